@@ -1,0 +1,26 @@
+"""See how LLM judges use a scale, against gold."""
+
+from judgeviz.analysis.audit import Audit, audit
+from judgeviz.analysis.findings import Thresholds
+from judgeviz.errors import InputError
+from judgeviz.ingest.read import read_study
+from judgeviz.stats.alpha import krippendorff_alpha
+from judgeviz.stats.resampling import Estimate
+from judgeviz.study.condition import Condition
+from judgeviz.study.scale import Scale
+from judgeviz.study.store import save_study
+from judgeviz.study.study import Study
+
+__all__ = [
+    "Audit",
+    "Condition",
+    "Estimate",
+    "InputError",
+    "Scale",
+    "Study",
+    "Thresholds",
+    "audit",
+    "krippendorff_alpha",
+    "read_study",
+    "save_study",
+]

@@ -1,0 +1,147 @@
+"""A study's metrics, findings and verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from judgeviz.analysis.evidence import Evidence, gather
+from judgeviz.analysis.findings import Finding, Thresholds, find_faults
+from judgeviz.analysis.gold import GoldSummary, summarise_gold
+from judgeviz.analysis.labels import Labels
+from judgeviz.analysis.ranges import across_ranges
+from judgeviz.analysis.ranking import Ranker
+from judgeviz.analysis.serialise import audit_to_dict
+from judgeviz.analysis.verdict import Verdict, give_verdict
+from judgeviz.arrays import Bools
+from judgeviz.stats.resampling import Estimate, Resampler
+from judgeviz.study.condition import Condition
+from judgeviz.study.study import Study
+
+_FEW_GROUPS = 20
+
+
+@dataclass(frozen=True)
+class ConditionAudit(Evidence):
+    """A condition's evidence, and the outcome of every check that did not pass."""
+
+    checks: list[Finding]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [check for check in self.checks if check.status == "found"]
+
+    @property
+    def possible(self) -> list[Finding]:
+        return [check for check in self.checks if check.status == "possible"]
+
+    @property
+    def unchecked(self) -> list[Finding]:
+        return [check for check in self.checks if check.status == "unchecked"]
+
+
+@dataclass(frozen=True)
+class Audit:
+    study: Study
+    conditions: list[ConditionAudit]
+    verdicts: list[Verdict]
+    gold: dict[str | None, GoldSummary]
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `judgeviz audit --json` prints."""
+        return audit_to_dict(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a condition, with each metric and its `_low` and `_high`."""
+        rows = self.to_dict()["conditions"]
+        named = ("id", "judge", "variant", "criterion", "scale", "temperature", "items", "runs")
+        return pd.DataFrame(
+            {name: row[name] for name in named}
+            | {
+                f"{name}_{end}".removesuffix("_value"): number
+                for name, estimate in found.metrics.items()
+                for end, number in vars(estimate).items()
+            }
+            | {"findings": " ".join(finding.kind for finding in found.findings)}
+            for row, found in zip(rows, self.conditions, strict=True)
+        )
+
+
+def audit(study: Study, *, seed: int = 0, thresholds: Thresholds | None = None) -> Audit:
+    """Measure every condition against gold, list its faults and say which to use."""
+    return Auditor(study, seed, thresholds).audit(study.conditions)
+
+
+class Auditor:
+    """Audits any choice of a study's conditions, measuring each only once."""
+
+    def __init__(self, study: Study, seed: int = 0, thresholds: Thresholds | None = None) -> None:
+        self.study, self.seed, self.thresholds = study, seed, thresholds or Thresholds()
+        self.labels = Labels(study.conditions)
+        self._ranker = Ranker(study, self._resample, self.thresholds.too_few)
+        self._conditions: dict[str, ConditionAudit] = {}
+        self._gold: dict[str | None, GoldSummary | None] = {}
+        self._ranges: dict[Condition, list[Condition]] = {}
+        for condition in study.conditions:
+            self._ranges.setdefault(across_ranges(condition), []).append(condition)
+
+    def audit(self, conditions: Sequence[Condition]) -> Audit:
+        audited = [self.condition(condition) for condition in conditions]
+        criteria = dict.fromkeys(condition.criterion for condition in conditions)
+        verdicts = [
+            self._verdict([found for found in audited if found.condition.criterion == criterion])
+            for criterion in criteria
+        ]
+        gold = {criterion: found for criterion in criteria if (found := self.gold(criterion))}
+        return Audit(self.study, audited, verdicts, gold, self.warnings())
+
+    def condition(self, condition: Condition) -> ConditionAudit:
+        if condition.id not in self._conditions:
+            gold = self.gold(condition.criterion)
+            evidence = gather(
+                self.study,
+                condition,
+                self.labels.full(condition),
+                self._ranges[across_ranges(condition)],
+                self._resample,
+                gold.metrics["human_alpha"] if gold else Estimate(),
+                self.thresholds.too_few,
+            )
+            checks = find_faults(evidence, self.thresholds)
+            self._conditions[condition.id] = ConditionAudit(**vars(evidence), checks=checks)
+        return self._conditions[condition.id]
+
+    def gold(self, criterion: str | None) -> GoldSummary | None:
+        if criterion not in self._gold:
+            ratings = self.study.gold_for(criterion)
+            self._gold[criterion] = summarise_gold(ratings, self._resample) if ratings else None
+        return self._gold[criterion]
+
+    def warnings(self) -> list[str]:
+        study, warnings = self.study, list(self.study.warnings)
+        if study.groups is not None and (groups := study.groups.max(initial=0) + 1) < _FEW_GROUPS:
+            warnings.append(
+                f"Intervals resample whole groups, and with only {groups} they are rough. If the "
+                "column is a slice and its items are independent, do not map it as group."
+            )
+        for note, count in study.decisions["note"].value_counts().items():
+            if count:
+                warnings.append(f"For {count:,} decisions, {note}.")
+        sampled = {(c.judge, c.provenance.get("sampled_because")) for c in study.conditions}
+        warnings += sorted(
+            f"{judge} was sampled and has no stored probabilities, because {why}."
+            for judge, why in sampled
+            if why
+        )
+        return warnings
+
+    def _verdict(self, audited: list[ConditionAudit]) -> Verdict:
+        findings = {found.condition.id: found.findings for found in audited}
+        unreliable = {key for key, own in findings.items() if "unreliable" in (f.kind for f in own)}
+        ranking = self._ranker.rank([found.condition for found in audited], unreliable)
+        return give_verdict(ranking, self.labels.within_criterion, findings, self.thresholds)
+
+    def _resample(self, items: Bools) -> Resampler:
+        return Resampler(items, self.study.groups, self.seed)

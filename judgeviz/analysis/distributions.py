@@ -1,0 +1,143 @@
+"""Histograms and confusion matrices against gold, and the items behind each bar and cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.comparison import Matched
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.stats import shape
+from judgeviz.study.condition import Condition
+from judgeviz.study.grid import Binning, comparable, grid_size
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.study import Study
+
+_MOST_CONFUSED_LABELS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """A condition's decisions by level, beside gold's ratings of the same items."""
+
+    condition: Condition
+    names: Sequence[str]
+    counts: Floats
+    gold_counts: Floats | None
+    scores: Ratings
+    binning: Binning
+    matched: Matched | None
+
+    @property
+    def shares(self) -> Floats:
+        return np.nan_to_num(shape.shares(self.counts))
+
+    @property
+    def gold_shares(self) -> Floats | None:
+        return None if self.gold_counts is None else shape.shares(self.gold_counts)
+
+    def items_at(self, level: int) -> Ints:
+        """The items with a decision that counts towards this bar."""
+        counts_here = self.binning.spread(np.eye(self.binning.code_count))[:, level] > 0
+        return np.unique(self.scores.item[counts_here[self.binning.codes(self.scores.value)]])
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """Items by gold's vote (rows) and the judge's (columns), on the common grid."""
+
+    judge_names: list[str]
+    gold_names: list[str]
+    counts: Ints
+    matched: Matched
+
+    def items_at(self, gold_level: int, judge_level: int) -> Ints:
+        given, truth = self.matched.votes
+        return self.matched.items[(given == judge_level) & (truth == gold_level)]
+
+
+def distribution(
+    study: Study, condition: Condition, items: Bools | None = None, on_grid: bool = False
+) -> Distribution:
+    """On the judge's own levels, or `on_grid`, of the chosen `items` or all."""
+    scale, scores = condition.scale, study.scores(condition)
+    scores = scores if items is None else scores.on(items)
+    gold = study.gold_for(condition.criterion)
+    if gold is None or not comparable(scale, gold.scale) or not gold.covered[scores.item].any():
+        binning = Binning(scale, grid_size(scale) if on_grid else scale.size)
+        counts = binning.histogram(scores.value)
+        return Distribution(condition, binning.names(), counts, None, scores, binning, None)
+    matched = Matched(scores, gold)
+    grid = matched.grid
+    own = Binning(scale, scale.size), grid.gold_on_judge_levels
+    binning, gold_binning = (grid.judge, grid.gold) if on_grid else own
+    return Distribution(
+        condition,
+        binning.names(),
+        binning.histogram(matched.scores.value),
+        gold_binning.histogram(matched.gold.value),
+        matched.scores,
+        binning,
+        matched,
+    )
+
+
+def confusion(matched: Matched) -> Confusion | None:
+    """None where there are too many labels to draw."""
+    grid, (given, truth) = matched.grid, matched.votes
+    if grid.size > _MOST_CONFUSED_LABELS:
+        return None
+    counts = np.bincount(truth * grid.size + given, minlength=grid.size**2)
+    return Confusion(grid.judge.names(), grid.gold.names(), counts.reshape(grid.size, -1), matched)
+
+
+def sharpest_spike(distributions: Sequence[Distribution]) -> tuple[Distribution, int] | None:
+    """The bar that stands furthest above gold, or without gold above an even spread."""
+
+    def excess(own: Distribution) -> Floats:
+        return own.shares - (1 / len(own.names) if own.gold_shares is None else own.gold_shares)
+
+    drawn = [own for own in distributions if own.counts.any()]
+    sharpest = max(drawn, key=lambda own: excess(own).max(), default=None)
+    return (sharpest, int(excess(sharpest).argmax())) if sharpest else None
+
+
+def unscored_items(study: Study, condition: Condition, items: Bools | None = None) -> Ints:
+    rows = study.decisions_of(condition)
+    found = np.unique(rows["item"].array.codes[rows["score"].isna()]).astype(np.int64)
+    return found if items is None else found[items[found]]
+
+
+def item_table(study: Study, condition: Condition, items: Ints) -> pd.DataFrame:
+    """The items in the order given: their columns, each run's decision and each gold rating."""
+    ids = study.items.index[items]
+    rows = study.decisions_of(condition)
+    rows = rows[rows["item"].isin(ids)].sort_values("run")
+    said = [
+        f"unscored: {reason}" if np.isnan(score) else condition.scale.name_of(score)
+        for score, reason in zip(rows["score"], rows["reason"], strict=True)
+    ]
+    own = {"item": ids, "judge's scores": _joined(ids, rows["item"], said, ", ")}
+    if gold := study.gold_for(condition.criterion):
+        gold = gold.keep(np.isin(gold.item, items))
+        names = [gold.scale.name_of(round(value, 3)) for value in gold.value]
+        own["gold ratings"] = _joined(ids, study.items.index[gold.item], names, ", ")
+    if len(answered := rows.dropna(subset="answer")):
+        own["judge's answers"] = _joined(ids, answered["item"], answered["answer"], "\n")
+    described = study.items.iloc[items].dropna(axis=1, how="all").fillna("")
+    return pd.concat([pd.DataFrame(own, index=ids), described], axis=1).reset_index(drop=True)
+
+
+def furthest_from_gold_first(own: Distribution, items: Ints) -> Ints:
+    if own.matched is None or not own.condition.scale.ordered:
+        return items
+    truth = own.matched.grid.in_judge_units(own.matched.gold.means[items])
+    return items[np.argsort(-np.abs(own.scores.means[items] - truth), kind="stable")]
+
+
+def _joined(ids: pd.Index, owners: Sequence[str], texts: Sequence[str], between: str) -> list[str]:
+    collected: dict[str, list[str]] = {item: [] for item in ids}
+    for owner, text in zip(owners, texts, strict=True):
+        collected[owner].append(text)
+    return [between.join(own) for own in collected.values()]

@@ -1,0 +1,55 @@
+"""Conditions named by what tells them apart."""
+
+from collections.abc import Sequence
+
+from judgeviz.study.condition import Condition
+from judgeviz.study.scale import Scale, numeral
+
+_SEPARATOR = " \u00b7 "
+
+
+class Labels:
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        parts = [_parts(condition) for condition in conditions]
+        keys = dict.fromkeys(key for own in parts for key in own)
+        self._varying = [key for key in keys if len({own.get(key) for own in parts}) > 1]
+
+    def full(self, condition: Condition) -> str:
+        return self._join(condition, ())
+
+    def within_criterion(self, condition: Condition) -> str:
+        return self._join(condition, ("criterion",))
+
+    def across_scales(self, condition: Condition) -> str:
+        """A row of the judge x scale grid."""
+        return self._join(condition, ("criterion", "scale"))
+
+    def _join(self, condition: Condition, without: tuple[str, ...]) -> str:
+        parts = _parts(condition)
+        shown = [parts[key] for key in self._varying if key in parts and key not in without]
+        return _SEPARATOR.join([judge_name(condition.judge), *shown])
+
+
+def judge_name(judge: str) -> str:
+    """A bare number would be lost among the figures of a sentence."""
+    return f"judge {judge}" if judge.isdigit() else judge
+
+
+def scale_name(scale: Scale) -> str:
+    if len(scale.labels) > 3:
+        return f"{scale.labels[0]},\u2026,{scale.labels[-1]} ({scale.size})"
+    return str(scale)
+
+
+def _parts(condition: Condition) -> dict[str, str]:
+    temperature = condition.temperature
+    parts = {
+        "variant": condition.variant,
+        "criterion": condition.criterion,
+        "scale": scale_name(condition.scale),
+        "temperature": None if temperature is None else f"T {numeral(temperature)}",
+    }
+    for key, value in condition.settings.items():
+        name = key.replace("_", " ")
+        parts[f"setting {key}"] = name if value is True else f"{name} {value}"
+    return {key: text for key, text in parts.items() if text}

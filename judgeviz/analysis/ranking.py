@@ -1,0 +1,132 @@
+"""Conditions ranked on equal terms: the same items, and as many runs each."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from judgeviz.analysis.comparison import Matched, grid_counts
+from judgeviz.analysis.gold import against_the_rest, ranking_draws
+from judgeviz.analysis.measure import Resample
+from judgeviz.arrays import Bools
+from judgeviz.stats import shape
+from judgeviz.stats.alpha import BOUNDS
+from judgeviz.stats.resampling import Draws, Estimate, Resampler
+from judgeviz.study.condition import Condition
+from judgeviz.study.grid import Binning, comparable, grid_size
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.study import Study
+
+
+@dataclass(frozen=True)
+class Rank:
+    """`tied` marks the first and all that the paired difference cannot tell from it."""
+
+    condition: Condition
+    estimate: Estimate
+    tied: bool = False
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Best first. `metric` is spearman, balanced_accuracy or, without gold, level_use."""
+
+    metric: str
+    ranks: list[Rank]
+    items: int
+    runs: int
+    runs_differ: bool
+    left_out: list[Condition]
+    floor: float | None = None
+    ceiling: Estimate = field(default_factory=Estimate)
+    gap_to_ceiling: Estimate = field(default_factory=Estimate)
+
+
+class Ranker:
+    """Remembers its draws, since most filters leave the common items as they were."""
+
+    def __init__(self, study: Study, resample: Resample, least_items: int) -> None:
+        self.study, self.resample, self.least_items = study, resample, least_items
+        self._draws: dict[tuple[object, ...], Draws] = {}
+
+    def rank(self, conditions: Sequence[Condition], unreliable: set[str]) -> Ranking:
+        """Rank conditions of one criterion. Without gold, unreliable ones go last, since a coin
+        flip uses a scale better than any judge."""
+        gold = self.study.gold_for(conditions[0].criterion)
+        with_gold = [
+            condition
+            for condition in conditions
+            if gold is not None
+            and comparable(condition.scale, gold.scale)
+            and (self.study.scores(condition).covered & gold.covered).any()
+        ]
+        gold = gold if with_gold else None
+        entrants, common = self._common_items(with_gold or conditions, gold)
+        scores = {c: self.study.scores(c).on(common) for c in entrants}
+        most_runs = [int(own.counts.max(initial=0)) for own in scores.values()]
+        runs, resampler = min(most_runs), self.resample(common)
+        if runs < max(most_runs):
+            scores = {c: own.keep(own.turn < runs) for c, own in scores.items()}
+
+        bins = grid_size(*(condition.scale for condition in entrants))
+        terms = hashlib.sha256(common.tobytes()).digest(), runs, bins if gold is None else None
+        for condition, own in scores.items():
+            if (condition.id, terms) not in self._draws:
+                self._draws[condition.id, terms] = _draws(own, gold, bins, resampler)
+        draws = {condition: self._draws[condition.id, terms] for condition in entrants}
+        barred = unreliable if gold is None else set()
+        ranks = _ranks(draws, barred, resampler, bias_corrected=gold is None)
+        shared = ranks, int(common.sum()), runs, runs < max(most_runs)
+        left_out = [condition for condition in conditions if condition not in scores]
+        if gold is None:
+            return Ranking("level_use", *shared, left_out)
+
+        best, gold = scores[ranks[0].condition], gold.on(common)
+        people = against_the_rest(best, gold, resampler)
+        if gold.scale.ordered:
+            return Ranking("spearman", *shared, left_out, 0.0, *people)
+        chance = 1 / len(np.unique(Matched(best, gold).votes[1]))
+        return Ranking("balanced_accuracy", *shared, left_out, chance, *people)
+
+    def _common_items(
+        self, conditions: Sequence[Condition], gold: Ratings | None
+    ) -> tuple[list[Condition], Bools]:
+        """Fullest first, a condition joins unless it would leave too few items for the rest."""
+        common = np.ones(len(self.study.items), dtype=bool) if gold is None else gold.covered
+        covered = {c: self.study.scores(c).covered & common for c in conditions}
+        fullest = sorted(conditions, key=lambda condition: -covered[condition].sum())
+        most = int(covered[fullest[0]].sum())
+        enough = self.least_items if most >= self.least_items else (most + 1) // 2
+        joined = set()
+        for condition in fullest:
+            if (common & covered[condition]).sum() >= enough:
+                common = common & covered[condition]
+                joined.add(condition)
+        return [condition for condition in conditions if condition in joined], common
+
+
+def _draws(scores: Ratings, gold: Ratings | None, bins: int, resampler: Resampler) -> Draws:
+    if gold is not None:
+        return ranking_draws(Matched(scores, gold), resampler)
+    if not len(scores) or np.ptp(scores.value) == 0:
+        return resampler.undefined()
+    return (
+        shape.effective_levels(grid_counts(scores, Binning(scores.scale, bins), resampler)) / bins
+    )
+
+
+def _ranks(
+    draws: dict[Condition, Draws], barred: set[str], resampler: Resampler, bias_corrected: bool
+) -> list[Rank]:
+    def standing(condition: Condition) -> tuple[bool, bool, float]:
+        value = draws[condition][0]
+        return bool(np.isnan(value)), condition.id in barred, -round(np.nan_to_num(value), 12)
+
+    order, ranks = sorted(draws, key=standing), []
+    for condition in order:
+        eligible = not any(standing(condition)[:2])
+        lead = resampler.estimate(draws[order[0]] - draws[condition])
+        estimate = resampler.estimate(draws[condition], BOUNDS, bias_corrected)
+        ranks.append(Rank(condition, estimate, eligible and not lead.low > 0))
+    return ranks

@@ -1,0 +1,40 @@
+"""What a study holds, counted without measuring it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.labels import Labels
+from judgeviz.study.condition import Condition
+from judgeviz.study.study import Study
+
+
+def matched_items(study: Study) -> int:
+    """Items with both a score and gold."""
+    matched = np.zeros(len(study.items), dtype=bool)
+    for condition in study.conditions:
+        if gold := study.gold_for(condition.criterion):
+            matched |= study.scores(condition).covered & gold.covered
+    return int(matched.sum())
+
+
+def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFrame:
+    labels, rows = Labels(study.conditions), []
+    for condition in conditions:
+        decisions, made = study.decisions_of(condition), condition.provenance
+        per_item = np.bincount(decisions["item"].array.codes)
+        rows.append(
+            {
+                "Condition": labels.full(condition),
+                "Scale": f"{condition.scale}{' (inferred)' * condition.scale_inferred}",
+                "Items": f"{np.count_nonzero(per_item):,}",
+                "Runs": per_item.max(initial=0),
+                "Unscored": f"{decisions['score'].isna().sum():,}",
+                "Probabilities": "stored" if study.probabilities_of(condition) else None,
+                "Revision": (made.get("revision") or "")[:10] or None,
+                "Ran on": " ".join(filter(None, map(made.get, ("server", "device", "precision"))))
+                or None,
+            }
+        )
+    return pd.DataFrame(rows).dropna(axis=1, how="all")

@@ -1,0 +1,124 @@
+"""A ranking, said as a recommendation."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from judgeviz.analysis.findings import Finding, Thresholds
+from judgeviz.analysis.metrics import METRICS
+from judgeviz.analysis.ranking import Ranking
+from judgeviz.study.condition import Condition
+
+_FAULTS = {
+    "unreliable": "disagrees with itself between runs",
+    "unscored": "often answers off the scale",
+    "spike": "sits on a favourite score",
+    "compressed": "uses too little of the scale",
+    "range_sensitive": "moves with the range",
+    "shifted": "sits away from gold's level",
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`best` and `tied` are condition ids. `basis` says what the ranking stands on."""
+
+    criterion: str | None
+    best: str | None
+    tied: list[str]
+    headline: str
+    detail: str
+    basis: str
+    ranking: Ranking
+
+    @property
+    def message(self) -> str:
+        return " ".join(filter(None, (self.headline, self.detail, self.basis)))
+
+
+def give_verdict(
+    ranking: Ranking,
+    label: Callable[[Condition], str],
+    findings: Mapping[str, list[Finding]],
+    thresholds: Thresholds,
+) -> Verdict:
+    leaders = [rank.condition for rank in ranking.ranks if rank.tied]
+    criterion, basis = ranking.ranks[0].condition.criterion, _basis(ranking)
+    if not leaders:
+        return Verdict(criterion, None, [], *_no_leader(ranking), basis, ranking)
+    best, tied = leaders[0], leaders[1:]
+    metric = METRICS[ranking.metric]
+    title = metric.title if ranking.metric == "spearman" else metric.title.lower()
+    sentences = [
+        f"Its {title} is {metric.with_interval(ranking.ranks[0].estimate)}.",
+        _ties([label(condition) for condition in tied], len(ranking.ranks)),
+        _against_people(ranking),
+        _faults(findings[best.id]),
+    ]
+    headline = _headline(ranking, label(best), thresholds)
+    detail = " ".join(filter(None, sentences))
+    return Verdict(criterion, best.id, [c.id for c in tied], headline, detail, basis, ranking)
+
+
+def _headline(ranking: Ranking, best: str, thresholds: Thresholds) -> str:
+    alone, estimate = len(ranking.ranks) == 1, ranking.ranks[0].estimate
+    if ranking.items < thresholds.too_few:
+        return f"Too few items to {'judge' if alone else 'choose; so far the best is'} {best}."
+    if ranking.floor is None:
+        if alone:
+            return f"Without gold, only the shape of {best} can be checked."
+        return f"Without gold, {best} makes the fullest use of its scale."
+    useful = thresholds.uninformative if ranking.metric == "spearman" else ranking.floor
+    if estimate.value < useful or not estimate.low > ranking.floor:
+        if alone:
+            return f"{best} does not clearly follow gold."
+        return f"No judge clearly follows gold; the closest is {best}."
+    return f"{best} follows gold." if alone else f"Use {best}."
+
+
+def _no_leader(ranking: Ranking) -> tuple[str, str]:
+    if not ranking.items:
+        return "Nothing was scored.", "The notes on the data say why."
+    if any(rank.estimate.defined for rank in ranking.ranks):
+        return (
+            "No judge agrees with itself well enough to recommend.",
+            "Add gold to see whether the mean of their runs is of use all the same.",
+        )
+    sides = "the scores" if ranking.floor is None else "either the scores or gold"
+    return "No judge can be ranked.", f"On these items, {sides} do not vary."
+
+
+def _ties(names: list[str], entrants: int) -> str:
+    if not names:
+        return "It is clearly ahead of the rest." if entrants > 1 else ""
+    shown = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"]
+    return f"Indistinguishable from it: {_listed(shown)}."
+
+
+def _against_people(ranking: Ranking) -> str:
+    if not ranking.gap_to_ceiling.defined:
+        return ""
+    people = f"one rater reaches {ranking.ceiling.value:.2f} against the rest"
+    if ranking.gap_to_ceiling.high < 0:
+        return f"It does not match people: {people}."
+    return f"On this measure it is not clearly behind people: {people}."
+
+
+def _faults(findings: list[Finding]) -> str:
+    faults = [_FAULTS[f.kind] for f in findings if f.status == "found" and f.kind in _FAULTS]
+    return f"Take care: it {_listed(faults)}." if faults else ""
+
+
+def _basis(ranking: Ranking) -> str:
+    runs = f"{ranking.runs} run{'s' * (ranking.runs != 1)}"
+    runs = f"the first {runs} of each" if ranking.runs_differ else f"{runs} each"
+    items = f"{ranking.items:,} common item{'s' * (ranking.items != 1)}"
+    basis = f"Ranked on {items}, with {runs}."
+    if ranking.floor is None:
+        basis += " Level use on one grid is a guide, and says nothing of being right."
+    if count := len(ranking.left_out):
+        basis += f" Left out for sharing too few items: {count} condition{'s' * (count != 1)}."
+    return basis
+
+
+def _listed(parts: list[str]) -> str:
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"

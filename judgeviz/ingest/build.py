@@ -1,0 +1,192 @@
+"""Tables with their roles, as a study."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.errors import InputError
+from judgeviz.ingest import cautions
+from judgeviz.ingest.entries import Source, gold_entries, score_entries, stack
+from judgeviz.ingest.items import collect_items
+from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
+from judgeviz.ingest.roles import logprob_columns
+from judgeviz.ingest.scales import settle_scales
+from judgeviz.ingest.scores import Series
+from judgeviz.ingest.series import (
+    Declared,
+    condition_of,
+    gold_series,
+    judged_series,
+    split_off_people,
+)
+from judgeviz.study.condition import Condition
+from judgeviz.study.grid import comparable
+from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import ANY_CRITERION, Study
+
+
+def build_study(
+    name: str, scores: Sequence[Source], gold: Source | None, declared: Declared, notes: list[str]
+) -> Study:
+    sources = [*scores, *filter(None, [gold])]
+    by_name = {source.table.name: source for source in scores}
+    entries, people = split_off_people(stack([score_entries(s) for s in scores]), declared.humans)
+    beside = stack([gold_entries(source, own_file=False) for source in scores])
+    beside = beside.drop_duplicates(["item", "criterion", "judge", "text"])
+    ratings = stack([people, beside, *([gold_entries(gold, own_file=True)] if gold else [])])
+
+    judged, rated = judged_series(entries, by_name, declared), gold_series(ratings, declared)
+    scales = _scales(judged, rated, declared.nominal)
+    conditions = {s: condition_of(s, scales[s], judged[s] is None) for s in judged}
+    gold_scales = {series.first["criterion"]: scales[series] for series in rated}
+    _check_comparable(list(conditions.values()), gold_scales)
+
+    entries, ratings = _scored(entries, judged, scales), _scored(ratings, rated, scales)
+    entries["condition"] = pd.Categorical([c.id for c in conditions.values()])[entries["series"]]
+    probabilities = _probabilities(entries, conditions, by_name)
+    entries["run"], repeated = _numbered(entries, "condition", "run")
+    ratings["rater"], rated_again = _numbered(ratings, "criterion", "judge")
+    items, about_items = collect_items(sources)
+    warnings = [
+        *cautions.about_repeats(entries[repeated], sources, gold=False),
+        *_about_gold(entries, ratings, gold_scales),
+        *cautions.about_repeats(ratings[rated_again], sources, gold=True),
+        *cautions.about_unscored(entries, "score"),
+        *cautions.about_unscored(ratings, "gold rating"),
+        *_about_scales(entries, judged, scales, told=set()),
+        *_about_scales(ratings, rated, scales, told={scales[s] for s in judged}),
+        *notes,
+        *about_items,
+    ]
+    entries["answer"] = entries["answer"].where(entries["answer"] != "")
+    return Study(
+        name,
+        items,
+        tuple(dict.fromkeys(conditions.values())),
+        entries,
+        ratings.dropna(subset="score"),
+        gold_scales,
+        probabilities,
+        sources=tuple(source.table.name for source in sources),
+        rows_read=sum(len(source.table.cells) for source in scores),
+        warnings=tuple(dict.fromkeys(warnings)),
+    )
+
+
+def _scales(
+    judged: Mapping[Series, Scale | None], rated: Mapping[Series, Scale | None], nominal: bool
+) -> dict[Series, Scale]:
+    """Each criterion is settled apart, unless one gold serves them all."""
+    shared = any(series.first["criterion"] == ANY_CRITERION for series in rated)
+    criteria: dict[str, dict[Series, Scale | None]] = {}
+    for series, scale in {**rated, **judged}.items():
+        criteria.setdefault("" if shared else series.first["criterion"], {})[series] = scale
+    return {
+        s: scale for own in criteria.values() for s, scale in settle_scales(own, nominal).items()
+    }
+
+
+def _scored(
+    entries: pd.DataFrame, among: Mapping[Series, object], scales: Mapping[Series, Scale]
+) -> pd.DataFrame:
+    """The entries with their `series`, `score`, `reason` and the scale they were `read_on`."""
+    which, score = np.zeros(len(entries), dtype=np.int32), np.zeros(len(entries))
+    reason = np.empty(len(entries), dtype=object)
+    for index, series in enumerate(among):
+        rows = series.entries.index
+        which[rows] = index
+        score[rows], reason[rows] = series.read(scales[series])
+    read_on = pd.Categorical([str(scales[series]) for series in among])[which]
+    return entries.assign(
+        series=which, score=score, read_on=read_on, reason=pd.Series(reason, dtype=object)
+    )
+
+
+def _probabilities(
+    entries: pd.DataFrame, conditions: Mapping[Series, Condition], sources: Mapping[str, Source]
+) -> dict[str, Probabilities]:
+    """Where a file has nothing else, this also gives `entries` their greedy scores."""
+    pieces: dict[str, list[Probabilities]] = {}
+    for series, condition in conditions.items():
+        source, scale = sources[series.first["file"]], condition.scale
+        if not logprob_columns(source.table) or source.roles["judges"]:
+            continue
+        own = series.entries.drop_duplicates("row")
+        logprobs = read_logprobs(source.table, own["row"], scale)
+        usable = np.isfinite(logprobs.max(axis=1))
+        if not (source.roles["score"] or source.roles["answer"]):
+            greedy = np.where(usable, scale.levels[logprobs.argmax(axis=1)], np.nan)
+            entries.loc[own.index, "score"] = greedy
+            entries.loc[own.index, "reason"] = np.where(usable, np.array(None), NO_LEVEL)
+        stored = Probabilities(own["item"].to_numpy(object), logprobs).keep(usable)
+        pieces.setdefault(condition.id, []).append(stored)
+    return {key: Probabilities.join(found) for key, found in pieces.items()}
+
+
+def _numbered(entries: pd.DataFrame, owner: str, coder: str) -> tuple[pd.Categorical, np.ndarray]:
+    """A name for each run or rater that is unique on its item, and which entries needed one."""
+    turn = entries.groupby([owner, "item", coder], observed=True).cumcount().to_numpy()
+    names = entries[coder].cat.categories
+    codes, pairs = pd.factorize(turn * len(names) + entries[coder].cat.codes.to_numpy())
+    labels = [_nth(names[pair % len(names)], pair // len(names) + 1) for pair in pairs]
+    return pd.Categorical(labels)[codes], turn > 0
+
+
+def _nth(name: str, count: int) -> str:
+    if not name:
+        return str(count)
+    return name if count == 1 else f"{name} ({count})"
+
+
+def _check_comparable(conditions: list[Condition], gold_scales: Mapping[str, Scale]) -> None:
+    for condition in conditions:
+        gold = gold_scales.get(condition.criterion or "", gold_scales.get(ANY_CRITERION))
+        if gold and not comparable(condition.scale, gold):
+            raise InputError(
+                f"Labels without an order can be compared only if they are the same: "
+                f"{condition.judge} has {condition.scale} and gold {gold}. Give both one scale."
+            )
+
+
+def _about_gold(
+    entries: pd.DataFrame, ratings: pd.DataFrame, gold_scales: Mapping[str, Scale]
+) -> Iterator[str]:
+    if entries.empty or ratings.empty:
+        return
+    yield from cautions.about_matching(
+        *(pd.Index(t["item"].unique(), dtype="str") for t in (entries, ratings))
+    )
+    criteria = list(entries["criterion"].unique())
+    without = [
+        criterion or "no criterion" for criterion in criteria if criterion not in gold_scales
+    ]
+    if ANY_CRITERION in gold_scales:
+        if len(criteria) > 1:
+            yield "Gold names no criterion, so every criterion is compared with the same ratings."
+    elif len(without) == len(criteria):
+        raise InputError(
+            f"Gold is for {', '.join(gold_scales)}, and the scores for {', '.join(without)}. "
+            "Name the criteria alike on both sides."
+        )
+    elif without:
+        yield f"There is no gold for {', '.join(without)}."
+
+
+def _about_scales(
+    entries: pd.DataFrame,
+    declared: Mapping[Series, Scale | None],
+    scales: Mapping[Series, Scale],
+    told: set[Scale],
+) -> Iterator[str]:
+    together: dict[tuple[Scale, bool], list[int]] = {}
+    for index, series in enumerate(declared):
+        together.setdefault((scales[series], declared[series] is None), []).append(index)
+    gold = "rater" in entries
+    for (scale, inferred), indices in together.items():
+        if inferred and scale not in told:
+            whose = "Gold's scale" if gold else "The scale"
+            yield f"{whose} {scale} was inferred. If another was on offer, set it."
+        own = entries[entries["series"].isin(indices) & entries["score"].notna()]
+        yield from cautions.about_scale(own, scale, inferred, gold)

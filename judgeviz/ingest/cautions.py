@@ -1,0 +1,160 @@
+"""What a reader should know about how their files were taken."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
+from judgeviz.ingest.entries import Source, place
+from judgeviz.ingest.inference import scale_without_strays
+from judgeviz.ingest.names import SYNONYMS, plain_name
+from judgeviz.ingest.scores import EMPTY, OUTSIDE
+from judgeviz.study.scale import Scale, numeral
+
+_EXAMPLES, _LISTED = 3, 5
+_KEY_ROLES = ("judge", "variant", "criterion", "scale", "temperature", "settings", "run")
+
+
+def about_roles(sources: Sequence[Source], chosen: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """Files that were read alike share a line."""
+    files: dict[str, list[str]] = {}
+    for source in sources:
+        for note in _role_notes(source, chosen):
+            files.setdefault(note, []).append(source.table.name)
+    for note, (first, *others) in files.items():
+        yield f"{first} and {len(others)} more: {note}" if others else f"{first}: {note}"
+
+
+def _role_notes(source: Source, chosen: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    roles = source.roles
+    yield from source.table.notes
+    guessed = [
+        f"{role} = {', '.join(columns[:6])}{', ...' if len(columns) > 6 else ''}"
+        for role, columns in roles.items()
+        if columns and role not in chosen and not all(_is_standard(role, c) for c in columns)
+    ]
+    if guessed:
+        yield f"guessed {'; '.join(guessed)}."
+    if not roles["item"] and any(roles.get(role) for role in _KEY_ROLES):
+        yield (
+            "there is no item column, so the first row of each judge counts as the same item, "
+            "and so on. If the rows are in another order, map a column as item."
+        )
+
+
+def about_repeats(repeats: pd.DataFrame, sources: Sequence[Source], gold: bool) -> Iterator[str]:
+    if repeats.empty:
+        return
+    first = repeats.iloc[0]
+    counted = "further ratings" if gold else "further runs"
+    same = "item and rater" if gold else "item, condition and run"
+    source = next(source for source in sources if source.table.name == first["file"])
+    yield (
+        f"The same {same} came again in {_count(len(repeats), 'score')}, the first at "
+        f"{place(first)} (item {first['item']}). Nothing was dropped: repeats count as {counted}."
+        f"{_unique_column(source)}"
+    )
+
+
+def about_unscored(entries: pd.DataFrame, what: str) -> Iterator[str]:
+    """`entries` also holds each one's `reason`, and the scale that it was `read_on`."""
+    for reason, own in entries[entries["reason"].notna()].groupby("reason", observed=True):
+        first = own.iloc[0]
+        if reason == OUTSIDE and first["text"]:
+            if len(own) > max(len(entries) / 2, _EXAMPLES):
+                raise InputError(
+                    f"{place(first)}: {what} {first['text']} is outside the scale "
+                    f"{first['read_on']}, as most are. Correct them, or set another scale."
+                )
+            listed = "; ".join(
+                f"{entry['text']} is outside {entry['read_on']} at {place(entry)}"
+                for _, entry in own[:_LISTED].iterrows()
+            )
+            yield (
+                f"Unscored because {reason}: {_count(len(own), what)}. {listed}. Correct them, or "
+                "set another scale."
+            )
+        else:
+            cell = "" if reason == EMPTY else f' ("{(first["text"] or first["answer"])[:40]}")'
+            yield (
+                f"Unscored because {reason}: {_count(len(own), what)}, the first at "
+                f"{place(first)}{cell}."
+            )
+
+
+def about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool) -> Iterator[str]:
+    """`entries` are the scored ones on this scale, each with its `score`."""
+    scores: Floats = entries["score"].to_numpy()
+    whose = "Gold's scale" if gold else "The scale"
+    if scale.labels or not len(scores):
+        return
+    if inferred and (narrow := scale_without_strays(scores)):
+        strays = entries[~narrow.contains(scores)]
+        yield (
+            f"{whose} {scale} is stretched by {_count(len(strays), 'score')} outside {narrow}, "
+            f"such as {numeral(strays['score'].iloc[0])} at {place(strays.iloc[0])}. To leave "
+            f"such scores unscored, set the scale to {narrow}."
+        )
+    between = scale.between_levels(scores).mean()
+    if gold and (between > 0.1 or _named_as_mean(entries)) and entries["judge"].nunique() == 1:
+        yield (
+            "Gold looks like an average of raters. Averaging narrows gold, which flatters a "
+            "judge's utilization. Give each rater a column if you have them."
+        )
+    elif between > 0.5:
+        finer = f"{numeral(scale.low)}..{numeral(scale.high)}"
+        yield (
+            f"{between:.0%} of the {'gold ratings' if gold else 'scores'} fall between the levels "
+            f"of {scale}. They keep their values, and only histograms bin them. If they are not "
+            f"averages, set a finer step or the scale {finer}."
+        )
+
+
+def about_matching(judged: pd.Index, rated: pd.Index) -> Iterator[str]:
+    both = judged.intersection(rated)
+    if both.empty:
+        raise InputError(
+            f"No item of the scores has gold. The scores have ids such as {_some(judged)}, and "
+            f"gold has {_some(rated)}. Map the same id as item on both sides."
+        )
+    if len(both) < max(len(judged), len(rated)):
+        sides = (("judged items have no gold", judged), ("items with gold were not judged", rated))
+        rest = [
+            f"{len(own):,} {what}, such as {_some(own)}"
+            for what, ids in sides
+            if len(own := ids.difference(both))
+        ]
+        yield f"{_count(len(both), 'item')} matched gold; {'; '.join(rest)}."
+
+
+def _unique_column(source: Source) -> str:
+    cells, roles = source.table.cells, source.roles
+    keys = [column for role in _KEY_ROLES for column in roles.get(role, [])]
+    taken = {column for columns in roles.values() for column in columns}
+    free = sorted((c for c in cells if c not in taken), key=lambda c: "id" not in plain_name(c))
+    for column in free[:30]:
+        if not cells.duplicated([*keys, column]).any():
+            return f' The column "{column}" would be unique: if it names the item, map it as item.'
+    for column in free[:30]:
+        if not cells.duplicated([*keys, *roles["item"], column]).any():
+            return f' The column "{column}" tells them apart: give it a role, or add it to item.'
+    return ""
+
+
+def _is_standard(role: str, column: str) -> bool:
+    return role in SYNONYMS and plain_name(column).rstrip("0123456789").rstrip("_") == role
+
+
+def _named_as_mean(entries: pd.DataFrame) -> bool:
+    words = plain_name(entries["column"].iloc[0]).split("_")
+    return bool(np.isin(words, ("avg", "mean", "average")).any())
+
+
+def _some(ids: pd.Index) -> str:
+    return ", ".join(f'"{item[:40]}"' for item in ids[:_EXAMPLES])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,117 @@
+"""The scale that scores most likely came from, where nobody declared one."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from judgeviz import limits
+from judgeviz.arrays import Floats
+from judgeviz.study.scale import Scale
+
+Key = TypeVar("Key", bound=Hashable)
+
+_USUAL_TOPS = (5, 6, 7, 10, 20, 100)
+_YES_AND_NO = [
+    ("no", "yes"),
+    ("false", "true"),
+    ("fail", "pass"),
+    ("incorrect", "correct"),
+    ("n", "y"),
+]
+
+
+def infer_scales(series: Mapping[Key, Floats], declared: Sequence[Scale]) -> dict[Key, Scale]:
+    """A scale for each series of numbers.
+
+    Series share one unless they are plainly on different ones: a judge that gives only 3 and 4
+    beside gold from 1 to 5 is compressed, which a scale of its own would hide.
+    """
+    scales: dict[Key, Scale] = {}
+    families: list[list[Key]] = []
+    for key in sorted(series, key=lambda key: (-_span(series[key]).width, -np.ptp(series[key]))):
+        values = series[key]
+        homes = [s for s in declared if s.contains(values).all() and _belongs(values, s, True)]
+        if homes:
+            scales[key] = min(homes, key=lambda scale: scale.width)
+            continue
+        for family in families:
+            anchor = series[family[0]]
+            if _belongs(values, _span(anchor), _fills(anchor)):
+                family.append(key)
+                break
+        else:
+            families.append([key])
+    for family in families:
+        scales |= dict.fromkeys(family, _scale_of([series[key] for key in family]))
+    return scales
+
+
+def usual_order(labels: Sequence[str]) -> Scale | None:
+    """The scale of labels such as yes and no, whose order needs no asking."""
+    given = {label.casefold(): label for label in labels}
+    for pair in _YES_AND_NO:
+        if set(given) <= set(pair):
+            return Scale.of_labels([given.get(label, label) for label in pair])
+    return None
+
+
+def scale_without_strays(values: Floats) -> Scale | None:
+    """A narrower scale that all but a few far-off values fit, if there is one."""
+    spare = max(1, len(values) // 200)
+    if len(values) < 20:
+        return None
+    ordered = np.sort(values)
+    core = ordered[spare:-spare]
+    if core[-1] > 1:
+        core = core[core != -1] if core[0] == -1 else core  # The usual mark of a failed verdict.
+    narrow = _scale_of([core])
+    reach = max(narrow.step, narrow.width / 4)
+    far = (values > narrow.high + reach) | (values < narrow.low - reach)
+    far |= (values < 0) & (narrow.low >= 0)
+    return narrow if far.any() else None
+
+
+def _scale_of(family: list[Floats]) -> Scale:
+    """The coarsest step that any series keeps to: the others are averages, between levels."""
+    span = _span(np.concatenate([[values.min(), values.max()] for values in family]))
+    step = max(_step(values, span) for values in family)
+    if step and span.width / step >= limits.LEVELS:
+        step = 0.0
+    return Scale(span.low, span.high, step)
+
+
+def _step(values: Floats, span: Scale) -> float:
+    whole = np.mean(values == values.round())
+    if whole == 1 or (whole >= 0.75 and span.width > 1):
+        return 1.0
+    return 0.5 if (values * 2 == (values * 2).round()).all() else 0.0
+
+
+def _span(values: Floats) -> Scale:
+    """The smallest customary range that holds the values."""
+    least, most = float(np.floor(values.min())), float(np.ceil(values.max()))
+    low = min(least, 1.0)
+    if most <= 1:
+        return Scale(min(low, 0.0), max(most, 1.0 if least >= -1 else 0.0), 0)
+    if least <= low and most <= 7:
+        return Scale(low, most, 0)
+    tops = (top for top in _USUAL_TOPS if top >= most and not (least >= 5 and top in (6, 7)))
+    high = float(next(tops, most))
+    return Scale(min(low, 0.0) if high > 10 else low, high, 0)
+
+
+def _fills(values: Floats) -> bool:
+    span = _span(values)
+    return bool(values.min() == span.low and values.max() == span.high)
+
+
+def _belongs(values: Floats, scale: Scale, filled: bool) -> bool:
+    own, fits = _span(values), scale.contains(values).all()
+    if own.low == 0 and own.high == 1 < scale.high:
+        return bool(fits and scale.high <= 10 and (values == values.round()).all())
+    if scale.high > 4 * max(own.high, 5):
+        return False
+    if filled and _fills(values) and own.width >= 4:
+        return bool(fits and scale.width < 1.8 * own.width)
+    return True

@@ -1,0 +1,58 @@
+"""`logprob_<level>` columns as probabilities."""
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
+from judgeviz.ingest.numbers import MISSING, to_numbers
+from judgeviz.ingest.roles import logprob_columns
+from judgeviz.ingest.tables import Table
+from judgeviz.study.scale import Scale
+
+NO_LEVEL = "no level has a log-probability"
+_ABSENT = -9999  # How servers mark a token that they left out.
+
+
+def offered_scale(table: Table, nominal: bool) -> Scale | None:
+    """The scale that the columns spell out: numerals by size, and words from left to right."""
+    levels = list(dict.fromkeys(logprob_columns(table).values()))
+    if len(levels) < 2:
+        return None
+    numbers = to_numbers(pd.Index(levels))
+    if np.isnan(numbers).any():
+        return Scale.of_labels(levels, not nominal)
+    if (numbers == numbers.round()).all():
+        return Scale(numbers.min(), numbers.max(), ordered=not nominal)
+    return Scale.of_labels([levels[at] for at in numbers.argsort()], not nominal)
+
+
+def read_logprobs(table: Table, rows: pd.Series, scale: Scale) -> Floats:
+    """Rows x levels. Columns for the same level add up, and those off the scale are left out."""
+    logprobs = np.full((len(rows), scale.size), -np.inf)
+    names = [name.casefold() for name in scale.names]
+    for column, level in logprob_columns(table).items():
+        number = to_numbers(pd.Index([level]))[0]
+        name = level.casefold() if scale.labels or np.isnan(number) else scale.name_of(number)
+        if name in names:
+            at = names.index(name)
+            logprobs[:, at] = np.logaddexp(logprobs[:, at], _column(table, rows, column))
+    over = np.exp(logprobs).sum(axis=1) > 1.05
+    if over.any():
+        raise InputError(
+            f"{table.name}, row {rows.iloc[over.argmax()]}: the levels' probabilities add up to "
+            "more than 1. The logprob columns must hold natural logarithms of probabilities."
+        )
+    return logprobs
+
+
+def _column(table: Table, rows: pd.Series, column: str) -> Floats:
+    cells = table.cells[column].loc[rows]
+    numbers = to_numbers(cells)
+    absent = cells.str.lower().isin(MISSING | {"-inf", "-infinity"}).to_numpy()
+    if (bad := ~absent & ~(numbers <= 1e-6)).any():
+        raise InputError(
+            f'{table.place(rows.iloc[bad.argmax()], column)}: "{cells.iloc[bad.argmax()]}" is not '
+            "a log-probability, which is 0 or negative."
+        )
+    return np.where(absent | (numbers <= _ABSENT), -np.inf, numbers)

@@ -1,0 +1,40 @@
+"""The column names that say what a column is. Earlier names win over later ones."""
+
+import re
+
+SYNONYMS = {
+    "item": "item item_id id uid example_id sample_id response_id case_id key",
+    "judge": "judge judge_name judge_model judge_id model model_name rater raters rater_id "
+    "annotator annotator_id evaluator grader llm",
+    "variant": "variant rubric rubric_type prompt_name prompt_id prompt_version template prompt",
+    "criterion": "criterion criteria aspect dimension metric",
+    "scale": "scale range",
+    "temperature": "temperature temp",
+    "run": "run run_id repeat repetition trial epoch attempt iteration seed",
+    "score": "score scores judge_score llm_score model_score judge_rating llm_rating rating "
+    "ratings grade verdict prediction predicted",
+    "answer": "answer raw_answer judge_answer judge_output raw_output raw",
+    "gold": "gold gold_score gold_label gold_rating human human_score human_rating human_label "
+    "human_avg human_mean ground_truth truth true_score reference_score expert label",
+    "group": "group group_id cluster article",
+    "settings": "top_p order",
+}
+NUMBERED = {
+    "score": re.compile(r"(?:score|run|rating|llm|trial)_?\d+"),
+    "gold": re.compile(r"(?:gold|human|expert|rater|annotator)_?\d+"),
+}
+LOGPROB = re.compile(r"logprob[_ ]\s*(.+)", re.IGNORECASE)
+
+_KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split())
+
+
+def plain_name(title: str) -> str:
+    """`Human Score` and `humanScore` as `human_score`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", title.strip())
+    return re.sub(r"[\s_.-]+", "_", spaced).strip("_").lower()
+
+
+def is_known_name(title: str) -> bool:
+    name = plain_name(title)
+    numbered = any(pattern.fullmatch(name) for pattern in NUMBERED.values())
+    return name in _KNOWN or numbered or name.endswith("_id") or bool(LOGPROB.fullmatch(title))

@@ -1,0 +1,157 @@
+"""Files in, a study out."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from judgeviz.errors import InputError
+from judgeviz.ingest import cautions
+from judgeviz.ingest.build import build_study
+from judgeviz.ingest.entries import Source
+from judgeviz.ingest.roles import (
+    GOLD_FILE_ROLES,
+    Chosen,
+    Roles,
+    find_column,
+    gold_roles,
+    item_roles,
+    listed_columns,
+    score_roles,
+)
+from judgeviz.ingest.series import Declared
+from judgeviz.ingest.tables import Table, frame_table, read_table
+from judgeviz.study import store
+from judgeviz.study.combine import combine_studies
+from judgeviz.study.study import Study
+
+File: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Columns = Mapping[str, str | Sequence[str]]
+
+
+def read_study(
+    *files: File,
+    gold: File | None = None,
+    scale: str | None = None,
+    gold_scale: str | None = None,
+    nominal: bool = False,
+    humans: Sequence[str | int] = (),
+    columns: Columns | None = None,
+    sheet: str | None = None,
+) -> Study:
+    """Read tables of scores (paths or DataFrames) or saved studies as one study.
+
+    `columns` maps roles to columns where the guess is wrong, and `humans` lists the values of the
+    judge column that are people.
+    """
+    if not files:
+        raise InputError("Give at least one file of scores.")
+    paths = [Path(file) for file in files if not isinstance(file, pd.DataFrame)]
+    studies = [store.load_study(path) for path in dict.fromkeys(paths) if is_saved_study(path)]
+    unsaved = [f for f in files if isinstance(f, pd.DataFrame) or not is_saved_study(Path(f))]
+    if not unsaved:
+        if gold is not None or scale or gold_scale or nominal or humans or columns:
+            raise InputError(
+                "A saved study has its own gold, scales and columns. Leave those options out."
+            )
+        return combine_studies(studies)
+
+    tables = _tables([*unsaved, *([] if gold is None else [gold])], sheet)
+    gold_table = None if gold is None else tables.pop()
+    chosen = _listed(columns)
+    declared = Declared(scale, gold_scale, nominal, [str(human) for human in humans])
+    if gold_table is None:
+        read = study_from_tables(tables, chosen, None, {}, declared)
+    else:
+        for_scores, for_gold = _divide(chosen, tables[0], gold_table)
+        read = study_from_tables(tables, for_scores, gold_table, for_gold, declared)
+    return combine_studies([*studies, read])
+
+
+def study_from_tables(
+    tables: Sequence[Table],
+    chosen: Chosen,
+    gold: Table | None,
+    for_gold: Chosen,
+    declared: Declared,
+) -> Study:
+    scores = [Source.of(table, score_roles(table, chosen)) for table in tables]
+    notes = list(cautions.about_roles(scores, chosen))
+    rated = None
+    if gold is not None:
+        rated = Source.of(gold, gold_roles_beside(gold, for_gold, scores[0].roles))
+        _check_gold_file(rated, scores[0])
+        notes += cautions.about_roles([rated], for_gold)
+    name = tables[0].stem + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
+    return build_study(name, scores, rated, declared, notes)
+
+
+def study_from_items(table: Table, columns: Columns | None, gold_scale: str | None) -> Study:
+    """Items to judge, with their gold if the table has any."""
+    chosen = _listed(columns)
+    source = Source.of(table, item_roles(table, chosen))
+    if (again := source.item.duplicated()).any():
+        raise InputError(
+            f"{table.place(again.idxmax(), source.roles['item'][0])}: the id "
+            f'"{source.item[again.idxmax()]}" is used twice. Each item needs one row.'
+        )
+    notes = list(cautions.about_roles([source], chosen))
+    return build_study(table.stem, [], source, Declared(gold_scale=gold_scale), notes)
+
+
+def gold_roles_beside(gold: Table, chosen: Chosen, beside: Roles) -> Roles:
+    """A gold file's roles. It names its items as the scores do, where it can."""
+    alike = beside["item"] and all(find_column(gold, column) for column in beside["item"])
+    return gold_roles(gold, {"item": beside["item"], **chosen} if alike else chosen)
+
+
+def is_saved_study(path: Path) -> bool:
+    return path.is_dir() or path.suffix == store.SUFFIX
+
+
+def _tables(files: list[File], sheet: str | None) -> list[Table]:
+    """Files are known by their names, or by their paths where two have the same."""
+    names = [Path(file).name for file in files if not isinstance(file, pd.DataFrame)]
+    return [
+        frame_table(file, f"table {place}" if place > 1 else "table")
+        if isinstance(file, pd.DataFrame)
+        else read_table(Path(file), sheet, str(file) if names.count(Path(file).name) > 1 else None)
+        for place, file in enumerate(files, 1)
+    ]
+
+
+def _listed(columns: Columns | None) -> dict[str, list[str]]:
+    return {
+        role: [names] if isinstance(names, str) else list(names)
+        for role, names in (columns or {}).items()
+    }
+
+
+def _divide(chosen: Chosen, scores: Table, gold: Table) -> tuple[Chosen, Chosen]:
+    """A mapping holds for each file that has its columns, and `gold` for the gold file alone."""
+
+    def has(table: Table, role: str) -> bool:
+        return all(find_column(table, name) for name in chosen[role])
+
+    for_gold = {
+        r: chosen[r] for r in chosen if r == "gold" or (r in GOLD_FILE_ROLES and has(gold, r))
+    }
+    for_scores = {r: chosen[r] for r in chosen if r not in for_gold or has(scores, r)}
+    return for_scores | {"gold": []}, for_gold
+
+
+def _check_gold_file(gold: Source, scores: Source) -> None:
+    table = gold.table
+    if not gold.roles["gold"]:
+        raise InputError(
+            f"{table.name} has no column of ratings. Map one of these as gold: "
+            f"{listed_columns(table)}."
+        )
+    by_row = not gold.roles["item"], not scores.roles["item"]
+    if any(by_row) and not (all(by_row) and gold.item.nunique() == scores.item.nunique()):
+        raise InputError(
+            f"{table.name if by_row[0] else scores.table.name} has no item column, so scores and "
+            "gold cannot be matched. Map a column as item in both files."
+        )

@@ -1,0 +1,94 @@
+"""Entries' text as scores on a scale, each unscored one with its reason."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
+from judgeviz.ingest.answers import parse_answer
+from judgeviz.ingest.entries import place
+from judgeviz.ingest.numbers import MISSING, to_numbers
+from judgeviz.study.scale import Scale
+
+EMPTY = "the cell is empty"
+MARKED_MISSING = "the cell marks a missing score"
+NOT_A_SCORE = "the cell is not a score on the scale"
+OUTSIDE = "the score is outside the scale"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The entries of one condition, or of one criterion's gold. Each distinct text is read once."""
+
+    entries: pd.DataFrame
+    from_answers: bool = False
+
+    @cached_property
+    def first(self) -> pd.Series:
+        return self.entries.iloc[0]
+
+    def numbers(self) -> Floats:
+        """The numbers among the entries, before any scale is known."""
+        codes, texts = self._distinct()
+        if self.from_answers:
+            numbers = np.array([parse_answer(text, None).score for text in texts], dtype=float)
+        else:
+            numbers = to_numbers(texts)
+        return numbers[codes][np.isfinite(numbers)[codes]]
+
+    def labels(self) -> list[str]:
+        """The entries' words, if they are words more than numbers."""
+        codes, texts = self._distinct()
+        numeric = np.isfinite(to_numbers(texts))
+        words = ~numeric & ~texts.str.lower().isin(MISSING)
+        if self.from_answers or words[codes].sum() <= 4 * numeric[codes].sum():
+            return []
+        return list(texts[words | numeric])
+
+    def read(self, scale: Scale) -> tuple[Floats, np.ndarray]:
+        """Each entry's score, NaN without one, and the reason for that."""
+        codes, texts = self._distinct()
+        if self.from_answers:
+            parsed = [parse_answer(text, scale) for text in texts]
+            scores = np.array([found.score for found in parsed], dtype=float)
+            reasons = [found.reason for found in parsed]
+        else:
+            self._refuse_thousands(texts, scale)
+            scores, reasons = _cell_scores(texts, scale)
+        return scores[codes], np.array(reasons, dtype=object)[codes]
+
+    def _distinct(self) -> tuple[np.ndarray, pd.Index]:
+        column = self.entries["answer" if self.from_answers else "text"].array
+        codes, used = pd.factorize(column.codes)
+        return codes, column.categories[used]
+
+    def _refuse_thousands(self, texts: pd.Index, scale: Scale) -> None:
+        doubtful = texts[texts.str.fullmatch(r"[1-9]\d{0,2},\d{3}")]
+        if len(doubtful) and scale.high > 100:
+            entry = self.entries[self.entries["text"] == doubtful[0]].iloc[0]
+            raise InputError(
+                f'{place(entry)}: the comma in "{doubtful[0]}" could mark decimals or thousands. '
+                "Write numbers with a decimal point and no thousands separator."
+            )
+
+
+def _cell_scores(texts: pd.Index, scale: Scale) -> tuple[Floats, list[str | None]]:
+    scores = to_numbers(texts)
+    if scale.labels:
+        index = {label.casefold(): float(level) for level, label in enumerate(scale.labels)}
+        by_number = dict(zip(to_numbers(pd.Index(scale.labels)), index.values(), strict=True))
+        pairs = zip(texts.str.casefold(), scores, strict=True)
+        scores = np.array([index.get(text, by_number.get(n, np.nan)) for text, n in pairs])
+    unread = np.isnan(scores)
+    outside = ~unread & ~scale.contains(scores)
+    if not scale.ordered:
+        outside[~unread] |= scale.between_levels(scores[~unread])
+    reasons = np.select(
+        [outside, ~unread, texts == "", texts.str.lower().isin(MISSING)],
+        np.array([OUTSIDE, None, EMPTY, MARKED_MISSING], dtype=object),
+        NOT_A_SCORE,
+    )
+    return np.where(outside, np.nan, scores), reasons.tolist()

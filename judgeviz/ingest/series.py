@@ -1,0 +1,111 @@
+"""Entries divided into conditions and gold, each with the scale that was declared for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judgeviz import limits
+from judgeviz.errors import InputError
+from judgeviz.ingest.entries import SETTING, Source
+from judgeviz.ingest.logprobs import offered_scale
+from judgeviz.ingest.numbers import to_numbers
+from judgeviz.ingest.scales import declared_scale
+from judgeviz.ingest.scores import Series
+from judgeviz.study.condition import Condition, Setting
+from judgeviz.study.scale import Scale
+
+_CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperature")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What the user says of the files, beyond their columns."""
+
+    scale: str | None = None
+    gold_scale: str | None = None
+    nominal: bool = False
+    humans: Sequence[str] = ()
+
+    def parsed(self, scale: str | None) -> Scale | None:
+        return Scale.parse(scale, self.nominal) if scale else None
+
+
+def split_off_people(
+    entries: pd.DataFrame, humans: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The judges' entries, and the people's."""
+    names, chosen = entries["judge"].cat.categories, set()
+    for human in humans:
+        alike = (names.str.casefold() == human.casefold()) | (
+            to_numbers(names) == to_numbers(pd.Index([human]))[0]
+        )
+        if not alike.any():
+            raise InputError(
+                f'"{human}" is marked as a person, and is not among the judges: '
+                f"{', '.join(names[:20])}."
+            )
+        chosen |= {human} if human in names else set(names[alike])
+    people = entries["judge"].isin(chosen)
+    if not people.any():
+        return entries, entries[:0]
+    if people.all():
+        raise InputError("Every judge is marked as a person, which leaves none to audit.")
+    return entries[~people].reset_index(drop=True), entries[people]
+
+
+def judged_series(
+    entries: pd.DataFrame, sources: Mapping[str, Source], declared: Declared
+) -> dict[Series, Scale | None]:
+    keys = [name for name in entries if name in _CONDITION_KEYS or name.startswith(SETTING)]
+    grouped = entries.groupby(keys, observed=True, sort=False)
+    limits.check_study_size(len(entries), grouped.ngroups)
+    default, found = declared.parsed(declared.scale), {}
+    for _, own in grouped:
+        source = sources[own["file"].iloc[0]]
+        scored = bool(source.roles["score"] or source.roles["judges"])
+        series = Series(own, from_answers=not scored and bool(source.roles["answer"]))
+        scale = declared_scale(series.first, default, declared.nominal)
+        found[series] = scale or offered_scale(source.table, declared.nominal)
+    return found
+
+
+def gold_series(ratings: pd.DataFrame, declared: Declared) -> dict[Series, Scale | None]:
+    """People who share the judge column share the judges' scale, unless gold has its own."""
+    default = declared.parsed(declared.gold_scale or (declared.scale if declared.humans else None))
+    found: dict[Series, Scale | None] = {}
+    for _, own in ratings.groupby("criterion", observed=True, sort=False):
+        series, spelled = Series(own), own.drop_duplicates("scale")
+        scales = {declared_scale(e, default, declared.nominal) for _, e in spelled.iterrows()}
+        if len(scales) > 1 and not declared.gold_scale:
+            raise InputError(
+                f"People rated on several scales ({', '.join(spelled['scale'])}), and gold needs "
+                "one for each criterion. Keep the rows of one."
+            )
+        found[series] = default if declared.gold_scale else scales.pop()
+    return found
+
+
+def condition_of(series: Series, scale: Scale, inferred: bool) -> Condition:
+    first = series.first
+    return Condition(
+        judge=first["judge"],
+        scale=scale,
+        variant=first["variant"] or None,
+        criterion=first["criterion"] or None,
+        temperature=float(first["temperature"]) if first["temperature"] else None,
+        settings={
+            name.removeprefix(SETTING): _setting(text)
+            for name, text in first.items()
+            if name.startswith(SETTING) and text
+        },
+        scale_inferred=inferred,
+    )
+
+
+def _setting(text: str) -> Setting:
+    number = float(to_numbers(pd.Index([text]))[0])
+    if np.isnan(number):
+        return text
+    return int(number) if number.is_integer() else number

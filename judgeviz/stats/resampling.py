@@ -1,0 +1,151 @@
+"""Seeded intervals from resampling whole items, or whole groups.
+
+Every statistic here is a function of sums over items. A resample is a row of weights, so all
+resampled sums are one matrix product, and a statistic that works along the last axis gives the
+estimate (row 0) and its resamples (the other rows) in one call. Such a result is called `Draws`.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import sparse, special
+
+from judgeviz.arrays import Bools, Floats, Ints
+
+Draws = Floats
+
+RESAMPLES = 1000
+CONFIDENCE = 0.95
+# Beyond this, items are dealt at random into as many blocks, and whole blocks are resampled. The
+# blocks are independent as the items were, and resampling stops growing with the study.
+MOST_UNITS = 2000
+_CELLS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval. NaN means undefined."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+    @property
+    def defined(self) -> bool:
+        return not math.isnan(self.value)
+
+    def to_dict(self) -> dict[str, float | None]:
+        return {name: None if math.isnan(number) else number for name, number in vars(self).items()}
+
+
+class Resampler:
+    """Resamples of the `chosen` items. Two over the same items and seed draw alike, so the
+    difference of their statistics is paired."""
+
+    def __init__(
+        self, chosen: Bools, groups: Ints | None = None, seed: int = 0, resamples: int = RESAMPLES
+    ) -> None:
+        unit = np.arange(np.count_nonzero(chosen))
+        if groups is not None:
+            unit = np.unique(groups[chosen], return_inverse=True)[1]
+        self.units = int(unit.max(initial=0)) + 1
+        if self.units > MOST_UNITS:
+            unit = (np.random.default_rng(seed).permutation(self.units) % MOST_UNITS)[unit]
+            self.units = MOST_UNITS
+        self.size = len(chosen)
+        self._unit = np.full(self.size, -1)
+        self._unit[chosen] = unit
+        self._weights = _weights(self.units, seed, resamples)
+
+    def sums(self, item: Ints, *terms: Floats) -> Floats:
+        """The number of entries, then the sum of each term: one row of Draws each."""
+        unit = self._unit[item]
+        by_unit = [np.bincount(unit, term, self.units) for term in (None, *terms)]
+        return np.array(by_unit, dtype=float) @ self._weights
+
+    def mean(self, item: Ints, term: Floats) -> Draws:
+        count, total = self.sums(item, term)
+        return ratio(total, count)
+
+    def counts(self, item: Ints, code: Ints, size: int) -> Floats:
+        """How often each code occurs: draws x size."""
+        return (self._by_unit(item, code, size) @ self._weights).T
+
+    def of_counts(
+        self, statistic: Callable[[Floats], Draws], item: Ints, code: Ints, size: int
+    ) -> Draws:
+        """`statistic(counts(...))`, a few draws at a time so that many codes take little memory."""
+        by_unit, step = self._by_unit(item, code, size), max(1, _CELLS_AT_ONCE // size)
+        starts = range(0, self._weights.shape[1], step)
+        return np.concatenate(
+            [statistic((by_unit @ self._weights[:, at : at + step]).T) for at in starts]
+        )
+
+    def linearised(self, value: float, item: Ints, effect: Floats) -> Draws:
+        """Draws of a smooth statistic on many items, from each item's first-order effect on it."""
+        return value + self.sums(item, effect - effect.mean())[1]
+
+    def undefined(self) -> Draws:
+        return np.full(self._weights.shape[1], np.nan)
+
+    def estimate(
+        self,
+        draws: Draws,
+        bounds: tuple[float, float] = (-math.inf, math.inf),
+        bias_corrected: bool = False,
+    ) -> Estimate:
+        """The percentile interval, widened for few units as t widens z, holding the estimate."""
+        value, others = float(draws[0]), draws[1:][np.isfinite(draws[1:])]
+        if not math.isfinite(value):
+            return Estimate()
+        if self.units < 2 or not len(others):
+            return Estimate(value)
+        t = special.stdtrit(self.units - 1, (1 - CONFIDENCE) / 2)
+        tail = special.ndtr(t * math.sqrt(self.units / (self.units - 1)))
+        ends = np.quantile(others, [tail, 1 - tail])
+        if bias_corrected:
+            # Resamples sit one bias beyond the estimate, and the truth one bias short of it.
+            ends -= 2 * (others.mean() - value)
+        low, value, high = np.clip([ends[0], value, ends[1]], *bounds).round(12).tolist()
+        return Estimate(value + 0.0, min(low, value), max(high, value))
+
+    def _by_unit(self, item: Ints, code: Ints, size: int) -> sparse.csr_array | Floats:
+        if size <= 32:
+            cells = np.bincount(code * self.units + self._unit[item], minlength=size * self.units)
+            return cells.reshape(size, self.units).astype(float)
+        entries = np.ones(len(code)), (code, self._unit[item])
+        return sparse.csr_array(entries, shape=(size, self.units))
+
+
+def ratio(above: Floats, below: Floats, least: float = 0.0) -> Floats:
+    """NaN wherever `below` is not over `least`."""
+    return above / np.where(below > least, below, np.nan)
+
+
+def mean_of_defined(several: list[Draws], otherwise: Draws) -> Draws:
+    """The mean of those statistics that are defined, draw by draw."""
+    defined = np.array([draws for draws in several if np.isfinite(draws[0])])
+    if not len(defined):
+        return otherwise
+    return ratio(np.nansum(defined, axis=0), np.isfinite(defined).sum(axis=0))
+
+
+def standardised(values: Floats) -> Floats:
+    """Mean 0 and variance 1, which keeps sums of powers exact; all 0 if they do not vary."""
+    if not len(values) or values.min() == values.max():
+        return np.zeros(len(values))
+    centred = (values - values.mean()) / np.ptp(values)
+    return centred / centred.std()
+
+
+@lru_cache(maxsize=8)
+def _weights(units: int, seed: int, resamples: int) -> Floats:
+    """Unit x draw: how often each unit is drawn. The first draw is the sample itself."""
+    random = np.random.default_rng([seed, units])
+    weights = np.ones((resamples + 1, units))
+    for row in weights[1:]:
+        row[:] = np.bincount(random.integers(units, size=units), minlength=units)
+    return np.ascontiguousarray(weights.T)

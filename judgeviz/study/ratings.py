@@ -1,0 +1,69 @@
+"""Scores as flat arrays: a condition's decisions, or people's ratings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.study.scale import Scale
+
+MOST_CODERS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """One entry a score. A coder is a run or a rater; `item` indexes the study's items."""
+
+    scale: Scale
+    study_size: int
+    item: Ints
+    coder: Ints
+    value: Floats
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many scores each of the study's items has."""
+        return np.bincount(self.item, minlength=self.study_size)
+
+    @cached_property
+    def covered(self) -> Bools:
+        return self.counts > 0
+
+    @cached_property
+    def means(self) -> Floats:
+        """Each item's mean score, NaN where it has none."""
+        sums = np.bincount(self.item, self.value, minlength=self.study_size)
+        means = np.divide(sums, self.counts, out=np.full(len(sums), np.nan), where=self.covered)
+        # Means that are equal on paper must tie, whatever order they were summed in.
+        return means.round(10)
+
+    @cached_property
+    def turn(self) -> Ints:
+        """0 for an item's first score in coder order, 1 for its second, and so on."""
+        order = np.lexsort((self.coder, self.item))
+        turn = np.empty(len(order), dtype=np.int64)
+        turn[order] = pd.Series(self.item[order]).groupby(self.item[order]).cumcount()
+        return turn
+
+    def keep(self, entries: Bools) -> "Ratings":
+        if entries.all():
+            return self
+        kept = self.item[entries], self.coder[entries], self.value[entries]
+        return Ratings(self.scale, self.study_size, *kept)
+
+    def on(self, items: Bools) -> "Ratings":
+        return self.keep(items[self.item])
+
+    def seats(self) -> Ints:
+        """Each entry's coder. A larger crowd than MOST_CODERS is seated by turn instead."""
+        few = len(pd.unique(self.coder)) <= MOST_CODERS
+        return self.coder if few else self.turn % MOST_CODERS
+
+    def by_coder(self) -> list["Ratings"]:
+        seats = self.seats()
+        return [self.keep(seats == seat) for seat in np.sort(pd.unique(seats))]

@@ -1,0 +1,128 @@
+"""A file as people save it reads as the clean one does, or is refused with its cause."""
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from judgeviz import InputError, audit, limits, read_study
+from judgeviz.ingest.template import TEMPLATE
+
+CLEAN = "item,judge,score\ncaf\u00e9,x,4.5\nb,x,3\nc,y,1\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def decisions(study):
+    judges = {condition.id: condition.judge for condition in study.conditions}
+    rows = study.decisions[["item", "condition", "score"]].itertuples(index=False)
+    return [(item, judges[condition], score) for item, condition, score in rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        SEMICOLONS,
+        SEMICOLONS.encode("utf-8-sig"),
+        SEMICOLONS.encode("cp1252"),
+        "sep=;\n" + SEMICOLONS,
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ", "),
+        CLEAN.replace("\u00e9", "e\u0301"),
+        CLEAN.replace("score", "Score ").replace("item", " ITEM"),
+        "Scores for March\n\n" + CLEAN,
+        "Scores, March,\n,,\n" + CLEAN,
+        CLEAN.replace("\n", ",,\n").replace("\nb", "\n,,,,\n\nb"),
+        "".join(f",{line}\n" for line in CLEAN.splitlines()),
+        CLEAN.replace("\nb", "\nitem,judge,score\nb"),
+        '"item","judge","score"\n"caf\u00e9","x","4,5"\n"b","x","3"\n"c","y","1"',
+    ],
+)
+def test_the_same_table_however_it_was_saved(read, content):
+    assert decisions(read(content)) == [("caf\u00e9", "x", 4.5), ("b", "x", 3), ("c", "y", 1)]
+
+
+def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["notes"])
+    sheet = book.create_sheet("Scores")
+    for row in (["A title"], [], ["item", "judge", "score"], [1, "x", 4.5], ["007", "x", 3]):
+        sheet.append(row)
+    book.save(path := tmp_path / "scores.xlsx")
+
+    assert decisions(read_study(path, sheet="Scores")) == [("1", "x", 4.5), ("007", "x", 3)]
+    with pytest.raises(InputError, match="sheets Sheet, Scores"):
+        read_study(path)
+
+
+def test_ids_and_names_stay_as_typed(read):
+    study = read("item,judge,score\n007,null,1\n7,NA,2\n1.0,=1+1,3\n")
+    assert decisions(study) == [("007", "null", 1), ("7", "NA", 2), ("1.0", "=1+1", 3)]
+
+
+def test_a_stray_quote_in_a_tsv_swallows_no_row(file):
+    study = read_study(file('item\ttext\tscore\na\t"Go\t1\nb\tnow"\t2\nc\t"x ""y"""\t3\n', "s.tsv"))
+    assert study.items["text"].tolist() == ['"Go', 'now"', 'x "y"']
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "scores.csv is empty"),
+        ("item,score\n", "a header and no rows"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x81\x8d", "not a text table"),
+        ('{"score": 1}\n', "looks like JSON"),
+        ("item,score\na,1\nb,4,5\n", 'row 3: "5" is beyond the last'),
+        ('item,text,score\na,ok,1\nb,"open,2\nc,ok,3\n', "row 3: a quotation mark"),
+        ("item,score,score\na,1,2\n", '2 columns named "score"'),
+        ("item,text\na,hello\n", "no column of scores.*item, text"),
+        ("item,judge,score\na,x,1\n\nb,,2\n", 'row 4, column "judge": the judge is empty'),
+        ("item,score\na,1\n,2\n", 'row 3, column "item": the item is empty'),
+        ("item,temperature,score\na,hot,1\n", 'row 2, column "temperature": "hot"'),
+        ("item,scale,score\na,five,1\n", 'row 2, scale column: "five" is not a scale'),
+        ("item,score\na,error\n", "no cell of this column holds a score"),
+        ("item,judge,group,score\na,x,g,1\na,y,h,2\n", "row 3.*more than one group"),
+        ("item,logprob_1,logprob_2\na,0.7,0.3\n", 'row 2, column "logprob_1": "0.7" is not a log'),
+        ('item,score\na,"1,200"\nb,900\n', "decimals or thousands"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_place_and_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [
+        ("FILE_BYTES", 10, "a file"),
+        ("DECISIONS", 2, "decisions are over"),
+        ("CONDITIONS", 1, "conditions are over"),
+    ],
+)
+def test_input_past_a_limit_is_refused_by_name(read, monkeypatch, limit, value, message):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(InputError, match=message):
+        read(CLEAN)
+
+
+def test_the_template_needs_no_mapping(read):
+    study = read(TEMPLATE)
+    (found,) = audit(study).conditions
+    assert (found.items, found.runs, found.unscored, len(study.gold)) == (3, 2, 1, 5)
+    assert not any("guessed" in warning or "inferred" in warning for warning in study.warnings)
+
+
+def test_the_order_of_rows_changes_no_figure():
+    table = pd.DataFrame(
+        {
+            "item": range(200),
+            "score_1": [1, 2, 4, 5] * 50,
+            "score_2": [1, 3, 3, 5, 2] * 40,
+            "gold": [1, 2, 3, 4, 5] * 40,
+        }
+    )
+    ordered, shuffled = (
+        audit(read_study(t)).to_dict() for t in (table, table.sample(frac=1, random_state=0))
+    )
+    assert ordered == shuffled

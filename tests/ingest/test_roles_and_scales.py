@@ -1,0 +1,173 @@
+import numpy as np
+import pytest
+
+from judgeviz import InputError, audit, read_study
+
+
+def scores_by_judge(study):
+    return {c.judge: sorted(study.scores(c).value.tolist()) for c in study.conditions}
+
+
+def column(name, values, gold=None):
+    rows = (
+        [f"{value},{rating}" for value, rating in zip(values, gold, strict=True)]
+        if gold
+        else values
+    )
+    return "\n".join(map(str, [f"{name},gold" if gold else name, *rows]))
+
+
+@pytest.mark.parametrize(
+    ("content", "gold", "options"),
+    [
+        ("item,judge,score,gold\na,x,1,2\nb,x,5,4\na,y,2,2\nb,y,3,4\n", None, {}),
+        ("ID,Model,Rating,Human Score\na,x,1,2\nb,x,5,4\na,y,2,2\nb,y,3,4\n", None, {}),
+        ("item,x,y,gold\na,1,2,2\nb,5,3,4\n", None, {}),
+        ("story,x,y,human\na,1,2,2\nb,5,3,4\n", None, {}),
+        (
+            "item,x,y,words,p\na,1,2,90,2\nb,5,3,70,4\n",
+            None,
+            {"columns": {"judges": ["x", "y"]}, "gold_in": "p"},
+        ),
+        ("item,x,y,ann\na,1,2,2\nb,5,3,4\n", None, {"humans": ["ann"]}),
+        ("item,judge,score\na,x,1\nb,x,5\na,y,2\nb,y,3\na,1,2\nb,1,4\n", None, {"humans": [1]}),
+        ("item,x,y\na,1,2\nb,5,3\n", "item,gold\nb,4\na,2\n", {}),
+        ("item,x,y\na,1,2\nb,5,3\n", "id,rater,score\nb,ann,4\na,ann,2\n", {}),
+        ("item,x,y\n1,1,2\n2,5,3\n", "item,gold\n1.0,2\n2.0,4\n", {}),
+    ],
+)
+def test_long_wide_and_two_file_layouts_agree(read, content, gold, options):
+    if "gold_in" in options:
+        options = {"columns": options["columns"] | {"gold": options["gold_in"]}}
+    study = read(content, gold, **options)
+    assert scores_by_judge(study) == {"x": [1, 5], "y": [2, 3]}
+    assert study.gold_for(None).means.tolist() == [2, 4]
+    assert len(study.gold) == 2
+
+
+def test_a_guess_is_shown_and_can_be_turned_off(read):
+    content = "id,model,rating\na,x,1\nb,y,2\n"
+    assert "scores.csv: guessed item = id; judge = model; score = rating." in read(content).warnings
+    assert list(scores_by_judge(read(content, columns={"judge": []}))) == ["scores"]
+
+
+def test_each_file_without_a_judge_column_is_a_judge(file):
+    study = read_study(file("item,score\na,1\n", "x.csv"), file("item,score\na,5\n", "y.csv"))
+    assert scores_by_judge(study) == {"x": [1], "y": [5]}
+
+
+def test_every_part_of_a_condition_sets_it_apart(read):
+    header = "item,judge,variant,criterion,scale,temperature,top_p,score\n"
+    study = read(header + "a,x,v,c,1-5,0.70,0.9,1\nb,x,v,c,1-5,.7,0.9,2\na,x,v,c,0-9,0.7,0.9,0\n")
+    first, second = study.conditions
+    assert (first.variant, first.criterion, first.temperature) == ("v", "c", 0.7)
+    assert (first.settings, str(second.scale), len(study.scores(first))) == (
+        {"top_p": 0.9},
+        "0-9",
+        2,
+    )
+
+
+def test_a_cell_of_several_ratings_is_several_raters(read):
+    study = read('item,score,gold\na,70,"[70, 60, 50]"\nb,20,"[20, 30]"\n')
+    assert study.gold_for(None).means.tolist() == [60, 25]
+
+
+def test_no_id_in_common_shows_ids_from_both_sides(read):
+    with pytest.raises(InputError, match=r'such as "a", "b", and gold has "q1"'):
+        read("item,score\na,1\nb,2\n", "item,gold\nq1,1\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"columns": {"score": "points"}}, 'no column "points". It has: item, judge, score'),
+        ({"columns": {"marks": "score"}}, '"marks" is not a role'),
+        ({"humans": ["ann"]}, '"ann" is marked as a person.*judges: x'),
+        ({"humans": ["x"]}, "leaves none"),
+        ({"scale": "1-5"}, 'row 2, column "score": score 60 is outside the scale 1-5'),
+    ],
+)
+def test_options_that_do_not_fit_the_file_are_refused(read, options, message):
+    with pytest.raises(InputError, match=message):
+        read("item,judge,score\na,x,60\nb,x,70\nc,x,80\nd,x,90\n", **options)
+
+
+def test_missing_scores_are_unscored_and_counted(read):
+    result = audit(read("item,score\na,N/A\nb,error\nc,\nd,4\ne,inf\n")).to_dict()
+    assert result["rows"] == {"read": 5, "scored": 1, "unscored": 4, "gold": 0}
+    assert sum(result["conditions"][0]["histogram"].values()) == 1
+
+
+def test_a_repeated_decision_is_kept_as_another_run_with_a_warning(read):
+    study = read("item,judge,run,score\na,x,1,3\na,x,1,5\n")
+    assert scores_by_judge(study) == {"x": [3, 5]}
+    assert "row 3" in study.warnings[0]
+    assert "count as further runs" in study.warnings[0]
+
+
+@pytest.mark.parametrize("stray", [10, -1])
+def test_one_stray_score_is_unscored_if_declared_and_flagged_if_inferred(read, stray):
+    content = column("score", [0, 1, 2, 3] * 500 + [stray])
+    declared, inferred = read(content, scale="0-3"), read(content)
+    assert declared.decisions["score"].isna().sum() == 1
+    assert f"{stray} is outside 0-3 at scores.csv, row 2002" in declared.warnings[0]
+    assert inferred.decisions["score"].count() == 2001
+    assert any("outside 0-3" in warning and "row 2002" in warning for warning in inferred.warnings)
+
+
+@pytest.mark.parametrize(
+    ("scores", "gold", "expected"),
+    [
+        ([3, 4, 3], [1, 3, 5], ("1-5", "1-5")),
+        ([1, 1, 1], [1, 3, 5], ("1-5", "1-5")),
+        ([7, 8, 9], [2, 5, 10], ("1-10", "1-10")),
+        ([1, 3, 5], [1, 3, 6], ("1-6", "1-6")),
+        ([1, 3, 5], [10, 55, 90], ("1-5", "0-100")),
+        ([85, 90, 95], [1, 3, 5], ("0-100", "1-5")),
+        ([1, 6, 10], [1, 3, 5], ("1-10", "1-5")),
+        ([0.1, 0.55, 0.9], [1, 3, 5], ("0..1", "1-5")),
+        ([0, 1, 1], [1, 3, 5], ("0-1", "1-5")),
+        ([1, 4, 5], [1.33, 3.67, 4.33], ("1-5", "1-5")),
+        ([1.5, 4, 4.5], [1, 2.5, 5], ("1-5:0.5", "1-5:0.5")),
+        ([-2, 0, 1], [-1, 0, 2], ("-2-2", "-2-2")),
+        (["Yes", "no", "YES"], ["no", "no", "yes"], ("no,yes", "no,yes")),
+    ],
+)
+def test_inferred_scales(read, scores, gold, expected):
+    study = read(column("score", scores, gold))
+    (condition,) = study.conditions
+    assert (str(condition.scale).lower(), str(study.gold_for(None).scale).lower()) == expected
+    assert condition.scale_inferred
+    assert study.decisions["score"].count() == 3
+
+
+def test_scores_between_levels_and_averaged_gold_are_warned_of(read):
+    warnings = " ".join(read(column("score", [0.2, 0.9, 0.5], [0.3, 0.7, 1]), scale="0-1").warnings)
+    assert "100% of the scores fall between the levels of 0-1" in warnings
+    assert "Gold looks like an average" in warnings
+
+
+def test_labels_are_never_ranked_by_alphabet(read):
+    content = column("score", ["low", "High", "medium"], ["low", "high", "high"])
+    with pytest.raises(InputError, match="order is not known"):
+        read(content)
+    assert read(content, scale="low,medium,high").decisions["score"].tolist() == [0, 2, 1]
+    (nominal,) = audit(read(content, nominal=True)).conditions
+    assert not nominal.metrics["spearman"].defined
+    assert nominal.metrics["balanced_accuracy"].value == 0.75
+
+
+def test_log_probabilities_alone_give_greedy_scores(read):
+    header = "item,logprob_3,logprob_4,logprob_ 4,logprob_5\n"
+    study = read(header + "a,-1,-1.5,-1.5,-9999\nb,,,,\n", scale="1-5")
+    stored = study.probabilities_of(study.conditions[0])
+
+    assert study.decisions["score"].fillna(-1).tolist() == [4, -1]
+    assert np.exp(stored.logprobs[0]) == pytest.approx([0, 0, np.exp(-1), 2 * np.exp(-1.5), 0])
+
+
+def test_an_answer_column_is_parsed_and_kept(read):
+    study = read('item,answer\na,"Two slips. Score: 4"\nb,I cannot say.\nc,1\n')
+    assert study.decisions["score"].fillna(-1).tolist() == [4, -1, 1]
+    assert study.decisions["answer"][1] == "I cannot say."
