@@ -1,0 +1,1 @@
+"""Each module prints its figures: run it with `python -m benchmarks.NAME`."""

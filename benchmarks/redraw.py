@@ -1,0 +1,56 @@
+"""Server time for a control change on the bundled study. Each change is made for the first time,
+so nothing is cached but what opening the page cached."""
+
+import os
+import statistics
+import tempfile
+from collections.abc import Callable, Iterator
+
+from streamlit.testing.v1 import AppTest
+
+from benchmarks.timing import report, seconds
+from judgeviz import resources
+
+Change = tuple[str, Callable[[], object]]
+
+
+def overview(app: AppTest) -> Iterator[Change]:
+    for judge in app.multiselect("judge").options:
+        yield "add a judge", app.multiselect("judge").select(judge).run
+    for scale in app.multiselect("scale").options:
+        yield "add a scale", app.multiselect("scale").select(scale).run
+    for metric in ("spearman", "gold_alpha", "level_use"):
+        yield "add a grid metric", app.button_group("grid").select(metric).run
+
+
+def distributions(app: AppTest) -> Iterator[Change]:
+    for levels in ("Common grid", "Own"):
+        yield "change the levels", app.button_group("levels").set_value(levels).run
+    for condition in app.selectbox("condition").options[1::7]:
+        yield "look at a condition", app.selectbox("condition").select(condition).run
+    yield "slice", app.selectbox("slice").select("category").run
+    for value in app.multiselect("value").options:
+        yield "slice", app.multiselect("value").select(value).run
+
+
+def main() -> None:
+    app = AppTest.from_file(str(resources.APP), default_timeout=120)
+    print(f"First load, with imports and every interval: {seconds(app.run):.1f} s")
+    for page, changes in (("overview", overview), ("distributions", distributions)):
+        app.switch_page(f"pages/{page}.py").run()
+        times: dict[str, list[float]] = {}
+        for name, change in changes(app):
+            times.setdefault(name, []).append(1000 * seconds(change))
+            if app.exception:
+                raise RuntimeError(app.exception[0].message)
+        for name, own in times.items():
+            figure = (
+                f"{page}, {name}: median {statistics.median(own):.0f} ms, worst {max(own):.0f} ms"
+            )
+            report(figure, "300 ms", max(own) <= 300)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as workspace:
+        os.environ["JUDGEVIZ_WORKSPACE"] = workspace
+        main()

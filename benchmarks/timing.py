@@ -1,0 +1,14 @@
+"""Timing and reporting that the benchmarks share."""
+
+import time
+from collections.abc import Callable
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def report(figure: str, target: str, met: bool) -> None:
+    print(f"{figure}  [target {target}: {'met' if met else 'MISSED'}]", flush=True)

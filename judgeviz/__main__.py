@@ -1,0 +1,3 @@
+from judgeviz.cli.main import main
+
+main()

@@ -1,0 +1,57 @@
+"""One look for every chart. The colours hold on light and dark backgrounds alike."""
+
+import html
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import plotly.graph_objects as go
+
+from judgeviz.study.condition import Condition
+
+# After Okabe and Ito's palette for colour-blind readers, less its black and its pale yellow.
+JUDGE_COLOURS = (
+    "#2b7bd0",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#7d5fd0",
+    "#56b4e9",
+    "#d55e00",
+    "#a39a00",
+)
+GOLD = "#8a909b"
+GOLD_FILL = "rgba(138,144,155,0.30)"
+RULE = "rgba(138,144,155,0.22)"
+CLEAR = "rgba(0,0,0,0)"
+FONT_SIZE = 15
+
+
+def judge_colours(conditions: Sequence[Condition]) -> dict[str, str]:
+    """Give it all of a study's conditions, so that no filter changes a judge's colour."""
+    judges = dict.fromkeys(condition.judge for condition in conditions)
+    return dict(zip(judges, cycle(JUDGE_COLOURS), strict=False))
+
+
+def literal(text: str, most: int = 200) -> str:
+    """Text that Plotly shows as it is, shortened in the middle where names differ least."""
+    if len(text) > most:
+        text = f"{text[: most // 2]}\u2026{text[-((most - 1) // 2) :]}"
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> go.Figure:
+    return go.Figure(
+        traces,
+        {
+            "height": height,
+            "template": "none",
+            "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
+            "font": {"size": FONT_SIZE},
+            "hoverlabel": {"font": {"size": FONT_SIZE}, "align": "left"},
+            "hovermode": "closest",
+            "dragmode": False,
+            "showlegend": False,
+        }
+        | layout,
+    )

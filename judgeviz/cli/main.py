@@ -1,0 +1,44 @@
+"""The `judgeviz` command."""
+
+import sys
+from collections.abc import Callable
+from importlib.metadata import version
+
+import typer
+from rich.console import Console
+
+from judgeviz.cli.audit import audit_command
+from judgeviz.cli.audit_text import plain
+from judgeviz.cli.run import run_command
+from judgeviz.cli.serve import serve_command
+from judgeviz.errors import InputError
+
+BAD_INPUT = 2
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "serve": serve_command,
+    "audit": audit_command,
+    "run": run_command,
+}
+
+app = typer.Typer(
+    help="See how LLM judges use a scale, against gold.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(_command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments == ["--version"]:
+        print(f"judgeviz {version('judgeviz')}")
+        return
+    if not arguments or arguments[0] not in (*_COMMANDS, "-h", "--help"):
+        arguments = ["serve", *arguments]
+    try:
+        app(arguments, prog_name="judgeviz")
+    except (InputError, OSError) as why:
+        Console(stderr=True).print(plain(f"judgeviz: {why}"), soft_wrap=True)
+        sys.exit(BAD_INPUT)

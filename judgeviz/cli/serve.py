@@ -1,0 +1,61 @@
+"""`judgeviz serve`."""
+
+import os
+import runpy
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judgeviz import resources, serving
+from judgeviz.cli import options
+from judgeviz.errors import InputError
+from judgeviz.study.store import save_study
+from judgeviz.study.workspace import WORKSPACE_VARIABLE
+
+
+def serve_command(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="Tables or studies to open.")
+    ] = None,
+    gold: options.Gold = None,
+    scale: options.ScaleText = None,
+    gold_scale: options.GoldScale = None,
+    nominal: options.Nominal = False,
+    sheet: options.Sheet = None,
+    humans: options.Humans = None,
+    mapped: options.Map = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="8501 if free.")] = None,
+    address: Annotated[str, typer.Option(help="Any other needs sign-in or --open.")] = "127.0.0.1",
+    open_to_all: Annotated[
+        bool, typer.Option("--open", help="Let in anyone who can reach the address.")
+    ] = False,
+    browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
+    workspace: Annotated[Path | None, typer.Option(help="The folder of saved studies.")] = None,
+) -> None:
+    """Open the dashboard. This is what `judgeviz` alone does."""
+    if open_to_all:
+        os.environ[serving.OPEN_VARIABLE] = "1"
+    if workspace:
+        os.environ[WORKSPACE_VARIABLE] = str(workspace.resolve())
+    if not (serving.is_loopback(address) or serving.declared_open() or _has_sign_in()):
+        raise InputError(serving.NEEDS_SIGN_IN)
+    flags = [f"--server.address={address}", "--browser.gatherUsageStats=false"]
+    flags += ["--server.fileWatcherType=none"]
+    flags += [f"--server.port={port}"] if port else []
+    flags += [] if browser else ["--server.headless=true"]
+    with tempfile.TemporaryDirectory(prefix="judgeviz-") as scratch:
+        if files:
+            given = files, gold, scale, gold_scale, nominal, sheet, humans, mapped
+            save_study(options.read_input(*given), scratch)
+            os.environ[serving.STUDY_VARIABLE] = scratch
+        sys.argv = ["streamlit", "run", str(resources.APP), *flags]
+        runpy.run_module("streamlit", run_name="__main__")
+
+
+def _has_sign_in() -> bool:
+    from judgeviz.ui.access import has_sign_in
+
+    return has_sign_in()

@@ -1,0 +1,67 @@
+"""What the engine needs from a model, wherever it runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from judgeviz.arrays import Floats
+from judgeviz.judges.prompts import Prompt
+from judgeviz.study.condition import Judge
+from judgeviz.study.probabilities import Paths
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One prompt's level probabilities, as a row of `Probabilities`."""
+
+    logprobs: Floats
+    paths: Paths | None = None
+    stop_entropy: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """One answer to generate."""
+
+    prompt: Prompt
+    temperature: float
+    top_p: float
+    max_new_tokens: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    cut_off: bool = False
+
+
+@dataclass(frozen=True)
+class Unscored:
+    reason: str
+
+
+class Backend(Protocol):
+    @property
+    def judge(self) -> Judge: ...
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """What to record beside the results. Read it after they came."""
+
+    @property
+    def items_at_once(self) -> int:
+        """How many items to judge between two saves."""
+
+    def overflow(self, prompt: Prompt, answer_tokens: int) -> int:
+        """By how many tokens the prompt and its answer are too long, as far as is known."""
+
+    def lacks_probabilities(self, prompt: Prompt) -> str | None:
+        """Why prompts like this one must be sampled instead, if they must."""
+
+    def probabilities(
+        self, prompts: Sequence[Sequence[Prompt]]
+    ) -> Sequence[Sequence[Reading | Unscored]]:
+        """A reading for each item and each of its prompts."""
+
+    def generate(self, requests: Sequence[Request]) -> Sequence[Answer | Unscored]: ...

@@ -1,0 +1,24 @@
+"""Open the back end that a judge names. Heavy libraries load here, on demand."""
+
+from importlib.util import find_spec
+
+from judgeviz.errors import InputError
+from judgeviz.judges.backend import Backend
+from judgeviz.judges.spec import JudgeSpec
+
+NEEDS_LOCAL_EXTRA = (
+    "Running a model on this machine needs torch and transformers. Install judgeviz with its "
+    '`local` extra (pip install ".[local]" in its folder), or use a model server.'
+)
+
+
+def has_local_extra() -> bool:
+    return all(find_spec(name) for name in ("torch", "transformers"))
+
+
+def open_backend(judge: JudgeSpec) -> Backend:
+    if not has_local_extra():
+        raise InputError(NEEDS_LOCAL_EXTRA)
+    from judgeviz.judges.local.model import LocalModel
+
+    return LocalModel(judge)

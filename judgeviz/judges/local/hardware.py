@@ -1,0 +1,75 @@
+"""Where a model runs, and how it runs fastest there."""
+
+import platform
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+
+from judgeviz.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def precision(device: str, seq2seq: bool) -> torch.dtype:
+    if device == "cpu":
+        return torch.float32
+    if device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.bfloat16
+    # T5 was trained in bfloat16 and overflows float16.
+    return torch.float32 if seq2seq else torch.float16
+
+
+class Batcher:
+    """Runs work in batches, and halves them for good each time that memory runs out."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def __call__(self, run: Callable[[Sequence[T]], Sequence[R]], work: Sequence[T]) -> list[R]:
+        results: list[R] = []
+        while batch := work[len(results) : len(results) + self.size]:
+            try:
+                results += run(batch)
+            except (RuntimeError, MemoryError) as why:
+                if not _out_of_memory(why):
+                    raise
+                if len(batch) == 1:
+                    raise InputError(
+                        "One item does not fit in memory with this model. Choose a smaller "
+                        "model, fewer ranges at once, or a server."
+                    ) from why
+                self.size = len(batch) // 2
+        return results
+
+
+def pack_weights(model: torch.nn.Module) -> None:
+    """Lay each linear layer out once for oneDNN, which PyTorch's default path does every call."""
+    if not torch.backends.mkldnn.is_available() or platform.machine() not in ("x86_64", "AMD64"):
+        return
+    for parent in [module for module in model.modules() if any(module.children())]:
+        for name in [n for n, child in parent.named_children() if type(child) is torch.nn.Linear]:
+            setattr(parent, name, _PackedLinear(getattr(parent, name)))
+
+
+class _PackedLinear(torch.nn.Module):
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 1024)
+        self.bias = linear.bias
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
+
+
+def _out_of_memory(error: BaseException) -> bool:
+    # Only CUDA has an exception type for it; MPS and the CPU allocator say it in words.
+    worded = "out of memory" in str(error) or "can't allocate memory" in str(error)
+    return worded or isinstance(error, torch.OutOfMemoryError | MemoryError)

@@ -1,0 +1,46 @@
+"""From next-token logits to the probability of each whole label."""
+
+import numpy as np
+import torch
+
+from judgeviz.judges.backend import Reading
+from judgeviz.judges.local.tokens import Spelling, Tokens
+from judgeviz.study.probabilities import STOP_POWERS
+
+_SMALLEST = 1e-38
+
+
+def read_levels(
+    logits: torch.Tensor, trails: list[list[int]], spelling: Spelling, tokens: Tokens
+) -> Reading:
+    """`trails` gives each path's rows of `logits`: before each token, and after the last."""
+    used, rows = np.unique(np.concatenate(trails), return_inverse=True)
+    chances = logits[torch.from_numpy(used)].float().softmax(dim=-1)
+    last = np.cumsum([len(trail) for trail in trails]) - 1
+    before, after = np.delete(rows, last), rows[last]
+
+    steps = chances[before, np.concatenate(spelling.paths)].cpu().double().numpy()
+    written = np.multiply.reduceat(steps, np.r_[0, last[:-1] - np.arange(len(last) - 1)])
+    endings = tokens.endings(spelling.numeric, logits.shape[-1]).to(logits.device)
+    ended = written * (chances @ endings).cpu().double().numpy()[after]
+    for shorter, longer in spelling.overlaps:
+        ended[shorter] -= written[longer]
+
+    levels = np.bincount(spelling.level, np.maximum(ended, _SMALLEST))
+    stops = _stop_entropy(chances[after[spelling.forks]] * endings) if spelling.forks else None
+    return Reading(
+        logprobs=np.log(levels).astype(np.float32).astype(float),
+        paths=spelling.paths if spelling.one_path_a_level else None,
+        stop_entropy=stops,
+    )
+
+
+def _stop_entropy(chances: torch.Tensor) -> np.ndarray:
+    """Renyi entropy of the tokens that end each fork, at each of STOP_POWERS."""
+    shares = chances / chances.sum(dim=-1, keepdim=True).clamp(min=_SMALLEST)
+    logs = shares.clamp(min=_SMALLEST).log()
+    entropies = [
+        -(shares * logs).sum(dim=-1) if power == 1 else (logs * power).logsumexp(-1) / (1 - power)
+        for power in STOP_POWERS
+    ]
+    return torch.stack(entropies, dim=-1).cpu().double().numpy().round(3)

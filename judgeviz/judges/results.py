@@ -1,0 +1,103 @@
+"""Readings and answers, gathered into the piece of a study that one save adds."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Ints
+from judgeviz.ingest.answers import parse_answer
+from judgeviz.judges.backend import Answer, Reading, Unscored
+from judgeviz.judges.plan import Plan, Question
+from judgeviz.mitigate.sampling import draw, tempered, uniforms
+from judgeviz.study.condition import Condition, Judge
+from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.study import Study
+
+
+class Results:
+    """Items are given by their place in the plan."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.notes: dict[tuple[Question, int], str] = {}
+        self._decisions: list[dict[str, Any]] = []
+        self._conditions: dict[str, Condition] = {}
+        self._probabilities: dict[str, Probabilities] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._decisions)
+
+    def add_readings(self, question: Question, readings: Mapping[int, Reading]) -> None:
+        if not readings:
+            return
+        items, rows = np.array(list(readings)), list(readings.values())
+        stops = [row.stop_entropy for row in rows if row.stop_entropy is not None]
+        stored = Probabilities(
+            self.plan.items.index[items].to_numpy(object),
+            np.stack([row.logprobs for row in rows]),
+            rows[0].paths,
+            np.stack(stops) if stops else None,
+        )
+        self._probabilities[question.conditions[0].prompt_id] = stored
+        self.add_draws(question, items, stored)
+
+    def add_draws(self, question: Question, items: Ints, stored: Probabilities) -> None:
+        spec = self.plan.spec
+        numbers = uniforms(spec.seed, question.conditions[0].prompt_id, stored.items, spec.runs)
+        for condition, missing in zip(question.conditions, question.missing, strict=True):
+            chance = tempered(stored, condition.temperature or 0, spec.top_p)
+            row, run = np.nonzero(missing[items])
+            scores = condition.scale.levels[draw(chance, numbers)[row, run]]
+            self._add(question, condition, items[row], run, score=scores)
+
+    def add_unscored(self, question: Question, item: int, why: Unscored) -> None:
+        for condition, missing in zip(question.conditions, question.missing, strict=True):
+            runs = np.flatnonzero(missing[item])
+            self._add(question, condition, np.full(len(runs), item), runs, reason=why.reason)
+
+    def add_answer(
+        self, question: Question, condition: Condition, item: int, run: int, got: Answer | Unscored
+    ) -> None:
+        at = np.array([item]), np.array([run])
+        if isinstance(got, Unscored):
+            self._add(question, condition, *at, reason=got.reason)
+            return
+        form = question.form
+        parsed = parse_answer(got.text, form.answer_scale, got.cut_off)
+        score = np.nan if parsed.score is None else form.score_of(parsed.score)
+        self._add(question, condition, *at, score=score, reason=parsed.reason, answer=got.text)
+
+    def study(self, provenance: Mapping[str, Mapping[str, Any]], judge: Judge | None) -> Study:
+        """`provenance` says, by prompt id, how each question was answered."""
+        decisions = pd.concat(map(pd.DataFrame, self._decisions), ignore_index=True)
+        conditions = tuple(
+            replace(c, provenance={**provenance[c.prompt_id], **c.provenance})
+            for c in self._conditions.values()
+        )
+        return Study(
+            self.plan.study.name,
+            pd.DataFrame(index=pd.Index(decisions["item"].unique())),
+            conditions,
+            decisions,
+            probabilities=self._probabilities,
+            judges={conditions[0].judge: judge} if judge else {},
+        )
+
+    def _add(
+        self, question: Question, condition: Condition, items: Ints, runs: Ints, **values: Any
+    ) -> None:
+        if len(items):
+            self._conditions[condition.id] = condition
+            self._decisions.append(
+                {
+                    "condition": condition.id,
+                    "item": self.plan.items.index[items],
+                    "run": (runs + 1).astype(str),
+                    "note": [self.notes.get((question, item)) for item in items.tolist()],
+                    "score": np.nan,
+                }
+                | values
+            )

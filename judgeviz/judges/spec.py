@@ -1,0 +1,110 @@
+"""A run spec: which judges read which items, and how."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from judgeviz.errors import InputError
+from judgeviz.judges.prompts import LevelStyle
+from judgeviz.judges.tasks import Task, built_in_tasks
+from judgeviz.study.scale import Scale
+
+FORMAT = 1
+
+
+class JudgeSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: str = Field(min_length=1)
+    name: str | None = None
+    server: str | None = None
+    revision: str | None = None
+    chat: bool | None = None
+    family: str | None = None
+    twin: str | None = None
+
+    @property
+    def judge_name(self) -> str:
+        short = self.model.rstrip("/\\").replace("\\", "/").rsplit("/", 1)[-1]
+        return self.name or (f"{short} on {self.server}" if self.server else short)
+
+
+class RunSpec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    format: int = FORMAT
+    name: str | None = None
+    description: str = ""
+
+    items: Path | None = None
+    columns: dict[str, str | list[str]] = Field(default_factory=dict)
+    gold_scale: str | None = None
+    gold_source: str = ""
+    sample: int | None = Field(None, ge=1)
+
+    task: Task
+    fields: dict[str, str] = Field(default_factory=dict)
+    criterion: str | None = None
+    judges: list[JudgeSpec] = Field(min_length=1)
+    scales: list[str] = Field(default_factory=list)
+    levels: LevelStyle = "plain"
+    range_first: bool = False
+    too_long: Literal["skip", "shorten"] = "skip"
+
+    method: Literal["probabilities", "generate"] = "probabilities"
+    max_new_tokens: int = Field(32, ge=1, le=32_768)
+    temperatures: list[Annotated[float, Field(ge=0, le=10)]] = Field([0.7], min_length=1)
+    top_p: float = Field(1.0, gt=0, le=1)
+    runs: int = Field(3, ge=1, le=1000)
+    seed: int = Field(0, ge=0)
+
+    @classmethod
+    def read(cls, path: Path) -> "RunSpec":
+        """Read a TOML spec. Its `items` is relative to the spec's own folder."""
+        try:
+            values = tomllib.loads(path.read_text("utf-8-sig"))
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as why:
+            raise InputError(f"{path.name} is not valid TOML in UTF-8: {why}.") from why
+        spec = cls.of(values, path.name)
+        return spec.model_copy(update={"items": spec.items and path.parent / spec.items})
+
+    @classmethod
+    def of(cls, values: dict[str, Any], source: str = "The run") -> "RunSpec":
+        if isinstance(values.get("format"), int) and values["format"] > FORMAT:
+            raise InputError(f"{source} has format {values['format']}. Upgrade judgeviz to run it.")
+        try:
+            return cls.model_validate(values)
+        except ValidationError as why:
+            problems = "; ".join(
+                f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}"
+                for e in why.errors()
+            )
+            raise InputError(f"{source}: {problems.rstrip('.')}.") from why
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _named_task(cls, task: object) -> object:
+        if isinstance(task, str) and task not in built_in_tasks():
+            raise ValueError(f'"{task}" is not one of {", ".join(built_in_tasks())}')
+        return built_in_tasks()[task] if isinstance(task, str) else task
+
+    @field_validator("judges", mode="before")
+    @classmethod
+    def _models_by_name(cls, judges: object) -> object:
+        if not isinstance(judges, list):
+            return judges
+        return [{"model": judge} if isinstance(judge, str) else judge for judge in judges]
+
+    @field_validator("judges")
+    @classmethod
+    def _names_differ(cls, judges: list[JudgeSpec]) -> list[JudgeSpec]:
+        if len({judge.judge_name for judge in judges}) < len(judges):
+            raise ValueError("two judges would have the same name; give one a `name`")
+        return judges
+
+    @field_validator("scales")
+    @classmethod
+    def _scales_parse(cls, scales: list[str]) -> list[str]:
+        return list(dict.fromkeys(str(Scale.parse(scale)) for scale in scales))

@@ -1,0 +1,17 @@
+"""Tables as CSV that a spreadsheet opens safely."""
+
+import re
+
+import pandas as pd
+
+_FORMULA = re.compile(r"\s*[-=+@\t\r](?!\d+(\.\d+)?$)")
+
+
+def spreadsheet(frame: pd.DataFrame) -> bytes:
+    """Text that would run as a formula gets the leading apostrophe that keeps it text."""
+    inert = frame.map(_inert).rename(columns=_inert)
+    return inert.to_csv(index=False).encode("utf-8-sig")
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,0 +1,170 @@
+"""The parts of the Distributions page."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from judgeviz.analysis import distributions as tables
+from judgeviz.analysis.distributions import Distribution
+from judgeviz.analysis.metrics import METRICS
+from judgeviz.analysis.slices import slices
+from judgeviz.arrays import Bools
+from judgeviz.charts.confusion import confusion_matrix
+from judgeviz.charts.histograms import Panel, arrange, small_multiples
+from judgeviz.study.condition import Condition
+from judgeviz.ui import html, plots
+from judgeviz.ui.items import show_items
+from judgeviz.ui.verdict import metric_tiles
+from judgeviz.ui.view import View
+
+_ROWS_A_PAGE = 36
+_CLOSE_UP_HEIGHT = 380
+_SHAPE_METRICS = (
+    "kurtosis",
+    "top_share",
+    "effective_levels",
+    "utilization",
+    "tvd",
+    "bias",
+    "level_mass",
+)
+
+
+def choose_slice(view: View) -> Bools | None:
+    items = view.study.items
+    if items.columns.empty:
+        return None
+    column = st.selectbox(
+        "Slice by",
+        list(items.columns),
+        index=None,
+        placeholder="All items",
+        key="slice",
+        bind="query-params",
+        width=210,
+    )
+    if column is None:
+        return None
+    sliced = slices(items[column])
+    if sliced is None:
+        words = st.text_input("Containing", key="contains", bind="query-params", width=260)
+        return items[column].fillna("").str.contains(words, case=False, regex=False).to_numpy()
+    kept = st.multiselect(
+        "Keep",
+        list(sliced.cat.categories),
+        key="value",
+        bind="query-params",
+        placeholder="All",
+        width=340,
+    )
+    return sliced.isin(kept).to_numpy() if kept else None
+
+
+def choose_grid() -> bool:
+    levels = st.segmented_control(
+        "Levels",
+        ["Own", "Common grid"],
+        default="Own",
+        required=True,
+        key="levels",
+        bind="query-params",
+        help="The common grid is the coarser of the judge's scale and gold's, or ten bins.",
+    )
+    return levels == "Common grid"
+
+
+def say_sharpest_spike(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:
+    sliced = "" if items is None else f"On {html.counted(int(items.sum()), 'item')} of this slice. "
+    if (spike := tables.sharpest_spike(shown)) is None:
+        html.lead("There are no scores to show.", sliced)
+        return
+    own, level = spike
+    share, gold = own.shares[level], own.gold_shares
+    against = "." if gold is None else f", where gold has {gold[level]:.0%}."
+    which = "Of all the bars below, this one stands furthest above "
+    name = view.label(own.condition)
+    html.lead(
+        f'{name} puts {share:.0%} of its decisions on "{own.names[level]}"{against}',
+        sliced + which + ("an even spread." if gold is None else "gold."),
+    )
+
+
+def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
+    rows: dict[str, list[Distribution]] = {}
+    for own in shown:
+        rows.setdefault(view.auditor.labels.across_scales(own.condition), []).append(own)
+    rows_a_page = max(1, _ROWS_A_PAGE * 2 // max(2, *map(len, rows.values())))
+    page = html.one_page(list(rows.values()), rows_a_page, "histograms")
+    panels = arrange([own for row in page for own in row], view.auditor.labels)
+    with_gold = any(own.gold_counts is not None for own in shown)
+    gold = f"{view.gold_name} on the same items, placed on each judge's scale." if with_gold else ""
+    html.caption("Bars are the judge's decisions. Click one to read its items.", gold)
+    figure = small_multiples(panels, view.colours)
+    if point := plots.selectable_chart(figure, "Each condition's decisions by level", "histograms"):
+        _show_bar(view, panels[point[0]].distribution, point[1])
+
+
+def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:
+    html.section("One condition up close")
+    by_label = {view.label(own.condition): own for own in shown}
+    label = st.selectbox(
+        "Condition",
+        list(by_label),
+        key="condition",
+        bind="query-params",
+        label_visibility="collapsed",
+        width=480,
+    )
+    own = by_label[label]
+    _show_figures(view, own.condition, sliced=items is not None)
+    left, right = st.columns(2, gap="large")
+    with left:
+        figure = small_multiples([Panel(own, 0, 0)], view.colours, _CLOSE_UP_HEIGHT - 42, 60)
+        if point := plots.selectable_chart(
+            figure, "The condition's decisions by level", "close_up"
+        ):
+            _show_bar(view, own, point[1])
+    with right:
+        _show_confusion(view, own)
+    unscored = tables.unscored_items(view.study, own.condition, items)
+    if len(unscored) and st.button(
+        f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
+    ):
+        show_items(view, own.condition, unscored, f"that {label} left unscored")
+
+
+def _show_figures(view: View, condition: Condition, sliced: bool) -> None:
+    found = view.auditor.condition(condition)
+    html.tiles(metric_tiles(found, [n for n in _SHAPE_METRICS if found.metrics[n].defined]))
+    notes = ["These figures are for all items, not the slice."] * sliced
+    if gold := found.gold:
+        notes.append(
+            f"Sampling alone would give a TVD of {METRICS['tvd'].number(gold.tvd_by_chance)}. "
+            f"Matched with gold: {html.counted(gold.matched, 'item')}; without gold: "
+            f"{gold.without_gold:,}; with gold and no score: {gold.not_judged:,}."
+        )
+    html.caption(" ".join(notes))
+
+
+def _show_confusion(view: View, own: Distribution) -> None:
+    table = tables.confusion(own.matched) if own.matched else None
+    if table is None:
+        needs = "fewer labels" if own.matched else "gold for these items. Add it on the Data page"
+        html.notice(f"A confusion matrix needs {needs}.")
+        return
+    figure = confusion_matrix(table, view.colours[own.condition.judge], _CLOSE_UP_HEIGHT)
+    point = plots.selectable_chart(figure, "Items by the judge's level and gold's", "confusion")
+    html.caption("Each item counts once, by the vote of its runs and of its raters. Click a cell.")
+    if point:
+        gold, judge = point
+        what = (
+            f'where {view.label(own.condition)} says "{table.judge_names[judge]}" and gold '
+            f'"{table.gold_names[gold]}"'
+        )
+        show_items(view, own.condition, table.items_at(gold, judge), what)
+
+
+def _show_bar(view: View, own: Distribution, level: int) -> None:
+    items = tables.furthest_from_gold_first(own, own.items_at(level))
+    what = f'that {view.label(own.condition)} scored "{own.names[level]}"'
+    show_items(view, own.condition, items, what, "Furthest from gold first." if own.matched else "")

@@ -1,0 +1,75 @@
+"""The judge x scale grid."""
+
+from collections.abc import Callable
+
+import numpy as np
+import streamlit as st
+
+from judgeviz.analysis.audit import Audit, ConditionAudit
+from judgeviz.analysis.labels import scale_name
+from judgeviz.analysis.metrics import METRICS
+from judgeviz.study.scale import Scale
+from judgeviz.ui import html
+from judgeviz.ui.view import View
+
+# How worrying a figure is, from 0 to 1.
+_CONCERN: dict[str, Callable[[float], float]] = {
+    "kurtosis": lambda value: float(np.log1p(max(value, 0)) / np.log1p(10)),
+    "utilization": lambda value: (0.9 - value) / 0.7,
+    "self_alpha": lambda value: (0.85 - value) / 0.85,
+    "gold_alpha": lambda value: (0.8 - value) / 0.8,
+    "spearman": lambda value: (0.8 - value) / 0.8,
+    "level_use": lambda value: (0.7 - value) / 0.6,
+}
+# What stands in for a metric that the study cannot give.
+_DEFAULTS = (("kurtosis",), ("utilization", "level_use"), ("self_alpha", "gold_alpha"))
+_DEEPEST_SHADE = 58
+_ROWS_A_PAGE = 40
+
+
+def show_grid(view: View, audit: Audit) -> None:
+    available = [n for n in _CONCERN if any(f.metrics[n].defined for f in audit.conditions)]
+    if not available:
+        return
+    default = [usable[0] for names in _DEFAULTS if (usable := [n for n in names if n in available])]
+    html.section("Judge by scale", "Darker is worse. Point at a figure for its interval.")
+    chosen = st.segmented_control(
+        "Metrics",
+        available,
+        default=default,
+        selection_mode="multi",
+        format_func=lambda name: METRICS[name].title,
+        key="grid",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    names = [name for name in available if name in (chosen or default)]
+
+    by_row: dict[str, dict[Scale, ConditionAudit]] = {}
+    for found in audit.conditions:
+        row = by_row.setdefault(view.auditor.labels.across_scales(found.condition), {})
+        row[found.condition.scale] = found
+    shown = html.one_page(list(by_row.items()), _ROWS_A_PAGE, "grid")
+    scales = list(dict.fromkeys(scale for _, row in shown for scale in row))
+    rows = [
+        {
+            "name": title,
+            "colour": view.colours[next(iter(row.values())).condition.judge],
+            "cells": [[_cell(row.get(scale), name) for scale in scales] for name in names],
+        }
+        for title, row in shown
+    ]
+    metrics = [METRICS[name] for name in names]
+    html.show("grid", rows=rows, metrics=metrics, scales=[scale_name(scale) for scale in scales])
+
+
+def _cell(found: ConditionAudit | None, name: str) -> dict[str, object] | None:
+    if found is None:
+        return None
+    metric, estimate = METRICS[name], found.metrics[name]
+    tip = f"{found.label}: {metric.title} {metric.with_interval(estimate)}"
+    if not estimate.defined:
+        return {"text": "\u2013", "heat": _DEEPEST_SHADE * found.constant, "tip": tip}
+    heat = round(_DEEPEST_SHADE * np.clip(_CONCERN[name](estimate.value), 0, 1))
+    text = f"{estimate.value:z.1f}" if name == "kurtosis" else metric.text(estimate)
+    return {"text": text, "heat": heat, "tip": tip}

@@ -1,0 +1,90 @@
+"""The studies that this browser tab can open: bundled, saved, and its own uploads."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from judgeviz import resources, serving
+from judgeviz.analysis.audit import Auditor
+from judgeviz.study import store
+from judgeviz.study.study import Study
+from judgeviz.study.workspace import Workspace, file_stem
+
+_UPLOADS, _NEXT = "unsaved_studies", "study_to_open"
+
+
+@dataclass(frozen=True)
+class Shelved:
+    """`label` is unique, and names the study in the URL. Only a saved study has a `key`."""
+
+    label: str
+    folder: Path | None = None
+    key: str | None = None
+
+    @property
+    def unsaved(self) -> bool:
+        return self.folder is None
+
+    def auditor(self) -> Auditor:
+        if self.folder is None:
+            return _uploads()[self.label]
+        # The manifest names each part by its content, so it changes whenever the study does.
+        return _open(self.folder, (self.folder / store.MANIFEST).read_bytes())
+
+
+def shelf() -> dict[str, Shelved]:
+    """The first is the one that the dashboard opens on."""
+    fixed = [(serving.given_study(), "given"), (resources.BUNDLED_STUDY, "bundled")]
+    found = [Shelved(f"{store.read_manifest(f).name} ({how})", f) for f, how in fixed if f]
+    found += [Shelved(label) for label in _uploads()]
+    workspace = Workspace()
+    for key, name in workspace.names().items():
+        # Keys are unique and stay as they are, so a link holds whatever else is saved.
+        label = name if key == file_stem(name) and not name.endswith(")") else f"{name} [{key}]"
+        found.append(Shelved(label, workspace.path(key), key))
+    return {shelved.label: shelved for shelved in found}
+
+
+def keep_in_tab(study: Study) -> None:
+    """Open a study that nobody else can see."""
+    label, number = f"{study.name} (not saved)", 1
+    while label in _uploads():
+        number += 1
+        label = f"{study.name} {number} (not saved)"
+    _uploads()[label] = Auditor(study)
+    open_next(label)
+
+
+def save(study: Study, instead_of: Shelved | None = None) -> Shelved:
+    key = Workspace().save(study)
+    if instead_of and instead_of.unsaved:
+        discard(instead_of)
+    saved = next(shelved for shelved in shelf().values() if shelved.key == key)
+    open_next(saved.label)
+    return saved
+
+
+def discard(shelved: Shelved) -> None:
+    if shelved.key:
+        Workspace().delete(shelved.key)
+    else:
+        del _uploads()[shelved.label]
+
+
+def open_next(label: str) -> None:
+    """The study picker is drawn before the page, so it takes this up on the next run."""
+    st.session_state[_NEXT] = label
+
+
+def take_next() -> str | None:
+    return st.session_state.pop(_NEXT, None)
+
+
+def _uploads() -> dict[str, Auditor]:
+    return st.session_state.setdefault(_UPLOADS, {})
+
+
+@st.cache_resource(max_entries=6, show_spinner="Opening the study")
+def _open(folder: Path, manifest: bytes) -> Auditor:
+    return Auditor(store.load_study(folder))

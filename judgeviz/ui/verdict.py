@@ -1,0 +1,66 @@
+"""The verdict and the findings."""
+
+import streamlit as st
+
+from judgeviz.analysis.audit import Audit, ConditionAudit
+from judgeviz.analysis.digest import faults
+from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.findings import KINDS
+from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.ui import html, plots
+from judgeviz.ui.view import View
+
+# The finding that marks a metric's figure.
+FAULT_OF = {
+    "spearman": "uninformative",
+    "utilization": "compressed",
+    "bias": "shifted",
+    "self_alpha": "unreliable",
+    "top_share": "spike",
+}
+_HEADLINE_METRICS = ("utilization", "bias", "self_alpha", "top_share", "kurtosis")
+_MOST_LISTED = 50
+
+
+def show_verdict(view: View, audit: Audit) -> None:
+    verdict = audit.verdicts[0]
+    ranking = verdict.ranking
+    first = ranking.ranks[0]
+    found = view.auditor.condition(first.condition)
+    figures = []
+    if verdict.best:
+        shown = [name for name in _HEADLINE_METRICS if found.metrics[name].defined][:3]
+        figures = [html.Tile.of_metric(ranking.metric, first.estimate), *metric_tiles(found, shown)]
+    with st.container(border=True):
+        words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
+        with words:
+            html.show("verdict", verdict=verdict, tiles=figures)
+        with picture:
+            own = distribution(view.study, first.condition)
+            figure = small_multiples([Panel(own, 0, 0)], view.colours, 175, characters=50)
+            plots.chart(figure, "The leading condition's decisions by level, against gold")
+            gold = "" if own.gold_counts is None else f"{view.gold_name}."
+            html.caption(f"Bars: {view.label(first.condition)}.", gold)
+
+
+def show_findings(audit: Audit) -> None:
+    gathered, total = faults(audit.conditions), len(audit.conditions)
+    too_few = sum(len(fault.found) for fault in gathered if fault.kind == "too_few")
+    passed = [
+        KINDS[fault.kind].lower()
+        for fault in gathered
+        if not (fault.found or fault.possible or fault.kind == "too_few")
+        and len(fault.unchecked) + too_few < total
+    ]
+    html.section("Findings", "Worst first, each with its clearest case.")
+    html.show(
+        "findings", faults=gathered, titles=KINDS, total=total, passed=passed, most=_MOST_LISTED
+    )
+
+
+def metric_tiles(found: ConditionAudit, names: list[str]) -> list[html.Tile]:
+    return [html.Tile.of_metric(name, found.metrics[name], at_fault(found, name)) for name in names]
+
+
+def at_fault(found: ConditionAudit, metric: str) -> bool:
+    return any(finding.kind == FAULT_OF.get(metric) for finding in found.findings)

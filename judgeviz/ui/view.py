@@ -1,0 +1,143 @@
+"""The open study and the filters, which hold across pages and live in the URL."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import streamlit as st
+
+from judgeviz.analysis.audit import Audit, Auditor
+from judgeviz.charts.theme import judge_colours
+from judgeviz.errors import InputError
+from judgeviz.study.condition import Condition
+from judgeviz.study.study import Study
+from judgeviz.ui import html, shelf
+from judgeviz.ui.access import has_sign_in, require_access
+from judgeviz.ui.navigation import enter_through_app, page_file
+
+_FILTERS = {
+    "judge": "Judges",
+    "variant": "Variants",
+    "scale": "Scales",
+    "temperature": "Temperatures",
+}
+_PER_STUDY = (*_FILTERS, "criterion", "slice", "value", "contains", "condition")
+_NO_CRITERION = "(none)"
+
+
+@dataclass(frozen=True)
+class View:
+    """`conditions` are those that the filters leave, all of one criterion."""
+
+    shelved: shelf.Shelved
+    auditor: Auditor
+    conditions: list[Condition]
+
+    @property
+    def study(self) -> Study:
+        return self.auditor.study
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return judge_colours(self.study.conditions)
+
+    @property
+    def gold_name(self) -> str:
+        return f"Gold ({self.study.gold_source})" if self.study.gold_source else "Gold"
+
+    def label(self, condition: Condition) -> str:
+        return self.auditor.labels.within_criterion(condition)
+
+    def audit(self) -> Audit:
+        with st.spinner("Measuring each condition", show_time=True):
+            return self.auditor.audit(self.conditions)
+
+
+def open_page(needs_conditions: bool = True) -> View:
+    """Every page starts here: sign-in, the study, the filters and the heading."""
+    enter_through_app()
+    require_access()
+    shelved = _choose_study()
+    try:
+        auditor = shelved.auditor()
+    except InputError as why:
+        html.notice(str(why), kind="error")
+        if shelved.key and st.button("Delete this study"):
+            shelf.discard(shelved)
+            st.rerun()
+        st.stop()
+    with st.sidebar:
+        view = View(shelved, auditor, _filter(auditor.study))
+        if auditor.study.description:
+            html.caption(auditor.study.description)
+        if has_sign_in():
+            st.button("Sign out", on_click=st.logout, type="tertiary")
+    html.show("heading", title=view.study.name, facts=_facts(view))
+    if needs_conditions and not view.conditions:
+        _say_what_is_missing(view.study)
+    return view
+
+
+def _choose_study() -> shelf.Shelved:
+    studies, linked = shelf.shelf(), st.query_params.get("study")
+    if label := shelf.take_next():
+        st.session_state["study"] = label
+        _clear_filters()
+    elif linked and linked not in studies and "study" not in st.session_state:
+        html.notice(
+            f'The link is to "{linked}", which is not here, so another study is shown. An upload '
+            "stays in its own browser tab until it is saved on the Data page.",
+            kind="warning",
+        )
+    return studies[
+        st.sidebar.selectbox(
+            "Study", list(studies), key="study", bind="query-params", on_change=_clear_filters
+        )
+    ]
+
+
+def _clear_filters() -> None:
+    for key in _PER_STUDY:
+        if key in st.session_state:
+            del st.session_state[key]
+
+
+def _filter(study: Study) -> list[Condition]:
+    conditions = list(study.conditions)
+    if len(study.criteria) > 1:
+        names = [criterion or _NO_CRITERION for criterion in study.criteria]
+        chosen = st.selectbox("Criterion", names, key="criterion", bind="query-params")
+        conditions = [c for c in conditions if (c.criterion or _NO_CRITERION) == chosen]
+    for key, title in _FILTERS.items():
+        options = list(dict.fromkeys(_value(condition, key) for condition in study.conditions))
+        if len(options) > 1:
+            kept = st.multiselect(title, options, key=key, bind="query-params", placeholder="All")
+            conditions = [c for c in conditions if not kept or _value(c, key) in kept]
+    return conditions
+
+
+def _value(condition: Condition, key: str) -> str:
+    value = getattr(condition, key)
+    return "(none)" if value is None else str(value)
+
+
+def _facts(view: View) -> list[str]:
+    study, shown = view.study, len(view.conditions)
+    conditions = html.counted(len(study.conditions), "condition")
+    facts = [
+        html.counted(len(study.items), "item"),
+        html.counted(len(view.colours), "judge"),
+        conditions if shown == len(study.conditions) else f"{shown} of {conditions}",
+    ]
+    gold = study.gold_for(view.conditions[0].criterion if view.conditions else None)
+    if gold is None:
+        return [*facts, "no gold"]
+    return [*facts, f"{study.gold_source} gold on {gold.scale}".strip()]
+
+
+def _say_what_is_missing(study: Study) -> None:
+    if study.conditions:
+        html.lead("No condition passes these filters.", "Remove one in the sidebar.")
+    else:
+        html.lead("This study has items, and no scores yet.", "Bring scores, or run a judge on it.")
+        st.page_link(page_file("data"), label="Upload scores", icon=":material/upload:")
+    st.stop()

@@ -1,0 +1,18 @@
+import streamlit as st
+
+from judgeviz.ui import html
+from judgeviz.ui.studies import show_open_study, show_studies
+from judgeviz.ui.upload import show_upload
+from judgeviz.ui.view import open_page
+
+view = open_page(needs_conditions=False)
+html.lead(
+    "Bring your own judge scores.", "The open study stays as it is until you open the new one."
+)
+upload, studies, contents = st.tabs(["Upload", "Studies", "The open study"], key="data_tab")
+with upload:
+    show_upload()
+with contents:
+    show_open_study(view)
+with studies:
+    show_studies(view)

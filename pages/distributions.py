@@ -1,0 +1,16 @@
+import streamlit as st
+
+from judgeviz.analysis.distributions import distribution
+from judgeviz.ui import distributions as ui
+from judgeviz.ui.view import open_page
+
+view = open_page()
+answer = st.container()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    on_grid = ui.choose_grid()
+    items = ui.choose_slice(view)
+shown = [distribution(view.study, condition, items, on_grid) for condition in view.conditions]
+with answer:
+    ui.say_sharpest_spike(view, shown, items)
+ui.show_histograms(view, shown)
+ui.show_close_up(view, shown, items)

@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+from judgeviz import audit, read_study
+
+GOLD = np.tile(np.arange(1, 6), 60)
+
+
+def noisy(spread, seed, size=None):
+    noise = np.random.default_rng(seed).normal(0, spread, size or len(GOLD))
+    return np.clip((GOLD + noise).round(), 1, 5)
+
+
+def verdict(judges, gold=GOLD, **options):
+    """`judges` gives each one's runs. Returns the verdict and the judges by id."""
+    golds = {} if gold is None else {f"gold_{i}": g for i, g in enumerate(np.atleast_2d(gold))}
+    table = pd.concat(
+        pd.DataFrame({"item": range(len(GOLD)), "judge": name, "run": run, "score": scores} | golds)
+        for name, runs in judges.items()
+        for run, scores in enumerate(np.atleast_2d(runs))
+    )
+    study = read_study(table, scale="1-5", **options)
+    return audit(study).verdicts[0], {
+        condition.id: condition.judge for condition in study.conditions
+    }
+
+
+def order(found):
+    return [rank.condition.judge for rank in found.ranking.ranks]
+
+
+def test_the_best_is_named_with_those_it_cannot_be_told_from():
+    good = noisy(0.5, 1)
+    twin = np.where(np.arange(300) < 10, noisy(0.9, 2), good)
+    found, names = verdict({"flat": [3] * 300, "poor": noisy(3, 3), "twin": twin, "good": good})
+
+    assert {names[found.best], *map(names.get, found.tied)} == {"good", "twin"}
+    assert len(found.tied) == 1
+    assert order(found)[2:] == ["poor", "flat"]
+
+
+def test_a_collapsed_judge_ranks_below_one_that_runs_against_gold():
+    found, _ = verdict({"flat": [3] * 300, "contrary": 6 - GOLD})
+    assert order(found) == ["contrary", "flat"]
+    assert found.headline.startswith("No judge clearly follows gold")
+
+
+def test_more_runs_give_no_head_start():
+    many = noisy(1.5, 4, (10, 300))
+    found, names = verdict({"many": many, "one": noisy(0.7, 5)})
+
+    assert names[found.best] == "one"
+    assert found.ranking.ranks[1].estimate.value == pytest.approx(
+        spearmanr(many[0], GOLD).statistic
+    )
+    assert "the first 1 run of each" in found.message
+
+
+def test_judges_are_ranked_on_common_items():
+    first_half = np.arange(300) < 150
+    patchy = np.where(first_half, GOLD, 6 - GOLD)
+    found, names = verdict({"patchy": patchy, "half": np.where(first_half, noisy(1, 6), np.nan)})
+    assert (names[found.best], found.ranking.items) == ("patchy", 150)
+
+
+def test_a_judge_of_a_few_items_does_not_shrink_the_ranking():
+    found, _ = verdict({"few": np.where(np.arange(300) < 5, GOLD, np.nan), "all": noisy(1, 7)})
+    assert (order(found), found.ranking.items) == (["all"], 300)
+    assert "Left out for sharing too few items: 1 condition" in found.message
+
+
+def test_without_gold_a_coin_flip_does_not_win():
+    dice = np.random.default_rng(8).integers(1, 6, size=(3, 300))
+    found, names = verdict({"dice": dice, "steady": [np.clip(GOLD, 2, 5)] * 3}, gold=None)
+    assert (names[found.best], found.ranking.metric) == ("steady", "level_use")
+    assert verdict({"dice": dice}, gold=None)[0].best is None
+
+
+def test_a_judge_is_held_against_one_raters_agreement_with_the_rest():
+    raters = noisy(0.8, 9, (3, 300))
+    assert "not clearly behind people" in verdict({"a": noisy(0.5, 10)}, raters)[0].message
+    assert "does not match people" in verdict({"a": noisy(2, 11)}, raters)[0].message
+
+
+def test_labels_without_an_order_are_ranked_by_balanced_accuracy():
+    found, names = verdict(
+        {"near": np.minimum(GOLD + 1, 5), "right": np.where(GOLD == 5, 1, GOLD)}, nominal=True
+    )
+    assert (names[found.best], found.ranking.metric) == ("right", "balanced_accuracy")
+    assert (found.ranking.ranks[0].estimate.value, found.ranking.floor) == pytest.approx((0.8, 0.2))

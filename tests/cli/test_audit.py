@@ -1,0 +1,106 @@
+import json
+
+import pytest
+
+from judgeviz.cli.main import main
+
+CONTRACT = (
+    "kurtosis top_share effective_levels utilization tvd bias mae rmse pearson spearman "
+    "kendall qwk balanced_accuracy self_alpha unanimous gold_alpha human_alpha"
+)
+SCORES = "item,judge,score_1,score_2,gold\n" + "".join(
+    f"{item},{judge},{first},{second},{item % 5 + 1}\n"
+    for item in range(40)
+    for judge, first, second in (
+        ("[red]a", item % 5 + 1, item % 5 + 1 - (item == 4)),
+        ("flat", 4, 4),
+    )
+)
+
+
+@pytest.fixture
+def run(capsys):
+    def command(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return stopped.value.code, *capsys.readouterr()
+
+    return command
+
+
+def test_json_follows_the_contract(run, file):
+    status, out, _ = run("audit", file(SCORES), "--scale", "1-5", "--json")
+    result = json.loads(out, parse_constant=pytest.fail)
+    good, flat = result["conditions"]
+
+    assert (status, result["warnings"]) == (0, [])
+    assert result["rows"] == {"read": 80, "scored": 160, "unscored": 0, "gold": 40}
+    assert {key: flat[key] for key in list(flat)[1:5]} == {
+        "judge": "flat",
+        "variant": None,
+        "criterion": None,
+        "scale": "1-5",
+    }
+    assert (flat["items"], flat["runs"], flat["temperature"], flat["settings"]) == (40, 2, None, {})
+    assert flat["histogram"] == {"1": 0, "2": 0, "3": 0, "4": 80, "5": 0}
+    assert set(CONTRACT.split()) <= set(flat["metrics"])
+    assert flat["metrics"]["kurtosis"] == {"value": None, "low": None, "high": None}
+    assert (flat["findings"][0]["kind"], good["findings"], good["possible"]) == (
+        "collapsed",
+        [],
+        [],
+    )
+    assert (result["verdicts"][0]["best"], result["verdicts"][0]["tied"]) == (good["id"], [])
+
+
+def test_the_table_leads_with_the_verdict_and_shows_names_as_typed(run, file):
+    status, out, _ = run("audit", file(SCORES))
+    assert status == 0
+    assert out.index("Use [red]a.") < out.index("Spearman (95%)") < out.index("(collapsed): 1 of 2")
+
+
+@pytest.mark.parametrize(
+    ("requirement", "status", "said"),
+    [
+        ("unanimous>=0.95", 0, ""),
+        ("unanimous.low>=0.95", 1, "[red]a fails unanimous.low>=0.95"),
+        ("self_alpha>=0.8", 1, "flat fails self_alpha>=0.8: it is undefined"),
+        ("alpha>=0.8", 2, '"alpha" is not a metric'),
+        ("self_alpha", 2, "is not a bound"),
+    ],
+)
+def test_require_sets_the_exit_status(run, file, requirement, status, said):
+    code, _, err = run("audit", file(SCORES), "--require", requirement)
+    assert code == status
+    assert said in err if said else not err
+
+
+def test_the_seed_moves_intervals_and_not_estimates(run, file):
+    first, again, other = (
+        json.loads(run("audit", file(SCORES), "--json", "--seed", seed)[1])["conditions"][1][
+            "metrics"
+        ]["rmse"]
+        for seed in (0, 0, 1)
+    )
+    assert first == again != other
+    assert first["value"] == other["value"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--map", "score"],
+        ["--scale", "5-1"],
+        ["--gold", "absent.csv"],
+        ["--threshold", "spike=high"],
+    ],
+)
+def test_bad_input_exits_2_with_one_line(run, file, options):
+    status, out, err = run("audit", file(SCORES), "--json", *options)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+
+
+def test_another_address_needs_sign_in_or_the_open_flag(run):
+    status, _, err = run("--address", "0.0.0.0")
+    assert status == 2
+    assert "--open" in err

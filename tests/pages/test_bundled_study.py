@@ -1,0 +1,79 @@
+import re
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+APP = Path(__file__).parents[2] / "app.py"
+STREAMLIT = [
+    sys.executable,
+    "-m",
+    "streamlit",
+    "run",
+    str(APP),
+    "--server.headless=true",
+    "--server.port",
+]
+
+
+def test_it_opens_on_the_verdict_and_calls_no_other_host(analyst, url):
+    page, requested = analyst.page, []
+    page.on("request", lambda request: requested.append(request.url))
+    analyst.visit(url)
+
+    expect(page.locator(".jv-verdict h2")).to_contain_text("Use SmolLM2-1.7B-Instruct")
+    expect(page.locator(".jv-heading")).to_contain_text("model-labelled gold")
+    expect(page.locator(".jv-grid th.metric")).to_have_text(
+        ["Kurtosis", "Utilization", "Self alpha"]
+    )
+    expect(page.locator(".jv-grid td.cell")).to_have_count(3 * 36)
+    expect(page.locator(".jv-ranking .spark")).to_have_count(36)
+    assert all(address.startswith((url, "data:", "blob:")) for address in requested)
+
+
+def test_filters_hold_across_pages_and_in_the_url(new_tab, url):
+    analyst, colleague = new_tab(), new_tab()
+    analyst.visit(url)
+    analyst.choose("Judges", "flan-t5-base")
+    expect(analyst.page.locator(".jv-verdict h2")).to_contain_text("flan-t5-base")
+    analyst.go_to("Distributions")
+    analyst.choose("Slice by", "category")
+    analyst.choose("Keep", "hotel")
+
+    colleague.visit(analyst.page.url)
+
+    expect(colleague.page.locator(".jv-heading")).to_contain_text("6 of 36 conditions")
+    expect(colleague.page.locator(".jv-lead")).to_contain_text("On 40 items of this slice")
+
+
+def test_a_confusion_cell_opens_its_items_again_after_closing(analyst, url):
+    analyst.visit(f"{url}/distributions?judge=SmolLM2-1.7B-Instruct&scale=1-5")
+    for _ in range(2):
+        dialog = analyst.click_mark(chart=2, index=0)
+        expect(dialog).to_contain_text(re.compile('says "1" and gold "0.19"'))
+        analyst.page.keyboard.press("Escape")
+        expect(dialog).to_have_count(0)
+        analyst.settle()
+
+
+@pytest.mark.parametrize("path", ["distributions", "overview"])
+def test_a_deep_link_to_a_server_that_has_just_started(analyst, start_dashboard, tmp_path, path):
+    with start_dashboard(tmp_path, STREAMLIT) as server:
+        analyst.visit(f"{server.url}/{path}?judge=SmolLM2-360M&scale=1-5&scale=0-9")
+
+        expect(analyst.page.locator(".jv-heading")).to_contain_text("2 of 36 conditions")
+        expect(analyst.page.locator(".js-plotly-plot").first).to_be_visible()
+        expect(analyst.page.get_by_test_id("stTopNavLink").first).to_contain_text("Overview")
+        expect(analyst.page).to_have_url(re.compile("judge=SmolLM2-360M"))
+        expect(analyst.page.get_by_text("Page not found")).to_have_count(0)
+
+
+def test_sign_in_holds_on_a_deep_link(analyst, start_dashboard, tmp_path):
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "secrets.toml").write_text('[auth]\ncookie_secret = "for a test"\n')
+    with start_dashboard(tmp_path, STREAMLIT) as server:
+        analyst.visit(f"{server.url}/data")
+
+        expect(analyst.page.get_by_role("button", name="Sign in")).to_be_visible()
+        expect(analyst.page.get_by_text("Customer reviews")).to_have_count(0)
