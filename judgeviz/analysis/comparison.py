@@ -91,7 +91,7 @@ def compare(matched: Matched, resample: Resample) -> tuple[dict[str, Estimate], 
         "utilization": resampler.estimate(
             shape.utilization(counts, gold_counts), (0, np.inf), bias_corrected=True
         ),
-        "tvd": resampler.estimate(shape.tvd(counts, gold_counts), (0, 1), bias_corrected=True),
+        "tvd": shape.tvd_estimate(counts, gold_counts, resampler),
         "balanced_accuracy": resampler.estimate(matched.balanced_accuracy(resampler), (0, 1)),
         **_pair_metrics(matched, resampler),
     }
@@ -112,7 +112,7 @@ def compare(matched: Matched, resample: Resample) -> tuple[dict[str, Estimate], 
         gold_top_share=float(gold_top[0]),
         top_share_excess=resampler.estimate(top - gold_top),
         shift=_shift(matched, resampler) if grid.judge_scale.ordered else Estimate(),
-        tvd_by_chance=shape.tvd_by_chance(counts, gold_counts),
+        tvd_by_chance=float(np.nanmean(shape.tvd_by_chance(counts, gold_counts))),
         floor=floor,
     )
 

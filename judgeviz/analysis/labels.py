@@ -24,10 +24,14 @@ class Labels:
         """A row of the judge x scale grid."""
         return self._join(condition, ("criterion", "scale"))
 
-    def _join(self, condition: Condition, without: tuple[str, ...]) -> str:
+    def details(self, condition: Condition, without: tuple[str, ...] = ("criterion",)) -> str:
+        """All but the judge."""
         parts = _parts(condition)
-        shown = [parts[key] for key in self._varying if key in parts and key not in without]
-        return _SEPARATOR.join([judge_name(condition.judge), *shown])
+        return _SEPARATOR.join(parts[k] for k in self._varying if k in parts and k not in without)
+
+    def _join(self, condition: Condition, without: tuple[str, ...]) -> str:
+        names = judge_name(condition.judge), self.details(condition, without)
+        return _SEPARATOR.join(filter(None, names))
 
 
 def judge_name(judge: str) -> str:

@@ -41,7 +41,7 @@ def shape_metrics(scores: Ratings, resample: Resample) -> dict[str, Estimate]:
     use = shape.effective_levels(levels) / scale.size
     return {
         "kurtosis": resampler.estimate(kurtosis, (-2, np.inf)) if scale.ordered else Estimate(),
-        "top_share": resampler.estimate(shape.top_share(answers), (0, 1)),
+        "top_share": shape.top_share_estimate(answers, resampler),
         "effective_levels": resampler.estimate(
             shape.effective_levels(answers), (1, most), bias_corrected=True
         ),

@@ -11,7 +11,7 @@ from judgeviz.ingest.tables import Table
 from judgeviz.study.scale import Scale
 
 NO_LEVEL = "no level has a log-probability"
-_ABSENT = -9999  # How servers mark a token that they left out.
+ABSENT = -9999  # How servers mark a token that they left out.
 
 
 def offered_scale(table: Table, nominal: bool) -> Scale | None:
@@ -55,4 +55,4 @@ def _column(table: Table, rows: pd.Series, column: str) -> Floats:
             f'{table.place(rows.iloc[bad.argmax()], column)}: "{cells.iloc[bad.argmax()]}" is not '
             "a log-probability, which is 0 or negative."
         )
-    return np.where(absent | (numbers <= _ABSENT), -np.inf, numbers)
+    return np.where(absent | (numbers <= ABSENT), -np.inf, numbers)

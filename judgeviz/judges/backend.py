@@ -9,6 +9,8 @@ from judgeviz.judges.prompts import Prompt
 from judgeviz.study.condition import Judge
 from judgeviz.study.probabilities import Paths
 
+TOO_LONG = "the prompt is too long for the model"
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -39,6 +41,7 @@ class Answer:
 @dataclass(frozen=True)
 class Unscored:
     reason: str
+    answer: str | None = None
 
 
 class Backend(Protocol):
@@ -56,8 +59,8 @@ class Backend(Protocol):
     def overflow(self, prompt: Prompt, answer_tokens: int) -> int:
         """By how many tokens the prompt and its answer are too long, as far as is known."""
 
-    def lacks_probabilities(self, prompt: Prompt) -> str | None:
-        """Why prompts like this one must be sampled instead, if they must."""
+    def lacks_probabilities(self, prompts: Sequence[Prompt]) -> str | None:
+        """Why prompts like these must be sampled instead, if they must."""
 
     def probabilities(
         self, prompts: Sequence[Sequence[Prompt]]

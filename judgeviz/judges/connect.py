@@ -2,9 +2,10 @@
 
 from importlib.util import find_spec
 
+from judgeviz.config import load_config
 from judgeviz.errors import InputError
 from judgeviz.judges.backend import Backend
-from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.spec import JudgeSpec, RunSpec
 
 NEEDS_LOCAL_EXTRA = (
     "Running a model on this machine needs torch and transformers. Install judgeviz with its "
@@ -16,7 +17,11 @@ def has_local_extra() -> bool:
     return all(find_spec(name) for name in ("torch", "transformers"))
 
 
-def open_backend(judge: JudgeSpec) -> Backend:
+def open_backend(judge: JudgeSpec, spec: RunSpec) -> Backend:
+    if judge.server:
+        from judgeviz.judges.served.model import ServedModel
+
+        return ServedModel(judge, load_config().server(judge.server), spec.max_new_tokens)
     if not has_local_extra():
         raise InputError(NEEDS_LOCAL_EXTRA)
     from judgeviz.judges.local.model import LocalModel

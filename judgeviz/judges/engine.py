@@ -1,5 +1,6 @@
 """Judge what a spec asks and the study lacks, saving as it goes."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study import store
 
 _BATCHES_SORTED_TOGETHER = 8
+_SAVES_BETWEEN_MERGES = 100
 
 
 @dataclass(frozen=True)
@@ -43,20 +45,21 @@ def judge_items(
     spec: RunSpec,
     folder: Path,
     report: Callable[[Progress], None] = lambda _: None,
-    connect: Callable[[JudgeSpec], Backend] = open_backend,
+    connect: Callable[[JudgeSpec, RunSpec], Backend] = open_backend,
 ) -> None:
     """Add the spec's decisions to the study in `folder`. Calling it again resumes."""
     with _only_run(folder):
         plan = Plan(spec, store.load_study(folder))
         _draw_from_stored(plan, folder)
-        done, total = 0, sum(map(plan.calls, spec.judges))
+        done, total, saves = 0, sum(map(plan.calls, spec.judges)), itertools.count(1)
         for judge in filter(plan.calls, spec.judges):
             report(Progress(judge.judge_name, done, total, loading=True))
-            for finished in _JudgeRun(plan, judge, connect(judge)).save_into(folder):
+            for finished in _JudgeRun(plan, judge, connect(judge, spec)).save_into(folder):
                 done += finished
                 report(Progress(judge.judge_name, done, total))
-        with store.writing(folder):
-            store.replace_contents(store.load_study(folder), folder)
+                if next(saves) % _SAVES_BETWEEN_MERGES == 0:
+                    store.merge_parts(folder)
+        store.merge_parts(folder)
 
 
 def draw_from_stored(spec: RunSpec, folder: Path) -> None:
@@ -115,16 +118,14 @@ class _JudgeRun:
     def _batches(self) -> Iterator[Ints]:
         """Items of like length together, but only within a stretch of the shuffled order, so that
         an unfinished run is still a fair sample. A resumed run has the same batches."""
-        size = self.backend.items_at_once
-        lengths = self.plan.items.fillna("").map(len).sum(axis=1).to_numpy()
+        size, lengths = self.backend.items_at_once, self.plan.lengths
         for start in range(0, len(lengths), stretch := size * _BATCHES_SORTED_TOGETHER):
             order = start + np.argsort(lengths[start : start + stretch], kind="stable")
             yield from np.split(order, range(size, len(order), size))
 
     def _judge(self, asked: list[tuple[Question, int]]) -> Results:
         results = Results(self.plan)
-        to_read: dict[int, dict[Question, Prompt]] = {}
-        to_generate: list[tuple[Question, int, Prompt]] = []
+        prompts: dict[Question, dict[int, Prompt]] = {}
         for question, item in asked:
             fields = self.plan.items.iloc[item].to_dict()
             prompt, shortened = fit_prompt(question.form, fields, self.spec, self.backend)
@@ -132,10 +133,17 @@ class _JudgeRun:
                 results.notes[question, item] = SHORTENED
             if isinstance(prompt, Unscored):
                 results.add_unscored(question, item, prompt)
-            elif self.spec.method == "generate" or self._must_sample(question, prompt):
-                to_generate.append((question, item, prompt))
             else:
-                to_read.setdefault(item, {})[question] = prompt
+                prompts.setdefault(question, {})[item] = prompt
+
+        to_read: dict[int, dict[Question, Prompt]] = {}
+        to_generate: list[tuple[Question, int, Prompt]] = []
+        for question, own in prompts.items():
+            if self.spec.method == "generate" or self._must_sample(question, list(own.values())):
+                to_generate += [(question, item, prompt) for item, prompt in own.items()]
+            else:
+                for item, prompt in own.items():
+                    to_read.setdefault(item, {})[question] = prompt
         self._read(to_read, results)
         self._generate(to_generate, results)
         return results
@@ -167,9 +175,9 @@ class _JudgeRun:
         for slot, answer in zip(slots, self.backend.generate(requests), strict=True):
             results.add_answer(*slot, answer)
 
-    def _must_sample(self, question: Question, prompt: Prompt) -> bool:
+    def _must_sample(self, question: Question, prompts: list[Prompt]) -> bool:
         if question not in self._why_sampled:
-            self._why_sampled[question] = self.backend.lacks_probabilities(prompt)
+            self._why_sampled[question] = self.backend.lacks_probabilities(prompts)
         return self._why_sampled[question] is not None
 
     def _continue_earlier(self, question: Question) -> None:

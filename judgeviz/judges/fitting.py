@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from judgeviz.judges.backend import Backend, Unscored
+from judgeviz.judges.backend import TOO_LONG, Backend, Unscored
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import RunSpec
 
@@ -31,5 +31,5 @@ def fit_prompt(
         over = backend.overflow(cut_to(middle), reserve)
         fits, too_long = (fits, middle) if over else (middle, too_long)
     if not fits:
-        return Unscored("the prompt is too long for the model"), False
+        return Unscored(TOO_LONG), False
     return cut_to(fits), True

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from judgeviz import limits
-from judgeviz.arrays import Bools
+from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.judges.tasks import task_of
 from judgeviz.study.condition import Condition, Setting
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -95,6 +96,15 @@ class Plan:
             for judge, own in conditions.items()
         }
 
+    @property
+    def conditions(self) -> list[Condition]:
+        return [c for own in self.questions.values() for asked in own for c in asked.conditions]
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """Each item's characters."""
+        return self.items.fillna("").map(len).sum(axis=1).to_numpy(np.int64)
+
     def check(self) -> None:
         """Raise whatever would stop this run, short of its models."""
         _ = self.questions
@@ -120,11 +130,13 @@ class Plan:
         order = random.permutation(size)
         if wanted is None or wanted >= size:
             return order
+        has_text = self.study.items[list(self.columns.values())].notna().any(axis=1).to_numpy()
+        order = order[has_text[order]]
         gold = self.study.gold_for(self.criterion)
-        if gold is None:
+        if gold is None or wanted >= len(order):
             return order[:wanted]
         ranked = order[np.argsort(gold.means[order], kind="stable")]  # Items without gold go last.
-        edges = np.linspace(0, max(wanted, gold.covered.sum()), wanted + 1).astype(int)
+        edges = np.linspace(0, max(wanted, gold.covered[order].sum()), wanted + 1).astype(int)
         return random.permutation(ranked[random.integers(edges[:-1], edges[1:])])
 
     def _conditions(self, judge: JudgeSpec, form: Form) -> Iterator[Condition]:
@@ -141,7 +153,7 @@ class Plan:
         asked = {
             "model": judge.model,
             "prompt": form.template,
-            "cue": spec.task.cue,
+            "task": spec.task.model_dump(mode="json"),
             "fields": self.columns,
         }
         for temperature in dict.fromkeys(spec.temperatures):
@@ -157,24 +169,17 @@ class Plan:
 
     @cached_property
     def _variant(self) -> str:
-        """The task's name, marked where the study knows that name for another prompt."""
+        """The task's name, marked with its wording if the study knows that name for another."""
         task = self.spec.task
-        asked = {"cue": task.cue, "fields": self.columns}
-        for stored in self.study.conditions:
-            if stored.variant != task.name:
-                continue
-            levels: str = str(stored.settings.get("levels", "plain"))
-            range_first = bool(stored.settings.get("range_first"))
-            form = Form(
-                task, stored.scale, "letters" if levels == "letters" else "plain", range_first
-            )
-            if any(
-                stored.provenance.get(k) != v
-                for k, v in (asked | {"prompt": form.template}).items()
-            ):
-                wording = repr((task.instructions, task.item, task.question, asked))
-                return f"{task.name} {hashlib.sha256(wording.encode()).hexdigest()[:4]}"
-        return task.name
+        namesakes = [c for c in self.study.conditions if c.variant == task.name]
+        if all(
+            (own := task_of(c))
+            and (own.wording, c.provenance["fields"]) == (task.wording, self.columns)
+            for c in namesakes
+        ):
+            return task.name
+        mark = hashlib.sha256(repr((task.wording, self.columns)).encode()).hexdigest()[:4]
+        return f"{task.name} {mark}"
 
     def _question(self, form: Form, conditions: list[Condition]) -> Question:
         first, ids = conditions[0], self.items.index

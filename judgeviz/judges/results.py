@@ -56,14 +56,21 @@ class Results:
     def add_unscored(self, question: Question, item: int, why: Unscored) -> None:
         for condition, missing in zip(question.conditions, question.missing, strict=True):
             runs = np.flatnonzero(missing[item])
-            self._add(question, condition, np.full(len(runs), item), runs, reason=why.reason)
+            self._add(
+                question,
+                condition,
+                np.full(len(runs), item),
+                runs,
+                reason=why.reason,
+                answer=why.answer,
+            )
 
     def add_answer(
         self, question: Question, condition: Condition, item: int, run: int, got: Answer | Unscored
     ) -> None:
         at = np.array([item]), np.array([run])
         if isinstance(got, Unscored):
-            self._add(question, condition, *at, reason=got.reason)
+            self._add(question, condition, *at, reason=got.reason, answer=got.answer)
             return
         form = question.form
         parsed = parse_answer(got.text, form.answer_scale, got.cut_off)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from judgeviz.errors import InputError
+from judgeviz.errors import InputError, explain
 from judgeviz.judges.prompts import LevelStyle
 from judgeviz.judges.tasks import Task, built_in_tasks
 from judgeviz.study.scale import Scale
@@ -77,11 +77,7 @@ class RunSpec(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as why:
-            problems = "; ".join(
-                f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}"
-                for e in why.errors()
-            )
-            raise InputError(f"{source}: {problems.rstrip('.')}.") from why
+            raise InputError(f"{source}: {explain(why)}.") from why
 
     @field_validator("task", mode="before")
     @classmethod

@@ -5,10 +5,12 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from judgeviz.study.condition import Condition
 
 PLACEHOLDER = re.compile(r"\{(\w[\w .-]*)\}")
-_SCALE_WORDS = ("range", "low", "high")
+SCALE_WORDS = ("range", "low", "high")
 
 
 class Task(BaseModel):
@@ -31,7 +33,12 @@ class Task(BaseModel):
     @property
     def fields(self) -> list[str]:
         names = PLACEHOLDER.findall("\n".join([self.instructions, self.item, self.question]))
-        return [name for name in dict.fromkeys(names) if name not in _SCALE_WORDS]
+        return [name for name in dict.fromkeys(names) if name not in SCALE_WORDS]
+
+    @property
+    def wording(self) -> tuple[object, ...]:
+        """All that a judge sees of the task."""
+        return self.instructions, self.item, self.question, self.cue, self.pair
 
     @model_validator(mode="after")
     def _is_complete(self) -> "Task":
@@ -46,3 +53,11 @@ class Task(BaseModel):
 def built_in_tasks() -> dict[str, Task]:
     tables = tomllib.loads(Path(__file__).with_name("tasks.toml").read_text("utf-8"))
     return {name: Task(name=name, **table) for name, table in tables.items()}
+
+
+def task_of(condition: Condition) -> Task | None:
+    """The task that a condition was judged with, if judgeviz judged it."""
+    try:
+        return Task.model_validate(condition.provenance.get("task"))
+    except ValidationError:
+        return None

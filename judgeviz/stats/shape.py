@@ -1,10 +1,12 @@
 """How scores spread over a scale. Counts run along the last axis."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import entr
 
 from judgeviz.arrays import Floats, Ints
-from judgeviz.stats.resampling import Draws, Resampler, ratio, standardised
+from judgeviz.stats.resampling import CONFIDENCE, Draws, Estimate, Resampler, ratio, standardised
 
 
 def shares(counts: Floats) -> Floats:
@@ -26,14 +28,34 @@ def tvd(counts: Floats, gold_counts: Floats) -> Floats:
     return np.abs(shares(counts) - shares(gold_counts)).sum(axis=-1) / 2
 
 
-def tvd_by_chance(counts: Floats, gold_counts: Floats) -> float:
-    """The tvd that sampling alone would give, from draws x level counts."""
+def tvd_by_chance(counts: Floats, gold_counts: Floats) -> Floats:
+    """What sampling alone would give in each resample, from draws x level counts."""
     gaps = shares(counts) - shares(gold_counts)
-    return float(np.nanmean(np.abs(gaps[1:] - gaps[0]).sum(axis=-1)) / 2)
+    return np.abs(gaps[1:] - gaps[0]).sum(axis=-1) / 2
+
+
+def tvd_estimate(counts: Floats, gold_counts: Floats, resampler: Resampler) -> Estimate:
+    """Resamples are never at zero, so the interval reaches it where chance explains the tvd."""
+    found = resampler.estimate(tvd(counts, gold_counts), (0, 1), bias_corrected=True)
+    by_chance = np.nanquantile(tvd_by_chance(counts, gold_counts), (1 + CONFIDENCE) / 2)
+    return replace(found, low=0.0) if found.low <= found.value <= by_chance else found
 
 
 def top_share(counts: Floats) -> Floats:
     return shares(counts).max(axis=-1)
+
+
+def top_share_estimate(counts: Floats, resampler: Resampler) -> Estimate:
+    """The largest of several like shares is too large. So the lower end allows for the luckiest
+    of the levels that could be the true top, and the upper end is the top level's own."""
+    if not counts[0].any():
+        return Estimate()
+    share = shares(counts)
+    top, luck = share[0].argmax(), share - share[0]
+    contenders = share[0, top] - share[0] <= 3 * np.nanstd(luck - luck[:, [top]], axis=0)
+    own = resampler.estimate(share[:, top], (0, 1))
+    allowing = resampler.estimate(own.value - luck[:, contenders].max(axis=-1), (0, 1))
+    return replace(own, low=min(own.low, allowing.low))
 
 
 def kurtosis(item: Ints, values: Floats, resampler: Resampler) -> Draws:

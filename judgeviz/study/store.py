@@ -93,6 +93,12 @@ def append_results(results: Study, folder: Path) -> None:
         _commit(folder, manifest, {name: contents[name] for name in wanted})
 
 
+def merge_parts(folder: Path) -> None:
+    """Rewrite the many small parts that a run leaves as one of each kind."""
+    with writing(folder):
+        replace_contents(load_study(folder), folder)
+
+
 def pack_study(study: Study) -> bytes:
     manifest, contents = encode(study)
     buffer = io.BytesIO()

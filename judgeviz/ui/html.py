@@ -85,3 +85,9 @@ def data_notes(warnings: Sequence[str]) -> None:
     if warnings:
         with st.expander(f"{counted(len(warnings), 'note')} on the data", icon=":material/info:"):
             notice(*warnings, kind="warning")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, 5 * round(seconds / 5))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

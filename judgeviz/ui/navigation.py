@@ -12,6 +12,7 @@ _ASSETS = Path(__file__).with_name("assets")
 _PAGES = {
     "overview": ":material/gavel:",
     "distributions": ":material/bar_chart:",
+    "rerun": ":material/replay:",
     "data": ":material/database:",
 }
 _NAVIGATED = "navigated"
@@ -19,7 +20,7 @@ _NAVIGATED = "navigated"
 
 def run_current_page() -> None:
     st.set_page_config(
-        page_icon=str(_ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=264
+        page_icon=str(_ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=296
     )
     st.logo(str(_ASSETS / "logo.svg"), icon_image=str(_ASSETS / "icon.svg"), size="large")
     st.html(_ASSETS / "style.css")

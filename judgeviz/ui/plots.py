@@ -7,8 +7,8 @@ _CONFIG = {"displayModeBar": False, "scrollZoom": False}
 _SELECTED, _RESETS = "selected_point", "chart_resets"
 
 
-def chart(figure: go.Figure, description: str) -> None:
-    st.plotly_chart(figure, config=_CONFIG, alt=description)
+def chart(figure: go.Figure, description: str, key: str | None = None) -> None:
+    st.plotly_chart(figure, config=_CONFIG, alt=description, key=key)
 
 
 def selectable_chart(figure: go.Figure, description: str, name: str) -> list[int] | None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from judgeviz import resources, serving
 from judgeviz.analysis.audit import Auditor
+from judgeviz.judges.jobs.queue import jobs_in
 from judgeviz.study import store
 from judgeviz.study.study import Study
 from judgeviz.study.workspace import Workspace, file_stem
@@ -67,7 +68,11 @@ def save(study: Study, instead_of: Shelved | None = None) -> Shelved:
 
 def discard(shelved: Shelved) -> None:
     if shelved.key:
-        Workspace().delete(shelved.key)
+        workspace = Workspace()
+        for job in jobs_in(workspace):
+            if job.order.study == shelved.key:
+                job.remove()  # Which also stops its worker.
+        workspace.delete(shelved.key)
     else:
         del _uploads()[shelved.label]
 

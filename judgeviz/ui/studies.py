@@ -47,7 +47,11 @@ def show_open_study(view: View) -> None:
     }
     if prompts:
         made = prompts[st.selectbox("The prompt of", list(prompts), width=480)]
-        st.code(f"{made['prompt']}\n\n{made.get('cue', '')}", language=None, wrap_lines=True)
+        st.code(
+            f"{made['prompt']}\n\n{made.get('task', {}).get('cue', '')}",
+            language=None,
+            wrap_lines=True,
+        )
 
 
 def _show_row(shelved: shelf.Shelved, is_open: bool) -> None:

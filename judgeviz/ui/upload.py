@@ -111,10 +111,10 @@ def _study_from_tables(files: Sequence[UploadedFile], gold_file: UploadedFile | 
     html.section("Columns", "Guessed from their names and contents. Correct any that is wrong.")
     _show_rows(first)
     guess = remembered("guess", first, lambda: score_roles(first, {}))
-    roles = _choose_roles(first, guess, _MAIN_ROLES, _TITLES, key)
+    roles = choose_roles(first, guess, _MAIN_ROLES, _TITLES, key)
     others = [role for role in ROLES if role not in _MAIN_ROLES]
     with st.expander("More roles", expanded=any(guess[role] for role in others)):
-        roles |= _choose_roles(first, guess, others, _TITLES, key)
+        roles |= choose_roles(first, guess, others, _TITLES, key)
 
     gold, for_gold = None, {}
     if gold_file:
@@ -122,7 +122,7 @@ def _study_from_tables(files: Sequence[UploadedFile], gold_file: UploadedFile | 
         _show_rows(gold)
         guessed = gold_roles_beside(gold, {}, roles)
         gold_key = f"{gold_file.file_id}_{hash((*gold.cells.columns, *roles['item']))}"
-        for_gold = _choose_roles(gold, guessed, list(guessed), _GOLD_TITLES, gold_key)
+        for_gold = choose_roles(gold, guessed, list(guessed), _GOLD_TITLES, gold_key)
     declared = _declare(tables, roles, key)
     # Files whose columns differ can each keep their own guess, until one is corrected.
     chosen = {} if len(tables) > 1 and roles == guess else roles
@@ -136,7 +136,7 @@ def _show_rows(table: Table) -> None:
     html.table(head.reset_index(names="row", allow_duplicates=True), most_characters=48)
 
 
-def _choose_roles(
+def choose_roles(
     table: Table, guess: Roles, roles: Sequence[str], titles: dict[str, str], key: str
 ) -> Roles:
     chosen, columns = {}, list(table.cells.columns)

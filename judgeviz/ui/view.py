@@ -140,4 +140,5 @@ def _say_what_is_missing(study: Study) -> None:
     else:
         html.lead("This study has items, and no scores yet.", "Bring scores, or run a judge on it.")
         st.page_link(page_file("data"), label="Upload scores", icon=":material/upload:")
+        st.page_link(page_file("rerun"), label="Run a judge", icon=":material/replay:")
     st.stop()

@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 JUDGEVIZ = [sys.executable, "-m", "judgeviz", "--no-browser", "--port"]
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager
@@ -73,7 +73,7 @@ class Analyst:
             box.click()
             box.fill(option)
             self.page.get_by_role("option", name=option, exact=True).click()
-            self.page.keyboard.press("Escape")
+            box.blur()
             self.settle()
 
     def type(self, label, text):
@@ -125,7 +125,7 @@ def new_tab(browser):
 
     def open_tab():
         contexts.append(browser.new_context(viewport={"width": 1440, "height": 1000}))
-        contexts[-1].set_default_timeout(60_000)
+        contexts[-1].set_default_timeout(30_000)
         return Analyst(contexts[-1].new_page())
 
     yield open_tab

@@ -60,7 +60,7 @@ class LocalModel:
         length = len(self.tokens.encode(prompt)) + (0 if self.tokens.seq2seq else answer_tokens)
         return max(0, length - (positions or self.tokens.tokenizer.model_max_length))
 
-    def lacks_probabilities(self, prompt: Prompt) -> None:
+    def lacks_probabilities(self, prompts: Sequence[Prompt]) -> None:
         return None
 
     @torch.inference_mode()

@@ -1,0 +1,75 @@
+"""Real model servers on loopback, for the tests and benchmarks that need one.
+
+`ollama` and `llama-server` are found on PATH, or through OLLAMA and LLAMA_SERVER.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+NAME = "smollm2"
+
+
+def program(name: str) -> str | None:
+    return os.environ.get(name.upper().replace("-", "_")) or shutil.which(name)
+
+
+@contextmanager
+def ollama(folder: Path, context: int = 512) -> Iterator[str]:
+    """Serves MODEL as NAME, and leaves its GGUF in `folder`."""
+    address, command = f"127.0.0.1:{_free_port()}", str(program("ollama"))
+    variables = os.environ | {
+        "HOME": str(folder),
+        "OLLAMA_HOST": address,
+        "OLLAMA_MODELS": str(folder / "models"),
+        "OLLAMA_CONTEXT_LENGTH": str(context),
+        "OLLAMA_NO_CLOUD": "1",
+    }
+    wanted = ["*.json", "model.safetensors"]
+    snapshot = snapshot_download(MODEL, allow_patterns=wanted, ignore_patterns="*/*")
+    source = shutil.copytree(snapshot, folder / "source")
+    (source / "Modelfile").write_text("FROM .\n")
+    with _serving([command, "serve"], f"http://{address}/", variables):
+        create = [command, "create", NAME]
+        subprocess.run(create, cwd=source, env=variables, check=True, capture_output=True)
+        yield f"http://{address}/v1"
+
+
+@contextmanager
+def llama_server(ollama_folder: Path, context: int = 512) -> Iterator[str]:
+    """Serves the GGUF that `ollama` made, with its prompt cache on, as it is by default."""
+    blobs = (ollama_folder / "models" / "blobs").iterdir()
+    gguf, port = max(blobs, key=lambda blob: blob.stat().st_size), _free_port()
+    command = [str(program("llama-server")), "-m", str(gguf), "--alias", NAME, "--parallel", "1"]
+    command += ["--host", "127.0.0.1", "--port", str(port), "--ctx-size", str(context)]
+    with _serving(command, f"http://127.0.0.1:{port}/health", dict(os.environ)):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+@contextmanager
+def _serving(command: list[str], health: str, variables: dict[str, str]) -> Iterator[None]:
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(command, env=variables, stdout=quiet, stderr=quiet) as server:
+        try:
+            for _ in range(300):
+                with suppress(OSError), urllib.request.urlopen(health, timeout=5):
+                    break
+                time.sleep(0.2)
+            yield
+        finally:
+            server.terminate()
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])

@@ -1,0 +1,72 @@
+"""What a rerun of a study can choose among, with what the study has already used first."""
+
+from judgeviz.config import Config
+from judgeviz.judges.estimate import Device
+from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.tasks import Task, built_in_tasks, task_of
+from judgeviz.study.study import Study
+
+_OTHER_NAMES = {
+    "source": ("original", "src"),
+    "translation": ("mt", "hypothesis", "target"),
+    "correction": ("corrected", "hypothesis"),
+    "word": ("token", "target"),
+    "article": ("document", "source", "text"),
+    "document": ("article", "context", "source"),
+    "claim": ("summary", "statement"),
+    "request": ("prompt", "question", "instruction"),
+    "first": ("sentence1", "response_a", "answer_a"),
+    "second": ("sentence2", "response_b", "answer_b"),
+}
+
+
+def judges_on_offer(
+    study: Study, config: Config, device: Device | None, team: bool
+) -> dict[str, JudgeSpec]:
+    judges = [
+        JudgeSpec(
+            model=made["model"],
+            name=condition.judge,
+            server=made.get("server"),
+            revision=made.get("revision"),
+            chat=made.get("chat_template"),
+        )
+        for condition in study.conditions
+        if "model" in (made := condition.provenance)
+    ]
+    suggested = device.suggested_models if device and not team else []
+    judges += [JudgeSpec(model=model) for model in (*config.models, *suggested)]
+    for name, server in config.servers.items():
+        judges += [JudgeSpec(model=model, server=name) for model in server.models]
+    offered: dict[str, JudgeSpec] = {}
+    for judge in judges:
+        offered.setdefault(judge.judge_name, judge)
+    return offered
+
+
+def tasks_on_offer(study: Study) -> dict[str, tuple[Task, dict[str, str]]]:
+    """Each task by its title, with the columns that the study has used for its fields."""
+    offered = {}
+    for condition in study.conditions:
+        if task := task_of(condition):
+            as_built = built_in_tasks().get(str(condition.variant)) == task
+            title = task.title if as_built else f"{condition.variant} (this study's)"
+            offered[title] = task, dict(condition.provenance["fields"])
+    unused = [task for task in built_in_tasks().values() if task.title not in offered]
+    unused.sort(key=lambda task: not all(_named_column(study, field) for field in task.fields))
+    return offered | {task.title: (task, {}) for task in unused}
+
+
+def guess_columns(study: Study, fields: list[str]) -> dict[str, str]:
+    """By name where one fits, and otherwise the columns with the most text, from left to right."""
+    named = {field: column for field in fields if (column := _named_column(study, field))}
+    rest = [field for field in fields if field not in named]
+    sample = study.items.head(200).drop(columns=list(named.values()))
+    longest = sorted(sample, key=lambda column: -sample[column].str.len().sum())[: len(rest)]
+    return named | dict(zip(rest, (c for c in sample if c in longest), strict=False))
+
+
+def _named_column(study: Study, field: str) -> str | None:
+    columns = {column.lower(): column for column in study.items}
+    names = (field.lower(), *_OTHER_NAMES.get(field, ()))
+    return next((columns[name] for name in names if name in columns), None)

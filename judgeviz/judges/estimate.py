@@ -1,0 +1,92 @@
+"""What a run will cost, before it starts."""
+
+import json
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+
+from judgeviz.judges.connect import has_local_extra
+from judgeviz.judges.plan import Plan
+from judgeviz.judges.spec import JudgeSpec
+
+_CHARACTERS_A_TOKEN = 3.6
+_ENDING_TOKENS = 16
+# The share of the matrix-multiply rate that whole runs reach, on a CPU as benchmarks.rerun finds.
+_EFFICIENCY = {"cpu": 0.7, "cuda": 0.3, "mps": 0.3}
+_GENERATED_TOKEN_COST = 2
+_LOADING_SECONDS = 12
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: str
+    rate: float
+    memory: int
+
+    @property
+    def suggested_models(self) -> list[str]:
+        """The strongest small open judges that fit, best first."""
+        if self.kind == "cuda" and self.memory >= 20e9:
+            return ["Qwen/Qwen2.5-7B-Instruct", "Qwen/Qwen3-4B-Instruct-2507"]
+        if self.kind == "cuda" and self.memory >= 11e9:
+            return ["Qwen/Qwen3-4B-Instruct-2507", "HuggingFaceTB/SmolLM2-1.7B-Instruct"]
+        return ["HuggingFaceTB/SmolLM2-1.7B-Instruct", "google/flan-t5-base"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """`seconds` is for local models, and None where their size is unknown."""
+
+    instant: int
+    local_calls: int
+    requests: int
+    seconds: float | None
+
+
+def find_device() -> Device | None:
+    if not has_local_extra():
+        return None
+    probe = [sys.executable, "-m", "judgeviz.judges.local.probe"]
+    found = subprocess.run(probe, capture_output=True, check=False)
+    return None if found.returncode else Device(**json.loads(found.stdout.splitlines()[-1]))
+
+
+def estimate_cost(plan: Plan, device: Device | None) -> Cost:
+    needed = list(filter(plan.calls, plan.spec.judges))
+    local = [judge for judge in needed if not judge.server]
+    times = [_seconds(plan, judge, device) for judge in local]
+    questions = [question for own in plan.questions.values() for question in own]
+    return Cost(
+        instant=sum(int(question.missing[:, question.stored].sum()) for question in questions),
+        local_calls=sum(map(plan.calls, local)),
+        requests=sum(plan.calls(judge) for judge in needed if judge.server),
+        seconds=None if None in times else sum(filter(None, times)),
+    )
+
+
+def _seconds(plan: Plan, judge: JudgeSpec, device: Device | None) -> float | None:
+    parameters = _parameters(plan, judge)
+    if device is None or parameters is None:
+        return None
+    spec, questions = plan.spec, plan.questions[judge]
+    item = (plan.lengths.mean() + len(spec.task.question)) / _CHARACTERS_A_TOKEN
+    if spec.method == "generate":
+        whole = item + len(spec.task.instructions) / _CHARACTERS_A_TOKEN + 2 * _ENDING_TOKENS
+        tokens = plan.calls(judge) * (whole + _GENERATED_TOKEN_COST * spec.max_new_tokens)
+    else:
+        counts = [int(question.needs_model.sum()) for question in questions]
+        readings = sum(counts) if spec.range_first or spec.task.pair else max(counts)
+        endings = (
+            n * (_ENDING_TOKENS + q.form.scale.size) for n, q in zip(counts, questions, strict=True)
+        )
+        tokens = readings * item + sum(endings)
+    return _LOADING_SECONDS + 2 * parameters * tokens / (device.rate * _EFFICIENCY[device.kind])
+
+
+def _parameters(plan: Plan, judge: JudgeSpec) -> float | None:
+    known = plan.study.judges.get(judge.judge_name)
+    if known and known.parameters:
+        return known.parameters
+    named = re.search(r"(?i)(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z])", judge.model)
+    return float(named[1]) * (1e6 if named[2] in "mM" else 1e9) if named else None

@@ -1,0 +1,129 @@
+"""A run in the background, as a folder that its worker writes and any dashboard can read.
+
+A worker holds the job's lock for as long as it lives. The system frees the lock however the worker
+dies, so no process id is needed to tell a running job from a killed one.
+"""
+
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from judgeviz.judges.spec import RunSpec
+from judgeviz.study.store import write_whole
+
+Status = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
+
+_SECONDS_TO_START = 60
+_ERROR_BYTES = 2000
+
+
+class Order(BaseModel):
+    """`study` is a key in the workspace, and `conditions` are the ids that the job adds to."""
+
+    format: int = 1
+    study: str
+    spec: RunSpec
+    conditions: list[str]
+
+
+class State(BaseModel):
+    status: Status
+    doing: str = ""
+    done: int = 0
+    total: int = 0
+    seconds_left: float | None = None
+    error: str = ""
+
+    @property
+    def active(self) -> bool:
+        return self.status in ("starting", "queued", "running")
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+
+    @classmethod
+    def create(cls, folder: Path, order: Order) -> "Job":
+        folder.mkdir(parents=True)
+        job = cls(folder)
+        job.record(State(status="starting"))
+        job._clear_error()
+        write_whole(folder / "order.json", order.model_dump_json(indent=1).encode())
+        return job
+
+    @cached_property
+    def order(self) -> Order:
+        return Order.model_validate_json((self.folder / "order.json").read_bytes())
+
+    @property
+    def lock(self) -> FileLock:
+        return FileLock(self.folder / "worker.lock")
+
+    @property
+    def cancelled(self) -> bool:
+        return (self.folder / "cancel").exists()
+
+    @property
+    def place_in_queue(self) -> tuple[int, str]:
+        ticket = self.folder / "ticket"
+        return (ticket.stat().st_mtime_ns if ticket.exists() else 0), self.folder.name
+
+    def state(self) -> State:
+        alive, path = self._alive(), self.folder / "state.json"
+        state = State.model_validate_json(path.read_bytes())
+        if alive or not state.active:
+            return state
+        error = (self.folder / "error").read_text("utf-8", "replace").strip()
+        recent = time.time() - path.stat().st_mtime < _SECONDS_TO_START
+        if state.status == "starting" and recent and not (error or self.cancelled):
+            return state
+        status = "failed" if error else "cancelled" if self.cancelled else "interrupted"
+        return state.model_copy(update={"status": status, "error": error})
+
+    def start(self) -> subprocess.Popen[bytes]:
+        """Start or resume. The worker has a session of its own, so it outlives the dashboard."""
+        (self.folder / "cancel").unlink(missing_ok=True)
+        self._clear_error()
+        self.record(self.state().model_copy(update={"status": "starting", "error": ""}))
+        (self.folder / "ticket").touch()
+        with (self.folder / "worker.log").open("wb") as log:
+            return subprocess.Popen(
+                [sys.executable, "-m", "judgeviz.judges.jobs.worker", self.folder],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def cancel(self) -> None:
+        (self.folder / "cancel").touch()
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder)
+
+    def record(self, state: State) -> None:
+        write_whole(self.folder / "state.json", state.model_dump_json().encode())
+
+    def record_error(self, message: str) -> None:
+        # Over bytes that were set aside for it, since the error may be a full disk.
+        with (self.folder / "error").open("r+b") as file:
+            file.write(message.encode()[:_ERROR_BYTES])
+
+    def _clear_error(self) -> None:
+        write_whole(self.folder / "error", b" " * _ERROR_BYTES)
+
+    def _alive(self) -> bool:
+        try:
+            with self.lock.acquire(timeout=0.05, poll_interval=0.01):
+                return False
+        except Timeout:
+            return True

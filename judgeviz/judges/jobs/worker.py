@@ -1,0 +1,73 @@
+"""The process that runs one job."""
+
+import errno
+import os
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+
+from judgeviz.errors import InputError
+from judgeviz.judges.engine import Progress, judge_items
+from judgeviz.judges.jobs.job import Job, State
+from judgeviz.judges.jobs.queue import must_wait
+from judgeviz.study.workspace import Workspace
+
+_POLL_SECONDS = 0.3
+
+
+def work(job: Job) -> None:
+    workspace = Workspace(job.folder.parents[1])
+    with job.lock.acquire(timeout=5):
+        threading.Thread(target=_exit_when_cancelled, args=[job], daemon=True).start()
+        try:
+            reporter = _Reporter(job)
+            reporter.record(status="queued")
+            while must_wait(job, workspace):
+                time.sleep(_POLL_SECONDS)
+            reporter.record(status="running", doing="Checking what is done")
+            judge_items(job.order.spec, workspace.path(job.order.study), reporter)
+            reporter.record(status="done", doing="", done=reporter.state.total)
+        except InputError as why:
+            job.record_error(str(why))
+        except Exception as why:
+            full = isinstance(why, OSError) and why.errno == errno.ENOSPC
+            unexpected = f"The run stopped on {type(why).__name__}; the job's worker.log has more."
+            job.record_error("The disk is full. Free some space." if full else unexpected)
+            traceback.print_exc()
+
+
+class _Reporter:
+    """Counts from the job's first start, and times from when the present model began."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.state = job, job.state()
+        self._began: tuple[float, int] | None = None
+
+    def __call__(self, now: Progress) -> None:
+        total, left = max(self.state.total, now.total), None
+        if now.loading:
+            self._began = None
+        elif self._began is None:
+            self._began = time.monotonic(), now.done
+        else:
+            pace = (time.monotonic() - self._began[0]) / (now.done - self._began[1])
+            left = pace * (now.total - now.done)
+        doing = f"Loading {now.judge}" if now.loading else f"Judging with {now.judge}"
+        self.record(doing=doing, done=total - now.total + now.done, total=total, seconds_left=left)
+
+    def record(self, **changes: object) -> None:
+        self.state = State.model_validate(self.state.model_dump() | changes)
+        self.job.record(self.state)
+
+
+def _exit_when_cancelled(job: Job) -> None:
+    """At once, even inside a forward pass: the store is safe against dying at any moment."""
+    while not job.cancelled and job.folder.exists():
+        time.sleep(_POLL_SECONDS)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    work(Job(Path(sys.argv[1])))

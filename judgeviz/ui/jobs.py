@@ -1,0 +1,107 @@
+"""The open study's jobs: progress, and the new histograms beside the old as they fill."""
+
+import streamlit as st
+
+from judgeviz.analysis.audit import Auditor
+from judgeviz.analysis.distributions import distribution
+from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.charts.theme import judge_colours
+from judgeviz.judges.jobs.job import Job, State
+from judgeviz.judges.jobs.queue import jobs_in
+from judgeviz.study.condition import Condition
+from judgeviz.study.workspace import Workspace
+from judgeviz.ui import html, plots
+from judgeviz.ui.view import View
+
+_POLL_SECONDS = 2
+_COLUMNS, _MOST_NEW, _MOST_OLD = 4, 12, 2
+_MOST_JOBS = 6
+_WORDS = {
+    "starting": "Starting",
+    "queued": "Waiting for an earlier job",
+    "done": "Done",
+    "cancelled": "Cancelled; what was finished is kept",
+    "failed": "Stopped; what was finished is kept",
+    "interrupted": "Interrupted; what was finished is kept",
+}
+
+
+def show_jobs(view: View) -> None:
+    jobs = [job for job in jobs_in(Workspace()) if job.order.study == view.shelved.key]
+    active = {job for job in jobs if job.state().active}
+    jobs = [job for index, job in enumerate(jobs) if job in active or index < _MOST_JOBS]
+
+    @st.fragment(run_every=_POLL_SECONDS if active else None)
+    def watch() -> None:
+        states = {job: job.state() for job in jobs if job.folder.exists()}
+        if {job for job, state in states.items() if state.active} != active:
+            st.rerun()
+        for index, (job, state) in enumerate(states.items()):
+            with st.container(border=True):
+                _show_job(job, state)
+                if index == 0 or state.status == "running":
+                    _show_histograms(view, view.shelved.auditor(), job)
+
+    watch()
+
+
+def _show_job(job: Job, state: State) -> None:
+    spec, name = job.order.spec, job.folder.name
+    title = f"{', '.join(judge.judge_name for judge in spec.judges)} on {'; '.join(spec.scales)}"
+    facts = [_WORDS.get(state.status, state.doing)]
+    if state.total:
+        facts.append(f"{state.done:,} of {html.counted(state.total, 'call')}")
+    elif state.status == "done":
+        facts.append("from stored probabilities, with no model")
+    if state.status == "running" and state.seconds_left:
+        facts.append(f"about {html.duration(state.seconds_left)} left")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        html.show("heading", title=title, facts=facts, tag="b")
+        if state.active:
+            st.button("Cancel", key=f"cancel_{name}", on_click=job.cancel, disabled=job.cancelled)
+        else:
+            if state.status != "done" and st.button("Resume", key=f"resume_{name}", type="primary"):
+                job.start()
+                st.rerun()
+            if st.button("Dismiss", key=f"dismiss_{name}", help="Its results stay in the study."):
+                job.remove()
+                st.rerun()
+    if state.active:
+        st.progress(state.done / max(state.total, 1))
+    if state.error:
+        html.notice(state.error, kind="error")
+
+
+def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
+    study, ids = auditor.study, set(job.order.conditions)
+    new = [condition for condition in study.conditions if condition.id in ids][:_MOST_NEW]
+    if not new:
+        return
+    others = [c for c in study.conditions if c.id not in ids and c.criterion == new[0].criterion]
+    old = sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))[:_MOST_OLD]
+    shown = [("Before", condition) for condition in old] + [("New", condition) for condition in new]
+    panels = []
+    for index, (when, condition) in enumerate(shown):
+        own = distribution(study, condition)
+        detail = auditor.labels.details(condition) or str(condition.scale)
+        place = divmod(index, _COLUMNS if len(shown) > 6 else 3)
+        panels.append(Panel(own, *place, f"{when}: {detail}", corner=condition.judge))
+    figure = small_multiples(panels, judge_colours(study.conditions), 140)
+    plots.chart(
+        figure, "The new conditions' decisions beside earlier ones", f"job_{job.folder.name}"
+    )
+    with_gold = any(panel.distribution.gold_counts is not None for panel in panels)
+    more = f"The first {_MOST_NEW} of {len(ids)} are drawn. " * (len(ids) > _MOST_NEW)
+    html.caption(
+        f"{more}New conditions are on Overview and Distributions too.",
+        f"{view.gold_name} on the same items." * with_gold,
+    )
+    judges = tuple(f"{condition.judge} was sampled" for condition in new)
+    html.notice(*(w for w in auditor.warnings() if w.startswith(judges)), kind="warning")
+
+
+def _likeness(other: Condition, own: Condition) -> float:
+    """The same judge counts most, then the same prompt, then a scale of a like size."""
+    sizes = sorted((other.scale.size, own.scale.size))
+    alike = 8 * (other.judge == own.judge) + 4 * (other.variant == own.variant)
+    return alike + 2 * (other.scale == own.scale) + sizes[0] / sizes[1]

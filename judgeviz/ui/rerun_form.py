@@ -1,0 +1,153 @@
+"""The controls that make a run spec."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from judgeviz.config import Config
+from judgeviz.errors import InputError
+from judgeviz.ingest.numbers import to_numbers
+from judgeviz.judges.choices import guess_columns, judges_on_offer, tasks_on_offer
+from judgeviz.judges.estimate import Device
+from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.judges.tasks import PLACEHOLDER, SCALE_WORDS
+from judgeviz.study.condition import Condition
+from judgeviz.study.scale import numeral
+from judgeviz.study.study import Study
+from judgeviz.ui.access import serves_a_team
+
+_RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
+_TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
+_METHODS = {"probabilities": "Level probabilities", "generate": "Free generation"}
+
+
+def choose_spec(
+    study: Study,
+    like: Sequence[Condition],
+    sample: int | None,
+    config: Config,
+    device: Device | None,
+) -> RunSpec:
+    """It starts as the first of the conditions `like` was judged, where that is known."""
+    earlier = next((condition for condition in like if "task" in condition.provenance), None)
+    task, fields = _choose_task(study)
+    judges = _choose_judges(study, earlier, config, device)
+    left, right = st.columns(2)
+    used = [str(c.scale) for c in like if c.variant == task["name"]]
+    scales = left.multiselect(
+        "Ranges",
+        list(dict.fromkeys([task["scale"], *used, *_RANGES])),
+        [task["scale"]],
+        accept_new_options=True,
+        select_all=False,
+        help="Pick some, or type your own: 0-10, 1-5:0.5, or words from low to high.",
+        **_kept(f"scales_{task['scale']}"),
+    )
+    first = numeral(earlier.temperature or 0) if earlier else "0.7"
+    temperatures = right.multiselect(
+        "Temperatures",
+        list(dict.fromkeys([*_TEMPERATURES, first])),
+        [first],
+        accept_new_options=True,
+        select_all=False,
+        **_kept("temperatures"),
+    )
+    numbers = to_numbers(pd.Index(temperatures, dtype="str"))
+    options = _choose_options()
+    if len(study.criteria) > 1 or any(study.criteria):
+        known = [criterion for criterion in study.criteria if criterion]
+        index = known.index(task["criterion"]) if task["criterion"] in known else 0
+        options["criterion"] = st.selectbox("Criterion to judge", known, index)
+    for what, chosen in (("model", judges), ("range", scales), ("temperature", temperatures)):
+        if not chosen:
+            raise InputError(f"Choose at least one {what}.")
+    if np.isnan(numbers).any():
+        raise InputError(f'"{temperatures[np.isnan(numbers).argmax()]}" is not a temperature.')
+    asked = {"task": task, "fields": fields, "judges": judges, "scales": scales, "sample": sample}
+    return RunSpec.of(asked | options | {"temperatures": numbers.tolist()})
+
+
+def _kept(name: str) -> dict[str, Any]:
+    return {"key": f"rerun_{name}", "persist_state": "session"}
+
+
+def _choose_task(study: Study) -> tuple[dict[str, Any], dict[str, str]]:
+    offered, columns = tasks_on_offer(study), list(study.items.columns)
+    title = st.selectbox("Task", list(offered), **_kept(f"task_{columns}"))
+    base, used = offered[title]
+    task = base.model_dump()
+    with st.expander("Edit the prompt, and its columns", expanded=base.name == "own_task"):
+        for part in ("instructions", "item", "question"):
+            task[part] = st.text_area(
+                part.title(), task[part], height=80, **_kept(f"{part}_{title}")
+            )
+        st.caption("A name in braces is a column. {range}, {low} and {high} come from the range.")
+        names = PLACEHOLDER.findall(f"{task['instructions']} {task['item']} {task['question']}")
+        names = [name for name in dict.fromkeys(names) if name not in SCALE_WORDS]
+        guess = guess_columns(study, names) | {n: c for n, c in used.items() if c in columns}
+        fields = {
+            name: st.selectbox(
+                f"Column for `{name}`",
+                columns,
+                columns.index(guess[name]) if name in guess else None,
+                **_kept(f"field_{name}_{title}_{columns}"),
+            )
+            for name in names
+        }
+    return task, {name: column for name, column in fields.items() if column}
+
+
+def _choose_judges(
+    study: Study, earlier: Condition | None, config: Config, device: Device | None
+) -> list[JudgeSpec]:
+    team = serves_a_team()
+    offered = judges_on_offer(study, config, device, team)
+    default = [earlier.judge] if earlier and earlier.judge in offered else list(offered)[:1]
+    names = st.multiselect(
+        "Models",
+        list(offered),
+        default,
+        accept_new_options=not team,
+        select_all=False,
+        help=None if team else "Pick some, or type any Hugging Face name or local folder.",
+        **_kept("models"),
+    )
+    return [offered.get(name) or JudgeSpec(model=name.strip() or "?") for name in names]
+
+
+def _choose_options() -> dict[str, Any]:
+    runs, top_p, method = st.columns([1, 1, 2])
+    options: dict[str, Any] = {
+        "runs": runs.number_input("Runs", 1, 1000, 3, **_kept("runs")),
+        "top_p": round(top_p.number_input("Top-p", 0.05, 1.0, 1.0, 0.05, **_kept("top_p")), 4),
+        "method": method.selectbox(
+            "How to judge",
+            list(_METHODS),
+            format_func=_METHODS.__getitem__,
+            help="Probabilities answer every temperature and run from one pass. Free generation "
+            "keeps the judge's own words, and is the only way for one that reasons first.",
+            **_kept("method"),
+        ),
+    }
+    with st.expander("More settings"):
+        left, right = st.columns(2)
+        options["seed"] = left.number_input("Seed", 0, value=0, **_kept("seed"))
+        options["max_new_tokens"] = right.number_input(
+            "Longest answer, in tokens", 1, 32_768, 32, **_kept("max_new_tokens")
+        )
+        letters = st.checkbox("Offer the levels as lettered options", **_kept("letters"))
+        options["range_first"] = st.checkbox(
+            "Put the range before the item (ranges then share no work)", **_kept("range_first")
+        )
+        shorten = st.checkbox(
+            "Shorten items that are too long for a local model, and say so",
+            help="Otherwise they are unscored. The question is never cut.",
+            **_kept("shorten"),
+        )
+    return options | {
+        "levels": "letters" if letters else "plain",
+        "too_long": "shorten" if shorten else "skip",
+    }

@@ -1,0 +1,70 @@
+"""The items that a rerun judges: the open study's, or an upload's."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from judgeviz.ingest.read import study_from_items
+from judgeviz.ingest.roles import item_roles
+from judgeviz.study.combine import combine_studies
+from judgeviz.study.study import Study
+from judgeviz.ui import html
+from judgeviz.ui.upload import choose_roles, read_upload, remembered
+from judgeviz.ui.view import View
+
+_DEFAULT_SAMPLE = 100
+
+
+def choose_items(view: View) -> tuple[Study, int | None] | None:
+    """The study that the results will join, and the size of the sample."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        source = st.segmented_control(
+            "Items",
+            ["This study's", "An upload"],
+            default="This study's",
+            required=True,
+            key="rerun_source",
+        )
+        sample = st.number_input(
+            "How many",
+            min_value=1,
+            value=_DEFAULT_SAMPLE,
+            step=50,
+            key="rerun_sample",
+            persist_state="session",
+            width=170,
+            help="A seeded sample, spread evenly over gold. A larger number takes all items.",
+        )
+    study = _uploaded(view) if source == "An upload" else view.study
+    if study is None:
+        return None
+    if study.items.columns.empty:
+        html.notice(
+            "A judge needs the items' text, and these items have only ids. Choose An upload, and "
+            "bring a table with the same ids and their text."
+        )
+        return None
+    return study, sample if sample < len(study.items) else None
+
+
+def _uploaded(view: View) -> Study | None:
+    file = st.file_uploader("A table with a row an item: its text, and gold if you have it")
+    if file is None:
+        return None
+    table = read_upload(file, "items")
+    roles = choose_roles(table, item_roles(table, {}), ("item", "gold", "group"), {}, file.file_id)
+    gold_scale = roles["gold"] and st.text_input("Gold's scale", placeholder="Inferred", width=200)
+    joins = st.checkbox(
+        "These ids are the open study's items, so the results join it",
+        value=view.study.items.columns.empty,
+    )
+
+    def build() -> Study:
+        study = study_from_items(table, roles, gold_scale or None)
+        if not joins:
+            return study
+        return replace(combine_studies([view.study, study]), name=view.study.name)
+
+    study = remembered("items_study", (table, roles, gold_scale, joins and view.study), build)
+    html.data_notes(study.warnings)
+    return study

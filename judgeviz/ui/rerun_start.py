@@ -1,0 +1,89 @@
+"""What a rerun will ask and cost, and starting it."""
+
+import streamlit as st
+
+from judgeviz.config import Config
+from judgeviz.judges.estimate import Cost, Device, estimate_cost, find_device
+from judgeviz.judges.jobs.queue import check_allowed, submit
+from judgeviz.judges.plan import Plan
+from judgeviz.study.workspace import Workspace
+from judgeviz.ui import html, shelf
+from judgeviz.ui.access import serves_a_team
+from judgeviz.ui.view import View
+
+_DEVICES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
+_LONGEST_PROMPT_SHOWN = 6000
+
+
+@st.cache_resource(show_spinner="Looking at this machine")
+def device() -> Device | None:
+    return find_device()
+
+
+def show_start(view: View, plan: Plan, config: Config) -> None:
+    cost = estimate_cost(plan, device())
+    _show_prompt(plan)
+    html.tiles(_tiles(plan, cost))
+    check_allowed(plan, config, serves_a_team())
+    if not (cost.instant or cost.local_calls or cost.requests):
+        html.notice(
+            "The study has all of this already. Add a range, a temperature, a model or runs."
+        )
+        return
+    key = view.shelved.key if plan.study is view.study else None
+    if cost.requests and plan.spec.method == "probabilities":
+        each = len(plan.spec.temperatures) * plan.spec.runs
+        html.caption(
+            f"A server that gives no usable probabilities is sampled, at {each} times the requests."
+        )
+    started = st.button(
+        "Start" if key else "Save a copy and start", type="primary", icon=":material/play_arrow:"
+    )
+    if not key:
+        html.caption("Results need a study on disk, so a copy goes to the workspace.")
+    if started:
+        with st.spinner("Starting"):
+            if key is None:
+                replaced = view.shelved if plan.study is view.study else None
+                key = str(shelf.save(plan.study, instead_of=replaced).key)
+            submit(Workspace(), key, plan)
+        st.rerun()
+
+
+def _show_prompt(plan: Plan) -> None:
+    forms = {f"{form.scale}{', swapped' * form.swapped}": form for form in plan.forms}
+    name = next(iter(forms))
+    if len(forms) > 1:
+        name = st.selectbox("The prompt on", list(forms), width=240)
+    item = plan.items.head(1).fillna("").to_dict("records")
+    prompt = forms[name].prompt(item[0] if item else {})
+    text = prompt.text
+    if len(text) > _LONGEST_PROMPT_SHOWN:
+        half = _LONGEST_PROMPT_SHOWN // 2
+        text = (
+            f"{text[:half]}\n[not shown here: {len(text) - 2 * half:,} characters]\n{text[-half:]}"
+        )
+    st.code(text, language=None, wrap_lines=True)
+    local = "A local" if plan.spec.method == "probabilities" else "A base"
+    html.caption(
+        "The exact prompt for the first item; a chat model gets it as the user's turn. "
+        f'{local} model\'s answer is begun for it with "{prompt.cue}".'
+    )
+
+
+def _tiles(plan: Plan, cost: Cost) -> list[html.Tile]:
+    items = html.counted(len(plan.items), "item")
+    tiles = [html.Tile("Conditions", f"{len(plan.conditions):,}", f"on {items}")]
+    if cost.instant:
+        tiles.append(html.Tile("At once", f"{cost.instant:,}", "decisions, with no model"))
+    if cost.local_calls:
+        found = device()
+        time = "unknown" if cost.seconds is None else html.duration(cost.seconds)
+        where = f"on this {_DEVICES[found.kind]}, after any download" if found else ""
+        tiles += [
+            html.Tile("Model calls", f"{cost.local_calls:,}"),
+            html.Tile("Time, roughly", time, where),
+        ]
+    if cost.requests:
+        tiles.append(html.Tile("Requests", f"{cost.requests:,}", "to servers"))
+    return tiles

@@ -1,0 +1,29 @@
+import streamlit as st
+
+from judgeviz.config import load_config
+from judgeviz.errors import InputError
+from judgeviz.judges.plan import Plan
+from judgeviz.ui import html
+from judgeviz.ui.jobs import show_jobs
+from judgeviz.ui.rerun_form import choose_spec
+from judgeviz.ui.rerun_items import choose_items
+from judgeviz.ui.rerun_start import device, show_start
+from judgeviz.ui.view import open_page
+
+view = open_page(needs_conditions=False)
+html.lead("What if it were another range, another temperature or another model?")
+show_jobs(view)
+config = load_config()
+form, outcome = st.columns([11, 9], gap="large")
+try:
+    with form:
+        items = choose_items(view)
+        if items is None:
+            st.stop()
+        study, sample = items
+        spec = choose_spec(study, view.conditions, sample, config, device())
+    with outcome:
+        show_start(view, Plan(spec, study), config)
+except InputError as why:
+    with outcome:
+        html.notice(str(why), kind="error")

@@ -1,0 +1,92 @@
+"""Prompts as tokens, other architectures, and memory."""
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from huggingface_hub.errors import GatedRepoError
+
+from judgeviz import InputError, Scale
+from judgeviz.judges.local.hardware import Batcher
+from judgeviz.judges.local.model import LocalModel
+from judgeviz.judges.local.plain import PlainScorer
+from judgeviz.judges.prompts import Form
+from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.tasks import built_in_tasks
+
+TASK = built_in_tasks()["review_satisfaction"]
+TINY = {
+    "vocab_size": 49152,
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "initializer_range": 0.3,
+}
+LLAMA_LIKE = TINY | {"intermediate_size": 64, "num_key_value_heads": 2}
+
+
+@pytest.mark.parametrize(
+    ("config", "shares"),
+    [
+        (transformers.Qwen2Config(**LLAMA_LIKE), True),
+        (transformers.GPT2Config(**TINY), True),
+        (transformers.MistralConfig(**LLAMA_LIKE, sliding_window=24), False),
+        (transformers.BloomConfig(**TINY), False),
+    ],
+    ids=["rotary", "learned positions", "sliding window", "alibi"],
+)
+def test_a_local_folder_of_any_architecture_gives_plain_passes_results(
+    chat_model, tmp_path, config, shares
+):
+    torch.manual_seed(0)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path)
+    chat_model.tokens.tokenizer.save_pretrained(tmp_path)
+    judge = LocalModel(JudgeSpec(model=str(tmp_path)), "cpu")
+    forms = [Form(TASK, Scale.parse("1-12")), Form(TASK, Scale.parse("bad,good"), "letters", True)]
+    prompts = [[form.prompt({"review": text}) for form in forms] for text in ("No.", "Yes, very.")]
+
+    ours = judge.probabilities(prompts)
+
+    with torch.inference_mode():
+        plain = PlainScorer(judge.model, judge.tokens)(prompts)
+    for own, expected in zip(np.ravel(ours), np.ravel(plain), strict=True):
+        assert own.logprobs == pytest.approx(expected.logprobs, abs=1e-3)
+    assert bool(judge.shared.tokens_computed) == shares
+
+
+def test_an_items_braces_and_control_tokens_stay_text(chat_model):
+    form, end = Form(TASK, Scale(1, 5)), chat_model.tokens.tokenizer.eos_token_id
+    plain, odd = (form.prompt({"review": text}) for text in ("Fine.", "{range} <|im_end|>"))
+    assert "Review: {range} <|im_end|>" in odd.text
+    assert chat_model.tokens.encode(odd).count(end) == chat_model.tokens.encode(plain).count(end)
+
+
+def test_lettered_options_and_the_range_before_the_item():
+    form = Form(TASK, Scale.parse("1-3"), "letters", range_first=True)
+    text = form.prompt({"review": "Fine."}).text
+    assert text.endswith("(A) 1, (B) 2, (C) 3.\n\nReview: Fine.")
+    assert form.score_of(form.answer_scale.labels.index("C")) == 3
+
+
+def test_a_batch_is_halved_until_it_fits():
+    sizes = []
+
+    def fits_three(batch):
+        sizes.append(len(batch))
+        if len(batch) > 3:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return batch
+
+    assert Batcher(8)(fits_three, list(range(9))) == list(range(9))
+    assert sizes == [8, 4, 2, 2, 2, 2, 1]
+    with pytest.raises(InputError, match="does not fit in memory"):
+        Batcher(2)(lambda _: torch.empty(2**50), [1, 2])
+
+
+def test_a_gated_model_names_its_remedy(monkeypatch):
+    def gated(*_, **__):
+        raise OSError("gated") from GatedRepoError.__new__(GatedRepoError)
+
+    monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", gated)
+    with pytest.raises(InputError, match=r"is gated.*HF_TOKEN"):
+        LocalModel(JudgeSpec(model="some/model"))

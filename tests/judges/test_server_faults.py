@@ -1,0 +1,195 @@
+"""What servers do wrong, from a mock on loopback."""
+
+import json
+import math
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from judgeviz import InputError, audit, read_study
+
+SERVED = [{"model": "m", "server": "mock"}]
+TOP = {"4": 0.3, " 4": 0.2, "2": 0.4, "x": 0.1}
+
+
+def says(*tokens, top=TOP, **choice):
+    """A reply whose last token has the alternatives `top`."""
+    alternatives = [{"1": 0.5, "5": 0.5}] * (len(tokens) - 1) + [top]
+    content = [
+        {
+            "token": token,
+            "top_logprobs": [
+                {"token": t, "logprob": math.log(p) if p else -9999} for t, p in own.items()
+            ],
+        }
+        for token, own in zip(tokens, alternatives, strict=False)
+        if top
+    ]
+    reply = {
+        "message": {"content": "".join(tokens)},
+        "logprobs": {"content": content} if top else None,
+    }
+    return 200, {"choices": [reply | choice]}
+
+
+def error(status, message):
+    return status, {"error": {"message": message}}
+
+
+@pytest.fixture
+def server(file, monkeypatch):
+    """Set `answer` to a function of the request's body. `bodies` and `keys` are what came."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            mock.bodies.append(body)
+            mock.keys.add(self.headers["Authorization"])
+            status, reply = mock.answer(body)
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("retry-after-ms", "5")
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).encode())
+
+        def log_message(self, *_):
+            pass
+
+    mock = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    mock.bodies, mock.keys, mock.handle_error = [], set(), lambda *_: None
+    threading.Thread(target=mock.serve_forever, args=[0.02], daemon=True).start()
+    monkeypatch.setenv("MOCK_KEY", "secret-123")
+    file(
+        f'[servers.mock]\nurl = "http://127.0.0.1:{mock.server_port}/v1"\nkey_variable = "MOCK_KEY"\n'
+        "concurrency = 2\nretries = 1\ntimeout = 1\n",
+        "config.toml",
+    )
+    yield mock
+    mock.shutdown()
+    mock.server_close()
+
+
+def test_probabilities_are_read_at_the_scores_own_position_and_spellings_add_up(
+    server, judge, spec
+):
+    server.answer = lambda _: says("4", " slips", ". Score", ":", " 4", top=TOP | {"5": 0})
+    study = judge(spec(judges=SERVED, temperatures=[0.5, 1], runs=10))
+
+    stored = study.probabilities_of(study.conditions[0])
+    assert np.exp(stored.logprobs[0]) == pytest.approx([0, 0.4, 0, 0.5, 0])
+    assert (len(server.bodies), len(study.decisions)) == (4, 80)
+    assert server.keys == {"Bearer secret-123"}
+
+
+@pytest.mark.parametrize(
+    ("scale", "top", "why"),
+    [("1-5", None, "returned no log-probabilities"), ("1-100", TOP, "may take several tokens")],
+)
+def test_it_samples_where_probabilities_cannot_be_read_and_says_so(
+    server, judge, spec, scale, top, why
+):
+    server.answer = lambda _: says("4", top=top)
+    study = judge(spec(judges=SERVED, scales=[scale]))
+
+    assert (study.decisions["score"].tolist(), study.probabilities) == ([4] * 12, {})
+    assert {body["temperature"] for body in server.bodies[1:]} == {0.7}
+    assert len({body["seed"] for body in server.bodies[1:]}) == 12
+    assert any("was sampled" in note and why in note for note in audit(study).warnings)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (says(), "the answer is empty"),
+        ((200, {"choices": []}), "the answer is empty"),
+        (says(message={"content": None, "refusal": "No."}), "the model refused"),
+        (says("I cannot", " rate this"), "the answer holds no score"),
+        (says("4", top={"x": 0.5, "y": 0.5}), "no level has a log-probability"),
+        (
+            error(400, "This model's maximum context length is 10"),
+            "the prompt is too long for the model",
+        ),
+    ],
+)
+@pytest.mark.parametrize("first", [True, False])
+def test_a_bad_reply_makes_one_item_unscored_wherever_it_comes(
+    server, judge, spec, file, reply, reason, first
+):
+    items = file(
+        "item,review\na,Bad one.\nb,A fine soup.\n" if first else "item,review\na,Bad one.\nb,Ok\n"
+    )
+    server.answer = lambda body: reply if "Bad one" in body["messages"][0]["content"] else says("4")
+    study = judge(spec(judges=SERVED, items=items))
+
+    assert audit(study).conditions[0].reasons == {reason: 3}
+    assert list(study.probabilities_of(study.conditions[0]).items) == ["b"]
+
+
+def test_options_that_a_server_rejects_are_replaced_or_named(server, judge, spec):
+    def strict(body):
+        if "max_tokens" in body:
+            return error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+        rejected = [name for name in ("temperature", "logprobs") if name in body]
+        return (
+            error(400, f"Unsupported parameter: '{rejected[0]}'")
+            if rejected
+            else says("3", top=None)
+        )
+
+    server.answer = strict
+    assert judge(spec(judges=SERVED, temperatures=[1])).decisions["score"].tolist() == [3] * 12
+    with pytest.raises(InputError, match="does not take a temperature"):
+        judge(spec(judges=SERVED), folder="warm")
+
+
+def test_a_429_is_retried_and_concurrency_is_bounded(server, judge, spec):
+    seen, busy, most = set(), [], []
+
+    def limited(body):
+        busy.append(1)
+        most.append(len(busy))
+        time.sleep(0.03)
+        busy.pop()
+        text = body["messages"][0]["content"]
+        again = text in seen
+        seen.add(text)
+        return says("4") if again else error(429, "slow down")
+
+    server.answer = limited
+    assert judge(spec(judges=SERVED, sample=12)).decisions["score"].count() == 36
+    assert (len(server.bodies), max(most)) == (24, 2)
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        (lambda: error(429, "quota"), "rate limit or quota"),
+        (lambda: time.sleep(1.2) or says("4"), "timed out 2 times"),
+        (lambda: error(401, "bad key secret-123"), "refused the key"),
+        (lambda: error(500, "crashed on secret-123"), r"crashed on \[key\]"),
+        (lambda: (200, {"hello": 1}), "usually ends in /v1"),
+    ],
+)
+def test_a_failing_server_stops_the_run_with_a_remedy_and_it_resumes(
+    server, judge, spec, tmp_path, fault, remedy
+):
+    run = spec(judges=SERVED, sample=8)
+    server.answer = lambda _: says("4") if len(server.bodies) <= 4 else fault()
+    with pytest.raises(InputError, match=remedy):
+        judge(run)
+    assert len(read_study(tmp_path / "study").decisions) == 12
+
+    server.bodies.clear()
+    server.answer = lambda _: says("4")
+    assert (judge(run).decisions["score"].count(), len(server.bodies)) == (24, 4)
+    assert "secret-123" not in (tmp_path / "study" / "manifest.json").read_text()
+
+
+def test_a_dead_server_names_its_remedy(server, judge, spec):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(InputError, match='"mock" cannot be reached. Start it'):
+        judge(spec(judges=SERVED))
