@@ -1,3 +1,3 @@
-from judgeviz.ui.navigation import run_current_page
+from judgeviz.ui.shell import run_current_page
 
 run_current_page()

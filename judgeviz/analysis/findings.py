@@ -47,14 +47,14 @@ class Finding:
 # Worst first: no map to gold repairs the early ones, and the late ones are a matter of calibration.
 KINDS = {
     "too_few": "Too few items",
-    "collapsed": "Gives one score to everything",
+    "collapsed": "Gives only one score",
     "uninformative": "Does not follow gold",
     "unreliable": "Disagrees with itself",
     "unscored": "Answers off the scale",
-    "spike": "Sits on a favourite score",
-    "compressed": "Uses too little of the scale",
+    "spike": "Has a favourite score",
+    "compressed": "Uses too few levels",
     "range_sensitive": "Changes with the range",
-    "shifted": "Scores too high or too low",
+    "shifted": "Sits too high or low",
 }
 
 

@@ -14,6 +14,8 @@ from judgeviz.charts.histograms import Panel, arrange, small_multiples
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
 from judgeviz.ui.items import show_items
+from judgeviz.ui.navigation import page_file
+from judgeviz.ui.rerun_form import start_from
 from judgeviz.ui.verdict import metric_tiles
 from judgeviz.ui.view import View
 
@@ -126,6 +128,9 @@ def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None
             _show_bar(view, own, point[1])
     with right:
         _show_confusion(view, own)
+    if st.button("Rerun this judge with other settings", icon=":material/replay:"):
+        start_from(own.condition)
+        st.switch_page(page_file("rerun"))
     unscored = tables.unscored_items(view.study, own.condition, items)
     if len(unscored) and st.button(
         f"Read {html.counted(len(unscored), 'item')} with unscored decisions"

@@ -1,15 +1,12 @@
-"""The pages, and what all of them have around them."""
+"""The pages."""
 
 from pathlib import Path
 
 import streamlit as st
 
 from judgeviz import resources
-from judgeviz.errors import InputError
-from judgeviz.ui import html
 
-_ASSETS = Path(__file__).with_name("assets")
-_PAGES = {
+_ICONS = {
     "overview": ":material/gavel:",
     "distributions": ":material/bar_chart:",
     "rerun": ":material/replay:",
@@ -18,36 +15,32 @@ _PAGES = {
 _NAVIGATED = "navigated"
 
 
-def run_current_page() -> None:
-    st.set_page_config(
-        page_icon=str(_ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=296
+def current_page() -> st.Page:
+    st.session_state[_NAVIGATED] = True
+    home, *others = (
+        st.Page(
+            page_file(name),
+            title=name.title(),
+            icon=icon,
+            url_path="home" if name == "overview" else name,
+            default=name == "overview",
+        )
+        for name, icon in _ICONS.items()
     )
-    st.logo(str(_ASSETS / "logo.svg"), icon_image=str(_ASSETS / "icon.svg"), size="large")
-    st.html(_ASSETS / "style.css")
-    current = _navigation()
-    st.set_page_config(page_title=f"{current.title} \u00b7 judgeviz")
-    try:
-        current.run()
-    except (InputError, OSError) as why:
-        html.notice(str(why), kind="error")
+    # The default page lives at /, and people also type its name.
+    by_name = st.Page(
+        lambda: st.switch_page(home), title="Overview", url_path="overview", visibility="hidden"
+    )
+    return st.navigation([home, *others, by_name], position="top")
 
 
 def enter_through_app() -> None:
     """A server that has just started runs a deep link's page without app.py, until
     `st.navigation` has been called once. Call it, and start again."""
     if _NAVIGATED not in st.session_state:
-        _navigation()
+        current_page()
         st.rerun()
 
 
 def page_file(name: str) -> Path:
     return resources.PAGES / f"{name}.py"
-
-
-def _navigation() -> st.Page:
-    st.session_state[_NAVIGATED] = True
-    pages = [
-        st.Page(page_file(name), title=name.title(), icon=icon, default=name == "overview")
-        for name, icon in _PAGES.items()
-    ]
-    return st.navigation(pages, position="top")

@@ -15,12 +15,13 @@ from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import PLACEHOLDER, SCALE_WORDS
 from judgeviz.study.condition import Condition
-from judgeviz.study.scale import numeral
+from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import Study
 from judgeviz.ui.access import serves_a_team
 
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
+_START = "rerun_start"
 _METHODS = {"probabilities": "Level probabilities", "generate": "Free generation"}
 
 
@@ -32,15 +33,16 @@ def choose_spec(
     device: Device | None,
 ) -> RunSpec:
     """It starts as the first of the conditions `like` was judged, where that is known."""
-    earlier = next((condition for condition in like if "task" in condition.provenance), None)
+    ordered = sorted(like, key=lambda condition: condition != st.session_state.get(_START))
+    earlier = next((condition for condition in ordered if "task" in condition.provenance), None)
     task, fields = _choose_task(study)
     judges = _choose_judges(study, earlier, config, device)
     left, right = st.columns(2)
-    used = [str(c.scale) for c in like if c.variant == task["name"]]
+    used = [str(c.scale) for c in study.conditions if c.variant == task["name"]]
     scales = left.multiselect(
         "Ranges",
         list(dict.fromkeys([task["scale"], *used, *_RANGES])),
-        [task["scale"]],
+        [_first_range(task["scale"], used)],
         accept_new_options=True,
         select_all=False,
         help="Pick some, or type your own: 0-10, 1-5:0.5, or words from low to high.",
@@ -68,6 +70,19 @@ def choose_spec(
         raise InputError(f'"{temperatures[np.isnan(numbers).argmax()]}" is not a temperature.')
     asked = {"task": task, "fields": fields, "judges": judges, "scales": scales, "sample": sample}
     return RunSpec.of(asked | options | {"temperatures": numbers.tolist()})
+
+
+def start_from(condition: Condition) -> None:
+    """Reset the form, so that it opens on this condition's judge."""
+    for key in [key for key in st.session_state if str(key).startswith("rerun_")]:
+        del st.session_state[key]
+    st.session_state[_START] = condition
+
+
+def _first_range(usual: str, used: list[str]) -> str:
+    """One that the study lacks, so that the page opens on something to run."""
+    offered = [usual, *_RANGES] if Scale.parse(usual).size > 3 else [usual]
+    return next((scale for scale in offered if scale not in used), usual)
 
 
 def _kept(name: str) -> dict[str, Any]:

@@ -131,7 +131,7 @@ def _study_from_tables(files: Sequence[UploadedFile], gold_file: UploadedFile | 
 
 
 def _show_rows(table: Table) -> None:
-    html.caption(f"{table.name}: the first of {html.counted(len(table.cells), 'row')}.")
+    html.caption(f"The start of {table.name}, which has {html.counted(len(table.cells), 'row')}.")
     head = table.cells.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS]
     html.table(head.reset_index(names="row", allow_duplicates=True), most_characters=48)
 

@@ -11,7 +11,7 @@ from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 from judgeviz.ui import html, shelf
-from judgeviz.ui.access import has_sign_in, require_access
+from judgeviz.ui.access import has_sign_in
 from judgeviz.ui.navigation import enter_through_app, page_file
 
 _FILTERS = {
@@ -22,6 +22,7 @@ _FILTERS = {
 }
 _PER_STUDY = (*_FILTERS, "criterion", "slice", "value", "contains", "condition")
 _NO_CRITERION = "(none)"
+_VIEW = "view"
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,16 @@ class View:
 
 
 def open_page(needs_conditions: bool = True) -> View:
-    """Every page starts here: sign-in, the study, the filters and the heading."""
+    """Every page starts here, and never gets past it without app.py and its sign-in."""
     enter_through_app()
-    require_access()
+    view: View = st.session_state[_VIEW]
+    html.show("heading", title=view.study.name, facts=_facts(view))
+    if needs_conditions and not view.conditions:
+        _say_what_is_missing(view.study)
+    return view
+
+
+def choose_view() -> None:
     shelved = _choose_study()
     try:
         auditor = shelved.auditor()
@@ -66,15 +74,11 @@ def open_page(needs_conditions: bool = True) -> View:
             st.rerun()
         st.stop()
     with st.sidebar:
-        view = View(shelved, auditor, _filter(auditor.study))
+        st.session_state[_VIEW] = View(shelved, auditor, _filter(auditor.study))
         if auditor.study.description:
             html.caption(auditor.study.description)
         if has_sign_in():
             st.button("Sign out", on_click=st.logout, type="tertiary")
-    html.show("heading", title=view.study.name, facts=_facts(view))
-    if needs_conditions and not view.conditions:
-        _say_what_is_missing(view.study)
-    return view
 
 
 def _choose_study() -> shelf.Shelved:

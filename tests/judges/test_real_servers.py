@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-import torch
 
 from benchmarks import servers
-from judgeviz import InputError, audit
+from judgeviz import audit
 from judgeviz.judges.backend import TOO_LONG
 
 # A task that so small a model answers with a bare number.

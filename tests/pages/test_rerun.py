@@ -19,7 +19,6 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
     page = analyst.page
     with start_dashboard(tmp_path) as server:
         analyst.visit(f"{server.url}/rerun?judge={MODEL}")
-        replace_choice(analyst, "Ranges", "1-10")
         expect(page.get_by_test_id("stCode")).to_contain_text("one whole number from 1 to 10.")
         expect(page.locator(".jv-tiles")).to_contain_text(
             re.compile(r"Model calls\s+100.*Time", re.S)
@@ -45,13 +44,17 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
 
 
 def test_a_new_temperature_appears_at_once(analyst, url):
-    analyst.visit(f"{url}/rerun")
+    analyst.visit(f"{url}/distributions")
+    analyst.choose("Condition", "flan-t5-base · 1-5")
+    analyst.press("Rerun this judge")
+    replace_choice(analyst, "Ranges", "1-5")
     expect(analyst.page.get_by_role("status")).to_contain_text("has all of this already")
     replace_choice(analyst, "Temperatures", "1.5")
     analyst.press("Save a copy and start")
 
     expect(analyst.page.get_by_text("from stored probabilities, with no model")).to_be_visible()
-    expect(analyst.page.locator(".js-plotly-plot")).to_contain_text("New: 1-5 · T 1.5")
+    for shown in ("flan-t5-base", "Before: 1-5 · T 0.7", "New: 1-5 · T 1.5"):
+        expect(analyst.page.locator(".js-plotly-plot")).to_contain_text(shown)
 
 
 def test_uploaded_items_pick_their_task_and_a_missing_model_gets_its_remedy(
