@@ -112,7 +112,8 @@ def main(data: Path, scratch: Path) -> None:
         2 * ((judge.judge.parameters or 0) - embedding) * speed,
     )
     print(
-        f"  {used / 1e9:.0f} GFLOP/s in its layers: {used / rate:.0%} of the {rate / 1e9:.0f} of a matrix multiply"
+        f"  {used / 1e9:.0f} GFLOP/s in its layers, {used / rate:.0%} of a matrix "
+        f"multiply's {rate / 1e9:.0f}"
     )
 
     batched = seconds(lambda: by_batched_passes(judge, prompts)) / ITEMS
@@ -131,9 +132,7 @@ def main(data: Path, scratch: Path) -> None:
     )
     if servers.program("ollama") and servers.program("llama-server"):
         served = by_llama_server(judge, prompts, scratch) / ITEMS
-        print(
-            f"llama-server, 16-bit weights, prompt cache on: {served:.2f} s, {served / ours:.1f} times"
-        )
+        print(f"llama-server, cache on: {served:.2f} s, {served / ours:.1f} times")
 
 
 if __name__ == "__main__":

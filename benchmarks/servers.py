@@ -46,10 +46,15 @@ def ollama(folder: Path, context: int = 512) -> Iterator[str]:
 
 @contextmanager
 def llama_server(ollama_folder: Path, context: int = 512) -> Iterator[str]:
-    """Serves the GGUF that `ollama` made, with its prompt cache on, as it is by default."""
+    """Serves the GGUF that `ollama` made, with its prompt cache on, as it is by default. The
+    weights are widened to float32, since a build without bfloat16 kernels is very slow on them."""
     blobs = (ollama_folder / "models" / "blobs").iterdir()
-    gguf, port = max(blobs, key=lambda blob: blob.stat().st_size), _free_port()
-    command = [str(program("llama-server")), "-m", str(gguf), "--alias", NAME, "--parallel", "1"]
+    narrow, gguf = max(blobs, key=lambda blob: blob.stat().st_size), ollama_folder / "f32.gguf"
+    server, port = Path(str(program("llama-server"))), _free_port()
+    subprocess.run(
+        [server.with_name("llama-quantize"), narrow, gguf, "F32"], check=True, capture_output=True
+    )
+    command = [str(server), "-m", str(gguf), "--alias", NAME, "--parallel", "1"]
     command += ["--host", "127.0.0.1", "--port", str(port), "--ctx-size", str(context)]
     with _serving(command, f"http://127.0.0.1:{port}/health", dict(os.environ)):
         yield f"http://127.0.0.1:{port}/v1"

@@ -19,7 +19,8 @@ from judgeviz.study.study import Study
 
 @dataclass(frozen=True)
 class GoldEvidence:
-    """What findings and pages say about gold beside the metrics."""
+    """What findings and pages say about gold beside the metrics. `top_share_excess`, `shift` and
+    `use` are top share, bias and utilization, less what a faithful copy of gold would show."""
 
     matched: int
     without_gold: int
@@ -31,6 +32,7 @@ class GoldEvidence:
     gold_top_share: float
     top_share_excess: Estimate
     shift: Estimate
+    use: Estimate
     tvd_by_chance: float
     floor: dict[str, float]
 
@@ -112,6 +114,9 @@ def compare(matched: Matched, resample: Resample) -> tuple[dict[str, Estimate], 
         gold_top_share=float(gold_top[0]),
         top_share_excess=resampler.estimate(top - gold_top),
         shift=_shift(matched, resampler) if grid.judge_scale.ordered else Estimate(),
+        use=max(
+            metrics["utilization"], _unsplit_utilization(matched, resampler), key=lambda e: e.value
+        ),
         tvd_by_chance=float(np.nanmean(shape.tvd_by_chance(counts, gold_counts))),
         floor=floor,
     )
@@ -133,6 +138,16 @@ def _mean_metrics(matched: Matched, truth: Floats, resampler: Resampler) -> dict
         "spearman": resampler.estimate(matched.spearman(resampler), BOUNDS),
         "kendall": resampler.estimate(correlation.kendall(items, given, gold, resampler), BOUNDS),
     }
+
+
+def _unsplit_utilization(matched: Matched, resampler: Resampler) -> Estimate:
+    """Splitting a level between bins spreads one side, and can make a faithful copy look narrow."""
+    grid = matched.grid
+    sides = (matched.scores, grid.judge), (matched.gold, grid.gold)
+    if all(side.code_count == grid.size for _, side in sides):
+        return Estimate()
+    counts = (resampler.counts(own.item, side.bins(own.value), grid.size) for own, side in sides)
+    return resampler.estimate(shape.utilization(*counts), (0, np.inf), bias_corrected=True)
 
 
 def _shift(matched: Matched, resampler: Resampler) -> Estimate:

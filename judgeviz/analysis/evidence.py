@@ -11,6 +11,7 @@ from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.ranges import RangeShift, largest_range_shift
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
+from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 
@@ -25,6 +26,7 @@ class Evidence:
     unscored: int
     reasons: dict[str, int]
     histogram: dict[str, int]
+    favourite: str
     constant: bool
     metrics: dict[str, Estimate]
     gold: GoldEvidence | None
@@ -60,8 +62,18 @@ def gather(
         unscored=len(rows) - len(scores),
         reasons={str(reason): int(count) for reason, count in reasons[reasons > 0].items()},
         histogram=dict(zip(scale.names, counts.tolist(), strict=True)),
+        favourite=_favourite(scores) if len(scores) else "",
         constant=bool(len(scores) and np.ptp(scores.value) == 0),
         metrics=metrics,
         gold=gold,
         range_shift=largest_range_shift(study, condition, other_ranges, resample, least_items),
     )
+
+
+def _favourite(scores: Ratings) -> str:
+    scale, values = scores.scale, scores.value
+    if np.ptp(values) == 0:
+        return scale.name_of(values[0])
+    answers, counts = np.unique(scale.as_given(values), return_counts=True)
+    commonest = answers[[counts.argmax()]]
+    return scale.names[scale.bin(commonest)[0]] if scale.continuous else scale.name_of(commonest[0])

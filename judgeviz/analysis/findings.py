@@ -87,7 +87,7 @@ def _collapsed(e: Evidence, limit: Thresholds) -> Finding | None:
     return Finding(
         "collapsed",
         "found",
-        f"{e.label} answers {_favourite(e)} every time, so it cannot tell items apart.",
+        f'{e.label} answers "{e.favourite}" every time, so it cannot tell items apart.',
         "Try another range, another prompt or a stronger model.",
     )
 
@@ -147,7 +147,7 @@ def _spike(e: Evidence, limit: Thresholds) -> Finding | None:
     if _is_collapsed(e):
         return None
     top = e.metrics["top_share"]
-    said = f"{e.label} gives {_favourite(e)} in {top.value:.0%} of its decisions"
+    said = f'{e.label} gives "{e.favourite}" in {top.value:.0%} of its decisions'
     advice = "Try another range, or score by the mean of several runs."
     if e.gold and not _needs_gold(e, limit):
         against = f"{said}; gold's commonest level takes {e.gold.gold_top_share:.0%}."
@@ -163,7 +163,7 @@ def _compressed(e: Evidence, limit: Thresholds) -> Finding | None:
         return Finding("compressed", "unchecked", needs)
     return _below(
         "compressed",
-        e.metrics["utilization"],
+        e.gold.use,
         limit.compressed,
         f"{e.label} uses {e.gold.judge_levels:.1f} of the {e.gold.gold_levels:.1f} levels that "
         f"gold uses: {_figure(e, 'utilization')}.",
@@ -241,10 +241,6 @@ def _magnitude(figure: Estimate, unit: float = 1.0) -> Estimate:
 
 def _direction(figure: Estimate) -> str:
     return "higher" if figure.value > 0 else "lower"
-
-
-def _favourite(e: Evidence) -> str:
-    return f'"{max(e.histogram, key=lambda name: e.histogram[name])}"'
 
 
 def _figure(e: Evidence, name: str) -> str:

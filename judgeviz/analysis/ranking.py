@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -30,7 +31,8 @@ class Rank:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Best first. `metric` is spearman, balanced_accuracy or, without gold, level_use."""
+    """Best first. `metric` is spearman, balanced_accuracy or, without gold, level_use.
+    Each item counts as many runs as its fewest; `runs` is that number on most items."""
 
     metric: str
     ranks: list[Rank]
@@ -64,20 +66,27 @@ class Ranker:
         gold = gold if with_gold else None
         entrants, common = self._common_items(with_gold or conditions, gold)
         scores = {c: self.study.scores(c).on(common) for c in entrants}
-        most_runs = [int(own.counts.max(initial=0)) for own in scores.values()]
-        runs, resampler = min(most_runs), self.resample(common)
-        if runs < max(most_runs):
-            scores = {c: own.keep(own.turn < runs) for c, own in scores.items()}
+        fewest = reduce(np.minimum, (own.counts for own in scores.values()))
+        cut = {
+            c: own.keep(own.turn < fewest[own.item])
+            for c, own in scores.items()
+            if len(own) > fewest.sum()
+        }
+        scores |= cut
+        runs, resampler = (
+            int(np.bincount(fewest[common], minlength=1).argmax()),
+            self.resample(common),
+        )
 
         bins = grid_size(*(condition.scale for condition in entrants))
-        terms = hashlib.sha256(common.tobytes()).digest(), runs, bins if gold is None else None
+        terms = hashlib.sha256(fewest.tobytes()).digest(), bins if gold is None else None
         for condition, own in scores.items():
             if (condition.id, terms) not in self._draws:
                 self._draws[condition.id, terms] = _draws(own, gold, bins, resampler)
         draws = {condition: self._draws[condition.id, terms] for condition in entrants}
         barred = unreliable if gold is None else set()
         ranks = _ranks(draws, barred, resampler, bias_corrected=gold is None)
-        shared = ranks, int(common.sum()), runs, runs < max(most_runs)
+        shared = ranks, int(common.sum()), runs, bool(cut)
         left_out = [condition for condition in conditions if condition not in scores]
         if gold is None:
             return Ranking("level_use", *shared, left_out)

@@ -110,7 +110,11 @@ def _faults(findings: list[Finding]) -> str:
 
 def _basis(ranking: Ranking) -> str:
     runs = f"{ranking.runs} run{'s' * (ranking.runs != 1)}"
-    runs = f"the first {runs} of each" if ranking.runs_differ else f"{runs} each"
+    runs = (
+        f"runs cut to the same number on each (mostly {ranking.runs})"
+        if ranking.runs_differ
+        else f"{runs} each"
+    )
     items = f"{ranking.items:,} common item{'s' * (ranking.items != 1)}"
     basis = f"Ranked on {items}, with {runs}."
     if ranking.floor is None:

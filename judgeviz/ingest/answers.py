@@ -35,11 +35,12 @@ _SEVERAL = "the answer gives several scores"
 
 @dataclass(frozen=True)
 class Parsed:
-    """`span` is where the score stands in the answer."""
+    """`span` is where the score stands in the answer, and `out_of` the top that it names."""
 
     score: float | None = None
     reason: str | None = None
     span: tuple[int, int] | None = None
+    out_of: float | None = None
 
 
 def parse_answer(answer: str, scale: Scale | None, cut_off: bool = False) -> Parsed:
@@ -141,12 +142,12 @@ def _checked(match: re.Match[str], labels: tuple[str, ...], scale: Scale | None)
     suffix = re.match(rf"(?i)(?P<half> and a half)?(?:{_OUT_OF}|(?P<percent>%))?", after)
     said = suffix.groupdict() if suffix else {}
     score += 0.5 * bool(said["half"])
-    top = 100 if said["percent"] else said["of"] and _value(said["of"], ())
+    top = 100 if said["percent"] else _value(said["of"], ()) if said["of"] else None
     if scale and top and top != scale.high:
         return Parsed(reason="the answer uses another scale")
     if scale and not scale.contains(np.array(score)):
         return Parsed(reason="the score is outside the scale")
-    return Parsed(score, span=match.span("v"))
+    return Parsed(score, span=match.span("v"), out_of=top)
 
 
 def _value(written: str, labels: tuple[str, ...]) -> float:

@@ -34,7 +34,9 @@ def build_study(
     by_name = {source.table.name: source for source in scores}
     entries, people = split_off_people(stack([score_entries(s) for s in scores]), declared.humans)
     beside = stack([gold_entries(source, own_file=False) for source in scores])
-    beside = beside.drop_duplicates(["item", "criterion", "judge", "text"])
+    same = ["item", "criterion", "judge", "text"]
+    turn = beside.groupby(["file", *same], observed=True).cumcount()
+    beside = beside[~beside.assign(turn=turn).duplicated([*same, "turn"])]  # In several files.
     ratings = stack([people, beside, *([gold_entries(gold, own_file=True)] if gold else [])])
 
     judged, rated = judged_series(entries, by_name, declared), gold_series(ratings, declared)
@@ -55,8 +57,8 @@ def build_study(
         *cautions.about_repeats(ratings[rated_again], sources, gold=True),
         *cautions.about_unscored(entries, "score"),
         *cautions.about_unscored(ratings, "gold rating"),
-        *_about_scales(entries, judged, scales, told=set()),
-        *_about_scales(ratings, rated, scales, told={scales[s] for s in judged}),
+        *_about_scales(entries, judged, scales),
+        *_about_scales(ratings, rated, scales),
         *notes,
         *about_items,
     ]
@@ -121,7 +123,8 @@ def _probabilities(
             entries.loc[own.index, "score"] = greedy
             entries.loc[own.index, "reason"] = np.where(usable, np.array(None), NO_LEVEL)
         stored = Probabilities(own["item"].to_numpy(object), logprobs).keep(usable)
-        pieces.setdefault(condition.id, []).append(stored)
+        if usable.any():
+            pieces.setdefault(condition.id, []).append(stored)
     return {key: Probabilities.join(found) for key, found in pieces.items()}
 
 
@@ -178,14 +181,13 @@ def _about_scales(
     entries: pd.DataFrame,
     declared: Mapping[Series, Scale | None],
     scales: Mapping[Series, Scale],
-    told: set[Scale],
 ) -> Iterator[str]:
     together: dict[tuple[Scale, bool], list[int]] = {}
     for index, series in enumerate(declared):
         together.setdefault((scales[series], declared[series] is None), []).append(index)
     gold = "rater" in entries
     for (scale, inferred), indices in together.items():
-        if inferred and scale not in told:
+        if inferred:
             whose = "Gold's scale" if gold else "The scale"
             yield f"{whose} {scale} was inferred. If another was on offer, set it."
         own = entries[entries["series"].isin(indices) & entries["score"].notna()]

@@ -89,11 +89,11 @@ def gold_entries(source: Source, own_file: bool) -> pd.DataFrame:
             "criterion": source.role("criterion"),
             "text": table.cells[column],
         }
-        entries = _entries(source, column, values)
+        entries = _entries(
+            source, column, values | {"scale": source.role("scale") if own_file else ""}
+        )
         entries = entries[entries["text"] != ""]
-        if not own_file:
-            entries = entries.drop_duplicates(["item", "criterion", "text"])
-        pieces.append(_one_rating_an_entry(entries))
+        pieces.append(_one_rating_an_entry(entries if own_file else _unrepeated(entries, source)))
     return stack(pieces)
 
 
@@ -118,9 +118,10 @@ def place(entry: pd.Series) -> str:
 def canonical_ids(cells: pd.Series) -> pd.Series:
     """Spreadsheets turn the id 1 into 1.0, and macOS spells an accent as two characters."""
     if not cells.str.isascii().all():
-        return cells.str.normalize("NFC")
-    if cells.str.fullmatch(r"-?\d+[.,]0+|").all():
-        return cells.str.replace(r"[.,]0+$", "", regex=True)
+        cells = cells.str.normalize("NFC")
+    floats = cells.str.fullmatch(r"-?\d+[.,]0+")
+    if floats.mean() > 0.5 and not cells[~floats].str.fullmatch(r"-?[\d.,]+").any():
+        return cells.where(~floats, cells.str.replace(r"[.,]0+$", "", regex=True))
     return cells
 
 
@@ -141,6 +142,29 @@ def _categories(cells: pd.Series) -> pd.Categorical:
 
 def _constant(text: str, count: int) -> pd.Categorical:
     return pd.Categorical.from_codes(np.zeros(count, np.int8), pd.Index([text], dtype="str"))
+
+
+def _unrepeated(gold: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """Gold beside scores, less the copies that are there only because each score has a row."""
+    texts, of_item = gold["text"].cat.categories, ["item", "criterion"]
+    numbers = to_numbers(texts)
+    alike = pd.factorize(np.where(np.isnan(numbers), texts.str.casefold(), numbers.astype(str)))[0]
+    keyed = gold[of_item].assign(value=alike[gold["text"].cat.codes])
+    differs = keyed.drop_duplicates().duplicated(of_item)
+    if not differs.any():
+        return gold[~keyed.duplicated()]
+    roles = ("judge", "variant", "scale", "temperature", "settings")
+    columns = [column for role in roles for column in source.roles[role]]
+    rows = source.table.cells.loc[gold["row"]]
+    keyed["condition"] = rows.groupby(columns).ngroup().to_numpy() if columns else 0
+    if not keyed.drop_duplicates().duplicated([*of_item, "condition"]).any():
+        entry = gold.loc[differs.idxmax()]
+        raise InputError(
+            f"{place(entry)}: item {entry['item']} has other gold on an earlier row. Correct it, "
+            "or if these are several raters, give each a column or put gold in a file of its own."
+        )
+    # Each row of one condition is a rating, and the other conditions' rows copy those.
+    return gold[keyed["condition"] == keyed.groupby(of_item)["condition"].transform("first")]
 
 
 def _one_rating_an_entry(entries: pd.DataFrame) -> pd.DataFrame:

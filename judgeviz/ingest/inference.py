@@ -1,6 +1,6 @@
 """The scale that scores most likely came from, where nobody declared one."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +21,9 @@ _YES_AND_NO = [
 ]
 
 
-def infer_scales(series: Mapping[Key, Floats], declared: Sequence[Scale]) -> dict[Key, Scale]:
+def infer_scales(
+    series: Mapping[Key, Floats], declared: Sequence[Scale], gold: Container[Key]
+) -> dict[Key, Scale]:
     """A scale for each series of numbers.
 
     Series share one unless they are plainly on different ones: a judge that gives only 3 and 4
@@ -30,14 +32,16 @@ def infer_scales(series: Mapping[Key, Floats], declared: Sequence[Scale]) -> dic
     scales: dict[Key, Scale] = {}
     families: list[list[Key]] = []
     for key in sorted(series, key=lambda key: (-_span(series[key]).width, -np.ptp(series[key]))):
-        values = series[key]
-        homes = [s for s in declared if s.contains(values).all() and _belongs(values, s, True)]
+        values, rated = series[key], key in gold
+        homes = [
+            s for s in declared if s.contains(values).all() and _belongs(values, s, True, rated)
+        ]
         if homes:
             scales[key] = min(homes, key=lambda scale: scale.width)
             continue
         for family in families:
             anchor = series[family[0]]
-            if _belongs(values, _span(anchor), _fills(anchor)):
+            if _belongs(values, _span(anchor), _fills(anchor), rated):
                 family.append(key)
                 break
         else:
@@ -106,8 +110,10 @@ def _fills(values: Floats) -> bool:
     return bool(values.min() == span.low and values.max() == span.high)
 
 
-def _belongs(values: Floats, scale: Scale, filled: bool) -> bool:
+def _belongs(values: Floats, scale: Scale, filled: bool, gold: bool) -> bool:
     own, fits = _span(values), scale.contains(values).all()
+    if gold and len(values) >= 30 and _fills(values) and scale.width >= 1.5 * own.width:
+        return False  # Judges leave much of a scale unused, but so many ratings would not.
     if own.low == 0 and own.high == 1 < scale.high:
         return bool(fits and scale.high <= 10 and (values == values.round()).all())
     if scale.high > 4 * max(own.high, 5):

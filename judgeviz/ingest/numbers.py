@@ -27,17 +27,18 @@ MISSING = frozenset(
         "#ref!",
     }
 )
+_LARGEST = 1e15
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 
 
 def to_numbers(texts: pd.Index | pd.Series) -> Floats:
-    """NaN for anything but a finite number. A decimal comma is a point."""
+    """NaN for anything but a number that sums exactly. A decimal comma is a point."""
     plain = pd.Series(texts, dtype="str")
     if not plain.str.isascii().all():
         plain = plain.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
     plain = plain.str.strip("' ")
     numbers = plain.where(plain.str.fullmatch(_NUMBER)).str.replace(",", ".").astype(float)
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return np.where(np.abs(numbers) < _LARGEST, numbers, np.nan)
 
 
 def looks_numeric(text: str) -> bool:

@@ -26,7 +26,7 @@ ROLES = {
     "group": "What items share, such as their article. Intervals resample whole groups.",
 }
 TAKES_SEVERAL = ("item", "score", "judges", "gold", "settings")
-GOLD_FILE_ROLES = ("item", "judge", "gold", "criterion", "group")
+GOLD_FILE_ROLES = ("item", "judge", "gold", "criterion", "scale", "group")
 _NAMES_A_CONDITION = ("judge", "variant", "criterion", "scale", "temperature", "settings")
 _SAMPLE_ROWS = 2000
 
@@ -114,7 +114,7 @@ def _guess(table: Table, roles: Roles, wanted: list[str]) -> None:
             column
             for synonym in SYNONYMS[role].split()
             for column, name in names.items()
-            if name == synonym and (name == role or _fits(table, column, role))
+            if name == synonym and (name == role or _fits(table, column, role, roles))
         ]
         exact = [column for column in named if names[column] == role]
         if role == "score" and exact:
@@ -127,11 +127,17 @@ def _guess(table: Table, roles: Roles, wanted: list[str]) -> None:
         roles["item"] = [c for c in _free(table, roles)[:1] if _could_be_ids(table, c, roles)]
 
 
-def _fits(table: Table, column: str, role: str) -> bool:
+def _fits(table: Table, column: str, role: str, roles: Roles) -> bool:
     """A column called "prompt" or "order" may as well belong to the item."""
     if role not in _NAMES_A_CONDITION:
         return True
     values = table.cells[column].drop_duplicates()
+    if role == "variant" and len(values) > 1 and plain_name(column).startswith("prompt"):
+        ids = roles.get("item") or [
+            c for c in table.cells if c != column and plain_name(c).endswith("_id")
+        ]
+        if not ids or not table.cells[[*ids, column]].drop_duplicates().duplicated(ids).any():
+            return False
     few = len(values) <= (20 if role == "settings" else 500)
     repeats = 2 * len(values) <= len(table.cells) or role in ("judge", "scale", "temperature")
     return few and repeats and values.str.len().max() <= 100

@@ -32,21 +32,22 @@ def settle_scales(declared: dict[Series, Scale | None], nominal: bool) -> dict[S
     numbers = {series: series.numbers() for series in undeclared if series not in words}
     numbers = {series: values for series, values in numbers.items() if len(values)}
 
-    inferred = infer_scales(numbers, [scale for scale in known if not scale.labels])
+    inferred = infer_scales(
+        numbers,
+        [scale for scale in known if not scale.labels],
+        [series for series in numbers if series.gold],
+    )
     if nominal and numbers:
         inferred = dict.fromkeys(numbers, _numeric_labels(list(numbers.values()), known))
     scales |= inferred
     # Beside judges that gave numbers, one that gave only words failed; it has no other scale.
-    failed = [
-        s
-        for s, labels in words.items()
-        if inferred and len(labels) == 1 and not usual_order(labels)
-    ]
-    if words := {series: labels for series, labels in words.items() if series not in failed}:
+    if any(not series.gold for series in inferred):
+        words = {s: labels for s, labels in words.items() if s.gold or usual_order(labels)}
+    if words:
         scales |= dict.fromkeys(words, _label_scale(words, known, nominal))
     for series in declared:
         if series not in scales:
-            scales[series] = _scale_for_unscored(series, list(scales.values()))
+            scales[series] = _scale_for_unscored(series, [*inferred.values(), *scales.values()])
     return scales
 
 

@@ -1,5 +1,6 @@
 """Entries' text as scores on a scale, each unscored one with its reason."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,19 +26,24 @@ class Series:
 
     entries: pd.DataFrame
     from_answers: bool = False
+    gold: bool = False
+    offered: tuple[float, ...] = ()
 
     @cached_property
     def first(self) -> pd.Series:
         return self.entries.iloc[0]
 
     def numbers(self) -> Floats:
-        """The numbers among the entries, before any scale is known."""
-        codes, texts = self._distinct()
+        """What there is to infer a scale from: the scores, and any levels that were `offered`."""
+        (codes, texts), offered = self._distinct(), list(self.offered)
         if self.from_answers:
-            numbers = np.array([parse_answer(text, None).score for text in texts], dtype=float)
+            parsed = [parse_answer(text, None) for text in texts]
+            numbers = np.array([found.score for found in parsed], dtype=float)
+            tops = Counter(found.out_of for found in parsed if found.out_of)
+            offered += [top for top, _ in tops.most_common(1)]
         else:
             numbers = to_numbers(texts)
-        return numbers[codes][np.isfinite(numbers)[codes]]
+        return np.append(numbers[codes][np.isfinite(numbers)[codes]], offered)
 
     def labels(self) -> list[str]:
         """The entries' words, if they are words more than numbers."""

@@ -1,7 +1,7 @@
 """Entries divided into conditions and gold, each with the scale that was declared for it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,13 @@ def judged_series(
         scored = bool(source.roles["score"] or source.roles["judges"])
         series = Series(own, from_answers=not scored and bool(source.roles["answer"]))
         scale = declared_scale(series.first, default, declared.nominal)
-        found[series] = scale or offered_scale(source.table, declared.nominal)
+        offered = offered_scale(source.table, declared.nominal)
+        if scale or not offered or (offered.labels and scored and not series.labels()):
+            found[series] = scale
+        elif offered.labels or offered.low <= 1 or offered.size > 3:
+            found[series] = offered
+        else:  # Columns for only the few levels that came up.
+            found[replace(series, offered=tuple(offered.levels))] = None
     return found
 
 
@@ -76,7 +82,7 @@ def gold_series(ratings: pd.DataFrame, declared: Declared) -> dict[Series, Scale
     default = declared.parsed(declared.gold_scale or (declared.scale if declared.humans else None))
     found: dict[Series, Scale | None] = {}
     for _, own in ratings.groupby("criterion", observed=True, sort=False):
-        series, spelled = Series(own), own.drop_duplicates("scale")
+        series, spelled = Series(own, gold=True), own.drop_duplicates("scale")
         scales = {declared_scale(e, default, declared.nominal) for _, e in spelled.iterrows()}
         if len(scales) > 1 and not declared.gold_scale:
             raise InputError(

@@ -18,7 +18,7 @@ import python_calamine
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest.names import is_known_name
-from judgeviz.ingest.numbers import looks_numeric
+from judgeviz.ingest.numbers import looks_numeric, mostly_numeric
 from judgeviz.study.scale import numeral
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -85,8 +85,11 @@ def _text_rows(content: bytes, name: str) -> Iterator[list[str]]:
         limits.check_study_size(text.count("\n") - 1, 0)
 
     candidates = ",;\t|" if name.lower().endswith(".csv") else ",;\t| "
+    title, *cells = text[:_SAMPLE_CHARACTERS].strip().splitlines() or [""]
+    if "," not in title and mostly_numeric(pd.Series(cells, dtype="str")) and is_known_name(title):
+        candidates = ";"  # One column, whose commas are decimal marks.
     dialect = clevercsv.Sniffer().sniff(text[:_SAMPLE_CHARACTERS], delimiters=list(candidates))
-    delimiter = (dialect and dialect.delimiter) or ","
+    delimiter = (dialect and dialect.delimiter) or candidates[0]
     lines = io.StringIO(text, newline="")
     # Where every line has all its tabs, quotes protect nothing, and a stray one is plain text.
     if delimiter == "\t" and len({line.count("\t") for line in lines} - {0}) == 1:
@@ -97,8 +100,9 @@ def _text_rows(content: bytes, name: str) -> Iterator[list[str]]:
     row = 0
     try:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        for row, cells in enumerate(reader, 1):  # noqa: B007
-            yield cells
+        for record in reader:
+            row += 1
+            yield record
     except csv.Error as why:
         raise InputError(
             f"{name}, row {row + 1}: a quotation mark is not closed where its cell ends. Put the "

@@ -13,7 +13,7 @@ from judgeviz.judges.spec import JudgeSpec
 _CHARACTERS_A_TOKEN = 3.6
 _ENDING_TOKENS = 16
 # The share of the matrix-multiply rate that whole runs reach, on a CPU as benchmarks.rerun finds.
-_EFFICIENCY = {"cpu": 0.7, "cuda": 0.3, "mps": 0.3}
+_EFFICIENCY = {"cpu": 0.65, "cuda": 0.3, "mps": 0.3}
 _GENERATED_TOKEN_COST = 2
 _LOADING_SECONDS = 12
 

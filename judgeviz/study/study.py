@@ -65,7 +65,7 @@ class Study:
     @cached_property
     def groups(self) -> Ints | None:
         """Each item's group as a number; an item without one is a group of its own."""
-        if "group" not in self.items:
+        if "group" not in self.items or self.items["group"].nunique(dropna=False) < 2:
             return None
         codes = pd.factorize(self.items["group"], sort=True)[0].astype(np.int64)
         alone = codes < 0

@@ -29,6 +29,7 @@ _GOLD_TITLES = {
     "gold": "Ratings",
     "judge": "Rater",
     "criterion": "Gold's criterion",
+    "scale": "Gold's column of scales",
     "group": "Gold's group",
 }
 _MAIN_ROLES = ("item", "judge", "score", "judges", "gold", "run")

@@ -78,6 +78,16 @@ def test_a_copy_stretched_from_end_to_end_is_not_shifted():
     assert kinds(audited(1 + 4 * gold, gold, "1-5", gold_scale="0-1").findings) == []
 
 
+def test_a_peaked_copy_onto_levels_that_do_not_nest_is_not_compressed():
+    gold = np.repeat([3, 4, 5, 6, 7], [10, 40, 200, 200, 50])
+    copy = Scale(1, 7).bin(gold, 5) + 1
+    assert kinds(audited(copy, gold, "1-5", gold_scale="1-7").findings) == []
+
+
+def test_a_finding_quotes_the_score_as_it_was_given():
+    assert 'answers "4.5" every time' in audited([4.5] * 300).findings[0].message
+
+
 def test_half_points_count_as_answers_and_averages_as_their_levels():
     assert audited([4, 4.5, 5], None).metrics["effective_levels"].value == pytest.approx(3)
     assert audited([4, 4.33, 3.67], None).metrics["effective_levels"].value == pytest.approx(1)
@@ -198,8 +208,8 @@ def test_any_small_ragged_study_gives_strict_json_with_intervals_around_their_va
             "item": item,
             "judge": random.choice(list("abc"), rows),
             "score": scores(5),
-            "gold_1": scores(5),
-            "gold_2": scores(5),
+            "gold_1": scores(5)[item],
+            "gold_2": scores(5)[item],
         }
     )
     if seed % 3 == 0:

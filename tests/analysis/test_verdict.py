@@ -55,7 +55,18 @@ def test_more_runs_give_no_head_start():
     assert found.ranking.ranks[1].estimate.value == pytest.approx(
         spearmanr(many[0], GOLD).statistic
     )
-    assert "the first 1 run of each" in found.message
+    assert "runs cut to the same number on each (mostly 1)" in found.message
+
+
+def test_extra_runs_of_one_item_do_not_unlock_a_rivals():
+    many, one = noisy(1.5, 4, (3, 300)), np.full((3, 300), np.nan)
+    one[0], one[:, 0] = many[0], many[:, 0]
+    assert len(verdict({"many": many, "one": one})[0].tied) == 1
+
+
+def test_one_group_is_no_group():
+    table = pd.DataFrame({"score": GOLD, "gold": GOLD, "group": "test"})
+    assert audit(read_study(table)).verdicts[0].headline == "table follows gold."
 
 
 def test_judges_are_ranked_on_common_items():

@@ -29,7 +29,7 @@ def run(capsys):
 
 
 def test_json_follows_the_contract(run, file):
-    status, out, _ = run("audit", file(SCORES), "--scale", "1-5", "--json")
+    status, out, _ = run("audit", file(SCORES), "--scale", "1-5", "--gold-scale", "1-5", "--json")
     result = json.loads(out, parse_constant=pytest.fail)
     good, flat = result["conditions"]
 

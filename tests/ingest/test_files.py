@@ -110,7 +110,7 @@ def test_the_template_needs_no_mapping(read):
     study = read(TEMPLATE)
     (found,) = audit(study).conditions
     assert (found.items, found.runs, found.unscored, len(study.gold)) == (3, 2, 1, 5)
-    assert not any("guessed" in warning or "inferred" in warning for warning in study.warnings)
+    assert not any("guessed" in warning for warning in study.warnings)
 
 
 def test_the_order_of_rows_changes_no_figure():

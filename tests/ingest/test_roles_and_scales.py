@@ -171,3 +171,56 @@ def test_an_answer_column_is_parsed_and_kept(read):
     study = read('item,answer\na,"Two slips. Score: 4"\nb,I cannot say.\nc,1\n')
     assert study.decisions["score"].fillna(-1).tolist() == [4, -1, 1]
     assert study.decisions["answer"][1] == "I cannot say."
+
+
+@pytest.mark.parametrize(
+    ("scale", "levels", "expected"),
+    [("1-7", 5, "1-5"), ("1-5", 3, "1-3"), ("1-6", 5, "1-6"), (None, 5, "1-5")],
+)
+def test_gold_that_fills_a_much_narrower_scale_keeps_it_and_is_flagged(
+    read, scale, levels, expected
+):
+    gold = [item % levels + 1 for item in range(60)]
+    study = read(
+        column("score", gold if scale else [2 * rating for rating in gold], gold), scale=scale
+    )
+    assert str(study.gold_for(None).scale) == expected
+    assert any(f"Gold's scale {expected} was inferred" in warning for warning in study.warnings)
+
+
+def test_gold_that_varies_beside_the_scores_is_kept_whole_or_refused(read):
+    rows = "".join(f"a,{judge},3,{gold}\n" for judge in "xy" for gold in (5, 5, 5, 1))
+    assert read("item,judge,score,gold\n" + rows).gold_for(None).means.tolist() == [4]
+    assert len(read("item,judge,score,gold\na,x,3,4\na,y,3,4.0\n").gold) == 1
+    with pytest.raises(InputError, match=r"row 3.*other gold on an earlier row"):
+        read("item,annotator,llm_score,human_score\na,x,3,4\na,y,3,5\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "scale", "scores"),
+    [
+        ("answer\nScore: 1/10\nScore: 6/10\n", "1-10", [1, 6]),
+        ("score\n4,5\n3\n2,5\n", "1-5:0.5", [4.5, 3, 2.5]),
+        ("logprob_3,logprob_4,gold\n-1,-2,1\n-2,-1,5\n", "1-5", [3, 4]),
+        ("score,logprob_sum,logprob_mean\n1,-9,-1\n5,-8,-2\n", "1-5", [1, 5]),
+        ("item,judge,score\na,x,1\nb,x,5\na,y,timeout\nb,y,refused\n", "1-5", [1, 5]),
+        ("score\n1\n5\n1e300\n", "1-5", [1, 5]),
+    ],
+)
+def test_the_scale_is_read_from_all_that_the_file_shows(read, content, scale, scores):
+    study = read(content)
+    assert {str(condition.scale) for condition in study.conditions} == {scale}
+    assert study.decisions["score"].dropna().tolist() == scores
+
+
+@pytest.mark.parametrize("header", ["item,prompt", "prompt_id,text"])
+def test_an_items_own_prompt_is_not_a_variant(read, header):
+    rows = "".join(f"{item},Why {item}?,{judge},3\n" for item in "abc" for judge in "xy")
+    study = read(f"{header},judge,score\n{rows}")
+    assert (len(study.conditions), list(study.items.index)) == (2, ["a", "b", "c"])
+
+
+def test_a_gold_file_may_declare_its_scale_and_end_on_a_total(read):
+    gold = "item,scale,gold\n1.0,1-10,2\n2.0,1-10,4\nTotal,1-10,\n"
+    rated = read("item,score\n1,1\n2,5\n", gold, scale="1-5").gold_for(None)
+    assert (str(rated.scale), rated.means[:2].tolist()) == ("1-10", [2, 4])

@@ -2,12 +2,14 @@
 
 import numpy as np
 import pytest
+import torch
 
 from benchmarks import servers
 from judgeviz import audit
-from judgeviz.judges.backend import TOO_LONG
+from judgeviz.judges.backend import TOO_LONG, Request
+from judgeviz.judges.connect import open_backend
+from judgeviz.judges.prompts import Prompt
 
-# A task that so small a model answers with a bare number.
 TASK = {
     "name": "count",
     "item": "{review}",
@@ -33,19 +35,37 @@ def served(request, urls, file, spec):
         "config.toml",
     )
 
-    def on_server(items=ITEMS, model=servers.NAME, chat=None, **changes):
-        judges = [{"model": model, "server": "real", "chat": chat}]
-        return spec(judges=judges, items=file(items), task=TASK, max_new_tokens=24, **changes)
+    def on_server(items=ITEMS, chat=None, **changes):
+        judges = [{"model": servers.NAME, "server": "real", "chat": chat}]
+        return spec(
+            **{"task": TASK, "max_new_tokens": 24} | changes, judges=judges, items=file(items)
+        )
 
     on_server.name = request.param
     return on_server
 
 
-def test_a_servers_probabilities_are_the_models(served, judge, chat_model):
-    study = judge(served())
-    stored = study.probabilities_of(study.conditions[0])
-    assert stored is not None, study.decisions.to_string()
-    print(study.decisions.to_string(), np.exp(stored.logprobs))
+def test_a_servers_probabilities_are_the_models_at_the_scores_own_position(
+    served, judge, chat_model
+):
+    question = "What is two plus two? Reply with a single digit."
+    run = served(f"item,review\na,{question}\n", task=TASK | {"question": ""})
+    study = judge(run)
+    ours = np.exp(study.probabilities_of(study.conditions[0]).logprobs[0])
+
+    client = open_backend(run.judges[0], run).client
+    reply = client.ask(Request(Prompt(question, "", ()), 0, 1, 24, 0))
+    tokenizer, lead = chat_model.tokens.tokenizer, reply.text[: reply.text.rindex("4")]
+    with_system = tokenizer.encode(chat_model.tokens.text(Prompt(question, "", ())))
+    without = tokenizer.encode(f"<|im_start|>user\n{question}<|im_end|>\n<|im_start|>assistant\n")
+    ids = {len(own): own for own in (with_system, without)}[reply.prompt_tokens]
+    with torch.inference_mode():
+        local = (
+            chat_model.model(torch.tensor([ids + tokenizer.encode(lead)])).logits[0, -1].softmax(-1)
+        )
+    assert ours == pytest.approx(
+        local[tokenizer.convert_tokens_to_ids(list("12345"))].numpy(), abs=0.03
+    )
 
 
 def test_1_to_100_is_sampled_and_says_so(served, judge):
@@ -59,10 +79,9 @@ def test_a_prompt_over_the_context_is_unscored_not_cut(served, judge):
     assert audit(study).conditions[0].reasons == {TOO_LONG: 2}
 
 
-def test_base(served, judge):
-    study = judge(served(chat=False))
-    print(
-        study.decisions.to_string(),
-        [np.exp(p.logprobs) for p in study.probabilities.values()],
-        audit(study).warnings,
-    )
+def test_a_base_prompt_goes_to_completions_where_only_llama_server_gives_probabilities(
+    served, judge
+):
+    study = judge(served(chat=False, runs=1))
+    assert bool(study.probabilities) == (served.name == "llama")
+    assert any("was sampled" in note for note in audit(study).warnings) == (served.name == "ollama")

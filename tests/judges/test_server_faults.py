@@ -63,7 +63,8 @@ def server(file, monkeypatch):
     threading.Thread(target=mock.serve_forever, args=[0.02], daemon=True).start()
     monkeypatch.setenv("MOCK_KEY", "secret-123")
     file(
-        f'[servers.mock]\nurl = "http://127.0.0.1:{mock.server_port}/v1"\nkey_variable = "MOCK_KEY"\n'
+        f'[servers.mock]\nurl = "http://127.0.0.1:{mock.server_port}/v1"\n'
+        'key_variable = "MOCK_KEY"\n'
         "concurrency = 2\nretries = 1\ntimeout = 1\n",
         "config.toml",
     )
@@ -191,5 +192,5 @@ def test_a_failing_server_stops_the_run_with_a_remedy_and_it_resumes(
 def test_a_dead_server_names_its_remedy(server, judge, spec):
     server.shutdown()
     server.server_close()
-    with pytest.raises(InputError, match='"mock" cannot be reached. Start it'):
+    with pytest.raises(InputError, match=r'"mock" cannot be reached\. Start it'):
         judge(spec(judges=SERVED))
