@@ -1,4 +1,5 @@
 PYTHON ?= python3
+DATA ?= ../shared/data
 BIN := .venv/bin
 
 .PHONY: run test lint benchmark
@@ -18,6 +19,8 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.alpha
 	$(BIN)/python -m benchmarks.redraw
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.rerun $(DATA)/mlqe_pe
+	$(BIN)/python -m benchmarks.tasks $(DATA)
 
 .venv/.installed: pyproject.toml requirements.txt
 	$(PYTHON) -m venv .venv

@@ -115,6 +115,12 @@ class Plan:
             return sum(int(question.missing.sum()) for question in self.questions[judge])
         return sum(int(question.needs_model.sum()) for question in self.questions[judge])
 
+    def most_calls(self, judge: JudgeSpec) -> int:
+        """A server may turn out to need sampling, which takes a call for every decision."""
+        if not judge.server:
+            return self.calls(judge)
+        return sum(int(q.missing[:, q.needs_model].sum()) for q in self.questions[judge])
+
     def earlier(self, condition: Condition) -> Condition | None:
         """A stored condition that put the same question, at any temperature."""
         return self._by_prompt.get(condition.prompt_id)

@@ -115,6 +115,9 @@ def test_the_operator_sets_the_budget_and_a_teams_models(spec):
     plan = Plan(spec(scales=["1-7"]), read_study(BUNDLED_STUDY))
     with pytest.raises(InputError, match="4 model calls, over the budget of 3"):
         check_allowed(plan, Config(budget=3), team=False)
+    served = Plan(spec(judges=[{"model": "m", "server": "s"}]), plan.study)
+    with pytest.raises(InputError, match="12 model calls"):
+        check_allowed(served, Config(budget=4), team=False)
     with pytest.raises(InputError, match="not among the models"):
         check_allowed(plan, Config(), team=True)
     check_allowed(plan, Config(models=[plan.spec.judges[0].model]), team=True)

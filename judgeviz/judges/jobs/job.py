@@ -4,6 +4,7 @@ A worker holds the job's lock for as long as it lives. The system frees the lock
 dies, so no process id is needed to tell a running job from a killed one.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -98,6 +99,8 @@ class Job:
         with (self.folder / "worker.log").open("wb") as log:
             return subprocess.Popen(
                 [sys.executable, "-m", "judgeviz.judges.jobs.worker", self.folder],
+                # torch's threads would spin while they wait for a core that the dashboard has.
+                env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -20,10 +20,10 @@ def jobs_in(workspace: Workspace) -> list[Job]:
 
 def check_allowed(plan: Plan, config: Config, team: bool) -> None:
     """Refuse a rerun that the operator does not allow, or that cannot run here."""
-    calls = sum(map(plan.calls, plan.spec.judges))
+    calls = sum(map(plan.most_calls, plan.spec.judges))
     if calls > config.budget:
         raise InputError(
-            f"This rerun needs {calls:,} model calls, over the budget of {config.budget:,}. Take a "
+            f"This rerun may need {calls:,} model calls, over the budget of {config.budget:,}. Take a "
             "smaller sample, or raise `budget` in the config."
         )
     for judge in filter(plan.calls, plan.spec.judges):
