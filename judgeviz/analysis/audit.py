@@ -141,7 +141,7 @@ class Auditor:
         findings = {found.condition.id: found.findings for found in audited}
         unreliable = {key for key, own in findings.items() if "unreliable" in (f.kind for f in own)}
         ranking = self._ranker.rank([found.condition for found in audited], unreliable)
-        return give_verdict(ranking, self.labels.within_criterion, findings, self.thresholds)
+        return give_verdict(ranking, self.labels, findings, self.thresholds)
 
     def _resample(self, items: Bools) -> Resampler:
         return Resampler(items, self.study.groups, self.seed)

@@ -53,7 +53,7 @@ KINDS = {
     "unscored": "Answers off the scale",
     "spike": "Has a favourite score",
     "compressed": "Uses too few levels",
-    "range_sensitive": "Changes with the range",
+    "range_sensitive": "Moves with the range",
     "shifted": "Sits too high or low",
 }
 

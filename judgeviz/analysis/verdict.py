@@ -1,9 +1,10 @@
 """A ranking, said as a recommendation."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from judgeviz.analysis.findings import Finding, Thresholds
+from judgeviz.analysis.labels import Labels
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.ranking import Ranking
 from judgeviz.study.condition import Condition
@@ -37,7 +38,7 @@ class Verdict:
 
 def give_verdict(
     ranking: Ranking,
-    label: Callable[[Condition], str],
+    labels: Labels,
     findings: Mapping[str, list[Finding]],
     thresholds: Thresholds,
 ) -> Verdict:
@@ -50,11 +51,11 @@ def give_verdict(
     title = metric.title if ranking.metric == "spearman" else metric.title.lower()
     sentences = [
         f"Its {title} is {metric.with_interval(ranking.ranks[0].estimate)}.",
-        _ties([label(condition) for condition in tied], len(ranking.ranks)),
+        _ties(best, tied, labels, len(ranking.ranks)),
         _against_people(ranking),
         _faults(findings[best.id]),
     ]
-    headline = _headline(ranking, label(best), thresholds)
+    headline = _headline(ranking, labels.within_criterion(best), thresholds)
     detail = " ".join(filter(None, sentences))
     return Verdict(criterion, best.id, [c.id for c in tied], headline, detail, basis, ranking)
 
@@ -87,11 +88,13 @@ def _no_leader(ranking: Ranking) -> tuple[str, str]:
     return "No judge can be ranked.", f"On these items, {sides} do not vary."
 
 
-def _ties(names: list[str], entrants: int) -> str:
-    if not names:
+def _ties(best: Condition, tied: list[Condition], labels: Labels, entrants: int) -> str:
+    if not tied:
         return "It is clearly ahead of the rest." if entrants > 1 else ""
+    alike = all(other.judge == best.judge and labels.details(other) for other in tied)
+    names = [labels.details(other) if alike else labels.within_criterion(other) for other in tied]
     shown = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"]
-    return f"Indistinguishable from it: {_listed(shown)}."
+    return f"Indistinguishable from it: {'the same judge on ' * alike}{_listed(shown)}."
 
 
 def _against_people(ranking: Ranking) -> str:

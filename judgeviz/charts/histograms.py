@@ -64,6 +64,8 @@ def small_multiples(
     pitch = above + plot + _TICK_PIXELS
     floors = [-(row * pitch + above + plot) for row in range(rows)]
     tops = [_round_top([p.distribution for p in panels if p.row == row]) for row in range(rows)]
+    if len({panel.distribution.condition.scale for panel in panels}) == 1:
+        tops = [max(tops)] * rows  # So that gold looks the same in every panel.
 
     drawing = _Drawing(characters // columns)
     for index, panel in enumerate(panels):

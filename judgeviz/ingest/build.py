@@ -53,6 +53,7 @@ def build_study(
     items, about_items = collect_items(sources)
     warnings = [
         *cautions.about_repeats(entries[repeated], sources, gold=False),
+        *cautions.about_names(entries),
         *_about_gold(entries, ratings, gold_scales),
         *cautions.about_repeats(ratings[rated_again], sources, gold=True),
         *cautions.about_unscored(entries, "score"),

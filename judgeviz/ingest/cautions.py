@@ -1,5 +1,6 @@
 """What a reader should know about how their files were taken."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -42,6 +43,16 @@ def _role_notes(source: Source, chosen: Mapping[str, Sequence[str]]) -> Iterator
             "there is no item column, so the first row of each judge counts as the same item, "
             "and so on. If the rows are in another order, map a column as item."
         )
+
+
+def about_names(entries: pd.DataFrame) -> Iterator[str]:
+    for role in ("judge", "variant", "criterion"):
+        spellings: dict[str, list[str]] = {}
+        for name in entries[role].unique():
+            bare = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+            spellings.setdefault(" ".join(bare.split()), []).append(name)
+        for first, second, *_ in (names for names in spellings.values() if len(names) > 1):
+            yield f'"{first}" and "{second}" each count as a {role}. If one, spell them alike.'
 
 
 def about_repeats(repeats: pd.DataFrame, sources: Sequence[Source], gold: bool) -> Iterator[str]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from judgeviz import limits
 from judgeviz.errors import InputError
-from judgeviz.ingest.numbers import to_numbers
+from judgeviz.ingest.numbers import MISSING, to_numbers
 from judgeviz.ingest.roles import Roles, listed_columns, logprob_columns
 from judgeviz.ingest.tables import Table
 from judgeviz.study.scale import numeral
@@ -116,13 +116,17 @@ def place(entry: pd.Series) -> str:
 
 
 def canonical_ids(cells: pd.Series) -> pd.Series:
-    """Spreadsheets turn the id 1 into 1.0, and macOS spells an accent as two characters."""
-    if not cells.str.isascii().all():
-        cells = cells.str.normalize("NFC")
+    """Spreadsheets turn the id 1 into 1.0."""
+    cells = _composed(cells)
     floats = cells.str.fullmatch(r"-?\d+[.,]0+")
     if floats.mean() > 0.5 and not cells[~floats].str.fullmatch(r"-?[\d.,]+").any():
         return cells.where(~floats, cells.str.replace(r"[.,]0+$", "", regex=True))
     return cells
+
+
+def _composed(cells: pd.Series) -> pd.Series:
+    """macOS spells an accented letter as two characters."""
+    return cells if cells.str.isascii().all() else cells.str.normalize("NFC")
 
 
 def _entries(source: Source, column: str, values: dict[str, pd.Series | str]) -> pd.DataFrame:
@@ -136,7 +140,7 @@ def _entries(source: Source, column: str, values: dict[str, pd.Series | str]) ->
 
 
 def _categories(cells: pd.Series) -> pd.Categorical:
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = pd.factorize(_composed(cells))
     return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype="str"))
 
 
@@ -206,8 +210,8 @@ def _temperatures(source: Source) -> pd.Series | str:
     cells = source.role("temperature")
     if isinstance(cells, str):
         return cells
-    spelled = {"": ""}
-    for text in set(cells.unique()) - {""}:
+    spelled = {text: "" for text in cells.unique() if text.lower() in MISSING}
+    for text in sorted(set(cells.unique()) - set(spelled)):
         number = to_numbers(pd.Index([text]))[0]
         if not number >= 0:
             where = source.table.place((cells == text).idxmax(), str(cells.name))

@@ -22,7 +22,7 @@ from judgeviz.ingest.numbers import looks_numeric, mostly_numeric
 from judgeviz.study.scale import numeral
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-_SAMPLE_ROWS, _SAMPLE_CHARACTERS, _ROWS_AT_ONCE = 200, 20_000, 50_000
+_SAMPLE_ROWS, _SAMPLE_CHARACTERS, _ROWS_AT_ONCE = 200, 20_000, 500
 
 csv.field_size_limit(limits.FILE_BYTES)
 
@@ -189,14 +189,16 @@ def _with_header(name: str, header: list[str], cells: pd.DataFrame) -> Table:
 
 
 def _columns(rows: Iterator[list[str]]) -> pd.DataFrame:
-    pieces, count = [pd.DataFrame()], 0
+    """In small chunks: many live lists of cells keep the garbage collector busier than parsing."""
+    pieces, count = [pa.table({})], 0
     while chunk := list(islice(rows, _ROWS_AT_ONCE)):
         count += len(chunk)
         limits.check_study_size(count, 0)
         columns = list(zip_longest(*chunk, fillvalue="")) or [("",) * len(chunk)]
-        arrays = (pd.Series(pa.array(column, pa.large_string()), dtype="str") for column in columns)
-        pieces.append(pd.DataFrame({at: array.str.strip() for at, array in enumerate(arrays)}))
-    return pd.concat(pieces, ignore_index=True).fillna("").astype("str")
+        arrays = {str(at): pa.array(column, pa.large_string()) for at, column in enumerate(columns)}
+        pieces.append(pa.table(arrays))
+    cells = pa.concat_tables(pieces, promote_options="default").combine_chunks().to_pandas()
+    return pd.DataFrame({int(at): column.fillna("").str.strip() for at, column in cells.items()})
 
 
 def _extent(row: list[str]) -> int:

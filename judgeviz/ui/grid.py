@@ -32,7 +32,9 @@ def show_grid(view: View, audit: Audit) -> None:
     if not available:
         return
     default = [usable[0] for names in _DEFAULTS if (usable := [n for n in names if n in available])]
-    html.section("Judge by scale", "Darker is worse. Point at a figure for its interval.")
+    html.section(
+        "Judge by scale", "The stronger the colour, the worse. Point at a figure for its interval."
+    )
     chosen = st.segmented_control(
         "Metrics",
         available,

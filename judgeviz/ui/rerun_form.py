@@ -128,7 +128,7 @@ def _choose_judges(
         accept_new_options=not team,
         select_all=False,
         help=None if team else "Pick some, or type any Hugging Face name or local folder.",
-        **_kept("models"),
+        **_kept(f"models_{study.name}"),
     )
     return [offered.get(name) or JudgeSpec(model=name.strip() or "?") for name in names]
 

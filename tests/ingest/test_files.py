@@ -126,3 +126,9 @@ def test_the_order_of_rows_changes_no_figure():
         audit(read_study(t)).to_dict() for t in (table, table.sample(frac=1, random_state=0))
     )
     assert ordered == shuffled
+
+
+def test_names_that_look_alike_are_one_if_they_are_the_same_letters_and_flagged_if_not(read):
+    study = read("item,judge,score\na,B\u00e9,1\nb,Be\u0301,2\nc,B\u00c9.,3\n")
+    assert [condition.judge for condition in study.conditions] == ["B\u00e9", "B\u00c9."]
+    assert "spell them alike" in study.warnings[0]

@@ -23,8 +23,8 @@ def check_allowed(plan: Plan, config: Config, team: bool) -> None:
     calls = sum(map(plan.most_calls, plan.spec.judges))
     if calls > config.budget:
         raise InputError(
-            f"This rerun may need {calls:,} model calls, over the budget of {config.budget:,}. Take a "
-            "smaller sample, or raise `budget` in the config."
+            f"This rerun may need {calls:,} model calls, over the budget of {config.budget:,}. "
+            "Take a smaller sample, or raise `budget` in the config."
         )
     for judge in filter(plan.calls, plan.spec.judges):
         listed = config.server(judge.server).models if judge.server else config.models
