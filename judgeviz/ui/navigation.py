@@ -1,11 +1,13 @@
 """The pages."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from judgeviz import resources
 
+ASSETS = Path(__file__).with_name("assets")
 _ICONS = {
     "overview": ":material/gavel:",
     "distributions": ":material/bar_chart:",
@@ -17,6 +19,14 @@ _NAVIGATED = "navigated"
 
 def current_page() -> st.Page:
     st.session_state[_NAVIGATED] = True
+    # First, or the browser fetches the page's Material icon from Google as its favicon.
+    configure = partial(
+        st.set_page_config,
+        page_icon=str(ASSETS / "icon.svg"),
+        layout="wide",
+        initial_sidebar_state=296,
+    )
+    configure()
     home, *others = (
         st.Page(
             page_file(name),
@@ -31,7 +41,9 @@ def current_page() -> st.Page:
     by_name = st.Page(
         lambda: st.switch_page(home), title="Overview", url_path="overview", visibility="hidden"
     )
-    return st.navigation([home, *others, by_name], position="top")
+    page = st.navigation([home, *others, by_name], position="top")
+    configure(page_title=f"{page.title} \u00b7 judgeviz")
+    return page
 
 
 def enter_through_app() -> None:

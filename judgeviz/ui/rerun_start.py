@@ -4,7 +4,7 @@ import streamlit as st
 
 from judgeviz.config import Config
 from judgeviz.judges.estimate import Cost, Device, estimate_cost, find_device
-from judgeviz.judges.jobs.queue import check_allowed, submit
+from judgeviz.judges.jobs.queue import check_allowed, jobs_in, submit
 from judgeviz.judges.plan import Plan
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html, shelf
@@ -31,6 +31,10 @@ def show_start(view: View, plan: Plan, config: Config) -> None:
         )
         return
     key = view.shelved.key if plan.study is view.study else None
+    orders = (job.order for job in jobs_in(Workspace()) if job.state().active)
+    if any((order.study, order.spec) == (key, plan.spec) for order in orders):
+        html.notice("This rerun is under way, above. Change a setting to queue another.")
+        return
     if cost.requests and plan.spec.method == "probabilities":
         each = len(plan.spec.temperatures) * plan.spec.runs
         html.caption(

@@ -40,7 +40,7 @@ def show_verdict(view: View, audit: Audit) -> None:
             figure = small_multiples([Panel(own, 0, 0)], view.colours, 175, characters=50)
             plots.chart(figure, "The leading condition's decisions by level, against gold")
             gold = "" if own.gold_counts is None else f"{view.gold_name}."
-            html.caption(f"Bars: {view.label(first.condition)}.", gold)
+            html.caption("Bars: its decisions." if verdict.best else f"Bars: {found.label}.", gold)
 
 
 def show_findings(audit: Audit) -> None:

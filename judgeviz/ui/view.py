@@ -20,7 +20,6 @@ _FILTERS = {
     "scale": "Scales",
     "temperature": "Temperatures",
 }
-_PER_STUDY = (*_FILTERS, "criterion", "slice", "value", "contains", "condition")
 _NO_CRITERION = "(none)"
 _VIEW = "view"
 
@@ -85,24 +84,13 @@ def _choose_study() -> shelf.Shelved:
     studies, linked = shelf.shelf(), st.query_params.get("study")
     if label := shelf.take_next():
         st.session_state["study"] = label
-        _clear_filters()
     elif linked and linked not in studies and "study" not in st.session_state:
         html.notice(
             f'The link is to "{linked}", which is not here, so another study is shown. An upload '
             "stays in its own browser tab until it is saved on the Data page.",
             kind="warning",
         )
-    return studies[
-        st.sidebar.selectbox(
-            "Study", list(studies), key="study", bind="query-params", on_change=_clear_filters
-        )
-    ]
-
-
-def _clear_filters() -> None:
-    for key in _PER_STUDY:
-        if key in st.session_state:
-            del st.session_state[key]
+    return studies[st.sidebar.selectbox("Study", list(studies), key="study", bind="query-params")]
 
 
 def _filter(study: Study) -> list[Condition]:

@@ -12,7 +12,8 @@ def tile(page, title):
 
 def test_essays_from_upload_to_the_items_behind_a_bar(analyst, url, public_data):
     page, essays = analyst.page, public_data / "essays" / "rater_data_1_for_MFRM.csv"
-    analyst.visit(f"{url}/data")
+    # The bundled study's filters must not hide the upload's judges.
+    analyst.visit(f"{url}/data?judge=flan-t5-base&scale=1-5")
     analyst.upload(essays)
     analyst.choose("Judges who are people", "1", "2")
     expect(tile(page, "Rows read")).to_have_text("10,698")

@@ -25,6 +25,7 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
         )
         analyst.press("Save a copy and start")
         expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+        expect(page.get_by_role("status")).to_contain_text("under way")
 
         analyst.go_to("Data")
         expect(page.locator(".jv-lead")).to_contain_text("Bring your own")

@@ -10,6 +10,7 @@ from judgeviz import InputError, audit, limits, read_study, save_study
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.study import store
 from judgeviz.study.combine import combine_studies
+from judgeviz.study.parts import encode
 from judgeviz.study.workspace import Workspace
 
 SCORES = """item,judge,criterion,top_p,score,answer,gold_1,gold_2,group,text,logprob_1,logprob_2
@@ -54,6 +55,12 @@ def test_a_write_that_fails_leaves_the_study_as_it_was(read, tmp_path, monkeypat
         save_study(read(SCORES), tmp_path / "study")
 
     assert read_study(tmp_path / "study").decisions["score"].tolist() == [1, 2]
+
+
+def test_one_changed_score_among_many_changes_the_manifest_that_caches_go_by(read):
+    rows = ["3", "4"] * 30_000
+    first, second = (encode(read("\n".join(["score", *rows, last])))[0] for last in "34")
+    assert first != second
 
 
 def test_a_folder_of_other_files_is_not_written_over(read, tmp_path):
