@@ -10,6 +10,7 @@ from judgeviz.ingest import cautions
 from judgeviz.ingest.entries import Source, gold_entries, score_entries, stack
 from judgeviz.ingest.items import collect_items
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
+from judgeviz.ingest.pairwise import by_response
 from judgeviz.ingest.roles import logprob_columns
 from judgeviz.ingest.scales import settle_scales
 from judgeviz.ingest.scores import Series
@@ -63,8 +64,9 @@ def build_study(
         *notes,
         *about_items,
     ]
-    entries["answer"] = entries["answer"].where(entries["answer"] != "")
-    return Study(
+    for text in ("answer", "shown"):
+        entries[text] = entries[text].where(entries[text] != "")
+    study = Study(
         name,
         items,
         tuple(dict.fromkeys(conditions.values())),
@@ -76,6 +78,7 @@ def build_study(
         rows_read=sum(len(source.table.cells) for source in scores),
         warnings=tuple(dict.fromkeys(warnings)),
     )
+    return by_response(study)
 
 
 def _scales(

@@ -26,6 +26,7 @@ ENTRY_COLUMNS = (
     "run",
     "text",
     "answer",
+    "shown",
 )
 
 
@@ -63,6 +64,7 @@ def score_entries(source: Source) -> pd.DataFrame:
         "judge": _required(table, roles["judge"][0], "judge") if roles["judge"] else table.stem,
         "temperature": _temperatures(source),
         **{name: source.role(name) for name in ("variant", "criterion", "scale", "run", "answer")},
+        "shown": source.role("shown"),
         **{SETTING + column: table.cells[column] for column in roles["settings"]},
     }
     pieces = []

@@ -12,12 +12,16 @@ from judgeviz.study.scale import Scale
 Key = TypeVar("Key", bound=Hashable)
 
 _USUAL_TOPS = (5, 6, 7, 10, 20, 100)
-_YES_AND_NO = [
+_USUAL_ORDERS = [
     ("no", "yes"),
     ("false", "true"),
     ("fail", "pass"),
     ("incorrect", "correct"),
     ("n", "y"),
+    ("first", "second"),
+    ("first", "tie", "second"),
+    ("a", "tie", "b"),
+    ("model_a", "tie", "model_b"),
 ]
 
 
@@ -54,9 +58,10 @@ def infer_scales(
 def usual_order(labels: Sequence[str]) -> Scale | None:
     """The scale of labels such as yes and no, whose order needs no asking."""
     given = {label.casefold(): label for label in labels}
-    for pair in _YES_AND_NO:
-        if set(given) <= set(pair):
-            return Scale.of_labels([given.get(label, label) for label in pair])
+    for order in _USUAL_ORDERS:
+        # Without a tie, A and B may as well be grades.
+        if set(given) <= set(order) and ("tie" in given or "a" not in order):
+            return Scale.of_labels([given.get(label, label) for label in order])
     return None
 
 

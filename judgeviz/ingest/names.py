@@ -17,8 +17,11 @@ SYNONYMS = {
     "gold": "gold gold_score gold_label gold_rating human human_score human_rating human_label "
     "human_avg human_mean ground_truth truth true_score reference_score expert label",
     "group": "group group_id cluster article",
-    "settings": "top_p order",
+    "settings": "top_p order noise noise_level snr options",
+    "shown": "shown shown_text",
 }
+# These name an experiment only where they differ between the rows of an item.
+EXPERIMENTAL = ("noise", "noise_level", "snr", "options", "shown", "shown_text")
 NUMBERED = {
     "score": re.compile(r"(?:score|run|rating|llm|trial)_?\d+"),
     "gold": re.compile(r"(?:gold|human|expert|rater|annotator)_?\d+"),

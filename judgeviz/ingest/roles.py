@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.names import LOGPROB, NUMBERED, SYNONYMS, plain_name
+from judgeviz.ingest.names import EXPERIMENTAL, LOGPROB, NUMBERED, SYNONYMS, plain_name
 from judgeviz.ingest.numbers import mostly_numeric
 from judgeviz.ingest.tables import Table
 
@@ -23,6 +23,7 @@ ROLES = {
     "scale": "The range on offer, such as 1-5.",
     "temperature": "The sampling temperature.",
     "settings": "Anything else that sets conditions apart, such as top-p.",
+    "shown": "What an experiment showed: the changed text, or the levels in the order offered.",
     "group": "What items share, such as their article. Intervals resample whole groups.",
 }
 TAKES_SEVERAL = ("item", "score", "judges", "gold", "settings")
@@ -115,6 +116,7 @@ def _guess(table: Table, roles: Roles, wanted: list[str]) -> None:
             for synonym in SYNONYMS[role].split()
             for column, name in names.items()
             if name == synonym and (name == role or _fits(table, column, role, roles))
+            if name not in EXPERIMENTAL or _varies_within(table, column, roles.get("item", []))
         ]
         exact = [column for column in named if names[column] == role]
         if role == "score" and exact:
@@ -136,11 +138,15 @@ def _fits(table: Table, column: str, role: str, roles: Roles) -> bool:
         ids = roles.get("item") or [
             c for c in table.cells if c != column and plain_name(c).endswith("_id")
         ]
-        if not ids or not table.cells[[*ids, column]].drop_duplicates().duplicated(ids).any():
+        if not _varies_within(table, column, ids):
             return False
     few = len(values) <= (20 if role == "settings" else 500)
     repeats = 2 * len(values) <= len(table.cells) or role in ("judge", "scale", "temperature")
     return few and repeats and values.str.len().max() <= 100
+
+
+def _varies_within(table: Table, column: str, ids: list[str]) -> bool:
+    return bool(ids) and table.cells[[*ids, column]].drop_duplicates().duplicated(ids).any()
 
 
 def _could_be_ids(table: Table, column: str, roles: Roles) -> bool:

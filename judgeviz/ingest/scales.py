@@ -43,8 +43,12 @@ def settle_scales(declared: dict[Series, Scale | None], nominal: bool) -> dict[S
     # Beside judges that gave numbers, one that gave only words failed; it has no other scale.
     if any(not series.gold for series in inferred):
         words = {s: labels for s, labels in words.items() if s.gold or usual_order(labels)}
-    if words:
-        scales |= dict.fromkeys(words, _label_scale(words, known, nominal))
+    # Pairwise judges name a position, and people the response, so the two are settled apart.
+    by_position = {
+        s: own for s, own in words.items() if set(map(str.lower, own)) <= {"first", "tie", "second"}
+    }
+    for alike in filter(None, (by_position, {s: words[s] for s in words if s not in by_position})):
+        scales |= dict.fromkeys(alike, _label_scale(alike, known, nominal))
     for series in declared:
         if series not in scales:
             scales[series] = _scale_for_unscored(series, [*inferred.values(), *scales.values()])

@@ -11,7 +11,7 @@ from judgeviz.study.condition import Condition, Judge, Setting
 from judgeviz.study.probabilities import Paths
 from judgeviz.study.scale import Scale
 
-FORMAT = 1
+FORMAT = 2
 
 PartName = Annotated[str, StringConstraints(pattern=r"^parts/[a-z]+-[0-9a-f]+\.parquet$")]
 

@@ -46,7 +46,10 @@ def encode(study: Study) -> tuple[Manifest, dict[str, bytes]]:
 def decode(manifest: Manifest, read: Callable[[str], bytes]) -> Study:
     def frame(names: list[str]) -> pd.DataFrame:
         tables = list(_open(names, read))
-        return pa.concat_tables(tables).to_pandas() if tables else pd.DataFrame()
+        if not tables:
+            return pd.DataFrame()
+        # Parts from format 1 lack `shown`.
+        return pa.concat_tables(tables, promote_options="default").to_pandas()
 
     pieces: dict[str, list[Probabilities]] = {}
     for table in _open(manifest.parts.probabilities, read):

@@ -82,6 +82,7 @@ def append_results(results: Study, folder: Path) -> None:
     added, contents = encode(results)
     with writing(folder):
         manifest = read_manifest(folder)
+        manifest.format = added.format
         manifest.judges = added.judges | manifest.judges
         manifest.conditions |= added.conditions
         manifest.token_paths |= added.token_paths

@@ -15,7 +15,7 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
-DECISION_COLUMNS = ("condition", "item", "run", "score", "reason", "answer", "note")
+DECISION_COLUMNS = ("condition", "item", "run", "score", "reason", "answer", "note", "shown")
 GOLD_COLUMNS = ("criterion", "item", "rater", "score")
 # Gold under this name serves every criterion that has none of its own.
 ANY_CRITERION = ""
@@ -26,8 +26,9 @@ class Study:
     """Everything an audit reads. Treat it as immutable.
 
     `items` is indexed by item id and holds text columns, `group` among them where items share
-    one. `decisions` has DECISION_COLUMNS: an unscored one has no score and a reason. `gold` has
-    GOLD_COLUMNS. `probabilities` is keyed by a condition's `id` or `prompt_id`.
+    one. `decisions` has DECISION_COLUMNS: an unscored one has no score and a reason, and `shown`
+    is the changed text or the order of options that an experiment put. `gold` has GOLD_COLUMNS.
+    `probabilities` is keyed by a condition's `id` or `prompt_id`.
     """
 
     name: str

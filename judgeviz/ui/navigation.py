@@ -11,8 +11,13 @@ ASSETS = Path(__file__).with_name("assets")
 _ICONS = {
     "overview": ":material/gavel:",
     "distributions": ":material/bar_chart:",
+    "ranges": ":material/straighten:",
+    "reliability": ":material/repeat:",
+    "noise": ":material/graphic_eq:",
+    "fix": ":material/tune:",
     "rerun": ":material/replay:",
     "data": ":material/database:",
+    "review": ":material/co_present:",
 }
 _NAVIGATED = "navigated"
 
@@ -36,6 +41,7 @@ def current_page() -> st.Page:
             default=name == "overview",
         )
         for name, icon in _ICONS.items()
+        if page_file(name).exists()
     )
     # The default page lives at /, and people also type its name.
     by_name = st.Page(

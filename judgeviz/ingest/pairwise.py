@@ -1,0 +1,48 @@
+"""Verdicts that name a position, as verdicts that name a response."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from judgeviz.study.condition import Condition
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+_BY_RESPONSE = {"first,tie,second": "a,tie,b", "first,second": "a,b"}
+
+
+def by_response(study: Study) -> Study:
+    """With the order `ba`, the response that came first is b."""
+    renamed = {
+        c.id: replace(c, scale=Scale.parse(_BY_RESPONSE[str(c.scale).lower()]))
+        for c in study.conditions
+        if str(c.scale).lower() in _BY_RESPONSE and _order(c) in ("ab", "ba")
+    }
+    if not renamed:
+        return study
+    ids = {old: new.id for old, new in renamed.items()}
+    swapped = {old: new.scale.high for old, new in renamed.items() if _order(new) == "ba"}
+    owner, scores = study.decisions["condition"].astype("str"), study.decisions["score"]
+    top = owner.map(swapped).to_numpy(float)
+    note = (
+        'The verdicts "first" and "second" were read with their order, so that a and b always '
+        "name the same responses."
+    )
+    return replace(
+        study,
+        conditions=tuple(dict.fromkeys(renamed.get(c.id, c) for c in study.conditions)),
+        decisions=study.decisions.assign(
+            condition=owner.replace(ids), score=np.where(np.isnan(top), scores, top - scores)
+        ),
+        probabilities={
+            ids.get(key, key): replace(own, logprobs=own.logprobs[:, ::-1])
+            if key in swapped
+            else own
+            for key, own in study.probabilities.items()
+        },
+        warnings=(*study.warnings, note),
+    )
+
+
+def _order(condition: Condition) -> str:
+    return str(condition.settings.get("order")).lower()
