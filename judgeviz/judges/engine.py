@@ -13,9 +13,11 @@ from filelock import FileLock, Timeout
 
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
+from judgeviz.judges.arms import Arm
 from judgeviz.judges.backend import Backend, Reading, Request, Unscored
 from judgeviz.judges.connect import open_backend
 from judgeviz.judges.fitting import SHORTENED, fit_prompt
+from judgeviz.judges.paraphrase import write_paraphrases
 from judgeviz.judges.plan import Plan, Question
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.results import Results
@@ -25,6 +27,7 @@ from judgeviz.study import store
 
 _BATCHES_SORTED_TOGETHER = 8
 _SAVES_BETWEEN_MERGES = 100
+_Together = tuple[int, Arm | None]
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ def judge_items(
     """Add the spec's decisions to the study in `folder`. Calling it again resumes."""
     with _only_run(folder):
         plan = Plan(spec, store.load_study(folder))
+        if write_paraphrases(plan, folder, connect):
+            plan = Plan(spec, store.load_study(folder))
         _draw_from_stored(plan, folder)
         done, total, saves = 0, sum(map(plan.calls, spec.judges)), itertools.count(1)
         for judge in filter(plan.calls, spec.judges):
@@ -105,6 +110,7 @@ class _JudgeRun:
     def save_into(self, folder: Path) -> Iterator[int]:
         """Yields the calls that each save finished."""
         yield 0
+        calls = np.sum([q.calls(self.spec.method == "generate") for q in self.questions], axis=0)
         for items in self._batches():
             asked = [
                 (q, item) for item in items.tolist() for q in self.questions if q.needs_model[item]
@@ -112,8 +118,7 @@ class _JudgeRun:
             if asked:
                 results = self._judge(asked)
                 store.append_results(results.study(self._provenance(), self.backend.judge), folder)
-                generating = self.spec.method == "generate"
-                yield sum(int(q.missing[:, i].sum()) if generating else 1 for q, i in asked)
+                yield int(calls[items].sum())
 
     def _batches(self) -> Iterator[Ints]:
         """Items of like length together, but only within a stretch of the shuffled order, so that
@@ -127,8 +132,8 @@ class _JudgeRun:
         results = Results(self.plan)
         prompts: dict[Question, dict[int, Prompt]] = {}
         for question, item in asked:
-            fields = self.plan.items.iloc[item].to_dict()
-            prompt, shortened = fit_prompt(question.form, fields, self.spec, self.backend)
+            put = self.plan.put(question.arm, item, question.run)
+            prompt, shortened = fit_prompt(put.form, put.fields, self.spec, self.backend)
             if shortened:
                 results.notes[question, item] = SHORTENED
             if isinstance(prompt, Unscored):
@@ -136,22 +141,24 @@ class _JudgeRun:
             else:
                 prompts.setdefault(question, {})[item] = prompt
 
-        to_read: dict[int, dict[Question, Prompt]] = {}
+        to_read: dict[_Together, dict[Question, Prompt]] = {}
         to_generate: list[tuple[Question, int, Prompt]] = []
         for question, own in prompts.items():
             if self.spec.method == "generate" or self._must_sample(question, list(own.values())):
                 to_generate += [(question, item, prompt) for item, prompt in own.items()]
             else:
+                # An item's prompts share one pass, which grows as its square: arms go apart.
+                apart = question.arm if question.arm.repetitions else None
                 for item, prompt in own.items():
-                    to_read.setdefault(item, {})[question] = prompt
+                    to_read.setdefault((item, apart), {})[question] = prompt
         self._read(to_read, results)
         self._generate(to_generate, results)
         return results
 
-    def _read(self, prompts: dict[int, dict[Question, Prompt]], results: Results) -> None:
+    def _read(self, prompts: dict[_Together, dict[Question, Prompt]], results: Results) -> None:
         replies = self.backend.probabilities([list(own.values()) for own in prompts.values()])
         readings: dict[Question, dict[int, Reading]] = {}
-        for (item, own), got in zip(prompts.items(), replies, strict=True):
+        for ((item, _), own), got in zip(prompts.items(), replies, strict=True):
             for question, reply in zip(own, got, strict=True):
                 if isinstance(reply, Unscored):
                     results.add_unscored(question, item, reply)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from judgeviz.judges.connect import has_local_extra
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.spec import JudgeSpec
+from judgeviz.study.experiments import NOISE
 
 _CHARACTERS_A_TOKEN = 3.6
 _ENDING_TOKENS = 16
@@ -76,9 +77,17 @@ def _seconds(plan: Plan, judge: JudgeSpec, device: Device | None) -> float | Non
         tokens = plan.calls(judge) * (whole + _GENERATED_TOKEN_COST * spec.max_new_tokens)
     else:
         counts = [int(question.needs_model.sum()) for question in questions]
-        readings = sum(counts) if spec.range_first or spec.task.pair else max(counts)
+        # Prompts share the item's tokens, unless it comes after the range or noise changes it.
+        shared = [n for n, q in zip(counts, questions, strict=True) if NOISE not in q.arm.settings]
+        saved = 0 if spec.range_first or spec.task.pair else sum(shared) - max(shared)
+        readings = sum(counts) - saved
         endings = (
-            n * (_ENDING_TOKENS + q.form.scale.size) for n, q in zip(counts, questions, strict=True)
+            n
+            * (
+                _ENDING_TOKENS
+                + q.arm.form.scale.size * (5 if q.arm.form.levels == "letters" else 1)
+            )
+            for n, q in zip(counts, questions, strict=True)
         )
         tokens = readings * item + sum(endings)
     return _LOADING_SECONDS + 2 * parameters * tokens / (device.rate * _EFFICIENCY[device.kind])

@@ -11,26 +11,33 @@ import pandas as pd
 from judgeviz import limits
 from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
-from judgeviz.judges.prompts import Form
-from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.judges.arms import Arm, Put, arms_of
+from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
 from judgeviz.judges.tasks import task_of
+from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study.condition import Condition, Setting
-from judgeviz.study.scale import Scale
+from judgeviz.study.experiments import NOISE, PAIR_ORDER
 from judgeviz.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """One judge and one form, with a condition for each temperature."""
+    """One judge and one arm, with a condition for each temperature. An arm with repetitions has
+    a question for each `run`."""
 
-    form: Form
+    arm: Arm
     conditions: list[Condition]
     missing: Bools  # condition x item x run
     stored: Bools  # items whose probabilities the study has
+    run: int = 0
 
-    @property
+    @cached_property
     def needs_model(self) -> Bools:
         return self.missing.any(axis=(0, 2)) & ~self.stored
+
+    def calls(self, sampled: bool) -> Ints:
+        """For each item: one prompt to read or, if `sampled`, an answer for every decision."""
+        return self.needs_model * (self.missing.sum(axis=(0, 2)) if sampled else 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,43 +69,57 @@ class Plan:
         return pd.DataFrame({name: chosen[column] for name, column in self.columns.items()})
 
     @cached_property
-    def forms(self) -> list[Form]:
-        spec = self.spec
-        scales = [Scale.parse(scale) for scale in spec.scales or [spec.task.scale]]
-        for scale in scales:
-            if scale.continuous and spec.method == "probabilities":
-                raise InputError(
-                    f"The continuous scale {scale} has no levels to give probabilities to. "
-                    "Give it a step, as in 0-1:0.1, or use free generation."
-                )
-        orders = (False, True) if spec.task.pair else (False,)
-        return [
-            Form(spec.task, scale, spec.levels, spec.range_first, swapped)
-            for scale in scales
-            for swapped in orders
-        ]
+    def arms(self) -> list[Arm]:
+        return arms_of(self.spec, self.study.items, self.columns)
 
     @cached_property
     def questions(self) -> dict[JudgeSpec, list[Question]]:
         spec, study = self.spec, self.study
-        conditions = {
-            judge: [list(self._conditions(judge, form)) for form in self.forms]
+        asked = {
+            judge: {arm: list(self._conditions(judge, arm)) for arm in self.arms}
             for judge in spec.judges
         }
-        new = {c.id for forms in conditions.values() for own in forms for c in own}
-        new -= {condition.id for condition in study.conditions}
+        known = {condition.id for condition in study.conditions}
+        runs = [
+            arm.repetitions or spec.runs
+            for arms in asked.values()
+            for arm, conditions in arms.items()
+            for condition in conditions
+            if condition.id not in known
+        ]
         limits.check_study_size(
-            len(study.decisions) + len(new) * len(self.items) * spec.runs,
-            len(study.conditions) + len(new),
+            len(study.decisions) + len(self.items) * sum(runs), len(known) + len(runs)
         )
         return {
-            judge: [self._question(*pair) for pair in zip(self.forms, own, strict=True)]
-            for judge, own in conditions.items()
+            judge: [question for pair in arms.items() for question in self._questions(*pair)]
+            for judge, arms in asked.items()
         }
 
     @property
     def conditions(self) -> list[Condition]:
-        return [c for own in self.questions.values() for asked in own for c in asked.conditions]
+        asked = (question for own in self.questions.values() for question in own)
+        return list(dict.fromkeys(c for question in asked for c in question.conditions))
+
+    @cached_property
+    def to_paraphrase(self) -> pd.Series:
+        """The texts that the spec's paraphraser has yet to reword."""
+        noise, field = self.spec.experiment, self.spec.judged_field
+        if not isinstance(noise, Noise) or not noise.paraphraser:
+            return pd.Series(dtype="str")
+        written = self.study.items.get(noise.paraphrase_column(self.columns[field]), pd.Series())
+        return self.items[field].dropna().drop(written.dropna().index, errors="ignore")
+
+    def put(self, arm: Arm, item: int, run: int = 0) -> Put:
+        """An item as an arm shows it: the same for every judge, and on every try."""
+        put = Put(self.items.index[item], run, arm.form, self._fields[item])
+        if arm.vary is None:
+            return put
+        seed = item_seed(self.spec.seed, str(arm.settings.get(NOISE)), f"{put.item}/{run}")
+        return arm.vary(put, np.random.default_rng(seed))
+
+    @cached_property
+    def _fields(self) -> list[dict[str, object]]:
+        return self.items.to_dict("records")
 
     @cached_property
     def lengths(self) -> Ints:
@@ -111,15 +132,13 @@ class Plan:
 
     def calls(self, judge: JudgeSpec) -> int:
         """Prompts to read, or answers to generate, that are still to do."""
-        if self.spec.method == "generate":
-            return sum(int(question.missing.sum()) for question in self.questions[judge])
-        return sum(int(question.needs_model.sum()) for question in self.questions[judge])
+        sampled = self.spec.method == "generate"
+        return sum(int(question.calls(sampled).sum()) for question in self.questions[judge])
 
     def most_calls(self, judge: JudgeSpec) -> int:
         """A server may turn out to need sampling, which takes a call for every decision."""
-        if not judge.server:
-            return self.calls(judge)
-        return sum(int(q.missing[:, q.needs_model].sum()) for q in self.questions[judge])
+        sampled = self.spec.method == "generate" or bool(judge.server)
+        return sum(int(question.calls(sampled).sum()) for question in self.questions[judge])
 
     def earlier(self, condition: Condition) -> Condition | None:
         """A stored condition that put the same question, at any temperature."""
@@ -145,8 +164,8 @@ class Plan:
         edges = np.linspace(0, max(wanted, gold.covered[order].sum()), wanted + 1).astype(int)
         return random.permutation(ranked[random.integers(edges[:-1], edges[1:])])
 
-    def _conditions(self, judge: JudgeSpec, form: Form) -> Iterator[Condition]:
-        spec = self.spec
+    def _conditions(self, judge: JudgeSpec, arm: Arm) -> Iterator[Condition]:
+        spec, form = self.spec, arm.form
         chosen: dict[str, Setting] = {
             name: getattr(spec, name)
             for name in ("method", "levels", "range_first", "too_long", "top_p", "seed")
@@ -154,14 +173,16 @@ class Plan:
         }
         if spec.method == "generate":
             chosen["max_new_tokens"] = spec.max_new_tokens
-        if spec.task.pair:
-            chosen["order"] = "ba" if form.swapped else "ab"
+        if form.task.pair:
+            chosen[PAIR_ORDER] = "ba" if form.swapped else "ab"
         asked = {
             "model": judge.model,
             "prompt": form.template,
             "task": spec.task.model_dump(mode="json"),
             "fields": self.columns,
         }
+        if NOISE in arm.settings:
+            asked["changed"] = self.columns[spec.judged_field]
         for temperature in dict.fromkeys(spec.temperatures):
             yield Condition(
                 judge.judge_name,
@@ -169,7 +190,7 @@ class Plan:
                 self._variant,
                 self.criterion,
                 temperature,
-                chosen,
+                chosen | dict(arm.settings),
                 provenance=asked | {"seed": spec.seed},
             )
 
@@ -187,20 +208,24 @@ class Plan:
         mark = hashlib.sha256(repr((task.wording, self.columns)).encode()).hexdigest()[:4]
         return f"{task.name} {mark}"
 
-    def _question(self, form: Form, conditions: list[Condition]) -> Question:
-        first, ids = conditions[0], self.items.index
+    def _questions(self, arm: Arm, conditions: list[Condition]) -> Iterator[Question]:
+        first, ids, count = conditions[0], self.items.index, arm.repetitions or self.spec.runs
         earlier = self.earlier(first)
         if earlier and earlier.provenance.get("model") != first.provenance["model"]:
             raise InputError(
                 f'The study\'s judge "{first.judge}" is not {first.provenance["model"]}. '
                 "Give this one another `name`."
             )
-        missing = np.ones((len(conditions), len(ids), self.spec.runs), dtype=bool)
-        runs = pd.Index([str(run + 1) for run in range(self.spec.runs)])
+        missing = np.ones((len(conditions), len(ids), count), dtype=bool)
+        runs = pd.Index([str(run + 1) for run in range(count)])
         for todo, condition in zip(missing, conditions, strict=True):
             done = self.study.decisions_of(condition)
             item, run = ids.get_indexer(done["item"]), runs.get_indexer(done["run"])
             asked = (item >= 0) & (run >= 0)
             todo[item[asked], run[asked]] = False
         stored = self.study.probabilities.get(first.prompt_id)
-        return Question(form, conditions, missing, ids.isin(stored.items if stored else []))
+        known = ids.isin(stored.items if stored else [])
+        if arm.repetitions is None:
+            yield Question(arm, conditions, missing, known)
+        for run in range(arm.repetitions or 0):
+            yield Question(arm, conditions, missing & (np.arange(count) == run), known, run)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from judgeviz.errors import InputError
 from judgeviz.judges.tasks import PLACEHOLDER, Task
 from judgeviz.study.scale import Scale, numeral
@@ -32,6 +34,8 @@ class Form:
     levels: LevelStyle = "plain"
     range_first: bool = False
     swapped: bool = False
+    # The level in each lettered slot, where they do not rise.
+    order: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         if self.levels == "letters" and (self.scale.continuous or self.scale.size > 26):
@@ -40,7 +44,7 @@ class Form:
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """What the judge writes for each level of the scale, lowest first."""
-        offered = self._offered
+        offered = tuple(self._offered[slot] for slot in np.argsort(self._levels_by_slot))
         return offered[::-1] if self.swapped else offered
 
     @cached_property
@@ -52,7 +56,8 @@ class Form:
 
     def score_of(self, answered: float) -> float:
         """The score that a value on `answer_scale` stands for."""
-        score = self.scale.levels[round(answered)] if self.levels == "letters" else answered
+        lettered = self.levels == "letters"
+        score = self.scale.levels[self._levels_by_slot[round(answered)]] if lettered else answered
         return float(self.scale.low + self.scale.high - score if self.swapped else score)
 
     @cached_property
@@ -73,6 +78,10 @@ class Form:
         return Prompt(_fill(self.template, fields), self.task.cue, self.labels)
 
     @property
+    def _levels_by_slot(self) -> tuple[int, ...]:
+        return self.order or tuple(range(self.scale.size))
+
+    @property
     def _offered(self) -> tuple[str, ...]:
         if self.levels == "letters":
             return tuple(string.ascii_uppercase[: self.scale.size])
@@ -82,7 +91,8 @@ class Form:
     def _range(self) -> str:
         scale = self.scale
         if self.levels == "letters":
-            options = zip(self._offered, scale.names, strict=True)
+            names = (scale.names[level] for level in self._levels_by_slot)
+            options = zip(self._offered, names, strict=True)
             return "the letter of one option: " + ", ".join(f"({a}) {name}" for a, name in options)
         if scale.labels:
             return "one of: " + ", ".join(scale.labels)

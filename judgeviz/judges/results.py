@@ -13,6 +13,7 @@ from judgeviz.judges.backend import Answer, Reading, Unscored
 from judgeviz.judges.plan import Plan, Question
 from judgeviz.mitigate.sampling import draw, tempered, uniforms
 from judgeviz.study.condition import Condition, Judge
+from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR, without_settings
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.study import Study
 
@@ -35,18 +36,22 @@ class Results:
             return
         items, rows = np.array(list(readings)), list(readings.values())
         stops = [row.stop_entropy for row in rows if row.stop_entropy is not None]
+        alike = all(row.paths == rows[0].paths for row in rows)  # Not where options move.
         stored = Probabilities(
             self.plan.items.index[items].to_numpy(object),
             np.stack([row.logprobs for row in rows]),
-            rows[0].paths,
-            np.stack(stops) if stops else None,
+            rows[0].paths if alike else None,
+            np.stack(stops) if stops and alike else None,
         )
-        self._probabilities[question.conditions[0].prompt_id] = stored
+        if question.arm.repetitions is None:
+            self._probabilities[question.conditions[0].prompt_id] = stored
         self.add_draws(question, items, stored)
 
     def add_draws(self, question: Question, items: Ints, stored: Probabilities) -> None:
         spec = self.plan.spec
-        numbers = uniforms(spec.seed, question.conditions[0].prompt_id, stored.items, spec.runs)
+        # Noise draws with the clean prompt's numbers, so that what differs is the noise's doing.
+        clean = without_settings(question.conditions[0], NOISE, NOISE_LEVEL, SNR).prompt_id
+        numbers = uniforms(spec.seed, clean, stored.items, question.missing.shape[2])
         for condition, missing in zip(question.conditions, question.missing, strict=True):
             chance = tempered(stored, condition.temperature or 0, spec.top_p)
             row, run = np.nonzero(missing[items])
@@ -72,7 +77,7 @@ class Results:
         if isinstance(got, Unscored):
             self._add(question, condition, *at, reason=got.reason, answer=got.answer)
             return
-        form = question.form
+        form = self.plan.put(question.arm, item, run).form
         parsed = parse_answer(got.text, form.answer_scale, got.cut_off)
         score = np.nan if parsed.score is None else form.score_of(parsed.score)
         self._add(question, condition, *at, score=score, reason=parsed.reason, answer=got.text)
@@ -93,6 +98,11 @@ class Results:
             judges={conditions[0].judge: judge} if judge else {},
         )
 
+    def _shown(self, question: Question, items: Ints) -> list[str | None] | None:
+        if question.arm.vary is None:
+            return None
+        return [self.plan.put(question.arm, item, question.run).shown for item in items.tolist()]
+
     def _add(
         self, question: Question, condition: Condition, items: Ints, runs: Ints, **values: Any
     ) -> None:
@@ -104,6 +114,7 @@ class Results:
                     "item": self.plan.items.index[items],
                     "run": (runs + 1).astype(str),
                     "note": [self.notes.get((question, item)) for item in items.tolist()],
+                    "shown": self._shown(question, items),
                     "score": np.nan,
                 }
                 | values

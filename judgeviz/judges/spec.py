@@ -4,14 +4,14 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from judgeviz.errors import InputError, explain
 from judgeviz.judges.prompts import LevelStyle
-from judgeviz.judges.tasks import Task, built_in_tasks
+from judgeviz.judges.tasks import Harmless, Task, built_in_tasks
 from judgeviz.study.scale import Scale
 
-FORMAT = 1
+FORMAT = 2
 
 
 class JudgeSpec(BaseModel):
@@ -29,6 +29,49 @@ class JudgeSpec(BaseModel):
     def judge_name(self) -> str:
         short = self.model.rstrip("/\\").replace("\\", "/").rsplit("/", 1)[-1]
         return self.name or (f"{short} on {self.server}" if self.server else short)
+
+
+class Sweep(BaseModel):
+    """The scales 1-K, for each K of `sizes`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Literal["sweep"] = "sweep"
+    sizes: list[Annotated[int, Field(ge=2, le=100)]] = Field(list(range(2, 15)), min_length=1)
+
+
+class Order(BaseModel):
+    """Lettered options in balanced and in random order. `control` is an item column of labels."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Literal["order"] = "order"
+    control: str | None = None
+
+
+class Noise(BaseModel):
+    """Left out, `field`, `kinds` and `harmless` follow the task and what the field holds."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Literal["noise"] = "noise"
+    field: str | None = None
+    kinds: list[Literal["typos", "dropped", "shuffled", "gaussian"]] | None = None
+    rates: list[Annotated[float, Field(gt=0, le=1)]] = [0.1, 0.25, 0.5, 0.75]
+    decibels: list[Annotated[float, Field(ge=-60, le=60)]] = [20, 10, 5, 0, -10]
+    repetitions: int = Field(5, ge=1, le=100)
+    harmless: list[Harmless] | None = None
+    paraphrases: str | None = None
+    paraphraser: JudgeSpec | None = None
+
+    def paraphrase_column(self, of: str) -> str | None:
+        written = self.paraphraser and f"{of}, paraphrased by {self.paraphraser.judge_name}"
+        return self.paraphrases or written or None
+
+    @field_validator("paraphraser", mode="before")
+    @classmethod
+    def _model_by_name(cls, judge: object) -> object:
+        return {"model": judge} if isinstance(judge, str) else judge
 
 
 class RunSpec(BaseModel):
@@ -60,6 +103,13 @@ class RunSpec(BaseModel):
     runs: int = Field(3, ge=1, le=1000)
     seed: int = Field(0, ge=0)
 
+    experiment: Annotated[Sweep | Order | Noise, Field(discriminator="kind")] | None = None
+
+    @property
+    def judged_field(self) -> str:
+        chosen = self.experiment.field if isinstance(self.experiment, Noise) else None
+        return chosen or self.task.judged or self.task.fields[-1]
+
     @classmethod
     def read(cls, path: Path) -> "RunSpec":
         """Read a TOML spec. Its `items` is relative to the spec's own folder."""
@@ -78,6 +128,17 @@ class RunSpec(BaseModel):
             return cls.model_validate(values)
         except ValidationError as why:
             raise InputError(f"{source}: {explain(why)}.") from why
+
+    @model_validator(mode="after")
+    def _noise_has_a_field(self) -> "RunSpec":
+        if self.judged_field not in self.task.fields:
+            raise ValueError(f'"{self.judged_field}" is not one of the fields {self.task.fields}')
+        return self
+
+    @field_validator("experiment", mode="before")
+    @classmethod
+    def _named_experiment(cls, experiment: object) -> object:
+        return {"kind": experiment} if isinstance(experiment, str) else experiment
 
     @field_validator("task", mode="before")
     @classmethod

@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -11,6 +12,7 @@ from judgeviz.study.condition import Condition
 
 PLACEHOLDER = re.compile(r"\{(\w[\w .-]*)\}")
 SCALE_WORDS = ("range", "low", "high")
+Harmless = Literal["padding", "markdown", "spacing", "case", "confidence", "typos"]
 
 
 class Task(BaseModel):
@@ -29,6 +31,11 @@ class Task(BaseModel):
     scale: str = "1-5"
     # Two fields that are also shown in each other's place.
     pair: tuple[str, str] | None = None
+    # The field that noise changes (the item's last, if none), the changes that leave its quality
+    # as it was, and whether garbling it should lower the score.
+    judged: str | None = None
+    harmless: tuple[Harmless, ...] = ("padding", "markdown", "spacing", "case", "confidence")
+    noise_lowers_quality: bool = False
 
     @property
     def fields(self) -> list[str]:
@@ -58,6 +65,10 @@ def built_in_tasks() -> dict[str, Task]:
 def task_of(condition: Condition) -> Task | None:
     """The task that a condition was judged with, if judgeviz judged it."""
     try:
-        return Task.model_validate(condition.provenance.get("task"))
+        stored = Task.model_validate(condition.provenance.get("task"))
     except ValidationError:
         return None
+    # A built-in task that was stored without its settings for noise takes the present ones.
+    built = built_in_tasks().get(stored.name)
+    lacking = "harmless" not in stored.model_fields_set
+    return built if built and lacking and built.wording == stored.wording else stored

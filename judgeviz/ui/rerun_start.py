@@ -55,12 +55,13 @@ def show_start(view: View, plan: Plan, config: Config) -> None:
 
 
 def _show_prompt(plan: Plan) -> None:
-    forms = {f"{form.scale}{', swapped' * form.swapped}": form for form in plan.forms}
-    name = next(iter(forms))
-    if len(forms) > 1:
-        name = st.selectbox("The prompt on", list(forms), width=240)
-    item = plan.items.head(1).fillna("").to_dict("records")
-    prompt = forms[name].prompt(item[0] if item else {})
+    arms = {arm.title: arm for arm in plan.arms}
+    name = next(iter(arms))
+    if len(arms) > 1:
+        first_probe = next((at for at, arm in enumerate(arms.values()) if arm.settings), 0)
+        name = st.selectbox("The prompt on", list(arms), first_probe, width=360)
+    put = plan.put(arms[name], 0)
+    prompt = put.form.prompt({n: t if isinstance(t, str) else "" for n, t in put.fields.items()})
     text = prompt.text
     if len(text) > _LONGEST_PROMPT_SHOWN:
         half = _LONGEST_PROMPT_SHOWN // 2

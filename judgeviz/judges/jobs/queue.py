@@ -9,6 +9,7 @@ from judgeviz.judges.connect import NEEDS_LOCAL_EXTRA, has_local_extra
 from judgeviz.judges.engine import StudyBusyError, draw_from_stored
 from judgeviz.judges.jobs.job import Job, Order, State
 from judgeviz.judges.plan import Plan
+from judgeviz.judges.spec import Noise
 from judgeviz.study.workspace import Workspace
 
 
@@ -20,13 +21,16 @@ def jobs_in(workspace: Workspace) -> list[Job]:
 
 def check_allowed(plan: Plan, config: Config, team: bool) -> None:
     """Refuse a rerun that the operator does not allow, or that cannot run here."""
-    calls = sum(map(plan.most_calls, plan.spec.judges))
+    calls = sum(map(plan.most_calls, plan.spec.judges)) + len(plan.to_paraphrase)
     if calls > config.budget:
         raise InputError(
             f"This rerun may need {calls:,} model calls, over the budget of {config.budget:,}. "
             "Take a smaller sample, or raise `budget` in the config."
         )
-    for judge in filter(plan.calls, plan.spec.judges):
+    noise, models = plan.spec.experiment, list(filter(plan.calls, plan.spec.judges))
+    if isinstance(noise, Noise) and noise.paraphraser:
+        models.append(noise.paraphraser)
+    for judge in models:
         listed = config.server(judge.server).models if judge.server else config.models
         if team and judge.model not in listed:
             raise InputError(f"{judge.model} is not among the models that the operator offers.")

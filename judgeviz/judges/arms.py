@@ -1,0 +1,171 @@
+"""The ways in which a spec puts each item: plainly, and once for each arm of its experiment."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from judgeviz.errors import InputError
+from judgeviz.judges import perturb
+from judgeviz.judges.prompts import Form
+from judgeviz.judges.spec import Noise, Order, RunSpec, Sweep
+from judgeviz.judges.tasks import Task
+from judgeviz.study import experiments as marks
+from judgeviz.study.condition import Setting
+from judgeviz.study.scale import Scale
+
+MOST_CONTROL_LABELS = 12
+
+
+@dataclass(frozen=True)
+class Put:
+    """One item as one run sees it. `shown` is what the experiment made of it."""
+
+    item: str
+    run: int
+    form: Form
+    fields: Mapping[str, object]
+    shown: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """With `repetitions`, each run is a prompt of its own, so no probabilities are stored."""
+
+    form: Form
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+    vary: Callable[[Put, Generator], Put] | None = None
+    repetitions: int | None = None
+
+    @property
+    def title(self) -> str:
+        details = (name if own is True else f"{name} {own}" for name, own in self.settings.items())
+        return ", ".join([str(self.form.scale), *["swapped"] * self.form.swapped, *details])
+
+
+def arms_of(spec: RunSpec, items: pd.DataFrame, columns: Mapping[str, str]) -> list[Arm]:
+    forms = list(_forms(spec, spec.task, spec.scales or [spec.task.scale]))
+    match spec.experiment:
+        case Sweep() as sweep:
+            return list(_sweep(spec, sweep))
+        case Order() as order:
+            return [*map(Arm, forms), *_orders(spec, order, forms, items)]
+        case Noise() as noise:
+            column = columns[spec.judged_field]
+            return [
+                *map(Arm, forms),
+                *(a for f in forms for a in _noise(spec, noise, f, items, column)),
+            ]
+    return list(map(Arm, forms))
+
+
+def _forms(spec: RunSpec, task: Task, scales: list[str]) -> Iterator[Form]:
+    for scale in map(Scale.parse, scales):
+        if scale.continuous and spec.method == "probabilities":
+            raise InputError(
+                f"The continuous scale {scale} has no levels to give probabilities to. "
+                "Give it a step, as in 0-1:0.1, or use free generation."
+            )
+        for swapped in (False, True) if task.pair else (False,):
+            yield Form(task, scale, spec.levels, spec.range_first, swapped)
+
+
+def _sweep(spec: RunSpec, sweep: Sweep) -> Iterator[Arm]:
+    told = f"{spec.task.instructions} Every level of the scale is equally common.".strip()
+    task = spec.task.model_copy(update={"instructions": told})
+    for form in _forms(spec, task, [f"1-{size}" for size in sweep.sizes]):
+        yield Arm(form, {marks.SWEEP: True})
+
+
+def _orders(spec: RunSpec, order: Order, forms: list[Form], items: pd.DataFrame) -> Iterator[Arm]:
+    asked: list[tuple[Form, dict[str, Setting]]] = [(form, {}) for form in forms]
+    if order.control:
+        asked.append((_control(spec, order.control, items), {marks.CONTROL: order.control}))
+    for form, settings in asked:
+        form = replace(form, levels="letters")
+        yield Arm(form, {marks.OPTIONS: "balanced"} | settings, _rotated, form.scale.size)
+        yield Arm(form, {marks.OPTIONS: "random"} | settings, _permuted, spec.runs)
+
+
+def _control(spec: RunSpec, column: str, items: pd.DataFrame) -> Form:
+    labels = sorted(items[column].dropna().unique()) if column in items else []
+    if not 1 < len(labels) <= MOST_CONTROL_LABELS or any("," in label for label in labels):
+        raise InputError(
+            f'The control "{column}" must be a column of the items with 2 to '
+            f"{MOST_CONTROL_LABELS} labels, none with a comma."
+        )
+    name = column.replace("{", "").replace("}", "")
+    task = Task(
+        name=spec.task.name,
+        instructions=f"Read the text and choose its {name}.",
+        item=spec.task.item,
+        question=f"What is its {name}? Answer with {{range}}.",
+    )
+    return Form(task, Scale.of_labels(labels, ordered=False), range_first=spec.range_first)
+
+
+def _rotated(put: Put, random: Generator) -> Put:
+    return _in_order(put, np.roll(np.arange(put.form.scale.size), -put.run))
+
+
+def _permuted(put: Put, random: Generator) -> Put:
+    return _in_order(put, random.permutation(put.form.scale.size))
+
+
+def _in_order(put: Put, order: np.ndarray) -> Put:
+    form = replace(put.form, order=tuple(order.tolist()))
+    names = put.form.scale.names[:: -1 if form.swapped else 1]
+    return replace(put, form=form, shown=",".join(names[level] for level in order))
+
+
+def _noise(
+    spec: RunSpec, noise: Noise, form: Form, items: pd.DataFrame, column: str
+) -> Iterator[Arm]:
+    def arm(kind: str, change: Callable[[str, Generator], str], **level: float) -> Arm:
+        vary = partial(_changed, spec.judged_field, change)
+        return Arm(form, {marks.NOISE: kind} | level, vary, noise.repetitions if level else None)
+
+    spread, harmless = perturb.signal_deviation(items[column]), spec.task.harmless
+    usual = ["gaussian"] if spread is not None else [k for k in perturb.GRADED if k not in harmless]
+    for kind in usual if noise.kinds is None else noise.kinds:
+        if kind != "gaussian":
+            for rate in noise.rates:
+                yield arm(kind, _at(perturb.GRADED[kind], rate), noise_level=rate)
+        elif spread is None:
+            raise InputError(f'Gaussian noise needs numbers, and the column "{column}" has text.')
+        else:
+            for snr in noise.decibels:
+                yield arm(kind, _at(perturb.gaussian, spread / 10 ** (snr / 20)), snr=snr)
+    on_numbers = [kind for kind in harmless if kind in ("padding", "markdown", "confidence")]
+    usual = list(harmless) if spread is None else on_numbers
+    for kind in usual if noise.harmless is None else noise.harmless:
+        yield arm(kind, perturb.HARMLESS[kind])
+    if source := noise.paraphrase_column(column):
+        if source not in items and not noise.paraphraser:
+            raise InputError(f'The items have no column "{source}" of paraphrases.')
+        reworded = partial(_paraphrased, spec.judged_field, items.get(source, pd.Series()))
+        yield Arm(form, {marks.NOISE: "paraphrase"}, reworded)
+
+
+def _at(
+    change: Callable[[str, float, Generator], str], strength: float
+) -> Callable[[str, Generator], str]:
+    return lambda text, random: change(text, strength, random)
+
+
+def _changed(
+    name: str, change: Callable[[str, Generator], str], put: Put, random: Generator
+) -> Put:
+    text = put.fields[name]
+    if not isinstance(text, str) or not text.strip():
+        return put
+    changed = change(text, random)
+    return replace(put, fields={**put.fields, name: changed}, shown=changed)
+
+
+def _paraphrased(name: str, paraphrases: pd.Series, put: Put, random: Generator) -> Put:
+    text = paraphrases.get(put.item)
+    return replace(put, fields={**put.fields, name: text}, shown=text if pd.notna(text) else None)
