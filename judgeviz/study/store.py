@@ -1,14 +1,17 @@
 """A study as a folder, or as one zip file of that folder.
 
 Parts are written whole and renamed, and the manifest that lists them goes last, so a reader sees
-the study as it was before a write or after it, whatever happens to the writer.
+the study as it was before a write or after it, whatever happens to the writer. The review is a file
+beside the manifest with a lock of its own, so a rerun neither touches it nor holds it up.
 """
 
 import io
 import os
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,11 +21,30 @@ from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.study.manifest import Manifest
 from judgeviz.study.parts import decode, encode
+from judgeviz.study.review import Review
 from judgeviz.study.study import Study
 
 MANIFEST = "manifest.json"
+REVIEW = "review.json"
 SUFFIX = ".judgeviz"
-_LOCK = ".lock"
+_LOCK, _REVIEW_LOCK = ".lock", ".review.lock"
+_DAMAGE = (
+    OSError,
+    ValueError,
+    KeyError,
+    TypeError,
+    zipfile.BadZipFile,
+    zlib.error,
+    pa.ArrowException,
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ReviewedStudy(Study):
+    """A study with its review's file. That is carried unread, so a review from a later judgeviz
+    never keeps the scores from opening."""
+
+    review: bytes = b""
 
 
 def is_study(path: Path) -> bool:
@@ -35,14 +57,19 @@ def load_study(path: str | os.PathLike[str]) -> Study:
     if path.is_file():
         limits.check_file_size(path.name, path.stat().st_size)
         return unpack_study(path.read_bytes(), path.name)
-    manifest = read_manifest(path)
-    with _readable(path.name):
+    return _with_review(load_contents(path), _stored_review(path))
+
+
+def load_contents(folder: Path) -> Study:
+    """What the manifest lists: the study without its review."""
+    manifest = read_manifest(folder)
+    with _readable(folder.name):
         try:
-            return decode(manifest, lambda name: (path / name).read_bytes())
+            return decode(manifest, lambda name: (folder / name).read_bytes())
         except FileNotFoundError:
-            if read_manifest(path) == manifest:
+            if read_manifest(folder) == manifest:
                 raise
-    return load_study(path)  # A writer replaced the parts meanwhile.
+    return load_contents(folder)  # A writer replaced the parts meanwhile.
 
 
 def save_study(study: Study, path: str | os.PathLike[str]) -> None:
@@ -53,6 +80,29 @@ def save_study(study: Study, path: str | os.PathLike[str]) -> None:
         return
     with writing(path):
         replace_contents(study, path)
+    add_review(study, path)
+
+
+def review_of(source: Study | Path) -> Review:
+    """The review in a study's folder now, or the one that a study was read with."""
+    return Review.read(_stored_review(source))
+
+
+def change_review(folder: Path, change: Callable[[Review], Review]) -> None:
+    """Make a change to the review as it is now, with no other change in between."""
+    if not is_study(folder):
+        raise InputError("This study has been deleted.")
+    with FileLock(folder / _REVIEW_LOCK):
+        write_whole(folder / REVIEW, change(review_of(folder)).encode())
+
+
+def add_review(source: Study | Path, folder: Path) -> None:
+    """Bring a review into a study's folder, beside any pins that are there."""
+    if content := _stored_review(source):
+        with FileLock(folder / _REVIEW_LOCK):
+            if (folder / REVIEW).exists():
+                content = review_of(folder).joined(Review.read(content)).encode()
+            write_whole(folder / REVIEW, content)
 
 
 @contextmanager
@@ -97,7 +147,7 @@ def append_results(results: Study, folder: Path) -> None:
 def merge_parts(folder: Path) -> None:
     """Rewrite the many small parts that a run leaves as one of each kind."""
     with writing(folder):
-        replace_contents(load_study(folder), folder)
+        replace_contents(load_contents(folder), folder)
 
 
 def pack_study(study: Study) -> bytes:
@@ -107,13 +157,16 @@ def pack_study(study: Study) -> bytes:
         archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         for name, content in contents.items():
             archive.writestr(name, content)
+        if review := _stored_review(study):
+            archive.writestr(REVIEW, review, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
 def unpack_study(content: bytes, name: str) -> Study:
     with _readable(name), zipfile.ZipFile(io.BytesIO(content)) as archive:
         limits.check_unpacked_size(name, content)
-        return decode(Manifest.read(archive.read(MANIFEST)), archive.read)
+        study = decode(Manifest.read(archive.read(MANIFEST)), archive.read)
+        return _with_review(study, archive.read(REVIEW) if REVIEW in archive.namelist() else b"")
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -136,6 +189,18 @@ def write_whole(path: Path, content: bytes) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def _stored_review(source: Study | Path) -> bytes:
+    if isinstance(source, Study):
+        return source.review if isinstance(source, ReviewedStudy) else b""
+    return (source / REVIEW).read_bytes() if (source / REVIEW).exists() else b""
+
+
+def _with_review(study: Study, review: bytes) -> Study:
+    if not review:
+        return study
+    return ReviewedStudy(**{f.name: getattr(study, f.name) for f in fields(Study)}, review=review)
+
+
 def _commit(folder: Path, manifest: Manifest, contents: dict[str, bytes]) -> None:
     for name, content in contents.items():
         write_whole(folder / name, content)
@@ -148,6 +213,6 @@ def _readable(name: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile, pa.ArrowException) as why:
+    except _DAMAGE as why:
         cause = str(why).splitlines()[0]
         raise InputError(f"{name} is damaged, or is not a judgeviz study: {cause}") from why

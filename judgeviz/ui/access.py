@@ -18,6 +18,10 @@ def serves_a_team() -> bool:
     return has_sign_in() or not serving.is_loopback(st.get_option("server.address"))
 
 
+def signed_in_as() -> str:
+    return str(st.user.get("name") or st.user.get("email") or "")
+
+
 def require_access() -> None:
     if has_sign_in():
         if not st.user.get("is_logged_in"):

@@ -1,25 +1,22 @@
 """Text on the page. Escaping templates, never Markdown, keep users' text as text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-import jinja2
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+from streamlit.errors import StreamlitDuplicateElementKey
 
 from judgeviz.analysis.metrics import METRICS
+from judgeviz.report.spreadsheet import spreadsheet
+from judgeviz.report.templates import render
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.workspace import file_stem
 
 T = TypeVar("T")
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class Tile:
 
 
 def show(template: str, **values: Any) -> None:
-    st.html(_TEMPLATES.get_template(f"{template}.html").render(values))
+    st.html(render(template, **values))
 
 
 def lead(title: str, note: str = "") -> None:
@@ -64,16 +61,58 @@ def tiles(figures: Sequence[Tile]) -> None:
     show("tiles", tiles=figures)
 
 
-def table(frame: pd.DataFrame, most_characters: int = 1500) -> None:
+def table(
+    frame: pd.DataFrame,
+    most_characters: int = 1500,
+    whole: Callable[[], pd.DataFrame] | None = None,
+) -> None:
+    """Where `frame` is one page of a table, `whole` makes all of it for the download."""
     rows = frame.astype("str").fillna("").itertuples(index=False)
-    show("table", titles=list(frame.columns), rows=rows, most=most_characters)
+    name = file_stem(" ".join(map(str, frame.columns[:3])))
+    container, key = framed(f"table_{name}")
+    with container:
+        show("table", titles=list(frame.columns), rows=rows, most=most_characters)
+        with toolbar(key):
+            csv_button(whole or (lambda: frame), name, key)
+
+
+def csv_button(make: Callable[[], pd.DataFrame], name: str, key: str) -> None:
+    st.download_button(
+        "CSV",
+        lambda: spreadsheet(make()),
+        f"{name}.csv",
+        "text/csv",
+        key=f"csv_{key}",
+        icon=":material/download:",
+        type="tertiary",
+        size="small",
+        on_click="ignore",
+    )
+
+
+def framed(name: str) -> tuple[DeltaGenerator, str]:
+    """A container for a chart or a table and its toolbar, and a key that no twin of it has."""
+    number = 0
+    while True:
+        with suppress(StreamlitDuplicateElementKey):
+            return st.container(key=f"jv_{name}_{number}", gap=None), f"{name}_{number}"
+        number += 1
+
+
+def toolbar(key: str) -> DeltaGenerator:
+    return st.container(
+        key=f"jv_tools_{key}",
+        horizontal=True,
+        horizontal_alignment="right",
+        vertical_alignment="center",
+    )
 
 
 def one_page(rows: Sequence[T], size: int, key: str) -> Sequence[T]:
     """The rows of the chosen page, under a pager if there is more than one."""
     if len(rows) <= size:
         return rows
-    page = st.pagination(-(-len(rows) // size), key=f"{key}_page_{len(rows)}")
+    page = st.pagination(-(-len(rows) // size), key=f"{key}_page_{len(rows)}", bind="query-params")
     return rows[(page - 1) * size : page * size]
 
 

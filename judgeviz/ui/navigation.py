@@ -1,7 +1,9 @@
 """The pages."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -19,11 +21,10 @@ _ICONS = {
     "data": ":material/database:",
     "review": ":material/co_present:",
 }
-_NAVIGATED = "navigated"
+_PAGE = "page_shown"
 
 
 def current_page() -> st.Page:
-    st.session_state[_NAVIGATED] = True
     # First, or the browser fetches the page's Material icon from Google as its favicon.
     configure = partial(
         st.set_page_config,
@@ -48,6 +49,7 @@ def current_page() -> st.Page:
         lambda: st.switch_page(home), title="Overview", url_path="overview", visibility="hidden"
     )
     page = st.navigation([home, *others, by_name], position="top")
+    st.session_state[_PAGE] = page.title.lower()
     configure(page_title=f"{page.title} \u00b7 judgeviz")
     return page
 
@@ -55,9 +57,20 @@ def current_page() -> st.Page:
 def enter_through_app() -> None:
     """A server that has just started runs a deep link's page without app.py, until
     `st.navigation` has been called once. Call it, and start again."""
-    if _NAVIGATED not in st.session_state:
+    if _PAGE not in st.session_state:
         current_page()
         st.rerun()
+
+
+def here() -> tuple[str, dict[str, list[str]]]:
+    """The page's name, and its settings other than the study."""
+    settings = {name: st.query_params.get_all(name) for name in st.query_params if name != "study"}
+    return st.session_state[_PAGE], settings
+
+
+def link_to(page: str, settings: Mapping[str, Sequence[str]]) -> str:
+    """Relative, so that it holds behind a proxy."""
+    return f"./{'' if page == 'overview' else page}?{urlencode(settings, doseq=True)}"
 
 
 def page_file(name: str) -> Path:

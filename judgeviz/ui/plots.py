@@ -1,14 +1,24 @@
-"""Charts on the page."""
+"""Charts on the page, each with a way to pin it and to download it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
 
 import plotly.graph_objects as go
 import streamlit as st
+
+from judgeviz.report.templates import render
+from judgeviz.study.workspace import file_stem
+from judgeviz.ui import html
+from judgeviz.ui.pinning import offer_pin
 
 _CONFIG = {"displayModeBar": False, "scrollZoom": False}
 _SELECTED, _RESETS = "selected_point", "chart_resets"
 
 
 def chart(figure: go.Figure, description: str, key: str | None = None) -> None:
-    st.plotly_chart(figure, config=_CONFIG, alt=description, key=key)
+    with _framed(figure, description) as own_key:
+        bare_chart(figure, description, key or f"plot_{own_key}")
 
 
 def selectable_chart(figure: go.Figure, description: str, name: str) -> list[int] | None:
@@ -22,17 +32,41 @@ def selectable_chart(figure: go.Figure, description: str, name: str) -> list[int
         if points:
             st.session_state[f"{_SELECTED}_{name}"] = points[0]
 
-    st.plotly_chart(
-        figure,
-        config=_CONFIG,
-        alt=description,
-        key=key,
-        on_select=remember,
-        selection_mode="points",
-    )
+    with _framed(figure, description):
+        st.plotly_chart(
+            figure,
+            config=_CONFIG,
+            alt=description,
+            key=key,
+            on_select=remember,
+            selection_mode="points",
+        )
     return st.session_state.pop(f"{_SELECTED}_{name}", None)
+
+
+def pinned_chart(figure: go.Figure, description: str) -> None:
+    with _framed(figure, description, pinnable=False) as key:
+        bare_chart(figure, description, f"plot_{key}")
+
+
+def bare_chart(
+    figure: go.Figure, description: str, key: str, height: Literal["content", "stretch"] = "content"
+) -> None:
+    st.plotly_chart(figure, config=_CONFIG, alt=description, key=key, height=height)
 
 
 def clear_selections() -> None:
     """A chart under a new key has no selection, so that the same bar can be clicked again."""
     st.session_state[_RESETS] = st.session_state.get(_RESETS, 0) + 1
+
+
+@contextmanager
+def _framed(figure: go.Figure, description: str, pinnable: bool = True) -> Iterator[str]:
+    name = file_stem(description)
+    frame, key = html.framed(f"chart_{name}")
+    with frame:
+        yield key
+        with html.toolbar(key):
+            if pinnable:
+                offer_pin(figure, description, key)
+            st.html(render("image_button", name=name, description=description), width="content")

@@ -1,5 +1,6 @@
 """The studies that this browser tab can open: bundled, saved, and its own uploads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,8 +8,10 @@ import streamlit as st
 
 from judgeviz import resources, serving
 from judgeviz.analysis.audit import Auditor
+from judgeviz.errors import InputError
 from judgeviz.judges.jobs.queue import jobs_in
 from judgeviz.study import store
+from judgeviz.study.review import Review
 from judgeviz.study.study import Study
 from judgeviz.study.workspace import Workspace, file_stem
 
@@ -33,6 +36,9 @@ class Shelved:
         # The manifest names each part by its content, so it changes whenever the study does.
         return _open(self.folder, (self.folder / store.MANIFEST).read_bytes())
 
+    def review(self) -> Review:
+        return store.review_of(self.folder or self.auditor().study)
+
 
 def shelf() -> dict[str, Shelved]:
     """The first is the one that the dashboard opens on."""
@@ -47,6 +53,13 @@ def shelf() -> dict[str, Shelved]:
     return {shelved.label: shelved for shelved in found}
 
 
+def open_now() -> Shelved:
+    """The study that the picker shows."""
+    if shelved := shelf().get(st.session_state["study"]):
+        return shelved
+    raise InputError("This study has been deleted.")
+
+
 def keep_in_tab(study: Study) -> None:
     """Open a study that nobody else can see."""
     label, number = f"{study.name} (not saved)", 1
@@ -58,12 +71,22 @@ def keep_in_tab(study: Study) -> None:
 
 
 def save(study: Study, instead_of: Shelved | None = None) -> Shelved:
-    key = Workspace().save(study)
+    workspace = Workspace()
+    key = workspace.save(study)
+    if instead_of and instead_of.folder:
+        store.add_review(instead_of.folder, workspace.path(key))
     if instead_of and instead_of.unsaved:
         discard(instead_of)
     saved = next(shelved for shelved in shelf().values() if shelved.key == key)
     open_next(saved.label)
     return saved
+
+
+def change_review(shelved: Shelved, change: Callable[[Review], Review]) -> None:
+    """A review is kept with its study, so a study that is not in the workspace goes there first."""
+    if not shelved.key:
+        shelved = save(shelved.auditor().study, instead_of=shelved)
+    store.change_review(Workspace().path(str(shelved.key)), change)
 
 
 def discard(shelved: Shelved) -> None:
@@ -92,4 +115,4 @@ def _uploads() -> dict[str, Auditor]:
 
 @st.cache_resource(max_entries=6, show_spinner="Opening the study")
 def _open(folder: Path, manifest: bytes) -> Auditor:
-    return Auditor(store.load_study(folder))
+    return Auditor(store.load_contents(folder))

@@ -6,6 +6,7 @@ from judgeviz.errors import InputError
 from judgeviz.ui import html
 from judgeviz.ui.access import require_access
 from judgeviz.ui.navigation import ASSETS, current_page
+from judgeviz.ui.scripts import run_script
 from judgeviz.ui.view import choose_view
 
 
@@ -13,6 +14,7 @@ def run_current_page() -> None:
     page = current_page()
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")
+    run_script("download_image")
     require_access()
     try:
         # Drawn here, since a widget that a page draws loses its place in the URL with the page.

@@ -1,0 +1,153 @@
+"""What a team pinned, noted and concluded about a study.
+
+Every change names what it changes and what its author saw, so it can be made to the review as it
+is now, whatever someone else did meanwhile.
+"""
+
+import json
+import secrets
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from judgeviz.errors import InputError, explain
+
+FORMAT = 1
+MOST_PINS = 100
+MOST_BYTES = 50 * 1024**2
+
+
+class _Signed(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    author: str = ""
+    made: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+
+    @property
+    def signature(self) -> str:
+        return ", ".join(filter(None, (self.author, f"{self.made.day} {self.made:%B %Y}")))
+
+
+class Pin(_Signed):
+    """A chart as it was drawn. `page` and `settings` are the link that draws it afresh."""
+
+    id: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,32}$")] = Field(
+        default_factory=lambda: secrets.token_hex(8)
+    )
+    title: str
+    note: str = ""
+    page: Annotated[str, StringConstraints(pattern=r"^[a-z]{1,32}$")]
+    settings: dict[str, list[str]] = Field(default_factory=dict)
+    figure: dict[str, Any]
+
+    @property
+    def facts(self) -> list[str]:
+        chosen = [f"{name}: {', '.join(values)}" for name, values in self.settings.items()]
+        return [self.page.title(), *chosen, self.signature]
+
+
+class Conclusion(_Signed):
+    """What the team decided. `chosen` names a condition, if it chose one."""
+
+    text: str = ""
+    chosen: str = ""
+
+    @property
+    def headline(self) -> str:
+        return f"Decided: use {self.chosen}." if self.chosen else "Decided."
+
+
+class Review(BaseModel):
+    """Conclusions are only ever added, and the last one stands."""
+
+    model_config = ConfigDict(frozen=True)
+
+    format: int = FORMAT
+    pins: tuple[Pin, ...] = Field(default=(), max_length=MOST_PINS)
+    conclusions: tuple[Conclusion, ...] = ()
+
+    @classmethod
+    def read(cls, content: bytes) -> Self:
+        if not content:
+            return cls()
+        _check_size(content)
+        try:
+            fields = json.loads(content)
+            # Checked first: a later format need not validate as this one.
+            if fields["format"] <= FORMAT:
+                review = cls.model_validate_json(content)
+                if len({pin.id for pin in review.pins}) < len(review.pins):
+                    raise ValueError("two pins have the same id")
+                return review
+        except (ValueError, KeyError, TypeError, RecursionError) as why:
+            cause = explain(why) if isinstance(why, ValidationError) else str(why)
+            raise InputError(f"The study's review is damaged: {cause[:200]}.") from why
+        raise InputError(
+            f"The study's review has format {fields['format']}, and this judgeviz reads up to "
+            f"{FORMAT}. Upgrade judgeviz."
+        )
+
+    def encode(self) -> bytes:
+        content = self.model_dump_json().encode()
+        _check_size(content)
+        return content
+
+    def pinned(self, pin: Pin) -> Self:
+        return self._with_pins([*self.pins, pin])
+
+    def edited(self, seen: Pin, title: str, note: str) -> Self:
+        """Where someone else rewrote the same text, both are kept. A pin that was removed
+        meanwhile comes back."""
+        now = self._find(seen) or seen
+        texts = {
+            "title": _merged(seen.title, now.title, title, " / "),
+            "note": _merged(seen.note, now.note, note, "\n\n"),
+        }
+        pins = {pin.id: pin for pin in self.pins} | {seen.id: now.model_copy(update=texts)}
+        return self._with_pins(list(pins.values()))
+
+    def moved(self, seen: Pin, places: int) -> Self:
+        if (now := self._find(seen)) is None:
+            return self
+        others = [pin for pin in self.pins if pin is not now]
+        others.insert(max(0, self.pins.index(now) + places), now)
+        return self._with_pins(others)
+
+    def unpinned(self, seen: Pin) -> Self:
+        now = self._find(seen)
+        if now and (now.title, now.note) != (seen.title, seen.note):
+            raise InputError("Someone has just edited this pin, so it was kept. Read it first.")
+        return self._with_pins([pin for pin in self.pins if pin is not now])
+
+    def concluded(self, conclusion: Conclusion) -> Self:
+        return self.model_copy(update={"conclusions": (*self.conclusions, conclusion)})
+
+    def joined(self, other: "Review") -> Self:
+        """This review, and what only the other has."""
+        added = [found for found in other.conclusions if found not in self.conclusions]
+        both = sorted([*self.conclusions, *added], key=lambda found: found.made.timestamp())
+        pins = [*self.pins, *(pin for pin in other.pins if not self._find(pin))]
+        return self._with_pins(pins).model_copy(update={"conclusions": tuple(both)})
+
+    def _find(self, seen: Pin) -> Pin | None:
+        return next((pin for pin in self.pins if pin.id == seen.id), None)
+
+    def _with_pins(self, pins: list[Pin]) -> Self:
+        if len(pins) > MOST_PINS:
+            raise InputError(f"A study holds at most {MOST_PINS} pins. Remove one first.")
+        return self.model_copy(update={"pins": tuple(pins)})
+
+
+def _merged(seen: str, theirs: str, mine: str, between: str) -> str:
+    if mine == seen:
+        return theirs
+    return mine if theirs in (seen, mine) else between.join(filter(None, (theirs, mine)))
+
+
+def _check_size(content: bytes) -> None:
+    if len(content) > MOST_BYTES:
+        raise InputError(
+            f"The study's review is over the limit of {MOST_BYTES // 1024**2} MB. Pin fewer or "
+            "smaller charts."
+        )

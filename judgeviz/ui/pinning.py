@@ -1,0 +1,81 @@
+"""The button under a chart that pins it to the study's review."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from judgeviz.charts.snapshot import snapshot
+from judgeviz.errors import InputError
+from judgeviz.study.review import Pin
+from judgeviz.ui import html, navigation, shelf
+from judgeviz.ui.access import signed_in_as
+
+_LONGEST_TITLE, LONGEST_NOTE = 300, 5000
+_JUST_SAVED = "saved_by_pinning"
+
+
+@st.fragment
+def offer_pin(figure: go.Figure, description: str, key: str) -> None:
+    popover = st.popover(
+        "Pin",
+        icon=":material/keep:",
+        type="tertiary",
+        size="small",
+        key=f"pin_{key}",
+        on_change="rerun",
+    )
+    if st.session_state.pop(_JUST_SAVED, False):
+        st.toast("Saved to the workspace, and pinned on its Review page.", icon=":material/keep:")
+    # The form is drawn on the run that closes it too, since that run takes its text.
+    if not (popover.open or st.session_state.pop(f"closing_{key}", False)):
+        return
+
+    def close() -> None:
+        st.session_state[f"pin_{key}"], st.session_state[f"closing_{key}"] = False, True
+
+    try:
+        shelved = shelf.open_now()
+        with popover, st.form(f"pin_form_{key}", border=False, width=380):
+            title, note = title_and_note(description, "", key)
+            say_where_it_is_kept(shelved)
+            label = "Pin it" if shelved.key else "Save the study and pin it"
+            if not st.form_submit_button(label, type="primary", on_click=close):
+                return
+        page, settings = navigation.here()
+        pin = Pin(
+            title=title,
+            note=note,
+            page=page,
+            settings=settings,
+            figure=snapshot(figure),
+            author=signed_in_as(),
+        )
+        shelf.change_review(shelved, lambda review: review.pinned(pin))
+    except (InputError, OSError) as why:
+        html.notice(str(why), kind="error")
+        return
+    if not shelved.key:
+        st.session_state[_JUST_SAVED] = True
+        st.rerun()
+    st.toast("Pinned on the Review page.", icon=":material/keep:")
+
+
+def title_and_note(title: str, note: str, key: str) -> tuple[str, str]:
+    typed = st.text_input(
+        "Title", title, max_chars=max(_LONGEST_TITLE, len(title)), key=f"title_{key}"
+    )
+    note = st.text_area(
+        "Note",
+        note,
+        max_chars=max(LONGEST_NOTE, len(note)),
+        placeholder="What should the team see here?",
+        key=f"note_{key}",
+    )
+    return typed.strip() or title, note.strip()
+
+
+def say_where_it_is_kept(shelved: shelf.Shelved) -> None:
+    if not shelved.key:
+        html.caption(
+            f"A review is kept with its study, so {'this one' if shelved.unsaved else 'a copy'} "
+            "goes to the workspace, where all who use this dashboard can open it."
+        )
