@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from judgeviz.arrays import Floats, Ints
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.stats.resampling import CONFIDENCE, Draws, Estimate, Resampler, ratio
 
 
@@ -59,8 +59,15 @@ def vote(item: Ints, level: Ints, study_size: int, ordered: bool, seed: int = 0)
     random = np.random.default_rng(seed)
     coin = random.integers(2**64, size=study_size, dtype=np.uint64)[owner]
     coin *= random.integers(2**64, size=size, dtype=np.uint64)[candidate] | np.uint64(1)
-    order = np.lexsort((coin, distance, -votes, owner))
-    first = order[np.flatnonzero(np.diff(owner[order], prepend=-1))]
+    standing = np.arange(len(cells))
+    for key in (-votes, distance, coin, candidate):
+        standing = standing[_least_of_each(owner[standing], key[standing], study_size)]
     winners = np.full(study_size, -1)
-    winners[owner[first]] = candidate[first]
+    winners[owner[standing]] = candidate[standing]
     return winners
+
+
+def _least_of_each(owner: Ints, key: np.ndarray, owners: int) -> Bools:
+    least = np.full(owners, key.max(initial=0))
+    np.minimum.at(least, owner, key)
+    return key == least[owner]

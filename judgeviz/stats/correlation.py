@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse, stats
 
 from judgeviz.arrays import Floats, Ints
+from judgeviz.stats.products import product
 from judgeviz.stats.ranks import centred_midranks, effect_through_ranks, rank_codes
 from judgeviz.stats.resampling import Draws, Resampler, ratio, standardised
 
@@ -48,7 +49,8 @@ def kendall(item: Ints, x: Floats, y: Floats, resampler: Resampler) -> Draws:
     def statistic(counts: Floats) -> Draws:
         pairs = counts.sum(axis=-1) ** 2
         untied_x, untied_y = (pairs - _dot(margin, margin) for margin in cells.margins(counts))
-        return ratio(_dot(counts @ concordance, counts), np.sqrt(untied_x * untied_y))
+        agreeing = _dot(product(concordance, counts.T).T, counts)
+        return ratio(agreeing, np.sqrt(untied_x * untied_y))
 
     return resampler.of_counts(statistic, item, cells.of_item, cells.size)
 
@@ -88,8 +90,9 @@ def _linearised_kendall(item: Ints, cells: _Cells, resampler: Resampler) -> Draw
     tau = float(stats.kendalltau(*codes).statistic)
     bin_x, bin_y = (((_item_ranks(c) / count + 0.5) * _KENDALL_BINS).astype(int) for c in codes)
     table = np.bincount(bin_x * _KENDALL_BINS + bin_y, minlength=_KENDALL_BINS**2) / count
-    signs = _signs(np.arange(_KENDALL_BINS))
-    concordance = (signs @ table.reshape(signs.shape) @ signs.T)[bin_x, bin_y]
+    # Twice a centred mid-rank is the share below less the share above.
+    table = table.reshape(_KENDALL_BINS, _KENDALL_BINS)
+    concordance = (4 * centred_midranks(centred_midranks(table).T).T)[bin_x, bin_y]
     untied_x, untied_y = (1 - np.bincount(c)[c] / count for c in codes)
     effect = 2 * concordance / np.sqrt(untied_x.mean() * untied_y.mean()) - tau * (
         untied_x / untied_x.mean() + untied_y / untied_y.mean()

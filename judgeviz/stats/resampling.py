@@ -14,6 +14,8 @@ import numpy as np
 from scipy import sparse, special
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.stats.products import product
+from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
 
@@ -50,10 +52,10 @@ class Resampler:
     ) -> None:
         unit = np.arange(np.count_nonzero(chosen))
         if groups is not None:
-            unit = np.unique(groups[chosen], return_inverse=True)[1]
+            unit = rank_codes(groups[chosen])[0]
         self.units = int(unit.max(initial=0)) + 1
         if self.units > MOST_UNITS:
-            unit = (np.random.default_rng(seed).permutation(self.units) % MOST_UNITS)[unit]
+            unit = _blocks(self.units, seed)[unit]
             self.units = MOST_UNITS
         self.size = len(chosen)
         self._unit = np.full(self.size, -1)
@@ -64,7 +66,7 @@ class Resampler:
         """The number of entries, then the sum of each term: one row of Draws each."""
         unit = self._unit[item]
         by_unit = [np.bincount(unit, term, self.units) for term in (None, *terms)]
-        return np.array(by_unit, dtype=float) @ self._weights
+        return product(np.array(by_unit, dtype=float), self._weights)
 
     def mean(self, item: Ints, term: Floats) -> Draws:
         count, total = self.sums(item, term)
@@ -72,7 +74,7 @@ class Resampler:
 
     def counts(self, item: Ints, code: Ints, size: int) -> Floats:
         """How often each code occurs: draws x size."""
-        return (self._by_unit(item, code, size) @ self._weights).T
+        return product(self._by_unit(item, code, size), self._weights).T
 
     def of_counts(
         self, statistic: Callable[[Floats], Draws], item: Ints, code: Ints, size: int
@@ -81,7 +83,7 @@ class Resampler:
         by_unit, step = self._by_unit(item, code, size), max(1, _CELLS_AT_ONCE // size)
         starts = range(0, self._weights.shape[1], step)
         return np.concatenate(
-            [statistic((by_unit @ self._weights[:, at : at + step]).T) for at in starts]
+            [statistic(product(by_unit, self._weights[:, at : at + step]).T) for at in starts]
         )
 
     def linearised(self, value: float, item: Ints, effect: Floats) -> Draws:
@@ -139,6 +141,11 @@ def standardised(values: Floats) -> Floats:
         return np.zeros(len(values))
     centred = (values - values.mean()) / np.ptp(values)
     return centred / centred.std()
+
+
+@lru_cache(maxsize=2)
+def _blocks(units: int, seed: int) -> Ints:
+    return np.random.default_rng(seed).permutation(units) % MOST_UNITS
 
 
 @lru_cache(maxsize=8)

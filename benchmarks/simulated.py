@@ -1,0 +1,36 @@
+"""A large file of simulated judges' scores."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+Kind = Literal["discrete", "continuous", "grouped"]
+
+CONDITIONS, RUNS, ITEMS_A_GROUP = 20, 2, 10
+
+
+def write_scores(path: Path, decisions: int, kind: Kind) -> None:
+    """20 judges, 2 runs and 2 raters, a row a decision, on 1-5 or its continuous range."""
+    random = np.random.default_rng(0)
+    items = decisions // (CONDITIONS * RUNS)
+    quality = random.normal(3, 1, items)
+
+    def rate(shift: float, noise: float) -> np.ndarray:
+        scores = np.clip(quality + random.normal(shift, noise, items), 1, 5)
+        return scores.round(4) if kind == "continuous" else scores.round().astype(int)
+
+    shared = {"item": [f"q{item}" for item in range(items)]}
+    gold = {"gold_1": rate(0, 0.5), "gold_2": rate(0, 0.5)}
+    if kind == "grouped":
+        gold["group"] = np.arange(items) // ITEMS_A_GROUP
+    for judge in range(CONDITIONS):
+        for run in range(RUNS):
+            own = {
+                "judge": f"judge-{judge}",
+                "run": run,
+                "score": rate(judge / 20, 0.4 + judge / 20),
+            }
+            rows = pd.DataFrame(shared | own | gold)
+            rows.to_csv(path, mode="a", header=judge == run == 0, index=False)
