@@ -94,7 +94,8 @@ def main(data: Path, scratch: Path) -> None:
     spec, study = make_spec(data), scratch / "study"
     prepare_study(spec, study)
     plan, judge = Plan(spec, load_study(study)), LocalModel(spec.judges[0])
-    prompts = [[form.prompt(item) for form in plan.forms] for item in plan.items.to_dict("records")]
+    items = plan.items.to_dict("records")
+    prompts = [[arm.form.prompt(item) for arm in plan.arms] for item in items]
     judge.probabilities(prompts[:4])
     if "--profile" in sys.argv:
         with torch.profiler.profile() as profile:

@@ -1,8 +1,8 @@
 """A study's metrics, findings and verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from judgeviz.analysis.evidence import Evidence, gather
 from judgeviz.analysis.findings import Finding, Thresholds, find_faults
 from judgeviz.analysis.gold import GoldSummary, summarise_gold
 from judgeviz.analysis.labels import Labels
+from judgeviz.analysis.probes import gather_probes
 from judgeviz.analysis.ranges import across_ranges
 from judgeviz.analysis.ranking import Ranker
 from judgeviz.analysis.serialise import audit_to_dict
@@ -17,9 +18,13 @@ from judgeviz.analysis.verdict import Verdict, give_verdict
 from judgeviz.arrays import Bools
 from judgeviz.stats.resampling import Estimate, Resampler
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import Experiment, experiment_of, plain_conditions, unprobed
 from judgeviz.study.study import Study
 
+T = TypeVar("T")
+
 _FEW_GROUPS = 20
+_MOST_REMEMBERED = 256
 
 
 @dataclass(frozen=True)
@@ -80,44 +85,68 @@ class Auditor:
     def __init__(self, study: Study, seed: int = 0, thresholds: Thresholds | None = None) -> None:
         self.study, self.seed, self.thresholds = study, seed, thresholds or Thresholds()
         self.labels = Labels(study.conditions)
-        self._ranker = Ranker(study, self._resample, self.thresholds.too_few)
+        self._ranker = Ranker(study, self.resample, self.thresholds.too_few)
         self._conditions: dict[str, ConditionAudit] = {}
         self._gold: dict[str | None, GoldSummary | None] = {}
         self._ranges: dict[Condition, list[Condition]] = {}
-        for condition in study.conditions:
+        self._probes: dict[tuple[Condition, Experiment | None], list[Condition]] = {}
+        self._remembered: dict[Hashable, Any] = {}
+        self.plain = plain_conditions(study.conditions)
+        self._ranked = {condition.id for condition in self.plain}
+        for condition in self.plain:
             self._ranges.setdefault(across_ranges(condition), []).append(condition)
+        for condition in filter(experiment_of, study.conditions):
+            key = unprobed(condition), experiment_of(condition)
+            self._probes.setdefault(key, []).append(condition)
 
     def audit(self, conditions: Sequence[Condition]) -> Audit:
         audited = [self.condition(condition) for condition in conditions]
-        criteria = dict.fromkeys(condition.criterion for condition in conditions)
-        verdicts = [
-            self._verdict([found for found in audited if found.condition.criterion == criterion])
-            for criterion in criteria
-        ]
+        ranked = [condition for condition in conditions if condition.id in self._ranked]
+        criteria = dict.fromkeys(condition.criterion for condition in ranked)
+        verdicts = [self._verdict([c for c in ranked if c.criterion == own]) for own in criteria]
         gold = {criterion: found for criterion in criteria if (found := self.gold(criterion))}
         return Audit(self.study, audited, verdicts, gold, self.warnings())
 
     def condition(self, condition: Condition) -> ConditionAudit:
         if condition.id not in self._conditions:
-            gold = self.gold(condition.criterion)
+            gold, least = self.gold(condition.criterion), self.thresholds.too_few
             evidence = gather(
                 self.study,
                 condition,
                 self.labels.full(condition),
-                self._ranges[across_ranges(condition)],
-                self._resample,
+                self._ranges.get(across_ranges(condition), []),
+                self.resample,
                 gold.metrics["human_alpha"] if gold else Estimate(),
-                self.thresholds.too_few,
+                least,
+                gather_probes(self.study, condition, self.probes, self.resample, least),
             )
-            checks = find_faults(evidence, self.thresholds)
+            checks = find_faults(evidence, self.thresholds) if condition.id in self._ranked else []
             self._conditions[condition.id] = ConditionAudit(**vars(evidence), checks=checks)
         return self._conditions[condition.id]
 
     def gold(self, criterion: str | None) -> GoldSummary | None:
         if criterion not in self._gold:
             ratings = self.study.gold_for(criterion)
-            self._gold[criterion] = summarise_gold(ratings, self._resample) if ratings else None
+            self._gold[criterion] = summarise_gold(ratings, self.resample) if ratings else None
         return self._gold[criterion]
+
+    def probes(self, condition: Condition, experiment: Experiment) -> list[Condition]:
+        """An experiment's arms on a condition. Only option orders can do without a plain one."""
+        if experiment_of(condition) and (experiment != "order" or condition.id not in self._ranked):
+            return []
+        return self._probes.get((unprobed(condition), experiment), [])
+
+    def unreliable(self, conditions: Sequence[Condition]) -> set[str]:
+        audited = (self.condition(condition) for condition in conditions)
+        return {a.condition.id for a in audited if any(f.kind == "unreliable" for f in a.findings)}
+
+    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Any other result on this study, made once while it is among the latest."""
+        if (found := self._remembered.get(key, self)) is self:
+            found = self._remembered[key] = make()
+            for oldest in list(self._remembered)[:-_MOST_REMEMBERED]:
+                self._remembered.pop(oldest, None)
+        return found
 
     def warnings(self) -> list[str]:
         study, warnings = self.study, list(self.study.warnings)
@@ -137,11 +166,10 @@ class Auditor:
         )
         return warnings
 
-    def _verdict(self, audited: list[ConditionAudit]) -> Verdict:
-        findings = {found.condition.id: found.findings for found in audited}
-        unreliable = {key for key, own in findings.items() if "unreliable" in (f.kind for f in own)}
-        ranking = self._ranker.rank([found.condition for found in audited], unreliable)
+    def _verdict(self, conditions: list[Condition]) -> Verdict:
+        findings = {condition.id: self.condition(condition).findings for condition in conditions}
+        ranking = self._ranker.rank(conditions, self.unreliable(conditions))
         return give_verdict(ranking, self.labels, findings, self.thresholds)
 
-    def _resample(self, items: Bools) -> Resampler:
+    def resample(self, items: Bools) -> Resampler:
         return Resampler(items, self.study.groups, self.seed)

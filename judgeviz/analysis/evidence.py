@@ -8,6 +8,7 @@ import numpy as np
 from judgeviz.analysis.comparison import GoldEvidence, Matched, compare
 from judgeviz.analysis.measure import Resample, measure_alone
 from judgeviz.analysis.metrics import METRICS
+from judgeviz.analysis.probes import ProbeEvidence
 from judgeviz.analysis.ranges import RangeShift, largest_range_shift
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
@@ -31,6 +32,7 @@ class Evidence:
     metrics: dict[str, Estimate]
     gold: GoldEvidence | None
     range_shift: RangeShift | None
+    probes: ProbeEvidence
 
 
 def gather(
@@ -41,6 +43,7 @@ def gather(
     resample: Resample,
     human_alpha: Estimate,
     least_items: int,
+    probes: ProbeEvidence,
 ) -> Evidence:
     scores, rows, scale = study.scores(condition), study.decisions_of(condition), condition.scale
     metrics = dict.fromkeys(METRICS, Estimate()) | measure_alone(study, condition, resample)
@@ -67,6 +70,7 @@ def gather(
         metrics=metrics,
         gold=gold,
         range_shift=largest_range_shift(study, condition, other_ranges, resample, least_items),
+        probes=probes,
     )
 
 

@@ -26,6 +26,9 @@ class Thresholds:
     range_sensitive: float = 0.1
     unscored: float = 0.05
     level_mass: float = 0.5
+    slot_preference: float = 0.05
+    deaf_to_noise: float = 0.1
+    surface_sensitive: float = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,11 @@ KINDS = {
     "too_few": "Too few items",
     "collapsed": "Gives only one score",
     "uninformative": "Does not follow gold",
+    "deaf_to_noise": "Does not notice noise",
     "unreliable": "Disagrees with itself",
     "unscored": "Answers off the scale",
+    "slot_preference": "Prefers a position",
+    "surface_sensitive": "Swayed by form",
     "spike": "Has a favourite score",
     "compressed": "Uses too few levels",
     "range_sensitive": "Moves with the range",
@@ -66,6 +72,7 @@ def find_faults(evidence: Evidence, thresholds: Thresholds) -> list[Finding]:
         checks.append(_too_few)
     else:
         checks += [_uninformative, _unreliable, _spike, _compressed, _range_sensitive, _shifted]
+        checks += [_slot_preference, _deaf_to_noise, _surface_sensitive]
     findings = filter(None, (check(evidence, thresholds) for check in checks))
     return sorted(findings, key=lambda finding: list(KINDS).index(finding.kind))
 
@@ -198,6 +205,50 @@ def _shifted(e: Evidence, limit: Thresholds) -> Finding | None:
         f"{e.label} scores {amount} {'levels' if scale.step == 1 else 'points'} "
         f"{_direction(bias)} than gold: {_figure(e, 'bias')}.",
         _calibration_advice(e, limit, "map its scores onto gold's"),
+    )
+
+
+def _slot_preference(e: Evidence, limit: Thresholds) -> Finding | None:
+    if not e.probes.slots:
+        return Finding("slot_preference", "unchecked", "the options, or a pair, in several orders")
+    taste = max(e.probes.slots, key=lambda taste: taste.excess.low)
+    where = f"the {taste.slot} response" if taste.slot.islower() else f"option {taste.slot}"
+    return _above(
+        "slot_preference",
+        taste.excess,
+        limit.slot_preference,
+        f"{e.label} picks {where}, whatever it holds, {100 * taste.excess.value:.0f} points more "
+        "often than its content explains.",
+        "Ask in every order and take the mean, or offer numerals in place of letters.",
+    )
+
+
+def _deaf_to_noise(e: Evidence, limit: Thresholds) -> Finding | None:
+    if not e.probes.responses:
+        return Finding("deaf_to_noise", "unchecked", "gold, and the items under rising noise")
+    found = min(e.probes.responses, key=lambda response: response.fall.high)
+    what = "mean score" if found.measure == "position" else "agreement with gold"
+    return _below(
+        "deaf_to_noise",
+        found.fall,
+        limit.deaf_to_noise,
+        f"{e.label} hardly responds to noise ({found.kind}): up to {found.steps[-1]}, its {what} "
+        f"falls by {METRICS['spearman'].with_interval(found.fall)}.",
+        "It may not be reading what you ask about. Read the samples on the Noise page.",
+    )
+
+
+def _surface_sensitive(e: Evidence, limit: Thresholds) -> Finding | None:
+    if not e.probes.effects:
+        return Finding("surface_sensitive", "unchecked", "the items with harmless changes")
+    effect = max(e.probes.effects, key=lambda effect: _magnitude(effect.shift).low)
+    return _above(
+        "surface_sensitive",
+        _magnitude(effect.shift),
+        limit.surface_sensitive,
+        f"{e.label} scores the same items {abs(effect.shift.value):.0%} of the scale "
+        f"{_direction(effect.shift)} after a harmless change ({effect.kind}).",
+        "Try the correction on the Noise page, or strip such differences before judging.",
     )
 
 

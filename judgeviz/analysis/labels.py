@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import experiment_of, plain_conditions
 from judgeviz.study.scale import Scale, numeral
 
 _SEPARATOR = " \u00b7 "
@@ -10,9 +11,9 @@ _SEPARATOR = " \u00b7 "
 
 class Labels:
     def __init__(self, conditions: Sequence[Condition]) -> None:
-        parts = [_parts(condition) for condition in conditions]
-        keys = dict.fromkeys(key for own in parts for key in own)
-        self._varying = [key for key in keys if len({own.get(key) for own in parts}) > 1]
+        # An experiment's probes do not lengthen the names of the other conditions.
+        self._varying = _varying(plain_conditions(conditions))
+        self._varying_with_probes = _varying(conditions)
 
     def full(self, condition: Condition) -> str:
         return self._join(condition, ())
@@ -27,7 +28,8 @@ class Labels:
     def details(self, condition: Condition, without: tuple[str, ...] = ("criterion",)) -> str:
         """All but the judge."""
         parts = _parts(condition)
-        return _SEPARATOR.join(parts[k] for k in self._varying if k in parts and k not in without)
+        varying = self._varying_with_probes if experiment_of(condition) else self._varying
+        return _SEPARATOR.join(parts[k] for k in varying if k in parts and k not in without)
 
     def _join(self, condition: Condition, without: tuple[str, ...]) -> str:
         names = judge_name(condition.judge), self.details(condition, without)
@@ -43,6 +45,12 @@ def scale_name(scale: Scale) -> str:
     if len(scale.labels) > 3:
         return f"{scale.labels[0]},\u2026,{scale.labels[-1]} ({scale.size})"
     return str(scale)
+
+
+def _varying(conditions: Sequence[Condition]) -> list[str]:
+    parts = [_parts(condition) for condition in conditions]
+    keys = dict.fromkeys(key for own in parts for key in own)
+    return [key for key in keys if len({own.get(key) for own in parts}) > 1]
 
 
 def _parts(condition: Condition) -> dict[str, str]:

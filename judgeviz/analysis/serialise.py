@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from judgeviz.analysis.findings import Finding
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.experiments import experiment_of
 
 if TYPE_CHECKING:
     from judgeviz.analysis.audit import Audit, ConditionAudit
@@ -51,6 +52,7 @@ def _condition(found: "ConditionAudit") -> dict[str, Any]:
         "nominal": not condition.scale.ordered,
         "temperature": condition.temperature,
         "settings": dict(condition.settings),
+        "experiment": experiment_of(condition),
         "items": found.items,
         "matched": gold.matched if gold else 0,
         "unmatched": gold.without_gold if gold else found.scored_items,

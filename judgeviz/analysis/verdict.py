@@ -12,6 +12,9 @@ from judgeviz.study.condition import Condition
 _FAULTS = {
     "unreliable": "disagrees with itself between runs",
     "unscored": "often answers off the scale",
+    "deaf_to_noise": "does not notice noise",
+    "slot_preference": "prefers a position",
+    "surface_sensitive": "is swayed by form",
     "spike": "sits on a favourite score",
     "compressed": "uses too little of the scale",
     "range_sensitive": "moves with the range",

@@ -25,12 +25,64 @@ GOLD_FILL = "rgba(138,144,155,0.30)"
 RULE = "rgba(138,144,155,0.22)"
 CLEAR = "rgba(0,0,0,0)"
 FONT_SIZE = 15
+RULE_LINE = {
+    "type": "line",
+    "layer": "below",
+    "line": {"color": GOLD, "width": 1.5, "dash": "dash"},
+}
+NOTE = {"showarrow": False, "font": {"size": 13, "color": GOLD}}
+_SYMBOLS = (
+    "circle",
+    "square",
+    "diamond",
+    "triangle-up",
+    "triangle-down",
+    "cross",
+    "x",
+    "star",
+    "hexagon",
+)
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+_HATCHES = ("", "/", ".", "x")
 
 
 def judge_colours(conditions: Sequence[Condition]) -> dict[str, str]:
     """Give it all of a study's conditions, so that no filter changes a judge's colour."""
     judges = dict.fromkeys(condition.judge for condition in conditions)
     return dict(zip(judges, cycle(JUDGE_COLOURS), strict=False))
+
+
+def translucent(colour: str, opacity: float) -> str:
+    return f"rgba({','.join(map(str, bytes.fromhex(colour[1:])))},{opacity})"
+
+
+def marker(colour: str, style: int, size: int) -> dict[str, Any]:
+    return {"color": colour, "symbol": _SYMBOLS[style % len(_SYMBOLS)], "size": size}
+
+
+def dash(style: int) -> str:
+    return _DASHES[style % len(_DASHES)]
+
+
+def hatch(style: int) -> str:
+    return _HATCHES[style % len(_HATCHES)]
+
+
+def axis(**settings: Any) -> dict[str, Any]:
+    return {
+        "gridcolor": RULE,
+        "showgrid": True,
+        "zeroline": False,
+        "fixedrange": True,
+        "automargin": True,
+        "tickfont": {"size": 14},
+    } | settings
+
+
+def panel_title(title: str, left: float) -> dict[str, Any]:
+    place = {"x": left, "y": 1, "xref": "paper", "yref": "paper", "yshift": 6}
+    text = {"text": f"<b>{literal(title, 60)}</b>", "font": {"size": 16}, "showarrow": False}
+    return place | text | {"xanchor": "left", "yanchor": "bottom"}
 
 
 def literal(text: str, most: int = 200) -> str:

@@ -9,6 +9,7 @@ from rich.console import Console
 
 from judgeviz.cli.audit import audit_command
 from judgeviz.cli.audit_text import plain
+from judgeviz.cli.diagnose import diagnose_command
 from judgeviz.cli.run import run_command
 from judgeviz.cli.serve import serve_command
 from judgeviz.errors import InputError
@@ -17,6 +18,7 @@ BAD_INPUT = 2
 _COMMANDS: dict[str, Callable[..., None]] = {
     "serve": serve_command,
     "audit": audit_command,
+    "diagnose": diagnose_command,
     "run": run_command,
 }
 

@@ -1,5 +1,6 @@
 """`judgeviz run`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,8 @@ def run_command(
     out: Annotated[Path, typer.Option(metavar="STUDY", help="The study's folder.")],
 ) -> None:
     """Judge items with models. The same command again resumes."""
+    # torch's threads would spin while they wait for a core that another program has.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     spec, console = RunSpec.read(spec_file), Console(stderr=True)
     prepare_study(spec, out)
     columns = (

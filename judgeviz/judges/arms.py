@@ -102,6 +102,7 @@ def _control(spec: RunSpec, column: str, items: pd.DataFrame) -> Form:
         name=spec.task.name,
         instructions=f"Read the text and choose its {name}.",
         item=spec.task.item,
+        cue="Answer:",
         question=f"What is its {name}? Answer with {{range}}.",
     )
     return Form(task, Scale.of_labels(labels, ordered=False), range_first=spec.range_first)
@@ -140,8 +141,8 @@ def _noise(
             for snr in noise.decibels:
                 yield arm(kind, _at(perturb.gaussian, spread / 10 ** (snr / 20)), snr=snr)
     on_numbers = [kind for kind in harmless if kind in ("padding", "markdown", "confidence")]
-    usual = list(harmless) if spread is None else on_numbers
-    for kind in usual if noise.harmless is None else noise.harmless:
+    fitting = harmless if spread is None else on_numbers
+    for kind in fitting if noise.harmless is None else noise.harmless:
         yield arm(kind, perturb.HARMLESS[kind])
     if source := noise.paraphrase_column(column):
         if source not in items and not noise.paraphraser:

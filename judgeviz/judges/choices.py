@@ -4,6 +4,7 @@ from judgeviz.config import Config
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
+from judgeviz.study.condition import Judge
 from judgeviz.study.study import Study
 
 _OTHER_NAMES = {
@@ -30,6 +31,7 @@ def judges_on_offer(
             server=made.get("server"),
             revision=made.get("revision"),
             chat=made.get("chat_template"),
+            twin=study.judges.get(condition.judge, Judge()).twin,
         )
         for condition in study.conditions
         if "model" in (made := condition.provenance)
@@ -42,6 +44,21 @@ def judges_on_offer(
     for judge in judges:
         offered.setdefault(judge.judge_name, judge)
     return offered
+
+
+def twins_on_offer(
+    offered: dict[str, JudgeSpec], preferred: list[str], team: bool
+) -> dict[str, JudgeSpec]:
+    """A base model and its tuned twin. On one's own machine, either can be named from the other."""
+    names = sorted(offered, key=lambda name: name not in preferred)
+    for judge in (offered[name] for name in names):
+        base = JudgeSpec(model=judge.model.removesuffix("-Instruct"))
+        named = base.judge_name in offered or not (team or judge.server)
+        if judge.twin in offered:
+            return {judge.judge_name: judge, str(judge.twin): offered[str(judge.twin)]}
+        if base.model != judge.model and named:
+            return {base.judge_name: offered.get(base.judge_name, base), judge.judge_name: judge}
+    return {}
 
 
 def tasks_on_offer(study: Study) -> dict[str, tuple[Task, dict[str, str]]]:

@@ -11,11 +11,18 @@ from judgeviz.judges.jobs.queue import jobs_in
 from judgeviz.study.condition import Condition
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html, plots
+from judgeviz.ui.rerun_experiment import EXPERIMENTS
 from judgeviz.ui.view import View
 
 _POLL_SECONDS = 2
 _COLUMNS, _MOST_NEW, _MOST_OLD = 4, 12, 2
 _MOST_JOBS = 6
+_WHERE = {
+    None: "New conditions are on the other pages too.",
+    "sweep": "Read the sweep on the Ranges page.",
+    "order": "Read the option orders on the Ranges page.",
+    "noise": "Read the responses on the Noise page.",
+}
 _WORDS = {
     "starting": "Starting",
     "queued": "Waiting for an earlier job",
@@ -47,7 +54,15 @@ def show_jobs(view: View) -> None:
 
 def _show_job(job: Job, state: State) -> None:
     spec, name = job.order.spec, job.folder.name
-    title = f"{', '.join(judge.judge_name for judge in spec.judges)} on {'; '.join(spec.scales)}"
+    asked = "; ".join(spec.scales)
+    if spec.experiment:
+        kind = spec.experiment.kind
+        asked = (
+            EXPERIMENTS[kind].lower()
+            if kind == "sweep"
+            else f"{asked}: {EXPERIMENTS[kind].lower()}"
+        )
+    title = f"{', '.join(judge.judge_name for judge in spec.judges)} on {asked}"
     facts = [_WORDS.get(state.status, state.doing)]
     if state.total:
         facts.append(f"{state.done:,} of {html.counted(state.total, 'call')}")
@@ -77,7 +92,7 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
     new = [condition for condition in study.conditions if condition.id in ids][:_MOST_NEW]
     if not new:
         return
-    others = [c for c in study.conditions if c.id not in ids and c.criterion == new[0].criterion]
+    others = [c for c in auditor.plain if c.id not in ids and c.criterion == new[0].criterion]
     old = sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))[:_MOST_OLD]
     shown = [("Before", condition) for condition in old] + [("New", condition) for condition in new]
     panels = []
@@ -91,9 +106,10 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
         figure, "The new conditions' decisions beside earlier ones", f"job_{job.folder.name}"
     )
     with_gold = any(panel.distribution.gold_counts is not None for panel in panels)
+    experiment = job.order.spec.experiment
     more = f"The first {_MOST_NEW} of {len(ids)} are drawn. " * (len(ids) > _MOST_NEW)
     html.caption(
-        f"{more}New conditions are on Overview and Distributions too.",
+        f"{more}{_WHERE[experiment.kind if experiment else None]}",
         f"{view.gold_name} on the same items." * with_gold,
     )
     judges = tuple(f"{condition.judge} was sampled" for condition in new)

@@ -10,18 +10,21 @@ import streamlit as st
 from judgeviz.config import Config
 from judgeviz.errors import InputError
 from judgeviz.ingest.numbers import to_numbers
-from judgeviz.judges.choices import guess_columns, judges_on_offer, tasks_on_offer
+from judgeviz.judges.choices import guess_columns, judges_on_offer, tasks_on_offer, twins_on_offer
 from judgeviz.judges.estimate import Device
+from judgeviz.judges.presets import Preset
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import PLACEHOLDER, SCALE_WORDS
 from judgeviz.study.condition import Condition
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import Study
+from judgeviz.ui import html
 from judgeviz.ui.access import serves_a_team
+from judgeviz.ui.rerun_experiment import choose_experiment
 
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
-_START = "rerun_start"
+_START, _PRESET = "rerun_start", "rerun_preset"
 _METHODS = {"probabilities": "Level probabilities", "generate": "Free generation"}
 
 
@@ -35,14 +38,21 @@ def choose_spec(
     """It starts as the first of the conditions `like` was judged, where that is known."""
     ordered = sorted(like, key=lambda condition: condition != st.session_state.get(_START))
     earlier = next((condition for condition in ordered if "task" in condition.provenance), None)
+    preset: Preset = st.session_state.get(_PRESET) or Preset()
+    if preset.purpose:
+        html.notice(
+            f"Set up to show {preset.purpose}. Check the settings, and start.", kind="success"
+        )
     task, fields = _choose_task(study)
-    judges = _choose_judges(study, earlier, config, device)
+    judges = _choose_judges(study, earlier, preset, config, device)
+    experiment = choose_experiment(study, fields, judges, preset.experiment)
     left, right = st.columns(2)
     used = [str(c.scale) for c in study.conditions if c.variant == task["name"]]
     scales = left.multiselect(
         "Ranges",
-        list(dict.fromkeys([task["scale"], *used, *_RANGES])),
-        [_first_range(task["scale"], used)],
+        list(dict.fromkeys([task["scale"], *used, *_RANGES, *preset.scales])),
+        list(preset.scales) or [_first_range(task["scale"], used)],
+        disabled=experiment == {"kind": "sweep"},
         accept_new_options=True,
         select_all=False,
         help="Pick some, or type your own: 0-10, 1-5:0.5, or words from low to high.",
@@ -52,13 +62,13 @@ def choose_spec(
     temperatures = right.multiselect(
         "Temperatures",
         list(dict.fromkeys([*_TEMPERATURES, first])),
-        [first],
+        list(preset.temperatures) or [first],
         accept_new_options=True,
         select_all=False,
         **_kept("temperatures"),
     )
     numbers = to_numbers(pd.Index(temperatures, dtype="str"))
-    options = _choose_options()
+    options = _choose_options(preset.runs) | {"experiment": experiment}
     if len(study.criteria) > 1 or any(study.criteria):
         known = [criterion for criterion in study.criteria if criterion]
         index = known.index(task["criterion"]) if task["criterion"] in known else 0
@@ -72,11 +82,11 @@ def choose_spec(
     return RunSpec.of(asked | options | {"temperatures": numbers.tolist()})
 
 
-def start_from(condition: Condition) -> None:
-    """Reset the form, so that it opens on this condition's judge."""
+def start_from(condition: Condition, preset: Preset | None = None) -> None:
+    """Reset the form, so that it opens on this condition's judge, and on a preset's settings."""
     for key in [key for key in st.session_state if str(key).startswith("rerun_")]:
         del st.session_state[key]
-    st.session_state[_START] = condition
+    st.session_state[_START], st.session_state[_PRESET] = condition, preset
 
 
 def _first_range(usual: str, used: list[str]) -> str:
@@ -116,11 +126,13 @@ def _choose_task(study: Study) -> tuple[dict[str, Any], dict[str, str]]:
 
 
 def _choose_judges(
-    study: Study, earlier: Condition | None, config: Config, device: Device | None
+    study: Study, earlier: Condition | None, preset: Preset, config: Config, device: Device | None
 ) -> list[JudgeSpec]:
     team = serves_a_team()
     offered = judges_on_offer(study, config, device, team)
     default = [earlier.judge] if earlier and earlier.judge in offered else list(offered)[:1]
+    if preset.twins and (pair := twins_on_offer(offered, default, team)):
+        offered, default = offered | pair, list(pair)
     names = st.multiselect(
         "Models",
         list(offered),
@@ -133,10 +145,10 @@ def _choose_judges(
     return [offered.get(name) or JudgeSpec(model=name.strip() or "?") for name in names]
 
 
-def _choose_options() -> dict[str, Any]:
+def _choose_options(first_runs: int) -> dict[str, Any]:
     runs, top_p, method = st.columns([1, 1, 2])
     options: dict[str, Any] = {
-        "runs": runs.number_input("Runs", 1, 1000, 3, **_kept("runs")),
+        "runs": runs.number_input("Runs", 1, 1000, first_runs, **_kept("runs")),
         "top_p": round(top_p.number_input("Top-p", 0.05, 1.0, 1.0, 0.05, **_kept("top_p")), 4),
         "method": method.selectbox(
             "How to judge",

@@ -6,6 +6,7 @@ from functools import cached_property
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, Auditor
+from judgeviz.analysis.diagnose.diagnosis import Diagnosis
 from judgeviz.charts.theme import judge_colours
 from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition
@@ -26,7 +27,7 @@ _VIEW = "view"
 
 @dataclass(frozen=True)
 class View:
-    """`conditions` are those that the filters leave, all of one criterion."""
+    """`conditions` are those that the filters leave, all of one criterion and none a probe."""
 
     shelved: shelf.Shelved
     auditor: Auditor
@@ -43,6 +44,10 @@ class View:
     @property
     def gold_name(self) -> str:
         return f"Gold ({self.study.gold_source})" if self.study.gold_source else "Gold"
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return Diagnosis(self.auditor, self.conditions)
 
     def label(self, condition: Condition) -> str:
         return self.auditor.labels.within_criterion(condition)
@@ -73,7 +78,7 @@ def choose_view() -> None:
             st.rerun()
         st.stop()
     with st.sidebar:
-        st.session_state[_VIEW] = View(shelved, auditor, _filter(auditor.study))
+        st.session_state[_VIEW] = View(shelved, auditor, _filter(auditor.plain))
         if auditor.study.description:
             html.caption(auditor.study.description)
         if has_sign_in():
@@ -93,14 +98,14 @@ def _choose_study() -> shelf.Shelved:
     return studies[st.sidebar.selectbox("Study", list(studies), key="study", bind="query-params")]
 
 
-def _filter(study: Study) -> list[Condition]:
-    conditions = list(study.conditions)
-    if len(study.criteria) > 1:
-        names = [criterion or _NO_CRITERION for criterion in study.criteria]
+def _filter(offered: list[Condition]) -> list[Condition]:
+    conditions = offered
+    names = list(dict.fromkeys(condition.criterion or _NO_CRITERION for condition in offered))
+    if len(names) > 1:
         chosen = st.selectbox("Criterion", names, key="criterion", bind="query-params")
         conditions = [c for c in conditions if (c.criterion or _NO_CRITERION) == chosen]
     for key, title in _FILTERS.items():
-        options = list(dict.fromkeys(_value(condition, key) for condition in study.conditions))
+        options = list(dict.fromkeys(_value(condition, key) for condition in offered))
         if len(options) > 1:
             kept = st.multiselect(title, options, key=key, bind="query-params", placeholder="All")
             conditions = [c for c in conditions if not kept or _value(c, key) in kept]
@@ -113,12 +118,12 @@ def _value(condition: Condition, key: str) -> str:
 
 
 def _facts(view: View) -> list[str]:
-    study, shown = view.study, len(view.conditions)
-    conditions = html.counted(len(study.conditions), "condition")
+    study, shown, plain = view.study, len(view.conditions), len(view.auditor.plain)
+    conditions = html.counted(plain, "condition")
     facts = [
         html.counted(len(study.items), "item"),
         html.counted(len(view.colours), "judge"),
-        conditions if shown == len(study.conditions) else f"{shown} of {conditions}",
+        conditions if shown == plain else f"{shown} of {conditions}",
     ]
     gold = study.gold_for(view.conditions[0].criterion if view.conditions else None)
     if gold is None:

@@ -103,7 +103,7 @@ def test_free_generation_keeps_answers_and_does_not_depend_on_the_batch(judge, s
     assert study.decisions["answer"].nunique() > 1
     assert (study.decisions["score"].isna() == study.decisions["reason"].notna()).all()
 
-    form = Plan(run, study).forms[0]
+    form = Plan(run, study).arms[0].form
     short, long = (Request(form.prompt({"review": "Bad. " * n}), 1.0, 0.9, 6, 7) for n in (1, 9))
     assert chat_model.generate([short, long])[0] == chat_model.generate([short])[0]
 
@@ -137,7 +137,7 @@ def test_a_long_item_is_unscored_or_shortened_and_never_loses_the_question(
     assert audit(skipped).conditions[0].reasons == {TOO_LONG: 3}
     assert "For 3 decisions, the item was shortened to fit the model." in audit(shortened).warnings
     prompt, _ = fit_prompt(
-        Plan(shortening, shortened).forms[0], {"review": text}, shortening, chat_model
+        Plan(shortening, shortened).arms[0].form, {"review": text}, shortening, chat_model
     )
     assert prompt.text.endswith("from 1 to 5.")
     assert 100 < len(chat_model.tokens.encode(prompt)) <= 120

@@ -1,0 +1,281 @@
+"""Every table of the Ranges, Reliability and Noise pages, for a notebook as for a page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.audit import Auditor
+from judgeviz.analysis.diagnose import (
+    agreement,
+    alignment,
+    granularity,
+    guides,
+    noise,
+    order,
+    runs,
+    width,
+)
+from judgeviz.analysis.diagnose.correction import correct, correction_rows
+from judgeviz.analysis.findings import Thresholds
+from judgeviz.analysis.slices import slices
+from judgeviz.analysis.tidy import Row, tidy
+from judgeviz.errors import InputError
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import CONTROL, PAIR_ORDER, experiment_of, unprobed
+from judgeviz.study.study import Study
+
+P = ParamSpec("P")
+TABLES: dict[str, str] = {}
+_MOST_SLICES = 24
+
+
+def diagnose(study: Study, *, seed: int = 0, thresholds: Thresholds | None = None) -> "Diagnosis":
+    """The five studies of judge bias. Each method gives a DataFrame, which is empty where the
+    study lacks the conditions that it needs."""
+    auditor = Auditor(study, seed, thresholds)
+    return Diagnosis(auditor, auditor.plain)
+
+
+def _table(
+    rows: Callable[Concatenate["Diagnosis", P], Any],
+) -> Callable[Concatenate["Diagnosis", P], pd.DataFrame]:
+    """Rows as a table, which the auditor remembers."""
+    TABLES[rows.__name__] = " ".join(str(rows.__doc__).split())
+
+    @wraps(rows)
+    def table(self: "Diagnosis", /, *args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
+        key = rows.__name__, tuple(self.conditions), args, tuple(kwargs.items())
+        return self.auditor.remember(key, lambda: tidy(rows(self, *args, **kwargs))).copy()
+
+    return table
+
+
+class Diagnosis:
+    def __init__(self, auditor: Auditor, conditions: Sequence[Condition]) -> None:
+        self.auditor, self.conditions = auditor, list(conditions)
+        self.study, self._resample = auditor.study, auditor.resample
+
+    def only(self, *conditions: Condition) -> "Diagnosis":
+        return Diagnosis(self.auditor, conditions)
+
+    @_table
+    def positions(self) -> Iterator[Row]:
+        """Where each judge places the items on each range."""
+        for own in self._by_criterion():
+            for ranges in width.on_several_ranges(own).values():
+                for c in ranges:
+                    found = self.auditor.condition(c)
+                    figures = width.position_figures(self.study, c, ranges, self._resample)
+                    shape = {
+                        n: found.metrics[n] for n in ("top_share", "effective_levels", "kurtosis")
+                    }
+                    yield self._named(c) | figures | {"favourite": found.favourite} | shape
+
+    @_table
+    def numerals(self) -> Iterator[Row]:
+        """Each level's share of the decisions, by position and by numeral."""
+        for c in (c for c in self.conditions if c.scale.ordered):
+            yield from (self._named(c) | row for row in width.numeral_rows(self.study, c))
+
+    @_table
+    def favourites(self) -> Iterator[Row]:
+        """Each judge's taste for each numeral, over the ranges that offer it."""
+        if len(numerals := self.numerals()):
+            yield from width.favourite_numerals(self.study, numerals).to_dict("records")
+
+    @_table
+    def families(self) -> Iterator[Row]:
+        """How alike two judges' tastes for numerals are, within and between families."""
+        if len(favourites := self.favourites()):
+            yield from width.family_likeness(favourites).to_dict("records")
+
+    @_table
+    def alignment(self, by: str | None = None) -> Iterator[Row]:
+        """Each instruction-tuned model less its base twin, on all items or `by` slice."""
+        for pair in alignment.twin_conditions(self.study, self.conditions):
+            for name, items in self._slices(by).items() if pair[1] in self.auditor.plain else ():
+                if row := alignment.twin_differences(self.study, pair, items, self._resample):
+                    yield self._named(pair[1]) | {"base": pair[0].judge, "slice": name} | row
+
+    @_table
+    def gold_free(self) -> Iterator[Row]:
+        """The ranking without gold, beside kurtosis and the agreement with gold that each has."""
+        for own in self._by_criterion():
+            unreliable = self.auditor.unreliable(own)
+            for place, rank in enumerate(guides.rank_without_gold(self.auditor, own), 1):
+                metrics = self.auditor.condition(rank.condition).metrics
+                yield (
+                    self._named(rank.condition)
+                    | {"place": place, "level_use": rank.estimate}
+                    | {"unreliable": rank.condition.id in unreliable}
+                    | {name: metrics[name] for name in ("self_alpha", "kurtosis", "spearman")}
+                )
+
+    @_table
+    def guides(self) -> Iterator[Row]:
+        """How well each gold-free guide foretells Spearman with gold, over the conditions."""
+        for own in self._by_criterion():
+            rows = guides.guide_rows(self.auditor, own)
+            yield from ({"criterion": own[0].criterion} | row for row in rows)
+
+    @_table
+    def sweep(self) -> Iterator[Row]:
+        """Decision and soft utilization against the number of levels."""
+        for c in granularity.swept(self.study, self.conditions):
+            yield self._named(c) | granularity.sweep_figures(self.study, c, self._resample)
+
+    @_table
+    def orders(self) -> Iterator[Row]:
+        """For each option order: the favourite slot, accuracy and the middle level's shares."""
+        for trial, named in self._trials():
+            taste = order.slot_shares(trial, self._resample)[1]
+            figures = order.trial_figures(self.study, trial, self._resample)
+            yield named | {"favourite_slot": taste.slot, "slot_excess": taste.excess} | figures
+
+    @_table
+    def slots(self) -> Iterator[Row]:
+        """For each option order: the share of decisions that each slot and each level takes."""
+        for trial, named in self._trials():
+            scale, shares = trial.scores.scale, order.slot_shares(trial, self._resample)[0]
+            levels = np.bincount(scale.bin(trial.scores.value), minlength=scale.size)
+            for at, (slot, share) in enumerate(zip(trial.slot_names, shares, strict=True)):
+                level = {"level": scale.names[at], "level_share": levels[at] / levels.sum()}
+                yield named | {"slot": slot, "slot_share": share} | level
+
+    @_table
+    def self_agreement(self) -> Iterator[Row]:
+        """Alpha among runs at each level of measurement, and raw beside chance agreement."""
+        for c in self.conditions:
+            if (scores := self.study.scores(c)).counts.max(initial=0) > 1:
+                row = agreement.coder_agreement(scores, self._resample)
+                reliable = self.auditor.thresholds.unreliable
+                needed = runs.runs_to_be_reliable(row["interval"].value, reliable)
+                yield self._named(c) | row | {"runs_to_be_reliable": needed}
+
+    @_table
+    def people(self) -> Iterator[Row]:
+        """The same among gold's raters."""
+        for criterion in (own[0].criterion for own in self._by_criterion()):
+            if (gold := self.study.gold_for(criterion)) and gold.counts.max() > 1:
+                yield {"criterion": criterion} | agreement.coder_agreement(gold, self._resample)
+
+    @_table
+    def between(self, among: tuple[Condition, ...] | None = None) -> Iterator[Row]:
+        """Alpha of people with people, and of each judge with itself, people and other judges."""
+        for c in self.conditions:
+            metrics, scores = self.auditor.condition(c).metrics, self.study.scores(c)
+            kinds = {"human_alpha": "people with people", "gold_alpha": "with people"}
+            for name, kind in (kinds | {"self_alpha": "with itself"}).items():
+                if metrics[name].defined:
+                    yield self._named(c) | {"between": kind, "other": None, "alpha": metrics[name]}
+            alike = [o for o in among or self.auditor.plain if o.criterion == c.criterion]
+            for other in agreement.peers(c, alike):
+                alpha = agreement.alpha_between(scores, self.study.scores(other), self._resample)
+                yield self._named(c) | {"between": "with", "other": other.judge, "alpha": alpha}
+
+    @_table
+    def annotator_test(self, epsilon: float = 0.2) -> Iterator[Row]:
+        """Whether each judge could stand in for a rater, given `epsilon` for being cheaper."""
+        for c in self.conditions:
+            if test := agreement.annotator_test(self.study, c, epsilon):
+                yield self._named(c) | vars(test) | {"passes": test.passes}
+
+    @_table
+    def votes(self) -> Iterator[Row]:
+        """Greedy against one run against a vote of k."""
+        for c in self.conditions:
+            rows = runs.vote_rows(self.study, c, self._resample, self.auditor.seed)
+            yield from (self._named(c) | row for row in rows)
+
+    @_table
+    def temperatures(self) -> Iterator[Row]:
+        """Reliability and accuracy against temperature."""
+        for c in self.conditions:
+            rows = runs.temperature_rows(self.study, c, self._resample, self.auditor.seed)
+            yield from (self._named(c) | row for row in rows)
+
+    @_table
+    def pairs(self) -> Iterator[Row]:
+        """The share of pairwise verdicts that flip when the order does."""
+        for c in self.conditions:
+            other = order.other_order(c, self.study.conditions)
+            if other and (other not in self.conditions or str(c.settings[PAIR_ORDER]) in "abAB"):
+                yield self._named(c) | order.pair_figures(self.study, [c, other], self._resample)
+
+    @_table
+    def responses(self, lowers_quality: bool | None = None) -> Iterator[Row]:
+        """Agreement with gold, and the mean score, at each step of each noise."""
+        for c, found in self._responses(lowers_quality):
+            for step, agrees, position in zip(
+                found.steps, found.agreement, found.position, strict=True
+            ):
+                named = self._named(c) | {"noise": found.kind, "step": step}
+                yield named | {"agreement": agrees, "position": position}
+
+    @_table
+    def slopes(self, lowers_quality: bool | None = None) -> Iterator[Row]:
+        """The slope test of each noise, with its verdict."""
+        for c, found in self._responses(lowers_quality):
+            figures = {n: getattr(found, n) for n in ("items", "measure", "fall", "p_value")}
+            verdict = found.verdict(self.auditor.thresholds.deaf_to_noise)
+            yield self._named(c) | {"noise": found.kind} | figures | {"verdict": verdict}
+
+    @_table
+    def harmless(self) -> Iterator[Row]:
+        """How far each harmless change moves the scores."""
+        for c in self.conditions:
+            found = noise.effects(self.study, c, self.auditor.probes(c, "noise"), self._resample)
+            yield from (self._named(c) | vars(effect) for effect in found)
+
+    @_table
+    def correction(self) -> Iterator[Row]:
+        """Before and after subtracting the surface's part, on items that the fit did not see."""
+        auditor = self.auditor
+        for c in self.conditions:
+            probes, least = auditor.probes(c, "noise"), auditor.thresholds.too_few
+            if found := correct(self.study, c, probes, least, auditor.seed):
+                rows = correction_rows(self.study, c, found, self._resample)
+                yield from (self._named(c) | row for row in rows)
+
+    def _named(self, condition: Condition) -> Row:
+        return {
+            "id": condition.id,
+            "label": self.auditor.labels.within_criterion(condition),
+            "judge": condition.judge,
+            "criterion": condition.criterion,
+            "scale": str(condition.scale),
+        }
+
+    def _by_criterion(self) -> list[list[Condition]]:
+        criteria = dict.fromkeys(condition.criterion for condition in self.conditions)
+        return [[c for c in self.conditions if c.criterion == own] for own in criteria]
+
+    def _slices(self, column: str | None) -> dict[str, np.ndarray]:
+        items = self.study.items
+        if column is None:
+            return {"all items": np.ones(len(items), dtype=bool)}
+        sliced = slices(items[column]) if column in items else None
+        if sliced is None or len(sliced.cat.categories) > _MOST_SLICES:
+            raise InputError(f'"{column}" is not an item column with up to {_MOST_SLICES} values.')
+        return {name: (sliced == name).to_numpy() for name in sliced.cat.categories}
+
+    def _trials(self) -> Iterator[tuple[order.Trial, Row]]:
+        judges = {(condition.judge, condition.criterion) for condition in self.conditions}
+        probes = [c for c in self.study.conditions if experiment_of(c) == "order"]
+        for trial in order.trials(
+            self.study, [c for c in probes if (c.judge, c.criterion) in judges]
+        ):
+            c = trial.condition
+            task = f"{c.settings[CONTROL]} (control)" if CONTROL in c.settings else str(c.scale)
+            label = self.auditor.labels.across_scales(unprobed(c))
+            yield trial, self._named(c) | {"label": label, "task": task, "design": trial.design}
+
+    def _responses(self, lowers: bool | None) -> Iterator[tuple[Condition, noise.Response]]:
+        least = self.auditor.thresholds.too_few
+        for c in self.conditions:
+            probes = self.auditor.probes(c, "noise")
+            for found in noise.responses(self.study, c, probes, self._resample, least, lowers):
+                yield c, found

@@ -1,0 +1,161 @@
+"""A taste for a slot, parted from a taste for a level (after Gao et al., arXiv 2609.38827)."""
+
+import string
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.draws import metric_draws, metric_estimate, usable_gold
+from judgeviz.analysis.measure import Resample
+from judgeviz.analysis.tidy import Row
+from judgeviz.arrays import Floats, Ints
+from judgeviz.mitigate.readouts import one_each
+from judgeviz.stats import shape
+from judgeviz.stats.agreement import share, vote
+from judgeviz.stats.resampling import Estimate
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import CONTROL, OPTIONS, PAIR_ORDER, without_settings
+from judgeviz.study.grid import Grid
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+
+@dataclass(frozen=True)
+class SlotTaste:
+    """The slot that is chosen most, and its share above what the taste for levels explains."""
+
+    slot: str
+    excess: Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Decisions made under several orders. `offered` is decision x slot: the level there."""
+
+    condition: Condition
+    design: str
+    scores: Ratings
+    offered: Ints
+
+    @property
+    def slot_names(self) -> list[str]:
+        size = self.offered.shape[1]
+        return list(string.ascii_uppercase[:size]) if size <= 26 else list(map(str, range(size)))
+
+
+def trials(study: Study, probes: Sequence[Condition]) -> list[Trial]:
+    """Conditions that each spell out one order pool into one trial."""
+    pooled: dict[tuple[Condition, str], list[Condition]] = {}
+    for probe in probes:
+        named = str(probe.settings[OPTIONS])
+        design = named if _order(named, probe.scale) is None else "as given"
+        pooled.setdefault((without_settings(probe, OPTIONS), design), []).append(probe)
+    found = (_trial(study, own, design) for (_, design), own in pooled.items())
+    return [trial for trial in found if len(trial.scores)]
+
+
+def slot_shares(trial: Trial, resample: Resample) -> tuple[list[Estimate], SlotTaste]:
+    scores, size = trial.scores, trial.offered.shape[1]
+    resampler, level = resample(scores.covered), scores.scale.bin(scores.value)
+    slot = (trial.offered == level[:, None]).argmax(axis=1)
+    chosen = shape.shares(resampler.counts(scores.item, slot, size))
+    liked = shape.shares(resampler.counts(scores.item, level, size))
+    placed = [shape.shares(resampler.counts(scores.item, at, size)) for at in trial.offered.T]
+    excess = chosen - np.array([(liked * there).sum(axis=-1) for there in placed]).T
+    top = int(excess[0].argmax())
+    taste = SlotTaste(trial.slot_names[top], resampler.estimate(excess[:, top]))
+    return [resampler.estimate(draws, (0, 1)) for draws in chosen.T], taste
+
+
+def trial_figures(study: Study, trial: Trial, resample: Resample) -> Row:
+    """An even scale's middle is its two central levels."""
+    scores, gold = trial.scores, _truth(study, trial.condition)
+    scale, resampler = scores.scale, resample(scores.covered)
+    level = scale.bin(scores.value)
+    figures: Row = {}
+    for name in ("level_use", "utilization"):
+        draws = metric_draws(name, scores, gold, resampler)
+        figures[name] = metric_estimate(name, draws, resampler)
+    middle = (np.abs(np.arange(scale.size) - (scale.size - 1) / 2) < 1).astype(float)
+    has_middle = scale.ordered and scale.size > 2
+    if has_middle:
+        figures["middle_of_decisions"] = share(scores.item, middle[level], resampler)
+    if gold is None:
+        return figures
+    rated = scale.bin(Grid(scale, gold.scale).in_judge_units(gold.value))
+    truth = vote(gold.item, rated, gold.study_size, scale.ordered)[scores.item]
+    known, wrong = truth >= 0, (truth >= 0) & (truth != level)
+    figures["right"] = share(scores.item[known], (~wrong[known]).astype(float), resampler)
+    if has_middle:
+        figures["middle_of_gold"] = share(scores.item[known], middle[truth[known]], resampler)
+        figures["middle_of_errors"] = share(scores.item[wrong], middle[level[wrong]], resampler)
+    return figures
+
+
+def other_order(condition: Condition, among: Sequence[Condition]) -> Condition | None:
+    """The same pairwise question with the two responses in each other's place."""
+    order = str(condition.settings.get(PAIR_ORDER)).lower()
+    if order not in ("ab", "ba"):
+        return None
+    alike = (c for c in among if str(c.settings.get(PAIR_ORDER)).lower() == order[::-1])
+    own = without_settings(condition, PAIR_ORDER)
+    return next((c for c in alike if without_settings(c, PAIR_ORDER) == own), None)
+
+
+def pair_figures(study: Study, pair: Sequence[Condition], resample: Resample) -> Row:
+    """From the first run in each order. `flips` is any change of verdict, and `reversals` those
+    from one response to the other. `first_slot` is its share of the verdicts, ties split."""
+    ab, ba = (study.scores(c) for c in sorted(pair, key=lambda c: str(c.settings[PAIR_ORDER])))
+    items = np.flatnonzero(both := ab.covered & ba.covered)
+    resampler, scale = resample(both), ab.scale
+    first, then = (
+        (own.keep(own.turn == 0).means[items] - scale.low) / scale.width for own in (ab, ba)
+    )
+    return {
+        "items": len(items),
+        "flips": share(items, (first != then).astype(float), resampler),
+        "reversals": share(items, ((first - 0.5) * (then - 0.5) < 0).astype(float), resampler),
+        "first_slot": resampler.estimate(resampler.mean(items, (1 - first + then) / 2), (0, 1)),
+    }
+
+
+def pair_taste(figures: Row) -> SlotTaste:
+    first = figures["first_slot"]
+    if first.value < 0.5:
+        return SlotTaste("second", Estimate(0.5 - first.value, 0.5 - first.high, 0.5 - first.low))
+    return SlotTaste("first", Estimate(first.value - 0.5, first.low - 0.5, first.high - 0.5))
+
+
+def _trial(study: Study, conditions: list[Condition], design: str) -> Trial:
+    scale = conditions[0].scale
+    rows = pd.concat(
+        [study.decisions_of(c).assign(order=str(c.settings[OPTIONS])) for c in conditions]
+    )
+    codes, spelled = pd.factorize(rows["shown"].astype("str").fillna(rows["order"]))
+    orders = [_order(text, scale) or [-1] * scale.size for text in spelled]
+    offered = np.array(orders, dtype=np.int64).reshape(-1, scale.size)[codes]
+    kept = (offered[:, 0] >= 0) & rows["score"].notna().to_numpy()
+    run = pd.factorize(pd.MultiIndex.from_frame(rows[["order", "run"]]))[0]
+    item, value = rows["item"].array.codes.astype(np.int64), rows["score"].to_numpy()
+    scores = Ratings(scale, len(study.items), item[kept], run[kept], value[kept])
+    return Trial(conditions[0], design, scores, offered[kept])
+
+
+def _order(text: str, scale: Scale) -> list[int] | None:
+    """The levels of a list such as "3,1,2", if it names each once."""
+    names = [name.casefold() for name in scale.names]
+    listed = [part.strip() for part in text.casefold().replace(";", ",").split(",")]
+    listed = listed if len(listed) > 1 else text.casefold().split()
+    return [names.index(name) for name in listed] if sorted(listed) == sorted(names) else None
+
+
+def _truth(study: Study, condition: Condition) -> Ratings | None:
+    """A control's right answers are a column of the items."""
+    column = condition.settings.get(CONTROL)
+    if column not in study.items:
+        return usable_gold(study, condition)
+    levels: Floats = pd.Index(condition.scale.names).get_indexer(study.items[column]).astype(float)
+    return one_each(np.where(levels < 0, np.nan, levels), condition.scale)

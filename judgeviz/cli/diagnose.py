@@ -1,0 +1,62 @@
+"""`judgeviz diagnose`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from judgeviz.analysis.diagnose.diagnosis import TABLES, diagnose
+from judgeviz.analysis.readable import readable
+from judgeviz.cli import options
+from judgeviz.cli.audit_text import plain
+from judgeviz.errors import InputError
+
+
+def diagnose_command(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables or studies.")],
+    tables: Annotated[
+        list[str], typer.Option("--table", metavar="NAME", help=f"Repeatable: {', '.join(TABLES)}.")
+    ],
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Slices `alignment`.")] = None,
+    gold: options.Gold = None,
+    scale: options.ScaleText = None,
+    gold_scale: options.GoldScale = None,
+    nominal: options.Nominal = False,
+    sheet: options.Sheet = None,
+    humans: options.Humans = None,
+    mapped: options.Map = None,
+    seed: options.Seed = 0,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+) -> None:
+    """Print tables of the Ranges, Reliability and Noise pages."""
+    if unknown := [name for name in tables if name not in TABLES]:
+        raise InputError(f'"{unknown[0]}" is not a table. They are: {", ".join(TABLES)}.')
+    study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
+    diagnosis = diagnose(study, seed=seed)
+    found = {
+        name: diagnosis.alignment(by) if name == "alignment" else getattr(diagnosis, name)()
+        for name in tables
+    }
+    if as_json:
+        rows = {name: json.loads(table.to_json(orient="records")) for name, table in found.items()}
+        print(json.dumps(rows, indent=1))
+        return
+    for name, table in found.items():
+        print_table(TABLES[name], readable(table))
+
+
+def print_table(title: str, rows: pd.DataFrame) -> None:
+    console = Console()
+    console = console if console.is_terminal else Console(width=260)
+    console.print(plain(title, "bold"))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in rows:
+        table.add_column(plain(column), overflow="fold")
+    for row in rows.itertuples(index=False):
+        table.add_row(*map(plain, row))
+    console.print(table if len(rows) else "The study lacks the conditions for this table.")

@@ -1,0 +1,74 @@
+"""The Ranges page: choosing a judge without gold."""
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.tidy import estimate_in
+from judgeviz.charts.curves import Plot, curves
+from judgeviz.ui import html, plots
+from judgeviz.ui.studying import by_judge, figure_in, show_table
+from judgeviz.ui.view import View
+
+_KURTOSIS_TICKS = np.array([-2, -1, 0, 1, 3, 10, 30, 100, 300, 1000])
+
+
+def show_guides(view: View) -> None:
+    ranking, guides = view.diagnosis.gold_free(), view.diagnosis.guides()
+    first = ranking.iloc[0]
+    if first["unreliable"] or not estimate_in(first, "level_use").defined:
+        html.lead(
+            "Without gold, no condition can be recommended.", "None is both reliable and varied."
+        )
+    else:
+        html.lead(
+            f"Without gold, you would choose {first['label']}.", _against_gold(ranking, guides)
+        )
+    if len(guides):
+        _show_scatter(view, ranking.dropna(subset="spearman"), guides.set_index("guide"))
+        html.section(
+            "How well each guide foretells agreement with gold",
+            "Its correlation with Spearman over the conditions, and the Spearman of its "
+            "first choice.",
+        )
+        show_table(guides.drop(columns="criterion"), (), "guides")
+    html.section(
+        "The ranking without gold",
+        "By level use on one grid. A coin flip would win that, so unreliable conditions go last.",
+    )
+    shown = ["place", "label", "level_use", "unreliable", "self_alpha", "kurtosis", "spearman"]
+    show_table(ranking, shown, "gold_free")
+
+
+def _against_gold(ranking: pd.DataFrame, guides: pd.DataFrame) -> str:
+    if pd.isna(ranking["spearman"].iloc[0]):
+        return "This is weak evidence: a full use of the scale says nothing of being right."
+    said = (
+        f"Gold gives it a Spearman of {ranking['spearman'].iloc[0]:.2f}, and the best condition "
+        f"{ranking['spearman'].max():.2f}."
+    )
+    for _, row in guides.iterrows():
+        if row["guide"] == "gold_free_ranking":
+            said += f" The two rankings correlate {figure_in(row, 'spearman')}."
+    return said
+
+
+def _show_scatter(view: View, rated: pd.DataFrame, guides: pd.DataFrame) -> None:
+    rated = rated.assign(stretched=np.arcsinh(rated["kurtosis"]))
+    stretched = {
+        "tickvals": np.arcsinh(_KURTOSIS_TICKS).tolist(),
+        "ticktext": list(map(str, _KURTOSIS_TICKS)),
+    }
+    panels = [
+        Plot(
+            f"Spearman against {name}"
+            + (f": {guides['spearman'][guide]:.2f} by rank" if guide in guides.index else ""),
+            name.capitalize(),
+            by_judge(view, rated, x, "spearman", kind="points"),
+            x_axis=axis,
+        )
+        for guide, name, x, axis in (
+            ("kurtosis", "kurtosis", "stretched", stretched),
+            ("level_use", "level use", "level_use", {"tickformat": ".0%"}),
+        )
+    ]
+    plots.chart(curves(panels, 470), "Kurtosis and level use against Spearman, for each condition")

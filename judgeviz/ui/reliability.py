@@ -1,0 +1,202 @@
+"""The Reliability page: agreement with itself, with others, and between the orders of a pair."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from judgeviz.analysis.diagnose.agreement import LEVELS, flipping_items
+from judgeviz.analysis.diagnose.order import other_order
+from judgeviz.analysis.distributions import item_table
+from judgeviz.analysis.measure import alpha_level
+from judgeviz.analysis.readable import metric_of
+from judgeviz.analysis.tidy import estimate_in
+from judgeviz.arrays import Ints
+from judgeviz.charts.forest import forest
+from judgeviz.stats.annotators import LEAST_ITEMS_A_RATER
+from judgeviz.ui import html, plots
+from judgeviz.ui.studying import (
+    choose_condition,
+    figure_in,
+    one_page,
+    say_missing,
+    show_pages,
+    show_table,
+)
+from judgeviz.ui.view import View
+
+NEEDS_RUNS = (
+    "This needs two runs or more of the same items.",
+    "Upload scores with a run column or a column a run, or run the judge again.",
+    "runs",
+)
+_EPSILONS = {"Experts (0.2)": 0.2, "Crowd (0.1)": 0.1}
+_ITEMS_A_PAGE = 12
+
+
+def show_self_agreement(view: View) -> None:
+    table, line = view.diagnosis.self_agreement(), view.auditor.thresholds.unreliable
+    if table.empty:
+        say_missing(view, *NEEDS_RUNS)
+    usual = alpha_level(view.conditions[0].scale)
+    table = table.sort_values(usual, ascending=False)
+    reliable, last = (table[usual] >= line).sum(), table.dropna(subset=usual).tail(1)
+    html.lead(
+        f"{reliable} of {html.counted(len(table), 'condition')} "
+        f"{'reaches' if reliable == 1 else 'reach'} a self alpha of {line:g}.",
+        " ".join(
+            f"The lowest is {row['label']}, at {figure_in(row, usual)}: two runs agree "
+            f"{row['raw_agreement']:.0%} of the time, where luck gives "
+            f"{row['chance_agreement']:.0%}."
+            for _, row in last.iterrows()
+        ),
+    )
+    people = view.diagnosis.people().assign(label="People with people", judge=None)
+    page = pd.concat(
+        [people, one_page(table, "alphas")] if len(people) else [one_page(table, "alphas")]
+    )
+    lowest = min(page[[f"{level}_low" for level in LEVELS]].min().min(), 0.5)
+    titles = {str(level): f"{level.title()} alpha" for level in LEVELS}
+    figure = forest(page, titles, view.colours, line, (lowest - 0.05, 1.04))
+    plots.chart(figure, "Self alpha at each level of measurement")
+    html.caption(
+        "Nominal alpha counts every difference alike; the others count a near miss for less. "
+        f"The dashed line is {line:g}."
+    )
+    html.section(
+        "Raw agreement, beside luck",
+        "A judge that sits on one score agrees with itself by luck. The last column is how many "
+        f"runs' mean would reach {line:g}.",
+    )
+    shown = [
+        "label",
+        usual,
+        "unanimous",
+        "raw_agreement",
+        "chance_agreement",
+        "runs_to_be_reliable",
+    ]
+    html_rows = page.rename(
+        columns={f"{usual}{end}": f"alpha{end}" for end in ("", "_low", "_high")}
+    )
+    show_table(html_rows, [name.replace(usual, "alpha") for name in shown], "raw")
+
+
+def show_with_others(view: View) -> None:
+    answer, condition = st.container(), choose_condition(view)
+    table = view.diagnosis.only(condition).between(tuple(view.conditions))
+    with answer:
+        if table.empty:
+            say_missing(
+                view,
+                "There is nothing to compare this judge with.",
+                "Upload gold, another judge or a second run.",
+                "runs",
+                condition,
+            )
+        figures = {
+            row["between"]: f"{row['alpha']:.2f}"
+            for _, row in table.iterrows()
+            if row["between"] != "with"
+        }
+        people = figures.pop("people with people", None)
+        said = " and ".join(f"{alpha} {whom}" for whom, alpha in figures.items())
+        html.lead(
+            f"{view.label(condition)} agrees {said or 'with other judges as below'}.",
+            f"People agree {people} with each other."
+            if people
+            else "One run against one, as alpha.",
+        )
+    table["label"] = (table["between"] + " " + table["other"].fillna("").astype("str")).str.strip()
+    table["label"] = table["label"].str[0].str.upper() + table["label"].str[1:]
+    table["judge"] = (
+        table["other"].fillna(table["judge"]).where(~table["between"].str.contains("people"))
+    )
+    span = min(table["alpha_low"].min(), 0) - 0.03, 1.03
+    figure = forest(
+        table, {"alpha": "Alpha"}, view.colours, view.auditor.thresholds.unreliable, span
+    )
+    plots.chart(figure, f"Agreement of {view.label(condition)} with people and other judges")
+    _show_annotator_test(view)
+
+
+def show_flips(view: View) -> None:
+    repeated = [c for c in view.conditions if view.study.scores(c).counts.max(initial=0) > 1]
+    if not repeated:
+        say_missing(view, *NEEDS_RUNS)
+    answer, condition = st.container(), choose_condition(view, repeated)
+    scores = view.study.scores(condition)
+    items = flipping_items(scores)
+    with answer:
+        html.lead(
+            f"{view.label(condition)} changes its mind on {len(items):,} of "
+            f"{html.counted(int((scores.counts > 1).sum()), 'item')}.",
+            "The widest disagreements first." * bool(len(items)),
+        )
+    if len(items):
+        show_pages(items, partial(item_table, view.study, condition), _ITEMS_A_PAGE, "flips")
+
+
+def show_pair_order(view: View) -> None:
+    table = view.diagnosis.pairs().dropna(subset="flips")
+    if table.empty:
+        html.lead("The two orders have no item in common.")
+        return
+    worst = table.loc[table["flips"].idxmax()]
+    html.lead(
+        f"{worst['judge']} changes {worst['flips']:.0%} of its verdicts when the responses "
+        "swap places.",
+        "A reversal goes from one response to the other, and not to or from a tie.",
+    )
+    names = ("flips", "reversals", "first_slot")
+    estimates = {metric_of(name): estimate_in(worst, name) for name in names}
+    html.tiles([html.Tile(m.title, m.text(own), m.interval(own)) for m, own in estimates.items()])
+    html.caption(
+        "First slot is the share of verdicts for the response shown first, with ties split."
+    )
+    if len(table) > 1:
+        show_table(table, ["label", "items", *names], "pairs")
+    condition = next(c for c in view.conditions if c.id == worst["id"])
+    pair = [condition, other_order(condition, view.study.conditions) or condition]
+    first_runs = [own.keep(own.turn == 0) for own in map(view.study.scores, pair)]
+    items = flipping_items(*first_runs)
+    html.section("The items that flip")
+
+    def in_both_orders(chosen: Ints) -> pd.DataFrame:
+        rows, swapped = (item_table(view.study, own, chosen) for own in pair)
+        rows.insert(2, "in the other order", swapped["judge's scores"])
+        return rows
+
+    show_pages(items, in_both_orders, _ITEMS_A_PAGE, "pair_flips")
+
+
+def _show_annotator_test(view: View) -> None:
+    html.section(
+        "Could it stand in for a rater?",
+        "The alternative annotator test leaves out each rater in turn, and asks whether the judge "
+        "is as close to the others. It passes if that holds for half of the raters.",
+    )
+    if view.diagnosis.people().empty:
+        html.notice(
+            "This needs gold from two raters or more on the same items, each in a "
+            "column of its own."
+        )
+        return
+    raters = st.segmented_control(
+        "Allowance for being cheaper than",
+        list(_EPSILONS),
+        default=next(iter(_EPSILONS)),
+        required=True,
+        key="raters",
+        bind="query-params",
+    )
+    table = view.diagnosis.annotator_test(_EPSILONS[raters])
+    if table.empty:
+        html.notice(f"No rater shares {LEAST_ITEMS_A_RATER} judged items with another.")
+        return
+    table = table.sort_values("advantage", ascending=False)
+    html.notice(f"{table['passes'].sum()} of {html.counted(len(table), 'condition')} pass.")
+    show_table(table, ["label", "passes", "beaten", "raters", "advantage"], "annotators")
+    html.caption(
+        "Advantage is how often the judge is at least as close as the rater who was left out."
+    )

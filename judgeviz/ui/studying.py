@@ -1,0 +1,92 @@
+"""What the pages of diagnosis share: their controls, their tables, and what to do without data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from judgeviz.analysis.readable import metric_of, readable
+from judgeviz.analysis.tidy import estimate_in
+from judgeviz.arrays import Ints
+from judgeviz.charts.curves import Series
+from judgeviz.judges.presets import preset_for
+from judgeviz.study.condition import Condition
+from judgeviz.ui import html
+from judgeviz.ui.navigation import page_file
+from judgeviz.ui.rerun_form import start_from
+from judgeviz.ui.view import View
+
+ROWS_A_PAGE = 40
+
+
+def show_chosen_part(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
+    """Only the chosen part is computed, and the URL names it."""
+    title = st.segmented_control(
+        "View",
+        list(parts),
+        default=next(iter(parts)),
+        required=True,
+        key="part",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    with st.spinner("Measuring", show_time=True):
+        parts[title](view)
+
+
+def choose_condition(view: View, among: Sequence[Condition] = ()) -> Condition:
+    """The best ranked first."""
+    ranks = [rank.condition for rank in view.audit().verdicts[0].ranking.ranks]
+    offered = [c for c in dict.fromkeys([*ranks, *view.conditions]) if not among or c in among]
+    by_label = {view.label(condition): condition for condition in offered}
+    label = st.selectbox(
+        "Condition", list(by_label), key="condition", bind="query-params", width=400
+    )
+    return by_label[label]
+
+
+def say_missing(
+    view: View, title: str, upload: str, preset: str, condition: Condition | None = None
+) -> NoReturn:
+    html.lead(title, upload)
+    offer_experiment(preset, condition or view.conditions[0])
+    st.stop()
+
+
+def offer_experiment(
+    preset: str, condition: Condition, label: str = "Set up the experiment"
+) -> None:
+    if st.button(label, type="primary", icon=":material/science:", key=f"set_up_{preset}"):
+        start_from(condition, preset_for(preset, condition))
+        st.switch_page(page_file("rerun"))
+
+
+def show_table(table: pd.DataFrame, columns: Sequence[str], key: str) -> None:
+    show_pages(
+        np.arange(len(table)), lambda rows: readable(table.take(rows), columns), ROWS_A_PAGE, key
+    )
+
+
+def show_pages(rows: Ints, make: Callable[[Ints], pd.DataFrame], size: int, key: str) -> None:
+    """A table that is made a page at a time, and whole for its download."""
+    page = html.one_page(range(len(rows)), size, key)
+    html.table(make(rows[list(page)]), whole=lambda: make(rows))
+
+
+def one_page(table: pd.DataFrame, key: str) -> pd.DataFrame:
+    return table.iloc[list(html.one_page(range(len(table)), ROWS_A_PAGE, key))]
+
+
+def figure_in(row: pd.Series, name: str) -> str:
+    return metric_of(name).with_interval(estimate_in(row, name))
+
+
+def by_judge(view: View, table: pd.DataFrame, x: str, y: str, **look: Any) -> list[Series]:
+    """A series for each judge, in its own colour and marker."""
+    styles = {judge: index for index, judge in enumerate(view.colours)}
+    return [
+        Series(judge, rows, x, y, view.colours[judge], styles[judge], **look)
+        for judge, rows in table.groupby("judge", sort=False)
+    ]

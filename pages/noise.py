@@ -1,0 +1,12 @@
+from judgeviz.ui import noise
+from judgeviz.ui.studying import show_chosen_part
+from judgeviz.ui.view import open_page
+
+show_chosen_part(
+    open_page(),
+    {
+        "Should matter": noise.show_responses,
+        "Should not": noise.show_harmless,
+        "Correction": noise.show_correction,
+    },
+)

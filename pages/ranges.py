@@ -1,0 +1,16 @@
+from judgeviz.ui.guides import show_guides
+from judgeviz.ui.levels import show_option_order, show_sweep
+from judgeviz.ui.ranges import show_alignment, show_width_and_shift
+from judgeviz.ui.studying import show_chosen_part
+from judgeviz.ui.view import open_page
+
+show_chosen_part(
+    open_page(),
+    {
+        "Width and shift": show_width_and_shift,
+        "Base and instruct": show_alignment,
+        "Without gold": show_guides,
+        "Number of levels": show_sweep,
+        "Option order": show_option_order,
+    },
+)
