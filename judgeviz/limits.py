@@ -9,12 +9,29 @@ FILE_BYTES = 1024**3
 DECISIONS = 20_000_000
 CONDITIONS = 2_000
 LEVELS = 1_001
+COLUMNS = 5_000
+CELLS = 250_000_000
 
 
-def check_file_size(name: str, size: int) -> None:
+def check_file_size(name: str, size: int, so_far: bool = False) -> None:
     if size > FILE_BYTES:
+        held = "is" if so_far else f"holds {size / 1024**3:.1f} GB,"
+        raise InputError(f"{name} {held} over the limit of 1 GB a file. Split it.")
+
+
+def check_rows(name: str, rows: int) -> None:
+    if rows > DECISIONS:
         raise InputError(
-            f"{name} holds {size / 1024**3:.1f} GB, over the limit of 1 GB a file. Split it."
+            f"{name} has more rows than the limit of {DECISIONS:,} decisions a study. "
+            "Audit a sample of the items."
+        )
+
+
+def check_columns(name: str, columns: int, rows: int = 1) -> None:
+    if columns > COLUMNS or columns * rows > CELLS:
+        raise InputError(
+            f"{name} is over the limit of {COLUMNS:,} columns or {CELLS:,} cells a table. "
+            "Give each score a row, and leave out the columns that are not needed."
         )
 
 

@@ -1,16 +1,20 @@
 """Tables with their roles, as a study."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest import cautions
-from judgeviz.ingest.entries import Source, gold_entries, score_entries, stack
+from judgeviz.ingest import cautions, progress
+from judgeviz.ingest.entries import gold_entries, score_entries, stack
 from judgeviz.ingest.items import collect_items
+from judgeviz.ingest.keys import combined, turns
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
 from judgeviz.ingest.pairwise import by_response
+from judgeviz.ingest.problems import problem_rows
 from judgeviz.ingest.roles import logprob_columns
 from judgeviz.ingest.scales import settle_scales
 from judgeviz.ingest.scores import Series
@@ -21,6 +25,7 @@ from judgeviz.ingest.series import (
     judged_series,
     split_off_people,
 )
+from judgeviz.ingest.source import Source
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable
 from judgeviz.study.probabilities import Probabilities
@@ -28,16 +33,30 @@ from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, Study
 
 
-def build_study(
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A study, and a row for each score or rating in its files that is unscored or repeated."""
+
+    study: Study
+    problems: pd.DataFrame
+
+
+def build_reading(
     name: str, scores: Sequence[Source], gold: Source | None, declared: Declared, notes: list[str]
-) -> Study:
+) -> Reading:
+    progress.report("Sorting scores into conditions", 0.4)
     sources = [*scores, *filter(None, [gold])]
     by_name = {source.table.name: source for source in scores}
-    entries, people = split_off_people(stack([score_entries(s) for s in scores]), declared.humans)
+    exports = [source.table.export for source in scores if source.table.export]
+    marked = [person for export in exports for person in export.people]
+    entries = stack([score_entries(source) for source in scores])
+    present = [person for person in marked if person in entries["judge"].cat.categories]
+    entries, people = split_off_people(entries, [*declared.humans, *present])
     beside = stack([gold_entries(source, own_file=False) for source in scores])
     same = ["item", "criterion", "judge", "text"]
-    turn = beside.groupby(["file", *same], observed=True).cumcount()
-    beside = beside[~beside.assign(turn=turn).duplicated([*same, "turn"])]  # In several files.
+    if len(scores) > 1:  # Each file may repeat it.
+        turn = turns(combined(beside[["file", *same]]))
+        beside = beside[~beside.assign(turn=turn).duplicated([*same, "turn"])]
     ratings = stack([people, beside, *([gold_entries(gold, own_file=True)] if gold else [])])
 
     judged, rated = judged_series(entries, by_name, declared), gold_series(ratings, declared)
@@ -46,11 +65,14 @@ def build_study(
     gold_scales = {series.first["criterion"]: scales[series] for series in rated}
     _check_comparable(list(conditions.values()), gold_scales)
 
+    progress.report("Placing scores on their scales", 0.6)
     entries, ratings = _scored(entries, judged, scales), _scored(ratings, rated, scales)
+    _mark_failures(entries, scores)
     entries["condition"] = pd.Categorical([c.id for c in conditions.values()])[entries["series"]]
     probabilities = _probabilities(entries, conditions, by_name)
     entries["run"], repeated = _numbered(entries, "condition", "run")
     ratings["rater"], rated_again = _numbered(ratings, "criterion", "judge")
+    progress.report("Checking items and gold", 0.8)
     items, about_items = collect_items(sources)
     warnings = [
         *cautions.about_repeats(entries[repeated], sources, gold=False),
@@ -64,13 +86,22 @@ def build_study(
         *notes,
         *about_items,
     ]
+    unscored, unrated = (own[own["reason"].notna()] for own in (entries, ratings))
+    problems = problem_rows(
+        (unscored, unscored["reason"].astype("str")),
+        (unrated, "gold: " + unrated["reason"].astype("str")),
+        (entries[repeated], "the same item, condition and run again: counted as a further run"),
+        (ratings[rated_again], "gold: the same item and rater again: counted as a further rating"),
+    )
     for text in ("answer", "shown"):
         entries[text] = entries[text].where(entries[text] != "")
     study = Study(
         name,
         items,
         tuple(dict.fromkeys(conditions.values())),
-        entries,
+        entries.assign(
+            reason=entries["reason"].cat.set_categories(unscored["reason"].unique().tolist())
+        ),
         ratings.dropna(subset="score"),
         gold_scales,
         probabilities,
@@ -78,7 +109,7 @@ def build_study(
         rows_read=sum(len(source.table.cells) for source in scores),
         warnings=tuple(dict.fromkeys(warnings)),
     )
-    return by_response(study)
+    return Reading(by_response(study), problems)
 
 
 def _scales(
@@ -99,15 +130,33 @@ def _scored(
 ) -> pd.DataFrame:
     """The entries with their `series`, `score`, `reason` and the scale they were `read_on`."""
     which, score = np.zeros(len(entries), dtype=np.int32), np.zeros(len(entries))
-    reason = np.empty(len(entries), dtype=object)
+    reason, known = np.zeros(len(entries), dtype=np.int8), dict[str, int]()
     for index, series in enumerate(among):
         rows = series.entries.index
         which[rows] = index
-        score[rows], reason[rows] = series.read(scales[series])
+        score[rows], reasons = series.read(scales[series])
+        codes = [known.setdefault(text, len(known)) for text in reasons.categories]
+        reason[rows] = np.array([*codes, -1])[reasons.codes]
     read_on = pd.Categorical([str(scales[series]) for series in among])[which]
-    return entries.assign(
-        series=which, score=score, read_on=read_on, reason=pd.Series(reason, dtype=object)
+    reasons = pd.Categorical.from_codes(reason, pd.Index(known, dtype="str"))
+    return entries.assign(series=which, score=score, read_on=read_on, reason=reasons)
+
+
+def _set_scores(entries: pd.DataFrame, scores: Floats | float, reasons: pd.Series) -> None:
+    """For the entries that `reasons` is indexed by."""
+    new = pd.Index(reasons.dropna().unique(), dtype="str").difference(
+        entries["reason"].cat.categories
     )
+    entries["reason"] = entries["reason"].cat.add_categories(new)
+    entries.loc[reasons.index, "score"] = scores
+    entries.loc[reasons.index, "reason"] = reasons
+
+
+def _mark_failures(entries: pd.DataFrame, sources: Sequence[Source]) -> None:
+    for table in (source.table for source in sources):
+        if table.export and table.export.failures:
+            rows = entries["row"][entries["file"] == table.name]
+            _set_scores(entries, np.nan, rows.map(table.export.failures).dropna())
 
 
 def _probabilities(
@@ -124,8 +173,7 @@ def _probabilities(
         usable = np.isfinite(logprobs.max(axis=1))
         if not (source.roles["score"] or source.roles["answer"]):
             greedy = np.where(usable, scale.levels[logprobs.argmax(axis=1)], np.nan)
-            entries.loc[own.index, "score"] = greedy
-            entries.loc[own.index, "reason"] = np.where(usable, np.array(None), NO_LEVEL)
+            _set_scores(entries, greedy, pd.Series(NO_LEVEL, own.index).mask(usable))
         stored = Probabilities(own["item"].to_numpy(object), logprobs).keep(usable)
         if usable.any():
             pieces.setdefault(condition.id, []).append(stored)
@@ -134,7 +182,7 @@ def _probabilities(
 
 def _numbered(entries: pd.DataFrame, owner: str, coder: str) -> tuple[pd.Categorical, np.ndarray]:
     """A name for each run or rater that is unique on its item, and which entries needed one."""
-    turn = entries.groupby([owner, "item", coder], observed=True).cumcount().to_numpy()
+    turn = turns(combined(entries[[owner, "item", coder]]))
     names = entries[coder].cat.categories
     codes, pairs = pd.factorize(turn * len(names) + entries[coder].cat.codes.to_numpy())
     labels = [_nth(names[pair % len(names)], pair // len(names) + 1) for pair in pairs]
@@ -194,5 +242,7 @@ def _about_scales(
         if inferred:
             whose = "Gold's scale" if gold else "The scale"
             yield f"{whose} {scale} was inferred. If another was on offer, set it."
-        own = entries[entries["series"].isin(indices) & entries["score"].notna()]
+        kept = np.isin(np.arange(len(declared)), indices)[entries["series"]]
+        kept &= entries["score"].notna().to_numpy()
+        own = entries if kept.all() else entries[kept]
         yield from cautions.about_scale(own, scale, inferred, gold)

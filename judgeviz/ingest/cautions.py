@@ -8,14 +8,16 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest.entries import Source, place
+from judgeviz.ingest.entries import place
+from judgeviz.ingest.file_names import FILE
 from judgeviz.ingest.inference import scale_without_strays
+from judgeviz.ingest.keys import combined, first_of_each
 from judgeviz.ingest.names import SYNONYMS, plain_name
 from judgeviz.ingest.scores import EMPTY, OUTSIDE
+from judgeviz.ingest.source import KEY_ROLES, Source
 from judgeviz.study.scale import Scale, numeral
 
 _EXAMPLES, _LISTED = 3, 5
-_KEY_ROLES = ("judge", "variant", "criterion", "scale", "temperature", "settings", "run")
 
 
 def about_roles(sources: Sequence[Source], chosen: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -36,9 +38,11 @@ def _role_notes(source: Source, chosen: Mapping[str, Sequence[str]]) -> Iterator
         for role, columns in roles.items()
         if columns and role not in chosen and not all(_is_standard(role, c) for c in columns)
     ]
-    if guessed:
+    if "run" in source.named and "run" not in chosen and not roles["run"]:
+        yield f"each file is taken for a run. If each is a judge, map judge={FILE}."
+    if guessed and not source.table.export:
         yield f"guessed {'; '.join(guessed)}."
-    if not roles["item"] and any(roles.get(role) for role in _KEY_ROLES):
+    if not roles["item"] and any(roles.get(role) for role in KEY_ROLES):
         yield (
             "there is no item column, so the first row of each judge counts as the same item, "
             "and so on. If the rows are in another order, map a column as item."
@@ -88,7 +92,8 @@ def about_unscored(entries: pd.DataFrame, what: str) -> Iterator[str]:
                 "set another scale."
             )
         else:
-            cell = "" if reason == EMPTY else f' ("{(first["text"] or first["answer"])[:40]}")'
+            held = first["text"] or first["answer"]
+            cell = f' ("{held[:40]}")' if held and reason != EMPTY else ""
             yield (
                 f"Unscored because {reason}: {_count(len(own), what)}, the first at "
                 f"{place(first)}{cell}."
@@ -142,14 +147,21 @@ def about_matching(judged: pd.Index, rated: pd.Index) -> Iterator[str]:
 
 def _unique_column(source: Source) -> str:
     cells, roles = source.table.cells, source.roles
-    keys = [column for role in _KEY_ROLES for column in roles.get(role, [])]
+    keys = [column for role in KEY_ROLES for column in roles.get(role, [])]
     taken = {column for columns in roles.values() for column in columns}
     free = sorted((c for c in cells if c not in taken), key=lambda c: "id" not in plain_name(c))
+
+    def sets_apart(*columns: str) -> bool:
+        key = combined(pd.DataFrame({own: source.table.coded(own) for own in (*keys, *columns)}))
+        return bool(first_of_each(key).all())
+
+    if sets_apart(*roles["item"]) or source.table.export:
+        return ""
     for column in free[:30]:
-        if not cells.duplicated([*keys, column]).any():
+        if sets_apart(column):
             return f' The column "{column}" would be unique: if it names the item, map it as item.'
     for column in free[:30]:
-        if not cells.duplicated([*keys, *roles["item"], column]).any():
+        if sets_apart(*roles["item"], column):
             return f' The column "{column}" tells them apart: give it a role, or add it to item.'
     return ""
 

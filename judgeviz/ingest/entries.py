@@ -1,15 +1,16 @@
 """Tables of any shape as long lists of entries: one for each score, still as text."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from judgeviz import limits
 from judgeviz.errors import InputError
+from judgeviz.ingest.formats.table import categories
+from judgeviz.ingest.keys import combined, first_of_each
+from judgeviz.ingest.lists import spread_lists
 from judgeviz.ingest.numbers import MISSING, to_numbers
-from judgeviz.ingest.roles import Roles, listed_columns, logprob_columns
-from judgeviz.ingest.tables import Table
+from judgeviz.ingest.roles import listed_columns, logprob_columns
+from judgeviz.ingest.source import Source, required
 from judgeviz.study.scale import numeral
 
 SETTING = "setting:"
@@ -30,23 +31,6 @@ ENTRY_COLUMNS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A table with its roles, and the item of each row."""
-
-    table: Table
-    roles: Roles
-    item: pd.Series
-
-    @classmethod
-    def of(cls, table: Table, roles: Roles) -> "Source":
-        return cls(table, roles, _item_ids(table, roles))
-
-    def role(self, name: str) -> pd.Series | str:
-        columns = self.roles.get(name)
-        return self.table.cells[columns[0]] if columns else ""
-
-
 def score_entries(source: Source) -> pd.DataFrame:
     table, roles = source.table, source.roles
     if roles["judges"] and (roles["score"] or roles["judge"]):
@@ -61,21 +45,24 @@ def score_entries(source: Source) -> pd.DataFrame:
         )
     limits.check_study_size(len(table.cells) * len(columns), 0)
     shared = {
-        "judge": _required(table, roles["judge"][0], "judge") if roles["judge"] else table.stem,
+        "judge": required(table, roles["judge"][0], "judge")
+        if roles["judge"]
+        else source.role("judge"),
         "temperature": _temperatures(source),
         **{name: source.role(name) for name in ("variant", "criterion", "scale", "run", "answer")},
         "shown": source.role("shown"),
-        **{SETTING + column: table.cells[column] for column in roles["settings"]},
+        **{SETTING + column: table.coded(column) for column in roles["settings"]},
     }
     pieces = []
     for column in columns:
-        own = {"text": table.cells[column] if roles["judges"] or roles["score"] else ""}
+        own = {"text": table.coded(column) if roles["judges"] or roles["score"] else ""}
         if roles["judges"]:
             own["judge"] = column
         elif len(columns) > 1:
-            own["run"] = source.role("run") + " " + column if roles["run"] else column
+            own["run"] = _followed_by(source.role("run"), column)
         pieces.append(_entries(source, column, shared | own))
-    return stack(pieces)
+    read = "text" if roles["judges"] or roles["score"] else "answer"
+    return spread_lists(stack(pieces), read, "run")
 
 
 def gold_entries(source: Source, own_file: bool) -> pd.DataFrame:
@@ -84,66 +71,60 @@ def gold_entries(source: Source, own_file: bool) -> pd.DataFrame:
     for column in roles["gold"]:
         rater: pd.Series | str = column
         if own_file and roles["judge"]:
-            rater = _required(table, roles["judge"][0], "rater")
-            rater = rater + f" {column}" if len(roles["gold"]) > 1 else rater
+            rater = required(table, roles["judge"][0], "rater")
+            rater = _followed_by(rater, column) if len(roles["gold"]) > 1 else rater
         values = {
             "judge": rater,
             "criterion": source.role("criterion"),
-            "text": table.cells[column],
+            "text": table.coded(column),
         }
         entries = _entries(
             source, column, values | {"scale": source.role("scale") if own_file else ""}
         )
-        entries = entries[entries["text"] != ""]
-        pieces.append(_one_rating_an_entry(entries if own_file else _unrepeated(entries, source)))
+        entries = entries if own_file else _unrepeated(entries, source)
+        entries = spread_lists(entries, "text", "judge")
+        pieces.append(entries[entries["text"] != ""])
     return stack(pieces)
 
 
 def stack(pieces: list[pd.DataFrame]) -> pd.DataFrame:
     """Entries end to end, keeping their columns as categories."""
     names = dict.fromkeys([*ENTRY_COLUMNS, *(name for piece in pieces for name in piece)])
-    pieces = pieces or [pd.DataFrame({"row": np.zeros(0, int)})]
+    pieces = [piece for piece in pieces if len(piece)] or [pd.DataFrame({"row": np.zeros(0, int)})]
     columns = {
-        name: pd.api.types.union_categoricals(
-            [piece[name] if name in piece else _constant("", len(piece)) for piece in pieces]
+        name: _joined(
+            [own[name].array if name in own else _constant("", len(own)) for own in pieces]
         )
         for name in names
         if name != "row"
     }
-    return pd.DataFrame(columns | {"row": np.concatenate([piece["row"] for piece in pieces])})
+    return pd.DataFrame(
+        columns | {"row": np.concatenate([piece["row"] for piece in pieces])}, copy=False
+    )
 
 
 def place(entry: pd.Series) -> str:
     return f'{entry["file"]}, row {entry["row"]}, column "{entry["column"]}"'
 
 
-def canonical_ids(cells: pd.Series) -> pd.Series:
-    """Spreadsheets turn the id 1 into 1.0."""
-    cells = _composed(cells)
-    floats = cells.str.fullmatch(r"-?\d+[.,]0+")
-    if floats.mean() > 0.5 and not cells[~floats].str.fullmatch(r"-?[\d.,]+").any():
-        return cells.where(~floats, cells.str.replace(r"[.,]0+$", "", regex=True))
-    return cells
+def _joined(pieces: list[pd.Categorical]) -> pd.Categorical:
+    return pd.api.types.union_categoricals(pieces) if len(pieces) > 1 else pieces[0]
 
 
-def _composed(cells: pd.Series) -> pd.Series:
-    """macOS spells an accented letter as two characters."""
-    return cells if cells.str.isascii().all() else cells.str.normalize("NFC")
+def _followed_by(names: pd.Series | str, column: str) -> pd.Series | str:
+    if isinstance(names, str):
+        return f"{names} {column}".strip()
+    return names.cat.rename_categories(names.cat.categories + f" {column}")
 
 
 def _entries(source: Source, column: str, values: dict[str, pd.Series | str]) -> pd.DataFrame:
     rows = source.table.cells.index
     values = {"file": source.table.name, "column": column, "item": source.item} | values
-    categories = {
-        name: _constant(value, len(rows)) if isinstance(value, str) else _categories(value)
+    columns = {
+        name: _constant(value, len(rows)) if isinstance(value, str) else categories(value)
         for name, value in values.items()
     }
-    return pd.DataFrame(categories | {"row": rows})
-
-
-def _categories(cells: pd.Series) -> pd.Categorical:
-    codes, distinct = pd.factorize(_composed(cells))
-    return pd.Categorical.from_codes(codes, pd.Index(distinct, dtype="str"))
+    return pd.DataFrame(columns | {"row": rows}, copy=False)
 
 
 def _constant(text: str, count: int) -> pd.Categorical:
@@ -153,12 +134,14 @@ def _constant(text: str, count: int) -> pd.Categorical:
 def _unrepeated(gold: pd.DataFrame, source: Source) -> pd.DataFrame:
     """Gold beside scores, less the copies that are there only because each score has a row."""
     texts, of_item = gold["text"].cat.categories, ["item", "criterion"]
-    numbers = to_numbers(texts)
-    alike = pd.factorize(np.where(np.isnan(numbers), texts.str.casefold(), numbers.astype(str)))[0]
+    gold = gold[gold["text"] != ""] if "" in texts else gold
+    numbers, words = to_numbers(texts), pd.factorize(texts.str.lower())[0]
+    alike = np.where(np.isnan(numbers), len(texts) + words, pd.factorize(numbers)[0])
     keyed = gold[of_item].assign(value=alike[gold["text"].cat.codes])
-    differs = keyed.drop_duplicates().duplicated(of_item)
+    first = first_of_each(combined(keyed))
+    differs = keyed[first].duplicated(of_item)
     if not differs.any():
-        return gold[~keyed.duplicated()]
+        return gold[first]
     roles = ("judge", "variant", "scale", "temperature", "settings")
     columns = [column for role in roles for column in source.roles[role]]
     rows = source.table.cells.loc[gold["row"]]
@@ -173,50 +156,15 @@ def _unrepeated(gold: pd.DataFrame, source: Source) -> pd.DataFrame:
     return gold[keyed["condition"] == keyed.groupby(of_item)["condition"].transform("first")]
 
 
-def _one_rating_an_entry(entries: pd.DataFrame) -> pd.DataFrame:
-    """A cell such as [70, 60, 51] holds several raters."""
-    text = entries["text"].astype("str")
-    if entries.empty or not text.str.fullmatch(r"\[.*\]").all():
-        return entries
-    entries = entries.assign(text=text.str.strip("[]").str.split(",")).explode("text")
-    seat = (entries.groupby(level=0).cumcount() + 1).astype("str")
-    return entries.assign(
-        text=_categories(entries["text"].str.strip()),
-        judge=_categories(entries["judge"].astype("str") + " " + seat),
-    )
-
-
-def _item_ids(table: Table, roles: Roles) -> pd.Series:
-    if parts := [canonical_ids(_required(table, column, "item")) for column in roles["item"]]:
-        if len(parts) == 1:
-            return parts[0]
-        escaped = [part.str.replace("\\", "\\\\").str.replace("/", "\\/") for part in parts]
-        return escaped[0].str.cat(escaped[1:], sep="/")
-    apart = ("judge", "variant", "criterion", "scale", "temperature", "settings", "run")
-    keys = [column for role in apart for column in roles.get(role, [])]
-    turn = table.cells.groupby(keys).cumcount() if keys else np.arange(len(table.cells))
-    return pd.Series(turn + 1, index=table.cells.index).astype("str")
-
-
-def _required(table: Table, column: str, what: str) -> pd.Series:
-    cells = table.cells[column]
-    if (empty := cells == "").any():
-        raise InputError(
-            f"{table.place(empty.idxmax(), column)}: the {what} is empty. Fill it in, or remove "
-            "the row."
-        )
-    return cells
-
-
 def _temperatures(source: Source) -> pd.Series | str:
     cells = source.role("temperature")
     if isinstance(cells, str):
         return cells
-    spelled = {text: "" for text in cells.unique() if text.lower() in MISSING}
-    for text in sorted(set(cells.unique()) - set(spelled)):
+    spelled = {text: "" for text in cells.cat.categories if text.lower() in MISSING}
+    for text in sorted(set(cells.cat.categories) - set(spelled)):
         number = to_numbers(pd.Index([text]))[0]
         if not number >= 0:
-            where = source.table.place((cells == text).idxmax(), str(cells.name))
+            where = source.table.place((cells == text).idxmax(), source.roles["temperature"][0])
             raise InputError(f'{where}: "{text}" is not a temperature. Write a number, or nothing.')
         spelled[text] = numeral(number)
-    return cells.map(spelled)
+    return cells.astype("str").map(spelled)

@@ -2,34 +2,39 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.entries import Source, canonical_ids
 from judgeviz.ingest.roles import logprob_columns
+from judgeviz.ingest.source import Source, canonical_ids
 from judgeviz.study.study import natural_order
 
 
 def collect_items(sources: Sequence[Source]) -> tuple[pd.DataFrame, list[str]]:
     """Columns without a role describe the item if they agree on all of its rows."""
-    ids = pd.Index(pd.concat([source.item.drop_duplicates() for source in sources]).unique())
-    items, warnings = pd.DataFrame(index=natural_order(ids)), []
+    ids = pd.Index(
+        pd.concat([pd.Series(source.item.cat.categories) for source in sources]).unique()
+    )
+    ids, items, warnings = natural_order(ids), dict[str, pd.Series](), []
     for source in sources:
-        varying = []
+        varying, item = [], source.item.cat.codes.to_numpy()
+        place = source.item.cat.categories.get_indexer(ids)
         for name, cells in _descriptions(source).items():
-            pairs = pd.DataFrame({"item": source.item, "value": cells})[cells != ""]
-            pairs = pairs.drop_duplicates()
-            clash = pairs["item"].duplicated()
+            filled = np.flatnonzero(cells != "")
+            first = np.full(len(source.item.cat.categories) + 1, -1)  # The last is for no item.
+            first[item[filled[::-1]]] = filled[::-1]
+            clash = cells.array.take(filled) != cells.array.take(first[item[filled]])
             if clash.any() and name == "group":
-                row = clash.idxmax()
+                row = cells.index[filled[np.argmax(clash)]]
                 raise InputError(
-                    f"{source.table.place(row, str(cells.name))}: item {pairs['item'][row]} is in "
-                    "more than one group. Correct it, or map no column as group."
+                    f"{source.table.place(row, source.roles['group'][0])}: item {source.item[row]} "
+                    "is in more than one group. Correct it, or map no column as group."
                 )
             if clash.any():
                 varying.append(name)
-            elif len(pairs):
-                values = pairs.set_index("item")["value"].reindex(items.index)
+            elif len(filled):
+                values = pd.Series(cells.array.take(first[place], allow_fill=True), ids, "str")
                 if name in items and (items[name].fillna(values) != values)[values.notna()].any():
                     name = f"{name} ({source.table.stem})"
                 items[name] = items[name].fillna(values) if name in items else values
@@ -38,14 +43,14 @@ def collect_items(sources: Sequence[Source]) -> tuple[pd.DataFrame, list[str]]:
                 f"{source.table.name}: these columns have no role and differ between the rows of "
                 f"an item, so they were not kept: {', '.join(varying)}."
             )
-    return items, warnings
+    return pd.DataFrame(items, ids), warnings
 
 
 def _descriptions(source: Source) -> dict[str, pd.Series]:
     table, roles = source.table, source.roles
     taken = {c for role, columns in roles.items() if role != "item" for c in columns}
     taken |= set(logprob_columns(table))
-    if len(roles["item"]) == 1 and table.cells[roles["item"][0]].str.len().max() < 40:
+    if len(roles["item"]) == 1 and source.item.cat.categories.str.len().max() < 40:
         taken |= set(roles["item"])  # A longer id is the item's text, which a rerun needs.
     # `item` and `group` are the study's own names, whatever the file used them for.
     described = {
@@ -54,5 +59,7 @@ def _descriptions(source: Source) -> dict[str, pd.Series]:
         if column not in taken
     }
     if roles["group"]:
-        described["group"] = canonical_ids(table.cells[roles["group"][0]])
+        described["group"] = pd.Series(
+            canonical_ids(table.coded(roles["group"][0])), table.cells.index
+        )
     return described

@@ -1,6 +1,7 @@
 """The column names that say what a column is. Earlier names win over later ones."""
 
 import re
+from functools import lru_cache
 
 SYNONYMS = {
     "item": "item item_id id uid example_id sample_id response_id case_id key",
@@ -13,8 +14,9 @@ SYNONYMS = {
     "run": "run run_id repeat repetition trial epoch attempt iteration seed",
     "score": "score scores judge_score llm_score model_score judge_rating llm_rating rating "
     "ratings grade verdict prediction predicted",
-    "answer": "answer raw_answer judge_answer judge_output raw_output raw",
+    "answer": "answer answers raw_answer judge_answer judge_output raw_output raw",
     "gold": "gold gold_score gold_label gold_rating human human_score human_rating human_label "
+    "human_scores human_ratings "
     "human_avg human_mean ground_truth truth true_score reference_score expert label",
     "group": "group group_id cluster article",
     "settings": "top_p order noise noise_level snr options",
@@ -26,15 +28,21 @@ NUMBERED = {
     "score": re.compile(r"(?:score|run|rating|llm|trial)_?\d+"),
     "gold": re.compile(r"(?:gold|human|expert|rater|annotator)_?\d+"),
 }
-LOGPROB = re.compile(r"logprob[_ ]\s*(.+)", re.IGNORECASE)
+LOGPROB = re.compile(r"(?:logprob[_ ]|logprobs?\.(?=\s*-?\d+$))\s*(.+)", re.IGNORECASE)
 
 _KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split())
+_SCORES = frozenset(f"{SYNONYMS['score']} {SYNONYMS['answer']}".split())
 
 
+@lru_cache(maxsize=2**14)
 def plain_name(title: str) -> str:
     """`Human Score` and `humanScore` as `human_score`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", title.strip())
     return re.sub(r"[\s_.-]+", "_", spaced).strip("_").lower()
+
+
+def names_a_score(title: str) -> bool:
+    return plain_name(title) in _SCORES
 
 
 def is_known_name(title: str) -> bool:

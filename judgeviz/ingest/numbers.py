@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from judgeviz.arrays import Floats
 
@@ -33,16 +35,18 @@ _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 
 def to_numbers(texts: pd.Index | pd.Series) -> Floats:
     """NaN for anything but a number that sums exactly. A decimal comma is a point."""
-    plain = pd.Series(texts, dtype="str")
-    if not plain.str.isascii().all():
-        plain = plain.str.normalize("NFKC").str.replace("[\u2212\u2013]", "-", regex=True)
-    plain = plain.str.strip("' ")
-    numbers = plain.where(plain.str.fullmatch(_NUMBER)).str.replace(",", ".").astype(float)
+    plain = pa.array(pd.array(texts, dtype="str"), pa.large_string())
+    if not pc.all(pc.string_is_ascii(plain), min_count=0).as_py():
+        plain = pc.replace_substring_regex(pc.utf8_normalize(plain, "NFKC"), "[\u2212\u2013]", "-")
+    plain = pc.utf8_trim(plain, "' ")
+    plain = pc.if_else(pc.match_substring_regex(plain, f"^{_NUMBER}$"), plain, None)
+    numbers = pc.cast(pc.replace_substring(plain, ",", "."), pa.float64())
+    numbers = numbers.to_numpy(zero_copy_only=False)
     return np.where(np.abs(numbers) < _LARGEST, numbers, np.nan)
 
 
-def looks_numeric(text: str) -> bool:
-    return not np.isnan(to_numbers(pd.Index([text]))[0])
+def any_numeric(texts: list[str]) -> bool:
+    return bool(np.isfinite(to_numbers(pd.Index(texts))).any())
 
 
 def mostly_numeric(cells: pd.Series) -> bool:

@@ -8,9 +8,9 @@ from typing import TypeAlias
 import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.ingest import cautions
-from judgeviz.ingest.build import build_study
-from judgeviz.ingest.entries import Source
+from judgeviz.ingest import cautions, exports
+from judgeviz.ingest.build import Reading, build_reading
+from judgeviz.ingest.file_names import FILE, named_by_files
 from judgeviz.ingest.roles import (
     GOLD_FILE_ROLES,
     Chosen,
@@ -22,6 +22,7 @@ from judgeviz.ingest.roles import (
     score_roles,
 )
 from judgeviz.ingest.series import Declared
+from judgeviz.ingest.source import Source, check_size
 from judgeviz.ingest.tables import Table, frame_table, read_table
 from judgeviz.study import store
 from judgeviz.study.combine import combine_studies
@@ -41,10 +42,10 @@ def read_study(
     columns: Columns | None = None,
     sheet: str | None = None,
 ) -> Study:
-    """Read tables of scores (paths or DataFrames) or saved studies as one study.
+    """Read tables of scores (paths or DataFrames), exports or saved studies as one study.
 
     `columns` maps roles to columns where the guess is wrong, and `humans` lists the values of the
-    judge column that are people.
+    judge column that are people. In `columns`, "@file" stands for each file's name.
     """
     if not files:
         raise InputError("Give at least one file of scores.")
@@ -58,10 +59,12 @@ def read_study(
             )
         return combine_studies(studies)
 
-    tables = _tables([*unsaved, *([] if gold is None else [gold])], sheet)
-    gold_table = None if gold is None else tables.pop()
     chosen = _listed(columns)
-    declared = Declared(scale, gold_scale, nominal, [str(human) for human in humans])
+    each_file = next((role for role, names in chosen.items() if names == [FILE]), None)
+    chosen |= {each_file: []} if each_file else {}
+    declared = Declared(scale, gold_scale, nominal, [str(human) for human in humans], each_file)
+    tables = _tables([*unsaved, *([] if gold is None else [gold])], sheet, chosen)
+    gold_table = None if gold is None else tables.pop()
     if gold_table is None:
         read = study_from_tables(tables, chosen, None, {}, declared)
     else:
@@ -77,7 +80,25 @@ def study_from_tables(
     for_gold: Chosen,
     declared: Declared,
 ) -> Study:
-    scores = [Source.of(table, score_roles(table, chosen)) for table in tables]
+    return read_tables(tables, chosen, gold, for_gold, declared).study
+
+
+def read_tables(
+    tables: Sequence[Table],
+    chosen: Chosen,
+    gold: Table | None,
+    for_gold: Chosen,
+    declared: Declared,
+) -> Reading:
+    if gold is not None:
+        chosen = _named_as_gold_names_items(tables, chosen, gold)
+    if declared.each_file:
+        chosen = {**chosen, declared.each_file: []}
+    named = named_by_files([table.stem for table in tables], declared.each_file)
+    scores = [
+        Source.of(table, score_roles(table, chosen), own)
+        for table, own in zip(tables, named, strict=True)
+    ]
     notes = list(cautions.about_roles(scores, chosen))
     rated = None
     if gold is not None:
@@ -85,7 +106,7 @@ def study_from_tables(
         _check_gold_file(rated, scores[0])
         notes += cautions.about_roles([rated], for_gold)
     name = tables[0].stem + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
-    return build_study(name, scores, rated, declared, notes)
+    return build_reading(name, scores, rated, declared, notes)
 
 
 def study_from_items(table: Table, columns: Columns | None, gold_scale: str | None) -> Study:
@@ -98,7 +119,7 @@ def study_from_items(table: Table, columns: Columns | None, gold_scale: str | No
             f'"{source.item[again.idxmax()]}" is used twice. Each item needs one row.'
         )
     notes = list(cautions.about_roles([source], chosen))
-    return build_study(table.stem, [], source, Declared(gold_scale=gold_scale), notes)
+    return build_reading(table.stem, [], source, Declared(gold_scale=gold_scale), notes).study
 
 
 def gold_roles_beside(gold: Table, chosen: Chosen, beside: Roles) -> Roles:
@@ -111,15 +132,36 @@ def is_saved_study(path: Path) -> bool:
     return path.is_dir() or path.suffix == store.SUFFIX
 
 
-def _tables(files: list[File], sheet: str | None) -> list[Table]:
+def _tables(files: list[File], sheet: str | None, chosen: Chosen) -> list[Table]:
     """Files are known by their names, or by their paths where two have the same."""
     names = [Path(file).name for file in files if not isinstance(file, pd.DataFrame)]
-    return [
-        frame_table(file, f"table {place}" if place > 1 else "table")
-        if isinstance(file, pd.DataFrame)
-        else read_table(Path(file), sheet, str(file) if names.count(Path(file).name) > 1 else None)
-        for place, file in enumerate(files, 1)
+
+    def foresee(start: Table, rows: int) -> None:
+        own = {r: chosen[r] for r in chosen if all(find_column(start, c) for c in chosen[r])}
+        check_size(start, score_roles(start, own), rows)
+
+    def table(file: File, place: int) -> Table:
+        if isinstance(file, pd.DataFrame):
+            own = frame_table(file, f"table {place}" if place > 1 else "table")
+            return exports.from_table(own) or own
+        name = str(file) if names.count(Path(file).name) > 1 else None
+        return read_table(Path(file), sheet, name, foresee)
+
+    return [table(file, place) for place, file in enumerate(files, 1)]
+
+
+def _named_as_gold_names_items(tables: Sequence[Table], chosen: Chosen, gold: Table) -> Chosen:
+    """An export's ids have parts, such as the model. Gold may leave out one that never changes."""
+    parts = [table.export.roles["item"] if table.export else None for table in tables]
+    if not parts[0] or any(own != parts[0] for own in (*parts, chosen.get("item", parts[0]))):
+        return chosen
+    changing = [
+        part
+        for part in parts[0]
+        if find_column(gold, part) or len({v for t in tables for v in t.coded(part).unique()}) > 1
     ]
+    group = tables[0].export.roles.get("group", []) if tables[0].export else []
+    return {"group": group, **chosen, "item": changing or parts[0]}
 
 
 def _listed(columns: Columns | None) -> dict[str, list[str]]:

@@ -1,11 +1,22 @@
 """Which column plays which role: as the user says, else as its name suggests."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.names import EXPERIMENTAL, LOGPROB, NUMBERED, SYNONYMS, plain_name
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.names import (
+    EXPERIMENTAL,
+    LOGPROB,
+    NUMBERED,
+    SYNONYMS,
+    is_known_name,
+    names_a_score,
+    plain_name,
+)
 from judgeviz.ingest.numbers import mostly_numeric
-from judgeviz.ingest.tables import Table
 
 Roles = dict[str, list[str]]
 Chosen = Mapping[str, Sequence[str]]
@@ -38,6 +49,8 @@ def score_roles(table: Table, chosen: Chosen) -> Roles:
     scored = any(roles.get(role) for role in ("score", "judges"))
     if scored:
         roles = {"score": [], "judges": []} | roles
+    if table.export:
+        return _settled(table.export.roles, roles, ROLES)
     _guess(table, roles, [role for role in SYNONYMS if role not in roles])
     if not (roles["score"] or roles["answer"] or logprob_columns(table) or "judges" in roles):
         numeric = _free_numeric(table, roles)
@@ -55,6 +68,9 @@ def score_roles(table: Table, chosen: Chosen) -> Roles:
 def gold_roles(table: Table, chosen: Chosen) -> Roles:
     """Roles in a file of gold, where `judge` is the rater and any score is a rating."""
     roles = _resolve(table, {role: chosen[role] for role in GOLD_FILE_ROLES if role in chosen})
+    if table.export:
+        known = table.export.roles
+        return _settled({**known, "gold": known.get("score", [])}, roles, GOLD_FILE_ROLES)
     _guess(table, roles, [role for role in GOLD_FILE_ROLES if role not in roles])
     if not roles["gold"] and "gold" not in chosen:
         _guess(table, roles, ["score"])
@@ -86,6 +102,15 @@ def find_column(table: Table, name: str) -> str | None:
     return columns[int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(columns) else None
 
 
+def _settled(known: Chosen, chosen: Roles, wanted: Iterable[str]) -> Roles:
+    """An export's own roles, under the user's. Its groups hold only for its own items."""
+    if "item" in chosen and chosen["item"] != known["item"]:
+        chosen = {"group": []} | chosen
+    if chosen.get("judges"):
+        chosen = {"judge": []} | chosen
+    return {role: list(chosen.get(role, known.get(role, []))) for role in wanted}
+
+
 def _resolve(table: Table, chosen: Chosen) -> Roles:
     roles: Roles = {}
     for role, names in chosen.items():
@@ -108,8 +133,9 @@ def listed_columns(table: Table) -> str:
 
 
 def _guess(table: Table, roles: Roles, wanted: list[str]) -> None:
+    leaves = Counter(column.rpartition(".")[2] for column in table.cells)
     for role in wanted:
-        names = {column: plain_name(column) for column in _free(table, roles)}
+        names = {column: _name(column, leaves) for column in _free(table, roles)}
         numbered = [c for c, n in names.items() if role in NUMBERED and NUMBERED[role].fullmatch(n)]
         named = [
             column
@@ -124,16 +150,27 @@ def _guess(table: Table, roles: Roles, wanted: list[str]) -> None:
         roles[role] = numbered or (named if role == "settings" else named[:1])
     if "item" in wanted and not roles["item"]:
         ids = [column for column in _free(table, roles) if plain_name(column).endswith("_id")]
-        roles["item"] = sorted(ids, key=lambda column: -table.cells[column].nunique())[:1]
+        roles["item"] = sorted(ids, key=lambda column: -len(table.coded(column).cat.categories))[:1]
     if "item" in wanted and not roles["item"] and table.has_header:
         roles["item"] = [c for c in _free(table, roles)[:1] if _could_be_ids(table, c, roles)]
+
+
+def _name(column: str, leaves: Counter[str]) -> str:
+    """`result.score` is a score, unless another column ends alike or the whole name says more."""
+    parent, _, leaf = column.rpartition(".")
+    if not parent or is_known_name(column) or leaves[leaf] > 1:
+        return plain_name(column)
+    by_people = plain_name(parent) in SYNONYMS["gold"].split() and names_a_score(leaf)
+    if by_people:
+        return "human_score"
+    return plain_name(leaf if is_known_name(leaf) and leaf != "id" else column)
 
 
 def _fits(table: Table, column: str, role: str, roles: Roles) -> bool:
     """A column called "prompt" or "order" may as well belong to the item."""
     if role not in _NAMES_A_CONDITION:
         return True
-    values = table.cells[column].drop_duplicates()
+    values = table.coded(column).cat.categories
     if role == "variant" and len(values) > 1 and plain_name(column).startswith("prompt"):
         ids = roles.get("item") or [
             c for c in table.cells if c != column and plain_name(c).endswith("_id")
@@ -168,7 +205,14 @@ def _free(table: Table, roles: Roles) -> list[str]:
     return [c for c in table.cells.columns if c not in taken and not LOGPROB.fullmatch(c)]
 
 
+def _holds_numbers(cells: pd.Series) -> bool:
+    """A list counts as its first member."""
+    return mostly_numeric(
+        cells.head(_SAMPLE_ROWS).str.replace(r"^\[\s*([^,\s]*).*\]$", r"\1", regex=True)
+    )
+
+
 def _free_numeric(table: Table, roles: Roles) -> list[str]:
     free = [column for column in _free(table, roles) if not plain_name(column).endswith("_id")]
-    numeric = [column for column in free if mostly_numeric(table.cells[column].head(_SAMPLE_ROWS))]
+    numeric = [column for column in free if _holds_numbers(table.cells[column])]
     return numeric if table.has_header else numeric[-1:]

@@ -35,45 +35,50 @@ class Series:
 
     def numbers(self) -> Floats:
         """What there is to infer a scale from: the scores, and any levels that were `offered`."""
-        (codes, texts), offered = self._distinct(), list(self.offered)
+        (codes, texts), offered = self._distinct, list(self.offered)
         if self.from_answers:
-            parsed = [parse_answer(text, None) for text in texts]
+            parsed = [parse_answer(text, None) for text in texts.tolist()]
             numbers = np.array([found.score for found in parsed], dtype=float)
             tops = Counter(found.out_of for found in parsed if found.out_of)
             offered += [top for top, _ in tops.most_common(1)]
         else:
-            numbers = to_numbers(texts)
+            numbers = self._numbers
         return np.append(numbers[codes][np.isfinite(numbers)[codes]], offered)
 
     def labels(self) -> list[str]:
         """The entries' words, if they are words more than numbers."""
-        codes, texts = self._distinct()
-        numeric = np.isfinite(to_numbers(texts))
-        words = ~numeric & ~texts.str.lower().isin(MISSING)
-        if self.from_answers or words[codes].sum() <= 4 * numeric[codes].sum():
+        codes, texts = self._distinct
+        if self.from_answers or (numeric := np.isfinite(self._numbers)).all():
             return []
-        return list(texts[words | numeric])
+        words = ~numeric & ~texts.str.lower().isin(MISSING)
+        if words[codes].sum() <= 4 * numeric[codes].sum():
+            return []
+        return texts[words | numeric].tolist()
 
-    def read(self, scale: Scale) -> tuple[Floats, np.ndarray]:
+    def read(self, scale: Scale) -> tuple[Floats, pd.Categorical]:
         """Each entry's score, NaN without one, and the reason for that."""
-        codes, texts = self._distinct()
+        codes, texts = self._distinct
         if self.from_answers:
-            parsed = [parse_answer(text, scale) for text in texts]
+            parsed = [parse_answer(text, scale) for text in texts.tolist()]
             scores = np.array([found.score for found in parsed], dtype=float)
-            reasons = [found.reason for found in parsed]
+            reasons = pd.Categorical(pd.array([found.reason for found in parsed], dtype="str"))
         else:
             self._refuse_thousands(texts, scale)
-            scores, reasons = _cell_scores(texts, scale)
-        return scores[codes], np.array(reasons, dtype=object)[codes]
+            scores, reasons = _cell_scores(texts, self._numbers, scale)
+        return scores[codes], reasons[codes]
 
+    @cached_property
     def _distinct(self) -> tuple[np.ndarray, pd.Index]:
         column = self.entries["answer" if self.from_answers else "text"].array
         codes, used = pd.factorize(column.codes)
-        return codes, column.categories[used]
+        return codes.astype(np.int32), column.categories[used]
+
+    @cached_property
+    def _numbers(self) -> Floats:
+        return to_numbers(self._distinct[1])
 
     def _refuse_thousands(self, texts: pd.Index, scale: Scale) -> None:
-        doubtful = texts[texts.str.fullmatch(r"[1-9]\d{0,2},\d{3}")]
-        if len(doubtful) and scale.high > 100:
+        if scale.high > 100 and len(doubtful := texts[texts.str.fullmatch(r"[1-9]\d{0,2},\d{3}")]):
             entry = self.entries[self.entries["text"] == doubtful[0]].iloc[0]
             raise InputError(
                 f'{place(entry)}: the comma in "{doubtful[0]}" could mark decimals or thousands. '
@@ -81,8 +86,7 @@ class Series:
             )
 
 
-def _cell_scores(texts: pd.Index, scale: Scale) -> tuple[Floats, list[str | None]]:
-    scores = to_numbers(texts)
+def _cell_scores(texts: pd.Index, scores: Floats, scale: Scale) -> tuple[Floats, pd.Categorical]:
     if scale.labels:
         index = {label.casefold(): float(level) for level, label in enumerate(scale.labels)}
         by_number = dict(zip(to_numbers(pd.Index(scale.labels)), index.values(), strict=True))
@@ -92,9 +96,7 @@ def _cell_scores(texts: pd.Index, scale: Scale) -> tuple[Floats, list[str | None
     outside = ~unread & ~scale.contains(scores)
     if not scale.ordered:
         outside[~unread] |= scale.between_levels(scores[~unread])
-    reasons = np.select(
-        [outside, ~unread, texts == "", texts.str.lower().isin(MISSING)],
-        np.array([OUTSIDE, None, EMPTY, MARKED_MISSING], dtype=object),
-        NOT_A_SCORE,
-    )
-    return np.where(outside, np.nan, scores), reasons.tolist()
+    reasons, words = np.where(outside, 0, -1), texts[unread]
+    reasons[unread] = np.select([words == "", words.str.lower().isin(MISSING)], [1, 2], 3)
+    named = pd.Index([OUTSIDE, EMPTY, MARKED_MISSING, NOT_A_SCORE], dtype="str")
+    return np.where(outside, np.nan, scores), pd.Categorical.from_codes(reasons, named)

@@ -8,11 +8,14 @@ import pandas as pd
 
 from judgeviz import limits
 from judgeviz.errors import InputError
-from judgeviz.ingest.entries import SETTING, Source
+from judgeviz.ingest.entries import SETTING
+from judgeviz.ingest.formats.table import Export
+from judgeviz.ingest.keys import combined
 from judgeviz.ingest.logprobs import offered_scale
 from judgeviz.ingest.numbers import to_numbers
 from judgeviz.ingest.scales import declared_scale
 from judgeviz.ingest.scores import Series
+from judgeviz.ingest.source import Source
 from judgeviz.study.condition import Condition, Setting
 from judgeviz.study.scale import Scale
 
@@ -21,12 +24,14 @@ _CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperatur
 
 @dataclass(frozen=True)
 class Declared:
-    """What the user says of the files, beyond their columns."""
+    """What the user says of the files, beyond their columns. `each_file` is the role that a
+    file's name plays."""
 
     scale: str | None = None
     gold_scale: str | None = None
     nominal: bool = False
     humans: Sequence[str] = ()
+    each_file: str | None = None
 
     def parsed(self, scale: str | None) -> Scale | None:
         return Scale.parse(scale, self.nominal) if scale else None
@@ -47,9 +52,9 @@ def split_off_people(
                 f"{', '.join(names[:20])}."
             )
         chosen |= {human} if human in names else set(names[alike])
-    people = entries["judge"].isin(chosen)
-    if not people.any():
+    if not chosen:
         return entries, entries[:0]
+    people = entries["judge"].isin(chosen)
     if people.all():
         raise InputError("Every judge is marked as a person, which leaves none to audit.")
     return entries[~people].reset_index(drop=True), entries[people]
@@ -59,7 +64,7 @@ def judged_series(
     entries: pd.DataFrame, sources: Mapping[str, Source], declared: Declared
 ) -> dict[Series, Scale | None]:
     keys = [name for name in entries if name in _CONDITION_KEYS or name.startswith(SETTING)]
-    grouped = entries.groupby(keys, observed=True, sort=False)
+    grouped = entries.groupby(combined(entries[keys]), sort=False)
     limits.check_study_size(len(entries), grouped.ngroups)
     default, found = declared.parsed(declared.scale), {}
     for _, own in grouped:
@@ -67,6 +72,9 @@ def judged_series(
         scored = bool(source.roles["score"] or source.roles["judges"])
         series = Series(own, from_answers=not scored and bool(source.roles["answer"]))
         scale = declared_scale(series.first, default, declared.nominal)
+        if source.table.export:
+            found[series] = _export_scale(series, source.table.export, scale)
+            continue
         offered = offered_scale(source.table, declared.nominal)
         if scale or not offered or (offered.labels and scored and not series.labels()):
             found[series] = scale
@@ -75,6 +83,15 @@ def judged_series(
         else:  # Columns for only the few levels that came up.
             found[replace(series, offered=tuple(offered.levels))] = None
     return found
+
+
+def _export_scale(series: Series, export: Export, declared: Scale | None) -> Scale | None:
+    """An export mixes criteria of numbers and of words, so a declared scale holds where it fits."""
+    words = {label.casefold() for label in series.labels()}
+    offered = {label.casefold() for label in declared.labels} if declared else set()
+    if declared and (series.from_answers or words & offered or not (words or offered)):
+        return declared
+    return export.scales.get(series.first["criterion"], export.scales.get(""))
 
 
 def gold_series(ratings: pd.DataFrame, declared: Declared) -> dict[Series, Scale | None]:

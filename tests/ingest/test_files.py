@@ -72,7 +72,7 @@ def test_a_stray_quote_in_a_tsv_swallows_no_row(file):
         ("", "scores.csv is empty"),
         ("item,score\n", "a header and no rows"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x81\x8d", "not a text table"),
-        ('{"score": 1}\n', "looks like JSON"),
+        ('{"score": 1}\n{"score" 2}', "line 2, character 10: this is not valid JSON"),
         ("item,score\na,1\nb,4,5\n", 'row 3: "5" is beyond the last'),
         ('item,text,score\na,ok,1\nb,"open,2\nc,ok,3\n', "row 3: a quotation mark"),
         ("item,score,score\na,1,2\n", '2 columns named "score"'),

@@ -1,0 +1,100 @@
+"""JSON and JSON Lines, and the usual ways to lay a table out in them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from judgeviz.errors import InputError
+from judgeviz.ingest.formats.records import Record, cell_text, records_table
+from judgeviz.ingest.formats.rows import rows_table
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.names import is_known_name
+
+_SPACE = re.compile(r"\s*")
+_OPENING = re.compile(r'\s*(?:\{\s*["\'}]|\[\s*(?:[{\["\]]|-?[\d.]+\s*[,\]]|null\b))')
+
+
+def is_json(start: str) -> bool:
+    return bool(_OPENING.match(start))
+
+
+def documents(text: str, name: str) -> Iterator[Any]:
+    """The one value of a JSON file, or each line's in JSON Lines."""
+    decoder, end = json.JSONDecoder(), 0
+    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as why:
+            raise InputError(
+                f"{name}, line {why.lineno}, character {why.colno}: this is not valid JSON "
+                f"({why.msg.removesuffix(' at')}). Correct it, or export the file again."
+            ) from why
+        except (RecursionError, ValueError) as why:
+            raise InputError(f"{name} nests too deeply, or holds an endless number.") from why
+        yield value
+
+
+def json_table(values: Iterable[Any], name: str) -> Table:
+    values = iter(values)
+    start = list(islice(values, 2))
+    if len(start) != 1:
+        return _listed(chain(start, values), name)
+    return _listed(start[0] if isinstance(start[0], list) else _unwrapped(start[0], name), name)
+
+
+def _listed(values: Iterable[Any], name: str) -> Table:
+    values = iter(values)
+    start = list(islice(values, 1))
+    if start and isinstance(start[0], list):
+        return rows_table(name, map(_row, chain(start, values)))
+    return records_table(name, map(_record, chain(start, values)))
+
+
+def _unwrapped(whole: Record, name: str) -> Iterable[Any]:
+    """The rows of a table that is written as one object."""
+    lists = {key: own for key, own in whole.items() if isinstance(own, list)}
+    if {"columns", "data"} <= set(lists):
+        return [lists["columns"], *lists["data"]]
+    tables = [key for key, own in lists.items() if own and isinstance(own[0], dict)]
+    if len(tables) > 1:
+        raise InputError(f"{name} holds several tables: {', '.join(tables[:9])}. Keep one a file.")
+    if tables:
+        # What stands beside the table, such as the judge's name, holds for each row.
+        shared = {key: own for key, own in whole.items() if not isinstance(own, list | dict)}
+        shared = {key: own for key, own in shared.items() if is_known_name(key) and key != "id"}
+        return (shared | _record(row) for row in lists[tables[0]])
+    names_roles = any(map(is_known_name, islice(whole, 100)))
+    if names_roles and len(lists) == len(whole):
+        return (dict(zip(whole, row, strict=True)) for row in zip_longest(*lists.values()))
+    if whole and all(isinstance(own, dict) for own in whole.values()):
+        return _keyed(whole, names_roles)
+    if names_roles:
+        return [whole]
+    return ({"key": key} | _record(own) for key, own in whole.items())
+
+
+def _keyed(whole: Record, names_roles: bool) -> Iterator[Record]:
+    """Objects in an object: rows by their ids, or columns that each give a cell by its id."""
+    inner = list(dict.fromkeys(key for own in whole.values() for key in own))
+    if not names_roles and (any(map(is_known_name, inner[:100])) or len(inner) <= len(whole)):
+        rows = whole
+    else:
+        rows = {key: {title: own.get(key) for title, own in whole.items()} for key in inner}
+    # pandas writes its row numbers as keys, which say nothing beside a column of ids.
+    numbered = all(map(str.isdecimal, rows)) and any(map(_names_items, (*whole, *inner[:100])))
+    return (row if numbered else {"key": key} | row for key, row in rows.items())
+
+
+def _names_items(title: str) -> bool:
+    return bool(re.fullmatch(r"(?i)item|id|.*_id", title))
+
+
+def _record(value: Any) -> Record:
+    return value if isinstance(value, dict) else {"score": value}
+
+
+def _row(value: Any) -> list[str]:
+    cells = value if isinstance(value, list) else [value]
+    return [cell_text(cell) for cell in cells]

@@ -1,0 +1,89 @@
+"""DataFrames and Parquet, whose columns have types of their own."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from judgeviz import limits
+from judgeviz.errors import InputError
+from judgeviz.ingest.formats.records import records_table
+from judgeviz.ingest.formats.rows import numbered_table
+from judgeviz.ingest.formats.table import Table, text_cells, titled
+
+_ROWS_AT_ONCE = 1024
+_UNNAMED_INDEX = "__index_level_0__"
+
+
+def frame_table(frame: pd.DataFrame, name: str) -> Table:
+    """Rows are numbered as in the CSV that it would save as. A named index is a column."""
+    if frame.empty:
+        raise InputError(f"{name} has no rows.")
+    limits.check_study_size(len(frame), 0)
+    limits.check_columns(name, frame.shape[1])
+    has_header = not isinstance(frame.columns, pd.RangeIndex) or any(frame.index.names)
+    frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+    frame = titled(name, [_title(column) for column in frame.columns], frame)
+    if any(_holds_collections(cells) for _, cells in frame.items()):
+        cells = records_table(name, frame.to_dict("records")).cells
+    else:
+        cells = text_cells([pa.table({title: _text(own) for title, own in frame.items()})])
+    cells = cells.set_axis(pd.RangeIndex(2, len(cells) + 2))
+    filled = (cells != "").any(axis=1)
+    if not filled.any():
+        raise InputError(f"{name} is empty.")
+    cells = cells if filled.all() else cells[filled]
+    return Table(name, cells) if has_header else numbered_table(name, cells)
+
+
+def parquet_table(content: bytes, name: str) -> Table:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(content))
+        limits.check_study_size(file.metadata.num_rows, 0)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        limits.check_file_size(f"{name}, unpacked,", sum(g.total_byte_size for g in groups))
+        table = pa.Table.from_batches(list(_batches(file, name)), file.schema_arrow)
+        if _UNNAMED_INDEX in table.column_names:
+            table = table.drop_columns(_UNNAMED_INDEX)
+        if any(pa.types.is_nested(kind) for kind in table.schema.types):
+            rows = (r for b in table.to_batches() for r in b.to_pylist(maps_as_pydicts="lossy"))
+            return records_table(name, rows)
+        texts = [pc.cast(_without_nan(cells), pa.large_string()) for cells in table.columns]
+        return frame_table(pa.table(texts, table.column_names).to_pandas(), name)
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as why:
+        cause = str(why).partition("\n")[0]
+        raise InputError(f"{name} is not a Parquet file that can be read: {cause}") from why
+
+
+def _batches(file: pq.ParquetFile, name: str) -> Iterator[pa.RecordBatch]:
+    """Text that repeats is stored once, so its full size shows only as it is read."""
+    size = 0
+    for batch in file.iter_batches(_ROWS_AT_ONCE, use_threads=False):
+        size += batch.nbytes - 6 * batch.num_rows * batch.num_columns  # About what CSV would take.
+        limits.check_file_size(f"{name}, unpacked,", size, so_far=True)
+        yield batch
+
+
+def _without_nan(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.if_else(pc.is_nan(cells), None, cells) if pa.types.is_floating(cells.type) else cells
+
+
+def _title(column: object) -> str:
+    parts = column if isinstance(column, tuple) else (column,)
+    return ".".join(filter(None, map(str, parts))) or "column"
+
+
+def _holds_collections(cells: pd.Series) -> bool:
+    kinds = set(map(type, cells)) if cells.dtype == object else set()
+    return any(issubclass(kind, list | tuple | dict | set | np.ndarray) for kind in kinds)
+
+
+def _text(cells: pd.Series) -> pa.Array:
+    if cells.dtype == "str":
+        return pa.array(cells, pa.large_string())
+    codes, distinct = pd.factorize(cells)
+    texts = pa.array([*np.asarray(distinct.astype("str")), ""], pa.large_string())
+    return texts.take(codes % len(texts))

@@ -1,0 +1,85 @@
+"""Records with nested keys as a table: `{"judge": {"name": ...}}` is the column `judge.name`."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from judgeviz import limits
+from judgeviz.errors import InputError
+from judgeviz.ingest.formats.table import Table, text_cells, titled
+from judgeviz.ingest.names import names_a_score
+
+Record = dict[str, Any]
+
+_DEEPEST, _RECORDS_AT_ONCE = 8, 2000
+
+
+def records_table(name: str, records: Iterable[Record]) -> Table:
+    """Rows are numbered from 1. A record that lists several judgements is a row for each."""
+    rows = (row for record in records for row in _rows(record))
+    pieces, titles, count = [], set[str](), 0
+    while chunk := list(islice(rows, _RECORDS_AT_ONCE)):
+        own = dict.fromkeys(title for row in chunk for title in row)
+        titles, count = titles | own.keys(), count + len(chunk)
+        limits.check_columns(name, len(titles), count)
+        limits.check_study_size(count, 0)
+        pieces.append(pa.table({_whole(title): _column(chunk, title) for title in own}))
+    if not titles:
+        raise InputError(f"{name} has no rows.")
+    cells = text_cells(pieces)
+    cells = titled(name, [title if title.strip() else "column" for title in cells], cells)
+    return Table(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)))
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return _whole(value)
+    if isinstance(value, list | tuple | dict | np.ndarray):
+        return _whole(json.dumps(value, ensure_ascii=False, default=_plain, skipkeys=True))
+    absent = value is None or value is pd.NA or value != value
+    return "" if absent else str(value)
+
+
+def _rows(record: Record) -> Iterator[Record]:
+    row = _flat(record)
+    for key, value in row.items():
+        if isinstance(value, list) and value and all(map(_is_judgement, value)):
+            shared = {title: own for title, own in row.items() if title != key}
+            for judgement in map(_flat, value):
+                yield shared | {f"{key}.{t}" if t in shared else t: v for t, v in judgement.items()}
+            return
+    yield row
+
+
+def _is_judgement(value: Any) -> bool:
+    return isinstance(value, dict) and any(names_a_score(str(key)) for key in value)
+
+
+def _flat(record: Record, prefix: str = "", depth: int = 0) -> Record:
+    row = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and depth < _DEEPEST:
+            row.update(_flat(value, f"{prefix}{key}.", depth + 1))
+        else:
+            row[f"{prefix}{key}"] = value
+    return row
+
+
+def _column(rows: list[Record], title: str) -> pa.Array:
+    cells = [row.get(title) for row in rows]
+    texts = [str(cell) if type(cell) is int else cell_text(cell) for cell in cells]
+    return pa.array(texts, pa.large_string())
+
+
+def _plain(value: Any) -> object:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def _whole(text: str) -> str:
+    """JSON can spell half of an emoji, as a reply that was cut off does, and UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,0 +1,86 @@
+"""A table with its roles, and the item of each row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from judgeviz import limits
+from judgeviz.ingest.formats.table import Table, categories
+from judgeviz.ingest.keys import combined, first_of_each, turns
+from judgeviz.ingest.problems import ProblemRowsError
+from judgeviz.ingest.roles import Roles
+
+_CONDITION_ROLES = ("judge", "variant", "criterion", "scale", "temperature", "settings")
+KEY_ROLES = (*_CONDITION_ROLES, "run")
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """`named` holds the roles that the file's name fills, where no column does."""
+
+    table: Table
+    roles: Roles
+    item: pd.Series
+    named: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Table, roles: Roles, named: Mapping[str, str] | None = None) -> "Source":
+        check_size(table, roles, len(table.cells))
+        item = pd.Series(_item_ids(table, roles), table.cells.index)
+        return cls(table, roles, item, named or {"judge": table.stem})
+
+    def role(self, name: str) -> pd.Series | str:
+        columns = self.roles.get(name)
+        return self.table.coded(columns[0]) if columns else self.named.get(name, "")
+
+
+def check_size(table: Table, roles: Roles, rows: int) -> None:
+    """What the roles alone show to be past a limit. `table` may be only the start of `rows`."""
+    if "score" not in roles:
+        return
+    keys = [column for role in ("judge", "variant", "criterion") for column in roles[role]]
+    conditions = max((len(table.coded(key).cat.categories) for key in keys), default=1)
+    limits.check_study_size(rows * len(roles["judges"] or roles["score"]), conditions)
+
+
+def required(table: Table, column: str, what: str) -> pd.Series:
+    cells = table.coded(column)
+    if "" in cells.cat.categories:
+        rows, problem = cells.index[cells == ""], f"the {what} is empty"
+        raise ProblemRowsError(
+            f"{table.place(rows[0], column)}: {problem}. Fill it in, or remove the row.",
+            pd.DataFrame({"file": table.name, "row": rows, "column": column, "problem": problem}),
+        )
+    return cells
+
+
+def canonical_ids(cells: pd.Series) -> pd.Categorical:
+    """Spreadsheets turn the id 1 into 1.0. `cells` are categories."""
+    ids = pd.Series(cells.cat.categories)
+    floats = ids.str.fullmatch(r"-?\d+[.,]0+")
+    if (
+        floats.to_numpy()[cells.cat.codes].mean() > 0.5
+        and not ids[~floats].str.fullmatch(r"-?[\d.,]+").any()
+    ):
+        whole = ids.where(~floats, ids.str.replace(r"[.,]0+$", "", regex=True))
+        return categories(whole)[cells.cat.codes]
+    return cells.array
+
+
+def _item_ids(table: Table, roles: Roles) -> pd.Categorical:
+    parts = [canonical_ids(required(table, column, "item")) for column in roles["item"]]
+    if len(parts) == 1:
+        return parts[0]
+    if parts:
+        key = combined(pd.DataFrame(dict(enumerate(parts))))
+        first = first_of_each(key)
+        texts = (pd.Series(part[first]).astype("str") for part in parts)
+        head, *rest = (own.str.replace("\\", "\\\\").str.replace("/", "\\/") for own in texts)
+        for own in rest:
+            head = head + "/" + own
+        return pd.Categorical.from_codes(pd.factorize(key)[0], pd.Index(head))
+    keys = {c: table.coded(c) for role in KEY_ROLES for c in roles.get(role, [])}
+    turn = turns(combined(pd.DataFrame(keys, index=table.cells.index)))
+    return pd.Categorical.from_codes(turn, pd.Index(np.arange(turn.max() + 1) + 1).astype("str"))

@@ -1,0 +1,198 @@
+"""Expected values are what each tool was scripted to score, or are counted from its own records."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from judgeviz import InputError, read_study
+
+SAMPLES = Path(__file__).parents[1] / "data" / "exports"
+
+
+def scores(study):
+    """By judge, criterion and scale: each item's scores in order of run, or why it has none."""
+    found = {}
+    for condition in study.conditions:
+        own = found[condition.judge, condition.criterion, str(condition.scale)] = []
+        for row in study.decisions_of(condition).sort_values(["item", "run"]).itertuples():
+            own.append(row.reason if np.isnan(row.score) else condition.scale.name_of(row.score))
+    return found
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+FAILED = "the judge failed to give a score"
+
+
+@pytest.mark.parametrize("name", ["inspect.eval", "inspect.json.gz"])
+def test_inspect_epochs_are_runs_and_the_grader_is_the_judge(name):
+    study = read_study(SAMPLES / name)
+    assert scores(study) == {
+        ("mockllm/grader", "model_graded_qa", "I,P,C"): ["C", "C", "P", "I", "I", FAILED],
+        ("rubric", "rubric: clarity", "1-5"): ["2", "3", "3", "4", "4", "5"],
+        ("rubric", "rubric: depth", "1-3"): ["1", "1", "2", "2", "3", "3"],
+    }
+    assert study.items["metadata.topic"].tolist() == ["maths", "maps", "maths"]
+
+
+def test_gold_for_an_export_needs_only_the_part_of_the_id_that_changes(file):
+    gold = file("id,criterion,gold\n1,model_graded_qa,C\n3,model_graded_qa,P\n", "gold.csv")
+    rated = read_study(SAMPLES / "inspect.eval", gold=gold).gold_for("model_graded_qa")
+    assert (rated.item.tolist(), rated.value.tolist()) == ([0, 2], [2, 1])
+
+
+def test_a_declared_scale_holds_for_the_criteria_that_it_fits():
+    study = read_study(SAMPLES / "inspect.eval", scale="0-10")
+    assert [str(condition.scale) for condition in study.conditions] == ["I,P,C", "0-10", "0-10"]
+
+
+@pytest.mark.parametrize("name", ["promptfoo.json.gz", "promptfoo.jsonl.gz"])
+def test_promptfoo_repeats_are_runs_and_a_failed_grader_is_no_zero(name):
+    assert scores(read_study(SAMPLES / name)) == {
+        ("file://grader.js", "Correctness", "0..1"): ["0.9", "0.9", "0.4", "0.4", FAILED, FAILED],
+        ("contains", "contains", "0-1"): ["0", "0", "1", "1", "0", "0"],
+    }
+
+
+def test_deepeval_metrics_are_criteria(file):
+    run = json.loads((SAMPLES / "deepeval.json").read_text("utf-8"))
+    latest = file(json.dumps({"testRunData": run}), ".latest_test_run.json")
+    for path in (SAMPLES / "deepeval.json", latest):
+        assert scores(read_study(path)) == {
+            ("scripted-judge", "Correctness [GEval]", "0..1"): ["0.9", "0.4", FAILED],
+            ("scripted-judge", "Brevity [GEval]", "0..1"): ["0.8", "0.3", FAILED],
+        }
+
+
+def test_langfuse_annotations_are_gold():
+    study = read_study(SAMPLES / "langfuse.json")
+    assert scores(study) == {
+        ("Langfuse evaluator", "helpfulness", "1-5"): ["4", "2"],
+        ("API", "grounded", "0-1"): ["1", "0"],
+        ("Langfuse evaluator", "tone", "curt,warm"): ["warm", "curt"],
+    }
+    assert study.gold_for("helpfulness").means.tolist() == [5, 1]
+    assert not study.conditions[2].scale.ordered
+    assert "langfuse.json: 1 texts and corrections were left out." in study.warnings
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "id,traceId,observationId,source,name,dataType,value,stringValue",
+        "id,trace_id,observation_id,source,name,data_type,value,string_value",
+    ],
+)
+def test_langfuse_categories_are_ordered_by_their_configured_values(read, header):
+    rows = "1,t,o1,EVAL,tone,CATEGORICAL,2,good\n2,t,o2,EVAL,tone,CATEGORICAL,0,poor\n"
+    study = read(f"{header}\n{rows}3,t,,ANNOTATION,other,NUMERIC,3,\n")
+    assert scores(study) == {
+        ("Langfuse evaluator", "tone", "poor,good"): ["good", "poor"],
+        ("annotator", "other", "1-5"): ["3"],
+    }
+
+
+def test_fastchat_pairs_are_read_in_both_orders(read):
+    pair = {"question_id": 1, "model_1": "x", "model_2": "y", "judge": ["gpt-4", "pair-v2"]}
+    games = {"turn": 1, "g1_winner": "model_1", "g2_winner": "model_2"}
+    study = read(lines(pair | games, pair | games | {"turn": 2, "g2_winner": "error"}))
+    by_order = {c.settings["order"]: study.scores(c).value.tolist() for c in study.conditions}
+    assert (by_order, str(study.conditions[0].scale)) == ({"ab": [0, 0], "ba": [2]}, "a,tie,b")
+
+
+def batch_line(item, tokens, finish="stop"):
+    """Each token is a text, or its alternatives' probabilities with the chosen one first."""
+    tokens = [{token: 1} if isinstance(token, str) else token for token in tokens]
+    listed = [[{"token": t, "logprob": math.log(p)} for t, p in own.items()] for own in tokens]
+    choice = {
+        "message": {"content": "".join(own[0]["token"] for own in listed)},
+        "logprobs": {"content": [own[0] | {"top_logprobs": own} for own in listed]},
+        "finish_reason": finish,
+    }
+    body = {"model": "m", "choices": [choice]}
+    return {"custom_id": item, "response": {"status_code": 200, "body": body}, "error": None}
+
+
+def test_batch_probabilities_are_read_at_the_scores_own_position(read):
+    reasoned = [{"4": 0.9, "3": 0.1}, " slips. Score:", {" 4": 0.5, "4": 0.2, " 2": 0.3}]
+    study = read(
+        lines(
+            batch_line("a", reasoned),
+            batch_line("b", [{"5": 0.6, "Five": 0.4}], "length"),
+            batch_line("c", ["There", " are", " 2"], "length"),
+            {"custom_id": "d", "response": None, "error": {"code": "batch_expired"}},
+        ),
+        scale="1-5",
+    )
+    expected = ["4", "5", "the answer was cut off", "the request failed"]
+    assert scores(study) == {("m", None, "1-5"): expected}
+    stored = np.exp(study.probabilities_of(study.conditions[0]).logprobs)
+    assert stored == pytest.approx(np.array([[0, 0.3, 0, 0.7, 0], [0, 0, 0, 0, 0.6]]))
+
+
+def test_batch_answers_may_be_words(read):
+    given = ({"Yes": 0.7, " no": 0.2, "I": 0.1}, {"No": 0.6, "Yes": 0.4})
+    study = read(lines(*(batch_line(i, [own]) for i, own in enumerate(given))), scale="no,yes")
+    stored = np.exp(study.probabilities_of(study.conditions[0]).logprobs)
+    assert stored == pytest.approx(np.array([[0.2, 0.7], [0.6, 0.4]]))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('{"eval": {"task": "t", "model": "m"}}', "an Inspect log, and has no scores"),
+        ('{"eval": {"task": "t", "model": "m"}, "samples": [{}]}', "Inspect, but a record lacks"),
+        ('{"testCases": [3], "metricsScores": []}', "DeepEval, but a record holds a value"),
+    ],
+)
+def test_an_export_that_departs_from_its_schema_is_explained(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize("name", ["alvarobartt", "dreamingpanda"])
+def test_published_fastchat_judgments_keep_half_points_and_repeats(public_data, name):
+    path = public_data / "exports" / "fastchat" / f"{name}_gpt-4_single.jsonl"
+    study, records = read_study(path), pd.read_json(path, lines=True)
+    expected = records["score"].replace(-1, np.nan)
+    np.testing.assert_array_equal(study.decisions["score"], expected)
+    assert len(study.items) == len(records.drop_duplicates(["question_id", "model", "turn"]))
+    assert ([c.judge for c in study.conditions], study.groups.max() + 1) == (["gpt-4"], 80)
+
+
+def test_published_inspect_logs_of_two_models_share_a_grader(public_data):
+    folder = public_data / "exports" / "inspect"
+    study = read_study(folder / "vitals_gpt4o.json")
+    accuracy = study.decisions["score"].mean() / 2
+    assert accuracy == pytest.approx(0.480769, abs=1e-6)  # The log's own summary.
+    assert len(read_study(*folder.glob("vitals_*.json")).items) == 2 * 26
+    assert scores(read_study(folder / "two_epochs_match.eval")) == {
+        ("match", "match", "I,C"): ["I", "C", "C", "C"]
+    }
+
+
+def test_published_batch_output_whose_score_is_not_the_first_token(public_data):
+    folder = public_data / "exports" / "openai_batch"
+    wrapped = read_study(folder / "v04_return_json_output.jsonl", scale="1-7")
+    stored = wrapped.probabilities_of(wrapped.conditions[0])
+    assert wrapped.decisions["score"].tolist() == (stored.logprobs.argmax(axis=1) + 1).tolist()
+    assert stored.mass == pytest.approx([1, 1], abs=1e-3)
+
+    # "4.00" takes three tokens, and the first one's alternatives say nothing of 4.50.
+    decimals = read_study(folder / "v07_decimals_output.jsonl", scale="1-7")
+    assert decimals.decisions["score"].tolist() == [4, 5]
+    assert len(decimals.probabilities_of(decimals.conditions[0]).items) == 1
+
+
+def test_qrels_need_no_mapping(file):
+    judged = file("q1 0 d1 3\nq1 0 d2 0\nq2 0 d1 1\n", "my-judge.txt")
+    study = read_study(judged, gold=file("q2\tQ0\td1\t2\nq1\tQ0\td1\t3\n", "people.qrels"))
+    assert scores(study) == {("my-judge", None, "0-3"): ["3", "0", "1"]}
+    assert study.gold_for(None).means[[0, 2]].tolist() == [3, 2]
+    assert study.items["group"].to_dict() == {"q1/d1": "q1", "q1/d2": "q1", "q2/d1": "q2"}
