@@ -10,5 +10,11 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
 def report(figure: str, target: str, met: bool) -> None:
     print(f"{figure}  [target {target}: {'met' if met else 'MISSED'}]", flush=True)

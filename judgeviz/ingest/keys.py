@@ -13,12 +13,18 @@ def combined(columns: pd.DataFrame) -> Ints:
         codes = (column.cat.codes if column.dtype == "category" else column).to_numpy()
         if key.max(initial=0) >= 2**31:
             key = pd.factorize(key)[0]
-        key = key * (int(codes.max(initial=0)) + 1) + codes
+        if most := int(codes.max(initial=0)):
+            key *= most + 1
+            key += codes
     return key
 
 
 def first_of_each(key: Ints) -> Bools:
-    return ~pd.Index(key).duplicated()
+    if (size := key.max(initial=0) + 1) > len(key):
+        return ~pd.Index(key).duplicated()
+    first, rows = np.full(size, len(key)), np.arange(len(key))
+    np.minimum.at(first, key, rows)
+    return first[key] == rows
 
 
 def turns(key: Ints) -> Ints:

@@ -54,15 +54,20 @@ def vote(item: Ints, level: Ints, study_size: int, ordered: bool, seed: int = 0)
     size = int(level.max(initial=0)) + 1
     cells, votes = np.unique(item * size + level, return_counts=True)
     owner, candidate = np.divmod(cells, size)
+    winners = np.full(study_size, -1)
+    leads = _least_of_each(owner, -votes, study_size)
+    owner, candidate = owner[leads], candidate[leads]
+    winners[owner] = candidate
+    tied = np.bincount(owner)[owner] > 1
+    owner, candidate = owner[tied], candidate[tied]
     cast, total = np.bincount(item)[owner], np.bincount(item, level)[owner]
     distance = np.abs(candidate * cast - total) * ordered
     random = np.random.default_rng(seed)
     coin = random.integers(2**64, size=study_size, dtype=np.uint64)[owner]
     coin *= random.integers(2**64, size=size, dtype=np.uint64)[candidate] | np.uint64(1)
-    standing = np.arange(len(cells))
-    for key in (-votes, distance, coin, candidate):
+    standing = np.arange(len(owner))
+    for key in (distance, coin, candidate):
         standing = standing[_least_of_each(owner[standing], key[standing], study_size)]
-    winners = np.full(study_size, -1)
     winners[owner[standing]] = candidate[standing]
     return winners
 

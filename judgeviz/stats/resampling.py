@@ -21,9 +21,10 @@ Draws = Floats
 
 RESAMPLES = 1000
 CONFIDENCE = 0.95
-# Beyond this, items are dealt at random into as many blocks, and whole blocks are resampled. The
-# blocks are independent as the items were, and resampling stops growing with the study.
-MOST_UNITS = 2000
+# Beyond MOST_UNITS, items are dealt at random into BLOCKS, and whole blocks are resampled. The
+# blocks are independent as the items were, and resampling stops growing with the study. The deal
+# moves an interval's width by about 3%, which is what the choice of resamples does too.
+MOST_UNITS, BLOCKS = 2000, 500
 _CELLS_AT_ONCE = 500_000
 
 
@@ -56,11 +57,12 @@ class Resampler:
         self.units = int(unit.max(initial=0)) + 1
         if self.units > MOST_UNITS:
             unit = _blocks(self.units, seed)[unit]
-            self.units = MOST_UNITS
+            self.units = BLOCKS
         self.size = len(chosen)
         self._unit = np.full(self.size, -1)
         self._unit[chosen] = unit
-        self._weights = _weights(self.units, seed, resamples)
+        self._drawn = self.units, seed, resamples
+        self._weights = _weights(*self._drawn)
 
     def sums(self, item: Ints, *terms: Floats) -> Floats:
         """The number of entries, then the sum of each term: one row of Draws each."""
@@ -74,16 +76,16 @@ class Resampler:
 
     def counts(self, item: Ints, code: Ints, size: int) -> Floats:
         """How often each code occurs: draws x size."""
-        return product(self._by_unit(item, code, size), self._weights).T
+        return product(*self._factors(item, code, size)).T
 
     def of_counts(
         self, statistic: Callable[[Floats], Draws], item: Ints, code: Ints, size: int
     ) -> Draws:
         """`statistic(counts(...))`, a few draws at a time so that many codes take little memory."""
-        by_unit, step = self._by_unit(item, code, size), max(1, _CELLS_AT_ONCE // size)
-        starts = range(0, self._weights.shape[1], step)
+        (by_unit, weights), step = self._factors(item, code, size), max(1, _CELLS_AT_ONCE // size)
+        starts = range(0, weights.shape[1], step)
         return np.concatenate(
-            [statistic(product(by_unit, self._weights[:, at : at + step]).T) for at in starts]
+            [statistic(product(by_unit, weights[:, at : at + step]).T) for at in starts]
         )
 
     def linearised(self, value: float, item: Ints, effect: Floats) -> Draws:
@@ -114,12 +116,15 @@ class Resampler:
         low, value, high = np.clip([ends[0], value, ends[1]], *bounds).round(12).tolist()
         return Estimate(value + 0.0, min(low, value), max(high, value))
 
-    def _by_unit(self, item: Ints, code: Ints, size: int) -> sparse.csr_array | Floats:
-        if size <= 32:
+    def _factors(
+        self, item: Ints, code: Ints, size: int
+    ) -> tuple[sparse.csr_array | Floats, Floats]:
+        """Code x unit counts, and the weights in the layout that multiplies them fastest."""
+        if size <= 32 or (size <= 128 and size * self.units <= 4 * len(code)):
             cells = np.bincount(code * self.units + self._unit[item], minlength=size * self.units)
-            return cells.reshape(size, self.units).astype(float)
+            return cells.reshape(size, self.units).astype(float), self._weights
         entries = np.ones(len(code)), (code, self._unit[item])
-        return sparse.csr_array(entries, shape=(size, self.units))
+        return sparse.csr_array(entries, shape=(size, self.units)), _unit_major(*self._drawn)
 
 
 def ratio(above: Floats, below: Floats, least: float = 0.0) -> Floats:
@@ -145,7 +150,7 @@ def standardised(values: Floats) -> Floats:
 
 @lru_cache(maxsize=2)
 def _blocks(units: int, seed: int) -> Ints:
-    return np.random.default_rng(seed).permutation(units) % MOST_UNITS
+    return np.random.default_rng(seed).permutation(units) % BLOCKS
 
 
 @lru_cache(maxsize=8)
@@ -155,4 +160,9 @@ def _weights(units: int, seed: int, resamples: int) -> Floats:
     weights = np.ones((resamples + 1, units))
     for row in weights[1:]:
         row[:] = np.bincount(random.integers(units, size=units), minlength=units)
-    return np.ascontiguousarray(weights.T)
+    return weights.T
+
+
+@lru_cache(maxsize=4)
+def _unit_major(units: int, seed: int, resamples: int) -> Floats:
+    return np.ascontiguousarray(_weights(units, seed, resamples))

@@ -66,7 +66,9 @@ def _with_header(name: str, header: list[str], cells: pd.DataFrame, filled: pd.S
     kept = [place for place, title in enumerate(header) if title or filled.get(place, False)]
     titles = [header[place] or f"column {place + 1}" for place in kept]
     cells = titled(name, titles, cells.reindex(columns=kept, fill_value=""))
-    again = (cells == titles).all(axis=1)
+    again = cells[cells.columns[0]] == titles[0]
+    if again.any():
+        again[again] = (cells[again] == titles).all(axis=1)
     if again.all():
         raise InputError(f"{name} has a header and no rows.")
     notes = (f"the header comes again on row {again.idxmax()}; such rows were skipped.",)

@@ -1,0 +1,69 @@
+"""From a large CSV file to every interval, against `pandas.read_csv` on the same file.
+
+Times are CPU time over all threads, which other work on the machine barely moves. Each audit has a
+process of its own, so that its peak memory is its own.
+"""
+
+import resource
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import TypeVar, get_args
+
+import pandas as pd
+
+import judgeviz
+from benchmarks.simulated import Kind, write_scores
+from benchmarks.timing import cpu_seconds, report
+
+T = TypeVar("T")
+
+MILLION = 1_000_000
+
+
+def audited(path: Path) -> tuple[float, float]:
+    """Seconds, and peak gigabytes."""
+    taken = cpu_seconds(lambda: judgeviz.audit(judgeviz.read_study(path)).to_dict())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return taken, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def read_by_pandas(path: Path) -> float:
+    return statistics.median(cpu_seconds(lambda: pd.read_csv(path)) for _ in range(3))
+
+
+def apart(work: Callable[..., T], *arguments: object) -> T:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
+
+
+def main(folder: Path, largest: bool) -> None:
+    times = {}
+    for kind in get_args(Kind):
+        write_scores(path := folder / f"{kind}.csv", MILLION, kind)
+        pandas, (times[kind], peak) = apart(read_by_pandas, path), apart(audited, path)
+        figure = f"1 million, {kind}: {times[kind]:.1f} s"
+        if kind == "discrete":
+            ratio = times[kind] / pandas
+            report(f"{figure}, {ratio:.1f} times read_csv's {pandas:.2f} s", "25", ratio <= 25)
+        else:
+            ratio = times[kind] / times["discrete"]
+            report(f"{figure}, {ratio:.1f} times discrete", "4", ratio <= 4)
+        report(f"1 million, {kind}: {peak:.2f} GB at its peak", "1.5 GB", peak < 1.5)
+    if largest:
+        write_scores(path := folder / "largest.csv", 10 * MILLION, "discrete")
+        taken, peak = apart(audited, path)
+        ratio = taken / times["discrete"]
+        report(
+            f"10 million, discrete: {taken:.1f} s, {ratio:.1f} times 1 million", "12", ratio <= 12
+        )
+        report(f"10 million, discrete: {peak:.2f} GB at its peak", "8 GB", peak < 8)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), largest="--quick" not in sys.argv)
