@@ -10,7 +10,7 @@ def rank_codes(values: Floats | Ints) -> tuple[Ints, int]:
     """Each value's place among the distinct values, and how many of those there are."""
     if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < len(values):
         places = np.cumsum(np.bincount(values) > 0)  # Counting is quicker than hashing.
-        return (places - 1)[values], int(places[-1])
+        return np.take(places - 1, values.astype(np.int64, copy=False)), int(places[-1])
     codes, distinct = pd.factorize(values, sort=True)
     return codes.astype(np.int64), len(distinct)
 
