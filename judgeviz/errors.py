@@ -1,6 +1,10 @@
 """The one error that users are meant to read."""
 
-from pydantic import ValidationError
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class InputError(ValueError):
@@ -13,3 +17,13 @@ def explain(error: ValidationError) -> str:
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg'].removeprefix('Value error, ')}"
         for problem in error.errors()
     ).strip(":. ")
+
+
+def validated(kind: type[Model], values: dict[str, Any], newest: int, source: str) -> Model:
+    """The values of a versioned file, or an InputError that names `source`."""
+    if isinstance(values.get("format"), int) and values["format"] > newest:
+        raise InputError(f"{source} has format {values['format']}. Upgrade judgeviz to use it.")
+    try:
+        return kind.model_validate(values)
+    except ValidationError as why:
+        raise InputError(f"{source}: {explain(why)}.") from why

@@ -5,6 +5,8 @@ from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.study.condition import Judge
+from judgeviz.judges.training.record import Record
+from judgeviz.study.experiments import TRAINING
 from judgeviz.study.study import Study
 
 _OTHER_NAMES = {
@@ -35,6 +37,8 @@ def judges_on_offer(
         )
         for condition in study.conditions
         if "model" in (made := condition.provenance)
+        # A study keeps an adapter's scores, and its weights may be elsewhere.
+        and (TRAINING not in made or Record.of(made["model"]))
     ]
     suggested = device.suggested_models if device and not team else []
     judges += [JudgeSpec(model=model) for model in (*config.models, *suggested)]

@@ -8,13 +8,13 @@ from judgeviz.judges.backend import Backend
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 
 NEEDS_LOCAL_EXTRA = (
-    "Running a model on this machine needs torch and transformers. Install judgeviz with its "
+    "Running a model on this machine needs torch, transformers and peft. Install judgeviz with its "
     '`local` extra (pip install ".[local]" in its folder), or use a model server.'
 )
 
 
 def has_local_extra() -> bool:
-    return all(find_spec(name) for name in ("torch", "transformers"))
+    return all(find_spec(name) for name in ("torch", "transformers", "peft"))
 
 
 def open_backend(judge: JudgeSpec, spec: RunSpec) -> Backend:

@@ -24,6 +24,8 @@ from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study import store
+from judgeviz.judges.training.record import Record
+from judgeviz.study.experiments import TRAINED_ON_ITEM
 
 _BATCHES_SORTED_TOGETHER = 8
 _SAVES_BETWEEN_MERGES = 100
@@ -32,12 +34,18 @@ _Together = tuple[int, Arm | None]
 
 @dataclass(frozen=True)
 class Progress:
-    """Counts of prompts to read or answers to generate, over all judges."""
+    """Counts of prompts to read, answers to generate or steps to train, over all judges."""
 
     judge: str
     done: int
     total: int
     loading: bool = False
+    training: bool = False
+
+    @property
+    def doing(self) -> str:
+        verb = "Loading" if self.loading else "Training" if self.training else "Judging with"
+        return f"{verb} {self.judge}"
 
 
 class StudyBusyError(InputError):
@@ -103,6 +111,8 @@ class _JudgeRun:
     def __init__(self, plan: Plan, judge: JudgeSpec, backend: Backend) -> None:
         self.plan, self.spec, self.backend = plan, plan.spec, backend
         self.questions = plan.questions[judge]
+        record = None if judge.server else Record.of(judge.model)
+        self._trained_on = set(record.seen if record else ())
         self._why_sampled: dict[Question, str | None] = {}
         for question in self.questions:
             self._continue_earlier(question)
@@ -136,6 +146,8 @@ class _JudgeRun:
             prompt, shortened = fit_prompt(put.form, put.fields, self.spec, self.backend)
             if shortened:
                 results.notes[question, item] = SHORTENED
+            if self._trained_on and self.plan.digest(item) in self._trained_on:
+                results.notes[question, item] = TRAINED_ON_ITEM
             if isinstance(prompt, Unscored):
                 results.add_unscored(question, item, prompt)
             else:

@@ -14,6 +14,7 @@ from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm, Put, arms_of
 from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
 from judgeviz.judges.tasks import task_of
+from judgeviz.judges.training.record import digest
 from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study.condition import Condition, Setting
 from judgeviz.study.experiments import NOISE, PAIR_ORDER
@@ -121,6 +122,9 @@ class Plan:
     def _fields(self) -> list[dict[str, object]]:
         return self.items.to_dict("records")
 
+    def digest(self, item: int) -> str:
+        return digest(self._fields[item].values())
+
     @cached_property
     def lengths(self) -> Ints:
         """Each item's characters."""
@@ -153,7 +157,11 @@ class Plan:
         size, wanted = len(self.study.items), self.spec.sample
         random = np.random.default_rng(self.spec.seed)
         order = random.permutation(size)
-        if wanted is None or wanted >= size:
+        if only := self.spec.only:
+            if len(unknown := pd.Index(only).difference(self.study.items.index)):
+                raise InputError(f'`only` names "{unknown[0]}", which is not an item.')
+            order = order[self.study.items.index.isin(only)[order]]
+        if wanted is None or wanted >= len(order):
             return order
         has_text = self.study.items[list(self.columns.values())].notna().any(axis=1).to_numpy()
         order = order[has_text[order]]

@@ -21,7 +21,7 @@ def prepare_study(spec: RunSpec, folder: Path) -> None:
         if not store.is_study(folder):
             raise InputError(f"The spec names no `items`, and {folder} is not yet a study.")
         return
-    study = _read_items(spec, spec.items)
+    study = read_items(spec, spec.items)
     if not store.is_study(folder):
         Plan(spec, study).check()  # A spec that cannot run leaves no folder behind.
     with store.writing(folder):
@@ -32,7 +32,7 @@ def prepare_study(spec: RunSpec, folder: Path) -> None:
         store.replace_contents(study, folder)
 
 
-def _read_items(spec: RunSpec, path: Path) -> Study:
+def read_items(spec: RunSpec, path: Path) -> Study:
     if is_saved_study(path):
         study = store.load_study(path)
     else:

@@ -4,14 +4,30 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from judgeviz.errors import InputError, explain
+from judgeviz.errors import InputError, validated
 from judgeviz.judges.prompts import LevelStyle
 from judgeviz.judges.tasks import Harmless, Task, built_in_tasks
 from judgeviz.study.scale import Scale
 
 FORMAT = 2
+
+
+def _named_task(task: object) -> object:
+    if isinstance(task, str) and task not in built_in_tasks():
+        raise ValueError(f'"{task}" is not one of {", ".join(built_in_tasks())}')
+    return built_in_tasks()[task] if isinstance(task, str) else task
+
+
+NamedTask = Annotated[Task, BeforeValidator(_named_task)]
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as why:
+        raise InputError(f"{path.name} is not valid TOML in UTF-8: {why}.") from why
 
 
 class JudgeSpec(BaseModel):
@@ -86,8 +102,9 @@ class RunSpec(BaseModel):
     gold_scale: str | None = None
     gold_source: str = ""
     sample: int | None = Field(None, ge=1)
+    only: list[str] | None = Field(None, min_length=1)
 
-    task: Task
+    task: NamedTask
     fields: dict[str, str] = Field(default_factory=dict)
     criterion: str | None = None
     judges: list[JudgeSpec] = Field(min_length=1)
@@ -113,21 +130,12 @@ class RunSpec(BaseModel):
     @classmethod
     def read(cls, path: Path) -> "RunSpec":
         """Read a TOML spec. Its `items` is relative to the spec's own folder."""
-        try:
-            values = tomllib.loads(path.read_text("utf-8-sig"))
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as why:
-            raise InputError(f"{path.name} is not valid TOML in UTF-8: {why}.") from why
-        spec = cls.of(values, path.name)
+        spec = cls.of(read_toml(path), path.name)
         return spec.model_copy(update={"items": spec.items and path.parent / spec.items})
 
     @classmethod
     def of(cls, values: dict[str, Any], source: str = "The run") -> "RunSpec":
-        if isinstance(values.get("format"), int) and values["format"] > FORMAT:
-            raise InputError(f"{source} has format {values['format']}. Upgrade judgeviz to run it.")
-        try:
-            return cls.model_validate(values)
-        except ValidationError as why:
-            raise InputError(f"{source}: {explain(why)}.") from why
+        return validated(cls, values, FORMAT, source)
 
     @model_validator(mode="after")
     def _noise_has_a_field(self) -> "RunSpec":
@@ -139,13 +147,6 @@ class RunSpec(BaseModel):
     @classmethod
     def _named_experiment(cls, experiment: object) -> object:
         return {"kind": experiment} if isinstance(experiment, str) else experiment
-
-    @field_validator("task", mode="before")
-    @classmethod
-    def _named_task(cls, task: object) -> object:
-        if isinstance(task, str) and task not in built_in_tasks():
-            raise ValueError(f'"{task}" is not one of {", ".join(built_in_tasks())}')
-        return built_in_tasks()[task] if isinstance(task, str) else task
 
     @field_validator("judges", mode="before")
     @classmethod

@@ -15,6 +15,8 @@ Experiment = Literal["noise", "order", "sweep"]
 NOISE, NOISE_LEVEL, SNR = "noise", "noise_level", "snr"
 OPTIONS, CONTROL, SWEEP = "options", "control", "sweep"
 PAIR_ORDER = "order"
+# In the provenance of an adapter's conditions, and on its decisions for items that it has seen.
+TRAINING, TRAINED_ON_ITEM = "training", "the judge was trained on the item"
 _CLEAN = ("none", "clean", "original", "0", "false")
 _MARKS = (NOISE, NOISE_LEVEL, SNR, OPTIONS, CONTROL, SWEEP)
 

@@ -33,8 +33,9 @@ _WORDS = {
 }
 
 
-def show_jobs(view: View) -> None:
+def show_jobs(view: View, only_training: bool = False) -> None:
     jobs = [job for job in jobs_in(Workspace()) if job.order.study == view.shelved.key]
+    jobs = [job for job in jobs if job.order.training or not only_training]
     active = {job for job in jobs if job.state().active}
     jobs = [job for index, job in enumerate(jobs) if job in active or index < _MOST_JOBS]
 
@@ -46,7 +47,7 @@ def show_jobs(view: View) -> None:
         for index, (job, state) in enumerate(states.items()):
             with st.container(border=True):
                 _show_job(job, state)
-                if index == 0 or state.status == "running":
+                if not only_training and (index == 0 or state.status == "running"):
                     _show_histograms(view, view.shelved.auditor(), job)
 
     watch()
@@ -63,9 +64,11 @@ def _show_job(job: Job, state: State) -> None:
             else f"{asked}: {EXPERIMENTS[kind].lower()}"
         )
     title = f"{', '.join(judge.judge_name for judge in spec.judges)} on {asked}"
+    if training := job.order.training:
+        title = f"Train {training.model.judge_name} on {training.scale}, and try it on {asked}"
     facts = [_WORDS.get(state.status, state.doing)]
     if state.total:
-        facts.append(f"{state.done:,} of {html.counted(state.total, 'call')}")
+        facts.append(f"{state.done:,} of {html.counted(state.total, 'step' if state.training else 'call')}")
     elif state.status == "done":
         facts.append("from stored probabilities, with no model")
     if state.status == "running" and state.seconds_left:

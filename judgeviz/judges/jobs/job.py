@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.study.store import write_whole
 
 Status = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
@@ -27,12 +28,15 @@ _ERROR_BYTES = 2000
 
 
 class Order(BaseModel):
-    """`study` is a key in the workspace, and `conditions` are the ids that the job adds to."""
+    """`study` is a key in the workspace, and `conditions` are the ids that the job adds to.
+    With `training`, the adapters that `spec` names are first trained into the folder `adapter`."""
 
-    format: int = 1
+    format: int = 2
     study: str
     spec: RunSpec
     conditions: list[str]
+    training: TrainSpec | None = None
+    adapter: Path | None = None
 
 
 class State(BaseModel):
@@ -41,6 +45,7 @@ class State(BaseModel):
     done: int = 0
     total: int = 0
     seconds_left: float | None = None
+    training: bool = False
     error: str = ""
 
     @property

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from judgeviz.config import Config
 from judgeviz.errors import InputError
@@ -9,7 +10,9 @@ from judgeviz.judges.connect import NEEDS_LOCAL_EXTRA, has_local_extra
 from judgeviz.judges.engine import StudyBusyError, draw_from_stored
 from judgeviz.judges.jobs.job import Job, Order, State
 from judgeviz.judges.plan import Plan
-from judgeviz.judges.spec import Noise
+from judgeviz.judges.spec import JudgeSpec, Noise
+from judgeviz.judges.training.lesson import Lesson
+from judgeviz.judges.training.record import Record
 from judgeviz.study.workspace import Workspace
 
 
@@ -22,31 +25,46 @@ def jobs_in(workspace: Workspace) -> list[Job]:
 def check_allowed(plan: Plan, config: Config, team: bool) -> None:
     """Refuse a rerun that the operator does not allow, or that cannot run here."""
     calls = sum(map(plan.most_calls, plan.spec.judges)) + len(plan.to_paraphrase)
-    if calls > config.budget:
-        raise InputError(
-            f"This rerun may need {calls:,} model calls, over the budget of {config.budget:,}. "
-            "Take a smaller sample, or raise `budget` in the config."
-        )
     noise, models = plan.spec.experiment, list(filter(plan.calls, plan.spec.judges))
     if isinstance(noise, Noise) and noise.paraphraser:
         models.append(noise.paraphraser)
-    for judge in models:
-        listed = config.server(judge.server).models if judge.server else config.models
-        if team and judge.model not in listed:
-            raise InputError(f"{judge.model} is not among the models that the operator offers.")
-        if not judge.server and not has_local_extra():
-            raise InputError(NEEDS_LOCAL_EXTRA)
+    _check(calls, models, config, team)
 
 
 def submit(workspace: Workspace, study: str, plan: Plan) -> Job:
     """Add at once what stored probabilities answer, and start a worker for the rest."""
     order = Order(study=study, spec=plan.spec, conditions=[c.id for c in plan.conditions])
-    job = Job.create(workspace.folder / "jobs" / str(time.time_ns()), order)
+    job = _create(workspace, order)
     with suppress(StudyBusyError):
         draw_from_stored(plan.spec, workspace.path(study))
         if not any(map(plan.calls, plan.spec.judges)):
             job.record(State(status="done"))
             return job
+    job.start()
+    return job
+
+
+def adapter_folder(workspace: Workspace, lesson: Lesson) -> Path:
+    return workspace.folder / "adapters" / lesson.digest
+
+
+def check_training_allowed(lesson: Lesson, config: Config, team: bool) -> None:
+    spec = lesson.spec
+    judges = 2 + spec.control
+    passes = len(lesson.prompts) * spec.epochs * (judges - 1)
+    calls = passes + len(lesson.held_out) * len(spec.run_spec().scales) * judges
+    _check(calls, [spec.model], config, team)
+
+
+def submit_training(workspace: Workspace, study: str, lesson: Lesson, trial: Plan) -> Job:
+    order = Order(
+        study=study,
+        spec=trial.spec,
+        conditions=[condition.id for condition in trial.conditions],
+        training=lesson.spec,
+        adapter=adapter_folder(workspace, lesson),
+    )
+    job = _create(workspace, order)
     job.start()
     return job
 
@@ -59,6 +77,31 @@ def must_wait(job: Job, workspace: Workspace) -> bool:
         and other.state().active
         for other in jobs_in(workspace)
     )
+
+
+def _create(workspace: Workspace, order: Order) -> Job:
+    return Job.create(workspace.folder / "jobs" / str(time.time_ns()), order)
+
+
+def _check(calls: int, models: list[JudgeSpec], config: Config, team: bool) -> None:
+    if calls > config.budget:
+        raise InputError(
+            f"This job may need {calls:,} model calls, over the budget of {config.budget:,}. "
+            "Take fewer items, or raise `budget` in the config."
+        )
+    for judge in models:
+        listed = config.server(judge.server).models if judge.server else config.models
+        if team and _adapted_model(judge) not in listed:
+            raise InputError(f"{judge.model} is not among the models that the operator offers.")
+        if not judge.server and not has_local_extra():
+            raise InputError(NEEDS_LOCAL_EXTRA)
+
+
+def _adapted_model(judge: JudgeSpec) -> str:
+    """An adapter that was trained in this workspace is on offer where its model is."""
+    own = Path(judge.model).resolve().is_relative_to((Workspace().folder / "adapters").resolve())
+    record = Record.of(judge.model) if own and not judge.server else None
+    return record.model if record else judge.model
 
 
 def _is_local(job: Job) -> bool:

@@ -12,6 +12,9 @@ from judgeviz.errors import InputError
 from judgeviz.judges.engine import Progress, judge_items
 from judgeviz.judges.jobs.job import Job, State
 from judgeviz.judges.jobs.queue import must_wait
+from judgeviz.judges.training.lesson import plan_lesson
+from judgeviz.judges.training.train import train_adapters
+from judgeviz.study.store import load_study
 from judgeviz.study.workspace import Workspace
 
 _POLL_SECONDS = 0.3
@@ -27,7 +30,11 @@ def work(job: Job) -> None:
             while must_wait(job, workspace):
                 time.sleep(_POLL_SECONDS)
             reporter.record(status="running", doing="Checking what is done")
-            judge_items(job.order.spec, workspace.path(job.order.study), reporter)
+            order, folder = job.order, workspace.path(job.order.study)
+            if order.training and order.adapter:
+                lesson = plan_lesson(order.training, load_study(folder))
+                train_adapters(lesson, order.adapter, reporter)
+            judge_items(order.spec, folder, reporter)
             reporter.record(status="done", doing="", done=reporter.state.total)
         except InputError as why:
             job.record_error(str(why))
@@ -46,7 +53,8 @@ class _Reporter:
         self._began: tuple[float, int] | None = None
 
     def __call__(self, now: Progress) -> None:
-        total, left = max(self.state.total, now.total), None
+        earlier = self.state.total if self.state.training == now.training else 0
+        total, left = max(earlier, now.total), None
         if now.loading:
             self._began = None
         elif self._began is None:
@@ -54,8 +62,8 @@ class _Reporter:
         else:
             pace = (time.monotonic() - self._began[0]) / (now.done - self._began[1])
             left = pace * (now.total - now.done)
-        doing = f"Loading {now.judge}" if now.loading else f"Judging with {now.judge}"
-        self.record(doing=doing, done=total - now.total + now.done, total=total, seconds_left=left)
+        counts = {"done": total - now.total + now.done, "total": total, "seconds_left": left}
+        self.record(doing=now.doing, training=now.training, **counts)
 
     def record(self, **changes: object) -> None:
         self.state = State.model_validate(self.state.model_dump() | changes)

@@ -18,6 +18,9 @@ from judgeviz.judges.local.generation import generate_batch
 from judgeviz.judges.local.plain import PlainScorer
 from judgeviz.judges.local.seq2seq import Seq2SeqScorer
 from judgeviz.judges.local.tokens import Tokens
+from judgeviz.judges.local.loading import load_model, positions_of, revision_of
+from judgeviz.judges.training.record import Record
+from judgeviz.study.experiments import TRAINING
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.study.condition import Judge
@@ -28,26 +31,24 @@ _WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
 class LocalModel:
     def __init__(self, spec: JudgeSpec, device: str | None = None) -> None:
         self.spec, self.device = spec, device or hardware.best_device()
-        self.model, tokenizer = _load(spec, self.device)
+        self.model, self.tokens = load_model(spec, self.device)
         self.config = self.model.config.get_text_config()
-        seq2seq = self.model.config.is_encoder_decoder
-        chat = bool(tokenizer.chat_template) if spec.chat is None else spec.chat
-        if chat and not tokenizer.chat_template:
-            raise InputError(f"{spec.model} has no chat template. Remove `chat = true`.")
-        self.tokens = Tokens(tokenizer, chat, seq2seq)
+        seq2seq, chat = self.tokens.seq2seq, self.tokens.chat
         self.judge = Judge(
             family=spec.family,
             parameters=self.model.num_parameters(),
             tuning=None if seq2seq else "instruct" if chat else "base",
             twin=spec.twin,
         )
-        self.provenance = {
+        self.provenance: dict[str, Any] = {
             "backend": f"transformers {transformers.__version__}",
-            "revision": _revision(spec),
+            "revision": revision_of(spec),
             "device": self.device,
             "precision": str(self.model.dtype).removeprefix("torch."),
             "chat_template": chat,
         }
+        if record := Record.of(spec.model):
+            self.provenance[TRAINING] = record.provenance
         self.items_at_once = 4 if self.device == "cpu" else 32
         self._reading = hardware.Batcher(self.items_at_once)
         self._writing = hardware.Batcher(4 * self.items_at_once)
@@ -56,9 +57,8 @@ class LocalModel:
             hardware.pack_weights(self.model)
 
     def overflow(self, prompt: Prompt, answer_tokens: int) -> int:
-        positions = getattr(self.config, "max_position_embeddings", None)
         length = len(self.tokens.encode(prompt)) + (0 if self.tokens.seq2seq else answer_tokens)
-        return max(0, length - (positions or self.tokens.tokenizer.model_max_length))
+        return max(0, length - positions_of(self.model, self.tokens))
 
     def lacks_probabilities(self, prompts: Sequence[Prompt]) -> None:
         return None
@@ -96,47 +96,3 @@ class LocalModel:
             sum(len(self.tokens.encode(p)) + 3 * len(p.labels) for p in item) < min(windows)
             for item in prompts
         )
-
-
-def _load(spec: JudgeSpec, device: str) -> tuple[Any, Any]:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    source: dict[str, Any] = {"revision": spec.revision, "trust_remote_code": False}
-    try:
-        seq2seq = transformers.AutoConfig.from_pretrained(spec.model, **source).is_encoder_decoder
-        kind = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
-        model: Any = kind.from_pretrained(
-            spec.model, dtype=hardware.precision(device, seq2seq), **source
-        )
-        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(spec.model, **source)
-        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-        return model.to(device).eval(), tokenizer
-    except torch.OutOfMemoryError as why:
-        raise InputError(f"{spec.model} does not fit on this GPU. Choose a smaller model.") from why
-    except (OSError, ValueError) as why:
-        raise InputError(_remedy(spec.model, why)) from why
-
-
-def _remedy(model: str, why: Exception) -> str:
-    if isinstance(why.__cause__, GatedRepoError):
-        return (
-            f"{model} is gated. Accept its terms on its Hugging Face page, then run "
-            "`hf auth login` or set HF_TOKEN."
-        )
-    if isinstance(why, ValueError):
-        return (
-            f"{model} is not a language model that transformers runs without remote code "
-            f"({str(why).splitlines()[0]}). Choose another, or put it behind a server."
-        )
-    return (
-        f"{model} could not be loaded. Check that it is a folder or a Hugging Face name such as "
-        "HuggingFaceTB/SmolLM2-360M-Instruct and that the hub can be reached; for a private "
-        "model, set HF_TOKEN."
-    )
-
-
-def _revision(spec: JudgeSpec) -> str | None:
-    if Path(spec.model).is_dir():
-        return None
-    config = transformers.utils.cached_file(spec.model, "config.json", revision=spec.revision)
-    return Path(str(config)).parent.name

@@ -1,0 +1,80 @@
+"""A model by name or folder, with its adapter merged in if it is one."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub.errors import GatedRepoError
+
+from judgeviz.errors import InputError
+from judgeviz.judges.local import hardware
+from judgeviz.judges.local.tokens import Tokens
+from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.training.record import Record
+
+
+def load_model(spec: JudgeSpec, device: str) -> tuple[Any, Tokens]:
+    if record := Record.of(spec.model):
+        import peft
+
+        base = spec.model_copy(update={"model": record.model, "revision": record.revision})
+        model, tokens = load_model(base, device)
+        return peft.PeftModel.from_pretrained(model, spec.model).merge_and_unload().eval(), tokens
+    model, tokenizer = _load(spec, device)
+    chat = bool(tokenizer.chat_template) if spec.chat is None else spec.chat
+    if chat and not tokenizer.chat_template:
+        raise InputError(f"{spec.model} has no chat template. Remove `chat = true`.")
+    return model, Tokens(tokenizer, chat, model.config.is_encoder_decoder)
+
+
+def positions_of(model: Any, tokens: Tokens) -> int:
+    """How many tokens the model can read."""
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+    return positions or tokens.tokenizer.model_max_length
+
+
+def revision_of(spec: JudgeSpec) -> str | None:
+    if Path(spec.model).is_dir():
+        return None
+    config = transformers.utils.cached_file(spec.model, "config.json", revision=spec.revision)
+    return Path(str(config)).parent.name
+
+
+def _load(spec: JudgeSpec, device: str) -> tuple[Any, Any]:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    source: dict[str, Any] = {"revision": spec.revision, "trust_remote_code": False}
+    try:
+        seq2seq = transformers.AutoConfig.from_pretrained(spec.model, **source).is_encoder_decoder
+        kind = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
+        model: Any = kind.from_pretrained(
+            spec.model, dtype=hardware.precision(device, seq2seq), **source
+        )
+        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(spec.model, **source)
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        return model.to(device).eval(), tokenizer
+    except torch.OutOfMemoryError as why:
+        raise InputError(f"{spec.model} does not fit on this GPU. Choose a smaller model.") from why
+    except (OSError, ValueError) as why:
+        raise InputError(_remedy(spec.model, why)) from why
+
+
+def _remedy(model: str, why: Exception) -> str:
+    if isinstance(why.__cause__, GatedRepoError):
+        return (
+            f"{model} is gated. Accept its terms on its Hugging Face page, then run "
+            "`hf auth login` or set HF_TOKEN."
+        )
+    if isinstance(why, ValueError):
+        return (
+            f"{model} is not a language model that transformers runs without remote code "
+            f"({str(why).splitlines()[0]}). Choose another, or put it behind a server."
+        )
+    return (
+        f"{model} could not be loaded. Check that it is a folder or a Hugging Face name such as "
+        "HuggingFaceTB/SmolLM2-360M-Instruct and that the hub can be reached; for a private "
+        "model, set HF_TOKEN."
+    )
+
+

@@ -1,0 +1,132 @@
+"""Fit a LoRA adapter to a lesson."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import peft
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import get_linear_schedule_with_warmup
+
+from judgeviz.errors import InputError
+from judgeviz.judges.local import hardware
+from judgeviz.judges.local.causal import stem
+from judgeviz.judges.local.loading import load_model, positions_of, revision_of
+from judgeviz.judges.local.tokens import Tokens
+from judgeviz.judges.local.tree import common_start
+from judgeviz.judges.prompts import Prompt
+from judgeviz.judges.training.lesson import Lesson
+from judgeviz.judges.training.loss import training_loss
+from judgeviz.judges.training.record import Record
+
+
+def fit_adapter(
+    lesson: Lesson,
+    folder: Path,
+    regularised: bool,
+    stepped: Callable[[], None],
+    device: str | None = None,
+) -> None:
+    """Both losses start from the same weights and see the same batches."""
+    spec, device = lesson.spec, device or hardware.best_device()
+    model, tokens = load_model(spec.model, device)
+    reader = LevelLogits(model, tokens, lesson.prompts)
+    torch.manual_seed(spec.seed)
+    config = peft.LoraConfig(r=spec.rank, lora_alpha=2 * spec.rank, target_modules="all-linear")
+    adapted = peft.get_peft_model(model, config)
+    try:
+        losses = _descend(adapted, reader, lesson, regularised, stepped)
+    except torch.OutOfMemoryError as why:
+        raise InputError("Training does not fit on this GPU. Lower `batch_size`.") from why
+    adapted.save_pretrained(str(folder), save_embedding_layers=False)
+    Record(
+        model=spec.model.model,
+        revision=revision_of(spec.model),
+        base_judge=spec.model.judge_name,
+        scale=spec.scale,
+        regularised=regularised,
+        settings=lesson.settings,
+        losses=losses,
+        lesson=lesson.digest,
+        seen=lesson.seen,
+    ).save(folder)
+
+
+class LevelLogits:
+    """Each level's logit, at the token where the levels' spellings part."""
+
+    def __init__(self, model: Any, tokens: Tokens, prompts: Sequence[Prompt]) -> None:
+        self.model, self.tokens = model, tokens
+        spelling = tokens.spelling(prompts[0])
+        self.shared = common_start(spelling.paths)
+        firsts = [path[len(self.shared) :][:1] for path in spelling.paths]
+        if not all(firsts) or len(set(firsts)) < len(firsts):
+            raise InputError(
+                "Training needs levels that this model tells apart by one token, such as 1-5 or "
+                "0-9. The adapter can then be tried on any range."
+            )
+        self.firsts = [first[0] for first in firsts]
+        self.spellings = [
+            np.flatnonzero(np.equal(spelling.level, level)).tolist()
+            for level in range(len(prompts[0].labels))
+        ]
+        self.rows = [
+            tokens.encode(prompt) if tokens.seq2seq else [*stem(tokens, prompt), *self.shared]
+            for prompt in prompts
+        ]
+        if (longest := max(map(len, self.rows))) > (room := positions_of(model, tokens)):
+            raise InputError(
+                f"A training prompt has {longest:,} tokens, and the model reads {room:,}. "
+                "Shorten the longest items, or leave them out."
+            )
+
+    def __call__(self, batch: Sequence[int]) -> torch.Tensor:
+        rows = [torch.tensor(self.rows[at], device=self.model.device) for at in batch]
+        ids = pad_sequence(rows, True, self.tokens.tokenizer.pad_token_id)
+        mask = pad_sequence([torch.ones_like(row) for row in rows], True)
+        inputs = {"input_ids": ids, "attention_mask": mask, "use_cache": False}
+        if self.tokens.seq2seq:
+            begun = ids.new_tensor([self.model.config.decoder_start_token_id, *self.shared])
+            logits = self.model(**inputs, decoder_input_ids=begun.repeat(len(rows), 1)).logits
+            last = logits[:, -1]
+        else:
+            ends, place = (mask.sum(dim=1) - 1).unique(return_inverse=True)
+            last = self.model(**inputs, logits_to_keep=ends).logits[range(len(rows)), place]
+        spelled = last[:, self.firsts].float()
+        return torch.stack([spelled[:, own].logsumexp(dim=1) for own in self.spellings], dim=1)
+
+
+def _descend(
+    adapted: Any,
+    reader: LevelLogits,
+    lesson: Lesson,
+    regularised: bool,
+    stepped: Callable[[], None],
+) -> list[float]:
+    """Returns each epoch's mean loss."""
+    spec, count = lesson.spec, len(lesson.prompts)
+    batches = lesson.steps // spec.epochs
+    with torch.no_grad():  # A new adapter changes nothing, so these are the frozen model's.
+        frozen = torch.cat([reader(b.tolist()) for b in np.array_split(np.arange(count), batches)])
+    levels = torch.tensor(lesson.levels, device=frozen.device)
+    weights = [weight for weight in adapted.parameters() if weight.requires_grad]
+    optimiser = torch.optim.AdamW(weights, lr=spec.learning_rate)
+    schedule = get_linear_schedule_with_warmup(optimiser, lesson.steps // 10, lesson.steps)
+    random, losses = np.random.default_rng(spec.seed), []
+    for _ in range(spec.epochs):
+        total = 0.0
+        for batch in np.array_split(random.permutation(count), batches):
+            loss = training_loss(reader(batch.tolist()), frozen[batch], levels[batch], regularised)
+            if not loss.isfinite():
+                raise InputError("The loss is no longer finite. Lower `learning_rate`.")
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+            total += loss.item()
+            stepped()
+        losses.append(round(total / batches, 4))
+    return losses
