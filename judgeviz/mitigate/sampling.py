@@ -14,7 +14,9 @@ from judgeviz.study.probabilities import STOP_POWERS, Probabilities, forks
 def tempered(stored: Probabilities, temperature: float, top_p: float = 1.0) -> Floats:
     """The chance of each level when sampling is restricted to the scale, token by token."""
     rows, size = stored.logprobs.shape
-    paths = stored.paths or tuple((level,) for level in range(size))
+    paths = stored.paths
+    if not paths or all(len(path) == 1 for path in paths):
+        return _choose(stored.logprobs, temperature, top_p)
     spread = dict(zip(forks(paths), _stop_spread(stored, temperature), strict=False))
     chance = np.ones((rows, size))
     pending = [(0, list(range(size)))]

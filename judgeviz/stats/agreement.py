@@ -45,11 +45,19 @@ def share(item: Ints, happened: Floats, resampler: Resampler) -> Estimate:
     return Estimate(p, min(resampled.low, low), max(resampled.high, high))
 
 
-def vote(item: Ints, level: Ints, study_size: int, ordered: bool, seed: int = 0) -> Ints:
+def vote(
+    item: Ints,
+    level: Ints,
+    study_size: int,
+    ordered: bool,
+    seed: int = 0,
+    coins: Floats | None = None,
+) -> Ints:
     """Each item's commonest level, or -1 without one.
 
     A tie goes to the tied level nearest the item's mean, and then to a seeded coin. Neither
     favours an end of the scale, and equal sets of votes on an item always come out equal.
+    With `coins`, a uniform number for each item, no item's vote depends on the others.
     """
     size = int(level.max(initial=0)) + 1
     cells, votes = np.unique(item * size + level, return_counts=True)
@@ -63,7 +71,10 @@ def vote(item: Ints, level: Ints, study_size: int, ordered: bool, seed: int = 0)
     cast, total = np.bincount(item)[owner], np.bincount(item, level)[owner]
     distance = np.abs(candidate * cast - total) * ordered
     random = np.random.default_rng(seed)
-    coin = random.integers(2**64, size=study_size, dtype=np.uint64)[owner]
+    if coins is None:
+        coin = random.integers(2**64, size=study_size, dtype=np.uint64)[owner]
+    else:
+        coin = (coins[owner] * 2**53).astype(np.uint64)
     coin *= random.integers(2**64, size=size, dtype=np.uint64)[candidate] | np.uint64(1)
     standing = np.arange(len(owner))
     for key in (distance, coin, candidate):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp, softmax
 
-from judgeviz.arrays import Bools, Floats
+from judgeviz.arrays import Bools, Floats, Ints
 
 Paths = tuple[tuple[int, ...], ...]
 
@@ -40,7 +40,7 @@ class Probabilities:
         """Level probabilities that sum to one."""
         return softmax(self.logprobs, axis=-1)
 
-    def keep(self, rows: Bools) -> "Probabilities":
+    def keep(self, rows: Bools | Ints) -> "Probabilities":
         stops = None if self.stop_entropy is None else self.stop_entropy[rows]
         return Probabilities(self.items[rows], self.logprobs[rows], self.paths, stops)
 

@@ -1,0 +1,105 @@
+"""A study's runs and probabilities, lined up on a list of items."""
+
+from collections.abc import Callable, Hashable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats, Ints
+from judgeviz.mitigate.readouts import steady_numbers
+from judgeviz.mitigate.recipe import Source
+from judgeviz.study.condition import Condition
+from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.study import Study
+
+Made = TypeVar("Made")
+_MOST_KEPT_BYTES = 200_000_000
+
+
+class Answers:
+    """`chosen` holds positions among the study's items, and is put in the order of their ids so
+    that no result depends on a file's. `found` says which condition stands for a source."""
+
+    def __init__(
+        self, study: Study, chosen: Ints, found: Mapping[Source, Condition] | None = None
+    ) -> None:
+        self.study = study
+        self.chosen = chosen[study.items.index[chosen].argsort()]
+        self.ids = study.items.index[self.chosen]
+        self.size = len(chosen)
+        self._found = found or {Source.of(condition): condition for condition in study.conditions}
+        self._kept: dict[Hashable, Any] = {}
+        self._kept_bytes = 0
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        return None if self.study.groups is None else self.study.groups[self.chosen]
+
+    @cached_property
+    def units(self) -> Ints:
+        """What a fold must keep whole: groups, or items where there are too few groups to deal."""
+        if self.groups is None or len(np.unique(self.groups)) < 3:
+            return np.arange(self.size)
+        return pd.factorize(self.groups)[0].astype(np.int64)
+
+    def narrowed(self, ratings: Ratings) -> Ratings:
+        item = self._place[ratings.item]
+        entries = np.flatnonzero(item >= 0)
+        entries = entries[np.lexsort((ratings.coder[entries], item[entries]))]
+        kept = item[entries], ratings.coder[entries], ratings.value[entries]
+        return Ratings(ratings.scale, self.size, *kept)
+
+    def runs(self, source: Source) -> Ratings:
+        return self.remember(("runs", source), lambda: self._runs(source))
+
+    def probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
+        """The stored rows of these items, and the item that each belongs to."""
+        return self.remember(("probabilities", source), lambda: self._probabilities(source))
+
+    def item_means(self, rows: Floats, item: Ints) -> Floats:
+        """One row an item: the mean where it has several, and NaN where it has none."""
+        if len(item) == self.size and (item == np.arange(self.size)).all():
+            return rows
+        sums = np.zeros((self.size, rows.shape[1]))
+        np.add.at(sums, item, rows)
+        counts = np.bincount(item, minlength=self.size)[:, None]
+        return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
+
+    def numbers(self, count: int, seed: int) -> Floats:
+        return self.remember(("numbers", count, seed), lambda: steady_numbers(self.ids, count, seed))
+
+    def remember(self, key: Hashable, make: Callable[[], Made]) -> Made:
+        made: Made | None = self._kept.get(key)
+        if made is None:
+            made = make()
+            if self._kept_bytes > _MOST_KEPT_BYTES:
+                self._kept, self._kept_bytes = {}, 0
+            self._kept[key] = made
+            self._kept_bytes += getattr(made, "nbytes", 0) + 1000
+        return made
+
+    @cached_property
+    def _place(self) -> Ints:
+        place = np.full(len(self.study.items), -1)
+        place[self.chosen] = np.arange(self.size)
+        return place
+
+    def _runs(self, source: Source) -> Ratings:
+        runs, scale = self.narrowed(self.study.scores(self._found[source])), source.levels
+        values = runs.value
+        if runs.scale.labels and runs.scale != scale:
+            # A scale inferred from a few answers lists fewer labels, or in another order.
+            level = pd.Index(scale.labels).get_indexer(pd.Index(runs.scale.labels))
+            values = level[values.round().astype(int)].astype(float)
+        return Ratings(scale, self.size, runs.item, runs.coder, values)
+
+    def _probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
+        stored = self.study.probabilities_of(self._found[source])
+        assert stored is not None
+        item = self.ids.get_indexer(pd.Index(stored.items))
+        rows = np.flatnonzero((item >= 0) & np.isfinite(stored.logprobs).any(axis=1))
+        rows = rows[item[rows].argsort(kind="stable")]
+        return stored.keep(rows), item[rows]

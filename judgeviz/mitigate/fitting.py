@@ -1,0 +1,103 @@
+"""Fill in a plan's weights and knots. Gold enters here alone, cut down to the training items."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.stats import rankdata
+
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.errors import InputError
+from judgeviz.mitigate import maps
+from judgeviz.mitigate.answers import Answers
+from judgeviz.mitigate.calibration import target_shares
+from judgeviz.mitigate.recipe import Calibration, Map, MapKind, Member, Recipe, Ridge
+from judgeviz.mitigate.ridge import fit_ridge
+from judgeviz.mitigate.scoring import blended, chance_of, converted, features_of, runs_of
+from judgeviz.stats.agreement import vote
+from judgeviz.study.grid import Grid
+from judgeviz.study.ratings import Ratings
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """The training items, and their gold if they have any."""
+
+    items: Bools
+    gold: Ratings | None
+
+    @classmethod
+    def of(cls, gold: Ratings | None, items: Bools) -> "Lesson":
+        return cls(items, None if gold is None else gold.on(items))
+
+    @property
+    def labels(self) -> Ratings:
+        if self.gold is None or not len(self.gold):
+            raise InputError("This fix is fitted to gold, and these items have none.")
+        return self.gold
+
+    @cached_property
+    def labelled(self) -> Ints:
+        return np.flatnonzero(self.labels.covered)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        """Each labelled item's place among them, from 0 to 1."""
+        return (rankdata(self.labels.means[self.labelled]) - 0.5) / len(self.labelled)
+
+
+def fit(plan: Recipe, answers: Answers, lesson: Lesson) -> Recipe:
+    members = tuple(_calibrate(member, answers, lesson) for member in plan.members)
+    recipe = replace(plan, members=members)
+    if plan.regresses:
+        recipe = replace(recipe, ridge=_ridge(recipe, answers, lesson))
+    if plan.map:
+        curve = fit_map(plan.map.kind, blended(recipe, answers), recipe, lesson)
+        recipe = replace(recipe, map=curve)
+    return recipe
+
+
+def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, lesson: Lesson) -> Map:
+    gold, scale, items = lesson.labels, recipe.levels, lesson.labelled
+    scores, means = blend[items], converted(gold.means[items], gold.scale, scale)
+    match kind:
+        case "quantile":
+            return maps.quantile_map(scores, converted(gold.value, gold.scale, scale))
+        case "isotonic":
+            return maps.isotonic_map(scores, means)
+        case "median":
+            return maps.median_map(scores, means)
+        case "clip":
+            return maps.clip_map(scores.clip(scale.low, scale.high), means)
+        case "balanced":
+            grid = Grid(scale, gold.scale)
+            level = vote(gold.item, grid.gold.bins(gold.value), gold.study_size, True)[items]
+            centres = grid.judge.scale.value_at((np.arange(grid.size) + 0.5) / grid.size)
+            return maps.balanced_map(scores, level, centres.clip(scale.low, scale.high).round(10))
+
+
+def _calibrate(member: Member, answers: Answers, lesson: Lesson) -> Member:
+    if member.calibration is None:
+        return member
+    scale, target = member.source.levels, member.calibration.target
+    if member.basis == "runs":
+        runs = runs_of(member, answers).on(lesson.items)
+        # A level that was never drawn counts as half a draw, so its weight stays finite.
+        marginal = np.bincount(scale.bin(runs.value), minlength=scale.size).clip(0.5) / len(runs)
+    else:
+        marginal = chance_of(member, answers)[lesson.items].mean(axis=0).clip(1e-12)
+    shares = target_shares(target, scale, None if target == "uniform" else lesson.labels)
+    return replace(member, calibration=Calibration(target, tuple((shares / marginal).tolist())))
+
+
+def _ridge(recipe: Recipe, answers: Answers, lesson: Lesson) -> Ridge:
+    gold, scale, items = lesson.labels, recipe.levels, lesson.labelled
+    target = converted(gold.means[items], gold.scale, scale)
+    if recipe.blend == "rank_ridge":
+        # Ranks, with gold's own mean and spread so that the scores stay on its part of the scale.
+        stretch = target.std() / max(lesson.ranks.std(), 1e-9)
+        target = target.mean() + (lesson.ranks - 0.5) * stretch
+    parts = [features_of(member, answers)[items] for member in recipe.members]
+    intercept, weights = fit_ridge(np.hstack(parts), target)
+    pieces = np.split(weights, np.cumsum([part.shape[1] for part in parts])[:-1])
+    return Ridge(intercept, tuple(tuple(piece.tolist()) for piece in pieces))

@@ -1,0 +1,136 @@
+"""A recipe: which answers to read, how to turn each into a score, and how to combine them.
+
+Before it is fitted, a recipe is a plan: its weights and knots are empty.
+"""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from judgeviz.study.condition import Condition, Setting
+from judgeviz.study.scale import Scale
+
+MOST_DRAWS = 100
+
+Basis = Literal["runs", "probabilities"]
+Readout = Literal["given", "greedy", "draw", "vote", "mean", "expected", "levels"]
+Target = Literal["uniform", "gold", "beta"]
+Blend = Literal["mean", "vote", "ridge", "rank_ridge"]
+MapKind = Literal["quantile", "isotonic", "clip", "median", "balanced"]
+
+READOUTS: dict[Basis, tuple[Readout, ...]] = {
+    "runs": ("given", "vote", "mean"),
+    "probabilities": ("greedy", "draw", "vote", "mean", "expected", "levels"),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """The condition whose answers are read."""
+
+    judge: str
+    scale: str
+    nominal: bool = False
+    criterion: str | None = None
+    variant: str | None = None
+    temperature: float | None = None
+    settings: dict[str, Setting] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def of(cls, condition: Condition) -> "Source":
+        return cls(
+            condition.judge,
+            str(condition.scale),
+            not condition.scale.ordered,
+            condition.criterion,
+            condition.variant,
+            condition.temperature,
+            dict(condition.settings),
+        )
+
+    @property
+    def levels(self) -> Scale:
+        return parsed_scale(self.scale, self.nominal)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    assistant: Source
+    strength: Annotated[float, Field(ge=0, le=100)]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`weights` holds q(y) / p(y) for each level."""
+
+    target: Target
+    weights: tuple[Annotated[float, Field(ge=0, le=1e15)], ...] = ()
+
+
+@dataclass(frozen=True)
+class Member:
+    """One judge's part. `runs` is how many answers a vote or a mean takes; None takes them all."""
+
+    source: Source
+    basis: Basis = "runs"
+    readout: Readout = "given"
+    runs: Annotated[int, Field(ge=1, le=MOST_DRAWS)] | None = None
+    temperature: Annotated[float, Field(ge=0)] = 1.0
+    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
+    contrast: Contrast | None = None
+    calibration: Calibration | None = None
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """A weight for each feature of each member."""
+
+    intercept: float
+    weights: tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class Map:
+    """A rising function from the blended score to the final one, through `scores` and `values`."""
+
+    kind: MapKind
+    scores: tuple[float, ...] = ()
+    values: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Scores come out on `scale`."""
+
+    criterion: str | None
+    scale: str
+    members: tuple[Member, ...]
+    blend: Blend = "mean"
+    ridge: Ridge | None = None
+    map: Map | None = None
+
+    @property
+    def levels(self) -> Scale:
+        return parsed_scale(self.scale, self.members[0].source.nominal)
+
+    @property
+    def regresses(self) -> bool:
+        return self.blend in ("ridge", "rank_ridge")
+
+    @property
+    def as_given(self) -> bool:
+        first, *others = self.members
+        changed = others or first.calibration or self.map or self.regresses
+        return first.readout == "given" and not changed
+
+    @property
+    def needs_gold(self) -> bool:
+        targets = {member.calibration.target for member in self.members if member.calibration}
+        return bool(self.regresses or self.map or targets - {"uniform"})
+
+
+@lru_cache(maxsize=256)
+def parsed_scale(text: str, nominal: bool) -> Scale:
+    return Scale.parse(text, nominal)

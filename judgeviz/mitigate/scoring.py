@@ -1,0 +1,143 @@
+"""From a fitted recipe to each item's score. The page, the tuner and `apply` all come here."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from judgeviz.arrays import Floats, Ints
+from judgeviz.mitigate.answers import Answers
+from judgeviz.mitigate.calibration import calibrated, weighted_means
+from judgeviz.mitigate.contrast import contrasted, floored
+from judgeviz.mitigate.maps import mapped
+from judgeviz.mitigate.readouts import drawn, one_each, voted
+from judgeviz.mitigate.recipe import Member, Recipe
+from judgeviz.mitigate.ridge import level_features
+from judgeviz.mitigate.sampling import tempered
+from judgeviz.study.grid import Grid
+from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+
+DEFAULT_DRAWS = 10
+_DECIMALS = 10  # Scores that are equal on paper must tie.
+
+
+def scores_of(recipe: Recipe, answers: Answers, repeat: int = 0) -> Floats:
+    """NaN where a member has no answer. Another `repeat` takes fresh draws, or the next runs."""
+    blend = blended(recipe, answers, repeat)
+    return blend if recipe.map is None else mapped(recipe.map, blend).round(_DECIMALS)
+
+
+def decisions_of(recipe: Recipe, answers: Answers) -> Ratings:
+    """As ratings. A condition taken as given keeps all its runs, as it does in an audit."""
+    if recipe.as_given:
+        return runs_of(recipe.members[0], answers)
+    return one_each(scores_of(recipe, answers), recipe.levels)
+
+
+def blended(recipe: Recipe, answers: Answers, repeat: int = 0) -> Floats:
+    """The score before the map."""
+    scale = recipe.levels
+    parts = [features_of(member, answers, repeat) for member in recipe.members]
+    if recipe.ridge:
+        # Not a matrix product, whose last digit depends on how many items there are.
+        terms = zip(parts, recipe.ridge.weights, strict=True)
+        total = sum((part * weights).sum(axis=1) for part, weights in terms)
+        score = total + np.full(answers.size, recipe.ridge.intercept)
+        return (score if recipe.map else score.clip(scale.low, scale.high)).round(_DECIMALS)
+    panel = np.hstack(
+        [
+            converted(part, member.source.levels, scale)
+            for part, member in zip(parts, recipe.members, strict=True)
+        ]
+    )
+    if recipe.blend == "mean" or len(parts) == 1:
+        return panel.mean(axis=1).round(_DECIMALS)
+    item, seat = np.nonzero(np.isfinite(panel) & np.isfinite(panel).all(axis=1, keepdims=True))
+    return _vote(Ratings(scale, answers.size, item, seat, panel[item, seat]), answers)
+
+
+def converted(values: Floats, scale: Scale, onto: Scale) -> Floats:
+    if scale == onto:
+        return values
+    return Grid(onto, scale).in_judge_units(values).clip(onto.low, onto.high)
+
+
+def features_of(member: Member, answers: Answers, repeat: int = 0) -> Floats:
+    """Item x feature: the member's score alone, unless a ridge reads its levels."""
+
+    def read() -> Floats:
+        if member.readout == "levels":
+            stored, item = _probabilities(member, answers)
+            return answers.item_means(level_features(stored.logprobs), item)
+        reader = _read_runs if member.basis == "runs" else _read_probabilities
+        return reader(member, answers, repeat).round(_DECIMALS)[:, None]
+
+    return answers.remember(("features", member, repeat), read)
+
+
+def runs_of(member: Member, answers: Answers, repeat: int = 0) -> Ratings:
+    runs = answers.runs(member.source)
+    if member.runs is None:
+        return runs.keep(np.full(len(runs), repeat == 0))
+    return runs.keep(runs.turn // member.runs == repeat)
+
+
+def chance_of(member: Member, answers: Answers) -> Floats:
+    """Item x level, after the contrast, the temperature and top-p, and before calibration."""
+    # Greedy decoding goes token by token, unless calibration needs probabilities to weigh.
+    cold = member.readout == "greedy" and not member.calibration
+    sampling = (0.0, 1.0) if cold else (member.temperature, member.top_p)
+
+    def temper() -> Floats:
+        stored, item = _probabilities(member, answers)
+        return answers.item_means(tempered(stored, *sampling), item)
+
+    return answers.remember(("chance", member.source, member.contrast, sampling), temper)
+
+
+def calls_of(member: Member, answers: Answers) -> int:
+    """Model calls an item. Any number of draws from stored probabilities takes one."""
+    if member.basis == "probabilities":
+        return 2 if member.contrast else 1
+    return member.runs or int(answers.runs(member.source).counts.max(initial=1))
+
+
+def _probabilities(member: Member, answers: Answers) -> tuple[Probabilities, Ints]:
+    stored, item = answers.probabilities(member.source)
+    if member.contrast is None:
+        return stored, item
+    smaller, its_item = answers.probabilities(member.contrast.assistant)
+    assistant = answers.item_means(floored(smaller.logprobs), its_item)[item]
+    both = ~np.isnan(assistant[:, 0])
+    stored = stored.keep(both)
+    logprobs = contrasted(stored.logprobs, assistant[both], member.contrast.strength)
+    return replace(stored, logprobs=logprobs), item[both]
+
+
+def _read_runs(member: Member, answers: Answers, repeat: int) -> Floats:
+    runs = runs_of(member, answers, repeat)
+    if member.readout == "vote" or not runs.scale.ordered:
+        return _vote(runs, answers)
+    if member.calibration:
+        return weighted_means(runs, np.array(member.calibration.weights))
+    return runs.means
+
+
+def _read_probabilities(member: Member, answers: Answers, repeat: int) -> Floats:
+    scale, chance = member.source.levels, chance_of(member, answers)
+    if member.calibration:
+        chance = calibrated(chance, np.array(member.calibration.weights))
+    known = ~np.isnan(chance[:, 0])
+    if member.readout == "expected":
+        return (chance * scale.levels).sum(axis=1)
+    if member.readout == "greedy":
+        return np.where(known, scale.levels[chance.argmax(axis=1)], np.nan)
+    count = 1 if member.readout == "draw" else member.runs or DEFAULT_DRAWS
+    numbers = answers.numbers(count, repeat + 1)[known]
+    draws = drawn(chance[known], numbers, np.flatnonzero(known), scale, answers.size)
+    return _vote(draws, answers) if member.readout == "vote" else draws.means
+
+
+def _vote(runs: Ratings, answers: Answers) -> Floats:
+    return voted(runs, answers.numbers(1, 0)[:, 0]).means
