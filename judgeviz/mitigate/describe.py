@@ -1,0 +1,109 @@
+"""A recipe in words."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from judgeviz.mitigate.recipe import Blend, MapKind, Member, Recipe, Source, Target
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS
+from judgeviz.study.scale import numeral
+
+TARGET_NAMES: dict[Target, str] = {
+    "uniform": "an even spread",
+    "gold": "gold's histogram",
+    "beta": "a Beta fitted to gold",
+}
+MAP_NAMES: dict[MapKind, str] = {
+    "quantile": "matched to gold's quantiles",
+    "isotonic": "mapped to mean gold by isotonic regression",
+    "median": "mapped to median gold in steps",
+    "balanced": "cut into gold's levels",
+    "clip": "with the scores at either end tied",
+}
+_BLENDS: dict[Blend, str] = {
+    "mean": "the mean",
+    "vote": "the vote",
+    "ridge": "a weighted sum",
+    "rank_ridge": "a weighted sum",
+}
+_MOST_NAMED, _MOST_KNOTS = 3, 12
+
+Namer = Callable[[Source], str]
+
+
+def source_name(source: Source) -> str:
+    heat = None if source.temperature is None else f"T {numeral(source.temperature)}"
+    parts = source.judge, source.variant, source.criterion, source.scale, heat
+    return " \u00b7 ".join(part for part in parts if part)
+
+
+def in_words(recipe: Recipe, name: Namer = source_name) -> str:
+    """A phrase that follows "Use"."""
+    members = recipe.members
+    if len(members) == 1:
+        phrase = f"{name(members[0].source)}, {reading(members[0], name)}"
+    else:
+        names = [name(member.source) for member in members]
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
+        phrase = f"{_BLENDS[recipe.blend]} of {', '.join(names[:-1])} and {names[-1]}"
+    if recipe.map:
+        phrase = f"{phrase.removesuffix(', as given')}, {MAP_NAMES[recipe.map.kind]}"
+    return phrase
+
+
+def reading(member: Member, name: Namer = source_name) -> str:
+    if member.basis == "runs":
+        runs = "its runs" if member.runs is None else f"{member.runs} runs"
+        way = "the vote" if member.readout == "vote" else "the mean"
+        words = "one run" if member.runs == 1 else f"by {way} of {runs}"
+        if member.readout == "given" and member.runs is None and not member.calibration:
+            words = "as given"
+    else:
+        draws = member.runs or DEFAULT_DRAWS
+        words = {
+            "greedy": "by its likeliest level",
+            "draw": "by one draw",
+            "vote": f"by the vote of {draws} draws",
+            "mean": f"by the mean of {draws} draws",
+            "expected": "by its expected score",
+            "levels": "by a ridge on its log-probabilities",
+        }[member.readout]
+        if member.temperature != 1 and member.readout != "levels":
+            words += f" at temperature {numeral(member.temperature)}"
+        if member.top_p < 1:
+            words += f" with top-p {numeral(member.top_p)}"
+    if contrast := member.contrast:
+        words += f", less {numeral(contrast.strength)} of {name(contrast.assistant)}"
+    if member.calibration:
+        words += f", calibrated to {TARGET_NAMES[member.calibration.target]}"
+    return words
+
+
+def steps(recipe: Recipe, name: Namer = source_name) -> pd.DataFrame:
+    """A row for each thing that the recipe does, with the numbers that it has learnt."""
+    rows = []
+    for seat, member in enumerate(recipe.members):
+        numbers = ""
+        if member.calibration:
+            weights = zip(member.source.levels.names, member.calibration.weights, strict=False)
+            numbers = _listed([f"{level} \u00d7 {weight:.3g}" for level, weight in weights])
+        elif recipe.ridge:
+            own = recipe.ridge.weights[seat]
+            numbers = f"weight {own[0]:.3g}" if len(own) == 1 else f"{len(own)} weights"
+        rows.append(("Read", f"{name(member.source)}, {reading(member, name)}", numbers))
+    if recipe.ridge:
+        rows.append(("Blend", "Add the weighted parts", f"plus {recipe.ridge.intercept:.3g}"))
+    elif len(recipe.members) > 1:
+        rows.append(("Blend", f"Take {_BLENDS[recipe.blend]}, on {recipe.scale}", ""))
+    if curve := recipe.map:
+        knots = zip(curve.scores, curve.values, strict=True)
+        numbers = _listed([f"{score:.3g} \u2192 {value:.3g}" for score, value in knots])
+        rows.append(("Map", f"The score, {MAP_NAMES[curve.kind]}", numbers))
+    return pd.DataFrame(rows, columns=["Step", "What it does", "Numbers"])
+
+
+def _listed(parts: list[str]) -> str:
+    if len(parts) > _MOST_KNOTS:
+        parts = [*parts[:3], f"{len(parts) - 6} more", *parts[-3:]]
+    return ", ".join(parts)

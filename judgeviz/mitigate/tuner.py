@@ -1,0 +1,184 @@
+"""The outer loop: repeat the whole search without each fold, and measure it on that fold."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.audit import Auditor
+from judgeviz.analysis.diagnose.guides import rank_without_gold
+from judgeviz.analysis.draws import usable_gold
+from judgeviz.arrays import Bools
+from judgeviz.errors import InputError
+from judgeviz.mitigate.answers import Answers
+from judgeviz.mitigate.describe import Namer
+from judgeviz.mitigate.goals import GOALS
+from judgeviz.mitigate.pool import gather_pool
+from judgeviz.mitigate.recipe import MOST_DRAWS, Blend, Member, Recipe, Source
+from judgeviz.mitigate.search import Search
+from judgeviz.mitigate.trial import Trial
+from judgeviz.mitigate.tuning import Tuning
+from judgeviz.mitigate.unseen import Part, Unseen, held_out
+from judgeviz.stats.folds import deal_folds
+from judgeviz.study.condition import Condition
+from judgeviz.study.study import Study
+
+LEAST_LABELS = 20
+_LABEL_COUNTS = (20, 50, 100, 200, 500, 1000, 2000, 5000)
+
+Report = Callable[[float], None]
+
+
+def tune(
+    study: Study,
+    *,
+    metric: str = "spearman",
+    baseline: str | None = None,
+    budget: int | None = None,
+    seed: int = 0,
+    progress: Report = lambda share: None,
+) -> list[Tuning]:
+    """For each criterion, the recipe that does best on unseen items, and what it gains.
+
+    `baseline` is a condition's id. It stands for the same condition on the other criteria too.
+    `budget` is model calls an item, and `progress` is told the share that is done.
+    """
+    auditor = Auditor(study, seed)
+    scored = [condition for condition in auditor.plain if len(study.scores(condition))]
+    if not scored:
+        raise InputError("There are no scores to tune.")
+    chosen = next((condition for condition in scored if condition.id == baseline), None)
+    if baseline is not None and chosen is None:
+        ids = ", ".join(condition.id for condition in scored[:8]) + ", ..." * (len(scored) > 8)
+        raise InputError(f'The baseline "{baseline}" is not the id of a scored condition: {ids}')
+    criteria, tunings = list(dict.fromkeys(condition.criterion for condition in scored)), []
+    for done, criterion in enumerate(criteria):
+        own = [condition for condition in scored if condition.criterion == criterion]
+        twin = chosen and replace(chosen, criterion=criterion)
+        start = next((condition for condition in own if condition == twin), None)
+        report = partial(_share_of_all, progress, done, len(criteria))
+        tuning = tune_conditions(auditor, own, metric, start, budget, scored, report)
+        if chosen and not start:
+            tuning.warnings.append("The baseline has no scores here, so the best as given is used.")
+        tunings.append(tuning)
+    return tunings
+
+
+def tune_conditions(
+    auditor: Auditor,
+    conditions: Sequence[Condition],
+    metric: str = "spearman",
+    baseline: Condition | None = None,
+    budget: int | None = None,
+    among: Sequence[Condition] = (),
+    progress: Report = lambda share: None,
+) -> Tuning:
+    """Tune one criterion. Conditions of other criteria `among` those given may join a panel."""
+    if metric not in GOALS:
+        raise InputError(f'The tuner cannot aim at "{metric}". Choose from: {", ".join(GOALS)}.')
+    if budget is not None and budget < 1:
+        raise InputError("The budget must be at least 1 model call an item.")
+    study, criterion = auditor.study, conditions[0].criterion
+    name = namer(auditor, criterion)
+    rated = [c for c in conditions if usable_gold(study, c, LEAST_LABELS) is not None]
+    if not rated:
+        return _by_shape(auditor, conditions, metric, baseline, budget)
+    if baseline and baseline not in rated:
+        raise InputError(
+            f"The baseline {auditor.labels.full(baseline)} has fewer than {LEAST_LABELS} items "
+            "with gold that it can be compared with."
+        )
+    neighbours = [condition for condition in among if condition.criterion != criterion]
+    pool = gather_pool(study, rated, neighbours, baseline, auditor.seed)
+    warnings = []
+    if not pool.scale.ordered and metric != "balanced_accuracy":
+        warnings.append(f"These labels have no order, so balanced accuracy stands in for {metric}.")
+        metric = "balanced_accuracy"
+    if left_out := pool.left_out + [c for c in conditions if c not in rated]:
+        names = ", ".join(name(Source.of(c)) for c in left_out[:5]) + ", ..." * (len(left_out) > 5)
+        warnings.append(f"Left out, for scoring too few of the items that have gold: {names}")
+    if pool.labelled > pool.answers.size:
+        warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
+    search = Search(pool, metric, baseline and Source.of(baseline), budget, auditor.seed)
+    trial = _nested(search, lambda items: items, progress)
+    return Tuning(metric, trial, name, warnings, partial(_gain_by_labels, search, trial))
+
+
+def namer(auditor: Auditor, criterion: str | None) -> Namer:
+    """Sources by the names that the pages give their conditions."""
+    labels, found = auditor.labels, {Source.of(c): c for c in auditor.study.conditions}
+    return lambda source: (
+        labels.within_criterion if source.criterion == criterion else labels.full
+    )(found[source])
+
+
+def _nested(search: Search, thin: Callable[[Bools], Bools], progress: Report) -> Trial:
+    pool = search.pool
+    everyone = np.ones(pool.answers.size, dtype=bool)
+    folds = [*held_out(pool.answers, everyone, search.seed), ~everyone]
+    before: list[Part] = []
+    after: list[Part] = []
+    for done, held in enumerate(folds):
+        progress(done / len(folds))
+        taught = thin(~held)
+        before.append((search.baseline(taught), held))
+        after.append((search.best(taught, before[-1][0]), held))
+    old, new = (
+        Unseen(parts[:-1], parts[-1][0], pool.answers, pool.gold, pool.scale)
+        for parts in (before, after)
+    )
+    return Trial(old, new, search.seed)
+
+
+def _gain_by_labels(search: Search, whole: Trial) -> pd.DataFrame:
+    """Each search is measured against the same baseline, that of the whole study."""
+    units, folds = search.pool.answers.units, len(whole.after.parts)
+    most = len(units) * (folds - 1) // folds
+    shuffled = np.random.default_rng(search.seed).permutation(len(units))
+    order = shuffled[deal_folds(units, len(units), search.seed + 1)[shuffled].argsort(kind="stable")]
+
+    def first(count: int, items: Bools) -> Bools:
+        return np.isin(np.arange(len(items)), order[items[order]][:count])
+
+    gains = {}
+    for count in [own for own in _LABEL_COUNTS if own < 0.8 * most]:
+        fewer = _nested(search, partial(first, count), lambda share: None)
+        gains[count] = Trial(whole.before, fewer.after, search.seed).gain(search.goal)
+    gains[most] = whole.gain(search.goal)
+    return pd.DataFrame(
+        {"labels": count, "gain": own.value, "gain_low": own.low, "gain_high": own.high}
+        for count, own in gains.items()
+    )
+
+
+def _by_shape(
+    auditor: Auditor,
+    conditions: Sequence[Condition],
+    metric: str,
+    baseline: Condition | None,
+    budget: int | None,
+) -> Tuning:
+    study, best = auditor.study, rank_without_gold(auditor, conditions)[0].condition
+    shared = study.scores(best).covered & study.scores(baseline or best).covered
+    if not shared.any():
+        raise InputError("The baseline shares no item with the condition that is best by shape.")
+    answers = Answers(study, np.flatnonzero(shared))
+
+    def as_given(condition: Condition, calls: int | None) -> Unseen:
+        over = calls is not None and study.scores(condition).counts.max() > calls
+        member = Member(Source.of(condition), runs=min(calls or 1, MOST_DRAWS) if over else None)
+        blend: Blend = "mean" if condition.scale.ordered else "vote"
+        plan = Recipe(condition.criterion, str(condition.scale), (member,), blend)
+        return Unseen.of_plan(plan, answers, None, condition.scale)
+
+    trial = Trial(as_given(baseline or best, None), as_given(best, budget), auditor.seed)
+    tuning = Tuning(metric, trial, namer(auditor, best.criterion))
+    if study.gold_for(best.criterion) is not None:
+        tuning.warnings.append(f"Tuning to gold needs {LEAST_LABELS} scored items that have it.")
+    return tuning
+
+
+def _share_of_all(progress: Report, done: int, count: int, share: float) -> None:
+    progress((done + share) / count)
