@@ -17,7 +17,7 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 _CORRELATIONS = ("pearson", "spearman", "kendall")
-_NEED_AN_ORDER = (*_CORRELATIONS, "kurtosis", "bias", "mae", "rmse", "qwk")
+_NEED_AN_ORDER = (*_CORRELATIONS, "kurtosis", "mean", "bias", "mae", "rmse", "qwk")
 _ENTROPIES = ("effective_levels", "level_use", "utilization", "tvd")
 _BOUNDS = {
     **dict.fromkeys((*_CORRELATIONS, "qwk", "self_alpha", "gold_alpha"), (-1, 1)),
@@ -34,6 +34,8 @@ def metric_draws(name: str, scores: Ratings, gold: Ratings | None, resampler: Re
     match name:
         case "kurtosis":
             return shape.kurtosis(scores.item, scores.value, resampler)
+        case "mean":
+            return resampler.mean(np.flatnonzero(scores.covered), scores.means[scores.covered])
         case "self_alpha":
             return alpha(scores.item, scores.value, alpha_level(scale), resampler)
         case "top_share" | "effective_levels":
@@ -49,6 +51,11 @@ def metric_draws(name: str, scores: Ratings, gold: Ratings | None, resampler: Re
 
 def metric_estimate(name: str, draws: Draws, resampler: Resampler) -> Estimate:
     return resampler.estimate(draws, _BOUNDS.get(name, (-np.inf, np.inf)), name in _ENTROPIES)
+
+
+def gap_estimate(name: str, first: Draws, second: Draws, resampler: Resampler) -> Estimate:
+    """The first less the second, which a metric's own bounds do not hold."""
+    return resampler.estimate(first - second, bias_corrected=name in _ENTROPIES)
 
 
 def accuracy_metric(scores: Ratings) -> str:

@@ -82,7 +82,7 @@ class Ranker:
         terms = hashlib.sha256(fewest.tobytes()).digest(), bins if gold is None else None
         for condition, own in scores.items():
             if (condition.id, terms) not in self._draws:
-                self._draws[condition.id, terms] = _draws(own, gold, bins, resampler)
+                self._draws[condition.id, terms] = rank_draws(own, gold, bins, resampler)
         draws = {condition: self._draws[condition.id, terms] for condition in entrants}
         barred = unreliable if gold is None else set()
         ranks = _ranks(draws, barred, resampler, bias_corrected=gold is None)
@@ -115,7 +115,8 @@ class Ranker:
         return [condition for condition in conditions if condition in joined], common
 
 
-def _draws(scores: Ratings, gold: Ratings | None, bins: int, resampler: Resampler) -> Draws:
+def rank_draws(scores: Ratings, gold: Ratings | None, bins: int, resampler: Resampler) -> Draws:
+    """What ranks a condition: its accuracy or, without gold, its use of `bins` levels."""
     if gold is not None:
         return ranking_draws(Matched(scores, gold), resampler)
     if not len(scores) or np.ptp(scores.value) == 0:

@@ -1,0 +1,89 @@
+"""Two conditions' differences, and where one's items went in the other."""
+
+import math
+
+import numpy as np
+import plotly.graph_objects as go
+
+from judgeviz.analysis.head_to_head import HeadToHead
+from judgeviz.analysis.moves import Moves
+from judgeviz.charts import theme
+from judgeviz.charts.standings import Standing, standings
+
+# Free of the scale's units and of a like size, so that they can share an axis.
+_ON_ONE_AXIS = (
+    "spearman",
+    "balanced_accuracy",
+    "self_alpha",
+    "utilization",
+    "level_use",
+    "top_share",
+)
+_CHARACTERS_ACROSS, _LONGEST_TICK, _HEIGHT = 42, 9, 380
+
+
+def differences_chart(contest: HeadToHead, colour: str) -> go.Figure | None:
+    rows = [
+        Standing(own.metric.title, own.gap, own.reading, colour, bool(own.sign))
+        for own in contest.differences
+        if own.name in _ON_ONE_AXIS and own.gap.defined
+    ]
+    if not rows:
+        return None
+    figure = standings(rows, "A less B, with its 95% interval", {"equal": 0})
+    return figure.update_layout(height=min(_HEIGHT, 100 * (len(rows) + 1)))
+
+
+def moves_chart(moves: Moves, colour: str) -> go.Figure:
+    """Items by the vote of B's runs and of A's, on their common grid."""
+    grid, (a, b) = moves.matched.grid, moves.matched.votes
+    cells, counts = np.unique(a * grid.size + b, return_counts=True)
+    y, x = np.divmod(cells, grid.size)
+    a_names, b_names = grid.judge.names(), grid.gold.names()
+    widest = max(10, min(52, (_HEIGHT - 60) / grid.size))
+    bubbles = {
+        "type": "scatter",
+        "mode": "markers+text" if grid.size <= 10 else "markers",
+        "x": x,
+        "y": y,
+        "text": [f"{count:,}" for count in counts],
+        "textfont": {"size": 14},
+        "marker": {
+            "size": np.maximum(6, widest * np.sqrt(counts / counts.max())),
+            "color": colour,
+            "opacity": 0.4,
+            "line": {"width": 0},
+        },
+        "hoverinfo": "text",
+        "hovertext": [
+            f"{count:,} items<br>A: {theme.literal(a_names[row])}"
+            f"<br>B: {theme.literal(b_names[column])}"
+            for row, column, count in zip(y, x, counts, strict=True)
+        ],
+    }
+    ends = [-0.5, grid.size - 0.5]
+    diagonal = {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "hoverinfo": "skip"}
+    return theme.figure(
+        [diagonal | {"line": {"color": theme.GOLD, "width": 1, "dash": "dash"}}, bubbles],
+        _HEIGHT,
+        margin={"l": 10, "r": 4, "t": 8, "b": 10},
+        xaxis=_axis(f"B: {moves.contest.b.name}", b_names),
+        yaxis=_axis(f"A: {moves.contest.a.name}", a_names),
+    )
+
+
+def _axis(title: str, names: list[str]) -> dict[str, object]:
+    longest = min(max(map(len, names)), _LONGEST_TICK)
+    shown = range(0, len(names), math.ceil(len(names) * (longest + 1) / _CHARACTERS_ACROSS))
+    return {
+        "title": {"text": theme.literal(title, 44), "font": {"size": theme.FONT_SIZE}},
+        "range": [-0.6, len(names) - 0.4],
+        "tickvals": list(shown),
+        "ticktext": [theme.literal(names[at], _LONGEST_TICK) for at in shown],
+        "tickfont": {"size": 14},
+        "tickangle": 0,
+        "showgrid": False,
+        "zeroline": False,
+        "fixedrange": True,
+        "automargin": True,
+    }
