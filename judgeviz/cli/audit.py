@@ -8,12 +8,14 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from judgeviz.analysis.audit import audit
+from judgeviz.analysis.audit import Auditor
 from judgeviz.analysis.findings import Thresholds
 from judgeviz.cli import options
 from judgeviz.cli.audit_text import plain, print_audit
 from judgeviz.cli.requirements import Requirement
 from judgeviz.errors import InputError
+from judgeviz.report.document import html_report
+from judgeviz.study.store import review_of, write_whole
 
 
 def audit_command(
@@ -35,21 +37,45 @@ def audit_command(
         list[str] | None,
         typer.Option(metavar="KIND=NUMBER", help="Move where a finding begins. Repeatable."),
     ] = None,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT", dir_okay=False, help="Also write a report, as one HTML file."),
+    ] = None,
+    item_text: Annotated[
+        bool, typer.Option("--item-text", help="Let the report quote items.")
+    ] = False,
 ) -> None:
     """Measure judges against gold, list their faults and say which to use."""
     requirements = [Requirement.parse(text) for text in require or []]
     thresholds = _thresholds(threshold or [])
+    _check_report_path(html, item_text)
     study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
-    result = audit(study, seed=seed, thresholds=thresholds)
+    auditor = Auditor(study, seed, thresholds)
+    result = auditor.audit(study.conditions)
+    gate = {required.text: list(required.failures(result)) for required in requirements}
+    if html:
+        report = html_report(auditor, review_of(study), item_text=item_text, gate=gate)
+        write_whole(html, report.encode())
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False, indent=1))
     else:
         console = Console()
         print_audit(result, console if console.is_terminal else Console(width=120))
-    failures = [failure for required in requirements for failure in required.failures(result)]
+    failures = [failure for own in gate.values() for failure in own]
     for failure in failures:
         Console(stderr=True).print(plain(failure), soft_wrap=True)
     raise typer.Exit(1 if failures else 0)
+
+
+def _check_report_path(html: Path | None, item_text: bool) -> None:
+    if html is None:
+        if item_text:
+            raise InputError("--item-text is for the report. Add --html OUT.")
+    elif not html.parent.is_dir():
+        raise InputError(f"--html: there is no folder {html.parent}.")
+    # As in `audit --html a.csv b.csv`, where OUT was forgotten.
+    elif html.exists() and html.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--html would write over {html}. Choose a name that ends in .html.")
 
 
 def _thresholds(settings: list[str]) -> Thresholds:

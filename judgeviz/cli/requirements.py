@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.errors import InputError
+from judgeviz.study.experiments import plain_conditions
 
 _TESTS = {
     ">=": operator.ge,
@@ -43,11 +44,21 @@ class Requirement:
         return cls(match[0], match[1], match[2] or "value", match[3], float(match[4]))
 
     def failures(self, audit: Audit) -> Iterator[str]:
-        """An undefined figure fails, so that silence never passes a gate."""
-        if not audit.conditions:
+        """An undefined figure fails, so that silence never passes a gate. An experiment's probes
+        are not held to it: a judge ought to do badly on noise."""
+        plain = set(plain_conditions([found.condition for found in audit.conditions]))
+        if not plain:
             yield f"The study has no conditions to meet {self.text}."
         for found in audit.conditions:
             figure = getattr(found.metrics[self.metric], self.end)
-            if not _TESTS[self.test](figure, self.bound):
-                shown = "undefined" if math.isnan(figure) else f"{figure:.4g}"
-                yield f"{found.label} fails {self.text}: it is {shown}."
+            if found.condition in plain and not self._met_by(figure):
+                yield f"{found.label} fails {self.text}: it is {self._shown(figure)}."
+
+    def _met_by(self, figure: float) -> bool:
+        return _TESTS[self.test](figure, self.bound)
+
+    def _shown(self, figure: float) -> str:
+        """In full where rounding would make it look like a pass."""
+        if math.isnan(figure):
+            return "undefined"
+        return str(figure) if self._met_by(float(f"{figure:.4g}")) else f"{figure:.4g}"

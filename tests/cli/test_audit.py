@@ -1,4 +1,6 @@
+import base64
 import json
+import re
 
 import pytest
 
@@ -93,6 +95,8 @@ def test_the_seed_moves_intervals_and_not_estimates(run, file):
         ["--scale", "5-1"],
         ["--gold", "absent.csv"],
         ["--threshold", "spike=high"],
+        ["--html", "absent/report.html"],
+        ["--item-text"],
     ],
 )
 def test_bad_input_exits_2_with_one_line(run, file, options):
@@ -104,3 +108,66 @@ def test_another_address_needs_sign_in_or_the_open_flag(run):
     status, _, err = run("--address", "0.0.0.0")
     assert status == 2
     assert "--open" in err
+
+
+def test_a_near_miss_is_not_rounded_into_a_pass(run, file):
+    scores = file("item,score,gold\na,0.50001,0\nb,0.50001,1\nc,0.50001,0\nd,0.50001,1\n")
+    _, _, err = run(
+        "audit", scores, "--scale", "0..1", "--gold-scale", "0..1", "--require", "rmse<=0.5"
+    )
+    assert "it is 0.5000000001" in err
+
+
+def test_a_failed_gate_still_leaves_its_report(run, file, tmp_path):
+    out = tmp_path / "report.html"
+    bounds = "--require", "self_alpha>=0.8", "--require", "unanimous>0.5"
+    status, printed, _ = run("audit", file(SCORES), "--json", "--html", out, *bounds)
+    report = out.read_text("utf-8")
+
+    assert (status, len(json.loads(printed)["conditions"])) == (1, 2)
+    assert "flat fails self_alpha&gt;=0.8: it is undefined." in report
+    assert "Every condition meets unanimous&gt;0.5." in report
+    parts = ("findings", "charts", "tables", "method", "provenance")
+    places = [report.index(f'<section id="{part}">') for part in parts]
+    assert places == sorted(places)
+
+
+def test_the_report_quotes_items_and_answers_only_when_asked(run, file, tmp_path):
+    rows = [f"{i},Private reasons. Score: {i % 5 + 1},{i % 4 + 1},Private essay" for i in range(40)]
+    scores, out = file("\n".join(["item,answer,gold,essay", *rows])), tmp_path / "report.html"
+
+    def readable():
+        report = re.sub(r"(?s)<script>.*?</script>", "", out.read_text("utf-8"))
+        downloads = re.findall(r"data:text/csv;base64,([^\"]+)", report)
+        return report + "".join(base64.b64decode(own).decode() for own in downloads)
+
+    run("audit", scores, "--scale", "1-5", "--html", out)
+    assert "Private" not in readable()
+    run("audit", scores, "--scale", "1-5", "--html", out, "--item-text")
+    assert readable().count("Private essay") == readable().count("Private reasons") == 2 * 20
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        "score\n3\n",
+        "item,score,gold\na,n/a,1\nb,n/a,2\n",
+        "item,judge,criterion,score,gold\na,x,tone,1,1\nb,x,tone,2,2\na,x,facts,4,4\nb,y,facts,4,3\n",
+    ],
+    ids=["one score", "nothing scored", "two criteria"],
+)
+def test_a_thin_study_has_a_report_too(run, file, tmp_path, scores):
+    status, _, _ = run(
+        "audit", file(scores), "--scale", "1-5", "--html", tmp_path / "r.html", "--item-text"
+    )
+    assert status == 0
+    assert (tmp_path / "r.html").read_text("utf-8").count('class="jv jv-verdict"') == 1 + (
+        "tone" in scores
+    )
+
+
+def test_a_report_is_never_written_over_scores(run, file):
+    first, second = file(SCORES, "a.csv"), file(SCORES, "b.csv")
+    status, _, err = run("audit", "--html", first, second)
+    assert (status, first.read_text()) == (2, SCORES)
+    assert "would write over" in err

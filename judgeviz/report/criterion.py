@@ -1,0 +1,131 @@
+"""What the report shows of one criterion: its verdict, findings, charts and tables."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis import distributions
+from judgeviz.analysis.audit import Audit
+from judgeviz.analysis.digest import faults, ranked_rows, table_metrics
+from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.labels import Labels
+from judgeviz.analysis.metrics import METRICS, Metric
+from judgeviz.analysis.verdict import Verdict
+from judgeviz.charts.confusion import confusion_matrix
+from judgeviz.charts.histograms import arrange, small_multiples
+from judgeviz.charts.standings import Standing, standings
+from judgeviz.charts.theme import judge_colours
+from judgeviz.report.exhibits import Chart, Table
+from judgeviz.stats.resampling import Estimate
+
+# So that each chart fits a printed page.
+_MOST_RANKED, _MOST_HISTOGRAMS, _ROWS_A_CHART = 40, 72, 6
+_MOST_ITEMS = 20
+
+
+class Criterion:
+    def __init__(self, audit: Audit, verdict: Verdict, labels: Labels) -> None:
+        self.audit, self.verdict, self.labels = audit, verdict, labels
+        self.rows = ranked_rows(audit, verdict)
+        self.faults = faults([row.found for row in self.rows])
+        self._metric = METRICS[verdict.ranking.metric]
+        self._colours = judge_colours(audit.study.conditions)
+        self._leader = distributions.distribution(audit.study, self.rows[0].found.condition)
+
+    @property
+    def passed(self) -> list[str]:
+        too_few = sum(len(fault.found) for fault in self.faults if fault.kind == "too_few")
+        return [
+            KINDS[fault.kind].lower()
+            for fault in self.faults
+            if not (fault.found or fault.possible or fault.kind == "too_few")
+            and len(fault.unchecked) + too_few < len(self.rows)
+        ]
+
+    def charts(self) -> list[Chart]:
+        return [*self._ranking_chart(), *self._histograms(), *self._confusion()]
+
+    def ranking_table(self, exact: pd.DataFrame) -> Table:
+        """`exact` is the audit's frame, by condition id."""
+        names = table_metrics(self.rows, self.verdict.ranking.metric)
+        frame = pd.DataFrame(
+            {
+                "#": "=" if row.tied and row.place != 1 else str(row.place or ""),
+                "Condition": self.labels.within_criterion(row.found.condition),
+                self._metric.title: _stacked(self._metric, row.estimate),
+            }
+            | {METRICS[n].title: _stacked(METRICS[n], row.found.metrics[n]) for n in names}
+            for row in self.rows
+        )
+        note = (
+            f"{self.verdict.basis} The other columns, and the CSV with every metric, use all of "
+            "each condition's items and runs. = is indistinguishable from the first."
+        )
+        ids = [row.found.condition.id for row in self.rows]
+        return Table(self._titled("Ranking"), note, frame, exact.loc[ids].reset_index())
+
+    def item_table(self) -> Table:
+        own, study = self._leader, self.audit.study
+        items = distributions.furthest_from_gold_first(own, np.flatnonzero(own.scores.covered))
+        by_distance = own.matched and own.condition.scale.ordered
+        title = "Items furthest from gold" if by_distance else "The first items"
+        frame = distributions.item_table(study, own.condition, items[:_MOST_ITEMS])
+        return Table(self._titled(title), f"As scored by {self.rows[0].found.label}.", frame)
+
+    def _ranking_chart(self) -> Iterator[Chart]:
+        ranking = self.verdict.ranking
+        ranked = [row for row in self.rows if row.estimate.defined]
+        rows = [
+            Standing(
+                self.labels.within_criterion(row.found.condition),
+                row.estimate,
+                self._metric.with_interval(row.estimate),
+                self._colours[row.found.condition.judge],
+                row.tied,
+            )
+            for row in ranked[:_MOST_RANKED]
+        ]
+        marks = {} if ranking.floor is None else {"a constant answer": ranking.floor}
+        marks |= {"one rater": ranking.ceiling.value} if ranking.ceiling.defined else {}
+        note = "Filled marks are the first and those indistinguishable from it."
+        if rows:
+            figure = standings(rows, f"{self._metric.title}, with its 95% interval", marks)
+            yield Chart(self._titled("Ranking"), note + _best_of(len(rows), len(ranked)), figure)
+
+    def _histograms(self) -> Iterator[Chart]:
+        study = self.audit.study
+        best = {row.found.condition for row in self.rows[:_MOST_HISTOGRAMS]}
+        shown = [distributions.distribution(study, c) for c in study.conditions if c in best]
+        note = "Bars are the judge's decisions."
+        if any(own.gold_counts is not None for own in shown):
+            note += " The grey steps are gold on the same items, placed on each judge's scale."
+        note += _best_of(len(shown), len(self.rows))
+        panels = arrange(shown, self.labels)
+        for start in range(0, max(panel.row for panel in panels) + 1, _ROWS_A_CHART):
+            part = [
+                replace(p, row=p.row - start) for p in panels if 0 <= p.row - start < _ROWS_A_CHART
+            ]
+            title = self._titled("Decisions by level" + ", continued" * (start > 0))
+            yield Chart(title, note, small_multiples(part, self._colours, characters=110))
+
+    def _confusion(self) -> Iterator[Chart]:
+        own = self._leader
+        if own.matched and (table := distributions.confusion(own.matched)):
+            yield Chart(
+                f"{self.rows[0].found.label} against gold",
+                "Each item counts once, by the vote of its runs and of its raters.",
+                confusion_matrix(table, self._colours[own.condition.judge], 400),
+            )
+
+    def _titled(self, title: str) -> str:
+        return f"{title}: {self.verdict.criterion}" if self.verdict.criterion else title
+
+
+def _stacked(metric: Metric, estimate: Estimate) -> str:
+    return f"{metric.text(estimate)}\n{metric.interval(estimate)}"
+
+
+def _best_of(shown: int, total: int) -> str:
+    return f" The best {shown} of {total} are drawn; the table has all." * (shown < total)

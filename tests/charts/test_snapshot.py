@@ -1,0 +1,63 @@
+import pytest
+
+from judgeviz import InputError
+from judgeviz.analysis.distributions import confusion, distribution
+from judgeviz.charts.confusion import confusion_matrix
+from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.charts.snapshot import restore, snapshot
+
+
+def test_a_chart_comes_back_as_it_was_drawn(read):
+    study = read("item,judge,score,gold\n1,<i>,1,2\n2,<i>,5,4\n")
+    own = distribution(study, study.conditions[0])
+    for figure in (
+        small_multiples([Panel(own, 0, 0, "<i>")], {"<i>": "#2b7bd0"}),
+        confusion_matrix(confusion(own.matched), "#2b7bd0", 300),
+    ):
+        assert snapshot(restore(snapshot(figure))) == snapshot(figure)
+
+
+def test_what_would_fetch_is_left_out():
+    stored = {
+        "data": [{"type": "image", "source": "x.png"}, {"type": "scattermap"}, {"type": "bar"}],
+        "layout": {
+            "images": [{"source": "x.png"}],
+            "template": {"layout": {"images": [{"source": "x.png"}]}},
+            "updatemenus": [{"buttons": [{"args": ["images[0].source", "x.png"]}]}],
+            "map": {"style": "x.png"},
+        },
+    }
+    figure = restore(stored)
+    assert [trace.type for trace in figure.data] == ["bar"]
+    assert "x.png" not in figure.to_json()
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("<b>a</b><br>b", "<b>a</b><br>b"),
+        ('<span style="color:rgb(1, 2, 3)">a</span>', '<span style="color:rgb(1, 2, 3)">a</span>'),
+        ('<a href="x">a</a>', '&lt;a href="x">a&lt;/a>'),
+        ('<span style="fill:url(x)">', '&lt;span style="fill:url(x)">'),
+        ('<b style="fill:url(x)">', '&lt;b style="fill:url(x)">'),
+        ("<%{text}>", "&lt;%{text}>"),
+    ],
+)
+def test_only_plain_markup_stays_markup(text, shown):
+    stored = {"data": [{"hovertext": [text]}], "layout": {"annotations": [{"text": text}]}}
+    figure = restore(stored)
+    assert figure.data[0].hovertext[0] == figure.layout.annotations[0].text == shown
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        {},
+        {"data": [3], "layout": {}},
+        {"data": [], "layout": {"height": "tall"}},
+        {"data": [{"no": 1}], "layout": {}},
+    ],
+)
+def test_a_damaged_chart_is_said_to_be(stored):
+    with pytest.raises(InputError, match="damaged"):
+        restore(stored)
