@@ -5,15 +5,14 @@
 
 import os
 import shutil
-import socket
 import subprocess
-import time
-import urllib.request
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
+
+from benchmarks.loopback import QUIET, free_port, serving
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 NAME = "smollm2"
@@ -26,7 +25,7 @@ def program(name: str) -> str | None:
 @contextmanager
 def ollama(folder: Path, context: int = 512) -> Iterator[str]:
     """Serves MODEL as NAME, and leaves its GGUF in `folder`."""
-    address, command = f"127.0.0.1:{_free_port()}", str(program("ollama"))
+    address, command = f"127.0.0.1:{free_port()}", str(program("ollama"))
     variables = os.environ | {
         "HOME": str(folder),
         "OLLAMA_HOST": address,
@@ -38,7 +37,7 @@ def ollama(folder: Path, context: int = 512) -> Iterator[str]:
     snapshot = snapshot_download(MODEL, allow_patterns=wanted, ignore_patterns="*/*")
     source = shutil.copytree(snapshot, folder / "source")
     (source / "Modelfile").write_text("FROM .\n")
-    with _serving([command, "serve"], f"http://{address}/", variables):
+    with serving([command, "serve"], f"http://{address}/", env=variables, **QUIET):
         create = [command, "create", NAME]
         subprocess.run(create, cwd=source, env=variables, check=True, capture_output=True)
         yield f"http://{address}/v1"
@@ -50,31 +49,11 @@ def llama_server(ollama_folder: Path, context: int = 512) -> Iterator[str]:
     weights are widened to float32, since a build without bfloat16 kernels is very slow on them."""
     blobs = (ollama_folder / "models" / "blobs").iterdir()
     narrow, gguf = max(blobs, key=lambda blob: blob.stat().st_size), ollama_folder / "f32.gguf"
-    server, port = Path(str(program("llama-server"))), _free_port()
+    server, port = Path(str(program("llama-server"))), free_port()
     subprocess.run(
         [server.with_name("llama-quantize"), narrow, gguf, "F32"], check=True, capture_output=True
     )
     command = [str(server), "-m", str(gguf), "--alias", NAME, "--parallel", "1"]
     command += ["--host", "127.0.0.1", "--port", str(port), "--ctx-size", str(context)]
-    with _serving(command, f"http://127.0.0.1:{port}/health", dict(os.environ)):
+    with serving(command, f"http://127.0.0.1:{port}/health", **QUIET):
         yield f"http://127.0.0.1:{port}/v1"
-
-
-@contextmanager
-def _serving(command: list[str], health: str, variables: dict[str, str]) -> Iterator[None]:
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, env=variables, stdout=quiet, stderr=quiet) as server:
-        try:
-            for _ in range(300):
-                with suppress(OSError), urllib.request.urlopen(health, timeout=5):
-                    break
-                time.sleep(0.2)
-            yield
-        finally:
-            server.terminate()
-
-
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])

@@ -1,10 +1,13 @@
 """Who may see the dashboard. Every page passes through here, however it was reached."""
 
+from collections.abc import Mapping
+
 import streamlit as st
-from streamlit.errors import StreamlitSecretNotFoundError
+from streamlit.errors import StreamlitAuthError, StreamlitSecretNotFoundError
 
 from judgeviz import serving
 from judgeviz.ui import html
+from judgeviz.ui.scripts import run_script
 
 
 def has_sign_in() -> bool:
@@ -25,12 +28,26 @@ def signed_in_as() -> str:
 def require_access() -> None:
     if has_sign_in():
         if not st.user.get("is_logged_in"):
-            html.lead("Sign in to see this workspace.")
-            st.button("Sign in", type="primary", on_click=st.login)
+            _offer_sign_in()
             st.stop()
+        run_script("return_to_link")
     elif serves_a_team() and not serving.declared_open():
         html.notice(
             f"{serving.NEEDS_SIGN_IN} With streamlit run, set {serving.OPEN_VARIABLE}=1 instead.",
             kind="error",
         )
         st.stop()
+
+
+def _offer_sign_in() -> None:
+    html.lead("Sign in to see this workspace.")
+    # Streamlit comes back from the provider to the first page, with no settings.
+    run_script("remember_link")
+    auth = st.secrets["auth"]
+    named = [name for name, own in auth.items() if isinstance(own, Mapping) and "client_id" in own]
+    for provider in [None] * ("client_id" in auth or not named) + named:
+        if st.button(f"Sign in with {provider}" if provider else "Sign in", type="primary"):
+            try:
+                st.login(provider)
+            except StreamlitAuthError as why:
+                html.notice(f"Sign-in is not set up: {why}", kind="error")

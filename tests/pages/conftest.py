@@ -1,16 +1,14 @@
 import os
+import re
 import shutil
-import signal
-import socket
-import subprocess
 import sys
-import time
-import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.loopback import free_port, serving
 
 ROOT = Path(__file__).parents[2]
 JUDGEVIZ = [sys.executable, "-m", "judgeviz", "--no-browser", "--port"]
@@ -19,26 +17,16 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def dashboard(workspace, command=JUDGEVIZ, cwd=None, **variables):
+def dashboard(workspace, command=JUDGEVIZ, cwd=None, port=None, **variables):
     """A server that has just started. `command` ends with its flag for the port."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = port or free_port()
     workspace.mkdir(exist_ok=True)
     own = {"JUDGEVIZ_WORKSPACE": str(workspace), "JUDGEVIZ_CONFIG": str(workspace / "config.toml")}
-    server = subprocess.Popen(
-        [*command, str(port)], cwd=cwd or workspace, env=os.environ | own | variables
-    )
-    server.url = f"http://127.0.0.1:{port}"
-    try:
-        for _ in range(300):
-            with suppress(OSError), urllib.request.urlopen(f"{server.url}/_stcore/health"):
-                break
-            time.sleep(0.2)
+    url, options = f"http://127.0.0.1:{port}", {"env": os.environ | own | variables}
+    health = f"{url}/_stcore/health"
+    with serving([*command, str(port)], health, cwd=cwd or workspace, **options) as server:
+        server.url = url
         yield server
-    finally:
-        server.send_signal(signal.SIGTERM)
-        server.wait()
 
 
 class Analyst:
@@ -85,6 +73,17 @@ class Analyst:
     def press(self, name):
         self.page.get_by_role("button", name=name).first.click()
         self.settle()
+
+    def pin(self, note="", chart=0):
+        self.page.get_by_role("button", name=re.compile("Pin$")).nth(chart).click()
+        self.page.get_by_label("Note").fill(note)
+        self.press(re.compile("[Pp]in it"))
+
+    def download(self, control, path):
+        with self.page.expect_download() as download:
+            control.click()
+        download.value.save_as(path)
+        return path
 
     def click_mark(self, chart, index):
         """Click a bar or a cell: the marks of a chart's last bar trace."""

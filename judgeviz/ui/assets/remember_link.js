@@ -1,0 +1,1 @@
+window.onpagehide = () => sessionStorage.setItem("judgeviz link", location.href);

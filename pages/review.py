@@ -1,0 +1,26 @@
+import streamlit as st
+
+from judgeviz.ui.conclusion import offer_to_conclude, show_conclusion
+from judgeviz.ui.export import offer_report
+from judgeviz.ui.head_to_head import show_head_to_head
+from judgeviz.ui.pins import show_pins
+from judgeviz.ui.presenter import offer_to_present, present, presenting
+from judgeviz.ui.view import open_page
+
+view = open_page(needs_conditions=False)
+review = view.shelved.review()
+if presenting(review):
+    present(review)
+    st.stop()
+show_conclusion(review)
+with st.container(horizontal=True):
+    offer_to_present(review)
+    offer_to_conclude(view)
+    offer_report(view)
+pins, contest = st.tabs(["Pins", "Head to head"], key="tab", on_change="rerun", bind="query-params")
+if pins.open:
+    with pins:
+        show_pins(view.shelved, review)
+if contest.open:
+    with contest:
+        show_head_to_head(view)

@@ -1,0 +1,156 @@
+import re
+from urllib.parse import urlsplit
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from judgeviz import read_study, save_study
+from judgeviz.study import store
+from judgeviz.study.review import Pin
+
+NAMES = ["<img src=x onerror=alert(1)>", "**a** $x$", "=1+1", "../a&b=c#d"]
+TEXT = "</script><img src=x> [a](x) {{7*7}}"
+NOTE = "<a href=x>Look</a> at **this**"
+
+
+def watch(page):
+    """Every request, dialog and script error from now on."""
+    requested, faults = [], []
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("dialog", lambda dialog: faults.append(dialog.message))
+    page.on("pageerror", lambda error: faults.append(error.message))
+    return requested, faults
+
+
+def expect_no_markup(page):
+    expect(page.locator('img[src="x"], a[href="x"], .js-plotly-plot a, .katex')).to_have_count(0)
+
+
+def test_from_upload_through_pin_and_link_to_the_report_offline(
+    new_tab, start_dashboard, file, tmp_path
+):
+    rows = [
+        {
+            "item": i,
+            "judge": name,
+            "score": min(i % 5 + 1 + (i % 3) * place, 5),
+            "gold": i % 5 + 1,
+            "text": TEXT,
+        }
+        for place, name in enumerate(NAMES)
+        for i in range(40)
+    ]
+    analyst, colleague = new_tab(), new_tab()
+    requested, faults = watch(colleague.page)
+    with start_dashboard(tmp_path / "workspace") as server:
+        analyst.visit(f"{server.url}/data")
+        analyst.upload(file(pd.DataFrame(rows).to_csv(index=False), "March & April.csv"))
+        analyst.press("Open study")
+        analyst.choose("Judges", NAMES[0], NAMES[3])
+        analyst.go_to("Distributions")
+        analyst.page.get_by_role("radio", name="Common grid").click()
+        analyst.settle()
+        analyst.pin(NOTE)
+        expect(analyst.page).not_to_have_url(re.compile("not.saved"))
+        link = urlsplit(analyst.page.url)
+        analyst.page.close()
+
+    with start_dashboard(tmp_path / "workspace") as server:
+        page = colleague.page
+        colleague.visit(f"{server.url}{link.path}?{link.query}")
+        expect(page.locator("h1")).to_have_text("March & April")
+        expect(page.locator(".jv-heading")).to_contain_text("2 of 4 conditions")
+        expect(page.get_by_role("radio", name="Common grid")).to_be_checked()
+
+        colleague.go_to("Review")
+        expect(page.locator(".jv-pin .note")).to_have_text(NOTE)
+        expect(page.locator(".js-plotly-plot")).to_contain_text(NAMES[0])
+        settings = page.get_by_role("link", name="Open with these settings").get_attribute("href")
+        assert sorted(urlsplit(settings).query.split("&")) == sorted(link.query.split("&"))
+        image = colleague.download(page.get_by_role("button", name="PNG"), tmp_path / "a.png")
+        assert image.read_bytes().startswith(b"\x89PNG")
+
+        page.get_by_role("tab", name="Head to head").click()
+        expect(page.locator(".jv-section").first).to_contain_text(f"{NAMES[0]} follows gold better")
+        expect(page.locator(".jv-table").last).to_contain_text(TEXT)
+        moved = colleague.download(page.get_by_role("button", name="CSV").last, tmp_path / "a.csv")
+        assert len(pd.read_csv(moved)) == sum(i % 3 > 0 and i % 5 < 4 for i in range(40))
+
+        colleague.press("Record the decision")
+        colleague.choose("The condition to use", NAMES[0])
+        colleague.press("Record it")
+        expect(page.locator(".jv-conclusion h2")).to_have_text(f"Decided: use {NAMES[0]}.")
+        expect_no_markup(page)
+
+        colleague.press("Present")
+        expect(page.locator(".st-key-slide .note")).to_have_text(NOTE)
+        expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+        colleague.settle()
+        page.keyboard.press("ArrowRight")
+        expect(page.locator(".st-key-slide h2")).to_contain_text("Decided")
+        colleague.settle()
+        page.keyboard.press("Escape")
+
+        colleague.press("Report")
+        page.get_by_text("Include item text").click()
+        colleague.settle()
+        button = page.get_by_role("button", name="Download the report")
+        report = colleague.download(button, tmp_path / "report.html")
+        assert all(url.startswith((server.url, "data:", "blob:")) for url in requested)
+        assert faults == []
+        page.close()
+
+    reader = new_tab()
+    page = reader.page
+    page.context.set_offline(True)
+    requested, faults = watch(page)
+    page.on("console", lambda message: faults.append(message.text))
+    page.goto(report.as_uri())
+    expect(page.locator(".jv-verdict h2")).to_have_text(f"Use {NAMES[0]}.")
+    expect(page.locator("#pins .note")).to_have_text(NOTE)
+    expect(page.locator("#pins .js-plotly-plot")).to_contain_text(NAMES[3])
+    for name in NAMES:
+        expect(page.locator("#charts .js-plotly-plot").first).to_contain_text(name)
+    expect(page.locator("#tables td", has_text="</script>").first).to_have_text(TEXT)
+    expect_no_markup(page)
+    page.locator("#charts .scatterlayer .point").first.hover(force=True)
+    expect(page.locator(".hovertext")).to_contain_text(NAMES[0])
+    assert (requested, faults) == ([report.as_uri()], [])
+
+    table = reader.download(page.get_by_role("link", name="CSV").first, tmp_path / "b.csv")
+    assert set(pd.read_csv(table)["judge"]) == {*NAMES[:2], "'=1+1", NAMES[3]}
+    image = reader.download(page.get_by_role("button", name="PNG").last, tmp_path / "b.png")
+    assert image.read_bytes().startswith(b"\x89PNG")
+    assert 3 <= len(re.findall(rb"/Type\s*/Page\b", page.pdf())) <= 8
+
+
+def test_two_people_edit_a_review_that_came_from_elsewhere(new_tab, url, read, tmp_path):
+    figure = {
+        "data": [{"type": "bar", "y": [1], "text": ['<a href="x">link</a>']}],
+        "layout": {"height": 150, "images": [{"source": "/planted.png", "sizex": 1, "sizey": 1}]},
+    }
+    save_study(read("item,score\na,1\nb,5\n"), tmp_path / "sent")
+    for title, own in (("First", figure), ("Second", {"data": 3})):
+        pin = Pin(title=title, page="overview", figure=own)
+        store.change_review(tmp_path / "sent", lambda review, pin=pin: review.pinned(pin))
+    save_study(read_study(tmp_path / "sent"), tmp_path / "sent.judgeviz")
+    one, other = new_tab(), new_tab()
+    requested, _ = watch(one.page)
+    one.visit(f"{url}/data")
+    one.upload(tmp_path / "sent.judgeviz")
+    one.press("Save to workspace")
+    one.go_to("Review")
+    expect(one.page.locator(".js-plotly-plot")).to_contain_text('<a href="x">link</a>')
+    expect(one.page.get_by_role("alert")).to_contain_text("damaged")
+    assert not any("planted" in address for address in requested)
+
+    other.visit(one.page.url)
+    for person, note in ((one, "Too narrow."), (other, "Too low.")):
+        person.press("Edit")
+        person.page.get_by_label("Note").fill(note)
+    one.press("Save")
+    one.press("Down")
+    other.press("Save")
+
+    expect(other.page.locator(".jv-pin h3")).to_have_text(["1. Second", "2. First"])
+    expect(other.page.locator(".jv-pin .note")).to_have_text("Too narrow. Too low.")
