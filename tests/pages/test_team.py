@@ -1,40 +1,35 @@
-import re
-
 import pytest
-from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 from benchmarks.loopback import free_port
-
-SECRETS = """[auth]
-redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
-cookie_secret = "long enough for a test, and for nothing else"
-client_id = "judgeviz"
-client_secret = "test"
-server_metadata_url = "http://localhost:{provider}/.well-known/openid-configuration"
-"""
+from tests.pages.identity_provider import CLIENT, PERSON, SECRET, identity_provider
 
 
 @pytest.fixture
 def server(start_dashboard, tmp_path):
     """A dashboard that nobody has visited yet, behind an OIDC provider on loopback."""
-    port, analyst = free_port(), User(sub="analyst", claims={"name": "The analyst"})
-    with run_server_in_thread(user_claims=[analyst], require_nonce=True) as provider:
+    with identity_provider() as metadata:
+        port = free_port()
         (tmp_path / ".streamlit").mkdir()
-        secrets = SECRETS.format(port=port, provider=provider.server_port)
-        (tmp_path / ".streamlit" / "secrets.toml").write_text(secrets)
+        (tmp_path / ".streamlit" / "secrets.toml").write_text(
+            f"""[auth]
+            redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
+            cookie_secret = "long enough for a test, and for nothing else"
+            client_id = "{CLIENT}"
+            client_secret = "{SECRET}"
+            server_metadata_url = "{metadata}"
+            """
+        )
         with start_dashboard(tmp_path, port=port) as started:
             yield started
 
 
 def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_tab(analyst, server, file):
     page = analyst.page
-    # The provider's own pages ask a CDN for their style.
-    page.context.route(re.compile("^https:"), lambda route: route.abort())
     analyst.visit(f"{server.url}/reliability?judge=flan-t5-base&scale=1-5&part=Items+that+flip")
     expect(page.get_by_text("Customer reviews")).to_have_count(0)
     page.get_by_role("button", name="Sign in").click()
-    page.get_by_role("button", name="analyst").click()
+    page.get_by_role("link", name="Continue").click()
     expect(page.locator(".jv-lead")).to_contain_text("flan-t5-base \u00b7 1-5 changes its mind")
 
     analyst.go_to("Data")
@@ -52,7 +47,7 @@ def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_tab(analyst, serve
 
     analyst.pin()
     analyst.go_to("Review")
-    expect(page.locator(".jv-pin")).to_contain_text("The analyst, ")
+    expect(page.locator(".jv-pin")).to_contain_text(PERSON)
     page.get_by_role("button", name="Sign out").click()
-    page.get_by_role("button", name="End session").click()
+    page.get_by_role("link", name="End session").click()
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
