@@ -1,14 +1,19 @@
 """Starting a server on loopback, for the tests and benchmarks that need one."""
 
+import os
+import shutil
 import socket
 import subprocess
+import sys
 import time
 import urllib.request
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+JUDGEVIZ = (sys.executable, "-m", "judgeviz", "--no-browser", "--port")
 
 
 def free_port() -> int:
@@ -31,3 +36,26 @@ def serving(
             yield server
         finally:
             server.terminate()
+
+
+@contextmanager
+def dashboard(
+    workspace: Path,
+    command: Sequence[str] = JUDGEVIZ,
+    cwd: Path | None = None,
+    port: int | None = None,
+    **variables: str,
+) -> Iterator[Any]:
+    """A server that has just started, with its `url`. `command` ends with its flag for the port."""
+    port = port or free_port()
+    workspace.mkdir(exist_ok=True)
+    own = {"JUDGEVIZ_WORKSPACE": str(workspace), "JUDGEVIZ_CONFIG": str(workspace / "config.toml")}
+    url, environment = f"http://127.0.0.1:{port}", os.environ | own | variables
+    health = f"{url}/_stcore/health"
+    with serving([*command, str(port)], health, cwd=cwd or workspace, env=environment) as server:
+        vars(server)["url"] = url
+        yield server
+
+
+def chromium() -> str | None:
+    return os.environ.get("CHROMIUM") or shutil.which("chromium")

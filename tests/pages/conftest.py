@@ -1,32 +1,11 @@
-import os
 import re
-import shutil
-import sys
-from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.loopback import free_port, serving
-
-ROOT = Path(__file__).parents[2]
-JUDGEVIZ = [sys.executable, "-m", "judgeviz", "--no-browser", "--port"]
+from benchmarks.loopback import chromium, dashboard
 
 expect.set_options(timeout=30_000)
-
-
-@contextmanager
-def dashboard(workspace, command=JUDGEVIZ, cwd=None, port=None, **variables):
-    """A server that has just started. `command` ends with its flag for the port."""
-    port = port or free_port()
-    workspace.mkdir(exist_ok=True)
-    own = {"JUDGEVIZ_WORKSPACE": str(workspace), "JUDGEVIZ_CONFIG": str(workspace / "config.toml")}
-    url, options = f"http://127.0.0.1:{port}", {"env": os.environ | own | variables}
-    health = f"{url}/_stcore/health"
-    with serving([*command, str(port)], health, cwd=cwd or workspace, **options) as server:
-        server.url = url
-        yield server
 
 
 class Analyst:
@@ -111,11 +90,10 @@ def url(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(missing):
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    if not chromium:
+    if not chromium():
         missing("chromium is not on PATH, and CHROMIUM does not name it")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium())
 
 
 @pytest.fixture
