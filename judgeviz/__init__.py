@@ -1,9 +1,13 @@
 """See how LLM judges use a scale, against gold."""
 
 from judgeviz.analysis.audit import Audit, audit
+from judgeviz.analysis.diagnose.diagnosis import diagnose
 from judgeviz.analysis.findings import Thresholds
+from judgeviz.analysis.means import corrected_mean
 from judgeviz.errors import InputError
 from judgeviz.ingest.read import read_study
+from judgeviz.mitigate.apply import apply_recipe
+from judgeviz.mitigate.tuner import tune
 from judgeviz.stats.alpha import krippendorff_alpha
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
@@ -19,8 +23,12 @@ __all__ = [
     "Scale",
     "Study",
     "Thresholds",
+    "apply_recipe",
     "audit",
+    "corrected_mean",
+    "diagnose",
     "krippendorff_alpha",
     "read_study",
     "save_study",
+    "tune",
 ]

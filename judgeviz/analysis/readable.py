@@ -12,7 +12,12 @@ _SHARES = (
     "gold_position level_share middle_of_decisions middle_of_errors middle_of_gold moved position "
     "raw_agreement reversals right share shift slot_excess slot_share"
 )
-_TITLES = {"label": "Condition", "p_value": "p, one-sided", "kind": "Change"}
+_TITLES = {
+    "label": "Condition",
+    "p_value": "p, one-sided",
+    "kind": "Change",
+    "mae_difference": "MAE difference",
+}
 _NAMES_OF_METRICS = ("metric", "measure", "guide")
 
 

@@ -4,16 +4,12 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import pandas as pd
 import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
 from judgeviz.analysis.diagnose.diagnosis import TABLES, diagnose
 from judgeviz.analysis.readable import readable
 from judgeviz.cli import options
-from judgeviz.cli.audit_text import plain
+from judgeviz.cli.output import print_table, records
 from judgeviz.errors import InputError
 
 
@@ -43,20 +39,8 @@ def diagnose_command(
         for name in tables
     }
     if as_json:
-        rows = {name: json.loads(table.to_json(orient="records")) for name, table in found.items()}
+        rows = {name: records(table) for name, table in found.items()}
         print(json.dumps(rows, indent=1))
         return
     for name, table in found.items():
         print_table(TABLES[name], readable(table))
-
-
-def print_table(title: str, rows: pd.DataFrame) -> None:
-    console = Console()
-    console = console if console.is_terminal else Console(width=260)
-    console.print(plain(title, "bold"))
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for column in rows:
-        table.add_column(plain(column), overflow="fold")
-    for row in rows.itertuples(index=False):
-        table.add_row(*map(plain, row))
-    console.print(table if len(rows) else "The study lacks the conditions for this table.")

@@ -7,11 +7,15 @@ from importlib.metadata import version
 import typer
 from rich.console import Console
 
+from judgeviz.cli.apply import apply_command
 from judgeviz.cli.audit import audit_command
 from judgeviz.cli.audit_text import plain
 from judgeviz.cli.diagnose import diagnose_command
+from judgeviz.cli.mean import mean_command
 from judgeviz.cli.run import run_command
 from judgeviz.cli.serve import serve_command
+from judgeviz.cli.train import train_command
+from judgeviz.cli.tune import tune_command
 from judgeviz.errors import InputError
 
 BAD_INPUT = 2
@@ -20,6 +24,10 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "audit": audit_command,
     "diagnose": diagnose_command,
     "run": run_command,
+    "tune": tune_command,
+    "apply": apply_command,
+    "mean": mean_command,
+    "train": train_command,
 }
 
 app = typer.Typer(

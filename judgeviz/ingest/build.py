@@ -61,7 +61,9 @@ def build_reading(
 
     judged, rated = judged_series(entries, by_name, declared), gold_series(ratings, declared)
     scales = _scales(judged, rated, declared.nominal)
-    conditions = {s: condition_of(s, scales[s], judged[s] is None) for s in judged}
+    conditions = {
+        s: condition_of(s, scales[s], judged[s] is None, by_name[s.first["file"]]) for s in judged
+    }
     gold_scales = {series.first["criterion"]: scales[series] for series in rated}
     _check_comparable(list(conditions.values()), gold_scales)
 

@@ -16,7 +16,7 @@ from judgeviz.ingest.numbers import to_numbers
 from judgeviz.ingest.scales import declared_scale
 from judgeviz.ingest.scores import Series
 from judgeviz.ingest.source import Source
-from judgeviz.study.condition import Condition, Setting
+from judgeviz.study.condition import JUDGE_UNNAMED, Condition, Setting
 from judgeviz.study.scale import Scale
 
 _CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperature")
@@ -110,8 +110,9 @@ def gold_series(ratings: pd.DataFrame, declared: Declared) -> dict[Series, Scale
     return found
 
 
-def condition_of(series: Series, scale: Scale, inferred: bool) -> Condition:
+def condition_of(series: Series, scale: Scale, inferred: bool, source: Source) -> Condition:
     first = series.first
+    named = source.roles.get("judge") or source.roles.get("judges")
     return Condition(
         judge=first["judge"],
         scale=scale,
@@ -124,6 +125,7 @@ def condition_of(series: Series, scale: Scale, inferred: bool) -> Condition:
             if name.startswith(SETTING) and text
         },
         scale_inferred=inferred,
+        provenance={} if named else {JUDGE_UNNAMED: True},
     )
 
 

@@ -4,8 +4,8 @@ from judgeviz.config import Config
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
-from judgeviz.study.condition import Judge
 from judgeviz.judges.training.record import Record
+from judgeviz.study.condition import Judge
 from judgeviz.study.experiments import TRAINING
 from judgeviz.study.study import Study
 

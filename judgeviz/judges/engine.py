@@ -22,9 +22,9 @@ from judgeviz.judges.plan import Plan, Question
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.judges.training.record import Record
 from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study import store
-from judgeviz.judges.training.record import Record
 from judgeviz.study.experiments import TRAINED_ON_ITEM
 
 _BATCHES_SORTED_TOGETHER = 8

@@ -69,7 +69,9 @@ class Answers:
         return np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
 
     def numbers(self, count: int, seed: int) -> Floats:
-        return self.remember(("numbers", count, seed), lambda: steady_numbers(self.ids, count, seed))
+        return self.remember(
+            ("numbers", count, seed), lambda: steady_numbers(self.ids, count, seed)
+        )
 
     def remember(self, key: Hashable, make: Callable[[], Made]) -> Made:
         made: Made | None = self._kept.get(key)

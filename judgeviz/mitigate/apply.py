@@ -57,13 +57,15 @@ def scored_table(
     for member in reversed(recipe.members):
         lacking = np.isnan(features_of(member, answers)[:, 0])
         needed = "score" if member.basis == "runs" else "probabilities"
-        judges = [member.source.judge] + ([member.contrast.assistant.judge] if member.contrast else [])
+        judges = [member.source.judge] + (
+            [member.contrast.assistant.judge] if member.contrast else []
+        )
         reason[lacking] = f"no {needed} from {' or '.join(judges)}"
     unscored = np.isnan(scores)
     level = scale.bin(np.nan_to_num(scores))
     given = scores
     if scale.labels and (rounded or np.isin(scores[~unscored], scale.levels).all()):
-        given = np.where(unscored, None, np.array(scale.labels, dtype=object)[level])
+        given = np.where(unscored, np.nan, np.array(scale.labels, dtype=object)[level])
     elif rounded and not scale.continuous:
         given = np.where(unscored, np.nan, scale.levels[level])
     criterion = found[recipe.members[0].source].criterion

@@ -45,7 +45,7 @@ def median_map(scores: Floats, gold: Floats) -> Map:
     if len(values) > _MEDIAN_VALUES:
         values = np.unique(np.quantile(gold, np.linspace(0, 1, _MEDIAN_VALUES), method="nearest"))
     cost = np.stack([np.bincount(group, np.abs(gold - value)) for value in values], axis=1)
-    return _steps("median", starts, values[_cheapest_rising(cost)])
+    return _steps("median", starts, values[_cheapest_rising(cost.astype(float))])
 
 
 def balanced_map(scores: Floats, level: Ints, values: Floats) -> Map:

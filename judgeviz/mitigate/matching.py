@@ -1,11 +1,10 @@
 """Which condition of a study each source of a recipe means. Another judge or scale is refused."""
 
 from collections.abc import Callable, Iterable
-from pathlib import PurePath
 
 from judgeviz.errors import InputError
 from judgeviz.mitigate.recipe import Basis, Recipe, Source
-from judgeviz.study.condition import Condition
+from judgeviz.study.condition import JUDGE_UNNAMED, Condition
 from judgeviz.study.experiments import plain_conditions
 from judgeviz.study.study import Study
 
@@ -27,7 +26,9 @@ def find_sources(
     for member in recipe.members:
         runs = study.scores(found[member.source]).counts.max(initial=0)
         if member.basis == "runs" and runs < (member.runs or 0):
-            warn(f'The recipe takes {member.runs} runs of "{member.source.judge}", which has {runs}.')
+            warn(
+                f'The recipe takes {member.runs} runs of "{member.source.judge}", which has {runs}.'
+            )
     return found
 
 
@@ -48,9 +49,13 @@ def _find(
 
     if not (alone and _either_unnamed(source, left)):
         narrow("the criterion", source.criterion, lambda c: c.criterion)
-    judges = {condition.judge for condition in left}
-    stems = {PurePath(name).name.split(".")[0] for name in study.sources}
-    if alone and len(judges) == 1 and judges != {source.judge} and left[0].judge.split(".")[0] in stems:
+    unnamed = all(condition.provenance.get(JUDGE_UNNAMED) for condition in left)
+    if (
+        alone
+        and unnamed
+        and len(judges := {c.judge for c in left}) == 1
+        and source.judge not in judges
+    ):
         warn(f"These scores do not name their judge. The recipe holds only if it is {judge}.")
     else:
         narrow("the judge", source.judge, lambda c: c.judge)

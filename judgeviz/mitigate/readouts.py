@@ -28,7 +28,9 @@ def one_each(values: Floats, scale: Scale) -> Ratings:
 def voted(scores: Ratings, coins: Floats | None = None) -> Ratings:
     """Each item's commonest answer. A tie goes to the one nearest the mean, then to a coin."""
     scale = scores.scale
-    level = vote(scores.item, scale.bin(scores.value), scores.study_size, scale.ordered, coins=coins)
+    level = vote(
+        scores.item, scale.bin(scores.value), scores.study_size, scale.ordered, coins=coins
+    )
     return one_each(np.where(level < 0, np.nan, scale.levels[level]), scale)
 
 

@@ -80,9 +80,9 @@ def _member_fault(member: Member, recipe: Recipe) -> str | None:
         return f'cannot take the readout "{member.readout}" from {member.basis}'
     if member.readout == "levels" and not recipe.regresses:
         return 'has the readout "levels", which only a ridge reads'
-    if not (scale.ordered and recipe.levels.ordered):
-        if scale != recipe.levels or member.readout in ("mean", "expected"):
-            return "mixes nominal labels with numbers"
+    nominal = not (scale.ordered and recipe.levels.ordered)
+    if nominal and (scale != recipe.levels or member.readout in ("mean", "expected")):
+        return "mixes nominal labels with numbers"
     if member.calibration and len(member.calibration.weights) != scale.size:
         return f"needs a calibration weight for each of its {scale.size} levels"
     if member.contrast and (

@@ -1,17 +1,21 @@
 """A fix beside what it replaces: each metric before, after, and their paired difference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from judgeviz.analysis.comparison import Matched
 from judgeviz.analysis.draws import metric_estimate
 from judgeviz.analysis.metrics import METRICS
-from judgeviz.mitigate.goals import CORRELATIONS, LOWER_IS_BETTER
+from judgeviz.mitigate.goals import CORRELATIONS, GOALS, LOWER_IS_BETTER
 from judgeviz.mitigate.unseen import Unseen
 from judgeviz.stats.resampling import RESAMPLES, Draws, Estimate, Resampler
 from judgeviz.study.grid import Grid
+
+SHOWN = ("kurtosis", "utilization", "self_alpha", "spearman", "pearson", "mae", "balanced_accuracy")
 
 
 @dataclass(frozen=True)
@@ -34,11 +38,11 @@ class Trial:
         if name not in self._changes:
             resampler = self._resampler
             old, new = self.before.draws(name, resampler), self.after.draws(name, resampler)
-            ends = (metric_estimate(name, draws, resampler) for draws in (old, new))
+            before, after = (metric_estimate(name, draws, resampler) for draws in (old, new))
             # Scores that do not vary put nothing in order, so a fix may still gain on them.
             if name in CORRELATIONS and np.isfinite([old[0], new[0]]).any():
                 old, new = np.nan_to_num(old), np.nan_to_num(new)
-            self._changes[name] = Change(*ends, difference=resampler.estimate(new - old))
+            self._changes[name] = Change(before, after, resampler.estimate(new - old))
         return self._changes[name]
 
     def gain(self, name: str) -> Estimate:
@@ -55,6 +59,18 @@ class Trial:
     def gain_over_floor(self, name: str) -> Estimate:
         lead = self.after.draws(name, self._resampler) - self._floor(name)
         return self._resampler.estimate(-lead if name in LOWER_IS_BETTER else lead)
+
+    def table(self, names: Sequence[str], before: str, after: str) -> pd.DataFrame:
+        """As text, without the metrics that are undefined on both sides."""
+        rows = []
+        for name in names:
+            metric, change = METRICS[name], self.change(name)
+            if change.before.defined or change.after.defined:
+                floor = metric.text(Estimate(self.floor(name))) if name in GOALS else ""
+                rows.append(
+                    [metric.title, *map(metric.with_interval, vars(change).values()), floor]
+                )
+        return pd.DataFrame(rows, columns=["Metric", before, after, "Difference", "Best constant"])
 
     def verdict(self) -> tuple[str, str]:
         """A kind (better, worse, mixed, cosmetic, unproven or same) and a sentence."""

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from judgeviz import progress
 from judgeviz.analysis.audit import Auditor
 from judgeviz.analysis.diagnose.guides import rank_without_gold
 from judgeviz.analysis.draws import usable_gold
@@ -28,8 +29,6 @@ from judgeviz.study.study import Study
 LEAST_LABELS = 20
 _LABEL_COUNTS = (20, 50, 100, 200, 500, 1000, 2000, 5000)
 
-Report = Callable[[float], None]
-
 
 def tune(
     study: Study,
@@ -38,12 +37,11 @@ def tune(
     baseline: str | None = None,
     budget: int | None = None,
     seed: int = 0,
-    progress: Report = lambda share: None,
 ) -> list[Tuning]:
     """For each criterion, the recipe that does best on unseen items, and what it gains.
 
     `baseline` is a condition's id. It stands for the same condition on the other criteria too.
-    `budget` is model calls an item, and `progress` is told the share that is done.
+    `budget` is model calls an item.
     """
     auditor = Auditor(study, seed)
     scored = [condition for condition in auditor.plain if len(study.scores(condition))]
@@ -58,8 +56,8 @@ def tune(
         own = [condition for condition in scored if condition.criterion == criterion]
         twin = chosen and replace(chosen, criterion=criterion)
         start = next((condition for condition in own if condition == twin), None)
-        report = partial(_share_of_all, progress, done, len(criteria))
-        tuning = tune_conditions(auditor, own, metric, start, budget, scored, report)
+        with progress.part(done, len(criteria)):
+            tuning = tune_conditions(auditor, own, metric, start, budget, scored)
         if chosen and not start:
             tuning.warnings.append("The baseline has no scores here, so the best as given is used.")
         tunings.append(tuning)
@@ -73,7 +71,6 @@ def tune_conditions(
     baseline: Condition | None = None,
     budget: int | None = None,
     among: Sequence[Condition] = (),
-    progress: Report = lambda share: None,
 ) -> Tuning:
     """Tune one criterion. Conditions of other criteria `among` those given may join a panel."""
     if metric not in GOALS:
@@ -101,8 +98,8 @@ def tune_conditions(
         warnings.append(f"Left out, for scoring too few of the items that have gold: {names}")
     if pool.labelled > pool.answers.size:
         warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
-    search = Search(pool, metric, baseline and Source.of(baseline), budget, auditor.seed)
-    trial = _nested(search, lambda items: items, progress)
+    search = Search(pool, metric, Source.of(baseline) if baseline else None, budget, auditor.seed)
+    trial = _nested(search, lambda items: items)
     return Tuning(metric, trial, name, warnings, partial(_gain_by_labels, search, trial))
 
 
@@ -114,14 +111,14 @@ def namer(auditor: Auditor, criterion: str | None) -> Namer:
     )(found[source])
 
 
-def _nested(search: Search, thin: Callable[[Bools], Bools], progress: Report) -> Trial:
+def _nested(search: Search, thin: Callable[[Bools], Bools]) -> Trial:
     pool = search.pool
     everyone = np.ones(pool.answers.size, dtype=bool)
     folds = [*held_out(pool.answers, everyone, search.seed), ~everyone]
     before: list[Part] = []
     after: list[Part] = []
     for done, held in enumerate(folds):
-        progress(done / len(folds))
+        progress.report("Searching", done / len(folds))
         taught = thin(~held)
         before.append((search.baseline(taught), held))
         after.append((search.best(taught, before[-1][0]), held))
@@ -137,14 +134,18 @@ def _gain_by_labels(search: Search, whole: Trial) -> pd.DataFrame:
     units, folds = search.pool.answers.units, len(whole.after.parts)
     most = len(units) * (folds - 1) // folds
     shuffled = np.random.default_rng(search.seed).permutation(len(units))
-    order = shuffled[deal_folds(units, len(units), search.seed + 1)[shuffled].argsort(kind="stable")]
+    order = shuffled[
+        deal_folds(units, len(units), search.seed + 1)[shuffled].argsort(kind="stable")
+    ]
 
     def first(count: int, items: Bools) -> Bools:
         return np.isin(np.arange(len(items)), order[items[order]][:count])
 
     gains = {}
-    for count in [own for own in _LABEL_COUNTS if own < 0.8 * most]:
-        fewer = _nested(search, partial(first, count), lambda share: None)
+    counts = [count for count in _LABEL_COUNTS if count < 0.8 * most]
+    for done, count in enumerate(counts):
+        with progress.part(done, len(counts)):
+            fewer = _nested(search, partial(first, count))
         gains[count] = Trial(whole.before, fewer.after, search.seed).gain(search.goal)
     gains[most] = whole.gain(search.goal)
     return pd.DataFrame(
@@ -178,7 +179,3 @@ def _by_shape(
     if study.gold_for(best.criterion) is not None:
         tuning.warnings.append(f"Tuning to gold needs {LEAST_LABELS} scored items that have it.")
     return tuning
-
-
-def _share_of_all(progress: Report, done: int, count: int, share: float) -> None:
-    progress((done + share) / count)

@@ -58,7 +58,9 @@ class Unseen:
             rescaled(own, self.scale).on(held)
             for own, (_, held) in zip(self._decisions, self.parts, strict=True)
         ]
-        joined = (np.concatenate([vars(p)[name] for p in pieces]) for name in ("item", "coder", "value"))
+        joined = (
+            np.concatenate([vars(p)[name] for p in pieces]) for name in ("item", "coder", "value")
+        )
         return Ratings(self.scale, self.answers.size, *joined)
 
     @cached_property
@@ -73,6 +75,14 @@ class Unseen:
     def draws(self, name: str, resampler: Resampler) -> Draws:
         if name == "self_alpha":
             return metric_draws(name, self.repeats, None, resampler)
+        if name == "human_alpha" and self.gold is not None:
+            return metric_draws("self_alpha", self.gold, None, resampler)
+        if name == "unanimous":
+            repeats = self.repeats
+            distance = np.abs(repeats.value - repeats.means[repeats.item]).round(9)
+            items = np.flatnonzero(repeats.counts > 1)
+            agree = np.bincount(repeats.item, distance, repeats.study_size)[items] == 0
+            return resampler.mean(items, agree.astype(float))
         gold, pooled = self.gold, name in ("spearman", "pearson", "kendall")
         if gold is None or not (pooled and self.scale.ordered and gold.covered.any()):
             return metric_draws(name, self.decisions, gold, resampler)
@@ -82,7 +92,9 @@ class Unseen:
         for own, (_, held) in zip(self._decisions, self.parts, strict=True):
             placed[held[items]] = place(own.means[items])[held[items]]
         if name == "kendall":
-            return correlation.kendall(items, self._tied(placed, items), gold.means[items], resampler)
+            return correlation.kendall(
+                items, self._tied(placed, items), gold.means[items], resampler
+            )
         return correlation.pearson(items, placed, place(gold.means[items]), resampler)
 
     @cached_property
@@ -92,14 +104,20 @@ class Unseen:
     def _tied(self, ranks: Floats, items: Ints) -> Floats:
         """Kendall's tau counts ties, and one score's ranks differ a little between folds."""
         group = np.unique(self.decisions.means[items], return_inverse=True)[1]
-        return (np.bincount(group, ranks) / np.bincount(group))[group] if len(self.parts) > 1 else ranks
+        return (
+            (np.bincount(group, ranks) / np.bincount(group))[group]
+            if len(self.parts) > 1
+            else ranks
+        )
 
 
 def held_out(answers: Answers, labelled: Bools, seed: int) -> list[Bools]:
     """The labelled items of each fold."""
     units = answers.units[labelled]
     fold = np.full(answers.size, -1)
-    fold[labelled] = deal_folds(units if len(np.unique(units)) > 2 else np.arange(len(units)), FOLDS, seed)
+    fold[labelled] = deal_folds(
+        units if len(np.unique(units)) > 2 else np.arange(len(units)), FOLDS, seed
+    )
     return [fold == number for number in range(fold.max() + 1)]
 
 

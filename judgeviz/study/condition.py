@@ -11,6 +11,8 @@ from typing import Any, Literal
 from judgeviz.study.scale import Scale, numeral
 
 Setting = str | int | float | bool
+# In the provenance of scores that named no judge, and so took their file's name.
+JUDGE_UNNAMED = "judge_unnamed"
 
 
 @dataclass(frozen=True)

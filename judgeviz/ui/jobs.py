@@ -68,7 +68,9 @@ def _show_job(job: Job, state: State) -> None:
         title = f"Train {training.model.judge_name} on {training.scale}, and try it on {asked}"
     facts = [_WORDS.get(state.status, state.doing)]
     if state.total:
-        facts.append(f"{state.done:,} of {html.counted(state.total, 'step' if state.training else 'call')}")
+        facts.append(
+            f"{state.done:,} of {html.counted(state.total, 'step' if state.training else 'call')}"
+        )
     elif state.status == "done":
         facts.append("from stored probabilities, with no model")
     if state.status == "running" and state.seconds_left:

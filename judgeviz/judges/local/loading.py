@@ -76,5 +76,3 @@ def _remedy(model: str, why: Exception) -> str:
         "HuggingFaceTB/SmolLM2-360M-Instruct and that the hub can be reached; for a private "
         "model, set HF_TOKEN."
     )
-
-

@@ -2,28 +2,24 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 import transformers
-from huggingface_hub.errors import GatedRepoError
 
-from judgeviz.errors import InputError
 from judgeviz.judges.backend import Answer, Reading, Request
 from judgeviz.judges.local import hardware
 from judgeviz.judges.local.causal import SharedPrefixScorer
 from judgeviz.judges.local.generation import generate_batch
+from judgeviz.judges.local.loading import load_model, positions_of, revision_of
 from judgeviz.judges.local.plain import PlainScorer
 from judgeviz.judges.local.seq2seq import Seq2SeqScorer
-from judgeviz.judges.local.tokens import Tokens
-from judgeviz.judges.local.loading import load_model, positions_of, revision_of
-from judgeviz.judges.training.record import Record
-from judgeviz.study.experiments import TRAINING
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.training.record import Record
 from judgeviz.study.condition import Judge
+from judgeviz.study.experiments import TRAINING
 
 _WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
 

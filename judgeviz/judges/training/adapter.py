@@ -60,7 +60,7 @@ class LevelLogits:
     def __init__(self, model: Any, tokens: Tokens, prompts: Sequence[Prompt]) -> None:
         self.model, self.tokens = model, tokens
         spelling = tokens.spelling(prompts[0])
-        self.shared = common_start(spelling.paths)
+        self.shared = common_start([list(path) for path in spelling.paths])
         firsts = [path[len(self.shared) :][:1] for path in spelling.paths]
         if not all(firsts) or len(set(firsts)) < len(firsts):
             raise InputError(

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from judgeviz.judges.spec import JudgeSpec, NamedTask, RunSpec, read_toml
 from judgeviz.errors import validated
+from judgeviz.judges.spec import JudgeSpec, NamedTask, RunSpec, read_toml
 from judgeviz.study.scale import Scale
 
 FORMAT = 1

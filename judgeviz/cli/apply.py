@@ -1,0 +1,44 @@
+"""`judgeviz apply`."""
+
+import codecs
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from judgeviz.cli import options
+from judgeviz.cli.audit_text import plain
+from judgeviz.cli.output import check_destination, print_warnings
+from judgeviz.mitigate.apply import apply_recipe
+from judgeviz.mitigate.recipe_file import read_recipes
+from judgeviz.report.spreadsheet import spreadsheet
+from judgeviz.study.store import write_whole
+
+
+def apply_command(
+    recipe: Annotated[Path, typer.Argument(metavar="RECIPE.json", help="A saved recipe.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="New scores.")],
+    out: Annotated[Path, typer.Option(metavar="SCORES.csv", help="A row an item.")],
+    rounded: Annotated[bool, typer.Option("--round", help="Give the nearest level.")] = False,
+    gold: options.Gold = None,
+    scale: options.ScaleText = None,
+    gold_scale: options.GoldScale = None,
+    nominal: options.Nominal = False,
+    sheet: options.Sheet = None,
+    humans: options.Humans = None,
+    mapped: options.Map = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Apply a recipe to new scores from the same judge."""
+    check_destination(out, [recipe, *files, gold])
+    recipes = read_recipes(recipe)
+    study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
+    warnings = list(study.warnings)
+    scores = apply_recipe(recipes, study, rounded=rounded, warn=warnings.append)
+    write_whole(out, spreadsheet(scores).removeprefix(codecs.BOM_UTF8))
+    print_warnings(dict.fromkeys(warnings))
+    summary = (
+        f"{out} holds {len(scores):,} rows, {scores['score'].isna().sum():,} of them unscored."
+    )
+    Console(stderr=True).print(plain(summary), soft_wrap=True)

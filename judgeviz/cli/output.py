@@ -1,0 +1,45 @@
+"""Tables, warnings and files, as several commands give them."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from judgeviz.cli.audit_text import plain
+from judgeviz.errors import InputError
+
+
+def print_table(title: str, rows: pd.DataFrame) -> None:
+    console = Console()
+    console = console if console.is_terminal else Console(width=260)
+    console.print(plain(title, "bold"))
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in rows:
+        table.add_column(plain(column), overflow="fold")
+    for row in rows.itertuples(index=False):
+        table.add_row(*map(plain, row))
+    console.print(table if len(rows) else "The study lacks the conditions for this table.")
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """For JSON, with null for what is undefined."""
+    rows: list[dict[str, Any]] = json.loads(table.to_json(orient="records"))
+    return rows
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        Console(stderr=True).print(plain(f"Warning: {warning}", "yellow"), soft_wrap=True)
+
+
+def check_destination(out: Path, inputs: Iterable[Path | None]) -> None:
+    """Before the work is done."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
+    if any(path and path.resolve() == out.resolve() for path in inputs):
+        raise InputError(f"{out} is one of the inputs. Name another file to write.")

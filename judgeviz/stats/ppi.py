@@ -1,0 +1,33 @@
+"""A mean from a few gold labels and many judge scores: PPI++ (Angelopoulos et al., 2023)."""
+
+import numpy as np
+from scipy import special
+
+from judgeviz.arrays import Floats, Ints
+from judgeviz.stats.resampling import CONFIDENCE, Estimate
+
+
+def powered_mean(
+    scores: Floats, gold: Floats, groups: Ints | None = None, trust: float | None = None
+) -> tuple[Estimate, float]:
+    """The mean of gold over all items, and the weight that the judge was given.
+
+    `gold` is NaN where an item has none. With a `trust` of 0, it is the mean of the labels alone.
+    """
+    labelled = ~np.isnan(gold)
+    truth, seen, others = gold[labelled], scores[labelled], scores[~labelled]
+    if len(truth) < 2:
+        return Estimate(), 0.0
+    if trust is None:
+        spread = (1 + len(truth) / len(others)) * scores.var(ddof=1) if len(others) else 0
+        covariance = np.mean((truth - truth.mean()) * (seen - seen.mean()))
+        trust = float(np.clip(covariance / spread, 0, 1)) if spread > 1e-20 else 0.0
+    # Each item's pull on the estimate. Those of a group add up before they are squared.
+    pull, value = np.zeros(len(scores)), 0.0
+    for items, terms in ((labelled, truth - trust * seen), (~labelled, trust * others)):
+        if len(terms):
+            value += float(terms.mean())
+            pull[items] = (terms - terms.mean()) / len(terms)
+    pulls = pull if groups is None else np.bincount(groups, pull)
+    margin = float(special.ndtri((1 + CONFIDENCE) / 2) * np.sqrt((pulls**2).sum()))
+    return Estimate(value, value - margin, value + margin), trust
