@@ -1,6 +1,7 @@
 import streamlit as st
 
 from judgeviz.ui import html
+from judgeviz.ui.public import show_public_studies
 from judgeviz.ui.studies import show_open_study, show_studies
 from judgeviz.ui.upload import show_upload
 from judgeviz.ui.view import open_page
@@ -9,9 +10,13 @@ view = open_page(needs_conditions=False)
 html.lead(
     "Bring your own judge scores.", "The open study stays as it is until you open the new one."
 )
-upload, studies, contents = st.tabs(["Upload", "Studies", "The open study"], key="data_tab")
+upload, public, studies, contents = st.tabs(
+    ["Upload", "Public data", "Studies", "The open study"], key="data_tab"
+)
 with upload:
     show_upload()
+with public:
+    show_public_studies()
 with contents:
     show_open_study(view)
 with studies:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from judgeviz import progress
 from judgeviz.analysis.evidence import Evidence, gather
 from judgeviz.analysis.findings import Finding, Thresholds, find_faults
 from judgeviz.analysis.gold import GoldSummary, summarise_gold
@@ -100,6 +101,11 @@ class Auditor:
             self._probes.setdefault(key, []).append(condition)
 
     def audit(self, conditions: Sequence[Condition]) -> Audit:
+        unmeasured = [own for own in conditions if own.id not in self._conditions]
+        for done, condition in enumerate(unmeasured):
+            step = f"Measuring condition {done + 1:,} of {len(unmeasured):,}"
+            progress.report(step, done / len(unmeasured))
+            self.condition(condition)
         audited = [self.condition(condition) for condition in conditions]
         ranked = [condition for condition in conditions if condition.id in self._ranked]
         criteria = dict.fromkeys(condition.criterion for condition in ranked)

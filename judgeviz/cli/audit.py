@@ -12,6 +12,7 @@ from judgeviz.analysis.audit import Auditor
 from judgeviz.analysis.findings import Thresholds
 from judgeviz.cli import options
 from judgeviz.cli.audit_text import plain, print_audit
+from judgeviz.cli.progress import progress_bar
 from judgeviz.cli.requirements import Requirement
 from judgeviz.errors import InputError
 from judgeviz.report.document import html_report
@@ -51,7 +52,8 @@ def audit_command(
     _check_report_path(html, item_text)
     study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
     auditor = Auditor(study, seed, thresholds)
-    result = auditor.audit(study.conditions)
+    with progress_bar():
+        result = auditor.audit(study.conditions)
     gate = {required.text: list(required.failures(result)) for required in requirements}
     if html:
         report = html_report(auditor, review_of(study), item_text=item_text, gate=gate)

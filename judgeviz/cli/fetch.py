@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 from judgeviz.cli.progress import progress_bar
-from judgeviz.ingest.public import PUBLIC_STUDIES, read_public_study
-from judgeviz.study.parts import encode
-from judgeviz.study.store import read_manifest, save_study
-from judgeviz.study.study import Study
+from judgeviz.ingest.public import PUBLIC_STUDIES, read_public_study, save_once
+from judgeviz.study.store import save_study
 from judgeviz.study.workspace import Workspace
 
 
@@ -35,15 +33,8 @@ def fetch_command(
         study = read_public_study(name, mirror)
     if out is None:
         saved = Workspace(workspace)
-        out = saved.path(_saved_before(saved, study) or saved.save(study))
+        out = saved.path(save_once(study, saved))
     else:
         save_study(study, out)
     typer.echo(study.description, err=True)
     typer.echo(out)
-
-
-def _saved_before(workspace: Workspace, study: Study) -> str | None:
-    """A manifest names each part by its content, so equal manifests are equal studies."""
-    manifest, _ = encode(study)
-    alike = (key for key, name in workspace.names().items() if name == study.name)
-    return next((key for key in alike if read_manifest(workspace.path(key)) == manifest), None)

@@ -11,6 +11,7 @@ from judgeviz.cli.apply import apply_command
 from judgeviz.cli.audit import audit_command
 from judgeviz.cli.audit_text import plain
 from judgeviz.cli.diagnose import diagnose_command
+from judgeviz.cli.fetch import fetch_command
 from judgeviz.cli.mean import mean_command
 from judgeviz.cli.run import run_command
 from judgeviz.cli.serve import serve_command
@@ -28,6 +29,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "apply": apply_command,
     "mean": mean_command,
     "train": train_command,
+    "fetch": fetch_command,
 }
 
 app = typer.Typer(

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from judgeviz.cli.progress import progress_bar
 from judgeviz.errors import InputError
 from judgeviz.ingest.read import read_study
 from judgeviz.study.study import Study
@@ -72,16 +73,17 @@ def read_input(
         if not equals:
             raise InputError(f'--map "{mapping}" is not ROLE=COLUMN, as in --map score=rating.')
         columns.setdefault(role.strip().lower(), []).extend(_commas(names))
-    return read_study(
-        *files,
-        gold=gold,
-        scale=scale,
-        gold_scale=gold_scale,
-        nominal=nominal,
-        humans=_commas(humans or ""),
-        columns=columns,
-        sheet=sheet,
-    )
+    with progress_bar():
+        return read_study(
+            *files,
+            gold=gold,
+            scale=scale,
+            gold_scale=gold_scale,
+            nominal=nominal,
+            humans=_commas(humans or ""),
+            columns=columns,
+            sheet=sheet,
+        )
 
 
 def _commas(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""A long read's progress, on a terminal alone."""
+"""A long step's progress, on a terminal alone."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from judgeviz.ingest.progress import reported_to
+from judgeviz.progress import reported_to
 
 
 @contextmanager

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from judgeviz import progress
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest import cautions, progress
+from judgeviz.ingest import cautions
 from judgeviz.ingest.entries import gold_entries, score_entries, stack
 from judgeviz.ingest.items import collect_items
 from judgeviz.ingest.keys import combined, turns

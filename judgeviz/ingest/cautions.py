@@ -12,7 +12,8 @@ from judgeviz.ingest.entries import place
 from judgeviz.ingest.file_names import FILE
 from judgeviz.ingest.inference import scale_without_strays
 from judgeviz.ingest.keys import combined, first_of_each
-from judgeviz.ingest.names import SYNONYMS, plain_name
+from judgeviz.ingest.listed_items import MEMBER, longest_list
+from judgeviz.ingest.names import NUMBERED, SYNONYMS, plain_name
 from judgeviz.ingest.scores import EMPTY, OUTSIDE
 from judgeviz.ingest.source import KEY_ROLES, Source
 from judgeviz.study.scale import Scale, numeral
@@ -40,8 +41,15 @@ def _role_notes(source: Source, chosen: Mapping[str, Sequence[str]]) -> Iterator
     ]
     if "run" in source.named and "run" not in chosen and not roles["run"]:
         yield f"each file is taken for a run. If each is a judge, map judge={FILE}."
+    if "score" not in chosen and any(map(_names_a_rater, roles.get("score", []))):
+        yield "it has raters and no judge, so each rater counts as a run. Self alpha is theirs."
     if guessed and not source.table.export:
         yield f"guessed {'; '.join(guessed)}."
+    if (longest := longest_list(source.table, roles.get("judges") or roles.get("score", []))) > 30:
+        yield (
+            f"a cell lists {longest:,} scores, which count as runs of one item. If each is an item "
+            f"of its own, say so on the Data page, or map item={MEMBER}."
+        )
     if not roles["item"] and any(roles.get(role) for role in KEY_ROLES):
         yield (
             "there is no item column, so the first row of each judge counts as the same item, "
@@ -168,6 +176,10 @@ def _unique_column(source: Source) -> str:
 
 def _is_standard(role: str, column: str) -> bool:
     return role in SYNONYMS and plain_name(column).rstrip("0123456789").rstrip("_") == role
+
+
+def _names_a_rater(column: str) -> bool:
+    return bool(NUMBERED["gold"].fullmatch(plain_name(column)))
 
 
 def _named_as_mean(entries: pd.DataFrame) -> bool:

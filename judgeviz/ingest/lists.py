@@ -22,7 +22,7 @@ def spread_lists(entries: pd.DataFrame, read: str, coder: str) -> pd.DataFrame:
     """An entry for each member of the lists in the column `read`, each with a `coder` of its own.
     Beside a list of scores, a list of as many answers is spread with it."""
     codes = entries[read].cat.codes.to_numpy()
-    members, sizes, is_list = _members(entries[read].cat.categories, bare=read == "text")
+    members, sizes, is_list = list_members(entries[read].cat.categories, bare=read == "text")
     if not is_list.any():
         return entries
     counts = sizes[codes]
@@ -37,7 +37,7 @@ def spread_lists(entries: pd.DataFrame, read: str, coder: str) -> pd.DataFrame:
     return spread
 
 
-def _members(texts: pd.Index, bare: bool) -> tuple[pd.Categorical, Ints, np.ndarray]:
+def list_members(texts: pd.Index, bare: bool) -> tuple[pd.Categorical, Ints, np.ndarray]:
     """All the texts' members end to end, how many each has, and which are lists at all."""
     sizes, is_list = np.ones(len(texts), dtype=np.int64), np.zeros(len(texts), dtype=bool)
     bracketed = np.flatnonzero(texts.str.startswith("[") & texts.str.endswith("]"))
@@ -71,7 +71,7 @@ def _parsed(text: str, bare: bool) -> list[str] | None:
 
 def _beside(answers: pd.Series, counts: Ints, seat: Ints) -> pd.Categorical:
     texts, codes = answers.cat.categories, answers.cat.codes.to_numpy()
-    members, sizes, is_list = _members(texts, bare=False)
+    members, sizes, is_list = list_members(texts, bare=False)
     paired = is_list[codes] & (sizes[codes] == counts)
     choices = categories(pd.concat([pd.Series(texts), pd.Series(members, dtype="str")]))
     return choices[np.where(paired, len(texts) + (sizes.cumsum() - sizes)[codes] + seat, codes)]

@@ -7,10 +7,12 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from judgeviz import progress
 from judgeviz.errors import InputError
 from judgeviz.ingest import cautions, exports
 from judgeviz.ingest.build import Reading, build_reading
 from judgeviz.ingest.file_names import FILE, named_by_files
+from judgeviz.ingest.listed_items import MEMBER, members_as_items
 from judgeviz.ingest.roles import (
     GOLD_FILE_ROLES,
     Chosen,
@@ -45,7 +47,8 @@ def read_study(
     """Read tables of scores (paths or DataFrames), exports or saved studies as one study.
 
     `columns` maps roles to columns where the guess is wrong, and `humans` lists the values of the
-    judge column that are people. In `columns`, "@file" stands for each file's name.
+    judge column that are people. In `columns`, "@file" stands for each file's name, and
+    "@member" for each member of the cells' lists.
     """
     if not files:
         raise InputError("Give at least one file of scores.")
@@ -63,7 +66,11 @@ def read_study(
     each_file = next((role for role, names in chosen.items() if names == [FILE]), None)
     chosen |= {each_file: []} if each_file else {}
     declared = Declared(scale, gold_scale, nominal, [str(human) for human in humans], each_file)
+    by_member = MEMBER in chosen.get("item", [])
+    rows_by = [column for column in chosen.pop("item") if column != MEMBER] if by_member else []
     tables = _tables([*unsaved, *([] if gold is None else [gold])], sheet, chosen)
+    if by_member:
+        tables = [members_as_items(table, rows_by) for table in tables]
     gold_table = None if gold is None else tables.pop()
     if gold_table is None:
         read = study_from_tables(tables, chosen, None, {}, declared)
@@ -145,7 +152,8 @@ def _tables(files: list[File], sheet: str | None, chosen: Chosen) -> list[Table]
             own = frame_table(file, f"table {place}" if place > 1 else "table")
             return exports.from_table(own) or own
         name = str(file) if names.count(Path(file).name) > 1 else None
-        return read_table(Path(file), sheet, name, foresee)
+        with progress.part(place - 1, 3 * len(files)):  # Reading is about a third of the work.
+            return read_table(Path(file), sheet, name, foresee)
 
     return [table(file, place) for place, file in enumerate(files, 1)]
 

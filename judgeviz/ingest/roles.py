@@ -58,6 +58,8 @@ def score_roles(table: Table, chosen: Chosen) -> Roles:
             roles["score"] = numeric
         elif [plain_name(c) for c in roles["gold"]] == ["label"] and not numeric:
             roles["score"], roles["gold"] = roles["gold"], []
+        elif not numeric and not {"score", "gold"} & set(chosen) and _are_people(roles["gold"]):
+            roles["score"], roles["gold"] = roles["gold"], []  # Their agreement is all there is.
         elif table.has_header:
             roles["judges"] = numeric
     if roles.get("judges") and "judge" not in chosen:
@@ -203,6 +205,11 @@ def _could_be_ids(table: Table, column: str, roles: Roles) -> bool:
 def _free(table: Table, roles: Roles) -> list[str]:
     taken = {column for columns in roles.values() for column in columns}
     return [c for c in table.cells.columns if c not in taken and not LOGPROB.fullmatch(c)]
+
+
+def _are_people(columns: list[str]) -> bool:
+    """Several raters, whom the file does not itself call gold."""
+    return len(columns) > 1 and not any(plain_name(c).startswith("gold") for c in columns)
 
 
 def _holds_numbers(cells: pd.Series) -> bool:

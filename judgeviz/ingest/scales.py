@@ -18,9 +18,9 @@ _MOST_LABELS_SHOWN = 8
 class UnorderedLabelsError(InputError):
     """The scores are words, and only the user knows their order."""
 
-    def __init__(self, message: str, labels: list[str]) -> None:
+    def __init__(self, message: str, labels: list[str], of_gold: bool) -> None:
         super().__init__(message)
-        self.labels = labels
+        self.labels, self.of_gold = labels, of_gold
 
 
 def settle_scales(declared: dict[Series, Scale | None], nominal: bool) -> dict[Series, Scale]:
@@ -90,6 +90,7 @@ def _label_scale(words: dict[Series, list[str]], known: Sequence[Scale], nominal
         "List them from lowest to highest as the scale, or mark them as nominal. If this is a "
         "judge's raw text, map the column as answer.",
         labels,
+        all(series.gold for series in words),
     )
 
 

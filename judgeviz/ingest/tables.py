@@ -8,9 +8,9 @@ from typing import IO
 
 import charset_normalizer
 
-from judgeviz import limits
+from judgeviz import limits, progress
 from judgeviz.errors import InputError
-from judgeviz.ingest import exports, progress
+from judgeviz.ingest import exports
 from judgeviz.ingest.formats import packing
 from judgeviz.ingest.formats.delimited import delimited_table
 from judgeviz.ingest.formats.documents import documents, is_json, json_table

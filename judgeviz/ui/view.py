@@ -14,6 +14,7 @@ from judgeviz.study.study import Study
 from judgeviz.ui import html, shelf
 from judgeviz.ui.access import has_sign_in
 from judgeviz.ui.navigation import enter_through_app, page_file
+from judgeviz.ui.waiting import progress_bar
 
 _FILTERS = {
     "judge": "Judges",
@@ -53,7 +54,7 @@ class View:
         return self.auditor.labels.within_criterion(condition)
 
     def audit(self) -> Audit:
-        with st.spinner("Measuring each condition", show_time=True):
+        with progress_bar():
             return self.auditor.audit(self.conditions)
 
 

@@ -7,12 +7,11 @@ import threading
 from urllib.parse import unquote
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
 from judgeviz import InputError, read_study
 from judgeviz.analysis.audit import Auditor
-from judgeviz.cli.fetch import fetch_command
+from judgeviz.cli.main import app
 from judgeviz.ingest.public import PUBLIC_STUDIES, catalogue, read_public_study
 
 HANNA = "hanna/hanna_metric_scores_llm.csv"
@@ -106,12 +105,13 @@ def test_a_missing_or_altered_file_is_refused_and_not_cached(tmp_path, file, ser
 
 
 def test_fetch_saves_one_copy_and_prints_where(public_data, monkeypatch):
+    def fetch(*name):
+        return CliRunner().invoke(app, ["fetch", *name])
+
     monkeypatch.setenv("JUDGEVIZ_MIRROR", str(public_data))
-    app = typer.Typer()
-    app.command()(fetch_command)
-    first, again, listing = (CliRunner().invoke(app, own) for own in (["essays"], ["essays"], []))
+    first, again, listing = fetch("essays"), fetch("essays"), fetch()
 
     assert (first.stdout, "Licence: MIT" in first.stderr) == (again.stdout, True)
     assert read_study(first.stdout.strip()).name == "Essays"
     assert all(name in listing.stdout for name in PUBLIC_STUDIES)
-    assert "They are essays" in str(CliRunner().invoke(app, ["nothing"]).exception)
+    assert "They are essays" in str(fetch("nothing").exception)

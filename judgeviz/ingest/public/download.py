@@ -7,8 +7,8 @@ from urllib.parse import quote
 
 import platformdirs
 
+from judgeviz import progress
 from judgeviz.errors import InputError
-from judgeviz.ingest import progress
 from judgeviz.ingest.public.catalogue import PublicStudy, Published
 
 MIRROR_VARIABLE, CACHE_VARIABLE = "JUDGEVIZ_MIRROR", "JUDGEVIZ_CACHE"

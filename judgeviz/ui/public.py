@@ -1,0 +1,36 @@
+"""The public studies, each a click away."""
+
+import streamlit as st
+
+from judgeviz.errors import InputError
+from judgeviz.ingest.public import PUBLIC_STUDIES, read_public_study, save_once
+from judgeviz.study.workspace import Workspace
+from judgeviz.ui import html, shelf
+from judgeviz.ui.navigation import page_file
+from judgeviz.ui.waiting import progress_bar
+
+
+def show_public_studies() -> None:
+    html.caption(
+        "Real judges, as their publishers released them. Each is downloaded once, checked against "
+        "its checksum and saved to the workspace."
+    )
+    for name, listed in PUBLIC_STUDIES.items():
+        with st.container(border=True, key=f"public_{name}"):
+            with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+                html.show("public_study", study=listed)
+                st.link_button("Source", listed.home, type="tertiary", key=f"source_{name}")
+                wanted = st.button(f"Open {listed.title}", width=190)
+            if wanted:
+                _open(name)
+
+
+def _open(name: str) -> None:
+    try:
+        with progress_bar():
+            key = save_once(read_public_study(name), Workspace())
+    except InputError as why:
+        html.notice(str(why), kind="error")
+        return
+    shelf.open_next(next(own.label for own in shelf.shelf().values() if own.key == key))
+    st.switch_page(page_file("overview"))
