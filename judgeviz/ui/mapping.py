@@ -161,7 +161,7 @@ def _declare(tables: Sequence[Table], scores: _Columns) -> Declared:
 def _judges(tables: Sequence[Table], roles: Roles, each_file: str | None) -> list[str]:
     if roles["judges"]:
         return roles["judges"]
-    column = next(iter(roles["judge"]), None) if each_file != "judge" else None
+    column = next(iter(roles["judge"]), "") if each_file != "judge" else ""
     judges: dict[str, None] = {}
     for table, named in zip(
         tables, named_by_files([t.stem for t in tables], each_file), strict=True

@@ -63,9 +63,10 @@ def test_files_of_different_formats_are_judges_or_runs(analyst, url, file):
             file(gzip.compress(rows.to_json(orient="records", lines=True).encode()), "t.jsonl.gz"),
         ]
     )
-    expect_tiles(analyst.page, Rows_read=6, Conditions=2)
+    expect_tiles(analyst.page, Rows_read=6)
+    expect(analyst.page.get_by_role("row", name="(inferred) 3 1 0")).to_have_count(2)
     analyst.choose("Each file is a", "run")
-    expect_tiles(analyst.page, Rows_read=6, Conditions=1)
+    expect(analyst.page.get_by_role("row", name="(inferred) 3 2 0")).to_have_count(1)
 
 
 def test_a_public_study_opens_with_its_credit_and_an_absent_one_says_so(analyst, url):
