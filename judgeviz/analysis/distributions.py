@@ -61,9 +61,15 @@ def distribution(
     study: Study, condition: Condition, items: Bools | None = None, on_grid: bool = False
 ) -> Distribution:
     """On the judge's own levels, or `on_grid`, of the chosen `items` or all."""
-    scale, scores = condition.scale, study.scores(condition)
+    scores = study.scores(condition)
     scores = scores if items is None else scores.on(items)
-    gold = study.gold_for(condition.criterion)
+    return distribution_of(condition, scores, study.gold_for(condition.criterion), on_grid)
+
+
+def distribution_of(
+    condition: Condition, scores: Ratings, gold: Ratings | None, on_grid: bool = False
+) -> Distribution:
+    scale = scores.scale
     if gold is None or not comparable(scale, gold.scale) or not gold.covered[scores.item].any():
         binning = Binning(scale, grid_size(scale) if on_grid else scale.size)
         counts = binning.histogram(scores.value)

@@ -51,9 +51,13 @@ def slices_by(study: Study, by: str | None) -> dict[str, Bools]:
     return {name: (column == name).to_numpy() for name in column.cat.categories}
 
 
-def mean_rows(study: Study, condition: Condition, parts: dict[str, Bools]) -> Iterator[Row]:
+def mean_rows(
+    study: Study, condition: Condition, parts: dict[str, Bools], labelled: Bools | None = None
+) -> Iterator[Row]:
+    """`labelled` keeps the gold of only some items, to show what fewer labels would tell."""
     gold, scores = study.gold_for(condition.criterion), study.scores(condition)
     assert gold is not None
+    gold = gold if labelled is None else gold.on(labelled)
     given = Grid(gold.scale, condition.scale).in_judge_units(scores.means)
     for name, part in parts.items():
         items = part & scores.covered

@@ -15,7 +15,6 @@ from judgeviz.cli.progress import progress_bar
 from judgeviz.mitigate.describe import steps
 from judgeviz.mitigate.goals import GOALS
 from judgeviz.mitigate.recipe_file import recipes_as_json
-from judgeviz.mitigate.trial import SHOWN
 from judgeviz.mitigate.tuner import tune
 from judgeviz.mitigate.tuning import Tuning
 from judgeviz.study.store import write_whole
@@ -71,7 +70,7 @@ def _print_tuning(tuning: Tuning) -> None:
     Console().print(plain(f"{about}{tuning.message}\n", "bold"), soft_wrap=True)
     print_warnings(tuning.warnings)
     trial = tuning.trial
-    figures = trial.table(list(dict.fromkeys([tuning.metric, *SHOWN])), "Baseline", "Tuned")
+    figures = trial.table(list(dict.fromkeys([tuning.metric, *trial.shown])), "Baseline", "Tuned")
     print_table(f"On {trial.after.answers.size:,} items, in units of {trial.after.scale}", figures)
     print_table(
         f"The recipe. Model calls an item: {tuning.calls}", steps(tuning.recipe, tuning.name)

@@ -10,13 +10,14 @@ import pandas as pd
 from judgeviz.arrays import Floats, Ints
 from judgeviz.mitigate.readouts import steady_numbers
 from judgeviz.mitigate.recipe import Source
+from judgeviz.stats.resampling import Resampler
 from judgeviz.study.condition import Condition
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 Made = TypeVar("Made")
-_MOST_KEPT_BYTES = 200_000_000
+_MOST_KEPT_BYTES = 64_000_000
 
 
 class Answers:
@@ -30,7 +31,7 @@ class Answers:
         self.chosen = chosen[study.items.index[chosen].argsort()]
         self.ids = study.items.index[self.chosen]
         self.size = len(chosen)
-        self._found = found or {Source.of(condition): condition for condition in study.conditions}
+        self.found = found or {Source.of(condition): condition for condition in study.conditions}
         self._kept: dict[Hashable, Any] = {}
         self._kept_bytes = 0
 
@@ -73,6 +74,13 @@ class Answers:
             ("numbers", count, seed), lambda: steady_numbers(self.ids, count, seed)
         )
 
+    def resampler(self, seed: int, resamples: int) -> Resampler:
+        everyone = np.ones(self.size, dtype=bool)
+        return self.remember(
+            ("resampler", seed, resamples),
+            lambda: Resampler(everyone, self.groups, seed, resamples),
+        )
+
     def remember(self, key: Hashable, make: Callable[[], Made]) -> Made:
         made: Made | None = self._kept.get(key)
         if made is None:
@@ -90,7 +98,7 @@ class Answers:
         return place
 
     def _runs(self, source: Source) -> Ratings:
-        runs, scale = self.narrowed(self.study.scores(self._found[source])), source.levels
+        runs, scale = self.narrowed(self.study.scores(self.found[source])), source.levels
         values = runs.value
         if runs.scale.labels and runs.scale != scale:
             # A scale inferred from a few answers lists fewer labels, or in another order.
@@ -99,7 +107,7 @@ class Answers:
         return Ratings(scale, self.size, runs.item, runs.coder, values)
 
     def _probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
-        stored = self.study.probabilities_of(self._found[source])
+        stored = self.study.probabilities_of(self.found[source])
         assert stored is not None
         item = self.ids.get_indexer(pd.Index(stored.items))
         rows = np.flatnonzero((item >= 0) & np.isfinite(stored.logprobs).any(axis=1))

@@ -65,9 +65,6 @@ class Candidates:
         runs = min(calls, MOST_DRAWS) if given > calls else None
         return replace(member, readout=readout, runs=runs)
 
-    def alone(self, member: Member) -> Recipe:
-        return Recipe(self.pool.criterion, member.source.scale, (member,), self._average)
-
     def for_lesson(self, lesson: Lesson) -> Iterator[Candidate]:
         ranked = self._ranked(self._readings, lesson)
         best = ranked[0].source
@@ -109,30 +106,30 @@ class Candidates:
 
     def _from_runs(self, source: Source) -> Iterator[Candidate]:
         member = self.plain(source, self.budget)
-        yield Candidate("runs", 0.1, self.alone(member))
+        yield Candidate("runs", 0.1, Recipe.alone(member))
         if calls_of(member, self.pool.answers) > 1 and not source.nominal:
-            yield Candidate("vote", 0.5, self.alone(replace(member, readout="vote")))
+            yield Candidate("vote", 0.5, Recipe.alone(replace(member, readout="vote")))
             for target in _TARGETS[:2]:
                 weighted = replace(member, readout="mean", calibration=Calibration(target))
-                yield Candidate(f"runs to {target}", 3, self.alone(weighted))
+                yield Candidate(f"runs to {target}", 3, Recipe.alone(weighted))
 
     def _from_probabilities(self, reading: Member) -> Iterator[Candidate]:
         member = replace(reading, temperature=1.0)
         greedy = replace(member, readout="greedy")
-        yield Candidate("greedy", 0.2, self.alone(greedy))
+        yield Candidate("greedy", 0.2, Recipe.alone(greedy))
         counted = self.goal in _PLAIN_READOUT
         for target in _TARGETS[: 2 if member.source.nominal else 3]:
             calibrated = replace(greedy if counted else member, calibration=Calibration(target))
-            yield Candidate(f"calibrated to {target}", 3, self.alone(calibrated))
+            yield Candidate(f"calibrated to {target}", 3, Recipe.alone(calibrated))
         if (assistant := self.pool.assistants.get(member.source)) and self.budget > 1:
             for strength in _STRENGTHS:
                 contrasted = replace(reading, contrast=Contrast(assistant, strength))
-                yield Candidate(f"contrast {strength}", 4, self.alone(contrasted))
+                yield Candidate(f"contrast {strength}", 4, Recipe.alone(contrasted))
         if member.source.nominal:
             return
-        yield Candidate("expected", 1, self.alone(member))
+        yield Candidate("expected", 1, Recipe.alone(member))
         for heat in _TEMPERATURES:
-            yield Candidate(f"expected {heat}", 2, self.alone(replace(member, temperature=heat)))
+            yield Candidate(f"expected {heat}", 2, Recipe.alone(replace(member, temperature=heat)))
         yield Candidate("ridge", 5, self._panel([_by_level(member)], self._ridge))
 
     def _panels(self, ranked: list[Member], neighbours: list[Member]) -> Iterator[Candidate]:

@@ -14,11 +14,7 @@ _SAMPLING = ("top_p", "seed")
 def find_sources(
     recipe: Recipe, study: Study, warn: Callable[[str], None]
 ) -> dict[Source, Condition]:
-    wanted: dict[Source, Basis] = {}
-    for member in recipe.members:
-        wanted[member.source] = member.basis
-        if member.contrast:
-            wanted[member.contrast.assistant] = "probabilities"
+    wanted = recipe.sources
     found = {
         source: _find(source, basis, study, len(wanted) == 1, warn)
         for source, basis in wanted.items()

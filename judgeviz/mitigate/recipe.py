@@ -111,6 +111,17 @@ class Recipe:
     ridge: Ridge | None = None
     map: Map | None = None
 
+    @classmethod
+    def alone(cls, member: Member) -> "Recipe":
+        source = member.source
+        return cls(source.criterion, source.scale, (member,), "vote" if source.nominal else "mean")
+
+    @property
+    def sources(self) -> dict[Source, Basis]:
+        """What is read, and whether its probabilities are needed."""
+        read = {member.source: member.basis for member in self.members}
+        return read | {m.contrast.assistant: "probabilities" for m in self.members if m.contrast}
+
     @property
     def levels(self) -> Scale:
         return parsed_scale(self.scale, self.members[0].source.nominal)
@@ -124,6 +135,11 @@ class Recipe:
         first, *others = self.members
         changed = others or first.calibration or self.map or self.regresses
         return first.readout == "given" and not changed
+
+    @property
+    def varies(self) -> bool:
+        """Whether asking again can give another score."""
+        return any(m.basis == "runs" or m.readout in ("draw", "vote", "mean") for m in self.members)
 
     @property
     def needs_gold(self) -> bool:

@@ -40,7 +40,10 @@ def draw(chance: Floats, uniforms: Floats) -> Ints:
     """The level that each uniform (item x run) picks. The same numbers serve any temperature."""
     edges = np.cumsum(chance, axis=1)
     edges /= edges[:, -1:]
-    return np.stack([(edges <= run[:, None]).sum(axis=1) for run in uniforms.T], axis=1)
+    level = np.zeros(uniforms.shape, dtype=np.int64)
+    for edge in edges.T:
+        level += edge[:, None] <= uniforms
+    return level
 
 
 def uniforms(seed: int, prompt_id: str, items: Iterable[str], runs: int) -> Floats:

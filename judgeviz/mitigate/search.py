@@ -36,7 +36,7 @@ class Search:
         calls = 10**9 if baseline else self._candidates.budget
         sources = [baseline] if baseline else pool.sources
         members = [self._candidates.plain(source, calls) for source in sources]
-        self._given = [self._candidates.alone(replace(own, readout="given")) for own in members]
+        self._given = [Recipe.alone(replace(own, readout="given")) for own in members]
 
     def baseline(self, items: Bools) -> Recipe:
         """The condition that does best on these items, as given."""
@@ -59,7 +59,7 @@ class Search:
         pool, lesson = self.pool, Lesson.of(self.pool.gold, items)
         yardstick = Yardstick(self.goal, lesson.labels, lesson.labelled, pool.scale)
         stay = self._candidates.plain(baseline.members[0].source, self._candidates.budget)
-        unchanged = Candidate("baseline", 0, self._candidates.alone(stay))
+        unchanged = Candidate("baseline", 0, Recipe.alone(stay))
         fold = deal_folds(pool.answers.units[lesson.labelled], FOLDS, self.seed)
         unseen: dict[Choice, Floats] = defaultdict(lambda: np.full(len(fold), np.nan))
         for held in (fold == number for number in np.unique(fold)):

@@ -17,7 +17,7 @@ from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.describe import Namer
 from judgeviz.mitigate.goals import GOALS
 from judgeviz.mitigate.pool import gather_pool
-from judgeviz.mitigate.recipe import MOST_DRAWS, Blend, Member, Recipe, Source
+from judgeviz.mitigate.recipe import MOST_DRAWS, Member, Recipe, Source
 from judgeviz.mitigate.search import Search
 from judgeviz.mitigate.trial import Trial
 from judgeviz.mitigate.tuning import Tuning
@@ -170,9 +170,7 @@ def _by_shape(
     def as_given(condition: Condition, calls: int | None) -> Unseen:
         over = calls is not None and study.scores(condition).counts.max() > calls
         member = Member(Source.of(condition), runs=min(calls or 1, MOST_DRAWS) if over else None)
-        blend: Blend = "mean" if condition.scale.ordered else "vote"
-        plan = Recipe(condition.criterion, str(condition.scale), (member,), blend)
-        return Unseen.of_plan(plan, answers, None, condition.scale)
+        return Unseen.of_plan(Recipe.alone(member), answers, None, condition.scale)
 
     trial = Trial(as_given(baseline or best, None), as_given(best, budget), auditor.seed)
     tuning = Tuning(metric, trial, namer(auditor, best.criterion))

@@ -69,25 +69,32 @@ class Tuning:
 
     @property
     def message(self) -> str:
+        return " ".join(self.sentences)
+
+    @property
+    def sentences(self) -> tuple[str, str]:
+        """What to use, and what that gains."""
         recipe, metric = in_words(self.recipe, self.name), METRICS[self.metric]
         if self.trial.after.gold is None:
-            return (
-                f"By shape alone, use {recipe}. That is weak evidence: a judge can spread its "
-                "scores evenly and still be wrong. Gold for 50 items would let the tuner measure."
+            return f"By shape alone, use {recipe}.", (
+                "That is weak evidence: a judge can spread its scores evenly and still be wrong. "
+                "Gold for 50 items would let the tuner measure."
             )
         change = self.trial.change(self.metric)
-        baseline = self.name(self.trial.before.final.members[0].source)
-        moved = f"from {metric.text(change.before)} to {metric.text(change.after)}"
+        moved = f"{metric.title} from {metric.text(change.before)} to {metric.text(change.after)}"
         gain = f"a gain of {metric.with_interval(self.gain)}"
         if self.reliable:
-            return f"Use {recipe}. On unseen items {metric.title} goes {moved}, {gain}."
+            return f"Use {recipe}.", f"On unseen items that takes {moved}, {gain}."
         if self.gain.low > 0:
-            return (
-                f"No reliable gain. On unseen items {metric.title} goes {moved}, but one constant "
-                f"answer gets {metric.number(self.trial.floor(self.metric))}."
+            floor = metric.number(self.trial.floor(self.metric))
+            return "No reliable gain over one constant answer.", (
+                f"On unseen items the search takes {moved}, and the constant gets {floor}."
             )
-        found = f"On unseen items the search takes {metric.title} {moved}, {gain}."
-        return f"No reliable gain over {baseline}. {found if self.gain.defined else ''}".strip()
+        baseline = self.name(self.trial.before.final.members[0].source)
+        found = f"On unseen items the search takes {moved}, {gain}."
+        return f"No reliable gain over {baseline}.", (
+            found if self.gain.defined else f"{metric.title} is undefined on these items."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         after = self.trial.after

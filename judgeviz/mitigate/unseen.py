@@ -10,7 +10,7 @@ from judgeviz.analysis.draws import metric_draws
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.fitting import Lesson, fit
-from judgeviz.mitigate.goals import standard_ranks
+from judgeviz.mitigate.goals import CORRELATIONS, standard_ranks
 from judgeviz.mitigate.recipe import Recipe
 from judgeviz.mitigate.scoring import converted, decisions_of, scores_of
 from judgeviz.stats import correlation
@@ -21,13 +21,15 @@ from judgeviz.study.scale import Scale
 
 FOLDS = 5
 _REPEATS = 3
+_OF_SHAPE = ("kurtosis", "top_share", "effective_levels", "utilization", "tvd")
 
 Part = tuple[Recipe, Bools]
 
 
 @dataclass(frozen=True, eq=False)
 class Unseen:
-    """Each part is a recipe and the items that it scores. `final` is the one fitted to all gold.
+    """Each part is a recipe and the items that it scores. `final` is the one fitted to all gold,
+    and `scale` holds the units of error.
 
     Two folds' recipes put scores in different places, and a correlation over the raw mixture
     would measure that. So each recipe ranks all the items, and an item keeps its own fold's rank.
@@ -54,48 +56,61 @@ class Unseen:
 
     @cached_property
     def decisions(self) -> Ratings:
+        """On the recipes' own scale, if they share one."""
+        scales = {own.scale for own in self._decisions}
+        scale = scales.pop() if len(scales) == 1 else self.scale
         pieces = [
-            rescaled(own, self.scale).on(held)
+            rescaled(own, scale).on(held)
             for own, (_, held) in zip(self._decisions, self.parts, strict=True)
         ]
-        joined = (
-            np.concatenate([vars(p)[name] for p in pieces]) for name in ("item", "coder", "value")
-        )
-        return Ratings(self.scale, self.answers.size, *joined)
+        columns = zip(*((piece.item, piece.coder, piece.value) for piece in pieces), strict=True)
+        return Ratings(scale, self.answers.size, *map(np.concatenate, columns))
 
     @cached_property
     def repeats(self) -> Ratings:
         """The final recipe applied afresh, as far as the stored answers allow."""
         if self.final.as_given:
             return decisions_of(self.final, self.answers)
-        scores = np.array([scores_of(self.final, self.answers, turn) for turn in range(_REPEATS)])
+        turns = range(_REPEATS if self.final.varies else 1)
+        scores = np.array([scores_of(self.final, self.answers, turn) for turn in turns])
+        scores = scores if self.final.varies else scores.repeat(2, axis=0)
         turn, item = np.nonzero(~np.isnan(scores))
         return Ratings(self.final.levels, self.answers.size, item, turn, scores[turn, item])
 
-    def draws(self, name: str, resampler: Resampler) -> Draws:
+    def draws(self, name: str, seed: int, resamples: int) -> Draws:
+        if (key := (name, seed, resamples)) not in self._draws:
+            self._draws[key] = self._measure(name, self.answers.resampler(seed, resamples))
+        return self._draws[key]
+
+    def _measure(self, name: str, resampler: Resampler) -> Draws:
+        gold = self.gold
         if name == "self_alpha":
             return metric_draws(name, self.repeats, None, resampler)
-        if name == "human_alpha" and self.gold is not None:
-            return metric_draws("self_alpha", self.gold, None, resampler)
         if name == "unanimous":
             repeats = self.repeats
             distance = np.abs(repeats.value - repeats.means[repeats.item]).round(9)
             items = np.flatnonzero(repeats.counts > 1)
             agree = np.bincount(repeats.item, distance, repeats.study_size)[items] == 0
             return resampler.mean(items, agree.astype(float))
-        gold, pooled = self.gold, name in ("spearman", "pearson", "kendall")
-        if gold is None or not (pooled and self.scale.ordered and gold.covered.any()):
+        if name in _OF_SHAPE or gold is None:
             return metric_draws(name, self.decisions, gold, resampler)
+        if name == "human_alpha":
+            return metric_draws("self_alpha", gold, None, resampler)
+        if name not in CORRELATIONS or not self.scale.ordered:
+            return metric_draws(name, rescaled(self.decisions, self.scale), gold, resampler)
         items = np.flatnonzero(gold.covered)
         place = standardised if name == "pearson" else standard_ranks
         placed = np.empty(len(items))
         for own, (_, held) in zip(self._decisions, self.parts, strict=True):
             placed[held[items]] = place(own.means[items])[held[items]]
+        truth = self.answers.remember((gold, place), lambda: place(gold.means[items]))
         if name == "kendall":
-            return correlation.kendall(
-                items, self._tied(placed, items), gold.means[items], resampler
-            )
-        return correlation.pearson(items, placed, place(gold.means[items]), resampler)
+            return correlation.kendall(items, self._tied(placed, items), truth, resampler)
+        return correlation.pearson(items, placed, truth, resampler)
+
+    @cached_property
+    def _draws(self) -> dict[tuple[str, int, int], Draws]:
+        return {}
 
     @cached_property
     def _decisions(self) -> list[Ratings]:

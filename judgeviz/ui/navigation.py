@@ -42,7 +42,6 @@ def current_page() -> st.Page:
             default=name == "overview",
         )
         for name, icon in _ICONS.items()
-        if page_file(name).exists()
     )
     # The default page lives at /, and people also type its name.
     by_name = st.Page(

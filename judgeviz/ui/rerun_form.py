@@ -43,7 +43,7 @@ def choose_spec(
         html.notice(
             f"Set up to show {preset.purpose}. Check the settings, and start.", kind="success"
         )
-    task, fields = _choose_task(study)
+    task, fields = choose_task(study)
     judges = _choose_judges(study, earlier, preset, config, device)
     experiment = choose_experiment(study, fields, judges, preset.experiment)
     left, right = st.columns(2)
@@ -99,7 +99,7 @@ def _kept(name: str) -> dict[str, Any]:
     return {"key": f"rerun_{name}", "persist_state": "session"}
 
 
-def _choose_task(study: Study) -> tuple[dict[str, Any], dict[str, str]]:
+def choose_task(study: Study) -> tuple[dict[str, Any], dict[str, str]]:
     offered, columns = tasks_on_offer(study), list(study.items.columns)
     title = st.selectbox("Task", list(offered), **_kept(f"task_{columns}"))
     base, used = offered[title]

@@ -1,0 +1,67 @@
+"""The corrected mean of a system or slice."""
+
+import numpy as np
+import streamlit as st
+
+from judgeviz.analysis.means import has_mean, mean_rows, slices_by
+from judgeviz.analysis.slices import slices
+from judgeviz.analysis.tidy import estimate_in, tidy
+from judgeviz.charts.forest import forest
+from judgeviz.ui import html, plots
+from judgeviz.ui.studying import choose_condition, figure_in, one_page, show_table
+from judgeviz.ui.view import View
+
+_TITLES = {"judge_mean": "The judge", "gold_mean": "Gold alone", "corrected_mean": "Corrected"}
+_SHARE_TRIED = 4
+
+
+def show_means(view: View) -> None:
+    study = view.study
+    rated = [condition for condition in view.conditions if has_mean(study, condition)]
+    if not rated:
+        html.lead(
+            "A corrected mean needs ordered scores, and gold for some of the items.",
+            "Label a random sample, and add it on the Data page.",
+        )
+        return
+    answer = st.container()
+    with st.container(horizontal=True, gap="medium"):
+        condition = choose_condition(view, rated)
+        columns = view.auditor.remember(
+            "sliceable",
+            lambda: [name for name in study.items if slices(study.items[name]) is not None],
+        )
+        by = st.selectbox("For each", columns, None, key="by", bind="query-params", width=220)
+        scored, gold = study.scores(condition).covered, study.gold_for(condition.criterion)
+        assert gold is not None
+        known = np.random.default_rng(view.auditor.seed).permutation(
+            np.flatnonzero(scored & gold.covered)
+        )
+        complete = len(known) == scored.sum()
+        first = max(len(known) // _SHARE_TRIED, 2) if complete else len(known)
+        count = st.number_input(
+            "Gold labels to use", 2, len(known), first, key="labels", bind="query-params", width=180
+        )
+    labelled = np.isin(np.arange(len(scored)), known[:count])
+    parts = slices_by(study, None) | slices_by(study, by)
+    table = tidy(mean_rows(study, condition, parts, labelled))
+    whole = table.iloc[0]
+    alone, corrected = (estimate_in(whole, name) for name in ("gold_mean", "corrected_mean"))
+    worth = count * ((alone.high - alone.low) / max(corrected.high - corrected.low, 1e-12)) ** 2
+    said = f"The judge alone says {whole['judge_mean']:.2f}."
+    if count < scored.sum() and worth > count:
+        said += f" With its help, {count:,} gold labels are worth about {worth:,.0f}."
+    if complete and count < len(known):
+        said += f" All {len(known):,} labels give {gold.means[known].mean():.2f}."
+    with answer:
+        html.lead(f"Mean gold is {figure_in(whole, 'corrected_mean')}, on {gold.scale}.", said)
+    rows = one_page(table.assign(label=table["slice"], judge=condition.judge), "means")
+    ends = rows[[f"{name}_{end}" for name in _TITLES for end in ("low", "high")]]
+    low, high = ends.min().min(), ends.max().max()
+    span = low - (high - low) / 20, high + (high - low) / 20
+    plots.chart(forest(rows, _TITLES, view.colours, x_range=span), "Three estimates of each mean")
+    html.caption(
+        "The judge scores every item, and gold corrects its error (PPI++). This holds only if the "
+        "items with gold were chosen at random, and needs about 30 of them in each slice."
+    )
+    show_table(table, [], "mean_table")

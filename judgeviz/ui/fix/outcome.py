@@ -1,0 +1,77 @@
+"""A fix beside what it replaces: figures, histograms, and the recipe to take away."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from judgeviz.analysis.distributions import distribution_of
+from judgeviz.analysis.metrics import METRICS
+from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.mitigate.apply import scored_table
+from judgeviz.mitigate.describe import Namer, steps
+from judgeviz.mitigate.recipe_file import recipes_as_json
+from judgeviz.mitigate.trial import Trial
+from judgeviz.report.spreadsheet import spreadsheet
+from judgeviz.ui import html, plots
+from judgeviz.ui.view import View
+
+
+def show_figures(trial: Trial, names: Sequence[str]) -> None:
+    tiles = []
+    for name in names:
+        metric, change = METRICS[name], trial.change(name)
+        if change.before.defined or change.after.defined:
+            was = f"was {metric.text(change.before)}"
+            tiles.append(html.Tile(metric.title, metric.text(change.after), was, metric.help))
+    html.tiles(tiles)
+
+
+def show_histograms(view: View, trial: Trial, titles: tuple[str, str]) -> None:
+    panels = []
+    for column, side in enumerate((trial.before, trial.after)):
+        condition = side.answers.found[side.final.members[0].source]
+        own = distribution_of(condition, side.decisions, side.gold)
+        panels.append(Panel(own, 0, column, titles[column]))
+    figure = small_multiples(panels, view.colours, 210)
+    plots.chart(figure, "Decisions before and after the fix", "fix_histograms")
+    between = trial.after.decisions.scale.between_levels(trial.after.decisions.value).any()
+    html.caption(
+        "A score between two levels is drawn at the nearer." * bool(between),
+        f"{view.gold_name} on the same items." * (trial.after.gold is not None),
+    )
+
+
+def show_intervals(trial: Trial, names: Sequence[str], titles: tuple[str, str]) -> None:
+    after = trial.after
+    items, gold = html.counted(after.answers.size, "item"), after.gold
+    if gold is not None and not gold.covered.all():
+        items += f", {gold.covered.sum():,} of them with gold"
+    unseen = " Each is scored by a recipe that never saw its gold." * (len(after.parts) > 1)
+    units = f" Error is in units of {after.scale}." * ("mae" in names and gold is not None)
+    html.section("With paired 95% intervals", f"On {items}.{unseen}{units}")
+    html.table(trial.table(names, *titles))
+
+
+def show_recipe(view: View, trial: Trial, name: Namer, note: str = "") -> None:
+    recipe, found = trial.after.final, trial.after.answers.found
+    fitted = "Fitted once more, to all the gold. " * recipe.needs_gold
+    html.section("The recipe", f"{note}{fitted}Use it on new scores with judgeviz apply.")
+    html.table(steps(recipe, name))
+    with st.container(horizontal=True):
+        st.download_button(
+            "Save the recipe",
+            recipes_as_json([recipe]),
+            "recipe.json",
+            "application/json",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        used = {source: found[source] for source in recipe.sources}
+        st.download_button(
+            "Download its scores",
+            lambda: spreadsheet(scored_table(recipe, view.study, used)),
+            "scores.csv",
+            "text/csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )

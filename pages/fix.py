@@ -1,0 +1,13 @@
+from judgeviz.ui.fix import means, sliders, training, tuner
+from judgeviz.ui.studying import show_chosen_part
+from judgeviz.ui.view import open_page
+
+show_chosen_part(
+    open_page(),
+    {
+        "Try a fix": sliders.show_fix,
+        "Tuner": tuner.show_tuner,
+        "Corrected mean": means.show_means,
+        "Training": training.show_training,
+    },
+)
