@@ -11,8 +11,9 @@ Kind = Literal["discrete", "continuous", "grouped"]
 CONDITIONS, RUNS, ITEMS_A_GROUP = 20, 2, 10
 
 
-def write_scores(path: Path, decisions: int, kind: Kind) -> None:
-    """20 judges, 2 runs and 2 raters, a row a decision, on 1-5 or its continuous range."""
+def write_scores(path: Path, decisions: int, kind: Kind, topics: bool = False) -> None:
+    """20 judges, 2 runs and 2 raters, a row a decision, on 1-5 or its continuous range.
+    `topics` adds a column to slice by."""
     random = np.random.default_rng(0)
     items = decisions // (CONDITIONS * RUNS)
     quality = random.normal(3, 1, items)
@@ -22,6 +23,8 @@ def write_scores(path: Path, decisions: int, kind: Kind) -> None:
         return scores.round(4) if kind == "continuous" else scores.round().astype(int)
 
     shared = {"item": [f"q{item}" for item in range(items)]}
+    if topics:
+        shared["topic"] = [f"topic {item % 5}" for item in range(items)]
     gold = {"gold_1": rate(0, 0.5), "gold_2": rate(0, 0.5)}
     if kind == "grouped":
         gold["group"] = np.arange(items) // ITEMS_A_GROUP
