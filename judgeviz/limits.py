@@ -49,6 +49,6 @@ def check_study_size(decisions: int, conditions: int) -> None:
         )
     if conditions > CONDITIONS:
         raise InputError(
-            f"{conditions:,} conditions are over the limit of {CONDITIONS:,} a study. Check that "
-            "the judge, variant and criterion columns hold names, not ids or text."
+            f"{conditions:,} or more conditions are over the limit of {CONDITIONS:,} a study. "
+            "Check that the judge, variant and criterion columns hold names, not ids or text."
         )

@@ -54,3 +54,6 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, OSError) as why:
         Console(stderr=True).print(plain(f"judgeviz: {why}"), soft_wrap=True)
         sys.exit(BAD_INPUT)
+    except MemoryError:
+        print("judgeviz: there is not enough memory. Try a sample of the items.", file=sys.stderr)
+        sys.exit(BAD_INPUT)

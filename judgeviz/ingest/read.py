@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,6 +14,7 @@ from judgeviz.ingest import cautions, exports
 from judgeviz.ingest.build import Reading, build_reading
 from judgeviz.ingest.file_names import FILE, named_by_files
 from judgeviz.ingest.listed_items import MEMBER, members_as_items
+from judgeviz.ingest.names import plain_name
 from judgeviz.ingest.roles import (
     GOLD_FILE_ROLES,
     Chosen,
@@ -24,8 +26,8 @@ from judgeviz.ingest.roles import (
     score_roles,
 )
 from judgeviz.ingest.series import Declared
-from judgeviz.ingest.source import Source, check_size
-from judgeviz.ingest.tables import Table, frame_table, read_table
+from judgeviz.ingest.source import NAMING_ROLES, Source, check_size
+from judgeviz.ingest.tables import Foresight, Table, frame_table, read_table
 from judgeviz.study import store
 from judgeviz.study.combine import combine_studies
 from judgeviz.study.study import Study
@@ -68,7 +70,7 @@ def read_study(
     declared = Declared(scale, gold_scale, nominal, [str(human) for human in humans], each_file)
     by_member = MEMBER in chosen.get("item", [])
     rows_by = [column for column in chosen.pop("item") if column != MEMBER] if by_member else []
-    tables = _tables([*unsaved, *([] if gold is None else [gold])], sheet, chosen)
+    tables = _tables(unsaved, gold, sheet, partial(_foresee, chosen, declared))
     if by_member:
         tables = [members_as_items(table, rows_by) for table in tables]
     gold_table = None if gold is None else tables.pop()
@@ -103,7 +105,7 @@ def read_tables(
         chosen = {**chosen, declared.each_file: []}
     named = named_by_files([table.stem for table in tables], declared.each_file)
     scores = [
-        Source.of(table, score_roles(table, chosen), own)
+        Source.of(table, score_roles(table, chosen), own, declared.humans)
         for table, own in zip(tables, named, strict=True)
     ]
     notes = list(cautions.about_roles(scores, chosen))
@@ -139,13 +141,20 @@ def is_saved_study(path: Path) -> bool:
     return path.is_dir() or path.suffix == store.SUFFIX
 
 
-def _tables(files: list[File], sheet: str | None, chosen: Chosen) -> list[Table]:
-    """Files are known by their names, or by their paths where two have the same."""
-    names = [Path(file).name for file in files if not isinstance(file, pd.DataFrame)]
+def _foresee(chosen: Chosen, declared: Declared, start: Table, rows: int) -> None:
+    """Only certain roles count, since the rest of the file may overturn a guess."""
+    own = {r: chosen[r] for r in chosen if all(find_column(start, c) for c in chosen[r])}
+    roles = score_roles(start, own)
+    guessed = (r for r in NAMING_ROLES if r not in own and [*map(plain_name, roles[r])] != [r])
+    check_size(start, roles | {role: [] for role in guessed}, rows, declared.humans)
 
-    def foresee(start: Table, rows: int) -> None:
-        own = {r: chosen[r] for r in chosen if all(find_column(start, c) for c in chosen[r])}
-        check_size(start, score_roles(start, own), rows)
+
+def _tables(
+    scores: list[File], gold: File | None, sheet: str | None, foresee: Foresight
+) -> list[Table]:
+    """Files are known by their names, or by their paths where two have the same."""
+    files = scores if gold is None else [*scores, gold]
+    names = [Path(file).name for file in files if not isinstance(file, pd.DataFrame)]
 
     def table(file: File, place: int) -> Table:
         if isinstance(file, pd.DataFrame):
@@ -153,7 +162,7 @@ def _tables(files: list[File], sheet: str | None, chosen: Chosen) -> list[Table]
             return exports.from_table(own) or own
         name = str(file) if names.count(Path(file).name) > 1 else None
         with progress.part(place - 1, 3 * len(files)):  # Reading is about a third of the work.
-            return read_table(Path(file), sheet, name, foresee)
+            return read_table(Path(file), sheet, name, foresee if place <= len(scores) else None)
 
     return [table(file, place) for place, file in enumerate(files, 1)]
 

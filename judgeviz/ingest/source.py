@@ -1,6 +1,6 @@
 """A table with its roles, and the item of each row."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,8 +12,9 @@ from judgeviz.ingest.keys import combined, first_of_each, turns
 from judgeviz.ingest.problems import ProblemRowsError
 from judgeviz.ingest.roles import Roles
 
-_CONDITION_ROLES = ("judge", "variant", "criterion", "scale", "temperature", "settings")
-KEY_ROLES = (*_CONDITION_ROLES, "run")
+NAMING_ROLES = ("judge", "variant", "criterion")
+KEY_ROLES = (*NAMING_ROLES, "scale", "temperature", "settings", "run")
+_ROWS_SAMPLED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +27,14 @@ class Source:
     named: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: Table, roles: Roles, named: Mapping[str, str] | None = None) -> "Source":
-        check_size(table, roles, len(table.cells))
+    def of(
+        cls,
+        table: Table,
+        roles: Roles,
+        named: Mapping[str, str] | None = None,
+        people: Collection[str] = (),
+    ) -> "Source":
+        check_size(table, roles, len(table.cells), people)
         item = pd.Series(_item_ids(table, roles), table.cells.index)
         return cls(table, roles, item, named or {"judge": table.stem})
 
@@ -36,12 +43,18 @@ class Source:
         return self.table.coded(columns[0]) if columns else self.named.get(name, "")
 
 
-def check_size(table: Table, roles: Roles, rows: int) -> None:
-    """What the roles alone show to be past a limit. `table` may be only the start of `rows`."""
+def check_size(table: Table, roles: Roles, rows: int, people: Collection[str] = ()) -> None:
+    """What a sample of the rows shows to be past a limit, before any work on all of them. `table`
+    may be only the start of `rows`."""
     if "score" not in roles:
         return
-    keys = [column for role in ("judge", "variant", "criterion") for column in roles[role]]
-    conditions = max((len(table.coded(key).cat.categories) for key in keys), default=1)
+    keys = table.cells[list(dict.fromkeys(c for role in NAMING_ROLES for c in roles[role]))]
+    if len(keys) > _ROWS_SAMPLED:
+        keys = keys.iloc[np.sort(np.random.default_rng(0).integers(len(keys), size=_ROWS_SAMPLED))]
+    if roles["judge"]:
+        rated = [*people, *(table.export.people if table.export else ())]
+        keys = keys[~keys[roles["judge"][0]].isin(rated)]
+    conditions = len(keys.drop_duplicates()) if keys.shape[1] else 1
     limits.check_study_size(rows * len(roles["judges"] or roles["score"]), conditions)
 
 

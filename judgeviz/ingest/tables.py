@@ -1,7 +1,6 @@
 """A file as a table of text cells. Its kind is told from its content."""
 
 import io
-from collections.abc import Callable
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -16,15 +15,20 @@ from judgeviz.ingest.formats.delimited import delimited_table
 from judgeviz.ingest.formats.documents import documents, is_json, json_table
 from judgeviz.ingest.formats.frames import frame_table, parquet_table
 from judgeviz.ingest.formats.survey import count_rows
-from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Table
 from judgeviz.ingest.formats.workbooks import filled_sheets, is_workbook, workbook_table
 
-__all__ = ["Table", "frame_table", "is_workbook", "parse_table", "read_table", "sheet_names"]
+__all__ = [
+    "Foresight",
+    "Table",
+    "frame_table",
+    "is_workbook",
+    "parse_table",
+    "read_table",
+    "sheet_names",
+]
 
-# Sees the start of a long file and its count of rows, and may refuse it.
-Foresight = Callable[[Table, int], None]
-
-_LONG_ROWS, _START_BYTES = 2_000_000, 2**20
+_START_BYTES = 2**21
 _OLD_EXCEL, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
 
 
@@ -39,12 +43,12 @@ def read_table(
     limits.check_file_size(path.name, path.stat().st_size)
     with path.open("rb") as file:
         content = _content(file, name or path.name, foresee)
-    return _table(content, name or path.name, sheet)
+    return _table(content, name or path.name, sheet, foresee)
 
 
 def parse_table(content: bytes, name: str, sheet: str | None = None) -> Table:
     limits.check_file_size(name, len(content))
-    return _table(_content(io.BytesIO(content), name, None), name, sheet)
+    return _table(_content(io.BytesIO(content), name, None), name, sheet, None)
 
 
 def sheet_names(content: bytes, name: str) -> list[str]:
@@ -63,7 +67,7 @@ def _content(file: IO[bytes], name: str, foresee: Foresight | None) -> bytes:
 
 def _surveyed(stream: IO[bytes], name: str, foresee: Foresight | None) -> bytes:
     rows = count_rows(stream, name)
-    if foresee and rows > _LONG_ROWS:
+    if foresee and rows > LONG_ROWS:
         stream.seek(0)
         try:
             start = _text_table(stream.read(_START_BYTES).rpartition(b"\n")[0], name)
@@ -75,19 +79,19 @@ def _surveyed(stream: IO[bytes], name: str, foresee: Foresight | None) -> bytes:
     return stream.read()
 
 
-def _table(content: bytes, name: str, sheet: str | None) -> Table:
+def _table(content: bytes, name: str, sheet: str | None, foresee: Foresight | None) -> Table:
     if content.startswith(_PARQUET):
-        table = parquet_table(content, name)
+        table = parquet_table(content, name, foresee)
     elif content.startswith(_OLD_EXCEL):
         table = workbook_table(content, name, sheet)
     elif packing.is_zip(content):
-        table = _zipped_table(content, name, sheet)
+        table = _zipped_table(content, name, sheet, foresee)
     else:
         table = _text_table(content, name)
     return table if table.export else exports.from_table(table) or table
 
 
-def _zipped_table(content: bytes, name: str, sheet: str | None) -> Table:
+def _zipped_table(content: bytes, name: str, sheet: str | None, foresee: Foresight | None) -> Table:
     archive = packing.Archive(content, name)
     if {"[Content_Types].xml", "content.xml"} & set(archive.names):
         return workbook_table(content, name, sheet)
@@ -95,8 +99,7 @@ def _zipped_table(content: bytes, name: str, sheet: str | None) -> Table:
         return export
     if len(archive.names) != 1 or packing.is_zip(inner := archive.read(archive.names[0])):
         raise InputError(f"{name} is a zip of something other than one table. Unpack it first.")
-    count_rows(io.BytesIO(inner), name)
-    return _table(inner, name, sheet)
+    return _table(_surveyed(io.BytesIO(inner), name, foresee), name, sheet, foresee)
 
 
 def _text_table(content: bytes, name: str) -> Table:

@@ -106,6 +106,34 @@ def test_input_past_a_limit_is_refused_by_name(read, monkeypatch, limit, value, 
         read(CLEAN)
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".csv.gz", ".zip", ".parquet"])
+def test_ids_as_judges_are_refused_from_the_start_of_a_long_file(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr("judgeviz.ingest.tables.LONG_ROWS", 1000)
+    monkeypatch.setattr("judgeviz.ingest.tables._START_BYTES", 30_000)
+    monkeypatch.setattr("judgeviz.ingest.formats.frames.LONG_ROWS", 1000)
+    monkeypatch.setattr("judgeviz.ingest.formats.frames._BATCHES_AT_THE_START", 3)
+    rows, path = pd.DataFrame({"id": range(20_000), "score": 1}), tmp_path / f"s{suffix}"
+    rows.to_parquet(path) if suffix == ".parquet" else rows.to_csv(path, index=False)
+    with pytest.raises(InputError, match=r"^\d,\d{3} or more conditions .* not ids"):
+        read_study(path, columns={"judge": "id"})
+
+
+def test_people_do_not_count_towards_the_limit_on_conditions(read, monkeypatch):
+    monkeypatch.setattr(limits, "CONDITIONS", 2)
+    study = read("item,judge,score\na,x,1\na,p,2\na,q,3\n", humans=["p", "q"])
+    assert (len(study.conditions), len(study.gold)) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("last", "items"),
+    [("Total,8,", "abc"), ("Average,2.67,\nSum:,8,", "abc"), ("mean,5,1", ["a", "b", "c", "mean"])],
+)
+def test_a_last_row_is_skipped_only_if_it_sums_up_the_rest(read, last, items):
+    study = read(f"item,score,gold\na,1,2\nb,2,2\nc,5,4\n{last}\n")
+    assert study.items.index.tolist() == list(items)
+    assert any("row 5" in note for note in study.warnings) == (items == "abc")
+
+
 def test_the_template_needs_no_mapping(read):
     study = read(TEMPLATE)
     (found,) = audit(study).conditions

@@ -1,6 +1,7 @@
 """DataFrames and Parquet, whose columns have types of their own."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,9 @@ from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.records import records_table
 from judgeviz.ingest.formats.rows import numbered_table
-from judgeviz.ingest.formats.table import Table, text_cells, titled
+from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Table, text_cells, titled
 
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE, _BATCHES_AT_THE_START = 1024, 100
 _UNNAMED_INDEX = "__index_level_0__"
 
 
@@ -39,23 +40,31 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     return Table(name, cells) if has_header else numbered_table(name, cells)
 
 
-def parquet_table(content: bytes, name: str) -> Table:
+def parquet_table(content: bytes, name: str, foresee: Foresight | None) -> Table:
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         limits.check_study_size(file.metadata.num_rows, 0)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         limits.check_file_size(f"{name}, unpacked,", sum(g.total_byte_size for g in groups))
-        table = pa.Table.from_batches(list(_batches(file, name)), file.schema_arrow)
-        if _UNNAMED_INDEX in table.column_names:
-            table = table.drop_columns(_UNNAMED_INDEX)
-        if any(pa.types.is_nested(kind) for kind in table.schema.types):
-            rows = (r for b in table.to_batches() for r in b.to_pylist(maps_as_pydicts="lossy"))
-            return records_table(name, rows)
-        texts = [pc.cast(_without_nan(cells), pa.large_string()) for cells in table.columns]
-        return frame_table(pa.table(texts, table.column_names).to_pandas(), name)
+        batches = _batches(file, name)
+        start = list(islice(batches, _BATCHES_AT_THE_START))
+        if foresee and file.metadata.num_rows > LONG_ROWS:
+            foresee(_arrow_table(start, file.schema_arrow, name), file.metadata.num_rows)
+        return _arrow_table([*start, *batches], file.schema_arrow, name)
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as why:
         cause = str(why).partition("\n")[0]
         raise InputError(f"{name} is not a Parquet file that can be read: {cause}") from why
+
+
+def _arrow_table(batches: list[pa.RecordBatch], schema: pa.Schema, name: str) -> Table:
+    table = pa.Table.from_batches(batches, schema)
+    if _UNNAMED_INDEX in table.column_names:
+        table = table.drop_columns(_UNNAMED_INDEX)
+    if any(pa.types.is_nested(kind) for kind in table.schema.types):
+        rows = (r for b in table.to_batches() for r in b.to_pylist(maps_as_pydicts="lossy"))
+        return records_table(name, rows)
+    texts = [pc.cast(_without_nan(cells), pa.large_string()) for cells in table.columns]
+    return frame_table(pa.table(texts, table.column_names).to_pandas(), name)
 
 
 def _batches(file: pq.ParquetFile, name: str) -> Iterator[pa.RecordBatch]:

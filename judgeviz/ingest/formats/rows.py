@@ -10,6 +10,7 @@ import pyarrow as pa
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Table, text_cells, titled
+from judgeviz.ingest.formats.totals import summary_rows
 from judgeviz.ingest.names import is_known_name
 from judgeviz.ingest.numbers import any_numeric
 
@@ -71,8 +72,12 @@ def _with_header(name: str, header: list[str], cells: pd.DataFrame, filled: pd.S
         again[again] = (cells[again] == titles).all(axis=1)
     if again.all():
         raise InputError(f"{name} has a header and no rows.")
-    notes = (f"the header comes again on row {again.idxmax()}; such rows were skipped.",)
-    return Table(name, _where(cells, ~again), True, notes if again.any() else ())
+    notes = [f"the header comes again on row {again.idxmax()}; such rows were skipped."]
+    cells, notes = _where(cells, ~again), notes if again.any() else []
+    for row in summary_rows(cells):
+        notes.append(f'row {row}, "{cells[titles[0]][row]}", sums up those above and was skipped.')
+        cells = cells.drop(index=row)
+    return Table(name, cells, True, tuple(notes))
 
 
 def _columns(name: str, rows: Iterator[list[str]]) -> Iterator[pa.Table]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -53,6 +53,11 @@ class Table:
     @cached_property
     def _coded(self) -> dict[str, pd.Series]:
         return {}
+
+
+# Sees the start of a file with more than LONG_ROWS, and their count, and may refuse it.
+Foresight = Callable[[Table, int], None]
+LONG_ROWS = 500_000
 
 
 def categories(cells: pd.Series) -> pd.Categorical:
