@@ -19,6 +19,11 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.alpha
 	$(BIN)/python -m benchmarks.redraw
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.large_dashboard
+	$(BIN)/python -m benchmarks.refusals
+	$(BIN)/python -m benchmarks.fuzz
+	$(BIN)/python -m benchmarks.public_files $(DATA)
 	$(BIN)/python -m benchmarks.rerun $(DATA)/mlqe_pe
 	$(BIN)/python -m benchmarks.tasks $(DATA)
 

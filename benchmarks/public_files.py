@@ -1,7 +1,7 @@
 """Every file of scores in a folder of the public data sets, uploaded in a browser and opened. The
 rows that the page reports are checked against a count that is made here.
 
-`python -m benchmarks.public_files FOLDER [WORD]`, where a word picks files by their path.
+`python -m benchmarks.public_files FOLDER [WORD...]`, where words pick files by their path.
 """
 
 import csv
@@ -74,14 +74,15 @@ def open_files(page: Page, files: list[Path]) -> tuple[int, str]:
     return int(rows.replace(",", "")), verdict
 
 
-def main(folder: Path, word: str, workspace: Path) -> None:
+def main(folder: Path, words: list[str], workspace: Path) -> None:
     with dashboard(workspace) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium())
         page = browser.new_page(viewport={"width": 1800, "height": 1000})
         page.set_default_timeout(300_000)
         page.goto(f"{server.url}/data")
         for files in uploads(folder):
-            if word in (name := str(files[0].relative_to(folder))):
+            name = str(files[0].relative_to(folder))
+            if any(word in name for word in words or [""]):
                 (rows, said), counted = open_files(page, files), sum(map(rows_in, files))
                 name += f" and {len(files) - 1} more" * (len(files) > 1)
                 figure = f"{name}: {rows:,} rows. {' '.join(said.split())[:110]}"
@@ -90,4 +91,4 @@ def main(folder: Path, word: str, workspace: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), "".join(sys.argv[2:]), Path(scratch))
+        main(Path(sys.argv[1]), sys.argv[2:], Path(scratch))

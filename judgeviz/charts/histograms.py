@@ -32,10 +32,10 @@ class Panel:
 
 
 def arrange(distributions: Sequence[Distribution], labels: Labels) -> list[Panel]:
-    """A row for each judge and a column for each scale; where that is mostly gaps, a plain grid."""
+    """A row for each judge and a column for each scale; where that has many gaps, a plain grid."""
     rows = list(dict.fromkeys(labels.across_scales(d.condition) for d in distributions))
     scales = list(dict.fromkeys(d.condition.scale for d in distributions))
-    if 1 < len(scales) <= _MOST_COLUMNS and 2 * len(distributions) > len(rows) * len(scales):
+    if 1 < len(scales) <= _MOST_COLUMNS and len(distributions) > 0.7 * len(rows) * len(scales):
         panels = []
         for own in distributions:
             name, scale = labels.across_scales(own.condition), own.condition.scale

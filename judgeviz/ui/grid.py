@@ -25,6 +25,7 @@ _CONCERN: dict[str, Callable[[float], float]] = {
 _DEFAULTS = (("kurtosis",), ("utilization", "level_use"), ("self_alpha", "gold_alpha"))
 _DEEPEST_SHADE = 58
 _ROWS_A_PAGE = 40
+_LONG_ROWS, _NARROW_CELLS = 16, 3
 
 
 def show_grid(view: View, audit: Audit) -> None:
@@ -62,7 +63,13 @@ def show_grid(view: View, audit: Audit) -> None:
         for title, row in shown
     ]
     metrics = [METRICS[name] for name in names]
-    html.show("grid", rows=rows, metrics=metrics, scales=[scale_name(scale) for scale in scales])
+    # A long, narrow table is set in two halves, so that the ranking stays within reach.
+    halves = len(rows) > _LONG_ROWS and len(names) * len(scales) <= _NARROW_CELLS
+    half = (len(rows) + 1) // 2
+    blocks = [rows[:half], rows[half:]] if halves else [rows]
+    html.show(
+        "grid", blocks=blocks, metrics=metrics, scales=[scale_name(scale) for scale in scales]
+    )
 
 
 def _cell(found: ConditionAudit | None, name: str) -> dict[str, object] | None:

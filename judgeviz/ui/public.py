@@ -17,11 +17,11 @@ def show_public_studies() -> None:
     )
     for name, listed in PUBLIC_STUDIES.items():
         with st.container(border=True, key=f"public_{name}"):
-            with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+            words, source, button = st.columns([10, 1.2, 3], vertical_alignment="center")
+            with words:
                 html.show("public_study", study=listed)
-                st.link_button("Source", listed.home, type="tertiary", key=f"source_{name}")
-                wanted = st.button(f"Open {listed.title}", width=190)
-            if wanted:
+            source.link_button("Source", listed.home, type="tertiary", key=f"source_{name}")
+            if button.button(f"Open {listed.title}", width="stretch"):
                 _open(name)
 
 

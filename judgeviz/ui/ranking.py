@@ -14,6 +14,7 @@ from judgeviz.analysis.ranking import Ranking
 from judgeviz.charts.theme import GOLD
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.grid import grid_size
 from judgeviz.ui import html
 from judgeviz.ui.verdict import at_fault
 from judgeviz.ui.view import View
@@ -39,7 +40,11 @@ def show_ranking(view: View, audit: Audit) -> None:
     verdict = audit.verdicts[0]
     ranking, ranked = verdict.ranking, ranked_rows(audit, verdict)
     names, metric = table_metrics(ranked, ranking.metric), METRICS[ranking.metric]
-    html.section("Ranking", f"{metric.title}: {metric.help[0].lower()}{metric.help[1:]}")
+    meaning = f"{metric.title}: {metric.help[0].lower()}{metric.help[1:]}"
+    scales = [rank.condition.scale for rank in ranking.ranks]
+    if ranking.metric == "level_use" and any(s.size != grid_size(*scales) for s in scales):
+        meaning += f" Here every scale is put on {grid_size(*scales)} levels, to compare alike."
+    html.section("Ranking", meaning)
     table = _Table(view, ranking, names)
     rows = [table.row(row) for row in html.one_page(ranked, _ROWS_A_PAGE, "ranking")]
     if ranking.floor is not None:

@@ -52,9 +52,20 @@ def show_findings(audit: Audit) -> None:
         if not (fault.found or fault.possible or fault.kind == "too_few")
         and len(fault.unchecked) + too_few < total
     ]
+    unchecked: dict[tuple[int, str], list[str]] = {}
+    for fault in gathered:
+        if fault.unchecked:
+            alike = len(fault.unchecked), fault.unchecked[0].evidence
+            unchecked.setdefault(alike, []).append(KINDS[fault.kind].lower())
     html.section("Findings", "Worst first, each with its clearest case.")
     html.show(
-        "findings", faults=gathered, titles=KINDS, total=total, passed=passed, most=_MOST_LISTED
+        "findings",
+        faults=gathered,
+        titles=KINDS,
+        total=total,
+        passed=passed,
+        unchecked=unchecked,
+        most=_MOST_LISTED,
     )
 
 
