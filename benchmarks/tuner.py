@@ -5,6 +5,7 @@ Usage: python -m benchmarks.tuner MIRROR [PART...], where MIRROR holds the publi
 
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,7 @@ def bundled(_: Path) -> None:
     report(
         f"{figure} {np.mean(gains):.0%}, median {np.median(gains):.0%}",
         "15%",
-        np.mean(gains) >= 0.15,
+        bool(np.mean(gains) >= 0.15),
     )
 
 
@@ -79,8 +80,8 @@ def speed(_: Path) -> None:
     """In processor seconds, and as a multiple of an audit of the same study."""
     for judges in (1, 5):
         study = judgeviz.read_study(probability_scores(2000, judges))
-        audit = cpu_seconds(lambda study=study: judgeviz.audit(study))
-        taken = cpu_seconds(lambda study=study: judgeviz.tune(study)[0].to_dict())
+        audit = cpu_seconds(partial(judgeviz.audit, study))
+        taken = cpu_seconds(partial(_tune_and_measure, study))
         figure = f"Tuning {judges} x 2,000 items: {taken:.1f} s, {taken / audit:.1f} audits"
         report(figure, "10 s", taken < 10)
     study = judgeviz.read_study(probability_scores(10_000))
@@ -102,9 +103,13 @@ def speed(_: Path) -> None:
             trial = try_plan(auditor, condition, plan).without_intervals()
             trial.table(trial.shown, "Before", "After")
 
-        taken = np.median([cpu_seconds(lambda t=t: step(t)) for t in np.linspace(0.5, 3, 11)])
+        taken = np.median([cpu_seconds(partial(step, t)) for t in np.linspace(0.5, 3, 11)])
         figure = f"A slider's step on 10,000 items, with {name}: {taken * 1000:.0f} ms"
         report(f"{figure}, {taken / audit:.2f} of an audit", "100 ms", taken < 0.1)
+
+
+def _tune_and_measure(study: judgeviz.Study) -> None:
+    judgeviz.tune(study)[0].to_dict()
 
 
 if __name__ == "__main__":

@@ -51,7 +51,8 @@ def _show_outcome(view: View, table: pd.DataFrame) -> None:
             )
     html.lead(
         f"On {after['range']}, training takes utilization from {before['utilization']:.2f} to "
-        f"{after['utilization']:.2f}, and {title} from {before[accuracy]:.2f} to {after[accuracy]:.2f}.",
+        f"{after['utilization']:.2f}, and {title} from {before[accuracy]:.2f} to "
+        f"{after[accuracy]:.2f}.",
         note,
     )
     new = table["trained_on_range"].map({True: "", False: " (new)"})

@@ -85,7 +85,7 @@ def _choose_spec(view: View, config: Config) -> TrainSpec:
         raise InputError("No local model is on offer. The operator lists them in the config.")
     left, right = st.columns(2)
     names = sorted(offered, key=lambda name: offered[name].model != _SMALLEST)
-    name = left.selectbox("Model", names, accept_new_options=not team, **_kept("model"))
+    name = left.selectbox("Model", names, accept_new_options=not team, **_kept("model")) or ""
     model = offered.get(name) or JudgeSpec(model=name.strip() or "?")
     own_name = right.text_input("Name", placeholder=f"{model.judge_name} + LoRA", **_kept("name"))
     first, second, third = st.columns(3)
