@@ -90,7 +90,7 @@ def tour(tab: Watched, url: str, scores: Path) -> None:
     for title in ("Ranges", "Reliability", "Noise", "Fix", "Rerun", "Review", "Data", "Overview"):
         if (link := links.filter(has_text=title)).count():
             tab.load(title, link.first.click)
-    for judge in ("judge-3", "judge-12"):
+    for judge in ("judge-3", "judge-12", "judge-5"):
         tab.choose("Judges", judge)
 
 

@@ -75,7 +75,11 @@ class Series:
 
     @cached_property
     def _numbers(self) -> Floats:
-        return to_numbers(self._distinct[1])
+        """80% is 80, except beside plain numbers, where it might as well be 0.8."""
+        texts = self._distinct[1]
+        if np.isfinite(plain := to_numbers(texts)).any():
+            return plain
+        return to_numbers(texts.str.removesuffix("%"))
 
     def _refuse_thousands(self, texts: pd.Index, scale: Scale) -> None:
         if scale.high > 100 and len(doubtful := texts[texts.str.fullmatch(r"[1-9]\d{0,2},\d{3}")]):

@@ -205,6 +205,8 @@ def test_gold_that_varies_beside_the_scores_is_kept_whole_or_refused(read):
         ("score,logprob_sum,logprob_mean\n1,-9,-1\n5,-8,-2\n", "1-5", [1, 5]),
         ("item,judge,score\na,x,1\nb,x,5\na,y,timeout\nb,y,refused\n", "1-5", [1, 5]),
         ("score\n1\n5\n1e300\n", "1-5", [1, 5]),
+        ("item;score\na;80%\nb;35 %\nc;N/A\n", "0-100", [80, 35]),
+        ("score\n1\n5\n80%\n", "1-5", [1, 5]),
     ],
 )
 def test_the_scale_is_read_from_all_that_the_file_shows(read, content, scale, scores):
