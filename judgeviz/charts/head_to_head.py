@@ -41,15 +41,16 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
     y, x = np.divmod(cells, grid.size)
     a_names, b_names = grid.judge.names(), grid.gold.names()
     widest = max(10, min(52, (_HEIGHT - 60) / grid.size))
+    counted = grid.size <= 10
     bubbles = {
         "type": "scatter",
-        "mode": "markers+text" if grid.size <= 10 else "markers",
+        "mode": "markers+text" if counted else "markers",
         "x": x,
         "y": y,
         "text": [f"{count:,}" for count in counts],
         "textfont": {"size": 14},
         "marker": {
-            "size": np.maximum(6, widest * np.sqrt(counts / counts.max())),
+            "size": np.maximum(17 if counted else 6, widest * np.sqrt(counts / counts.max())),
             "color": colour,
             "opacity": 0.4,
             "line": {"width": 0},

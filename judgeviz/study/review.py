@@ -40,6 +40,7 @@ class Pin(_Signed):
     page: Annotated[str, StringConstraints(pattern=r"^[a-z]{1,32}$")]
     settings: dict[str, list[str]] = Field(default_factory=dict)
     figure: dict[str, Any]
+    shows_gold: bool = False
 
     @property
     def facts(self) -> list[str]:

@@ -3,6 +3,7 @@
 import plotly.graph_objects as go
 import streamlit as st
 
+from judgeviz.charts import theme
 from judgeviz.charts.snapshot import snapshot
 from judgeviz.errors import InputError
 from judgeviz.study.review import Pin
@@ -47,6 +48,7 @@ def offer_pin(figure: go.Figure, description: str, key: str) -> None:
             page=page,
             settings=settings,
             figure=snapshot(figure),
+            shows_gold=any(figure.select_traces({"fillcolor": theme.GOLD_FILL})),
             author=signed_in_as(),
         )
         shelf.change_review(shelved, lambda review: review.pinned(pin))

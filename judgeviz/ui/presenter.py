@@ -3,6 +3,7 @@
 import streamlit as st
 
 from judgeviz.charts.snapshot import restore
+from judgeviz.charts.theme import FONT_SIZE
 from judgeviz.errors import InputError
 from judgeviz.study.review import Pin, Review
 from judgeviz.ui import html, plots
@@ -72,8 +73,10 @@ def _show_pin(pin: Pin) -> bool:
     if figure.layout.height >= _TALL:
         plots.bare_chart(figure, pin.title, key)
         return True
+    figure, size = restore(pin.figure, _LARGE_TYPE), FONT_SIZE * _LARGE_TYPE
+    figure.update_xaxes(title_font_size=size).update_yaxes(title_font_size=size)
     with st.container(key="slide_chart", height=_TALL, border=False):
-        plots.bare_chart(restore(pin.figure, _LARGE_TYPE), pin.title, key, "stretch")
+        plots.bare_chart(figure, pin.title, key, "stretch")
     return False
 
 

@@ -108,6 +108,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
     page.goto(report.as_uri())
     expect(page.locator(".jv-verdict h2")).to_have_text(f"Use {NAMES[0]}.")
     expect(page.locator("#pins .note")).to_have_text(NOTE)
+    expect(page.locator("#pins .key")).to_be_visible()
     expect(page.locator("#pins .js-plotly-plot")).to_contain_text(NAMES[3])
     for name in NAMES:
         expect(page.locator("#charts .js-plotly-plot").first).to_contain_text(name)
