@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from threading import RLock
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import pandas as pd
 
@@ -81,7 +83,8 @@ def audit(study: Study, *, seed: int = 0, thresholds: Thresholds | None = None) 
 
 
 class Auditor:
-    """Audits any choice of a study's conditions, measuring each only once."""
+    """Audits any choice of a study's conditions, measuring each only once, however many threads
+    ask for it."""
 
     def __init__(self, study: Study, seed: int = 0, thresholds: Thresholds | None = None) -> None:
         self.study, self.seed, self.thresholds = study, seed, thresholds or Thresholds()
@@ -92,6 +95,7 @@ class Auditor:
         self._ranges: dict[Condition, list[Condition]] = {}
         self._probes: dict[tuple[Condition, Experiment | None], list[Condition]] = {}
         self._remembered: dict[Hashable, Any] = {}
+        self._turns: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
         self.plain = plain_conditions(study.conditions)
         self._ranked = {condition.id for condition in self.plain}
         for condition in self.plain:
@@ -114,20 +118,9 @@ class Auditor:
         return Audit(self.study, audited, verdicts, gold, self.warnings())
 
     def condition(self, condition: Condition) -> ConditionAudit:
-        if condition.id not in self._conditions:
-            gold, least = self.gold(condition.criterion), self.thresholds.too_few
-            evidence = gather(
-                self.study,
-                condition,
-                self.labels.full(condition),
-                self._ranges.get(across_ranges(condition), []),
-                self.resample,
-                gold.metrics["human_alpha"] if gold else Estimate(),
-                least,
-                gather_probes(self.study, condition, self.probes, self.resample, least),
-            )
-            checks = find_faults(evidence, self.thresholds) if condition.id in self._ranked else []
-            self._conditions[condition.id] = ConditionAudit(**vars(evidence), checks=checks)
+        with self._turn(condition):
+            if condition.id not in self._conditions:
+                self._conditions[condition.id] = self._measure(condition)
         return self._conditions[condition.id]
 
     def gold(self, criterion: str | None) -> GoldSummary | None:
@@ -148,10 +141,11 @@ class Auditor:
 
     def remember(self, key: Hashable, make: Callable[[], T]) -> T:
         """Any other result on this study, made once while it is among the latest."""
-        if (found := self._remembered.get(key, self)) is self:
-            found = self._remembered[key] = make()
-            for oldest in list(self._remembered)[:-_MOST_REMEMBERED]:
-                self._remembered.pop(oldest, None)
+        with self._turn(key):
+            if (found := self._remembered.get(key, self)) is self:
+                found = self._remembered[key] = make()
+                for oldest in list(self._remembered)[:-_MOST_REMEMBERED]:
+                    self._remembered.pop(oldest, None)
         return found
 
     def warnings(self) -> list[str]:
@@ -172,9 +166,28 @@ class Auditor:
         )
         return warnings
 
+    def _turn(self, work: Hashable) -> RLock:
+        return self._turns.setdefault(work, RLock())
+
+    def _measure(self, condition: Condition) -> ConditionAudit:
+        gold, least = self.gold(condition.criterion), self.thresholds.too_few
+        evidence = gather(
+            self.study,
+            condition,
+            self.labels.full(condition),
+            self._ranges.get(across_ranges(condition), []),
+            self.resample,
+            gold.metrics["human_alpha"] if gold else Estimate(),
+            least,
+            gather_probes(self.study, condition, self.probes, self.resample, least),
+        )
+        checks = find_faults(evidence, self.thresholds) if condition.id in self._ranked else []
+        return ConditionAudit(**vars(evidence), checks=checks)
+
     def _verdict(self, conditions: list[Condition]) -> Verdict:
         findings = {condition.id: self.condition(condition).findings for condition in conditions}
-        ranking = self._ranker.rank(conditions, self.unreliable(conditions))
+        with self._turn(tuple(conditions)):
+            ranking = self._ranker.rank(conditions, self.unreliable(conditions))
         return give_verdict(ranking, self.labels, findings, self.thresholds)
 
     def resample(self, items: Bools) -> Resampler:

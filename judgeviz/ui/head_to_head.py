@@ -26,7 +26,8 @@ def show_head_to_head(view: View) -> None:
         a = _choose("A", "a", view.auditor, [*ranked, *view.conditions])
     with other:
         shelved = _choose_study(view)
-    within, auditor = shelved == view.shelved, shelved.auditor()
+    within = shelved == view.shelved
+    auditor = view.auditor if within else shelved.steady_auditor()
     if within:
         likeliest = [c for c in (*ranked, *auditor.study.conditions) if c != a]
     else:

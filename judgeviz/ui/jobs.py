@@ -18,7 +18,7 @@ _POLL_SECONDS = 2
 _COLUMNS, _MOST_NEW, _MOST_OLD = 4, 12, 2
 _MOST_JOBS = 6
 _WHERE = {
-    None: "New conditions are on the other pages too.",
+    None: "New conditions reach the other pages within half a minute.",
     "sweep": "Read the sweep on the Ranges page.",
     "order": "Read the option orders on the Ranges page.",
     "noise": "Read the responses on the Noise page.",

@@ -16,6 +16,7 @@ from judgeviz.study.study import Study
 from judgeviz.study.workspace import Workspace, file_stem
 
 _UPLOADS, _NEXT = "unsaved_studies", "study_to_open"
+_HELD_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,13 @@ class Shelved:
             return _uploads()[self.label]
         # The manifest names each part by its content, so it changes whenever the study does.
         return _open(self.folder, (self.folder / store.MANIFEST).read_bytes())
+
+    def steady_auditor(self) -> Auditor:
+        """A rerun saves every few seconds, and each save would have every page measure the study
+        afresh. So while one is going, all tabs share the study as it was a little while ago."""
+        jobs = [job for job in jobs_in(Workspace()) if job.order.study == self.key]
+        active = tuple(job.folder for job in jobs if job.state().active)
+        return _held(active, self) if active else self.auditor()
 
     def review(self) -> Review:
         return store.review_of(self.folder or self.auditor().study)
@@ -116,3 +124,8 @@ def _uploads() -> dict[str, Auditor]:
 @st.cache_resource(max_entries=6, show_spinner="Opening the study")
 def _open(folder: Path, manifest: bytes) -> Auditor:
     return Auditor(store.load_contents(folder))
+
+
+@st.cache_resource(max_entries=6, ttl=_HELD_SECONDS, show_spinner=False)
+def _held(jobs: tuple[Path, ...], _shelved: Shelved) -> Auditor:
+    return _shelved.auditor()

@@ -71,7 +71,7 @@ def open_page(needs_conditions: bool = True) -> View:
 def choose_view() -> None:
     shelved = _choose_study()
     try:
-        auditor = shelved.auditor()
+        auditor = shelved.steady_auditor()
     except InputError as why:
         html.notice(str(why), kind="error")
         if shelved.key and st.button("Delete this study"):
