@@ -31,6 +31,33 @@ class Fault:
     unchecked: list[Finding]
 
 
+class Checklist:
+    """What was found on some conditions, what was not, and what could not be checked."""
+
+    def __init__(self, conditions: Sequence[ConditionAudit]) -> None:
+        self.faults, self.total = faults(conditions), len(conditions)
+
+    @property
+    def passed(self) -> list[str]:
+        too_few = sum(len(fault.found) for fault in self.faults if fault.kind == "too_few")
+        return [
+            KINDS[fault.kind].lower()
+            for fault in self.faults
+            if not (fault.found or fault.possible or fault.kind == "too_few")
+            and len(fault.unchecked) + too_few < self.total
+        ]
+
+    @property
+    def unchecked(self) -> dict[tuple[int, str], list[str]]:
+        """Kinds, by how many conditions lack what, and what that is."""
+        kinds: dict[tuple[int, str], list[str]] = {}
+        for fault in self.faults:
+            if fault.unchecked:
+                alike = len(fault.unchecked), fault.unchecked[0].evidence
+                kinds.setdefault(alike, []).append(KINDS[fault.kind].lower())
+        return kinds
+
+
 def ranked_rows(audit: Audit, verdict: Verdict) -> list[RankedRow]:
     by_id = {found.condition.id: found for found in audit.conditions}
     rows = [

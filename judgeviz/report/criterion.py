@@ -8,8 +8,7 @@ import pandas as pd
 
 from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.digest import faults, ranked_rows, table_metrics
-from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.digest import Checklist, ranked_rows, table_metrics
 from judgeviz.analysis.labels import Labels
 from judgeviz.analysis.metrics import METRICS, Metric
 from judgeviz.analysis.verdict import Verdict
@@ -29,20 +28,10 @@ class Criterion:
     def __init__(self, audit: Audit, verdict: Verdict, labels: Labels) -> None:
         self.audit, self.verdict, self.labels = audit, verdict, labels
         self.rows = ranked_rows(audit, verdict)
-        self.faults = faults([row.found for row in self.rows])
+        self.checks = Checklist([row.found for row in self.rows])
         self._metric = METRICS[verdict.ranking.metric]
         self._colours = judge_colours(audit.study.conditions)
         self._leader = distributions.distribution(audit.study, self.rows[0].found.condition)
-
-    @property
-    def passed(self) -> list[str]:
-        too_few = sum(len(fault.found) for fault in self.faults if fault.kind == "too_few")
-        return [
-            KINDS[fault.kind].lower()
-            for fault in self.faults
-            if not (fault.found or fault.possible or fault.kind == "too_few")
-            and len(fault.unchecked) + too_few < len(self.rows)
-        ]
 
     def charts(self) -> list[Chart]:
         return [*self._ranking_chart(), *self._histograms(), *self._confusion()]

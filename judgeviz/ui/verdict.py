@@ -3,7 +3,7 @@
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
-from judgeviz.analysis.digest import faults
+from judgeviz.analysis.digest import Checklist
 from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.findings import KINDS
 from judgeviz.charts.histograms import Panel, small_multiples
@@ -44,29 +44,8 @@ def show_verdict(view: View, audit: Audit) -> None:
 
 
 def show_findings(audit: Audit) -> None:
-    gathered, total = faults(audit.conditions), len(audit.conditions)
-    too_few = sum(len(fault.found) for fault in gathered if fault.kind == "too_few")
-    passed = [
-        KINDS[fault.kind].lower()
-        for fault in gathered
-        if not (fault.found or fault.possible or fault.kind == "too_few")
-        and len(fault.unchecked) + too_few < total
-    ]
-    unchecked: dict[tuple[int, str], list[str]] = {}
-    for fault in gathered:
-        if fault.unchecked:
-            alike = len(fault.unchecked), fault.unchecked[0].evidence
-            unchecked.setdefault(alike, []).append(KINDS[fault.kind].lower())
     html.section("Findings", "Worst first, each with its clearest case.")
-    html.show(
-        "findings",
-        faults=gathered,
-        titles=KINDS,
-        total=total,
-        passed=passed,
-        unchecked=unchecked,
-        most=_MOST_LISTED,
-    )
+    html.show("findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED)
 
 
 def metric_tiles(found: ConditionAudit, names: list[str]) -> list[html.Tile]:
