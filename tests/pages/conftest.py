@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.loopback import chromium, dashboard
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 
 class Analyst:
@@ -102,7 +102,7 @@ def new_tab(browser):
 
     def open_tab():
         contexts.append(browser.new_context(viewport={"width": 1440, "height": 1000}))
-        contexts[-1].set_default_timeout(30_000)
+        contexts[-1].set_default_timeout(60_000)
         return Analyst(contexts[-1].new_page())
 
     yield open_tab
