@@ -77,4 +77,6 @@ def test_a_public_study_opens_with_its_credit_and_an_absent_one_says_so(analyst,
     expect(page.get_by_role("alert")).to_contain_text("The mirror has no")
     page.get_by_role("button", name="Open TREC").click()
     expect(page.locator(".jv-grid tbody tr")).to_have_count(33, timeout=90_000)
+    left, right = page.locator(".jv-grid table").evaluate_all("t => t.map(own => own.offsetTop)")
+    assert left == right
     expect(page.get_by_test_id("stSidebar")).to_contain_text("Licence: MIT")
