@@ -18,6 +18,7 @@ lint: .venv/.developing
 benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.alpha
 	$(BIN)/python -m benchmarks.redraw
+	$(BIN)/python -m benchmarks.team
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.large_dashboard
