@@ -79,10 +79,14 @@ def compare_training(name: str, model: str, work: Path, gpu: str) -> None:
         fit_adapter(lesson, folder, True, partial(_note_time, ends), device)
         record = Record.of(folder)
         steps.append(float(np.median(np.diff(ends))))
-        print(f"{name}: a step on {device} takes {steps[-1]:.2f} s; loss {record and record.losses}")
+        print(
+            f"{name}: a step on {device} takes {steps[-1]:.2f} s; loss {record and record.losses}"
+        )
     tried, _ = judged(LocalModel(JudgeSpec(model=str(folder)), gpu), work / "tried", scales=["1-5"])
     scored = tried.decisions["score"].notna().sum()
-    print(f"{name}: it trains {steps[0] / steps[1]:.0f} times faster; the adapter gave {scored} scores.")
+    print(
+        f"{name}: it trains {steps[0] / steps[1]:.0f} times faster; the adapter gave {scored} scores."
+    )
 
 
 def _note_time(ends: list[float]) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgeviz.mitigate.fitting import Lesson
-from judgeviz.mitigate.goals import BY_RANK, CORRELATIONS, Yardstick
+from judgeviz.mitigate.goals import BY_RANK, Yardstick
 from judgeviz.mitigate.pool import Pool
 from judgeviz.mitigate.recipe import (
     MOST_DRAWS,
@@ -96,8 +96,7 @@ class Candidates:
 
         def closeness(member: Member) -> float:
             placed = self._placed[member][lesson.labelled]
-            spread = max(placed.std(), 1e-9) if self._measure in CORRELATIONS else 1
-            return round(float(yardstick.terms(placed).mean() / spread), 9)
+            return round(float(yardstick.terms(placed).mean()), 9)
 
         best: dict[Source, Member] = {}
         for member in sorted(readings, key=closeness, reverse=True):

@@ -14,7 +14,7 @@ from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
-# Each goal, and the maps that can serve it.
+# Each goal, and the maps that can serve it, the likeliest first.
 GOALS: dict[str, tuple[MapKind, ...]] = {
     "spearman": ("clip", "quantile", "isotonic"),
     "kendall": ("clip", "quantile", "isotonic"),
@@ -53,7 +53,7 @@ class Yardstick:
     def terms(self, placed: Floats) -> Floats:
         """Higher is better. Kendall's tau is sought through Spearman's, which it follows."""
         if self.goal in CORRELATIONS:
-            return placed * self._truth
+            return standardised(placed) * self._truth
         if self.goal in ("mae", "rmse"):
             return -(np.abs(placed - self._truth) ** (1 if self.goal == "mae" else 2))
         level = self._grid.judge.bins(placed)

@@ -1,7 +1,8 @@
 """The inner loop: from some labelled items to one fitted recipe, and to the baseline."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -14,13 +15,14 @@ from judgeviz.mitigate.maps import mapped
 from judgeviz.mitigate.pool import Pool
 from judgeviz.mitigate.recipe import Map, MapKind, Recipe, Source
 from judgeviz.mitigate.scoring import blended, decisions_of
-from judgeviz.mitigate.unseen import FOLDS, rescaled
-from judgeviz.stats.folds import deal_folds
+from judgeviz.mitigate.unseen import held_out, rescaled
 from judgeviz.stats.resampling import Resampler
+from judgeviz.study.scale import Scale
 
 # A simpler recipe wins unless the best leads it by this many standard errors of their difference.
 _LEAD = 0.5
 _MAP_COMPLEXITY = 1.5
+_MAPPED = 3  # How many of the leading plans are tried with every map.
 
 Choice = tuple[str, MapKind | None]
 
@@ -60,42 +62,44 @@ class Search:
         yardstick = Yardstick(self.goal, lesson.labels, lesson.labelled, pool.scale)
         stay = self._candidates.plain(baseline.members[0].source, self._candidates.budget)
         unchanged = Candidate("baseline", 0, Recipe.alone(stay))
-        fold = deal_folds(pool.answers.units[lesson.labelled], FOLDS, self.seed)
-        unseen: dict[Choice, Floats] = defaultdict(lambda: np.full(len(fold), np.nan))
-        for held in (fold == number for number in np.unique(fold)):
-            taught = items.copy()
-            taught[lesson.labelled[held]] = False
-            if not taught.any():
-                continue
-            inner = Lesson.of(lesson.gold, taught)
-            for candidate in (unchanged, *self._candidates.for_lesson(inner)):
-                for kind, placed in self._tried(candidate.plan, inner, yardstick).items():
-                    unseen[candidate.name, kind][held] = placed[held]
         offered = {own.name: own for own in (unchanged, *self._candidates.for_lesson(lesson))}
-        terms = {
-            choice: yardstick.terms(placed)
-            for choice, placed in unseen.items()
-            if choice[0] in offered and not np.isnan(placed).any()
-        }
-        name, kind = _simplest_of_the_best(terms, offered) if terms else (unchanged.name, None)
+        folds = list(self._inner_folds(lesson, unchanged))
+        terms: dict[Choice, Floats] = {}
+
+        def measure(names: Iterable[str], kinds: Sequence[MapKind | None]) -> None:
+            for name, kind in product(names, kinds):
+                placed = np.zeros(len(lesson.labelled))
+                for held, inner, fitted in folds:
+                    scores, scale = self._scores(fitted[name], kind, inner)
+                    placed[held] = yardstick.placed(scores, scale)[held]
+                terms[name, kind] = yardstick.terms(placed)
+
+        # A correlation can tell good plans before any map. An error needs one to be fair to them.
+        first = [None, *self._maps[: self.goal not in CORRELATIONS]]
+        measure([name for name in offered if all(name in fitted for *_, fitted in folds)], first)
+        leading = dict.fromkeys(name for name, _ in sorted(terms, key=lambda c: -terms[c].mean()))
+        simplest = _simplest_of_the_best(terms, offered)[0]
+        measure(dict.fromkeys([*list(leading)[:_MAPPED], simplest]), self._maps[len(first) - 1 :])
+        name, kind = _simplest_of_the_best(terms, offered)
         return fit(self._with_map(offered[name].plan, kind), pool.answers, lesson)
 
-    def _tried(
-        self, plan: Recipe, lesson: Lesson, yardstick: Yardstick
-    ) -> dict[MapKind | None, Floats]:
-        """The plan's scores with no map, and with each."""
+    def _inner_folds(
+        self, lesson: Lesson, unchanged: Candidate
+    ) -> Iterator[tuple[Bools, Lesson, dict[str, Recipe]]]:
+        """Which of the lesson's items are held out, the rest, and every plan fitted to the rest."""
         answers = self.pool.answers
-        recipe = fit(plan, answers, lesson)
-        tried: dict[MapKind | None, Floats] = {
-            None: yardstick.placed(blended(recipe, answers), recipe.levels)
-        }
-        if self._maps:
-            recipe = self._with_map(recipe, self._maps[0])
-            blend = blended(recipe, answers)
-            for kind in self._maps:
-                scores = mapped(fit_map(kind, blend, recipe, lesson), blend)
-                tried[kind] = yardstick.placed(scores, recipe.levels)
-        return tried
+        for held in held_out(answers, lesson.items, self.seed):
+            inner = Lesson.of(lesson.gold, lesson.items & ~held)
+            candidates = unchanged, *self._candidates.for_lesson(inner)
+            fitted = {own.name: fit(own.plan, answers, inner) for own in candidates}
+            yield held[lesson.labelled], inner, fitted
+
+    def _scores(self, recipe: Recipe, kind: MapKind | None, lesson: Lesson) -> tuple[Floats, Scale]:
+        recipe = self._with_map(recipe, kind)
+        scores = blended(recipe, self.pool.answers)
+        if kind:
+            scores = mapped(fit_map(kind, scores, recipe, lesson), scores)
+        return scores, recipe.levels
 
     def _with_map(self, plan: Recipe, kind: MapKind | None) -> Recipe:
         return plan if kind is None else replace(plan, scale=str(self.pool.scale), map=Map(kind))

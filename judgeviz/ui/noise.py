@@ -72,16 +72,18 @@ def show_harmless(view: View) -> None:
     if table.empty:
         _say_no_changes(view)
     ordered = table["shift"].notna().any()
-    worst = table.loc[table["shift" if ordered else "moved"].abs().idxmax()]
+    clear = table[(table["shift_low"] > 0) | (table["shift_high"] < 0)]
+    among = clear if len(clear) else table
+    worst = among.loc[among["shift" if ordered else "moved"].abs().idxmax()]
     if not ordered:
         title = (
             f"{worst['kind'].capitalize()} changes {worst['moved']:.0%} of the answers of "
             f"{worst['label']}."
         )
-    elif worst["shift_low"] > 0 or worst["shift_high"] < 0:
+    elif len(clear):
         title = (
             f"{worst['kind'].capitalize()} alone {'raises' if worst['shift'] > 0 else 'lowers'} "
-            f"{worst['label']} by {abs(worst['shift']):.0%} of the scale."
+            f"{worst['label']} by {abs(worst['shift']):.1%} of the scale."
         )
     else:
         title = "No harmless change clearly moves the scores."
@@ -117,10 +119,10 @@ def show_correction(view: View) -> None:
     plots.chart(figure, f"Surface effects on {view.label(condition)}, before and after")
     html.caption(
         "Shares of the scale, on items that the fit did not see. Length bias is the "
-        "shift for twice "
-        "the words, among items with the same gold."
+        "shift for twice the words, among items with the same gold."
     )
-    show_table(table, ["measure", "before", "after", "change"], "correction")
+    if len(accuracy := table.drop(shifts.index)):
+        show_table(accuracy, ["measure", "before", "after", "change"], "correction")
 
     def corrected() -> bytes:
         found = correct(view.study, condition, probed[condition], 0, auditor.seed)

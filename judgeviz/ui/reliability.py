@@ -94,23 +94,25 @@ def show_with_others(view: View) -> None:
                 "runs",
                 condition,
             )
+        if view.study.gold_source == "model-labelled":
+            table["between"] = table["between"].str.replace("people", "gold")
         figures = {
             row["between"]: f"{row['alpha']:.2f}"
             for _, row in table.iterrows()
             if row["between"] != "with"
         }
-        people = figures.pop("people with people", None)
+        people = figures.pop("people with people", figures.pop("gold with gold", None))
         said = " and ".join(f"{alpha} {whom}" for whom, alpha in figures.items())
         html.lead(
             f"{view.label(condition)} agrees {said or 'with other judges as below'}.",
-            f"People agree {people} with each other."
+            f"Gold's raters agree {people} with each other."
             if people
             else "One run against one, as alpha.",
         )
     table["label"] = (table["between"] + " " + table["other"].fillna("").astype("str")).str.strip()
     table["label"] = table["label"].str[0].str.upper() + table["label"].str[1:]
     table["judge"] = (
-        table["other"].fillna(table["judge"]).where(~table["between"].str.contains("people"))
+        table["other"].fillna(table["judge"]).where(~table["between"].str.contains("people|gold"))
     )
     span = min(table["alpha_low"].min(), 0) - 0.03, 1.03
     figure = forest(

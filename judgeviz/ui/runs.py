@@ -109,7 +109,7 @@ def _say_how_many(
         )
     most = votes["runs"].max()
     more = (
-        f"More, up to {most}, add no clear {WORTHWHILE}."
+        f"No more runs, up to {most}, clearly add {WORTHWHILE} to that."
         if enough["runs"] < most
         else "More might add more."
     )

@@ -49,7 +49,10 @@ def test_a_saved_recipe_gives_the_same_scores_on_any_part_of_the_items(plan, sco
     ("text", "cause"),
     [
         ("item,judge,score\n1,b,2\n", 'for the judge "a", and these scores have "b"'),
-        ("item,judge,scale,score\n1,a,1-10,2\n", 'on the scale "1-5", and these scores have "1-10"'),
+        (
+            "item,judge,scale,score\n1,a,1-10,2\n",
+            'on the scale "1-5", and these scores have "1-10"',
+        ),
         ("item,judge,score\n1,a,2\n2,a,9\n", 'on the scale "1-5"'),
         ("item,judge,variant,score\n1,a,terse,2\n", 'variant none, and these scores have "terse"'),
     ],

@@ -87,11 +87,17 @@ def test_labels_without_an_order_are_tuned_by_vote():
     labels, gold = np.array(["cat", "dog", "owl"]), random.integers(3, size=200)
     answers = np.where(random.random((5, 200)) < 0.55, gold, random.integers(3, size=(5, 200)))
     table = pd.concat(
-        pd.DataFrame({"item": range(200), "judge": f"j{n}", "score": labels[own], "gold": labels[gold]})
+        pd.DataFrame(
+            {"item": range(200), "judge": f"j{n}", "score": labels[own], "gold": labels[gold]}
+        )
         for n, own in enumerate(answers)
     )
     (tuning,) = tune(read_study(table, nominal=True))
-    assert (tuning.metric, tuning.recipe.blend, tuning.reliable) == ("balanced_accuracy", "vote", True)
+    assert (tuning.metric, tuning.recipe.blend, tuning.reliable) == (
+        "balanced_accuracy",
+        "vote",
+        True,
+    )
 
 
 def test_without_gold_it_goes_by_shape_and_says_so():
@@ -124,7 +130,11 @@ def test_essays_beat_both_the_best_judge_and_the_best_constant(public_data):
 
 @pytest.mark.parametrize(
     ("asked", "cause"),
-    [({"metric": "tvd"}, "cannot aim"), ({"budget": 0}, "at least 1"), ({"baseline": "x"}, "not the id")],
+    [
+        ({"metric": "tvd"}, "cannot aim"),
+        ({"budget": 0}, "at least 1"),
+        ({"baseline": "x"}, "not the id"),
+    ],
 )
 def test_a_wrong_setting_is_named(study, asked, cause):
     with pytest.raises(InputError, match=cause):
@@ -152,4 +162,7 @@ def test_stretching_a_weak_judge_is_not_called_better():
     plan = Recipe(None, "1-5", (Member(Source.of(study.conditions[0])),), map=Map("quantile"))
     trial = try_plan(Auditor(study), study.conditions[0], plan)
     assert trial.change("utilization").after.value > 0.95
-    assert judge_fix(trial)[0] in ("This makes the judge worse.", "This only prettifies the histogram.")
+    assert judge_fix(trial)[0] in (
+        "This makes the judge worse.",
+        "This only prettifies the histogram.",
+    )

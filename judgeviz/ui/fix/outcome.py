@@ -12,6 +12,7 @@ from judgeviz.mitigate.describe import Namer, steps
 from judgeviz.mitigate.recipe_file import recipes_as_json
 from judgeviz.mitigate.trial import Trial
 from judgeviz.report.spreadsheet import spreadsheet
+from judgeviz.study.grid import is_short
 from judgeviz.ui import html, plots
 from judgeviz.ui.view import View
 
@@ -23,20 +24,23 @@ def show_figures(trial: Trial, names: Sequence[str]) -> None:
         if change.before.defined or change.after.defined:
             was = f"was {metric.text(change.before)}"
             tiles.append(html.Tile(metric.title, metric.text(change.after), was, metric.help))
-    html.tiles(tiles)
+    with st.container(key="jv_fix_figures"):
+        html.tiles(tiles)
 
 
 def show_histograms(view: View, trial: Trial, titles: tuple[str, str]) -> None:
-    panels = []
+    panels, after = [], trial.after.decisions
+    between = bool(after.scale.between_levels(after.value).any())
     for column, side in enumerate((trial.before, trial.after)):
         condition = side.answers.found[side.final.members[0].source]
-        own = distribution_of(condition, side.decisions, side.gold)
+        own = distribution_of(
+            condition, side.decisions, side.gold, between and not is_short(after.scale)
+        )
         panels.append(Panel(own, 0, column, titles[column]))
     figure = small_multiples(panels, view.colours, 210)
     plots.chart(figure, "Decisions before and after the fix", "fix_histograms")
-    between = trial.after.decisions.scale.between_levels(trial.after.decisions.value).any()
     html.caption(
-        "A score between two levels is drawn at the nearer." * bool(between),
+        "A score between two levels is drawn at the nearer." * (between and is_short(after.scale)),
         f"{view.gold_name} on the same items." * (trial.after.gold is not None),
     )
 

@@ -1,0 +1,122 @@
+"""The tables of the Ranges, Reliability and Noise pages, against answers from elsewhere."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from krippendorff import alpha
+from scipy import stats
+
+from benchmarks.planted import Simulation
+from judgeviz import diagnose, read_study
+from judgeviz.cli.main import main
+
+
+def approx(wanted):
+    return pytest.approx(wanted, abs=5.1e-5)
+
+
+@pytest.fixture(scope="module")
+def simulated():
+    return Simulation(0).study()
+
+
+def scores_of(study, judge, scale="1-5", **settings):
+    (found,) = [
+        c
+        for c in study.conditions
+        if (c.judge, str(c.scale), c.settings) == (judge, scale, settings)
+    ]
+    return study.decisions_of(found).pivot(index="item", columns="run", values="score")
+
+
+def rows_of(table, judge):
+    return table[table["judge"] == judge]
+
+
+def test_self_agreement_at_each_level_of_measurement(simulated):
+    runs = scores_of(simulated, "unreliable").to_numpy().T
+    row = rows_of(diagnose(simulated).self_agreement(), "unreliable").iloc[0]
+    for level in ("nominal", "ordinal", "interval"):
+        assert row[level] == approx(alpha(runs, level_of_measurement=level))
+    assert row["raw_agreement"] == row["unanimous"] == approx((runs[0] == runs[1]).mean())
+    shares = np.unique(runs, return_counts=True)[1] / runs.size
+    assert row["chance_agreement"] == pytest.approx((shares**2).sum(), abs=0.002)
+
+
+def test_a_shift_between_ranges_is_read_by_position(simulated):
+    rows = rows_of(diagnose(simulated).positions(), "range_sensitive").set_index("scale")
+    for size in (5, 10):
+        scores = scores_of(simulated, "range_sensitive", f"1-{size}").to_numpy()
+        assert rows.at[f"1-{size}", "position"] == approx(((scores - 0.5) / size).mean())
+
+
+def test_the_slope_test_gives_its_verdicts(simulated):
+    slopes = diagnose(simulated).slopes().set_index("judge")
+    assert slopes["verdict"].to_dict() == {
+        "faithful": "responds",
+        "deaf_to_noise": "does not respond",
+    }
+    gold = pd.Series(simulated.gold_for(None).means, simulated.items.index)
+    steps = [{}, *({"noise": "typos", "noise_level": rate} for rate in (0.1, 0.25, 0.5, 0.75))]
+    agreement = [
+        scores_of(simulated, "faithful", **step).corrwith(gold, method="spearman").mean()
+        for step in steps
+    ]
+    assert slopes.at["faithful", "fall"] == approx(-4 * stats.linregress(range(5), agreement).slope)
+
+
+def test_a_planted_slot_preference_is_measured(simulated):
+    row = rows_of(diagnose(simulated).orders(), "slot_preference").iloc[0]
+    assert row["favourite_slot"] == "A"
+    assert row["slot_excess_low"] < 0.15 * 0.8 < row["slot_excess_high"]
+
+
+def test_twins_are_found_by_name_and_differ_by_slice():
+    random = np.random.default_rng(0)
+    base = pd.DataFrame({"item": range(200), "score": random.integers(1, 6, 200), "judge": "m-7b"})
+    base["topic"] = np.where(base["item"] < 100, "food", "travel")
+    tuned = base.assign(
+        judge="m-7b-instruct",
+        score=base["score"].clip(3, 4).where(base["item"] < 100, base["score"]),
+    )
+    table = diagnose(read_study(pd.concat([base, tuned]))).alignment("topic").set_index("slice")
+    wanted = stats.kurtosis(tuned["score"][:100]) - stats.kurtosis(base["score"][:100])
+    assert table["kurtosis"].to_dict() == {"food": approx(wanted), "travel": 0}
+
+
+def test_short_answers_votes_reach_the_published_accuracy(public_data):
+    folder = public_data / "short_answers"
+    study = read_study(
+        folder / "llm_labels.csv", gold=folder / "human_labels.csv", columns={"item": "response_id"}
+    )
+    (llama,) = [c for c in study.conditions if (c.judge, c.variant) == ("Llama 3.1 8b", "Full")]
+    diagnosis = diagnose(study).only(llama)
+    assert diagnosis.self_agreement()[["nominal", "unanimous"]].iloc[0].tolist() == approx(
+        [0.6361, 0.7275]
+    )
+    assert diagnosis.people()["nominal"].iloc[0] == approx(0.8815)
+    assert diagnosis.votes()["accuracy"].iloc[-1] == approx(0.8540)
+
+
+def test_gemba_is_ranked_on_four_scales_without_gold(public_data):
+    study = read_study(*sorted((public_data / "gemba").glob("GEMBA-GPT4-*")))
+    table = diagnose(study).gold_free()
+    assert len(table) == 4
+    assert table["spearman"].isna().all()
+    assert rows_of(table, next(j for j in table["judge"] if "DA" in j))["kurtosis"].iloc[
+        0
+    ] == approx(51.8821)
+
+
+def test_mtbench_verdicts_that_flip_with_the_order(public_data, capsys):
+    path = public_data / "mtbench" / "gpt4_verdicts.csv"
+    with pytest.raises(SystemExit):
+        main(["diagnose", str(path), "--table", "pairs", "--json"])
+    (row,) = json.loads(capsys.readouterr().out)["pairs"]
+    verdicts = pd.read_csv(path).query("verdict != 'error'")
+    sign = verdicts["verdict"].map({"first": 1, "tie": 0, "second": -1})
+    verdicts["winner"] = sign * verdicts["order"].map({"ab": 1, "ba": -1})
+    both = verdicts.pivot(index=["item", "run"], columns="order", values="winner").dropna()
+    assert row["flips"] == pytest.approx((both["ab"] != both["ba"]).mean(), abs=0.01)

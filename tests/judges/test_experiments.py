@@ -1,0 +1,61 @@
+"""Each experiment with a real model, from its spec to its table."""
+
+import numpy as np
+import pytest
+
+from judgeviz import diagnose, read_study
+from judgeviz.judges.plan import Plan
+from judgeviz.judges.spec import RunSpec
+from judgeviz.resources import BUNDLED_STUDY
+
+
+def test_a_sweep_gives_each_number_of_levels_and_is_not_ranked(judge, spec, chat_model):
+    study = judge(spec(experiment={"kind": "sweep", "sizes": [2, 3]}, sample=3), chat_model)
+    table = diagnose(study).sweep()
+    assert table["scale"].tolist() == ["1-2", "1-3"]
+    for (_, row), condition in zip(table.iterrows(), study.conditions, strict=True):
+        marginal = study.probabilities_of(condition).on_scale.mean(axis=0)
+        soft = np.exp(-(marginal * np.log(marginal)).sum()) / len(marginal)
+        assert row["soft_utilization"] == pytest.approx(soft, abs=1e-5)
+
+
+@pytest.mark.parametrize("method", ["probabilities", "generate"])
+def test_balanced_orders_put_every_level_in_every_slot(judge, spec, chat_model, method):
+    asked = {"scales": ["1-3"], "sample": 1, "runs": 1, "method": method, "max_new_tokens": 3}
+    study = judge(spec(experiment="order", **asked), chat_model)
+    (balanced,) = [c for c in study.conditions if c.settings.get("options") == "balanced"]
+    assert sorted(study.decisions_of(balanced)["shown"]) == ["1,2,3", "2,3,1", "3,1,2"]
+
+
+def test_noise_keeps_what_was_shown_and_a_model_writes_paraphrases(judge, spec, chat_model, file):
+    items = file("item,review\na,The soup was cold and late.\n", "items.csv")
+    noise = {"kind": "noise", "kinds": ["shuffled"], "rates": [1], "repetitions": 2}
+    noise |= {"harmless": ["case"], "paraphraser": chat_model.spec}
+    asked = spec(items=items, experiment=noise, scales=["1-5"], sample=None, runs=1)
+    study = judge(asked, chat_model)
+    shown = {c.settings.get("noise"): study.decisions_of(c)["shown"] for c in study.conditions}
+    assert shown["case"].tolist() == ["the soup was cold and late."]
+    assert shown["shuffled"].nunique() == 2
+    assert any("paraphrased by" in column for column in study.items)
+    assert not Plan(asked, study).calls(asked.judges[0])
+
+
+def test_a_numeric_field_gets_gaussian_noise(judge, spec, chat_model, file):
+    items = file('item,review\na,"1.0, 5.0, 9.0"\n', "items.csv")
+    noise = {"kind": "noise", "decibels": [20, -10], "repetitions": 1, "harmless": []}
+    study = judge(spec(items=items, experiment=noise, scales=["1-5"], sample=None), chat_model)
+    errors = {
+        c.settings["snr"]: np.array(study.decisions_of(c)["shown"].iloc[0].split(", "), float)
+        - [1, 5, 9]
+        for c in study.conditions
+        if c.settings
+    }
+    assert 0 < abs(errors[20]).max() < 1.5 < abs(errors[-10]).max()
+
+
+@pytest.mark.parametrize("path", sorted(BUNDLED_STUDY.with_name("experiments").glob("*.toml")))
+def test_the_bundled_study_holds_all_that_its_experiments_ask(path):
+    spec = RunSpec.read(path)
+    plan = Plan(spec, read_study(BUNDLED_STUDY))
+    assert len(spec.judges) >= 2
+    assert not any(map(plan.calls, spec.judges))
