@@ -8,7 +8,7 @@ run: .venv/.installed
 	$(BIN)/judgeviz
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.developing
 	$(BIN)/ruff check .
@@ -20,6 +20,8 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.redraw
 	$(BIN)/python -m benchmarks.team
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.planted
+	$(BIN)/python -m benchmarks.tuner $(DATA)
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.large_dashboard
 	$(BIN)/python -m benchmarks.refusals

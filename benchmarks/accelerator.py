@@ -84,9 +84,7 @@ def compare_training(name: str, model: str, work: Path, gpu: str) -> None:
         )
     tried, _ = judged(LocalModel(JudgeSpec(model=str(folder)), gpu), work / "tried", scales=["1-5"])
     scored = tried.decisions["score"].notna().sum()
-    print(
-        f"{name}: it trains {steps[0] / steps[1]:.0f} times faster; the adapter gave {scored} scores."
-    )
+    print(f"{name}: it trains {steps[0] / steps[1]:.0f} times faster, then gave {scored} scores.")
 
 
 def _note_time(ends: list[float]) -> None:

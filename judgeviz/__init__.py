@@ -6,6 +6,7 @@ from judgeviz.analysis.findings import Thresholds
 from judgeviz.analysis.means import corrected_mean
 from judgeviz.errors import InputError
 from judgeviz.ingest.read import read_study
+from judgeviz.judges.run import run
 from judgeviz.mitigate.apply import apply_recipe
 from judgeviz.mitigate.tuner import tune
 from judgeviz.stats.alpha import krippendorff_alpha
@@ -29,6 +30,7 @@ __all__ = [
     "diagnose",
     "krippendorff_alpha",
     "read_study",
+    "run",
     "save_study",
     "tune",
 ]

@@ -1,0 +1,56 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from benchmarks.simulated_probabilities import probability_scores
+from judgeviz import apply_recipe, read_study
+from judgeviz.resources import BUNDLED_STUDY
+
+JUDGE = "judge=SmolLM2-360M-Instruct&scale=1-5"
+
+
+def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, url, tmp_path):
+    page = analyst.page
+    analyst.visit(f"{url}/fix?{JUDGE}")
+    expect(page.locator(".jv-lead")).to_contain_text("makes the judge better")
+    analyst.choose("Readout", "One draw")
+    page.get_by_role("slider", name="Temperature").press("End")
+    expect(page.locator(".jv-lead")).to_contain_text("makes the judge worse")
+    assert "heat=8" in page.url
+    analyst.choose("Map to gold", "Isotonic regression")
+    expect(page.get_by_text("a recipe that never saw its gold")).to_be_visible()
+
+    recipe, scores = (
+        analyst.download(page.get_by_role("button", name=name), tmp_path / name)
+        for name in ("Save the recipe", "Download its scores")
+    )
+    shown = pd.read_csv(scores, float_precision="round_trip")
+    assert (
+        shown["score"].tolist() == apply_recipe(recipe, read_study(BUNDLED_STUDY))["score"].tolist()
+    )
+    assert shown["score"].nunique() > 1
+
+
+def test_the_tuner_on_uploaded_log_probabilities(analyst, url, tmp_path):
+    page = analyst.page
+    probability_scores(60).to_csv(tmp_path / "scores.csv", index=False)
+    analyst.visit(f"{url}/data")
+    analyst.upload(tmp_path / "scores.csv")
+    analyst.press("Open the audit")
+    analyst.go_to("Fix")
+    expect(page.get_by_role("slider", name="Temperature")).to_be_enabled()
+    page.get_by_role("radio", name="Tuner").click()
+    analyst.choose("Aim for", "MAE")
+    analyst.press("Find the best fix")
+    expect(page.locator(".jv-lead")).to_contain_text("Use judge-0")
+    expect(page.locator(".js-plotly-plot").last).to_contain_text("Gain in MAE")
+
+
+def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
+    page = analyst.page
+    analyst.visit(f"{url}/fix?part=Corrected+mean&by=category&{JUDGE}")
+    expect(page.locator(".jv-lead")).to_contain_text("All 200 labels give 50.00")
+    expect(page.locator(".js-plotly-plot")).to_contain_text("restaurant")
+    page.get_by_role("radio", name="Training").click()
+    expect(page.locator(".jv-lead")).to_contain_text("Against plain cross-entropy")
+    expect(page.locator(".js-plotly-plot")).to_contain_text("0-9 (new)")
+    expect(page.get_by_role("button", name="Save a copy and train")).to_be_visible()
