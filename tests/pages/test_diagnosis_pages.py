@@ -29,7 +29,7 @@ def test_a_missing_experiment_is_set_up_by_one_button(analyst, url):
 def test_pairwise_verdicts_show_how_often_the_order_flips_them(analyst, url, public_data):
     analyst.visit(f"{url}/data")
     analyst.upload(public_data / "mtbench" / "gpt4_verdicts.csv")
-    analyst.press("Open the audit")
+    analyst.press("Open study")
     analyst.go_to("Reliability")
     analyst.page.get_by_role("radio", name="Order of a pair").click()
     expect(analyst.page.locator(".jv-lead")).to_contain_text("16%")

@@ -35,7 +35,7 @@ def test_the_tuner_on_uploaded_log_probabilities(analyst, url, tmp_path):
     probability_scores(60).to_csv(tmp_path / "scores.csv", index=False)
     analyst.visit(f"{url}/data")
     analyst.upload(tmp_path / "scores.csv")
-    analyst.press("Open the audit")
+    analyst.press("Open study")
     analyst.go_to("Fix")
     expect(page.get_by_role("slider", name="Temperature")).to_be_enabled()
     page.get_by_role("radio", name="Tuner").click()
