@@ -27,8 +27,8 @@ def test_it_opens_on_the_verdict_and_calls_no_other_host(analyst, url):
     expect(page.locator(".jv-grid th.metric")).to_have_text(
         ["Kurtosis", "Utilization", "Self alpha"]
     )
-    expect(page.locator(".jv-grid td.cell")).to_have_count(3 * 36)
-    expect(page.locator(".jv-ranking .spark")).to_have_count(36)
+    expect(page.locator(".jv-grid td.cell")).to_have_count(3 * 48)
+    expect(page.locator(".jv-ranking .spark")).to_have_count(48)
     assert all(address.startswith((url, "data:", "blob:")) for address in requested)
 
 
@@ -43,7 +43,7 @@ def test_filters_hold_across_pages_and_in_the_url(new_tab, url):
 
     colleague.visit(analyst.page.url)
 
-    expect(colleague.page.locator(".jv-heading")).to_contain_text("6 of 36 conditions")
+    expect(colleague.page.locator(".jv-heading")).to_contain_text("6 of 48 conditions")
     expect(colleague.page.locator(".jv-lead")).to_contain_text("On 40 items of this slice")
 
 
@@ -62,7 +62,7 @@ def test_a_deep_link_to_a_server_that_has_just_started(analyst, start_dashboard,
     with start_dashboard(tmp_path, STREAMLIT) as server:
         analyst.visit(f"{server.url}/{path}?judge=SmolLM2-360M&scale=1-5&scale=0-9")
 
-        expect(analyst.page.locator(".jv-heading")).to_contain_text("2 of 36 conditions")
+        expect(analyst.page.locator(".jv-heading")).to_contain_text("2 of 48 conditions")
         expect(analyst.page.locator(".js-plotly-plot").first).to_be_visible()
         expect(analyst.page.get_by_test_id("stTopNavLink").first).to_contain_text("Overview")
         expect(analyst.page).to_have_url(re.compile("judge=SmolLM2-360M"))

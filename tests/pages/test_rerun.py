@@ -41,7 +41,7 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
         later.visit(server.url + link)
         expect(later.page.get_by_text("Done · 100 of 100 calls")).to_be_visible(timeout=120_000)
         later.go_to("Overview")
-        expect(later.page.locator(".jv-heading")).to_contain_text("37 conditions")
+        expect(later.page.locator(".jv-heading")).to_contain_text("49 conditions")
 
 
 def test_a_new_temperature_appears_at_once(analyst, url):

@@ -23,7 +23,7 @@ def test_the_installed_command_opens_the_bundled_study_in_its_theme(
     command = [programs / "judgeviz", "--no-browser", "--port"]
     with start_dashboard(tmp_path / "workspace", command) as server:
         analyst.visit(server.url)
-        expect(analyst.page.locator(".jv-grid td.cell")).to_have_count(3 * 36)
+        expect(analyst.page.locator(".jv-grid td.cell")).to_have_count(3 * 48)
         expect(analyst.page.get_by_test_id("stApp")).to_have_css(
             "background-color", "rgb(253, 253, 252)"
         )

@@ -10,6 +10,7 @@ from judgeviz import InputError, audit, limits, read_study, save_study
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.study import store
 from judgeviz.study.combine import combine_studies
+from judgeviz.study.experiments import plain_conditions
 from judgeviz.study.parts import encode
 from judgeviz.study.workspace import Workspace
 
@@ -35,9 +36,11 @@ def test_a_study_comes_back_whole(read, tmp_path, name):
 
 def test_the_bundled_study_is_whole_and_small():
     study = read_study(BUNDLED_STUDY)
-    assert (len(study.items), len(study.conditions), len(study.decisions)) == (200, 36, 21_600)
+    plain = plain_conditions(study.conditions)
+    assert (len(study.items), len(plain)) == (200, 48)
+    assert {len(study.decisions_of(condition)) for condition in plain} == {600}
     assert study.gold_source == "model-labelled"
-    assert all(len(study.probabilities_of(c).items) == 200 for c in study.conditions)
+    assert all(len(study.probabilities_of(c).items) == 200 for c in plain)
     assert sum(path.stat().st_size for path in BUNDLED_STUDY.rglob("*")) < 5_000_000
 
 
