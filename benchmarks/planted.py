@@ -117,4 +117,4 @@ def main(count: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    main(int(sys.argv[1]) if sys.argv[1:] else 100)

@@ -23,7 +23,7 @@ from judgeviz.mitigate.tuner import tune_conditions
 from judgeviz.mitigate.unseen import Unseen
 
 BUNDLED = Path(__file__).parent.parent / "data" / "reviews"
-TRIALS = 200
+TRIALS = 100
 
 
 def bundled(_: Path) -> None:

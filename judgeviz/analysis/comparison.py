@@ -26,7 +26,6 @@ class GoldEvidence:
     without_gold: int
     not_judged: int
     varies: bool
-    grid_levels: int
     judge_levels: float
     gold_levels: float
     gold_top_share: float
@@ -108,7 +107,6 @@ def compare(matched: Matched, resample: Resample) -> tuple[dict[str, Estimate], 
         without_gold=matched.without_gold,
         not_judged=matched.not_judged,
         varies=bool(np.ptp(matched.gold.value) > 0),
-        grid_levels=grid.size,
         judge_levels=float(shape.effective_levels(counts[0])),
         gold_levels=float(shape.effective_levels(gold_counts[0])),
         gold_top_share=float(gold_top[0]),

@@ -27,9 +27,11 @@ class Trained:
     def about(self, condition: Condition) -> Row:
         made = condition.provenance.get(TRAINING) or self.conditions[-1].provenance[TRAINING]
         scale = str(condition.scale)
-        return {"range": scale, "trained_on_range": scale == made["scale"]} | (
-            {"criterion": condition.criterion} if condition.criterion else {}
-        )
+        return {
+            "model": made["base_judge"],
+            "range": scale,
+            "trained_on_range": scale == made["scale"],
+        } | ({"criterion": condition.criterion} if condition.criterion else {})
 
 
 def training_rows(auditor: Auditor) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from judgeviz.cli.audit_text import plain
 from judgeviz.cli.output import check_destination, print_warnings
 from judgeviz.mitigate.apply import apply_recipe
 from judgeviz.mitigate.recipe_file import read_recipes
-from judgeviz.report.spreadsheet import spreadsheet
+from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
 from judgeviz.study.store import write_whole
 
 
@@ -33,10 +33,17 @@ def apply_command(
     """Apply a recipe to new scores from the same judge."""
     check_destination(out, [recipe, *files, gold])
     recipes = read_recipes(recipe)
+    sources = {source.levels for own in recipes for source in own.sources}
+    if scale is None and len(sources) == 1 and (levels := sources.pop()).labels:
+        # A few words do not show their order, and the recipe knows it.
+        spelled = not any("," in label for label in levels.labels) and len(levels.labels) > 1
+        scale, nominal = str(levels) if spelled else None, not (spelled and levels.ordered)
     study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
     warnings = list(study.warnings)
     scores = apply_recipe(recipes, study, rounded=rounded, warn=warnings.append)
     write_whole(out, spreadsheet(scores).removeprefix(codecs.BOM_UTF8))
+    if scores["item"].map(runs_as_formula).any():
+        warnings.append("Ids that a spreadsheet would run as formulas start with an apostrophe.")
     print_warnings(dict.fromkeys(warnings))
     summary = (
         f"{out} holds {len(scores):,} rows, {scores['score'].isna().sum():,} of them unscored."

@@ -40,9 +40,13 @@ class Answers:
         return None if self.study.groups is None else self.study.groups[self.chosen]
 
     @cached_property
+    def too_few_groups(self) -> bool:
+        return self.groups is not None and len(np.unique(self.groups)) < 3
+
+    @cached_property
     def units(self) -> Ints:
         """What a fold must keep whole: groups, or items where there are too few groups to deal."""
-        if self.groups is None or len(np.unique(self.groups)) < 3:
+        if self.groups is None or self.too_few_groups:
             return np.arange(self.size)
         return pd.factorize(self.groups)[0].astype(np.int64)
 
@@ -59,6 +63,16 @@ class Answers:
     def probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
         """The stored rows of these items, and the item that each belongs to."""
         return self.remember(("probabilities", source), lambda: self._probabilities(source))
+
+    def passes(self, source: Source) -> int:
+        """The most sets of probabilities that an item has. A judge that reasons has one a run."""
+
+        def count() -> int:
+            stored, item = self.probabilities(source)
+            distinct = pd.DataFrame(stored.logprobs).assign(item=item).drop_duplicates()
+            return int(np.bincount(distinct["item"]).max(initial=1))
+
+        return self.remember(("passes", source), count)
 
     def item_means(self, rows: Floats, item: Ints) -> Floats:
         """One row an item: the mean where it has several, and NaN where it has none."""

@@ -63,13 +63,13 @@ def scored_table(
         reason[lacking] = f"no {needed} from {' or '.join(judges)}"
     unscored = np.isnan(scores)
     level = scale.bin(np.nan_to_num(scores))
-    given = scores
-    if scale.labels and (rounded or np.isin(scores[~unscored], scale.levels).all()):
-        given = np.where(unscored, np.nan, np.array(scale.labels, dtype=object)[level])
-    elif rounded and not scale.continuous:
-        given = np.where(unscored, np.nan, scale.levels[level])
     criterion = found[recipe.members[0].source].criterion
-    columns = {"item": answers.ids, "criterion": criterion, "score": given, "reason": reason}
+    columns = {"item": answers.ids, "criterion": criterion, "score": scores, "reason": reason}
+    if scale.labels:
+        names = np.where(unscored, np.nan, np.array(scale.labels, dtype=object)[level])
+        columns["score" if rounded or not scale.ordered else "label"] = names
+    elif rounded and not scale.continuous:
+        columns["score"] = np.where(unscored, np.nan, scale.levels[level])
     table = pd.DataFrame(columns).iloc[answers.chosen.argsort()].reset_index(drop=True)
     return table if criterion else table.drop(columns="criterion")
 

@@ -66,6 +66,12 @@ class Candidates:
         return replace(member, readout=readout, runs=runs)
 
     def for_lesson(self, lesson: Lesson) -> Iterator[Candidate]:
+        for candidate in self._unpriced(lesson):
+            calls = sum(calls_of(member, self.pool.answers) for member in candidate.plan.members)
+            if calls <= self.budget:
+                yield candidate
+
+    def _unpriced(self, lesson: Lesson) -> Iterator[Candidate]:
         ranked = self._ranked(self._readings, lesson)
         best = ranked[0].source
         yield from self._from_runs(best)
@@ -81,7 +87,8 @@ class Candidates:
         """The most that each source tells without gold, by which sources are compared."""
         readings = {}
         for source in sources:
-            if source not in self.pool.with_probabilities:
+            weighed = source in self.pool.with_probabilities
+            if not weighed or self.pool.answers.passes(source) > self.budget:
                 readings[source, 0.0] = self.plain(source, self.budget)
                 continue
             readout: Readout = "greedy" if source.nominal else "expected"
@@ -120,7 +127,7 @@ class Candidates:
         for target in _TARGETS[: 2 if member.source.nominal else 3]:
             calibrated = replace(greedy if counted else member, calibration=Calibration(target))
             yield Candidate(f"calibrated to {target}", 3, Recipe.alone(calibrated))
-        if (assistant := self.pool.assistants.get(member.source)) and self.budget > 1:
+        if assistant := self.pool.assistants.get(member.source):
             for strength in _STRENGTHS:
                 contrasted = replace(reading, contrast=Contrast(assistant, strength))
                 yield Candidate(f"contrast {strength}", 4, Recipe.alone(contrasted))

@@ -13,7 +13,7 @@ from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.calibration import target_shares
 from judgeviz.mitigate.recipe import Calibration, Map, MapKind, Member, Recipe, Ridge
 from judgeviz.mitigate.ridge import fit_ridge
-from judgeviz.mitigate.scoring import blended, chance_of, converted, features_of, runs_of
+from judgeviz.mitigate.scoring import blended, calls_of, chance_of, converted, features_of, runs_of
 from judgeviz.stats.agreement import vote
 from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
@@ -48,6 +48,10 @@ class Lesson:
 
 def fit(plan: Recipe, answers: Answers, lesson: Lesson) -> Recipe:
     members = tuple(_calibrate(member, answers, lesson) for member in plan.members)
+    members = tuple(
+        replace(own, runs_seen=calls_of(own, answers)) if own.basis == "runs" else own
+        for own in members
+    )
     recipe = replace(plan, members=members)
     if plan.regresses:
         recipe = replace(recipe, ridge=_ridge(recipe, answers, lesson))

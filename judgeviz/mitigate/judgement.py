@@ -20,15 +20,18 @@ def judge_fix(trial: Trial) -> tuple[str, str]:
     if losses:
         looks = " The histogram looks more like gold's all the same." * prettier
         return "This makes the judge worse.", f"{losses}.{looks}"
-    if gains and not any(trial.gain_over_floor(name).low > 0 for name in names):
-        return (
-            "This is no better than one constant answer.",
-            f"{gains}, which a constant can match.",
-        )
-    if gains:
+    improved = [name for name in names if trial.gain(name).low > 0]
+    matched = [name for name in improved if not trial.gain_over_floor(name).low > 0]
+    floor = "".join(
+        f" A constant's {METRICS[name].title} is {METRICS[name].number(trial.floor(name))}."
+        for name in matched
+    )
+    if improved and matched == improved:
+        return "This is no better than one constant answer.", f"{gains}.{floor}"
+    if improved:
         narrower = use.difference.high < 0 and not closer
         cost = f" The cost is a narrower scale. {_moved(trial, 'utilization')}." * narrower
-        return "This makes the judge better.", f"{gains}.{cost}"
+        return "This makes the judge better.", f"{gains}.{floor}{cost}"
     if prettier:
         evidence = "Its shape is closer to gold's, and the judge agrees with gold no better."
         return "This only prettifies the histogram.", evidence

@@ -21,9 +21,10 @@ def find_sources(
     }
     for member in recipe.members:
         runs = study.scores(found[member.source]).counts.max(initial=0)
-        if member.basis == "runs" and runs < (member.runs or 0):
+        if member.runs_seen not in (None, min(runs, member.runs or runs)):
             warn(
-                f'The recipe takes {member.runs} runs of "{member.source.judge}", which has {runs}.'
+                f'The recipe was fitted to {member.runs_seen} runs of "{member.source.judge}", and '
+                f"these scores have {runs}. Its figures may not hold."
             )
     return found
 
@@ -55,11 +56,11 @@ def _find(
         warn(f"These scores do not name their judge. The recipe holds only if it is {judge}.")
     else:
         narrow("the judge", source.judge, lambda c: c.judge)
+    narrow(f"{judge} with the variant", source.variant, lambda c: c.variant)
     if basis == "runs" and len(left) == 1 and _fits_inferred(left[0], source, study):
         warn(f"These scores do not state their scale. They are read as {source.scale}.")
     else:
         narrow(f"{judge} on the scale", source.scale, lambda c: str(c.scale))
-    narrow(f"{judge} with the variant", source.variant, lambda c: c.variant)
     ignored = ("seed",) if basis == "runs" else _SAMPLING
     settings = {key: own for key, own in source.settings.items() if key not in ignored}
     narrow(

@@ -33,6 +33,7 @@ class Pool:
     assistants: dict[Source, Source]
     left_out: list[Condition]
     labelled: int
+    incomplete: int
 
 
 def gather_pool(
@@ -78,6 +79,9 @@ def gather_pool(
         },
         [condition for condition in ordered if condition not in kept],
         int(shared.sum()),
+        int(
+            (np.any([study.scores(c).covered for c in kept], axis=0) & gold.covered & ~shared).sum()
+        ),
     )
 
 

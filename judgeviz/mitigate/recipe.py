@@ -28,7 +28,7 @@ READOUTS: dict[Basis, tuple[Readout, ...]] = {
 
 @dataclass(frozen=True)
 class Source:
-    """The condition whose answers are read."""
+    """The condition whose answers are read. `labels` is given where `scale` cannot spell them."""
 
     judge: str
     scale: str
@@ -37,9 +37,11 @@ class Source:
     variant: str | None = None
     temperature: float | None = None
     settings: dict[str, Setting] = field(default_factory=dict, hash=False)
+    labels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, condition: Condition) -> "Source":
+        labels = condition.scale.labels
         return cls(
             condition.judge,
             str(condition.scale),
@@ -48,10 +50,13 @@ class Source:
             condition.variant,
             condition.temperature,
             dict(condition.settings),
+            labels if len(labels) == 1 or any("," in label for label in labels) else (),
         )
 
     @property
     def levels(self) -> Scale:
+        if self.labels:
+            return Scale(0, len(self.labels) - 1, 1, self.labels, not self.nominal)
         return parsed_scale(self.scale, self.nominal)
 
 
@@ -71,7 +76,8 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Member:
-    """One judge's part. `runs` is how many answers a vote or a mean takes; None takes them all."""
+    """One judge's part. `runs` is how many answers a vote or a mean takes; None takes them all.
+    `runs_seen` is how many it had when it was fitted, and its figures hold for that many."""
 
     source: Source
     basis: Basis = "runs"
@@ -81,6 +87,7 @@ class Member:
     top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
     contrast: Contrast | None = None
     calibration: Calibration | None = None
+    runs_seen: int | None = None
 
 
 @dataclass(frozen=True)
@@ -124,7 +131,10 @@ class Recipe:
 
     @property
     def levels(self) -> Scale:
-        return parsed_scale(self.scale, self.members[0].source.nominal)
+        first = self.members[0].source
+        return (
+            first.levels if self.scale == first.scale else parsed_scale(self.scale, first.nominal)
+        )
 
     @property
     def regresses(self) -> bool:

@@ -97,10 +97,12 @@ def chance_of(member: Member, answers: Answers) -> Floats:
 
 
 def calls_of(member: Member, answers: Answers) -> int:
-    """Model calls an item. Any number of draws from stored probabilities takes one."""
+    """Model calls an item. Any number of draws from one set of probabilities takes one."""
     if member.basis == "probabilities":
-        return 2 if member.contrast else 1
-    return member.runs or int(answers.runs(member.source).counts.max(initial=1))
+        assistant = answers.passes(member.contrast.assistant) if member.contrast else 0
+        return answers.passes(member.source) + assistant
+    stored = int(answers.runs(member.source).counts.max(initial=1))
+    return min(member.runs or stored, stored)
 
 
 def _probabilities(member: Member, answers: Answers) -> tuple[Probabilities, Ints]:

@@ -96,6 +96,16 @@ def tune_conditions(
     if left_out := pool.left_out + [c for c in conditions if c not in rated]:
         names = ", ".join(name(Source.of(c)) for c in left_out[:5]) + ", ..." * (len(left_out) > 5)
         warnings.append(f"Left out, for scoring too few of the items that have gold: {names}")
+    if pool.incomplete:
+        warnings.append(
+            f"Items with gold that are left out, since a condition has no score or no "
+            f"probabilities for them: {pool.incomplete:,}."
+        )
+    if pool.answers.too_few_groups:
+        warnings.append(
+            "No gain is reliable with fewer than three groups. If the items are independent, do "
+            "not map that column as group."
+        )
     if pool.labelled > pool.answers.size:
         warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
     search = Search(pool, metric, Source.of(baseline) if baseline else None, budget, auditor.seed)

@@ -55,6 +55,8 @@ class Tuning:
     @cached_property
     def reliable(self) -> bool:
         """Whether the recipe clearly beats both the baseline and the best constant answer."""
+        if self.trial.after.answers.too_few_groups:
+            return False
         return self.gain.low > 0 and self.trial.gain_over_floor(self.metric).low > 0
 
     @property
@@ -85,7 +87,7 @@ class Tuning:
         gain = f"a gain of {metric.with_interval(self.gain)}"
         if self.reliable:
             return f"Use {recipe}.", f"On unseen items that takes {moved}, {gain}."
-        if self.gain.low > 0:
+        if self.gain.low > 0 and not self.trial.after.answers.too_few_groups:
             floor = metric.number(self.trial.floor(self.metric))
             return "No reliable gain over one constant answer.", (
                 f"On unseen items the search takes {moved}, and the constant gets {floor}."

@@ -13,5 +13,9 @@ def spreadsheet(frame: pd.DataFrame) -> bytes:
     return inert.to_csv(index=False).encode("utf-8-sig")
 
 
+def runs_as_formula(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_FORMULA.match(cell))
+
+
 def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    return f"'{cell}" if runs_as_formula(cell) else cell

@@ -28,6 +28,10 @@ def powered_mean(
         if len(terms):
             value += float(terms.mean())
             pull[items] = (terms - terms.mean()) / len(terms)
-    pulls = pull if groups is None else np.bincount(groups, pull)
-    margin = float(special.ndtri((1 + CONFIDENCE) / 2) * np.sqrt((pulls**2).sum()))
+    reach = special.ndtri((1 + CONFIDENCE) / 2)
+    # Within one group the pulls cancel, so its items are all that there is to go by.
+    if groups is not None and (count := len(np.unique(groups[labelled]))) > 1:
+        pull = np.bincount(groups, pull).astype(float)
+        reach = special.stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(count / (count - 1))
+    margin = float(reach * np.sqrt((pull**2).sum()))
     return Estimate(value, value - margin, value + margin), trust

@@ -9,10 +9,10 @@ from judgeviz.judges.spec import RunSpec
 from judgeviz.resources import BUNDLED_STUDY
 
 
-def test_a_sweep_gives_each_number_of_levels_and_is_not_ranked(judge, spec, chat_model):
-    study = judge(spec(experiment={"kind": "sweep", "sizes": [2, 3]}, sample=3), chat_model)
+def test_a_sweep_gives_each_number_of_levels(judge, spec, chat_model):
+    study = judge(spec(experiment={"kind": "sweep", "sizes": [2, 3, 4]}, sample=3), chat_model)
     table = diagnose(study).sweep()
-    assert table["scale"].tolist() == ["1-2", "1-3"]
+    assert table["scale"].tolist() == ["1-2", "1-3", "1-4"]
     for (_, row), condition in zip(table.iterrows(), study.conditions, strict=True):
         marginal = study.probabilities_of(condition).on_scale.mean(axis=0)
         soft = np.exp(-(marginal * np.log(marginal)).sum()) / len(marginal)

@@ -176,4 +176,6 @@ def test_copies_of_an_item_in_one_group_do_not_narrow_the_mean():
     gold[50:] = np.nan
     once, _ = powered_mean(given, gold, trust=0.5)
     copied, _ = powered_mean(given.repeat(4), gold.repeat(4), np.arange(200).repeat(4), trust=0.5)
-    assert vars(copied) == pytest.approx(vars(once))
+    assert copied.value == pytest.approx(once.value)
+    assert 1 < (copied.high - copied.low) / (once.high - once.low) < 1.05
+    assert powered_mean(given, gold, np.zeros(200, int), trust=0.5)[0] == once

@@ -78,7 +78,7 @@ def test_a_few_labels_keep_their_place_on_the_recipes_scale(read):
     source = Source("a", "poor,fair,good")
     recipe = Recipe(None, source.scale, (Member(source),), map=Map("median", (0, 1.5), (0, 1)))
     study = read("item,judge,score\nx,a,good\ny,a,fair\n", nominal=True)
-    assert apply_recipe(recipe, study, warn=print)["score"].tolist() == ["fair", "poor"]
+    assert apply_recipe(recipe, study, warn=print)["label"].tolist() == ["fair", "poor"]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +98,20 @@ def test_a_damaged_recipe_is_explained(file, old, new, cause):
     assert old in text
     with pytest.raises(InputError, match=cause):
         read_recipes(file(text.replace(old, new), "recipe.json"))
+
+
+def test_labels_with_a_comma_survive_a_saved_recipe(read, saved):
+    study = read('item,judge,score\n1,a,no\n2,a,"partly, unclear"\n3,a,yes\n', nominal=True)
+    recipe = saved(Recipe.alone(Member(Source.of(study.conditions[0]))))
+    assert apply_recipe(recipe, study)["score"].tolist() == ["no", "partly, unclear", "yes"]
+
+
+def test_another_number_of_runs_gets_a_warning(read):
+    study = read("item,judge,scale,score\n1,a,1-5,2\n1,a,1-5,3\n2,a,1-5,4\n2,a,1-5,4\n")
+    (condition,) = study.conditions
+    fitted = try_plan(Auditor(study), condition, Recipe.alone(Member(Source.of(condition))))
+    with pytest.warns(UserWarning, match="fitted to 2 runs"):
+        apply_recipe(fitted.after.final, read("item,judge,scale,score\n1,a,1-5,2\n"))
 
 
 def test_the_command_line_tunes_then_applies(scores, tmp_path, capsys):

@@ -82,6 +82,22 @@ def test_a_panel_is_chosen_only_where_the_budget_pays_for_it():
         assert tune(study, budget=budget)[0].calls == budget
 
 
+def test_probabilities_that_differ_by_run_cost_a_call_each():
+    table = probability_scores(60, judges=3)
+    study = read_study(table.assign(run=table["judge"].str[-1], judge="reasoner"))
+    (tuning,) = tune(study, budget=1)
+    assert (tuning.calls, tuning.recipe.members[0].basis) == (1, "runs")
+
+
+def test_two_groups_are_too_few_for_a_reliable_gain():
+    table = plain_scores({"a": 0.3}, 60)
+    table = table.assign(score=(table["score"] + 2).clip(upper=5), group=table["item"] % 2)
+    (tuning,) = tune(read_study(table, scale="1-5"), metric="mae")
+    assert tuning.gain.low > 0
+    assert not tuning.reliable
+    assert "three groups" in tuning.warnings[0]
+
+
 def test_labels_without_an_order_are_tuned_by_vote():
     random = np.random.default_rng(0)
     labels, gold = np.array(["cat", "dog", "owl"]), random.integers(3, size=200)

@@ -37,13 +37,14 @@ def _show_outcome(view: View, table: pd.DataFrame) -> None:
     table = table.sort_values("trained_on_range", ascending=False, kind="stable")
     differences = tidy(training_differences(view.auditor))
     accuracy = "spearman" if "spearman" in table else "balanced_accuracy"
-    title, first = metric_of(accuracy).title, table[table["range"] == table["range"].iloc[0]]
+    keys = [name for name in ("model", "range", "criterion") if name in table]
+    title, first = metric_of(accuracy).title, table.merge(table[keys].head(1))
     before, after = first.iloc[0], first.iloc[-1]
     controls = first.loc[first["training"] == PLAIN, "judge"]
     note = f"Measured on {html.counted(after['items'], 'unseen item')}."
     if len(differences):
-        same = (differences["range"] == after["range"]) & (differences["judge"] == after["judge"])
-        for _, row in differences[same & differences["against"].isin(controls)].head(1).iterrows():
+        own = differences.merge(first[[*keys, "judge"]].tail(1))
+        for _, row in own[own["against"].isin(controls)].head(1).iterrows():
             note += (
                 f" Against plain cross-entropy, the regularisers change {title} by "
                 f"{figure_in(row, f'{accuracy}_difference')} and utilization by "
