@@ -1,5 +1,7 @@
 """Distribution calibration: reweight levels so that the judge's marginal nears a target."""
 
+from functools import reduce
+
 import numpy as np
 from scipy.special import betainc
 
@@ -27,8 +29,13 @@ def target_shares(target: Target, scale: Scale, gold: Ratings | None) -> Floats:
 def calibrated(chance: Floats, weights: Floats) -> Floats:
     """An item whose every level has weight 0 keeps its own probabilities."""
     weighted = chance * weights
-    total = weighted.sum(axis=1, keepdims=True)
+    total = row_sums(weighted)[:, None]
     return np.divide(weighted, total, out=chance.copy(), where=total > 0)
+
+
+def row_sums(rows: Floats) -> Floats:
+    """A column at a time, which is several times quicker than `sum` along a few levels."""
+    return reduce(np.add, rows.T)
 
 
 def weighted_means(scores: Ratings, weights: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from judgeviz.arrays import Floats, Ints
 from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.calibration import calibrated, weighted_means
+from judgeviz.mitigate.calibration import calibrated, row_sums, weighted_means
 from judgeviz.mitigate.contrast import contrasted, floored
 from judgeviz.mitigate.maps import mapped
 from judgeviz.mitigate.readouts import drawn, one_each, voted
@@ -132,7 +132,7 @@ def _read_probabilities(member: Member, answers: Answers, repeat: int) -> Floats
         chance = calibrated(chance, np.array(member.calibration.weights))
     known = ~np.isnan(chance[:, 0])
     if member.readout == "expected":
-        return (chance * scale.levels).sum(axis=1)
+        return row_sums(chance * scale.levels)
     if member.readout == "greedy":
         return np.where(known, scale.levels[chance.argmax(axis=1)], np.nan)
     count = 1 if member.readout == "draw" else member.runs or DEFAULT_DRAWS

@@ -50,8 +50,11 @@ class Unseen:
         if gold is None or not plan.needs_gold:
             return cls([(final, everyone)], final, answers, gold, scale)
         parts = [(final, ~gold.covered)] if not gold.covered.all() else []
-        for held in held_out(answers, gold.covered, seed):
-            parts.append((fit(plan, answers, Lesson.of(gold, ~held)), held))
+        lessons = answers.remember(
+            ("lessons", gold, seed),
+            lambda: [Lesson.of(gold, ~held) for held in held_out(answers, gold.covered, seed)],
+        )
+        parts += [(fit(plan, answers, lesson), ~lesson.items) for lesson in lessons]
         return cls(parts, final, answers, gold, scale)
 
     @cached_property
