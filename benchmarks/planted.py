@@ -12,6 +12,7 @@ import pandas as pd
 import judgeviz
 from benchmarks.timing import report
 from judgeviz.analysis.audit import Auditor
+from judgeviz.analysis.diagnose.correction import correct
 from judgeviz.analysis.diagnose.diagnosis import Diagnosis
 from judgeviz.analysis.findings import KINDS
 from judgeviz.arrays import Floats
@@ -87,14 +88,26 @@ class Simulation:
 
 def trial(seed: int) -> tuple[dict[str, set[str]], pd.DataFrame]:
     """Each judge's findings on 1-5, and the correction of the one that likes length."""
-    auditor = Auditor(Simulation(seed).study(), seed)
+    simulation = Simulation(seed)
+    auditor = Auditor(simulation.study(), seed)
     conditions = {own.judge: own for own in auditor.plain if str(own.scale) == "1-5"}
     found = {
         judge: {finding.kind for finding in auditor.condition(condition).findings}
         for judge, condition in conditions.items()
     }
-    correction = Diagnosis(auditor, [conditions["surface_sensitive"]]).correction()
-    return found, correction.set_index("measure")[["before", "after"]]
+    return found, corrected(simulation, auditor, conditions["surface_sensitive"])
+
+
+def corrected(simulation: Simulation, auditor: Auditor, judge: judgeviz.Condition) -> pd.DataFrame:
+    """The page's figures, and the slope on length at equal true quality. The page holds gold equal,
+    which is coarser, so some of quality shows there as a length bias that was never planted."""
+    table = Diagnosis(auditor, [judge]).correction().set_index("measure")[["before", "after"]]
+    found = correct(auditor.study, judge, auditor.probes(judge, "noise"), 0, auditor.seed)
+    assert found is not None
+    inputs = np.c_[np.log2(simulation.words), simulation.quality, np.ones(ITEMS)]
+    scores = np.c_[found.before.means, found.after.means] / judge.scale.width
+    table.loc["planted_bias"], table.loc["quality_slope"], _ = np.linalg.lstsq(inputs, scores)[0]
+    return table
 
 
 def main(count: int) -> None:
@@ -108,12 +121,12 @@ def main(count: int) -> None:
         f"A faithful judge's findings in {count}: {dict(false)}", "5% each", worst <= 0.05 * count
     )
     mean = pd.concat(corrections).groupby(level=0).mean()
-    bias = mean.loc["length_bias"]
+    bias = mean.loc["planted_bias"]
     removed = 1 - abs(bias["after"] / bias["before"])
     figure = f"Length bias {bias['before']:.3f} to {bias['after']:.3f}: {removed:.0%} removed"
     report(figure, "80%", removed >= 0.8)
-    for name in ("pearson", "spearman"):
-        print(f"{name} with gold: {mean.at[name, 'before']:.3f} to {mean.at[name, 'after']:.3f}")
+    for name in ("length_bias", "quality_slope", "pearson", "spearman"):
+        print(f"{name}: {mean.at[name, 'before']:.3f} to {mean.at[name, 'after']:.3f}")
 
 
 if __name__ == "__main__":

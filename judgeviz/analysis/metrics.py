@@ -12,7 +12,7 @@ class Metric:
     percent: bool = False
 
     def number(self, value: float) -> str:
-        return f"{value:.0%}" if self.percent else f"{value:z.2f}"
+        return f"{value:z.0%}" if self.percent else f"{value:z.2f}"
 
     def text(self, estimate: Estimate) -> str:
         return self.number(estimate.value) if estimate.defined else "undefined"

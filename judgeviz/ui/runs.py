@@ -101,7 +101,9 @@ def _say_how_many(
     enough, one = votes[votes["enough"]].iloc[0], votes.iloc[0]
     cold = "".join(f" Greedy reaches {value:.2f}." for value in greedy["accuracy"].dropna())
     if enough["runs"] == 1:
-        title_line = f"One run is enough: its {title} is {figure_in(one, 'accuracy')}."
+        title_line = (
+            f"A vote adds nothing to one run, whose {title} is {figure_in(one, 'accuracy')}."
+        )
     else:
         title_line = (
             f"Pay for {enough['runs']} runs: their vote lifts {title} from {one['accuracy']:.2f} "
@@ -113,6 +115,9 @@ def _say_how_many(
         if enough["runs"] < most
         else "More might add more."
     )
+    last = votes.iloc[-1]
+    if last["accuracy_of_mean_low"] > last["accuracy_high"]:
+        more += f" Their mean does better: {last['accuracy_of_mean']:.2f} from {most} runs."
     html.lead(title_line, more + cold)
 
 
