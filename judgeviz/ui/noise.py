@@ -169,11 +169,11 @@ def _say_verdicts(slopes: pd.DataFrame) -> None:
     deaf = tested[tested["verdict"] == "does not respond"]
     row = deaf.loc[deaf["fall"].idxmin()] if len(deaf) else tested.loc[tested["fall"].idxmax()]
     said = {"inconclusive": "may or may not respond"}.get(row["verdict"], row["verdict"])
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+    tally = ", ".join(f"{verdict} ({count})" for verdict, count in counts.items())
     html.lead(
         f"{row['label']} {said} to noise ({row['noise']}), with a fall of "
         f"{figure_in(row, 'fall')}.",
-        f"A judge that reads the item gets worse as the item is garbled. Of all tests: {tally}.",
+        f"A judge that reads the item gets worse as the item is garbled. Verdicts: {tally}.",
     )
 
 

@@ -16,7 +16,7 @@ def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, ur
     page.get_by_role("slider", name="Temperature").press("End")
     expect(page.locator(".jv-lead")).to_contain_text("makes the judge worse")
     assert "heat=8" in page.url
-    analyst.choose("Map to gold", "Isotonic regression")
+    analyst.choose("Map to gold", "Isotonic")
     expect(page.get_by_text("a recipe that never saw its gold")).to_be_visible()
 
     recipe, scores = (

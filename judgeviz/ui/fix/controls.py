@@ -42,13 +42,13 @@ _READOUTS: dict[str, tuple[Basis, Readout]] = {
 _TARGETS: dict[str, Target | None] = {
     "None": None,
     "Uniform": "uniform",
-    "Gold's histogram": "gold",
-    "Beta fitted to gold": "beta",
+    "Gold": "gold",
+    "Gold's Beta": "beta",
 }
 _MAPS: dict[str, MapKind | None] = {
     "None": None,
-    "Quantile matching": "quantile",
-    "Isotonic regression": "isotonic",
+    "Quantiles": "quantile",
+    "Isotonic": "isotonic",
     "Median steps": "median",
     "Balanced steps": "balanced",
     "Tie the ends": "clip",

@@ -40,7 +40,7 @@ def show_histograms(view: View, trial: Trial, titles: tuple[str, str]) -> None:
     figure = small_multiples(panels, view.colours, 210)
     plots.chart(figure, "Decisions before and after the fix", "fix_histograms")
     html.caption(
-        "A score between two levels is drawn at the nearer." * (between and is_short(after.scale)),
+        "Scores are drawn at the nearest level." * (between and is_short(after.scale)),
         f"{view.gold_name} on the same items." * (trial.after.gold is not None),
     )
 
