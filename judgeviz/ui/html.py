@@ -117,7 +117,7 @@ def one_page(rows: Sequence[T], size: int, key: str) -> Sequence[T]:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def data_notes(warnings: Sequence[str]) -> None:
