@@ -5,7 +5,7 @@ import streamlit as st
 
 from judgeviz.analysis.readable import metric_of
 from judgeviz.analysis.tidy import tidy
-from judgeviz.analysis.training import MEASURES, PLAIN, training_differences, training_rows
+from judgeviz.analysis.training import PLAIN, training_differences, training_rows
 from judgeviz.charts.forest import forest
 from judgeviz.errors import InputError
 from judgeviz.ui import html, plots
@@ -58,8 +58,9 @@ def _show_outcome(view: View, table: pd.DataFrame) -> None:
     )
     new = table["trained_on_range"].map({True: "", False: " (new)"})
     rows = one_page(table.assign(label=table["range"] + new + ": " + table["judge"]), "trained")
-    titles = {name: metric_of(name).title for name in MEASURES}
+    titles = {name: metric_of(name).title for name in ("utilization", accuracy)}
     plots.chart(forest(rows, titles, view.colours), "Each model on unseen items")
-    html.caption("A new range is one that the adapter was not trained on. MAE is in its units.")
-    with st.expander("Paired differences"):
+    html.caption("A new range is one that the adapter was not trained on.")
+    with st.expander("The figures, and their paired differences"):
+        show_table(table, [], "training_figures")
         show_table(differences, [], "training_differences")
