@@ -16,6 +16,7 @@ from judgeviz.judges.presets import Preset
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import PLACEHOLDER, SCALE_WORDS
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import plain_conditions
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import Study
 from judgeviz.ui import html
@@ -47,7 +48,7 @@ def choose_spec(
     judges = _choose_judges(study, earlier, preset, config, device)
     experiment = choose_experiment(study, fields, judges, preset.experiment)
     left, right = st.columns(2)
-    used = [str(c.scale) for c in study.conditions if c.variant == task["name"]]
+    used = [str(c.scale) for c in plain_conditions(study.conditions) if c.variant == task["name"]]
     scales = left.multiselect(
         "Ranges",
         list(dict.fromkeys([task["scale"], *used, *_RANGES, *preset.scales])),

@@ -144,7 +144,10 @@ def test_an_estimate_past_its_threshold_is_only_possible_until_the_interval_is()
 def test_checks_that_could_not_run_say_what_they_need():
     found = audited(GOLD, gold=None)
     needs = {check.kind: check.evidence for check in found.unchecked}
-    assert set(needs) == {"uninformative", "unreliable", "compressed", "range_sensitive", "shifted"}
+    assert set(needs) == {
+        *("uninformative", "unreliable", "compressed", "range_sensitive", "shifted"),
+        *("slot_preference", "surface_sensitive", "deaf_to_noise"),
+    }
     assert "gold" in needs["compressed"]
 
 

@@ -151,7 +151,7 @@ def test_a_long_item_is_unscored_or_shortened_and_never_loses_the_question(
         ({"scales": ["0..1"]}, "has no levels"),
         ({"scales": ["1-100"], "levels": "letters"}, "26 letters"),
         ({"temperature": 1}, "temperature: Extra inputs"),
-        ({"format": 2}, "Upgrade judgeviz"),
+        ({"format": 99}, "Upgrade judgeviz"),
         ({"judges": [{"model": "m", "server": "far"}]}, r"Add \[servers.far\]"),
     ],
 )

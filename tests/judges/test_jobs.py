@@ -40,7 +40,7 @@ def new_job():
 
 
 def added(job):
-    return Workspace().open(job.order.study).decisions[21_600:]
+    return Workspace().open(job.order.study).decisions[len(read_study(BUNDLED_STUDY).decisions) :]
 
 
 def test_a_killed_worker_resumes_to_the_result_of_an_unbroken_run(new_job, spec, judge, chat_model):

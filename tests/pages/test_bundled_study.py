@@ -28,7 +28,7 @@ def test_it_opens_on_the_verdict_and_calls_no_other_host(analyst, url):
         ["Kurtosis", "Utilization", "Self alpha"]
     )
     expect(page.locator(".jv-grid td.cell")).to_have_count(3 * 48)
-    expect(page.locator(".jv-ranking .spark")).to_have_count(48)
+    expect(page.locator(".jv-ranking .spark")).to_have_count(40)
     assert all(address.startswith((url, "data:", "blob:")) for address in requested)
 
 

@@ -23,7 +23,7 @@ def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, ur
         analyst.download(page.get_by_role("button", name=name), tmp_path / name)
         for name in ("Save the recipe", "Download its scores")
     )
-    shown = pd.read_csv(scores, float_precision="round_trip")
+    shown = pd.read_csv(scores)
     assert (
         shown["score"].tolist() == apply_recipe(recipe, read_study(BUNDLED_STUDY))["score"].tolist()
     )
