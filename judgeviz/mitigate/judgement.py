@@ -6,6 +6,8 @@ from judgeviz.mitigate.trial import Trial
 
 def judge_fix(trial: Trial) -> tuple[str, str]:
     """The answer, and its evidence. Only a change whose interval excludes 0 counts."""
+    if trial.after.final == trial.before.final:
+        return "Choose a fix.", "Each control redraws the judge, and the tuner searches them all."
     if trial.after.gold is None:
         return "Without gold, a better shape is no proof of a better judge.", ""
     names = [name for name in trial.shown if name in ("spearman", "mae", "balanced_accuracy")]

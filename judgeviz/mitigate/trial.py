@@ -16,6 +16,7 @@ from judgeviz.stats.resampling import RESAMPLES, Draws, Estimate, Resampler
 from judgeviz.study.grid import Grid
 
 _OF_NUMBERS = ("kurtosis", "utilization", "self_alpha", "spearman", "pearson", "mae")
+_WITHOUT_GOLD = ("kurtosis", "top_share", "effective_levels", "self_alpha")
 _OF_LABELS = ("utilization", "self_alpha", "balanced_accuracy")
 
 
@@ -39,6 +40,8 @@ class Trial:
     def shown(self) -> tuple[str, ...]:
         """The metrics that say most about a fix on this scale."""
         scale = self.after.scale
+        if self.after.gold is None:
+            return _WITHOUT_GOLD
         return _OF_NUMBERS if scale.ordered and scale.size > 2 else _OF_LABELS
 
     def change(self, name: str) -> Change:

@@ -48,7 +48,9 @@ def show_form(view: View) -> None:
     made = {judge.judge_name: judge.model for judge in spec.adapters(folder).values()}
     for condition in view.study.conditions:
         if made.get(condition.judge) not in (None, condition.provenance.get("model")):
-            raise InputError(f'"{condition.judge}" is already a judge here. Give another name.')
+            with outcome:
+                html.notice(f'"{condition.judge}" is a judge here. Give the next another name.')
+            return
     with outcome:
         html.tiles(
             [
