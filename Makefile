@@ -1,14 +1,18 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: run test lint benchmark
+.PHONY: run test test-all lint benchmark
 
 run: .venv/.installed
 	$(BIN)/judgeviz
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-all: lint
+	$(PYTEST)
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

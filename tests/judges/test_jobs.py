@@ -65,6 +65,7 @@ def test_a_killed_worker_resumes_to_the_result_of_an_unbroken_run(new_job, spec,
     )
 
 
+@pytest.mark.slow
 def test_local_jobs_take_turns_and_cancelling_keeps_what_was_finished(new_job, spec):
     first, second = (new_job(spec(sample=None, scales=["0-100"])) for _ in range(2))
     process = first.start()

@@ -90,6 +90,7 @@ def fit(counts, chances):
 
 
 @pytest.mark.parametrize("scale", ["1-5", "1-100"])
+@pytest.mark.slow
 def test_stored_probabilities_agree_with_real_sampling(chat_model, scale):
     form = Form(built_in_tasks()["review_satisfaction"], Scale.parse(scale))
     prompt = form.prompt({"review": "Good soup."})

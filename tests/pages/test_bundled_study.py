@@ -32,6 +32,7 @@ def test_it_opens_on_the_verdict_and_calls_no_other_host(analyst, url):
     assert all(address.startswith((url, "data:", "blob:")) for address in requested)
 
 
+@pytest.mark.slow
 def test_filters_hold_across_pages_and_in_the_url(new_tab, url):
     analyst, colleague = new_tab(), new_tab()
     analyst.visit(url)
@@ -47,6 +48,7 @@ def test_filters_hold_across_pages_and_in_the_url(new_tab, url):
     expect(colleague.page.locator(".jv-lead")).to_contain_text("On 40 items of this slice")
 
 
+@pytest.mark.slow
 def test_a_confusion_cell_opens_its_items_again_after_closing(analyst, url):
     analyst.visit(f"{url}/distributions?judge=SmolLM2-1.7B-Instruct&scale=1-5")
     for _ in range(2):
@@ -58,6 +60,7 @@ def test_a_confusion_cell_opens_its_items_again_after_closing(analyst, url):
 
 
 @pytest.mark.parametrize("path", ["distributions", "overview"])
+@pytest.mark.slow
 def test_a_deep_link_to_a_server_that_has_just_started(analyst, start_dashboard, tmp_path, path):
     with start_dashboard(tmp_path, STREAMLIT) as server:
         analyst.visit(f"{server.url}/{path}?judge=SmolLM2-360M&scale=1-5&scale=0-9")

@@ -23,6 +23,7 @@ def expect_tiles(page, **counts):
         expect(tile.locator("b").first).to_have_text(f"{count:,}")
 
 
+@pytest.mark.slow
 def test_a_sheet_is_mapped_once_and_the_next_file_of_its_shape_follows(
     analyst, url, file, tmp_path
 ):
@@ -69,6 +70,7 @@ def test_files_of_different_formats_are_judges_or_runs(analyst, url, file):
     expect(analyst.page.get_by_role("row", name="(inferred) 3 2 0")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_a_public_study_opens_with_its_credit_and_an_absent_one_says_so(analyst, url):
     page = analyst.page
     analyst.visit(f"{url}/data")

@@ -19,6 +19,7 @@ def test_no_view_of_the_bundled_study_is_empty(analyst, url, name):
     assert len(answers) == views.count() >= 3
 
 
+@pytest.mark.slow
 def test_a_missing_experiment_is_set_up_by_one_button(analyst, url):
     analyst.visit(f"{url}/noise?judge=SmolLM2-135M-Instruct&scale=1-5")
     analyst.press("Set up the experiment")
@@ -26,6 +27,7 @@ def test_a_missing_experiment_is_set_up_by_one_button(analyst, url):
     expect(analyst.page.get_by_role("button", name="Save a copy and start")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_pairwise_verdicts_show_how_often_the_order_flips_them(analyst, url, public_data):
     analyst.visit(f"{url}/data")
     analyst.upload(public_data / "mtbench" / "gpt4_verdicts.csv")

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.simulated_probabilities import probability_scores
@@ -45,6 +46,7 @@ def test_the_tuner_on_uploaded_log_probabilities(analyst, url, tmp_path):
     expect(page.locator(".js-plotly-plot").last).to_contain_text("Gain in MAE")
 
 
+@pytest.mark.slow
 def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
     page = analyst.page
     analyst.visit(f"{url}/fix?part=Corrected+mean&by=category&{JUDGE}")

@@ -1,6 +1,7 @@
 import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study
@@ -39,6 +40,7 @@ def test_essays_from_upload_to_the_items_behind_a_bar(analyst, url, public_data)
     assert [score, gold] == ["2", f"{table[1][int(essay)]}, {table[2][int(essay)]}"]
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_explained_and_the_open_study_stays(analyst, url, file):
     analyst.visit(f"{url}/data")
     analyst.upload(file("item,judge,score\na,x,1\nb,,2\n"))
@@ -47,6 +49,7 @@ def test_a_bad_file_is_explained_and_the_open_study_stays(analyst, url, file):
     expect(analyst.page.locator("h1")).to_have_text("Customer reviews")
 
 
+@pytest.mark.slow
 def test_a_wide_file_with_words_and_a_gold_file_is_corrected_by_hand(analyst, url, file):
     page = analyst.page
     analyst.visit(f"{url}/data")
@@ -76,6 +79,7 @@ def test_names_stay_text_on_every_page(analyst, url, file):
     expect(page.locator('img[src="x"]')).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_an_upload_is_private_until_saved_then_downloads_and_deletes(new_tab, url, file, tmp_path):
     owner, other = new_tab(), new_tab()
     owner.visit(f"{url}/data")

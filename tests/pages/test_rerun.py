@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 MODEL = "SmolLM2-135M-Instruct"
@@ -12,6 +13,7 @@ def replace_choice(analyst, label, option):
     analyst.choose(label, option)
 
 
+@pytest.mark.slow
 def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
     new_tab, start_dashboard, tmp_path
 ):
@@ -58,6 +60,7 @@ def test_a_new_temperature_appears_at_once(analyst, url):
         expect(analyst.page.locator(".js-plotly-plot")).to_contain_text(shown)
 
 
+@pytest.mark.slow
 def test_uploaded_items_pick_their_task_and_a_missing_model_gets_its_remedy(
     analyst, url, file, tmp_path
 ):

@@ -2,6 +2,7 @@ import re
 from urllib.parse import urlsplit
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study, save_study
@@ -125,6 +126,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
     assert 3 <= len(re.findall(rb"/Type\s*/Page\b", page.pdf())) <= 8
 
 
+@pytest.mark.slow
 def test_two_people_edit_a_review_that_came_from_elsewhere(new_tab, url, read, tmp_path):
     figure = {
         "data": [{"type": "bar", "y": [1], "text": ['<a href="x">link</a>']}],

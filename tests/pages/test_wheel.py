@@ -7,11 +7,13 @@ import venv
 from importlib import metadata
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_the_installed_command_opens_the_bundled_study_in_its_theme(
     analyst, start_dashboard, tmp_path
 ):
