@@ -43,6 +43,7 @@ def added(job):
     return Workspace().open(job.order.study).decisions[len(read_study(BUNDLED_STUDY).decisions) :]
 
 
+@pytest.mark.slow
 def test_a_killed_worker_resumes_to_the_result_of_an_unbroken_run(new_job, spec, judge, chat_model):
     run = spec(sample=40, scales=["1-7", "1-10"])
     job = new_job(run)

@@ -31,6 +31,7 @@ def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_tab(analyst, serve
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("link", name="Continue").click()
     expect(page.locator(".jv-lead")).to_contain_text("flan-t5-base \u00b7 1-5 changes its mind")
+    analyst.settle()
     analyst.go_to("Noise")
     expect(page).to_have_url(f"{server.url}/noise?judge=flan-t5-base&scale=1-5")
 
