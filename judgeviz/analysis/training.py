@@ -12,7 +12,8 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import TRAINED_ON_ITEM, TRAINING
 
 UNTRAINED, PLAIN, REGULARISED = "untrained", "plain loss", "regularised loss"
-MEASURES = ("utilization", "spearman", "mae", "balanced_accuracy")
+_OF_NUMBERS = ("utilization", "spearman", "mae")
+_OF_LABELS = ("utilization", "balanced_accuracy")
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _measure(auditor: Auditor) -> Iterator[Trained]:
         if (items := scores[0].covered).sum() < 2:
             continue
         resampler = auditor.resample(items)
-        names = MEASURES[:3] if base.scale.ordered else MEASURES[::3]
+        names = _OF_NUMBERS if base.scale.ordered else _OF_LABELS
         draws = [
             {name: metric_draws(name, own, gold, resampler) for name in names} for own in scores
         ]

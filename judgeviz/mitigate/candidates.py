@@ -23,6 +23,7 @@ from judgeviz.mitigate.recipe import (
     Target,
 )
 from judgeviz.mitigate.scoring import calls_of, features_of
+from judgeviz.study.condition import SAMPLING
 
 _TEMPERATURES = (2.0, 4.0, 8.0)
 _STRENGTHS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
@@ -171,5 +172,5 @@ def _by_level(member: Member) -> Member:
 
 def _question(source: Source) -> Source:
     """Conditions that differ only in how they sample have the same probabilities."""
-    settings = {key: own for key, own in source.settings.items() if key not in ("top_p", "seed")}
+    settings = {key: own for key, own in source.settings.items() if key not in SAMPLING}
     return replace(source, temperature=None, settings=settings)

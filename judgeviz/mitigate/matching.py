@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable
 
 from judgeviz.errors import InputError
 from judgeviz.mitigate.recipe import Basis, Recipe, Source
-from judgeviz.study.condition import JUDGE_UNNAMED, Condition
+from judgeviz.study.condition import JUDGE_UNNAMED, SAMPLING, Condition
 from judgeviz.study.experiments import plain_conditions
 from judgeviz.study.study import Study
-
-_SAMPLING = ("top_p", "seed")
 
 
 def find_sources(
@@ -61,7 +59,7 @@ def _find(
         warn(f"These scores do not state their scale. They are read as {source.scale}.")
     else:
         narrow(f"{judge} on the scale", source.scale, lambda c: str(c.scale))
-    ignored = ("seed",) if basis == "runs" else _SAMPLING
+    ignored = ("seed",) if basis == "runs" else SAMPLING
     settings = {key: own for key, own in source.settings.items() if key not in ignored}
     narrow(
         f"{judge} with the settings",

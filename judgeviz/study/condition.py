@@ -13,6 +13,8 @@ from judgeviz.study.scale import Scale, numeral
 Setting = str | int | float | bool
 # In the provenance of scores that named no judge, and so took their file's name.
 JUDGE_UNNAMED = "judge_unnamed"
+# Settings that change how scores are drawn, and leave the probabilities as they are.
+SAMPLING = ("top_p", "seed")
 
 
 @dataclass(frozen=True)
@@ -50,5 +52,5 @@ class Condition:
     @cached_property
     def prompt_id(self) -> str:
         """Shared by conditions that differ only in how scores are drawn from probabilities."""
-        kept = {key: value for key, value in self.settings.items() if key not in ("top_p", "seed")}
+        kept = {key: value for key, value in self.settings.items() if key not in SAMPLING}
         return replace(self, temperature=None, settings=kept).id
