@@ -1,9 +1,9 @@
 import streamlit as st
 
 from judgeviz.ui import html
-from judgeviz.ui.public import show_public_studies
-from judgeviz.ui.studies import show_open_study, show_studies
-from judgeviz.ui.upload import show_upload
+from judgeviz.ui.data.public import show_public_studies
+from judgeviz.ui.data.studies import show_open_study, show_studies
+from judgeviz.ui.data.upload import show_upload
 from judgeviz.ui.view import open_page
 
 view = open_page(needs_conditions=False)

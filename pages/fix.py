@@ -1,5 +1,5 @@
 from judgeviz.ui.fix import means, sliders, training, tuner
-from judgeviz.ui.studying import show_chosen_part
+from judgeviz.ui.parts import show_chosen_part
 from judgeviz.ui.view import open_page
 
 show_chosen_part(

@@ -1,7 +1,7 @@
 from judgeviz.ui import html
-from judgeviz.ui.grid import show_grid
-from judgeviz.ui.ranking import show_ranking
-from judgeviz.ui.verdict import show_findings, show_verdict
+from judgeviz.ui.overview.grid import show_grid
+from judgeviz.ui.overview.ranking import show_ranking
+from judgeviz.ui.overview.verdict import show_findings, show_verdict
 from judgeviz.ui.view import open_page
 
 view = open_page()

@@ -1,7 +1,8 @@
-from judgeviz.ui.guides import show_guides
-from judgeviz.ui.levels import show_option_order, show_sweep
-from judgeviz.ui.ranges import show_alignment, show_width_and_shift
-from judgeviz.ui.studying import show_chosen_part
+from judgeviz.ui.parts import show_chosen_part
+from judgeviz.ui.ranges.alignment import show_alignment
+from judgeviz.ui.ranges.guides import show_guides
+from judgeviz.ui.ranges.levels import show_option_order, show_sweep
+from judgeviz.ui.ranges.width import show_width_and_shift
 from judgeviz.ui.view import open_page
 
 show_chosen_part(

@@ -4,10 +4,10 @@ from judgeviz.config import load_config
 from judgeviz.errors import InputError
 from judgeviz.judges.plan import Plan
 from judgeviz.ui import html
-from judgeviz.ui.jobs import show_jobs
-from judgeviz.ui.rerun_form import choose_spec
-from judgeviz.ui.rerun_items import choose_items
-from judgeviz.ui.rerun_start import device, show_start
+from judgeviz.ui.rerun.form import choose_spec
+from judgeviz.ui.rerun.items import choose_items
+from judgeviz.ui.rerun.jobs import show_jobs
+from judgeviz.ui.rerun.start import device, show_start
 from judgeviz.ui.view import open_page
 
 view = open_page(needs_conditions=False)

@@ -1,10 +1,10 @@
 import streamlit as st
 
-from judgeviz.ui.conclusion import offer_to_conclude, show_conclusion
-from judgeviz.ui.export import offer_report
-from judgeviz.ui.head_to_head import show_head_to_head
-from judgeviz.ui.pins import show_pins
-from judgeviz.ui.presenter import offer_to_present, present, presenting
+from judgeviz.ui.review.conclusion import offer_to_conclude, show_conclusion
+from judgeviz.ui.review.export import offer_report
+from judgeviz.ui.review.head_to_head import show_head_to_head
+from judgeviz.ui.review.pins import show_pins
+from judgeviz.ui.review.presenter import offer_to_present, present, presenting
 from judgeviz.ui.view import open_page
 
 view = open_page(needs_conditions=False)

@@ -11,10 +11,10 @@ from judgeviz.analysis.findings import KINDS
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
+from judgeviz.markup import asset, render
 from judgeviz.report import provenance
 from judgeviz.report.criterion import Criterion
 from judgeviz.report.exhibits import Chart
-from judgeviz.report.templates import asset, render
 from judgeviz.stats.resampling import RESAMPLES
 from judgeviz.study.condition import Condition
 from judgeviz.study.review import Pin, Review

@@ -15,8 +15,8 @@ from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
 from judgeviz.ui.items import show_items
 from judgeviz.ui.navigation import page_file
-from judgeviz.ui.rerun_form import start_from
-from judgeviz.ui.verdict import metric_tiles
+from judgeviz.ui.overview.verdict import metric_tiles
+from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
 _ROWS_A_PAGE = 36

@@ -1,5 +1,6 @@
 """Text on the page. Escaping templates, never Markdown, keep users' text as text."""
 
+import mimetypes
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from streamlit.delta_generator import DeltaGenerator
 from streamlit.errors import StreamlitDuplicateElementKey
 
 from judgeviz.analysis.metrics import METRICS
+from judgeviz.markup import render
 from judgeviz.report.spreadsheet import spreadsheet
-from judgeviz.report.templates import render
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.workspace import file_stem
 
@@ -76,18 +77,20 @@ def table(
             csv_button(whole or (lambda: frame), name, key)
 
 
-def csv_button(make: Callable[[], pd.DataFrame], name: str, key: str) -> None:
+def download(label: str, name: str, make: Callable[[], str | bytes], **look: Any) -> None:
+    """The file is made when the button is pressed."""
+    kind, _ = mimetypes.guess_type(name)
     st.download_button(
-        "CSV",
-        lambda: spreadsheet(make()),
-        f"{name}.csv",
-        "text/csv",
-        key=f"csv_{key}",
-        icon=":material/download:",
-        type="tertiary",
-        size="small",
-        on_click="ignore",
+        label, make, name, kind, icon=":material/download:", on_click="ignore", **look
     )
+
+
+def download_table(label: str, name: str, make: Callable[[], pd.DataFrame], **look: Any) -> None:
+    download(label, f"{name}.csv", lambda: spreadsheet(make()), **look)
+
+
+def csv_button(make: Callable[[], pd.DataFrame], name: str, key: str) -> None:
+    download_table("CSV", name, make, key=f"csv_{key}", type="tertiary", size="small")
 
 
 def framed(name: str) -> tuple[DeltaGenerator, str]:

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from judgeviz import resources
+from judgeviz.markup import ASSETS
 
-ASSETS = Path(__file__).with_name("assets")
 _ICONS = {
     "overview": ":material/gavel:",
     "distributions": ":material/bar_chart:",

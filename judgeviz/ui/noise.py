@@ -13,10 +13,9 @@ from judgeviz.analysis.readable import metric_of
 from judgeviz.analysis.tidy import estimate_in
 from judgeviz.charts.curves import Plot, curves
 from judgeviz.charts.forest import forest
-from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
-from judgeviz.ui.studying import (
+from judgeviz.ui.parts import (
     by_judge,
     choose_condition,
     figure_in,
@@ -124,7 +123,7 @@ def show_correction(view: View) -> None:
     if len(accuracy := table.drop(shifts.index)):
         show_table(accuracy, ["measure", "before", "after", "change"], "correction")
 
-    def corrected() -> bytes:
+    def corrected() -> pd.DataFrame:
         found = correct(view.study, condition, probed[condition], 0, auditor.seed)
         assert found is not None
         scores = {
@@ -132,16 +131,9 @@ def show_correction(view: View) -> None:
             "score": found.before.means,
             "corrected": found.after.means,
         }
-        return spreadsheet(pd.DataFrame(scores).dropna())
+        return pd.DataFrame(scores).dropna()
 
-    st.download_button(
-        "Download the corrected scores",
-        corrected,
-        "corrected.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    html.download_table("Download the corrected scores", "corrected", corrected)
 
 
 def _probed(view: View, graded: bool) -> dict[Condition, Sequence[Condition]]:

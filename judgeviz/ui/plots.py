@@ -7,7 +7,7 @@ from typing import Literal
 import plotly.graph_objects as go
 import streamlit as st
 
-from judgeviz.report.templates import render
+from judgeviz.markup import render
 from judgeviz.study.workspace import file_stem
 from judgeviz.ui import html
 from judgeviz.ui.pinning import offer_pin

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from judgeviz.report.templates import asset
+from judgeviz.markup import asset
 
 
 def run_script(name: str) -> None:

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from judgeviz.errors import InputError
+from judgeviz.markup import ASSETS
 from judgeviz.ui import html
 from judgeviz.ui.access import require_access
-from judgeviz.ui.navigation import ASSETS, current_page
+from judgeviz.ui.navigation import current_page
 from judgeviz.ui.scripts import run_script
 from judgeviz.ui.view import choose_view
 

@@ -23,7 +23,7 @@ from judgeviz.mitigate.recipe import (
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
-from judgeviz.ui.studying import offer_experiment
+from judgeviz.ui.parts import offer_experiment
 from judgeviz.ui.view import View
 
 Option = TypeVar("Option")

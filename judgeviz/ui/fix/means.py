@@ -8,7 +8,7 @@ from judgeviz.analysis.slices import slices
 from judgeviz.analysis.tidy import estimate_in, tidy
 from judgeviz.charts.forest import forest
 from judgeviz.ui import html, plots
-from judgeviz.ui.studying import choose_condition, figure_in, one_page, show_table
+from judgeviz.ui.parts import choose_condition, figure_in, one_page, show_table
 from judgeviz.ui.view import View
 
 _TITLES = {"judge_mean": "The judge", "gold_mean": "Gold alone", "corrected_mean": "Corrected"}

@@ -11,7 +11,6 @@ from judgeviz.mitigate.apply import scored_table
 from judgeviz.mitigate.describe import Namer, steps
 from judgeviz.mitigate.recipe_file import recipes_as_json
 from judgeviz.mitigate.trial import Trial
-from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.study.grid import is_short
 from judgeviz.ui import html, plots
 from judgeviz.ui.view import View
@@ -62,20 +61,8 @@ def show_recipe(view: View, trial: Trial, name: Namer, note: str = "") -> None:
     html.section("The recipe", f"{note}{fitted}Use it on new scores with judgeviz apply.")
     html.table(steps(recipe, name))
     with st.container(horizontal=True):
-        st.download_button(
-            "Save the recipe",
-            recipes_as_json([recipe]),
-            "recipe.json",
-            "application/json",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        html.download("Save the recipe", "recipe.json", lambda: recipes_as_json([recipe]))
         used = {source: found[source] for source in recipe.sources}
-        st.download_button(
-            "Download its scores",
-            lambda: spreadsheet(scored_table(recipe, view.study, used)),
-            "scores.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
+        html.download_table(
+            "Download its scores", "scores", lambda: scored_table(recipe, view.study, used)
         )

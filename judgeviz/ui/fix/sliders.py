@@ -10,7 +10,7 @@ from judgeviz.mitigate.tuner import LEAST_LABELS, namer
 from judgeviz.ui import html
 from judgeviz.ui.fix import outcome
 from judgeviz.ui.fix.controls import choose_plan
-from judgeviz.ui.studying import choose_condition
+from judgeviz.ui.parts import choose_condition
 from judgeviz.ui.view import View
 
 _TITLES = "Before", "After"

@@ -10,8 +10,8 @@ from judgeviz.charts.forest import forest
 from judgeviz.errors import InputError
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix.training_form import show_form
-from judgeviz.ui.jobs import show_jobs
-from judgeviz.ui.studying import figure_in, one_page, show_table
+from judgeviz.ui.parts import figure_in, one_page, show_table
+from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.view import View
 
 

@@ -23,7 +23,7 @@ from judgeviz.judges.training.train import trial_of
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html, shelf
 from judgeviz.ui.access import serves_a_team
-from judgeviz.ui.rerun_form import choose_task
+from judgeviz.ui.rerun.form import choose_task
 from judgeviz.ui.view import View
 
 _SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"

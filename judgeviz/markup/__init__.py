@@ -5,12 +5,9 @@ from typing import Any
 
 import jinja2
 
-_UI = Path(__file__).parents[1] / "ui"
+ASSETS = Path(__file__).with_name("assets")
 _TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader([_UI / "templates", Path(__file__).with_name("layout")]),
-    autoescape=True,
-    trim_blocks=True,
-    lstrip_blocks=True,
+    loader=jinja2.PackageLoader(__name__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 
 
@@ -19,4 +16,4 @@ def render(template: str, **values: Any) -> str:
 
 
 def asset(name: str) -> str:
-    return (_UI / "assets" / name).read_text("utf-8")
+    return (ASSETS / name).read_text("utf-8")

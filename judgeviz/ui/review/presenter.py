@@ -5,9 +5,9 @@ import streamlit as st
 from judgeviz.charts.snapshot import restore
 from judgeviz.charts.theme import FONT_SIZE
 from judgeviz.errors import InputError
+from judgeviz.markup import ASSETS
 from judgeviz.study.review import Pin, Review
 from judgeviz.ui import html, plots
-from judgeviz.ui.navigation import ASSETS
 
 _SLIDE = "slide"
 # A chart this tall is dense with text already, and keeps its size.

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import streamlit as st
 
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.digest import RankedRow, ranked_rows, table_metrics
@@ -12,11 +11,10 @@ from judgeviz.analysis.gold import GoldSummary
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.ranking import Ranking
 from judgeviz.charts.theme import GOLD
-from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import grid_size
 from judgeviz.ui import html
-from judgeviz.ui.verdict import at_fault
+from judgeviz.ui.overview.verdict import at_fault
 from judgeviz.ui.view import View
 
 _ROWS_A_PAGE = 40
@@ -57,14 +55,7 @@ def show_ranking(view: View, audit: Audit) -> None:
     ]
     html.show("ranking", rows=rows, ranked=metric, metrics=[METRICS[n] for n in names], marks=marks)
     html.caption(f"{verdict.basis} The other columns use all of each condition's items and runs.")
-    st.download_button(
-        "Download all metrics",
-        lambda: spreadsheet(audit.to_frame()),
-        "audit.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    html.download_table("Download all metrics", "audit", audit.to_frame)
 
 
 class _Table:

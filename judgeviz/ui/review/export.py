@@ -22,12 +22,9 @@ def offer_report(view: View) -> None:
         item_text = st.checkbox(
             "Include item text", help="Lists the items on which the leader is furthest from gold."
         )
-        st.download_button(
+        html.download(
             "Download the report",
-            lambda: html_report(view.auditor, review_of(source), conditions, item_text=item_text),
             f"{file_stem(view.study.name)}.html",
-            "text/html",
+            lambda: html_report(view.auditor, review_of(source), conditions, item_text=item_text),
             type="primary",
-            icon=":material/download:",
-            on_click="ignore",
         )

@@ -1,4 +1,4 @@
-"""What the pages of diagnosis share: their controls, their tables, and what to do without data."""
+"""What pages in several parts share: their controls, their tables, and what to do without data."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
@@ -15,7 +15,7 @@ from judgeviz.judges.presets import preset_for
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
 from judgeviz.ui.navigation import page_file
-from judgeviz.ui.rerun_form import start_from
+from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
 ROWS_A_PAGE = 40

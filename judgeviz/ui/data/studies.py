@@ -65,13 +65,11 @@ def _show_row(shelved: shelf.Shelved, is_open: bool) -> None:
         st.rerun()
     # The file is made later, on a thread that cannot see this tab's uploads.
     source = shelved.folder or shelved.auditor().study
-    st.download_button(
+    html.download(
         "Download",
-        lambda: store.pack_study(store.load_study(source) if isinstance(source, Path) else source),
         file_stem(label) + store.SUFFIX,
-        "application/zip",
+        lambda: store.pack_study(store.load_study(source) if isinstance(source, Path) else source),
         key=f"download_{label}",
-        on_click="ignore",
     )
     if shelved.key or shelved.unsaved:
         with st.popover("Delete"):

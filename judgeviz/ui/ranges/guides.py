@@ -6,7 +6,7 @@ import pandas as pd
 from judgeviz.analysis.tidy import estimate_in
 from judgeviz.charts.curves import Plot, curves
 from judgeviz.ui import html, plots
-from judgeviz.ui.studying import by_judge, figure_in, show_table
+from judgeviz.ui.parts import by_judge, figure_in, show_table
 from judgeviz.ui.view import View
 
 _KURTOSIS_TICKS = np.array([-2, -1, 0, 1, 3, 10, 30, 100, 300, 1000])

@@ -15,7 +15,7 @@ from judgeviz.arrays import Ints
 from judgeviz.charts.forest import forest
 from judgeviz.stats.annotators import LEAST_ITEMS_A_RATER
 from judgeviz.ui import html, plots
-from judgeviz.ui.studying import (
+from judgeviz.ui.parts import (
     choose_condition,
     figure_in,
     one_page,

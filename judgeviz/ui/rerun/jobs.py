@@ -11,7 +11,7 @@ from judgeviz.judges.jobs.queue import jobs_in
 from judgeviz.study.condition import Condition
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html, plots
-from judgeviz.ui.rerun_experiment import EXPERIMENTS
+from judgeviz.ui.rerun.experiment import EXPERIMENTS
 from judgeviz.ui.view import View
 
 _POLL_SECONDS = 2

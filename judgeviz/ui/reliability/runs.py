@@ -8,8 +8,8 @@ from judgeviz.analysis.metrics import METRICS
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
-from judgeviz.ui.reliability import NEEDS_RUNS
-from judgeviz.ui.studying import choose_condition, figure_in, say_missing, show_table
+from judgeviz.ui.parts import choose_condition, figure_in, say_missing, show_table
+from judgeviz.ui.reliability.agreement import NEEDS_RUNS
 from judgeviz.ui.view import View
 
 

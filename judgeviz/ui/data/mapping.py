@@ -17,8 +17,8 @@ from judgeviz.ingest.series import Declared
 from judgeviz.ingest.tables import Table
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html
-from judgeviz.ui.roles import choose_roles, show_start
-from judgeviz.ui.uploaded import remembered
+from judgeviz.ui.data.roles import choose_roles, show_start
+from judgeviz.ui.data.uploaded import remembered
 
 _TITLES = {"score": "Score, or runs", "judges": "One column a judge", "answer": "Raw answer"}
 _GOLD_TITLES = {

@@ -6,7 +6,7 @@ from judgeviz.study.review import Conclusion, Review
 from judgeviz.ui import html
 from judgeviz.ui.access import signed_in_as
 from judgeviz.ui.pinning import LONGEST_NOTE, say_where_it_is_kept
-from judgeviz.ui.pins import change_and_close
+from judgeviz.ui.review.pins import change_and_close
 from judgeviz.ui.view import View
 
 

@@ -5,7 +5,7 @@ import streamlit as st
 
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.ui import html, plots
-from judgeviz.ui.studying import by_judge, figure_in, say_missing, show_table
+from judgeviz.ui.parts import by_judge, figure_in, say_missing, show_table
 from judgeviz.ui.view import View
 
 

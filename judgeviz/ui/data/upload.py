@@ -11,14 +11,13 @@ from judgeviz.analysis.summary import condition_table, matched_items
 from judgeviz.errors import InputError
 from judgeviz.ingest.problems import ProblemRowsError
 from judgeviz.ingest.template import TEMPLATE
-from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.study import store
 from judgeviz.study.combine import combine_studies
 from judgeviz.study.study import Study
 from judgeviz.ui import html, shelf
-from judgeviz.ui.mapping import map_tables
+from judgeviz.ui.data.mapping import map_tables
+from judgeviz.ui.data.uploaded import forget_uploads, read_upload, read_uploads, remembered
 from judgeviz.ui.navigation import page_file
-from judgeviz.ui.uploaded import forget_uploads, read_upload, read_uploads, remembered
 
 _PREVIEW_CONDITIONS = 12
 
@@ -63,14 +62,7 @@ def _say_what_opens() -> None:
         "study. Only a column of scores is required. An upload stays private to this browser tab "
         "until you save it."
     )
-    st.download_button(
-        "Download a template",
-        TEMPLATE,
-        "scores.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    html.download("Download a template", "scores.csv", lambda: TEMPLATE)
 
 
 def _saved_study(files: Sequence[UploadedFile], gold_file: UploadedFile | None) -> Study:
@@ -109,13 +101,10 @@ def _preview(study: Study, problems: pd.DataFrame) -> None:
 
 def _offer_problems(rows: pd.DataFrame) -> None:
     if len(rows):
-        st.download_button(
+        html.download_table(
             f"Download {html.counted(len(rows), 'problem row')}",
-            lambda: spreadsheet(rows),
-            "problem-rows.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
+            "problem-rows",
+            lambda: rows,
             help="Each with its file, row, column and reason.",
         )
 

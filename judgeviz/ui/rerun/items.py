@@ -9,8 +9,8 @@ from judgeviz.ingest.roles import item_roles
 from judgeviz.study.combine import combine_studies
 from judgeviz.study.study import Study
 from judgeviz.ui import html
-from judgeviz.ui.roles import choose_roles
-from judgeviz.ui.uploaded import read_upload, remembered
+from judgeviz.ui.data.roles import choose_roles
+from judgeviz.ui.data.uploaded import read_upload, remembered
 from judgeviz.ui.view import View
 
 _DEFAULT_SAMPLE = 100

@@ -21,7 +21,7 @@ from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.access import serves_a_team
-from judgeviz.ui.rerun_experiment import choose_experiment
+from judgeviz.ui.rerun.experiment import choose_experiment
 
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
