@@ -7,7 +7,8 @@ from judgeviz.ui import html
 from judgeviz.ui.rerun.form import choose_spec
 from judgeviz.ui.rerun.items import choose_items
 from judgeviz.ui.rerun.jobs import show_jobs
-from judgeviz.ui.rerun.start import device, show_start
+from judgeviz.ui.rerun.machine import this_machine
+from judgeviz.ui.rerun.start import show_start
 from judgeviz.ui.view import open_page
 
 view = open_page(needs_conditions=False)
@@ -15,15 +16,16 @@ html.lead("What if it were another range, another temperature or another model?"
 show_jobs(view)
 config = load_config()
 form, outcome = st.columns([11, 9], gap="large")
-try:
-    with form:
-        items = choose_items(view)
-        if items is None:
-            st.stop()
-        study, sample = items
-        spec = choose_spec(study, view.conditions, sample, config, device())
-    with outcome:
-        show_start(view, Plan(spec, study), config)
-except InputError as why:
-    with outcome:
-        html.notice(str(why), kind="error")
+with this_machine() as device:
+    try:
+        with form:
+            items = choose_items(view)
+            if items is None:
+                st.stop()
+            study, sample = items
+            spec = choose_spec(study, view.conditions, sample, config, device)
+        with outcome:
+            show_start(view, Plan(spec, study), config, device)
+    except InputError as why:
+        with outcome:
+            html.notice(str(why), kind="error")

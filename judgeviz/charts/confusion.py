@@ -11,7 +11,7 @@ def confusion_matrix(table: Confusion, colour: str, height: int) -> go.Figure:
     """A selected point's `customdata` is gold's level and the judge's."""
     gold, judge = np.nonzero(table.counts)
     counts, size = table.counts[gold, judge], len(table.counts)
-    rgb = ",".join(str(part) for part in bytes.fromhex(colour[1:]))
+    shades = [theme.translucent(colour, round(0.1 + 0.62 * n / counts.max(), 2)) for n in counts]
     cells = {
         "type": "bar",
         "name": "cells",
@@ -19,7 +19,7 @@ def confusion_matrix(table: Confusion, colour: str, height: int) -> go.Figure:
         "base": (gold - 0.47).tolist(),
         "y": [0.94] * len(counts),
         "width": 0.94,
-        "marker": {"color": [f"rgba({rgb},{0.1 + 0.62 * n / counts.max():.2f})" for n in counts]},
+        "marker": {"color": shades},
         "customdata": np.column_stack([gold, judge]).tolist(),
         "hoverinfo": "text",
         "hovertext": [
@@ -59,14 +59,10 @@ def confusion_matrix(table: Confusion, colour: str, height: int) -> go.Figure:
 
 
 def _axis(title: str, names: list[str]) -> dict[str, object]:
-    return {
-        "title": {"text": title, "font": {"size": theme.FONT_SIZE}},
-        "range": [-0.52, len(names) - 0.48],
-        "tickvals": list(range(len(names))),
-        "ticktext": [theme.literal(name, 16) for name in names],
-        "tickfont": {"size": 14},
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-        "automargin": True,
-    }
+    return theme.axis(
+        title=theme.axis_title(title),
+        range=[-0.52, len(names) - 0.48],
+        tickvals=list(range(len(names))),
+        ticktext=[theme.literal(name, 16) for name in names],
+        showgrid=False,
+    )

@@ -56,7 +56,7 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
         layout[f"xaxis{n}"] = theme.axis(
             domain=[left, min(left + width, 1)],
             anchor=f"y{n}",
-            title={"text": theme.literal(plot.x_title)},
+            title=theme.axis_title(plot.x_title),
             showgrid=False,
             **({"type": "category" if named else "linear"} | (plot.x_axis or {})),
         )

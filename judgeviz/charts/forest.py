@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from judgeviz.analysis.readable import metric_of
 from judgeviz.analysis.tidy import estimate_in
 from judgeviz.charts import theme
+from judgeviz.stats.resampling import Estimate
 
 _GAP = 0.035
 _ROW_PIXELS = 27
@@ -31,14 +32,7 @@ def forest(
     for index, (name, title) in enumerate(titles.items()):
         n, left, metric = str(index + 1) * bool(index), index * (width + _GAP), metric_of(name)
         found = [estimate_in(row, name) for _, row in rows.iterrows()]
-        for own in dict.fromkeys(colour):
-            at = [place for place in places if colour[place] == own]
-            whiskers = {
-                "x": [end for p in at for end in (found[p].low, found[p].high, None)],
-                "y": [y for p in at for y in (p, p, None)],
-                "line": {"color": theme.translucent(own, 0.55), "width": 4},
-            }
-            traces.append({"mode": "lines", "hoverinfo": "skip", "xaxis": f"x{n}"} | whiskers)
+        traces += [trace | {"xaxis": f"x{n}"} for trace in whiskers(found, colour)]
         traces.append(
             {
                 "mode": "markers",
@@ -69,11 +63,20 @@ def forest(
         [{"type": "scatter"} | trace for trace in traces],
         66 + len(rows) * (_ROW_PIXELS if len(rows) > 8 else 42),
         margin={"l": 10, "r": 16, "t": 58, "b": 8},
-        yaxis=theme.axis(
-            range=[len(rows) - 0.5, -0.5],
-            tickvals=places,
-            ticktext=[theme.literal(label, 48) + "  " for label in rows["label"]],
-            showgrid=len(titles) > 1,
-        ),
+        yaxis=theme.named_rows(list(rows["label"]), showgrid=len(titles) > 1),
         **layout,
     )
+
+
+def whiskers(estimates: Sequence[Estimate], colours: Sequence[str]) -> list[dict[str, Any]]:
+    """Each row's interval, as one trace a colour."""
+    lines: dict[str, dict[str, list[float | None]]] = {}
+    for row, (estimate, colour) in enumerate(zip(estimates, colours, strict=True)):
+        line = lines.setdefault(colour, {"x": [], "y": []})
+        line["x"] += [estimate.low, estimate.high, None]
+        line["y"] += [row, row, None]
+    return [
+        {"type": "scatter", "mode": "lines", "hoverinfo": "skip", **line}
+        | {"line": {"color": theme.translucent(colour, 0.55), "width": 4}}
+        for colour, line in lines.items()
+    ]

@@ -76,15 +76,11 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
 def _axis(title: str, names: list[str]) -> dict[str, object]:
     longest = min(max(map(len, names)), _LONGEST_TICK)
     shown = range(0, len(names), math.ceil(len(names) * (longest + 1) / _CHARACTERS_ACROSS))
-    return {
-        "title": {"text": theme.literal(title, 44), "font": {"size": theme.FONT_SIZE}},
-        "range": [-0.6, len(names) - 0.4],
-        "tickvals": list(shown),
-        "ticktext": [theme.literal(names[at], _LONGEST_TICK) for at in shown],
-        "tickfont": {"size": 14},
-        "tickangle": 0,
-        "showgrid": False,
-        "zeroline": False,
-        "fixedrange": True,
-        "automargin": True,
-    }
+    return theme.axis(
+        title=theme.axis_title(title, 44),
+        range=[-0.6, len(names) - 0.4],
+        tickvals=list(shown),
+        ticktext=[theme.literal(names[at], _LONGEST_TICK) for at in shown],
+        tickangle=0,
+        showgrid=False,
+    )

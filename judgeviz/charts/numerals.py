@@ -49,9 +49,5 @@ def favourites_grid(favourites: pd.DataFrame, colours: Mapping[str, str]) -> go.
             ticktext=[f"<b>{numeral(value)}</b>" for value in shown],
             showgrid=False,
         ),
-        yaxis=theme.axis(
-            range=[len(judges) - 0.5, -0.5],
-            tickvals=list(range(len(judges))),
-            ticktext=[theme.literal(judge, 40) + "  " for judge in judges],
-        ),
+        yaxis=theme.named_rows(judges),
     )

@@ -20,6 +20,7 @@ JUDGE_COLOURS = (
     "#d55e00",
     "#a39a00",
 )
+FAULT = "#d55e00"
 GOLD = "#8a909b"
 GOLD_FILL = "rgba(138,144,155,0.30)"
 RULE = "rgba(138,144,155,0.22)"
@@ -77,6 +78,21 @@ def axis(**settings: Any) -> dict[str, Any]:
         "automargin": True,
         "tickfont": {"size": 14},
     } | settings
+
+
+def axis_title(text: str, most: int = 200) -> dict[str, Any]:
+    return {"text": literal(text, most), "font": {"size": FONT_SIZE}}
+
+
+def named_rows(names: Sequence[str], **settings: Any) -> dict[str, Any]:
+    """An axis with a row for each name, from the top down."""
+    return axis(
+        range=[len(names) - 0.5, -0.5],
+        tickvals=list(range(len(names))),
+        ticktext=[literal(name, 48) for name in names],
+        ticklabelstandoff=8,
+        **settings,
+    )
 
 
 def panel_title(title: str, left: float) -> dict[str, Any]:

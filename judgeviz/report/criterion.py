@@ -14,7 +14,7 @@ from judgeviz.analysis.metrics import METRICS, Metric
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import arrange, small_multiples
-from judgeviz.charts.standings import Standing, standings
+from judgeviz.charts.standings import ranking_chart
 from judgeviz.charts.theme import judge_colours
 from judgeviz.report.exhibits import Chart, Table
 from judgeviz.stats.resampling import Estimate
@@ -64,24 +64,10 @@ class Criterion:
         return Table(self._titled(title), f"As scored by {self.rows[0].found.label}.", frame)
 
     def _ranking_chart(self) -> Iterator[Chart]:
-        ranking = self.verdict.ranking
-        ranked = [row for row in self.rows if row.estimate.defined]
-        rows = [
-            Standing(
-                self.labels.within_criterion(row.found.condition),
-                row.estimate,
-                self._metric.with_interval(row.estimate),
-                self._colours[row.found.condition.judge],
-                row.tied,
-            )
-            for row in ranked[:_MOST_RANKED]
-        ]
-        marks = {} if ranking.floor is None else {"a constant answer": ranking.floor}
-        marks |= {"one rater": ranking.ceiling.value} if ranking.ceiling.defined else {}
-        note = "Filled marks are the first and those indistinguishable from it."
-        if rows:
-            figure = standings(rows, f"{self._metric.title}, with its 95% interval", marks)
-            yield Chart(self._titled("Ranking"), note + _best_of(len(rows), len(ranked)), figure)
+        if figure := ranking_chart(self.verdict.ranking, self.labels, self._colours, _MOST_RANKED):
+            ranked = sum(row.estimate.defined for row in self.rows)
+            note = "Filled marks are the first and those indistinguishable from it."
+            yield Chart(self._titled("Ranking"), note + _best_of(_MOST_RANKED, ranked), figure)
 
     def _histograms(self) -> Iterator[Chart]:
         study = self.audit.study

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import streamlit as st
 
 from judgeviz.analysis import distributions as tables
@@ -128,14 +129,32 @@ def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None
             _show_bar(view, own, point[1])
     with right:
         _show_confusion(view, own)
-    if st.button("Rerun this judge with other settings", icon=":material/replay:"):
-        start_from(own.condition)
-        st.switch_page(page_file("rerun"))
+    with st.container(horizontal=True):
+        _offer_items(view, own, items)
+        if st.button("Rerun this judge with other settings", icon=":material/replay:"):
+            start_from(own.condition)
+            st.switch_page(page_file("rerun"))
+
+
+def _offer_items(view: View, own: Distribution, items: Bools | None) -> None:
+    """A bar cannot be reached from the keyboard, and this can."""
+    used = np.argsort(-own.counts, kind="stable")[: np.count_nonzero(own.counts)].tolist()
+    if used:
+        level = st.selectbox(
+            "Level to read",
+            used,
+            format_func=lambda at: f"Scored {own.names[at]} ({own.shares[at]:.0%})",
+            label_visibility="collapsed",
+            width=240,
+        )
+        if st.button("Read these items"):
+            _show_bar(view, own, level)
     unscored = tables.unscored_items(view.study, own.condition, items)
     if len(unscored) and st.button(
         f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
     ):
-        show_items(view, own.condition, unscored, f"that {label} left unscored")
+        what = f"that {view.label(own.condition)} left unscored"
+        show_items(view, own.condition, unscored, what)
 
 
 def _show_figures(view: View, condition: Condition, sliced: bool) -> None:

@@ -1,12 +1,15 @@
 """Charts on the page, each with a way to pin it and to download it."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from judgeviz.charts.snapshot import snapshot
 from judgeviz.markup import render
 from judgeviz.study.workspace import file_stem
 from judgeviz.ui import html
@@ -49,6 +52,17 @@ def pinned_chart(figure: go.Figure, description: str) -> None:
         bare_chart(figure, description, f"plot_{key}")
 
 
+def table_as_chart(
+    figure: go.Figure | None, description: str, exact: Callable[[], pd.DataFrame], name: str
+) -> None:
+    """The tools under a chart that the page draws as a table. `figure` is its pin and image."""
+    with html.toolbar(name):
+        if figure:
+            offer_pin(figure, description, name)
+            _offer_image(description, json.dumps(snapshot(figure)))
+        html.csv_button(exact, name, name)
+
+
 def bare_chart(
     figure: go.Figure, description: str, key: str, height: Literal["content", "stretch"] = "content"
 ) -> None:
@@ -62,11 +76,15 @@ def clear_selections() -> None:
 
 @contextmanager
 def _framed(figure: go.Figure, description: str, pinnable: bool = True) -> Iterator[str]:
-    name = file_stem(description)
-    frame, key = html.framed(f"chart_{name}")
+    frame, key = html.framed(f"chart_{file_stem(description)}")
     with frame:
         yield key
         with html.toolbar(key):
             if pinnable:
                 offer_pin(figure, description, key)
-            st.html(render("image_button", name=name, description=description), width="content")
+            _offer_image(description)
+
+
+def _offer_image(description: str, figure: str = "") -> None:
+    named = {"name": file_stem(description), "description": description, "figure": figure}
+    st.html(render("image_button", **named), width="content")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 
 import streamlit as st
 
@@ -16,7 +17,7 @@ from judgeviz.study.study import Study
 from judgeviz.study.workspace import Workspace, file_stem
 
 _UPLOADS, _NEXT = "unsaved_studies", "study_to_open"
-_HELD_SECONDS = 30
+_MOST_OPEN, _HELD_SECONDS = 6, 30
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,7 @@ class Shelved:
     def auditor(self) -> Auditor:
         if self.folder is None:
             return _uploads()[self.label]
-        # The manifest names each part by its content, so it changes whenever the study does.
-        return _open(self.folder, (self.folder / store.MANIFEST).read_bytes())
+        return _latest(self.folder).auditor()
 
     def steady_auditor(self) -> Auditor:
         """A rerun saves every few seconds, and each save would have every page measure the study
@@ -121,11 +121,27 @@ def _uploads() -> dict[str, Auditor]:
     return st.session_state.setdefault(_UPLOADS, {})
 
 
-@st.cache_resource(max_entries=6, show_spinner="Opening the study")
-def _open(folder: Path, manifest: bytes) -> Auditor:
-    return Auditor(store.load_contents(folder))
+class _Latest:
+    """Only a study's newest version is kept, so that a rerun's saves push out no other study."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._turn = folder, Lock()
+        self._opened: tuple[bytes, Auditor] | None = None
+
+    def auditor(self) -> Auditor:
+        with self._turn:
+            # The manifest names each part by its content, so it changes whenever the study does.
+            manifest = (self._folder / store.MANIFEST).read_bytes()
+            if self._opened is None or self._opened[0] != manifest:
+                self._opened = manifest, Auditor(store.load_contents(self._folder))
+            return self._opened[1]
 
 
-@st.cache_resource(max_entries=6, ttl=_HELD_SECONDS, show_spinner=False)
+@st.cache_resource(max_entries=_MOST_OPEN, show_spinner=False)
+def _latest(folder: Path) -> _Latest:
+    return _Latest(folder)
+
+
+@st.cache_resource(max_entries=_MOST_OPEN, ttl=_HELD_SECONDS, show_spinner=False)
 def _held(jobs: tuple[Path, ...], _shelved: Shelved) -> Auditor:
     return _shelved.auditor()

@@ -1,4 +1,6 @@
+import gc
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 from judgeviz import save_study
@@ -44,3 +46,16 @@ def test_pages_hold_still_during_a_rerun_and_catch_up_when_it_ends(read, tmp_pat
 
     job.record(State(status="done"))
     assert len(shelved.steady_auditor().plain) == 2
+
+
+def test_many_saves_of_one_study_leave_another_open_and_free_its_old_versions(read, tmp_path):
+    quiet, busy = (Shelved(name, tmp_path / name) for name in ("quiet", "busy"))
+    save_study(read(SCORES), quiet.folder)
+    opened, versions = quiet.auditor(), []
+    for number in range(8):
+        save_study(read(f"{SCORES}c{number},one,3\n"), busy.folder)
+        versions.append(weakref.ref(busy.auditor()))
+    gc.collect()
+
+    assert quiet.auditor() is opened
+    assert [version() is not None for version in versions] == [False] * 7 + [True]

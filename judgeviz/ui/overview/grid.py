@@ -8,8 +8,9 @@ import streamlit as st
 from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.labels import scale_name
 from judgeviz.analysis.metrics import METRICS
+from judgeviz.charts.heat import Cell, heat_grid
 from judgeviz.study.scale import Scale
-from judgeviz.ui import html
+from judgeviz.ui import html, plots
 from judgeviz.ui.view import View
 
 # How worrying a figure is, from 0 to 1.
@@ -54,31 +55,32 @@ def show_grid(view: View, audit: Audit) -> None:
         row[found.condition.scale] = found
     shown = html.one_page(list(by_row.items()), _ROWS_A_PAGE, "grid")
     scales = list(dict.fromkeys(scale for _, row in shown for scale in row))
+    cells = {
+        title: [[_cell(row.get(scale), name) for scale in scales] for name in names]
+        for title, row in shown
+    }
     rows = [
-        {
-            "name": title,
-            "colour": view.colours[next(iter(row.values())).condition.judge],
-            "cells": [[_cell(row.get(scale), name) for scale in scales] for name in names],
-        }
+        {"name": title, "colour": view.colours[next(iter(row.values())).condition.judge]}
+        | {"cells": cells[title]}
         for title, row in shown
     ]
-    metrics = [METRICS[name] for name in names]
+    metrics, scale_names = [METRICS[name] for name in names], list(map(scale_name, scales))
     # A long, narrow table is set in two halves, so that the ranking stays within reach.
     halves = len(rows) > _LONG_ROWS and len(names) * len(scales) <= _NARROW_CELLS
     half = (len(rows) + 1) // 2
     blocks = [rows[:half], rows[half:]] if halves else [rows]
-    html.show(
-        "grid", blocks=blocks, metrics=metrics, scales=[scale_name(scale) for scale in scales]
-    )
+    html.show("grid", blocks=blocks, metrics=metrics, scales=scale_names)
+    figure = heat_grid(cells, [metric.title for metric in metrics], scale_names)
+    plots.table_as_chart(figure, "Judge by scale", audit.to_frame, "judge-by-scale")
 
 
-def _cell(found: ConditionAudit | None, name: str) -> dict[str, object] | None:
+def _cell(found: ConditionAudit | None, name: str) -> Cell | None:
     if found is None:
         return None
     metric, estimate = METRICS[name], found.metrics[name]
     tip = f"{found.label}: {metric.title} {metric.with_interval(estimate)}"
     if not estimate.defined:
-        return {"text": "\u2013", "heat": _DEEPEST_SHADE * found.constant, "tip": tip}
+        return Cell("\u2013", _DEEPEST_SHADE * found.constant, tip)
     heat = round(_DEEPEST_SHADE * np.clip(_CONCERN[name](estimate.value), 0, 1))
     text = f"{estimate.value:z.1f}" if name == "kurtosis" else metric.text(estimate)
-    return {"text": text, "heat": heat, "tip": tip}
+    return Cell(text, heat, tip)

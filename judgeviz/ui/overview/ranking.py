@@ -10,14 +10,15 @@ from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.gold import GoldSummary
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.ranking import Ranking
+from judgeviz.charts.standings import ranking_chart
 from judgeviz.charts.theme import GOLD
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import grid_size
-from judgeviz.ui import html
+from judgeviz.ui import html, plots
 from judgeviz.ui.overview.verdict import at_fault
 from judgeviz.ui.view import View
 
-_ROWS_A_PAGE = 40
+_ROWS_A_PAGE, _ROWS_A_SLIDE = 40, 16
 _MOST_BARS = 20
 
 
@@ -55,7 +56,9 @@ def show_ranking(view: View, audit: Audit) -> None:
     ]
     html.show("ranking", rows=rows, ranked=metric, metrics=[METRICS[n] for n in names], marks=marks)
     html.caption(f"{verdict.basis} The other columns use all of each condition's items and runs.")
-    html.download_table("Download all metrics", "audit", audit.to_frame)
+    figure = ranking_chart(ranking, view.auditor.labels, view.colours, _ROWS_A_SLIDE)
+    best = f": the best {_ROWS_A_SLIDE} of {len(ranked)}" * (len(ranked) > _ROWS_A_SLIDE)
+    plots.table_as_chart(figure, f"Ranking by {metric.title}{best}", audit.to_frame, "audit")
 
 
 class _Table:

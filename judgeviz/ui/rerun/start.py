@@ -3,27 +3,23 @@
 import streamlit as st
 
 from judgeviz.config import Config
-from judgeviz.judges.estimate import Cost, Device, estimate_cost, find_device
+from judgeviz.judges.estimate import Cost, Device, estimate_cost
 from judgeviz.judges.jobs.queue import check_allowed, jobs_in, submit
 from judgeviz.judges.plan import Plan
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html, shelf
 from judgeviz.ui.access import serves_a_team
+from judgeviz.ui.rerun.machine import UNMEASURED
 from judgeviz.ui.view import View
 
 _DEVICES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
 _LONGEST_PROMPT_SHOWN = 6000
 
 
-@st.cache_resource(show_spinner="Looking at this machine")
-def device() -> Device | None:
-    return find_device()
-
-
-def show_start(view: View, plan: Plan, config: Config) -> None:
-    cost = estimate_cost(plan, device())
+def show_start(view: View, plan: Plan, config: Config, device: Device | None) -> None:
+    cost = estimate_cost(plan, device)
     _show_prompt(plan)
-    html.tiles(_tiles(plan, cost))
+    html.tiles(_tiles(plan, cost, device))
     check_allowed(plan, config, serves_a_team())
     if not (cost.instant or cost.local_calls or cost.requests):
         html.notice(
@@ -76,15 +72,16 @@ def _show_prompt(plan: Plan) -> None:
     )
 
 
-def _tiles(plan: Plan, cost: Cost) -> list[html.Tile]:
+def _tiles(plan: Plan, cost: Cost, device: Device | None) -> list[html.Tile]:
     items = html.counted(len(plan.items), "item")
     tiles = [html.Tile("Conditions", f"{len(plan.conditions):,}", f"on {items}")]
     if cost.instant:
         tiles.append(html.Tile("At once", f"{cost.instant:,}", "decisions, with no model"))
     if cost.local_calls:
-        found = device()
         time = "unknown" if cost.seconds is None else html.duration(cost.seconds)
-        where = f"on this {_DEVICES[found.kind]}, after any download" if found else ""
+        where = f"on this {_DEVICES[device.kind]}, after any download" if device else ""
+        if device is UNMEASURED:
+            time, where = "\u2026", "measuring this machine"
         tiles += [
             html.Tile("Model calls", f"{cost.local_calls:,}"),
             html.Tile("Time, roughly", time, where),
