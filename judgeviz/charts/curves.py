@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from judgeviz.charts import theme
 
-_GAP = 0.075
+_GAP, _NAMED_GAP = 0.075, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,11 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     listed: set[str] = set()
-    width = (1 - _GAP * (len(plots) - 1)) / len(plots)
+    # A reference's name stands to the right of its panel, clear of the series.
+    gap = _NAMED_GAP if any(plot.reference for plot in plots[:-1]) else _GAP
+    width = (1 - gap * (len(plots) - 1)) / len(plots)
     for index, plot in enumerate(plots):
-        n, left = str(index + 1) * bool(index), index * (width + _GAP)
+        n, left = str(index + 1) * bool(index), index * (width + gap)
         for series in plot.series:
             own = _traces(series, plot.percent, series.name not in listed)
             traces += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in own]
@@ -70,12 +72,12 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
             layout["shapes"].append(
                 theme.RULE_LINE | place | {"x0": 0, "x1": 1, "y0": at, "y1": at}
             )
-            note = {"x": 1, "y": at, "xanchor": "right", "yanchor": "bottom", "text": name}
+            note = {"x": 1, "y": at, "xanchor": "left", "xshift": 2, "text": name}
             layout["annotations"].append(theme.NOTE | place | note)
     return theme.figure(
         traces,
         height,
-        margin={"l": 50, "r": 12, "t": 36, "b": 50},
+        margin={"l": 50, "r": 60 if plots[-1].reference else 12, "t": 36, "b": 50},
         showlegend=len(listed) > 1,
         legend={"orientation": "h", "yref": "container", "y": 0, "x": 0, "font": {"size": 14}},
         bargap=0.3,

@@ -11,7 +11,7 @@ from judgeviz.analysis.tidy import estimate_in
 from judgeviz.charts import theme
 from judgeviz.stats.resampling import Estimate
 
-_GAP = 0.035
+_GAP = 0.05
 _ROW_PIXELS = 27
 
 

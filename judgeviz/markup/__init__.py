@@ -5,10 +5,13 @@ from typing import Any
 
 import jinja2
 
+from judgeviz.markup import typeset
+
 ASSETS = Path(__file__).with_name("assets")
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader(__name__), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.filters |= {"unbroken": typeset.unbroken, "cell": typeset.cell}
 
 
 def render(template: str, **values: Any) -> str:

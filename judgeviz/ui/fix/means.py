@@ -31,7 +31,15 @@ def show_means(view: View) -> None:
             "sliceable",
             lambda: [name for name in study.items if slices(study.items[name]) is not None],
         )
-        by = st.selectbox("For each", columns, None, key="by", bind="query-params", width=220)
+        by = st.selectbox(
+            "For each",
+            columns,
+            None,
+            placeholder="All items",
+            key="by",
+            bind="query-params",
+            width=220,
+        )
         scored, gold = study.scores(condition).covered, study.gold_for(condition.criterion)
         assert gold is not None
         known = np.random.default_rng(view.auditor.seed).permutation(

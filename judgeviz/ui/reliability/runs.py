@@ -111,7 +111,7 @@ def _say_how_many(
         )
     most = votes["runs"].max()
     more = (
-        f"No more runs, up to {most}, clearly add {WORTHWHILE} to that."
+        f"Going on to {most} runs does not clearly gain another {WORTHWHILE}."
         if enough["runs"] < most
         else "More might add more."
     )
