@@ -42,11 +42,19 @@ def check_unpacked_size(name: str, content: bytes) -> None:
 
 
 def check_study_size(decisions: int, conditions: int) -> None:
+    check_decisions(decisions)
+    check_conditions(conditions)
+
+
+def check_decisions(decisions: int) -> None:
     if decisions > DECISIONS:
         raise InputError(
             f"{decisions:,} decisions are over the limit of {DECISIONS:,} a study. "
             "Audit a sample of the items."
         )
+
+
+def check_conditions(conditions: int) -> None:
     if conditions > CONDITIONS:
         raise InputError(
             f"{conditions:,} or more conditions are over the limit of {CONDITIONS:,} a study. "

@@ -29,6 +29,8 @@ _BEFORE_NOUN = rf"[ \t-]++(?!(?:{_JOINING_WORDS})\b)[^\W\d]"
 _ALONE = rf"(?!{_BEFORE_NOUN}|[%'\u2019])"
 _NAMED = rf"(?:{_ALONE}|(?=%| points?\b))"
 
+OUTSIDE = "the score is outside the scale"
+CUT_OFF = "the answer was cut off"
 NO_SCORE = "the answer holds no score"
 _SEVERAL = "the answer gives several scores"
 
@@ -64,7 +66,7 @@ def parse_answer(answer: str, scale: Scale | None, cut_off: bool = False) -> Par
         if cut_off and (not settled or may_go_on):
             break
         return _checked(matches[-1], labels, scale)
-    return Parsed(reason="the answer was cut off" if cut_off else NO_SCORE)
+    return Parsed(reason=CUT_OFF if cut_off else NO_SCORE)
 
 
 def _candidates(
@@ -146,7 +148,7 @@ def _checked(match: re.Match[str], labels: tuple[str, ...], scale: Scale | None)
     if scale and top and top != scale.high:
         return Parsed(reason="the answer uses another scale")
     if scale and not scale.contains(np.array(score)):
-        return Parsed(reason="the score is outside the scale")
+        return Parsed(reason=OUTSIDE)
     return Parsed(score, span=match.span("v"), out_of=top)
 
 

@@ -8,13 +8,14 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
+from judgeviz.ingest.answers import OUTSIDE
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.file_names import FILE
 from judgeviz.ingest.inference import scale_without_strays
 from judgeviz.ingest.keys import combined, first_of_each
 from judgeviz.ingest.listed_items import MEMBER, longest_list
 from judgeviz.ingest.names import NUMBERED, SYNONYMS, plain_name
-from judgeviz.ingest.scores import EMPTY, OUTSIDE
+from judgeviz.ingest.scores import EMPTY
 from judgeviz.ingest.source import KEY_ROLES, Source
 from judgeviz.study.scale import Scale, numeral
 

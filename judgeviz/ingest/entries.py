@@ -29,6 +29,7 @@ ENTRY_COLUMNS = (
     "answer",
     "shown",
 )
+_COPIED_ROLES = ("variant", "criterion", "scale", "run", "answer", "shown")
 
 
 def score_entries(source: Source) -> pd.DataFrame:
@@ -43,14 +44,13 @@ def score_entries(source: Source) -> pd.DataFrame:
             f"{table.name} has no column of scores. Map one of these as score, judges or answer: "
             f"{listed_columns(table)}."
         )
-    limits.check_study_size(len(table.cells) * len(columns), 0)
+    limits.check_decisions(len(table.cells) * len(columns))
     shared = {
         "judge": required(table, roles["judge"][0], "judge")
         if roles["judge"]
         else source.role("judge"),
         "temperature": _temperatures(source),
-        **{name: source.role(name) for name in ("variant", "criterion", "scale", "run", "answer")},
-        "shown": source.role("shown"),
+        **{name: source.role(name) for name in _COPIED_ROLES},
         **{SETTING + column: table.coded(column) for column in roles["settings"]},
     }
     pieces = []

@@ -42,7 +42,7 @@ def members_as_items(table: Table, rows_by: Sequence[str] = ()) -> Table:
             f"{table.place(row, column)}: this list has {sizes[column][row]:,} members and the "
             f"row's first has {counts[row]:,}, so they cannot be the same items. Make them alike."
         )
-    limits.check_study_size(int(counts.sum()), 0)
+    limits.check_decisions(int(counts.sum()))
     owner = np.repeat(np.arange(len(counts)), counts)
     cells = pd.DataFrame(
         {

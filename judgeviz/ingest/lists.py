@@ -26,7 +26,7 @@ def spread_lists(entries: pd.DataFrame, read: str, coder: str) -> pd.DataFrame:
     if not is_list.any():
         return entries
     counts = sizes[codes]
-    limits.check_study_size(int(counts.sum()), 0)
+    limits.check_decisions(int(counts.sum()))
     owner = np.repeat(np.arange(len(entries)), counts)
     seat = np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
     spread = entries.iloc[owner].reset_index(drop=True)

@@ -74,22 +74,9 @@ def read_study(
     if by_member:
         tables = [members_as_items(table, rows_by) for table in tables]
     gold_table = None if gold is None else tables.pop()
-    if gold_table is None:
-        read = study_from_tables(tables, chosen, None, {}, declared)
-    else:
-        for_scores, for_gold = _divide(chosen, tables[0], gold_table)
-        read = study_from_tables(tables, for_scores, gold_table, for_gold, declared)
-    return combine_studies([*studies, read])
-
-
-def study_from_tables(
-    tables: Sequence[Table],
-    chosen: Chosen,
-    gold: Table | None,
-    for_gold: Chosen,
-    declared: Declared,
-) -> Study:
-    return read_tables(tables, chosen, gold, for_gold, declared).study
+    for_scores, for_gold = _divide(chosen, tables[0], gold_table) if gold_table else (chosen, {})
+    reading = read_tables(tables, for_scores, gold_table, for_gold, declared)
+    return combine_studies([*studies, reading.study])
 
 
 def read_tables(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers import parse_answer
+from judgeviz.ingest.answers import OUTSIDE, parse_answer
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.numbers import MISSING, to_numbers
 from judgeviz.study.scale import Scale
@@ -17,7 +17,6 @@ from judgeviz.study.scale import Scale
 EMPTY = "the cell is empty"
 MARKED_MISSING = "the cell marks a missing score"
 NOT_A_SCORE = "the cell is not a score on the scale"
-OUTSIDE = "the score is outside the scale"
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,9 +36,6 @@ class Parts(BaseModel):
     decisions: list[PartName] = Field(default_factory=list)
     probabilities: list[PartName] = Field(default_factory=list)
 
-    def names(self) -> list[str]:
-        return [*self.items, *self.gold, *self.decisions, *self.probabilities]
-
 
 class Manifest(BaseModel):
     format: int = FORMAT

@@ -80,7 +80,7 @@ def _open(names: list[str], read: Callable[[str], bytes]) -> Iterator[pa.Table]:
     for name in names:
         part = pq.ParquetFile(io.BytesIO(read(name)))
         rows += part.metadata.num_rows
-        limits.check_study_size(rows, 0)
+        limits.check_decisions(rows)
         yield part.read()
 
 

@@ -54,7 +54,7 @@ class Scale:
         return cls(0.0, len(labels) - 1.0, 1.0, tuple(labels), ordered)
 
     def __post_init__(self) -> None:
-        if self.labels and len(self.labels) == 1 and not self.ordered:
+        if len(self.labels) == 1 and not self.ordered:
             return  # What a collapsed judge leaves to infer from.
         if not (self.low < self.high and math.isfinite(self.width)) or self.step < 0:
             raise InputError(f"The scale {self} must run from a lower value to a higher one.")

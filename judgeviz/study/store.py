@@ -136,7 +136,7 @@ def append_results(results: Study, folder: Path) -> None:
         manifest.judges = added.judges | manifest.judges
         manifest.conditions |= added.conditions
         manifest.token_paths |= added.token_paths
-        limits.check_study_size(0, len(manifest.conditions))
+        limits.check_conditions(len(manifest.conditions))
         manifest.parts.decisions += added.parts.decisions
         manifest.parts.probabilities += added.parts.probabilities
         manifest.rows_read += len(results.decisions)

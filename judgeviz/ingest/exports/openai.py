@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from judgeviz.ingest.answers import parse_answer
+from judgeviz.ingest.answers import CUT_OFF, parse_answer
 from judgeviz.ingest.exports.common import export_table, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
@@ -51,7 +51,7 @@ def _rows(line: Record) -> Iterator[Record]:
     for run, (text, tokens, stopped) in enumerate(replies, 1):
         # A limit of a token or two is how a judge is held to a bare score.
         lost = stopped and not _ONE_WORD.fullmatch(text) and not parse_answer(text, None, True).span
-        failure = "the answer was cut off" if lost else None
+        failure = CUT_OFF if lost else None
         chances = {} if lost else _chances(tokens)
         yield request | {"run": run, "answer": text, "chances": chances, "failure": failure}
 

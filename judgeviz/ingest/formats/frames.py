@@ -23,7 +23,7 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     """Rows are numbered as in the CSV that it would save as. A named index is a column."""
     if frame.empty:
         raise InputError(f"{name} has no rows.")
-    limits.check_study_size(len(frame), 0)
+    limits.check_decisions(len(frame))
     limits.check_columns(name, frame.shape[1])
     has_header = not isinstance(frame.columns, pd.RangeIndex) or any(frame.index.names)
     frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
@@ -43,7 +43,7 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
 def parquet_table(content: bytes, name: str, foresee: Foresight | None) -> Table:
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
-        limits.check_study_size(file.metadata.num_rows, 0)
+        limits.check_decisions(file.metadata.num_rows)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         limits.check_file_size(f"{name}, unpacked,", sum(g.total_byte_size for g in groups))
         batches = _batches(file, name)

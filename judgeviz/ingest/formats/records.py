@@ -27,7 +27,7 @@ def records_table(name: str, records: Iterable[Record]) -> Table:
         own = dict.fromkeys(title for row in chunk for title in row)
         titles, count = titles | own.keys(), count + len(chunk)
         limits.check_columns(name, len(titles), count)
-        limits.check_study_size(count, 0)
+        limits.check_decisions(count)
         pieces.append(pa.table({_whole(title): _column(chunk, title) for title in own}))
     if not titles:
         raise InputError(f"{name} has no rows.")

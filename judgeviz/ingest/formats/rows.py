@@ -85,7 +85,7 @@ def _columns(name: str, rows: Iterator[list[str]]) -> Iterator[pa.Table]:
     count = width = 0
     while chunk := list(islice(rows, _ROWS_AT_ONCE)):
         count += len(chunk)
-        limits.check_study_size(count, 0)
+        limits.check_decisions(count)
         if max(map(len, chunk)) > limits.COLUMNS:  # A spreadsheet may pad rows to its full width.
             chunk = [row[: _extent(row)] for row in chunk]
         width = max(width, *map(len, chunk))
