@@ -1,6 +1,6 @@
 """Tables with their roles, as a study."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,12 +80,12 @@ def build_reading(
     warnings = [
         *cautions.about_repeats(entries[repeated], sources, gold=False),
         *cautions.about_names(entries),
-        *_about_gold(entries, ratings, gold_scales),
+        *cautions.about_gold(entries, ratings, gold_scales),
         *cautions.about_repeats(ratings[rated_again], sources, gold=True),
         *cautions.about_unscored(entries, "score"),
         *cautions.about_unscored(ratings, "gold rating"),
-        *_about_scales(entries, judged, scales),
-        *_about_scales(ratings, rated, scales),
+        *cautions.about_scales(entries, judged, scales, gold=False),
+        *cautions.about_scales(ratings, rated, scales, gold=True),
         *notes,
         *about_items,
     ]
@@ -206,46 +206,3 @@ def _check_comparable(conditions: list[Condition], gold_scales: Mapping[str, Sca
                 f"Labels without an order can be compared only if they are the same: "
                 f"{condition.judge} has {condition.scale} and gold {gold}. Give both one scale."
             )
-
-
-def _about_gold(
-    entries: pd.DataFrame, ratings: pd.DataFrame, gold_scales: Mapping[str, Scale]
-) -> Iterator[str]:
-    if entries.empty or ratings.empty:
-        return
-    yield from cautions.about_matching(
-        *(pd.Index(t["item"].unique(), dtype="str") for t in (entries, ratings))
-    )
-    criteria = list(entries["criterion"].unique())
-    without = [
-        criterion or "no criterion" for criterion in criteria if criterion not in gold_scales
-    ]
-    if ANY_CRITERION in gold_scales:
-        if len(criteria) > 1:
-            yield "Gold names no criterion, so every criterion is compared with the same ratings."
-    elif len(without) == len(criteria):
-        raise InputError(
-            f"Gold is for {', '.join(gold_scales)}, and the scores for {', '.join(without)}. "
-            "Name the criteria alike on both sides."
-        )
-    elif without:
-        yield f"There is no gold for {', '.join(without)}."
-
-
-def _about_scales(
-    entries: pd.DataFrame,
-    declared: Mapping[Series, Scale | None],
-    scales: Mapping[Series, Scale],
-) -> Iterator[str]:
-    together: dict[tuple[Scale, bool], list[int]] = {}
-    for index, series in enumerate(declared):
-        together.setdefault((scales[series], declared[series] is None), []).append(index)
-    gold = "rater" in entries
-    for (scale, inferred), indices in together.items():
-        if inferred:
-            whose = "Gold's scale" if gold else "The scale"
-            yield f"{whose} {scale} was inferred. If another was on offer, set it."
-        kept = np.isin(np.arange(len(declared)), indices)[entries["series"]]
-        kept &= entries["score"].notna().to_numpy()
-        own = entries if kept.all() else entries[kept]
-        yield from cautions.about_scale(own, scale, inferred, gold)

@@ -15,9 +15,10 @@ from judgeviz.ingest.inference import scale_without_strays
 from judgeviz.ingest.keys import combined, first_of_each
 from judgeviz.ingest.listed_items import MEMBER, longest_list
 from judgeviz.ingest.names import NUMBERED, SYNONYMS, plain_name
-from judgeviz.ingest.scores import EMPTY
+from judgeviz.ingest.scores import EMPTY, Series
 from judgeviz.ingest.source import KEY_ROLES, Source
 from judgeviz.study.scale import Scale, numeral
+from judgeviz.study.study import ANY_CRITERION
 
 _EXAMPLES, _LISTED = 3, 5
 
@@ -109,10 +110,52 @@ def about_unscored(entries: pd.DataFrame, what: str) -> Iterator[str]:
             )
 
 
-def about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool) -> Iterator[str]:
+def about_gold(
+    entries: pd.DataFrame, ratings: pd.DataFrame, gold_scales: Mapping[str, Scale]
+) -> Iterator[str]:
+    if entries.empty or ratings.empty:
+        return
+    yield from _about_matching(
+        *(pd.Index(t["item"].unique(), dtype="str") for t in (entries, ratings))
+    )
+    criteria = list(entries["criterion"].unique())
+    without = [
+        criterion or "no criterion" for criterion in criteria if criterion not in gold_scales
+    ]
+    if ANY_CRITERION in gold_scales:
+        if len(criteria) > 1:
+            yield "Gold names no criterion, so every criterion is compared with the same ratings."
+    elif len(without) == len(criteria):
+        raise InputError(
+            f"Gold is for {', '.join(gold_scales)}, and the scores for {', '.join(without)}. "
+            "Name the criteria alike on both sides."
+        )
+    elif without:
+        yield f"There is no gold for {', '.join(without)}."
+
+
+def about_scales(
+    entries: pd.DataFrame,
+    declared: Mapping[Series, Scale | None],
+    scales: Mapping[Series, Scale],
+    gold: bool,
+) -> Iterator[str]:
+    together: dict[tuple[Scale, bool], list[int]] = {}
+    for index, series in enumerate(declared):
+        together.setdefault((scales[series], declared[series] is None), []).append(index)
+    for (scale, inferred), indices in together.items():
+        kept = np.isin(np.arange(len(declared)), indices)[entries["series"]]
+        kept &= entries["score"].notna().to_numpy()
+        own = entries if kept.all() else entries[kept]
+        yield from _about_scale(own, scale, inferred, gold)
+
+
+def _about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool) -> Iterator[str]:
     """`entries` are the scored ones on this scale, each with its `score`."""
     scores: Floats = entries["score"].to_numpy()
     whose = "Gold's scale" if gold else "The scale"
+    if inferred:
+        yield f"{whose} {scale} was inferred. If another was on offer, set it."
     if scale.labels or not len(scores):
         return
     if inferred and (narrow := scale_without_strays(scores)):
@@ -137,7 +180,7 @@ def about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool)
         )
 
 
-def about_matching(judged: pd.Index, rated: pd.Index) -> Iterator[str]:
+def _about_matching(judged: pd.Index, rated: pd.Index) -> Iterator[str]:
     both = judged.intersection(rated)
     if both.empty:
         raise InputError(
