@@ -5,8 +5,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
-import charset_normalizer
-
 from judgeviz import limits, progress
 from judgeviz.errors import InputError
 from judgeviz.ingest import exports
@@ -16,6 +14,7 @@ from judgeviz.ingest.formats.documents import documents, is_json, json_table
 from judgeviz.ingest.formats.frames import frame_table, parquet_table
 from judgeviz.ingest.formats.survey import count_rows
 from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Table
+from judgeviz.ingest.formats.text import decoded, unfenced
 from judgeviz.ingest.formats.workbooks import filled_sheets, is_workbook, workbook_table
 
 __all__ = [
@@ -103,14 +102,10 @@ def _zipped_table(content: bytes, name: str, sheet: str | None, foresee: Foresig
 
 
 def _text_table(content: bytes, name: str) -> Table:
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    text = str(match).lstrip("\ufeff") if match is not None else "\0"
-    if "\0" in text:
-        raise InputError(f"{name} is not a text table. Save it as CSV (UTF-8) or as .xlsx.")
+    text = unfenced(decoded(content, name), name)
     if not is_json(text):
-        return delimited_table(content if content.isascii() else text.encode(), name)
+        unchanged = content.isascii() and len(text) == len(content)  # Saves a copy of the file.
+        return delimited_table(content if unchanged else text.encode(), name)
     values = documents(text, name)
     first = list(islice(values, 1))
     values = chain(first, values)

@@ -9,6 +9,11 @@ from judgeviz.ingest.template import TEMPLATE
 
 CLEAN = "item,judge,score\ncaf\u00e9,x,4.5\nb,x,3\nc,y,1\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+LINES = (
+    '{"item": "caf\u00e9", "judge": "x", "score": 4.5}\n'
+    '{"item": "b", "judge": "x", "score": 3}\n'
+    '{"item": "c", "judge": "y", "score": 1}\n'
+)
 
 
 def decisions(study):
@@ -37,6 +42,15 @@ def decisions(study):
         "".join(f",{line}\n" for line in CLEAN.splitlines()),
         CLEAN.replace("\nb", "\nitem,judge,score\nb"),
         '"item","judge","score"\n"caf\u00e9","x","4,5"\n"b","x","3"\n"c","y","1"',
+        "Judged on Monday, May 4, by x, y and z\n" + CLEAN,
+        "\ufeff" + CLEAN.replace("\nb", "\n\ufeffitem,judge,score\nb"),
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace(",", " | ").replace("\ncaf", "\n--- | :---: | ---:\ncaf"),
+        f"```jsonl\n{LINES}```",
+        f"\n~~~\n{LINES}~~~\n\n".replace("\n", "\r\n"),
+        f"```json\n{LINES}",
+        f"# March\n{LINES}// The end",
+        "/* Two\nlines */" + LINES.replace("3}", "3}  # Checked."),
     ],
 )
 def test_the_same_table_however_it_was_saved(read, content):
@@ -61,6 +75,12 @@ def test_ids_and_names_stay_as_typed(read):
     assert decisions(study) == [("007", "null", 1), ("7", "NA", 2), ("1.0", "=1+1", 3)]
 
 
+def test_a_fence_or_a_comment_mark_in_a_cell_is_the_cells_own(read):
+    answer = '```json\n{"score": 4}\n```'
+    study = read(pd.DataFrame({"#": ["#1"], "answer": [answer]}).to_csv(index=False))
+    assert (decisions(study), study.decisions["answer"][0]) == ([("#1", "scores", 4)], answer)
+
+
 def test_a_stray_quote_in_a_tsv_swallows_no_row(file):
     study = read_study(file('item\ttext\tscore\na\t"Go\t1\nb\tnow"\t2\nc\t"x ""y"""\t3\n', "s.tsv"))
     assert study.items["text"].tolist() == ['"Go', 'now"', 'x "y"']
@@ -73,6 +93,11 @@ def test_a_stray_quote_in_a_tsv_swallows_no_row(file):
         ("item,score\n", "a header and no rows"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x81\x8d", "not a text table"),
         ('{"score": 1}\n{"score" 2}', "line 2, character 10: this is not valid JSON"),
+        (f"```\n{LINES}{{oops}}\n```", "line 5, character 2: .*oops"),
+        (f"Here you are:\n```json\n{LINES}```", "line 1: there is text outside the Markdown"),
+        (f"```json\n{LINES}```\n\nAnything else?", "line 7: there is text outside the Markdown"),
+        (f"Scores for March\n\n{LINES}", "line 1, .*not valid JSON.*Scores for March"),
+        ('[\n// First\n{"score": 1}]', "line 2, .*not valid JSON.*// First"),
         ("item,score\na,1\nb,4,5\n", 'row 3: "5" is beyond the last'),
         ('item,text,score\na,ok,1\nb,"open,2\nc,ok,3\n', "row 3: a quotation mark"),
         ("item,score,score\na,1,2\n", '2 columns named "score"'),

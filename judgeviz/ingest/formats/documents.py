@@ -12,24 +12,34 @@ from judgeviz.ingest.formats.rows import rows_table
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.names import is_known_name
 
-_SPACE = re.compile(r"\s*")
-_OPENING = re.compile(r'\s*(?:\{\s*["\'}]|\[\s*(?:[{\["\]]|-?[\d.]+\s*[,\]]|null\b))')
+# White space and comments.
+_GAP = re.compile(r"(?s)(?:\s++|(?:#|//)[^\r\n]*+|/\*.*?\*/)*+")
+_TITLE_OVER_RECORD = re.compile(r'([^\n\t,;|]*+)\n\s*+\{\s*"[^\n]*,[^\n]*\}\s*\n')
+_OPENING = re.compile(r'(?:\{\s*["\'}/]|\[\s*(?:[{\["\]]|/[/*]|-?[\d.]+\s*[,\]]|null\b))')
+_SAMPLE_CHARACTERS = 8_000
 
 
-def is_json(start: str) -> bool:
-    return bool(_OPENING.match(start))
+def is_json(text: str) -> bool:
+    """Records under a title count too, so that the title is what they are refused for."""
+    start = _past_gap(text, 0)
+    if text.count('"', 0, start) % 2:
+        return False  # Those were rows that start with #, and this is inside a quoted cell.
+    titled = _TITLE_OVER_RECORD.match(text[start : start + _SAMPLE_CHARACTERS])
+    return bool(_OPENING.match(text, start) or (titled and not is_known_name(titled[1])))
 
 
 def documents(text: str, name: str) -> Iterator[Any]:
     """The one value of a JSON file, or each line's in JSON Lines."""
     decoder, end = json.JSONDecoder(), 0
-    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+    while (start := _past_gap(text, end)) < len(text):
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as why:
+            found = text[why.pos : why.pos + 30].partition("\n")[0].strip()
             raise InputError(
                 f"{name}, line {why.lineno}, character {why.colno}: this is not valid JSON "
-                f"({why.msg.removesuffix(' at')}). Correct it, or export the file again."
+                f"({why.msg.removesuffix(' at')} at {repr(found) if found else 'the end'}). "
+                "Correct it, or export the file again."
             ) from why
         except (RecursionError, ValueError) as why:
             raise InputError(f"{name} nests too deeply, or holds an endless number.") from why
@@ -42,6 +52,10 @@ def json_table(values: Iterable[Any], name: str) -> Table:
     if len(start) != 1:
         return _listed(chain(start, values), name)
     return _listed(start[0] if isinstance(start[0], list) else _unwrapped(start[0], name), name)
+
+
+def _past_gap(text: str, start: int) -> int:
+    return _GAP.match(text, start).end()  # type: ignore[union-attr]
 
 
 def _listed(values: Iterable[Any], name: str) -> Table:

@@ -1,5 +1,6 @@
 """Rows as people lay them out: under a title, with a header or none, among empty rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
@@ -11,11 +12,12 @@ from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Table, text_cells, titled
 from judgeviz.ingest.formats.totals import summary_rows
-from judgeviz.ingest.names import is_known_name
+from judgeviz.ingest.names import is_known_name, names_a_score
 from judgeviz.ingest.numbers import any_numeric
 
 SAMPLE_ROWS = 200
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE, _TITLE_ROWS = 500, 10
+_MARKDOWN_RULE = re.compile(r"[\s:]*---[\s:-]*")
 
 
 def rows_table(name: str, rows: Iterable[list[str]], rest: pa.Table | None = None) -> Table:
@@ -29,6 +31,7 @@ def rows_table(name: str, rows: Iterable[list[str]], rest: pa.Table | None = Non
     first = [cell.strip() for cell in sample[start]]
     has_header = any(map(is_known_name, first)) or not any_numeric(first)
     start += has_header
+    start += any(_MARKDOWN_RULE.fullmatch("".join(row)) for row in sample[start : start + 1])
 
     pieces = [*_columns(name, chain(sample[start:], rows)), *([] if rest is None else [rest])]
     cells = text_cells(pieces).rename(columns=int) if pieces else pd.DataFrame()
@@ -48,12 +51,17 @@ def numbered_table(name: str, cells: pd.DataFrame) -> Table:
 
 
 def _first_row(sample: list[list[str]]) -> int:
-    """Past any title: the first row that is as wide as most, or one above it that names more
-    roles, as a header does when the rows under it have a cell too many."""
+    """Past any title: the first row that is as wide as most, or one near it that names more roles.
+    The header is above it when the rows have a cell too many, and below when a title has commas."""
     usual = Counter(filter(None, map(_extent, reversed(sample)))).most_common(1)[0][0]
     wide = next(index for index, row in enumerate(sample) if _extent(row) >= usual)
-    candidates = [wide, *(index for index in range(wide) if _filled(sample[index]) > 1)]
-    return max(candidates, key=lambda index: sum(map(is_known_name, sample[index])))
+    above = (index for index in range(wide) if _filled(sample[index]) > 1)
+    below = (
+        index
+        for index, row in enumerate(sample[wide : wide + _TITLE_ROWS], wide)
+        if _extent(row) >= usual and any(map(names_a_score, row)) and not any_numeric(row)
+    )
+    return max([wide, *above, *below], key=lambda index: sum(map(is_known_name, sample[index])))
 
 
 def _with_header(name: str, header: list[str], cells: pd.DataFrame, filled: pd.Series) -> Table:

@@ -1,0 +1,38 @@
+"""A file's bytes as the text of its table."""
+
+import re
+
+import charset_normalizer
+
+from judgeviz.errors import InputError
+
+# After a quotation mark, a fence may be part of a cell.
+_OPENING_FENCE = re.compile(r'(?m)\A([^"]{0,2000}?)^[ \t]*(```+|~~~+)[\w -]*(?=\r?$)')
+
+
+def decoded(content: bytes, name: str) -> str:
+    match = charset_normalizer.from_bytes(
+        content, cp_isolation=["utf_8", "utf_16", "cp1252"]
+    ).best()
+    if match is None or "\0" in (text := str(match)):
+        raise InputError(f"{name} is not a text table. Save it as CSV (UTF-8) or as .xlsx.")
+    # Files that were joined end to end keep each one's byte-order mark.
+    return text.lstrip("\ufeff").replace("\n\ufeff", "\n")
+
+
+def unfenced(text: str, name: str) -> str:
+    """Without the Markdown code fence that a chat puts around a table. Lines keep their numbers."""
+    if not (opening := _OPENING_FENCE.match(text)):
+        return text
+    above, fence = opening.groups()
+    inside, below = text[opening.end() :], ""
+    if (closing := inside.rfind(f"\n{fence}")) >= 0:
+        inside, below = inside[:closing], inside[closing:].replace(fence, "", 1)
+    if outside := above.lstrip() or below.lstrip():
+        before = above if above.strip() else above + inside + below
+        line = before.removesuffix(outside).count("\n") + 1
+        raise InputError(
+            f"{name}, line {line}: there is text outside the Markdown code fence ({fence}). "
+            "Keep only the table."
+        )
+    return above + inside
