@@ -56,6 +56,12 @@ def test_each_file_without_a_judge_column_is_a_judge(file):
     assert scores_by_judge(study) == {"x": [1], "y": [5]}
 
 
+def test_a_version_in_a_files_name_is_part_of_the_judges(file):
+    names = ["gpt-4.1", "gpt-4.5", "llama-3.1-8b.gz", "qwen2.5.v2.CSV.GZ"]
+    study = read_study(*(file("item,score\na,1\n", name) for name in names))
+    assert list(scores_by_judge(study)) == ["gpt-4.1", "gpt-4.5", "llama-3.1-8b", "qwen2.5.v2"]
+
+
 def test_every_part_of_a_condition_sets_it_apart(read):
     header = "item,judge,variant,criterion,scale,temperature,top_p,score\n"
     study = read(header + "a,x,v,c,1-5,0.70,0.9,1\nb,x,v,c,1-5,.7,0.9,2\na,x,v,c,0-9,0.7,0.9,0\n")

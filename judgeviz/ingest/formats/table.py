@@ -1,6 +1,6 @@
 """The common table. Its cells are text, so `007` and `null` stay as typed."""
 
-import os
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,9 @@ import pyarrow as pa
 
 from judgeviz.errors import InputError
 from judgeviz.study.scale import Scale
+
+# What follows the dot in `gpt-4.1` is a version.
+_SUFFIXES = re.compile(r"(?i)(?<=[^/\\])(?:\.[a-z][a-z0-9]*)??(?:\.gz|\.zip)?$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class Table:
 
     @property
     def stem(self) -> str:
-        return os.path.splitext(self.name.removesuffix(".gz").removesuffix(".zip"))[0]
+        return _SUFFIXES.sub("", self.name)
 
     def place(self, row: object, column: str) -> str:
         return f'{self.name}, row {row}, column "{column}"'
