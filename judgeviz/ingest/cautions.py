@@ -57,6 +57,15 @@ def _role_notes(source: Source, chosen: Mapping[str, Sequence[str]]) -> Iterator
             "there is no item column, so the first row of each judge counts as the same item, "
             "and so on. If the rows are in another order, map a column as item."
         )
+    rows = source.table.cells.index
+    if not roles["item"] and len(gaps := np.flatnonzero(np.diff(rows) > 1)):
+        yield (
+            f"row {rows[gaps[0]] + 1} was skipped, and with no item column the rows under it move "
+            "up. If it is an item without a score, write N/A in it."
+        )
+    rated = roles["gold"]
+    if rated and all(source.table.coded(column).eq("").all() for column in rated):
+        yield f'there is no gold, since every cell of "{rated[0]}" is empty.'
 
 
 def about_names(entries: pd.DataFrame) -> Iterator[str]:

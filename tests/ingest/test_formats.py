@@ -153,6 +153,19 @@ def test_a_cell_that_lists_scores_or_answers_is_several_runs(read, content):
     assert runs(read(content, scale="1-5")) == {"a": [4, 5, -1], "b": [2]}
 
 
+@pytest.mark.parametrize("name", ["s.parquet", "split.json", "index.json", "table.json"])
+def test_ids_in_a_frames_index_are_kept(file, name):
+    table = pd.DataFrame({"score": [4, 2]}, pd.RangeIndex(10, 30, 10, name="item"))
+    content = table.to_parquet() if name == "s.parquet" else table.to_json(orient=name[:-5])
+    assert runs(read_study(file(content, name))) == {"10": [4], "20": [2]}
+
+
+def test_a_missing_score_moves_no_later_row_to_another_item_in_silence(read):
+    table = pd.DataFrame({"score": [4, None, 2]})
+    assert runs(read_study(table)) == {"1": [4], "2": [-1], "3": [2]}
+    assert any("row 3 was skipped" in note for note in read(table.to_csv(index=False)).warnings)
+
+
 def test_listed_answers_stay_with_their_scores(tmp_path):
     table = pd.DataFrame({"score": [np.array([4, 5]), [2]], "answer": [["Good", "Best"], ["Bad"]]})
     table.to_parquet(tmp_path / "s.parquet")

@@ -70,7 +70,7 @@ def _unwrapped(whole: Record, name: str) -> Iterable[Any]:
     """The rows of a table that is written as one object."""
     lists = {key: own for key, own in whole.items() if isinstance(own, list)}
     if {"columns", "data"} <= set(lists):
-        return [lists["columns"], *lists["data"]]
+        return _split(lists["columns"], lists["data"], lists.get("index", []))
     tables = [key for key, own in lists.items() if own and isinstance(own[0], dict)]
     if len(tables) > 1:
         raise InputError(f"{name} holds several tables: {', '.join(tables[:9])}. Keep one a file.")
@@ -89,6 +89,14 @@ def _unwrapped(whole: Record, name: str) -> Iterable[Any]:
     return ({"key": key} | _record(own) for key, own in whole.items())
 
 
+def _split(columns: list[Any], rows: list[Any], index: list[Any]) -> list[Any]:
+    """pandas' "split" orient, whose index may hold the ids."""
+    unsaid = index == list(range(len(index))) or _are_row_numbers(index, columns)
+    if unsaid or len(index) != len(rows) or "key" in columns:
+        return [columns, *rows]
+    return [["key", *columns], *([key, *_row(row)] for key, row in zip(index, rows, strict=True))]
+
+
 def _keyed(whole: Record, names_roles: bool) -> Iterator[Record]:
     """Objects in an object: rows by their ids, or columns that each give a cell by its id."""
     inner = list(dict.fromkeys(key for own in whole.values() for key in own))
@@ -96,13 +104,14 @@ def _keyed(whole: Record, names_roles: bool) -> Iterator[Record]:
         rows = whole
     else:
         rows = {key: {title: own.get(key) for title, own in whole.items()} for key in inner}
-    # pandas writes its row numbers as keys, which say nothing beside a column of ids.
-    numbered = all(map(str.isdecimal, rows)) and any(map(_names_items, (*whole, *inner[:100])))
+    numbered = _are_row_numbers(rows, (*whole, *inner[:100]))
     return (row if numbered else {"key": key} | row for key, row in rows.items())
 
 
-def _names_items(title: str) -> bool:
-    return bool(re.fullmatch(r"(?i)item|id|.*_id", title))
+def _are_row_numbers(keys: Iterable[Any], titles: Iterable[Any]) -> bool:
+    """pandas writes them as keys, and they say nothing beside a column of ids."""
+    has_ids = any(re.fullmatch(r"(?i)item|id|.*_id", str(title)) for title in titles)
+    return has_ids and all(str(key).isdecimal() for key in keys)
 
 
 def _record(value: Any) -> Record:

@@ -1,5 +1,6 @@
 """DataFrames and Parquet, whose columns have types of their own."""
 
+import json
 from collections.abc import Iterator
 from itertools import islice
 
@@ -17,6 +18,7 @@ from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Table, text_cell
 
 _ROWS_AT_ONCE, _BATCHES_AT_THE_START = 1024, 100
 _UNNAMED_INDEX = "__index_level_0__"
+_BAD_METADATA = json.JSONDecodeError, KeyError, TypeError
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Table:
@@ -36,7 +38,8 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     filled = (cells != "").any(axis=1)
     if not filled.any():
         raise InputError(f"{name} is empty.")
-    cells = cells if filled.all() else cells[filled]
+    # In a lone column of scores the row is the item, so an empty one is unscored, not a spacer.
+    cells = cells if filled.all() or cells.shape[1] == 1 else cells[filled]
     return Table(name, cells) if has_header else numbered_table(name, cells)
 
 
@@ -51,7 +54,7 @@ def parquet_table(content: bytes, name: str, foresee: Foresight | None) -> Table
         if foresee and file.metadata.num_rows > LONG_ROWS:
             foresee(_arrow_table(start, file.schema_arrow, name), file.metadata.num_rows)
         return _arrow_table([*start, *batches], file.schema_arrow, name)
-    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as why:
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError, *_BAD_METADATA) as why:
         cause = str(why).partition("\n")[0]
         raise InputError(f"{name} is not a Parquet file that can be read: {cause}") from why
 
@@ -60,11 +63,21 @@ def _arrow_table(batches: list[pa.RecordBatch], schema: pa.Schema, name: str) ->
     table = pa.Table.from_batches(batches, schema)
     if _UNNAMED_INDEX in table.column_names:
         table = table.drop_columns(_UNNAMED_INDEX)
+    table = _with_counted_index(table)
     if any(pa.types.is_nested(kind) for kind in table.schema.types):
         rows = (r for b in table.to_batches() for r in b.to_pylist(maps_as_pydicts="lossy"))
         return records_table(name, rows)
     texts = [pc.cast(_without_nan(cells), pa.large_string()) for cells in table.columns]
     return frame_table(pa.table(texts, table.column_names).to_pandas(), name)
+
+
+def _with_counted_index(table: pa.Table) -> pa.Table:
+    """pandas stores an index of evenly spaced numbers as its start and step, not as a column."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index["name"] not in (None, *table.column_names):
+            ids = index["start"] + index["step"] * np.arange(table.num_rows)
+            table = table.add_column(0, str(index["name"]), pa.array(ids))
+    return table
 
 
 def _batches(file: pq.ParquetFile, name: str) -> Iterator[pa.RecordBatch]:
