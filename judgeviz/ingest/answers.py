@@ -153,9 +153,13 @@ def _checked(match: re.Match[str], labels: tuple[str, ...], scale: Scale | None)
 
 
 def _value(written: str, labels: tuple[str, ...]) -> float:
-    names = [label.casefold() for label in labels] or _WORDS
-    written = written.casefold()
-    return float(names.index(written) if written in names else written.replace(",", "."))
+    if not labels and not written.isalpha():
+        return float(written.replace(",", "."))
+    names = labels or _WORDS
+    alike = [at for at, name in enumerate(names) if name.casefold() == written.casefold()]
+    # The patterns also take Turkish's dotted and dotless i for i, which casefold does not.
+    matched = (at for at, name in enumerate(names) if re.fullmatch(re.escape(name), written, re.I))
+    return float(alike[0] if alike else next(matched))
 
 
 def _blank(pattern: str, text: str) -> str:

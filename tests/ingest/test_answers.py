@@ -65,6 +65,8 @@ MORE = [
     ("(B) fair", LETTERS, "B"),
     ("A good case can be made. Answer: C", LETTERS, "C"),
     ("A review like this is hard to place.", LETTERS, ""),
+    ("\u0130yi", "zay\u0131f,orta,iyi", "iyi"),
+    ("ZAYIF", "zay\u0131f,orta,iyi", "zay\u0131f"),
     ("[[B]]", "a,tie,b", "b"),
     ("It is a tie.", "a,tie,b", "tie"),
 ]
