@@ -67,7 +67,8 @@ def read_study(
     chosen = _listed(columns)
     each_file = next((role for role, names in chosen.items() if names == [FILE]), None)
     chosen |= {each_file: []} if each_file else {}
-    declared = Declared(scale, gold_scale, nominal, [str(human) for human in humans], each_file)
+    people = [humans] if isinstance(humans, str) and humans else [str(human) for human in humans]
+    declared = Declared(scale, gold_scale, nominal, people, each_file)
     by_member = MEMBER in chosen.get("item", [])
     rows_by = [column for column in chosen.pop("item") if column != MEMBER] if by_member else []
     tables = _tables(unsaved, gold, sheet, partial(_foresee, chosen, declared))

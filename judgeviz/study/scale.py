@@ -12,7 +12,8 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
 
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
-_STEPPED = re.compile(rf"({_NUMBER})\s*(?:[-\u2013]|to)\s*({_NUMBER})(?:\s*:\s*({_NUMBER}))?")
+_STEP = rf"{_NUMBER}|\d+,\d+"
+_STEPPED = re.compile(rf"({_NUMBER})\s*(?:[-\u2013]|to)\s*({_NUMBER})(?:\s*:\s*({_STEP}))?")
 _CONTINUOUS = re.compile(rf"({_NUMBER})\s*\.\.\s*({_NUMBER})")
 _TOLERANCE = 1e-9
 
@@ -34,7 +35,8 @@ class Scale:
         if match := _CONTINUOUS.fullmatch(spelled):
             return cls(float(match[1]), float(match[2]), 0.0, ordered=not nominal)
         if match := _STEPPED.fullmatch(spelled):
-            return cls(float(match[1]), float(match[2]), float(match[3] or 1), ordered=not nominal)
+            step = float((match[3] or "1").replace(",", "."))
+            return cls(float(match[1]), float(match[2]), step, ordered=not nominal)
         if "," in spelled:
             return cls.of_labels([label.strip() for label in spelled.split(",")], not nominal)
         raise InputError(

@@ -27,9 +27,10 @@ def column(name, values, gold=None):
         (
             "item,x,y,words,p\na,1,2,90,2\nb,5,3,70,4\n",
             None,
-            {"columns": {"judges": ["x", "y"]}, "gold_in": "p"},
+            {"columns": {"judges": ["x", "y"], "gold": "p"}},
         ),
         ("item,x,y,ann\na,1,2,2\nb,5,3,4\n", None, {"humans": ["ann"]}),
+        ("item,x,y,ann\na,1,2,2\nb,5,3,4\n", None, {"humans": "ann"}),
         ("item,judge,score\na,x,1\nb,x,5\na,y,2\nb,y,3\na,1,2\nb,1,4\n", None, {"humans": [1]}),
         ("item,x,y\na,1,2\nb,5,3\n", "item,gold\nb,4\na,2\n", {}),
         ("item,x,y\na,1,2\nb,5,3\n", "id,rater,score\nb,ann,4\na,ann,2\n", {}),
@@ -37,8 +38,6 @@ def column(name, values, gold=None):
     ],
 )
 def test_long_wide_and_two_file_layouts_agree(read, content, gold, options):
-    if "gold_in" in options:
-        options = {"columns": options["columns"] | {"gold": options["gold_in"]}}
     study = read(content, gold, **options)
     assert scores_by_judge(study) == {"x": [1, 5], "y": [2, 3]}
     assert study.gold_for(None).means.tolist() == [2, 4]

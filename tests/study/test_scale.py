@@ -43,6 +43,10 @@ def test_a_bad_scale_names_its_fault(text, cause):
         Scale.parse(text)
 
 
+def test_a_decimal_comma_in_the_step_makes_no_labels():
+    assert Scale.parse("1-5:0,5") == Scale(1, 5, 0.5)
+
+
 def test_edges_fall_in_the_upper_bin_and_the_top_in_the_last():
     assert Scale(1, 5).bin(np.array([1, 3.49, 3.5, 5])).tolist() == [0, 2, 3, 4]
     assert Scale.parse("0..1").bin(np.array([0, 0.3, 0.7, 1])).tolist() == [0, 3, 7, 9]
