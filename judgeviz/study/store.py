@@ -30,6 +30,8 @@ SUFFIX = ".judgeviz"
 _LOCK, _REVIEW_LOCK = ".lock", ".review.lock"
 _DAMAGE = (
     OSError,
+    EOFError,
+    RuntimeError,  # How zipfile refuses a method or a password.
     ValueError,
     KeyError,
     TypeError,
@@ -54,6 +56,8 @@ def is_study(path: Path) -> bool:
 def load_study(path: str | os.PathLike[str]) -> Study:
     """Open a study's folder or its `.judgeviz` file."""
     path = Path(path)
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
     if path.is_file():
         limits.check_file_size(path.name, path.stat().st_size)
         return unpack_study(path.read_bytes(), path.name)
@@ -214,5 +218,5 @@ def _readable(name: str) -> Iterator[None]:
     except InputError:
         raise
     except _DAMAGE as why:
-        cause = str(why).splitlines()[0]
+        cause = str(why).partition("\n")[0] or "it ends too soon"
         raise InputError(f"{name} is damaged, or is not a judgeviz study: {cause}") from why

@@ -98,6 +98,19 @@ def test_a_study_file_is_refused_by_its_unpacked_size(file, monkeypatch):
         read_study(file(packed.getvalue(), "big.judgeviz"))
 
 
+@pytest.mark.parametrize(("mark", "offset"), [(b"PK\1\2", 8), (b"PK\1\2", 10), (b"PK\3\4", 29)])
+def test_a_study_file_with_a_damaged_zip_header_is_refused(read, mark, offset):
+    packed = bytearray(store.pack_study(read(SCORES)))
+    packed[packed.index(mark) + offset] ^= 0x41
+    with pytest.raises(InputError, match="is damaged"):
+        store.unpack_study(bytes(packed), "s.judgeviz")
+
+
+def test_a_study_that_is_not_there_is_not_called_something_else(tmp_path):
+    with pytest.raises(InputError, match="does not exist"):
+        read_study(tmp_path / "absent.judgeviz")
+
+
 def test_the_workspace_keeps_any_name_inside_itself(read, tmp_path):
     workspace, study = Workspace(tmp_path / "ws"), read(SCORES)
     names = ["../a", "../a", "CON", "\u6a21\u578b"]
