@@ -11,6 +11,7 @@ from judgeviz.study.scale import Scale
 
 Key = TypeVar("Key", bound=Hashable)
 
+_MANY = 30  # So many scores show where their scale ends.
 _USUAL_TOPS = (5, 6, 7, 10, 20, 100)
 _USUAL_ORDERS = [
     ("no", "yes"),
@@ -31,28 +32,12 @@ def infer_scales(
     """A scale for each series of numbers.
 
     Series share one unless they are plainly on different ones: a judge that gives only 3 and 4
-    beside gold from 1 to 5 is compressed, which a scale of its own would hide.
+    beside gold from 1 to 5 is compressed, which a scale of its own would hide. A judge's stray
+    scores stretch its own scale and no other's.
     """
-    scales: dict[Key, Scale] = {}
-    families: list[list[Key]] = []
-    for key in sorted(series, key=lambda key: (-_span(series[key]).width, -np.ptp(series[key]))):
-        values, rated = series[key], key in gold
-        homes = [
-            s for s in declared if s.contains(values).all() and _belongs(values, s, True, rated)
-        ]
-        if homes:
-            scales[key] = min(homes, key=lambda scale: scale.width)
-            continue
-        for family in families:
-            anchor = series[family[0]]
-            if _belongs(values, _span(anchor), _fills(anchor), rated):
-                family.append(key)
-                break
-        else:
-            families.append([key])
-    for family in families:
-        scales |= dict.fromkeys(family, _scale_of([series[key] for key in family]))
-    return scales
+    stretched = _stretched(series, gold)
+    rest = {key: values for key, values in series.items() if key not in stretched}
+    return _shared_scales(rest, declared, gold) | _shared_scales(stretched, declared, gold)
 
 
 def usual_order(labels: Sequence[str]) -> Scale | None:
@@ -79,6 +64,45 @@ def scale_without_strays(values: Floats) -> Scale | None:
     far = (values > narrow.high + reach) | (values < narrow.low - reach)
     far |= (values < 0) & (narrow.low >= 0)
     return narrow if far.any() else None
+
+
+def _stretched(series: Mapping[Key, Floats], gold: Container[Key]) -> dict[Key, Floats]:
+    """The judges that, but for their strays, are on a range that another series plainly fills."""
+    spans = {key: _span(values) for key, values in series.items()}
+    filled = {spans[key] for key, own in series.items() if len(own) >= _MANY and _fills(own)}
+    return {
+        key: values
+        for key, values in series.items()
+        if key not in gold
+        and (others := filled - {spans[key]})
+        and (narrow := scale_without_strays(values))
+        and Scale(narrow.low, narrow.high, 0) in others
+    }
+
+
+def _shared_scales(
+    series: Mapping[Key, Floats], declared: Sequence[Scale], gold: Container[Key]
+) -> dict[Key, Scale]:
+    scales: dict[Key, Scale] = {}
+    families: list[list[Key]] = []
+    for key in sorted(series, key=lambda key: (-_span(series[key]).width, -np.ptp(series[key]))):
+        values, rated = series[key], key in gold
+        homes = [
+            s for s in declared if s.contains(values).all() and _belongs(values, s, True, rated)
+        ]
+        if homes:
+            scales[key] = min(homes, key=lambda scale: scale.width)
+            continue
+        for family in families:
+            anchor = series[family[0]]
+            if _belongs(values, _span(anchor), _fills(anchor), rated):
+                family.append(key)
+                break
+        else:
+            families.append([key])
+    for family in families:
+        scales |= dict.fromkeys(family, _scale_of([series[key] for key in family]))
+    return scales
 
 
 def _scale_of(family: list[Floats]) -> Scale:
@@ -117,7 +141,7 @@ def _fills(values: Floats) -> bool:
 
 def _belongs(values: Floats, scale: Scale, filled: bool, gold: bool) -> bool:
     own, fits = _span(values), scale.contains(values).all()
-    if gold and len(values) >= 30 and _fills(values) and scale.width >= 1.5 * own.width:
+    if gold and len(values) >= _MANY and _fills(values) and scale.width >= 1.5 * own.width:
         return False  # Judges leave much of a scale unused, but so many ratings would not.
     if own.low == 0 and own.high == 1 < scale.high:
         return bool(fits and scale.high <= 10 and (values == values.round()).all())

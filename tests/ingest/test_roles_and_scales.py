@@ -126,6 +126,15 @@ def test_one_stray_score_is_unscored_if_declared_and_flagged_if_inferred(read, s
     assert any("outside 0-3" in warning and "row 2002" in warning for warning in inferred.warnings)
 
 
+@pytest.mark.parametrize("stray", [10, -1])
+def test_one_judges_stray_score_stretches_no_other_judges_scale(read, stray):
+    rows = [f"{level},{level},{1 + level % 2}" for level in [0, 1, 2, 3] * 10]
+    study = read("\n".join(["x,y,z", *rows, f"{stray},3,2"]))
+    assert [str(c.scale) for c in study.conditions[1:]] == ["0-3", "0-3"]
+    assert stray in study.scores(study.conditions[0]).value
+    assert any("stretched by 1 score outside 0-3" in warning for warning in study.warnings)
+
+
 @pytest.mark.parametrize(
     ("scores", "gold", "expected"),
     [
