@@ -98,6 +98,7 @@ def test_a_stray_quote_in_a_tsv_swallows_no_row(file):
         (f"```json\n{LINES}```\n\nAnything else?", "line 7: there is text outside the Markdown"),
         (f"Scores for March\n\n{LINES}", "line 1, .*not valid JSON.*Scores for March"),
         ('[\n// First\n{"score": 1}]', "line 2, .*not valid JSON.*// First"),
+        ("item,score\na,1\nb\0,2\n", "line 3 has a NUL byte"),
         ("item,score\na,1\nb,4,5\n", 'row 3: "5" is beyond the last'),
         ('item,text,score\na,ok,1\nb,"open,2\nc,ok,3\n', "row 3: a quotation mark"),
         ("item,score,score\na,1,2\n", '2 columns named "score"'),

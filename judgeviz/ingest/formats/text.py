@@ -6,6 +6,7 @@ import charset_normalizer
 
 from judgeviz.errors import InputError
 
+_SAVE_AGAIN = "Save it as CSV (UTF-8) or as .xlsx."
 # After a quotation mark, a fence may be part of a cell.
 _OPENING_FENCE = re.compile(r'(?m)\A([^"]{0,2000}?)^[ \t]*(```+|~~~+)[\w -]*(?=\r?$)')
 
@@ -14,8 +15,11 @@ def decoded(content: bytes, name: str) -> str:
     match = charset_normalizer.from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{name} is not a text table. Save it as CSV (UTF-8) or as .xlsx.")
+    if match is None:
+        raise InputError(f"{name} is not a text table. {_SAVE_AGAIN}")
+    if "\0" in (text := str(match)):
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{name} is not a text table: line {line} has a NUL byte. {_SAVE_AGAIN}")
     # Files that were joined end to end keep each one's byte-order mark.
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n")
 
