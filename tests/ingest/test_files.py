@@ -37,6 +37,7 @@ def decisions(study):
         CLEAN.replace("\u00e9", "e\u0301"),
         CLEAN.replace("score", "Score ").replace("item", " ITEM"),
         "Scores for March\n\n" + CLEAN,
+        "Scores\n~~~~~~\n" + CLEAN,
         "Scores, March,\n,,\n" + CLEAN,
         CLEAN.replace("\n", ",,\n").replace("\nb", "\n,,,,\n\nb"),
         "".join(f",{line}\n" for line in CLEAN.splitlines()),

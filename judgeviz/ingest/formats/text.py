@@ -8,7 +8,7 @@ from judgeviz.errors import InputError
 
 _SAVE_AGAIN = "Save it as CSV (UTF-8) or as .xlsx."
 # After a quotation mark, a fence may be part of a cell.
-_OPENING_FENCE = re.compile(r'(?m)\A([^"]{0,2000}?)^[ \t]*(```+|~~~+)[\w -]*(?=\r?$)')
+_OPENING_FENCE = re.compile(r'(?m)\A([^"]{0,2000}?)^[ \t]*(```+|~~~)[\w -]*(?=\r?$)')
 
 
 def decoded(content: bytes, name: str) -> str:
