@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.comparison import Matched
+from judgeviz.analysis.matched import Matched
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.stats import shape
 from judgeviz.study.condition import Condition

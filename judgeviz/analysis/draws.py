@@ -5,24 +5,24 @@ from functools import reduce
 
 import numpy as np
 
-from judgeviz.analysis.comparison import Matched, grid_counts
+from judgeviz.analysis.matched import CORRELATIONS, ERRORS, Matched
 from judgeviz.analysis.measure import alpha_level
-from judgeviz.stats import agreement, correlation, shape
+from judgeviz.stats import shape
 from judgeviz.stats.alpha import alpha
 from judgeviz.stats.ranks import rank_codes
-from judgeviz.stats.resampling import Draws, Estimate, Resampler, mean_of_defined
+from judgeviz.stats.resampling import Draws, Estimate, Resampler
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
-_CORRELATIONS = ("pearson", "spearman", "kendall")
-_NEED_AN_ORDER = (*_CORRELATIONS, "kurtosis", "mean", "bias", "mae", "rmse", "qwk")
+_NEED_AN_ORDER = (*CORRELATIONS, *ERRORS, "kurtosis", "mean", "qwk")
 _ENTROPIES = ("effective_levels", "level_use", "utilization", "tvd")
 _BOUNDS = {
-    **dict.fromkeys((*_CORRELATIONS, "qwk", "self_alpha", "gold_alpha"), (-1, 1)),
+    **dict.fromkeys((*CORRELATIONS, "qwk", "self_alpha", "gold_alpha"), (-1, 1)),
     **dict.fromkeys(("top_share", "level_use", "tvd", "balanced_accuracy"), (0, 1)),
     "kurtosis": (-2, np.inf),
+    "utilization": (0, np.inf),
 }
 
 
@@ -83,29 +83,19 @@ def on_equal_terms(*several: Ratings) -> list[Ratings]:
 
 
 def _against_gold(name: str, matched: Matched, resampler: Resampler) -> Draws:
-    grid, items = matched.grid, matched.items
-    given, gold = matched.scores.means[items], matched.gold.means[items]
     match name:
         case "pearson" | "spearman" | "kendall":
-            return getattr(correlation, name)(items, given, gold, resampler)
+            return matched.correlation(name, resampler)
         case "bias" | "mae" | "rmse":
-            error = given - grid.in_judge_units(gold)
-            terms = {"bias": error, "mae": np.abs(error), "rmse": error**2}
-            return resampler.mean(items, terms[name]) ** (0.5 if name == "rmse" else 1)
-        case "utilization" | "tvd":
-            sides = (matched.scores, grid.judge), (matched.gold, grid.gold)
-            return getattr(shape, name)(*(grid_counts(*side, resampler) for side in sides))
+            return matched.error(name, resampler)
+        case "utilization":
+            return shape.utilization(*matched.counts(resampler))
+        case "tvd":
+            return shape.tvd(*matched.counts(resampler))
         case "balanced_accuracy":
             return matched.balanced_accuracy(resampler)
         case "qwk":
-            pairs = [agreement.quadratic_kappa(*pair, resampler) for pair in matched.pairs()]
+            return matched.qwk(resampler)
         case "gold_alpha":
-            scale = grid.gold_scale if grid.judge_scale.continuous else grid.judge_scale
-            pairs = [
-                alpha(np.tile(both, 2), np.r_[a, b].astype(float), alpha_level(scale), resampler)
-                for both, a, b in matched.pairs()
-                if np.ptp(matched.scores.value) > 0
-            ]
-        case _:
-            raise KeyError(name)
-    return mean_of_defined(pairs, resampler.undefined())
+            return matched.gold_alpha(resampler)
+    raise KeyError(name)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judgeviz.analysis.comparison import GoldEvidence, Matched, compare
+from judgeviz.analysis.comparison import GoldEvidence, compare
+from judgeviz.analysis.matched import Matched
 from judgeviz.analysis.measure import Resample, measure_alone
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.probes import ProbeEvidence

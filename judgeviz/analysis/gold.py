@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judgeviz.analysis.comparison import Matched
+from judgeviz.analysis.matched import Matched
 from judgeviz.analysis.measure import Resample, coder_alpha, shape_metrics
 from judgeviz.stats.alpha import BOUNDS
-from judgeviz.stats.resampling import Draws, Estimate, Resampler, mean_of_defined
+from judgeviz.stats.resampling import Draws, Estimate, Resampler
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
@@ -31,10 +31,8 @@ def summarise_gold(gold: Ratings, resample: Resample) -> GoldSummary:
         matched = Matched(rater, rest)
         own = {"balanced_accuracy": matched.balanced_accuracy(resampler)}
         if gold.scale.ordered:
-            error = (rater.means - rest.means)[matched.items]
-            own["spearman"] = matched.spearman(resampler)
-            own["mae"] = resampler.mean(matched.items, np.abs(error))
-            own["rmse"] = np.sqrt(resampler.mean(matched.items, error**2))
+            own["spearman"] = matched.correlation("spearman", resampler)
+            own |= {name: matched.error(name, resampler) for name in ("mae", "rmse")}
         for name, found in own.items():
             draws.setdefault(name, []).append(found)
     return GoldSummary(
@@ -42,10 +40,7 @@ def summarise_gold(gold: Ratings, resample: Resample) -> GoldSummary:
         int(gold.covered.sum()),
         len(np.unique(gold.coder)),
         shape_metrics(gold, resample) | {"human_alpha": coder_alpha(gold, resample)},
-        {
-            name: resampler.estimate(mean_of_defined(found, resampler.undefined()))
-            for name, found in draws.items()
-        },
+        {name: resampler.estimate(resampler.mean_of_defined(own)) for name, own in draws.items()},
     )
 
 
@@ -59,7 +54,7 @@ def against_the_rest(
         person, judge = (ranking_draws(Matched(own, rest), resampler) for own in (rater, stand_in))
         people.append(person)
         gaps.append(judge - person)
-    ceiling, gap = (mean_of_defined(draws, resampler.undefined()) for draws in (people, gaps))
+    ceiling, gap = resampler.mean_of_defined(people), resampler.mean_of_defined(gaps)
     return resampler.estimate(ceiling, BOUNDS), resampler.estimate(gap)
 
 
@@ -67,8 +62,9 @@ def ranking_draws(matched: Matched, resampler: Resampler) -> Draws:
     """Spearman, or balanced accuracy on labels without an order. A constant judge has neither."""
     if not len(matched.items) or np.ptp(matched.scores.value) == 0:
         return resampler.undefined()
-    ordered = matched.gold.scale.ordered
-    return matched.spearman(resampler) if ordered else matched.balanced_accuracy(resampler)
+    if matched.gold.scale.ordered:
+        return matched.correlation("spearman", resampler)
+    return matched.balanced_accuracy(resampler)
 
 
 def each_against_rest(gold: Ratings) -> Iterator[tuple[Ratings, Ratings]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.comparison import Matched
 from judgeviz.analysis.head_to_head import HeadToHead
+from judgeviz.analysis.matched import Matched
 from judgeviz.arrays import Floats, Ints
 from judgeviz.study.grid import comparable
 from judgeviz.study.ratings import Ratings

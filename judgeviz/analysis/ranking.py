@@ -7,8 +7,8 @@ from functools import reduce
 
 import numpy as np
 
-from judgeviz.analysis.comparison import Matched, grid_counts
 from judgeviz.analysis.gold import against_the_rest, ranking_draws
+from judgeviz.analysis.matched import Matched, grid_counts
 from judgeviz.analysis.measure import Resample
 from judgeviz.arrays import Bools
 from judgeviz.stats import shape
@@ -95,7 +95,7 @@ class Ranker:
         people = against_the_rest(best, gold, resampler)
         if gold.scale.ordered:
             return Ranking("spearman", *shared, left_out, 0.0, *people)
-        chance = 1 / len(np.unique(Matched(best, gold).votes[1]))
+        chance = Matched(best, gold).chance_accuracy
         return Ranking("balanced_accuracy", *shared, left_out, chance, *people)
 
     def _common_items(

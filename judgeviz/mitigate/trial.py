@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.comparison import Matched
 from judgeviz.analysis.draws import metric_estimate
+from judgeviz.analysis.matched import Matched
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.mitigate.goals import CORRELATIONS, GOALS, LOWER_IS_BETTER
 from judgeviz.mitigate.unseen import Unseen, rescaled
@@ -99,8 +99,8 @@ class Trial:
             return np.sqrt(resampler.mean(items, (truth - truth.mean()) ** 2))
         if name != "balanced_accuracy":
             return np.zeros(self.resamples + 1)
-        votes = Matched(rescaled(self.after.decisions, self.after.scale), gold).votes[1]
-        return np.full(self.resamples + 1, 1 / len(np.unique(votes)))
+        matched = Matched(rescaled(self.after.decisions, self.after.scale), gold)
+        return np.full(self.resamples + 1, matched.chance_accuracy)
 
     @cached_property
     def _changes(self) -> dict[str, Change]:

@@ -88,6 +88,13 @@ class Resampler:
             [statistic(product(by_unit, weights[:, at : at + step]).T) for at in starts]
         )
 
+    def mean_of_defined(self, several: list[Draws]) -> Draws:
+        """The mean of those statistics that are defined, draw by draw."""
+        defined = np.array([draws for draws in several if np.isfinite(draws[0])])
+        if not len(defined):
+            return self.undefined()
+        return ratio(np.nansum(defined, axis=0), np.isfinite(defined).sum(axis=0))
+
     def linearised(self, value: float, item: Ints, effect: Floats) -> Draws:
         """Draws of a smooth statistic on many items, from each item's first-order effect on it."""
         return value + self.sums(item, effect - effect.mean())[1]
@@ -130,14 +137,6 @@ class Resampler:
 def ratio(above: Floats, below: Floats, least: float = 0.0) -> Floats:
     """NaN wherever `below` is not over `least`."""
     return above / np.where(below > least, below, np.nan)
-
-
-def mean_of_defined(several: list[Draws], otherwise: Draws) -> Draws:
-    """The mean of those statistics that are defined, draw by draw."""
-    defined = np.array([draws for draws in several if np.isfinite(draws[0])])
-    if not len(defined):
-        return otherwise
-    return ratio(np.nansum(defined, axis=0), np.isfinite(defined).sum(axis=0))
 
 
 def standardised(values: Floats) -> Floats:

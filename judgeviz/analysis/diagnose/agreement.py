@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from judgeviz import limits
-from judgeviz.analysis.comparison import Matched
 from judgeviz.analysis.draws import metric_draws, metric_estimate
+from judgeviz.analysis.matched import Matched
 from judgeviz.analysis.measure import Resample
 from judgeviz.analysis.tidy import Row
 from judgeviz.arrays import Ints

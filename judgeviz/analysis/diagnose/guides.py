@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from judgeviz.analysis.audit import Auditor
-from judgeviz.analysis.comparison import grid_counts
 from judgeviz.analysis.draws import metric_draws, usable_gold
+from judgeviz.analysis.matched import grid_counts
 from judgeviz.analysis.ranking import Rank, Ranker
 from judgeviz.analysis.tidy import Row
 from judgeviz.arrays import Floats
