@@ -79,7 +79,16 @@ def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Rat
 def on_equal_terms(*several: Ratings) -> list[Ratings]:
     """The same items with as many runs each, since averaging runs alone lifts a correlation."""
     fewest = reduce(np.minimum, (own.counts for own in several))
-    return [own.keep(own.turn < fewest[own.item]) for own in several]
+    kept = [own.on(fewest > 0) for own in several]
+    # Turns take a sort, which scores with no run to lose can do without.
+    return [
+        own.keep(own.turn < fewest[own.item]) if len(own) > fewest.sum() else own for own in kept
+    ]
+
+
+def usual_runs(scores: Ratings) -> int:
+    """How many runs most scored items have."""
+    return int(np.bincount(scores.counts[scores.covered], minlength=1).argmax())
 
 
 def _against_gold(name: str, matched: Matched, resampler: Resampler) -> Draws:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.draws import on_equal_terms
+from judgeviz.analysis.draws import on_equal_terms, usual_runs
 from judgeviz.arrays import Bools, Ints
 from judgeviz.stats.resampling import Resampler
 from judgeviz.study.condition import Condition
@@ -54,7 +54,7 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
     common = int(np.count_nonzero(fewest))
     sizes = [int(own.scores.covered.sum()) for own in (first, second)]
     if common < max(1, min(_ENOUGH_TO_PAIR, min(sizes) / 2)):
-        runs = min(_usual_runs(own.scores.counts) for own in (first, second))
+        runs = min(usual_runs(own.scores) for own in (first, second))
         first, second = (
             replace(own, scores=own.scores.keep(own.scores.turn < runs)) for own in (first, second)
         )
@@ -70,7 +70,7 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
         groups = second.groups[b.study.items.index.get_indexer(a.study.items.index)]
     gold = second.gold and _onto(second.gold, b.study, a.study)
     first, second = Sample(equal[0], first.gold, groups, seed), Sample(equal[1], gold, groups, seed)
-    runs = _usual_runs(fewest)
+    runs = usual_runs(equal[0])
     each = f"{_runs(runs)} each"
     if fewest.sum() != runs * common:
         each = f"runs cut to the same number on each (mostly {runs})"
@@ -114,10 +114,6 @@ def _cautions(a: Side, b: Side, first: Sample, second: Sample) -> list[str]:
             if differing := np.count_nonzero(known.iloc[:, 0] != known.iloc[:, 1]):
                 cautions.append(f'{differing:,} items with the same id differ in "{column}".')
     return cautions
-
-
-def _usual_runs(counts: Ints) -> int:
-    return int(np.bincount(counts[counts > 0], minlength=1).argmax())
 
 
 def _runs(count: int) -> str:

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 
 import numpy as np
 
+from judgeviz.analysis.draws import on_equal_terms, usable_gold, usual_runs
 from judgeviz.analysis.gold import against_the_rest, ranking_draws
 from judgeviz.analysis.matched import Matched, grid_counts
 from judgeviz.analysis.measure import Resample
@@ -15,7 +15,7 @@ from judgeviz.stats import shape
 from judgeviz.stats.alpha import BOUNDS
 from judgeviz.stats.resampling import Draws, Estimate, Resampler
 from judgeviz.study.condition import Condition
-from judgeviz.study.grid import Binning, comparable, grid_size
+from judgeviz.study.grid import Binning, grid_size
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
@@ -55,38 +55,23 @@ class Ranker:
     def rank(self, conditions: Sequence[Condition], unreliable: set[str]) -> Ranking:
         """Rank conditions of one criterion. Without gold, unreliable ones go last, since a coin
         flip uses a scale better than any judge."""
-        gold = self.study.gold_for(conditions[0].criterion)
-        with_gold = [
-            condition
-            for condition in conditions
-            if gold is not None
-            and comparable(condition.scale, gold.scale)
-            and (self.study.scores(condition).covered & gold.covered).any()
-        ]
-        gold = gold if with_gold else None
+        with_gold = [c for c in conditions if usable_gold(self.study, c, least_items=1)]
+        gold = self.study.gold_for(conditions[0].criterion) if with_gold else None
         entrants, common = self._common_items(with_gold or conditions, gold)
-        scores = {c: self.study.scores(c).on(common) for c in entrants}
-        fewest = reduce(np.minimum, (own.counts for own in scores.values()))
-        cut = {
-            c: own.keep(own.turn < fewest[own.item])
-            for c, own in scores.items()
-            if len(own) > fewest.sum()
-        }
-        scores |= cut
-        runs, resampler = (
-            int(np.bincount(fewest[common], minlength=1).argmax()),
-            self.resample(common),
-        )
+        given = [self.study.scores(condition).on(common) for condition in entrants]
+        equal, resampler = on_equal_terms(*given), self.resample(common)
+        scores = dict(zip(entrants, equal, strict=True))
 
         bins = grid_size(*(condition.scale for condition in entrants))
-        terms = hashlib.sha256(fewest.tobytes()).digest(), bins if gold is None else None
+        terms = hashlib.sha256(equal[0].counts.tobytes()).digest(), bins if gold is None else None
         for condition, own in scores.items():
             if (condition.id, terms) not in self._draws:
                 self._draws[condition.id, terms] = rank_draws(own, gold, bins, resampler)
         draws = {condition: self._draws[condition.id, terms] for condition in entrants}
         barred = unreliable if gold is None else set()
         ranks = _ranks(draws, barred, resampler, bias_corrected=gold is None)
-        shared = ranks, int(common.sum()), runs, bool(cut)
+        cut = any(len(own) > len(equal[0]) for own in given)
+        shared = ranks, int(common.sum()), usual_runs(equal[0]), cut
         left_out = [condition for condition in conditions if condition not in scores]
         if gold is None:
             return Ranking("level_use", *shared, left_out)
