@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.draws import usable_gold
 from judgeviz.analysis.labels import Labels
-from judgeviz.analysis.slices import slices
+from judgeviz.analysis.slices import slices_by
 from judgeviz.analysis.tidy import Row, tidy
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
@@ -16,8 +15,6 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import plain_conditions
 from judgeviz.study.grid import Grid
 from judgeviz.study.study import Study
-
-ALL_ITEMS = "All items"
 
 
 def corrected_mean(study: Study, *, by: str | None = None) -> pd.DataFrame:
@@ -39,16 +36,6 @@ def corrected_mean(study: Study, *, by: str | None = None) -> pd.DataFrame:
 
 def has_mean(study: Study, condition: Condition) -> bool:
     return condition.scale.ordered and usable_gold(study, condition) is not None
-
-
-def slices_by(study: Study, by: str | None) -> dict[str, Bools]:
-    if by is None:
-        return {ALL_ITEMS: np.ones(len(study.items), dtype=bool)}
-    if by not in study.items:
-        raise InputError(f'Items have no column "{by}". They have: {list(study.items)}.')
-    if (column := slices(study.items[by])) is None:
-        raise InputError(f'The column "{by}" has too many different values to slice by.')
-    return {name: (column == name).to_numpy() for name in column.cat.categories}
 
 
 def mean_rows(

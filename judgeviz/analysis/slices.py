@@ -3,12 +3,30 @@
 import numpy as np
 import pandas as pd
 
+from judgeviz.arrays import Bools
+from judgeviz.errors import InputError
 from judgeviz.ingest.numbers import to_numbers
+from judgeviz.study.study import Study
 
 MOST_SLICES = 200
 _MOST_NUMBERS = 20
 _BANDS = 4
 BLANK = "(empty)"
+
+
+def slices_by(study: Study, by: str | None, whole: str = "All items") -> dict[str, Bools]:
+    """The items of each slice of the column `by`. Without one, all are in a slice named `whole`."""
+    if by is None:
+        return {whole: np.ones(len(study.items), dtype=bool)}
+    if by not in study.items:
+        columns = ", ".join(study.items) or "none"
+        raise InputError(f'Items have no column "{by}". They have: {columns}.')
+    if (column := slices(study.items[by])) is None:
+        raise InputError(
+            f'The column "{by}" cannot be sliced. Choose one of numbers, or of up to '
+            f"{MOST_SLICES} short values."
+        )
+    return {name: (column == name).to_numpy() for name in column.cat.categories}
 
 
 def slices(column: pd.Series) -> pd.Series | None:
@@ -20,7 +38,7 @@ def slices(column: pd.Series) -> pd.Series | None:
         values = pd.Series(to_numbers(column.fillna("")), index=column.index)
         bands = pd.qcut(values, _BANDS, duplicates="drop")
         ends = values.groupby(bands, observed=True).agg(["min", "max"])
-        names = {band: f"{low:g} to {high:g}" for band, (low, high) in ends.iterrows()}
+        names = {band: " to ".join(map(_band_end, own)) for band, own in ends.iterrows()}
         column, order = bands.map(names).astype(object), list(dict.fromkeys(names.values()))
     elif len(distinct) > MOST_SLICES or (len(distinct) and distinct.str.len().max() > 80):
         return None
@@ -29,3 +47,8 @@ def slices(column: pd.Series) -> pd.Series | None:
     if column.isna().any():
         column, order = column.fillna(BLANK), list(dict.fromkeys([*order, BLANK]))
     return pd.Series(pd.Categorical(column, order), index=column.index)
+
+
+def _band_end(number: float) -> str:
+    """Large numbers, such as dates, are written whole: rounded, their bands would share a name."""
+    return f"{number:.0f}" if abs(number) >= 1e5 else f"{number:g}"

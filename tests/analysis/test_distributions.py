@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from judgeviz import InputError, corrected_mean, diagnose
 from judgeviz.analysis.distributions import confusion, distribution, item_table
 from judgeviz.analysis.slices import slices
 from judgeviz.report.spreadsheet import spreadsheet
@@ -57,6 +58,17 @@ def test_columns_slice_by_value_by_quarter_or_not_at_all():
     quarters = slices(pd.Series(range(1, 101)).astype("str")).value_counts(sort=False)
     assert quarters.to_dict() == dict.fromkeys(["1 to 25", "26 to 50", "51 to 75", "76 to 100"], 25)
     assert slices(pd.Series(["a long text " * 10, "b"])) is None
+
+
+def test_quarters_of_large_numbers_stay_apart():
+    days = slices(pd.Series(range(20240101, 20240129)).astype("str")).value_counts(sort=False)
+    assert (days.index[0], days.tolist()) == ("20240101 to 20240107", [7] * 4)
+
+
+def test_a_wrong_column_to_slice_by_is_refused_alike_everywhere(study):
+    for sliced in (diagnose(study).alignment, lambda by: corrected_mean(study, by=by)):
+        with pytest.raises(InputError, match=r'no column "theme"\. They have: topic\.'):
+            sliced("theme")
 
 
 def test_exported_text_cannot_run_as_a_formula():

@@ -20,16 +20,14 @@ from judgeviz.analysis.diagnose import (
 )
 from judgeviz.analysis.diagnose.correction import correct, correction_rows
 from judgeviz.analysis.findings import Thresholds
-from judgeviz.analysis.slices import slices
+from judgeviz.analysis.slices import slices_by
 from judgeviz.analysis.tidy import Row, tidy
-from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import CONTROL, PAIR_ORDER, experiment_of, unprobed
 from judgeviz.study.study import Study
 
 P = ParamSpec("P")
 TABLES: dict[str, str] = {}
-_MOST_SLICES = 24
 
 
 def diagnose(study: Study, *, seed: int = 0, thresholds: Thresholds | None = None) -> "Diagnosis":
@@ -95,8 +93,10 @@ class Diagnosis:
     @_table
     def alignment(self, by: str | None = None) -> Iterator[Row]:
         """Each instruction-tuned model less its base twin, on all items or `by` slice."""
-        for pair in alignment.twin_conditions(self.study, self.conditions):
-            for name, items in self._slices(by).items() if pair[1] in self.auditor.plain else ():
+        parts = slices_by(self.study, by, whole="all items")
+        pairs = alignment.twin_conditions(self.study, self.conditions)
+        for pair in (pair for pair in pairs if pair[1] in self.auditor.plain):
+            for name, items in parts.items():
                 if row := alignment.twin_differences(self.study, pair, items, self._resample):
                     yield self._named(pair[1]) | {"base": pair[0].judge, "slice": name} | row
 
@@ -252,15 +252,6 @@ class Diagnosis:
     def _by_criterion(self) -> list[list[Condition]]:
         criteria = dict.fromkeys(condition.criterion for condition in self.conditions)
         return [[c for c in self.conditions if c.criterion == own] for own in criteria]
-
-    def _slices(self, column: str | None) -> dict[str, np.ndarray]:
-        items = self.study.items
-        if column is None:
-            return {"all items": np.ones(len(items), dtype=bool)}
-        sliced = slices(items[column]) if column in items else None
-        if sliced is None or len(sliced.cat.categories) > _MOST_SLICES:
-            raise InputError(f'"{column}" is not an item column with up to {_MOST_SLICES} values.')
-        return {name: (sliced == name).to_numpy() for name in sliced.cat.categories}
 
     def _trials(self) -> Iterator[tuple[order.Trial, Row]]:
         judges = {(condition.judge, condition.criterion) for condition in self.conditions}
