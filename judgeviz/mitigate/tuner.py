@@ -1,6 +1,6 @@
 """The outer loop: repeat the whole search without each fold, and measure it on that fold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -21,7 +21,7 @@ from judgeviz.mitigate.recipe import MOST_DRAWS, Member, Recipe, Source
 from judgeviz.mitigate.search import Search
 from judgeviz.mitigate.trial import Trial
 from judgeviz.mitigate.tuning import Tuning
-from judgeviz.mitigate.unseen import Part, Unseen, held_out
+from judgeviz.mitigate.unseen import Unseen, held_out
 from judgeviz.stats.folds import deal_folds
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
@@ -109,7 +109,7 @@ def tune_conditions(
     if pool.labelled > pool.answers.size:
         warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
     search = Search(pool, metric, Source.of(baseline) if baseline else None, budget, auditor.seed)
-    trial = _nested(search, lambda items: items)
+    trial = _nested(search)
     return Tuning(metric, trial, name, warnings, partial(_gain_by_labels, search, trial))
 
 
@@ -121,28 +121,33 @@ def namer(auditor: Auditor, criterion: str | None) -> Namer:
     )(found[source])
 
 
-def _nested(search: Search, thin: Callable[[Bools], Bools]) -> Trial:
+def _nested(search: Search) -> Trial:
     pool = search.pool
     everyone = np.ones(pool.answers.size, dtype=bool)
-    folds = [*held_out(pool.answers, everyone, search.seed), ~everyone]
-    before: list[Part] = []
-    after: list[Part] = []
-    for done, held in enumerate(folds):
-        progress.report("Searching", done / len(folds))
-        taught = thin(~held)
-        before.append((search.baseline(taught), held))
-        after.append((search.best(taught, before[-1][0]), held))
-    old, new = (
-        Unseen(parts[:-1], parts[-1][0], pool.answers, pool.gold, pool.scale)
-        for parts in (before, after)
-    )
-    return Trial(old, new, search.seed)
+    folds = held_out(pool.answers, everyone, search.seed)
+    *by_fold, final = _search_each(search, [*(~held for held in folds), everyone])
+
+    def unseen(side: int) -> Unseen:
+        parts = [(found[side], held) for found, held in zip(by_fold, folds, strict=True)]
+        return Unseen(parts, final[side], pool.answers, pool.gold, pool.scale)
+
+    return Trial(unseen(0), unseen(1), search.seed)
+
+
+def _search_each(search: Search, lessons: Sequence[Bools]) -> list[tuple[Recipe, Recipe]]:
+    """The baseline and the best recipe, from the gold of each set of items."""
+    found = []
+    for done, items in enumerate(lessons):
+        progress.report("Searching", done / len(lessons))
+        baseline = search.baseline(items)
+        found.append((baseline, search.best(items, baseline)))
+    return found
 
 
 def _gain_by_labels(search: Search, whole: Trial) -> pd.DataFrame:
     """Each search is measured against the same baseline, that of the whole study."""
-    units, folds = search.pool.answers.units, len(whole.after.parts)
-    most = len(units) * (folds - 1) // folds
+    units, folds = search.pool.answers.units, [held for _, held in whole.after.parts]
+    most = len(units) * (len(folds) - 1) // len(folds)
     shuffled = np.random.default_rng(search.seed).permutation(len(units))
     order = shuffled[
         deal_folds(units, len(units), search.seed + 1)[shuffled].argsort(kind="stable")
@@ -155,8 +160,10 @@ def _gain_by_labels(search: Search, whole: Trial) -> pd.DataFrame:
     counts = [count for count in _LABEL_COUNTS if count < 0.8 * most]
     for done, count in enumerate(counts):
         with progress.part(done, len(counts)):
-            fewer = _nested(search, partial(first, count))
-        gains[count] = Trial(whole.before, fewer.after, search.seed).gain(search.goal)
+            found = _search_each(search, [first(count, ~held) for held in folds])
+        parts = [(best, held) for (_, best), held in zip(found, folds, strict=True)]
+        fewer = replace(whole.after, parts=parts)
+        gains[count] = Trial(whole.before, fewer, search.seed).gain(search.goal)
     gains[most] = whole.gain(search.goal)
     return pd.DataFrame(
         {"labels": count, "gain": own.value, "gain_low": own.low, "gain_high": own.high}
