@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from judgeviz.mitigate.recipe import Blend, MapKind, Member, Recipe, Source, Target
+from judgeviz.mitigate.recipe import MapKind, Member, Recipe, Source, Target
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.study.scale import numeral
 
@@ -15,47 +15,34 @@ TARGET_NAMES: dict[Target, str] = {
 }
 MAP_NAMES: dict[MapKind, str] = {
     "quantile": "matched to gold's quantiles",
-    "isotonic": "mapped to mean gold by isotonic regression",
+    "isotonic": "mapped to mean gold along a rising curve",
     "median": "mapped to median gold in steps",
     "balanced": "cut into gold's levels",
     "clip": "with the scores at either end tied",
 }
-_BLENDS: dict[Blend, str] = {
-    "mean": "the mean",
-    "vote": "the vote",
-    "ridge": "a weighted sum",
-    "rank_ridge": "a weighted sum",
-}
-_MOST_NAMED, _MOST_KNOTS = 3, 12
+_MOST_KNOTS = 12
 
 Namer = Callable[[Source], str]
 
 
-def source_name(source: Source) -> str:
-    heat = None if source.temperature is None else f"T {numeral(source.temperature)}"
-    parts = source.judge, source.variant, source.criterion, source.scale, heat
-    return " \u00b7 ".join(part for part in parts if part)
-
-
-def in_words(recipe: Recipe, name: Namer = source_name) -> str:
-    """A phrase that follows "Use"."""
-    members = recipe.members
-    if len(members) == 1:
-        phrase = f"{name(members[0].source)}, {reading(members[0], name)}"
+def in_words(recipe: Recipe, name: Namer) -> str:
+    """A phrase that follows "Use". `steps` has the particulars."""
+    first, *others = recipe.members
+    if others:
+        rest = name(others[0].source) if len(others) == 1 else f"{len(others)} others"
+        phrase = f"a {'weighted ' * recipe.regresses}panel of {name(first.source)} and {rest}"
     else:
-        names = [name(member.source) for member in members]
-        if len(names) > _MOST_NAMED:
-            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} others"]
-        phrase = f"{_BLENDS[recipe.blend]} of {', '.join(names[:-1])} and {names[-1]}"
-    if recipe.map:
-        phrase = f"{phrase.removesuffix(', as given')}, {MAP_NAMES[recipe.map.kind]}"
-    return phrase
+        phrase = f"{name(first.source)}, {reading(first, name)}"
+    if recipe.map is None:
+        return phrase
+    ending = MAP_NAMES["clip"] if recipe.map.kind == "clip" else "mapped to gold"
+    return f"{phrase.removesuffix(', as given')}, {ending}"
 
 
-def reading(member: Member, name: Namer = source_name) -> str:
+def reading(member: Member, name: Namer) -> str:
     if member.basis == "runs":
         runs = "its runs" if member.runs is None else f"{member.runs} runs"
-        way = "the vote" if member.readout == "vote" else "the mean"
+        way = "the vote" if member.readout == "vote" or member.source.nominal else "the mean"
         words = "one run" if member.runs == 1 else f"by {way} of {runs}"
         if member.readout == "given" and member.runs is None and not member.calibration:
             words = "as given"
@@ -67,7 +54,7 @@ def reading(member: Member, name: Namer = source_name) -> str:
             "vote": f"by the vote of {draws} draws",
             "mean": f"by the mean of {draws} draws",
             "expected": "by its expected score",
-            "levels": "by a ridge on its log-probabilities",
+            "levels": "by a fit to its probabilities",
         }[member.readout]
         if member.temperature != 1 and member.readout != "levels":
             words += f" at temperature {numeral(member.temperature)}"
@@ -80,7 +67,7 @@ def reading(member: Member, name: Namer = source_name) -> str:
     return words
 
 
-def steps(recipe: Recipe, name: Namer = source_name) -> pd.DataFrame:
+def steps(recipe: Recipe, name: Namer) -> pd.DataFrame:
     """A row for each thing that the recipe does, with the numbers that it has learnt."""
     rows = []
     for seat, member in enumerate(recipe.members):
@@ -95,7 +82,7 @@ def steps(recipe: Recipe, name: Namer = source_name) -> pd.DataFrame:
     if recipe.ridge:
         rows.append(("Blend", "Add the weighted parts", f"plus {recipe.ridge.intercept:.3g}"))
     elif len(recipe.members) > 1:
-        rows.append(("Blend", f"Take {_BLENDS[recipe.blend]}, on {recipe.scale}", ""))
+        rows.append(("Blend", f"Take the {recipe.blend}, on {recipe.scale}", ""))
     if curve := recipe.map:
         knots = zip(curve.scores, curve.values, strict=True)
         numbers = _listed([f"{score:.3g} \u2192 {value:.3g}" for score, value in knots])

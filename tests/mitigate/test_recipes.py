@@ -9,6 +9,7 @@ from judgeviz import InputError, apply_recipe, read_study
 from judgeviz.analysis.audit import Auditor
 from judgeviz.cli.main import main
 from judgeviz.mitigate.bench import try_plan
+from judgeviz.mitigate.describe import in_words
 from judgeviz.mitigate.recipe import Calibration, Contrast, Map, Member, Recipe, Source
 from judgeviz.mitigate.recipe_file import read_recipes, recipes_as_json
 from judgeviz.mitigate.scoring import scores_of
@@ -112,6 +113,19 @@ def test_another_number_of_runs_gets_a_warning(read):
     fitted = try_plan(Auditor(study), condition, Recipe.alone(Member(Source.of(condition))))
     with pytest.warns(UserWarning, match="fitted to 2 runs"):
         apply_recipe(fitted.after.final, read("item,judge,scale,score\n1,a,1-5,2\n"))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "words"),
+    [
+        (SHIFT, "a, mapped to gold"),
+        (PLANS[2], "a weighted panel of judge-0 and judge-1"),
+        (replace(SHIFT, members=SHIFT.members * 8), "a panel of a and 7 others, mapped to gold"),
+        (Recipe.alone(Member(Source("a", "cat,dog", True), runs=3)), "a, by the vote of 3 runs"),
+    ],
+)
+def test_a_recipe_in_plain_words(recipe, words):
+    assert in_words(recipe, lambda source: source.judge) == words
 
 
 def test_the_command_line_tunes_then_applies(scores, tmp_path, capsys):
