@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
 
 from judgeviz.cli import options
-from judgeviz.cli.audit_text import plain
-from judgeviz.cli.output import check_destination, print_warnings
+from judgeviz.cli.output import check_destination, print_note, print_warnings
 from judgeviz.mitigate.apply import apply_recipe
 from judgeviz.mitigate.recipe_file import read_recipes
 from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
@@ -45,7 +43,5 @@ def apply_command(
     if scores["item"].map(runs_as_formula).any():
         warnings.append("Ids that a spreadsheet would run as formulas start with an apostrophe.")
     print_warnings(dict.fromkeys(warnings))
-    summary = (
-        f"{out} holds {len(scores):,} rows, {scores['score'].isna().sum():,} of them unscored."
-    )
-    Console(stderr=True).print(plain(summary), soft_wrap=True)
+    unscored = scores["score"].isna().sum()
+    print_note(f"{out} holds {len(scores):,} rows, {unscored:,} of them unscored.")

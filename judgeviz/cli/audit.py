@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.console import Console
 
 from judgeviz.analysis.audit import Auditor
 from judgeviz.analysis.findings import Thresholds
 from judgeviz.cli import options
-from judgeviz.cli.audit_text import plain, print_audit
+from judgeviz.cli.audit_text import print_audit
+from judgeviz.cli.output import print_note
 from judgeviz.cli.progress import progress_bar
 from judgeviz.cli.requirements import Requirement
 from judgeviz.errors import InputError
@@ -61,11 +61,10 @@ def audit_command(
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False, indent=1))
     else:
-        console = Console()
-        print_audit(result, console if console.is_terminal else Console(width=120))
+        print_audit(result)
     failures = [failure for own in gate.values() for failure in own]
     for failure in failures:
-        Console(stderr=True).print(plain(failure), soft_wrap=True)
+        print_note(failure)
     raise typer.Exit(1 if failures else 0)
 
 

@@ -1,23 +1,22 @@
 """An audit, laid out for a terminal."""
 
-import re
-
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
-from rich.text import Text
 
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.digest import RankedRow, faults, ranked_rows, table_metrics
 from judgeviz.analysis.findings import KINDS
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.verdict import Verdict
+from judgeviz.cli.output import plain, table_console
 
 _EXAMPLES = 3
 
 
-def print_audit(audit: Audit, console: Console) -> None:
+def print_audit(audit: Audit) -> None:
+    console = table_console(120)
     study, unscored = audit.study, sum(found.unscored for found in audit.conditions)
     source = f" Gold is {study.gold_source}." if study.gold_source else ""
     console.print(
@@ -38,11 +37,6 @@ def print_audit(audit: Audit, console: Console) -> None:
         console.print(plain("\nAbout the data", "bold"))
     for warning in audit.warnings:
         console.print(_indented(warning))
-
-
-def plain(text: str, style: str = "") -> Text:
-    """Users' text, with no markup or control codes at work in it."""
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), style)
 
 
 def _table(rows: list[RankedRow], verdict: Verdict) -> Table:

@@ -9,7 +9,7 @@ import typer
 from rich import progress
 from rich.console import Console
 
-from judgeviz.cli.audit_text import plain
+from judgeviz.cli.output import print_note
 from judgeviz.judges.engine import Progress
 from judgeviz.study.store import load_study
 
@@ -32,11 +32,10 @@ def judging_into(study: Path) -> Iterator[Callable[[Progress], None]]:
                 task, description=now.doing, completed=now.done, total=now.total
             )
     except KeyboardInterrupt:
-        console.print("Stopped. What was finished is saved, and the same command resumes.")
+        print_note("Stopped. What was finished is saved, and the same command resumes.")
         raise typer.Exit(130) from None
     decisions = load_study(study).decisions
-    summary = (
+    print_note(
         f"{study} holds {len(decisions):,} decisions, {decisions['score'].isna().sum():,} of them "
         f"unscored. See them with: judgeviz {study}"
     )
-    console.print(plain(summary), soft_wrap=True)

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from importlib.metadata import version
 
 import typer
-from rich.console import Console
 
 from judgeviz.cli.apply import apply_command
 from judgeviz.cli.audit import audit_command
-from judgeviz.cli.audit_text import plain
 from judgeviz.cli.diagnose import diagnose_command
 from judgeviz.cli.fetch import fetch_command
 from judgeviz.cli.mean import mean_command
+from judgeviz.cli.output import print_note
 from judgeviz.cli.run import run_command
 from judgeviz.cli.serve import serve_command
 from judgeviz.cli.train import train_command
@@ -52,8 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="judgeviz")
     except (InputError, OSError) as why:
-        Console(stderr=True).print(plain(f"judgeviz: {why}"), soft_wrap=True)
+        print_note(f"judgeviz: {why}")
         sys.exit(BAD_INPUT)
     except MemoryError:
-        print("judgeviz: there is not enough memory. Try a sample of the items.", file=sys.stderr)
+        print_note("judgeviz: there is not enough memory. Try a sample of the items.")
         sys.exit(BAD_INPUT)

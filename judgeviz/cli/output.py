@@ -1,6 +1,7 @@
-"""Tables, warnings and files, as several commands give them."""
+"""Text, tables, warnings and files, as several commands give them."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,14 +10,28 @@ import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
-from judgeviz.cli.audit_text import plain
 from judgeviz.errors import InputError
 
 
-def print_table(title: str, rows: pd.DataFrame) -> None:
+def plain(text: str, style: str = "") -> Text:
+    """Users' text, with no markup or control codes at work in it."""
+    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), style)
+
+
+def print_note(text: str, style: str = "") -> None:
+    """On stderr, so that stdout holds the result alone."""
+    Console(stderr=True).print(plain(text, style), soft_wrap=True)
+
+
+def table_console(piped_width: int) -> Console:
     console = Console()
-    console = console if console.is_terminal else Console(width=260)
+    return console if console.is_terminal else Console(width=piped_width)
+
+
+def print_table(title: str, rows: pd.DataFrame) -> None:
+    console = table_console(260)
     console.print(plain(title, "bold"))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for column in rows:
@@ -34,7 +49,7 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 def print_warnings(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        Console(stderr=True).print(plain(f"Warning: {warning}", "yellow"), soft_wrap=True)
+        print_note(f"Warning: {warning}", "yellow")
 
 
 def check_destination(out: Path, inputs: Iterable[Path | None]) -> None:

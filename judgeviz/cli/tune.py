@@ -9,8 +9,7 @@ from rich.console import Console
 
 from judgeviz.analysis.readable import readable
 from judgeviz.cli import options
-from judgeviz.cli.audit_text import plain
-from judgeviz.cli.output import check_destination, print_table, print_warnings, records
+from judgeviz.cli.output import check_destination, plain, print_table, print_warnings, records
 from judgeviz.cli.progress import progress_bar
 from judgeviz.mitigate.describe import steps
 from judgeviz.mitigate.goals import GOALS
