@@ -26,7 +26,9 @@ def apply_command(
     sheet: options.Sheet = None,
     humans: options.Humans = None,
     mapped: options.Map = None,
-    seed: options.Seed = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, help="Has no effect: a recipe always gives the same scores.")
+    ] = 0,
 ) -> None:
     """Apply a recipe to new scores from the same judge."""
     check_destination(out, [recipe, *files, gold])

@@ -9,7 +9,7 @@ import typer
 from judgeviz.analysis.diagnose.diagnosis import TABLES, diagnose
 from judgeviz.analysis.readable import readable
 from judgeviz.cli import options
-from judgeviz.cli.output import print_table, records
+from judgeviz.cli.output import print_table, print_warnings, records
 from judgeviz.errors import InputError
 
 
@@ -38,6 +38,7 @@ def diagnose_command(
         name: diagnosis.alignment(by) if name == "alignment" else getattr(diagnosis, name)()
         for name in tables
     }
+    print_warnings(study.warnings)
     if as_json:
         rows = {name: records(table) for name, table in found.items()}
         print(json.dumps(rows, indent=1))

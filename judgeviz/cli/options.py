@@ -54,7 +54,7 @@ Map = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
-Seed = Annotated[int, typer.Option("--seed", min=0, help="Seeds the intervals.")]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="Seeds intervals and folds.")]
 
 
 def read_input(

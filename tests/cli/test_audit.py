@@ -77,6 +77,12 @@ def test_require_sets_the_exit_status(run, file, requirement, status, said):
     assert said in err if said else not err
 
 
+def test_diagnose_warns_of_how_the_file_was_read(run, file):
+    status, out, err = run("diagnose", file(SCORES), "--table", "pairs", "--json")
+    assert (status, json.loads(out)) == (0, {"pairs": []})
+    assert "inferred" in err
+
+
 def test_the_seed_moves_intervals_and_not_estimates(run, file):
     first, again, other = (
         json.loads(run("audit", file(SCORES), "--json", "--seed", seed)[1])["conditions"][1][
