@@ -86,6 +86,16 @@ def test_twins_are_found_by_name_and_differ_by_slice():
     assert table["kurtosis"].to_dict() == {"food": approx(wanted), "travel": 0}
 
 
+def test_probabilities_stored_with_every_run_are_redrawn_as_one_set():
+    chance = np.random.default_rng(0).dirichlet([1, 1, 1], 40)
+    once = pd.DataFrame(np.log(chance), columns=["logprob_1", "logprob_2", "logprob_3"])
+    once = once.assign(item=range(40), gold=chance.argmax(axis=1) + 1)
+    thrice = pd.concat(once.assign(run=run) for run in range(3))
+    wanted, found = (diagnose(read_study(own)).temperatures() for own in (once, thrice))
+    assert found["runs"].tolist() == [5] * 7
+    assert found["self_alpha"].tolist() == pytest.approx(wanted["self_alpha"].tolist())
+
+
 def test_short_answers_votes_reach_the_published_accuracy(public_data):
     folder = public_data / "short_answers"
     study = read_study(

@@ -107,13 +107,18 @@ def temperature_rows(
 def redrawn(
     study: Study, condition: Condition, temperature: float, runs: int, seed: int
 ) -> Ratings | None:
+    """An item with a set of probabilities for each stored run draws from each set in turn."""
     stored = study.probabilities_of(condition)
     if stored is None or not len(stored.items):
         return None
-    stored = stored.keep(np.random.default_rng(seed).permutation(len(stored.items)) < _MOST_REDRAWN)
+    owner, distinct = pd.factorize(stored.items)
+    sampled = np.random.default_rng(seed).permutation(len(distinct)) < _MOST_REDRAWN
+    stored = stored.keep(sampled[owner])
     ids, top_p = pd.Index(stored.items), float(condition.settings.get("top_p", 1))
     chance, item = tempered(stored, temperature, top_p), study.items.index.get_indexer(ids)
-    return drawn(chance, steady_numbers(ids, runs, seed), item, condition.scale, len(study.items))
+    draws = drawn(chance, steady_numbers(ids, runs, seed), item, condition.scale, len(study.items))
+    turn, sets = pd.Series(item).groupby(item).cumcount().to_numpy(), np.bincount(item)[item]
+    return draws.keep((np.arange(runs) % sets[:, None] == turn[:, None]).ravel())
 
 
 def _other_temperatures(study: Study, condition: Condition) -> Sequence[Condition]:
