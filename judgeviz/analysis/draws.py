@@ -64,9 +64,13 @@ def accuracy_metric(scores: Ratings) -> str:
 
 
 def mean_accuracy(several: Sequence[Ratings], gold: Ratings | None, resampler: Resampler) -> Draws:
-    """Each set of scores counts on its own, and one that does not vary has no correlation."""
+    """Each set of scores counts on its own, by its items with gold. Scores that do not vary
+    count as no correlation, and gold that does not vary counts for nothing."""
+    weights = [0 if gold is None else _items_that_tell(own, gold) for own in several]
+    if not any(weights):
+        return resampler.undefined()
     draws = [metric_draws(accuracy_metric(own), own, gold, resampler) for own in several]
-    return resampler.undefined() if gold is None else np.nan_to_num(draws).mean(axis=0)
+    return np.average(np.nan_to_num(draws), axis=0, weights=weights)
 
 
 def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Ratings | None:
@@ -89,6 +93,12 @@ def on_equal_terms(*several: Ratings) -> list[Ratings]:
 def usual_runs(scores: Ratings) -> int:
     """How many runs most scored items have."""
     return int(np.bincount(scores.counts[scores.covered], minlength=1).argmax())
+
+
+def _items_that_tell(scores: Ratings, gold: Ratings) -> int:
+    truth = gold.means[scores.covered & gold.covered]
+    no_order = accuracy_metric(scores) == "spearman" and (truth == truth[:1]).all()
+    return 0 if no_order else len(truth)
 
 
 def _against_gold(name: str, matched: Matched, resampler: Resampler) -> Draws:

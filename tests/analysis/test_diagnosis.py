@@ -67,6 +67,31 @@ def test_the_slope_test_gives_its_verdicts(simulated):
     assert slopes.at["faithful", "fall"] == approx(-4 * stats.linregress(range(5), agreement).slope)
 
 
+def deaf_judge(gold):
+    """Scores that ignore their noise."""
+    clean = pd.DataFrame({"item": range(40), "run": 0, "score": np.arange(40) % 5 + 1})
+    steps = (clean.assign(gold=gold, noise="typos", noise_level=rate) for rate in (0, 0.5))
+    return pd.concat(steps, ignore_index=True)
+
+
+def test_one_item_run_again_does_not_halve_agreement():
+    table = deaf_judge(gold=np.arange(40) % 5 + 1)
+    study = read_study(pd.concat([table, table.tail(1).assign(run=1)]))
+    assert diagnose(study).responses()["agreement"].tolist() == pytest.approx([1, 1])
+
+
+def test_gold_that_does_not_vary_cannot_show_a_judge_deaf_to_noise():
+    study = read_study(deaf_judge(gold=3), scale="1-5", gold_scale="1-5")
+    assert diagnose(study).slopes()["verdict"].tolist() == ["not tested"]
+
+
+def test_votes_have_no_accuracy_where_no_item_run_again_has_gold():
+    table = pd.DataFrame({"item": range(40), "run": 0, "score": np.arange(40) % 5 + 1})
+    table["gold"] = table["score"].where(table["item"] >= 10)
+    votes = diagnose(read_study(pd.concat([table, table.head(10).assign(run=1)]))).votes()
+    assert votes["accuracy"].isna().tolist() == [True, True]
+
+
 def test_a_planted_slot_preference_is_measured(simulated):
     row = rows_of(diagnose(simulated).orders(), "slot_preference").iloc[0]
     assert row["favourite_slot"] == "A"
