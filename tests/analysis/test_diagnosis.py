@@ -98,6 +98,13 @@ def test_a_planted_slot_preference_is_measured(simulated):
     assert row["slot_excess_low"] < 0.15 * 0.8 < row["slot_excess_high"]
 
 
+@pytest.mark.parametrize("orders", [("ab", "ba"), ("Ab", "Ba"), ("ab", "BA")])
+def test_the_first_slot_is_found_however_the_orders_are_spelled(orders):
+    table = pd.DataFrame({"item": [1, 1, 2, 2], "order": orders * 2, "verdict": "first"})
+    study = read_study(table, scale="first,tie,second")
+    assert diagnose(study).pairs()["first_slot"].tolist() == [1]
+
+
 def test_twins_are_found_by_name_and_differ_by_slice():
     random = np.random.default_rng(0)
     base = pd.DataFrame({"item": range(200), "score": random.integers(1, 6, 200), "judge": "m-7b"})

@@ -95,12 +95,16 @@ def trial_figures(study: Study, trial: Trial, resample: Resample) -> Row:
     return figures
 
 
+def pair_order(condition: Condition) -> str:
+    return str(condition.settings.get(PAIR_ORDER)).lower()
+
+
 def other_order(condition: Condition, among: Sequence[Condition]) -> Condition | None:
     """The same pairwise question with the two responses in each other's place."""
-    order = str(condition.settings.get(PAIR_ORDER)).lower()
+    order = pair_order(condition)
     if order not in ("ab", "ba"):
         return None
-    alike = (c for c in among if str(c.settings.get(PAIR_ORDER)).lower() == order[::-1])
+    alike = (c for c in among if pair_order(c) == order[::-1])
     own = without_settings(condition, PAIR_ORDER)
     return next((c for c in alike if without_settings(c, PAIR_ORDER) == own), None)
 
@@ -108,7 +112,7 @@ def other_order(condition: Condition, among: Sequence[Condition]) -> Condition |
 def pair_figures(study: Study, pair: Sequence[Condition], resample: Resample) -> Row:
     """From the first run in each order. `flips` is any change of verdict, and `reversals` those
     from one response to the other. `first_slot` is its share of the verdicts, ties split."""
-    ab, ba = (study.scores(c) for c in sorted(pair, key=lambda c: str(c.settings[PAIR_ORDER])))
+    ab, ba = (study.scores(c) for c in sorted(pair, key=pair_order))
     items = np.flatnonzero(both := ab.covered & ba.covered)
     resampler, scale = resample(both), ab.scale
     first, then = (
