@@ -121,7 +121,7 @@ def _ranks(
     order, ranks = sorted(draws, key=standing), []
     for condition in order:
         eligible = not any(standing(condition)[:2])
-        lead = resampler.estimate(draws[order[0]] - draws[condition])
+        lead = resampler.estimate(draws[order[0]] - draws[condition], bias_corrected=bias_corrected)
         estimate = resampler.estimate(draws[condition], BOUNDS, bias_corrected)
         ranks.append(Rank(condition, estimate, eligible and not lead.low > 0))
     return ranks

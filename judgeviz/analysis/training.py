@@ -5,7 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from judgeviz.analysis.audit import Auditor
-from judgeviz.analysis.draws import metric_draws, metric_estimate, on_equal_terms, usable_gold
+from judgeviz.analysis.draws import (
+    gap_estimate,
+    metric_draws,
+    metric_estimate,
+    on_equal_terms,
+    usable_gold,
+)
 from judgeviz.analysis.tidy import Row
 from judgeviz.stats.resampling import Draws, Resampler
 from judgeviz.study.condition import Condition
@@ -55,7 +61,9 @@ def training_differences(auditor: Auditor) -> Iterator[Row]:
                 {"judge": new.judge, "against": old.judge}
                 | trained.about(new)
                 | {
-                    f"{name}_difference": trained.resampler.estimate(after[name] - before[name])
+                    f"{name}_difference": gap_estimate(
+                        name, after[name], before[name], trained.resampler
+                    )
                     for name in after
                 }
             )

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.draws import metric_estimate
+from judgeviz.analysis.draws import gap_estimate, metric_estimate
 from judgeviz.analysis.matched import Matched
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.mitigate.goals import CORRELATIONS, GOALS, LOWER_IS_BETTER
@@ -54,7 +54,7 @@ class Trial:
             # Scores that do not vary put nothing in order, so a fix may still gain on them.
             if name in CORRELATIONS and np.isfinite([old[0], new[0]]).any():
                 old, new = np.nan_to_num(old), np.nan_to_num(new)
-            self._changes[name] = Change(before, after, resampler.estimate(new - old))
+            self._changes[name] = Change(before, after, gap_estimate(name, new, old, resampler))
         return self._changes[name]
 
     def gain(self, name: str) -> Estimate:

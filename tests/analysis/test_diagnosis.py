@@ -118,6 +118,15 @@ def test_twins_are_found_by_name_and_differ_by_slice():
     assert table["kurtosis"].to_dict() == {"food": approx(wanted), "travel": 0}
 
 
+def test_a_difference_in_level_use_is_corrected_for_bias():
+    """Resamples of 200 items on 100 levels miss many levels, and all fall below the estimate."""
+    spread = np.random.default_rng(0).integers(1, 101, 200)
+    scores = {"item": [*range(200)] * 2, "score": np.r_[np.arange(200) % 2 + 1, spread]}
+    table = pd.DataFrame(scores).assign(judge=np.repeat(["m", "m-instruct"], 200))
+    row = diagnose(read_study(table, scale="1-100")).alignment().iloc[0]
+    assert row["level_use_high"] > row["level_use"] + 0.1
+
+
 def test_probabilities_stored_with_every_run_are_redrawn_as_one_set():
     chance = np.random.default_rng(0).dirichlet([1, 1, 1], 40)
     once = pd.DataFrame(np.log(chance), columns=["logprob_1", "logprob_2", "logprob_3"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from judgeviz.analysis.diagnose.kin import twins
-from judgeviz.analysis.draws import metric_draws, on_equal_terms, usable_gold
+from judgeviz.analysis.draws import gap_estimate, metric_draws, on_equal_terms, usable_gold
 from judgeviz.analysis.measure import Resample
 from judgeviz.analysis.tidy import Row
 from judgeviz.arrays import Bools
@@ -37,6 +37,6 @@ def twin_differences(
     row: Row = {"items": int(base.covered.sum())}
     for name in COMPARED:
         before, after = (metric_draws(name, own, gold, resampler) for own in (base, tuned))
-        row[name] = resampler.estimate(after - before)
+        row[name] = gap_estimate(name, after, before, resampler)
         row |= {f"base_{name}": before[0], f"tuned_{name}": after[0]}
     return row
