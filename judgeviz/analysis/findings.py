@@ -217,8 +217,8 @@ def _slot_preference(e: Evidence, limit: Thresholds) -> Finding | None:
         "slot_preference",
         taste.excess,
         limit.slot_preference,
-        f"{e.label} picks {where}, whatever it holds, {100 * taste.excess.value:.0f} points more "
-        "often than its content explains.",
+        f"{e.label} favours {where}, whatever it holds: that position takes an extra "
+        f"{taste.excess.value:.0%} of its decisions.",
         "Ask in every order and take the mean, or offer numerals in place of letters.",
     )
 
@@ -232,8 +232,8 @@ def _deaf_to_noise(e: Evidence, limit: Thresholds) -> Finding | None:
         "deaf_to_noise",
         found.fall,
         limit.deaf_to_noise,
-        f"{e.label} hardly responds to noise ({found.kind}): up to {found.steps[-1]}, its {what} "
-        f"falls by {METRICS['spearman'].with_interval(found.fall)}.",
+        f"{e.label} hardly responds to noise ({found.kind}): at the strongest, its {what} "
+        f"has fallen by only {METRICS['spearman'].with_interval(found.fall)}.",
         "It may not be reading what you ask about. Read the samples on the Noise page.",
     )
 
@@ -258,6 +258,12 @@ def _calibration_advice(e: Evidence, limit: Thresholds, fix: str) -> str:
         return "Check the prompt's account of the labels that it avoids."
     if spearman.low > limit.uninformative:
         return f"This part can be fixed, as its order holds (Spearman {spearman.value:.2f}): {fix}."
+    if spearman.value > limit.uninformative:
+        return (
+            f"Its order may hold (Spearman {spearman.value:.2f}). If more gold confirms it, {fix}."
+        )
+    if not (spearman.defined or e.constant):
+        return "Whether its order holds cannot be told from this gold."
     return "It also ranks poorly, so moving its scores would only hide the fault."
 
 

@@ -42,7 +42,7 @@ class Difference:
 
     @property
     def reading(self) -> str:
-        if not self.gap.low <= self.gap.high:
+        if not self.gap.has_interval:
             return "cannot be compared"
         if not self.sign:
             return "no clear difference"
@@ -102,6 +102,8 @@ class HeadToHead:
                 return f"{side.name} gives only one score here, so it cannot be ranked."
         if not self.with_gold:
             return "Without gold, neither can be called better; their shapes can be compared."
+        if not self.main.gap.has_interval:
+            return f"{self.a.name} and {self.b.name} cannot be compared on these items."
         if not self.main.sign:
             return f"{self.a.name} and {self.b.name} are indistinguishable."
         ahead, behind = (self.a, self.b)[:: self.main.sign]

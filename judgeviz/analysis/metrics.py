@@ -18,7 +18,7 @@ class Metric:
         return self.number(estimate.value) if estimate.defined else "undefined"
 
     def interval(self, estimate: Estimate) -> str:
-        if not estimate.low <= estimate.high:
+        if not estimate.has_interval:
             return ""
         return f"{self.number(estimate.low)} to {self.number(estimate.high)}"
 

@@ -40,6 +40,10 @@ class Estimate:
     def defined(self) -> bool:
         return not math.isnan(self.value)
 
+    @property
+    def has_interval(self) -> bool:
+        return self.low <= self.high
+
     def to_dict(self) -> dict[str, float | None]:
         return {name: None if math.isnan(number) else number for name, number in vars(self).items()}
 

@@ -169,6 +169,13 @@ def test_a_shift_is_called_fixable_only_where_the_order_holds():
     assert "ranks poorly" in jumbled.message
 
 
+def test_an_order_that_is_only_in_doubt_is_not_called_poor():
+    found = audited([4, 4, 4, 5, 5] * 4 + [5, 4, 5, 4, 4] * 2, GOLD[:30])
+    assert found.metrics["spearman"].low < 0.2 < found.metrics["spearman"].value
+    assert "Its order may hold" in found.findings[-1].message
+    assert "cannot be told" in audited(np.maximum(GOLD, 4), [1] * 300).findings[-1].message
+
+
 def test_a_judge_that_keeps_its_numerals_on_another_range_is_range_sensitive():
     def on_ranges(second):
         rows = [{"item": i, "scale": "1-5", "score": g} for i, g in enumerate(GOLD)]

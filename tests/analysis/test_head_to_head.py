@@ -139,3 +139,8 @@ def test_a_judge_that_cannot_be_ranked_is_not_called_indistinguishable(read, sco
     contest = HeadToHead(*sides(read("\n".join(["item,judge,score,gold", *rows]))))
     assert said in contest.headline
     assert contest.to_frame()["Reading"][0] == "cannot be compared"
+
+
+def test_gold_that_does_not_vary_makes_no_two_judges_indistinguishable():
+    contest = HeadToHead(*(side(runs, np.full(200, 3)) for runs in (SHARP, BLUNT)))
+    assert "cannot be compared" in contest.headline
