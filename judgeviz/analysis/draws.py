@@ -7,7 +7,7 @@ import numpy as np
 
 from judgeviz.analysis.matched import CORRELATIONS, ERRORS, Matched
 from judgeviz.analysis.measure import alpha_level
-from judgeviz.stats import shape
+from judgeviz.stats import agreement, shape
 from judgeviz.stats.alpha import alpha
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import Draws, Estimate, Resampler
@@ -38,6 +38,8 @@ def metric_draws(name: str, scores: Ratings, gold: Ratings | None, resampler: Re
             return resampler.mean(np.flatnonzero(scores.covered), scores.means[scores.covered])
         case "self_alpha":
             return alpha(scores.item, scores.value, alpha_level(scale), resampler)
+        case "unanimous":
+            return resampler.mean(*agreement.all_agree(scores.item, scores.value, resampler.size))
         case "top_share" | "effective_levels":
             counts = resampler.counts(scores.item, *rank_codes(scale.as_given(scores.value)))
             return (shape.top_share if name == "top_share" else shape.effective_levels)(counts)

@@ -87,14 +87,8 @@ class Unseen:
 
     def _measure(self, name: str, resampler: Resampler) -> Draws:
         gold = self.gold
-        if name == "self_alpha":
+        if name in ("self_alpha", "unanimous"):
             return metric_draws(name, self.repeats, None, resampler)
-        if name == "unanimous":
-            repeats = self.repeats
-            distance = np.abs(repeats.value - repeats.means[repeats.item]).round(9)
-            items = np.flatnonzero(repeats.counts > 1)
-            agree = np.bincount(repeats.item, distance, repeats.study_size)[items] == 0
-            return resampler.mean(items, agree.astype(float))
         if name in _OF_SHAPE or gold is None:
             return metric_draws(name, self.decisions, gold, resampler)
         if name == "human_alpha":
@@ -121,12 +115,10 @@ class Unseen:
 
     def _tied(self, ranks: Floats, items: Ints) -> Floats:
         """Kendall's tau counts ties, and one score's ranks differ a little between folds."""
+        if len(self.parts) == 1:
+            return ranks
         group = np.unique(self.decisions.means[items], return_inverse=True)[1]
-        return (
-            (np.bincount(group, ranks) / np.bincount(group))[group]
-            if len(self.parts) > 1
-            else ranks
-        )
+        return (np.bincount(group, ranks) / np.bincount(group))[group]
 
 
 def held_out(answers: Answers, labelled: Bools, seed: int) -> list[Bools]:

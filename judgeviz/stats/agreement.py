@@ -27,11 +27,16 @@ def balanced_accuracy(
 
 def unanimous(item: Ints, values: Floats, resampler: Resampler) -> Estimate:
     """Among items with two values or more, the share whose values all agree."""
-    one_of = np.zeros(resampler.size)
+    return share(*all_agree(item, values, resampler.size), resampler)
+
+
+def all_agree(item: Ints, values: Floats, study_size: int) -> tuple[Ints, Floats]:
+    """The items with two values or more, and 1 for each whose values are equal."""
+    one_of = np.zeros(study_size)
     one_of[item] = values
-    split = np.bincount(item, values != one_of[item], resampler.size) > 0
+    split = np.bincount(item, values != one_of[item], study_size) > 0
     items = np.flatnonzero(np.bincount(item) > 1)
-    return share(items, (~split[items]).astype(float), resampler)
+    return items, (~split[items]).astype(float)
 
 
 def share(item: Ints, happened: Floats, resampler: Resampler) -> Estimate:

@@ -28,12 +28,12 @@ def coder_agreement(ratings: Ratings, resample: Resample) -> Row:
     """Among a condition's runs or gold's raters. A level that the scale lacks is undefined."""
     scale, item, value = ratings.scale, ratings.item, ratings.value
     resampler, few = resample(ratings.counts > 1), len(np.unique(value)) <= limits.LEVELS
-    meaningful = {"nominal": True, "ratio": scale.low >= 0 and not scale.labels and few}
+    has_ratios = scale.ordered and scale.low >= 0 and not scale.labels and few
+    meaningful = dict(zip(LEVELS, (True, scale.ordered, scale.ordered, has_ratios), strict=True))
     row: Row = {"items": int((ratings.counts > 1).sum()), "runs": int(ratings.counts.max())}
     for level in LEVELS:
-        row[level] = Estimate()
-        if meaningful.get(level, True) and (scale.ordered or level == "nominal"):
-            row[level] = resampler.estimate(alpha(item, value, level, resampler), BOUNDS)
+        draws = alpha(item, value, level, resampler) if meaningful[level] else resampler.undefined()
+        row[level] = resampler.estimate(draws, BOUNDS)
     raw, chance = raw_and_chance(item, value, resampler)
     return row | {
         "unanimous": unanimous(item, value, resampler),

@@ -33,11 +33,8 @@ def swept(study: Study, conditions: Sequence[Condition]) -> list[Condition]:
 def sweep_figures(study: Study, condition: Condition, resample: Resample) -> Row:
     """Gold is cut into equally filled levels, as far as its ties allow. Without gold, decision
     utilization is over all K levels."""
-    scores, gold, size = (
-        study.scores(condition),
-        usable_gold(study, condition),
-        condition.scale.size,
-    )
+    scores, gold = study.scores(condition), usable_gold(study, condition)
+    size = condition.scale.size
     scores = scores if gold is None else scores.on(gold.covered)
     resampler, items = resample(scores.covered), np.flatnonzero(scores.covered)
     use = metric_draws("level_use", scores, None, resampler)
