@@ -24,9 +24,13 @@ def krippendorff_alpha(
     table: ArrayLike, level: Level = "ordinal", *, seed: int = 0, resamples: int = RESAMPLES
 ) -> Estimate:
     """Alpha and its interval for a table of items x coders, with NaN for a missing value."""
-    values = np.asarray(table, dtype=float)
+    needed = "Alpha needs a table of finite numbers: a row an item, a column a coder."
+    try:
+        values = np.asarray(table, dtype=float)
+    except (TypeError, ValueError) as why:
+        raise InputError(needed) from why
     if values.ndim != 2 or np.isinf(values).any():
-        raise InputError("Alpha needs a table of finite numbers: a row an item, a column a coder.")
+        raise InputError(needed)
     present = ~np.isnan(values)
     counts = present.sum(axis=1)
     resampler = Resampler(counts > 1, seed=seed, resamples=resamples)

@@ -84,3 +84,9 @@ def test_alpha_is_undefined_without_variation_or_pairs(table, level):
 def test_an_unknown_level_is_named():
     with pytest.raises(InputError, match='"rank" is not a level'):
         krippendorff_alpha([[1, 2], [2, 2]], "rank")
+
+
+@pytest.mark.parametrize("table", [[["cat", "dog"]], [[1, 2], [1]], [1, 2], [[1, np.inf]]])
+def test_anything_but_a_table_of_numbers_is_refused(table):
+    with pytest.raises(InputError, match="a table of finite numbers"):
+        krippendorff_alpha(table)
