@@ -170,7 +170,7 @@ def test_a_fix_is_called_better_or_worse(study):
     assert said("greedy", 1)[0] == "This makes no clear difference."
 
 
-def test_stretching_a_weak_judge_is_not_called_better():
+def test_stretching_a_weak_judge_only_prettifies_it():
     random = np.random.default_rng(0)
     gold = random.integers(1, 6, 300)
     table = pd.DataFrame({"score": 3 + (gold + random.normal(0, 5, 300)) / 40, "gold": gold})
@@ -178,7 +178,4 @@ def test_stretching_a_weak_judge_is_not_called_better():
     plan = Recipe(None, "1-5", (Member(Source.of(study.conditions[0])),), map=Map("quantile"))
     trial = try_plan(Auditor(study), study.conditions[0], plan)
     assert trial.change("utilization").after.value > 0.95
-    assert judge_fix(trial)[0] in (
-        "This makes the judge worse.",
-        "This only prettifies the histogram.",
-    )
+    assert judge_fix(trial)[0] == "This only prettifies the histogram."

@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 from judgeviz.stats import agreement, correlation, shape
+from judgeviz.stats.annotators import alternative_annotator_test
 from judgeviz.stats.resampling import Resampler, _weights
 
 ITEMS = np.arange(60)
@@ -120,3 +121,23 @@ def test_a_tied_vote_favours_neither_end():
     winners = agreement.vote(np.repeat(np.arange(4000), 2), np.tile([1, 3], 4000), 4000, True)
     assert set(winners) == {1, 3}
     assert winners.mean() == pytest.approx(2, abs=0.06)
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+@pytest.mark.parametrize(("noise", "beaten"), [(0, 3), (3, 0)])
+def test_the_annotator_test_leaves_out_each_rater(ordered, noise, beaten):
+    random = np.random.default_rng(4)
+    truth = random.integers(5, size=200)
+    ratings = (truth + random.normal(0, 0.6, (3, 200))).round()
+    judged = (truth + random.normal(0, noise, 200)).round()
+
+    def distance(own, rest):
+        return ((own - rest) ** 2 if ordered else own != rest).mean(axis=0)
+
+    rests = [np.delete(ratings, rater, axis=0) for rater in range(3)]
+    wins = [distance(judged, r) <= distance(own, r) for own, r in zip(ratings, rests, strict=True)]
+    rater, item = np.indices(ratings.shape).reshape(2, -1)
+
+    found = alternative_annotator_test(item, rater, ratings.ravel(), judged[item], ordered, 0.2)
+
+    assert (found.beaten, found.advantage) == (beaten, pytest.approx(np.mean(wins)))
