@@ -56,8 +56,8 @@ class Backend(Protocol):
     def items_at_once(self) -> int:
         """How many items to judge between two saves."""
 
-    def overflow(self, prompt: Prompt, answer_tokens: int) -> int:
-        """By how many tokens the prompt and its answer are too long, as far as is known."""
+    def fits(self, prompt: Prompt, answer_tokens: int) -> bool:
+        """Whether the model has room for the prompt and its answer, as far as is known."""
 
     def lacks_probabilities(self, prompts: Sequence[Prompt]) -> str | None:
         """Why prompts like these must be sampled instead, if they must."""

@@ -1,11 +1,14 @@
 """Open the back end that a judge names. Heavy libraries load here, on demand."""
 
+from collections.abc import Callable
 from importlib.util import find_spec
 
 from judgeviz.config import load_config
 from judgeviz.errors import InputError
 from judgeviz.judges.backend import Backend
 from judgeviz.judges.spec import JudgeSpec, RunSpec
+
+Connect = Callable[[JudgeSpec, RunSpec], Backend]
 
 NEEDS_LOCAL_EXTRA = (
     "Running a model on this machine needs torch, transformers and peft. Install judgeviz with its "
@@ -17,13 +20,17 @@ def has_local_extra() -> bool:
     return all(find_spec(name) for name in ("torch", "transformers", "peft"))
 
 
+def require_local_extra() -> None:
+    if not has_local_extra():
+        raise InputError(NEEDS_LOCAL_EXTRA)
+
+
 def open_backend(judge: JudgeSpec, spec: RunSpec) -> Backend:
     if judge.server:
         from judgeviz.judges.served.model import ServedModel
 
         return ServedModel(judge, load_config().server(judge.server), spec.max_new_tokens)
-    if not has_local_extra():
-        raise InputError(NEEDS_LOCAL_EXTRA)
+    require_local_extra()
     from judgeviz.judges.local.model import LocalModel
 
     return LocalModel(judge)

@@ -15,7 +15,7 @@ from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm
 from judgeviz.judges.backend import Backend, Reading, Request, Unscored
-from judgeviz.judges.connect import open_backend
+from judgeviz.judges.connect import Connect, open_backend
 from judgeviz.judges.fitting import SHORTENED, fit_prompt
 from judgeviz.judges.paraphrase import write_paraphrases
 from judgeviz.judges.plan import Plan, Question
@@ -56,7 +56,7 @@ def judge_items(
     spec: RunSpec,
     folder: Path,
     report: Callable[[Progress], None] = lambda _: None,
-    connect: Callable[[JudgeSpec, RunSpec], Backend] = open_backend,
+    connect: Connect = open_backend,
 ) -> None:
     """Add the spec's decisions to the study in `folder`. Calling it again resumes."""
     with _only_run(folder):
@@ -83,7 +83,7 @@ def draw_from_stored(spec: RunSpec, folder: Path) -> None:
 
 def _draw_from_stored(plan: Plan, folder: Path) -> None:
     results, provenance = Results(plan), {}
-    for question in (question for own in plan.questions.values() for question in own):
+    for question in plan.all_questions:
         earlier = plan.earlier(question.conditions[0])
         if earlier and question.stored.any():
             stored = plan.study.probabilities[earlier.prompt_id]

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 from judgeviz.judges.connect import has_local_extra
 from judgeviz.judges.plan import Plan
+from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.study.experiments import NOISE
 
 _CHARACTERS_A_TOKEN = 3.6
 _ENDING_TOKENS = 16
+_TOKENS_AN_OPTION = 5
 # The share of the matrix-multiply rate that whole runs reach, on a CPU as benchmarks.rerun finds.
 _EFFICIENCY = {"cpu": 0.65, "cuda": 0.3, "mps": 0.3}
 _GENERATED_TOKEN_COST = 2
@@ -57,9 +59,8 @@ def estimate_cost(plan: Plan, device: Device | None) -> Cost:
     needed = list(filter(plan.calls, plan.spec.judges))
     local = [judge for judge in needed if not judge.server]
     times = [_seconds(plan, judge, device) for judge in local]
-    questions = [question for own in plan.questions.values() for question in own]
     return Cost(
-        instant=sum(int(question.missing[:, question.stored].sum()) for question in questions),
+        instant=sum(int(q.missing[:, q.stored].sum()) for q in plan.all_questions),
         local_calls=sum(map(plan.calls, local)),
         requests=sum(plan.calls(judge) for judge in needed if judge.server),
         seconds=None if None in times else sum(filter(None, times)),
@@ -81,16 +82,14 @@ def _seconds(plan: Plan, judge: JudgeSpec, device: Device | None) -> float | Non
         shared = [n for n, q in zip(counts, questions, strict=True) if NOISE not in q.arm.settings]
         saved = 0 if spec.range_first or spec.task.pair else sum(shared) - max(shared)
         readings = sum(counts) - saved
-        endings = (
-            n
-            * (
-                _ENDING_TOKENS
-                + q.arm.form.scale.size * (5 if q.arm.form.levels == "letters" else 1)
-            )
-            for n, q in zip(counts, questions, strict=True)
-        )
+        endings = (n * _ending_tokens(q.arm.form) for n, q in zip(counts, questions, strict=True))
         tokens = readings * item + sum(endings)
     return _LOADING_SECONDS + 2 * parameters * tokens / (device.rate * _EFFICIENCY[device.kind])
+
+
+def _ending_tokens(form: Form) -> int:
+    a_level = _TOKENS_AN_OPTION if form.levels == "letters" else 1
+    return _ENDING_TOKENS + a_level * form.scale.size
 
 
 def _parameters(plan: Plan, judge: JudgeSpec) -> float | None:

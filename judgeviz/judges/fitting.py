@@ -24,12 +24,14 @@ def fit_prompt(
         return form.prompt({n: t[:length] + _MARK * (len(t) > length) for n, t in fields.items()})
 
     fits, too_long = 0, max(map(len, fields.values()))
-    if not backend.overflow(cut_to(too_long), reserve):
+    if backend.fits(cut_to(too_long), reserve):
         return cut_to(too_long), False
     while spec.too_long == "shorten" and too_long - fits > 1:
         middle = (fits + too_long) // 2
-        over = backend.overflow(cut_to(middle), reserve)
-        fits, too_long = (fits, middle) if over else (middle, too_long)
+        if backend.fits(cut_to(middle), reserve):
+            fits = middle
+        else:
+            too_long = middle
     if not fits:
         return Unscored(TOO_LONG), False
     return cut_to(fits), True

@@ -1,23 +1,21 @@
 """Paraphrases that a model writes, kept as a column of the items."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from judgeviz.judges.backend import Answer, Backend, Request
+from judgeviz.judges.backend import Answer, Request
+from judgeviz.judges.connect import Connect
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Prompt
-from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
+from judgeviz.judges.spec import Noise
 from judgeviz.study import store
 
 _ASK = "Rewrite this text in other words. Keep its meaning, and write nothing else.\n\nText: "
 
 
-def write_paraphrases(
-    plan: Plan, folder: Path, connect: Callable[[JudgeSpec, RunSpec], Backend]
-) -> bool:
+def write_paraphrases(plan: Plan, folder: Path, connect: Connect) -> bool:
     """Whether any were written. One that was cut off is not kept, so its item goes unscored."""
     noise, texts = plan.spec.experiment, plan.to_paraphrase
     if texts.empty or not isinstance(noise, Noise) or not noise.paraphraser:

@@ -97,9 +97,12 @@ class Plan:
         }
 
     @property
+    def all_questions(self) -> list[Question]:
+        return [question for own in self.questions.values() for question in own]
+
+    @property
     def conditions(self) -> list[Condition]:
-        asked = (question for own in self.questions.values() for question in own)
-        return list(dict.fromkeys(c for question in asked for c in question.conditions))
+        return list(dict.fromkeys(c for asked in self.all_questions for c in asked.conditions))
 
     @cached_property
     def to_paraphrase(self) -> pd.Series:

@@ -32,8 +32,6 @@ class Results:
         return bool(self._decisions)
 
     def add_readings(self, question: Question, readings: Mapping[int, Reading]) -> None:
-        if not readings:
-            return
         items, rows = np.array(list(readings)), list(readings.values())
         stops = [row.stop_entropy for row in rows if row.stop_entropy is not None]
         alike = all(row.paths == rows[0].paths for row in rows)  # Not where options move.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from judgeviz.config import Config
 from judgeviz.errors import InputError
-from judgeviz.judges.connect import NEEDS_LOCAL_EXTRA, has_local_extra
+from judgeviz.judges.connect import require_local_extra
 from judgeviz.judges.engine import StudyBusyError, draw_from_stored
 from judgeviz.judges.jobs.job import Job, Order, State
 from judgeviz.judges.plan import Plan
@@ -50,10 +50,10 @@ def adapter_folder(workspace: Workspace, lesson: Lesson) -> Path:
 
 def check_training_allowed(lesson: Lesson, config: Config, team: bool) -> None:
     spec = lesson.spec
-    judges = 2 + spec.control
-    passes = len(lesson.prompts) * spec.epochs * (judges - 1)
-    calls = passes + len(lesson.held_out) * len(spec.run_spec().scales) * judges
-    _check(calls, [spec.model], config, team)
+    adapters = 2 if spec.control else 1
+    training = len(lesson.prompts) * spec.epochs * adapters
+    trial = len(lesson.held_out) * len(spec.run_spec().scales) * (1 + adapters)
+    _check(training + trial, [spec.model], config, team)
 
 
 def submit_training(workspace: Workspace, study: str, lesson: Lesson, trial: Plan) -> Job:
@@ -93,8 +93,8 @@ def _check(calls: int, models: list[JudgeSpec], config: Config, team: bool) -> N
         listed = config.server(judge.server).models if judge.server else config.models
         if team and _adapted_model(judge) not in listed:
             raise InputError(f"{judge.model} is not among the models that the operator offers.")
-        if not judge.server and not has_local_extra():
-            raise InputError(NEEDS_LOCAL_EXTRA)
+        if not judge.server:
+            require_local_extra()
 
 
 def _adapted_model(judge: JudgeSpec) -> str:

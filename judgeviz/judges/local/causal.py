@@ -38,7 +38,7 @@ class SharedPrefixScorer:
 
     def __call__(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[Reading]]:
         spellings = [[self.tokens.spelling(prompt) for prompt in item] for item in prompts]
-        stems = [[stem(self.tokens, prompt) for prompt in item] for item in prompts]
+        stems = [[self.tokens.stem(prompt) for prompt in item] for item in prompts]
         # Every prompt keeps its last token, whose logits start the label.
         shared = common_start([ids[:-1] for item in stems for ids in item])
         items = [
@@ -95,12 +95,6 @@ class SharedPrefixScorer:
         cache = copy.deepcopy(self._cached[1])
         cache.batch_repeat_interleave(batch)
         return cache
-
-
-def stem(tokens: Tokens, prompt: Prompt) -> list[int]:
-    """The prompt's tokens up to where its labels' paths begin."""
-    ids = tokens.encode(prompt)
-    return ids[: len(ids) - tokens.spelling(prompt).retyped]
 
 
 def _grow(stems: list[list[int]], spellings: list[Spelling]) -> _Item:

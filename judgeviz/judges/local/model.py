@@ -52,9 +52,9 @@ class LocalModel:
         if self.device == "cpu":
             hardware.pack_weights(self.model)
 
-    def overflow(self, prompt: Prompt, answer_tokens: int) -> int:
+    def fits(self, prompt: Prompt, answer_tokens: int) -> bool:
         length = len(self.tokens.encode(prompt)) + (0 if self.tokens.seq2seq else answer_tokens)
-        return max(0, length - positions_of(self.model, self.tokens))
+        return length <= positions_of(self.model, self.tokens)
 
     def lacks_probabilities(self, prompts: Sequence[Prompt]) -> None:
         return None

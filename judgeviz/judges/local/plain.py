@@ -6,7 +6,6 @@ from typing import Any
 import torch
 
 from judgeviz.judges.backend import Reading
-from judgeviz.judges.local.causal import stem
 from judgeviz.judges.local.reading import read_levels
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.prompts import Prompt
@@ -20,7 +19,7 @@ class PlainScorer:
         return [[self._read(prompt) for prompt in item] for item in prompts]
 
     def _read(self, prompt: Prompt) -> Reading:
-        ids, spelling = stem(self.tokens, prompt), self.tokens.spelling(prompt)
+        ids, spelling = self.tokens.stem(prompt), self.tokens.spelling(prompt)
         logits: list[torch.Tensor] = []
         trails = []
         for path in spelling.paths:

@@ -77,6 +77,11 @@ class Tokens:
             return [*self._ids(head), *self._ids(prompt.text, literal=True), *self._ids(rest)]
         return self._ids(text, literal=not self.chat, framed=not self.chat)
 
+    def stem(self, prompt: Prompt) -> list[int]:
+        """The prompt's tokens up to where its labels' paths begin."""
+        ids = self.encode(prompt)
+        return ids[: len(ids) - self.spelling(prompt).retyped]
+
     def spelling(self, prompt: Prompt) -> Spelling:
         key = prompt.cue, prompt.labels
         if key not in self._spellings:

@@ -39,8 +39,8 @@ class ServedModel:
             "chat_template": self.client.chat,
         }
 
-    def overflow(self, prompt: Prompt, answer_tokens: int) -> int:
-        return 0  # Only the server can count its tokens.
+    def fits(self, prompt: Prompt, answer_tokens: int) -> bool:
+        return True  # Only the server can count its tokens.
 
     def lacks_probabilities(self, prompts: Sequence[Prompt]) -> str | None:
         """The first reply with any text settles it. Replies are kept, so none is asked twice."""

@@ -12,7 +12,6 @@ from transformers import get_linear_schedule_with_warmup
 
 from judgeviz.errors import InputError
 from judgeviz.judges.local import hardware
-from judgeviz.judges.local.causal import stem
 from judgeviz.judges.local.loading import load_model, positions_of, revision_of
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.local.tree import common_start
@@ -73,7 +72,7 @@ class LevelLogits:
             for level in range(len(prompts[0].labels))
         ]
         self.rows = [
-            tokens.encode(prompt) if tokens.seq2seq else [*stem(tokens, prompt), *self.shared]
+            tokens.encode(prompt) if tokens.seq2seq else [*tokens.stem(prompt), *self.shared]
             for prompt in prompts
         ]
         if (longest := max(map(len, self.rows))) > (room := positions_of(model, tokens)):

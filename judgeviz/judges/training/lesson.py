@@ -1,5 +1,6 @@
 """The prompts and right levels that an adapter learns from, and the items kept from it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,7 +36,7 @@ class Lesson:
 
     @property
     def steps(self) -> int:
-        return self.spec.epochs * -(-len(self.prompts) // self.spec.batch_size)
+        return self.spec.epochs * math.ceil(len(self.prompts) / self.spec.batch_size)
 
     @cached_property
     def digest(self) -> str:
@@ -56,7 +57,7 @@ def plan_lesson(spec: TrainSpec, study: Study) -> Lesson:
     marks = np.array([digest(fields) for fields in texts.to_numpy().tolist()])
     held = np.zeros(len(texts), dtype=bool)
     if spec.unseen is None and len(texts):
-        # Copies of a text stay on one side, and so do the items of a group.
+        # A group stays on one side; without groups, so do the copies of a text.
         units = pd.factorize(marks)[0] if study.groups is None else study.groups[at]
         count = len(np.unique(units))
         held = deal_folds(units, count, spec.seed) < round(spec.holdout * count)

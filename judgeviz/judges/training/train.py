@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from judgeviz.errors import InputError
-from judgeviz.judges.connect import NEEDS_LOCAL_EXTRA, has_local_extra
+from judgeviz.judges.connect import require_local_extra
 from judgeviz.judges.engine import Progress, judge_items
 from judgeviz.judges.prepare import prepare_study, read_items
 from judgeviz.judges.spec import RunSpec
@@ -42,16 +43,17 @@ def train_adapters(lesson: Lesson, folder: Path, report: Callable[[Progress], No
     if Record.of(lesson.spec.model.model):
         raise InputError("That model is itself an adapter. Train the model that it adapts.")
     to_train = [regularised for regularised, record in records.items() if record is None]
-    if to_train and not has_local_extra():
-        raise InputError(NEEDS_LOCAL_EXTRA)
+    if not to_train:
+        return
+    require_local_extra()
+    from judgeviz.judges.training.adapter import fit_adapter
+
     total, steps = lesson.steps * len(to_train), itertools.count(1)
+
+    def stepped(name: str) -> None:
+        report(Progress(name, next(steps), total, training=True))
+
     for done, regularised in enumerate(to_train):
-        from judgeviz.judges.training.adapter import fit_adapter
-
         judge = adapters[regularised]
-
-        def stepped(name: str = judge.judge_name) -> None:
-            report(Progress(name, next(steps), total, training=True))
-
         report(Progress(judge.judge_name, done * lesson.steps, total, loading=True, training=True))
-        fit_adapter(lesson, Path(judge.model), regularised, stepped)
+        fit_adapter(lesson, Path(judge.model), regularised, partial(stepped, judge.judge_name))
