@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from filelock import FileLock, Timeout
 
 from judgeviz.arrays import Ints
@@ -86,9 +85,7 @@ def _draw_from_stored(plan: Plan, folder: Path) -> None:
     for question in plan.all_questions:
         earlier = plan.earlier(question.conditions[0])
         if earlier and question.stored.any():
-            stored = plan.study.probabilities[earlier.prompt_id]
-            places = plan.items.index.get_indexer(pd.Index(stored.items))
-            results.add_draws(question, places[places >= 0], stored.keep(places >= 0))
+            results.add_stored(question)
             provenance[earlier.prompt_id] = earlier.provenance
     if results:
         store.append_results(results.study(provenance, None), folder)

@@ -149,11 +149,18 @@ class Plan:
 
     def earlier(self, condition: Condition) -> Condition | None:
         """A stored condition that put the same question, at any temperature."""
-        return self._by_prompt.get(condition.prompt_id)
+        alike = self.all_earlier(condition)
+        return alike[-1] if alike else None
+
+    def all_earlier(self, condition: Condition) -> list[Condition]:
+        return self._by_prompt.get(condition.prompt_id, [])
 
     @cached_property
-    def _by_prompt(self) -> dict[str, Condition]:
-        return {condition.prompt_id: condition for condition in self.study.conditions}
+    def _by_prompt(self) -> dict[str, list[Condition]]:
+        conditions: dict[str, list[Condition]] = {}
+        for condition in self.study.conditions:
+            conditions.setdefault(condition.prompt_id, []).append(condition)
+        return conditions
 
     def _sample(self) -> np.ndarray:
         """One item from each of `sample` equal stretches of gold, in a seeded order."""

@@ -24,6 +24,7 @@ class Results:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.notes: dict[tuple[Question, int], str] = {}
+        self._shown_before: dict[tuple[Question, int], str] = {}
         self._decisions: list[dict[str, Any]] = []
         self._conditions: dict[str, Condition] = {}
         self._probabilities: dict[str, Probabilities] = {}
@@ -43,18 +44,21 @@ class Results:
         )
         if question.arm.repetitions is None:
             self._probabilities[question.conditions[0].prompt_id] = stored
-        self.add_draws(question, items, stored)
+        self._add_draws(question, items, stored)
 
-    def add_draws(self, question: Question, items: Ints, stored: Probabilities) -> None:
-        spec = self.plan.spec
-        # Noise draws with the clean prompt's numbers, so that what differs is the noise's doing.
-        clean = without_settings(question.conditions[0], NOISE, NOISE_LEVEL, SNR).prompt_id
-        numbers = uniforms(spec.seed, clean, stored.items, question.missing.shape[2])
-        for condition, missing in zip(question.conditions, question.missing, strict=True):
-            chance = tempered(stored, condition.temperature or 0, spec.top_p)
-            row, run = np.nonzero(missing[items])
-            scores = condition.scale.levels[draw(chance, numbers)[row, run]]
-            self._add(question, condition, items[row], run, score=scores)
+    def add_stored(self, question: Question) -> None:
+        """Draw from the study's probabilities. What was noted and shown when the model gave
+        them holds for these draws too, whatever the seed is now."""
+        plan, first = self.plan, question.conditions[0]
+        for decisions in map(plan.study.decisions_of, plan.all_earlier(first)):
+            for column, known in (("note", self.notes), ("shown", self._shown_before)):
+                marked = decisions[["item", column]].dropna().drop_duplicates("item")
+                places = plan.items.index.get_indexer(marked["item"])
+                for item, text in zip(places.tolist(), marked[column], strict=True):
+                    known.setdefault((question, item), text)
+        stored = plan.study.probabilities[first.prompt_id]
+        places = plan.items.index.get_indexer(pd.Index(stored.items))
+        self._add_draws(question, places[places >= 0], stored.keep(places >= 0))
 
     def add_unscored(self, question: Question, item: int, why: Unscored) -> None:
         for condition, missing in zip(question.conditions, question.missing, strict=True):
@@ -96,10 +100,25 @@ class Results:
             judges={conditions[0].judge: judge} if judge else {},
         )
 
+    def _add_draws(self, question: Question, items: Ints, stored: Probabilities) -> None:
+        spec = self.plan.spec
+        # Noise draws with the clean prompt's numbers, so that what differs is the noise's doing.
+        clean = without_settings(question.conditions[0], NOISE, NOISE_LEVEL, SNR).prompt_id
+        numbers = uniforms(spec.seed, clean, stored.items, question.missing.shape[2])
+        for condition, missing in zip(question.conditions, question.missing, strict=True):
+            chance = tempered(stored, condition.temperature or 0, spec.top_p)
+            row, run = np.nonzero(missing[items])
+            scores = condition.scale.levels[draw(chance, numbers)[row, run]]
+            self._add(question, condition, items[row], run, score=scores)
+
     def _shown(self, question: Question, items: Ints) -> list[str | None] | None:
         if question.arm.vary is None:
             return None
-        return [self.plan.put(question.arm, item, question.run).shown for item in items.tolist()]
+        return [
+            self._shown_before.get((question, item))
+            or self.plan.put(question.arm, item, question.run).shown
+            for item in items.tolist()
+        ]
 
     def _add(
         self, question: Question, condition: Condition, items: Ints, runs: Ints, **values: Any

@@ -1,8 +1,11 @@
+import numpy as np
 import pytest
 
+from judgeviz.judges.backend import Answer, Reading
 from judgeviz.judges.prepare import prepare_study
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.resources import BUNDLED_STUDY
+from judgeviz.study.condition import Judge
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -12,6 +15,34 @@ def chat_model():
     from judgeviz.judges.local.model import LocalModel
 
     return LocalModel(JudgeSpec(model=SMALLEST))
+
+
+class EvenJudge:
+    """Finds every level as likely, at once. It has room for `room` characters."""
+
+    items_at_once, room = 8, 10_000
+
+    def __init__(self):
+        self.judge, self.provenance, self.read = Judge(), {}, []
+
+    def fits(self, prompt, answer_tokens):
+        return len(prompt.text) <= self.room
+
+    def lacks_probabilities(self, prompts):
+        return None
+
+    def probabilities(self, prompts):
+        self.read += [prompt.text for own in prompts for prompt in own]
+        return [[Reading(np.full(len(p.labels), -5.0)) for p in own] for own in prompts]
+
+    def generate(self, requests):
+        self.read += [request.prompt.text for request in requests]
+        return [Answer("3") for _ in requests]
+
+
+@pytest.fixture
+def even_judge():
+    return EvenJudge()
 
 
 @pytest.fixture
