@@ -33,12 +33,14 @@ class Put:
 
 @dataclass(frozen=True, eq=False)
 class Arm:
-    """With `repetitions`, each run is a prompt of its own, so no probabilities are stored."""
+    """With `repetitions`, each run is a prompt of its own, so no probabilities are stored.
+    `paraphrases` is the item column that stands in for the judged field."""
 
     form: Form
     settings: Mapping[str, Setting] = field(default_factory=dict)
     vary: Callable[[Put, Generator], Put] | None = None
     repetitions: int | None = None
+    paraphrases: str | None = None
 
     @property
     def title(self) -> str:
@@ -148,7 +150,7 @@ def _noise(
         if source not in items and not noise.paraphraser:
             raise InputError(f'The items have no column "{source}" of paraphrases.')
         reworded = partial(_paraphrased, spec.judged_field, items.get(source, pd.Series()))
-        yield Arm(form, {marks.NOISE: "paraphrase"}, reworded)
+        yield Arm(form, {marks.NOISE: "paraphrase"}, reworded, paraphrases=source)
 
 
 def _at(

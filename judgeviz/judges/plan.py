@@ -1,8 +1,8 @@
 """What a spec asks of a study, and how much of it is still to do."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -201,16 +201,24 @@ class Plan:
         }
         if NOISE in arm.settings:
             asked["changed"] = self.columns[spec.judged_field]
+        if arm.paraphrases:
+            asked["paraphrases"] = arm.paraphrases
+        condition = Condition(
+            judge.judge_name,
+            form.scale,
+            self._variant,
+            self.criterion,
+            settings=chosen | dict(arm.settings),
+            provenance=asked | {"seed": spec.seed},
+        )
+        settings = self._stored_settings.get(condition, condition.settings)
         for temperature in dict.fromkeys(spec.temperatures):
-            yield Condition(
-                judge.judge_name,
-                form.scale,
-                self._variant,
-                self.criterion,
-                temperature,
-                chosen | dict(arm.settings),
-                provenance=asked | {"seed": spec.seed},
-            )
+            yield replace(condition, temperature=temperature, settings=settings)
+
+    @cached_property
+    def _stored_settings(self) -> dict[Condition, Mapping[str, Setting]]:
+        """An id tells 20 decibels from 20.0, so a setting is written as the study has it."""
+        return {replace(c, temperature=None): c.settings for c in self.study.conditions}
 
     @cached_property
     def _variant(self) -> str:
@@ -228,12 +236,8 @@ class Plan:
 
     def _questions(self, arm: Arm, conditions: list[Condition]) -> Iterator[Question]:
         first, ids, count = conditions[0], self.items.index, arm.repetitions or self.spec.runs
-        earlier = self.earlier(first)
-        if earlier and earlier.provenance.get("model") != first.provenance["model"]:
-            raise InputError(
-                f'The study\'s judge "{first.judge}" is not {first.provenance["model"]}. '
-                "Give this one another `name`."
-            )
+        if earlier := self.earlier(first):
+            _check_continues(first, earlier)
         missing = np.ones((len(conditions), len(ids), count), dtype=bool)
         runs = pd.Index([str(run + 1) for run in range(count)])
         for todo, condition in zip(missing, conditions, strict=True):
@@ -247,3 +251,19 @@ class Plan:
             yield Question(arm, conditions, missing, known)
         for run in range(arm.repetitions or 0):
             yield Question(arm, conditions, missing & (np.arange(count) == run), known, run)
+
+
+def _check_continues(condition: Condition, earlier: Condition) -> None:
+    """What an id leaves out must agree, or one condition would hold two questions' answers."""
+    now, before = condition.provenance, earlier.provenance
+    if before.get("model") != now["model"]:
+        raise InputError(
+            f'The study\'s judge "{condition.judge}" is not {now["model"]}. '
+            "Give this one another `name`."
+        )
+    for key, what in (("changed", "noise on"), ("paraphrases", "paraphrases from")):
+        if key in now and before.get(key, now[key]) != now[key]:
+            raise InputError(
+                f'The study has {condition.judge}\'s answers to {what} "{before[key]}". For '
+                f'"{now[key]}", give the task or the judge another `name`, or use another study.'
+            )

@@ -10,7 +10,7 @@ from judgeviz.judges.connect import require_local_extra
 from judgeviz.judges.engine import StudyBusyError, draw_from_stored
 from judgeviz.judges.jobs.job import Job, Order, State
 from judgeviz.judges.plan import Plan
-from judgeviz.judges.spec import JudgeSpec, Noise
+from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
 from judgeviz.judges.training.lesson import Lesson
 from judgeviz.judges.training.record import Record
 from judgeviz.study.workspace import Workspace
@@ -33,6 +33,8 @@ def check_allowed(plan: Plan, config: Config, team: bool) -> None:
 
 def submit(workspace: Workspace, study: str, plan: Plan) -> Job:
     """Add at once what stored probabilities answer, and start a worker for the rest."""
+    # As the worker will read it: JSON makes the default decibels floats, which an id shows.
+    plan = Plan(RunSpec.model_validate_json(plan.spec.model_dump_json()), plan.study)
     order = Order(study=study, spec=plan.spec, conditions=[c.id for c in plan.conditions])
     job = _create(workspace, order)
     with suppress(StudyBusyError):
