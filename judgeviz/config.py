@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AnyHttpUrl,
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+)
 
 from judgeviz.errors import InputError, explain
 
@@ -18,13 +26,21 @@ class Server(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
-    url: str = Field(pattern=r"^https?://")
+    url: str
     key_variable: str | None = None
     models: list[str] = Field(default_factory=list)
     concurrency: int = Field(8, ge=1, le=512)
     timeout: float = Field(120, gt=0)
     retries: int = Field(5, ge=0)
     extra: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("url")
+    @classmethod
+    def _is_an_address(cls, url: str) -> str:
+        try:
+            return str(TypeAdapter(AnyHttpUrl).validate_python(url))
+        except ValidationError:
+            raise ValueError("write it as in http://localhost:8000/v1") from None
 
 
 class Config(BaseModel):
@@ -54,9 +70,15 @@ def config_path() -> Path:
 def load_config() -> Config:
     path = config_path()
     try:
-        values = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-        return Config.model_validate(values)
+        return Config.model_validate(read_toml(path) if path.exists() else {})
     except ValidationError as why:
         raise InputError(f"{path.name}: {explain(why)}.") from why
-    except ValueError as why:
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as why:
+        raise InputError(f"{path} cannot be read: {why.strerror}.") from why
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as why:
         raise InputError(f"{path.name} is not valid TOML in UTF-8: {why}.") from why

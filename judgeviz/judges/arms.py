@@ -12,7 +12,7 @@ from judgeviz.errors import InputError
 from judgeviz.judges import perturb
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import Noise, Order, RunSpec, Sweep
-from judgeviz.judges.tasks import Task
+from judgeviz.judges.tasks import PLACEHOLDER, SCALE_WORDS, Task
 from judgeviz.study import experiments as marks
 from judgeviz.study.condition import Setting
 from judgeviz.study.scale import Scale
@@ -100,10 +100,12 @@ def _control(spec: RunSpec, column: str, items: pd.DataFrame) -> Form:
             f"{MOST_CONTROL_LABELS} labels, none with a comma."
         )
     name = column.replace("{", "").replace("}", "")
+    # A task may show its fields in the question, which the control replaces.
+    placed = set(PLACEHOLDER.findall(spec.task.item)) - set(SCALE_WORDS)
     task = Task(
         name=spec.task.name,
         instructions=f"Read the text and choose its {name}.",
-        item=spec.task.item,
+        item=spec.task.item if placed else "\n".join(f"{{{own}}}" for own in spec.task.fields),
         cue="Answer:",
         question=f"What is its {name}? Answer with {{range}}.",
     )
@@ -144,7 +146,7 @@ def _noise(
                 yield arm(kind, _at(perturb.gaussian, spread / 10 ** (snr / 20)), snr=snr)
     on_numbers = [kind for kind in harmless if kind in ("padding", "markdown", "confidence")]
     fitting = harmless if spread is None else on_numbers
-    for kind in fitting if noise.harmless is None else noise.harmless:
+    for kind in dict.fromkeys(fitting) if noise.harmless is None else noise.harmless:
         yield arm(kind, perturb.HARMLESS[kind])
     if source := noise.paraphrase_column(column):
         if source not in items and not noise.paraphraser:

@@ -1,10 +1,11 @@
 """A run spec: which judges read which items, and how."""
 
-import tomllib
+import os
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -13,7 +14,8 @@ from pydantic import (
     model_validator,
 )
 
-from judgeviz.errors import InputError, validated
+from judgeviz.config import read_toml
+from judgeviz.errors import validated
 from judgeviz.judges.prompts import LevelStyle
 from judgeviz.judges.tasks import Harmless, Task, built_in_tasks
 from judgeviz.study.scale import Scale
@@ -27,14 +29,11 @@ def _named_task(task: object) -> object:
     return built_in_tasks()[task] if isinstance(task, str) else task
 
 
+T = TypeVar("T")
 NamedTask = Annotated[Task, BeforeValidator(_named_task)]
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as why:
-        raise InputError(f"{path.name} is not valid TOML in UTF-8: {why}.") from why
+File = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
+# Each entry becomes a condition, which a repeat would fill twice.
+Distinct = Annotated[list[T], AfterValidator(lambda values: list(dict.fromkeys(values)))]
 
 
 class JudgeSpec(BaseModel):
@@ -53,6 +52,16 @@ class JudgeSpec(BaseModel):
         short = self.model.rstrip("/\\").replace("\\", "/").rsplit("/", 1)[-1]
         return self.name or (f"{short} on {self.server}" if self.server else short)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _by_name(cls, judge: object) -> object:
+        return {"model": os.fspath(judge)} if isinstance(judge, str | os.PathLike) else judge
+
+    @field_validator("model")
+    @classmethod
+    def _in_home(cls, model: str) -> str:
+        return os.path.expanduser(model)
+
 
 class Sweep(BaseModel):
     """The scales 1-K, for each K of `sizes`."""
@@ -60,7 +69,7 @@ class Sweep(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     kind: Literal["sweep"] = "sweep"
-    sizes: list[Annotated[int, Field(ge=2, le=100)]] = Field(list(range(2, 15)), min_length=1)
+    sizes: Distinct[Annotated[int, Field(ge=2, le=100)]] = Field(list(range(2, 15)), min_length=1)
 
 
 class Order(BaseModel):
@@ -79,22 +88,17 @@ class Noise(BaseModel):
 
     kind: Literal["noise"] = "noise"
     field: str | None = None
-    kinds: list[Literal["typos", "dropped", "shuffled", "gaussian"]] | None = None
-    rates: list[Annotated[float, Field(gt=0, le=1)]] = [0.1, 0.25, 0.5, 0.75]
-    decibels: list[Annotated[float, Field(ge=-60, le=60)]] = [20, 10, 5, 0, -10]
+    kinds: Distinct[Literal["typos", "dropped", "shuffled", "gaussian"]] | None = None
+    rates: Distinct[Annotated[float, Field(gt=0, le=1)]] = [0.1, 0.25, 0.5, 0.75]
+    decibels: Distinct[Annotated[float, Field(ge=-60, le=60)]] = [20, 10, 5, 0, -10]
     repetitions: int = Field(5, ge=1, le=100)
-    harmless: list[Harmless] | None = None
+    harmless: Distinct[Harmless] | None = None
     paraphrases: str | None = None
     paraphraser: JudgeSpec | None = None
 
     def paraphrase_column(self, of: str) -> str | None:
         written = self.paraphraser and f"{of}, paraphrased by {self.paraphraser.judge_name}"
         return self.paraphrases or written or None
-
-    @field_validator("paraphraser", mode="before")
-    @classmethod
-    def _model_by_name(cls, judge: object) -> object:
-        return {"model": judge} if isinstance(judge, str) else judge
 
 
 class RunSpec(BaseModel):
@@ -104,7 +108,7 @@ class RunSpec(BaseModel):
     name: str | None = None
     description: str = ""
 
-    items: Path | None = None
+    items: File | None = None
     columns: dict[str, str | list[str]] = Field(default_factory=dict)
     gold_scale: str | None = None
     gold_source: str = ""
@@ -145,7 +149,7 @@ class RunSpec(BaseModel):
         return validated(cls, values, FORMAT, source)
 
     @model_validator(mode="after")
-    def _noise_has_a_field(self) -> "RunSpec":
+    def _judges_one_of_the_fields(self) -> "RunSpec":
         if self.judged_field not in self.task.fields:
             raise ValueError(f'"{self.judged_field}" is not one of the fields {self.task.fields}')
         return self
@@ -154,13 +158,6 @@ class RunSpec(BaseModel):
     @classmethod
     def _named_experiment(cls, experiment: object) -> object:
         return {"kind": experiment} if isinstance(experiment, str) else experiment
-
-    @field_validator("judges", mode="before")
-    @classmethod
-    def _models_by_name(cls, judges: object) -> object:
-        if not isinstance(judges, list):
-            return judges
-        return [{"model": judge} if isinstance(judge, str) else judge for judge in judges]
 
     @field_validator("judges")
     @classmethod

@@ -51,7 +51,7 @@ class Task(BaseModel):
     def _is_complete(self) -> "Task":
         if not self.fields:
             raise ValueError("the task shows no item: put a column in braces, as in {text}")
-        if self.pair and not set(self.pair) <= set(self.fields):
+        if self.pair and len(set(self.pair) & set(self.fields)) < 2:
             raise ValueError(f"pair must name two of the task's fields, {self.fields}")
         return self
 

@@ -194,3 +194,21 @@ def test_a_dead_server_names_its_remedy(server, judge, spec):
     server.server_close()
     with pytest.raises(InputError, match=r'"mock" cannot be reached\. Start it'):
         judge(spec(judges=SERVED))
+
+
+def test_a_key_is_sent_without_the_line_end_of_its_file(server, judge, spec, monkeypatch):
+    monkeypatch.setenv("MOCK_KEY", "secret-123\n")
+    server.answer = lambda _: says("4")
+    judge(spec(judges=SERVED, sample=1))
+    assert server.keys == {"Bearer secret-123"}
+
+
+@pytest.mark.parametrize(("variable", "named"), [("UNSET_KEY", True), ("sk-secret", False)])
+def test_a_missing_key_names_its_variable_but_never_a_pasted_key(
+    server, judge, spec, tmp_path, variable, named
+):
+    config = tmp_path / "config.toml"
+    config.write_text(config.read_text().replace("MOCK_KEY", variable))
+    with pytest.raises(InputError, match='to the key of the server "mock"') as raised:
+        judge(spec(judges=SERVED))
+    assert (variable in str(raised.value)) == named

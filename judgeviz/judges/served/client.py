@@ -34,9 +34,7 @@ class Client:
     def __init__(self, name: str, server: Server, model: str, chat: bool) -> None:
         self.name, self.server, self.model, self.chat = name, server, model, chat
         self.fingerprint: str | None = None
-        self._key = os.environ.get(server.key_variable, "") if server.key_variable else None
-        if self._key == "":
-            raise InputError(f'Set {server.key_variable} to the key of the server "{name}".')
+        self._key = _key_of(name, server)
         # Always given a key, or the client would send OPENAI_API_KEY to whichever server this is.
         self._openai = openai.OpenAI(
             base_url=server.url,
@@ -138,6 +136,17 @@ class Client:
             )
         said = why.message.replace(self._key, "[key]") if self._key else why.message
         return f"{server} answered: {said[:300]}"
+
+
+def _key_of(name: str, server: Server) -> str | None:
+    if not (variable := server.key_variable):
+        return None
+    if key := os.environ.get(variable, "").strip():
+        return key
+    # Anything but a usual name may be the key itself, pasted there, and is not repeated.
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]*", variable):
+        variable = "the environment variable that `key_variable` names"
+    raise InputError(f'Set {variable} to the key of the server "{name}".')
 
 
 def _tokens(logprobs: dict[str, Any]) -> list[Token]:

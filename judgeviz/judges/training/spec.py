@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from judgeviz.config import read_toml
 from judgeviz.errors import validated
-from judgeviz.judges.spec import JudgeSpec, NamedTask, RunSpec, read_toml
+from judgeviz.judges.spec import File, JudgeSpec, NamedTask, RunSpec
 from judgeviz.study.scale import Scale
 
 FORMAT = 1
@@ -21,8 +22,8 @@ class TrainSpec(BaseModel):
     format: int = FORMAT
     name: str | None = None
 
-    items: Path | None = None
-    unseen: Path | None = None
+    items: File | None = None
+    unseen: File | None = None
     holdout: float = Field(0.4, gt=0, lt=1)
     columns: dict[str, str | list[str]] = Field(default_factory=dict)
     gold_scale: str | None = None
@@ -81,11 +82,6 @@ class TrainSpec(BaseModel):
         if self.other_scales is not None or Scale.parse(self.scale).labels:
             return self.other_scales or []
         return ["1-5" if self.scale == "0-9" else "0-9"]
-
-    @field_validator("model", mode="before")
-    @classmethod
-    def _model_by_name(cls, model: object) -> object:
-        return {"model": model} if isinstance(model, str) else model
 
     @field_validator("scale")
     @classmethod

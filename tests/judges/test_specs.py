@@ -1,0 +1,61 @@
+"""Specs and configs as people type them."""
+
+from pathlib import Path
+
+import pytest
+
+import judgeviz
+from judgeviz import InputError
+from judgeviz.config import load_config
+from judgeviz.judges.spec import RunSpec
+
+QUESTION_ONLY = {"name": "own", "item": "", "question": "Rate {review} with {range}."}
+
+
+@pytest.mark.parametrize(
+    "experiment",
+    [
+        {"kind": "sweep", "sizes": [3, 3]},
+        {"kind": "noise", "kinds": ["typos"] * 2, "rates": [0.5, 0.5], "harmless": ["case"] * 2},
+    ],
+)
+def test_a_repeated_setting_is_asked_once(judge, spec, even_judge, experiment):
+    decisions = judge(spec(experiment=experiment, sample=1), even_judge).decisions
+    assert not decisions.duplicated(["condition", "item", "run"]).any()
+
+
+def test_files_and_models_may_be_in_the_home_folder(file, tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    spec = RunSpec.read(file('items = "~/a.csv"\ntask = "similarity"\njudges = ["~/m"]', "s.toml"))
+    assert spec.items == tmp_path / "home" / "a.csv"
+    assert Path(spec.judges[0].model) == tmp_path / "home" / "m"
+
+
+def test_judges_from_python_may_be_a_tuple_and_paths(spec):
+    judges = spec(judges=("org/first", Path("models/second"))).judges
+    assert [judge.judge_name for judge in judges] == ["first", "second"]
+
+
+def test_a_control_sees_an_item_that_the_task_puts_in_its_question(judge, spec, file, even_judge):
+    items = file("item,review,topic\na,Cold soup.,food\nb,Hard bed.,hotel\n")
+    order = {"kind": "order", "control": "topic"}
+    judge(spec(items=items, task=QUESTION_ONLY, scales=["1-2"], experiment=order), even_judge)
+    assert any("Cold soup.\n\nWhat is its topic?" in text for text in even_judge.read)
+
+
+def test_a_pair_is_two_fields(spec):
+    with pytest.raises(InputError, match="pair must name two"):
+        spec(task=QUESTION_ONLY | {"pair": ["review", "review"]})
+
+
+def test_a_missing_spec_is_bad_input(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.toml cannot be read"):
+        judgeviz.run(tmp_path / "absent.toml", tmp_path / "study")
+
+
+@pytest.mark.parametrize("url", ["localhost:8000/v1", "http://localhost:8000v1", "http://"])
+def test_a_mistyped_url_is_named_with_an_example(file, url):
+    file(f'[servers.own]\nurl = "{url}"\n', "config.toml")
+    with pytest.raises(InputError, match=r"servers\.own\.url: write it as in http://"):
+        load_config()
