@@ -10,7 +10,8 @@ from judgeviz import InputError, Scale
 from judgeviz.judges.local.hardware import Batcher
 from judgeviz.judges.local.model import LocalModel
 from judgeviz.judges.local.plain import PlainScorer
-from judgeviz.judges.prompts import Form
+from judgeviz.judges.local.reading import read_levels
+from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import built_in_tasks
 
@@ -90,3 +91,30 @@ def test_a_gated_model_names_its_remedy(monkeypatch):
     monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", gated)
     with pytest.raises(InputError, match=r"is gated.*HF_TOKEN"):
         LocalModel(JudgeSpec(model="some/model"))
+
+
+def read_by_hand(tokens, labels, chances):
+    """A reading from a model whose next token always has these chances."""
+    spelling = tokens.spelling(Prompt("", "Rating:", labels))
+    logits = torch.full((1, len(tokens.tokenizer)), -torch.inf)
+    for text, chance in chances.items():
+        logits[0, tokens.tokenizer.encode(text)] = np.log(chance)
+    return read_levels(logits, [[0] * (len(path) + 1) for path in spelling.paths], spelling, tokens)
+
+
+def test_a_level_loses_each_longer_one_only_once(chat_model):
+    chances = dict.fromkeys([" ", "4", ".", "2", "5"], 0.2)
+    reading = read_by_hand(chat_model.tokens, ("4", "4.2", "4.25"), chances)
+    # After " 4" comes a space or a point, less the point that leads to ".2" and so to ".25".
+    expected = [0.2**2 * (0.4 - 0.2**2), 0.2**4 * 0.4, 0.2**5 * 0.4]
+    assert np.exp(reading.logprobs) == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_spread_of_endings_holds_where_tiny_numbers_are_flushed_to_zero(chat_model):
+    chances = dict.fromkeys([" ", "1", "0", "."], 0.25)
+    torch.set_flush_denormal(True)
+    try:
+        reading = read_by_hand(chat_model.tokens, ("1", "10"), chances)
+    finally:
+        torch.set_flush_denormal(False)
+    assert reading.stop_entropy == pytest.approx(np.log(2), abs=1e-3)

@@ -8,6 +8,8 @@ from judgeviz.judges.local.tokens import Spelling, Tokens
 from judgeviz.study.probabilities import STOP_POWERS
 
 _SMALLEST = 1e-38
+# Some GPUs round anything below this to zero.
+_SMALLEST_NORMAL = torch.finfo(torch.float32).tiny
 
 
 def read_levels(
@@ -37,8 +39,8 @@ def read_levels(
 
 def _stop_entropy(chances: torch.Tensor) -> np.ndarray:
     """Renyi entropy of the tokens that end each fork, at each of STOP_POWERS."""
-    shares = chances / chances.sum(dim=-1, keepdim=True).clamp(min=_SMALLEST)
-    logs = shares.clamp(min=_SMALLEST).log()
+    shares = chances / chances.sum(dim=-1, keepdim=True).clamp(min=_SMALLEST_NORMAL)
+    logs = shares.clamp(min=_SMALLEST_NORMAL).log()
     entropies = [
         -(shares * logs).sum(dim=-1) if power == 1 else (logs * power).logsumexp(-1) / (1 - power)
         for power in STOP_POWERS

@@ -46,12 +46,13 @@ class Spelling:
         index = {path: at for at, path in enumerate(self.paths)}
         pairs = []
         for longer, path in enumerate(self.paths):
-            for length in range(1, len(path)):
-                shorter = index.get(path[:length])
-                if shorter is not None:
-                    following = self.texts[longer][len(self.texts[shorter]) :][:1]
-                    if not _continues(following, self.numeric):
-                        pairs.append((shorter, longer))
+            # Only the nearest: what "4" loses to "4.2" includes "4.25".
+            starts = (path[:length] for length in range(len(path) - 1, 0, -1))
+            shorter = next((index[start] for start in starts if start in index), None)
+            if shorter is not None:
+                following = self.texts[longer][len(self.texts[shorter]) :][:1]
+                if not _continues(following, self.numeric):
+                    pairs.append((shorter, longer))
         return pairs
 
 
