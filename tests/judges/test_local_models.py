@@ -84,12 +84,20 @@ def test_a_batch_is_halved_until_it_fits():
         Batcher(2)(lambda _: torch.empty(2**50), [1, 2])
 
 
-def test_a_gated_model_names_its_remedy(monkeypatch):
-    def gated(*_, **__):
-        raise OSError("gated") from GatedRepoError.__new__(GatedRepoError)
+@pytest.mark.parametrize(
+    ("error", "cause", "remedy"),
+    [
+        (OSError(), GatedRepoError.__new__(GatedRepoError), r"is gated.*HF_TOKEN"),
+        (ImportError("\nIt requires bitsandbytes."), None, "not installed: It requires bits"),
+        (RuntimeError("MPS backend out of memory"), None, "Choose a smaller model"),
+    ],
+)
+def test_a_model_that_cannot_load_names_its_remedy(monkeypatch, error, cause, remedy):
+    def fail(*_, **__):
+        raise error from cause
 
-    monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", gated)
-    with pytest.raises(InputError, match=r"is gated.*HF_TOKEN"):
+    monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", fail)
+    with pytest.raises(InputError, match=remedy):
         LocalModel(JudgeSpec(model="some/model"))
 
 

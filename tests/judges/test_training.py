@@ -48,6 +48,7 @@ def test_the_loss_is_the_published_formula():
     )
 
 
+@pytest.mark.filterwarnings("error::UserWarning:peft")
 def test_training_makes_two_judges_and_tries_them_on_unseen_items(file, tmp_path, capsys):
     file(ITEMS, "items.csv")
     with pytest.raises(SystemExit) as stopped:

@@ -1,7 +1,8 @@
 """Where a model runs, and how it runs fastest there."""
 
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -25,6 +26,17 @@ def precision(device: str, seq2seq: bool) -> torch.dtype:
         return torch.bfloat16
     # T5 was trained in bfloat16 and overflows float16.
     return torch.float32 if seq2seq else torch.float16
+
+
+@contextmanager
+def memory_refused_with(message: str) -> Iterator[None]:
+    """Within this, running out of memory on any device is an InputError."""
+    try:
+        yield
+    except (RuntimeError, MemoryError) as why:
+        if not _out_of_memory(why):
+            raise
+        raise InputError(message) from why
 
 
 class Batcher:

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 from huggingface_hub.errors import GatedRepoError
 
@@ -16,12 +15,12 @@ from judgeviz.judges.training.record import Record
 
 def load_model(spec: JudgeSpec, device: str) -> tuple[Any, Tokens]:
     if record := Record.of(spec.model):
-        import peft
-
         base = spec.model_copy(update={"model": record.model, "revision": record.revision})
         model, tokens = load_model(base, device)
-        return peft.PeftModel.from_pretrained(model, spec.model).merge_and_unload().eval(), tokens
-    model, tokenizer = _load(spec, device)
+        return _merged(model, spec.model), tokens
+    too_big = f"{spec.model} does not fit in memory. Choose a smaller model."
+    with hardware.memory_refused_with(too_big):
+        model, tokenizer = _load(spec, device)
     chat = bool(tokenizer.chat_template) if spec.chat is None else spec.chat
     if chat and not tokenizer.chat_template:
         raise InputError(f"{spec.model} has no chat template. Remove `chat = true`.")
@@ -41,6 +40,16 @@ def revision_of(spec: JudgeSpec) -> str | None:
     return Path(str(config)).parent.name
 
 
+def _merged(model: Any, adapter: str) -> Any:
+    import peft
+
+    # transformers calls every T5's embeddings tied, though flan-T5 loads an output layer of its
+    # own. peft would take the difference for the merge's doing, and warn.
+    tied = model.get_output_embeddings().weight is model.get_input_embeddings().weight
+    model.config.tie_word_embeddings = tied
+    return peft.PeftModel.from_pretrained(model, adapter).merge_and_unload().eval()
+
+
 def _load(spec: JudgeSpec, device: str) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -54,9 +63,7 @@ def _load(spec: JudgeSpec, device: str) -> tuple[Any, Any]:
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(spec.model, **source)
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return model.to(device).eval(), tokenizer
-    except torch.OutOfMemoryError as why:
-        raise InputError(f"{spec.model} does not fit on this GPU. Choose a smaller model.") from why
-    except (OSError, ValueError) as why:
+    except (OSError, ValueError, ImportError) as why:
         raise InputError(_remedy(spec.model, why)) from why
 
 
@@ -66,6 +73,8 @@ def _remedy(model: str, why: Exception) -> str:
             f"{model} is gated. Accept its terms on its Hugging Face page, then run "
             "`hf auth login` or set HF_TOKEN."
         )
+    if isinstance(why, ImportError):
+        return f"{model} needs a package that is not installed: {' '.join(str(why).split())}"
     if isinstance(why, ValueError):
         return (
             f"{model} is not a language model that transformers runs without remote code "

@@ -35,10 +35,8 @@ def fit_adapter(
     torch.manual_seed(spec.seed)
     config = peft.LoraConfig(r=spec.rank, lora_alpha=2 * spec.rank, target_modules="all-linear")
     adapted = peft.get_peft_model(model, config)
-    try:
+    with hardware.memory_refused_with("Training does not fit in memory. Lower `batch_size`."):
         losses = _descend(adapted, reader, lesson, regularised, stepped)
-    except torch.OutOfMemoryError as why:
-        raise InputError("Training does not fit on this GPU. Lower `batch_size`.") from why
     adapted.save_pretrained(str(folder), save_embedding_layers=False)
     Record(
         model=spec.model.model,
