@@ -61,7 +61,10 @@ def twins_on_offer(
         if judge.twin in offered:
             return {judge.judge_name: judge, str(judge.twin): offered[str(judge.twin)]}
         if base.model != judge.model and named:
-            return {base.judge_name: offered.get(base.judge_name, base), judge.judge_name: judge}
+            base = offered.get(base.judge_name, base)
+            # Some base models, as Qwen's, ship a chat template all the same.
+            base = base.model_copy(update={"chat": bool(base.chat)})
+            return {base.judge_name: base, judge.judge_name: judge}
     return {}
 
 

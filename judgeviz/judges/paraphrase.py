@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from judgeviz.judges.backend import Answer, Request
+from judgeviz.judges.backend import Answer, Backend, Request
 from judgeviz.judges.connect import Connect
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Prompt
@@ -16,19 +16,29 @@ _ASK = "Rewrite this text in other words. Keep its meaning, and write nothing el
 
 
 def write_paraphrases(plan: Plan, folder: Path, connect: Connect) -> bool:
-    """Whether any were written. One that was cut off is not kept, so its item goes unscored."""
+    """Whether any were written. An item goes unscored if its text is too long for the model, or
+    its paraphrase was cut off."""
     noise, texts = plan.spec.experiment, plan.to_paraphrase
     if texts.empty or not isinstance(noise, Noise) or not noise.paraphraser:
         return False
-    longest = 16 + int(texts.str.len().max()) // 2
-    answers = connect(noise.paraphraser, plan.spec).generate(
-        [Request(Prompt(_ASK + text, "Rewritten:", ()), 0, 1, longest, 0) for text in texts]
-    )
-    written = [a.text.strip() if isinstance(a, Answer) and not a.cut_off else "" for a in answers]
+    written = _reworded(texts, connect(noise.paraphraser, plan.spec))
     column = str(noise.paraphrase_column(plan.columns[plan.spec.judged_field]))
     with store.writing(folder):
         study = store.load_study(folder)
         items = study.items.copy()
-        items.loc[texts.index, column] = pd.Series(written, texts.index, dtype="str")
+        items.loc[texts.index, column] = written
         store.replace_contents(replace(study, items=items), folder)
     return True
+
+
+def _reworded(texts: pd.Series, backend: Backend) -> pd.Series:
+    prompts = texts.map(lambda text: Prompt(_ASK + text, "Rewritten:", ()))
+    lengths = 16 + texts.str.len() // 2
+    fits = list(map(backend.fits, prompts, lengths))
+    longest = int(max(lengths[fits], default=0))
+    answers = backend.generate([Request(prompt, 0, 1, longest, 0) for prompt in prompts[fits]])
+    written = pd.Series("", texts.index, dtype="str")
+    written[fits] = [
+        a.text.strip() if isinstance(a, Answer) and not a.cut_off else "" for a in answers
+    ]
+    return written

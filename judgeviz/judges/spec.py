@@ -23,6 +23,11 @@ from judgeviz.study.scale import Scale
 FORMAT = 2
 
 
+def in_home(name: str) -> str:
+    """With `~/` as the home folder. Any other tilde stays, as in a server's name for a model."""
+    return os.path.expanduser(name) if name.startswith(("~/", "~\\")) else name
+
+
 def _named_task(task: object) -> object:
     if isinstance(task, str) and task not in built_in_tasks():
         raise ValueError(f'"{task}" is not one of {", ".join(built_in_tasks())}')
@@ -31,7 +36,7 @@ def _named_task(task: object) -> object:
 
 T = TypeVar("T")
 NamedTask = Annotated[Task, BeforeValidator(_named_task)]
-File = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]
+File = Annotated[Path, AfterValidator(lambda path: Path(in_home(str(path))))]
 # Each entry becomes a condition, which a repeat would fill twice.
 Distinct = Annotated[list[T], AfterValidator(lambda values: list(dict.fromkeys(values)))]
 
@@ -39,7 +44,7 @@ Distinct = Annotated[list[T], AfterValidator(lambda values: list(dict.fromkeys(v
 class JudgeSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    model: str = Field(min_length=1)
+    model: Annotated[str, Field(min_length=1), AfterValidator(in_home)]
     name: str | None = None
     server: str | None = None
     revision: str | None = None
@@ -56,11 +61,6 @@ class JudgeSpec(BaseModel):
     @classmethod
     def _by_name(cls, judge: object) -> object:
         return {"model": os.fspath(judge)} if isinstance(judge, str | os.PathLike) else judge
-
-    @field_validator("model")
-    @classmethod
-    def _in_home(cls, model: str) -> str:
-        return os.path.expanduser(model)
 
 
 class Sweep(BaseModel):
@@ -137,6 +137,10 @@ class RunSpec(BaseModel):
     def judged_field(self) -> str:
         chosen = self.experiment.field if isinstance(self.experiment, Noise) else None
         return chosen or self.task.judged or self.task.fields[-1]
+
+    @property
+    def paraphraser(self) -> JudgeSpec | None:
+        return self.experiment.paraphraser if isinstance(self.experiment, Noise) else None
 
     @classmethod
     def read(cls, path: Path) -> "RunSpec":

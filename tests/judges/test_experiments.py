@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from judgeviz import diagnose, read_study
+from judgeviz.judges.choices import twins_on_offer
 from judgeviz.judges.plan import Plan
-from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.resources import BUNDLED_STUDY
 
 
@@ -59,3 +60,21 @@ def test_the_bundled_study_holds_all_that_its_experiments_ask(path):
     plan = Plan(spec, read_study(BUNDLED_STUDY))
     assert len(spec.judges) >= 2
     assert not any(map(plan.calls, spec.judges))
+
+
+@pytest.mark.parametrize("short", ["", "short,Fine.\n"])
+def test_a_text_too_long_to_paraphrase_is_unscored(judge, spec, even_judge, file, short):
+    even_judge.room = 300
+    items = file(f"item,review\nlong,{'Fine soup. ' * 100}\n{short}")
+    noise = {"kind": "noise", "kinds": [], "harmless": [], "paraphraser": "writer"}
+    study = judge(spec(items=items, experiment=noise), even_judge)
+    assert study.decisions.loc[study.decisions["item"] == "long", "score"].isna().all()
+    assert study.decisions["score"].count() == (6 if short else 0)
+    assert all(len(text) <= 300 for text in even_judge.read)
+
+
+@pytest.mark.parametrize("listed", [[], ["Qwen/Qwen2.5-7B"]])
+def test_a_base_twin_is_asked_without_the_chat_template_that_it_may_ship(listed):
+    judges = [JudgeSpec(model=model) for model in ("Qwen/Qwen2.5-7B-Instruct", *listed)]
+    base, _ = twins_on_offer({j.judge_name: j for j in judges}, [], team=False).values()
+    assert (base.model, base.chat) == ("Qwen/Qwen2.5-7B", False)

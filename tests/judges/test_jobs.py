@@ -8,9 +8,9 @@ import pytest
 
 from judgeviz import InputError, read_study
 from judgeviz.config import Config
-from judgeviz.judges.jobs import worker
+from judgeviz.judges.jobs import queue, worker
 from judgeviz.judges.jobs.job import Job, Order
-from judgeviz.judges.jobs.queue import check_allowed, submit
+from judgeviz.judges.jobs.queue import check_allowed, must_wait, submit
 from judgeviz.judges.plan import Plan
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.study import store
@@ -123,3 +123,18 @@ def test_the_operator_sets_the_budget_and_a_teams_models(spec):
     with pytest.raises(InputError, match="not among the models"):
         check_allowed(plan, Config(), team=True)
     check_allowed(plan, Config(models=[plan.spec.judges[0].model]), team=True)
+
+
+def test_a_local_paraphraser_waits_its_turn_but_not_for_a_dismissed_job(spec, monkeypatch):
+    workspace, served = Workspace(), [{"model": "m", "server": "s"}]
+    reworded = spec(judges=served, experiment={"kind": "noise", "paraphraser": "local"})
+    first, only_served, last = (
+        Job.create(workspace.folder / "jobs" / name, Order(study=name, spec=own, conditions=[]))
+        for name, own in zip("abc", (spec(), spec(judges=served), reworded), strict=True)
+    )
+    assert (must_wait(only_served, workspace), must_wait(last, workspace)) == (False, True)
+
+    listed = queue.jobs_in(workspace)
+    monkeypatch.setattr(queue, "jobs_in", lambda _: listed)
+    first.remove()
+    assert not must_wait(last, workspace)

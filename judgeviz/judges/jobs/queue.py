@@ -10,7 +10,7 @@ from judgeviz.judges.connect import require_local_extra
 from judgeviz.judges.engine import StudyBusyError, draw_from_stored
 from judgeviz.judges.jobs.job import Job, Order, State
 from judgeviz.judges.plan import Plan
-from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
+from judgeviz.judges.spec import JudgeSpec, RunSpec, in_home
 from judgeviz.judges.training.lesson import Lesson
 from judgeviz.judges.training.record import Record
 from judgeviz.study.workspace import Workspace
@@ -25,9 +25,9 @@ def jobs_in(workspace: Workspace) -> list[Job]:
 def check_allowed(plan: Plan, config: Config, team: bool) -> None:
     """Refuse a rerun that the operator does not allow, or that cannot run here."""
     calls = sum(map(plan.most_calls, plan.spec.judges)) + len(plan.to_paraphrase)
-    noise, models = plan.spec.experiment, list(filter(plan.calls, plan.spec.judges))
-    if isinstance(noise, Noise) and noise.paraphraser:
-        models.append(noise.paraphraser)
+    models = list(filter(plan.calls, plan.spec.judges))
+    if plan.spec.paraphraser:
+        models.append(plan.spec.paraphraser)
     _check(calls, models, config, team)
 
 
@@ -73,12 +73,18 @@ def submit_training(workspace: Workspace, study: str, lesson: Lesson, trial: Pla
 
 def must_wait(job: Job, workspace: Workspace) -> bool:
     """Behind any earlier job on the same study, or that also runs a model on this machine."""
-    return any(
-        other.place_in_queue < job.place_in_queue
-        and (other.order.study == job.order.study or (_is_local(other) and _is_local(job)))
-        and other.state().active
-        for other in jobs_in(workspace)
-    )
+    return any(_holds_up(other, job) for other in jobs_in(workspace))
+
+
+def _holds_up(other: Job, job: Job) -> bool:
+    try:
+        return (
+            other.place_in_queue < job.place_in_queue
+            and (other.order.study == job.order.study or (_is_local(other) and _is_local(job)))
+            and other.state().active
+        )
+    except FileNotFoundError:  # It was dismissed meanwhile.
+        return False
 
 
 def _create(workspace: Workspace, order: Order) -> Job:
@@ -93,7 +99,7 @@ def _check(calls: int, models: list[JudgeSpec], config: Config, team: bool) -> N
         )
     for judge in models:
         listed = config.server(judge.server).models if judge.server else config.models
-        if team and _adapted_model(judge) not in listed:
+        if team and _adapted_model(judge) not in map(in_home, listed):
             raise InputError(f"{judge.model} is not among the models that the operator offers.")
         if not judge.server:
             require_local_extra()
@@ -107,4 +113,5 @@ def _adapted_model(judge: JudgeSpec) -> str:
 
 
 def _is_local(job: Job) -> bool:
-    return any(not judge.server for judge in job.order.spec.judges)
+    spec = job.order.spec
+    return any(model and not model.server for model in (*spec.judges, spec.paraphraser))
