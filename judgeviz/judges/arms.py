@@ -49,10 +49,10 @@ class Arm:
 
 
 def arms_of(spec: RunSpec, items: pd.DataFrame, columns: Mapping[str, str]) -> list[Arm]:
+    if isinstance(spec.experiment, Sweep):
+        return list(_sweep(spec, spec.experiment))
     forms = list(_forms(spec, spec.task, spec.scales or [spec.task.scale]))
     match spec.experiment:
-        case Sweep() as sweep:
-            return list(_sweep(spec, sweep))
         case Order() as order:
             return [*map(Arm, forms), *_orders(spec, order, forms, items)]
         case Noise() as noise:

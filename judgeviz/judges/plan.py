@@ -18,6 +18,7 @@ from judgeviz.judges.training.record import digest
 from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study.condition import Condition, Setting
 from judgeviz.study.experiments import NOISE, PAIR_ORDER
+from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
 
 
@@ -212,7 +213,8 @@ class Plan:
             provenance=asked | {"seed": spec.seed},
         )
         settings = self._stored_settings.get(condition, condition.settings)
-        for temperature in dict.fromkeys(spec.temperatures):
+        # Distinct as an id writes them: 0.1 + 0.2 is 0.3.
+        for temperature in {numeral(own): own for own in spec.temperatures}.values():
             yield replace(condition, temperature=temperature, settings=settings)
 
     @cached_property

@@ -8,19 +8,22 @@ import judgeviz
 from judgeviz import InputError
 from judgeviz.config import load_config
 from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.training.record import Record
 
 QUESTION_ONLY = {"name": "own", "item": "", "question": "Rate {review} with {range}."}
 
 
 @pytest.mark.parametrize(
-    "experiment",
+    "changes",
     [
-        {"kind": "sweep", "sizes": [3, 3]},
-        {"kind": "noise", "kinds": ["typos"] * 2, "rates": [0.5, 0.5], "harmless": ["case"] * 2},
+        {"temperatures": [0.3, 0.1 + 0.2]},
+        {"experiment": {"kind": "sweep", "sizes": [3, 3]}},
+        {"experiment": {"kind": "noise", "kinds": ["typos"] * 2, "rates": [0.5, 0.5]}},
+        {"experiment": {"kind": "noise", "kinds": [], "harmless": ["case"] * 2}},
     ],
 )
-def test_a_repeated_setting_is_asked_once(judge, spec, even_judge, experiment):
-    decisions = judge(spec(experiment=experiment, sample=1), even_judge).decisions
+def test_a_repeated_setting_is_asked_once(judge, spec, even_judge, changes):
+    decisions = judge(spec(**changes, sample=1), even_judge).decisions
     assert not decisions.duplicated(["condition", "item", "run"]).any()
 
 
@@ -42,6 +45,16 @@ def test_a_control_sees_an_item_that_the_task_puts_in_its_question(judge, spec, 
     order = {"kind": "order", "control": "topic"}
     judge(spec(items=items, task=QUESTION_ONLY, scales=["1-2"], experiment=order), even_judge)
     assert any("Cold soup.\n\nWhat is its topic?" in text for text in even_judge.read)
+
+
+def test_a_sweep_sets_aside_the_tasks_own_scale(judge, spec, even_judge):
+    sweep = {"kind": "sweep", "sizes": [2]}
+    study = judge(spec(task=QUESTION_ONLY | {"scale": "0..1"}, experiment=sweep), even_judge)
+    assert [str(condition.scale) for condition in study.conditions] == ["1-2"]
+
+
+def test_a_name_too_long_for_a_folder_is_no_adapter():
+    assert Record.of("pasted text " * 30) is None
 
 
 def test_a_pair_is_two_fields(spec):

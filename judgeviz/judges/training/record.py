@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ class Record(BaseModel):
     def of(cls, folder: str | Path) -> "Record | None":
         path = Path(folder) / _FILE
         try:
-            return cls.model_validate_json(path.read_bytes()) if path.is_file() else None
+            return cls.model_validate_json(path.read_bytes()) if os.path.isfile(path) else None
         except ValidationError as why:
             raise InputError(f"{path} is not a record of training: {explain(why)}.") from why
 
