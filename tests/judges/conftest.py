@@ -20,7 +20,7 @@ def chat_model():
 class EvenJudge:
     """Finds every level as likely, at once. It has room for `room` characters."""
 
-    items_at_once, room = 8, 10_000
+    items_at_once, room = 4, 10_000
 
     def __init__(self):
         self.judge, self.provenance, self.read = Judge(), {}, []

@@ -1,4 +1,4 @@
-"""Each experiment with a real model, from its spec to its table."""
+"""Each experiment, from its spec to its table."""
 
 import numpy as np
 import pytest
@@ -41,10 +41,10 @@ def test_noise_keeps_what_was_shown_and_a_model_writes_paraphrases(judge, spec, 
     assert not Plan(asked, study).calls(asked.judges[0])
 
 
-def test_a_numeric_field_gets_gaussian_noise(judge, spec, chat_model, file):
+def test_a_numeric_field_gets_gaussian_noise(judge, spec, even_judge, file):
     items = file('item,review\na,"1.0, 5.0, 9.0"\n', "items.csv")
     noise = {"kind": "noise", "decibels": [20, -10], "repetitions": 1, "harmless": []}
-    study = judge(spec(items=items, experiment=noise, scales=["1-5"], sample=None), chat_model)
+    study = judge(spec(items=items, experiment=noise, scales=["1-5"], sample=None), even_judge)
     errors = {
         c.settings["snr"]: np.array(study.decisions_of(c)["shown"].iloc[0].split(", "), float)
         - [1, 5, 9]

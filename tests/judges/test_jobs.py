@@ -1,13 +1,15 @@
-"""Workers as real processes, with a real model."""
+"""The queue and its workers. The slow tests run real processes, with a real model."""
 
 import errno
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
 
 from judgeviz import InputError, read_study
 from judgeviz.config import Config
+from judgeviz.judges.engine import judge_items
 from judgeviz.judges.jobs import queue, worker
 from judgeviz.judges.jobs.job import Job, Order
 from judgeviz.judges.jobs.queue import check_allowed, must_wait, submit
@@ -82,9 +84,9 @@ def test_local_jobs_take_turns_and_cancelling_keeps_what_was_finished(new_job, s
     until(lambda: second.state().status == "running")
 
 
-def test_a_full_disk_is_named_and_the_run_resumes(new_job, spec, chat_model, monkeypatch):
+def test_a_full_disk_is_named_and_the_run_resumes(new_job, spec, even_judge, monkeypatch):
     job, fsync = new_job(spec(sample=12, scales=["1-7"])), store.os.fsync
-    monkeypatch.setattr("judgeviz.judges.local.model.LocalModel", lambda _: chat_model)
+    monkeypatch.setattr(worker, "judge_items", partial(judge_items, connect=lambda *_: even_judge))
     monkeypatch.setattr(worker, "_exit_when_cancelled", lambda _: None)
     state = job.folder / "state.json"
 
