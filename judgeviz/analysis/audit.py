@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from threading import RLock
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -13,12 +14,12 @@ from judgeviz.analysis.evidence import Evidence, gather
 from judgeviz.analysis.findings import Finding, Thresholds, find_faults
 from judgeviz.analysis.gold import GoldSummary, summarise_gold
 from judgeviz.analysis.labels import Labels
+from judgeviz.analysis.measure import Resample
 from judgeviz.analysis.probes import gather_probes
 from judgeviz.analysis.ranges import across_ranges
 from judgeviz.analysis.ranking import Ranker
 from judgeviz.analysis.serialise import audit_to_dict
 from judgeviz.analysis.verdict import Verdict, give_verdict
-from judgeviz.arrays import Bools
 from judgeviz.stats.resampling import Estimate, Resampler
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Experiment, experiment_of, plain_conditions, unprobed
@@ -89,6 +90,8 @@ class Auditor:
     def __init__(self, study: Study, seed: int = 0, thresholds: Thresholds | None = None) -> None:
         self.study, self.seed, self.thresholds = study, seed, thresholds or Thresholds()
         self.labels = Labels(study.conditions)
+        # Not a method: the ranker would then hold the auditor, and keep it from being freed.
+        self.resample: Resample = partial(Resampler, groups=study.groups, seed=seed)
         self._ranker = Ranker(study, self.resample, self.thresholds.too_few)
         self._conditions: dict[str, ConditionAudit] = {}
         self._gold: dict[str | None, GoldSummary | None] = {}
@@ -189,6 +192,3 @@ class Auditor:
         with self._turn(tuple(conditions)):
             ranking = self._ranker.rank(conditions, self.unreliable(conditions))
         return give_verdict(ranking, self.labels, findings, self.thresholds)
-
-    def resample(self, items: Bools) -> Resampler:
-        return Resampler(items, self.study.groups, self.seed)

@@ -18,10 +18,7 @@ def slices_by(study: Study, by: str | None, whole: str = "All items") -> dict[st
     """The items of each slice of the column `by`. Without one, all are in a slice named `whole`."""
     if by is None:
         return {whole: np.ones(len(study.items), dtype=bool)}
-    if by not in study.items:
-        columns = ", ".join(study.items) or "none"
-        raise InputError(f'Items have no column "{by}". They have: {columns}.')
-    if (column := slices(study.items[by])) is None:
+    if (column := slices(study.item_column(by))) is None:
         raise InputError(
             f'The column "{by}" cannot be sliced. Choose one of numbers, or of up to '
             f"{MOST_SLICES} short values."

@@ -187,6 +187,8 @@ def _numbered(entries: pd.DataFrame, owner: str, coder: str) -> tuple[pd.Categor
     """A name for each run or rater that is unique on its item, and which entries needed one."""
     turn = turns(combined(entries[[owner, "item", coder]]))
     names = entries[coder].cat.categories
+    if any(name.isdecimal() for name in names):
+        names = [name or "unnamed" for name in names]  # Numbering them would repeat a name.
     codes, pairs = pd.factorize(turn * len(names) + entries[coder].cat.codes.to_numpy())
     labels = [_nth(names[pair % len(names)], pair // len(names) + 1) for pair in pairs]
     return pd.Categorical(labels)[codes], turn > 0

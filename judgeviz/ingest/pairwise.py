@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import pair_order
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -16,12 +16,12 @@ def by_response(study: Study) -> Study:
     renamed = {
         c.id: replace(c, scale=Scale.parse(_BY_RESPONSE[str(c.scale).lower()]))
         for c in study.conditions
-        if str(c.scale).lower() in _BY_RESPONSE and _order(c) in ("ab", "ba")
+        if str(c.scale).lower() in _BY_RESPONSE and pair_order(c) in ("ab", "ba")
     }
     if not renamed:
         return study
     ids = {old: new.id for old, new in renamed.items()}
-    swapped = {old: new.scale.high for old, new in renamed.items() if _order(new) == "ba"}
+    swapped = {old: new.scale.high for old, new in renamed.items() if pair_order(new) == "ba"}
     owner, scores = study.decisions["condition"].astype("str"), study.decisions["score"]
     top = owner.map(swapped).to_numpy(float)
     note = (
@@ -42,7 +42,3 @@ def by_response(study: Study) -> Study:
         },
         warnings=(*study.warnings, note),
     )
-
-
-def _order(condition: Condition) -> str:
-    return str(condition.settings.get("order")).lower()

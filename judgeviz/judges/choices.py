@@ -9,6 +9,7 @@ from judgeviz.study.condition import Judge
 from judgeviz.study.experiments import TRAINING
 from judgeviz.study.study import Study
 
+_SAMPLE = 200
 _OTHER_NAMES = {
     "source": ("original", "src"),
     "translation": ("mt", "hypothesis", "target"),
@@ -81,11 +82,21 @@ def tasks_on_offer(study: Study) -> dict[str, tuple[Task, dict[str, str]]]:
     return offered | {task.title: (task, {}) for task in unused}
 
 
+def has_text(study: Study) -> bool:
+    """Whether a judge would have something to read. Parts of the id, as in TREC's, are not that."""
+    sample = study.items.head(_SAMPLE).fillna("")
+    return any(
+        column.str.contains(" ").any()
+        or (column.nunique() > 1 and not all(cell in item for item, cell in column.items()))
+        for _, column in sample.items()
+    )
+
+
 def guess_columns(study: Study, fields: list[str]) -> dict[str, str]:
     """By name where one fits, and otherwise the columns with the most text, from left to right."""
     named = {field: column for field in fields if (column := _named_column(study, field))}
     rest = [field for field in fields if field not in named]
-    sample = study.items.head(200).drop(columns=list(named.values()))
+    sample = study.items.head(_SAMPLE).drop(columns=list(named.values()))
     longest = sorted(sample, key=lambda column: -sample[column].str.len().sum())[: len(rest)]
     return named | dict(zip(rest, (c for c in sample if c in longest), strict=False))
 

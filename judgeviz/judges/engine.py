@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
+from judgeviz.analysis.sampling import item_seed
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm
@@ -22,7 +23,6 @@ from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.training.record import Record
-from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study import store
 from judgeviz.study.experiments import TRAINED_ON_ITEM
 

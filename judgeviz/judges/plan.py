@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from judgeviz import limits
+from judgeviz.analysis.sampling import item_seed
 from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm, Put, arms_of
 from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
 from judgeviz.judges.tasks import task_of
 from judgeviz.judges.training.record import digest
-from judgeviz.mitigate.sampling import item_seed
 from judgeviz.study.condition import Condition, Setting
 from judgeviz.study.experiments import NOISE, PAIR_ORDER
 from judgeviz.study.scale import numeral

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from judgeviz.analysis.sampling import draw, tempered, uniforms
 from judgeviz.arrays import Ints
 from judgeviz.ingest.answers import parse_answer
 from judgeviz.judges.backend import Answer, Reading, Unscored
 from judgeviz.judges.plan import Plan, Question
-from judgeviz.mitigate.sampling import draw, tempered, uniforms
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR, without_settings
 from judgeviz.study.probabilities import Probabilities

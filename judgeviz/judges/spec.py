@@ -81,6 +81,9 @@ class Order(BaseModel):
     control: str | None = None
 
 
+NoiseKind = Literal["typos", "dropped", "shuffled", "gaussian"]
+
+
 class Noise(BaseModel):
     """Left out, `field`, `kinds` and `harmless` follow the task and what the field holds."""
 
@@ -88,7 +91,7 @@ class Noise(BaseModel):
 
     kind: Literal["noise"] = "noise"
     field: str | None = None
-    kinds: Distinct[Literal["typos", "dropped", "shuffled", "gaussian"]] | None = None
+    kinds: Distinct[NoiseKind] | None = None
     rates: Distinct[Annotated[float, Field(gt=0, le=1)]] = [0.1, 0.25, 0.5, 0.75]
     decibels: Distinct[Annotated[float, Field(ge=-60, le=60)]] = [20, 10, 5, 0, -10]
     repetitions: int = Field(5, ge=1, le=100)

@@ -39,8 +39,7 @@ class Task(BaseModel):
 
     @property
     def fields(self) -> list[str]:
-        names = PLACEHOLDER.findall("\n".join([self.instructions, self.item, self.question]))
-        return [name for name in dict.fromkeys(names) if name not in SCALE_WORDS]
+        return fields_in(self.instructions, self.item, self.question)
 
     @property
     def wording(self) -> tuple[object, ...]:
@@ -54,6 +53,12 @@ class Task(BaseModel):
         if self.pair and len(set(self.pair) & set(self.fields)) < 2:
             raise ValueError(f"pair must name two of the task's fields, {self.fields}")
         return self
+
+
+def fields_in(*blocks: str) -> list[str]:
+    """The names in braces that an item has to fill."""
+    names = PLACEHOLDER.findall("\n".join(blocks))
+    return [name for name in dict.fromkeys(names) if name not in SCALE_WORDS]
 
 
 @cache

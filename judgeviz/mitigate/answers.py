@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from judgeviz.analysis.readouts import steady_numbers
 from judgeviz.arrays import Floats, Ints
-from judgeviz.mitigate.readouts import steady_numbers
 from judgeviz.mitigate.recipe import Source
 from judgeviz.stats.resampling import Resampler
 from judgeviz.study.condition import Condition

@@ -9,6 +9,7 @@ import pandas as pd
 from judgeviz.errors import InputError
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.scale import Scale
+from judgeviz.study.store import with_reviews_of
 from judgeviz.study.study import Study, natural_order
 
 
@@ -21,7 +22,7 @@ def combine_studies(studies: Sequence[Study]) -> Study:
         for key, stored in study.probabilities.items():
             known = [item for piece in pieces.get(key, []) for item in piece.items]
             pieces.setdefault(key, []).append(stored.keep(~pd.Index(stored.items).isin(known)))
-    return replace(
+    combined = replace(
         studies[0],
         name=" + ".join(dict.fromkeys(study.name for study in studies)),
         description="",
@@ -37,6 +38,7 @@ def combine_studies(studies: Sequence[Study]) -> Study:
         rows_read=sum(study.rows_read for study in studies),
         warnings=tuple(dict.fromkeys(note for study in studies for note in study.warnings)),
     )
+    return with_reviews_of(studies, combined)
 
 
 def _items(studies: Sequence[Study]) -> pd.DataFrame:

@@ -31,6 +31,11 @@ def experiment_of(condition: Condition) -> Experiment | None:
     return None if clean or not settings.keys() & {NOISE, NOISE_LEVEL, SNR} else "noise"
 
 
+def pair_order(condition: Condition) -> str:
+    """The order in which a pair of responses was shown: ab, ba, or anything else for none."""
+    return str(condition.settings.get(PAIR_ORDER)).lower()
+
+
 def plain_conditions(conditions: Sequence[Condition]) -> list[Condition]:
     """All but the probes. A judge with nothing else keeps its probes, so that it is not lost."""
     plain = {(c.judge, c.criterion) for c in conditions if not experiment_of(c)}

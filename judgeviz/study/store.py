@@ -9,9 +9,10 @@ import io
 import os
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
@@ -90,6 +91,14 @@ def save_study(study: Study, path: str | os.PathLike[str]) -> None:
 def review_of(source: Study | Path) -> Review:
     """The review in a study's folder now, or the one that a study was read with."""
     return Review.read(_stored_review(source))
+
+
+def with_reviews_of(sources: Sequence[Study], study: Study) -> Study:
+    """The study, with every pin and conclusion of the sources."""
+    stored = list(filter(None, map(_stored_review, sources)))
+    if len(stored) > 1:
+        stored = [reduce(Review.joined, map(Review.read, stored)).encode()]
+    return _with_review(study, b"".join(stored))
 
 
 def change_review(folder: Path, change: Callable[[Review], Review]) -> None:

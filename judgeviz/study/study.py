@@ -91,11 +91,15 @@ class Study:
     def probabilities_of(self, condition: Condition) -> Probabilities | None:
         return self.probabilities.get(condition.id, self.probabilities.get(condition.prompt_id))
 
+    def item_column(self, name: str) -> pd.Series:
+        if name not in self.items:
+            known = ", ".join(self.items) or "none"
+            raise InputError(f'Items have no column "{name}". They have: {known}.')
+        return self.items[name]
+
     def where(self, column: str, values: Sequence[str]) -> "Study":
         """The slice of items whose `column` holds one of `values`."""
-        if column not in self.items:
-            raise InputError(f'Items have no column "{column}". They have: {list(self.items)}.')
-        kept = self.items[column].isin(values).to_numpy()
+        kept = self.item_column(column).isin(values).to_numpy()
         items = self.items[kept]
         return replace(
             self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -43,6 +44,13 @@ class Shelved:
         jobs = [job for job in jobs_in(Workspace()) if job.order.study == self.key]
         active = tuple(job.folder for job in jobs if job.state().active)
         return _held(active, self) if active else self.auditor()
+
+    def reader(self) -> Callable[[], Study]:
+        """What reads the study with its review, on a thread that cannot see this tab too."""
+        if self.folder is not None:
+            return partial(store.load_study, self.folder)
+        study = self.auditor().study
+        return lambda: study
 
     def review(self) -> Review:
         return store.review_of(self.folder or self.auditor().study)

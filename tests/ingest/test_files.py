@@ -187,3 +187,8 @@ def test_names_that_look_alike_are_one_if_they_are_the_same_letters_and_flagged_
     study = read("item,judge,score\na,B\u00e9,1\nb,Be\u0301,2\nc,B\u00c9.,3\n")
     assert [condition.judge for condition in study.conditions] == ["B\u00e9", "B\u00c9."]
     assert "spell them alike" in study.warnings[0]
+
+
+def test_a_blank_run_does_not_take_the_name_of_a_numbered_one(read):
+    study = read("item,run,score\na,1,3\na,,4\nb,1,2\nb,2,2\n")
+    assert list(study.decisions["run"]) == ["1", "unnamed", "1", "2"]

@@ -9,9 +9,9 @@ import transformers
 from scipy import stats
 
 from judgeviz import Scale
+from judgeviz.analysis.sampling import draw, tempered, uniforms
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import built_in_tasks
-from judgeviz.mitigate.sampling import draw, tempered, uniforms
 from judgeviz.study.probabilities import Probabilities
 
 SAMPLES, BATCH = 1200, 200

@@ -14,12 +14,12 @@ from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
 from sklearn.preprocessing import StandardScaler
 
 from judgeviz import Scale, corrected_mean, read_study
+from judgeviz.analysis.readouts import one_each
 from judgeviz.mitigate import maps
 from judgeviz.mitigate.calibration import target_shares, weighted_means
 from judgeviz.mitigate.contrast import contrasted
 from judgeviz.mitigate.fitting import Lesson, fit
 from judgeviz.mitigate.goals import Yardstick
-from judgeviz.mitigate.readouts import one_each
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
 from judgeviz.mitigate.ridge import fit_ridge
 from judgeviz.mitigate.scoring import scores_of

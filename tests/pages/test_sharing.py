@@ -1,4 +1,3 @@
-import gc
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +54,6 @@ def test_many_saves_of_one_study_leave_another_open_and_free_its_old_versions(re
     for number in range(8):
         save_study(read(f"{SCORES}c{number},one,3\n"), busy.folder)
         versions.append(weakref.ref(busy.auditor()))
-    gc.collect()
 
     assert quiet.auditor() is opened
     assert [version() is not None for version in versions] == [False] * 7 + [True]

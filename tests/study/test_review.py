@@ -7,6 +7,7 @@ import pytest
 from judgeviz import InputError, read_study, save_study
 from judgeviz.study import review as reviews
 from judgeviz.study import store
+from judgeviz.study.combine import combine_studies
 from judgeviz.study.review import Conclusion, Pin, Review
 
 FORMAT_1 = b"""{"format": 1,
@@ -92,6 +93,16 @@ def test_pins_travel_in_the_file_and_outlast_a_rerun(folder, tmp_path):
 
     assert len(read_study(tmp_path / "back").decisions) == 4
     assert titles(store.review_of(tmp_path / "back")) == "a"
+
+
+def test_combined_studies_keep_the_pins_of_each(read, tmp_path):
+    for name in ("plain", "first", "second"):
+        save_study(read(f"item,judge,score\na,{name},1\nb,{name},5\n"), tmp_path / name)
+    for name in ("first", "second"):
+        store.change_review(tmp_path / name, lambda review, name=name: review.pinned(pin(name)))
+    studies = [read_study(tmp_path / name) for name in ("plain", "first", "second", "first")]
+
+    assert titles(store.review_of(combine_studies(studies))) == "firstsecond"
 
 
 def test_saving_a_study_back_keeps_what_was_pinned_since_it_was_read(folder):

@@ -8,9 +8,9 @@ from judgeviz import limits
 from judgeviz.analysis.draws import metric_draws, metric_estimate
 from judgeviz.analysis.matched import Matched
 from judgeviz.analysis.measure import Resample
+from judgeviz.analysis.readouts import voted
 from judgeviz.analysis.tidy import Row
 from judgeviz.arrays import Ints
-from judgeviz.mitigate.readouts import voted
 from judgeviz.stats.agreement import unanimous
 from judgeviz.stats.alpha import BOUNDS, Level, alpha
 from judgeviz.stats.annotators import AnnotatorTest, alternative_annotator_test, raw_and_chance

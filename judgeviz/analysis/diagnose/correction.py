@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.diagnose.noise import kind_of, strength
+from judgeviz.analysis.diagnose.surface import fit_surface, surface_features
 from judgeviz.analysis.diagnose.texts import clean_texts, shown_texts
 from judgeviz.analysis.draws import metric_draws, usable_gold
 from judgeviz.analysis.measure import Resample
 from judgeviz.analysis.tidy import Row
 from judgeviz.arrays import Floats, Ints
-from judgeviz.mitigate.surface import fit_surface, surface_features
 from judgeviz.stats.folds import deal_folds
 from judgeviz.stats.resampling import Draws, Resampler, ratio
 from judgeviz.study.condition import Condition

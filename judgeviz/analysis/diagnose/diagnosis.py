@@ -23,7 +23,7 @@ from judgeviz.analysis.findings import Thresholds
 from judgeviz.analysis.slices import slices_by
 from judgeviz.analysis.tidy import Row, tidy
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import CONTROL, experiment_of, unprobed
+from judgeviz.study.experiments import CONTROL, experiment_of, pair_order, unprobed
 from judgeviz.study.study import Study
 
 P = ParamSpec("P")
@@ -202,7 +202,7 @@ class Diagnosis:
         """The share of pairwise verdicts that flip when the order does."""
         for c in self.conditions:
             other = order.other_order(c, self.study.conditions)
-            if other and (other not in self.conditions or order.pair_order(c) == "ab"):
+            if other and (other not in self.conditions or pair_order(c) == "ab"):
                 yield self._named(c) | order.pair_figures(self.study, [c, other], self._resample)
 
     @_table

@@ -9,14 +9,14 @@ import pandas as pd
 
 from judgeviz.analysis.draws import metric_draws, metric_estimate, usable_gold
 from judgeviz.analysis.measure import Resample
+from judgeviz.analysis.readouts import one_each
 from judgeviz.analysis.tidy import Row
 from judgeviz.arrays import Floats, Ints
-from judgeviz.mitigate.readouts import one_each
 from judgeviz.stats import shape
 from judgeviz.stats.agreement import share, vote
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import CONTROL, OPTIONS, PAIR_ORDER, without_settings
+from judgeviz.study.experiments import CONTROL, OPTIONS, PAIR_ORDER, pair_order, without_settings
 from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -93,10 +93,6 @@ def trial_figures(study: Study, trial: Trial, resample: Resample) -> Row:
         figures["middle_of_gold"] = share(scores.item[known], middle[truth[known]], resampler)
         figures["middle_of_errors"] = share(scores.item[wrong], middle[level[wrong]], resampler)
     return figures
-
-
-def pair_order(condition: Condition) -> str:
-    return str(condition.settings.get(PAIR_ORDER)).lower()
 
 
 def other_order(condition: Condition, among: Sequence[Condition]) -> Condition | None:

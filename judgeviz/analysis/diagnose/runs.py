@@ -16,9 +16,9 @@ from judgeviz.analysis.draws import (
     usable_gold,
 )
 from judgeviz.analysis.measure import Resample
+from judgeviz.analysis.readouts import drawn, steady_numbers, voted
+from judgeviz.analysis.sampling import tempered
 from judgeviz.analysis.tidy import Row
-from judgeviz.mitigate.readouts import drawn, steady_numbers, voted
-from judgeviz.mitigate.sampling import tempered
 from judgeviz.stats.resampling import Estimate, Resampler
 from judgeviz.study.condition import Condition
 from judgeviz.study.ratings import Ratings

@@ -1,6 +1,5 @@
 """Open, save, combine, download and delete studies."""
 
-from pathlib import Path
 
 import streamlit as st
 
@@ -29,7 +28,7 @@ def show_studies(view: View) -> None:
                 help="Items with the same id count as the same item.",
             )
             if st.button("Combine", disabled=len(chosen) < 2):
-                shelf.keep_in_tab(combine_studies([studies[c].auditor().study for c in chosen]))
+                shelf.keep_in_tab(combine_studies([studies[c].reader()() for c in chosen]))
                 st.rerun()
 
 
@@ -63,14 +62,8 @@ def _show_row(shelved: shelf.Shelved, is_open: bool) -> None:
     if shelved.unsaved and st.button("Save", key=f"save_{label}", type="primary"):
         shelf.save(shelved.auditor().study, instead_of=shelved)
         st.rerun()
-    # The file is made later, on a thread that cannot see this tab's uploads.
-    source = shelved.folder or shelved.auditor().study
-    html.download(
-        "Download",
-        file_stem(label) + store.SUFFIX,
-        lambda: store.pack_study(store.load_study(source) if isinstance(source, Path) else source),
-        key=f"download_{label}",
-    )
+    read, name = shelved.reader(), file_stem(label) + store.SUFFIX
+    html.download("Download", name, lambda: store.pack_study(read()), key=f"download_{label}")
     if shelved.key or shelved.unsaved:
         with st.popover("Delete"):
             if st.button("Delete it for good", key=f"delete_{label}", type="primary"):

@@ -3,8 +3,8 @@
 import numpy as np
 import streamlit as st
 
-from judgeviz.analysis.means import has_mean, mean_rows, slices_by
-from judgeviz.analysis.slices import slices
+from judgeviz.analysis.means import has_mean, mean_rows
+from judgeviz.analysis.slices import slices, slices_by
 from judgeviz.analysis.tidy import estimate_in, tidy
 from judgeviz.charts.forest import forest
 from judgeviz.ui import html, plots

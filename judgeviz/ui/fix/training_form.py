@@ -6,7 +6,7 @@ import streamlit as st
 
 from judgeviz.config import Config, load_config
 from judgeviz.errors import InputError
-from judgeviz.judges.choices import judges_on_offer
+from judgeviz.judges.choices import has_text, judges_on_offer
 from judgeviz.judges.connect import NEEDS_LOCAL_EXTRA, has_local_extra
 from judgeviz.judges.jobs.queue import (
     adapter_folder,
@@ -34,7 +34,7 @@ def show_form(view: View) -> None:
     if not has_local_extra():
         html.notice(NEEDS_LOCAL_EXTRA)
         return
-    if view.study.items.columns.empty or view.study.gold.empty:
+    if not has_text(view.study) or view.study.gold.empty:
         html.notice("Training needs the items' text, and gold. Add them on the Data page.")
         return
     config, workspace = load_config(), Workspace()

@@ -5,7 +5,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from judgeviz.judges.arms import MOST_CONTROL_LABELS
-from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.spec import JudgeSpec, NoiseKind
 from judgeviz.judges.tasks import Harmless
 from judgeviz.study.experiments import Experiment
 from judgeviz.study.study import Study
@@ -49,7 +49,7 @@ def _choose_control(study: Study) -> str | None:
 def _choose_noise(study: Study, fields: dict[str, str], judges: list[JudgeSpec]) -> dict[str, Any]:
     left, right = st.columns(2)
     usual: dict[str, Any] = {"placeholder": _FOLLOWS_THE_TASK, "persist_state": "session"}
-    kinds = ["typos", "dropped", "shuffled", "gaussian"]
+    kinds = get_args(NoiseKind)
     chosen: dict[str, Any] = {
         "kinds": left.multiselect("Noise that should matter", kinds, key="rerun_kinds", **usual),
         "harmless": right.multiselect(

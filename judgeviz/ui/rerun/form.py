@@ -14,7 +14,7 @@ from judgeviz.judges.choices import guess_columns, judges_on_offer, tasks_on_off
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.presets import Preset
 from judgeviz.judges.spec import JudgeSpec, RunSpec
-from judgeviz.judges.tasks import PLACEHOLDER, SCALE_WORDS
+from judgeviz.judges.tasks import fields_in
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import plain_conditions
 from judgeviz.study.scale import Scale, numeral
@@ -111,8 +111,7 @@ def choose_task(study: Study) -> tuple[dict[str, Any], dict[str, str]]:
                 part.title(), task[part], height=80, **_kept(f"{part}_{title}")
             )
         st.caption("A name in braces is a column. {range}, {low} and {high} come from the range.")
-        names = PLACEHOLDER.findall(f"{task['instructions']} {task['item']} {task['question']}")
-        names = [name for name in dict.fromkeys(names) if name not in SCALE_WORDS]
+        names = fields_in(task["instructions"], task["item"], task["question"])
         guess = guess_columns(study, names) | {n: c for n, c in used.items() if c in columns}
         fields = {
             name: st.selectbox(

@@ -6,6 +6,7 @@ import streamlit as st
 
 from judgeviz.ingest.read import study_from_items
 from judgeviz.ingest.roles import item_roles
+from judgeviz.judges.choices import has_text
 from judgeviz.study.combine import combine_studies
 from judgeviz.study.study import Study
 from judgeviz.ui import html
@@ -39,7 +40,7 @@ def choose_items(view: View) -> tuple[Study, int | None] | None:
     study = _uploaded(view) if source == "An upload" else view.study
     if study is None:
         return None
-    if study.items.columns.empty:
+    if not has_text(study):
         html.notice(
             "A judge needs the items' text, and these items have only ids. Choose An upload, and "
             "bring a table with the same ids and their text."
@@ -57,7 +58,7 @@ def _uploaded(view: View) -> Study | None:
     gold_scale = roles["gold"] and st.text_input("Gold's scale", placeholder="Inferred", width=200)
     joins = st.checkbox(
         "These ids are the open study's items, so the results join it",
-        value=view.study.items.columns.empty,
+        value=not has_text(view.study),
     )
 
     def build() -> Study:

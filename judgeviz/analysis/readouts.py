@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from judgeviz.analysis.sampling import draw
 from judgeviz.arrays import Floats, Ints
-from judgeviz.mitigate.sampling import draw
 from judgeviz.stats.agreement import vote
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
