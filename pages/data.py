@@ -14,7 +14,7 @@ upload, public, studies, contents = st.tabs(
     ["Upload", "Public data", "Studies", "The open study"], key="data_tab"
 )
 with upload:
-    show_upload()
+    show_upload(view)
 with public:
     show_public_studies()
 with contents:

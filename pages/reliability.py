@@ -10,6 +10,8 @@ parts = {
     "Temperature": runs.show_temperature,
     "Items that flip": agreement.show_flips,
 }
+if not agreement.repeated(view):
+    parts = {"With others": agreement.show_with_others} | parts
 if len(view.diagnosis.pairs()):
     parts["Order of a pair"] = agreement.show_pair_order
 show_chosen_part(view, parts)

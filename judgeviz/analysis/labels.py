@@ -36,6 +36,15 @@ class Labels:
         return _SEPARATOR.join(filter(None, names))
 
 
+def in_reading_order(conditions: Sequence[Condition]) -> list[Condition]:
+    """A judge's conditions together, and its variants in the same order as any other's."""
+    judges, variants = (
+        {name: place for place, name in enumerate(dict.fromkeys(names))}
+        for names in ([c.judge for c in conditions], [c.variant for c in conditions])
+    )
+    return sorted(conditions, key=lambda c: (judges[c.judge], variants[c.variant]))
+
+
 def judge_name(judge: str) -> str:
     """A bare number would be lost among the figures of a sentence."""
     return f"judge {judge}" if judge.isdigit() else judge

@@ -33,6 +33,9 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, Study
 
+# Scales that a study has already, each with its criterion.
+Known = Sequence[tuple[str, Scale]]
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:
@@ -43,7 +46,12 @@ class Reading:
 
 
 def build_reading(
-    name: str, scores: Sequence[Source], gold: Source | None, declared: Declared, notes: list[str]
+    name: str,
+    scores: Sequence[Source],
+    gold: Source | None,
+    declared: Declared,
+    notes: list[str],
+    known: Known = (),
 ) -> Reading:
     progress.report("Sorting scores into conditions", 0.4)
     sources = [*scores, *filter(None, [gold])]
@@ -61,12 +69,12 @@ def build_reading(
     ratings = stack([people, beside, *([gold_entries(gold, own_file=True)] if gold else [])])
 
     judged, rated = judged_series(entries, by_name, declared), gold_series(ratings, declared)
-    scales = _scales(judged, rated, declared.nominal)
+    scales = _scales(judged, rated, declared.nominal, known)
     conditions = {
         s: condition_of(s, scales[s], judged[s] is None, by_name[s.first["file"]]) for s in judged
     }
     gold_scales = {series.first["criterion"]: scales[series] for series in rated}
-    _check_comparable(list(conditions.values()), gold_scales)
+    check_comparable(list(conditions.values()), gold_scales)
 
     progress.report("Placing scores on their scales", 0.6)
     entries, ratings = _scored(entries, judged, scales), _scored(ratings, rated, scales)
@@ -116,16 +124,21 @@ def build_reading(
 
 
 def _scales(
-    judged: Mapping[Series, Scale | None], rated: Mapping[Series, Scale | None], nominal: bool
+    judged: Mapping[Series, Scale | None],
+    rated: Mapping[Series, Scale | None],
+    nominal: bool,
+    known: Known,
 ) -> dict[Series, Scale]:
     """Each criterion is settled apart, unless one gold serves them all."""
     shared = any(series.first["criterion"] == ANY_CRITERION for series in rated)
     criteria: dict[str, dict[Series, Scale | None]] = {}
     for series, scale in {**rated, **judged}.items():
         criteria.setdefault("" if shared else series.first["criterion"], {})[series] = scale
-    return {
-        s: scale for own in criteria.values() for s, scale in settle_scales(own, nominal).items()
-    }
+    scales: dict[Series, Scale] = {}
+    for criterion, own in criteria.items():
+        beside = [scale for name, scale in known if shared or name in (criterion, ANY_CRITERION)]
+        scales |= settle_scales(own, nominal, beside)
+    return scales
 
 
 def _scored(
@@ -200,7 +213,7 @@ def _nth(name: str, count: int) -> str:
     return name if count == 1 else f"{name} ({count})"
 
 
-def _check_comparable(conditions: list[Condition], gold_scales: Mapping[str, Scale]) -> None:
+def check_comparable(conditions: Sequence[Condition], gold_scales: Mapping[str, Scale]) -> None:
     for condition in conditions:
         gold = gold_scales.get(condition.criterion or "", gold_scales.get(ANY_CRITERION))
         if gold and not comparable(condition.scale, gold):

@@ -13,6 +13,7 @@ from judgeviz.errors import InputError
 from judgeviz.ingest import cautions, exports
 from judgeviz.ingest.build import Reading, build_reading
 from judgeviz.ingest.file_names import FILE, named_by_files
+from judgeviz.ingest.later_gold import add_gold
 from judgeviz.ingest.listed_items import MEMBER, members_as_items
 from judgeviz.ingest.names import plain_name
 from judgeviz.ingest.roles import (
@@ -58,11 +59,15 @@ def read_study(
     studies = [store.load_study(path) for path in dict.fromkeys(paths) if is_saved_study(path)]
     unsaved = [f for f in files if isinstance(f, pd.DataFrame) or not is_saved_study(Path(f))]
     if not unsaved:
-        if gold is not None or scale or gold_scale or nominal or humans or columns:
+        if scale or nominal or humans or (gold is None and (gold_scale or columns)):
             raise InputError(
-                "A saved study has its own gold, scales and columns. Leave those options out."
+                "A saved study has its own scales and columns. Leave those options out."
             )
-        return combine_studies(studies)
+        study = combine_studies(studies)
+        if gold is None:
+            return study
+        (ratings,) = _tables([], gold, sheet, None)
+        return add_gold(study, ratings, _listed(columns), gold_scale).study
 
     chosen = _listed(columns)
     each_file = next((role for role, names in chosen.items() if names == [FILE]), None)
@@ -138,7 +143,7 @@ def _foresee(chosen: Chosen, declared: Declared, start: Table, rows: int) -> Non
 
 
 def _tables(
-    scores: list[File], gold: File | None, sheet: str | None, foresee: Foresight
+    scores: list[File], gold: File | None, sheet: str | None, foresee: Foresight | None
 ) -> list[Table]:
     """Files are known by their names, or by their paths where two have the same."""
     files = scores if gold is None else [*scores, gold]

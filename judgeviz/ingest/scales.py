@@ -23,10 +23,12 @@ class UnorderedLabelsError(InputError):
         self.labels, self.of_gold = labels, of_gold
 
 
-def settle_scales(declared: dict[Series, Scale | None], nominal: bool) -> dict[Series, Scale]:
-    """Scales for the conditions and the gold of one criterion."""
+def settle_scales(
+    declared: dict[Series, Scale | None], nominal: bool, beside: Sequence[Scale]
+) -> dict[Series, Scale]:
+    """Scales for the conditions and the gold of one criterion, `beside` those it has already."""
     scales = {series: scale for series, scale in declared.items() if scale}
-    known = list(dict.fromkeys(scales.values()))
+    known = list(dict.fromkeys([*scales.values(), *beside]))
     undeclared = [series for series in declared if series not in scales]
     words = {series: labels for series in undeclared if (labels := series.labels())}
     numbers = {series: series.numbers() for series in undeclared if series not in words}

@@ -98,8 +98,8 @@ def tune_conditions(
         warnings.append(f"Left out, for scoring too few of the items that have gold: {names}")
     if pool.incomplete:
         warnings.append(
-            f"Items with gold that are left out, since a condition has no score or no "
-            f"probabilities for them: {pool.incomplete:,}."
+            f"The search leaves out {pool.incomplete:,} of the items that have gold: some "
+            "condition has no score or no probabilities there."
         )
     if pool.answers.too_few_groups:
         warnings.append(

@@ -9,7 +9,7 @@ import pandas as pd
 from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.digest import Checklist, ranked_rows, table_metrics
-from judgeviz.analysis.labels import Labels
+from judgeviz.analysis.labels import Labels, in_reading_order
 from judgeviz.analysis.metrics import METRICS, Metric
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
@@ -72,7 +72,8 @@ class Criterion:
     def _histograms(self) -> Iterator[Chart]:
         study = self.audit.study
         best = {row.found.condition for row in self.rows[:_MOST_HISTOGRAMS]}
-        shown = [distributions.distribution(study, c) for c in study.conditions if c in best]
+        ordered = in_reading_order([c for c in study.conditions if c in best])
+        shown = [distributions.distribution(study, c) for c in ordered]
         note = "Bars are the judge's decisions."
         if any(own.gold_counts is not None for own in shown):
             note += " The grey steps are gold on the same items, placed on each judge's scale."

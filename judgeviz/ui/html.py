@@ -68,11 +68,14 @@ def table(
     whole: Callable[[], pd.DataFrame] | None = None,
 ) -> None:
     """Where `frame` is one page of a table, `whole` makes all of it for the download."""
-    rows = frame.astype("str").fillna("").itertuples(index=False)
     name = file_stem(" ".join(map(str, frame.columns[:3])))
+    texts = frame.astype("str").fillna("")
+    if whole is None and len(texts):
+        texts = texts.loc[:, (texts != "").any().to_numpy()]
+    rows = texts.itertuples(index=False)
     container, key = framed(f"table_{name}")
     with container:
-        show("table", titles=list(frame.columns), rows=rows, most=most_characters)
+        show("table", titles=list(texts.columns), rows=rows, most=most_characters)
         with toolbar(key):
             csv_button(whole or (lambda: frame), name, key)
 

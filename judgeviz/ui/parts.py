@@ -24,7 +24,7 @@ ROWS_A_PAGE = 40
 def show_chosen_part(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
     """Only the chosen part is computed, and the URL names it."""
     # Streamlit hands a key's value on to the next page, which would put it in that page's link.
-    if st.session_state.get("part") not in parts:
+    if st.session_state.get("part") not in parts or "part" not in st.query_params:
         st.session_state.pop("part", None)
     title = st.segmented_control(
         "View",

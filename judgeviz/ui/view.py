@@ -7,6 +7,7 @@ import streamlit as st
 
 from judgeviz.analysis.audit import Audit, Auditor
 from judgeviz.analysis.diagnose.diagnosis import Diagnosis
+from judgeviz.analysis.labels import in_reading_order
 from judgeviz.charts.theme import judge_colours
 from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition
@@ -79,7 +80,7 @@ def choose_view() -> None:
             st.rerun()
         st.stop()
     with st.sidebar:
-        st.session_state[_VIEW] = View(shelved, auditor, _filter(auditor.plain))
+        st.session_state[_VIEW] = View(shelved, auditor, in_reading_order(_filter(auditor.plain)))
         if auditor.study.description:
             html.caption(auditor.study.description)
         if has_sign_in():

@@ -8,13 +8,15 @@ import streamlit as st
 from judgeviz.errors import InputError
 from judgeviz.ingest.build import Reading
 from judgeviz.ingest.file_names import FILE_ROLES, named_by_files
+from judgeviz.ingest.later_gold import add_gold
 from judgeviz.ingest.listed_items import longest_list, members_as_items
 from judgeviz.ingest.mappings import Mappings, Remembered
 from judgeviz.ingest.read import gold_roles_beside, read_tables
-from judgeviz.ingest.roles import ROLES, Chosen, Roles, score_roles
+from judgeviz.ingest.roles import ROLES, Chosen, Roles, gold_roles, score_roles
 from judgeviz.ingest.scales import UnorderedLabelsError
 from judgeviz.ingest.series import Declared
 from judgeviz.ingest.tables import Table
+from judgeviz.study.study import Study
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html
 from judgeviz.ui.data.roles import choose_roles, show_start
@@ -73,6 +75,15 @@ def map_tables(
             mappings.keep(rated.table, "gold", Remembered.of(rated.roles, rated.guess))
 
     return reading, remember
+
+
+def map_later_gold(study: Study, table: Table, key: str) -> Reading:
+    show_start(table)
+    guess = remembered("gold_guess", table, lambda: gold_roles(table, {}))
+    roles = choose_roles(table, guess, list(guess), _GOLD_TITLES, key)
+    scale = st.text_input("Gold's scale", placeholder="Inferred", help=_SPELLING, width=340)
+    inputs = study, table, roles, scale.strip() or None
+    return remembered("later_gold", inputs, lambda: add_gold(*inputs))
 
 
 def _with_lists_settled(

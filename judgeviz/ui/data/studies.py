@@ -1,6 +1,5 @@
 """Open, save, combine, download and delete studies."""
 
-
 import streamlit as st
 
 from judgeviz.analysis.summary import condition_table

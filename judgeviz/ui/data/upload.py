@@ -15,14 +15,15 @@ from judgeviz.study import store
 from judgeviz.study.combine import combine_studies
 from judgeviz.study.study import Study
 from judgeviz.ui import html, shelf
-from judgeviz.ui.data.mapping import map_tables
+from judgeviz.ui.data.mapping import map_later_gold, map_tables
 from judgeviz.ui.data.uploaded import forget_uploads, read_upload, read_uploads, remembered
 from judgeviz.ui.navigation import page_file
+from judgeviz.ui.view import View
 
 _PREVIEW_CONDITIONS = 12
 
 
-def show_upload() -> None:
+def show_upload(view: View) -> None:
     left, right = st.columns(2, gap="medium")
     files = left.file_uploader(
         "Scores",
@@ -30,12 +31,25 @@ def show_upload() -> None:
         key="scores_files",
         help="One file or several, with a row a score or a column a judge.",
     )
-    gold_file = right.file_uploader("Gold, if it has a file of its own", key="gold_file")
-    if not files:
+    gold_file = right.file_uploader(
+        "Gold, if it has a file of its own",
+        key="gold_file",
+        help="Without a file of scores, it can be added to the open study.",
+    )
+    to_open_study = (
+        gold_file
+        and not files
+        and st.checkbox("These are ratings of the open study's items, so add them to it")
+    )
+    if not (files or to_open_study):
         _say_what_opens()
         return
     try:
-        if any(file.name.endswith(store.SUFFIX) for file in files):
+        if gold_file and to_open_study:
+            reading = map_later_gold(view.study, read_upload(gold_file, "gold"), gold_file.file_id)
+            study = replace(reading.study, name=f"{view.study.name} with gold")
+            problems, remember = reading.problems, None
+        elif any(file.name.endswith(store.SUFFIX) for file in files):
             study, problems, remember = _saved_study(files, gold_file), pd.DataFrame(), None
         else:
             tables = read_uploads(files, "scores")

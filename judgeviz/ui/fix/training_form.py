@@ -35,7 +35,10 @@ def show_form(view: View) -> None:
         html.notice(NEEDS_LOCAL_EXTRA)
         return
     if not has_text(view.study) or view.study.gold.empty:
-        html.notice("Training needs the items' text, and gold. Add them on the Data page.")
+        html.notice(
+            "Training needs the items' text, and gold. On the Data page, upload a file of gold "
+            "with a column of text."
+        )
         return
     config, workspace = load_config(), Workspace()
     form, outcome = st.columns([11, 9], gap="large")

@@ -22,7 +22,9 @@ _ASKED = "tuned"
 
 def show_tuner(view: View) -> None:
     answer = st.container()
-    conditions = [condition for condition in view.conditions if len(view.study.scores(condition))]
+    # In the study's order, which the search and its link's digest depend on.
+    shown = set(view.conditions)
+    conditions = [c for c in view.auditor.plain if c in shown and len(view.study.scores(c))]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         metric, baseline, budget = _choose_settings(view, conditions)
         # In the URL, so that a link shows this search and a changed setting waits for the button.
@@ -98,6 +100,6 @@ def _show_tuning(view: View, tuning: Tuning) -> None:
                 "Gold labels that the search is given",
                 [Series("Gain", gains, "labels", "gain", colour)],
                 reference=(0, "baseline"),
-                x_axis={"type": "log", "tickvals": gains["labels"].tolist()},
+                x_axis={"type": "log", "tickvals": gains["labels"].tolist()[::-2], "tickangle": 0},
             )
             plots.chart(curves([plot], 290), "The gain by number of gold labels")

@@ -36,6 +36,8 @@ def show_guides(view: View) -> None:
         "By level use on one grid. A coin flip would win that, so unreliable conditions go last.",
     )
     shown = ["place", "label", "level_use", "unreliable", "self_alpha", "kurtosis", "spearman"]
+    if ranking["self_alpha"].isna().all():
+        shown.remove("unreliable")  # With one run, "no" would claim too much.
     show_table(ranking, shown, "gold_free")
 
 

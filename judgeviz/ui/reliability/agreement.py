@@ -14,6 +14,7 @@ from judgeviz.analysis.tidy import estimate_in
 from judgeviz.arrays import Ints
 from judgeviz.charts.forest import forest
 from judgeviz.stats.annotators import LEAST_ITEMS_A_RATER
+from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
 from judgeviz.ui.parts import (
     choose_condition,
@@ -97,17 +98,19 @@ def show_with_others(view: View) -> None:
         if view.study.gold_source == "model-labelled":
             table["between"] = table["between"].str.replace("people", "gold")
         figures = {
-            row["between"]: f"{row['alpha']:.2f}"
+            row["between"]: f"{row['alpha']:z.2f}"
             for _, row in table.iterrows()
             if row["between"] != "with"
         }
         people = figures.pop("people with people", figures.pop("gold with gold", None))
         said = " and ".join(f"{alpha} {whom}" for whom, alpha in figures.items())
+        if not said:
+            closest = table.sort_values("alpha", ascending=False).iloc[0]
+            said = f"{closest['alpha']:z.2f} with {closest['other']}, and no better with another"
         html.lead(
-            f"{view.label(condition)} agrees {said or 'with other judges as below'}.",
-            f"Gold's raters agree {people} with each other."
-            if people
-            else "One run against one, as alpha.",
+            f"{view.label(condition)} has an alpha of {said}.",
+            f"Gold's raters have {people} with each other. " * bool(people)
+            + "The same scores give 1, and chance 0. A shifted judge can fall below that.",
         )
     table["label"] = (table["between"] + " " + table["other"].fillna("").astype("str")).str.strip()
     table["label"] = table["label"].str[0].str.upper() + table["label"].str[1:]
@@ -122,11 +125,14 @@ def show_with_others(view: View) -> None:
     _show_annotator_test(view)
 
 
+def repeated(view: View) -> list[Condition]:
+    return [c for c in view.conditions if view.study.scores(c).counts.max(initial=0) > 1]
+
+
 def show_flips(view: View) -> None:
-    repeated = [c for c in view.conditions if view.study.scores(c).counts.max(initial=0) > 1]
-    if not repeated:
+    if not repeated(view):
         say_missing(view, *NEEDS_RUNS)
-    answer, condition = st.container(), choose_condition(view, repeated)
+    answer, condition = st.container(), choose_condition(view, repeated(view))
     scores = view.study.scores(condition)
     items = flipping_items(scores)
     with answer:
