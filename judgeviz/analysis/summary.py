@@ -27,7 +27,8 @@ def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFra
         rows.append(
             {
                 "Condition": labels.full(condition),
-                "Scale": f"{condition.scale}{' (inferred)' * condition.scale_inferred}",
+                "Scale": str(condition.scale).replace(",", ", ")
+                + " (inferred)" * condition.scale_inferred,
                 "Items": f"{np.count_nonzero(per_item):,}",
                 "Runs": per_item.max(initial=0),
                 "Unscored": f"{decisions['score'].isna().sum():,}",

@@ -17,6 +17,7 @@ from judgeviz.ui import html, plots
 from judgeviz.ui.items import show_items
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.overview.verdict import metric_tiles
+from judgeviz.ui.parts import choose_condition
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
@@ -109,23 +110,13 @@ def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
 
 def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:
     html.section("One condition up close")
-    by_label = {view.label(own.condition): own for own in shown}
-    label = st.selectbox(
-        "Condition",
-        list(by_label),
-        key="condition",
-        bind="query-params",
-        label_visibility="collapsed",
-        width=480,
-    )
-    own = by_label[label]
+    condition = choose_condition(view)
+    own, label = shown[view.conditions.index(condition)], view.label(condition)
     _show_figures(view, own.condition, sliced=items is not None)
     left, right = st.columns(2, gap="large")
     with left:
         figure = small_multiples([Panel(own, 0, 0)], view.colours, _CLOSE_UP_HEIGHT - 42, 60)
-        if point := plots.selectable_chart(
-            figure, "The condition's decisions by level", "close_up"
-        ):
+        if point := plots.selectable_chart(figure, f"Decisions of {label} by level", "close_up"):
             _show_bar(view, own, point[1])
     with right:
         _show_confusion(view, own)
@@ -177,7 +168,9 @@ def _show_confusion(view: View, own: Distribution) -> None:
         html.notice(f"A confusion matrix needs {needs}.")
         return
     figure = confusion_matrix(table, view.colours[own.condition.judge], _CLOSE_UP_HEIGHT)
-    point = plots.selectable_chart(figure, "Items by the judge's level and gold's", "confusion")
+    point = plots.selectable_chart(
+        figure, f"Items by the level of {view.label(own.condition)}, and gold's", "confusion"
+    )
     html.caption("Each item counts once, by the vote of its runs and of its raters. Click a cell.")
     if point:
         gold, judge = point

@@ -21,7 +21,7 @@ _ICONS = {
     "data": ":material/database:",
     "review": ":material/co_present:",
 }
-_PAGE = "page_shown"
+_PAGE, _LINKED = "page_shown", "page_linked"
 
 
 def current_page() -> st.Page:
@@ -59,6 +59,16 @@ def enter_through_app() -> None:
     if _PAGE not in st.session_state:
         current_page()
         st.rerun()
+
+
+def keep_in_link(*keys: str) -> None:
+    """On a change of page, the browser drops the settings of widgets that it has yet to load.
+    Setting a widget's value writes it to the URL again."""
+    if st.session_state.get(_LINKED) != st.session_state[_PAGE]:
+        st.session_state[_LINKED] = st.session_state[_PAGE]
+        for key in keys:
+            if key in st.session_state and key not in st.query_params:
+                st.session_state[key] = st.session_state[key]
 
 
 def here() -> tuple[str, dict[str, list[str]]]:

@@ -15,6 +15,7 @@ from judgeviz.charts.curves import Plot, curves
 from judgeviz.charts.forest import forest
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.parts import (
     by_judge,
     choose_condition,
@@ -199,8 +200,8 @@ def _show_samples(view: View, graded: bool) -> None:
     with st.container(horizontal=True):
         clean = choose_condition(view, list(probed))
         probes = {f"{kind_of(p)}{f' at {step_name(p)}' * graded}": p for p in probed[clean]}
-        name = st.selectbox("Change", list(probes), key="change", bind="query-params", width=260)
-    table = before_and_after(view.study, clean, probes[name])
+        probe = choose("Change", probes, "change", width=260)
+    table = before_and_after(view.study, clean, probe)
     if table.empty:
         html.notice("To read samples, upload the changed text in a column named shown.")
         return

@@ -14,6 +14,7 @@ from judgeviz.charts.curves import Series
 from judgeviz.judges.presets import preset_for
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
@@ -24,7 +25,7 @@ ROWS_A_PAGE = 40
 def show_chosen_part(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
     """Only the chosen part is computed, and the URL names it."""
     # Streamlit hands a key's value on to the next page, which would put it in that page's link.
-    if st.session_state.get("part") not in parts or "part" not in st.query_params:
+    if st.session_state.get("part") not in parts:
         st.session_state.pop("part", None)
     title = st.segmented_control(
         "View",
@@ -43,11 +44,7 @@ def choose_condition(view: View, among: Sequence[Condition] = ()) -> Condition:
     """The best ranked first."""
     ranks = [rank.condition for rank in view.audit().verdicts[0].ranking.ranks]
     offered = [c for c in dict.fromkeys([*ranks, *view.conditions]) if not among or c in among]
-    by_label = {view.label(condition): condition for condition in offered}
-    label = st.selectbox(
-        "Condition", list(by_label), key="condition", bind="query-params", width=400
-    )
-    return by_label[label]
+    return choose("Condition", {view.label(own): own for own in offered}, "condition", width=400)
 
 
 def say_missing(

@@ -14,7 +14,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 from judgeviz.ui import html, shelf
 from judgeviz.ui.access import has_sign_in
-from judgeviz.ui.navigation import enter_through_app, page_file
+from judgeviz.ui.navigation import enter_through_app, keep_in_link, page_file
 from judgeviz.ui.waiting import progress_bar
 
 _FILTERS = {
@@ -70,6 +70,7 @@ def open_page(needs_conditions: bool = True) -> View:
 
 
 def choose_view() -> None:
+    keep_in_link("study", "criterion", *_FILTERS)
     shelved = _choose_study()
     try:
         auditor = shelved.steady_auditor()

@@ -1,8 +1,7 @@
 """The controls that make a plan. Each is in the URL, so a link shows the same fix."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
@@ -23,10 +22,9 @@ from judgeviz.mitigate.recipe import (
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.parts import offer_experiment
 from judgeviz.ui.view import View
-
-Option = TypeVar("Option")
 
 _READOUTS: dict[str, tuple[Basis, Readout]] = {
     "Expected score": ("probabilities", "expected"),
@@ -54,6 +52,7 @@ _MAPS: dict[str, MapKind | None] = {
     "Tie the ends": "clip",
 }
 _MOST_SEATS = 40
+_FIXED = "condition_being_fixed"
 
 
 def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
@@ -61,9 +60,12 @@ def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
     ranges = [
         c for c in view.conditions if labels.across_scales(c) == labels.across_scales(condition)
     ]
+    if st.session_state.get(_FIXED, condition) != condition:
+        st.session_state["fix_range"] = str(condition.scale)  # A range was chosen for the last one.
+    st.session_state[_FIXED] = condition
     left, right = st.columns([2, 3], gap="xsmall")
     with left:
-        chosen = _pick("Range", {str(c.scale): c for c in [condition, *ranges]}, "fix_range")
+        chosen = choose("Range", {str(c.scale): c for c in [condition, *ranges]}, "fix_range")
     with right:
         member = _choose_readout(view, chosen, with_gold)
     member = _choose_sampling(member, view, chosen)
@@ -72,8 +74,12 @@ def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
     with left:
         member = _choose_calibration(member, with_gold)
     with right:
-        kind = _pick(
-            "Map to gold", _MAPS, "map", not fits, "Fitted without the items it is shown on."
+        kind = choose(
+            "Map to gold",
+            _MAPS,
+            "map",
+            disabled=not fits,
+            help="Fitted without the items it is shown on.",
         )
     member = _choose_contrast(member, view, chosen)
     members, blend = _choose_panel(member, view, chosen, fits)
@@ -94,7 +100,7 @@ def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member
         and (condition.scale.ordered or readout not in ("expected", "mean", "levels"))
         and (with_gold or readout != "levels")
     }
-    basis, readout = _pick("Readout", offered, "readout", help="How an item gets its one score.")
+    basis, readout = choose("Readout", offered, "readout", help="How an item gets its one score.")
     return Member(Source.of(condition), basis, readout)
 
 
@@ -123,7 +129,7 @@ def _choose_calibration(member: Member, with_gold: bool) -> Member:
     counted = member.basis == "runs" and (member.readout == "vote" or nominal)
     off = counted or member.readout == "levels"
     explained = "Reweights the levels towards this spread. Plain scores need several runs for it."
-    target = _pick("Calibrate to", offered, "calibration", off, explained)
+    target = choose("Calibrate to", offered, "calibration", disabled=off, help=explained)
     return replace(member, calibration=Calibration(target)) if target and not off else member
 
 
@@ -134,8 +140,12 @@ def _choose_contrast(member: Member, view: View, condition: Condition) -> Member
     left, right = st.columns(2)
     with left:
         explained = "Another model's probabilities on this range, best a smaller one of the family."
-        assistant = _pick(
-            "Contrast with", offered or {"None": condition}, "assistant", off, explained
+        assistant = choose(
+            "Contrast with",
+            offered or {"None": condition},
+            "assistant",
+            disabled=off,
+            help=explained,
         )
     strength = right.slider("Strength", 0.0, 2.0, 0.0, 0.05, disabled=off, **_bound("strength"))
     if off or not strength:
@@ -171,16 +181,6 @@ def _choose_panel(
     blend: Blend = "mean" if ordered else "vote"
     weighted = names and fits and st.toggle("Weigh the panel by ridge", **_bound("weighted"))
     return tuple(members), "ridge" if weighted or first.readout == "levels" else blend
-
-
-def _pick(
-    label: str,
-    offered: Mapping[str, Option],
-    key: str,
-    disabled: bool = False,
-    help: str | None = None,
-) -> Option:
-    return offered[st.selectbox(label, list(offered), disabled=disabled, help=help, **_bound(key))]
 
 
 def _bound(key: str) -> dict[str, Any]:

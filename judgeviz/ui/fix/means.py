@@ -67,7 +67,10 @@ def show_means(view: View) -> None:
     ends = rows[[f"{name}_{end}" for name in _TITLES for end in ("low", "high")]]
     low, high = ends.min().min(), ends.max().max()
     span = low - (high - low) / 20, high + (high - low) / 20
-    plots.chart(forest(rows, _TITLES, view.colours, x_range=span), "Three estimates of each mean")
+    plots.chart(
+        forest(rows, _TITLES, view.colours, x_range=span),
+        f"Mean gold, with and without {view.label(condition)}",
+    )
     html.caption(
         "The judge scores every item, and gold corrects its error (PPI++). This holds only if the "
         "items with gold were chosen at random, and needs about 30 of them in each slice."

@@ -37,7 +37,8 @@ def show_histograms(view: View, trial: Trial, titles: tuple[str, str]) -> None:
         )
         panels.append(Panel(own, 0, column, titles[column]))
     figure = small_multiples(panels, view.colours, 210)
-    plots.chart(figure, "Decisions before and after the fix", "fix_histograms")
+    fixed = view.label(panels[0].distribution.condition)
+    plots.chart(figure, f"Decisions of {fixed}, before and after the fix", "fix_histograms")
     html.caption(
         "Scores are drawn at the nearest level." * (between and is_short(after.scale)),
         f"{view.gold_name} on the same items." * (trial.after.gold is not None),

@@ -12,6 +12,7 @@ from judgeviz.mitigate.tuner import tune_conditions
 from judgeviz.mitigate.tuning import Tuning
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.fix import outcome
 from judgeviz.ui.view import View
 from judgeviz.ui.waiting import progress_bar
@@ -63,10 +64,8 @@ def _choose_settings(
     goals = {METRICS[name].title: name for name in GOALS if ordered or name == "balanced_accuracy"}
     baselines: dict[str, Condition | None] = {"The best as given": None}
     baselines |= {view.label(condition): condition for condition in conditions}
-    goal = st.selectbox("Aim for", list(goals), key="goal", bind="query-params", width=190)
-    start = st.selectbox(
-        "Baseline", list(baselines), key="baseline", bind="query-params", width=340
-    )
+    goal = choose("Aim for", goals, "goal", width=190)
+    baseline = choose("Baseline", baselines, "baseline", width=340)
     budget = st.number_input(
         "Model calls an item",
         min_value=1,
@@ -76,7 +75,7 @@ def _choose_settings(
         bind="query-params",
         width=190,
     )
-    return goals[goal], baselines[start], budget
+    return goal, baseline, budget
 
 
 def _show_tuning(view: View, tuning: Tuning) -> None:

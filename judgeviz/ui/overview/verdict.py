@@ -38,7 +38,7 @@ def show_verdict(view: View, audit: Audit) -> None:
         with picture:
             own = distribution(view.study, first.condition)
             figure = small_multiples([Panel(own, 0, 0)], view.colours, 175, characters=50)
-            plots.chart(figure, "The leading condition's decisions by level, against gold")
+            plots.chart(figure, f"Decisions of {found.label} by level")
             gold = "" if own.gold_counts is None else f"{view.gold_name}."
             html.caption("Bars: its decisions." if verdict.best else f"Bars: {found.label}.", gold)
 

@@ -6,6 +6,7 @@ from judgeviz.analysis.diagnose.alignment import COMPARED
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.charts.forest import forest
 from judgeviz.ui import html, plots
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.parts import one_page, say_missing, show_table
 from judgeviz.ui.view import View
 
@@ -41,8 +42,8 @@ def show_alignment(view: View) -> None:
         )
         if column:
             labels = dict(zip(table["label"], table["id"], strict=True))
-            label = st.selectbox("Pair", list(labels), key="pair", bind="query-params", width=400)
-            tuned = next(c for c in view.study.conditions if c.id == labels[label])
+            chosen = choose("Pair", labels, "pair", width=400)
+            tuned = next(c for c in view.study.conditions if c.id == chosen)
             table = view.diagnosis.only(tuned).alignment(column)
             table["label"] = table["slice"] + " (" + table["items"].astype("str") + " items)"
     titles = {name: METRICS[name].title for name in COMPARED}

@@ -5,6 +5,7 @@ import streamlit as st
 
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.ui import html, plots
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.parts import by_judge, figure_in, say_missing, show_table
 from judgeviz.ui.view import View
 
@@ -77,8 +78,8 @@ def show_option_order(view: View) -> None:
         f"{figure_in(worst, 'slot_excess')} of the decisions more than a taste for "
         "levels explains.",
     )
-    judges = list(dict.fromkeys([worst["judge"], *table["judge"]]))
-    judge = st.selectbox("Judge", judges, key="focus", bind="query-params", width=400)
+    judges = {judge: judge for judge in (worst["judge"], *table["judge"])}
+    judge = choose("Judge", judges, "focus", width=400)
     slots = view.diagnosis.slots()
     for task, rows in slots[slots["judge"] == judge].groupby("task", sort=False):
         even = 1 / rows["slot"].nunique(), "even"

@@ -8,6 +8,7 @@ from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.numerals import favourites_grid
 from judgeviz.study.scale import numeral
 from judgeviz.ui import html, plots
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.parts import by_judge, say_missing, show_table
 from judgeviz.ui.view import View
 
@@ -53,9 +54,10 @@ def _show_one_judge(view: View, positions: pd.DataFrame, first: str) -> None:
         "By position, and by numeral",
         "Lines that coincide on the left follow the place on the scale; on the right, the numeral.",
     )
-    judges = list(dict.fromkeys([first, *positions["judge"]]))
+    judges = {judge: judge for judge in (first, *positions["judge"])}
     controls = st.container(horizontal=True, vertical_alignment="bottom")
-    judge = controls.selectbox("Judge", judges, key="focus", bind="query-params", width=400)
+    with controls:
+        judge = choose("Judge", judges, "focus", width=400)
     own = [c for c in view.conditions if c.judge == judge]
     numerals = view.diagnosis.only(*own).numerals()
     ranges = dict(list(numerals.groupby("label", sort=False)))

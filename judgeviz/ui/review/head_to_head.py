@@ -11,6 +11,7 @@ from judgeviz.analysis.pairing import Side
 from judgeviz.charts.head_to_head import differences_chart, moves_chart
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots, shelf
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.view import View
 
 _ROWS_A_PAGE = 10
@@ -47,8 +48,7 @@ def show_head_to_head(view: View) -> None:
 
 
 def _choose(title: str, key: str, auditor: Auditor, conditions: Sequence[Condition]) -> Condition:
-    by_label = {auditor.labels.full(condition): condition for condition in conditions}
-    return by_label[st.selectbox(title, list(by_label), key=key, bind="query-params")]
+    return choose(title, {auditor.labels.full(own): own for own in conditions}, key)
 
 
 def _choose_study(view: View) -> shelf.Shelved:

@@ -8,6 +8,7 @@ from judgeviz.errors import InputError
 from judgeviz.markup import ASSETS
 from judgeviz.study.review import Pin, Review
 from judgeviz.ui import html, plots
+from judgeviz.ui.scripts import run_script
 
 _SLIDE = "slide"
 # A chart this tall is dense with text already, and keeps its size.
@@ -36,10 +37,11 @@ def present(review: Review) -> None:
     slide = min(max(int(asked), 1), last) if asked.isdecimal() else 1
     facts = [f"{slide} of {last}"] + ["arrow keys step, and Esc leaves"] * (slide == 1)
     st.html(ASSETS / "presenter.css")
+    run_script("scroll_slide")
     with st.container(key="slide"):
         if slide <= len(review.pins):
             scrolls = _show_pin(review.pins[slide - 1])
-            facts += ["scroll for the rest"] * scrolls
+            facts += ["the down arrow shows the rest"] * scrolls
         else:
             html.show("conclusion", conclusions=review.conclusions[-1:])
     with st.container(key="slide_keys", horizontal=True, vertical_alignment="center"):
