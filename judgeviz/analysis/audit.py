@@ -189,6 +189,9 @@ class Auditor:
 
     def _verdict(self, conditions: list[Condition]) -> Verdict:
         findings = {condition.id: self.condition(condition).findings for condition in conditions}
+        unreliable = self.unreliable(conditions)
         with self._turn(tuple(conditions)):
-            ranking = self._ranker.rank(conditions, self.unreliable(conditions))
-        return give_verdict(ranking, self.labels, findings, self.thresholds)
+            ranking = self._ranker.rank(conditions, unreliable)
+            full = [condition for condition in conditions if condition not in ranking.thin]
+            wider = self._ranker.rank(full, unreliable) if ranking.thin else None
+        return give_verdict(self.study, ranking, wider, self.labels, findings, self.thresholds)

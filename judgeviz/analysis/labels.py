@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import experiment_of, plain_conditions
+from judgeviz.study.experiments import (
+    CONTROL,
+    NOISE,
+    NOISE_LEVEL,
+    OPTIONS,
+    SNR,
+    SWEEP,
+    experiment_of,
+    plain_conditions,
+)
 from judgeviz.study.scale import Scale, numeral
 
 _SEPARATOR = " \u00b7 "
@@ -48,6 +57,24 @@ def in_reading_order(conditions: Sequence[Condition]) -> list[Condition]:
 def judge_name(judge: str) -> str:
     """A bare number would be lost among the figures of a sentence."""
     return f"judge {judge}" if judge.isdigit() else judge
+
+
+def probe_name(condition: Condition) -> str:
+    """What an experiment did to the condition, in a few words."""
+    settings = condition.settings
+    if settings.get(SWEEP):
+        return f"{condition.scale.size} levels"
+    forms = {
+        NOISE: "{}",
+        NOISE_LEVEL: "at {}",
+        SNR: "at {} dB",
+        OPTIONS: "{} order",
+        CONTROL: "(control)",
+    }
+    return (
+        " ".join(forms[key].format(settings[key]) for key in forms if key in settings)
+        or "unchanged"
+    )
 
 
 def scale_name(scale: Scale) -> str:

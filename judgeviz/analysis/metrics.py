@@ -11,6 +11,11 @@ class Metric:
     help: str
     percent: bool = False
 
+    @property
+    def in_a_sentence(self) -> str:
+        named = self.title.isupper() or self.title in ("Spearman", "Pearson", "Kendall")
+        return self.title if named else self.title.lower()
+
     def number(self, value: float) -> str:
         return f"{value:z.0%}" if self.percent else f"{value:z.2f}"
 

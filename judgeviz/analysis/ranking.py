@@ -19,6 +19,8 @@ from judgeviz.study.grid import Binning, grid_size
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
+_THIN = 0.75
+
 
 @dataclass(frozen=True)
 class Rank:
@@ -32,7 +34,8 @@ class Rank:
 @dataclass(frozen=True)
 class Ranking:
     """Best first. `metric` is spearman, balanced_accuracy or, without gold, level_use.
-    Each item counts as many runs as its fewest; `runs` is that number on most items."""
+    Each item counts as many runs as its fewest; `runs` is that number on most items.
+    `thin` are the entrants that have far fewer items than the fullest, and so cut everyone's."""
 
     metric: str
     ranks: list[Rank]
@@ -40,9 +43,20 @@ class Ranking:
     runs: int
     runs_differ: bool
     left_out: list[Condition]
+    thin: list[Condition]
     floor: float | None = None
     ceiling: Estimate = field(default_factory=Estimate)
     gap_to_ceiling: Estimate = field(default_factory=Estimate)
+
+    @property
+    def bins(self) -> int:
+        return grid_size(*(rank.condition.scale for rank in self.ranks))
+
+    @property
+    def regridded(self) -> bool:
+        """Whether level use is measured on other levels than some entrant's own."""
+        sizes = {rank.condition.scale.size for rank in self.ranks}
+        return self.metric == "level_use" and sizes != {self.bins}
 
 
 class Ranker:
@@ -71,17 +85,23 @@ class Ranker:
         barred = unreliable if gold is None else set()
         ranks = _ranks(draws, barred, resampler, bias_corrected=gold is None)
         cut = any(len(own) > len(equal[0]) for own in given)
-        shared = ranks, int(common.sum()), usual_runs(equal[0]), cut
         left_out = [condition for condition in conditions if condition not in scores]
+        thin = self._thin(entrants, gold)
+        shared = ranks, int(common.sum()), usual_runs(equal[0]), cut, left_out, thin
         if gold is None:
-            return Ranking("level_use", *shared, left_out)
+            return Ranking("level_use", *shared)
 
         best, gold = scores[ranks[0].condition], gold.on(common)
         people = against_the_rest(best, gold, resampler)
         if gold.scale.ordered:
-            return Ranking("spearman", *shared, left_out, 0.0, *people)
+            return Ranking("spearman", *shared, 0.0, *people)
         chance = Matched(best, gold).chance_accuracy
-        return Ranking("balanced_accuracy", *shared, left_out, chance, *people)
+        return Ranking("balanced_accuracy", *shared, chance, *people)
+
+    def _thin(self, entrants: Sequence[Condition], gold: Ratings | None) -> list[Condition]:
+        rated = True if gold is None else gold.covered
+        counts = {c: np.count_nonzero(self.study.scores(c).covered & rated) for c in entrants}
+        return [c for c in entrants if counts[c] < _THIN * max(counts.values())]
 
     def _common_items(
         self, conditions: Sequence[Condition], gold: Ratings | None

@@ -3,11 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from judgeviz.analysis.findings import Finding, Thresholds
 from judgeviz.analysis.labels import Labels
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.ranking import Ranking
+from judgeviz.stats.shape import effective_levels, share_of_pairs_tied
 from judgeviz.study.condition import Condition
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.study import Study
 
 _FAULTS = {
     "unreliable": "disagrees with itself between runs",
@@ -40,25 +45,38 @@ class Verdict:
 
 
 def give_verdict(
+    study: Study,
     ranking: Ranking,
+    wider: Ranking | None,
     labels: Labels,
     findings: Mapping[str, list[Finding]],
     thresholds: Thresholds,
 ) -> Verdict:
+    """`wider` is the ranking without the thin entrants, if there are any."""
     leaders = [rank.condition for rank in ranking.ranks if rank.tied]
     criterion, basis = ranking.ranks[0].condition.criterion, _basis(ranking)
     if not leaders:
         return Verdict(criterion, None, [], *_no_leader(ranking), basis, ranking)
     best, tied = leaders[0], leaders[1:]
-    metric = METRICS[ranking.metric]
-    title = metric.title if ranking.metric == "spearman" else metric.title.lower()
+    name = labels.within_criterion(best)
+    headline, figure = _headline(ranking, name, thresholds), _figure(ranking)
+    spiked = any(found.kind == "spike" for found in findings[best.id])
+    if ranking.floor is None and best.scale.ordered and spiked:
+        scores = study.scores(best)
+        share = share_of_pairs_tied(scores.means[scores.covered])
+        tied_pairs = f"{share:.0%} of all pairs of items"
+        if len(ranking.ranks) == 1:
+            headline = f"{name} cannot rank {tied_pairs}: they get the same score."
+            figure = f"{_levels_in_use(scores)}Without gold, only its shape can be checked."
+        else:
+            figure += f" Even so, it gives {tied_pairs} the same score."
     sentences = [
-        f"Its {title} is {metric.with_interval(ranking.ranks[0].estimate)}.",
+        figure,
         _ties(best, tied, labels, len(ranking.ranks)),
         _against_people(ranking),
         _faults(findings[best.id]),
+        _on_more_items(ranking, wider, labels) if wider else "",
     ]
-    headline = _headline(ranking, labels.within_criterion(best), thresholds)
     detail = " ".join(filter(None, sentences))
     return Verdict(criterion, best.id, [c.id for c in tied], headline, detail, basis, ranking)
 
@@ -77,6 +95,29 @@ def _headline(ranking: Ranking, best: str, thresholds: Thresholds) -> str:
             return f"{best} does not clearly follow gold."
         return f"No judge clearly follows gold; the closest is {best}."
     return f"{best} follows gold." if alone else f"Use {best}."
+
+
+def _figure(ranking: Ranking) -> str:
+    metric = METRICS[ranking.metric]
+    said = f"Its {metric.in_a_sentence} is {metric.with_interval(ranking.ranks[0].estimate)}"
+    return f"{said}, on a grid of {ranking.bins} levels." if ranking.regridded else f"{said}."
+
+
+def _levels_in_use(scores: Ratings) -> str:
+    if scores.scale.continuous:
+        return ""
+    used = effective_levels(np.unique(scores.value, return_counts=True)[1])
+    return f"In effect it uses {used:.1f} of its {scores.scale.size} levels. "
+
+
+def _on_more_items(ranking: Ranking, wider: Ranking, labels: Labels) -> str:
+    first, others = labels.within_criterion(ranking.thin[0]), len(ranking.thin) - 1
+    cause = f"{first} and {others} more have" if others else f"{first} has"
+    said = f"Only {ranking.items:,} items count here, because {cause} so few."
+    if len(wider.ranks) == 1 or not wider.ranks[0].tied:
+        return said
+    best = labels.within_criterion(wider.ranks[0].condition)
+    return f"{said} Among the others, on {wider.items:,} items, the best is {best}."
 
 
 def _no_leader(ranking: Ranking) -> tuple[str, str]:

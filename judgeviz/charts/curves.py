@@ -60,7 +60,7 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
             anchor=f"y{n}",
             title=theme.axis_title(plot.x_title),
             showgrid=False,
-            **({"type": "category" if named else "linear"} | (plot.x_axis or {})),
+            **((_categories(plot) if named else {"type": "linear"}) | (plot.x_axis or {})),
         )
         layout[f"yaxis{n}"] = theme.axis(
             anchor=f"x{n}", range=plot.y_range, tickformat=".0%" if plot.percent else "~g"
@@ -85,9 +85,25 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
     )
 
 
+def _categories(plot: Plot) -> dict[str, Any]:
+    """An order that every series keeps to. By first appearance, a line could double back."""
+    order: list[object] = []
+    for series in plot.series:
+        after = len(order)
+        for name in reversed(_places(series.rows[series.x])):
+            if name not in order:
+                order.insert(after, name)
+            after = order.index(name)
+    return {"type": "category", "categoryorder": "array", "categoryarray": order}
+
+
+def _places(column: pd.Series) -> list[Any]:
+    return [theme.literal(at, 24) if isinstance(at, str) else at for at in column.tolist()]
+
+
 def _traces(series: Series, percent: bool, listed: bool) -> list[dict[str, Any]]:
     rows, name = series.rows.dropna(subset=series.y), theme.literal(series.name, 60)
-    x = [theme.literal(at, 24) if isinstance(at, str) else at for at in rows[series.x].tolist()]
+    x = _places(rows[series.x])
     y, number = rows[series.y].to_numpy(float), ("{:.0%}" if percent else "{:z.2f}").format
     banded = series.band and f"{series.y}_low" in rows
     low, high = (

@@ -82,7 +82,7 @@ def small_multiples(
         barmode="overlay",
         margin={"l": 46, "r": 0, "t": 0, "b": 0},
         xaxis={
-            "range": [-0.01 * columns, columns - 0.1 + 0.016 * columns],
+            "range": [-0.01 * columns, columns - 0.1 + max(0.016 * columns, 0.04)],
             "visible": False,
             "fixedrange": True,
         },

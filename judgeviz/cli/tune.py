@@ -71,6 +71,7 @@ def _print_tuning(tuning: Tuning) -> None:
     trial = tuning.trial
     figures = trial.table(list(dict.fromkeys([tuning.metric, *trial.shown])), "Baseline", "Tuned")
     print_table(f"On {trial.after.answers.size:,} items, in units of {trial.after.scale}", figures)
+    Console().print(plain(f"{tuning.basis}\n"), soft_wrap=True)
     print_table(
         f"The recipe. Model calls an item: {tuning.calls}", steps(tuning.recipe, tuning.name)
     )

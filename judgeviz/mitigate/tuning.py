@@ -9,6 +9,7 @@ import pandas as pd
 
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.mitigate.describe import Namer, in_words
+from judgeviz.mitigate.goals import CORRELATIONS
 from judgeviz.mitigate.recipe import Recipe
 from judgeviz.mitigate.recipe_file import recipe_as_dict
 from judgeviz.mitigate.scoring import calls_of
@@ -98,6 +99,23 @@ class Tuning:
             found if self.gain.defined else f"{metric.title} is undefined on these items."
         )
 
+    @property
+    def basis(self) -> str:
+        """The baseline's name, and where the folds' figures are not those of the final recipe."""
+        before, after = self.trial.before, self.trial.after
+        source, folds = before.final.members[0].source, len(after.parts)
+        said = f"The baseline is {self.name(source)}, as given."
+        if others := sum(own.members[0].source != source for own, _ in before.parts):
+            said += f" In {others} of the {folds} folds another did best, and took its place."
+        if others := sum(bool(own.map) != bool(self.recipe.map) for own, _ in after.parts):
+            said += (
+                f" In {others} of the {folds} folds the search chose a recipe "
+                f"{'without' if self.recipe.map else 'with'} a map to gold, so the figures of "
+                "shape and error mix the two kinds."
+            )
+            said += " To cut the error, aim for MAE." * (self.metric in CORRELATIONS)
+        return said
+
     def to_dict(self) -> dict[str, Any]:
         after = self.trial.after
         return {
@@ -114,5 +132,6 @@ class Tuning:
             "items": after.answers.size,
             "calls": self.calls,
             "message": self.message,
+            "basis": self.basis,
             "warnings": self.warnings,
         }

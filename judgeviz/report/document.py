@@ -8,6 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from judgeviz.analysis.audit import Auditor
 from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.labels import in_reading_order
 from judgeviz.analysis.metrics import METRICS
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
@@ -32,13 +33,13 @@ def html_report(
     study = auditor.study
     audit = auditor.audit(study.conditions if conditions is None else conditions)
     criteria = [Criterion(audit, verdict, auditor.labels) for verdict in audit.verdicts]
-    listed = [found.condition for found in audit.conditions]
+    listed = [row.found.condition for criterion in criteria for row in criterion.rows]
     tables = []
     if criteria:
         exact = audit.to_frame().set_index("id")
         tables = [criterion.ranking_table(exact) for criterion in criteria]
         tables += [criterion.item_table() for criterion in criteria if item_text]
-        tables.append(provenance.conditions_table(study, listed))
+        tables.append(provenance.conditions_table(study, in_reading_order(listed)))
     scripts = [get_plotlyjs(), asset("report.js") + asset("download_image.js")]
     return render(
         "report",

@@ -23,14 +23,17 @@ def facts(auditor: Auditor, audit: Audit) -> dict[str, str]:
         + (f", for {criterion}" if criterion else "")
         for criterion, own in audit.gold.items()
     ]
+    plain = len(auditor.plain)
+    ranked = len({found.condition for found in audit.conditions} & set(auditor.plain))
+    probes = len(study.conditions) - plain
     found = {
         "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by judgeviz {version('judgeviz')}",
         "Sources": ", ".join(study.sources),
         "Items": f"{len(study.items):,}",
         "Decisions": f"{scored:,} scored and {len(study.decisions) - scored:,} unscored",
-        "Conditions": f"{len(audit.conditions):,}"
-        + f" of the study's {len(study.conditions):,}"
-        * (len(audit.conditions) < len(study.conditions)),
+        "Conditions": f"{ranked:,}" + f" of the study's {plain:,}" * (ranked < plain),
+        "Probes": f"{probes:,} more conditions are arms of experiments, and are not ranked"
+        * bool(probes),
         "Gold": "; ".join(filter(None, (study.gold_source, *gold))) or "none",
         "Seed": str(auditor.seed),
         "Thresholds": ", ".join(f"{kind} {at}" for kind, at in vars(auditor.thresholds).items()),

@@ -67,3 +67,8 @@ def kurtosis(item: Ints, values: Floats, resampler: Resampler) -> Draws:
     m2 = second - mean**2
     m4 = fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4
     return ratio(m4, m2**2, least=1e-18) - 3
+
+
+def share_of_pairs_tied(values: Floats) -> float:
+    counts = np.unique(values, return_counts=True)[1].astype(float)
+    return float((counts * (counts - 1)).sum() / max(len(values) * (len(values) - 1), 1))

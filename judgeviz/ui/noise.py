@@ -64,6 +64,8 @@ def show_responses(view: View) -> None:
         f"respond if its interval rules out a fall of {view.auditor.thresholds.deaf_to_noise:g}.",
     )
     show_table(slopes, ["label", "noise", "verdict", "fall", "p_value", "items"], "slopes")
+    if (slopes["items"] < view.auditor.thresholds.too_few).any():
+        html.caption(f"A test, and a line above, need {view.auditor.thresholds.too_few} items.")
     _show_samples(view, graded=True)
 
 

@@ -1,5 +1,7 @@
 """The button under a chart that pins it to the study's review."""
 
+from collections.abc import Callable
+
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -12,10 +14,14 @@ from judgeviz.ui.access import signed_in_as
 
 _LONGEST_TITLE, LONGEST_NOTE = 300, 5000
 _JUST_SAVED = "saved_by_pinning"
+_FORM_PIXELS = 340
+
+Note = str | Callable[[], str]
 
 
 @st.fragment
-def offer_pin(figure: go.Figure, description: str, key: str) -> None:
+def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") -> None:
+    """`said` is what the page says of the chart. The note starts as that."""
     popover = st.popover(
         "Pin",
         icon=":material/keep:",
@@ -28,6 +34,7 @@ def offer_pin(figure: go.Figure, description: str, key: str) -> None:
         st.toast("Saved to the workspace, and pinned on its Review page.", icon=":material/keep:")
     # The form is drawn on the run that closes it too, since that run takes its text.
     if not (popover.open or st.session_state.pop(f"closing_{key}", False)):
+        popover.space(_FORM_PIXELS)  # So that it opens on the side where the form will fit.
         return
 
     def close() -> None:
@@ -36,7 +43,7 @@ def offer_pin(figure: go.Figure, description: str, key: str) -> None:
     try:
         shelved = shelf.open_now()
         with popover, st.form(f"pin_form_{key}", border=False, width=380):
-            title, note = title_and_note(description, "", key)
+            title, note = title_and_note(description, said() if callable(said) else said, key)
             say_where_it_is_kept(shelved)
             label = "Pin it" if shelved.key else "Save the study and pin it"
             if not st.form_submit_button(label, type="primary", on_click=close):

@@ -13,14 +13,14 @@ from judgeviz.charts.snapshot import snapshot
 from judgeviz.markup import render
 from judgeviz.study.workspace import file_stem
 from judgeviz.ui import html
-from judgeviz.ui.pinning import offer_pin
+from judgeviz.ui.pinning import Note, offer_pin
 
 _CONFIG = {"displayModeBar": False, "scrollZoom": False}
 _SELECTED, _RESETS = "selected_point", "chart_resets"
 
 
-def chart(figure: go.Figure, description: str, key: str | None = None) -> None:
-    with _framed(figure, description) as own_key:
+def chart(figure: go.Figure, description: str, key: str | None = None, note: Note = "") -> None:
+    with _framed(figure, description, note=note) as own_key:
         bare_chart(figure, description, key or f"plot_{own_key}")
 
 
@@ -53,12 +53,16 @@ def pinned_chart(figure: go.Figure, description: str) -> None:
 
 
 def table_as_chart(
-    figure: go.Figure | None, description: str, exact: Callable[[], pd.DataFrame], name: str
+    figure: go.Figure | None,
+    description: str,
+    exact: Callable[[], pd.DataFrame],
+    name: str,
+    note: str = "",
 ) -> None:
     """The tools under a chart that the page draws as a table. `figure` is its pin and image."""
     with html.toolbar(name):
         if figure:
-            offer_pin(figure, description, name)
+            offer_pin(figure, description, name, note)
             _offer_image(description, json.dumps(snapshot(figure)))
         html.csv_button(exact, name, name)
 
@@ -75,13 +79,15 @@ def clear_selections() -> None:
 
 
 @contextmanager
-def _framed(figure: go.Figure, description: str, pinnable: bool = True) -> Iterator[str]:
+def _framed(
+    figure: go.Figure, description: str, pinnable: bool = True, note: Note = ""
+) -> Iterator[str]:
     frame, key = html.framed(f"chart_{file_stem(description)}")
     with frame:
         yield key
         with html.toolbar(key):
             if pinnable:
-                offer_pin(figure, description, key)
+                offer_pin(figure, description, key, note)
             _offer_image(description)
 
 

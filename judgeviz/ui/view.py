@@ -14,6 +14,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 from judgeviz.ui import html, shelf
 from judgeviz.ui.access import has_sign_in
+from judgeviz.ui.choosing import keep_choices_for
 from judgeviz.ui.navigation import enter_through_app, keep_in_link, page_file
 from judgeviz.ui.waiting import progress_bar
 
@@ -80,6 +81,7 @@ def choose_view() -> None:
             shelf.discard(shelved)
             st.rerun()
         st.stop()
+    keep_choices_for(auditor.study.name)
     with st.sidebar:
         st.session_state[_VIEW] = View(shelved, auditor, in_reading_order(_filter(auditor.plain)))
         if auditor.study.description:

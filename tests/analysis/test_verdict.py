@@ -101,3 +101,26 @@ def test_labels_without_an_order_are_ranked_by_balanced_accuracy():
     )
     assert (names[found.best], found.ranking.metric) == ("right", "balanced_accuracy")
     assert (found.ranking.ranks[0].estimate.value, found.ranking.floor) == pytest.approx((0.8, 0.2))
+
+
+def test_a_small_rerun_does_not_silently_change_the_leader():
+    few = np.arange(300) < 40
+    lucky = np.where(few, GOLD, noisy(2, 5))
+    judges = {"good": noisy(0.5, 1), "lucky": lucky}
+    assert "Only" not in verdict(judges)[0].detail
+
+    found, _ = verdict(judges | {"small": np.where(few, noisy(3, 3), np.nan)})
+
+    assert found.headline == "Use lucky."
+    assert found.detail.endswith(
+        "Only 40 items count here, because small has so few. "
+        "Among the others, on 300 items, the best is good."
+    )
+
+
+def test_without_gold_it_says_why_a_spiked_judge_cannot_rank():
+    found, _ = verdict({"spiked": [4] * 240 + [5] * 60}, gold=None)
+
+    # (240 x 239 + 60 x 59) / (300 x 299) pairs, and exp(0.5004) levels.
+    assert found.headline.startswith("spiked cannot rank 68% of all pairs of items")
+    assert found.detail.startswith("In effect it uses 1.6 of its 5 levels.")

@@ -80,3 +80,49 @@ def test_sign_in_holds_on_a_deep_link(analyst, start_dashboard, tmp_path):
 
         expect(analyst.page.get_by_role("button", name="Sign in")).to_be_visible()
         expect(analyst.page.get_by_text("Customer reviews")).to_have_count(0)
+
+
+def test_the_keyboard_alone_reads_a_bars_items_and_pins_a_chart(analyst, start_dashboard, tmp_path):
+    page, keys = analyst.page, analyst.page.keyboard
+
+    def tab_to(name):
+        target = page.get_by_role("button", name=name).first
+        for _ in range(60):
+            keys.press("Tab")
+            if target.evaluate("own => own === document.activeElement"):
+                keys.press("Enter")
+                return analyst.settle()
+        pytest.fail(f"Tab never reached {name}")
+
+    with start_dashboard(tmp_path) as server:
+        analyst.visit(f"{server.url}/distributions?judge=flan-t5-base&scale=3-7")
+        tab_to(re.compile("Pin$"))
+        tab_to("pin it")
+        expect(page).to_have_url(re.compile("study=Customer"))
+        analyst.settle()
+        tab_to("Read these items")
+        expect(page.get_by_role("dialog")).to_contain_text('scored "3"')
+
+
+def test_filters_stay_in_the_link_when_a_page_is_left_before_its_widgets_load(analyst, url):
+    page = analyst.page
+    page.route("**/Multiselect*.js", lambda route: None)
+    page.goto(f"{url}/noise?judge=SmolLM2-135M", wait_until="commit")
+    expect(page.locator(".jv-lead")).to_be_visible()
+    analyst.go_to("Review")
+    expect(page.locator(".jv-lead")).to_contain_text("Which judge")
+    expect(page).to_have_url(f"{url}/review?judge=SmolLM2-135M")
+
+
+def test_a_choice_follows_the_analyst_and_a_default_does_not(analyst, url):
+    page, chosen = analyst.page, "flan-t5-base \u00b7 0-9"
+    condition = page.get_by_role("combobox", name="Condition")
+    analyst.visit(f"{url}/noise?judge=flan-t5-base&judge=SmolLM2-1.7B-Instruct&scale=1-5&scale=0-9")
+    expect(condition).to_have_value("flan-t5-base \u00b7 1-5")
+    analyst.go_to("Fix")
+    expect(condition).to_have_value("SmolLM2-1.7B-Instruct \u00b7 0-9")
+    analyst.choose("Condition", "flan-t5-base \u00b7 1-5")
+    expect(page.get_by_role("combobox", name="Range")).to_have_value("1-5")
+    analyst.choose("Condition", chosen)
+    analyst.go_to("Distributions")
+    expect(condition).to_have_value(chosen)

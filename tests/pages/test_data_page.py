@@ -82,3 +82,24 @@ def test_a_public_study_opens_with_its_credit_and_an_absent_one_says_so(analyst,
     left, right = page.locator(".jv-grid table").evaluate_all("t => t.map(own => own.offsetTop)")
     assert left == right
     expect(page.get_by_test_id("stSidebar")).to_contain_text("Licence: MIT")
+
+
+def test_gold_joins_an_open_study_whose_ranking_is_then_pinned(analyst, url, file):
+    page, rows = analyst.page, [(f"i{n}", 1 + n % 5) for n in range(40)]
+    analyst.visit(f"{url}/data")
+    analyst.upload(file(pd.DataFrame(rows, columns=["item", "score"]).to_csv(index=False), "j.csv"))
+    analyst.press("Open study")
+    analyst.go_to("Data")
+    labels = pd.DataFrame(rows[:35], columns=["item", "rating"]).to_csv(index=False)
+    analyst.upload(file(labels, "people.csv"), "Gold")
+    page.get_by_text("add them to it").click()
+    expect_tiles(page, Gold_ratings=35, Items_matched=35)
+    analyst.press("Open study")
+    expect(page.locator(".jv-verdict h2")).to_have_text("j follows gold.")
+
+    analyst.settle()
+    page.get_by_role("button", name=re.compile("Pin$")).last.click()
+    analyst.press("pin it")
+    analyst.go_to("Review")
+    expect(page.locator(".jv-pin")).to_contain_text("Ranked on 35 common items")
+    expect(page.locator(".js-plotly-plot")).to_contain_text("1.00 (1.00 to 1.00)")

@@ -48,6 +48,9 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         analyst.upload(file(pd.DataFrame(rows).to_csv(index=False), "March & April.csv"))
         analyst.press("Open study")
         analyst.choose("Judges", NAMES[0], NAMES[3])
+        image = analyst.page.get_by_role("button", name="PNG").last
+        assert analyst.download(image, tmp_path / "ranks.png").read_bytes().startswith(b"\x89PNG")
+        expect_no_markup(analyst.page)
         analyst.go_to("Distributions")
         analyst.page.get_by_role("radio", name="Common grid").click()
         analyst.settle()

@@ -13,6 +13,7 @@ from judgeviz.mitigate.recipe_file import recipes_as_json
 from judgeviz.mitigate.trial import Trial
 from judgeviz.study.grid import is_short
 from judgeviz.ui import html, plots
+from judgeviz.ui.pinning import Note
 from judgeviz.ui.view import View
 
 
@@ -27,7 +28,8 @@ def show_figures(trial: Trial, names: Sequence[str]) -> None:
         html.tiles(tiles)
 
 
-def show_histograms(view: View, trial: Trial, titles: tuple[str, str]) -> None:
+def show_histograms(view: View, trial: Trial, titles: tuple[str, str], verdict: Note) -> None:
+    """A pin takes the `verdict` along, since a fix that does harm can still look good."""
     panels, after = [], trial.after.decisions
     between = bool(after.scale.between_levels(after.value).any())
     for column, side in enumerate((trial.before, trial.after)):
@@ -38,7 +40,9 @@ def show_histograms(view: View, trial: Trial, titles: tuple[str, str]) -> None:
         panels.append(Panel(own, 0, column, titles[column]))
     figure = small_multiples(panels, view.colours, 210)
     fixed = view.label(panels[0].distribution.condition)
-    plots.chart(figure, f"Decisions of {fixed}, before and after the fix", "fix_histograms")
+    plots.chart(
+        figure, f"Decisions of {fixed}, before and after the fix", "fix_histograms", verdict
+    )
     html.caption(
         "Scores are drawn at the nearest level." * (between and is_short(after.scale)),
         f"{view.gold_name} on the same items." * (trial.after.gold is not None),

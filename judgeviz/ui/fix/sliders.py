@@ -32,7 +32,7 @@ def show_fix(view: View) -> None:
         return
     with results:
         outcome.show_figures(trial.without_intervals(), trial.shown)
-        outcome.show_histograms(view, trial, _TITLES)
+        outcome.show_histograms(view, trial, _TITLES, lambda: " ".join(judge_fix(trial)))
     with answer:
         html.lead(*judge_fix(trial))
     outcome.show_intervals(trial, trial.shown, _TITLES)

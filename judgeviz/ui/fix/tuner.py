@@ -85,8 +85,9 @@ def _show_tuning(view: View, tuning: Tuning) -> None:
     outcome.show_figures(trial, names)
     histograms, growth = st.columns([3, 2], gap="medium")
     with histograms:
-        outcome.show_histograms(view, trial, _TITLES)
+        outcome.show_histograms(view, trial, _TITLES, tuning.message)
     outcome.show_intervals(trial, names, _TITLES)
+    html.caption(tuning.basis)
     note = f"It costs {html.counted(tuning.calls, 'model call')} an item. "
     outcome.show_recipe(view, trial, tuning.name, note)
     with growth:

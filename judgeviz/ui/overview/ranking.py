@@ -13,7 +13,6 @@ from judgeviz.analysis.ranking import Ranking
 from judgeviz.charts.standings import ranking_chart
 from judgeviz.charts.theme import GOLD
 from judgeviz.stats.resampling import Estimate
-from judgeviz.study.grid import grid_size
 from judgeviz.ui import html, plots
 from judgeviz.ui.overview.verdict import at_fault
 from judgeviz.ui.view import View
@@ -40,9 +39,8 @@ def show_ranking(view: View, audit: Audit) -> None:
     ranking, ranked = verdict.ranking, ranked_rows(audit, verdict)
     names, metric = table_metrics(ranked, ranking.metric), METRICS[ranking.metric]
     meaning = f"{metric.title}: {metric.help[0].lower()}{metric.help[1:]}"
-    scales = [rank.condition.scale for rank in ranking.ranks]
-    if ranking.metric == "level_use" and any(s.size != grid_size(*scales) for s in scales):
-        meaning += f" Here every scale is put on {grid_size(*scales)} levels, to compare alike."
+    if ranking.regridded:
+        meaning += f" Here every scale is put on {ranking.bins} levels, to compare alike."
     html.section("Ranking", meaning)
     table = _Table(view, ranking, names)
     rows = [table.row(row) for row in html.one_page(ranked, _ROWS_A_PAGE, "ranking")]
@@ -58,7 +56,9 @@ def show_ranking(view: View, audit: Audit) -> None:
     html.caption(f"{verdict.basis} The other columns use all of each condition's items and runs.")
     figure = ranking_chart(ranking, view.auditor.labels, view.colours, _ROWS_A_SLIDE)
     best = f": the best {_ROWS_A_SLIDE} of {len(ranked)}" * (len(ranked) > _ROWS_A_SLIDE)
-    plots.table_as_chart(figure, f"Ranking by {metric.title}{best}", audit.to_frame, "audit")
+    plots.table_as_chart(
+        figure, f"Ranking by {metric.title}{best}", audit.to_frame, "audit", verdict.basis
+    )
 
 
 class _Table:

@@ -6,6 +6,7 @@ from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.digest import Checklist
 from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.ranking import Ranking
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.ui import html, plots
 from judgeviz.ui.view import View
@@ -30,7 +31,7 @@ def show_verdict(view: View, audit: Audit) -> None:
     figures = []
     if verdict.best:
         shown = [name for name in _HEADLINE_METRICS if found.metrics[name].defined][:3]
-        figures = [html.Tile.of_metric(ranking.metric, first.estimate), *metric_tiles(found, shown)]
+        figures = [_first_tile(ranking, found), *metric_tiles(found, shown)]
     with st.container(border=True):
         words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
         with words:
@@ -38,9 +39,22 @@ def show_verdict(view: View, audit: Audit) -> None:
         with picture:
             own = distribution(view.study, first.condition)
             figure = small_multiples([Panel(own, 0, 0)], view.colours, 175, characters=50)
-            plots.chart(figure, f"Decisions of {found.label} by level")
+            plots.chart(
+                figure,
+                f"Decisions of {found.label} by level",
+                note=f"{verdict.headline} {verdict.detail}",
+            )
             gold = "" if own.gold_counts is None else f"{view.gold_name}."
-            html.caption("Bars: its decisions." if verdict.best else f"Bars: {found.label}.", gold)
+            html.caption(
+                f"Bars are the scores of {'this judge' if verdict.best else found.label}.", gold
+            )
+
+
+def _first_tile(ranking: Ranking, found: ConditionAudit) -> html.Tile:
+    """Level use on the ranking's grid would not match the figure in the table below."""
+    if ranking.regridded:
+        return html.Tile.of_metric("effective_levels", found.metrics["effective_levels"])
+    return html.Tile.of_metric(ranking.metric, ranking.ranks[0].estimate)
 
 
 def show_findings(audit: Audit) -> None:

@@ -67,19 +67,20 @@ def show_option_order(view: View) -> None:
             "run the orders.",
             "order",
         )
-    worst = table.loc[table["slot_excess"].idxmax()]
+    answer, most_first = st.container(), table.sort_values("slot_excess", ascending=False)
+    judge = choose("Judge", {judge: judge for judge in most_first["judge"]}, "focus", width=400)
+    worst = most_first[most_first["judge"] == judge].iloc[0]
     if worst["slot_excess_low"] > view.auditor.thresholds.slot_preference:
-        title = f"{worst['judge']} picks option {worst['favourite_slot']}, whatever it holds."
+        title = f"{judge} picks option {worst['favourite_slot']}, whatever it holds."
     else:
-        title = "No judge clearly prefers a slot."
-    html.lead(
-        title,
-        f"On {worst['task']} in {worst['design']} order, {worst['favourite_slot']} takes "
-        f"{figure_in(worst, 'slot_excess')} of the decisions more than a taste for "
-        "levels explains.",
-    )
-    judges = {judge: judge for judge in (worst["judge"], *table["judge"])}
-    judge = choose("Judge", judges, "focus", width=400)
+        title = f"{judge} does not clearly prefer a slot."
+    with answer:
+        html.lead(
+            title,
+            f"On {worst['task']} in {worst['design']} order, {worst['favourite_slot']} takes "
+            f"{figure_in(worst, 'slot_excess')} of the decisions more than a taste for "
+            "levels explains.",
+        )
     slots = view.diagnosis.slots()
     for task, rows in slots[slots["judge"] == judge].groupby("task", sort=False):
         even = 1 / rows["slot"].nunique(), "even"
@@ -94,7 +95,7 @@ def show_option_order(view: View) -> None:
         "A slot taste that the nominal control shares is not about the scale. A middle level that "
         "takes more of the errors than of gold is where the judge hides.",
     )
-    shown = ["label", "task", "design", "favourite_slot", "slot_excess", "right"]
+    shown = ["label", "task", "design", "items", "favourite_slot", "slot_excess", "right"]
     middle = [f"middle_of_{what}" for what in ("decisions", "gold", "errors")]
     show_table(table, shown + middle, "orders")
 

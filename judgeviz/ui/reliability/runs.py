@@ -19,9 +19,9 @@ def show_votes(view: View) -> None:
     if table.empty:
         say_missing(view, *NEEDS_RUNS, condition)
     votes, greedy = (table[table["readout"] == name] for name in ("vote", "greedy"))
-    title, colour = METRICS[table["metric"].iloc[0]].title, view.colours[condition.judge]
+    metric, colour = METRICS[table["metric"].iloc[0]], view.colours[condition.judge]
     with answer:
-        _say_how_many(view, condition, votes, greedy, title)
+        _say_how_many(view, condition, votes, greedy, metric.in_a_sentence)
     ticks = {"tickvals": votes["runs"].tolist()}
     accuracy = [
         Series(name, votes, "runs", column, colour, style, band=not style)
@@ -31,9 +31,9 @@ def show_votes(view: View) -> None:
         if votes[column].notna().any()
     ]
     cold = next(((value, "greedy") for value in greedy["accuracy"].dropna()), None)
-    panels = [Plot(f"{title} with gold", "Runs", accuracy, reference=cold, x_axis=ticks)] * bool(
-        accuracy
-    )
+    panels = [
+        Plot(f"{metric.title} with gold", "Runs", accuracy, reference=cold, x_axis=ticks)
+    ] * bool(accuracy)
     if votes["stability"].notna().any():
         stable = [Series("Vote", votes, "runs", "stability", colour)]
         line = view.auditor.thresholds.unreliable, "reliable"

@@ -1,6 +1,7 @@
 """The controls that make a run spec."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def choose_spec(
     ordered = sorted(like, key=lambda condition: condition != st.session_state.get(_START))
     earlier = next((condition for condition in ordered if "task" in condition.provenance), None)
     preset: Preset = st.session_state.get(_PRESET) or Preset()
-    if preset.purpose:
+    if preset.purpose and st.session_state.get(_START) in like:
         html.notice(
             f"Set up to show {preset.purpose}. Check the settings, and start.", kind="success"
         )
@@ -88,6 +89,12 @@ def start_from(condition: Condition, preset: Preset | None = None) -> None:
     for key in [key for key in st.session_state if str(key).startswith("rerun_")]:
         del st.session_state[key]
     st.session_state[_START], st.session_state[_PRESET] = condition, preset
+
+
+def retire_preset() -> None:
+    """Its settings stay in the form, and its notice goes."""
+    if preset := st.session_state.get(_PRESET):
+        st.session_state[_PRESET] = replace(preset, purpose="")
 
 
 def _first_range(usual: str, used: list[str]) -> str:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from judgeviz.analysis.audit import Auditor
 from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.labels import probe_name, scale_name
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import judge_colours
 from judgeviz.judges.jobs.job import Job, State
@@ -97,21 +98,25 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
     new = [condition for condition in study.conditions if condition.id in ids][:_MOST_NEW]
     if not new:
         return
+    experiment = job.order.spec.experiment
     others = [c for c in auditor.plain if c.id not in ids and c.criterion == new[0].criterion]
-    old = sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))[:_MOST_OLD]
-    shown = [("Before", condition) for condition in old] + [("New", condition) for condition in new]
+    old = sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))
+    shown = new if experiment else [*old[:_MOST_OLD], *new]
     panels = []
-    for index, (when, condition) in enumerate(shown):
-        own = distribution(study, condition)
-        detail = auditor.labels.details(condition) or str(condition.scale)
+    for index, condition in enumerate(shown):
+        scale, corner = scale_name(condition.scale), condition.judge
+        if experiment:
+            title, corner = probe_name(condition).capitalize(), f"{scale}, {corner}"
+        else:
+            when = "New" if condition.id in ids else "Before"
+            title = f"{when}: {auditor.labels.details(condition) or scale}"
         place = divmod(index, _COLUMNS if len(shown) > 6 else 3)
-        panels.append(Panel(own, *place, f"{when}: {detail}", corner=condition.judge))
+        panels.append(Panel(distribution(study, condition), *place, title, corner=corner))
     figure = small_multiples(panels, judge_colours(study.conditions), 140)
     plots.chart(
         figure, "The new conditions' decisions beside earlier ones", f"job_{job.folder.name}"
     )
     with_gold = any(panel.distribution.gold_counts is not None for panel in panels)
-    experiment = job.order.spec.experiment
     more = f"The first {_MOST_NEW} of {len(ids)} are drawn. " * (len(ids) > _MOST_NEW)
     html.caption(
         f"{more}{_WHERE[experiment.kind if experiment else None]}",

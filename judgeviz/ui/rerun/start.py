@@ -9,6 +9,7 @@ from judgeviz.judges.plan import Plan
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html, shelf
 from judgeviz.ui.access import serves_a_team
+from judgeviz.ui.rerun.form import retire_preset
 from judgeviz.ui.rerun.machine import UNMEASURED
 from judgeviz.ui.view import View
 
@@ -36,6 +37,8 @@ def show_start(view: View, plan: Plan, config: Config, device: Device | None) ->
         html.caption(
             f"A server that gives no usable probabilities is sampled, at {each} times the requests."
         )
+    if len(plan.items) < (least := view.auditor.thresholds.too_few):
+        html.caption(f"With under {least} items, the pages show figures, but no finding or test.")
     started = st.button(
         "Start" if key else "Save a copy and start", type="primary", icon=":material/play_arrow:"
     )
@@ -47,6 +50,7 @@ def show_start(view: View, plan: Plan, config: Config, device: Device | None) ->
                 replaced = view.shelved if plan.study is view.study else None
                 key = str(shelf.save(plan.study, instead_of=replaced).key)
             submit(Workspace(), key, plan)
+        retire_preset()
         st.rerun()
 
 

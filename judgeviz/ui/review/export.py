@@ -14,7 +14,7 @@ def offer_report(view: View) -> None:
     source = view.shelved.folder or view.study
     with st.popover("Report", icon=":material/description:"):
         html.caption("One HTML file that opens offline, and prints to PDF.")
-        conditions = list(view.study.conditions)
+        conditions = view.auditor.plain
         if 0 < len(view.conditions) < len(conditions) and st.checkbox(
             f"Only the {html.counted(len(view.conditions), 'condition')} now shown"
         ):

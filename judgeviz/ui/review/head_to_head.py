@@ -75,7 +75,7 @@ def _show_contest(contest: HeadToHead, colour: str) -> None:
     left, right = st.columns([6, 5], gap="large")
     with left:
         if figure := differences_chart(contest, colour):
-            plots.chart(figure, both)
+            plots.chart(figure, both, note=f"{contest.headline} {contest.detail}")
     if moved:
         with right:
             plots.chart(moves_chart(moved, colour), f"Items by level: {both}")
