@@ -2,6 +2,8 @@
 
 A redraw lasts from the click on a page's name until the browser has the whole page and
 draws its next frame. One browser with no rerun goes first, on the same server, as the baseline.
+Ten browsers on one machine mostly wait for each other, where a team's would not. So ten sessions
+that draw nothing follow, and give the server's part of the wait.
 """
 
 import asyncio
@@ -9,18 +11,18 @@ import itertools
 import random
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
 from urllib.parse import urlencode
 
 import numpy as np
 import psutil
-from playwright.async_api import Browser, Page, async_playwright
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from playwright.async_api import async_playwright
 
 from benchmarks.loopback import chromium, dashboard
 from benchmarks.timing import report
+from benchmarks.visitors import PATIENCE_SECONDS, BareSession, BrowserTab, Visitor
 from judgeviz import read_study, resources
 from judgeviz.judges.jobs.job import Job
 from judgeviz.judges.jobs.queue import submit
@@ -33,14 +35,13 @@ READING_SECONDS = (5, 15)
 RERUN = {
     "task": "review_satisfaction",
     "judges": [{"model": "HuggingFaceTB/SmolLM2-360M-Instruct"}],
-    "scales": [f"{low}-{low + 9}" for low in range(1, 13)],
+    "scales": [f"{low}-{low + 9}" for low in range(1, 25)],
     "temperatures": [0.7],
     "runs": 3,
+    "range_first": True,
 }
 
-_PAGES = '[data-testid="stTopNavLink"]'
-_FAULTS = '[data-testid="stException"], .jv-notice.error'
-_PATIENCE_SECONDS = 300
+_PAGES = sorted(path.stem for path in resources.PAGES.glob("*.py") if path.stem != "overview")
 
 
 @dataclass
@@ -50,7 +51,6 @@ class Record:
     server: psutil.Process
     seconds: list[float] = field(default_factory=list)
     memory: list[float] = field(default_factory=list)
-    errors: list[str] = field(default_factory=list)
 
     @property
     def p95(self) -> float:
@@ -63,54 +63,45 @@ class Record:
         )
 
 
-class Tab:
-    def __init__(self, page: Page) -> None:
-        self.page, self.links = page, page.locator(_PAGES).filter(visible=True)
-        self._finished = asyncio.Event()
-        page.set_default_timeout(1000 * _PATIENCE_SECONDS)
-        page.on("websocket", lambda socket: socket.on("framereceived", self._hear))
-
-    @classmethod
-    async def open(cls, browser: Browser, url: str) -> "Tab":
-        tab = cls(await browser.new_page(viewport={"width": 1440, "height": 800}))
-        await tab.page.goto(url)
-        await tab.page.wait_for_selector('[data-test-script-state="notRunning"] .jv-verdict')
-        return tab
-
-    async def order(self, chance: random.Random) -> list[int]:
-        """Every page, ending on the one that the tab opened on."""
-        others = range(1, await self.links.count())
-        return [*chance.sample(others, len(others)), 0]
-
-    async def go_to(self, index: int, record: Record) -> None:
-        self._finished.clear()
-        start = time.perf_counter()
-        await self.links.nth(index).dispatch_event("click")
-        try:
-            await asyncio.wait_for(self._finished.wait(), _PATIENCE_SECONDS)
-        except TimeoutError:
-            record.errors.append(f"{self.page.url} never finished")
-        await self.page.evaluate("new Promise(requestAnimationFrame)")
-        record.seconds.append(time.perf_counter() - start)
-        record.errors += await self.page.locator(_FAULTS).all_inner_texts()
-        record.memory.append(record.server.memory_info().rss / 2**20)
-
-    def _hear(self, frame: bytes | str) -> None:
-        """The page's own "running" mark will not do: polling a job keeps it on."""
-        message = ForwardMsg.FromString(cast(bytes, frame))
-        ended = message.HasField("script_finished")
-        if ended and message.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
-            self._finished.set()
+def route(chance: random.Random) -> list[str]:
+    """Every page, ending on the one that a visitor opens on."""
+    return [*chance.sample(_PAGES, len(_PAGES)), "overview"]
 
 
-async def browse(tab: Tab, record: Record, seed: int) -> None:
+async def redraw(visitor: Visitor, page: str, record: Record) -> None:
+    start = time.perf_counter()
+    try:
+        await asyncio.wait_for(visitor.go_to(page), PATIENCE_SECONDS)
+    except TimeoutError:
+        visitor.errors.append(f"{page} never finished")
+    record.seconds.append(time.perf_counter() - start)
+    record.memory.append(record.server.memory_info().rss / 2**20)
+
+
+async def browse(visitor: Visitor, record: Record, seed: int) -> None:
     chance, end = random.Random(seed), time.monotonic() + SECONDS
-    tab.page.on("pageerror", lambda error: record.errors.append(error.message))
-    for index in itertools.cycle(await tab.order(chance)):
+    for page in itertools.cycle(route(chance)):
         await asyncio.sleep(chance.uniform(*READING_SECONDS))
         if time.monotonic() > end:
             return
-        await tab.go_to(index, record)
+        await redraw(visitor, page, record)
+
+
+async def meet(who: str, visitors: Sequence[Visitor], job: Job, alone: Record) -> Record:
+    server, team = alone.server, Record(alone.server)
+    before, busy = job.state(), sum(server.cpu_times()[:2])
+    await asyncio.gather(*(browse(own, team, seed) for seed, own in enumerate(visitors)))
+    after, busy = job.state(), sum(server.cpu_times()[:2]) - busy
+    print(f"{len(visitors)} {who} and a rerun: {team}, {team.p95 / alone.p95:.1f} times as long")
+    print(
+        f"The server used {busy / len(team.seconds):.2f} s of CPU a redraw, at a load average of "
+        f"{psutil.getloadavg()[1]:.1f}"
+    )
+    calls = f"The rerun made {after.done - before.done:,} calls meanwhile"
+    report(calls, "still running at the end", after.status == "running")
+    errors = [error for visitor in visitors for error in visitor.errors]
+    report(f"Errors: {len(errors)} {sorted(set(errors)) or ''}", "none", not errors)
+    return team
 
 
 def start_rerun(workspace: Workspace, key: str) -> Job:
@@ -126,45 +117,34 @@ async def main(folder: Path) -> None:
     workspace, study = Workspace(folder), read_study(resources.BUNDLED_STUDY)
     key = workspace.save(study)
     with dashboard(folder) as server:
-        url, process = (
-            f"{server.url}/?{urlencode({'study': study.name})}",
-            psutil.Process(server.pid),
-        )
-        alone, team = Record(process), Record(process)
+        url = f"{server.url}/?{urlencode({'study': study.name})}"
+        alone = Record(psutil.Process(server.pid))
         async with async_playwright() as playwright:
             browser = await playwright.chromium.launch(executable_path=chromium())
-            tabs = [await Tab.open(browser, url)]
-            for index in await tabs[0].order(random.Random(0)):
-                await tabs[0].go_to(index, alone)
+            tabs = [await BrowserTab.open(browser, url)]
+            for page in route(random.Random(0)):
+                await redraw(tabs[0], page, alone)
             print(f"One browser, no rerun: {alone}", flush=True)
 
-            tabs += await asyncio.gather(*(Tab.open(browser, url) for _ in range(BROWSERS - 1)))
+            more = (BrowserTab.open(browser, url) for _ in range(BROWSERS - 1))
+            tabs += await asyncio.gather(*more)
             job = start_rerun(workspace, key)
             try:
-                before, busy, began = job.state(), sum(process.cpu_times()[:2]), time.monotonic()
-                await asyncio.gather(*(browse(tab, team, seed) for seed, tab in enumerate(tabs)))
-                after, busy = job.state(), sum(process.cpu_times()[:2]) - busy
-                took = time.monotonic() - began
+                drawn = await meet("browsers", tabs, job, alone)
+                await browser.close()
+                sessions = await asyncio.gather(*(BareSession.open(url) for _ in range(BROWSERS)))
+                bare = await meet("sessions that draw nothing", sessions, job, alone)
+                await asyncio.gather(*(session.close() for session in sessions))
             finally:
                 job.cancel()
 
-    print(f"{BROWSERS} browsers and a rerun: {team}, {team.p95 / alone.p95:.1f} times as long")
-    print(
-        f"In {took:.0f} s the server used {busy:.0f} s of CPU, "
-        f"{busy / len(team.seconds):.2f} s a redraw"
-    )
-    print(f"The machine's load average was {psutil.getloadavg()[1]:.1f}")
-    calls = f"The rerun made {after.done - before.done:,} calls meanwhile"
-    report(calls, "still running at the end", after.status == "running")
-    errors = alone.errors + team.errors
-    report(f"Errors: {len(errors)} {sorted(set(errors)) or ''}", "none", not errors)
-    peaks = [third.max() for third in np.array_split(team.memory, 3)]
+    peaks = [half.max() for own in (drawn, bare) for half in np.array_split(own.memory, 2)]
     report(
         f"The server's memory: {max(alone.memory):.0f} MB with one browser, then at most "
-        f"{', '.join(f'{peak:.0f}' for peak in peaks)} MB in each third of the redraws; the last "
-        f"is {peaks[2] / peaks[1]:.2f} times the second",
+        f"{', '.join(f'{peak:.0f}' for peak in peaks)} MB in each half of the two meetings; the "
+        f"last is {peaks[3] / peaks[2]:.2f} times the one before",
         "1.15 times",
-        peaks[2] <= 1.15 * peaks[1],
+        peaks[3] <= 1.15 * peaks[2],
     )
 
 

@@ -106,7 +106,7 @@ def _figure(ranking: Ranking) -> str:
 def _levels_in_use(scores: Ratings) -> str:
     if scores.scale.continuous:
         return ""
-    used = effective_levels(np.unique(scores.value, return_counts=True)[1])
+    used = effective_levels(np.unique(scores.value, return_counts=True)[1].astype(float))
     return f"In effect it uses {used:.1f} of its {scores.scale.size} levels. "
 
 

@@ -10,6 +10,7 @@ from judgeviz.study.experiments import TRAINING
 from judgeviz.study.study import Study
 
 _SAMPLE = 200
+_FILLERS = ("0", "Q0")  # TREC's unused second column.
 _OTHER_NAMES = {
     "source": ("original", "src"),
     "translation": ("mt", "hypothesis", "target"),
@@ -87,7 +88,7 @@ def has_text(study: Study) -> bool:
     sample = study.items.head(_SAMPLE).fillna("")
     return any(
         column.str.contains(" ").any()
-        or (column.nunique() > 1 and not all(cell in item for item, cell in column.items()))
+        or not all(cell in item or cell in _FILLERS for item, cell in column.items())
         for _, column in sample.items()
     )
 

@@ -9,6 +9,7 @@ from judgeviz.judges.choices import has_text
         ("item,round,passage,score\nq1/p7,0,p7,2\nq1/p8,0,p8,0\n", False),
         ("item,score\na,1\nb,2\n", False),
         ("item,word,score\n1,cat,1\n2,ox,2\n", True),
+        ("item,word,score\n1,cat,1\n", True),
         ("item,text,score\n1,The same words,1\n2,The same words,2\n", True),
     ],
 )
