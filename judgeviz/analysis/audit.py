@@ -188,10 +188,12 @@ class Auditor:
         return ConditionAudit(**vars(evidence), checks=checks)
 
     def _verdict(self, conditions: list[Condition]) -> Verdict:
+        return self.remember(("verdict", *conditions), lambda: self._judge(conditions))
+
+    def _judge(self, conditions: list[Condition]) -> Verdict:
         findings = {condition.id: self.condition(condition).findings for condition in conditions}
         unreliable = self.unreliable(conditions)
-        with self._turn(tuple(conditions)):
-            ranking = self._ranker.rank(conditions, unreliable)
-            full = [condition for condition in conditions if condition not in ranking.thin]
-            wider = self._ranker.rank(full, unreliable) if ranking.thin else None
+        ranking = self._ranker.rank(conditions, unreliable)
+        full = [condition for condition in conditions if condition not in ranking.thin]
+        wider = self._ranker.rank(full, unreliable) if ranking.thin else None
         return give_verdict(self.study, ranking, wider, self.labels, findings, self.thresholds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,11 +30,11 @@ class Distribution:
     binning: Binning
     matched: Matched | None
 
-    @property
+    @cached_property
     def shares(self) -> Floats:
         return np.nan_to_num(shape.shares(self.counts))
 
-    @property
+    @cached_property
     def gold_shares(self) -> Floats | None:
         return None if self.gold_counts is None else shape.shares(self.gold_counts)
 

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 
 import pyarrow as pa
@@ -189,6 +189,12 @@ def read_manifest(folder: Path) -> Manifest:
         return Manifest.read((folder / MANIFEST).read_bytes())
 
 
+def name_of(folder: Path) -> str:
+    """Every redraw lists the studies, so a manifest is read again only when it has changed."""
+    changed = (folder / MANIFEST).stat() if is_study(folder) else None
+    return _name(folder, changed and (changed.st_ino, changed.st_mtime_ns, changed.st_size))
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Leave `path` as it was or with all of `content`."""
     temporary = path.with_name(f"{path.name}.tmp")
@@ -200,6 +206,11 @@ def write_whole(path: Path, content: bytes) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=1024)
+def _name(folder: Path, version: object) -> str:
+    return read_manifest(folder).name
 
 
 def _stored_review(source: Study | Path) -> bytes:

@@ -31,7 +31,7 @@ class Workspace:
         for manifest in sorted(self._studies.glob(f"*/{store.MANIFEST}")):
             key = names[manifest.parent.name] = manifest.parent.name
             with suppress(InputError):
-                names[key] = store.read_manifest(manifest.parent).name
+                names[key] = store.name_of(manifest.parent)
         return names
 
     def path(self, key: str) -> Path:

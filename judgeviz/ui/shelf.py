@@ -59,7 +59,7 @@ class Shelved:
 def shelf() -> dict[str, Shelved]:
     """The first is the one that the dashboard opens on."""
     fixed = [(serving.given_study(), "given"), (resources.BUNDLED_STUDY, "bundled")]
-    found = [Shelved(f"{store.read_manifest(f).name} ({how})", f) for f, how in fixed if f]
+    found = [Shelved(f"{store.name_of(f)} ({how})", f) for f, how in fixed if f]
     found += [Shelved(label) for label in _uploads()]
     workspace = Workspace()
     for key, name in workspace.names().items():
