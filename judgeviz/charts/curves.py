@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 
 from judgeviz.charts import theme
 
+_NAMES_A_ROW, _LEGEND_ROW_PIXELS = 6, 28
 _GAP, _NAMED_GAP = 0.075, 0.12
 
 
@@ -76,7 +77,7 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
             layout["annotations"].append(theme.NOTE | place | note)
     return theme.figure(
         traces,
-        height,
+        height + _LEGEND_ROW_PIXELS * max(len(listed) // _NAMES_A_ROW - 1, 0),
         margin={"l": 50, "r": 60 if plots[-1].reference else 12, "t": 36, "b": 50},
         showlegend=len(listed) > 1,
         legend={"orientation": "h", "yref": "container", "y": 0, "x": 0, "font": {"size": 14}},

@@ -81,7 +81,7 @@ class _Table:
         )
         bars = (100 * both / max(both.max(), 1e-9)).round().astype(int).T.tolist()
         return {
-            "style": "leader" if row.tied else "",
+            "style": "leader" if row.tied and len(self.ranking.ranks) > 1 else "",
             "place": "=" if row.tied and row.place != 1 else row.place or "",
             "name": self.view.label(condition),
             "colour": self.view.colours[condition.judge],

@@ -15,7 +15,9 @@ _KURTOSIS_TICKS = np.array([-2, -1, 0, 1, 3, 10, 30, 100, 300, 1000])
 def show_guides(view: View) -> None:
     ranking, guides = view.diagnosis.gold_free(), view.diagnosis.guides()
     first = ranking.iloc[0]
-    if first["unreliable"] or not estimate_in(first, "level_use").defined:
+    if len(ranking) == 1:
+        html.lead("With one condition, there is nothing to choose.", "Add a judge or a range.")
+    elif first["unreliable"] or not estimate_in(first, "level_use").defined:
         html.lead(
             "Without gold, no condition can be recommended.", "None is both reliable and varied."
         )
