@@ -71,10 +71,8 @@ def probe_name(condition: Condition) -> str:
         OPTIONS: "{} order",
         CONTROL: "(control)",
     }
-    return (
-        " ".join(forms[key].format(settings[key]) for key in forms if key in settings)
-        or "unchanged"
-    )
+    name = " ".join(forms[key].format(settings[key]) for key in forms if key in settings)
+    return name[:1].upper() + name[1:] or "Unchanged"
 
 
 def scale_name(scale: Scale) -> str:

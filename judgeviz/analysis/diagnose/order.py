@@ -75,7 +75,7 @@ def trial_figures(study: Study, trial: Trial, resample: Resample) -> Row:
     scores, gold = trial.scores, _truth(study, trial.condition)
     scale, resampler = scores.scale, resample(scores.covered)
     level = scale.bin(scores.value)
-    figures: Row = {}
+    figures: Row = {"items": int(scores.covered.sum())}
     for name in ("level_use", "utilization"):
         draws = metric_draws(name, scores, gold, resampler)
         figures[name] = metric_estimate(name, draws, resampler)

@@ -106,7 +106,7 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
     for index, condition in enumerate(shown):
         scale, corner = scale_name(condition.scale), condition.judge
         if experiment:
-            title, corner = probe_name(condition).capitalize(), f"{scale}, {corner}"
+            title, corner = probe_name(condition), f"{scale}, {corner}"
         else:
             when = "New" if condition.id in ids else "Before"
             title = f"{when}: {auditor.labels.details(condition) or scale}"
