@@ -64,7 +64,7 @@ def give_verdict(
     if ranking.floor is None and best.scale.ordered and spiked:
         scores = study.scores(best)
         share = share_of_pairs_tied(scores.means[scores.covered])
-        tied_pairs = f"{share:.0%} of all pairs of items"
+        tied_pairs = f"{'over 99%' if 0.99 < share < 1 else f'{share:.0%}'} of all pairs of items"
         if len(ranking.ranks) == 1:
             headline = f"{name} cannot rank {tied_pairs}: they get the same score."
             figure = f"{_levels_in_use(scores)}Without gold, only its shape can be checked."
@@ -75,7 +75,7 @@ def give_verdict(
         _ties(best, tied, labels, len(ranking.ranks)),
         _against_people(ranking),
         _faults(findings[best.id]),
-        _on_more_items(ranking, wider, labels) if wider else "",
+        _on_more_items(ranking, wider, labels, thresholds) if wider else "",
     ]
     detail = " ".join(filter(None, sentences))
     return Verdict(criterion, best.id, [c.id for c in tied], headline, detail, basis, ranking)
@@ -110,14 +110,16 @@ def _levels_in_use(scores: Ratings) -> str:
     return f"In effect it uses {used:.1f} of its {scores.scale.size} levels. "
 
 
-def _on_more_items(ranking: Ranking, wider: Ranking, labels: Labels) -> str:
+def _on_more_items(ranking: Ranking, wider: Ranking, labels: Labels, thresholds: Thresholds) -> str:
     first, others = labels.within_criterion(ranking.thin[0]), len(ranking.thin) - 1
     cause = f"{first} and {others} more have" if others else f"{first} has"
     said = f"Only {ranking.items:,} items count here, because {cause} so few."
-    if len(wider.ranks) == 1 or not wider.ranks[0].tied:
+    if len(wider.ranks) == 1 or wider.items <= ranking.items or not wider.ranks[0].tied:
         return said
-    best = labels.within_criterion(wider.ranks[0].condition)
-    return f"{said} Among the others, on {wider.items:,} items, the best is {best}."
+    verdict = _headline(wider, labels.within_criterion(wider.ranks[0].condition), thresholds)
+    if tied := sum(rank.tied for rank in wider.ranks[1:]):
+        verdict += f" It is tied with {tied} more."
+    return f"{said} The verdict on the others' {wider.items:,} items: {verdict}"
 
 
 def _no_leader(ranking: Ranking) -> tuple[str, str]:

@@ -143,6 +143,11 @@ def about_gold(
         yield f"There is no gold for {', '.join(without)}."
 
 
+def is_about_matching(warning: str) -> bool:
+    """Whether `about_gold` gave it, so that more gold outdates it."""
+    return " matched gold; " in warning or warning.startswith("There is no gold for ")
+
+
 def about_scales(
     entries: pd.DataFrame,
     declared: Mapping[Series, Scale | None],

@@ -14,10 +14,10 @@ from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
+from judgeviz.ui.choosing import choose
 from judgeviz.ui.items import show_items
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.overview.verdict import metric_tiles
-from judgeviz.ui.parts import choose_condition
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
@@ -110,8 +110,10 @@ def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
 
 def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:
     html.section("One condition up close")
-    condition = choose_condition(view)
-    own, label = shown[view.conditions.index(condition)], view.label(condition)
+    # In the study's order, since the best first would have every condition measured.
+    offered = {view.label(own.condition): own for own in shown}
+    own = choose("Condition", offered, "condition", width=400)
+    label = view.label(own.condition)
     _show_figures(view, own.condition, sliced=items is not None)
     left, right = st.columns(2, gap="large")
     with left:

@@ -114,7 +114,7 @@ def test_a_small_rerun_does_not_silently_change_the_leader():
     assert found.headline == "Use lucky."
     assert found.detail.endswith(
         "Only 40 items count here, because small has so few. "
-        "Among the others, on 300 items, the best is good."
+        "The verdict on the others' 300 items: Use good."
     )
 
 
@@ -124,3 +124,17 @@ def test_without_gold_it_says_why_a_spiked_judge_cannot_rank():
     # (240 x 239 + 60 x 59) / (300 x 299) pairs, and exp(0.5004) levels.
     assert found.headline.startswith("spiked cannot rank 68% of all pairs of items")
     assert found.detail.startswith("In effect it uses 1.6 of its 5 levels.")
+
+
+def test_a_condition_that_was_left_out_does_not_win_on_the_wider_items():
+    item = np.arange(300)
+    spans = {
+        "a": item < 200,
+        "b": item < 200,
+        "few": item < 50,
+        "apart": (item >= 100) & (item < 140),
+    }
+    scores = {"a": noisy(0.5, 1), "b": noisy(3, 2), "few": noisy(3, 3), "apart": GOLD}
+    found, _ = verdict({name: np.where(spans[name], scores[name], np.nan) for name in spans})
+
+    assert found.detail.endswith("The verdict on the others' 200 items: Use a.")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from judgeviz import InputError, audit, read_study, save_study
@@ -64,3 +66,41 @@ def test_more_labels_join_those_that_the_study_has(file, saved):
 
     assert str(more.gold_for(None).scale) == "0-100"
     assert more.gold_for(None).means.tolist() == [10, 95, 4]
+
+
+@pytest.mark.parametrize(
+    ("scores", "gold", "options", "cause"),
+    [
+        ("score\n1\n5\n3\n", "item,gold\n0,1\n1,5\n2,3\n", {}, "perhaps only by their rows"),
+        (
+            "item,score\na,cat\nb,dog\n",
+            "item,gold\na,cat\nb,eel\n",
+            {"nominal": True},
+            "labels that",
+        ),
+        ("item,score,gold\na,1,1\nb,5,5\n", "item,gold\na,2\n", {}, "If this is a second rater"),
+    ],
+)
+def test_gold_that_would_be_misread_is_refused(file, saved, scores, gold, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read_study(saved(scores, **options), gold=file(gold, "people.csv"))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_gold_for_one_criterion_and_gold_for_all_do_not_hide_each_other(file, saved, order):
+    first, later = ["item,gold\na,1\nb,5\n", "item,criterion,gold\na,x,5\nb,x,1\n"][::order]
+    study = saved("item,criterion,score\na,x,1\nb,x,5\na,y,2\nb,y,4\n", gold=first)
+    with pytest.raises(InputError, match="one would hide the other"):
+        read_study(study, gold=file(later, "people.csv"))
+
+
+def test_later_gold_updates_what_the_study_says_of_its_gold(read, file, tmp_path):
+    study = read("item,note,score,gold\na,mine,1,1\nb,mine,5,5\nc,mine,3,\n")
+    assert any("matched gold" in note for note in study.warnings)
+    save_study(replace(study, gold_source="model-labelled"), tmp_path / "study")
+
+    more = read_study(tmp_path / "study", gold=file("item,note,gold\nc,theirs,3\n", "people.csv"))
+
+    assert more.gold_source == "partly model-labelled"
+    assert not any("matched gold" in note for note in more.warnings)
+    assert more.items.loc["c"].to_dict() == {"note": "mine", "note (people)": "theirs"}

@@ -16,11 +16,11 @@ from judgeviz.ingest.roles import ROLES, Chosen, Roles, gold_roles, score_roles
 from judgeviz.ingest.scales import UnorderedLabelsError
 from judgeviz.ingest.series import Declared
 from judgeviz.ingest.tables import Table
-from judgeviz.study.study import Study
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html
 from judgeviz.ui.data.roles import choose_roles, show_start
 from judgeviz.ui.data.uploaded import remembered
+from judgeviz.ui.shelf import Shelved
 
 _TITLES = {"score": "Score, or runs", "judges": "One column a judge", "answer": "Raw answer"}
 _GOLD_TITLES = {
@@ -77,13 +77,13 @@ def map_tables(
     return reading, remember
 
 
-def map_later_gold(study: Study, table: Table, key: str) -> Reading:
+def map_later_gold(shelved: Shelved, table: Table, key: str) -> Reading:
     show_start(table)
     guess = remembered("gold_guess", table, lambda: gold_roles(table, {}))
     roles = choose_roles(table, guess, list(guess), _GOLD_TITLES, key)
     scale = st.text_input("Gold's scale", placeholder="Inferred", help=_SPELLING, width=340)
-    inputs = study, table, roles, scale.strip() or None
-    return remembered("later_gold", inputs, lambda: add_gold(*inputs))
+    given, version = (table, roles, scale.strip() or None), (shelved.auditor(), shelved.review())
+    return remembered("later_gold", (version, given), lambda: add_gold(shelved.reader()(), *given))
 
 
 def _with_lists_settled(

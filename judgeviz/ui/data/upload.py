@@ -46,7 +46,9 @@ def show_upload(view: View) -> None:
         return
     try:
         if gold_file and to_open_study:
-            reading = map_later_gold(view.study, read_upload(gold_file, "gold"), gold_file.file_id)
+            reading = map_later_gold(
+                view.shelved, read_upload(gold_file, "gold"), gold_file.file_id
+            )
             study = replace(reading.study, name=f"{view.study.name} with gold")
             problems, remember = reading.problems, None
         elif any(file.name.endswith(store.SUFFIX) for file in files):

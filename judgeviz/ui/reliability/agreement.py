@@ -86,16 +86,17 @@ def show_self_agreement(view: View) -> None:
 def show_with_others(view: View) -> None:
     answer, condition = st.container(), choose_condition(view)
     table = view.diagnosis.only(condition).between(tuple(view.conditions))
+    table = table.dropna(subset="alpha").reset_index(drop=True) if len(table) else table
     with answer:
-        if table.empty:
+        if table.empty or (table["between"] == "people with people").all():
             say_missing(
                 view,
                 "There is nothing to compare this judge with.",
-                "Upload gold, another judge or a second run.",
+                "Upload gold, another judge or a second run, on the same items and not all alike.",
                 "runs",
                 condition,
             )
-        if view.study.gold_source == "model-labelled":
+        if view.study.gold_source.endswith("model-labelled"):
             table["between"] = table["between"].str.replace("people", "gold")
         figures = {
             row["between"]: f"{row['alpha']:z.2f}"
@@ -105,7 +106,7 @@ def show_with_others(view: View) -> None:
         people = figures.pop("people with people", figures.pop("gold with gold", None))
         said = " and ".join(f"{alpha} {whom}" for whom, alpha in figures.items())
         if not said:
-            closest = table.sort_values("alpha", ascending=False).iloc[0]
+            closest = table.loc[table["alpha"][table["between"] == "with"].idxmax()]
             said = f"{closest['alpha']:z.2f} with {closest['other']}, and no better with another"
         html.lead(
             f"{view.label(condition)} has an alpha of {said}.",

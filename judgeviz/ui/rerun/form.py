@@ -23,6 +23,7 @@ from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.access import serves_a_team
 from judgeviz.ui.rerun.experiment import choose_experiment
+from judgeviz.ui.rerun.machine import UNMEASURED
 
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
@@ -137,6 +138,8 @@ def _choose_judges(
 ) -> list[JudgeSpec]:
     team = serves_a_team()
     offered = judges_on_offer(study, config, device, team)
+    if device:  # What was chosen before the machine was measured stays on offer.
+        offered |= judges_on_offer(study, config, UNMEASURED, team)
     default = [earlier.judge] if earlier and earlier.judge in offered else list(offered)[:1]
     if preset.twins and (pair := twins_on_offer(offered, default, team)):
         offered, default = offered | pair, list(pair)
