@@ -9,6 +9,7 @@ def test_no_view_of_the_bundled_study_is_empty(analyst, url, name):
     page = analyst.page
     analyst.visit(f"{url}/{name}?{JUDGES}")
     views = page.locator(".st-key-part").get_by_role("radio")
+    expect(views.first).to_be_visible()  # The browser loads a kind of widget on its first use.
     answers = set()
     for index in range(views.count()):
         views.nth(index).click()
