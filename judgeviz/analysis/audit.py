@@ -194,6 +194,7 @@ class Auditor:
         findings = {condition.id: self.condition(condition).findings for condition in conditions}
         unreliable = self.unreliable(conditions)
         ranking = self._ranker.rank(conditions, unreliable)
-        full = [rank.condition for rank in ranking.ranks if rank.condition not in ranking.thin]
-        wider = self._ranker.rank(full, unreliable) if ranking.thin else None
+        thin = set(ranking.thin)
+        full = [rank.condition for rank in ranking.ranks if rank.condition not in thin]
+        wider = self._ranker.rank(full, unreliable) if thin else None
         return give_verdict(self.study, ranking, wider, self.labels, findings, self.thresholds)

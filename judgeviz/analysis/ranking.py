@@ -101,7 +101,8 @@ class Ranker:
     def _thin(self, entrants: Sequence[Condition], gold: Ratings | None) -> list[Condition]:
         rated = True if gold is None else gold.covered
         counts = {c: np.count_nonzero(self.study.scores(c).covered & rated) for c in entrants}
-        return [c for c in entrants if counts[c] < _THIN * max(counts.values())]
+        enough = _THIN * max(counts.values())
+        return [c for c in entrants if counts[c] < enough]
 
     def _common_items(
         self, conditions: Sequence[Condition], gold: Ratings | None

@@ -8,6 +8,7 @@ import pandas as pd
 from judgeviz.errors import InputError
 from judgeviz.ingest.roles import logprob_columns
 from judgeviz.ingest.source import Source, canonical_ids
+from judgeviz.study.combine import disagreements
 from judgeviz.study.study import natural_order
 
 
@@ -35,7 +36,7 @@ def collect_items(sources: Sequence[Source]) -> tuple[pd.DataFrame, list[str]]:
                 varying.append(name)
             elif len(filled):
                 values = pd.Series(cells.array.take(first[place], allow_fill=True), ids, "str")
-                if name in items and (items[name].fillna(values) != values)[values.notna()].any():
+                if name in items and disagreements(items[name], values).any():
                     name = f"{name} ({source.table.stem})"
                 items[name] = items[name].fillna(values) if name in items else values
         if varying:

@@ -12,7 +12,7 @@ from judgeviz.ingest.roles import Chosen, gold_roles, listed_columns
 from judgeviz.ingest.series import Declared
 from judgeviz.ingest.source import Source
 from judgeviz.ingest.tables import Table
-from judgeviz.study.combine import combine_studies
+from judgeviz.study.combine import GOLD_KEYS, combine_studies, disagreements, pooled
 from judgeviz.study.study import ANY_CRITERION, Study
 
 _READ_TOGETHER = "Read the scores and this file together"
@@ -78,11 +78,10 @@ def _check_beside_earlier_gold(study: Study, added: Study, file: str) -> None:
             f"There are criteria in {has} and none in {lacks}, so one would hide the other. "
             "Name them in both, or in neither."
         )
-    keys = ["criterion", "item", "rater"]
-    both = pd.concat([study.gold, added.gold]).drop_duplicates([*keys, "score"])
-    if (again := both.duplicated(keys)).any():
+    _, clashes = pooled([study.gold, added.gold], GOLD_KEYS)
+    if len(clashes):
         raise InputError(
-            f'{file} gives item "{both["item"][again].iloc[0]}" another rating than the study has '
+            f'{file} gives item "{clashes["item"].iloc[0]}" another rating than the study has '
             "from the same rater. If this is a second rater, name them in a rater column."
         )
 
@@ -112,6 +111,6 @@ def _own_columns(study: Study, added: Study, file: str) -> pd.DataFrame:
     differing = {
         name: f"{name} ({file})"
         for name, own in added.items.items()
-        if name in known and (known[name].fillna(own) != own)[own.notna()].any()
+        if name in known and disagreements(known[name], own).any()
     }
     return added.items.rename(columns=differing)

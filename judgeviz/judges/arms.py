@@ -12,7 +12,7 @@ from judgeviz.errors import InputError
 from judgeviz.judges import perturb
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import Noise, Order, RunSpec, Sweep
-from judgeviz.judges.tasks import PLACEHOLDER, SCALE_WORDS, Task
+from judgeviz.judges.tasks import Task, fields_in
 from judgeviz.study import experiments as marks
 from judgeviz.study.condition import Setting
 from judgeviz.study.scale import Scale
@@ -101,7 +101,7 @@ def _control(spec: RunSpec, column: str, items: pd.DataFrame) -> Form:
         )
     name = column.replace("{", "").replace("}", "")
     # A task may show its fields in the question, which the control replaces.
-    placed = set(PLACEHOLDER.findall(spec.task.item)) - set(SCALE_WORDS)
+    placed = fields_in(spec.task.item)
     task = Task(
         name=spec.task.name,
         instructions=f"Read the text and choose its {name}.",

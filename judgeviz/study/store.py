@@ -88,6 +88,11 @@ def save_study(study: Study, path: str | os.PathLike[str]) -> None:
     add_review(study, path)
 
 
+def study_of(source: Study | Path) -> Study:
+    """With its review."""
+    return load_study(source) if isinstance(source, Path) else source
+
+
 def review_of(source: Study | Path) -> Review:
     """The review in a study's folder now, or the one that a study was read with."""
     return Review.read(_stored_review(source))

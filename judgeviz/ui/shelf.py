@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -45,15 +44,13 @@ class Shelved:
         active = tuple(job.folder for job in jobs if job.state().active)
         return _held(active, self) if active else self.auditor()
 
-    def reader(self) -> Callable[[], Study]:
-        """What reads the study with its review, on a thread that cannot see this tab too."""
-        if self.folder is not None:
-            return partial(store.load_study, self.folder)
-        study = self.auditor().study
-        return lambda: study
+    @property
+    def source(self) -> Path | Study:
+        """What the store reads it from. A download's thread needs it, as it cannot see the tab."""
+        return self.folder or self.auditor().study
 
     def review(self) -> Review:
-        return store.review_of(self.folder or self.auditor().study)
+        return store.review_of(self.source)
 
 
 def shelf() -> dict[str, Shelved]:
@@ -141,7 +138,8 @@ class _Latest:
             # The manifest names each part by its content, so it changes whenever the study does.
             manifest = (self._folder / store.MANIFEST).read_bytes()
             if self._opened is None or self._opened[0] != manifest:
-                self._opened = manifest, Auditor(store.load_contents(self._folder))
+                with st.spinner("Opening the study"):
+                    self._opened = manifest, Auditor(store.load_contents(self._folder))
             return self._opened[1]
 
 

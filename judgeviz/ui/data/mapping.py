@@ -16,6 +16,7 @@ from judgeviz.ingest.roles import ROLES, Chosen, Roles, gold_roles, score_roles
 from judgeviz.ingest.scales import UnorderedLabelsError
 from judgeviz.ingest.series import Declared
 from judgeviz.ingest.tables import Table
+from judgeviz.study.store import study_of
 from judgeviz.study.workspace import Workspace
 from judgeviz.ui import html
 from judgeviz.ui.data.roles import choose_roles, show_start
@@ -83,7 +84,9 @@ def map_later_gold(shelved: Shelved, table: Table, key: str) -> Reading:
     roles = choose_roles(table, guess, list(guess), _GOLD_TITLES, key)
     scale = st.text_input("Gold's scale", placeholder="Inferred", help=_SPELLING, width=340)
     given, version = (table, roles, scale.strip() or None), (shelved.auditor(), shelved.review())
-    return remembered("later_gold", (version, given), lambda: add_gold(shelved.reader()(), *given))
+    return remembered(
+        "later_gold", (version, given), lambda: add_gold(study_of(shelved.source), *given)
+    )
 
 
 def _with_lists_settled(

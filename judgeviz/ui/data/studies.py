@@ -27,7 +27,8 @@ def show_studies(view: View) -> None:
                 help="Items with the same id count as the same item.",
             )
             if st.button("Combine", disabled=len(chosen) < 2):
-                shelf.keep_in_tab(combine_studies([studies[c].reader()() for c in chosen]))
+                whole = [store.study_of(studies[label].source) for label in chosen]
+                shelf.keep_in_tab(combine_studies(whole))
                 st.rerun()
 
 
@@ -61,8 +62,10 @@ def _show_row(shelved: shelf.Shelved, is_open: bool) -> None:
     if shelved.unsaved and st.button("Save", key=f"save_{label}", type="primary"):
         shelf.save(shelved.auditor().study, instead_of=shelved)
         st.rerun()
-    read, name = shelved.reader(), file_stem(label) + store.SUFFIX
-    html.download("Download", name, lambda: store.pack_study(read()), key=f"download_{label}")
+    source, name = shelved.source, file_stem(label) + store.SUFFIX
+    html.download(
+        "Download", name, lambda: store.pack_study(store.study_of(source)), key=f"download_{label}"
+    )
     if shelved.key or shelved.unsaved:
         with st.popover("Delete"):
             if st.button("Delete it for good", key=f"delete_{label}", type="primary"):

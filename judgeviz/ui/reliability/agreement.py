@@ -131,9 +131,9 @@ def repeated(view: View) -> list[Condition]:
 
 
 def show_flips(view: View) -> None:
-    if not repeated(view):
+    if not (with_runs := repeated(view)):
         say_missing(view, *NEEDS_RUNS)
-    answer, condition = st.container(), choose_condition(view, repeated(view))
+    answer, condition = st.container(), choose_condition(view, with_runs)
     scores = view.study.scores(condition)
     items = flipping_items(scores)
     with answer:

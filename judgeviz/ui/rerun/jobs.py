@@ -99,9 +99,7 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
     if not new:
         return
     experiment = job.order.spec.experiment
-    others = [c for c in auditor.plain if c.id not in ids and c.criterion == new[0].criterion]
-    old = sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))
-    shown = new if experiment else [*old[:_MOST_OLD], *new]
+    shown = new if experiment else [*_most_alike(auditor, new, ids), *new]
     panels = []
     for index, condition in enumerate(shown):
         scale, corner = scale_name(condition.scale), condition.judge
@@ -124,6 +122,11 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
     )
     judges = tuple(f"{condition.judge} was sampled" for condition in new)
     html.notice(*(w for w in auditor.warnings() if w.startswith(judges)), kind="warning")
+
+
+def _most_alike(auditor: Auditor, new: list[Condition], ids: set[str]) -> list[Condition]:
+    others = [c for c in auditor.plain if c.id not in ids and c.criterion == new[0].criterion]
+    return sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))[:_MOST_OLD]
 
 
 def _likeness(other: Condition, own: Condition) -> float:

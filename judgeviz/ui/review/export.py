@@ -11,7 +11,7 @@ from judgeviz.ui.view import View
 
 @st.fragment
 def offer_report(view: View) -> None:
-    source = view.shelved.folder or view.study
+    source = view.shelved.source
     with st.popover("Report", icon=":material/description:"):
         html.caption("One HTML file that opens offline, and prints to PDF.")
         conditions = view.auditor.plain
