@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: run test test-all lint benchmark
+.PHONY: run test test-slow lint benchmark
 
 run: .venv/.installed
 	$(BIN)/judgeviz
@@ -11,8 +11,8 @@ run: .venv/.installed
 test: lint
 	$(PYTEST) -m "not slow"
 
-test-all: lint
-	$(PYTEST)
+test-slow: .venv/.developing
+	$(PYTEST) -m slow
 
 lint: .venv/.developing
 	$(BIN)/ruff check .
@@ -21,6 +21,7 @@ lint: .venv/.developing
 
 benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.alpha
+	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.redraw
 	$(BIN)/python -m benchmarks.team
 	$(BIN)/python -m benchmarks.coverage

@@ -1,3 +1,11 @@
-from judgeviz.ui.shell import run_current_page
+import streamlit as st
 
-run_current_page()
+from judgeviz.ui.shell import MIDDLEWARE, check_before_serving, lifespan, run_current_page
+
+# `streamlit run` imports this file to serve `app`, and then runs it for every redraw.
+app = st.App(__file__, middleware=MIDDLEWARE, lifespan=lifespan)
+
+if __name__ == "__main__":
+    run_current_page()
+else:
+    check_before_serving()

@@ -17,17 +17,16 @@ import transformers
 from scipy.special import softmax
 
 from benchmarks.timing import report, seconds
-from judgeviz.judges.engine import judge_items
 from judgeviz.judges.local.hardware import best_device
 from judgeviz.judges.local.model import LocalModel
-from judgeviz.judges.prepare import prepare_study, read_items
+from judgeviz.judges.run import read_items, started
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.training.adapter import fit_adapter
-from judgeviz.judges.training.lesson import plan_lesson
-from judgeviz.judges.training.record import Record
+from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.judges.training.spec import TrainSpec
+from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.resources import BUNDLED_STUDY
-from judgeviz.study.store import load_study
+from judgeviz.storage.store import StudyFolder
 from judgeviz.study.study import Study
 
 ITEMS = BUNDLED_STUDY.with_suffix(".csv")
@@ -46,9 +45,9 @@ def random_twin(name: str, folder: Path) -> str:
 
 def judged(model: LocalModel, folder: Path, **settings: object) -> tuple[Study, float]:
     spec = RunSpec.of(ASKED | {"judges": [model.spec], "sample": 64} | settings)
-    prepare_study(spec, folder)
-    taken = seconds(partial(judge_items, spec, folder, connect=lambda *_: model))
-    return load_study(folder), taken
+    with started(spec, folder) as run:
+        taken = seconds(partial(run.judge, connect=lambda *_: model))
+    return StudyFolder(folder).read(), taken
 
 
 def compare_judging(name: str, model: str, work: Path, gpu: str) -> None:
@@ -72,12 +71,12 @@ def compare_judging(name: str, model: str, work: Path, gpu: str) -> None:
 
 def compare_training(name: str, model: str, work: Path, gpu: str) -> None:
     spec = TrainSpec.of(ASKED | {"model": model, "epochs": 2, "holdout": 0.8})
-    lesson, steps = plan_lesson(spec, read_items(spec.run_spec(), ITEMS)), []
+    examples, steps = training_set_of(spec, read_items(spec.run_spec(), ITEMS)), []
     for device in ("cpu", gpu):
         ends: list[float] = []
         folder = Path(tempfile.mkdtemp(dir=work))
-        fit_adapter(lesson, folder, True, partial(_note_time, ends), device)
-        record = Record.of(folder)
+        fit_adapter(examples, folder, True, partial(_note_time, ends), device)
+        record = TrainingRecord.of(folder)
         steps.append(float(np.median(np.diff(ends))))
         print(
             f"{name}: a step on {device} takes {steps[-1]:.2f} s; loss {record and record.losses}"

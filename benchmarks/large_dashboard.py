@@ -16,9 +16,9 @@ from typing import cast
 
 from playwright.sync_api import Page, WebSocket, sync_playwright
 
-from benchmarks.loopback import chromium, dashboard
 from benchmarks.simulated import Kind, write_scores
 from benchmarks.timing import report
+from tests.support.loopback import chromium, dashboard
 
 MOST_SECONDS, MOST_BYTES = 1, 5_000_000
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
 
-from benchmarks.loopback import chromium, dashboard
 from benchmarks.timing import report
+from tests.support.loopback import chromium, dashboard
 
 ALONE = (
     *("essays/*.csv", "complex/*.tsv", "mlqe_pe/*.tsv", "mtbench/*.csv", "stsb/*.csv"),

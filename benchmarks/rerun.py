@@ -14,16 +14,13 @@ from pathlib import Path
 import openai
 import torch
 
-from benchmarks import servers
 from benchmarks.timing import report, seconds
-from judgeviz.judges.engine import judge_items
 from judgeviz.judges.local.model import LocalModel
 from judgeviz.judges.local.probe import multiply_rate
-from judgeviz.judges.plan import Plan
-from judgeviz.judges.prepare import prepare_study
 from judgeviz.judges.prompts import Prompt
+from judgeviz.judges.run import started
 from judgeviz.judges.spec import RunSpec
-from judgeviz.study.store import load_study
+from tests.support import servers
 
 SCALES, TEMPERATURES, DRAWS = ["0-4", "1-5", "2-6", "3-7", "0-9"], [0.3, 0.7, 1.0, 1.5], 10
 ITEMS, GENERATED_ITEMS, BATCH = 32, 2, 8
@@ -92,8 +89,8 @@ def by_llama_server(judge: LocalModel, prompts: Prompts, folder: Path) -> float:
 
 def main(data: Path, scratch: Path) -> None:
     spec, study = make_spec(data), scratch / "study"
-    prepare_study(spec, study)
-    plan, judge = Plan(spec, load_study(study)), LocalModel(spec.judges[0])
+    with started(spec, study) as run:
+        plan, judge = run.plan, LocalModel(spec.judges[0])
     items = plan.items.to_dict("records")
     prompts = [[arm.form.prompt(item) for arm in plan.arms] for item in items]
     judge.probabilities(prompts[:4])
@@ -104,7 +101,12 @@ def main(data: Path, scratch: Path) -> None:
         return
 
     before = judge.shared.tokens_computed
-    whole = seconds(lambda: judge_items(spec, study, connect=lambda *_: judge))
+
+    def whole_run() -> None:
+        with started(spec, study) as run:
+            run.judge(connect=lambda *_: judge)
+
+    whole = seconds(whole_run)
     ours, speed = whole / ITEMS, (judge.shared.tokens_computed - before) / whole
     print(f"judgeviz, spec to saved study: {ours:.2f} s an item, {speed:.0f} tokens a second")
     embedding = judge.model.get_input_embeddings().weight.numel()

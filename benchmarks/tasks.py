@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from judgeviz import audit, read_study
-from judgeviz.analysis.metrics import METRICS
-from judgeviz.judges.engine import judge_items
-from judgeviz.judges.prepare import prepare_study
+from judgeviz.judges.run import started
 from judgeviz.judges.spec import RunSpec
+from judgeviz.metrics.table import METRICS
 
 JUDGES = ["HuggingFaceTB/SmolLM2-360M", "HuggingFaceTB/SmolLM2-360M-Instruct"]
 SHOWN = ("spearman", "kurtosis", "utilization", "self_alpha", "level_mass")
@@ -36,8 +35,8 @@ if __name__ == "__main__":
         shared = {"task": task, "judges": JUDGES, "sample": 100, "runs": 10}
         spec = RunSpec.of(own | shared | {"items": Path(sys.argv[1], own["items"])})
         with tempfile.TemporaryDirectory() as folder:
-            prepare_study(spec, Path(folder))
-            judge_items(spec, Path(folder))
+            with started(spec, Path(folder)) as run:
+                run.judge()
             for found in audit(read_study(folder)).conditions:
                 figures = (f"{n} {METRICS[n].with_interval(found.metrics[n])}" for n in SHOWN)
                 print(f"{task}, {found.label}: {'; '.join(figures)}", flush=True)

@@ -20,7 +20,6 @@ import numpy as np
 import psutil
 from playwright.async_api import async_playwright
 
-from benchmarks.loopback import chromium, dashboard
 from benchmarks.timing import report
 from benchmarks.visitors import PATIENCE_SECONDS, BareSession, BrowserTab, Visitor
 from judgeviz import read_study, resources
@@ -28,7 +27,8 @@ from judgeviz.judges.jobs.job import Job
 from judgeviz.judges.jobs.queue import submit
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.spec import RunSpec
-from judgeviz.study.workspace import Workspace
+from judgeviz.storage.workspace import Workspace
+from tests.support.loopback import chromium, dashboard
 
 BROWSERS, SECONDS = 10, 300
 READING_SECONDS = (5, 15)
@@ -105,7 +105,7 @@ async def meet(who: str, visitors: Sequence[Visitor], job: Job, alone: Record) -
 
 
 def start_rerun(workspace: Workspace, key: str) -> Job:
-    job = submit(workspace, key, Plan(RunSpec.of(RERUN), workspace.open(key)))
+    job = submit(workspace, key, Plan(RunSpec.of(RERUN), workspace.study(key).read()))
     while (state := job.state()).active and not state.done:
         time.sleep(1)
     if not state.active:

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 
+from judgeviz import results
+
 
 def seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
@@ -11,6 +13,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
+    """With no result left over from earlier work."""
+    results.forget()
     start = time.process_time()
     work()
     return time.process_time() - start

@@ -11,16 +11,14 @@ from pathlib import Path
 import numpy as np
 
 import judgeviz
-from benchmarks.simulated_probabilities import probability_scores, with_gold_shuffled
 from benchmarks.timing import cpu_seconds, report
-from judgeviz.analysis.audit import Auditor
-from judgeviz.analysis.metrics import METRICS
 from judgeviz.ingest.public import read_public_study
-from judgeviz.mitigate.bench import try_plan
+from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.one_fix import try_plan
+from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Source
-from judgeviz.mitigate.trial import Trial
 from judgeviz.mitigate.tuner import tune_conditions
-from judgeviz.mitigate.unseen import Unseen
+from tests.support.probabilities import probability_scores, with_gold_shuffled
 
 BUNDLED = Path(__file__).parent.parent / "data" / "reviews"
 TRIALS = 100
@@ -29,12 +27,15 @@ TRIALS = 100
 def bundled(_: Path) -> None:
     """Each judge on 1-5 alone, against its own greedy score."""
     study = judgeviz.read_study(BUNDLED)
-    auditor, gains = Auditor(study), []
-    for condition in (own for own in auditor.plain if str(own.scale) == "1-5"):
-        tuned = tune_conditions(auditor, [condition]).trial.after
+    gains = []
+    for condition in (own for own in study.design.plain if str(own.scale) == "1-5"):
+        tuned = tune_conditions(study, [condition]).outcome.after
         member = Member(Source.of(condition), "probabilities", "greedy")
-        greedy = Unseen.of_plan(Recipe.alone(member), tuned.answers, tuned.gold, tuned.scale)
-        change, text = Trial(greedy, tuned).change("spearman"), METRICS["spearman"].with_interval
+        greedy = OutOfFold.of_plan(Recipe.alone(member), tuned.answers, tuned.gold, tuned.scale)
+        change, text = (
+            BeforeAfter(greedy, tuned).change("spearman"),
+            METRICS["spearman"].with_interval,
+        )
         line = f"{condition.judge}: greedy {text(change.before)}, tuned {text(change.after)}"
         if change.before.low > 0:
             gains.append(change.difference.value / change.before.value)
@@ -53,10 +54,11 @@ def public(mirror: Path) -> None:
         study = read_public_study(name, str(mirror))
         for metric in ("mae", "spearman"):
             for tuning in judgeviz.tune(study, metric=metric):
-                change, text = tuning.trial.change(metric), METRICS[metric].with_interval
+                change, text = tuning.outcome.change(metric), METRICS[metric].with_interval
                 line = (
                     f"{name}, {tuning.criterion or 'all'}, {metric}: best as given "
-                    f"{change.before.value:.3f}, constant {tuning.trial.floor(metric):.3f}, tuned "
+                    f"{change.before.value:.3f}, constant {tuning.outcome.floor(metric):.3f}, "
+                    "tuned "
                     f"{change.after.value:.3f}, gain {text(tuning.gain)}, calls {tuning.calls}"
                     + ("" if tuning.reliable else ", not reliable")
                 )
@@ -86,7 +88,7 @@ def speed(_: Path) -> None:
         report(figure, "10 s", taken < 10)
     study = judgeviz.read_study(probability_scores(10_000))
     audit, (condition,) = cpu_seconds(lambda: judgeviz.audit(study)), study.conditions
-    auditor, given = Auditor(study), Member(Source.of(condition))
+    given = Member(Source.of(condition))
     expected = replace(given, basis="probabilities", readout="expected")
     settings = {
         "the expected score": (expected, None),
@@ -100,8 +102,8 @@ def speed(_: Path) -> None:
 
         def step(temperature: float, member: Member = member, curve: Map | None = curve) -> None:
             plan = Recipe(None, "1-5", (replace(member, temperature=temperature),), map=curve)
-            trial = try_plan(auditor, condition, plan).without_intervals()
-            trial.table(trial.shown, "Before", "After")
+            outcome = try_plan(study, condition, plan).without_intervals()
+            outcome.table(outcome.shown, "Before", "After")
 
         taken = np.median([cpu_seconds(partial(step, t)) for t in np.linspace(0.5, 3, 11)])
         figure = f"A slider's step on 10,000 items, with {name}: {taken * 1000:.0f} ms"

@@ -1,12 +1,15 @@
 """The operator's settings. Servers and keys come from here, never from a browser or a spec."""
 
 import os
+import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import platformdirs
 from pydantic import (
+    AfterValidator,
     AnyHttpUrl,
     BaseModel,
     ConfigDict,
@@ -16,9 +19,27 @@ from pydantic import (
     field_validator,
 )
 
-from judgeviz.errors import InputError, explain
+from judgeviz.errors import InputError
+from judgeviz.validation import explain
 
 CONFIG_VARIABLE = "JUDGEVIZ_CONFIG"
+
+
+def _folded(text: str) -> str:
+    """Only A to Z: Unicode would also turn the Kelvin sign into a listed k."""
+    return text.encode(errors="replace").lower().decode()
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"[^@\s*,]+@[^@\s*,]+", text.strip()):
+        raise ValueError("write one whole address, as in name@example.org")
+    return _folded(text.strip())
+
+
+def _domain(text: str) -> str:
+    if not re.fullmatch(r"@?[^@\s*,./][^@\s*,/]*", text.strip()):
+        raise ValueError("write one whole domain, as in example.org")
+    return _folded(text.strip().removeprefix("@"))
 
 
 class Server(BaseModel):
@@ -43,12 +64,31 @@ class Server(BaseModel):
             raise ValueError("write it as in http://localhost:8000/v1") from None
 
 
+class Access(BaseModel):
+    """Who may sign in. With `unverified`, a provider need not say that it verified an address."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    emails: list[Annotated[str, AfterValidator(_address)]] = Field(default_factory=list)
+    domains: list[Annotated[str, AfterValidator(_domain)]] = Field(default_factory=list)
+    unverified: bool = False
+
+    def admits(self, claims: Mapping[str, Any]) -> bool:
+        email, verified = claims.get("email"), claims.get("email_verified")
+        if not (verified in (True, "true") or (verified is None and self.unverified)):
+            return False
+        if not isinstance(email, str) or email.count("@") != 1:
+            return False
+        return _folded(email) in self.emails or _folded(email).partition("@")[2] in self.domains
+
+
 class Config(BaseModel):
     """`budget` bounds the calls of one rerun from the browser. `models` lists the local models
     that a team may run."""
 
     model_config = ConfigDict(extra="forbid")
 
+    access: Access = Field(default_factory=Access)
     budget: int = Field(50_000, ge=0)
     models: list[str] = Field(default_factory=list)
     servers: dict[str, Server] = Field(default_factory=dict)

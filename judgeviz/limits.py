@@ -11,6 +11,7 @@ CONDITIONS = 2_000
 LEVELS = 1_001
 COLUMNS = 5_000
 CELLS = 250_000_000
+REVIEW_BYTES = 50 * 1024**2
 
 
 def check_file_size(name: str, size: int, so_far: bool = False) -> None:
@@ -59,4 +60,12 @@ def check_conditions(conditions: int) -> None:
         raise InputError(
             f"{conditions:,} or more conditions are over the limit of {CONDITIONS:,} a study. "
             "Check that the judge, variant and criterion columns hold names, not ids or text."
+        )
+
+
+def check_review_size(size: int) -> None:
+    if size > REVIEW_BYTES:
+        raise InputError(
+            f"The study's review is over the limit of {REVIEW_BYTES // 1024**2} MB. Pin fewer or "
+            "smaller charts."
         )

@@ -1,8 +1,7 @@
 import streamlit as st
 
 from judgeviz.ui import html
-from judgeviz.ui.data.public import show_public_studies
-from judgeviz.ui.data.studies import show_open_study, show_studies
+from judgeviz.ui.data.studies import show_open_study, show_public_studies, show_studies
 from judgeviz.ui.data.upload import show_upload
 from judgeviz.ui.view import open_page
 

@@ -1,7 +1,5 @@
 from judgeviz.ui import html
-from judgeviz.ui.overview.grid import show_grid
-from judgeviz.ui.overview.ranking import show_ranking
-from judgeviz.ui.overview.verdict import show_findings, show_verdict
+from judgeviz.ui.overview import show_findings, show_grid, show_ranking, show_verdict
 from judgeviz.ui.view import open_page
 
 view = open_page()

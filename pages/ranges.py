@@ -1,6 +1,5 @@
 from judgeviz.ui.parts import show_chosen_part
-from judgeviz.ui.ranges.alignment import show_alignment
-from judgeviz.ui.ranges.guides import show_guides
+from judgeviz.ui.ranges.judges import show_alignment, show_guides
 from judgeviz.ui.ranges.levels import show_option_order, show_sweep
 from judgeviz.ui.ranges.width import show_width_and_shift
 from judgeviz.ui.view import open_page

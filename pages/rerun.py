@@ -2,7 +2,7 @@ import streamlit as st
 
 from judgeviz.config import load_config
 from judgeviz.errors import InputError
-from judgeviz.judges.plan import Plan
+from judgeviz.judges.plan import plan_run
 from judgeviz.ui import html
 from judgeviz.ui.rerun.form import choose_spec
 from judgeviz.ui.rerun.items import choose_items
@@ -25,7 +25,7 @@ with this_machine() as device:
             study, sample = items
             spec = choose_spec(study, view.conditions, sample, config, device)
         with outcome:
-            show_start(view, Plan(spec, study), config, device)
+            show_start(view, plan_run(spec, study), config, device)
     except InputError as why:
         with outcome:
             html.notice(str(why), kind="error")

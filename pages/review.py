@@ -1,14 +1,13 @@
 import streamlit as st
 
-from judgeviz.ui.review.conclusion import offer_to_conclude, show_conclusion
-from judgeviz.ui.review.export import offer_report
 from judgeviz.ui.review.head_to_head import show_head_to_head
+from judgeviz.ui.review.meeting import offer_report, offer_to_conclude, show_conclusion
 from judgeviz.ui.review.pins import show_pins
 from judgeviz.ui.review.presenter import offer_to_present, present, presenting
 from judgeviz.ui.view import open_page
 
 view = open_page(needs_conditions=False)
-review = view.shelved.review()
+review = view.listed.review()
 if presenting(review):
     present(review)
     st.stop()
@@ -20,7 +19,7 @@ with st.container(horizontal=True):
 pins, contest = st.tabs(["Pins", "Head to head"], key="tab", on_change="rerun", bind="query-params")
 if pins.open:
     with pins:
-        show_pins(view.shelved, review)
+        show_pins(view.listed, review)
 if contest.open:
     with contest:
         show_head_to_head(view)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import judgeviz
+from judgeviz import results
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -21,10 +22,19 @@ def public_data(missing):
     return SHARED_DATA
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JUDGEVIZ_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
-def own_workspace(tmp_path, monkeypatch):
+def private_workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("JUDGEVIZ_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("JUDGEVIZ_CONFIG", str(tmp_path / "config.toml"))
+    yield
+    results.keep_on(None)
 
 
 @pytest.fixture

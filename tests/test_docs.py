@@ -2,8 +2,12 @@ import re
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import judgeviz
+from judgeviz.analysis.findings import KINDS
+from judgeviz.cli.main import _COMMANDS, _app
+from judgeviz.metrics.table import METRICS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -15,8 +19,11 @@ def test_the_python_examples_run_and_name_the_whole_api(monkeypatch):
     for example in re.findall(r"```python\n(.*?)```", text, re.S):
         exec(example, made)
     assert set(made["slopes"]["judge"]) == {"flan-t5-base", "SmolLM2-360M-Instruct"}
-    assert made["tuning"].reliable
-    assert [name for name in judgeviz.__all__ if name not in text] == []
+    assert (made["tuning"].reliable, made["sweep"]["levels"].tolist()) == (True, [2, 3, 4])
+    assert (len(made["apps"].gold), len(made["rated"].gold)) == (40, 43)
+    # As code, since "run" and "audit" are also words of any sentence.
+    shown = set(re.findall(r"(?:judgeviz\.(?:charts\.)?|`)(\w+)[(`.]", text)) | {"charts"}
+    assert {*judgeviz.__all__, *judgeviz.charts.__all__} - shown == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -27,3 +34,27 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
             assert anchor in {re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles}
+
+
+@pytest.mark.parametrize("command", _COMMANDS)
+def test_the_documented_options_are_the_commands_own(command):
+    usage = (ROOT / "docs" / "command-line.md").read_text("utf-8").split("```")[1]
+    commands, shared = usage.split("INPUT:")
+    (line,) = re.findall(rf"(?s)judgeviz \[?{command}\b.*?(?=\njudgeviz |\Z)", commands)
+    documented = set(re.findall(r"--[a-z-]+", line + shared * ("[INPUT]" in line)))
+    parameters = get_command(_app(command)).commands[command].params
+    offered = [
+        {*option.opts, *option.secondary_opts} for option in parameters if option.opts[0][0] == "-"
+    ]
+    assert documented <= set().union(*offered)
+    assert [names for names in offered if not names & documented] == []
+
+
+def test_the_methods_page_defines_every_metric_and_finding():
+    keys = set(
+        re.findall(
+            r"`(\w+)`",
+            "".join(re.findall(r"(?m)^\|[^|]*", (ROOT / "docs" / "methods.md").read_text("utf-8"))),
+        )
+    )
+    assert keys == {*METRICS, *KINDS}

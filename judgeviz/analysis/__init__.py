@@ -1,0 +1,1 @@
+"""A study in; tables, findings and verdicts out."""

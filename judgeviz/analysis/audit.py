@@ -1,41 +1,40 @@
 """A study's metrics, findings and verdicts."""
 
-from collections.abc import Callable, Hashable, Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from threading import RLock
-from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from typing import Any
 
 import pandas as pd
 
 from judgeviz import progress
 from judgeviz.analysis.evidence import Evidence, gather
-from judgeviz.analysis.findings import Finding, Thresholds, find_faults
-from judgeviz.analysis.gold import GoldSummary, summarise_gold
-from judgeviz.analysis.labels import Labels
-from judgeviz.analysis.measure import Resample
-from judgeviz.analysis.probes import gather_probes
-from judgeviz.analysis.ranges import across_ranges
-from judgeviz.analysis.ranking import Ranker
-from judgeviz.analysis.serialise import audit_to_dict
+from judgeviz.analysis.findings import THRESHOLDS, Finding, Thresholds, find_faults
+from judgeviz.analysis.ranking import GoldSummary, rank, summarise_gold
+from judgeviz.analysis.tables import as_html, as_text, tidy
 from judgeviz.analysis.verdict import Verdict, give_verdict
-from judgeviz.stats.resampling import Estimate, Resampler
+from judgeviz.metrics.table import METRICS
+from judgeviz.results import per_study
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import Experiment, experiment_of, plain_conditions, unprobed
+from judgeviz.study.experiments import experiment_of
+from judgeviz.study.notice import Notice
 from judgeviz.study.study import Study
 
-T = TypeVar("T")
-
 _FEW_GROUPS = 20
-_MOST_REMEMBERED = 256
+_SECONDS_UNREPORTED = 0.2
+_ROWS_PRINTED = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ConditionAudit(Evidence):
     """A condition's evidence, and the outcome of every check that did not pass."""
 
     checks: list[Finding]
+
+    def __repr__(self) -> str:
+        kinds = ", ".join(finding.kind for finding in self.findings) or "no findings"
+        return f"ConditionAudit({self.label!r}, {self.items:,} items, {kinds})"
 
     @property
     def findings(self) -> list[Finding]:
@@ -50,151 +49,226 @@ class ConditionAudit(Evidence):
         return [check for check in self.checks if check.status == "unchecked"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Audit:
+    """Each condition's metrics and findings, and a verdict for each criterion."""
+
     study: Study
     conditions: list[ConditionAudit]
     verdicts: list[Verdict]
     gold: dict[str | None, GoldSummary]
-    warnings: list[str]
+    seed: int
+    thresholds: Thresholds
+
+    @property
+    def warnings(self) -> list[str]:
+        return [notice.message for notice in notices_on(self.study)]
+
+    def __repr__(self) -> str:
+        return as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._summary())
 
     def to_dict(self) -> dict[str, Any]:
         """What `judgeviz audit --json` prints."""
-        return audit_to_dict(self)
+        study = self.study
+        scored = int(study.decisions["score"].count())
+        return {
+            "rows": {
+                "read": study.rows_read,
+                "scored": scored,
+                "unscored": len(study.decisions) - scored,
+                "gold": int(study.gold["score"].count()),
+            },
+            "warnings": self.warnings,
+            "conditions": [_condition(found) for found in self.conditions],
+            "verdicts": [_verdict(verdict) for verdict in self.verdicts],
+            "gold": [
+                {
+                    "criterion": criterion,
+                    "scale": str(gold.scale),
+                    "source": study.gold_source or None,
+                    "items": gold.items,
+                    "raters": gold.raters,
+                    "metrics": _estimates(gold.metrics),
+                    "ceiling": _estimates(gold.ceiling),
+                }
+                for criterion, gold in self.gold.items()
+            ],
+        }
 
     def to_frame(self) -> pd.DataFrame:
         """A row a condition, with each metric and its `_low` and `_high`."""
-        rows = self.to_dict()["conditions"]
         named = ("id", "judge", "variant", "criterion", "scale", "temperature", "items", "runs")
-        return pd.DataFrame(
+        return tidy(
             {name: row[name] for name in named}
-            | {
-                f"{name}_{end}".removesuffix("_value"): number
-                for name, estimate in found.metrics.items()
-                for end, number in vars(estimate).items()
-            }
+            | found.metrics
             | {"findings": " ".join(finding.kind for finding in found.findings)}
-            for row, found in zip(rows, self.conditions, strict=True)
+            for row, found in zip(map(_condition, self.conditions), self.conditions, strict=True)
         )
 
+    def _summary(self) -> tuple[list[str], pd.DataFrame]:
+        lines = [f"Audit of {self.study.name}: {len(self.conditions):,} conditions."]
+        findings, rows = {found.condition: found.findings for found in self.conditions}, []
+        for verdict in self.verdicts:
+            lines.append(": ".join(filter(None, (verdict.criterion, verdict.headline))))
+            metric = METRICS[verdict.ranking.metric]
+            rows += [
+                {
+                    "Condition": self.study.labels.full(ranked.condition),
+                    metric.title: metric.with_interval(ranked.estimate),
+                    "Findings": " ".join(found.kind for found in findings[ranked.condition]),
+                }
+                for ranked in verdict.ranking.ranks[: max(_ROWS_PRINTED // len(self.verdicts), 1)]
+            ]
+        if len(rows) < len(self.conditions):
+            lines.append("These are the leaders; to_frame() has every condition and metric.")
+        return lines, pd.DataFrame(rows).fillna("")
 
-def audit(study: Study, *, seed: int = 0, thresholds: Thresholds | None = None) -> Audit:
-    """Measure every condition against gold, list its faults and say which to use."""
-    return Auditor(study, seed, thresholds).audit(study.conditions)
+
+def audit(
+    study: Study,
+    *,
+    seed: int = 0,
+    thresholds: Thresholds | None = None,
+    conditions: Sequence[Condition] | None = None,
+) -> Audit:
+    """Measure every condition against gold, list its faults and say which to use.
+
+    Parameters
+    ----------
+    study
+        From `read_study` or `run`.
+    seed
+        Moves the intervals.
+    thresholds
+        Where each finding begins.
+    conditions
+        Some of `study.conditions`, to audit and rank only those.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> gold = [1, 2, 3, 4, 5] * 8
+    >>> table = pd.DataFrame({"score": [max(level, 4) for level in gold], "gold": gold})
+    >>> (found,) = judgeviz.audit(judgeviz.read_study(table, scale="1-5")).conditions
+    >>> found.metrics["top_share"].value, [finding.kind for finding in found.findings]
+    (0.8, ['spike', 'compressed', 'shifted'])
+    """
+    chosen, thresholds = (
+        study.conditions if conditions is None else conditions,
+        thresholds or THRESHOLDS,
+    )
+    audited, began = [], time.monotonic()
+    for done, condition in enumerate(chosen):
+        if time.monotonic() - began > _SECONDS_UNREPORTED:
+            step = f"Measuring condition {done + 1:,} of {len(chosen):,}"
+            progress.report(step, done / len(chosen))
+        audited.append(audit_condition(study, condition, seed, thresholds))
+    criteria: dict[str | None, list[Condition]] = {}
+    for condition in filter(study.design.is_plain, chosen):
+        criteria.setdefault(condition.criterion, []).append(condition)
+    verdicts = [_judge(study, tuple(ranked), seed, thresholds) for ranked in criteria.values()]
+    gold = {name: found for name in criteria if (found := summarise_gold(study, name, seed))}
+    return Audit(study, audited, verdicts, gold, seed, thresholds)
 
 
-class Auditor:
-    """Audits any choice of a study's conditions, measuring each only once, however many threads
-    ask for it."""
+@per_study
+def audit_condition(
+    study: Study, condition: Condition, seed: int = 0, thresholds: Thresholds = THRESHOLDS
+) -> ConditionAudit:
+    evidence = gather(study, condition, seed, thresholds.too_few)
+    checks = find_faults(evidence, thresholds) if study.design.is_plain(condition) else []
+    return ConditionAudit(**vars(evidence), checks=checks)
 
-    def __init__(self, study: Study, seed: int = 0, thresholds: Thresholds | None = None) -> None:
-        self.study, self.seed, self.thresholds = study, seed, thresholds or Thresholds()
-        self.labels = Labels(study.conditions)
-        # Not a method: the ranker would then hold the auditor, and keep it from being freed.
-        self.resample: Resample = partial(Resampler, groups=study.groups, seed=seed)
-        self._ranker = Ranker(study, self.resample, self.thresholds.too_few)
-        self._conditions: dict[str, ConditionAudit] = {}
-        self._gold: dict[str | None, GoldSummary | None] = {}
-        self._ranges: dict[Condition, list[Condition]] = {}
-        self._probes: dict[tuple[Condition, Experiment | None], list[Condition]] = {}
-        self._remembered: dict[Hashable, Any] = {}
-        self._turns: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
-        self.plain = plain_conditions(study.conditions)
-        self._ranked = {condition.id for condition in self.plain}
-        for condition in self.plain:
-            self._ranges.setdefault(across_ranges(condition), []).append(condition)
-        for condition in filter(experiment_of, study.conditions):
-            key = unprobed(condition), experiment_of(condition)
-            self._probes.setdefault(key, []).append(condition)
 
-    def audit(self, conditions: Sequence[Condition]) -> Audit:
-        unmeasured = [own for own in conditions if own.id not in self._conditions]
-        for done, condition in enumerate(unmeasured):
-            step = f"Measuring condition {done + 1:,} of {len(unmeasured):,}"
-            progress.report(step, done / len(unmeasured))
-            self.condition(condition)
-        audited = [self.condition(condition) for condition in conditions]
-        ranked = [condition for condition in conditions if condition.id in self._ranked]
-        criteria = dict.fromkeys(condition.criterion for condition in ranked)
-        verdicts = [self._verdict([c for c in ranked if c.criterion == own]) for own in criteria]
-        gold = {criterion: found for criterion in criteria if (found := self.gold(criterion))}
-        return Audit(self.study, audited, verdicts, gold, self.warnings())
+def unreliable(audited: Iterable[ConditionAudit]) -> set[str]:
+    return {a.condition.id for a in audited if any(f.kind == "unreliable" for f in a.findings)}
 
-    def condition(self, condition: Condition) -> ConditionAudit:
-        with self._turn(condition):
-            if condition.id not in self._conditions:
-                self._conditions[condition.id] = self._measure(condition)
-        return self._conditions[condition.id]
 
-    def gold(self, criterion: str | None) -> GoldSummary | None:
-        if criterion not in self._gold:
-            ratings = self.study.gold_for(criterion)
-            self._gold[criterion] = summarise_gold(ratings, self.resample) if ratings else None
-        return self._gold[criterion]
-
-    def probes(self, condition: Condition, experiment: Experiment) -> list[Condition]:
-        """An experiment's arms on a condition. Only option orders can do without a plain one."""
-        if experiment_of(condition) and (experiment != "order" or condition.id not in self._ranked):
-            return []
-        return self._probes.get((unprobed(condition), experiment), [])
-
-    def unreliable(self, conditions: Sequence[Condition]) -> set[str]:
-        audited = (self.condition(condition) for condition in conditions)
-        return {a.condition.id for a in audited if any(f.kind == "unreliable" for f in a.findings)}
-
-    def remember(self, key: Hashable, make: Callable[[], T]) -> T:
-        """Any other result on this study, made once while it is among the latest."""
-        with self._turn(key):
-            if (found := self._remembered.get(key, self)) is self:
-                found = self._remembered[key] = make()
-                for oldest in list(self._remembered)[:-_MOST_REMEMBERED]:
-                    self._remembered.pop(oldest, None)
-        return found
-
-    def warnings(self) -> list[str]:
-        study, warnings = self.study, list(self.study.warnings)
-        if study.groups is not None and (groups := study.groups.max(initial=0) + 1) < _FEW_GROUPS:
-            warnings.append(
-                f"Intervals resample whole groups, and with only {groups} they are rough. If the "
-                "column is a slice and its items are independent, do not map it as group."
-            )
-        for note, count in study.decisions["note"].value_counts().items():
-            if count:
-                warnings.append(f"For {count:,} decisions, {note}.")
-        sampled = {(c.judge, c.provenance.get("sampled_because")) for c in study.conditions}
-        warnings += sorted(
-            f"{judge} was sampled and has no stored probabilities, because {why}."
-            for judge, why in sampled
-            if why
+@per_study
+def notices_on(study: Study) -> list[Notice]:
+    """Those from reading it, and what its decisions and groups call for."""
+    notices = list(study.notices)
+    if study.groups is not None and (groups := study.groups.max(initial=0) + 1) < _FEW_GROUPS:
+        rough = (
+            f"Intervals resample whole groups, and with only {groups} they are rough. If the "
+            "column is a slice and its items are independent, do not map it as group."
         )
-        return warnings
+        notices.append(Notice("few_groups", rough))
+    for note, count in study.decisions["note"].value_counts().items():
+        if count:
+            notices.append(Notice("decision_note", f"For {count:,} decisions, {note}."))
+    sampled = {(c.judge, why) for c in study.conditions if (why := c.provenance.sampled_because)}
+    for judge, why in sorted(sampled):
+        said = f"{judge} was sampled and has no stored probabilities, because {why}."
+        notices.append(Notice("sampled", said, judge))
+    return notices
 
-    def _turn(self, work: Hashable) -> RLock:
-        return self._turns.setdefault(work, RLock())
 
-    def _measure(self, condition: Condition) -> ConditionAudit:
-        gold, least = self.gold(condition.criterion), self.thresholds.too_few
-        evidence = gather(
-            self.study,
-            condition,
-            self.labels.full(condition),
-            self._ranges.get(across_ranges(condition), []),
-            self.resample,
-            gold.metrics["human_alpha"] if gold else Estimate(),
-            least,
-            gather_probes(self.study, condition, self.probes, self.resample, least),
-        )
-        checks = find_faults(evidence, self.thresholds) if condition.id in self._ranked else []
-        return ConditionAudit(**vars(evidence), checks=checks)
+@per_study
+def _judge(
+    study: Study, conditions: tuple[Condition, ...], seed: int, thresholds: Thresholds
+) -> Verdict:
+    audited = [audit_condition(study, condition, seed, thresholds) for condition in conditions]
+    terms = unreliable(audited), seed, thresholds.too_few
+    ranking = rank(study, conditions, *terms)
+    thin = set(ranking.thin)
+    full = [ranked.condition for ranked in ranking.ranks if ranked.condition not in thin]
+    wider = rank(study, full, *terms) if thin else None
+    findings = {found.condition.id: found.findings for found in audited}
+    return give_verdict(study, ranking, wider, findings, thresholds)
 
-    def _verdict(self, conditions: list[Condition]) -> Verdict:
-        return self.remember(("verdict", *conditions), lambda: self._judge(conditions))
 
-    def _judge(self, conditions: list[Condition]) -> Verdict:
-        findings = {condition.id: self.condition(condition).findings for condition in conditions}
-        unreliable = self.unreliable(conditions)
-        ranking = self._ranker.rank(conditions, unreliable)
-        thin = set(ranking.thin)
-        full = [rank.condition for rank in ranking.ranks if rank.condition not in thin]
-        wider = self._ranker.rank(full, unreliable) if thin else None
-        return give_verdict(self.study, ranking, wider, self.labels, findings, self.thresholds)
+def _condition(found: ConditionAudit) -> dict[str, Any]:
+    condition, gold = found.condition, found.gold
+    return {
+        "id": condition.id,
+        "judge": condition.judge,
+        "variant": condition.variant,
+        "criterion": condition.criterion,
+        "scale": str(condition.scale),
+        "scale_inferred": condition.scale_inferred,
+        "nominal": not condition.scale.ordered,
+        "temperature": condition.temperature,
+        "settings": dict(condition.settings),
+        "experiment": experiment_of(condition),
+        "items": found.items,
+        "matched": gold.matched if gold else 0,
+        "unmatched": gold.without_gold if gold else found.scored_items,
+        "runs": found.runs,
+        "unscored": found.unscored,
+        "unscored_reasons": found.reasons,
+        "histogram": found.histogram,
+        "metrics": _estimates(found.metrics),
+        "floor": gold.floor if gold else {},
+        "tvd_by_chance": gold.tvd_by_chance if gold else None,
+        "findings": _messages(found.findings),
+        "possible": _messages(found.possible),
+        "unchecked": [{"kind": check.kind, "needs": check.evidence} for check in found.unchecked],
+    }
+
+
+def _verdict(verdict: Verdict) -> dict[str, Any]:
+    ranking = verdict.ranking
+    return {
+        "criterion": verdict.criterion,
+        "best": verdict.best,
+        "tied": verdict.tied,
+        "message": verdict.message,
+        "metric": ranking.metric,
+        "items": ranking.items,
+        "runs": ranking.runs,
+        "floor": ranking.floor,
+        "ceiling": ranking.ceiling.to_dict(),
+        "ranking": [{"id": r.condition.id} | r.estimate.to_dict() for r in ranking.ranks],
+    }
+
+
+def _estimates(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float | None]]:
+    return {name: estimate.to_dict() for name, estimate in estimates.items()}
+
+
+def _messages(findings: list[Finding]) -> list[dict[str, str]]:
+    return [{"kind": finding.kind, "message": finding.message} for finding in findings]

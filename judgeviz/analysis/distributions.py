@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.matched import Matched
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.sample import Matched
 from judgeviz.stats import shape
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Binning, comparable, grid_size

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from judgeviz.analysis.evidence import Evidence
-from judgeviz.analysis.labels import scale_name
-from judgeviz.analysis.metrics import METRICS
+from judgeviz.metrics.metric import Quantity
+from judgeviz.metrics.table import METRICS
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.labels import scale_name
 
 Status = Literal["found", "possible", "unchecked"]
 
@@ -29,6 +30,9 @@ class Thresholds:
     slot_preference: float = 0.05
     deaf_to_noise: float = 0.1
     surface_sensitive: float = 0.05
+
+
+THRESHOLDS = Thresholds()
 
 
 @dataclass(frozen=True)
@@ -233,7 +237,7 @@ def _deaf_to_noise(e: Evidence, limit: Thresholds) -> Finding | None:
         found.fall,
         limit.deaf_to_noise,
         f"{e.label} hardly responds to noise ({found.kind}): at the strongest, its {what} "
-        f"has fallen by only {METRICS['spearman'].with_interval(found.fall)}.",
+        f"has fallen by only {Quantity('Fall').with_interval(found.fall)}.",
         "It may not be reading what you ask about. Read the samples on the Noise page.",
     )
 
@@ -302,5 +306,4 @@ def _direction(figure: Estimate) -> str:
 
 def _figure(e: Evidence, name: str) -> str:
     metric = METRICS[name]
-    title = metric.title if name == "spearman" else metric.title.lower()
-    return f"{title} {metric.with_interval(e.metrics[name])}"
+    return f"{metric.in_a_sentence} {metric.with_interval(e.metrics[name])}"

@@ -1,39 +1,125 @@
-"""Two conditions head to head: each metric's difference, A less B, with its interval."""
+"""Two conditions head to head, on equal terms: each metric's difference, and what moved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.draws import gap_estimate, metric_draws, metric_estimate
-from judgeviz.analysis.labels import Labels
-from judgeviz.analysis.metrics import METRICS, Metric
-from judgeviz.analysis.pairing import Sample, Side, pair
 from judgeviz.analysis.ranking import rank_draws
-from judgeviz.arrays import Bools
-from judgeviz.stats.resampling import Draws, Estimate, Resampler
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.sample import Matched, Sample, on_equal_terms, usual_runs
+from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.grid import grid_size
+from judgeviz.study.grid import comparable, grid_size
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-_METRICS = METRICS | {"mean": Metric("Mean score", "The mean of the items' mean scores.")}
-# Which way is better. Of the others, neither is.
-_BETTER = {"spearman": 1, "balanced_accuracy": 1, "self_alpha": 1, "mae": -1}
-_AGAINST_GOLD = ("spearman", "balanced_accuracy", "mae", "bias", "utilization")
+_ENOUGH_TO_PAIR = 30
+
+
+@dataclass(frozen=True)
+class Side:
+    study: Study
+    condition: Condition
+    name: str
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Paired samples both index the first study's items, and resample alike."""
+
+    a: Sample
+    b: Sample
+    paired: bool
+    basis: str
+
+
+def pair(a: Side, b: Side, seed: int) -> Pairing:
+    """Items with the same id are the same item. Sides that share too few stay unpaired."""
+    first, second = _sample(a, b, seed), _sample(b, a, seed + 1)
+    equal = on_equal_terms(first.scores, _onto(second.scores, b.study, a.study))
+    fewest = equal[0].counts
+    common = int(np.count_nonzero(fewest))
+    sizes = [int(own.scores.covered.sum()) for own in (first, second)]
+    if common < max(1, min(_ENOUGH_TO_PAIR, min(sizes) / 2)):
+        runs = min(usual_runs(own.scores) for own in (first, second))
+        first, second = (
+            replace(own, scores=own.scores.keep(own.scores.turn < runs)) for own in (first, second)
+        )
+        basis = (
+            f"Not paired, since they share {common:,} of their {sizes[0]:,} and {sizes[1]:,} "
+            "scored items, so part of any difference may lie in the items. Each item counts up to "
+            f"{_runs(runs)}."
+        )
+        return Pairing(first, second, False, basis)
+
+    groups = a.study.groups
+    if groups is None and b.study.groups is not None:
+        groups = b.study.groups[b.study.items.index.get_indexer(a.study.items.index)]
+    gold = second.gold and _onto(second.gold, b.study, a.study)
+    resampling = Resampling(groups, seed)
+    first, second = Sample(equal[0], first.gold, resampling), Sample(equal[1], gold, resampling)
+    runs = usual_runs(equal[0])
+    each = f"{_runs(runs)} each"
+    if fewest.sum() != runs * common:
+        each = f"runs cut to the same number on each (mostly {runs})"
+    sentences = [f"Paired on {common:,} common item{'s' * (common != 1)}, with {each}."]
+    if max(sizes) > common:
+        sentences.append(
+            f"Left out: {sizes[0] - common:,} of A's and {sizes[1] - common:,} of B's."
+        )
+    sentences += _cautions(a, b, first, second)
+    return Pairing(first, second, True, " ".join(sentences))
+
+
+def _sample(own: Side, other: Side, seed: int) -> Sample:
+    """A study with no gold of its own borrows the other's."""
+    criterion = own.condition.criterion
+    gold = own.study.gold_for(criterion)
+    if gold is None and (borrowed := other.study.gold_for(criterion)):
+        gold = _onto(borrowed, other.study, own.study)
+    usable = gold if gold and comparable(own.condition.scale, gold.scale) else None
+    return Sample(own.study.scores(own.condition), usable, Resampling(own.study.groups, seed))
+
+
+def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
+    if source is target:
+        return ratings
+    item = target.items.index.get_indexer(source.items.index)[ratings.item].astype(np.int64)
+    return replace(ratings, study_size=len(target.items), item=item).keep(item >= 0)
+
+
+def _cautions(a: Side, b: Side, first: Sample, second: Sample) -> list[str]:
+    common, cautions = first.scores.covered, []
+    if first.gold and second.gold and first.gold is not second.gold:
+        golds = [own.scale.position(own.means)[common] for own in (first.gold, second.gold)]
+        if differing := np.count_nonzero(np.abs(golds[0] - golds[1]) > 1e-9):
+            cautions.append(f"Each is held to its own gold, which differs on {differing:,} items.")
+    if a.study is not b.study:
+        ids = a.study.items.index[common]
+        for column in a.study.items.columns.intersection(b.study.items.columns):
+            texts = pd.concat([side.study.items.loc[ids, column] for side in (a, b)], axis=1)
+            known = texts.dropna()
+            if differing := np.count_nonzero(known.iloc[:, 0] != known.iloc[:, 1]):
+                cautions.append(f'{differing:,} items with the same id differ in "{column}".')
+    return cautions
+
+
+def _runs(count: int) -> str:
+    return f"{count} run{'s' * (count != 1)}"
 
 
 @dataclass(frozen=True)
 class Difference:
-    name: str
+    metric: Metric
     a: Estimate
     b: Estimate
     gap: Estimate
-
-    @property
-    def metric(self) -> Metric:
-        return _METRICS[self.name]
 
     @property
     def sign(self) -> int:
@@ -46,8 +132,8 @@ class Difference:
             return "cannot be compared"
         if not self.sign:
             return "no clear difference"
-        if self.name in _BETTER:
-            return f"{'A' if self.sign == _BETTER[self.name] else 'B'} is better"
+        if self.metric.better:
+            return f"{'A' if self.sign == self.metric.better else 'B'} is better"
         return f"{'A' if self.sign > 0 else 'B'} is higher"
 
     def cells(self) -> dict[str, str]:
@@ -65,11 +151,9 @@ class HeadToHead:
         self._samples = self.pairing.a, self.pairing.b
         self._scales = a.condition.scale, b.condition.scale
         self._ordered = all(scale.ordered for scale in self._scales)
-        ranked_by = "spearman" if self._ordered else "balanced_accuracy"
-        self.with_gold = all(own.gold for own in self._samples) and all(
-            items.any() for items in self._items(ranked_by)
-        )
-        self._ranked_by = ranked_by if self.with_gold else "level_use"
+        ranked_by = ranking_metric(self._ordered)
+        self.with_gold = all(items.any() for items in self._items(ranked_by))
+        self._ranked_by = ranked_by.name if self.with_gold else "level_use"
 
     @cached_property
     def main(self) -> Difference:
@@ -121,38 +205,96 @@ class HeadToHead:
         return pd.DataFrame({"Metric": d.metric.title} | d.cells() for d in self.differences)
 
     def _difference(self, name: str) -> Difference:
-        sides = list(zip(self._samples, self._items(name), strict=True))
-        resamplers = [own.resample(items) for own, items in sides]
-        a, b = (self._draws(name, *side, r) for side, r in zip(sides, resamplers, strict=True))
+        metric, bins = METRICS[name], grid_size(*self._scales)
+        samples = [
+            replace(sample, scores=sample.scores.on(items), bins=bins)
+            for sample, items in zip(self._samples, self._items(metric), strict=True)
+        ]
+        estimates, draws, resamplers = [], [], []
+        for sample in samples:
+            items = sample.items(metric.over)
+            ranks = name == self._ranked_by
+            draws.append(
+                rank_draws(metric, sample, items) if ranks else metric.draws(sample, items)
+            )
+            estimates.append(metric.estimate(sample) if np.isfinite(draws[-1][0]) else Estimate())
+            resamplers.append(sample.resampling(items))
         fewer = min(resamplers, key=lambda resampler: resampler.units)
-        return Difference(
-            name,
-            metric_estimate(name, a, resamplers[0]),
-            metric_estimate(name, b, resamplers[1]),
-            gap_estimate(name, a, b, fewer),
-        )
+        return Difference(metric, estimates[0], estimates[1], metric.gap(draws[0], draws[1], fewer))
 
-    def _items(self, name: str) -> list[Bools]:
-        items = [own.scores.counts > (name == "self_alpha") for own in self._samples]
-        if name in _AGAINST_GOLD:
-            golds = [own.gold for own in self._samples if own.gold]
-            items = [own & gold.covered for own, gold in zip(items, golds, strict=True)]
+    def _items(self, metric: Metric) -> list[Bools]:
+        items = [sample.items(metric.over) for sample in self._samples]
         return [items[0] & items[1]] * 2 if self.pairing.paired else items
-
-    def _draws(self, name: str, own: Sample, items: Bools, resampler: Resampler) -> Draws:
-        scores, gold = own.scores.on(items), own.gold if self.with_gold else None
-        if name == self._ranked_by:
-            return rank_draws(scores, gold, grid_size(*self._scales), resampler)
-        return metric_draws(name, scores, gold, resampler)
 
 
 def study_against_study(
     a: Study, b: Study, conditions: Sequence[Condition], seed: int = 0
 ) -> pd.DataFrame:
     """For conditions that both studies have, the difference in the metric that ranks them."""
-    labels, rows = Labels(a.conditions), []
+    labels, rows = a.labels, []
     for condition in conditions:
         name = labels.full(condition)
         main = HeadToHead(Side(a, condition, name), Side(b, condition, name), seed).main
         rows.append({"Condition": name, "Metric": main.metric.title} | main.cells())
     return pd.DataFrame(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Moves:
+    """`items` are those that moved, furthest first, and `by` is A less B in A's units. Labels
+    with no order move by 1 or not at all. In `matched`, B stands where gold would."""
+
+    contest: HeadToHead
+    matched: Matched
+    items: Ints
+    by: Floats
+
+    @property
+    def changed_level(self) -> int:
+        """Items whose runs vote for another level of the common grid."""
+        return int(np.not_equal(*self.matched.votes).sum())
+
+    def table(self, rows: slice = slice(None)) -> pd.DataFrame:
+        items, matched = self.items[rows], self.matched
+        described = self.contest.a.study.items.iloc[items]
+        own = {"item": described.index}
+        for title, scores, votes in zip(
+            "AB", (matched.scores, matched.gold), matched.votes, strict=True
+        ):
+            voted = votes[np.searchsorted(matched.items, items)]
+            scale = scores.scale
+            own[title] = _names(
+                scale, scores.means[items] if scale.ordered else scale.levels[voted]
+            )
+        if matched.scores.scale.ordered:
+            own["A less B, on A's scale"] = self.by[rows].round(2)
+        if gold := self.contest.pairing.a.gold:
+            own["gold"] = _gold(gold, items)
+        described = described.dropna(axis=1, how="all").reset_index(drop=True)
+        return pd.concat([pd.DataFrame(own), described], axis=1)
+
+
+def moves(contest: HeadToHead) -> Moves | None:
+    """None without common items, or on scales that cannot be laid side by side."""
+    a, b = contest.pairing.a.scores, contest.pairing.b.scores
+    if not (contest.pairing.paired and comparable(a.scale, b.scale)):
+        return None
+    matched = Matched(a, b)
+    if a.scale.ordered:
+        by = (a.means - matched.grid.in_judge_units(b.means))[matched.items].round(9)
+    else:
+        by = np.not_equal(*matched.votes).astype(float)
+    order = np.argsort(-np.abs(by), kind="stable")[: np.count_nonzero(by)]
+    return Moves(contest, matched, matched.items[order], by[order])
+
+
+def _gold(gold: Ratings, items: Ints) -> list[str]:
+    if gold.scale.ordered:
+        return _names(gold.scale, gold.means[items])
+    shown = gold.keep(np.isin(gold.item, items))
+    ratings = pd.Series(_names(gold.scale, shown.value), dtype="str").groupby(shown.item)
+    return ratings.agg(", ".join).reindex(items).fillna("").tolist()
+
+
+def _names(scale: Scale, values: Floats) -> list[str]:
+    return ["" if np.isnan(value) else scale.name_of(round(value, 2)) for value in values]

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from judgeviz.analysis.draws import usable_gold
-from judgeviz.analysis.labels import Labels
-from judgeviz.analysis.slices import slices_by
-from judgeviz.analysis.tidy import Row, tidy
+from judgeviz.analysis.tables import Row, tidy
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
+from judgeviz.metrics.sample import usable_gold
 from judgeviz.stats.ppi import powered_mean
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import plain_conditions
 from judgeviz.study.grid import Grid
+from judgeviz.study.slices import slices_by
 from judgeviz.study.study import Study
 
 
@@ -22,11 +20,26 @@ def corrected_mean(study: Study, *, by: str | None = None) -> pd.DataFrame:
     the gold labels alone, and the two combined by PPI++, each with its `_low` and `_high`.
 
     It holds only if the items that have gold were chosen at random.
+
+    Parameters
+    ----------
+    study
+        With ordered scores, and gold for some of the items.
+    by
+        An item column, such as the system that wrote each response.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> table = pd.DataFrame({"score": [2, 3, 4, 5] * 10, "gold": [1, 2, 3, 4] * 4 + [None] * 24})
+    >>> means = judgeviz.corrected_mean(judgeviz.read_study(table, scale="1-5", gold_scale="1-5"))
+    >>> means[["judge_mean", "corrected_mean"]].round(2).values.tolist()
+    [[3.5, 2.5]]
     """
-    rated = [c for c in plain_conditions(study.conditions) if has_mean(study, c)]
+    rated = [c for c in study.design.plain if has_mean(study, c)]
     if not rated:
         raise InputError("A corrected mean needs ordered scores, and gold for two items or more.")
-    labels, parts = Labels(study.conditions), slices_by(study, by)
+    labels, parts = study.labels, slices_by(study, by)
     return tidy(
         {"id": condition.id, "label": labels.full(condition)} | row
         for condition in rated

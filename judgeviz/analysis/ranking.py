@@ -1,25 +1,25 @@
-"""Conditions ranked on equal terms: the same items, and as many runs each."""
+"""Conditions ranked on equal terms, between a constant answer's floor and the raters' ceiling."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from judgeviz.analysis.draws import on_equal_terms, usable_gold, usual_runs
-from judgeviz.analysis.gold import against_the_rest, ranking_draws
-from judgeviz.analysis.matched import Matched, grid_counts
-from judgeviz.analysis.measure import Resample
 from judgeviz.arrays import Bools
-from judgeviz.stats import shape
-from judgeviz.stats.alpha import BOUNDS
-from judgeviz.stats.resampling import Draws, Estimate, Resampler
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.sample import Sample, on_equal_terms, usable_gold, usual_runs
+from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.results import cached, per_study
+from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.grid import Binning, grid_size
+from judgeviz.study.grid import grid_size
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _THIN = 0.75
+
+_CEILINGS = ("balanced_accuracy", "spearman", "mae", "rmse")
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,9 @@ class Ranking:
     ceiling: Estimate = field(default_factory=Estimate)
     gap_to_ceiling: Estimate = field(default_factory=Estimate)
 
+    def __repr__(self) -> str:
+        return f"Ranking({len(self.ranks):,} conditions by {self.metric}, on {self.items:,} items)"
+
     @property
     def bins(self) -> int:
         return grid_size(*(rank.condition.scale for rank in self.ranks))
@@ -59,90 +62,165 @@ class Ranking:
         return self.metric == "level_use" and sizes != {self.bins}
 
 
-class Ranker:
-    """Remembers its draws, since most filters leave the common items as they were."""
-
-    def __init__(self, study: Study, resample: Resample, least_items: int) -> None:
-        self.study, self.resample, self.least_items = study, resample, least_items
-        self._draws: dict[tuple[object, ...], Draws] = {}
-
-    def rank(self, conditions: Sequence[Condition], unreliable: set[str]) -> Ranking:
-        """Rank conditions of one criterion. Without gold, unreliable ones go last, since a coin
-        flip uses a scale better than any judge."""
-        with_gold = [c for c in conditions if usable_gold(self.study, c, least_items=1)]
-        gold = self.study.gold_for(conditions[0].criterion) if with_gold else None
-        entrants, common = self._common_items(with_gold or conditions, gold)
-        given = [self.study.scores(condition).on(common) for condition in entrants]
-        equal, resampler = on_equal_terms(*given), self.resample(common)
-        scores = dict(zip(entrants, equal, strict=True))
-
-        bins = grid_size(*(condition.scale for condition in entrants))
-        terms = hashlib.sha256(equal[0].counts.tobytes()).digest(), bins if gold is None else None
-        for condition, own in scores.items():
-            if (condition.id, terms) not in self._draws:
-                self._draws[condition.id, terms] = rank_draws(own, gold, bins, resampler)
-        draws = {condition: self._draws[condition.id, terms] for condition in entrants}
-        barred = unreliable if gold is None else set()
-        ranks = _ranks(draws, barred, resampler, bias_corrected=gold is None)
-        cut = any(len(own) > len(equal[0]) for own in given)
-        left_out = [condition for condition in conditions if condition not in scores]
-        thin = self._thin(entrants, gold)
-        shared = ranks, int(common.sum()), usual_runs(equal[0]), cut, left_out, thin
-        if gold is None:
-            return Ranking("level_use", *shared)
-
-        best, gold = scores[ranks[0].condition], gold.on(common)
-        people = against_the_rest(best, gold, resampler)
-        if gold.scale.ordered:
-            return Ranking("spearman", *shared, 0.0, *people)
-        chance = Matched(best, gold).chance_accuracy
-        return Ranking("balanced_accuracy", *shared, chance, *people)
-
-    def _thin(self, entrants: Sequence[Condition], gold: Ratings | None) -> list[Condition]:
-        rated = True if gold is None else gold.covered
-        counts = {c: np.count_nonzero(self.study.scores(c).covered & rated) for c in entrants}
-        enough = _THIN * max(counts.values())
-        return [c for c in entrants if counts[c] < enough]
-
-    def _common_items(
-        self, conditions: Sequence[Condition], gold: Ratings | None
-    ) -> tuple[list[Condition], Bools]:
-        """Fullest first, a condition joins unless it would leave too few items for the rest."""
-        common = np.ones(len(self.study.items), dtype=bool) if gold is None else gold.covered
-        covered = {c: self.study.scores(c).covered & common for c in conditions}
-        fullest = sorted(conditions, key=lambda condition: -covered[condition].sum())
-        most = int(covered[fullest[0]].sum())
-        enough = self.least_items if most >= self.least_items else (most + 1) // 2
-        joined = set()
-        for condition in fullest:
-            if (common & covered[condition]).sum() >= enough:
-                common = common & covered[condition]
-                joined.add(condition)
-        return [condition for condition in conditions if condition in joined], common
-
-
-def rank_draws(scores: Ratings, gold: Ratings | None, bins: int, resampler: Resampler) -> Draws:
-    """What ranks a condition: its accuracy or, without gold, its use of `bins` levels."""
+def rank(
+    study: Study,
+    conditions: Sequence[Condition],
+    unreliable: set[str],
+    seed: int,
+    least_items: int,
+    use_gold: bool = True,
+) -> Ranking:
+    """Rank conditions of one criterion. Without gold, unreliable ones go last, since a coin flip
+    uses a scale better than any judge."""
+    with_gold = [c for c in conditions if use_gold and usable_gold(study, c, least_items=1)]
+    gold = study.gold_for(conditions[0].criterion) if with_gold else None
+    entrants, common = _common_items(study, with_gold or conditions, gold, least_items)
+    given = [study.scores(condition).on(common) for condition in entrants]
+    equal, resampling = on_equal_terms(*given), Resampling(study.groups, seed)
+    metric, bins = METRICS["level_use"], grid_size(*(condition.scale for condition in entrants))
     if gold is not None:
-        return ranking_draws(Matched(scores, gold), resampler)
-    if not len(scores) or np.ptp(scores.value) == 0:
-        return resampler.undefined()
-    return (
-        shape.effective_levels(grid_counts(scores, Binning(scores.scale, bins), resampler)) / bins
+        metric, gold = ranking_metric(gold.scale.ordered), gold.on(common)
+    samples = {
+        condition: Sample(scores, gold, resampling, bins=bins if gold is None else None)
+        for condition, scores in zip(entrants, equal, strict=True)
+    }
+    ranks = _ranks(metric, samples, unreliable if gold is None else set(), common)
+    ranking = Ranking(
+        metric.name,
+        ranks,
+        items=int(common.sum()),
+        runs=usual_runs(equal[0]),
+        runs_differ=any(len(scores) > len(equal[0]) for scores in given),
+        left_out=[condition for condition in conditions if condition not in samples],
+        thin=_thin(study, entrants, study.gold_for(conditions[0].criterion) if gold else None),
     )
+    if gold is None:
+        return ranking
+    best = samples[ranks[0].condition]
+    ceiling, gap = _against_the_rest(best)
+    return replace(ranking, floor=float(metric.floor(best)[0]), ceiling=ceiling, gap_to_ceiling=gap)
+
+
+def _thin(study: Study, entrants: Sequence[Condition], gold: Ratings | None) -> list[Condition]:
+    rated = True if gold is None else gold.covered
+    counts = {c: np.count_nonzero(study.scores(c).covered & rated) for c in entrants}
+    enough = _THIN * max(counts.values())
+    return [c for c in entrants if counts[c] < enough]
+
+
+def _common_items(
+    study: Study, conditions: Sequence[Condition], gold: Ratings | None, least_items: int
+) -> tuple[list[Condition], Bools]:
+    """Fullest first, a condition joins unless it would leave too few items for the rest."""
+    common = np.ones(len(study.items), dtype=bool) if gold is None else gold.covered
+    covered = {c: study.scores(c).covered & common for c in conditions}
+    fullest = sorted(conditions, key=lambda condition: -covered[condition].sum())
+    most = int(covered[fullest[0]].sum())
+    enough = least_items if most >= least_items else (most + 1) // 2
+    joined = set()
+    for condition in fullest:
+        if (common & covered[condition]).sum() >= enough:
+            common = common & covered[condition]
+            joined.add(condition)
+    return [condition for condition in conditions if condition in joined], common
+
+
+def rank_draws(metric: Metric, sample: Sample, items: Bools) -> Draws:
+    """A judge that gives only one score has no rank, whatever the metric makes of it."""
+    if sample.scores.on(sample.items(metric.over)).constant:
+        return sample.resampling(items).undefined()
+    return metric.draws(sample, items)
 
 
 def _ranks(
-    draws: dict[Condition, Draws], barred: set[str], resampler: Resampler, bias_corrected: bool
+    metric: Metric, samples: dict[Condition, Sample], barred: set[str], items: Bools
 ) -> list[Rank]:
+    draws = {condition: rank_draws(metric, sample, items) for condition, sample in samples.items()}
+
     def standing(condition: Condition) -> tuple[bool, bool, float]:
         value = draws[condition][0]
         return bool(np.isnan(value)), condition.id in barred, -round(np.nan_to_num(value), 12)
 
     order, ranks = sorted(draws, key=standing), []
+    resampler = samples[order[0]].resampling(items)
     for condition in order:
         eligible = not any(standing(condition)[:2])
-        lead = resampler.estimate(draws[order[0]] - draws[condition], bias_corrected=bias_corrected)
-        estimate = resampler.estimate(draws[condition], BOUNDS, bias_corrected)
+        lead = metric.gap(draws[order[0]], draws[condition], resampler)
+        estimate = metric.from_draws(draws[condition], resampler)
         ranks.append(Rank(condition, estimate, eligible and not lead.low > 0))
     return ranks
+
+
+@dataclass(frozen=True)
+class GoldSummary:
+    """`ceiling` is one rater against the rest, and like `metrics` is in gold's own units."""
+
+    scale: Scale
+    items: int
+    raters: int
+    metrics: dict[str, Estimate]
+    ceiling: dict[str, Estimate]
+
+
+@per_study
+def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummary | None:
+    if not (gold := study.gold_for(criterion)):
+        return None
+    sample = Sample(gold, gold, Resampling(study.groups, seed))
+    described = (
+        m
+        for m in METRICS.values()
+        if m.over == "rated_twice" or (m.of_shape and m.over == "scored")
+    )
+    return GoldSummary(
+        gold.scale,
+        int(gold.covered.sum()),
+        len(np.unique(gold.coder)),
+        {metric.name: metric.estimate(sample) for metric in described},
+        _ceiling(gold, sample.resampling),
+    )
+
+
+@cached
+def _ceiling(gold: Ratings, resampling: Resampling) -> dict[str, Estimate]:
+    shared, draws = gold.counts > 1, dict[str, list[Draws]]()
+    for rater, rest in _each_against_rest(gold):
+        sample = Sample(rater, rest, resampling)
+        for name in (name for name in _CEILINGS if METRICS[name].applies(sample)):
+            draws.setdefault(name, []).append(METRICS[name].draws(sample, shared))
+    resampler = resampling(shared)
+    return {
+        name: METRICS[name].from_draws(resampler.mean_of_defined(raters), resampler)
+        for name, raters in draws.items()
+    }
+
+
+@cached
+def _against_the_rest(best: Sample) -> tuple[Estimate, Estimate]:
+    """The ceiling, and how far the judge is above it when each takes the same rater's place."""
+    assert best.gold is not None
+    metric, items, people, gaps = (
+        ranking_metric(best.gold.scale.ordered),
+        best.items("matched"),
+        [],
+        [],
+    )
+    for rater, rest in _each_against_rest(best.gold):
+        person, judge = (
+            rank_draws(metric, Sample(scores, rest, best.resampling), items)
+            for scores in (rater, best.scores.on(rater.covered))
+        )
+        people.append(person)
+        gaps.append(judge - person)
+    resampler = best.resampling(items)
+    ceiling, gap = resampler.mean_of_defined(people), resampler.mean_of_defined(gaps)
+    return metric.from_draws(ceiling, resampler), resampler.estimate(gap)
+
+
+def _each_against_rest(gold: Ratings) -> Iterator[tuple[Ratings, Ratings]]:
+    shared = gold.on(gold.counts > 1)
+    seats = shared.seats()
+    for seat in np.unique(seats):
+        rater = shared.keep(seats == seat)
+        if len(rater) > 1:
+            yield rater, shared.keep((seats != seat) & rater.covered[shared.item])

@@ -1,11 +1,16 @@
-"""From an item's runs or probabilities to its scores."""
+"""From an item's runs or probabilities to its scores, and how well those follow gold."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.sampling import draw
-from judgeviz.arrays import Floats, Ints
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import accuracy_metric
 from judgeviz.stats.agreement import vote
+from judgeviz.stats.resampling import Draws, Estimate, Resampling
+from judgeviz.study.probabilities import draw
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
@@ -43,3 +48,35 @@ def steady_numbers(ids: pd.Index, runs: int, seed: int = 0) -> Floats:
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         z = (z ^ (z >> np.uint64(shift))) * np.uint64(factor)
     return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
+
+
+class Accuracy:
+    """Agreement with gold of several readouts of the same `items`, so that their draws pair."""
+
+    def __init__(
+        self, scale: Scale, items: Bools, gold: Ratings | None, resampling: Resampling
+    ) -> None:
+        self.metric, self._gold, self._resampling = accuracy_metric(scale), gold, resampling
+        self._items = items if gold is None else items & gold.covered
+        self.resampler = resampling(self._items)
+
+    def draws(self, several: Sequence[Ratings]) -> Draws:
+        """Each set of scores counts on its own, by its items with gold. Scores that do not vary
+        count as no correlation, and gold that does not vary counts for nothing."""
+        weights = list(map(self._items_that_tell, several))
+        if not any(weights):
+            return self.resampler.undefined()
+        samples = (Sample(scores, self._gold, self._resampling) for scores in several)
+        draws = [self.metric.draws(sample, self._items) for sample in samples]
+        if len(draws) == 1 and np.isfinite(draws[0][0]):
+            return draws[0]
+        return np.average(np.nan_to_num(draws), axis=0, weights=weights)
+
+    def estimate(self, draws: Draws) -> Estimate:
+        return self.metric.from_draws(draws, self.resampler)
+
+    def _items_that_tell(self, scores: Ratings) -> int:
+        if self._gold is None:
+            return 0
+        truth = self._gold.means[scores.covered & self._gold.covered]
+        return 0 if self.metric.needs_order and (truth == truth[:1]).all() else len(truth)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.labels import Labels
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
@@ -20,7 +19,7 @@ def matched_items(study: Study) -> int:
 
 
 def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFrame:
-    labels, rows = Labels(study.conditions), []
+    labels, rows = study.labels, []
     for condition in conditions:
         decisions, made = study.decisions_of(condition), condition.provenance
         per_item = np.bincount(decisions["item"].array.codes)
@@ -33,8 +32,8 @@ def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFra
                 "Runs": per_item.max(initial=0),
                 "Unscored": f"{decisions['score'].isna().sum():,}",
                 "Probabilities": "stored" if study.probabilities_of(condition) else None,
-                "Revision": (made.get("revision") or "")[:10] or None,
-                "Ran on": " ".join(filter(None, map(made.get, ("server", "device", "precision"))))
+                "Revision": (made.revision or "")[:10] or None,
+                "Ran on": " ".join(filter(None, (made.server, made.device, made.precision)))
                 or None,
             }
         )

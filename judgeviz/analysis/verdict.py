@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from judgeviz.analysis.findings import Finding, Thresholds
-from judgeviz.analysis.labels import Labels
-from judgeviz.analysis.metrics import METRICS
 from judgeviz.analysis.ranking import Ranking
+from judgeviz.metrics.table import METRICS
 from judgeviz.stats.shape import effective_levels, share_of_pairs_tied
 from judgeviz.study.condition import Condition
+from judgeviz.study.labels import Labels
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
@@ -39,6 +39,9 @@ class Verdict:
     basis: str
     ranking: Ranking
 
+    def __repr__(self) -> str:
+        return f"Verdict({self.message!r})"
+
     @property
     def message(self) -> str:
         return " ".join(filter(None, (self.headline, self.detail, self.basis)))
@@ -48,11 +51,11 @@ def give_verdict(
     study: Study,
     ranking: Ranking,
     wider: Ranking | None,
-    labels: Labels,
     findings: Mapping[str, list[Finding]],
     thresholds: Thresholds,
 ) -> Verdict:
     """`wider` is the ranking without the thin entrants, if there are any."""
+    labels = study.labels
     leaders = [rank.condition for rank in ranking.ranks if rank.tied]
     criterion, basis = ranking.ranks[0].condition.criterion, _basis(ranking)
     if not leaders:
@@ -89,7 +92,7 @@ def _headline(ranking: Ranking, best: str, thresholds: Thresholds) -> str:
         if alone:
             return f"Without gold, only the shape of {best} can be checked."
         return f"Without gold, {best} makes the fullest use of its scale."
-    useful = thresholds.uninformative if ranking.metric == "spearman" else ranking.floor
+    useful = thresholds.uninformative if METRICS[ranking.metric].needs_order else ranking.floor
     if estimate.value < useful or not estimate.low > ranking.floor:
         if alone:
             return f"{best} does not clearly follow gold."

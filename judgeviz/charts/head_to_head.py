@@ -5,10 +5,9 @@ import math
 import numpy as np
 import plotly.graph_objects as go
 
-from judgeviz.analysis.head_to_head import HeadToHead
-from judgeviz.analysis.moves import Moves
+from judgeviz.analysis.head_to_head import HeadToHead, Moves
 from judgeviz.charts import theme
-from judgeviz.charts.standings import Standing, standings
+from judgeviz.charts.forest import Standing, standings
 
 # Free of the scale's units and of a like size, so that they can share an axis.
 _ON_ONE_AXIS = (
@@ -26,7 +25,7 @@ def differences_chart(contest: HeadToHead, colour: str) -> go.Figure | None:
     rows = [
         Standing(own.metric.title, own.gap, own.reading, colour, bool(own.sign))
         for own in contest.differences
-        if own.name in _ON_ONE_AXIS and own.gap.defined
+        if own.metric.name in _ON_ONE_AXIS and own.gap.defined
     ]
     if not rows:
         return None

@@ -13,8 +13,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from judgeviz.analysis.distributions import Distribution
-from judgeviz.analysis.labels import Labels, scale_name
 from judgeviz.charts import theme
+from judgeviz.study.labels import Labels, scale_name
 
 _MOST_COLUMNS = 7
 _PANEL_WIDTH = 0.9

@@ -1,0 +1,1 @@
+"""The `judgeviz` command, a file for each of its commands."""

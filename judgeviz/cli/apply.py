@@ -1,6 +1,7 @@
 """`judgeviz apply`."""
 
 import codecs
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,34 +12,26 @@ from judgeviz.cli.output import check_destination, print_note, print_warnings
 from judgeviz.mitigate.apply import apply_recipe
 from judgeviz.mitigate.recipe_file import read_recipes
 from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
-from judgeviz.study.store import write_whole
+from judgeviz.storage.files import write_whole
 
 
+@options.with_input
 def apply_command(
+    given: options.Input,
     recipe: Annotated[Path, typer.Argument(metavar="RECIPE.json", help="A saved recipe.")],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="New scores.")],
     out: Annotated[Path, typer.Option(metavar="SCORES.csv", help="A row an item.")],
     rounded: Annotated[bool, typer.Option("--round", help="Give the nearest level.")] = False,
-    gold: options.Gold = None,
-    scale: options.ScaleText = None,
-    gold_scale: options.GoldScale = None,
-    nominal: options.Nominal = False,
-    sheet: options.Sheet = None,
-    humans: options.Humans = None,
-    mapped: options.Map = None,
-    seed: Annotated[
-        int, typer.Option(min=0, help="Has no effect: a recipe always gives the same scores.")
-    ] = 0,
 ) -> None:
-    """Apply a recipe to new scores from the same judge."""
-    check_destination(out, [recipe, *files, gold])
+    check_destination(out, [recipe, *files, given.gold])
     recipes = read_recipes(recipe)
     sources = {source.levels for own in recipes for source in own.sources}
-    if scale is None and len(sources) == 1 and (levels := sources.pop()).labels:
+    if given.scale is None and len(sources) == 1 and (levels := sources.pop()).labels:
         # A few words do not show their order, and the recipe knows it.
         spelled = not any("," in label for label in levels.labels) and len(levels.labels) > 1
-        scale, nominal = str(levels) if spelled else None, not (spelled and levels.ordered)
-    study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
+        scale = str(levels) if spelled else None
+        given = replace(given, scale=scale, nominal=not (spelled and levels.ordered))
+    study = given.read(files)
     warnings = list(study.warnings)
     scores = apply_recipe(recipes, study, rounded=rounded, warn=warnings.append)
     write_whole(out, spreadsheet(scores).removeprefix(codecs.BOM_UTF8))

@@ -1,4 +1,4 @@
-"""`judgeviz audit`."""
+"""`judgeviz audit`, and an audit laid out for a terminal."""
 
 import json
 import math
@@ -6,28 +6,30 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
 
-from judgeviz.analysis.audit import Auditor
-from judgeviz.analysis.findings import Thresholds
+from judgeviz.analysis.audit import Audit, audit
+from judgeviz.analysis.checklist import RankedRow, faults, ranked_rows, table_metrics
+from judgeviz.analysis.findings import KINDS, Thresholds
+from judgeviz.analysis.verdict import Verdict
 from judgeviz.cli import options
-from judgeviz.cli.audit_text import print_audit
-from judgeviz.cli.output import print_note
-from judgeviz.cli.progress import progress_bar
+from judgeviz.cli.output import plain, print_note, progress_bar, table_console
 from judgeviz.cli.requirements import Requirement
 from judgeviz.errors import InputError
+from judgeviz.metrics.table import METRICS
 from judgeviz.report.document import html_report
-from judgeviz.study.store import review_of, write_whole
+from judgeviz.storage.files import write_whole
+
+_EXAMPLES = 3
 
 
+@options.with_input
 def audit_command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables or studies.")],
-    gold: options.Gold = None,
-    scale: options.ScaleText = None,
-    gold_scale: options.GoldScale = None,
-    nominal: options.Nominal = False,
-    sheet: options.Sheet = None,
-    humans: options.Humans = None,
-    mapped: options.Map = None,
+    given: options.Input,
+    files: options.Files,
     seed: options.Seed = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     require: Annotated[
@@ -46,17 +48,15 @@ def audit_command(
         bool, typer.Option("--item-text", help="Let the report quote items.")
     ] = False,
 ) -> None:
-    """Measure judges against gold, list their faults and say which to use."""
     requirements = [Requirement.parse(text) for text in require or []]
     thresholds = _thresholds(threshold or [])
     _check_report_path(html, item_text)
-    study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
-    auditor = Auditor(study, seed, thresholds)
+    study = given.read(files)
     with progress_bar():
-        result = auditor.audit(study.conditions)
+        result = audit(study, seed=seed, thresholds=thresholds)
     gate = {required.text: list(required.failures(result)) for required in requirements}
     if html:
-        report = html_report(auditor, review_of(study), item_text=item_text, gate=gate)
+        report = html_report(result, study.review, item_text=item_text, gate=gate)
         write_whole(html, report.encode())
     if as_json:
         print(json.dumps(result.to_dict(), allow_nan=False, indent=1))
@@ -93,3 +93,70 @@ def _thresholds(settings: list[str]) -> Thresholds:
                 f'--threshold "{setting}" is not KIND=NUMBER. The kinds are {", ".join(kinds)}.'
             )
     return Thresholds(**chosen)
+
+
+def print_audit(audit: Audit) -> None:
+    console = table_console(120)
+    study, unscored = audit.study, sum(found.unscored for found in audit.conditions)
+    source = f" Gold is {study.gold_source}." if study.gold_source else ""
+    console.print(
+        plain(
+            f"{study.name}: {len(study.items):,} items, {len(study.decisions):,} decisions, "
+            f"{unscored:,} unscored.{source}"
+        )
+    )
+    for verdict in audit.verdicts:
+        rows = ranked_rows(audit, verdict)
+        console.print()
+        criterion = f"{verdict.criterion}: " if verdict.criterion else ""
+        console.print(plain(criterion + verdict.headline, "bold"))
+        console.print(plain(f"{verdict.detail} {verdict.basis}"))
+        console.print(_table(rows, verdict))
+        _print_findings(rows, console)
+    if audit.warnings:
+        console.print(plain("\nAbout the data", "bold"))
+    for warning in audit.warnings:
+        console.print(_indented(warning))
+
+
+def _table(rows: list[RankedRow], verdict: Verdict) -> Table:
+    ranking = verdict.ranking
+    ranked, others = METRICS[ranking.metric], table_metrics(rows, ranking.metric)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("#", justify="right")
+    table.add_column("Condition", overflow="fold")
+    for title in (f"{ranked.title} (95%)", *(METRICS[name].title for name in others)):
+        table.add_column(title, justify="right", overflow="fold")
+    if ranking.ceiling.defined:
+        table.add_row("", "Ceiling: one rater", ranked.with_interval(ranking.ceiling), style="dim")
+    for row in rows:
+        table.add_row(
+            "=" if row.tied and row.place != 1 else str(row.place or "-"),
+            plain(row.found.label),
+            ranked.with_interval(row.estimate),
+            *(METRICS[name].text(row.found.metrics[name]) for name in others),
+        )
+    if ranking.floor is not None:
+        table.add_row("", "Floor: a constant answer", ranked.number(ranking.floor), style="dim")
+    return table
+
+
+def _print_findings(rows: list[RankedRow], console: Console) -> None:
+    gathered = faults([row.found for row in rows])
+    for fault in gathered:
+        if not (fault.found or fault.possible):
+            continue
+        possible = f", possibly {len(fault.possible)} more" if fault.possible else ""
+        count = f"{len(fault.found)} of {len(rows)}{possible}"
+        console.print(plain(f"{KINDS[fault.kind]} ({fault.kind}): {count}", "bold"))
+        for finding in [*fault.found, *fault.possible][:_EXAMPLES]:
+            doubt = "Possibly: " if finding.status == "possible" else ""
+            console.print(_indented(doubt + finding.message))
+    for fault in gathered:
+        if fault.unchecked:
+            count, needs = f"{len(fault.unchecked)} of {len(rows)}", fault.unchecked[0].evidence
+            console.print(plain(f"Not checked on {count}: {fault.kind} needs {needs}.", "dim"))
+
+
+def _indented(text: str) -> Padding:
+    return Padding(plain(text), (0, 0, 0, 2), expand=False)

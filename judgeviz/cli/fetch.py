@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from judgeviz.cli.progress import progress_bar
-from judgeviz.ingest.public import PUBLIC_STUDIES, read_public_study, save_once
-from judgeviz.study.store import save_study
-from judgeviz.study.workspace import Workspace
+from judgeviz.cli.output import progress_bar
+from judgeviz.ingest.public import PUBLIC_STUDIES, read_public_study
+from judgeviz.storage.store import store_at
+from judgeviz.storage.workspace import Workspace
 
 
 def fetch_command(
@@ -24,7 +24,6 @@ def fetch_command(
     ] = None,
     workspace: Annotated[Path | None, typer.Option(help="The folder of saved studies.")] = None,
 ) -> None:
-    """Download a public study of real judges. Prints where it is, for other commands to read."""
     if name is None:
         for key, listed in PUBLIC_STUDIES.items():
             typer.echo(f"{key}\n  {listed.summary}\n  {listed.attribution}\n  {listed.home}")
@@ -33,8 +32,8 @@ def fetch_command(
         study = read_public_study(name, mirror)
     if out is None:
         saved = Workspace(workspace)
-        out = saved.path(save_once(study, saved))
-    else:
-        save_study(study, out)
+        out = saved.study(saved.save_once(study)).path
+    elif trashed := store_at(out).save(study):
+        typer.echo(f"The study that was at {out} is now at {trashed}.", err=True)
     typer.echo(study.description, err=True)
     typer.echo(out)

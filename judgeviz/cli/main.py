@@ -1,58 +1,66 @@
-"""The `judgeviz` command."""
+"""The `judgeviz` command. It loads only the command that was asked for, and `--help` none."""
 
 import sys
 from collections.abc import Callable
-from importlib.metadata import version
+from importlib import import_module
+from typing import NoReturn
 
 import typer
 
-from judgeviz.cli.apply import apply_command
-from judgeviz.cli.audit import audit_command
-from judgeviz.cli.diagnose import diagnose_command
-from judgeviz.cli.fetch import fetch_command
-from judgeviz.cli.mean import mean_command
-from judgeviz.cli.output import print_note
-from judgeviz.cli.run import run_command
-from judgeviz.cli.serve import serve_command
-from judgeviz.cli.train import train_command
-from judgeviz.cli.tune import tune_command
+import judgeviz
 from judgeviz.errors import InputError
 
 BAD_INPUT = 2
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "serve": serve_command,
-    "audit": audit_command,
-    "diagnose": diagnose_command,
-    "run": run_command,
-    "tune": tune_command,
-    "apply": apply_command,
-    "mean": mean_command,
-    "train": train_command,
-    "fetch": fetch_command,
+_HELP = ["-h", "--help"]
+_COMMANDS = {
+    "serve": "Open the dashboard. This is what `judgeviz` alone does.",
+    "audit": "Measure judges against gold, list their faults and say which to use.",
+    "diagnose": "Print tables of the Ranges, Reliability and Noise pages.",
+    "run": "Judge items with models. The same command again resumes.",
+    "tune": "Find the fix that holds on unseen items.",
+    "apply": "Apply a recipe to new scores from the same judge.",
+    "mean": "Estimate mean gold where only a random sample of the items has it.",
+    "train": "Train a LoRA adapter and its control, and try them on unseen items.",
+    "fetch": "Download a public study of real judges, and print where it is.",
 }
-
-app = typer.Typer(
-    help="See how LLM judges use a scale, against gold.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _name, _command in _COMMANDS.items():
-    app.command(_name)(_command)
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments == ["--version"]:
-        print(f"judgeviz {version('judgeviz')}")
+        print(f"judgeviz {judgeviz.__version__}")
         return
-    if not arguments or arguments[0] not in (*_COMMANDS, "-h", "--help"):
+    if not arguments or arguments[0] not in (*_COMMANDS, *_HELP):
         arguments = ["serve", *arguments]
     try:
-        app(arguments, prog_name="judgeviz")
+        _app(arguments[0])(arguments, prog_name="judgeviz")
     except (InputError, OSError) as why:
-        print_note(f"judgeviz: {why}")
-        sys.exit(BAD_INPUT)
+        _refuse(str(why))
     except MemoryError:
-        print_note("judgeviz: there is not enough memory. Try a sample of the items.")
-        sys.exit(BAD_INPUT)
+        _refuse("there is not enough memory. Try a sample of the items.")
+
+
+def _app(asked: str) -> typer.Typer:
+    app = typer.Typer(
+        help="See how LLM judges use a scale, against gold.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": _HELP},
+    )
+    for name, about in _COMMANDS.items():
+        app.command(name, help=about)(_loaded(name) if name == asked else lambda: None)
+    return app
+
+
+def _loaded(name: str) -> Callable[..., None]:
+    from judgeviz.storage.result_cache import keep_results_on_disk
+
+    keep_results_on_disk()
+    return getattr(import_module(f"judgeviz.cli.{name}"), f"{name}_command")
+
+
+def _refuse(cause: str) -> NoReturn:
+    from judgeviz.cli.output import print_note
+
+    print_note(f"judgeviz: {cause}")
+    sys.exit(BAD_INPUT)

@@ -1,14 +1,19 @@
 """The INPUT options, which every command that reads scores shares."""
 
 import csv
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from judgeviz.cli.progress import progress_bar
+from judgeviz.cli.output import progress_bar
 from judgeviz.errors import InputError
-from judgeviz.ingest.read import read_study
+from judgeviz.ingest.options import ReadOptions
+from judgeviz.ingest.read import read_files
 from judgeviz.study.study import Study
 
 _PANEL = "Input"
@@ -54,36 +59,63 @@ Map = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+Salvage = Annotated[
+    bool,
+    typer.Option(
+        "--salvage", help="Open what is whole of a damaged study.", rich_help_panel=_PANEL
+    ),
+]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables or studies.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seeds intervals and folds.")]
 
 
-def read_input(
-    files: list[Path],
-    gold: Path | None,
-    scale: str | None,
-    gold_scale: str | None,
-    nominal: bool,
-    sheet: str | None,
-    humans: str | None,
-    mapped: list[str] | None,
-) -> Study:
-    columns: dict[str, list[str]] = {}
-    for mapping in mapped or []:
-        role, equals, names = mapping.partition("=")
-        if not equals:
-            raise InputError(f'--map "{mapping}" is not ROLE=COLUMN, as in --map score=rating.')
-        columns.setdefault(role.strip().lower(), []).extend(_commas(names))
-    with progress_bar():
-        return read_study(
-            *files,
-            gold=gold,
-            scale=scale,
-            gold_scale=gold_scale,
-            nominal=nominal,
-            humans=_commas(humans or ""),
-            columns=columns,
-            sheet=sheet,
+@dataclass(frozen=True)
+class Input:
+    """Each field is an option of every command that takes an `Input`."""
+
+    gold: Gold = None
+    scale: ScaleText = None
+    gold_scale: GoldScale = None
+    nominal: Nominal = False
+    sheet: Sheet = None
+    humans: Humans = None
+    mapped: Map = None
+    salvage: Salvage = False
+
+    def read(self, files: list[Path]) -> Study:
+        columns: dict[str, list[str]] = {}
+        for mapping in self.mapped or []:
+            role, equals, names = mapping.partition("=")
+            if not equals:
+                raise InputError(f'--map "{mapping}" is not ROLE=COLUMN, as in --map score=rating.')
+            columns.setdefault(role.strip().lower(), []).extend(_commas(names))
+        people = _commas(self.humans or "")
+        options = ReadOptions(
+            self.scale,
+            self.gold_scale,
+            self.nominal,
+            people,
+            sheet=self.sheet,
+            salvage=self.salvage,
         )
+        with progress_bar():
+            return read_files(files, self.gold, options.with_columns(columns)).study
+
+
+def with_input(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads options off a signature, so this spells `given: Input` out there."""
+    signature = inspect.signature(command)
+    shared = inspect.signature(Input).parameters
+
+    @wraps(command)
+    def spelled_out(**values: Any) -> None:
+        command(given=Input(**{name: values.pop(name) for name in shared}), **values)
+
+    kept = [parameter for name, parameter in signature.parameters.items() if name != "given"]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*kept, *shared.values())]
+    vars(spelled_out)["__signature__"] = signature.replace(parameters=parameters)
+    spelled_out.__annotations__ = {p.name: p.annotation for p in parameters}
+    return spelled_out
 
 
 def _commas(text: str) -> list[str]:

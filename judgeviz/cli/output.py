@@ -1,18 +1,21 @@
-"""Text, tables, warnings and files, as several commands give them."""
+"""Text, tables, warnings, progress and files, as several commands give them."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from rich import box
 from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from judgeviz.errors import InputError
+from judgeviz.progress import reported_to
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -58,3 +61,16 @@ def check_destination(out: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(f"{out} cannot be written. Name a file in a folder that exists.")
     if any(path and path.resolve() == out.resolve() for path in inputs):
         raise InputError(f"{out} is one of the inputs. Name another file to write.")
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield
+        return
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("Reading", total=1)
+        with reported_to(lambda step, share: bar.update(task, description=step, completed=share)):
+            yield

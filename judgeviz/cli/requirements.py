@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.metrics import METRICS
 from judgeviz.errors import InputError
+from judgeviz.metrics.table import METRICS
 from judgeviz.study.experiments import plain_conditions
 
 _TESTS = {

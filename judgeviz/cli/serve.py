@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -12,21 +13,17 @@ import typer
 from judgeviz import resources, serving
 from judgeviz.cli import options
 from judgeviz.errors import InputError
-from judgeviz.study.store import save_study
-from judgeviz.study.workspace import WORKSPACE_VARIABLE
+from judgeviz.storage.store import save_study
+from judgeviz.storage.workspace import WORKSPACE_VARIABLE
+from judgeviz.ui.access import has_sign_in
 
 
+@options.with_input
 def serve_command(
+    given: options.Input,
     files: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE...]", help="Tables or studies to open.")
     ] = None,
-    gold: options.Gold = None,
-    scale: options.ScaleText = None,
-    gold_scale: options.GoldScale = None,
-    nominal: options.Nominal = False,
-    sheet: options.Sheet = None,
-    humans: options.Humans = None,
-    mapped: options.Map = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="8501 if free.")] = None,
     address: Annotated[str, typer.Option(help="Any other needs sign-in or --open.")] = "127.0.0.1",
     open_to_all: Annotated[
@@ -35,12 +32,11 @@ def serve_command(
     browser: Annotated[bool, typer.Option(help="Open a browser tab.")] = True,
     workspace: Annotated[Path | None, typer.Option(help="The folder of saved studies.")] = None,
 ) -> None:
-    """Open the dashboard. This is what `judgeviz` alone does."""
     if open_to_all:
         os.environ[serving.OPEN_VARIABLE] = "1"
     if workspace:
         os.environ[WORKSPACE_VARIABLE] = str(workspace.resolve())
-    if not (serving.is_loopback(address) or serving.declared_open() or _has_sign_in()):
+    if not (serving.is_loopback(address) or serving.declared_open() or has_sign_in()):
         raise InputError(serving.NEEDS_SIGN_IN)
     flags = [f"--server.address={address}", "--browser.gatherUsageStats=false"]
     flags += ["--server.fileWatcherType=none"]
@@ -48,14 +44,9 @@ def serve_command(
     flags += [] if browser else ["--server.headless=true"]
     with tempfile.TemporaryDirectory(prefix="judgeviz-") as scratch:
         if files:
-            given = files, gold, scale, gold_scale, nominal, sheet, humans, mapped
-            save_study(options.read_input(*given), scratch)
+            save_study(given.read(files), scratch)
             os.environ[serving.STUDY_VARIABLE] = scratch
         sys.argv = ["streamlit", "run", str(resources.APP), *flags]
+        # The server passes this signal on when it has stopped, and the scratch folder must go.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         runpy.run_module("streamlit", run_name="__main__")
-
-
-def _has_sign_in() -> bool:
-    from judgeviz.ui.access import has_sign_in
-
-    return has_sign_in()

@@ -7,21 +7,28 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from judgeviz.analysis.readable import readable
+from judgeviz.analysis.tables import readable
 from judgeviz.cli import options
-from judgeviz.cli.output import check_destination, plain, print_table, print_warnings, records
-from judgeviz.cli.progress import progress_bar
+from judgeviz.cli.output import (
+    check_destination,
+    plain,
+    print_table,
+    print_warnings,
+    progress_bar,
+    records,
+)
+from judgeviz.metrics.table import goals
 from judgeviz.mitigate.describe import steps
-from judgeviz.mitigate.goals import GOALS
 from judgeviz.mitigate.recipe_file import recipes_as_json
-from judgeviz.mitigate.tuner import tune
-from judgeviz.mitigate.tuning import Tuning
-from judgeviz.study.store import write_whole
+from judgeviz.mitigate.tuner import Tuning, tune
+from judgeviz.storage.files import write_whole
 
 
+@options.with_input
 def tune_command(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables or studies.")],
-    metric: Annotated[str, typer.Option(metavar="NAME", help=", ".join(GOALS))] = "spearman",
+    given: options.Input,
+    files: options.Files,
+    metric: Annotated[str, typer.Option(metavar="NAME", help=", ".join(goals()))] = "spearman",
     baseline: Annotated[
         str | None, typer.Option(metavar="ID", help="The condition to beat, by its audit id.")
     ] = None,
@@ -30,20 +37,12 @@ def tune_command(
     curve: Annotated[
         bool, typer.Option("--curve", help="Also the gain with fewer gold labels.")
     ] = False,
-    gold: options.Gold = None,
-    scale: options.ScaleText = None,
-    gold_scale: options.GoldScale = None,
-    nominal: options.Nominal = False,
-    sheet: options.Sheet = None,
-    humans: options.Humans = None,
-    mapped: options.Map = None,
     seed: options.Seed = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
-    """Find the fix that holds on unseen items."""
     if out:
-        check_destination(out, [*files, gold])
-    study = options.read_input(files, gold, scale, gold_scale, nominal, sheet, humans, mapped)
+        check_destination(out, [*files, given.gold])
+    study = given.read(files)
     with progress_bar():
         tunings = tune(study, metric=metric, baseline=baseline, budget=budget, seed=seed)
         curves = [tuning.gain_by_labels if curve else None for tuning in tunings]
@@ -68,9 +67,11 @@ def _print_tuning(tuning: Tuning) -> None:
     about = f"{tuning.criterion}: " if tuning.criterion else ""
     Console().print(plain(f"{about}{tuning.message}\n", "bold"), soft_wrap=True)
     print_warnings(tuning.warnings)
-    trial = tuning.trial
-    figures = trial.table(list(dict.fromkeys([tuning.metric, *trial.shown])), "Baseline", "Tuned")
-    print_table(f"On {trial.after.answers.size:,} items, in units of {trial.after.scale}", figures)
+    outcome = tuning.outcome
+    print_table(
+        f"On {outcome.after.answers.size:,} items, in units of {outcome.after.scale}",
+        tuning.table(),
+    )
     Console().print(plain(f"{tuning.basis}\n"), soft_wrap=True)
     print_table(
         f"The recipe. Model calls an item: {tuning.calls}", steps(tuning.recipe, tuning.name)

@@ -1,0 +1,1 @@
+"""Files in, a study out: formats, other tools' exports, roles and answers."""

@@ -10,20 +10,20 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers import OUTSIDE
 from judgeviz.ingest.entries import place
-from judgeviz.ingest.file_names import FILE
-from judgeviz.ingest.inference import scale_without_strays
 from judgeviz.ingest.keys import combined, first_of_each
-from judgeviz.ingest.listed_items import MEMBER, longest_list
-from judgeviz.ingest.names import NUMBERED, SYNONYMS, plain_name
-from judgeviz.ingest.scores import EMPTY, Series
-from judgeviz.ingest.source import KEY_ROLES, Source
+from judgeviz.ingest.lists import MEMBER, longest_list
+from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
+from judgeviz.ingest.names import FILE, NUMBERED, SYNONYMS, plain_name
+from judgeviz.ingest.scales import scale_without_strays
+from judgeviz.ingest.scores import EMPTY, RawScores
 from judgeviz.study.scale import Scale, numeral
-from judgeviz.study.study import ANY_CRITERION
 
 _EXAMPLES, _LISTED = 3, 5
 
 
-def about_roles(sources: Sequence[Source], chosen: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def about_roles(
+    sources: Sequence[MappedTable], chosen: Mapping[str, Sequence[str]]
+) -> Iterator[str]:
     """Files that were read alike share a line."""
     files: dict[str, list[str]] = {}
     for source in sources:
@@ -33,7 +33,7 @@ def about_roles(sources: Sequence[Source], chosen: Mapping[str, Sequence[str]]) 
         yield f"{first} and {len(others)} more: {note}" if others else f"{first}: {note}"
 
 
-def _role_notes(source: Source, chosen: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _role_notes(source: MappedTable, chosen: Mapping[str, Sequence[str]]) -> Iterator[str]:
     roles = source.roles
     yield from source.table.notes
     guessed = [
@@ -78,7 +78,9 @@ def about_names(entries: pd.DataFrame) -> Iterator[str]:
             yield f'"{first}" and "{second}" each count as a {role}. If one, spell them alike.'
 
 
-def about_repeats(repeats: pd.DataFrame, sources: Sequence[Source], gold: bool) -> Iterator[str]:
+def about_repeats(
+    repeats: pd.DataFrame, sources: Sequence[MappedTable], gold: bool
+) -> Iterator[str]:
     if repeats.empty:
         return
     first = repeats.iloc[0]
@@ -119,39 +121,10 @@ def about_unscored(entries: pd.DataFrame, what: str) -> Iterator[str]:
             )
 
 
-def about_gold(
-    entries: pd.DataFrame, ratings: pd.DataFrame, gold_scales: Mapping[str, Scale]
-) -> Iterator[str]:
-    if entries.empty or ratings.empty:
-        return
-    yield from _about_matching(
-        *(pd.Index(t["item"].unique(), dtype="str") for t in (entries, ratings))
-    )
-    criteria = list(entries["criterion"].unique())
-    without = [
-        criterion or "no criterion" for criterion in criteria if criterion not in gold_scales
-    ]
-    if ANY_CRITERION in gold_scales:
-        if len(criteria) > 1:
-            yield "Gold names no criterion, so every criterion is compared with the same ratings."
-    elif len(without) == len(criteria):
-        raise InputError(
-            f"Gold is for {', '.join(gold_scales)}, and the scores for {', '.join(without)}. "
-            "Name the criteria alike on both sides."
-        )
-    elif without:
-        yield f"There is no gold for {', '.join(without)}."
-
-
-def is_about_matching(warning: str) -> bool:
-    """Whether `about_gold` gave it, so that more gold outdates it."""
-    return " matched gold; " in warning or warning.startswith("There is no gold for ")
-
-
 def about_scales(
     entries: pd.DataFrame,
-    declared: Mapping[Series, Scale | None],
-    scales: Mapping[Series, Scale],
+    declared: Mapping[RawScores, Scale | None],
+    scales: Mapping[RawScores, Scale],
     gold: bool,
 ) -> Iterator[str]:
     together: dict[tuple[Scale, bool], list[int]] = {}
@@ -194,24 +167,7 @@ def _about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool
         )
 
 
-def _about_matching(judged: pd.Index, rated: pd.Index) -> Iterator[str]:
-    both = judged.intersection(rated)
-    if both.empty:
-        raise InputError(
-            f"No item of the scores has gold. The scores have ids such as {_some(judged)}, and "
-            f"gold has {_some(rated)}. Map the same id as item on both sides."
-        )
-    if len(both) < max(len(judged), len(rated)):
-        sides = (("judged items have no gold", judged), ("items with gold were not judged", rated))
-        rest = [
-            f"{len(own):,} {what}, such as {_some(own)}"
-            for what, ids in sides
-            if len(own := ids.difference(both))
-        ]
-        yield f"{_count(len(both), 'item')} matched gold; {'; '.join(rest)}."
-
-
-def _unique_column(source: Source) -> str:
+def _unique_column(source: MappedTable) -> str:
     cells, roles = source.table.cells, source.roles
     keys = [column for role in KEY_ROLES for column in roles.get(role, [])]
     taken = {column for columns in roles.values() for column in columns}
@@ -243,10 +199,6 @@ def _names_a_rater(column: str) -> bool:
 def _named_as_mean(entries: pd.DataFrame) -> bool:
     words = plain_name(entries["column"].iloc[0]).split("_")
     return bool(np.isin(words, ("avg", "mean", "average")).any())
-
-
-def _some(ids: pd.Index) -> str:
-    return ", ".join(f'"{item[:40]}"' for item in ids[:_EXAMPLES])
 
 
 def _count(number: int, noun: str) -> str:

@@ -8,9 +8,9 @@ from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import categories
 from judgeviz.ingest.keys import combined, first_of_each
 from judgeviz.ingest.lists import spread_lists
-from judgeviz.ingest.numbers import MISSING, to_numbers
+from judgeviz.ingest.mapped_table import MappedTable, required
 from judgeviz.ingest.roles import listed_columns, logprob_columns
-from judgeviz.ingest.source import Source, required
+from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.scale import numeral
 
 SETTING = "setting:"
@@ -32,7 +32,7 @@ ENTRY_COLUMNS = (
 _COPIED_ROLES = ("variant", "criterion", "scale", "run", "answer", "shown")
 
 
-def score_entries(source: Source) -> pd.DataFrame:
+def score_entries(source: MappedTable) -> pd.DataFrame:
     table, roles = source.table, source.roles
     if roles["judges"] and (roles["score"] or roles["judge"]):
         raise InputError(
@@ -65,7 +65,7 @@ def score_entries(source: Source) -> pd.DataFrame:
     return spread_lists(stack(pieces), read, "run")
 
 
-def gold_entries(source: Source, own_file: bool) -> pd.DataFrame:
+def gold_entries(source: MappedTable, own_file: bool) -> pd.DataFrame:
     """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item."""
     table, roles, pieces = source.table, source.roles, []
     for column in roles["gold"]:
@@ -117,7 +117,7 @@ def _followed_by(names: pd.Series | str, column: str) -> pd.Series | str:
     return names.cat.rename_categories(names.cat.categories + f" {column}")
 
 
-def _entries(source: Source, column: str, values: dict[str, pd.Series | str]) -> pd.DataFrame:
+def _entries(source: MappedTable, column: str, values: dict[str, pd.Series | str]) -> pd.DataFrame:
     rows = source.table.cells.index
     values = {"file": source.table.name, "column": column, "item": source.item} | values
     columns = {
@@ -131,7 +131,7 @@ def _constant(text: str, count: int) -> pd.Categorical:
     return pd.Categorical.from_codes(np.zeros(count, np.int8), pd.Index([text], dtype="str"))
 
 
-def _unrepeated(gold: pd.DataFrame, source: Source) -> pd.DataFrame:
+def _unrepeated(gold: pd.DataFrame, source: MappedTable) -> pd.DataFrame:
     """Gold beside scores, less the copies that are there only because each score has a row."""
     texts, of_item = gold["text"].cat.categories, ["item", "criterion"]
     gold = gold[gold["text"] != ""] if "" in texts else gold
@@ -156,7 +156,7 @@ def _unrepeated(gold: pd.DataFrame, source: Source) -> pd.DataFrame:
     return gold[keyed["condition"] == keyed.groupby(of_item)["condition"].transform("first")]
 
 
-def _temperatures(source: Source) -> pd.Series | str:
+def _temperatures(source: MappedTable) -> pd.Series | str:
     cells = source.role("temperature")
     if isinstance(cells, str):
         return cells

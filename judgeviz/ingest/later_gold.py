@@ -2,87 +2,111 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.ingest import cautions
+from judgeviz.ingest.answers import OUTSIDE
 from judgeviz.ingest.build import Reading, build_reading, check_comparable
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.mapped_table import MappedTable
+from judgeviz.ingest.options import ReadOptions
+from judgeviz.ingest.problems import of_gold
 from judgeviz.ingest.roles import Chosen, gold_roles, listed_columns
-from judgeviz.ingest.series import Declared
-from judgeviz.ingest.source import Source
-from judgeviz.ingest.tables import Table
-from judgeviz.study.combine import GOLD_KEYS, combine_studies, disagreements, pooled
-from judgeviz.study.study import ANY_CRITERION, Study
+from judgeviz.ingest.scores import NOT_A_SCORE
+from judgeviz.study.combine import clashing, disagreements, extended
+from judgeviz.study.matching import check_gold_matches
+from judgeviz.study.notice import Notice, coded
+from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
 
 _READ_TOGETHER = "Read the scores and this file together"
 
 
-def add_gold(study: Study, table: Table, chosen: Chosen, gold_scale: str | None) -> Reading:
-    """The study with the table's ratings, beside any that it has."""
-    reading = _read(study, table, chosen, gold_scale)
-    added = reading.study
-    check_comparable(study.conditions, added.gold_scales)
+class RatingsClashError(InputError):
+    """The ratings may be corrections, or another rater's."""
+
+    def __init__(self, file: str, item: str, rater: str) -> None:
+        self.cause = f'{file} gives item "{item}" another rating than the study has from "{rater}".'
+        super().__init__(
+            f"{self.cause} If this is a second rater, name them in a rater column. If it is a "
+            f'correction, write "{rater}" there.'
+        )
+
+
+def add_gold(study: Study, table: Table, options: ReadOptions) -> Reading:
+    """The study with the table's ratings, each with its rater and the time. A rater's new rating
+    of an item stands, and their earlier one is kept apart."""
+    source = _with_roles(table, options.columns)
+    reading = _read(study, source, options)
+    gold = reading.study.gold.assign(time=datetime.now(UTC))
+    if options.rater and not source.roles["judge"]:
+        several = gold["rater"].nunique() > 1
+        gold["rater"] = (
+            f"{options.rater}: " + gold["rater"].astype("str") if several else options.rater
+        )
+    added = replace(reading.study, items=_columns_of(reading.study, study, table.stem), gold=gold)
+    check_comparable(study.design.plain, added.gold_scales)
     _check_labels(study, reading, table.name)
-    _check_beside_earlier_gold(study, added, table.name)
-    notes = [*added.warnings, *_about_row_numbers(study, added, table.name)]
-    list(_about_matching(study, added))  # For its refusals: some of these ratings must be of use.
+    _check_criteria(study, added, table.name)
+    notices = coded("gold", _about_row_numbers(study, added, table.name))
+    check_gold_matches(study, added)
 
-    both = combine_studies([study, replace(added, items=_own_columns(study, added, table.stem))])
-    earlier = [note for note in study.warnings if not cautions.is_about_matching(note)]
-    mixed = study.gold_source and len(study.gold) and not study.gold_source.startswith("partly")
-    result = replace(
-        both,
-        description=study.description,
-        gold_source=f"partly {study.gold_source}" if mixed else study.gold_source,
-        warnings=tuple(dict.fromkeys([*earlier, *notes, *_about_matching(study, both)])),
-    )
-    return replace(reading, study=result)
+    earlier = clashing(study.gold, added.gold, GOLD_KEYS)
+    if len(earlier):
+        if not (options.corrects or source.roles["judge"]):
+            raise RatingsClashError(table.name, *earlier.iloc[0][["item", "rater"]])
+        count = f"{len(earlier):,} rating{'s' * (len(earlier) != 1)}"
+        corrects = f"{table.name} corrects {count}. The earlier ones are kept, and count no more."
+        notices.append(Notice("corrected_gold", corrects))
+    both = extended(study, replace(added, earlier_gold=earlier, notices=(*added.notices, *notices)))
+    if study.gold_source and len(study.gold) and both.size > study.size:
+        both = both.described(gold_source=f"partly {study.gold_source.removeprefix('partly ')}")
+    return replace(reading, study=both)
 
 
-def _read(study: Study, table: Table, chosen: Chosen, gold_scale: str | None) -> Reading:
-    source = Source.of(table, gold_roles(table, chosen))
+def _with_roles(table: Table, chosen: Chosen) -> MappedTable:
+    source = MappedTable.of(table, gold_roles(table, chosen))
     for role, what in (("item", "the items' ids"), ("gold", "ratings")):
         if not source.roles[role]:
             raise InputError(
                 f"{table.name} has no column of {what}. Map one of these as {role}: "
                 f"{listed_columns(table)}."
             )
+    return source
+
+
+def _read(study: Study, source: MappedTable, options: ReadOptions) -> Reading:
     unrated = [
         (c.criterion or "", c.scale) for c in study.conditions if not study.gold_for(c.criterion)
     ]
-    known = [*study.gold_scales.items(), *unrated]
+    known, gold_scale = [*study.gold_scales.items(), *unrated], options.gold_scale
     if not unrated and len(scales := set(study.gold_scales.values())) == 1:
-        gold_scale = gold_scale or str(scales.pop())
+        gold_scale = gold_scale or scales.pop()
     nominal = bool(known) and not any(scale.ordered for _, scale in known)
-    notes = list(cautions.about_roles([source], chosen))
-    declared = Declared(gold_scale=gold_scale, nominal=nominal)
-    return build_reading(study.name, [], source, declared, notes, known)
+    notes = list(cautions.about_roles([source], options.columns))
+    settled = ReadOptions(gold_scale=gold_scale, nominal=nominal)
+    return build_reading(study.name, [], source, settled, notes, known)
 
 
 def _check_labels(study: Study, reading: Reading, file: str) -> None:
     """Dropping the ratings that a judge never gives would flatter it."""
     guessed = any(c.scale_inferred and not c.scale.ordered for c in study.conditions)
-    if guessed and reading.problems["problem"].astype("str").str.contains("scale").any():
+    if guessed and reading.problems["problem"].isin(map(of_gold, (OUTSIDE, NOT_A_SCORE))).any():
         raise InputError(
             f"{file} has labels that the study's scale lacks, since that was inferred from the "
             f"judges' answers. {_READ_TOGETHER}."
         )
 
 
-def _check_beside_earlier_gold(study: Study, added: Study, file: str) -> None:
+def _check_criteria(study: Study, added: Study, file: str) -> None:
     criteria = {*study.gold_scales, *added.gold_scales}
     if ANY_CRITERION in criteria and len(criteria) > 1:
         has, lacks = ("the study's gold", file)[:: 1 if ANY_CRITERION in added.gold_scales else -1]
         raise InputError(
             f"There are criteria in {has} and none in {lacks}, so one would hide the other. "
             "Name them in both, or in neither."
-        )
-    _, clashes = pooled([study.gold, added.gold], GOLD_KEYS)
-    if len(clashes):
-        raise InputError(
-            f'{file} gives item "{clashes["item"].iloc[0]}" another rating than the study has '
-            "from the same rater. If this is a second rater, name them in a rater column."
         )
 
 
@@ -99,13 +123,7 @@ def _about_row_numbers(study: Study, added: Study, file: str) -> Iterator[str]:
     yield f"{said}. Check that {file} numbers them alike."
 
 
-def _about_matching(study: Study, rated: Study) -> Iterator[str]:
-    criteria = {condition.id: condition.criterion or "" for condition in study.conditions}
-    scored = study.decisions[["item"]].assign(criterion=study.decisions["condition"].map(criteria))
-    return cautions.about_gold(scored, rated.gold, rated.gold_scales)
-
-
-def _own_columns(study: Study, added: Study, file: str) -> pd.DataFrame:
+def _columns_of(added: Study, study: Study, file: str) -> pd.DataFrame:
     """A column that disagrees with the study's of that name is kept beside it."""
     known = study.items.reindex(added.items.index)
     differing = {

@@ -1,21 +1,31 @@
-"""Cells that hold several ratings or sampled answers, as in `[4, 5, 4]`."""
+"""Cells that hold lists: as several runs or raters, or as an item for each member."""
 
 import ast
 import json
 import re
 import warnings
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from judgeviz import limits
 from judgeviz.arrays import Ints
+from judgeviz.errors import InputError
 from judgeviz.ingest.formats.records import cell_text
-from judgeviz.ingest.formats.table import categories
+from judgeviz.ingest.formats.table import Table, categories
+from judgeviz.ingest.mapped_table import required
+from judgeviz.ingest.roles import item_roles
 
 _BARE_SEPARATOR = re.compile(r"\s*[,;|]\s*")
 _LONGEST_LITERAL = 1_000_000
+
+# In a mapping, this stands for each member of a row's lists: `--map item=@member`.
+MEMBER = "@member"
+
+_ROWS_SAMPLED, _COLUMNS_SAMPLED = 20, 50
 
 
 def spread_lists(entries: pd.DataFrame, read: str, coder: str) -> pd.DataFrame:
@@ -82,3 +92,45 @@ def _seated(coders: pd.Series, seat: Ints) -> pd.Categorical:
     codes, pairs = pd.factorize(seat * len(names) + coders.cat.codes.to_numpy())
     seated = [f"{names[pair % len(names)]} {pair // len(names) + 1}".strip() for pair in pairs]
     return categories(pd.Series(seated, dtype="str"))[codes]
+
+
+def longest_list(table: Table, columns: Iterable[str]) -> int:
+    """Among the first rows and columns, and 0 where no cell is a list."""
+    start = table.cells[:_ROWS_SAMPLED][list(columns)[:_COLUMNS_SAMPLED]]
+    _, sizes, is_list = list_members(pd.Index(start.to_numpy().ravel(), dtype="str"), bare=True)
+    return int(sizes[is_list].max(initial=0))
+
+
+def members_as_items(table: Table, rows_by: Sequence[str] = ()) -> Table:
+    """A row for each member, whose `item` is its row's id and its place in the lists. Without
+    `rows_by`, that id is guessed."""
+    lists = {name: list_members(pd.Index(own), bare=True) for name, own in table.cells.items()}
+    sizes = pd.DataFrame(
+        {name: own[1] for name, own in lists.items() if own[2].all()}, table.cells.index
+    )
+    if sizes.columns.empty:
+        return table
+    counts = sizes.iloc[:, 0]
+    if (uneven := sizes.ne(counts, axis=0)).to_numpy().any():
+        row, column = uneven.stack().idxmax()
+        raise InputError(
+            f"{table.place(row, column)}: this list has {sizes[column][row]:,} members and the "
+            f"row's first has {counts[row]:,}, so they cannot be the same items. Make them alike."
+        )
+    limits.check_decisions(int(counts.sum()))
+    owner = np.repeat(np.arange(len(counts)), counts)
+    cells = pd.DataFrame(
+        {
+            name: pd.array(lists[name][0], dtype="str") if name in sizes else own.array[owner]
+            for name, own in table.cells.items()
+        }
+    )
+    item = (cells.groupby(owner).cumcount() + 1).astype("str")
+    ids = item_roles(table, {"item": rows_by} if rows_by else {})["item"]
+    for part in [required(table, column, "item") for column in reversed(ids)] or [counts.index]:
+        item = pd.Series(np.asarray(part)[owner], dtype="str") + "/" + item
+    cells = pd.concat([item.rename("item"), cells.drop(columns="item", errors="ignore")], axis=1)
+    note = "each member of a list is read as a row, and rows are counted so."
+    return replace(
+        table, cells=cells.set_axis(pd.RangeIndex(1, len(cells) + 1)), notes=(*table.notes, note)
+    )

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.roles import Chosen, Roles
-from judgeviz.study.store import write_whole
+from judgeviz.storage.files import write_whole
 
 
 class Remembered(BaseModel):

@@ -1,7 +1,10 @@
-"""The column names that say what a column is. Earlier names win over later ones."""
+"""What the names of columns and files say of their roles."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+
+from judgeviz.errors import InputError
 
 SYNONYMS = {
     "item": "item item_id id uid example_id sample_id response_id case_id key",
@@ -33,6 +36,13 @@ LOGPROB = re.compile(r"(?:logprob[_ ]|logprobs?\.(?=\s*-?\d+$))\s*(.+)", re.IGNO
 _KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split())
 _SCORES = frozenset(f"{SYNONYMS['score']} {SYNONYMS['answer']}".split())
 
+# In a mapping, this stands for the file's name: `--map run=@file`.
+FILE = "@file"
+FILE_ROLES = ("judge", "run", "variant", "criterion")
+
+_RUN = re.compile(r"(?i)(.*?)[-_. ]*(?<![a-z])((?:run|trial|seed|repeat|rep|epoch)[-_ ]?\d+)")
+_UNNAMED = "judge"
+
 
 @lru_cache(maxsize=2**14)
 def plain_name(title: str) -> str:
@@ -49,3 +59,14 @@ def is_known_name(title: str) -> bool:
     name = plain_name(title)
     numbered = any(pattern.fullmatch(name) for pattern in NUMBERED.values())
     return name in _KNOWN or numbered or name.endswith("_id") or bool(LOGPROB.fullmatch(title))
+
+
+def named_by_files(stems: Sequence[str], role: str | None) -> list[dict[str, str]]:
+    """Each file's roles. Unless told, names such as `gpt-4o_run2` give a judge and its run, and
+    any others a judge."""
+    if role not in (None, *FILE_ROLES):
+        raise InputError(f"A file's name can be a {', '.join(FILE_ROLES)}, and not the {role}.")
+    runs = [match for stem in stems if (match := _RUN.fullmatch(stem))]
+    if role in (None, "run") and len(runs) == len(set(stems)) == len(stems) > 1:
+        return [{"judge": match[1] or _UNNAMED, "run": match[2]} for match in runs]
+    return [{"judge": _UNNAMED, role or "judge": stem} for stem in stems]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgeviz.study.experiments import pair_order
+from judgeviz.study.notice import Notice
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -40,5 +41,5 @@ def by_response(study: Study) -> Study:
             else own
             for key, own in study.probabilities.items()
         },
-        warnings=(*study.warnings, note),
+        notices=(*study.notices, Notice("reading", note)),
     )

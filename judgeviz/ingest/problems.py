@@ -1,5 +1,7 @@
 """The rows that need a second look, each with its reason, to take back to the file."""
 
+from typing import Any
+
 import pandas as pd
 
 from judgeviz.errors import InputError
@@ -23,3 +25,8 @@ def problem_rows(*found: tuple[pd.DataFrame, pd.Series | str]) -> pd.DataFrame:
         pieces.append(entries.assign(cell=text.where(text != "", answer), problem=problem))
     rows = pd.concat([piece[list(_SHOWN)] for piece in pieces], ignore_index=True)
     return rows.astype({"file": "str"}).sort_values(["file", "row"], ignore_index=True)
+
+
+def of_gold(problem: Any) -> Any:
+    """A problem, or a column of them, as a rating's."""
+    return "gold: " + problem

@@ -1,7 +1,8 @@
 """Files in, a study out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -12,10 +13,13 @@ from judgeviz import progress
 from judgeviz.errors import InputError
 from judgeviz.ingest import cautions, exports
 from judgeviz.ingest.build import Reading, build_reading
-from judgeviz.ingest.file_names import FILE, named_by_files
+from judgeviz.ingest.formats.frames import frame_table
+from judgeviz.ingest.formats.table import Foresight, Table
 from judgeviz.ingest.later_gold import add_gold
-from judgeviz.ingest.listed_items import MEMBER, members_as_items
-from judgeviz.ingest.names import plain_name
+from judgeviz.ingest.lists import members_as_items
+from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable, check_size
+from judgeviz.ingest.names import named_by_files, plain_name
+from judgeviz.ingest.options import Columns, ReadOptions
 from judgeviz.ingest.roles import (
     GOLD_FILE_ROLES,
     Chosen,
@@ -26,102 +30,128 @@ from judgeviz.ingest.roles import (
     listed_columns,
     score_roles,
 )
-from judgeviz.ingest.series import Declared
-from judgeviz.ingest.source import NAMING_ROLES, Source, check_size
-from judgeviz.ingest.tables import Foresight, Table, frame_table, read_table
-from judgeviz.study import store
+from judgeviz.ingest.tables import read_table
+from judgeviz.storage.store import is_saved_study, store_at
 from judgeviz.study.combine import combine_studies
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-File: TypeAlias = str | os.PathLike[str] | pd.DataFrame
-Columns = Mapping[str, str | Sequence[str]]
+File: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Study
 
 
 def read_study(
     *files: File,
     gold: File | None = None,
-    scale: str | None = None,
-    gold_scale: str | None = None,
+    scale: str | Scale | None = None,
+    gold_scale: str | Scale | None = None,
     nominal: bool = False,
     humans: Sequence[str | int] = (),
     columns: Columns | None = None,
     sheet: str | None = None,
+    salvage: bool = False,
 ) -> Study:
-    """Read tables of scores (paths or DataFrames), exports or saved studies as one study.
+    """Read tables of scores, other tools' exports or saved studies as one study.
 
-    `columns` maps roles to columns where the guess is wrong, and `humans` lists the values of the
-    judge column that are people. In `columns`, "@file" stands for each file's name, and
-    "@member" for each member of the cells' lists.
+    Parameters
+    ----------
+    *files
+        Paths, DataFrames or studies.
+    gold
+        A table of reference ratings. With saved studies alone, it joins the gold that they have.
+    scale, gold_scale
+        A `Scale`, or text such as "1-5", "0..1" or "low,mid,high". Inferred if left out.
+    nominal
+        The levels have no order.
+    humans
+        The values of the judge column that are people.
+    columns
+        A column, or several, for each role whose guess is wrong. "@file" stands for each file's
+        name, and "@member" for each member of the cells' lists.
+    sheet
+        A workbook's sheet.
+    salvage
+        Open what is whole of a damaged study. A notice names what was left out.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> table = pd.DataFrame({"id": ["a", "b"], "stars": [4, 2], "gold": [5, 2]})
+    >>> judgeviz.read_study(table, scale="1-5", columns={"score": "stars"})
+    Study('table', 2 items, 1 conditions)
     """
+    people = [humans] if isinstance(humans, str) and humans else [str(human) for human in humans]
+    options = ReadOptions(scale, gold_scale, nominal, people, sheet=sheet, salvage=salvage)
+    return read_files(files, gold, options.with_columns(columns)).study
+
+
+def read_files(
+    files: Sequence[File | Table], gold: File | Table | None, options: ReadOptions
+) -> Reading:
+    """The one way from files to a study, for the library, the command line and the pages."""
     if not files:
         raise InputError("Give at least one file of scores.")
-    paths = [Path(file) for file in files if not isinstance(file, pd.DataFrame)]
-    studies = [store.load_study(path) for path in dict.fromkeys(paths) if is_saved_study(path)]
-    unsaved = [f for f in files if isinstance(f, pd.DataFrame) or not is_saved_study(Path(f))]
-    if not unsaved:
-        if scale or nominal or humans or (gold is None and (gold_scale or columns)):
-            raise InputError(
-                "A saved study has its own scales and columns. Leave those options out."
-            )
-        study = combine_studies(studies)
-        if gold is None:
-            return study
-        (ratings,) = _tables([], gold, sheet, None)
-        return add_gold(study, ratings, _listed(columns), gold_scale).study
-
-    chosen = _listed(columns)
-    each_file = next((role for role, names in chosen.items() if names == [FILE]), None)
-    chosen |= {each_file: []} if each_file else {}
-    people = [humans] if isinstance(humans, str) and humans else [str(human) for human in humans]
-    declared = Declared(scale, gold_scale, nominal, people, each_file)
-    by_member = MEMBER in chosen.get("item", [])
-    rows_by = [column for column in chosen.pop("item") if column != MEMBER] if by_member else []
-    tables = _tables(unsaved, gold, sheet, partial(_foresee, chosen, declared))
-    if by_member:
-        tables = [members_as_items(table, rows_by) for table in tables]
-    gold_table = None if gold is None else tables.pop()
-    for_scores, for_gold = _divide(chosen, tables[0], gold_table) if gold_table else (chosen, {})
-    reading = read_tables(tables, for_scores, gold_table, for_gold, declared)
-    return combine_studies([*studies, reading.study])
+    paths = dict.fromkeys(Path(file) for file in files if isinstance(file, str | os.PathLike))
+    studies = [file for file in files if isinstance(file, Study)]
+    studies += [store_at(path).read(options.salvage) for path in paths if is_saved_study(path)]
+    if unsaved := [file for file in files if not _is_study(file)]:
+        reading = _read_scores(unsaved, gold, options)
+        return replace(reading, study=combine_studies([*studies, reading.study]))
+    for_gold = options.gold_scale or options.columns
+    if options.scale or options.nominal or options.humans or (for_gold and gold is None):
+        raise InputError("A saved study has its own scales and columns. Leave those options out.")
+    if gold is None:
+        return Reading(combine_studies(studies))
+    (ratings,) = _tables([], gold, options.sheet, None)
+    return add_gold(combine_studies(studies), ratings, options)
 
 
-def read_tables(
-    tables: Sequence[Table],
-    chosen: Chosen,
-    gold: Table | None,
-    for_gold: Chosen,
-    declared: Declared,
+def _is_study(file: File | Table) -> bool:
+    if isinstance(file, str | os.PathLike):
+        return is_saved_study(Path(file))
+    return isinstance(file, Study)
+
+
+def _read_scores(
+    files: list[File | Table], gold_file: File | Table | None, options: ReadOptions
 ) -> Reading:
+    tables = _tables(files, gold_file, options.sheet, partial(_foresee, options))
+    if options.by_member is not None:
+        tables = [members_as_items(table, options.by_member) for table in tables]
+    gold = None if gold_file is None else tables.pop()
+    chosen, for_gold = options.columns, options.gold_columns or {}
     if gold is not None:
+        if options.gold_columns is None:
+            chosen, for_gold = _divide(chosen, tables[0], gold)
         chosen = _named_as_gold_names_items(tables, chosen, gold)
-    if declared.each_file:
-        chosen = {**chosen, declared.each_file: []}
-    named = named_by_files([table.stem for table in tables], declared.each_file)
+    if options.each_file:
+        chosen = {**chosen, options.each_file: []}
+    names = named_by_files([table.stem for table in tables], options.each_file)
     scores = [
-        Source.of(table, score_roles(table, chosen), own, declared.humans)
-        for table, own in zip(tables, named, strict=True)
+        MappedTable.of(table, score_roles(table, chosen), named, options.humans)
+        for table, named in zip(tables, names, strict=True)
     ]
     notes = list(cautions.about_roles(scores, chosen))
     rated = None
     if gold is not None:
-        rated = Source.of(gold, gold_roles_beside(gold, for_gold, scores[0].roles))
+        rated = MappedTable.of(gold, gold_roles_beside(gold, for_gold, scores[0].roles))
         _check_gold_file(rated, scores[0])
         notes += cautions.about_roles([rated], for_gold)
     name = tables[0].stem + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
-    return build_reading(name, scores, rated, declared, notes)
+    return build_reading(name, scores, rated, options, notes)
 
 
 def study_from_items(table: Table, columns: Columns | None, gold_scale: str | None) -> Study:
     """Items to judge, with their gold if the table has any."""
-    chosen = _listed(columns)
-    source = Source.of(table, item_roles(table, chosen))
+    options = ReadOptions(gold_scale=gold_scale).with_columns(columns)
+    chosen = options.columns
+    source = MappedTable.of(table, item_roles(table, chosen))
     if (again := source.item.duplicated()).any():
         raise InputError(
             f"{table.place(again.idxmax(), source.roles['item'][0])}: the id "
             f'"{source.item[again.idxmax()]}" is used twice. Each item needs one row.'
         )
     notes = list(cautions.about_roles([source], chosen))
-    return build_reading(table.stem, [], source, Declared(gold_scale=gold_scale), notes).study
+    return build_reading(table.stem, [], source, options, notes).study
 
 
 def gold_roles_beside(gold: Table, chosen: Chosen, beside: Roles) -> Roles:
@@ -130,29 +160,33 @@ def gold_roles_beside(gold: Table, chosen: Chosen, beside: Roles) -> Roles:
     return gold_roles(gold, {"item": beside["item"], **chosen} if alike else chosen)
 
 
-def is_saved_study(path: Path) -> bool:
-    return path.is_dir() or path.suffix == store.SUFFIX
-
-
-def _foresee(chosen: Chosen, declared: Declared, start: Table, rows: int) -> None:
+def _foresee(options: ReadOptions, start: Table, rows: int) -> None:
     """Only certain roles count, since the rest of the file may overturn a guess."""
+    chosen = options.columns
     own = {r: chosen[r] for r in chosen if all(find_column(start, c) for c in chosen[r])}
     roles = score_roles(start, own)
     guessed = (r for r in NAMING_ROLES if r not in own and [*map(plain_name, roles[r])] != [r])
-    check_size(start, roles | {role: [] for role in guessed}, rows, declared.humans)
+    check_size(start, roles | {role: [] for role in guessed}, rows, options.humans)
 
 
 def _tables(
-    scores: list[File], gold: File | None, sheet: str | None, foresee: Foresight | None
+    scores: list[File | Table],
+    gold: File | Table | None,
+    sheet: str | None,
+    foresee: Foresight | None,
 ) -> list[Table]:
     """Files are known by their names, or by their paths where two have the same."""
     files = scores if gold is None else [*scores, gold]
-    names = [Path(file).name for file in files if not isinstance(file, pd.DataFrame)]
+    names = [Path(file).name for file in files if isinstance(file, str | os.PathLike)]
 
-    def table(file: File, place: int) -> Table:
+    def table(file: File | Table, place: int) -> Table:
+        if isinstance(file, Table):
+            return file
         if isinstance(file, pd.DataFrame):
-            own = frame_table(file, f"table {place}" if place > 1 else "table")
-            return exports.from_table(own) or own
+            cells = frame_table(file, f"table {place}" if place > 1 else "table")
+            return exports.from_table(cells) or cells
+        if not isinstance(file, str | os.PathLike):
+            raise InputError(f"A {type(file).__name__} is not a table. Give a path or a DataFrame.")
         name = str(file) if names.count(Path(file).name) > 1 else None
         with progress.part(place - 1, 3 * len(files)):  # Reading is about a third of the work.
             return read_table(Path(file), sheet, name, foresee if place <= len(scores) else None)
@@ -174,13 +208,6 @@ def _named_as_gold_names_items(tables: Sequence[Table], chosen: Chosen, gold: Ta
     return {"group": group, **chosen, "item": changing or parts[0]}
 
 
-def _listed(columns: Columns | None) -> dict[str, list[str]]:
-    return {
-        role: [names] if isinstance(names, str) else list(names)
-        for role, names in (columns or {}).items()
-    }
-
-
 def _divide(chosen: Chosen, scores: Table, gold: Table) -> tuple[Chosen, Chosen]:
     """A mapping holds for each file that has its columns, and `gold` for the gold file alone."""
 
@@ -194,7 +221,7 @@ def _divide(chosen: Chosen, scores: Table, gold: Table) -> tuple[Chosen, Chosen]
     return for_scores | {"gold": []}, for_gold
 
 
-def _check_gold_file(gold: Source, scores: Source) -> None:
+def _check_gold_file(gold: MappedTable, scores: MappedTable) -> None:
     table = gold.table
     if not gold.roles["gold"]:
         raise InputError(

@@ -16,7 +16,7 @@ from judgeviz.ingest.names import (
     names_a_score,
     plain_name,
 )
-from judgeviz.ingest.numbers import mostly_numeric
+from judgeviz.numerals import mostly_numeric
 
 Roles = dict[str, list[str]]
 Chosen = Mapping[str, Sequence[str]]

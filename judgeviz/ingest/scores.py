@@ -11,7 +11,7 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers import OUTSIDE, parse_answer
 from judgeviz.ingest.entries import place
-from judgeviz.ingest.numbers import MISSING, to_numbers
+from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.scale import Scale
 
 EMPTY = "the cell is empty"
@@ -20,7 +20,7 @@ NOT_A_SCORE = "the cell is not a score on the scale"
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class RawScores:
     """The entries of one condition, or of one criterion's gold. Each distinct text is read once."""
 
     entries: pd.DataFrame

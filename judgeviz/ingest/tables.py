@@ -12,7 +12,7 @@ from judgeviz.ingest.formats import packing
 from judgeviz.ingest.formats.delimited import delimited_table
 from judgeviz.ingest.formats.documents import documents, is_json, json_table
 from judgeviz.ingest.formats.frames import frame_table, parquet_table
-from judgeviz.ingest.formats.survey import count_rows
+from judgeviz.ingest.formats.packing import count_rows
 from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Table
 from judgeviz.ingest.formats.text import decoded, unfenced
 from judgeviz.ingest.formats.workbooks import filled_sheets, is_workbook, workbook_table

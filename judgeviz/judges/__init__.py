@@ -1,0 +1,1 @@
+"""Running judges: tasks, prompts, local and served models, training and background jobs."""

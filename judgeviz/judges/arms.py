@@ -11,7 +11,7 @@ from numpy.random import Generator
 from judgeviz.errors import InputError
 from judgeviz.judges import perturb
 from judgeviz.judges.prompts import Form
-from judgeviz.judges.spec import Noise, Order, RunSpec, Sweep
+from judgeviz.judges.spec import Noise, OptionOrder, RunSpec, Sweep
 from judgeviz.judges.tasks import Task, fields_in
 from judgeviz.study import experiments as marks
 from judgeviz.study.condition import Setting
@@ -21,7 +21,7 @@ MOST_CONTROL_LABELS = 12
 
 
 @dataclass(frozen=True)
-class Put:
+class ShownItem:
     """One item as one run sees it. `shown` is what the experiment made of it."""
 
     item: str
@@ -38,7 +38,7 @@ class Arm:
 
     form: Form
     settings: Mapping[str, Setting] = field(default_factory=dict)
-    vary: Callable[[Put, Generator], Put] | None = None
+    vary: Callable[[ShownItem, Generator], ShownItem] | None = None
     repetitions: int | None = None
     paraphrases: str | None = None
 
@@ -53,7 +53,7 @@ def arms_of(spec: RunSpec, items: pd.DataFrame, columns: Mapping[str, str]) -> l
         return list(_sweep(spec, spec.experiment))
     forms = list(_forms(spec, spec.task, spec.scales or [spec.task.scale]))
     match spec.experiment:
-        case Order() as order:
+        case OptionOrder() as order:
             return [*map(Arm, forms), *_orders(spec, order, forms, items)]
         case Noise() as noise:
             column = columns[spec.judged_field]
@@ -82,7 +82,9 @@ def _sweep(spec: RunSpec, sweep: Sweep) -> Iterator[Arm]:
         yield Arm(form, {marks.SWEEP: True})
 
 
-def _orders(spec: RunSpec, order: Order, forms: list[Form], items: pd.DataFrame) -> Iterator[Arm]:
+def _orders(
+    spec: RunSpec, order: OptionOrder, forms: list[Form], items: pd.DataFrame
+) -> Iterator[Arm]:
     asked: list[tuple[Form, dict[str, Setting]]] = [(form, {}) for form in forms]
     if order.control:
         asked.append((_control(spec, order.control, items), {marks.CONTROL: order.control}))
@@ -112,18 +114,18 @@ def _control(spec: RunSpec, column: str, items: pd.DataFrame) -> Form:
     return Form(task, Scale.of_labels(labels, ordered=False), range_first=spec.range_first)
 
 
-def _rotated(put: Put, random: Generator) -> Put:
-    return _in_order(put, np.roll(np.arange(put.form.scale.size), -put.run))
+def _rotated(presented: ShownItem, random: Generator) -> ShownItem:
+    return _in_order(presented, np.roll(np.arange(presented.form.scale.size), -presented.run))
 
 
-def _permuted(put: Put, random: Generator) -> Put:
-    return _in_order(put, random.permutation(put.form.scale.size))
+def _permuted(presented: ShownItem, random: Generator) -> ShownItem:
+    return _in_order(presented, random.permutation(presented.form.scale.size))
 
 
-def _in_order(put: Put, order: np.ndarray) -> Put:
-    form = replace(put.form, order=tuple(order.tolist()))
-    names = put.form.scale.names[:: -1 if form.swapped else 1]
-    return replace(put, form=form, shown=",".join(names[level] for level in order))
+def _in_order(presented: ShownItem, order: np.ndarray) -> ShownItem:
+    form = replace(presented.form, order=tuple(order.tolist()))
+    names = presented.form.scale.names[:: -1 if form.swapped else 1]
+    return replace(presented, form=form, shown=",".join(names[level] for level in order))
 
 
 def _noise(
@@ -143,7 +145,9 @@ def _noise(
             raise InputError(f'Gaussian noise needs numbers, and the column "{column}" has text.')
         else:
             for snr in noise.decibels:
-                yield arm(kind, _at(perturb.gaussian, spread / 10 ** (snr / 20)), snr=snr)
+                # An id tells 20 from 20.0, and a spec that has been through JSON has floats.
+                level = int(snr) if snr == int(snr) else snr
+                yield arm(kind, _at(perturb.gaussian, spread / 10 ** (snr / 20)), snr=level)
     on_numbers = [kind for kind in harmless if kind in ("padding", "markdown", "confidence")]
     fitting = harmless if spread is None else on_numbers
     for kind in dict.fromkeys(fitting) if noise.harmless is None else noise.harmless:
@@ -162,15 +166,19 @@ def _at(
 
 
 def _changed(
-    name: str, change: Callable[[str, Generator], str], put: Put, random: Generator
-) -> Put:
-    text = put.fields[name]
+    name: str, change: Callable[[str, Generator], str], presented: ShownItem, random: Generator
+) -> ShownItem:
+    text = presented.fields[name]
     if not isinstance(text, str) or not text.strip():
-        return put
+        return presented
     changed = change(text, random)
-    return replace(put, fields={**put.fields, name: changed}, shown=changed)
+    return replace(presented, fields={**presented.fields, name: changed}, shown=changed)
 
 
-def _paraphrased(name: str, paraphrases: pd.Series, put: Put, random: Generator) -> Put:
-    text = paraphrases.get(put.item)
-    return replace(put, fields={**put.fields, name: text}, shown=text if pd.notna(text) else None)
+def _paraphrased(
+    name: str, paraphrases: pd.Series, presented: ShownItem, random: Generator
+) -> ShownItem:
+    text = paraphrases.get(presented.item)
+    return replace(
+        presented, fields={**presented.fields, name: text}, shown=text if pd.notna(text) else None
+    )

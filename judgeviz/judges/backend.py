@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from judgeviz.arrays import Floats
 from judgeviz.judges.prompts import Prompt
-from judgeviz.study.condition import Judge
+from judgeviz.study.condition import Judge, Provenance
 from judgeviz.study.probabilities import Paths
 
 TOO_LONG = "the prompt is too long for the model"
 
 
 @dataclass(frozen=True)
-class Reading:
+class LevelLogprobs:
     """One prompt's level probabilities, as a row of `Probabilities`."""
 
     logprobs: Floats
@@ -49,7 +49,7 @@ class Backend(Protocol):
     def judge(self) -> Judge: ...
 
     @property
-    def provenance(self) -> dict[str, Any]:
+    def provenance(self) -> Provenance:
         """What to record beside the results. Read it after they came."""
 
     @property
@@ -64,7 +64,7 @@ class Backend(Protocol):
 
     def probabilities(
         self, prompts: Sequence[Sequence[Prompt]]
-    ) -> Sequence[Sequence[Reading | Unscored]]:
-        """A reading for each item and each of its prompts."""
+    ) -> Sequence[Sequence[LevelLogprobs | Unscored]]:
+        """The level probabilities for each item and each of its prompts."""
 
     def generate(self, requests: Sequence[Request]) -> Sequence[Answer | Unscored]: ...

@@ -1,12 +1,14 @@
-"""What a rerun of a study can choose among, with what the study has already used first."""
+"""What a rerun can choose among, and the presets that give each view the conditions it needs."""
+
+from dataclasses import dataclass, replace
 
 from judgeviz.config import Config
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
-from judgeviz.judges.training.record import Record
-from judgeviz.study.condition import Judge
-from judgeviz.study.experiments import TRAINING
+from judgeviz.judges.training.record import TrainingRecord
+from judgeviz.study.condition import Condition, Judge
+from judgeviz.study.experiments import Experiment
 from judgeviz.study.study import Study
 
 _SAMPLE = 200
@@ -30,17 +32,17 @@ def judges_on_offer(
 ) -> dict[str, JudgeSpec]:
     judges = [
         JudgeSpec(
-            model=made["model"],
+            model=made.model,
             name=condition.judge,
-            server=made.get("server"),
-            revision=made.get("revision"),
-            chat=made.get("chat_template"),
+            server=made.server,
+            revision=made.revision,
+            chat=made.chat_template,
             twin=study.judges.get(condition.judge, Judge()).twin,
         )
         for condition in study.conditions
-        if "model" in (made := condition.provenance)
+        if (made := condition.provenance).model
         # A study keeps an adapter's scores, and its weights may be elsewhere.
-        and (TRAINING not in made or Record.of(made["model"]))
+        and (not made.training or TrainingRecord.of(made.model))
     ]
     suggested = device.suggested_models if device and not team else []
     judges += [JudgeSpec(model=model) for model in (*config.models, *suggested)]
@@ -77,7 +79,7 @@ def tasks_on_offer(study: Study) -> dict[str, tuple[Task, dict[str, str]]]:
         if task := task_of(condition):
             as_built = built_in_tasks().get(str(condition.variant)) == task
             title = task.title if as_built else f"{condition.variant} (this study's)"
-            offered[title] = task, dict(condition.provenance["fields"])
+            offered[title] = task, dict(condition.provenance.fields)
     unused = [task for task in built_in_tasks().values() if task.title not in offered]
     unused.sort(key=lambda task: not all(_named_column(study, field) for field in task.fields))
     return offered | {task.title: (task, {}) for task in unused}
@@ -106,3 +108,34 @@ def _named_column(study: Study, field: str) -> str | None:
     columns = {column.lower(): column for column in study.items}
     names = (field.lower(), *_OTHER_NAMES.get(field, ()))
     return next((columns[name] for name in names if name in columns), None)
+
+
+@dataclass(frozen=True)
+class Preset:
+    purpose: str = ""
+    scales: tuple[str, ...] = ()
+    temperatures: tuple[str, ...] = ()
+    runs: int = 3
+    experiment: Experiment | None = None
+    twins: bool = False
+
+
+_PRESETS = {
+    "ranges": Preset("width and shift", ("1-5", "0-9", "1-100", "0-4", "2-6", "3-7")),
+    "alignment": Preset("a base model against its tuned twin", twins=True),
+    "sweep": Preset("2 to 14 levels", temperatures=("0",), runs=1, experiment="sweep"),
+    "order": Preset("the effect of option order", experiment="order"),
+    "runs": Preset("agreement between runs", temperatures=("0", "0.7"), runs=10),
+    "temperature": Preset(
+        "the effect of temperature", temperatures=("0", "0.3", "0.7", "1", "1.5"), runs=5
+    ),
+    "noise": Preset("the response to noise", experiment="noise"),
+    "probabilities": Preset("the fixes that need probabilities"),
+}
+
+
+def preset_for(name: str, condition: Condition) -> Preset:
+    """On the condition's own scale, where the preset names none and that one can be offered."""
+    preset, scale = _PRESETS[name], condition.scale
+    usable = not scale.continuous and (preset.experiment != "order" or scale.size <= 10)
+    return preset if preset.scales else replace(preset, scales=(str(scale) if usable else "1-5",))

@@ -1,122 +1,43 @@
-"""Judge what a spec asks and the study lacks, saving as it goes."""
+"""One judge's part of a run: the questions put to its model, a batch at a time."""
 
-import itertools
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-from filelock import FileLock, Timeout
 
-from judgeviz.analysis.sampling import item_seed
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm
-from judgeviz.judges.backend import Backend, Reading, Request, Unscored
-from judgeviz.judges.connect import Connect, open_backend
-from judgeviz.judges.fitting import SHORTENED, fit_prompt
-from judgeviz.judges.paraphrase import write_paraphrases
+from judgeviz.judges.backend import TOO_LONG, Backend, LevelLogprobs, Request, Unscored
 from judgeviz.judges.plan import Plan, Question
-from judgeviz.judges.prompts import Prompt
+from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
-from judgeviz.judges.training.record import Record
-from judgeviz.study import store
+from judgeviz.judges.training.record import TrainingRecord
+from judgeviz.study.condition import Provenance
 from judgeviz.study.experiments import TRAINED_ON_ITEM
+from judgeviz.study.probabilities import item_seed
+from judgeviz.study.study import Study
 
 _BATCHES_SORTED_TOGETHER = 8
-_SAVES_BETWEEN_MERGES = 100
 _Together = tuple[int, Arm | None]
 
-
-@dataclass(frozen=True)
-class Progress:
-    """Counts of prompts to read, answers to generate or steps to train, over all judges."""
-
-    judge: str
-    done: int
-    total: int
-    loading: bool = False
-    training: bool = False
-
-    @property
-    def doing(self) -> str:
-        verb = "Loading" if self.loading else "Training" if self.training else "Judging with"
-        return f"{verb} {self.judge}"
+SHORTENED = "the item was shortened to fit the model"
+_LABEL_TOKENS = 8
+_MARK = " [...]"
 
 
-class StudyBusyError(InputError):
-    pass
-
-
-def judge_items(
-    spec: RunSpec,
-    folder: Path,
-    report: Callable[[Progress], None] = lambda _: None,
-    connect: Connect = open_backend,
-) -> None:
-    """Add the spec's decisions to the study in `folder`. Calling it again resumes."""
-    with _only_run(folder):
-        plan = Plan(spec, store.load_study(folder))
-        if write_paraphrases(plan, folder, connect):
-            plan = Plan(spec, store.load_study(folder))
-        _draw_from_stored(plan, folder)
-        done, total, saves = 0, sum(map(plan.calls, spec.judges)), itertools.count(1)
-        for judge in filter(plan.calls, spec.judges):
-            report(Progress(judge.judge_name, done, total, loading=True))
-            for finished in _JudgeRun(plan, judge, connect(judge, spec)).save_into(folder):
-                done += finished
-                report(Progress(judge.judge_name, done, total))
-                if next(saves) % _SAVES_BETWEEN_MERGES == 0:
-                    store.merge_parts(folder)
-        store.merge_parts(folder)
-
-
-def draw_from_stored(spec: RunSpec, folder: Path) -> None:
-    """Add only what stored probabilities already answer. No model is loaded."""
-    with _only_run(folder):
-        _draw_from_stored(Plan(spec, store.load_study(folder)), folder)
-
-
-def _draw_from_stored(plan: Plan, folder: Path) -> None:
-    results, provenance = Results(plan), {}
-    for question in plan.all_questions:
-        earlier = plan.earlier(question.conditions[0])
-        if earlier and question.stored.any():
-            results.add_stored(question)
-            provenance[earlier.prompt_id] = earlier.provenance
-    if results:
-        store.append_results(results.study(provenance, None), folder)
-
-
-@contextmanager
-def _only_run(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / ".running", timeout=0)
-    try:
-        lock.acquire()
-    except Timeout as why:
-        raise StudyBusyError(f"Another run is writing to {folder.name}. Wait for it.") from why
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-class _JudgeRun:
+class JudgeRun:
     def __init__(self, plan: Plan, judge: JudgeSpec, backend: Backend) -> None:
         self.plan, self.spec, self.backend = plan, plan.spec, backend
         self.questions = plan.questions[judge]
-        record = None if judge.server else Record.of(judge.model)
+        record = None if judge.server else TrainingRecord.of(judge.model)
         self._trained_on = set(record.seen if record else ())
         self._why_sampled: dict[Question, str | None] = {}
         for question in self.questions:
             self._continue_earlier(question)
 
-    def save_into(self, folder: Path) -> Iterator[int]:
-        """Yields the calls that each save finished."""
-        yield 0
+    def answers(self) -> Iterator[tuple[Study, int]]:
+        """Each batch as an addition to the study, and the calls that it finished."""
         calls = np.sum([q.calls(self.spec.method == "generate") for q in self.questions], axis=0)
         for items in self._batches():
             asked = [
@@ -124,8 +45,7 @@ class _JudgeRun:
             ]
             if asked:
                 results = self._judge(asked)
-                store.append_results(results.study(self._provenance(), self.backend.judge), folder)
-                yield int(calls[items].sum())
+                yield results.study(self._provenance(), self.backend.judge), int(calls[items].sum())
 
     def _batches(self) -> Iterator[Ints]:
         """Items of like length together, but only within a stretch of the shuffled order, so that
@@ -139,8 +59,10 @@ class _JudgeRun:
         results = Results(self.plan)
         prompts: dict[Question, dict[int, Prompt]] = {}
         for question, item in asked:
-            put = self.plan.put(question.arm, item, question.run)
-            prompt, shortened = fit_prompt(put.form, put.fields, self.spec, self.backend)
+            presented = self.plan.present(question.arm, item, question.run)
+            prompt, shortened = fit_prompt(
+                presented.form, presented.fields, self.spec, self.backend
+            )
             if shortened:
                 results.notes[question, item] = SHORTENED
             if self._trained_on and self.plan.digest(item) in self._trained_on:
@@ -166,7 +88,7 @@ class _JudgeRun:
 
     def _read(self, prompts: dict[_Together, dict[Question, Prompt]], results: Results) -> None:
         replies = self.backend.probabilities([list(own.values()) for own in prompts.values()])
-        readings: dict[Question, dict[int, Reading]] = {}
+        readings: dict[Question, dict[int, LevelLogprobs]] = {}
         for ((item, _), own), got in zip(prompts.items(), replies, strict=True):
             for question, reply in zip(own, got, strict=True):
                 if isinstance(reply, Unscored):
@@ -202,18 +124,44 @@ class _JudgeRun:
         if earlier is None:
             return
         for key in ("revision", "chat_template"):
-            before, now = earlier.provenance.get(key), self.backend.provenance.get(key)
+            before, now = getattr(earlier.provenance, key), getattr(self.backend.provenance, key)
             if before != now:
                 raise InputError(
                     f"{earlier.judge} judged this study with {key} {before}, and now has {now}. "
                     "Set it back, or give the judge another `name`."
                 )
-        if question.stored.any() or "sampled_because" in earlier.provenance:
-            self._why_sampled[question] = earlier.provenance.get("sampled_because")
+        if question.stored.any() or earlier.provenance.sampled_because:
+            self._why_sampled[question] = earlier.provenance.sampled_because
 
-    def _provenance(self) -> dict[str, dict[str, Any]]:
+    def _provenance(self) -> dict[str, Provenance]:
         return {
             question.conditions[0].prompt_id: self.backend.provenance
-            | ({"sampled_because": why} if (why := self._why_sampled.get(question)) else {})
+            | Provenance(sampled_because=self._why_sampled.get(question))
             for question in self.questions
         }
+
+
+def fit_prompt(
+    form: Form, item: Mapping[str, object], spec: RunSpec, backend: Backend
+) -> tuple[Prompt | Unscored, bool]:
+    """The prompt, and whether it was shortened. Only the item's own text is ever cut."""
+    fields = {name: text for name, text in item.items() if isinstance(text, str) and text.strip()}
+    if empty := [name for name in item if name not in fields]:
+        return Unscored(f"the item has no {empty[0]}"), False
+    reserve = spec.max_new_tokens if spec.method == "generate" else _LABEL_TOKENS
+
+    def cut_to(length: int) -> Prompt:
+        return form.prompt({n: t[:length] + _MARK * (len(t) > length) for n, t in fields.items()})
+
+    fits, too_long = 0, max(map(len, fields.values()))
+    if backend.fits(cut_to(too_long), reserve):
+        return cut_to(too_long), False
+    while spec.too_long == "shorten" and too_long - fits > 1:
+        middle = (fits + too_long) // 2
+        if backend.fits(cut_to(middle), reserve):
+            fits = middle
+        else:
+            too_long = middle
+    if not fits:
+        return Unscored(TOO_LONG), False
+    return cut_to(fits), True

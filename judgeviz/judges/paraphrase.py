@@ -1,8 +1,5 @@
 """Paraphrases that a model writes, kept as a column of the items."""
 
-from dataclasses import replace
-from pathlib import Path
-
 import pandas as pd
 
 from judgeviz.judges.backend import Answer, Backend, Request
@@ -10,25 +7,18 @@ from judgeviz.judges.connect import Connect
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.spec import Noise
-from judgeviz.study import store
 
 _ASK = "Rewrite this text in other words. Keep its meaning, and write nothing else.\n\nText: "
 
 
-def write_paraphrases(plan: Plan, folder: Path, connect: Connect) -> bool:
-    """Whether any were written. An item goes unscored if its text is too long for the model, or
-    its paraphrase was cut off."""
+def write_paraphrases(plan: Plan, connect: Connect) -> pd.DataFrame | None:
+    """Those that the study lacks, by item. An item goes unscored if its text is too long for the
+    model, or its paraphrase was cut off."""
     noise, texts = plan.spec.experiment, plan.to_paraphrase
     if texts.empty or not isinstance(noise, Noise) or not noise.paraphraser:
-        return False
-    written = _reworded(texts, connect(noise.paraphraser, plan.spec))
+        return None
     column = str(noise.paraphrase_column(plan.columns[plan.spec.judged_field]))
-    with store.writing(folder):
-        study = store.load_study(folder)
-        items = study.items.copy()
-        items.loc[texts.index, column] = written
-        store.replace_contents(replace(study, items=items), folder)
-    return True
+    return _reworded(texts, connect(noise.paraphraser, plan.spec)).to_frame(column)
 
 
 def _reworded(texts: pd.Series, backend: Backend) -> pd.Series:

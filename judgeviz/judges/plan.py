@@ -9,17 +9,24 @@ import numpy as np
 import pandas as pd
 
 from judgeviz import limits
-from judgeviz.analysis.sampling import item_seed
 from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
-from judgeviz.judges.arms import Arm, Put, arms_of
+from judgeviz.judges.arms import Arm, ShownItem, arms_of
 from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
 from judgeviz.judges.tasks import task_of
 from judgeviz.judges.training.record import digest
-from judgeviz.study.condition import Condition, Setting
+from judgeviz.study.condition import Condition, Provenance, Setting
 from judgeviz.study.experiments import NOISE, PAIR_ORDER
+from judgeviz.study.probabilities import item_seed
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
+
+
+def plan_run(spec: RunSpec, study: Study) -> "Plan":
+    """The one way to a plan. It raises whatever would stop the run, short of its models."""
+    plan = Plan(spec, study)
+    _ = plan.questions
+    return plan
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,13 +121,13 @@ class Plan:
         written = self.study.items.get(noise.paraphrase_column(self.columns[field]), pd.Series())
         return self.items[field].dropna().drop(written.dropna().index, errors="ignore")
 
-    def put(self, arm: Arm, item: int, run: int = 0) -> Put:
+    def present(self, arm: Arm, item: int, run: int = 0) -> ShownItem:
         """An item as an arm shows it: the same for every judge, and on every try."""
-        put = Put(self.items.index[item], run, arm.form, self._fields[item])
+        presented = ShownItem(self.items.index[item], run, arm.form, self._fields[item])
         if arm.vary is None:
-            return put
-        seed = item_seed(self.spec.seed, str(arm.settings.get(NOISE)), f"{put.item}/{run}")
-        return arm.vary(put, np.random.default_rng(seed))
+            return presented
+        seed = item_seed(self.spec.seed, str(arm.settings.get(NOISE)), f"{presented.item}/{run}")
+        return arm.vary(presented, np.random.default_rng(seed))
 
     @cached_property
     def _fields(self) -> list[dict[str, object]]:
@@ -133,10 +140,6 @@ class Plan:
     def lengths(self) -> Ints:
         """Each item's characters."""
         return self.items.fillna("").map(len).sum(axis=1).to_numpy(np.int64)
-
-    def check(self) -> None:
-        """Raise whatever would stop this run, short of its models."""
-        _ = self.questions
 
     def calls(self, judge: JudgeSpec) -> int:
         """Prompts to read, or answers to generate, that are still to do."""
@@ -194,23 +197,22 @@ class Plan:
             chosen["max_new_tokens"] = spec.max_new_tokens
         if form.task.pair:
             chosen[PAIR_ORDER] = "ba" if form.swapped else "ab"
-        asked = {
-            "model": judge.model,
-            "prompt": form.template,
-            "task": spec.task.model_dump(mode="json"),
-            "fields": self.columns,
-        }
-        if NOISE in arm.settings:
-            asked["changed"] = self.columns[spec.judged_field]
-        if arm.paraphrases:
-            asked["paraphrases"] = arm.paraphrases
+        asked = Provenance(
+            model=judge.model,
+            prompt=form.template,
+            task=spec.task.model_dump(mode="json"),
+            fields=self.columns,
+            changed=self.columns[spec.judged_field] if NOISE in arm.settings else None,
+            paraphrases=arm.paraphrases,
+            seed=spec.seed,
+        )
         condition = Condition(
             judge.judge_name,
             form.scale,
             self._variant,
             self.criterion,
             settings=chosen | dict(arm.settings),
-            provenance=asked | {"seed": spec.seed},
+            provenance=asked,
         )
         settings = self._stored_settings.get(condition, condition.settings)
         # Distinct as an id writes them: 0.1 + 0.2 is 0.3.
@@ -229,7 +231,7 @@ class Plan:
         namesakes = [c for c in self.study.conditions if c.variant == task.name]
         if all(
             (own := task_of(c))
-            and (own.wording, c.provenance["fields"]) == (task.wording, self.columns)
+            and (own.wording, c.provenance.fields) == (task.wording, self.columns)
             for c in namesakes
         ):
             return task.name
@@ -258,14 +260,18 @@ class Plan:
 def _check_continues(condition: Condition, earlier: Condition) -> None:
     """What an id leaves out must agree, or one condition would hold two questions' answers."""
     now, before = condition.provenance, earlier.provenance
-    if before.get("model") != now["model"]:
+    if before.model != now.model:
         raise InputError(
-            f'The study\'s judge "{condition.judge}" is not {now["model"]}. '
+            f'The study\'s judge "{condition.judge}" is not {now.model}. '
             "Give this one another `name`."
         )
-    for key, what in (("changed", "noise on"), ("paraphrases", "paraphrases from")):
-        if key in now and before.get(key, now[key]) != now[key]:
+    columns = {
+        "noise on": (before.changed, now.changed),
+        "paraphrases from": (before.paraphrases, now.paraphrases),
+    }
+    for what, (used, asked) in columns.items():
+        if used and asked and used != asked:
             raise InputError(
-                f'The study has {condition.judge}\'s answers to {what} "{before[key]}". For '
-                f'"{now[key]}", give the task or the judge another `name`, or use another study.'
+                f'The study has {condition.judge}\'s answers to {what} "{used}". For '
+                f'"{asked}", give the task or the judge another `name`, or use another study.'
             )

@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.sampling import draw, tempered, uniforms
 from judgeviz.arrays import Ints
 from judgeviz.ingest.answers import parse_answer
-from judgeviz.judges.backend import Answer, Reading, Unscored
+from judgeviz.judges.backend import Answer, LevelLogprobs, Unscored
 from judgeviz.judges.plan import Plan, Question
-from judgeviz.study.condition import Condition, Judge
+from judgeviz.study.condition import Condition, Judge, Provenance
 from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR, without_settings
-from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.probabilities import Probabilities, draw, tempered, uniforms
 from judgeviz.study.study import Study
 
 
@@ -32,7 +31,7 @@ class Results:
     def __bool__(self) -> bool:
         return bool(self._decisions)
 
-    def add_readings(self, question: Question, readings: Mapping[int, Reading]) -> None:
+    def add_readings(self, question: Question, readings: Mapping[int, LevelLogprobs]) -> None:
         items, rows = np.array(list(readings)), list(readings.values())
         stops = [row.stop_entropy for row in rows if row.stop_entropy is not None]
         alike = all(row.paths == rows[0].paths for row in rows)  # Not where options move.
@@ -79,25 +78,27 @@ class Results:
         if isinstance(got, Unscored):
             self._add(question, condition, *at, reason=got.reason, answer=got.answer)
             return
-        form = self.plan.put(question.arm, item, run).form
+        form = self.plan.present(question.arm, item, run).form
         parsed = parse_answer(got.text, form.answer_scale, got.cut_off)
         score = np.nan if parsed.score is None else form.score_of(parsed.score)
         self._add(question, condition, *at, score=score, reason=parsed.reason, answer=got.text)
 
-    def study(self, provenance: Mapping[str, Mapping[str, Any]], judge: Judge | None) -> Study:
+    def study(self, provenance: Mapping[str, Provenance], judge: Judge | None) -> Study:
         """`provenance` says, by prompt id, how each question was answered."""
         decisions = pd.concat(map(pd.DataFrame, self._decisions), ignore_index=True)
         conditions = tuple(
-            replace(c, provenance={**provenance[c.prompt_id], **c.provenance})
+            replace(c, provenance=provenance[c.prompt_id] | c.provenance)
             for c in self._conditions.values()
         )
+        name = conditions[0].judge
         return Study(
             self.plan.study.name,
             pd.DataFrame(index=pd.Index(decisions["item"].unique())),
             conditions,
             decisions,
             probabilities=self._probabilities,
-            judges={conditions[0].judge: judge} if judge else {},
+            judges={name: judge} if judge and name not in self.plan.study.judges else {},
+            rows_read=len(decisions),
         )
 
     def _add_draws(self, question: Question, items: Ints, stored: Probabilities) -> None:
@@ -116,7 +117,7 @@ class Results:
             return None
         return [
             self._shown_before.get((question, item))
-            or self.plan.put(question.arm, item, question.run).shown
+            or self.plan.present(question.arm, item, question.run).shown
             for item in items.tolist()
         ]
 

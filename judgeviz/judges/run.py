@@ -1,22 +1,131 @@
-"""A run, as one call from Python."""
+"""A run: judge what a spec asks and its study lacks, saving as it goes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from judgeviz.study.store import load_study
+from judgeviz.errors import InputError
+from judgeviz.ingest.read import study_from_items
+from judgeviz.ingest.tables import read_table
+from judgeviz.judges.connect import Connect, open_backend
+from judgeviz.judges.engine import JudgeRun
+from judgeviz.judges.paraphrase import write_paraphrases
+from judgeviz.judges.plan import plan_run
+from judgeviz.judges.results import Results
+from judgeviz.judges.spec import RunSpec
+from judgeviz.storage.store import SUFFIX, StudyFolder, is_saved_study, store_at
+from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
+
+Report = Callable[["Progress"], None]
 
 
 def run(spec: Mapping[str, Any] | str | PathLike[str], out: str | PathLike[str]) -> Study:
-    """Judge items as a spec's file or keys say, into the study `out`. Another call resumes."""
-    # Here, so that importing judgeviz does not wait for the engine.
-    from judgeviz.judges.engine import judge_items
-    from judgeviz.judges.prepare import prepare_study
-    from judgeviz.judges.spec import RunSpec
+    """Judge items with models. The same call again resumes.
 
+    Parameters
+    ----------
+    spec
+        The path of a run spec, or a dict of its keys.
+    out
+        The study's folder. What it already holds is kept, and is not judged again.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> pd.DataFrame({"review": ["Cold soup.", "Lovely."]}).to_csv("items.csv", index=False)
+    >>> spec = {"items": "items.csv", "task": "review_satisfaction", "runs": 2}
+    >>> study = judgeviz.run(spec | {"judges": ["google/flan-t5-small"]}, "soup")
+    >>> len(study.decisions)
+    4
+    """
     asked = RunSpec.of(dict(spec)) if isinstance(spec, Mapping) else RunSpec.read(Path(spec))
-    prepare_study(asked, Path(out))
-    judge_items(asked, Path(out))
-    return load_study(Path(out))
+    with started(asked, Path(out)) as going:
+        going.judge()
+    return StudyFolder(Path(out)).read()
+
+
+@contextmanager
+def started(spec: RunSpec, path: Path) -> Iterator["Run"]:
+    """The only run on the study at `path`. One that is refused leaves the study as it was."""
+    if path.suffix == SUFFIX:
+        raise InputError(f"A run saves as it goes, into a folder. Leave out {SUFFIX}.")
+    folder, items = StudyFolder(path), spec.items and read_items(spec, spec.items)
+    if not folder.exists:
+        if not items:
+            raise InputError(f"The spec names no `items`, and {path} is not yet a study.")
+        plan_run(spec, items)
+    with folder.running():
+        if items and folder.exists:
+            folder.update(lambda stored: plan_run(spec, extended(stored, items)).study)
+        elif items:
+            folder.save(items)
+        yield Run(spec, folder)
+
+
+def read_items(spec: RunSpec, path: Path) -> Study:
+    if is_saved_study(path):
+        study = store_at(path).read()
+    else:
+        study = study_from_items(read_table(path), spec.columns, spec.gold_scale)
+    return replace(
+        study,
+        name=spec.name or study.name,
+        description=spec.description or study.description,
+        gold_source=spec.gold_source or study.gold_source,
+    )
+
+
+class Run:
+    def __init__(self, spec: RunSpec, folder: StudyFolder) -> None:
+        self._folder, self.plan = folder, plan_run(spec, folder.read())
+
+    def draw_from_stored(self) -> None:
+        """Add what stored probabilities already answer. No model is loaded."""
+        results, provenance = Results(self.plan), {}
+        for question in self.plan.all_questions:
+            earlier = self.plan.earlier(question.conditions[0])
+            if earlier and question.stored.any():
+                results.add_stored(question)
+                provenance[earlier.prompt_id] = earlier.provenance
+        if results:
+            self._save(results.study(provenance, None))
+
+    def judge(self, report: Report = lambda _: None, connect: Connect = open_backend) -> None:
+        spec = self.plan.spec
+        if (paraphrases := write_paraphrases(self.plan, connect)) is not None:
+            self._save(Study(self.plan.study.name, paraphrases))
+            self.plan = plan_run(spec, self._folder.read())
+        self.draw_from_stored()
+        done, total = 0, sum(map(self.plan.calls, spec.judges))
+        for judge in filter(self.plan.calls, spec.judges):
+            report(Progress(judge.judge_name, done, total, loading=True))
+            judging = JudgeRun(self.plan, judge, connect(judge, spec))
+            report(Progress(judge.judge_name, done, total))
+            for addition, calls in judging.answers():
+                self._save(addition)
+                done += calls
+                report(Progress(judge.judge_name, done, total))
+        self._folder.fold_journal()
+
+    def _save(self, addition: Study) -> None:
+        self._folder.append(addition, self.plan.study.origins[0])
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Counts of prompts to read, answers to generate or steps to train, over all judges."""
+
+    judge: str
+    done: int
+    total: int
+    loading: bool = False
+    training: bool = False
+
+    @property
+    def doing(self) -> str:
+        verb = "Loading" if self.loading else "Training" if self.training else "Judging with"
+        return f"{verb} {self.judge}"

@@ -15,10 +15,10 @@ from pydantic import (
 )
 
 from judgeviz.config import read_toml
-from judgeviz.errors import validated
 from judgeviz.judges.prompts import LevelStyle
 from judgeviz.judges.tasks import Harmless, Task, built_in_tasks
 from judgeviz.study.scale import Scale
+from judgeviz.validation import validated
 
 FORMAT = 2
 
@@ -72,7 +72,7 @@ class Sweep(BaseModel):
     sizes: Distinct[Annotated[int, Field(ge=2, le=100)]] = Field(list(range(2, 15)), min_length=1)
 
 
-class Order(BaseModel):
+class OptionOrder(BaseModel):
     """Lettered options in balanced and in random order. `control` is an item column of labels."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -134,7 +134,7 @@ class RunSpec(BaseModel):
     runs: int = Field(3, ge=1, le=1000)
     seed: int = Field(0, ge=0)
 
-    experiment: Annotated[Sweep | Order | Noise, Field(discriminator="kind")] | None = None
+    experiment: Annotated[Sweep | OptionOrder | Noise, Field(discriminator="kind")] | None = None
 
     @property
     def judged_field(self) -> str:

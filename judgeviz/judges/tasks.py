@@ -70,7 +70,7 @@ def built_in_tasks() -> dict[str, Task]:
 def task_of(condition: Condition) -> Task | None:
     """The task that a condition was judged with, if judgeviz judged it."""
     try:
-        stored = Task.model_validate(condition.provenance.get("task"))
+        stored = Task.model_validate(condition.provenance.task)
     except ValidationError:
         return None
     # A built-in task that was stored without its settings for noise takes the present ones.

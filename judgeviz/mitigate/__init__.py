@@ -1,0 +1,1 @@
+"""Fixes, recipes and the tuner, from stored scores and probabilities."""

@@ -1,22 +1,23 @@
 """A study's runs and probabilities, lined up on a list of items."""
 
 from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
 from judgeviz.analysis.readouts import steady_numbers
-from judgeviz.arrays import Floats, Ints
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.mitigate.recipe import Source
-from judgeviz.stats.resampling import Resampler
+from judgeviz.results import memo
 from judgeviz.study.condition import Condition
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
-Made = TypeVar("Made")
 _MOST_KEPT_BYTES = 64_000_000
 
 
@@ -32,8 +33,8 @@ class Answers:
         self.ids = study.items.index[self.chosen]
         self.size = len(chosen)
         self.found = found or {Source.of(condition): condition for condition in study.conditions}
-        self._kept: dict[Hashable, Any] = {}
-        self._kept_bytes = 0
+        kept = LRUCache[Any, Any](_MOST_KEPT_BYTES, lambda made: getattr(made, "nbytes", 0) + 1000)
+        self.remember: Callable[[Hashable, Callable[[], Any]], Any] = memo(kept)
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -56,6 +57,10 @@ class Answers:
         entries = entries[np.lexsort((ratings.coder[entries], item[entries]))]
         kept = item[entries], ratings.coder[entries], ratings.value[entries]
         return Ratings(ratings.scale, self.size, *kept)
+
+    def widened(self, ratings: Ratings) -> Ratings:
+        """Back among the study's items, where they resample as in an audit."""
+        return replace(ratings, study_size=len(self.study.items), item=self.chosen[ratings.item])
 
     def runs(self, source: Source) -> Ratings:
         return self.remember(("runs", source), lambda: self._runs(source))
@@ -88,23 +93,6 @@ class Answers:
             ("numbers", count, seed), lambda: steady_numbers(self.ids, count, seed)
         )
 
-    def resampler(self, seed: int, resamples: int) -> Resampler:
-        everyone = np.ones(self.size, dtype=bool)
-        return self.remember(
-            ("resampler", seed, resamples),
-            lambda: Resampler(everyone, self.groups, seed, resamples),
-        )
-
-    def remember(self, key: Hashable, make: Callable[[], Made]) -> Made:
-        made: Made | None = self._kept.get(key)
-        if made is None:
-            made = make()
-            if self._kept_bytes > _MOST_KEPT_BYTES:
-                self._kept, self._kept_bytes = {}, 0
-            self._kept[key] = made
-            self._kept_bytes += getattr(made, "nbytes", 0) + 1000
-        return made
-
     @cached_property
     def _place(self) -> Ints:
         place = np.full(len(self.study.items), -1)
@@ -127,3 +115,11 @@ class Answers:
         rows = np.flatnonzero((item >= 0) & np.isfinite(stored.logprobs).any(axis=1))
         rows = rows[item[rows].argsort(kind="stable")]
         return stored.keep(rows), item[rows]
+
+
+def weighed_items(study: Study, condition: Condition) -> Bools:
+    """The items that have probabilities."""
+    stored = study.probabilities_of(condition)
+    if stored is None:
+        return np.zeros(len(study.items), dtype=bool)
+    return study.items.index.isin(pd.Index(stored.items[np.isfinite(stored.logprobs).any(axis=1)]))

@@ -1,7 +1,7 @@
-"""Apply saved recipes to new scores."""
+"""Saved recipes applied to new scores. Those of another judge or scale are refused."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -10,11 +10,10 @@ import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.matching import find_sources
-from judgeviz.mitigate.recipe import Recipe, Source
+from judgeviz.mitigate.recipe import Basis, Recipe, Source
 from judgeviz.mitigate.recipe_file import read_recipes
 from judgeviz.mitigate.scoring import features_of, scores_of
-from judgeviz.study.condition import Condition
+from judgeviz.study.condition import SAMPLING, Condition
 from judgeviz.study.study import Study
 
 
@@ -27,8 +26,25 @@ def apply_recipe(
 ) -> pd.DataFrame:
     """A row for each item and criterion, with its `score`, or the `reason` that it has none.
 
-    `recipe` is a saved file, or what the tuner returned. `rounded` gives the nearest level.
-    Scores from another judge or scale are refused.
+    Parameters
+    ----------
+    recipe
+        The path of a saved recipe, or the `recipe` of what `tune` returned.
+    study
+        New scores. Those of another judge or scale are refused.
+    rounded
+        Give the nearest level.
+    warn
+        Hears of each doubt about whether the recipe fits these scores.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> old = pd.DataFrame({"judge": "mine", "score": [2, 3, 4, 5] * 10, "gold": [1, 2, 3, 4] * 10})
+    >>> (tuning,) = judgeviz.tune(judgeviz.read_study(old, scale="1-5"), metric="mae")
+    >>> new = judgeviz.read_study(pd.DataFrame({"judge": "mine", "score": [3, 5]}), scale="1-5")
+    >>> judgeviz.apply_recipe(tuning.recipe, new)["score"].tolist()
+    [2.0, 4.0]
     """
     if isinstance(recipe, str | PathLike):
         recipe = read_recipes(Path(recipe))
@@ -39,11 +55,11 @@ def apply_recipe(
         fitting = recipes
     elif not fitting:
         raise InputError(
-            f"The recipe is for the criteria {_named([own.criterion for own in recipes])}, "
-            f"and these scores are of {_named(criteria)}."
+            f"The recipe is for the criteria {_criteria([own.criterion for own in recipes])}, "
+            f"and these scores are of {_criteria(criteria)}."
         )
     elif others := [name for name in criteria if all(own.criterion != name for own in recipes)]:
-        warn(f"There is no recipe for {_named(others)}, so those scores are left out.")
+        warn(f"There is no recipe for {_criteria(others)}, so those scores are left out.")
     tables = [scored_table(own, study, find_sources(own, study, warn), rounded) for own in fitting]
     return pd.concat(tables, ignore_index=True)
 
@@ -74,5 +90,94 @@ def scored_table(
     return table if criterion else table.drop(columns="criterion")
 
 
-def _named(criteria: Sequence[str | None]) -> str:
+def _criteria(criteria: Sequence[str | None]) -> str:
     return ", ".join(f'"{name}"' if name else "no named criterion" for name in criteria)
+
+
+def find_sources(
+    recipe: Recipe, study: Study, warn: Callable[[str], None]
+) -> dict[Source, Condition]:
+    wanted = recipe.sources
+    found = {
+        source: _find(source, basis, study, len(wanted) == 1, warn)
+        for source, basis in wanted.items()
+    }
+    for member in recipe.members:
+        runs = study.scores(found[member.source]).counts.max(initial=0)
+        if member.runs_seen not in (None, min(runs, member.runs or runs)):
+            warn(
+                f'The recipe was fitted to {member.runs_seen} runs of "{member.source.judge}", and '
+                f"these scores have {runs}. Its figures may not hold."
+            )
+    return found
+
+
+def _find(
+    source: Source, basis: Basis, study: Study, alone: bool, warn: Callable[[str], None]
+) -> Condition:
+    left = list(study.design.plain or study.conditions)
+    judge = f'"{source.judge}"'
+
+    def narrow(what: str, wanted: object, read: Callable[[Condition], object]) -> None:
+        nonlocal left
+        if not (kept := [condition for condition in left if read(condition) == wanted]):
+            raise InputError(
+                f"The recipe is for {what} {_named([wanted])}, and these scores have "
+                f"{_named(map(read, left))}."
+            )
+        left = kept
+
+    if not (alone and _either_unnamed(source, left)):
+        narrow("the criterion", source.criterion, lambda c: c.criterion)
+    unnamed = all(condition.provenance.judge_unnamed for condition in left)
+    if (
+        alone
+        and unnamed
+        and len(judges := {c.judge for c in left}) == 1
+        and source.judge not in judges
+    ):
+        warn(f"These scores do not name their judge. The recipe holds only if it is {judge}.")
+    else:
+        narrow("the judge", source.judge, lambda c: c.judge)
+    narrow(f"{judge} with the variant", source.variant, lambda c: c.variant)
+    if basis == "runs" and len(left) == 1 and _fits_inferred(left[0], source, study):
+        warn(f"These scores do not state their scale. They are read as {source.scale}.")
+    else:
+        narrow(f"{judge} on the scale", source.scale, lambda c: str(c.scale))
+    ignored = ("seed",) if basis == "runs" else SAMPLING
+    settings = {key: own for key, own in source.settings.items() if key not in ignored}
+    narrow(
+        f"{judge} with the settings",
+        settings,
+        lambda c: {key: own for key, own in c.settings.items() if key not in ignored},
+    )
+    if basis == "probabilities":
+        left = [condition for condition in left if study.probabilities_of(condition) is not None]
+        if not left:
+            raise InputError(
+                f"The recipe reads the probabilities of {judge}, and these scores have none. "
+                "Add logprob_<level> columns, or rerun the judge."
+            )
+    elif len(left) > 1 or None not in (source.temperature, left[0].temperature):
+        narrow(f"{judge} at the temperature", source.temperature, lambda c: c.temperature)
+    return next((condition for condition in left if Source.of(condition) == source), left[0])
+
+
+def _either_unnamed(source: Source, conditions: list[Condition]) -> bool:
+    criteria = {condition.criterion for condition in conditions}
+    return len(criteria) == 1 and None in (*criteria, source.criterion)
+
+
+def _fits_inferred(condition: Condition, source: Source, study: Study) -> bool:
+    """A few new scores seldom reach both ends of their scale."""
+    scale = source.levels
+    if not condition.scale_inferred or str(condition.scale) == source.scale:
+        return False
+    if scale.labels or condition.scale.labels:
+        return bool(condition.scale.labels) and set(condition.scale.labels) <= set(scale.labels)
+    return bool(scale.contains(study.scores(condition).value).all())
+
+
+def _named(values: Iterable[object]) -> str:
+    names = list(dict.fromkeys("none" if own in (None, {}) else f'"{own}"' for own in values))
+    return ", ".join(names[:6]) + ", ..." * (len(names) > 6)

@@ -1,16 +1,20 @@
-"""The plans that a search tries, such as "the best judge's expected score" or "a panel of three".
+"""What a search may draw on, and the plans that it tries, such as "a panel of the best three".
 
 Which judge is best is itself learnt from gold, so each fold fills the plans from its own items.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from judgeviz.mitigate.fitting import Lesson
-from judgeviz.mitigate.goals import BY_RANK, Yardstick
-from judgeviz.mitigate.pool import Pool
+from judgeviz.arrays import Bools, Floats
+from judgeviz.metrics.metric import Goal, Metric
+from judgeviz.metrics.sample import GoldTarget
+from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.answers import Answers, weighed_items
+from judgeviz.mitigate.fitting import TrainingFold
 from judgeviz.mitigate.recipe import (
     MOST_DRAWS,
     Blend,
@@ -22,15 +26,136 @@ from judgeviz.mitigate.recipe import (
     Source,
     Target,
 )
-from judgeviz.mitigate.scoring import calls_of, features_of
-from judgeviz.study.condition import SAMPLING
+from judgeviz.mitigate.scoring import calls_of, converted, features_of
+from judgeviz.results import digest
+from judgeviz.study.condition import SAMPLING, Condition, Judge
+from judgeviz.study.families import family_of
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+MOST_ITEMS = 10_000
+_LEAST_SHARED = 0.8
 
 _TEMPERATURES = (2.0, 4.0, 8.0)
 _STRENGTHS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 _TARGETS: tuple[Target, ...] = ("uniform", "gold", "beta")
 _AVERAGED, _WEIGHTED, _READ_BY_LEVEL = (2, 3, 5, 10), (3, 8, 40), (2, 4)
 _MOST_NEIGHBOURS = 12
-_PLAIN_READOUT: dict[str, Readout] = {"balanced_accuracy": "vote", "qwk": "mean"}
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """`scale` holds the units of every error. `neighbours` judge other criteria of these items."""
+
+    criterion: str | None
+    answers: Answers
+    gold: Ratings
+    scale: Scale
+    sources: list[Source]
+    neighbours: list[Source]
+    with_probabilities: set[Source]
+    assistants: dict[Source, Source]
+    left_out: list[Condition]
+    labelled: int
+    incomplete: int
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Of all that a search can read."""
+        answers, read = self.answers, [*self.sources, *self.neighbours]
+        scores = [
+            (answers.runs(s), s in self.with_probabilities and answers.probabilities(s))
+            for s in read
+        ]
+        items = answers.ids.to_numpy(object), answers.units
+        return digest(
+            self.sources, self.neighbours, self.assistants, scores, items, self.gold, self.scale
+        )
+
+
+def gather_pool(
+    study: Study,
+    conditions: Sequence[Condition],
+    neighbours: Sequence[Condition],
+    baseline: Condition | None,
+    seed: int,
+) -> Pool:
+    criterion = conditions[0].criterion
+    gold = study.gold_for(criterion)
+    assert gold is not None
+    covered = {c: _covered(study, c) for c in (*conditions, *neighbours)}
+    ordered = sorted(
+        conditions, key=lambda c: (c != baseline, -(covered[c][0] & gold.covered).sum(), c.id)
+    )
+    shared = covered[ordered[0]][0] & gold.covered
+    least, kept = _LEAST_SHARED * shared.sum(), []
+    for condition in ordered:
+        if (shared & covered[condition][0]).sum() >= least:
+            shared = shared & covered[condition][0]
+            kept.append(condition)
+    answers = Answers(study, np.flatnonzero(shared))
+    if answers.size > MOST_ITEMS:
+        sample = np.random.default_rng(seed).choice(answers.chosen, MOST_ITEMS, replace=False)
+        answers = Answers(study, sample)
+    beside = [c for c in neighbours if c.scale.ordered and covered[c][0][shared].all()]
+    beside.sort(key=lambda condition: condition.id)
+    weighed = [c for c in (*kept, *beside) if covered[c][1]]
+    scales = {condition.scale for condition in kept}
+    return Pool(
+        criterion,
+        answers,
+        answers.narrowed(gold),
+        kept[0].scale if baseline or len(scales) == 1 else gold.scale,
+        [Source.of(condition) for condition in kept],
+        [Source.of(condition) for condition in beside],
+        {Source.of(condition) for condition in weighed},
+        {
+            Source.of(condition): Source.of(found[0])
+            for condition in weighed
+            if (found := smaller_kin(study, condition, weighed))
+        },
+        [condition for condition in ordered if condition not in kept],
+        int(shared.sum()),
+        int(
+            (np.any([study.scores(c).covered for c in kept], axis=0) & gold.covered & ~shared).sum()
+        ),
+    )
+
+
+def assistants_for(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
+    """Other judges' probabilities for the same question, the smaller models of the family first."""
+    asked = main.scale, main.criterion, main.variant
+    others = [
+        other
+        for other in {condition.prompt_id: condition for condition in among}.values()
+        if other.judge != main.judge
+        and (other.scale, other.criterion, other.variant) == asked
+        and study.probabilities_of(other) is not None
+    ]
+    return sorted(others, key=lambda c: (not _is_smaller_kin(study, c, main), _size(study, c)))
+
+
+def smaller_kin(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
+    return [c for c in assistants_for(study, main, among) if _is_smaller_kin(study, c, main)]
+
+
+def _covered(study: Study, condition: Condition) -> tuple[Bools, bool]:
+    """Its items, and whether enough of them have probabilities for those to be used."""
+    scored = study.scores(condition).covered
+    both = scored & weighed_items(study, condition)
+    return (both, True) if both.sum() > _LEAST_SHARED * scored.sum() else (scored, False)
+
+
+def _is_smaller_kin(study: Study, other: Condition, main: Condition) -> bool:
+    """Where a size is not known, any relative may be the smaller."""
+    sizes = _size(study, other), _size(study, main)
+    related = family_of(study, other.judge) == family_of(study, main.judge)
+    return related and (sizes[0] < sizes[1] or np.inf in sizes)
+
+
+def _size(study: Study, condition: Condition) -> float:
+    return study.judges.get(condition.judge, Judge()).parameters or np.inf
 
 
 @dataclass(frozen=True)
@@ -43,42 +168,49 @@ class Candidate:
 
 
 class Candidates:
-    def __init__(self, pool: Pool, goal: str, budget: int | None) -> None:
-        self.pool, self.goal, self.budget = pool, goal, budget or 10**9
-        self._ridge: Blend = "rank_ridge" if goal in BY_RANK else "ridge"
+    def __init__(self, pool: Pool, metric: Metric, budget: int | None) -> None:
+        assert metric.goal is not None
+        self.pool, self.budget, self._goal = pool, budget or 10**9, metric.goal
+        by_rank = bool(metric.goal.pooling and metric.goal.pooling.by_rank)
+        self._ridge: Blend = "rank_ridge" if by_rank else "ridge"
         self._readings = self._readings_of(pool.sources)
         self._neighbours = self._readings_of(pool.neighbours) if pool.scale.ordered else []
-        everyone, measure = np.arange(pool.answers.size), "pearson"
-        if goal in BY_RANK or not pool.scale.ordered:
-            measure = "spearman" if pool.scale.ordered else goal
-        self._measure = measure
-        placer = Yardstick(measure, pool.gold, everyone, pool.scale)
-        self._placed = {
-            member: placer.placed(features_of(member, pool.answers)[:, 0], member.source.levels)
-            for member in (*self._readings, *self._neighbours)
-        }
+        # Sources are compared before any map, which only a correlation is fair to.
+        closeness = METRICS["spearman" if by_rank else "pearson"] if pool.scale.ordered else metric
+        assert closeness.goal is not None
+        self._closeness = closeness.goal
 
     def plain(self, source: Source, calls: int) -> Member:
         """A condition's own runs, as many as `calls` pays for."""
         member = Member(source)
         given = calls_of(member, self.pool.answers)
-        readout = _PLAIN_READOUT.get(self.goal, "given") if given > 1 else "given"
+        readout = self._goal.readout if given > 1 else "given"
         runs = min(calls, MOST_DRAWS) if given > calls else None
         return replace(member, readout=readout, runs=runs)
 
-    def for_lesson(self, lesson: Lesson) -> Iterator[Candidate]:
-        for candidate in self._unpriced(lesson):
+    def for_training(self, training: TrainingFold) -> Iterator[Candidate]:
+        for candidate in self._unpriced(training):
             calls = sum(calls_of(member, self.pool.answers) for member in candidate.plan.members)
             if calls <= self.budget:
                 yield candidate
 
-    def _unpriced(self, lesson: Lesson) -> Iterator[Candidate]:
-        ranked = self._ranked(self._readings, lesson)
+    def _unpriced(self, training: TrainingFold) -> Iterator[Candidate]:
+        ranked = self._ranked(self._readings, training)
         best = ranked[0].source
         yield from self._from_runs(best)
         if weighed := [member for member in ranked if member.basis == "probabilities"]:
             yield from self._from_probabilities(weighed[0])
-        yield from self._panels(ranked, self._ranked(self._neighbours, lesson))
+        yield from self._panels(ranked, self._ranked(self._neighbours, training))
+
+    @cached_property
+    def _placed(self) -> dict[Member, Floats]:
+        answers, scale = self.pool.answers, self.pool.scale
+        return {
+            member: placed(
+                self._closeness, features_of(member, answers)[:, 0], member.source.levels, scale
+            )
+            for member in (*self._readings, *self._neighbours)
+        }
 
     @property
     def _average(self) -> Blend:
@@ -98,13 +230,13 @@ class Candidates:
                 readings.setdefault((_question(source), heat), member)
         return list(readings.values())
 
-    def _ranked(self, readings: list[Member], lesson: Lesson) -> list[Member]:
-        """Each source's best reading, the closest to the lesson's gold first."""
-        yardstick = Yardstick(self._measure, lesson.labels, lesson.labelled, self.pool.scale)
+    def _ranked(self, readings: list[Member], training: TrainingFold) -> list[Member]:
+        """Each source's best reading, the closest to the training fold's gold first."""
+        gold = GoldTarget(training.labels, training.labelled, self.pool.scale)
 
         def closeness(member: Member) -> float:
-            placed = self._placed[member][lesson.labelled]
-            return round(float(yardstick.terms(placed).mean()), 9)
+            scores = self._placed[member][training.labelled]
+            return round(float(self._closeness.terms(scores, gold).mean()), 9)
 
         best: dict[Source, Member] = {}
         for member in sorted(readings, key=closeness, reverse=True):
@@ -124,7 +256,7 @@ class Candidates:
         member = replace(reading, temperature=1.0)
         greedy = replace(member, readout="greedy")
         yield Candidate("greedy", 0.2, Recipe.alone(greedy))
-        counted = self.goal in _PLAIN_READOUT
+        counted = self._goal.readout != "given"
         for target in _TARGETS[: 2 if member.source.nominal else 3]:
             calibrated = replace(greedy if counted else member, calibration=Calibration(target))
             yield Candidate(f"calibrated to {target}", 3, Recipe.alone(calibrated))
@@ -174,3 +306,8 @@ def _question(source: Source) -> Source:
     """Conditions that differ only in how they sample have the same probabilities."""
     settings = {key: own for key, own in source.settings.items() if key not in SAMPLING}
     return replace(source, temperature=None, settings=settings)
+
+
+def placed(goal: Goal, scores: Floats, scale: Scale, onto: Scale) -> Floats:
+    """Scores in a form that can be pooled with those of another fold's recipe."""
+    return goal.pooling.placed(scores) if goal.pooling else converted(scores, scale, onto)

@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.mitigate import maps
 from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.calibration import target_shares
+from judgeviz.mitigate.maps import fit_ridge
 from judgeviz.mitigate.recipe import Calibration, Map, MapKind, Member, Recipe, Ridge
-from judgeviz.mitigate.ridge import fit_ridge
+from judgeviz.mitigate.reweighting import target_shares
 from judgeviz.mitigate.scoring import blended, calls_of, chance_of, converted, features_of, runs_of
 from judgeviz.stats.agreement import vote
 from judgeviz.study.grid import Grid
@@ -20,14 +20,14 @@ from judgeviz.study.ratings import Ratings
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class TrainingFold:
     """The training items, and their gold if they have any."""
 
     items: Bools
     gold: Ratings | None
 
     @classmethod
-    def of(cls, gold: Ratings | None, items: Bools) -> "Lesson":
+    def of(cls, gold: Ratings | None, items: Bools) -> "TrainingFold":
         return cls(items, None if gold is None else gold.on(items))
 
     @property
@@ -43,26 +43,26 @@ class Lesson:
     @cached_property
     def ranks(self) -> Floats:
         """Each labelled item's place among them, from 0 to 1."""
-        return (rankdata(self.labels.means[self.labelled]) - 0.5) / len(self.labelled)
+        return (scipy.stats.rankdata(self.labels.means[self.labelled]) - 0.5) / len(self.labelled)
 
 
-def fit(plan: Recipe, answers: Answers, lesson: Lesson) -> Recipe:
-    members = tuple(_calibrate(member, answers, lesson) for member in plan.members)
+def fit(plan: Recipe, answers: Answers, training: TrainingFold) -> Recipe:
+    members = tuple(_calibrate(member, answers, training) for member in plan.members)
     members = tuple(
         replace(own, runs_seen=calls_of(own, answers)) if own.basis == "runs" else own
         for own in members
     )
     recipe = replace(plan, members=members)
     if plan.regresses:
-        recipe = replace(recipe, ridge=_ridge(recipe, answers, lesson))
+        recipe = replace(recipe, ridge=_ridge(recipe, answers, training))
     if plan.map:
-        curve = fit_map(plan.map.kind, blended(recipe, answers), recipe, lesson)
+        curve = fit_map(plan.map.kind, blended(recipe, answers), recipe, training)
         recipe = replace(recipe, map=curve)
     return recipe
 
 
-def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, lesson: Lesson) -> Map:
-    gold, scale, items = lesson.labels, recipe.levels, lesson.labelled
+def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, training: TrainingFold) -> Map:
+    gold, scale, items = training.labels, recipe.levels, training.labelled
     scores, means = blend[items], converted(gold.means[items], gold.scale, scale)
     match kind:
         case "quantile":
@@ -80,27 +80,27 @@ def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, lesson: Lesson) -> Map
             return maps.balanced_map(scores, level, centres.clip(scale.low, scale.high).round(10))
 
 
-def _calibrate(member: Member, answers: Answers, lesson: Lesson) -> Member:
+def _calibrate(member: Member, answers: Answers, training: TrainingFold) -> Member:
     if member.calibration is None:
         return member
     scale, target = member.source.levels, member.calibration.target
     if member.basis == "runs":
-        runs = runs_of(member, answers).on(lesson.items)
+        runs = runs_of(member, answers).on(training.items)
         # A level that was never drawn counts as half a draw, so its weight stays finite.
         marginal = np.bincount(scale.bin(runs.value), minlength=scale.size).clip(0.5) / len(runs)
     else:
-        marginal = chance_of(member, answers)[lesson.items].mean(axis=0).clip(1e-12)
-    shares = target_shares(target, scale, None if target == "uniform" else lesson.labels)
+        marginal = chance_of(member, answers)[training.items].mean(axis=0).clip(1e-12)
+    shares = target_shares(target, scale, None if target == "uniform" else training.labels)
     return replace(member, calibration=Calibration(target, tuple((shares / marginal).tolist())))
 
 
-def _ridge(recipe: Recipe, answers: Answers, lesson: Lesson) -> Ridge:
-    gold, scale, items = lesson.labels, recipe.levels, lesson.labelled
+def _ridge(recipe: Recipe, answers: Answers, training: TrainingFold) -> Ridge:
+    gold, scale, items = training.labels, recipe.levels, training.labelled
     target = converted(gold.means[items], gold.scale, scale)
     if recipe.blend == "rank_ridge":
         # Ranks, with gold's own mean and spread so that the scores stay on its part of the scale.
-        stretch = target.std() / max(lesson.ranks.std(), 1e-9)
-        target = target.mean() + (lesson.ranks - 0.5) * stretch
+        stretch = target.std() / max(training.ranks.std(), 1e-9)
+        target = target.mean() + (training.ranks - 0.5) * stretch
     parts = [features_of(member, answers)[items] for member in recipe.members]
     intercept, weights = fit_ridge(np.hstack(parts), target)
     pieces = np.split(weights, np.cumsum([part.shape[1] for part in parts])[:-1])

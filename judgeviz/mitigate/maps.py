@@ -1,15 +1,20 @@
-"""Rising maps from a score to gold. Tied scores are pooled, so row order never matters."""
+"""What is fitted from scores to gold: rising maps, which pool tied scores, and ridge regression."""
 
 import numpy as np
-from scipy.optimize import isotonic_regression
-from scipy.stats import rankdata
+import scipy
 
 from judgeviz.arrays import Floats, Ints
-from judgeviz.mitigate.recipe import Map, MapKind
+from judgeviz.mitigate.recipe import Map, MapKind, Member
+from judgeviz.mitigate.reweighting import floored
 
 LINES: tuple[MapKind, ...] = ("isotonic", "clip")  # The other kinds rise in steps.
 _QUANTILE_STEPS, _FITTED_STEPS, _MEDIAN_VALUES = 200, 24, 60
 _TIED_SHARES = np.linspace(0, 0.9, 19)
+
+MOST_LEVELS = 10
+_LEAST_LOGPROB = -30.0
+_TEMPERATURES = (1.0, 4.0)
+_PENALTIES = np.logspace(-3.5, 1.5, 16)  # For each item, on standardised features.
 
 
 def mapped(curve: Map, scores: Floats) -> Floats:
@@ -31,9 +36,10 @@ def quantile_map(scores: Floats, ratings: Floats) -> Map:
 
 
 def isotonic_map(scores: Floats, gold: Floats) -> Map:
-    """The rising curve of least squared error."""
+    """The rising curve of least squared error. SciPy fits it; scikit-learn's `IsotonicRegression`,
+    which would also pool the ties, took 4 to 6 times as long on 160 to 1,600 items."""
     distinct, group, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    fit = isotonic_regression(np.bincount(group, gold) / counts, weights=counts)
+    fit = scipy.optimize.isotonic_regression(np.bincount(group, gold) / counts, weights=counts)
     ends = np.unique(np.r_[fit.blocks[:-1], fit.blocks[1:] - 1])
     return Map("isotonic", tuple(distinct[ends].tolist()), tuple(fit.x[ends].tolist()))
 
@@ -62,7 +68,7 @@ def clip_map(scores: Floats, gold: Floats) -> Map:
     distinct, group, counts = np.unique(scores, return_inverse=True, return_counts=True)
     size, below = len(scores), np.r_[0, counts.cumsum()]
     rank = below[:-1] + (counts + 1) / 2 - (size + 1) / 2
-    truth = np.bincount(group, rankdata(gold) - (size + 1) / 2)
+    truth = np.bincount(group, scipy.stats.rankdata(gold) - (size + 1) / 2)
     truths, products, squares = (
         np.r_[0, term.cumsum()] for term in (truth, rank * truth, rank**2 * counts)
     )
@@ -105,3 +111,44 @@ def _cheapest_rising(cost: Floats) -> Ints:
         path[row] = best[row, :limit].argmin()
         limit = path[row] + 1
     return path
+
+
+def feature_count(member: Member) -> int:
+    if member.readout != "levels":
+        return 1
+    return (min(member.source.levels.size, MOST_LEVELS) + 1) * (len(_TEMPERATURES) + 1)
+
+
+def level_features(logprobs: Floats) -> Floats:
+    """Three blocks: the centred log-probabilities, and the probabilities at temperatures 1 and 4.
+    Each ends in its sum weighted by level, so that little gold already finds an expected score.
+    A long scale is first pooled into ten runs of levels."""
+    size = logprobs.shape[1]
+    if size > MOST_LEVELS:
+        starts = np.ceil(np.arange(MOST_LEVELS) * size / MOST_LEVELS).astype(int)
+        logprobs = np.logaddexp.reduceat(logprobs, starts, axis=1)
+    logs = np.maximum(floored(logprobs), _LEAST_LOGPROB)
+    blocks = [logs - logs.mean(axis=1, keepdims=True)]
+    blocks += [scipy.special.softmax(logs / temperature, axis=1) for temperature in _TEMPERATURES]
+    level = np.linspace(-1, 1, logs.shape[1])
+    return np.hstack([np.c_[block, (block * level).sum(axis=1)] for block in blocks])
+
+
+def fit_ridge(features: Floats, target: Floats) -> tuple[float, Floats]:
+    """The intercept and weights, at the penalty of least leave-one-out error.
+
+    scikit-learn's `RidgeCV` took 6 to 10 times as long on 160 to 1,600 items, and one search fits
+    thousands.
+    """
+    size, centre, spread = len(target), features.mean(axis=0), features.std(axis=0)
+    # A level that the judge hardly ever weighs must not be blown up to a full-sized feature.
+    spread = np.maximum(spread, 0.01)
+    inputs, centred = (features - centre) / spread, target - target.mean()
+    power, axes = np.linalg.eigh(inputs.T @ inputs)
+    rotated = inputs @ axes
+    inverse = 1 / (power[:, None] + _PENALTIES * size)
+    weights = (rotated.T @ centred)[:, None] * inverse
+    leverage = rotated**2 @ inverse + 1 / size
+    left_out = (centred[:, None] - rotated @ weights) / (1 - leverage).clip(1e-9)
+    best = axes @ weights[:, (left_out**2).sum(axis=0).argmin()] / spread
+    return float(target.mean() - centre @ best), best

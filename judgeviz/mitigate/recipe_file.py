@@ -9,9 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from judgeviz.errors import InputError, validated
+from judgeviz.errors import InputError
+from judgeviz.mitigate.maps import feature_count
 from judgeviz.mitigate.recipe import READOUTS, Member, Recipe
-from judgeviz.mitigate.ridge import feature_count
+from judgeviz.validation import validated
 
 FORMAT = 1
 MOST_BYTES = 10_000_000

@@ -5,16 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from judgeviz.analysis.readouts import drawn, one_each, voted
-from judgeviz.analysis.sampling import tempered
 from judgeviz.arrays import Floats, Ints
 from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.calibration import calibrated, row_sums, weighted_means
-from judgeviz.mitigate.contrast import contrasted, floored
-from judgeviz.mitigate.maps import mapped
+from judgeviz.mitigate.maps import level_features, mapped
 from judgeviz.mitigate.recipe import Member, Recipe
-from judgeviz.mitigate.ridge import level_features
+from judgeviz.mitigate.reweighting import calibrated, contrasted, floored, row_sums, weighted_means
 from judgeviz.study.grid import Grid
-from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.probabilities import Probabilities, tempered
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 

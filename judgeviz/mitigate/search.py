@@ -6,17 +6,17 @@ from itertools import product
 
 import numpy as np
 
-from judgeviz.analysis.draws import metric_draws
 from judgeviz.arrays import Bools, Floats
-from judgeviz.mitigate.candidates import Candidate, Candidates
-from judgeviz.mitigate.fitting import Lesson, fit, fit_map
-from judgeviz.mitigate.goals import CORRELATIONS, GOALS, LOWER_IS_BETTER, Yardstick
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.sample import GoldTarget, Sample
+from judgeviz.mitigate.candidates import Candidate, Candidates, Pool, placed
+from judgeviz.mitigate.fitting import TrainingFold, fit, fit_map
 from judgeviz.mitigate.maps import mapped
-from judgeviz.mitigate.pool import Pool
+from judgeviz.mitigate.out_of_fold import held_out, rescaled
 from judgeviz.mitigate.recipe import Map, MapKind, Recipe, Source
 from judgeviz.mitigate.scoring import blended, decisions_of
-from judgeviz.mitigate.unseen import held_out, rescaled
-from judgeviz.stats.resampling import Resampler
+from judgeviz.results import cached, digest
+from judgeviz.stats.resampling import Resampling
 from judgeviz.study.scale import Scale
 
 # A simpler recipe wins unless the best leads it by this many standard errors of their difference.
@@ -29,76 +29,92 @@ Choice = tuple[str, MapKind | None]
 
 class Search:
     def __init__(
-        self, pool: Pool, goal: str, baseline: Source | None, budget: int | None, seed: int
+        self, pool: Pool, metric: Metric, baseline: Source | None, budget: int | None, seed: int
     ) -> None:
-        self.pool, self.goal, self.seed = pool, goal, seed
-        self._candidates = Candidates(pool, goal, budget)
-        self._maps = GOALS[goal] if pool.scale.ordered else ()
+        assert metric.goal is not None
+        self.pool, self.metric, self.seed, self._goal = pool, metric, seed, metric.goal
+        self.digest = digest(pool, metric.name, baseline, budget, seed)
+        self._candidates = Candidates(pool, metric, budget)
+        self._maps = metric.goal.maps if pool.scale.ordered else ()
         # The user's own baseline stands as it is, whatever it costs.
         calls = 10**9 if baseline else self._candidates.budget
         sources = [baseline] if baseline else pool.sources
         members = [self._candidates.plain(source, calls) for source in sources]
-        self._given = [Recipe.alone(replace(own, readout="given")) for own in members]
+        self._given = [Recipe.alone(replace(member, readout="given")) for member in members]
 
-    def baseline(self, items: Bools) -> Recipe:
-        """The condition that does best on these items, as given."""
+    def recipes(self, items: Bools) -> tuple[Recipe, Recipe]:
+        """The baseline and the best recipe. Gold outside `items` is never read."""
+        training, given = TrainingFold.of(self.pool.gold, items), self._best_given(items)
+        candidate, map_place = self._best_candidate(items, given)
+        plan = self._offered(training, given)[candidate].plan
+        kind = None if map_place is None else self._maps[map_place]
+        return self._given[given], fit(self._with_map(plan, kind), self.pool.answers, training)
+
+    @cached
+    def _best_given(self, items: Bools) -> int:
+        """Which condition does best on these items, as given."""
         if len(self._given) == 1:
-            return self._given[0]
-        gold, point = self.pool.gold.on(items), Resampler(items, resamples=0)
-        sign = -1 if self.goal in LOWER_IS_BETTER else 1
+            return 0
+        gold, metric = self.pool.gold.on(items), self.metric
 
-        def merit(recipe: Recipe) -> float:
-            decisions = decisions_of(recipe, self.pool.answers).on(items)
-            if self.goal not in CORRELATIONS:
+        def merit(place: int) -> float:
+            decisions = decisions_of(self._given[place], self.pool.answers).on(items)
+            if not self._goal.pooling:
                 decisions = rescaled(decisions, self.pool.scale)
-            value = metric_draws(self.goal, decisions, gold, point)[0]
-            return round(float(np.nan_to_num(sign * value, nan=-1e300)), 9)
+            value = metric.draws(Sample(decisions, gold, Resampling(resamples=0)))[0]
+            return round(float(np.nan_to_num(metric.better * value, nan=-1e300)), 9)
 
-        return max(self._given, key=merit)
+        return max(range(len(self._given)), key=merit)
 
-    def best(self, items: Bools, baseline: Recipe) -> Recipe:
-        """Gold outside `items` is never read."""
-        pool, lesson = self.pool, Lesson.of(self.pool.gold, items)
-        yardstick = Yardstick(self.goal, lesson.labels, lesson.labelled, pool.scale)
-        stay = self._candidates.plain(baseline.members[0].source, self._candidates.budget)
-        unchanged = Candidate("baseline", 0, Recipe.alone(stay))
-        offered = {own.name: own for own in (unchanged, *self._candidates.for_lesson(lesson))}
-        folds = list(self._inner_folds(lesson, unchanged))
+    @cached
+    def _best_candidate(self, items: Bools, given: int) -> tuple[int, int | None]:
+        """Its place among those on offer, and that of its map."""
+        pool, goal, training = self.pool, self._goal, TrainingFold.of(self.pool.gold, items)
+        gold = GoldTarget(training.labels, training.labelled, pool.scale)
+        offered = {candidate.name: candidate for candidate in self._offered(training, given)}
+        folds = list(self._inner_folds(training, given))
         terms: dict[Choice, Floats] = {}
 
         def measure(names: Iterable[str], kinds: Sequence[MapKind | None]) -> None:
             for name, kind in product(names, kinds):
-                placed = np.zeros(len(lesson.labelled))
+                pooled = np.zeros(len(training.labelled))
                 for held, inner, fitted in folds:
                     scores, scale = self._scores(fitted[name], kind, inner)
-                    placed[held] = yardstick.placed(scores, scale)[held]
-                terms[name, kind] = yardstick.terms(placed)
+                    pooled[held] = placed(goal, scores[training.labelled], scale, pool.scale)[held]
+                terms[name, kind] = goal.terms(pooled, gold)
 
         # A correlation can tell good plans before any map. An error needs one to be fair to them.
-        first = [None, *self._maps[: self.goal not in CORRELATIONS]]
+        first = [None, *self._maps[: not goal.pooling]]
         measure([name for name in offered if all(name in fitted for *_, fitted in folds)], first)
         leading = dict.fromkeys(name for name, _ in sorted(terms, key=lambda c: -terms[c].mean()))
         simplest = _simplest_of_the_best(terms, offered)[0]
         measure(dict.fromkeys([*list(leading)[:_MAPPED], simplest]), self._maps[len(first) - 1 :])
         name, kind = _simplest_of_the_best(terms, offered)
-        return fit(self._with_map(offered[name].plan, kind), pool.answers, lesson)
+        return list(offered).index(name), None if kind is None else self._maps.index(kind)
+
+    def _offered(self, training: TrainingFold, given: int) -> list[Candidate]:
+        candidates = self._candidates
+        stay = candidates.plain(self._given[given].members[0].source, candidates.budget)
+        return [Candidate("baseline", 0, Recipe.alone(stay)), *candidates.for_training(training)]
 
     def _inner_folds(
-        self, lesson: Lesson, unchanged: Candidate
-    ) -> Iterator[tuple[Bools, Lesson, dict[str, Recipe]]]:
-        """Which of the lesson's items are held out, the rest, and every plan fitted to the rest."""
+        self, training: TrainingFold, given: int
+    ) -> Iterator[tuple[Bools, TrainingFold, dict[str, Recipe]]]:
+        """Which training items are held out, the rest, and every plan fitted to the rest."""
         answers = self.pool.answers
-        for held in held_out(answers, lesson.items, self.seed):
-            inner = Lesson.of(lesson.gold, lesson.items & ~held)
-            candidates = unchanged, *self._candidates.for_lesson(inner)
+        for held in held_out(answers, training.items, self.seed):
+            inner = TrainingFold.of(training.gold, training.items & ~held)
+            candidates = self._offered(inner, given)
             fitted = {own.name: fit(own.plan, answers, inner) for own in candidates}
-            yield held[lesson.labelled], inner, fitted
+            yield held[training.labelled], inner, fitted
 
-    def _scores(self, recipe: Recipe, kind: MapKind | None, lesson: Lesson) -> tuple[Floats, Scale]:
+    def _scores(
+        self, recipe: Recipe, kind: MapKind | None, training: TrainingFold
+    ) -> tuple[Floats, Scale]:
         recipe = self._with_map(recipe, kind)
         scores = blended(recipe, self.pool.answers)
         if kind:
-            scores = mapped(fit_map(kind, scores, recipe, lesson), scores)
+            scores = mapped(fit_map(kind, scores, recipe, training), scores)
         return scores, recipe.levels
 
     def _with_map(self, plan: Recipe, kind: MapKind | None) -> Recipe:

@@ -1,33 +1,164 @@
-"""The outer loop: repeat the whole search without each fold, and measure it on that fold."""
+"""The tuner's outer loop, which measures the whole search on each fold, and what it found."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from judgeviz import progress
-from judgeviz.analysis.audit import Auditor
+from judgeviz.analysis.audit import audit_condition
 from judgeviz.analysis.diagnose.guides import rank_without_gold
-from judgeviz.analysis.draws import usable_gold
+from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.tables import as_html, as_text
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
+from judgeviz.metrics.sample import usable_gold
+from judgeviz.metrics.table import METRICS, goals, ranking_metric
 from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.describe import Namer
-from judgeviz.mitigate.goals import GOALS
-from judgeviz.mitigate.pool import gather_pool
+from judgeviz.mitigate.candidates import gather_pool
+from judgeviz.mitigate.describe import Namer, in_words
+from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out
 from judgeviz.mitigate.recipe import MOST_DRAWS, Member, Recipe, Source
+from judgeviz.mitigate.recipe_file import recipe_as_dict
+from judgeviz.mitigate.scoring import calls_of
 from judgeviz.mitigate.search import Search
-from judgeviz.mitigate.trial import Trial
-from judgeviz.mitigate.tuning import Tuning
-from judgeviz.mitigate.unseen import Unseen, held_out
-from judgeviz.stats.folds import deal_folds
+from judgeviz.stats.resampling import Estimate, deal_folds
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
 LEAST_LABELS = 20
 _LABEL_COUNTS = (20, 50, 100, 200, 500, 1000, 2000, 5000)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning:
+    """Figures are from the outer folds. `recipe` is the same search, run once more on all gold."""
+
+    metric: str
+    outcome: BeforeAfter
+    name: Namer
+    warnings: list[str] = field(default_factory=list)
+    learning: Callable[[], pd.DataFrame] = pd.DataFrame
+
+    def __repr__(self) -> str:
+        return as_text([self.message], self.table())
+
+    def _repr_html_(self) -> str:
+        return as_html([self.message], self.table())
+
+    def table(self) -> pd.DataFrame:
+        """The metrics that say most, for the baseline and the recipe, as text."""
+        return self.outcome.table(self.shown, "Baseline", "Tuned")
+
+    @property
+    def shown(self) -> list[str]:
+        return list(dict.fromkeys([self.metric, *self.outcome.shown]))
+
+    @property
+    def criterion(self) -> str | None:
+        return self.recipe.criterion
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.outcome.after.final
+
+    @property
+    def baseline(self) -> dict[str, Estimate]:
+        return {name: self.outcome.change(name).before for name in _reported()}
+
+    @property
+    def tuned(self) -> dict[str, Estimate]:
+        return {name: self.outcome.change(name).after for name in _reported()}
+
+    @property
+    def gain(self) -> Estimate:
+        return self.outcome.gain(self.metric)
+
+    @cached_property
+    def reliable(self) -> bool:
+        """Whether the recipe clearly beats both the baseline and the best constant answer."""
+        if self.outcome.after.answers.too_few_groups:
+            return False
+        return self.gain.low > 0 and self.outcome.gain_over_floor(self.metric).low > 0
+
+    @property
+    def calls(self) -> int:
+        """Model calls an item."""
+        return sum(calls_of(member, self.outcome.after.answers) for member in self.recipe.members)
+
+    @cached_property
+    def gain_by_labels(self) -> pd.DataFrame:
+        """The gain when the search is given fewer gold labels. It repeats the search for each."""
+        return self.learning()
+
+    @property
+    def message(self) -> str:
+        return " ".join(self.sentences)
+
+    @property
+    def sentences(self) -> tuple[str, str]:
+        """What to use, and what that gains."""
+        recipe, metric = in_words(self.recipe, self.name), METRICS[self.metric]
+        if self.outcome.after.gold is None:
+            return f"By shape alone, use {recipe}.", (
+                "That is weak evidence: a judge can spread its scores evenly and still be wrong. "
+                "Gold for 50 items would let the tuner measure."
+            )
+        change = self.outcome.change(self.metric)
+        moved = f"{metric.title} from {metric.text(change.before)} to {metric.text(change.after)}"
+        gain = f"a gain of {metric.with_interval(self.gain)}"
+        if self.reliable:
+            return f"Use {recipe}.", f"On unseen items that takes {moved}, {gain}."
+        if self.gain.low > 0 and not self.outcome.after.answers.too_few_groups:
+            floor = metric.number(self.outcome.floor(self.metric))
+            return "No reliable gain over one constant answer.", (
+                f"On unseen items the search takes {moved}, and the constant gets {floor}."
+            )
+        baseline = self.name(self.outcome.before.final.members[0].source)
+        found = f"On unseen items the search takes {moved}, {gain}."
+        return f"No reliable gain over {baseline}.", (
+            found if self.gain.defined else f"{metric.title} is undefined on these items."
+        )
+
+    @property
+    def basis(self) -> str:
+        """The baseline's name, and where the folds' figures are not those of the final recipe."""
+        before, after = self.outcome.before, self.outcome.after
+        source, folds = before.final.members[0].source, len(after.parts)
+        said = f"The baseline is {self.name(source)}, as given."
+        if others := sum(own.members[0].source != source for own, _ in before.parts):
+            said += f" In {others} of the {folds} folds another did best, and took its place."
+        if others := sum(bool(own.map) != bool(self.recipe.map) for own, _ in after.parts):
+            said += (
+                f" In {others} of the {folds} folds the search chose a recipe "
+                f"{'without' if self.recipe.map else 'with'} a map to gold, so the figures of "
+                "shape and error mix the two kinds."
+            )
+            said += " To cut the error, aim for MAE." * bool(goals()[self.metric].pooling)
+        return said
+
+    def to_dict(self) -> dict[str, Any]:
+        after = self.outcome.after
+        return {
+            "criterion": self.criterion,
+            "metric": self.metric,
+            "baseline": {name: own.to_dict() for name, own in self.baseline.items()},
+            "tuned": {name: own.to_dict() for name, own in self.tuned.items()},
+            "gain": self.gain.to_dict(),
+            "recipe": recipe_as_dict(self.recipe),
+            "baseline_recipe": recipe_as_dict(self.outcome.before.final),
+            "reliable": self.reliable,
+            "floor": Estimate(self.outcome.floor(self.metric)).to_dict()["value"],
+            "scale": str(after.scale),
+            "items": after.answers.size,
+            "calls": self.calls,
+            "message": self.message,
+            "basis": self.basis,
+            "warnings": self.warnings,
+        }
 
 
 def tune(
@@ -40,11 +171,31 @@ def tune(
 ) -> list[Tuning]:
     """For each criterion, the recipe that does best on unseen items, and what it gains.
 
-    `baseline` is a condition's id. It stands for the same condition on the other criteria too.
-    `budget` is model calls an item.
+    Parameters
+    ----------
+    study
+        With gold for 20 items or more. With less, it can recommend only by shape.
+    metric
+        What to aim at, such as "spearman", "mae" or "balanced_accuracy".
+    baseline
+        The id of the condition to beat, which stands for the same one on the other criteria too.
+        By default, the best as given.
+    budget
+        The most model calls an item.
+    seed
+        Moves the folds and the intervals.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> gold = [1, 2, 3, 4] * 10
+    >>> generous = pd.DataFrame({"score": [level + 1 for level in gold], "gold": gold})
+    >>> study = judgeviz.read_study(generous, scale="1-5", gold_scale="1-5")
+    >>> (tuning,) = judgeviz.tune(study, metric="mae")
+    >>> tuning.gain.value, tuning.reliable
+    (1.0, True)
     """
-    auditor = Auditor(study, seed)
-    scored = [condition for condition in auditor.plain if len(study.scores(condition))]
+    scored = [condition for condition in study.design.plain if len(study.scores(condition))]
     if not scored:
         raise InputError("There are no scores to tune.")
     chosen = next((condition for condition in scored if condition.id == baseline), None)
@@ -57,7 +208,7 @@ def tune(
         twin = chosen and replace(chosen, criterion=criterion)
         start = next((condition for condition in own if condition == twin), None)
         with progress.part(done, len(criteria)):
-            tuning = tune_conditions(auditor, own, metric, start, budget, scored)
+            tuning = tune_conditions(study, own, metric, start, budget, scored, seed)
         if chosen and not start:
             tuning.warnings.append("The baseline has no scores here, so the best as given is used.")
         tunings.append(tuning)
@@ -65,34 +216,35 @@ def tune(
 
 
 def tune_conditions(
-    auditor: Auditor,
+    study: Study,
     conditions: Sequence[Condition],
     metric: str = "spearman",
     baseline: Condition | None = None,
     budget: int | None = None,
     among: Sequence[Condition] = (),
+    seed: int = 0,
 ) -> Tuning:
     """Tune one criterion. Conditions of other criteria `among` those given may join a panel."""
-    if metric not in GOALS:
-        raise InputError(f'The tuner cannot aim at "{metric}". Choose from: {", ".join(GOALS)}.')
+    if metric not in goals():
+        raise InputError(f'The tuner cannot aim at "{metric}". Choose from: {", ".join(goals())}.')
     if budget is not None and budget < 1:
         raise InputError("The budget must be at least 1 model call an item.")
-    study, criterion = auditor.study, conditions[0].criterion
-    name = namer(auditor, criterion)
+    criterion = conditions[0].criterion
+    name = namer(study, criterion)
     rated = [c for c in conditions if usable_gold(study, c, LEAST_LABELS) is not None]
     if not rated:
-        return _by_shape(auditor, conditions, metric, baseline, budget)
+        return _by_shape(study, conditions, metric, baseline, budget, seed)
     if baseline and baseline not in rated:
         raise InputError(
-            f"The baseline {auditor.labels.full(baseline)} has fewer than {LEAST_LABELS} items "
+            f"The baseline {study.labels.full(baseline)} has fewer than {LEAST_LABELS} items "
             "with gold that it can be compared with."
         )
     neighbours = [condition for condition in among if condition.criterion != criterion]
-    pool = gather_pool(study, rated, neighbours, baseline, auditor.seed)
+    pool = gather_pool(study, rated, neighbours, baseline, seed)
     warnings = []
-    if not pool.scale.ordered and metric != "balanced_accuracy":
+    if not pool.scale.ordered and METRICS[metric].needs_order:
         warnings.append(f"These labels have no order, so balanced accuracy stands in for {metric}.")
-        metric = "balanced_accuracy"
+        metric = ranking_metric(ordered=False).name
     if left_out := pool.left_out + [c for c in conditions if c not in rated]:
         names = ", ".join(name(Source.of(c)) for c in left_out[:5]) + ", ..." * (len(left_out) > 5)
         warnings.append(f"Left out, for scoring too few of the items that have gold: {names}")
@@ -108,43 +260,42 @@ def tune_conditions(
         )
     if pool.labelled > pool.answers.size:
         warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
-    search = Search(pool, metric, Source.of(baseline) if baseline else None, budget, auditor.seed)
-    trial = _nested(search)
-    return Tuning(metric, trial, name, warnings, partial(_gain_by_labels, search, trial))
+    search = Search(pool, METRICS[metric], Source.of(baseline) if baseline else None, budget, seed)
+    outcome = _nested(search)
+    return Tuning(metric, outcome, name, warnings, partial(_gain_by_labels, search, outcome))
 
 
-def namer(auditor: Auditor, criterion: str | None) -> Namer:
+def namer(study: Study, criterion: str | None) -> Namer:
     """Sources by the names that the pages give their conditions."""
-    labels, found = auditor.labels, {Source.of(c): c for c in auditor.study.conditions}
+    labels, found = study.labels, {Source.of(c): c for c in study.conditions}
     return lambda source: (
         labels.within_criterion if source.criterion == criterion else labels.full
     )(found[source])
 
 
-def _nested(search: Search) -> Trial:
+def _nested(search: Search) -> BeforeAfter:
     pool = search.pool
     everyone = np.ones(pool.answers.size, dtype=bool)
     folds = held_out(pool.answers, everyone, search.seed)
     *by_fold, final = _search_each(search, [*(~held for held in folds), everyone])
 
-    def unseen(side: int) -> Unseen:
+    def out_of_fold(side: int) -> OutOfFold:
         parts = [(found[side], held) for found, held in zip(by_fold, folds, strict=True)]
-        return Unseen(parts, final[side], pool.answers, pool.gold, pool.scale)
+        return OutOfFold(parts, final[side], pool.answers, pool.gold, pool.scale)
 
-    return Trial(unseen(0), unseen(1), search.seed)
+    return BeforeAfter(out_of_fold(0), out_of_fold(1), search.seed)
 
 
-def _search_each(search: Search, lessons: Sequence[Bools]) -> list[tuple[Recipe, Recipe]]:
+def _search_each(search: Search, trainings: Sequence[Bools]) -> list[tuple[Recipe, Recipe]]:
     """The baseline and the best recipe, from the gold of each set of items."""
     found = []
-    for done, items in enumerate(lessons):
-        progress.report("Searching", done / len(lessons))
-        baseline = search.baseline(items)
-        found.append((baseline, search.best(items, baseline)))
+    for done, items in enumerate(trainings):
+        progress.report("Searching", done / len(trainings))
+        found.append(search.recipes(items))
     return found
 
 
-def _gain_by_labels(search: Search, whole: Trial) -> pd.DataFrame:
+def _gain_by_labels(search: Search, whole: BeforeAfter) -> pd.DataFrame:
     """Each search is measured against the same baseline, that of the whole study."""
     units, folds = search.pool.answers.units, [held for _, held in whole.after.parts]
     most = len(units) * (len(folds) - 1) // len(folds)
@@ -163,8 +314,8 @@ def _gain_by_labels(search: Search, whole: Trial) -> pd.DataFrame:
             found = _search_each(search, [first(count, ~held) for held in folds])
         parts = [(best, held) for (_, best), held in zip(found, folds, strict=True)]
         fewer = replace(whole.after, parts=parts)
-        gains[count] = Trial(whole.before, fewer, search.seed).gain(search.goal)
-    gains[most] = whole.gain(search.goal)
+        gains[count] = BeforeAfter(whole.before, fewer, search.seed).gain(search.metric.name)
+    gains[most] = whole.gain(search.metric.name)
     return pd.DataFrame(
         {"labels": count, "gain": own.value, "gain_low": own.low, "gain_high": own.high}
         for count, own in gains.items()
@@ -172,25 +323,32 @@ def _gain_by_labels(search: Search, whole: Trial) -> pd.DataFrame:
 
 
 def _by_shape(
-    auditor: Auditor,
+    study: Study,
     conditions: Sequence[Condition],
     metric: str,
     baseline: Condition | None,
     budget: int | None,
+    seed: int,
 ) -> Tuning:
-    study, best = auditor.study, rank_without_gold(auditor, conditions)[0].condition
+    audited = [audit_condition(study, condition, seed) for condition in conditions]
+    best = rank_without_gold(study, audited, seed, THRESHOLDS.too_few)[0].condition
     shared = study.scores(best).covered & study.scores(baseline or best).covered
     if not shared.any():
         raise InputError("The baseline shares no item with the condition that is best by shape.")
     answers = Answers(study, np.flatnonzero(shared))
 
-    def as_given(condition: Condition, calls: int | None) -> Unseen:
+    def as_given(condition: Condition, calls: int | None) -> OutOfFold:
         over = calls is not None and study.scores(condition).counts.max() > calls
         member = Member(Source.of(condition), runs=min(calls or 1, MOST_DRAWS) if over else None)
-        return Unseen.of_plan(Recipe.alone(member), answers, None, condition.scale)
+        return OutOfFold.of_plan(Recipe.alone(member), answers, None, condition.scale)
 
-    trial = Trial(as_given(baseline or best, None), as_given(best, budget), auditor.seed)
-    tuning = Tuning(metric, trial, namer(auditor, best.criterion))
+    outcome = BeforeAfter(as_given(baseline or best, None), as_given(best, budget), seed)
+    tuning = Tuning(metric, outcome, namer(study, best.criterion))
     if study.gold_for(best.criterion) is not None:
         tuning.warnings.append(f"Tuning to gold needs {LEAST_LABELS} scored items that have it.")
     return tuning
+
+
+def _reported() -> list[str]:
+    """A recipe has scores, and no probabilities or unscored decisions of its own."""
+    return [name for name, m in METRICS.items() if m.over not in ("judged", "with_probabilities")]

@@ -1,0 +1,1 @@
+"""The HTML report, and CSV for spreadsheets."""

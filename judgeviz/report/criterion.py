@@ -8,35 +8,36 @@ import pandas as pd
 
 from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.digest import Checklist, ranked_rows, table_metrics
-from judgeviz.analysis.labels import Labels, in_reading_order
-from judgeviz.analysis.metrics import METRICS, Metric
+from judgeviz.analysis.checklist import Checklist, ranked_rows, table_metrics
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
+from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.histograms import arrange, small_multiples
-from judgeviz.charts.standings import ranking_chart
 from judgeviz.charts.theme import judge_colours
-from judgeviz.report.exhibits import Chart, Table
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.table import METRICS
+from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.labels import in_reading_order
 
 # So that each chart fits a printed page.
 _MOST_RANKED, _MOST_HISTOGRAMS, _ROWS_A_CHART = 40, 72, 6
 _MOST_ITEMS = 20
 
 
-class Criterion:
-    def __init__(self, audit: Audit, verdict: Verdict, labels: Labels) -> None:
-        self.audit, self.verdict, self.labels = audit, verdict, labels
+class CriterionSection:
+    def __init__(self, audit: Audit, verdict: Verdict) -> None:
+        self.audit, self.verdict, self.labels = audit, verdict, audit.study.labels
         self.rows = ranked_rows(audit, verdict)
         self.checks = Checklist([row.found for row in self.rows])
         self._metric = METRICS[verdict.ranking.metric]
         self._colours = judge_colours(audit.study.conditions)
         self._leader = distributions.distribution(audit.study, self.rows[0].found.condition)
 
-    def charts(self) -> list[Chart]:
-        return [*self._ranking_chart(), *self._histograms(), *self._confusion()]
+    def charts(self) -> list[ChartExhibit]:
+        return [*self._ranking_figure(), *self._histograms(), *self._confusion()]
 
-    def ranking_table(self, exact: pd.DataFrame) -> Table:
+    def ranking_table(self, exact: pd.DataFrame) -> TableExhibit:
         """`exact` is the audit's frame, by condition id."""
         names = table_metrics(self.rows, self.verdict.ranking.metric)
         frame = pd.DataFrame(
@@ -53,23 +54,25 @@ class Criterion:
             "each condition's items and runs. = is indistinguishable from the first."
         )
         ids = [row.found.condition.id for row in self.rows]
-        return Table(self._titled("Ranking"), note, frame, exact.loc[ids].reset_index())
+        return TableExhibit(self._titled("Ranking"), note, frame, exact.loc[ids].reset_index())
 
-    def item_table(self) -> Table:
+    def item_table(self) -> TableExhibit:
         own, study = self._leader, self.audit.study
         items = distributions.furthest_from_gold_first(own, np.flatnonzero(own.scores.covered))
         by_distance = own.matched and own.condition.scale.ordered
         title = "Items furthest from gold" if by_distance else "The first items"
         frame = distributions.item_table(study, own.condition, items[:_MOST_ITEMS])
-        return Table(self._titled(title), f"As scored by {self.rows[0].found.label}.", frame)
+        return TableExhibit(self._titled(title), f"As scored by {self.rows[0].found.label}.", frame)
 
-    def _ranking_chart(self) -> Iterator[Chart]:
-        if figure := ranking_chart(self.verdict.ranking, self.labels, self._colours, _MOST_RANKED):
+    def _ranking_figure(self) -> Iterator[ChartExhibit]:
+        if figure := ranking_figure(self.verdict.ranking, self.labels, self._colours, _MOST_RANKED):
             ranked = sum(row.estimate.defined for row in self.rows)
             note = "Filled marks are the first and those indistinguishable from it."
-            yield Chart(self._titled("Ranking"), note + _best_of(_MOST_RANKED, ranked), figure)
+            yield ChartExhibit(
+                self._titled("Ranking"), note + _best_of(_MOST_RANKED, ranked), figure
+            )
 
-    def _histograms(self) -> Iterator[Chart]:
+    def _histograms(self) -> Iterator[ChartExhibit]:
         study = self.audit.study
         best = {row.found.condition for row in self.rows[:_MOST_HISTOGRAMS]}
         ordered = in_reading_order([c for c in study.conditions if c in best])
@@ -84,12 +87,12 @@ class Criterion:
                 replace(p, row=p.row - start) for p in panels if 0 <= p.row - start < _ROWS_A_CHART
             ]
             title = self._titled("Decisions by level" + ", continued" * (start > 0))
-            yield Chart(title, note, small_multiples(part, self._colours, characters=110))
+            yield ChartExhibit(title, note, small_multiples(part, self._colours, characters=110))
 
-    def _confusion(self) -> Iterator[Chart]:
+    def _confusion(self) -> Iterator[ChartExhibit]:
         own = self._leader
         if own.matched and (table := distributions.confusion(own.matched)):
-            yield Chart(
+            yield ChartExhibit(
                 f"{self.rows[0].found.label} against gold",
                 "Each item counts once, by the vote of its runs and of its raters.",
                 confusion_matrix(table, self._colours[own.condition.judge], 400),

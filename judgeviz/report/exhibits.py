@@ -9,11 +9,11 @@ import plotly.graph_objects as go
 
 from judgeviz.charts.snapshot import snapshot
 from judgeviz.report.spreadsheet import spreadsheet
-from judgeviz.study.workspace import file_stem
+from judgeviz.storage.files import file_stem
 
 
 @dataclass(frozen=True)
-class Chart:
+class ChartExhibit:
     title: str
     note: str
     figure: go.Figure
@@ -28,7 +28,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableExhibit:
     """The download holds `exact` if there is one: the same rows, with every number in full."""
 
     title: str

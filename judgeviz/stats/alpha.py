@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from judgeviz import limits
 from judgeviz.arrays import Floats, Ints
@@ -23,7 +23,23 @@ MOST_PATTERNS = 25_000
 def krippendorff_alpha(
     table: ArrayLike, level: Level = "ordinal", *, seed: int = 0, resamples: int = RESAMPLES
 ) -> Estimate:
-    """Alpha and its interval for a table of items x coders, with NaN for a missing value."""
+    """Krippendorff's alpha, with its 95% interval.
+
+    Parameters
+    ----------
+    table
+        A row an item and a column a coder, with NaN for a missing value.
+    level
+        "nominal", "ordinal", "interval" or "ratio".
+    seed, resamples
+        Of the interval.
+
+    Examples
+    --------
+    >>> import judgeviz
+    >>> round(judgeviz.krippendorff_alpha([[1, 1], [2, 3], [4, 4]], "interval").value, 3)
+    0.912
+    """
     needed = "Alpha needs a table of finite numbers: a row an item, a column a coder."
     try:
         values = np.asarray(table, dtype=float)
@@ -63,8 +79,8 @@ class _Units:
     def total(self, per_value: Floats) -> Floats:
         return np.bincount(self.unit, per_value, len(self.items)).astype(float, copy=False)
 
-    def value_counts(self, codes: Ints) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(len(codes)), (self.unit, codes)))
+    def value_counts(self, codes: Ints) -> "scipy.sparse.csr_array":
+        return scipy.sparse.csr_array((np.ones(len(codes)), (self.unit, codes)))
 
 
 def _interval(units: _Units, resampler: Resampler) -> Draws:
@@ -110,7 +126,7 @@ def _ordinal(units: _Units, resampler: Resampler) -> Draws:
     is_example[example] = True
     kept = is_example[units.unit]
     entries = np.ones(np.count_nonzero(kept)), (pattern[units.unit[kept]], codes[kept])
-    counts, m = sparse.csr_array(entries), units.sizes[example, None]
+    counts, m = scipy.sparse.csr_array(entries), units.sizes[example, None]
     paired = counts.multiply(m / (m - 1)).tocsr()
 
     def statistic(weights: Floats) -> Draws:

@@ -1,12 +1,11 @@
 """Correlations between two numbers an item. `item` places each pair for the resampler."""
 
 import numpy as np
-from scipy import sparse, stats
+import scipy
 
 from judgeviz.arrays import Floats, Ints
-from judgeviz.stats.products import product
 from judgeviz.stats.ranks import centred_midranks, effect_through_ranks, rank_codes
-from judgeviz.stats.resampling import Draws, Resampler, ratio, standardised
+from judgeviz.stats.resampling import Draws, Resampler, product, ratio, standardised
 
 # With more distinct pairs of values than this, rank correlations are linearised.
 MOST_CELLS = 1000
@@ -67,7 +66,9 @@ class _Cells:
 
     def margins(self, counts: Floats) -> list[Floats]:
         ones, cells = np.ones(self.size), np.arange(self.size)
-        return [(sparse.csr_array((ones, (of, cells))) @ counts.T).T for of in (self.x, self.y)]
+        return [
+            (scipy.sparse.csr_array((ones, (of, cells))) @ counts.T).T for of in (self.x, self.y)
+        ]
 
 
 def _linearised_spearman(item: Ints, cells: _Cells, resampler: Resampler) -> Draws:
@@ -87,7 +88,7 @@ def _linearised_kendall(item: Ints, cells: _Cells, resampler: Resampler) -> Draw
     """The estimate is exact. An item's concordance with the rest comes from a table of binned
     ranks, which is close enough for an interval and takes linear time."""
     count, codes = len(item), (cells.item_x, cells.item_y)
-    tau = float(stats.kendalltau(*codes).statistic)
+    tau = float(scipy.stats.kendalltau(*codes).statistic)
     bin_x, bin_y = (((_item_ranks(c) / count + 0.5) * _KENDALL_BINS).astype(int) for c in codes)
     table = np.bincount(bin_x * _KENDALL_BINS + bin_y, minlength=_KENDALL_BINS**2) / count
     # Twice a centred mid-rank is the share below less the share above.
@@ -110,3 +111,7 @@ def _signs(codes: Ints) -> Floats:
 
 def _dot(*factors: Floats) -> Floats:
     return np.einsum(",".join(["dk"] * len(factors)) + "->d", *factors)
+
+
+def standard_ranks(values: Floats) -> Floats:
+    return standardised(scipy.stats.rankdata(values))

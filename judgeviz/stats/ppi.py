@@ -1,7 +1,7 @@
 """A mean from a few gold labels and many judge scores: PPI++ (Angelopoulos et al., 2023)."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 from judgeviz.arrays import Floats, Ints
 from judgeviz.stats.resampling import CONFIDENCE, Estimate
@@ -28,10 +28,12 @@ def powered_mean(
         if len(terms):
             value += float(terms.mean())
             pull[items] = (terms - terms.mean()) / len(terms)
-    reach = special.ndtri((1 + CONFIDENCE) / 2)
+    reach = scipy.special.ndtri((1 + CONFIDENCE) / 2)
     # Within one group the pulls cancel, so its items are all that there is to go by.
     if groups is not None and (count := len(np.unique(groups[labelled]))) > 1:
         pull = np.bincount(groups, pull).astype(float)
-        reach = special.stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(count / (count - 1))
+        reach = scipy.special.stdtrit(count - 1, (1 + CONFIDENCE) / 2) * np.sqrt(
+            count / (count - 1)
+        )
     margin = float(reach * np.sqrt((pull**2).sum()))
     return Estimate(value, value - margin, value + margin), trust

@@ -7,7 +7,10 @@ from judgeviz.arrays import Floats, Ints
 
 
 def rank_codes(values: Floats | Ints) -> tuple[Ints, int]:
-    """Each value's place among the distinct values, and how many of those there are."""
+    """Each value's place among the distinct values, and how many of those there are.
+
+    `scipy.stats.rankdata(values, "dense")` sorts, and took 5 times as long on a million scores.
+    """
     if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < len(values):
         places = np.cumsum(np.bincount(values) > 0)  # Counting is quicker than hashing.
         return np.take(places - 1, values.astype(np.int64, copy=False)), int(places[-1])

@@ -8,13 +8,13 @@ estimate (row 0) and its resamples (the other rows) in one call. Such a result i
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
-from scipy import sparse, special
+import scipy
+from threadpoolctl import ThreadpoolController
 
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.stats.products import product
 from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
@@ -44,8 +44,24 @@ class Estimate:
     def has_interval(self) -> bool:
         return self.low <= self.high
 
+    def __repr__(self) -> str:
+        interval = f", {self.low:.4g} to {self.high:.4g}" * self.has_interval
+        return f"Estimate({self.value:.4g}{interval})" if self.defined else "Estimate(undefined)"
+
     def to_dict(self) -> dict[str, float | None]:
         return {name: None if math.isnan(number) else number for name, number in vars(self).items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """How a study's items are resampled: whole `groups` where it has them."""
+
+    groups: Ints | None = None
+    seed: int = 0
+    resamples: int = RESAMPLES
+
+    def __call__(self, chosen: Bools) -> "Resampler":
+        return Resampler(chosen, self.groups, self.seed, self.resamples)
 
 
 class Resampler:
@@ -118,8 +134,8 @@ class Resampler:
             return Estimate()
         if self.units < 2 or not len(others):
             return Estimate(value)
-        t = special.stdtrit(self.units - 1, (1 - CONFIDENCE) / 2)
-        tail = special.ndtr(t * math.sqrt(self.units / (self.units - 1)))
+        t = scipy.special.stdtrit(self.units - 1, (1 - CONFIDENCE) / 2)
+        tail = scipy.special.ndtr(t * math.sqrt(self.units / (self.units - 1)))
         ends = np.quantile(others, [tail, 1 - tail])
         if bias_corrected:
             # Resamples sit one bias beyond the estimate, and the truth one bias short of it.
@@ -129,13 +145,20 @@ class Resampler:
 
     def _factors(
         self, item: Ints, code: Ints, size: int
-    ) -> tuple[sparse.csr_array | Floats, Floats]:
+    ) -> "tuple[scipy.sparse.csr_array | Floats, Floats]":
         """Code x unit counts, and the weights in the layout that multiplies them fastest."""
         if size <= 32 or (size <= 128 and size * self.units <= 4 * len(code)):
             cells = np.bincount(code * self.units + self._unit[item], minlength=size * self.units)
             return cells.reshape(size, self.units).astype(float), self._weights
         entries = np.ones(len(code)), (code, self._unit[item])
-        return sparse.csr_array(entries, shape=(size, self.units)), _unit_major(*self._drawn)
+        return scipy.sparse.csr_array(entries, shape=(size, self.units)), _unit_major(*self._drawn)
+
+
+def product(left: "Floats | scipy.sparse.csr_array", right: Floats) -> Floats:
+    """`left @ right`, on one thread. An audit takes hundreds of small products, and where cores are
+    busy, threads wait for each other ten times as long as they work on one."""
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return left @ right
 
 
 def ratio(above: Floats, below: Floats, least: float = 0.0) -> Floats:
@@ -149,6 +172,9 @@ def standardised(values: Floats) -> Floats:
         return np.zeros(len(values))
     centred = (values - values.mean()) / np.ptp(values)
     return centred / centred.std()
+
+
+_thread_pools = cache(ThreadpoolController)
 
 
 @lru_cache(maxsize=2)
@@ -169,3 +195,9 @@ def _weights(units: int, seed: int, resamples: int) -> Floats:
 @lru_cache(maxsize=4)
 def _unit_major(units: int, seed: int, resamples: int) -> Floats:
     return np.ascontiguousarray(_weights(units, seed, resamples))
+
+
+def deal_folds(units: Ints, count: int, seed: int) -> Ints:
+    """A fold for each entry. Entries of one unit share theirs."""
+    distinct, unit = np.unique(units, return_inverse=True)
+    return (np.random.default_rng([seed, len(distinct)]).permutation(len(distinct)) % count)[unit]

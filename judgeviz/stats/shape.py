@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import entr
+import scipy
 
 from judgeviz.arrays import Floats, Ints
 from judgeviz.stats.resampling import CONFIDENCE, Draws, Estimate, Resampler, ratio, standardised
@@ -15,7 +15,7 @@ def shares(counts: Floats) -> Floats:
 
 def effective_levels(counts: Floats) -> Floats:
     """How many equally used levels would have this entropy."""
-    return np.exp(entr(shares(counts)).sum(axis=-1))
+    return np.exp(scipy.special.entr(shares(counts)).sum(axis=-1))
 
 
 def utilization(counts: Floats, gold_counts: Floats) -> Floats:
@@ -37,6 +37,8 @@ def tvd_by_chance(counts: Floats, gold_counts: Floats) -> Floats:
 def tvd_estimate(counts: Floats, gold_counts: Floats, resampler: Resampler) -> Estimate:
     """Resamples are never at zero, so the interval reaches it where chance explains the tvd."""
     found = resampler.estimate(tvd(counts, gold_counts), (0, 1), bias_corrected=True)
+    if not found.has_interval:
+        return found
     by_chance = np.nanquantile(tvd_by_chance(counts, gold_counts), (1 + CONFIDENCE) / 2)
     return replace(found, low=0.0) if found.low <= found.value <= by_chance else found
 

@@ -1,22 +1,23 @@
 """Several studies as one. Items with the same id are the same item."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
+from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
+from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.review import Review
 from judgeviz.study.scale import Scale
-from judgeviz.study.store import with_reviews_of
-from judgeviz.study.study import Study, natural_order
-
-GOLD_KEYS = ["criterion", "item", "rater"]
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, natural_order
 
 
 def combine_studies(studies: Sequence[Study]) -> Study:
-    """What the studies have in common is kept once, and where they disagree they are refused."""
+    """What the studies have in common is kept once. Where they disagree they are refused, unless
+    one has the other's entry among those that it replaced."""
     if len(studies) == 1:
         return studies[0]
     pieces: dict[str, list[Probabilities]] = {}
@@ -24,34 +25,71 @@ def combine_studies(studies: Sequence[Study]) -> Study:
         for key, stored in study.probabilities.items():
             known = [item for piece in pieces.get(key, []) for item in piece.items]
             pieces.setdefault(key, []).append(stored.keep(~pd.Index(stored.items).isin(known)))
-    combined = replace(
-        studies[0],
+    items = _items(studies)
+    decisions, earlier_decisions = _entries(
+        [(study.decisions, study.earlier_decisions) for study in studies], DECISION_KEYS
+    )
+    gold_scales = _gold_scales(studies)
+    gold, earlier_gold = _entries([(s.gold, s.earlier_gold) for s in studies], GOLD_KEYS)
+    return Study(
         name=" + ".join(dict.fromkeys(study.name for study in studies)),
-        description="",
-        items=_items(studies),
+        items=items,
         conditions=tuple(dict.fromkeys(c for study in studies for c in study.conditions)),
-        decisions=_scores([study.decisions for study in studies], ["condition", "item", "run"]),
-        gold_scales=_gold_scales(studies),
-        gold=_scores([study.gold for study in studies], GOLD_KEYS),
+        decisions=decisions,
+        gold=gold,
+        gold_scales=gold_scales,
         probabilities={key: Probabilities.join(found) for key, found in pieces.items()},
         judges={name: judge for study in studies for name, judge in study.judges.items()},
         gold_source=", ".join(dict.fromkeys(filter(None, (s.gold_source for s in studies)))),
         sources=tuple(dict.fromkeys(name for study in studies for name in study.sources)),
         rows_read=sum(study.rows_read for study in studies),
-        warnings=tuple(dict.fromkeys(note for study in studies for note in study.warnings)),
+        notices=tuple(dict.fromkeys(notice for study in studies for notice in study.notices)),
+        declared_criteria=dict(pair for s in studies for pair in s.declared_criteria.items()),
+        item_roles=dict(pair for study in studies for pair in study.item_roles.items()),
+        earlier_decisions=earlier_decisions,
+        earlier_gold=earlier_gold,
+        review=reduce(Review.joined, (study.review for study in studies)),
+        origins=tuple(origin for study in studies for origin in study.origins),
     )
-    return with_reviews_of(studies, combined)
+
+
+def extended(study: Study, more: Study) -> Study:
+    """The study under its own name, with whatever only `more` has."""
+    both = combine_studies([study, more])
+    stated = any(notice.code == "unmatched_gold" for notice in both.notices)
+    outdated = stated or len(both.gold) > len(study.gold)
+    return both.described(
+        name=study.name,
+        description=study.description,
+        # Where both have one, the longer has been qualified: "partly model-labelled".
+        gold_source=max(study.gold_source, more.gold_source, key=len),
+        rows_read=study.rows_read + len(both.decisions) - len(study.decisions),
+        notices=with_gold_matched(both) if outdated else both.notices,
+    )
+
+
+def holds_all(study: Study, other: Study) -> bool:
+    """Whether writing `study` over `other` would lose no item, score, rating or probability."""
+    try:
+        both = combine_studies([study, other])
+    except InputError:
+        return False
+
+    def extent(of: Study) -> tuple[int, ...]:
+        rows = sum(len(stored.items) for stored in of.probabilities.values())
+        return (*of.size, int(of.items.count().sum()), rows)
+
+    return extent(both) == extent(study)
+
+
+def clashing(earlier: pd.DataFrame, later: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The earlier entries for which a later one has another score."""
+    return earlier[_among(earlier, later, keys) & ~_among(earlier, later, [*keys, "score"])]
 
 
 def disagreements(known: pd.Series, values: pd.Series) -> pd.Series:
     """The items for which two columns both have a value, and not the same one."""
     return known.notna() & values.notna() & (known != values)
-
-
-def pooled(tables: list[pd.DataFrame], keys: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Every distinct score, and those among them whose `keys` already have another."""
-    joined = pd.concat(tables, ignore_index=True).drop_duplicates([*keys, "score"])
-    return joined, joined[joined.duplicated(keys)]
 
 
 def _items(studies: Sequence[Study]) -> pd.DataFrame:
@@ -69,14 +107,37 @@ def _items(studies: Sequence[Study]) -> pd.DataFrame:
     return items
 
 
-def _scores(tables: list[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
-    joined, clashes = pooled(tables, keys)
-    if len(clashes):
+def _entries(
+    tables: list[tuple[pd.DataFrame, pd.DataFrame]], keys: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Of each study's standing and earlier entries, those that stand and those that do not."""
+    identity = [*keys, "score", "time"]
+    replaced = _stacked([past[~_among(past, now, identity)] for now, past in tables])
+    standing = _stacked([now[~_among(now, replaced, identity)] for now, _ in tables])
+    standing = standing.drop_duplicates([*keys, "score"])
+    if len(clashes := standing[standing.duplicated(keys)]):
         where = ", ".join(f"{key} {value}" for key, value in clashes.iloc[0][keys].items() if value)
         raise InputError(
             f"The studies give different scores for {where}. Rename the {keys[-1]}s in one of them."
         )
-    return joined
+    earlier = tables[0][1]
+    for _, past in tables[1:]:
+        earlier = _stacked([earlier, past[~_among(past, earlier, identity)]])
+    return standing, earlier
+
+
+def _among(rows: pd.DataFrame, others: pd.DataFrame, columns: list[str]) -> Bools:
+    if rows.empty or others.empty:
+        return np.zeros(len(rows), dtype=bool)
+    mine, theirs = (
+        pd.MultiIndex.from_frame(table.reindex(columns=columns).astype("str").fillna(""))
+        for table in (rows, others)
+    )
+    return mine.isin(theirs)
+
+
+def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
 
 
 def _gold_scales(studies: Sequence[Study]) -> dict[str, Scale]:

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+from pydantic import BaseModel, ConfigDict
+
 from judgeviz.study.scale import Scale, numeral
 
 Setting = str | int | float | bool
-# In the provenance of scores that named no judge, and so took their file's name.
-JUDGE_UNNAMED = "judge_unnamed"
 # Settings that change how scores are drawn, and leave the probabilities as they are.
 SAMPLING = ("top_p", "seed")
 
@@ -27,6 +27,53 @@ class Judge:
     twin: str | None = None
 
 
+class Training(BaseModel):
+    """How an adapter was made from `model`, which the study knows as `base_judge`."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    model: str
+    revision: str | None
+    base_judge: str
+    scale: str
+    regularised: bool
+    settings: dict[str, float]
+    losses: list[float]
+    items: int
+
+
+class Provenance(BaseModel):
+    """How a condition's scores were made, as far as is known."""
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    model: str | None = None
+    revision: str | None = None
+    training: Training | None = None
+    backend: str | None = None
+    server: str | None = None
+    fingerprint: str | None = None
+    device: str | None = None
+    precision: str | None = None
+    chat_template: bool | None = None
+    seed: int | None = None
+    # Why scores were sampled where probabilities were asked for.
+    sampled_because: str | None = None
+    # The template, the task that it came from, and the item column for each of the task's fields.
+    prompt: str | None = None
+    task: dict[str, Any] = {}
+    fields: dict[str, str] = {}
+    # The item column that noise changed, and the one that held its paraphrases.
+    changed: str | None = None
+    paraphrases: str | None = None
+    # The scores named no judge, and so took their file's name.
+    judge_unnamed: bool = False
+
+    def __or__(self, later: "Provenance") -> "Provenance":
+        known = self.model_dump(exclude_defaults=True)
+        return Provenance(**known | later.model_dump(exclude_defaults=True))
+
+
 @dataclass(frozen=True)
 class Condition:
     """Judge x variant x criterion x scale x temperature x settings: one row of every table."""
@@ -38,7 +85,7 @@ class Condition:
     temperature: float | None = None
     settings: Mapping[str, Setting] = field(default_factory=dict, hash=False)
     scale_inferred: bool = field(default=False, compare=False)
-    provenance: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    provenance: Provenance = field(default_factory=Provenance, compare=False, repr=False)
 
     @cached_property
     def id(self) -> str:

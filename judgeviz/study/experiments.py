@@ -9,14 +9,16 @@ from dataclasses import replace
 from typing import Literal
 
 from judgeviz.study.condition import Condition
+from judgeviz.study.scale import Scale
 
 Experiment = Literal["noise", "order", "sweep"]
 
 NOISE, NOISE_LEVEL, SNR = "noise", "noise_level", "snr"
 OPTIONS, CONTROL, SWEEP = "options", "control", "sweep"
 PAIR_ORDER = "order"
-# In the provenance of an adapter's conditions, and on its decisions for items that it has seen.
-TRAINING, TRAINED_ON_ITEM = "training", "the judge was trained on the item"
+# The note on an adapter's decisions for items that it has seen.
+TRAINED_ON_ITEM = "the judge was trained on the item"
+_ANY_SCALE = Scale(0, 1)
 _CLEAN = ("none", "clean", "original", "0", "false")
 _MARKS = (NOISE, NOISE_LEVEL, SNR, OPTIONS, CONTROL, SWEEP)
 
@@ -51,3 +53,30 @@ def unprobed(condition: Condition) -> Condition:
 def without_settings(condition: Condition, *names: str) -> Condition:
     kept = {name: value for name, value in condition.settings.items() if name not in names}
     return replace(condition, settings=kept)
+
+
+class Design:
+    """How a study's conditions relate: which are ranked, and which are evidence about which."""
+
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        self.plain = plain_conditions(conditions)
+        self._plain_ids = {condition.id for condition in self.plain}
+        self._ranges: dict[Condition, list[Condition]] = {}
+        self._probes: dict[tuple[Condition, Experiment | None], list[Condition]] = {}
+        for condition in self.plain:
+            self._ranges.setdefault(replace(condition, scale=_ANY_SCALE), []).append(condition)
+        for probe in filter(experiment_of, conditions):
+            self._probes.setdefault((unprobed(probe), experiment_of(probe)), []).append(probe)
+
+    def is_plain(self, condition: Condition) -> bool:
+        return condition.id in self._plain_ids
+
+    def ranges(self, condition: Condition) -> list[Condition]:
+        """The plain conditions that differ from this one in nothing but their scale."""
+        return self._ranges.get(replace(condition, scale=_ANY_SCALE), [])
+
+    def probes(self, condition: Condition, experiment: Experiment) -> list[Condition]:
+        """An experiment's arms on a condition. Only option orders can do without a plain one."""
+        if experiment_of(condition) and (experiment != "order" or not self.is_plain(condition)):
+            return []
+        return self._probes.get((unprobed(condition), experiment), [])

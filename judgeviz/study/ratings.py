@@ -34,6 +34,10 @@ class Ratings:
     def covered(self) -> Bools:
         return self.counts > 0
 
+    @property
+    def constant(self) -> bool:
+        return bool(len(self) and np.ptp(self.value) == 0)
+
     @cached_property
     def means(self) -> Floats:
         """Each item's mean score, NaN where it has none."""
@@ -49,6 +53,12 @@ class Ratings:
         turn = np.empty(len(order), dtype=np.int64)
         turn[order] = pd.Series(self.item[order]).groupby(self.item[order]).cumcount()
         return turn
+
+    @cached_property
+    def answers(self) -> tuple[Ints, int]:
+        """Which of the distinct answers each score is, and how many of those there are."""
+        codes, distinct = pd.factorize(self.scale.as_given(self.value), sort=True)
+        return codes.astype(np.int64), len(distinct)
 
     def keep(self, entries: Bools) -> "Ratings":
         if entries.all():

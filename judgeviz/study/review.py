@@ -4,18 +4,15 @@ Every change names what it changes and what its author saw, so it can be made to
 is now, whatever someone else did meanwhile.
 """
 
-import json
 import secrets
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from judgeviz.errors import InputError, explain
+from judgeviz.errors import InputError
 
-FORMAT = 1
 MOST_PINS = 100
-MOST_BYTES = 50 * 1024**2
 
 
 class _Signed(BaseModel):
@@ -30,13 +27,16 @@ class _Signed(BaseModel):
 
 
 class Pin(_Signed):
-    """A chart as it was drawn. `page` and `settings` are the link that draws it afresh."""
+    """A chart as it was drawn. `page` and `settings` are the link that draws it afresh, and
+    `verdict` and `caption` are what that page said above and below it."""
 
     id: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,32}$")] = Field(
         default_factory=lambda: secrets.token_hex(8)
     )
     title: str
     note: str = ""
+    verdict: str = ""
+    caption: str = ""
     page: Annotated[str, StringConstraints(pattern=r"^[a-z]{1,32}$")]
     settings: dict[str, list[str]] = Field(default_factory=dict)
     figure: dict[str, Any]
@@ -64,35 +64,16 @@ class Review(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    format: int = FORMAT
     pins: tuple[Pin, ...] = Field(default=(), max_length=MOST_PINS)
     conclusions: tuple[Conclusion, ...] = ()
+    # Ids of pins, so that an older copy of the review does not bring them back.
+    removed: tuple[str, ...] = ()
 
-    @classmethod
-    def read(cls, content: bytes) -> Self:
-        if not content:
-            return cls()
-        _check_size(content)
-        try:
-            fields = json.loads(content)
-            # Checked first: a later format need not validate as this one.
-            if fields["format"] <= FORMAT:
-                review = cls.model_validate_json(content)
-                if len({pin.id for pin in review.pins}) < len(review.pins):
-                    raise ValueError("two pins have the same id")
-                return review
-        except (ValueError, KeyError, TypeError, RecursionError) as why:
-            cause = explain(why) if isinstance(why, ValidationError) else str(why)
-            raise InputError(f"The study's review is damaged: {cause[:200]}.") from why
-        raise InputError(
-            f"The study's review has format {fields['format']}, and this judgeviz reads up to "
-            f"{FORMAT}. Upgrade judgeviz."
-        )
-
-    def encode(self) -> bytes:
-        content = self.model_dump_json().encode()
-        _check_size(content)
-        return content
+    @model_validator(mode="after")
+    def _ids_differ(self) -> Self:
+        if len({pin.id for pin in self.pins}) < len(self.pins):
+            raise ValueError("two pins have the same id")
+        return self
 
     def pinned(self, pin: Pin) -> Self:
         return self._with_pins([*self.pins, pin])
@@ -119,7 +100,8 @@ class Review(BaseModel):
         now = self._find(seen)
         if now and (now.title, now.note) != (seen.title, seen.note):
             raise InputError("Someone has just edited this pin, so it was kept. Read it first.")
-        return self._with_pins([pin for pin in self.pins if pin is not now])
+        kept = self._with_pins([pin for pin in self.pins if pin is not now])
+        return kept.model_copy(update={"removed": tuple(dict.fromkeys([*self.removed, seen.id]))})
 
     def concluded(self, conclusion: Conclusion) -> Self:
         return self.model_copy(update={"conclusions": (*self.conclusions, conclusion)})
@@ -128,7 +110,8 @@ class Review(BaseModel):
         """This review, and what only the other has."""
         added = [found for found in other.conclusions if found not in self.conclusions]
         both = sorted([*self.conclusions, *added], key=lambda found: found.made.timestamp())
-        pins = [*self.pins, *(pin for pin in other.pins if not self._find(pin))]
+        new = [pin for pin in other.pins if not self._find(pin) and pin.id not in self.removed]
+        pins = [*self.pins, *new]
         return self._with_pins(pins).model_copy(update={"conclusions": tuple(both)})
 
     def _find(self, seen: Pin) -> Pin | None:
@@ -144,11 +127,3 @@ def _merged(seen: str, theirs: str, mine: str, between: str) -> str:
     if mine == seen:
         return theirs
     return mine if theirs in (seen, mine) else between.join(filter(None, (theirs, mine)))
-
-
-def _check_size(content: bytes) -> None:
-    if len(content) > MOST_BYTES:
-        raise InputError(
-            f"The study's review is over the limit of {MOST_BYTES // 1024**2} MB. Pin fewer or "
-            "smaller charts."
-        )

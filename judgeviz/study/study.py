@@ -1,8 +1,11 @@
 """Items, gold, decisions, probabilities and where they came from."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,14 +14,55 @@ from judgeviz import limits
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition, Judge
+from judgeviz.study.experiments import Design
+from judgeviz.study.labels import Labels
+from judgeviz.study.notice import Notice
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.review import Review
 from judgeviz.study.scale import Scale
 
 DECISION_COLUMNS = ("condition", "item", "run", "score", "reason", "answer", "note", "shown")
 GOLD_COLUMNS = ("criterion", "item", "rater", "score")
 # Gold under this name serves every criterion that has none of its own.
 ANY_CRITERION = ""
+# The `gold_source` of ratings that people gave. Any other is shown as it is.
+HUMAN = "human"
+# What makes two entries the same decision, or the same rating. The latest of them stands.
+DECISION_KEYS, GOLD_KEYS = ["condition", "item", "run"], ["criterion", "item", "rater"]
+# Columns that a table has only where they are known, so that a plain study pays nothing for them.
+_OPTIONAL = {
+    "attempts": "Int64",
+    "input_tokens": "Int64",
+    "output_tokens": "Int64",
+    "cost": "float64",
+    "skipped": "boolean",
+    "settles": "boolean",
+    "drawn_at_random": "boolean",
+}
+
+ItemRole = Literal[
+    "prompt", "response", "system", "response_a", "response_b", "system_a", "system_b", "split"
+]
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """What was declared of a criterion beyond its name."""
+
+    kind: Literal["graded", "pass/fail", "pairwise", "nominal"] | None = None
+    pass_label: str | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a study was read from, so that saving it there again can tell what changed since.
+    `id` lasts until that study is replaced, and `size` is `Study.size` as it was read."""
+
+    path: Path
+    id: str
+    version: str
+    size: tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +72,9 @@ class Study:
     `items` is indexed by item id and holds text columns, `group` among them where items share
     one. `decisions` has DECISION_COLUMNS: an unscored one has no score and a reason, and `shown`
     is the changed text or the order of options that an experiment put. `gold` has GOLD_COLUMNS.
-    `probabilities` is keyed by a condition's `id` or `prompt_id`.
+    Either table keeps any further columns. `earlier_decisions` and `earlier_gold` are the entries
+    that later ones replaced, and count in no figure. `probabilities` is keyed by a condition's
+    `id` or `prompt_id`.
     """
 
     name: str
@@ -43,7 +89,13 @@ class Study:
     gold_source: str = ""
     sources: tuple[str, ...] = ()
     rows_read: int = 0
-    warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    declared_criteria: Mapping[str, Criterion] = field(default_factory=dict)
+    item_roles: Mapping[ItemRole, str] = field(default_factory=dict)
+    earlier_decisions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    earlier_gold: pd.DataFrame = field(default_factory=pd.DataFrame)
+    review: Review = field(default_factory=Review)
+    origins: tuple[Origin, ...] = ()
 
     def __post_init__(self) -> None:
         limits.check_study_size(len(self.decisions), len(self.conditions))
@@ -51,17 +103,36 @@ class Study:
         ids = pd.Index([condition.id for condition in self.conditions], dtype="str")
         known = {"item": items.index, "condition": ids}
         object.__setattr__(self, "items", items)
-        object.__setattr__(self, "decisions", _typed(self.decisions, DECISION_COLUMNS, known))
-        object.__setattr__(self, "gold", _typed(self.gold, GOLD_COLUMNS, known))
+        for kind, columns in (("decisions", DECISION_COLUMNS), ("gold", GOLD_COLUMNS)):
+            for table in (kind, f"earlier_{kind}"):
+                object.__setattr__(self, table, _typed(getattr(self, table), columns, known))
         if not set(self.gold["criterion"].unique()) <= set(self.gold_scales):
             raise InputError("The study has gold with no scale.")
 
     def __repr__(self) -> str:
         return f"Study({self.name!r}, {len(self.items)} items, {len(self.conditions)} conditions)"
 
+    @property
+    def warnings(self) -> list[str]:
+        return [notice.message for notice in self.notices]
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        """Counts that nothing but a removal lowers."""
+        decisions = len(self.decisions) + len(self.earlier_decisions)
+        return (*self.items.shape, decisions, len(self.gold) + len(self.earlier_gold))
+
     @cached_property
     def criteria(self) -> tuple[str | None, ...]:
         return tuple(dict.fromkeys(condition.criterion for condition in self.conditions))
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.conditions)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.conditions)
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -72,6 +143,12 @@ class Study:
         alone = codes < 0
         codes[alone] = codes.max(initial=-1) + 1 + np.arange(alone.sum())
         return codes
+
+    def described(self, **changes: Any) -> "Study":
+        """As `replace`, for fields other than the tables, which it does not copy."""
+        study = copy.copy(self)
+        vars(study).update(changes)
+        return study
 
     def decisions_of(self, condition: Condition) -> pd.DataFrame:
         """The condition's rows of `decisions`, unscored ones included."""
@@ -101,11 +178,17 @@ class Study:
         """The slice of items whose `column` holds one of `values`."""
         kept = self.item_column(column).isin(values).to_numpy()
         items = self.items[kept]
+
+        def rows(table: pd.DataFrame) -> pd.DataFrame:
+            return table[kept[table["item"].cat.codes]]
+
         return replace(
             self,
             items=items,
-            decisions=self.decisions[kept[self.decisions["item"].cat.codes]],
-            gold=self.gold[kept[self.gold["item"].cat.codes]],
+            decisions=rows(self.decisions),
+            gold=rows(self.gold),
+            earlier_decisions=rows(self.earlier_decisions),
+            earlier_gold=rows(self.earlier_gold),
             probabilities={
                 key: stored.keep(pd.Index(stored.items).isin(items.index))
                 for key, stored in self.probabilities.items()
@@ -131,6 +214,8 @@ class Study:
     def _ratings(self, rows: pd.DataFrame, coder: str, scale: Scale) -> Ratings:
         scored = rows["score"].notna().to_numpy()
         item, coders = (rows[name].array.codes[scored].astype(np.int64) for name in ("item", coder))
+        # Numbered afresh, so that other conditions' runs leave these ratings as they are.
+        coders = (np.cumsum(np.bincount(coders) > 0) - 1)[coders]
         return Ratings(scale, len(self.items), item, coders, rows["score"].to_numpy()[scored])
 
 
@@ -140,22 +225,35 @@ def natural_order(names: pd.Index) -> pd.Index:
     return ordered[np.argsort(ordered.str.len(), kind="stable")]
 
 
+def categories_in_use(column: pd.Categorical) -> pd.Index:
+    used = np.zeros(len(column.categories) + 1, dtype=bool)  # The last is for a missing cell.
+    used[column.codes] = True
+    return column.categories[used[:-1]]
+
+
 def _typed(
     table: pd.DataFrame, columns: tuple[str, ...], known: Mapping[str, pd.Index]
 ) -> pd.DataFrame:
-    """Exactly these columns: scores as floats, and the rest as categories of text."""
+    """These columns and then the table's others, with text as categories."""
     typed = {}
-    for name in columns:
+    for name in dict.fromkeys([*columns, *table]):
         if name == "score":
             typed[name] = table[name].to_numpy(float) if name in table else np.zeros(len(table))
-            continue
-        blank = pd.Categorical.from_codes(np.full(len(table), -1, np.int8), pd.Index([], "str"))
-        column = pd.Categorical(table[name]) if name in table else blank
-        column = column.rename_categories(column.categories.astype("str"))
-        if name not in known:
-            typed[name] = column.set_categories(natural_order(column.categories))
-            continue
-        typed[name] = column.set_categories(known[name])
-        if pd.isna(typed[name]).any():
-            raise InputError(f"A score belongs to no {name} of the study.")
+        elif name == "time":
+            typed[name] = pd.to_datetime(table[name], utc=True).dt.as_unit("us").array
+        elif name not in columns and (name in _OPTIONAL or table[name].dtype.kind in "biufM"):
+            typed[name] = table[name].astype(_OPTIONAL.get(name, table[name].dtype)).array
+        else:
+            typed[name] = _categories(table, name, known.get(name))
     return pd.DataFrame(typed)
+
+
+def _categories(table: pd.DataFrame, name: str, known: pd.Index | None) -> pd.Categorical:
+    blank = pd.Categorical.from_codes(np.full(len(table), -1, np.int8), pd.Index([], "str"))
+    column = pd.Categorical(table[name]) if name in table else blank
+    column = column.rename_categories(column.categories.astype("str"))
+    if known is None:
+        return column.set_categories(natural_order(categories_in_use(column)))
+    if pd.isna(column := column.set_categories(known)).any():
+        raise InputError(f"A score belongs to no {name} of the study.")
+    return column

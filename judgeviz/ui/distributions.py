@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from judgeviz.analysis import distributions as tables
-from judgeviz.analysis.distributions import Distribution
-from judgeviz.analysis.metrics import METRICS
-from judgeviz.analysis.slices import slices
-from judgeviz.arrays import Bools
+from judgeviz.analysis.audit import audit_condition
+from judgeviz.analysis.distributions import Distribution, item_table
+from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
+from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
+from judgeviz.study.slices import slices
 from judgeviz.ui import html, plots
-from judgeviz.ui.choosing import choose
-from judgeviz.ui.items import show_items
-from judgeviz.ui.navigation import page_file
-from judgeviz.ui.overview.verdict import metric_tiles
+from judgeviz.ui.navigation import choose, page_file
+from judgeviz.ui.overview import metric_tiles
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
@@ -32,6 +32,8 @@ _SHAPE_METRICS = (
     "bias",
     "level_mass",
 )
+
+_ITEMS_A_PAGE = 15
 
 
 def choose_slice(view: View) -> Bools | None:
@@ -96,10 +98,10 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution], items: Bools |
 def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
     rows: dict[str, list[Distribution]] = {}
     for own in shown:
-        rows.setdefault(view.auditor.labels.across_scales(own.condition), []).append(own)
+        rows.setdefault(view.study.labels.across_scales(own.condition), []).append(own)
     rows_a_page = max(1, _ROWS_A_PAGE * 2 // max(2, *map(len, rows.values())))
     page = html.one_page(list(rows.values()), rows_a_page, "histograms")
-    panels = arrange([own for row in page for own in row], view.auditor.labels)
+    panels = arrange([own for row in page for own in row], view.study.labels)
     with_gold = any(own.gold_counts is not None for own in shown)
     gold = f"{view.gold_name} on the same items, placed on each judge's scale." if with_gold else ""
     html.caption("Bars are the judge's decisions. Click one to read its items.", gold)
@@ -151,7 +153,7 @@ def _offer_items(view: View, own: Distribution, items: Bools | None) -> None:
 
 
 def _show_figures(view: View, condition: Condition, sliced: bool) -> None:
-    found = view.auditor.condition(condition)
+    found = audit_condition(view.study, condition)
     html.tiles(metric_tiles(found, [n for n in _SHAPE_METRICS if found.metrics[n].defined]))
     notes = ["These figures are for all items, not the slice."] * sliced
     if gold := found.gold:
@@ -187,3 +189,15 @@ def _show_bar(view: View, own: Distribution, level: int) -> None:
     items = tables.furthest_from_gold_first(own, own.items_at(level))
     what = f'that {view.label(own.condition)} scored "{own.names[level]}"'
     show_items(view, own.condition, items, what, "Furthest from gold first." if own.matched else "")
+
+
+@st.dialog("Items", width="large", on_dismiss=plots.clear_selections)
+def show_items(view: View, condition: Condition, items: Ints, what: str, note: str = "") -> None:
+    html.lead(f"{html.counted(len(items), 'item')} {what}", note)
+    page = html.one_page(range(len(items)), _ITEMS_A_PAGE, "items")
+
+    def table(of: Ints) -> pd.DataFrame:
+        named = {"gold ratings": view.gold_name.lower()}
+        return item_table(view.study, condition, of).rename(columns=named)
+
+    html.table(table(items[list(page)]), whole=lambda: table(items))

@@ -1,8 +1,8 @@
 """Text on the page. Escaping templates, never Markdown, keep users' text as text."""
 
 import mimetypes
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -11,11 +11,12 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.errors import StreamlitDuplicateElementKey
 
-from judgeviz.analysis.metrics import METRICS
-from judgeviz.markup import render
+from judgeviz.markup import asset, render
+from judgeviz.metrics.table import METRICS
+from judgeviz.progress import reported_to
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.stats.resampling import Estimate
-from judgeviz.study.workspace import file_stem
+from judgeviz.storage.files import file_stem
 
 T = TypeVar("T")
 
@@ -136,3 +137,26 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(5, 5 * round(seconds / 5))} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def run_script(name: str) -> None:
+    """The little that only the browser can do. No user's text ever goes into a script."""
+    source = asset(f"{name}.js")
+    st.html(f'<script class="jv-script">{source}</script>', unsafe_allow_javascript=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Nothing is drawn until the work reports a step, and nothing is left when it ends."""
+    place = st.empty()
+
+    def draw(step: str, share: float) -> None:
+        with place.container(gap="xsmall"):
+            caption(step)  # It may name a file, and the bar's own text is Markdown.
+            st.progress(share)
+
+    try:
+        with reported_to(draw):
+            yield
+    finally:
+        place.empty()

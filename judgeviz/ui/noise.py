@@ -7,15 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from judgeviz.analysis.diagnose.correction import correct
-from judgeviz.analysis.diagnose.noise import kind_of, step_name, strength
-from judgeviz.analysis.diagnose.texts import before_and_after
-from judgeviz.analysis.readable import metric_of
-from judgeviz.analysis.tidy import estimate_in
+from judgeviz.analysis.diagnose.noise import before_and_after, kind_of, step_name, strength
+from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.tables import estimate_in, quantity_of
 from judgeviz.charts.curves import Plot, curves
 from judgeviz.charts.forest import forest
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
-from judgeviz.ui.choosing import choose
+from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import (
     by_judge,
     choose_condition,
@@ -48,7 +47,7 @@ def show_responses(view: View) -> None:
         _say_verdicts(slopes)
     y = "agreement" if steps["agreement"].notna().any() else "position"
     measure = next(iter(slopes["measure"].dropna()), "position")
-    what = f"{metric_of(measure).title} with gold" if y == "agreement" else "Mean position"
+    what = f"{quantity_of(measure).title} with gold" if y == "agreement" else "Mean position"
     span = min(steps[f"{y}_low"].min(), 0), 1
     steps = steps.drop_duplicates(["judge", "noise", "step"])
     panels = [
@@ -61,11 +60,11 @@ def show_responses(view: View) -> None:
     html.section(
         "The slope test",
         "The fall is that of the fitted line, from clean to the strongest noise. A judge does not "
-        f"respond if its interval rules out a fall of {view.auditor.thresholds.deaf_to_noise:g}.",
+        f"respond if its interval rules out a fall of {THRESHOLDS.deaf_to_noise:g}.",
     )
     show_table(slopes, ["label", "noise", "verdict", "fall", "p_value", "items"], "slopes")
-    if (slopes["items"] < view.auditor.thresholds.too_few).any():
-        html.caption(f"A test, and a line above, need {view.auditor.thresholds.too_few} items.")
+    if (slopes["items"] < THRESHOLDS.too_few).any():
+        html.caption(f"A test, and a line above, need {THRESHOLDS.too_few} items.")
     _show_samples(view, graded=True)
 
 
@@ -102,19 +101,18 @@ def show_correction(view: View) -> None:
     if not (probed := _probed(view, graded=False)):
         _say_no_changes(view)
     answer, condition = st.container(), choose_condition(view, list(probed))
-    table, auditor = view.diagnosis.only(condition).correction(), view.auditor
+    table = view.diagnosis.only(condition).correction()
     with answer:
         if table.empty:
             title = (
-                "This needs an ordered scale, and the changed text of "
-                f"{auditor.thresholds.too_few} items."
+                f"This needs an ordered scale, and the changed text of {THRESHOLDS.too_few} items."
             )
             say_missing(
                 view, title, _UPLOAD.format("that text in a column named shown"), "noise", condition
             )
         _say_what_it_did(table.set_index("measure"))
     shifts = table[table["measure"].str.endswith((" shift", "_bias"))]
-    shifts = shifts.assign(label=[metric_of(name).title for name in shifts["measure"]])
+    shifts = shifts.assign(label=[quantity_of(name).title for name in shifts["measure"]])
     reach = 1.1 * shifts.filter(regex="^(before|after)_").abs().max().max()
     titles = {"before": "Before", "after": "After the correction"}
     figure = forest(shifts, titles, view.colours, 0, (-reach, reach), percent=True)
@@ -127,7 +125,7 @@ def show_correction(view: View) -> None:
         show_table(accuracy, ["measure", "before", "after", "change"], "correction")
 
     def corrected() -> pd.DataFrame:
-        found = correct(view.study, condition, probed[condition], 0, auditor.seed)
+        found = correct(view.study, condition, probed[condition], 0, view.diagnosis.seed)
         assert found is not None
         scores = {
             "item": view.study.items.index,
@@ -141,7 +139,7 @@ def show_correction(view: View) -> None:
 
 def _probed(view: View, graded: bool) -> dict[Condition, Sequence[Condition]]:
     found = {
-        c: [p for p in view.auditor.probes(c, "noise") if (strength(p) is not None) == graded]
+        c: [p for p in view.study.design.probes(c, "noise") if (strength(p) is not None) == graded]
         for c in view.conditions
     }
     return {condition: probes for condition, probes in found.items() if probes}

@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.readable import metric_of, readable
-from judgeviz.analysis.tidy import estimate_in
+from judgeviz.analysis.tables import estimate_in, quantity_of, readable
 from judgeviz.arrays import Ints
 from judgeviz.charts.curves import Series
-from judgeviz.judges.presets import preset_for
+from judgeviz.judges.choices import preset_for
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
-from judgeviz.ui.choosing import choose
-from judgeviz.ui.navigation import page_file
+from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
@@ -80,7 +78,7 @@ def one_page(table: pd.DataFrame, key: str) -> pd.DataFrame:
 
 
 def figure_in(row: pd.Series, name: str) -> str:
-    return metric_of(name).with_interval(estimate_in(row, name))
+    return quantity_of(name).with_interval(estimate_in(row, name))
 
 
 def by_judge(view: View, table: pd.DataFrame, x: str, y: str, **look: Any) -> list[Series]:

@@ -8,9 +8,11 @@ import streamlit as st
 from judgeviz.charts import theme
 from judgeviz.charts.snapshot import snapshot
 from judgeviz.errors import InputError
+from judgeviz.results import digest
 from judgeviz.study.review import Pin
-from judgeviz.ui import html, navigation, shelf
+from judgeviz.ui import html, navigation, studies
 from judgeviz.ui.access import signed_in_as
+from judgeviz.ui.studies import ListedStudy
 
 _LONGEST_TITLE, LONGEST_NOTE = 300, 5000
 _JUST_SAVED = "saved_by_pinning"
@@ -41,11 +43,11 @@ def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") ->
         st.session_state[f"pin_{key}"], st.session_state[f"closing_{key}"] = False, True
 
     try:
-        shelved = shelf.open_now()
+        listed = studies.open_now()
         with popover, st.form(f"pin_form_{key}", border=False, width=380):
             title, note = title_and_note(description, said() if callable(said) else said, key)
-            say_where_it_is_kept(shelved)
-            label = "Pin it" if shelved.key else "Save the study and pin it"
+            say_where_it_is_kept(listed)
+            label = "Pin it" if listed.key else "Save the study and pin it"
             if not st.form_submit_button(label, type="primary", on_click=close):
                 return
         page, settings = navigation.here()
@@ -58,17 +60,20 @@ def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") ->
             shows_gold=any(figure.select_traces({"fillcolor": theme.GOLD_FILL})),
             author=signed_in_as(),
         )
-        shelf.change_review(shelved, lambda review: review.pinned(pin))
+        studies.change_review(listed, lambda review: review.pinned(pin))
     except (InputError, OSError) as why:
         html.notice(str(why), kind="error")
         return
-    if not shelved.key:
+    if not listed.key:
         st.session_state[_JUST_SAVED] = True
         st.rerun()
     st.toast("Pinned on the Review page.", icon=":material/keep:")
 
 
 def title_and_note(title: str, note: str, key: str) -> tuple[str, str]:
+    # A box keeps what it first held for as long as its key lasts, and a colleague's edit would be
+    # saved over with that. So other text gets another key.
+    key = f"{key}_{digest(title, note).hex()[:12]}"
     typed = st.text_input(
         "Title", title, max_chars=max(_LONGEST_TITLE, len(title)), key=f"title_{key}"
     )
@@ -82,9 +87,9 @@ def title_and_note(title: str, note: str, key: str) -> tuple[str, str]:
     return typed.strip() or title, note.strip()
 
 
-def say_where_it_is_kept(shelved: shelf.Shelved) -> None:
-    if not shelved.key:
+def say_where_it_is_kept(listed: ListedStudy) -> None:
+    if not listed.key:
         html.caption(
-            f"A review is kept with its study, so {'this one' if shelved.unsaved else 'a copy'} "
+            f"A review is kept with its study, so {'this one' if listed.unsaved else 'a copy'} "
             "goes to the workspace, where all who use this dashboard can open it."
         )

@@ -11,7 +11,7 @@ import streamlit as st
 
 from judgeviz.charts.snapshot import snapshot
 from judgeviz.markup import render
-from judgeviz.study.workspace import file_stem
+from judgeviz.storage.files import file_stem
 from judgeviz.ui import html
 from judgeviz.ui.pinning import Note, offer_pin
 

@@ -1,17 +1,47 @@
 """What every page has around it: the look, sign-in, the study and the filters."""
 
+import sys
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 import streamlit as st
+from starlette.middleware import Middleware
 
 from judgeviz.errors import InputError
 from judgeviz.markup import ASSETS
+from judgeviz.storage.result_cache import keep_results_on_disk
 from judgeviz.ui import html
-from judgeviz.ui.access import require_access
+from judgeviz.ui.access import FilesNeedSignIn, check_list, require_access
+from judgeviz.ui.html import run_script
 from judgeviz.ui.navigation import current_page
-from judgeviz.ui.scripts import run_script
 from judgeviz.ui.view import choose_view
+
+MIDDLEWARE = [Middleware(FilesNeedSignIn)]
+
+
+def check_before_serving() -> None:
+    try:
+        check_list()
+    except InputError as why:
+        print(f"judgeviz: {why}", file=sys.stderr)
+        sys.exit(2)
+
+
+@asynccontextmanager
+async def lifespan(app: st.App) -> AsyncIterator[None]:
+    if not st.get_option("server.headless"):  # Streamlit opens no tab for an `st.App`.
+        address, port = st.get_option("server.address") or "localhost", st.get_option("server.port")
+        host = "localhost" if address in ("0.0.0.0", "::") else address
+        host = f"[{host}]" if ":" in host else host
+        url = f"http://{host}:{port}/{st.get_option('server.baseUrlPath')}"
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    yield
 
 
 def run_current_page() -> None:
+    keep_results_on_disk()
     page = current_page()
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")

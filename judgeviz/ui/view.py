@@ -5,18 +5,25 @@ from functools import cached_property
 
 import streamlit as st
 
-from judgeviz.analysis.audit import Audit, Auditor
+from judgeviz.analysis.audit import Audit, audit
 from judgeviz.analysis.diagnose.diagnosis import Diagnosis
-from judgeviz.analysis.labels import in_reading_order
 from judgeviz.charts.theme import judge_colours
 from judgeviz.errors import InputError
+from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.study.condition import Condition
+from judgeviz.study.labels import in_reading_order
 from judgeviz.study.study import Study
-from judgeviz.ui import html, shelf
+from judgeviz.ui import html, studies
 from judgeviz.ui.access import has_sign_in
-from judgeviz.ui.choosing import keep_choices_for
-from judgeviz.ui.navigation import enter_through_app, keep_in_link, page_file
-from judgeviz.ui.waiting import progress_bar
+from judgeviz.ui.html import progress_bar
+from judgeviz.ui.navigation import (
+    enter_through_app,
+    here,
+    keep_choices_for,
+    keep_in_link,
+    page_file,
+)
+from judgeviz.ui.studies import ListedStudy
 
 _FILTERS = {
     "judge": "Judges",
@@ -25,20 +32,20 @@ _FILTERS = {
     "temperature": "Temperatures",
 }
 _NO_CRITERION = "(none)"
-_VIEW = "view"
+_VIEW, _CATCHING_UP, _CAUGHT_UP = "view", "catching_up", "caught_up"
+_SECONDS_TO_CATCH_UP = 0.5
+# These measure nothing and write to the study, so they take it as it is.
+_LIVE_PAGES = ("data", "rerun")
 
 
 @dataclass(frozen=True)
 class View:
     """`conditions` are those that the filters leave, all of one criterion and none a probe."""
 
-    shelved: shelf.Shelved
-    auditor: Auditor
+    listed: ListedStudy
+    study: Study
     conditions: list[Condition]
-
-    @property
-    def study(self) -> Study:
-        return self.auditor.study
+    is_latest: bool = True
 
     @cached_property
     def colours(self) -> dict[str, str]:
@@ -50,14 +57,14 @@ class View:
 
     @property
     def diagnosis(self) -> Diagnosis:
-        return Diagnosis(self.auditor, self.conditions)
+        return Diagnosis(self.study, tuple(self.conditions))
 
     def label(self, condition: Condition) -> str:
-        return self.auditor.labels.within_criterion(condition)
+        return self.study.labels.within_criterion(condition)
 
     def audit(self) -> Audit:
         with progress_bar():
-            return self.auditor.audit(self.conditions)
+            return audit(self.study, conditions=self.conditions)
 
 
 def open_page(needs_conditions: bool = True) -> View:
@@ -65,6 +72,9 @@ def open_page(needs_conditions: bool = True) -> View:
     enter_through_app()
     view: View = st.session_state[_VIEW]
     html.show("heading", title=view.study.name, facts=_facts(view))
+    html.notice(*(n.message for n in view.study.notices if n.code == "damaged"), kind="warning")
+    if not view.is_latest:
+        _say_it_is_behind(view)
     if needs_conditions and not view.conditions:
         _say_what_is_missing(view.study)
     return view
@@ -72,35 +82,75 @@ def open_page(needs_conditions: bool = True) -> View:
 
 def choose_view() -> None:
     keep_in_link("study", "criterion", *_FILTERS)
-    shelved = _choose_study()
+    listed = _choose_study()
     try:
-        auditor = shelved.steady_auditor()
+        with st.spinner("Opening the study"):
+            study, is_latest = _study_to_show(listed)
     except InputError as why:
-        html.notice(str(why), kind="error")
-        if shelved.key and st.button("Delete this study"):
-            shelf.discard(shelved)
-            st.rerun()
+        _offer_remedies(listed, why)
         st.stop()
-    keep_choices_for(auditor.study.name)
+    keep_choices_for(study.name)
     with st.sidebar:
-        st.session_state[_VIEW] = View(shelved, auditor, in_reading_order(_filter(auditor.plain)))
-        if auditor.study.description:
-            html.caption(auditor.study.description)
+        conditions = in_reading_order(_filter(study.design.plain))
+        st.session_state[_VIEW] = View(listed, study, conditions, is_latest)
+        if study.description:
+            html.caption(study.description)
         if has_sign_in():
             st.button("Sign out", on_click=st.logout, type="tertiary")
 
 
-def _choose_study() -> shelf.Shelved:
-    studies, linked = shelf.shelf(), st.query_params.get("study")
-    if label := shelf.take_next():
+def _study_to_show(listed: ListedStudy) -> tuple[Study, bool]:
+    # A redraw that catching up began starts no more of it, or a long rerun would redraw for ever.
+    catch_up = st.session_state[_CATCHING_UP] = not st.session_state.pop(_CAUGHT_UP, False)
+    if listed.snapshots is None or here()[0] in _LIVE_PAGES:
+        return listed.latest(), True
+    return listed.snapshots.measured(_SECONDS_TO_CATCH_UP, catch_up)
+
+
+def _say_it_is_behind(view: View) -> None:
+    snapshots = view.listed.snapshots
+    if not (snapshots and st.session_state[_CATCHING_UP]):
+        html.caption("The study has grown since these figures. Your next click brings it in.")
+        return
+
+    @st.fragment(run_every=1)
+    def watch() -> None:
+        html.caption("The study has changed. These figures stand while the new ones are measured.")
+        if not snapshots.measuring:
+            st.session_state[_CAUGHT_UP] = True
+            st.rerun()
+
+    watch()
+
+
+def _offer_remedies(listed: ListedStudy, why: InputError) -> None:
+    damaged = why if isinstance(why, DamagedStudyError) else None
+    html.notice(damaged.cause if damaged else str(why), kind="error")
+    with st.container(horizontal=True):
+        if (
+            damaged
+            and damaged.salvageable
+            and listed.folder
+            and st.button("Open the rest", type="primary")
+        ):
+            studies.keep_in_tab(listed.folder.read(salvage=True))
+            st.rerun()
+        if listed.key and st.button("Move it to the trash"):
+            studies.discard(listed)
+            st.rerun()
+
+
+def _choose_study() -> ListedStudy:
+    offered, linked = studies.listed_studies(), st.query_params.get("study")
+    if label := studies.take_next():
         st.session_state["study"] = label
-    elif linked and linked not in studies and "study" not in st.session_state:
+    elif linked and linked not in offered and "study" not in st.session_state:
         html.notice(
             f'The link is to "{linked}", which is not here, so another study is shown. An upload '
             "stays in its own browser tab until it is saved on the Data page.",
             kind="warning",
         )
-    return studies[st.sidebar.selectbox("Study", list(studies), key="study", bind="query-params")]
+    return offered[st.sidebar.selectbox("Study", list(offered), key="study", bind="query-params")]
 
 
 def _filter(offered: list[Condition]) -> list[Condition]:
@@ -123,7 +173,7 @@ def _value(condition: Condition, key: str) -> str:
 
 
 def _facts(view: View) -> list[str]:
-    study, shown, plain = view.study, len(view.conditions), len(view.auditor.plain)
+    study, shown, plain = view.study, len(view.conditions), len(view.study.design.plain)
     conditions = html.counted(plain, "condition")
     facts = [
         html.counted(len(study.items), "item"),

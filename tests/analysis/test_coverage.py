@@ -2,14 +2,15 @@
 
 import pytest
 
-from benchmarks import coverage
+from tests.support.coverage import JUDGES, coverage
 
 
 @pytest.mark.slow
-def test_intervals_hold_the_truth_about_95_times_in_100(monkeypatch):
-    monkeypatch.setattr(coverage, "POPULATION", 100_000)
-    covered = coverage.coverage(coverage.JUDGES["1-5, compressed"], studies=200)
-
+@pytest.mark.parametrize("judge", ["1-5, compressed", "1-100"])
+def test_intervals_hold_the_truth_about_95_times_in_100(judge):
+    covered = coverage(JUDGES[judge], studies=200, population=100_000)
+    if judge == "1-100":  # The known shortfall in docs/performance.md, which must get no worse.
+        assert covered.pop("effective_levels") >= 0.8
     # 200 studies put one share within 5 points of its truth, and the mean within 2.
-    assert min(covered.values()) >= 0.89
+    assert min(covered.values()) >= 0.89, covered
     assert 0.93 <= sum(covered.values()) / len(covered) <= 0.97

@@ -8,9 +8,9 @@ import pytest
 from krippendorff import alpha
 from scipy import stats
 
-from benchmarks.planted import Simulation
 from judgeviz import diagnose, read_study
 from judgeviz.cli.main import main
+from tests.support.planted import Simulation
 
 
 def approx(wanted):

@@ -3,8 +3,8 @@ import pytest
 
 from judgeviz import InputError, corrected_mean, diagnose
 from judgeviz.analysis.distributions import confusion, distribution, item_table
-from judgeviz.analysis.slices import slices
 from judgeviz.report.spreadsheet import spreadsheet
+from judgeviz.study.slices import slices
 
 SCORES = """item,score_1,score_2,gold,topic
 a,4,4,1,x

@@ -1,6 +1,5 @@
 """Simulated judges with planted faults."""
 
-import itertools
 import json
 
 import numpy as np
@@ -40,37 +39,48 @@ def test_a_planted_fault_is_found_and_nothing_else(runs, expected):
     assert kinds(audited(runs).findings) == expected
 
 
-SCALES = [
-    "0-1",
-    "1-3",
-    "0-4",
-    "1-5",
-    "1-7",
-    "0-9",
-    "1-10",
-    "0-10",
-    "1-5:0.5",
-    "1-100",
-    "0-100",
-    "0..1",
-    "-2-2",
-]
+SCALES = {
+    **{
+        f"{low}-{high}": (low, high, 1)
+        for low, high in [
+            (0, 1),
+            (1, 3),
+            (0, 4),
+            (1, 5),
+            (1, 7),
+            (0, 9),
+            (1, 10),
+            (0, 10),
+            (1, 100),
+            (0, 100),
+            (-2, 2),
+        ]
+    },
+    "1-5:0.5": (1, 5, 0.5),
+    "0..1": (0, 1, 0),
+}
 
 
-@pytest.mark.parametrize(("of_gold", "of_judge"), list(itertools.permutations(SCALES, 2))[::3])
-def test_a_judge_that_copies_gold_onto_another_scale_is_faithful(of_gold, of_judge):
-    def placed(positions, scale):
-        scale = Scale.parse(scale)
-        values = scale.value_at(positions)
-        return values if scale.continuous else scale.levels[scale.bin(values)]
+@pytest.mark.parametrize("of_gold", SCALES)
+def test_a_judge_that_copies_gold_onto_any_other_scale_is_faithful(of_gold):
+    """The copy is made by the formula in docs/methods.md, and not by Scale."""
 
-    gold = placed(np.random.default_rng(1).beta(2, 1.6, 400), of_gold)
-    copy = placed(Scale.parse(of_gold).position(gold), of_judge)
+    def placed(positions, low, high, step):
+        if not step:
+            return low + positions * (high - low)
+        levels = round((high - low) / step) + 1
+        return low + step * np.floor(positions * levels + 1e-9).clip(0, levels - 1)
 
-    found = audited(copy, gold, of_judge, gold_scale=of_gold)
+    low, high, step = SCALES[of_gold]
+    gold = placed(np.random.default_rng(1).beta(2, 1.6, 400), low, high, step)
+    for of_judge in SCALES.keys() - {of_gold}:
+        copy = placed((gold - low + step / 2) / (high - low + step), *SCALES[of_judge])
+        found = audited(copy, gold, of_judge, gold_scale=of_gold)
 
-    assert kinds(found.findings) == []
-    assert found.metrics["utilization"].value == pytest.approx(1, abs=0.2)
+        assert (kinds(found.findings), kinds(found.possible)) == ([], []), of_judge
+        ran = {"spike", "compressed", "shifted", "uninformative"}
+        assert not ran & set(kinds(found.unchecked))
+        assert found.metrics["utilization"].value == pytest.approx(1, abs=0.2), of_judge
 
 
 def test_a_copy_stretched_from_end_to_end_is_not_shifted():

@@ -5,9 +5,7 @@ import pytest
 from scipy import stats
 
 from judgeviz import read_study
-from judgeviz.analysis.head_to_head import HeadToHead, study_against_study
-from judgeviz.analysis.moves import moves
-from judgeviz.analysis.pairing import Side
+from judgeviz.analysis.head_to_head import HeadToHead, Side, moves, study_against_study
 
 RANDOM = np.random.default_rng(0)
 GOLD = RANDOM.integers(1, 6, 200)
@@ -27,7 +25,7 @@ def sides(study):
 
 
 def by_name(contest):
-    return {own.name: own for own in contest.differences}
+    return {own.metric.name: own for own in contest.differences}
 
 
 def test_differences_match_other_libraries():
@@ -127,7 +125,7 @@ def test_labels_with_no_order_are_compared_by_accuracy(read):
         "r,b,dog,dog",
     ]
     contest = HeadToHead(*sides(read("\n".join(["item,judge,score,gold", *rows]), nominal=True)))
-    assert (contest.main.name, contest.main.gap.value) == ("balanced_accuracy", 0.25)
+    assert (contest.main.metric.name, contest.main.gap.value) == ("balanced_accuracy", 0.25)
     assert moves(contest).table().to_numpy().tolist() == [["q", "dog", "cat", "dog"]]
 
 

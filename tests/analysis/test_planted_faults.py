@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.planted import FAITHFUL, FAULTS, trial
+from tests.support.planted import FAITHFUL, FAULTS, trial
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -7,7 +7,7 @@ from krippendorff import alpha
 from sklearn.metrics import cohen_kappa_score
 
 from judgeviz import audit, read_study
-from judgeviz.analysis.audit import Auditor
+from judgeviz.analysis.audit import audit_condition
 
 ESSAY_METRICS = ("kurtosis", "utilization", "tvd", "pearson", "spearman", "bias")
 ESSAYS = {
@@ -71,17 +71,21 @@ def test_short_answers_under_the_full_rubric(public_data):
     study = read_study(
         folder / "llm_labels.csv", gold=folder / "human_labels.csv", columns={"item": "response_id"}
     )
-    auditor = Auditor(study)
     full = {c.judge: c for c in study.conditions if c.variant == "Full"}
     names = "self_alpha", "unanimous", "balanced_accuracy", "human_alpha"
 
-    assert figures(auditor.condition(full["Llama 3.1 8b"]), *names) == (
+    assert figures(audit_condition(study, full["Llama 3.1 8b"]), *names) == (
         0.6361,
         0.7275,
         0.8540,
         0.8815,
     )
-    assert figures(auditor.condition(full["GPT-4o"]), *names) == (0.9700, 0.9775, 0.9553, 0.8815)
+    assert figures(audit_condition(study, full["GPT-4o"]), *names) == (
+        0.9700,
+        0.9775,
+        0.9553,
+        0.8815,
+    )
 
 
 def test_short_answers_names_the_column_that_would_be_unique(public_data):

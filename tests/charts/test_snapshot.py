@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from judgeviz import InputError
@@ -8,13 +10,14 @@ from judgeviz.charts.snapshot import restore, snapshot
 
 
 def test_a_chart_comes_back_as_it_was_drawn(read):
-    study = read("item,judge,score,gold\n1,<i>,1,2\n2,<i>,5,4\n")
-    own = distribution(study, study.conditions[0])
-    for figure in (
-        small_multiples([Panel(own, 0, 0, "<i>")], {"<i>": "#2b7bd0"}),
-        confusion_matrix(confusion(own.matched), "#2b7bd0", 300),
-    ):
-        assert snapshot(restore(snapshot(figure))) == snapshot(figure)
+    study = read("item,judge,score,gold\n1,<i>,1,2\n2,<i>,5,4\n3,<i>,5,5\n")
+    shown = distribution(study, study.conditions[0])
+    bars = small_multiples([Panel(shown, 0, 0, "<i>")], {"<i>": "#2b7bd0"})
+    for figure in (bars, confusion_matrix(confusion(shown.matched), "#2b7bd0", 300)):
+        # Against the figure itself: a snapshot that dropped something would drop it both times.
+        back = restore(json.loads(json.dumps(snapshot(figure))))
+        assert json.loads(back.to_json()) == json.loads(figure.to_json())
+    assert restore(snapshot(bars)).layout.yaxis.ticktext == ("0%", "35%", "70%")
 
 
 def test_what_would_fetch_is_left_out():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from judgeviz import InputError, audit, limits, read_study
-from judgeviz.ingest.template import TEMPLATE
+from judgeviz.ui.data.upload import TEMPLATE
 
 CLEAN = "item,judge,score\ncaf\u00e9,x,4.5\nb,x,3\nc,y,1\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

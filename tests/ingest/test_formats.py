@@ -12,6 +12,7 @@ import pytest
 
 from judgeviz import InputError, read_study
 from judgeviz.ingest.formats import delimited
+from judgeviz.ingest.formats.rows import rows_table
 
 NAMES = ["null", "NA", "<img src=x>", "=1+1", "a, b", "caf\u00e9", 'say "hi"', "two words", "x;y"]
 TEXTS = ["plain", 'a "quote"', "comma, semicolon; tab\tend", "two\nlines", "\u4e0a\U0001f600", "7"]
@@ -109,26 +110,45 @@ def test_a_random_study_comes_back_from_every_format(file, name):
         assert study.items["text"][table["item"]].tolist() == table["text"].tolist()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_both_readers_of_delimited_text_agree_on_any_rows(monkeypatch, seed):
-    def outcome(content):
+@pytest.mark.parametrize("delimiter", ",; ")
+def test_any_delimited_rows_are_read_as_the_standard_library_reads_them(monkeypatch, delimiter):
+    def outcome(read, *given):
         try:
-            return delimited.delimited_table(content, "s.csv").cells.to_dict()
+            return read(*given).cells.to_dict()
         except InputError as why:
-            return str(why)
+            return "quote" if "quotation mark" in str(why) else str(why)
+        except csv.Error:
+            return "quote"
 
-    random = np.random.default_rng(seed)
-    cells = ["a", "", " b ", '"c,d"', '"e\r\nf"', '"g""h"'] * 6 + ['i"j', '"k', ' "l,m"', "n,o"]
-    ends = ["\n"] * 6 + ["\r\n", "\r", "\n\n", "\r\n\r\n"]
+    def by_csv(text):
+        lines = io.StringIO(text, newline="")
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        return rows_table("s.csv", list(rows))
+
     monkeypatch.setattr(delimited, "SAMPLE_ROWS", 3)
-    monkeypatch.setattr(delimited, "_delimiter", lambda start, name: ",")
-    for _ in range(15):
-        rows = "".join(",".join(random.choice(cells, 2)) + random.choice(ends) for _ in range(4))
-        content = f"item,score\na,1\nb,2\n{rows}".encode()
-        fast = outcome(content)
-        with monkeypatch.context() as patch:
-            patch.setattr(delimited, "_plain_rows", lambda *arguments: None)
-            assert fast == outcome(content)
+    monkeypatch.setattr("judgeviz.ingest.formats.rows.SAMPLE_ROWS", 3)
+    monkeypatch.setattr(delimited, "_delimiter", lambda start, name: delimiter)
+    cells = ["a", "", "1", "\u00e9", ' "b,c"', '"d\n;"', '"e""f"', 'g"h', " i", '""', '"j,"']
+    seeded, read_well = np.random.default_rng(0), 0
+    for _ in range(150):
+        rows = [seeded.choice(cells, seeded.choice([3, 3, 3, 3, 3, 2, 1, 0])) for _ in range(7)]
+        lines = [delimiter.join(row) for row in (["item", "score", "text"], *rows)]
+        if seeded.random() < 0.3:
+            lines[seeded.integers(8)] += seeded.choice(
+                ['"', delimiter + '"k', delimiter * 3, f"{delimiter}x"]
+            )
+        text = seeded.choice(["\n", "\r\n", "\r"]).join(lines)
+        expected = outcome(by_csv, text)
+        assert outcome(delimited.delimited_table, text.encode(), "s.csv") == expected, text
+        read_well += isinstance(expected, dict)
+    assert 50 < read_well < 150
+
+
+def test_a_cell_longer_than_a_block_and_rows_padded_to_a_sheets_width_are_read(read):
+    long = "word, " * 2_000_000
+    assert read(f'item,text,score\na,"{long}",1\nb,x,5\n').items["text"]["a"] == long.strip()
+    padded = "".join(f"{row}{',' * 16_000}\n" for row in ("item,score", "a,1", "b,5"))
+    assert read(padded).decisions["score"].tolist() == [1, 5]
 
 
 def runs(study):

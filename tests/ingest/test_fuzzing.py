@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from benchmarks.fuzz import try_answer, try_file
+from tests.support.fuzz import try_answer, try_file
 
 
 def test_a_damaged_file_is_read_or_refused_in_words(tmp_path):

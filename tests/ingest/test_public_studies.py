@@ -10,8 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 from judgeviz import InputError, read_study
-from judgeviz.analysis.audit import Auditor
-from judgeviz.cli.main import app
+from judgeviz.analysis.audit import audit_condition
+from judgeviz.cli.main import _app
 from judgeviz.ingest.public import PUBLIC_STUDIES, catalogue, read_public_study
 
 HANNA = "hanna/hanna_metric_scores_llm.csv"
@@ -84,7 +84,7 @@ def test_a_download_is_cached_and_opens_offline(public_data, serve):
     study = read_public_study("essays", mirror.url)
 
     haiku = next(c for c in study.conditions if c.judge == "Claude 3.5 Haiku")
-    spearman = Auditor(study).condition(haiku).metrics["spearman"].value
+    spearman = audit_condition(study, haiku).metrics["spearman"].value
     assert (haiku.criterion, spearman) == ("Set 1", pytest.approx(0.5053, abs=5e-5))
     with pytest.raises(InputError, match="may be offline"):
         read_public_study("hanna", mirror.url)
@@ -106,7 +106,7 @@ def test_a_missing_or_altered_file_is_refused_and_not_cached(tmp_path, file, ser
 
 def test_fetch_saves_one_copy_and_prints_where(public_data, monkeypatch):
     def fetch(*name):
-        return CliRunner().invoke(app, ["fetch", *name])
+        return CliRunner().invoke(_app("fetch"), ["fetch", *name])
 
     monkeypatch.setenv("JUDGEVIZ_MIRROR", str(public_data))
     first, again, listing = fetch("essays"), fetch("essays"), fetch()

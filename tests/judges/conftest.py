@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from judgeviz.judges.backend import Answer, Reading
-from judgeviz.judges.prepare import prepare_study
+from judgeviz import read_study
+from judgeviz.judges.backend import Answer, LevelLogprobs
+from judgeviz.judges.run import started
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.resources import BUNDLED_STUDY
-from judgeviz.study.condition import Judge
+from judgeviz.study.condition import Judge, Provenance
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -23,7 +24,7 @@ class EvenJudge:
     items_at_once, room = 4, 10_000
 
     def __init__(self):
-        self.judge, self.provenance, self.read = Judge(), {}, []
+        self.judge, self.provenance, self.read = Judge(), Provenance(), []
 
     def fits(self, prompt, answer_tokens):
         return len(prompt.text) <= self.room
@@ -33,7 +34,7 @@ class EvenJudge:
 
     def probabilities(self, prompts):
         self.read += [prompt.text for own in prompts for prompt in own]
-        return [[Reading(np.full(len(p.labels), -5.0)) for p in own] for own in prompts]
+        return [[LevelLogprobs(np.full(len(p.labels), -5.0)) for p in own] for own in prompts]
 
     def generate(self, requests):
         self.read += [request.prompt.text for request in requests]
@@ -60,12 +61,10 @@ def spec():
 @pytest.fixture
 def judge(tmp_path):
     """Run a spec into a folder, with a model that is already open if one is given."""
-    from judgeviz import read_study
-    from judgeviz.judges.engine import judge_items
 
     def run(spec, backend=None, folder="study"):
-        prepare_study(spec, tmp_path / folder)
-        judge_items(spec, tmp_path / folder, **({"connect": lambda *_: backend} if backend else {}))
+        with started(spec, tmp_path / folder) as going:
+            going.judge(**({"connect": lambda *_: backend} if backend else {}))
         return read_study(tmp_path / folder)
 
     return run

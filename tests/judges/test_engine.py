@@ -11,7 +11,7 @@ from judgeviz import InputError, audit, read_study
 from judgeviz.cli.main import main
 from judgeviz.judges import connect
 from judgeviz.judges.backend import TOO_LONG, Request
-from judgeviz.judges.fitting import fit_prompt
+from judgeviz.judges.engine import fit_prompt
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.tasks import built_in_tasks
@@ -57,9 +57,9 @@ def test_the_command_runs_a_spec_and_records_how(file, tmp_path):
     made = study.conditions[0].provenance
     assert (len(study.decisions), len(study.gold)) == (18, 3)
     assert audit(study).conditions[0].reasons == {"the item has no review": 3}
-    assert (len(made["revision"]), made["seed"], made["model"]) == (40, 0, "google/flan-t5-small")
-    assert made["precision"] == "float32" or made["device"] != "cpu"
-    assert made["prompt"].endswith("one whole number from 1 to 5.")
+    assert (len(made.revision), made.seed, made.model) == (40, 0, "google/flan-t5-small")
+    assert made.precision == "float32" or made.device != "cpu"
+    assert made.prompt.endswith("one whole number from 1 to 5.")
 
 
 def test_a_new_temperature_and_more_runs_need_no_model(judge, spec, tmp_path):
@@ -76,7 +76,7 @@ def test_a_new_temperature_and_more_runs_need_no_model(judge, spec, tmp_path):
     ).all()
     assert by_item(study, warm).shape == (200, 5)
     assert (by_item(study, warm).to_numpy()[:, :3] == by_item(before, warm).to_numpy()).all()
-    assert greedy.provenance["revision"]
+    assert greedy.provenance.revision
 
 
 def test_an_edited_prompt_is_another_variant(spec):

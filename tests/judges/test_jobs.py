@@ -1,22 +1,21 @@
 """The queue and its workers. The slow tests run real processes, with a real model."""
 
-import errno
+import sqlite3
 import time
-from functools import partial
+from functools import partialmethod
 
 import pandas as pd
 import pytest
 
 from judgeviz import InputError, read_study
 from judgeviz.config import Config
-from judgeviz.judges.engine import judge_items
 from judgeviz.judges.jobs import queue, worker
-from judgeviz.judges.jobs.job import Job, Order
+from judgeviz.judges.jobs.job import Job, JobOrder
 from judgeviz.judges.jobs.queue import check_allowed, must_wait, submit
 from judgeviz.judges.plan import Plan
+from judgeviz.judges.run import Run
 from judgeviz.resources import BUNDLED_STUDY
-from judgeviz.study import store
-from judgeviz.study.workspace import Workspace
+from judgeviz.storage.workspace import Workspace
 
 
 def until(happened, seconds=120):
@@ -32,7 +31,7 @@ def new_job():
     workspace, jobs = Workspace(), []
 
     def create(spec):
-        order = Order(study=workspace.save(read_study(BUNDLED_STUDY)), spec=spec, conditions=[])
+        order = JobOrder(study=workspace.save(read_study(BUNDLED_STUDY)), spec=spec, conditions=[])
         jobs.append(Job.create(workspace.folder / "jobs" / str(len(jobs)), order))
         return jobs[-1]
 
@@ -42,7 +41,12 @@ def new_job():
 
 
 def added(job):
-    return Workspace().open(job.order.study).decisions[len(read_study(BUNDLED_STUDY).decisions) :]
+    return (
+        Workspace()
+        .study(job.order.study)
+        .read()
+        .decisions[len(read_study(BUNDLED_STUDY).decisions) :]
+    )
 
 
 @pytest.mark.slow
@@ -57,7 +61,7 @@ def test_a_killed_worker_resumes_to_the_result_of_an_unbroken_run(new_job, spec,
     assert job.state().status == "interrupted"
     kept = len(added(job)) // run.runs
     assert 16 <= kept < 80
-    assert Plan(run, Workspace().open(job.order.study)).calls(run.judges[0]) == 80 - kept
+    assert Plan(run, Workspace().study(job.order.study).read()).calls(run.judges[0]) == 80 - kept
 
     job.start().wait()
 
@@ -85,18 +89,18 @@ def test_local_jobs_take_turns_and_cancelling_keeps_what_was_finished(new_job, s
 
 
 def test_a_full_disk_is_named_and_the_run_resumes(new_job, spec, even_judge, monkeypatch):
-    job, fsync = new_job(spec(sample=12, scales=["1-7"])), store.os.fsync
-    monkeypatch.setattr(worker, "judge_items", partial(judge_items, connect=lambda *_: even_judge))
+    job, connect = new_job(spec(sample=12, scales=["1-7"])), sqlite3.connect
+    monkeypatch.setattr(Run, "judge", partialmethod(Run.judge, connect=lambda *_: even_judge))
     monkeypatch.setattr(worker, "_exit_when_cancelled", lambda _: None)
-    state = job.folder / "state.json"
 
-    def full_after_one_batch(descriptor):
-        if '"done":4' in state.read_text():
-            raise OSError(errno.ENOSPC, "No space left on device")
-        fsync(descriptor)
+    def full_after_one_batch(*given, **named):
+        database = connect(*given, **named)
+        if '"done":4' in (job.folder / "state.json").read_text():
+            database.execute("PRAGMA max_page_count = 1")
+        return database
 
     with monkeypatch.context() as disk:
-        disk.setattr(store.os, "fsync", full_after_one_batch)
+        disk.setattr(sqlite3, "connect", full_after_one_batch)
         worker.work(job)
     assert (job.state().status, job.state().error) == (
         "failed",
@@ -131,7 +135,7 @@ def test_a_local_paraphraser_waits_its_turn_but_not_for_a_dismissed_job(spec, mo
     workspace, served = Workspace(), [{"model": "m", "server": "s"}]
     reworded = spec(judges=served, experiment={"kind": "noise", "paraphraser": "local"})
     first, only_served, last = (
-        Job.create(workspace.folder / "jobs" / name, Order(study=name, spec=own, conditions=[]))
+        Job.create(workspace.folder / "jobs" / name, JobOrder(study=name, spec=own, conditions=[]))
         for name, own in zip("abc", (spec(), spec(judges=served), reworded), strict=True)
     )
     assert (must_wait(only_served, workspace), must_wait(last, workspace)) == (False, True)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import servers
 from judgeviz import audit
 from judgeviz.judges.backend import TOO_LONG, Request
 from judgeviz.judges.connect import open_backend
 from judgeviz.judges.prompts import Prompt
+from tests.support import servers
 
 TASK = {
     "name": "count",

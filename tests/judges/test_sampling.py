@@ -9,10 +9,9 @@ import transformers
 from scipy import stats
 
 from judgeviz import Scale
-from judgeviz.analysis.sampling import draw, tempered, uniforms
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import built_in_tasks
-from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.probabilities import Probabilities, draw, tempered, uniforms
 
 SAMPLES, BATCH = 1200, 200
 

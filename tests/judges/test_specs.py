@@ -8,7 +8,7 @@ import judgeviz
 from judgeviz import InputError
 from judgeviz.config import load_config
 from judgeviz.judges.spec import RunSpec
-from judgeviz.judges.training.record import Record
+from judgeviz.judges.training.record import TrainingRecord
 
 QUESTION_ONLY = {"name": "own", "item": "", "question": "Rate {review} with {range}."}
 
@@ -54,7 +54,7 @@ def test_a_sweep_sets_aside_the_tasks_own_scale(judge, spec, even_judge):
 
 
 def test_a_name_too_long_for_a_folder_is_no_adapter():
-    assert Record.of("pasted text " * 30) is None
+    assert TrainingRecord.of("pasted text " * 30) is None
 
 
 def test_a_pair_is_two_fields(spec):

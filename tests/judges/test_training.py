@@ -4,14 +4,13 @@ import torch
 from scipy.special import log_softmax, rel_entr, softmax
 
 from judgeviz import InputError, read_study
-from judgeviz.analysis.audit import Auditor
-from judgeviz.analysis.tidy import tidy
+from judgeviz.analysis.tables import tidy
 from judgeviz.analysis.training import training_rows
 from judgeviz.cli.main import main
-from judgeviz.judges.training.lesson import plan_lesson
-from judgeviz.judges.training.loss import training_loss
-from judgeviz.judges.training.record import Record
+from judgeviz.judges.training.adapter import training_loss
+from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.judges.training.spec import TrainSpec
+from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.resources import BUNDLED_STUDY
 
 SPEC = """
@@ -56,11 +55,14 @@ def test_training_makes_two_judges_and_tries_them_on_unseen_items(file, tmp_path
     assert stopped.value.code == 0
     assert "regularised loss" in capsys.readouterr().out
 
-    regularised, control = Record.of(tmp_path / "adapter"), Record.of(tmp_path / "adapter/control")
+    regularised, control = (
+        TrainingRecord.of(tmp_path / "adapter"),
+        TrainingRecord.of(tmp_path / "adapter/control"),
+    )
     assert regularised.losses != control.losses
     assert control.losses[-1] < control.losses[0]
     study = read_study(tmp_path / "adapter" / "study")
-    table = tidy(training_rows(Auditor(study))).set_index(["range", "training"])
+    table = tidy(training_rows(study)).set_index(["range", "training"])
     assert len(table) == 6
     assert set(table["items"]) == {20 - len(control.seen)} == {8}
     assert table.loc["0-9", "trained_on_range"].eq(False).all()
@@ -70,13 +72,13 @@ def test_training_makes_two_judges_and_tries_them_on_unseen_items(file, tmp_path
 def test_copies_of_a_text_are_never_on_both_sides():
     study = read_study(BUNDLED_STUDY)
     study.items.loc[study.items.index[100:], "review"] = study.items["review"].iloc[:100].array
-    lesson = plan_lesson(TrainSpec.of({"task": "review_satisfaction", "model": "any"}), study)
-    held = study.items.loc[lesson.held_out, "review"]
-    assert (len(held), len(lesson.prompts)) == (80, 120)
-    assert not any(text in prompt.text for text in held for prompt in lesson.prompts)
+    examples = training_set_of(TrainSpec.of({"task": "review_satisfaction", "model": "any"}), study)
+    held = study.items.loc[examples.held_out, "review"]
+    assert (len(held), len(examples.prompts)) == (80, 120)
+    assert not any(text in prompt.text for text in held for prompt in examples.prompts)
 
 
 def test_too_little_gold_is_refused_before_any_model_loads(read):
     study = read("item,review,score,gold\n" + "".join(f"{n},text {n},3,{n}\n" for n in range(1, 6)))
     with pytest.raises(InputError, match="Training needs 10"):
-        plan_lesson(TrainSpec.of({"task": "review_satisfaction", "model": "any"}), study)
+        training_set_of(TrainSpec.of({"task": "review_satisfaction", "model": "any"}), study)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.simulated_probabilities import probability_scores
 from judgeviz import read_study
 from judgeviz.mitigate.answers import Answers
+from tests.support.probabilities import probability_scores
 
 
 @pytest.fixture(scope="module")

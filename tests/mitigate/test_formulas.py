@@ -15,13 +15,14 @@ from sklearn.preprocessing import StandardScaler
 
 from judgeviz import Scale, corrected_mean, read_study
 from judgeviz.analysis.readouts import one_each
+from judgeviz.metrics.sample import GoldTarget
+from judgeviz.metrics.table import goals
 from judgeviz.mitigate import maps
-from judgeviz.mitigate.calibration import target_shares, weighted_means
-from judgeviz.mitigate.contrast import contrasted
-from judgeviz.mitigate.fitting import Lesson, fit
-from judgeviz.mitigate.goals import Yardstick
+from judgeviz.mitigate.candidates import placed
+from judgeviz.mitigate.fitting import TrainingFold, fit
+from judgeviz.mitigate.maps import fit_ridge
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
-from judgeviz.mitigate.ridge import fit_ridge
+from judgeviz.mitigate.reweighting import contrasted, target_shares, weighted_means
 from judgeviz.mitigate.scoring import scores_of
 from judgeviz.stats.ppi import powered_mean
 from judgeviz.study.ratings import Ratings
@@ -67,8 +68,8 @@ def test_calibration_divides_by_the_marginal(scores, study, answers, target):
     plan = Recipe.alone(
         Member(source, "probabilities", "expected", calibration=Calibration(target))
     )
-    lesson = Lesson.of(answers.narrowed(study.gold_for(None)), np.ones(answers.size, bool))
-    found = scores_of(fit(plan, answers, lesson), answers)
+    training = TrainingFold.of(answers.narrowed(study.gold_for(None)), np.ones(answers.size, bool))
+    found = scores_of(fit(plan, answers, training), answers)
     assert found == pytest.approx(wanted @ FIVE.levels / wanted.sum(axis=1))
 
 
@@ -153,10 +154,9 @@ def test_ridge_matches_scikit_learn(seed):
 def test_a_goals_terms_average_to_its_metric(goal, wanted):
     given, gold = noisy(0)
     given = given.round().clip(1, 5)
-    yardstick = Yardstick(goal, one_each(gold, FIVE), np.arange(80), FIVE)
-    assert yardstick.terms(yardstick.placed(given, FIVE)).mean() == pytest.approx(
-        wanted(given, gold)
-    )
+    aim, target = goals()[goal], GoldTarget(one_each(gold, FIVE), np.arange(80), FIVE)
+    terms = aim.terms(placed(aim, given, FIVE, FIVE), target)
+    assert terms.mean() == pytest.approx(wanted(given, gold))
 
 
 @pytest.mark.parametrize("slope", [1, 0.2, 3, -1])

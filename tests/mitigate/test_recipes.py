@@ -6,10 +6,9 @@ import pandas as pd
 import pytest
 
 from judgeviz import InputError, apply_recipe, read_study
-from judgeviz.analysis.audit import Auditor
 from judgeviz.cli.main import main
-from judgeviz.mitigate.bench import try_plan
 from judgeviz.mitigate.describe import in_words
+from judgeviz.mitigate.one_fix import try_plan
 from judgeviz.mitigate.recipe import Calibration, Contrast, Map, Member, Recipe, Source
 from judgeviz.mitigate.recipe_file import read_recipes, recipes_as_json
 from judgeviz.mitigate.scoring import scores_of
@@ -37,7 +36,7 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("plan", PLANS)
 def test_a_saved_recipe_gives_the_same_scores_on_any_part_of_the_items(plan, scores, study, saved):
-    after = try_plan(Auditor(study), study.conditions[0], plan).after
+    after = try_plan(study, study.conditions[0], plan).after
     wanted = pd.Series(scores_of(after.final, after.answers), after.answers.ids)
     some = scores[scores["item"].str.contains("[147]")].filter(regex="^(?!gold)")
     found = apply_recipe(saved(after.final), read_study(some[::-1])).set_index("item")["score"]
@@ -110,7 +109,7 @@ def test_labels_with_a_comma_survive_a_saved_recipe(read, saved):
 def test_another_number_of_runs_gets_a_warning(read):
     study = read("item,judge,scale,score\n1,a,1-5,2\n1,a,1-5,3\n2,a,1-5,4\n2,a,1-5,4\n")
     (condition,) = study.conditions
-    fitted = try_plan(Auditor(study), condition, Recipe.alone(Member(Source.of(condition))))
+    fitted = try_plan(study, condition, Recipe.alone(Member(Source.of(condition))))
     with pytest.warns(UserWarning, match="fitted to 2 runs"):
         apply_recipe(fitted.after.final, read("item,judge,scale,score\n1,a,1-5,2\n"))
 

@@ -2,13 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.simulated_probabilities import probability_scores, with_gold_shuffled
 from judgeviz import InputError, audit, read_study, tune
-from judgeviz.analysis.audit import Auditor
-from judgeviz.mitigate.bench import try_plan
-from judgeviz.mitigate.goals import GOALS
-from judgeviz.mitigate.judgement import judge_fix
+from judgeviz.metrics.table import goals
+from judgeviz.mitigate.one_fix import judge_fix, try_plan
 from judgeviz.mitigate.recipe import Map, Member, Recipe, Source
+from tests.support.probabilities import probability_scores, with_gold_shuffled
 
 
 def plain_scores(noises, items=120, runs=1, seed=0):
@@ -28,7 +26,7 @@ def test_probabilities_beat_the_greedy_score_and_the_baseline_is_the_audits(stud
     first = audit(study).conditions[0]
     (tuning,) = tune(study, baseline=first.condition.id)
     for name, estimate in tuning.baseline.items():
-        assert estimate.value == pytest.approx(first.metrics[name].value, nan_ok=True), name
+        assert vars(estimate) == pytest.approx(vars(first.metrics[name]), nan_ok=True), name
     assert tuning.reliable
     assert tuning.gain.value > 0.15 * tuning.baseline["spearman"].value
     assert tuning.message.startswith("Use ")
@@ -36,20 +34,20 @@ def test_probabilities_beat_the_greedy_score_and_the_baseline_is_the_audits(stud
 
 @pytest.mark.parametrize("metric", ["spearman", "mae"])
 def test_no_held_out_label_reaches_a_folds_recipe(scores, study, metric):
-    trial = tune(study, metric=metric)[0].trial
-    held = scores["item"].isin(trial.after.answers.ids[trial.after.parts[0][1]])
+    outcome = tune(study, metric=metric)[0].outcome
+    held = scores["item"].isin(outcome.after.answers.ids[outcome.after.parts[0][1]])
     changed = scores.copy()
     changed.loc[held, ["gold_1", "gold_2", "gold_3"]] = 6 - scores[held].filter(like="gold")
-    other = tune(read_study(changed), metric=metric)[0].trial
-    assert other.after.parts[0][0] == trial.after.parts[0][0]
-    assert other.before.parts[0][0] == trial.before.parts[0][0]
-    assert trial.after.parts[0][0].needs_gold or metric == "spearman"
-    assert other.after.parts[1][0] != trial.after.parts[1][0]
+    other = tune(read_study(changed), metric=metric)[0].outcome
+    assert other.after.parts[0][0] == outcome.after.parts[0][0]
+    assert other.before.parts[0][0] == outcome.before.parts[0][0]
+    assert outcome.after.parts[0][0].needs_gold or metric == "spearman"
+    assert other.after.parts[1][0] != outcome.after.parts[1][0]
 
 
 def test_a_fold_keeps_groups_whole(scores):
     grouped = read_study(scores.assign(group=scores["item"].str[-1]))
-    unseen = tune(grouped, budget=1)[0].trial.after
+    unseen = tune(grouped, budget=1)[0].outcome.after
     groups = [set(unseen.answers.groups[held]) for _, held in unseen.parts]
     assert sorted(map(len, groups)) == [2] * 5
 
@@ -67,7 +65,7 @@ def test_shuffled_gold_gives_no_reliable_gain(seed):
     assert tuning.message.startswith("No reliable gain")
 
 
-@pytest.mark.parametrize("metric", GOALS)
+@pytest.mark.parametrize("metric", goals())
 def test_a_perfect_judge_is_left_as_it_is(metric):
     (tuning,) = tune(read_study(plain_scores({"exact": 0, "rough": 1}, 60)), metric=metric)
     assert tuning.recipe.as_given
@@ -126,12 +124,18 @@ def test_without_gold_it_goes_by_shape_and_says_so():
 
 
 def test_the_gain_grows_with_gold_labels():
-    table = plain_scores(dict.fromkeys("ab", 0.8), 150)
-    table["score"] = (table["score"] + 2).clip(upper=5)
-    (tuning,) = tune(read_study(table, scale="1-5"), metric="mae")
-    curve = tuning.gain_by_labels
-    assert curve["labels"].tolist() == [20, 50, 120]
-    assert curve["gain"].iloc[-1] == tuning.gain.value >= curve["gain"].iloc[0] > 0
+    """Eight noisy judges, of which half are dice: it takes labels to learn which to believe."""
+    table = plain_scores({f"j{n}": 1.5 if n % 2 else 50 for n in range(8)}, 400)
+    (tuning,) = tune(read_study(table, scale="1-5"), metric="rmse")
+    curve = tuning.gain_by_labels.set_index("labels")["gain"]
+    assert curve.index.tolist() == [20, 50, 100, 200, 320]
+    assert curve[320] == tuning.gain.value
+    assert 0 < curve[20] < min(curve[200], curve[320]) - 0.05
+    # The best that can be done, fitted in sample by NumPy, is little better.
+    scores = table.pivot(index="item", columns="judge", values="score").assign(one=1)
+    gold = table.groupby("item")["gold"].first()
+    least = np.sqrt(np.linalg.lstsq(scores, gold)[1][0] / 400)
+    assert tuning.tuned["rmse"].value == pytest.approx(least, abs=0.04)
 
 
 def test_essays_beat_both_the_best_judge_and_the_best_constant(public_data):
@@ -158,11 +162,11 @@ def test_a_wrong_setting_is_named(study, asked, cause):
 
 
 def test_a_fix_is_called_better_or_worse(study):
-    auditor, condition = Auditor(study), study.conditions[0]
+    condition = study.conditions[0]
 
     def said(readout, temperature):
         member = Member(Source.of(condition), "probabilities", readout, temperature=temperature)
-        return judge_fix(try_plan(auditor, condition, Recipe.alone(member)))
+        return judge_fix(try_plan(study, condition, Recipe.alone(member)))
 
     assert said("expected", 1)[0] == "This makes the judge better."
     assert said("draw", 8)[0] == "This makes the judge worse."
@@ -176,6 +180,6 @@ def test_stretching_a_weak_judge_only_prettifies_it():
     table = pd.DataFrame({"score": 3 + (gold + random.normal(0, 5, 300)) / 40, "gold": gold})
     study = read_study(table, scale="1-5")
     plan = Recipe(None, "1-5", (Member(Source.of(study.conditions[0])),), map=Map("quantile"))
-    trial = try_plan(Auditor(study), study.conditions[0], plan)
-    assert trial.change("utilization").after.value > 0.95
-    assert judge_fix(trial)[0] == "This only prettifies the histogram."
+    outcome = try_plan(study, study.conditions[0], plan)
+    assert outcome.change("utilization").after.value > 0.95
+    assert judge_fix(outcome)[0] == "This only prettifies the histogram."

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.loopback import chromium, dashboard
+from tests.support.loopback import chromium, dashboard
 
 expect.set_options(timeout=60_000)
 

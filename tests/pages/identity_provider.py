@@ -13,9 +13,15 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
-from benchmarks.loopback import free_port
+from tests.support.loopback import free_port
 
 CLIENT, SECRET, PERSON = "judgeviz", "a-test-secret", "The analyst"
+# Everyone whom the provider knows, by the link that signs them in.
+ACCOUNTS = {
+    "Continue": {"name": PERSON, "email": "analyst@example.org", "email_verified": True},
+    "A stranger": {"email": "stranger@example.com", "email_verified": True},
+    "An unverified address": {"email": "claimed@example.org", "email_verified": False},
+}
 
 
 @contextmanager
@@ -24,7 +30,7 @@ def identity_provider():
     does, so that the browser treats the way back as coming from another site."""
     with ThreadingHTTPServer(("127.0.0.1", free_port()), _Provider) as server:
         server.issuer = f"http://localhost:{server.server_port}"
-        server.key, server.nonces = RSAKey.generate_key(auto_kid=True), {}
+        server.key, server.codes = RSAKey.generate_key(auto_kid=True), {}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"{server.issuer}/.well-known/openid-configuration"
         server.shutdown()
@@ -42,12 +48,15 @@ class _Provider(BaseHTTPRequestHandler):
             case "/keys":
                 self._send({"keys": [self.server.key.as_dict(private=False)]})
             case "/authorization":
-                code = secrets.token_hex()
-                self.server.nonces[code] = asked["nonce"]
-                answer = urlencode({"code": code, "state": asked["state"]})
-                self._offer("Continue", f"{asked['redirect_uri']}?{answer}")
+                links = {}
+                for label, claims in ACCOUNTS.items():
+                    code = secrets.token_hex()
+                    self.server.codes[code] = claims | {"sub": label, "nonce": asked["nonce"]}
+                    answer = urlencode({"code": code, "state": asked["state"]})
+                    links[label] = f"{asked['redirect_uri']}?{answer}"
+                self._offer(links)
             case "/end_session":
-                self._offer("End session", asked["post_logout_redirect_uri"])
+                self._offer({"End session": asked["post_logout_redirect_uri"]})
             case _:
                 self.send_error(404)
 
@@ -58,12 +67,13 @@ class _Provider(BaseHTTPRequestHandler):
             return self.send_error(401)
         key, now = self.server.key, int(time.time())
         claims = {"iss": self.server.issuer, "aud": CLIENT, "iat": now, "exp": now + 600}
-        claims |= {"sub": "1", "name": PERSON, "nonce": self.server.nonces.pop(form["code"])}
+        claims |= self.server.codes.pop(form["code"])
         token = jwt.encode({"alg": "RS256", "kid": key.kid}, claims, key)
         self._send({"access_token": "unused", "token_type": "Bearer", "id_token": token})
 
-    def _offer(self, label, address):
-        self._send(f'<a href="{html.escape(address)}">{label}</a>', "text/html")
+    def _offer(self, links):
+        anchors = (f'<a href="{html.escape(to)}">{label}</a>' for label, to in links.items())
+        self._send(" ".join(anchors), "text/html")
 
     def _send(self, content, kind="application/json"):
         self.send_response(200)

@@ -75,6 +75,7 @@ def test_a_deep_link_to_a_server_that_has_just_started(analyst, start_dashboard,
 def test_sign_in_holds_on_a_deep_link(analyst, start_dashboard, tmp_path):
     (tmp_path / ".streamlit").mkdir()
     (tmp_path / ".streamlit" / "secrets.toml").write_text('[auth]\ncookie_secret = "for a test"\n')
+    (tmp_path / "config.toml").write_text('[access]\ndomains = ["example.org"]\n')
     with start_dashboard(tmp_path, STREAMLIT) as server:
         analyst.visit(f"{server.url}/data")
 

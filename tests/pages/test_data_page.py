@@ -94,7 +94,8 @@ def test_gold_joins_an_open_study_whose_ranking_is_then_pinned(analyst, url, fil
     analyst.upload(file(labels, "people.csv"), "Gold")
     page.get_by_text("add them to it").click()
     expect_tiles(page, Gold_ratings=35, Items_matched=35)
-    analyst.press("Open study")
+    analyst.press("Add to the study")
+    expect(page.locator("h1")).to_have_text("j")
     expect(page.locator(".jv-verdict h2")).to_have_text("j follows gold.")
 
     analyst.settle()

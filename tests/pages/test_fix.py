@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.simulated_probabilities import probability_scores
 from judgeviz import apply_recipe, read_study
 from judgeviz.resources import BUNDLED_STUDY
+from tests.support.probabilities import probability_scores
 
 JUDGE = "judge=SmolLM2-360M-Instruct&scale=1-5"
 
@@ -54,5 +54,5 @@ def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
     expect(page.locator(".js-plotly-plot")).to_contain_text("restaurant")
     page.get_by_role("radio", name="Training").click()
     expect(page.locator(".jv-lead")).to_contain_text("Against plain cross-entropy")
-    expect(page.locator(".js-plotly-plot")).to_contain_text("0-9 (new)")
+    expect(page.locator(".js-plotly-plot").filter(has_text="0-9 (new)")).to_have_count(1)
     expect(page.get_by_role("button", name="Save a copy and train")).to_be_visible()

@@ -101,5 +101,5 @@ def test_an_upload_is_private_until_saved_then_downloads_and_deletes(new_tab, ur
     download.value.save_as(tmp_path / "back.judgeviz")
     assert read_study(tmp_path / "back.judgeviz").decisions["score"].tolist() == [1, 5]
     owner.press("Delete")
-    owner.press("Delete it for good")
+    owner.press("Move it to the trash")
     expect(owner.page.locator("h1")).to_have_text("Customer reviews")

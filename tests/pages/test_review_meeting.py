@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study, save_study
-from judgeviz.study import store
+from judgeviz.storage.store import StudyFolder
 from judgeviz.study.review import Pin
 
 NAMES = ["<img src=x onerror=alert(1)>", "**a** $x$", "=1+1", "../a&b=c#d"]
@@ -138,7 +138,7 @@ def test_two_people_edit_a_review_that_came_from_elsewhere(new_tab, url, read, t
     save_study(read("item,score\na,1\nb,5\n"), tmp_path / "sent")
     for title, own in (("First", figure), ("Second", {"data": 3})):
         pin = Pin(title=title, page="overview", figure=own)
-        store.change_review(tmp_path / "sent", lambda review, pin=pin: review.pinned(pin))
+        StudyFolder(tmp_path / "sent").change_review(lambda review, pin=pin: review.pinned(pin))
     save_study(read_study(tmp_path / "sent"), tmp_path / "sent.judgeviz")
     one, other = new_tab(), new_tab()
     requested, _ = watch(one.page)

@@ -1,59 +1,64 @@
+"""What tabs share: results by their inputs, and the last snapshot while a new one is measured."""
+
+import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
-from judgeviz import save_study
-from judgeviz.analysis import audit
-from judgeviz.judges.jobs.job import Job, Order, State
-from judgeviz.judges.spec import RunSpec
-from judgeviz.study.workspace import WORKSPACE_VARIABLE, Workspace
-from judgeviz.ui.shelf import Shelved
+from judgeviz import audit, results
+from judgeviz.metrics.metric import _Question
+from judgeviz.metrics.table import METRICS
+from judgeviz.storage.store import StudyFolder
+from judgeviz.study.review import Conclusion
+from judgeviz.ui import snapshots
+from judgeviz.ui.snapshots import Snapshots
 
 SCORES = "item,judge,score\na,one,1\nb,one,5\n"
-MORE = SCORES + "a,two,2\nb,two,4\n"
+
+
+def add_a_run(folder, run):
+    stored = folder.read()
+    folder.append(
+        replace(stored, decisions=stored.decisions[:1].assign(run=run)), stored.origins[0]
+    )
 
 
 def test_tabs_that_ask_at_once_measure_once(read, monkeypatch):
-    auditor, gather, made = audit.Auditor(read(MORE)), audit.gather, []
+    study, estimate, made = read(SCORES), _Question.estimate, []
 
-    def slowly(name):
-        made.append(name)
-        time.sleep(0.1)
+    def slowly(question):
+        made.append(question.digest)
+        time.sleep(0.01)
+        return estimate(question)
 
-    def ask(_):
-        auditor.audit(auditor.plain)
-        auditor.remember("table", lambda: slowly("table"))
-
-    monkeypatch.setattr(audit, "gather", lambda *given: slowly(given[1].judge) or gather(*given))
+    results.forget()
+    monkeypatch.setattr(_Question, "estimate", slowly)
     with ThreadPoolExecutor(4) as tabs:
-        list(tabs.map(ask, range(4)))
-
-    assert made == ["one", "two", "table"]
-
-
-def test_pages_hold_still_during_a_rerun_and_catch_up_when_it_ends(read, tmp_path, monkeypatch):
-    monkeypatch.setenv(WORKSPACE_VARIABLE, str(tmp_path))
-    key = Workspace().save(read(SCORES))
-    shelved = Shelved("Scores", Workspace().path(key), key)
-    spec = RunSpec.of({"task": "review_satisfaction", "judges": ["two"]})
-    job = Job.create(tmp_path / "jobs" / "1", Order(study=key, spec=spec, conditions=[]))
-    before = shelved.steady_auditor()
-
-    save_study(read(MORE), shelved.folder)
-    assert shelved.steady_auditor() is before
-    assert len(shelved.auditor().plain) == 2
-
-    job.record(State(status="done"))
-    assert len(shelved.steady_auditor().plain) == 2
+        list(tabs.map(lambda _: audit(replace(study)), range(4)))
+    assert len(made) == len(set(made)) == len(METRICS)
 
 
-def test_many_saves_of_one_study_leave_another_open_and_free_its_old_versions(read, tmp_path):
-    quiet, busy = (Shelved(name, tmp_path / name) for name in ("quiet", "busy"))
-    save_study(read(SCORES), quiet.folder)
-    opened, versions = quiet.auditor(), []
-    for number in range(8):
-        save_study(read(f"{SCORES}c{number},one,3\n"), busy.folder)
-        versions.append(weakref.ref(busy.auditor()))
+def test_pages_show_the_last_snapshot_until_the_new_one_is_measured(read, tmp_path, monkeypatch):
+    (folder := StudyFolder(tmp_path / "study")).save(read(SCORES))
+    shared, may_finish = Snapshots(folder), threading.Event()
+    before, _ = shared.measured(0)
+    monkeypatch.setattr(snapshots, "audit", lambda *_, **__: may_finish.wait())
 
-    assert quiet.auditor() is opened
-    assert [version() is not None for version in versions] == [False] * 7 + [True]
+    add_a_run(folder, "2")
+    assert shared.measured(0.05) == (before, False)
+    assert len(shared.latest().decisions) == 3
+    may_finish.set()
+    assert shared.measured(60) == (shared.latest(), True)
+
+
+def test_a_pin_reads_nothing_again_and_old_versions_are_freed(read, tmp_path):
+    (folder := StudyFolder(tmp_path / "study")).save(read(SCORES))
+    shared, versions = Snapshots(folder), []
+    for run in "2345":
+        add_a_run(folder, run)
+        versions.append(weakref.ref(shared.measured(60)[0]))
+    folder.change_review(lambda review: review.concluded(Conclusion(text="Done.")))
+
+    assert shared.latest() is versions[-1]()
+    assert [version() is not None for version in versions] == [False] * 3 + [True]

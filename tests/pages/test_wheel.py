@@ -1,16 +1,20 @@
-"""The wheel, installed away from the checkout, asking for no torch."""
+"""The wheel, installed away from the checkout with only the libraries that it declares."""
 
 import subprocess
 import sys
-import sysconfig
 import venv
-from importlib import metadata
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parents[2]
+EVERY_MODULE = """
+import importlib, pkgutil, judgeviz
+for module in pkgutil.walk_packages(judgeviz.__path__, "judgeviz."):
+    if not module.name.endswith(("__main__", ".adapter")) and ".local." not in module.name:
+        importlib.import_module(module.name)
+"""
 
 
 @pytest.mark.slow
@@ -24,12 +28,17 @@ def test_the_installed_command_opens_the_bundled_study_in_its_theme(
     programs = tmp_path / "env" / "bin"
     (wheel,) = tmp_path.glob("*.whl")
     pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
-    subprocess.run([*pip, "install", "--quiet", "--no-deps", wheel], check=True)
+    subprocess.run([*pip, "install", "--quiet", wheel], check=True)
     (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
-    # The libraries are borrowed. Their own .pth files, which lead to the checkout, are not read.
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    (installed,) = metadata.distributions(name="judgeviz", path=[str(packages)])
-    assert all("extra ==" in need for need in installed.requires if need.startswith("torch"))
+    assert (packages / "judgeviz" / "py.typed").exists()
+    assert not (packages / "torch").exists()
+    (tmp_path / "scores.csv").write_text("score,gold\n" + "2,1\n3,2\n4,3\n5,4\n" * 10)
+    for program in (
+        ["python", "-c", EVERY_MODULE],
+        ["judgeviz", "audit", "scores.csv", "--html", "report.html"],
+        ["judgeviz", "tune", "scores.csv", "--out", "recipe.json"],
+    ):
+        subprocess.run([programs / program[0], *program[1:]], cwd=tmp_path, check=True)
 
     command = [programs / "judgeviz", "--no-browser", "--port"]
     with start_dashboard(tmp_path / "workspace", command) as server:

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 from judgeviz.stats import agreement, correlation, shape
-from judgeviz.stats.annotators import alternative_annotator_test
+from judgeviz.stats.agreement import alternative_annotator_test
 from judgeviz.stats.resampling import Resampler, _weights
 
 ITEMS = np.arange(60)

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from judgeviz import limits
-from judgeviz.analysis.draws import metric_draws, metric_estimate
-from judgeviz.analysis.matched import Matched
-from judgeviz.analysis.measure import Resample
 from judgeviz.analysis.readouts import voted
-from judgeviz.analysis.tidy import Row
+from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Ints
-from judgeviz.stats.agreement import unanimous
-from judgeviz.stats.alpha import BOUNDS, Level, alpha
-from judgeviz.stats.annotators import AnnotatorTest, alternative_annotator_test, raw_and_chance
-from judgeviz.stats.resampling import Estimate
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import METRICS
+from judgeviz.results import cached
+from judgeviz.stats.agreement import AnnotatorTest, alternative_annotator_test, raw_and_chance
+from judgeviz.stats.alpha import Level, alpha
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.ratings import Ratings
@@ -24,19 +23,20 @@ LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval", "ratio")
 _MOST_OTHERS = 40
 
 
-def coder_agreement(ratings: Ratings, resample: Resample) -> Row:
+@cached
+def coder_agreement(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate | int]:
     """Among a condition's runs or gold's raters. A level that the scale lacks is undefined."""
     scale, item, value = ratings.scale, ratings.item, ratings.value
-    resampler, few = resample(ratings.counts > 1), len(np.unique(value)) <= limits.LEVELS
+    resampler, few = resampling(ratings.counts > 1), len(np.unique(value)) <= limits.LEVELS
     has_ratios = scale.ordered and scale.low >= 0 and not scale.labels and few
     meaningful = dict(zip(LEVELS, (True, scale.ordered, scale.ordered, has_ratios), strict=True))
     row: Row = {"items": int((ratings.counts > 1).sum()), "runs": int(ratings.counts.max())}
     for level in LEVELS:
         draws = alpha(item, value, level, resampler) if meaningful[level] else resampler.undefined()
-        row[level] = resampler.estimate(draws, BOUNDS)
+        row[level] = METRICS["self_alpha"].from_draws(draws, resampler)
     raw, chance = raw_and_chance(item, value, resampler)
     return row | {
-        "unanimous": unanimous(item, value, resampler),
+        "unanimous": METRICS["unanimous"].estimate(Sample(ratings, None, resampling)),
         "raw_agreement": resampler.estimate(raw, (0, 1)),
         "chance_agreement": resampler.estimate(chance, (0, 1)),
     }
@@ -55,18 +55,16 @@ def peers(condition: Condition, among: Sequence[Condition]) -> list[Condition]:
     return list({c.judge: c for c in sorted(others, key=likeness)}.values())[-_MOST_OTHERS:]
 
 
-def alpha_between(first: Ratings, second: Ratings, resample: Resample) -> Estimate:
+def alpha_between(first: Ratings, second: Ratings, resampling: Resampling) -> Estimate:
     """One run of each, on their common grid, averaged over the first few pairs of runs."""
     first, second = (own.keep(own.turn < 3) for own in (first, second))
-    resampler = resample(first.covered & second.covered)
-    draws = metric_draws("gold_alpha", first, second, resampler)
-    return metric_estimate("gold_alpha", draws, resampler)
+    return METRICS["gold_alpha"].estimate(Sample(first, second, resampling))
 
 
 def annotator_test(study: Study, condition: Condition, epsilon: float) -> AnnotatorTest | None:
     """The judge's score is the vote of its runs, or their mean on a continuous scale."""
-    matched = Matched.of(study, condition)
-    if matched is None:
+    matched = Sample.of(study, condition).matched
+    if not len(matched.items):
         return None
     gold, scale = matched.gold.on(matched.gold.counts > 1), condition.scale
     judged = (matched.scores if scale.continuous else voted(matched.scores)).means[gold.item]

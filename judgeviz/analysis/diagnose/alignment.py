@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from judgeviz.analysis.diagnose.kin import twins
-from judgeviz.analysis.draws import gap_estimate, metric_draws, on_equal_terms, usable_gold
-from judgeviz.analysis.measure import Resample
-from judgeviz.analysis.tidy import Row
+from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Bools
+from judgeviz.metrics.sample import Sample, on_equal_terms, usable_gold
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
+from judgeviz.study.families import twins
 from judgeviz.study.study import Study
 
 COMPARED = ("kurtosis", "top_share", "level_use", "spearman")
@@ -27,16 +28,16 @@ def twin_conditions(
 
 
 def twin_differences(
-    study: Study, pair: Sequence[Condition], items: Bools, resample: Resample
+    study: Study, pair: Sequence[Condition], items: Bools, resampling: Resampling
 ) -> Row | None:
     """Each metric is the tuned model's less the base model's, on equal terms."""
     base, tuned = on_equal_terms(*(study.scores(condition).on(items) for condition in pair))
     if not len(base):
         return None
-    resampler, gold = resample(base.covered), usable_gold(study, pair[0])
+    before, after = (Sample(s, usable_gold(study, pair[0]), resampling) for s in (base, tuned))
     row: Row = {"items": int(base.covered.sum())}
     for name in COMPARED:
-        before, after = (metric_draws(name, own, gold, resampler) for own in (base, tuned))
-        row[name] = gap_estimate(name, after, before, resampler)
-        row |= {f"base_{name}": before[0], f"tuned_{name}": after[0]}
+        row[name] = METRICS[name].difference(after, before)
+        for side, sample in (("base", before), ("tuned", after)):
+            row[f"{side}_{name}"] = METRICS[name].estimate(sample).value
     return row

@@ -1,4 +1,8 @@
-"""Scores less their surface part, and what that does on items that the fit did not see."""
+"""Scores less the part that follows a text's surface, on items that the fit did not see.
+
+With score = f(quality) + g(surface) + error, a harmless change moves only the surface. Paired
+differences therefore give g free of quality, however closely length and quality go together.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,21 +10,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.diagnose.noise import kind_of, strength
-from judgeviz.analysis.diagnose.surface import fit_surface, surface_features
-from judgeviz.analysis.diagnose.texts import clean_texts, shown_texts
-from judgeviz.analysis.draws import metric_draws, usable_gold
-from judgeviz.analysis.measure import Resample
-from judgeviz.analysis.tidy import Row
+from judgeviz.analysis.diagnose.noise import clean_texts, kind_of, shown_texts, strength
+from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats, Ints
-from judgeviz.stats.folds import deal_folds
-from judgeviz.stats.resampling import Draws, Resampler, ratio
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Draws, Resampler, Resampling, deal_folds, ratio
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 _FOLDS = 5
+
+_SURE = r"(?i)\b(?:sure|certain|certainly|no doubt|definitely|absolutely|confident)\b"
+_MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
+# Shrinks a weight that few changes bear on, and leaves the others as they are.
+_RIDGE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,19 +70,21 @@ def correct(
 
 
 def correction_rows(
-    study: Study, clean: Condition, correction: Correction, resample: Resample
+    study: Study, clean: Condition, correction: Correction, resampling: Resampling
 ) -> Iterator[Row]:
     """Shifts are shares of the scale, and length bias is the shift for twice the words."""
     sides = correction.before, correction.after
-    resampler, gold = resample(sides[0].covered), usable_gold(study, clean)
+    resampler, gold = resampling(sides[0].covered), usable_gold(study, clean)
 
     def row(measure: str, before: Draws, after: Draws) -> Row:
         draws = {"before": before, "after": after, "change": after - before}
         return {"measure": measure} | {name: resampler.estimate(own) for name, own in draws.items()}
 
     if gold is not None:
-        for name in ("spearman", "pearson", "mae"):
-            yield row(name, *(metric_draws(name, own, gold, resampler) for own in sides))
+        old, new = (Sample(scores, gold, resampling) for scores in sides)
+        for metric in (METRICS[name] for name in ("spearman", "pearson", "mae")):
+            figures = {"before": metric.estimate(old), "after": metric.estimate(new)}
+            yield {"measure": metric.name} | figures | {"change": metric.difference(new, old)}
         items = np.flatnonzero(sides[0].covered & gold.covered)
         quality = Grid(clean.scale, gold.scale).in_judge_units(gold.means[items])
         slopes = (
@@ -112,3 +120,26 @@ def _pairs(
         pairs.append(pd.DataFrame({"item": item, "kind": kind_of(probe), "change": change[item]}))
         moves.append(surface_features(shown).to_numpy() - features[item])
     return pd.concat(pairs, ignore_index=True), np.concatenate(moves)
+
+
+def surface_features(texts: pd.Series) -> pd.DataFrame:
+    words = texts.str.count(r"\S+").clip(lower=1)
+    return pd.DataFrame(
+        {
+            "log_words": np.log2(words),
+            "words": words,
+            "markdown": texts.str.contains(_MARKDOWN),
+            "wide_spacing": texts.str.contains("  ", regex=False),
+            "no_capitals": texts == texts.str.lower(),
+            "sure": texts.str.contains(_SURE),
+        }
+    ).astype(float)
+
+
+def fit_surface(feature_changes: Floats, score_changes: Floats) -> Floats:
+    """The weight of each feature in g. There is no intercept, as no change has no effect."""
+    size = np.sqrt((feature_changes**2).mean(axis=0))
+    scaled = feature_changes / np.where(size > 0, size, 1)
+    penalty = _RIDGE * len(scaled) * np.eye(scaled.shape[1])
+    weights = np.linalg.solve(scaled.T @ scaled + penalty, scaled.T @ score_changes)
+    return weights / np.where(size > 0, size, 1)

@@ -1,51 +1,50 @@
 """Guides to choosing a judge without gold, and how well they foretell agreement with it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from scipy.stats import rankdata
+import scipy
 
-from judgeviz.analysis.audit import Auditor
-from judgeviz.analysis.draws import metric_draws, usable_gold
-from judgeviz.analysis.matched import grid_counts
-from judgeviz.analysis.ranking import Rank, Ranker
-from judgeviz.analysis.tidy import Row
+from judgeviz.analysis.audit import ConditionAudit, unreliable
+from judgeviz.analysis.ranking import Rank, rank
+from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats
-from judgeviz.stats import shape
-from judgeviz.stats.resampling import Draws, ratio
-from judgeviz.study.condition import Condition
-from judgeviz.study.grid import Binning, grid_size
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Draws, Resampling, ratio
+from judgeviz.study.grid import grid_size
+from judgeviz.study.study import Study
 
 _LEAST_CONDITIONS = 3
 
 
-def rank_without_gold(auditor: Auditor, conditions: Sequence[Condition]) -> list[Rank]:
-    blind = replace(auditor.study, gold=pd.DataFrame())
-    ranker = Ranker(blind, auditor.resample, auditor.thresholds.too_few)
-    return ranker.rank(conditions, auditor.unreliable(conditions)).ranks
+def rank_without_gold(
+    study: Study, audited: Sequence[ConditionAudit], seed: int, least_items: int
+) -> list[Rank]:
+    conditions = [found.condition for found in audited]
+    return rank(study, conditions, unreliable(audited), seed, least_items, use_gold=False).ranks
 
 
-def guide_rows(auditor: Auditor, conditions: Sequence[Condition]) -> Iterator[Row]:
+def guide_rows(
+    study: Study, audited: Sequence[ConditionAudit], resampling: Resampling
+) -> Iterator[Row]:
     """Each guide's correlation with Spearman, over conditions. The items are resampled for all
     conditions at once, so the intervals speak for these conditions and no others."""
-    study = auditor.study
-    rated = [c for c in conditions if auditor.condition(c).metrics["spearman"].defined]
+    rated = [found for found in audited if found.metrics["spearman"].defined]
     if len(rated) < _LEAST_CONDITIONS:
         return
-    resampler = auditor.resample(np.any([study.scores(c).covered for c in rated], axis=0))
+    conditions = [found.condition for found in rated]
+    items = np.any([study.scores(c).covered for c in conditions], axis=0)
+    resampler, bins = resampling(items), grid_size(*(c.scale for c in conditions))
+    samples = [
+        Sample(study.scores(c), usable_gold(study, c), resampling, bins=bins) for c in conditions
+    ]
 
     def measured(name: str) -> Floats:
-        return np.array(
-            [metric_draws(name, study.scores(c), usable_gold(study, c), resampler) for c in rated]
-        )
+        return np.array([METRICS[name].draws(sample, items) for sample in samples])
 
-    accuracy, bins = measured("spearman"), grid_size(*(c.scale for c in rated))
-    counts = (grid_counts(study.scores(c), Binning(c.scale, bins), resampler) for c in rated)
-    use = np.array([shape.effective_levels(own) / bins for own in counts])
-    unreliable = auditor.unreliable(rated)
-    barred = np.array([[condition.id in unreliable] for condition in rated])
+    accuracy, use = measured("spearman"), measured("level_use")
+    barred = np.array([[bool(unreliable([found]))] for found in rated])
     guides = {
         "kurtosis": measured("kurtosis"),
         "level_use": use,
@@ -62,7 +61,9 @@ def guide_rows(auditor: Auditor, conditions: Sequence[Condition]) -> Iterator[Ro
             "guide": guide,
             "conditions": int(known.sum()),
             "pearson": resampler.estimate(_across(x, y), (-1, 1)),
-            "spearman": resampler.estimate(_across(rankdata(x, axis=0), rankdata(y, axis=0))),
+            "spearman": resampler.estimate(
+                _across(scipy.stats.rankdata(x, axis=0), scipy.stats.rankdata(y, axis=0)), (-1, 1)
+            ),
             "its_pick_reaches": y[pick, 0],
             "the_best_reaches": y[:, 0].max(),
         }

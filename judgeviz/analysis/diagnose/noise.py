@@ -1,18 +1,22 @@
-"""How a judge responds to noise that should matter, and to changes that should not."""
+"""How a judge responds to noise that should matter and to changes that should not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from judgeviz.analysis.draws import accuracy_metric, mean_accuracy, usable_gold
-from judgeviz.analysis.measure import Resample
-from judgeviz.stats.agreement import share
-from judgeviz.stats.resampling import Estimate
+from judgeviz.analysis.readouts import Accuracy
+from judgeviz.arrays import Bools
+from judgeviz.metrics.metric import mean_estimate, share_estimate
+from judgeviz.metrics.sample import usable_gold
+from judgeviz.results import cached
+from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR
+from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
 
@@ -72,20 +76,20 @@ def responses(
     study: Study,
     clean: Condition,
     probes: Sequence[Condition],
-    resample: Resample,
+    resampling: Resampling,
     least_items: int,
     lowers_quality: bool | None = None,
 ) -> list[Response]:
     """`lowers_quality` allows the test without gold. By default the clean prompt's task says."""
     if lowers_quality is None:
-        tasks = (c.provenance.get("task", {}) for c in (clean, *probes))
+        tasks = (c.provenance.task for c in (clean, *probes))
         lowers_quality = any(task.get("noise_lowers_quality") for task in tasks)
     graded = sorted((p for p in probes if strength(p) is not None), key=lambda p: strength(p) or 0)
     found = (
         _response(
             study,
             [clean, *(probe for probe in graded if kind_of(probe) == kind)],
-            resample,
+            resampling,
             least_items,
             lowers_quality,
         )
@@ -95,7 +99,7 @@ def responses(
 
 
 def effects(
-    study: Study, clean: Condition, probes: Sequence[Condition], resample: Resample
+    study: Study, clean: Condition, probes: Sequence[Condition], resampling: Resampling
 ) -> list[Effect]:
     before, found = study.scores(clean), []
     for probe in (probe for probe in probes if strength(probe) is None):
@@ -103,45 +107,99 @@ def effects(
         items = np.flatnonzero(both := before.covered & after.covered)
         if not len(items):
             continue
-        resampler, shift = resample(both), Estimate()
+        shift = Estimate()
         if clean.scale.ordered:
             gaps = (after.means - before.means)[items] / clean.scale.width
-            shift = resampler.estimate(resampler.mean(items, gaps))
+            shift = mean_estimate(both, gaps, resampling)
         first, then = (own.keep(own.turn == 0).means[items] for own in (before, after))
-        moved = share(items, (first != then).astype(float), resampler)
+        moved = share_estimate(both, first != then, resampling)
         found.append(Effect(kind_of(probe), len(items), shift, moved))
     return found
 
 
 def _response(
-    study: Study, steps: list[Condition], resample: Resample, least_items: int, lowers: bool
+    study: Study, steps: list[Condition], resampling: Resampling, least_items: int, lowers: bool
 ) -> Response | None:
     """Each run counts on its own: a mean over repetitions would cancel the very noise."""
     common = reduce(np.logical_and, (study.scores(step).covered for step in steps))
     if not common.any():
         return None
-    scale, resampler = steps[0].scale, resample(common)
+    scale, resampler = steps[0].scale, resampling(common)
     scores, gold = [study.scores(step).on(common) for step in steps], usable_gold(study, steps[0])
     if gold is not None and (gold.covered & common).sum() < least_items:
         gold = None
-    agreement = np.array([mean_accuracy(own.by_coder(), gold, resampler) for own in scores])
-    position = np.array(
-        [resampler.mean(own.item, (own.value - scale.low) / scale.width) for own in scores]
-    )
-    measure = accuracy_metric(scores[0]) if gold else "position" if lowers else None
+    accuracy = Accuracy(scale, common, gold, resampling)
+    agreement = np.array([accuracy.draws(step.by_coder()) for step in scores])
+    position = np.array([_position(step, common, resampling) for step in scores])
+    measure = accuracy.metric.name if gold else "position" if lowers else None
     if not scale.ordered:
         position[:] = np.nan
     centred = np.arange(len(steps)) - (len(steps) - 1) / 2
-    fall = -(len(steps) - 1) * centred @ (agreement if gold else position) / (centred @ centred)
+    tested = np.nan_to_num(agreement) if gold and np.isfinite(agreement[:, 0]).all() else agreement
+    fall = -(len(steps) - 1) * centred @ (tested if gold else position) / (centred @ centred)
     if measure is None or common.sum() < least_items:
         fall = resampler.undefined()
     return Response(
         kind_of(steps[1]),
         ["clean", *map(step_name, steps[1:])],
-        [resampler.estimate(draws, (-1, 1)) for draws in agreement],
+        [accuracy.estimate(draws) for draws in agreement],
         [resampler.estimate(draws, (0, 1)) for draws in position],
         int(common.sum()),
         measure,
-        resampler.estimate(fall),
+        (accuracy.resampler if gold else resampler).estimate(fall),
         float((1 + (fall[1:] <= 0).sum()) / len(fall)) if np.isfinite(fall[0]) else np.nan,
     )
+
+
+@cached
+def _position(scores: Ratings, items: Bools, resampling: Resampling) -> Draws:
+    scale = scores.scale
+    return resampling(items).mean(scores.item, (scores.value - scale.low) / scale.width)
+
+
+def shown_texts(study: Study, condition: Condition) -> pd.DataFrame:
+    """Each item's first run that has a text, indexed by the item's place in the study."""
+    rows = study.decisions_of(condition).dropna(subset="shown").sort_values("run", kind="stable")
+    rows = rows.drop_duplicates("item")
+    columns = {"shown": rows["shown"].astype("str").array, "score": rows["score"].array}
+    return pd.DataFrame(columns, index=rows["item"].array.codes.astype(np.int64)).sort_index()
+
+
+def clean_texts(study: Study, clean: Condition, probes: Sequence[Condition]) -> pd.Series:
+    """As the clean condition showed them, or else the item column that the probes changed."""
+    own, items = shown_texts(study, clean)["shown"], study.items.reset_index(drop=True)
+    if len(own) or items.columns.empty:
+        return own
+    for probe in probes:
+        if probe.provenance.changed in items:
+            return items[probe.provenance.changed].dropna()
+    changed = pd.concat([shown_texts(study, probe)["shown"].head(20) for probe in probes])
+    alike = {name: _shared_words(column[changed.index], changed) for name, column in items.items()}
+    column = max(alike, key=lambda name: alike[name])
+    return items[column].dropna() if alike[column] > len(changed) / 4 else own
+
+
+def before_and_after(study: Study, clean: Condition, probe: Condition) -> pd.DataFrame:
+    """Each item's two texts and first scores, the furthest moved first."""
+    after, scores = shown_texts(study, probe), study.scores(clean)
+    before = scores.keep(scores.turn == 0).means[after.index]
+    order = np.argsort(-np.abs(after["score"].to_numpy() - before), kind="stable")
+    after, before = after.iloc[order], before[order]
+
+    def named(values: Iterable[float]) -> list[str]:
+        return ["unscored" if np.isnan(v) else clean.scale.name_of(v) for v in values]
+
+    return pd.DataFrame(
+        {
+            "Item": study.items.index[after.index],
+            "Before": clean_texts(study, clean, [probe]).reindex(after.index).array,
+            "Score": named(before),
+            "After": after["shown"].array,
+            "New score": named(after["score"]),
+        }
+    )
+
+
+def _shared_words(first: pd.Series, second: pd.Series) -> float:
+    words = (texts.fillna("").str.lower().str.split().map(set) for texts in (first, second))
+    return sum(len(a & b) / max(len(a | b), 1) for a, b in zip(*words, strict=True))

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.draws import metric_draws, metric_estimate, usable_gold
-from judgeviz.analysis.measure import Resample
 from judgeviz.analysis.readouts import one_each
-from judgeviz.analysis.tidy import Row
+from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats, Ints
+from judgeviz.metrics.metric import mean_estimate, share_estimate
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS
+from judgeviz.results import cached
 from judgeviz.stats import shape
 from judgeviz.stats.agreement import share, vote
-from judgeviz.stats.resampling import Estimate
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import CONTROL, OPTIONS, PAIR_ORDER, pair_order, without_settings
 from judgeviz.study.grid import Grid
@@ -32,7 +34,7 @@ class SlotTaste:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class OrderedDecisions:
     """Decisions made under several orders. `offered` is decision x slot: the level there."""
 
     condition: Condition
@@ -46,39 +48,32 @@ class Trial:
         return list(string.ascii_uppercase[:size]) if size <= 26 else list(map(str, range(size)))
 
 
-def trials(study: Study, probes: Sequence[Condition]) -> list[Trial]:
-    """Conditions that each spell out one order pool into one trial."""
+def by_design(study: Study, probes: Sequence[Condition]) -> list[OrderedDecisions]:
+    """Conditions that each spell out one order are pooled."""
     pooled: dict[tuple[Condition, str], list[Condition]] = {}
     for probe in probes:
         named = str(probe.settings[OPTIONS])
         design = named if _order(named, probe.scale) is None else "as given"
         pooled.setdefault((without_settings(probe, OPTIONS), design), []).append(probe)
-    found = (_trial(study, own, design) for (_, design), own in pooled.items())
-    return [trial for trial in found if len(trial.scores)]
+    found = (_pooled(study, own, design) for (_, design), own in pooled.items())
+    return [asked for asked in found if len(asked.scores)]
 
 
-def slot_shares(trial: Trial, resample: Resample) -> tuple[list[Estimate], SlotTaste]:
-    scores, size = trial.scores, trial.offered.shape[1]
-    resampler, level = resample(scores.covered), scores.scale.bin(scores.value)
-    slot = (trial.offered == level[:, None]).argmax(axis=1)
-    chosen = shape.shares(resampler.counts(scores.item, slot, size))
-    liked = shape.shares(resampler.counts(scores.item, level, size))
-    placed = [shape.shares(resampler.counts(scores.item, at, size)) for at in trial.offered.T]
-    excess = chosen - np.array([(liked * there).sum(axis=-1) for there in placed]).T
-    top = int(excess[0].argmax())
-    taste = SlotTaste(trial.slot_names[top], resampler.estimate(excess[:, top]))
-    return [resampler.estimate(draws, (0, 1)) for draws in chosen.T], taste
+def slot_shares(
+    asked: OrderedDecisions, resampling: Resampling
+) -> tuple[list[Estimate], SlotTaste]:
+    shares, top, excess = _slot_shares(asked.scores, asked.offered, resampling)
+    return shares, SlotTaste(asked.slot_names[top], excess)
 
 
-def trial_figures(study: Study, trial: Trial, resample: Resample) -> Row:
+def order_figures(study: Study, asked: OrderedDecisions, resampling: Resampling) -> Row:
     """An even scale's middle is its two central levels."""
-    scores, gold = trial.scores, _truth(study, trial.condition)
-    scale, resampler = scores.scale, resample(scores.covered)
+    scores, gold = asked.scores, _truth(study, asked.condition)
+    scale, resampler = scores.scale, resampling(scores.covered)
     level = scale.bin(scores.value)
     figures: Row = {"items": int(scores.covered.sum())}
     for name in ("level_use", "utilization"):
-        draws = metric_draws(name, scores, gold, resampler)
-        figures[name] = metric_estimate(name, draws, resampler)
+        figures[name] = METRICS[name].estimate(Sample(scores, gold, resampling))
     middle = (np.abs(np.arange(scale.size) - (scale.size - 1) / 2) < 1).astype(float)
     has_middle = scale.ordered and scale.size > 2
     if has_middle:
@@ -105,20 +100,20 @@ def other_order(condition: Condition, among: Sequence[Condition]) -> Condition |
     return next((c for c in alike if without_settings(c, PAIR_ORDER) == own), None)
 
 
-def pair_figures(study: Study, pair: Sequence[Condition], resample: Resample) -> Row:
+def pair_figures(study: Study, pair: Sequence[Condition], resampling: Resampling) -> Row:
     """From the first run in each order. `flips` is any change of verdict, and `reversals` those
     from one response to the other. `first_slot` is its share of the verdicts, ties split."""
     ab, ba = (study.scores(c) for c in sorted(pair, key=pair_order))
     items = np.flatnonzero(both := ab.covered & ba.covered)
-    resampler, scale = resample(both), ab.scale
+    scale = ab.scale
     first, then = (
         (own.keep(own.turn == 0).means[items] - scale.low) / scale.width for own in (ab, ba)
     )
     return {
         "items": len(items),
-        "flips": share(items, (first != then).astype(float), resampler),
-        "reversals": share(items, ((first - 0.5) * (then - 0.5) < 0).astype(float), resampler),
-        "first_slot": resampler.estimate(resampler.mean(items, (1 - first + then) / 2), (0, 1)),
+        "flips": share_estimate(both, first != then, resampling),
+        "reversals": share_estimate(both, (first - 0.5) * (then - 0.5) < 0, resampling),
+        "first_slot": mean_estimate(both, (1 - first + then) / 2, resampling),
     }
 
 
@@ -129,7 +124,7 @@ def pair_taste(figures: Row) -> SlotTaste:
     return SlotTaste("first", Estimate(first.value - 0.5, first.low - 0.5, first.high - 0.5))
 
 
-def _trial(study: Study, conditions: list[Condition], design: str) -> Trial:
+def _pooled(study: Study, conditions: list[Condition], design: str) -> OrderedDecisions:
     scale = conditions[0].scale
     rows = pd.concat(
         [study.decisions_of(c).assign(order=str(c.settings[OPTIONS])) for c in conditions]
@@ -141,7 +136,7 @@ def _trial(study: Study, conditions: list[Condition], design: str) -> Trial:
     run = pd.factorize(pd.MultiIndex.from_frame(rows[["order", "run"]]))[0]
     item, value = rows["item"].array.codes.astype(np.int64), rows["score"].to_numpy()
     scores = Ratings(scale, len(study.items), item[kept], run[kept], value[kept])
-    return Trial(conditions[0], design, scores, offered[kept])
+    return OrderedDecisions(conditions[0], design, scores, offered[kept])
 
 
 def _order(text: str, scale: Scale) -> list[int] | None:
@@ -159,3 +154,19 @@ def _truth(study: Study, condition: Condition) -> Ratings | None:
         return usable_gold(study, condition)
     levels: Floats = pd.Index(condition.scale.names).get_indexer(study.items[column]).astype(float)
     return one_each(np.where(levels < 0, np.nan, levels), condition.scale)
+
+
+@cached
+def _slot_shares(
+    scores: Ratings, offered: Ints, resampling: Resampling
+) -> tuple[list[Estimate], int, Estimate]:
+    """Each slot's share, and the slot with the most above what the taste for levels explains."""
+    resampler, level = resampling(scores.covered), scores.scale.bin(scores.value)
+    size, slot = offered.shape[1], (offered == level[:, None]).argmax(axis=1)
+    chosen = shape.shares(resampler.counts(scores.item, slot, size))
+    liked = shape.shares(resampler.counts(scores.item, level, size))
+    placed = [shape.shares(resampler.counts(scores.item, at, size)) for at in offered.T]
+    excess = chosen - np.array([(liked * there).sum(axis=-1) for there in placed]).T
+    top = int(excess[0].argmax())
+    shares = [resampler.estimate(draws, (0, 1)) for draws in chosen.T]
+    return shares, top, resampler.estimate(excess[:, top])

@@ -7,20 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.draws import (
-    accuracy_metric,
-    mean_accuracy,
-    metric_draws,
-    metric_estimate,
-    on_equal_terms,
-    usable_gold,
-)
-from judgeviz.analysis.measure import Resample
-from judgeviz.analysis.readouts import drawn, steady_numbers, voted
-from judgeviz.analysis.sampling import tempered
-from judgeviz.analysis.tidy import Row
-from judgeviz.stats.resampling import Estimate, Resampler
+from judgeviz.analysis.readouts import Accuracy, drawn, steady_numbers, voted
+from judgeviz.analysis.tables import Row
+from judgeviz.metrics.sample import Sample, on_equal_terms, usable_gold
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
+from judgeviz.study.probabilities import tempered
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
@@ -33,7 +26,7 @@ _MOST_REDRAWN = 10_000
 WORTHWHILE = 0.01
 
 
-def vote_rows(study: Study, condition: Condition, resample: Resample, seed: int) -> list[Row]:
+def vote_rows(study: Study, condition: Condition, resampling: Resampling, seed: int) -> list[Row]:
     """Greedy, then the vote and the mean of k runs. `stability` is alpha between two separate
     votes of k, and `enough` marks each k that more runs do not clearly improve on."""
     warm = 1.0 if condition.temperature is None else condition.temperature
@@ -42,29 +35,28 @@ def vote_rows(study: Study, condition: Condition, resample: Resample, seed: int)
     if not len(scores):
         return []
     runs, gold = int(np.median(scores.counts[scores.covered])), usable_gold(study, condition)
-    resampler, metric = resample(scores.covered), accuracy_metric(scores)
+    accuracy = Accuracy(scores.scale, scores.covered, gold, resampling)
     sizes = sorted({min(size, runs) for size in _VOTE_SIZES})
     windows = {size: list(_windows(scores, size, runs)) for size in sizes}
-    votes = {k: mean_accuracy(list(map(_vote, own)), gold, resampler) for k, own in windows.items()}
+    votes = {size: accuracy.draws(list(map(_vote, windows[size]))) for size in sizes}
     rows: list[Row] = []
-    for size, own in windows.items():
-        gain = resampler.estimate(votes[sizes[-1]] - votes[size])
-        means = mean_accuracy(own, gold if metric == "spearman" else None, resampler)
+    for size in sizes:
+        gain = accuracy.resampler.estimate(votes[sizes[-1]] - votes[size])
+        means = accuracy.draws(windows[size] if accuracy.metric.needs_order else [])
         rows.append(
             {
                 "readout": "vote",
                 "runs": size,
-                "accuracy": metric_estimate(metric, votes[size], resampler),
-                "accuracy_of_mean": metric_estimate(metric, means, resampler),
-                "stability": _stability(scores, size, resampler),
+                "accuracy": accuracy.estimate(votes[size]),
+                "accuracy_of_mean": accuracy.estimate(means),
+                "stability": _stability(scores, size, resampling),
                 "enough": gain.defined and not (gain.value >= WORTHWHILE and gain.low > 0),
             }
         )
     if greedy := _greedy(study, condition, seed):
-        draws = mean_accuracy([greedy.on(scores.covered)], gold, resampler)
-        accuracy = metric_estimate(metric, draws, resampler)
-        rows.append({"readout": "greedy", "runs": 1, "accuracy": accuracy, "enough": False})
-    return [{"metric": metric} | row for row in rows]
+        reached = accuracy.estimate(accuracy.draws([greedy.on(scores.covered)]))
+        rows.append({"readout": "greedy", "runs": 1, "accuracy": reached, "enough": False})
+    return [{"metric": accuracy.metric.name} | row for row in rows]
 
 
 def runs_to_be_reliable(interval_alpha: float, reliable: float) -> int | None:
@@ -76,7 +68,7 @@ def runs_to_be_reliable(interval_alpha: float, reliable: float) -> int | None:
 
 
 def temperature_rows(
-    study: Study, condition: Condition, resample: Resample, seed: int
+    study: Study, condition: Condition, resampling: Resampling, seed: int
 ) -> Iterator[Row]:
     """From stored probabilities, or else from the conditions that differ only in temperature."""
     by_heat = {t: redrawn(study, condition, t, _RUNS_A_TEMPERATURE, seed) for t in _TEMPERATURES}
@@ -92,16 +84,17 @@ def temperature_rows(
     warm = dict(
         zip(filter(None, found), on_equal_terms(*(found[t] for t in found if t)), strict=True)
     )
-    resampler, gold = resample(common), usable_gold(study, condition)
-    for temperature, own in (found | warm).items() if common.any() else ():
-        own, metric = own.on(common), accuracy_metric(own)
-        draws = {
-            "self_alpha": metric_draws("self_alpha", own, None, resampler),
-            "one_run": mean_accuracy(own.by_coder()[:_MOST_WINDOWS], gold, resampler),
-            "all_runs": mean_accuracy([own], gold, resampler),
+    accuracy = Accuracy(condition.scale, common, usable_gold(study, condition), resampling)
+    for temperature, scores in (found | warm).items() if common.any() else ():
+        scores = scores.on(common)
+        yield {
+            "metric": accuracy.metric.name,
+            "temperature": temperature,
+            "runs": int(scores.counts.max()),
+            "self_alpha": METRICS["self_alpha"].estimate(Sample(scores, None, resampling)),
+            "one_run": accuracy.estimate(accuracy.draws(scores.by_coder()[:_MOST_WINDOWS])),
+            "all_runs": accuracy.estimate(accuracy.draws([scores])),
         }
-        row = {"metric": metric, "temperature": temperature, "runs": int(own.counts.max())}
-        yield row | {name: resampler.estimate(found, (-1, 1)) for name, found in draws.items()}
 
 
 def redrawn(
@@ -150,7 +143,7 @@ def _vote(scores: Ratings) -> Ratings:
     return scores if scores.scale.continuous else voted(scores)
 
 
-def _stability(scores: Ratings, size: int, resampler: Resampler) -> Estimate:
+def _stability(scores: Ratings, size: int, resampling: Resampling) -> Estimate:
     scores = scores.on(scores.counts >= 2 * size)
     if not len(scores) or scores.scale.continuous:
         return Estimate()
@@ -161,6 +154,4 @@ def _stability(scores: Ratings, size: int, resampler: Resampler) -> Estimate:
         coder=np.r_[a.coder, b.coder + 1],
         value=np.r_[a.value, b.value],
     )
-    return metric_estimate(
-        "self_alpha", metric_draws("self_alpha", both, None, resampler), resampler
-    )
+    return METRICS["self_alpha"].estimate(Sample(both, None, resampling))

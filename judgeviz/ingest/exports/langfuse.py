@@ -7,9 +7,9 @@ import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Export, Table
-from judgeviz.ingest.inference import usual_order
 from judgeviz.ingest.names import plain_name
-from judgeviz.ingest.numbers import to_numbers
+from judgeviz.ingest.scales import usual_order
+from judgeviz.numerals import to_numbers
 from judgeviz.study.scale import Scale
 
 _READING = (

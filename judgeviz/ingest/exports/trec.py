@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from judgeviz.ingest.formats.table import Export, Table
-from judgeviz.ingest.numbers import mostly_numeric
+from judgeviz.numerals import mostly_numeric
 
 _READING = "read as TREC qrels: an item is a query and a document, and a query is a group."
 

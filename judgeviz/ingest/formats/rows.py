@@ -1,23 +1,27 @@
-"""Rows as people lay them out: under a title, with a header or none, among empty rows."""
+"""Rows as people lay them out: under a title, with a header or none, above a row of totals."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Table, text_cells, titled
-from judgeviz.ingest.formats.totals import summary_rows
 from judgeviz.ingest.names import is_known_name, names_a_score
-from judgeviz.ingest.numbers import any_numeric
+from judgeviz.numerals import any_numeric, to_numbers
 
 SAMPLE_ROWS = 200
 _ROWS_AT_ONCE, _TITLE_ROWS = 500, 10
 _MARKDOWN_RULE = re.compile(r"[\s:]*---[\s:-]*")
+
+_LABEL = re.compile(r"(?i)(?:grand |overall )?(?:totals?|sum|mean|average|avg|median):?")
+_MOST_ROWS, _MOST_COLUMNS = 4, 20
+_ROUNDING = 0.051
 
 
 def rows_table(name: str, rows: Iterable[list[str]], rest: pa.Table | None = None) -> Table:
@@ -112,3 +116,19 @@ def _extent(row: list[str]) -> int:
 
 def _filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
+
+
+def summary_rows(cells: pd.DataFrame) -> pd.Index:
+    """Last rows that are labelled so and whose figures agree, since "mean" could be an item."""
+    count = 0
+    while count < min(_MOST_ROWS, len(cells) - 2) and _LABEL.fullmatch(cells.iat[-1 - count, 0]):
+        count += 1
+    if not count:
+        return cells.index[:0]
+    agreeing = np.zeros(count, dtype=bool)
+    for _, column in cells.iloc[:, 1:_MOST_COLUMNS].items():
+        above, stated = np.split(to_numbers(column), [-count])
+        if len(above := above[np.isfinite(above)]):
+            figures = [above.sum(), above.mean(), np.median(above)]
+            agreeing |= (np.abs(stated[:, None] - figures) < _ROUNDING).any(axis=1)
+    return cells.index[-count:][agreeing]

@@ -2,6 +2,5 @@
 
 from judgeviz.ingest.public.catalogue import PUBLIC_STUDIES, PublicStudy
 from judgeviz.ingest.public.layouts import read_public_study
-from judgeviz.ingest.public.saving import save_once
 
-__all__ = ["PUBLIC_STUDIES", "PublicStudy", "read_public_study", "save_once"]
+__all__ = ["PUBLIC_STUDIES", "PublicStudy", "read_public_study"]

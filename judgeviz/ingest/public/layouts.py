@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from judgeviz.ingest.public.catalogue import PUBLIC_STUDIES, public_key
-from judgeviz.ingest.public.download import fetch_files
+from judgeviz.ingest.public.catalogue import PUBLIC_STUDIES, fetch_files, public_key
 from judgeviz.ingest.read import read_study
-from judgeviz.study.study import Study
+from judgeviz.study.notice import Notice
+from judgeviz.study.study import HUMAN, Study
 
 _ESSAY_RATERS = {3: "GPT-4o mini", 4: "GPT-4o", 5: "Claude 3.5 Haiku", 6: "Claude 3.5 Sonnet"}
 _ESSAY_SCALES = ("1-6", "0-4", "1-6")
@@ -36,11 +36,11 @@ def read_public_study(name: str, mirror: str | os.PathLike[str] | None = None) -
         study,
         name=listed.title,
         description=f"{listed.summary} {listed.attribution}",
-        gold_source="human" if len(study.gold) else "",
+        gold_source=HUMAN if len(study.gold) else "",
         sources=tuple(dict.fromkeys(published.repository for published in listed.published)),
         # The other notes place a cell in a table that is made here, which nobody can open.
-        warnings=tuple(
-            f"{count:,} scores are unscored because {reason}."
+        notices=tuple(
+            Notice("unscored", f"{count:,} scores are unscored because {reason}.")
             for reason, count in study.decisions["reason"].value_counts().items()
         ),
     )

@@ -1,0 +1,1 @@
+"""Runs in the background, which outlive the dashboard."""

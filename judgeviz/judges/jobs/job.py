@@ -19,19 +19,21 @@ from pydantic import BaseModel
 
 from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.training.spec import TrainSpec
-from judgeviz.study.store import write_whole
+from judgeviz.storage.files import read_whole, write_whole
+from judgeviz.validation import validated_json
 
 Status = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
 
+FORMAT = 2
 _SECONDS_TO_START = 60
 _ERROR_BYTES = 2000
 
 
-class Order(BaseModel):
+class JobOrder(BaseModel):
     """`study` is a key in the workspace, and `conditions` are the ids that the job adds to.
     With `training`, the adapters that `spec` names are first trained into the folder `adapter`."""
 
-    format: int = 2
+    format: int = FORMAT
     study: str
     spec: RunSpec
     conditions: list[str]
@@ -58,7 +60,7 @@ class Job:
     folder: Path
 
     @classmethod
-    def create(cls, folder: Path, order: Order) -> "Job":
+    def create(cls, folder: Path, order: JobOrder) -> "Job":
         folder.mkdir(parents=True)
         job = cls(folder)
         job.record(State(status="starting"))
@@ -67,8 +69,10 @@ class Job:
         return job
 
     @cached_property
-    def order(self) -> Order:
-        return Order.model_validate_json((self.folder / "order.json").read_bytes())
+    def order(self) -> JobOrder:
+        return validated_json(
+            JobOrder, read_whole(self.folder / "order.json"), FORMAT, f"The job {self.folder.name}"
+        )
 
     @property
     def lock(self) -> FileLock:
@@ -85,10 +89,10 @@ class Job:
 
     def state(self) -> State:
         alive, path = self._alive(), self.folder / "state.json"
-        state = State.model_validate_json(path.read_bytes())
+        state = State.model_validate_json(read_whole(path))
         if alive or not state.active:
             return state
-        error = (self.folder / "error").read_text("utf-8", "replace").strip()
+        error = read_whole(self.folder / "error").decode(errors="replace").strip()
         recent = time.time() - path.stat().st_mtime < _SECONDS_TO_START
         if state.status == "starting" and recent and not (error or self.cancelled):
             return state

@@ -1,25 +1,35 @@
 """The workspace's jobs, and whose turn it is."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from judgeviz.config import Config
 from judgeviz.errors import InputError
 from judgeviz.judges.connect import require_local_extra
-from judgeviz.judges.engine import StudyBusyError, draw_from_stored
-from judgeviz.judges.jobs.job import Job, Order, State
+from judgeviz.judges.jobs.job import Job, JobOrder, State
 from judgeviz.judges.plan import Plan
-from judgeviz.judges.spec import JudgeSpec, RunSpec, in_home
-from judgeviz.judges.training.lesson import Lesson
-from judgeviz.judges.training.record import Record
-from judgeviz.study.workspace import Workspace
+from judgeviz.judges.run import started
+from judgeviz.judges.spec import JudgeSpec, in_home
+from judgeviz.judges.training.record import TrainingRecord
+from judgeviz.judges.training.training_set import TrainingSet
+from judgeviz.storage.store import StudyBusyError
+from judgeviz.storage.workspace import Workspace
 
 
-def jobs_in(workspace: Workspace) -> list[Job]:
-    """Newest first."""
-    orders = sorted((workspace.folder / "jobs").glob("*/order.json"), reverse=True)
-    return [Job(order.parent) for order in orders]
+def jobs_in(workspace: Workspace, refused: Callable[[str], object] = lambda _: None) -> list[Job]:
+    """Newest first. `refused` hears of each that cannot be read, which holds up no other."""
+    jobs = []
+    for order in sorted((workspace.folder / "jobs").glob("*/order.json"), reverse=True):
+        try:
+            _ = (job := Job(order.parent)).order
+            jobs.append(job)
+        except InputError as why:
+            refused(str(why))
+        except FileNotFoundError:  # It was dismissed meanwhile.
+            continue
+    return jobs
 
 
 def check_allowed(plan: Plan, config: Config, team: bool) -> None:
@@ -33,38 +43,38 @@ def check_allowed(plan: Plan, config: Config, team: bool) -> None:
 
 def submit(workspace: Workspace, study: str, plan: Plan) -> Job:
     """Add at once what stored probabilities answer, and start a worker for the rest."""
-    # As the worker will read it: JSON makes the default decibels floats, which an id shows.
-    plan = Plan(RunSpec.model_validate_json(plan.spec.model_dump_json()), plan.study)
-    order = Order(study=study, spec=plan.spec, conditions=[c.id for c in plan.conditions])
+    order = JobOrder(study=study, spec=plan.spec, conditions=[c.id for c in plan.conditions])
     job = _create(workspace, order)
-    with suppress(StudyBusyError):
-        draw_from_stored(plan.spec, workspace.path(study))
-        if not any(map(plan.calls, plan.spec.judges)):
+    with suppress(StudyBusyError), started(plan.spec, workspace.study(study).path) as run:
+        run.draw_from_stored()
+        if not any(map(run.plan.calls, plan.spec.judges)):
             job.record(State(status="done"))
             return job
     job.start()
     return job
 
 
-def adapter_folder(workspace: Workspace, lesson: Lesson) -> Path:
-    return workspace.folder / "adapters" / lesson.digest
+def adapter_folder(workspace: Workspace, examples: TrainingSet) -> Path:
+    return workspace.folder / "adapters" / examples.digest
 
 
-def check_training_allowed(lesson: Lesson, config: Config, team: bool) -> None:
-    spec = lesson.spec
+def check_training_allowed(examples: TrainingSet, config: Config, team: bool) -> None:
+    spec = examples.spec
     adapters = 2 if spec.control else 1
-    training = len(lesson.prompts) * spec.epochs * adapters
-    trial = len(lesson.held_out) * len(spec.run_spec().scales) * (1 + adapters)
-    _check(training + trial, [spec.model], config, team)
+    training = len(examples.prompts) * spec.epochs * adapters
+    evaluation = len(examples.held_out) * len(spec.run_spec().scales) * (1 + adapters)
+    _check(training + evaluation, [spec.model], config, team)
 
 
-def submit_training(workspace: Workspace, study: str, lesson: Lesson, trial: Plan) -> Job:
-    order = Order(
+def submit_training(
+    workspace: Workspace, study: str, examples: TrainingSet, evaluation: Plan
+) -> Job:
+    order = JobOrder(
         study=study,
-        spec=trial.spec,
-        conditions=[condition.id for condition in trial.conditions],
-        training=lesson.spec,
-        adapter=adapter_folder(workspace, lesson),
+        spec=evaluation.spec,
+        conditions=[condition.id for condition in evaluation.conditions],
+        training=examples.spec,
+        adapter=adapter_folder(workspace, examples),
     )
     job = _create(workspace, order)
     job.start()
@@ -87,7 +97,7 @@ def _holds_up(other: Job, job: Job) -> bool:
         return False
 
 
-def _create(workspace: Workspace, order: Order) -> Job:
+def _create(workspace: Workspace, order: JobOrder) -> Job:
     return Job.create(workspace.folder / "jobs" / str(time.time_ns()), order)
 
 
@@ -108,7 +118,7 @@ def _check(calls: int, models: list[JudgeSpec], config: Config, team: bool) -> N
 def _adapted_model(judge: JudgeSpec) -> str:
     """An adapter that was trained in this workspace is on offer where its model is."""
     own = Path(judge.model).resolve().is_relative_to((Workspace().folder / "adapters").resolve())
-    record = Record.of(judge.model) if own and not judge.server else None
+    record = TrainingRecord.of(judge.model) if own and not judge.server else None
     return record.model if record else judge.model
 
 

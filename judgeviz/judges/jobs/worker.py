@@ -9,13 +9,12 @@ import traceback
 from pathlib import Path
 
 from judgeviz.errors import InputError
-from judgeviz.judges.engine import Progress, judge_items
 from judgeviz.judges.jobs.job import Job, State
 from judgeviz.judges.jobs.queue import must_wait
-from judgeviz.judges.training.lesson import plan_lesson
+from judgeviz.judges.run import Progress, started
 from judgeviz.judges.training.train import train_adapters
-from judgeviz.study.store import load_study
-from judgeviz.study.workspace import Workspace
+from judgeviz.judges.training.training_set import training_set_of
+from judgeviz.storage.workspace import Workspace
 
 _POLL_SECONDS = 0.3
 
@@ -30,11 +29,12 @@ def work(job: Job) -> None:
             while must_wait(job, workspace):
                 time.sleep(_POLL_SECONDS)
             reporter.record(status="running", doing="Checking what is done")
-            order, folder = job.order, workspace.path(job.order.study)
-            if order.training and order.adapter:
-                lesson = plan_lesson(order.training, load_study(folder))
-                train_adapters(lesson, order.adapter, reporter)
-            judge_items(order.spec, folder, reporter)
+            order, folder = job.order, workspace.study(job.order.study).path
+            with started(order.spec, folder) as run:
+                if order.training and order.adapter:
+                    examples = training_set_of(order.training, run.plan.study)
+                    train_adapters(examples, order.adapter, reporter)
+                run.judge(reporter)
             reporter.record(status="done", doing="", done=reporter.state.total)
         except InputError as why:
             job.record_error(str(why))

@@ -1,0 +1,1 @@
+"""Models on this machine. With training, the only code that imports torch."""

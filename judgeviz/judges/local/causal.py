@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from judgeviz.judges.backend import Reading
+from judgeviz.judges.backend import LevelLogprobs
 from judgeviz.judges.local.reading import read_levels
 from judgeviz.judges.local.tokens import Spelling, Tokens
 from judgeviz.judges.local.tree import TokenTree, common_start
@@ -36,7 +36,7 @@ class SharedPrefixScorer:
         self.tokens_computed = 0
         self._cached: tuple[list[int], Any] = ([], None)
 
-    def __call__(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[Reading]]:
+    def __call__(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[LevelLogprobs]]:
         spellings = [[self.tokens.spelling(prompt) for prompt in item] for item in prompts]
         stems = [[self.tokens.stem(prompt) for prompt in item] for item in prompts]
         # Every prompt keeps its last token, whose logits start the label.

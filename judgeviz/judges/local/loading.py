@@ -10,11 +10,11 @@ from judgeviz.errors import InputError
 from judgeviz.judges.local import hardware
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.spec import JudgeSpec
-from judgeviz.judges.training.record import Record
+from judgeviz.judges.training.record import TrainingRecord
 
 
 def load_model(spec: JudgeSpec, device: str) -> tuple[Any, Tokens]:
-    if record := Record.of(spec.model):
+    if record := TrainingRecord.of(spec.model):
         base = spec.model_copy(update={"model": record.model, "revision": record.revision})
         model, tokens = load_model(base, device)
         return _merged(model, spec.model), tokens

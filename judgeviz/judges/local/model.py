@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 import torch
 import transformers
 
-from judgeviz.judges.backend import Answer, Reading, Request
+from judgeviz.judges.backend import Answer, LevelLogprobs, Request
 from judgeviz.judges.local import hardware
 from judgeviz.judges.local.causal import SharedPrefixScorer
 from judgeviz.judges.local.generation import generate_batch
@@ -17,9 +16,8 @@ from judgeviz.judges.local.plain import PlainScorer
 from judgeviz.judges.local.seq2seq import Seq2SeqScorer
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.spec import JudgeSpec
-from judgeviz.judges.training.record import Record
-from judgeviz.study.condition import Judge
-from judgeviz.study.experiments import TRAINING
+from judgeviz.judges.training.record import TrainingRecord
+from judgeviz.study.condition import Judge, Provenance
 
 _WINDOW_SETTINGS = ("sliding_window", "window_size", "attention_chunk_size")
 
@@ -36,15 +34,15 @@ class LocalModel:
             tuning=None if seq2seq else "instruct" if chat else "base",
             twin=spec.twin,
         )
-        self.provenance: dict[str, Any] = {
-            "backend": f"transformers {transformers.__version__}",
-            "revision": revision_of(spec),
-            "device": self.device,
-            "precision": str(self.model.dtype).removeprefix("torch."),
-            "chat_template": chat,
-        }
-        if record := Record.of(spec.model):
-            self.provenance[TRAINING] = record.provenance
+        record = TrainingRecord.of(spec.model)
+        self.provenance = Provenance(
+            backend=f"transformers {transformers.__version__}",
+            revision=revision_of(spec),
+            device=self.device,
+            precision=str(self.model.dtype).removeprefix("torch."),
+            chat_template=chat,
+            training=record.provenance if record else None,
+        )
         self.items_at_once = 4 if self.device == "cpu" else 32
         self._reading = hardware.Batcher(self.items_at_once)
         self._writing = hardware.Batcher(4 * self.items_at_once)
@@ -60,7 +58,7 @@ class LocalModel:
         return None
 
     @torch.inference_mode()
-    def probabilities(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[Reading]]:
+    def probabilities(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[LevelLogprobs]]:
         if self.tokens.seq2seq:
             return self._reading(Seq2SeqScorer(self.model, self.tokens), prompts)
         if self._takes_trees and self._within_window(prompts):

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from judgeviz.judges.backend import Reading
+from judgeviz.judges.backend import LevelLogprobs
 from judgeviz.judges.local.reading import read_levels
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.prompts import Prompt
@@ -15,10 +15,10 @@ class PlainScorer:
     def __init__(self, model: Any, tokens: Tokens) -> None:
         self.model, self.tokens = model, tokens
 
-    def __call__(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[Reading]]:
+    def __call__(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[LevelLogprobs]]:
         return [[self._read(prompt) for prompt in item] for item in prompts]
 
-    def _read(self, prompt: Prompt) -> Reading:
+    def _read(self, prompt: Prompt) -> LevelLogprobs:
         ids, spelling = self.tokens.stem(prompt), self.tokens.spelling(prompt)
         logits: list[torch.Tensor] = []
         trails = []

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from judgeviz.judges.backend import Reading
+from judgeviz.judges.backend import LevelLogprobs
 from judgeviz.judges.local.tokens import Spelling, Tokens
 from judgeviz.study.probabilities import STOP_POWERS
 
@@ -14,7 +14,7 @@ _SMALLEST_NORMAL = torch.finfo(torch.float32).tiny
 
 def read_levels(
     logits: torch.Tensor, trails: list[list[int]], spelling: Spelling, tokens: Tokens
-) -> Reading:
+) -> LevelLogprobs:
     """`trails` gives each path's rows of `logits`: before each token, and after the last."""
     used, rows = np.unique(np.concatenate(trails), return_inverse=True)
     chances = logits[torch.from_numpy(used)].float().softmax(dim=-1)
@@ -30,7 +30,7 @@ def read_levels(
 
     levels = np.bincount(spelling.level, np.maximum(ended, _SMALLEST))
     stops = _stop_entropy(chances[after[spelling.forks]] * endings) if spelling.forks else None
-    return Reading(
+    return LevelLogprobs(
         logprobs=np.log(levels).astype(np.float32).astype(float),
         paths=spelling.paths if spelling.one_path_a_level else None,
         stop_entropy=stops,

@@ -9,7 +9,7 @@ from typing import Any
 
 import torch
 
-from judgeviz.judges.backend import Reading
+from judgeviz.judges.backend import LevelLogprobs
 from judgeviz.judges.local.reading import read_levels
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.prompts import Prompt
@@ -22,7 +22,7 @@ class Seq2SeqScorer:
     def __init__(self, model: Any, tokens: Tokens) -> None:
         self.model, self.tokens = model, tokens
 
-    def __call__(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[Reading]]:
+    def __call__(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[LevelLogprobs]]:
         ids = [self.tokens.encode(prompt) for item in prompts for prompt in item]
         batch = self.tokens.tokenizer.pad(
             {"input_ids": ids}, padding_side="right", return_tensors="pt"
@@ -31,7 +31,7 @@ class Seq2SeqScorer:
         encoded = (state[None, : len(own)] for state, own in zip(states, ids, strict=True))
         return [[self._read(prompt, next(encoded)) for prompt in item] for item in prompts]
 
-    def _read(self, prompt: Prompt, encoded: torch.Tensor) -> Reading:
+    def _read(self, prompt: Prompt, encoded: torch.Tensor) -> LevelLogprobs:
         spelling, device = self.tokens.spelling(prompt), self.model.device
         start = torch.tensor([[self.model.config.decoder_start_token_id]], device=device)
         first = self.model(encoder_outputs=(encoded,), decoder_input_ids=start, use_cache=True)

@@ -1,18 +1,24 @@
 """A model behind an OpenAI-compatible server as a judge."""
 
 import threading
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, TypeVar
+from itertools import accumulate
+from typing import TypeVar
+
+import numpy as np
 
 from judgeviz.config import Server
-from judgeviz.judges.backend import TOO_LONG, Answer, Reading, Request, Unscored
+from judgeviz.ingest.answers import parse_answer
+from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL
+from judgeviz.judges.backend import TOO_LONG, Answer, LevelLogprobs, Request, Unscored
 from judgeviz.judges.prompts import Prompt
-from judgeviz.judges.served.client import Client, Reply
-from judgeviz.judges.served.levels import read_reply, why_unreadable
+from judgeviz.judges.served.client import Client, Reply, Token
 from judgeviz.judges.spec import JudgeSpec
-from judgeviz.study.condition import Judge
+from judgeviz.study.condition import Judge, Provenance
+from judgeviz.study.scale import Scale
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -31,13 +37,13 @@ class ServedModel:
         self._checking_length = threading.Lock()
 
     @property
-    def provenance(self) -> dict[str, Any]:
-        return {
-            "backend": "server",
-            "server": self.spec.server,
-            "fingerprint": self.client.fingerprint,
-            "chat_template": self.client.chat,
-        }
+    def provenance(self) -> Provenance:
+        return Provenance(
+            backend="server",
+            server=self.spec.server,
+            fingerprint=self.client.fingerprint,
+            chat_template=self.client.chat,
+        )
 
     def fits(self, prompt: Prompt, answer_tokens: int) -> bool:
         return True  # Only the server can count its tokens.
@@ -50,7 +56,9 @@ class ServedModel:
                 return why_unreadable(reply, prompt.labels)
         return None
 
-    def probabilities(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[Reading | Unscored]]:
+    def probabilities(
+        self, prompts: Sequence[Sequence[Prompt]]
+    ) -> list[list[LevelLogprobs | Unscored]]:
         readings = iter(self._each(self._read, [prompt for own in prompts for prompt in own]))
         return [[next(readings) for _ in own] for own in prompts]
 
@@ -60,7 +68,7 @@ class ServedModel:
             for reply in self._each(self._ask, requests)
         ]
 
-    def _read(self, prompt: Prompt) -> Reading | Unscored:
+    def _read(self, prompt: Prompt) -> LevelLogprobs | Unscored:
         reply = self._probed.pop(prompt, None) or self._greedy(prompt)
         return read_reply(reply, prompt.labels) if isinstance(reply, Reply) else reply
 
@@ -90,3 +98,55 @@ class ServedModel:
     def _each(self, call: Callable[[T], R], work: Sequence[T]) -> list[R]:
         with ThreadPoolExecutor(self.server.concurrency) as pool:
             return list(pool.map(call, work))
+
+
+def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscored:
+    token = _score_token(reply, labels)
+    if isinstance(token, Unscored):
+        return token
+    level = {label.casefold(): index for index, label in enumerate(labels)}
+    logprobs = np.full(len(labels), -np.inf)
+    for text, logprob in token.alternatives:
+        at = level.get(_bare(text))
+        if at is not None and logprob is not None and logprob > ABSENT:
+            logprobs[at] = np.logaddexp(logprobs[at], logprob)
+    if _bare(token.text) not in level:
+        return Unscored("the score is not a single token", reply.text)
+    return (
+        LevelLogprobs(logprobs) if np.isfinite(logprobs).any() else Unscored(NO_LEVEL, reply.text)
+    )
+
+
+def why_unreadable(reply: Reply, labels: tuple[str, ...]) -> str | None:
+    """One position tells levels apart only if each is a whole token, which a reply has to show."""
+    seen = {_bare(text) for token in reply.tokens for text, _ in token.alternatives}
+    if not any(len(token.alternatives) > 1 for token in reply.tokens):
+        return "the server returned no log-probabilities"
+    longer = {label.casefold() for label in labels if len(label) > 1}
+    short_numerals = all(label.isdigit() and len(label) <= 3 for label in longer)
+    if longer <= seen or (short_numerals and longer & seen):
+        return None
+    return "the levels may take several tokens, and a server gives the alternatives to only one"
+
+
+def _score_token(reply: Reply, labels: tuple[str, ...]) -> Token | Unscored:
+    if reply.text and not reply.tokens:
+        return Unscored("the reply has no log-probabilities", reply.text)
+    scale = Scale.of_labels(list(labels))
+    parsed = parse_answer(reply.text, scale, reply.cut_off)
+    if parsed.span is None:
+        return Unscored(str(parsed.reason), reply.text)
+    # The tokens may also spell reasoning that the server took out of the text, or an end mark.
+    start, written = parsed.span[0], "".join(token.text for token in reply.tokens)
+    if (offset := written.rfind(reply.text)) >= 0:
+        start += offset
+    elif (span := parse_answer(written, scale).span) is not None:
+        start = span[0]
+    else:
+        return Unscored("the reply's tokens do not spell its score", reply.text)
+    ends = list(accumulate(len(token.text) for token in reply.tokens))
+    return reply.tokens[bisect_right(ends, start)]
+
+
+def _bare(token: str) -> str:
+    return token.strip(' \t\n"(\u0120\u2581').casefold()

@@ -1,0 +1,1 @@
+"""LoRA adapters that learn gold, and their controls."""

@@ -1,4 +1,4 @@
-"""Fit a LoRA adapter to a lesson."""
+"""Fit a LoRA adapter to a examples."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import peft
 import torch
+from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 from transformers import get_linear_schedule_with_warmup
 
@@ -16,38 +17,42 @@ from judgeviz.judges.local.loading import load_model, positions_of, revision_of
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.local.tree import common_start
 from judgeviz.judges.prompts import Prompt
-from judgeviz.judges.training.lesson import Lesson
-from judgeviz.judges.training.loss import training_loss
-from judgeviz.judges.training.record import Record
+from judgeviz.judges.training.record import TrainingRecord
+from judgeviz.judges.training.training_set import TrainingSet
+
+_SOFTENING = 2.0
+_STAY_CLOSE = 0.025
+_SPREAD = 0.005
+_MAIN_DIRECTIONS = 0.005
 
 
 def fit_adapter(
-    lesson: Lesson,
+    examples: TrainingSet,
     folder: Path,
     regularised: bool,
     stepped: Callable[[], None],
     device: str | None = None,
 ) -> None:
     """Both losses start from the same weights and see the same batches."""
-    spec, device = lesson.spec, device or hardware.best_device()
+    spec, device = examples.spec, device or hardware.best_device()
     model, tokens = load_model(spec.model, device)
-    reader = LevelLogits(model, tokens, lesson.prompts)
+    reader = LevelLogits(model, tokens, examples.prompts)
     torch.manual_seed(spec.seed)
     config = peft.LoraConfig(r=spec.rank, lora_alpha=2 * spec.rank, target_modules="all-linear")
     adapted = peft.get_peft_model(model, config)
     with hardware.memory_refused_with("Training does not fit in memory. Lower `batch_size`."):
-        losses = _descend(adapted, reader, lesson, regularised, stepped)
+        losses = _descend(adapted, reader, examples, regularised, stepped)
     adapted.save_pretrained(str(folder), save_embedding_layers=False)
-    Record(
+    TrainingRecord(
         model=spec.model.model,
         revision=revision_of(spec.model),
         base_judge=spec.model.judge_name,
         scale=spec.scale,
         regularised=regularised,
-        settings=lesson.settings,
+        settings=examples.settings,
         losses=losses,
-        lesson=lesson.digest,
-        seen=lesson.seen,
+        lesson=examples.digest,
+        seen=examples.seen,
     ).save(folder)
 
 
@@ -98,19 +103,19 @@ class LevelLogits:
 def _descend(
     adapted: Any,
     reader: LevelLogits,
-    lesson: Lesson,
+    examples: TrainingSet,
     regularised: bool,
     stepped: Callable[[], None],
 ) -> list[float]:
     """Returns each epoch's mean loss."""
-    spec, count = lesson.spec, len(lesson.prompts)
-    batches = lesson.steps // spec.epochs
+    spec, count = examples.spec, len(examples.prompts)
+    batches = examples.steps // spec.epochs
     with torch.no_grad():  # A new adapter changes nothing, so these are the frozen model's.
         frozen = torch.cat([reader(b.tolist()) for b in np.array_split(np.arange(count), batches)])
-    levels = torch.tensor(lesson.levels, device=frozen.device)
+    levels = torch.tensor(examples.levels, device=frozen.device)
     weights = [weight for weight in adapted.parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(weights, lr=spec.learning_rate)
-    schedule = get_linear_schedule_with_warmup(optimiser, lesson.steps // 10, lesson.steps)
+    schedule = get_linear_schedule_with_warmup(optimiser, examples.steps // 10, examples.steps)
     random, losses = np.random.default_rng(spec.seed), []
     for _ in range(spec.epochs):
         total = 0.0
@@ -127,3 +132,19 @@ def _descend(
             stepped()
         losses.append(round(total / batches, 4))
     return losses
+
+
+def training_loss(
+    logits: torch.Tensor, frozen: torch.Tensor, levels: torch.Tensor, regularised: bool
+) -> torch.Tensor:
+    """Cross-entropy and, if `regularised`, the three terms of docs/fixing.md."""
+    loss = functional.cross_entropy(logits, levels)
+    if not regularised:
+        return loss
+    softened = [(own / _SOFTENING).log_softmax(dim=-1) for own in (logits, frozen)]
+    drift = functional.kl_div(softened[0], softened[1], reduction="batchmean", log_target=True)
+    entropy = -(logits.softmax(dim=-1) * logits.log_softmax(dim=-1)).sum(dim=-1).mean()
+    # On the CPU, since Apple's GPUs have no SVD and the matrix is tiny.
+    singular = torch.linalg.svdvals(logits.cpu()).to(logits.device)
+    main = singular[: logits.shape[-1] // 2].sum() / singular.norm()
+    return loss + _STAY_CLOSE * _SOFTENING**2 * drift - _SPREAD * entropy - _MAIN_DIRECTIONS * main

@@ -5,20 +5,21 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from judgeviz.errors import InputError, explain
-from judgeviz.study.store import write_whole
+from judgeviz.storage.files import read_whole, write_whole
+from judgeviz.study.condition import Training
+from judgeviz.validation import validated_json
 
+FORMAT = 1
 _FILE = "training.json"
 
 
-class Record(BaseModel):
+class TrainingRecord(BaseModel):
     """`seen` has a digest of each training item's text; `lesson` is one of all that went in."""
 
-    format: int = 1
+    format: int = FORMAT
     model: str
     revision: str | None
     base_judge: str
@@ -30,19 +31,18 @@ class Record(BaseModel):
     seen: list[str]
 
     @classmethod
-    def of(cls, folder: str | Path) -> "Record | None":
+    def of(cls, folder: str | Path) -> "TrainingRecord | None":
         path = Path(folder) / _FILE
-        try:
-            return cls.model_validate_json(path.read_bytes()) if os.path.isfile(path) else None
-        except ValidationError as why:
-            raise InputError(f"{path} is not a record of training: {explain(why)}.") from why
+        if not os.path.isfile(path):
+            return None
+        return validated_json(cls, read_whole(path), FORMAT, str(path))
 
     def save(self, folder: Path) -> None:
         write_whole(folder / _FILE, self.model_dump_json(indent=1).encode())
 
     @property
-    def provenance(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"format", "seen"}) | {"items": len(self.seen)}
+    def provenance(self) -> Training:
+        return Training(**self.model_dump(exclude={"format", "seen"}), items=len(self.seen))
 
 
 def digest(values: Iterable[object]) -> str:

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from judgeviz.config import read_toml
-from judgeviz.errors import validated
 from judgeviz.judges.spec import File, JudgeSpec, NamedTask, RunSpec
 from judgeviz.study.scale import Scale
+from judgeviz.validation import validated
 
 FORMAT = 1
 CONTROL_FOLDER = "control"

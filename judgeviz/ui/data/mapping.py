@@ -7,21 +7,19 @@ import streamlit as st
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.build import Reading
-from judgeviz.ingest.file_names import FILE_ROLES, named_by_files
-from judgeviz.ingest.later_gold import add_gold
-from judgeviz.ingest.listed_items import longest_list, members_as_items
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.later_gold import RatingsClashError
+from judgeviz.ingest.lists import longest_list, members_as_items
 from judgeviz.ingest.mappings import Mappings, Remembered
-from judgeviz.ingest.read import gold_roles_beside, read_tables
+from judgeviz.ingest.names import FILE_ROLES, named_by_files
+from judgeviz.ingest.options import ReadOptions
+from judgeviz.ingest.read import gold_roles_beside, read_files
 from judgeviz.ingest.roles import ROLES, Chosen, Roles, gold_roles, score_roles
 from judgeviz.ingest.scales import UnorderedLabelsError
-from judgeviz.ingest.series import Declared
-from judgeviz.ingest.tables import Table
-from judgeviz.study.store import study_of
-from judgeviz.study.workspace import Workspace
+from judgeviz.storage.workspace import Workspace
+from judgeviz.study.study import Study
 from judgeviz.ui import html
-from judgeviz.ui.data.roles import choose_roles, show_start
-from judgeviz.ui.data.uploaded import remembered
-from judgeviz.ui.shelf import Shelved
+from judgeviz.ui.data.uploaded import choose_roles, remembered, show_start
 
 _TITLES = {"score": "Score, or runs", "judges": "One column a judge", "answer": "Raw answer"}
 _GOLD_TITLES = {
@@ -37,6 +35,10 @@ _SPELLING = "1-5, 1-5:0.5 (a step), 0..1 (continuous), or labels from low to hig
 _MOST_PEOPLE_OFFERED, _MOST_LABELS_TO_ORDER = 2000, 30
 
 
+class UnansweredError(Exception):
+    """The form has asked something, and there is nothing to show until it is answered."""
+
+
 @dataclass(frozen=True)
 class _Columns:
     """One file's part of the form. `key` changes when its boxes have to start afresh."""
@@ -49,7 +51,7 @@ class _Columns:
 
 
 def map_tables(
-    tables: Sequence[Table], gold: Table | None, key: str
+    saved: Sequence[Study], tables: Sequence[Table], gold: Table | None, key: str
 ) -> tuple[Reading, Callable[[], None]]:
     """What the form reads, and what to call to have it remembered. `key` names the upload."""
     mappings = Mappings(Workspace().folder)
@@ -57,20 +59,21 @@ def map_tables(
     tables, gold = _with_lists_settled(tables, gold, key)
     scores = _score_columns(tables[0], mappings, key)
     rated = gold and _gold_columns(gold, scores, mappings)
-    declared = _declare(tables, scores)
+    options = _declare(tables, scores)
     chosen: Chosen = scores.roles
     if any(set(table.cells) != set(scores.table.cells) for table in tables):
         # Files whose columns differ each keep their own guess, for the roles left as they were.
         chosen = {role: own for role, own in chosen.items() if own != scores.guess[role]}
 
-    def read(declared: Declared, slot: str) -> Reading:
-        inputs = tables, chosen, gold, rated.roles if rated else {}, declared
-        return remembered(slot, inputs, lambda: read_tables(*inputs))
+    def read(options: ReadOptions, slot: str) -> Reading:
+        mapped = replace(options, columns=chosen, gold_columns=rated.roles if rated else {})
+        files: list[Study | Table] = [*saved, *tables]
+        return remembered(slot, (files, gold, mapped), lambda: read_files(files, gold, mapped))
 
-    reading, orders = _with_labels_ordered(read, declared, scores)
+    reading, orders = _with_labels_ordered(read, options, scores)
 
     def remember() -> None:
-        own = Remembered.of(scores.roles, scores.guess, declared.humans, orders)
+        own = Remembered.of(scores.roles, scores.guess, options.humans, orders)
         mappings.keep(scores.table, "scores", own)
         if rated:
             mappings.keep(rated.table, "gold", Remembered.of(rated.roles, rated.guess))
@@ -78,15 +81,39 @@ def map_tables(
     return reading, remember
 
 
-def map_later_gold(shelved: Shelved, table: Table, key: str) -> Reading:
+def map_later_gold(saved: Sequence[Study], table: Table, key: str) -> tuple[Reading, ReadOptions]:
+    """The studies with this gold, and how it was read."""
     show_start(table)
     guess = remembered("gold_guess", table, lambda: gold_roles(table, {}))
     roles = choose_roles(table, guess, list(guess), _GOLD_TITLES, key)
-    scale = st.text_input("Gold's scale", placeholder="Inferred", help=_SPELLING, width=340)
-    given, version = (table, roles, scale.strip() or None), (shelved.auditor(), shelved.review())
-    return remembered(
-        "later_gold", (version, given), lambda: add_gold(study_of(shelved.source), *given)
+    with st.container(horizontal=True):
+        scale = st.text_input("Gold's scale", placeholder="Inferred", help=_SPELLING, width=340)
+        rater = st.text_input(
+            "Who gave these ratings?",
+            placeholder="As the file's columns say",
+            disabled=bool(roles["judge"]),
+            max_chars=120,
+            key=f"rater_{key}",
+            width=340,
+        )
+    options = ReadOptions(
+        gold_scale=scale.strip() or None, columns=roles, rater=rater.strip() or None
     )
+
+    def read(slot: str) -> Reading:
+        return remembered(slot, (saved, table, options), lambda: read_files(saved, table, options))
+
+    try:
+        return read("later_gold"), options
+    except RatingsClashError as why:
+        html.notice(f"{why.cause} If it is another rater's, name them above.", kind="warning")
+        if not st.checkbox(
+            "These are corrections: let them stand, and keep the earlier ones",
+            key=f"corrects_{key}_{rater}",
+        ):
+            raise UnansweredError from why
+    options = replace(options, corrects=True)
+    return read("corrected_gold"), options
 
 
 def _with_lists_settled(
@@ -140,7 +167,7 @@ def _recall(table: Table, kind: str, mappings: Mappings, upload: str) -> tuple[R
     return Remembered(), key
 
 
-def _declare(tables: Sequence[Table], scores: _Columns) -> Declared:
+def _declare(tables: Sequence[Table], scores: _Columns) -> ReadOptions:
     html.section("People and scales")
     key, each_file = scores.key, None
     if len(tables) > 1:
@@ -169,7 +196,9 @@ def _declare(tables: Sequence[Table], scores: _Columns) -> Declared:
         for place, title in ((judged, "Judges' scale"), (rated, "Gold's scale"))
     )
     nominal = st.checkbox("The levels have no order (nominal)", key=f"nominal_{key}")
-    return Declared(scale.strip() or None, gold_scale.strip() or None, nominal, humans, each_file)
+    return ReadOptions(
+        scale.strip() or None, gold_scale.strip() or None, nominal, humans, each_file=each_file
+    )
 
 
 def _judges(tables: Sequence[Table], roles: Roles, each_file: str | None) -> list[str]:
@@ -186,19 +215,19 @@ def _judges(tables: Sequence[Table], roles: Roles, each_file: str | None) -> lis
 
 
 def _with_labels_ordered(
-    read: Callable[[Declared, str], Reading], declared: Declared, scores: _Columns
+    read: Callable[[ReadOptions, str], Reading], options: ReadOptions, scores: _Columns
 ) -> tuple[Reading, list[list[str]]]:
     """Asks for an order each time the reading wants one: the judges', and then perhaps gold's."""
     orders: list[list[str]] = []
     while True:
         try:
-            return read(declared, f"study_{len(orders)}"), orders
+            return read(options, f"study_{len(orders)}"), orders
         except UnorderedLabelsError as why:
             field = "gold_scale" if why.of_gold else "scale"
-            if getattr(declared, field) or not 1 < len(why.labels) <= _MOST_LABELS_TO_ORDER:
+            if getattr(options, field) or not 1 < len(why.labels) <= _MOST_LABELS_TO_ORDER:
                 raise
             orders.append(_choose_order(why, scores))
-            declared = replace(declared, **{field: ",".join(orders[-1])})  # type: ignore[arg-type]
+            options = replace(options, **{field: ",".join(orders[-1])})  # type: ignore[arg-type]
 
 
 def _choose_order(why: UnorderedLabelsError, scores: _Columns) -> list[str]:

@@ -1,7 +1,6 @@
 """From uploaded files to a study: the preview, the problem rows, and opening it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
@@ -9,18 +8,31 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from judgeviz.analysis.summary import condition_table, matched_items
 from judgeviz.errors import InputError
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.options import ReadOptions
 from judgeviz.ingest.problems import ProblemRowsError
-from judgeviz.ingest.template import TEMPLATE
-from judgeviz.study import store
-from judgeviz.study.combine import combine_studies
+from judgeviz.ingest.read import read_files
+from judgeviz.storage.contents import unpack_study
+from judgeviz.storage.damage import DamagedStudyError
+from judgeviz.storage.store import SUFFIX
 from judgeviz.study.study import Study
-from judgeviz.ui import html, shelf
-from judgeviz.ui.data.mapping import map_later_gold, map_tables
+from judgeviz.ui import html, studies
+from judgeviz.ui.data.mapping import UnansweredError, map_later_gold, map_tables
 from judgeviz.ui.data.uploaded import forget_uploads, read_upload, read_uploads, remembered
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.view import View
 
 _PREVIEW_CONDITIONS = 12
+
+TEMPLATE = """\
+item,judge,scale,run,score,gold_1,gold_2,text
+q1,my-judge,1-5,1,4,4,5,Replace these rows with your own.
+q1,my-judge,1-5,2,5,4,5,Replace these rows with your own.
+q2,my-judge,1-5,1,3,2,2,Only the score column is required.
+q2,my-judge,1-5,2,3,2,2,Only the score column is required.
+q3,my-judge,1-5,1,2,1,,Leave a cell empty where there is no score.
+q3,my-judge,1-5,2,,1,,Leave a cell empty where there is no score.
+"""
 
 
 def show_upload(view: View) -> None:
@@ -45,30 +57,51 @@ def show_upload(view: View) -> None:
         _say_what_opens()
         return
     try:
-        if gold_file and to_open_study:
-            reading = map_later_gold(
-                view.shelved, read_upload(gold_file, "gold"), gold_file.file_id
-            )
-            study = replace(reading.study, name=f"{view.study.name} with gold")
-            problems, remember = reading.problems, None
-        elif any(file.name.endswith(store.SUFFIX) for file in files):
-            study, problems, remember = _saved_study(files, gold_file), pd.DataFrame(), None
+        gold = read_upload(gold_file, "gold") if gold_file else None
+        if gold and gold_file and to_open_study:
+            taken = _add_to_open_study(view, gold, gold_file.file_id)
         else:
-            tables = read_uploads(files, "scores")
-            gold = read_upload(gold_file, "gold") if gold_file else None
-            reading, remember = map_tables(tables, gold, files[0].file_id)
-            study, problems = reading.study, reading.problems
+            taken = _open_files(files, gold, gold_file.file_id if gold_file else "")
+    except UnansweredError:
+        return
     except InputError as why:
-        html.notice(str(why), kind="error")
+        html.notice(why.cause if isinstance(why, DamagedStudyError) else str(why), kind="error")
         if isinstance(why, ProblemRowsError):
             _offer_problems(why.rows)
         return
-    _preview(study, problems)
-    if _offer(study):
-        if remember:
-            remember()
+    if taken:
         forget_uploads()
         st.switch_page(page_file("overview"))
+
+
+def _add_to_open_study(view: View, gold: Table, key: str) -> bool:
+    reading, options = map_later_gold([view.study], gold, key)
+    _preview(reading.study, reading.problems)
+    as_a_copy = not (view.listed.key or view.listed.unsaved)
+    if not st.button(
+        "Open a copy with this gold" if as_a_copy else "Add to the study", type="primary"
+    ):
+        return False
+    # Read again, into the study as it is then: a colleague or a rerun may have added to it.
+    studies.add_to(view.listed, lambda study: read_files([study], gold, options).study)
+    return True
+
+
+def _open_files(files: Sequence[UploadedFile], gold: Table | None, gold_key: str) -> bool:
+    saved = _saved_studies([file for file in files if file.name.endswith(SUFFIX)])
+    remember = None
+    if unsaved := [file for file in files if not file.name.endswith(SUFFIX)]:
+        tables = read_uploads(unsaved, "scores")
+        reading, remember = map_tables(saved, tables, gold, unsaved[0].file_id)
+    elif gold:
+        reading = map_later_gold(saved, gold, gold_key)[0]
+    else:
+        reading = remembered("study", saved, lambda: read_files(saved, None, ReadOptions()))
+    _preview(reading.study, reading.problems)
+    taken = _offer(reading.study)
+    if taken and remember:
+        remember()
+    return taken
 
 
 def _say_what_opens() -> None:
@@ -81,14 +114,20 @@ def _say_what_opens() -> None:
     html.download("Download a template", "scores.csv", lambda: TEMPLATE)
 
 
-def _saved_study(files: Sequence[UploadedFile], gold_file: UploadedFile | None) -> Study:
-    if gold_file or not all(file.name.endswith(store.SUFFIX) for file in files):
-        raise InputError("Upload studies apart from tables. You can combine them under Studies.")
-    return remembered(
-        "saved_study",
-        [file.file_id for file in files],
-        lambda: combine_studies([store.unpack_study(f.getvalue(), f.name) for f in files]),
-    )
+def _saved_studies(files: Sequence[UploadedFile]) -> list[Study]:
+    def unpacked(salvage: bool) -> list[Study]:
+        return remembered(
+            f"saved_studies_{salvage}",
+            [file.file_id for file in files],
+            lambda: [unpack_study(file.getvalue(), file.name, salvage) for file in files],
+        )
+
+    try:
+        return unpacked(salvage=False)
+    except DamagedStudyError as why:
+        if why.salvageable and st.checkbox("Open the rest", key=f"salvage_{files[0].file_id}"):
+            return unpacked(salvage=True)
+        raise
 
 
 def _preview(study: Study, problems: pd.DataFrame) -> None:
@@ -132,5 +171,5 @@ def _offer(study: Study) -> bool:
         opened = st.button("Open study", type="primary", help="Private to this browser tab.")
         saved = st.button("Save to workspace", help="Kept on disk, and seen by all who use it.")
     if opened or saved:
-        (shelf.save if saved else shelf.keep_in_tab)(replace(study, name=name))
+        (studies.save if saved else studies.keep_in_tab)(study.described(name=name))
     return opened or saved

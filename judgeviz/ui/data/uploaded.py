@@ -1,8 +1,8 @@
-"""Uploaded files as tables, read once and kept in their browser tab."""
+"""Uploaded files as tables, read once and kept in their tab, and the boxes for their roles."""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -10,13 +10,18 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from judgeviz import progress
 from judgeviz.errors import InputError
-from judgeviz.ingest.tables import Table, is_workbook, parse_table, sheet_names
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.formats.workbooks import is_workbook
+from judgeviz.ingest.roles import ROLES, TAKES_SEVERAL, Roles
+from judgeviz.ingest.tables import parse_table, sheet_names
 from judgeviz.ui import html
-from judgeviz.ui.waiting import progress_bar
+from judgeviz.ui.html import progress_bar
 
 T = TypeVar("T")
 
 _KEPT = "upload_results"
+
+_ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
 
 
 def read_upload(file: UploadedFile, slot: str) -> Table:
@@ -38,7 +43,11 @@ def read_uploads(files: Sequence[UploadedFile], slot: str) -> list[Table]:
 
 
 def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
-    """One result or refusal a slot, kept in this tab and made again when its inputs change."""
+    """One result or refusal a slot, kept in this tab and made again when its inputs change.
+
+    Streamlit's caches would hash the inputs, which here are whole tables, on every redraw, and
+    would not keep a refusal.
+    """
     kept: dict[str, tuple[object, Any]] = st.session_state.setdefault(_KEPT, {})
     with progress_bar():
         if slot not in kept or kept[slot][0] != inputs:
@@ -76,3 +85,33 @@ def _names(files: Sequence[UploadedFile]) -> list[str]:
         stem, suffix = os.path.splitext(file.name.removesuffix(".gz"))
         names.append(f"{stem} ({seen[file.name]}){suffix}" if counts[file.name] > 1 else file.name)
     return names
+
+
+def show_start(table: Table) -> None:
+    html.caption(f"The start of {table.name}, which has {html.counted(len(table.cells), 'row')}.")
+    head = table.cells.iloc[:_ROWS_SHOWN, :_COLUMNS_SHOWN]
+    html.table(head.reset_index(names="row", allow_duplicates=True), most_characters=48)
+
+
+def choose_roles(
+    table: Table, guess: Roles, roles: Sequence[str], titles: Mapping[str, str], key: str
+) -> Roles:
+    chosen, columns = {}, list(table.cells.columns)
+    places = [place for _ in range(0, len(roles), 3) for place in st.columns(3)]
+    for role, place in zip(roles, places, strict=False):
+        title = titles.get(role, role.title())
+        shared: dict[str, Any] = {
+            "key": f"{role}_{key}",
+            "help": ROLES[role],
+            "placeholder": "None",
+        }
+        if role in TAKES_SEVERAL:
+            chosen[role] = place.multiselect(
+                title, columns, guess[role], select_all=False, **shared
+            )
+        else:
+            # Only a box that starts empty can be cleared, so the guess goes in through its state.
+            st.session_state.setdefault(shared["key"], next(iter(guess[role]), None))
+            column = place.selectbox(title, columns, index=None, **shared)
+            chosen[role] = [] if column is None else [column]
+    return chosen

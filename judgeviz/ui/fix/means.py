@@ -4,9 +4,11 @@ import numpy as np
 import streamlit as st
 
 from judgeviz.analysis.means import has_mean, mean_rows
-from judgeviz.analysis.slices import slices, slices_by
-from judgeviz.analysis.tidy import estimate_in, tidy
+from judgeviz.analysis.tables import estimate_in, tidy
 from judgeviz.charts.forest import forest
+from judgeviz.results import per_study
+from judgeviz.study.slices import slices, slices_by
+from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
 from judgeviz.ui.parts import choose_condition, figure_in, one_page, show_table
 from judgeviz.ui.view import View
@@ -27,10 +29,7 @@ def show_means(view: View) -> None:
     answer = st.container()
     with st.container(horizontal=True, gap="medium"):
         condition = choose_condition(view, rated)
-        columns = view.auditor.remember(
-            "sliceable",
-            lambda: [name for name in study.items if slices(study.items[name]) is not None],
-        )
+        columns = _sliceable(study)
         by = st.selectbox(
             "For each",
             columns,
@@ -42,9 +41,7 @@ def show_means(view: View) -> None:
         )
         scored, gold = study.scores(condition).covered, study.gold_for(condition.criterion)
         assert gold is not None
-        known = np.random.default_rng(view.auditor.seed).permutation(
-            np.flatnonzero(scored & gold.covered)
-        )
+        known = np.random.default_rng(0).permutation(np.flatnonzero(scored & gold.covered))
         complete = len(known) == scored.sum()
         first = max(len(known) // _SHARE_TRIED, 2) if complete else len(known)
         count = st.number_input(
@@ -76,3 +73,8 @@ def show_means(view: View) -> None:
         "items with gold were chosen at random, and needs about 30 of them in each slice."
     )
     show_table(table, [], "mean_table")
+
+
+@per_study
+def _sliceable(study: Study) -> list[str]:
+    return [name for name in study.items if slices(study.items[name]) is not None]

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 import streamlit as st
 
 from judgeviz.analysis.distributions import distribution_of
-from judgeviz.analysis.metrics import METRICS
 from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.apply import scored_table
 from judgeviz.mitigate.describe import Namer, steps
+from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe_file import recipes_as_json
-from judgeviz.mitigate.trial import Trial
 from judgeviz.study.grid import is_short
 from judgeviz.ui import html, plots
 from judgeviz.ui.pinning import Note
 from judgeviz.ui.view import View
 
 
-def show_figures(trial: Trial, names: Sequence[str]) -> None:
+def show_figures(result: BeforeAfter, names: Sequence[str]) -> None:
     tiles = []
     for name in names:
-        metric, change = METRICS[name], trial.change(name)
+        metric, change = METRICS[name], result.change(name)
         if change.before.defined or change.after.defined:
             was = f"was {metric.text(change.before)}"
             tiles.append(html.Tile(metric.title, metric.text(change.after), was, metric.help))
@@ -28,11 +28,13 @@ def show_figures(trial: Trial, names: Sequence[str]) -> None:
         html.tiles(tiles)
 
 
-def show_histograms(view: View, trial: Trial, titles: tuple[str, str], verdict: Note) -> None:
+def show_histograms(
+    view: View, result: BeforeAfter, titles: tuple[str, str], verdict: Note
+) -> None:
     """A pin takes the `verdict` along, since a fix that does harm can still look good."""
-    panels, after = [], trial.after.decisions
+    panels, after = [], result.after.decisions
     between = bool(after.scale.between_levels(after.value).any())
-    for column, side in enumerate((trial.before, trial.after)):
+    for column, side in enumerate((result.before, result.after)):
         condition = side.answers.found[side.final.members[0].source]
         own = distribution_of(
             condition, side.decisions, side.gold, between and not is_short(after.scale)
@@ -45,23 +47,23 @@ def show_histograms(view: View, trial: Trial, titles: tuple[str, str], verdict: 
     )
     html.caption(
         "Scores are drawn at the nearest level." * (between and is_short(after.scale)),
-        f"{view.gold_name} on the same items." * (trial.after.gold is not None),
+        f"{view.gold_name} on the same items." * (result.after.gold is not None),
     )
 
 
-def show_intervals(trial: Trial, names: Sequence[str], titles: tuple[str, str]) -> None:
-    after = trial.after
+def show_intervals(result: BeforeAfter, names: Sequence[str], titles: tuple[str, str]) -> None:
+    after = result.after
     items, gold = html.counted(after.answers.size, "item"), after.gold
     if gold is not None and not gold.covered.all():
         items += f", {gold.covered.sum():,} of them with gold"
     unseen = " Each is scored by a recipe that never saw its gold." * (len(after.parts) > 1)
     units = f" Error is in units of {after.scale}." * ("mae" in names and gold is not None)
     html.section("With paired 95% intervals", f"On {items}.{unseen}{units}")
-    html.table(trial.table(names, *titles))
+    html.table(result.table(names, *titles))
 
 
-def show_recipe(view: View, trial: Trial, name: Namer, note: str = "") -> None:
-    recipe, found = trial.after.final, trial.after.answers.found
+def show_recipe(view: View, result: BeforeAfter, name: Namer, note: str = "") -> None:
+    recipe, found = result.after.final, result.after.answers.found
     fitted = "Fitted once more, to all the gold. " * recipe.needs_gold
     html.section("The recipe", f"{note}{fitted}Use it on new scores with judgeviz apply.")
     html.table(steps(recipe, name))

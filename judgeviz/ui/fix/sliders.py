@@ -1,19 +1,65 @@
-"""Try a fix: each control redraws the judge before and after, with no model."""
+"""Try a fix: each control redraws the judge before and after, and is in the URL."""
+
+from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
-from judgeviz.analysis.draws import usable_gold
 from judgeviz.errors import InputError
-from judgeviz.mitigate.bench import try_plan
-from judgeviz.mitigate.judgement import judge_fix
+from judgeviz.metrics.sample import usable_gold
+from judgeviz.mitigate.candidates import assistants_for
+from judgeviz.mitigate.one_fix import judge_fix, try_plan
+from judgeviz.mitigate.recipe import (
+    Basis,
+    Blend,
+    Calibration,
+    Contrast,
+    Map,
+    MapKind,
+    Member,
+    Readout,
+    Recipe,
+    Source,
+    Target,
+)
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.mitigate.tuner import LEAST_LABELS, namer
+from judgeviz.study.condition import Condition
 from judgeviz.ui import html
 from judgeviz.ui.fix import outcome
-from judgeviz.ui.fix.controls import choose_plan
-from judgeviz.ui.parts import choose_condition
+from judgeviz.ui.navigation import choose
+from judgeviz.ui.parts import choose_condition, offer_experiment
 from judgeviz.ui.view import View
 
 _TITLES = "Before", "After"
+
+_READOUTS: dict[str, tuple[Basis, Readout]] = {
+    "Expected score": ("probabilities", "expected"),
+    "Greedy": ("probabilities", "greedy"),
+    "One draw": ("probabilities", "draw"),
+    "Vote of draws": ("probabilities", "vote"),
+    "Mean of draws": ("probabilities", "mean"),
+    "Ridge on log-probabilities": ("probabilities", "levels"),
+    "As given": ("runs", "given"),
+    "Vote of the runs": ("runs", "vote"),
+    "Mean of the runs": ("runs", "mean"),
+}
+_TARGETS: dict[str, Target | None] = {
+    "None": None,
+    "Uniform": "uniform",
+    "Gold": "gold",
+    "Gold's Beta": "beta",
+}
+_MAPS: dict[str, MapKind | None] = {
+    "None": None,
+    "Quantiles": "quantile",
+    "Isotonic": "isotonic",
+    "Median steps": "median",
+    "Balanced steps": "balanced",
+    "Tie the ends": "clip",
+}
+_MOST_SEATS = 40
+_FIXED = "condition_being_fixed"
 
 
 @st.fragment
@@ -25,15 +71,147 @@ def show_fix(view: View) -> None:
         with_gold = usable_gold(view.study, condition, LEAST_LABELS) is not None
         plan = choose_plan(view, condition, with_gold)
     try:
-        trial = try_plan(view.auditor, condition, plan)
+        result = try_plan(view.study, condition, plan)
     except InputError as why:
         with results:
             html.notice(str(why), kind="error")
         return
     with results:
-        outcome.show_figures(trial.without_intervals(), trial.shown)
-        outcome.show_histograms(view, trial, _TITLES, lambda: " ".join(judge_fix(trial)))
+        outcome.show_figures(result.without_intervals(), result.shown)
+        outcome.show_histograms(view, result, _TITLES, lambda: " ".join(judge_fix(result)))
     with answer:
-        html.lead(*judge_fix(trial))
-    outcome.show_intervals(trial, trial.shown, _TITLES)
-    outcome.show_recipe(view, trial, namer(view.auditor, condition.criterion))
+        html.lead(*judge_fix(result))
+    outcome.show_intervals(result, result.shown, _TITLES)
+    outcome.show_recipe(view, result, namer(view.study, condition.criterion))
+
+
+def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
+    labels = view.study.labels
+    ranges = [
+        c for c in view.conditions if labels.across_scales(c) == labels.across_scales(condition)
+    ]
+    if st.session_state.get(_FIXED, condition) != condition:
+        st.session_state["fix_range"] = str(condition.scale)  # A range was chosen for the last one.
+    st.session_state[_FIXED] = condition
+    left, right = st.columns([2, 3], gap="xsmall")
+    with left:
+        chosen = choose("Range", {str(c.scale): c for c in [condition, *ranges]}, "fix_range")
+    with right:
+        member = _choose_readout(view, chosen, with_gold)
+    member = _choose_sampling(member, view, chosen)
+    fits = with_gold and chosen.scale.ordered
+    left, right = st.columns(2, gap="xsmall")
+    with left:
+        member = _choose_calibration(member, with_gold)
+    with right:
+        kind = choose(
+            "Map to gold",
+            _MAPS,
+            "map",
+            disabled=not fits,
+            help="Fitted without the items it is shown on.",
+        )
+    member = _choose_contrast(member, view, chosen)
+    members, blend = _choose_panel(member, view, chosen, fits)
+    if view.study.probabilities_of(chosen) is None:
+        html.caption("Temperature, top-p, contrast and the other readouts need probabilities.")
+        offer_experiment("probabilities", chosen, "Rerun with probabilities")
+    curve = Map(kind) if kind and fits else None
+    return Recipe(chosen.criterion, str(chosen.scale), members, blend, map=curve)
+
+
+def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member:
+    weighed = view.study.probabilities_of(condition) is not None
+    repeated = view.study.scores(condition).counts.max(initial=0) > 1
+    offered = {
+        title: (basis, readout)
+        for title, (basis, readout) in _READOUTS.items()
+        if (weighed if basis == "probabilities" else repeated or readout == "given")
+        and (condition.scale.ordered or readout not in ("expected", "mean", "levels"))
+        and (with_gold or readout != "levels")
+    }
+    basis, readout = choose("Readout", offered, "readout", help="How an item gets its one score.")
+    return Member(Source.of(condition), basis, readout)
+
+
+def _choose_sampling(member: Member, view: View, condition: Condition) -> Member:
+    left, right = st.columns(2)
+    off = member.basis == "runs" or member.readout == "levels"
+    temperature = left.slider("Temperature", 0.0, 8.0, 1.0, 0.1, disabled=off, **_bound("heat"))
+    top_p = right.slider("Top-p", 0.05, 1.0, 1.0, 0.05, disabled=off, **_bound("top_p"))
+    if not off:
+        member = replace(member, temperature=round(temperature, 4), top_p=round(top_p, 4))
+    if member.readout not in ("vote", "mean"):
+        return member
+    if member.basis == "probabilities":
+        return replace(member, runs=st.slider("Draws", 1, 50, DEFAULT_DRAWS, **_bound("draws")))
+    most = min(int(view.study.scores(condition).counts.max()), 100)
+    return replace(member, runs=st.slider("Runs", 1, most, most, **_bound("runs")))
+
+
+def _choose_calibration(member: Member, with_gold: bool) -> Member:
+    nominal = member.source.nominal
+    offered = {
+        title: target
+        for title, target in _TARGETS.items()
+        if (with_gold or target in (None, "uniform")) and not (nominal and target == "beta")
+    }
+    counted = member.basis == "runs" and (member.readout == "vote" or nominal)
+    off = counted or member.readout == "levels"
+    explained = "Reweights the levels towards this spread. Plain scores need several runs for it."
+    target = choose("Calibrate to", offered, "calibration", disabled=off, help=explained)
+    return replace(member, calibration=Calibration(target)) if target and not off else member
+
+
+def _choose_contrast(member: Member, view: View, condition: Condition) -> Member:
+    others = assistants_for(view.study, condition, view.study.design.plain)
+    offered = {view.label(other): other for other in others}
+    off = member.basis == "runs" or not others
+    left, right = st.columns(2)
+    with left:
+        explained = "Another model's probabilities on this range, best a smaller one of the family."
+        assistant = choose(
+            "Contrast with",
+            offered or {"None": condition},
+            "assistant",
+            disabled=off,
+            help=explained,
+        )
+    strength = right.slider("Strength", 0.0, 2.0, 0.0, 0.05, disabled=off, **_bound("strength"))
+    if off or not strength:
+        return member
+    return replace(member, contrast=Contrast(Source.of(assistant), round(strength, 4)))
+
+
+def _choose_panel(
+    first: Member, view: View, condition: Condition, fits: bool
+) -> tuple[tuple[Member, ...], Blend]:
+    """The others are read as the first is, where they have what that takes."""
+    ordered, study = condition.scale.ordered, view.study
+    offered = {
+        view.label(other): other
+        for other in view.conditions
+        if other != condition
+        and (other.scale.ordered if ordered else other.scale == condition.scale)
+    }
+    names = st.multiselect(
+        "In a panel with",
+        list(offered),
+        placeholder="Other judges or ranges",
+        max_selections=_MOST_SEATS,
+        select_all=False,
+        disabled=not offered,
+        **_bound("panel"),
+    )
+    members = [first]
+    for other in map(offered.__getitem__, names):
+        alike = first.basis == "runs" or study.probabilities_of(other) is not None
+        source = Source.of(other)
+        members.append(replace(first, source=source, contrast=None) if alike else Member(source))
+    blend: Blend = "mean" if ordered else "vote"
+    weighted = names and fits and st.toggle("Weigh the panel by ridge", **_bound("weighted"))
+    return tuple(members), "ridge" if weighted or first.readout == "levels" else blend
+
+
+def _bound(key: str) -> dict[str, Any]:
+    return {"key": key, "bind": "query-params"}

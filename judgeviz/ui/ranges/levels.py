@@ -3,9 +3,10 @@
 import pandas as pd
 import streamlit as st
 
+from judgeviz.analysis.findings import THRESHOLDS
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.ui import html, plots
-from judgeviz.ui.choosing import choose
+from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import by_judge, figure_in, say_missing, show_table
 from judgeviz.ui.view import View
 
@@ -70,7 +71,7 @@ def show_option_order(view: View) -> None:
     answer, most_first = st.container(), table.sort_values("slot_excess", ascending=False)
     judge = choose("Judge", {judge: judge for judge in most_first["judge"]}, "focus", width=400)
     worst = most_first[most_first["judge"] == judge].iloc[0]
-    if worst["slot_excess_low"] > view.auditor.thresholds.slot_preference:
+    if worst["slot_excess_low"] > THRESHOLDS.slot_preference:
         title = f"{judge} picks option {worst['favourite_slot']}, whatever it holds."
     else:
         title = f"{judge} does not clearly prefer a slot."

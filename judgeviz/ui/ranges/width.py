@@ -8,7 +8,7 @@ from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.numerals import favourites_grid
 from judgeviz.study.scale import numeral
 from judgeviz.ui import html, plots
-from judgeviz.ui.choosing import choose
+from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import by_judge, say_missing, show_table
 from judgeviz.ui.view import View
 

@@ -8,13 +8,14 @@ import streamlit as st
 from judgeviz.analysis.diagnose.agreement import LEVELS, flipping_items
 from judgeviz.analysis.diagnose.order import other_order
 from judgeviz.analysis.distributions import item_table
-from judgeviz.analysis.measure import alpha_level
-from judgeviz.analysis.readable import metric_of
-from judgeviz.analysis.tidy import estimate_in
+from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.tables import estimate_in, quantity_of
 from judgeviz.arrays import Ints
 from judgeviz.charts.forest import forest
-from judgeviz.stats.annotators import LEAST_ITEMS_A_RATER
+from judgeviz.metrics.table import alpha_level
+from judgeviz.stats.agreement import LEAST_ITEMS_A_RATER
 from judgeviz.study.condition import Condition
+from judgeviz.study.study import HUMAN
 from judgeviz.ui import html, plots
 from judgeviz.ui.parts import (
     choose_condition,
@@ -36,7 +37,7 @@ _ITEMS_A_PAGE = 12
 
 
 def show_self_agreement(view: View) -> None:
-    table, line = view.diagnosis.self_agreement(), view.auditor.thresholds.unreliable
+    table, line = view.diagnosis.self_agreement(), THRESHOLDS.unreliable
     if table.empty:
         say_missing(view, *NEEDS_RUNS)
     usual = alpha_level(view.conditions[0].scale)
@@ -96,7 +97,7 @@ def show_with_others(view: View) -> None:
                 "runs",
                 condition,
             )
-        if view.study.gold_source.endswith("model-labelled"):
+        if view.study.gold_source not in ("", HUMAN):
             table["between"] = table["between"].str.replace("people", "gold")
         figures = {
             row["between"]: f"{row['alpha']:z.2f}"
@@ -119,9 +120,7 @@ def show_with_others(view: View) -> None:
         table["other"].fillna(table["judge"]).where(~table["between"].str.contains("people|gold"))
     )
     span = min(table["alpha_low"].min(), 0) - 0.03, 1.03
-    figure = forest(
-        table, {"alpha": "Alpha"}, view.colours, view.auditor.thresholds.unreliable, span
-    )
+    figure = forest(table, {"alpha": "Alpha"}, view.colours, THRESHOLDS.unreliable, span)
     plots.chart(figure, f"Agreement of {view.label(condition)} with people and other judges")
     _show_annotator_test(view)
 
@@ -158,7 +157,7 @@ def show_pair_order(view: View) -> None:
         "A reversal goes from one response to the other, and not to or from a tie.",
     )
     names = ("flips", "reversals", "first_slot")
-    estimates = {metric_of(name): estimate_in(worst, name) for name in names}
+    estimates = {quantity_of(name): estimate_in(worst, name) for name in names}
     html.tiles([html.Tile(m.title, m.text(own), m.interval(own)) for m, own in estimates.items()])
     html.caption(
         "First slot is the share of verdicts for the response shown first, with ties split."

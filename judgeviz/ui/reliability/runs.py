@@ -4,8 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from judgeviz.analysis.diagnose.runs import WORTHWHILE
-from judgeviz.analysis.metrics import METRICS
+from judgeviz.analysis.findings import THRESHOLDS
 from judgeviz.charts.curves import Plot, Series, curves
+from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
 from judgeviz.ui.parts import choose_condition, figure_in, say_missing, show_table
@@ -36,7 +37,7 @@ def show_votes(view: View) -> None:
     ] * bool(accuracy)
     if votes["stability"].notna().any():
         stable = [Series("Vote", votes, "runs", "stability", colour)]
-        line = view.auditor.thresholds.unreliable, "reliable"
+        line = THRESHOLDS.unreliable, "reliable"
         panels.append(
             Plot("Alpha between two such votes", "Runs", stable, reference=line, x_axis=ticks)
         )
@@ -58,7 +59,7 @@ def show_temperature(view: View) -> None:
             "temperature",
             condition,
         )
-    colour, line = view.colours[condition.judge], view.auditor.thresholds.unreliable
+    colour, line = view.colours[condition.judge], THRESHOLDS.unreliable
     with answer:
         _say_the_trade(view.label(condition), table, line)
     panels, ticks = [], {"tickvals": table["temperature"].tolist()}

@@ -1,8 +1,8 @@
-"""The controls that make a run spec."""
+"""The controls that make a run spec, with its experiment."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,25 +10,33 @@ import streamlit as st
 
 from judgeviz.config import Config
 from judgeviz.errors import InputError
-from judgeviz.ingest.numbers import to_numbers
-from judgeviz.judges.choices import guess_columns, judges_on_offer, tasks_on_offer, twins_on_offer
+from judgeviz.judges.arms import MOST_CONTROL_LABELS
+from judgeviz.judges.choices import (
+    Preset,
+    guess_columns,
+    judges_on_offer,
+    tasks_on_offer,
+    twins_on_offer,
+)
 from judgeviz.judges.estimate import Device
-from judgeviz.judges.presets import Preset
-from judgeviz.judges.spec import JudgeSpec, RunSpec
-from judgeviz.judges.tasks import fields_in
+from judgeviz.judges.spec import JudgeSpec, NoiseKind, RunSpec
+from judgeviz.judges.tasks import Harmless, fields_in
+from judgeviz.numerals import to_numbers
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import plain_conditions
+from judgeviz.study.experiments import Experiment
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.access import serves_a_team
-from judgeviz.ui.rerun.experiment import choose_experiment
 from judgeviz.ui.rerun.machine import UNMEASURED
 
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
 _START, _PRESET = "rerun_start", "rerun_preset"
 _METHODS = {"probabilities": "Level probabilities", "generate": "Free generation"}
+
+EXPERIMENTS = {"sweep": "2 to 14 levels", "order": "Option order", "noise": "Noise"}
+_FOLLOWS_THE_TASK = "As the task says"
 
 
 def choose_spec(
@@ -40,7 +48,7 @@ def choose_spec(
 ) -> RunSpec:
     """It starts as the first of the conditions `like` was judged, where that is known."""
     ordered = sorted(like, key=lambda condition: condition != st.session_state.get(_START))
-    earlier = next((condition for condition in ordered if "task" in condition.provenance), None)
+    earlier = next((condition for condition in ordered if condition.provenance.task), None)
     preset: Preset = st.session_state.get(_PRESET) or Preset()
     if preset.purpose and st.session_state.get(_START) in like:
         html.notice(
@@ -50,7 +58,7 @@ def choose_spec(
     judges = _choose_judges(study, earlier, preset, config, device)
     experiment = choose_experiment(study, fields, judges, preset.experiment)
     left, right = st.columns(2)
-    used = [str(c.scale) for c in plain_conditions(study.conditions) if c.variant == task["name"]]
+    used = [str(c.scale) for c in study.design.plain if c.variant == task["name"]]
     scales = left.multiselect(
         "Ranges",
         list(dict.fromkeys([task["scale"], *used, *_RANGES, *preset.scales])),
@@ -188,3 +196,58 @@ def _choose_options(first_runs: int) -> dict[str, Any]:
         "levels": "letters" if letters else "plain",
         "too_long": "shorten" if shorten else "skip",
     }
+
+
+def choose_experiment(
+    study: Study, fields: dict[str, str], judges: list[JudgeSpec], first: Experiment | None
+) -> dict[str, Any] | None:
+    kind = st.segmented_control(
+        "Experiment",
+        ["none", *EXPERIMENTS],
+        default=first or "none",
+        required=True,
+        format_func=lambda name: EXPERIMENTS.get(name, "None"),
+        key="rerun_experiment",
+        persist_state="session",
+    )
+    if kind == "order":
+        return {"kind": kind, "control": _choose_control(study)}
+    if kind == "noise":
+        return {"kind": kind} | _choose_noise(study, fields, judges)
+    return {"kind": kind} if kind == "sweep" else None
+
+
+def _choose_control(study: Study) -> str | None:
+    labels = study.items.nunique()
+    columns = list(
+        labels[labels.between(2, MOST_CONTROL_LABELS)].sort_values(ascending=False).index
+    )
+    return st.selectbox(
+        "Nominal control",
+        [*columns, None],
+        format_func=lambda column: "None" if column is None else column,
+        help="The judge also picks this column's label, from options that have no order.",
+    )
+
+
+def _choose_noise(study: Study, fields: dict[str, str], judges: list[JudgeSpec]) -> dict[str, Any]:
+    left, right = st.columns(2)
+    usual: dict[str, Any] = {"placeholder": _FOLLOWS_THE_TASK, "persist_state": "session"}
+    kinds = get_args(NoiseKind)
+    chosen: dict[str, Any] = {
+        "kinds": left.multiselect("Noise that should matter", kinds, key="rerun_kinds", **usual),
+        "harmless": right.multiselect(
+            "Changes that should not", get_args(Harmless), key="rerun_harmless", **usual
+        ),
+        "field": left.selectbox(
+            "Field to change", list(fields), None, placeholder=_FOLLOWS_THE_TASK
+        ),
+    }
+    sources: dict[str, dict[str, Any]] = {
+        f"The column {column}": {"paraphrases": column}
+        for column in study.items
+        if column not in fields.values()
+    }
+    sources |= {f"Written by {judge.judge_name}": {"paraphraser": judge} for judge in judges}
+    source = right.selectbox("Paraphrases", list(sources), None, placeholder="None")
+    return {name: own for name, own in chosen.items() if own} | sources.get(str(source), {})

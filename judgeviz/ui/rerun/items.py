@@ -1,17 +1,14 @@
 """The items that a rerun judges: the open study's, or an upload's."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from judgeviz.ingest.read import study_from_items
 from judgeviz.ingest.roles import item_roles
 from judgeviz.judges.choices import has_text
-from judgeviz.study.combine import combine_studies
+from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
 from judgeviz.ui import html
-from judgeviz.ui.data.roles import choose_roles
-from judgeviz.ui.data.uploaded import read_upload, remembered
+from judgeviz.ui.data.uploaded import choose_roles, read_upload, remembered
 from judgeviz.ui.view import View
 
 _DEFAULT_SAMPLE = 100
@@ -65,7 +62,7 @@ def _uploaded(view: View) -> Study | None:
         study = study_from_items(table, roles, gold_scale or None)
         if not joins:
             return study
-        return replace(combine_studies([view.study, study]), name=view.study.name)
+        return extended(view.study, study)
 
     study = remembered("items_study", (table, roles, gold_scale, joins and view.study), build)
     html.data_notes(study.warnings)

@@ -2,24 +2,25 @@
 
 import streamlit as st
 
-from judgeviz.analysis.audit import Auditor
+from judgeviz.analysis.audit import notices_on
 from judgeviz.analysis.distributions import distribution
-from judgeviz.analysis.labels import probe_name, scale_name
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import judge_colours
 from judgeviz.judges.jobs.job import Job, State
 from judgeviz.judges.jobs.queue import jobs_in
+from judgeviz.storage.workspace import Workspace
 from judgeviz.study.condition import Condition
-from judgeviz.study.workspace import Workspace
+from judgeviz.study.labels import probe_name, scale_name
+from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
-from judgeviz.ui.rerun.experiment import EXPERIMENTS
+from judgeviz.ui.rerun.form import EXPERIMENTS
 from judgeviz.ui.view import View
 
 _POLL_SECONDS = 2
 _COLUMNS, _MOST_NEW, _MOST_OLD = 4, 12, 2
 _MOST_JOBS = 6
 _WHERE = {
-    None: "New conditions reach the other pages within half a minute.",
+    None: "The other pages show new conditions as they are measured.",
     "sweep": "Read the sweep on the Ranges page.",
     "order": "Read the option orders on the Ranges page.",
     "noise": "Read the responses on the Noise page.",
@@ -35,7 +36,8 @@ _WORDS = {
 
 
 def show_jobs(view: View, only_training: bool = False) -> None:
-    jobs = [job for job in jobs_in(Workspace()) if job.order.study == view.shelved.key]
+    every = jobs_in(Workspace(), lambda why: html.notice(why, kind="warning"))
+    jobs = [job for job in every if job.order.study == view.listed.key]
     jobs = [job for job in jobs if job.order.training or not only_training]
     active = {job for job in jobs if job.state().active}
     jobs = [job for index, job in enumerate(jobs) if job in active or index < _MOST_JOBS]
@@ -49,7 +51,7 @@ def show_jobs(view: View, only_training: bool = False) -> None:
             with st.container(border=True):
                 _show_job(job, state)
                 if not only_training and (index == 0 or state.status == "running"):
-                    _show_histograms(view, view.shelved.auditor(), job)
+                    _show_histograms(view, view.listed.latest(), job)
 
     watch()
 
@@ -93,13 +95,13 @@ def _show_job(job: Job, state: State) -> None:
         html.notice(state.error, kind="error")
 
 
-def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
-    study, ids = auditor.study, set(job.order.conditions)
+def _show_histograms(view: View, study: Study, job: Job) -> None:
+    ids = set(job.order.conditions)
     new = [condition for condition in study.conditions if condition.id in ids][:_MOST_NEW]
     if not new:
         return
     experiment = job.order.spec.experiment
-    shown = new if experiment else [*_most_alike(auditor, new, ids), *new]
+    shown = new if experiment else [*_most_alike(study, new, ids), *new]
     panels = []
     for index, condition in enumerate(shown):
         scale, corner = scale_name(condition.scale), condition.judge
@@ -107,7 +109,7 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
             title, corner = probe_name(condition), f"{scale}, {corner}"
         else:
             when = "New" if condition.id in ids else "Before"
-            title = f"{when}: {auditor.labels.details(condition) or scale}"
+            title = f"{when}: {study.labels.details(condition) or scale}"
         place = divmod(index, _COLUMNS if len(shown) > 6 else 3)
         panels.append(Panel(distribution(study, condition), *place, title, corner=corner))
     figure = small_multiples(panels, judge_colours(study.conditions), 140)
@@ -120,12 +122,13 @@ def _show_histograms(view: View, auditor: Auditor, job: Job) -> None:
         f"{more}{_WHERE[experiment.kind if experiment else None]}",
         f"{view.gold_name} on the same items." * with_gold,
     )
-    judges = tuple(f"{condition.judge} was sampled" for condition in new)
-    html.notice(*(w for w in auditor.warnings() if w.startswith(judges)), kind="warning")
+    judges = {condition.judge for condition in new}
+    sampled = (n for n in notices_on(study) if n.code == "sampled" and n.judge in judges)
+    html.notice(*(notice.message for notice in sampled), kind="warning")
 
 
-def _most_alike(auditor: Auditor, new: list[Condition], ids: set[str]) -> list[Condition]:
-    others = [c for c in auditor.plain if c.id not in ids and c.criterion == new[0].criterion]
+def _most_alike(study: Study, new: list[Condition], ids: set[str]) -> list[Condition]:
+    others = [c for c in study.design.plain if c.id not in ids and c.criterion == new[0].criterion]
     return sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))[:_MOST_OLD]
 
 

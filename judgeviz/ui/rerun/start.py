@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from judgeviz.analysis.findings import THRESHOLDS
 from judgeviz.config import Config
 from judgeviz.judges.estimate import Cost, Device, estimate_cost
 from judgeviz.judges.jobs.queue import check_allowed, jobs_in, submit
 from judgeviz.judges.plan import Plan
-from judgeviz.study.workspace import Workspace
-from judgeviz.ui import html, shelf
+from judgeviz.storage.workspace import Workspace
+from judgeviz.study.combine import extended
+from judgeviz.ui import html, studies
 from judgeviz.ui.access import serves_a_team
 from judgeviz.ui.rerun.form import retire_preset
 from judgeviz.ui.rerun.machine import UNMEASURED
@@ -27,7 +29,7 @@ def show_start(view: View, plan: Plan, config: Config, device: Device | None) ->
             "The study has all of this already. Add a range, a temperature, a model or runs."
         )
         return
-    key = view.shelved.key if plan.study is view.study else None
+    key = view.listed.key if plan.study.origins == view.study.origins else None
     orders = (job.order for job in jobs_in(Workspace()) if job.state().active)
     if any((order.study, order.spec) == (key, plan.spec) for order in orders):
         html.notice("This rerun is under way, above. Change a setting to queue another.")
@@ -37,7 +39,7 @@ def show_start(view: View, plan: Plan, config: Config, device: Device | None) ->
         html.caption(
             f"A server that gives no usable probabilities is sampled, at {each} times the requests."
         )
-    if len(plan.items) < (least := view.auditor.thresholds.too_few):
+    if len(plan.items) < (least := THRESHOLDS.too_few):
         html.caption(f"With under {least} items, the pages show figures, but no finding or test.")
     started = st.button(
         "Start" if key else "Save a copy and start", type="primary", icon=":material/play_arrow:"
@@ -47,8 +49,10 @@ def show_start(view: View, plan: Plan, config: Config, device: Device | None) ->
     if started:
         with st.spinner("Starting"):
             if key is None:
-                replaced = view.shelved if plan.study is view.study else None
-                key = str(shelf.save(plan.study, instead_of=replaced).key)
+                replaced = view.listed if plan.study is view.study else None
+                key = str(studies.save(plan.study, instead_of=replaced).key)
+            elif plan.study is not view.study:
+                studies.add_to(view.listed, lambda stored: extended(stored, plan.study))
             submit(Workspace(), key, plan)
         retire_preset()
         st.rerun()
@@ -60,8 +64,10 @@ def _show_prompt(plan: Plan) -> None:
     if len(arms) > 1:
         first_probe = next((at for at, arm in enumerate(arms.values()) if arm.settings), 0)
         name = st.selectbox("The prompt on", list(arms), first_probe, width=360)
-    put = plan.put(arms[name], 0)
-    prompt = put.form.prompt({n: t if isinstance(t, str) else "" for n, t in put.fields.items()})
+    presented = plan.present(arms[name], 0)
+    prompt = presented.form.prompt(
+        {n: t if isinstance(t, str) else "" for n, t in presented.fields.items()}
+    )
     text = prompt.text
     if len(text) > _LONGEST_PROMPT_SHOWN:
         half = _LONGEST_PROMPT_SHOWN // 2

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from judgeviz.analysis.audit import Auditor
-from judgeviz.analysis.head_to_head import HeadToHead, study_against_study
-from judgeviz.analysis.moves import Moves, moves
-from judgeviz.analysis.pairing import Side
+from judgeviz.analysis.head_to_head import HeadToHead, Moves, Side, moves, study_against_study
 from judgeviz.charts.head_to_head import differences_chart, moves_chart
 from judgeviz.study.condition import Condition
-from judgeviz.ui import html, plots, shelf
-from judgeviz.ui.choosing import choose
+from judgeviz.study.study import Study
+from judgeviz.ui import html, plots, studies
+from judgeviz.ui.navigation import choose
+from judgeviz.ui.studies import ListedStudy
 from judgeviz.ui.view import View
 
 _ROWS_A_PAGE = 10
@@ -24,37 +23,37 @@ def show_head_to_head(view: View) -> None:
     first, other, second = st.columns(3)
     with first:
         ranked = [rank.condition for rank in view.audit().verdicts[0].ranking.ranks]
-        a = _choose("A", "a", view.auditor, [*ranked, *view.conditions])
+        a = _choose("A", "a", view.study, [*ranked, *view.conditions])
     with other:
-        shelved = _choose_study(view)
-    within = shelved == view.shelved
-    auditor = view.auditor if within else shelved.steady_auditor()
+        listed = _choose_study(view)
+    within = listed == view.listed
+    study = view.study if within else listed.latest()
     if within:
-        likeliest = [c for c in (*ranked, *auditor.study.conditions) if c != a]
+        likeliest = [c for c in (*ranked, *study.conditions) if c != a]
     else:
-        likeliest = sorted(auditor.study.conditions, key=lambda c: (c != a, c.judge != a.judge))
+        likeliest = sorted(study.conditions, key=lambda c: (c != a, c.judge != a.judge))
     if not likeliest:
-        html.notice(f"{shelved.label} has no other condition. Take B from another study.")
+        html.notice(f"{listed.label} has no other condition. Take B from another study.")
         return
     with second:
-        b = _choose("B", "b", auditor, likeliest)
-    names = view.auditor.labels.full(a), auditor.labels.full(b)
+        b = _choose("B", "b", study, likeliest)
+    names = view.study.labels.full(a), study.labels.full(b)
     if not within:
-        names = f"{names[0]} in {view.shelved.label}", f"{names[1]} in {shelved.label}"
-    contest = HeadToHead(Side(view.study, a, names[0]), Side(auditor.study, b, names[1]))
+        names = f"{names[0]} in {view.listed.label}", f"{names[1]} in {listed.label}"
+    contest = HeadToHead(Side(view.study, a, names[0]), Side(study, b, names[1]))
     _show_contest(contest, view.colours[a.judge])
     if not within:
-        _show_shared_conditions(view, auditor)
+        _show_shared_conditions(view, study)
 
 
-def _choose(title: str, key: str, auditor: Auditor, conditions: Sequence[Condition]) -> Condition:
-    return choose(title, {auditor.labels.full(own): own for own in conditions}, key)
+def _choose(title: str, key: str, study: Study, conditions: Sequence[Condition]) -> Condition:
+    return choose(title, {study.labels.full(own): own for own in conditions}, key)
 
 
-def _choose_study(view: View) -> shelf.Shelved:
-    others = {label: own for label, own in shelf.shelf().items() if own != view.shelved}
+def _choose_study(view: View) -> ListedStudy:
+    others = {label: own for label, own in studies.listed_studies().items() if own != view.listed}
     linked = st.query_params.get("against")
-    if linked and linked not in shelf.shelf() and "against" not in st.session_state:
+    if linked and linked not in studies.listed_studies() and "against" not in st.session_state:
         html.notice(f'The link compares with "{linked}", which is not here.', kind="warning")
     label = st.selectbox(
         "Take B from",
@@ -65,7 +64,7 @@ def _choose_study(view: View) -> shelf.Shelved:
         bind="query-params",
         help="Last month's study, for one. Items with the same id count as the same item.",
     )
-    return view.shelved if label is None else others[label]
+    return view.listed if label is None else others[label]
 
 
 def _show_contest(contest: HeadToHead, colour: str) -> None:
@@ -96,14 +95,12 @@ def _show_moves(moved: Moves) -> None:
         html.table(moved.table(slice(page[0], page[-1] + 1)), 400, whole=moved.table)
 
 
-def _show_shared_conditions(view: View, other: Auditor) -> None:
-    theirs = set(other.study.conditions)
+def _show_shared_conditions(view: View, other: Study) -> None:
+    theirs = set(other.conditions)
     shared = [condition for condition in view.conditions if condition in theirs]
     if len(shared) < 2:
         return
     html.section("Every condition that both studies have", "A is this study, and B the other.")
     page = html.one_page(shared, _ROWS_A_PAGE, "shared")
-    studies = view.study, other.study
-    html.table(
-        study_against_study(*studies, page), whole=lambda: study_against_study(*studies, shared)
-    )
+    both = view.study, other
+    html.table(study_against_study(*both, page), whole=lambda: study_against_study(*both, shared))

@@ -7,14 +7,15 @@ import streamlit as st
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
 from judgeviz.study.review import Pin, Review
-from judgeviz.ui import html, navigation, plots, shelf
+from judgeviz.ui import html, navigation, plots, studies
 from judgeviz.ui.pinning import say_where_it_is_kept, title_and_note
+from judgeviz.ui.studies import ListedStudy
 
 _PINS_A_PAGE = 8
 _REFUSED = "review_change_refused"
 
 
-def show_pins(shelved: shelf.Shelved, review: Review) -> None:
+def show_pins(listed: ListedStudy, review: Review) -> None:
     if why := st.session_state.pop(_REFUSED, None):
         html.notice(why, kind="warning")
     if not review.pins:
@@ -23,24 +24,24 @@ def show_pins(shelved: shelf.Shelved, review: Review) -> None:
             "its settings and your note."
         )
         return
-    say_where_it_is_kept(shelved)
+    say_where_it_is_kept(listed)
     for place, pin in html.one_page(list(enumerate(review.pins)), _PINS_A_PAGE, "pins"):
         with st.container(border=True, key=f"pin_card_{pin.id}"):
             with st.container(horizontal=True):
-                link = navigation.link_to(pin.page, pin.settings | {"study": [shelved.label]})
-                live = not shelved.unsaved and navigation.page_file(pin.page).exists()
+                link = navigation.link_to(pin.page, pin.settings | {"study": [listed.label]})
+                live = not listed.unsaved and navigation.page_file(pin.page).exists()
                 html.show("pin", pin=pin, number=place + 1, link=link if live else "")
-                _show_buttons(shelved, pin, place == 0, place == len(review.pins) - 1)
+                _show_buttons(listed, pin, place == 0, place == len(review.pins) - 1)
             try:
                 plots.pinned_chart(restore(pin.figure), pin.title)
             except InputError as damaged:
                 html.notice(str(damaged), kind="error")
 
 
-def _show_buttons(shelved: shelf.Shelved, pin: Pin, first: bool, last: bool) -> None:
+def _show_buttons(listed: ListedStudy, pin: Pin, first: bool, last: bool) -> None:
     def change(how: Callable[[Review], Review]) -> None:
         try:
-            shelf.change_review(shelved, how)
+            studies.change_review(listed, how)
         except (InputError, OSError) as why:
             st.session_state[_REFUSED] = str(why)
 
@@ -56,7 +57,7 @@ def _show_buttons(shelved: shelf.Shelved, pin: Pin, first: bool, last: bool) -> 
                 args=[lambda review, places=places: review.moved(pin, places)],
             )
         if st.button("Edit", size="medium", key=f"edit_{pin.id}"):
-            _edit(shelved, pin)
+            _edit(listed, pin)
         with st.popover("Remove", size="medium", key=f"remove_{pin.id}"):
             # A callback holds the pin as it was on the screen, not as it is on the next run.
             st.button(
@@ -69,18 +70,18 @@ def _show_buttons(shelved: shelf.Shelved, pin: Pin, first: bool, last: bool) -> 
 
 
 @st.dialog("Edit the pin", width="medium")
-def _edit(shelved: shelf.Shelved, seen: Pin) -> None:
+def _edit(listed: ListedStudy, seen: Pin) -> None:
     with st.form("edit_pin", border=False):
         title, note = title_and_note(seen.title, seen.note, seen.id)
         saved = st.form_submit_button("Save", type="primary")
     if saved:
-        change_and_close(shelved, lambda review: review.edited(seen, title, note))
+        change_and_close(listed, lambda review: review.edited(seen, title, note))
 
 
-def change_and_close(shelved: shelf.Shelved, change: Callable[[Review], Review]) -> None:
+def change_and_close(listed: ListedStudy, change: Callable[[Review], Review]) -> None:
     """The dialog stays open, with what was typed, if the change is refused."""
     try:
-        shelf.change_review(shelved, change)
+        studies.change_review(listed, change)
     except (InputError, OSError) as why:
         html.notice(str(why), kind="error")
     else:

@@ -8,7 +8,7 @@ from judgeviz.errors import InputError
 from judgeviz.markup import ASSETS
 from judgeviz.study.review import Pin, Review
 from judgeviz.ui import html, plots
-from judgeviz.ui.scripts import run_script
+from judgeviz.ui.html import run_script
 
 _SLIDE = "slide"
 # A chart this tall is dense with text already, and keeps its size.

@@ -1,0 +1,48 @@
+from . import charts
+from .analysis.audit import Audit, ConditionAudit, audit
+from .analysis.diagnose.diagnosis import Diagnosis, diagnose
+from .analysis.findings import Finding, Thresholds
+from .analysis.means import corrected_mean
+from .analysis.verdict import Verdict
+from .errors import InputError
+from .ingest.read import read_study
+from .judges.run import run
+from .mitigate.apply import apply_recipe
+from .mitigate.recipe import Recipe
+from .mitigate.tuner import Tuning, tune
+from .stats.alpha import krippendorff_alpha
+from .stats.resampling import Estimate
+from .storage.store import save_study
+from .study.condition import Condition
+from .study.notice import Notice
+from .study.scale import Scale
+from .study.study import Study
+
+__version__: str
+
+__all__ = [
+    "Audit",
+    "Condition",
+    "ConditionAudit",
+    "Diagnosis",
+    "Estimate",
+    "Finding",
+    "InputError",
+    "Notice",
+    "Recipe",
+    "Scale",
+    "Study",
+    "Thresholds",
+    "Tuning",
+    "Verdict",
+    "apply_recipe",
+    "audit",
+    "charts",
+    "corrected_mean",
+    "diagnose",
+    "krippendorff_alpha",
+    "read_study",
+    "run",
+    "save_study",
+    "tune",
+]

@@ -1,0 +1,76 @@
+"""The prompts and right levels that an adapter learns from, and the items kept from it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Ints
+from judgeviz.errors import InputError
+from judgeviz.judges.plan import plan_run
+from judgeviz.judges.prompts import Form, Prompt
+from judgeviz.judges.training.record import digest
+from judgeviz.judges.training.spec import TrainSpec
+from judgeviz.stats.resampling import deal_folds
+from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+LEAST_ITEMS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    spec: TrainSpec
+    prompts: list[Prompt]
+    levels: Ints
+    seen: list[str]
+    held_out: list[str]
+
+    @property
+    def settings(self) -> dict[str, float]:
+        names = "epochs", "batch_size", "learning_rate", "rank", "seed"
+        return {name: getattr(self.spec, name) for name in names}
+
+    @property
+    def steps(self) -> int:
+        return self.spec.epochs * math.ceil(len(self.prompts) / self.spec.batch_size)
+
+    @cached_property
+    def digest(self) -> str:
+        model = self.spec.model
+        asked = model.model, model.revision, model.chat, self.settings
+        return digest([*asked, *self.prompts, *self.levels.tolist()])
+
+
+def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:
+    plan, scale = plan_run(spec.run_spec(), study), Scale.parse(spec.scale)
+    gold = study.gold_for(plan.criterion)
+    if gold is None:
+        raise InputError("Training needs gold. Give the items a `gold` column.")
+    if not comparable(scale, gold.scale):
+        raise InputError(f"Gold's labels, {gold.scale}, have no order to put on {scale}.")
+    texts = plan.items.reindex(study.items.index[gold.covered]).dropna().sort_index()
+    at = study.items.index.get_indexer(texts.index)
+    marks = np.array([digest(fields) for fields in texts.to_numpy().tolist()])
+    held = np.zeros(len(texts), dtype=bool)
+    if spec.unseen is None and len(texts):
+        # A group stays on one side; without groups, so do the copies of a text.
+        units = pd.factorize(marks)[0] if study.groups is None else study.groups[at]
+        count = len(np.unique(units))
+        held = deal_folds(units, count, spec.seed) < round(spec.holdout * count)
+    if (~held).sum() < LEAST_ITEMS or (spec.unseen is None and held.sum() < 2):
+        raise InputError(
+            f"Of {len(texts):,} items with text and gold, {(~held).sum():,} are left to train on "
+            f"and {held.sum():,} are held out. Training needs {LEAST_ITEMS}, and some to try it on."
+        )
+    form = Form(spec.task, scale)
+    return TrainingSet(
+        spec,
+        [form.prompt(fields) for fields in texts[~held].to_dict("records")],
+        scale.bin(Grid(scale, gold.scale).in_judge_units(gold.means[at[~held]])),
+        marks[~held].tolist(),
+        texts.index[held].tolist(),
+    )

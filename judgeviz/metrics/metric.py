@@ -1,0 +1,189 @@
+"""What a metric is, and how any metric gives its estimate, its draws and a paired difference."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.sample import GoldTarget, Over, Sample
+from judgeviz.results import cached, digest
+from judgeviz.stats.agreement import share
+from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling
+
+Formula = Callable[[Sample, Resampler], Draws]
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """How a figure is titled, explained and written."""
+
+    title: str
+    help: str = ""
+    percent: bool = False
+
+    @property
+    def in_a_sentence(self) -> str:
+        named = self.title.isupper() or self.title in ("Spearman", "Pearson", "Kendall")
+        return self.title if named else self.title.lower()
+
+    def number(self, value: float) -> str:
+        return f"{value:z.0%}" if self.percent else f"{value:z.2f}"
+
+    def text(self, estimate: Estimate, undefined: str = "undefined") -> str:
+        return self.number(estimate.value) if estimate.defined else undefined
+
+    def interval(self, estimate: Estimate) -> str:
+        if not estimate.has_interval:
+            return ""
+        return f"{self.number(estimate.low)} to {self.number(estimate.high)}"
+
+    def with_interval(self, estimate: Estimate, undefined: str = "undefined") -> str:
+        interval, text = self.interval(estimate), self.text(estimate, undefined)
+        return f"{text} ({interval})" if interval else text
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """How a correlation spans folds whose recipes put scores in different places: each recipe's
+    scores are `placed` among all the items, and `statistic` takes each item's own fold's."""
+
+    placed: Callable[[Floats], Floats]
+    statistic: Callable[[Ints, Floats, Floats, Resampler], Draws]
+    by_rank: bool
+    counts_ties: bool = False
+
+
+@dataclass(frozen=True)
+class Goal:
+    """How the tuner aims at a metric. `terms` has one for each item, higher when better, so that
+    two recipes pair by item. `maps` are those that can serve it, the likeliest first."""
+
+    terms: Callable[[Floats, GoldTarget], Floats]
+    maps: tuple[Literal["quantile", "isotonic", "clip", "median", "balanced"], ...]
+    readout: Literal["given", "vote", "mean"] = "given"
+    pooling: Pooling | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(Quantity):
+    """`better` is 1 where higher is, -1 where lower is, and 0 where neither is.
+
+    `estimator` stands in where the percentile interval of `formula` will not do. `constant` is what
+    the best constant answer gets. A metric `in_units` of the judge's scale compares only on one
+    scale, and one `of_shape` describes scores where they lie. `concern` shades a figure from 0 to
+    1, and `finding` is the kind that marks it.
+    """
+
+    name: str
+    formula: Formula
+    over: Over
+    range: tuple[float, float] | Callable[[Sample], tuple[float, float]] = (-math.inf, math.inf)
+    better: Literal[-1, 0, 1] = 0
+    needs_order: bool = False
+    in_units: bool = False
+    of_shape: bool = False
+    bias_corrected: bool = False
+    estimator: Callable[[Sample, Resampler], Estimate] | None = None
+    constant: Formula | None = None
+    goal: Goal | None = None
+    concern: Callable[[float], float] | None = None
+    finding: str | None = None
+
+    def estimate(self, sample: Sample) -> Estimate:
+        """The same for the same scores, whichever page or command asks."""
+        question = _Question(self, sample)
+        return _estimate(question) if sample.resampling.resamples else question.estimate()
+
+    def draws(self, sample: Sample, items: Bools | None = None) -> Draws:
+        """Over resamples of its own items, or of `items` that include them. Draws over the same
+        items pair with each other."""
+        question = _Question(self, sample, items)
+        return _draws(question) if sample.resampling.resamples else question.draws()
+
+    def difference(self, first: Sample, second: Sample) -> Estimate:
+        """The first less the second, paired."""
+        items = first.items(self.over) | second.items(self.over)
+        draws = self.draws(first, items), self.draws(second, items)
+        return self.gap(*draws, first.resampling(items))
+
+    def floor(self, sample: Sample) -> Draws:
+        resampler = sample.resampling(sample.items(self.over))
+        if self.constant and self.applies(sample):
+            return self.constant(sample, resampler)
+        return resampler.undefined()
+
+    def from_draws(
+        self, draws: Draws, resampler: Resampler, sample: Sample | None = None
+    ) -> Estimate:
+        """For draws of this metric that were averaged or pooled."""
+        bounds = self.range
+        if callable(bounds):
+            assert sample is not None
+            bounds = bounds(sample)
+        return resampler.estimate(draws, bounds, self.bias_corrected)
+
+    def gap(self, first: Draws, second: Draws, resampler: Resampler) -> Estimate:
+        """The first less the second, which the metric's own range does not hold."""
+        return resampler.estimate(first - second, bias_corrected=self.bias_corrected)
+
+    def applies(self, sample: Sample) -> bool:
+        """It is undefined without the gold, runs or order that it needs."""
+        ordered = sample.scores.scale.ordered or not self.needs_order
+        return ordered and bool(sample.items(self.over).any())
+
+
+@dataclass(frozen=True)
+class _Question:
+    metric: Metric
+    sample: Sample
+    items: Bools | None = None
+
+    @property
+    def digest(self) -> bytes:
+        items = None if self.items is None else np.packbits(self.items)
+        return digest(self.metric.name, self.sample.inputs(self.metric.over), items)
+
+    @cached_property
+    def resampler(self) -> Resampler:
+        items = self.sample.items(self.metric.over) if self.items is None else self.items
+        return self.sample.resampling(items)
+
+    def draws(self) -> Draws:
+        if not self.metric.applies(self.sample):
+            return np.full(self.sample.resampling.resamples + 1, np.nan)
+        return self.metric.formula(self.sample, self.resampler)
+
+    def estimate(self) -> Estimate:
+        metric, sample = self.metric, self.sample
+        if not metric.applies(sample):
+            return Estimate()
+        if metric.estimator:
+            return metric.estimator(sample, self.resampler)
+        return metric.from_draws(self.draws(), self.resampler, sample)
+
+
+@cached
+def _draws(question: _Question) -> Draws:
+    return question.draws()
+
+
+@cached
+def _estimate(question: _Question) -> Estimate:
+    return question.estimate()
+
+
+@cached
+def mean_estimate(items: Bools, values: Floats, resampling: Resampling) -> Estimate:
+    """The mean of one value for each of the chosen items."""
+    resampler = resampling(items)
+    return resampler.estimate(resampler.mean(np.flatnonzero(items), values))
+
+
+@cached
+def share_estimate(items: Bools, happened: Bools, resampling: Resampling) -> Estimate:
+    """The share of the chosen items on which something happened."""
+    return share(np.flatnonzero(items), happened.astype(float), resampling(items))

@@ -1,0 +1,206 @@
+"""What a metric is measured on: a judge's scores, gold, and the items that have both."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.stats import agreement
+from judgeviz.stats.correlation import standard_ranks
+from judgeviz.stats.resampling import Resampler, Resampling, standardised
+from judgeviz.study.condition import Condition
+from judgeviz.study.grid import Binning, Grid, comparable
+from judgeviz.study.probabilities import Probabilities
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+# The items that a metric is over, and so resamples.
+Over = Literal["scored", "repeated", "judged", "with_probabilities", "matched", "rated_twice"]
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`unscored` has the item of each decision without a score, and `probability_items` that of
+    each row of `probabilities`. `bins` puts level use on a grid other than the scale's own."""
+
+    scores: Ratings
+    gold: Ratings | None
+    resampling: Resampling
+    unscored: Ints | None = None
+    probabilities: Probabilities | None = None
+    probability_items: Ints | None = None
+    bins: int | None = None
+
+    @classmethod
+    def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
+        """All that the study has of a condition."""
+        rows, stored = study.decisions_of(condition), study.probabilities_of(condition)
+        return cls(
+            study.scores(condition),
+            study.gold_for(condition.criterion),
+            Resampling(study.groups, seed),
+            rows["item"].array.codes[rows["score"].isna()].astype(np.int64),
+            stored,
+            None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
+        )
+
+    @cached_property
+    def matched(self) -> "Matched":
+        gold = self.gold
+        if gold is None or not comparable(self.scores.scale, gold.scale):
+            gold = self.scores.keep(np.zeros(len(self.scores), dtype=bool))
+        return Matched(self.scores, gold)
+
+    def items(self, over: Over) -> Bools:
+        match over:
+            case "scored":
+                return self.scores.covered
+            case "repeated":
+                return self.scores.counts > 1
+            case "matched":
+                return self.matched.covered
+            case "rated_twice" if self.gold is not None:
+                return self.gold.counts > 1
+            case "judged" if self.unscored is not None:
+                return self.scores.covered | self._among(self.unscored)
+            case "with_probabilities" if self.probability_items is not None:
+                return self._among(self.probability_items)
+        return np.zeros(self.scores.study_size, dtype=bool)
+
+    def inputs(self, over: Over) -> tuple[object, ...]:
+        """All that such a metric can depend on. New gold leaves most results as they are."""
+        match over:
+            case "matched":
+                return self.resampling, self.scores, self.gold
+            case "rated_twice":
+                return self.resampling, self.gold
+            case "with_probabilities":
+                rows = self.probabilities, self.probability_items, self.scores.study_size
+                return self.resampling, self.scores.scale, *rows
+        return self.resampling, self.scores, self.bins, self.unscored if over == "judged" else None
+
+    def _among(self, items: Ints) -> Bools:
+        return np.bincount(items, minlength=self.scores.study_size) > 0
+
+
+class GoldTarget:
+    """The gold of some items, in the units of `scale`, as a search holds candidates against it."""
+
+    def __init__(self, gold: Ratings, items: Ints, scale: Scale) -> None:
+        self.gold, self.items, self.grid = gold, items, Grid(scale, gold.scale)
+
+    @cached_property
+    def means(self) -> Floats:
+        return self.grid.in_judge_units(self.gold.means[self.items])
+
+    @cached_property
+    def standardised(self) -> Floats:
+        return standardised(self.means)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        return standard_ranks(self.means)
+
+    @cached_property
+    def votes(self) -> Ints:
+        gold, level = self.gold, self.grid.gold.bins(self.gold.value)
+        return agreement.vote(gold.item, level, gold.study_size, gold.scale.ordered)[self.items]
+
+    @cached_property
+    def level_moments(self) -> list[Floats]:
+        """Each item's mean level on the grid, and its mean squared level."""
+        gold, level = self.gold, self.grid.gold.bins(self.gold.value)
+        sums = (np.bincount(gold.item, level**power, gold.study_size) for power in (1, 2))
+        return [total[self.items] / gold.counts[self.items] for total in sums]
+
+
+class Matched:
+    """A judge's scores and gold's, cut down to the items that have both."""
+
+    def __init__(self, scores: Ratings, gold: Ratings) -> None:
+        self.covered = scores.covered & gold.covered
+        self.items = np.flatnonzero(self.covered)
+        self.without_gold = int(scores.covered.sum()) - len(self.items)
+        self.not_judged = int(gold.covered.sum()) - len(self.items)
+        self.scores, self.gold = scores.on(self.covered), gold.on(self.covered)
+        self.grid = Grid(scores.scale, gold.scale)
+
+    @cached_property
+    def truth(self) -> Floats:
+        """Each matched item's mean gold, in the judge's units."""
+        return self.grid.in_judge_units(self.gold.means[self.items])
+
+    @cached_property
+    def errors(self) -> Floats:
+        return self.scores.means[self.items] - self.truth
+
+    @cached_property
+    def votes(self) -> tuple[Ints, Ints]:
+        """The runs' vote and the raters' on the common grid, for each matched item."""
+        given, truth = (
+            agreement.vote(own.item, side.bins(own.value), own.study_size, own.scale.ordered)
+            for own, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
+        )
+        return given[self.items], truth[self.items]
+
+    @property
+    def chance_accuracy(self) -> float:
+        """The balanced accuracy of the best constant answer."""
+        return 1 / len(np.unique(self.votes[1]))
+
+    def counts(self, resampler: Resampler) -> tuple[Floats, Floats]:
+        """The judge's and gold's, on the common grid."""
+        return (
+            grid_counts(self.scores, self.grid.judge, resampler),
+            grid_counts(self.gold, self.grid.gold, resampler),
+        )
+
+    def pairs(self) -> Iterator[tuple[Ints, Ints, Ints]]:
+        """For each run and rater: the items that both scored, and their bins."""
+        runs, raters = self._binned
+        for judged, level in runs:
+            given = np.full(len(self.covered), -1)
+            given[judged] = level
+            for rated, truth in raters:
+                both = given[rated] >= 0
+                if len(items := rated[both]) > 1:
+                    yield items, given[items], truth[both]
+
+    @cached_property
+    def _binned(self) -> list[list[tuple[Ints, Ints]]]:
+        """Each run's items and bins, then each rater's."""
+        return [
+            [(coder.item, side.bins(coder.value)) for coder in own.by_coder()]
+            for own, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
+        ]
+
+
+def grid_counts(ratings: Ratings, side: Binning, resampler: Resampler) -> Floats:
+    return side.spread(resampler.counts(ratings.item, side.codes(ratings.value), side.code_count))
+
+
+def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Ratings | None:
+    gold = study.gold_for(condition.criterion)
+    if gold is None or not comparable(condition.scale, gold.scale):
+        return None
+    return gold if (study.scores(condition).covered & gold.covered).sum() >= least_items else None
+
+
+def on_equal_terms(*several: Ratings) -> list[Ratings]:
+    """The same items with as many runs each, since averaging runs alone lifts a correlation."""
+    fewest = reduce(np.minimum, (own.counts for own in several))
+    kept = [own.on(fewest > 0) for own in several]
+    # Turns take a sort, which scores with no run to lose can do without.
+    return [
+        own.keep(own.turn < fewest[own.item]) if len(own) > fewest.sum() else own for own in kept
+    ]
+
+
+def usual_runs(scores: Ratings) -> int:
+    """How many runs most scored items have."""
+    return int(np.bincount(scores.counts[scores.covered], minlength=1).argmax())

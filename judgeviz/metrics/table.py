@@ -1,0 +1,402 @@
+"""Every metric: its formula, range, better direction, label and help.
+
+An entry here is all that a new metric needs. The audit, `--require`, the report and the tuner's
+figures then have it; with a `concern`, so does the Overview's grid, and with a `goal`, the tuner.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from judgeviz.arrays import Floats, Ints
+from judgeviz.metrics.metric import Formula, Goal, Metric, Pooling
+from judgeviz.metrics.sample import GoldTarget, Matched, Sample, grid_counts
+from judgeviz.stats import agreement, correlation, shape
+from judgeviz.stats.alpha import BOUNDS, Level, alpha
+from judgeviz.stats.resampling import Draws, Resampler, standardised
+from judgeviz.study.grid import Binning
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+
+
+def ranking_metric(ordered: bool) -> Metric:
+    """What ranks conditions against gold."""
+    return METRICS["spearman" if ordered else "balanced_accuracy"]
+
+
+def accuracy_metric(scale: Scale) -> Metric:
+    """How scores are held against gold: by order where there are levels enough to have one."""
+    return ranking_metric(scale.ordered and scale.size > 2)
+
+
+def goals() -> dict[str, Goal]:
+    return {name: metric.goal for name, metric in METRICS.items() if metric.goal}
+
+
+def alpha_level(scale: Scale) -> Level:
+    if not scale.ordered:
+        return "nominal"
+    return "interval" if scale.continuous else "ordinal"
+
+
+def _kurtosis(sample: Sample, resampler: Resampler) -> Draws:
+    return shape.kurtosis(sample.scores.item, sample.scores.value, resampler)
+
+
+def _mean(sample: Sample, resampler: Resampler) -> Draws:
+    scores = sample.scores
+    return resampler.mean(np.flatnonzero(scores.covered), scores.means[scores.covered])
+
+
+def _answer_counts(sample: Sample, resampler: Resampler) -> Floats:
+    return resampler.counts(sample.scores.item, *sample.scores.answers)
+
+
+def _level_use(sample: Sample, resampler: Resampler) -> Draws:
+    scale = sample.scores.scale
+    bins = sample.bins or scale.size
+    return (
+        shape.effective_levels(grid_counts(sample.scores, Binning(scale, bins), resampler)) / bins
+    )
+
+
+def _coder_alpha(ratings: Ratings | None, resampler: Resampler) -> Draws:
+    assert ratings is not None
+    return alpha(ratings.item, ratings.value, alpha_level(ratings.scale), resampler)
+
+
+def _all_agree(sample: Sample) -> tuple[Ints, Floats]:
+    return agreement.all_agree(sample.scores.item, sample.scores.value, sample.scores.study_size)
+
+
+def _unscored(sample: Sample) -> tuple[Ints, Floats]:
+    assert sample.unscored is not None
+    item = np.r_[sample.scores.item, sample.unscored]
+    return item, (np.arange(len(item)) >= len(sample.scores)).astype(float)
+
+
+def _level_mass(sample: Sample, resampler: Resampler) -> Draws:
+    assert sample.probabilities is not None
+    assert sample.probability_items is not None
+    return resampler.mean(sample.probability_items, sample.probabilities.mass)
+
+
+def _soft_utilization(sample: Sample, resampler: Resampler) -> Draws:
+    assert sample.probabilities is not None
+    assert sample.probability_items is not None
+    totals = resampler.sums(sample.probability_items, *sample.probabilities.on_scale.T)[1:].T
+    return shape.effective_levels(totals) / sample.scores.scale.size
+
+
+def _mean_of(term: Callable[[Matched], Floats]) -> Formula:
+    return lambda sample, resampler: resampler.mean(sample.matched.items, term(sample.matched))
+
+
+def _root_mean_square(term: Callable[[Matched], Floats]) -> Formula:
+    squares = _mean_of(lambda matched: term(matched) ** 2)
+    return lambda sample, resampler: np.sqrt(squares(sample, resampler))
+
+
+def _of_means(statistic: Callable[[Ints, Floats, Floats, Resampler], Draws]) -> Formula:
+    def formula(sample: Sample, resampler: Resampler) -> Draws:
+        matched, items = sample.matched, sample.matched.items
+        return statistic(items, matched.scores.means[items], matched.gold.means[items], resampler)
+
+    return formula
+
+
+def _zero(sample: Sample, resampler: Resampler) -> Draws:
+    return np.zeros_like(resampler.undefined())
+
+
+def _qwk(sample: Sample, resampler: Resampler) -> Draws:
+    kappas = [agreement.quadratic_kappa(*pair, resampler) for pair in sample.matched.pairs()]
+    return resampler.mean_of_defined(kappas)
+
+
+def _qwk_terms(scores: Floats, gold: GoldTarget) -> Floats:
+    level, (mean, square) = gold.grid.judge.bins(scores), gold.level_moments
+    by_chance = (level**2).mean() - 2 * level.mean() * mean.mean() + square.mean()
+    return 1 - (level**2 - 2 * level * mean + square) / max(by_chance, 1e-12)
+
+
+def _balanced_accuracy(sample: Sample, resampler: Resampler) -> Draws:
+    matched = sample.matched
+    return agreement.balanced_accuracy(matched.items, *matched.votes, matched.grid.size, resampler)
+
+
+def _recall_terms(scores: Floats, gold: GoldTarget) -> Floats:
+    right, counts = gold.grid.judge.bins(scores) == gold.votes, np.bincount(gold.votes)
+    return right * len(right) / counts[gold.votes] / np.count_nonzero(counts)
+
+
+def _gold_alpha(sample: Sample, resampler: Resampler) -> Draws:
+    matched, scale = sample.matched, sample.scores.scale
+    if np.ptp(matched.scores.value) == 0:
+        return resampler.undefined()
+    level = alpha_level(matched.gold.scale if scale.continuous else scale)
+    alphas = [
+        alpha(np.tile(items, 2), np.r_[given, truth].astype(float), level, resampler)
+        for items, given, truth in matched.pairs()
+    ]
+    return resampler.mean_of_defined(alphas)
+
+
+def _falling(fine: float, worst: float) -> Callable[[float], float]:
+    return lambda value: (fine - value) / (fine - worst)
+
+
+_BY_RANK = Goal(
+    lambda placed, gold: standardised(placed) * gold.ranks,
+    ("clip", "quantile", "isotonic"),
+    pooling=Pooling(correlation.standard_ranks, correlation.pearson, by_rank=True),
+)
+_CORRELATION: dict[str, Any] = {
+    "over": "matched",
+    "range": (-1, 1),
+    "better": 1,
+    "needs_order": True,
+    "constant": _zero,
+}
+_ERROR: dict[str, Any] = {"over": "matched", "needs_order": True, "in_units": True}
+
+_TABLE = (
+    Metric(
+        "Kurtosis",
+        "High when scores pile on one number. An even spread is near -1.2.",
+        name="kurtosis",
+        formula=_kurtosis,
+        over="scored",
+        range=(-2, inf),
+        needs_order=True,
+        of_shape=True,
+        concern=lambda value: float(np.log1p(max(value, 0)) / np.log1p(10)),
+    ),
+    Metric(
+        "Top share",
+        "The share of decisions on the commonest level.",
+        percent=True,
+        name="top_share",
+        formula=lambda sample, resampler: shape.top_share(_answer_counts(sample, resampler)),
+        estimator=lambda sample, r: shape.top_share_estimate(_answer_counts(sample, r), r),
+        over="scored",
+        range=(0, 1),
+        of_shape=True,
+        finding="spike",
+    ),
+    Metric(
+        "Effective levels",
+        "How many levels the judge uses, in effect.",
+        name="effective_levels",
+        formula=lambda sample, resampler: shape.effective_levels(_answer_counts(sample, resampler)),
+        over="scored",
+        range=lambda sample: (1, max(sample.scores.scale.size, sample.scores.answers[1])),
+        of_shape=True,
+        bias_corrected=True,
+    ),
+    Metric(
+        "Utilization",
+        "The levels that the judge uses over those that gold uses. 1 is like gold.",
+        name="utilization",
+        formula=lambda sample, resampler: shape.utilization(*sample.matched.counts(resampler)),
+        over="matched",
+        range=(0, inf),
+        of_shape=True,
+        bias_corrected=True,
+        concern=_falling(0.9, 0.2),
+        finding="compressed",
+    ),
+    Metric(
+        "TVD",
+        "The share of decisions that would have to move to match gold's shape.",
+        name="tvd",
+        formula=lambda sample, resampler: shape.tvd(*sample.matched.counts(resampler)),
+        estimator=lambda sample, r: shape.tvd_estimate(*sample.matched.counts(r), r),
+        over="matched",
+        range=(0, 1),
+        better=-1,
+        of_shape=True,
+        bias_corrected=True,
+    ),
+    Metric(
+        "Bias",
+        "How far above gold the judge scores on average, in its own units.",
+        name="bias",
+        formula=_mean_of(lambda matched: matched.errors),
+        finding="shifted",
+        **_ERROR,
+    ),
+    Metric(
+        "MAE",
+        "The mean distance from gold, in the judge's units.",
+        name="mae",
+        formula=_mean_of(lambda matched: np.abs(matched.errors)),
+        range=(0, inf),
+        better=-1,
+        constant=_mean_of(lambda matched: np.abs(matched.truth - np.median(matched.truth))),
+        goal=Goal(lambda scores, gold: -np.abs(scores - gold.means), ("median", "isotonic")),
+        **_ERROR,
+    ),
+    Metric(
+        "RMSE",
+        "The distance from gold, with large misses weighing more.",
+        name="rmse",
+        formula=_root_mean_square(lambda matched: matched.errors),
+        range=(0, inf),
+        better=-1,
+        constant=_root_mean_square(lambda matched: matched.truth - matched.truth.mean()),
+        goal=Goal(lambda scores, gold: -((scores - gold.means) ** 2), ("isotonic",)),
+        **_ERROR,
+    ),
+    Metric(
+        "Pearson",
+        "How closely scores follow gold along a straight line.",
+        name="pearson",
+        formula=_of_means(correlation.pearson),
+        goal=Goal(
+            lambda placed, gold: standardised(placed) * gold.standardised,
+            ("isotonic",),
+            pooling=Pooling(standardised, correlation.pearson, by_rank=False),
+        ),
+        **_CORRELATION,
+    ),
+    Metric(
+        "Spearman",
+        "How well the judge puts items in gold's order. 1 is perfect and 0 is chance.",
+        name="spearman",
+        formula=_of_means(correlation.spearman),
+        goal=_BY_RANK,
+        concern=_falling(0.8, 0),
+        finding="uninformative",
+        **_CORRELATION,
+    ),
+    Metric(
+        "Kendall",
+        "Pairs of items in gold's order, less pairs against it (tau-b).",
+        name="kendall",
+        formula=_of_means(correlation.kendall),
+        # It has no term for one item, and is sought through Spearman's, which it follows.
+        goal=replace(
+            _BY_RANK,
+            pooling=Pooling(
+                correlation.standard_ranks, correlation.kendall, True, counts_ties=True
+            ),
+        ),
+        **_CORRELATION,
+    ),
+    Metric(
+        "QWK",
+        "Agreement of one run with one rater, with far misses weighing most.",
+        name="qwk",
+        formula=_qwk,
+        goal=Goal(_qwk_terms, ("quantile", "isotonic"), "mean"),
+        **_CORRELATION,
+    ),
+    Metric(
+        "Balanced accuracy",
+        "How often the runs' vote is gold's level, each level counting alike.",
+        name="balanced_accuracy",
+        formula=_balanced_accuracy,
+        over="matched",
+        range=(0, 1),
+        better=1,
+        constant=lambda sample, r: _zero(sample, r) + sample.matched.chance_accuracy,
+        goal=Goal(_recall_terms, ("balanced", "quantile"), "vote"),
+    ),
+    Metric(
+        "Self alpha",
+        "How well runs agree (Krippendorff's alpha). 0.8 is reliable and 0 is chance.",
+        name="self_alpha",
+        formula=lambda sample, resampler: _coder_alpha(sample.scores, resampler),
+        over="repeated",
+        range=BOUNDS,
+        better=1,
+        concern=_falling(0.85, 0),
+        finding="unreliable",
+    ),
+    Metric(
+        "Unanimous",
+        "The share of items on which all runs agree.",
+        percent=True,
+        name="unanimous",
+        formula=lambda sample, resampler: resampler.mean(*_all_agree(sample)),
+        estimator=lambda sample, resampler: agreement.share(*_all_agree(sample), resampler),
+        over="repeated",
+        range=(0, 1),
+        better=1,
+    ),
+    Metric(
+        "Gold alpha",
+        "How well one run agrees with one rater (alpha).",
+        name="gold_alpha",
+        formula=_gold_alpha,
+        over="matched",
+        range=BOUNDS,
+        better=1,
+        concern=_falling(0.8, 0),
+    ),
+    Metric(
+        "Human alpha",
+        "How well the raters agree with each other (alpha).",
+        name="human_alpha",
+        formula=lambda sample, resampler: _coder_alpha(sample.gold, resampler),
+        over="rated_twice",
+        range=BOUNDS,
+    ),
+    Metric(
+        "Level use",
+        "Effective levels over the levels on offer.",
+        percent=True,
+        name="level_use",
+        formula=_level_use,
+        over="scored",
+        range=(0, 1),
+        of_shape=True,
+        bias_corrected=True,
+        concern=_falling(0.7, 0.1),
+    ),
+    Metric(
+        "Soft utilization",
+        "Level use of the judge's probabilities, before a score is drawn.",
+        percent=True,
+        name="soft_utilization",
+        formula=_soft_utilization,
+        over="with_probabilities",
+        range=(0, 1),
+        bias_corrected=True,
+    ),
+    Metric(
+        "Level mass",
+        "The share of the model's probability that went to the levels.",
+        percent=True,
+        name="level_mass",
+        formula=_level_mass,
+        over="with_probabilities",
+        range=(0, 1),
+    ),
+    Metric(
+        "Unscored",
+        "The share of decisions without a score.",
+        percent=True,
+        name="unscored_share",
+        formula=lambda sample, resampler: resampler.mean(*_unscored(sample)),
+        estimator=lambda sample, resampler: agreement.share(*_unscored(sample), resampler),
+        over="judged",
+        range=(0, 1),
+        better=-1,
+    ),
+    Metric(
+        "Mean score",
+        "The mean of the items' mean scores.",
+        name="mean",
+        formula=_mean,
+        over="scored",
+        range=lambda sample: (sample.scores.scale.low, sample.scores.scale.high),
+        needs_order=True,
+        in_units=True,
+    ),
+)
+METRICS = {metric.name: metric for metric in _TABLE}

@@ -1,0 +1,81 @@
+"""The folder of saved studies."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+import platformdirs
+
+from judgeviz.errors import InputError
+from judgeviz.storage.files import file_stem, move
+from judgeviz.storage.snapshot import Snapshot
+from judgeviz.storage.store import StudyFolder
+from judgeviz.storage.trash import Trash, Trashed
+from judgeviz.study.study import Study
+
+WORKSPACE_VARIABLE = "JUDGEVIZ_WORKSPACE"
+
+
+class Workspace:
+    """A study is known by its key, the name of its folder."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        default = os.environ.get(WORKSPACE_VARIABLE) or platformdirs.user_data_dir("judgeviz")
+        self.folder = Path(folder or default).resolve()
+        self._studies = self.folder / "studies"
+        self.trash = Trash(self._studies)
+
+    def names(self) -> dict[str, str]:
+        """Each study's name by its key."""
+        folders = map(StudyFolder, sorted(self._studies.glob("*")))
+        return {folder.path.name: folder.name for folder in folders if folder.exists}
+
+    def study(self, key: str) -> StudyFolder:
+        folder = StudyFolder(self._studies / key)
+        if Path(key).name != key or key == ".." or not folder.exists:
+            raise InputError(f'The workspace has no study "{key}".')
+        return folder
+
+    def save(self, study: Study) -> str:
+        """Store the study under a new key, never over another."""
+        self._studies.mkdir(parents=True, exist_ok=True)
+        for path in self._places_for(file_stem(study.name)):
+            with suppress(FileExistsError):
+                path.mkdir()
+                break
+        StudyFolder(path).save(study)
+        return path.name
+
+    def save_once(self, study: Study) -> str:
+        """The key of the study that began as this one, which is saved if there is none."""
+        wanted = Snapshot.of(study).manifest.id
+        for key in self.names():
+            with suppress(InputError):
+                if self.study(key).manifest().id == wanted:
+                    return key
+        return self.save(study)
+
+    def delete(self, key: str) -> None:
+        self.trash.take(self.study(key).path)
+
+    def restore(self, trashed: Trashed) -> str:
+        """Under its old key, unless another study has taken that."""
+        path = next(path for path in self._places_for(trashed.name) if not path.exists())
+        move(self._still_trashed(trashed), path)
+        return path.name
+
+    def erase(self, trashed: Trashed) -> None:
+        doomed = trashed.path.with_name(f".{trashed.path.name}")  # Never listed when half gone.
+        move(self._still_trashed(trashed), doomed)
+        shutil.rmtree(doomed)
+
+    def _still_trashed(self, trashed: Trashed) -> Path:
+        if not trashed.path.exists():
+            raise InputError("Someone has just restored or erased this study.")
+        return trashed.path
+
+    def _places_for(self, stem: str) -> Iterator[Path]:
+        return (self._studies / (f"{stem}-{number}" if number > 1 else stem) for number in count(1))

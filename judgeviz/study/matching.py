@@ -1,0 +1,67 @@
+"""Which judged items and criteria have gold."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from judgeviz.errors import InputError
+from judgeviz.study.notice import Notice
+from judgeviz.study.study import ANY_CRITERION, Study
+
+_EXAMPLES = 3
+
+
+def with_gold_matched(study: Study) -> tuple[Notice, ...]:
+    """The study's notices, with those on what lacks gold made for the gold that it has now."""
+    others = [notice for notice in study.notices if notice.code != "unmatched_gold"]
+    if study.decisions.empty or study.gold.empty:
+        return tuple(others)
+    return (*(Notice("unmatched_gold", message) for message in _unmatched(study)), *others)
+
+
+def check_gold_matches(judged: Study, rated: Study) -> None:
+    """Refuse gold that is of no use to any score."""
+    if judged.decisions.empty or rated.gold.empty:
+        return
+    scored, labelled = _items_in(judged.decisions), _items_in(rated.gold)
+    if scored.intersection(labelled).empty:
+        raise InputError(
+            f"No item of the scores has gold. The scores have ids such as {_some(scored)}, and "
+            f"gold has {_some(labelled)}. Map the same id as item on both sides."
+        )
+    if len(without := _without_gold(judged, rated)) == len(judged.criteria):
+        raise InputError(
+            f"Gold is for {', '.join(rated.gold_scales)}, and the scores for {', '.join(without)}. "
+            "Name the criteria alike on both sides."
+        )
+
+
+def _unmatched(study: Study) -> Iterator[str]:
+    judged, rated = _items_in(study.decisions), _items_in(study.gold)
+    both = judged.intersection(rated)
+    sides = (("judged items have no gold", judged), ("items with gold were not judged", rated))
+    rest = [
+        f"{len(left):,} {what}, such as {_some(left)}"
+        for what, ids in sides
+        if len(left := ids.difference(both))
+    ]
+    if rest:
+        yield f"{len(both):,} item{'s' * (len(both) != 1)} matched gold; {'; '.join(rest)}."
+    if without := _without_gold(study, study):
+        yield f"There is no gold for {', '.join(without)}."
+    elif ANY_CRITERION in study.gold_scales and len(study.criteria) > 1:
+        yield "Gold names no criterion, so every criterion is compared with the same ratings."
+
+
+def _without_gold(judged: Study, rated: Study) -> list[str]:
+    if ANY_CRITERION in rated.gold_scales:
+        return []
+    return [name or "no criterion" for name in judged.criteria if name not in rated.gold_scales]
+
+
+def _items_in(table: pd.DataFrame) -> pd.Index:
+    return pd.Index(table["item"].unique(), dtype="str")
+
+
+def _some(ids: pd.Index) -> str:
+    return ", ".join(f'"{item[:40]}"' for item in ids[:_EXAMPLES])

@@ -1,0 +1,51 @@
+"""An item column as a few slices to choose among."""
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Bools
+from judgeviz.errors import InputError
+from judgeviz.numerals import to_numbers
+from judgeviz.study.study import Study
+
+MOST_SLICES = 200
+_MOST_NUMBERS = 20
+_BANDS = 4
+BLANK = "(empty)"
+
+
+def slices_by(study: Study, by: str | None, whole: str = "All items") -> dict[str, Bools]:
+    """The items of each slice of the column `by`. Without one, all are in a slice named `whole`."""
+    if by is None:
+        return {whole: np.ones(len(study.items), dtype=bool)}
+    if (column := slices(study.item_column(by))) is None:
+        raise InputError(
+            f'The column "{by}" cannot be sliced. Choose one of numbers, or of up to '
+            f"{MOST_SLICES} short values."
+        )
+    return {name: (column == name).to_numpy() for name in column.cat.categories}
+
+
+def slices(column: pd.Series) -> pd.Series | None:
+    """Each item's slice, in a natural order: its value, or its quarter among many numbers.
+    None for free text, which is searched instead."""
+    distinct = pd.Index(column.dropna().unique())
+    numbers = to_numbers(distinct)
+    if len(distinct) > _MOST_NUMBERS and not np.isnan(numbers).any():
+        values = pd.Series(to_numbers(column.fillna("")), index=column.index)
+        bands = pd.qcut(values, _BANDS, duplicates="drop")
+        ends = values.groupby(bands, observed=True).agg(["min", "max"])
+        names = {band: " to ".join(map(_band_end, own)) for band, own in ends.iterrows()}
+        column, order = bands.map(names).astype(object), list(dict.fromkeys(names.values()))
+    elif len(distinct) > MOST_SLICES or (len(distinct) and distinct.str.len().max() > 80):
+        return None
+    else:
+        order = list(distinct[np.lexsort((distinct.to_numpy(str), numbers))])
+    if column.isna().any():
+        column, order = column.fillna(BLANK), list(dict.fromkeys([*order, BLANK]))
+    return pd.Series(pd.Categorical(column, order), index=column.index)
+
+
+def _band_end(number: float) -> str:
+    """Large numbers, such as dates, are written whole: rounded, their bands would share a name."""
+    return f"{number:.0f}" if abs(number) >= 1e5 else f"{number:g}"

@@ -1,0 +1,227 @@
+"""The Overview page: the verdict, the findings, the judge x scale grid and the ranking."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import streamlit as st
+
+from judgeviz.analysis.audit import Audit, ConditionAudit, audit_condition
+from judgeviz.analysis.checklist import Checklist, RankedRow, ranked_rows, table_metrics
+from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.ranking import GoldSummary, Ranking
+from judgeviz.charts.forest import ranking_figure
+from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
+from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.charts.theme import GOLD
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Estimate
+from judgeviz.study.labels import scale_name
+from judgeviz.ui import html, plots
+from judgeviz.ui.view import View
+
+_HEADLINE_METRICS = ("utilization", "bias", "self_alpha", "top_share", "kurtosis")
+_MOST_LISTED = 50
+
+_ROWS_A_PAGE = 40
+_LONG_ROWS, _NARROW_CELLS = 16, 3
+
+_ROWS_A_SLIDE = 16
+_MOST_BARS = 20
+
+
+def show_verdict(view: View, audit: Audit) -> None:
+    verdict = audit.verdicts[0]
+    ranking = verdict.ranking
+    first = ranking.ranks[0]
+    found = audit_condition(view.study, first.condition)
+    figures = []
+    if verdict.best:
+        shown = [name for name in _HEADLINE_METRICS if found.metrics[name].defined][:3]
+        figures = [_first_tile(ranking, found), *metric_tiles(found, shown)]
+    with st.container(border=True):
+        words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
+        with words:
+            html.show("verdict", verdict=verdict, tiles=figures)
+        with picture:
+            own = distribution(view.study, first.condition)
+            figure = small_multiples([Panel(own, 0, 0)], view.colours, 175, characters=50)
+            plots.chart(
+                figure,
+                f"Decisions of {found.label} by level",
+                note=f"{verdict.headline} {verdict.detail}",
+            )
+            gold = "" if own.gold_counts is None else f"{view.gold_name}."
+            html.caption(
+                f"Bars are the scores of {'this judge' if verdict.best else found.label}.", gold
+            )
+
+
+def _first_tile(ranking: Ranking, found: ConditionAudit) -> html.Tile:
+    """Level use on the ranking's grid would not match the figure in the table below."""
+    if ranking.regridded:
+        return html.Tile.of_metric("effective_levels", found.metrics["effective_levels"])
+    return html.Tile.of_metric(ranking.metric, ranking.ranks[0].estimate)
+
+
+def show_findings(audit: Audit) -> None:
+    html.section("Findings", "Worst first, each with its clearest case.")
+    html.show("findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED)
+
+
+def metric_tiles(found: ConditionAudit, names: list[str]) -> list[html.Tile]:
+    return [html.Tile.of_metric(name, found.metrics[name], at_fault(found, name)) for name in names]
+
+
+def at_fault(found: ConditionAudit, metric: str) -> bool:
+    return any(finding.kind == METRICS[metric].finding for finding in found.findings)
+
+
+def show_grid(view: View, audit: Audit) -> None:
+    available = shaded_metrics(audit)
+    if not available:
+        return
+    default = usual_metrics(available)
+    html.section(
+        "Judge by scale", "The stronger the colour, the worse. Point at a figure for its interval."
+    )
+    chosen = st.segmented_control(
+        "Metrics",
+        available,
+        default=default,
+        selection_mode="multi",
+        format_func=lambda name: METRICS[name].title,
+        key="grid",
+        bind="query-params",
+        label_visibility="collapsed",
+    )
+    names = [name for name in available if name in (chosen or default)]
+
+    shown = html.one_page(list(grid_rows(audit).items()), _ROWS_A_PAGE, "grid")
+    scales = list(dict.fromkeys(scale for _, row in shown for scale in row))
+    cells = grid_cells(shown, names, scales)
+    rows = [
+        {"name": title, "colour": view.colours[next(iter(row.values())).condition.judge]}
+        | {"cells": cells[title]}
+        for title, row in shown
+    ]
+    metrics, scale_names = [METRICS[name] for name in names], list(map(scale_name, scales))
+    # A long, narrow table is set in two halves, so that the ranking stays within reach.
+    halves = len(rows) > _LONG_ROWS and len(names) * len(scales) <= _NARROW_CELLS
+    half = (len(rows) + 1) // 2
+    blocks = [rows[:half], rows[half:]] if halves else [rows]
+    html.show("grid", blocks=blocks, metrics=metrics, scales=scale_names)
+    figure = heat_grid(cells, [metric.title for metric in metrics], scale_names)
+    plots.table_as_chart(figure, "Judge by scale", audit.to_frame, "judge-by-scale")
+
+
+@dataclass(frozen=True)
+class _Cell:
+    text: str = ""
+    note: str = ""
+    fault: bool = False
+
+    @classmethod
+    def of(cls, name: str, estimate: Estimate, fault: bool = False) -> "_Cell":
+        metric = METRICS[name]
+        text = metric.text(estimate) if estimate.defined else "\u2013"
+        return cls(text, metric.interval(estimate), fault)
+
+
+def show_ranking(view: View, audit: Audit) -> None:
+    verdict = audit.verdicts[0]
+    ranking, ranked = verdict.ranking, ranked_rows(audit, verdict)
+    names, metric = table_metrics(ranked, ranking.metric), METRICS[ranking.metric]
+    meaning = f"{metric.title}: {metric.help[0].lower()}{metric.help[1:]}"
+    if ranking.regridded:
+        meaning += f" Here every scale is put on {ranking.bins} levels, to compare alike."
+    html.section("Ranking", meaning)
+    table = _Table(view, ranking, names)
+    rows = [table.row(row) for row in html.one_page(ranked, _ROWS_A_PAGE, "ranking")]
+    if ranking.floor is not None:
+        gold = audit.gold[verdict.criterion]
+        rows = [table.ceiling(gold), *rows, table.floor(gold, ranked)]
+    marks = [
+        table.at(v)
+        for v in (ranking.floor, ranking.ceiling.value)
+        if v is not None and np.isfinite(v)
+    ]
+    html.show("ranking", rows=rows, ranked=metric, metrics=[METRICS[n] for n in names], marks=marks)
+    html.caption(f"{verdict.basis} The other columns use all of each condition's items and runs.")
+    figure = ranking_figure(ranking, view.study.labels, view.colours, _ROWS_A_SLIDE)
+    best = f": the best {_ROWS_A_SLIDE} of {len(ranked)}" * (len(ranked) > _ROWS_A_SLIDE)
+    plots.table_as_chart(
+        figure, f"Ranking by {metric.title}{best}", audit.to_frame, "audit", verdict.basis
+    )
+
+
+class _Table:
+    def __init__(self, view: View, ranking: Ranking, names: list[str]) -> None:
+        self.view, self.ranking, self.names = view, ranking, names
+        self.left = min([0.0, *(r.estimate.low for r in ranking.ranks if r.estimate.low < 0)])
+
+    def at(self, value: float) -> float:
+        return round(100 * (value - self.left) / (1 - self.left), 1)
+
+    def row(self, row: RankedRow) -> dict[str, object]:
+        found, condition = row.found, row.found.condition
+        first = _Cell.of(self.ranking.metric, row.estimate)
+        if found.constant:
+            first = _Cell("\u2013", "collapsed")
+        cells = [_Cell.of(name, found.metrics[name], at_fault(found, name)) for name in self.names]
+        own = distribution(self.view.study, condition, on_grid=True)
+        both = np.array(
+            [own.shares, 0 * own.shares if own.gold_shares is None else own.gold_shares]
+        )
+        bars = (100 * both / max(both.max(), 1e-9)).round().astype(int).T.tolist()
+        return {
+            "style": "leader" if row.tied and len(self.ranking.ranks) > 1 else "",
+            "place": "=" if row.tied and row.place != 1 else row.place or "",
+            "name": self.view.label(condition),
+            "colour": self.view.colours[condition.judge],
+            "span": self._span(row.estimate),
+            "bars": bars if len(bars) <= _MOST_BARS else None,
+            "cells": [first, *cells],
+        }
+
+    def ceiling(self, gold: GoldSummary) -> dict[str, object]:
+        """Gold's own figures, and one rater against the rest where there are several."""
+        ceiling = self.ranking.ceiling
+        figures = {"kurtosis": gold.metrics["kurtosis"], "self_alpha": gold.metrics["human_alpha"]}
+        if self._in_golds_units(gold):
+            figures["mae"] = gold.ceiling.get("mae", Estimate())
+        cells = {n: _Cell.of(n, estimate) for n, estimate in figures.items() if estimate.defined}
+        if not ceiling.defined:
+            return self._reference(self.view.gold_name, _Cell("", "one rater"), ceiling, cells)
+        first = _Cell.of(self.ranking.metric, ceiling)
+        return self._reference("Ceiling: one rater against the rest", first, ceiling, cells)
+
+    def floor(self, gold: GoldSummary, ranked: list[RankedRow]) -> dict[str, object]:
+        floor, cells = self.ranking.floor or 0.0, {}
+        evidence = ranked[0].found.gold
+        if evidence and "mae" in evidence.floor and self._in_golds_units(gold):
+            cells["mae"] = _Cell(METRICS["mae"].number(evidence.floor["mae"]))
+        first = _Cell(METRICS[self.ranking.metric].number(floor))
+        return self._reference("Floor: the best constant answer", first, Estimate(floor), cells)
+
+    def _in_golds_units(self, gold: GoldSummary) -> bool:
+        return all(rank.condition.scale == gold.scale for rank in self.ranking.ranks)
+
+    def _reference(
+        self, name: str, first: _Cell, estimate: Estimate, cells: dict[str, _Cell]
+    ) -> dict[str, object]:
+        rest = [cells.get(metric, _Cell()) for metric in self.names]
+        span = self._span(estimate)
+        return {
+            "style": "reference",
+            "name": name,
+            "colour": GOLD,
+            "span": span,
+            "cells": [first, *rest],
+        }
+
+    def _span(self, estimate: Estimate) -> list[float] | None:
+        if not estimate.defined:
+            return None
+        ends = np.nan_to_num([estimate.low, estimate.value, estimate.high], nan=estimate.value)
+        return [self.at(end) for end in ends]

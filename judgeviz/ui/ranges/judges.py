@@ -1,0 +1,127 @@
+"""The Ranges page: base against instruct, and choosing a judge without gold."""
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from judgeviz.analysis.diagnose.alignment import COMPARED
+from judgeviz.analysis.tables import estimate_in
+from judgeviz.charts.curves import Plot, curves
+from judgeviz.charts.forest import forest
+from judgeviz.metrics.table import METRICS
+from judgeviz.ui import html, plots
+from judgeviz.ui.navigation import choose
+from judgeviz.ui.parts import by_judge, figure_in, one_page, say_missing, show_table
+from judgeviz.ui.view import View
+
+_MOST_SLICES = 24
+
+_KURTOSIS_TICKS = np.array([-2, -1, 0, 1, 3, 10, 30, 100, 300, 1000])
+
+
+def show_alignment(view: View) -> None:
+    table = view.diagnosis.alignment()
+    if table.empty:
+        say_missing(
+            view,
+            "This needs a base model and its instruction-tuned twin, on the same items and range.",
+            "In uploads, twins are known by name, as llama-8b and llama-8b-instruct.",
+            "alignment",
+        )
+    more, less = (table["kurtosis_low"] > 0).sum(), (table["kurtosis_high"] < 0).sum()
+    html.lead(
+        f"Instruction tuning clearly raises kurtosis in {more} of "
+        f"{html.counted(len(table), 'pair')}"
+        f", and clearly lowers it in {less}.",
+        "Each dot is the tuned model less its base twin, on the same items and as many runs.",
+    )
+    counts = view.study.items.head(5000).nunique()
+    with st.container(horizontal=True):
+        column = st.selectbox(
+            "Slice by",
+            list(counts.index[counts.between(2, _MOST_SLICES)]),
+            None,
+            placeholder="All items",
+            key="slice",
+            bind="query-params",
+            width=240,
+        )
+        if column:
+            labels = dict(zip(table["label"], table["id"], strict=True))
+            chosen = choose("Pair", labels, "pair", width=400)
+            tuned = next(c for c in view.study.conditions if c.id == chosen)
+            table = view.diagnosis.only(tuned).alignment(column)
+            table["label"] = table["slice"] + " (" + table["items"].astype("str") + " items)"
+    titles = {name: METRICS[name].title for name in COMPARED}
+    figure = forest(one_page(table, "twins"), titles, view.colours, 0)
+    plots.chart(figure, "Instruct less base, as paired differences")
+    with st.expander("The figures"):
+        show_table(
+            table, ["label", "base", "base_kurtosis", "tuned_kurtosis", *COMPARED], "twin_rows"
+        )
+
+
+def show_guides(view: View) -> None:
+    ranking, guides = view.diagnosis.gold_free(), view.diagnosis.guides()
+    first = ranking.iloc[0]
+    if len(ranking) == 1:
+        html.lead("With one condition, there is nothing to choose.", "Add a judge or a range.")
+    elif first["unreliable"] or not estimate_in(first, "level_use").defined:
+        html.lead(
+            "Without gold, no condition can be recommended.", "None is both reliable and varied."
+        )
+    else:
+        html.lead(
+            f"Without gold, you would choose {first['label']}.", _against_gold(ranking, guides)
+        )
+    if len(guides):
+        _show_scatter(view, ranking.dropna(subset="spearman"), guides.set_index("guide"))
+        html.section(
+            "How well each guide foretells agreement with gold",
+            "Its correlation with Spearman over the conditions, and the Spearman of its "
+            "first choice.",
+        )
+        show_table(guides.drop(columns="criterion"), (), "guides")
+    html.section(
+        "The ranking without gold",
+        "By level use on one grid. A coin flip would win that, so unreliable conditions go last.",
+    )
+    shown = ["place", "label", "level_use", "unreliable", "self_alpha", "kurtosis", "spearman"]
+    if ranking["self_alpha"].isna().all():
+        shown.remove("unreliable")  # With one run, "no" would claim too much.
+    show_table(ranking, shown, "gold_free")
+
+
+def _against_gold(ranking: pd.DataFrame, guides: pd.DataFrame) -> str:
+    if pd.isna(ranking["spearman"].iloc[0]):
+        return "This is weak evidence: a full use of the scale says nothing of being right."
+    said = (
+        f"Gold gives it a Spearman of {ranking['spearman'].iloc[0]:.2f}, and the best condition "
+        f"{ranking['spearman'].max():.2f}."
+    )
+    for _, row in guides.iterrows():
+        if row["guide"] == "gold_free_ranking":
+            said += f" The two rankings correlate {figure_in(row, 'spearman')}."
+    return said
+
+
+def _show_scatter(view: View, rated: pd.DataFrame, guides: pd.DataFrame) -> None:
+    rated = rated.assign(stretched=np.arcsinh(rated["kurtosis"]))
+    stretched = {
+        "tickvals": np.arcsinh(_KURTOSIS_TICKS).tolist(),
+        "ticktext": list(map(str, _KURTOSIS_TICKS)),
+    }
+    panels = [
+        Plot(
+            f"Spearman against {name}"
+            + (f": {guides['spearman'][guide]:.2f} by rank" if guide in guides.index else ""),
+            name.capitalize(),
+            by_judge(view, rated, x, "spearman", kind="points"),
+            x_axis=axis,
+        )
+        for guide, name, x, axis in (
+            ("kurtosis", "kurtosis", "stretched", stretched),
+            ("level_use", "level use", "level_use", {"tickformat": ".0%"}),
+        )
+    ]
+    plots.chart(curves(panels, 470), "Kurtosis and level use against Spearman, for each condition")

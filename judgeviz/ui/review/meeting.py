@@ -1,0 +1,70 @@
+"""What the team decided, and the report that it takes away."""
+
+import streamlit as st
+
+from judgeviz.analysis.audit import audit
+from judgeviz.report.document import html_report
+from judgeviz.storage.files import file_stem
+from judgeviz.study.review import Conclusion, Review
+from judgeviz.ui import html
+from judgeviz.ui.access import signed_in_as
+from judgeviz.ui.pinning import LONGEST_NOTE, say_where_it_is_kept
+from judgeviz.ui.review.pins import change_and_close
+from judgeviz.ui.view import View
+
+
+def show_conclusion(review: Review) -> None:
+    if review.conclusions:
+        html.show("conclusion", conclusions=review.conclusions)
+    else:
+        pinned = html.counted(len(review.pins), "chart") if review.pins else "Nothing"
+        html.lead("Which judge does the team trust?", f"{pinned} pinned, and no decision yet.")
+
+
+def offer_to_conclude(view: View) -> None:
+    if st.button("Record the decision", icon=":material/gavel:"):
+        _conclude(view)
+
+
+@st.dialog("Record the decision", width="medium")
+def _conclude(view: View) -> None:
+    with st.form("conclusion", border=False):
+        labels = [view.study.labels.full(condition) for condition in view.conditions]
+        chosen = st.selectbox(
+            "The condition to use", labels, index=None, placeholder="None of them"
+        )
+        text = st.text_area("Why, and what comes next", max_chars=LONGEST_NOTE).strip()
+        author = signed_in_as() or st.text_input("Recorded by", max_chars=120).strip()
+        html.caption("Earlier decisions stay on record.")
+        say_where_it_is_kept(view.listed)
+        if not st.form_submit_button("Record it", type="primary"):
+            return
+    if chosen or text:
+        conclusion = Conclusion(chosen=chosen or "", text=text, author=author)
+        change_and_close(view.listed, lambda review: review.concluded(conclusion))
+    else:
+        html.notice("Choose a condition, or write what was decided.", kind="error")
+
+
+@st.fragment
+def offer_report(view: View) -> None:
+    listed = view.listed
+    review = listed.folder.review if listed.folder else lambda: view.study.review
+    with st.popover("Report", icon=":material/description:"):
+        html.caption("One HTML file that opens offline, and prints to PDF.")
+        conditions = view.study.design.plain
+        if 0 < len(view.conditions) < len(conditions) and st.checkbox(
+            f"Only the {html.counted(len(view.conditions), 'condition')} now shown"
+        ):
+            conditions = view.conditions
+        item_text = st.checkbox(
+            "Include item text", help="Lists the items on which the leader is furthest from gold."
+        )
+        html.download(
+            "Download the report",
+            f"{file_stem(view.study.name)}.html",
+            lambda: html_report(
+                audit(view.study, conditions=conditions), review(), item_text=item_text
+            ),
+            type="primary",
+        )

@@ -1,0 +1,1 @@
+"""Simulated judges and servers on loopback, which the benchmarks borrow too."""

@@ -1,0 +1,120 @@
+"""How often intervals hold the truth, which other libraries compute on a large population."""
+
+from dataclasses import dataclass
+
+import krippendorff
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
+
+from judgeviz import Condition, Scale, Study, audit
+
+ITEMS, RUNS, RATERS = 200, 3, 2
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """A judge that sees an item's quality through its own slope, offset and noise."""
+
+    levels: int
+    slope: float
+    offset: float
+    noise: float
+
+    def scores(self, items, random):
+        """Item x run, and item x rater."""
+        quality = random.beta(2, 2, (items, 1))
+        seen = 0.5 + self.offset + self.slope * (quality - 0.5) + random.normal(0, 0.08, (items, 1))
+        judge = seen + random.normal(0, self.noise, (items, RUNS))
+        people = quality + random.normal(0, 0.1, (items, RATERS))
+        return [np.floor(at * self.levels).clip(0, self.levels - 1) + 1 for at in (judge, people)]
+
+    def study(self, items, random):
+        ids, scale = pd.Index(np.arange(items).astype(str)), Scale(1, self.levels)
+        judge, people = self.scores(items, random)
+        condition = Condition("judge", scale)
+
+        def long(scores, coder):
+            coders = np.tile(np.arange(scores.shape[1]), items)
+            return pd.DataFrame(
+                {"item": ids.repeat(scores.shape[1]), coder: coders, "score": scores.ravel()}
+            )
+
+        decisions = long(judge, "run").assign(condition=condition.id)
+        gold = long(people, "rater").assign(criterion="")
+        return Study(
+            "simulated", pd.DataFrame(index=ids), (condition,), decisions, gold, {"": scale}
+        )
+
+
+JUDGES = {
+    "1-5, compressed": Simulated(5, 0.6, 0.1, 0.07),
+    "1-5, like gold": Simulated(5, 1.0, 0.0, 0.06),
+    "1-5, spiked": Simulated(5, 0.25, 0.2, 0.03),
+    "1-100": Simulated(100, 0.7, 0.1, 0.07),
+}
+
+
+def coverage(judge, studies, population):
+    random = np.random.default_rng(0)
+    truth = true_metrics(*judge.scores(population, random), judge.levels, random)
+    found = [audit(judge.study(ITEMS, random), seed=seed).conditions[0] for seed in range(studies)]
+    return {
+        name: float(np.mean([f.metrics[name].low <= value <= f.metrics[name].high for f in found]))
+        for name, value in truth.items()
+    }
+
+
+def true_metrics(judge, people, levels, random):
+    """From the definitions in docs/methods.md, with none of judgeviz's code."""
+    given, rated = (
+        scores if levels <= 20 else (scores - 1) // 10 + 1 for scores in (judge, people)
+    )
+    p, q = (np.bincount(s.astype(int).ravel(), minlength=11) / s.size for s in (given, rated))
+    counts = np.unique(judge, return_counts=True)[1]
+    means, gold = judge.mean(axis=1).round(9), people.mean(axis=1).round(9)
+    pairs = [(run, rater) for run in given.T for rater in rated.T]
+    grid = np.arange(1, min(levels, 10) + 1)
+    return {
+        "kurtosis": stats.kurtosis(judge, axis=None),
+        "top_share": counts.max() / judge.size,
+        "effective_levels": np.exp(stats.entropy(counts)),
+        "utilization": np.exp(stats.entropy(p) - stats.entropy(q)),
+        "tvd": np.abs(p - q).sum() / 2,
+        "bias": (means - gold).mean(),
+        "mae": np.abs(means - gold).mean(),
+        "rmse": np.sqrt(((means - gold) ** 2).mean()),
+        "pearson": stats.pearsonr(means, gold)[0],
+        "spearman": stats.spearmanr(means, gold)[0],
+        "kendall": stats.kendalltau(means, gold)[0],
+        "qwk": np.mean(
+            [cohen_kappa_score(*pair, labels=grid, weights="quadratic") for pair in pairs]
+        ),
+        "balanced_accuracy": balanced_accuracy_score(_vote(rated, random), _vote(given, random)),
+        "self_alpha": _alpha(judge),
+        "unanimous": (np.ptp(judge, axis=1) == 0).mean(),
+        "gold_alpha": np.mean([_alpha(np.column_stack(pair)) for pair in pairs]),
+        "human_alpha": _alpha(people),
+    }
+
+
+def _vote(scores, random):
+    """The commonest; then the nearest to the mean; then a coin."""
+    votes = (scores[:, :, None] == scores[:, None, :]).sum(axis=2)
+    off = np.abs(scores - scores.mean(axis=1, keepdims=True)).round(9)
+    best = (1000 * votes - off + 1e-4 * random.random(scores.shape)).argmax(axis=1)
+    return scores[np.arange(len(scores)), best]
+
+
+def _alpha(table):
+    """Ordinal alpha is interval alpha on mid-ranks. The package, which needs memory for every pair
+    of levels on every item, checks that on the first items."""
+
+    def ordinal(scores):
+        ranks = stats.rankdata(scores).reshape(scores.shape)
+        return 1 - ranks.var(axis=1, ddof=1).mean() / ranks.var(ddof=1)
+
+    packaged = krippendorff.alpha(table[:500].T, level_of_measurement="ordinal")
+    assert abs(ordinal(table[:500]) - packaged) < 1e-9
+    return ordinal(table)
