@@ -58,7 +58,13 @@ def compare_judging(name: str, model: str, work: Path, gpu: str) -> None:
         judged(loaded, folder / "warm", scales=["1-5", "0-9"], sample=8)
         study, taken = judged(loaded, folder / "timed", scales=["1-5", "0-9", "1-100"])
         stored = [study.probabilities_of(condition) for condition in study.conditions]
-        chances.append([softmax(own.logprobs[own.items.argsort()], 1) for own in stored if own])
+        chances.append(
+            [
+                softmax(readings.logprobs[readings.items.argsort()], 1)
+                for readings in stored
+                if readings
+            ]
+        )
         times.append(taken)
     written, _ = judged(loaded, folder / "written", scales=["1-5"], method="generate")
     apart = max(np.abs(a - b).sum(axis=1).max() / 2 for a, b in zip(*chances, strict=True))

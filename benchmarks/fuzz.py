@@ -26,8 +26,8 @@ def main(seconds: float, first: int, folder: Path) -> None:
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         try:
             outcomes[try_file(seed, folder)] += 1
-            for own in range(20 * seed, 20 * seed + 20):
-                try_answer(own)
+            for case in range(20 * seed, 20 * seed + 20):
+                try_answer(case)
         except KeyboardInterrupt:
             raise
         except BaseException as why:  # A panic in a library's Rust is no `Exception`.

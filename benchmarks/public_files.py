@@ -40,7 +40,7 @@ def rows_in(path: Path) -> int:
         if "samples" in log:
             return sum(len(sample["scores"]) for sample in log["samples"])
         graded = (result["gradingResult"] for result in log["results"]["results"])
-        return sum(len(own["componentResults"]) for own in graded)
+        return sum(len(graded_file["componentResults"]) for graded_file in graded)
     if path.suffix == ".csv":
         with path.open(encoding="utf-8", newline="") as file:
             return sum(1 for _ in csv.reader(file)) - (path.parent.name != "stsb")

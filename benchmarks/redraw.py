@@ -43,14 +43,13 @@ def main() -> None:
             times.setdefault(name, []).append(1000 * seconds(change))
             if app.exception:
                 raise RuntimeError(app.exception[0].message)
-        for name, own in times.items():
-            figure = (
-                f"{page}, {name}: median {statistics.median(own):.0f} ms, worst {max(own):.0f} ms"
-            )
-            report(figure, "300 ms", max(own) <= 300)
+        for name, taken in times.items():
+            figure = f"{page}, {name}: median {statistics.median(taken):.0f} ms, worst {max(taken):.0f} ms"
+            report(figure, "300 ms", max(taken) <= 300)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as workspace:
         os.environ["JUDGEVIZ_WORKSPACE"] = workspace
+        os.environ["JUDGEVIZ_CACHE"] = workspace
         main()

@@ -30,10 +30,10 @@ def write_scores(path: Path, decisions: int, kind: Kind, topics: bool = False) -
         gold["group"] = np.arange(items) // ITEMS_A_GROUP
     for judge in range(CONDITIONS):
         for run in range(RUNS):
-            own = {
+            judged = {
                 "judge": f"judge-{judge}",
                 "run": run,
                 "score": rate(judge / 20, 0.4 + judge / 20),
             }
-            rows = pd.DataFrame(shared | own | gold)
+            rows = pd.DataFrame(shared | judged | gold)
             rows.to_csv(path, mode="a", header=judge == run == 0, index=False)

@@ -31,9 +31,9 @@ TASKS: dict[str, dict[str, Any]] = {
 }
 
 if __name__ == "__main__":
-    for task, own in TASKS.items():
+    for task, settings in TASKS.items():
         shared = {"task": task, "judges": JUDGES, "sample": 100, "runs": 10}
-        spec = RunSpec.of(own | shared | {"items": Path(sys.argv[1], own["items"])})
+        spec = RunSpec.of(settings | shared | {"items": Path(sys.argv[1], settings["items"])})
         with tempfile.TemporaryDirectory() as folder:
             with started(spec, Path(folder)) as run:
                 run.judge()

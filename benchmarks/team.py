@@ -90,7 +90,7 @@ async def browse(visitor: Visitor, record: Record, seed: int) -> None:
 async def meet(who: str, visitors: Sequence[Visitor], job: Job, alone: Record) -> Record:
     server, team = alone.server, Record(alone.server)
     before, busy = job.state(), sum(server.cpu_times()[:2])
-    await asyncio.gather(*(browse(own, team, seed) for seed, own in enumerate(visitors)))
+    await asyncio.gather(*(browse(visitor, team, seed) for seed, visitor in enumerate(visitors)))
     after, busy = job.state(), sum(server.cpu_times()[:2]) - busy
     print(f"{len(visitors)} {who} and a rerun: {team}, {team.p95 / alone.p95:.1f} times as long")
     print(
@@ -138,7 +138,7 @@ async def main(folder: Path) -> None:
             finally:
                 job.cancel()
 
-    peaks = [half.max() for own in (drawn, bare) for half in np.array_split(own.memory, 2)]
+    peaks = [half.max() for team in (drawn, bare) for half in np.array_split(team.memory, 2)]
     report(
         f"The server's memory: {max(alone.memory):.0f} MB with one browser, then at most "
         f"{', '.join(f'{peak:.0f}' for peak in peaks)} MB in each half of the two meetings; the "

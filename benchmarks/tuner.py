@@ -28,7 +28,7 @@ def bundled(_: Path) -> None:
     """Each judge on 1-5 alone, against its own greedy score."""
     study = judgeviz.read_study(BUNDLED)
     gains = []
-    for condition in (own for own in study.design.plain if str(own.scale) == "1-5"):
+    for condition in (c for c in study.design.plain if str(c.scale) == "1-5"):
         tuned = tune_conditions(study, [condition]).outcome.after
         member = Member(Source.of(condition), "probabilities", "greedy")
         greedy = OutOfFold.of_plan(Recipe.alone(member), tuned.answers, tuned.gold, tuned.scale)

@@ -77,8 +77,8 @@ def distribution_of(
         return Distribution(condition, binning.names(), counts, None, scores, binning, None)
     matched = Matched(scores, gold)
     grid = matched.grid
-    own = Binning(scale, scale.size), grid.gold_on_judge_levels
-    binning, gold_binning = (grid.judge, grid.gold) if on_grid else own
+    by_level = Binning(scale, scale.size), grid.gold_on_judge_levels
+    binning, gold_binning = (grid.judge, grid.gold) if on_grid else by_level
     return Distribution(
         condition,
         binning.names(),
@@ -102,11 +102,13 @@ def confusion(matched: Matched) -> Confusion | None:
 def sharpest_spike(distributions: Sequence[Distribution]) -> tuple[Distribution, int] | None:
     """The bar that stands furthest above gold, or without gold above an even spread."""
 
-    def excess(own: Distribution) -> Floats:
-        return own.shares - (1 / len(own.names) if own.gold_shares is None else own.gold_shares)
+    def excess(shown: Distribution) -> Floats:
+        return shown.shares - (
+            1 / len(shown.names) if shown.gold_shares is None else shown.gold_shares
+        )
 
-    drawn = [own for own in distributions if own.counts.any()]
-    sharpest = max(drawn, key=lambda own: excess(own).max(), default=None)
+    drawn = [shown for shown in distributions if shown.counts.any()]
+    sharpest = max(drawn, key=lambda shown: excess(shown).max(), default=None)
     return (sharpest, int(excess(sharpest).argmax())) if sharpest else None
 
 
@@ -125,26 +127,26 @@ def item_table(study: Study, condition: Condition, items: Ints) -> pd.DataFrame:
         f"unscored: {reason}" if np.isnan(score) else condition.scale.name_of(score)
         for score, reason in zip(rows["score"], rows["reason"], strict=True)
     ]
-    own = {"item": ids, "judge's scores": _joined(ids, rows["item"], said, ", ")}
+    columns = {"item": ids, "judge's scores": _joined(ids, rows["item"], said, ", ")}
     if gold := study.gold_for(condition.criterion):
         gold = gold.keep(np.isin(gold.item, items))
         names = [gold.scale.name_of(round(value, 3)) for value in gold.value]
-        own["gold ratings"] = _joined(ids, study.items.index[gold.item], names, ", ")
+        columns["gold ratings"] = _joined(ids, study.items.index[gold.item], names, ", ")
     if len(answered := rows.dropna(subset="answer")):
-        own["judge's answers"] = _joined(ids, answered["item"], answered["answer"], "\n")
+        columns["judge's answers"] = _joined(ids, answered["item"], answered["answer"], "\n")
     described = study.items.iloc[items].dropna(axis=1, how="all").fillna("")
-    return pd.concat([pd.DataFrame(own, index=ids), described], axis=1).reset_index(drop=True)
+    return pd.concat([pd.DataFrame(columns, index=ids), described], axis=1).reset_index(drop=True)
 
 
-def furthest_from_gold_first(own: Distribution, items: Ints) -> Ints:
-    if own.matched is None or not own.condition.scale.ordered:
+def furthest_from_gold_first(shown: Distribution, items: Ints) -> Ints:
+    if shown.matched is None or not shown.condition.scale.ordered:
         return items
-    truth = own.matched.grid.in_judge_units(own.matched.gold.means[items])
-    return items[np.argsort(-np.abs(own.scores.means[items] - truth), kind="stable")]
+    truth = shown.matched.grid.in_judge_units(shown.matched.gold.means[items])
+    return items[np.argsort(-np.abs(shown.scores.means[items] - truth), kind="stable")]
 
 
 def _joined(ids: pd.Index, owners: Sequence[str], texts: Sequence[str], between: str) -> list[str]:
     collected: dict[str, list[str]] = {item: [] for item in ids}
     for owner, text in zip(owners, texts, strict=True):
         collected[owner].append(text)
-    return [between.join(own) for own in collected.values()]
+    return [between.join(pieces) for pieces in collected.values()]

@@ -129,7 +129,10 @@ def _unsplit_utilization(matched: Matched, resampler: Resampler) -> Estimate:
     sides = (matched.scores, grid.judge), (matched.gold, grid.gold)
     if all(side.code_count == grid.size for _, side in sides):
         return Estimate()
-    counts = (resampler.counts(own.item, side.bins(own.value), grid.size) for own, side in sides)
+    counts = (
+        resampler.counts(ratings.item, side.bins(ratings.value), grid.size)
+        for ratings, side in sides
+    )
     return METRICS["utilization"].from_draws(shape.utilization(*counts), resampler)
 
 

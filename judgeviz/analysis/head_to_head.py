@@ -45,11 +45,12 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
     equal = on_equal_terms(first.scores, _onto(second.scores, b.study, a.study))
     fewest = equal[0].counts
     common = int(np.count_nonzero(fewest))
-    sizes = [int(own.scores.covered.sum()) for own in (first, second)]
+    sizes = [int(sample.scores.covered.sum()) for sample in (first, second)]
     if common < max(1, min(_ENOUGH_TO_PAIR, min(sizes) / 2)):
-        runs = min(usual_runs(own.scores) for own in (first, second))
+        runs = min(usual_runs(sample.scores) for sample in (first, second))
         first, second = (
-            replace(own, scores=own.scores.keep(own.scores.turn < runs)) for own in (first, second)
+            replace(sample, scores=sample.scores.keep(sample.scores.turn < runs))
+            for sample in (first, second)
         )
         basis = (
             f"Not paired, since they share {common:,} of their {sizes[0]:,} and {sizes[1]:,} "
@@ -77,14 +78,14 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
     return Pairing(first, second, True, " ".join(sentences))
 
 
-def _sample(own: Side, other: Side, seed: int) -> Sample:
+def _sample(side: Side, other: Side, seed: int) -> Sample:
     """A study with no gold of its own borrows the other's."""
-    criterion = own.condition.criterion
-    gold = own.study.gold_for(criterion)
+    criterion = side.condition.criterion
+    gold = side.study.gold_for(criterion)
     if gold is None and (borrowed := other.study.gold_for(criterion)):
-        gold = _onto(borrowed, other.study, own.study)
-    usable = gold if gold and comparable(own.condition.scale, gold.scale) else None
-    return Sample(own.study.scores(own.condition), usable, Resampling(own.study.groups, seed))
+        gold = _onto(borrowed, other.study, side.study)
+    usable = gold if gold and comparable(side.condition.scale, gold.scale) else None
+    return Sample(side.study.scores(side.condition), usable, Resampling(side.study.groups, seed))
 
 
 def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
@@ -97,7 +98,7 @@ def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
 def _cautions(a: Side, b: Side, first: Sample, second: Sample) -> list[str]:
     common, cautions = first.scores.covered, []
     if first.gold and second.gold and first.gold is not second.gold:
-        golds = [own.scale.position(own.means)[common] for own in (first.gold, second.gold)]
+        golds = [gold.scale.position(gold.means)[common] for gold in (first.gold, second.gold)]
         if differing := np.count_nonzero(np.abs(golds[0] - golds[1]) > 1e-9):
             cautions.append(f"Each is held to its own gold, which differs on {differing:,} items.")
     if a.study is not b.study:
@@ -175,14 +176,14 @@ class HeadToHead:
             "kurtosis": self._ordered,
         }
         others = (self._difference(name) for name, shown in wanted.items() if shown)
-        return [self.main, *(own for own in others if own.a.defined or own.b.defined)]
+        return [self.main, *(found for found in others if found.a.defined or found.b.defined)]
 
     @property
     def headline(self) -> str:
-        for side, own in zip((self.a, self.b), self._samples, strict=True):
-            if not len(own.scores):
+        for side, sample in zip((self.a, self.b), self._samples, strict=True):
+            if not len(sample.scores):
                 return f"{side.name} has no scores to compare."
-            if len(own.scores) > 1 and np.ptp(own.scores.value) == 0:
+            if len(sample.scores) > 1 and np.ptp(sample.scores.value) == 0:
                 return f"{side.name} gives only one score here, so it cannot be ranked."
         if not self.with_gold:
             return "Without gold, neither can be called better; their shapes can be compared."
@@ -257,21 +258,21 @@ class Moves:
     def table(self, rows: slice = slice(None)) -> pd.DataFrame:
         items, matched = self.items[rows], self.matched
         described = self.contest.a.study.items.iloc[items]
-        own = {"item": described.index}
+        columns = {"item": described.index}
         for title, scores, votes in zip(
             "AB", (matched.scores, matched.gold), matched.votes, strict=True
         ):
             voted = votes[np.searchsorted(matched.items, items)]
             scale = scores.scale
-            own[title] = _names(
+            columns[title] = _names(
                 scale, scores.means[items] if scale.ordered else scale.levels[voted]
             )
         if matched.scores.scale.ordered:
-            own["A less B, on A's scale"] = self.by[rows].round(2)
+            columns["A less B, on A's scale"] = self.by[rows].round(2)
         if gold := self.contest.pairing.a.gold:
-            own["gold"] = _gold(gold, items)
+            columns["gold"] = _gold(gold, items)
         described = described.dropna(axis=1, how="all").reset_index(drop=True)
-        return pd.concat([pd.DataFrame(own), described], axis=1)
+        return pd.concat([pd.DataFrame(columns), described], axis=1)
 
 
 def moves(contest: HeadToHead) -> Moves | None:

@@ -62,14 +62,14 @@ def mean_rows(
     for name, part in parts.items():
         items = part & scores.covered
         groups = None if study.groups is None else study.groups[items]
-        own, truth = given[items], gold.means[items]
-        corrected, trust = powered_mean(own, truth, groups)
+        judged, truth = given[items], gold.means[items]
+        corrected, trust = powered_mean(judged, truth, groups)
         yield {
             "slice": name,
             "items": int(items.sum()),
             "labels": int((items & gold.covered).sum()),
-            "judge_mean": powered_mean(own, own, groups)[0],
-            "gold_mean": powered_mean(own, truth, groups, trust=0)[0],
+            "judge_mean": powered_mean(judged, judged, groups)[0],
+            "gold_mean": powered_mean(judged, truth, groups, trust=0)[0],
             "corrected_mean": corrected,
             "judge_weight": trust,
         }

@@ -78,11 +78,11 @@ def _trained(study: Study) -> Iterator[Trained]:
         if (gold := usable_gold(study, adapters[0])) is None:
             continue
         adapters.sort(key=lambda condition: _training_of(condition) == REGULARISED)
-        conditions = [own for own in study.design.plain if own == base] + adapters
+        conditions = [c for c in study.design.plain if c == base] + adapters
         unseen = gold.covered.copy()
         for decisions in map(study.decisions_of, adapters):
             unseen[decisions["item"].cat.codes[decisions["note"] == TRAINED_ON_ITEM]] = False
-        scores = on_equal_terms(*(study.scores(own).on(unseen) for own in conditions))
+        scores = on_equal_terms(*(study.scores(c).on(unseen) for c in conditions))
         if (items := scores[0].covered).sum() < 2:
             continue
         names = _OF_NUMBERS if base.scale.ordered else _OF_LABELS

@@ -52,8 +52,8 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
     for index, plot in enumerate(plots):
         n, left = str(index + 1) * bool(index), index * (width + gap)
         for series in plot.series:
-            own = _traces(series, plot.percent, series.name not in listed)
-            traces += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in own]
+            drawn = _traces(series, plot.percent, series.name not in listed)
+            traces += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
             listed.add(series.name)
         named = any(not pd.api.types.is_numeric_dtype(s.rows[s.x]) for s in plot.series)
         layout[f"xaxis{n}"] = theme.axis(
@@ -113,9 +113,9 @@ def _traces(series: Series, percent: bool, listed: bool) -> list[dict[str, Any]]
     )
     names = map(theme.literal, rows["label"]) if series.kind == "points" else [name] * len(rows)
     hover = [
-        f"{own}<br>{f'{at:.3g}' if isinstance(at, float) else at}: <b>{number(value)}</b>"
+        f"{name}<br>{f'{at:.3g}' if isinstance(at, float) else at}: <b>{number(value)}</b>"
         + f" ({number(start)} to {number(end)})" * bool(start < end)
-        for own, at, value, start, end in zip(names, x, y, low, high, strict=True)
+        for name, at, value, start, end in zip(names, x, y, low, high, strict=True)
     ]
     shared = {"name": name, "legendgroup": name, "showlegend": listed, "x": x, "y": y}
     shared |= {"hovertext": hover, "hoverinfo": "text"}

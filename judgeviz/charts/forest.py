@@ -42,13 +42,13 @@ def forest(
             {
                 "mode": "markers",
                 "xaxis": f"x{n}",
-                "x": [own.value for own in found],
+                "x": [estimate.value for estimate in found],
                 "y": places,
                 "marker": {"color": colour, "size": 11},
                 "hoverinfo": "text",
                 "hovertext": [
-                    f"{theme.literal(label)}<br>{title}: <b>{metric.with_interval(own)}</b>"
-                    for label, own in zip(rows["label"], found, strict=True)
+                    f"{theme.literal(label)}<br>{title}: <b>{metric.with_interval(estimate)}</b>"
+                    for label, estimate in zip(rows["label"], found, strict=True)
                 ],
             }
         )

@@ -23,9 +23,9 @@ _CHARACTERS_ACROSS, _LONGEST_TICK, _HEIGHT = 42, 9, 380
 
 def differences_chart(contest: HeadToHead, colour: str) -> go.Figure | None:
     rows = [
-        Standing(own.metric.title, own.gap, own.reading, colour, bool(own.sign))
-        for own in contest.differences
-        if own.metric.name in _ON_ONE_AXIS and own.gap.defined
+        Standing(found.metric.title, found.gap, found.reading, colour, bool(found.sign))
+        for found in contest.differences
+        if found.metric.name in _ON_ONE_AXIS and found.gap.defined
     ]
     if not rows:
         return None

@@ -37,15 +37,15 @@ def arrange(distributions: Sequence[Distribution], labels: Labels) -> list[Panel
     scales = list(dict.fromkeys(d.condition.scale for d in distributions))
     if 1 < len(scales) <= _MOST_COLUMNS and len(distributions) > 0.7 * len(rows) * len(scales):
         panels = []
-        for own in distributions:
-            name, scale = labels.across_scales(own.condition), own.condition.scale
+        for shown in distributions:
+            name, scale = labels.across_scales(shown.condition), shown.condition.scale
             place = rows.index(name), scales.index(scale)
-            panels.append(Panel(own, *place, name, len(scales), scale_name(scale)))
+            panels.append(Panel(shown, *place, name, len(scales), scale_name(scale)))
         return panels
     across = 2 if len(distributions) <= 4 else 3 if len(distributions) <= 9 else 4
     return [
-        Panel(own, *divmod(index, across), labels.within_criterion(own.condition))
-        for index, own in enumerate(distributions)
+        Panel(shown, *divmod(index, across), labels.within_criterion(shown.condition))
+        for index, shown in enumerate(distributions)
     ]
 
 
@@ -115,10 +115,10 @@ class _Drawing:
     def add(
         self, index: int, panel: Panel, colour: str, floor: float, plot: int, top: float, above: int
     ) -> None:
-        own, left = panel.distribution, panel.column
-        edges = left + np.linspace(0, _PANEL_WIDTH, len(own.names) + 1)
+        shown, left = panel.distribution, panel.column
+        edges = left + np.linspace(0, _PANEL_WIDTH, len(shown.names) + 1)
         centres, step, gap = (edges[:-1] + edges[1:]) / 2, edges[1] - edges[0], (np.nan, np.nan)
-        shares, gold = own.shares, own.gold_shares
+        shares, gold = shown.shares, shown.gold_shares
         for part in (0, 0.5, 1):
             self.rules += [(left, floor + plot * part), (edges[-1], floor + plot * part), gap]
         if gold is not None:
@@ -135,12 +135,13 @@ class _Drawing:
             self.targets.append((centres[level], floor, plot, step))
             self.points.append((index, level))
             self.hovers.append(
-                f"<b>{theme.literal(own.names[level])}</b>: {shares[level]:.1%} of decisions "
-                f"({own.counts[level]:,.0f})"
+                f"<b>{theme.literal(shown.names[level])}</b>: {shares[level]:.1%} of decisions "
+                f"({shown.counts[level]:,.0f})"
                 + ("" if gold is None else f"<br>gold: {gold[level]:.1%}")
             )
         self.ticks += [
-            (centres[level], floor - 13, text) for level, text in _ticks(own.names, self.characters)
+            (centres[level], floor - 13, text)
+            for level, text in _ticks(shown.names, self.characters)
         ]
         if panel.corner:
             self.corners.append(
@@ -171,7 +172,9 @@ class _Drawing:
 
 
 def _round_top(distributions: Sequence[Distribution]) -> float:
-    both = [s for own in distributions for s in (own.shares, own.gold_shares) if s is not None]
+    both = [
+        s for shown in distributions for s in (shown.shares, shown.gold_shares) if s is not None
+    ]
     return max(1, math.ceil(max(shares.max() for shares in both) * 10 - 1e-9)) / 10
 
 

@@ -33,7 +33,7 @@ def snapshot(figure: go.Figure) -> dict[str, Any]:
 def restore(stored: dict[str, Any], text_scale: float = 1) -> go.Figure:
     try:
         traces = [trace for trace in stored["data"] if trace.get("type", "scatter") in _TRACES]
-        layout = {key: own for key, own in stored["layout"].items() if _LAYOUT.fullmatch(key)}
+        layout = {key: part for key, part in stored["layout"].items() if _LAYOUT.fullmatch(key)}
         low, high = _HEIGHTS
         height = min(max(int(stored["layout"].get("height", _USUAL_HEIGHT)), low), high)
         return theme.figure(_inert(traces, text_scale), height, **_inert(layout, text_scale))
@@ -45,11 +45,13 @@ def _inert(value: Any, text_scale: float, within: str = "") -> Any:
     if isinstance(value, str):
         return _OTHER_MARKUP.sub("&lt;", value)
     if isinstance(value, list):
-        return [_inert(own, text_scale, within) for own in value]
+        return [_inert(part, text_scale, within) for part in value]
     if not isinstance(value, dict):
         return value
-    inert = {key: _inert(own, text_scale, key) for key, own in value.items()}
+    inert = {key: _inert(part, text_scale, key) for key, part in value.items()}
     if within.endswith("font") or within == "margin":
-        sizes = {key: own for key, own in inert.items() if key in ("size", "l", "r", "t", "b")}
-        inert |= {key: own * text_scale for key, own in sizes.items() if type(own) in (int, float)}
+        sizes = {key: size for key, size in inert.items() if key in ("size", "l", "r", "t", "b")}
+        inert |= {
+            key: size * text_scale for key, size in sizes.items() if type(size) in (int, float)
+        }
     return inert

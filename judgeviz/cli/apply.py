@@ -25,7 +25,7 @@ def apply_command(
 ) -> None:
     check_destination(out, [recipe, *files, given.gold])
     recipes = read_recipes(recipe)
-    sources = {source.levels for own in recipes for source in own.sources}
+    sources = {source.levels for each in recipes for source in each.sources}
     if given.scale is None and len(sources) == 1 and (levels := sources.pop()).labels:
         # A few words do not show their order, and the recipe knows it.
         spelled = not any("," in label for label in levels.labels) and len(levels.labels) > 1

@@ -62,7 +62,7 @@ def audit_command(
         print(json.dumps(result.to_dict(), allow_nan=False, indent=1))
     else:
         print_audit(result)
-    failures = [failure for own in gate.values() for failure in own]
+    failures = [failure for failed in gate.values() for failure in failed]
     for failure in failures:
         print_note(failure)
     raise typer.Exit(1 if failures else 0)

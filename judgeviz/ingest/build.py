@@ -58,12 +58,12 @@ def build_reading(
     entries = stack([score_entries(source) for source in scores])
     present = [person for person in marked if person in entries["judge"].cat.categories]
     entries, people = split_off_people(entries, [*options.humans, *present])
-    beside = stack([gold_entries(source, own_file=False) for source in scores])
+    beside = stack([gold_entries(source, apart=False) for source in scores])
     same = ["item", "criterion", "judge", "text"]
     if len(scores) > 1:  # Each file may repeat it.
         turn = turns(combined(beside[["file", *same]]))
         beside = beside[~beside.assign(turn=turn).duplicated([*same, "turn"])]
-    ratings = stack([people, beside, *([gold_entries(gold, own_file=True)] if gold else [])])
+    ratings = stack([people, beside, *([gold_entries(gold, apart=True)] if gold else [])])
 
     judged, rated = judged_series(entries, by_name, options), gold_series(ratings, options)
     scales = _scales(judged, rated, options.nominal, known)
@@ -101,7 +101,7 @@ def build_reading(
         ),
         *coded("reading", notes, about_items),
     ]
-    unscored, unrated = (own[own["reason"].notna()] for own in (entries, ratings))
+    unscored, unrated = (table[table["reason"].notna()] for table in (entries, ratings))
     problems = problem_rows(
         (unscored, unscored["reason"].astype("str")),
         (unrated, of_gold(unrated["reason"].astype("str"))),
@@ -144,9 +144,9 @@ def _scales(
     for series, scale in {**rated, **judged}.items():
         criteria.setdefault("" if shared else series.first["criterion"], {})[series] = scale
     scales: dict[RawScores, Scale] = {}
-    for criterion, own in criteria.items():
+    for criterion, of_criterion in criteria.items():
         beside = [scale for name, scale in known if shared or name in (criterion, ANY_CRITERION)]
-        scales |= settle_scales(own, nominal, beside)
+        scales |= settle_scales(of_criterion, nominal, beside)
     return scales
 
 
@@ -195,13 +195,13 @@ def _probabilities(
         source, scale = sources[series.first["file"]], condition.scale
         if not logprob_columns(source.table) or source.roles["judges"]:
             continue
-        own = series.entries.drop_duplicates("row")
-        logprobs = read_logprobs(source.table, own["row"], scale)
+        rows = series.entries.drop_duplicates("row")
+        logprobs = read_logprobs(source.table, rows["row"], scale)
         usable = np.isfinite(logprobs.max(axis=1))
         if not (source.roles["score"] or source.roles["answer"]):
             greedy = np.where(usable, scale.levels[logprobs.argmax(axis=1)], np.nan)
-            _set_scores(entries, greedy, pd.Series(NO_LEVEL, own.index).mask(usable))
-        stored = Probabilities(own["item"].to_numpy(object), logprobs).keep(usable)
+            _set_scores(entries, greedy, pd.Series(NO_LEVEL, rows.index).mask(usable))
+        stored = Probabilities(rows["item"].to_numpy(object), logprobs).keep(usable)
         if usable.any():
             pieces.setdefault(condition.id, []).append(stored)
     return {key: Probabilities.join(found) for key, found in pieces.items()}

@@ -96,27 +96,27 @@ def about_repeats(
 
 def about_unscored(entries: pd.DataFrame, what: str) -> Iterator[str]:
     """`entries` also holds each one's `reason`, and the scale that it was `read_on`."""
-    for reason, own in entries[entries["reason"].notna()].groupby("reason", observed=True):
-        first = own.iloc[0]
+    for reason, unscored in entries[entries["reason"].notna()].groupby("reason", observed=True):
+        first = unscored.iloc[0]
         if reason == OUTSIDE and first["text"]:
-            if len(own) > max(len(entries) / 2, _EXAMPLES):
+            if len(unscored) > max(len(entries) / 2, _EXAMPLES):
                 raise InputError(
                     f"{place(first)}: {what} {first['text']} is outside the scale "
                     f"{first['read_on']}, as most are. Correct them, or set another scale."
                 )
             listed = "; ".join(
                 f"{entry['text']} is outside {entry['read_on']} at {place(entry)}"
-                for _, entry in own[:_LISTED].iterrows()
+                for _, entry in unscored[:_LISTED].iterrows()
             )
             yield (
-                f"Unscored because {reason}: {_count(len(own), what)}. {listed}. Correct them, or "
+                f"Unscored because {reason}: {_count(len(unscored), what)}. {listed}. Correct them, or "
                 "set another scale."
             )
         else:
             held = first["text"] or first["answer"]
             cell = f' ("{held[:40]}")' if held and reason != EMPTY else ""
             yield (
-                f"Unscored because {reason}: {_count(len(own), what)}, the first at "
+                f"Unscored because {reason}: {_count(len(unscored), what)}, the first at "
                 f"{place(first)}{cell}."
             )
 
@@ -133,8 +133,8 @@ def about_scales(
     for (scale, inferred), indices in together.items():
         kept = np.isin(np.arange(len(declared)), indices)[entries["series"]]
         kept &= entries["score"].notna().to_numpy()
-        own = entries if kept.all() else entries[kept]
-        yield from _about_scale(own, scale, inferred, gold)
+        on_scale = entries if kept.all() else entries[kept]
+        yield from _about_scale(on_scale, scale, inferred, gold)
 
 
 def _about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool) -> Iterator[str]:
@@ -174,7 +174,9 @@ def _unique_column(source: MappedTable) -> str:
     free = sorted((c for c in cells if c not in taken), key=lambda c: "id" not in plain_name(c))
 
     def sets_apart(*columns: str) -> bool:
-        key = combined(pd.DataFrame({own: source.table.coded(own) for own in (*keys, *columns)}))
+        key = combined(
+            pd.DataFrame({column: source.table.coded(column) for column in (*keys, *columns)})
+        )
         return bool(first_of_each(key).all())
 
     if sets_apart(*roles["item"]) or source.table.export:

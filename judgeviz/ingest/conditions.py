@@ -53,10 +53,10 @@ def judged_series(
     grouped = entries.groupby(combined(entries[keys]), sort=False)
     limits.check_study_size(len(entries), grouped.ngroups)
     default, found = options.parsed(options.scale), {}
-    for _, own in grouped:
-        source = sources[own["file"].iloc[0]]
+    for _, rows in grouped:
+        source = sources[rows["file"].iloc[0]]
         scored = bool(source.roles["score"] or source.roles["judges"])
-        series = RawScores(own, from_answers=not scored and bool(source.roles["answer"]))
+        series = RawScores(rows, from_answers=not scored and bool(source.roles["answer"]))
         scale = declared_scale(series.first, default, options.nominal)
         if source.table.export:
             found[series] = _export_scale(series, source.table.export, scale)
@@ -84,8 +84,8 @@ def gold_series(ratings: pd.DataFrame, options: ReadOptions) -> dict[RawScores, 
     """People who share the judge column share the judges' scale, unless gold has its own."""
     default = options.parsed(options.gold_scale or (options.scale if options.humans else None))
     found: dict[RawScores, Scale | None] = {}
-    for _, own in ratings.groupby("criterion", observed=True, sort=False):
-        series, spelled = RawScores(own, gold=True), own.drop_duplicates("scale")
+    for _, rows in ratings.groupby("criterion", observed=True, sort=False):
+        series, spelled = RawScores(rows, gold=True), rows.drop_duplicates("scale")
         scales = {declared_scale(e, default, options.nominal) for _, e in spelled.iterrows()}
         if len(scales) > 1 and not options.gold_scale:
             raise InputError(

@@ -55,22 +55,22 @@ def score_entries(source: MappedTable) -> pd.DataFrame:
     }
     pieces = []
     for column in columns:
-        own = {"text": table.coded(column) if roles["judges"] or roles["score"] else ""}
+        values = {"text": table.coded(column) if roles["judges"] or roles["score"] else ""}
         if roles["judges"]:
-            own["judge"] = column
+            values["judge"] = column
         elif len(columns) > 1:
-            own["run"] = _followed_by(source.role("run"), column)
-        pieces.append(_entries(source, column, shared | own))
+            values["run"] = _followed_by(source.role("run"), column)
+        pieces.append(_entries(source, column, shared | values))
     read = "text" if roles["judges"] or roles["score"] else "answer"
     return spread_lists(stack(pieces), read, "run")
 
 
-def gold_entries(source: MappedTable, own_file: bool) -> pd.DataFrame:
+def gold_entries(source: MappedTable, apart: bool) -> pd.DataFrame:
     """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item."""
     table, roles, pieces = source.table, source.roles, []
     for column in roles["gold"]:
         rater: pd.Series | str = column
-        if own_file and roles["judge"]:
+        if apart and roles["judge"]:
             rater = required(table, roles["judge"][0], "rater")
             rater = _followed_by(rater, column) if len(roles["gold"]) > 1 else rater
         values = {
@@ -79,9 +79,9 @@ def gold_entries(source: MappedTable, own_file: bool) -> pd.DataFrame:
             "text": table.coded(column),
         }
         entries = _entries(
-            source, column, values | {"scale": source.role("scale") if own_file else ""}
+            source, column, values | {"scale": source.role("scale") if apart else ""}
         )
-        entries = entries if own_file else _unrepeated(entries, source)
+        entries = entries if apart else _unrepeated(entries, source)
         entries = spread_lists(entries, "text", "judge")
         pieces.append(entries[entries["text"] != ""])
     return stack(pieces)
@@ -93,7 +93,7 @@ def stack(pieces: list[pd.DataFrame]) -> pd.DataFrame:
     pieces = [piece for piece in pieces if len(piece)] or [pd.DataFrame({"row": np.zeros(0, int)})]
     columns = {
         name: _joined(
-            [own[name].array if name in own else _constant("", len(own)) for own in pieces]
+            [piece[name].array if name in piece else _constant("", len(piece)) for piece in pieces]
         )
         for name in names
         if name != "row"

@@ -128,7 +128,7 @@ def _columns_of(added: Study, study: Study, file: str) -> pd.DataFrame:
     known = study.items.reindex(added.items.index)
     differing = {
         name: f"{name} ({file})"
-        for name, own in added.items.items()
-        if name in known and disagreements(known[name], own).any()
+        for name, cells in added.items.items()
+        if name in known and disagreements(known[name], cells).any()
     }
     return added.items.rename(columns=differing)

@@ -57,7 +57,7 @@ def list_members(texts: pd.Index, bare: bool) -> tuple[pd.Categorical, Ints, np.
     for at in bracketed:
         if (found := _parsed(listed[at][0], bare)) is not None:
             listed[at], sizes[at], is_list[at] = found or [""], len(found) or 1, True
-    flat = pd.Series([member for own in listed for member in own], dtype="str").str.strip()
+    flat = pd.Series([member for members in listed for member in members], dtype="str").str.strip()
     return categories(flat), sizes, is_list
 
 
@@ -104,9 +104,11 @@ def longest_list(table: Table, columns: Iterable[str]) -> int:
 def members_as_items(table: Table, rows_by: Sequence[str] = ()) -> Table:
     """A row for each member, whose `item` is its row's id and its place in the lists. Without
     `rows_by`, that id is guessed."""
-    lists = {name: list_members(pd.Index(own), bare=True) for name, own in table.cells.items()}
+    lists = {
+        name: list_members(pd.Index(column), bare=True) for name, column in table.cells.items()
+    }
     sizes = pd.DataFrame(
-        {name: own[1] for name, own in lists.items() if own[2].all()}, table.cells.index
+        {name: parsed[1] for name, parsed in lists.items() if parsed[2].all()}, table.cells.index
     )
     if sizes.columns.empty:
         return table
@@ -121,8 +123,8 @@ def members_as_items(table: Table, rows_by: Sequence[str] = ()) -> Table:
     owner = np.repeat(np.arange(len(counts)), counts)
     cells = pd.DataFrame(
         {
-            name: pd.array(lists[name][0], dtype="str") if name in sizes else own.array[owner]
-            for name, own in table.cells.items()
+            name: pd.array(lists[name][0], dtype="str") if name in sizes else column.array[owner]
+            for name, column in table.cells.items()
         }
     )
     item = (cells.groupby(owner).cumcount() + 1).astype("str")

@@ -90,9 +90,9 @@ def _item_ids(table: Table, roles: Roles) -> pd.Categorical:
         key = combined(pd.DataFrame(dict(enumerate(parts))))
         first = first_of_each(key)
         texts = (pd.Series(part[first]).astype("str") for part in parts)
-        head, *rest = (own.str.replace("\\", "\\\\").str.replace("/", "\\/") for own in texts)
-        for own in rest:
-            head = head + "/" + own
+        head, *rest = (part.str.replace("\\", "\\\\").str.replace("/", "\\/") for part in texts)
+        for tail in rest:
+            head = head + "/" + tail
         return pd.Categorical.from_codes(pd.factorize(key)[0], pd.Index(head))
     keys = {c: table.coded(c) for role in KEY_ROLES for c in roles.get(role, [])}
     turn = turns(combined(pd.DataFrame(keys, index=table.cells.index)))

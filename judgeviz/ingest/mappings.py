@@ -33,11 +33,13 @@ class Remembered(BaseModel):
         humans: Iterable[str] = (),
         orders: Iterable[Iterable[str]] = (),
     ) -> "Remembered":
-        roles = {r: _digests(own) for r, own in chosen.items() if list(own) != list(guess[r])}
+        roles = {
+            r: _digests(columns) for r, columns in chosen.items() if list(columns) != list(guess[r])
+        }
         return cls(roles=roles, humans=_digests(humans), orders=list(map(_digests, orders)))
 
     def roles_in(self, table: Table) -> Roles:
-        return {role: _named(own, table.cells.columns) for role, own in self.roles.items()}
+        return {role: _named(columns, table.cells.columns) for role, columns in self.roles.items()}
 
     def humans_among(self, judges: Iterable[str]) -> list[str]:
         return _named(self.humans, judges)

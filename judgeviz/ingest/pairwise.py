@@ -36,10 +36,10 @@ def by_response(study: Study) -> Study:
             condition=owner.replace(ids), score=np.where(np.isnan(top), scores, top - scores)
         ),
         probabilities={
-            ids.get(key, key): replace(own, logprobs=own.logprobs[:, ::-1])
+            ids.get(key, key): replace(stored, logprobs=stored.logprobs[:, ::-1])
             if key in swapped
-            else own
-            for key, own in study.probabilities.items()
+            else stored
+            for key, stored in study.probabilities.items()
         },
         notices=(*study.notices, Notice("reading", note)),
     )

@@ -163,9 +163,9 @@ def gold_roles_beside(gold: Table, chosen: Chosen, beside: Roles) -> Roles:
 def _foresee(options: ReadOptions, start: Table, rows: int) -> None:
     """Only certain roles count, since the rest of the file may overturn a guess."""
     chosen = options.columns
-    own = {r: chosen[r] for r in chosen if all(find_column(start, c) for c in chosen[r])}
-    roles = score_roles(start, own)
-    guessed = (r for r in NAMING_ROLES if r not in own and [*map(plain_name, roles[r])] != [r])
+    present = {r: chosen[r] for r in chosen if all(find_column(start, c) for c in chosen[r])}
+    roles = score_roles(start, present)
+    guessed = (r for r in NAMING_ROLES if r not in present and [*map(plain_name, roles[r])] != [r])
     check_size(start, roles | {role: [] for role in guessed}, rows, options.humans)
 
 
@@ -197,7 +197,9 @@ def _tables(
 def _named_as_gold_names_items(tables: Sequence[Table], chosen: Chosen, gold: Table) -> Chosen:
     """An export's ids have parts, such as the model. Gold may leave out one that never changes."""
     parts = [table.export.roles["item"] if table.export else None for table in tables]
-    if not parts[0] or any(own != parts[0] for own in (*parts, chosen.get("item", parts[0]))):
+    if not parts[0] or any(
+        item_parts != parts[0] for item_parts in (*parts, chosen.get("item", parts[0]))
+    ):
         return chosen
     changing = [
         part

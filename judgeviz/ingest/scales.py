@@ -65,7 +65,9 @@ def settle_scales(
         words = {s: labels for s, labels in words.items() if s.gold or usual_order(labels)}
     # Pairwise judges name a position, and people the response, so the two are settled apart.
     by_position = {
-        s: own for s, own in words.items() if set(map(str.lower, own)) <= {"first", "tie", "second"}
+        s: spelled
+        for s, spelled in words.items()
+        if set(map(str.lower, spelled)) <= {"first", "tie", "second"}
     }
     for alike in filter(None, (by_position, {s: words[s] for s in words if s not in by_position})):
         scales |= dict.fromkeys(alike, _label_scale(alike, known, nominal))
@@ -92,7 +94,7 @@ def _numeric_labels(series: list[np.ndarray], known: Sequence[Scale]) -> Scale:
 
 
 def _label_scale(words: dict[RawScores, list[str]], known: Sequence[Scale], nominal: bool) -> Scale:
-    spelled = {label.casefold(): label for own in words.values() for label in sorted(own)}
+    spelled = {label.casefold(): label for spelled in words.values() for label in sorted(spelled)}
     labels = [spelled[key] for key in sorted(spelled)]
     offered = [scale for scale in known if set(spelled) & {n.casefold() for n in scale.labels}]
     if offered:
@@ -166,7 +168,9 @@ def scale_without_strays(values: Floats) -> Scale | None:
 def _stretched(series: Mapping[Key, Floats], gold: Container[Key]) -> dict[Key, Floats]:
     """The judges that, but for their strays, are on a range that another series plainly fills."""
     spans = {key: _span(values) for key, values in series.items()}
-    filled = {spans[key] for key, own in series.items() if len(own) >= _MANY and _fills(own)}
+    filled = {
+        spans[key] for key, values in series.items() if len(values) >= _MANY and _fills(values)
+    }
     return {
         key: values
         for key, values in series.items()
@@ -237,13 +241,13 @@ def _fills(values: Floats) -> bool:
 
 
 def _belongs(values: Floats, scale: Scale, filled: bool, gold: bool) -> bool:
-    own, fits = _span(values), scale.contains(values).all()
-    if gold and len(values) >= _MANY and _fills(values) and scale.width >= 1.5 * own.width:
+    spanned, fits = _span(values), scale.contains(values).all()
+    if gold and len(values) >= _MANY and _fills(values) and scale.width >= 1.5 * spanned.width:
         return False  # Judges leave much of a scale unused, but so many ratings would not.
-    if own.low == 0 and own.high == 1 < scale.high:
+    if spanned.low == 0 and spanned.high == 1 < scale.high:
         return bool(fits and scale.high <= 10 and (values == values.round()).all())
-    if scale.high > 4 * max(own.high, 5):
+    if scale.high > 4 * max(spanned.high, 5):
         return False
-    if filled and _fills(values) and own.width >= 4:
-        return bool(fits and scale.width < 1.8 * own.width)
+    if filled and _fills(values) and spanned.width >= 4:
+        return bool(fits and scale.width < 1.8 * spanned.width)
     return True

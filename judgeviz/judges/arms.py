@@ -44,7 +44,9 @@ class Arm:
 
     @property
     def title(self) -> str:
-        details = (name if own is True else f"{name} {own}" for name, own in self.settings.items())
+        details = (
+            name if value is True else f"{name} {value}" for name, value in self.settings.items()
+        )
         return ", ".join([str(self.form.scale), *["swapped"] * self.form.swapped, *details])
 
 
@@ -107,7 +109,9 @@ def _control(spec: RunSpec, column: str, items: pd.DataFrame) -> Form:
     task = Task(
         name=spec.task.name,
         instructions=f"Read the text and choose its {name}.",
-        item=spec.task.item if placed else "\n".join(f"{{{own}}}" for own in spec.task.fields),
+        item=spec.task.item
+        if placed
+        else "\n".join(f"{{{shown_field}}}" for shown_field in spec.task.fields),
         cue="Answer:",
         question=f"What is its {name}? Answer with {{range}}.",
     )

@@ -74,23 +74,27 @@ class JudgeRun:
 
         to_read: dict[_Together, dict[Question, Prompt]] = {}
         to_generate: list[tuple[Question, int, Prompt]] = []
-        for question, own in prompts.items():
-            if self.spec.method == "generate" or self._must_sample(question, list(own.values())):
-                to_generate += [(question, item, prompt) for item, prompt in own.items()]
+        for question, by_item in prompts.items():
+            if self.spec.method == "generate" or self._must_sample(
+                question, list(by_item.values())
+            ):
+                to_generate += [(question, item, prompt) for item, prompt in by_item.items()]
             else:
                 # An item's prompts share one pass, which grows as its square: arms go apart.
                 apart = question.arm if question.arm.repetitions else None
-                for item, prompt in own.items():
+                for item, prompt in by_item.items():
                     to_read.setdefault((item, apart), {})[question] = prompt
         self._read(to_read, results)
         self._generate(to_generate, results)
         return results
 
     def _read(self, prompts: dict[_Together, dict[Question, Prompt]], results: Results) -> None:
-        replies = self.backend.probabilities([list(own.values()) for own in prompts.values()])
+        replies = self.backend.probabilities(
+            [list(by_question.values()) for by_question in prompts.values()]
+        )
         readings: dict[Question, dict[int, LevelLogprobs]] = {}
-        for ((item, _), own), got in zip(prompts.items(), replies, strict=True):
-            for question, reply in zip(own, got, strict=True):
+        for ((item, _), by_question), got in zip(prompts.items(), replies, strict=True):
+            for question, reply in zip(by_question, got, strict=True):
                 if isinstance(reply, Unscored):
                     results.add_unscored(question, item, reply)
                 else:

@@ -106,7 +106,7 @@ class Plan:
 
     @property
     def all_questions(self) -> list[Question]:
-        return [question for own in self.questions.values() for question in own]
+        return [question for asked in self.questions.values() for question in asked]
 
     @property
     def conditions(self) -> list[Condition]:
@@ -216,7 +216,7 @@ class Plan:
         )
         settings = self._stored_settings.get(condition, condition.settings)
         # Distinct as an id writes them: 0.1 + 0.2 is 0.3.
-        for temperature in {numeral(own): own for own in spec.temperatures}.values():
+        for temperature in {numeral(heat): heat for heat in spec.temperatures}.values():
             yield replace(condition, temperature=temperature, settings=settings)
 
     @cached_property
@@ -230,8 +230,8 @@ class Plan:
         task = self.spec.task
         namesakes = [c for c in self.study.conditions if c.variant == task.name]
         if all(
-            (own := task_of(c))
-            and (own.wording, c.provenance.fields) == (task.wording, self.columns)
+            (stored := task_of(c))
+            and (stored.wording, c.provenance.fields) == (task.wording, self.columns)
             for c in namesakes
         ):
             return task.name

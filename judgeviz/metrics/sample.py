@@ -143,8 +143,10 @@ class Matched:
     def votes(self) -> tuple[Ints, Ints]:
         """The runs' vote and the raters' on the common grid, for each matched item."""
         given, truth = (
-            agreement.vote(own.item, side.bins(own.value), own.study_size, own.scale.ordered)
-            for own, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
+            agreement.vote(
+                ratings.item, side.bins(ratings.value), ratings.study_size, ratings.scale.ordered
+            )
+            for ratings, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
         )
         return given[self.items], truth[self.items]
 
@@ -175,8 +177,8 @@ class Matched:
     def _binned(self) -> list[list[tuple[Ints, Ints]]]:
         """Each run's items and bins, then each rater's."""
         return [
-            [(coder.item, side.bins(coder.value)) for coder in own.by_coder()]
-            for own, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
+            [(coder.item, side.bins(coder.value)) for coder in ratings.by_coder()]
+            for ratings, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
         ]
 
 
@@ -193,11 +195,12 @@ def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Rat
 
 def on_equal_terms(*several: Ratings) -> list[Ratings]:
     """The same items with as many runs each, since averaging runs alone lifts a correlation."""
-    fewest = reduce(np.minimum, (own.counts for own in several))
-    kept = [own.on(fewest > 0) for own in several]
+    fewest = reduce(np.minimum, (scores.counts for scores in several))
+    kept = [scores.on(fewest > 0) for scores in several]
     # Turns take a sort, which scores with no run to lose can do without.
     return [
-        own.keep(own.turn < fewest[own.item]) if len(own) > fewest.sum() else own for own in kept
+        scores.keep(scores.turn < fewest[scores.item]) if len(scores) > fewest.sum() else scores
+        for scores in kept
     ]
 
 

@@ -50,17 +50,19 @@ def apply_recipe(
         recipe = read_recipes(Path(recipe))
     recipes = [recipe] if isinstance(recipe, Recipe) else list(recipe)
     criteria = list(dict.fromkeys(condition.criterion for condition in study.conditions))
-    fitting = [own for own in recipes if own.criterion in criteria]
+    fitting = [each for each in recipes if each.criterion in criteria]
     if len(recipes) == len(criteria) == 1 and None in (*criteria, recipes[0].criterion):
         fitting = recipes
     elif not fitting:
         raise InputError(
-            f"The recipe is for the criteria {_criteria([own.criterion for own in recipes])}, "
+            f"The recipe is for the criteria {_criteria([each.criterion for each in recipes])}, "
             f"and these scores are of {_criteria(criteria)}."
         )
-    elif others := [name for name in criteria if all(own.criterion != name for own in recipes)]:
+    elif others := [name for name in criteria if all(each.criterion != name for each in recipes)]:
         warn(f"There is no recipe for {_criteria(others)}, so those scores are left out.")
-    tables = [scored_table(own, study, find_sources(own, study, warn), rounded) for own in fitting]
+    tables = [
+        scored_table(each, study, find_sources(each, study, warn), rounded) for each in fitting
+    ]
     return pd.concat(tables, ignore_index=True)
 
 
@@ -145,11 +147,11 @@ def _find(
     else:
         narrow(f"{judge} on the scale", source.scale, lambda c: str(c.scale))
     ignored = ("seed",) if basis == "runs" else SAMPLING
-    settings = {key: own for key, own in source.settings.items() if key not in ignored}
+    settings = {key: value for key, value in source.settings.items() if key not in ignored}
     narrow(
         f"{judge} with the settings",
         settings,
-        lambda c: {key: own for key, own in c.settings.items() if key not in ignored},
+        lambda c: {key: value for key, value in c.settings.items() if key not in ignored},
     )
     if basis == "probabilities":
         left = [condition for condition in left if study.probabilities_of(condition) is not None]
@@ -179,5 +181,5 @@ def _fits_inferred(condition: Condition, source: Source, study: Study) -> bool:
 
 
 def _named(values: Iterable[object]) -> str:
-    names = list(dict.fromkeys("none" if own in (None, {}) else f'"{own}"' for own in values))
+    names = list(dict.fromkeys("none" if value in (None, {}) else f'"{value}"' for value in values))
     return ", ".join(names[:6]) + ", ..." * (len(names) > 6)

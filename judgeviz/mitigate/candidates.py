@@ -285,9 +285,9 @@ class Candidates:
             if any(member.basis == "probabilities" for member in ranked[:size]):
                 members = [_by_level(member) for member in ranked[:size]]
                 yield Candidate(f"levels {size}", 8 + size, self._panel(members, self._ridge))
-        own = ranked[: min(_WEIGHTED[1], max(self.budget // 2, 1))]
-        if others := neighbours[: min(_MOST_NEIGHBOURS, self.budget - len(own))]:
-            members = [_by_level(own[0]), *own[1:], *others]
+        leaders = ranked[: min(_WEIGHTED[1], max(self.budget // 2, 1))]
+        if others := neighbours[: min(_MOST_NEIGHBOURS, self.budget - len(leaders))]:
+            members = [_by_level(leaders[0]), *leaders[1:], *others]
             yield Candidate("neighbours", 12 + len(members), self._panel(members, self._ridge))
 
     def _panel(self, members: list[Member], blend: Blend) -> Recipe:
@@ -304,7 +304,7 @@ def _by_level(member: Member) -> Member:
 
 def _question(source: Source) -> Source:
     """Conditions that differ only in how they sample have the same probabilities."""
-    settings = {key: own for key, own in source.settings.items() if key not in SAMPLING}
+    settings = {key: value for key, value in source.settings.items() if key not in SAMPLING}
     return replace(source, temperature=None, settings=settings)
 
 

@@ -76,8 +76,8 @@ def steps(recipe: Recipe, name: Namer) -> pd.DataFrame:
             weights = zip(member.source.levels.names, member.calibration.weights, strict=False)
             numbers = _listed([f"{level} \u00d7 {weight:.3g}" for level, weight in weights])
         elif recipe.ridge:
-            own = recipe.ridge.weights[seat]
-            numbers = f"weight {own[0]:.3g}" if len(own) == 1 else f"{len(own)} weights"
+            learnt = recipe.ridge.weights[seat]
+            numbers = f"weight {learnt[0]:.3g}" if len(learnt) == 1 else f"{len(learnt)} weights"
         rows.append(("Read", f"{name(member.source)}, {reading(member, name)}", numbers))
     if recipe.ridge:
         rows.append(("Blend", "Add the weighted parts", f"plus {recipe.ridge.intercept:.3g}"))

@@ -49,8 +49,8 @@ class TrainingFold:
 def fit(plan: Recipe, answers: Answers, training: TrainingFold) -> Recipe:
     members = tuple(_calibrate(member, answers, training) for member in plan.members)
     members = tuple(
-        replace(own, runs_seen=calls_of(own, answers)) if own.basis == "runs" else own
-        for own in members
+        replace(member, runs_seen=calls_of(member, answers)) if member.basis == "runs" else member
+        for member in members
     )
     recipe = replace(plan, members=members)
     if plan.regresses:

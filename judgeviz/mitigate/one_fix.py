@@ -33,11 +33,11 @@ def try_plan(study: Study, condition: Condition, plan: Recipe, seed: int = 0) ->
 def _as_given(
     study: Study, condition: Condition, needed: frozenset[tuple[Source, Basis]]
 ) -> OutOfFold:
-    found = {Source.of(own): own for own in study.conditions}
+    found = {Source.of(c): c for c in study.conditions}
 
     def covered(source: Source, basis: Basis) -> Bools:
-        own = found[source]
-        return study.scores(own).covered if basis == "runs" else weighed_items(study, own)
+        asked = found[source]
+        return study.scores(asked).covered if basis == "runs" else weighed_items(study, asked)
 
     shared = np.all([covered(*need) for need in needed], axis=0)
     if shared.sum() < 2:

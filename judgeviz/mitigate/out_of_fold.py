@@ -73,11 +73,11 @@ class OutOfFold:
     @cached_property
     def decisions(self) -> Ratings:
         """On the recipes' own scale, if they share one."""
-        scales = {own.scale for own in self._decisions}
+        scales = {scores.scale for scores in self._decisions}
         scale = scales.pop() if len(scales) == 1 else self.scale
         pieces = [
-            rescaled(own, scale).on(held)
-            for own, (_, held) in zip(self._decisions, self.parts, strict=True)
+            rescaled(scores, scale).on(held)
+            for scores, (_, held) in zip(self._decisions, self.parts, strict=True)
         ]
         columns = zip(*((piece.item, piece.coder, piece.value) for piece in pieces), strict=True)
         return Ratings(scale, self.answers.size, *map(np.concatenate, columns))

@@ -64,7 +64,7 @@ def _fault(recipe: Recipe) -> str | None:
             return f'the member "{member.source.judge}" {fault}'
     if not recipe.levels.ordered and (recipe.map or recipe.blend != "vote"):
         return "nominal labels are blended by vote, and take no map"
-    weights = [len(own) for own in recipe.ridge.weights] if recipe.ridge else []
+    weights = [len(seat) for seat in recipe.ridge.weights] if recipe.ridge else []
     if weights != [feature_count(member) for member in recipe.members if recipe.regresses]:
         return "the ridge's weights do not match its members"
     if curve := recipe.map:

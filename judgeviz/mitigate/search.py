@@ -105,7 +105,9 @@ class Search:
         for held in held_out(answers, training.items, self.seed):
             inner = TrainingFold.of(training.gold, training.items & ~held)
             candidates = self._offered(inner, given)
-            fitted = {own.name: fit(own.plan, answers, inner) for own in candidates}
+            fitted = {
+                candidate.name: fit(candidate.plan, answers, inner) for candidate in candidates
+            }
             yield held[training.labelled], inner, fitted
 
     def _scores(
@@ -122,7 +124,7 @@ class Search:
 
 
 def _simplest_of_the_best(terms: dict[Choice, Floats], offered: dict[str, Candidate]) -> Choice:
-    merit = {choice: round(float(own.mean()), 9) for choice, own in terms.items()}
+    merit = {choice: round(float(by_item.mean()), 9) for choice, by_item in terms.items()}
     best = max(merit, key=merit.__getitem__)
 
     def as_good(choice: Choice) -> bool:

@@ -129,9 +129,9 @@ class Tuning:
         before, after = self.outcome.before, self.outcome.after
         source, folds = before.final.members[0].source, len(after.parts)
         said = f"The baseline is {self.name(source)}, as given."
-        if others := sum(own.members[0].source != source for own, _ in before.parts):
+        if others := sum(recipe.members[0].source != source for recipe, _ in before.parts):
             said += f" In {others} of the {folds} folds another did best, and took its place."
-        if others := sum(bool(own.map) != bool(self.recipe.map) for own, _ in after.parts):
+        if others := sum(bool(recipe.map) != bool(self.recipe.map) for recipe, _ in after.parts):
             said += (
                 f" In {others} of the {folds} folds the search chose a recipe "
                 f"{'without' if self.recipe.map else 'with'} a map to gold, so the figures of "
@@ -145,8 +145,8 @@ class Tuning:
         return {
             "criterion": self.criterion,
             "metric": self.metric,
-            "baseline": {name: own.to_dict() for name, own in self.baseline.items()},
-            "tuned": {name: own.to_dict() for name, own in self.tuned.items()},
+            "baseline": {name: estimate.to_dict() for name, estimate in self.baseline.items()},
+            "tuned": {name: estimate.to_dict() for name, estimate in self.tuned.items()},
             "gain": self.gain.to_dict(),
             "recipe": recipe_as_dict(self.recipe),
             "baseline_recipe": recipe_as_dict(self.outcome.before.final),
@@ -204,11 +204,11 @@ def tune(
         raise InputError(f'The baseline "{baseline}" is not the id of a scored condition: {ids}')
     criteria, tunings = list(dict.fromkeys(condition.criterion for condition in scored)), []
     for done, criterion in enumerate(criteria):
-        own = [condition for condition in scored if condition.criterion == criterion]
+        of_criterion = [condition for condition in scored if condition.criterion == criterion]
         twin = chosen and replace(chosen, criterion=criterion)
-        start = next((condition for condition in own if condition == twin), None)
+        start = next((condition for condition in of_criterion if condition == twin), None)
         with progress.part(done, len(criteria)):
-            tuning = tune_conditions(study, own, metric, start, budget, scored, seed)
+            tuning = tune_conditions(study, of_criterion, metric, start, budget, scored, seed)
         if chosen and not start:
             tuning.warnings.append("The baseline has no scores here, so the best as given is used.")
         tunings.append(tuning)
@@ -317,8 +317,8 @@ def _gain_by_labels(search: Search, whole: BeforeAfter) -> pd.DataFrame:
         gains[count] = BeforeAfter(whole.before, fewer, search.seed).gain(search.metric.name)
     gains[most] = whole.gain(search.metric.name)
     return pd.DataFrame(
-        {"labels": count, "gain": own.value, "gain_low": own.low, "gain_high": own.high}
-        for count, own in gains.items()
+        {"labels": count, "gain": gain.value, "gain_low": gain.low, "gain_high": gain.high}
+        for count, gain in gains.items()
     )
 
 

@@ -57,11 +57,13 @@ class CriterionSection:
         return TableExhibit(self._titled("Ranking"), note, frame, exact.loc[ids].reset_index())
 
     def item_table(self) -> TableExhibit:
-        own, study = self._leader, self.audit.study
-        items = distributions.furthest_from_gold_first(own, np.flatnonzero(own.scores.covered))
-        by_distance = own.matched and own.condition.scale.ordered
+        leader, study = self._leader, self.audit.study
+        items = distributions.furthest_from_gold_first(
+            leader, np.flatnonzero(leader.scores.covered)
+        )
+        by_distance = leader.matched and leader.condition.scale.ordered
         title = "Items furthest from gold" if by_distance else "The first items"
-        frame = distributions.item_table(study, own.condition, items[:_MOST_ITEMS])
+        frame = distributions.item_table(study, leader.condition, items[:_MOST_ITEMS])
         return TableExhibit(self._titled(title), f"As scored by {self.rows[0].found.label}.", frame)
 
     def _ranking_figure(self) -> Iterator[ChartExhibit]:
@@ -78,7 +80,7 @@ class CriterionSection:
         ordered = in_reading_order([c for c in study.conditions if c in best])
         shown = [distributions.distribution(study, c) for c in ordered]
         note = "Bars are the judge's decisions."
-        if any(own.gold_counts is not None for own in shown):
+        if any(histogram.gold_counts is not None for histogram in shown):
             note += " The grey steps are gold on the same items, placed on each judge's scale."
         note += _best_of(len(shown), len(self.rows))
         panels = arrange(shown, self.labels)
@@ -90,12 +92,12 @@ class CriterionSection:
             yield ChartExhibit(title, note, small_multiples(part, self._colours, characters=110))
 
     def _confusion(self) -> Iterator[ChartExhibit]:
-        own = self._leader
-        if own.matched and (table := distributions.confusion(own.matched)):
+        leader = self._leader
+        if leader.matched and (table := distributions.confusion(leader.matched)):
             yield ChartExhibit(
                 f"{self.rows[0].found.label} against gold",
                 "Each item counts once, by the vote of its runs and of its raters.",
-                confusion_matrix(table, self._colours[own.condition.judge], 400),
+                confusion_matrix(table, self._colours[leader.condition.judge], 400),
             )
 
     def _titled(self, title: str) -> str:

@@ -85,9 +85,9 @@ def _base64(content: bytes) -> str:
 def _facts(audit: Audit) -> dict[str, str]:
     study, scored = audit.study, int(audit.study.decisions["score"].count())
     gold = [
-        f"{own.items:,} items on {own.scale}, from {own.raters:,} rater{'s' * (own.raters != 1)}"
+        f"{summary.items:,} items on {summary.scale}, from {summary.raters:,} rater{'s' * (summary.raters != 1)}"
         + (f", for {criterion}" if criterion else "")
-        for criterion, own in audit.gold.items()
+        for criterion, summary in audit.gold.items()
     ]
     plain = len(study.design.plain)
     ranked = len({found.condition for found in audit.conditions} & set(study.design.plain))
@@ -121,5 +121,5 @@ def _prompts(conditions: Sequence[Condition]) -> tuple[list[str], int]:
 def _digest(study: Study) -> str:
     """The same for the same scores, in any order of rows."""
     scores = study.decisions[["condition", "item", "run", "score"]], study.gold
-    sums = [pd.util.hash_pandas_object(own, index=False).to_numpy().sum() for own in scores]
-    return hashlib.sha256(b"".join(own.tobytes() for own in sums)).hexdigest()[:16]
+    sums = [pd.util.hash_pandas_object(table, index=False).to_numpy().sum() for table in scores]
+    return hashlib.sha256(b"".join(total.tobytes() for total in sums)).hexdigest()[:16]

@@ -135,15 +135,19 @@ def alternative_annotator_test(
         with_judge = np.bincount(item, rating == judged)[item] - (rating == judged)
         lead = with_judge - (_equals_on_item(item, rating) - 1)
     wins = pd.DataFrame({"judge": lead >= 0, "gap": -np.sign(lead)}).groupby(rater)
-    own = wins.agg(
+    by_rater = wins.agg(
         n=("gap", "size"), mean=("gap", "mean"), sd=("gap", "std"), won=("judge", "mean")
     )
-    own = own[own["n"] >= LEAST_ITEMS_A_RATER]
-    if own.empty:
+    by_rater = by_rater[by_rater["n"] >= LEAST_ITEMS_A_RATER]
+    if by_rater.empty:
         return None
-    t = (own["mean"] - epsilon) / np.maximum(own["sd"] / np.sqrt(own["n"]), 1e-12)
-    adjusted = scipy.stats.false_discovery_control(scipy.stats.t.cdf(t, own["n"] - 1), method="by")
-    return AnnotatorTest(len(own), int(np.sum(adjusted <= 0.05)), float(own["won"].mean()))
+    t = (by_rater["mean"] - epsilon) / np.maximum(by_rater["sd"] / np.sqrt(by_rater["n"]), 1e-12)
+    adjusted = scipy.stats.false_discovery_control(
+        scipy.stats.t.cdf(t, by_rater["n"] - 1), method="by"
+    )
+    return AnnotatorTest(
+        len(by_rater), int(np.sum(adjusted <= 0.05)), float(by_rater["won"].mean())
+    )
 
 
 def _equals_on_item(item: Ints, values: Floats) -> Ints:

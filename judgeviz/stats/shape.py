@@ -55,9 +55,9 @@ def top_share_estimate(counts: Floats, resampler: Resampler) -> Estimate:
     share = shares(counts)
     top, luck = share[0].argmax(), share - share[0]
     contenders = share[0, top] - share[0] <= 3 * np.nanstd(luck - luck[:, [top]], axis=0)
-    own = resampler.estimate(share[:, top], (0, 1))
-    allowing = resampler.estimate(own.value - luck[:, contenders].max(axis=-1), (0, 1))
-    return replace(own, low=min(own.low, allowing.low))
+    of_top = resampler.estimate(share[:, top], (0, 1))
+    allowing = resampler.estimate(of_top.value - luck[:, contenders].max(axis=-1), (0, 1))
+    return replace(of_top, low=min(of_top.low, allowing.low))
 
 
 def kurtosis(item: Ints, values: Floats, resampler: Resampler) -> Draws:

@@ -11,7 +11,11 @@ _BASE = re.compile(r"(?i)[-_ :](?:base|pt)(?![a-z])")
 
 def family_of(study: Study, judge: str) -> str:
     stem = re.match(r"[^\W\d_]+", judge.rsplit("/", 1)[-1])
-    known = {own.family.casefold(): own.family for own in study.judges.values() if own.family}
+    known = {
+        known_judge.family.casefold(): known_judge.family
+        for known_judge in study.judges.values()
+        if known_judge.family
+    }
     by_name = next((name for key, name in known.items() if judge.casefold().startswith(key)), None)
     return study.judges.get(judge, Judge()).family or by_name or (stem[0] if stem else judge)
 

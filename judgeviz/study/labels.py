@@ -83,8 +83,8 @@ def scale_name(scale: Scale) -> str:
 
 def _varying(conditions: Sequence[Condition]) -> list[str]:
     parts = [_parts(condition) for condition in conditions]
-    keys = dict.fromkeys(key for own in parts for key in own)
-    return [key for key in keys if len({own.get(key) for own in parts}) > 1]
+    keys = dict.fromkeys(key for named in parts for key in named)
+    return [key for key in keys if len({named.get(key) for named in parts}) > 1]
 
 
 def _parts(condition: Condition) -> dict[str, str]:

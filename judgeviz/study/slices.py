@@ -35,7 +35,7 @@ def slices(column: pd.Series) -> pd.Series | None:
         values = pd.Series(to_numbers(column.fillna("")), index=column.index)
         bands = pd.qcut(values, _BANDS, duplicates="drop")
         ends = values.groupby(bands, observed=True).agg(["min", "max"])
-        names = {band: " to ".join(map(_band_end, own)) for band, own in ends.iterrows()}
+        names = {band: " to ".join(map(_band_end, bounds)) for band, bounds in ends.iterrows()}
         column, order = bands.map(names).astype(object), list(dict.fromkeys(names.values()))
     elif len(distinct) > MOST_SLICES or (len(distinct) and distinct.str.len().max() > 80):
         return None

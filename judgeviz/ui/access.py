@@ -106,7 +106,11 @@ def _offer_sign_in() -> None:
     # Streamlit comes back from the provider to the first page, with no settings.
     run_script("remember_link")
     auth = st.secrets["auth"]
-    named = [name for name, own in auth.items() if isinstance(own, Mapping) and "client_id" in own]
+    named = [
+        name
+        for name, section in auth.items()
+        if isinstance(section, Mapping) and "client_id" in section
+    ]
     for provider in [None] * ("client_id" in auth or not named) + named:
         if st.button(f"Sign in with {provider}" if provider else "Sign in", type="primary"):
             try:

@@ -84,25 +84,25 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution], items: Bools |
     if (spike := tables.sharpest_spike(shown)) is None:
         html.lead("There are no scores to show.", sliced)
         return
-    own, level = spike
-    share, gold = own.shares[level], own.gold_shares
+    spiked, level = spike
+    share, gold = spiked.shares[level], spiked.gold_shares
     against = "." if gold is None else f", where gold has {gold[level]:.0%}."
     which = "Of all the bars below, this one stands furthest above "
-    name = view.label(own.condition)
+    name = view.label(spiked.condition)
     html.lead(
-        f'{name} puts {share:.0%} of its decisions on "{own.names[level]}"{against}',
+        f'{name} puts {share:.0%} of its decisions on "{spiked.names[level]}"{against}',
         sliced + which + ("an even spread." if gold is None else "gold."),
     )
 
 
 def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
     rows: dict[str, list[Distribution]] = {}
-    for own in shown:
-        rows.setdefault(view.study.labels.across_scales(own.condition), []).append(own)
+    for histogram in shown:
+        rows.setdefault(view.study.labels.across_scales(histogram.condition), []).append(histogram)
     rows_a_page = max(1, _ROWS_A_PAGE * 2 // max(2, *map(len, rows.values())))
     page = html.one_page(list(rows.values()), rows_a_page, "histograms")
-    panels = arrange([own for row in page for own in row], view.study.labels)
-    with_gold = any(own.gold_counts is not None for own in shown)
+    panels = arrange([histogram for row in page for histogram in row], view.study.labels)
+    with_gold = any(histogram.gold_counts is not None for histogram in shown)
     gold = f"{view.gold_name} on the same items, placed on each judge's scale." if with_gold else ""
     html.caption("Bars are the judge's decisions. Click one to read its items.", gold)
     figure = small_multiples(panels, view.colours)
@@ -113,43 +113,45 @@ def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
 def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:
     html.section("One condition up close")
     # In the study's order, since the best first would have every condition measured.
-    offered = {view.label(own.condition): own for own in shown}
-    own = choose("Condition", offered, "condition", width=400)
-    label = view.label(own.condition)
-    _show_figures(view, own.condition, sliced=items is not None)
+    offered = {view.label(histogram.condition): histogram for histogram in shown}
+    histogram = choose("Condition", offered, "condition", width=400)
+    label = view.label(histogram.condition)
+    _show_figures(view, histogram.condition, sliced=items is not None)
     left, right = st.columns(2, gap="large")
     with left:
-        figure = small_multiples([Panel(own, 0, 0)], view.colours, _CLOSE_UP_HEIGHT - 42, 60)
+        figure = small_multiples([Panel(histogram, 0, 0)], view.colours, _CLOSE_UP_HEIGHT - 42, 60)
         if point := plots.selectable_chart(figure, f"Decisions of {label} by level", "close_up"):
-            _show_bar(view, own, point[1])
+            _show_bar(view, histogram, point[1])
     with right:
-        _show_confusion(view, own)
+        _show_confusion(view, histogram)
     with st.container(horizontal=True):
-        _offer_items(view, own, items)
+        _offer_items(view, histogram, items)
         if st.button("Rerun this judge with other settings", icon=":material/replay:"):
-            start_from(own.condition)
+            start_from(histogram.condition)
             st.switch_page(page_file("rerun"))
 
 
-def _offer_items(view: View, own: Distribution, items: Bools | None) -> None:
+def _offer_items(view: View, histogram: Distribution, items: Bools | None) -> None:
     """A bar cannot be reached from the keyboard, and this can."""
-    used = np.argsort(-own.counts, kind="stable")[: np.count_nonzero(own.counts)].tolist()
+    used = np.argsort(-histogram.counts, kind="stable")[
+        : np.count_nonzero(histogram.counts)
+    ].tolist()
     if used:
         level = st.selectbox(
             "Level to read",
             used,
-            format_func=lambda at: f"Scored {own.names[at]} ({own.shares[at]:.0%})",
+            format_func=lambda at: f"Scored {histogram.names[at]} ({histogram.shares[at]:.0%})",
             label_visibility="collapsed",
             width=240,
         )
         if st.button("Read these items"):
-            _show_bar(view, own, level)
-    unscored = tables.unscored_items(view.study, own.condition, items)
+            _show_bar(view, histogram, level)
+    unscored = tables.unscored_items(view.study, histogram.condition, items)
     if len(unscored) and st.button(
         f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
     ):
-        what = f"that {view.label(own.condition)} left unscored"
-        show_items(view, own.condition, unscored, what)
+        what = f"that {view.label(histogram.condition)} left unscored"
+        show_items(view, histogram.condition, unscored, what)
 
 
 def _show_figures(view: View, condition: Condition, sliced: bool) -> None:
@@ -165,30 +167,38 @@ def _show_figures(view: View, condition: Condition, sliced: bool) -> None:
     html.caption(" ".join(notes))
 
 
-def _show_confusion(view: View, own: Distribution) -> None:
-    table = tables.confusion(own.matched) if own.matched else None
+def _show_confusion(view: View, histogram: Distribution) -> None:
+    table = tables.confusion(histogram.matched) if histogram.matched else None
     if table is None:
-        needs = "fewer labels" if own.matched else "gold for these items. Add it on the Data page"
+        needs = (
+            "fewer labels" if histogram.matched else "gold for these items. Add it on the Data page"
+        )
         html.notice(f"A confusion matrix needs {needs}.")
         return
-    figure = confusion_matrix(table, view.colours[own.condition.judge], _CLOSE_UP_HEIGHT)
+    figure = confusion_matrix(table, view.colours[histogram.condition.judge], _CLOSE_UP_HEIGHT)
     point = plots.selectable_chart(
-        figure, f"Items by the level of {view.label(own.condition)}, and gold's", "confusion"
+        figure, f"Items by the level of {view.label(histogram.condition)}, and gold's", "confusion"
     )
     html.caption("Each item counts once, by the vote of its runs and of its raters. Click a cell.")
     if point:
         gold, judge = point
         what = (
-            f'where {view.label(own.condition)} says "{table.judge_names[judge]}" and gold '
+            f'where {view.label(histogram.condition)} says "{table.judge_names[judge]}" and gold '
             f'"{table.gold_names[gold]}"'
         )
-        show_items(view, own.condition, table.items_at(gold, judge), what)
+        show_items(view, histogram.condition, table.items_at(gold, judge), what)
 
 
-def _show_bar(view: View, own: Distribution, level: int) -> None:
-    items = tables.furthest_from_gold_first(own, own.items_at(level))
-    what = f'that {view.label(own.condition)} scored "{own.names[level]}"'
-    show_items(view, own.condition, items, what, "Furthest from gold first." if own.matched else "")
+def _show_bar(view: View, histogram: Distribution, level: int) -> None:
+    items = tables.furthest_from_gold_first(histogram, histogram.items_at(level))
+    what = f'that {view.label(histogram.condition)} scored "{histogram.names[level]}"'
+    show_items(
+        view,
+        histogram.condition,
+        items,
+        what,
+        "Furthest from gold first." if histogram.matched else "",
+    )
 
 
 @st.dialog("Items", width="large", on_dismiss=plots.clear_selections)

@@ -44,14 +44,14 @@ def show_verdict(view: View, audit: Audit) -> None:
         with words:
             html.show("verdict", verdict=verdict, tiles=figures)
         with picture:
-            own = distribution(view.study, first.condition)
-            figure = small_multiples([Panel(own, 0, 0)], view.colours, 175, characters=50)
+            histogram = distribution(view.study, first.condition)
+            figure = small_multiples([Panel(histogram, 0, 0)], view.colours, 175, characters=50)
             plots.chart(
                 figure,
                 f"Decisions of {found.label} by level",
                 note=f"{verdict.headline} {verdict.detail}",
             )
-            gold = "" if own.gold_counts is None else f"{view.gold_name}."
+            gold = "" if histogram.gold_counts is None else f"{view.gold_name}."
             html.caption(
                 f"Bars are the scores of {'this judge' if verdict.best else found.label}.", gold
             )
@@ -169,9 +169,12 @@ class _Table:
         if found.constant:
             first = _Cell("\u2013", "collapsed")
         cells = [_Cell.of(name, found.metrics[name], at_fault(found, name)) for name in self.names]
-        own = distribution(self.view.study, condition, on_grid=True)
+        histogram = distribution(self.view.study, condition, on_grid=True)
         both = np.array(
-            [own.shares, 0 * own.shares if own.gold_shares is None else own.gold_shares]
+            [
+                histogram.shares,
+                0 * histogram.shares if histogram.gold_shares is None else histogram.gold_shares,
+            ]
         )
         bars = (100 * both / max(both.max(), 1e-9)).round().astype(int).T.tolist()
         return {

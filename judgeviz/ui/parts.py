@@ -42,7 +42,7 @@ def choose_condition(view: View, among: Sequence[Condition] = ()) -> Condition:
     """The best ranked first."""
     ranks = [rank.condition for rank in view.audit().verdicts[0].ranking.ranks]
     offered = [c for c in dict.fromkeys([*ranks, *view.conditions]) if not among or c in among]
-    return choose("Condition", {view.label(own): own for own in offered}, "condition", width=400)
+    return choose("Condition", {view.label(c): c for c in offered}, "condition", width=400)
 
 
 def say_missing(

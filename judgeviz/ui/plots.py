@@ -20,8 +20,8 @@ _SELECTED, _RESETS = "selected_point", "chart_resets"
 
 
 def chart(figure: go.Figure, description: str, key: str | None = None, note: Note = "") -> None:
-    with _framed(figure, description, note=note) as own_key:
-        bare_chart(figure, description, key or f"plot_{own_key}")
+    with _framed(figure, description, note=note) as frame_key:
+        bare_chart(figure, description, key or f"plot_{frame_key}")
 
 
 def selectable_chart(figure: go.Figure, description: str, name: str) -> list[int] | None:

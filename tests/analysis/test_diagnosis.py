@@ -132,7 +132,7 @@ def test_probabilities_stored_with_every_run_are_redrawn_as_one_set():
     once = pd.DataFrame(np.log(chance), columns=["logprob_1", "logprob_2", "logprob_3"])
     once = once.assign(item=range(40), gold=chance.argmax(axis=1) + 1)
     thrice = pd.concat(once.assign(run=run) for run in range(3))
-    wanted, found = (diagnose(read_study(own)).temperatures() for own in (once, thrice))
+    wanted, found = (diagnose(read_study(table)).temperatures() for table in (once, thrice))
     assert found["runs"].tolist() == [5] * 7
     assert found["self_alpha"].tolist() == pytest.approx(wanted["self_alpha"].tolist())
 

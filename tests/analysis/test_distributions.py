@@ -20,10 +20,10 @@ def study(read):
 
 
 def test_a_histogram_has_every_level_and_only_matched_items(study):
-    own = distribution(study, study.conditions[0])
-    assert own.counts.tolist() == [0, 1, 0, 3, 1]
-    assert own.gold_counts.tolist() == [1, 1, 0, 0, 1]
-    assert list(study.items.index[own.items_at(3)]) == ["a", "b"]
+    histogram = distribution(study, study.conditions[0])
+    assert histogram.counts.tolist() == [0, 1, 0, 3, 1]
+    assert histogram.gold_counts.tolist() == [1, 1, 0, 0, 1]
+    assert list(study.items.index[histogram.items_at(3)]) == ["a", "b"]
 
 
 def test_coarse_gold_is_spread_over_a_fine_scale(read):

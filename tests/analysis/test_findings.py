@@ -173,7 +173,7 @@ def test_thresholds_can_be_set():
 
 
 def test_a_shift_is_called_fixable_only_where_the_order_holds():
-    ordered, jumbled = (audited(np.maximum(own, 4)).findings[-1] for own in (GOLD, NOISE[0]))
+    ordered, jumbled = (audited(np.maximum(scores, 4)).findings[-1] for scores in (GOLD, NOISE[0]))
     assert (ordered.kind, jumbled.kind) == ("shifted", "shifted")
     assert "can be fixed" in ordered.message
     assert "ranks poorly" in jumbled.message

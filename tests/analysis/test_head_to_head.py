@@ -25,7 +25,7 @@ def sides(study):
 
 
 def by_name(contest):
-    return {own.metric.name: own for own in contest.differences}
+    return {found.metric.name: found for found in contest.differences}
 
 
 def test_differences_match_other_libraries():
@@ -42,7 +42,7 @@ def test_differences_match_other_libraries():
         ),
     }
     found = by_name(contest)
-    assert {name: own.gap.value for name, own in found.items()} == pytest.approx(
+    assert {name: figure.gap.value for name, figure in found.items()} == pytest.approx(
         {name: measure(SHARP) - measure(BLUNT) for name, measure in measures.items()}
     )
     assert contest.headline == "sharp follows gold better than blunt."
@@ -132,7 +132,7 @@ def test_labels_with_no_order_are_compared_by_accuracy(read):
 @pytest.mark.parametrize(("score", "said"), [("4", "gives only one score"), ("n/a", "no scores")])
 def test_a_judge_that_cannot_be_ranked_is_not_called_indistinguishable(read, score, said):
     rows = [
-        f"{i},{judge},{own},{i}" for i in range(1, 6) for judge, own in (("a", i), ("b", score))
+        f"{i},{judge},{given},{i}" for i in range(1, 6) for judge, given in (("a", i), ("b", score))
     ]
     contest = HeadToHead(*sides(read("\n".join(["item,judge,score,gold", *rows]))))
     assert said in contest.headline

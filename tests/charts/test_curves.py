@@ -14,8 +14,10 @@ def test_a_range_that_only_a_later_judge_has_takes_its_place_on_the_axis():
     lines = [series("a", ["1-5", "0-9", "1-100"]), series("b", ["1-3", "1-5", "1-7", "1-100"])]
     order = list(curves([Plot("", "", lines)]).layout.xaxis.categoryarray)
 
-    for own in lines:
-        assert [name for name in order if name in set(own.rows["scale"])] == list(own.rows["scale"])
+    for line in lines:
+        assert [name for name in order if name in set(line.rows["scale"])] == list(
+            line.rows["scale"]
+        )
 
 
 def test_the_lines_of_33_judges_differ_without_their_colours():

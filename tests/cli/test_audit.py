@@ -145,7 +145,7 @@ def test_the_report_quotes_items_and_answers_only_when_asked(run, file, tmp_path
     def readable():
         report = re.sub(r"(?s)<script>.*?</script>", "", out.read_text("utf-8"))
         downloads = re.findall(r"data:text/csv;base64,([^\"]+)", report)
-        return report + "".join(base64.b64decode(own).decode() for own in downloads)
+        return report + "".join(base64.b64decode(download).decode() for download in downloads)
 
     run("audit", scores, "--scale", "1-5", "--html", out)
     assert "Private" not in readable()

@@ -43,4 +43,6 @@ def test_every_export_is_recognised(file, place, tool, score):
     text = examples("Other tools' exports", "csv", "text", "json", "jsonl")[place]
     study = judgeviz.read_study(file(text, "export.txt"))
     assert any("read as" in note and tool in note for note in study.warnings)
-    assert [study.conditions[0].scale.name_of(own) for own in study.decisions["score"]] == [score]
+    assert [study.conditions[0].scale.name_of(given) for given in study.decisions["score"]] == [
+        score
+    ]

@@ -17,9 +17,11 @@ def scores(study):
     """By judge, criterion and scale: each item's scores in order of run, or why it has none."""
     found = {}
     for condition in study.conditions:
-        own = found[condition.judge, condition.criterion, str(condition.scale)] = []
+        counted = found[condition.judge, condition.criterion, str(condition.scale)] = []
         for row in study.decisions_of(condition).sort_values(["item", "run"]).itertuples():
-            own.append(row.reason if np.isnan(row.score) else condition.scale.name_of(row.score))
+            counted.append(
+                row.reason if np.isnan(row.score) else condition.scale.name_of(row.score)
+            )
     return found
 
 
@@ -109,10 +111,12 @@ def test_fastchat_pairs_are_read_in_both_orders(read):
 def batch_line(item, tokens, finish="stop"):
     """Each token is a text, or its alternatives' probabilities with the chosen one first."""
     tokens = [{token: 1} if isinstance(token, str) else token for token in tokens]
-    listed = [[{"token": t, "logprob": math.log(p)} for t, p in own.items()] for own in tokens]
+    listed = [
+        [{"token": t, "logprob": math.log(p)} for t, p in choices.items()] for choices in tokens
+    ]
     choice = {
-        "message": {"content": "".join(own[0]["token"] for own in listed)},
-        "logprobs": {"content": [own[0] | {"top_logprobs": own} for own in listed]},
+        "message": {"content": "".join(token[0]["token"] for token in listed)},
+        "logprobs": {"content": [token[0] | {"top_logprobs": token} for token in listed]},
         "finish_reason": finish,
     }
     body = {"model": "m", "choices": [choice]}
@@ -138,7 +142,7 @@ def test_batch_probabilities_are_read_at_the_scores_own_position(read):
 
 def test_batch_answers_may_be_words(read):
     given = ({"Yes": 0.7, " no": 0.2, "I": 0.1}, {"No": 0.6, "Yes": 0.4})
-    study = read(lines(*(batch_line(i, [own]) for i, own in enumerate(given))), scale="no,yes")
+    study = read(lines(*(batch_line(i, [value]) for i, value in enumerate(given))), scale="no,yes")
     stored = np.exp(study.probabilities_of(study.conditions[0]).logprobs)
     assert stored == pytest.approx(np.array([[0.2, 0.7], [0.6, 0.4]]))
 

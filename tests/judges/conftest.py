@@ -33,8 +33,10 @@ class EvenJudge:
         return None
 
     def probabilities(self, prompts):
-        self.read += [prompt.text for own in prompts for prompt in own]
-        return [[LevelLogprobs(np.full(len(p.labels), -5.0)) for p in own] for own in prompts]
+        self.read += [prompt.text for of_item in prompts for prompt in of_item]
+        return [
+            [LevelLogprobs(np.full(len(p.labels), -5.0)) for p in of_item] for of_item in prompts
+        ]
 
     def generate(self, requests):
         self.read += [request.prompt.text for request in requests]

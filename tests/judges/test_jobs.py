@@ -135,8 +135,10 @@ def test_a_local_paraphraser_waits_its_turn_but_not_for_a_dismissed_job(spec, mo
     workspace, served = Workspace(), [{"model": "m", "server": "s"}]
     reworded = spec(judges=served, experiment={"kind": "noise", "paraphraser": "local"})
     first, only_served, last = (
-        Job.create(workspace.folder / "jobs" / name, JobOrder(study=name, spec=own, conditions=[]))
-        for name, own in zip("abc", (spec(), spec(judges=served), reworded), strict=True)
+        Job.create(
+            workspace.folder / "jobs" / name, JobOrder(study=name, spec=asked, conditions=[])
+        )
+        for name, asked in zip("abc", (spec(), spec(judges=served), reworded), strict=True)
     )
     assert (must_wait(only_served, workspace), must_wait(last, workspace)) == (False, True)
 

@@ -50,8 +50,8 @@ def test_a_local_folder_of_any_architecture_gives_plain_passes_results(
 
     with torch.inference_mode():
         plain = PlainScorer(judge.model, judge.tokens)(prompts)
-    for own, expected in zip(np.ravel(ours), np.ravel(plain), strict=True):
-        assert own.logprobs == pytest.approx(expected.logprobs, abs=1e-3)
+    for reading, expected in zip(np.ravel(ours), np.ravel(plain), strict=True):
+        assert reading.logprobs == pytest.approx(expected.logprobs, abs=1e-3)
     assert bool(judge.shared.tokens_computed) == shares
 
 

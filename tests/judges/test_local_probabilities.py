@@ -59,8 +59,8 @@ def test_shared_and_batched_probabilities_equal_one_plain_pass_a_label(name):
     readings = judge.probabilities(prompts)
 
     assert name == T5 or judge.shared.tokens_computed > 0
-    for own, got in zip(prompts, readings, strict=True):
-        for prompt, reading, labels in zip(own, got, checked.values(), strict=True):
+    for of_item, got in zip(prompts, readings, strict=True):
+        for prompt, reading, labels in zip(of_item, got, checked.values(), strict=True):
             ours = np.exp([reading.logprobs[prompt.labels.index(label)] for label in labels])
             expected = [plain(prompt.text, label) for label in labels]
             # Relative, which is stricter than 1e-4 absolute for any probability under a fifth.

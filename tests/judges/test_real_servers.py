@@ -58,7 +58,7 @@ def test_a_servers_probabilities_are_the_models_at_the_scores_own_position(
     tokenizer, lead = chat_model.tokens.tokenizer, reply.text[: reply.text.rindex("4")]
     with_system = tokenizer.encode(chat_model.tokens.text(Prompt(question, "", ())))
     without = tokenizer.encode(f"<|im_start|>user\n{question}<|im_end|>\n<|im_start|>assistant\n")
-    ids = {len(own): own for own in (with_system, without)}[reply.prompt_tokens]
+    ids = {len(form): form for form in (with_system, without)}[reply.prompt_tokens]
     with torch.inference_mode():
         local = (
             chat_model.model(torch.tensor([ids + tokenizer.encode(lead)])).logits[0, -1].softmax(-1)

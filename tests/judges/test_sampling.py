@@ -55,12 +55,16 @@ def generated_levels(judge, prompt, temperature):
         return "".join(digits.get(token, "|") for token in row[ids.shape[1] :].tolist())
 
     def on_the_scale(rows, scores):
-        for row, own in zip(rows, scores, strict=True):
+        for row, row_scores in zip(rows, scores, strict=True):
             so_far = written(row)
             if "|" not in so_far:
-                kept = {t: own[t].item() for t, d in digits.items() if so_far + d in prompt.labels}
-                own[list(digits) if so_far else slice(None)] = -torch.inf
-                own[list(kept)] = torch.tensor(list(kept.values()))
+                kept = {
+                    t: row_scores[t].item()
+                    for t, d in digits.items()
+                    if so_far + d in prompt.labels
+                }
+                row_scores[list(digits) if so_far else slice(None)] = -torch.inf
+                row_scores[list(kept)] = torch.tensor(list(kept.values()))
         return scores
 
     prefix, levels = model(ids[:, :-1], use_cache=True).cache, []
@@ -84,7 +88,7 @@ def generated_levels(judge, prompt, temperature):
 def fit(counts, chances):
     """The p-value of the counts under these chances, with rare levels pooled."""
     pool = np.where(chances * counts.sum() < 5, chances.argmin(), np.arange(len(counts)))
-    seen, expected = (np.bincount(pool, own)[np.unique(pool)] for own in (counts, chances))
+    seen, expected = (np.bincount(pool, side)[np.unique(pool)] for side in (counts, chances))
     return stats.chisquare(seen, expected * counts.sum()).pvalue
 
 

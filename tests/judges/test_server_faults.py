@@ -22,10 +22,10 @@ def says(*tokens, top=TOP, **choice):
         {
             "token": token,
             "top_logprobs": [
-                {"token": t, "logprob": math.log(p) if p else -9999} for t, p in own.items()
+                {"token": t, "logprob": math.log(p) if p else -9999} for t, p in choices.items()
             ],
         }
-        for token, own in zip(tokens, alternatives, strict=False)
+        for token, choices in zip(tokens, alternatives, strict=False)
         if top
     ]
     reply = {

@@ -40,7 +40,7 @@ def test_the_loss_is_the_published_formula():
     drift = rel_entr(softmax(frozen / 2, axis=1), softmax(z / 2, axis=1)).sum(axis=1).mean()
     entropy = -(softmax(z, axis=1) * log_softmax(z, axis=1)).sum(axis=1).mean()
     main_directions = np.linalg.svd(z, compute_uv=False)[:2].sum() / np.linalg.norm(z)
-    tensors = [torch.tensor(own) for own in (z, frozen, levels)]
+    tensors = [torch.tensor(side) for side in (z, frozen, levels)]
     assert training_loss(*tensors, False).item() == pytest.approx(plain)
     assert training_loss(*tensors, True).item() == pytest.approx(
         plain + 0.025 * 4 * drift - 0.005 * entropy - 0.005 * main_directions

@@ -39,8 +39,8 @@ def noisy(seed, size=80):
 
 
 def logprobs_of(scores, judge, answers):
-    own = scores[scores["judge"] == judge].set_index("item").loc[answers.ids]
-    return own.filter(like="logprob").to_numpy()
+    of_judge = scores[scores["judge"] == judge].set_index("item").loc[answers.ids]
+    return of_judge.filter(like="logprob").to_numpy()
 
 
 @pytest.mark.parametrize(("weight", "heat"), [(0.0, 1), (0.1, 0.5), (1.0, 2), (0.5, 4), (1, 0.6)])
@@ -107,10 +107,12 @@ def test_no_rising_steps_beat_the_fitted_ones(seed):
     level = given.round().clip(1, 5).astype(int) - 1
     every = [np.array(steps)[level] for steps in combinations_with_replacement(FIVE.levels, 5)]
     median = maps.mapped(maps.median_map(level * 1.0, gold), level * 1.0)
-    assert abs(median - gold).mean() == pytest.approx(min(abs(own - gold).mean() for own in every))
+    assert abs(median - gold).mean() == pytest.approx(
+        min(abs(scores - gold).mean() for scores in every)
+    )
 
-    def recall(own):
-        return np.mean([(own == gold)[gold == value].mean() for value in np.unique(gold)])
+    def recall(scores):
+        return np.mean([(scores == gold)[gold == value].mean() for value in np.unique(gold)])
 
     balanced = maps.balanced_map(level * 1.0, gold.astype(int) - 1, FIVE.levels)
     assert recall(maps.mapped(balanced, level * 1.0)) == pytest.approx(max(map(recall, every)))

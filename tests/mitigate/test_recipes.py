@@ -137,7 +137,7 @@ def test_the_command_line_tunes_then_applies(scores, tmp_path, capsys):
     first = scores["judge"] == "judge-0"
     scores.assign(judge="a", criterion=np.where(first, "style", "facts")).to_csv(table, index=False)
     code, printed = run("tune", table, "--metric", "mae", "--json", "--out", recipe)
-    criteria = {own["criterion"]: own for own in json.loads(printed.out)["criteria"]}
+    criteria = {tuned["criterion"]: tuned for tuned in json.loads(printed.out)["criteria"]}
     style = criteria["style"]
     assert (code, set(criteria)) == (0, {"style", "facts"})
     assert style["recipe"] in json.loads(recipe.read_text())["recipes"]

@@ -102,9 +102,9 @@ def test_labels_without_an_order_are_tuned_by_vote():
     answers = np.where(random.random((5, 200)) < 0.55, gold, random.integers(3, size=(5, 200)))
     table = pd.concat(
         pd.DataFrame(
-            {"item": range(200), "judge": f"j{n}", "score": labels[own], "gold": labels[gold]}
+            {"item": range(200), "judge": f"j{n}", "score": labels[answer], "gold": labels[gold]}
         )
-        for n, own in enumerate(answers)
+        for n, answer in enumerate(answers)
     )
     (tuning,) = tune(read_study(table, nominal=True))
     assert (tuning.metric, tuning.recipe.blend, tuning.reliable) == (

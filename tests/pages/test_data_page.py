@@ -13,8 +13,10 @@ def url(start_dashboard, tmp_path_factory, public_data):
     """The mirror has TREC, and no other study."""
     mirror = tmp_path_factory.mktemp("mirror")
     (mirror / "trec").symlink_to(public_data / "trec")
-    with start_dashboard(tmp_path_factory.mktemp("workspace"), JUDGEVIZ_MIRROR=str(mirror)) as own:
-        yield own.url
+    with start_dashboard(
+        tmp_path_factory.mktemp("workspace"), JUDGEVIZ_MIRROR=str(mirror)
+    ) as server:
+        yield server.url
 
 
 def expect_tiles(page, **counts):

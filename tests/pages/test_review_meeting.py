@@ -136,8 +136,8 @@ def test_two_people_edit_a_review_that_came_from_elsewhere(new_tab, url, read, t
         "layout": {"height": 150, "images": [{"source": "/planted.png", "sizex": 1, "sizey": 1}]},
     }
     save_study(read("item,score\na,1\nb,5\n"), tmp_path / "sent")
-    for title, own in (("First", figure), ("Second", {"data": 3})):
-        pin = Pin(title=title, page="overview", figure=own)
+    for title, stored in (("First", figure), ("Second", {"data": 3})):
+        pin = Pin(title=title, page="overview", figure=stored)
         StudyFolder(tmp_path / "sent").change_review(lambda review, pin=pin: review.pinned(pin))
     save_study(read_study(tmp_path / "sent"), tmp_path / "sent.judgeviz")
     one, other = new_tab(), new_tab()

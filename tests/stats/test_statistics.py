@@ -131,11 +131,13 @@ def test_the_annotator_test_leaves_out_each_rater(ordered, noise, beaten):
     ratings = (truth + random.normal(0, 0.6, (3, 200))).round()
     judged = (truth + random.normal(0, noise, 200)).round()
 
-    def distance(own, rest):
-        return ((own - rest) ** 2 if ordered else own != rest).mean(axis=0)
+    def distance(rating, rest):
+        return ((rating - rest) ** 2 if ordered else rating != rest).mean(axis=0)
 
     rests = [np.delete(ratings, rater, axis=0) for rater in range(3)]
-    wins = [distance(judged, r) <= distance(own, r) for own, r in zip(ratings, rests, strict=True)]
+    wins = [
+        distance(judged, r) <= distance(rating, r) for rating, r in zip(ratings, rests, strict=True)
+    ]
     rater, item = np.indices(ratings.shape).reshape(2, -1)
 
     found = alternative_annotator_test(item, rater, ratings.ravel(), judged[item], ordered, 0.2)

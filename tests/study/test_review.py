@@ -14,7 +14,7 @@ def pin(title, note=""):
 
 
 def titles(review):
-    return "".join(own.title for own in review.pins)
+    return "".join(pinned.title for pinned in review.pins)
 
 
 @pytest.fixture
@@ -34,8 +34,8 @@ def test_writers_at_the_same_time_lose_nothing(folder):
         list(pool.map(write, range(16)))
 
     review = StudyFolder(folder).review()
-    assert sorted(int(own.title) for own in review.pins) == list(range(16))
-    assert sorted(int(own.text) for own in review.conclusions) == list(range(16))
+    assert sorted(int(pinned.title) for pinned in review.pins) == list(range(16))
+    assert sorted(int(decided.text) for decided in review.conclusions) == list(range(16))
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def trial(seed: int) -> tuple[dict[str, set[str]], pd.DataFrame]:
     """Each judge's findings on 1-5, and the correction of the one that likes length."""
     simulation = Simulation(seed)
     study = simulation.study()
-    conditions = {own.judge: own for own in study.design.plain if str(own.scale) == "1-5"}
+    conditions = {c.judge: c for c in study.design.plain if str(c.scale) == "1-5"}
     found = {
         judge: {finding.kind for finding in audit_condition(study, condition, seed).findings}
         for judge, condition in conditions.items()

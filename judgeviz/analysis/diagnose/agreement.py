@@ -57,7 +57,7 @@ def peers(condition: Condition, among: Sequence[Condition]) -> list[Condition]:
 
 def alpha_between(first: Ratings, second: Ratings, resampling: Resampling) -> Estimate:
     """One run of each, on their common grid, averaged over the first few pairs of runs."""
-    first, second = (own.keep(own.turn < 3) for own in (first, second))
+    first, second = (scores.keep(scores.turn < 3) for scores in (first, second))
     return METRICS["gold_alpha"].estimate(Sample(first, second, resampling))
 
 
@@ -76,8 +76,8 @@ def annotator_test(study: Study, condition: Condition, epsilon: float) -> Annota
 
 def flipping_items(*runs: Ratings) -> Ints:
     """The items whose scores differ, the furthest apart first."""
-    size, item = runs[0].study_size, np.concatenate([own.item for own in runs])
-    value = np.concatenate([own.value for own in runs])
+    size, item = runs[0].study_size, np.concatenate([run.item for run in runs])
+    value = np.concatenate([run.value for run in runs])
     low, high = np.full(size, np.inf), np.full(size, -np.inf)
     np.minimum.at(low, item, value)
     np.maximum.at(high, item, value)

@@ -49,9 +49,9 @@ def correct(
         return None
     size, scores = len(study.items), study.scores(clean)
     features = surface_features(clean_texts(study, clean, harmless)).reindex(range(size))
-    own = features.to_numpy()
-    scores = scores.on(~np.isnan(own[:, 0]))
-    pairs, moves = _pairs(study, harmless, scores, own)
+    clean_features = features.to_numpy()
+    scores = scores.on(~np.isnan(clean_features[:, 0]))
+    pairs, moves = _pairs(study, harmless, scores, clean_features)
     item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
     units = np.arange(size) if study.groups is None else study.groups
     if len(np.unique(item)) < least_items or len(np.unique(units[item])) < _FOLDS:
@@ -60,7 +60,7 @@ def correct(
     fold[item] = deal_folds(units[item], _FOLDS, seed)
     fits = [fit_surface(moves[fold[item] != f], change[fold[item] != f]) for f in range(_FOLDS)]
     weights = np.array(fits)[fold]
-    surface = ((own - own[scores.covered].mean(axis=0)) * weights).sum(axis=1)
+    surface = ((clean_features - clean_features[scores.covered].mean(axis=0)) * weights).sum(axis=1)
     return Correction(
         scores,
         replace(scores, value=scores.value - surface[scores.item]),
@@ -78,7 +78,9 @@ def correction_rows(
 
     def row(measure: str, before: Draws, after: Draws) -> Row:
         draws = {"before": before, "after": after, "change": after - before}
-        return {"measure": measure} | {name: resampler.estimate(own) for name, own in draws.items()}
+        return {"measure": measure} | {
+            name: resampler.estimate(side) for name, side in draws.items()
+        }
 
     if gold is not None:
         old, new = (Sample(scores, gold, resampling) for scores in sides)
@@ -88,13 +90,13 @@ def correction_rows(
         items = np.flatnonzero(sides[0].covered & gold.covered)
         quality = Grid(clean.scale, gold.scale).in_judge_units(gold.means[items])
         slopes = (
-            partial_slope(items, own.means[items], correction.log_words[items], quality, resampler)
-            for own in sides
+            partial_slope(items, side.means[items], correction.log_words[items], quality, resampler)
+            for side in sides
         )
         yield row("length_bias", *(slope / clean.scale.width for slope in slopes))
-    for kind, own in correction.pairs.groupby("kind", sort=False):
-        shifts = (own[name].to_numpy() / clean.scale.width for name in ("change", "left"))
-        yield row(f"{kind} shift", *(resampler.mean(own["item"].to_numpy(), s) for s in shifts))
+    for kind, changes in correction.pairs.groupby("kind", sort=False):
+        shifts = (changes[name].to_numpy() / clean.scale.width for name in ("change", "left"))
+        yield row(f"{kind} shift", *(resampler.mean(changes["item"].to_numpy(), s) for s in shifts))
 
 
 def partial_slope(item: Ints, y: Floats, x: Floats, held: Floats, resampler: Resampler) -> Draws:

@@ -93,8 +93,8 @@ class Diagnosis:
     @_table
     def positions(self) -> Iterator[Row]:
         """Where each judge places the items on each range."""
-        for own in self._by_criterion():
-            for alike in ranges.on_several_ranges(own).values():
+        for conditions in self._by_criterion():
+            for alike in ranges.on_several_ranges(conditions).values():
                 for c in alike:
                     found = self._audited(c)
                     figures = ranges.position_figures(self.study, c, alike, self._resampling)
@@ -134,8 +134,8 @@ class Diagnosis:
     @_table
     def gold_free(self) -> Iterator[Row]:
         """The ranking without gold, beside kurtosis and the agreement with gold that each has."""
-        for own in self._by_criterion():
-            audited = list(map(self._audited, own))
+        for conditions in self._by_criterion():
+            audited = list(map(self._audited, conditions))
             barred, least = unreliable(audited), self.thresholds.too_few
             ranks = guides.rank_without_gold(self.study, audited, self.seed, least)
             for place, rank in enumerate(ranks, 1):
@@ -150,9 +150,11 @@ class Diagnosis:
     @_table
     def guides(self) -> Iterator[Row]:
         """How well each gold-free guide foretells Spearman with gold, over the conditions."""
-        for own in self._by_criterion():
-            rows = guides.guide_rows(self.study, list(map(self._audited, own)), self._resampling)
-            yield from ({"criterion": own[0].criterion} | row for row in rows)
+        for conditions in self._by_criterion():
+            rows = guides.guide_rows(
+                self.study, list(map(self._audited, conditions)), self._resampling
+            )
+            yield from ({"criterion": conditions[0].criterion} | row for row in rows)
 
     @_table
     def sweep(self) -> Iterator[Row]:
@@ -191,7 +193,7 @@ class Diagnosis:
     @_table
     def people(self) -> Iterator[Row]:
         """The same among gold's raters."""
-        for criterion in (own[0].criterion for own in self._by_criterion()):
+        for criterion in (conditions[0].criterion for conditions in self._by_criterion()):
             if (gold := self.study.gold_for(criterion)) and gold.counts.max() > 1:
                 yield {"criterion": criterion} | agreement.coder_agreement(gold, self._resampling)
 
@@ -292,7 +294,7 @@ class Diagnosis:
 
     def _by_criterion(self) -> list[list[Condition]]:
         criteria = dict.fromkeys(condition.criterion for condition in self.conditions)
-        return [[c for c in self.conditions if c.criterion == own] for own in criteria]
+        return [[c for c in self.conditions if c.criterion == name] for name in criteria]
 
     def _orders(self) -> Iterator[tuple[order.OrderedDecisions, Row]]:
         judges = {(condition.judge, condition.criterion) for condition in self.conditions}

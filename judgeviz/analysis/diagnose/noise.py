@@ -111,7 +111,7 @@ def effects(
         if clean.scale.ordered:
             gaps = (after.means - before.means)[items] / clean.scale.width
             shift = mean_estimate(both, gaps, resampling)
-        first, then = (own.keep(own.turn == 0).means[items] for own in (before, after))
+        first, then = (scores.keep(scores.turn == 0).means[items] for scores in (before, after))
         moved = share_estimate(both, first != then, resampling)
         found.append(Effect(kind_of(probe), len(items), shift, moved))
     return found
@@ -167,16 +167,16 @@ def shown_texts(study: Study, condition: Condition) -> pd.DataFrame:
 
 def clean_texts(study: Study, clean: Condition, probes: Sequence[Condition]) -> pd.Series:
     """As the clean condition showed them, or else the item column that the probes changed."""
-    own, items = shown_texts(study, clean)["shown"], study.items.reset_index(drop=True)
-    if len(own) or items.columns.empty:
-        return own
+    as_shown, items = shown_texts(study, clean)["shown"], study.items.reset_index(drop=True)
+    if len(as_shown) or items.columns.empty:
+        return as_shown
     for probe in probes:
         if probe.provenance.changed in items:
             return items[probe.provenance.changed].dropna()
     changed = pd.concat([shown_texts(study, probe)["shown"].head(20) for probe in probes])
     alike = {name: _shared_words(column[changed.index], changed) for name, column in items.items()}
     column = max(alike, key=lambda name: alike[name])
-    return items[column].dropna() if alike[column] > len(changed) / 4 else own
+    return items[column].dropna() if alike[column] > len(changed) / 4 else as_shown
 
 
 def before_and_after(study: Study, clean: Condition, probe: Condition) -> pd.DataFrame:

@@ -55,7 +55,7 @@ def by_design(study: Study, probes: Sequence[Condition]) -> list[OrderedDecision
         named = str(probe.settings[OPTIONS])
         design = named if _order(named, probe.scale) is None else "as given"
         pooled.setdefault((without_settings(probe, OPTIONS), design), []).append(probe)
-    found = (_pooled(study, own, design) for (_, design), own in pooled.items())
+    found = (_pooled(study, conditions, design) for (_, design), conditions in pooled.items())
     return [asked for asked in found if len(asked.scores)]
 
 
@@ -96,8 +96,8 @@ def other_order(condition: Condition, among: Sequence[Condition]) -> Condition |
     if order not in ("ab", "ba"):
         return None
     alike = (c for c in among if pair_order(c) == order[::-1])
-    own = without_settings(condition, PAIR_ORDER)
-    return next((c for c in alike if without_settings(c, PAIR_ORDER) == own), None)
+    unordered = without_settings(condition, PAIR_ORDER)
+    return next((c for c in alike if without_settings(c, PAIR_ORDER) == unordered), None)
 
 
 def pair_figures(study: Study, pair: Sequence[Condition], resampling: Resampling) -> Row:
@@ -107,7 +107,8 @@ def pair_figures(study: Study, pair: Sequence[Condition], resampling: Resampling
     items = np.flatnonzero(both := ab.covered & ba.covered)
     scale = ab.scale
     first, then = (
-        (own.keep(own.turn == 0).means[items] - scale.low) / scale.width for own in (ab, ba)
+        (scores.keep(scores.turn == 0).means[items] - scale.low) / scale.width
+        for scores in (ab, ba)
     )
     return {
         "items": len(items),

@@ -39,15 +39,15 @@ def largest_range_shift(
     resampling: Resampling,
     least_items: int,
 ) -> RangeShift | None:
-    own, shifts = study.scores(condition), []
+    scores, shifts = study.scores(condition), []
     for other in others:
         theirs = study.scores(other)
-        both = own.covered & theirs.covered
+        both = scores.covered & theirs.covered
         if other == condition or both.sum() < least_items:
             continue
-        if own.scale.ordered and theirs.scale.ordered:
-            moved = Grid(own.scale, theirs.scale).in_judge_units(theirs.means[both])
-            gaps = own.scale.position(own.means[both]) - own.scale.position(moved)
+        if scores.scale.ordered and theirs.scale.ordered:
+            moved = Grid(scores.scale, theirs.scale).in_judge_units(theirs.means[both])
+            gaps = scores.scale.position(scores.means[both]) - scores.scale.position(moved)
             shifts.append((abs(gaps.mean()), other, both, gaps))
     if not shifts:
         return None
@@ -60,7 +60,7 @@ def on_several_ranges(conditions: Sequence[Condition]) -> dict[str, list[Conditi
     judges: dict[str, list[Condition]] = {condition.judge: [] for condition in conditions}
     for condition in sorted(conditions, key=lambda c: (c.scale.size, c.scale.low)):
         judges[condition.judge] += [condition] * condition.scale.ordered
-    return {judge: own for judge, own in judges.items() if len({c.scale for c in own}) > 1}
+    return {judge: ranges for judge, ranges in judges.items() if len({c.scale for c in ranges}) > 1}
 
 
 def position_figures(
@@ -82,9 +82,11 @@ def position_figures(
 
 def numeral_rows(study: Study, condition: Condition) -> Iterator[Row]:
     """`excess` is a level's share above gold's, or without gold above an even spread."""
-    scale, own = condition.scale, distribution(study, condition)
-    expected = np.full(scale.size, 1 / scale.size) if own.gold_shares is None else own.gold_shares
-    for at, (level, share) in enumerate(zip(scale.levels, own.shares, strict=True)):
+    scale, shown = condition.scale, distribution(study, condition)
+    expected = (
+        np.full(scale.size, 1 / scale.size) if shown.gold_shares is None else shown.gold_shares
+    )
+    for at, (level, share) in enumerate(zip(scale.levels, shown.shares, strict=True)):
         yield {
             "numeral": np.nan if scale.labels or scale.continuous else level,
             "position": (at + 0.5) / scale.size,
@@ -128,9 +130,9 @@ def swept(study: Study, conditions: Sequence[Condition]) -> list[Condition]:
     """Each judge's sweep or, without one, its own short scales if they have enough sizes."""
     found = []
     for asked in dict.fromkeys((c.judge, c.criterion) for c in conditions):
-        own = [c for c in study.conditions if (c.judge, c.criterion) == asked]
-        plain = [c for c in own if c in conditions and c.scale.ordered and is_short(c.scale)]
-        chosen = [c for c in own if experiment_of(c) == "sweep"] or plain
+        of_judge = [c for c in study.conditions if (c.judge, c.criterion) == asked]
+        plain = [c for c in of_judge if c in conditions and c.scale.ordered and is_short(c.scale)]
+        chosen = [c for c in of_judge if experiment_of(c) == "sweep"] or plain
         if len({condition.scale.size for condition in chosen}) >= _LEAST_SIZES:
             found += sorted(chosen, key=lambda condition: condition.scale.size)
     return found

@@ -76,10 +76,10 @@ def temperature_rows(
         by_heat = {
             c.temperature or 0: study.scores(c) for c in _other_temperatures(study, condition)
         }
-    found = {heat: own for heat, own in sorted(by_heat.items()) if own}
+    found = {heat: scores for heat, scores in sorted(by_heat.items()) if scores}
     if len(found) < 2:
         return
-    common = np.all([own.covered for own in found.values()], axis=0)
+    common = np.all([scores.covered for scores in found.values()], axis=0)
     # One run is all that a greedy condition needs, so it does not cut the others' runs.
     warm = dict(
         zip(filter(None, found), on_equal_terms(*(found[t] for t in found if t)), strict=True)
@@ -115,14 +115,14 @@ def redrawn(
 
 
 def _other_temperatures(study: Study, condition: Condition) -> Sequence[Condition]:
-    own = replace(condition, temperature=None)
+    untempered = replace(condition, temperature=None)
     known = (c for c in study.conditions if c.temperature is not None)
-    return [c for c in known if replace(c, temperature=None) == own]
+    return [c for c in known if replace(c, temperature=None) == untempered]
 
 
 def _greedy(study: Study, condition: Condition, seed: int) -> Ratings | None:
     cold = [study.scores(c) for c in _other_temperatures(study, condition) if c.temperature == 0]
-    first_runs = (own.keep(own.turn == 0) for own in cold)
+    first_runs = (scores.keep(scores.turn == 0) for scores in cold)
     return redrawn(study, condition, 0, 1, seed) or next(first_runs, None)
 
 

@@ -17,7 +17,7 @@ _JSON_TOOLS = (inspect, promptfoo, deepeval, fastchat, openai)
 def from_json(first: Any, values: Iterator[Any], name: str) -> Table | None:
     """`values` starts with `first`, and is left unread unless this is an export."""
     if isinstance(first, list) and first:
-        first, values = first[0], (own for value in values for own in value)
+        first, values = first[0], (member for value in values for member in value)
     for tool in _JSON_TOOLS if isinstance(first, dict) else ():
         if tool.wrote(first):
             with _in_its_format(name, tool.TOOL):

@@ -62,5 +62,5 @@ def _unused_scales(cells: pd.DataFrame) -> dict[str, Scale]:
 def _unnested(value: Any) -> Any:
     """A list of objects here describes the item, and must not become rows of its own."""
     if isinstance(value, dict):
-        return {key: _unnested(own) for key, own in value.items()}
+        return {key: _unnested(member) for key, member in value.items()}
     return tuple(value) if isinstance(value, list) else value

@@ -24,8 +24,8 @@ def wrote(first: Record) -> bool:
 def read(logs: Iterable[Record], name: str) -> Table:
     rows, scales = list[Record](), dict[str, Scale]()
     for log in logs:
-        own = [row for sample in log.get("samples") or [] for row in _rows(log["eval"], sample)]
-        rows, scales = rows + own, scales | _scales(log["eval"], own)
+        scored = [row for sample in log.get("samples") or [] for row in _rows(log["eval"], sample)]
+        rows, scales = rows + scored, scales | _scales(log["eval"], scored)
     return export_table(name, _READING, rows, {"item": ["task", "model", "id"]}, scales)
 
 
@@ -52,14 +52,14 @@ def _rows(spec: Record, sample: Record) -> Iterator[Record]:
     scores = sample.get("scores") or {scorer["name"]: {} for scorer in spec.get("scorers") or []}
     for place, (scorer, score) in enumerate(scores.items()):
         value = score.get("value")
-        for key, own in value.items() if isinstance(value, dict) else [("", value)]:
+        for key, grade in value.items() if isinstance(value, dict) else [("", value)]:
             judged = {
                 "judge": (graders[place] if len(graders) == len(scores) else "") or scorer,
                 "criterion": f"{scorer}: {key}" if key else scorer,
                 "run": sample["epoch"],
-                "score": own,
+                "score": grade,
                 "answer": score.get("explanation"),
-                "failure": _failure(sample, own),
+                "failure": _failure(sample, grade),
             }
             yield item | judged | described
 

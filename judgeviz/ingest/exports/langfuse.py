@@ -23,7 +23,7 @@ _NOT_SCORES = ("TEXT", "CORRECTION")
 
 
 def read(table: Table) -> Table | None:
-    cells = {plain_name(title): own for title, own in table.cells.items()}
+    cells = {plain_name(title): column for title, column in table.cells.items()}
     subjects = [cells[title] for title in _SUBJECTS if title in cells]
     if not (subjects and {"name", "value", "source", "data_type"} <= cells.keys()):
         return None
@@ -73,13 +73,13 @@ def _name_annotators(rows: pd.DataFrame, author: pd.Series) -> list[str]:
 
 def _scales(rows: pd.DataFrame, kind: pd.Series, value: pd.Series) -> Iterator[tuple[str, Scale]]:
     """A config numbers its categories. Without one they are all 0, and have no order."""
-    for criterion, own in rows.assign(kind=kind, value=value).groupby("criterion"):
-        if (own["kind"] == "BOOLEAN").all():
+    for criterion, scores in rows.assign(kind=kind, value=value).groupby("criterion"):
+        if (scores["kind"] == "BOOLEAN").all():
             yield criterion, Scale(0, 1)
-        elif (own["kind"] == "CATEGORICAL").all() and (own["score"] != "").any():
-            own = own[own["score"] != ""].sort_values("score")
-            own = own[~own["score"].str.casefold().duplicated()]
-            labels, numbers = own["score"].to_numpy(), to_numbers(own["value"])
+        elif (scores["kind"] == "CATEGORICAL").all() and (scores["score"] != "").any():
+            scores = scores[scores["score"] != ""].sort_values("score")
+            scores = scores[~scores["score"].str.casefold().duplicated()]
+            labels, numbers = scores["score"].to_numpy(), to_numbers(scores["value"])
             if len(np.unique(numbers[np.isfinite(numbers)])) == len(labels) > 1:
                 yield criterion, Scale.of_labels(list(labels[numbers.argsort()]))
             else:

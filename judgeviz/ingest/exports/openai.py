@@ -77,7 +77,9 @@ def _chances(tokens: list[Record]) -> dict[str, float]:
         start, end = end, end + len(token["token"])
         if span and start <= span[0] and span[1] <= end:
             listed = {token["token"]: token["logprob"]}
-            listed |= {own["token"]: own["logprob"] for own in token.get("top_logprobs") or []}
+            listed |= {
+                choice["token"]: choice["logprob"] for choice in token.get("top_logprobs") or []
+            }
             for text, logprob in listed.items() if len(listed) > 1 else ():
                 if logprob > ABSENT:
                     chances[_bare(text)] = chances.get(_bare(text), 0) + math.exp(logprob)

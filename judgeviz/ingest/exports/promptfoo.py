@@ -53,7 +53,7 @@ def read(values: Iterable[Record], name: str) -> Table:
 
 def _assertions(result: Record) -> Iterator[Record]:
     case, graded = result.get("testCase") or {}, result.get("gradingResult") or {}
-    listed = [a for own in case.get("assert") or [] for a in own.get("assert") or [own]]
+    listed = [a for group in case.get("assert") or [] for a in group.get("assert") or [group]]
     parts = graded.get("componentResults") or [{} for _ in listed]
     parts = [part for part in parts if part.get("assertion") or not part.get("componentResults")]
     named = Counter[str]()

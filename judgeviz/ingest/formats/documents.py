@@ -68,25 +68,25 @@ def _listed(values: Iterable[Any], name: str) -> Table:
 
 def _unwrapped(whole: Record, name: str) -> Iterable[Any]:
     """The rows of a table that is written as one object."""
-    lists = {key: own for key, own in whole.items() if isinstance(own, list)}
+    lists = {key: value for key, value in whole.items() if isinstance(value, list)}
     if {"columns", "data"} <= set(lists):
         return _split(lists["columns"], lists["data"], lists.get("index", []))
-    tables = [key for key, own in lists.items() if own and isinstance(own[0], dict)]
+    tables = [key for key, members in lists.items() if members and isinstance(members[0], dict)]
     if len(tables) > 1:
         raise InputError(f"{name} holds several tables: {', '.join(tables[:9])}. Keep one a file.")
     if tables:
         # What stands beside the table, such as the judge's name, holds for each row.
-        shared = {key: own for key, own in whole.items() if not isinstance(own, list | dict)}
-        shared = {key: own for key, own in shared.items() if is_known_name(key) and key != "id"}
+        shared = {key: value for key, value in whole.items() if not isinstance(value, list | dict)}
+        shared = {key: value for key, value in shared.items() if is_known_name(key) and key != "id"}
         return (shared | _record(row) for row in lists[tables[0]])
     names_roles = any(map(is_known_name, islice(whole, 100)))
     if names_roles and len(lists) == len(whole):
         return (dict(zip(whole, row, strict=True)) for row in zip_longest(*lists.values()))
-    if whole and all(isinstance(own, dict) for own in whole.values()):
+    if whole and all(isinstance(value, dict) for value in whole.values()):
         return _keyed(whole, names_roles)
     if names_roles:
         return [whole]
-    return ({"key": key} | _record(own) for key, own in whole.items())
+    return ({"key": key} | _record(value) for key, value in whole.items())
 
 
 def _split(columns: list[Any], rows: list[Any], index: list[Any]) -> list[Any]:
@@ -99,11 +99,11 @@ def _split(columns: list[Any], rows: list[Any], index: list[Any]) -> list[Any]:
 
 def _keyed(whole: Record, names_roles: bool) -> Iterator[Record]:
     """Objects in an object: rows by their ids, or columns that each give a cell by its id."""
-    inner = list(dict.fromkeys(key for own in whole.values() for key in own))
+    inner = list(dict.fromkeys(key for value in whole.values() for key in value))
     if not names_roles and (any(map(is_known_name, inner[:100])) or len(inner) <= len(whole)):
         rows = whole
     else:
-        rows = {key: {title: own.get(key) for title, own in whole.items()} for key in inner}
+        rows = {key: {title: column.get(key) for title, column in whole.items()} for key in inner}
     numbered = _are_row_numbers(rows, (*whole, *inner[:100]))
     return (row if numbered else {"key": key} | row for key, row in rows.items())
 

@@ -33,7 +33,7 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     if any(_holds_collections(cells) for _, cells in frame.items()):
         cells = records_table(name, frame.to_dict("records")).cells
     else:
-        cells = text_cells([pa.table({title: _text(own) for title, own in frame.items()})])
+        cells = text_cells([pa.table({title: _text(column) for title, column in frame.items()})])
     cells = cells.set_axis(pd.RangeIndex(2, len(cells) + 2))
     filled = (cells != "").any(axis=1)
     if not filled.any():

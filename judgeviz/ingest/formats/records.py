@@ -24,11 +24,11 @@ def records_table(name: str, records: Iterable[Record]) -> Table:
     rows = (row for record in records for row in _rows(record))
     pieces, titles, count = [], set[str](), 0
     while chunk := list(islice(rows, _RECORDS_AT_ONCE)):
-        own = dict.fromkeys(title for row in chunk for title in row)
-        titles, count = titles | own.keys(), count + len(chunk)
+        present = dict.fromkeys(title for row in chunk for title in row)
+        titles, count = titles | present.keys(), count + len(chunk)
         limits.check_columns(name, len(titles), count)
         limits.check_decisions(count)
-        pieces.append(pa.table({_whole(title): _column(chunk, title) for title in own}))
+        pieces.append(pa.table({_whole(title): _column(chunk, title) for title in present}))
     if not titles:
         raise InputError(f"{name} has no rows.")
     cells = text_cells(pieces)
@@ -49,7 +49,7 @@ def _rows(record: Record) -> Iterator[Record]:
     row = _flat(record)
     for key, value in row.items():
         if isinstance(value, list) and value and all(map(_is_judgement, value)):
-            shared = {title: own for title, own in row.items() if title != key}
+            shared = {title: cell for title, cell in row.items() if title != key}
             for judgement in map(_flat, value):
                 yield shared | {f"{key}.{t}" if t in shared else t: v for t, v in judgement.items()}
             return

@@ -51,14 +51,14 @@ def _essays(files: list[Path]) -> Study:
     for number, (path, scale) in enumerate(zip(files, _ESSAY_SCALES, strict=True), 1):
         rows = pd.read_csv(path)
         trait = ", trait " + rows["Dimension"].astype("str") if "Dimension" in rows else ""
-        own = {
+        values = {
             "item": f"{number}-" + rows["Essay_id"].astype("str"),
             "judge": rows["Raters"].map(lambda rater: _ESSAY_RATERS.get(rater, f"rater {rater}")),
             "criterion": f"Set {number}" + trait,
             "scale": scale,
             "score": rows["Scores"],
         }
-        sets.append(pd.DataFrame(own))
+        sets.append(pd.DataFrame(values))
     return read_study(pd.concat(sets), humans=["rater 1", "rater 2"])
 
 
@@ -80,7 +80,7 @@ def _hanna(files: list[Path]) -> Study:
         named = by_person or re.fullmatch(r"(?P<judge>\S+) (?P<on>\w\w) (?P<prompt>\d)", column)
         if named:
             scores = cells.map(json.loads).explode().astype(float)
-            own = {
+            values = {
                 "item": range(len(scores)),
                 "judge": named["judge"],
                 "variant": named["prompt"] and f"prompt {named['prompt']}",
@@ -89,7 +89,7 @@ def _hanna(files: list[Path]) -> Study:
                 "group": scores.groupby(level=0).cumcount(),
                 "writer": scores.index,
             }
-            pieces.append(pd.DataFrame(own))
+            pieces.append(pd.DataFrame(values))
     people = ["Human 1", "Human 2", "Human 3"]
     return read_study(pd.concat(pieces, ignore_index=True), scale="1-5", humans=people)
 

@@ -117,8 +117,10 @@ def _check(calls: int, models: list[JudgeSpec], config: Config, team: bool) -> N
 
 def _adapted_model(judge: JudgeSpec) -> str:
     """An adapter that was trained in this workspace is on offer where its model is."""
-    own = Path(judge.model).resolve().is_relative_to((Workspace().folder / "adapters").resolve())
-    record = TrainingRecord.of(judge.model) if own and not judge.server else None
+    in_workspace = (
+        Path(judge.model).resolve().is_relative_to((Workspace().folder / "adapters").resolve())
+    )
+    record = TrainingRecord.of(judge.model) if in_workspace and not judge.server else None
     return record.model if record else judge.model
 
 

@@ -42,8 +42,8 @@ class SharedPrefixScorer:
         # Every prompt keeps its last token, whose logits start the label.
         shared = common_start([ids[:-1] for item in stems for ids in item])
         items = [
-            _grow([ids[len(shared) :] for ids in own], spelled)
-            for own, spelled in zip(stems, spellings, strict=True)
+            _grow([ids[len(shared) :] for ids in item_stems], spelled)
+            for item_stems, spelled in zip(stems, spellings, strict=True)
         ]
         readings = []
         for item, spelled, logits in zip(items, spellings, self._run(shared, items), strict=True):
@@ -66,10 +66,10 @@ class SharedPrefixScorer:
         read = [item.read for item in items]
         for index, (item, last) in enumerate(zip(items, read, strict=True)):
             order = np.r_[np.setdiff1d(np.arange(len(item.tree)), last), last]
-            own = slice(-len(order), None)
-            ids[index, own] = np.array(item.tree.tokens)[order]
-            positions[index, own] = start + np.array(item.tree.depths)[order]
-            visible[index, 0, own, own] = item.tree.visibility()[np.ix_(order, order)]
+            nodes = slice(-len(order), None)
+            ids[index, nodes] = np.array(item.tree.tokens)[order]
+            positions[index, nodes] = start + np.array(item.tree.depths)[order]
+            visible[index, 0, nodes, nodes] = item.tree.visibility()[np.ix_(order, order)]
 
         device, dtype = self.model.device, self.model.dtype
         mask = torch.zeros(visible.shape, dtype=dtype, device=device)
@@ -83,7 +83,7 @@ class SharedPrefixScorer:
             logits_to_keep=max(map(len, read)),
         ).logits
         self.tokens_computed += sum(len(item.tree) for item in items)
-        return [own[-len(last) :] for own, last in zip(logits, read, strict=True)]
+        return [item_logits[-len(last) :] for item_logits, last in zip(logits, read, strict=True)]
 
     def _cache(self, shared: list[int], batch: int) -> Any:
         if not shared:

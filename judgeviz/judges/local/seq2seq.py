@@ -28,7 +28,9 @@ class Seq2SeqScorer:
             {"input_ids": ids}, padding_side="right", return_tensors="pt"
         )
         states = self.model.get_encoder()(**batch.to(self.model.device)).last_hidden_state
-        encoded = (state[None, : len(own)] for state, own in zip(states, ids, strict=True))
+        encoded = (
+            state[None, : len(item_ids)] for state, item_ids in zip(states, ids, strict=True)
+        )
         return [[self._read(prompt, next(encoded)) for prompt in item] for item in prompts]
 
     def _read(self, prompt: Prompt, encoded: torch.Tensor) -> LevelLogprobs:

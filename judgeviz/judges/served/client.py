@@ -153,8 +153,11 @@ def _tokens(logprobs: dict[str, Any]) -> list[Token]:
     """From the chat API's shape, or the older one of /completions."""
     if logprobs.get("content"):
         return [
-            Token(own["token"], [(t["token"], t["logprob"]) for t in own.get("top_logprobs") or []])
-            for own in logprobs["content"]
+            Token(
+                token["token"],
+                [(t["token"], t["logprob"]) for t in token.get("top_logprobs") or []],
+            )
+            for token in logprobs["content"]
         ]
     pairs = zip(logprobs.get("tokens") or [], logprobs.get("top_logprobs") or [], strict=False)
     return [Token(text, list((top or {}).items())) for text, top in pairs]

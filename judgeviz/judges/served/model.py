@@ -59,8 +59,10 @@ class ServedModel:
     def probabilities(
         self, prompts: Sequence[Sequence[Prompt]]
     ) -> list[list[LevelLogprobs | Unscored]]:
-        readings = iter(self._each(self._read, [prompt for own in prompts for prompt in own]))
-        return [[next(readings) for _ in own] for own in prompts]
+        readings = iter(
+            self._each(self._read, [prompt for of_item in prompts for prompt in of_item])
+        )
+        return [[next(readings) for _ in of_item] for of_item in prompts]
 
     def generate(self, requests: Sequence[Request]) -> list[Answer | Unscored]:
         return [

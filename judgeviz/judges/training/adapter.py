@@ -97,7 +97,9 @@ class LevelLogits:
             ends, place = (mask.sum(dim=1) - 1).unique(return_inverse=True)
             last = self.model(**inputs, logits_to_keep=ends).logits[range(len(rows)), place]
         spelled = last[:, self.firsts].float()
-        return torch.stack([spelled[:, own].logsumexp(dim=1) for own in self.spellings], dim=1)
+        return torch.stack(
+            [spelled[:, spelling].logsumexp(dim=1) for spelling in self.spellings], dim=1
+        )
 
 
 def _descend(
@@ -141,7 +143,7 @@ def training_loss(
     loss = functional.cross_entropy(logits, levels)
     if not regularised:
         return loss
-    softened = [(own / _SOFTENING).log_softmax(dim=-1) for own in (logits, frozen)]
+    softened = [(side / _SOFTENING).log_softmax(dim=-1) for side in (logits, frozen)]
     drift = functional.kl_div(softened[0], softened[1], reduction="batchmean", log_target=True)
     entropy = -(logits.softmax(dim=-1) * logits.log_softmax(dim=-1)).sum(dim=-1).mean()
     # On the CPU, since Apple's GPUs have no SVD and the matrix is tiny.

@@ -62,8 +62,8 @@ class TrainSpec(BaseModel):
         shared = {"chat": self.model.chat, "family": self.model.family}
         made = {True: (folder, name), False: (folder / CONTROL_FOLDER, f"{name}, plain loss")}
         return {
-            regularised: JudgeSpec.model_validate({"model": str(path), "name": own} | shared)
-            for regularised, (path, own) in made.items()
+            regularised: JudgeSpec.model_validate({"model": str(path), "name": judge_name} | shared)
+            for regularised, (path, judge_name) in made.items()
             if regularised or self.control
         }
 

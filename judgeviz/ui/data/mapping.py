@@ -63,7 +63,9 @@ def map_tables(
     chosen: Chosen = scores.roles
     if any(set(table.cells) != set(scores.table.cells) for table in tables):
         # Files whose columns differ each keep their own guess, for the roles left as they were.
-        chosen = {role: own for role, own in chosen.items() if own != scores.guess[role]}
+        chosen = {
+            role: columns for role, columns in chosen.items() if columns != scores.guess[role]
+        }
 
     def read(options: ReadOptions, slot: str) -> Reading:
         mapped = replace(options, columns=chosen, gold_columns=rated.roles if rated else {})
@@ -73,8 +75,8 @@ def map_tables(
     reading, orders = _with_labels_ordered(read, options, scores)
 
     def remember() -> None:
-        own = Remembered.of(scores.roles, scores.guess, options.humans, orders)
-        mappings.keep(scores.table, "scores", own)
+        mapping = Remembered.of(scores.roles, scores.guess, options.humans, orders)
+        mappings.keep(scores.table, "scores", mapping)
         if rated:
             mappings.keep(rated.table, "gold", Remembered.of(rated.roles, rated.guess))
 
@@ -129,7 +131,7 @@ def _with_lists_settled(
     return remembered(
         "members",
         (tables, gold),
-        lambda: ([members_as_items(own) for own in tables], gold and members_as_items(gold)),
+        lambda: ([members_as_items(table) for table in tables], gold and members_as_items(gold)),
     )
 
 
@@ -209,8 +211,8 @@ def _judges(tables: Sequence[Table], roles: Roles, each_file: str | None) -> lis
     for table, named in zip(
         tables, named_by_files([t.stem for t in tables], each_file), strict=True
     ):
-        own = table.coded(column).cat.categories if column in table.cells else [named["judge"]]
-        judges |= dict.fromkeys(own[:_MOST_PEOPLE_OFFERED])
+        names = table.coded(column).cat.categories if column in table.cells else [named["judge"]]
+        judges |= dict.fromkeys(names[:_MOST_PEOPLE_OFFERED])
     return list(judges)[:_MOST_PEOPLE_OFFERED]
 
 

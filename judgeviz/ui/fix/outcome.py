@@ -36,10 +36,10 @@ def show_histograms(
     between = bool(after.scale.between_levels(after.value).any())
     for column, side in enumerate((result.before, result.after)):
         condition = side.answers.found[side.final.members[0].source]
-        own = distribution_of(
+        histogram = distribution_of(
             condition, side.decisions, side.gold, between and not is_short(after.scale)
         )
-        panels.append(Panel(own, 0, column, titles[column]))
+        panels.append(Panel(histogram, 0, column, titles[column]))
     figure = small_multiples(panels, view.colours, 210)
     fixed = view.label(panels[0].distribution.condition)
     plots.chart(

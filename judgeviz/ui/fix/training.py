@@ -64,8 +64,8 @@ def _show_outcome(view: View, table: pd.DataFrame) -> None:
     controls = first.loc[first["training"] == PLAIN, "judge"]
     note = f"Measured on {html.counted(after['items'], 'unseen item')}."
     if len(differences):
-        own = differences.merge(first[[*keys, "judge"]].tail(1))
-        for _, row in own[own["against"].isin(controls)].head(1).iterrows():
+        of_last = differences.merge(first[[*keys, "judge"]].tail(1))
+        for _, row in of_last[of_last["against"].isin(controls)].head(1).iterrows():
             note += (
                 f" Against plain cross-entropy, the regularisers change {title} by "
                 f"{figure_in(row, f'{accuracy}_difference')} and utilization by "
@@ -149,7 +149,7 @@ def _choose_spec(view: View, config: Config) -> TrainSpec:
     names = sorted(offered, key=lambda name: offered[name].model != _SMALLEST)
     name = left.selectbox("Model", names, accept_new_options=not team, **_kept("model")) or ""
     model = offered.get(name) or JudgeSpec(model=name.strip() or "?")
-    own_name = right.text_input("Name", placeholder=f"{model.judge_name} + LoRA", **_kept("name"))
+    typed_name = right.text_input("Name", placeholder=f"{model.judge_name} + LoRA", **_kept("name"))
     first, second, third = st.columns(3)
     scale = first.selectbox("Train on", _RANGES[:-1], accept_new_options=True, **_kept("scale"))
     others = [other for other in _RANGES if other != scale]
@@ -160,7 +160,7 @@ def _choose_spec(view: View, config: Config) -> TrainSpec:
     asked = {"task": task, "fields": fields, "model": model, "criterion": criterion}
     return TrainSpec.of(
         asked
-        | {"name": own_name.strip() or None, "scale": scale, "other_scales": [other]}
+        | {"name": typed_name.strip() or None, "scale": scale, "other_scales": [other]}
         | {"epochs": epochs, "control": control}
     )
 

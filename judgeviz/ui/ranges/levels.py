@@ -22,10 +22,10 @@ def show_sweep(view: View) -> None:
         )
     means = table.groupby(["judge", "levels"], sort=False, as_index=False).mean(numeric_only=True)
     ends = means.groupby("judge")["decision_utilization"].agg(
-        lambda own: own.iloc[0] - own.iloc[-1]
+        lambda use: use.iloc[0] - use.iloc[-1]
     )
-    own = means[means["judge"] == ends.idxmax()]
-    first, last = own.iloc[0], own.iloc[-1]
+    steepest = means[means["judge"] == ends.idxmax()]
+    first, last = steepest.iloc[0], steepest.iloc[-1]
     soft = last.get("soft_utilization")
     html.lead(
         f"{first['judge']} uses {first['decision_utilization']:.0%} of {first['levels']} levels, "
@@ -109,7 +109,13 @@ def _bars(view: View, rows: pd.DataFrame, x: str) -> list[Series]:
     several = rows["label"].nunique() > 1
     return [
         Series(
-            f"{design} order" + f", {label}" * several, own, x, f"{x}_share", colour, style, "bars"
+            f"{design} order" + f", {label}" * several,
+            shares,
+            x,
+            f"{x}_share",
+            colour,
+            style,
+            "bars",
         )
-        for style, ((design, label), own) in enumerate(designs)
+        for style, ((design, label), shares) in enumerate(designs)
     ]

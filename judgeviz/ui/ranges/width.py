@@ -58,8 +58,8 @@ def _show_one_judge(view: View, positions: pd.DataFrame, first: str) -> None:
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         judge = choose("Judge", judges, "focus", width=400)
-    own = [c for c in view.conditions if c.judge == judge]
-    numerals = view.diagnosis.only(*own).numerals()
+    of_judge = [c for c in view.conditions if c.judge == judge]
+    numerals = view.diagnosis.only(*of_judge).numerals()
     ranges = dict(list(numerals.groupby("label", sort=False)))
     # Beside a short scale, a long one's numerals would be too many to tell apart.
     kinds = {"Short ranges": True, "Long ranges": False}

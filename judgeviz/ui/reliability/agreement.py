@@ -158,7 +158,12 @@ def show_pair_order(view: View) -> None:
     )
     names = ("flips", "reversals", "first_slot")
     estimates = {quantity_of(name): estimate_in(worst, name) for name in names}
-    html.tiles([html.Tile(m.title, m.text(own), m.interval(own)) for m, own in estimates.items()])
+    html.tiles(
+        [
+            html.Tile(m.title, m.text(estimate), m.interval(estimate))
+            for m, estimate in estimates.items()
+        ]
+    )
     html.caption(
         "First slot is the share of verdicts for the response shown first, with ties split."
     )
@@ -166,12 +171,12 @@ def show_pair_order(view: View) -> None:
         show_table(table, ["label", "items", *names], "pairs")
     condition = next(c for c in view.conditions if c.id == worst["id"])
     pair = [condition, other_order(condition, view.study.conditions) or condition]
-    first_runs = [own.keep(own.turn == 0) for own in map(view.study.scores, pair)]
+    first_runs = [scores.keep(scores.turn == 0) for scores in map(view.study.scores, pair)]
     items = flipping_items(*first_runs)
     html.section("The items that flip")
 
     def in_both_orders(chosen: Ints) -> pd.DataFrame:
-        rows, swapped = (item_table(view.study, own, chosen) for own in pair)
+        rows, swapped = (item_table(view.study, c, chosen) for c in pair)
         rows.insert(2, "in the other order", swapped["judge's scores"])
         return rows
 

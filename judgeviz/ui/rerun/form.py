@@ -250,4 +250,4 @@ def _choose_noise(study: Study, fields: dict[str, str], judges: list[JudgeSpec])
     }
     sources |= {f"Written by {judge.judge_name}": {"paraphraser": judge} for judge in judges}
     source = right.selectbox("Paraphrases", list(sources), None, placeholder="None")
-    return {name: own for name, own in chosen.items() if own} | sources.get(str(source), {})
+    return {name: value for name, value in chosen.items() if value} | sources.get(str(source), {})

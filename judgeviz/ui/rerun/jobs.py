@@ -129,11 +129,13 @@ def _show_histograms(view: View, study: Study, job: Job) -> None:
 
 def _most_alike(study: Study, new: list[Condition], ids: set[str]) -> list[Condition]:
     others = [c for c in study.design.plain if c.id not in ids and c.criterion == new[0].criterion]
-    return sorted(others, key=lambda other: -max(_likeness(other, own) for own in new))[:_MOST_OLD]
+    return sorted(others, key=lambda other: -max(_likeness(other, added) for added in new))[
+        :_MOST_OLD
+    ]
 
 
-def _likeness(other: Condition, own: Condition) -> float:
+def _likeness(other: Condition, new: Condition) -> float:
     """The same judge counts most, then the same prompt, then a scale of a like size."""
-    sizes = sorted((other.scale.size, own.scale.size))
-    alike = 8 * (other.judge == own.judge) + 4 * (other.variant == own.variant)
-    return alike + 2 * (other.scale == own.scale) + sizes[0] / sizes[1]
+    sizes = sorted((other.scale.size, new.scale.size))
+    alike = 8 * (other.judge == new.judge) + 4 * (other.variant == new.variant)
+    return alike + 2 * (other.scale == new.scale) + sizes[0] / sizes[1]

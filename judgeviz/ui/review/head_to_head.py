@@ -47,11 +47,13 @@ def show_head_to_head(view: View) -> None:
 
 
 def _choose(title: str, key: str, study: Study, conditions: Sequence[Condition]) -> Condition:
-    return choose(title, {study.labels.full(own): own for own in conditions}, key)
+    return choose(title, {study.labels.full(c): c for c in conditions}, key)
 
 
 def _choose_study(view: View) -> ListedStudy:
-    others = {label: own for label, own in studies.listed_studies().items() if own != view.listed}
+    others = {
+        label: listed for label, listed in studies.listed_studies().items() if listed != view.listed
+    }
     linked = st.query_params.get("against")
     if linked and linked not in studies.listed_studies() and "against" not in st.session_state:
         html.notice(f'The link compares with "{linked}", which is not here.', kind="warning")
