@@ -43,9 +43,12 @@ def main() -> None:
             times.setdefault(name, []).append(1000 * seconds(change))
             if app.exception:
                 raise RuntimeError(app.exception[0].message)
-        for name, taken in times.items():
-            figure = f"{page}, {name}: median {statistics.median(taken):.0f} ms, worst {max(taken):.0f} ms"
-            report(figure, "300 ms", max(taken) <= 300)
+        for name, spent in times.items():
+            figure = (
+                f"{page}, {name}: median {statistics.median(spent):.0f} ms, "
+                f"worst {max(spent):.0f} ms"
+            )
+            report(figure, "300 ms", max(spent) <= 300)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,5 @@
 """The largest input that judgeviz accepts."""
 
-import io
-import zipfile
-
 from judgeviz.errors import InputError
 
 FILE_BYTES = 1024**3
@@ -34,12 +31,6 @@ def check_columns(name: str, columns: int, rows: int = 1) -> None:
             f"{name} is over the limit of {COLUMNS:,} columns or {CELLS:,} cells a table. "
             "Give each score a row, and leave out the columns that are not needed."
         )
-
-
-def check_unpacked_size(name: str, content: bytes) -> None:
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        check_file_size(f"{name}, unpacked,", sum(member.file_size for member in members))
 
 
 def check_study_size(decisions: int, conditions: int) -> None:

@@ -109,8 +109,8 @@ def about_unscored(entries: pd.DataFrame, what: str) -> Iterator[str]:
                 for _, entry in unscored[:_LISTED].iterrows()
             )
             yield (
-                f"Unscored because {reason}: {_count(len(unscored), what)}. {listed}. Correct them, or "
-                "set another scale."
+                f"Unscored because {reason}: {_count(len(unscored), what)}. {listed}. "
+                "Correct them, or set another scale."
             )
         else:
             held = first["text"] or first["answer"]

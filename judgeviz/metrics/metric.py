@@ -145,7 +145,7 @@ class _Question:
     @property
     def digest(self) -> bytes:
         items = None if self.items is None else np.packbits(self.items)
-        return digest(self.metric.name, self.sample.inputs(self.metric.over), items)
+        return digest(self.metric.name, self.sample.key(self.metric.over), items)
 
     @cached_property
     def resampler(self) -> Resampler:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.results import digest
 from judgeviz.stats import agreement
 from judgeviz.stats.correlation import standard_ranks
 from judgeviz.stats.resampling import Resampler, Resampling, standardised
@@ -72,8 +73,17 @@ class Sample:
                 return self._among(self.probability_items)
         return np.zeros(self.scores.study_size, dtype=bool)
 
-    def inputs(self, over: Over) -> tuple[object, ...]:
-        """All that such a metric can depend on. New gold leaves most results as they are."""
+    def key(self, over: Over) -> bytes:
+        """A digest of all that such a metric can depend on, so that new gold changes few."""
+        if over not in self._keys:
+            self._keys[over] = digest(*self._inputs(over))
+        return self._keys[over]
+
+    @cached_property
+    def _keys(self) -> dict[Over, bytes]:
+        return {}
+
+    def _inputs(self, over: Over) -> tuple[object, ...]:
         match over:
             case "matched":
                 return self.resampling, self.scores, self.gold

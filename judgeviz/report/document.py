@@ -85,8 +85,8 @@ def _base64(content: bytes) -> str:
 def _facts(audit: Audit) -> dict[str, str]:
     study, scored = audit.study, int(audit.study.decisions["score"].count())
     gold = [
-        f"{summary.items:,} items on {summary.scale}, from {summary.raters:,} rater{'s' * (summary.raters != 1)}"
-        + (f", for {criterion}" if criterion else "")
+        f"{summary.items:,} items on {summary.scale}, from {summary.raters:,} "
+        f"rater{'s' * (summary.raters != 1)}" + (f", for {criterion}" if criterion else "")
         for criterion, summary in audit.gold.items()
     ]
     plain = len(study.design.plain)

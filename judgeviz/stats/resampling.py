@@ -15,6 +15,7 @@ import scipy
 from threadpoolctl import ThreadpoolController
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.results import cached
 from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
@@ -82,7 +83,10 @@ class Resampler:
         self._unit = np.full(self.size, -1)
         self._unit[chosen] = unit
         self._drawn = self.units, seed, resamples
-        self._weights = _weights(*self._drawn)
+
+    @property
+    def _weights(self) -> Floats:
+        return _weights(*self._drawn)
 
     def sums(self, item: Ints, *terms: Floats) -> Floats:
         """The number of entries, then the sum of each term: one row of Draws each."""
@@ -120,7 +124,7 @@ class Resampler:
         return value + self.sums(item, effect - effect.mean())[1]
 
     def undefined(self) -> Draws:
-        return np.full(self._weights.shape[1], np.nan)
+        return np.full(self._drawn[2] + 1, np.nan)
 
     def estimate(
         self,
@@ -134,8 +138,7 @@ class Resampler:
             return Estimate()
         if self.units < 2 or not len(others):
             return Estimate(value)
-        t = scipy.special.stdtrit(self.units - 1, (1 - CONFIDENCE) / 2)
-        tail = scipy.special.ndtr(t * math.sqrt(self.units / (self.units - 1)))
+        tail = _tail(self.units)
         ends = np.quantile(others, [tail, 1 - tail])
         if bias_corrected:
             # Resamples sit one bias beyond the estimate, and the truth one bias short of it.
@@ -172,6 +175,13 @@ def standardised(values: Floats) -> Floats:
         return np.zeros(len(values))
     centred = (values - values.mean()) / np.ptp(values)
     return centred / centred.std()
+
+
+@cache
+@cached  # A start whose results are all on disk then has no need to import SciPy's functions.
+def _tail(units: int) -> float:
+    t = scipy.special.stdtrit(units - 1, (1 - CONFIDENCE) / 2)
+    return float(scipy.special.ndtr(t * math.sqrt(units / (units - 1))))
 
 
 _thread_pools = cache(ThreadpoolController)

@@ -192,3 +192,10 @@ def test_names_that_look_alike_are_one_if_they_are_the_same_letters_and_flagged_
 def test_a_blank_run_does_not_take_the_name_of_a_numbered_one(read):
     study = read("item,run,score\na,1,3\na,,4\nb,1,2\nb,2,2\n")
     assert list(study.decisions["run"]) == ["1", "unnamed", "1", "2"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["\u20ac5", "Works \u2705", "v1\u2192v2"])
+def test_a_few_signs_in_unicode_stay_what_they_are(read, text, encoding):
+    study = read(f"item,judge,score\na,{text},1\nb,{text},5\n".encode(encoding))
+    assert study.conditions[0].judge == text

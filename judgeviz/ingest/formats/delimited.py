@@ -4,7 +4,6 @@ import io
 import re
 from collections import Counter
 
-import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -39,6 +38,8 @@ def delimited_table(utf8: bytes, name: str) -> Table:
 
 
 def _delimiter(start: str, name: str) -> str:
+    import clevercsv  # It takes a quarter of a second, which a start with no upload is spared.
+
     candidates = ",;\t|" if re.search(r"(?i)\.csv(\.gz|\.zip)?$", name) else ",;\t| "
     title, *cells = start.strip().splitlines() or [""]
     if "," not in title and mostly_numeric(pd.Series(cells, dtype="str")) and is_known_name(title):

@@ -42,13 +42,14 @@ def gunzipped(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
 
 
 class Archive:
-    """`names` leaves out folders, and what macOS adds."""
+    """A zip that unpacks within the limit. `names` leaves out folders, and what macOS adds."""
 
     def __init__(self, content: bytes, name: str) -> None:
-        self.name, self._content = name, content
+        self.name = name
         with _unpacking(name):
-            limits.check_unpacked_size(name, content)
             self._zip = zipfile.ZipFile(io.BytesIO(content))
+        size = sum(member.file_size for member in self._zip.infolist())
+        limits.check_file_size(f"{name}, unpacked,", size)
         self.names = [
             member
             for member in dict.fromkeys(self._zip.namelist())

@@ -2,8 +2,6 @@
 
 import re
 
-import charset_normalizer
-
 from judgeviz.errors import InputError
 
 _SAVE_AGAIN = "Save it as CSV (UTF-8) or as .xlsx."
@@ -12,12 +10,12 @@ _OPENING_FENCE = re.compile(r'(?m)\A([^"]{0,2000}?)^[ \t]*(```+|~~~)[\w -]*(?=\r
 
 
 def decoded(content: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if match is None:
+    from bs4 import UnicodeDammit  # Slow to import, and a start with no upload is spared it.
+
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None:
         raise InputError(f"{name} is not a text table. {_SAVE_AGAIN}")
-    if "\0" in (text := str(match)):
+    if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{name} is not a text table: line {line} has a NUL byte. {_SAVE_AGAIN}")
     # Files that were joined end to end keep each one's byte-order mark.

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import python_calamine
 
-from judgeviz import limits
 from judgeviz.errors import InputError
+from judgeviz.ingest.formats.packing import Archive, is_zip
 from judgeviz.ingest.formats.rows import rows_table
 from judgeviz.ingest.formats.table import Table
 from judgeviz.study.scale import numeral
@@ -42,7 +42,8 @@ def _rows(sheet: python_calamine.CalamineSheet) -> Iterator[list[str]]:
 
 @contextmanager
 def _opened(content: bytes, name: str) -> Iterator[python_calamine.CalamineWorkbook]:
-    limits.check_unpacked_size(name, content)
+    if is_zip(content):
+        Archive(content, name)  # Refuses one that is damaged, or too large once unpacked.
     try:
         yield python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
     except (python_calamine.CalamineError, OSError) as why:
