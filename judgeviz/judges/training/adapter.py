@@ -1,4 +1,4 @@
-"""Fit a LoRA adapter to a examples."""
+"""Fit a LoRA adapter to rated examples."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
