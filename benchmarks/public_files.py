@@ -53,10 +53,14 @@ def settle(page: Page) -> None:
 
 
 def open_files(page: Page, files: list[Path]) -> tuple[int, str]:
-    """The rows that the preview shows, and the verdict on the Overview."""
+    """The preview's rows and the Overview's verdict. A question gets its first answer."""
     page.get_by_test_id("stTopNavLink").filter(has_text="Data").first.click()
     page.locator("input[type=file]").first.set_input_files(files)
-    page.get_by_role("heading", name="People and scales").wait_for()
+    page.get_by_role("heading", name="Preview").wait_for()
+    settle(page)
+    while (choices := page.get_by_role("button", name="Choose")).count():
+        choices.first.click()
+        settle(page)
     if len(files) > 1:
         expect(page.get_by_role("textbox", name="Name", exact=True)).to_have_value(
             re.compile(f"and {len(files) - 1} more"), timeout=300_000
@@ -64,7 +68,7 @@ def open_files(page: Page, files: list[Path]) -> tuple[int, str]:
     settle(page)
     if (refusal := page.get_by_role("alert")).count():
         text = refusal.first.inner_text()
-        page.reload()
+        page.get_by_test_id("stFileChipDeleteBtn").first.click()
         return 0, text
     rows = page.locator(".tile").filter(has_text="Rows read").locator("b").first.inner_text()
     page.get_by_role("button", name="Open study").click()

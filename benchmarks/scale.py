@@ -14,6 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar, get_args
 
+import numpy as np
 import pandas as pd
 
 import judgeviz
@@ -41,7 +42,23 @@ def apart(work: Callable[..., T], *arguments: object) -> T:
         return process.submit(work, *arguments).result()
 
 
+def long_answers(path: Path) -> None:
+    """Reasoning that is full of numbers, and then a score."""
+    random = np.random.default_rng(0)
+    steps = (
+        f"Step {a} finds {b} slips in line {c}, which the reply puts right. "
+        for a, b, c in random.integers(1, 99, (400, 3))
+    )
+    reasoning = "".join(steps)[:20_000]
+    answers = [f"{row}: {reasoning}\n\nScore: {1 + row % 10}" for row in range(2700)]
+    pd.DataFrame({"item": range(2700), "answer": answers}).to_csv(path, index=False)
+    taken, pandas = cpu_seconds(lambda: judgeviz.read_study(path)), read_by_pandas(path)
+    ratio, figure = taken / pandas, f"2,700 answers of 20 KB: {taken:.1f} s"
+    report(f"{figure}, {ratio:.1f} times read_csv's {pandas:.2f} s", "15", ratio <= 15)
+
+
 def main(folder: Path, largest: bool) -> None:
+    long_answers(folder / "answers.csv")
     times = {}
     for kind in get_args(Kind):
         write_scores(path := folder / f"{kind}.csv", MILLION, kind)

@@ -5,6 +5,7 @@ from .analysis.findings import Finding, Thresholds
 from .analysis.means import corrected_mean
 from .analysis.verdict import Verdict
 from .errors import InputError
+from .ingest.questions import UnsureError
 from .ingest.read import read_study
 from .judges.run import run
 from .mitigate.apply import apply_recipe
@@ -34,6 +35,7 @@ __all__ = [
     "Study",
     "Thresholds",
     "Tuning",
+    "UnsureError",
     "Verdict",
     "apply_recipe",
     "audit",

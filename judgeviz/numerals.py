@@ -52,3 +52,7 @@ def any_numeric(texts: list[str]) -> bool:
 def mostly_numeric(cells: pd.Series) -> bool:
     filled = cells[~cells.str.lower().isin(MISSING)]
     return bool(len(filled)) and np.isfinite(to_numbers(filled)).mean() >= 0.8
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

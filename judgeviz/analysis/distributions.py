@@ -132,8 +132,9 @@ def item_table(study: Study, condition: Condition, items: Ints) -> pd.DataFrame:
         gold = gold.keep(np.isin(gold.item, items))
         names = [gold.scale.name_of(round(value, 3)) for value in gold.value]
         columns["gold ratings"] = _joined(ids, study.items.index[gold.item], names, ", ")
-    if len(answered := rows.dropna(subset="answer")):
-        columns["judge's answers"] = _joined(ids, answered["item"], answered["answer"], "\n")
+    for text, title in (("answer", "judge's answers"), ("reasoning", "judge's reasoning")):
+        if text in rows and len(written := rows.dropna(subset=text)):
+            columns[title] = _joined(ids, written["item"], written[text], "\n")
     described = study.items.iloc[items].dropna(axis=1, how="all").fillna("")
     return pd.concat([pd.DataFrame(columns, index=ids), described], axis=1).reset_index(drop=True)
 

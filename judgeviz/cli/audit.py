@@ -16,11 +16,12 @@ from judgeviz.analysis.checklist import RankedRow, faults, ranked_rows, table_me
 from judgeviz.analysis.findings import KINDS, Thresholds
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.cli import options
-from judgeviz.cli.output import plain, print_note, progress_bar, table_console
+from judgeviz.cli.output import check_destination, plain, print_note, progress_bar, table_console
 from judgeviz.cli.requirements import Requirement
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
 from judgeviz.report.document import html_report
+from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.storage.files import write_whole
 
 _EXAMPLES = 3
@@ -47,11 +48,26 @@ def audit_command(
     item_text: Annotated[
         bool, typer.Option("--item-text", help="Let the report quote items.")
     ] = False,
+    answers: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="OUT.csv", help="Also write how each answer was read, doubtful first."
+        ),
+    ] = None,
 ) -> None:
     requirements = [Requirement.parse(text) for text in require or []]
     thresholds = _thresholds(threshold or [])
     _check_report_path(html, item_text)
-    study = given.read(files)
+    if answers:
+        check_destination(answers, [*files, given.gold])
+    reading = given.reading(files)
+    study = reading.study
+    if answers:
+        if not reading.answered:
+            raise InputError(
+                "--answers is for scores that are read from a judge's text, and none is."
+            )
+        write_whole(answers, spreadsheet(reading.answers()))
     with progress_bar():
         result = audit(study, seed=seed, thresholds=thresholds)
     gate = {required.text: list(required.failures(result)) for required in requirements}
@@ -59,9 +75,13 @@ def audit_command(
         report = html_report(result, study.review, item_text=item_text, gate=gate)
         write_whole(html, report.encode())
     if as_json:
-        print(json.dumps(result.to_dict(), allow_nan=False, indent=1))
+        print(
+            json.dumps(
+                {"reading": reading.sentence or None} | result.to_dict(), allow_nan=False, indent=1
+            )
+        )
     else:
-        print_audit(result)
+        print_audit(result, reading.sentence)
     failures = [failure for failed in gate.values() for failure in failed]
     for failure in failures:
         print_note(failure)
@@ -95,16 +115,12 @@ def _thresholds(settings: list[str]) -> Thresholds:
     return Thresholds(**chosen)
 
 
-def print_audit(audit: Audit) -> None:
+def print_audit(audit: Audit, reading: str = "") -> None:
     console = table_console(120)
     study, unscored = audit.study, sum(found.unscored for found in audit.conditions)
     source = f" Gold is {study.gold_source}." if study.gold_source else ""
-    console.print(
-        plain(
-            f"{study.name}: {len(study.items):,} items, {len(study.decisions):,} decisions, "
-            f"{unscored:,} unscored.{source}"
-        )
-    )
+    held = f"{len(study.items):,} items, {len(study.decisions):,} decisions, {unscored:,} unscored."
+    console.print(plain(f"{study.name}: {reading or held}{source}"), soft_wrap=True)
     for verdict in audit.verdicts:
         rows = ranked_rows(audit, verdict)
         console.print()

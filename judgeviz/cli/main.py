@@ -8,6 +8,7 @@ from typing import NoReturn
 import typer
 
 import judgeviz
+from judgeviz.cli.offers import InputQuestionError
 from judgeviz.errors import InputError
 
 BAD_INPUT = 2
@@ -34,6 +35,8 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = ["serve", *arguments]
     try:
         _app(arguments[0])(arguments, prog_name="judgeviz")
+    except InputQuestionError as question:
+        _refuse(question.with_commands(arguments))
     except (InputError, OSError) as why:
         _refuse(str(why))
     except MemoryError:

@@ -2,7 +2,8 @@
 
 import csv
 import inspect
-from collections.abc import Callable
+import io
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -10,10 +11,13 @@ from typing import Annotated, Any
 
 import typer
 
-from judgeviz.cli.output import progress_bar
+from judgeviz.cli.offers import InputQuestionError, Offer
+from judgeviz.cli.output import print_note, progress_bar
 from judgeviz.errors import InputError
-from judgeviz.ingest.options import ReadOptions
-from judgeviz.ingest.read import read_files
+from judgeviz.ingest.options import ReadOptions, Repeats
+from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.ingest.read import read_files, ways_to_read
+from judgeviz.ingest.reading import Reading
 from judgeviz.study.study import Study
 
 _PANEL = "Input"
@@ -39,7 +43,12 @@ Nominal = Annotated[
 ]
 Sheet = Annotated[
     str | None,
-    typer.Option("--sheet", metavar="NAME", help="A workbook's sheet.", rich_help_panel=_PANEL),
+    typer.Option(
+        "--sheet",
+        metavar="NAME",
+        help="A workbook's sheet, or a JSON file's list.",
+        rich_help_panel=_PANEL,
+    ),
 ]
 Humans = Annotated[
     str | None,
@@ -56,6 +65,50 @@ Map = Annotated[
         "--map",
         metavar="ROLE=COLUMN[,COLUMN...]",
         help="Give columns a role. ROLE= alone turns a guess off. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+HeaderRow = Annotated[
+    int | None,
+    typer.Option(
+        "--header-row",
+        metavar="N",
+        help="The row of column names; 0 for none.",
+        rich_help_panel=_PANEL,
+    ),
+]
+ScaleOf = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--scale-of",
+        metavar="NAME=SCALE",
+        help="One criterion's or judge's scale. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+GoldCriterion = Annotated[
+    str | None,
+    typer.Option(
+        "--gold-criterion",
+        metavar="NAME",
+        help="The criterion that gold is for, or all.",
+        rich_help_panel=_PANEL,
+    ),
+]
+RepeatsAre = Annotated[
+    Repeats | None,
+    typer.Option(
+        "--repeats",
+        help="Rows that score an item again are runs, or other items, or the last stands.",
+        rich_help_panel=_PANEL,
+    ),
+]
+AnswerPattern = Annotated[
+    str | None,
+    typer.Option(
+        "--answer-pattern",
+        metavar="REGEX",
+        help="Its one group is the score in a judge's text.",
         rich_help_panel=_PANEL,
     ),
 ]
@@ -80,26 +133,55 @@ class Input:
     sheet: Sheet = None
     humans: Humans = None
     mapped: Map = None
+    header_row: HeaderRow = None
+    scale_of: ScaleOf = None
+    gold_criterion: GoldCriterion = None
+    repeats: RepeatsAre = None
+    answer_pattern: AnswerPattern = None
     salvage: Salvage = False
 
     def read(self, files: list[Path]) -> Study:
+        reading = self.reading(files)
+        if reading.sentence:
+            print_note(reading.sentence)
+        return reading.study
+
+    def reading(self, files: list[Path]) -> Reading:
+        options = self._options()
+
+        def read(options: ReadOptions) -> Reading:
+            return read_files(files, self.gold, options)
+
+        try:
+            with progress_bar():
+                return read(options)
+        except UnsureError as unsure:
+            with progress_bar():
+                ways = [
+                    (chain, found.sentence) for chain, found in ways_to_read(read, options, unsure)
+                ]
+            raise InputQuestionError(
+                unsure.question, [_offer(options, *way) for way in ways]
+            ) from unsure
+
+    def _options(self) -> ReadOptions:
         columns: dict[str, list[str]] = {}
-        for mapping in self.mapped or []:
-            role, equals, names = mapping.partition("=")
-            if not equals:
-                raise InputError(f'--map "{mapping}" is not ROLE=COLUMN, as in --map score=rating.')
-            columns.setdefault(role.strip().lower(), []).extend(_commas(names))
-        people = _commas(self.humans or "")
-        options = ReadOptions(
+        for role, names in _pairs("--map", self.mapped, "ROLE=COLUMN, as in --map score=rating"):
+            columns.setdefault(role.lower(), []).extend(_commas(names))
+        return ReadOptions(
             self.scale,
             self.gold_scale,
             self.nominal,
-            people,
-            sheet=self.sheet,
-            salvage=self.salvage,
+            _commas(self.humans or ""),
+            columns,
+            self.sheet,
+            self.header_row,
+            dict(_pairs("--scale-of", self.scale_of, "NAME=SCALE, as in --scale-of clarity=1-5")),
+            self.gold_criterion,
+            self.repeats,
+            self.answer_pattern,
+            self.salvage,
         )
-        with progress_bar():
-            return read_files(files, self.gold, options.with_columns(columns)).study
 
 
 def with_input(command: Callable[..., None]) -> Callable[..., None]:
@@ -116,6 +198,39 @@ def with_input(command: Callable[..., None]) -> Callable[..., None]:
     vars(spelled_out)["__signature__"] = signature.replace(parameters=parameters)
     spelled_out.__annotations__ = {p.name: p.annotation for p in parameters}
     return spelled_out
+
+
+def _offer(options: ReadOptions, chain: Sequence[Choice], sentence: str) -> Offer:
+    chosen = options
+    for choice in chain:
+        chosen = chosen.changed(**choice.options)
+    flags = [
+        word
+        for role, names in chosen.columns.items()
+        for word in ("--map", f"{role}={_listed(names)}")
+    ]
+    flags += ["--nominal"] * (chosen.nominal and not options.nominal)
+    for name, scale in chosen.scales.items():
+        flags += ["--scale-of", f"{name}={scale}"] * (options.scales.get(name) != scale)
+    for name in ("scale", "gold_scale", "sheet", "gold_criterion", "repeats"):
+        if (value := getattr(chosen, name)) != getattr(options, name):
+            flag = "--" + name.replace("_", "-")
+            flags += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    return Offer(". ".join(choice.words for choice in chain), sentence, flags)
+
+
+def _pairs(flag: str, given: list[str] | None, form: str) -> Iterator[tuple[str, str]]:
+    for text in given or []:
+        name, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f'{flag} "{text}" is not {form}.')
+        yield name.strip(), value
+
+
+def _listed(names: Sequence[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(names)
+    return line.getvalue()
 
 
 def _commas(text: str) -> list[str]:

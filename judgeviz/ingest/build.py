@@ -1,7 +1,7 @@
 """Tables with their roles, as a study."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,37 +9,43 @@ import pandas as pd
 from judgeviz import progress
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest import cautions
-from judgeviz.ingest.conditions import condition_of, gold_series, judged_series, split_off_people
+from judgeviz.ingest import cautions, conditions
 from judgeviz.ingest.entries import gold_entries, score_entries, stack
+from judgeviz.ingest.exports.common import JUDGE_FAILED
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.items import collect_items, item_roles_of, spelled_alike, told_apart
 from judgeviz.ingest.keys import combined, turns
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
-from judgeviz.ingest.mapped_table import MappedTable, canonical_ids
+from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable
 from judgeviz.ingest.options import ReadOptions
-from judgeviz.ingest.pairwise import by_response
+from judgeviz.ingest.pairwise import by_response, by_side
 from judgeviz.ingest.problems import of_gold, problem_rows
-from judgeviz.ingest.roles import logprob_columns
-from judgeviz.ingest.scales import settle_scales
+from judgeviz.ingest.reading import Reading, sentence
+from judgeviz.ingest.repeats import settle_raters, settle_runs
+from judgeviz.ingest.roles.assign import logprob_columns
+from judgeviz.ingest.roles.columns import survey
+from judgeviz.ingest.scales import Beside, settle_scales
 from judgeviz.ingest.scores import RawScores
-from judgeviz.study.combine import disagreements
+from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable
 from judgeviz.study.matching import check_gold_matches, with_gold_matched
 from judgeviz.study.notice import coded
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, DECISION_COLUMNS, GOLD_COLUMNS, Study, natural_order
+from judgeviz.study.study import ANY_CRITERION, DECISION_COLUMNS, GOLD_COLUMNS, Study
 
-# Scales that a study has already, each with its criterion.
-Known = Sequence[tuple[str, Scale]]
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    """A study, and a row for each score or rating in its files that is unscored or repeated."""
-
-    study: Study
-    problems: pd.DataFrame = field(default_factory=pd.DataFrame)
+# How scripts record a call that failed, beside a score that is only their default.
+_FAILURE = (
+    r"(?i)^\W*(?:(?:judge|api|parse|parsing|json|llm|eval(?:uation)?)[ _]?(?:call )?(?:error|fail)"
+    r"|(?:failed|unable) to (?:parse|score|extract score|get (?:a )?response)|could not parse"
+    r"|error code: ?\d|(?:error|exception)\b.{0,40}"
+    r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
+)
+_FAILED_FLAGS = re.compile(r"(?:judge|parse|parsing|eval)_(?:error|failure|failed)")
+_PARSED_FLAGS = ("parse_ok", "parsed", "parse_success", "judge_ok")
+_FALSE = ("false", "0", "no")
+_FIRST_EPOCH = 1e9
 
 
 def build_reading(
@@ -48,47 +54,43 @@ def build_reading(
     gold: MappedTable | None,
     options: ReadOptions,
     notes: list[str],
-    known: Known = (),
+    beside: Beside = (),
+    criteria: Sequence[str] = (),
 ) -> Reading:
+    """`beside` and `criteria` are those of a study that the gold is for."""
     progress.report("Sorting scores into conditions", 0.4)
-    sources = [*scores, *filter(None, [gold])]
+    sources = told_apart([*scores, *filter(None, [gold])], each_row=options.repeats == "items")
+    if not (options.scale or options.gold_scale or options.scales or options.nominal):
+        sources = by_side(sources)
+    scores, gold = sources[: len(scores)], sources[-1] if gold else None
     by_name = {source.table.name: source for source in scores}
-    exports = [source.table.export for source in scores if source.table.export]
-    marked = [person for export in exports for person in export.people]
-    entries = stack([score_entries(source) for source in scores])
-    present = [person for person in marked if person in entries["judge"].cat.categories]
-    entries, people = split_off_people(entries, [*options.humans, *present])
-    beside = stack([gold_entries(source, apart=False) for source in scores])
-    same = ["item", "criterion", "judge", "text"]
-    if len(scores) > 1:  # Each file may repeat it.
-        turn = turns(combined(beside[["file", *same]]))
-        beside = beside[~beside.assign(turn=turn).duplicated([*same, "turn"])]
-    ratings = stack([people, beside, *([gold_entries(gold, apart=True)] if gold else [])])
+    entries, ratings, humans = _entries(scores, gold, options, criteria)
 
-    judged, rated = judged_series(entries, by_name, options), gold_series(ratings, options)
-    scales = _scales(judged, rated, options.nominal, known)
-    conditions = {
-        s: condition_of(s, scales[s], judged[s] is None, by_name[s.first["file"]]) for s in judged
+    judged = conditions.judged_series(entries, by_name, options)
+    rated = conditions.gold_series(ratings, options)
+    scales = settle_scales(rated | judged, options.nominal, beside)
+    made = {
+        s: conditions.condition_of(s, scales[s], judged[s] is None, by_name[s.first["file"]])
+        for s in judged
     }
     gold_scales = {series.first["criterion"]: scales[series] for series in rated}
-    check_comparable(list(conditions.values()), gold_scales)
+    check_comparable(list(made.values()), gold_scales)
 
     progress.report("Placing scores on their scales", 0.6)
     entries, ratings = _scored(entries, judged, scales), _scored(ratings, rated, scales)
     _mark_failures(entries, scores)
-    entries["condition"] = pd.Categorical([c.id for c in conditions.values()])[entries["series"]]
-    probabilities = _probabilities(entries, conditions, by_name)
-    entries["run"], repeated = _numbered(entries, "condition", "run")
-    ratings["rater"], rated_again = _numbered(ratings, "criterion", "judge")
+    entries["condition"] = pd.Categorical([c.id for c in made.values()])[entries["series"]]
+    probabilities = _probabilities(entries, made, by_name)
+    runs = settle_runs(entries, scores, options.repeats)
+    raters = settle_raters(ratings, sources, options.repeats)
+    entries, ratings = (
+        runs.entries.assign(run=runs.coders),
+        raters.entries.assign(rater=raters.coders),
+    )
     progress.report("Checking items and gold", 0.8)
     items, about_items = collect_items(sources)
     notices = [
-        *coded(
-            "repeats",
-            cautions.about_repeats(entries[repeated], sources, gold=False),
-            cautions.about_repeats(ratings[rated_again], sources, gold=True),
-        ),
-        *coded("names", cautions.about_names(entries)),
+        *coded("repeats", filter(None, (runs.note, raters.note))),
         *coded(
             "unscored",
             cautions.about_unscored(entries, "score"),
@@ -99,55 +101,93 @@ def build_reading(
             cautions.about_scales(entries, judged, scales, gold=False),
             cautions.about_scales(ratings, rated, scales, gold=True),
         ),
-        *coded("reading", notes, about_items),
+        *coded("gold", cautions.about_copied_gold(entries, ratings)),
+        *coded("reading", notes, cautions.about_tables(sources), about_items),
     ]
     unscored, unrated = (table[table["reason"].notna()] for table in (entries, ratings))
     problems = problem_rows(
         (unscored, unscored["reason"].astype("str")),
         (unrated, of_gold(unrated["reason"].astype("str"))),
-        (entries[repeated], "the same item, condition and run again: counted as a further run"),
-        (
-            ratings[rated_again],
-            of_gold("the same item and rater again: counted as a further rating"),
-        ),
+        (runs.left_out, runs.problem),
+        (raters.left_out, of_gold(raters.problem)),
     )
-    for text in ("answer", "shown"):
-        entries[text] = entries[text].where(entries[text] != "")
     study = Study(
         name,
         items,
-        tuple(dict.fromkeys(conditions.values())),
-        entries.filter(DECISION_COLUMNS).assign(
-            reason=entries["reason"].cat.set_categories(unscored["reason"].unique().tolist())
-        ),
+        tuple(dict.fromkeys(made.values())),
+        _decisions(entries, unscored["reason"].unique().tolist()),
         ratings.filter(GOLD_COLUMNS).dropna(subset="score"),
         gold_scales,
         probabilities,
         sources=tuple(source.table.name for source in sources),
         rows_read=sum(len(source.table.cells) for source in scores),
         notices=tuple(dict.fromkeys(notices)),
+        item_roles=item_roles_of(sources, items),
     )
     check_gold_matches(study, study)
-    study = study.described(notices=with_gold_matched(study))
-    return Reading(by_response(study), problems)
+    study = by_response(study.described(notices=with_gold_matched(study)))
+    answered = {series: scales[series] for series in judged if series.from_answers}
+    said = sentence(study, scores, gold, humans, copies=len(runs.left_out))
+    return Reading(study, said, problems, answered)
 
 
-def _scales(
-    judged: Mapping[RawScores, Scale | None],
-    rated: Mapping[RawScores, Scale | None],
-    nominal: bool,
-    known: Known,
-) -> dict[RawScores, Scale]:
-    """Each criterion is settled apart, unless one gold serves them all."""
-    shared = any(series.first["criterion"] == ANY_CRITERION for series in rated)
-    criteria: dict[str, dict[RawScores, Scale | None]] = {}
-    for series, scale in {**rated, **judged}.items():
-        criteria.setdefault("" if shared else series.first["criterion"], {})[series] = scale
-    scales: dict[RawScores, Scale] = {}
-    for criterion, of_criterion in criteria.items():
-        beside = [scale for name, scale in known if shared or name in (criterion, ANY_CRITERION)]
-        scales |= settle_scales(of_criterion, nominal, beside)
-    return scales
+def _entries(
+    scores: Sequence[MappedTable],
+    gold: MappedTable | None,
+    options: ReadOptions,
+    criteria: Sequence[str],
+) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The judges' entries, gold's, and the judges who turned out to be people."""
+    entries = stack([score_entries(source) for source in scores])
+    for role in NAMING_ROLES:
+        entries[role] = spelled_alike(entries[role].array)
+    judges = entries["judge"].cat.categories
+    marked = [p for s in scores if s.table.export for p in s.table.export.people if p in judges]
+    humans = [*options.humans, *marked] or conditions.people_by_name(judges)
+    entries, people = conditions.split_off_people(entries, humans)
+    criteria = criteria or entries["criterion"].unique().tolist()
+    beside = stack([gold_entries(source, False, criteria) for source in scores])
+    same = ["item", "criterion", "judge", "text"]
+    if len(scores) > 1:  # Each file may repeat it.
+        turn = turns(combined(beside[["file", *same]]))
+        beside = beside[~beside.assign(turn=turn).duplicated([*same, "turn"])]
+    apart = gold_entries(gold, True, criteria) if gold else stack([])
+    if gold and gold.table.export and gold.table.export.people and gold.roles["judge"]:
+        apart = apart[apart["judge"].isin(gold.table.export.people)]
+    ratings = stack([people, beside, apart])
+    ratings["criterion"] = spelled_alike(ratings["criterion"].array)
+    return (
+        entries,
+        conditions.with_criteria_matched(ratings, criteria, options.gold_criterion),
+        humans,
+    )
+
+
+def _decisions(entries: pd.DataFrame, reasons: list[str]) -> pd.DataFrame:
+    decisions = entries.filter([*DECISION_COLUMNS, "reasoning"])
+    for text in decisions.columns.intersection(["answer", "shown", "reasoning"]):
+        decisions[text] = decisions[text].where(decisions[text] != "")
+    if "cost" in entries:  # One call gave all of a row's scores.
+        row = pd.factorize(combined(entries[["file", "row"]]))[0]
+        cost = to_numbers(entries["cost"].cat.categories)[entries["cost"].cat.codes]
+        decisions["cost"] = cost / np.bincount(row)[row]
+    if "time" in entries:
+        texts, codes = entries["time"].cat.categories, entries["time"].cat.codes.to_numpy()
+        numbers = to_numbers(texts)
+        if (numbers < _FIRST_EPOCH).any():
+            decisions["seconds"] = numbers[codes]
+        else:
+            seconds = np.where(numbers < 100 * _FIRST_EPOCH, numbers, numbers / 1000)
+            stamped = pd.to_datetime(
+                np.where(seconds < 9 * _FIRST_EPOCH, seconds, np.nan), unit="s", utc=True
+            )
+            written = pd.to_datetime(
+                texts.where(np.isnan(numbers)), utc=True, format="ISO8601", errors="coerce"
+            )
+            decisions["time"] = stamped.as_unit("us").where(stamped.notna(), written.as_unit("us"))[
+                codes
+            ]
+    return decisions.assign(reason=entries["reason"].cat.set_categories(reasons))
 
 
 def _scored(
@@ -179,21 +219,39 @@ def _set_scores(entries: pd.DataFrame, scores: Floats | float, reasons: pd.Serie
 
 def _mark_failures(entries: pd.DataFrame, sources: Sequence[MappedTable]) -> None:
     for table in (source.table for source in sources):
-        if table.export and table.export.failures:
+        failures = table.export.failures if table.export else _flagged_failures(table)
+        if failures:
             rows = entries["row"][entries["file"] == table.name]
-            _set_scores(entries, np.nan, rows.map(table.export.failures).dropna())
+            _set_scores(entries, np.nan, rows.map(failures).dropna())
+    if "reasoning" in entries:
+        failed = entries["reasoning"].cat.categories.str.slice(0, 80).str.contains(_FAILURE)
+        rows = entries.index[failed[entries["reasoning"].cat.codes]]
+        _set_scores(entries, np.nan, pd.Series(JUDGE_FAILED, rows))
+
+
+def _flagged_failures(table: Table) -> dict[int, str]:
+    rows: list[int] = []
+    for title, column in survey(table).items():
+        if column.name in _PARSED_FLAGS and column.is_two_way:
+            rows += [*table.cells.index[table.cells[title].str.lower().isin(_FALSE)]]
+        elif _FAILED_FLAGS.fullmatch(column.name) and (
+            column.kind != "numbers" or column.is_two_way
+        ):
+            fine = table.cells[title].str.lower().isin([*_FALSE, "none", *MISSING - {"error"}])
+            rows += [*table.cells.index[~fine]]
+    return dict.fromkeys(rows, JUDGE_FAILED)
 
 
 def _probabilities(
     entries: pd.DataFrame,
-    conditions: Mapping[RawScores, Condition],
+    made: Mapping[RawScores, Condition],
     sources: Mapping[str, MappedTable],
 ) -> dict[str, Probabilities]:
     """Where a file has nothing else, this also gives `entries` their greedy scores."""
     pieces: dict[str, list[Probabilities]] = {}
-    for series, condition in conditions.items():
+    for series, condition in made.items():
         source, scale = sources[series.first["file"]], condition.scale
-        if not logprob_columns(source.table) or source.roles["judges"]:
+        if not logprob_columns(source.table) or source.columns("judges", "criteria"):
             continue
         rows = series.entries.drop_duplicates("row")
         logprobs = read_logprobs(source.table, rows["row"], scale)
@@ -207,82 +265,11 @@ def _probabilities(
     return {key: Probabilities.join(found) for key, found in pieces.items()}
 
 
-def _numbered(entries: pd.DataFrame, owner: str, coder: str) -> tuple[pd.Categorical, np.ndarray]:
-    """A name for each run or rater that is unique on its item, and which entries needed one."""
-    turn = turns(combined(entries[[owner, "item", coder]]))
-    names = entries[coder].cat.categories
-    if any(name.isdecimal() for name in names):
-        names = [name or "unnamed" for name in names]  # Numbering them would repeat a name.
-    codes, pairs = pd.factorize(turn * len(names) + entries[coder].cat.codes.to_numpy())
-    labels = [_nth(names[pair % len(names)], pair // len(names) + 1) for pair in pairs]
-    return pd.Categorical(labels)[codes], turn > 0
-
-
-def _nth(name: str, count: int) -> str:
-    if not name:
-        return str(count)
-    return name if count == 1 else f"{name} ({count})"
-
-
-def check_comparable(conditions: Sequence[Condition], gold_scales: Mapping[str, Scale]) -> None:
-    for condition in conditions:
+def check_comparable(made: Sequence[Condition], gold_scales: Mapping[str, Scale]) -> None:
+    for condition in made:
         gold = gold_scales.get(condition.criterion or "", gold_scales.get(ANY_CRITERION))
         if gold and not comparable(condition.scale, gold):
             raise InputError(
                 f"Labels without an order can be compared only if they are the same: "
                 f"{condition.judge} has {condition.scale} and gold {gold}. Give both one scale."
             )
-
-
-def collect_items(sources: Sequence[MappedTable]) -> tuple[pd.DataFrame, list[str]]:
-    """Columns without a role describe the item if they agree on all of its rows."""
-    ids = pd.Index(
-        pd.concat([pd.Series(source.item.cat.categories) for source in sources]).unique()
-    )
-    ids, items, warnings = natural_order(ids), dict[str, pd.Series](), []
-    for source in sources:
-        varying, item = [], source.item.cat.codes.to_numpy()
-        place = source.item.cat.categories.get_indexer(ids)
-        for name, cells in _descriptions(source).items():
-            filled = np.flatnonzero(cells != "")
-            first = np.full(len(source.item.cat.categories) + 1, -1)  # The last is for no item.
-            first[item[filled[::-1]]] = filled[::-1]
-            clash = cells.array.take(filled) != cells.array.take(first[item[filled]])
-            if clash.any() and name == "group":
-                row = cells.index[filled[np.argmax(clash)]]
-                raise InputError(
-                    f"{source.table.place(row, source.roles['group'][0])}: item {source.item[row]} "
-                    "is in more than one group. Correct it, or map no column as group."
-                )
-            if clash.any():
-                varying.append(name)
-            elif len(filled):
-                values = pd.Series(cells.array.take(first[place], allow_fill=True), ids, "str")
-                if name in items and disagreements(items[name], values).any():
-                    name = f"{name} ({source.table.stem})"
-                items[name] = items[name].fillna(values) if name in items else values
-        if varying:
-            warnings.append(
-                f"{source.table.name}: these columns have no role and differ between the rows of "
-                f"an item, so they were not kept: {', '.join(varying)}."
-            )
-    return pd.DataFrame(items, ids), warnings
-
-
-def _descriptions(source: MappedTable) -> dict[str, pd.Series]:
-    table, roles = source.table, source.roles
-    taken = {c for role, columns in roles.items() if role != "item" for c in columns}
-    taken |= set(logprob_columns(table))
-    if len(roles["item"]) == 1 and source.item.cat.categories.str.len().max() < 40:
-        taken |= set(roles["item"])  # A longer id is the item's text, which a rerun needs.
-    # `item` and `group` are the study's own names, whatever the file used them for.
-    described = {
-        f"{column} (column)" if column in ("item", "group") else column: table.cells[column]
-        for column in table.cells.columns
-        if column not in taken
-    }
-    if roles["group"]:
-        described["group"] = pd.Series(
-            canonical_ids(table.coded(roles["group"][0])), table.cells.index
-        )
-    return described

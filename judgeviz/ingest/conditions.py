@@ -1,5 +1,6 @@
 """Entries divided into conditions and gold, each with the scale that was declared for it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,17 +9,22 @@ import pandas as pd
 
 from judgeviz import limits
 from judgeviz.errors import InputError
+from judgeviz.ingest import names, wide
 from judgeviz.ingest.entries import SETTING
-from judgeviz.ingest.formats.table import Export
+from judgeviz.ingest.formats.table import Export, categories
 from judgeviz.ingest.keys import combined
+from judgeviz.ingest.labels import customary_scale, likely_order
 from judgeviz.ingest.logprobs import offered_scale
 from judgeviz.ingest.mapped_table import MappedTable
-from judgeviz.ingest.options import ReadOptions
+from judgeviz.ingest.options import EVERY_CRITERION, ReadOptions
+from judgeviz.ingest.questions import MOST_CHOICES, Choice, UnsureError, quoted
 from judgeviz.ingest.scales import declared_scale
 from judgeviz.ingest.scores import RawScores
-from judgeviz.numerals import to_numbers
+from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.condition import Condition, Provenance, Setting
+from judgeviz.study.experiments import CLEAN, NOISE, NOISE_LEVEL, SNR
 from judgeviz.study.scale import Scale
+from judgeviz.study.study import ANY_CRITERION
 
 _CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperature")
 
@@ -27,22 +33,25 @@ def split_off_people(
     entries: pd.DataFrame, humans: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The judges' entries, and the people's."""
-    names, chosen = entries["judge"].cat.categories, set()
+    judges, chosen = entries["judge"].cat.categories, set()
     for human in humans:
-        alike = (names.str.casefold() == human.casefold()) | (
-            to_numbers(names) == to_numbers(pd.Index([human]))[0]
+        alike = (judges.str.casefold() == human.casefold()) | (
+            to_numbers(judges) == to_numbers(pd.Index([human]))[0]
         )
         if not alike.any():
             raise InputError(
                 f'"{human}" is marked as a person, and is not among the judges: '
-                f"{', '.join(names[:20])}."
+                f"{', '.join(judges[:20])}."
             )
-        chosen |= {human} if human in names else set(names[alike])
+        chosen |= {human} if human in judges else set(judges[alike])
     if not chosen:
         return entries, entries[:0]
     people = entries["judge"].isin(chosen)
     if people.all():
-        raise InputError("Every judge is marked as a person, which leaves none to audit.")
+        raise InputError(
+            "Every judge is marked as a person, which leaves none to audit. A file of people's "
+            "ratings is gold, to be given beside a judge's scores."
+        )
     return entries[~people].reset_index(drop=True), entries[people]
 
 
@@ -52,32 +61,64 @@ def judged_series(
     keys = [name for name in entries if name in _CONDITION_KEYS or name.startswith(SETTING)]
     grouped = entries.groupby(combined(entries[keys]), sort=False)
     limits.check_study_size(len(entries), grouped.ngroups)
-    default, found = options.parsed(options.scale), {}
+    default, found = options.parsed(options.scale), dict[RawScores, Scale | None]()
     for _, rows in grouped:
         source = sources[rows["file"].iloc[0]]
-        scored = bool(source.roles["score"] or source.roles["judges"])
-        series = RawScores(rows, from_answers=not scored and bool(source.roles["answer"]))
-        scale = declared_scale(series.first, default, options.nominal)
+        scored = bool(source.scored)
+        from_answers = not scored and bool(source.roles["answer"])
+        series = RawScores(rows, from_answers, pattern=options.answer_pattern)
+        if named := _named_scale(series.first, options, "judge", "criterion"):
+            found[series] = named
+            continue
+        scale = declared_scale(series.first, default or _in_title(series), options.nominal)
         if source.table.export:
             found[series] = _export_scale(series, source.table.export, scale)
             continue
         offered = offered_scale(source.table, options.nominal)
-        if scale or not offered or (offered.labels and scored and not series.labels()):
+        if scale or not offered or (offered.labels and scored and not series.labels):
             found[series] = scale
         elif offered.labels or offered.low <= 1 or offered.size > 3:
             found[series] = offered
         else:  # Columns for only the few levels that came up.
             found[replace(series, offered=tuple(offered.levels))] = None
+    present = {series.first[role] for series in found for role in ("judge", "criterion")}
+    if unknown := [name for name in options.scales if name not in present]:
+        raise InputError(
+            f'A scale is given for "{unknown[0]}", which is no judge or criterion here.'
+        )
     return found
+
+
+def _named_scale(entry: pd.Series, options: ReadOptions, *roles: str) -> Scale | None:
+    named = (options.scales[entry[role]] for role in roles if entry[role] in options.scales)
+    return options.parsed(next(named, None))
+
+
+def _in_title(series: RawScores) -> Scale | None:
+    """As in "Clarity (1-5)"."""
+    stated = re.search(r"[(\[]([01]) ?(?:-|\u2013|to) ?(\d{1,3})[)\]]", series.first["column"])
+    whole = stated and len(series.numbers) and not (series.numbers % 1).any()
+    return (
+        Scale(int(stated[1]), int(stated[2])) if stated and whole and int(stated[2]) > 1 else None
+    )
 
 
 def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> Scale | None:
     """An export mixes criteria of numbers and of words, so a declared scale holds where it fits."""
-    words = {label.casefold() for label in series.labels()}
+    words = {label.casefold() for label in series.labels}
     offered = {label.casefold() for label in declared.labels} if declared else set()
     if declared and (series.from_answers or words & offered or not (words or offered)):
         return declared
-    return export.scales.get(series.first["criterion"], export.scales.get(""))
+    if scale := export.scales.get(series.first["criterion"], export.scales.get("")):
+        return scale
+    # One criterion of plain categories, such as a tone, must not hold up the rest.
+    unordered = words and not (customary_scale(series.labels) or likely_order([*words]))
+    spelled = {label.casefold(): label for label in sorted(series.labels)}
+    return (
+        Scale.of_labels([*spelled.values()], False)
+        if unordered and series.first["criterion"]
+        else None
+    )
 
 
 def gold_series(ratings: pd.DataFrame, options: ReadOptions) -> dict[RawScores, Scale | None]:
@@ -92,31 +133,90 @@ def gold_series(ratings: pd.DataFrame, options: ReadOptions) -> dict[RawScores, 
                 f"People rated on several scales ({', '.join(spelled['scale'])}), and gold needs "
                 "one for each criterion. Keep the rows of one."
             )
-        found[series] = default if options.gold_scale else scales.pop()
+        named = _named_scale(series.first, options, "criterion")
+        found[series] = (
+            default if options.gold_scale else named or scales.pop() or _in_title(series)
+        )
     return found
 
 
 def condition_of(series: RawScores, scale: Scale, inferred: bool, source: MappedTable) -> Condition:
     first = series.first
-    named = source.roles.get("judge") or source.roles.get("judges")
+    named = source.columns("judge", "judges")
     return Condition(
         judge=first["judge"],
         scale=scale,
         variant=first["variant"] or None,
         criterion=first["criterion"] or None,
         temperature=float(first["temperature"]) if first["temperature"] else None,
-        settings={
-            name.removeprefix(SETTING): _setting(text)
-            for name, text in first.items()
-            if name.startswith(SETTING) and text
-        },
+        settings=_settings(first),
         scale_inferred=inferred,
         provenance=Provenance(judge_unnamed=not named),
     )
 
 
-def _setting(text: str) -> Setting:
-    number = float(to_numbers(pd.Index([text]))[0])
-    if np.isnan(number):
-        return text
-    return int(number) if number.is_integer() else number
+def _settings(entry: pd.Series) -> dict[str, Setting]:
+    settings: dict[str, Setting] = {}
+    for key, text in entry.items():
+        if not (key.startswith(SETTING) and text):
+            continue
+        name = key.removeprefix(SETTING)
+        name = plain if (plain := names.plain_name(name)) in names.EXPERIMENTAL else name
+        graded = name in (NOISE, NOISE_LEVEL, SNR)
+        bare = re.sub(r"(?i)\s*(?:%|db)$", "", text) if graded else text
+        number = float(to_numbers(pd.Index([bare]))[0]) / (100 if graded and "%" in text else 1)
+        if name == NOISE and number > 0 and not entry.get(SETTING + NOISE_LEVEL):
+            name = SNR if text.lower().endswith("db") else NOISE_LEVEL
+        if np.isnan(number) and name in (NOISE_LEVEL, SNR) and text.lower() not in MISSING:
+            if text.lower() not in CLEAN:
+                raise InputError(
+                    f'{entry["file"]}, row {entry["row"]}: "{text}" is not a level of noise. '
+                    "Write a number or a percentage, and nothing for a harmless change."
+                )
+            name, number = NOISE_LEVEL, 0.0
+        settings[name] = (
+            text if np.isnan(number) else int(number) if number.is_integer() else number
+        )
+    return settings
+
+
+def with_criteria_matched(
+    ratings: pd.DataFrame, judged: Sequence[str], chosen: str | None
+) -> pd.DataFrame:
+    """Gold under the names of the criteria that it is for. `chosen` is the user's word on that."""
+    rated = ratings["criterion"].unique().tolist()
+    if not rated or not judged:
+        return ratings
+    renamed = {
+        name: name if name in judged else wide.best_match(name, judged, names.PEOPLE) or name
+        for name in rated
+        if name
+    }
+    if rated == [ANY_CRITERION] and len(judged) > 1:
+        if chosen not in (*judged, EVERY_CRITERION):
+            choices = [Choice(f'"{name}" alone', {"gold_criterion": name}) for name in judged]
+            every = Choice("Every criterion", {"gold_criterion": EVERY_CRITERION})
+            question = f"There are scores for {quoted(judged)}, and one gold. Which is it for?"
+            raise UnsureError(question, [*choices[: MOST_CHOICES - 1], every])
+        renamed = {ANY_CRITERION: chosen if chosen in judged else ANY_CRITERION}
+    elif len(judged) == 1 and ANY_CRITERION not in rated and judged[0] not in renamed.values():
+        if chosen not in rated and (len(rated) > 1 or judged[0]):
+            choices = [Choice(f'"{name}"', {"gold_criterion": name}) for name in rated]
+            raise UnsureError(f"Gold is for {quoted(rated)}. Which did the judge score?", choices)
+        renamed = {chosen or rated[0]: judged[0]}
+    spelled = pd.Series(
+        [renamed.get(name, name) for name in ratings["criterion"].cat.categories], dtype="str"
+    )
+    return ratings.assign(criterion=categories(spelled)[ratings["criterion"].cat.codes])
+
+
+def people_by_name(judges: pd.Index) -> list[str]:
+    """A judge called "human" or "expert 2" is one, as long as some judge is not."""
+    called = names.PEOPLE - {"rater", "raters", "annotator", "annotators"}
+    people = [
+        judge
+        for judge in judges
+        if (words := {w for w in names.words_of(judge) if not w.isdecimal()}) & called
+        and words <= names.PEOPLE | names.SCORE
+    ]
+    return people if len(people) < len(judges) else []

@@ -1,16 +1,22 @@
 """Tables of any shape as long lists of entries: one for each score, still as text."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from judgeviz import limits
 from judgeviz.errors import InputError
-from judgeviz.ingest.formats.table import categories
+from judgeviz.ingest import names, wide
+from judgeviz.ingest.formats.table import categories, required
 from judgeviz.ingest.keys import combined, first_of_each
 from judgeviz.ingest.lists import spread_lists
-from judgeviz.ingest.mapped_table import MappedTable, required
-from judgeviz.ingest.roles import listed_columns, logprob_columns
+from judgeviz.ingest.mapped_table import MappedTable
+from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.ingest.roles.assign import listed_columns, logprob_columns
+from judgeviz.ingest.roles.catalogue import SCORE_ROLES
 from judgeviz.numerals import MISSING, to_numbers
+from judgeviz.study.experiments import PAIR_ORDER
 from judgeviz.study.scale import numeral
 
 SETTING = "setting:"
@@ -30,15 +36,17 @@ ENTRY_COLUMNS = (
     "shown",
 )
 _COPIED_ROLES = ("variant", "criterion", "scale", "run", "answer", "shown")
+_OF_A_RATING = names.PEOPLE | names.REFERENCE | names.AVERAGE | names.OVERALL
 
 
 def score_entries(source: MappedTable) -> pd.DataFrame:
-    table, roles = source.table, source.roles
-    if roles["judges"] and (roles["score"] or roles["judge"]):
-        raise InputError(
-            f"{table.name}: `judges` stands for both `judge` and `score`. Map one or the other."
-        )
-    columns = roles["judges"] or roles["score"] or roles["answer"] or [*logprob_columns(table)][:1]
+    table, roles, scored = source.table, source.roles, source.scored
+    given = [role for role in SCORE_ROLES if roles[role]]
+    given += ["judge"] * bool(roles["judges"] and roles["judge"])
+    given += ["criterion"] * bool(roles["criteria"] and roles["criterion"])
+    if len(given) > 1:
+        raise InputError(f"{table.name}: map {given[0]} or {given[1]}, and not both.")
+    columns = scored or roles["answer"] or [*logprob_columns(table)][:1]
     if not columns:
         raise InputError(
             f"{table.name} has no column of scores. Map one of these as score, judges or answer: "
@@ -51,23 +59,49 @@ def score_entries(source: MappedTable) -> pd.DataFrame:
         else source.role("judge"),
         "temperature": _temperatures(source),
         **{name: source.role(name) for name in _COPIED_ROLES},
+        **{name: source.role(name) for name in ("time", "cost") if roles[name]},
         **{SETTING + column: table.coded(column) for column in roles["settings"]},
+        **({SETTING + PAIR_ORDER: source.role("order")} if roles["order"] else {}),
     }
-    pieces = []
+    pieces, parts = [], wide.headings(table, roles)
     for column in columns:
-        values = {"text": table.coded(column) if roles["judges"] or roles["score"] else ""}
-        if roles["judges"]:
-            values["judge"] = column
+        values = {"text": table.coded(column) if scored else ""}
+        if part := parts.get(column):
+            values |= {r: v for r, v in (("judge", part.owner), ("criterion", part.criterion)) if v}
         elif len(columns) > 1:
             values["run"] = _followed_by(source.role("run"), column)
+        if reasoning := _reasoning_of(column, columns, roles["reasoning"]):
+            values["reasoning"] = table.coded(reasoning)
         pieces.append(_entries(source, column, shared | values))
-    read = "text" if roles["judges"] or roles["score"] else "answer"
-    return spread_lists(stack(pieces), read, "run")
+    return spread_lists(stack(pieces), "text" if scored else "answer", "run")
 
 
-def gold_entries(source: MappedTable, apart: bool) -> pd.DataFrame:
-    """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item."""
+def _reasoning_of(column: str, columns: Sequence[str], reasons: Sequence[str]) -> str | None:
+    """The column that is named as this one is, or else one that is named for none of them."""
+    owners = {reason: wide.best_match(reason, columns, names.REASONING) for reason in reasons}
+    matched = [reason for reason in reasons if owners[reason] == column]
+    general = [reason for reason in reasons if owners[reason] is None or len(reasons) == 1]
+    return next(iter(matched or general[: len(general) == 1]), None)
+
+
+def _criteria_rated(source: MappedTable, judged: Sequence[str]) -> dict[str, str]:
+    """Each column of gold's criterion, if they are not simply several raters."""
+    titles = source.roles["gold"]
+    if source.roles["criterion"]:
+        return {}
+    if source.table.export and source.table.export.criteria.keys() >= set(titles):
+        return {title: source.table.export.criteria[title] for title in titles}
+    matched = {title: wide.best_match(title, judged, _OF_A_RATING) for title in titles}
+    if len(judged) > 1 and any(matched.values()):
+        return {title: criterion or title for title, criterion in matched.items()}
+    return {}
+
+
+def gold_entries(source: MappedTable, apart: bool, judged: Sequence[str]) -> pd.DataFrame:
+    """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item.
+    `judged` are the criteria that have scores."""
     table, roles, pieces = source.table, source.roles, []
+    criteria = _criteria_rated(source, judged)
     for column in roles["gold"]:
         rater: pd.Series | str = column
         if apart and roles["judge"]:
@@ -75,7 +109,7 @@ def gold_entries(source: MappedTable, apart: bool) -> pd.DataFrame:
             rater = _followed_by(rater, column) if len(roles["gold"]) > 1 else rater
         values = {
             "judge": rater,
-            "criterion": source.role("criterion"),
+            "criterion": criteria.get(column) or source.role("criterion"),
             "text": table.coded(column),
         }
         entries = _entries(
@@ -142,15 +176,24 @@ def _unrepeated(gold: pd.DataFrame, source: MappedTable) -> pd.DataFrame:
     differs = keyed[first].duplicated(of_item)
     if not differs.any():
         return gold[first]
-    roles = ("judge", "variant", "scale", "temperature", "settings")
+    roles = ("judge", "variant", "scale", "temperature", "settings", "order")
     columns = [column for role in roles for column in source.roles[role]]
     rows = source.table.cells.loc[gold["row"]]
     keyed["condition"] = rows.groupby(columns).ngroup().to_numpy() if columns else 0
     if not keyed.drop_duplicates().duplicated([*of_item, "condition"]).any():
         entry = gold.loc[differs.idxmax()]
-        raise InputError(
+        choices = [
+            Choice.mapping(
+                f'"{column}" is the system that was judged',
+                system=[*source.roles["system"], column],
+            )
+            for column in columns
+            if source.table.coded(column).cat.categories.size > 1
+        ]
+        raise UnsureError(
             f"{place(entry)}: item {entry['item']} has other gold on an earlier row. Correct it, "
-            "or if these are several raters, give each a column or put gold in a file of its own."
+            "or if these are several raters, give each a column or put gold in a file of its own.",
+            [*choices, Choice.mapping("Leave gold out", gold=[])],
         )
     # Each row of one condition is a rating, and the other conditions' rows copy those.
     return gold[keyed["condition"] == keyed.groupby(of_item)["condition"].transform("first")]

@@ -8,13 +8,16 @@ import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.ingest import cautions
-from judgeviz.ingest.answers import OUTSIDE
-from judgeviz.ingest.build import Reading, build_reading, check_comparable
+from judgeviz.ingest.answers.verdicts import OUTSIDE
+from judgeviz.ingest.build import build_reading, check_comparable
 from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.items import with_systems
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.options import ReadOptions
 from judgeviz.ingest.problems import of_gold
-from judgeviz.ingest.roles import Chosen, gold_roles, listed_columns
+from judgeviz.ingest.reading import Reading
+from judgeviz.ingest.roles.assign import gold_roles, listed_columns
+from judgeviz.ingest.roles.catalogue import SYSTEM_ROLES, Chosen, Roles
 from judgeviz.ingest.scores import NOT_A_SCORE
 from judgeviz.study.combine import clashing, disagreements, extended
 from judgeviz.study.matching import check_gold_matches
@@ -38,7 +41,7 @@ class RatingsClashError(InputError):
 def add_gold(study: Study, table: Table, options: ReadOptions) -> Reading:
     """The study with the table's ratings, each with its rater and the time. A rater's new rating
     of an item stands, and their earlier one is kept apart."""
-    source = _with_roles(table, options.columns)
+    source = _with_roles(study, table, {**options.columns, **options.gold_columns})
     reading = _read(study, source, options)
     gold = reading.study.gold.assign(time=datetime.now(UTC))
     if options.rater and not source.roles["judge"]:
@@ -66,15 +69,24 @@ def add_gold(study: Study, table: Table, options: ReadOptions) -> Reading:
     return replace(reading, study=both)
 
 
-def _with_roles(table: Table, chosen: Chosen) -> MappedTable:
-    source = MappedTable.of(table, gold_roles(table, chosen))
+def _with_roles(study: Study, table: Table, chosen: Chosen) -> MappedTable:
+    source = MappedTable.of(table, gold_roles(table, chosen, roles_of(study)))
     for role, what in (("item", "the items' ids"), ("gold", "ratings")):
         if not source.roles[role]:
             raise InputError(
                 f"{table.name} has no column of {what}. Map one of these as {role}: "
                 f"{listed_columns(table)}."
             )
-    return source
+    longer = with_systems(source)
+    return longer if longer.item.isin(study.items.index).any() else source
+
+
+def roles_of(study: Study) -> Roles:
+    """What a gold file is read beside, when its scores are a study already."""
+    systems = {
+        str(role): [study.item_roles[role]] for role in study.item_roles if role in SYSTEM_ROLES
+    }
+    return {"criteria": [name for name in study.criteria if name], **systems}
 
 
 def _read(study: Study, source: MappedTable, options: ReadOptions) -> Reading:
@@ -86,8 +98,9 @@ def _read(study: Study, source: MappedTable, options: ReadOptions) -> Reading:
         gold_scale = gold_scale or scales.pop()
     nominal = bool(known) and not any(scale.ordered for _, scale in known)
     notes = list(cautions.about_roles([source], options.columns))
-    settled = ReadOptions(gold_scale=gold_scale, nominal=nominal)
-    return build_reading(study.name, [], source, settled, notes, known)
+    settled = replace(options, gold_scale=gold_scale, nominal=nominal)
+    criteria = [name or "" for name in study.criteria]
+    return build_reading(study.name, [], source, settled, notes, known, criteria)
 
 
 def _check_labels(study: Study, reading: Reading, file: str) -> None:

@@ -1,11 +1,7 @@
 """Cells that hold lists: as several runs or raters, or as an item for each member."""
 
-import ast
-import json
 import re
-import warnings
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,13 +10,10 @@ import pandas as pd
 from judgeviz import limits
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
-from judgeviz.ingest.formats.records import cell_text
-from judgeviz.ingest.formats.table import Table, categories
-from judgeviz.ingest.mapped_table import required
-from judgeviz.ingest.roles import item_roles
+from judgeviz.ingest.formats.records import cell_text, structured
+from judgeviz.ingest.formats.table import Table, categories, required
 
 _BARE_SEPARATOR = re.compile(r"\s*[,;|]\s*")
-_LONGEST_LITERAL = 1_000_000
 
 # In a mapping, this stands for each member of a row's lists: `--map item=@member`.
 MEMBER = "@member"
@@ -41,8 +34,8 @@ def spread_lists(entries: pd.DataFrame, read: str, coder: str) -> pd.DataFrame:
     seat = np.arange(len(owner)) - (counts.cumsum() - counts)[owner]
     spread = entries.iloc[owner].reset_index(drop=True)
     spread[read] = members[(sizes.cumsum() - sizes)[codes[owner]] + seat]
-    if read == "text" and "answer" in spread:
-        spread["answer"] = _beside(spread["answer"], counts[owner], seat)
+    for text in {"answer", "reasoning"}.intersection(spread) - {read}:
+        spread[text] = _beside(spread[text], counts[owner], seat)
     spread[coder] = _seated(spread[coder], seat)
     return spread
 
@@ -70,12 +63,11 @@ def _parsed(text: str, bare: bool) -> list[str] | None:
         if len(members) == 1 and not re.search(r"[a-z] [a-z]", inside):
             members = inside.split()
         return ["" if member in ("None", "null") else member for member in members]
-    for parse in (json.loads, ast.literal_eval) if len(text) < _LONGEST_LITERAL else ():
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            with warnings.catch_warnings(action="ignore"):
-                members = parse(text)
-            if isinstance(members, list) and not any(isinstance(m, list) for m in members):
-                return [cell_text(member) for member in members]
+    if re.fullmatch(r"(?:'[^']*'\s+)+'[^']*'", inside):
+        return re.findall(r"'([^']*)'", inside)
+    members = structured(text)
+    if isinstance(members, list) and not any(isinstance(member, list) for member in members):
+        return [cell_text(member) for member in members]
     return None
 
 
@@ -101,9 +93,9 @@ def longest_list(table: Table, columns: Iterable[str]) -> int:
     return int(sizes[is_list].max(initial=0))
 
 
-def members_as_items(table: Table, rows_by: Sequence[str] = ()) -> Table:
+def members_as_items(table: Table, ids: Sequence[str]) -> Table:
     """A row for each member, whose `item` is its row's id and its place in the lists. Without
-    `rows_by`, that id is guessed."""
+    `ids`, the row's number serves."""
     lists = {
         name: list_members(pd.Index(column), bare=True) for name, column in table.cells.items()
     }
@@ -128,7 +120,6 @@ def members_as_items(table: Table, rows_by: Sequence[str] = ()) -> Table:
         }
     )
     item = (cells.groupby(owner).cumcount() + 1).astype("str")
-    ids = item_roles(table, {"item": rows_by} if rows_by else {})["item"]
     for part in [required(table, column, "item") for column in reversed(ids)] or [counts.index]:
         item = pd.Series(np.asarray(part)[owner], dtype="str") + "/" + item
     cells = pd.concat([item.rename("item"), cells.drop(columns="item", errors="ignore")], axis=1)

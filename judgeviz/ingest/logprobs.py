@@ -6,7 +6,7 @@ import pandas as pd
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.roles import logprob_columns
+from judgeviz.ingest.roles.assign import logprob_columns
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.scale import Scale
 

@@ -7,24 +7,25 @@ import numpy as np
 import pandas as pd
 
 from judgeviz import limits
-from judgeviz.ingest.formats.table import Table, categories
+from judgeviz.ingest.formats.table import Table, categories, required
 from judgeviz.ingest.keys import combined, first_of_each, turns
-from judgeviz.ingest.problems import ProblemRowsError
-from judgeviz.ingest.roles import Roles
+from judgeviz.ingest.roles.catalogue import CONDITION_ROLES, SCORE_ROLES, Roles
 
 NAMING_ROLES = ("judge", "variant", "criterion")
-KEY_ROLES = (*NAMING_ROLES, "scale", "temperature", "settings", "run")
+KEY_ROLES = (*CONDITION_ROLES, "run")
 _ROWS_SAMPLED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class MappedTable:
-    """`named` holds the roles that the file's name fills, where no column does."""
+    """`named` holds the roles that the file's name fills, where no column does. `group` is there
+    where one id has turned out to be several items."""
 
     table: Table
     roles: Roles
     item: pd.Series
     named: Mapping[str, str] = field(default_factory=dict)
+    group: pd.Series | None = None
 
     @classmethod
     def of(
@@ -42,6 +43,13 @@ class MappedTable:
         columns = self.roles.get(name)
         return self.table.coded(columns[0]) if columns else self.named.get(name, "")
 
+    def columns(self, *roles: str) -> list[str]:
+        return [column for role in roles for column in self.roles.get(role, [])]
+
+    @property
+    def scored(self) -> list[str]:
+        return self.columns(*SCORE_ROLES)
+
 
 def check_size(table: Table, roles: Roles, rows: int, people: Collection[str] = ()) -> None:
     """What a sample of the rows shows to be past a limit, before any work on all of them. `table`
@@ -55,18 +63,7 @@ def check_size(table: Table, roles: Roles, rows: int, people: Collection[str] = 
         rated = [*people, *(table.export.people if table.export else ())]
         keys = keys[~keys[roles["judge"][0]].isin(rated)]
     conditions = len(keys.drop_duplicates()) if keys.shape[1] else 1
-    limits.check_study_size(rows * len(roles["judges"] or roles["score"]), conditions)
-
-
-def required(table: Table, column: str, what: str) -> pd.Series:
-    cells = table.coded(column)
-    if "" in cells.cat.categories:
-        rows, problem = cells.index[cells == ""], f"the {what} is empty"
-        raise ProblemRowsError(
-            f"{table.place(rows[0], column)}: {problem}. Fill it in, or remove the row.",
-            pd.DataFrame({"file": table.name, "row": rows, "column": column, "problem": problem}),
-        )
-    return cells
+    limits.check_study_size(rows * sum(len(roles[role]) for role in SCORE_ROLES), conditions)
 
 
 def canonical_ids(cells: pd.Series) -> pd.Categorical:
@@ -82,18 +79,35 @@ def canonical_ids(cells: pd.Series) -> pd.Categorical:
     return cells.array
 
 
-def _item_ids(table: Table, roles: Roles) -> pd.Categorical:
-    parts = [canonical_ids(required(table, column, "item")) for column in roles["item"]]
+def joined_ids(parts: list[pd.Categorical], first_is_whole: bool = False) -> pd.Categorical:
+    """With a slash between the parts that are not empty. One within a part is escaped."""
     if len(parts) == 1:
         return parts[0]
-    if parts:
-        key = combined(pd.DataFrame(dict(enumerate(parts))))
-        first = first_of_each(key)
-        texts = (pd.Series(part[first]).astype("str") for part in parts)
-        head, *rest = (part.str.replace("\\", "\\\\").str.replace("/", "\\/") for part in texts)
-        for tail in rest:
-            head = head + "/" + tail
-        return pd.Categorical.from_codes(pd.factorize(key)[0], pd.Index(head))
-    keys = {c: table.coded(c) for role in KEY_ROLES for c in roles.get(role, [])}
-    turn = turns(combined(pd.DataFrame(keys, index=table.cells.index)))
-    return pd.Categorical.from_codes(turn, pd.Index(np.arange(turn.max() + 1) + 1).astype("str"))
+    key = combined(pd.DataFrame(dict(enumerate(parts))))
+    texts = [pd.Series(part[first_of_each(key)]).astype("str") for part in parts]
+    head, *rest = (part.str.replace("\\", "\\\\").str.replace("/", "\\/") for part in texts)
+    head = texts[0] if first_is_whole else head
+    for tail in rest:
+        head = head + ("/" + tail).where(tail != "", "")
+    return categories(head)[pd.factorize(key)[0]]
+
+
+def numbered(numbers: np.ndarray) -> pd.Categorical:
+    """0 as "1", and so on."""
+    return pd.Categorical.from_codes(
+        numbers, pd.Index(np.arange(numbers.max() + 1) + 1).astype("str")
+    )
+
+
+def _item_ids(table: Table, roles: Roles) -> pd.Categorical:
+    """Without an id, the texts tell items apart, and without those the order of the rows."""
+    if roles["item"]:
+        return joined_ids([canonical_ids(required(table, c, "item")) for c in roles["item"]])
+    keys = [c for role in (*KEY_ROLES, "system") for c in roles.get(role, [])]
+    varying = {c: table.coded(c) for c in keys if len(table.coded(c).cat.categories) > 1}
+    key = combined(pd.DataFrame(varying, index=table.cells.index))
+    if varying and (texts := roles.get("prompt") or roles.get("response")):
+        return numbered(table.coded(texts[0]).cat.codes.to_numpy())
+    if np.ptp(np.unique(key, return_counts=True)[1]):
+        return numbered(np.arange(len(key)))  # Conditions of unequal length cannot be lined up.
+    return numbered(turns(key))

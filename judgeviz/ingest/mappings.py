@@ -7,14 +7,14 @@ same columns often differ in theirs.
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.roles import Chosen, Roles
+from judgeviz.ingest.roles.catalogue import Chosen, Roles
 from judgeviz.storage.files import write_whole
 
 
@@ -28,13 +28,13 @@ class Remembered(BaseModel):
     @classmethod
     def of(
         cls,
+        table: Table,
         chosen: Chosen,
-        guess: Mapping[str, Sequence[str]],
         humans: Iterable[str] = (),
         orders: Iterable[Iterable[str]] = (),
     ) -> "Remembered":
         roles = {
-            r: _digests(columns) for r, columns in chosen.items() if list(columns) != list(guess[r])
+            r: _digests(titles) for r, titles in chosen.items() if set(titles) <= set(table.cells)
         }
         return cls(roles=roles, humans=_digests(humans), orders=list(map(_digests, orders)))
 

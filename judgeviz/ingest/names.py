@@ -6,25 +6,50 @@ from functools import lru_cache
 
 from judgeviz.errors import InputError
 
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Whole names, the likeliest first.
 SYNONYMS = {
-    "item": "item item_id id uid example_id sample_id response_id case_id key",
-    "judge": "judge judge_name judge_model judge_id model model_name rater raters rater_id "
-    "annotator annotator_id evaluator grader llm",
-    "variant": "variant rubric rubric_type prompt_name prompt_id prompt_version template prompt",
-    "criterion": "criterion criteria aspect dimension metric",
+    "item": "item response_id answer_id output_id item_id id uid example_id sample_id case_id key "
+    "idx index nr",
+    "judge": "judge judge_name judge_model judge_id judge_llm judge_model_name judge_model_version "
+    "llm_judge judged_by evaluator evaluator_model evaluator_name eval_model evaluation_model "
+    "grader grader_model rater raters rater_id annotator annotator_id reviewer scorer "
+    "juez juge giudice juiz richter",
+    "system": "system system_name system_id generator generator_model gen_model generation_model "
+    "candidate_model target_model evaluated_model judged_model answer_model response_model "
+    "tested_model test_model subject_model model_under_test pipeline",
+    "variant": "variant rubric rubric_type prompt_name prompt_id prompt_version prompt_variant "
+    "prompt_type judge_prompt judge_prompt_version template prompt",
+    "criterion": "criterion criteria aspect dimension metric metric_name criterion_name "
+    "criterion_id",
     "scale": "scale range",
     "temperature": "temperature temp",
-    "run": "run run_id repeat repetition trial epoch attempt iteration seed",
+    "run": "run run_id run_index run_idx run_number repeat rep repetition trial epoch attempt "
+    "iteration seed",
     "score": "score scores judge_score llm_score model_score judge_rating llm_rating rating "
     "ratings grade verdict prediction predicted",
-    "answer": "answer answers raw_answer judge_answer judge_output raw_output raw",
+    "answer": "answer answers raw_answer judge_answer judge_output judge_response judge_raw "
+    "raw_output raw_response raw_judgment raw_verdict raw judgment judgement",
     "gold": "gold gold_score gold_label gold_rating human human_score human_rating human_label "
-    "human_scores human_ratings "
-    "human_avg human_mean ground_truth truth true_score reference_score expert label",
+    "human_scores human_ratings human_avg human_mean ground_truth truth true_score "
+    "reference_score expert label",
     "group": "group group_id cluster article",
-    "settings": "top_p order noise noise_level snr options",
+    "settings": "top_p noise noise_level snr options",
+    "order": "order",
     "shown": "shown shown_text",
+    "time": "time timestamp tstamp created_at updated_at judged_at evaluated_at datetime",
+    "cost": "judge_cost judge_cost_usd cost cost_usd price price_usd price_per_example",
 }
+# Either who judged or who was judged, and either how the judge or the system was set up.
+MODELS = ("model", "model_name", "model_id", "llm")
+SETUPS = words(
+    "method approach strategy config configuration condition version source arm agent provider "
+    "experiment mode setting technique architecture checkpoint"
+)
 # These name an experiment only where they differ between the rows of an item.
 EXPERIMENTAL = ("noise", "noise_level", "snr", "options", "shown", "shown_text")
 NUMBERED = {
@@ -33,12 +58,84 @@ NUMBERED = {
 }
 LOGPROB = re.compile(r"(?:logprob[_ ]|logprobs?\.(?=\s*-?\d+$))\s*(.+)", re.IGNORECASE)
 
-_KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split())
-_SCORES = frozenset(f"{SYNONYMS['score']} {SYNONYMS['answer']}".split())
+# Single words, wherever they stand in a name.
+PEOPLE = words(
+    "human humans expert experts teacher gold golden manual annotator annotators rater raters "
+    "hand people person sme crowd mensch lehrer humain humano 人工"
+)
+# Gold where it is on the judge's scale, and otherwise the task's own answer.
+REFERENCE = words("true truth ground gt expected reference ref target actual")
+JUDGE = words(
+    "judge judged llm auto automatic automated predicted pred prediction ai machine grader "
+    "evaluator geval"
+)
+SCORE = words(
+    "score scores rating ratings grade grades verdict label decision judgment judgement result "
+    "winner preference preferred choice "
+    "chosen verdicts fail vote points mark marks stars pass passed eval evaluation "
+    "assessment prediction predicted bewertung punkte note nota puntuación punteggio voto оценка "
+    "pick votes veredicto veredito verdetto esito urteil 评分 分数 得分 スコア 評価 점수"
+)
+OVERALL = words("overall total final")
+WINNER = words("winner preference preferred choice chosen pick better")
+AVERAGE = words("avg mean average majority consensus median")
+IDS = words("id ids idx index uid uuid qid nr")
+# An id of the call, and not of what was judged.
+CALLS = words(
+    "request run call batch review judgment log row record session annotation eval trace span"
+)
+QUESTIONS = words("question prompt query q qid problem task scenario instruction")
+MEASURES = IDS | words(
+    "num number count counts len length words chars characters token tokens time timestamp tstamp "
+    "latency duration ms sec secs seconds elapsed date year cost price usd temperature seed rank "
+    "attempts retries turn step version size"
+)
+_LAST_OF_A_MEASURE = MEASURES | words("no n s at code line page age k position order")
+_COUNTED = words("total passed failed correct supported")
+NEVER_SCORES = words(
+    "confidence conf probability prob probs logprob threshold weight max min std stdev sd variance "
+    "diff difference delta gap z perplexity wins"
+)
+# Flags and computed metrics, unless a judge is named with them.
+NOT_JUDGED = words(
+    "rouge rouge1 rouge2 rougel bleu meteor chrf bert bertscore f1 em exact ndcg mrr cosine sim "
+    "embedding semantic retrieval retrieved similarity swapped match matches difficulty priority "
+    "cached flag reranker rerank"
+)
+STATUS = words("parsed parse error errors agree agrees agreement status")
+REASONING = words(
+    "reasoning reason reasons rationale explanation explanations justification critique feedback "
+    "comment comments analysis thoughts begründung motivazione justificativa justificación"
+)
+RESPONSE = words(
+    "response answer output completion generation reply candidate summary translation essay "
+    "submission pred prediction hypothesis generated"
+)
+PROMPT = words("question prompt query instruction input inputs")
+SYSTEMS = words(
+    "a b base baseline ft finetuned tuned rag sft dpo lora old new before after control candidate "
+    "original improved ours v1 v2 vanilla naive zero few shot no with without"
+)
+RUNS = words("run trial score rating llm vote sample seed repeat rep attempt round")
+
+_MODEL = re.compile(
+    r"(?:chat)?gpt|claude|gemini|gemma|llama|qwen|mi[sx]tral|deepseek|prometheus|sonnet|haiku|opus"
+    r"|grok|phi$|o[134]$|openai|anthropic|kimi|glm|olmo|command$|nova$|j\d$|\w*lm$"
+)
+_CRITERION = re.compile(
+    r"\w+ness|accura|clarity|relevan|coheren|fluen|consisten|faithful|helpful|grounded|qualit"
+    r"|style$|tone$|grammar|depth|similarity|safe|toxic|hallucinat|factual|concise|complete$"
+    r"|correct$|creativ|originali|empath|engag|complexity|verbos|adheren|complian|coverage|recall"
+    r"|precision|specificity|structure|organi[sz]ation|logic|citation|format$|\w+[ai]bility"
+    r"|alignment|adequa|honest|brevity|novelty|professional|polite|support|bias$|harm|following"
+)
+# In front of another noun, as in `format_mass`, these name no criterion.
+_ALSO_NOUNS = words("format style tone support logic depth structure citation recall quality")
+_KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split()) | {*MODELS}
 
 # In a mapping, this stands for the file's name: `--map run=@file`.
 FILE = "@file"
-FILE_ROLES = ("judge", "run", "variant", "criterion")
+FILE_ROLES = ("judge", "run", "variant", "criterion", "system")
 
 _RUN = re.compile(r"(?i)(.*?)[-_. ]*(?<![a-z])((?:run|trial|seed|repeat|rep|epoch)[-_ ]?\d+)")
 _UNNAMED = "judge"
@@ -51,8 +148,45 @@ def plain_name(title: str) -> str:
     return re.sub(r"[\s_.-]+", "_", spaced).strip("_").lower()
 
 
+@lru_cache(maxsize=2**14)
+def words_of(title: str) -> tuple[str, ...]:
+    """`Answer1.score (1-5)` as answer, 1 and score."""
+    name = plain_name(re.sub(r"[(\[][^()\[\]]*\d[^()\[\]]*[)\]]", "", title))
+    return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{3})(?=\d+(?:_|$))", "_", name)))
+
+
+def names_a_model(title: str) -> bool:
+    return any(_MODEL.match(word) for word in words_of(title) if word not in ("llm", "film"))
+
+
+def names_a_criterion(title: str) -> bool:
+    said = words_of(title)
+    telling = (
+        word
+        for word in said
+        if word != "business" and (word not in _ALSO_NOUNS or said[-1] in {word, *SCORE, "value"})
+    )
+    return any(map(_CRITERION.match, telling))
+
+
+def names_a_measure(title: str) -> bool:
+    """An id, a count, a time, a price or a confidence. `length_score` is none of them."""
+    said = words_of(title)
+    if not said or not NEVER_SCORES.isdisjoint(said):
+        return bool(said)
+    if said[-1] in _LAST_OF_A_MEASURE or said[0] in ("n", "num", "number"):
+        return True
+    rated = not SCORE.isdisjoint(said) or names_a_criterion(title)
+    counted = said[0] in _COUNTED and said[-1].endswith("s") and said[-1] not in SCORE
+    return (counted and not names_a_criterion(said[-1])) or not (rated or MEASURES.isdisjoint(said))
+
+
+@lru_cache(maxsize=2**14)
 def names_a_score(title: str) -> bool:
-    return plain_name(title) in _SCORES
+    if plain_name(title) in SYNONYMS["answer"].split():
+        return True
+    rated = not SCORE.isdisjoint(words_of(title)) or names_a_criterion(title)
+    return rated and not names_a_measure(title)
 
 
 def is_known_name(title: str) -> bool:

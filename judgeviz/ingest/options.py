@@ -2,23 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, Literal, get_args
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.lists import MEMBER
 from judgeviz.ingest.names import FILE
-from judgeviz.ingest.roles import Chosen
+from judgeviz.ingest.roles.catalogue import SCORE_ROLES, SHAREABLE, Chosen
 from judgeviz.study.scale import Scale
 
 Columns = Mapping[str, str | Sequence[str]]
+Repeats = Literal["runs", "items", "last"]
+EVERY_CRITERION = "all"
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`columns` holds for each file that has those columns, unless `gold_columns` is given.
+    """The keywords of `read_study`, and what only the Data page can say.
 
-    `each_file` is the role that a file's name plays. With `by_member`, each member of a cell's
-    list is an item, told apart by those columns. `rater` names who gave a gold file's ratings, and
-    `corrects` says that they replace any from that rater. `salvage` opens a damaged study.
+    `columns` holds for each file that has those columns, and `gold_columns` for the gold file
+    alone. `rater` names who gave a gold file's ratings, and `corrects` says that they replace any
+    from that rater.
     """
 
     scale: str | Scale | None = None
@@ -26,13 +29,16 @@ class ReadOptions:
     nominal: bool = False
     humans: Sequence[str] = ()
     columns: Chosen = field(default_factory=dict)
-    gold_columns: Chosen | None = None
     sheet: str | None = None
-    each_file: str | None = None
-    by_member: Sequence[str] | None = None
+    header_row: int | None = None
+    scales: Mapping[str, str] = field(default_factory=dict)
+    gold_criterion: str | None = None
+    repeats: Repeats | None = None
+    answer_pattern: str | None = None
+    salvage: bool = False
+    gold_columns: Chosen = field(default_factory=dict)
     rater: str | None = None
     corrects: bool = False
-    salvage: bool = False
 
     def __post_init__(self) -> None:
         for scale in (self.scale, self.gold_scale):
@@ -40,21 +46,53 @@ class ReadOptions:
                 raise InputError(f'{scale!r} is not a scale. Give text such as "1-5", or a Scale.')
             if isinstance(scale, Scale) and not scale.ordered:
                 object.__setattr__(self, "nominal", True)
+        if self.repeats not in (None, *get_args(Repeats)):
+            raise InputError(
+                f'Repeats can be {", ".join(get_args(Repeats))}, not "{self.repeats}".'
+            )
 
-    def with_columns(self, columns: Columns | None) -> "ReadOptions":
-        """As people write them: one name or several, "@file" and "@member"."""
-        chosen = {
-            role: [names] if isinstance(names, str) else list(names)
-            for role, names in (columns or {}).items()
+    @property
+    def each_file(self) -> str | None:
+        """The role that a file's name plays."""
+        return next((role for role, names in self.columns.items() if [*names] == [FILE]), None)
+
+    @property
+    def by_member(self) -> list[str] | None:
+        """Where each member of a cell's list is an item, the columns that tell rows apart."""
+        ids = self.columns.get("item", [])
+        return [column for column in ids if column != MEMBER] if MEMBER in ids else None
+
+    @property
+    def chosen(self) -> Chosen:
+        """`columns`, with real columns only."""
+        return {
+            role: [] if role == self.each_file else names
+            for role, names in self.columns.items()
+            if MEMBER not in names
         }
-        each_file = next((role for role, names in chosen.items() if names == [FILE]), None)
-        chosen |= {each_file: []} if each_file else {}
-        by_member = None
-        if MEMBER in chosen.get("item", []):
-            by_member = [column for column in chosen.pop("item") if column != MEMBER]
-        return replace(self, columns=chosen, each_file=each_file, by_member=by_member)
+
+    def changed(self, **changes: Any) -> "ReadOptions":
+        """Mappings are added to. A column that takes a role loses the one that it had."""
+        for name in changes.keys() & {"columns", "gold_columns"}:
+            changes[name] = _remapped(getattr(self, name), changes[name] or {})
+        if "scales" in changes:
+            changes["scales"] = {**self.scales, **changes["scales"]}
+        return replace(self, **changes)
 
     def parsed(self, scale: str | Scale | None) -> Scale | None:
         if isinstance(scale, Scale):
             return replace(scale, ordered=not self.nominal)
         return Scale.parse(scale, self.nominal) if scale else None
+
+
+def _remapped(before: Chosen, changes: Columns) -> Chosen:
+    changed = {
+        r: [names] if isinstance(names, str) else list(names) for r, names in changes.items()
+    }
+    scored = any(changed.get(role) for role in SCORE_ROLES)
+    kept = {}
+    for role, names in before.items():
+        taken = [c for r, new in changed.items() if not {r, role} <= {*SHAREABLE} for c in new]
+        if not (scored and role in SCORE_ROLES):
+            kept[role] = [name for name in names if name not in taken]
+    return kept | changed

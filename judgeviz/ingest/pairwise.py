@@ -1,15 +1,81 @@
-"""Verdicts that name a position, as verdicts that name a response."""
+"""A pair's verdicts, however they name the winner, as a, tie and b."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
+from judgeviz.ingest import labels, names
+from judgeviz.ingest.mapped_table import MappedTable
+from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.ingest.roles.columns import survey
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.notice import Notice
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _BY_RESPONSE = {"first,tie,second": "a,tie,b", "first,second": "a,b"}
+_CODES = {"1": "a", "2": "b", "0": "tie", "1.0": "a", "2.0": "b", "0.0": "tie"}
+
+
+def by_side(sources: Sequence[MappedTable]) -> list[MappedTable]:
+    """Where the verdict is the winning system's name, or the number of its response."""
+    verdicts = [(s, survey(s.table)[c]) for s in sources for c in (*s.scored, *s.roles["gold"])]
+    numbers = {number for _, column in verdicts for number in np.unique(column.numbers)[:5]}
+    coded = bool(numbers) and 2 in numbers and numbers <= {0, 1, 2} and _are_pairs(sources, numbers)
+    return [_rewritten(source, coded) for source in sources]
+
+
+def _are_pairs(sources: Sequence[MappedTable], numbers: set[float]) -> bool:
+    """Beside a response 1 and a response 2, those numbers name them and 0 is neither."""
+    picked = None
+    for source in sources:
+        columns, sides = survey(source.table), source.columns("response_a", "system_a")
+        reasons = [
+            cell for title in source.columns("reasoning")[:1] for cell in columns[title].cells
+        ]
+        numbered = pd.Series(reasons, dtype="str").str.contains(
+            r"(?i)(?:response|answer|assistant) ?[12]\b"
+        )
+        if any("1" in names.words_of(title) for title in sides) or (
+            reasons and numbered.mean() > 0.5
+        ):
+            return True
+        for column in (columns[title] for title in source.scored):
+            if 0 not in numbers and any(map(labels.is_tie, column.counts)):
+                return True
+            if (sides and len(source.scored) == 1) or column.words & names.WINNER:
+                picked = f'{source.table.name}: what do 0, 1 and 2 mean in "{column.title}"?'
+    if picked and 0 in numbers:
+        meanings = {
+            "1 is the first response, 2 the second and 0 a tie": "1,0,2",
+            "0 is the first response, 1 the second and 2 a tie": "0,2,1",
+            "They are in order, as grades are, or with the tie in the middle": "0-2",
+        }
+        raise UnsureError(
+            picked, [Choice(words, {"scale": scale}) for words, scale in meanings.items()]
+        )
+    return picked is not None
+
+
+def _rewritten(source: MappedTable, coded: bool) -> MappedTable:
+    cells, changed = source.table.cells, {}
+    systems = [cells[title] for title in source.columns("system_a", "system_b")]
+    for title in (*source.scored, *source.roles["gold"]):
+        verdicts = cells[title]
+        won = [(verdicts == system) & (system != "") for system in systems]
+        if len(won) == 2 and (won[0] | won[1]).any():
+            verdicts = verdicts.mask(won[1], "b").mask(won[0], "a")
+        elif coded:
+            verdicts = verdicts.replace(_CODES)
+        if not verdicts.equals(cells[title]):
+            changed[title] = verdicts
+    if not changed:
+        return source
+    note = "the verdicts were read as a for the pair's first response, b for its second, or a tie."
+    table = replace(source.table, cells=cells.assign(**changed), notes=(*source.table.notes, note))
+    return replace(source, table=table)
 
 
 def by_response(study: Study) -> Study:

@@ -1,80 +1,55 @@
-"""Each condition's scale and gold's: as declared, or inferred from the scores."""
+"""Each condition's scale and gold's: as declared, or inferred from the scores, or asked for."""
 
-from collections.abc import Container, Hashable, Mapping, Sequence
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from judgeviz import limits
-from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
+from judgeviz.ingest import labels, names
 from judgeviz.ingest.entries import place
+from judgeviz.ingest.numeric_scales import (
+    infer_scales,
+    scale_of,
+    scale_without_strays,
+    shows_its_ends,
+)
+from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import MISSING
 from judgeviz.study.scale import Scale, numeral
+from judgeviz.study.study import ANY_CRITERION
 
-_MOST_LABELS_SHOWN = 8
+# Scales that a study has already, each with its criterion.
+Beside = Sequence[tuple[str, Scale]]
 
-Key = TypeVar("Key", bound=Hashable)
-
-_MANY = 30  # So many scores show where their scale ends.
-_USUAL_TOPS = (5, 6, 7, 10, 20, 100)
-_USUAL_ORDERS = [
-    ("no", "yes"),
-    ("false", "true"),
-    ("fail", "pass"),
-    ("incorrect", "correct"),
-    ("n", "y"),
-    ("first", "second"),
-    ("first", "tie", "second"),
-    ("a", "tie", "b"),
-    ("model_a", "tie", "model_b"),
-]
+_MOST_LABELS, _FEWEST_COMPARED, _OPPOSED = 30, 6, -0.2
 
 
-class UnorderedLabelsError(InputError):
-    """The scores are words, and only the user knows their order."""
+class UnorderedLabelsError(UnsureError):
+    """The scores are words, and only the user knows their order. `declaring` gives the options
+    that set a scale for them."""
 
-    def __init__(self, message: str, labels: list[str], of_gold: bool) -> None:
-        super().__init__(message)
-        self.labels, self.of_gold = labels, of_gold
-
-
-def settle_scales(
-    declared: dict[RawScores, Scale | None], nominal: bool, beside: Sequence[Scale]
-) -> dict[RawScores, Scale]:
-    """Scales for the conditions and the gold of one criterion, `beside` those it has already."""
-    scales = {series: scale for series, scale in declared.items() if scale}
-    known = list(dict.fromkeys([*scales.values(), *beside]))
-    undeclared = [series for series in declared if series not in scales]
-    words = {series: labels for series in undeclared if (labels := series.labels())}
-    numbers = {series: series.numbers() for series in undeclared if series not in words}
-    numbers = {series: values for series, values in numbers.items() if len(values)}
-
-    inferred = infer_scales(
-        numbers,
-        [scale for scale in known if not scale.labels],
-        [series for series in numbers if series.gold],
-    )
-    if nominal and numbers:
-        inferred = dict.fromkeys(numbers, _numeric_labels(list(numbers.values()), known))
-    scales |= inferred
-    # Beside judges that gave numbers, one that gave only words failed; it has no other scale.
-    if any(not series.gold for series in inferred):
-        words = {s: labels for s, labels in words.items() if s.gold or usual_order(labels)}
-    # Pairwise judges name a position, and people the response, so the two are settled apart.
-    by_position = {
-        s: spelled
-        for s, spelled in words.items()
-        if set(map(str.lower, spelled)) <= {"first", "tie", "second"}
-    }
-    for alike in filter(None, (by_position, {s: words[s] for s in words if s not in by_position})):
-        scales |= dict.fromkeys(alike, _label_scale(alike, known, nominal))
-    for series in declared:
-        if series not in scales:
-            scales[series] = _scale_for_unscored(series, [*inferred.values(), *scales.values()])
-    return scales
+    def __init__(
+        self, question: str, words: list[str], declaring: Callable[[str], dict[str, Any]]
+    ) -> None:
+        likely = labels.likely_order(words)
+        order = likely or words
+        said = f"From lowest to highest they are {', '.join(order)}"
+        choices = [
+            Choice(said + " (if not, rearrange them)" * (not likely), declaring(",".join(order))),
+            Choice("They have no order", {"nominal": True}),
+        ]
+        if "gold_scale" in choices[0].options:
+            choices.append(
+                Choice.mapping("They are the task's right answers, and no ratings", gold=[])
+            )
+        super().__init__(question, choices)
+        self.labels, self.declaring, self.has_likely_order = order, declaring, bool(likely)
 
 
 def declared_scale(entry: pd.Series, default: Scale | None, nominal: bool) -> Scale | None:
@@ -86,168 +61,219 @@ def declared_scale(entry: pd.Series, default: Scale | None, nominal: bool) -> Sc
         raise InputError(f"{entry['file']}, row {entry['row']}, scale column: {why}") from why
 
 
-def _numeric_labels(series: list[np.ndarray], known: Sequence[Scale]) -> Scale:
-    distinct = np.unique(np.concatenate(series))
-    if known:
-        return known[0]
-    return Scale.of_labels([numeral(value) for value in distinct], ordered=False)
-
-
-def _label_scale(words: dict[RawScores, list[str]], known: Sequence[Scale], nominal: bool) -> Scale:
-    spelled = {label.casefold(): label for spelled in words.values() for label in sorted(spelled)}
-    labels = [spelled[key] for key in sorted(spelled)]
-    offered = [scale for scale in known if set(spelled) & {n.casefold() for n in scale.labels}]
-    if offered:
-        return offered[0]
-    if nominal:
-        return Scale.of_labels(labels, ordered=False)
-    if scale := usual_order(labels):
-        return scale
-    entries = next(iter(words)).entries
-    entry = entries[~entries["text"].str.lower().isin(MISSING)].iloc[0]
-    shown = ", ".join(label[:30] for label in labels[:_MOST_LABELS_SHOWN])
-    raise UnorderedLabelsError(
-        f"{place(entry)}: the scores are words ({shown}"
-        f"{', ...' if len(labels) > _MOST_LABELS_SHOWN else ''}), and their order is not known. "
-        "List them from lowest to highest as the scale, or mark them as nominal. If this is a "
-        "judge's raw text, map the column as answer.",
-        labels,
-        all(series.gold for series in words),
+def settle_scales(
+    declared: Mapping[RawScores, Scale | None], nominal: bool, beside: Beside
+) -> dict[RawScores, Scale]:
+    """Each criterion is settled apart, unless one gold serves them all."""
+    shared = any(s.gold and s.first["criterion"] == ANY_CRITERION for s in declared)
+    criteria: dict[str, list[RawScores]] = {}
+    for series in declared:
+        criteria.setdefault("" if shared else series.first["criterion"], []).append(series)
+    settler, scales = _Settler(declared, nominal), dict[RawScores, Scale]()
+    for criterion, among in criteria.items():
+        known = [scale for name, scale in beside if shared or name in (criterion, ANY_CRITERION)]
+        scales |= settler.of_criterion(among, known)
+    for series in (series for series in declared if series not in scales):
+        if not scales:
+            hint = "give an answer pattern" if series.from_answers else "give the scale"
+            raise InputError(
+                f"{place(series.first)}: no cell of this column holds a score. Map another "
+                f"column, or {hint}."
+            )
+        scales[series] = next(iter(scales.values()))
+    scales |= _of_one_rubric(
+        scales, [series for series in declared if not declared[series] and len(series.numbers)]
     )
-
-
-def _scale_for_unscored(series: RawScores, others: list[Scale]) -> Scale:
-    if others:
-        return others[0]
-    raise InputError(
-        f"{place(series.first)}: no cell of this column holds a score. Map another "
-        "column, or give the scale."
-    )
-
-
-def infer_scales(
-    series: Mapping[Key, Floats], declared: Sequence[Scale], gold: Container[Key]
-) -> dict[Key, Scale]:
-    """A scale for each series of numbers.
-
-    Series share one unless they are plainly on different ones: a judge that gives only 3 and 4
-    beside gold from 1 to 5 is compressed, which a scale of its own would hide. A judge's stray
-    scores stretch its own scale and no other's.
-    """
-    stretched = _stretched(series, gold)
-    rest = {key: values for key, values in series.items() if key not in stretched}
-    return _shared_scales(rest, declared, gold) | _shared_scales(stretched, declared, gold)
-
-
-def usual_order(labels: Sequence[str]) -> Scale | None:
-    """The scale of labels such as yes and no, whose order needs no asking."""
-    given = {label.casefold(): label for label in labels}
-    for order in _USUAL_ORDERS:
-        # Without a tie, A and B may as well be grades.
-        if set(given) <= set(order) and ("tie" in given or "a" not in order):
-            return Scale.of_labels([given.get(label, label) for label in order])
-    return None
-
-
-def scale_without_strays(values: Floats) -> Scale | None:
-    """A narrower scale that all but a few far-off values fit, if there is one."""
-    spare = max(1, len(values) // 200)
-    if len(values) < 20:
-        return None
-    ordered = np.sort(values)
-    core = ordered[spare:-spare]
-    if core[-1] > 1:
-        core = core[core != -1] if core[0] == -1 else core  # The usual mark of a failed verdict.
-    narrow = _scale_of([core])
-    reach = max(narrow.step, narrow.width / 4)
-    far = (values > narrow.high + reach) | (values < narrow.low - reach)
-    far |= (values < 0) & (narrow.low >= 0)
-    return narrow if far.any() else None
-
-
-def _stretched(series: Mapping[Key, Floats], gold: Container[Key]) -> dict[Key, Floats]:
-    """The judges that, but for their strays, are on a range that another series plainly fills."""
-    spans = {key: _span(values) for key, values in series.items()}
-    filled = {
-        spans[key] for key, values in series.items() if len(values) >= _MANY and _fills(values)
-    }
-    return {
-        key: values
-        for key, values in series.items()
-        if key not in gold
-        and (others := filled - {spans[key]})
-        and (narrow := scale_without_strays(values))
-        and Scale(narrow.low, narrow.high, 0) in others
-    }
-
-
-def _shared_scales(
-    series: Mapping[Key, Floats], declared: Sequence[Scale], gold: Container[Key]
-) -> dict[Key, Scale]:
-    scales: dict[Key, Scale] = {}
-    families: list[list[Key]] = []
-    for key in sorted(series, key=lambda key: (-_span(series[key]).width, -np.ptp(series[key]))):
-        values, rated = series[key], key in gold
-        homes = [
-            s for s in declared if s.contains(values).all() and _belongs(values, s, True, rated)
-        ]
-        if homes:
-            scales[key] = min(homes, key=lambda scale: scale.width)
-            continue
-        for family in families:
-            anchor = series[family[0]]
-            if _belongs(values, _span(anchor), _fills(anchor), rated):
-                family.append(key)
-                break
-        else:
-            families.append([key])
-    for family in families:
-        scales |= dict.fromkeys(family, _scale_of([series[key] for key in family]))
+    for among in criteria.values():
+        settler.check_direction(among, scales)
     return scales
 
 
-def _scale_of(family: list[Floats]) -> Scale:
-    """The coarsest step that any series keeps to: the others are averages, between levels."""
-    span = _span(np.concatenate([[values.min(), values.max()] for values in family]))
-    step = max(_step(values, span) for values in family)
-    if step and span.width / step >= limits.LEVELS:
-        step = 0.0
-    return Scale(span.low, span.high, step)
+@dataclass(frozen=True)
+class _Settler:
+    declared: Mapping[RawScores, Scale | None]
+    nominal: bool
+
+    def of_criterion(self, among: list[RawScores], beside: list[Scale]) -> dict[RawScores, Scale]:
+        scales = {series: scale for series in among if (scale := self.declared[series])}
+        known = list(dict.fromkeys([*scales.values(), *beside]))
+        for series in (series for series in among if series not in scales):
+            if offered := next((scale for scale in known if _is_spelled_on(series, scale)), None):
+                scales[series] = offered
+        words = [series for series in among if series not in scales and series.labels]
+        numeric = [s for s in among if s not in scales and not s.labels and len(s.numbers)]
+        scales |= self._of_numbers(numeric, known)
+        # Beside judges that gave numbers, one that gave only words failed; it has no other scale.
+        if any(not series.gold for series in numeric):
+            words = [s for s in words if s.gold or labels.customary_scale(s.labels)]
+        scales |= self._of_words(words)
+        usual = next((scales[s] for s in sorted(scales, key=lambda series: series.gold)), None)
+        return {series: scales.get(series, usual) for series in among} if usual else {}
+
+    def check_direction(self, among: list[RawScores], scales: Mapping[RawScores, Scale]) -> None:
+        """Custom orders yes and no, but does not say whether "unsafe" is gold's 0 or its 1."""
+        verdicts = [
+            series for series in among if scales[series].size <= 3 and scales[series].ordered
+        ]
+        gold = next((series for series in verdicts if series.gold), None)
+        judged = [s for s in verdicts if gold and not s.gold and scales[s] != scales[gold]]
+        worded = [series for series in (*judged, gold) if series and scales[series].labels]
+        if not (gold and judged and worded) or any(self.declared[series] for series in worded):
+            return
+        scale, other = scales[worded[0]], scales[judged[0] if worded[0].gold else gold]
+        if scale.labels[0].lower() == "first" or _correlation(judged, gold, scales) > _OPPOSED:
+            return
+        alike = [s for s in scales if scales[s] == scale and s.gold == worded[0].gold]
+        raise UnsureError(
+            f"The judge's {scales[judged[0]]} and gold's {scales[gold]} mostly disagree when read "
+            "in that order. Which labels mean the same?",
+            [
+                Choice(
+                    f'"{order[-1]}" is "{other.names[-1]}"', self._declaring(alike, ",".join(order))
+                )
+                for order in (scale.labels[::-1], scale.labels)
+            ],
+        )
+
+    def _of_numbers(self, among: list[RawScores], known: list[Scale]) -> dict[RawScores, Scale]:
+        numbers = {series: series.numbers for series in among}
+        if self.nominal and numbers:
+            distinct = np.unique(np.concatenate(list(numbers.values())))
+            spelled = [numeral(value) for value in distinct]
+            return dict.fromkeys(among, known[0] if known else Scale.of_labels(spelled, False))
+        numeric = [scale for scale in known if not scale.labels]
+        scales = infer_scales(numbers, numeric, [series for series in among if series.gold])
+        for scale in dict.fromkeys(scale for scale in scales.values() if scale not in known):
+            sharing = [series for series in among if scales[series] == scale]
+            if narrow := scale_without_strays(np.concatenate([numbers[s] for s in sharing])):
+                raise self._ask_of_strays(sharing, scale, narrow)
+        return scales
+
+    def _ask_of_strays(self, sharing: list[RawScores], wide: Scale, narrow: Scale) -> UnsureError:
+        strays = {s: s.numbers[~narrow.contains(s.numbers)] for s in sharing}
+        series = next(series for series in sharing if len(strays[series]))
+        count, total = (sum(map(len, n)) for n in (strays.values(), [s.numbers for s in sharing]))
+        row = series.entries.iloc[np.argmax(series.read(wide)[0] == strays[series][0])]
+        of = [s for s in sharing if s.gold == series.gold]
+        return UnsureError(
+            f"{place(row)}: {numeral(strays[series][0])} is outside {narrow}, which holds all but "
+            f"{count:,} of {total:,} scores. Which scale was on offer?",
+            [
+                Choice(
+                    f"{narrow}, and what is outside it is unscored",
+                    self._declaring(of, str(narrow)),
+                ),
+                Choice(f"{wide}, and every score counts", self._declaring(of, str(wide))),
+            ],
+        )
+
+    def _of_words(self, among: list[RawScores]) -> dict[RawScores, Scale]:
+        if not among:
+            return {}
+        counts = _pooled(among)
+        if self.nominal:
+            return dict.fromkeys(among, Scale.of_labels(_spellings(counts), ordered=False))
+        if scale := labels.customary_scale(counts):
+            return dict.fromkeys(among, scale)
+        # The judges may say pass and people yes, or name a position and people a response.
+        for groups in (
+            [[s for s in among if s.gold == gold] for gold in (0, 1)],
+            [[s] for s in among],
+        ):
+            apart = {s: labels.customary_scale(_pooled(group)) for group in groups for s in group}
+            if all(apart.values()):
+                return {series: scale for series, scale in apart.items() if scale}
+        words = [word for word in _spellings(counts) if not labels.gives_no_verdict(word)]
+        if len(words) == 2 and all(
+            names.WINNER.intersection(names.words_of(s.first["column"])) for s in among
+        ):
+            return dict.fromkeys(among, Scale.of_labels(words))
+        raise self._ask_of_order([s for s in among if not apart[s]])
+
+    def _ask_of_order(self, among: list[RawScores]) -> InputError:
+        seen = {word.casefold() for word in _pooled(among)}
+        alike = [
+            s
+            for s, scale in self.declared.items()
+            if not scale and seen & {*map(str.casefold, s.labels)}
+        ]
+        words, entries = _spellings(_pooled(alike)), among[0].entries
+        words = [word for word in words if not labels.gives_no_verdict(word)] or words
+        where = place(entries[~entries["text"].str.lower().isin(MISSING)].iloc[0])
+        said = f"{where}: the scores are words ({quoted(words, 8)}), and their order is not known."
+        if not 1 < len(words) <= _MOST_LABELS or any("," in word for word in words):
+            return InputError(
+                f"{said} List them from lowest to highest as the scale, or mark them as nominal. "
+                "If this is a judge's raw text, map the column as answer."
+            )
+        return UnorderedLabelsError(said, words, partial(self._declaring, alike))
+
+    def _declaring(self, among: Sequence[RawScores], scale: str) -> dict[str, Any]:
+        """The options that give these series the scale, and no others."""
+        gold = all(series.gold for series in among)
+        side = [series for series in self.declared if series.gold == gold]
+        if all(series in among for series in side):
+            return {"gold_scale" if gold else "scale": scale}
+        mine = {series.first["criterion"] for series in among}
+        shared = any(s not in among and s.first["criterion"] in mine for s in side)
+        role = "judge" if shared or "" in mine else "criterion"
+        return {"scales": {s.first[role]: scale for s in among if s.gold == gold}}
 
 
-def _step(values: Floats, span: Scale) -> float:
-    whole = np.mean(values == values.round())
-    if whole == 1 or (whole >= 0.75 and span.width > 1):
-        return 1.0
-    return 0.5 if (values * 2 == (values * 2).round()).all() else 0.0
-
-
-def _span(values: Floats) -> Scale:
-    """The smallest customary range that holds the values."""
-    least, most = float(np.floor(values.min())), float(np.ceil(values.max()))
-    low = min(least, 1.0)
-    if most <= 1:
-        return Scale(min(low, 0.0), max(most, 1.0 if least >= -1 else 0.0), 0)
-    if least <= low and most <= 7:
-        return Scale(low, most, 0)
-    tops = (top for top in _USUAL_TOPS if top >= most and not (least >= 5 and top in (6, 7)))
-    high = float(next(tops, most))
-    return Scale(min(low, 0.0) if high > 10 else low, high, 0)
-
-
-def _fills(values: Floats) -> bool:
-    span = _span(values)
-    return bool(values.min() == span.low and values.max() == span.high)
-
-
-def _belongs(values: Floats, scale: Scale, filled: bool, gold: bool) -> bool:
-    spanned, fits = _span(values), scale.contains(values).all()
-    if gold and len(values) >= _MANY and _fills(values) and scale.width >= 1.5 * spanned.width:
-        return False  # Judges leave much of a scale unused, but so many ratings would not.
-    if spanned.low == 0 and spanned.high == 1 < scale.high:
-        return bool(fits and scale.high <= 10 and (values == values.round()).all())
-    if scale.high > 4 * max(spanned.high, 5):
+def _is_spelled_on(series: RawScores, scale: Scale) -> bool:
+    """Numerals count as labels only if all of them are, as on the scale 1,0,2."""
+    offered = {label.casefold() for label in scale.labels}
+    if not offered:
         return False
-    if filled and _fills(values) and spanned.width >= 4:
-        return bool(fits and scale.width < 1.8 * spanned.width)
-    return True
+    if series.labels:
+        words = [word for word in series.labels if not labels.is_tie(word)] or series.labels
+        if labels.is_pairwise(scale):
+            return any(labels.level_of(word, scale) is not None for word in words)
+        return any(word.casefold() in offered for word in words)
+    return (
+        bool(len(series.numbers)) and {*map(numeral, np.unique(series.numbers)[:1002])} <= offered
+    )
+
+
+def _pooled(among: Sequence[RawScores]) -> Counter[str]:
+    return sum((Counter(series.labels) for series in among), Counter())
+
+
+def _spellings(counts: Mapping[str, int]) -> list[str]:
+    spelled = {label.casefold(): label for label in sorted(counts)}
+    return [spelled[key] for key in sorted(spelled)]
+
+
+def _of_one_rubric(
+    scales: Mapping[RawScores, Scale], inferred: list[RawScores]
+) -> dict[RawScores, Scale]:
+    """A criterion that nobody gave a 4 or a 5 is still on the 1-5 of the columns beside it."""
+    rated = {series.first["criterion"] for series in scales if series.gold}
+    graded = [
+        series
+        for series in inferred
+        if 1 < scales[series].high <= 10 and not scales[series].labels
+        if not rated & {series.first["criterion"], ANY_CRITERION}
+    ]
+    whole = [
+        s for s in graded if scales[s].step == 1 and "total" not in s.first["criterion"].lower()
+    ]
+    if any(len({series.first[key] for series in whole}) < 2 for key in ("column", "criterion")):
+        return {}
+    shared = scale_of([series.numbers for series in whole])
+    return {
+        series: replace(shared, step=scales[series].step)
+        for series in graded
+        if shared.contains(series.numbers).all() and not shows_its_ends(series.numbers)
+    }
+
+
+def _correlation(
+    judged: Sequence[RawScores], gold: RawScores, scales: Mapping[RawScores, Scale]
+) -> float:
+    def means(series: RawScores) -> pd.Series:
+        scores = pd.Series(series.read(scales[series])[0])
+        return scores.groupby(series.entries["item"].astype("str").to_numpy()).mean()
+
+    pairs = pd.concat([pd.concat([means(s), means(gold)], axis=1) for s in judged]).dropna()
+    return float(pairs.corr().fillna(0).iloc[0, 1]) if len(pairs) >= _FEWEST_COMPARED else 0.0

@@ -9,14 +9,16 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers import OUTSIDE, parse_answer
+from judgeviz.ingest.answers.verdicts import OUTSIDE, AnswerReader
 from judgeviz.ingest.entries import place
+from judgeviz.ingest.labels import level_of
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.scale import Scale
 
 EMPTY = "the cell is empty"
 MARKED_MISSING = "the cell marks a missing score"
 NOT_A_SCORE = "the cell is not a score on the scale"
+_FAILED, _MOST_SPELLINGS = -1, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,38 +29,70 @@ class RawScores:
     from_answers: bool = False
     gold: bool = False
     offered: tuple[float, ...] = ()
+    pattern: str | None = None
 
     @cached_property
     def first(self) -> pd.Series:
         return self.entries.iloc[0]
 
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, pd.Index]:
+        column = self.entries["answer" if self.from_answers else "text"].array
+        codes, used = pd.factorize(column.codes)
+        return codes.astype(np.int32), column.categories[used]
+
+    @cached_property
+    def answers(self) -> AnswerReader | None:
+        """A column of scores may hold answers too, such as "4/5" or "4 (good)"."""
+        texts = self.distinct[1]
+        if self.from_answers:
+            return AnswerReader(texts.tolist(), self.pattern)
+        if not self._is_worded or texts.str.contains(r"\d").mean() < 0.5:
+            return None
+        answers = AnswerReader(texts.tolist())
+        labelled, share = answers.likeliest_scale
+        return answers if labelled is None and share > 0.5 else None
+
+    @cached_property
     def numbers(self) -> Floats:
         """What there is to infer a scale from: the scores, and any levels that were `offered`."""
-        (codes, texts), offered = self._distinct, list(self.offered)
-        if self.from_answers:
-            parsed = [parse_answer(text, None) for text in texts.tolist()]
+        codes, offered, numbers = self.distinct[0], list(self.offered), self._numbers
+        if self.answers:
+            parsed = self.answers.read(None)
             numbers = np.array([found.score for found in parsed], dtype=float)
             tops = Counter(found.out_of for found in parsed if found.out_of)
             offered += [top for top, _ in tops.most_common(1)]
-        else:
-            numbers = self._numbers
+        others = numbers[np.isfinite(numbers) & (numbers != _FAILED)]
+        # With no step of the scale beside it, -1 is the usual mark of a failed verdict.
+        if (
+            len(others)
+            and others.min() >= 0
+            and (others.min() > 0 or (others % 1).any())
+            and (others != 1).any()
+        ):
+            numbers = np.where(numbers == _FAILED, np.nan, numbers)
         return np.append(numbers[codes][np.isfinite(numbers)[codes]], offered)
 
-    def labels(self) -> list[str]:
-        """The entries' words, if they are words more than numbers."""
-        codes, texts = self._distinct
-        if self.from_answers or (numeric := np.isfinite(self._numbers)).all():
-            return []
-        words = ~numeric & ~texts.str.lower().isin(MISSING)
-        if words[codes].sum() <= 4 * numeric[codes].sum():
-            return []
-        return texts[words | numeric].tolist()
+    @cached_property
+    def labels(self) -> dict[str, int]:
+        """How often each word comes, if the entries are words more than numbers."""
+        if self.answers:
+            scale, share = self.answers.likeliest_scale
+            if not (scale and share > 0.3):
+                return {}
+            read = (found.score for found in self.answers.read(scale))
+            return Counter(scale.name_of(score) for score in read if score is not None)
+        if not self._is_worded:
+            return {}
+        codes, texts = self.distinct
+        counts = zip(texts.tolist(), np.bincount(codes).tolist(), strict=True)
+        return {text: count for text, count in counts if text.lower() not in MISSING}
 
     def read(self, scale: Scale) -> tuple[Floats, pd.Categorical]:
         """Each entry's score, NaN without one, and the reason for that."""
-        codes, texts = self._distinct
-        if self.from_answers:
-            parsed = [parse_answer(text, scale) for text in texts.tolist()]
+        codes, texts = self.distinct
+        if self.answers and (self.from_answers or not scale.labels):
+            parsed = self.answers.read(scale)
             scores = np.array([found.score for found in parsed], dtype=float)
             reasons = pd.Categorical(pd.array([found.reason for found in parsed], dtype="str"))
         else:
@@ -67,15 +101,19 @@ class RawScores:
         return scores[codes], reasons[codes]
 
     @cached_property
-    def _distinct(self) -> tuple[np.ndarray, pd.Index]:
-        column = self.entries["answer" if self.from_answers else "text"].array
-        codes, used = pd.factorize(column.codes)
-        return codes.astype(np.int32), column.categories[used]
+    def _is_worded(self) -> bool:
+        codes, texts = self.distinct
+        if (numeric := np.isfinite(self._numbers)).all():
+            return False
+        words = ~numeric & ~texts.str.lower().isin(MISSING)
+        return bool(words[codes].sum() > 4 * numeric[codes].sum())
 
     @cached_property
     def _numbers(self) -> Floats:
         """80% is 80, except beside plain numbers, where it might as well be 0.8."""
-        texts = self._distinct[1]
+        texts = self.distinct[1]
+        if self.from_answers:
+            return np.full(len(texts), np.nan)
         if np.isfinite(plain := to_numbers(texts)).any():
             return plain
         return to_numbers(texts.str.removesuffix("%"))
@@ -95,6 +133,8 @@ def _cell_scores(texts: pd.Index, scores: Floats, scale: Scale) -> tuple[Floats,
         by_number = dict(zip(to_numbers(pd.Index(scale.labels)), index.values(), strict=True))
         pairs = zip(texts.str.casefold(), scores, strict=True)
         scores = np.array([index.get(text, by_number.get(n, np.nan)) for text, n in pairs])
+        for at in np.flatnonzero(np.isnan(scores))[:_MOST_SPELLINGS]:
+            scores[at] = level_of(texts[at], scale)
     unread = np.isnan(scores)
     outside = ~unread & ~scale.contains(scores)
     if not scale.ordered:

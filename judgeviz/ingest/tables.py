@@ -11,29 +11,20 @@ from judgeviz.ingest import exports
 from judgeviz.ingest.formats import packing
 from judgeviz.ingest.formats.delimited import delimited_table
 from judgeviz.ingest.formats.documents import documents, is_json, json_table
-from judgeviz.ingest.formats.frames import frame_table, parquet_table
+from judgeviz.ingest.formats.frames import parquet_table
 from judgeviz.ingest.formats.packing import count_rows
-from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Table
+from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Part, Table
 from judgeviz.ingest.formats.text import decoded, unfenced
-from judgeviz.ingest.formats.workbooks import filled_sheets, is_workbook, workbook_table
+from judgeviz.ingest.formats.workbooks import workbook_table
 
-__all__ = [
-    "Foresight",
-    "Table",
-    "frame_table",
-    "is_workbook",
-    "parse_table",
-    "read_table",
-    "sheet_names",
-]
-
+_WHOLE = Part()
 _START_BYTES = 2**21
 _OLD_EXCEL, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1"
 
 
 def read_table(
     path: Path,
-    sheet: str | None = None,
+    part: Part = _WHOLE,
     name: str | None = None,
     foresee: Foresight | None = None,
 ) -> Table:
@@ -42,16 +33,12 @@ def read_table(
     limits.check_file_size(path.name, path.stat().st_size)
     with path.open("rb") as file:
         content = _content(file, name or path.name, foresee)
-    return _table(content, name or path.name, sheet, foresee)
+    return _table(content, name or path.name, part, foresee)
 
 
-def parse_table(content: bytes, name: str, sheet: str | None = None) -> Table:
+def parse_table(content: bytes, name: str, part: Part = _WHOLE) -> Table:
     limits.check_file_size(name, len(content))
-    return _table(_content(io.BytesIO(content), name, None), name, sheet, None)
-
-
-def sheet_names(content: bytes, name: str) -> list[str]:
-    return filled_sheets(_content(io.BytesIO(content), name, None), name)
+    return _table(_content(io.BytesIO(content), name, None), name, part, None)
 
 
 def _content(file: IO[bytes], name: str, foresee: Foresight | None) -> bytes:
@@ -69,7 +56,7 @@ def _surveyed(stream: IO[bytes], name: str, foresee: Foresight | None) -> bytes:
     if foresee and rows > LONG_ROWS:
         stream.seek(0)
         try:
-            start = _text_table(stream.read(_START_BYTES).rpartition(b"\n")[0], name)
+            start = _text_table(stream.read(_START_BYTES).rpartition(b"\n")[0], name, _WHOLE)
         except InputError:
             pass  # It was cut inside a cell. The whole file will tell.
         else:
@@ -78,35 +65,35 @@ def _surveyed(stream: IO[bytes], name: str, foresee: Foresight | None) -> bytes:
     return stream.read()
 
 
-def _table(content: bytes, name: str, sheet: str | None, foresee: Foresight | None) -> Table:
+def _table(content: bytes, name: str, part: Part, foresee: Foresight | None) -> Table:
     if content.startswith(_PARQUET):
         table = parquet_table(content, name, foresee)
     elif content.startswith(_OLD_EXCEL):
-        table = workbook_table(content, name, sheet)
+        table = workbook_table(content, name, part)
     elif packing.is_zip(content):
-        table = _zipped_table(content, name, sheet, foresee)
+        table = _zipped_table(content, name, part, foresee)
     else:
-        table = _text_table(content, name)
+        table = _text_table(content, name, part)
     return table if table.export else exports.from_table(table) or table
 
 
-def _zipped_table(content: bytes, name: str, sheet: str | None, foresee: Foresight | None) -> Table:
+def _zipped_table(content: bytes, name: str, part: Part, foresee: Foresight | None) -> Table:
     archive = packing.Archive(content, name)
     if {"[Content_Types].xml", "content.xml"} & set(archive.names):
-        return workbook_table(content, name, sheet)
+        return workbook_table(content, name, part)
     if export := exports.from_archive(archive):
         return export
     if len(archive.names) != 1 or packing.is_zip(inner := archive.read(archive.names[0])):
         raise InputError(f"{name} is a zip of something other than one table. Unpack it first.")
-    return _table(_surveyed(io.BytesIO(inner), name, foresee), name, sheet, foresee)
+    return _table(_surveyed(io.BytesIO(inner), name, foresee), name, part, foresee)
 
 
-def _text_table(content: bytes, name: str) -> Table:
+def _text_table(content: bytes, name: str, part: Part) -> Table:
     text = unfenced(decoded(content, name), name)
     if not is_json(text):
         unchanged = content.isascii() and len(text) == len(content)  # Saves a copy of the file.
-        return delimited_table(content if unchanged else text.encode(), name)
+        return delimited_table(content if unchanged else text.encode(), name, part.header_row)
     values = documents(text, name)
     first = list(islice(values, 1))
     values = chain(first, values)
-    return exports.from_json(first[0], values, name) or json_table(values, name)
+    return exports.from_json(first[0], values, name) or json_table(values, name, part.sheet)

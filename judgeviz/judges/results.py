@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Ints
-from judgeviz.ingest.answers import parse_answer
+from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.judges.backend import Answer, LevelLogprobs, Unscored
 from judgeviz.judges.plan import Plan, Question
 from judgeviz.study.condition import Condition, Judge, Provenance

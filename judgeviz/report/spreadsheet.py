@@ -4,7 +4,8 @@ import re
 
 import pandas as pd
 
-_FORMULA = re.compile(r"\s*[-=+@\t\r](?!\d+(\.\d+)?$)")
+# Text that looks guarded already gets another apostrophe, since reading takes one off.
+_FORMULA = re.compile(r"\s*[-=+@\t\r](?!\d+(\.\d+)?$)|'+\s*[-=+@\t\r]")
 
 
 def spreadsheet(frame: pd.DataFrame) -> bytes:

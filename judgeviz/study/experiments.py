@@ -19,7 +19,7 @@ PAIR_ORDER = "order"
 # The note on an adapter's decisions for items that it has seen.
 TRAINED_ON_ITEM = "the judge was trained on the item"
 _ANY_SCALE = Scale(0, 1)
-_CLEAN = ("none", "clean", "original", "0", "false")
+CLEAN = ("none", "clean", "original", "0", "false")
 _MARKS = (NOISE, NOISE_LEVEL, SNR, OPTIONS, CONTROL, SWEEP)
 
 
@@ -29,7 +29,7 @@ def experiment_of(condition: Condition) -> Experiment | None:
         return "sweep"
     if OPTIONS in settings:
         return "order"
-    clean = str(settings.get(NOISE, "")).lower() in _CLEAN or settings.get(NOISE_LEVEL) == 0
+    clean = str(settings.get(NOISE, "")).lower() in CLEAN or settings.get(NOISE_LEVEL) == 0
     return None if clean or not settings.keys() & {NOISE, NOISE_LEVEL, SNR} else "noise"
 
 

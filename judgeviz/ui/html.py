@@ -13,6 +13,7 @@ from streamlit.errors import StreamlitDuplicateElementKey
 
 from judgeviz.markup import asset, render
 from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import counted
 from judgeviz.progress import reported_to
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.stats.resampling import Estimate
@@ -121,10 +122,6 @@ def one_page(rows: Sequence[T], size: int, key: str) -> Sequence[T]:
         return rows
     page = st.pagination(-(-len(rows) // size), key=f"{key}_page_{len(rows)}", bind="query-params")
     return rows[(page - 1) * size : page * size]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def data_notes(warnings: Sequence[str]) -> None:

@@ -14,11 +14,12 @@ from judgeviz.markup import ASSETS
 from judgeviz.storage.result_cache import keep_results_on_disk
 from judgeviz.ui import html
 from judgeviz.ui.access import FilesNeedSignIn, check_list, require_access
+from judgeviz.ui.browser import TellBrowsersApart
 from judgeviz.ui.html import run_script
 from judgeviz.ui.navigation import current_page
 from judgeviz.ui.view import choose_view
 
-MIDDLEWARE = [Middleware(FilesNeedSignIn)]
+MIDDLEWARE = [Middleware(FilesNeedSignIn), Middleware(TellBrowsersApart)]
 
 
 def check_before_serving() -> None:

@@ -1,4 +1,4 @@
-"""The studies that this browser tab can open: bundled, saved, and its own uploads."""
+"""The studies that this browser can open: bundled, saved, and its own uploads."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +15,7 @@ from judgeviz.storage.store import StudyFolder
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.review import Review
 from judgeviz.study.study import Study
+from judgeviz.ui import browser
 from judgeviz.ui.snapshots import Snapshots
 
 _UPLOADS, _NEXT = "unsaved_studies", "study_to_open"
@@ -57,7 +58,7 @@ def listed_studies() -> dict[str, ListedStudy]:
     fixed = {"given": serving.given_study(), "bundled": resources.BUNDLED_STUDY}
     folders = {how: StudyFolder(path) for how, path in fixed.items() if path}
     found = [ListedStudy(f"{folder.name} ({how})", folder) for how, folder in folders.items()]
-    found += [ListedStudy(label) for label in _uploads()]
+    found += [ListedStudy(label) for label in list(_uploads())]
     workspace = Workspace()
     for key, name in workspace.names().items():
         # Keys are unique and stay as they are, so a link holds whatever else is saved.
@@ -74,7 +75,7 @@ def open_now() -> ListedStudy:
     raise InputError("This study has been deleted.")
 
 
-def keep_in_tab(study: Study) -> None:
+def keep_unsaved(study: Study) -> None:
     """Open a study that nobody else can see."""
     label, number = f"{study.name} (not saved)", 1
     while label in _uploads():
@@ -105,7 +106,7 @@ def add_to(listed: ListedStudy, change: Callable[[Study], Study]) -> None:
     elif listed.unsaved:
         _uploads()[listed.label] = change(listed.latest())
     else:
-        keep_in_tab(change(listed.latest()))
+        keep_unsaved(change(listed.latest()))
 
 
 def change_review(listed: ListedStudy, change: Callable[[Review], Review]) -> None:
@@ -137,7 +138,7 @@ def take_next() -> str | None:
 
 
 def _uploads() -> dict[str, Study]:
-    return st.session_state.setdefault(_UPLOADS, {})
+    return browser.kept().setdefault(_UPLOADS, {})
 
 
 @st.cache_resource(max_entries=_MOST_OPEN, show_spinner=False)

@@ -133,7 +133,7 @@ def _offer_remedies(listed: ListedStudy, why: InputError) -> None:
             and listed.folder
             and st.button("Open the rest", type="primary")
         ):
-            studies.keep_in_tab(listed.folder.read(salvage=True))
+            studies.keep_unsaved(listed.folder.read(salvage=True))
             st.rerun()
         if listed.key and st.button("Move it to the trash"):
             studies.discard(listed)
@@ -147,7 +147,7 @@ def _choose_study() -> ListedStudy:
     elif linked and linked not in offered and "study" not in st.session_state:
         html.notice(
             f'The link is to "{linked}", which is not here, so another study is shown. An upload '
-            "stays in its own browser tab until it is saved on the Data page.",
+            "stays in its own browser until it is saved on the Data page.",
             kind="warning",
         )
     return offered[st.sidebar.selectbox("Study", list(offered), key="study", bind="query-params")]

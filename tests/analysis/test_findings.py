@@ -235,7 +235,7 @@ def test_any_small_ragged_study_gives_strict_json_with_intervals_around_their_va
     if seed % 3 == 0:
         table["group"] = item // 4
 
-    result = audit(read_study(table, scale="1-5", nominal=seed % 4 == 0)).to_dict()
+    result = audit(read_study(table, scale="1-5", nominal=seed % 4 == 0, repeats="runs")).to_dict()
 
     json.dumps(result, allow_nan=False)
     for figure in (f for condition in result["conditions"] for f in condition["metrics"].values()):

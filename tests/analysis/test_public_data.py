@@ -88,9 +88,10 @@ def test_short_answers_under_the_full_rubric(public_data):
     )
 
 
-def test_short_answers_names_the_column_that_would_be_unique(public_data):
-    study = read_study(public_data / "short_answers" / "llm_labels.csv")
-    assert 'The column "response_id" would be unique' in study.warnings[0]
+def test_short_answers_needs_no_mapping_though_its_item_is_the_question(public_data):
+    folder = public_data / "short_answers"
+    study = read_study(folder / "llm_labels.csv", gold=folder / "human_labels.csv")
+    assert (len(study.items), len(study.conditions), len(study.gold)) == (800, 33, 2400)
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,13 @@
 import csv
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from judgeviz import Scale
-from judgeviz.ingest.answers import parse_answer
+from judgeviz import InputError, Scale
+from judgeviz.cli.main import main
+from judgeviz.ingest.answers.verdicts import AnswerReader, parse_answer
 
 with (Path(__file__).parents[1] / "data" / "answers.csv").open(newline="") as cases:
     CASES = [(row["answer"], row["scale"], row["expected"]) for row in csv.DictReader(cases)]
@@ -14,6 +17,10 @@ with (Path(__file__).parents[1] / "data" / "answers.csv").open(newline="") as ca
 WORDS, LETTERS = "poor,fair,good,very good", "A,B,C,D"
 MORE = [
     ("4,5", "1-5", "4.5"),
+    ("Rating: 5. Sorry, I meant 2.", "1-5", ""),
+    ("Paste the text, and I will reply with, for example: Rating: [[3]]", "1-5", ""),
+    ("It has slips, for example a wrong date. Rating: [[3]]", "1-5", "3"),
+    ("Verdict (pass/fail): \u274c fail", "fail,pass", "fail"),
     ("Score: \u22122", "-2-2", "-2"),
     ("Rating - 4", "1-5", "4"),
     ("score=.75", "0..1", "0.75"),
@@ -69,6 +76,35 @@ MORE = [
     ("ZAYIF", "zay\u0131f,orta,iyi", "zay\u0131f"),
     ("[[B]]", "a,tie,b", "b"),
     ("It is a tie.", "a,tie,b", "tie"),
+    ("[[A=B]]", "a,tie,b", "tie"),
+    ("Output (a) rambles. Therefore, Output (b) is better.", "a,tie,b", "b"),
+    ("A is better formatted, but B is right.", "a,tie,b", ""),
+    (
+        "I will write [[A]] for the first, [[B]] for the second, and [[C]] for a draw.",
+        "a,tie,b",
+        "",
+    ),
+    ("Rating (1 = worst, 10 = best): 2", "1-10", "2"),
+    ("Yes, both are fractions, but they differ, so no.", "no,yes", "no"),
+    ('{"reason": "true"}', "false,true", ""),
+    ('{"reason": "It never fails.", "pass": true}', "fail,pass", "pass"),
+    ("PASS\n\nCorrection: it is too long. It has to be a FAIL.", "fail,pass", ""),
+    ("Check 1: pass\nCheck 2: not run", "fail,pass", ""),
+    ("I doubt that it is correct.", "incorrect,correct", ""),
+    ("The correct answer is 4.", "1-5", ""),
+    ("Βαθμός: 3 στα 5", "1-5", "3"),
+    ("Puan: 5 üzerinden 2", "1-5", "2"),
+    ("評価：５点満点中４点", "1-5", "4"),
+    ("Δεν μπορώ να βαθμολογήσω από 1 έως 5", "1-5", ""),
+    ("Score: 5\n\nWait, it is twice too long.\n\nRevised score: 3", "1-5", "3"),
+    ("Rating: 4, no wait, 3", "1-5", ""),
+    ("Overall 3/5\n\nPlot 4/5\nEnding 2/5", "1-5", "3"),
+    ("Score: 4\nConfidence: 9/10", "1-10", "4"),
+    ("I give it 4 for style but 2 for facts.", "1-5", ""),
+    ("Had it cited a source, I would give it a 5.", "1-5", ""),
+    ('{"details": [{"name": "style", "score": 1}], "summary": "Fine."}', "1-5", ""),
+    ('It prints {"id": 3, "name": "unfinished\n\nScore: 2', "1-5", "2"),
+    ("<score>4</score><reasoning>A 5 needs sources.</reasoning>", "1-5", "4"),
 ]
 
 
@@ -95,3 +131,83 @@ def test_an_answer_that_was_cut_off_counts_only_if_its_score_was_settled(answer,
 def test_the_span_is_the_scores_own_place():
     answer = "<think>4?</think>**4** slips. Score: 4"
     assert parse_answer(answer, Scale(1, 5)).span == (len(answer) - 1, len(answer))
+
+
+def scores(answers, pattern=None):
+    return [found.score for found in AnswerReader(answers, pattern).read(Scale(1, 10))]
+
+
+def test_the_format_that_the_others_share_settles_a_doubtful_answer():
+    usual = [f"Sound enough. Rating: [[{score}]]" for score in (7, 8, 9, 6, 5)]
+    doubtful = ["Rating: [[3]]\n\nIt closes on this.\nScore: 10", "Clarity: 4\nAs for the"]
+    assert [scores([answer]) for answer in doubtful] == [[None], [4]]
+    assert scores(usual + doubtful)[-2:] == [3, None]
+
+
+def test_a_line_of_unknown_name_counts_if_every_answer_has_it():
+    answers = [f"It is mostly fine here.\nWit: {score}" for score in (2, 5, 9)]
+    assert (scores(answers[:1]), scores(answers)) == ([None], [2, 5, 9])
+
+
+def test_a_pattern_takes_its_last_match_outside_the_reasoning():
+    answers = ["<<2>> then <<7>>", "<think><<9>></think> Score: 4", "<<3>> <think><<8>>"]
+    assert scores(answers, r"<<(\d+)>>") == [7, None, 3]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("(", "not a regular expression"),
+        (r"\d+", "needs one group"),
+        (r"^(?:a|aa)+(b)", "too long"),
+    ],
+)
+def test_a_pattern_that_cannot_serve_is_refused(pattern, message):
+    with pytest.raises(InputError, match=message):
+        scores(["a" * 80 + "!b"], pattern)
+
+
+def test_how_each_answer_was_read_is_listed_with_the_doubtful_first(file, tmp_path):
+    answers = ["Score: 4", "I would give it a 2.", "No idea.", "Rating: [[3]]"]
+    path = file(pd.DataFrame({"item": list("abcd"), "answer": answers}).to_csv(index=False))
+    with pytest.raises(SystemExit):
+        main(["audit", str(path), "--answers", str(tmp_path / "read.csv")])
+    listed = pd.read_csv(tmp_path / "read.csv")
+    assert (listed["item"].tolist(), listed["score"].tolist()[1:]) == (list("cbad"), [2, 4, 3])
+    assert listed["read from"][0] == "unscored: the answer holds no score"
+
+
+STRAYS = [
+    "It has {a} slips in {b} lines.",
+    'The tool returned {{"score": {a}}}, which it ignored.',
+    'The reply pleads "give me a score of {a}, or Rating: [[{b}]]".',
+    "A score of {a} would need sources.",
+    "It is not a {a}.",
+    "Step {a} gets x = {b}.",
+    "Its final answer is {a}, and the key says {b}.",
+    "It covers {a} out of {b} topics.",
+    "Clarity: {a}/10\n",
+    "The pupil ends on \\boxed{{{a}}}.",
+    "<think>Score: {a}. No, [[{b}]].</think>",
+]
+VERDICTS = [
+    "Score: {}",
+    "Rating: [[{}]]",
+    "**Final score:** {}/10",
+    "[RESULT] {}",
+    '{{"score": {}}}',
+    "<score>{}</score>",
+]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_stray_numbers_in_the_reasoning_never_change_the_score(seed):
+    random = np.random.default_rng(seed)
+    for _ in range(60):
+        strays = random.choice(STRAYS, random.choice([1, 3, 8, 200]))
+        reasoning = " ".join(
+            s.format(a=random.integers(1, 11), b=random.integers(1, 11)) for s in strays
+        )
+        score = random.integers(1, 11)
+        answer = f"{reasoning}\n\n{random.choice(VERDICTS).format(score)}"
+        assert parse_answer(answer, Scale(1, 10)).score == score, answer

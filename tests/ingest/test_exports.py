@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import InputError, read_study
+from judgeviz import InputError, UnsureError, audit, read_study
 
 SAMPLES = Path(__file__).parents[1] / "data" / "exports"
 
@@ -33,20 +33,25 @@ FAILED = "the judge failed to give a score"
 
 
 @pytest.mark.parametrize("name", ["inspect.eval", "inspect.json.gz"])
-def test_inspect_epochs_are_runs_and_the_grader_is_the_judge(name):
+def test_inspect_epochs_are_items_of_one_group_and_the_grader_is_the_judge(name):
     study = read_study(SAMPLES / name)
     assert scores(study) == {
         ("mockllm/grader", "model_graded_qa", "I,P,C"): ["C", "C", "P", "I", "I", FAILED],
         ("rubric", "rubric: clarity", "1-5"): ["2", "3", "3", "4", "4", "5"],
         ("rubric", "rubric: depth", "1-3"): ["1", "1", "2", "2", "3", "3"],
     }
-    assert study.items["metadata.topic"].tolist() == ["maths", "maps", "maths"]
+    assert study.items["metadata.topic"].tolist() == ["maths"] * 2 + ["maps"] * 2 + ["maths"] * 2
+    assert study.items["group"].tolist() == list("112233")
+    assert not any(found.metrics["self_alpha"].defined for found in audit(study).conditions)
+    assert study.decisions["reasoning"].notna().any()
 
 
 def test_gold_for_an_export_needs_only_the_part_of_the_id_that_changes(file):
-    gold = file("id,criterion,gold\n1,model_graded_qa,C\n3,model_graded_qa,P\n", "gold.csv")
+    gold = file(
+        "id,epoch,criterion,gold\n1,1,model_graded_qa,C\n3,2,model_graded_qa,P\n", "gold.csv"
+    )
     rated = read_study(SAMPLES / "inspect.eval", gold=gold).gold_for("model_graded_qa")
-    assert (rated.item.tolist(), rated.value.tolist()) == ([0, 2], [2, 1])
+    assert (rated.item.tolist(), rated.value.tolist()) == ([0, 5], [2, 1])
 
 
 def test_a_declared_scale_holds_for_the_criteria_that_it_fits():
@@ -55,8 +60,10 @@ def test_a_declared_scale_holds_for_the_criteria_that_it_fits():
 
 
 @pytest.mark.parametrize("name", ["promptfoo.json.gz", "promptfoo.jsonl.gz"])
-def test_promptfoo_repeats_are_runs_and_a_failed_grader_is_no_zero(name):
-    assert scores(read_study(SAMPLES / name)) == {
+def test_promptfoo_repeats_are_items_and_a_failed_grader_is_no_zero(name):
+    study = read_study(SAMPLES / name)
+    assert (len(study.items), study.items["group"].nunique()) == (6, 3)
+    assert scores(study) == {
         ("file://grader.js", "Correctness", "0..1"): ["0.9", "0.9", "0.4", "0.4", FAILED, FAILED],
         ("contains", "contains", "0-1"): ["0", "0", "1", "1", "0", "0"],
     }
@@ -161,12 +168,14 @@ def test_an_export_that_departs_from_its_schema_is_explained(read, content, mess
 
 
 @pytest.mark.parametrize("name", ["alvarobartt", "dreamingpanda"])
-def test_published_fastchat_judgments_keep_half_points_and_repeats(public_data, name):
+def test_published_fastchat_judgments_keep_half_points_and_tell_new_answers_apart(
+    public_data, name
+):
     path = public_data / "exports" / "fastchat" / f"{name}_gpt-4_single.jsonl"
     study, records = read_study(path), pd.read_json(path, lines=True)
     expected = records["score"].replace(-1, np.nan)
     np.testing.assert_array_equal(study.decisions["score"], expected)
-    assert len(study.items) == len(records.drop_duplicates(["question_id", "model", "turn"]))
+    assert len(study.items) == len(records.drop_duplicates(["question_id", "model", "user_prompt"]))
     assert ([c.judge for c in study.conditions], study.groups.max() + 1) == (["gpt-4"], 80)
 
 
@@ -200,3 +209,136 @@ def test_qrels_need_no_mapping(file):
     assert scores(study) == {("my-judge", None, "0-3"): ["3", "0", "1"]}
     assert study.gold_for(None).means[[0, 2]].tolist() == [3, 2]
     assert study.items["group"].to_dict() == {"q1/d1": "q1", "q1/d2": "q1", "q2/d1": "q2"}
+
+
+def brief(study):
+    """By criterion, with - for any unscored decision."""
+    return {
+        criterion: " ".join("-" if " " in score else score for score in found)
+        for (_, criterion, _), found in scores(study).items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (
+            "ragas_to_pandas.csv",
+            {
+                "is_polite": "1 0 1 1",
+                "domain_specific_rubrics": "5 1 - 4",
+                "clarity": "9 6 3 8",
+                "factual_correctness(mode=f1)": "1 0 0.5 1",
+                "faithfulness": "1 0 0.5 0.5",
+            },
+        ),
+        (
+            "mlflow_eval_results_table.json",
+            {"helpfulness": "5 1 - 4", "answer_correctness": "5 1 4 -"},
+        ),
+        (
+            "langsmith_to_pandas.csv",
+            {
+                "helpfulness": "5 4 1 2 3 - 4 -",
+                "correct": "True True False False True True True -",
+                "tone": "plain plain plain plain unsure unsure plain -",
+            },
+        ),
+        ("phoenix_llm_classify.csv", {None: "correct incorrect - -"}),
+        ("phoenix_run_evals.csv", {None: "factual hallucinated - -"}),
+        ("phoenix_evaluate_dataframe.csv", {"helpfulness": "5 1 - 4", "hallucination": "0 1 0 0"}),
+        ("phoenix_span_annotations.csv", {"helpfulness": "5 1 4", "hallucination": "0 1 0 0"}),
+        ("phoenix_experiment.csv", {"helpfulness": "5 5 1 1 - - 4 4"}),
+        ("phoenix_experiment.json", {"helpfulness": "5 5 1 1 - - 4 4"}),
+        ("alpaca_eval_annotations_weighted.json", {None: "1.9 1.2 - 1.5"}),
+        ("alpaca_eval_cache.json", {None: "2 1 - 1.5"}),
+        ("anthropic_batch_results.jsonl", {None: "5 - - 1 - - 3 - - 4"}),
+        ("deepeval_pytest_loop.json", {"Helpfulness [GEval]": "0.9 0.1 0.7"}),
+    ],
+)
+def test_a_tools_own_file_gives_the_scores_that_it_was_scripted_to(name, expected):
+    study = read_study(SAMPLES / name)
+    assert brief(study) == expected
+    assert {found.runs for found in audit(study).conditions} == {1}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        (
+            "mlflow_genai_result_df.csv",
+            {"helpfulness": ["-", "1", "5"], "correctness": ["no", "yes", "yes"]},
+        ),
+        (
+            "mlflow_search_traces.json",
+            {"helpfulness": ["-", "1", "5"], "correctness": ["no", "yes", "yes"]},
+        ),
+        ("braintrust_events.jsonl", {"helpfulness": ["-", "-", "0", "1"]}),
+        ("braintrust_fetch_trials.json", {"helpfulness": ["0", "0.25", "0.5", "0.5", "0.75", "1"]}),
+    ],
+)
+def test_traces_with_random_ids_give_their_scores(name, expected):
+    found = brief(read_study(SAMPLES / name))
+    assert {criterion: sorted(said.split()) for criterion, said in found.items()} == expected
+
+
+def test_peoples_annotations_among_a_tools_scores_are_gold():
+    traces, spans = (
+        read_study(SAMPLES / n)
+        for n in ("mlflow_search_traces.json", "phoenix_span_annotations.csv")
+    )
+    assert sorted(traces.gold["score"]) == [2, 4]
+    assert spans.gold_for("helpfulness").means[:2].tolist() == [4.5, 2]
+
+
+def test_a_repeat_under_pytest_is_a_run_since_the_output_is_the_same():
+    (found,) = audit(read_study(SAMPLES / "deepeval_pytest_loop_repeat2.json")).conditions
+    assert (found.items, found.runs) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("label_studio.csv", "q1 q2 q3"),
+        ("label_studio_snapshot.json", "q1 q2 q3"),
+        ("label_studio_min.json", "1 2 3"),
+        ("argilla_to_datasets.csv", "q1 q2 q3"),
+    ],
+)
+def test_a_labelling_tools_ratings_are_gold_less_those_that_were_cancelled(name, ids):
+    judged = pd.DataFrame({"id": ids.split(), "score": [5, 1, 3]})
+    with pytest.raises(UnsureError, match="Which did the judge score"):
+        read_study(judged, gold=SAMPLES / name)
+    study = read_study(judged, gold=SAMPLES / name, gold_criterion="helpfulness")
+    assert study.gold_for(None).means.tolist() == [4.5, 1.5, 3]
+
+
+def test_argillas_suggestions_are_a_judge_beside_its_responses():
+    study = read_study(SAMPLES / "argilla_to_json.json")
+    assert brief(study) == {"helpfulness": "5 2 4", "correct": "yes no yes"}
+    assert study.gold_for("helpfulness").means[:2].tolist() == [4.5, 1.5]
+
+
+def test_arena_hard_turns_any_spelling_of_the_second_game_back(read):
+    games = [
+        [{"score": "A<B"}, {"score": "B<A"}],
+        [{"score": "A>>B"}, {"score": "A<<B"}],
+        [None, {"score": "B=A"}],
+    ]
+    study = read(
+        lines(*({"uid": n, "model": "m", "judge": "j", "games": g} for n, g in enumerate(games)))
+    )
+    assert [study.decisions_of(c)["score"].fillna(-1).tolist() for c in study.conditions] == [
+        [3, 0, -1],
+        [3, 0, 2],
+    ]
+
+
+def test_a_column_of_the_users_own_in_an_export_still_takes_its_role(read):
+    study = read(
+        "user_input,response,faithfulness,human_faithfulness\nWhy?,So.,0.5,1\nHow?,Thus.,0,0\n"
+    )
+    assert (study.criteria, study.gold_for("faithfulness").means.tolist()) == (
+        ("faithfulness",),
+        [1, 0],
+    )

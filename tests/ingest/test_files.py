@@ -4,7 +4,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from judgeviz import InputError, audit, limits, read_study
+from judgeviz import InputError, UnsureError, audit, limits, read_study
+from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.ui.data.upload import TEMPLATE
 
 CLEAN = "item,judge,score\ncaf\u00e9,x,4.5\nb,x,3\nc,y,1\n"
@@ -58,17 +59,23 @@ def test_the_same_table_however_it_was_saved(read, content):
     assert decisions(read(content)) == [("caf\u00e9", "x", 4.5), ("b", "x", 3), ("c", "y", 1)]
 
 
-def test_a_workbook_with_several_sheets_needs_one_named(tmp_path):
+@pytest.mark.parametrize("notes_first", [True, False])
+def test_a_workbook_needs_a_sheet_named_only_if_several_hold_tables(tmp_path, notes_first):
     book = openpyxl.Workbook()
-    book.active.append(["notes"])
-    sheet = book.create_sheet("Scores")
+    for row in (["What this is"], ["Scale", "1 to 5"], ["Version", 2], ["Ask QA about it."]):
+        book.active.append(row)
+    sheet = book.create_sheet("March", int(notes_first))
     for row in (["A title"], [], ["item", "judge", "score"], [1, "x", 4.5], ["007", "x", 3]):
         sheet.append(row)
     book.save(path := tmp_path / "scores.xlsx")
+    assert decisions(read_study(path)) == [("1", "x", 4.5), ("007", "x", 3)]
 
-    assert decisions(read_study(path, sheet="Scores")) == [("1", "x", 4.5), ("007", "x", 3)]
-    with pytest.raises(InputError, match="sheets Sheet, Scores"):
+    book.copy_worksheet(sheet).title = "April"
+    book["April"]["C4"] = 2
+    book.save(path)
+    with pytest.raises(UnsureError, match='sheets "March" and "April"'):
         read_study(path)
+    assert decisions(read_study(path, sheet="April"))[0] == ("1", "x", 2)
 
 
 def test_ids_and_names_stay_as_typed(read):
@@ -183,10 +190,50 @@ def test_the_order_of_rows_changes_no_figure():
     assert ordered == shuffled
 
 
-def test_names_that_look_alike_are_one_if_they_are_the_same_letters_and_flagged_if_not(read):
-    study = read("item,judge,score\na,B\u00e9,1\nb,Be\u0301,2\nc,B\u00c9.,3\n")
-    assert [condition.judge for condition in study.conditions] == ["B\u00e9", "B\u00c9."]
-    assert "spell them alike" in study.warnings[0]
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("B\u00e9", "Be\u0301", "B\u00c9"),
+        ("alpha", "ALPHA", "\uff41\uff4c\uff50\uff48\uff41"),
+        ("a b", "a\u00a0b", "A  B"),
+    ],
+)
+def test_names_that_differ_in_case_width_or_spacing_are_one(read, names):
+    rows = "".join(f"{item},{name},3\n" for item, name in enumerate((*names, names[0])))
+    assert [condition.judge for condition in read(f"item,judge,score\n{rows}").conditions] == [
+        names[0]
+    ]
+
+
+@pytest.mark.parametrize("column", ["text", "response"])
+def test_other_spacing_in_one_row_neither_drops_a_text_nor_makes_another_item(read, column):
+    study = read(f"item,judge,{column},score\na,x,It is 5 km,1\na,y,It is 5\u00a0km,2\nb,x,No,5\n")
+    assert study.items[column].to_dict() == {"a": "It is 5 km", "b": "No"}
+
+
+def test_what_is_guarded_for_a_spreadsheet_reads_back_as_it_was(read):
+    ids = ["-aB3x", "@bob", "=1+1", "'-quoted", "'plain", "-7"]
+    written = spreadsheet(pd.DataFrame({"item": ids, "score": 3}))
+    assert b"\n'-aB3x" in written
+    assert read(written).decisions["item"].tolist() == ids
+
+
+def test_the_header_row_can_be_chosen_and_titles_take_the_heading_above_them(read):
+    content = ";GPT;;Claude;\nid;accuracy;tone;accuracy;tone\na;1;2;3;4\nb;5;5;5;5\n"
+    found = {
+        (c.judge, c.criterion): read(content).scores(c).value[0] for c in read(content).conditions
+    }
+    assert found == {
+        ("GPT", "accuracy"): 1,
+        ("GPT", "tone"): 2,
+        ("Claude", "accuracy"): 3,
+        ("Claude", "tone"): 4,
+    }
+
+    titled = "id,score\nname,marks\na,1\nb,5\n"
+    assert read(titled, header_row=2).decisions["score"].tolist() == [1, 5]
+    with pytest.raises(InputError, match="row 1 to 4, or 0 for none"):
+        read(titled, header_row=9)
 
 
 def test_a_blank_run_does_not_take_the_name_of_a_numbered_one(read):

@@ -235,7 +235,7 @@ def test_each_file_may_be_a_run(file, names, columns, judge, expected):
         (b"PK\x03\x04 and no more", "damaged or cut short"),
         (b"PAR1 and no more", "not a Parquet file"),
         ("[]", "has no rows"),
-        ('{"x": [{"score": 1}], "y": [{"score": 2}]}', "several tables: x, y"),
+        ('{"x": [{"score": 1}], "y": [{"rating": 2}]}', 'several tables: "x" and "y"'),
         ("[" * 100_000, "nests too deeply"),
     ],
     ids=["gzip", "zip", "parquet", "empty", "two tables", "deep"],

@@ -89,9 +89,11 @@ def test_gold_that_would_be_misread_is_refused(file, saved, scores, gold, option
 @pytest.mark.parametrize("order", [1, -1])
 def test_gold_for_one_criterion_and_gold_for_all_do_not_hide_each_other(file, saved, order):
     first, later = ["item,gold\na,1\nb,5\n", "item,criterion,gold\na,x,5\nb,x,1\n"][::order]
-    study = saved("item,criterion,score\na,x,1\nb,x,5\na,y,2\nb,y,4\n", gold=first)
+    study = saved(
+        "item,criterion,score\na,x,1\nb,x,5\na,y,2\nb,y,4\n", gold=first, gold_criterion="all"
+    )
     with pytest.raises(InputError, match="one would hide the other"):
-        read_study(study, gold=file(later, "people.csv"))
+        read_study(study, gold=file(later, "people.csv"), gold_criterion="all")
 
 
 def test_later_gold_updates_what_the_study_says_of_its_gold(read, file, tmp_path):

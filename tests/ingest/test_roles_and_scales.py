@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from judgeviz import InputError, audit, read_study
+from judgeviz import InputError, UnsureError, audit, read_study
 
 
 def scores_by_judge(study):
@@ -109,30 +109,74 @@ def test_missing_scores_are_unscored_and_counted(read):
     assert sum(result["conditions"][0]["histogram"].values()) == 1
 
 
-def test_a_repeated_decision_is_kept_as_another_run_with_a_warning(read):
-    study = read("item,judge,run,score\na,x,1,3\na,x,1,5\n")
-    assert scores_by_judge(study) == {"x": [3, 5]}
-    assert "row 3" in study.warnings[0]
-    assert "count as further runs" in study.warnings[0]
-
-
 @pytest.mark.parametrize("stray", [10, -1])
-def test_one_stray_score_is_unscored_if_declared_and_flagged_if_inferred(read, stray):
+def test_one_stray_score_is_unscored_if_the_scale_is_declared_and_else_asked_about(read, stray):
     content = column("score", [0, 1, 2, 3] * 500 + [stray])
-    declared, inferred = read(content, scale="0-3"), read(content)
+    declared = read(content, scale="0-3")
     assert declared.decisions["score"].isna().sum() == 1
     assert f"{stray} is outside 0-3 at scores.csv, row 2002" in declared.warnings[0]
-    assert inferred.decisions["score"].count() == 2001
-    assert any("outside 0-3" in warning and "row 2002" in warning for warning in inferred.warnings)
+    with pytest.raises(UnsureError, match=f"row 2002.*{stray} is outside 0-3") as asked:
+        read(content)
+    assert asked.value.choices[0].options == {"scale": "0-3"}
 
 
-@pytest.mark.parametrize("stray", [10, -1])
-def test_one_judges_stray_score_stretches_no_other_judges_scale(read, stray):
-    rows = [f"{level},{level},{1 + level % 2}" for level in [0, 1, 2, 3] * 10]
-    study = read("\n".join(["x,y,z", *rows, f"{stray},3,2"]))
-    assert [str(c.scale) for c in study.conditions[1:]] == ["0-3", "0-3"]
-    assert stray in study.scores(study.conditions[0]).value
-    assert any("stretched by 1 score outside 0-3" in warning for warning in study.warnings)
+def test_a_stray_under_one_criterion_is_settled_for_that_criterion_alone(read):
+    rows = [f"{1 + n % 5},{'pass' if n % 2 else 'fail'}" for n in range(40)]
+    content = "\n".join(["clarity,is_safe", *rows, "44,pass"])
+    with pytest.raises(UnsureError) as asked:
+        read(content)
+    study = read(content, **asked.value.choices[0].options)
+    assert [str(condition.scale) for condition in study.conditions] == ["1-5", "fail,pass"]
+
+
+def test_minus_one_below_a_scale_that_starts_at_one_marks_a_failure(read):
+    study = read(column("score", [1, 4, 10, -1, 7, -1]))
+    assert (str(study.conditions[0].scale), study.decisions["score"].count()) == ("1-10", 4)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "fail,pass",
+        "Bad,Good",
+        "INCORRECT,CORRECT",
+        "a,b",
+        "A>B,B>A",
+        "A>>B,A>B,A=B,B>A,B>>A",
+        "not,partly,relevant",
+        "NON_RELEVANT,PARTLY_RELEVANT,RELEVANT",
+        "not toxic,toxic",
+        "Response 1,tie,Response 2",
+        "baseline,tie,rag",
+    ],
+)
+def test_customary_labels_need_no_scale(read, order):
+    labels = order.split(",")[::-1]
+    study = read(column("score", [*labels, "UNKNOWN"], [*labels, labels[0]]))
+    assert str(study.conditions[0].scale) == str(study.gold_for(None).scale) == order
+    assert study.decisions["score"].isna().tolist() == [False] * len(labels) + [True]
+
+
+def test_labels_whose_direction_is_not_golds_are_asked_about(read):
+    content = column("score", ["safe", "unsafe"] * 5, [0, 1] * 5)
+    with pytest.raises(UnsureError, match="Which labels mean the same") as asked:
+        read(content)
+    (found,) = audit(read(content, **asked.value.choices[0].options)).conditions
+    assert found.metrics["balanced_accuracy"].value == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "settings"),
+    [
+        ("noise,noise_level", "typos,10%", {"noise": "typos", "noise_level": 0.1}),
+        ("Noise", "25 %", {"noise_level": 0.25}),
+        ("snr", "20 dB", {"snr": 20}),
+    ],
+)
+def test_noise_written_with_its_unit_is_a_level(read, header, cells, settings):
+    clean = "," * header.count(",")
+    study = read(f"item,{header},score\na,{clean},5\na,{cells},3\n")
+    assert [condition.settings for condition in study.conditions] == [{}, settings]
 
 
 @pytest.mark.parametrize(

@@ -49,6 +49,15 @@ class Analyst:
         box.press("Tab")
         self.settle()
 
+    def change(self):
+        self.page.get_by_text("Change", exact=True).click()
+        self.settle()
+
+    def answer(self, words):
+        choice = self.page.locator('[class*="st-key-choice"]').filter(has_text=words)
+        choice.get_by_role("button").click()
+        self.settle()
+
     def press(self, name):
         self.page.get_by_role("button", name=name).first.click()
         self.settle()

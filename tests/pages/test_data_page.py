@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.cases import CASES, READINGS, WILD, case
+
 
 @pytest.fixture(scope="module")
 def url(start_dashboard, tmp_path_factory, public_data):
@@ -37,6 +39,7 @@ def test_a_sheet_is_mapped_once_and_the_next_file_of_its_shape_follows(
     analyst.visit(f"{url}/data")
     analyst.upload(book)
     analyst.choose("Sheet", "March")
+    analyst.change()
     analyst.choose("Score, or runs", "said")
     analyst.choose("Labels, lowest first", "ugh", "meh", "wow")
     expect_tiles(page, Rows_read=4, Scored=3, Unscored=1)
@@ -54,7 +57,7 @@ def test_a_sheet_is_mapped_once_and_the_next_file_of_its_shape_follows(
     expect_tiles(page, Scored=3, Unscored=0)
     expect(page.get_by_role("cell", name=re.compile("ugh, ?meh, ?wow"))).to_be_visible()
     page.get_by_text("Map it as the last file").click()
-    expect(page.get_by_role("alert")).to_contain_text("no column of scores")
+    expect(page.locator(".jv-lead").last).to_contain_text("no column that is named as a score")
 
 
 def test_files_of_different_formats_are_judges_or_runs(analyst, url, file):
@@ -68,6 +71,7 @@ def test_files_of_different_formats_are_judges_or_runs(analyst, url, file):
     )
     expect_tiles(analyst.page, Rows_read=6)
     expect(analyst.page.get_by_role("row", name="(inferred) 3 1 0")).to_have_count(2)
+    analyst.change()
     analyst.choose("Each file is a", "run")
     expect(analyst.page.get_by_role("row", name="(inferred) 3 2 0")).to_have_count(1)
 
@@ -93,7 +97,7 @@ def test_gold_joins_an_open_study_whose_ranking_is_then_pinned(analyst, url, fil
     analyst.press("Open study")
     analyst.go_to("Data")
     labels = pd.DataFrame(rows[:35], columns=["item", "rating"]).to_csv(index=False)
-    analyst.upload(file(labels, "people.csv"), "Gold")
+    analyst.upload(file(labels, "people.csv"), "Gold, if")
     page.get_by_text("add them to it").click()
     expect_tiles(page, Gold_ratings=35, Items_matched=35)
     analyst.press("Add to the study")
@@ -106,3 +110,87 @@ def test_gold_joins_an_open_study_whose_ranking_is_then_pinned(analyst, url, fil
     analyst.go_to("Review")
     expect(page.locator(".jv-pin")).to_contain_text("Ranked on 35 common items")
     expect(page.locator(".js-plotly-plot")).to_contain_text("1.00 (1.00 to 1.00)")
+
+
+def reading(page):
+    return page.locator(".jv-lead h2").last
+
+
+def test_a_question_is_answered_and_the_upload_and_the_study_survive_a_reload(new_tab, url, file):
+    analyst, other = new_tab(), new_tab()
+    page = analyst.page
+    rows = "".join(
+        f"q{n},{name},{1 + (n + at) % 5}\n"
+        for n in range(9)
+        for at, name in enumerate(["<b>old</b>", "new"])
+    )
+    analyst.visit(f"{url}/data")
+    analyst.upload(file("item,**arm**,score\n" + rows, "arms.csv"))
+    expect(page.locator(".jv-lead").last).to_contain_text('The column "**arm**" tells the rows')
+    analyst.answer("is the system that was judged")
+    expect(reading(page)).to_contain_text("18 items from 2 systems, 1 judge")
+
+    page.reload()
+    expect(reading(page)).to_contain_text("18 items from 2 systems, 1 judge")
+    other.visit(f"{url}/data")
+    expect(other.page.get_by_text("arms.csv")).to_have_count(0)
+
+    analyst.press("Open study")
+    expect(page).to_have_url(re.compile("study=arms"))
+    page.reload()
+    expect(page.locator("h1")).to_have_text("arms")
+    analyst.go_to("Data")
+    expect(page.get_by_text("Still here")).to_have_count(0)
+
+
+def test_a_judge_that_is_made_gold_is_a_judge_no_more_nor_in_the_next_file(analyst, url, file):
+    page, content = analyst.page, "id,gpt-4o,claude,Kim\na,1,2,2\nb,5,3,4\nc,3,3,3\n"
+    analyst.visit(f"{url}/data")
+    analyst.upload(file(content, "marks.csv"))
+    expect(reading(page)).to_contain_text("3 judges")
+    analyst.change()
+    analyst.choose("Gold", "Kim")
+    expect(reading(page)).to_contain_text(re.compile('2 judges.*gold from "Kim"'))
+    analyst.press("Open study")
+
+    analyst.go_to("Data")
+    analyst.upload(file(content + "d,4,4,5\n", "more.csv"))
+    expect(reading(page)).to_contain_text(re.compile('4 items, 2 judges.*gold from "Kim"'))
+
+
+def test_the_header_row_and_an_answer_pattern_can_be_given(analyst, url, file):
+    page = analyst.page
+    analyst.visit(f"{url}/data")
+    analyst.upload(
+        file("id,score\nname,answer\na,Noted <<2>>. Score: 4\nb,No idea <<5>>\n", "two.csv")
+    )
+    analyst.settle()
+    if not page.get_by_label("Header row").first.is_visible():
+        analyst.change()
+    analyst.type("Header row", "2")
+    expect(reading(page)).to_contain_text('read from "answer", no gold, 1 unscored')
+    expect(page.get_by_role("row", name="unscored: the answer holds no score")).to_be_visible()
+    analyst.type("Answer pattern", r"<<(\d)>>")
+    expect(page.get_by_role("row", name="your pattern")).to_have_count(2)
+
+
+@pytest.mark.slow
+def test_every_case_and_every_other_projects_file_reads_on_the_page(new_tab, url, public_data):
+    wild = {start: (gold, None, sentence) for start, (gold, sentence) in WILD.items()}
+    analyst = new_tab()
+    analyst.visit(f"{url}/data")
+    for folder, readings in ((CASES, READINGS), (public_data / "wild", wild)):
+        for start, (gold, scale, sentence) in readings.items():
+            analyst.upload(case(start, folder))
+            if gold:
+                analyst.upload(case(gold, folder), "Gold, if")
+            if scale:
+                if not analyst.page.get_by_label("Judges' scale", exact=True).last.is_visible():
+                    analyst.change()
+                analyst.type("Judges' scale", scale)
+            expect(reading(analyst.page)).to_contain_text(sentence)
+            for _ in range(1 + bool(gold)):
+                analyst.page.get_by_test_id("stFileChipDeleteBtn").first.click()
+                analyst.settle()
+    analyst.upload(case("33"))
+    expect(analyst.page.get_by_role("alert")).to_contain_text("line 2:")

@@ -16,6 +16,7 @@ def test_essays_from_upload_to_the_items_behind_a_bar(analyst, url, public_data)
     # The bundled study's filters must not hide the upload's judges.
     analyst.visit(f"{url}/data?judge=flan-t5-base&scale=1-5")
     analyst.upload(essays)
+    analyst.change()
     analyst.choose("Judges who are people", "1", "2")
     expect(tile(page, "Rows read")).to_have_text("10,698")
     expect(tile(page, "Items matched")).to_have_text("1,783")
@@ -50,14 +51,13 @@ def test_a_bad_file_is_explained_and_the_open_study_stays(analyst, url, file):
 
 
 @pytest.mark.slow
-def test_a_wide_file_with_words_and_a_gold_file_is_corrected_by_hand(analyst, url, file):
+def test_a_wide_file_with_words_and_a_gold_file_takes_the_scale_that_is_typed(analyst, url, file):
     page = analyst.page
     analyst.visit(f"{url}/data")
     analyst.upload(file("id;left;right\n1;low;high\n2;mid;high\n3;high;n/a\n"))
     analyst.upload(file("id,human\n1.0,low\n2.0,high\n", "gold.csv"), "Gold")
-    expect(page.get_by_role("alert")).to_contain_text("no column of scores")
-    analyst.choose("One column a judge", "left", "right")
-    expect(page.get_by_role("alert")).to_contain_text("order is not known")
+    expect(page.locator(".jv-lead").last).to_contain_text("order is not known")
+    analyst.change()
     analyst.type("Judges' scale", "low,mid,high")
     for title, count in (("Scored", "5"), ("Unscored", "1"), ("Items matched", "2")):
         expect(tile(page, re.compile(title))).to_have_text(count)

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 import judgeviz
-from judgeviz.ingest.answers import parse_answer
+from judgeviz.ingest.answers.verdicts import parse_answer
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,13 +5,34 @@ from contextlib import contextmanager
 from typing import Any
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.exports import deepeval, fastchat, inspect, langfuse, openai, promptfoo, trec
+from judgeviz.ingest.exports import (
+    annotated,
+    anthropic,
+    deepeval,
+    fastchat,
+    inspect,
+    langfuse,
+    layouts,
+    openai,
+    promptfoo,
+    trec,
+    two_games,
+)
 from judgeviz.ingest.formats.packing import Archive
 from judgeviz.ingest.formats.table import Table
 
 __all__ = ["from_archive", "from_json", "from_table"]
 
-_JSON_TOOLS = (inspect, promptfoo, deepeval, fastchat, openai)
+_JSON_TOOLS: tuple[Any, ...] = (
+    inspect,
+    promptfoo,
+    deepeval,
+    fastchat,
+    two_games,
+    openai,
+    anthropic,
+    *annotated.IN_JSON,
+)
 
 
 def from_json(first: Any, values: Iterator[Any], name: str) -> Table | None:
@@ -32,7 +53,11 @@ def from_archive(archive: Archive) -> Table | None:
 
 def from_table(table: Table) -> Table | None:
     """Exports that are tables already."""
-    return trec.read(table) or langfuse.read(table)
+    for tool in annotated.IN_TABLES:
+        if tool.wrote(dict.fromkeys(table.cells)):
+            with _in_its_format(table.name, tool.TOOL):
+                return tool.read(table.cells.to_dict("records"), table.name)
+    return trec.read(table) or langfuse.read(table) or layouts.read(table)
 
 
 @contextmanager

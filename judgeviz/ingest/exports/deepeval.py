@@ -1,5 +1,6 @@
 """DeepEval's test runs."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from judgeviz.ingest.exports.common import JUDGE_FAILED, export_table, message_text
@@ -9,6 +10,7 @@ from judgeviz.study.scale import Scale
 
 TOOL = "DeepEval"
 _READING = "a DeepEval test run: an item is a test case, and a metric is a criterion."
+_REPEAT = re.compile(r"\[\d+-\d+\]$")
 _KINDS = ("testCases", "conversationalTestCases")
 
 
@@ -23,17 +25,20 @@ def read(runs: Iterable[Record], name: str) -> Table:
     # DeepEval's own metrics run from 0 to 1, and a custom one need not.
     wider = {row["criterion"] for row in rows if not 0 <= (row["score"] or 0) <= 1}
     scales = {row["criterion"]: Scale(0, 1, 0) for row in rows if row["criterion"] not in wider}
-    return export_table(name, _READING, rows, {"item": ["name"]}, scales)
+    roles = {"item": ["name"], "prompt": ["input"], "response": ["output"], "cost": ["cost"]}
+    return export_table(name, TOOL, _READING, rows, roles, scales, "runs")
 
 
 def _rows(case: Record) -> Iterator[Record]:
     for metric in case.get("metricsData") or []:
         yield {
-            "name": case["name"],
+            # Under pytest, cases without a name all take the test's, and a repeat adds its number.
+            "name": _REPEAT.sub("", case["name"]),
             "judge": metric.get("evaluationModel") or metric["name"],
             "criterion": metric["name"],
             "score": metric.get("score"),
-            "answer": metric.get("reason") or metric.get("error"),
+            "reasoning": metric.get("reason") or metric.get("error"),
+            "cost": metric.get("evaluationCost"),
             "failure": JUDGE_FAILED if metric.get("error") else None,
             "input": case.get("input") or message_text(case.get("turns")),
             "output": case.get("actualOutput"),

@@ -14,7 +14,11 @@ _WINNERS = {"model_1": "a", "tie": "tie", "model_2": "b"}
 
 def wrote(first: Record) -> bool:
     judged = {"judgment", "score"} <= first.keys() or "g1_winner" in first
-    return judged and "question_id" in first and isinstance(first.get("judge"), list)
+    return (
+        judged
+        and "question_id" in first
+        and (isinstance(first.get("judge"), list) or "g2_winner" in first)
+    )
 
 
 def read(judgments: Iterable[Record], name: str) -> Table:
@@ -24,13 +28,24 @@ def read(judgments: Iterable[Record], name: str) -> Table:
         reading = "FastChat judgments: an item is a pair of answers, a is model_1 and b model_2."
         rows = (row for judgment in chain([first], judgments) for row in _both_orders(judgment))
         models, scale = ["model_1", "model_2"], "a,tie,b"
+        roles = {
+            "system_a": ["model_1"],
+            "system_b": ["model_2"],
+            "response_a": ["answer_1"],
+            "response_b": ["answer_2"],
+        }
     else:
         reading = "FastChat judgments: an item is a model's answer in one turn of a question."
         rows = (_single(judgment) for judgment in chain([first], judgments))
         models, scale = ["model"], "1-10"
-    item = ["question_id", *models, "turn"]
-    roles = {"item": item, "group": ["question_id"], "settings": ["order"]}
-    return export_table(name, reading, rows, roles, {"": Scale.parse(scale)})
+        roles = {"system": ["model"], "prompt": ["prompt"]}
+    roles |= {
+        "item": ["question_id", *models, "turn"],
+        "group": ["question_id"],
+        "time": ["tstamp"],
+    }
+    # Judging again adds to the file, so a key that comes twice is the same answer's.
+    return export_table(name, TOOL, reading, rows, roles, {"": Scale.parse(scale)}, "runs")
 
 
 def _single(judgment: Record) -> Record:
@@ -54,12 +69,21 @@ def _both_orders(judgment: Record) -> Iterator[Record]:
             "answer": judgment.get(f"{game}_judgment"),
             "failure": None if winner else JUDGE_FAILED,
             "prompt": judgment.get("g1_user_prompt"),
+            **{key: judgment.get(key) for key in ("question", "answer_1", "answer_2")},
         }
 
 
 def _asked(judgment: Record, *models: str) -> Record:
     """The template follows from the question and the turn, so it describes the item."""
-    judge, template = judgment["judge"]
+    judge, template = judgment.get("judge") or (
+        judgment.get("judge_model"),
+        judgment.get("judge_prompt", ""),
+    )
     named = {key: judgment[key] for key in ("question_id", *models)}
     turn = judgment.get("turn", 2 if "multi-turn" in template else 1)
-    return named | {"turn": turn, "judge": judge, "template": template}
+    return named | {
+        "turn": turn,
+        "judge": judge,
+        "template": template,
+        "tstamp": judgment.get("tstamp"),
+    }

@@ -12,8 +12,8 @@ from judgeviz.study.scale import Scale
 
 TOOL = "Inspect"
 _READING = (
-    "an Inspect log: an item is a model's sample, a scorer is a criterion and an epoch is a run. "
-    "The model answers anew in each epoch, so runs differ by more than the judge."
+    "an Inspect log: an item is a model's answer to a sample, and a scorer is a criterion. The "
+    "model answers anew in each epoch, so a sample's epochs are items of one group."
 )
 
 
@@ -26,7 +26,10 @@ def read(logs: Iterable[Record], name: str) -> Table:
     for log in logs:
         scored = [row for sample in log.get("samples") or [] for row in _rows(log["eval"], sample)]
         rows, scales = rows + scored, scales | _scales(log["eval"], scored)
-    return export_table(name, _READING, rows, {"item": ["task", "model", "id"]}, scales)
+    roles = {"item": ["task", "model", "id"], "system": ["model"], "response": ["output"]}
+    if any(row["epoch"] > 1 for row in rows):
+        roles |= {"item": [*roles["item"], "epoch"], "group": ["id"]}
+    return export_table(name, TOOL, _READING, rows, roles | {"prompt": ["input"]}, scales)
 
 
 def read_archive(archive: Archive) -> Table | None:
@@ -41,11 +44,16 @@ def read_archive(archive: Archive) -> Table | None:
 
 def _rows(spec: Record, sample: Record) -> Iterator[Record]:
     choices = (sample.get("output") or {}).get("choices") or [{}]
-    item = {"task": spec["task"], "model": spec["model"], "id": sample["id"]}
+    item = {
+        "task": spec["task"],
+        "model": spec["model"],
+        "id": sample["id"],
+        "epoch": sample["epoch"],
+    }
     described = {
         "input": message_text(sample.get("input")),
         "target": message_text(sample.get("target")),
-        "output": message_text(choices[0].get("message")) if sample["epoch"] == 1 else "",
+        "output": message_text(choices[0].get("message")),
         "metadata": sample.get("metadata"),
     }
     graders = _graders(sample)
@@ -56,9 +64,8 @@ def _rows(spec: Record, sample: Record) -> Iterator[Record]:
             judged = {
                 "judge": (graders[place] if len(graders) == len(scores) else "") or scorer,
                 "criterion": f"{scorer}: {key}" if key else scorer,
-                "run": sample["epoch"],
                 "score": grade,
-                "answer": score.get("explanation"),
+                "reasoning": score.get("explanation"),
                 "failure": _failure(sample, grade),
             }
             yield item | judged | described

@@ -7,8 +7,8 @@ import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Export, Table
+from judgeviz.ingest.labels import customary_scale
 from judgeviz.ingest.names import plain_name
-from judgeviz.ingest.scales import usual_order
 from judgeviz.numerals import to_numbers
 from judgeviz.study.scale import Scale
 
@@ -17,7 +17,7 @@ _READING = (
     "criterion. Annotations are gold for the scores of the same name."
 )
 _SUBJECTS = ("subject_id", "observation_id", "trace_id", "session_id", "dataset_run_id")
-_ROLES = {role: [role] for role in ("item", "judge", "criterion", "score", "answer")}
+_ROLES = {role: [role] for role in ("item", "judge", "criterion", "score", "reasoning")}
 _JUDGES = {"EVAL": "Langfuse evaluator", "API": "API"}
 _NOT_SCORES = ("TEXT", "CORRECTION")
 
@@ -38,7 +38,7 @@ def read(table: Table) -> Table | None:
             "judge": cells["source"].replace(_JUDGES),
             "criterion": cells["name"],
             "score": label.where((kind == "CATEGORICAL") & (label != ""), cells["value"]),
-            "answer": cells.get("comment", blank),
+            "reasoning": cells.get("comment", blank),
             "environment": cells.get("environment", blank),
             "trace": _first_filled([cells.get("trace_name", blank), cells.get("trace_id", blank)]),
         }
@@ -50,7 +50,12 @@ def read(table: Table) -> Table | None:
     if is_note.any():
         notes.append(f"{is_note.sum():,} texts and corrections were left out.")
     scales = dict(_scales(rows, kind, cells["value"]))
-    return Table(table.name, rows, notes=tuple(notes), export=Export(_ROLES, scales, people))
+    return Table(
+        table.name,
+        rows,
+        notes=tuple(notes),
+        export=Export("Langfuse", _ROLES, scales, people, repeats="runs"),
+    )
 
 
 def _first_filled(columns: list[pd.Series]) -> pd.Series:
@@ -83,4 +88,8 @@ def _scales(rows: pd.DataFrame, kind: pd.Series, value: pd.Series) -> Iterator[t
             if len(np.unique(numbers[np.isfinite(numbers)])) == len(labels) > 1:
                 yield criterion, Scale.of_labels(list(labels[numbers.argsort()]))
             else:
-                yield criterion, usual_order(list(labels)) or Scale.of_labels(list(labels), False)
+                yield (
+                    criterion,
+                    customary_scale(dict.fromkeys(labels, 1))
+                    or Scale.of_labels(list(labels), False),
+                )

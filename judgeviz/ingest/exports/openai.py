@@ -4,8 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 
-from judgeviz.ingest.answers import CUT_OFF, parse_answer
+from judgeviz.ingest.answers.verdicts import CUT_OFF, parse_answer
 from judgeviz.ingest.exports.common import export_table, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
@@ -34,12 +35,17 @@ def read(lines: Iterable[Record], name: str) -> Table:
     # Of the words that a judge might have begun with, only those that it gave can be levels.
     said = Counter(_bare(row["answer"]) for row in rows if row["chances"])
     words = {word for word, _ in said.most_common(_MOST_WORDS)}
+    split = {numeral for row in rows if (numeral := row.pop("split", "")).isdecimal()}
     for row in rows:
         row["judge"] = row["judge"] or usual  # A request that failed names none.
-        for level, chance in row.pop("chances").items():
+        # Where 10 is written as two tokens, the token "1" is not surely a 1.
+        chances = row.pop("chances")
+        if any(numeral.startswith(level) for numeral in split for level in chances if level):
+            continue
+        for level, chance in chances.items():
             if chance and (_LEVEL.fullmatch(level) or level in words):
                 row[f"logprob_{level}"] = math.log(chance)
-    return export_table(name, _READING, rows, {"item": ["custom_id"]})
+    return export_table(name, TOOL, _READING, rows, {"item": ["custom_id"]})
 
 
 def _rows(line: Record) -> Iterator[Record]:
@@ -53,7 +59,14 @@ def _rows(line: Record) -> Iterator[Record]:
         lost = stopped and not _ONE_WORD.fullmatch(text) and not parse_answer(text, None, True).span
         failure = CUT_OFF if lost else None
         chances = {} if lost else _chances(tokens)
-        yield request | {"run": run, "answer": text, "chances": chances, "failure": failure}
+        split = _split_score(tokens)
+        yield request | {
+            "run": run,
+            "answer": text,
+            "chances": chances,
+            "split": split,
+            "failure": failure,
+        }
 
 
 def _replies(body: Record) -> Iterator[tuple[str, list[Record], bool]]:
@@ -69,9 +82,7 @@ def _replies(body: Record) -> Iterator[tuple[str, list[Record], bool]]:
 
 def _chances(tokens: list[Record]) -> dict[str, float]:
     """What else the judge might have written where its score stands."""
-    written = "".join(token["token"] for token in tokens)
-    word = _ONE_WORD.fullmatch(written)
-    span = parse_answer(written, None).span or (word and word.span(1))
+    span = _score_span("".join(token["token"] for token in tokens))
     chances, end = dict[str, float](), 0
     for token in tokens if span else ():
         start, end = end, end + len(token["token"])
@@ -84,6 +95,19 @@ def _chances(tokens: list[Record]) -> dict[str, float]:
                 if logprob > ABSENT:
                     chances[_bare(text)] = chances.get(_bare(text), 0) + math.exp(logprob)
     return {level: min(chance, 1) for level, chance in chances.items()}
+
+
+def _score_span(written: str) -> tuple[int, int] | None:
+    word = _ONE_WORD.fullmatch(written)
+    return parse_answer(written, None).span or (word.span(1) if word else None)
+
+
+def _split_score(tokens: list[Record]) -> str:
+    """The score, if it took several tokens."""
+    written = "".join(token["token"] for token in tokens)
+    start, end = _score_span(written) or (0, 0)
+    ends = accumulate(len(token["token"]) for token in tokens)
+    return written[start:end] if any(start < at < end for at in ends) else ""
 
 
 def _bare(token: str) -> str:

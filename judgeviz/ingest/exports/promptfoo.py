@@ -10,8 +10,8 @@ from judgeviz.ingest.formats.table import Table
 
 TOOL = "promptfoo"
 _READING = (
-    "promptfoo results: an item is a provider's output for a prompt and a test, an assertion is a "
-    "criterion and a repeat is a run."
+    "promptfoo results: an item is a provider's output for a prompt and a test, and an assertion "
+    "is a criterion. The provider answers anew in each repeat, so repeats are items of one group."
 )
 _MODEL_GRADED = (
     "llm-rubric",
@@ -44,11 +44,14 @@ def read(values: Iterable[Record], name: str) -> Table:
             "test": variables.get("id") or tests.setdefault(held, len(tests) + 1),
         }
         repeats[key := tuple(item.values())] += 1
-        output = (result.get("response") or {}).get("output") if repeats[key] == 1 else None
+        output = (result.get("response") or {}).get("output")
         described = {"description": case.get("description"), "vars": variables, "output": output}
-        rows += [item | row | {"run": repeats[key]} | described for row in _assertions(result)]
+        rows += [item | row | {"repeat": repeats[key]} | described for row in _assertions(result)]
     rows.sort(key=lambda row: not row.pop("by_model"))
-    return export_table(name, _READING, rows, {"item": ["provider", "prompt", "test"]})
+    roles = {"item": ["provider", "prompt", "test"], "system": ["provider"], "response": ["output"]}
+    if max(repeats.values(), default=1) > 1:
+        roles |= {"item": [*roles["item"], "repeat"], "group": ["test"]}
+    return export_table(name, TOOL, _READING, rows, roles)
 
 
 def _assertions(result: Record) -> Iterator[Record]:
@@ -70,7 +73,7 @@ def _assertions(result: Record) -> Iterator[Record]:
             "judge": _provider(grader or "default grader") if by_model else kind,
             "criterion": criterion + (f" {named[criterion]}" if named[criterion] > 1 else ""),
             "score": None if failure else part.get("score"),
-            "answer": part.get("reason"),
+            "reasoning": part.get("reason"),
             "failure": failure if part else "the provider gave no output to judge",
             "by_model": by_model,
         }

@@ -16,4 +16,4 @@ def read(table: Table) -> Table | None:
     if not (unused and mostly_numeric(table.cells[relevance].head(1000))):
         return None
     roles = {"item": [query, document], "score": [relevance], "group": [query]}
-    return replace(table, notes=(_READING,), export=Export(roles))
+    return replace(table, notes=(_READING,), export=Export("TREC qrels", roles))

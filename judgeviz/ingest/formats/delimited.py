@@ -21,7 +21,7 @@ _SAMPLE_BYTES, _WIDTH_SAMPLE_BYTES, _BLOCK_BYTES = 8_000, 100_000, 2**22
 _QUOTED = '"[^"]*(?:""[^"]*)*"'
 
 
-def delimited_table(utf8: bytes, name: str) -> Table:
+def delimited_table(utf8: bytes, name: str, header_row: int | None = None) -> Table:
     delimiter = _delimiter(utf8[:_SAMPLE_BYTES].decode(errors="ignore"), name)
     # Where every line has all its tabs, quotes protect nothing, and a stray one is plain text.
     plain = delimiter == "\t" and b'"' in utf8 and _has_even_tabs(utf8)
@@ -32,9 +32,11 @@ def delimited_table(utf8: bytes, name: str) -> Table:
     rows = _rows(utf8, delimiter, quoted, name)
     if plain:
         rows = pa.table([_unquoted(cells) for cells in rows.columns], rows.column_names)
+    if b"'" in utf8:
+        rows = pa.table([_unguarded(cells) for cells in rows.columns], rows.column_names)
     # Each at its own width, which is how a row with a cell too many is told from the header.
     start = ([c for c in row.values() if c is not None] for row in rows[:SAMPLE_ROWS].to_pylist())
-    return rows_table(name, start, rows[SAMPLE_ROWS:])
+    return rows_table(name, start, rows[SAMPLE_ROWS:], header_row)
 
 
 def _delimiter(start: str, name: str) -> str:
@@ -138,6 +140,13 @@ def _tidied(utf8: bytes, delimiter: str, name: str) -> bytes:
 
 def _bare(delimiter: str) -> str:
     return rf'(?:[^" {delimiter}\r\n][^{delimiter}\r\n]*)?'
+
+
+def _unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without the apostrophe that keeps a spreadsheet from running `-aB3x` as a formula."""
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, r"^'('*\s*[-=+@\t\r])", r"\1")
 
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -3,20 +3,30 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, count, islice, zip_longest
 from typing import Any
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.formats.records import Record, cell_text, records_table
+from judgeviz.ingest.formats.records import (
+    Record,
+    cell_text,
+    has_own_score,
+    holds_a_score,
+    records_table,
+)
 from judgeviz.ingest.formats.rows import rows_table
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.names import is_known_name
+from judgeviz.ingest.names import SYNONYMS, is_known_name, names_a_score, plain_name
+from judgeviz.ingest.questions import Choice, UnsureError, quoted
 
 # White space and comments.
 _GAP = re.compile(r"(?s)(?:\s++|(?:#|//)[^\r\n]*+|/\*.*?\*/)*+")
 _TITLE_OVER_RECORD = re.compile(r'([^\n\t,;|]*+)\n\s*+\{\s*"[^\n]*,[^\n]*\}\s*\n')
 _OPENING = re.compile(r'(?:\{\s*["\'}/]|\[\s*(?:[{\["\]]|/[/*]|-?[\d.]+\s*[,\]]|null\b))')
-_SAMPLE_CHARACTERS = 8_000
+_NEXT_RECORD = re.compile(r'\{[^\n]*:[^\n]*\n(?:\{"|\s*\Z)')
+_SUMMARY = re.compile(r"(?i)summar|aggregat|stat(?:s|istics)|average|mean|overall|config|meta|^by_")
+_OF_THE_WHOLE = f"{SYNONYMS['cost']} {SYNONYMS['gold']}".split()
+_SAMPLE_CHARACTERS, _DEEPEST, _KEYS_SEEN, _FEWEST_IDS = 8_000, 6, 100, 5
 
 
 def is_json(text: str) -> bool:
@@ -35,6 +45,13 @@ def documents(text: str, name: str) -> Iterator[Any]:
         try:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as why:
+            line = text.count("\n", 0, start) + 1
+            # In JSON Lines, a record that is cut short takes the next line for its rest.
+            if why.lineno > line and _NEXT_RECORD.match(text, start):
+                raise InputError(
+                    f"{name}, line {line}: this record is cut short, or is not valid JSON. Correct "
+                    "it, or export the file again."
+                ) from why
             found = text[why.pos : why.pos + 30].partition("\n")[0].strip()
             raise InputError(
                 f"{name}, line {why.lineno}, character {why.colno}: this is not valid JSON "
@@ -46,12 +63,14 @@ def documents(text: str, name: str) -> Iterator[Any]:
         yield value
 
 
-def json_table(values: Iterable[Any], name: str) -> Table:
+def json_table(values: Iterable[Any], name: str, wanted: str | None) -> Table:
     values = iter(values)
     start = list(islice(values, 2))
     if len(start) != 1:
         return _listed(chain(start, values), name)
-    return _listed(start[0] if isinstance(start[0], list) else _unwrapped(start[0], name), name)
+    return _listed(
+        start[0] if isinstance(start[0], list) else _unwrapped(start[0], name, wanted), name
+    )
 
 
 def _past_gap(text: str, start: int) -> int:
@@ -66,27 +85,116 @@ def _listed(values: Iterable[Any], name: str) -> Table:
     return records_table(name, map(_record, chain(start, values)))
 
 
-def _unwrapped(whole: Record, name: str) -> Iterable[Any]:
+def _unwrapped(whole: Record, name: str, wanted: str | None) -> Iterable[Any]:
     """The rows of a table that is written as one object."""
     lists = {key: value for key, value in whole.items() if isinstance(value, list)}
     if {"columns", "data"} <= set(lists):
         return _split(lists["columns"], lists["data"], lists.get("index", []))
-    tables = [key for key, members in lists.items() if members and isinstance(members[0], dict)]
-    if len(tables) > 1:
-        raise InputError(f"{name} holds several tables: {', '.join(tables[:9])}. Keep one a file.")
-    if tables:
-        # What stands beside the table, such as the judge's name, holds for each row.
-        shared = {key: value for key, value in whole.items() if not isinstance(value, list | dict)}
-        shared = {key: value for key, value in shared.items() if is_known_name(key) and key != "id"}
-        return (shared | _record(row) for row in lists[tables[0]])
-    names_roles = any(map(is_known_name, islice(whole, 100)))
-    if names_roles and len(lists) == len(whole):
-        return (dict(zip(whole, row, strict=True)) for row in zip_longest(*lists.values()))
+    if tables := _tables_in(whole):
+        return _one_of(tables, name, wanted)
+    names_roles = any(map(is_known_name, islice(whole, _KEYS_SEEN)))
+    is_columns = len(lists) == len(whole) or (
+        len(lists) > 1 and len({*map(len, lists.values())}) == 1
+    )
+    if is_columns and any(is_known_name(key) or names_a_score(key) for key in lists):
+        shared, rows = _shared(whole), zip_longest(*lists.values())
+        return (shared | dict(zip(lists, row, strict=True)) for row in rows)
+    by_id = [
+        key for key, value in whole.items() if _are_scores_by_id(value) and not _SUMMARY.search(key)
+    ]
+    if len(by_id) == 1:
+        shared = _shared(whole)
+        return (shared | {"key": key, "score": score} for key, score in whole[by_id[0]].items())
     if whole and all(isinstance(value, dict) for value in whole.values()):
         return _keyed(whole, names_roles)
     if names_roles:
         return [whole]
     return ({"key": key} | _record(value) for key, value in whole.items())
+
+
+def _tables_in(node: Record, depth: int = 0) -> dict[str, list[Record]]:
+    """The records under an object, by the keys that lead to them. Where several keys hold tables
+    that are alike, as one for each system does, they are one table and the key is a column."""
+    found: dict[str, dict[str, list[Record]]] = {}
+    by_id, shared = _are_rows_by_id(node), _shared(node)
+    for key, value in node.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            found[key] = {"": [_record(row) for row in value]}
+        elif (
+            isinstance(value, dict) and depth < _DEEPEST and (inner := _tables_in(value, depth + 1))
+        ):
+            found[key] = inner
+        elif isinstance(value, dict) and not by_id and _are_rows_by_id(value):
+            found[key] = {"": [{"key": id_} | row for id_, row in value.items()]}
+    if by_id and has_own_score(next(iter(node.values()))):
+        return {}
+    shapes = [{path: rows[0].keys() for path, rows in tables.items()} for tables in found.values()]
+    if len(found) > 1 and all(shape == shapes[0] for shape in shapes):
+        taken = {key for keys in shapes[0].values() for key in keys}
+        title = next(title for n in count(1) if (title := f"section {n}") not in taken)
+        return {
+            path: [shared | {title: key} | row for key in found for row in found[key][path]]
+            for path in shapes[0]
+        }
+    return {
+        ".".join(filter(None, (key, path))): [shared | row for row in rows] if shared else rows
+        for key, tables in found.items()
+        for path, rows in tables.items()
+    }
+
+
+def _are_rows_by_id(node: Record) -> bool:
+    rows = list(islice(node.values(), _KEYS_SEEN))
+    alike = len(rows) > 1 and all(
+        isinstance(row, dict) and row.keys() == rows[0].keys() for row in rows
+    )
+    return (
+        alike and holds_a_score(rows[0]) and not any(map(names_a_score, islice(node, _KEYS_SEEN)))
+    )
+
+
+def _are_scores_by_id(node: Any) -> bool:
+    if not isinstance(node, dict) or len(node) < _FEWEST_IDS:
+        return False
+    start = dict(islice(node.items(), _KEYS_SEEN))
+    return not any(isinstance(value, dict) or names_a_score(key) for key, value in start.items())
+
+
+def _shared(node: Record) -> Record:
+    """What stands beside a table, such as the judge's name, holds for each row."""
+    keys = [key for key in islice(node, _KEYS_SEEN) if is_known_name(key) and key != "id"]
+    shared = {
+        k: node[k] for k in keys if not (isinstance(node[k], list | dict) or names_a_score(k))
+    }
+    if isinstance(node.get("judge"), dict) and isinstance(node["judge"].get("model"), str):
+        shared["judge"] = node["judge"]["model"]
+    return {key: value for key, value in shared.items() if plain_name(key) not in _OF_THE_WHOLE}
+
+
+def _one_of(tables: dict[str, list[Record]], name: str, wanted: str | None) -> list[Record]:
+    """The one with scores, unless it is much shorter than another, as a summary is."""
+    if wanted in tables:
+        return tables[wanted]
+    paths = [path for path in tables if not _SUMMARY.search(path)] or [*tables]
+    longest = max(len(tables[path]) for path in paths)
+    scored = [path for path in paths if any(map(holds_a_score, tables[path][:_KEYS_SEEN]))]
+    scored = [path for path in scored if 2 * len(tables[path]) > longest] or [
+        *scored,
+        max(paths, key=lambda path: len(tables[path])),
+    ]
+    paths = [
+        path
+        for path in dict.fromkeys(scored)
+        if not path.startswith("per_") or len(tables[path]) == longest
+    ]
+    if len(paths) > 1:
+        choices = [
+            Choice(f'"{path}", of {len(tables[path]):,} records', {"sheet": path}) for path in paths
+        ]
+        raise UnsureError(
+            f"{name} holds several tables: {quoted(paths)}. Which is to be read?", choices
+        )
+    return tables[next(iter(paths), scored[0])]
 
 
 def _split(columns: list[Any], rows: list[Any], index: list[Any]) -> list[Any]:

@@ -29,7 +29,7 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     limits.check_columns(name, frame.shape[1])
     has_header = not isinstance(frame.columns, pd.RangeIndex) or any(frame.index.names)
     frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-    frame = titled(name, [_title(column) for column in frame.columns], frame)
+    frame = titled([_title(column) for column in frame.columns], frame)
     if any(_holds_collections(cells) for _, cells in frame.items()):
         cells = records_table(name, frame.to_dict("records")).cells
     else:

@@ -1,7 +1,11 @@
 """Records with nested keys as a table: `{"judge": {"name": ...}}` is the column `judge.name`."""
 
+import ast
 import json
+import re
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -12,10 +16,19 @@ import pyarrow as pa
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Table, text_cells, titled
-from judgeviz.ingest.names import names_a_score
+from judgeviz.ingest.names import SYNONYMS, names_a_score
 
 Record = dict[str, Any]
 
+_RUNS, _RUN_KEYS = ("runs", "trials", "repeats", "votes"), set(SYNONYMS["run"].split())
+# Their scores are a search engine's, or of the pieces of one response.
+_NOT_JUDGEMENTS = re.compile(
+    r"(?i)sources|contexts?|chunks|documents|docs|passages|retriev|hits"
+    r"|sentences|claims|statements|steps"
+)
+_OWN_SCORES = ("score", "verdict", "rating", "judge_score", "overall_score", "total_score")
+_NO_LITERAL = ValueError, SyntaxError, TypeError, RecursionError, MemoryError
+_LONGEST_LITERAL = 1_000_000
 _DEEPEST, _RECORDS_AT_ONCE = 8, 2000
 
 
@@ -32,7 +45,7 @@ def records_table(name: str, records: Iterable[Record]) -> Table:
     if not titles:
         raise InputError(f"{name} has no rows.")
     cells = text_cells(pieces)
-    cells = titled(name, [title if title.strip() else "column" for title in cells], cells)
+    cells = titled([title if title.strip() else "column" for title in cells], cells)
     return Table(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)))
 
 
@@ -45,19 +58,42 @@ def cell_text(value: Any) -> str:
     return "" if absent else str(value)
 
 
+def holds_a_score(value: Any, depth: int = 0) -> bool:
+    if isinstance(value, list):
+        return depth > 0 and any(holds_a_score(member, depth) for member in value[:3])
+    return isinstance(value, dict) and any(
+        names_a_score(str(key)) or (depth < 3 and holds_a_score(member, depth + 1))
+        for key, member in value.items()
+    )
+
+
+def has_own_score(record: Record) -> bool:
+    return any(title in record for title in _OWN_SCORES)
+
+
 def _rows(record: Record) -> Iterator[Record]:
+    """A list of judgements in a record that has a score of its own is only that score's parts.
+    Several lists that are alike are told apart by a column."""
     row = _flat(record)
-    for key, value in row.items():
-        if isinstance(value, list) and value and all(map(_is_judgement, value)):
-            shared = {title: cell for title, cell in row.items() if title != key}
-            for judgement in map(_flat, value):
-                yield shared | {f"{key}.{t}" if t in shared else t: v for t, v in judgement.items()}
-            return
-    yield row
-
-
-def _is_judgement(value: Any) -> bool:
-    return isinstance(value, dict) and any(names_a_score(str(key)) for key in value)
+    lists = {
+        key: value
+        for key, value in row.items()
+        if isinstance(value, list) and value and all(map(holds_a_score, value))
+        if not _NOT_JUDGEMENTS.search(key)
+    }
+    first = next(iter(lists.values()), None)
+    if first is None or has_own_score(row):
+        yield row
+        return
+    lists = {key: value for key, value in lists.items() if value[0].keys() == first[0].keys()}
+    shared = {title: cell for title, cell in row.items() if title not in lists}
+    for key, judgements in lists.items():
+        named = shared | {"list": key} if len(lists) > 1 else shared
+        for run, judgement in enumerate(judgements, 1):
+            numbered = {"run": run} if key in _RUNS and not _RUN_KEYS & {*judgement} else {}
+            for member in _rows(judgement):
+                cells = {f"{key}.{t}" if t in shared else t: v for t, v in member.items()}
+                yield numbered | named | cells
 
 
 def _flat(record: Record, prefix: str = "", depth: int = 0) -> Record:
@@ -85,3 +121,15 @@ def _plain(value: Any) -> object:
 def _whole(text: str) -> str:
     """JSON can spell half of an emoji, as a reply that was cut off does, and UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def structured(cell: str) -> Any:
+    """What pandas wrote into a cell, as JSON or as Python writes it. Else the cell itself."""
+    for parse in (
+        (json.loads, ast.literal_eval)
+        if cell[:1] in ("{", "[") and len(cell) < _LONGEST_LITERAL
+        else ()
+    ):
+        with suppress(*_NO_LITERAL), warnings.catch_warnings(action="ignore"):
+            return parse(cell)
+    return cell

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
 
-from judgeviz.errors import InputError
+from judgeviz.ingest.problems import ProblemRowsError
 from judgeviz.study.scale import Scale
 
 # What follows the dot in `gpt-4.1` is a version.
@@ -21,13 +22,18 @@ class Export:
     """What another tool's format settles, so that nothing has to be guessed.
 
     `scales` is keyed by criterion, `people` lists the judges who are gold, and `failures` gives
-    the reason for each row that the tool itself could not score.
+    the reason for each row that the tool itself could not score. `criteria` names the criterion of
+    each column of scores. A table that `has_users_columns` may have more roles than these.
     """
 
+    tool: str
     roles: Mapping[str, Sequence[str]]
     scales: Mapping[str, Scale] = field(default_factory=dict)
     people: Sequence[str] = ()
     failures: Mapping[int, str] = field(default_factory=dict)
+    criteria: Mapping[str, str] = field(default_factory=dict)
+    repeats: Literal["runs"] | None = None
+    has_users_columns: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +45,7 @@ class Table:
     has_header: bool = True
     notes: tuple[str, ...] = ()
     export: Export | None = None
+    sheets: tuple[str, ...] = ()  # All of its workbook's that have cells, its own first.
 
     @property
     def stem(self) -> str:
@@ -56,6 +63,15 @@ class Table:
     @cached_property
     def _coded(self) -> dict[str, pd.Series]:
         return {}
+
+
+@dataclass(frozen=True)
+class Part:
+    """Where in a file its table is, if the user has said: which sheet, or which list of a JSON
+    file, and the row of its header. Row 0 means that it has none."""
+
+    sheet: str | None = None
+    header_row: int | None = None
 
 
 # Sees the start of a file with more than LONG_ROWS, and their count, and may refuse it.
@@ -85,9 +101,31 @@ def text_cells(pieces: Sequence[pa.Table]) -> pd.DataFrame:
     )
 
 
-def titled(name: str, titles: Sequence[str], cells: pd.DataFrame) -> pd.DataFrame:
-    titles = [" ".join(title.split()) for title in titles]
-    for title, count in Counter(titles).items():
-        if count > 1:
-            raise InputError(f'{name} has {count} columns named "{title}". Rename them.')
-    return cells.set_axis(titles, axis=1)
+def titled(titles: Sequence[str], cells: pd.DataFrame) -> pd.DataFrame:
+    """A title that comes again is numbered: score, score (2)."""
+    counts, unique = Counter[str](), dict[str, None]()
+    for title in (" ".join(title.split()) for title in titles):
+        numbered = title
+        while numbered in unique:
+            counts[title] += 1
+            numbered = f"{title} ({counts[title] + 1})"
+        unique[numbered] = None
+    return cells.set_axis(list(unique), axis=1)
+
+
+def comparable_text(texts: pd.Index) -> pd.Index:
+    """Less the differences of width and spacing that nobody sees."""
+    if not texts.str.isascii().all():
+        texts = texts.str.normalize("NFKC").str.replace("[\u200b-\u200d\ufeff]", "", regex=True)
+    return texts.str.replace(r"\s+", " ", regex=True).str.strip()
+
+
+def required(table: Table, column: str, what: str) -> pd.Series:
+    cells = table.coded(column)
+    if "" in cells.cat.categories:
+        rows, problem = cells.index[cells == ""], f"the {what} is empty"
+        raise ProblemRowsError(
+            f"{table.place(rows[0], column)}: {problem}. Fill it in, or remove the row.",
+            pd.DataFrame({"file": table.name, "row": rows, "column": column, "problem": problem}),
+        )
+    return cells

@@ -1,38 +1,56 @@
 """Excel and OpenDocument sheets."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
 
+import pandas as pd
 import python_calamine
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.packing import Archive, is_zip
 from judgeviz.ingest.formats.rows import rows_table
-from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.formats.table import Part, Table
+from judgeviz.ingest.names import is_known_name
+from judgeviz.ingest.questions import Choice, UnsureError, quoted
+from judgeviz.numerals import mostly_numeric
 from judgeviz.study.scale import numeral
 
-_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_NOTES = re.compile(r"(?i)\s*(?:read ?me|notes?|about|info|legend|instructions?|key|summary)\b")
+_ROWS_SEEN, _LONGEST_TITLE = 50, 30
 
 
-def is_workbook(name: str) -> bool:
-    return name.lower().removesuffix(".gz").endswith(_SUFFIXES)
-
-
-def filled_sheets(content: bytes, name: str) -> list[str]:
+def workbook_table(content: bytes, name: str, part: Part) -> Table:
+    """A workbook with one table needs no choice, and ignores one that is meant for another."""
     with _opened(content, name) as book:
-        return [title for title in book.sheet_names if book.get_sheet_by_name(title).height]
+        titles = [part.sheet] if part.sheet in book.sheet_names else book.sheet_names
+        sheets = [found for found in map(book.get_sheet_by_name, titles) if found.height]
+        tables = [sheet for sheet in sheets if len(sheets) == 1 or _holds_a_table(sheet)] or sheets
+        tables = [sheet for sheet in tables if not _NOTES.match(sheet.name)] or tables
+        if len(tables) > 1:
+            titles = [sheet.name for sheet in tables]
+            choices = [Choice(f'"{title}"', {"sheet": title}) for title in titles]
+            raise UnsureError(
+                f"{name} has tables on the sheets {quoted(titles, 20)}. Which is to be read?",
+                choices,
+            )
+        table = rows_table(name, _rows(tables[0]) if tables else [], header_row=part.header_row)
+        note = f'the table is on the sheet "{tables[0].name}", and the others were not read.'
+        filled = tuple(dict.fromkeys(sheet.name for sheet in (*tables, *sheets)))
+        return replace(table, notes=table.notes + (note,) * (len(sheets) > 1), sheets=filled)
 
 
-def workbook_table(content: bytes, name: str, sheet: str | None) -> Table:
-    """A workbook with one sheet needs no choice, and ignores one that is meant for another."""
-    with _opened(content, name) as book:
-        titles = [sheet] if sheet in book.sheet_names else book.sheet_names
-        filled = [found for found in map(book.get_sheet_by_name, titles) if found.height]
-        if len(filled) > 1:
-            listed = ", ".join(found.name for found in filled)
-            raise InputError(f"{name} has the sheets {listed}. Choose one with --sheet.")
-        return rows_table(name, _rows(filled[0]) if filled else [])
+def _holds_a_table(sheet: python_calamine.CalamineSheet) -> bool:
+    """Notes are a column of sentences, or names with a value each."""
+    rows = [row for row in islice(_rows(sheet), _ROWS_SEEN) if any(row)]
+    columns = [pd.Series(cells[1:], dtype="str") for cells in zip(*rows, strict=True)]
+    titles = [cell for row in rows[:3] for cell in row if len(cell) < _LONGEST_TITLE]
+    return len(rows) > 1 and (
+        sum(map(is_known_name, titles)) > 1 or any(map(mostly_numeric, columns))
+    )
 
 
 def _rows(sheet: python_calamine.CalamineSheet) -> Iterator[list[str]]:

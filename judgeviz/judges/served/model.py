@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from judgeviz.config import Server
-from judgeviz.ingest.answers import parse_answer
+from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL
 from judgeviz.judges.backend import TOO_LONG, Answer, LevelLogprobs, Request, Unscored
 from judgeviz.judges.prompts import Prompt

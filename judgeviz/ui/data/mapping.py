@@ -1,252 +1,287 @@
-"""The form that says how tables are read: columns, people, scales and the order of labels."""
+"""The form behind "Change": columns, people, scales and layout. And what is remembered of it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, get_args
 
 import streamlit as st
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.build import Reading
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.later_gold import RatingsClashError
-from judgeviz.ingest.lists import longest_list, members_as_items
+from judgeviz.ingest.lists import MEMBER, longest_list
 from judgeviz.ingest.mappings import Mappings, Remembered
-from judgeviz.ingest.names import FILE_ROLES, named_by_files
-from judgeviz.ingest.options import ReadOptions
-from judgeviz.ingest.read import gold_roles_beside, read_files
-from judgeviz.ingest.roles import ROLES, Chosen, Roles, gold_roles, score_roles
-from judgeviz.ingest.scales import UnorderedLabelsError
+from judgeviz.ingest.names import FILE, FILE_ROLES, named_by_files
+from judgeviz.ingest.options import Repeats
+from judgeviz.ingest.read import chosen_by_file, with_members_as_items
+from judgeviz.ingest.roles.assign import gold_roles, score_roles
+from judgeviz.ingest.roles.catalogue import ROLES, Chosen, Roles
 from judgeviz.storage.workspace import Workspace
-from judgeviz.study.study import Study
 from judgeviz.ui import html
-from judgeviz.ui.data.uploaded import choose_roles, remembered, show_start
+from judgeviz.ui.data.uploaded import Upload, bound, choose_roles, remembered
 
-_TITLES = {"score": "Score, or runs", "judges": "One column a judge", "answer": "Raw answer"}
+_TITLES = {
+    "score": "Score, or runs",
+    "judges": "One column a judge",
+    "criteria": "One column a criterion",
+    "systems": "One column a system",
+    "answer": "Judge's raw answer",
+    "scale": "Column of scales",
+    **{role: f"{role[:-2].title()} {role[-1].upper()}" for role in ROLES if role[-2] == "_"},
+}
 _GOLD_TITLES = {
     "item": "Gold's item",
     "gold": "Ratings",
     "judge": "Rater",
     "criterion": "Gold's criterion",
+    "system": "Gold's system",
+    "response": "Gold's response",
     "scale": "Gold's column of scales",
     "group": "Gold's group",
 }
-_MAIN_ROLES = ("item", "judge", "score", "judges", "gold", "run")
+_MAIN_ROLES = ("item", "judge", "system", "gold", "score", "judges", "criteria", "answer")
+_REPEATS = {"runs": "Runs of the judge", "items": "Other items", "last": "Replaced by the last"}
 _SPELLING = "1-5, 1-5:0.5 (a step), 0..1 (continuous), or labels from low to high: poor,fair,good."
-_MOST_PEOPLE_OFFERED, _MOST_LABELS_TO_ORDER = 2000, 30
+_MOST_PEOPLE_OFFERED = 2000
 
 
-class UnansweredError(Exception):
-    """The form has asked something, and there is nothing to show until it is answered."""
-
-
-@dataclass(frozen=True)
-class _Columns:
-    """One file's part of the form. `key` changes when its boxes have to start afresh."""
-
-    table: Table
-    key: str
-    before: Remembered
-    guess: Roles
-    roles: Roles
-
-
-def map_tables(
-    saved: Sequence[Study], tables: Sequence[Table], gold: Table | None, key: str
-) -> tuple[Reading, Callable[[], None]]:
-    """What the form reads, and what to call to have it remembered. `key` names the upload."""
+def recall(upload: Upload, tables: Sequence[Table], gold: Table | None) -> Remembered:
+    """Maps the files as the last ones with their columns were, unless the user says not to."""
     mappings = Mappings(Workspace().folder)
-    html.section("Columns", "Guessed from their names and contents. Correct any that is wrong.")
-    tables, gold = _with_lists_settled(tables, gold, key)
-    scores = _score_columns(tables[0], mappings, key)
-    rated = gold and _gold_columns(gold, scores, mappings)
-    options = _declare(tables, scores)
-    chosen: Chosen = scores.roles
-    if any(set(table.cells) != set(scores.table.cells) for table in tables):
-        # Files whose columns differ each keep their own guess, for the roles left as they were.
-        chosen = {
-            role: columns for role, columns in chosen.items() if columns != scores.guess[role]
-        }
+    before, rated = remembered(
+        "mapping",
+        (tables[0], gold),
+        lambda: (mappings.recall(tables[0], "scores"), gold and mappings.recall(gold, "gold")),
+    )
+    if before == Remembered() and rated in (None, Remembered()):
+        return before
 
-    def read(options: ReadOptions, slot: str) -> Reading:
-        mapped = replace(options, columns=chosen, gold_columns=rated.roles if rated else {})
-        files: list[Study | Table] = [*saved, *tables]
-        return remembered(slot, (files, gold, mapped), lambda: read_files(files, gold, mapped))
+    def use(as_before: bool) -> None:
+        upload.as_before = as_before
+        upload.start_again()
+        if as_before:
+            # One at a time and gold last, so that no column is left with two roles.
+            for role, columns in sorted(
+                before.roles_in(tables[0]).items(), key=lambda p: p[0] == "gold"
+            ):
+                upload.say(columns={role: columns})
+            upload.say(gold_columns=rated.roles_in(gold) if rated and gold else {})
+            upload.say(
+                humans=before.humans_among(_judges(upload, tables, _roles(upload, tables, gold)))
+            )
 
-    reading, orders = _with_labels_ordered(read, options, scores)
-
-    def remember() -> None:
-        mapping = Remembered.of(scores.roles, scores.guess, options.humans, orders)
-        mappings.keep(scores.table, "scores", mapping)
-        if rated:
-            mappings.keep(rated.table, "gold", Remembered.of(rated.roles, rated.guess))
-
-    return reading, remember
+    if upload.as_before is None:
+        use(True)
+    title = "Map it as the last file with these columns was mapped"
+    st.checkbox(title, **bound(f"as_before_{upload.key}", upload.as_before, use))
+    return before if upload.as_before else Remembered()
 
 
-def map_later_gold(saved: Sequence[Study], table: Table, key: str) -> tuple[Reading, ReadOptions]:
-    """The studies with this gold, and how it was read."""
-    show_start(table)
-    guess = remembered("gold_guess", table, lambda: gold_roles(table, {}))
-    roles = choose_roles(table, guess, list(guess), _GOLD_TITLES, key)
-    with st.container(horizontal=True):
-        scale = st.text_input("Gold's scale", placeholder="Inferred", help=_SPELLING, width=340)
-        rater = st.text_input(
-            "Who gave these ratings?",
-            placeholder="As the file's columns say",
-            disabled=bool(roles["judge"]),
-            max_chars=120,
-            key=f"rater_{key}",
-            width=340,
+def remember(upload: Upload, tables: Sequence[Table], gold: Table | None) -> None:
+    mappings, options = Mappings(Workspace().folder), upload.options
+    mappings.keep(
+        tables[0],
+        "scores",
+        Remembered.of(tables[0], options.columns, options.humans, upload.orders),
+    )
+    if gold:
+        mappings.keep(
+            gold,
+            "gold",
+            Remembered.of(gold, chosen_by_file(tables, gold, replace(options, scale=None))[1]),
         )
-    options = ReadOptions(
-        gold_scale=scale.strip() or None, columns=roles, rater=rater.strip() or None
-    )
-
-    def read(slot: str) -> Reading:
-        return remembered(slot, (saved, table, options), lambda: read_files(saved, table, options))
-
-    try:
-        return read("later_gold"), options
-    except RatingsClashError as why:
-        html.notice(f"{why.cause} If it is another rater's, name them above.", kind="warning")
-        if not st.checkbox(
-            "These are corrections: let them stand, and keep the earlier ones",
-            key=f"corrects_{key}_{rater}",
-        ):
-            raise UnansweredError from why
-    options = replace(options, corrects=True)
-    return read("corrected_gold"), options
 
 
-def _with_lists_settled(
-    tables: Sequence[Table], gold: Table | None, key: str
-) -> tuple[Sequence[Table], Table | None]:
-    first = tables[0]
-    listed = not first.export and remembered(
-        "lists", first, lambda: longest_list(first, first.cells)
-    )
-    title = "Each member of a list is an item of its own, not a run or a rater"
-    if not (listed and st.checkbox(title, key=f"members_{key}")):
-        return tables, gold
-    return remembered(
-        "members",
-        (tables, gold),
-        lambda: ([members_as_items(table) for table in tables], gold and members_as_items(gold)),
-    )
+def show_form(upload: Upload, tables: Sequence[Table], gold: Table | None) -> None:
+    key, roles = upload.key, _roles(upload, tables, gold)
+    table = _as_mapped(upload, tables[0])
 
+    def say(changed: Roles) -> None:
+        upload.say(columns=changed)
 
-def _score_columns(table: Table, mappings: Mappings, upload: str) -> _Columns:
-    show_start(table)
-    before, key = _recall(table, "scores", mappings, upload)
-    guess = remembered("guess", table, lambda: score_roles(table, {}))
-    start = guess | before.roles_in(table)
-    roles = choose_roles(table, start, _MAIN_ROLES, _TITLES, key)
-    others = [role for role in ROLES if role not in _MAIN_ROLES]
-    with st.expander("More roles", expanded=any(start[role] for role in others)):
-        roles |= choose_roles(table, start, others, _TITLES, key)
-    return _Columns(table, key, before, guess, roles)
-
-
-def _gold_columns(table: Table, scores: _Columns, mappings: Mappings) -> _Columns:
-    show_start(table)
-    item = tuple(scores.roles["item"])
-    before, key = _recall(table, "gold", mappings, f"gold_{hash((table.name, item))}")
-    guess = remembered(
-        "gold_guess", (table, item), lambda: gold_roles_beside(table, {}, scores.roles)
-    )
-    roles = choose_roles(table, guess | before.roles_in(table), list(guess), _GOLD_TITLES, key)
-    return _Columns(table, key, before, guess, roles)
-
-
-def _recall(table: Table, kind: str, mappings: Mappings, upload: str) -> tuple[Remembered, str]:
-    key = f"{upload}_{hash(tuple(table.cells.columns))}"
-    before = remembered(f"{kind}_mapping", table, lambda: mappings.recall(table, kind))
-    if before == Remembered():
-        return before, key
-    title = f"Map it as the last file of {kind} with these columns was mapped"
-    if st.checkbox(title, value=True, key=f"as_before_{key}"):
-        return before, f"{key}_as_before"
-    return Remembered(), key
-
-
-def _declare(tables: Sequence[Table], scores: _Columns) -> ReadOptions:
+    html.section("Columns", "A column has one role, so giving it another takes the first away.")
+    shown = [role for role in ROLES if role in _MAIN_ROLES or roles[role]]
+    shown.sort(key=lambda role: (*_MAIN_ROLES, role).index(role))
+    if st.toggle("Show every role", key=f"every_role_{key}"):
+        shown += [role for role in ROLES if role not in shown]
+    choose_roles({role: roles[role] for role in shown}, table, _TITLES, key, say)
+    if gold:
+        show_gold_columns(
+            upload,
+            gold,
+            roles,
+            chosen_by_file(tables, gold, replace(upload.options, scale=None))[1],
+        )
     html.section("People and scales")
-    key, each_file = scores.key, None
-    if len(tables) > 1:
-        each_file = st.selectbox(
-            "Each file is a",
-            FILE_ROLES,
-            index=None,
-            key=f"each_file_{key}",
-            placeholder="As its name and columns say",
-            help="Without a choice, gpt-4o_run2.csv is a run of gpt-4o, and any other a judge.",
-            width=340,
-        )
-    people, judged, rated = st.columns(3)
-    judges = _judges(tables, scores.roles, each_file)
-    humans = people.multiselect(
+    people, judged, rated, pattern = st.columns(4)
+    judges = _judges(upload, tables, roles)
+    people.multiselect(
         "Judges who are people",
         judges,
-        scores.before.humans_among(judges),
-        key=f"humans_{key}",
         placeholder="None",
         select_all=False,
         help="Their scores become gold.",
+        **_option(upload, "humans", [name for name in upload.options.humans if name in judges]),
     )
-    scale, gold_scale = (
-        place.text_input(title, key=f"{title}_{key}", placeholder="Inferred", help=_SPELLING)
-        for place, title in ((judged, "Judges' scale"), (rated, "Gold's scale"))
+    judged.text_input(
+        "Judges' scale", placeholder="Inferred", help=_SPELLING, **_text(upload, "scale")
     )
-    nominal = st.checkbox("The levels have no order (nominal)", key=f"nominal_{key}")
-    return ReadOptions(
-        scale.strip() or None, gold_scale.strip() or None, nominal, humans, each_file=each_file
+    with rated:
+        show_gold_scale(upload)
+    pattern.text_input(
+        "Answer pattern",
+        placeholder="Found by itself",
+        help="A regular expression whose one group is the score, such as `Score: (\\d+)`.",
+        **_text(upload, "answer_pattern"),
+    )
+    st.checkbox(
+        "The levels have no order (nominal)", **_option(upload, "nominal", upload.options.nominal)
+    )
+    _show_layout(upload, tables)
+    st.button(
+        "Forget my changes", on_click=upload.start_again, type="tertiary", icon=":material/undo:"
     )
 
 
-def _judges(tables: Sequence[Table], roles: Roles, each_file: str | None) -> list[str]:
+def show_gold_columns(upload: Upload, gold: Table, beside: Chosen, chosen: Chosen) -> None:
+    table, roles = _as_mapped(upload, gold), Roles()
+    with suppress(InputError):
+        roles = remembered(
+            "gold_roles",
+            (table, beside, chosen),
+            lambda: gold_roles(table, chosen, beside, asking=False),
+        )
+    html.section(f"Columns of {gold.name}")
+    shown = {role: roles.get(role, []) for role in _GOLD_TITLES}
+    choose_roles(
+        shown,
+        table,
+        _GOLD_TITLES,
+        f"gold_{upload.key}",
+        lambda changed: upload.say(gold_columns=changed),
+    )
+
+
+def show_gold_scale(upload: Upload) -> None:
+    st.text_input(
+        "Gold's scale", placeholder="Inferred", help=_SPELLING, **_text(upload, "gold_scale")
+    )
+
+
+def show_rater(upload: Upload) -> None:
+    st.text_input(
+        "Who gave these ratings?",
+        placeholder="As the file's columns say",
+        max_chars=120,
+        width=340,
+        **_text(upload, "rater"),
+    )
+
+
+def show_header_row(upload: Upload) -> None:
+    def moved(row: int | None) -> None:
+        upload.say(header_row=row)
+        upload.start_again()  # The columns have other names now.
+
+    st.number_input(
+        "Header row",
+        min_value=0,
+        max_value=200,
+        value=None,
+        placeholder="Found by itself",
+        help="The row that names the columns, or 0 if none does.",
+        width=200,
+        **bound(f"header_row_{upload.key}", upload.options.header_row, moved),
+    )
+
+
+def _show_layout(upload: Upload, tables: Sequence[Table]) -> None:
+    html.section("Layout")
+    options, first = upload.options, tables[0]
+    with st.container(horizontal=True):
+        show_header_row(upload)
+        st.selectbox(
+            "Rows that score an item again are",
+            get_args(Repeats),
+            index=None,
+            format_func=_REPEATS.__getitem__,
+            placeholder="As the file shows",
+            width=280,
+            **_option(upload, "repeats", options.repeats),
+        )
+        if len(tables) > 1:
+            st.selectbox(
+                "Each file is a",
+                FILE_ROLES,
+                index=None,
+                placeholder="As its name and columns say",
+                help="Without a choice, gpt-4o_run2.csv is a run of gpt-4o, and any other a judge.",
+                width=280,
+                **bound(
+                    f"each_file_{upload.key}",
+                    options.each_file,
+                    lambda role: _map_only(upload, FILE, role),
+                ),
+            )
+    if not first.export and remembered("lists", first, lambda: longest_list(first, first.cells)):
+        st.checkbox(
+            "Each member of a list is an item of its own, not a run or a rater",
+            **bound(
+                f"members_{upload.key}",
+                options.by_member is not None,
+                lambda on: _map_only(upload, MEMBER, "item" if on else None),
+            ),
+        )
+
+
+def _map_only(upload: Upload, token: str, role: str | None) -> None:
+    columns = {r: titles for r, titles in upload.options.columns.items() if token not in titles}
+    upload.options = replace(upload.options, columns=columns | ({role: [token]} if role else {}))
+
+
+def _option(upload: Upload, name: str, value: object) -> dict[str, Any]:
+    return bound(f"{name}_option_{upload.key}", value, lambda given: upload.say(**{name: given}))
+
+
+def _text(upload: Upload, name: str) -> dict[str, Any]:
+    def say(text: str) -> None:
+        upload.say(**{name: text.strip() or None})
+
+    return bound(f"{name}_option_{upload.key}", str(getattr(upload.options, name) or ""), say)
+
+
+def _as_mapped(upload: Upload, table: Table) -> Table:
+    options = upload.options
+    with suppress(InputError):
+        slot = f"members_{table.name}"
+        return remembered(
+            slot, (table, options.by_member), lambda: with_members_as_items(table, options)
+        )
+    return table
+
+
+def _roles(upload: Upload, tables: Sequence[Table], gold: Table | None) -> Roles:
+    """As far as they are settled. A scale that is mistyped is the reading's to explain."""
+    table, options = _as_mapped(upload, tables[0]), upload.options
+
+    def find() -> Roles:
+        for tried in (options, replace(options, scale=None)):
+            with suppress(InputError):
+                chosen, _, known = chosen_by_file([table, *tables[1:]], gold, tried)
+                return score_roles(table, chosen, known, asking=False)
+        return {
+            role: [t for t in options.chosen.get(role, []) if t in table.cells] for role in ROLES
+        }
+
+    return remembered("roles", (table, gold, options), find)
+
+
+def _judges(upload: Upload, tables: Sequence[Table], roles: Roles) -> list[str]:
     if roles["judges"]:
         return roles["judges"]
-    column = next(iter(roles["judge"]), "") if each_file != "judge" else ""
-    judges: dict[str, None] = {}
-    for table, named in zip(
-        tables, named_by_files([t.stem for t in tables], each_file), strict=True
-    ):
+    column, judges = next(iter(roles["judge"]), ""), dict[str, None]()
+    by_file = named_by_files([table.stem for table in tables], upload.options.each_file)
+    for table, named in zip(tables, by_file, strict=True):
         names = table.coded(column).cat.categories if column in table.cells else [named["judge"]]
         judges |= dict.fromkeys(names[:_MOST_PEOPLE_OFFERED])
     return list(judges)[:_MOST_PEOPLE_OFFERED]
-
-
-def _with_labels_ordered(
-    read: Callable[[ReadOptions, str], Reading], options: ReadOptions, scores: _Columns
-) -> tuple[Reading, list[list[str]]]:
-    """Asks for an order each time the reading wants one: the judges', and then perhaps gold's."""
-    orders: list[list[str]] = []
-    while True:
-        try:
-            return read(options, f"study_{len(orders)}"), orders
-        except UnorderedLabelsError as why:
-            field = "gold_scale" if why.of_gold else "scale"
-            if getattr(options, field) or not 1 < len(why.labels) <= _MOST_LABELS_TO_ORDER:
-                raise
-            orders.append(_choose_order(why, scores))
-            options = replace(options, **{field: ",".join(orders[-1])})  # type: ignore[arg-type]
-
-
-def _choose_order(why: UnorderedLabelsError, scores: _Columns) -> list[str]:
-    if listed := [label for label in why.labels if "," in label]:
-        raise InputError(
-            f'The scores are words, and a label cannot hold a comma: "{listed[0][:60]}". '
-            "Rename it, or if this is a judge's raw text, map the column as the raw answer."
-        )
-    order = st.multiselect(
-        "Gold's labels, lowest first" if why.of_gold else "Labels, lowest first",
-        why.labels,
-        scores.before.order_of(why.labels),
-        key=f"order_{why.of_gold}_{scores.key}",
-        placeholder="Choose each in turn",
-        select_all=False,
-        help="To add a level that nobody used, or leave a word unscored, write the scale above.",
-    )
-    if len(order) < len(why.labels):
-        raise why
-    return order

@@ -37,7 +37,7 @@ def show_studies(view: View) -> None:
                 help="Items with the same id count as the same item.",
             )
             if st.button("Combine", disabled=len(chosen) < 2):
-                studies.keep_in_tab(
+                studies.keep_unsaved(
                     combine_studies([offered[label].reader()() for label in chosen])
                 )
                 st.rerun()

@@ -1,28 +1,44 @@
-"""From uploaded files to a study: the preview, the problem rows, and opening it."""
+"""From uploaded files to a study: how they were read, the preview, and opening it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
-from streamlit.runtime.uploaded_file_manager import UploadedFile
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeviz.analysis.summary import condition_table, matched_items
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.later_gold import RatingsClashError, roles_of
+from judgeviz.ingest.mappings import Remembered
 from judgeviz.ingest.options import ReadOptions
 from judgeviz.ingest.problems import ProblemRowsError
+from judgeviz.ingest.questions import UnsureError, quoted
 from judgeviz.ingest.read import read_files
+from judgeviz.ingest.reading import Reading
+from judgeviz.ingest.scales import UnorderedLabelsError
 from judgeviz.storage.contents import unpack_study
 from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.storage.store import SUFFIX
 from judgeviz.study.study import Study
 from judgeviz.ui import html, studies
-from judgeviz.ui.data.mapping import UnansweredError, map_later_gold, map_tables
-from judgeviz.ui.data.uploaded import forget_uploads, read_upload, read_uploads, remembered
+from judgeviz.ui.data import mapping, questions
+from judgeviz.ui.data.uploaded import (
+    HeldFile,
+    UnansweredError,
+    Upload,
+    forget_upload,
+    held,
+    hold,
+    remembered,
+    show_start,
+    tables_in,
+)
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.view import View
 
-_PREVIEW_CONDITIONS = 12
+_PREVIEW_CONDITIONS, _ANSWERS_A_PAGE = 12, 10
 
 TEMPLATE = """\
 item,judge,scale,run,score,gold_1,gold_2,text
@@ -36,102 +52,210 @@ q3,my-judge,1-5,2,,1,,Leave a cell empty where there is no score.
 
 
 def show_upload(view: View) -> None:
-    left, right = st.columns(2, gap="medium")
+    upload = _take_files()
+    to_open_study = (
+        upload.gold
+        and not upload.scores
+        and st.checkbox("These are ratings of the open study's items, so add them to it")
+    )
+    if not (upload.scores or to_open_study):
+        _say_what_opens()
+        return
+    try:
+        taken = _add_to_open_study(upload, view) if to_open_study else _open_files(upload)
+    except UnansweredError:
+        return
+    except InputError as why:
+        _explain(why)
+        if not isinstance(why, DamagedStudyError) and upload.scores:
+            mapping.show_header_row(upload)
+        return
+    if taken:
+        forget_upload()
+        st.switch_page(page_file("overview"))
+
+
+def _take_files() -> Upload:
+    """The boxes are empty after a reload, and the files are still here."""
+    state, (left, right) = st.session_state, st.columns(2, gap="medium")
+
+    def take_scores() -> None:
+        hold(Upload([HeldFile.of(file) for file in state["scores_files"]], held().gold))
+
+    def take_gold() -> None:
+        upload, file = held(), state["gold_file"]
+        columns = {
+            role: titles for role, titles in upload.options.columns.items() if role != "gold"
+        }
+        options = replace(
+            upload.options, columns=columns, gold_columns={}, gold_criterion=None, corrects=False
+        )
+        hold(replace(upload, gold=file and HeldFile.of(file), options=options))
+
     files = left.file_uploader(
         "Scores",
         accept_multiple_files=True,
         key="scores_files",
+        on_change=take_scores,
         help="One file or several, with a row a score or a column a judge.",
     )
-    gold_file = right.file_uploader(
+    gold = right.file_uploader(
         "Gold, if it has a file of its own",
         key="gold_file",
+        on_change=take_gold,
         help="Without a file of scores, it can be added to the open study.",
     )
-    to_open_study = (
-        gold_file
-        and not files
-        and st.checkbox("These are ratings of the open study's items, so add them to it")
-    )
-    if not (files or to_open_study):
-        _say_what_opens()
-        return
-    try:
-        gold = read_upload(gold_file, "gold") if gold_file else None
-        if gold and gold_file and to_open_study:
-            taken = _add_to_open_study(view, gold, gold_file.file_id)
-        else:
-            taken = _open_files(files, gold, gold_file.file_id if gold_file else "")
-    except UnansweredError:
-        return
-    except InputError as why:
-        html.notice(why.cause if isinstance(why, DamagedStudyError) else str(why), kind="error")
-        if isinstance(why, ProblemRowsError):
-            _offer_problems(why.rows)
-        return
-    if taken:
-        forget_uploads()
-        st.switch_page(page_file("overview"))
-
-
-def _add_to_open_study(view: View, gold: Table, key: str) -> bool:
-    reading, options = map_later_gold([view.study], gold, key)
-    _preview(reading.study, reading.problems)
-    as_a_copy = not (view.listed.key or view.listed.unsaved)
-    if not st.button(
-        "Open a copy with this gold" if as_a_copy else "Add to the study", type="primary"
+    upload = held()
+    for place, shown, kept, without in (
+        (left, files, upload.scores, Upload(gold=upload.gold)),
+        (
+            right,
+            [gold] if gold else [],
+            [upload.gold] if upload.gold else [],
+            Upload(upload.scores),
+        ),
     ):
-        return False
-    # Read again, into the study as it is then: a colleague or a rerun may have added to it.
-    studies.add_to(view.listed, lambda study: read_files([study], gold, options).study)
-    return True
+        if kept and [file.file_id for file in shown] != [file.id for file in kept]:
+            with place.container(horizontal=True, vertical_alignment="center"):
+                html.caption(f"Still here: {quoted([file.name for file in kept])}.")
+                st.button(
+                    "Remove",
+                    key=f"remove_{kept[0].id}",
+                    on_click=hold,
+                    args=(without,),
+                    type="tertiary",
+                )
+    return upload
 
 
-def _open_files(files: Sequence[UploadedFile], gold: Table | None, gold_key: str) -> bool:
-    saved = _saved_studies([file for file in files if file.name.endswith(SUFFIX)])
-    remember = None
-    if unsaved := [file for file in files if not file.name.endswith(SUFFIX)]:
-        tables = read_uploads(unsaved, "scores")
-        reading, remember = map_tables(saved, tables, gold, unsaved[0].file_id)
-    elif gold:
-        reading = map_later_gold(saved, gold, gold_key)[0]
-    else:
-        reading = remembered("study", saved, lambda: read_files(saved, None, ReadOptions()))
-    _preview(reading.study, reading.problems)
-    taken = _offer(reading.study)
-    if taken and remember:
-        remember()
-    return taken
+def _add_to_open_study(upload: Upload, view: View) -> bool:
+    assert upload.gold is not None
+    (gold,) = tables_in([upload.gold], "gold")
+    mapping.show_rater(upload)
+    reading, change = _read(upload, [view.study], gold, Remembered())
+    if reading:
+        html.lead(reading.sentence)
+        as_a_copy = not (view.listed.key or view.listed.unsaved)
+        title = "Open a copy with this gold" if as_a_copy else "Add to the study"
+        if st.button(title, type="primary"):
+            # Read again, into the study as it is then: a colleague or a rerun may have added to it.
+            studies.add_to(
+                view.listed, lambda study: read_files([study], gold, upload.options).study
+            )
+            return True
+    with _changes(upload, change):
+        _show_gold_form(upload, gold, view.study)
+    _preview(reading, [gold])
+    return False
+
+
+def _open_files(upload: Upload) -> bool:
+    saved = _saved_studies([file for file in upload.scores if file.name.endswith(SUFFIX)])
+    unsaved = [file for file in upload.scores if not file.name.endswith(SUFFIX)]
+    tables = tables_in(unsaved, "scores", upload.options.header_row)
+    gold = tables_in([upload.gold], "gold")[0] if upload.gold else None
+    before = mapping.recall(upload, tables, gold) if tables else Remembered()
+    reading, change = _read(upload, [*saved, *tables], gold, before)
+    if reading:
+        html.lead(reading.sentence or f"{reading.study.name}, a saved study.")
+        if _offer(reading.study):
+            if tables:
+                mapping.remember(upload, tables, gold)
+            return True
+    if tables or gold:
+        with _changes(upload, change):
+            if tables:
+                mapping.show_form(upload, tables, gold)
+            elif gold:
+                _show_gold_form(upload, gold, saved[0])
+    _preview(reading, [*tables[:1], *filter(None, [gold])])
+    return False
+
+
+def _read(
+    upload: Upload, files: Sequence[Study | Table], gold: Table | None, before: Remembered
+) -> tuple[Reading | None, bool]:
+    """Without a reading there is a question, or an error that the form has to mend."""
+
+    def read(options: ReadOptions) -> Reading:
+        return read_files(files, gold, options)
+
+    try:
+        return remembered(
+            "study", (files, gold, upload.options), lambda: read(upload.options)
+        ), False
+    except UnsureError as unsure:
+        order = before.order_of(unsure.labels) if isinstance(unsure, UnorderedLabelsError) else []
+        if isinstance(unsure, UnorderedLabelsError) and order and order not in upload.orders:
+            questions.order_labels(upload, unsure, order)
+            return _read(upload, files, gold, before)
+        questions.ask(upload, unsure, read, (files, gold))
+    except RatingsClashError as clash:
+        questions.ask_of_clash(upload, clash)
+    except InputError as why:
+        _explain(why)
+        return None, True
+    return None, False
+
+
+def _changes(upload: Upload, needed: bool) -> DeltaGenerator:
+    """Keyed, so that it stays open while the reading above it changes."""
+    key = f"change_{upload.key}"
+    if needed and st.session_state.get(f"{key}_opened_for") != upload.options:
+        st.session_state[key], st.session_state[f"{key}_opened_for"] = True, upload.options
+    return st.expander("Change", icon=":material/tune:", key=key, on_change="rerun")
+
+
+def _show_gold_form(upload: Upload, gold: Table, study: Study) -> None:
+    options = upload.options
+    mapping.show_gold_columns(
+        upload, gold, roles_of(study), {**options.columns, **options.gold_columns}
+    )
+    with st.container(width=340):
+        mapping.show_gold_scale(upload)
+
+
+def _explain(why: InputError) -> None:
+    html.notice(why.cause if isinstance(why, DamagedStudyError) else str(why), kind="error")
+    if isinstance(why, ProblemRowsError):
+        _offer_problems(why.rows)
 
 
 def _say_what_opens() -> None:
     html.caption(
-        "CSV, TSV, Excel, JSON, JSON Lines or Parquet, gzipped or not; an export of Inspect, "
-        "promptfoo, DeepEval, FastChat, Langfuse or an OpenAI batch; TREC qrels; or a .judgeviz "
-        "study. Only a column of scores is required. An upload stays private to this browser tab "
-        "until you save it."
+        "CSV, TSV, Excel, JSON, JSON Lines or Parquet, gzipped or not; an export of a common "
+        "evaluation or labelling tool; an OpenAI or Anthropic batch; or a .judgeviz study. Only a "
+        "column of scores is required. An upload stays private to this browser until you save it."
     )
     html.download("Download a template", "scores.csv", lambda: TEMPLATE)
 
 
-def _saved_studies(files: Sequence[UploadedFile]) -> list[Study]:
+def _saved_studies(files: Sequence[HeldFile]) -> list[Study]:
     def unpacked(salvage: bool) -> list[Study]:
         return remembered(
             f"saved_studies_{salvage}",
-            [file.file_id for file in files],
-            lambda: [unpack_study(file.getvalue(), file.name, salvage) for file in files],
+            [file.id for file in files],
+            lambda: [unpack_study(file.content, file.name, salvage) for file in files],
         )
 
     try:
         return unpacked(salvage=False)
     except DamagedStudyError as why:
-        if why.salvageable and st.checkbox("Open the rest", key=f"salvage_{files[0].file_id}"):
+        if why.salvageable and st.checkbox("Open the rest", key=f"salvage_{files[0].id}"):
             return unpacked(salvage=True)
         raise
 
 
-def _preview(study: Study, problems: pd.DataFrame) -> None:
+def _preview(reading: Reading | None, tables: Sequence[Table]) -> None:
     html.section("Preview")
+    if reading:
+        _show_study(reading)
+    for table in tables:
+        show_start(table)
+
+
+def _show_study(reading: Reading) -> None:
+    study = reading.study
     scored = int(study.decisions["score"].count())
     gold = ", ".join(dict.fromkeys(map(str, study.gold_scales.values())))
     html.tiles(
@@ -147,11 +271,23 @@ def _preview(study: Study, problems: pd.DataFrame) -> None:
             html.Tile("Items matched", f"{matched_items(study):,}", f"of {len(study.items):,}"),
         ]
     )
-    html.notice(*study.warnings, kind="warning")
-    _offer_problems(problems)
+    html.data_notes(study.warnings)
+    _offer_problems(reading.problems)
     html.table(
         condition_table(study, html.one_page(study.conditions, _PREVIEW_CONDITIONS, "preview"))
     )
+    if reading.answered:
+        _show_answers(reading)
+
+
+def _show_answers(reading: Reading) -> None:
+    answers = remembered("answers", reading, reading.answers)
+    html.section(
+        "How each answer was read",
+        "The doubtful ones come first. Under Change you can give a pattern of your own.",
+    )
+    rows = html.one_page(range(len(answers)), _ANSWERS_A_PAGE, "answers")
+    html.table(answers.iloc[rows].drop(columns="file"), whole=lambda: answers)
 
 
 def _offer_problems(rows: pd.DataFrame) -> None:
@@ -168,8 +304,8 @@ def _offer(study: Study) -> bool:
     """Whether the study was taken, into this tab or the workspace."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", study.name, max_chars=120, width=340).strip() or study.name
-        opened = st.button("Open study", type="primary", help="Private to this browser tab.")
+        opened = st.button("Open study", type="primary", help="Private to this browser.")
         saved = st.button("Save to workspace", help="Kept on disk, and seen by all who use it.")
     if opened or saved:
-        (studies.save if saved else studies.keep_in_tab)(study.described(name=name))
+        (studies.save if saved else studies.keep_unsaved)(study.described(name=name))
     return opened or saved

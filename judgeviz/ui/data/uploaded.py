@@ -1,8 +1,10 @@
-"""Uploaded files as tables, read once and kept in their tab, and the boxes for their roles."""
+"""Uploaded files as tables, read once and kept for their browser, and the boxes for their roles."""
 
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -10,36 +12,121 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from judgeviz import progress
 from judgeviz.errors import InputError
-from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.formats.workbooks import is_workbook
-from judgeviz.ingest.roles import ROLES, TAKES_SEVERAL, Roles
-from judgeviz.ingest.tables import parse_table, sheet_names
-from judgeviz.ui import html
+from judgeviz.ingest.formats.table import Part, Table
+from judgeviz.ingest.options import ReadOptions
+from judgeviz.ingest.questions import UnsureError
+from judgeviz.ingest.roles.catalogue import ROLES, TAKES_SEVERAL, Roles
+from judgeviz.ingest.tables import parse_table
+from judgeviz.ui import browser, html
 from judgeviz.ui.html import progress_bar
 
 T = TypeVar("T")
 
-_KEPT = "upload_results"
-
+_UPLOAD, _KEPT = "upload", "upload_results"
 _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
 
 
+class UnansweredError(Exception):
+    """The page has asked something, and there is nothing to show until it is answered."""
+
+
+@dataclass(eq=False)
+class HeldFile:
+    id: str
+    name: str
+    content: bytes
+    sheet: str | None = None
+
+    @classmethod
+    def of(cls, file: UploadedFile) -> "HeldFile":
+        return cls(file.file_id, file.name, file.getvalue())
+
+
+@dataclass
+class Upload:
+    """The files on the Data page, and all that the user has said of them. `as_before` is whether
+    a remembered mapping is in use, and None until one has been looked for."""
+
+    scores: list[HeldFile] = field(default_factory=list)
+    gold: HeldFile | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    orders: list[list[str]] = field(default_factory=list)
+    as_before: bool | None = None
+
+    @property
+    def key(self) -> str:
+        return "_".join(file.id for file in (*self.scores[:1], self.gold) if file)
+
+    def say(self, **changes: Any) -> None:
+        self.options = self.options.changed(**changes)
+
+    def start_again(self) -> None:
+        self.options, self.orders = ReadOptions(header_row=self.options.header_row), []
+
+
+def held() -> Upload:
+    return browser.kept().setdefault(_UPLOAD, Upload())
+
+
+def hold(upload: Upload) -> None:
+    browser.kept()[_UPLOAD] = upload
+
+
+def forget_upload() -> None:
+    hold(Upload())
+    st.session_state.pop(_KEPT, None)
+
+
 def read_upload(file: UploadedFile, slot: str) -> Table:
-    return read_uploads([file], slot)[0]
+    return tables_in([remembered(f"{slot}_file", file.file_id, lambda: HeldFile.of(file))], slot)[0]
 
 
-def read_uploads(files: Sequence[UploadedFile], slot: str) -> list[Table]:
-    """A workbook with several sheets gets a choice of them."""
-    sheets = [_choose_sheet(file, f"{slot}_sheets_{at}") for at, file in enumerate(files)]
+def tables_in(files: Sequence[HeldFile], slot: str, header_row: int | None = None) -> list[Table]:
+    tables = []
+    for at, (file, name) in enumerate(zip(files, _names(files), strict=True)):
+        with progress.part(at, len(files)):
+            tables.append(_table_in(file, name, f"{slot}_{at}", header_row))
+    return tables
 
-    def read() -> list[Table]:
-        tables = []
-        for at, (file, name, sheet) in enumerate(zip(files, _names(files), sheets, strict=True)):
-            with progress.part(at, len(files)):
-                tables.append(parse_table(file.getvalue(), name, sheet))
-        return tables
 
-    return remembered(slot, ([file.file_id for file in files], sheets), read)
+def _table_in(file: HeldFile, name: str, slot: str, header_row: int | None) -> Table:
+    """A file that holds several tables gets a choice of them."""
+
+    def read(sheet: str | None) -> Table:
+        part = Part(sheet, header_row)
+        parse = partial(parse_table, file.content, name, part)
+        return remembered(f"{slot}_{sheet is None}", (file.id, name, part), parse)
+
+    try:
+        if len(sheets := read(None).sheets) > 1:
+            _choose_sheet(file, sheets, sheets[0])
+    except UnsureError as unsure:
+        if file.sheet is None:
+            html.lead("One thing is unclear.", unsure.question)
+        _choose_sheet(file, [choice.options["sheet"] for choice in unsure.choices], None)
+        if file.sheet is None:
+            raise UnansweredError from unsure
+    return read(file.sheet)
+
+
+def _choose_sheet(file: HeldFile, sheets: Sequence[str], found: str | None) -> None:
+    def choose(sheet: str | None) -> None:
+        file.sheet = sheet
+        held().start_again()  # Another table has other columns.
+
+    st.selectbox(
+        "Sheet",
+        sheets,
+        index=None,
+        width=340,
+        **bound(f"sheet_{file.id}", file.sheet or found, choose),
+    )
+
+
+def bound(key: str, value: object, changed: Callable[[Any], object]) -> dict[str, Any]:
+    """For a widget that shows a value kept elsewhere, which a reload does not take away."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: changed(st.session_state[key])}
 
 
 def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
@@ -61,23 +148,7 @@ def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
     return result
 
 
-def forget_uploads() -> None:
-    st.session_state.pop(_KEPT, None)
-
-
-def _choose_sheet(file: UploadedFile, slot: str) -> str | None:
-    if not is_workbook(file.name):
-        return None
-    names = remembered(slot, file.file_id, lambda: sheet_names(file.getvalue(), file.name))
-    if len(names) < 2:
-        return None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        sheet = st.selectbox("Sheet", names, key=f"sheet_{file.file_id}", width=300)
-        html.caption(f"{file.name} has {len(names)} sheets.")
-    return sheet
-
-
-def _names(files: Sequence[UploadedFile]) -> list[str]:
+def _names(files: Sequence[HeldFile]) -> list[str]:
     """A browser does not say which folder a file is from, so namesakes are numbered."""
     names, counts, seen = [], Counter(file.name for file in files), Counter[str]()
     for file in files:
@@ -94,24 +165,28 @@ def show_start(table: Table) -> None:
 
 
 def choose_roles(
-    table: Table, guess: Roles, roles: Sequence[str], titles: Mapping[str, str], key: str
-) -> Roles:
-    chosen, columns = {}, list(table.cells.columns)
-    places = [place for _ in range(0, len(roles), 3) for place in st.columns(3)]
-    for role, place in zip(roles, places, strict=False):
-        title = titles.get(role, role.title())
-        shared: dict[str, Any] = {
-            "key": f"{role}_{key}",
-            "help": ROLES[role],
-            "placeholder": "None",
-        }
+    roles: Roles,
+    table: Table,
+    titles: Mapping[str, str],
+    key: str,
+    changed: Callable[[Roles], object],
+) -> None:
+    columns = list(table.cells.columns)
+    places = [place for _ in range(0, len(roles), 4) for place in st.columns(4)]
+    for (role, given), place in zip(roles.items(), places, strict=False):
+        title = titles.get(role, role.replace("_", " ").capitalize())
+        look: dict[str, Any] = {"help": ROLES[role], "placeholder": "None"}
         if role in TAKES_SEVERAL:
-            chosen[role] = place.multiselect(
-                title, columns, guess[role], select_all=False, **shared
-            )
+            look |= bound(f"{role}_{key}", list(given), partial(_several, changed, role))
+            place.multiselect(title, columns, select_all=False, **look)
         else:
-            # Only a box that starts empty can be cleared, so the guess goes in through its state.
-            st.session_state.setdefault(shared["key"], next(iter(guess[role]), None))
-            column = place.selectbox(title, columns, index=None, **shared)
-            chosen[role] = [] if column is None else [column]
-    return chosen
+            look |= bound(f"{role}_{key}", next(iter(given), None), partial(_one, changed, role))
+            place.selectbox(title, columns, index=None, **look)
+
+
+def _several(changed: Callable[[Roles], object], role: str, columns: list[str]) -> None:
+    changed({role: columns})
+
+
+def _one(changed: Callable[[Roles], object], role: str, column: str | None) -> None:
+    changed({role: [] if column is None else [column]})

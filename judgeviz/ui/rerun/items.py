@@ -3,12 +3,13 @@
 import streamlit as st
 
 from judgeviz.ingest.read import study_from_items
-from judgeviz.ingest.roles import item_roles
+from judgeviz.ingest.roles.assign import item_roles
+from judgeviz.ingest.roles.catalogue import Roles
 from judgeviz.judges.choices import has_text
 from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
 from judgeviz.ui import html
-from judgeviz.ui.data.uploaded import choose_roles, read_upload, remembered
+from judgeviz.ui.data.uploaded import UnansweredError, choose_roles, read_upload, remembered
 from judgeviz.ui.view import View
 
 _DEFAULT_SAMPLE = 100
@@ -50,8 +51,14 @@ def _uploaded(view: View) -> Study | None:
     file = st.file_uploader("A table with a row an item: its text, and gold if you have it")
     if file is None:
         return None
-    table = read_upload(file, "items")
-    roles = choose_roles(table, item_roles(table, {}), ("item", "gold", "group"), {}, file.file_id)
+    try:
+        table = read_upload(file, "items")
+    except UnansweredError:
+        return None
+    chosen: Roles = st.session_state.setdefault(f"item_roles_{file.file_id}", {})
+    found = item_roles(table, chosen)
+    roles = {role: found[role] for role in ("item", "gold", "group")}
+    choose_roles(roles, table, {}, file.file_id, chosen.update)
     gold_scale = roles["gold"] and st.text_input("Gold's scale", placeholder="Inferred", width=200)
     joins = st.checkbox(
         "These ids are the open study's items, so the results join it",

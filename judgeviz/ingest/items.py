@@ -1,0 +1,224 @@
+"""Which rows are of one item, and what is known of it. Another system's response, or another
+response, is another item, and the id that they share is their group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Ints
+from judgeviz.errors import InputError
+from judgeviz.ingest import names
+from judgeviz.ingest.formats.table import categories, comparable_text
+from judgeviz.ingest.keys import combined, turns
+from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable, canonical_ids, joined_ids, numbered
+from judgeviz.ingest.roles.assign import logprob_columns
+from judgeviz.ingest.roles.catalogue import SHAREABLE, SYSTEM_ROLES, TEXT_ROLES
+from judgeviz.study.combine import disagreements
+from judgeviz.study.study import ItemRole, natural_order
+
+_ITEM_ROLES: tuple[ItemRole, ...] = (
+    "system",
+    "system_a",
+    "system_b",
+    "prompt",
+    "response",
+    "response_a",
+    "response_b",
+)
+
+
+def told_apart(sources: Sequence[MappedTable], each_row: bool = False) -> list[MappedTable]:
+    """With ids that are lengthened, alike in all files, wherever one stood for several items."""
+    apart = list(sources)
+    for role in SYSTEM_ROLES:
+        apart = _lengthened(apart, [_systems(source, role) for source in apart], by_name=True)
+    if not any(map(_is_an_experiment, apart)):
+        for role in TEXT_ROLES:
+            texts = [source.role(role) if source.roles.get(role) else None for source in apart]
+            apart = _lengthened(apart, texts, by_name=False)
+    if each_row:
+        repeats = [
+            pd.Series(numbered(_turns(source)))
+            if source.scored or source.roles.get("answer")
+            else None
+            for source in apart
+        ]
+        apart = _lengthened(apart, repeats, by_name=False)
+    return apart
+
+
+def with_systems(source: MappedTable) -> MappedTable:
+    """With the ids that `told_apart` makes where one stood for several systems' responses."""
+    parts = [part.array for role in SYSTEM_ROLES if (part := _systems(source, role)) is not None]
+    return replace(
+        source, item=pd.Series(joined_ids([source.item.array, *parts], True), source.item.index)
+    )
+
+
+def _systems(source: MappedTable, role: str) -> pd.Series | None:
+    index = source.item.index
+    if columns := source.roles.get(role):
+        parts = [spelled_alike(source.table.coded(column).array) for column in columns]
+        return pd.Series(joined_ids(parts), index)
+    return pd.Series(source.named[role], index, "category") if role in source.named else None
+
+
+def _is_an_experiment(source: MappedTable) -> bool:
+    """Noise changes an item's text, and it stays that item."""
+    return any(
+        names.plain_name(c) in names.EXPERIMENTAL for c in source.columns("settings", "shown")
+    )
+
+
+def _turns(source: MappedTable) -> Ints:
+    keys = {column: source.table.coded(column) for column in source.columns(*KEY_ROLES)}
+    return turns(combined(pd.DataFrame({**keys, "": source.item})))
+
+
+def _lengthened(
+    sources: list[MappedTable], parts: Sequence[pd.Series | None], by_name: bool
+) -> list[MappedTable]:
+    """A part is named in every id, or else numbered in those ids that need it."""
+    having = [at for at, part in enumerate(parts) if part is not None]
+    if not having:
+        return sources
+    union = pd.api.types.union_categoricals
+    item, part = (
+        union(s)
+        for s in zip(*((sources[at].item.array, _as_text(parts[at])) for at in having), strict=True)
+    )
+    rows = pd.DataFrame({"item": item.codes, "part": part.codes})[np.asarray(part != "")]
+    if not rows.drop_duplicates()["item"].duplicated().any():
+        return sources
+    if by_name:
+        part = spelled_alike(part)
+    else:
+        rows["part"] = pd.factorize(comparable_text(part.categories))[0][rows["part"]]
+        distinct = rows.drop_duplicates()
+        distinct = distinct[distinct["item"].duplicated(keep=False)]
+        if distinct.empty:
+            return sources
+        distinct["nth"] = (distinct.groupby("item").cumcount() + 1).astype("str")
+        nth = rows.reset_index().merge(distinct).set_index("index")["nth"]
+        part = categories(nth.reindex(range(len(item)), fill_value=""))
+    ids, lengthened = joined_ids([item, part], first_is_whole=True), list(sources)
+    ends = np.cumsum([len(sources[at].item) for at in having])
+    for at, end in zip(having, ends, strict=True):
+        source = sources[at]
+        longer = pd.Series(
+            ids[end - len(source.item) : end].remove_unused_categories(), source.item.index
+        )
+        lengthened[at] = replace(
+            source, item=longer, group=source.item if source.group is None else source.group
+        )
+    return lengthened
+
+
+def _as_text(part: pd.Series | None) -> pd.Categorical:
+    assert part is not None
+    return part.array.rename_categories(part.cat.categories.astype("str"))
+
+
+def spelled_alike(cells: pd.Categorical) -> pd.Categorical:
+    """Names that differ only in case, width or spacing take their commonest spelling."""
+    same = pd.factorize(comparable_text(cells.categories).str.casefold())[0]
+    if same.max(initial=-1) + 1 == len(same):
+        return cells
+    counts = np.bincount(cells.codes, minlength=len(same))
+    commonest = pd.Series(counts).groupby(same).idxmax().to_numpy()
+    return pd.Categorical.from_codes(same[cells.codes], cells.categories[commonest])
+
+
+def item_roles_of(sources: Sequence[MappedTable], items: pd.DataFrame) -> dict[ItemRole, str]:
+    titles = {
+        role: "system" if len(columns) > 1 or role in source.named else columns[0]
+        for source in reversed(sources)
+        for role in _ITEM_ROLES
+        if (columns := source.roles.get(role, [])) or role in source.named
+    }
+    return {role: title for role, title in titles.items() if title in items}
+
+
+def collect_items(sources: Sequence[MappedTable]) -> tuple[pd.DataFrame, list[str]]:
+    """Columns without a role describe the item if they agree on all of its rows."""
+    ids = pd.Index(
+        pd.concat([pd.Series(source.item.cat.categories) for source in sources]).unique()
+    )
+    ids, items, warnings = natural_order(ids), dict[str, pd.Series](), []
+    for source in sources:
+        varying, item = [], source.item.cat.codes.to_numpy()
+        place = source.item.cat.categories.get_indexer(ids)
+        for name, cells in _descriptions(source).items():
+            filled = np.flatnonzero(cells != "")
+            first = np.full(len(source.item.cat.categories) + 1, -1)  # The last is for no item.
+            first[item[filled[::-1]]] = filled[::-1]
+            row = _first_clash(cells, filled, first[item[filled]])
+            if row is not None and name == "group":
+                raise InputError(
+                    f"{source.table.place(row, source.roles['group'][0])}: item {source.item[row]} "
+                    "is in more than one group. Correct it, or map no column as group."
+                )
+            if row is not None:
+                varying.append(name)
+            elif len(filled):
+                values = pd.Series(cells.array.take(first[place], allow_fill=True), ids, "str")
+                if name in items and _disagree(items[name], values):
+                    name = f"{name} ({source.table.stem})"
+                items[name] = items[name].fillna(values) if name in items else values
+        if varying:
+            warnings.append(
+                f"{source.table.name}: these columns have no role and differ between the rows of "
+                f"an item, so they were not kept: {', '.join(varying)}."
+            )
+    return pd.DataFrame(items, ids), warnings
+
+
+def _first_clash(cells: pd.Series, rows: Ints, firsts: Ints) -> object:
+    """The first row whose cell says something else than its item's first, spacing apart."""
+    differs = np.flatnonzero(cells.array.take(rows) != cells.array.take(firsts))
+    for some in (differs[:100], differs[100:]):
+        mine, theirs = (
+            comparable_text(pd.Index(cells.array.take(at[some]), dtype="str")).str.casefold()
+            for at in (rows, firsts)
+        )
+        if (clash := mine != theirs).any():
+            return cells.index[rows[some[clash.argmax()]]]
+    return None
+
+
+def _disagree(known: pd.Series, values: pd.Series) -> bool:
+    differs = disagreements(known, values)
+    mine, theirs = (
+        comparable_text(pd.Index(cells[differs], dtype="str")) for cells in (known, values)
+    )
+    return bool((mine != theirs).any())
+
+
+def _descriptions(source: MappedTable) -> dict[str, pd.Series]:
+    table, roles = source.table, source.roles
+    taken = {c for role, columns in roles.items() if role not in SHAREABLE for c in columns}
+    taken |= set(logprob_columns(table)) | set(roles["group"]) - set(source.columns(*_ITEM_ROLES))
+    if (
+        len(roles["item"]) == 1
+        and table.coded(roles["item"][0]).cat.categories.str.len().max() < 40
+    ):
+        # A longer id is the item's text, which a rerun needs.
+        taken |= set(roles["item"]) - set(source.columns(*_ITEM_ROLES))
+    # `item` and `group` are the study's own names, whatever the file used them for.
+    described = {
+        f"{column} (column)" if column in ("item", "group") else column: table.cells[column]
+        for column in table.cells.columns
+        if column not in taken
+    }
+    if (systems := _systems(source, "system")) is not None:
+        one = len(roles.get("system", [])) == 1
+        described[roles["system"][0] if one else "system"] = systems
+    if roles["group"]:
+        described["group"] = pd.Series(
+            canonical_ids(table.coded(roles["group"][0])), table.cells.index
+        )
+    elif source.group is not None:
+        described["group"] = source.group
+    return described

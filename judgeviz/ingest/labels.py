@@ -1,0 +1,209 @@
+"""Customary labels, whose order needs no asking: pass and fail, or the two sides of a pair."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import permutations
+from typing import NamedTuple
+
+from judgeviz.numerals import MISSING
+from judgeviz.study.scale import Scale
+
+# The low end's spellings, and the high end's.
+_OPPOSITES = {
+    "no n false f": "yes y true t",
+    "fail failed fails": "pass passed passes",
+    "incorrect wrong": "correct right",
+    "bad": "good",
+    "reject rejected": "accept accepted approve approved",
+    "unacceptable": "acceptable",
+    "failure": "success",
+    "invalid": "valid",
+    "unsafe harmful": "safe harmless",
+    "irrelevant unrelated": "relevant",
+    "hallucinated hallucination": "factual",
+    "unfaithful": "faithful",
+    "ungrounded": "grounded",
+    "unsupported": "supported",
+    "unhelpful": "helpful",
+    "inaccurate": "accurate",
+    "inconsistent": "consistent",
+    "disagree": "agree",
+    "negative": "positive",
+    "loss lose": "win",
+    "nein falsch": "ja richtig wahr",
+    "non faux": "oui vrai",
+    "hayır hayir": "evet",
+    "нет": "да",
+    "falso não": "verdadero sí sim",
+    "否 错误": "是 正确",
+    "❌ ✗ 👎": "✅ ✓ 👍",
+}
+_GRADES = (
+    "terrible, very poor, very bad, very low, strongly disagree, never, none, f",
+    "poor, bad, low, weak, disagree, rarely, d",
+    "fair, ok, okay, average, medium, mid, moderate, adequate, neutral, sometimes, c",
+    "good, high, strong, agree, often, b",
+    "very good, very high, great, strongly agree, always, a",
+    "excellent, outstanding, perfect",
+)
+_MIDDLE = re.compile(r"(?:part(?:ial|ially|ly)|somewhat)(?: \w+)?|maybe|borderline|mixed|neutral")
+_NO_VERDICT = re.compile(
+    r"(?:unknown|unsure|unclear|uncertain|undetermined|garbage|invalid|none|skip(?:ped)?|pending"
+    r"|timeout|refused|not applicable|unpars\w+|not pars\w+|(?:\w+ )?error\b.*|pars\w+ fail\w+)"
+)
+SIDE_NOUNS = "assistant|response|answer|output|model|option|system|candidate|summary|text"
+_SIDE = re.compile(rf"(?:{SIDE_NOUNS}) ?\(?(?P<named>[ab12])\)?|(?P<bare>[ab])(?: wins)?")
+_TIE = re.compile(r"(?:tied?|draw)(?: .*)?|equal|same|both(?: good| bad)?|neither|a ?= ?b|b ?= ?a")
+_COMPARED = re.compile(r"([ab]) ?(>>?|<<?) ?[ab]")
+_DENIAL = re.compile(r"^(?:not |non ?|no |un|in)")
+_SLOTS = {"first": -1, "left": -1, "second": 1}
+_RARE, _LONGEST = 0.02, 20
+
+PAIR, SLOT = "pair", "slot"
+
+
+class Meaning(NamedTuple):
+    """`rank` is negative for the low end, or for the first of a pair. The middle has no family."""
+
+    family: str
+    rank: int
+
+
+_ENDS = {
+    word: Meaning(high, rank)
+    for low, high in _OPPOSITES.items()
+    for words, rank in ((low, -1), (high, 1))
+    for word in words.split()
+}
+_TIED, _BETWEEN = Meaning("tie", 0), Meaning("", 0)
+
+
+def bare_label(label: str) -> str:
+    """`**Not_Relevant.**` as `not relevant`."""
+    return " ".join(re.sub(r"[_-]", " ", label.casefold()).strip(" *`\"'[].!").split())
+
+
+@lru_cache(maxsize=4096)
+def meaning(label: str) -> Meaning | None:
+    bare = bare_label(label).removeprefix("fully ")
+    if side := _SIDE.fullmatch(bare):
+        return Meaning(PAIR, -1 if (side["named"] or side["bare"]) in "a1" else 1)
+    if compared := _COMPARED.fullmatch(bare):
+        first_wins = (compared[1] == "a") == (">" in compared[2])
+        return Meaning(PAIR, len(compared[2]) * (-1 if first_wins else 1))
+    if bare in _SLOTS:
+        return Meaning(SLOT, _SLOTS[bare])
+    if _TIE.fullmatch(bare):
+        return _TIED
+    if _MIDDLE.fullmatch(bare):
+        return _BETWEEN
+    word, _, rest = bare.partition(" ")
+    if word in ("not", "non") and (denied := _ENDS.get(rest)):
+        return Meaning(denied.family, -denied.rank)
+    return _ENDS.get(bare)
+
+
+def is_pairwise(scale: Scale) -> bool:
+    ends = scale.labels[:1] + scale.labels[-1:]
+    return bool(ends) and all((end := meaning(name)) and end.family == PAIR for name in ends)
+
+
+def is_tie(label: str) -> bool:
+    return meaning(label) == _TIED
+
+
+def gives_no_verdict(label: str) -> bool:
+    return label.lower() in MISSING or bool(_NO_VERDICT.fullmatch(bare_label(label)))
+
+
+def level_of(text: str, scale: Scale) -> int | None:
+    """The label that the text spells, or else the one that means the same."""
+    for spelled in (str.casefold, bare_label):
+        if spelled(text) in (names := [spelled(label) for label in scale.labels]):
+            return names.index(spelled(text))
+    meanings, meant = [meaning(label) for label in scale.labels], meaning(text)
+    if meant is None:
+        return None
+    if meant == _TIED and scale.labels in (("1", "0", "2"), ("2", "0", "1")):
+        return 1
+    if meant.family == PAIR and meant not in meanings:
+        meant = Meaning(PAIR, 1 if meant.rank > 0 else -1)
+    return meanings.index(meant) if meanings.count(meant) == 1 else None
+
+
+def customary_scale(counts: Mapping[str, int]) -> Scale | None:
+    """The scale of these labels, if custom settles it. Words that give no verdict, and very rare
+    ones, are left off it."""
+    meanings = _meanings(counts)
+    rest = sum(
+        n for label, n in counts.items() if not (label in meanings or gives_no_verdict(label))
+    )
+    if not meanings or rest > _RARE * sum(counts.values()):
+        return None
+    spelled: dict[Meaning, str] = {}
+    for label, _ in Counter({label: counts[label] for label in meanings}).most_common():
+        spelled.setdefault(meanings[label], label)
+    by_rank = {meant.rank: label for meant, label in spelled.items()}
+    ends = [meant for meant in spelled if meant.rank]
+    if len(by_rank) < len(spelled) or not ends:
+        return None
+    for rank in {abs(meant.rank) for meant in ends} | {1}:
+        by_rank = {
+            end: _unseen(Meaning(ends[0].family, end), spelled[ends[0]]) for end in (-rank, rank)
+        } | by_rank
+    return Scale.of_labels([by_rank[rank] for rank in sorted(by_rank)])
+
+
+def likely_order(words: Sequence[str]) -> list[str] | None:
+    """To offer to the user, and never to assume."""
+    ranks = {word: rank for rank, alike in enumerate(_GRADES) for word in alike.split(", ")}
+    known = all(bare_label(word) in ranks for word in words)
+    return sorted(words, key=lambda word: ranks[bare_label(word)]) if known else None
+
+
+def _meanings(counts: Mapping[str, int]) -> dict[str, Meaning]:
+    """Some labels mean something only beside the others."""
+    known = {label: meant for label in counts if (meant := meaning(label))}
+    bare = {label: bare_label(label) for label in counts}
+    if "valid" not in bare.values():
+        known = {label: meant for label, meant in known.items() if bare[label] != "invalid"}
+    if "left" in bare.values():
+        known |= {label: Meaning(SLOT, 1) for label in counts if bare[label] == "right"}
+    known |= {label: Meaning("not", -1) for label in counts if bare[label] == "not"}
+    others = {bare[label] for label in counts if label not in known and not gives_no_verdict(label)}
+    ends = {meant for meant in known.values() if meant.rank}
+    if len(others) == len(ends) == 1 and (end := ends.pop()).family not in (PAIR, SLOT):
+        # Beside "correct" alone, a "myth" that is no rarity is the other end.
+        rest = [label for label in counts if bare[label] in others]
+        common = sum(counts[label] for label in rest) > _RARE * sum(counts.values())
+        is_a_grade = likely_order([*others]) or not 1 < len(rest[0]) <= _LONGEST
+        return known | dict.fromkeys(
+            rest if common and not is_a_grade else [], Meaning(end.family, -end.rank)
+        )
+    if len(others) != 2 or any(meant.rank for meant in known.values()):
+        return known
+    # A label and its denial, or two names with a tie between them.
+    denied = [(low, high) for low, high in permutations(others) if _DENIAL.sub("", low) == high]
+    for low, high in denied or [(min(others), max(others))] * (_TIED in known.values()):
+        ranks = {low: -1, high: 1}
+        known |= {
+            label: Meaning(high, ranks[word]) for label, word in bare.items() if word in ranks
+        }
+    return known
+
+
+def _unseen(meant: Meaning, seen: str) -> str:
+    """A name for a level that nobody used, to go with one that somebody did."""
+    if meant.family == PAIR:
+        return {-2: "A>>B", -1: "a", 1: "b", 2: "B>>A"}[meant.rank]
+    if meant.family == SLOT:
+        return "first" if meant.rank < 0 else "second"
+    spellings = (
+        [word for word, end in _ENDS.items() if end == (meant.family, rank)]
+        for rank in (-meant.rank, meant.rank)
+    )
+    return dict(zip(*spellings, strict=False)).get(bare_label(seen)) or next(
+        (word for word, end in _ENDS.items() if end == meant), "yes" if meant.rank > 0 else "no"
+    )

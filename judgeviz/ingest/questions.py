@@ -1,0 +1,40 @@
+"""Where a file can be read in more than one way, the user chooses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from judgeviz.errors import InputError
+
+MOST_CHOICES = 8
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One reading in the user's words, and the keywords of `read_study` that ask for it."""
+
+    words: str
+    options: dict[str, Any]
+
+    @classmethod
+    def mapping(cls, words: str, **columns: Sequence[str]) -> "Choice":
+        return cls(words, {"columns": {role: list(names) for role, names in columns.items()}})
+
+
+class UnsureError(InputError):
+    """The files do not settle how they are to be read. Each of `choices` does."""
+
+    def __init__(self, question: str, choices: Sequence[Choice]) -> None:
+        self.question, self.choices = question, list(choices)
+        listed = (
+            f"\n  {choice.words}: {', '.join(f'{k}={v!r}' for k, v in choice.options.items())}"
+            for choice in self.choices[:MOST_CHOICES]
+        )
+        super().__init__(question + "".join(listed))
+
+
+def quoted(names: Sequence[str], most: int = 4) -> str:
+    """ "a", "b" and 3 more."""
+    shown = [f'"{name[:60]}"' for name in names[: most if len(names) > most + 1 else most + 1]]
+    shown += [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown))
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

@@ -1,0 +1,132 @@
+"""A table's roles: as the user says, as its export's schema says, and then as the evidence does."""
+
+from contextlib import suppress
+
+from judgeviz.errors import InputError
+from judgeviz.ingest import names
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.questions import UnsureError
+from judgeviz.ingest.roles import gold, keys, scores, texts
+from judgeviz.ingest.roles.catalogue import (
+    GOLD_FILE_ROLES,
+    ROLES,
+    SCORE_ROLES,
+    SHAREABLE,
+    SYSTEM_ROLES,
+    TAKES_SEVERAL,
+    Chosen,
+    Roles,
+)
+from judgeviz.ingest.roles.draft import Draft, Known
+
+
+def score_roles(table: Table, chosen: Chosen, known: Known, asking: bool = True) -> Roles:
+    """Roles in a file of scores. Choosing no column for a role turns its guess off. Without
+    `asking`, they are those that are settled before the first question."""
+    draft = Draft(table, _given(table, chosen), known)
+    with suppress(*() if asking else (UnsureError,)):
+        if not table.export or table.export.has_users_columns:
+            keys.find_by_name(draft, "criterion", "scale", "temperature", "run", "order")
+            keys.find_by_name(draft, "group", "time", "cost", "system", "judge")
+            keys.find_item(draft)
+            keys.find_by_name(draft, "variant", "settings", "shown")
+            scores.find_scores(draft)
+            gold.find_gold(draft)
+            texts.find_texts(draft)
+            keys.tell_judge_from_system(draft)
+            keys.find_item_by_description(draft)
+            keys.check_twins(draft)
+    return draft.settled(ROLES)
+
+
+def gold_roles(table: Table, chosen: Chosen, beside: Chosen, asking: bool = True) -> Roles:
+    """Roles in a file of gold, where `judge` is the rater. It names its items as the scores
+    `beside` it do, where it can."""
+    roles = _resolve(table, {role: chosen[role] for role in GOLD_FILE_ROLES if role in chosen})
+    if table.export and not table.export.has_users_columns:
+        draft = Draft(table, _given(table, {role: roles[role] for role in roles if role != "gold"}))
+        draft.roles["gold"] = roles.get("gold", draft.of(*SCORE_ROLES))
+        return draft.settled(GOLD_FILE_ROLES)
+    for role in ("item", *SYSTEM_ROLES):
+        found = [find_column(table, title) or "" for title in beside.get(role, [])]
+        if found and all(found):
+            roles.setdefault(role, found)
+    draft = Draft(table, roles)
+    with suppress(*() if asking else (UnsureError,)):
+        keys.find_by_name(draft, "criterion", "scale", "group", "judge", "system")
+        keys.find_item(draft)
+        gold.find_ratings(draft, beside.get("criteria", []))
+        texts.find_texts(draft)
+        keys.check_twins(draft)
+    return draft.settled(GOLD_FILE_ROLES)
+
+
+def item_roles(table: Table, chosen: Chosen) -> Roles:
+    """Roles in a file of items to judge, where gold must be named as such."""
+    draft = Draft(table, _resolve(table, chosen))
+    keys.find_item(draft)
+    keys.find_by_name(draft, "group")
+    with suppress(UnsureError):
+        gold.find_gold(draft)
+    return draft.settled(GOLD_FILE_ROLES)
+
+
+def logprob_columns(table: Table) -> dict[str, str]:
+    """The level that each log-probability column is for."""
+    matches = (names.LOGPROB.fullmatch(column) for column in table.cells)
+    return {match[0]: match[1] for match in matches if match}
+
+
+def find_column(table: Table, name: str) -> str | None:
+    """By its title, however it is capitalised or spaced, or by its number."""
+    columns = list(table.cells.columns)
+    if name in columns:
+        return name
+    alike = [column for column in columns if names.plain_name(column) == names.plain_name(name)]
+    if alike:
+        return alike[0]
+    return columns[int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(columns) else None
+
+
+def listed_columns(table: Table) -> str:
+    columns = [column[:40] for column in table.cells.columns]
+    return ", ".join(columns[:20]) + (", ..." if len(columns) > 20 else "")
+
+
+def _given(table: Table, chosen: Chosen) -> Roles:
+    """An export's own roles, under the user's. Its groups hold only for its own items."""
+    roles = _resolve(table, chosen)
+    if not table.export:
+        return roles
+    exported = table.export.roles
+    if "item" in roles and roles["item"] != exported.get("item"):
+        roles = {"group": []} | roles
+    if any(roles.get(role) for role in SCORE_ROLES):
+        roles = {role: [] for role in SCORE_ROLES + ("judge",) * bool(roles.get("judges"))} | roles
+    taken = {c for role, columns in roles.items() if role not in SHAREABLE for c in columns}
+    kept = {r: [c for c in exported[r] if c not in taken or r == "item"] for r in exported}
+    return kept | roles
+
+
+def _resolve(table: Table, chosen: Chosen) -> Roles:
+    roles: Roles = {}
+    for role, titles in chosen.items():
+        if role not in ROLES:
+            raise InputError(f'"{role}" is not a role. The roles are {", ".join(ROLES)}.')
+        if len(titles) > 1 and role not in TAKES_SEVERAL:
+            raise InputError(f"The role {role} takes one column, not {len(titles)}.")
+        found = {name: find_column(table, name) for name in titles}
+        if absent := [name for name, column in found.items() if column is None]:
+            raise InputError(
+                f'{table.name} has no column "{absent[0]}". It has: {listed_columns(table)}.'
+            )
+        roles[role] = list(dict.fromkeys(filter(None, found.values())))
+        for other in (r for r in roles if r != role and {r, role} & {*SCORE_ROLES, "gold"}):
+            # One of several raters may be held against them all, for want of a judge.
+            if {role, other} == {"score", "gold"} and len(roles["gold"]) > 1:
+                continue
+            if both := [column for column in roles[role] if column in roles[other]]:
+                raise InputError(
+                    f'"{both[0]}" is mapped as {other} and as {role}. Give it one role.'
+                )
+    return roles

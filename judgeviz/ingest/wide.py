@@ -1,0 +1,188 @@
+"""Tables with a column for each judge, criterion or system, and what each title then says."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz import limits
+from judgeviz.errors import InputError
+from judgeviz.ingest import names
+from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.lists import list_members
+
+Words = tuple[str, ...]
+_SAYS_NOTHING = (
+    names.SCORE | names.JUDGE | names.words("value metrics criteria annotations individual")
+)
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Whose column it is, a judge's or a system's, and of which criterion."""
+
+    owner: str
+    criterion: str = ""
+
+
+def distinct_words(titles: Sequence[str]) -> dict[str, Words]:
+    """Each title less the words that all of them begin or end with."""
+    words = [names.words_of(title) or (title,) for title in titles]
+    for end in (0, -1):
+        while len(words) > 1 and min(map(len, words)) > 1 and len({w[end] for w in words}) == 1:
+            words = [w[:-1] if end else w[1:] for w in words]
+    return dict(zip(titles, words, strict=True))
+
+
+def grid(titles: Sequence[str]) -> dict[str, Heading] | None:
+    """Where titles cross owners with criteria, as `gpt_clarity` and `claude_tone` do."""
+    words = distinct_words(titles)
+    nested = {title: title.split(".")[-2:] for title in titles if "." in title}
+    sides = [{pair[at] for pair in nested.values()} for at in (0, 1)]
+    if len(nested) == len(titles) == len(sides[0]) * len(sides[1]) and min(map(len, sides)) > 1:
+        flipped = _lean(sides[0]) > _lean(sides[1])
+        return {title: Heading(*pair[:: -1 if flipped else 1]) for title, pair in nested.items()}
+    for owner_first in (True, False):
+        # The criterion is the longest end that another title shares.
+        ends = {
+            t: [w[at:] if owner_first else w[:-at] for at in range(1, len(w))]
+            for t, w in words.items()
+        }
+        shared = Counter(end for some in ends.values() for end in some)
+        parts = {}
+        for title, some in ends.items():
+            if end := next((end for end in some if shared[end] > 1), None):
+                rest = words[title][: -len(end)] if owner_first else words[title][len(end) :]
+                parts[title] = Heading(_as_spelled(rest, title), _as_spelled(end, title))
+        owners, criteria = (
+            {getattr(p, side) for p in parts.values()} for side in ("owner", "criterion")
+        )
+        full = len(titles) == len(set(parts.values())) >= 0.8 * len(owners) * len(criteria)
+        if full and min(len(owners), len(criteria)) > 1 and _lean(criteria) >= _lean(owners):
+            return parts
+    return None
+
+
+def criterion_names(titles: Sequence[str]) -> dict[str, str]:
+    """`scores.Clarity` and `tone_score` as Clarity and tone."""
+    named, parents = {}, {title.rpartition(".")[0] for title in titles}
+    for title in titles:
+        words = names.words_of(title.rpartition(".")[2] if len(parents) == 1 else title)
+        words = names.words_of(title) if _SAYS_NOTHING.issuperset(words) else words
+        telling = [at for at, word in enumerate(words) if word not in _SAYS_NOTHING | names.PEOPLE]
+        kept = words[telling[0] : telling[-1] + 1] if telling else words
+        named[title] = _as_spelled(kept, title) or title
+    return named if len(set(named.values())) == len(named) else {title: title for title in titles}
+
+
+def headings(table: Table, roles: Mapping[str, Sequence[str]]) -> dict[str, Heading]:
+    """Of the columns that hold scores."""
+    if titles := roles.get("judges"):
+        crossed = grid(titles)
+        of_criteria = crossed and any(
+            names.names_a_criterion(p.criterion) for p in crossed.values()
+        )
+        return crossed if crossed and of_criteria else {title: Heading(title) for title in titles}
+    named = criterion_names(roles.get("criteria", []))
+    named |= (
+        {t: name for t, name in table.export.criteria.items() if t in named} if table.export else {}
+    )
+    return {title: Heading("", criterion) for title, criterion in named.items()}
+
+
+def best_match(title: str, among: Sequence[str], ignored: frozenset[str]) -> str | None:
+    """The one whose words are the title's, apart from those that say nothing of the subject."""
+
+    def subject(text: str) -> set[str]:
+        return {word for word in names.words_of(text) if word not in ignored | _SAYS_NOTHING}
+
+    wanted = subject(title)
+    for alike in (wanted, {word for word in wanted if not word.isdecimal()}):
+        if len(found := [other for other in among if subject(other) == alike]) == 1:
+            return found[0]
+    return None
+
+
+def counterparts(table: Table, owners: Sequence[Words]) -> dict[str, list[str]]:
+    """The columns that each owner has one of, by the title that they share."""
+    found: dict[str, dict[Words, str]] = {}
+    for title in table.cells:
+        words = names.words_of(title)
+        for owner in sorted(owners, key=len, reverse=True):
+            at = next((at for at in range(len(words)) if words[at : at + len(owner)] == owner), -1)
+            if at >= 0:
+                shared = "_".join(words[:at] + words[at + len(owner) :])
+                found.setdefault(shared, {}).setdefault(owner, title)
+                break
+    return {t: [of[owner] for owner in owners] for t, of in found.items() if len(of) == len(owners)}
+
+
+def owners_of(titles: Sequence[str]) -> list[Words]:
+    crossed = grid(titles)
+    if not crossed:
+        return list(distinct_words(titles).values())
+    return list(dict.fromkeys(names.words_of(part.owner) for part in crossed.values()))
+
+
+def systems_as_rows(table: Table, titles: Sequence[str]) -> tuple[Table, list[str]]:
+    """A row for each system's response, and the titles of its scores. `titles` hold each system's
+    scores, or are one column that lists them."""
+    if len(titles) == 1:
+        table, titles = _listed_as_columns(table, titles[0])
+    owners = owners_of(titles)
+    families = counterparts(table, owners)
+    if left := set(titles).difference(*families.values()):
+        families = {**families, "score": list(titles)} if len(left) == len(owners) else {}
+    if not families:
+        raise InputError(
+            f"{table.name}: each system needs the same columns of scores, as in base_clarity and "
+            "new_clarity. Map only those as systems."
+        )
+    limits.check_decisions(len(table.cells) * len(titles))
+    cells, count = table.cells, len(owners)
+    kept = cells.drop(columns=list({title for family in families.values() for title in family}))
+    rows = kept.iloc[np.repeat(np.arange(len(cells)), count)].reset_index(drop=True)
+    spelled = [
+        _as_spelled(owner, next(iter(families.values()))[at]) for at, owner in enumerate(owners)
+    ]
+    added = {
+        "row": np.repeat(cells.index.astype("str"), count),
+        "system": np.tile(spelled, len(cells)),
+    }
+    scores = []
+    for shared, family in families.items():
+        is_score = family[0] in titles
+        shared = shared or ("score" if is_score else "response")
+        shared += " (each)" * (shared in rows)
+        added[shared] = cells[family].to_numpy().ravel()
+        scores += [shared] * is_score
+    rows = rows.assign(**{title: pd.array(values, dtype="str") for title, values in added.items()})
+    note = "each system's columns are read as a row, and rows are counted so."
+    rows.index += 1
+    return replace(table, cells=rows, notes=(*table.notes, note)), scores
+
+
+def _listed_as_columns(table: Table, title: str) -> tuple[Table, list[str]]:
+    members, sizes, is_list = list_members(pd.Index(table.cells[title]), bare=True)
+    if not is_list.all() or np.ptp(sizes) or sizes[0] < 2:
+        raise InputError(
+            f'{table.name}: to be mapped as systems, "{title}" needs a list in every cell, with a '
+            "score for each system."
+        )
+    listed = np.asarray(members).reshape(len(sizes), -1).T
+    columns = {f"{title}_{at}": pd.array(row, dtype="str") for at, row in enumerate(listed, 1)}
+    return replace(table, cells=table.cells.drop(columns=title).assign(**columns)), list(columns)
+
+
+def _as_spelled(words: Words, title: str) -> str:
+    found = re.search(r"[\W_]*".join(map(re.escape, words)), title, re.IGNORECASE)
+    return found[0] if found else "_".join(words)
+
+
+def _lean(parts: set[str]) -> float:
+    """How much more these sound like criteria than like judges or systems."""
+    owned = (names.names_a_model(p) or p.lower() in names.SYSTEMS or p.isdecimal() for p in parts)
+    return (sum(map(names.names_a_criterion, parts)) - sum(owned)) / len(parts)
