@@ -94,7 +94,7 @@ _LAST_OF_A_MEASURE = MEASURES | words("no n s at code line page age k position o
 _COUNTED = words("total passed failed correct supported")
 NEVER_SCORES = words(
     "confidence conf probability prob probs logprob threshold weight max min std stdev sd variance "
-    "diff difference delta gap z perplexity wins"
+    "diff difference delta gap p z perplexity wins"
 )
 # Flags and computed metrics, unless a judge is named with them.
 NOT_JUDGED = words(

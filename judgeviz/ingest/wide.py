@@ -85,7 +85,8 @@ def headings(table: Table, roles: Mapping[str, Sequence[str]]) -> dict[str, Head
         of_criteria = crossed and any(
             names.names_a_criterion(p.criterion) for p in crossed.values()
         )
-        return crossed if crossed and of_criteria else {title: Heading(title) for title in titles}
+        plain = {title: Heading(re.sub(r"^judges\.", "", title)) for title in titles}
+        return crossed if crossed and of_criteria else plain
     named = criterion_names(roles.get("criteria", []))
     named |= (
         {t: name for t, name in table.export.criteria.items() if t in named} if table.export else {}

@@ -50,6 +50,18 @@ ITEMS = [f"i{number}" for number in range(12)]
             table("id,response,ground_truth,score", "a,Lyon,Paris,1", "b,Rome,Rome,5"),
             'from "score", no gold',
         ),
+        (
+            table("id,clarity,name_match,would_buy,total", "a,1,2,3,6", "b,5,4,4,13", "c,2,2,5,9"),
+            '4 criteria, scores on 1-5 and 0-20 from "clarity", "name_match", "would_buy"',
+        ),
+        (
+            table("id,llm.fair,llm.p,jury.fair,gold", "a,yes,0.9,no,yes", "b,no,0.2,no,no"),
+            '2 judges, yes/no from "llm.fair" and "jury.fair"',
+        ),
+        (
+            table("id,script,judges.gpt-4o,judges.opus", "a,1,2,1", "b,5,4,5"),
+            '2 judges, scores on 1-5 from "judges.gpt-4o" and "judges.opus"',
+        ),
         (table("id,score,needs_human_review", "a,0,True", "b,1,False"), "no gold"),
         (
             table("id,llm_score,actual_tokens,passed_tests", "a,1,20,3", "b,5,31,4"),

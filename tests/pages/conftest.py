@@ -30,7 +30,9 @@ class Analyst:
 
     def upload(self, path, label="Scores"):
         box = self.page.get_by_test_id("stFileUploader").filter(has_text=label).first
-        box.locator("input[type=file]").set_input_files(path)
+        chooser = box.locator("input[type=file]")
+        chooser.evaluate("input => input.value = ''")  # As a click does, or no file comes twice.
+        chooser.set_input_files(path)
         expect(box.get_by_test_id("stFileChipName").last).to_be_visible()
         self.settle()
 

@@ -23,8 +23,9 @@ NUMBER_WORDS = (
 
 # What a score is called.
 KEYS = _words(
-    "score rating grade verdict judgment judgement winner preference decision classification determination "
-    "bewertung gesamtbewertung gesamtnote gesamtpunktzahl punktzahl urteil nota puntuación puntuacion puntaje "
+    "score rating grade verdict judgment judgement winner preference decision classification "
+    "determination bewertung gesamtbewertung gesamtnote gesamtpunktzahl punktzahl urteil nota "
+    "puntuación puntuacion puntaje "
     "calificación pontuação avaliação voto valutazione punteggio évaluation cijfer eindcijfer "
     "beoordeling ocena wynik оценка балл puan puanı puanım التقييم الدرجة अंक स्कोर 점수 평점 "
     "skor nilai điểm"
@@ -33,9 +34,9 @@ UNSPACED_KEYS = re.compile("评分|得分|分数|打分|評分|評価|評点|点
 # These may as well name the judged item's own answer.
 ANSWER_KEYS = _words("answer result label choice option output conclusion evaluation assessment")
 FINAL = _words(
-    "définitive final overall total revised corrected updated "
-    "finale insgesamt gesamt gesamtbewertung "
-    "gesamtnote gesamtpunktzahl globale global eindcijfer końcowy końcowa итоговая итог общая genel "
+    "définitive final overall total revised corrected updated finale insgesamt gesamt "
+    "gesamtbewertung gesamtnote gesamtpunktzahl globale global "
+    "eindcijfer końcowy końcowa итоговая итог общая genel "
     "النهائية 최종 종합"
 )
 UNSPACED_FINAL = re.compile("最终|最終|总分|总体|综合|総合")

@@ -71,6 +71,7 @@ def _named(draft: Draft) -> list[Column]:
         for column in named
         if column.words & names.JUDGE or names.names_a_model(column.title)
     ] or named
+    named += _counterparts(draft, named, rated)
     # Each of several nested results may hold flags beside its score.
     leaves = [c for c in named if c.parent and c.title.rpartition(".")[2].lower() in names.SCORE]
     named = leaves if len(leaves) > 1 else named
@@ -84,6 +85,8 @@ def _named(draft: Draft) -> list[Column]:
     if len(specific) > 1 or (specific and not general):
         # Where the judge's columns say whose they are, one that does not is someone else's.
         marked = all(column.words & names.JUDGE and not column.parent for column in specific)
+        if len(specific) > 1 and all(column.parent for column in specific):
+            rated = [column for column in rated if column.parent]
         chosen = list(specific) if marked else _with_neighbours(draft, specific, rated)
         if any(names.names_a_criterion(c.title) for c in specific) and not wide.grid(
             titles(specific)
@@ -96,6 +99,20 @@ def _named(draft: Draft) -> list[Column]:
     rivals = rivals[:1] + [column for column in rivals[1:] if not draft.follows(column, rivals[0])]
     graded = [column for column in rivals if not column.is_two_way]
     return [_one_of(draft, graded if len(graded) == 1 else rivals)] if rivals else []
+
+
+def _counterparts(draft: Draft, named: list[Column], rated: list[Column]) -> list[Column]:
+    """As `jury.fair` is of `llm.fair`, and a part of a total is of the other parts."""
+    leaves = {c.title.rpartition(".")[2] for c in named if c.parent}
+    found = [c for c in rated if c.parent and c.title.rpartition(".")[2] in leaves]
+    numeric = [column for column in draft.free if column.kind == "numbers"]
+    for at, total in enumerate(numeric):
+        if "total" in total.words and at > 1:
+            before = numeric[:at][::-1]
+            cells = draft.side_by_side(total, *before).apply(to_numbers).to_numpy(float)
+            adds_up = (cells[:, 1:].cumsum(axis=1) == cells[:, :1]).all(axis=0)
+            found += before[: adds_up.argmax() + 1] if len(cells) > 2 and adds_up[1:].any() else []
+    return [column for column in found if column not in named] if named else []
 
 
 def _explained(draft: Draft) -> list[Column]:
@@ -269,7 +286,8 @@ def _lay_out(draft: Draft, chosen: list[Column]) -> None:
         draft.give(layout, chosen)
     else:
         question = f"{name} has scores in {quoted(titles(chosen))}. What sets them apart?"
-        raise UnsureError(question, _layout_choices(chosen, tuple(_LAYOUTS)))
+        alone = [Choice.mapping(f'Only "{c.title}"', score=[c.title]) for c in chosen[:3]]
+        raise UnsureError(question, _layout_choices(chosen, tuple(_LAYOUTS)) + alone)
 
 
 def _layout(draft: Draft, chosen: list[Column]) -> str | None:

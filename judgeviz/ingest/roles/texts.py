@@ -58,6 +58,12 @@ def sides_named_in(draft: Draft, winner: Column) -> list[Column]:
     return []
 
 
+def _is_by_slot(draft: Draft, sides: str) -> bool:
+    """Beside `model_a`, the `first_answer` is whichever was shown first."""
+    named = any(column.words & {"a", "1"} for column in draft.columns_of("system_a"))
+    return named and sides in _SIDES[2:]
+
+
 def _find_sides(draft: Draft) -> None:
     for winner in (column for column in draft.columns_of("score") if column.picks_a_side):
         for role, column in zip(
@@ -69,6 +75,8 @@ def _find_sides(draft: Draft) -> None:
         for role, titles in (("system", _SIDE_SYSTEMS), ("response", sorted(names.RESPONSE))):
             free = {column.title: column for column in draft.free}
             family = next((families[title] for title in titles if title in families), [])
+            if role == "response" and _is_by_slot(draft, sides):
+                continue
             if family and set(family) <= set(free) and not draft.of(f"{role}_a"):
                 draft.give(f"{role}_a", [free[family[0]]])
                 draft.give(f"{role}_b", [free[family[1]]])
