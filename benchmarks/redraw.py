@@ -5,11 +5,14 @@ import os
 import statistics
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from streamlit.testing.v1 import AppTest
 
+import judgeviz
 from benchmarks.timing import report, seconds
 from judgeviz import resources
+from judgeviz.charts.pictures import TITLES
 
 Change = tuple[str, Callable[[], object]]
 
@@ -31,6 +34,15 @@ def distributions(app: AppTest) -> Iterator[Change]:
     yield "slice", app.selectbox("slice").select("category").run
     for value in app.multiselect("value").options:
         yield "slice", app.multiselect("value").select(value).run
+
+
+def pictures() -> None:
+    """On a study whose audit is measured, as it is once the Overview has opened."""
+    study = judgeviz.read_study(resources.BUNDLED_STUDY)
+    judgeviz.audit(study)
+    for topic in TITLES:
+        spent = seconds(partial(judgeviz.charts.study_chart, study, topic))
+        report(f"the picture of {topic}: {spent:.2f} s", "1 s", spent < 1)
 
 
 def main() -> None:
@@ -56,3 +68,4 @@ if __name__ == "__main__":
         os.environ["JUDGEVIZ_WORKSPACE"] = workspace
         os.environ["JUDGEVIZ_CACHE"] = workspace
         main()
+        pictures()

@@ -58,7 +58,6 @@ def long_answers(path: Path) -> None:
 
 
 def main(folder: Path, largest: bool) -> None:
-    long_answers(folder / "answers.csv")
     times = {}
     for kind in get_args(Kind):
         write_scores(path := folder / f"{kind}.csv", MILLION, kind)
@@ -79,6 +78,7 @@ def main(folder: Path, largest: bool) -> None:
             f"10 million, discrete: {taken:.1f} s, {ratio:.1f} times 1 million", "12", ratio <= 12
         )
         report(f"10 million, discrete: {peak:.2f} GB at its peak", "8 GB", peak < 8)
+    long_answers(folder / "answers.csv")  # Last, since a child starts with this process's memory.
 
 
 if __name__ == "__main__":

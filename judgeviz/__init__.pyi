@@ -1,9 +1,9 @@
 from . import charts
 from .analysis.audit import Audit, ConditionAudit, audit
-from .analysis.diagnose.diagnosis import Diagnosis, diagnose
 from .analysis.findings import Finding, Thresholds
 from .analysis.means import corrected_mean
 from .analysis.verdict import Verdict
+from .diagnosis.tables import Diagnosis, diagnose
 from .errors import InputError
 from .ingest.questions import UnsureError
 from .ingest.read import read_study

@@ -1,5 +1,7 @@
 """Numbers as people type them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -56,3 +58,7 @@ def mostly_numeric(cells: pd.Series) -> bool:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(parts: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

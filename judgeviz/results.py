@@ -28,7 +28,7 @@ T = TypeVar("T")
 Owner = TypeVar("Owner")
 
 # The packages whose code can change a number.
-_CODE = ("stats", "study", "metrics", "analysis", "mitigate")
+_CODE = ("stats", "study", "metrics", "analysis", "mitigate", "diagnosis")
 _BYTES_IN_MEMORY, _BYTES_AN_ENTRY = 64_000_000, 300
 _MOST_OF_A_STUDY = 5_000
 

@@ -19,6 +19,7 @@ LAYERS = [
     {"ingest"},
     {"analysis", "judges"},
     {"mitigate"},
+    {"diagnosis"},
     {"charts"},
     {"report"},
     {"ui", "__init__"},
@@ -26,7 +27,8 @@ LAYERS = [
     {"__main__"},
 ]
 # What makes or keeps a study stands beside what measures one, and neither knows the other.
-MAKERS, MEASURERS = {"storage", "ingest", "judges"}, {"metrics", "analysis", "mitigate", "charts"}
+MAKERS = {"storage", "ingest", "judges"}
+MEASURERS = {"metrics", "analysis", "mitigate", "diagnosis", "charts"}
 
 
 def imported_by(path):

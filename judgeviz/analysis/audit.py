@@ -10,7 +10,7 @@ import pandas as pd
 from judgeviz import progress
 from judgeviz.analysis.evidence import Evidence, gather
 from judgeviz.analysis.findings import THRESHOLDS, Finding, Thresholds, find_faults
-from judgeviz.analysis.ranking import GoldSummary, rank, summarise_gold
+from judgeviz.analysis.ranking import GoldSummary, Ranking, rank, summarise_gold
 from judgeviz.analysis.tables import as_html, as_text, tidy
 from judgeviz.analysis.verdict import Verdict, give_verdict
 from judgeviz.metrics.table import METRICS
@@ -63,6 +63,11 @@ class Audit:
     @property
     def warnings(self) -> list[str]:
         return [notice.message for notice in notices_on(self.study)]
+
+    @property
+    def best_first(self) -> list[Condition]:
+        ranked = [rank.condition for verdict in self.verdicts for rank in verdict.ranking.ranks]
+        return list(dict.fromkeys([*ranked, *(found.condition for found in self.conditions)]))
 
     def __repr__(self) -> str:
         return as_text(*self._summary())
@@ -183,8 +188,16 @@ def audit_condition(
     return ConditionAudit(**vars(evidence), checks=checks)
 
 
-def unreliable(audited: Iterable[ConditionAudit]) -> set[str]:
-    return {a.condition.id for a in audited if any(f.kind == "unreliable" for f in a.findings)}
+def unreliable(audited: Iterable[ConditionAudit], thresholds: Thresholds = THRESHOLDS) -> set[str]:
+    """Those whose self alpha is clearly too low, however few the items."""
+    return {a.condition.id for a in audited if a.metrics["self_alpha"].high < thresholds.unreliable}
+
+
+def rank_without_gold(
+    study: Study, audited: Sequence[ConditionAudit], seed: int, thresholds: Thresholds = THRESHOLDS
+) -> Ranking:
+    conditions, barred = [found.condition for found in audited], unreliable(audited, thresholds)
+    return rank(study, conditions, barred, seed, thresholds.too_few, use_gold=False)[0]
 
 
 @per_study
@@ -212,13 +225,11 @@ def _judge(
     study: Study, conditions: tuple[Condition, ...], seed: int, thresholds: Thresholds
 ) -> Verdict:
     audited = [audit_condition(study, condition, seed, thresholds) for condition in conditions]
-    terms = unreliable(audited), seed, thresholds.too_few
-    ranking = rank(study, conditions, *terms)
-    thin = set(ranking.thin)
-    full = [ranked.condition for ranked in ranking.ranks if ranked.condition not in thin]
-    wider = rank(study, full, *terms) if thin else None
-    findings = {found.condition.id: found.findings for found in audited}
-    return give_verdict(study, ranking, wider, findings, thresholds)
+    ranking, apart = rank(
+        study, conditions, unreliable(audited, thresholds), seed, thresholds.too_few
+    )
+    first = next(found for found in audited if found.condition == ranking.ranks[0].condition)
+    return give_verdict(study, ranking, apart, first, first.checks, thresholds)
 
 
 def _condition(found: ConditionAudit) -> dict[str, Any]:
@@ -241,6 +252,7 @@ def _condition(found: ConditionAudit) -> dict[str, Any]:
         "unscored": found.unscored,
         "unscored_reasons": found.reasons,
         "histogram": found.histogram,
+        "between_levels": found.between_levels,
         "metrics": _estimates(found.metrics),
         "floor": gold.floor if gold else {},
         "tvd_by_chance": gold.tvd_by_chance if gold else None,
@@ -262,8 +274,14 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "runs": ranking.runs,
         "floor": ranking.floor,
         "ceiling": ranking.ceiling.to_dict(),
-        "ranking": [{"id": r.condition.id} | r.estimate.to_dict() for r in ranking.ranks],
+        "one_run": ranking.one_run.to_dict(),
+        "ranking": _ranks(ranking),
+        "apart": [{"items": other.items, "ranking": _ranks(other)} for other in verdict.apart],
     }
+
+
+def _ranks(ranking: Ranking) -> list[dict[str, Any]]:
+    return [{"id": rank.condition.id} | rank.estimate.to_dict() for rank in ranking.ranks]
 
 
 def _estimates(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float | None]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.findings import KINDS, Finding
 from judgeviz.analysis.verdict import Verdict
+from judgeviz.numerals import counted
 from judgeviz.stats.resampling import Estimate
 
 _COLUMNS = ("kurtosis", "utilization", "level_use", "top_share", "bias", "mae", "self_alpha")
@@ -13,12 +14,18 @@ _COLUMNS = ("kurtosis", "utilization", "level_use", "top_share", "bias", "mae", 
 
 @dataclass(frozen=True)
 class RankedRow:
-    """`place` is None for a condition that could not be ranked."""
+    """`place` is None for a condition that could not be ranked with the others. If it was ranked
+    apart, its estimate is from so many `fewer_items`."""
 
     found: ConditionAudit
     place: int | None
     estimate: Estimate
     tied: bool
+    fewer_items: int | None = None
+
+    @property
+    def apart(self) -> str:
+        return f"on {counted(self.fewer_items, 'item')}" if self.fewer_items else ""
 
 
 @dataclass(frozen=True)
@@ -39,12 +46,11 @@ class Checklist:
 
     @property
     def passed(self) -> list[str]:
-        too_few = sum(len(fault.found) for fault in self.faults if fault.kind == "too_few")
         return [
             KINDS[fault.kind].lower()
             for fault in self.faults
             if not (fault.found or fault.possible or fault.kind == "too_few")
-            and len(fault.unchecked) + too_few < self.total
+            and len(fault.unchecked) < self.total
         ]
 
     @property
@@ -64,9 +70,14 @@ def ranked_rows(audit: Audit, verdict: Verdict) -> list[RankedRow]:
         RankedRow(by_id[r.condition.id], place if r.estimate.defined else None, r.estimate, r.tied)
         for place, r in enumerate(verdict.ranking.ranks, 1)
     ]
-    return rows + [
-        RankedRow(by_id[c.id], None, Estimate(), False) for c in verdict.ranking.left_out
-    ]
+    rest = dict.fromkeys(verdict.ranking.left_out)
+    for ranking in verdict.apart:
+        for rank in (rank for rank in ranking.ranks if rank.condition in rest):
+            rows.append(
+                RankedRow(by_id[rank.condition.id], None, rank.estimate, False, ranking.items)
+            )
+            del rest[rank.condition]
+    return rows + [RankedRow(by_id[c.id], None, Estimate(), False) for c in rest]
 
 
 def table_metrics(rows: Sequence[RankedRow], ranked_by: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Histograms and confusion matrices against gold, and the items behind each bar and cell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,8 +11,9 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import Matched
 from judgeviz.stats import shape
 from judgeviz.study.condition import Condition
-from judgeviz.study.grid import Binning, comparable, grid_size
+from judgeviz.study.grid import Binning, comparable, grid_size, is_short
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _MOST_CONFUSED_LABELS = 25
@@ -37,6 +38,12 @@ class Distribution:
     @cached_property
     def gold_shares(self) -> Floats | None:
         return None if self.gold_counts is None else shape.shares(self.gold_counts)
+
+    @cached_property
+    def rounded(self) -> float:
+        """The share of decisions that lie between two bars' levels."""
+        own = self.binning.size == self.binning.scale.size and len(self.scores)
+        return float(self.binning.scale.between_levels(self.scores.value).mean()) if own else 0.0
 
     def items_at(self, level: int) -> Ints:
         """The items with a decision that counts towards this bar."""
@@ -72,22 +79,33 @@ def distribution_of(
 ) -> Distribution:
     scale = scores.scale
     if gold is None or not comparable(scale, gold.scale) or not gold.covered[scores.item].any():
-        binning = Binning(scale, grid_size(scale) if on_grid else scale.size)
+        bars = _with_halves(scale, scores.value)
+        binning = Binning(scale, grid_size(scale)) if on_grid else Binning(bars, bars.size)
         counts = binning.histogram(scores.value)
         return Distribution(condition, binning.names(), counts, None, scores, binning, None)
     matched = Matched(scores, gold)
     grid = matched.grid
     by_level = Binning(scale, scale.size), grid.gold_on_judge_levels
     binning, gold_binning = (grid.judge, grid.gold) if on_grid else by_level
+    gold_counts, alike = gold_binning.histogram(matched.gold.value), gold.scale == scale
+    bars = _with_halves(scale, matched.scores.value)
+    bars = _with_halves(scale, matched.gold.value) if alike and bars == scale else bars
+    if bars != scale and not on_grid:
+        binning = Binning(bars, bars.size)
+        on_levels = np.insert(gold_counts, np.arange(1, scale.size), 0)
+        gold_counts = binning.histogram(matched.gold.value) if alike else on_levels
+    counts = binning.histogram(matched.scores.value)
     return Distribution(
-        condition,
-        binning.names(),
-        binning.histogram(matched.scores.value),
-        gold_binning.histogram(matched.gold.value),
-        matched.scores,
-        binning,
-        matched,
+        condition, binning.names(), counts, gold_counts, matched.scores, binning, matched
     )
+
+
+def _with_halves(scale: Scale, values: Floats) -> Scale:
+    """Half points are answers in their own right, and get bars of their own."""
+    halves = (
+        is_short(scale) and not scale.labels and scale.between_levels(scale.as_given(values)).any()
+    )
+    return replace(scale, step=scale.step / 2) if halves else scale
 
 
 def confusion(matched: Matched) -> Confusion | None:

@@ -1,9 +1,9 @@
 """Faults in plain words. One fires only when its whole interval is past the threshold."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
+from judgeviz.analysis.comparison import FEWEST_ITEMS
 from judgeviz.analysis.evidence import Evidence
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
@@ -18,7 +18,7 @@ class Thresholds:
     """Where each finding begins. Distances are shares of the scale."""
 
     too_few: int = 30
-    spike: float = 0.2
+    spike: float = 0.15
     spike_without_gold: float = 0.5
     compressed: float = 0.8
     shifted: float = 0.1
@@ -38,13 +38,14 @@ THRESHOLDS = Thresholds()
 @dataclass(frozen=True)
 class Finding:
     """For an unchecked one, `evidence` says what the check needs. `severity` is how far past
-    its threshold it lies, and orders findings of one kind."""
+    its threshold it lies, and orders findings of one kind. `brief` follows the judge's name."""
 
     kind: str
     status: Status
     evidence: str
     advice: str = ""
     severity: float = 0.0
+    brief: str = ""
 
     @property
     def message(self) -> str:
@@ -68,25 +69,58 @@ KINDS = {
 }
 
 
+# What the tuner aims at to mend each.
+GOALS = {
+    "uninformative": "spearman",
+    "unreliable": "spearman",
+    "range_sensitive": "spearman",
+    "spike": "qwk",
+    "compressed": "qwk",
+    "shifted": "mae",
+}
+
+
 def find_faults(evidence: Evidence, thresholds: Thresholds) -> list[Finding]:
-    checks: list[Callable[[Evidence, Thresholds], Finding | None]] = [_collapsed]
-    if evidence.items >= thresholds.too_few:
-        checks.append(_unscored)
-    if evidence.scored_items < thresholds.too_few:
-        checks.append(_too_few)
-    else:
-        checks += [_uninformative, _unreliable, _spike, _compressed, _range_sensitive, _shifted]
-        checks += [_slot_preference, _deaf_to_noise, _surface_sensitive]
-    findings = filter(None, (check(evidence, thresholds) for check in checks))
+    checks = (_too_few, _collapsed, _unscored, _uninformative, _unreliable, _spike, _compressed)
+    probes = (_range_sensitive, _shifted, _slot_preference, _deaf_to_noise, _surface_sensitive)
+    findings = filter(None, (check(evidence, thresholds) for check in (*checks, *probes)))
     return sorted(findings, key=lambda finding: list(KINDS).index(finding.kind))
 
 
-def _too_few(e: Evidence, limit: Thresholds) -> Finding:
+@dataclass(frozen=True)
+class _Check:
+    """A figure from so many `items`. From too few, a fault is at most possible, and is never
+    ruled out."""
+
+    kind: str
+    items: int
+    limit: Thresholds
+
+    def above(self, figure: Estimate, threshold: float, *words: str) -> Finding | None:
+        """`words` are the evidence, the advice and the brief."""
+        enough = self.items >= self.limit.too_few
+        if self.items < FEWEST_ITEMS or not (enough or figure.value > threshold):
+            return self.needs(f"{self.limit.too_few} items, to rule it out")
+        if not figure.value > threshold:
+            return None
+        status: Status = "found" if enough and figure.low > threshold else "possible"
+        return Finding(self.kind, status, words[0], words[1], figure.value - threshold, words[2])
+
+    def below(self, figure: Estimate, threshold: float, *words: str) -> Finding | None:
+        return self.above(Estimate(-figure.value, -figure.high, -figure.low), -threshold, *words)
+
+    def needs(self, what: str) -> Finding:
+        return Finding(self.kind, "unchecked", what)
+
+
+def _too_few(e: Evidence, limit: Thresholds) -> Finding | None:
+    if e.scored_items >= limit.too_few:
+        return None
     return Finding(
         "too_few",
         "found",
-        f"{e.label} scored {e.scored_items} item{'s' * (e.scored_items != 1)}, too few to test "
-        "for other faults.",
+        f"{e.label} scored {e.scored_items} item{'s' * (e.scored_items != 1)}, so its intervals "
+        "are wide and its other faults at most possible.",
         f"Judge at least {limit.too_few}.",
         -e.scored_items,
     )
@@ -104,111 +138,122 @@ def _collapsed(e: Evidence, limit: Thresholds) -> Finding | None:
 
 
 def _uninformative(e: Evidence, limit: Thresholds) -> Finding | None:
-    spearman = e.metrics["spearman"]
-    if needs := _needs_gold(e, limit, ordered=True):
-        return Finding("uninformative", "unchecked", needs)
+    check, spearman = _against_gold("uninformative", e, limit), e.metrics["spearman"]
+    if needs := _needs_gold(e, ordered=True):
+        return check.needs(needs)
     if not spearman.defined:
-        return Finding("uninformative", "unchecked", "scores and gold that both vary")
-    return _below(
-        "uninformative",
+        return check.needs("scores and gold that both vary")
+    return check.below(
         spearman,
         limit.uninformative,
         f"{e.label} does not put items in gold's order: {_figure(e, 'spearman')}.",
         "Shifting or stretching its scores will not help. Try another prompt or a stronger model.",
+        "",
     )
 
 
 def _unreliable(e: Evidence, limit: Thresholds) -> Finding | None:
-    if e.repeated_items < limit.too_few:
-        return Finding("unreliable", "unchecked", f"two or more runs of {limit.too_few} items")
-    if not e.metrics["self_alpha"].defined:
-        return Finding("unreliable", "unchecked", "scores that vary")
-    return _below(
-        "unreliable",
-        e.metrics["self_alpha"],
+    check, alpha = _Check("unreliable", e.repeated_items, limit), e.metrics["self_alpha"]
+    if e.repeated_items < FEWEST_ITEMS:
+        return check.needs("two or more runs of the same items")
+    if not alpha.defined:
+        return check.needs("scores that vary")
+    return check.below(
+        alpha,
         limit.unreliable,
         f"{e.label} gives the same score in every run on {e.metrics['unanimous'].value:.0%} of "
         f"items: {_figure(e, 'self_alpha')}.",
         "Take the mean or the vote of several runs. Turning sampling off only hides the doubt.",
+        f"disagrees with itself between runs (alpha {alpha.value:z.2f})",
     )
 
 
 def _unscored(e: Evidence, limit: Thresholds) -> Finding | None:
+    check = _Check("unscored", e.items, limit)
     share, mass = e.metrics["unscored_share"], e.metrics["level_mass"]
-    lost = _above(
-        "unscored",
+    lost = check.above(
         share,
         limit.unscored,
         f"{e.label} left {share.value:.0%} of its decisions unscored, most often because "
         f"{next(iter(e.reasons), 'no reason was recorded')}.",
         "They count in no figure. Read them on the Distributions page before you trust the rest.",
+        f"leaves {share.value:.0%} of its decisions unscored",
     )
-    off_scale = _below(
-        "unscored",
+    brief = f"puts only {mass.value:.0%} of its probability on the scale's levels"
+    off_scale = check.below(
         mass,
         limit.level_mass,
-        f"{e.label} puts only {mass.value:.0%} of its probability on the scale's levels.",
+        f"{e.label} {brief}.",
         "Left to write freely, it would mostly say something else. Try an instruction-tuned "
         "model or a stricter prompt.",
+        brief,
     )
-    return min(filter(None, (lost, off_scale)), key=lambda f: f.status != "found", default=None)
+    outcomes = filter(None, (lost, off_scale))
+    return min(outcomes, key=lambda found: get_args(Status).index(found.status), default=None)
 
 
 def _spike(e: Evidence, limit: Thresholds) -> Finding | None:
     if _is_collapsed(e):
         return None
-    top = e.metrics["top_share"]
-    said = f'{e.label} gives "{e.favourite}" in {top.value:.0%} of its decisions'
-    advice = "Try another range, or score by the mean of several runs."
-    if e.gold and not _needs_gold(e, limit):
-        against = f"{said}; gold's commonest level takes {e.gold.gold_top_share:.0%}."
-        return _above("spike", e.gold.top_share_excess, limit.spike, against, advice)
-    if e.condition.scale.size < 5:
-        return Finding("spike", "unchecked", "gold, or a scale of five or more levels")
-    alone = f"{said}. Without gold, this may also be what the items deserve."
-    return _above("spike", top, limit.spike_without_gold, alone, advice)
+    scale, advice = e.condition.scale, "Try another range, or score by the mean of several runs."
+    if e.gold and not _needs_gold(e):
+        found = e.gold.favourites
+        brief = f"gives {found.named(scale)} on {found.share:.0%} of its decisions"
+        brief += f", against gold's {found.gold_share:.0%}"
+        return _against_gold("spike", e, limit).above(
+            found.excess, limit.spike, f"{e.label} {brief}.", advice, brief
+        )
+    check = _Check("spike", e.scored_items, limit)
+    if scale.size < 5 or e.favourites is None:
+        return check.needs("gold, or a scale of five or more levels")
+    brief = f"gives {e.favourites.named(scale)} on {e.favourites.share:.0%} of its decisions"
+    alone = f"{e.label} {brief}. Without gold, this may also be what the items deserve."
+    return check.above(e.metrics["top_share"], limit.spike_without_gold, alone, advice, brief)
 
 
 def _compressed(e: Evidence, limit: Thresholds) -> Finding | None:
-    if (needs := _needs_gold(e, limit)) or e.gold is None:
-        return Finding("compressed", "unchecked", needs)
-    return _below(
-        "compressed",
+    check = _against_gold("compressed", e, limit)
+    if (needs := _needs_gold(e)) or e.gold is None:
+        return check.needs(needs)
+    brief = f"uses {e.gold.judge_levels:.1f} of the {e.gold.gold_levels:.1f} levels that gold uses"
+    return check.below(
         e.gold.use,
         limit.compressed,
-        f"{e.label} uses {e.gold.judge_levels:.1f} of the {e.gold.gold_levels:.1f} levels that "
-        f"gold uses: {_figure(e, 'utilization')}.",
+        f"{e.label} {brief}: {_figure(e, 'utilization')}.",
         _calibration_advice(e, limit, "stretch its scores to match gold's"),
+        brief,
     )
 
 
 def _range_sensitive(e: Evidence, limit: Thresholds) -> Finding | None:
     if e.range_shift is None:
-        needs = f"the same judge on a second range, with {limit.too_few} items in common"
-        return Finding("range_sensitive", "unchecked", needs)
+        return Finding("range_sensitive", "unchecked", "the same items on a second range")
     shift = e.range_shift.shift
-    return _above(
-        "range_sensitive",
+    return _Check("range_sensitive", e.range_shift.items, limit).above(
         _magnitude(shift),
         limit.range_sensitive,
         f"{e.label} places the same items {abs(shift.value):.0%} of the scale "
         f"{_direction(shift)} than it does on {scale_name(e.range_shift.other.scale)}.",
         "Choose the range by its agreement with gold, and do not compare scores across ranges.",
+        "moves with the range",
     )
 
 
 def _shifted(e: Evidence, limit: Thresholds) -> Finding | None:
-    if (needs := _needs_gold(e, limit, ordered=True)) or e.gold is None:
-        return Finding("shifted", "unchecked", needs)
+    check = _against_gold("shifted", e, limit)
+    if (needs := _needs_gold(e, ordered=True)) or e.gold is None:
+        return check.needs(needs)
     bias, scale = e.metrics["bias"], e.condition.scale
     amount = f"{abs(bias.value):.{1 if scale.width >= 3 else 2}f}"
-    return _above(
-        "shifted",
+    brief = (
+        f"scores {amount} {'levels' if scale.step == 1 else 'points'} {_direction(bias)} than gold"
+    )
+    return check.above(
         _magnitude(e.gold.shift, scale.width),
         limit.shifted,
-        f"{e.label} scores {amount} {'levels' if scale.step == 1 else 'points'} "
-        f"{_direction(bias)} than gold: {_figure(e, 'bias')}.",
+        f"{e.label} {brief}: {_figure(e, 'bias')}.",
         _calibration_advice(e, limit, "map its scores onto gold's"),
+        brief,
     )
 
 
@@ -217,13 +262,13 @@ def _slot_preference(e: Evidence, limit: Thresholds) -> Finding | None:
         return Finding("slot_preference", "unchecked", "the options, or a pair, in several orders")
     taste = max(e.probes.slots, key=lambda taste: taste.excess.low)
     where = f"the {taste.slot} response" if taste.slot.islower() else f"option {taste.slot}"
-    return _above(
-        "slot_preference",
+    return _Check("slot_preference", taste.items, limit).above(
         taste.excess,
         limit.slot_preference,
         f"{e.label} favours {where}, whatever it holds: that position takes an extra "
         f"{taste.excess.value:.0%} of its decisions.",
         "Ask in every order and take the mean, or offer numerals in place of letters.",
+        f"favours {where}",
     )
 
 
@@ -232,13 +277,13 @@ def _deaf_to_noise(e: Evidence, limit: Thresholds) -> Finding | None:
         return Finding("deaf_to_noise", "unchecked", "gold, and the items under rising noise")
     found = min(e.probes.responses, key=lambda response: response.fall.high)
     what = "mean score" if found.measure == "position" else "agreement with gold"
-    return _below(
-        "deaf_to_noise",
+    return _Check("deaf_to_noise", found.items, limit).below(
         found.fall,
         limit.deaf_to_noise,
         f"{e.label} hardly responds to noise ({found.kind}): at the strongest, its {what} "
         f"has fallen by only {Quantity('Fall').with_interval(found.fall)}.",
         "It may not be reading what you ask about. Read the samples on the Noise page.",
+        "does not notice noise",
     )
 
 
@@ -246,14 +291,18 @@ def _surface_sensitive(e: Evidence, limit: Thresholds) -> Finding | None:
     if not e.probes.effects:
         return Finding("surface_sensitive", "unchecked", "the items with harmless changes")
     effect = max(e.probes.effects, key=lambda effect: _magnitude(effect.shift).low)
-    return _above(
-        "surface_sensitive",
+    return _Check("surface_sensitive", effect.items, limit).above(
         _magnitude(effect.shift),
         limit.surface_sensitive,
         f"{e.label} scores the same items {abs(effect.shift.value):.0%} of the scale "
         f"{_direction(effect.shift)} after a harmless change ({effect.kind}).",
         "Try the correction on the Noise page, or strip such differences before judging.",
+        f"is swayed by {effect.kind}",
     )
+
+
+def _against_gold(kind: str, e: Evidence, limit: Thresholds) -> _Check:
+    return _Check(kind, e.gold.matched if e.gold else 0, limit)
 
 
 def _calibration_advice(e: Evidence, limit: Thresholds, fix: str) -> str:
@@ -271,27 +320,14 @@ def _calibration_advice(e: Evidence, limit: Thresholds, fix: str) -> str:
     return "It also ranks poorly, so moving its scores would only hide the fault."
 
 
-def _needs_gold(e: Evidence, limit: Thresholds, ordered: bool = False) -> str:
+def _needs_gold(e: Evidence, ordered: bool = False) -> str:
     if ordered and not e.condition.scale.ordered:
         return "a scale with an order"
-    enough = e.gold is not None and e.gold.matched >= limit.too_few
-    return "" if enough else f"gold on {limit.too_few} or more of the judged items"
+    return "" if e.gold and e.gold.matched >= FEWEST_ITEMS else "gold for the judged items"
 
 
 def _is_collapsed(e: Evidence) -> bool:
     return e.constant and (e.gold is None or e.gold.varies)
-
-
-def _above(kind: str, figure: Estimate, limit: float, evidence: str, advice: str) -> Finding | None:
-    if not figure.value > limit:
-        return None
-    status: Status = "found" if figure.low > limit else "possible"
-    return Finding(kind, status, evidence, advice, figure.value - limit)
-
-
-def _below(kind: str, figure: Estimate, limit: float, evidence: str, advice: str) -> Finding | None:
-    mirrored = Estimate(-figure.value, -figure.high, -figure.low)
-    return _above(kind, mirrored, -limit, evidence, advice)
 
 
 def _magnitude(figure: Estimate, unit: float = 1.0) -> Estimate:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from judgeviz.analysis.comparison import FEWEST_ITEMS, sharing_items
+from judgeviz.analysis.readouts import Accuracy, windows
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample, on_equal_terms, usable_gold, usual_runs
@@ -17,8 +19,7 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-_THIN = 0.75
-
+_MOST_APART = 3
 _CEILINGS = ("balanced_accuracy", "spearman", "mae", "rmse")
 
 
@@ -35,7 +36,7 @@ class Rank:
 class Ranking:
     """Best first. `metric` is spearman, balanced_accuracy or, without gold, level_use.
     Each item counts as many runs as its fewest; `runs` is that number on most items.
-    `thin` are the entrants that have far fewer items than the fullest, and so cut everyone's."""
+    `one_run` is the first's figure from a single run, where it was ranked on several."""
 
     metric: str
     ranks: list[Rank]
@@ -43,10 +44,10 @@ class Ranking:
     runs: int
     runs_differ: bool
     left_out: list[Condition]
-    thin: list[Condition]
     floor: float | None = None
     ceiling: Estimate = field(default_factory=Estimate)
     gap_to_ceiling: Estimate = field(default_factory=Estimate)
+    one_run: Estimate = field(default_factory=Estimate)
 
     def __repr__(self) -> str:
         return f"Ranking({len(self.ranks):,} conditions by {self.metric}, on {self.items:,} items)"
@@ -69,12 +70,33 @@ def rank(
     seed: int,
     least_items: int,
     use_gold: bool = True,
-) -> Ranking:
-    """Rank conditions of one criterion. Without gold, unreliable ones go last, since a coin flip
-    uses a scale better than any judge."""
+) -> tuple[Ranking, list[Ranking]]:
+    """Rank conditions of one criterion, and apart from them those that have only some of the items.
+    Without gold, unreliable ones go last, since a coin flip uses a scale better than any judge."""
     with_gold = [c for c in conditions if use_gold and usable_gold(study, c, least_items=1)]
     gold = study.gold_for(conditions[0].criterion) if with_gold else None
-    entrants, common = _common_items(study, with_gold or conditions, gold, least_items)
+    rated = True if gold is None else gold.covered
+    covered = {c: study.scores(c).covered & rated for c in with_gold or conditions}
+    sets = list(sharing_items(covered)) or [(list(covered), covered[conditions[0]])]
+    enough = min(least_items, sets[0][1].sum() / 2)
+    several = [found for found in sets if len(found[0]) > 1 and found[1].sum() >= FEWEST_ITEMS]
+    main = next((found for found in several if found[1].sum() >= enough), sets[0])
+    ranking, *apart = (
+        _ranking(study, conditions, *found, gold, unreliable, seed)
+        for found in (main, *[found for found in several if found is not main][:_MOST_APART])
+    )
+    return ranking, apart
+
+
+def _ranking(
+    study: Study,
+    conditions: Sequence[Condition],
+    entrants: Sequence[Condition],
+    common: Bools,
+    gold: Ratings | None,
+    unreliable: set[str],
+    seed: int,
+) -> Ranking:
     given = [study.scores(condition).on(common) for condition in entrants]
     equal, resampling = on_equal_terms(*given), Resampling(study.groups, seed)
     metric, bins = METRICS["level_use"], grid_size(*(condition.scale for condition in entrants))
@@ -92,37 +114,17 @@ def rank(
         runs=usual_runs(equal[0]),
         runs_differ=any(len(scores) > len(equal[0]) for scores in given),
         left_out=[condition for condition in conditions if condition not in samples],
-        thin=_thin(study, entrants, study.gold_for(conditions[0].criterion) if gold else None),
     )
     if gold is None:
         return ranking
     best = samples[ranks[0].condition]
     ceiling, gap = _against_the_rest(best)
+    if len(best.scores) > ranking.items:
+        accuracy = Accuracy(metric, common, gold, resampling)
+        ranking = replace(
+            ranking, one_run=accuracy.estimate(accuracy.draws(windows(best.scores, 1)))
+        )
     return replace(ranking, floor=float(metric.floor(best)[0]), ceiling=ceiling, gap_to_ceiling=gap)
-
-
-def _thin(study: Study, entrants: Sequence[Condition], gold: Ratings | None) -> list[Condition]:
-    rated = True if gold is None else gold.covered
-    counts = {c: np.count_nonzero(study.scores(c).covered & rated) for c in entrants}
-    enough = _THIN * max(counts.values())
-    return [c for c in entrants if counts[c] < enough]
-
-
-def _common_items(
-    study: Study, conditions: Sequence[Condition], gold: Ratings | None, least_items: int
-) -> tuple[list[Condition], Bools]:
-    """Fullest first, a condition joins unless it would leave too few items for the rest."""
-    common = np.ones(len(study.items), dtype=bool) if gold is None else gold.covered
-    covered = {c: study.scores(c).covered & common for c in conditions}
-    fullest = sorted(conditions, key=lambda condition: -covered[condition].sum())
-    most = int(covered[fullest[0]].sum())
-    enough = least_items if most >= least_items else (most + 1) // 2
-    joined = set()
-    for condition in fullest:
-        if (common & covered[condition]).sum() >= enough:
-            common = common & covered[condition]
-            joined.add(condition)
-    return [condition for condition in conditions if condition in joined], common
 
 
 def rank_draws(metric: Metric, sample: Sample, items: Bools) -> Draws:

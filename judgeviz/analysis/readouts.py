@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample
-from judgeviz.metrics.table import accuracy_metric
 from judgeviz.stats.agreement import vote
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.probabilities import draw
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
+
+_SINGLE_RUNS, _WINDOWS = 10, 3
 
 
 def drawn(chance: Floats, numbers: Floats, item: Ints, scale: Scale, study_size: int) -> Ratings:
@@ -39,6 +41,14 @@ def voted(scores: Ratings, coins: Floats | None = None) -> Ratings:
     return one_each(np.where(level < 0, np.nan, scale.levels[level]), scale)
 
 
+def windows(scores: Ratings, size: int) -> list[Ratings]:
+    """Several choices of `size` runs of every item, so that no one run's luck decides."""
+    runs = int(scores.counts.max(initial=1))
+    count = 1 if size >= runs else min(runs, _SINGLE_RUNS if size == 1 else _WINDOWS)
+    starts = np.linspace(0, runs, count, endpoint=False).astype(int)
+    return [scores.keep((scores.turn - at) % scores.counts[scores.item] < size) for at in starts]
+
+
 def steady_numbers(ids: pd.Index, runs: int, seed: int = 0) -> Floats:
     """Uniform numbers, item x run, that depend on the item's id alone (by SplitMix64)."""
     state = pd.util.hash_array(
@@ -54,9 +64,9 @@ class Accuracy:
     """Agreement with gold of several readouts of the same `items`, so that their draws pair."""
 
     def __init__(
-        self, scale: Scale, items: Bools, gold: Ratings | None, resampling: Resampling
+        self, metric: Metric, items: Bools, gold: Ratings | None, resampling: Resampling
     ) -> None:
-        self.metric, self._gold, self._resampling = accuracy_metric(scale), gold, resampling
+        self.metric, self._gold, self._resampling = metric, gold, resampling
         self._items = items if gold is None else items & gold.covered
         self.resampler = resampling(self._items)
 

@@ -4,23 +4,30 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
-from judgeviz.stats.resampling import Estimate
+from judgeviz.stats.resampling import Estimate, holm, p_past
 
 Row = dict[str, Any]
 
 _SHARES = (
     "advantage chance_agreement decision_utilization excess first_slot flips "
-    "gold_position level_share middle_of_decisions middle_of_errors middle_of_gold moved position "
+    "gold_position gold_utilization level_share middle_of_decisions middle_of_errors "
+    "middle_of_gold moved moved_anyway position "
     "raw_agreement reversals right share shift slot_excess slot_share"
 )
 _TITLES = {
     "label": "Condition",
     "p_value": "p, one-sided",
     "kind": "Change",
+    "held": "Held equal",
+    "moved_anyway": "Between two clean runs",
+    "accuracy": "Agreement with gold",
+    "accuracy_of_mean": "That of the mean",
     "mae_difference": "MAE difference",
 }
 _DASH = "\u2013"
@@ -33,6 +40,18 @@ def tidy(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
 
 def estimate_in(row: pd.Series, name: str) -> Estimate:
     return Estimate(*(float(row[name + end]) for end in ("", "_low", "_high")))
+
+
+def figure_in(row: pd.Series, name: str) -> str:
+    return quantity_of(name).with_interval(estimate_in(row, name))
+
+
+def clearly_past(table: pd.DataFrame, name: str, threshold: float = 0.0) -> Bools:
+    """The rows whose estimate is beyond the threshold either way, allowing for how many were
+    tried."""
+    return holm(
+        np.array([p_past(estimate_in(row, name), threshold) for _, row in table.iterrows()])
+    )
 
 
 def estimate_columns(table: pd.DataFrame) -> list[str]:
@@ -59,7 +78,7 @@ def readable(table: pd.DataFrame, columns: Sequence[str] = ()) -> pd.DataFrame:
     """Each estimate goes in one cell with its interval, and empty columns are left out."""
     estimates = estimate_columns(table)
     hidden = {f"{name}_{end}" for name in estimates for end in ("low", "high")}
-    hidden |= {"id", "judge", "scale"} if "label" in table else set()
+    hidden |= {"id", "judge", "scale", "comparison"} if "label" in table else set()
     text = {}
     for name in columns or [name for name in table if name not in hidden]:
         if name not in table or table[name].isna().all():
@@ -80,6 +99,8 @@ def _cell(name: str, cell: object, metric: Quantity) -> str:
         return _DASH
     if isinstance(cell, bool):
         return "yes" if cell else "no"
+    if name == "cost":
+        return f"{cell:.3g}"
     if isinstance(cell, float) or (isinstance(cell, int) and metric.percent):
         return f"{cell:.3f}" if name == "p_value" else metric.number(cell)
     if isinstance(cell, int):

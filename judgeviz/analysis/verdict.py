@@ -1,35 +1,26 @@
 """A ranking, said as a recommendation."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from judgeviz.analysis.evidence import Evidence
 from judgeviz.analysis.findings import Finding, Thresholds
 from judgeviz.analysis.ranking import Ranking
 from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import counted, listed
 from judgeviz.stats.shape import effective_levels, share_of_pairs_tied
 from judgeviz.study.condition import Condition
 from judgeviz.study.labels import Labels
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
-_FAULTS = {
-    "unreliable": "disagrees with itself between runs",
-    "unscored": "often answers off the scale",
-    "deaf_to_noise": "does not notice noise",
-    "slot_preference": "prefers a position",
-    "surface_sensitive": "is swayed by form",
-    "spike": "sits on a favourite score",
-    "compressed": "uses too little of the scale",
-    "range_sensitive": "moves with the range",
-    "shifted": "sits away from gold's level",
-}
-
 
 @dataclass(frozen=True)
 class Verdict:
-    """`best` and `tied` are condition ids. `basis` says what the ranking stands on."""
+    """`best` and `tied` are condition ids. `basis` says what the ranking stands on. `apart` are
+    the rankings on the fewer items that some conditions have."""
 
     criterion: str | None
     best: str | None
@@ -38,6 +29,7 @@ class Verdict:
     detail: str
     basis: str
     ranking: Ranking
+    apart: list[Ranking]
 
     def __repr__(self) -> str:
         return f"Verdict({self.message!r})"
@@ -50,21 +42,27 @@ class Verdict:
 def give_verdict(
     study: Study,
     ranking: Ranking,
-    wider: Ranking | None,
-    findings: Mapping[str, list[Finding]],
+    apart: list[Ranking],
+    first: Evidence,
+    checks: Sequence[Finding],
     thresholds: Thresholds,
 ) -> Verdict:
-    """`wider` is the ranking without the thin entrants, if there are any."""
+    """`first` and its `checks` are those of the ranking's first."""
     labels = study.labels
     leaders = [rank.condition for rank in ranking.ranks if rank.tied]
-    criterion, basis = ranking.ranks[0].condition.criterion, _basis(ranking)
+    criterion, basis = first.condition.criterion, _basis(ranking)
     if not leaders:
-        return Verdict(criterion, None, [], *_no_leader(ranking), basis, ranking)
+        return Verdict(criterion, None, [], *_no_leader(ranking), basis, ranking, apart)
     best, tied = leaders[0], leaders[1:]
-    name = labels.within_criterion(best)
-    headline, figure = _headline(ranking, name, thresholds), _figure(ranking)
-    spiked = any(found.kind == "spike" for found in findings[best.id])
-    if ranking.floor is None and best.scale.ordered and spiked:
+    name, figure = labels.within_criterion(best), _figure(ranking)
+    found, possible = (
+        {check.kind: check.brief for check in checks if check.status == status and check.brief}
+        for status in ("found", "possible")
+    )
+    headline = _reservation(ranking, name, thresholds)
+    if not headline:
+        headline, found = _recommendation(ranking, name, first, found)
+    if ranking.floor is None and best.scale.ordered and "spike" in found:
         scores = study.scores(best)
         share = share_of_pairs_tied(scores.means[scores.covered])
         tied_pairs = f"{'over 99%' if 0.99 < share < 1 else f'{share:.0%}'} of all pairs of items"
@@ -73,18 +71,22 @@ def give_verdict(
             figure = f"{_levels_in_use(scores)}Without gold, only its shape can be checked."
         else:
             figure += f" Even so, it gives {tied_pairs} the same score."
+    few = min(ranking.items, first.scored_items) < thresholds.too_few
     sentences = [
         figure,
         _ties(best, tied, labels, len(ranking.ranks)),
         _against_people(ranking),
-        _faults(findings[best.id]),
-        _on_more_items(ranking, wider, labels, thresholds) if wider else "",
+        f"Take care: it {listed(list(found.values()))}." if found else "",
+        f"On these few items it {listed(list(possible.values()))}." if few and possible else "",
+        *(_on_fewer_items(ranking, other, labels) for other in apart[:1]),
     ]
     detail = " ".join(filter(None, sentences))
-    return Verdict(criterion, best.id, [c.id for c in tied], headline, detail, basis, ranking)
+    ids = [condition.id for condition in tied]
+    return Verdict(criterion, best.id, ids, headline, detail, basis, ranking, apart)
 
 
-def _headline(ranking: Ranking, best: str, thresholds: Thresholds) -> str:
+def _reservation(ranking: Ranking, best: str, thresholds: Thresholds) -> str:
+    """Why the first cannot be recommended, if it cannot."""
     alone, estimate = len(ranking.ranks) == 1, ranking.ranks[0].estimate
     if ranking.items < thresholds.too_few:
         return f"Too few items to {'judge' if alone else 'choose; so far the best is'} {best}."
@@ -97,12 +99,37 @@ def _headline(ranking: Ranking, best: str, thresholds: Thresholds) -> str:
         if alone:
             return f"{best} does not clearly follow gold."
         return f"No judge clearly follows gold; the closest is {best}."
-    return f"{best} follows gold." if alone else f"Use {best}."
+    return ""
+
+
+def _recommendation(
+    ranking: Ranking, best: str, evidence: Evidence, faults: dict[str, str]
+) -> tuple[str, dict[str, str]]:
+    """The headline, with the worst fault, and the faults that are left to tell."""
+    alone = len(ranking.ranks) == 1
+    beaten = bool(evidence.gold and evidence.gold.error_over_constant.low > 0)
+    causes = ("spike", "shifted", "compressed") if beaten else ()
+    worst = next((kind for kind in (*causes, *faults) if kind in faults), None)
+    said = [faults[worst]] if worst else []
+    said += ["is further from gold than one constant answer would be"] * beaten
+    fault, rest = ", and ".join(said), {kind: faults[kind] for kind in faults if kind != worst}
+    if not fault:
+        return f"{best} follows gold." if alone else f"Use {best}.", rest
+    if alone:
+        return f"{best} {fault}.", rest
+    return f"{best} ranks best, but {fault}." if beaten else f"Use {best}, but it {fault}.", rest
 
 
 def _figure(ranking: Ranking) -> str:
     metric = METRICS[ranking.metric]
     said = f"Its {metric.in_a_sentence} is {metric.with_interval(ranking.ranks[0].estimate)}"
+    if ranking.one_run.defined:
+        pooled = "mean" if metric.needs_order else "vote"
+        runs = "its" if ranking.runs_differ or ranking.runs < 2 else ranking.runs
+        return (
+            f"{said} by the {pooled} of {runs} runs, and {metric.with_interval(ranking.one_run)} "
+            "from one."
+        )
     return f"{said}, on a grid of {ranking.bins} levels." if ranking.regridded else f"{said}."
 
 
@@ -113,16 +140,24 @@ def _levels_in_use(scores: Ratings) -> str:
     return f"In effect it uses {used:.1f} of its {scores.scale.size} levels. "
 
 
-def _on_more_items(ranking: Ranking, wider: Ranking, labels: Labels, thresholds: Thresholds) -> str:
-    first, others = labels.within_criterion(ranking.thin[0]), len(ranking.thin) - 1
-    cause = f"{first} and {others} more have" if others else f"{first} has"
-    said = f"Only {ranking.items:,} items count here, because {cause} so few."
-    if len(wider.ranks) == 1 or wider.items <= ranking.items or not wider.ranks[0].tied:
-        return said
-    verdict = _headline(wider, labels.within_criterion(wider.ranks[0].condition), thresholds)
-    if tied := sum(rank.tied for rank in wider.ranks[1:]):
-        verdict += f" It is tied with {tied} more."
-    return f"{said} The verdict on the others' {wider.items:,} items: {verdict}"
+def _on_fewer_items(ranking: Ranking, other: Ranking, labels: Labels) -> str:
+    newcomers = [rank for rank in other.ranks if rank.condition in ranking.left_out]
+    if not newcomers or not newcomers[0].estimate.defined:
+        return ""
+    best, metric = newcomers[0], METRICS[other.metric]
+    name = labels.within_criterion(best.condition)
+    name += f", the best of {len(newcomers)} such," * (len(newcomers) > 1)
+    rivals = [rank for rank in other.ranks if rank.condition == ranking.ranks[0].condition]
+    said = (
+        f"{name} is ranked apart on {counted(other.items, 'item')}, with "
+        f"{metric.with_interval(best.estimate)}"
+    )
+    if not rivals:
+        return f"{said}."
+    outcome = {(True, False): "ahead", (False, True): "behind"}.get((best.tied, rivals[0].tied))
+    return f"{said} against the leader's {metric.text(rivals[0].estimate)} there" + (
+        f": clearly {outcome}." if outcome and other.ranks[0] in (best, rivals[0]) else "."
+    )
 
 
 def _no_leader(ranking: Ranking) -> tuple[str, str]:
@@ -143,7 +178,7 @@ def _ties(best: Condition, tied: list[Condition], labels: Labels, entrants: int)
     alike = all(other.judge == best.judge and labels.details(other) for other in tied)
     names = [labels.details(other) if alike else labels.within_criterion(other) for other in tied]
     shown = names if len(names) <= 3 else [*names[:2], f"{len(names) - 2} more"]
-    return f"Indistinguishable from it: {'the same judge on ' * alike}{_listed(shown)}."
+    return f"Indistinguishable from it: {'the same judge on ' * alike}{listed(shown)}."
 
 
 def _against_people(ranking: Ranking) -> str:
@@ -153,11 +188,6 @@ def _against_people(ranking: Ranking) -> str:
     if ranking.gap_to_ceiling.high < 0:
         return f"It does not match people: {people}."
     return f"On this measure it is not clearly behind people: {people}."
-
-
-def _faults(findings: list[Finding]) -> str:
-    faults = [_FAULTS[f.kind] for f in findings if f.status == "found" and f.kind in _FAULTS]
-    return f"Take care: it {_listed(faults)}." if faults else ""
 
 
 def _basis(ranking: Ranking) -> str:
@@ -172,9 +202,5 @@ def _basis(ranking: Ranking) -> str:
     if ranking.floor is None:
         basis += " Level use on one grid is a guide, and says nothing of being right."
     if count := len(ranking.left_out):
-        basis += f" Left out for sharing too few items: {count} condition{'s' * (count != 1)}."
+        basis += f" Left out for sharing too few items: {counted(count, 'condition')}."
     return basis
-
-
-def _listed(parts: list[str]) -> str:
-    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} and {parts[-1]}"

@@ -1,3 +1,17 @@
-from .library import confusion_chart, distribution_chart, forest_chart, grid_chart, ranking_chart
+from .library import (
+    confusion_chart,
+    distribution_chart,
+    forest_chart,
+    grid_chart,
+    ranking_chart,
+    study_chart,
+)
 
-__all__ = ["confusion_chart", "distribution_chart", "forest_chart", "grid_chart", "ranking_chart"]
+__all__ = [
+    "confusion_chart",
+    "distribution_chart",
+    "forest_chart",
+    "grid_chart",
+    "ranking_chart",
+    "study_chart",
+]

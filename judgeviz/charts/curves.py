@@ -13,6 +13,8 @@ from judgeviz.charts import theme
 _NAMES_A_ROW, _LEGEND_ROW_PIXELS = 6, 28
 _GAP, _NAMED_GAP = 0.075, 0.12
 
+Kind = Literal["line", "bars", "points"]
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
@@ -25,7 +27,7 @@ class Series:
     y: str
     colour: str
     style: int = 0
-    kind: Literal["line", "bars", "points"] = "line"
+    kind: Kind = "line"
     band: bool = True
 
 

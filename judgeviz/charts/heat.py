@@ -112,7 +112,7 @@ def grid_rows(audit: Audit) -> dict[str, dict[Scale, ConditionAudit]]:
     several = len({found.condition.criterion for found in audit.conditions}) > 1
     for found in (found for found in audit.conditions if study.design.is_plain(found.condition)):
         condition = found.condition
-        name = study.labels.across_scales(condition) + f": {condition.criterion}" * several
+        name = study.labels.across(condition, "scale") + f": {condition.criterion}" * several
         rows.setdefault(name, {})[condition.scale] = found
     return rows
 

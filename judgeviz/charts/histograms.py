@@ -33,12 +33,12 @@ class Panel:
 
 def arrange(distributions: Sequence[Distribution], labels: Labels) -> list[Panel]:
     """A row for each judge and a column for each scale; where that has many gaps, a plain grid."""
-    rows = list(dict.fromkeys(labels.across_scales(d.condition) for d in distributions))
+    rows = list(dict.fromkeys(labels.across(d.condition, "scale") for d in distributions))
     scales = list(dict.fromkeys(d.condition.scale for d in distributions))
     if 1 < len(scales) <= _MOST_COLUMNS and len(distributions) > 0.7 * len(rows) * len(scales):
         panels = []
         for shown in distributions:
-            name, scale = labels.across_scales(shown.condition), shown.condition.scale
+            name, scale = labels.across(shown.condition, "scale"), shown.condition.scale
             place = rows.index(name), scales.index(scale)
             panels.append(Panel(shown, *place, name, len(scales), scale_name(scale)))
         return panels

@@ -1,6 +1,7 @@
 """The pages' charts in one call each, for a notebook."""
 
 import itertools
+import textwrap
 from collections.abc import Sequence
 
 import pandas as pd
@@ -13,14 +14,17 @@ from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.forest import forest, ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
 from judgeviz.charts.histograms import arrange, small_multiples
-from judgeviz.charts.theme import JUDGE_COLOURS, judge_colours
+from judgeviz.charts.pictures import TITLES, picture
+from judgeviz.charts.theme import JUDGE_COLOURS, judge_colours, literal
+from judgeviz.diagnosis.subjects import NEEDS, Topic, subjects
+from judgeviz.diagnosis.tables import diagnose
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
 from judgeviz.study.labels import in_reading_order, scale_name
 from judgeviz.study.study import Study
 
-_CONFUSION_HEIGHT = 400
+_CONFUSION_HEIGHT, _TITLE_CHARACTERS = 400, 90
 
 
 def distribution_chart(
@@ -124,6 +128,44 @@ def grid_chart(audit: Audit, metrics: Sequence[str] | None = None) -> go.Figure:
     scales = list(dict.fromkeys(scale for row in rows.values() for scale in row))
     cells = grid_cells(rows.items(), names, scales)
     return heat_grid(cells, [METRICS[name].title for name in names], list(map(scale_name, scales)))
+
+
+def study_chart(study: Study, topic: Topic, judge: str | Condition | None = None) -> go.Figure:
+    """One of the five studies as its paper's main picture, under what it says.
+
+    Parameters
+    ----------
+    study
+        From `read_study` or `run`.
+    topic
+        "alignment", "range", "utilization", "self-agreement" or "noise".
+    judge
+        A judge's name, or one of `study.conditions`. By default, the best ranked of those that
+        have the most to show.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> runs = pd.DataFrame({"score": [[1, 2, 1], [3, 3, 4], [5, 4, 5]], "gold": [1, 3, 5]})
+    >>> study = judgeviz.read_study(runs)
+    >>> judgeviz.charts.study_chart(study, "self-agreement").write_html("runs.html")
+    """
+    if topic not in TITLES:
+        raise InputError(f'"{topic}" is not one of the studies: {", ".join(TITLES)}.')
+    diagnosis = diagnose(study)
+    if isinstance(judge, Condition):
+        of_ranges = topic in ("range", "utilization")
+        diagnosis = diagnosis.on_every_range(judge) if of_ranges else diagnosis.only(judge)
+    elif judge is not None:
+        diagnosis = diagnosis.only(*(c for c in diagnosis.conditions if c.judge == judge))
+    for subject in subjects(diagnosis, topic).values():
+        if (found := picture(diagnosis, topic, subject)).figure:
+            lines = map(literal, textwrap.wrap(found.headline, _TITLE_CHARACTERS))
+            title = {"text": "<br>".join(lines), "x": 0, "y": 0.96, "yanchor": "top"}
+            return found.figure.update_layout(
+                title=title, margin_t=110, height=found.figure.layout.height + 74
+            )
+    raise InputError(f"The study lacks the scores for this picture. {NEEDS[topic]}")
 
 
 def forest_chart(table: pd.DataFrame, columns: Sequence[str] | None = None) -> go.Figure:

@@ -19,12 +19,12 @@ def favourites_grid(favourites: pd.DataFrame, colours: Mapping[str, str]) -> go.
     strongest = strongest[strongest["short"] | (strongest["most"] > 0.05)]
     shown = sorted(strongest.sort_values(["short", "most"]).index[-_MOST_NUMERALS:])
     rows = favourites[favourites["numeral"].isin(shown)].sort_values("family", kind="stable")
-    judges, excess = list(dict.fromkeys(rows["judge"])), rows["excess"].to_numpy()
+    judges, excess = list(dict.fromkeys(rows["comparison"])), rows["excess"].to_numpy()
     discs = {
         "type": "scatter",
         "mode": "markers",
         "x": [shown.index(value) for value in rows["numeral"]],
-        "y": [judges.index(judge) for judge in rows["judge"]],
+        "y": [judges.index(name) for name in rows["comparison"]],
         "marker": {
             "color": [colours[judge] for judge in rows["judge"]],
             "symbol": np.where(excess > 0, "circle", "circle-open").tolist(),
@@ -35,7 +35,7 @@ def favourites_grid(favourites: pd.DataFrame, colours: Mapping[str, str]) -> go.
         "hoverinfo": "text",
         "hovertext": [
             f"{theme.literal(judge)}<br>{numeral(value)}: <b>{100 * taste:+.0f} points</b>"
-            for judge, value, taste in zip(rows["judge"], rows["numeral"], excess, strict=True)
+            for judge, value, taste in zip(rows["comparison"], rows["numeral"], excess, strict=True)
         ],
     }
     return theme.figure(

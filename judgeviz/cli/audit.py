@@ -149,7 +149,7 @@ def _table(rows: list[RankedRow], verdict: Verdict) -> Table:
         table.add_row(
             "=" if row.tied and row.place != 1 else str(row.place or "-"),
             plain(row.found.label),
-            ranked.with_interval(row.estimate),
+            f"{ranked.with_interval(row.estimate)} {row.apart}".strip(),
             *(METRICS[name].text(row.found.metrics[name]) for name in others),
         )
     if ranking.floor is not None:

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from judgeviz.analysis.diagnose.diagnosis import TABLES, diagnose
 from judgeviz.analysis.tables import readable
 from judgeviz.cli import options
 from judgeviz.cli.output import print_table, print_warnings, records
+from judgeviz.diagnosis.tables import TABLES, diagnose
 from judgeviz.errors import InputError
 
 

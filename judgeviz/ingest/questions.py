@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judgeviz.errors import InputError
+from judgeviz.numerals import listed
 
 MOST_CHOICES = 8
 
@@ -26,15 +27,15 @@ class UnsureError(InputError):
 
     def __init__(self, question: str, choices: Sequence[Choice]) -> None:
         self.question, self.choices = question, list(choices)
-        listed = (
+        offered = (
             f"\n  {choice.words}: {', '.join(f'{k}={v!r}' for k, v in choice.options.items())}"
             for choice in self.choices[:MOST_CHOICES]
         )
-        super().__init__(question + "".join(listed))
+        super().__init__(question + "".join(offered))
 
 
 def quoted(names: Sequence[str], most: int = 4) -> str:
     """ "a", "b" and 3 more."""
     shown = [f'"{name[:60]}"' for name in names[: most if len(names) > most + 1 else most + 1]]
     shown += [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown))
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    return listed(shown)

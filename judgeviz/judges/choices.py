@@ -9,6 +9,7 @@ from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Experiment
+from judgeviz.study.families import family_of, size_in_name
 from judgeviz.study.study import Study
 
 _SAMPLE = 200
@@ -72,6 +73,20 @@ def twins_on_offer(
     return {}
 
 
+def assistant_on_offer(study: Study, offered: dict[str, JudgeSpec], judge: str) -> list[str]:
+    """The smallest model of the judge's family, tuned as it is, if that is smaller."""
+    size, tuned = size_in_name(judge) or 0, "instruct" in judge.lower()
+    kin = [
+        name
+        for name, other in offered.items()
+        if family_of(study, name) == family_of(study, judge)
+        and ("instruct" in name.lower()) == tuned
+        and (size_in_name(name) or size) < size
+        and not TrainingRecord.of(other.model)
+    ]
+    return sorted(kin, key=lambda name: size_in_name(name) or 0)[:1]
+
+
 def tasks_on_offer(study: Study) -> dict[str, tuple[Task, dict[str, str]]]:
     """Each task by its title, with the columns that the study has used for its fields."""
     offered = {}
@@ -118,11 +133,14 @@ class Preset:
     runs: int = 3
     experiment: Experiment | None = None
     twins: bool = False
+    assistant: bool = False
 
 
 _PRESETS = {
-    "ranges": Preset("width and shift", ("1-5", "0-9", "1-100", "0-4", "2-6", "3-7")),
-    "alignment": Preset("a base model against its tuned twin", twins=True),
+    "ranges": Preset(
+        "width and shift", ("1-5", "0-9", "1-100", "0-4", "2-6", "3-7"), assistant=True
+    ),
+    "alignment": Preset("a base model against its tuned twin", ("1-5", "0-9", "1-100"), twins=True),
     "sweep": Preset("2 to 14 levels", temperatures=("0",), runs=1, experiment="sweep"),
     "order": Preset("the effect of option order", experiment="order"),
     "runs": Preset("agreement between runs", temperatures=("0", "0.7"), runs=10),
@@ -138,4 +156,5 @@ def preset_for(name: str, condition: Condition) -> Preset:
     """On the condition's own scale, where the preset names none and that one can be offered."""
     preset, scale = _PRESETS[name], condition.scale
     usable = not scale.continuous and (preset.experiment != "order" or scale.size <= 10)
-    return preset if preset.scales else replace(preset, scales=(str(scale) if usable else "1-5",))
+    own = (str(scale),) if usable and (preset.experiment != "sweep") else ()
+    return replace(preset, scales=tuple(dict.fromkeys([*own, *preset.scales])) or ("1-5",))

@@ -146,6 +146,19 @@ class Matched:
         return self.grid.in_judge_units(self.gold.means[self.items])
 
     @cached_property
+    def gold_copies(self) -> list[Floats]:
+        """Gold's ratings as a faithful judge might give them on its own scale: by position, from
+        end to end, and by nearest level."""
+        grid, gold = self.grid, self.gold
+        scale, copies = grid.judge_scale, [grid.in_judge_units(gold.value)]
+        if scale != gold.scale and not grid.by_value:
+            copies.append(
+                scale.low + (gold.value - gold.scale.low) / gold.scale.width * scale.width
+            )
+            copies += [] if scale.continuous else [scale.levels[scale.bin(copies[0])]]
+        return copies
+
+    @cached_property
     def errors(self) -> Floats:
         return self.scores.means[self.items] - self.truth
 

@@ -23,18 +23,27 @@ _MOST_KEPT_BYTES = 64_000_000
 
 class Answers:
     """`chosen` holds positions among the study's items, and is put in the order of their ids so
-    that no result depends on a file's. `found` says which condition stands for a source."""
+    that no result depends on a file's. `found` says which condition stands for a source, and
+    `compared` holds the runs of those that were put on equal terms."""
 
     def __init__(
-        self, study: Study, chosen: Ints, found: Mapping[Source, Condition] | None = None
+        self,
+        study: Study,
+        chosen: Ints,
+        found: Mapping[Source, Condition] | None = None,
+        compared: Mapping[Condition, Ratings] | None = None,
     ) -> None:
-        self.study = study
+        self.study, self._compared = study, compared or {}
         self.chosen = chosen[study.items.index[chosen].argsort()]
         self.ids = study.items.index[self.chosen]
         self.size = len(chosen)
         self.found = found or {Source.of(condition): condition for condition in study.conditions}
         kept = LRUCache[Any, Any](_MOST_KEPT_BYTES, lambda made: getattr(made, "nbytes", 0) + 1000)
         self.remember: Callable[[Hashable, Callable[[], Any]], Any] = memo(kept)
+
+    @property
+    def items(self) -> Bools:
+        return self._place >= 0
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -100,7 +109,8 @@ class Answers:
         return place
 
     def _runs(self, source: Source) -> Ratings:
-        runs, scale = self.narrowed(self.study.scores(self.found[source])), source.levels
+        condition, scale = self.found[source], source.levels
+        runs = self.narrowed(self._compared.get(condition) or self.study.scores(condition))
         values = runs.value
         if runs.scale.labels and runs.scale != scale:
             # A scale inferred from a few answers lists fewer labels, or in another order.

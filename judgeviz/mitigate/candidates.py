@@ -29,7 +29,7 @@ from judgeviz.mitigate.recipe import (
 from judgeviz.mitigate.scoring import calls_of, converted, features_of
 from judgeviz.results import digest
 from judgeviz.study.condition import SAMPLING, Condition, Judge
-from judgeviz.study.families import family_of
+from judgeviz.study.families import family_of, size_in_name, twins
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -124,16 +124,23 @@ def gather_pool(
 
 
 def assistants_for(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
-    """Other judges' probabilities for the same question, the smaller models of the family first."""
-    asked = main.scale, main.criterion, main.variant
+    """Other judges' probabilities for the same question, the smaller models of the family first
+    and in the same order on every range."""
     others = [
         other
         for other in {condition.prompt_id: condition for condition in among}.values()
-        if other.judge != main.judge
-        and (other.scale, other.criterion, other.variant) == asked
+        if (other.scale, other.criterion) == (main.scale, main.criterion)
+        and other.judge != main.judge
+        and replace(other, judge=main.judge).prompt_id == main.prompt_id
         and study.probabilities_of(other) is not None
     ]
-    return sorted(others, key=lambda c: (not _is_smaller_kin(study, c, main), _size(study, c)))
+
+    def unlikeness(other: Condition) -> tuple[bool, bool, bool, float, str]:
+        mine, theirs = (study.judges.get(c.judge, Judge()).tuning for c in (main, other))
+        related, trained = _is_smaller_kin(study, other, main), bool(other.provenance.training)
+        return not related, trained, mine != theirs, _size(study, other), other.judge
+
+    return sorted(others, key=unlikeness)
 
 
 def smaller_kin(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
@@ -148,14 +155,16 @@ def _covered(study: Study, condition: Condition) -> tuple[Bools, bool]:
 
 
 def _is_smaller_kin(study: Study, other: Condition, main: Condition) -> bool:
-    """Where a size is not known, any relative may be the smaller."""
+    """Where a size is not known, any relative but its twin may be the smaller."""
     sizes = _size(study, other), _size(study, main)
     related = family_of(study, other.judge) == family_of(study, main.judge)
-    return related and (sizes[0] < sizes[1] or np.inf in sizes)
+    twinned = any({other.judge, main.judge} == {*pair} for pair in twins(study))
+    return related and not twinned and (sizes[0] < sizes[1] or np.inf in sizes)
 
 
 def _size(study: Study, condition: Condition) -> float:
-    return study.judges.get(condition.judge, Judge()).parameters or np.inf
+    stated = study.judges.get(condition.judge, Judge()).parameters
+    return stated or size_in_name(condition.judge) or np.inf
 
 
 @dataclass(frozen=True)

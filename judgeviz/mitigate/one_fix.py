@@ -1,38 +1,78 @@
 """One fix tried against a condition as given, and whether it helps, harms or only prettifies."""
 
 import threading
+from dataclasses import replace
 
 import cachetools
 import numpy as np
 from cachetools import TTLCache
 
+from judgeviz.analysis.comparison import like_with_like
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
-from judgeviz.metrics.sample import usable_gold
+from judgeviz.metrics.sample import usable_gold, usual_runs
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.answers import Answers, weighed_items
+from judgeviz.mitigate.describe import reading
 from judgeviz.mitigate.out_of_fold import FOLDS, BeforeAfter, OutOfFold
-from judgeviz.mitigate.recipe import Basis, Member, Recipe, Source
+from judgeviz.mitigate.recipe import MOST_DRAWS, Basis, Member, Readout, Recipe, Source
 from judgeviz.study.condition import Condition
+from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 _DECISIVE = ("spearman", "mae", "balanced_accuracy")
 
 
 def try_plan(study: Study, condition: Condition, plan: Recipe, seed: int = 0) -> BeforeAfter:
-    """What does not change with a slider is kept, so that the next step is quick."""
-    needed = frozenset([(Source.of(condition), "runs"), *plan.sources.items()])
-    before = _as_given(study, condition, needed)
-    if plan.needs_gold and (before.gold is None or before.gold.covered.sum() < FOLDS):
+    """Against the condition under the same readout, unless the readout is all that changes. What
+    does not change with a slider is kept, so that the next step is quick."""
+    baseline = _without_fixes(study, condition, plan)
+    needed = frozenset([*baseline.sources.items(), *plan.sources.items()])
+    answers, gold = _shared_answers(study, condition, needed, plan.members[0].source)
+    if plan.needs_gold and (gold is None or gold.covered.sum() < FOLDS):
         raise InputError("This fix is fitted to gold, and too few of these items have any.")
-    after = OutOfFold.of_plan(plan, before.answers, before.gold, before.scale, seed)
-    return BeforeAfter(before, after, seed)
+
+    def measured(recipe: Recipe) -> OutOfFold:
+        return OutOfFold.of_plan(recipe, answers, gold, condition.scale, seed)
+
+    before = answers.remember(("baseline", baseline, seed), lambda: measured(baseline))
+    return BeforeAfter(before, measured(plan), seed)
+
+
+def own_temperature(condition: Condition) -> float:
+    return 1.0 if condition.temperature is None else min(float(condition.temperature), 10.0)
+
+
+def drawing(study: Study, member: Member, condition: Condition) -> Member:
+    """The scores as given, drawn anew from the probabilities, where a fix can act on them."""
+    if member.readout != "given" or study.probabilities_of(condition) is None:
+        return member
+    runs = min(usual_runs(study.scores(condition)), MOST_DRAWS) or 1
+    readout: Readout = "mean" if condition.scale.ordered else "vote"
+    return Member(member.source, "probabilities", readout, runs, own_temperature(condition))
+
+
+def held_equal(outcome: BeforeAfter) -> str:
+    before, after = (side.final.members[0] for side in (outcome.before, outcome.after))
+    if (before.basis, before.readout) != (after.basis, after.readout):
+        return "Before is the condition as given."
+    return f"Before is the same condition and items, {reading(before, str)}."
+
+
+def _without_fixes(study: Study, condition: Condition, plan: Recipe) -> Recipe:
+    first, source = plan.members[0], Source.of(condition)
+    tempered = first.basis == "probabilities" and first.readout != "levels"
+    heat = own_temperature(condition) if tempered else 1.0
+    same = Recipe.alone(Member(source, first.basis, first.readout, first.runs, heat))
+    same = replace(same, blend="ridge") if first.readout == "levels" else same
+    lacking = first.basis == "probabilities" and study.probabilities_of(condition) is None
+    return Recipe.alone(Member(source)) if same == plan or lacking else same
 
 
 @cachetools.cached(TTLCache(4, ttl=600), lock=threading.Lock())
-def _as_given(
-    study: Study, condition: Condition, needed: frozenset[tuple[Source, Basis]]
-) -> OutOfFold:
+def _shared_answers(
+    study: Study, condition: Condition, needed: frozenset[tuple[Source, Basis]], first: Source
+) -> tuple[Answers, Ratings | None]:
     found = {Source.of(c): c for c in study.conditions}
 
     def covered(source: Source, basis: Basis) -> Bools:
@@ -42,10 +82,13 @@ def _as_given(
     shared = np.all([covered(*need) for need in needed], axis=0)
     if shared.sum() < 2:
         raise InputError("Fewer than two items have every score that this fix needs.")
-    answers, gold = Answers(study, np.flatnonzero(shared)), usable_gold(study, condition)
-    gold = answers.narrowed(gold) if gold and gold.covered[shared].sum() > 1 else None
-    plan = Recipe.alone(Member(Source.of(condition)))
-    return OutOfFold.of_plan(plan, answers, gold, condition.scale)
+    ranged = found[first] in study.design.alike(condition, "scale")
+    compared = like_with_like(study, [condition, found[first]], "scale").scores if ranged else None
+    answers, gold = (
+        Answers(study, np.flatnonzero(shared), compared=compared),
+        usable_gold(study, condition),
+    )
+    return answers, answers.narrowed(gold) if gold and gold.covered[shared].sum() > 1 else None
 
 
 def judge_fix(outcome: BeforeAfter) -> tuple[str, str]:

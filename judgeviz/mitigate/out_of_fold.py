@@ -70,6 +70,24 @@ class OutOfFold:
         parts += [(fit(plan, answers, training), ~training.items) for training in trainings]
         return cls(parts, final, answers, gold, scale)
 
+    @classmethod
+    def of_best(
+        cls, plans: Sequence[Recipe], answers: Answers, gold: Ratings, metric: Metric, seed: int = 0
+    ) -> "OutOfFold":
+        """Of plans that need no fitting, each fold takes the best on the others. All items have
+        gold."""
+        decisions = {plan: decisions_of(plan, answers) for plan in plans}
+
+        def best(items: Bools) -> Recipe:
+            def merit(plan: Recipe) -> float:
+                sample = Sample(decisions[plan].on(items), gold, Resampling(resamples=0))
+                return round(float(np.nan_to_num(metric.draws(sample)[0], nan=-np.inf)), 9)
+
+            return max(plans, key=merit)
+
+        parts = [(best(~held), held) for held in held_out(answers, gold.covered, seed)]
+        return cls(parts, best(gold.covered), answers, gold, plans[0].levels)
+
     @cached_property
     def decisions(self) -> Ratings:
         """On the recipes' own scale, if they share one."""

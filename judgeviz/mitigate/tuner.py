@@ -9,9 +9,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz import progress
-from judgeviz.analysis.audit import audit_condition
-from judgeviz.analysis.diagnose.guides import rank_without_gold
-from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.audit import audit_condition, rank_without_gold
 from judgeviz.analysis.tables import as_html, as_text
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
@@ -42,6 +40,7 @@ class Tuning:
     name: Namer
     warnings: list[str] = field(default_factory=list)
     learning: Callable[[], pd.DataFrame] = pd.DataFrame
+    aiming_at: Callable[[str], BeforeAfter] | None = None
 
     def __repr__(self) -> str:
         return as_text([self.message], self.table())
@@ -94,13 +93,42 @@ class Tuning:
         """The gain when the search is given fewer gold labels. It repeats the search for each."""
         return self.learning()
 
+    @cached_property
+    def other_goal(self) -> "Tuning | None":
+        """Order and error need different fixes. This is the search for the one that was not aimed
+        at, if it gains what this recipe does not."""
+        after = self.outcome.after
+        if not (self.aiming_at and after.scale.ordered) or after.answers.too_few_groups:
+            return None
+        goal = "spearman" if METRICS[self.metric].in_units else "mae"
+        other = Tuning(goal, self.aiming_at(goal), self.name)
+        lead = replace(other.outcome, before=after).gain(goal)
+        return other if other.gain.low > 0 and lead.low > 0 else None
+
     @property
     def message(self) -> str:
         return " ".join(self.sentences)
 
     @property
     def sentences(self) -> tuple[str, str]:
-        """What to use, and what that gains."""
+        """What to use, what that gains, and what another goal would."""
+        (headline, detail), other = self._outcome_in_words(), self.other_goal
+        if other is None:
+            return headline, detail
+        metric, change = METRICS[other.metric], other.outcome.change(other.metric)
+        detail += (
+            f" Aiming at {metric.title} instead takes that from {metric.text(change.before)} to "
+            f"{metric.text(change.after)}"
+        )
+        floor = metric.number(other.outcome.floor(other.metric))
+        detail += "." if other.reliable else f", where one constant answer gets {floor}."
+        if not self.reliable:
+            headline = (
+                f"No reliable gain in {METRICS[self.metric].title}, but {metric.title} can improve."
+            )
+        return headline, detail
+
+    def _outcome_in_words(self) -> tuple[str, str]:
         recipe, metric = in_words(self.recipe, self.name), METRICS[self.metric]
         if self.outcome.after.gold is None:
             return f"By shape alone, use {recipe}.", (
@@ -137,7 +165,6 @@ class Tuning:
                 f"{'without' if self.recipe.map else 'with'} a map to gold, so the figures of "
                 "shape and error mix the two kinds."
             )
-            said += " To cut the error, aim for MAE." * bool(goals()[self.metric].pooling)
         return said
 
     def to_dict(self) -> dict[str, Any]:
@@ -156,6 +183,8 @@ class Tuning:
             "items": after.answers.size,
             "calls": self.calls,
             "message": self.message,
+            "other_goal": self.other_goal
+            and {"metric": self.other_goal.metric, "gain": self.other_goal.gain.to_dict()},
             "basis": self.basis,
             "warnings": self.warnings,
         }
@@ -260,9 +289,13 @@ def tune_conditions(
         )
     if pool.labelled > pool.answers.size:
         warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
-    search = Search(pool, METRICS[metric], Source.of(baseline) if baseline else None, budget, seed)
-    outcome = _nested(search)
-    return Tuning(metric, outcome, name, warnings, partial(_gain_by_labels, search, outcome))
+
+    def search_for(goal: str) -> Search:
+        return Search(pool, METRICS[goal], Source.of(baseline) if baseline else None, budget, seed)
+
+    outcome = _nested(search := search_for(metric))
+    learning = partial(_gain_by_labels, search, outcome)
+    return Tuning(metric, outcome, name, warnings, learning, lambda goal: _nested(search_for(goal)))
 
 
 def namer(study: Study, criterion: str | None) -> Namer:
@@ -331,7 +364,7 @@ def _by_shape(
     seed: int,
 ) -> Tuning:
     audited = [audit_condition(study, condition, seed) for condition in conditions]
-    best = rank_without_gold(study, audited, seed, THRESHOLDS.too_few)[0].condition
+    best = rank_without_gold(study, audited, seed).ranks[0].condition
     shared = study.scores(best).covered & study.scores(baseline or best).covered
     if not shared.any():
         raise InputError("The baseline shares no item with the condition that is best by shape.")

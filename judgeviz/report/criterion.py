@@ -13,7 +13,10 @@ from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.histograms import arrange, small_multiples
+from judgeviz.charts.pictures import TITLES, picture
 from judgeviz.charts.theme import judge_colours
+from judgeviz.diagnosis.subjects import subjects
+from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.table import METRICS
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
@@ -35,7 +38,7 @@ class CriterionSection:
         self._leader = distributions.distribution(audit.study, self.rows[0].found.condition)
 
     def charts(self) -> list[ChartExhibit]:
-        return [*self._ranking_figure(), *self._histograms(), *self._confusion()]
+        return [*self._ranking_figure(), *self._histograms(), *self._confusion(), *self._pictures()]
 
     def ranking_table(self, exact: pd.DataFrame) -> TableExhibit:
         """`exact` is the audit's frame, by condition id."""
@@ -44,7 +47,7 @@ class CriterionSection:
             {
                 "#": "=" if row.tied and row.place != 1 else str(row.place or ""),
                 "Condition": self.labels.within_criterion(row.found.condition),
-                self._metric.title: _stacked(self._metric, row.estimate),
+                self._metric.title: f"{_stacked(self._metric, row.estimate)} {row.apart}".strip(),
             }
             | {METRICS[n].title: _stacked(METRICS[n], row.found.metrics[n]) for n in names}
             for row in self.rows
@@ -99,6 +102,16 @@ class CriterionSection:
                 "Each item counts once, by the vote of its runs and of its raters.",
                 confusion_matrix(table, self._colours[leader.condition.judge], 400),
             )
+
+    def _pictures(self) -> Iterator[ChartExhibit]:
+        conditions = tuple(row.found.condition for row in self.rows)
+        diagnosis = Diagnosis(self.audit.study, conditions, self.audit.seed, self.audit.thresholds)
+        for topic, title in TITLES.items():
+            for name, subject in list(subjects(diagnosis, topic).items())[:1]:
+                if (found := picture(diagnosis, topic, subject)).figure:
+                    about = subject.judge if topic == "noise" else name
+                    note = " ".join(filter(None, (found.headline, found.note, found.caption)))
+                    yield ChartExhibit(self._titled(f"{title}, for {about}"), note, found.figure)
 
     def _titled(self, title: str) -> str:
         return f"{title}: {self.verdict.criterion}" if self.verdict.criterion else title

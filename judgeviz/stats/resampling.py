@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from statistics import NormalDist
 
 import numpy as np
 import scipy
@@ -211,3 +212,23 @@ def deal_folds(units: Ints, count: int, seed: int) -> Ints:
     """A fold for each entry. Entries of one unit share theirs."""
     distinct, unit = np.unique(units, return_inverse=True)
     return (np.random.default_rng([seed, len(distinct)]).permutation(len(distinct)) % count)[unit]
+
+
+def holm(p_values: Floats) -> Bools:
+    """Which tests hold at the usual level, by Holm's correction. NaN is no test."""
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    passed = p_values[order] <= (1 - CONFIDENCE) / np.arange(len(order), 0, -1)
+    return np.isin(np.arange(len(p_values)), order[np.logical_and.accumulate(passed)])
+
+
+def p_past(estimate: Estimate, threshold: float = 0.0) -> float:
+    """The two-sided p that a figure lies within the threshold of zero, from its interval's end."""
+    if not estimate.has_interval:
+        return math.nan
+    reach = abs(estimate.value - (estimate.low if estimate.value > 0 else estimate.high))
+    z = (
+        (abs(estimate.value) - threshold)
+        / max(reach, 1e-12)
+        * NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    )
+    return min(math.erfc(z / math.sqrt(2)), 1.0)

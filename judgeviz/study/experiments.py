@@ -6,12 +6,14 @@ condition that it was made from.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from judgeviz.study.condition import Condition
 from judgeviz.study.scale import Scale
 
 Experiment = Literal["noise", "order", "sweep"]
+# What a comparison can vary. The order is that of a pair.
+Factor = Literal["judge", "scale", "temperature", "order", "noise"]
 
 NOISE, NOISE_LEVEL, SNR = "noise", "noise_level", "snr"
 OPTIONS, CONTROL, SWEEP = "options", "control", "sweep"
@@ -50,9 +52,24 @@ def unprobed(condition: Condition) -> Condition:
     return without_settings(condition, *marks)
 
 
+def apart_from(condition: Condition, *factors: Factor) -> Condition:
+    """Equal for conditions that differ in nothing else."""
+    blanks: dict[str, Any] = {"judge": "", "scale": _ANY_SCALE, "temperature": None}
+    marks = (PAIR_ORDER,) * ("order" in factors) + (NOISE, NOISE_LEVEL, SNR) * ("noise" in factors)
+    blanked = {name: blank for name, blank in blanks.items() if name in factors}
+    return replace(without_settings(condition, *marks), **blanked)
+
+
 def without_settings(condition: Condition, *names: str) -> Condition:
     kept = {name: value for name, value in condition.settings.items() if name not in names}
     return replace(condition, settings=kept)
+
+
+def grouped(conditions: Sequence[Condition], *factors: Factor) -> dict[Condition, list[Condition]]:
+    groups: dict[Condition, list[Condition]] = {}
+    for condition in conditions:
+        groups.setdefault(apart_from(condition, *factors), []).append(condition)
+    return groups
 
 
 class Design:
@@ -61,19 +78,20 @@ class Design:
     def __init__(self, conditions: Sequence[Condition]) -> None:
         self.plain = plain_conditions(conditions)
         self._plain_ids = {condition.id for condition in self.plain}
-        self._ranges: dict[Condition, list[Condition]] = {}
+        self._conditions = conditions
+        self._alike: dict[Factor, dict[Condition, list[Condition]]] = {}
         self._probes: dict[tuple[Condition, Experiment | None], list[Condition]] = {}
-        for condition in self.plain:
-            self._ranges.setdefault(replace(condition, scale=_ANY_SCALE), []).append(condition)
         for probe in filter(experiment_of, conditions):
             self._probes.setdefault((unprobed(probe), experiment_of(probe)), []).append(probe)
 
     def is_plain(self, condition: Condition) -> bool:
         return condition.id in self._plain_ids
 
-    def ranges(self, condition: Condition) -> list[Condition]:
-        """The plain conditions that differ from this one in nothing but their scale."""
-        return self._ranges.get(replace(condition, scale=_ANY_SCALE), [])
+    def alike(self, condition: Condition, factor: Factor) -> list[Condition]:
+        """The conditions that differ from this one in nothing but the factor, itself among them."""
+        if factor not in self._alike:
+            self._alike[factor] = grouped(self._conditions, factor)
+        return self._alike[factor].get(apart_from(condition, factor), [])
 
     def probes(self, condition: Condition, experiment: Experiment) -> list[Condition]:
         """An experiment's arms on a condition. Only option orders can do without a plain one."""

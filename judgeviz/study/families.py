@@ -2,10 +2,12 @@
 
 import re
 
-from judgeviz.study.condition import Judge
+from judgeviz.results import per_study
+from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.study import Study
 
 _TUNED = re.compile(r"(?i)[-_ :](?:instruct|it|chat)(?![a-z])")
+_SIZE = re.compile(r"(?i)(?<![a-z\d.])(\d+(?:\.\d+)?) ?([mb])(?![a-z])")
 _BASE = re.compile(r"(?i)[-_ :](?:base|pt)(?![a-z])")
 
 
@@ -20,6 +22,20 @@ def family_of(study: Study, judge: str) -> str:
     return study.judges.get(judge, Judge()).family or by_name or (stem[0] if stem else judge)
 
 
+def size_in_name(model: str) -> float | None:
+    """The parameters of llama-8b or SmolLM2-135M."""
+    found = _SIZE.search(model)
+    return float(found[1]) * {"m": 1e6, "b": 1e9}[found[2].lower()] if found else None
+
+
+def twin_of(study: Study, condition: Condition) -> tuple[Condition, Condition] | None:
+    """Base and tuned, one of them this condition and the other asked just as it was."""
+    alike = {other.judge: other for other in study.design.alike(condition, "judge")}
+    pairs = (pair for pair in twins(study) if condition.judge in pair and {*pair} <= alike.keys())
+    return next(((alike[base], alike[tuned]) for base, tuned in pairs), None)
+
+
+@per_study
 def twins(study: Study) -> list[tuple[str, str]]:
     """Pairs of a base model and its instruction-tuned twin."""
     judges = list(dict.fromkeys(condition.judge for condition in study.conditions))

@@ -10,6 +10,7 @@ from judgeviz.study.experiments import (
     OPTIONS,
     SNR,
     SWEEP,
+    Factor,
     experiment_of,
     plain_conditions,
 )
@@ -30,9 +31,10 @@ class Labels:
     def within_criterion(self, condition: Condition) -> str:
         return self._join(condition, ("criterion",))
 
-    def across_scales(self, condition: Condition) -> str:
-        """A row of the judge x scale grid."""
-        return self._join(condition, ("criterion", "scale"))
+    def across(self, condition: Condition, *factors: Factor) -> str:
+        """A comparison that varies these."""
+        varied = (*factors, *(f"setting {name}" for name in (*factors, SWEEP)))
+        return self._join(condition, ("criterion", *varied))
 
     def details(self, condition: Condition, without: tuple[str, ...] = ("criterion",)) -> str:
         """All but the judge."""

@@ -1,6 +1,6 @@
 """The parts of the Distributions page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,13 @@ import streamlit as st
 
 from judgeviz.analysis import distributions as tables
 from judgeviz.analysis.audit import audit_condition
-from judgeviz.analysis.distributions import Distribution, item_table
+from judgeviz.analysis.distributions import Distribution, distribution, item_table
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
+from judgeviz.study.grid import is_short
 from judgeviz.study.slices import slices
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
@@ -21,7 +22,7 @@ from judgeviz.ui.overview import metric_tiles
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
-_ROWS_A_PAGE = 36
+_ROWS_A_PAGE, _MOST_APART = 36, 6
 _CLOSE_UP_HEIGHT = 380
 _SHAPE_METRICS = (
     "kurtosis",
@@ -36,10 +37,11 @@ _SHAPE_METRICS = (
 _ITEMS_A_PAGE = 15
 
 
-def choose_slice(view: View) -> Bools | None:
+def choose_slice(view: View) -> tuple[Bools | None, dict[str, Bools]]:
+    """The items that are kept, and those of each value that is to stand beside the others."""
     items = view.study.items
     if items.columns.empty:
-        return None
+        return None, {}
     column = st.selectbox(
         "Slice by",
         list(items.columns),
@@ -50,11 +52,11 @@ def choose_slice(view: View) -> Bools | None:
         width=210,
     )
     if column is None:
-        return None
+        return None, {}
     sliced = slices(items[column])
     if sliced is None:
         words = st.text_input("Containing", key="contains", bind="query-params", width=260)
-        return items[column].fillna("").str.contains(words, case=False, regex=False).to_numpy()
+        return items[column].fillna("").str.contains(words, case=False, regex=False).to_numpy(), {}
     kept = st.multiselect(
         "Keep",
         list(sliced.cat.categories),
@@ -63,7 +65,11 @@ def choose_slice(view: View) -> Bools | None:
         placeholder="All",
         width=340,
     )
-    return sliced.isin(kept).to_numpy() if kept else None
+    apart = st.toggle("Side by side", key="apart", bind="query-params")
+    values = (kept or list(sliced.cat.categories)) if apart else []
+    return sliced.isin(kept).to_numpy() if kept else None, {
+        v: (sliced == v).to_numpy() for v in values
+    }
 
 
 def choose_grid() -> bool:
@@ -87,7 +93,7 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution], items: Bools |
     spiked, level = spike
     share, gold = spiked.shares[level], spiked.gold_shares
     against = "." if gold is None else f", where gold has {gold[level]:.0%}."
-    which = "Of all the bars below, this one stands furthest above "
+    which = "Of all conditions' levels, this one stands furthest above "
     name = view.label(spiked.condition)
     html.lead(
         f'{name} puts {share:.0%} of its decisions on "{spiked.names[level]}"{against}',
@@ -98,16 +104,45 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution], items: Bools |
 def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
     rows: dict[str, list[Distribution]] = {}
     for histogram in shown:
-        rows.setdefault(view.study.labels.across_scales(histogram.condition), []).append(histogram)
+        rows.setdefault(view.study.labels.across(histogram.condition, "scale"), []).append(
+            histogram
+        )
     rows_a_page = max(1, _ROWS_A_PAGE * 2 // max(2, *map(len, rows.values())))
     page = html.one_page(list(rows.values()), rows_a_page, "histograms")
     panels = arrange([histogram for row in page for histogram in row], view.study.labels)
+    _show_panels(view, panels, "Each condition's decisions by level")
+
+
+def show_side_by_side(view: View, values: Mapping[str, Bools], on_grid: bool) -> None:
+    """A long scale goes on the grid, where gold's share of a bar is large enough to see."""
+    names = html.one_page(list(values), _MOST_APART, "values")
+    conditions = html.one_page(view.conditions, _ROWS_A_PAGE // len(names), "histograms")
+    panels = [
+        Panel(
+            distribution(view.study, c, values[name], on_grid or not is_short(c.scale)),
+            row,
+            column,
+            view.label(c),
+            len(names),
+            f"{name} ({(view.study.scores(c).covered & values[name]).sum():,})",
+        )
+        for row, c in enumerate(conditions)
+        for column, name in enumerate(names)
+    ]
+    _show_panels(view, panels, "Each condition's decisions by level, for each value")
+
+
+def _show_panels(view: View, panels: Sequence[Panel], title: str) -> None:
+    shown = [panel.distribution for panel in panels]
     with_gold = any(histogram.gold_counts is not None for histogram in shown)
-    gold = f"{view.gold_name} on the same items, placed on each judge's scale." if with_gold else ""
-    html.caption("Bars are the judge's decisions. Click one to read its items.", gold)
-    figure = small_multiples(panels, view.colours)
-    if point := plots.selectable_chart(figure, "Each condition's decisions by level", "histograms"):
-        _show_bar(view, panels[point[0]].distribution, point[1])
+    gold = f"{view.gold_name} on the same items, placed on each judge's scale." * with_gold
+    rounded = max(histogram.rounded for histogram in shown)
+    between = f" Up to {rounded:.0%} lie between levels, and are drawn at the nearest." * (
+        rounded > 0
+    )
+    html.caption(f"Bars are the judge's decisions. Click one to read its items.{between}", gold)
+    if point := plots.selectable_chart(small_multiples(panels, view.colours), title, "histograms"):
+        _show_bar(view, shown[point[0]], point[1])
 
 
 def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:

@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.diagnose.correction import correct
-from judgeviz.analysis.diagnose.noise import before_and_after, kind_of, step_name, strength
 from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.probes.noise import before_and_after, kind_of, step_name, strength
 from judgeviz.analysis.tables import estimate_in, quantity_of
-from judgeviz.charts.curves import Plot, curves
 from judgeviz.charts.forest import forest
+from judgeviz.charts.pictures import TITLES, noise_picture
+from judgeviz.diagnosis import conclusions
+from judgeviz.diagnosis.correction import correct
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import (
-    by_judge,
     choose_condition,
-    figure_in,
+    draw_picture,
     one_page,
     say_missing,
     show_pages,
@@ -27,7 +27,6 @@ from judgeviz.ui.parts import (
 from judgeviz.ui.view import View
 
 _SAMPLES_A_PAGE = 4
-_MOST_PANELS = 4
 _UPLOAD = "Upload scores with {}, beside the clean ones, or run the experiment."
 
 
@@ -39,32 +38,18 @@ def show_responses(view: View) -> None:
     if view.study.gold_for(view.conditions[0].criterion) is None:
         label = "Noise lowers the quality that is judged, so the scores should fall"
         lowers = st.toggle(label, key="lowers", bind="query-params") or None
-    slopes, steps = view.diagnosis.slopes(lowers), view.diagnosis.responses(lowers)
+    found, slopes = noise_picture(view.diagnosis, lowers), view.diagnosis.slopes(lowers)
     with answer:
-        if slopes.empty:
-            html.lead("The clean and the noisy scores have no item in common.")
-            return
-        _say_verdicts(slopes)
-    y = "agreement" if steps["agreement"].notna().any() else "position"
-    measure = next(iter(slopes["measure"].dropna()), "position")
-    what = f"{quantity_of(measure).title} with gold" if y == "agreement" else "Mean position"
-    span = min(steps[f"{y}_low"].min(), 0), 1
-    steps = steps.drop_duplicates(["judge", "noise", "step"])
-    panels = [
-        Plot(kind.capitalize(), "Noise", by_judge(view, rows, "step", y), y == "position", span)
-        for kind, rows in steps.groupby("noise", sort=False)
-    ]
-    html.caption(f"{what}, one run at a time, with its 95% band.")
-    for start in range(0, len(panels), _MOST_PANELS):
-        plots.chart(curves(panels[start : start + _MOST_PANELS]), f"{what} as noise rises")
+        html.lead(found.headline, found.note)
+    draw_picture(found, TITLES["noise"])
+    if slopes.empty:
+        return
     html.section(
         "The slope test",
         "The fall is that of the fitted line, from clean to the strongest noise. A judge does not "
         f"respond if its interval rules out a fall of {THRESHOLDS.deaf_to_noise:g}.",
     )
-    show_table(slopes, ["label", "noise", "verdict", "fall", "p_value", "items"], "slopes")
-    if (slopes["items"] < THRESHOLDS.too_few).any():
-        html.caption(f"A test, and a line above, need {THRESHOLDS.too_few} items.")
+    show_table(slopes, ["label", "noise", "verdict", "fall", "p_value", "held"], "slopes")
     _show_samples(view, graded=True)
 
 
@@ -72,28 +57,18 @@ def show_harmless(view: View) -> None:
     table = view.diagnosis.harmless()
     if table.empty:
         _say_no_changes(view)
-    ordered = table["shift"].notna().any()
-    clear = table[(table["shift_low"] > 0) | (table["shift_high"] < 0)]
-    among = clear if len(clear) else table
-    worst = among.loc[among["shift" if ordered else "moved"].abs().idxmax()]
-    if not ordered:
-        title = (
-            f"{worst['kind'].capitalize()} changes {worst['moved']:.0%} of the answers of "
-            f"{worst['label']}."
-        )
-    elif len(clear):
-        title = (
-            f"{worst['kind'].capitalize()} alone {'raises' if worst['shift'] > 0 else 'lowers'} "
-            f"{worst['label']} by {abs(worst['shift']):.1%} of the scale."
-        )
-    else:
-        title = "No harmless change clearly moves the scores."
-    html.lead(
-        title, "These changes leave an item's quality as it was, so every dot should be at zero."
-    )
+    said = conclusions.of_harmless(table)
+    zero = "These changes leave an item's quality as it was, so every shift should be zero."
+    html.lead(said.headline, f"{said.note} {zero}".strip())
     rows = one_page(table.assign(label=table["kind"] + ": " + table["label"]), "harmless")
     titles = {"shift": "Shift, as a share of the scale", "moved": "Scores that changed"}
-    plots.chart(forest(rows, titles, view.colours, 0), "The effect of each harmless change")
+    plots.chart(
+        forest(rows, titles, view.colours, 0),
+        "The effect of each harmless change",
+        note=said.headline,
+    )
+    with st.expander("The figures"):
+        show_table(table, ["label", "kind", "shift", "moved", "moved_anyway", "held"], "changes")
     _show_samples(view, graded=False)
 
 
@@ -148,26 +123,6 @@ def _probed(view: View, graded: bool) -> dict[Condition, Sequence[Condition]]:
 def _say_no_changes(view: View) -> None:
     columns = _UPLOAD.format("a noise column that names each change")
     say_missing(view, "This needs the same items with harmless changes.", columns, "noise")
-
-
-def _say_verdicts(slopes: pd.DataFrame) -> None:
-    counts = slopes["verdict"].value_counts()
-    if set(counts.index) == {"not tested"}:
-        html.lead(
-            "The slope cannot be tested.",
-            "That needs 30 items and gold, or a task in which noise lowers quality.",
-        )
-        return
-    tested = slopes.dropna(subset="fall")
-    deaf = tested[tested["verdict"] == "does not respond"]
-    row = deaf.loc[deaf["fall"].idxmin()] if len(deaf) else tested.loc[tested["fall"].idxmax()]
-    said = {"inconclusive": "may or may not respond"}.get(row["verdict"], row["verdict"])
-    tally = ", ".join(f"{verdict} ({count})" for verdict, count in counts.items())
-    html.lead(
-        f"{row['label']} {said} to noise ({row['noise']}), with a fall of "
-        f"{figure_in(row, 'fall')}.",
-        f"A judge that reads the item gets worse as the item is garbled. Verdicts: {tally}.",
-    )
 
 
 def _say_what_it_did(table: pd.DataFrame) -> None:

@@ -1,6 +1,6 @@
 """The Overview page: the verdict, the findings, the judge x scale grid and the ranking."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import streamlit as st
@@ -8,16 +8,18 @@ import streamlit as st
 from judgeviz.analysis.audit import Audit, ConditionAudit, audit_condition
 from judgeviz.analysis.checklist import Checklist, RankedRow, ranked_rows, table_metrics
 from judgeviz.analysis.distributions import distribution
-from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.findings import GOALS, KINDS
 from judgeviz.analysis.ranking import GoldSummary, Ranking
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import GOLD
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.labels import scale_name
 from judgeviz.ui import html, plots
+from judgeviz.ui.fix.tuner import offer_tuning
 from judgeviz.ui.view import View
 
 _HEADLINE_METRICS = ("utilization", "bias", "self_alpha", "top_share", "kurtosis")
@@ -64,9 +66,15 @@ def _first_tile(ranking: Ranking, found: ConditionAudit) -> html.Tile:
     return html.Tile.of_metric(ranking.metric, ranking.ranks[0].estimate)
 
 
-def show_findings(audit: Audit) -> None:
+def show_findings(view: View, audit: Audit) -> None:
     html.section("Findings", "Worst first, each with its clearest case.")
     html.show("findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED)
+    cases = [(f, found) for found in audit.conditions for f in found.findings if f.kind in GOALS]
+    cases = [(f, found) for f, found in cases if found.gold and found.gold.matched >= LEAST_LABELS]
+    cases.sort(key=lambda case: (list(KINDS).index(case[0].kind), case[0].severity))
+    offer_tuning(
+        view, {f.kind: found.condition for f, found in cases if found.condition.scale.ordered}
+    )
 
 
 def metric_tiles(found: ConditionAudit, names: list[str]) -> list[html.Tile]:
@@ -166,6 +174,7 @@ class _Table:
     def row(self, row: RankedRow) -> dict[str, object]:
         found, condition = row.found, row.found.condition
         first = _Cell.of(self.ranking.metric, row.estimate)
+        first = replace(first, note=f"{first.note} {row.apart}".strip())
         if found.constant:
             first = _Cell("\u2013", "collapsed")
         cells = [_Cell.of(name, found.metrics[name], at_fault(found, name)) for name in self.names]

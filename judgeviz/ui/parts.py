@@ -1,18 +1,19 @@
 """What pages in several parts share: their controls, their tables, and what to do without data."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Literal, NoReturn
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.tables import estimate_in, quantity_of, readable
+from judgeviz.analysis.tables import readable
 from judgeviz.arrays import Ints
-from judgeviz.charts.curves import Series
+from judgeviz.charts.pictures import TITLES, Picture, picture
+from judgeviz.diagnosis.subjects import NEEDS, Topic, subjects
 from judgeviz.judges.choices import preset_for
 from judgeviz.study.condition import Condition
-from judgeviz.ui import html
+from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
@@ -40,8 +41,7 @@ def show_chosen_part(view: View, parts: Mapping[str, Callable[[View], None]]) ->
 
 def choose_condition(view: View, among: Sequence[Condition] = ()) -> Condition:
     """The best ranked first."""
-    ranks = [rank.condition for rank in view.audit().verdicts[0].ranking.ranks]
-    offered = [c for c in dict.fromkeys([*ranks, *view.conditions]) if not among or c in among]
+    offered = [c for c in view.ranked if not among or c in among]
     return choose("Condition", {view.label(c): c for c in offered}, "condition", width=400)
 
 
@@ -49,14 +49,17 @@ def say_missing(
     view: View, title: str, upload: str, preset: str, condition: Condition | None = None
 ) -> NoReturn:
     html.lead(title, upload)
-    offer_experiment(preset, condition or view.conditions[0])
+    offer_experiment(preset, condition or view.ranked[0])
     st.stop()
 
 
 def offer_experiment(
-    preset: str, condition: Condition, label: str = "Set up the experiment"
+    preset: str,
+    condition: Condition,
+    label: str = "Set up the experiment",
+    look: Literal["primary", "secondary"] = "primary",
 ) -> None:
-    if st.button(label, type="primary", icon=":material/science:", key=f"set_up_{preset}"):
+    if st.button(label, type=look, icon=":material/science:", key=f"set_up_{preset}"):
         start_from(condition, preset_for(preset, condition))
         st.switch_page(page_file("rerun"))
 
@@ -77,14 +80,24 @@ def one_page(table: pd.DataFrame, key: str) -> pd.DataFrame:
     return table.iloc[list(html.one_page(range(len(table)), ROWS_A_PAGE, key))]
 
 
-def figure_in(row: pd.Series, name: str) -> str:
-    return quantity_of(name).with_interval(estimate_in(row, name))
+def show_picture(
+    view: View, topic: Topic, upload: str, preset: str, key: str = "condition"
+) -> Condition:
+    """A study's answer and its picture, for the condition that is chosen."""
+    if not (offered := subjects(view.diagnosis, topic)):
+        say_missing(view, NEEDS[topic], upload, preset)
+    answer, subject = st.container(), choose("Condition", offered, key, width=460)
+    found = picture(view.diagnosis, topic, subject)
+    with answer:
+        html.lead(found.headline, found.note)
+    name = next(name for name, condition in offered.items() if condition == subject)
+    draw_picture(found, f"{TITLES[topic]}, for {name}")
+    if found.lacks:
+        offer_experiment(preset, subject, "Complete the picture", "secondary")
+    return subject
 
 
-def by_judge(view: View, table: pd.DataFrame, x: str, y: str, **look: Any) -> list[Series]:
-    """A series for each judge, in its own colour and marker."""
-    styles = {judge: index for index, judge in enumerate(view.colours)}
-    return [
-        Series(judge, rows, x, y, view.colours[judge], styles[judge], **look)
-        for judge, rows in table.groupby("judge", sort=False)
-    ]
+def draw_picture(found: Picture, title: str) -> None:
+    if found.figure:
+        plots.chart(found.figure, title, note=f"{found.headline} {found.note}".strip())
+    html.caption(found.caption)

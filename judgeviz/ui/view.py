@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, audit
-from judgeviz.analysis.diagnose.diagnosis import Diagnosis
 from judgeviz.charts.theme import judge_colours
+from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.errors import InputError
 from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.study.condition import Condition
@@ -59,6 +60,10 @@ class View:
     def diagnosis(self) -> Diagnosis:
         return Diagnosis(self.study, tuple(self.conditions))
 
+    @cached_property
+    def ranked(self) -> list[Condition]:
+        return self.audit().best_first
+
     def label(self, condition: Condition) -> str:
         return self.study.labels.within_criterion(condition)
 
@@ -97,6 +102,12 @@ def choose_view() -> None:
             html.caption(study.description)
         if has_sign_in():
             st.button("Sign out", on_click=st.logout, type="tertiary")
+
+
+def filters() -> dict[str, Any]:
+    """The part of the URL that holds on every page."""
+    kept = ("study", "criterion", *_FILTERS)
+    return {key: st.query_params.get_all(key) for key in kept if key in st.query_params}
 
 
 def _study_to_show(listed: ListedStudy) -> tuple[Study, bool]:

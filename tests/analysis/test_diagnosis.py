@@ -48,7 +48,7 @@ def test_self_agreement_at_each_level_of_measurement(simulated):
 def test_a_shift_between_ranges_is_read_by_position(simulated):
     rows = rows_of(diagnose(simulated).positions(), "range_sensitive").set_index("scale")
     for size in (5, 10):
-        scores = scores_of(simulated, "range_sensitive", f"1-{size}").to_numpy()
+        scores = scores_of(simulated, "range_sensitive", f"1-{size}").iloc[:, 0]
         assert rows.at[f"1-{size}", "position"] == approx(((scores - 0.5) / size).mean())
 
 
@@ -133,7 +133,7 @@ def test_probabilities_stored_with_every_run_are_redrawn_as_one_set():
     once = once.assign(item=range(40), gold=chance.argmax(axis=1) + 1)
     thrice = pd.concat(once.assign(run=run) for run in range(3))
     wanted, found = (diagnose(read_study(table)).temperatures() for table in (once, thrice))
-    assert found["runs"].tolist() == [5] * 7
+    assert found["runs"].tolist() == [10] * 7
     assert found["self_alpha"].tolist() == pytest.approx(wanted["self_alpha"].tolist())
 
 

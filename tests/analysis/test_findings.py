@@ -29,7 +29,7 @@ def kinds(findings):
         ([GOLD, GOLD], []),
         (NOISE[0], ["uninformative"]),
         ([GOLD, GOLD, NOISE[0]], ["unreliable"]),
-        (np.clip(GOLD, 2, 4), ["compressed"]),
+        (np.clip(GOLD, 2, 4), ["spike", "compressed"]),
         (np.where(GOLD == 1, 1, np.where(GOLD == 5, 5, 3)), ["spike", "compressed"]),
         (np.minimum(GOLD + 1, 5) - (np.arange(300) % 50 == 0), ["shifted"]),
         (np.where(np.arange(300) < 60, np.nan, GOLD), ["unscored"]),
@@ -138,8 +138,11 @@ def test_a_constant_judge_of_constant_gold_is_not_collapsed():
     assert kinds(audited([4] * 40, [4] * 40).findings) == []
 
 
-def test_too_few_items_replace_the_findings_that_need_an_interval():
-    assert kinds(audited(NOISE[:, :29], GOLD[:29]).checks) == ["too_few"]
+def test_on_too_few_items_a_fault_is_at_most_possible():
+    found = audited(NOISE[:, :29], GOLD[:29])
+    assert kinds(found.findings) == ["too_few"]
+    assert "unreliable" in kinds(found.possible)
+    assert "shifted" in kinds(found.unchecked)
 
 
 def test_an_estimate_past_its_threshold_is_only_possible_until_the_interval_is():
@@ -168,7 +171,7 @@ def test_without_gold_a_spike_needs_five_levels():
 
 
 def test_thresholds_can_be_set():
-    found = audited(np.clip(GOLD, 2, 4), thresholds=Thresholds(compressed=0.4))
+    found = audited(np.clip(GOLD, 2, 4), thresholds=Thresholds(compressed=0.4, spike=0.3))
     assert kinds(found.findings) == []
 
 

@@ -103,19 +103,27 @@ def test_labels_without_an_order_are_ranked_by_balanced_accuracy():
     assert (found.ranking.ranks[0].estimate.value, found.ranking.floor) == pytest.approx((0.8, 0.2))
 
 
-def test_a_small_rerun_does_not_silently_change_the_leader():
+def test_a_small_rerun_is_ranked_apart_and_leaves_the_rest_as_it_was():
     few = np.arange(300) < 40
-    lucky = np.where(few, GOLD, noisy(2, 5))
-    judges = {"good": noisy(0.5, 1), "lucky": lucky}
-    assert "Only" not in verdict(judges)[0].detail
+    judges = {"good": noisy(0.5, 1), "lucky": np.where(few, GOLD, noisy(2, 5))}
+    before, _ = verdict(judges)
 
     found, _ = verdict(judges | {"small": np.where(few, noisy(3, 3), np.nan)})
 
-    assert found.headline == "Use lucky."
-    assert found.detail.endswith(
-        "Only 40 items count here, because small has so few. "
-        "The verdict on the others' 300 items: Use good."
+    assert (found.headline, found.ranking.ranks) == ("Use good.", before.ranking.ranks)
+    (apart,) = found.apart
+    assert ([rank.condition.judge for rank in apart.ranks], apart.items) == (
+        ["lucky", "good", "small"],
+        40,
     )
+    assert "small is ranked apart on 40 items" in found.detail
+
+
+def test_one_condition_with_far_more_items_does_not_stand_alone():
+    some = np.arange(300) < 60
+    judges = {name: np.where(some, noisy(1, seed), np.nan) for seed, name in enumerate("abc")}
+    found, _ = verdict(judges | {"all": noisy(1, 9)})
+    assert (len(order(found)), found.ranking.items) == (4, 60)
 
 
 def test_without_gold_it_says_why_a_spiked_judge_cannot_rank():
@@ -137,4 +145,5 @@ def test_a_condition_that_was_left_out_does_not_win_on_the_wider_items():
     scores = {"a": noisy(0.5, 1), "b": noisy(3, 2), "few": noisy(3, 3), "apart": GOLD}
     found, _ = verdict({name: np.where(spans[name], scores[name], np.nan) for name in spans})
 
-    assert found.detail.endswith("The verdict on the others' 200 items: Use a.")
+    assert (order(found), found.ranking.items) == (["a", "b"], 200)
+    assert [other.items for other in found.apart] == [50, 40]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from judgeviz import audit, diagnose, read_study, tune
+from judgeviz.analysis.comparison import like_with_like
 from judgeviz.analysis.head_to_head import HeadToHead, Side
 from judgeviz.analysis.tables import estimate_columns, estimate_in
 from judgeviz.charts.heat import shaded_metrics
@@ -52,7 +53,10 @@ def views(study, condition):
     for _, row in tables.self_agreement().iterrows():
         yield "Reliability", "self_alpha", estimate_in(row, "ordinal")
         yield "Reliability", "unanimous", estimate_in(row, "unanimous")
-    for table in (tables.gold_free(), diagnose(study).positions(), diagnose(study).sweep()):
+    # Ranges are set side by side on the runs that all of them have.
+    whole = like_with_like(study, study.design.alike(condition, "scale"), "scale").scores[condition]
+    by_range = [diagnose(study).positions(), diagnose(study).sweep()]
+    for table in (tables.gold_free(), *by_range * (whole is study.scores(condition))):
         for _, row in table[table["id"] == condition.id].iterrows() if len(table) else ():
             for name in set(estimate_columns(table)) & METRICS.keys() - {"level_use"}:
                 yield "Ranges", name, estimate_in(row, name)

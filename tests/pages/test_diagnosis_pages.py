@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.awkward import awkward_scores
+
 JUDGES = "judge=flan-t5-base&judge=SmolLM2-360M-Instruct&judge=SmolLM2-360M"
 
 
@@ -36,3 +38,33 @@ def test_pairwise_verdicts_show_how_often_the_order_flips_them(analyst, url, pub
     analyst.go_to("Reliability")
     analyst.page.get_by_role("radio", name="Order of a pair").click()
     expect(analyst.page.locator(".jv-lead")).to_contain_text("16%")
+
+
+@pytest.mark.parametrize("items", [20, pytest.param(300, marks=pytest.mark.slow)])
+def test_every_view_answers_on_an_awkward_study(analyst, url, file, items):
+    page, answers = analyst.page, {}
+    analyst.visit(f"{url}/data")
+    analyst.upload(file(awkward_scores(items).to_csv(index=False), "awkward.csv"))
+    analyst.change()
+    analyst.type("Gold's scale", "1-5")
+    analyst.press("Open study")
+    for name in ("Ranges", "Reliability", "Noise", "Fix"):
+        analyst.go_to(name)
+        views = page.locator(".st-key-part").get_by_role("radio")
+        expect(views.first).to_be_visible()
+        for view in views.all():
+            view.click()
+            analyst.settle()
+            answers[view.inner_text()] = page.locator(".jv-lead").first.inner_text()
+    assert "places the same items" not in answers["Width and shift"]
+    assert "of 3 levels" in answers["Number of levels"]
+    assert "responds to noise (typos)" in answers["Should matter"]
+    assert answers["Should not"].startswith("No harmless change")
+    assert answers["Try a fix"].startswith("Choose a fix.")
+
+
+def test_a_columns_values_stand_side_by_side(analyst, url):
+    analyst.visit(f"{url}/distributions?judge=flan-t5-base&scale=1-100&slice=category&apart=true")
+    chart = analyst.page.locator(".js-plotly-plot").first
+    expect(chart).to_contain_text("app (40)")
+    expect(chart).to_contain_text("91")

@@ -12,11 +12,13 @@ JUDGE = "judge=SmolLM2-360M-Instruct&scale=1-5"
 def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, url, tmp_path):
     page = analyst.page
     analyst.visit(f"{url}/fix?{JUDGE}")
+    expect(page.locator(".jv-lead")).to_contain_text("Choose a fix")
+    analyst.choose("Readout", "Expected score")
     expect(page.locator(".jv-lead")).to_contain_text("makes the judge better")
     analyst.choose("Readout", "One draw")
     page.get_by_role("slider", name="Temperature").press("End")
     expect(page.locator(".jv-lead")).to_contain_text("makes the judge worse")
-    assert "heat=8" in page.url
+    assert "heat=10" in page.url
     analyst.choose("Map to gold", "Isotonic")
     expect(page.get_by_text("a recipe that never saw its gold")).to_be_visible()
 
@@ -56,3 +58,23 @@ def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
     expect(page.locator(".jv-lead")).to_contain_text("Against plain cross-entropy")
     expect(page.locator(".js-plotly-plot").filter(has_text="0-9 (new)")).to_have_count(1)
     expect(page.get_by_role("button", name="Save a copy and train")).to_be_visible()
+
+
+def test_an_assistant_acts_at_once_and_stays_on_another_range(analyst, url):
+    page = analyst.page
+    analyst.visit(f"{url}/fix?judge=SmolLM2-360M-Instruct&readout=Greedy")
+    analyst.choose("Range", "1-5")
+    analyst.choose("Contrast with", "SmolLM2-135M-Instruct")
+    expect(
+        page.get_by_text("Before is the same condition and items, by its likeliest")
+    ).to_be_visible()
+    expect(page.get_by_role("cell", name="less 1 of SmolLM2-135M-Instruct · 1-5")).to_be_visible()
+    analyst.choose("Range", "2-6")
+    expect(page.get_by_role("cell", name="less 1 of SmolLM2-135M-Instruct · 2-6")).to_be_visible()
+
+
+def test_a_finding_starts_the_tuner_on_its_own_goal(analyst, url):
+    analyst.visit(f"{url}/?judge=flan-t5-base&scale=1-100")
+    analyst.press("Fix: sits too high or low")
+    expect(analyst.page.locator(".jv-lead")).to_contain_text("On unseen items that takes MAE from")
+    assert "judge=flan-t5-base" in analyst.page.url

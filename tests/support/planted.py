@@ -5,9 +5,9 @@ import pandas as pd
 
 import judgeviz
 from judgeviz.analysis.audit import audit_condition
-from judgeviz.analysis.diagnose.correction import correct
-from judgeviz.analysis.diagnose.diagnosis import Diagnosis
 from judgeviz.arrays import Floats
+from judgeviz.diagnosis.correction import correct
+from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
@@ -16,7 +16,7 @@ ITEMS, FAITHFUL = 300, "faithful"
 
 # The finding that each fault should raise, and the fault's size.
 FAULTS = {
-    "spike": "half the items get a 4",
+    "spike": "35% of the items get a 4",
     "compressed": "half the spread",
     "shifted": "a fifth of the scale too high",
     "unreliable": "run noise with an SD of a fifth of the scale",
@@ -50,7 +50,7 @@ class Simulation:
         length = 0.1 * (name == "surface_sensitive")
         seen += length * (np.log2(self.words) - 3) + 0.2 * (name == "shifted")
         seen = 0.25 + seen / 2 if name == "compressed" else seen
-        seen[self.random.random(ITEMS) < 0.5 * (name == "spike")] = 0.7
+        seen[self.random.random(ITEMS) < 0.35 * (name == "spike")] = 0.7
 
         def asked(place: Floats, size: int = 5, run: int = 0, **more: object) -> pd.DataFrame:
             score = self._levels(place + self._noise(0.2 if name == "unreliable" else 0.02), size)

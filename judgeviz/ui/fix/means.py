@@ -4,13 +4,13 @@ import numpy as np
 import streamlit as st
 
 from judgeviz.analysis.means import has_mean, mean_rows
-from judgeviz.analysis.tables import estimate_in, tidy
+from judgeviz.analysis.tables import estimate_in, figure_in, tidy
 from judgeviz.charts.forest import forest
 from judgeviz.results import per_study
 from judgeviz.study.slices import slices, slices_by
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
-from judgeviz.ui.parts import choose_condition, figure_in, one_page, show_table
+from judgeviz.ui.parts import choose_condition, one_page, show_table
 from judgeviz.ui.view import View
 
 _TITLES = {"judge_mean": "The judge", "gold_mean": "Gold alone", "corrected_mean": "Corrected"}

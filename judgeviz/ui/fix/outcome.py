@@ -46,7 +46,7 @@ def show_histograms(
         figure, f"Decisions of {fixed}, before and after the fix", "fix_histograms", verdict
     )
     html.caption(
-        "Scores are drawn at the nearest level." * (between and is_short(after.scale)),
+        "Scores are drawn at the nearest bar." * any(p.distribution.rounded for p in panels),
         f"{view.gold_name} on the same items." * (result.after.gold is not None),
     )
 

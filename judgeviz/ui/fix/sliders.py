@@ -1,5 +1,6 @@
 """Try a fix: each control redraws the judge before and after, and is in the URL."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import streamlit as st
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.mitigate.candidates import assistants_for
-from judgeviz.mitigate.one_fix import judge_fix, try_plan
+from judgeviz.mitigate.one_fix import drawing, held_equal, judge_fix, own_temperature, try_plan
 from judgeviz.mitigate.recipe import (
     Basis,
     Blend,
@@ -34,13 +35,13 @@ from judgeviz.ui.view import View
 _TITLES = "Before", "After"
 
 _READOUTS: dict[str, tuple[Basis, Readout]] = {
+    "As given": ("runs", "given"),
     "Expected score": ("probabilities", "expected"),
     "Greedy": ("probabilities", "greedy"),
     "One draw": ("probabilities", "draw"),
     "Vote of draws": ("probabilities", "vote"),
     "Mean of draws": ("probabilities", "mean"),
     "Ridge on log-probabilities": ("probabilities", "levels"),
-    "As given": ("runs", "given"),
     "Vote of the runs": ("runs", "vote"),
     "Mean of the runs": ("runs", "mean"),
 }
@@ -81,24 +82,23 @@ def show_fix(view: View) -> None:
         outcome.show_histograms(view, result, _TITLES, lambda: " ".join(judge_fix(result)))
     with answer:
         html.lead(*judge_fix(result))
+    html.caption(held_equal(result))
     outcome.show_intervals(result, result.shown, _TITLES)
     outcome.show_recipe(view, result, namer(view.study, condition.criterion))
 
 
 def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
-    labels = view.study.labels
-    ranges = [
-        c for c in view.conditions if labels.across_scales(c) == labels.across_scales(condition)
-    ]
+    ranges = view.diagnosis.on_every_range(condition).conditions
     if st.session_state.get(_FIXED, condition) != condition:
         st.session_state["fix_range"] = str(condition.scale)  # A range was chosen for the last one.
+        st.session_state["heat"] = own_temperature(condition)
     st.session_state[_FIXED] = condition
     left, right = st.columns([2, 3], gap="xsmall")
     with left:
         chosen = choose("Range", {str(c.scale): c for c in [condition, *ranges]}, "fix_range")
     with right:
         member = _choose_readout(view, chosen, with_gold)
-    member = _choose_sampling(member, view, chosen)
+    as_given, member = member, _choose_sampling(drawing(view.study, member, chosen), view, chosen)
     fits = with_gold and chosen.scale.ordered
     left, right = st.columns(2, gap="xsmall")
     with left:
@@ -111,7 +111,8 @@ def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
             disabled=not fits,
             help="Fitted without the items it is shown on.",
         )
-    member = _choose_contrast(member, view, chosen)
+    member = _choose_contrast(member, view, chosen, ranges)
+    member = as_given if member == drawing(view.study, as_given, chosen) else member
     members, blend = _choose_panel(member, view, chosen, fits)
     if view.study.probabilities_of(chosen) is None:
         html.caption("Temperature, top-p, contrast and the other readouts need probabilities.")
@@ -131,17 +132,20 @@ def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member
         and (with_gold or readout != "levels")
     }
     basis, readout = choose("Readout", offered, "readout", help="How an item gets its one score.")
-    return Member(Source.of(condition), basis, readout)
+    heat = own_temperature(condition) if basis == "probabilities" and readout != "levels" else 1.0
+    return Member(Source.of(condition), basis, readout, temperature=heat)
 
 
 def _choose_sampling(member: Member, view: View, condition: Condition) -> Member:
     left, right = st.columns(2)
     off = member.basis == "runs" or member.readout == "levels"
-    temperature = left.slider("Temperature", 0.0, 8.0, 1.0, 0.1, disabled=off, **_bound("heat"))
+    temperature = left.slider(
+        "Temperature", 0.0, 10.0, own_temperature(condition), 0.1, disabled=off, **_bound("heat")
+    )
     top_p = right.slider("Top-p", 0.05, 1.0, 1.0, 0.05, disabled=off, **_bound("top_p"))
     if not off:
         member = replace(member, temperature=round(temperature, 4), top_p=round(top_p, 4))
-    if member.readout not in ("vote", "mean"):
+    if member.readout not in ("vote", "mean") or member.runs:
         return member
     if member.basis == "probabilities":
         return replace(member, runs=st.slider("Draws", 1, 50, DEFAULT_DRAWS, **_bound("draws")))
@@ -163,24 +167,29 @@ def _choose_calibration(member: Member, with_gold: bool) -> Member:
     return replace(member, calibration=Calibration(target)) if target and not off else member
 
 
-def _choose_contrast(member: Member, view: View, condition: Condition) -> Member:
-    others = assistants_for(view.study, condition, view.study.design.plain)
-    offered = {view.label(other): other for other in others}
-    off = member.basis == "runs" or not others
+def _choose_contrast(
+    member: Member, view: View, condition: Condition, ranges: Sequence[Condition]
+) -> Member:
+    """An assistant is chosen by its name, and so stays the same on another range."""
+    study = view.study
+    others = {c: assistants_for(study, c, study.design.plain) for c in (condition, *ranges)}
+    names = {other.judge: other.judge for some in others.values() for other in some}
+    off = member.basis == "runs" or not names
     left, right = st.columns(2)
     with left:
         explained = "Another model's probabilities on this range, best a smaller one of the family."
-        assistant = choose(
-            "Contrast with",
-            offered or {"None": condition},
-            "assistant",
-            disabled=off,
-            help=explained,
+        judge = choose(
+            "Contrast with", {"None": ""} | names, "assistant", disabled=off, help=explained
         )
-    strength = right.slider("Strength", 0.0, 2.0, 0.0, 0.05, disabled=off, **_bound("strength"))
-    if off or not strength:
+    strength = right.slider(
+        "Strength", 0.0, 2.0, 1.0, 0.05, disabled=off or not judge, **_bound("strength")
+    )
+    if off or not (judge and strength):
         return member
-    return replace(member, contrast=Contrast(Source.of(assistant), round(strength, 4)))
+    for assistant in (other for other in others[condition] if other.judge == judge):
+        return replace(member, contrast=Contrast(Source.of(assistant), round(strength, 4)))
+    html.notice(f"{judge} has no probabilities on {condition.scale}, so there is no contrast.")
+    return member
 
 
 def _choose_panel(

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.tables import quantity_of, tidy
+from judgeviz.analysis.tables import figure_in, quantity_of, tidy
 from judgeviz.analysis.training import PLAIN, training_differences, training_rows
 from judgeviz.charts.forest import forest
 from judgeviz.config import Config, load_config
@@ -27,7 +27,7 @@ from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
 from judgeviz.ui import html, plots, studies
 from judgeviz.ui.access import serves_a_team
-from judgeviz.ui.parts import figure_in, one_page, show_table
+from judgeviz.ui.parts import one_page, show_table
 from judgeviz.ui.rerun.form import choose_task
 from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.view import View

@@ -1,10 +1,12 @@
 """One button that searches every fix, and says what holds on unseen items."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import streamlit as st
 
+from judgeviz.analysis.findings import GOALS, KINDS
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
@@ -15,12 +17,12 @@ from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix import outcome
 from judgeviz.ui.html import progress_bar
-from judgeviz.ui.navigation import choose
+from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.studies import ListedStudy
-from judgeviz.ui.view import View
+from judgeviz.ui.view import View, filters
 
 _TITLES = "Baseline", "Tuned"
-_ASKED, _LAST = "tuned", "last_search"
+_ASKED, _LAST, _FROM_A_FINDING = "tuned", "last_search", "tune_at_once"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,21 @@ class _Search:
     tuning: Tuning
 
 
+def offer_tuning(view: View, findings: Mapping[str, Condition]) -> None:
+    """A button for each kind of finding that the tuner can aim at, with its clearest case."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for kind, condition in findings.items():
+            about = (
+                f"Tunes {METRICS[GOALS[kind]].title}, against the condition that its card names."
+            )
+            if st.button(
+                f"Fix: {KINDS[kind].lower()}", icon=":material/auto_fix_high:", help=about
+            ):
+                st.session_state[_FROM_A_FINDING] = True
+                aim = {"goal": METRICS[GOALS[kind]].title, "baseline": view.label(condition)}
+                st.switch_page(page_file("fix"), query_params=filters() | aim | {"part": "Tuner"})
+
+
 def show_tuner(view: View) -> None:
     answer = st.container()
     # In the study's order, which the search and its link's digest depend on.
@@ -44,7 +61,8 @@ def show_tuner(view: View) -> None:
         # In the URL, so that a link shows this search and a changed setting waits for the button.
         settings = metric, baseline and baseline.id, budget
         asked = _link_to(settings, conditions)
-        if st.button("Find the best fix", type="primary", icon=":material/auto_fix_high:"):
+        pressed = st.button("Find the best fix", type="primary", icon=":material/auto_fix_high:")
+        if st.session_state.pop(_FROM_A_FINDING, False) or pressed:
             st.query_params[_ASKED] = asked
             st.session_state.pop(_LAST, None)
     last: _Search | None = st.session_state.get(_LAST)
@@ -72,8 +90,10 @@ def show_tuner(view: View) -> None:
         scored = {condition for condition in plain if len(study.scores(condition))}
         last = _Search(view.listed, asked, scored, _inputs(study, conditions), tuning)
         st.session_state[_LAST] = last
+    with progress_bar():
+        sentences = last.tuning.sentences
     with answer:
-        html.lead(*last.tuning.sentences)
+        html.lead(*sentences)
         if last.inputs != _inputs(view.study, conditions):
             html.notice(
                 "Scores or gold have changed since this search. Press the button to repeat it."

@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.diagnose.alignment import COMPARED
-from judgeviz.analysis.tables import estimate_in
+from judgeviz.analysis.tables import estimate_in, figure_in
 from judgeviz.charts.curves import Plot, curves
 from judgeviz.charts.forest import forest
+from judgeviz.charts.pictures import by_condition
+from judgeviz.diagnosis import conclusions
+from judgeviz.diagnosis.alignment import COMPARED
 from judgeviz.metrics.table import METRICS
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
-from judgeviz.ui.parts import by_judge, figure_in, one_page, say_missing, show_table
+from judgeviz.ui.parts import one_page, show_picture, show_table
 from judgeviz.ui.view import View
 
 _MOST_SLICES = 24
@@ -20,21 +22,18 @@ _KURTOSIS_TICKS = np.array([-2, -1, 0, 1, 3, 10, 30, 100, 300, 1000])
 
 
 def show_alignment(view: View) -> None:
-    table = view.diagnosis.alignment()
-    if table.empty:
-        say_missing(
-            view,
-            "This needs a base model and its instruction-tuned twin, on the same items and range.",
-            "In uploads, twins are known by name, as llama-8b and llama-8b-instruct.",
-            "alignment",
-        )
-    more, less = (table["kurtosis_low"] > 0).sum(), (table["kurtosis_high"] < 0).sum()
-    html.lead(
-        f"Instruction tuning clearly raises kurtosis in {more} of "
-        f"{html.counted(len(table), 'pair')}"
-        f", and clearly lowers it in {less}.",
-        "Each dot is the tuned model less its base twin, on the same items and as many runs.",
-    )
+    upload = "In uploads, twins are known by name, as llama-8b and llama-8b-instruct."
+    subject = show_picture(view, "alignment", upload, "alignment")
+    if len(remedies := view.diagnosis.only(subject).remedies()):
+        with st.expander("The figures"):
+            show_table(remedies, ["label", "remedy", "choice", "spearman", "gain"], "remedies")
+    if len(table := view.diagnosis.alignment()):
+        _show_twins(view, table)
+
+
+def _show_twins(view: View, table: pd.DataFrame) -> None:
+    said = conclusions.of_twins(table)
+    html.section("Instruct less base, under every setting", f"{said.headline} {said.note}")
     counts = view.study.items.head(5000).nunique()
     with st.container(horizontal=True):
         column = st.selectbox(
@@ -54,11 +53,10 @@ def show_alignment(view: View) -> None:
             table["label"] = table["slice"] + " (" + table["items"].astype("str") + " items)"
     titles = {name: METRICS[name].title for name in COMPARED}
     figure = forest(one_page(table, "twins"), titles, view.colours, 0)
-    plots.chart(figure, "Instruct less base, as paired differences")
-    with st.expander("The figures"):
-        show_table(
-            table, ["label", "base", "base_kurtosis", "tuned_kurtosis", *COMPARED], "twin_rows"
-        )
+    plots.chart(figure, "Instruct less base, as paired differences", note=said.headline)
+    with st.expander("The differences"):
+        shown = ["label", "base", "base_kurtosis", "tuned_kurtosis", *COMPARED, "held"]
+        show_table(table, shown, "twin_rows")
 
 
 def show_guides(view: View) -> None:
@@ -66,7 +64,7 @@ def show_guides(view: View) -> None:
     first = ranking.iloc[0]
     if len(ranking) == 1:
         html.lead("With one condition, there is nothing to choose.", "Add a judge or a range.")
-    elif first["unreliable"] or not estimate_in(first, "level_use").defined:
+    elif first["unreliable"] == "yes" or not estimate_in(first, "level_use").defined:
         html.lead(
             "Without gold, no condition can be recommended.", "None is both reliable and varied."
         )
@@ -87,8 +85,6 @@ def show_guides(view: View) -> None:
         "By level use on one grid. A coin flip would win that, so unreliable conditions go last.",
     )
     shown = ["place", "label", "level_use", "unreliable", "self_alpha", "kurtosis", "spearman"]
-    if ranking["self_alpha"].isna().all():
-        shown.remove("unreliable")  # With one run, "no" would claim too much.
     show_table(ranking, shown, "gold_free")
 
 
@@ -116,7 +112,7 @@ def _show_scatter(view: View, rated: pd.DataFrame, guides: pd.DataFrame) -> None
             f"Spearman against {name}"
             + (f": {guides['spearman'][guide]:.2f} by rank" if guide in guides.index else ""),
             name.capitalize(),
-            by_judge(view, rated, x, "spearman", kind="points"),
+            by_condition(view.diagnosis, rated, "judge", x, "spearman", "points"),
             x_axis=axis,
         )
         for guide, name, x, axis in (

@@ -5,21 +5,23 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.diagnose.agreement import LEVELS, flipping_items
-from judgeviz.analysis.diagnose.order import other_order
 from judgeviz.analysis.distributions import item_table
 from judgeviz.analysis.findings import THRESHOLDS
-from judgeviz.analysis.tables import estimate_in, quantity_of
+from judgeviz.analysis.probes.order import both_orders
+from judgeviz.analysis.tables import figure_in
 from judgeviz.arrays import Ints
 from judgeviz.charts.forest import forest
+from judgeviz.diagnosis import conclusions
+from judgeviz.diagnosis.agreement import LEVELS, flipping_items
+from judgeviz.diagnosis.subjects import NEEDS
 from judgeviz.metrics.table import alpha_level
 from judgeviz.stats.agreement import LEAST_ITEMS_A_RATER
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import HUMAN
 from judgeviz.ui import html, plots
+from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import (
     choose_condition,
-    figure_in,
     one_page,
     say_missing,
     show_pages,
@@ -28,7 +30,7 @@ from judgeviz.ui.parts import (
 from judgeviz.ui.view import View
 
 NEEDS_RUNS = (
-    "This needs two runs or more of the same items.",
+    NEEDS["self-agreement"],
     "Upload scores with a run column or a column a run, or run the judge again.",
     "runs",
 )
@@ -116,8 +118,12 @@ def show_with_others(view: View) -> None:
         )
     table["label"] = (table["between"] + " " + table["other"].fillna("").astype("str")).str.strip()
     table["label"] = table["label"].str[0].str.upper() + table["label"].str[1:]
+    judges = {view.label(c): c.judge for c in view.conditions}
     table["judge"] = (
-        table["other"].fillna(table["judge"]).where(~table["between"].str.contains("people|gold"))
+        table["other"]
+        .replace(judges)
+        .fillna(table["judge"])
+        .where(~table["between"].str.contains("people|gold"))
     )
     span = min(table["alpha_low"].min(), 0) - 0.03, 1.03
     figure = forest(table, {"alpha": "Alpha"}, view.colours, THRESHOLDS.unreliable, span)
@@ -150,33 +156,31 @@ def show_pair_order(view: View) -> None:
     if table.empty:
         html.lead("The two orders have no item in common.")
         return
-    worst = table.loc[table["flips"].idxmax()]
-    html.lead(
-        f"{worst['judge']} changes {worst['flips']:.0%} of its verdicts when the responses "
-        "swap places.",
-        "A reversal goes from one response to the other, and not to or from a tie.",
-    )
-    names = ("flips", "reversals", "first_slot")
-    estimates = {quantity_of(name): estimate_in(worst, name) for name in names}
-    html.tiles(
-        [
-            html.Tile(m.title, m.text(estimate), m.interval(estimate))
-            for m, estimate in estimates.items()
-        ]
-    )
+    said, table = conclusions.of_pairs(table), table.sort_values("flips", ascending=False)
+    html.lead(said.headline, said.note)
+    titles = {
+        "flips": "Verdicts that change",
+        "reversals": "Reversals",
+        "first_slot": "Go to the first shown",
+    }
+    figure = forest(one_page(table, "pairs"), titles, view.colours, x_range=(-0.03, 1.03))
+    plots.chart(figure, "What swapping a pair's responses changes", note=said.headline)
     html.caption(
-        "First slot is the share of verdicts for the response shown first, with ties split."
+        "Each row holds its prompt and items equal. With ties split, a fair judge gives half "
+        "to the first shown."
     )
-    if len(table) > 1:
-        show_table(table, ["label", "items", *names], "pairs")
-    condition = next(c for c in view.conditions if c.id == worst["id"])
-    pair = [condition, other_order(condition, view.study.conditions) or condition]
-    first_runs = [scores.keep(scores.turn == 0) for scores in map(view.study.scores, pair)]
-    items = flipping_items(*first_runs)
+    with st.expander("The figures"):
+        show_table(table, ["label", *titles, "held"], "pair_rows")
     html.section("The items that flip")
+    chosen = choose(
+        "Condition", dict(zip(table["label"], table["id"], strict=True)), "focus", width=400
+    )
+    pair = both_orders(view.study, next(c for c in view.conditions if c.id == chosen))
+    assert pair is not None
+    items = flipping_items(*(scores.keep(scores.turn == 0) for scores in pair.scores.values()))
 
     def in_both_orders(chosen: Ints) -> pd.DataFrame:
-        rows, swapped = (item_table(view.study, c, chosen) for c in pair)
+        rows, swapped = (item_table(view.study, c, chosen) for c in pair.scores)
         rows.insert(2, "in the other order", swapped["judge's scores"])
         return rows
 

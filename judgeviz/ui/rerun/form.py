@@ -13,6 +13,7 @@ from judgeviz.errors import InputError
 from judgeviz.judges.arms import MOST_CONTROL_LABELS
 from judgeviz.judges.choices import (
     Preset,
+    assistant_on_offer,
     guess_columns,
     judges_on_offer,
     tasks_on_offer,
@@ -151,6 +152,8 @@ def _choose_judges(
     default = [earlier.judge] if earlier and earlier.judge in offered else list(offered)[:1]
     if preset.twins and (pair := twins_on_offer(offered, default, team)):
         offered, default = offered | pair, list(pair)
+    if preset.assistant and default:
+        default += assistant_on_offer(study, offered, default[0])
     names = st.multiselect(
         "Models",
         list(offered),

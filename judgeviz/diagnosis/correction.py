@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.diagnose.noise import clean_texts, kind_of, shown_texts, strength
+from judgeviz.analysis.probes.noise import clean_texts, kind_of, shown_texts, strength
 from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.sample import Sample, usable_gold

@@ -6,7 +6,6 @@ import numpy as np
 import scipy
 
 from judgeviz.analysis.audit import ConditionAudit, unreliable
-from judgeviz.analysis.ranking import Rank, rank
 from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Sample, usable_gold
@@ -16,13 +15,6 @@ from judgeviz.study.grid import grid_size
 from judgeviz.study.study import Study
 
 _LEAST_CONDITIONS = 3
-
-
-def rank_without_gold(
-    study: Study, audited: Sequence[ConditionAudit], seed: int, least_items: int
-) -> list[Rank]:
-    conditions = [found.condition for found in audited]
-    return rank(study, conditions, unreliable(audited), seed, least_items, use_gold=False).ranks
 
 
 def guide_rows(

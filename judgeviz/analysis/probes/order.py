@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from judgeviz.analysis.comparison import Comparison, like_with_like
 from judgeviz.analysis.readouts import one_each
 from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats, Ints
@@ -18,7 +19,7 @@ from judgeviz.stats import shape
 from judgeviz.stats.agreement import share, vote
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import CONTROL, OPTIONS, PAIR_ORDER, pair_order, without_settings
+from judgeviz.study.experiments import CONTROL, OPTIONS, pair_order, without_settings
 from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -30,6 +31,7 @@ class SlotTaste:
     """The slot that is chosen most, and its share above what the taste for levels explains."""
 
     slot: str
+    items: int
     excess: Estimate
 
 
@@ -63,7 +65,7 @@ def slot_shares(
     asked: OrderedDecisions, resampling: Resampling
 ) -> tuple[list[Estimate], SlotTaste]:
     shares, top, excess = _slot_shares(asked.scores, asked.offered, resampling)
-    return shares, SlotTaste(asked.slot_names[top], excess)
+    return shares, SlotTaste(asked.slot_names[top], int(asked.scores.covered.sum()), excess)
 
 
 def order_figures(study: Study, asked: OrderedDecisions, resampling: Resampling) -> Row:
@@ -90,21 +92,19 @@ def order_figures(study: Study, asked: OrderedDecisions, resampling: Resampling)
     return figures
 
 
-def other_order(condition: Condition, among: Sequence[Condition]) -> Condition | None:
-    """The same pairwise question with the two responses in each other's place."""
-    order = pair_order(condition)
-    if order not in ("ab", "ba"):
+def both_orders(study: Study, condition: Condition) -> Comparison | None:
+    """The same pairwise question as ab, and with the two responses in each other's place."""
+    orders = {pair_order(other): other for other in study.design.alike(condition, "order")}
+    if pair_order(condition) not in ("ab", "ba") or not {"ab", "ba"} <= orders.keys():
         return None
-    alike = (c for c in among if pair_order(c) == order[::-1])
-    unordered = without_settings(condition, PAIR_ORDER)
-    return next((c for c in alike if without_settings(c, PAIR_ORDER) == unordered), None)
+    return like_with_like(study, [orders["ab"], orders["ba"]], "order")
 
 
-def pair_figures(study: Study, pair: Sequence[Condition], resampling: Resampling) -> Row:
+def pair_figures(pair: Comparison, resampling: Resampling) -> Row:
     """From the first run in each order. `flips` is any change of verdict, and `reversals` those
     from one response to the other. `first_slot` is its share of the verdicts, ties split."""
-    ab, ba = (study.scores(c) for c in sorted(pair, key=pair_order))
-    items = np.flatnonzero(both := ab.covered & ba.covered)
+    ab, ba = pair.scores.values()
+    items = np.flatnonzero(both := pair.items)
     scale = ab.scale
     first, then = (
         (scores.keep(scores.turn == 0).means[items] - scale.low) / scale.width
@@ -112,6 +112,7 @@ def pair_figures(study: Study, pair: Sequence[Condition], resampling: Resampling
     )
     return {
         "items": len(items),
+        "held": pair.held("the first run in each order"),
         "flips": share_estimate(both, first != then, resampling),
         "reversals": share_estimate(both, (first - 0.5) * (then - 0.5) < 0, resampling),
         "first_slot": mean_estimate(both, (1 - first + then) / 2, resampling),
@@ -119,10 +120,12 @@ def pair_figures(study: Study, pair: Sequence[Condition], resampling: Resampling
 
 
 def pair_taste(figures: Row) -> SlotTaste:
-    first = figures["first_slot"]
+    first, items = figures["first_slot"], figures["items"]
     if first.value < 0.5:
-        return SlotTaste("second", Estimate(0.5 - first.value, 0.5 - first.high, 0.5 - first.low))
-    return SlotTaste("first", Estimate(first.value - 0.5, first.low - 0.5, first.high - 0.5))
+        return SlotTaste(
+            "second", items, Estimate(0.5 - first.value, 0.5 - first.high, 0.5 - first.low)
+        )
+    return SlotTaste("first", items, Estimate(first.value - 0.5, first.low - 0.5, first.high - 0.5))
 
 
 def _pooled(study: Study, conditions: list[Condition], design: str) -> OrderedDecisions:

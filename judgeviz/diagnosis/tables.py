@@ -8,23 +8,22 @@ from typing import Any, Concatenate, ParamSpec
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.audit import ConditionAudit, audit_condition, unreliable
-from judgeviz.analysis.diagnose import (
-    agreement,
-    alignment,
-    guides,
-    noise,
-    order,
-    ranges,
-    runs,
-)
-from judgeviz.analysis.diagnose.correction import correct, correction_rows
+from judgeviz.analysis.audit import ConditionAudit, audit_condition, rank_without_gold
+from judgeviz.analysis.comparison import Comparison
+from judgeviz.analysis.favourites import favourite
 from judgeviz.analysis.findings import THRESHOLDS, Thresholds
+from judgeviz.analysis.probes import noise, order, ranges
 from judgeviz.analysis.tables import Row, as_html, tidy
+from judgeviz.diagnosis import agreement, alignment, guides, numerals, remedies, runs, sweep
+from judgeviz.diagnosis.correction import correct, correction_rows
+from judgeviz.metrics.metric import mean_estimate
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
-from judgeviz.stats.resampling import Resampling
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import CONTROL, experiment_of, pair_order, unprobed
+from judgeviz.study.experiments import CONTROL, experiment_of, grouped, unprobed
+from judgeviz.study.families import family_of, twin_of
 from judgeviz.study.slices import slices_by
 from judgeviz.study.study import Study
 
@@ -90,60 +89,112 @@ class Diagnosis:
     def only(self, *conditions: Condition) -> "Diagnosis":
         return replace(self, conditions=conditions)
 
+    def on_every_range(self, condition: Condition) -> "Diagnosis":
+        alike = self.study.design.alike(condition, "scale")
+        return self.only(*(other for other in alike if other in self.conditions))
+
     @_table
     def positions(self) -> Iterator[Row]:
         """Where each judge places the items on each range."""
-        for conditions in self._by_criterion():
-            for alike in ranges.on_several_ranges(conditions).values():
-                for c in alike:
-                    found = self._audited(c)
-                    figures = ranges.position_figures(self.study, c, alike, self._resampling)
-                    shape = {
-                        n: found.metrics[n] for n in ("top_share", "effective_levels", "kurtosis")
+        for compared in ranges.across_ranges(self.study, self.conditions):
+            for c, scores in compared.scores.items():
+                items, gold = compared.items, usable_gold(self.study, c)
+                moved = ranges.largest_shift(c, [compared], self._resampling)
+                rated = (
+                    gold.scale.position(gold.means[items & gold.covered]) if gold else np.empty(0)
+                )
+                sample = Sample(scores, None, self._resampling)
+                yield (
+                    self._named(c, compared)
+                    | {
+                        "position": mean_estimate(
+                            items, c.scale.position(scores.means[items]), self._resampling
+                        ),
+                        "gold_position": np.mean(rated) if len(rated) else np.nan,
+                        "shift": moved.shift if moved else Estimate(),
+                        "shift_from": str(moved.other.scale) if moved else None,
+                        "favourite": favourite(scores),
                     }
-                    yield self._named(c) | figures | {"favourite": found.favourite} | shape
+                    | {
+                        n: METRICS[n].estimate(sample)
+                        for n in ("top_share", "effective_levels", "kurtosis")
+                    }
+                )
+
+    @_table
+    def contrast(self) -> Iterator[Row]:
+        """Spearman by range, greedy beside contrastive with the strength chosen out of fold."""
+        for compared in ranges.across_ranges(self.study, self.conditions):
+            for c, row in remedies.contrast_rows(self.study, compared, self._resampling):
+                yield self._named(c, compared) | row
 
     @_table
     def numerals(self) -> Iterator[Row]:
         """Each level's share of the decisions, by position and by numeral."""
-        for c in (c for c in self.conditions if c.scale.ordered):
-            yield from (self._named(c) | row for row in ranges.numeral_rows(self.study, c))
+        for compared in ranges.across_ranges(self.study, self.conditions):
+            for c, scores in compared.scores.items():
+                named = self._named(c, compared) | {"family": family_of(self.study, c.judge)}
+                rows = numerals.numeral_rows(c, scores, self.study.gold_for(c.criterion))
+                yield from (named | row for row in rows)
 
     @_table
     def favourites(self) -> Iterator[Row]:
         """Each judge's taste for each numeral, over the ranges that offer it."""
-        if len(numerals := self.numerals()):
-            yield from ranges.favourite_numerals(self.study, numerals).to_dict("records")
+        if len(shares := self.numerals()):
+            yield from numerals.favourite_numerals(shares).to_dict("records")
 
     @_table
     def families(self) -> Iterator[Row]:
         """How alike two judges' tastes for numerals are, within and between families."""
         if len(favourites := self.favourites()):
-            yield from ranges.family_likeness(favourites).to_dict("records")
+            yield from numerals.family_likeness(favourites).to_dict("records")
 
     @_table
     def alignment(self, by: str | None = None) -> Iterator[Row]:
         """Each instruction-tuned model less its base twin, on all items or `by` slice."""
         parts = slices_by(self.study, by, whole="all items")
-        pairs = alignment.twin_conditions(self.study, self.conditions)
-        for pair in (pair for pair in pairs if pair[1] in self.study.design.plain):
+        for pair in alignment.twin_comparisons(self.study, self.conditions):
+            base, tuned = pair.scores
             for name, items in parts.items():
-                if row := alignment.twin_differences(self.study, pair, items, self._resampling):
-                    yield self._named(pair[1]) | {"base": pair[0].judge, "slice": name} | row
+                if row := alignment.twin_differences(self.study, pair.on(items), self._resampling):
+                    yield self._named(tuned) | {"base": base.judge, "slice": name} | row
+
+    @_table
+    def concentration(self) -> Iterator[Row]:
+        """Kurtosis and the accuracy of the runs' mean against temperature, base beside instruct."""
+        for judged in dict.fromkeys(map(self._with_twin, self._apart_from_temperature())):
+            for compared in runs.across_temperatures(self.study, judged, self.seed):
+                figures = "kurtosis", "all_runs"
+                for c, row in runs.temperature_rows(
+                    self.study, compared, self._resampling, *figures
+                ):
+                    yield self._named(c, compared) | row
+
+    @_table
+    def remedies(self) -> Iterator[Row]:
+        """Temperature, calibration and range side by side on unseen items, base beside instruct."""
+        for judged in dict.fromkeys(map(self._with_twin, self.conditions)):
+            yield from (
+                self._named(c) | row
+                for c, row in remedies.remedy_rows(self.study, judged, self.seed)
+            )
 
     @_table
     def gold_free(self) -> Iterator[Row]:
         """The ranking without gold, beside kurtosis and the agreement with gold that each has."""
         for conditions in self._by_criterion():
             audited = list(map(self._audited, conditions))
-            barred, least = unreliable(audited), self.thresholds.too_few
-            ranks = guides.rank_without_gold(self.study, audited, self.seed, least)
-            for place, rank in enumerate(ranks, 1):
-                metrics = self._audited(rank.condition).metrics
+            ranking = rank_without_gold(self.study, audited, self.seed, self.thresholds)
+            for place, rank in enumerate(ranking.ranks, 1):
+                metrics, line = self._audited(rank.condition).metrics, self.thresholds.unreliable
+                alpha = metrics["self_alpha"]
+                doubt = (
+                    "no" if alpha.low >= line else "possibly" if alpha.defined else "not checked"
+                )
                 yield (
                     self._named(rank.condition)
                     | {"place": place, "level_use": rank.estimate}
-                    | {"unreliable": rank.condition.id in barred}
+                    | {"unreliable": "yes" if alpha.high < line else doubt}
                     | {name: metrics[name] for name in ("self_alpha", "kurtosis", "spearman")}
                 )
 
@@ -159,8 +210,11 @@ class Diagnosis:
     @_table
     def sweep(self) -> Iterator[Row]:
         """Decision and soft utilization against the number of levels."""
-        for c in ranges.swept(self.study, self.conditions):
-            yield self._named(c) | ranges.sweep_figures(self.study, c, self._resampling)
+        for compared in sweep.sweeps(self.study, self.conditions):
+            for c, scores in compared.scores.items():
+                yield self._named(c, compared) | sweep.sweep_figures(
+                    self.study, c, scores, self.seed
+                )
 
     @_table
     def orders(self) -> Iterator[Row]:
@@ -209,7 +263,9 @@ class Diagnosis:
             alike = [o for o in among or self.study.design.plain if o.criterion == c.criterion]
             for other in agreement.peers(c, alike):
                 alpha = agreement.alpha_between(scores, self.study.scores(other), self._resampling)
-                yield self._named(c) | {"between": "with", "other": other.judge, "alpha": alpha}
+                alike_too = other in self.study.design.alike(c, "judge")
+                name = other.judge if alike_too else self.study.labels.within_criterion(other)
+                yield self._named(c) | {"between": "with", "other": name, "alpha": alpha}
 
     @_table
     def annotator_test(self, epsilon: float = 0.2) -> Iterator[Row]:
@@ -228,17 +284,21 @@ class Diagnosis:
     @_table
     def temperatures(self) -> Iterator[Row]:
         """Reliability and accuracy against temperature."""
-        for c in self.conditions:
-            rows = runs.temperature_rows(self.study, c, self._resampling, self.seed)
-            yield from (self._named(c) | row for row in rows)
+        figures = "self_alpha", "one_run", "all_runs"
+        for condition in self._apart_from_temperature():
+            for compared in runs.across_temperatures(self.study, [condition], self.seed):
+                for c, row in runs.temperature_rows(
+                    self.study, compared, self._resampling, *figures
+                ):
+                    yield self._named(c, compared) | {"label": compared.label} | row
 
     @_table
     def pairs(self) -> Iterator[Row]:
         """The share of pairwise verdicts that flip when the order does."""
-        for c in self.conditions:
-            other = order.other_order(c, self.study.conditions)
-            if other and (other not in self.conditions or pair_order(c) == "ab"):
-                yield self._named(c) | order.pair_figures(self.study, [c, other], self._resampling)
+        for c, *_ in grouped(self.conditions, "order").values():
+            if pair := order.both_orders(self.study, c):
+                figures = order.pair_figures(pair, self._resampling)
+                yield self._named(c) | {"label": pair.label} | figures
 
     @_table
     def responses(self, lowers_quality: bool | None = None) -> Iterator[Row]:
@@ -247,14 +307,16 @@ class Diagnosis:
             for step, agrees, position in zip(
                 found.steps, found.agreement, found.position, strict=True
             ):
-                named = self._named(c) | {"noise": found.kind, "step": step}
+                named = self._named(c) | {"noise": found.kind, "step": step, "held": found.held}
                 yield named | {"agreement": agrees, "position": position}
 
     @_table
     def slopes(self, lowers_quality: bool | None = None) -> Iterator[Row]:
         """The slope test of each noise, with its verdict."""
         for c, found in self._responses(lowers_quality):
-            figures = {n: getattr(found, n) for n in ("items", "measure", "fall", "p_value")}
+            figures = {
+                n: getattr(found, n) for n in ("items", "measure", "fall", "p_value", "held")
+            }
             verdict = found.verdict(self.thresholds.deaf_to_noise)
             yield self._named(c) | {"noise": found.kind} | figures | {"verdict": verdict}
 
@@ -283,35 +345,41 @@ class Diagnosis:
     def _audited(self, condition: Condition) -> ConditionAudit:
         return audit_condition(self.study, condition, self.seed, self.thresholds)
 
-    def _named(self, condition: Condition) -> Row:
+    def _apart_from_temperature(self) -> list[Condition]:
+        return [alike[0] for alike in grouped(self.conditions, "temperature").values()]
+
+    def _with_twin(self, condition: Condition) -> tuple[Condition, ...]:
+        return twin_of(self.study, condition) or (condition,)
+
+    def _named(self, condition: Condition, within: Comparison | None = None) -> Row:
+        compared = {"comparison": within.label, "held": within.held()} if within else {}
         return {
             "id": condition.id,
             "label": self.study.labels.within_criterion(condition),
             "judge": condition.judge,
             "criterion": condition.criterion,
             "scale": str(condition.scale),
-        }
+        } | compared
 
     def _by_criterion(self) -> list[list[Condition]]:
         criteria = dict.fromkeys(condition.criterion for condition in self.conditions)
         return [[c for c in self.conditions if c.criterion == name] for name in criteria]
 
     def _orders(self) -> Iterator[tuple[order.OrderedDecisions, Row]]:
-        judges = {(condition.judge, condition.criterion) for condition in self.conditions}
+        prompts = {(c.judge, c.criterion, c.variant) for c in self.conditions}
         probes = [c for c in self.study.conditions if experiment_of(c) == "order"]
         for asked in order.by_design(
-            self.study, [c for c in probes if (c.judge, c.criterion) in judges]
+            self.study, [c for c in probes if (c.judge, c.criterion, c.variant) in prompts]
         ):
             c = asked.condition
             task = f"{c.settings[CONTROL]} (control)" if CONTROL in c.settings else str(c.scale)
-            label = self.study.labels.across_scales(unprobed(c))
+            label = self.study.labels.across(unprobed(c), "scale")
             yield asked, self._named(c) | {"label": label, "task": task, "design": asked.design}
 
     def _responses(self, lowers: bool | None) -> Iterator[tuple[Condition, noise.Response]]:
-        least = self.thresholds.too_few
         for c in self.conditions:
             probes = self.study.design.probes(c, "noise")
-            for found in noise.responses(self.study, c, probes, self._resampling, least, lowers):
+            for found in noise.responses(self.study, c, probes, self._resampling, lowers):
                 yield c, found
 
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from judgeviz.analysis.comparison import FEWEST_ITEMS, like_with_like
 from judgeviz.analysis.readouts import Accuracy
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import mean_estimate, share_estimate
 from judgeviz.metrics.sample import usable_gold
+from judgeviz.metrics.table import accuracy_metric
 from judgeviz.results import cached
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
@@ -26,13 +27,15 @@ SlopeVerdict = Literal["responds", "does not respond", "inconclusive", "not test
 @dataclass(frozen=True)
 class Response:
     """One kind of noise, from clean to strongest. `measure` is what was tested: agreement with
-    gold, or without gold the mean position. `fall` is the fitted line's, from end to end."""
+    gold, or without gold the mean position, on so many `items`. `fall` is the fitted line's, from
+    end to end."""
 
     kind: str
     steps: list[str]
     agreement: list[Estimate]
     position: list[Estimate]
     items: int
+    held: str
     measure: str | None
     fall: Estimate
     p_value: float
@@ -47,12 +50,15 @@ class Response:
 
 @dataclass(frozen=True)
 class Effect:
-    """A harmless change: the mean `shift` as a share of the scale, and how often a run `moved`."""
+    """A harmless change: the mean `shift` as a share of the scale, how often a run `moved`, and how
+    often a second clean run does."""
 
     kind: str
     items: int
+    held: str
     shift: Estimate
     moved: Estimate
+    moved_anyway: float
 
 
 def strength(probe: Condition) -> float | None:
@@ -77,7 +83,6 @@ def responses(
     clean: Condition,
     probes: Sequence[Condition],
     resampling: Resampling,
-    least_items: int,
     lowers_quality: bool | None = None,
 ) -> list[Response]:
     """`lowers_quality` allows the test without gold. By default the clean prompt's task says."""
@@ -90,7 +95,6 @@ def responses(
             study,
             [clean, *(probe for probe in graded if kind_of(probe) == kind)],
             resampling,
-            least_items,
             lowers_quality,
         )
         for kind in dict.fromkeys(kind_of(probe) for probe in probes if probe in graded)
@@ -101,34 +105,38 @@ def responses(
 def effects(
     study: Study, clean: Condition, probes: Sequence[Condition], resampling: Resampling
 ) -> list[Effect]:
-    before, found = study.scores(clean), []
+    runs, found = study.scores(clean), []
     for probe in (probe for probe in probes if strength(probe) is None):
-        after = study.scores(probe)
-        items = np.flatnonzero(both := before.covered & after.covered)
-        if not len(items):
+        pair = like_with_like(study, [clean, probe], "noise")
+        (before, after), both = pair.scores.values(), pair.items
+        if not pair.size:
             continue
         shift = Estimate()
         if clean.scale.ordered:
-            gaps = (after.means - before.means)[items] / clean.scale.width
+            gaps = (after.means - before.means)[both] / clean.scale.width
             shift = mean_estimate(both, gaps, resampling)
-        first, then = (scores.keep(scores.turn == 0).means[items] for scores in (before, after))
-        moved = share_estimate(both, first != then, resampling)
-        found.append(Effect(kind_of(probe), len(items), shift, moved))
+        first, then, again = (
+            scores.keep(scores.turn == turn).means[both]
+            for scores, turn in ((before, 0), (after, 0), (runs, 1))
+        )
+        moved, twice = share_estimate(both, first != then, resampling), ~np.isnan(again)
+        anyway = float((first != again)[twice].mean()) if twice.any() else np.nan
+        found.append(Effect(kind_of(probe), pair.size, pair.held(), shift, moved, anyway))
     return found
 
 
 def _response(
-    study: Study, steps: list[Condition], resampling: Resampling, least_items: int, lowers: bool
+    study: Study, steps: list[Condition], resampling: Resampling, lowers: bool
 ) -> Response | None:
     """Each run counts on its own: a mean over repetitions would cancel the very noise."""
-    common = reduce(np.logical_and, (study.scores(step).covered for step in steps))
-    if not common.any():
+    compared = like_with_like(study, steps, "noise")
+    if not (common := compared.items).any():
         return None
     scale, resampler = steps[0].scale, resampling(common)
-    scores, gold = [study.scores(step).on(common) for step in steps], usable_gold(study, steps[0])
-    if gold is not None and (gold.covered & common).sum() < least_items:
+    scores, gold = list(compared.scores.values()), usable_gold(study, steps[0])
+    if gold is not None and (gold.covered & common).sum() < FEWEST_ITEMS:
         gold = None
-    accuracy = Accuracy(scale, common, gold, resampling)
+    accuracy = Accuracy(accuracy_metric(scale), common, gold, resampling)
     agreement = np.array([accuracy.draws(step.by_coder()) for step in scores])
     position = np.array([_position(step, common, resampling) for step in scores])
     measure = accuracy.metric.name if gold else "position" if lowers else None
@@ -137,14 +145,15 @@ def _response(
     centred = np.arange(len(steps)) - (len(steps) - 1) / 2
     tested = np.nan_to_num(agreement) if gold and np.isfinite(agreement[:, 0]).all() else agreement
     fall = -(len(steps) - 1) * centred @ (tested if gold else position) / (centred @ centred)
-    if measure is None or common.sum() < least_items:
+    if measure is None or compared.size < FEWEST_ITEMS:
         fall = resampler.undefined()
     return Response(
         kind_of(steps[1]),
         ["clean", *map(step_name, steps[1:])],
         [accuracy.estimate(draws) for draws in agreement],
         [resampler.estimate(draws, (0, 1)) for draws in position],
-        int(common.sum()),
+        int((common & gold.covered).sum()) if gold else compared.size,
+        compared.held("one run at a time"),
         measure,
         (accuracy.resampler if gold else resampler).estimate(fall),
         float((1 + (fall[1:] <= 0).sum()) / len(fall)) if np.isfinite(fall[0]) else np.nan,

@@ -1,0 +1,1 @@
+"""The five studies of judge bias: their tables, and what each table says."""

@@ -1,0 +1,311 @@
+"""The five studies on an awkward study of one judge: each comparison varies one thing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+
+from judgeviz import InputError, audit, charts, diagnose, read_study, tune
+from judgeviz.analysis.checklist import Checklist
+from judgeviz.analysis.comparison import like_with_like
+from judgeviz.analysis.distributions import distribution
+from judgeviz.charts.pictures import TITLES, picture
+from judgeviz.diagnosis import conclusions
+from judgeviz.diagnosis.subjects import subjects
+from judgeviz.diagnosis.tables import TABLES
+from judgeviz.mitigate.one_fix import judge_fix, try_plan
+from judgeviz.mitigate.recipe import Calibration, Member, Recipe, Source
+from judgeviz.report.document import html_report
+from tests.support.awkward import awkward_scores
+
+GOLD = np.tile(np.arange(1, 6), 40)
+
+
+@pytest.fixture(scope="module", params=[20, 300])
+def scores(request):
+    return awkward_scores(request.param)
+
+
+@pytest.fixture(scope="module")
+def study(scores):
+    return read_study(scores, gold_scale="1-5")
+
+
+def said(study, topic):
+    diagnosis = diagnose(study)
+    return picture(diagnosis, topic, next(iter(subjects(diagnosis, topic).values())))
+
+
+def with_runs(runs, gold=GOLD, **columns):
+    named = {"item": range(len(gold)), "gold": gold} | columns
+    return pd.concat(
+        pd.DataFrame(named | {"run": run, "score": row}) for run, row in enumerate(runs)
+    )
+
+
+def noisy(spread, runs, seed=0, gold=GOLD):
+    return (
+        (gold + np.random.default_rng(seed).normal(0, spread, (runs, len(gold)))).round().clip(1, 5)
+    )
+
+
+def test_no_effect_is_claimed_where_none_is_planted(study):
+    diagnosis = diagnose(study)
+    assert not conclusions.of_positions(diagnosis.positions()).claims
+    assert not conclusions.of_harmless(diagnosis.harmless()).claims
+    assert conclusions.of_slopes(diagnosis.slopes(), diagnosis.responses()).claims
+    found = {f.kind for audited in audit(study).conditions for f in audited.findings}
+    assert not found & {"range_sensitive", "surface_sensitive", "deaf_to_noise", "spike"}
+
+
+@pytest.mark.parametrize("items", [20, 300])
+def test_a_deaf_judge_is_not_said_to_respond(items):
+    diagnosis = diagnose(read_study(awkward_scores(items, deaf=True), gold_scale="1-5"))
+    assert not conclusions.of_slopes(diagnosis.slopes(), diagnosis.responses()).claims
+
+
+def test_every_range_stands_under_each_prompt_and_temperature(study, scores):
+    table = diagnose(study).positions()
+    assert (
+        table.groupby(["criterion", "comparison"])["scale"].agg(list).tolist()
+        == [["1-3", "1-5", "2-6", "1-10"]] * 16
+    )
+
+    rows = scores.query("variant == 'strict' and criterion == 'tone' and temperature == 0.3")
+    fewest = rows.groupby(["item", "scale"]).size().groupby("item").min()
+    rows = rows[(rows["run"] < rows["item"].map(fewest)) & (rows["scale"] == "2-6")]
+    (row,) = table.query(
+        "label == 'mine · strict · 2-6 · T 0.3' and criterion == 'tone'"
+    ).itertuples()
+    assert row.position == pytest.approx((rows.groupby("item")["score"].mean().mean() - 1.5) / 5)
+    assert row.held.startswith("prompt strict, criterion tone, temperature 0.3, ")
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in TABLES if name not in ("gold_free", "guides", "between")]
+)
+def test_an_unrelated_condition_changes_no_table(name):
+    scores = awkward_scores(20).query("criterion == 'tone' and temperature in (0, 0.7)")
+    other = scores.query(
+        "scale == '1-5' and variant == 'strict' and temperature == 0 and noise == ''"
+    )
+    more = pd.concat([scores, other.head(8).assign(variant="terse")])
+    before, after = (
+        getattr(diagnose(read_study(t, gold_scale="1-5")), name)() for t in (scores, more)
+    )
+    after = after[~after["label"].str.contains("terse")] if "label" in after else after
+    pd.testing.assert_frame_equal(before, after.reset_index(drop=True))
+
+
+def test_conditions_that_differ_in_two_things_cannot_be_compared_on_one(study):
+    lenient = study.design.plain[0]
+    strict = next(c for c in study.design.plain if c.variant != lenient.variant)
+    with pytest.raises(ValueError, match="more than scale"):
+        like_with_like(study, [lenient, strict], "scale")
+
+
+def test_a_small_rerun_on_a_new_range_leaves_the_others_their_items():
+    full = [with_runs([GOLD + shift], scale=f"{1 + shift}-{5 + shift}") for shift in (0, 1)]
+    small = with_runs([GOLD[:20] - 1], GOLD[:20], scale="0-4")
+    table = diagnose(read_study(pd.concat([*full, small]), gold_scale="1-5")).positions()
+    assert table.groupby("held", sort=False)["scale"].agg(list).to_dict() == {
+        "200 items, 1 run an item": ["1-5", "2-6"],
+        "20 items, 1 run an item": ["0-4", "1-5", "2-6"],
+    }
+
+
+def test_every_picture_is_in_the_library_and_the_report(study):
+    report = html_report(audit(study), study.review)
+    for topic, title in TITLES.items():
+        assert len(charts.study_chart(study, topic, "mine").data) > 1
+        assert f"{title}, for mine" in report
+    with pytest.raises(InputError, match="two ranges"):
+        charts.study_chart(read_study(with_runs([GOLD])), "range")
+
+
+def test_the_sweep_has_one_denominator():
+    tables = [with_runs([np.minimum(GOLD, top)], scale=f"1-{top}") for top in (2, 5, 14)]
+    last = diagnose(read_study(pd.concat(tables), gold_scale="1-5")).sweep().iloc[-1]
+    assert last[["decision_utilization", "gold_utilization"]].tolist() == pytest.approx(
+        [5 / 14] * 2
+    )
+
+
+def test_a_change_is_set_against_as_many_clean_runs():
+    runs = np.r_[noisy(1, 3), np.full((7, 200), 5)]
+    table = pd.concat([with_runs(runs), with_runs(runs[:3], noise="padding")])
+    row = diagnose(read_study(table)).harmless().iloc[0]
+    assert row[["shift", "shift_low", "shift_high", "moved"]].tolist() == [0, 0, 0, 0]
+    assert row["moved_anyway"] == pytest.approx((runs[0] != runs[1]).mean())
+
+
+def test_each_prompt_has_its_own_share_of_flips():
+    rows = [
+        {"item": n, "variant": prompt, "order": order, "verdict": "ab"[order == "ba" and n < flips]}
+        for prompt, flips in (("plain", 17), ("careful", 2))
+        for n in range(20)
+        for order in ("ab", "ba")
+    ]
+    found = conclusions.of_pairs(diagnose(read_study(pd.DataFrame(rows).assign(judge="j"))).pairs())
+    assert found.headline.startswith("j · plain changes 85%")
+    assert "the fewest is 10%, by j · careful" in found.note
+
+
+def test_one_pair_of_models_under_many_settings_is_one_pair():
+    table = pd.concat(
+        with_runs([given], judge=judge, temperature=heat)
+        for judge, given in (("m", GOLD), ("m-instruct", np.where(np.arange(200) < 180, 3, GOLD)))
+        for heat in (0, 0.5, 1)
+    )
+    found = conclusions.of_twins(diagnose(read_study(table)).alignment())
+    assert found[:2] == (
+        "m-instruct has clearly more kurtosis than m in 3 of 3 settings.",
+        "That is one pair of models.",
+    )
+
+
+def test_two_runs_give_no_advice_on_votes():
+    study = read_study(with_runs(noisy(1.5, 2)))
+    assert said(study, "self-agreement").headline.startswith("Two runs cannot show")
+    assert diagnose(study).votes()["accuracy"].isna().tolist() == [False, True]
+
+
+def test_the_advice_is_the_cheapest_readout_that_none_clearly_beats():
+    runs = noisy(2, 3)
+    study = read_study(with_runs(runs, cost=0.002))
+    one = np.mean([stats.spearmanr(run, GOLD).statistic for run in runs])
+    mean = stats.spearmanr(runs.mean(axis=0), GOLD).statistic
+    assert said(study, "self-agreement").headline == (
+        f"Pay for 3 runs (0.006 an item): their mean lifts Spearman from {one:.2f} to {mean:.2f}."
+    )
+
+
+def test_a_gain_that_few_items_cannot_show_is_not_called_nothing():
+    runs = [
+        [1, 2, 3, 4, 5, 3, 1, 3, 5, 4],
+        [1, 2, 3, 4, 5, 1, 3, 3, 4, 4],
+        [1, 2, 3, 4, 5, 3, 1, 3, 4, 5],
+    ]
+    study = read_study(with_runs(runs, GOLD[:10]))
+    assert (
+        said(study, "self-agreement").headline == "These items cannot tell whether more runs pay."
+    )
+
+
+def weighed(judge, low, logits):
+    levels = {
+        f"logprob_{low + at}": column for at, column in enumerate(special.log_softmax(logits, 1).T)
+    }
+    return pd.DataFrame(
+        {"item": range(200), "judge": judge, "scale": f"{low}-{low + 4}", "gold": GOLD} | levels
+    )
+
+
+@pytest.fixture(scope="module")
+def family():
+    """Both models love the numeral 3, and the larger also sees quality."""
+    random, tables = np.random.default_rng(0), []
+    for low in (1, 2):
+        taste = 4.0 * (np.arange(low, low + 5) == 3)
+        seen = -np.abs(np.arange(1, 6) - GOLD[:, None] - random.normal(0, 0.4, (200, 1)))
+        tables += [weighed("m-7b", low, taste + seen), weighed("m-1b", low, taste + 0 * seen)]
+    return tables, read_study(*tables, gold_scale="1-5")
+
+
+def test_contrast_undoes_a_taste_that_the_family_shares(family):
+    tables, study = family
+    rows = diagnose(study).contrast().query("judge == 'm-7b'")
+    main, assistant = (table.filter(like="logprob").to_numpy() for table in tables[:2])
+    row = rows.iloc[0]
+    assert rows["assistant"].tolist() == ["m-1b", "m-1b"]
+    assert row["strength"] == 1
+    assert row["contrastive"] == pytest.approx(
+        stats.spearmanr((main - assistant).argmax(1), GOLD).statistic
+    )
+    assert said(study, "range").said[1].claims
+
+
+def test_a_fix_is_set_against_the_same_readout(family):
+    _, study = family
+    condition = study.conditions[0]
+    expected = Member(Source.of(condition), "probabilities", "expected")
+    calibrated = Member(
+        expected.source, "probabilities", "expected", calibration=Calibration("gold")
+    )
+    untouched, readout, fixed = (
+        try_plan(study, condition, Recipe.alone(member))
+        for member in (Member(expected.source), expected, calibrated)
+    )
+    assert judge_fix(untouched)[0] == "Choose a fix."
+    assert readout.before.final.as_given
+    assert fixed.change("spearman").before == readout.change("spearman").after
+
+
+def test_half_points_have_bars_of_their_own():
+    study = read_study(pd.DataFrame({"score": [4, 3.5, 3.5, 5], "gold": [4, 4, 3, 1]}), scale="1-5")
+    shown = distribution(study, study.conditions[0])
+    bars = dict(zip(shown.names, zip(shown.shares, shown.gold_shares, strict=True), strict=True))
+    assert (bars["3.5"], bars["4"], shown.rounded) == ((0.5, 0), (0.25, 0.5), 0)
+
+
+def test_on_25_items_a_coin_flip_does_not_win_and_nothing_is_ruled_out():
+    dice, steady = np.random.default_rng(0).integers(1, 6, (3, 25)), [GOLD[:25].clip(2, 4)] * 3
+    table = pd.concat(
+        with_runs(runs, GOLD[:25], judge=name)
+        for name, runs in (("dice", dice), ("steady", steady))
+    )
+    study = read_study(table.drop(columns="gold"))
+    assert diagnose(study).gold_free()[["judge", "unreliable"]].to_numpy().tolist() == [
+        ["steady", "no"],
+        ["dice", "yes"],
+    ]
+    found = audit(study)
+    assert [f.kind for f in found.conditions[0].possible] == ["unreliable"]
+    assert Checklist(found.conditions).passed == ["gives only one score"]
+
+
+def test_on_20_items_the_verdict_says_that_little_probability_is_on_the_scale():
+    table = weighed("m", 1, 3 * np.eye(5)[GOLD - 1]).head(20)
+    table[table.filter(like="logprob").columns] += np.log(0.07)
+    assert "puts only 7% of its probability" in audit(read_study(table)).verdicts[0].detail
+
+
+@pytest.fixture(scope="module")
+def piled():
+    random = np.random.default_rng(1)
+    gold = random.normal(4.8, 2, 300).round().clip(1, 10)
+    runs = (7.5 + (gold - 4.8) * 0.14 + random.normal(0, 0.35, (3, 300))).round()
+    return runs, gold, read_study(with_runs(runs, gold, judge="j"), scale="1-10")
+
+
+def test_the_verdict_leads_with_the_numbers_that_the_judge_sits_on(piled):
+    runs, gold, study = piled
+    (verdict,) = audit(study).verdicts
+    shares = (f"{np.isin(values, (7, 8)).mean():.0%}" for values in (runs, gold))
+    assert verdict.headline == (
+        "j gives 7 or 8 on {} of its decisions, against gold's {}, and is further from gold than "
+        "one constant answer would be."
+    ).format(*shares)
+    one = np.mean([stats.spearmanr(run, gold).statistic for run in runs])
+    assert verdict.ranking.one_run.value == pytest.approx(one)
+    assert f"by the mean of 3 runs, and {one:.2f} (" in verdict.detail
+
+
+def test_the_tuner_says_that_another_goal_would_gain(piled):
+    (tuning,) = tune(piled[2])
+    assert tuning.sentences[0] == "No reliable gain in Spearman, but MAE can improve."
+    assert tuning.other_goal.gain.value > 1
+
+
+@pytest.mark.parametrize("scale", ["1-5", "1-10", "0-100", "1-3"])
+def test_a_shift_or_a_copy_on_another_scale_is_no_spike(scale):
+    low, high = map(int, scale.split("-"))
+    gold = np.random.default_rng(0).choice(np.arange(1, 6), 600, p=[0.05, 0.15, 0.6, 0.15, 0.05])
+    copies = {"ends": low + (gold - 1) / 4 * (high - low), "top": gold / 5 * high}
+    copies["shifted"] = np.minimum(gold + 1, 5) / 5 * high
+    table = pd.concat(
+        with_runs([copy.round().clip(low)], gold, judge=name) for name, copy in copies.items()
+    )
+    found = audit(read_study(table, scale=scale, gold_scale="1-5")).conditions
+    spiked = [c.label for c in found if "spike" in [f.kind for f in c.findings]]
+    assert spiked == []
