@@ -30,6 +30,7 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.large_dashboard
 	$(BIN)/python -m benchmarks.refusals
+	$(BIN)/python -m benchmarks.served
 	$(BIN)/python -m benchmarks.fuzz
 	$(BIN)/python -m benchmarks.public_files $(DATA)
 	$(BIN)/python -m benchmarks.rerun $(DATA)/mlqe_pe

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,8 +43,18 @@ def _domain(text: str) -> str:
     return _folded(text.strip().removeprefix("@"))
 
 
+class Price(BaseModel):
+    """For a million tokens."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
 class Server(BaseModel):
-    """An OpenAI-compatible server. `key_variable` names the variable that holds its key."""
+    """An OpenAI-compatible server. `key_variable` names the variable that holds its key, and
+    `most_tokens` is the most room that an answer is ever given."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -54,6 +65,8 @@ class Server(BaseModel):
     timeout: float = Field(120, gt=0)
     retries: int = Field(5, ge=0)
     extra: dict[str, Any] = Field(default_factory=dict)
+    prices: dict[str, Price] = Field(default_factory=dict)
+    most_tokens: int = Field(16_384, ge=1)
 
     @field_validator("url")
     @classmethod
@@ -62,6 +75,11 @@ class Server(BaseModel):
             return str(TypeAdapter(AnyHttpUrl).validate_python(url))
         except ValidationError:
             raise ValueError("write it as in http://localhost:8000/v1") from None
+
+
+@cache
+def providers() -> dict[str, dict[str, Any]]:
+    return read_toml(Path(__file__).with_name("providers.toml"))
 
 
 class Access(BaseModel):
@@ -93,13 +111,34 @@ class Config(BaseModel):
     models: list[str] = Field(default_factory=list)
     servers: dict[str, Server] = Field(default_factory=dict)
 
+    @field_validator("servers", mode="before")
+    @classmethod
+    def _on_presets(cls, servers: Any) -> Any:
+        """A provider's key goes only to its own address, so a table with a url takes nothing
+        over."""
+        if not isinstance(servers, dict):
+            return servers
+        return {
+            name: providers().get(name, {}) | table
+            if isinstance(table, dict) and "url" not in table
+            else table
+            for name, table in servers.items()
+        }
+
     def server(self, name: str) -> Server:
-        if name not in self.servers:
+        if name not in self.servers and name not in providers():
             raise InputError(
-                f'There is no server "{name}". Add [servers.{name}] with its url to the config '
-                f"file, {config_path()}."
+                f'There is no server "{name}". Name one of {", ".join(providers())}, or add '
+                f"[servers.{name}] with its url to the config file, {config_path()}."
             )
-        return self.servers[name]
+        return self.servers.get(name) or Server(**providers()[name])
+
+    def servers_on_offer(self, team: bool) -> dict[str, Server]:
+        """A team spends no key that the operator has not listed."""
+        keyed = (
+            name for name, preset in providers().items() if os.environ.get(preset["key_variable"])
+        )
+        return self.servers | {name: self.server(name) for name in keyed if not team}
 
 
 def config_path() -> Path:

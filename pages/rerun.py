@@ -1,31 +1,11 @@
-import streamlit as st
-
-from judgeviz.config import load_config
-from judgeviz.errors import InputError
-from judgeviz.judges.plan import plan_run
-from judgeviz.ui import html
-from judgeviz.ui.rerun.form import choose_spec
-from judgeviz.ui.rerun.items import choose_items
-from judgeviz.ui.rerun.jobs import show_jobs
-from judgeviz.ui.rerun.machine import this_machine
-from judgeviz.ui.rerun.start import show_start
+from judgeviz.ui.parts import show_chosen_part
+from judgeviz.ui.rerun.form import keep_form_for
+from judgeviz.ui.rerun.improve import show_improve
+from judgeviz.ui.rerun.settings import show_settings
 from judgeviz.ui.view import open_page
 
 view = open_page(needs_conditions=False)
-html.lead("What if it were another range, another temperature or another model?")
-show_jobs(view)
-config = load_config()
-form, outcome = st.columns([11, 9], gap="large")
-with this_machine() as device:
-    try:
-        with form:
-            items = choose_items(view)
-            if items is None:
-                st.stop()
-            study, sample = items
-            spec = choose_spec(study, view.conditions, sample, config, device)
-        with outcome:
-            show_start(view, plan_run(spec, study), config, device)
-    except InputError as why:
-        with outcome:
-            html.notice(str(why), kind="error")
+keep_form_for(view.listed.label)
+show_chosen_part(
+    view, {"Other settings": show_settings, "Improve the prompt": show_improve}, waits=False
+)

@@ -217,6 +217,9 @@ def notices_on(study: Study) -> list[Notice]:
     for judge, why in sorted(sampled):
         said = f"{judge} was sampled and has no stored probabilities, because {why}."
         notices.append(Notice("sampled", said, judge))
+    for judge in sorted({c.judge for c in study.conditions if c.provenance.own_temperature}):
+        said = f"{judge} takes no temperature but its own, which is recorded as 1."
+        notices.append(Notice("sampled", said, judge))
     return notices
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ import typer
 from rich import progress
 from rich.console import Console
 
-from judgeviz.cli.output import print_note
+from judgeviz.cli.output import plain, print_note
 from judgeviz.judges.run import Progress, started
 from judgeviz.judges.spec import RunSpec
 from judgeviz.storage.store import StudyFolder
@@ -22,7 +23,10 @@ def run_command(
 ) -> None:
     spec = RunSpec.read(spec_file)
     with started(spec, out) as run, judging_into(out) as show:
-        run.judge(show)
+        outcome = run.judge(show)
+    print_note(" ".join([f"{outcome.summary}.", *outcome.unscored]))
+    if outcome.worth_retrying:
+        print_note(f"The same command tries {outcome.worth_retrying:,} of them again.")
 
 
 @contextmanager
@@ -39,9 +43,7 @@ def judging_into(study: Path) -> Iterator[Callable[[Progress], None]]:
     try:
         with progress.Progress(*columns, console=console, speed_estimate_period=120) as bar:
             task = bar.add_task("Checking what is done", total=None)
-            yield lambda now: bar.update(
-                task, description=now.doing, completed=now.done, total=now.total
-            )
+            yield partial(_show, bar, task, set())
     except KeyboardInterrupt:
         print_note("Stopped. What was finished is saved, and the same command resumes.")
         raise typer.Exit(130) from None
@@ -50,3 +52,19 @@ def judging_into(study: Path) -> Iterator[Callable[[Progress], None]]:
         f"{study} holds {len(decisions):,} decisions, {decisions['score'].isna().sum():,} of them "
         f"unscored. See them with: judgeviz {study}"
     )
+
+
+def _show(bar: progress.Progress, task: progress.TaskID, told: set[object], now: Progress) -> None:
+    """A log shows no bar, so it gets a line at each tenth."""
+    bar.update(task, description=now.doing, completed=now.done, total=now.total)
+    say = partial(bar.console.print, soft_wrap=True)
+    if (first := now.first_call) and first.judge not in told:
+        told.add(first.judge)
+        say(plain(f"The first prompt:\n{first.prompt}\n\nIts answer:\n{first.answer}\n"))
+        say(plain(f"Score: {first.score}. {first.projection}"))
+    if (
+        not bar.console.is_terminal
+        and (step := (now.doing, 10 * now.done // max(now.total, 1))) not in told
+    ):
+        told.add(step)
+        say(plain(f"{now.doing}: {now.done:,} of {now.total:,}"))

@@ -1,15 +1,38 @@
 """What the engine needs from a model, wherever it runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Protocol
 
 from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
 from judgeviz.judges.prompts import Prompt
 from judgeviz.study.condition import Judge, Provenance
 from judgeviz.study.probabilities import Paths
 
 TOO_LONG = "the prompt is too long for the model"
+FAILED, REJECTED = "the server kept failing on it", "the server rejected the request"
+NO_ROOM = "the answer was cut off, with all the room that it could be given"
+# Another try may mend these, so a served judge is asked again.
+WORTH_RETRYING = (FAILED, REJECTED, NO_ROOM, "the answer was cut off", "the answer is empty")
+
+
+class FixedTemperatureError(InputError):
+    """The model runs at its own temperature, which is 1, and at no other."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one call took, with the tries that it needed."""
+
+    attempts: int = 1
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        both = zip(astuple(self), astuple(other), strict=True)
+        return Usage(*(a if b is None else b + (a or 0) for a, b in both))
 
 
 @dataclass(frozen=True)
@@ -52,19 +75,18 @@ class Backend(Protocol):
     def provenance(self) -> Provenance:
         """What to record beside the results. Read it after they came."""
 
-    @property
-    def items_at_once(self) -> int:
-        """How many items to judge between two saves."""
-
     def fits(self, prompt: Prompt, answer_tokens: int) -> bool:
         """Whether the model has room for the prompt and its answer, as far as is known."""
 
-    def lacks_probabilities(self, prompts: Sequence[Prompt]) -> str | None:
-        """Why prompts like these must be sampled instead, if they must."""
+    def generate(self, requests: Sequence[Request]) -> Sequence[Answer | Unscored]: ...
+
+
+class BatchBackend(Backend, Protocol):
+    @property
+    def items_at_once(self) -> int:
+        """How many items to judge between two saves."""
 
     def probabilities(
         self, prompts: Sequence[Sequence[Prompt]]
     ) -> Sequence[Sequence[LevelLogprobs | Unscored]]:
         """The level probabilities for each item and each of its prompts."""
-
-    def generate(self, requests: Sequence[Request]) -> Sequence[Answer | Unscored]: ...

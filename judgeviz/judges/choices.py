@@ -1,18 +1,34 @@
 """What a rerun can choose among, and the presets that give each view the conditions it needs."""
 
+import re
 from dataclasses import dataclass, replace
 
-from judgeviz.config import Config
+from judgeviz.config import Config, providers
+from judgeviz.ingest.labels import is_pairwise
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Experiment
-from judgeviz.study.families import family_of, size_in_name
+from judgeviz.study.families import family_of, size_in_name, tuning_in_name
 from judgeviz.study.study import Study
 
 _SAMPLE = 200
+_PROVIDERS = {
+    "openai": r"(?:gpt-(?!oss)|o\d\b)[\w.-]*",
+    "anthropic": r"claude-[\w.-]+",
+    "gemini": r"gemini-[\w.-]+",
+    "deepseek": r"deepseek-(?:chat|reasoner)",
+    "mistral": r"mistral-(?:small|medium|large)[\w.-]*",
+    "openrouter": r"(?:openai|anthropic|x-ai)/[\w.:-]+|google/gemini[\w.:-]+",
+}
+_SHOWN = {
+    "prompt": "Request",
+    "response": "Response",
+    "response_a": "Response A",
+    "response_b": "Response B",
+}
 _FILLERS = ("0", "Q0")  # TREC's unused second column.
 _OTHER_NAMES = {
     "source": ("original", "src"),
@@ -47,7 +63,11 @@ def judges_on_offer(
     ]
     suggested = device.suggested_models if device and not team else []
     judges += [JudgeSpec(model=model) for model in (*config.models, *suggested)]
-    for name, server in config.servers.items():
+    judges += filter(
+        None,
+        (_by_its_name(c.judge, config, team) for c in study.conditions if not c.provenance.model),
+    )
+    for name, server in config.servers_on_offer(team).items():
         judges += [JudgeSpec(model=model, server=name) for model in server.models]
     offered: dict[str, JudgeSpec] = {}
     for judge in judges:
@@ -55,42 +75,88 @@ def judges_on_offer(
     return offered
 
 
+def typed_judge(typed: str, config: Config) -> JudgeSpec:
+    """A hub name or a folder, or `gpt-5 on openai`."""
+    model, _, server = typed.strip().rpartition(" on ")
+    if model and server in {*config.servers, *providers()}:
+        return JudgeSpec(model=model.strip(), server=server)
+    return JudgeSpec(model=typed.strip() or "?")
+
+
+def why_not_on_offer(judge: str, team: bool) -> str:
+    """For a judge whose scores were uploaded."""
+    said = f'The study does not say how to call "{judge}".'
+    if team:
+        return f"{said} It is not among the models that the operator offers."
+    if provider := _provider_of(judge):
+        return (
+            f"{said} Set {providers()[provider]['key_variable']} and start the dashboard again, "
+            "or choose another model."
+        )
+    return (
+        f'{said} Type its Hugging Face name under Models, or its name and provider, as in "gpt-5 '
+        'on openai".'
+    )
+
+
+def _by_its_name(judge: str, config: Config, team: bool) -> JudgeSpec | None:
+    """An uploaded judge, wherever a model of that name can be called. It keeps its name."""
+    servers = config.servers_on_offer(team)
+    listed = [JudgeSpec(model=model) for model in config.models]
+    listed += [
+        JudgeSpec(model=m, server=name) for name, server in servers.items() for m in server.models
+    ]
+    for found in listed:
+        if judge.casefold() in (found.model.casefold(), found.model.rpartition("/")[2].casefold()):
+            return found.model_copy(update={"name": judge})
+    if not team and _provider_of(judge) in servers:
+        return JudgeSpec(model=judge, name=judge, server=_provider_of(judge))
+    on_the_hub = re.fullmatch(r"[\w.-]+/[\w.-]+", judge) and not _provider_of(judge)
+    return JudgeSpec(model=judge, name=judge) if on_the_hub and not team else None
+
+
+def _provider_of(model: str) -> str | None:
+    return next((name for name, names in _PROVIDERS.items() if re.fullmatch(names, model)), None)
+
+
 def twins_on_offer(
     offered: dict[str, JudgeSpec], preferred: list[str], team: bool
 ) -> dict[str, JudgeSpec]:
     """A base model and its tuned twin. On one's own machine, either can be named from the other."""
-    names = sorted(offered, key=lambda name: name not in preferred)
-    for judge in (offered[name] for name in names):
+    for judge in (offered[name] for name in preferred):
         base = JudgeSpec(model=judge.model.removesuffix("-Instruct"))
         named = base.judge_name in offered or not (team or judge.server)
         if judge.twin in offered:
             return {judge.judge_name: judge, str(judge.twin): offered[str(judge.twin)]}
         if base.model != judge.model and named:
             base = offered.get(base.judge_name, base)
-            # Some base models, as Qwen's, ship a chat template all the same.
-            base = base.model_copy(update={"chat": bool(base.chat)})
             return {base.judge_name: base, judge.judge_name: judge}
     return {}
 
 
 def assistant_on_offer(study: Study, offered: dict[str, JudgeSpec], judge: str) -> list[str]:
     """The smallest model of the judge's family, tuned as it is, if that is smaller."""
-    size, tuned = size_in_name(judge) or 0, "instruct" in judge.lower()
+    size = size_in_name(judge) or 0
     kin = [
         name
         for name, other in offered.items()
-        if family_of(study, name) == family_of(study, judge)
-        and ("instruct" in name.lower()) == tuned
+        if (family_of(study, name), tuning_in_name(name))
+        == (family_of(study, judge), tuning_in_name(judge))
         and (size_in_name(name) or size) < size
         and not TrainingRecord.of(other.model)
     ]
     return sorted(kin, key=lambda name: size_in_name(name) or 0)[:1]
 
 
-def tasks_on_offer(study: Study) -> dict[str, tuple[Task, dict[str, str]]]:
-    """Each task by its title, with the columns that the study has used for its fields."""
+def tasks_on_offer(
+    study: Study, like: Condition | None = None
+) -> dict[str, tuple[Task, dict[str, str]]]:
+    """Each task by its title, with the columns that the study has used for its fields. The first is
+    the nearest to how `like` was judged."""
     offered = {}
-    for condition in study.conditions:
+    if like and not task_of(like):
+        offered["Like this study's"] = task_like(study, like)
+    for condition in [*filter(None, [like]), *study.conditions]:
         if task := task_of(condition):
             as_built = built_in_tasks().get(str(condition.variant)) == task
             title = task.title if as_built else f"{condition.variant} (this study's)"
@@ -98,6 +164,34 @@ def tasks_on_offer(study: Study) -> dict[str, tuple[Task, dict[str, str]]]:
     unused = [task for task in built_in_tasks().values() if task.title not in offered]
     unused.sort(key=lambda task: not all(_named_column(study, field) for field in task.fields))
     return offered | {task.title: (task, {}) for task in unused}
+
+
+def task_like(study: Study, condition: Condition) -> tuple[Task, dict[str, str]]:
+    """For scores that came without their prompt: their kind, scale, criterion and texts."""
+    roles, scale, quality = study.item_roles, condition.scale, condition.criterion or "quality"
+    fields: dict[str, str] = {role: roles[role] for role in roles if role in _SHOWN}
+    paired = {"response_a", "response_b"} <= fields.keys() and is_pairwise(scale)
+    if not (paired or "response" in fields):
+        unused = study.described(items=study.items.drop(columns=list(fields.values())))
+        fields |= guess_columns(unused, ["text"])
+    quality = re.sub("[{}]", "", quality).replace("_", " ")
+    if paired:
+        instructions, question = f"Compare two responses for their {quality}.", "Which is better?"
+    elif scale.labels:
+        instructions, question = f"Judge the {quality} of a response.", "What is your verdict?"
+    else:
+        instructions, question = f"Rate the {quality} of a response.", "Higher is better."
+    task = Task(
+        name="own prompt",
+        criterion=condition.criterion,
+        instructions=instructions,
+        item="\n\n".join(f"{_SHOWN.get(name, 'Text')}: {{{name}}}" for name in fields or ["text"]),
+        question=f"{question} Answer with {{range}}.",
+        cue="Answer:" if scale.labels else "Rating:",
+        scale="0-10" if scale.continuous else str(scale),
+        pair=("response_a", "response_b") if paired else None,
+    )
+    return task, fields
 
 
 def has_text(study: Study) -> bool:

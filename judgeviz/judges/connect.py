@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from judgeviz.config import load_config
 from judgeviz.errors import InputError
 from judgeviz.judges.backend import Backend
-from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.judges.spec import JudgeSpec
 
-Connect = Callable[[JudgeSpec, RunSpec], Backend]
+Connect = Callable[[JudgeSpec], Backend]
 
 NEEDS_LOCAL_EXTRA = (
     "Running a model on this machine needs torch, transformers and peft. Install judgeviz with its "
@@ -25,11 +25,11 @@ def require_local_extra() -> None:
         raise InputError(NEEDS_LOCAL_EXTRA)
 
 
-def open_backend(judge: JudgeSpec, spec: RunSpec) -> Backend:
+def open_backend(judge: JudgeSpec) -> Backend:
     if judge.server:
         from judgeviz.judges.served.model import ServedModel
 
-        return ServedModel(judge, load_config().server(judge.server), spec.max_new_tokens)
+        return ServedModel(judge, load_config().server(judge.server))
     require_local_extra()
     from judgeviz.judges.local.model import LocalModel
 

@@ -1,5 +1,6 @@
-"""One judge's part of a run: the questions put to its model, a batch at a time."""
+"""One judge's part of a run: the questions put to its model."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -7,28 +8,39 @@ import numpy as np
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm
-from judgeviz.judges.backend import TOO_LONG, Backend, LevelLogprobs, Request, Unscored
+from judgeviz.judges.backend import (
+    TOO_LONG,
+    Backend,
+    BatchBackend,
+    LevelLogprobs,
+    Request,
+    Unscored,
+)
+from judgeviz.judges.outcome import FirstCall
 from judgeviz.judges.plan import Plan, Question
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.training.record import TrainingRecord
-from judgeviz.study.condition import Provenance
+from judgeviz.study.condition import Condition, Provenance
 from judgeviz.study.experiments import TRAINED_ON_ITEM
 from judgeviz.study.probabilities import item_seed
 from judgeviz.study.study import Study
 
 _BATCHES_SORTED_TOGETHER = 8
 _Together = tuple[int, Arm | None]
+# One decision: its question, condition, item and run.
+Slot = tuple[Question, Condition, int, int]
 
 SHORTENED = "the item was shortened to fit the model"
 _LABEL_TOKENS = 8
 _MARK = " [...]"
 
 
-class JudgeRun:
+class JudgeRun(ABC):
     def __init__(self, plan: Plan, judge: JudgeSpec, backend: Backend) -> None:
         self.plan, self.spec, self.backend = plan, plan.spec, backend
+        self.first_call: FirstCall | None = None
         self.questions = plan.questions[judge]
         record = None if judge.server else TrainingRecord.of(judge.model)
         self._trained_on = set(record.seen if record else ())
@@ -36,91 +48,34 @@ class JudgeRun:
         for question in self.questions:
             self._continue_earlier(question)
 
+    @abstractmethod
     def answers(self) -> Iterator[tuple[Study, int]]:
-        """Each batch as an addition to the study, and the calls that it finished."""
-        calls = np.sum([q.calls(self.spec.method == "generate") for q in self.questions], axis=0)
-        for items in self._batches():
-            asked = [
-                (q, item) for item in items.tolist() for q in self.questions if q.needs_model[item]
-            ]
-            if asked:
-                results = self._judge(asked)
-                yield results.study(self._provenance(), self.backend.judge), int(calls[items].sum())
+        """Additions to the study, and the calls that each finished."""
 
-    def _batches(self) -> Iterator[Ints]:
-        """Items of like length together, but only within a stretch of the shuffled order, so that
-        an unfinished run is still a fair sample. A resumed run has the same batches."""
-        size, lengths = self.backend.items_at_once, self.plan.lengths
-        for start in range(0, len(lengths), stretch := size * _BATCHES_SORTED_TOGETHER):
-            order = start + np.argsort(lengths[start : start + stretch], kind="stable")
-            yield from np.split(order, range(size, len(order), size))
+    def _prompt(self, question: Question, item: int, results: Results) -> Prompt | None:
+        """None where the item cannot be asked, which `results` then records."""
+        presented = self.plan.present(question.arm, item, question.run)
+        prompt, shortened = fit_prompt(presented.form, presented.fields, self.spec, self.backend)
+        if shortened:
+            results.notes[question, item] = SHORTENED
+        if self._trained_on and self.plan.digest(item) in self._trained_on:
+            results.notes[question, item] = TRAINED_ON_ITEM
+        if isinstance(prompt, Unscored):
+            results.add_unscored(question, item, prompt)
+            return None
+        return prompt
 
-    def _judge(self, asked: list[tuple[Question, int]]) -> Results:
-        results = Results(self.plan)
-        prompts: dict[Question, dict[int, Prompt]] = {}
-        for question, item in asked:
-            presented = self.plan.present(question.arm, item, question.run)
-            prompt, shortened = fit_prompt(
-                presented.form, presented.fields, self.spec, self.backend
+    def _requests(
+        self, question: Question, item: int, prompt: Prompt
+    ) -> Iterator[tuple[Slot, Request]]:
+        spec = self.spec
+        for index, run in np.argwhere(question.missing[:, item]).tolist():
+            condition = question.conditions[index]
+            seed = item_seed(spec.seed, condition.id, f"{self.plan.items.index[item]}/{run}")
+            request = Request(
+                prompt, condition.temperature or 0, spec.top_p, spec.max_new_tokens, seed
             )
-            if shortened:
-                results.notes[question, item] = SHORTENED
-            if self._trained_on and self.plan.digest(item) in self._trained_on:
-                results.notes[question, item] = TRAINED_ON_ITEM
-            if isinstance(prompt, Unscored):
-                results.add_unscored(question, item, prompt)
-            else:
-                prompts.setdefault(question, {})[item] = prompt
-
-        to_read: dict[_Together, dict[Question, Prompt]] = {}
-        to_generate: list[tuple[Question, int, Prompt]] = []
-        for question, by_item in prompts.items():
-            if self.spec.method == "generate" or self._must_sample(
-                question, list(by_item.values())
-            ):
-                to_generate += [(question, item, prompt) for item, prompt in by_item.items()]
-            else:
-                # An item's prompts share one pass, which grows as its square: arms go apart.
-                apart = question.arm if question.arm.repetitions else None
-                for item, prompt in by_item.items():
-                    to_read.setdefault((item, apart), {})[question] = prompt
-        self._read(to_read, results)
-        self._generate(to_generate, results)
-        return results
-
-    def _read(self, prompts: dict[_Together, dict[Question, Prompt]], results: Results) -> None:
-        replies = self.backend.probabilities(
-            [list(by_question.values()) for by_question in prompts.values()]
-        )
-        readings: dict[Question, dict[int, LevelLogprobs]] = {}
-        for ((item, _), by_question), got in zip(prompts.items(), replies, strict=True):
-            for question, reply in zip(by_question, got, strict=True):
-                if isinstance(reply, Unscored):
-                    results.add_unscored(question, item, reply)
-                else:
-                    readings.setdefault(question, {})[item] = reply
-        for question, by_item in readings.items():
-            results.add_readings(question, by_item)
-
-    def _generate(self, prompts: list[tuple[Question, int, Prompt]], results: Results) -> None:
-        spec, slots, requests = self.spec, [], []
-        for question, item, prompt in prompts:
-            for index, run in np.argwhere(question.missing[:, item]).tolist():
-                condition = question.conditions[index]
-                seed = item_seed(spec.seed, condition.id, f"{self.plan.items.index[item]}/{run}")
-                slots.append((question, condition, item, run))
-                requests.append(
-                    Request(
-                        prompt, condition.temperature or 0, spec.top_p, spec.max_new_tokens, seed
-                    )
-                )
-        for slot, answer in zip(slots, self.backend.generate(requests), strict=True):
-            results.add_answer(*slot, answer)
-
-    def _must_sample(self, question: Question, prompts: list[Prompt]) -> bool:
-        if question not in self._why_sampled:
-            self._why_sampled[question] = self.backend.lacks_probabilities(prompts)
-        return self._why_sampled[question] is not None
+            yield (question, condition, item, run), request
 
     def _continue_earlier(self, question: Question) -> None:
         """One condition must not mix two models, or two ways of judging."""
@@ -143,6 +98,62 @@ class JudgeRun:
             | Provenance(sampled_because=self._why_sampled.get(question))
             for question in self.questions
         }
+
+
+class BatchRun(JudgeRun):
+    """For a model on this machine."""
+
+    backend: BatchBackend
+
+    def answers(self) -> Iterator[tuple[Study, int]]:
+        calls = np.sum([q.calls(self.spec.method == "generate") for q in self.questions], axis=0)
+        for items in self._batches():
+            asked = [
+                (q, item) for item in items.tolist() for q in self.questions if q.needs_model[item]
+            ]
+            if asked:
+                results = self._judge(asked)
+                yield results.study(self._provenance(), self.backend.judge), int(calls[items].sum())
+
+    def _batches(self) -> Iterator[Ints]:
+        """Items of like length together, but only within a stretch of the shuffled order, so that
+        an unfinished run is still a fair sample. A resumed run has the same batches."""
+        size, lengths = self.backend.items_at_once, self.plan.lengths
+        for start in range(0, len(lengths), stretch := size * _BATCHES_SORTED_TOGETHER):
+            order = start + np.argsort(lengths[start : start + stretch], kind="stable")
+            yield from np.split(order, range(size, len(order), size))
+
+    def _judge(self, asked: list[tuple[Question, int]]) -> Results:
+        results, to_read = Results(self.plan), dict[_Together, dict[Question, Prompt]]()
+        to_generate: dict[Slot, Request] = {}
+        for question, item in sorted(asked, key=lambda pair: self.questions.index(pair[0])):
+            if (prompt := self._prompt(question, item, results)) is None:
+                continue
+            if self.spec.method == "generate":
+                to_generate.update(self._requests(question, item, prompt))
+            else:
+                # An item's prompts share one pass, which grows as its square: arms go apart.
+                apart = question.arm if question.arm.repetitions else None
+                to_read.setdefault((item, apart), {})[question] = prompt
+        self._read(to_read, results)
+        answers = self.backend.generate(list(to_generate.values()))
+        for slot, answer in zip(to_generate, answers, strict=True):
+            results.add_answer(*slot, answer)
+        return results
+
+    def _read(self, prompts: dict[_Together, dict[Question, Prompt]], results: Results) -> None:
+        replies = self.backend.probabilities(
+            [list(by_question.values()) for by_question in prompts.values()]
+        )
+        readings: dict[Question, dict[int, LevelLogprobs]] = {}
+        for ((item, _), by_question), got in zip(prompts.items(), replies, strict=True):
+            for question, reply in zip(by_question, got, strict=True):
+                if isinstance(reply, Unscored):
+                    results.add_unscored(question, item, reply)
+                else:
+                    readings.setdefault(question, {})[item] = reply
+        for question, by_item in readings.items():
+            results.add_readings(question, by_item)
 
 
 def fit_prompt(

@@ -1,7 +1,6 @@
 """What a run will cost, before it starts."""
 
 import json
-import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.study.experiments import NOISE
+from judgeviz.study.families import size_in_name
 
 _CHARACTERS_A_TOKEN = 3.6
 _ENDING_TOKENS = 16
@@ -96,5 +96,4 @@ def _parameters(plan: Plan, judge: JudgeSpec) -> float | None:
     known = plan.study.judges.get(judge.judge_name)
     if known and known.parameters:
         return known.parameters
-    named = re.search(r"(?i)(?<![a-z\d.])(\d+(?:\.\d+)?)([mb])(?![a-z])", judge.model)
-    return float(named[1]) * (1e6 if named[2] in "mM" else 1e9) if named else None
+    return size_in_name(judge.model)

@@ -18,7 +18,7 @@ def write_paraphrases(plan: Plan, connect: Connect) -> pd.DataFrame | None:
     if texts.empty or not isinstance(noise, Noise) or not noise.paraphraser:
         return None
     column = str(noise.paraphrase_column(plan.columns[plan.spec.judged_field]))
-    return _reworded(texts, connect(noise.paraphraser, plan.spec)).to_frame(column)
+    return _reworded(texts, connect(noise.paraphraser)).to_frame(column)
 
 
 def _reworded(texts: pd.Series, backend: Backend) -> pd.Series:

@@ -12,7 +12,8 @@ from judgeviz import limits
 from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm, ShownItem, arms_of
-from judgeviz.judges.spec import JudgeSpec, Noise, RunSpec
+from judgeviz.judges.backend import WORTH_RETRYING
+from judgeviz.judges.spec import USUAL_TEMPERATURE, JudgeSpec, Noise, RunSpec
 from judgeviz.judges.tasks import task_of
 from judgeviz.judges.training.record import digest
 from judgeviz.study.condition import Condition, Provenance, Setting
@@ -38,6 +39,7 @@ class Question:
     conditions: list[Condition]
     missing: Bools  # condition x item x run
     stored: Bools  # items whose probabilities the study has
+    failed: Bools  # items that a server failed on, and that are missing again
     run: int = 0
 
     @cached_property
@@ -51,8 +53,11 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """`own_temperature` has the judges that turned out to take no temperature but their own."""
+
     spec: RunSpec
     study: Study
+    own_temperature: frozenset[JudgeSpec] = frozenset()
 
     @cached_property
     def criterion(self) -> str | None:
@@ -100,7 +105,7 @@ class Plan:
             len(study.decisions) + len(self.items) * sum(runs), len(known) + len(runs)
         )
         return {
-            judge: [question for pair in arms.items() for question in self._questions(*pair)]
+            judge: [question for pair in arms.items() for question in self._questions(judge, *pair)]
             for judge, arms in asked.items()
         }
 
@@ -175,6 +180,10 @@ class Plan:
             if len(unknown := pd.Index(only).difference(self.study.items.index)):
                 raise InputError(f'`only` names "{unknown[0]}", which is not an item.')
             order = order[self.study.items.index.isin(only)[order]]
+        # The judge has been told these items' answers.
+        order = order[
+            ~self.study.items.index.isin([e.item for e in self.spec.task.examples])[order]
+        ]
         if wanted is None or wanted >= len(order):
             return order
         has_text = self.study.items[list(self.columns.values())].notna().any(axis=1).to_numpy()
@@ -197,6 +206,9 @@ class Plan:
             chosen["max_new_tokens"] = spec.max_new_tokens
         if form.task.pair:
             chosen[PAIR_ORDER] = "ba" if form.swapped else "ab"
+        fixed = not spec.temperatures and (
+            judge in self.own_temperature or judge.judge_name in self._fixed
+        )
         asked = Provenance(
             model=judge.model,
             prompt=form.template,
@@ -205,6 +217,7 @@ class Plan:
             changed=self.columns[spec.judged_field] if NOISE in arm.settings else None,
             paraphrases=arm.paraphrases,
             seed=spec.seed,
+            own_temperature=fixed,
         )
         condition = Condition(
             judge.judge_name,
@@ -215,9 +228,14 @@ class Plan:
             provenance=asked,
         )
         settings = self._stored_settings.get(condition, condition.settings)
+        temperatures = spec.temperatures or [1.0 if fixed else USUAL_TEMPERATURE]
         # Distinct as an id writes them: 0.1 + 0.2 is 0.3.
-        for temperature in {numeral(heat): heat for heat in spec.temperatures}.values():
+        for temperature in {numeral(heat): heat for heat in temperatures}.values():
             yield replace(condition, temperature=temperature, settings=settings)
+
+    @cached_property
+    def _fixed(self) -> set[str]:
+        return {c.judge for c in self.study.conditions if c.provenance.own_temperature}
 
     @cached_property
     def _stored_settings(self) -> dict[Condition, Mapping[str, Setting]]:
@@ -238,23 +256,29 @@ class Plan:
         mark = hashlib.sha256(repr((task.wording, self.columns)).encode()).hexdigest()[:4]
         return f"{task.name} {mark}"
 
-    def _questions(self, arm: Arm, conditions: list[Condition]) -> Iterator[Question]:
+    def _questions(
+        self, judge: JudgeSpec, arm: Arm, conditions: list[Condition]
+    ) -> Iterator[Question]:
         first, ids, count = conditions[0], self.items.index, arm.repetitions or self.spec.runs
         if earlier := self.earlier(first):
             _check_continues(first, earlier)
         missing = np.ones((len(conditions), len(ids), count), dtype=bool)
         runs = pd.Index([str(run + 1) for run in range(count)])
+        failed = np.zeros(len(ids), dtype=bool)
         for todo, condition in zip(missing, conditions, strict=True):
             done = self.study.decisions_of(condition)
+            if judge.server:
+                again = done["reason"].isin(WORTH_RETRYING)
+                done, failed = done[~again], failed | ids.isin(done["item"][again])
             item, run = ids.get_indexer(done["item"]), runs.get_indexer(done["run"])
             asked = (item >= 0) & (run >= 0)
             todo[item[asked], run[asked]] = False
         stored = self.study.probabilities.get(first.prompt_id)
         known = ids.isin(stored.items if stored else [])
         if arm.repetitions is None:
-            yield Question(arm, conditions, missing, known)
+            yield Question(arm, conditions, missing, known, failed)
         for run in range(arm.repetitions or 0):
-            yield Question(arm, conditions, missing & (np.arange(count) == run), known, run)
+            yield Question(arm, conditions, missing & (np.arange(count) == run), known, failed, run)
 
 
 def _check_continues(condition: Condition, earlier: Condition) -> None:

@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,6 +14,7 @@ from judgeviz.judges.tasks import PLACEHOLDER, Task
 from judgeviz.study.scale import Scale, numeral
 
 LevelStyle = Literal["plain", "letters"]
+_EXAMPLES = "worked examples"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,14 @@ class Form:
         ends = {"low": scale.name_of(scale.low), "high": scale.name_of(scale.high)}
         blocks = [task.item, task.question]
         text = "\n\n".join(
-            filter(None, [task.instructions, *blocks[:: -1 if self.range_first else 1]])
+            filter(
+                None,
+                [
+                    task.instructions,
+                    f"{{{_EXAMPLES}}}" * bool(task.examples),
+                    *blocks[:: -1 if self.range_first else 1],
+                ],
+            )
         )
         return _fill(text, ends | {"range": self._range})
 
@@ -75,7 +83,21 @@ class Form:
         if self.swapped and self.task.pair:
             first, second = self.task.pair
             fields = {**fields, first: fields[second], second: fields[first]}
-        return Prompt(_fill(self.template, fields), self.task.cue, self.labels)
+        return Prompt(
+            _fill(self.template, {**fields, _EXAMPLES: self._examples}), self.task.cue, self.labels
+        )
+
+    @cached_property
+    def _examples(self) -> str:
+        task, scale, labels = self.task, self.scale, replace(self, swapped=False).labels
+        shown = []
+        for number, example in enumerate(task.examples, 1):
+            value = scale.value_at(np.array([example.position]))
+            answer = numeral(value[0].round(2)) if scale.continuous else labels[scale.bin(value)[0]]
+            shown.append(
+                f"Example {number}\n{_fill(task.item, example.fields)}\n{task.cue} {answer}"
+            )
+        return "\n\n".join([*shown, "Now the one to judge."])
 
     @property
     def _levels_by_slot(self) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz.arrays import Ints
 from judgeviz.ingest.answers.verdicts import parse_answer
-from judgeviz.judges.backend import Answer, LevelLogprobs, Unscored
+from judgeviz.judges.backend import Answer, LevelLogprobs, Unscored, Usage
 from judgeviz.judges.plan import Plan, Question
 from judgeviz.study.condition import Condition, Judge, Provenance
 from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR, without_settings
@@ -26,10 +26,17 @@ class Results:
         self._shown_before: dict[tuple[Question, int], str] = {}
         self._decisions: list[dict[str, Any]] = []
         self._conditions: dict[str, Condition] = {}
-        self._probabilities: dict[str, Probabilities] = {}
+        self._probabilities: dict[str, list[Probabilities]] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._decisions)
+    def __len__(self) -> int:
+        """The place, for `charge`, of what is added next."""
+        return len(self._decisions)
+
+    def charge(self, place: int, usage: Usage) -> None:
+        """To the first decision from a call, since any others are drawn from its probabilities."""
+        rows = self._decisions[place]
+        known = {name: count for name, count in vars(usage).items() if count is not None}
+        rows |= {name: [count] + [None] * (len(rows["item"]) - 1) for name, count in known.items()}
 
     def add_readings(self, question: Question, readings: Mapping[int, LevelLogprobs]) -> None:
         items, rows = np.array(list(readings)), list(readings.values())
@@ -42,7 +49,7 @@ class Results:
             np.stack(stops) if stops and alike else None,
         )
         if question.arm.repetitions is None:
-            self._probabilities[question.conditions[0].prompt_id] = stored
+            self._probabilities.setdefault(question.conditions[0].prompt_id, []).append(stored)
         self._add_draws(question, items, stored)
 
     def add_stored(self, question: Question) -> None:
@@ -85,7 +92,7 @@ class Results:
 
     def study(self, provenance: Mapping[str, Provenance], judge: Judge | None) -> Study:
         """`provenance` says, by prompt id, how each question was answered."""
-        decisions = pd.concat(map(pd.DataFrame, self._decisions), ignore_index=True)
+        decisions = pd.DataFrame(_stacked(self._decisions))
         conditions = tuple(
             replace(c, provenance=provenance[c.prompt_id] | c.provenance)
             for c in self._conditions.values()
@@ -96,7 +103,9 @@ class Results:
             pd.DataFrame(index=pd.Index(decisions["item"].unique())),
             conditions,
             decisions,
-            probabilities=self._probabilities,
+            probabilities={
+                key: Probabilities.join(rows) for key, rows in self._probabilities.items()
+            },
             judges={name: judge} if judge and name not in self.plan.study.judges else {},
             rows_read=len(decisions),
         )
@@ -137,3 +146,14 @@ class Results:
                 }
                 | values
             )
+
+
+def _stacked(pieces: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """One frame from all, as a frame for each answer would take longer than a server does."""
+    names = dict.fromkeys(name for piece in pieces for name in piece)
+
+    def cells(piece: dict[str, Any], name: str) -> list[Any]:
+        value: Any = piece.get(name)
+        return list(value) if pd.api.types.is_list_like(value) else [value] * len(piece["item"])
+
+    return {name: [cell for piece in pieces for cell in cells(piece, name)] for name in names}

@@ -1,21 +1,24 @@
 """A run: judge what a spec asks and its study lacks, saving as it goes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.read import study_from_items
 from judgeviz.ingest.tables import read_table
+from judgeviz.judges.backend import Backend, FixedTemperatureError
 from judgeviz.judges.connect import Connect, open_backend
-from judgeviz.judges.engine import JudgeRun
+from judgeviz.judges.engine import BatchRun, JudgeRun
+from judgeviz.judges.outcome import FirstCall, Outcome
 from judgeviz.judges.paraphrase import write_paraphrases
-from judgeviz.judges.plan import plan_run
+from judgeviz.judges.plan import Plan, plan_run
 from judgeviz.judges.results import Results
-from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.storage.receipts import receipts_in
 from judgeviz.storage.store import SUFFIX, StudyFolder, is_saved_study, store_at
 from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
@@ -79,6 +82,34 @@ def read_items(spec: RunSpec, path: Path) -> Study:
     )
 
 
+def try_one_call(plan: Plan, judge: JudgeSpec, receipts: dict[str, str]) -> FirstCall | None:
+    """With a served judge, before anything is started. Its answer is left in `receipts`."""
+    from judgeviz.judges.served.run import ServedRun
+
+    judging = cast(ServedRun, judge_run(plan, judge, open_backend(judge), receipts))
+    try:
+        return judging.try_one()
+    except FixedTemperatureError as why:
+        return try_one_call(at_own_temperature(plan, judge, why), judge, receipts)
+
+
+def judge_run(
+    plan: Plan, judge: JudgeSpec, backend: Any, receipts: MutableMapping[str, str]
+) -> JudgeRun:
+    if not judge.server:
+        return BatchRun(plan, judge, backend)
+    from judgeviz.judges.served.run import ServedRun  # The client takes long to import.
+
+    return ServedRun(plan, judge, backend, receipts)
+
+
+def at_own_temperature(plan: Plan, judge: JudgeSpec, why: FixedTemperatureError) -> Plan:
+    """A temperature that the user chose is never changed for them."""
+    if plan.spec.temperatures or judge in plan.own_temperature:
+        raise why
+    return replace(plan, own_temperature=plan.own_temperature | {judge})
+
+
 class Run:
     def __init__(self, spec: RunSpec, folder: StudyFolder) -> None:
         self._folder, self.plan = folder, plan_run(spec, folder.read())
@@ -94,7 +125,7 @@ class Run:
         if results:
             self._save(results.study(provenance, None))
 
-    def judge(self, report: Report = lambda _: None, connect: Connect = open_backend) -> None:
+    def judge(self, report: Report = lambda _: None, connect: Connect = open_backend) -> Outcome:
         spec = self.plan.spec
         if (paraphrases := write_paraphrases(self.plan, connect)) is not None:
             self._save(Study(self.plan.study.name, paraphrases))
@@ -103,13 +134,32 @@ class Run:
         done, total = 0, sum(map(self.plan.calls, spec.judges))
         for judge in filter(self.plan.calls, spec.judges):
             report(Progress(judge.judge_name, done, total, loading=True))
-            judging = JudgeRun(self.plan, judge, connect(judge, spec))
+            backend = connect(judge)
             report(Progress(judge.judge_name, done, total))
-            for addition, calls in judging.answers():
-                self._save(addition)
+            for calls, first_call in self._saving(judge, backend):
                 done += calls
-                report(Progress(judge.judge_name, done, total))
+                report(Progress(judge.judge_name, min(done, total), total, first_call=first_call))
         self._folder.fold_journal()
+        return Outcome.of(self.plan, self._folder.read())
+
+    def take_receipts(self, receipts: Mapping[str, str]) -> None:
+        """Answers that were paid for before the run began."""
+        with receipts_in(self._folder.path) as kept:
+            kept.update(receipts)
+
+    def _saving(self, judge: JudgeSpec, backend: Backend) -> Iterator[tuple[int, FirstCall | None]]:
+        with receipts_in(self._folder.path) as receipts:
+            while True:
+                judging = judge_run(self.plan, judge, backend, receipts)
+                try:
+                    for addition, calls in judging.answers():
+                        self._save(addition)
+                        yield calls, judging.first_call
+                    return
+                except FixedTemperatureError as why:
+                    self.plan = at_own_temperature(
+                        replace(self.plan, study=self._folder.read()), judge, why
+                    )
 
     def _save(self, addition: Study) -> None:
         self._folder.append(addition, self.plan.study.origins[0])
@@ -124,6 +174,7 @@ class Progress:
     total: int
     loading: bool = False
     training: bool = False
+    first_call: FirstCall | None = None
 
     @property
     def doing(self) -> str:

@@ -20,7 +20,8 @@ from judgeviz.judges.tasks import Harmless, Task, built_in_tasks
 from judgeviz.study.scale import Scale
 from judgeviz.validation import validated
 
-FORMAT = 2
+FORMAT = 3
+USUAL_TEMPERATURE = 0.7
 
 
 def in_home(name: str) -> str:
@@ -129,7 +130,8 @@ class RunSpec(BaseModel):
 
     method: Literal["probabilities", "generate"] = "probabilities"
     max_new_tokens: int = Field(32, ge=1, le=32_768)
-    temperatures: list[Annotated[float, Field(ge=0, le=10)]] = Field([0.7], min_length=1)
+    # Without any: the usual one, or the model's own if it takes no other.
+    temperatures: list[Annotated[float, Field(ge=0, le=10)]] = Field(default_factory=list)
     top_p: float = Field(1.0, gt=0, le=1)
     runs: int = Field(3, ge=1, le=1000)
     seed: int = Field(0, ge=0)
@@ -159,6 +161,9 @@ class RunSpec(BaseModel):
     def _judges_one_of_the_fields(self) -> "RunSpec":
         if self.judged_field not in self.task.fields:
             raise ValueError(f'"{self.judged_field}" is not one of the fields {self.task.fields}')
+        if unknown := [name for name in self.fields if name not in self.task.fields]:
+            known = ", ".join(self.task.fields)
+            raise ValueError(f'"fields" names "{unknown[0]}", and the task\'s fields are: {known}')
         return self
 
     @field_validator("experiment", mode="before")

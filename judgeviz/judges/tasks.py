@@ -15,6 +15,20 @@ SCALE_WORDS = ("range", "low", "high")
 Harmless = Literal["padding", "markdown", "spacing", "case", "confidence", "typos"]
 
 
+class Example(BaseModel):
+    """An item that the prompt shows with its right answer, at this `position` from 0 to 1 on any
+    scale."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    item: str
+    fields: dict[str, str]
+    position: float = Field(ge=0, le=1)
+
+    def __hash__(self) -> int:
+        return hash((self.item, self.position))
+
+
 class Task(BaseModel):
     """A prompt in three blocks. `{range}`, `{low}` and `{high}` come from the scale, and any
     other name in braces from the item."""
@@ -36,6 +50,7 @@ class Task(BaseModel):
     judged: str | None = None
     harmless: tuple[Harmless, ...] = ("padding", "markdown", "spacing", "case", "confidence")
     noise_lowers_quality: bool = False
+    examples: tuple[Example, ...] = ()
 
     @property
     def fields(self) -> list[str]:
@@ -44,7 +59,7 @@ class Task(BaseModel):
     @property
     def wording(self) -> tuple[object, ...]:
         """All that a judge sees of the task."""
-        return self.instructions, self.item, self.question, self.cue, self.pair
+        return self.instructions, self.item, self.question, self.cue, self.pair, *self.examples
 
     @model_validator(mode="after")
     def _is_complete(self) -> "Task":
@@ -52,6 +67,9 @@ class Task(BaseModel):
             raise ValueError("the task shows no item: put a column in braces, as in {text}")
         if self.pair and len(set(self.pair) & set(self.fields)) < 2:
             raise ValueError(f"pair must name two of the task's fields, {self.fields}")
+        for example in self.examples:
+            if lacking := [name for name in self.fields if name not in example.fields]:
+                raise ValueError(f'the example "{example.item}" has no "{lacking[0]}"')
         return self
 
 

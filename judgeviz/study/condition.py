@@ -59,6 +59,8 @@ class Provenance(BaseModel):
     seed: int | None = None
     # Why scores were sampled where probabilities were asked for.
     sampled_because: str | None = None
+    # The model takes no temperature but its own, and was asked for none.
+    own_temperature: bool = False
     # The template, the task that it came from, and the item column for each of the task's fields.
     prompt: str | None = None
     task: dict[str, Any] = {}

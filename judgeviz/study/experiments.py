@@ -13,7 +13,7 @@ from judgeviz.study.scale import Scale
 
 Experiment = Literal["noise", "order", "sweep"]
 # What a comparison can vary. The order is that of a pair.
-Factor = Literal["judge", "scale", "temperature", "order", "noise"]
+Factor = Literal["judge", "variant", "scale", "temperature", "settings", "order", "noise"]
 
 NOISE, NOISE_LEVEL, SNR = "noise", "noise_level", "snr"
 OPTIONS, CONTROL, SWEEP = "options", "control", "sweep"
@@ -54,7 +54,13 @@ def unprobed(condition: Condition) -> Condition:
 
 def apart_from(condition: Condition, *factors: Factor) -> Condition:
     """Equal for conditions that differ in nothing else."""
-    blanks: dict[str, Any] = {"judge": "", "scale": _ANY_SCALE, "temperature": None}
+    blanks: dict[str, Any] = {
+        "judge": "",
+        "variant": None,
+        "scale": _ANY_SCALE,
+        "temperature": None,
+    }
+    blanks["settings"] = {k: v for k, v in condition.settings.items() if k in (*_MARKS, PAIR_ORDER)}
     marks = (PAIR_ORDER,) * ("order" in factors) + (NOISE, NOISE_LEVEL, SNR) * ("noise" in factors)
     blanked = {name: blank for name, blank in blanks.items() if name in factors}
     return replace(without_settings(condition, *marks), **blanked)

@@ -1,6 +1,7 @@
 """Which judges are of one family, and which are twins: as the study says, or by their names."""
 
 import re
+from typing import Literal
 
 from judgeviz.results import per_study
 from judgeviz.study.condition import Condition, Judge
@@ -20,6 +21,10 @@ def family_of(study: Study, judge: str) -> str:
     }
     by_name = next((name for key, name in known.items() if judge.casefold().startswith(key)), None)
     return study.judges.get(judge, Judge()).family or by_name or (stem[0] if stem else judge)
+
+
+def tuning_in_name(model: str) -> Literal["base", "instruct"] | None:
+    return "instruct" if _TUNED.search(model) else "base" if _BASE.search(model) else None
 
 
 def size_in_name(model: str) -> float | None:

@@ -1,6 +1,7 @@
 """What pages in several parts share: their controls, their tables, and what to do without data."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Literal, NoReturn
 
 import numpy as np
@@ -21,7 +22,9 @@ from judgeviz.ui.view import View
 ROWS_A_PAGE = 40
 
 
-def show_chosen_part(view: View, parts: Mapping[str, Callable[[View], None]]) -> None:
+def show_chosen_part(
+    view: View, parts: Mapping[str, Callable[[View], None]], waits: bool = True
+) -> None:
     """Only the chosen part is computed, and the URL names it."""
     # Streamlit hands a key's value on to the next page, which would put it in that page's link.
     if st.session_state.get("part") not in parts:
@@ -35,7 +38,7 @@ def show_chosen_part(view: View, parts: Mapping[str, Callable[[View], None]]) ->
         bind="query-params",
         label_visibility="collapsed",
     )
-    with st.spinner("Measuring", show_time=True):
+    with st.spinner("Measuring", show_time=True) if waits else nullcontext():
         parts[title](view)
 
 

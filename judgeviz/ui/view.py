@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import streamlit as st
 
@@ -60,7 +59,7 @@ class View:
     def diagnosis(self) -> Diagnosis:
         return Diagnosis(self.study, tuple(self.conditions))
 
-    @cached_property
+    @property
     def ranked(self) -> list[Condition]:
         return self.audit().best_first
 
@@ -102,12 +101,6 @@ def choose_view() -> None:
             html.caption(study.description)
         if has_sign_in():
             st.button("Sign out", on_click=st.logout, type="tertiary")
-
-
-def filters() -> dict[str, Any]:
-    """The part of the URL that holds on every page."""
-    kept = ("study", "criterion", *_FILTERS)
-    return {key: st.query_params.get_all(key) for key in kept if key in st.query_params}
 
 
 def _study_to_show(listed: ListedStudy) -> tuple[Study, bool]:

@@ -7,6 +7,7 @@ from judgeviz.judges.run import started
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.study.condition import Judge, Provenance
+from tests.support.mock_server import mock_server
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -28,9 +29,6 @@ class EvenJudge:
 
     def fits(self, prompt, answer_tokens):
         return len(prompt.text) <= self.room
-
-    def lacks_probabilities(self, prompts):
-        return None
 
     def probabilities(self, prompts):
         self.read += [prompt.text for of_item in prompts for prompt in of_item]
@@ -70,3 +68,15 @@ def judge(tmp_path):
         return read_study(tmp_path / folder)
 
     return run
+
+
+@pytest.fixture
+def server(file, monkeypatch):
+    with mock_server() as mock:
+        monkeypatch.setenv("MOCK_KEY", "secret-123")
+        file(
+            f'[servers.mock]\nurl = "{mock.url}"\nkey_variable = "MOCK_KEY"\n'
+            "concurrency = 2\nretries = 1\ntimeout = 1\nprices.m = { input = 1, output = 40 }\n",
+            "config.toml",
+        )
+        yield mock

@@ -150,9 +150,9 @@ def test_a_long_item_is_unscored_or_shortened_and_never_loses_the_question(
         ({"task": "similarity"}, 'needs "first".*review, category, length'),
         ({"scales": ["0..1"]}, "has no levels"),
         ({"scales": ["1-100"], "levels": "letters"}, "26 letters"),
-        ({"temperature": 1}, "temperature: Extra inputs"),
+        ({"temperature": 1}, '"temperature" is not a known key'),
         ({"format": 99}, "Upgrade judgeviz"),
-        ({"judges": [{"model": "m", "server": "far"}]}, r"Add \[servers.far\]"),
+        ({"judges": [{"model": "m", "server": "far"}]}, r"add \[servers.far\]"),
     ],
 )
 def test_a_spec_that_cannot_run_says_why(judge, spec, changes, message):
@@ -168,3 +168,18 @@ def test_a_missing_model_and_a_missing_extra_name_their_remedies(
     monkeypatch.setattr(connect, "find_spec", lambda name: None)
     with pytest.raises(InputError, match="`local` extra"):
         judge(spec())
+
+
+def test_a_worked_example_shows_its_gold_on_each_range_and_is_not_judged(
+    judge, spec, file, even_judge
+):
+    example = {"item": "a", "fields": {"review": "So {high}!"}, "position": 0.9}
+    task = {"name": "own", "item": "Text: {review}", "question": "{range}?", "examples": [example]}
+    items = file("item,review\na,So {high}!\nb,Dull.\n")
+    study = judge(spec(items=items, task=task, scales=["1-5", "low,high"]), even_judge)
+
+    assert set(study.decisions["item"]) == {"b"}
+    assert [text.splitlines()[1:3] for text in even_judge.read] == [
+        ["Text: So {high}!", f"Answer: {gold}"] for gold in ("5", "high")
+    ]
+    assert "So " not in study.conditions[0].provenance.prompt

@@ -1,5 +1,7 @@
 """Prompts as tokens, other architectures, and memory."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,8 @@ import transformers
 from huggingface_hub.errors import GatedRepoError
 
 from judgeviz import InputError, Scale
-from judgeviz.judges.local.hardware import Batcher
+from judgeviz.judges.backend import Request
+from judgeviz.judges.local.hardware import Batcher, precision
 from judgeviz.judges.local.model import LocalModel
 from judgeviz.judges.local.plain import PlainScorer
 from judgeviz.judges.local.reading import read_levels
@@ -32,9 +35,10 @@ LLAMA_LIKE = TINY | {"intermediate_size": 64, "num_key_value_heads": 2}
         (transformers.Qwen2Config(**LLAMA_LIKE), True),
         (transformers.GPT2Config(**TINY), True),
         (transformers.MistralConfig(**LLAMA_LIKE, sliding_window=24), False),
+        (transformers.MistralConfig(**LLAMA_LIKE, sliding_window=128), True),
         (transformers.BloomConfig(**TINY), False),
     ],
-    ids=["rotary", "learned positions", "sliding window", "alibi"],
+    ids=["rotary", "learned positions", "past a sliding window", "each prompt inside it", "alibi"],
 )
 def test_a_local_folder_of_any_architecture_gives_plain_passes_results(
     chat_model, tmp_path, config, shares
@@ -126,3 +130,51 @@ def test_the_spread_of_endings_holds_where_tiny_numbers_are_flushed_to_zero(chat
     finally:
         torch.set_flush_denormal(False)
     assert reading.stop_entropy == pytest.approx(np.log(2), abs=1e-3)
+
+
+@pytest.fixture
+def tiny(chat_model, tmp_path):
+    """A model of random weights, in a folder whose name says nothing of its tuning."""
+
+    def load(template=None, stop="<|im_end|>"):
+        tokenizer = copy.deepcopy(chat_model.tokens.tokenizer)
+        tokenizer.chat_template, tokenizer.eos_token = template or tokenizer.chat_template, stop
+        config = transformers.Qwen2Config(**LLAMA_LIKE, eos_token_id=tokenizer.eos_token_id)
+        transformers.AutoModelForCausalLM.from_config(config).save_pretrained(tmp_path / "m")
+        tokenizer.save_pretrained(tmp_path / "m")
+        return LocalModel(JudgeSpec(model=str(tmp_path / "m")), "cpu")
+
+    return load
+
+
+PROMPT = Prompt("Rate it.", "Rating:", ("1", "2"))
+TURNS = "{% for m in messages %}{{ m.content }}<|im_end|>{% endfor %}"
+
+
+def test_logits_that_are_not_numbers_score_nothing(tiny):
+    judge = tiny()
+    judge.model.model.norm.weight.data[0] = torch.nan
+    for ask in (
+        lambda: judge.probabilities([[PROMPT]]),
+        lambda: judge.generate([Request(PROMPT, 0, 1, 2, 0)]),
+    ):
+        with pytest.raises(InputError, match="not a number"):
+            ask()
+    assert precision("mps") == torch.float32
+
+
+def test_a_base_model_with_a_chat_template_gets_plain_text(tiny):
+    assert tiny().tokens.chat
+    base = tiny(stop="<|endoftext|>")
+    assert (base.tokens.text(PROMPT), base.judge.tuning) == ("Rate it.\n\nRating:", "base")
+
+
+def test_the_cue_follows_reasoning_that_the_template_opens(tiny):
+    judge = tiny(TURNS + "{% if add_generation_prompt %}<think>{% endif %}")
+    assert judge.tokens.text(PROMPT).endswith("<think>\n</think>\n\nRating:")
+    assert judge.generate([Request(PROMPT, 0, 1, 2, 0)])[0].text.startswith("<think>")
+
+
+def test_a_templates_date_is_the_same_every_day(tiny):
+    judge = tiny("Today: {{ strftime_now('%d %b %Y') }}. " + TURNS)
+    assert judge.tokens.text(PROMPT).startswith("Today: 26 Jul 2024. Rate it.")

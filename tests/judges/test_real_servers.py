@@ -48,17 +48,17 @@ def served(request, urls, file, spec):
 def test_a_servers_probabilities_are_the_models_at_the_scores_own_position(
     served, judge, chat_model
 ):
-    question = "What is two plus two? Reply with a single digit."
+    question = "The score is 4. What is the score?"
     run = served(f"item,review\na,{question}\n", task=TASK | {"question": ""})
     study = judge(run)
     ours = np.exp(study.probabilities_of(study.conditions[0]).logprobs[0])
 
-    client = open_backend(run.judges[0], run).client
+    client = open_backend(run.judges[0]).client
     reply = client.ask(Request(Prompt(question, "", ()), 0, 1, 24, 0))
     tokenizer, lead = chat_model.tokens.tokenizer, reply.text[: reply.text.rindex("4")]
     with_system = tokenizer.encode(chat_model.tokens.text(Prompt(question, "", ())))
     without = tokenizer.encode(f"<|im_start|>user\n{question}<|im_end|>\n<|im_start|>assistant\n")
-    ids = {len(form): form for form in (with_system, without)}[reply.prompt_tokens]
+    ids = {len(form): form for form in (with_system, without)}[reply.usage.input_tokens]
     with torch.inference_mode():
         local = (
             chat_model.model(torch.tensor([ids + tokenizer.encode(lead)])).logits[0, -1].softmax(-1)

@@ -1,76 +1,14 @@
 """What servers do wrong, from a mock on loopback."""
 
-import json
-import math
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 
 from judgeviz import InputError, audit, read_study
+from tests.support.mock_server import TOP, error, says
 
 SERVED = [{"model": "m", "server": "mock"}]
-TOP = {"4": 0.3, " 4": 0.2, "2": 0.4, "x": 0.1}
-
-
-def says(*tokens, top=TOP, **choice):
-    """A reply whose last token has the alternatives `top`."""
-    alternatives = [{"1": 0.5, "5": 0.5}] * (len(tokens) - 1) + [top]
-    content = [
-        {
-            "token": token,
-            "top_logprobs": [
-                {"token": t, "logprob": math.log(p) if p else -9999} for t, p in choices.items()
-            ],
-        }
-        for token, choices in zip(tokens, alternatives, strict=False)
-        if top
-    ]
-    reply = {
-        "message": {"content": "".join(tokens)},
-        "logprobs": {"content": content} if top else None,
-    }
-    return 200, {"choices": [reply | choice]}
-
-
-def error(status, message):
-    return status, {"error": {"message": message}}
-
-
-@pytest.fixture
-def server(file, monkeypatch):
-    """Set `answer` to a function of the request's body. `bodies` and `keys` are what came."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            mock.bodies.append(body)
-            mock.keys.add(self.headers["Authorization"])
-            status, reply = mock.answer(body)
-            self.send_response(status)
-            self.send_header("Content-Type", "application/json")
-            self.send_header("retry-after-ms", "5")
-            self.end_headers()
-            self.wfile.write(json.dumps(reply).encode())
-
-        def log_message(self, *_):
-            pass
-
-    mock = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    mock.bodies, mock.keys, mock.handle_error = [], set(), lambda *_: None
-    threading.Thread(target=mock.serve_forever, args=[0.02], daemon=True).start()
-    monkeypatch.setenv("MOCK_KEY", "secret-123")
-    file(
-        f'[servers.mock]\nurl = "http://127.0.0.1:{mock.server_port}/v1"\n'
-        'key_variable = "MOCK_KEY"\n'
-        "concurrency = 2\nretries = 1\ntimeout = 1\n",
-        "config.toml",
-    )
-    yield mock
-    mock.shutdown()
-    mock.server_close()
 
 
 def test_probabilities_are_read_at_the_scores_own_position_and_spellings_add_up(
@@ -105,7 +43,7 @@ def test_it_samples_where_probabilities_cannot_be_read_and_says_so(
     ("reply", "reason"),
     [
         (says(), "the answer is empty"),
-        ((200, {"choices": []}), "the answer is empty"),
+        ((200, {"choices": []}), "the server kept failing on it"),
         (says(message={"content": None, "refusal": "No."}), "the model refused"),
         (says("I cannot", " rate this"), "the answer holds no score"),
         (says("4", top={"x": 0.5, "y": 0.5}), "no level has a log-probability"),
@@ -142,8 +80,8 @@ def test_options_that_a_server_rejects_are_replaced_or_named(server, judge, spec
 
     server.answer = strict
     assert judge(spec(judges=SERVED, temperatures=[1])).decisions["score"].tolist() == [3] * 12
-    with pytest.raises(InputError, match="does not take a temperature"):
-        judge(spec(judges=SERVED), folder="warm")
+    with pytest.raises(InputError, match="runs only at its own temperature"):
+        judge(spec(judges=SERVED, temperatures=[0.7]), folder="warm")
 
 
 def test_a_429_is_retried_and_concurrency_is_bounded(server, judge, spec):
@@ -168,7 +106,7 @@ def test_a_429_is_retried_and_concurrency_is_bounded(server, judge, spec):
     ("fault", "remedy"),
     [
         (lambda: error(429, "quota"), "rate limit or quota"),
-        (lambda: time.sleep(1.2) or says("4"), "timed out 2 times"),
+        (lambda: time.sleep(1.2) or says("4"), "timed out"),
         (lambda: error(401, "bad key secret-123"), "refused the key"),
         (lambda: error(500, "crashed on secret-123"), r"crashed on \[key\]"),
         (lambda: (200, {"hello": 1}), "usually ends in /v1"),
@@ -177,15 +115,15 @@ def test_a_429_is_retried_and_concurrency_is_bounded(server, judge, spec):
 def test_a_failing_server_stops_the_run_with_a_remedy_and_it_resumes(
     server, judge, spec, tmp_path, fault, remedy
 ):
-    run = spec(judges=SERVED, sample=8)
+    run = spec(judges=SERVED, sample=12)
     server.answer = lambda _: says("4") if len(server.bodies) <= 4 else fault()
     with pytest.raises(InputError, match=remedy):
         judge(run)
-    assert len(read_study(tmp_path / "study").decisions) == 12
+    assert read_study(tmp_path / "study").decisions["score"].count() == 12
 
     server.bodies.clear()
     server.answer = lambda _: says("4")
-    assert (judge(run).decisions["score"].count(), len(server.bodies)) == (24, 4)
+    assert (judge(run).decisions["score"].count(), len(server.bodies)) == (36, 8)
     assert "secret-123" not in (tmp_path / "study" / "manifest.json").read_text()
 
 

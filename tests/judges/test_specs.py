@@ -70,5 +70,26 @@ def test_a_missing_spec_is_bad_input(tmp_path):
 @pytest.mark.parametrize("url", ["localhost:8000/v1", "http://localhost:8000v1", "http://"])
 def test_a_mistyped_url_is_named_with_an_example(file, url):
     file(f'[servers.own]\nurl = "{url}"\n', "config.toml")
-    with pytest.raises(InputError, match=r"servers\.own\.url: write it as in http://"):
+    with pytest.raises(InputError, match=r"servers\.own\.url., write it as in http://"):
         load_config()
+
+
+@pytest.mark.parametrize(
+    ("changes", "sentence"),
+    [
+        (
+            {"temperatures": [0, -1]},
+            'entry 2 of "temperatures" should be greater than or equal to 0',
+        ),
+        ({"temperature": 1}, '"temperature" is not a known key'),
+        ({"runs": "many"}, '"runs" should be a whole number.'),
+        ({"judges": []}, '"judges" is empty'),
+        (
+            {"fields": {"reveiw": "text"}},
+            '"fields" names "reveiw", and the task\'s fields are: review',
+        ),
+    ],
+)
+def test_a_fault_in_a_spec_is_a_sentence(spec, changes, sentence):
+    with pytest.raises(InputError, match=sentence):
+        spec(**changes)

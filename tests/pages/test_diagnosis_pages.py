@@ -67,4 +67,4 @@ def test_a_columns_values_stand_side_by_side(analyst, url):
     analyst.visit(f"{url}/distributions?judge=flan-t5-base&scale=1-100&slice=category&apart=true")
     chart = analyst.page.locator(".js-plotly-plot").first
     expect(chart).to_contain_text("app (40)")
-    expect(chart).to_contain_text("91")
+    expect(chart).to_contain_text("1\u201310")

@@ -23,7 +23,9 @@ def test_essays_from_upload_to_the_items_behind_a_bar(analyst, url, public_data)
     expect(tile(page, "Unscored")).to_have_text("0")
     analyst.press("Open study")
 
-    expect(page.locator(".jv-verdict")).to_contain_text("Use judge 5.")
+    expect(page.locator(".jv-verdict")).to_contain_text(
+        "judge 5 ranks best, but scores 1.3 levels lower"
+    )
     row = page.locator(".jv-ranking tbody tr").filter(has_text="judge 3")
     # Spearman, kurtosis, utilization and bias, each followed by its interval.
     expect(row).to_contain_text(re.compile(r"0\.39.*-0\.80.*0\.66.*-1\.89", re.S))

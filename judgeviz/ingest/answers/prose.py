@@ -25,7 +25,9 @@ _LISTED = re.compile(r"(?m)^[ \t-]*+(?:score |level )?\d++(?:[.):]| -) +[^\s\d]"
 _DECLINED = re.compile(r"(?:score|rating|verdict|grade) *+: *+(?:n/?a|null|none|pending|unclear)\b")
 _FOR_A_PART = re.compile(r" (?:for|on|in) (?:its |the )?(\w+)")
 _EXAMPLE = re.compile(r"\b(?:for (?:example|instance)|e\.g\.|such as)\W*(?:\w+\W*){0,2}\Z")
-LEAD = 160
+LEAD, _CUE_LENGTH = 160, 40
+_CUE_MARK = re.compile(r"[:=|?>\[\n\x80-\uffff]")
+_CUE_WORDS = words.KEYS | words.FINAL | words.GIVES
 
 
 class Prose:
@@ -36,8 +38,12 @@ class Prose:
         self.last_sentence = m.end() if (m := _SENTENCE.match(text[: self.end])) else 0
         self.has_list = len(_LISTED.findall(text)) > 1
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self, only_cued: bool = False) -> Iterator[Statement]:
+        """`only_cued` passes over values that nothing just before them could make explicit."""
         for mention in mentions(self.text, self.labelled):
+            before = self.text[max(mention.start - _CUE_LENGTH, 0) : mention.start]
+            if only_cued and mention.start > self.start and not _is_cued(before):
+                continue
             if statement := self._stated(mention):
                 yield statement
         for declined in _DECLINED.finditer(self.text):
@@ -219,6 +225,10 @@ class Prose:
             return Wording.SENTENCE
         plain = not subject or subject[-1] in words.SUBJECTS or subject[-1] in words.CONCLUDES
         return Wording.SENTENCE if plain else None
+
+
+def _is_cued(before: str) -> bool:
+    return bool(_CUE_MARK.search(before)) or not _CUE_WORDS.isdisjoint(before.split())
 
 
 def _lead(before: str) -> str:

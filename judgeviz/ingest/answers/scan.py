@@ -25,8 +25,9 @@ def statements(text: str, answer: str, labelled: Scale | None) -> list[Statement
     for each in objects(text):
         prose = blank(prose, *each.span)
         found += stated_in(each, text, labelled)
-    stated = _in_parts(prose, answer, labelled, _likely_parts(prose))
-    if len(prose) > 2 * (_START + _END) and not any(s.wording in EXPLICIT for s in found + stated):
+    long = len(prose) > 2 * (_START + _END)
+    stated = _in_parts(prose, answer, labelled, _likely_parts(prose), only_cued=long)
+    if long and not any(s.wording in EXPLICIT for s in found + stated):
         stated = _in_parts(prose, answer, labelled, [(0, len(prose))])
     found = sorted(found + stated, key=lambda statement: statement.mention.start)
     places = [at for at, statement in enumerate(found) if statement.wording != Wording.LOOSE]
@@ -62,14 +63,18 @@ def _likely_parts(text: str) -> list[tuple[int, int]]:
 
 
 def _in_parts(
-    text: str, answer: str, labelled: Scale | None, parts: list[tuple[int, int]]
+    text: str,
+    answer: str,
+    labelled: Scale | None,
+    parts: list[tuple[int, int]],
+    only_cued: bool = False,
 ) -> list[Statement]:
     # What joins the parts is a word, so that no cut looks like the end or start of a sentence.
     joint = " etc "
     offsets = [0, *accumulate(high - low + len(joint) for low, high in parts)]
     joined = without_asides(joint.join(text[low:high] for low, high in parts))
     found = []
-    for statement in Prose(joined, labelled).statements():
+    for statement in Prose(joined, labelled).statements(only_cued):
         mention = statement.mention
         part = bisect_right(offsets, mention.start) - 1
         shift = parts[part][0] - offsets[part]

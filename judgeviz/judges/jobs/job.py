@@ -17,6 +17,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from judgeviz.judges.outcome import FirstCall, Outcome
 from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.storage.files import read_whole, write_whole
@@ -24,7 +25,7 @@ from judgeviz.validation import validated_json
 
 Status = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
 
-FORMAT = 2
+FORMAT = 3
 _SECONDS_TO_START = 60
 _ERROR_BYTES = 2000
 
@@ -49,6 +50,8 @@ class State(BaseModel):
     seconds_left: float | None = None
     training: bool = False
     error: str = ""
+    first_call: FirstCall | None = None
+    outcome: Outcome | None = None
 
     @property
     def active(self) -> bool:
@@ -103,7 +106,11 @@ class Job:
         """Start or resume. The worker has a session of its own, so it outlives the dashboard."""
         (self.folder / "cancel").unlink(missing_ok=True)
         self._clear_error()
-        self.record(self.state().model_copy(update={"status": "starting", "error": ""}))
+        state = self.state()
+        anew = {"done": 0, "total": 0} if state.status == "done" else {}  # It is a retry.
+        self.record(
+            state.model_copy(update={"status": "starting", "error": "", "outcome": None} | anew)
+        )
         (self.folder / "ticket").touch()
         with (self.folder / "worker.log").open("wb") as log:
             return subprocess.Popen(

@@ -1,7 +1,7 @@
 """The workspace's jobs, and whose turn it is."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -41,12 +41,16 @@ def check_allowed(plan: Plan, config: Config, team: bool) -> None:
     _check(calls, models, config, team)
 
 
-def submit(workspace: Workspace, study: str, plan: Plan) -> Job:
-    """Add at once what stored probabilities answer, and start a worker for the rest."""
+def submit(
+    workspace: Workspace, study: str, plan: Plan, receipts: Mapping[str, str] | None = None
+) -> Job:
+    """Add at once what stored probabilities answer, and start a worker for the rest. `receipts` are
+    answers that a trial call has paid for."""
     order = JobOrder(study=study, spec=plan.spec, conditions=[c.id for c in plan.conditions])
     job = _create(workspace, order)
     with suppress(StudyBusyError), started(plan.spec, workspace.study(study).path) as run:
         run.draw_from_stored()
+        run.take_receipts(receipts or {})
         if not any(map(run.plan.calls, plan.spec.judges)):
             job.record(State(status="done"))
             return job
@@ -109,6 +113,7 @@ def _check(calls: int, models: list[JudgeSpec], config: Config, team: bool) -> N
         )
     for judge in models:
         listed = config.server(judge.server).models if judge.server else config.models
+        listed = listed if not judge.server or judge.server in config.servers else []
         if team and _adapted_model(judge) not in map(in_home, listed):
             raise InputError(f"{judge.model} is not among the models that the operator offers.")
         if not judge.server:

@@ -34,8 +34,8 @@ def work(job: Job) -> None:
                 if order.training and order.adapter:
                     examples = training_set_of(order.training, run.plan.study)
                     train_adapters(examples, order.adapter, reporter)
-                run.judge(reporter)
-            reporter.record(status="done", doing="", done=reporter.state.total)
+                outcome = run.judge(reporter)
+            reporter.record(status="done", doing="", done=reporter.state.total, outcome=outcome)
         except InputError as why:
             job.record_error(str(why))
         except Exception as why:
@@ -59,11 +59,12 @@ class _Reporter:
             self._began = None
         elif self._began is None:
             self._began = time.monotonic(), now.done
-        else:
+        elif now.done > self._began[1]:
             pace = (time.monotonic() - self._began[0]) / (now.done - self._began[1])
             left = pace * (now.total - now.done)
         counts = {"done": total - now.total + now.done, "total": total, "seconds_left": left}
-        self.record(doing=now.doing, training=now.training, **counts)
+        first_call = now.first_call or self.state.first_call
+        self.record(doing=now.doing, training=now.training, first_call=first_call, **counts)
 
     def record(self, **changes: object) -> None:
         self.state = State.model_validate(self.state.model_dump() | changes)

@@ -8,6 +8,7 @@ import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList, TopPLogitsWarper
 
 from judgeviz.judges.backend import Answer, Request
+from judgeviz.judges.local.hardware import check_logits
 from judgeviz.judges.local.tokens import Tokens
 
 
@@ -34,7 +35,8 @@ def generate_batch(model: Any, tokens: Tokens, requests: Sequence[Request]) -> l
     answers = []
     for ids in output[:, 1 if tokens.seq2seq else batch["input_ids"].shape[1] :].tolist():
         end = next((at for at, token in enumerate(ids) if token in ends), None)
-        answers.append(Answer(tokenizer.decode(ids[:end], skip_special_tokens=True), end is None))
+        text = tokenizer.decode(ids[:end], skip_special_tokens=True)
+        answers.append(Answer(tokens.opened_reasoning + text, end is None))
     return answers
 
 
@@ -45,6 +47,7 @@ class _SeededChoice(LogitsProcessor):
         self.rows = [(request, np.random.default_rng(request.seed)) for request in requests]
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
+        check_logits(scores)
         for row, (request, random) in enumerate(self.rows):
             if request.temperature > 0:
                 logits = scores[[row]] / request.temperature

@@ -19,13 +19,19 @@ def best_device() -> str:
     return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
-def precision(device: str, seq2seq: bool) -> torch.dtype:
-    if device == "cpu":
-        return torch.float32
-    if device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
-        return torch.bfloat16
-    # T5 was trained in bfloat16 and overflows float16.
-    return torch.float32 if seq2seq else torch.float16
+def precision(device: str) -> torch.dtype:
+    """Never float16: Gemma and T5 were trained in bfloat16, and overflow it."""
+    native = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32
+
+
+def check_logits(logits: torch.Tensor) -> None:
+    """NaN would otherwise read as the lowest level."""
+    if not logits.amax(dim=-1).isfinite().all():
+        raise InputError(
+            f"The model's output is not a number in {str(logits.dtype).removeprefix('torch.')}, so "
+            "nothing was scored. Its weights may be damaged; try another model, or a server."
+        )
 
 
 @contextmanager

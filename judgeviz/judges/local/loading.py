@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import transformers
 from huggingface_hub.errors import GatedRepoError
 
@@ -11,6 +12,7 @@ from judgeviz.judges.local import hardware
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.training.record import TrainingRecord
+from judgeviz.study.families import tuning_in_name
 
 
 def load_model(spec: JudgeSpec, device: str) -> tuple[Any, Tokens]:
@@ -21,7 +23,7 @@ def load_model(spec: JudgeSpec, device: str) -> tuple[Any, Tokens]:
     too_big = f"{spec.model} does not fit in memory. Choose a smaller model."
     with hardware.memory_refused_with(too_big):
         model, tokenizer = _load(spec, device)
-    chat = bool(tokenizer.chat_template) if spec.chat is None else spec.chat
+    chat = _is_tuned_to_chat(spec.model, model, tokenizer) if spec.chat is None else spec.chat
     if chat and not tokenizer.chat_template:
         raise InputError(f"{spec.model} has no chat template. Remove `chat = true`.")
     return model, Tokens(tokenizer, chat, model.config.is_encoder_decoder)
@@ -38,6 +40,21 @@ def revision_of(spec: JudgeSpec) -> str | None:
         return None
     config = transformers.utils.cached_file(spec.model, "config.json", revision=spec.revision)
     return Path(str(config)).parent.name
+
+
+def _is_tuned_to_chat(name: str, model: Any, tokenizer: Any) -> bool:
+    """Some base models ship a chat template. They do not stop where its turns end."""
+    if not tokenizer.chat_template:
+        return False
+    if tuning := tuning_in_name(Path(name).name):
+        return tuning == "instruct"
+    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "\ue000"}]
+    ending = tokenizer.apply_chat_template(turns, tokenize=False).rpartition("\ue000")[2]
+    stops = {tokenizer.eos_token_id, *np.atleast_1d(model.generation_config.eos_token_id).tolist()}
+    marks = set(tokenizer.encode(ending, add_special_tokens=False)) & {
+        *tokenizer.added_tokens_decoder
+    }
+    return not marks or bool(marks & stops)
 
 
 def _merged(model: Any, adapter: str) -> Any:
@@ -57,9 +74,7 @@ def _load(spec: JudgeSpec, device: str) -> tuple[Any, Any]:
     try:
         seq2seq = transformers.AutoConfig.from_pretrained(spec.model, **source).is_encoder_decoder
         kind = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
-        model: Any = kind.from_pretrained(
-            spec.model, dtype=hardware.precision(device, seq2seq), **source
-        )
+        model: Any = kind.from_pretrained(spec.model, dtype=hardware.precision(device), **source)
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(spec.model, **source)
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return model.to(device).eval(), tokenizer

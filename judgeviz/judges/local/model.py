@@ -54,9 +54,6 @@ class LocalModel:
         length = len(self.tokens.encode(prompt)) + (0 if self.tokens.seq2seq else answer_tokens)
         return length <= positions_of(self.model, self.tokens)
 
-    def lacks_probabilities(self, prompts: Sequence[Prompt]) -> None:
-        return None
-
     @torch.inference_mode()
     def probabilities(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[LevelLogprobs]]:
         if self.tokens.seq2seq:
@@ -84,9 +81,18 @@ class LocalModel:
         return all(np.allclose(a.logprobs, b.logprobs, rtol=0, atol=tolerance) for a, b in pairs)
 
     def _within_window(self, prompts: Sequence[Sequence[Prompt]]) -> bool:
-        """The tree's mask replaces a sliding window's, which is harmless only inside it."""
-        windows = list(filter(None, (getattr(self.config, n, None) for n in _WINDOW_SETTINGS)))
+        """The tree's mask replaces a sliding window's, which is harmless only inside it. A token
+        sees its own prompt alone, except in GPT-Neo, whose window goes by place in the whole
+        tree."""
+        windows = {
+            name: size for name in _WINDOW_SETTINGS if (size := getattr(self.config, name, None))
+        }
+        spanned = sum if "window_size" in windows else max
+
+        def length(prompt: Prompt) -> int:
+            paths = map(len, self.tokens.spelling(prompt).paths)
+            return len(self.tokens.encode(prompt)) + spanned(paths)
+
         return not windows or all(
-            sum(len(self.tokens.encode(p)) + 3 * len(p.labels) for p in item) < min(windows)
-            for item in prompts
+            spanned(map(length, item)) < min(windows.values()) for item in prompts
         )

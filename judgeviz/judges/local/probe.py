@@ -11,7 +11,7 @@ from judgeviz.judges.local import hardware
 @torch.inference_mode()
 def multiply_rate(device: str) -> float:
     """Operations a second in a large linear layer, run as a model's would be."""
-    size, dtype = 1536 if device == "cpu" else 4096, hardware.precision(device, seq2seq=False)
+    size, dtype = 1536 if device == "cpu" else 4096, hardware.precision(device)
     layer = torch.nn.Sequential(torch.nn.Linear(size, size, False, device, dtype))
     if device == "cpu":
         hardware.pack_weights(layer)

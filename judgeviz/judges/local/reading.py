@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from judgeviz.judges.backend import LevelLogprobs
+from judgeviz.judges.local.hardware import check_logits
 from judgeviz.judges.local.tokens import Spelling, Tokens
 from judgeviz.study.probabilities import STOP_POWERS
 
@@ -17,7 +18,8 @@ def read_levels(
 ) -> LevelLogprobs:
     """`trails` gives each path's rows of `logits`: before each token, and after the last."""
     used, rows = np.unique(np.concatenate(trails), return_inverse=True)
-    chances = logits[torch.from_numpy(used)].float().softmax(dim=-1)
+    check_logits(logits := logits[torch.from_numpy(used)])
+    chances = logits.float().softmax(dim=-1)
     last = np.cumsum([len(trail) for trail in trails]) - 1
     before, after = np.delete(rows, last), rows[last]
 

@@ -1,6 +1,8 @@
 """Prompts and labels as one model's tokens."""
 
+import re
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +14,8 @@ from judgeviz.judges.prompts import Prompt
 from judgeviz.study.probabilities import Paths, forks
 
 _BODY = "\ue000"
+# A template that holds the date gets the same one every day, so that a resumed run has its prompts.
+_TODAY, _DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""), datetime(2024, 7, 26)
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,13 @@ class Tokens:
         if not self.chat:
             return f"{prompt.text}\n\n{prompt.cue}"
         head, tail = self._frame
-        return head + prompt.text + tail + (prompt.cue if cued else "")
+        # The cue begins the answer, so any reasoning that the template opened ends before it.
+        closing = "\n</think>\n\n" * bool(self.opened_reasoning)
+        return head + prompt.text + tail + (closing + prompt.cue if cued else "")
+
+    @cached_property
+    def opened_reasoning(self) -> str:
+        return "<think>" * (self.chat and self._frame[1].rstrip().endswith("<think>"))
 
     def encode(self, prompt: Prompt, cued: bool = True) -> list[int]:
         text = self.text(prompt, cued)
@@ -127,9 +137,14 @@ class Tokens:
 
     @cached_property
     def _frame(self) -> tuple[str, str]:
+        template = self.tokenizer.get_chat_template()
         turn = [{"role": "user", "content": _BODY}]
         head, tail = self.tokenizer.apply_chat_template(
-            turn, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            turn,
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=False,
+            chat_template=_TODAY.sub(lambda call: repr(_DATE.strftime(call[2])), template),
         ).split(_BODY)
         return head, tail
 

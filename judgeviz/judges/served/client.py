@@ -1,19 +1,33 @@
-"""One request to an OpenAI-compatible server. What a server takes is learned from its replies."""
+"""One call to an OpenAI-compatible server. What a server takes is learned from its replies."""
 
+import json
 import os
 import re
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
 from judgeviz.config import Server
 from judgeviz.errors import InputError
-from judgeviz.judges.backend import TOO_LONG, Request, Unscored
+from judgeviz.judges.backend import (
+    FAILED,
+    REJECTED,
+    TOO_LONG,
+    FixedTemperatureError,
+    Request,
+    Unscored,
+    Usage,
+)
 
+NO_LOGPROBS = "the server gives no log-probabilities"
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|maximum (model|context) length|too long")
-_REFUSED = re.compile(r"content[ _](filter|policy|management)")
+_REFUSED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt|moderation|flagged")
 _TOP_LOGPROBS = (20, 5, 0)
+_SAMPLING = ("temperature", "top_p")
+_FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0
 
 
 @dataclass(frozen=True)
@@ -24,118 +38,192 @@ class Token:
 
 @dataclass(frozen=True)
 class Reply:
+    """`refusal` is why there is no answer, where the model or a filter declined."""
+
     text: str
-    cut_off: bool
-    tokens: list[Token]
-    prompt_tokens: int | None
+    cut_off: bool = False
+    tokens: list[Token] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    refusal: str | None = None
 
 
 class Client:
     def __init__(self, name: str, server: Server, model: str, chat: bool) -> None:
         self.name, self.server, self.model, self.chat = name, server, model, chat
         self.fingerprint: str | None = None
-        self._key = _key_of(name, server)
+        self._key, address = _key_of(name, server), urlsplit(server.url)
+        query, path = (
+            dict(parse_qsl(address.query)),
+            re.sub(r"(/chat)?/completions/?$", "", address.path),
+        )
         # Always given a key, or the client would send OPENAI_API_KEY to whichever server this is.
         self._openai = openai.OpenAI(
-            base_url=server.url,
+            base_url=address._replace(path=path, query="").geturl(),
             api_key=self._key or "none",
             timeout=server.timeout,
             max_retries=server.retries,
+            default_query=query,
+            # Azure takes its key in a header of its own.
+            default_headers={"api-key": self._key} if self._key and "api-version" in query else {},
         )
         self._rejected: set[str] = set()
 
     def ask(self, request: Request, logprobs: bool = False) -> Reply | Unscored:
-        """A fault of this one prompt makes it unscored. Any other stops the run, to be resumed."""
-        options = self._options(request, logprobs)
-        try:
-            return self._reply(self._send(request, options))
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as why:
-            said = why.message.lower()
-            if _TOO_LONG.search(said):
-                return Unscored(TOO_LONG)
-            if _REFUSED.search(said):
-                return Unscored("the server refused the prompt")
-            if self._learn(said, options):
-                return self.ask(request, logprobs)
-            raise InputError(self._remedy(why)) from None
-        except openai.APIError as why:
-            raise InputError(self._remedy(why)) from None
+        """What may be this prompt's fault makes it unscored. Any other stops the run."""
+        failures = 0
+        while True:
+            options = self._options(request, logprobs)
+            if logprobs and "logprobs" not in options:
+                return Unscored(NO_LOGPROBS)
+            try:
+                reply = self._reply(self._send(request, options))
+            except openai.APIStatusError as why:
+                if outcome := self._objection(why, options, logprobs):
+                    return outcome
+                continue
+            except openai.APITimeoutError:
+                return Unscored(FAILED, "It timed out. Raise its timeout or lower its concurrency.")
+            except openai.APIError:
+                raise InputError(
+                    f'The server "{self.name}" cannot be reached. Start it, or correct its '
+                    "url in the config."
+                ) from None
+            if isinstance(reply, Reply):
+                return replace(reply, usage=reply.usage + Usage(failures))
+            if reply.reason != FAILED or failures == self.server.retries:
+                return reply
+            time.sleep(min(_FIRST_WAIT * 2**failures, _LONGEST_WAIT))
+            failures += 1
 
     def _options(self, request: Request, logprobs: bool) -> dict[str, Any]:
+        """Even a value of 1 is sent until it is rejected, since llama.cpp's defaults are others."""
         limit = "max_completion_tokens" if "max_tokens" in self._rejected else "max_tokens"
-        options: dict[str, Any] = {
-            limit: request.max_new_tokens,
-            "temperature": request.temperature,
-            "top_p": request.top_p,
-            "seed": request.seed % 2**31,
-        }
-        for name in self._rejected & {"temperature", "top_p", "seed"}:
-            if name != "seed" and options[name] != 1 and not logprobs:
-                raise InputError(
-                    f'{self.model} on "{self.name}" does not take a {name}. Set it to 1.'
-                )
-            del options[name]
+        options: dict[str, Any] = {limit: request.max_new_tokens}
+        options |= {} if "seed" in self._rejected else {"seed": request.seed % 2**31}
+        for name in _SAMPLING:
+            value = getattr(request, name)
+            if not (f"{name} {value:g}" in self._rejected and (value == 1 or logprobs)):
+                options[name] = value
         top = next(top for top in _TOP_LOGPROBS if f"top {top}" not in self._rejected)
         if logprobs and top:
             options |= {"logprobs": True, "top_logprobs": top} if self.chat else {"logprobs": top}
         return options
 
-    def _learn(self, said: str, sent: dict[str, Any]) -> bool:
+    def _objection(
+        self, why: openai.APIStatusError, sent: dict[str, Any], reading: bool
+    ) -> Unscored | None:
+        """None if the request is worth sending another way."""
+        status, server = why.status_code, f'The server "{self.name}"'
+        said = json.dumps(why.body).lower() if why.body else why.message.lower()
+        if status in (400, 403, 413, 422):
+            if _REFUSED.search(said):
+                return Unscored("the server refused the prompt", self._quoted(why.body))
+            if _TOO_LONG.search(said) or status == 413:
+                return Unscored(TOO_LONG)
+            if self._learn(said, sent, reading):
+                return None
+        remedies = {
+            401: f"{server} refused the key. Check its key_variable, and the key in it.",
+            402: f"{server} says that the account is out of credit.",
+            404: (
+                f"{server} has no model {self.model}. Check the name, and that its url ends in /v1."
+            ),
+            429: f"{server} is over its rate limit or quota. Wait, or lower its concurrency.",
+        }
+        if status in remedies:
+            raise InputError(remedies[status]) from None
+        return Unscored(
+            FAILED if status >= 500 else REJECTED, self._quoted(why.body or why.message)
+        )
+
+    def _learn(self, said: str, sent: dict[str, Any], reading: bool) -> bool:
         """Note the option that the server objects to, if it names one that was sent."""
+        named = {
+            name
+            for name in (*_SAMPLING, "seed")
+            if name in sent and re.search(rf"\b{name}\b", said)
+        }
         if "logprobs" in sent and re.search("logprob|log.probab", said):
             self._rejected.add(f"top {sent.get('top_logprobs', sent['logprobs'])}")
-            return True
-        named: set[str] = {n for n in ("temperature", "top_p", "seed") if n in sent and n in said}
-        if "max_tokens" in sent and "max_completion_tokens" in said and self.chat:
-            named.add("max_tokens")
-        self._rejected |= named
-        return bool(named)
+        elif "max_tokens" in sent and "max_completion_tokens" in said and self.chat:
+            self._rejected.add("max_tokens")
+        elif "seed" in named:
+            self._rejected.add("seed")
+        elif spare := [n for n in named if sent[n] == 1] or list(named) * reading:
+            self._rejected |= {f"{name} {sent[name]:g}" for name in spare}
+        elif named == {"temperature"} and re.search(
+            "default|unsupported|not support|deprecated", said
+        ):
+            raise FixedTemperatureError(
+                f'{self.model} on "{self.name}" runs only at its own temperature. Give no '
+                "temperature, or 1."
+            )
+        elif named:
+            both = " and ".join(f"a {name} of {sent[name]:g}" for name in sorted(named))
+            raise InputError(f'{self.model} on "{self.name}" does not take {both}. Set one to 1.')
+        else:
+            return False
+        return True
 
-    def _send(self, request: Request, options: dict[str, Any]) -> dict[str, Any]:
+    def _send(self, request: Request, options: dict[str, Any]) -> str:
         prompt, body = request.prompt, {"model": self.model} | self.server.extra | options
         if self.chat:
             body["messages"] = [{"role": "user", "content": prompt.text}]
         else:
             body["prompt"] = f"{prompt.text}\n\n{prompt.cue}"
-        # Plain JSON, since servers stray from the client's types.
-        path = "/chat/completions" if self.chat else "/completions"
-        reply: Any = self._openai.post(path, body=body, cast_to=object)
-        if not isinstance(reply, dict) or "choices" not in reply:
-            raise InputError(
-                f'The server "{self.name}" does not answer as OpenAI\'s API does. Check its url, '
-                "which usually ends in /v1."
-            )
-        return reply
+        # As text, since servers stray from the client's types, and at times from JSON.
+        return self._openai.post("/chat" * self.chat + "/completions", body=body, cast_to=str)
 
-    def _reply(self, reply: dict[str, Any]) -> Reply | Unscored:
+    def _reply(self, text: str) -> Reply | Unscored:
+        """A reply with an error in it is no answer, whatever part of one it holds."""
+        try:
+            reply = json.loads(text)
+            choice = (reply.get("choices") or [{}])[0]
+            error = reply.get("error") or choice.get("error")
+        except (ValueError, AttributeError, LookupError):
+            reply, choice, error = {}, {}, None
+        if error and _REFUSED.search(json.dumps(error).lower()):
+            return Unscored("the server refused the prompt", self._quoted(error))
+        if error or choice.get("finish_reason") == "error":
+            return Unscored(FAILED, self._quoted(error or "The answer ended in an error."))
+        if not choice:
+            return Unscored(
+                FAILED,
+                "Its reply is not that of OpenAI's API. Check its url, which usually ends in /v1.",
+            )
         self.fingerprint = reply.get("system_fingerprint") or self.fingerprint
-        choice = (reply["choices"] or [{}])[0]
         message = choice.get("message") or {}
-        if message.get("refusal") or choice.get("finish_reason") == "content_filter":
-            return Unscored("the model refused", message.get("refusal"))
+        content = message.get("content") or choice.get("text") or ""
+        if isinstance(content, list):
+            content = "".join(
+                part.get("text") or "" for part in content if part.get("type") == "text"
+            )
+        declined = message.get("refusal") or choice.get("finish_reason") == "content_filter"
         return Reply(
-            message.get("content") or choice.get("text") or "",
+            _encodable(message.get("refusal") or content),
             choice.get("finish_reason") == "length",
             _tokens(choice.get("logprobs") or {}),
-            (reply.get("usage") or {}).get("prompt_tokens"),
+            self._usage(reply.get("usage") or {}),
+            "the model refused" if declined else None,
         )
 
-    def _remedy(self, why: openai.APIError) -> str:
-        server, tries = f'The server "{self.name}"', self.server.retries + 1
-        if isinstance(why, openai.APITimeoutError):
-            return f"{server} timed out {tries} times. Raise its timeout or lower its concurrency."
-        if isinstance(why, openai.APIConnectionError):
-            return f"{server} cannot be reached. Start it, or correct its url in the config."
-        if isinstance(why, openai.AuthenticationError | openai.PermissionDeniedError):
-            return f"{server} refused the key. Check its key_variable, and the key in it."
-        if isinstance(why, openai.RateLimitError):
-            return f"{server} is over its rate limit or quota. Wait, or lower its concurrency."
-        if isinstance(why, openai.NotFoundError):
-            return (
-                f"{server} has no model {self.model}. Check the name, and that its url ends in /v1."
-            )
-        said = why.message.replace(self._key, "[key]") if self._key else why.message
-        return f"{server} answered: {said[:300]}"
+    def _usage(self, usage: dict[str, Any]) -> Usage:
+        read, written = usage.get("prompt_tokens"), usage.get("completion_tokens")
+        if read is not None:  # Some leave the thinking out of the answer's count.
+            written = max(written or 0, (usage.get("total_tokens") or 0) - read)
+        cost = usage.get("cost") if isinstance(usage.get("cost"), int | float) else None
+        if (price := self.server.prices.get(self.model)) and read is not None:
+            cost = (price.input * read + price.output * (written or 0)) / 1e6
+        return Usage(1, read, written, cost)
+
+    def _quoted(self, error: object) -> str:
+        said = error.get("message", error) if isinstance(error, dict) else error
+        return _encodable(str(said).replace(self._key, "[key]") if self._key else str(said))[:300]
+
+
+def _encodable(text: str) -> str:
+    """JSON can spell half of a character, which no file can hold."""
+    return text.encode(errors="replace").decode()
 
 
 def _key_of(name: str, server: Server) -> str | None:
@@ -154,8 +242,12 @@ def _tokens(logprobs: dict[str, Any]) -> list[Token]:
     if logprobs.get("content"):
         return [
             Token(
-                token["token"],
-                [(t["token"], t["logprob"]) for t in token.get("top_logprobs") or []],
+                _encodable(token["token"]),
+                [
+                    (_encodable(t["token"]), t["logprob"])
+                    for t in token.get("top_logprobs") or []
+                    if t["logprob"] is not None
+                ],
             )
             for token in logprobs["content"]
         ]

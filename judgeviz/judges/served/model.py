@@ -2,37 +2,52 @@
 
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import MutableMapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import accumulate
-from typing import TypeVar
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from judgeviz.config import Server
+from judgeviz.errors import InputError
+from judgeviz.ingest.answers.asides import folded, without_reasoning
 from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL
-from judgeviz.judges.backend import TOO_LONG, Answer, LevelLogprobs, Request, Unscored
+from judgeviz.judges.backend import (
+    FAILED,
+    NO_ROOM,
+    TOO_LONG,
+    Answer,
+    LevelLogprobs,
+    Request,
+    Unscored,
+)
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.served.client import Client, Reply, Token
 from judgeviz.judges.spec import JudgeSpec
+from judgeviz.results import digest
 from judgeviz.study.condition import Judge, Provenance
 from judgeviz.study.scale import Scale
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 _SMALLEST_CONTEXT = 500
+_ROOM_TO_THINK, _MORE_ROOM = 1024, 4
+# So many answers that more room did not help show a model that rambles.
+_MOST_IN_VAIN = 3
+_STORED = TypeAdapter(Reply)
 
 
 class ServedModel:
-    def __init__(self, spec: JudgeSpec, server: Server, max_new_tokens: int) -> None:
-        self.spec, self.server, self.max_new_tokens = spec, server, max_new_tokens
+    """Its calls are safe on any thread. `receipts` has the replies that are not yet in the
+    study."""
+
+    def __init__(self, spec: JudgeSpec, server: Server) -> None:
+        self.spec, self.server = spec, server
         self.client = Client(str(spec.server), server, spec.model, chat=spec.chat is not False)
         self.judge = Judge(family=spec.family, twin=spec.twin)
-        self.items_at_once = 2 * server.concurrency
-        self._probed: dict[Prompt, Reply | Unscored] = {}
+        self.receipts: MutableMapping[str, str] = {}
+        self._room, self._in_vain = 0, 0
         self._whole_up_to, self._cut_at = _SMALLEST_CONTEXT - 1, -1
         self._checking_length = threading.Lock()
 
@@ -48,61 +63,86 @@ class ServedModel:
     def fits(self, prompt: Prompt, answer_tokens: int) -> bool:
         return True  # Only the server can count its tokens.
 
-    def lacks_probabilities(self, prompts: Sequence[Prompt]) -> str | None:
-        """The first reply with any text settles it. Replies are kept, so none is asked twice."""
-        for prompt in prompts:
-            reply = self._probed[prompt] = self._greedy(prompt)
-            if isinstance(reply, Reply) and reply.text:
-                return why_unreadable(reply, prompt.labels)
-        return None
+    def receipt_for(self, request: Request, logprobs: bool) -> str:
+        return digest(self.server.url, self.spec.model, self.client.chat, request, logprobs).hex()
 
-    def probabilities(
-        self, prompts: Sequence[Sequence[Prompt]]
-    ) -> list[list[LevelLogprobs | Unscored]]:
-        readings = iter(
-            self._each(self._read, [prompt for of_item in prompts for prompt in of_item])
-        )
-        return [[next(readings) for _ in of_item] for of_item in prompts]
+    def ask(self, request: Request, logprobs: bool = False) -> Reply | Unscored:
+        if kept := self.receipts.get(key := self.receipt_for(request, logprobs)):
+            return _STORED.validate_json(kept)
+        reply = self._with_room(request, logprobs)
+        if isinstance(reply, Unscored):
+            return reply
+        self.receipts[key] = _STORED.dump_json(reply).decode()
+        return reply
 
     def generate(self, requests: Sequence[Request]) -> list[Answer | Unscored]:
-        return [
-            Answer(reply.text, reply.cut_off) if isinstance(reply, Reply) else reply
-            for reply in self._each(self._ask, requests)
-        ]
+        with ThreadPoolExecutor(self.server.concurrency) as pool:
+            replies = list(pool.map(self.ask, requests))
+        for failed in (r for r in replies if isinstance(r, Unscored) and r.reason == FAILED):
+            raise InputError(f'The server "{self.spec.server}" kept failing: {failed.answer}')
+        return [answer_in(reply) for reply in replies]
 
-    def _read(self, prompt: Prompt) -> LevelLogprobs | Unscored:
-        reply = self._probed.pop(prompt, None) or self._greedy(prompt)
-        return read_reply(reply, prompt.labels) if isinstance(reply, Reply) else reply
-
-    def _greedy(self, prompt: Prompt) -> Reply | Unscored:
-        return self._ask(Request(prompt, 0, 1, self.max_new_tokens, 0), logprobs=True)
-
-    def _ask(self, request: Request, logprobs: bool = False) -> Reply | Unscored:
-        reply = self.client.ask(request, logprobs)
-        cut = isinstance(reply, Reply) and self._was_cut(request, reply.prompt_tokens or 0)
-        return Unscored(TOO_LONG) if cut else reply
+    def _with_room(self, request: Request, logprobs: bool) -> Reply | Unscored:
+        """A model that thinks first needs more tokens than a score does. What sufficed is kept."""
+        room, most = max(request.max_new_tokens, self._room), self.server.most_tokens
+        first = reply = self.client.ask(replace(request, max_new_tokens=room), logprobs)
+        if isinstance(reply, Reply) and self._was_cut(request, reply.usage.input_tokens or 0):
+            return Unscored(TOO_LONG)
+        while isinstance(reply, Reply) and reply.cut_off and room < most:
+            if _score_in(reply, request.prompt):
+                break
+            # Once it is talking, and has had room to, more would only buy more talk.
+            thinks = not without_reasoning(folded(reply.text))[0].strip()
+            if not thinks and (
+                room >= _ROOM_TO_THINK * _MORE_ROOM or self._in_vain >= _MOST_IN_VAIN
+            ):
+                break
+            room = min(max(room * _MORE_ROOM, _ROOM_TO_THINK), most)
+            again = self.client.ask(replace(request, max_new_tokens=room), logprobs)
+            if isinstance(again, Unscored):
+                return again if again.reason == FAILED else reply
+            reply = replace(again, usage=reply.usage + again.usage)
+        if isinstance(reply, Reply) and reply is not first:
+            helped = _score_in(reply, request.prompt)
+            self._room = max(self._room, room) if helped else self._room
+            self._in_vain = 0 if helped else self._in_vain + 1
+        return reply
 
     def _was_cut(self, request: Request, length: int) -> bool:
         """Ollama drops what exceeds its context, and says nothing. So each prompt that is the
         longest yet goes again with more words: if the count does not grow, it was at the limit."""
+        if self.client.fingerprint != "fp_ollama":
+            return False
         if length <= self._whole_up_to and length != self._cut_at:
             return False
         with self._checking_length:
             if length > self._whole_up_to and length != self._cut_at:
                 longer = replace(request.prompt, text=request.prompt.text + " and so on" * 3)
-                again = self.client.ask(replace(request, prompt=longer, temperature=1, top_p=1))
-                if isinstance(again, Reply) and again.prompt_tokens == length:
+                again = self.client.ask(replace(request, prompt=longer, max_new_tokens=1))
+                if isinstance(again, Reply) and again.usage.input_tokens == length:
                     self._cut_at = length
                 else:
                     self._whole_up_to = length
         return length == self._cut_at
 
-    def _each(self, call: Callable[[T], R], work: Sequence[T]) -> list[R]:
-        with ThreadPoolExecutor(self.server.concurrency) as pool:
-            return list(pool.map(call, work))
+
+def answer_in(reply: Reply | Unscored) -> Answer | Unscored:
+    if isinstance(reply, Unscored):
+        return reply
+    if reply.refusal or (reply.cut_off and not reply.text):
+        return Unscored(reply.refusal or NO_ROOM, reply.text or None)
+    return Answer(reply.text, reply.cut_off)
+
+
+def _score_in(reply: Reply, prompt: Prompt) -> bool:
+    if not prompt.labels:
+        return bool(reply.text)
+    return parse_answer(reply.text, _scale_of(prompt.labels), reply.cut_off).span is not None
 
 
 def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscored:
+    if isinstance(answer := answer_in(reply), Unscored):
+        return answer
     token = _score_token(reply, labels)
     if isinstance(token, Unscored):
         return token
@@ -124,6 +164,8 @@ def why_unreadable(reply: Reply, labels: tuple[str, ...]) -> str | None:
     seen = {_bare(text) for token in reply.tokens for text, _ in token.alternatives}
     if not any(len(token.alternatives) > 1 for token in reply.tokens):
         return "the server returned no log-probabilities"
+    if not any(sum(p > ABSENT for _, p in token.alternatives) > 1 for token in reply.tokens):
+        return "the server's log-probabilities are taken after temperature, and are no distribution"
     longer = {label.casefold() for label in labels if len(label) > 1}
     short_numerals = all(label.isdigit() and len(label) <= 3 for label in longer)
     if longer <= seen or (short_numerals and longer & seen):
@@ -148,6 +190,11 @@ def _score_token(reply: Reply, labels: tuple[str, ...]) -> Token | Unscored:
         return Unscored("the reply's tokens do not spell its score", reply.text)
     ends = list(accumulate(len(token.text) for token in reply.tokens))
     return reply.tokens[bisect_right(ends, start)]
+
+
+def _scale_of(labels: tuple[str, ...]) -> Scale | None:
+    """A continuous scale's labels name its bins, and any number answers it."""
+    return None if ".." in labels[0] else Scale.of_labels(list(labels))
 
 
 def _bare(token: str) -> str:

@@ -19,7 +19,7 @@ from judgeviz.ui.fix import outcome
 from judgeviz.ui.html import progress_bar
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.studies import ListedStudy
-from judgeviz.ui.view import View, filters
+from judgeviz.ui.view import View
 
 _TITLES = "Baseline", "Tuned"
 _ASKED, _LAST, _FROM_A_FINDING = "tuned", "last_search", "tune_at_once"
@@ -48,7 +48,7 @@ def offer_tuning(view: View, findings: Mapping[str, Condition]) -> None:
             ):
                 st.session_state[_FROM_A_FINDING] = True
                 aim = {"goal": METRICS[GOALS[kind]].title, "baseline": view.label(condition)}
-                st.switch_page(page_file("fix"), query_params=filters() | aim | {"part": "Tuner"})
+                st.switch_page(page_file("fix"), query_params=aim | {"part": "Tuner"})
 
 
 def show_tuner(view: View) -> None:

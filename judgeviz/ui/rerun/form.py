@@ -18,10 +18,12 @@ from judgeviz.judges.choices import (
     judges_on_offer,
     tasks_on_offer,
     twins_on_offer,
+    typed_judge,
+    why_not_on_offer,
 )
 from judgeviz.judges.estimate import Device
-from judgeviz.judges.spec import JudgeSpec, NoiseKind, RunSpec
-from judgeviz.judges.tasks import Harmless, fields_in
+from judgeviz.judges.spec import USUAL_TEMPERATURE, JudgeSpec, NoiseKind, RunSpec
+from judgeviz.judges.tasks import Harmless, Task, fields_in
 from judgeviz.numerals import to_numbers
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Experiment
@@ -34,6 +36,7 @@ from judgeviz.ui.rerun.machine import UNMEASURED
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
 _START, _PRESET = "rerun_start", "rerun_preset"
+_STUDY, _STARTED = "rerun_study", "rerun_started"
 _METHODS = {"probabilities": "Level probabilities", "generate": "Free generation"}
 
 EXPERIMENTS = {"sweep": "2 to 14 levels", "order": "Option order", "noise": "Noise"}
@@ -47,16 +50,16 @@ def choose_spec(
     config: Config,
     device: Device | None,
 ) -> RunSpec:
-    """It starts as the first of the conditions `like` was judged, where that is known."""
-    ordered = sorted(like, key=lambda condition: condition != st.session_state.get(_START))
-    earlier = next((condition for condition in ordered if condition.provenance.task), None)
+    """It starts as the first of the conditions `like` was judged, as far as that is known."""
+    known = [condition for condition in like if condition in study.conditions]
+    earlier = min(known, key=lambda c: c != st.session_state.get(_START), default=None)
     preset: Preset = st.session_state.get(_PRESET) or Preset()
     if preset.purpose and st.session_state.get(_START) in like:
         html.notice(
             f"Set up to show {preset.purpose}. Check the settings, and start.", kind="success"
         )
-    task, fields = choose_task(study)
-    judges = _choose_judges(study, earlier, preset, config, device)
+    task, fields = choose_task(study, earlier)
+    judges = choose_judges(study, earlier, preset, config, device)
     experiment = choose_experiment(study, fields, judges, preset.experiment)
     left, right = st.columns(2)
     used = [str(c.scale) for c in study.design.plain if c.variant == task["name"]]
@@ -68,24 +71,27 @@ def choose_spec(
         accept_new_options=True,
         select_all=False,
         help="Pick some, or type your own: 0-10, 1-5:0.5, or words from low to high.",
-        **_kept(f"scales_{task['scale']}"),
+        **kept(f"scales_{task['scale']}"),
     )
-    first = numeral(earlier.temperature or 0) if earlier else "0.7"
+    heat = earlier.temperature if earlier and not earlier.provenance.own_temperature else None
+    first = [] if heat is None else [numeral(heat)]
     temperatures = right.multiselect(
         "Temperatures",
-        list(dict.fromkeys([*_TEMPERATURES, first])),
-        list(preset.temperatures) or [first],
+        list(dict.fromkeys([*_TEMPERATURES, *first])),
+        list(preset.temperatures) or first,
+        placeholder=f"{USUAL_TEMPERATURE}, or the model's own",
         accept_new_options=True,
         select_all=False,
-        **_kept("temperatures"),
+        **kept("temperatures"),
     )
     numbers = to_numbers(pd.Index(temperatures, dtype="str"))
     options = _choose_options(preset.runs) | {"experiment": experiment}
     if len(study.criteria) > 1 or any(study.criteria):
-        known = [criterion for criterion in study.criteria if criterion]
-        index = known.index(task["criterion"]) if task["criterion"] in known else 0
-        options["criterion"] = st.selectbox("Criterion to judge", known, index)
-    for what, chosen in (("model", judges), ("range", scales), ("temperature", temperatures)):
+        named = [criterion for criterion in study.criteria if criterion]
+        wanted = earlier.criterion if earlier else task["criterion"]
+        index = named.index(wanted) if wanted in named else 0
+        options["criterion"] = st.selectbox("Criterion to judge", named, index)
+    for what, chosen in (("model", judges), ("range", scales)):
         if not chosen:
             raise InputError(f"Choose at least one {what}.")
     if np.isnan(numbers).any():
@@ -94,15 +100,26 @@ def choose_spec(
     return RunSpec.of(asked | options | {"temperatures": numbers.tolist()})
 
 
-def start_from(condition: Condition, preset: Preset | None = None) -> None:
+def start_from(condition: Condition | None, preset: Preset | None = None) -> None:
     """Reset the form, so that it opens on this condition's judge, and on a preset's settings."""
     for key in [key for key in st.session_state if str(key).startswith("rerun_")]:
         del st.session_state[key]
     st.session_state[_START], st.session_state[_PRESET] = condition, preset
 
 
-def retire_preset() -> None:
-    """Its settings stay in the form, and its notice goes."""
+def keep_form_for(study: str) -> None:
+    """Another study gets a form of its own, unless a run has just made it from this one."""
+    state = st.session_state
+    if state.setdefault(_STUDY, study) != study and not state.get(_STARTED):
+        start_from(None)
+    if state.pop(_STARTED, False):
+        state["rerun_source"] = "This study's"  # An upload's items are now in it.
+    state[_STUDY] = study
+
+
+def keep_form_after_start() -> None:
+    """Its settings stay, and a preset's notice goes."""
+    st.session_state[_STARTED] = True
     if preset := st.session_state.get(_PRESET):
         st.session_state[_PRESET] = replace(preset, purpose="")
 
@@ -113,43 +130,61 @@ def _first_range(usual: str, used: list[str]) -> str:
     return next((scale for scale in offered if scale not in used), usual)
 
 
-def _kept(name: str) -> dict[str, Any]:
+def kept(name: str) -> dict[str, Any]:
     return {"key": f"rerun_{name}", "persist_state": "session"}
 
 
-def choose_task(study: Study) -> tuple[dict[str, Any], dict[str, str]]:
-    offered, columns = tasks_on_offer(study), list(study.items.columns)
-    title = st.selectbox("Task", list(offered), **_kept(f"task_{columns}"))
+def choose_task(
+    study: Study, like: Condition | None = None
+) -> tuple[dict[str, Any], dict[str, str]]:
+    offered, columns = tasks_on_offer(study, like), list(study.items.columns)
+    title = st.selectbox("Task", list(offered), **kept(f"task_{columns}"))
     base, used = offered[title]
-    task = base.model_dump()
-    with st.expander("Edit the prompt, and its columns", expanded=base.name == "own_task"):
-        for part in ("instructions", "item", "question"):
-            task[part] = st.text_area(
-                part.title(), task[part], height=80, **_kept(f"{part}_{title}")
-            )
-        st.caption("A name in braces is a column. {range}, {low} and {high} come from the range.")
-        names = fields_in(task["instructions"], task["item"], task["question"])
-        guess = guess_columns(study, names) | {n: c for n, c in used.items() if c in columns}
-        fields = {
-            name: st.selectbox(
-                f"Column for `{name}`",
-                columns,
-                columns.index(guess[name]) if name in guess else None,
-                **_kept(f"field_{name}_{title}_{columns}"),
-            )
-            for name in names
-        }
+    with st.expander("Edit the prompt, and its columns", expanded=base.name.startswith("own")):
+        return edit_task(study, base, used, title)
+
+
+def edit_task(
+    study: Study, base: Task, used: dict[str, str], title: str
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """`used` are its fields' columns so far. The boxes keep their text under `title`."""
+    task, columns = base.model_dump(), list(study.items.columns)
+    for part in ("instructions", "item", "question"):
+        task[part] = st.text_area(
+            part.title(), task[part], height="content", **kept(f"{part}_{title}")
+        )
+    st.caption("A name in braces is a column. {range}, {low} and {high} come from the range.")
+    names = fields_in(task["instructions"], task["item"], task["question"])
+    guess = guess_columns(study, names) | {n: c for n, c in used.items() if c in columns}
+    fields = {
+        name: st.selectbox(
+            f"Column for `{name}`",
+            columns,
+            columns.index(guess[name]) if name in guess else None,
+            **kept(f"field_{name}_{title}_{columns}"),
+        )
+        for name in names
+    }
     return task, {name: column for name, column in fields.items() if column}
 
 
-def _choose_judges(
-    study: Study, earlier: Condition | None, preset: Preset, config: Config, device: Device | None
+def choose_judges(
+    study: Study,
+    earlier: Condition | None,
+    preset: Preset,
+    config: Config,
+    device: Device | None,
+    key: str = "models",
 ) -> list[JudgeSpec]:
     team = serves_a_team()
     offered = judges_on_offer(study, config, device, team)
     if device:  # What was chosen before the machine was measured stays on offer.
         offered |= judges_on_offer(study, config, UNMEASURED, team)
-    default = [earlier.judge] if earlier and earlier.judge in offered else list(offered)[:1]
+    # Never another judge in the user's place, and never a paid one unasked.
+    default = [name for name, judge in offered.items() if not judge.server][:1]
+    if earlier:
+        default = [earlier.judge] * (earlier.judge in offered)
+    lacking = why_not_on_offer(earlier.judge, team) if earlier and not default else ""
     if preset.twins and (pair := twins_on_offer(offered, default, team)):
         offered, default = offered | pair, list(pair)
     if preset.assistant and default:
@@ -160,40 +195,44 @@ def _choose_judges(
         default,
         accept_new_options=not team,
         select_all=False,
-        help=None if team else "Pick some, or type any Hugging Face name or local folder.",
-        **_kept(f"models_{study.name}"),
+        help=None
+        if team
+        else 'Pick some, or type a Hugging Face name, a folder or "gpt-5 on openai".',
+        **kept(key),
     )
-    return [offered.get(name) or JudgeSpec(model=name.strip() or "?") for name in names]
+    if lacking and not names:
+        html.notice(lacking)
+    return [offered.get(name) or typed_judge(name, config) for name in names]
 
 
 def _choose_options(first_runs: int) -> dict[str, Any]:
     runs, top_p, method = st.columns([1, 1, 2])
     options: dict[str, Any] = {
-        "runs": runs.number_input("Runs", 1, 1000, first_runs, **_kept("runs")),
-        "top_p": round(top_p.number_input("Top-p", 0.05, 1.0, 1.0, 0.05, **_kept("top_p")), 4),
+        "runs": runs.number_input("Runs", 1, 1000, first_runs, **kept("runs")),
+        "top_p": round(top_p.number_input("Top-p", 0.05, 1.0, 1.0, 0.05, **kept("top_p")), 4),
         "method": method.selectbox(
             "How to judge",
             list(_METHODS),
             format_func=_METHODS.__getitem__,
             help="Probabilities answer every temperature and run from one pass. Free generation "
             "keeps the judge's own words, and is the only way for one that reasons first.",
-            **_kept("method"),
+            **kept("method"),
         ),
     }
     with st.expander("More settings"):
         left, right = st.columns(2)
-        options["seed"] = left.number_input("Seed", 0, value=0, **_kept("seed"))
+        options["seed"] = left.number_input("Seed", 0, value=0, **kept("seed"))
         options["max_new_tokens"] = right.number_input(
-            "Longest answer, in tokens", 1, 32_768, 32, **_kept("max_new_tokens")
+            "Longest answer, in tokens", 1, 32_768, 32, **kept("max_new_tokens")
         )
-        letters = st.checkbox("Offer the levels as lettered options", **_kept("letters"))
+        letters = st.checkbox("Offer the levels as lettered options", **kept("letters"))
         options["range_first"] = st.checkbox(
-            "Put the range before the item (ranges then share no work)", **_kept("range_first")
+            "Put the range before the item (ranges then share no work)", **kept("range_first")
         )
         shorten = st.checkbox(
             "Shorten items that are too long for a local model, and say so",
             help="Otherwise they are unscored. The question is never cut.",
-            **_kept("shorten"),
+            **kept("shorten"),
         )
     return options | {
         "levels": "letters" if letters else "plain",

@@ -1,5 +1,7 @@
 """The items that a rerun judges: the open study's, or an upload's."""
 
+from functools import partial
+
 import streamlit as st
 
 from judgeviz.ingest.read import study_from_items
@@ -17,11 +19,11 @@ _DEFAULT_SAMPLE = 100
 
 def choose_items(view: View) -> tuple[Study, int | None] | None:
     """The study that the results will join, and the size of the sample."""
+    st.session_state.setdefault("rerun_source", "This study's")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         source = st.segmented_control(
             "Items",
             ["This study's", "An upload"],
-            default="This study's",
             required=True,
             key="rerun_source",
         )
@@ -60,17 +62,17 @@ def _uploaded(view: View) -> Study | None:
     roles = {role: found[role] for role in ("item", "gold", "group")}
     choose_roles(roles, table, {}, file.file_id, chosen.update)
     gold_scale = roles["gold"] and st.text_input("Gold's scale", placeholder="Inferred", width=200)
-    joins = st.checkbox(
+    read = partial(study_from_items, table, roles, gold_scale or None)
+    study = remembered("items_read", (table, roles, gold_scale), read)
+    if st.checkbox(
         "These ids are the open study's items, so the results join it",
-        value=not has_text(view.study),
-    )
-
-    def build() -> Study:
-        study = study_from_items(table, roles, gold_scale or None)
-        if not joins:
-            return study
-        return extended(view.study, study)
-
-    study = remembered("items_study", (table, roles, gold_scale, joins and view.study), build)
+        value=not has_text(view.study) or _has_the_same_texts(view.study, study),
+    ):
+        study = remembered("items_study", (study, view.study), partial(extended, view.study, study))
     html.data_notes(study.warnings)
     return study
+
+
+def _has_the_same_texts(study: Study, upload: Study) -> bool:
+    known = study.items.reindex(index=upload.items.index, columns=upload.items.columns)
+    return has_text(upload) and known.astype("str").equals(upload.items)

@@ -14,6 +14,7 @@ from judgeviz.study.labels import probe_name, scale_name
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
 from judgeviz.ui.rerun.form import EXPERIMENTS
+from judgeviz.ui.rerun.start import show_first_call
 from judgeviz.ui.view import View
 
 _POLL_SECONDS = 2
@@ -35,7 +36,7 @@ _WORDS = {
 }
 
 
-def show_jobs(view: View, only_training: bool = False) -> None:
+def show_jobs(view: View, only_training: bool = False, drawn: bool = True) -> None:
     every = jobs_in(Workspace(), lambda why: html.notice(why, kind="warning"))
     jobs = [job for job in every if job.order.study == view.listed.key]
     jobs = [job for job in jobs if job.order.training or not only_training]
@@ -50,8 +51,8 @@ def show_jobs(view: View, only_training: bool = False) -> None:
         for index, (job, state) in enumerate(states.items()):
             with st.container(border=True):
                 _show_job(job, state)
-                if not only_training and (index == 0 or state.status == "running"):
-                    _show_histograms(view, view.listed.latest(), job)
+                if drawn and not only_training and (index == 0 or state.status == "running"):
+                    _show_histograms(view, view.listed.latest(), job, state)
 
     watch()
 
@@ -76,6 +77,7 @@ def _show_job(job: Job, state: State) -> None:
         )
     elif state.status == "done":
         facts.append("from stored probabilities, with no model")
+    facts += [state.outcome.summary] if state.outcome else []
     if state.status == "running" and state.seconds_left:
         facts.append(f"about {html.duration(state.seconds_left)} left")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -83,7 +85,11 @@ def _show_job(job: Job, state: State) -> None:
         if state.active:
             st.button("Cancel", key=f"cancel_{name}", on_click=job.cancel, disabled=job.cancelled)
         else:
-            if state.status != "done" and st.button("Resume", key=f"resume_{name}", type="primary"):
+            again = state.outcome.worth_retrying if state.outcome else 0
+            label = f"Retry {again:,}" if again else "Resume"
+            if (again or state.status != "done") and st.button(
+                label, key=f"resume_{name}", type="primary"
+            ):
                 job.start()
                 st.rerun()
             if st.button("Dismiss", key=f"dismiss_{name}", help="Its results stay in the study."):
@@ -93,10 +99,16 @@ def _show_job(job: Job, state: State) -> None:
         st.progress(state.done / max(state.total, 1))
     if state.error:
         html.notice(state.error, kind="error")
+    if state.outcome:
+        html.notice(*state.outcome.unscored, kind="warning")
+    if first := state.first_call:
+        with st.expander("The first call", expanded=state.active):
+            st.code(first.prompt, language=None, wrap_lines=True, height=160)
+            show_first_call(first)
 
 
-def _show_histograms(view: View, study: Study, job: Job) -> None:
-    ids = set(job.order.conditions)
+def _show_histograms(view: View, study: Study, job: Job, state: State) -> None:
+    ids = set(state.outcome.conditions if state.outcome else job.order.conditions)
     new = [condition for condition in study.conditions if condition.id in ids][:_MOST_NEW]
     if not new:
         return

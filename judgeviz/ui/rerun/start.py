@@ -6,12 +6,14 @@ from judgeviz.analysis.findings import THRESHOLDS
 from judgeviz.config import Config
 from judgeviz.judges.estimate import Cost, Device, estimate_cost
 from judgeviz.judges.jobs.queue import check_allowed, jobs_in, submit
+from judgeviz.judges.outcome import FirstCall
 from judgeviz.judges.plan import Plan
+from judgeviz.judges.run import try_one_call
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.combine import extended
 from judgeviz.ui import html, studies
 from judgeviz.ui.access import serves_a_team
-from judgeviz.ui.rerun.form import retire_preset
+from judgeviz.ui.rerun.form import keep_form_after_start
 from judgeviz.ui.rerun.machine import UNMEASURED
 from judgeviz.ui.view import View
 
@@ -19,9 +21,12 @@ _DEVICES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
 _LONGEST_PROMPT_SHOWN = 6000
 
 
-def show_start(view: View, plan: Plan, config: Config, device: Device | None) -> None:
+def show_start(
+    view: View, plan: Plan, config: Config, device: Device | None, item: int = 0
+) -> None:
+    """`item` is the place in the plan of the one whose prompt is shown."""
     cost = estimate_cost(plan, device)
-    _show_prompt(plan)
+    _show_prompt(plan, item)
     html.tiles(_tiles(plan, cost, device))
     check_allowed(plan, config, serves_a_team())
     if not (cost.instant or cost.local_calls or cost.requests):
@@ -35,12 +40,15 @@ def show_start(view: View, plan: Plan, config: Config, device: Device | None) ->
         html.notice("This rerun is under way, above. Change a setting to queue another.")
         return
     if cost.requests and plan.spec.method == "probabilities":
-        each = len(plan.spec.temperatures) * plan.spec.runs
+        each = max(len(plan.spec.temperatures), 1) * plan.spec.runs
         html.caption(
             f"A server that gives no usable probabilities is sampled, at {each} times the requests."
         )
     if len(plan.items) < (least := THRESHOLDS.too_few):
-        html.caption(f"With under {least} items, the pages show figures, but no finding or test.")
+        html.caption(
+            f"With under {least} items, intervals are wide and a fault is at most possible."
+        )
+    receipts = _offer_first_call(plan)
     started = st.button(
         "Start" if key else "Save a copy and start", type="primary", icon=":material/play_arrow:"
     )
@@ -53,18 +61,38 @@ def show_start(view: View, plan: Plan, config: Config, device: Device | None) ->
                 key = str(studies.save(plan.study, instead_of=replaced).key)
             elif plan.study is not view.study:
                 studies.add_to(view.listed, lambda stored: extended(stored, plan.study))
-            submit(Workspace(), key, plan)
-        retire_preset()
+            submit(Workspace(), key, plan, receipts)
+        receipts.clear()
+        keep_form_after_start()
         st.rerun()
 
 
-def _show_prompt(plan: Plan) -> None:
+def _offer_first_call(plan: Plan) -> dict[str, str]:
+    """What was paid for here goes to the run."""
+    receipts: dict[str, str] = st.session_state.setdefault("trial_receipts", {})
+    served = [judge for judge in plan.spec.judges if judge.server and plan.calls(judge)]
+    if served and st.button(
+        "Try one call first", icon=":material/call:", help="The run keeps its answer."
+    ):
+        for judge in served:
+            with st.spinner("Asking"):
+                if first := try_one_call(plan, judge, receipts):
+                    show_first_call(first)
+    return receipts
+
+
+def show_first_call(first: FirstCall) -> None:
+    html.notice(f"Read as the score: {first.score}. {first.projection}")
+    st.code(first.answer[:_LONGEST_PROMPT_SHOWN] or "(no text)", language=None, wrap_lines=True)
+
+
+def _show_prompt(plan: Plan, item: int) -> None:
     arms = {arm.title: arm for arm in plan.arms}
     name = next(iter(arms))
     if len(arms) > 1:
         first_probe = next((at for at, arm in enumerate(arms.values()) if arm.settings), 0)
         name = st.selectbox("The prompt on", list(arms), first_probe, width=360)
-    presented = plan.present(arms[name], 0)
+    presented = plan.present(arms[name], item)
     prompt = presented.form.prompt(
         {n: t if isinstance(t, str) else "" for n, t in presented.fields.items()}
     )
@@ -77,7 +105,7 @@ def _show_prompt(plan: Plan) -> None:
     st.code(text, language=None, wrap_lines=True)
     local = "A local" if plan.spec.method == "probabilities" else "A base"
     html.caption(
-        "The exact prompt for the first item; a chat model gets it as the user's turn. "
+        "The exact prompt for one item; a chat model gets it as the user's turn. "
         f'{local} model\'s answer is begun for it with "{prompt.cue}".'
     )
 

@@ -1,0 +1,74 @@
+"""Paid answers between their arrival and the study's next save.
+
+A save takes far longer than a server may need for an answer, so each is first put down here, and
+struck off once the study has it. After a kill, the next run takes its answers from here.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, MutableMapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from judgeviz.storage.manifest import checksum
+
+_FILE = "receipts.sqlite"
+
+
+class Receipts(MutableMapping[str, str]):
+    """For any thread. One that is damaged is as good as absent: it is only asked for again."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database, self._turn = database, threading.Lock()
+        # Enough to outlive the process. The study's own saves are what outlive the machine.
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute("CREATE TABLE IF NOT EXISTS receipts (key PRIMARY KEY, reply, checksum)")
+        rows = database.execute("SELECT key, reply, checksum FROM receipts").fetchall()
+        self._held = {key: reply for key, reply, stated in rows if stated == _checksum(key, reply)}
+
+    def __getitem__(self, key: str) -> str:
+        return self._held[key]
+
+    def __setitem__(self, key: str, reply: str) -> None:
+        with self._turn:
+            self._held[key] = reply
+            self._database.execute(
+                "REPLACE INTO receipts VALUES (?, ?, ?)", [key, reply, _checksum(key, reply)]
+            )
+
+    def __delitem__(self, key: str) -> None:
+        with self._turn:
+            del self._held[key]
+            self._database.execute("DELETE FROM receipts WHERE key = ?", [key])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._held))
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+
+@contextmanager
+def receipts_in(folder: Path) -> Iterator[Receipts]:
+    """For the one run that a study has at a time. Nothing is left where nothing is owed."""
+    path = folder / _FILE
+    try:
+        with closing(_connect(path)) as database:
+            Receipts(database)
+    except sqlite3.DatabaseError:
+        path.unlink()
+    receipts = Receipts(database := _connect(path))
+    try:
+        yield receipts
+    finally:
+        if not receipts:
+            database.close()
+            path.unlink(missing_ok=True)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+
+
+def _checksum(key: object, reply: object) -> str:
+    return checksum(repr((key, reply)).encode())
