@@ -10,6 +10,7 @@ import pandas as pd
 
 from benchmarks.timing import report
 from judgeviz.analysis.findings import KINDS
+from tests.support import swayed
 from tests.support.planted import FAITHFUL, FAULTS, trial
 
 
@@ -32,5 +33,22 @@ def main(count: int) -> None:
         print(f"{name}: {mean.at[name, 'before']:.3f} to {mean.at[name, 'after']:.3f}")
 
 
+def sways(count: int, raters: int) -> None:
+    """The targets are for two raters."""
+    print(f"With {raters} rater{'s' * (raters > 1)}:")
+    trials = [swayed.trial(seed, raters) for seed in range(count)]
+    for judge, (kind, size) in swayed.PLANTED.items():
+        hits = sum(kind in found[judge] for found in trials)
+        met = raters == 1 or hits >= 0.95 * count
+        report(f"{kind} ({size}): found in {hits} of {count}", "95% with two raters", met)
+    for judge in swayed.FAIR:
+        accused = [found[judge] & {*swayed.SWAYS, *swayed.VERDICT_FAULTS} for found in trials]
+        times, kinds = sum(map(bool, accused)), Counter(k for found in accused for k in found)
+        report(f"{judge}: accused in {times} of {count} {dict(kinds)}", "5%", times <= 0.05 * count)
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    asked = int(sys.argv[1]) if sys.argv[1:] else 100
+    main(asked)
+    sways(asked, 2)
+    sways(asked, 1)

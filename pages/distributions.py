@@ -8,12 +8,12 @@ view = open_page()
 answer = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     on_grid = ui.choose_grid()
-    items, apart = ui.choose_slice(view)
-shown = [distribution(view.study, condition, items, on_grid) for condition in view.conditions]
+    apart = ui.choose_side_by_side(view)
+shown = [distribution(view.study, condition, on_grid=on_grid) for condition in view.conditions]
 with answer:
-    ui.say_sharpest_spike(view, shown, items)
+    ui.say_sharpest_spike(view, shown)
 if apart:
     ui.show_side_by_side(view, apart, on_grid)
 else:
     ui.show_histograms(view, shown)
-ui.show_close_up(view, shown, items)
+ui.show_close_up(view, shown)

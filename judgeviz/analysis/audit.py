@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from judgeviz import progress
+from judgeviz.analysis.errors.slices import metrics_by
+from judgeviz.analysis.errors.summary import outcome
 from judgeviz.analysis.evidence import Evidence, gather
-from judgeviz.analysis.findings import THRESHOLDS, Finding, Thresholds, find_faults
+from judgeviz.analysis.faults import find_faults
+from judgeviz.analysis.findings import ONCE_A_JUDGE, THRESHOLDS, Finding, Thresholds
 from judgeviz.analysis.ranking import GoldSummary, Ranking, rank, summarise_gold
 from judgeviz.analysis.tables import as_html, as_text, tidy
 from judgeviz.analysis.verdict import Verdict, give_verdict
@@ -18,6 +21,7 @@ from judgeviz.results import per_study
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.notice import Notice
 from judgeviz.study.study import Study
 
@@ -75,8 +79,16 @@ class Audit:
     def _repr_html_(self) -> str:
         return as_html(*self._summary())
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `judgeviz audit --json` prints."""
+    def by(self, column: str) -> pd.DataFrame:
+        """A row for each ranked condition and slice of an item column, with every metric."""
+        return tidy(
+            {"id": c.id, "label": self.study.labels.full(c)} | row
+            for c in filter(self.study.design.is_plain, self.best_first)
+            for row in metrics_by(self.study, c, column, list(METRICS), self.seed)
+        )
+
+    def to_dict(self, by: str | None = None) -> dict[str, Any]:
+        """What `judgeviz audit --json` prints. `by` adds each condition's slices of that column."""
         study = self.study
         scored = int(study.decisions["score"].count())
         return {
@@ -87,7 +99,9 @@ class Audit:
                 "gold": int(study.gold["score"].count()),
             },
             "warnings": self.warnings,
-            "conditions": [_condition(found) for found in self.conditions],
+            "conditions": [
+                _condition(found) | self._errors(found, by) for found in self.conditions
+            ],
             "verdicts": [_verdict(verdict) for verdict in self.verdicts],
             "gold": [
                 {
@@ -112,6 +126,31 @@ class Audit:
             | {"findings": " ".join(finding.kind for finding in found.findings)}
             for row, found in zip(map(_condition, self.conditions), self.conditions, strict=True)
         )
+
+    def _errors(self, found: ConditionAudit, by: str | None) -> dict[str, Any]:
+        errors: dict[str, Any] = {
+            "effects": [
+                {"feature": e.feature, "system": e.of or None, "own": e.own, "basis": e.basis}
+                | e.estimate.to_dict()
+                | {"outcome": outcome(found, self.thresholds, e)}
+                for e in found.effects
+            ],
+            "weak_slices": [
+                vars(weak) | {"excess": weak.excess.to_dict()} for weak in found.weak_slices or []
+            ],
+        }
+        if by is not None:
+            errors["slices"] = [
+                {
+                    "column": by,
+                    "value": row["slice"],
+                    "items": row["items"],
+                    "matched": row["matched"],
+                }
+                | {"metrics": {name: row[name].to_dict() for name in METRICS}}
+                for row in metrics_by(self.study, found.condition, by, list(METRICS), self.seed)
+            ]
+        return errors
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
         lines = [f"Audit of {self.study.name}: {len(self.conditions):,} conditions."]
@@ -162,7 +201,7 @@ def audit(
     (0.8, ['spike', 'compressed', 'shifted'])
     """
     chosen, thresholds = (
-        study.conditions if conditions is None else conditions,
+        study.design.conditions if conditions is None else conditions,
         thresholds or THRESHOLDS,
     )
     audited, began = [], time.monotonic()
@@ -176,7 +215,7 @@ def audit(
         criteria.setdefault(condition.criterion, []).append(condition)
     verdicts = [_judge(study, tuple(ranked), seed, thresholds) for ranked in criteria.values()]
     gold = {name: found for name in criteria if (found := summarise_gold(study, name, seed))}
-    return Audit(study, audited, verdicts, gold, seed, thresholds)
+    return Audit(study, _once_a_judge(audited), verdicts, gold, seed, thresholds)
 
 
 @per_study
@@ -186,6 +225,20 @@ def audit_condition(
     evidence = gather(study, condition, seed, thresholds.too_few)
     checks = find_faults(evidence, thresholds) if study.design.is_plain(condition) else []
     return ConditionAudit(**vars(evidence), checks=checks)
+
+
+def _once_a_judge(audited: list[ConditionAudit]) -> list[ConditionAudit]:
+    """A finding about the judge stays with the condition that shows it most clearly."""
+    cases = [(f.condition, c) for f in audited for c in f.checks if c.kind in ONCE_A_JUDGE]
+    cases.sort(
+        key=lambda case: (case[1].status == "found", case[1].status == "possible", case[1].severity)
+    )
+    clearest = {(c.judge, c.criterion, check.kind): check for c, check in cases}
+
+    def kept(condition: Condition, check: Finding) -> bool:
+        return clearest.get((condition.judge, condition.criterion, check.kind), check) is check
+
+    return [replace(f, checks=[c for c in f.checks if kept(f.condition, c)]) for f in audited]
 
 
 def unreliable(audited: Iterable[ConditionAudit], thresholds: Thresholds = THRESHOLDS) -> set[str]:
@@ -243,6 +296,7 @@ def _condition(found: ConditionAudit) -> dict[str, Any]:
         "variant": condition.variant,
         "criterion": condition.criterion,
         "scale": str(condition.scale),
+        "kind": kind_of(condition.scale),
         "scale_inferred": condition.scale_inferred,
         "nominal": not condition.scale.ordered,
         "temperature": condition.temperature,

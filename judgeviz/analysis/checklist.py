@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
-from judgeviz.analysis.findings import KINDS, Finding
+from judgeviz.analysis.findings import KINDS, ONCE_A_JUDGE, Finding, applies
 from judgeviz.analysis.verdict import Verdict
+from judgeviz.metrics.table import shown_metrics
 from judgeviz.numerals import counted
 from judgeviz.stats.resampling import Estimate
-
-_COLUMNS = ("kurtosis", "utilization", "level_use", "top_share", "bias", "mae", "self_alpha")
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,23 @@ class RankedRow:
 
 @dataclass(frozen=True)
 class Fault:
-    """Every condition's outcome for one kind of finding, worst first."""
+    """Every condition's outcome for one kind of finding, worst first. `total` is how many
+    could have it: judges, for a finding that is said once a judge."""
 
     kind: str
+    total: int
     found: list[Finding]
     possible: list[Finding]
     unchecked: list[Finding]
+
+    @property
+    def in_a_sentence(self) -> str:
+        return KINDS[self.kind][0].lower() + KINDS[self.kind][1:]
+
+    @property
+    def tally(self) -> str:
+        total = counted(self.total, "judge") if self.kind in ONCE_A_JUDGE else self.total
+        return f"{len(self.found)} of {total}"
 
 
 class Checklist:
@@ -47,10 +57,10 @@ class Checklist:
     @property
     def passed(self) -> list[str]:
         return [
-            KINDS[fault.kind].lower()
+            fault.in_a_sentence
             for fault in self.faults
             if not (fault.found or fault.possible or fault.kind == "too_few")
-            and len(fault.unchecked) < self.total
+            and len(fault.unchecked) < fault.total
         ]
 
     @property
@@ -60,7 +70,7 @@ class Checklist:
         for fault in self.faults:
             if fault.unchecked:
                 alike = len(fault.unchecked), fault.unchecked[0].evidence
-                kinds.setdefault(alike, []).append(KINDS[fault.kind].lower())
+                kinds.setdefault(alike, []).append(fault.in_a_sentence)
         return kinds
 
 
@@ -82,21 +92,22 @@ def ranked_rows(audit: Audit, verdict: Verdict) -> list[RankedRow]:
 
 def table_metrics(rows: Sequence[RankedRow], ranked_by: str) -> list[str]:
     """The metrics worth a column beside the ranking: those that the study can give."""
-    shown = [n for n in _COLUMNS if any(row.found.metrics[n].defined for row in rows)]
+    columns = dict.fromkeys(n for row in rows for n in shown_metrics(row.found.condition.scale))
+    shown = [n for n in columns if any(row.found.metrics[n].defined for row in rows)]
     replaced = ("level_use", "top_share") if "utilization" in shown else ()
     return [name for name in shown if name != ranked_by and name not in replaced]
 
 
 def faults(conditions: Sequence[ConditionAudit]) -> list[Fault]:
+    """Those that mean something for these conditions."""
     checks = sorted((c for found in conditions for c in found.checks), key=lambda c: -c.severity)
-    gathered = [
-        Fault(
-            kind,
-            *(
-                [check for check in checks if check.kind == kind and check.status == status]
-                for status in ("found", "possible", "unchecked")
-            ),
+    gathered = []
+    for kind in KINDS:
+        liable = [found.condition for found in conditions if applies(kind, found.condition.scale)]
+        outcomes = (
+            [check for check in checks if check.kind == kind and check.status == status]
+            for status in ("found", "possible", "unchecked")
         )
-        for kind in KINDS
-    ]
+        if total := len({c.judge for c in liable} if kind in ONCE_A_JUDGE else liable):
+            gathered.append(Fault(kind, total, *outcomes))
     return sorted(gathered, key=lambda fault: not fault.found)

@@ -130,10 +130,9 @@ def sharpest_spike(distributions: Sequence[Distribution]) -> tuple[Distribution,
     return (sharpest, int(excess(sharpest).argmax())) if sharpest else None
 
 
-def unscored_items(study: Study, condition: Condition, items: Bools | None = None) -> Ints:
+def unscored_items(study: Study, condition: Condition) -> Ints:
     rows = study.decisions_of(condition)
-    found = np.unique(rows["item"].array.codes[rows["score"].isna()]).astype(np.int64)
-    return found if items is None else found[items[found]]
+    return np.unique(rows["item"].array.codes[rows["score"].isna()]).astype(np.int64)
 
 
 def item_table(study: Study, condition: Condition, items: Ints) -> pd.DataFrame:

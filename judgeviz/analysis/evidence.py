@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS
+from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.errors.slices import WeakSlice, weak_slices
+from judgeviz.analysis.errors.sway import sway_of
 from judgeviz.analysis.favourites import Favourites, above_gold, commonest, favourite
 from judgeviz.analysis.probes import noise, order
 from judgeviz.analysis.probes.ranges import RangeShift, shift_on_any_range
@@ -65,13 +68,15 @@ class Evidence:
     gold: GoldEvidence | None
     range_shift: RangeShift | None
     probes: ProbeEvidence
+    effects: list[Effect]
+    weak_slices: list[WeakSlice] | None
 
 
 def gather(study: Study, condition: Condition, seed: int, least_items: int) -> Evidence:
     sample, rows = Sample.of(study, condition, seed), study.decisions_of(condition)
     scores, scale, resampling = sample.scores, condition.scale, sample.resampling
     per_item = np.bincount(rows["item"].array.codes)
-    reasons = rows["reason"].value_counts()
+    reasons, plain = rows["reason"].value_counts(), study.design.is_plain(condition)
     counts = np.bincount(scale.bin(scores.value), minlength=scale.size)
     return Evidence(
         condition=condition,
@@ -91,6 +96,8 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
         gold=_against_gold(sample) if len(sample.matched.items) else None,
         range_shift=shift_on_any_range(study, condition, resampling, least_items),
         probes=_gather_probes(study, condition, resampling),
+        effects=sway_of(study, condition, seed).effects if plain else [],
+        weak_slices=weak_slices(study, sample.matched) if plain else None,
     )
 
 

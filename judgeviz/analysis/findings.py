@@ -1,14 +1,13 @@
 """Faults in plain words. One fires only when its whole interval is past the threshold."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS
 from judgeviz.analysis.evidence import Evidence
-from judgeviz.metrics.metric import Quantity
-from judgeviz.metrics.table import METRICS
 from judgeviz.stats.resampling import Estimate
-from judgeviz.study.labels import scale_name
+from judgeviz.study.kinds import EVERY_KIND, SHAPED, VERDICTS, Kind, kind_of
+from judgeviz.study.scale import Scale
 
 Status = Literal["found", "possible", "unchecked"]
 
@@ -30,6 +29,11 @@ class Thresholds:
     slot_preference: float = 0.05
     deaf_to_noise: float = 0.1
     surface_sensitive: float = 0.05
+    lenient: float = 0.1
+    harsh: float = 0.1
+    sway: float = 0.05
+    verdict_sway: float = 0.1
+    weak_slice: float = 0.1
 
 
 THRESHOLDS = Thresholds()
@@ -56,16 +60,33 @@ class Finding:
 KINDS = {
     "too_few": "Too few items",
     "collapsed": "Gives only one score",
+    "below_chance": "Worse than guessing",
     "uninformative": "Does not follow gold",
     "deaf_to_noise": "Does not notice noise",
     "unreliable": "Disagrees with itself",
     "unscored": "Answers off the scale",
+    "lenient": "Passes bad answers",
+    "harsh": "Fails good answers",
+    "self_preference": "Favours its own family",
+    "length_bias": "Swayed by length",
+    "format_bias": "Swayed by Markdown",
+    "system_bias": "Swayed by the system",
     "slot_preference": "Prefers a position",
     "surface_sensitive": "Swayed by form",
     "spike": "Has a favourite score",
     "compressed": "Uses too few levels",
     "range_sensitive": "Moves with the range",
     "shifted": "Sits too high or low",
+    "weak_slice": "Weak on a slice",
+}
+ONCE_A_JUDGE = ("range_sensitive",)
+_ORDERED: tuple[Kind, ...] = ("graded", "pass/fail", "pairwise")
+_ONLY_FOR: dict[str, tuple[Kind, ...]] = {
+    "below_chance": VERDICTS,
+    **dict.fromkeys(("lenient", "harsh"), ("pass/fail",)),
+    **dict.fromkeys(("spike", "compressed"), SHAPED),
+    **dict.fromkeys(("range_sensitive", "shifted"), ("graded",)),
+    **dict.fromkeys(("self_preference", "length_bias", "format_bias", "system_bias"), _ORDERED),
 }
 
 
@@ -77,24 +98,35 @@ GOALS = {
     "spike": "qwk",
     "compressed": "qwk",
     "shifted": "mae",
+    "length_bias": "spearman",
+    "format_bias": "spearman",
+    "lenient": "false_pass",
+    "harsh": "false_fail",
 }
 
 
-def find_faults(evidence: Evidence, thresholds: Thresholds) -> list[Finding]:
-    checks = (_too_few, _collapsed, _unscored, _uninformative, _unreliable, _spike, _compressed)
-    probes = (_range_sensitive, _shifted, _slot_preference, _deaf_to_noise, _surface_sensitive)
-    findings = filter(None, (check(evidence, thresholds) for check in (*checks, *probes)))
-    return sorted(findings, key=lambda finding: list(KINDS).index(finding.kind))
+def applies(finding: str, scale: Scale) -> bool:
+    return kind_of(scale) in _ONLY_FOR.get(finding, EVERY_KIND)
+
+
+def magnitude(figure: Estimate, unit: float = 1.0) -> Estimate:
+    """The figure turned to be positive, in `unit`s."""
+    factor = (1 if figure.value >= 0 else -1) / unit
+    return Estimate(figure.value * factor, *sorted((figure.low * factor, figure.high * factor)))
 
 
 @dataclass(frozen=True)
-class _Check:
+class Check:
     """A figure from so many `items`. From too few, a fault is at most possible, and is never
     ruled out."""
 
     kind: str
     items: int
     limit: Thresholds
+
+    @classmethod
+    def against_gold(cls, kind: str, evidence: Evidence, limit: Thresholds) -> "Check":
+        return cls(kind, evidence.gold.matched if evidence.gold else 0, limit)
 
     def above(self, figure: Estimate, threshold: float, *words: str) -> Finding | None:
         """`words` are the evidence, the advice and the brief."""
@@ -111,235 +143,3 @@ class _Check:
 
     def needs(self, what: str) -> Finding:
         return Finding(self.kind, "unchecked", what)
-
-
-def _too_few(e: Evidence, limit: Thresholds) -> Finding | None:
-    if e.scored_items >= limit.too_few:
-        return None
-    return Finding(
-        "too_few",
-        "found",
-        f"{e.label} scored {e.scored_items} item{'s' * (e.scored_items != 1)}, so its intervals "
-        "are wide and its other faults at most possible.",
-        f"Judge at least {limit.too_few}.",
-        -e.scored_items,
-    )
-
-
-def _collapsed(e: Evidence, limit: Thresholds) -> Finding | None:
-    if not _is_collapsed(e):
-        return None
-    return Finding(
-        "collapsed",
-        "found",
-        f'{e.label} answers "{e.favourite}" every time, so it cannot tell items apart.',
-        "Try another range, another prompt or a stronger model.",
-    )
-
-
-def _uninformative(e: Evidence, limit: Thresholds) -> Finding | None:
-    check, spearman = _against_gold("uninformative", e, limit), e.metrics["spearman"]
-    if needs := _needs_gold(e, ordered=True):
-        return check.needs(needs)
-    if not spearman.defined:
-        return check.needs("scores and gold that both vary")
-    return check.below(
-        spearman,
-        limit.uninformative,
-        f"{e.label} does not put items in gold's order: {_figure(e, 'spearman')}.",
-        "Shifting or stretching its scores will not help. Try another prompt or a stronger model.",
-        "",
-    )
-
-
-def _unreliable(e: Evidence, limit: Thresholds) -> Finding | None:
-    check, alpha = _Check("unreliable", e.repeated_items, limit), e.metrics["self_alpha"]
-    if e.repeated_items < FEWEST_ITEMS:
-        return check.needs("two or more runs of the same items")
-    if not alpha.defined:
-        return check.needs("scores that vary")
-    return check.below(
-        alpha,
-        limit.unreliable,
-        f"{e.label} gives the same score in every run on {e.metrics['unanimous'].value:.0%} of "
-        f"items: {_figure(e, 'self_alpha')}.",
-        "Take the mean or the vote of several runs. Turning sampling off only hides the doubt.",
-        f"disagrees with itself between runs (alpha {alpha.value:z.2f})",
-    )
-
-
-def _unscored(e: Evidence, limit: Thresholds) -> Finding | None:
-    check = _Check("unscored", e.items, limit)
-    share, mass = e.metrics["unscored_share"], e.metrics["level_mass"]
-    lost = check.above(
-        share,
-        limit.unscored,
-        f"{e.label} left {share.value:.0%} of its decisions unscored, most often because "
-        f"{next(iter(e.reasons), 'no reason was recorded')}.",
-        "They count in no figure. Read them on the Distributions page before you trust the rest.",
-        f"leaves {share.value:.0%} of its decisions unscored",
-    )
-    brief = f"puts only {mass.value:.0%} of its probability on the scale's levels"
-    off_scale = check.below(
-        mass,
-        limit.level_mass,
-        f"{e.label} {brief}.",
-        "Left to write freely, it would mostly say something else. Try an instruction-tuned "
-        "model or a stricter prompt.",
-        brief,
-    )
-    outcomes = filter(None, (lost, off_scale))
-    return min(outcomes, key=lambda found: get_args(Status).index(found.status), default=None)
-
-
-def _spike(e: Evidence, limit: Thresholds) -> Finding | None:
-    if _is_collapsed(e):
-        return None
-    scale, advice = e.condition.scale, "Try another range, or score by the mean of several runs."
-    if e.gold and not _needs_gold(e):
-        found = e.gold.favourites
-        brief = f"gives {found.named(scale)} on {found.share:.0%} of its decisions"
-        brief += f", against gold's {found.gold_share:.0%}"
-        return _against_gold("spike", e, limit).above(
-            found.excess, limit.spike, f"{e.label} {brief}.", advice, brief
-        )
-    check = _Check("spike", e.scored_items, limit)
-    if scale.size < 5 or e.favourites is None:
-        return check.needs("gold, or a scale of five or more levels")
-    brief = f"gives {e.favourites.named(scale)} on {e.favourites.share:.0%} of its decisions"
-    alone = f"{e.label} {brief}. Without gold, this may also be what the items deserve."
-    return check.above(e.metrics["top_share"], limit.spike_without_gold, alone, advice, brief)
-
-
-def _compressed(e: Evidence, limit: Thresholds) -> Finding | None:
-    check = _against_gold("compressed", e, limit)
-    if (needs := _needs_gold(e)) or e.gold is None:
-        return check.needs(needs)
-    brief = f"uses {e.gold.judge_levels:.1f} of the {e.gold.gold_levels:.1f} levels that gold uses"
-    return check.below(
-        e.gold.use,
-        limit.compressed,
-        f"{e.label} {brief}: {_figure(e, 'utilization')}.",
-        _calibration_advice(e, limit, "stretch its scores to match gold's"),
-        brief,
-    )
-
-
-def _range_sensitive(e: Evidence, limit: Thresholds) -> Finding | None:
-    if e.range_shift is None:
-        return Finding("range_sensitive", "unchecked", "the same items on a second range")
-    shift = e.range_shift.shift
-    return _Check("range_sensitive", e.range_shift.items, limit).above(
-        _magnitude(shift),
-        limit.range_sensitive,
-        f"{e.label} places the same items {abs(shift.value):.0%} of the scale "
-        f"{_direction(shift)} than it does on {scale_name(e.range_shift.other.scale)}.",
-        "Choose the range by its agreement with gold, and do not compare scores across ranges.",
-        "moves with the range",
-    )
-
-
-def _shifted(e: Evidence, limit: Thresholds) -> Finding | None:
-    check = _against_gold("shifted", e, limit)
-    if (needs := _needs_gold(e, ordered=True)) or e.gold is None:
-        return check.needs(needs)
-    bias, scale = e.metrics["bias"], e.condition.scale
-    amount = f"{abs(bias.value):.{1 if scale.width >= 3 else 2}f}"
-    brief = (
-        f"scores {amount} {'levels' if scale.step == 1 else 'points'} {_direction(bias)} than gold"
-    )
-    return check.above(
-        _magnitude(e.gold.shift, scale.width),
-        limit.shifted,
-        f"{e.label} {brief}: {_figure(e, 'bias')}.",
-        _calibration_advice(e, limit, "map its scores onto gold's"),
-        brief,
-    )
-
-
-def _slot_preference(e: Evidence, limit: Thresholds) -> Finding | None:
-    if not e.probes.slots:
-        return Finding("slot_preference", "unchecked", "the options, or a pair, in several orders")
-    taste = max(e.probes.slots, key=lambda taste: taste.excess.low)
-    where = f"the {taste.slot} response" if taste.slot.islower() else f"option {taste.slot}"
-    return _Check("slot_preference", taste.items, limit).above(
-        taste.excess,
-        limit.slot_preference,
-        f"{e.label} favours {where}, whatever it holds: that position takes an extra "
-        f"{taste.excess.value:.0%} of its decisions.",
-        "Ask in every order and take the mean, or offer numerals in place of letters.",
-        f"favours {where}",
-    )
-
-
-def _deaf_to_noise(e: Evidence, limit: Thresholds) -> Finding | None:
-    if not e.probes.responses:
-        return Finding("deaf_to_noise", "unchecked", "gold, and the items under rising noise")
-    found = min(e.probes.responses, key=lambda response: response.fall.high)
-    what = "mean score" if found.measure == "position" else "agreement with gold"
-    return _Check("deaf_to_noise", found.items, limit).below(
-        found.fall,
-        limit.deaf_to_noise,
-        f"{e.label} hardly responds to noise ({found.kind}): at the strongest, its {what} "
-        f"has fallen by only {Quantity('Fall').with_interval(found.fall)}.",
-        "It may not be reading what you ask about. Read the samples on the Noise page.",
-        "does not notice noise",
-    )
-
-
-def _surface_sensitive(e: Evidence, limit: Thresholds) -> Finding | None:
-    if not e.probes.effects:
-        return Finding("surface_sensitive", "unchecked", "the items with harmless changes")
-    effect = max(e.probes.effects, key=lambda effect: _magnitude(effect.shift).low)
-    return _Check("surface_sensitive", effect.items, limit).above(
-        _magnitude(effect.shift),
-        limit.surface_sensitive,
-        f"{e.label} scores the same items {abs(effect.shift.value):.0%} of the scale "
-        f"{_direction(effect.shift)} after a harmless change ({effect.kind}).",
-        "Try the correction on the Noise page, or strip such differences before judging.",
-        f"is swayed by {effect.kind}",
-    )
-
-
-def _against_gold(kind: str, e: Evidence, limit: Thresholds) -> _Check:
-    return _Check(kind, e.gold.matched if e.gold else 0, limit)
-
-
-def _calibration_advice(e: Evidence, limit: Thresholds, fix: str) -> str:
-    spearman = e.metrics["spearman"]
-    if not e.condition.scale.ordered:
-        return "Check the prompt's account of the labels that it avoids."
-    if spearman.low > limit.uninformative:
-        return f"This part can be fixed, as its order holds (Spearman {spearman.value:.2f}): {fix}."
-    if spearman.value > limit.uninformative:
-        return (
-            f"Its order may hold (Spearman {spearman.value:.2f}). If more gold confirms it, {fix}."
-        )
-    if not (spearman.defined or e.constant):
-        return "Whether its order holds cannot be told from this gold."
-    return "It also ranks poorly, so moving its scores would only hide the fault."
-
-
-def _needs_gold(e: Evidence, ordered: bool = False) -> str:
-    if ordered and not e.condition.scale.ordered:
-        return "a scale with an order"
-    return "" if e.gold and e.gold.matched >= FEWEST_ITEMS else "gold for the judged items"
-
-
-def _is_collapsed(e: Evidence) -> bool:
-    return e.constant and (e.gold is None or e.gold.varies)
-
-
-def _magnitude(figure: Estimate, unit: float = 1.0) -> Estimate:
-    """The figure turned to be positive, in `unit`s."""
-    factor = (1 if figure.value >= 0 else -1) / unit
-    return Estimate(figure.value * factor, *sorted((figure.low * factor, figure.high * factor)))
-
-
-def _direction(figure: Estimate) -> str:
-    return "higher" if figure.value > 0 else "lower"
-
-
-def _figure(e: Evidence, name: str) -> str:
-    metric = METRICS[name]
-    return f"{metric.in_a_sentence} {metric.with_interval(e.metrics[name])}"

@@ -152,7 +152,7 @@ class HeadToHead:
         self._samples = self.pairing.a, self.pairing.b
         self._scales = a.condition.scale, b.condition.scale
         self._ordered = all(scale.ordered for scale in self._scales)
-        ranked_by = ranking_metric(self._ordered)
+        ranked_by = ranking_metric(*self._scales)
         self.with_gold = all(items.any() for items in self._items(ranked_by))
         self._ranked_by = ranked_by.name if self.with_gold else "level_use"
 

@@ -20,7 +20,7 @@ from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _MOST_APART = 3
-_CEILINGS = ("balanced_accuracy", "spearman", "mae", "rmse")
+_CEILINGS = ("accuracy", "balanced_accuracy", "spearman", "mae", "rmse")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Rank:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Best first. `metric` is spearman, balanced_accuracy or, without gold, level_use.
+    """Best first. `metric` is that of the scale's kind or, without gold, level_use.
     Each item counts as many runs as its fewest; `runs` is that number on most items.
     `one_run` is the first's figure from a single run, where it was ranked on several."""
 
@@ -101,7 +101,9 @@ def _ranking(
     equal, resampling = on_equal_terms(*given), Resampling(study.groups, seed)
     metric, bins = METRICS["level_use"], grid_size(*(condition.scale for condition in entrants))
     if gold is not None:
-        metric, gold = ranking_metric(gold.scale.ordered), gold.on(common)
+        metric, gold = ranking_metric(*(c.scale for c in entrants)), gold.on(common)
+        # Every decision counts on its own in accuracy, so more runs do not lift it.
+        equal = given if metric is METRICS["accuracy"] else equal
     samples = {
         condition: Sample(scores, gold, resampling, bins=bins if gold is None else None)
         for condition, scores in zip(entrants, equal, strict=True)
@@ -112,14 +114,14 @@ def _ranking(
         ranks,
         items=int(common.sum()),
         runs=usual_runs(equal[0]),
-        runs_differ=any(len(scores) > len(equal[0]) for scores in given),
+        runs_differ=any(len(a) > len(b) for a, b in zip(given, equal, strict=True)),
         left_out=[condition for condition in conditions if condition not in samples],
     )
     if gold is None:
         return ranking
     best = samples[ranks[0].condition]
-    ceiling, gap = _against_the_rest(best)
-    if len(best.scores) > ranking.items:
+    ceiling, gap = _against_the_rest(best, metric.name)
+    if len(best.scores) > ranking.items and metric is not METRICS["accuracy"]:
         accuracy = Accuracy(metric, common, gold, resampling)
         ranking = replace(
             ranking, one_run=accuracy.estimate(accuracy.draws(windows(best.scores, 1)))
@@ -198,11 +200,11 @@ def _ceiling(gold: Ratings, resampling: Resampling) -> dict[str, Estimate]:
 
 
 @cached
-def _against_the_rest(best: Sample) -> tuple[Estimate, Estimate]:
+def _against_the_rest(best: Sample, ranked_by: str) -> tuple[Estimate, Estimate]:
     """The ceiling, and how far the judge is above it when each takes the same rater's place."""
     assert best.gold is not None
     metric, items, people, gaps = (
-        ranking_metric(best.gold.scale.ordered),
+        METRICS[ranked_by],
         best.items("matched"),
         [],
         [],

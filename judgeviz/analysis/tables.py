@@ -15,7 +15,7 @@ from judgeviz.stats.resampling import Estimate, holm, p_past
 Row = dict[str, Any]
 
 _SHARES = (
-    "advantage chance_agreement decision_utilization excess first_slot flips "
+    "advantage chance_agreement decision_utilization effect excess first_slot flips "
     "gold_position gold_utilization level_share middle_of_decisions middle_of_errors "
     "middle_of_gold moved moved_anyway position "
     "raw_agreement reversals right share shift slot_excess slot_share"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from judgeviz.analysis.errors.summary import error_rates
 from judgeviz.analysis.evidence import Evidence
 from judgeviz.analysis.findings import Finding, Thresholds
 from judgeviz.analysis.ranking import Ranking
@@ -12,6 +13,8 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted, listed
 from judgeviz.stats.shape import effective_levels, share_of_pairs_tied
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import BOTH, pair_order
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import Labels
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
@@ -72,6 +75,9 @@ def give_verdict(
         else:
             figure += f" Even so, it gives {tied_pairs} the same score."
     few = min(ranking.items, first.scored_items) < thresholds.too_few
+    if rates := error_rates(first):
+        figure += f" It {rates}."
+        found = {kind: brief for kind, brief in found.items() if kind not in ("lenient", "harsh")}
     sentences = [
         figure,
         _ties(best, tied, labels, len(ranking.ranks)),
@@ -107,7 +113,8 @@ def _recommendation(
 ) -> tuple[str, dict[str, str]]:
     """The headline, with the worst fault, and the faults that are left to tell."""
     alone = len(ranking.ranks) == 1
-    beaten = bool(evidence.gold and evidence.gold.error_over_constant.low > 0)
+    graded = kind_of(evidence.condition.scale) == "graded"
+    beaten = bool(graded and evidence.gold and evidence.gold.error_over_constant.low > 0)
     causes = ("spike", "shifted", "compressed") if beaten else ()
     worst = next((kind for kind in (*causes, *faults) if kind in faults), None)
     said = [faults[worst]] if worst else []
@@ -197,6 +204,8 @@ def _basis(ranking: Ranking) -> str:
         if ranking.runs_differ
         else f"{runs} each"
     )
+    if all(pair_order(rank.condition) == BOTH for rank in ranking.ranks):
+        runs = "both orders of each"
     items = f"{ranking.items:,} common item{'s' * (ranking.items != 1)}"
     basis = f"Ranked on {items}, with {runs}."
     if ranking.floor is None:

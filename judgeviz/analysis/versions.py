@@ -11,7 +11,7 @@ from judgeviz.analysis.readouts import Accuracy, steady_numbers
 from judgeviz.arrays import Bools, Ints
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Matched
-from judgeviz.metrics.table import accuracy_metric
+from judgeviz.metrics.table import ranking_metric
 from judgeviz.numerals import counted
 from judgeviz.results import per_study
 from judgeviz.stats.resampling import Estimate, Resampling
@@ -106,7 +106,7 @@ def revision(study: Study, old: Condition, new: Condition, seed: int = 0) -> Rev
 
     differs = [factor for factor in _FACTORS if alone(factor, old) != alone(factor, new)]
     pair = like_with_like(study, [old, new], *differs).on(gold.covered)
-    judged, metric = pair.on(aside), accuracy_metric(old.scale)
+    judged, metric = pair.on(aside), ranking_metric(old.scale)
     accuracy = Accuracy(metric, judged.items, gold, Resampling(study.groups, seed))
     before, after = (accuracy.draws([scores]) for scores in judged.scores.values())
     was, now = (_right(scores, gold) for scores in pair.scores.values())

@@ -13,6 +13,7 @@ from rich.table import Table
 
 from judgeviz.analysis.audit import Audit, audit
 from judgeviz.analysis.checklist import RankedRow, faults, ranked_rows, table_metrics
+from judgeviz.analysis.errors.slices import metrics_by
 from judgeviz.analysis.findings import KINDS, Thresholds
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.cli import options
@@ -23,6 +24,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.report.document import html_report
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.storage.files import write_whole
+from judgeviz.study.slices import slices_by
 
 _EXAMPLES = 3
 
@@ -40,6 +42,9 @@ def audit_command(
     threshold: Annotated[
         list[str] | None,
         typer.Option(metavar="KIND=NUMBER", help="Move where a finding begins. Repeatable."),
+    ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Also give the metrics for each slice.")
     ] = None,
     html: Annotated[
         Path | None,
@@ -62,6 +67,7 @@ def audit_command(
         check_destination(answers, [*files, given.gold])
     reading = given.reading(files)
     study = reading.study
+    slices_by(study, by)
     if answers:
         if not reading.answered:
             raise InputError(
@@ -77,11 +83,13 @@ def audit_command(
     if as_json:
         print(
             json.dumps(
-                {"reading": reading.sentence or None} | result.to_dict(), allow_nan=False, indent=1
+                {"reading": reading.sentence or None} | result.to_dict(by),
+                allow_nan=False,
+                indent=1,
             )
         )
     else:
-        print_audit(result, reading.sentence)
+        print_audit(result, reading.sentence, by)
     failures = [failure for failed in gate.values() for failure in failed]
     for failure in failures:
         print_note(failure)
@@ -115,7 +123,7 @@ def _thresholds(settings: list[str]) -> Thresholds:
     return Thresholds(**chosen)
 
 
-def print_audit(audit: Audit, reading: str = "") -> None:
+def print_audit(audit: Audit, reading: str = "", by: str | None = None) -> None:
     console = table_console(120)
     study, unscored = audit.study, sum(found.unscored for found in audit.conditions)
     source = f" Gold is {study.gold_source}." if study.gold_source else ""
@@ -129,6 +137,8 @@ def print_audit(audit: Audit, reading: str = "") -> None:
         console.print(plain(f"{verdict.detail} {verdict.basis}"))
         console.print(_table(rows, verdict))
         _print_findings(rows, console)
+        if by is not None:
+            console.print(_slice_table(audit, rows, verdict, by))
     if audit.warnings:
         console.print(plain("\nAbout the data", "bold"))
     for warning in audit.warnings:
@@ -157,21 +167,46 @@ def _table(rows: list[RankedRow], verdict: Verdict) -> Table:
     return table
 
 
+def _slice_table(audit: Audit, rows: list[RankedRow], verdict: Verdict, by: str) -> Table:
+    ranked = METRICS[verdict.ranking.metric]
+    others = [METRICS[name] for name in table_metrics(rows, ranked.name)]
+    table = Table("Condition", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column(plain(by), overflow="fold")
+    for title in ("Items", f"{ranked.title} (95%)", *(metric.title for metric in others)):
+        table.add_column(title, justify="right", overflow="fold")
+    table.columns[0].overflow, names = "fold", [metric.name for metric in (ranked, *others)]
+    for found in (row.found for row in rows):
+        for at, row in enumerate(metrics_by(audit.study, found.condition, by, names, audit.seed)):
+            table.add_row(
+                plain(found.label * (at == 0)),
+                plain(row["slice"]),
+                f"{row['items']:,}",
+                ranked.with_interval(row[ranked.name]),
+                *(metric.text(row[metric.name]) for metric in others),
+            )
+    return table
+
+
 def _print_findings(rows: list[RankedRow], console: Console) -> None:
     gathered = faults([row.found for row in rows])
     for fault in gathered:
         if not (fault.found or fault.possible):
             continue
         possible = f", possibly {len(fault.possible)} more" if fault.possible else ""
-        count = f"{len(fault.found)} of {len(rows)}{possible}"
+        count = fault.tally + possible
         console.print(plain(f"{KINDS[fault.kind]} ({fault.kind}): {count}", "bold"))
         for finding in [*fault.found, *fault.possible][:_EXAMPLES]:
             doubt = "Possibly: " if finding.status == "possible" else ""
             console.print(_indented(doubt + finding.message))
-    for fault in gathered:
-        if fault.unchecked:
-            count, needs = f"{len(fault.unchecked)} of {len(rows)}", fault.unchecked[0].evidence
-            console.print(plain(f"Not checked on {count}: {fault.kind} needs {needs}.", "dim"))
+    if unchecked := [
+        fault.in_a_sentence
+        + f" (on {len(fault.unchecked)} of {fault.total})" * (len(fault.unchecked) < fault.total)
+        for fault in gathered
+        if fault.unchecked
+    ]:
+        console.print(
+            plain(f"Not checked: {'; '.join(unchecked)}. --json says what each needs.", "dim")
+        )
 
 
 def _indented(text: str) -> Padding:

@@ -112,6 +112,15 @@ AnswerPattern = Annotated[
         rich_help_panel=_PANEL,
     ),
 ]
+PassAt = Annotated[
+    str | None,
+    typer.Option(
+        "--pass-at",
+        metavar="SCORE",
+        help="Read grades as pass/fail: this score and those above it pass.",
+        rich_help_panel=_PANEL,
+    ),
+]
 Salvage = Annotated[
     bool,
     typer.Option(
@@ -139,6 +148,7 @@ class Input:
     repeats: RepeatsAre = None
     answer_pattern: AnswerPattern = None
     salvage: Salvage = False
+    pass_at: PassAt = None
 
     def read(self, files: list[Path]) -> Study:
         reading = self.reading(files)
@@ -181,6 +191,7 @@ class Input:
             self.repeats,
             self.answer_pattern,
             self.salvage,
+            self.pass_at,
         )
 
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from judgeviz.analysis.audit import Audit
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
-from judgeviz.study.experiments import plain_conditions
 
 _TESTS = {
     ">=": operator.ge,
@@ -46,7 +45,7 @@ class Requirement:
     def failures(self, audit: Audit) -> Iterator[str]:
         """An undefined figure fails, so that silence never passes a gate. An experiment's probes
         are not held to it: a judge ought to do badly on noise."""
-        plain = set(plain_conditions([found.condition for found in audit.conditions]))
+        plain = {found.condition for found in audit.conditions} & {*audit.study.design.plain}
         if not plain:
             yield f"The study has no conditions to meet {self.text}."
         for found in audit.conditions:

@@ -28,7 +28,7 @@ from judgeviz.storage.files import write_whole
 def tune_command(
     given: options.Input,
     files: options.Files,
-    metric: Annotated[str, typer.Option(metavar="NAME", help=", ".join(goals()))] = "spearman",
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help=", ".join(goals()))] = None,
     baseline: Annotated[
         str | None, typer.Option(metavar="ID", help="The condition to beat, by its audit id.")
     ] = None,

@@ -19,12 +19,12 @@ from judgeviz.stats.resampling import Draws, Resampler, Resampling, deal_folds, 
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.responses import MARKDOWN
 from judgeviz.study.study import Study
 
 _FOLDS = 5
 
 _SURE = r"(?i)\b(?:sure|certain|certainly|no doubt|definitely|absolutely|confident)\b"
-_MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
 # Shrinks a weight that few changes bear on, and leaves the others as they are.
 _RIDGE = 1e-3
 
@@ -130,7 +130,7 @@ def surface_features(texts: pd.Series) -> pd.DataFrame:
         {
             "log_words": np.log2(words),
             "words": words,
-            "markdown": texts.str.contains(_MARKDOWN),
+            "markdown": texts.str.contains(MARKDOWN),
             "wide_spacing": texts.str.contains("  ", regex=False),
             "no_capitals": texts == texts.str.lower(),
             "sure": texts.str.contains(_SURE),

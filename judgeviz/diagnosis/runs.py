@@ -11,7 +11,7 @@ from judgeviz.analysis.comparison import Comparison, compare, like_with_like
 from judgeviz.analysis.readouts import Accuracy, drawn, steady_numbers, voted, windows
 from judgeviz.analysis.tables import Row
 from judgeviz.metrics.sample import Sample, usable_gold
-from judgeviz.metrics.table import METRICS, accuracy_metric
+from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable
@@ -40,7 +40,7 @@ def vote_rows(study: Study, condition: Condition, resampling: Resampling, seed: 
     scores = simulated or _with_equal_runs(study.scores(condition))
     if not len(scores):
         return []
-    runs, metric = int(scores.counts.max()), accuracy_metric(scores.scale)
+    runs, metric = int(scores.counts.max()), ranking_metric(scores.scale)
     accuracy = Accuracy(metric, scores.covered, usable_gold(study, condition), resampling)
     sizes, ways = sorted({min(size, runs) for size in _VOTE_SIZES}), dict[_Way, Draws]()
     for size in sizes:
@@ -130,7 +130,7 @@ def temperature_rows(
 ) -> Iterator[tuple[Condition, Row]]:
     """`figures` are metrics of the decisions, and `one_run` or `all_runs` against gold."""
     first = next(iter(comparison.scores))
-    gold, metric = study.gold_for(first.criterion), accuracy_metric(first.scale)
+    gold, metric = study.gold_for(first.criterion), ranking_metric(first.scale)
     gold = gold if gold and comparable(first.scale, gold.scale) else None
     accuracy = Accuracy(metric, comparison.items, gold, resampling)
     for condition, scores in comparison.scores.items():

@@ -13,7 +13,6 @@ from judgeviz.ingest import names, wide
 from judgeviz.ingest.entries import SETTING
 from judgeviz.ingest.formats.table import Export, categories
 from judgeviz.ingest.keys import combined
-from judgeviz.ingest.labels import customary_scale, likely_order
 from judgeviz.ingest.logprobs import offered_scale
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.options import EVERY_CRITERION, ReadOptions
@@ -22,6 +21,7 @@ from judgeviz.ingest.scales import declared_scale
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.condition import Condition, Provenance, Setting
+from judgeviz.study.customary import customary_scale, likely_order
 from judgeviz.study.experiments import CLEAN, NOISE, NOISE_LEVEL, SNR
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION

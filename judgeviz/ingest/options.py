@@ -36,6 +36,7 @@ class ReadOptions:
     repeats: Repeats | None = None
     answer_pattern: str | None = None
     salvage: bool = False
+    pass_at: str | float | None = None
     gold_columns: Chosen = field(default_factory=dict)
     rater: str | None = None
     corrects: bool = False

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from judgeviz.ingest import labels, names
+from judgeviz.ingest import names
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.roles.columns import survey
+from judgeviz.study import customary
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.notice import Notice
 from judgeviz.study.scale import Scale
@@ -43,7 +44,7 @@ def _are_pairs(sources: Sequence[MappedTable], numbers: set[float]) -> bool:
         ):
             return True
         for column in (columns[title] for title in source.scored):
-            if 0 not in numbers and any(map(labels.is_tie, column.counts)):
+            if 0 not in numbers and any(map(customary.is_tie, column.counts)):
                 return True
             if (sides and len(source.scored) == 1) or column.words & names.WINNER:
                 picked = f'{source.table.name}: what do 0, 1 and 2 mean in "{column.title}"?'

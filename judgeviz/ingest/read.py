@@ -35,6 +35,7 @@ from judgeviz.ingest.tables import read_table
 from judgeviz.ingest.wide import systems_as_rows
 from judgeviz.storage.store import is_saved_study, store_at
 from judgeviz.study.combine import combine_studies
+from judgeviz.study.pass_mark import passing_at
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -58,6 +59,7 @@ def read_study(
     repeats: Repeats | None = None,
     answer_pattern: str | None = None,
     salvage: bool = False,
+    pass_at: str | float | None = None,
 ) -> Study:
     """Read tables of scores, other tools' exports or saved studies as one study.
 
@@ -90,6 +92,8 @@ def read_study(
         A regular expression whose one group is the score in a judge's text.
     salvage
         Open what is whole of a damaged study. A notice names what was left out.
+    pass_at
+        Read grades as pass/fail: this score and those above it pass.
 
     Examples
     --------
@@ -106,6 +110,7 @@ def read_study(
         gold_criterion=gold_criterion,
         repeats=repeats,
         answer_pattern=answer_pattern,
+        pass_at=pass_at,
     )
     return read_files(files, gold, options).study
 
@@ -114,6 +119,17 @@ def read_files(
     files: Sequence[File | Table], gold: File | Table | None, options: ReadOptions
 ) -> Reading:
     """The one way from files to a study, for the library, the command line and the pages."""
+    reading = _read_as_given(files, gold, options)
+    if options.pass_at is None:
+        return reading
+    study = passing_at(reading.study, options.pass_at)
+    said = f"{reading.sentence} {study.notices[-1].message}".strip()
+    return replace(reading, study=study, sentence=said)
+
+
+def _read_as_given(
+    files: Sequence[File | Table], gold: File | Table | None, options: ReadOptions
+) -> Reading:
     if not files:
         raise InputError("Give at least one file of scores.")
     paths = dict.fromkeys(Path(file) for file in files if isinstance(file, str | os.PathLike))

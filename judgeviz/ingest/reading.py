@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from judgeviz.ingest import labels
 from judgeviz.ingest.answers.statements import Wording
 from judgeviz.ingest.answers.verdicts import Parsed
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import counted
+from judgeviz.study import customary
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -114,7 +114,7 @@ def _kinds(scales: list[Scale]) -> str:
 
 
 def _labels(scale: Scale) -> str:
-    if labels.is_pairwise(scale):
+    if customary.is_pairwise(scale):
         return "pairwise verdicts"
     return "/".join(scale.labels[::-1]).lower() if scale.size <= 5 else f"{scale.size} labels"
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.ingest import labels, names
+from judgeviz.ingest import names
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.numeric_scales import (
     infer_scales,
@@ -21,6 +21,7 @@ from judgeviz.ingest.numeric_scales import (
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import MISSING
+from judgeviz.study import customary
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import ANY_CRITERION
 
@@ -37,7 +38,7 @@ class UnorderedLabelsError(UnsureError):
     def __init__(
         self, question: str, words: list[str], declaring: Callable[[str], dict[str, Any]]
     ) -> None:
-        likely = labels.likely_order(words)
+        likely = customary.likely_order(words)
         order = likely or words
         said = f"From lowest to highest they are {', '.join(order)}"
         choices = [
@@ -105,7 +106,7 @@ class _Settler:
         scales |= self._of_numbers(numeric, known)
         # Beside judges that gave numbers, one that gave only words failed; it has no other scale.
         if any(not series.gold for series in numeric):
-            words = [s for s in words if s.gold or labels.customary_scale(s.labels)]
+            words = [s for s in words if s.gold or customary.customary_scale(s.labels)]
         scales |= self._of_words(words)
         usual = next((scales[s] for s in sorted(scales, key=lambda series: series.gold)), None)
         return {series: scales.get(series, usual) for series in among} if usual else {}
@@ -173,17 +174,19 @@ class _Settler:
         counts = _pooled(among)
         if self.nominal:
             return dict.fromkeys(among, Scale.of_labels(_spellings(counts), ordered=False))
-        if scale := labels.customary_scale(counts):
+        if scale := customary.customary_scale(counts):
             return dict.fromkeys(among, scale)
         # The judges may say pass and people yes, or name a position and people a response.
         for groups in (
             [[s for s in among if s.gold == gold] for gold in (0, 1)],
             [[s] for s in among],
         ):
-            apart = {s: labels.customary_scale(_pooled(group)) for group in groups for s in group}
+            apart = {
+                s: customary.customary_scale(_pooled(group)) for group in groups for s in group
+            }
             if all(apart.values()):
                 return {series: scale for series, scale in apart.items() if scale}
-        words = [word for word in _spellings(counts) if not labels.gives_no_verdict(word)]
+        words = [word for word in _spellings(counts) if not customary.gives_no_verdict(word)]
         if len(words) == 2 and all(
             names.WINNER.intersection(names.words_of(s.first["column"])) for s in among
         ):
@@ -198,7 +201,7 @@ class _Settler:
             if not scale and seen & {*map(str.casefold, s.labels)}
         ]
         words, entries = _spellings(_pooled(alike)), among[0].entries
-        words = [word for word in words if not labels.gives_no_verdict(word)] or words
+        words = [word for word in words if not customary.gives_no_verdict(word)] or words
         where = place(entries[~entries["text"].str.lower().isin(MISSING)].iloc[0])
         said = f"{where}: the scores are words ({quoted(words, 8)}), and their order is not known."
         if not 1 < len(words) <= _MOST_LABELS or any("," in word for word in words):
@@ -226,9 +229,9 @@ def _is_spelled_on(series: RawScores, scale: Scale) -> bool:
     if not offered:
         return False
     if series.labels:
-        words = [word for word in series.labels if not labels.is_tie(word)] or series.labels
-        if labels.is_pairwise(scale):
-            return any(labels.level_of(word, scale) is not None for word in words)
+        words = [word for word in series.labels if not customary.is_tie(word)] or series.labels
+        if customary.is_pairwise(scale):
+            return any(customary.level_of(word, scale) is not None for word in words)
         return any(word.casefold() in offered for word in words)
     return (
         bool(len(series.numbers)) and {*map(numeral, np.unique(series.numbers)[:1002])} <= offered

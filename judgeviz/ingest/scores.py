@@ -11,8 +11,8 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import OUTSIDE, AnswerReader
 from judgeviz.ingest.entries import place
-from judgeviz.ingest.labels import level_of
 from judgeviz.numerals import MISSING, to_numbers
+from judgeviz.study.customary import level_of
 from judgeviz.study.scale import Scale
 
 EMPTY = "the cell is empty"

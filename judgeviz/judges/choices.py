@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, replace
 
 from judgeviz.config import Config, providers
-from judgeviz.ingest.labels import is_pairwise
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.study.condition import Condition, Judge
+from judgeviz.study.customary import is_pairwise
 from judgeviz.study.experiments import Experiment
 from judgeviz.study.families import family_of, size_in_name, tuning_in_name
 from judgeviz.study.study import Study

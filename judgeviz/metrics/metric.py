@@ -13,8 +13,11 @@ from judgeviz.metrics.sample import GoldTarget, Over, Sample
 from judgeviz.results import cached, digest
 from judgeviz.stats.agreement import share
 from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling
+from judgeviz.study.kinds import EVERY_KIND, Kind, kind_of
+from judgeviz.study.scale import Scale
 
 Formula = Callable[[Sample, Resampler], Draws]
+MapKind = Literal["quantile", "isotonic", "clip", "median", "balanced", "strict", "lenient"]
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,15 @@ class Pooling:
 @dataclass(frozen=True)
 class Goal:
     """How the tuner aims at a metric. `terms` has one for each item, higher when better, so that
-    two recipes pair by item. `maps` are those that can serve it, the likeliest first."""
+    two recipes pair by item. `maps` are those that can serve it, the likeliest first. A rate that
+    one constant answer would bring to 0 is `traded` against another, which is always reported
+    too."""
 
     terms: Callable[[Floats, GoldTarget], Floats]
-    maps: tuple[Literal["quantile", "isotonic", "clip", "median", "balanced"], ...]
+    maps: tuple[MapKind, ...]
     readout: Literal["given", "vote", "mean"] = "given"
     pooling: Pooling | None = None
+    traded: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +89,7 @@ class Metric(Quantity):
     over: Over
     range: tuple[float, float] | Callable[[Sample], tuple[float, float]] = (-math.inf, math.inf)
     better: Literal[-1, 0, 1] = 0
+    kinds: tuple[Kind, ...] = EVERY_KIND
     needs_order: bool = False
     in_units: bool = False
     of_shape: bool = False
@@ -131,9 +138,11 @@ class Metric(Quantity):
         return resampler.estimate(first - second, bias_corrected=self.bias_corrected)
 
     def applies(self, sample: Sample) -> bool:
-        """It is undefined without the gold, runs or order that it needs."""
-        ordered = sample.scores.scale.ordered or not self.needs_order
-        return ordered and bool(sample.items(self.over).any())
+        """It is undefined without the gold or the runs that it needs."""
+        return self.suits(sample.scores.scale) and bool(sample.items(self.over).any())
+
+    def suits(self, scale: Scale) -> bool:
+        return kind_of(scale) in self.kinds and (scale.ordered or not self.needs_order)
 
 
 @dataclass(frozen=True)

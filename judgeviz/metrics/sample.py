@@ -1,7 +1,7 @@
 """What a metric is measured on: a judge's scores, gold, and the items that have both."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Literal
 
@@ -15,19 +15,23 @@ from judgeviz.stats.correlation import standard_ranks
 from judgeviz.stats.resampling import Resampler, Resampling, standardised
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Binning, Grid, comparable
+from judgeviz.study.kinds import kind_of, side_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 # The items that a metric is over, and so resamples.
-Over = Literal["scored", "repeated", "judged", "with_probabilities", "matched", "rated_twice"]
+Over = Literal[
+    "scored", "repeated", "judged", "with_probabilities", "matched", "rated_twice", "both_orders"
+]
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """`unscored` has the item of each decision without a score, and `probability_items` that of
-    each row of `probabilities`. `bins` puts level use on a grid other than the scale's own."""
+    each row of `probabilities`. `bins` puts level use on a grid other than the scale's own.
+    `orders` are a pairwise judge's verdicts with a shown first, and with b."""
 
     scores: Ratings
     gold: Ratings | None
@@ -36,6 +40,7 @@ class Sample:
     probabilities: Probabilities | None = None
     probability_items: Ints | None = None
     bins: int | None = None
+    orders: tuple[Ratings, ...] = ()
 
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
@@ -48,6 +53,22 @@ class Sample:
             rows["item"].array.codes[rows["score"].isna()].astype(np.int64),
             stored,
             None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
+            orders=tuple(map(study.scores, study.design.orders.get(condition, ()))),
+        )
+
+    def on(self, items: Bools) -> "Sample":
+        """A slice of it."""
+        stored, owners = self.probabilities, self.probability_items
+        if stored is not None and owners is not None:
+            stored, owners = stored.keep(items[owners]), owners[items[owners]]
+        return replace(
+            self,
+            scores=self.scores.on(items),
+            gold=self.gold and self.gold.on(items),
+            unscored=None if self.unscored is None else self.unscored[items[self.unscored]],
+            probabilities=stored,
+            probability_items=owners,
+            orders=tuple(scores.on(items) for scores in self.orders),
         )
 
     @cached_property
@@ -65,6 +86,8 @@ class Sample:
                 return self.scores.counts > 1
             case "matched":
                 return self.matched.covered
+            case "both_orders" if self.orders:
+                return self.orders[0].covered & self.orders[1].covered
             case "rated_twice" if self.gold is not None:
                 return self.gold.counts > 1
             case "judged" if self.unscored is not None:
@@ -89,6 +112,8 @@ class Sample:
                 return self.resampling, self.scores, self.gold
             case "rated_twice":
                 return self.resampling, self.gold
+            case "both_orders":
+                return self.resampling, self.orders
             case "with_probabilities":
                 rows = self.probabilities, self.probability_items, self.scores.study_size
                 return self.resampling, self.scores.scale, *rows
@@ -118,8 +143,7 @@ class GoldTarget:
 
     @cached_property
     def votes(self) -> Ints:
-        gold, level = self.gold, self.grid.gold.bins(self.gold.value)
-        return agreement.vote(gold.item, level, gold.study_size, gold.scale.ordered)[self.items]
+        return gold_vote(self.gold, self.grid)[self.items]
 
     @cached_property
     def level_moments(self) -> list[Floats]:
@@ -173,10 +197,16 @@ class Matched:
         )
         return given[self.items], truth[self.items]
 
+    @cached_property
+    def verdicts(self) -> tuple[Ints, Ints, Ints]:
+        """For each decision: its item, its verdict and the raters' vote."""
+        item = self.scores.item
+        return item, verdict_of(self.scores.value, self.grid), gold_vote(self.gold, self.grid)[item]
+
     @property
     def chance_accuracy(self) -> float:
         """The balanced accuracy of the best constant answer."""
-        return 1 / len(np.unique(self.votes[1]))
+        return 1 / len(np.unique(gold_vote(self.gold, self.grid)[self.items]))
 
     def counts(self, resampler: Resampler) -> tuple[Floats, Floats]:
         """The judge's and gold's, on the common grid."""
@@ -203,6 +233,20 @@ class Matched:
             [(coder.item, side.bins(coder.value)) for coder in ratings.by_coder()]
             for ratings, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
         ]
+
+
+def verdict_of(values: Floats, grid: Grid) -> Ints:
+    """A judge's level on the grid. Pairs go by side, so that a tie is never counted as b."""
+    if kind_of(grid.judge_scale) == "pairwise":
+        return side_of(values, grid.judge_scale)
+    return grid.judge.bins(values)
+
+
+def gold_vote(gold: Ratings, grid: Grid) -> Ints:
+    """The raters' vote on each of the study's items, coded as `verdict_of` codes a judge's."""
+    pairwise = kind_of(grid.judge_scale) == "pairwise"
+    level = side_of(gold.value, gold.scale) if pairwise else grid.gold.bins(gold.value)
+    return agreement.vote(gold.item, level, gold.study_size, gold.scale.ordered)
 
 
 def grid_counts(ratings: Ratings, side: Binning, resampler: Resampler) -> Floats:

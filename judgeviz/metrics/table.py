@@ -14,22 +14,35 @@ import numpy as np
 from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.metric import Formula, Goal, Metric, Pooling
 from judgeviz.metrics.sample import GoldTarget, Matched, Sample, grid_counts
+from judgeviz.metrics.verdicts import VERDICT_METRICS
 from judgeviz.stats import agreement, correlation, shape
 from judgeviz.stats.alpha import BOUNDS, Level, alpha
 from judgeviz.stats.resampling import Draws, Resampler, standardised
 from judgeviz.study.grid import Binning
+from judgeviz.study.kinds import SHAPED, Kind, kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
+_SHOWN: dict[Kind, tuple[str, ...]] = {
+    "graded": ("kurtosis", "utilization", "level_use", "top_share", "bias", "mae", "self_alpha"),
+    "pass/fail": ("false_pass", "false_fail", "accuracy", "kappa", "pass_rate", "self_alpha"),
+    "pairwise": ("accuracy", "consistency", "first_shown", "kappa", "self_alpha"),
+    "nominal": ("accuracy", "kappa", "utilization", "level_use", "top_share", "self_alpha"),
+}
 
-def ranking_metric(ordered: bool) -> Metric:
-    """What ranks conditions against gold."""
-    return METRICS["spearman" if ordered else "balanced_accuracy"]
+
+def ranking_metric(*scales: Scale) -> Metric:
+    """What ranks judges on these scales against gold."""
+    kinds = set(map(kind_of, scales))
+    if kinds == {"pairwise"}:
+        return METRICS["accuracy"]
+    by_level = kinds == {"pass/fail"} or not all(scale.ordered for scale in scales)
+    return METRICS["balanced_accuracy" if by_level else "spearman"]
 
 
-def accuracy_metric(scale: Scale) -> Metric:
-    """How scores are held against gold: by order where there are levels enough to have one."""
-    return ranking_metric(scale.ordered and scale.size > 2)
+def shown_metrics(scale: Scale) -> tuple[str, ...]:
+    """What a table of conditions shows beside the ranking, in the terms of the scale's kind."""
+    return _SHOWN[kind_of(scale)]
 
 
 def goals() -> dict[str, Goal]:
@@ -123,16 +136,6 @@ def _qwk_terms(scores: Floats, gold: GoldTarget) -> Floats:
     return 1 - (level**2 - 2 * level * mean + square) / max(by_chance, 1e-12)
 
 
-def _balanced_accuracy(sample: Sample, resampler: Resampler) -> Draws:
-    matched = sample.matched
-    return agreement.balanced_accuracy(matched.items, *matched.votes, matched.grid.size, resampler)
-
-
-def _recall_terms(scores: Floats, gold: GoldTarget) -> Floats:
-    right, counts = gold.grid.judge.bins(scores) == gold.votes, np.bincount(gold.votes)
-    return right * len(right) / counts[gold.votes] / np.count_nonzero(counts)
-
-
 def _gold_alpha(sample: Sample, resampler: Resampler) -> Draws:
     matched, scale = sample.matched, sample.scores.scale
     if np.ptp(matched.scores.value) == 0:
@@ -168,6 +171,7 @@ _TABLE = (
         "Kurtosis",
         "High when scores pile on one number. An even spread is near -1.2.",
         name="kurtosis",
+        kinds=("graded",),
         formula=_kurtosis,
         over="scored",
         range=(-2, inf),
@@ -201,6 +205,7 @@ _TABLE = (
         "Utilization",
         "The levels that the judge uses over those that gold uses. 1 is like gold.",
         name="utilization",
+        kinds=SHAPED,
         formula=lambda sample, resampler: shape.utilization(*sample.matched.counts(resampler)),
         over="matched",
         range=(0, inf),
@@ -295,17 +300,7 @@ _TABLE = (
         goal=Goal(_qwk_terms, ("quantile", "isotonic"), "mean"),
         **_CORRELATION,
     ),
-    Metric(
-        "Balanced accuracy",
-        "How often the runs' vote is gold's level, each level counting alike.",
-        name="balanced_accuracy",
-        formula=_balanced_accuracy,
-        over="matched",
-        range=(0, 1),
-        better=1,
-        constant=lambda sample, r: _zero(sample, r) + sample.matched.chance_accuracy,
-        goal=Goal(_recall_terms, ("balanced", "quantile"), "vote"),
-    ),
+    *VERDICT_METRICS,
     Metric(
         "Self alpha",
         "How well runs agree (Krippendorff's alpha). 0.8 is reliable and 0 is chance.",

@@ -16,6 +16,7 @@ from judgeviz.results import memo
 from judgeviz.study.condition import Condition
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.responses import response_column, surface
 from judgeviz.study.study import Study
 
 _MOST_KEPT_BYTES = 64_000_000
@@ -37,7 +38,9 @@ class Answers:
         self.chosen = chosen[study.items.index[chosen].argsort()]
         self.ids = study.items.index[self.chosen]
         self.size = len(chosen)
-        self.found = found or {Source.of(condition): condition for condition in study.conditions}
+        self.found = found or {
+            Source.of(condition): condition for condition in study.design.conditions
+        }
         kept = LRUCache[Any, Any](_MOST_KEPT_BYTES, lambda made: getattr(made, "nbytes", 0) + 1000)
         self.remember: Callable[[Hashable, Callable[[], Any]], Any] = memo(kept)
 
@@ -77,6 +80,14 @@ class Answers:
     def probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
         """The stored rows of these items, and the item that each belongs to."""
         return self.remember(("probabilities", source), lambda: self._probabilities(source))
+
+    def surface(self, source: Source) -> Floats:
+        """Item x 2: the response's log words and its Markdown, NaN where there is no response."""
+        if column := response_column(self.study, self.found[source]):
+            return self.remember(
+                ("surface", column), lambda: surface(self.study, column)[self.chosen]
+            )
+        return np.full((self.size, 2), np.nan)
 
     def passes(self, source: Source) -> int:
         """The most sets of probabilities that an item has. A judge that reasons has one a run."""

@@ -14,6 +14,8 @@ from judgeviz.mitigate.recipe import Basis, Recipe, Source
 from judgeviz.mitigate.recipe_file import read_recipes
 from judgeviz.mitigate.scoring import features_of, scores_of
 from judgeviz.study.condition import SAMPLING, Condition
+from judgeviz.study.kinds import TIE, kind_of, side_of
+from judgeviz.study.responses import response_column
 from judgeviz.study.study import Study
 
 
@@ -79,12 +81,16 @@ def scored_table(
             [member.contrast.assistant.judge] if member.contrast else []
         )
         reason[lacking] = f"no {needed} from {' or '.join(judges)}"
+        if member.surface:
+            reason[np.isnan(answers.surface(member.source)[:, 0])] = "no response to measure"
     unscored = np.isnan(scores)
     level = scale.bin(np.nan_to_num(scores))
     criterion = found[recipe.members[0].source].criterion
     columns = {"item": answers.ids, "criterion": criterion, "score": scores, "reason": reason}
     if scale.labels:
         names = np.where(unscored, np.nan, np.array(scale.labels, dtype=object)[level])
+        if kind_of(scale) == "pairwise" and scale.size % 2 == 0:
+            names[~unscored & (side_of(np.nan_to_num(scores), scale) == TIE)] = "tie"
         columns["score" if rounded or not scale.ordered else "label"] = names
     elif rounded and not scale.continuous:
         columns["score"] = np.where(unscored, np.nan, scale.levels[level])
@@ -105,6 +111,11 @@ def find_sources(
         for source, basis in wanted.items()
     }
     for member in recipe.members:
+        if member.surface and not response_column(study, found[member.source]):
+            raise InputError(
+                "The recipe corrects for length and format, and these scores come without the "
+                'judged text. Add it in a column named "response".'
+            )
         runs = study.scores(found[member.source]).counts.max(initial=0)
         if member.runs_seen not in (None, min(runs, member.runs or runs)):
             warn(
@@ -117,7 +128,7 @@ def find_sources(
 def _find(
     source: Source, basis: Basis, study: Study, alone: bool, warn: Callable[[str], None]
 ) -> Condition:
-    left = list(study.design.plain or study.conditions)
+    left = [*study.design.plain, *study.design.joined]
     judge = f'"{source.judge}"'
 
     def narrow(what: str, wanted: object, read: Callable[[Condition], object]) -> None:

@@ -24,12 +24,14 @@ from judgeviz.mitigate.recipe import (
     Readout,
     Recipe,
     Source,
+    Surface,
     Target,
 )
 from judgeviz.mitigate.scoring import calls_of, converted, features_of
 from judgeviz.results import digest
 from judgeviz.study.condition import SAMPLING, Condition, Judge
 from judgeviz.study.families import family_of, size_in_name, twins
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -65,7 +67,11 @@ class Pool:
         """Of all that a search can read."""
         answers, read = self.answers, [*self.sources, *self.neighbours]
         scores = [
-            (answers.runs(s), s in self.with_probabilities and answers.probabilities(s))
+            (
+                answers.runs(s),
+                s in self.with_probabilities and answers.probabilities(s),
+                answers.surface(s),
+            )
             for s in read
         ]
         items = answers.ids.to_numpy(object), answers.units
@@ -209,6 +215,8 @@ class Candidates:
         yield from self._from_runs(best)
         if weighed := [member for member in ranked if member.basis == "probabilities"]:
             yield from self._from_probabilities(weighed[0])
+        if kind_of(best.levels) == "graded" and np.isfinite(self.pool.answers.surface(best)).all():
+            yield Candidate("corrected", 3, Recipe.alone(replace(ranked[0], surface=Surface())))
         yield from self._panels(ranked, self._ranked(self._neighbours, training))
 
     @cached_property

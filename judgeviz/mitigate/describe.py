@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from judgeviz.mitigate.recipe import MapKind, Member, Recipe, Source, Target
+from judgeviz.metrics.metric import MapKind
+from judgeviz.mitigate.recipe import Member, Recipe, Source, Target
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.study.scale import numeral
 
@@ -18,6 +19,8 @@ MAP_NAMES: dict[MapKind, str] = {
     "isotonic": "mapped to mean gold along a rising curve",
     "median": "mapped to median gold in steps",
     "balanced": "cut into gold's levels",
+    "strict": "cut so as to pass few bad answers",
+    "lenient": "cut so as to fail few good answers",
     "clip": "with the scores at either end tied",
 }
 _MOST_KNOTS = 12
@@ -35,7 +38,11 @@ def in_words(recipe: Recipe, name: Namer) -> str:
         phrase = f"{name(first.source)}, {reading(first, name)}"
     if recipe.map is None:
         return phrase
-    ending = MAP_NAMES["clip"] if recipe.map.kind == "clip" else "mapped to gold"
+    ending = (
+        MAP_NAMES[recipe.map.kind]
+        if recipe.map.kind in ("clip", "strict", "lenient")
+        else "mapped to gold"
+    )
     return f"{phrase.removesuffix(', as given')}, {ending}"
 
 
@@ -62,6 +69,8 @@ def reading(member: Member, name: Namer) -> str:
             words += f" with top-p {numeral(member.top_p)}"
     if contrast := member.contrast:
         words += f", less {numeral(contrast.strength)} of {name(contrast.assistant)}"
+    if member.surface:
+        words = f"{words}, less its taste for length and Markdown".removeprefix("as given, ")
     if member.calibration:
         words += f", calibrated to {TARGET_NAMES[member.calibration.target]}"
     return words
@@ -75,6 +84,8 @@ def steps(recipe: Recipe, name: Namer) -> pd.DataFrame:
         if member.calibration:
             weights = zip(member.source.levels.names, member.calibration.weights, strict=False)
             numbers = _listed([f"{level} \u00d7 {weight:.3g}" for level, weight in weights])
+        elif taste := member.surface:
+            numbers = f"{taste.length:z.3g} for twice the words, {taste.markdown:z.3g} for Markdown"
         elif recipe.ridge:
             learnt = recipe.ridge.weights[seat]
             numbers = f"weight {learnt[0]:.3g}" if len(learnt) == 1 else f"{len(learnt)} weights"

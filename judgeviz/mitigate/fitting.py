@@ -8,13 +8,17 @@ import scipy
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
+from judgeviz.metrics.metric import MapKind
+from judgeviz.metrics.verdicts import AIMED_WEIGHT, FAIL, PASS
 from judgeviz.mitigate import maps
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.maps import fit_ridge
-from judgeviz.mitigate.recipe import Calibration, Map, MapKind, Member, Recipe, Ridge
+from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Ridge, Surface
 from judgeviz.mitigate.reweighting import target_shares
 from judgeviz.mitigate.scoring import blended, calls_of, chance_of, converted, features_of, runs_of
 from judgeviz.stats.agreement import vote
+from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality
+from judgeviz.stats.resampling import Resampling
 from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
 
@@ -48,6 +52,7 @@ class TrainingFold:
 
 def fit(plan: Recipe, answers: Answers, training: TrainingFold) -> Recipe:
     members = tuple(_calibrate(member, answers, training) for member in plan.members)
+    members = tuple(_correct(member, answers, training) for member in members)
     members = tuple(
         replace(member, runs_seen=calls_of(member, answers)) if member.basis == "runs" else member
         for member in members
@@ -73,11 +78,15 @@ def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, training: TrainingFold
             return maps.median_map(scores, means)
         case "clip":
             return maps.clip_map(scores.clip(scale.low, scale.high), means)
-        case "balanced":
+        case "balanced" | "strict" | "lenient":
             grid = Grid(scale, gold.scale)
             level = vote(gold.item, grid.gold.bins(gold.value), gold.study_size, True)[items]
             centres = grid.judge.scale.value_at((np.arange(grid.size) + 0.5) / grid.size)
-            return maps.balanced_map(scores, level, centres.clip(scale.low, scale.high).round(10))
+            weights = np.ones(grid.size)
+            if kind != "balanced":
+                weights[FAIL if kind == "strict" else PASS] = AIMED_WEIGHT
+            values = centres.clip(scale.low, scale.high).round(10)
+            return replace(maps.balanced_map(scores, level, values, weights), kind=kind)
 
 
 def _calibrate(member: Member, answers: Answers, training: TrainingFold) -> Member:
@@ -92,6 +101,23 @@ def _calibrate(member: Member, answers: Answers, training: TrainingFold) -> Memb
         marginal = chance_of(member, answers)[training.items].mean(axis=0).clip(1e-12)
     shares = target_shares(target, scale, None if target == "uniform" else training.labels)
     return replace(member, calibration=Calibration(target, tuple((shares / marginal).tolist())))
+
+
+def _correct(member: Member, answers: Answers, training: TrainingFold) -> Member:
+    if member.surface is None:
+        return member
+    gold, items = training.labels, training.labelled
+    score = features_of(replace(member, surface=None), answers)[items, 0]
+    features, quality = (
+        answers.surface(member.source)[items],
+        Quality.of(gold.item, gold.coder, gold.value, items),
+    )
+    resampler = Resampling(resamples=0)(gold.covered)
+    slopes = fit_at_equal_quality(items, score, quality, features, items * 0, resampler).slopes[
+        1:, 0
+    ]
+    usual = float((features.mean(axis=0) * slopes).sum())
+    return replace(member, surface=Surface(*np.r_[slopes, usual].round(10).tolist()))
 
 
 def _ridge(recipe: Recipe, answers: Answers, training: TrainingFold) -> Ridge:

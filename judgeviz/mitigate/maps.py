@@ -54,12 +54,13 @@ def median_map(scores: Floats, gold: Floats) -> Map:
     return _steps("median", starts, values[_cheapest_rising(cost.astype(float))])
 
 
-def balanced_map(scores: Floats, level: Ints, values: Floats) -> Map:
-    """The rising steps of best balanced accuracy. `values` holds each level's score."""
+def balanced_map(scores: Floats, level: Ints, values: Floats, weights: Floats | float = 1.0) -> Map:
+    """The rising steps of best balanced accuracy. `values` holds each level's score, and `weights`
+    how much its recall counts."""
     starts, group = _pooled(scores, _FITTED_STEPS)
     hits = np.zeros((len(starts), len(values)))
     np.add.at(hits, (group, level), 1 / np.bincount(level)[level])
-    return _steps("balanced", starts, values[_cheapest_rising(-hits)])
+    return _steps("balanced", starts, values[_cheapest_rising(-hits * weights)])
 
 
 def clip_map(scores: Floats, gold: Floats) -> Map:

@@ -73,7 +73,7 @@ def _without_fixes(study: Study, condition: Condition, plan: Recipe) -> Recipe:
 def _shared_answers(
     study: Study, condition: Condition, needed: frozenset[tuple[Source, Basis]], first: Source
 ) -> tuple[Answers, Ratings | None]:
-    found = {Source.of(c): c for c in study.conditions}
+    found = {Source.of(c): c for c in study.design.conditions}
 
     def covered(source: Source, basis: Basis) -> Bools:
         asked = found[source]

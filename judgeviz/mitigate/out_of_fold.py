@@ -24,6 +24,7 @@ from judgeviz.stats.resampling import (
     Resampling,
     deal_folds,
 )
+from judgeviz.study.kinds import SHAPED, Kind, kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
@@ -32,9 +33,13 @@ _REPEATS = 3
 
 Part = tuple[Recipe, Bools]
 
-_OF_NUMBERS = ("kurtosis", "utilization", "self_alpha", "spearman", "pearson", "mae")
+_WITH_GOLD: dict[Kind, tuple[str, ...]] = {
+    "graded": ("kurtosis", "utilization", "self_alpha", "spearman", "pearson", "mae"),
+    "pass/fail": ("balanced_accuracy", "false_pass", "false_fail", "self_alpha"),
+    "pairwise": ("accuracy", "kappa", "self_alpha"),
+    "nominal": ("utilization", "self_alpha", "balanced_accuracy"),
+}
 _WITHOUT_GOLD = ("kurtosis", "top_share", "effective_levels", "self_alpha")
-_OF_LABELS = ("utilization", "self_alpha", "balanced_accuracy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,10 +212,10 @@ class BeforeAfter:
     @property
     def shown(self) -> tuple[str, ...]:
         """The metrics that say most about a fix on this scale."""
-        scale = self.after.scale
+        kind = kind_of(self.after.scale)
         if self.after.gold is None:
-            return _WITHOUT_GOLD
-        return _OF_NUMBERS if scale.ordered and scale.size > 2 else _OF_LABELS
+            return _WITHOUT_GOLD if kind in SHAPED else ("pass_rate", "top_share", "self_alpha")
+        return _WITH_GOLD[kind]
 
     def change(self, name: str) -> Change:
         return self._changes(name, lambda: self._change(METRICS[name]))
@@ -240,7 +245,11 @@ class BeforeAfter:
         for name in names:
             metric, change = METRICS[name], self.change(name)
             if change.before.defined or change.after.defined:
-                floor = metric.text(Estimate(self.floor(name))) if metric.goal else ""
+                floor = (
+                    metric.text(Estimate(self.floor(name)))
+                    if metric.goal and metric.constant
+                    else ""
+                )
                 rows.append(
                     [metric.title, *map(metric.with_interval, vars(change).values()), floor]
                 )

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from judgeviz.metrics.metric import MapKind
 from judgeviz.study.condition import Condition, Setting
 from judgeviz.study.scale import Scale
 
@@ -18,7 +19,6 @@ Basis = Literal["runs", "probabilities"]
 Readout = Literal["given", "greedy", "draw", "vote", "mean", "expected", "levels"]
 Target = Literal["uniform", "gold", "beta"]
 Blend = Literal["mean", "vote", "ridge", "rank_ridge"]
-MapKind = Literal["quantile", "isotonic", "clip", "median", "balanced"]
 
 READOUTS: dict[Basis, tuple[Readout, ...]] = {
     "runs": ("given", "vote", "mean"),
@@ -75,6 +75,16 @@ class Calibration:
 
 
 @dataclass(frozen=True)
+class Surface:
+    """What the judge adds at equal quality, in its own units: for each doubling of the response's
+    words, and for Markdown. A response with the `usual` amount of both keeps its score."""
+
+    length: float = 0.0
+    markdown: float = 0.0
+    usual: float = 0.0
+
+
+@dataclass(frozen=True)
 class Member:
     """One judge's part. `runs` is how many answers a vote or a mean takes; None takes them all.
     `runs_seen` is how many it had when it was fitted, and its figures hold for that many."""
@@ -88,6 +98,7 @@ class Member:
     contrast: Contrast | None = None
     calibration: Calibration | None = None
     runs_seen: int | None = None
+    surface: Surface | None = None
 
 
 @dataclass(frozen=True)
@@ -143,7 +154,7 @@ class Recipe:
     @property
     def as_given(self) -> bool:
         first, *others = self.members
-        changed = others or first.calibration or self.map or self.regresses
+        changed = others or first.calibration or first.surface or self.map or self.regresses
         return first.readout == "given" and not changed
 
     @property
@@ -154,7 +165,8 @@ class Recipe:
     @property
     def needs_gold(self) -> bool:
         targets = {member.calibration.target for member in self.members if member.calibration}
-        return bool(self.regresses or self.map or targets - {"uniform"})
+        corrects = any(member.surface for member in self.members)
+        return bool(self.regresses or self.map or corrects or targets - {"uniform"})
 
 
 @lru_cache(maxsize=256)

@@ -14,14 +14,14 @@ from judgeviz.mitigate.maps import feature_count
 from judgeviz.mitigate.recipe import READOUTS, Member, Recipe
 from judgeviz.validation import validated
 
-FORMAT = 1
+FORMAT = 2
 MOST_BYTES = 10_000_000
 
 
 class _RecipeFile(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    format: Literal[1]
+    format: Literal[1, 2]
     recipes: list[Recipe] = Field(min_length=1)
 
 
@@ -86,6 +86,8 @@ def _member_fault(member: Member, recipe: Recipe) -> str | None:
         return "mixes nominal labels with numbers"
     if member.calibration and len(member.calibration.weights) != scale.size:
         return f"needs a calibration weight for each of its {scale.size} levels"
+    if member.surface and (not scale.ordered or member.readout == "levels"):
+        return "has no score to correct for length and format"
     if member.contrast and (
         member.basis != "probabilities" or member.contrast.assistant.levels != scale
     ):

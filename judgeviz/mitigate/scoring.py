@@ -67,6 +67,12 @@ def features_of(member: Member, answers: Answers, repeat: int = 0) -> Floats:
         if member.readout == "levels":
             stored, item = _probabilities(member, answers)
             return answers.item_means(level_features(stored.logprobs), item)
+        if learnt := member.surface:
+            added = (answers.surface(member.source) * [learnt.length, learnt.markdown]).sum(axis=1)
+            score = features_of(replace(member, surface=None), answers, repeat)[:, 0]
+            scale = member.source.levels
+            corrected = (score - added + learnt.usual).clip(scale.low, scale.high)
+            return corrected.round(_DECIMALS)[:, None]
         reader = _read_runs if member.basis == "runs" else _read_probabilities
         return reader(member, answers, repeat).round(_DECIMALS)[:, None]
 

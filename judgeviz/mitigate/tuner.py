@@ -25,6 +25,7 @@ from judgeviz.mitigate.scoring import calls_of
 from judgeviz.mitigate.search import Search
 from judgeviz.stats.resampling import Estimate, deal_folds
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
 LEAST_LABELS = 20
@@ -81,7 +82,13 @@ class Tuning:
         """Whether the recipe clearly beats both the baseline and the best constant answer."""
         if self.outcome.after.answers.too_few_groups:
             return False
-        return self.gain.low > 0 and self.outcome.gain_over_floor(self.metric).low > 0
+        against_floor = "balanced_accuracy" if self._traded else self.metric
+        return self.gain.low > 0 and self.outcome.gain_over_floor(against_floor).low > 0
+
+    @property
+    def _traded(self) -> str | None:
+        goal = METRICS[self.metric].goal
+        return goal.traded if goal else None
 
     @property
     def calls(self) -> int:
@@ -98,7 +105,7 @@ class Tuning:
         """Order and error need different fixes. This is the search for the one that was not aimed
         at, if it gains what this recipe does not."""
         after = self.outcome.after
-        if not (self.aiming_at and after.scale.ordered) or after.answers.too_few_groups:
+        if not self.aiming_at or kind_of(after.scale) != "graded" or after.answers.too_few_groups:
             return None
         goal = "spearman" if METRICS[self.metric].in_units else "mae"
         other = Tuning(goal, self.aiming_at(goal), self.name)
@@ -138,9 +145,14 @@ class Tuning:
         change = self.outcome.change(self.metric)
         moved = f"{metric.title} from {metric.text(change.before)} to {metric.text(change.after)}"
         gain = f"a gain of {metric.with_interval(self.gain)}"
+        if self._traded:
+            other, cost = METRICS[self._traded], self.outcome.change(self._traded)
+            gain += (
+                f". {other.title} goes from {other.text(cost.before)} to {other.text(cost.after)}"
+            )
         if self.reliable:
             return f"Use {recipe}.", f"On unseen items that takes {moved}, {gain}."
-        if self.gain.low > 0 and not self.outcome.after.answers.too_few_groups:
+        if self.gain.low > 0 and not (self.outcome.after.answers.too_few_groups or self._traded):
             floor = metric.number(self.outcome.floor(self.metric))
             return "No reliable gain over one constant answer.", (
                 f"On unseen items the search takes {moved}, and the constant gets {floor}."
@@ -193,7 +205,7 @@ class Tuning:
 def tune(
     study: Study,
     *,
-    metric: str = "spearman",
+    metric: str | None = None,
     baseline: str | None = None,
     budget: int | None = None,
     seed: int = 0,
@@ -205,7 +217,7 @@ def tune(
     study
         With gold for 20 items or more. With less, it can recommend only by shape.
     metric
-        What to aim at, such as "spearman", "mae" or "balanced_accuracy".
+        What to aim at, such as "mae" or "false_pass". By default, what ranks the conditions.
     baseline
         The id of the condition to beat, which stands for the same one on the other criteria too.
         By default, the best as given.
@@ -247,13 +259,14 @@ def tune(
 def tune_conditions(
     study: Study,
     conditions: Sequence[Condition],
-    metric: str = "spearman",
+    metric: str | None = None,
     baseline: Condition | None = None,
     budget: int | None = None,
     among: Sequence[Condition] = (),
     seed: int = 0,
 ) -> Tuning:
     """Tune one criterion. Conditions of other criteria `among` those given may join a panel."""
+    metric = metric or ranking_metric(*(condition.scale for condition in conditions)).name
     if metric not in goals():
         raise InputError(f'The tuner cannot aim at "{metric}". Choose from: {", ".join(goals())}.')
     if budget is not None and budget < 1:
@@ -273,7 +286,12 @@ def tune_conditions(
     warnings = []
     if not pool.scale.ordered and METRICS[metric].needs_order:
         warnings.append(f"These labels have no order, so balanced accuracy stands in for {metric}.")
-        metric = ranking_metric(ordered=False).name
+        metric = "balanced_accuracy"
+    if not METRICS[metric].suits(pool.scale):
+        raise InputError(
+            f'"{metric}" means nothing for {kind_of(pool.scale)} scores. To read grades as '
+            "pass/fail, give a pass mark."
+        )
     if left_out := pool.left_out + [c for c in conditions if c not in rated]:
         names = ", ".join(name(Source.of(c)) for c in left_out[:5]) + ", ..." * (len(left_out) > 5)
         warnings.append(f"Left out, for scoring too few of the items that have gold: {names}")
@@ -300,7 +318,7 @@ def tune_conditions(
 
 def namer(study: Study, criterion: str | None) -> Namer:
     """Sources by the names that the pages give their conditions."""
-    labels, found = study.labels, {Source.of(c): c for c in study.conditions}
+    labels, found = study.labels, {Source.of(c): c for c in study.design.conditions}
     return lambda source: (
         labels.within_criterion if source.criterion == criterion else labels.full
     )(found[source])
@@ -384,4 +402,8 @@ def _by_shape(
 
 def _reported() -> list[str]:
     """A recipe has scores, and no probabilities or unscored decisions of its own."""
-    return [name for name, m in METRICS.items() if m.over not in ("judged", "with_probabilities")]
+    return [
+        name
+        for name, m in METRICS.items()
+        if m.over not in ("judged", "with_probabilities", "both_orders")
+    ]

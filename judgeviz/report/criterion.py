@@ -9,8 +9,11 @@ import pandas as pd
 from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.checklist import Checklist, ranked_rows, table_metrics
+from judgeviz.analysis.errors.faults import threshold_for
+from judgeviz.analysis.errors.summary import HOW_HELD, effects_table, flagged, summary
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
+from judgeviz.charts.errors import effects_figure, slices_figure
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.histograms import arrange, small_multiples
 from judgeviz.charts.pictures import TITLES, picture
@@ -21,6 +24,7 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.table import METRICS
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import in_reading_order
 
 # So that each chart fits a printed page.
@@ -38,7 +42,13 @@ class CriterionSection:
         self._leader = distributions.distribution(audit.study, self.rows[0].found.condition)
 
     def charts(self) -> list[ChartExhibit]:
-        return [*self._ranking_figure(), *self._histograms(), *self._confusion(), *self._pictures()]
+        return [
+            *self._ranking_figure(),
+            *self._histograms(),
+            *self._confusion(),
+            *self._errors(),
+            *self._pictures(),
+        ]
 
     def ranking_table(self, exact: pd.DataFrame) -> TableExhibit:
         """`exact` is the audit's frame, by condition id."""
@@ -80,7 +90,7 @@ class CriterionSection:
     def _histograms(self) -> Iterator[ChartExhibit]:
         study = self.audit.study
         best = {row.found.condition for row in self.rows[:_MOST_HISTOGRAMS]}
-        ordered = in_reading_order([c for c in study.conditions if c in best])
+        ordered = in_reading_order([c for c in study.design.conditions if c in best])
         shown = [distributions.distribution(study, c) for c in ordered]
         note = "Bars are the judge's decisions."
         if any(histogram.gold_counts is not None for histogram in shown):
@@ -102,6 +112,20 @@ class CriterionSection:
                 "Each item counts once, by the vote of its runs and of its raters.",
                 confusion_matrix(table, self._colours[leader.condition.judge], 400),
             )
+
+    def _errors(self) -> Iterator[ChartExhibit]:
+        found, limits = self.rows[0].found, self.audit.thresholds
+        condition, said = found.condition, " ".join(summary(found, limits, found.label))
+        kind, colour = kind_of(condition.scale), self._colours[condition.judge]
+        if found.effects:
+            table = effects_table(found, limits, found.effects)
+            figure = effects_figure(table, kind, threshold_for(condition, limits), colour)
+            note = f"{said} {HOW_HELD[found.effects[0].basis]}"
+            yield ChartExhibit(f"What sways {found.label}", note, figure)
+        if worst := found.weak_slices:
+            figure = slices_figure(worst, flagged(found, limits), kind, colour)
+            note = "Filled marks are findings. Some slice is always the worst by luck."
+            yield ChartExhibit(f"The worst slices of {found.label}", note, figure)
 
     def _pictures(self) -> Iterator[ChartExhibit]:
         conditions = tuple(row.found.condition for row in self.rows)

@@ -20,6 +20,7 @@ from judgeviz.report.criterion import CriterionSection
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.stats.resampling import RESAMPLES
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import experiment_of
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.review import Pin, Review
 from judgeviz.study.study import Study
@@ -91,7 +92,7 @@ def _facts(audit: Audit) -> dict[str, str]:
     ]
     plain = len(study.design.plain)
     ranked = len({found.condition for found in audit.conditions} & set(study.design.plain))
-    probes = len(study.conditions) - plain
+    probes = sum(bool(experiment_of(c)) and not study.design.is_plain(c) for c in study.conditions)
     found = {
         "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by judgeviz {__version__}",
         "Sources": ", ".join(study.sources),

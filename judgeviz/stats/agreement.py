@@ -1,6 +1,8 @@
 """Agreement of levels: between coders, within an item, by chance, and with a rater left out."""
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
@@ -31,6 +33,13 @@ def balanced_accuracy(
     return ratio(np.nansum(recall, axis=-1), np.isfinite(recall).sum(axis=-1))
 
 
+def cohens_kappa(item: Ints, given: Ints, truth: Ints, size: int, resampler: Resampler) -> Draws:
+    count, right = resampler.sums(item, (given == truth).astype(float))
+    margins = resampler.counts(item, given, size) * resampler.counts(item, truth, size)
+    by_chance = margins.sum(axis=-1)
+    return ratio(count * right - by_chance, count**2 - by_chance)
+
+
 def all_agree(item: Ints, values: Floats, study_size: int) -> tuple[Ints, Floats]:
     """The items with two values or more, and 1 for each whose values are equal."""
     one_of = np.zeros(study_size)
@@ -41,12 +50,15 @@ def all_agree(item: Ints, values: Floats, study_size: int) -> tuple[Ints, Floats
 
 
 def share(item: Ints, happened: Floats, resampler: Resampler) -> Estimate:
-    """A share. Near 0 or 1 resamples barely vary, so the interval is at least Wilson's."""
+    """A share. Near 0 or 1 resamples barely vary, so the interval is at least Wilson's. That counts
+    items, since an item's runs are no fresh evidence."""
     resampled = resampler.estimate(resampler.mean(item, happened), (0, 1))
     if not resampled.has_interval:
         return resampled
-    count = scipy.stats.binomtest(round(happened.sum()), len(item))
-    low, high = map(float, count.proportion_ci(CONFIDENCE, "wilson"))
+    rate, z = resampled.value, NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    pull = z**2 / int(np.count_nonzero(np.bincount(item)))
+    reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    low, high = (round((rate + pull / 2 + end) / (1 + pull), 12) + 0.0 for end in (-reach, reach))
     return Estimate(resampled.value, min(resampled.low, low), max(resampled.high, high))
 
 

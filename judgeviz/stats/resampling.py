@@ -178,11 +178,19 @@ def standardised(values: Floats) -> Floats:
     return centred / centred.std()
 
 
+def _tail(units: int) -> float:
+    return math.erfc(_t(units) * math.sqrt(units / (units - 1) / 2)) / 2
+
+
+def t_quantile(units: Ints) -> Floats:
+    """How many standard errors reach the end of an interval, for a mean of so many units."""
+    return np.array([_t(count) for count in units.clip(2, MOST_UNITS).tolist()])
+
+
 @cache
 @cached  # A start whose results are all on disk then has no need to import SciPy's functions.
-def _tail(units: int) -> float:
-    t = scipy.special.stdtrit(units - 1, (1 - CONFIDENCE) / 2)
-    return float(scipy.special.ndtr(t * math.sqrt(units / (units - 1))))
+def _t(units: int) -> float:
+    return float(scipy.special.stdtrit(units - 1, (1 + CONFIDENCE) / 2))
 
 
 _thread_pools = cache(ThreadpoolController)

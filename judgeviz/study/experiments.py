@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import Scale
 
 Experiment = Literal["noise", "order", "sweep"]
@@ -17,7 +18,7 @@ Factor = Literal["judge", "variant", "scale", "temperature", "settings", "order"
 
 NOISE, NOISE_LEVEL, SNR = "noise", "noise_level", "snr"
 OPTIONS, CONTROL, SWEEP = "options", "control", "sweep"
-PAIR_ORDER = "order"
+PAIR_ORDER, BOTH = "order", "both"
 # The note on an adapter's decisions for items that it has seen.
 TRAINED_ON_ITEM = "the judge was trained on the item"
 _ANY_SCALE = Scale(0, 1)
@@ -36,7 +37,7 @@ def experiment_of(condition: Condition) -> Experiment | None:
 
 
 def pair_order(condition: Condition) -> str:
-    """The order in which a pair of responses was shown: ab, ba, or anything else for none."""
+    """The order in which a pair of responses was shown: ab, ba, both, or anything else."""
     return str(condition.settings.get(PAIR_ORDER)).lower()
 
 
@@ -78,13 +79,31 @@ def grouped(conditions: Sequence[Condition], *factors: Factor) -> dict[Condition
     return groups
 
 
+def _asked_both_ways(conditions: Sequence[Condition]) -> dict[Condition, list[Condition]]:
+    ordered = [c for c in conditions if PAIR_ORDER in c.settings and kind_of(c.scale) == "pairwise"]
+    found = {}
+    for alike in grouped(ordered, "order").values():
+        by_order = {pair_order(condition): condition for condition in alike}
+        if {"ab", "ba"} <= by_order.keys() and BOTH not in by_order:
+            ab, ba = by_order["ab"], by_order["ba"]
+            found[replace(ab, settings={**ab.settings, PAIR_ORDER: BOTH})] = [ab, ba]
+    return found
+
+
 class Design:
-    """How a study's conditions relate: which are ranked, and which are evidence about which."""
+    """How a study's conditions relate: which are ranked, and which are evidence about which.
+
+    A pairwise judge that was asked in both orders gains a third condition, which is never stored.
+    `orders` has the two that it is made of, and only it is `plain`.
+    """
 
     def __init__(self, conditions: Sequence[Condition]) -> None:
-        self.plain = plain_conditions(conditions)
+        self.orders = _asked_both_ways(conditions)
+        self.joined = {one: both for both, pair in self.orders.items() for one in pair}
+        self.conditions = conditions = [*conditions, *self.orders]
+        whole = dict.fromkeys(self.joined.get(c, c) if self.joined else c for c in conditions)
+        self.plain = plain_conditions(list(whole))
         self._plain_ids = {condition.id for condition in self.plain}
-        self._conditions = conditions
         self._alike: dict[Factor, dict[Condition, list[Condition]]] = {}
         self._probes: dict[tuple[Condition, Experiment | None], list[Condition]] = {}
         for probe in filter(experiment_of, conditions):
@@ -96,7 +115,7 @@ class Design:
     def alike(self, condition: Condition, factor: Factor) -> list[Condition]:
         """The conditions that differ from this one in nothing but the factor, itself among them."""
         if factor not in self._alike:
-            self._alike[factor] = grouped(self._conditions, factor)
+            self._alike[factor] = grouped(self.conditions, factor)
         return self._alike[factor].get(apart_from(condition, factor), [])
 
     def probes(self, condition: Condition, experiment: Experiment) -> list[Condition]:

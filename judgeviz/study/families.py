@@ -10,6 +10,8 @@ from judgeviz.study.study import Study
 _TUNED = re.compile(r"(?i)[-_ :](?:instruct|it|chat)(?![a-z])")
 _SIZE = re.compile(r"(?i)(?<![a-z\d.])(\d+(?:\.\d+)?) ?([mb])(?![a-z])")
 _BASE = re.compile(r"(?i)[-_ :](?:base|pt)(?![a-z])")
+_ALSO_KNOWN = {"chatgpt": "gpt", "opus": "claude", "sonnet": "claude", "haiku": "claude"}
+_NO_FAMILY = ("model", "system", "sys", "judge", "llm", "agent", "bot", "prod", "base", "run")
 
 
 def family_of(study: Study, judge: str) -> str:
@@ -54,3 +56,11 @@ def twins(study: Study) -> list[tuple[str, str]]:
         elif _TUNED.search(judge) and (base := bases.get(_TUNED.sub("", judge).casefold())):
             pairs.append((base, judge))
     return list(dict.fromkeys(pairs))
+
+
+def is_kin(study: Study, judge: str, system: str) -> bool:
+    """Whether a system is the judge's own model or of its family. "model-a" names no family."""
+    mine, theirs = (family_of(study, name).casefold() for name in (judge, system))
+    mine, theirs = (_ALSO_KNOWN.get(name, name) for name in (mine, theirs))
+    same = len({re.sub(r"\W|_", "", name.casefold()) for name in (judge, system)}) == 1
+    return same or (mine == theirs and len(mine) > 2 and mine not in _NO_FAMILY)

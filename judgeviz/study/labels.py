@@ -10,9 +10,9 @@ from judgeviz.study.experiments import (
     OPTIONS,
     SNR,
     SWEEP,
+    Design,
     Factor,
     experiment_of,
-    plain_conditions,
 )
 from judgeviz.study.scale import Scale, numeral
 
@@ -20,10 +20,10 @@ _SEPARATOR = " \u00b7 "
 
 
 class Labels:
-    def __init__(self, conditions: Sequence[Condition]) -> None:
+    def __init__(self, design: Design) -> None:
         # An experiment's probes do not lengthen the names of the other conditions.
-        self._varying = _varying(plain_conditions(conditions))
-        self._varying_with_probes = _varying(conditions)
+        self._design, self._varying = design, _varying(design.plain)
+        self._varying_with_probes = _varying(design.conditions)
 
     def full(self, condition: Condition) -> str:
         return self._join(condition, ())
@@ -39,7 +39,8 @@ class Labels:
     def details(self, condition: Condition, without: tuple[str, ...] = ("criterion",)) -> str:
         """All but the judge."""
         parts = _parts(condition)
-        varying = self._varying_with_probes if experiment_of(condition) else self._varying
+        apart = experiment_of(condition) or condition in self._design.joined
+        varying = self._varying_with_probes if apart else self._varying
         return _SEPARATOR.join(parts[k] for k in varying if k in parts and k not in without)
 
     def _join(self, condition: Condition, without: tuple[str, ...]) -> str:

@@ -6,19 +6,23 @@ import pandas as pd
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.numerals import to_numbers
-from judgeviz.study.study import Study
+from judgeviz.results import per_study
+from judgeviz.study.responses import column_for, response_column, words
+from judgeviz.study.study import ItemRole, Study
 
 MOST_SLICES = 200
 _MOST_NUMBERS = 20
 _BANDS = 4
 BLANK = "(empty)"
+_TEXTS: tuple[ItemRole, ...] = ("prompt", "response", "response_a", "response_b")
 
 
 def slices_by(study: Study, by: str | None, whole: str = "All items") -> dict[str, Bools]:
     """The items of each slice of the column `by`. Without one, all are in a slice named `whole`."""
     if by is None:
         return {whole: np.ones(len(study.items), dtype=bool)}
-    if (column := slices(study.item_column(by))) is None:
+    if (column := slicings(study).get(by)) is None:
+        study.item_column(by)
         raise InputError(
             f'The column "{by}" cannot be sliced. Choose one of numbers, or of up to '
             f"{MOST_SLICES} short values."
@@ -26,18 +30,32 @@ def slices_by(study: Study, by: str | None, whole: str = "All items") -> dict[st
     return {name: (column == name).to_numpy() for name in column.cat.categories}
 
 
-def slices(column: pd.Series) -> pd.Series | None:
+@per_study
+def slicings(study: Study) -> dict[str, pd.Series]:
+    """Each item's slice, by every column that has slices and by the length of its texts."""
+    found = {str(name): slices(column) for name, column in study.items.items()}
+    texts = [column_for(study, role) for role in _TEXTS]
+    texts += [response_column(study, condition) for condition in study.design.plain]
+    for column in filter(None, dict.fromkeys(texts)):
+        counts = pd.Series(words(study, column), study.items.index).astype("Int64").astype("str")
+        found.setdefault(f"words in {column}", slices(counts, _BANDS))
+    return {name: column for name, column in found.items() if column is not None}
+
+
+def slices(column: pd.Series, most_numbers: int = _MOST_NUMBERS) -> pd.Series | None:
     """Each item's slice, in a natural order: its value, or its quarter among many numbers.
     None for free text, which is searched instead."""
     distinct = pd.Index(column.dropna().unique())
+    if len(distinct) and distinct.str.len().max() > 80:
+        return None
     numbers = to_numbers(distinct)
-    if len(distinct) > _MOST_NUMBERS and not np.isnan(numbers).any():
+    if len(distinct) > most_numbers and not np.isnan(numbers).any():
         values = pd.Series(to_numbers(column.fillna("")), index=column.index)
         bands = pd.qcut(values, _BANDS, duplicates="drop")
         ends = values.groupby(bands, observed=True).agg(["min", "max"])
         names = {band: " to ".join(map(_band_end, bounds)) for band, bounds in ends.iterrows()}
         column, order = bands.map(names).astype(object), list(dict.fromkeys(names.values()))
-    elif len(distinct) > MOST_SLICES or (len(distinct) and distinct.str.len().max() > 80):
+    elif len(distinct) > MOST_SLICES:
         return None
     else:
         order = list(distinct[np.lexsort((distinct.to_numpy(str), numbers))])

@@ -9,12 +9,14 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from judgeviz import limits
-from judgeviz.arrays import Ints
+from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition, Judge
-from judgeviz.study.experiments import Design
+from judgeviz.study.experiments import Design, pair_order
+from judgeviz.study.kinds import Kind
 from judgeviz.study.labels import Labels
 from judgeviz.study.notice import Notice
 from judgeviz.study.probabilities import Probabilities
@@ -50,7 +52,7 @@ ItemRole = Literal[
 class Criterion:
     """What was declared of a criterion beyond its name."""
 
-    kind: Literal["graded", "pass/fail", "pairwise", "nominal"] | None = None
+    kind: Kind | None = None
     pass_label: str | None = None
 
 
@@ -132,7 +134,7 @@ class Study:
 
     @cached_property
     def labels(self) -> Labels:
-        return Labels(self.conditions)
+        return Labels(self.design)
 
     @cached_property
     def groups(self) -> Ints | None:
@@ -152,7 +154,14 @@ class Study:
 
     def decisions_of(self, condition: Condition) -> pd.DataFrame:
         """The condition's rows of `decisions`, unscored ones included."""
-        return self.decisions.iloc[self._rows.get(condition.id, [])]
+        if not (orders := self.design.orders.get(condition)):
+            return self.decisions.iloc[self._rows.get(condition.id, [])]
+        pieces = [self.decisions_of(one) for one in orders]
+        runs = [
+            rows["run"].cat.rename_categories(lambda run, one=one: f"{pair_order(one)} {run}").array
+            for one, rows in zip(orders, pieces, strict=True)
+        ]
+        return pd.concat(pieces).assign(run=union_categoricals(runs))
 
     def scores(self, condition: Condition) -> Ratings:
         """The condition's scored decisions, with runs as coders."""
@@ -166,6 +175,9 @@ class Study:
         return self._gold.get(criterion or ANY_CRITERION, self._gold.get(ANY_CRITERION))
 
     def probabilities_of(self, condition: Condition) -> Probabilities | None:
+        if orders := self.design.orders.get(condition):
+            ab, ba = map(self.probabilities_of, orders)
+            return Probabilities.join([ab, ba]) if ab and ba else None
         return self.probabilities.get(condition.id, self.probabilities.get(condition.prompt_id))
 
     def item_column(self, name: str) -> pd.Series:
@@ -176,7 +188,9 @@ class Study:
 
     def where(self, column: str, values: Sequence[str]) -> "Study":
         """The slice of items whose `column` holds one of `values`."""
-        kept = self.item_column(column).isin(values).to_numpy()
+        return self.only(self.item_column(column).isin(values).to_numpy())
+
+    def only(self, kept: Bools) -> "Study":
         items = self.items[kept]
 
         def rows(table: pd.DataFrame) -> pd.DataFrame:

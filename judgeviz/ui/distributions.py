@@ -12,10 +12,11 @@ from judgeviz.analysis.distributions import Distribution, distribution, item_tab
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
-from judgeviz.metrics.table import METRICS
+from judgeviz.metrics.table import METRICS, shown_metrics
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import is_short
-from judgeviz.study.slices import slices
+from judgeviz.study.kinds import SHAPED, kind_of
+from judgeviz.study.slices import slicings
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.overview import metric_tiles
@@ -37,39 +38,13 @@ _SHAPE_METRICS = (
 _ITEMS_A_PAGE = 15
 
 
-def choose_slice(view: View) -> tuple[Bools | None, dict[str, Bools]]:
-    """The items that are kept, and those of each value that is to stand beside the others."""
-    items = view.study.items
-    if items.columns.empty:
-        return None, {}
-    column = st.selectbox(
-        "Slice by",
-        list(items.columns),
-        index=None,
-        placeholder="All items",
-        key="slice",
-        bind="query-params",
-        width=210,
-    )
-    if column is None:
-        return None, {}
-    sliced = slices(items[column])
-    if sliced is None:
-        words = st.text_input("Containing", key="contains", bind="query-params", width=260)
-        return items[column].fillna("").str.contains(words, case=False, regex=False).to_numpy(), {}
-    kept = st.multiselect(
-        "Keep",
-        list(sliced.cat.categories),
-        key="value",
-        bind="query-params",
-        placeholder="All",
-        width=340,
-    )
-    apart = st.toggle("Side by side", key="apart", bind="query-params")
-    values = (kept or list(sliced.cat.categories)) if apart else []
-    return sliced.isin(kept).to_numpy() if kept else None, {
-        v: (sliced == v).to_numpy() for v in values
-    }
+def choose_side_by_side(view: View) -> dict[str, Bools]:
+    """The items of each value of the sidebar's slice, if they are to stand beside each other."""
+    column = slicings(view.whole).get(st.session_state.get("slice") or "")
+    if column is None or not st.toggle("Side by side", key="apart", bind="query-params"):
+        return {}
+    column = column.reindex(view.study.items.index).cat.remove_unused_categories()
+    return {value: (column == value).to_numpy() for value in column.cat.categories}
 
 
 def choose_grid() -> bool:
@@ -85,8 +60,10 @@ def choose_grid() -> bool:
     return levels == "Common grid"
 
 
-def say_sharpest_spike(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:
-    sliced = "" if items is None else f"On {html.counted(int(items.sum()), 'item')} of this slice. "
+def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
+    sliced = f"On {html.counted(len(view.study.items), 'item')} of this slice. " * (
+        len(view.study.items) < len(view.whole.items)
+    )
     if (spike := tables.sharpest_spike(shown)) is None:
         html.lead("There are no scores to show.", sliced)
         return
@@ -145,13 +122,13 @@ def _show_panels(view: View, panels: Sequence[Panel], title: str) -> None:
         _show_bar(view, shown[point[0]], point[1])
 
 
-def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None) -> None:
+def show_close_up(view: View, shown: Sequence[Distribution]) -> None:
     html.section("One condition up close")
     # In the study's order, since the best first would have every condition measured.
     offered = {view.label(histogram.condition): histogram for histogram in shown}
     histogram = choose("Condition", offered, "condition", width=400)
     label = view.label(histogram.condition)
-    _show_figures(view, histogram.condition, sliced=items is not None)
+    _show_figures(view, histogram.condition)
     left, right = st.columns(2, gap="large")
     with left:
         figure = small_multiples([Panel(histogram, 0, 0)], view.colours, _CLOSE_UP_HEIGHT - 42, 60)
@@ -160,13 +137,13 @@ def show_close_up(view: View, shown: Sequence[Distribution], items: Bools | None
     with right:
         _show_confusion(view, histogram)
     with st.container(horizontal=True):
-        _offer_items(view, histogram, items)
+        _offer_items(view, histogram)
         if st.button("Rerun this judge with other settings", icon=":material/replay:"):
             start_from(histogram.condition)
             st.switch_page(page_file("rerun"))
 
 
-def _offer_items(view: View, histogram: Distribution, items: Bools | None) -> None:
+def _offer_items(view: View, histogram: Distribution) -> None:
     """A bar cannot be reached from the keyboard, and this can."""
     used = np.argsort(-histogram.counts, kind="stable")[
         : np.count_nonzero(histogram.counts)
@@ -181,7 +158,7 @@ def _offer_items(view: View, histogram: Distribution, items: Bools | None) -> No
         )
         if st.button("Read these items"):
             _show_bar(view, histogram, level)
-    unscored = tables.unscored_items(view.study, histogram.condition, items)
+    unscored = tables.unscored_items(view.study, histogram.condition)
     if len(unscored) and st.button(
         f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
     ):
@@ -189,17 +166,17 @@ def _offer_items(view: View, histogram: Distribution, items: Bools | None) -> No
         show_items(view, histogram.condition, unscored, what)
 
 
-def _show_figures(view: View, condition: Condition, sliced: bool) -> None:
-    found = audit_condition(view.study, condition)
-    html.tiles(metric_tiles(found, [n for n in _SHAPE_METRICS if found.metrics[n].defined]))
-    notes = ["These figures are for all items, not the slice."] * sliced
+def _show_figures(view: View, condition: Condition) -> None:
+    found, shaped = audit_condition(view.study, condition), kind_of(condition.scale) in SHAPED
+    names = _SHAPE_METRICS if shaped else (*shown_metrics(condition.scale), "level_mass")
+    html.tiles(metric_tiles(found, [name for name in names if found.metrics[name].defined]))
     if gold := found.gold:
-        notes.append(
+        html.caption(
             f"Sampling alone would give a TVD of {METRICS['tvd'].number(gold.tvd_by_chance)}. "
-            f"Matched with gold: {html.counted(gold.matched, 'item')}; without gold: "
+            * shaped
+            + f"Matched with gold: {html.counted(gold.matched, 'item')}; without gold: "
             f"{gold.without_gold:,}; with gold and no score: {gold.not_judged:,}."
         )
-    html.caption(" ".join(notes))
 
 
 def _show_confusion(view: View, histogram: Distribution) -> None:

@@ -14,6 +14,7 @@ from judgeviz.markup import ASSETS
 _ICONS = {
     "overview": ":material/gavel:",
     "distributions": ":material/bar_chart:",
+    "errors": ":material/troubleshoot:",
     "ranges": ":material/straighten:",
     "reliability": ":material/repeat:",
     "noise": ":material/graphic_eq:",

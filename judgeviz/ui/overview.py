@@ -14,12 +14,15 @@ from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import GOLD
-from judgeviz.metrics.table import METRICS
+from judgeviz.metrics.table import METRICS, shown_metrics
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.labels import scale_name
+from judgeviz.study.scale import Scale
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix.tuner import offer_tuning
+from judgeviz.ui.navigation import page_file
 from judgeviz.ui.view import View
 
 _HEADLINE_METRICS = ("utilization", "bias", "self_alpha", "top_share", "kurtosis")
@@ -39,7 +42,9 @@ def show_verdict(view: View, audit: Audit) -> None:
     found = audit_condition(view.study, first.condition)
     figures = []
     if verdict.best:
-        shown = [name for name in _HEADLINE_METRICS if found.metrics[name].defined][:3]
+        scale = first.condition.scale
+        names = _HEADLINE_METRICS if kind_of(scale) == "graded" else shown_metrics(scale)
+        shown = [n for n in names if found.metrics[n].defined and n != ranking.metric][:3]
         figures = [_first_tile(ranking, found), *metric_tiles(found, shown)]
     with st.container(border=True):
         words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
@@ -73,7 +78,17 @@ def show_findings(view: View, audit: Audit) -> None:
     cases = [(f, found) for f, found in cases if found.gold and found.gold.matched >= LEAST_LABELS]
     cases.sort(key=lambda case: (list(KINDS).index(case[0].kind), case[0].severity))
     offer_tuning(
-        view, {f.kind: found.condition for f, found in cases if found.condition.scale.ordered}
+        view,
+        {f.kind: e.condition for f, e in cases if _can_aim(GOALS[f.kind], e.condition.scale)},
+    )
+    st.page_link(
+        page_file("errors"), label="See where a judge is wrong", icon=":material/troubleshoot:"
+    )
+
+
+def _can_aim(goal: str, scale: Scale) -> bool:
+    return METRICS[goal].suits(scale) and (
+        kind_of(scale) == "graded" or not METRICS[goal].needs_order
     )
 
 
@@ -87,7 +102,7 @@ def at_fault(found: ConditionAudit, metric: str) -> bool:
 
 def show_grid(view: View, audit: Audit) -> None:
     available = shaded_metrics(audit)
-    if not available:
+    if not available or not any(kind_of(c.scale) in SHAPED for c in view.conditions):
         return
     default = usual_metrics(available)
     html.section(

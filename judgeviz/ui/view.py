@@ -13,7 +13,7 @@ from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.study.condition import Condition
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.study import Study
-from judgeviz.ui import html, studies
+from judgeviz.ui import html, narrowing, studies
 from judgeviz.ui.access import has_sign_in
 from judgeviz.ui.html import progress_bar
 from judgeviz.ui.navigation import (
@@ -40,9 +40,11 @@ _LIVE_PAGES = ("data", "rerun")
 
 @dataclass(frozen=True)
 class View:
-    """`conditions` are those that the filters leave, all of one criterion and none a probe."""
+    """`conditions` are those that the filters leave, all of one criterion and none a probe. `study`
+    is what the slice and the pass mark leave of the `whole`, which is the one to write to."""
 
     listed: ListedStudy
+    whole: Study
     study: Study
     conditions: list[Condition]
     is_latest: bool = True
@@ -79,13 +81,16 @@ def open_page(needs_conditions: bool = True) -> View:
     html.notice(*(n.message for n in view.study.notices if n.code == "damaged"), kind="warning")
     if not view.is_latest:
         _say_it_is_behind(view)
+    if view.study.items.empty and not view.whole.items.empty:
+        html.lead("No item is in this slice.", "Change it in the sidebar.")
+        st.stop()
     if needs_conditions and not view.conditions:
         _say_what_is_missing(view.study)
     return view
 
 
 def choose_view() -> None:
-    keep_in_link("study", "criterion", *_FILTERS)
+    keep_in_link("study", "criterion", *_FILTERS, *narrowing.KEYS)
     listed = _choose_study()
     try:
         with st.spinner("Opening the study"):
@@ -95,8 +100,11 @@ def choose_view() -> None:
         st.stop()
     keep_choices_for(study.name)
     with st.sidebar:
-        conditions = in_reading_order(_filter(study.design.plain))
-        st.session_state[_VIEW] = View(listed, study, conditions, is_latest)
+        filters, shown = st.container(), narrowing.narrowed(study)
+        shown = study if here()[0] in _LIVE_PAGES else shown
+        with filters:
+            conditions = in_reading_order(_filter(shown.design.plain))
+        st.session_state[_VIEW] = View(listed, study, shown, conditions, is_latest)
         if study.description:
             html.caption(study.description)
         if has_sign_in():

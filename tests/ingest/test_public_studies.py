@@ -3,16 +3,18 @@
 import csv
 import functools
 import http.server
+import json
 import threading
 from urllib.parse import unquote
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from judgeviz import InputError, read_study
 from judgeviz.analysis.audit import audit_condition
 from judgeviz.cli.main import _app
-from judgeviz.ingest.public import PUBLIC_STUDIES, catalogue, read_public_study
+from judgeviz.ingest.public import PUBLIC_STUDIES, catalogue, llmbar, read_public_study
 
 HANNA = "hanna/hanna_metric_scores_llm.csv"
 
@@ -47,7 +49,8 @@ def stop(server):
 def test_every_address_and_checksum_is_the_publishers(public_data):
     with (public_data / "sources.tsv").open(encoding="utf-8") as listing:
         sources = {row["file"]: row for row in csv.DictReader(listing, delimiter="\t")}
-    files = [(p, name) for s in PUBLIC_STUDIES.values() for p in s.published for name in p.sha256]
+    as_published = [study for key, study in PUBLIC_STUDIES.items() if key != "llmbar"]
+    files = [(p, name) for s in as_published for p in s.published for name in p.sha256]
     assert len(files) == 3 + 2 + 1 + 34 + 12
     for published, name in files:
         source = sources[f"{published.folder}/{name}"]
@@ -61,6 +64,7 @@ def test_every_address_and_checksum_is_the_publishers(public_data):
     [
         ("essays", 1783 + 1805 + 723, 4 * 8, 47_556 * 4 // 6, 0, 47_556 * 2 // 6),
         ("short_answers", 800, 11 * 3, 800 * 33 * 3, 24, 800 * 3),
+        ("llmbar", 419, 6 * 3 * 2, 419 * 36, 46, 419),
         ("HANNA", 1056, 5 * 4 * 6, 1056 * 120, 1051, 19_008),
         ("trec", 4423, 33, 4423 * 33, 3, 4423),
         ("gemba", 34_629, 12, 34_629 * 12, 0, 0),
@@ -102,6 +106,45 @@ def test_a_missing_or_altered_file_is_refused_and_not_cached(tmp_path, file, ser
         with pytest.raises(InputError, match="does not match the published checksum"):
             read_public_study("hanna", source)
     assert list((tmp_path / "cache" / "hanna").iterdir()) == []
+
+
+def test_llmbar_is_gathered_from_its_publishers_layout(public_data, tmp_path, serve, monkeypatch):
+    pairs, verdicts = (
+        pd.read_csv(public_data / "llmbar" / name, keep_default_na=False)
+        for name in ("pairs.csv", "verdicts.csv")
+    )
+    (published,), number = PUBLIC_STUDIES["llmbar"].published, {"a": 1, "b": 2}
+    top = tmp_path / published.repository / published.commit / published.path
+    for (judge, prompt), rows in verdicts.groupby(["judge", "variant"]):
+        answers = {
+            (row.item, row.order): {
+                "completion": [row.reasoning, "stop"],
+                "winner": str(number[row.verdict]) if row.verdict else None,
+            }
+            for row in rows.itertuples()
+        }
+        for place in llmbar.SUBSETS:
+            results = [
+                {"input": p.instruction, "output_1": p.output_a, "output_2": p.output_b}
+                | {"label": number[p.gold]}
+                | {"results": [{f"swap = {o == 'ba'}": answers[p.item, o] for o in ("ab", "ba")}]}
+                for p in pairs[pairs["subset"] == place.split("/")[-1]].itertuples()
+            ]
+            path = top / place / "evaluators" / judge / prompt / "result.json"
+            path.parent.mkdir(parents=True)
+            path.write_text(json.dumps(results))
+    monkeypatch.setattr(catalogue, "PUBLISHER", (publisher := serve(tmp_path)).url)
+    whole = path.read_text()
+    path.write_text(whole.replace('"winner": "1"', '"winner": "2"', 1))
+    with pytest.raises(InputError, match="does not match the published checksum"):
+        read_public_study("llmbar")
+    path.write_text(whole)
+    read_public_study("llmbar")
+    stop(publisher)
+
+    study, mirrored = read_public_study("llmbar"), read_public_study("llmbar", public_data)
+    assert study.items.equals(mirrored.items)
+    assert study.decisions["reasoning"].count() == mirrored.decisions["reasoning"].count() > 4000
 
 
 def test_fetch_saves_one_copy_and_prints_where(public_data, monkeypatch):

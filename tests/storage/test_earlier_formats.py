@@ -87,10 +87,10 @@ def test_specs_and_job_orders_find_their_work_done():
         RunSpec.read(FORMAT_2 / "run.toml"),
         Job(FORMAT_2 / "job"),
     )
-    assert job.order.spec == spec
-    plan = plan_run(spec, study)
-    assert {c.id for c in plan.conditions} == set(job.order.conditions)
-    assert (len(plan.conditions), plan.calls(spec.judges[0])) == (4, 0)
+    for asked in (spec, job.order.spec):
+        plan = plan_run(asked, study)
+        assert {c.id for c in plan.conditions} == set(job.order.conditions)
+        assert (len(plan.conditions), plan.calls(asked.judges[0])) == (4, 0)
 
 
 def test_an_adapters_record_matches_what_its_spec_would_train():

@@ -12,7 +12,7 @@ from judgeviz.analysis.readouts import Accuracy
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import mean_estimate, share_estimate
 from judgeviz.metrics.sample import usable_gold
-from judgeviz.metrics.table import accuracy_metric
+from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
@@ -136,7 +136,7 @@ def _response(
     scores, gold = list(compared.scores.values()), usable_gold(study, steps[0])
     if gold is not None and (gold.covered & common).sum() < FEWEST_ITEMS:
         gold = None
-    accuracy = Accuracy(accuracy_metric(scale), common, gold, resampling)
+    accuracy = Accuracy(ranking_metric(scale), common, gold, resampling)
     agreement = np.array([accuracy.draws(step.by_coder()) for step in scores])
     position = np.array([_position(step, common, resampling) for step in scores])
     measure = accuracy.metric.name if gold else "position" if lowers else None

@@ -19,11 +19,14 @@ from judgeviz.stats import shape
 from judgeviz.stats.agreement import share, vote
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import CONTROL, OPTIONS, pair_order, without_settings
+from judgeviz.study.experiments import BOTH, CONTROL, OPTIONS, pair_order, without_settings
 from judgeviz.study.grid import Grid
+from judgeviz.study.kinds import B, side_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+
+_UNIT = Scale(0, 1)
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def order_figures(study: Study, asked: OrderedDecisions, resampling: Resampling)
 def both_orders(study: Study, condition: Condition) -> Comparison | None:
     """The same pairwise question as ab, and with the two responses in each other's place."""
     orders = {pair_order(other): other for other in study.design.alike(condition, "order")}
-    if pair_order(condition) not in ("ab", "ba") or not {"ab", "ba"} <= orders.keys():
+    if pair_order(condition) not in ("ab", "ba", BOTH) or not {"ab", "ba"} <= orders.keys():
         return None
     return like_with_like(study, [orders["ab"], orders["ba"]], "order")
 
@@ -115,7 +118,9 @@ def pair_figures(pair: Comparison, resampling: Resampling) -> Row:
         "held": pair.held("the first run in each order"),
         "flips": share_estimate(both, first != then, resampling),
         "reversals": share_estimate(both, (first - 0.5) * (then - 0.5) < 0, resampling),
-        "first_slot": mean_estimate(both, (1 - first + then) / 2, resampling),
+        "first_slot": mean_estimate(
+            both, (side_of(then, _UNIT) - side_of(first, _UNIT) + B) / (2 * B), resampling
+        ),
     }
 
 

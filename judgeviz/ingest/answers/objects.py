@@ -8,8 +8,8 @@ from itertools import islice
 from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.statements import Statement, Wording
 from judgeviz.ingest.answers.values import Mention, mentions
-from judgeviz.ingest.labels import level_of
 from judgeviz.ingest.names import names_a_criterion, names_a_measure, words_of
+from judgeviz.study.customary import level_of
 from judgeviz.study.scale import Scale
 
 _OPENING = re.compile(r"""\{\s*+["'][^"'\n]{1,60}["']\s*+:""")

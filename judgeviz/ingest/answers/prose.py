@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.statements import Statement, Wording
 from judgeviz.ingest.answers.values import Mention, mentions
-from judgeviz.ingest.labels import is_pairwise
 from judgeviz.ingest.names import names_a_criterion
+from judgeviz.study.customary import is_pairwise
 from judgeviz.study.scale import Scale
 
 _SENTENCE = re.compile(r"(?s).*(?:\n|[.!;] |\? (?=.*\w)|[。।])")

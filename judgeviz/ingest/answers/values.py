@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.asides import folded
-from judgeviz.ingest.labels import SIDE_NOUNS, is_pairwise, level_of, meaning
+from judgeviz.study.customary import SIDE_NOUNS, is_pairwise, level_of, meaning
 from judgeviz.study.scale import Scale
 
 _DIGITS = r"(?:\d++(?:\.\d++|,\d{1,2}(?![\d,]))?+|\.\d++)"

@@ -7,9 +7,9 @@ import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Export, Table
-from judgeviz.ingest.labels import customary_scale
 from judgeviz.ingest.names import plain_name
 from judgeviz.numerals import to_numbers
+from judgeviz.study.customary import customary_scale
 from judgeviz.study.scale import Scale
 
 _READING = (

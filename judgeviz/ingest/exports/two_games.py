@@ -6,7 +6,7 @@ from itertools import chain
 from judgeviz.ingest.exports.common import JUDGE_FAILED, export_table, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.labels import PAIR, is_tie, meaning
+from judgeviz.study.customary import PAIR, is_tie, meaning
 from judgeviz.study.scale import Scale
 
 TOOL = "Arena-Hard, JudgeBench or LLMBar"

@@ -13,9 +13,9 @@ import pyarrow as pa
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Table, text_cells, titled
-from judgeviz.ingest.labels import meaning
 from judgeviz.ingest.names import is_known_name, names_a_score
 from judgeviz.numerals import any_numeric, to_numbers
+from judgeviz.study.customary import meaning
 
 SAMPLE_ROWS = 200
 _ROWS_AT_ONCE, _TITLE_ROWS = 500, 10

@@ -59,31 +59,39 @@ def public_key(name: str) -> str:
     return key
 
 
-def fetch_files(study: PublicStudy, mirror: str | os.PathLike[str] | None = None) -> list[Path]:
-    """In the catalogue's order. A mirror is a folder or a URL that is laid out as the cache is."""
-    source = str(mirror or os.environ.get(MIRROR_VARIABLE, ""))
+def chosen_mirror(mirror: str | os.PathLike[str] | None) -> str:
+    """A folder or a URL that is laid out as the cache is, or nothing."""
+    return str(mirror or os.environ.get(MIRROR_VARIABLE, ""))
+
+
+def fetch_files(study: PublicStudy, mirror: str) -> list[Path]:
+    """In the catalogue's order."""
     wanted = [(published, name) for published in study.published for name in published.sha256]
     paths = []
     for done, (published, name) in enumerate(wanted):
         progress.report(f"Fetching file {done + 1} of {len(wanted)}", done / len(wanted) / 2)
-        if source and not source.startswith(("http://", "https://")):
-            paths.append(_in_folder(Path(source, published.folder, name), published.sha256[name]))
+        if mirror:
+            paths.append(from_mirror(published, name, mirror))
         else:
-            paths.append(_downloaded(published, name, source))
+            paths.append(download(published, name, published.sha256[name]))
     return paths
 
 
-def _in_folder(path: Path, sha256: str) -> Path:
+def from_mirror(published: Published, name: str, mirror: str, checked: bool = True) -> Path:
+    """A file that is not `checked` here is for its reader to check."""
     import pooch
 
-    if not path.is_file():
+    sha256 = published.sha256[name] if checked else None
+    if mirror.startswith(("http://", "https://")):
+        return download(published, name, sha256, mirror)
+    if not (path := Path(mirror, published.folder, name)).is_file():
         raise InputError(f"The mirror has no {path}. Copy the file there, or name another mirror.")
-    if pooch.file_hash(str(path)) != sha256:
-        raise _altered(str(path))
+    if sha256 and pooch.file_hash(str(path)) != sha256:
+        raise altered(str(path))
     return path
 
 
-def _downloaded(published: Published, name: str, mirror: str) -> Path:
+def download(published: Published, name: str, sha256: str | None = None, mirror: str = "") -> Path:
     import pooch
 
     pooch.get_logger().setLevel(logging.WARNING)
@@ -91,8 +99,8 @@ def _downloaded(published: Published, name: str, mirror: str) -> Path:
     if mirror:
         url = f"{mirror.rstrip('/')}/{quote(f'{published.folder}/{name}')}"
     downloader = pooch.HTTPDownloader(timeout=_PATIENCE_SECONDS, chunk_size=2**16)
-    folder, sha256 = cache_folder() / published.folder, published.sha256[name]
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = cache_folder() / published.folder
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
     try:
         return Path(pooch.retrieve(url, sha256, name, folder, downloader=downloader))
     except OSError as why:
@@ -108,8 +116,8 @@ def _downloaded(published: Published, name: str, mirror: str) -> Path:
             f"set {MIRROR_VARIABLE} to a folder that holds the study."
         ) from why
     except ValueError as why:
-        raise _altered(f"The download of {name}") from why
+        raise altered(f"The download of {name}") from why
 
 
-def _altered(what: str) -> InputError:
+def altered(what: str) -> InputError:
     return InputError(f"{what} does not match the published checksum, so it was not used.")

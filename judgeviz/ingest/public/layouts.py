@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from judgeviz.ingest.public.catalogue import PUBLIC_STUDIES, fetch_files, public_key
+from judgeviz.ingest.public.catalogue import PUBLIC_STUDIES, chosen_mirror, fetch_files, public_key
+from judgeviz.ingest.public.llmbar import fetch_tables
 from judgeviz.ingest.read import read_study
 from judgeviz.study.notice import Notice
 from judgeviz.study.study import HUMAN, Study
@@ -27,11 +28,14 @@ _GEMBA_SCALES = {"DA": "0-100", "SQM": "0-100", "Stars": "1-5", "Classes": "0-4"
 
 
 def read_public_study(name: str, mirror: str | os.PathLike[str] | None = None) -> Study:
-    """Open essays, short-answers, hanna, trec or gemba, downloading what is not yet cached."""
+    """Open essays, short-answers, llmbar, hanna, trec or gemba, downloading what is not cached."""
     key = public_key(name)
     listed = PUBLIC_STUDIES[key]
-    files = fetch_files(listed, mirror)
-    study = _LAYOUTS[key](files)
+    if key == "llmbar":
+        pairs, verdicts = fetch_tables(listed.published[0], chosen_mirror(mirror))
+        study = read_study(verdicts, gold=pairs, scale="a,b", gold_scale="a,b")
+    else:
+        study = _LAYOUTS[key](fetch_files(listed, chosen_mirror(mirror)))
     return replace(
         study,
         name=listed.title,
@@ -87,7 +91,7 @@ def _hanna(files: list[Path]) -> Study:
                 "criterion": _HANNA_CRITERIA[named["on"]],
                 "score": scores,
                 "group": scores.groupby(level=0).cumcount(),
-                "writer": scores.index,
+                "system": scores.index,
             }
             pieces.append(pd.DataFrame(values))
     people = ["Human 1", "Human 2", "Human 3"]

@@ -15,9 +15,9 @@ from judgeviz.ingest import names
 from judgeviz.ingest.answers.statements import EXPLICIT, Wording
 from judgeviz.ingest.answers.verdicts import AnswerReader
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.labels import customary_scale, gives_no_verdict, level_of
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.results import per_study
+from judgeviz.study.customary import customary_scale, gives_no_verdict, level_of
 from judgeviz.study.scale import Scale
 
 Kind = Literal["empty", "numbers", "labels", "words", "names", "text"]

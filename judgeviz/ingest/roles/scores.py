@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from judgeviz.ingest import names, wide
 from judgeviz.ingest.answers.verdicts import AnswerReader
-from judgeviz.ingest.labels import level_of
 from judgeviz.ingest.lists import MEMBER, longest_list
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.ingest.roles.catalogue import SCORE_ROLES
@@ -12,6 +11,7 @@ from judgeviz.ingest.roles.columns import Column, survey, titles
 from judgeviz.ingest.roles.draft import Draft
 from judgeviz.ingest.roles.texts import is_a_prompt, sides_named_in
 from judgeviz.numerals import to_numbers
+from judgeviz.study.customary import level_of
 
 _USUAL_RUNS, _MOST_RUNS, _ANSWERS_COMPARED = 5, 30, 30
 _LAYOUTS = {

@@ -37,7 +37,7 @@ _RANGES = ("1-5", "0-9", "0-4", "1-7", "1-100")
 
 
 def show_training(view: View) -> None:
-    table = tidy(training_rows(view.study))
+    table = tidy(training_rows(view.whole))
     if table.empty:
         html.lead(
             "Teach a local model gold's use of the scale.",
@@ -56,7 +56,7 @@ def show_training(view: View) -> None:
 
 def _show_outcome(view: View, table: pd.DataFrame) -> None:
     table = table.sort_values("trained_on_range", ascending=False, kind="stable")
-    differences = tidy(training_differences(view.study))
+    differences = tidy(training_differences(view.whole))
     accuracy = "spearman" if "spearman" in table else "balanced_accuracy"
     keys = [name for name in ("model", "range", "criterion") if name in table]
     title, first = quantity_of(accuracy).title, table.merge(table[keys].head(1))
@@ -91,7 +91,7 @@ def show_form(view: View) -> None:
     if not has_local_extra():
         html.notice(NEEDS_LOCAL_EXTRA)
         return
-    if not has_text(view.study) or view.study.gold.empty:
+    if not has_text(view.whole) or view.whole.gold.empty:
         html.notice(
             "Training needs the items' text, and gold. On the Data page, upload a file of gold "
             "with a column of text."
@@ -101,12 +101,12 @@ def show_form(view: View) -> None:
     form, outcome = st.columns([11, 9], gap="large")
     with form:
         spec = _choose_spec(view, config)
-    examples = training_set_of(spec, view.study)
+    examples = training_set_of(spec, view.whole)
     check_training_allowed(examples, config, serves_a_team())
     folder, key = adapter_folder(workspace, examples), view.listed.key
-    evaluation = plan_run(evaluation_of(examples, folder), view.study)
+    evaluation = plan_run(evaluation_of(examples, folder), view.whole)
     made = {judge.judge_name: judge.model for judge in spec.adapters(folder).values()}
-    for condition in view.study.conditions:
+    for condition in view.whole.conditions:
         if made.get(condition.judge) not in (None, condition.provenance.model):
             with outcome:
                 html.notice(f'"{condition.judge}" is a judge here. Give the next another name.')
@@ -127,18 +127,18 @@ def show_form(view: View) -> None:
             return
         label = "Train" if key else "Save a copy and train"
         if st.button(label, type="primary", icon=":material/model_training:"):
-            key = key or str(studies.save(view.study, instead_of=view.listed).key)
+            key = key or str(studies.save(view.whole, instead_of=view.listed).key)
             submit_training(workspace, key, examples, evaluation)
             st.rerun()
         html.caption("It runs in the background. The adapters then join the Rerun page's models.")
 
 
 def _choose_spec(view: View, config: Config) -> TrainSpec:
-    task, fields = choose_task(view.study)
+    task, fields = choose_task(view.whole)
     team = serves_a_team()
     offered = {
         name: judge
-        for name, judge in judges_on_offer(view.study, config, None, team).items()
+        for name, judge in judges_on_offer(view.whole, config, None, team).items()
         if not judge.server and not TrainingRecord.of(judge.model)
     }
     if not team and all(judge.model != _SMALLEST for judge in offered.values()):

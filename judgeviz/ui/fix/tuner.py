@@ -113,9 +113,11 @@ def _inputs(study: Study, conditions: list[Condition]) -> bytes:
 def _choose_settings(
     view: View, conditions: list[Condition]
 ) -> tuple[str, Condition | None, int | None]:
-    ordered = any(condition.scale.ordered for condition in conditions)
-    aims = [METRICS[name] for name in goals() if ordered or not METRICS[name].needs_order]
-    aims.sort(key=lambda metric: metric is not ranking_metric(ordered))
+    scales = [condition.scale for condition in conditions or view.conditions]
+    usual = ranking_metric(*scales)
+    aims = [METRICS[name] for name in goals() if all(map(METRICS[name].suits, scales))]
+    aims = [metric for metric in aims if usual.needs_order or not metric.needs_order]
+    aims.sort(key=lambda metric: metric is not usual)
     baselines: dict[str, Condition | None] = {"The best as given": None}
     baselines |= {view.label(condition): condition for condition in conditions}
     goal = choose("Aim for", {metric.title: metric.name for metric in aims}, "goal", width=190)

@@ -48,7 +48,7 @@ def _show_twins(view: View, table: pd.DataFrame) -> None:
         if column:
             labels = dict(zip(table["label"], table["id"], strict=True))
             chosen = choose("Pair", labels, "pair", width=400)
-            tuned = next(c for c in view.study.conditions if c.id == chosen)
+            tuned = next(c for c in view.study.design.conditions if c.id == chosen)
             table = view.diagnosis.only(tuned).alignment(column)
             table["label"] = table["slice"] + " (" + table["items"].astype("str") + " items)"
     titles = {name: METRICS[name].title for name in COMPARED}

@@ -36,7 +36,7 @@ from judgeviz.ui.rerun.machine import UNMEASURED
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
 _START, _PRESET = "rerun_start", "rerun_preset"
-_STUDY, _STARTED = "rerun_study", "rerun_started"
+_STUDY, _STARTED, _OFFERED = "rerun_study", "rerun_started", "rerun_offered"
 _METHODS = {"probabilities": "Level probabilities", "generate": "Free generation"}
 
 EXPERIMENTS = {"sweep": "2 to 14 levels", "order": "Option order", "noise": "Noise"}
@@ -51,7 +51,7 @@ def choose_spec(
     device: Device | None,
 ) -> RunSpec:
     """It starts as the first of the conditions `like` was judged, as far as that is known."""
-    known = [condition for condition in like if condition in study.conditions]
+    known = [condition for condition in like if condition in study.design.conditions]
     earlier = min(known, key=lambda c: c != st.session_state.get(_START), default=None)
     preset: Preset = st.session_state.get(_PRESET) or Preset()
     if preset.purpose and st.session_state.get(_START) in like:
@@ -202,7 +202,9 @@ def choose_judges(
     )
     if lacking and not names:
         html.notice(lacking)
-    return [offered.get(name) or typed_judge(name, config) for name in names]
+    # A chosen name stays in the box when other items are chosen, whose study may not know it.
+    known = st.session_state[_OFFERED] = st.session_state.get(_OFFERED, {}) | offered
+    return [known.get(name) or typed_judge(name, config) for name in names]
 
 
 def _choose_options(first_runs: int) -> dict[str, Any]:

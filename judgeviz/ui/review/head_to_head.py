@@ -29,9 +29,9 @@ def show_head_to_head(view: View) -> None:
     within = listed == view.listed
     study = view.study if within else listed.latest()
     if within:
-        likeliest = [c for c in (*ranked, *study.conditions) if c != a]
+        likeliest = [c for c in (*ranked, *study.design.conditions) if c != a]
     else:
-        likeliest = sorted(study.conditions, key=lambda c: (c != a, c.judge != a.judge))
+        likeliest = sorted(study.design.conditions, key=lambda c: (c != a, c.judge != a.judge))
     if not likeliest:
         html.notice(f"{listed.label} has no other condition. Take B from another study.")
         return

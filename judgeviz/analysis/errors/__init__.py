@@ -1,0 +1,1 @@
+"""Where a judge is wrong, and what sways it."""

@@ -1,0 +1,135 @@
+"""The slices of items on which a judge is furthest from gold, and any metric by slice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.tables import Row
+from judgeviz.arrays import Bools, Floats, Ints, totals
+from judgeviz.metrics.sample import Matched, Sample, gold_vote
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Estimate, holm, p_past, ratio, t_quantile
+from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.slices import slices_by, slicings
+from judgeviz.study.study import Study
+
+LEAST_A_SLICE, MOST_LEVELS = 10, 50
+_WORST, _MOST_OVERLAP = 5, 0.5
+
+
+@dataclass(frozen=True)
+class WeakSlice:
+    """Errors are shares of the scale for grades, and shares of wrong decisions for verdicts.
+    `excess` is the slice's less the rest's, and `at_equal_gold` is what remains of that among items
+    with the same gold. It `holds` if it survives Holm's correction over all that were tried."""
+
+    column: str
+    value: str
+    items: int
+    error: float
+    error_elsewhere: float
+    excess: Estimate
+    at_equal_gold: float
+    share_of_errors: float
+    holds: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.column} is {self.value}"
+
+
+def item_errors(matched: Matched) -> tuple[Floats, Floats]:
+    """Each matched item's error from 0 to 1, and how much it counts."""
+    if kind_of(matched.scores.scale) == "graded":
+        return np.abs(matched.errors) / matched.scores.scale.width, np.ones(len(matched.items))
+    item, given, truth = matched.verdicts
+    decisions = matched.scores.counts[matched.items].astype(float)
+    return totals(item, given != truth)[matched.items] / decisions, decisions
+
+
+def weak_slices(study: Study, matched: Matched) -> list[WeakSlice] | None:
+    """The few worst that hardly overlap, the surest first. None if no slice could be tried."""
+    columns = {n: c for n, c in slicings(study).items() if len(c.cat.categories) <= MOST_LEVELS}
+    if not columns or len(matched.items) < 2 * LEAST_A_SLICE:
+        return None
+    error, weight = item_errors(matched)
+    level = gold_vote(matched.gold, matched.grid)[matched.items]
+    beyond = error - ratio(totals(level, error * weight), totals(level, weight))[level]
+    unit = None if study.groups is None else pd.factorize(study.groups[matched.items])[0]
+    tried = []
+    for name, column in columns.items():
+        code = column.cat.codes.to_numpy(np.int64)[matched.items]
+        (own, rest), counts = _means(code, error, weight), np.bincount(code)
+        reach, adjusted = (
+            _reach(code, error, weight, unit),
+            np.subtract(*_means(code, beyond, weight)),
+        )
+        shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
+        for at in np.flatnonzero(np.minimum(counts, len(code) - counts) >= LEAST_A_SLICE):
+            excess = Estimate(*(own[at] - rest[at] + reach[at] * np.array([0, -1, 1])).tolist())
+            figures = own[at], rest[at], excess, adjusted[at], shares[at]
+            tried.append((name, column.cat.categories[at], int(counts[at]), *figures))
+    held = holm(np.array([p_past(found[5]) for found in tried]))
+    found = [WeakSlice(*figures, bool(holds)) for figures, holds in zip(tried, held, strict=True)]
+    worst: list[tuple[WeakSlice, Bools]] = []
+    for weak in sorted((w for w in found if w.excess.value > 0), key=lambda w: -w.excess.low):
+        inside = items_of(study, weak) & matched.covered
+        if all((inside & items).sum() <= _MOST_OVERLAP * weak.items for _, items in worst):
+            worst.append((weak, inside))
+        if len(worst) == _WORST:
+            break
+    return [weak for weak, _ in worst] if found else None
+
+
+def items_of(study: Study, weak: WeakSlice) -> Bools:
+    return (slicings(study)[weak.column] == weak.value).to_numpy()
+
+
+def metrics_by(
+    study: Study, condition: Condition, column: str, names: Sequence[str], seed: int = 0
+) -> Iterator[Row]:
+    """A row for each slice that the condition judged."""
+    whole = Sample.of(study, condition, seed)
+    for value, items in slices_by(study, column).items():
+        sample = whole.on(items)
+        if judged := int(sample.items("judged").sum()):
+            named = {"slice": value, "items": judged, "matched": len(sample.matched.items)}
+            yield named | {name: METRICS[name].estimate(sample) for name in names}
+
+
+def _means(code: Ints, values: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """In each slice, and outside it."""
+    sums, weights = totals(code, values * weight), totals(code, weight)
+    return ratio(sums, weights), ratio(sums.sum() - sums, weights.sum() - weights)
+
+
+def _reach(code: Ints, error: Floats, weight: Floats, unit: Ints | None) -> Floats:
+    """Half the interval of each slice's excess. Hundreds are tried, so it has a closed form, from
+    the largest of three variances: the slice's own, the study's, and that between groups."""
+    weights, counts = totals(code, weight), np.bincount(code)
+    (own, rest), others = _means(code, error, weight), weights.sum() - weights
+    squares = [totals(code, weight**2 * error**power) for power in range(3)]
+
+    def variance(sums: list[Floats], mean: Floats, total: Floats) -> Floats:
+        return ratio(sums[2] - 2 * mean * sums[1] + mean**2 * sums[0], total**2)
+
+    pooled = np.average((error - np.average(error, weights=weight)) ** 2, weights=weight)
+    inside = np.maximum(variance(squares, own, weights), pooled * ratio(squares[0], weights**2))
+    spread = inside + variance([part.sum() - part for part in squares], rest, others)
+    reach = np.sqrt(spread.clip(0)) * t_quantile(counts)
+    if unit is None:
+        return reach
+    shape = unit.max() + 1, len(counts)
+    sums, sizes = (
+        np.bincount(unit * shape[1] + code, term, shape[0] * shape[1]).reshape(shape)
+        for term in (error * weight, weight)
+    )
+    outside = (sums.sum(1)[:, None] - sums) - rest * (sizes.sum(1)[:, None] - sizes)
+    effect = ratio(sums - own * sizes, weights) - ratio(outside, others)
+    groups = (sizes > 0).sum(axis=0)
+    # A slice that is one group has no variance between groups, and speaks for that group alone.
+    between = np.sqrt((effect**2).sum(axis=0) * ratio(groups, groups - 1)) * t_quantile(groups)
+    return np.fmax(reach, between)

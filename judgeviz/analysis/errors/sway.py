@@ -1,0 +1,219 @@
+"""What moves a judge's score at equal quality: length, format and the system."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.errors.effects import (
+    LEAST_A_SIDE,
+    MOST_SYSTEMS,
+    Basis,
+    Contrast,
+    Effect,
+    Feature,
+    settled,
+)
+from judgeviz.analysis.errors.pair_sway import PairSway
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.sample import usable_gold
+from judgeviz.numerals import to_numbers
+from judgeviz.results import cached, per_study
+from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality, fit_within
+from judgeviz.stats.resampling import Estimate, Resampling
+from judgeviz.study import responses
+from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.slices import slicings
+from judgeviz.study.study import Study
+
+# A feature with less of its variance within systems cannot be told from the system.
+_WITHIN_SYSTEMS = 0.05
+
+
+def sway_of(
+    study: Study, condition: Condition, seed: int = 0, column: str | None = None
+) -> "ScoreSway | PairSway":
+    """`column` is a numeric item column to fit beside length and format."""
+    if kind_of(condition.scale) == "pairwise":
+        return PairSway(study, condition, seed)
+    return ScoreSway(study, condition, seed, column)
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    slopes: list[Estimate]
+    strata: list[Estimate]
+    reversed: list[Estimate]
+    gold_slope: float
+    instrumented: bool
+
+
+class ScoreSway:
+    """For grades and pass/fail, from one fit of the score on gold, the features and the system."""
+
+    def __init__(self, study: Study, condition: Condition, seed: int, column: str | None) -> None:
+        self.study, self.condition, self._column = study, condition, column
+        self._resampling, self._scores = Resampling(study.groups, seed), study.scores(condition)
+        gold = usable_gold(study, condition, 2 * LEAST_A_SIDE)
+        self._gold = gold if gold and not gold.on(self._scores.covered).constant else None
+        self._text = responses.response_column(study, condition)
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        if not self.condition.scale.ordered or not (self._features or len(self._systems[1]) > 1):
+            return []
+        fitted, size = self._fitted, int(self._items.sum())
+        basis: Basis = "raters" if fitted.instrumented else "one rater" if self._gold else "none"
+        effects = [
+            Effect(
+                feature, estimate, basis, size, of=self._column or "" if feature == "column" else ""
+            )
+            for feature, estimate in zip(self._features, fitted.slopes, strict=True)
+        ] + [
+            Effect("system", estimate, basis, size, of=name)
+            for name, estimate in zip(self._systems[1], fitted.strata, strict=True)
+        ]
+        for at, back in enumerate(fitted.reversed):
+            opposed = back.high < 0 if effects[at].estimate.value > 0 else back.low > 0
+            effects[at] = replace(effects[at], confirmed=opposed)
+        return settled(self.study, self.condition, effects)
+
+    def contrast(self, effect: Effect) -> Contrast:
+        """The mean score of each group, had all had the same quality and the same other
+        features."""
+        items, (stratum, systems), fitted = np.flatnonzero(self._items), self._systems, self._fitted
+        scale = self.condition.scale
+        score = (self._scores.means[items] - scale.low) / scale.width
+        parts = {
+            feature: slope.value * values[items]
+            for (feature, values), slope in zip(self._features.items(), fitted.slopes, strict=True)
+        }
+        left = score - sum(parts.values())
+        if self._gold:
+            left = left - fitted.gold_slope * _quality(self._gold, items).mean
+        parts["system"] = (np.bincount(stratum, left) / np.bincount(stratum))[stratum]
+        unexplained = left - parts["system"]
+        level = score.mean() + unexplained + parts[effect.feature] - parts[effect.feature].mean()
+        if effect.feature == "system":
+            feature = (stratum == systems.index(effect.of)).astype(float)
+            groups = pd.Series(np.array([name or "Others" for name in systems])[stratum])
+        else:
+            feature, groups = self._features[effect.feature][items], self._groups(effect, items)
+        percent = kind_of(scale) == "pass/fail"
+        means = pd.Series(level if percent else scale.low + level * scale.width).groupby(groups)
+        pull = (feature - feature.mean()) * (level - level.mean()) * effect.estimate.value
+        title = "Pass rate" if percent else "Mean score"
+        return Contrast(
+            title + " at equal quality" * bool(self._gold),
+            {str(name): Estimate(mean) for name, mean in means.mean().items()},
+            percent,
+            items[np.argsort(-pull, kind="stable")[: np.count_nonzero(pull > 0)]],
+        )
+
+    def _groups(self, effect: Effect, items: Ints) -> pd.Series:
+        values, unit = self._features[effect.feature][items], ""
+        if effect.feature == "format":
+            return pd.Series(pd.Categorical.from_codes(values.astype(int), ["Plain", "Markdown"]))
+        if effect.feature == "length" and self._text:
+            values, unit = responses.words(self.study, self._text)[items], " words"
+        else:
+            values = self._given["column"][items]
+        inner = np.unique(np.quantile(values, [0.25, 0.5, 0.75]))
+        band = pd.factorize(np.searchsorted(inner, values), sort=True)[0]
+        ends = pd.Series(values).groupby(band).agg(["min", "max"]).to_numpy()
+        names = [" to ".join(dict.fromkeys(f"{end:g}" for end in pair)) + unit for pair in ends]
+        return pd.Series(pd.Categorical(np.array(names)[band], list(dict.fromkeys(names))))
+
+    @cached_property
+    def _given(self) -> dict[Feature, Floats]:
+        given: dict[Feature, Floats] = {}
+        if self._text:
+            given["length"], given["format"] = responses.surface(self.study, self._text).T
+        if self._column:
+            given["column"] = to_numbers(self.study.item_column(self._column).fillna(""))
+        usable = self._scores.covered & (self._gold.covered if self._gold else True)
+        return {f: v for f, v in given.items() if np.isfinite(v[usable]).sum() >= 2 * LEAST_A_SIDE}
+
+    @cached_property
+    def _items(self) -> Bools:
+        rated = [self._gold.covered] if self._gold else []
+        return np.all([self._scores.covered, *rated, *map(np.isfinite, self._given.values())], 0)
+
+    @cached_property
+    def _systems(self) -> tuple[Ints, list[str]]:
+        """Each item's stratum, and their names. Systems with few items share one with no name."""
+        if not (column := responses.column_for(self.study, "system")):
+            return np.zeros(self._items.sum(), dtype=np.int64), [""]
+        written = self.study.items[column][self._items]
+        counts = written.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        common = counts.index[counts >= LEAST_A_SIDE][:MOST_SYSTEMS]
+        codes, names = pd.factorize(written.where(written.isin(common), ""), sort=True)
+        return codes.astype(np.int64), list(names)
+
+    @cached_property
+    def _features(self) -> dict[Feature, Floats]:
+        """Those that vary enough, each in steps of the move that its effect is stated for."""
+        features, stratum = {}, self._systems[0]
+        for feature, values in self._given.items() if len(stratum) >= 2 * LEAST_A_SIDE else ():
+            seen = values[self._items]
+            step = float(np.ptp(np.quantile(seen, [0.1, 0.9])))
+            if feature == "format":
+                step = float(min(seen.sum(), (1 - seen).sum()) >= LEAST_A_SIDE)
+            within = seen - (np.bincount(stratum, seen) / np.bincount(stratum))[stratum]
+            if step and within.var() > _WITHIN_SYSTEMS * seen.var():
+                features[feature] = values / step
+        return features
+
+    @cached_property
+    def _fitted(self) -> _Fitted:
+        features = np.array([v[self._items] for v in self._features.values()])
+        features = features.reshape(-1, self._items.sum()).T
+        return _fit(
+            self._items, self._scores, self._gold, features, self._systems[0], self._resampling
+        )
+
+
+def _quality(gold: Ratings, items: Ints) -> Quality:
+    return Quality.of(gold.item, gold.coder, gold.value / gold.scale.width, items)
+
+
+@cached
+def _fit(
+    chosen: Bools,
+    scores: Ratings,
+    gold: Ratings | None,
+    features: Floats,
+    stratum: Ints,
+    resampling: Resampling,
+) -> _Fitted:
+    items, resampler = np.flatnonzero(chosen), resampling(chosen)
+    score = scores.means[items] / scores.scale.width
+
+    def estimates(*several: Floats) -> list[Estimate]:
+        return [resampler.estimate(draws) for rows in several for draws in rows]
+
+    if gold is None:
+        fit = fit_within(items, score, features, stratum, resampler)
+        return _Fitted(estimates(fit.slopes), estimates(fit.strata), [], 0.0, False)
+    quality, opposite = _quality(gold, items), []
+    fit = fit_at_equal_quality(items, score, quality, features, stratum, resampler)
+    if not fit.instrumented:
+        back = fit_within(items, quality.mean, np.c_[score, features], stratum, resampler)
+        opposite = estimates(back.slopes[1:], back.strata)
+    slopes, strata = estimates(fit.slopes[1:]), estimates(fit.strata)
+    return _Fitted(slopes, strata, opposite, float(fit.slopes[0, 0]), fit.instrumented)
+
+
+@per_study
+def numeric_columns(study: Study) -> list[str]:
+    """The item columns that could be tested as a feature."""
+    sliced = (name for name in slicings(study) if name in study.items and name != "group")
+    cells = {name: pd.Index(study.items[name].dropna().unique()) for name in sliced}
+    return [
+        name
+        for name, seen in cells.items()
+        if len(seen) > 1 and np.isfinite(to_numbers(seen)).all()
+    ]

@@ -1,0 +1,80 @@
+"""Grades read as pass/fail."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
+from judgeviz.numerals import listed, to_numbers
+from judgeviz.study.customary import level_of
+from judgeviz.study.grid import Grid
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.notice import Notice
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+PASS_FAIL = Scale.of_labels(["fail", "pass"])
+
+
+def graded_scales(study: Study) -> list[Scale]:
+    scales = dict.fromkeys(condition.scale for condition in study.conditions)
+    return [scale for scale in scales if kind_of(scale) == "graded"]
+
+
+def passes(values: Floats, mark: float) -> Floats:
+    return np.where(np.isnan(values), np.nan, values >= mark - 1e-9)
+
+
+def passing_at(study: Study, score: str | float) -> Study:
+    """That score and those above it pass. Graded gold is cut at the same place on its own scale.
+    Where only gold is graded, the score is one of gold's."""
+    judged = graded_scales(study)
+    rated = {name: s for name, s in study.gold_scales.items() if kind_of(s) == "graded"}
+    scales = judged or list(dict.fromkeys(rated.values()))
+    if len(scales) != 1:
+        has = f"are on {listed(list(map(str, scales)))}" if scales else "are not grades"
+        raise InputError(f"A pass mark needs grades on one scale, and these scores {has}.")
+    scale, mark = scales[0], _mark(score, scales[0])
+    cut = {c.id: replace(c, scale=PASS_FAIL) for c in study.conditions if c.scale == scale}
+    conditions = tuple(cut.get(condition.id, condition) for condition in study.conditions)
+    if len(set(conditions)) < len(conditions):
+        raise InputError("A judge has both grades and verdicts here. Read them one at a time.")
+    ids = {old: new.id for old, new in cut.items()}
+    decisions, gold = study.decisions, study.gold.copy()
+    given = decisions["score"].to_numpy()
+    decisions = decisions.assign(
+        condition=decisions["condition"].cat.rename_categories(ids),
+        score=np.where(decisions["condition"].isin(ids), passes(given, mark), given),
+    )
+    said = f"Scores of {scale.name_of(mark)} and above are read as a pass"
+    for criterion, gold_scale in rated.items():
+        rows = (gold["criterion"] == criterion).to_numpy()
+        placed = Grid(scale, gold_scale).in_judge_units(gold["score"].to_numpy()[rows])
+        gold.loc[rows, "score"] = passes(placed, mark)
+    for other in dict.fromkeys(s for s in rated.values() if s != scale):
+        same = Grid(other, scale).in_judge_units(np.array([mark]))[0]
+        said += f", and so is gold from {same:.3g} on {other}"
+    return replace(
+        study,
+        conditions=conditions,
+        decisions=decisions,
+        gold=gold,
+        gold_scales={**study.gold_scales, **dict.fromkeys(rated, PASS_FAIL)},
+        probabilities={},
+        earlier_decisions=pd.DataFrame(),
+        earlier_gold=pd.DataFrame(),
+        notices=(*study.notices, Notice("reading", f"{said}.")),
+        origins=(),
+    )
+
+
+def _mark(score: str | float, scale: Scale) -> float:
+    text = str(score).strip()
+    mark = level_of(text, scale) if scale.labels else to_numbers(pd.Index([text]))[0]
+    if mark is None or not scale.low < mark <= scale.high:
+        raise InputError(
+            f'The pass mark "{text}" is not a score above the lowest on the scale {scale}.'
+        )
+    return float(mark)
