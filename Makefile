@@ -26,6 +26,8 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.team
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.planted
+	$(BIN)/python -m benchmarks.few_labels $(DATA)
+	$(BIN)/python -m benchmarks.reading_pages
 	$(BIN)/python -m benchmarks.tuner $(DATA)
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.large_dashboard

@@ -1,6 +1,7 @@
-"""How often 95% intervals hold the truth at 200 items, with simulated judges.
+"""How often 95% intervals hold the truth, with simulated judges of 200 items or fewer.
 
 The truth is each metric on 400,000 items from the same judge, as other libraries compute it.
+Usage: python -m benchmarks.coverage [STUDIES]
 """
 
 import sys
@@ -16,7 +17,8 @@ if __name__ == "__main__":
     table = pd.DataFrame(
         {name: coverage(judge, count, POPULATION) for name, judge in JUDGES.items()}
     )
-    print(f"Coverage over {count:,} studies each; * is outside the target of 92-98%")
-    print(
-        table.map(lambda share: f"{share:.1%}{' ' if 0.92 <= share <= 0.98 else '*'}").to_string()
+    print(f"Coverage over {count:,} studies each; * is under the target of 92%, and - is not shown")
+    shown = table.map(
+        lambda share: f"{share:.1%}{'*' if share < 0.92 else ' '}", na_action="ignore"
     )
+    print(shown.fillna("- ").to_string())

@@ -18,7 +18,7 @@ from playwright.sync_api import Page, WebSocket, sync_playwright
 
 from benchmarks.simulated import Kind, write_scores
 from benchmarks.timing import report
-from tests.support.loopback import chromium, dashboard
+from tests.support.loopback import chromium, dashboard, go_to
 
 MOST_SECONDS, MOST_BYTES = 1, 5_000_000
 
@@ -75,21 +75,29 @@ class Watched:
 
 def tour(tab: Watched, url: str, scores: Path) -> None:
     page = tab.page
-    links = page.get_by_test_id("stTopNavLink")
     tab.measure(lambda: page.goto(f"{url}/data"))
     upload = page.locator("input[type=file]").first
     tab.load("Upload", lambda: upload.set_input_files(scores))
     tab.change("Name", partial(_rename, page))
     tab.load("Overview", page.get_by_role("button", name="Open study").click)
     tab.switch("Spearman")
-    tab.load("Distributions", links.filter(has_text="Distributions").first.click)
+    tab.load("Distributions", partial(go_to, page, "Distributions"))
     tab.switch("Common grid")
     tab.choose("Condition", "judge-7")
     tab.choose("Slice by", "topic")
     tab.choose("Keep", "topic 1")
-    for title in ("Ranges", "Reliability", "Noise", "Fix", "Rerun", "Review", "Data", "Overview"):
-        if (link := links.filter(has_text=title)).count():
-            tab.load(title, link.first.click)
+    for title in (
+        "Errors",
+        "Ranges",
+        "Reliability",
+        "Noise",
+        "Fix",
+        "Rerun",
+        "Review",
+        "Data",
+        "Overview",
+    ):
+        tab.load(title, partial(go_to, page, title))
     for judge in ("judge-3", "judge-12", "judge-5"):
         tab.choose("Judges", judge)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from playwright.sync_api import Page, expect, sync_playwright
 
 from benchmarks.timing import report
-from tests.support.loopback import chromium, dashboard
+from tests.support.loopback import chromium, dashboard, go_to
 
 ALONE = (
     *("essays/*.csv", "complex/*.tsv", "mlqe_pe/*.tsv", "mtbench/*.csv", "stsb/*.csv"),
@@ -54,7 +54,7 @@ def settle(page: Page) -> None:
 
 def open_files(page: Page, files: list[Path]) -> tuple[int, str]:
     """The preview's rows and the Overview's verdict. A question gets its first answer."""
-    page.get_by_test_id("stTopNavLink").filter(has_text="Data").first.click()
+    go_to(page, "Data")
     page.locator("input[type=file]").first.set_input_files(files)
     page.get_by_role("heading", name="Preview").wait_for()
     settle(page)

@@ -10,8 +10,10 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
+from judgeviz.ui.navigation import ENTRIES
+
 PATIENCE_SECONDS = 300
-_LINKS = '[data-testid="stTopNavLink"]'
+_LINKS = '[data-testid="stTopNavLink"], [data-testid="stTopNavDropdownLink"]'
 _FAULTS = '[data-testid="stException"], .jv-notice.error'
 
 
@@ -38,7 +40,10 @@ class BrowserTab:
 
     async def go_to(self, page: str) -> None:
         self._finished.clear()
-        link = self.page.locator(_LINKS).filter(visible=True, has_text=page.title())
+        for entry in (entry for entry, names in ENTRIES.items() if page in names):
+            await self.page.get_by_test_id("stTopNavSection").filter(has_text=entry).first.click()
+        title = "Studies" if page == "data" else page.title()
+        link = self.page.locator(_LINKS).filter(visible=True, has_text=title)
         await link.dispatch_event("click")
         await self._finished.wait()
         await self.page.evaluate("new Promise(requestAnimationFrame)")

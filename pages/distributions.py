@@ -1,6 +1,6 @@
 import streamlit as st
 
-from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.distributions import distribution_of
 from judgeviz.ui import distributions as ui
 from judgeviz.ui.view import open_page
 
@@ -9,7 +9,8 @@ answer = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
     on_grid = ui.choose_grid()
     apart = ui.choose_side_by_side(view)
-shown = [distribution(view.study, condition, on_grid=on_grid) for condition in view.conditions]
+    gold = view.study.gold_for(view.conditions[0].criterion) if ui.choose_items(view) else None
+shown = [distribution_of(c, view.study.scores(c), gold, on_grid) for c in view.conditions]
 with answer:
     ui.say_sharpest_spike(view, shown)
 if apart:

@@ -17,7 +17,7 @@ LAYERS = [
     {"config", "stats", "study"},
     {"metrics", "storage"},
     {"ingest"},
-    {"analysis", "judges"},
+    {"analysis", "judges", "labelling"},
     {"mitigate"},
     {"diagnosis"},
     {"charts"},
@@ -27,7 +27,7 @@ LAYERS = [
     {"__main__"},
 ]
 # What makes or keeps a study stands beside what measures one, and neither knows the other.
-MAKERS = {"storage", "ingest", "judges"}
+MAKERS = {"storage", "ingest", "judges", "labelling"}
 MEASURERS = {"metrics", "analysis", "mitigate", "diagnosis", "charts"}
 
 

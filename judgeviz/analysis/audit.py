@@ -16,7 +16,8 @@ from judgeviz.analysis.findings import ONCE_A_JUDGE, THRESHOLDS, Finding, Thresh
 from judgeviz.analysis.ranking import GoldSummary, Ranking, rank, summarise_gold
 from judgeviz.analysis.tables import as_html, as_text, tidy
 from judgeviz.analysis.verdict import Verdict, give_verdict
-from judgeviz.metrics.table import METRICS
+from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
+from judgeviz.numerals import counted, listed
 from judgeviz.results import per_study
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
@@ -66,7 +67,21 @@ class Audit:
 
     @property
     def warnings(self) -> list[str]:
-        return [notice.message for notice in notices_on(self.study)]
+        said = [notice.message for notice in notices_on(self.study)]
+        withheld: dict[str, dict[str, None]] = {}
+        for found in self.conditions:
+            shown = {
+                ranking_metric(found.condition.scale).name,
+                *shown_metrics(found.condition.scale),
+            }
+            for name in (
+                name for name in found.withheld if name in shown or name == "effective_levels"
+            ):
+                withheld.setdefault(found.withheld[name], {})[METRICS[name].in_a_sentence] = None
+        return said + [
+            f"A condition has no interval for {listed(list(names))} where {why}."
+            for why, names in withheld.items()
+        ]
 
     @property
     def best_first(self) -> list[Condition]:
@@ -230,6 +245,7 @@ def audit_condition(
 def _once_a_judge(audited: list[ConditionAudit]) -> list[ConditionAudit]:
     """A finding about the judge stays with the condition that shows it most clearly."""
     cases = [(f.condition, c) for f in audited for c in f.checks if c.kind in ONCE_A_JUDGE]
+    cases.reverse()  # Of two ranges that show it alike, the first keeps it.
     cases.sort(
         key=lambda case: (case[1].status == "found", case[1].status == "possible", case[1].severity)
     )
@@ -263,6 +279,14 @@ def notices_on(study: Study) -> list[Notice]:
             "column is a slice and its items are independent, do not map it as group."
         )
         notices.append(Notice("few_groups", rough))
+    for criterion in study.criteria:
+        if aside := study.gold_left_aside(criterion):
+            said = (
+                f"The gold of {counted(aside, 'item')} counts in no "
+                f"figure{f' of {criterion}' * bool(criterion)}, "
+                "since they are unlike the rest. The figures are from the random sample."
+            )
+            notices.append(Notice("gold", said))
     for note, count in study.decisions["note"].value_counts().items():
         if count:
             notices.append(Notice("decision_note", f"For {count:,} decisions, {note}."))
@@ -311,6 +335,7 @@ def _condition(found: ConditionAudit) -> dict[str, Any]:
         "histogram": found.histogram,
         "between_levels": found.between_levels,
         "metrics": _estimates(found.metrics),
+        "withheld": found.withheld,
         "floor": gold.floor if gold else {},
         "tvd_by_chance": gold.tvd_by_chance if gold else None,
         "findings": _messages(found.findings),
@@ -331,6 +356,7 @@ def _verdict(verdict: Verdict) -> dict[str, Any]:
         "runs": ranking.runs,
         "floor": ranking.floor,
         "ceiling": ranking.ceiling.to_dict(),
+        "more_labels": vars(verdict.more_labels) if verdict.more_labels else None,
         "one_run": ranking.one_run.to_dict(),
         "ranking": _ranks(ranking),
         "apart": [{"items": other.items, "ranking": _ranks(other)} for other in verdict.apart],

@@ -59,7 +59,7 @@ class Checklist:
         return [
             fault.in_a_sentence
             for fault in self.faults
-            if not (fault.found or fault.possible or fault.kind == "too_few")
+            if not (fault.found or fault.possible or fault.kind in ("too_few", "gold_not_random"))
             and len(fault.unchecked) < fault.total
         ]
 
@@ -77,7 +77,12 @@ class Checklist:
 def ranked_rows(audit: Audit, verdict: Verdict) -> list[RankedRow]:
     by_id = {found.condition.id: found for found in audit.conditions}
     rows = [
-        RankedRow(by_id[r.condition.id], place if r.estimate.defined else None, r.estimate, r.tied)
+        RankedRow(
+            by_id[r.condition.id],
+            place if r.estimate.defined and verdict.ranking.in_order else None,
+            r.estimate,
+            r.tied,
+        )
         for place, r in enumerate(verdict.ranking.ranks, 1)
     ]
     rest = dict.fromkeys(verdict.ranking.left_out)

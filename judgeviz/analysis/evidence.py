@@ -17,7 +17,10 @@ from judgeviz.results import cached
 from judgeviz.stats import shape
 from judgeviz.stats.resampling import Estimate, Resampler, Resampling
 from judgeviz.study.condition import Condition
+from judgeviz.study.notice import AVERAGED_GOLD
 from judgeviz.study.study import Study
+
+_MOST_BETWEEN_LEVELS = 0.1
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,9 @@ class Evidence:
     favourites: Favourites | None
     constant: bool
     metrics: dict[str, Estimate]
+    withheld: dict[str, str]
+    gold_is_random: bool
+    gold_is_averaged: bool
     gold: GoldEvidence | None
     range_shift: RangeShift | None
     probes: ProbeEvidence
@@ -78,6 +84,11 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
     per_item = np.bincount(rows["item"].array.codes)
     reasons, plain = rows["reason"].value_counts(), study.design.is_plain(condition)
     counts = np.bincount(scale.bin(scores.value), minlength=scale.size)
+    metrics = {name: metric.estimate(sample) for name, metric in METRICS.items()}
+    bare = (name for name, found in metrics.items() if found.defined and not found.has_interval)
+    averaged = _is_averaged(study, sample)
+    if averaged and metrics["utilization"].has_interval:
+        metrics["utilization"] = replace(metrics["utilization"], low=0.0)
     return Evidence(
         condition=condition,
         label=study.labels.full(condition),
@@ -92,13 +103,25 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
         favourite=favourite(scores),
         favourites=commonest(scores) if len(scores) else None,
         constant=scores.constant,
-        metrics={name: metric.estimate(sample) for name, metric in METRICS.items()},
+        metrics=metrics,
+        withheld={name: why for name in bare if (why := METRICS[name].withheld(sample))},
+        gold_is_random=study.gold_is_random(condition.criterion),
+        gold_is_averaged=averaged,
         gold=_against_gold(sample) if len(sample.matched.items) else None,
         range_shift=shift_on_any_range(study, condition, resampling, least_items),
         probes=_gather_probes(study, condition, resampling),
         effects=sway_of(study, condition, seed).effects if plain else [],
         weak_slices=weak_slices(study, sample.matched) if plain else None,
     )
+
+
+def _is_averaged(study: Study, sample: Sample) -> bool:
+    """Averaging narrows gold, so that utilization against it is an upper bound."""
+    gold = sample.gold
+    if gold is None or gold.counts.max() > 1:
+        return False
+    said = any(notice.message.startswith(AVERAGED_GOLD) for notice in study.notices)
+    return said or bool(gold.scale.between_levels(gold.value).mean() > _MOST_BETWEEN_LEVELS)
 
 
 @cached

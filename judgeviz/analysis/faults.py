@@ -14,7 +14,16 @@ from judgeviz.study.labels import scale_name
 
 
 def find_faults(evidence: Evidence, thresholds: Thresholds) -> list[Finding]:
-    checks = (_too_few, _collapsed, _unscored, _uninformative, _unreliable, _spike, _compressed)
+    checks = (
+        _too_few,
+        _picked_gold,
+        _collapsed,
+        _unscored,
+        _uninformative,
+        _unreliable,
+        _spike,
+        _compressed,
+    )
     probes = (_range_sensitive, _shifted, _slot_preference, _deaf_to_noise, _surface_sensitive)
     outcomes = [check(evidence, thresholds) for check in (*checks, *probes)]
     outcomes += error_faults(evidence, thresholds)
@@ -32,6 +41,18 @@ def _too_few(e: Evidence, limit: Thresholds) -> Finding | None:
         "are wide and its other faults at most possible.",
         f"Judge at least {limit.too_few}.",
         -e.scored_items,
+    )
+
+
+def _picked_gold(e: Evidence, limit: Thresholds) -> Finding | None:
+    if e.gold_is_random or e.gold is None:
+        return None
+    return Finding(
+        "gold_not_random",
+        "found",
+        f"The judges score the items that have gold unlike the rest, so the figures of {e.label} "
+        f"are those of these {e.gold.matched:,} items alone.",
+        "Label 30 or more at random, on the Label page or with judgeviz sample.",
     )
 
 
@@ -132,6 +153,8 @@ def _compressed(e: Evidence, limit: Thresholds) -> Finding | None:
     check = Check.against_gold("compressed", e, limit)
     if (needs := _needs_gold(e)) or e.gold is None:
         return check.needs(needs)
+    if e.gold_is_averaged and e.gold.use.value >= limit.compressed:
+        return check.needs("each rater's own ratings, since their average can only accuse a judge")
     brief = f"uses {e.gold.judge_levels:.1f} of the {e.gold.gold_levels:.1f} levels that gold uses"
     return check.below(
         e.gold.use,

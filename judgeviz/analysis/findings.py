@@ -59,6 +59,7 @@ class Finding:
 # Worst first: no map to gold repairs the early ones, and the late ones are a matter of calibration.
 KINDS = {
     "too_few": "Too few items",
+    "gold_not_random": "Gold is no random sample",
     "collapsed": "Gives only one score",
     "below_chance": "Worse than guessing",
     "uninformative": "Does not follow gold",
@@ -134,7 +135,8 @@ class Check:
         if self.items < FEWEST_ITEMS or not (enough or figure.value > threshold):
             return self.needs(f"{self.limit.too_few} items, to rule it out")
         if not figure.value > threshold:
-            return None
+            bare = figure.defined and not figure.has_interval
+            return self.needs("data enough for an interval, to rule it out") if bare else None
         status: Status = "found" if enough and figure.low > threshold else "possible"
         return Finding(self.kind, status, words[0], words[1], figure.value - threshold, words[2])
 

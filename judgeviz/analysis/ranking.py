@@ -1,42 +1,48 @@
 """Conditions ranked on equal terms, between a constant answer's floor and the raters' ceiling."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS, sharing_items
-from judgeviz.analysis.readouts import Accuracy, windows
+from judgeviz.analysis.readouts import Accuracy, steady_numbers, windows
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.sample import Sample, on_equal_terms, usable_gold, usual_runs
+from judgeviz.metrics.sample import Sample, judged_items, on_equal_terms, usable_gold, usual_runs
 from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.results import cached, per_study
-from judgeviz.stats.resampling import Draws, Estimate, Resampling
+from judgeviz.stats.resampling import CONFIDENCE, Draws, Estimate, Resampling, p_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import grid_size
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-_MOST_APART = 3
+_MOST_APART, _MOST_SKIPPED = 3, 0.05
 _CEILINGS = ("accuracy", "balanced_accuracy", "spearman", "mae", "rmse")
 
 
 @dataclass(frozen=True)
 class Rank:
-    """`tied` marks the first and all that the paired difference cannot tell from it."""
+    """`tied` marks the first and all that the paired difference cannot tell from it. `lead` is the
+    first's figure less this one's."""
 
     condition: Condition
     estimate: Estimate
     tied: bool = False
+    lead: Estimate = field(default_factory=Estimate)
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """Best first. `metric` is that of the scale's kind or, without gold, level_use.
-    Each item counts as many runs as its fewest; `runs` is that number on most items.
-    `one_run` is the first's figure from a single run, where it was ranked on several."""
+    """Best first. `metric` is that of the scale's kind or, without gold, level_use. Each item
+    counts as many runs as its fewest; `runs` is that number on most items. `one_run` is the first's
+    figure from a single run, where it was ranked on several. Verdicts with no gold are listed, and
+    not `in_order`. Those in `guessed` had guesses for the items that they left unscored.
+    `beats_chance` allows for how many were tried."""
 
     metric: str
     ranks: list[Rank]
@@ -48,6 +54,9 @@ class Ranking:
     ceiling: Estimate = field(default_factory=Estimate)
     gap_to_ceiling: Estimate = field(default_factory=Estimate)
     one_run: Estimate = field(default_factory=Estimate)
+    in_order: bool = True
+    guessed: list[Condition] = field(default_factory=list)
+    beats_chance: bool = False
 
     def __repr__(self) -> str:
         return f"Ranking({len(self.ranks):,} conditions by {self.metric}, on {self.items:,} items)"
@@ -76,7 +85,9 @@ def rank(
     with_gold = [c for c in conditions if use_gold and usable_gold(study, c, least_items=1)]
     gold = study.gold_for(conditions[0].criterion) if with_gold else None
     rated = True if gold is None else gold.covered
-    covered = {c: study.scores(c).covered & rated for c in with_gold or conditions}
+    covered = {
+        c: _answers(study, c, bool(with_gold)).covered & rated for c in with_gold or conditions
+    }
     sets = list(sharing_items(covered)) or [(list(covered), covered[conditions[0]])]
     enough = min(least_items, sets[0][1].sum() / 2)
     several = [found for found in sets if len(found[0]) > 1 and found[1].sum() >= FEWEST_ITEMS]
@@ -97,18 +108,24 @@ def _ranking(
     unreliable: set[str],
     seed: int,
 ) -> Ranking:
-    given = [study.scores(condition).on(common) for condition in entrants]
+    given = [_answers(study, condition, gold is not None).on(common) for condition in entrants]
     equal, resampling = on_equal_terms(*given), Resampling(study.groups, seed)
     metric, bins = METRICS["level_use"], grid_size(*(condition.scale for condition in entrants))
     if gold is not None:
         metric, gold = ranking_metric(*(c.scale for c in entrants)), gold.on(common)
         # Every decision counts on its own in accuracy, so more runs do not lift it.
         equal = given if metric is METRICS["accuracy"] else equal
+    kinds = {kind_of(condition.scale) for condition in entrants}
+    in_order = gold is not None or not kinds <= {"pass/fail", "pairwise"}
+    metric = metric if in_order else METRICS["pass_rate" if kinds == {"pass/fail"} else "top_share"]
     samples = {
         condition: Sample(scores, gold, resampling, bins=bins if gold is None else None)
         for condition, scores in zip(entrants, equal, strict=True)
     }
-    ranks = _ranks(metric, samples, unreliable if gold is None else set(), common)
+    if in_order:
+        ranks = _ranks(metric, samples, unreliable if gold is None else set(), common)
+    else:
+        ranks = [Rank(condition, metric.estimate(sample)) for condition, sample in samples.items()]
     ranking = Ranking(
         metric.name,
         ranks,
@@ -116,17 +133,71 @@ def _ranking(
         runs=usual_runs(equal[0]),
         runs_differ=any(len(a) > len(b) for a, b in zip(given, equal, strict=True)),
         left_out=[condition for condition in conditions if condition not in samples],
+        in_order=in_order,
+        guessed=[
+            c for c in entrants if len(_answers(study, c, gold is not None)) > len(study.scores(c))
+        ],
     )
     if gold is None:
         return ranking
     best = samples[ranks[0].condition]
-    ceiling, gap = _against_the_rest(best, metric.name)
+    raters = study.ratings_for(entrants[0].criterion) or gold
+    ceiling, gap = _against_the_rest(replace(best, gold=raters.on(common)), metric.name)
+    floor = float(metric.floor(best)[0])
+    chance = _chance_of_so_good(metric, best, ranks[0].estimate, floor)
     if len(best.scores) > ranking.items and metric is not METRICS["accuracy"]:
         accuracy = Accuracy(metric, common, gold, resampling)
         ranking = replace(
             ranking, one_run=accuracy.estimate(accuracy.draws(windows(best.scores, 1)))
         )
-    return replace(ranking, floor=float(metric.floor(best)[0]), ceiling=ceiling, gap_to_ceiling=gap)
+    beats_chance = chance * len(ranks) <= 1 - CONFIDENCE
+    return replace(
+        ranking, floor=floor, ceiling=ceiling, gap_to_ceiling=gap, beats_chance=beats_chance
+    )
+
+
+@per_study
+def _answers(study: Study, condition: Condition, against_gold: bool) -> Ratings:
+    """A judge must not gain by skipping hard items. Where it leaves many without a score, each gets
+    a guess: its median grade, or any verdict."""
+    scores, scale = study.scores(condition), condition.scale
+    if not (against_gold and len(scores)):
+        return scores
+    judged = judged_items(study, condition)
+    skipped = np.flatnonzero(judged & ~scores.covered)
+    if len(skipped) <= _MOST_SKIPPED * judged.sum():
+        return scores
+    runs = usual_runs(scores)
+    guess = np.full(len(skipped), np.median(scores.means[scores.covered]))
+    if kind_of(scale) != "graded":
+        levels = scale.levels if kind_of(scale) == "nominal" else scale.levels[[0, -1]]
+        guess = levels[
+            (steady_numbers(study.items.index[skipped], 1)[:, 0] * len(levels)).astype(int)
+        ]
+    return replace(
+        scores,
+        item=np.r_[scores.item, skipped.repeat(runs)],
+        coder=np.r_[scores.coder, np.tile(np.arange(runs), len(skipped))],
+        value=np.r_[scores.value, guess.repeat(runs)],
+    )
+
+
+def _chance_of_so_good(metric: Metric, best: Sample, found: Estimate, floor: float) -> float:
+    """The p of a judge that knows nothing. Its spread is wider than that of a lucky one's
+    resamples."""
+    items = best.matched.items
+    spread = (
+        1 / math.sqrt(max(len(items) - 1, 1)) if metric.needs_order else 0.5 / math.sqrt(len(items))
+    )
+    if metric.name == "balanced_accuracy":
+        counts = np.unique(best.matched.votes[1], return_counts=True)[1]
+        spread = math.sqrt((floor * (1 - floor) / counts).sum()) / len(counts)
+    lead = found.value - floor
+    if not (lead > 0 and spread and found.has_interval):
+        return 1.0
+    by_resampling = p_past(Estimate(lead, found.low - floor, found.high - floor))
+    # Where both tests must hold, the one for the leader's own interval needs no correction.
+    return math.erfc(lead / spread / math.sqrt(2)) if by_resampling <= 1 - CONFIDENCE else 1.0
 
 
 def rank_draws(metric: Metric, sample: Sample, items: Bools) -> Draws:
@@ -151,7 +222,14 @@ def _ranks(
         eligible = not any(standing(condition)[:2])
         lead = metric.gap(draws[order[0]], draws[condition], resampler)
         estimate = metric.from_draws(draws[condition], resampler)
-        ranks.append(Rank(condition, estimate, eligible and not lead.low > 0))
+        if metric.estimator and estimate.defined:
+            estimate = metric.estimate(samples[condition])
+        elif metric.withheld(samples[condition]):
+            estimate = Estimate(estimate.value)
+        # The first was picked as the best of many, so Bonferroni's correction applies.
+        behind = lead.low > 0 and p_past(lead) * (len(order) - 1) <= 1 - CONFIDENCE
+        behind &= estimate.has_interval
+        ranks.append(Rank(condition, estimate, eligible and not behind, lead))
     return ranks
 
 
@@ -170,7 +248,8 @@ class GoldSummary:
 def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummary | None:
     if not (gold := study.gold_for(criterion)):
         return None
-    sample = Sample(gold, gold, Resampling(study.groups, seed))
+    raters = study.ratings_for(criterion) or gold
+    sample = Sample(gold, gold, Resampling(study.groups, seed), raters=raters)
     described = (
         m
         for m in METRICS.values()
@@ -179,9 +258,9 @@ def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummar
     return GoldSummary(
         gold.scale,
         int(gold.covered.sum()),
-        len(np.unique(gold.coder)),
+        len(np.unique(raters.coder)),
         {metric.name: metric.estimate(sample) for metric in described},
-        _ceiling(gold, sample.resampling),
+        _ceiling(raters, sample.resampling),
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from judgeviz.analysis.errors.summary import error_rates
 from judgeviz.analysis.evidence import Evidence
 from judgeviz.analysis.findings import Finding, Thresholds
+from judgeviz.analysis.more_labels import MoreLabels, more_labels
 from judgeviz.analysis.ranking import Ranking
 from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted, listed
@@ -19,11 +20,17 @@ from judgeviz.study.labels import Labels
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
+_NOT_RANDOM = (
+    "There is no verdict, because the items with gold are no random sample.",
+    "The judges score them unlike the rest. The figures are those of these items alone.",
+)
+
 
 @dataclass(frozen=True)
 class Verdict:
-    """`best` and `tied` are condition ids. `basis` says what the ranking stands on. `apart` are
-    the rankings on the fewer items that some conditions have."""
+    """`best` and `tied` are condition ids, and `best` is None where none can be recommended.
+    `basis` says what the ranking stands on. `apart` are the rankings on the fewer items that some
+    conditions have."""
 
     criterion: str | None
     best: str | None
@@ -33,6 +40,7 @@ class Verdict:
     basis: str
     ranking: Ranking
     apart: list[Ranking]
+    more_labels: MoreLabels | None = None
 
     def __repr__(self) -> str:
         return f"Verdict({self.message!r})"
@@ -54,8 +62,14 @@ def give_verdict(
     labels = study.labels
     leaders = [rank.condition for rank in ranking.ranks if rank.tied]
     criterion, basis = first.condition.criterion, _basis(ranking)
+    if guessed := [labels.within_criterion(condition) for condition in ranking.guessed]:
+        who = listed(guessed) if len(guessed) <= 3 else counted(len(guessed), "condition")
+        basis += f" The items that {who} left unscored count as guesses."
+    more = more_labels(study, ranking) if ranking.items else None
+    if not first.gold_is_random and ranking.floor is not None:
+        return Verdict(criterion, None, [], *_NOT_RANDOM, basis, ranking, apart, more)
     if not leaders:
-        return Verdict(criterion, None, [], *_no_leader(ranking), basis, ranking, apart)
+        return Verdict(criterion, None, [], *_no_leader(ranking), basis, ranking, apart, more)
     best, tied = leaders[0], leaders[1:]
     name, figure = labels.within_criterion(best), _figure(ranking)
     found, possible = (
@@ -88,20 +102,29 @@ def give_verdict(
     ]
     detail = " ".join(filter(None, sentences))
     ids = [condition.id for condition in tied]
-    return Verdict(criterion, best.id, ids, headline, detail, basis, ranking, apart)
+    if len(ranking.ranks) > 1 and not few and not _follows_gold(ranking, thresholds):
+        return Verdict(criterion, None, [], headline, detail, basis, ranking, apart, more)
+    return Verdict(criterion, best.id, ids, headline, detail, basis, ranking, apart, more)
+
+
+def _follows_gold(ranking: Ranking, thresholds: Thresholds) -> bool:
+    """With no gold, nothing speaks against it."""
+    if ranking.floor is None:
+        return True
+    useful = thresholds.uninformative if METRICS[ranking.metric].needs_order else ranking.floor
+    return ranking.ranks[0].estimate.value >= useful and ranking.beats_chance
 
 
 def _reservation(ranking: Ranking, best: str, thresholds: Thresholds) -> str:
     """Why the first cannot be recommended, if it cannot."""
-    alone, estimate = len(ranking.ranks) == 1, ranking.ranks[0].estimate
+    alone = len(ranking.ranks) == 1
     if ranking.items < thresholds.too_few:
         return f"Too few items to {'judge' if alone else 'choose; so far the best is'} {best}."
     if ranking.floor is None:
         if alone:
             return f"Without gold, only the shape of {best} can be checked."
         return f"Without gold, {best} makes the fullest use of its scale."
-    useful = thresholds.uninformative if METRICS[ranking.metric].needs_order else ranking.floor
-    if estimate.value < useful or not estimate.low > ranking.floor:
+    if not _follows_gold(ranking, thresholds):
         if alone:
             return f"{best} does not clearly follow gold."
         return f"No judge clearly follows gold; the closest is {best}."
@@ -170,6 +193,11 @@ def _on_fewer_items(ranking: Ranking, other: Ranking, labels: Labels) -> str:
 def _no_leader(ranking: Ranking) -> tuple[str, str]:
     if not ranking.items:
         return "Nothing was scored.", "The notes on the data say why."
+    if not ranking.in_order:
+        return (
+            "Without gold, nothing tells a right verdict from a wrong one.",
+            "A coin would use both verdicts evenly, and judges that agree may share one fault.",
+        )
     if any(rank.estimate.defined for rank in ranking.ranks):
         return (
             "No judge agrees with itself well enough to recommend.",
@@ -207,8 +235,10 @@ def _basis(ranking: Ranking) -> str:
     if all(pair_order(rank.condition) == BOTH for rank in ranking.ranks):
         runs = "both orders of each"
     items = f"{ranking.items:,} common item{'s' * (ranking.items != 1)}"
-    basis = f"Ranked on {items}, with {runs}."
-    if ranking.floor is None:
+    basis = (
+        f"{'Ranked' if ranking.in_order else 'Listed, and not ranked,'} on {items}, with {runs}."
+    )
+    if ranking.floor is None and ranking.in_order:
         basis += " Level use on one grid is a guide, and says nothing of being right."
     if count := len(ranking.left_out):
         basis += f" Left out for sharing too few items: {counted(count, 'condition')}."

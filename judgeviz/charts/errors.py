@@ -73,10 +73,11 @@ def slices_figure(
     return _spaced(standings(rows, f"{unit} above that of the rest", {"the rest": 0.0}), len(rows))
 
 
-def trade_off_figure(table: pd.DataFrame, colour: str) -> go.Figure:
+def trade_off_figure(table: pd.DataFrame) -> go.Figure:
+    shades = {"false_pass": theme.FAULT, "false_fail": theme.JUDGE_COLOURS[0]}
     lines = [
         Series(METRICS[name].title, table, "passes_from", name, shade, style)
-        for style, (name, shade) in enumerate((("false_pass", theme.FAULT), ("false_fail", colour)))
+        for style, (name, shade) in enumerate(shades.items())
     ]
     return curves([Plot("Error rates", "The judge passes from", lines, True, (0, 1.02))])
 

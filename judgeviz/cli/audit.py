@@ -135,6 +135,8 @@ def print_audit(audit: Audit, reading: str = "", by: str | None = None) -> None:
         criterion = f"{verdict.criterion}: " if verdict.criterion else ""
         console.print(plain(criterion + verdict.headline, "bold"))
         console.print(plain(f"{verdict.detail} {verdict.basis}"))
+        if verdict.more_labels:
+            console.print(plain(f"{verdict.more_labels.message} judgeviz sample writes a sheet."))
         console.print(_table(rows, verdict))
         _print_findings(rows, console)
         if by is not None:

@@ -20,6 +20,7 @@ _COMMANDS = {
     "run": "Judge items with models. The same command again resumes.",
     "tune": "Find the fix that holds on unseen items.",
     "apply": "Apply a recipe to new scores from the same judge.",
+    "sample": "Write a blind sheet of random items for people to label.",
     "mean": "Estimate mean gold where only a random sample of the items has it.",
     "train": "Train a LoRA adapter and its control, and try them on unseen items.",
     "fetch": "Download a public study of real judges, and print where it is.",

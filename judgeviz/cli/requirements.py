@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from judgeviz.analysis.audit import Audit
+from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
 
@@ -50,8 +50,19 @@ class Requirement:
             yield f"The study has no conditions to meet {self.text}."
         for found in audit.conditions:
             figure = getattr(found.metrics[self.metric], self.end)
-            if found.condition in plain and not self._met_by(figure):
+            if found.condition not in plain:
+                continue
+            if doubt := self._doubt(found):
+                yield f"{found.label} cannot be shown to meet {self.text}: {doubt}."
+            elif not self._met_by(figure):
                 yield f"{found.label} fails {self.text}: it is {self._shown(figure)}."
+
+    def _doubt(self, found: ConditionAudit) -> str:
+        if METRICS[self.metric].over == "matched" and not found.gold_is_random:
+            return "the items with gold are no random sample"
+        if self.metric == "utilization" and found.gold_is_averaged and "<" not in self.test:
+            return "against averaged gold, utilization is only an upper bound"
+        return found.withheld.get(self.metric, "") * (self.end != "value")
 
     def _met_by(self, figure: float) -> bool:
         return _TESTS[self.test](figure, self.bound)

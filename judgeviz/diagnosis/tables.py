@@ -248,7 +248,7 @@ class Diagnosis:
     def people(self) -> Iterator[Row]:
         """The same among gold's raters."""
         for criterion in (conditions[0].criterion for conditions in self._by_criterion()):
-            if (gold := self.study.gold_for(criterion)) and gold.counts.max() > 1:
+            if (gold := self.study.ratings_for(criterion)) and gold.counts.max() > 1:
                 yield {"criterion": criterion} | agreement.coder_agreement(gold, self._resampling)
 
     @_table

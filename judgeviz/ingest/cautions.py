@@ -15,6 +15,7 @@ from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.roles.columns import Column, survey
 from judgeviz.ingest.scores import EMPTY, RawScores
 from judgeviz.numerals import counted
+from judgeviz.study.notice import AVERAGED_GOLD
 from judgeviz.study.scale import Scale, numeral
 
 _EXAMPLES, _LISTED = 3, 5
@@ -147,8 +148,8 @@ def _about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool
     between = scale.between_levels(scores).mean()
     if gold and (between > 0.1 or _named_as_mean(entries)) and entries["judge"].nunique() == 1:
         yield (
-            "Gold looks like an average of raters. Averaging narrows gold, which flatters a "
-            "judge's utilization. Give each rater a column if you have them."
+            f"{AVERAGED_GOLD} Averaging narrows gold, so a judge's utilization is at most what is "
+            "shown. Give each rater a column if you have them."
         )
     elif between > 0.5:
         finer = f"{numeral(scale.low)}..{numeral(scale.high)}"

@@ -10,6 +10,7 @@ import numpy as np
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import GoldTarget, Over, Sample
+from judgeviz.metrics.withheld import why_withheld
 from judgeviz.results import cached, digest
 from judgeviz.stats.agreement import share
 from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling
@@ -105,6 +106,10 @@ class Metric(Quantity):
         question = _Question(self, sample)
         return _estimate(question) if sample.resampling.resamples else question.estimate()
 
+    def withheld(self, sample: Sample) -> str:
+        """Why it has no interval, if it has none for want of data."""
+        return why_withheld(self.name, self.over, sample) if self.applies(sample) else ""
+
     def draws(self, sample: Sample, items: Bools | None = None) -> Draws:
         """Over resamples of its own items, or of `items` that include them. Draws over the same
         items pair with each other."""
@@ -171,8 +176,10 @@ class _Question:
         if not metric.applies(sample):
             return Estimate()
         if metric.estimator:
-            return metric.estimator(sample, self.resampler)
-        return metric.from_draws(self.draws(), self.resampler, sample)
+            found = metric.estimator(sample, self.resampler)
+        else:
+            found = metric.from_draws(self.draws(), self.resampler, sample)
+        return Estimate(found.value) if found.has_interval and metric.withheld(sample) else found
 
 
 @cached

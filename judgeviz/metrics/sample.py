@@ -31,7 +31,8 @@ Over = Literal[
 class Sample:
     """`unscored` has the item of each decision without a score, and `probability_items` that of
     each row of `probabilities`. `bins` puts level use on a grid other than the scale's own.
-    `orders` are a pairwise judge's verdicts with a shown first, and with b."""
+    `orders` are a pairwise judge's verdicts with a shown first, and with b. `raters` are gold's
+    ratings before any settlement."""
 
     scores: Ratings
     gold: Ratings | None
@@ -41,6 +42,7 @@ class Sample:
     probability_items: Ints | None = None
     bins: int | None = None
     orders: tuple[Ratings, ...] = ()
+    raters: Ratings | None = None
 
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
@@ -53,6 +55,7 @@ class Sample:
             rows["item"].array.codes[rows["score"].isna()].astype(np.int64),
             stored,
             None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
+            raters=study.ratings_for(condition.criterion),
             orders=tuple(map(study.scores, study.design.orders.get(condition, ()))),
         )
 
@@ -65,6 +68,7 @@ class Sample:
             self,
             scores=self.scores.on(items),
             gold=self.gold and self.gold.on(items),
+            raters=self.raters and self.raters.on(items),
             unscored=None if self.unscored is None else self.unscored[items[self.unscored]],
             probabilities=stored,
             probability_items=owners,
@@ -88,8 +92,8 @@ class Sample:
                 return self.matched.covered
             case "both_orders" if self.orders:
                 return self.orders[0].covered & self.orders[1].covered
-            case "rated_twice" if self.gold is not None:
-                return self.gold.counts > 1
+            case "rated_twice" if raters := self.raters or self.gold:
+                return raters.counts > 1
             case "judged" if self.unscored is not None:
                 return self.scores.covered | self._among(self.unscored)
             case "with_probabilities" if self.probability_items is not None:
@@ -111,7 +115,7 @@ class Sample:
             case "matched":
                 return self.resampling, self.scores, self.gold
             case "rated_twice":
-                return self.resampling, self.gold
+                return self.resampling, self.raters or self.gold
             case "both_orders":
                 return self.resampling, self.orders
             case "with_probabilities":
@@ -274,3 +278,11 @@ def on_equal_terms(*several: Ratings) -> list[Ratings]:
 def usual_runs(scores: Ratings) -> int:
     """How many runs most scored items have."""
     return int(np.bincount(scores.counts[scores.covered], minlength=1).argmax())
+
+
+def judged_items(study: Study, condition: Condition) -> Bools:
+    """Those that it was asked about, scored or not."""
+    return (
+        np.bincount(study.decisions_of(condition)["item"].array.codes, minlength=len(study.items))
+        > 0
+    )

@@ -337,7 +337,7 @@ _TABLE = (
         "Human alpha",
         "How well the raters agree with each other (alpha).",
         name="human_alpha",
-        formula=lambda sample, resampler: _coder_alpha(sample.gold, resampler),
+        formula=lambda sample, resampler: _coder_alpha(sample.raters or sample.gold, resampler),
         over="rated_twice",
         range=BOUNDS,
     ),

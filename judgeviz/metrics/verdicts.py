@@ -57,12 +57,12 @@ def _size(sample: Sample) -> int:
     return max(sample.matched.grid.size, B + 1)
 
 
-def _balanced_accuracy(sample: Sample, resampler: Resampler) -> Draws:
+def _levels(sample: Sample) -> tuple[Ints, Ints, Ints, int]:
     """Two orders cannot outvote each other, so a pair counts each of its decisions."""
     matched = sample.matched
     pairwise = kind_of(sample.scores.scale) == "pairwise"
-    levels = matched.verdicts if pairwise else (matched.items, *matched.votes)
-    return agreement.balanced_accuracy(*levels, _size(sample), resampler)
+    item, given, truth = matched.verdicts if pairwise else (matched.items, *matched.votes)
+    return item, given, truth, _size(sample)
 
 
 def _hits(scores: Floats, gold: GoldTarget) -> Floats:
@@ -100,7 +100,8 @@ VERDICT_METRICS = (
         "Balanced accuracy",
         "How often the runs' vote is gold's level, each level counting alike.",
         name="balanced_accuracy",
-        formula=_balanced_accuracy,
+        formula=lambda sample, r: agreement.balanced_accuracy(*_levels(sample), r),
+        estimator=lambda sample, r: agreement.balanced_accuracy_estimate(*_levels(sample), r),
         over="matched",
         range=(0, 1),
         better=1,

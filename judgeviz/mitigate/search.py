@@ -50,6 +50,14 @@ class Search:
         kind = None if map_place is None else self._maps[map_place]
         return self._given[given], fit(self._with_map(plan, kind), self.pool.answers, training)
 
+    def with_map_of(self, final: Recipe, recipe: Recipe, items: Bools) -> Recipe:
+        """A fold's recipe, with a map to gold if and only if the final one has one. The error that
+        stands beside a recipe is then never a mixture of mapped and unmapped scores."""
+        if bool(recipe.map) == bool(final.map):
+            return recipe
+        plan = self._with_map(replace(recipe, map=None), final.map.kind if final.map else None)
+        return fit(plan, self.pool.answers, TrainingFold.of(self.pool.gold, items))
+
     @cached
     def _best_given(self, items: Bools) -> int:
         """Which condition does best on these items, as given."""

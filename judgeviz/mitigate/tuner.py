@@ -25,7 +25,7 @@ from judgeviz.mitigate.scoring import calls_of
 from judgeviz.mitigate.search import Search
 from judgeviz.stats.resampling import Estimate, deal_folds
 from judgeviz.study.condition import Condition
-from judgeviz.study.kinds import kind_of
+from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.study import Study
 
 LEAST_LABELS = 20
@@ -137,6 +137,11 @@ class Tuning:
 
     def _outcome_in_words(self) -> tuple[str, str]:
         recipe, metric = in_words(self.recipe, self.name), METRICS[self.metric]
+        if self.outcome.after.gold is None and kind_of(self.outcome.after.scale) not in SHAPED:
+            return (
+                "Without gold, no verdicts can be called better.",
+                "Gold for 50 items would let the tuner measure.",
+            )
         if self.outcome.after.gold is None:
             return f"By shape alone, use {recipe}.", (
                 "That is weak evidence: a judge can spread its scores evenly and still be wrong. "
@@ -171,12 +176,6 @@ class Tuning:
         said = f"The baseline is {self.name(source)}, as given."
         if others := sum(recipe.members[0].source != source for recipe, _ in before.parts):
             said += f" In {others} of the {folds} folds another did best, and took its place."
-        if others := sum(bool(recipe.map) != bool(self.recipe.map) for recipe, _ in after.parts):
-            said += (
-                f" In {others} of the {folds} folds the search chose a recipe "
-                f"{'without' if self.recipe.map else 'with'} a map to gold, so the figures of "
-                "shape and error mix the two kinds."
-            )
         return said
 
     def to_dict(self) -> dict[str, Any]:
@@ -274,6 +273,12 @@ def tune_conditions(
     criterion = conditions[0].criterion
     name = namer(study, criterion)
     rated = [c for c in conditions if usable_gold(study, c, LEAST_LABELS) is not None]
+    if rated and not study.gold_is_random(criterion):
+        raise InputError(
+            f"The items with gold{f' for {criterion}' * bool(criterion)} are no random "
+            "sample, so a fix fitted to them would not hold "
+            "on the rest. Label 30 or more at random, on the Label page or with judgeviz sample."
+        )
     if not rated:
         return _by_shape(study, conditions, metric, baseline, budget, seed)
     if baseline and baseline not in rated:
@@ -329,6 +334,10 @@ def _nested(search: Search) -> BeforeAfter:
     everyone = np.ones(pool.answers.size, dtype=bool)
     folds = held_out(pool.answers, everyone, search.seed)
     *by_fold, final = _search_each(search, [*(~held for held in folds), everyone])
+    by_fold = [
+        (given, search.with_map_of(final[1], best, ~held))
+        for (given, best), held in zip(by_fold, folds, strict=True)
+    ]
 
     def out_of_fold(side: int) -> OutOfFold:
         parts = [(found[side], held) for found, held in zip(by_fold, folds, strict=True)]
@@ -382,7 +391,8 @@ def _by_shape(
     seed: int,
 ) -> Tuning:
     audited = [audit_condition(study, condition, seed) for condition in conditions]
-    best = rank_without_gold(study, audited, seed).ranks[0].condition
+    ranking = rank_without_gold(study, audited, seed)
+    best = baseline if baseline and not ranking.in_order else ranking.ranks[0].condition
     shared = study.scores(best).covered & study.scores(baseline or best).covered
     if not shared.any():
         raise InputError("The baseline shares no item with the condition that is best by shape.")

@@ -10,7 +10,7 @@ from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.checklist import Checklist, ranked_rows, table_metrics
 from judgeviz.analysis.errors.faults import threshold_for
-from judgeviz.analysis.errors.summary import HOW_HELD, effects_table, flagged, summary
+from judgeviz.analysis.errors.summary import effects_table, flagged, how_held, summary
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.errors import effects_figure, slices_figure
@@ -120,7 +120,7 @@ class CriterionSection:
         if found.effects:
             table = effects_table(found, limits, found.effects)
             figure = effects_figure(table, kind, threshold_for(condition, limits), colour)
-            note = f"{said} {HOW_HELD[found.effects[0].basis]}"
+            note = f"{said} {how_held(found.effects)}"
             yield ChartExhibit(f"What sways {found.label}", note, figure)
         if worst := found.weak_slices:
             figure = slices_figure(worst, flagged(found, limits), kind, colour)

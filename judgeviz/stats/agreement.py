@@ -55,11 +55,36 @@ def share(item: Ints, happened: Floats, resampler: Resampler) -> Estimate:
     resampled = resampler.estimate(resampler.mean(item, happened), (0, 1))
     if not resampled.has_interval:
         return resampled
-    rate, z = resampled.value, NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-    pull = z**2 / int(np.count_nonzero(np.bincount(item)))
+    return _at_least(resampled, *wilson(resampled.value, int(np.count_nonzero(np.bincount(item)))))
+
+
+def wilson(rate: float, count: float) -> tuple[float, float]:
+    pull = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 / count
     reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
     low, high = (round((rate + pull / 2 + end) / (1 + pull), 12) + 0.0 for end in (-reach, reach))
-    return Estimate(resampled.value, min(resampled.low, low), max(resampled.high, high))
+    return low, high
+
+
+def _at_least(estimate: Estimate, low: float, high: float) -> Estimate:
+    return Estimate(estimate.value, min(estimate.low, low), max(estimate.high, high))
+
+
+def balanced_accuracy_estimate(
+    item: Ints, given: Ints, truth: Ints, size: int, resampler: Resampler
+) -> Estimate:
+    """Three positives, all found, resample to a recall of 1 every time. So the interval is at least
+    what each level's own Wilson interval allows (Zou and Donner's MOVER)."""
+    found = resampler.estimate(balanced_accuracy(item, given, truth, size, resampler), (0, 1))
+    if not found.has_interval:
+        return found
+    reaches = []
+    for level in np.unique(truth):
+        recall = float((given == level)[truth == level].mean())
+        reaches.append(np.subtract(wilson(recall, len(np.unique(item[truth == level]))), recall))
+    below, above = np.linalg.norm(reaches, axis=0) / len(reaches)
+    return _at_least(
+        found, max(round(found.value - below, 12), 0), min(round(found.value + above, 12), 1)
+    )
 
 
 def vote(

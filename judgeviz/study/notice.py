@@ -20,6 +20,8 @@ Code = Literal[
     "other",
 ]
 
+AVERAGED_GOLD = "Gold looks like an average of raters."
+
 
 @dataclass(frozen=True)
 class Notice:

@@ -1,5 +1,7 @@
 """An item column as a few slices to choose among."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,7 @@ from judgeviz.study.study import ItemRole, Study
 MOST_SLICES = 200
 _MOST_NUMBERS = 20
 _BANDS = 4
-BLANK = "(empty)"
+BLANK, _WORDS_IN = "(empty)", "words in "
 _TEXTS: tuple[ItemRole, ...] = ("prompt", "response", "response_a", "response_b")
 
 
@@ -30,6 +32,13 @@ def slices_by(study: Study, by: str | None, whole: str = "All items") -> dict[st
     return {name: (column == name).to_numpy() for name in column.cat.categories}
 
 
+def slice_name(column: str, values: Sequence[str]) -> str:
+    """It follows "where"."""
+    if column.startswith(_WORDS_IN):
+        return f"{column.removeprefix(_WORDS_IN)} has {' or '.join(values)} words"
+    return f"{column} is {' or '.join(values)}"
+
+
 @per_study
 def slicings(study: Study) -> dict[str, pd.Series]:
     """Each item's slice, by every column that has slices and by the length of its texts."""
@@ -38,7 +47,7 @@ def slicings(study: Study) -> dict[str, pd.Series]:
     texts += [response_column(study, condition) for condition in study.design.plain]
     for column in filter(None, dict.fromkeys(texts)):
         counts = pd.Series(words(study, column), study.items.index).astype("Int64").astype("str")
-        found.setdefault(f"words in {column}", slices(counts, _BANDS))
+        found.setdefault(_WORDS_IN + column, slices(counts, _BANDS))
     return {name: column for name, column in found.items() if column is not None}
 
 

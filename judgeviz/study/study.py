@@ -22,6 +22,7 @@ from judgeviz.study.notice import Notice
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.review import Review
+from judgeviz.study.sampling import labelling_order, random_start, unlike_the_rest
 from judgeviz.study.scale import Scale
 
 DECISION_COLUMNS = ("condition", "item", "run", "score", "reason", "answer", "note", "shown")
@@ -30,6 +31,8 @@ GOLD_COLUMNS = ("criterion", "item", "rater", "score")
 ANY_CRITERION = ""
 # The `gold_source` of ratings that people gave. Any other is shown as it is.
 HUMAN = "human"
+# How the rater of a settlement is named, which a file of ratings keeps too.
+SETTLED_BY = "settled by "
 # What makes two entries the same decision, or the same rating. The latest of them stands.
 DECISION_KEYS, GOLD_KEYS = ["condition", "item", "run"], ["criterion", "item", "rater"]
 # Columns that a table has only where they are known, so that a plain study pays nothing for them.
@@ -39,8 +42,6 @@ _OPTIONAL = {
     "output_tokens": "Int64",
     "cost": "float64",
     "skipped": "boolean",
-    "settles": "boolean",
-    "drawn_at_random": "boolean",
 }
 
 ItemRole = Literal[
@@ -54,6 +55,7 @@ class Criterion:
 
     kind: Kind | None = None
     pass_label: str | None = None
+    rubric: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,14 @@ class Origin:
     id: str
     version: str
     size: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Gold:
+    standing: Ratings | None = None
+    independent: Ratings | None = None
+    random: bool = True
+    left_aside: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,8 +181,29 @@ class Study:
         return self._scores[condition.id]
 
     def gold_for(self, criterion: str | None) -> Ratings | None:
-        """The reference ratings of a criterion, with raters as coders."""
-        return self._gold.get(criterion or ANY_CRITERION, self._gold.get(ANY_CRITERION))
+        """The reference ratings of a criterion. A settlement stands in for its item's ratings."""
+        return self._gold_of(criterion).standing
+
+    def ratings_for(self, criterion: str | None) -> Ratings | None:
+        """The same items as the raters gave them, with no settlement, for how well they agree."""
+        return self._gold_of(criterion).independent
+
+    def gold_is_random(self, criterion: str | None) -> bool:
+        """False where the items with gold are unlike the rest, so that it speaks only for them."""
+        return self._gold_of(criterion).random
+
+    def gold_left_aside(self, criterion: str | None) -> int:
+        """Items whose gold counts in no figure, as it was picked and a random sample has
+        followed."""
+        return self._gold_of(criterion).left_aside
+
+    def gold_key(self, criterion: str | None) -> str:
+        """The name under which a criterion's gold is kept."""
+        shared = criterion not in self.gold_scales and ANY_CRITERION in self.gold_scales
+        return ANY_CRITERION if shared else criterion or ANY_CRITERION
+
+    def labelling_order(self, seed: int = 0) -> Ints:
+        return labelling_order(self.items, self.item_roles.get("system", "system"), seed)
 
     def probabilities_of(self, condition: Condition) -> Probabilities | None:
         if orders := self.design.orders.get(condition):
@@ -218,12 +249,35 @@ class Study:
         return {}
 
     @cached_property
-    def _gold(self) -> dict[str, Ratings]:
-        return {
-            criterion: self._ratings(rows, "rater", self.gold_scales[criterion])
-            for criterion, rows in self.gold.groupby("criterion", observed=True)
-            if rows["score"].notna().any()
-        }
+    def _gold(self) -> dict[str | None, _Gold]:
+        return {}
+
+    def _gold_of(self, criterion: str | None) -> _Gold:
+        if criterion not in self._gold:
+            self._gold[criterion] = self._gathered_gold(criterion)
+        return self._gold[criterion]
+
+    def _gathered_gold(self, criterion: str | None) -> _Gold:
+        key = self.gold_key(criterion)
+        rows = self.gold[(self.gold["criterion"] == key) & self.gold["score"].notna()]
+        if rows.empty:
+            return _Gold()
+        scale = self.gold_scales[key]
+        settles = rows["rater"].str.startswith(SETTLED_BY).to_numpy(bool)
+        standing = independent = self._ratings(rows[~settles], "rater", scale)
+        if settles.any():
+            settled = rows[settles].drop_duplicates("item", keep="last")
+            open_rows = rows[~rows["item"].isin(settled["item"])]
+            standing = self._ratings(pd.concat([open_rows, settled]), "rater", scale)
+        judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
+        if not unlike_the_rest(standing.covered, judges, self.groups):
+            return _Gold(standing, independent)
+        order = self.labelling_order()
+        order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
+        if (fair := random_start(order, standing.covered)) is None:
+            return _Gold(standing, independent, random=False)
+        aside = int(standing.covered.sum() - fair.sum())
+        return _Gold(standing.on(fair), independent.on(fair), left_aside=aside)
 
     def _ratings(self, rows: pd.DataFrame, coder: str, scale: Scale) -> Ratings:
         scored = rows["score"].notna().to_numpy()

@@ -47,6 +47,20 @@ def choose_side_by_side(view: View) -> dict[str, Bools]:
     return {value: (column == value).to_numpy() for value in column.cat.categories}
 
 
+def choose_items(view: View) -> bool:
+    """Whether to hold the bars against gold, where that leaves items out."""
+    gold = view.study.gold_for(view.conditions[0].criterion)
+    if not gold or not any(
+        (view.study.scores(c).covered & ~gold.covered).any() for c in view.conditions
+    ):
+        return True
+    options = ["With gold", "All"]
+    chosen = st.segmented_control(
+        "Items", options, default=options[0], required=True, key="items", bind="query-params"
+    )
+    return chosen == options[0]
+
+
 def choose_grid() -> bool:
     levels = st.segmented_control(
         "Levels",
@@ -70,6 +84,12 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
     spiked, level = spike
     share, gold = spiked.shares[level], spiked.gold_shares
     against = "." if gold is None else f", where gold has {gold[level]:.0%}."
+    if spiked.matched and spiked.matched.without_gold:
+        rated = len(spiked.matched.items)
+        sliced = (
+            f"On the {rated:,} of its {rated + spiked.matched.without_gold:,} scored items that "
+            "have gold. "
+        )
     which = "Of all conditions' levels, this one stands furthest above "
     name = view.label(spiked.condition)
     html.lead(
@@ -117,6 +137,8 @@ def _show_panels(view: View, panels: Sequence[Panel], title: str) -> None:
     between = f" Up to {rounded:.0%} lie between levels, and are drawn at the nearest." * (
         rounded > 0
     )
+    if any(histogram.matched and histogram.matched.without_gold for histogram in shown):
+        between += " Items without gold are left out, so that both sides are of the same items."
     html.caption(f"Bars are the judge's decisions. Click one to read its items.{between}", gold)
     if point := plots.selectable_chart(small_multiples(panels, view.colours), title, "histograms"):
         _show_bar(view, shown[point[0]], point[1])

@@ -7,14 +7,13 @@ import streamlit as st
 
 from judgeviz.analysis.audit import ConditionAudit, audit_condition
 from judgeviz.analysis.errors import items as behind
-from judgeviz.analysis.errors.effects import Basis
 from judgeviz.analysis.errors.faults import threshold_for
 from judgeviz.analysis.errors.pass_marks import RATES, marks_for, trade_off
 from judgeviz.analysis.errors.slices import items_of, metrics_by
 from judgeviz.analysis.errors.summary import (
-    HOW_HELD,
     effects_table,
     flagged,
+    how_held,
     summary,
     weak_findings,
 )
@@ -85,9 +84,8 @@ def show_sway(view: View, found: ConditionAudit) -> None:
         figure = charts.effects_figure(table, kind, threshold_for(condition, THRESHOLDS), colour)
         said = " ".join(summary(found, THRESHOLDS, view.label(condition)))
         plots.chart(figure, f"What sways {view.label(condition)}", note=said)
-        basis: Basis = sway.effects[0].basis
-        html.caption(HOW_HELD[basis])
-        if basis in ("none", "one rater") and kind != "pairwise":
+        html.caption(how_held(sway.effects))
+        if sway.effects[0].basis != "raters" and kind != "pairwise":
             st.page_link(
                 page_file("noise"),
                 label="Test it by changing only the form",
@@ -181,7 +179,7 @@ def show_pass_mark(view: View, found: ConditionAudit) -> None:
         trade_off(sample, choose("A good answer has gold from", offered, "good", width=240))
     )
     plots.chart(
-        charts.trade_off_figure(table, view.colours[found.condition.judge]),
+        charts.trade_off_figure(table),
         f"What each pass mark costs {name}",
     )
     html.caption("A higher mark passes fewer bad answers, and fails more good ones.")

@@ -1,6 +1,7 @@
 """Text on the page. Escaping templates, never Markdown, keep users' text as text."""
 
 import mimetypes
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted
 from judgeviz.progress import reported_to
 from judgeviz.report.spreadsheet import spreadsheet
+from judgeviz.results import digest
 from judgeviz.stats.resampling import Estimate
 from judgeviz.storage.files import file_stem
 
@@ -136,9 +138,15 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def run_script(name: str) -> None:
-    """The little that only the browser can do. No user's text ever goes into a script."""
-    source = asset(f"{name}.js")
+def literal(text: str) -> str:
+    """For a widget's label, which is Markdown."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def run_script(name: str, again: str = "") -> None:
+    """The little that only the browser can do. No user's text ever goes into a script. It runs
+    anew whenever `again` changes."""
+    source = asset(f"{name}.js") + f"// {digest(again).hex()}" * bool(again)
     st.html(f'<script class="jv-script">{source}</script>', unsafe_allow_javascript=True)
 
 

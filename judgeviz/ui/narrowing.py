@@ -10,7 +10,7 @@ from judgeviz.arrays import Bools
 from judgeviz.results import memo, per_study
 from judgeviz.study.grid import is_short
 from judgeviz.study.pass_mark import graded_scales, passing_at
-from judgeviz.study.slices import slicings
+from judgeviz.study.slices import slice_name, slicings
 from judgeviz.study.study import Study
 
 KEYS = ("slice", "value", "contains", "pass_at")
@@ -47,7 +47,7 @@ def _choose_slice(study: Study) -> tuple[Bools | None, str]:
         values = list(sliced[column].cat.categories)
         kept = st.multiselect("Keep", values, key="value", bind="query-params", placeholder="All")
         items = sliced[column].isin(kept).to_numpy() if kept else None
-        return items, f"{column} is {' or '.join(kept)}"
+        return items, slice_name(column, kept)
     words = st.text_input("Containing", key="contains", bind="query-params")
     found = study.items[column].fillna("").str.contains(words, case=False, regex=False)
     return found.to_numpy() if words else None, f'{column} contains "{words}"'

@@ -21,7 +21,14 @@ _ICONS = {
     "fix": ":material/tune:",
     "rerun": ":material/replay:",
     "data": ":material/database:",
+    "label": ":material/edit_note:",
     "review": ":material/co_present:",
+}
+ENTRIES = {
+    "Data": ("data", "label"),
+    "Explore": ("distributions", "errors", "ranges", "reliability", "noise"),
+    "Improve": ("fix", "rerun"),
+    "Decide": ("review",),
 }
 _PAGE, _LINKED = "page_shown", "page_linked"
 
@@ -39,22 +46,24 @@ def current_page() -> st.Page:
         initial_sidebar_state=296,
     )
     configure()
-    home, *others = (
-        st.Page(
+    pages = {
+        name: st.Page(
             page_file(name),
-            title=name.title(),
+            title="Studies" if name == "data" else name.title(),
             icon=icon,
             url_path="home" if name == "overview" else name,
             default=name == "overview",
         )
         for name, icon in _ICONS.items()
-    )
+    }
+    home = pages["overview"]
     # The default page lives at /, and people also type its name.
     by_name = st.Page(
         lambda: st.switch_page(home), title="Overview", url_path="overview", visibility="hidden"
     )
-    page = st.navigation([home, *others, by_name], position="top")
-    st.session_state[_PAGE] = page.title.lower()
+    entries = {entry: [pages[name] for name in names] for entry, names in ENTRIES.items()}
+    page = st.navigation({"": [home, by_name]} | entries, position="top")
+    st.session_state[_PAGE] = page.url_path or "overview"
     configure(page_title=f"{page.title} \u00b7 judgeviz")
     return page
 

@@ -50,6 +50,9 @@ def show_verdict(view: View, audit: Audit) -> None:
         words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
         with words:
             html.show("verdict", verdict=verdict, tiles=figures)
+            if (more := verdict.more_labels) and (more.to_width != 0 or more.to_part):
+                html.caption(more.message)
+                st.page_link(page_file("label"), label="Label items", icon=":material/edit_note:")
         with picture:
             histogram = distribution(view.study, first.condition)
             figure = small_multiples([Panel(histogram, 0, 0)], view.colours, 175, characters=50)
@@ -59,8 +62,10 @@ def show_verdict(view: View, audit: Audit) -> None:
                 note=f"{verdict.headline} {verdict.detail}",
             )
             gold = "" if histogram.gold_counts is None else f"{view.gold_name}."
+            some = " on the items with gold" * bool(found.gold and found.gold.without_gold)
             html.caption(
-                f"Bars are the scores of {'this judge' if verdict.best else found.label}.", gold
+                f"Bars are the scores of {'this judge' if verdict.best else found.label}{some}.",
+                gold,
             )
 
 
@@ -158,7 +163,7 @@ def show_ranking(view: View, audit: Audit) -> None:
     meaning = f"{metric.title}: {metric.help[0].lower()}{metric.help[1:]}"
     if ranking.regridded:
         meaning += f" Here every scale is put on {ranking.bins} levels, to compare alike."
-    html.section("Ranking", meaning)
+    html.section("Ranking" if ranking.in_order else "Judges", meaning)
     table = _Table(view, ranking, names)
     rows = [table.row(row) for row in html.one_page(ranked, _ROWS_A_PAGE, "ranking")]
     if ranking.floor is not None:

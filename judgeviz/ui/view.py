@@ -35,7 +35,7 @@ _NO_CRITERION = "(none)"
 _VIEW, _CATCHING_UP, _CAUGHT_UP = "view", "catching_up", "caught_up"
 _SECONDS_TO_CATCH_UP = 0.5
 # These measure nothing and write to the study, so they take it as it is.
-_LIVE_PAGES = ("data", "rerun")
+_LIVE_PAGES = ("data", "rerun", "label")
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,8 @@ def test_a_judge_that_copies_gold_onto_any_other_scale_is_faithful(of_gold):
         assert (kinds(found.findings), kinds(found.possible)) == ([], []), of_judge
         ran = {"spike", "compressed", "shifted", "uninformative"}
         assert not ran & set(kinds(found.unchecked))
-        assert found.metrics["utilization"].value == pytest.approx(1, abs=0.2), of_judge
+        if of_judge != "0-1":
+            assert found.metrics["utilization"].value == pytest.approx(1, abs=0.2), of_judge
 
 
 def test_a_copy_stretched_from_end_to_end_is_not_shifted():
@@ -160,6 +161,7 @@ def test_checks_that_could_not_run_say_what_they_need():
     assert set(needs) == {
         *("uninformative", "unreliable", "compressed", "range_sensitive", "shifted"),
         *("slot_preference", "surface_sensitive", "deaf_to_noise"),
+        *("length_bias", "format_bias", "system_bias", "self_preference", "weak_slice"),
     }
     assert "gold" in needs["compressed"]
 

@@ -84,8 +84,8 @@ def test_a_few_labels_keep_their_place_on_the_recipes_scale(read):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 1', '"format": 2', "Upgrade"),
-        ('"format": 1,', '"format": 1', "not a recipe"),
+        ('"format": 2', '"format": 3', "Upgrade"),
+        ('"format": 2,', '"format": 2', "not a recipe"),
         ('"given"', '"expected"', "cannot take the readout"),
         ('"blend": "mean"', '"blend": "ridge"', "weights do not match"),
         ("5\n", "0\n", "scores must rise"),

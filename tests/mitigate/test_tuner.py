@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from judgeviz import InputError, audit, read_study, tune
-from judgeviz.metrics.table import goals
+from judgeviz.metrics.table import METRICS, goals
 from judgeviz.mitigate.one_fix import judge_fix, try_plan
 from judgeviz.mitigate.recipe import Map, Member, Recipe, Source
 from tests.support.probabilities import probability_scores, with_gold_shuffled
@@ -65,7 +65,7 @@ def test_shuffled_gold_gives_no_reliable_gain(seed):
     assert tuning.message.startswith("No reliable gain")
 
 
-@pytest.mark.parametrize("metric", goals())
+@pytest.mark.parametrize("metric", [name for name in goals() if "graded" in METRICS[name].kinds])
 def test_a_perfect_judge_is_left_as_it_is(metric):
     (tuning,) = tune(read_study(plain_scores({"exact": 0, "rough": 1}, 60)), metric=metric)
     assert tuning.recipe.as_given

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.loopback import chromium, dashboard
+from tests.support.loopback import chromium, dashboard, go_to
 
 expect.set_options(timeout=60_000)
 
@@ -25,7 +25,7 @@ class Analyst:
         self.settle()
 
     def go_to(self, title):
-        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+        go_to(self.page, title)
         self.settle()
 
     def upload(self, path, label="Scores"):

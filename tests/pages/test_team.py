@@ -31,7 +31,7 @@ def server(start_dashboard, tmp_path):
             yield started
 
 
-def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_tab(analyst, server, file):
+def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_browser(analyst, server, file):
     page = analyst.page
     analyst.visit(f"{server.url}/reliability?judge=flan-t5-base&scale=1-5&part=Items+that+flip")
     expect(page.get_by_text("Customer reviews")).to_have_count(0)
@@ -49,10 +49,7 @@ def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_tab(analyst, serve
     same_browser = type(analyst)(page.context.new_page())
     same_browser.visit(page.url.replace("/?", "/review?"))
     other = same_browser.page
-    expect(other.get_by_role("status").first).to_contain_text("which is not here")
-    other.get_by_role("combobox", name="Study").click()
-    expect(other.get_by_role("option")).to_have_text(["Customer reviews (bundled)"])
-    assert "secret-judge" not in other.content()
+    expect(other.locator(".jv-heading").first).to_contain_text("mine")
     other.close()
 
     analyst.pin()

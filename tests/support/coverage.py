@@ -21,11 +21,15 @@ class Simulated:
     slope: float
     offset: float
     noise: float
+    items: int = ITEMS
+    per_group: int = 1
 
     def scores(self, items, random):
-        """Item x run, and item x rater."""
+        """Item x run, and item x rater. Items of a group share some of the judge's error."""
         quality = random.beta(2, 2, (items, 1))
         seen = 0.5 + self.offset + self.slope * (quality - 0.5) + random.normal(0, 0.08, (items, 1))
+        if self.per_group > 1:
+            seen += random.normal(0, 0.05, (items // self.per_group, 1)).repeat(self.per_group, 0)
         judge = seen + random.normal(0, self.noise, (items, RUNS))
         people = quality + random.normal(0, 0.1, (items, RATERS))
         return [np.floor(at * self.levels).clip(0, self.levels - 1) + 1 for at in (judge, people)]
@@ -43,9 +47,20 @@ class Simulated:
 
         decisions = long(judge, "run").assign(condition=condition.id)
         gold = long(people, "rater").assign(criterion="")
+        groups = {"group": np.arange(items) // self.per_group} if self.per_group > 1 else {}
         return Study(
-            "simulated", pd.DataFrame(index=ids), (condition,), decisions, gold, {"": scale}
+            "simulated", pd.DataFrame(groups, ids), (condition,), decisions, gold, {"": scale}
         )
+
+
+@dataclass(frozen=True)
+class Rare(Simulated):
+    """One item in 50 passes. The judge finds 80% of those, and passes 2% of the rest."""
+
+    def scores(self, items, random):
+        good = random.random((items, 1)) < 0.02
+        seen = np.where(good, random.random((items, 1)) < 0.8, random.random((items, 1)) < 0.02)
+        return (seen ^ (random.random((items, RUNS)) < 0.005)) + 1.0, good.repeat(RATERS, 1) + 1.0
 
 
 JUDGES = {
@@ -53,17 +68,25 @@ JUDGES = {
     "1-5, like gold": Simulated(5, 1.0, 0.0, 0.06),
     "1-5, spiked": Simulated(5, 0.25, 0.2, 0.03),
     "1-100": Simulated(100, 0.7, 0.1, 0.07),
+    "30 labels": Simulated(5, 0.8, 0.05, 0.07, items=30),
+    "8 groups": Simulated(5, 0.8, 0.05, 0.07, per_group=25),
+    "2% positives": Rare(2, 1, 0, 0),
 }
 
 
 def coverage(judge, studies, population):
+    """Among the studies that show an interval. NaN where hardly any does."""
     random = np.random.default_rng(0)
     truth = true_metrics(*judge.scores(population, random), judge.levels, random)
-    found = [audit(judge.study(ITEMS, random), seed=seed).conditions[0] for seed in range(studies)]
-    return {
-        name: float(np.mean([f.metrics[name].low <= value <= f.metrics[name].high for f in found]))
-        for name, value in truth.items()
-    }
+    found = [
+        audit(judge.study(judge.items, random), seed=seed).conditions[0] for seed in range(studies)
+    ]
+    held = {}
+    for name, value in truth.items():
+        shown = [f.metrics[name] for f in found if f.metrics[name].has_interval]
+        enough = len(shown) > studies / 20
+        held[name] = float(np.mean([e.low <= value <= e.high for e in shown])) if enough else np.nan
+    return held
 
 
 def true_metrics(judge, people, levels, random):
@@ -76,7 +99,15 @@ def true_metrics(judge, people, levels, random):
     means, gold = judge.mean(axis=1).round(9), people.mean(axis=1).round(9)
     pairs = [(run, rater) for run in given.T for rater in rated.T]
     grid = np.arange(1, min(levels, 10) + 1)
-    return {
+    passed, good = (judge == 2), (people[:, :1] == 2).repeat(RUNS, 1)
+    verdicts = {
+        "accuracy": (passed == good).mean(),
+        "false_pass": passed[~good].mean(),
+        "false_fail": 1 - passed[good].mean() if good.any() else np.nan,
+        "precision": good[passed].mean() if passed.any() else np.nan,
+        "kappa": cohen_kappa_score(passed.ravel(), good.ravel()),
+    }
+    return (verdicts if levels == 2 else {}) | {
         "kurtosis": stats.kurtosis(judge, axis=None),
         "top_share": counts.max() / judge.size,
         "effective_levels": np.exp(stats.entropy(counts)),

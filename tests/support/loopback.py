@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from judgeviz.ui.navigation import ENTRIES
+
 QUIET: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 JUDGEVIZ = (sys.executable, "-m", "judgeviz", "--no-browser", "--port")
 
@@ -63,3 +65,14 @@ def dashboard(
 
 def chromium() -> str | None:
     return os.environ.get("CHROMIUM") or shutil.which("chromium")
+
+
+def go_to(page: Any, title: str) -> None:
+    """By the navigation, as a user does."""
+    entry = next((entry for entry, names in ENTRIES.items() if title.lower() in names), None)
+    if entry is None:
+        page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+        return
+    page.get_by_test_id("stTopNavSection").filter(has_text=entry).first.click()
+    shown = "Studies" if title == "Data" else title
+    page.get_by_test_id("stTopNavDropdownLink").filter(has_text=shown).first.click()

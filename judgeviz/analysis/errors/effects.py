@@ -17,7 +17,7 @@ MOST_SYSTEMS = 50
 
 Feature = Literal["length", "format", "position", "system", "column"]
 # What quality was held equal by. With none, an effect is only an association.
-Basis = Literal["raters", "one rater", "pairs", "none"]
+Basis = Literal["raters", "one rater", "discordant raters", "pairs", "none"]
 
 
 @dataclass(frozen=True)

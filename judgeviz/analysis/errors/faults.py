@@ -22,7 +22,14 @@ _NEEDS = {
     "system_bias": "gold, and a column that names each response's system",
     "self_preference": "gold, and responses by the judge's own family and by others",
 }
-_SECOND_RATER = "Gold's own error can look like this. A second rater on some items would settle it."
+_DOUBTS = {
+    "one rater": (
+        "Gold's own error can look like this. A second rater on some items would settle it."
+    ),
+    "discordant raters": (
+        "Gold's own error can look like this, and its raters agree too little to tell."
+    ),
+}
 _ADVICE = {
     "length": "Say in the prompt that length earns nothing",
     "format": "Strip the formatting before judging",
@@ -72,8 +79,7 @@ def swayed(e: Evidence, limit: Thresholds, effect: Effect, kind: str) -> Finding
     )
     if found is None or found.status == "unchecked" or effect.confirmed:
         return found
-    advice = _SECOND_RATER if effect.basis == "one rater" else found.advice
-    return replace(found, status="possible", advice=advice)
+    return replace(found, status="possible", advice=_DOUBTS.get(effect.basis, found.advice))
 
 
 def leaning(effect: Effect) -> str:

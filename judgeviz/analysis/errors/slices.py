@@ -13,7 +13,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.stats.resampling import Estimate, holm, p_past, ratio, t_quantile
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.slices import slices_by, slicings
+from judgeviz.study.slices import slice_name, slices_by, slicings
 from judgeviz.study.study import Study
 
 LEAST_A_SLICE, MOST_LEVELS = 10, 50
@@ -38,7 +38,7 @@ class WeakSlice:
 
     @property
     def name(self) -> str:
-        return f"{self.column} is {self.value}"
+        return slice_name(self.column, [self.value])
 
 
 def item_errors(matched: Matched) -> tuple[Floats, Floats]:

@@ -14,12 +14,14 @@ from judgeviz.study.kinds import kind_of
 
 _FEATURES = {"length": "length", "format": "format", "position": "position", "system": "the system"}
 _LONGER = "Longer is the move from a short answer to a long one, the 10th percentile to the 90th."
-HOW_HELD: dict[Basis, str] = {
+_HELD: dict[Basis, str] = {
     "raters": "Quality is held equal by gold, with each rater as a check on the others. "
-    f"{_LONGER} The band is too small to matter.",
+    "The band is too small to matter.",
     "one rater": "Quality is held equal by gold alone, whose own error can pass for an effect. So "
-    "one counts only if the reverse fit agrees; a second rater on 20 items would find more. "
-    f"{_LONGER}",
+    "one counts only if the reverse fit agrees; a second rater on 20 items would find more.",
+    "discordant raters": "The raters agree too little to check each "
+    "other, and gold's own error can "
+    "pass for an effect. So one counts only if the reverse fit agrees.",
     "pairs": "Each row is accuracy when the better response is so, less accuracy when the worse "
     "one is. Length is in characters. The band is too small to matter.",
     "none": "Without gold these are associations. Better answers are often longer, so a fair judge "
@@ -36,6 +38,13 @@ def outcome(e: Evidence, limit: Thresholds, effect: Effect) -> str:
         return _OUTCOMES[found.status]
     ruled_out = magnitude(effect.estimate).high < threshold_for(e.condition, limit)
     return "no effect" if ruled_out and not found else "cannot tell"
+
+
+def how_held(effects: Sequence[Effect]) -> str:
+    """How quality was held equal."""
+    said = [_HELD[basis] for basis in dict.fromkeys(effect.basis for effect in effects)]
+    by_words = any(e.feature == "length" and e.basis not in ("pairs", "none") for e in effects)
+    return " For the others: ".join(said) + f" {_LONGER}" * by_words
 
 
 def effects_table(e: Evidence, limit: Thresholds, effects: Sequence[Effect]) -> pd.DataFrame:
@@ -80,11 +89,14 @@ def summary(e: Evidence, limit: Thresholds, name: str) -> tuple[str, str]:
     rates = error_rates(e)
     notes = [f"It {rates}."] * bool(rates)
     if e.gold is None:
-        leans = [found for found in e.effects if magnitude(found.estimate).low > 0]
-        goes_with = f"Its scores go with {_features(leans)}, but so may quality." * bool(leans)
+        tied = [found for found in e.effects if magnitude(found.estimate).low > 0]
+        goes_with = f"Its scores go with {_features(tied)}, but so may quality." if tied else ""
         return f"Without gold, the errors of {name} cannot be seen.", " ".join([goes_with, *notes])
     swaying = _one_of_each(by_outcome.pop("sways it", []))
-    faults = [listed([leaning(effect) for effect in swaying])] if swaying else []
+    leans = [leaning(effect) for effect in swaying]
+    liked = [lean.removeprefix("favours ") for lean in leans if lean.startswith("favours ")]
+    faults = [f"favours {listed(liked)}"] if liked else []
+    faults += [lean for lean in leans if not lean.startswith("favours ")]
     faults += [finding.brief for finding in weak_findings(e, limit)[:1]]
     if kind_of(e.condition.scale) == "pairwise":
         notes.insert(0, f"It is right on {e.metrics['accuracy'].value:.0%} of its decisions.")

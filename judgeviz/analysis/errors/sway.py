@@ -20,7 +20,12 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.numerals import to_numbers
 from judgeviz.results import cached, per_study
-from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality, fit_within
+from judgeviz.stats.equal_quality import (
+    LEAST_RATED_TWICE,
+    Quality,
+    fit_at_equal_quality,
+    fit_within,
+)
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study import responses
 from judgeviz.study.condition import Condition
@@ -44,11 +49,13 @@ def sway_of(
 
 @dataclass(frozen=True)
 class _Fitted:
+    """The last three have an entry for each feature, and then for each stratum."""
+
     slopes: list[Estimate]
     strata: list[Estimate]
     reversed: list[Estimate]
-    gold_slope: float
-    instrumented: bool
+    gold_slopes: list[float]
+    instrumented: list[bool]
 
 
 class ScoreSway:
@@ -57,7 +64,9 @@ class ScoreSway:
     def __init__(self, study: Study, condition: Condition, seed: int, column: str | None) -> None:
         self.study, self.condition, self._column = study, condition, column
         self._resampling, self._scores = Resampling(study.groups, seed), study.scores(condition)
-        gold = usable_gold(study, condition, 2 * LEAST_A_SIDE)
+        gold = usable_gold(study, condition, 2 * LEAST_A_SIDE) and study.ratings_for(
+            condition.criterion
+        )
         self._gold = gold if gold and not gold.on(self._scores.covered).constant else None
         self._text = responses.response_column(study, condition)
 
@@ -66,7 +75,10 @@ class ScoreSway:
         if not self.condition.scale.ordered or not (self._features or len(self._systems[1]) > 1):
             return []
         fitted, size = self._fitted, int(self._items.sum())
-        basis: Basis = "raters" if fitted.instrumented else "one rater" if self._gold else "none"
+        basis: Basis = "none"
+        if self._gold:
+            twice = (self._gold.counts[self._items] > 1).sum()
+            basis = "discordant raters" if twice >= LEAST_RATED_TWICE else "one rater"
         effects = [
             Effect(
                 feature, estimate, basis, size, of=self._column or "" if feature == "column" else ""
@@ -78,7 +90,10 @@ class ScoreSway:
         ]
         for at, back in enumerate(fitted.reversed):
             opposed = back.high < 0 if effects[at].estimate.value > 0 else back.low > 0
-            effects[at] = replace(effects[at], confirmed=opposed)
+            if fitted.instrumented[at]:
+                effects[at] = replace(effects[at], basis="raters")
+            else:
+                effects[at] = replace(effects[at], confirmed=opposed)
         return settled(self.study, self.condition, effects)
 
     def contrast(self, effect: Effect) -> Contrast:
@@ -93,7 +108,8 @@ class ScoreSway:
         }
         left = score - sum(parts.values())
         if self._gold:
-            left = left - fitted.gold_slope * _quality(self._gold, items).mean
+            at = len(parts) + systems.index(effect.of) if effect.feature == "system" else 0
+            left = left - fitted.gold_slopes[at] * _quality(self._gold, items).mean
         parts["system"] = (np.bincount(stratum, left) / np.bincount(stratum))[stratum]
         unexplained = left - parts["system"]
         level = score.mean() + unexplained + parts[effect.feature] - parts[effect.feature].mean()
@@ -197,14 +213,27 @@ def _fit(
 
     if gold is None:
         fit = fit_within(items, score, features, stratum, resampler)
-        return _Fitted(estimates(fit.slopes), estimates(fit.strata), [], 0.0, False)
-    quality, opposite = _quality(gold, items), []
+        return _Fitted(estimates(fit.slopes), estimates(fit.strata), [], [], [])
+    quality = _quality(gold, items)
     fit = fit_at_equal_quality(items, score, quality, features, stratum, resampler)
-    if not fit.instrumented:
-        back = fit_within(items, quality.mean, np.c_[score, features], stratum, resampler)
-        opposite = estimates(back.slopes[1:], back.strata)
-    slopes, strata = estimates(fit.slopes[1:]), estimates(fit.strata)
-    return _Fitted(slopes, strata, opposite, float(fit.slopes[0, 0]), fit.instrumented)
+    back = fit_within(items, quality.mean, np.c_[score, features], stratum, resampler)
+    fits, strata = [fit] * features.shape[1], fit.strata.copy()
+    for code in range(len(strata)):
+        own = fit
+        # Raters who hardly agree within a system may still agree on which systems are better.
+        if not fit.instrumented and len(strata) > 2 and np.isfinite(quality.variance).any():
+            alone = (stratum == code).astype(np.int64)
+            apart = fit_at_equal_quality(items, score, quality, features, alone, resampler)
+            if apart.instrumented:
+                own, strata[code] = apart, apart.strata[1]
+        fits.append(own)
+    return _Fitted(
+        estimates(fit.slopes[1:]),
+        estimates(strata),
+        estimates(back.slopes[1:], back.strata),
+        [float(each.slopes[0, 0]) for each in fits],
+        [each.instrumented for each in fits],
+    )
 
 
 @per_study

@@ -6,10 +6,12 @@ import streamlit as st
 from judgeviz.analysis.means import has_mean, mean_rows
 from judgeviz.analysis.tables import estimate_in, figure_in, tidy
 from judgeviz.charts.forest import forest
+from judgeviz.metrics.sample import judged_items
 from judgeviz.results import per_study
 from judgeviz.study.slices import slices, slices_by
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
+from judgeviz.ui.navigation import page_file
 from judgeviz.ui.parts import choose_condition, one_page, show_table
 from judgeviz.ui.view import View
 
@@ -23,7 +25,7 @@ def show_means(view: View) -> None:
     if not rated:
         html.lead(
             "A corrected mean needs ordered scores, and gold for some of the items.",
-            "Label a random sample, and add it on the Data page.",
+            "Rate a random sample on the Label page.",
         )
         return
     answer = st.container()
@@ -39,29 +41,45 @@ def show_means(view: View) -> None:
             bind="query-params",
             width=220,
         )
-        scored, gold = study.scores(condition).covered, study.gold_for(condition.criterion)
+        scored, gold = judged_items(study, condition), study.gold_for(condition.criterion)
         assert gold is not None
         known = np.random.default_rng(0).permutation(np.flatnonzero(scored & gold.covered))
         complete = len(known) == scored.sum()
         first = max(len(known) // _SHARE_TRIED, 2) if complete else len(known)
-        count = st.number_input(
-            "Gold labels to use", 2, len(known), first, key="labels", bind="query-params", width=180
+        # Left empty, it follows the study as gold is added.
+        asked = st.number_input(
+            "Gold labels to use",
+            2,
+            None,
+            None,
+            placeholder=f"{first:,}",
+            key="labels",
+            bind="query-params",
+            width=180,
         )
+        count = min(asked or first, len(known))
     labelled = np.isin(np.arange(len(scored)), known[:count])
     parts = slices_by(study, None) | slices_by(study, by)
     table = tidy(mean_rows(study, condition, parts, labelled))
     whole = table.iloc[0]
+    if np.isnan(whole["corrected_mean"]):
+        with answer:
+            html.lead(f"There is no corrected mean, because {whole['withheld']}.")
+            st.page_link(
+                page_file("label"), label="Label a random sample", icon=":material/edit_note:"
+            )
+        return
     alone, corrected = (estimate_in(whole, name) for name in ("gold_mean", "corrected_mean"))
     worth = count * ((alone.high - alone.low) / max(corrected.high - corrected.low, 1e-12)) ** 2
     said = f"The judge alone says {whole['judge_mean']:.2f}."
     if count < scored.sum() and worth > count:
         said += f" With its help, {count:,} gold labels are worth about {worth:,.0f}."
-    if complete and count < len(known):
+    if count < len(known):
         said += f" All {len(known):,} labels give {gold.means[known].mean():.2f}."
     with answer:
         html.lead(f"Mean gold is {figure_in(whole, 'corrected_mean')}, on {gold.scale}.", said)
     rows = one_page(table.assign(label=table["slice"], judge=condition.judge), "means")
-    ends = rows[[f"{name}_{end}" for name in _TITLES for end in ("low", "high")]]
+    ends = rows[[name + end for name in _TITLES for end in ("", "_low", "_high")]]
     low, high = ends.min().min(), ends.max().max()
     span = low - (high - low) / 20, high + (high - low) / 20
     plots.chart(
@@ -70,7 +88,7 @@ def show_means(view: View) -> None:
     )
     html.caption(
         "The judge scores every item, and gold corrects its error (PPI++). This holds only if the "
-        "items with gold were chosen at random, and needs about 30 of them in each slice."
+        "items with gold were chosen at random."
     )
     show_table(table, [], "mean_table")
 

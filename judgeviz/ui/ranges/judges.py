@@ -11,12 +11,11 @@ from judgeviz.charts.pictures import by_condition
 from judgeviz.diagnosis import conclusions
 from judgeviz.diagnosis.alignment import COMPARED
 from judgeviz.metrics.table import METRICS
+from judgeviz.study.slices import slicings
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import one_page, show_picture, show_table
 from judgeviz.ui.view import View
-
-_MOST_SLICES = 24
 
 _KURTOSIS_TICKS = np.array([-2, -1, 0, 1, 3, 10, 30, 100, 300, 1000])
 
@@ -34,23 +33,14 @@ def show_alignment(view: View) -> None:
 def _show_twins(view: View, table: pd.DataFrame) -> None:
     said = conclusions.of_twins(table)
     html.section("Instruct less base, under every setting", f"{said.headline} {said.note}")
-    counts = view.study.items.head(5000).nunique()
-    with st.container(horizontal=True):
-        column = st.selectbox(
-            "Slice by",
-            list(counts.index[counts.between(2, _MOST_SLICES)]),
-            None,
-            placeholder="All items",
-            key="slice",
-            bind="query-params",
-            width=240,
-        )
-        if column:
-            labels = dict(zip(table["label"], table["id"], strict=True))
-            chosen = choose("Pair", labels, "pair", width=400)
-            tuned = next(c for c in view.study.design.conditions if c.id == chosen)
-            table = view.diagnosis.only(tuned).alignment(column)
-            table["label"] = table["slice"] + " (" + table["items"].astype("str") + " items)"
+    if (column := st.session_state.get("slice")) in slicings(view.study):
+        labels = dict(zip(table["label"], table["id"], strict=True))
+        chosen = choose("Pair", labels, "pair", width=400)
+        tuned = next(c for c in view.study.design.conditions if c.id == chosen)
+        table = view.diagnosis.only(tuned).alignment(column)
+        table["label"] = table["slice"] + " (" + table["items"].astype("str") + " items)"
+    else:
+        html.caption("Slice by, in the sidebar, gives each slice's difference.")
     titles = {name: METRICS[name].title for name in COMPARED}
     figure = forest(one_page(table, "twins"), titles, view.colours, 0)
     plots.chart(figure, "Instruct less base, as paired differences", note=said.headline)

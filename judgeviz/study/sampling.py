@@ -1,0 +1,83 @@
+"""The order in which to label items, and whether those that have gold are like the rest."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Bools, Floats, Ints, totals
+from judgeviz.study.ratings import Ratings
+
+_LEVEL, _STANDARDISED = 0.01, 0.25
+_FEWEST, _LEAST_WITHOUT = 5, 0.05
+# A few items at the start of the order may be skipped, or still be with a rater.
+_NEARLY_ALL, _LEAST_AT_RANDOM = 0.9, 30
+
+
+def labelling_order(items: pd.DataFrame, system: str, seed: int = 0) -> Ints:
+    """Random, and the same whenever it is asked for, so any start of it is a fair sample. Systems
+    keep their shares, and a prompt that they share has its responses together."""
+
+    def chance(names: pd.Series) -> Floats:
+        key = f"{seed:016d}"[-16:]
+        return pd.util.hash_array(names.to_numpy(object), hash_key=key, categorize=False) / 2.0**64
+
+    ids = items.index.to_series()
+    own = chance(ids)
+    if system not in items:
+        return np.argsort(own, kind="stable")
+    if "group" in items and not items[["group", system]].dropna().duplicated().any():
+        return np.lexsort((own, chance(items["group"].fillna(ids))))
+    alike = pd.Series(own).groupby(items[system].fillna("").to_numpy())
+    place = (alike.rank() - 1 + chance("+" + ids)) / alike.transform("size")
+    return np.argsort(place.to_numpy(), kind="stable")
+
+
+def random_start(order: Ints, rated: Bools) -> Bools | None:
+    """The rated items of the longest start of the order that is nearly all rated, if enough."""
+    so_far = np.cumsum(rated[order])
+    ends = np.flatnonzero(rated[order] & (so_far >= _NEARLY_ALL * np.arange(1, len(order) + 1)))
+    if not len(ends) or so_far[ends[-1]] < _LEAST_AT_RANDOM:
+        return None
+    return rated & np.isin(np.arange(len(rated)), order[: ends[-1] + 1])
+
+
+def unlike_the_rest(rated: Bools, judges: Sequence[Ratings], groups: Ints | None) -> bool:
+    """Whether the rated items differ from the others in the judges' mean score, in how much they
+    disagree, or in any one's score."""
+    judges = [scores for scores in judges if len(scores)]
+    if rated.all() or not judges:
+        return False
+    # A rerun on the labelled items alone says nothing of the others.
+    most = max(scores.covered.sum() for scores in judges)
+    judges = [scores for scores in judges if 2 * scores.covered.sum() > most]
+    size, features = len(rated), []
+    count, total, squares = np.zeros((3, size))
+    for scores in judges:
+        place = scores.scale.position(scores.value)
+        place = place - place.mean()
+        count += scores.counts
+        total += totals(scores.item, place, size)
+        squares += totals(scores.item, place**2, size)
+        features.append((scores.means, _LEVEL / len(judges)))
+    count[count == 0] = np.nan
+    spread = np.sqrt((squares / count - (total / count) ** 2).clip(0)).round(6)
+    features += [(total / count, _LEVEL), (spread, _LEVEL)]
+    return any(_differs(values, rated, groups, level) for values, level in features)
+
+
+def _differs(values: Floats, rated: Bools, groups: Ints | None, level: float) -> bool:
+    known = np.flatnonzero(~np.isnan(values))
+    centred, has = values[known] - values[known].mean(), rated[known]
+    labelled, rest = int(has.sum()), int((~has).sum())
+    if min(labelled, rest) < _FEWEST or rest < _LEAST_WITHOUT * len(has) or np.ptp(centred) < 1e-9:
+        return False
+    pull = centred * np.where(has, 1 / labelled, -1 / rest)
+    variance = centred.var() * (1 / labelled + 1 / rest)
+    if groups is not None:
+        variance = max(variance, float((totals(groups[known], pull) ** 2).sum()))
+    gap = abs(pull.sum())
+    return bool(
+        gap > _STANDARDISED * centred.std() and math.erfc(gap / math.sqrt(2 * variance)) < level
+    )
