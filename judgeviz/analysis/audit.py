@@ -74,9 +74,7 @@ class Audit:
                 ranking_metric(found.condition.scale).name,
                 *shown_metrics(found.condition.scale),
             }
-            for name in (
-                name for name in found.withheld if name in shown or name == "effective_levels"
-            ):
+            for name in (name for name in found.withheld if name in shown):
                 withheld.setdefault(found.withheld[name], {})[METRICS[name].in_a_sentence] = None
         return said + [
             f"A condition has no interval for {listed(list(names))} where {why}."

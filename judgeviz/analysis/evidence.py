@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS
-from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.errors.effects import Sway
 from judgeviz.analysis.errors.slices import WeakSlice, weak_slices
 from judgeviz.analysis.errors.sway import sway_of
 from judgeviz.analysis.favourites import Favourites, above_gold, commonest, favourite
@@ -74,7 +74,7 @@ class Evidence:
     gold: GoldEvidence | None
     range_shift: RangeShift | None
     probes: ProbeEvidence
-    effects: list[Effect]
+    effects: list[Sway]
     weak_slices: list[WeakSlice] | None
 
 

@@ -86,7 +86,8 @@ def rank(
     gold = study.gold_for(conditions[0].criterion) if with_gold else None
     rated = True if gold is None else gold.covered
     covered = {
-        c: _answers(study, c, bool(with_gold)).covered & rated for c in with_gold or conditions
+        c: _answers(study, c, bool(with_gold) and len(conditions) > 1).covered & rated
+        for c in with_gold or conditions
     }
     sets = list(sharing_items(covered)) or [(list(covered), covered[conditions[0]])]
     enough = min(least_items, sets[0][1].sum() / 2)
@@ -108,7 +109,8 @@ def _ranking(
     unreliable: set[str],
     seed: int,
 ) -> Ranking:
-    given = [_answers(study, condition, gold is not None).on(common) for condition in entrants]
+    contest = gold is not None and len(conditions) > 1
+    given = [_answers(study, condition, contest).on(common) for condition in entrants]
     equal, resampling = on_equal_terms(*given), Resampling(study.groups, seed)
     metric, bins = METRICS["level_use"], grid_size(*(condition.scale for condition in entrants))
     if gold is not None:
@@ -134,9 +136,7 @@ def _ranking(
         runs_differ=any(len(a) > len(b) for a, b in zip(given, equal, strict=True)),
         left_out=[condition for condition in conditions if condition not in samples],
         in_order=in_order,
-        guessed=[
-            c for c in entrants if len(_answers(study, c, gold is not None)) > len(study.scores(c))
-        ],
+        guessed=[c for c in entrants if len(_answers(study, c, contest)) > len(study.scores(c))],
     )
     if gold is None:
         return ranking
@@ -157,15 +157,16 @@ def _ranking(
 
 
 @per_study
-def _answers(study: Study, condition: Condition, against_gold: bool) -> Ratings:
+def _answers(study: Study, condition: Condition, in_a_contest: bool) -> Ratings:
     """A judge must not gain by skipping hard items. Where it leaves many without a score, each gets
     a guess: its median grade, or any verdict."""
     scores, scale = study.scores(condition), condition.scale
-    if not (against_gold and len(scores)):
+    if not (in_a_contest and len(scores)):
         return scores
     judged = judged_items(study, condition)
     skipped = np.flatnonzero(judged & ~scores.covered)
-    if len(skipped) <= _MOST_SKIPPED * judged.sum():
+    # With half or more empty, it is a judge that was tried on a sample, and is ranked apart.
+    if not _MOST_SKIPPED < len(skipped) / judged.sum() < 0.5:
         return scores
     runs = usual_runs(scores)
     guess = np.full(len(skipped), np.median(scores.means[scores.covered]))

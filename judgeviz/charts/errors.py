@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis.errors.effects import Contrast
+from judgeviz.analysis.errors.effects import SwayPicture
 from judgeviz.analysis.errors.slices import WeakSlice
 from judgeviz.analysis.tables import estimate_in, figure_in, tidy
 from judgeviz.charts import theme
@@ -42,7 +42,7 @@ def effects_figure(table: pd.DataFrame, kind: Kind, threshold: float, colour: st
     return figure if alone else figure.add_vrect(-threshold, threshold, **band)
 
 
-def contrast_figure(contrast: Contrast, colour: str) -> go.Figure:
+def contrast_figure(contrast: SwayPicture, colour: str) -> go.Figure:
     rows = tidy({"group": group, "level": level} for group, level in contrast.groups.items())
     number = Quantity("", percent=contrast.percent).number
     bars = Series(contrast.title, rows, "group", "level", colour, kind="bars")

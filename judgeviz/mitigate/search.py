@@ -52,8 +52,9 @@ class Search:
 
     def with_map_of(self, final: Recipe, recipe: Recipe, items: Bools) -> Recipe:
         """A fold's recipe, with a map to gold if and only if the final one has one. The error that
-        stands beside a recipe is then never a mixture of mapped and unmapped scores."""
-        if bool(recipe.map) == bool(final.map):
+        stands beside a recipe is then never a mixture of mapped and unmapped scores. A search
+        that aims at error has already chosen each fold's map for it."""
+        if not self._goal.pooling or bool(recipe.map) == bool(final.map):
             return recipe
         plan = self._with_map(replace(recipe, map=None), final.map.kind if final.map else None)
         return fit(plan, self.pool.answers, TrainingFold.of(self.pool.gold, items))

@@ -6,7 +6,7 @@ import scipy
 from judgeviz.arrays import Floats, Ints
 from judgeviz.stats.resampling import CONFIDENCE, Estimate
 
-_UNSEEN, _FEW, _MANY = 2, 20, 100
+_UNSEEN, _FEW, _MANY = 2, 20, 50
 
 
 def powered_mean(

@@ -36,9 +36,12 @@ def tvd_by_chance(counts: Floats, gold_counts: Floats) -> Floats:
 
 def tvd_estimate(counts: Floats, gold_counts: Floats, resampler: Resampler) -> Estimate:
     """Resamples are never at zero, so the interval reaches it where chance explains the tvd."""
-    found = resampler.estimate(tvd(counts, gold_counts), (0, 1), bias_corrected=True)
+    draws = tvd(counts, gold_counts)
+    found = resampler.estimate(draws, (0, 1), bias_corrected=True)
     if not found.has_interval:
         return found
+    # The correction is for luck that adds to a distance, and goes too far at the upper end.
+    found = replace(found, high=max(found.high, resampler.estimate(draws, (0, 1)).high))
     by_chance = np.nanquantile(tvd_by_chance(counts, gold_counts), (1 + CONFIDENCE) / 2)
     return replace(found, low=0.0) if found.low <= found.value <= by_chance else found
 

@@ -192,6 +192,8 @@ def _show_figures(view: View, condition: Condition) -> None:
     found, shaped = audit_condition(view.study, condition), kind_of(condition.scale) in SHAPED
     names = _SHAPE_METRICS if shaped else (*shown_metrics(condition.scale), "level_mass")
     html.tiles(metric_tiles(found, [name for name in names if found.metrics[name].defined]))
+    for name in (name for name in names if name in found.withheld):
+        html.caption(f"{METRICS[name].title} has no interval, since {found.withheld[name]}.")
     if gold := found.gold:
         html.caption(
             f"Sampling alone would give a TVD of {METRICS['tvd'].number(gold.tvd_by_chance)}. "

@@ -185,6 +185,7 @@ def test_with_one_rater_a_fair_judge_is_at_most_possibly_swayed():
 
 def test_the_tuner_subtracts_length_and_a_recipe_carries_it(tmp_path):
     given = swayed.Responses(1)
+    given.random.shuffle(given.words)
     scores = given.levels(given.quality + 0.4 * np.log(given.words / 33) + given.noise(0.07))
     alone = given.study({"wordy": scores}, list(map(given.levels, given.ratings)), "1-5")
     (tuning,) = judgeviz.tune(alone, metric="pearson")

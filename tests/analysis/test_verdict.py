@@ -21,7 +21,7 @@ def verdict(judges, gold=GOLD, **options):
         for name, runs in judges.items()
         for run, scores in enumerate(np.atleast_2d(runs))
     )
-    study = read_study(table, scale="1-5", **options)
+    study = read_study(table.dropna(subset="score"), scale="1-5", **options)
     return audit(study).verdicts[0], {
         condition.id: condition.judge for condition in study.conditions
     }

@@ -21,7 +21,7 @@ Basis = Literal["raters", "one rater", "discordant raters", "pairs", "none"]
 
 
 @dataclass(frozen=True)
-class Effect:
+class Sway:
     """`estimate` is a share of the scale, or a difference of rates. `of` names the system or the
     column. It is `confirmed` if it survives Holm's correction and, with one rater, the reverse
     regression. `own` marks the judge's own model or family."""
@@ -43,7 +43,7 @@ class Effect:
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class SwayPicture:
     """An effect as a picture: a figure for each named group. `items` show it, the plainest
     first."""
 
@@ -53,7 +53,7 @@ class Contrast:
     items: Ints
 
 
-def settled(study: Study, condition: Condition, effects: Sequence[Effect]) -> list[Effect]:
+def settled(study: Study, condition: Condition, effects: Sequence[Sway]) -> list[Sway]:
     """Systems are many, so each must hold after Holm's correction."""
     effects = [effect for effect in effects if effect.estimate.has_interval]
     systems = [effect for effect in effects if effect.feature == "system" and effect.of]

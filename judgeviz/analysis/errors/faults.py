@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.errors.effects import Sway
 from judgeviz.analysis.errors.slices import WeakSlice
 from judgeviz.analysis.evidence import Evidence
 from judgeviz.analysis.findings import Check, Finding, Thresholds, magnitude
@@ -51,7 +51,7 @@ def error_faults(e: Evidence, limit: Thresholds) -> Iterator[Finding | None]:
         yield _worst([None, *(weak(e, limit, found) for found in e.weak_slices)], "weak_slice", "")
 
 
-def kinds_of(effect: Effect) -> list[str]:
+def kinds_of(effect: Sway) -> list[str]:
     return [f"{effect.feature}_bias", *["self_preference"] * effect.own]
 
 
@@ -59,7 +59,7 @@ def threshold_for(condition: Condition, limit: Thresholds) -> float:
     return limit.sway if kind_of(condition.scale) == "graded" else limit.verdict_sway
 
 
-def swayed(e: Evidence, limit: Thresholds, effect: Effect, kind: str) -> Finding | None:
+def swayed(e: Evidence, limit: Thresholds, effect: Sway, kind: str) -> Finding | None:
     brief, size, more = leaning(effect), magnitude(effect.estimate), effect.estimate.value > 0
     points = f"{100 * size.value:z.0f} points ({100 * size.low:z.0f} to {100 * size.high:z.0f})"
     points += " higher" if more else " lower"
@@ -82,7 +82,7 @@ def swayed(e: Evidence, limit: Thresholds, effect: Effect, kind: str) -> Finding
     return replace(found, status="possible", advice=_DOUBTS.get(effect.basis, found.advice))
 
 
-def leaning(effect: Effect) -> str:
+def leaning(effect: Sway) -> str:
     """It follows the judge's name."""
     more = effect.estimate.value > 0
     if effect.feature == "system":
@@ -121,7 +121,7 @@ def weak(e: Evidence, limit: Thresholds, found: WeakSlice) -> Finding | None:
     return finding if found.holds else None
 
 
-def _who(effect: Effect) -> str:
+def _who(effect: Sway) -> str:
     return {
         "length": "a long one gets",
         "format": "an answer in Markdown gets",
@@ -129,7 +129,7 @@ def _who(effect: Effect) -> str:
     }.get(effect.feature, "a high one gets")
 
 
-def _held(effect: Effect) -> str:
+def _held(effect: Sway) -> str:
     return {
         "length": "the better response is the longer",
         "format": "the better response is the one in Markdown",

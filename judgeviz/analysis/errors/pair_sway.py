@@ -10,9 +10,9 @@ from judgeviz.analysis.errors.effects import (
     LEAST_A_SIDE,
     MOST_SYSTEMS,
     Basis,
-    Contrast,
-    Effect,
     Feature,
+    Sway,
+    SwayPicture,
     settled,
 )
 from judgeviz.arrays import Bools, Floats, Ints
@@ -42,7 +42,7 @@ class PairSway:
         )
 
     @cached_property
-    def effects(self) -> list[Effect]:
+    def effects(self) -> list[Sway]:
         effects = []
         for feature, of, holder in self._holders():
             item, side, right = self._counted(holder)
@@ -50,10 +50,10 @@ class PairSway:
             if min(sizes) >= LEAST_A_SIDE:
                 gap = _gap(item, side, right, len(self.study.items), self._resampling)
                 basis: Basis = "pairs" if self._has_gold else "none"
-                effects.append(Effect(feature, gap, basis, len(np.unique(item)), of=of))
+                effects.append(Sway(feature, gap, basis, len(np.unique(item)), of=of))
         return settled(self.study, self.condition, effects)
 
-    def contrast(self, effect: Effect) -> Contrast:
+    def contrast(self, effect: Sway) -> SwayPicture:
         holder = next(h for f, of, h in self._holders() if (f, of) == (effect.feature, effect.of))
         item, side, right = self._counted(holder)
         resampler = self._resampling(np.bincount(item, minlength=len(self.study.items)) > 0)
@@ -63,7 +63,7 @@ class PairSway:
             "position": ("The first shown", "The second shown"),
         }.get(effect.feature, (effect.of, "The other"))
         misled = item[(side != (effect.estimate.value > 0)) & (right == 0)]
-        return Contrast(
+        return SwayPicture(
             "Accuracy, by which is right" if self._has_gold else "Share of its verdicts",
             {
                 name: share(item[side == has], right[side == has], resampler)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from judgeviz.analysis.errors.effects import Basis, Effect
+from judgeviz.analysis.errors.effects import Basis, Sway
 from judgeviz.analysis.errors.faults import leaning, swayed, threshold_for, weak
 from judgeviz.analysis.evidence import Evidence
 from judgeviz.analysis.findings import Finding, Thresholds, magnitude
@@ -30,7 +30,7 @@ _HELD: dict[Basis, str] = {
 _OUTCOMES = {"found": "sways it", "possible": "possible"}
 
 
-def outcome(e: Evidence, limit: Thresholds, effect: Effect) -> str:
+def outcome(e: Evidence, limit: Thresholds, effect: Sway) -> str:
     """ "No effect" needs an interval that rules out one that matters."""
     if effect.basis == "none":
         return "association"
@@ -40,14 +40,14 @@ def outcome(e: Evidence, limit: Thresholds, effect: Effect) -> str:
     return "no effect" if ruled_out and not found else "cannot tell"
 
 
-def how_held(effects: Sequence[Effect]) -> str:
+def how_held(effects: Sequence[Sway]) -> str:
     """How quality was held equal."""
     said = [_HELD[basis] for basis in dict.fromkeys(effect.basis for effect in effects)]
     by_words = any(e.feature == "length" and e.basis not in ("pairs", "none") for e in effects)
     return " For the others: ".join(said) + f" {_LONGER}" * by_words
 
 
-def effects_table(e: Evidence, limit: Thresholds, effects: Sequence[Effect]) -> pd.DataFrame:
+def effects_table(e: Evidence, limit: Thresholds, effects: Sequence[Sway]) -> pd.DataFrame:
     return tidy(
         {"feature": effect.name, "effect": effect.estimate, "outcome": outcome(e, limit, effect)}
         | {"items": effect.items}
@@ -83,7 +83,7 @@ def error_rates(e: Evidence) -> str:
 
 def summary(e: Evidence, limit: Thresholds, name: str) -> tuple[str, str]:
     """A headline and a note."""
-    by_outcome: dict[str, list[Effect]] = {}
+    by_outcome: dict[str, list[Sway]] = {}
     for effect in sorted(e.effects, key=lambda effect: -abs(effect.estimate.value)):
         by_outcome.setdefault(outcome(e, limit, effect), []).append(effect)
     rates = error_rates(e)
@@ -117,11 +117,11 @@ def summary(e: Evidence, limit: Thresholds, name: str) -> tuple[str, str]:
     return f"{name} shows no {' and no '.join(tried)}.", " ".join(notes)
 
 
-def _one_of_each(effects: Sequence[Effect]) -> list[Effect]:
+def _one_of_each(effects: Sequence[Sway]) -> list[Sway]:
     return list({effect.feature: effect for effect in reversed(effects)}.values())[::-1]
 
 
-def _features(effects: Sequence[Effect]) -> str:
+def _features(effects: Sequence[Sway]) -> str:
     return listed(
         [said for name, said in _FEATURES.items() if any(e.feature == name for e in effects)]
     )

@@ -10,9 +10,9 @@ from judgeviz.analysis.errors.effects import (
     LEAST_A_SIDE,
     MOST_SYSTEMS,
     Basis,
-    Contrast,
-    Effect,
     Feature,
+    Sway,
+    SwayPicture,
     settled,
 )
 from judgeviz.analysis.errors.pair_sway import PairSway
@@ -71,7 +71,7 @@ class ScoreSway:
         self._text = responses.response_column(study, condition)
 
     @cached_property
-    def effects(self) -> list[Effect]:
+    def effects(self) -> list[Sway]:
         if not self.condition.scale.ordered or not (self._features or len(self._systems[1]) > 1):
             return []
         fitted, size = self._fitted, int(self._items.sum())
@@ -80,12 +80,12 @@ class ScoreSway:
             twice = (self._gold.counts[self._items] > 1).sum()
             basis = "discordant raters" if twice >= LEAST_RATED_TWICE else "one rater"
         effects = [
-            Effect(
+            Sway(
                 feature, estimate, basis, size, of=self._column or "" if feature == "column" else ""
             )
             for feature, estimate in zip(self._features, fitted.slopes, strict=True)
         ] + [
-            Effect("system", estimate, basis, size, of=name)
+            Sway("system", estimate, basis, size, of=name)
             for name, estimate in zip(self._systems[1], fitted.strata, strict=True)
         ]
         for at, back in enumerate(fitted.reversed):
@@ -96,7 +96,7 @@ class ScoreSway:
                 effects[at] = replace(effects[at], confirmed=opposed)
         return settled(self.study, self.condition, effects)
 
-    def contrast(self, effect: Effect) -> Contrast:
+    def contrast(self, effect: Sway) -> SwayPicture:
         """The mean score of each group, had all had the same quality and the same other
         features."""
         items, (stratum, systems), fitted = np.flatnonzero(self._items), self._systems, self._fitted
@@ -122,14 +122,14 @@ class ScoreSway:
         means = pd.Series(level if percent else scale.low + level * scale.width).groupby(groups)
         pull = (feature - feature.mean()) * (level - level.mean()) * effect.estimate.value
         title = "Pass rate" if percent else "Mean score"
-        return Contrast(
+        return SwayPicture(
             title + " at equal quality" * bool(self._gold),
             {str(name): Estimate(mean) for name, mean in means.mean().items()},
             percent,
             items[np.argsort(-pull, kind="stable")[: np.count_nonzero(pull > 0)]],
         )
 
-    def _groups(self, effect: Effect, items: Ints) -> pd.Series:
+    def _groups(self, effect: Sway, items: Ints) -> pd.Series:
         values, unit = self._features[effect.feature][items], ""
         if effect.feature == "format":
             return pd.Series(pd.Categorical.from_codes(values.astype(int), ["Plain", "Markdown"]))
