@@ -1,7 +1,9 @@
 from . import charts
 from .analysis.audit import Audit, ConditionAudit, audit
+from .analysis.drift import Drift, compare_studies
 from .analysis.findings import Finding, Thresholds
 from .analysis.means import corrected_mean
+from .analysis.systems import Leaderboard, rank_systems
 from .analysis.verdict import Verdict
 from .diagnosis.tables import Diagnosis, diagnose
 from .errors import InputError
@@ -26,9 +28,11 @@ __all__ = [
     "Condition",
     "ConditionAudit",
     "Diagnosis",
+    "Drift",
     "Estimate",
     "Finding",
     "InputError",
+    "Leaderboard",
     "Notice",
     "Recipe",
     "Scale",
@@ -40,9 +44,11 @@ __all__ = [
     "apply_recipe",
     "audit",
     "charts",
+    "compare_studies",
     "corrected_mean",
     "diagnose",
     "krippendorff_alpha",
+    "rank_systems",
     "read_study",
     "run",
     "save_study",

@@ -1,6 +1,5 @@
 import streamlit as st
 
-from judgeviz.ui.review.head_to_head import show_head_to_head
 from judgeviz.ui.review.meeting import offer_report, offer_to_conclude, show_conclusion
 from judgeviz.ui.review.pins import show_pins
 from judgeviz.ui.review.presenter import offer_to_present, present, presenting
@@ -16,10 +15,4 @@ with st.container(horizontal=True):
     offer_to_present(review)
     offer_to_conclude(view)
     offer_report(view)
-pins, contest = st.tabs(["Pins", "Head to head"], key="tab", on_change="rerun", bind="query-params")
-if pins.open:
-    with pins:
-        show_pins(view.listed, review)
-if contest.open:
-    with contest:
-        show_head_to_head(view)
+show_pins(view.listed, review)

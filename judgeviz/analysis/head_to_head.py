@@ -1,6 +1,5 @@
 """Two conditions head to head, on equal terms: each metric's difference, and what moved."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +14,9 @@ from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable, grid_size
+from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.same_items import is_numbered_by_row, same_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -40,7 +41,7 @@ class Pairing:
 
 
 def pair(a: Side, b: Side, seed: int) -> Pairing:
-    """Items with the same id are the same item. Sides that share too few stay unpaired."""
+    """Sides that share too few items stay unpaired."""
     first, second = _sample(a, b, seed), _sample(b, a, seed + 1)
     equal = on_equal_terms(first.scores, _onto(second.scores, b.study, a.study))
     fewest = equal[0].counts
@@ -57,11 +58,13 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
             "scored items, so part of any difference may lie in the items. Each item counts up to "
             f"{_runs(runs)}."
         )
+        if a.study is not b.study and any(map(is_numbered_by_row, (a.study, b.study))):
+            basis += " Row numbers are not ids, so give both files a column of ids."
         return Pairing(first, second, False, basis)
 
     groups = a.study.groups
     if groups is None and b.study.groups is not None:
-        groups = b.study.groups[b.study.items.index.get_indexer(a.study.items.index)]
+        groups = b.study.groups[same_items(a.study, b.study)]
     gold = second.gold and _onto(second.gold, b.study, a.study)
     resampling = Resampling(groups, seed)
     first, second = Sample(equal[0], first.gold, resampling), Sample(equal[1], gold, resampling)
@@ -79,10 +82,9 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
 
 
 def _sample(side: Side, other: Side, seed: int) -> Sample:
-    """A study with no gold of its own borrows the other's."""
-    criterion = side.condition.criterion
-    gold = side.study.gold_for(criterion)
-    if gold is None and (borrowed := other.study.gold_for(criterion)):
+    """A study with no gold of its own borrows the other's, for the items that are the same."""
+    gold = side.study.gold_for(side.condition.criterion)
+    if gold is None and (borrowed := other.study.gold_for(other.condition.criterion)):
         gold = _onto(borrowed, other.study, side.study)
     usable = gold if gold and comparable(side.condition.scale, gold.scale) else None
     return Sample(side.study.scores(side.condition), usable, Resampling(side.study.groups, seed))
@@ -91,7 +93,7 @@ def _sample(side: Side, other: Side, seed: int) -> Sample:
 def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
     if source is target:
         return ratings
-    item = target.items.index.get_indexer(source.items.index)[ratings.item].astype(np.int64)
+    item = same_items(source, target)[ratings.item]
     return replace(ratings, study_size=len(target.items), item=item).keep(item >= 0)
 
 
@@ -101,10 +103,15 @@ def _cautions(a: Side, b: Side, first: Sample, second: Sample) -> list[str]:
         golds = [gold.scale.position(gold.means)[common] for gold in (first.gold, second.gold)]
         if differing := np.count_nonzero(np.abs(golds[0] - golds[1]) > 1e-9):
             cautions.append(f"Each is held to its own gold, which differs on {differing:,} items.")
+    for side, other, sample in ((a, b, first), (b, a, second)):
+        if sample.gold and side.study.gold_for(side.condition.criterion) is None:
+            cautions.append(f"{side.name} has no gold, and is held to that of {other.name}.")
     if a.study is not b.study:
-        ids = a.study.items.index[common]
+        rows = np.flatnonzero(common), same_items(a.study, b.study)[common]
         for column in a.study.items.columns.intersection(b.study.items.columns):
-            texts = pd.concat([side.study.items.loc[ids, column] for side in (a, b)], axis=1)
+            texts = pd.DataFrame(
+                {n: side.study.items[column].to_numpy()[rows[n]] for n, side in enumerate((a, b))}
+            )
             known = texts.dropna()
             if differing := np.count_nonzero(known.iloc[:, 0] != known.iloc[:, 1]):
                 cautions.append(f'{differing:,} items with the same id differ in "{column}".')
@@ -152,9 +159,12 @@ class HeadToHead:
         self._samples = self.pairing.a, self.pairing.b
         self._scales = a.condition.scale, b.condition.scale
         self._ordered = all(scale.ordered for scale in self._scales)
+        self._shaped = all(kind_of(scale) in SHAPED for scale in self._scales)
         ranked_by = ranking_metric(*self._scales)
         self.with_gold = all(items.any() for items in self._items(ranked_by))
-        self._ranked_by = ranked_by.name if self.with_gold else "level_use"
+        self._ranked_by = (
+            ranked_by.name if self.with_gold else "level_use" if self._shaped else "top_share"
+        )
 
     @cached_property
     def main(self) -> Difference:
@@ -165,14 +175,14 @@ class HeadToHead:
     def differences(self) -> list[Difference]:
         """Metrics in a judge's own units are compared only on one scale."""
         alike = self._scales[0] == self._scales[1]
-        in_units = alike and self._ordered
+        in_units = alike and self._ordered and self._shaped
         wanted = {
             "mae": in_units and self.with_gold,
             "bias": in_units and self.with_gold,
             "mean": in_units and not self.with_gold,
-            "self_alpha": True,
+            **dict.fromkeys(("false_pass", "false_fail", "pass_rate", "kappa", "self_alpha"), True),
             "utilization": self.with_gold,
-            "top_share": alike,
+            "top_share": alike and self._shaped,
             "kurtosis": self._ordered,
         }
         others = (self._difference(name) for name, shown in wanted.items() if shown)
@@ -226,18 +236,6 @@ class HeadToHead:
     def _items(self, metric: Metric) -> list[Bools]:
         items = [sample.items(metric.over) for sample in self._samples]
         return [items[0] & items[1]] * 2 if self.pairing.paired else items
-
-
-def study_against_study(
-    a: Study, b: Study, conditions: Sequence[Condition], seed: int = 0
-) -> pd.DataFrame:
-    """For conditions that both studies have, the difference in the metric that ranks them."""
-    labels, rows = a.labels, []
-    for condition in conditions:
-        name = labels.full(condition)
-        main = HeadToHead(Side(a, condition, name), Side(b, condition, name), seed).main
-        rows.append({"Condition": name, "Metric": main.metric.title} | main.cells())
-    return pd.DataFrame(rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,6 +13,11 @@ from judgeviz.charts.forest import Standing, standings
 _ON_ONE_AXIS = (
     "spearman",
     "balanced_accuracy",
+    "accuracy",
+    "false_pass",
+    "false_fail",
+    "pass_rate",
+    "kappa",
     "self_alpha",
     "utilization",
     "level_use",

@@ -22,6 +22,15 @@ def apply_command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="New scores.")],
     out: Annotated[Path, typer.Option(metavar="SCORES.csv", help="A row an item.")],
     rounded: Annotated[bool, typer.Option("--round", help="Give the nearest level.")] = False,
+    gold_units: Annotated[
+        bool, typer.Option("--gold-units", help="Score on gold's scale.")
+    ] = False,
+    rename: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="A judge's new name. Repeatable.")
+    ] = None,
+    expect_change: Annotated[
+        bool, typer.Option("--expect-change", help="Take scores unlike the recipe's own.")
+    ] = False,
 ) -> None:
     check_destination(out, [recipe, *files, given.gold])
     recipes = read_recipes(recipe)
@@ -33,7 +42,15 @@ def apply_command(
         given = replace(given, scale=scale, nominal=not (spelled and levels.ordered))
     study = given.read(files)
     warnings = list(study.warnings)
-    scores = apply_recipe(recipes, study, rounded=rounded, warn=warnings.append)
+    scores = apply_recipe(
+        recipes,
+        study,
+        rounded=rounded,
+        gold_units=gold_units,
+        renamed=dict(options.pairs("--rename", rename, "OLD=NEW")),
+        expect_change=expect_change,
+        warn=warnings.append,
+    )
     write_whole(out, spreadsheet(scores).removeprefix(codecs.BOM_UTF8))
     if scores["item"].map(runs_as_formula).any():
         warnings.append("Ids that a spreadsheet would run as formulas start with an apostrophe.")

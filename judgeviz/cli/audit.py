@@ -15,10 +15,10 @@ from judgeviz.analysis.audit import Audit, audit
 from judgeviz.analysis.checklist import RankedRow, faults, ranked_rows, table_metrics
 from judgeviz.analysis.errors.slices import metrics_by
 from judgeviz.analysis.findings import KINDS, Thresholds
+from judgeviz.analysis.requirements import Requirement
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.cli import options
 from judgeviz.cli.output import check_destination, plain, print_note, progress_bar, table_console
-from judgeviz.cli.requirements import Requirement
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
 from judgeviz.report.document import html_report

@@ -22,6 +22,8 @@ _COMMANDS = {
     "apply": "Apply a recipe to new scores from the same judge.",
     "sample": "Write a blind sheet of random items for people to label.",
     "mean": "Estimate mean gold where only a random sample of the items has it.",
+    "systems": "Rank the systems under evaluation, with the judge's errors corrected.",
+    "compare": "Say what moved between two sets of scores, and whether the judge drifted.",
     "train": "Train a LoRA adapter and its control, and try them on unseen items.",
     "fetch": "Download a public study of real judges, and print where it is.",
 }

@@ -176,7 +176,7 @@ class Input:
 
     def _options(self) -> ReadOptions:
         columns: dict[str, list[str]] = {}
-        for role, names in _pairs("--map", self.mapped, "ROLE=COLUMN, as in --map score=rating"):
+        for role, names in pairs("--map", self.mapped, "ROLE=COLUMN, as in --map score=rating"):
             columns.setdefault(role.lower(), []).extend(_commas(names))
         return ReadOptions(
             self.scale,
@@ -186,7 +186,7 @@ class Input:
             columns,
             self.sheet,
             self.header_row,
-            dict(_pairs("--scale-of", self.scale_of, "NAME=SCALE, as in --scale-of clarity=1-5")),
+            dict(pairs("--scale-of", self.scale_of, "NAME=SCALE, as in --scale-of clarity=1-5")),
             self.gold_criterion,
             self.repeats,
             self.answer_pattern,
@@ -230,7 +230,7 @@ def _offer(options: ReadOptions, chain: Sequence[Choice], sentence: str) -> Offe
     return Offer(". ".join(choice.words for choice in chain), sentence, flags)
 
 
-def _pairs(flag: str, given: list[str] | None, form: str) -> Iterator[tuple[str, str]]:
+def pairs(flag: str, given: list[str] | None, form: str) -> Iterator[tuple[str, str]]:
     for text in given or []:
         name, equals, value = text.partition("=")
         if not equals:

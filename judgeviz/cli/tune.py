@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated
 
+import pandas as pd
 import typer
 from rich.console import Console
 
@@ -21,6 +22,7 @@ from judgeviz.metrics.table import goals
 from judgeviz.mitigate.describe import steps
 from judgeviz.mitigate.recipe_file import recipes_as_json
 from judgeviz.mitigate.tuner import Tuning, tune
+from judgeviz.numerals import to_numbers
 from judgeviz.storage.files import write_whole
 
 
@@ -33,6 +35,12 @@ def tune_command(
         str | None, typer.Option(metavar="ID", help="The condition to beat, by its audit id.")
     ] = None,
     budget: Annotated[int | None, typer.Option(metavar="CALLS", help="For each item.")] = None,
+    price: Annotated[
+        list[str] | None, typer.Option(metavar="JUDGE=COST", help="Of one call. Repeatable.")
+    ] = None,
+    cheapest: Annotated[
+        str | None, typer.Option(metavar="'accuracy>=0.95'", help="The cheapest that meets it.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="RECIPE.json", help="Save it.")] = None,
     curve: Annotated[
         bool, typer.Option("--curve", help="Also the gain with fewer gold labels.")
@@ -42,9 +50,21 @@ def tune_command(
 ) -> None:
     if out:
         check_destination(out, [*files, given.gold])
+    stated = dict(options.pairs("--price", price, "JUDGE=COST, as in --price gpt-4o=0.002"))
+    prices = dict(
+        zip(stated, to_numbers(pd.Index(stated.values(), dtype="str")).tolist(), strict=True)
+    )
     study = given.read(files)
     with progress_bar():
-        tunings = tune(study, metric=metric, baseline=baseline, budget=budget, seed=seed)
+        tunings = tune(
+            study,
+            metric=metric,
+            baseline=baseline,
+            budget=budget,
+            prices=prices,
+            cheapest=cheapest,
+            seed=seed,
+        )
         curves = [tuning.gain_by_labels if curve else None for tuning in tunings]
     if out:
         write_whole(out, recipes_as_json([tuning.recipe for tuning in tunings]).encode())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,7 @@ from judgeviz.ingest.roles.columns import survey
 from judgeviz.ingest.scales import Beside, settle_scales
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import MISSING, to_numbers
-from judgeviz.study.condition import Condition
+from judgeviz.study.condition import Condition, Provenance
 from judgeviz.study.grid import comparable
 from judgeviz.study.matching import check_gold_matches, with_gold_matched
 from judgeviz.study.notice import coded
@@ -111,10 +112,11 @@ def build_reading(
         (runs.left_out, runs.problem),
         (raters.left_out, of_gold(raters.problem)),
     )
+    by_row = Provenance(items_unnamed=any(not source.roles["item"] for source in scores))
     study = Study(
         name,
         items,
-        tuple(dict.fromkeys(made.values())),
+        tuple(replace(c, provenance=c.provenance | by_row) for c in dict.fromkeys(made.values())),
         _decisions(entries, unscored["reason"].unique().tolist()),
         ratings.filter(GOLD_COLUMNS).dropna(subset="score"),
         gold_scales,

@@ -1,22 +1,28 @@
 """Saved recipes applied to new scores. Those of another judge or scale are refused."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from judgeviz.errors import InputError
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.recipe import Basis, Recipe, Source
 from judgeviz.mitigate.recipe_file import read_recipes
-from judgeviz.mitigate.scoring import features_of, scores_of
+from judgeviz.mitigate.scoring import converted, features_of, levels_of, scores_of, sent_on
+from judgeviz.stats import shape
 from judgeviz.study.condition import SAMPLING, Condition
 from judgeviz.study.kinds import TIE, kind_of, side_of
 from judgeviz.study.responses import response_column
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+
+_LEAST_TO_TELL, _UNLIKE, _BY_CHANCE = 30, 0.25, 0.001
 
 
 def apply_recipe(
@@ -24,9 +30,13 @@ def apply_recipe(
     study: Study,
     *,
     rounded: bool = False,
+    gold_units: bool = False,
+    renamed: Mapping[str, str] | None = None,
+    expect_change: bool = False,
     warn: Callable[[str], None] = warnings.warn,
 ) -> pd.DataFrame:
-    """A row for each item and criterion, with its `score`, or the `reason` that it has none.
+    """A row for each item and criterion, with its `score` and `scale`, or the `reason` that it has
+    none.
 
     Parameters
     ----------
@@ -36,6 +46,12 @@ def apply_recipe(
         New scores. Those of another judge or scale are refused.
     rounded
         Give the nearest level.
+    gold_units
+        Give scores on gold's scale, and not on the recipe's.
+    renamed
+        The new name of each of the recipe's judges that has one.
+    expect_change
+        Take scores that are unlike those that the recipe was made on, or that have fewer runs.
     warn
         Hears of each doubt about whether the recipe fits these scores.
 
@@ -62,17 +78,57 @@ def apply_recipe(
         )
     elif others := [name for name in criteria if all(each.criterion != name for each in recipes)]:
         warn(f"There is no recipe for {_criteria(others)}, so those scores are left out.")
-    tables = [
-        scored_table(each, study, find_sources(each, study, warn), rounded) for each in fitting
-    ]
+    tables = []
+    for each in fitting:
+        found = find_sources(each, study, warn, renamed or {})
+        for doubt in _doubts(each, _answers(study, found)):
+            if not expect_change:
+                raise InputError(
+                    f"{doubt} If that is expected, give --expect-change; otherwise tune again."
+                )
+            warn(f"{doubt} Its figures may not hold.")
+        tables.append(scored_table(each, study, found, rounded, gold_units))
     return pd.concat(tables, ignore_index=True)
 
 
-def scored_table(
-    recipe: Recipe, study: Study, found: dict[Source, Condition], rounded: bool = False
-) -> pd.DataFrame:
+def _answers(study: Study, found: dict[Source, Condition]) -> Answers:
     asked = np.concatenate([study.decisions_of(c)["item"].cat.codes for c in found.values()])
-    answers, scale = Answers(study, np.unique(asked).astype(np.int64), found), recipe.levels
+    return Answers(study, np.unique(asked).astype(np.int64), found)
+
+
+def _doubts(recipe: Recipe, answers: Answers) -> Iterator[str]:
+    """A cascade's third judge sees only the hard items, so its scores are not held to the old."""
+    for member in recipe.members[: 2 if recipe.blend == "cascade" else None]:
+        judge, runs = member.source.judge, answers.runs(member.source)
+        if len(runs) and member.runs_seen and (have := int(runs.counts.max())) < member.runs_seen:
+            yield (
+                f'The recipe was fitted to {member.runs_seen} runs of "{judge}", and these scores '
+                f"have {have}."
+            )
+        old, new = np.array(member.levels_seen), levels_of(member, answers)
+        if len(old) != len(new) or min(old.sum(), new.sum()) < _LEAST_TO_TELL:
+            continue
+        apart, used = float(shape.tvd(old.astype(float), new.astype(float))), old + new > 0
+        if (
+            apart > _UNLIKE
+            and scipy.stats.chi2_contingency([old[used], new[used]]).pvalue < _BY_CHANCE
+        ):
+            yield (
+                f'These scores of "{judge}" are unlike those that the recipe was made on: '
+                f"{apart:.0%} of "
+                "them would have to move to match. The model, the prompt or the items may "
+                "have changed."
+            )
+
+
+def scored_table(
+    recipe: Recipe,
+    study: Study,
+    found: dict[Source, Condition],
+    rounded: bool = False,
+    gold_units: bool = False,
+) -> pd.DataFrame:
+    answers, scale = _answers(study, found), recipe.levels
     scores, reason = scores_of(recipe, answers), np.full(answers.size, "", dtype=object)
     for member in reversed(recipe.members):
         lacking = np.isnan(features_of(member, answers)[:, 0])
@@ -83,7 +139,14 @@ def scored_table(
         reason[lacking] = f"no {needed} from {' or '.join(judges)}"
         if member.surface:
             reason[np.isnan(answers.surface(member.source)[:, 0])] = "no response to measure"
-    unscored = np.isnan(scores)
+    unscored, sent = np.isnan(scores), sent_on(recipe, answers)
+    last = recipe.members[2].source.judge if recipe.members[2:] else "people"
+    reason[~unscored], reason[unscored & sent] = "", f"sent on to {last}"
+    if gold_units:
+        if recipe.gold_scale is None:
+            raise InputError("This recipe does not know gold's scale. Tune again, with gold.")
+        onto = Scale.parse(recipe.gold_scale)
+        scores, scale = converted(scores, scale, onto).round(10), onto
     level = scale.bin(np.nan_to_num(scores))
     criterion = found[recipe.members[0].source].criterion
     columns = {"item": answers.ids, "criterion": criterion, "score": scores, "reason": reason}
@@ -94,6 +157,7 @@ def scored_table(
         columns["score" if rounded or not scale.ordered else "label"] = names
     elif rounded and not scale.continuous:
         columns["score"] = np.where(unscored, np.nan, scale.levels[level])
+    columns |= {"scale": str(scale)} | ({"sent_on": sent} if recipe.blend == "cascade" else {})
     table = pd.DataFrame(columns).iloc[answers.chosen.argsort()].reset_index(drop=True)
     return table if criterion else table.drop(columns="criterion")
 
@@ -103,13 +167,17 @@ def _criteria(criteria: Sequence[str | None]) -> str:
 
 
 def find_sources(
-    recipe: Recipe, study: Study, warn: Callable[[str], None]
+    recipe: Recipe, study: Study, warn: Callable[[str], None], renamed: Mapping[str, str]
 ) -> dict[Source, Condition]:
-    wanted = recipe.sources
-    found = {
-        source: _find(source, basis, study, len(wanted) == 1, warn)
-        for source, basis in wanted.items()
-    }
+    wanted, judges = recipe.sources, {condition.judge for condition in study.conditions}
+    found = {}
+    for source, basis in wanted.items():
+        named = replace(source, judge=renamed.get(source.judge, source.judge))
+        # A cascade's last judge is asked only once the items to send on are known.
+        if recipe.blend == "cascade" and source in list(wanted)[2:] and named.judge not in judges:
+            found[source] = Condition(named.judge, source.levels)
+        else:
+            found[source] = _find(named, basis, study, len(wanted) == 1, warn)
     for member in recipe.members:
         if member.surface and not response_column(study, found[member.source]):
             raise InputError(
@@ -117,7 +185,7 @@ def find_sources(
                 'judged text. Add it in a column named "response".'
             )
         runs = study.scores(found[member.source]).counts.max(initial=0)
-        if member.runs_seen not in (None, min(runs, member.runs or runs)):
+        if min(runs, member.runs or runs) > (member.runs_seen or runs):
             warn(
                 f'The recipe was fitted to {member.runs_seen} runs of "{member.source.judge}", and '
                 f"these scores have {runs}. Its figures may not hold."

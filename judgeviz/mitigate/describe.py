@@ -31,7 +31,12 @@ Namer = Callable[[Source], str]
 def in_words(recipe: Recipe, name: Namer) -> str:
     """A phrase that follows "Use". `steps` has the particulars."""
     first, *others = recipe.members
-    if others:
+    if recipe.blend == "cascade":
+        last = name(others[1].source) if others[1:] else "people"
+        phrase = (
+            f"{name(first.source)} and {name(others[0].source)}, then {last} where they disagree"
+        )
+    elif others:
         rest = name(others[0].source) if len(others) == 1 else f"{len(others)} others"
         phrase = f"a {'weighted ' * recipe.regresses}panel of {name(first.source)} and {rest}"
     else:
@@ -92,12 +97,15 @@ def steps(recipe: Recipe, name: Namer) -> pd.DataFrame:
         rows.append(("Read", f"{name(member.source)}, {reading(member, name)}", numbers))
     if recipe.ridge:
         rows.append(("Blend", "Add the weighted parts", f"plus {recipe.ridge.intercept:.3g}"))
+    elif recipe.blend == "cascade":
+        last = "take the third" if recipe.members[2:] else "send the item to people"
+        rows.append(("Blend", f"Take the first two where they agree, and otherwise {last}", ""))
     elif len(recipe.members) > 1:
         rows.append(("Blend", f"Take the {recipe.blend}, on {recipe.scale}", ""))
     if curve := recipe.map:
         knots = zip(curve.scores, curve.values, strict=True)
         numbers = _listed([f"{score:.3g} \u2192 {value:.3g}" for score, value in knots])
-        rows.append(("Map", f"The score, {MAP_NAMES[curve.kind]}", numbers))
+        rows.append(("Map", f"The score, {MAP_NAMES[curve.kind]}, on {recipe.scale}", numbers))
     return pd.DataFrame(rows, columns=["Step", "What it does", "Numbers"])
 
 

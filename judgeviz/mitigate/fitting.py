@@ -15,7 +15,15 @@ from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.maps import fit_ridge
 from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Ridge, Surface
 from judgeviz.mitigate.reweighting import target_shares
-from judgeviz.mitigate.scoring import blended, calls_of, chance_of, converted, features_of, runs_of
+from judgeviz.mitigate.scoring import (
+    blended,
+    calls_of,
+    chance_of,
+    converted,
+    features_of,
+    levels_of,
+    runs_of,
+)
 from judgeviz.stats.agreement import vote
 from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality
 from judgeviz.stats.resampling import Resampling
@@ -131,3 +139,16 @@ def _ridge(recipe: Recipe, answers: Answers, training: TrainingFold) -> Ridge:
     intercept, weights = fit_ridge(np.hstack(parts), target)
     pieces = np.split(weights, np.cumsum([part.shape[1] for part in parts])[:-1])
     return Ridge(intercept, tuple(tuple(piece.tolist()) for piece in pieces))
+
+
+def for_use(recipe: Recipe, answers: Answers, gold: Ratings | None) -> Recipe:
+    """With what `apply` needs to know of the scores and the gold that it was made on."""
+    members = tuple(
+        replace(m, levels_seen=tuple(levels_of(m, answers).tolist())) for m in recipe.members
+    )
+    members = tuple(
+        replace(m, runs_seen=calls_of(m, answers)) if m.basis == "runs" else m for m in members
+    )
+    return replace(
+        recipe, members=members, gold_scale=str(gold.scale) if gold and gold.scale.ordered else None
+    )

@@ -13,7 +13,7 @@ from judgeviz.metrics.metric import Metric, Pooling
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.fitting import TrainingFold, fit
+from judgeviz.mitigate.fitting import TrainingFold, fit, for_use
 from judgeviz.mitigate.recipe import Recipe
 from judgeviz.mitigate.scoring import converted, decisions_of, scores_of
 from judgeviz.results import memo
@@ -94,6 +94,18 @@ class OutOfFold:
         return cls(parts, best(gold.covered), answers, gold, plans[0].levels)
 
     @cached_property
+    def saved(self) -> Recipe:
+        """The final recipe, as it goes to a file."""
+        return for_use(self.final, self.answers, self.gold)
+
+    def held_out_table(self) -> pd.DataFrame:
+        """Each item's score from a recipe that never saw its gold."""
+        scores = self.decisions
+        return pd.DataFrame(
+            {"item": self.answers.ids, "score": scores.means, "scale": str(scores.scale)}
+        )
+
+    @cached_property
     def decisions(self) -> Ratings:
         """On the recipes' own scale, if they share one."""
         scales = {scores.scale for scores in self._decisions}
@@ -142,6 +154,8 @@ class OutOfFold:
         if not (pooling and (self.mixed or beside_mixed) and metric.applies(sample)):
             return metric.draws(sample, items)
         assert self.gold is not None
+        if not self.decisions.covered[self.gold.covered].all():  # A cascade sent some to people.
+            return metric.draws(sample, items)
         rated = np.flatnonzero(self.gold.covered)
         placed = np.empty(len(rated))
         for scores, (_, held) in zip(self._decisions, self.parts, strict=True):

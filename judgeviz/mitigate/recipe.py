@@ -18,7 +18,7 @@ MOST_DRAWS = 100
 Basis = Literal["runs", "probabilities"]
 Readout = Literal["given", "greedy", "draw", "vote", "mean", "expected", "levels"]
 Target = Literal["uniform", "gold", "beta"]
-Blend = Literal["mean", "vote", "ridge", "rank_ridge"]
+Blend = Literal["mean", "vote", "ridge", "rank_ridge", "cascade"]
 
 READOUTS: dict[Basis, tuple[Readout, ...]] = {
     "runs": ("given", "vote", "mean"),
@@ -87,7 +87,8 @@ class Surface:
 @dataclass(frozen=True)
 class Member:
     """One judge's part. `runs` is how many answers a vote or a mean takes; None takes them all.
-    `runs_seen` is how many it had when it was fitted, and its figures hold for that many."""
+    `runs_seen` is how many it had when it was fitted, and its figures hold for that many.
+    `levels_seen` counts the items that it was fitted on by their level, in at most ten bins."""
 
     source: Source
     basis: Basis = "runs"
@@ -99,6 +100,7 @@ class Member:
     calibration: Calibration | None = None
     runs_seen: int | None = None
     surface: Surface | None = None
+    levels_seen: tuple[Annotated[int, Field(ge=0)], ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -120,7 +122,8 @@ class Map:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Scores come out on `scale`."""
+    """Scores come out on `scale`. A cascade asks its first two members, and where they disagree its
+    third or, with none, people. `gold_scale` is that of the gold that it was fitted to."""
 
     criterion: str | None
     scale: str
@@ -128,6 +131,7 @@ class Recipe:
     blend: Blend = "mean"
     ridge: Ridge | None = None
     map: Map | None = None
+    gold_scale: str | None = None
 
     @classmethod
     def alone(cls, member: Member) -> "Recipe":

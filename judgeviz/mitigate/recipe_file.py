@@ -39,19 +39,24 @@ def read_recipes(path: Path) -> list[Recipe]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path.name} is over the limit of {MOST_BYTES:,} bytes for a recipe.")
-        values = json.loads(path.read_bytes())
+        return recipes_in(path.read_bytes(), path.name)
     except OSError as why:
         raise InputError(f"{path} cannot be read: {why.strerror}.") from why
+
+
+def recipes_in(content: bytes, name: str) -> list[Recipe]:
+    try:
+        values = json.loads(content)
     except (json.JSONDecodeError, UnicodeError, RecursionError) as why:
-        raise InputError(f"{path.name} is not a recipe, which is JSON: {why}.") from why
+        raise InputError(f"{name} is not a recipe, which is JSON: {why}.") from why
     if not isinstance(values, dict) or "recipes" not in values:
-        raise InputError(f"{path.name} is not a recipe. Save one with judgeviz tune --out.")
-    recipes = validated(_RecipeFile, values, FORMAT, path.name).recipes
+        raise InputError(f"{name} is not a recipe. Save one with judgeviz tune --out.")
+    recipes = validated(_RecipeFile, values, FORMAT, name).recipes
     for recipe in recipes:
         if fault := _fault(recipe):
-            raise InputError(f"{path.name}: {fault}.")
+            raise InputError(f"{name}: {fault}.")
     if len({recipe.criterion for recipe in recipes}) < len(recipes):
-        raise InputError(f"{path.name} holds two recipes for one criterion.")
+        raise InputError(f"{name} holds two recipes for one criterion.")
     return recipes
 
 
@@ -62,8 +67,10 @@ def _fault(recipe: Recipe) -> str | None:
     for member in recipe.members:
         if fault := _member_fault(member, recipe):
             return f'the member "{member.source.judge}" {fault}'
-    if not recipe.levels.ordered and (recipe.map or recipe.blend != "vote"):
+    if not recipe.levels.ordered and (recipe.map or recipe.blend not in ("vote", "cascade")):
         return "nominal labels are blended by vote, and take no map"
+    if recipe.blend == "cascade" and len(recipe.members) not in (2, 3):
+        return "a cascade has two members or three"
     weights = [len(seat) for seat in recipe.ridge.weights] if recipe.ridge else []
     if weights != [feature_count(member) for member in recipe.members if recipe.regresses]:
         return "the ridge's weights do not match its members"

@@ -5,17 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from judgeviz.analysis.readouts import drawn, one_each, voted
-from judgeviz.arrays import Floats, Ints
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.maps import level_features, mapped
 from judgeviz.mitigate.recipe import Member, Recipe
 from judgeviz.mitigate.reweighting import calibrated, contrasted, floored, row_sums, weighted_means
-from judgeviz.study.grid import Grid
+from judgeviz.study.grid import Grid, grid_size
+from judgeviz.study.kinds import TIE, kind_of, side_of
 from judgeviz.study.probabilities import Probabilities, tempered
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
 DEFAULT_DRAWS = 10
+# Two grades agree if they are within this share of the scale.
+_CLOSE = 0.2
 _DECIMALS = 10  # Scores that are equal on paper must tie.
 
 
@@ -48,10 +51,36 @@ def blended(recipe: Recipe, answers: Answers, repeat: int = 0) -> Floats:
             for part, member in zip(parts, recipe.members, strict=True)
         ]
     )
+    if recipe.blend == "cascade":
+        last = panel[:, 2] if len(parts) > 2 else np.nan
+        return np.where(sent_on(recipe, answers, repeat), last, panel[:, :2].mean(axis=1)).round(
+            _DECIMALS
+        )
     if recipe.blend == "mean" or len(parts) == 1:
         return panel.mean(axis=1).round(_DECIMALS)
     item, seat = np.nonzero(np.isfinite(panel) & np.isfinite(panel).all(axis=1, keepdims=True))
     return _vote(Ratings(scale, answers.size, item, seat, panel[item, seat]), answers)
+
+
+def sent_on(recipe: Recipe, answers: Answers, repeat: int = 0) -> Bools:
+    """The items on which a cascade's first two disagree, or on which one of them gives no score."""
+    if recipe.blend != "cascade":
+        return np.zeros(answers.size, dtype=bool)
+    scale = recipe.levels
+    a, b = (
+        converted(features_of(m, answers, repeat)[:, 0], m.source.levels, scale)
+        for m in recipe.members[:2]
+    )
+    allowed = _CLOSE * scale.width if kind_of(scale) == "graded" else 1e-9
+    undecided = kind_of(scale) == "pairwise" and side_of(np.nan_to_num(a), scale) == TIE
+    return ~(np.abs(a - b) <= allowed) | undecided
+
+
+def levels_of(member: Member, answers: Answers) -> Ints:
+    """The items by the level of their first run, which does not depend on how many runs follow."""
+    runs = answers.runs(member.source)
+    size = grid_size(runs.scale) if not runs.scale.ordered else min(runs.scale.size, 10)
+    return np.bincount(runs.scale.bin(runs.value[runs.turn == 0], size), minlength=size)
 
 
 def converted(values: Floats, scale: Scale, onto: Scale) -> Floats:

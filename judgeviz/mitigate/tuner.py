@@ -1,6 +1,6 @@
 """The tuner's outer loop, which measures the whole search on each fold, and what it found."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,6 +10,7 @@ import pandas as pd
 
 from judgeviz import progress
 from judgeviz.analysis.audit import audit_condition, rank_without_gold
+from judgeviz.analysis.requirements import Requirement
 from judgeviz.analysis.tables import as_html, as_text
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
@@ -19,6 +20,7 @@ from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.candidates import gather_pool
 from judgeviz.mitigate.describe import Namer, in_words
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out
+from judgeviz.mitigate.price import Bill, Prices, PriceSearch
 from judgeviz.mitigate.recipe import MOST_DRAWS, Member, Recipe, Source
 from judgeviz.mitigate.recipe_file import recipe_as_dict
 from judgeviz.mitigate.scoring import calls_of
@@ -42,6 +44,7 @@ class Tuning:
     warnings: list[str] = field(default_factory=list)
     learning: Callable[[], pd.DataFrame] = pd.DataFrame
     aiming_at: Callable[[str], BeforeAfter] | None = None
+    bill: Bill | None = None
 
     def __repr__(self) -> str:
         return as_text([self.message], self.table())
@@ -63,7 +66,7 @@ class Tuning:
 
     @property
     def recipe(self) -> Recipe:
-        return self.outcome.after.final
+        return self.outcome.after.saved
 
     @property
     def baseline(self) -> dict[str, Estimate]:
@@ -119,7 +122,11 @@ class Tuning:
     @property
     def sentences(self) -> tuple[str, str]:
         """What to use, what that gains, and what another goal would."""
+        if self.bill and self.bill.bar:
+            return self._bar_in_words(self.bill, self.bill.bar)
         (headline, detail), other = self._outcome_in_words(), self.other_goal
+        if self.cost is not None:
+            detail += f" It costs {self.cost:.3g} an item."
         if other is None:
             return headline, detail
         metric, change = METRICS[other.metric], other.outcome.change(other.metric)
@@ -134,6 +141,45 @@ class Tuning:
                 f"No reliable gain in {METRICS[self.metric].title}, but {metric.title} can improve."
             )
         return headline, detail
+
+    @property
+    def cost(self) -> float | None:
+        """The mean price an item, if every judge in the recipe has one."""
+        return self.bill.cost if self.bill and np.isfinite(self.bill.cost) else None
+
+    @property
+    def meets(self) -> bool | None:
+        """Whether it meets the bar of `cheapest` on unseen items."""
+        bar = self.bill.bar if self.bill else None
+        return bar.met_by(getattr(self.outcome.change(self.metric).after, bar.end)) if bar else None
+
+    def _bar_in_words(self, bill: Bill, bar: Requirement) -> tuple[str, str]:
+        metric, change = METRICS[self.metric], self.outcome.change(self.metric)
+        recipe, wanted = (
+            in_words(self.recipe, self.name),
+            f"{metric.in_a_sentence} of {metric.number(bar.bound)}",
+        )
+        reached = (
+            f"{change.after.value:.1%} ({metric.interval(change.after)})"
+            if metric.percent
+            else metric.with_interval(change.after)
+        )
+        people = any(
+            r.blend == "cascade" and not r.members[2:] for r, _ in self.outcome.after.parts
+        )
+        said = (
+            f"On unseen items the search gets {reached}{' on those that it keeps' * people}, at "
+            f"{bill.cost:.3g} an item"
+        )
+        said += f", and sends {bill.sent_on:.0%} on." if bill.sent_on else "."
+        said += (
+            f" The best single judge gets {metric.text(change.before)} at {bill.baseline_cost:.3g}."
+        )
+        if not self.meets:
+            return f"Nothing is shown to reach {wanted}.", f"{said} Its choice is {recipe}."
+        sure = bar.met_by(change.after.low) and bar.met_by(change.after.high)
+        said += f" The whole interval {'meets' if sure else 'does not meet'} the bar."
+        return f"The cheapest that reaches {wanted} is {recipe}.", said
 
     def _outcome_in_words(self) -> tuple[str, str]:
         recipe, metric = in_words(self.recipe, self.name), METRICS[self.metric]
@@ -193,6 +239,9 @@ class Tuning:
             "scale": str(after.scale),
             "items": after.answers.size,
             "calls": self.calls,
+            "cost": self.cost,
+            "sent_on": self.bill.sent_on if self.bill else None,
+            "meets": self.meets,
             "message": self.message,
             "other_goal": self.other_goal
             and {"metric": self.other_goal.metric, "gain": self.other_goal.gain.to_dict()},
@@ -207,6 +256,8 @@ def tune(
     metric: str | None = None,
     baseline: str | None = None,
     budget: int | None = None,
+    prices: Mapping[str, float] | None = None,
+    cheapest: str | None = None,
     seed: int = 0,
 ) -> list[Tuning]:
     """For each criterion, the recipe that does best on unseen items, and what it gains.
@@ -222,6 +273,10 @@ def tune(
         By default, the best as given.
     budget
         The most model calls an item.
+    prices
+        Each judge's price for one call, and that of "people". By default, the study's costs.
+    cheapest
+        A bar such as "accuracy>=0.94". The recipe is then the cheapest that meets it.
     seed
         Moves the folds and the intervals.
 
@@ -248,7 +303,9 @@ def tune(
         twin = chosen and replace(chosen, criterion=criterion)
         start = next((condition for condition in of_criterion if condition == twin), None)
         with progress.part(done, len(criteria)):
-            tuning = tune_conditions(study, of_criterion, metric, start, budget, scored, seed)
+            tuning = tune_conditions(
+                study, of_criterion, metric, start, budget, scored, seed, prices, cheapest
+            )
         if chosen and not start:
             tuning.warnings.append("The baseline has no scores here, so the best as given is used.")
         tunings.append(tuning)
@@ -263,8 +320,14 @@ def tune_conditions(
     budget: int | None = None,
     among: Sequence[Condition] = (),
     seed: int = 0,
+    prices: Mapping[str, float] | None = None,
+    cheapest: str | None = None,
 ) -> Tuning:
     """Tune one criterion. Conditions of other criteria `among` those given may join a panel."""
+    priced, bar = Prices(study, prices or {}), _bar(cheapest) if cheapest else None
+    if bar and (baseline or budget or metric not in (None, bar.metric)):
+        raise InputError("A bar names its own metric, and takes no baseline or budget.")
+    metric = bar.metric if bar else metric
     metric = metric or ranking_metric(*(condition.scale for condition in conditions)).name
     if metric not in goals():
         raise InputError(f'The tuner cannot aim at "{metric}". Choose from: {", ".join(goals())}.')
@@ -279,6 +342,8 @@ def tune_conditions(
             "sample, so a fix fitted to them would not hold "
             "on the rest. Label 30 or more at random, on the Label page or with judgeviz sample."
         )
+    if bar and not rated:
+        raise InputError(f"A bar needs gold for {LEAST_LABELS} of the scored items.")
     if not rated:
         return _by_shape(study, conditions, metric, baseline, budget, seed)
     if baseline and baseline not in rated:
@@ -289,7 +354,7 @@ def tune_conditions(
     neighbours = [condition for condition in among if condition.criterion != criterion]
     pool = gather_pool(study, rated, neighbours, baseline, seed)
     warnings = []
-    if not pool.scale.ordered and METRICS[metric].needs_order:
+    if not (bar or pool.scale.ordered) and METRICS[metric].needs_order:
         warnings.append(f"These labels have no order, so balanced accuracy stands in for {metric}.")
         metric = "balanced_accuracy"
     if not METRICS[metric].suits(pool.scale):
@@ -313,12 +378,38 @@ def tune_conditions(
     if pool.labelled > pool.answers.size:
         warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
 
+    if bar:
+        by_price = PriceSearch(pool, METRICS[metric], priced, seed)
+        if free := dict.fromkeys(s.judge for s in pool.sources if np.isnan(priced.of_call(s))):
+            warnings.append(f"Left out, for having no price: {', '.join(free)}")
+        outcome = by_price.nested(bar)
+        return Tuning(
+            metric,
+            outcome,
+            name,
+            warnings,
+            bill=replace(Bill.of(outcome, pool, priced), bar=bar, search=by_price),
+        )
+
     def search_for(goal: str) -> Search:
         return Search(pool, METRICS[goal], Source.of(baseline) if baseline else None, budget, seed)
 
     outcome = _nested(search := search_for(metric))
     learning = partial(_gain_by_labels, search, outcome)
-    return Tuning(metric, outcome, name, warnings, learning, lambda goal: _nested(search_for(goal)))
+    bill = Bill.of(outcome, pool, priced)
+    return Tuning(
+        metric, outcome, name, warnings, learning, lambda goal: _nested(search_for(goal)), bill
+    )
+
+
+def _bar(text: str) -> Requirement:
+    bar = Requirement.parse(text)
+    if METRICS[bar.metric].better != {">": 1, "<": -1}.get(bar.test[0]):
+        raise InputError(
+            f"The bar \"{text}\" does not ask for better. Write it as 'accuracy>=0.94' or "
+            "'mae<=0.5'."
+        )
+    return bar
 
 
 def namer(study: Study, criterion: str | None) -> Namer:

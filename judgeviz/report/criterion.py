@@ -1,6 +1,7 @@
 """What the report shows of one criterion: its verdict, findings, charts and tables."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,8 +12,11 @@ from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.checklist import Checklist, ranked_rows, table_metrics
 from judgeviz.analysis.errors.faults import threshold_for
 from judgeviz.analysis.errors.summary import effects_table, flagged, how_held, summary
+from judgeviz.analysis.systems import has_systems, leaderboard
+from judgeviz.analysis.timeline import timeline
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
+from judgeviz.charts.decisions import leaderboard_figure, price_figure, timeline_figure
 from judgeviz.charts.errors import effects_figure, slices_figure
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.histograms import arrange, small_multiples
@@ -20,8 +24,13 @@ from judgeviz.charts.pictures import TITLES, picture
 from judgeviz.charts.theme import judge_colours
 from judgeviz.diagnosis.subjects import subjects
 from judgeviz.diagnosis.tables import Diagnosis
+from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.candidates import gather_pool
+from judgeviz.mitigate.price import Prices, PriceSearch, recorded_prices
+from judgeviz.mitigate.tuner import LEAST_LABELS, namer
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import kind_of
@@ -47,6 +56,7 @@ class CriterionSection:
             *self._histograms(),
             *self._confusion(),
             *self._errors(),
+            *self._decisions(),
             *self._pictures(),
         ]
 
@@ -126,6 +136,41 @@ class CriterionSection:
             figure = slices_figure(worst, flagged(found, limits), kind, colour)
             note = "Filled marks are findings. Some slice is always the worst by luck."
             yield ChartExhibit(f"The worst slices of {found.label}", note, figure)
+
+    def _decisions(self) -> Iterator[ChartExhibit]:
+        study, found = self.audit.study, self.rows[0].found
+        condition, colour = found.condition, self._colours[found.condition.judge]
+        # A study with too many systems, or too little gold, still gets the rest of its report.
+        with suppress(InputError):
+            if has_systems(study, condition):
+                board = leaderboard(study, condition)
+                title = f"{board.measure.title}, by {found.label}"
+                yield ChartExhibit(title, board.message, leaderboard_figure(board, colour))
+        if over_time := timeline(study, condition):
+            yield ChartExhibit(
+                f"{found.label} over time", over_time.message, timeline_figure(over_time, colour)
+            )
+        rated = [
+            r.found.condition
+            for r in self.rows
+            if usable_gold(study, r.found.condition, LEAST_LABELS)
+        ]
+        if (
+            rated
+            and found.gold_is_random
+            and {c.judge for c in rated} <= recorded_prices(study).keys()
+        ):
+            with suppress(InputError):
+                search = PriceSearch(
+                    gather_pool(study, rated, (), None, 0), self._metric, Prices(study, {})
+                )
+                figure = price_figure(
+                    search.options(namer(study, condition.criterion)), self._metric
+                )
+                note = "Each mark is measured on all the items, so the best look a little too good."
+                yield ChartExhibit(
+                    self._titled(f"{self._metric.title} against price"), note, figure
+                )
 
     def _pictures(self) -> Iterator[ChartExhibit]:
         conditions = tuple(row.found.condition for row in self.rows)

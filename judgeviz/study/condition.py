@@ -70,6 +70,8 @@ class Provenance(BaseModel):
     paraphrases: str | None = None
     # The scores named no judge, and so took their file's name.
     judge_unnamed: bool = False
+    # They named no item, so the items' ids are the numbers of their rows.
+    items_unnamed: bool = False
 
     def __or__(self, later: "Provenance") -> "Provenance":
         known = self.model_dump(exclude_defaults=True)

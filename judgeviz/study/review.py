@@ -42,6 +42,15 @@ class Pin(_Signed):
     figure: dict[str, Any]
     shows_gold: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _follows_its_view(cls, stored: Any) -> Any:
+        """Head to head, the only chart of the Review page, is on Compare."""
+        if isinstance(stored, dict) and stored.get("page") == "review":
+            settings = {k: v for k, v in dict(stored.get("settings", {})).items() if k != "tab"}
+            return stored | {"page": "compare", "settings": settings}
+        return stored
+
     @property
     def facts(self) -> list[str]:
         chosen = [f"{name}: {', '.join(values)}" for name, values in self.settings.items()]

@@ -22,13 +22,15 @@ _ICONS = {
     "rerun": ":material/replay:",
     "data": ":material/database:",
     "label": ":material/edit_note:",
+    "compare": ":material/compare_arrows:",
+    "systems": ":material/leaderboard:",
     "review": ":material/co_present:",
 }
 ENTRIES = {
     "Data": ("data", "label"),
     "Explore": ("distributions", "errors", "ranges", "reliability", "noise"),
     "Improve": ("fix", "rerun"),
-    "Decide": ("review",),
+    "Decide": ("compare", "systems", "review"),
 }
 _PAGE, _LINKED = "page_shown", "page_linked"
 

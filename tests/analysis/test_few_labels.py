@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 import judgeviz
+from judgeviz.analysis.requirements import Requirement
 from judgeviz.cli.main import _app
-from judgeviz.cli.requirements import Requirement
 from judgeviz.labelling.ratings import blind_sheet
 from tests.support.few_labels import rare_mean_holds, study_of, thirty_judges
 

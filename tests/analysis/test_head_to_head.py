@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from judgeviz import read_study
-from judgeviz.analysis.head_to_head import HeadToHead, Side, moves, study_against_study
+from judgeviz.analysis.head_to_head import HeadToHead, Side, moves
 
 RANDOM = np.random.default_rng(0)
 GOLD = RANDOM.integers(1, 6, 200)
@@ -102,9 +102,6 @@ def test_gold_is_borrowed_and_a_change_of_gold_or_text_is_said():
     assert HeadToHead(a, b).pairing.basis.endswith(
         'which differs on 3 items. 2 items with the same id differ in "text".'
     )
-    assert study_against_study(a.study, b.study, a.study.conditions)["Reading"].tolist() == [
-        "no clear difference"
-    ]
 
 
 def test_items_move_by_their_place_on_the_scale(read):

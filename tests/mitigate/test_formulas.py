@@ -24,7 +24,7 @@ from judgeviz.mitigate.maps import fit_ridge
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
 from judgeviz.mitigate.reweighting import contrasted, target_shares, weighted_means
 from judgeviz.mitigate.scoring import scores_of
-from judgeviz.stats.ppi import powered_mean
+from judgeviz.stats.ppi import powered_means, slices_design
 from judgeviz.study.ratings import Ratings
 
 FIVE = Scale.parse("1-5")
@@ -159,6 +159,11 @@ def test_a_goals_terms_average_to_its_metric(goal, wanted):
     aim, target = goals()[goal], GoldTarget(one_each(gold, FIVE), np.arange(80), FIVE)
     terms = aim.terms(placed(aim, given, FIVE, FIVE), target)
     assert terms.mean() == pytest.approx(wanted(given, gold))
+
+
+def powered_mean(given, gold, groups=None, trust=None):
+    found = powered_means(slices_design(np.zeros(len(gold), int), 1), given, gold, groups, trust)
+    return found.of(np.ones(1)), found.trust
 
 
 @pytest.mark.parametrize("slope", [1, 0.2, 3, -1])

@@ -74,12 +74,13 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         image = colleague.download(page.get_by_role("button", name="PNG"), tmp_path / "a.png")
         assert image.read_bytes().startswith(b"\x89PNG")
 
-        page.get_by_role("tab", name="Head to head").click()
+        colleague.go_to("Compare")
         expect(page.locator(".jv-section").first).to_contain_text(f"{NAMES[0]} follows gold better")
         expect(page.locator(".jv-table").last).to_contain_text(TEXT)
         moved = colleague.download(page.get_by_role("button", name="CSV").last, tmp_path / "a.csv")
         assert len(pd.read_csv(moved)) == sum(i % 3 > 0 and i % 5 < 4 for i in range(40))
 
+        colleague.go_to("Review")
         colleague.press("Record the decision")
         colleague.choose("The condition to use", NAMES[0])
         colleague.press("Record it")

@@ -211,7 +211,6 @@ def test_the_latest_entry_for_a_key_stands_and_every_column_is_kept(read, tmp_pa
     retry = {"score": 2.0, "reason": None, "attempts": 2, "input_tokens": 90, "output_tokens": 7}
     retry |= {"cost": 0.002, "time": moment, "reasoning": "Thin.", "latency": 0.4, "region": "eu"}
     rating = {"score": 3.0, "time": moment, "note": "Reread.", "skipped": False}
-    rating |= {"settles": True, "drawn_at_random": True}
     addition = replace(
         stored,
         decisions=stored.decisions[:1].assign(**retry),

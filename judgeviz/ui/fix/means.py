@@ -59,8 +59,8 @@ def show_means(view: View) -> None:
         )
         count = min(asked or first, len(known))
     labelled = np.isin(np.arange(len(scored)), known[:count])
-    parts = slices_by(study, None) | slices_by(study, by)
-    table = tidy(mean_rows(study, condition, parts, labelled))
+    slicings = (slices_by(study, column) for column in dict.fromkeys([None, by]))
+    table = tidy(row for parts in slicings for row in mean_rows(study, condition, parts, labelled))
     whole = table.iloc[0]
     if np.isnan(whole["corrected_mean"]):
         with answer:

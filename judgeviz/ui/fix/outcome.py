@@ -63,7 +63,7 @@ def show_intervals(result: BeforeAfter, names: Sequence[str], titles: tuple[str,
 
 
 def show_recipe(view: View, result: BeforeAfter, name: Namer, note: str = "") -> None:
-    recipe, found = result.after.final, result.after.answers.found
+    recipe, found = result.after.saved, result.after.answers.found
     fitted = "Fitted once more, to all the gold. " * recipe.needs_gold
     html.section("The recipe", f"{note}{fitted}Use it on new scores with judgeviz apply.")
     html.table(steps(recipe, name))
@@ -72,4 +72,14 @@ def show_recipe(view: View, result: BeforeAfter, name: Namer, note: str = "") ->
         used = {source: found[source] for source in recipe.sources}
         html.download_table(
             "Download its scores", "scores", lambda: scored_table(recipe, view.study, used)
+        )
+        if len(result.after.parts) > 1:
+            html.download_table(
+                "Download the held-out scores", "held-out-scores", result.after.held_out_table
+            )
+    if len(result.after.parts) > 1:
+        html.caption(
+            "The figures above are those of the held-out scores. The recipe's own scores saw "
+            "all the "
+            "gold, so they look better against it than new ones will."
         )

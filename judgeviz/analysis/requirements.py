@@ -54,7 +54,7 @@ class Requirement:
                 continue
             if doubt := self._doubt(found):
                 yield f"{found.label} cannot be shown to meet {self.text}: {doubt}."
-            elif not self._met_by(figure):
+            elif not self.met_by(figure):
                 yield f"{found.label} fails {self.text}: it is {self._shown(figure)}."
 
     def _doubt(self, found: ConditionAudit) -> str:
@@ -64,11 +64,11 @@ class Requirement:
             return "against averaged gold, utilization is only an upper bound"
         return found.withheld.get(self.metric, "") * (self.end != "value")
 
-    def _met_by(self, figure: float) -> bool:
+    def met_by(self, figure: float) -> bool:
         return _TESTS[self.test](figure, self.bound)
 
     def _shown(self, figure: float) -> str:
         """In full where rounding would make it look like a pass."""
         if math.isnan(figure):
             return "undefined"
-        return str(figure) if self._met_by(float(f"{figure:.4g}")) else f"{figure:.4g}"
+        return str(figure) if self.met_by(float(f"{figure:.4g}")) else f"{figure:.4g}"

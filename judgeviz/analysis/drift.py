@@ -1,0 +1,281 @@
+"""Whether a judge has changed between two studies, on the same items."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.errors.items import FAR
+from judgeviz.analysis.errors.slices import item_errors
+from judgeviz.analysis.findings import magnitude
+from judgeviz.analysis.head_to_head import HeadToHead, Side
+from judgeviz.analysis.tables import as_html, as_text
+from judgeviz.arrays import Ints
+from judgeviz.errors import InputError
+from judgeviz.metrics.metric import Quantity, mean_estimate
+from judgeviz.numerals import counted, listed
+from judgeviz.stats.resampling import CONFIDENCE, Estimate, p_past
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import Factor, apart_from
+from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.study import Study
+
+_SHIFT, _MORE_CHANGES, _LEAST_ITEMS = 0.05, 0.03, 30
+_PERCENT = Quantity("", percent=True)
+# What two conditions of one judge may differ in and still be paired, the least first.
+_ALLOWED: tuple[tuple[Factor, ...], ...] = (
+    (),
+    ("temperature", "settings"),
+    ("temperature", "settings", "scale"),
+    ("temperature", "settings", "scale", "variant"),
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Drift:
+    """A is the newer side of the `contest`. `among` is how many such are tested together."""
+
+    contest: HeadToHead
+    among: int = 1
+
+    def __repr__(self) -> str:
+        return as_text([self.message], self.table())
+
+    def _repr_html_(self) -> str:
+        return as_html([self.message], self.table())
+
+    @cached_property
+    def shift(self) -> Estimate:
+        """Of the mean score, as a share of the scale's width."""
+        new, old = self.contest.pairing.a.scores, self.contest.pairing.b.scores
+        if not (self._comparable and new.scale.ordered):
+            return Estimate()
+        moved = (new.means - Grid(new.scale, old.scale).in_judge_units(old.means)) / new.scale.width
+        return mean_estimate(new.covered, moved[new.covered], self.contest.pairing.a.resampling)
+
+    @cached_property
+    def more_changes(self) -> Estimate:
+        """How much more often an old and a new decision differ than two runs of one side do."""
+        new, old = self.contest.pairing.a.scores, self.contest.pairing.b.scores
+        if not self._comparable or (items := new.counts > 1).sum() < _LEAST_ITEMS:
+            return Estimate()
+        grid, runs = Grid(new.scale, old.scale), new.counts[items]
+        a, b = (
+            pd.Series(scores.item * grid.size + side.bins(scores.value)).value_counts()
+            for scores, side in ((new, grid.judge), (old, grid.gold))
+        )
+        # Twice the equal pairs within a side, less twice those across, is a sum of squares.
+        apart = a.sub(b, fill_value=0)
+        size = new.study_size
+        squares, own = (
+            np.bincount(cells.index // grid.size, cells**2, size)[items]
+            for cells in (apart, pd.concat([a, b]))
+        )
+        within, across = (own - 2 * runs) / (2 * runs * (runs - 1)), (own - squares) / (2 * runs**2)
+        return mean_estimate(items, within - across, self.contest.pairing.a.resampling)
+
+    @cached_property
+    def reasons(self) -> list[str]:
+        return list(self._reasons()) if self._comparable else []
+
+    @property
+    def drifted(self) -> bool | None:
+        """None where it cannot be told."""
+        few = self.contest.pairing.a.scores.covered.sum() < _LEAST_ITEMS
+        return True if self.reasons else None if few or not self._comparable else False
+
+    @cached_property
+    def fixed_and_broken(self) -> tuple[Ints, Ints]:
+        """Among the newer study's items. A grade must move by a quarter of the scale."""
+        samples = self.contest.pairing.a, self.contest.pairing.b
+        errors = np.full((2, samples[0].scores.study_size), np.nan)
+        for side, sample in enumerate(
+            samples if self._comparable and self.contest.with_gold else ()
+        ):
+            errors[side, sample.matched.items] = item_errors(sample.matched)[0]
+        gain = errors[1] - errors[0]
+        least = FAR - 1e-9 if kind_of(samples[0].scores.scale) == "graded" else 0.5 - 1e-9
+        return np.flatnonzero(gain >= least), np.flatnonzero(gain <= -least)
+
+    @property
+    def headline(self) -> str:
+        new, old = self.contest.a.name, self.contest.b.name
+        if self.drifted is None:
+            return f"Whether {new} has drifted from {old} cannot be told."
+        new = f"The{new[3:]}" if new.startswith("the new ") else new
+        return (
+            f"{new} has drifted from {old}."
+            if self.drifted
+            else f"{new} shows no drift from {old}."
+        )
+
+    @property
+    def detail(self) -> str:
+        said = [f"{reason[0].upper()}{reason[1:]}." for reason in self.reasons]
+        if self.drifted is None:
+            said.append(f"That needs {_LEAST_ITEMS} of the same items on both sides.")
+        elif not said and self.shift.defined:
+            said.append(f"Its mean moved by {_PERCENT.with_interval(self.shift)} of the scale.")
+        if self._comparable and self.contest.with_gold:
+            fixed, broken = map(len, self.fixed_and_broken)
+            said.append(f"Against gold it fixed {counted(fixed, 'item')} and broke {broken:,}.")
+        return " ".join(said)
+
+    @property
+    def message(self) -> str:
+        return f"{self.headline} {self.detail} {self.contest.pairing.basis}"
+
+    def table(self) -> pd.DataFrame:
+        """Each metric on both sides, as text."""
+        titles = {"A": "New", "B": "Old", "A less B (95%)": "Change (95%)"}
+        table = self.contest.to_frame().rename(columns=titles)[
+            ["Metric", "Old", "New", "Change (95%)", "Reading"]
+        ]
+        return table.assign(
+            Reading=table["Reading"].str.replace("A is", "new is").str.replace("B is", "old is")
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        contest, ids = self.contest, self.contest.a.study.items.index
+        return {
+            "criterion": contest.a.condition.criterion,
+            "old": contest.b.condition.id,
+            "new": contest.a.condition.id,
+            "paired": contest.pairing.paired,
+            "items": int(contest.pairing.a.scores.covered.sum()) * contest.pairing.paired,
+            "drift": self.drifted,
+            "message": self.message,
+            "shift": self.shift.to_dict(),
+            "more_changes": self.more_changes.to_dict(),
+            "metrics": {
+                d.metric.name: {
+                    "old": d.b.to_dict(),
+                    "new": d.a.to_dict(),
+                    "change": d.gap.to_dict(),
+                }
+                for d in contest.differences
+            },
+            "fixed": ids[self.fixed_and_broken[0]].tolist(),
+            "broken": ids[self.fixed_and_broken[1]].tolist(),
+        }
+
+    @property
+    def _comparable(self) -> bool:
+        contest = self.contest
+        return contest.pairing.paired and comparable(
+            contest.a.condition.scale, contest.b.condition.scale
+        )
+
+    def _reasons(self) -> Iterator[str]:
+        def holds(estimate: Estimate) -> bool:
+            return p_past(estimate) * self.among <= 1 - CONFIDENCE
+
+        main, shift, changes = self.contest.main, self.shift, self.more_changes
+        if self.contest.with_gold and main.gap.high < 0 and holds(main.gap):
+            metric = main.metric
+            yield (
+                f"{metric.in_a_sentence} fell from {metric.text(main.b)} to {metric.text(main.a)}, "
+                f"a change of {metric.with_interval(main.gap)}"
+            )
+        if magnitude(shift).low > _SHIFT and holds(shift):
+            way = "rose" if shift.value > 0 else "fell"
+            yield f"its mean {way} by {_PERCENT.with_interval(magnitude(shift))} of the scale"
+        if changes.low > _MORE_CHANGES and holds(changes):
+            yield (
+                f"{_PERCENT.with_interval(changes)} more decisions changed than its own runs "
+                "differ on"
+            )
+
+
+def compare_studies(
+    old: Study, new: Study, *, pairs: Mapping[str, str] | None = None, seed: int = 0
+) -> list[Drift]:
+    """For each judge and criterion that both have: what moved, and whether that is drift.
+
+    Parameters
+    ----------
+    old, new
+        Two versions or months. They may be one study, with `pairs`.
+    pairs
+        An old judge's new name. Two studies with one judge each need none.
+    seed
+        Moves the intervals.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> march = pd.DataFrame({"item": range(40), "judge": "mine", "score": [1, 2, 3, 4] * 10})
+    >>> april = march.assign(score=march["score"] + 1)
+    >>> old, new = (judgeviz.read_study(month, scale="1-5") for month in (march, april))
+    >>> [found.drifted for found in judgeviz.compare_studies(old, new)]
+    [True]
+    """
+    before, after = ([*dict.fromkeys(c.judge for c in s.design.plain)] for s in (old, new))
+    for names, known in ((pairs or {}, before), ((pairs or {}).values(), after)):
+        for name in (name for name in names if name not in known):
+            raise InputError(f'There is no judge "{name}" to pair. There are: {", ".join(known)}.')
+    renamed = pairs or (
+        {before[0]: after[0]} if len(before) == len(after) == 1 else {j: j for j in before}
+    )
+    found = [
+        (earlier, later)
+        for earlier in old.design.plain
+        if earlier.judge in renamed
+        and (later := counterpart(old, earlier, new, renamed[earlier.judge]))
+    ]
+    if not found:
+        criteria = [
+            listed([name or "no criterion" for name in s.criteria] or ["nothing"])
+            for s in (old, new)
+        ]
+        raise InputError(
+            f"No condition can be paired. The old has {listed(before or ['no judge'])} on "
+            f"{criteria[0]}, and "
+            f"the new {listed(after or ['no judge'])} on {criteria[1]}. Pair a renamed judge "
+            "as OLD=NEW."
+        )
+
+    def side(study: Study, condition: Condition, when: str, other: Condition) -> Side:
+        return Side(
+            study,
+            condition,
+            f"the {when} " * (condition.judge == other.judge) + study.labels.full(condition),
+        )
+
+    return [
+        Drift(HeadToHead(side(new, b, "new", a), side(old, a, "old", b), seed), len(found))
+        for a, b in found
+    ]
+
+
+def counterpart(study: Study, condition: Condition, other: Study, judge: str) -> Condition | None:
+    """That judge's condition on the same criterion, if one alone is the nearest on both sides."""
+    lone = len(study.criteria) == len(other.criteria) == 1 and None in (
+        *study.criteria,
+        *other.criteria,
+    )
+    criterion = other.criteria[0] if lone else condition.criterion
+    wanted = replace(condition, judge=judge, criterion=criterion)
+    for factors in _ALLOWED:
+        theirs = _alike(other.design.plain, wanted, factors)
+        if theirs:
+            sure = (
+                not factors
+                or len(theirs) == len(_alike(study.design.plain, condition, factors)) == 1
+            )
+            return theirs[0] if sure else None
+    return None
+
+
+def _alike(
+    among: Sequence[Condition], to: Condition, factors: tuple[Factor, ...]
+) -> list[Condition]:
+    return [
+        c
+        for c in among
+        if c.judge == to.judge and apart_from(c, *factors) == apart_from(to, *factors)
+    ]

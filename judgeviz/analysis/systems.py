@@ -1,0 +1,375 @@
+"""The systems under evaluation, ranked with the judge's errors corrected."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from judgeviz.analysis.errors.faults import threshold_for
+from judgeviz.analysis.errors.sway import sway_of
+from judgeviz.analysis.findings import THRESHOLDS, magnitude
+from judgeviz.analysis.means import Corrected, corrected, on_golds_scale
+from judgeviz.analysis.ranking import rank
+from judgeviz.analysis.tables import as_html, as_text, tidy
+from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
+from judgeviz.metrics.metric import Quantity
+from judgeviz.metrics.sample import judged_items, usable_gold
+from judgeviz.numerals import counted, listed
+from judgeviz.results import per_study
+from judgeviz.stats.ppi import slices_design
+from judgeviz.stats.resampling import Estimate, holm, p_past
+from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import B, kind_of, side_of
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.responses import column_for
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+MOST_SYSTEMS, _MOST_JUDGES, _NAMED = 200, 12, 3
+NEEDS = (
+    "This needs ordered scores of two systems or more, named in a column mapped as system. For "
+    "pairs, system_a and system_b."
+)
+_RATE = Scale(0, 1)
+
+
+@dataclass(frozen=True)
+class System:
+    """`ranks` are the best and the worst place that the clear orders leave it."""
+
+    name: str
+    items: int
+    labelled: int
+    raw: Estimate
+    corrected: Estimate
+    ranks: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Order:
+    """The first less the second. It is `clear` after Holm's correction over all pairs."""
+
+    a: str
+    b: str
+    raw: Estimate
+    difference: Estimate
+    clear: bool
+
+    @property
+    def backwards(self) -> bool:
+        return self.clear and self.raw.value * self.difference.value < 0
+
+
+@dataclass(frozen=True, repr=False)
+class Leaderboard:
+    """Systems best first, in the units of `measure`. `withheld` says why nothing is corrected."""
+
+    condition: Condition
+    measure: Quantity
+    systems: list[System]
+    orders: list[Order]
+    withheld: str | None
+    headline: str = ""
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return as_text([self.message], self.table())
+
+    def _repr_html_(self) -> str:
+        return as_html([self.message], self.table())
+
+    @property
+    def message(self) -> str:
+        return " ".join([self.headline, *self.notes])
+
+    def table(self) -> pd.DataFrame:
+        """As text."""
+        written = self.measure.with_interval
+        table = pd.DataFrame(
+            {"Rank": " to ".join(map(str, dict.fromkeys(s.ranks))), "System": s.name}
+            | {"Items": f"{s.items:,}", "Labelled": f"{s.labelled:,}"}
+            | {"The judge": written(s.raw, ""), "Corrected": written(s.corrected, "")}
+            for s in self.systems
+        )
+        return table.drop(columns=["Rank", "Corrected"] if self.withheld else [])
+
+    def to_frame(self) -> pd.DataFrame:
+        return tidy(
+            {"system": s.name, "items": s.items, "labelled": s.labelled, "raw": s.raw}
+            | {"corrected": s.corrected, "best_rank": s.ranks[0], "worst_rank": s.ranks[1]}
+            for s in self.systems
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"criterion": self.condition.criterion}
+        said = {"judge": self.condition.id, "measure": self.measure.title, "message": self.message}
+        return {
+            "systems": [
+                named
+                | {"system": s.name, "items": s.items, "labelled": s.labelled}
+                | {"raw": s.raw.to_dict(), "corrected": s.corrected.to_dict()}
+                | {"rank": {"low": s.ranks[0], "high": s.ranks[1]}}
+                for s in self.systems
+            ],
+            "pairs": [
+                named
+                | {"a": o.a, "b": o.b, "difference": o.difference.to_dict(), "clear": o.clear}
+                | {"raw": o.raw.to_dict(), "backwards": o.backwards}
+                for o in self.orders
+            ],
+            "verdicts": [named | said | {"withheld": self.withheld}],
+        }
+
+
+def rank_systems(study: Study, *, judge: str | None = None) -> list[Leaderboard]:
+    """For each criterion, the judge's own leaderboard beside the one that gold corrects.
+
+    Parameters
+    ----------
+    study
+        With a column that names each response's system, and gold for a random sample.
+    judge
+        A condition's id, or a judge's name. By default, the best ranked.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> table = pd.DataFrame({"system": ["old", "new"] * 40, "score": 4, "gold": [2, 4] * 40})
+    >>> (board,) = judgeviz.rank_systems(judgeviz.read_study(table, scale="1-5"))
+    >>> board.headline
+    'new is ahead of old.'
+    """
+    usable = [c for c in study.design.plain if has_systems(study, c)]
+    if not usable:
+        raise InputError(NEEDS)
+    chosen = usable
+    if judge is not None:
+        named = {replace(c, criterion=None) for c in usable if judge in (c.id, c.judge)}
+        if not (chosen := [c for c in usable if replace(c, criterion=None) in named]):
+            judges = ", ".join(dict.fromkeys(c.judge for c in usable))
+            raise InputError(f'"{judge}" is neither the id of a condition nor one of: {judges}.')
+    boards = []
+    for criterion in dict.fromkeys(c.criterion for c in chosen):
+        rivals = [c for c in chosen if c.criterion == criterion]
+        best = (
+            rank(study, rivals, set(), 0, THRESHOLDS.too_few)[0].ranks[0].condition
+            if rivals[1:]
+            else rivals[0]
+        )
+        boards.append(leaderboard(study, best))
+    return boards
+
+
+def has_systems(study: Study, condition: Condition) -> bool:
+    return condition.scale.ordered and len(_names(study, condition)) > 1
+
+
+@per_study
+def leaderboard(study: Study, condition: Condition) -> Leaderboard:
+    board, found = _measured(study, condition)
+    if board.withheld:
+        first = board.systems[0].name
+        headline = f"{study.labels.within_criterion(condition)} puts {first} first."
+        unsure = f"That is not corrected, since {board.withheld}, and a judge can favour a system."
+        return replace(board, headline=headline, notes=(unsure, *_agreement(study, board)))
+    notes = *_backwards(board), *_favoured(study, condition), *_worth(found), *_to_settle(board)
+    return replace(board, headline=_headline(board), notes=notes)
+
+
+def _columns(study: Study, condition: Condition) -> list[str]:
+    pair = [column_for(study, "system_a"), column_for(study, "system_b")]
+    columns = pair if kind_of(condition.scale) == "pairwise" else [column_for(study, "system")]
+    return list(filter(None, columns)) if all(columns) else []
+
+
+@per_study
+def _names(study: Study, condition: Condition) -> pd.Index:
+    cells = study.items.loc[judged_items(study, condition), _columns(study, condition)].dropna()
+    return pd.Index(sorted(pd.unique(cells.to_numpy().ravel())), dtype="str")
+
+
+def _wins(verdicts: Ratings) -> Floats:
+    """The share of each pair's verdicts that go to a, ties split, less a half."""
+    return replace(verdicts, value=0.5 - side_of(verdicts.value, verdicts.scale) / B).means
+
+
+def _measured(study: Study, condition: Condition) -> tuple[Leaderboard, Corrected]:
+    names, columns = _names(study, condition), _columns(study, condition)
+    if len(names) > MOST_SYSTEMS:
+        raise InputError(f"{len(names):,} systems are over the limit of {MOST_SYSTEMS}.")
+    codes = np.array([names.get_indexer(pd.Index(study.items[column])) for column in columns])
+    items = np.flatnonzero(judged_items(study, condition) & (codes >= 0).all(axis=0))
+    design, *second = (slices_design(code[items], len(names)) for code in codes)
+    weights, offset, values = np.eye(len(names)), 0.0, on_golds_scale(study, condition)
+    counts = sum((part.sum(axis=0) for part in second), design.sum(axis=0))
+    measure = Quantity(f"Mean on {values[2]}")
+    if kind_of(values[2]) == "pass/fail":
+        measure, low, width = Quantity("Pass rate", percent=True), values[2].low, values[2].width
+        values = (
+            (values[0] - low) / width,
+            None if values[1] is None else (values[1] - low) / width,
+            _RATE,
+        )
+    if second:
+        design, offset, gold = design - second[0], 0.5, usable_gold(study, condition)
+        values = _wins(study.scores(condition)), _wins(gold) if gold else None, _RATE
+        baseline = int(counts.argmax()) if counts.max() >= len(items) else None
+        rivals = (1 - weights) / (len(names) - 1) if baseline is None else weights[baseline]
+        against = "the others" if baseline is None else names[baseline]
+        weights, measure = weights - rivals, Quantity(f"Win rate against {against}", percent=True)
+        if not _is_connected(design):
+            raise InputError("Some systems never meet the others, even through a third.")
+    found = corrected(study, condition, items, design, values)
+    labels = abs(design).T @ (np.isfinite(values[1][items]) if values[1] is not None else 0 * items)
+    if (
+        second
+        and found.both
+        and not _is_connected(design[np.flatnonzero(np.isfinite(np.asarray(values[1])[items]))])
+    ):
+        found = replace(
+            found, alone=None, both=None, withheld="the labelled pairs do not link every system"
+        )
+    raw, fixed = (
+        [found.level(means, row, offset) for row in weights] for means in (found.judge, found.both)
+    )
+    order = sorted(
+        range(len(names)),
+        key=lambda s: [-np.nan_to_num(e[s].value, nan=-np.inf) for e in (fixed, raw)],
+    )
+    pairs = list(combinations(order, 2))
+    gaps = [
+        [found.estimate(m, weights[a] - weights[b]) for m in (found.judge, found.both)]
+        for a, b in pairs
+    ]
+    clear = holm(np.array([p_past(gap) for _, gap in gaps]))
+    orders = [
+        Order(names[a], names[b], gap[0], gap[1], bool(sure))
+        for (a, b), gap, sure in zip(pairs, gaps, clear, strict=True)
+    ]
+    ahead = [(o.a, o.b) if o.difference.value > 0 else (o.b, o.a) for o in orders if o.clear]
+    above, below = (
+        pd.Series([pair[side] for pair in ahead], dtype="str").value_counts() for side in (1, 0)
+    )
+    systems = [
+        System(
+            names[s],
+            int(counts[s]),
+            int(labels[s]),
+            raw[s],
+            fixed[s],
+            (1 + int(above.get(names[s], 0)), len(names) - int(below.get(names[s], 0))),
+        )
+        for s in order
+    ]
+    return Leaderboard(condition, measure, systems, orders, found.withheld), found
+
+
+def _is_connected(design: "scipy.sparse.csr_array") -> bool:
+    links = abs(design).T @ abs(design)
+    return bool(scipy.sparse.csgraph.connected_components(links, directed=False)[0] == 1)
+
+
+def _headline(board: Leaderboard) -> str:
+    first, *others = board.systems
+    beaten = [order.b for order in board.orders if order.clear and order.a == first.name]
+    if len(beaten) == len(others):
+        return (
+            f"{first.name} is ahead of "
+            f"{others[0].name if len(others) == 1 else 'every other system'}."
+        )
+    level = [system.name for system in others if system.name not in beaten]
+    if not any(order.clear for order in board.orders):
+        return "No system is clearly ahead of another."
+    if not beaten:
+        return f"No system is clearly first. {first.name} has the highest estimate."
+    return f"{first.name} is ahead of {_some(beaten)}, and not clearly of {_some(level)}."
+
+
+def _some(names: Sequence[str]) -> str:
+    return listed([*names[:_NAMED], *[f"{len(names) - _NAMED} more"] * (len(names) > _NAMED)])
+
+
+def _backwards(board: Leaderboard) -> Iterator[str]:
+    if wrong := [f"{order.b} over {order.a}" for order in board.orders if order.backwards]:
+        yield f"The judge alone has {counted(len(wrong), 'clear order')} backwards: {_some(wrong)}."
+    elif any(order.clear for order in board.orders):
+        yield "The judge alone has every clear order right."
+
+
+def _favoured(study: Study, condition: Condition) -> Iterator[str]:
+    threshold = threshold_for(condition, THRESHOLDS)
+    effects = [
+        e for e in sway_of(study, condition).effects if e.feature == "system" and e.confirmed
+    ]
+    for verb, more in (("favours", True), ("marks down", False)):
+        if names := [
+            e.of
+            for e in effects
+            if magnitude(e.estimate).low > threshold and (e.estimate.value > 0) == more
+        ]:
+            yield f"At equal quality it {verb} {_some(names)}."
+
+
+def _worth(found: Corrected) -> Iterator[str]:
+    if found.alone and found.both and found.both.trust:
+        worth = np.trace(found.alone.covariance) / max(np.trace(found.both.covariance), 1e-18)
+        yield f"With the judge's help, a label is worth {max(worth, 1):.1f}."
+
+
+def _to_settle(board: Leaderboard) -> Iterator[str]:
+    """Neighbours' orders are the ones that a ranking turns on."""
+    neighbours = {(a.name, b.name) for a, b in pairwise(board.systems)}
+    unsure = [o.difference for o in board.orders if (o.a, o.b) in neighbours and not o.clear]
+    have, every = (sum(getattr(s, name) for s in board.systems) for name in ("labelled", "items"))
+    if not unsure or have == every:
+        return
+    if not all(gap.has_interval for gap in unsure):
+        yield "Each system needs 10 labels for an interval."
+        return
+    sides = 2 if kind_of(board.condition.scale) == "pairwise" else 1
+    stricter = scipy.special.ndtri(0.025 / len(board.orders)) / scipy.special.ndtri(0.025)
+    needed = [
+        have * (stricter * (gap.high - gap.value) / max(gap.value, 1e-9)) ** 2 for gap in unsure
+    ]
+    if within := [count for count in needed if count <= every]:
+        more = 10 * max(math.ceil((max(within) - have) / sides / 10), 1)
+        yield (
+            f"About {more:,} more labels would settle {len(within)} of the "
+            f"{counted(len(unsure), 'open order')} between neighbours, if the gaps are real."
+        )
+    else:
+        yield "The neighbours that are still level are too close for the remaining items to part."
+
+
+def _agreement(study: Study, board: Leaderboard) -> Iterator[str]:
+    """Judges that agree may share one bias, so this describes and does not confirm."""
+    mine = board.condition
+    others = {
+        c.judge: c
+        for c in study.design.plain
+        if c.criterion == mine.criterion and c.judge != mine.judge
+    }
+    firsts, taus, raw = [], [], {system.name: system.raw.value for system in board.systems}
+    for other in [c for c in others.values() if has_systems(study, c)][:_MOST_JUDGES]:
+        theirs = _measured(study, other)[0].systems
+        both = pd.DataFrame({"mine": raw, "theirs": {s.name: s.raw.value for s in theirs}}).dropna()
+        firsts.append(theirs[0].name == board.systems[0].name)
+        taus.append(
+            both["mine"].corr(both["theirs"], method="kendall") if len(both) > 1 else np.nan
+        )
+    if firsts:
+        tau = (
+            f", and their orders agree with it at a median Kendall of {np.nanmedian(taus):z.2f}"
+            if np.isfinite(taus).any()
+            else ""
+        )
+        yield (
+            f"{sum(firsts)} of {counted(len(firsts), 'other judge')} put the same system "
+            f"first{tau}."
+        )

@@ -1,0 +1,44 @@
+"""The Systems page."""
+
+import pandas as pd
+import streamlit as st
+
+from judgeviz.analysis.systems import NEEDS, has_systems, leaderboard
+from judgeviz.charts.decisions import leaderboard_figure
+from judgeviz.ui import html, plots
+from judgeviz.ui.navigation import page_file
+from judgeviz.ui.parts import choose_condition, one_page
+from judgeviz.ui.view import View
+
+
+def show_systems(view: View) -> None:
+    if not (usable := [c for c in view.conditions if has_systems(view.study, c)]):
+        html.lead("This study does not say which system wrote each response.", NEEDS)
+        return
+    answer, condition = st.container(), choose_condition(view, usable)
+    board = leaderboard(view.study, condition)
+    with answer:
+        html.lead(board.headline, " ".join(board.notes))
+        if any(system.labelled < system.items for system in board.systems):
+            st.page_link(page_file("label"), label="Label items", icon=":material/edit_note:")
+    title = f"{board.measure.title}, by {view.label(condition)}"
+    plots.chart(leaderboard_figure(board, view.colours[condition.judge]), title, note=board.message)
+    html.caption(f"{board.measure.title}, with 95% intervals.")
+    html.table(one_page(board.table(), "systems"), whole=board.to_frame)
+    if board.withheld:
+        return
+    html.section("Each pair", "An order is clear after Holm's correction over all pairs.")
+    written = board.measure.with_interval
+    orders = pd.DataFrame(
+        {"First": order.a, "Second": order.b, "Lead": written(order.difference, "")}
+        | {"By the judge alone": written(order.raw, "")}
+        | {
+            "Order": "clear, and the judge has it backwards"
+            if order.backwards
+            else "clear"
+            if order.clear
+            else "open"
+        }
+        for order in board.orders
+    )
+    html.table(one_page(orders, "orders"), whole=lambda: orders)

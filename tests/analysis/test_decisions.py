@@ -1,0 +1,266 @@
+"""Which system is ahead, whether a judge drifted, and which is cheap enough."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from typer.testing import CliRunner
+
+import judgeviz
+from judgeviz.analysis.timeline import timeline
+from judgeviz.cli.main import _app
+from judgeviz.ingest.public import read_public_study
+from judgeviz.mitigate.recipe_file import recipes_as_json
+from judgeviz.report.document import html_report
+from judgeviz.study.review import Pin
+from tests.support.decisions import PRICES, months
+
+
+def command(*words):
+    return CliRunner().invoke(_app(words[0]), list(map(str, words)))
+
+
+def flattered(labelled=0.3):
+    """The judge adds a level and a half to the worse of two systems."""
+    random = np.random.default_rng(0)
+    system = np.tile(["plain", "showy", "weak"], 400)
+    gold = (np.tile([3.6, 3.0, 2.0], 400) + random.normal(0, 0.7, 1200)).round().clip(1, 5)
+    score = (gold + 1.5 * (system == "showy") + random.normal(0, 0.4, 1200)).round().clip(1, 5)
+    known = np.where(np.arange(1200) < 1200 * labelled, gold, np.nan)
+    table = {"item": range(1200), "group": np.arange(1200) // 3, "system": system, "score": score}
+    return pd.DataFrame(table | {"gold": known})
+
+
+def test_the_corrected_leaderboard_names_what_the_judge_has_backwards(tmp_path):
+    flattered().to_csv(path := tmp_path / "scores.csv", index=False)
+    said = json.loads(command("systems", path, "--scale", "1-5", "--json").stdout)
+    assert [(s["system"], s["rank"]["low"], s["rank"]["high"]) for s in said["systems"]] == [
+        ("plain", 1, 1),
+        ("showy", 2, 2),
+        ("weak", 3, 3),
+    ]
+    message = said["verdicts"][0]["message"]
+    assert message.startswith("plain is ahead of every other system.")
+    assert "backwards: showy over plain" in message
+    assert "favours showy" in message
+
+    study = judgeviz.read_study(path, scale="1-5")
+    by_mean = judgeviz.corrected_mean(study, by="system")["corrected_mean"].tolist()
+    assert [s["corrected"]["value"] for s in said["systems"]] == pytest.approx(by_mean)
+    assert "Corrected by gold" in html_report(judgeviz.audit(study), study.review)
+
+
+def test_with_every_label_a_difference_is_the_paired_t_interval():
+    table = flattered(labelled=1)
+    (board,) = judgeviz.rank_systems(judgeviz.read_study(table, scale="1-5"))
+    gold = table.pivot(index="group", columns="system", values="gold")
+    expected = stats.ttest_rel(gold["plain"], gold["showy"]).confidence_interval()
+    found = board.orders[0].difference
+    assert (found.low, found.high) == pytest.approx(expected, abs=0.001)
+
+
+def test_without_gold_the_ranking_is_the_judges_own():
+    table = flattered().drop(columns="gold")
+    both = pd.concat(
+        [table.assign(judge="one"), table.assign(judge="two", score=6 - table["score"])]
+    )
+    (board,) = judgeviz.rank_systems(judgeviz.read_study(both, scale="1-5"), judge="one")
+    assert board.headline == "one puts showy first."
+    assert "0 of 1 other judge put the same system first" in board.message
+    assert not any(order.clear for order in board.orders)
+
+
+@pytest.mark.parametrize(
+    "seats", [[("x", "base"), ("base", "y")], [("x", "base"), ("base", "y"), ("y", "x")]]
+)
+def test_win_rates_are_against_a_common_baseline_or_else_the_others(seats):
+    wins = {("x", "base"): 80, ("base", "y"): 70, ("y", "x"): 10}
+    table = pd.DataFrame(
+        {"system_a": a, "system_b": b, "score": "a", "gold": "a" if n < wins[a, b] else "b"}
+        for a, b in seats
+        for n in range(100)
+    )
+    (board,) = judgeviz.rank_systems(
+        judgeviz.read_study(table.reset_index(names="item"), scale="a,b")
+    )
+    expected = (
+        {"x": 0.8, "base": 0.5, "y": 0.3}
+        if len(seats) == 2
+        else {"x": 0.85, "base": 0.45, "y": 0.2}
+    )
+    assert {s.name: s.corrected.value for s in board.systems} == pytest.approx(expected)
+
+
+def test_chatgpt_fell_on_llmbar(public_data):
+    study = read_public_study("llmbar", public_data)
+    found = judgeviz.compare_studies(study, study, pairs={"ChatGPT-0301": "ChatGPT"})
+    vanilla = next(drift for drift in found if drift.contest.a.condition.variant == "Vanilla")
+    assert vanilla.drifted
+    assert "Accuracy fell from 48% to 40%" in vanilla.message
+
+
+@pytest.mark.parametrize(("shift", "status"), [(0, 0), (0.1, 1)])
+def test_drift_fails_a_job(tmp_path, shift, status):
+    for name, study in zip("ab", months(0, shift), strict=True):
+        judgeviz.save_study(study, tmp_path / name)
+    done = command("compare", tmp_path / "a", tmp_path / "b", "--fail-on-drift", "--json")
+    assert (done.exit_code, json.loads(done.stdout)["drift"]) == (status, bool(status))
+
+
+def test_changed_decisions_are_set_against_the_judges_own_runs():
+    steady, flipped = np.tile([1, 5], 50), np.r_[np.tile([5, 1], 10), np.tile([1, 5], 40)]
+    old, new = (
+        judgeviz.read_study(
+            pd.DataFrame({"item": range(100), "score_1": s, "score_2": s}), scale="1-5"
+        )
+        for s in (steady, flipped)
+    )
+    (drift,) = judgeviz.compare_studies(old, new)
+    assert (drift.drifted, drift.shift.value, drift.more_changes.value) == (True, 0, 0.2)
+
+
+def test_row_numbers_are_not_ids_and_texts_are():
+    random = np.random.default_rng(0)
+    old = pd.DataFrame(
+        {"gold": random.integers(1, 6, 80), "response": [f"Text {n}" for n in range(80)]}
+    )
+    old["score"] = (old["gold"] + random.integers(-1, 2, 80)).clip(1, 5)
+    new = old.sample(frac=1, random_state=0).drop(columns="gold").reset_index(drop=True)
+
+    def compared(*dropped):
+        studies = (
+            judgeviz.read_study(t.drop(columns=list(dropped)), scale="1-5") for t in (old, new)
+        )
+        return judgeviz.compare_studies(*studies)[0]
+
+    assert (compared("response").drifted, compared("response").contest.with_gold) == (None, False)
+    assert "Row numbers are not ids" in compared("response").message
+    assert (compared().drifted, compared().contest.main.gap.value) == (False, 0)
+    assert "has no gold, and is held to that of" in compared().message
+
+
+def test_a_renamed_judge_keeps_its_criteria():
+    def month(judge, criteria):
+        rows = [
+            {"item": n, "judge": judge, "criterion": c, "score": n % 5 + 1}
+            for c in criteria
+            for n in range(40)
+        ]
+        return judgeviz.read_study(pd.DataFrame(rows), scale="1-5")
+
+    found = judgeviz.compare_studies(
+        month("v1", ["fluency", "coherence"]), month("v2", ["coherence", "fluency"])
+    )
+    assert [d.contest.a.condition.criterion == d.contest.b.condition.criterion for d in found] == [
+        True
+    ] * 2
+    with pytest.raises(judgeviz.InputError, match="No condition can be paired"):
+        judgeviz.compare_studies(month("v1", ["fluency"]), month("v2", ["coherence"]))
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_a_change_over_time_is_marked_where_it_happened(shift):
+    random, day = np.random.default_rng(0), np.arange(600) // 60
+    table = {"item": range(600), "score": random.integers(1, 5, 600) + shift * (day >= 6)}
+    table |= {"time": [f"2026-03-{n + 1:02d}T10:00:00Z" for n in day]}
+    study = judgeviz.read_study(pd.DataFrame(table), scale="1-5")
+    assert timeline(study, study.conditions[0]).changes == ({"mean": "2026-03-07"} if shift else {})
+
+
+def test_a_pin_of_head_to_head_follows_it_to_compare():
+    stored = {
+        "title": "t",
+        "page": "review",
+        "figure": {},
+        "settings": {"tab": ["Head to head"], "a": ["x"]},
+    }
+    pin = Pin.model_validate_json(json.dumps(stored))
+    assert (pin.page, pin.settings) == ("compare", {"a": ["x"]})
+
+
+def three_judges(seed=0):
+    random = np.random.default_rng(seed)
+    good = random.random(800) < 0.5
+    wrong = {"small": 0.1, "mid": 0.1, "dear": 0.01}
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "item": range(800),
+                "judge": j,
+                "score": 1 * (good ^ (random.random(800) < p)),
+                "gold": 1 * good,
+            }
+        )
+        for j, p in wrong.items()
+    )
+
+
+def test_a_cascade_is_priced_by_what_it_sends_on_and_lists_those(tmp_path):
+    table, prices = three_judges(), {"small": 1, "mid": 2, "dear": 100}
+    (tuning,) = judgeviz.tune(
+        judgeviz.read_study(table, scale="0-1"), prices=prices, cheapest="accuracy>=0.96"
+    )
+    wide = table.pivot(index="item", columns="judge", values="score")
+    sent = wide["small"] != wide["mid"]
+    right = wide["dear"].where(sent, wide["small"]) == table.groupby("item")["gold"].first()
+    assert (tuning.meets, tuning.recipe.blend) == (True, "cascade")
+    assert (tuning.cost, tuning.tuned["accuracy"].value) == pytest.approx(
+        (3 + 100 * sent.mean(), right.mean())
+    )
+
+    (path := tmp_path / "recipe.json").write_text(recipes_as_json([tuning.recipe]))
+    cheap = judgeviz.read_study(table[table["judge"] != "dear"], scale="0-1")
+    scores = judgeviz.apply_recipe(path, cheap)
+    assert (
+        scores["sent_on"].tolist()
+        == sent.tolist()
+        == (scores["reason"] == "sent on to dear").tolist()
+    )
+
+
+def test_people_can_take_the_disagreements_and_costs_come_from_a_column():
+    table = three_judges().query("judge != 'dear'").assign(cost=0.01)
+    (tuning,) = judgeviz.tune(
+        judgeviz.read_study(table, scale="0-1"), prices={"people": 1}, cheapest="accuracy>=0.96"
+    )
+    assert "then people where they disagree" in tuning.message
+    assert "on those that it keeps" in tuning.message
+    assert tuning.cost == pytest.approx(0.02 + tuning.to_dict()["sent_on"])
+
+
+def test_with_shuffled_gold_nothing_meets_a_bar(public_data):
+    study = read_public_study("short-answers", public_data)
+    others = dict(
+        zip(study.items.index, np.random.default_rng(0).permutation(study.items.index), strict=True)
+    )
+    shuffled = replace(study, gold=study.gold.assign(item=study.gold["item"].map(others)))
+    (tuning,) = judgeviz.tune(shuffled, prices=PRICES, cheapest="accuracy>=0.6")
+    assert tuning.message.startswith("Nothing is shown to reach accuracy of 60%.")
+
+
+def test_apply_stops_on_other_scores_or_fewer_runs_unless_told():
+    gold = np.tile([1, 2, 3, 4, 5], 20)
+    runs = {"score_1": 2 * gold, "score_2": 2 * gold - 1}
+    old = pd.DataFrame(runs | {"judge": "mine", "gold": gold})
+    (tuning,) = judgeviz.tune(
+        judgeviz.read_study(old, scale="1-10", gold_scale="1-5"), metric="mae"
+    )
+
+    def applied(table, **options):
+        return judgeviz.apply_recipe(
+            tuning.recipe, judgeviz.read_study(table.drop(columns="gold"), scale="1-10"), **options
+        )
+
+    in_golds = applied(old.assign(judge="new"), renamed={"mine": "new"}, gold_units=True)
+    assert (in_golds["score"].tolist(), set(in_golds["scale"])) == (gold.tolist(), {"1-5"})
+    for table, cause in (
+        (old.assign(score_1=9), "unlike those"),
+        (old.drop(columns="score_2"), "fitted to 2 runs"),
+    ):
+        with pytest.raises(judgeviz.InputError, match=cause):
+            applied(table)
+        with pytest.warns(UserWarning, match=cause):
+            assert applied(table, expect_change=True)["score"].count() == 100
