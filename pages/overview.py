@@ -1,11 +1,12 @@
-from judgeviz.ui import html
-from judgeviz.ui.overview import show_findings, show_grid, show_ranking, show_verdict
+from judgeviz.ui import html, overview
 from judgeviz.ui.view import open_page
 
 view = open_page()
+overview.invite(view)
 audit = view.audit()
-show_verdict(view, audit)
+overview.show_verdict(view, audit)
+overview.show_worst_findings(audit)
+overview.show_grid(view, audit)
+overview.show_other_findings(view, audit)
 html.data_notes(audit.warnings)
-show_findings(view, audit)
-show_grid(view, audit)
-show_ranking(view, audit)
+overview.show_ranking(view, audit)

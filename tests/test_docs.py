@@ -58,3 +58,12 @@ def test_the_methods_page_defines_every_metric_and_finding():
         )
     )
     assert keys == {*METRICS, *KINDS}
+
+
+def test_the_methods_page_has_the_codes_thresholds():
+    rows = re.findall(r"(?m)^\| `.*", (ROOT / "docs" / "methods.md").read_text("utf-8"))
+    in_words = {0.1: ["a tenth"], 0.5: ["a half"], 0.05: ["5%", "5 points"]}
+    for name, limit in vars(judgeviz.Thresholds()).items():
+        said = " ".join(row for row in rows if f"`{name}`" in row)
+        forms = [f"{limit:g}", *in_words.get(limit, [])]
+        assert any(re.search(rf"\b{form}(?!\.?\d)", said) for form in forms), name

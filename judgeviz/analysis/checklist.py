@@ -60,7 +60,7 @@ class Checklist:
             fault.in_a_sentence
             for fault in self.faults
             if not (fault.found or fault.possible or fault.kind in ("too_few", "gold_not_random"))
-            and len(fault.unchecked) < fault.total
+            and not fault.unchecked
         ]
 
     @property

@@ -120,10 +120,17 @@ class Drift:
             said.append(f"That needs {_LEAST_ITEMS} of the same items on both sides.")
         elif not said and self.shift.defined:
             said.append(f"Its mean moved by {_PERCENT.with_interval(self.shift)} of the scale.")
-        if self._comparable and self.contest.with_gold:
-            fixed, broken = map(len, self.fixed_and_broken)
-            said.append(f"Against gold it fixed {counted(fixed, 'item')} and broke {broken:,}.")
-        return " ".join(said)
+        return " ".join([*said, self.repairs]).strip()
+
+    @property
+    def repairs(self) -> str:
+        if not (self._comparable and self.contest.with_gold):
+            return ""
+        fixed, broken = map(len, self.fixed_and_broken)
+        return (
+            f"Against gold, {self.contest.a.name} fixes {counted(fixed, 'item')} and breaks "
+            f"{broken:,}."
+        )
 
     @property
     def message(self) -> str:

@@ -178,7 +178,9 @@ class Tuning:
         if not self.meets:
             return f"Nothing is shown to reach {wanted}.", f"{said} Its choice is {recipe}."
         sure = bar.met_by(change.after.low) and bar.met_by(change.after.high)
-        said += f" The whole interval {'meets' if sure else 'does not meet'} the bar."
+        said += (
+            " The whole interval meets the bar." if sure else " Part of the interval falls short."
+        )
         return f"The cheapest that reaches {wanted} is {recipe}.", said
 
     def _outcome_in_words(self) -> tuple[str, str]:

@@ -65,7 +65,13 @@ class Conclusion(_Signed):
 
     @property
     def headline(self) -> str:
-        return f"Decided: use {self.chosen}." if self.chosen else "Decided."
+        """The team's own words, where it wrote any."""
+        return self.text.partition("\n")[0] or f"Decided: use {self.chosen}."
+
+    @property
+    def detail(self) -> str:
+        judge = f"The condition: {self.chosen}." * bool(self.text and self.chosen)
+        return "\n".join(filter(None, (self.text.partition("\n")[2].strip(), judge)))
 
 
 class Review(BaseModel):

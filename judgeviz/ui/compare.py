@@ -56,7 +56,7 @@ def show_pair(view: View) -> None:
     drift = Drift(HeadToHead(Side(view.study, a, names[0]), Side(study, b, names[1])))
     contest = drift.contest
     said = (
-        (contest.headline, f"{contest.detail} {drift.detail}")
+        (contest.headline, f"{contest.detail} {drift.repairs}")
         if within
         else (drift.headline, f"{drift.detail} {contest.detail}")
     )

@@ -22,6 +22,7 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.storage.files import file_stem
 
 T = TypeVar("T")
+LEAD = "page_lead"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def show(template: str, **values: Any) -> None:
 
 
 def lead(title: str, note: str = "") -> None:
-    """The page's answer."""
+    """The page's answer, which a chart's pin takes with it."""
+    st.session_state[LEAD] = f"{title} {note}".strip()
     show("section", title=title, note=note, lead=True)
 
 
@@ -140,7 +142,7 @@ def duration(seconds: float) -> str:
 
 def literal(text: str) -> str:
     """For a widget's label, which is Markdown."""
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+    return re.sub(r"[\\`*_\[\]<>#$:~|&!@]|^[-+]|(?<=-)-|\.(?=\s|[a-z])", r"\\\g<0>", text)
 
 
 def run_script(name: str, again: str = "") -> None:

@@ -13,7 +13,7 @@ from judgeviz.study.pass_mark import graded_scales, passing_at
 from judgeviz.study.slices import slice_name, slicings
 from judgeviz.study.study import Study
 
-KEYS = ("slice", "value", "contains", "pass_at")
+BLANK: dict[str, object] = {"slice": None, "value": [], "contains": "", "pass_at": None}
 _STUDIES_KEPT = 6
 
 

@@ -103,10 +103,13 @@ def page_file(name: str) -> Path:
     return resources.PAGES / f"{name}.py"
 
 
-def keep_choices_for(study: str) -> None:
-    """Choices follow the analyst from page to page, but not to another study."""
-    if st.session_state.setdefault(_CHOICES, (study, {}))[0] != study:
-        st.session_state[_CHOICES] = study, {}
+def keep_choices_for(study: str, blank: Mapping[str, object]) -> None:
+    """Choices follow the analyst from page to page, but not to another study. `blank` is what each
+    filter holds when it leaves everything."""
+    state = st.session_state
+    if state.setdefault(_CHOICES, (study, {}))[0] != study:
+        state[_CHOICES] = study, {}
+        state.update({key: value for key, value in blank.items() if state.get(key)})
 
 
 def choose(label: str, offered: Mapping[str, Option], key: str, **look: Any) -> Option:

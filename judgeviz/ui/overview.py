@@ -26,7 +26,7 @@ from judgeviz.ui.navigation import page_file
 from judgeviz.ui.view import View
 
 _HEADLINE_METRICS = ("utilization", "bias", "self_alpha", "top_share", "kurtosis")
-_MOST_LISTED = 50
+_MOST_LISTED, _WORST = 50, 3
 
 _ROWS_A_PAGE = 40
 _LONG_ROWS, _NARROW_CELLS = 16, 3
@@ -53,6 +53,12 @@ def show_verdict(view: View, audit: Audit) -> None:
             if (more := verdict.more_labels) and (more.to_width != 0 or more.to_part):
                 html.caption(more.message)
                 st.page_link(page_file("label"), label="Label items", icon=":material/edit_note:")
+            elif verdict.ranking.floor is not None:
+                st.page_link(
+                    page_file("errors"),
+                    label="See where it is wrong",
+                    icon=":material/troubleshoot:",
+                )
         with picture:
             histogram = distribution(view.study, first.condition)
             figure = small_multiples([Panel(histogram, 0, 0)], view.colours, 175, characters=50)
@@ -76,18 +82,43 @@ def _first_tile(ranking: Ranking, found: ConditionAudit) -> html.Tile:
     return html.Tile.of_metric(ranking.metric, ranking.ranks[0].estimate)
 
 
-def show_findings(view: View, audit: Audit) -> None:
-    html.section("Findings", "Worst first, each with its clearest case.")
-    html.show("findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED)
+def invite(view: View) -> None:
+    """The bundled study is where everyone lands, and nobody's own."""
+    if view.listed.label.endswith("(bundled)"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Upload your scores", type="primary", icon=":material/upload:"):
+                st.switch_page(page_file("data"))
+            html.caption(
+                "This is an example. The same page opens public studies of GPT-4o, Claude and "
+                "others."
+            )
+
+
+def show_worst_findings(audit: Audit) -> None:
+    html.show(
+        "findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED, last=_WORST
+    )
+
+
+def show_other_findings(view: View, audit: Audit) -> None:
+    html.section(
+        "More findings",
+        "Worst first, each with its clearest case. A condition is one judge with one prompt, "
+        "scale and temperature.",
+    )
+    html.show(
+        "findings",
+        checks=Checklist(audit.conditions),
+        titles=KINDS,
+        most=_MOST_LISTED,
+        first=_WORST,
+    )
     cases = [(f, found) for found in audit.conditions for f in found.findings if f.kind in GOALS]
     cases = [(f, found) for f, found in cases if found.gold and found.gold.matched >= LEAST_LABELS]
     cases.sort(key=lambda case: (list(KINDS).index(case[0].kind), case[0].severity))
     offer_tuning(
         view,
         {f.kind: e.condition for f, e in cases if _can_aim(GOALS[f.kind], e.condition.scale)},
-    )
-    st.page_link(
-        page_file("errors"), label="See where a judge is wrong", icon=":material/troubleshoot:"
     )
 
 

@@ -45,7 +45,8 @@ def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") ->
     try:
         listed = studies.open_now()
         with popover, st.form(f"pin_form_{key}", border=False, width=380):
-            title, note = title_and_note(description, said() if callable(said) else said, key)
+            said = (said() if callable(said) else said) or st.session_state.get(html.LEAD, "")
+            title, note = title_and_note(description, said, key)
             say_where_it_is_kept(listed)
             label = "Pin it" if listed.key else "Save the study and pin it"
             if not st.form_submit_button(label, type="primary", on_click=close):

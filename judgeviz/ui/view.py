@@ -33,6 +33,7 @@ _FILTERS = {
 }
 _NO_CRITERION = "(none)"
 _VIEW, _CATCHING_UP, _CAUGHT_UP = "view", "catching_up", "caught_up"
+_WAS_OPEN = "study_was_open"
 _SECONDS_TO_CATCH_UP = 0.5
 # These measure nothing and write to the study, so they take it as it is.
 _LIVE_PAGES = ("data", "rerun", "label")
@@ -77,6 +78,7 @@ def open_page(needs_conditions: bool = True) -> View:
     """Every page starts here, and never gets past it without app.py and its sign-in."""
     enter_through_app()
     view: View = st.session_state[_VIEW]
+    st.session_state.pop(html.LEAD, None)
     html.show("heading", title=view.study.name, facts=_facts(view))
     html.notice(*(n.message for n in view.study.notices if n.code == "damaged"), kind="warning")
     if not view.is_latest:
@@ -90,7 +92,7 @@ def open_page(needs_conditions: bool = True) -> View:
 
 
 def choose_view() -> None:
-    keep_in_link("study", "criterion", *_FILTERS, *narrowing.KEYS)
+    keep_in_link("study", "criterion", *_FILTERS, *narrowing.BLANK)
     listed = _choose_study()
     try:
         with st.spinner("Opening the study"):
@@ -98,7 +100,7 @@ def choose_view() -> None:
     except InputError as why:
         _offer_remedies(listed, why)
         st.stop()
-    keep_choices_for(study.name)
+    keep_choices_for(study.name, {key: [] for key in (*_FILTERS, "grid")} | narrowing.BLANK)
     with st.sidebar:
         filters, shown = st.container(), narrowing.narrowed(study)
         shown = study if here()[0] in _LIVE_PAGES else shown
@@ -156,13 +158,21 @@ def _choose_study() -> ListedStudy:
     offered, linked = studies.listed_studies(), st.query_params.get("study")
     if label := studies.take_next():
         st.session_state["study"] = label
+    elif (was := st.session_state.get(_WAS_OPEN)) and was not in offered:
+        html.notice(
+            f'"{was}" has been deleted, so another study is shown. A saved study can be '
+            "restored on the Data page.",
+            kind="warning",
+        )
     elif linked and linked not in offered and "study" not in st.session_state:
         html.notice(
             f'The link is to "{linked}", which is not here, so another study is shown. An upload '
             "stays in its own browser until it is saved on the Data page.",
             kind="warning",
         )
-    return offered[st.sidebar.selectbox("Study", list(offered), key="study", bind="query-params")]
+    label = st.sidebar.selectbox("Study", list(offered), key="study", bind="query-params")
+    st.session_state[_WAS_OPEN] = label
+    return offered[label]
 
 
 def _filter(offered: list[Condition]) -> list[Condition]:

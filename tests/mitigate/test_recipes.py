@@ -106,12 +106,15 @@ def test_labels_with_a_comma_survive_a_saved_recipe(read, saved):
     assert apply_recipe(recipe, study)["score"].tolist() == ["no", "partly, unclear", "yes"]
 
 
-def test_another_number_of_runs_gets_a_warning(read):
+def test_more_runs_than_were_fitted_get_a_warning(read):
     study = read("item,judge,scale,score\n1,a,1-5,2\n1,a,1-5,3\n2,a,1-5,4\n2,a,1-5,4\n")
     (condition,) = study.conditions
     fitted = try_plan(study, condition, Recipe.alone(Member(Source.of(condition))))
     with pytest.warns(UserWarning, match="fitted to 2 runs"):
-        apply_recipe(fitted.after.final, read("item,judge,scale,score\n1,a,1-5,2\n"))
+        apply_recipe(
+            fitted.after.final,
+            read("item,judge,scale,run,score\n1,a,1-5,1,2\n1,a,1-5,2,2\n1,a,1-5,3,3\n"),
+        )
 
 
 @pytest.mark.parametrize(

@@ -69,3 +69,16 @@ def test_grades_are_read_as_pass_fail_and_every_view_opens(analyst, url):
     expect(page.locator(".jv-verdict")).to_contain_text("of bad answers and fails")
     analyst.press("Fix: fails good answers")
     expect(page.locator(".jv-lead")).to_contain_text("False pass goes from")
+
+
+def test_filters_and_a_slice_stay_behind_with_their_study(analyst, url):
+    analyst.visit(f"{url}/?study=Graded&judge=fair&slice=topic&value=law&pass_at=3")
+    expect(analyst.page.locator(".jv-heading")).to_contain_text(
+        "where topic is law, passing from 3"
+    )
+    analyst.choose("Study", "LLMBar")
+    analyst.choose("Study", "Graded")
+    expect(analyst.page.locator(".jv-heading")).to_contain_text(
+        "400 items · 8 judges · 8 conditions"
+    )
+    expect(analyst.page).to_have_url(f"{url}/?study=Graded")

@@ -88,11 +88,11 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         expect_no_markup(page)
 
         colleague.press("Present")
-        expect(page.locator(".st-key-slide .note")).to_have_text(NOTE)
+        expect(page.locator(".st-key-slide h2")).to_contain_text("Decided")
         expect(page.get_by_test_id("stSidebar")).to_be_hidden()
         colleague.settle()
         page.keyboard.press("ArrowRight")
-        expect(page.locator(".st-key-slide h2")).to_contain_text("Decided")
+        expect(page.locator(".st-key-slide .note")).to_have_text(NOTE)
         colleague.settle()
         page.keyboard.press("Escape")
 

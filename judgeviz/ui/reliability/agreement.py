@@ -59,10 +59,12 @@ def show_self_agreement(view: View) -> None:
     page = pd.concat(
         [people, one_page(table, "alphas")] if len(people) else [one_page(table, "alphas")]
     )
-    lowest = min(page[[f"{level}_low" for level in LEVELS]].min().min(), 0.5)
-    titles = {str(level): f"{level.title()} alpha" for level in LEVELS}
+    every = st.toggle("At every level of measurement", key="every_alpha", bind="query-params")
+    levels = LEVELS if every else (usual,)
+    lowest = min(0.5, page[[f"{level}_low" for level in levels]].min().min())
+    titles = {str(level): f"{level.title()} alpha" for level in levels}
     figure = forest(page, titles, view.colours, line, (lowest - 0.05, 1.04))
-    plots.chart(figure, "Self alpha at each level of measurement")
+    plots.chart(figure, "Self alpha")
     html.caption(
         "Nominal alpha counts every difference alike; the others count a near miss for less. "
         f"The dashed line is {line:g}."

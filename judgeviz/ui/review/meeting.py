@@ -33,7 +33,11 @@ def _conclude(view: View) -> None:
         chosen = st.selectbox(
             "The condition to use", labels, index=None, placeholder="None of them"
         )
-        text = st.text_area("Why, and what comes next", max_chars=LONGEST_NOTE).strip()
+        text = st.text_area(
+            "What was decided",
+            max_chars=LONGEST_NOTE,
+            help="The first line heads the slides and the report. Say why on the next.",
+        ).strip()
         author = signed_in_as() or st.text_input("Recorded by", max_chars=120).strip()
         html.caption("Earlier decisions stay on record.")
         say_where_it_is_kept(view.listed)

@@ -39,8 +39,8 @@ def present(review: Review) -> None:
     st.html(ASSETS / "presenter.css")
     run_script("scroll_slide")
     with st.container(key="slide"):
-        if slide <= len(review.pins):
-            scrolls = _show_pin(review.pins[slide - 1])
+        if (place := slide - bool(review.conclusions)) > 0:
+            scrolls = _show_pin(review.pins[place - 1])
             facts += ["the down arrow shows the rest"] * scrolls
         else:
             html.show("conclusion", conclusions=review.conclusions[-1:])
