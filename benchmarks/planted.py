@@ -39,8 +39,11 @@ def sways(count: int, raters: int) -> None:
     trials = [swayed.trial(seed, raters) for seed in range(count)]
     for judge, (kind, size) in swayed.PLANTED.items():
         hits = sum(kind in found[judge] for found in trials)
-        met = raters == 1 or hits >= 0.95 * count
-        report(f"{kind} ({size}): found in {hits} of {count}", "95% with two raters", met)
+        figure = f"{kind} ({size}): found in {hits} of {count}"
+        if raters > 1:
+            report(figure, "95%", hits >= 0.95 * count)
+        else:
+            print(figure)
     for judge in swayed.FAIR:
         accused = [found[judge] & {*swayed.SWAYS, *swayed.VERDICT_FAULTS} for found in trials]
         times, kinds = sum(map(bool, accused)), Counter(k for found in accused for k in found)

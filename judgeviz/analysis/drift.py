@@ -17,7 +17,7 @@ from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Quantity, mean_estimate
 from judgeviz.numerals import counted, listed
-from judgeviz.stats.resampling import CONFIDENCE, Estimate, p_past
+from judgeviz.stats.resampling import Estimate, p_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from
 from judgeviz.study.grid import Grid, comparable
@@ -25,6 +25,8 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
 _SHIFT, _MORE_CHANGES, _LEAST_ITEMS = 0.05, 0.03, 30
+# A job that runs often meets false alarms often, so this is stricter than the usual 5%.
+_LEVEL = 0.01
 _PERCENT = Quantity("", percent=True)
 # What two conditions of one judge may differ in and still be paired, the least first.
 _ALLOWED: tuple[tuple[Factor, ...], ...] = (
@@ -179,7 +181,7 @@ class Drift:
 
     def _reasons(self) -> Iterator[str]:
         def holds(estimate: Estimate) -> bool:
-            return p_past(estimate) * self.among <= 1 - CONFIDENCE
+            return p_past(estimate) * self.among <= _LEVEL
 
         main, shift, changes = self.contest.main, self.shift, self.more_changes
         if self.contest.with_gold and main.gap.high < 0 and holds(main.gap):

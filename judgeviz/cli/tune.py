@@ -21,7 +21,8 @@ from judgeviz.cli.output import (
 from judgeviz.metrics.table import goals
 from judgeviz.mitigate.describe import steps
 from judgeviz.mitigate.recipe_file import recipes_as_json
-from judgeviz.mitigate.tuner import Tuning, tune
+from judgeviz.mitigate.tuner import tune
+from judgeviz.mitigate.tuning import Tuning
 from judgeviz.numerals import to_numbers
 from judgeviz.storage.files import write_whole
 

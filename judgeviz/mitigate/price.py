@@ -27,7 +27,7 @@ from judgeviz.study.study import Study
 PEOPLE = "people"
 _SHORTLIST = 7
 # The cheapest that just meets a bar was usually lucky, so it must clear it by this many errors.
-_MARGIN = 0.5
+_MARGINS = (0.5, 1.0, 2.0)
 
 
 def recorded_prices(study: Study) -> dict[str, float]:
@@ -103,6 +103,7 @@ class PriceSearch:
         ]
         self._everyone = np.ones(pool.answers.size, dtype=bool)
         self._made: dict[Recipe, tuple[Ratings, Floats]] = {}
+        self._qualities: dict[tuple[Recipe, bytes], float] = {}
 
     def options(self, name: Namer) -> pd.DataFrame:
         """On all the items, with those that nothing cheaper beats marked as the `frontier`."""
@@ -126,9 +127,17 @@ class PriceSearch:
 
     def nested(self, bar: Requirement) -> BeforeAfter:
         """The best single call against the cheapest plan that meets the bar, each chosen unseen."""
+        for margin in _MARGINS:
+            outcome = self._nested(bar, margin)
+            if bar.met_by(getattr(outcome.change(self.metric.name).after, bar.end)):
+                break
+        return outcome
+
+    def _nested(self, bar: Requirement, margin: float) -> BeforeAfter:
         pool, folds = self.pool, held_out(self.pool.answers, self._everyone, self.seed)
         *by_fold, final = (
-            self._choose(items, bar) for items in (*(~held for held in folds), self._everyone)
+            self._choose(items, bar, margin)
+            for items in (*(~held for held in folds), self._everyone)
         )
         before, after = (
             OutOfFold(
@@ -142,17 +151,17 @@ class PriceSearch:
         )
         return BeforeAfter(before, after, self.seed)
 
-    def _choose(self, items: Bools, bar: Requirement) -> tuple[Recipe, Recipe]:
+    def _choose(self, items: Bools, bar: Requirement, margin: float) -> tuple[Recipe, Recipe]:
         quality = {plan: self._quality(plan, items) for plan in self._plans(items)}
         best = max(map(Recipe.alone, self._singles), key=quality.__getitem__)
         sample = Sample(
             self._decisions(best)[0].on(items), self.pool.gold, Resampling(seed=self.seed)
         )
         error = float(np.nan_to_num(np.nanstd(self.metric.draws(sample))))
-        needed = bar.bound * self.metric.better + error * (_MARGIN + 2 * (bar.end != "value"))
+        needed = bar.bound * self.metric.better + error * (margin + 2 * (bar.end != "value"))
         enough = [plan for plan in quality if quality[plan] >= needed]
         enough = enough or [
-            plan for plan in quality if quality[plan] >= max(quality.values()) - _MARGIN * error
+            plan for plan in quality if quality[plan] >= max(quality.values()) - _MARGINS[0] * error
         ]
         return best, min(enough, key=lambda plan: (self._cost(plan, items), -quality[plan]))
 
@@ -194,6 +203,12 @@ class PriceSearch:
 
     def _quality(self, plan: Recipe, items: Bools) -> float:
         """Higher is better."""
+        key = plan, items.tobytes()
+        if key not in self._qualities:
+            self._qualities[key] = self._measured(plan, items)
+        return self._qualities[key]
+
+    def _measured(self, plan: Recipe, items: Bools) -> float:
         sample = Sample(self._decisions(plan)[0].on(items), self.pool.gold, Resampling(resamples=0))
         return float(
             np.nan_to_num(

@@ -10,7 +10,8 @@ from judgeviz.analysis.findings import GOALS, KINDS
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
-from judgeviz.mitigate.tuner import Tuning, tune_conditions
+from judgeviz.mitigate.tuner import tune_conditions
+from judgeviz.mitigate.tuning import Tuning
 from judgeviz.results import digest
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
