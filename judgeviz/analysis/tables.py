@@ -26,7 +26,6 @@ _TITLES = {
     "kind": "Change",
     "held": "Held equal",
     "moved_anyway": "Between two clean runs",
-    "accuracy": "Agreement with gold",
     "accuracy_of_mean": "That of the mean",
     "mae_difference": "MAE difference",
 }
@@ -84,6 +83,8 @@ def readable(table: pd.DataFrame, columns: Sequence[str] = ()) -> pd.DataFrame:
         if name not in table or table[name].isna().all():
             continue
         metric = quantity_of(name)
+        if name == "accuracy" and "metric" in table:  # It is then whichever metric that names.
+            metric = Quantity("Agreement with gold")
         if name in estimates:
             cells = [
                 metric.with_interval(estimate_in(row, name), _DASH) for _, row in table.iterrows()

@@ -87,7 +87,7 @@ def test_the_seed_moves_intervals_and_not_estimates(run, file):
     first, again, other = (
         json.loads(run("audit", file(SCORES), "--json", "--seed", seed)[1])["conditions"][1][
             "metrics"
-        ]["rmse"]
+        ]["bias"]
         for seed in (0, 0, 1)
     )
     assert first == again != other

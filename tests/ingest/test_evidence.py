@@ -286,4 +286,8 @@ def test_spare_ids_times_and_costs_change_no_figure(seed):
         audit(read_study(each)).to_dict()["conditions"] for each in (plain, cluttered)
     )
     assert (len(found), found[0]["items"], found[0]["runs"]) == (judges, items, runs)
+    # A column that describes the items can be sliced by, and is for nothing else.
+    for condition in (*found, *expected):
+        del condition["weak_slices"]
+        condition["unchecked"] = [c for c in condition["unchecked"] if c["kind"] != "weak_slice"]
     assert found == expected

@@ -144,7 +144,9 @@ def test_llmbar_is_gathered_from_its_publishers_layout(public_data, tmp_path, se
 
     study, mirrored = read_public_study("llmbar"), read_public_study("llmbar", public_data)
     assert study.items.equals(mirrored.items)
-    assert study.decisions["reasoning"].count() == mirrored.decisions["reasoning"].count() > 4000
+    assert (
+        study.decisions["reasoning"].count() == mirrored.decisions["reasoning"].count() == 4 * 419
+    )
 
 
 def test_fetch_saves_one_copy_and_prints_where(public_data, monkeypatch):

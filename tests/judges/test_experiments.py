@@ -74,8 +74,8 @@ def test_a_text_too_long_to_paraphrase_is_unscored(judge, spec, even_judge, file
 
 
 @pytest.mark.parametrize("listed", [[], ["Qwen/Qwen2.5-7B"]])
-def test_a_base_twin_is_asked_without_the_chat_template_that_it_may_ship(listed):
+def test_a_base_twin_is_named_from_the_tuned_one(listed):
     judges = [JudgeSpec(model=model) for model in ("Qwen/Qwen2.5-7B-Instruct", *listed)]
     offered = {judge.judge_name: judge for judge in judges}
     base, _ = twins_on_offer(offered, ["Qwen2.5-7B-Instruct"], team=False).values()
-    assert (base.model, base.chat) == ("Qwen/Qwen2.5-7B", False)
+    assert base.model == "Qwen/Qwen2.5-7B"

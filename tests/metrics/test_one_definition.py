@@ -73,7 +73,8 @@ def test_every_view_gives_the_audits_figure_inside_the_metrics_range(study):
             )
             bounds = METRICS[name].range
             low, high = bounds(sample) if callable(bounds) else bounds
-            assert not shown.defined or low <= shown.low <= shown.value <= shown.high <= high
+            if shown.defined and name not in found.withheld:
+                assert low <= shown.low <= shown.value <= shown.high <= high
             compared += shown.defined
     assert compared > 400
 

@@ -75,7 +75,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         assert image.read_bytes().startswith(b"\x89PNG")
 
         colleague.go_to("Compare")
-        expect(page.locator(".jv-section").first).to_contain_text(f"{NAMES[0]} follows gold better")
+        expect(page.locator(".jv-lead")).to_contain_text(f"{NAMES[0]} follows gold better")
         expect(page.locator(".jv-table").last).to_contain_text(TEXT)
         moved = colleague.download(page.get_by_role("button", name="CSV").last, tmp_path / "a.csv")
         assert len(pd.read_csv(moved)) == sum(i % 3 > 0 and i % 5 < 4 for i in range(40))
@@ -111,7 +111,8 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
     requested, faults = watch(page)
     page.on("console", lambda message: faults.append(message.text))
     page.goto(report.as_uri())
-    expect(page.locator(".jv-verdict h2")).to_have_text(f"Use {NAMES[0]}.")
+    expect(page.locator("header .jv-conclusion h2")).to_have_text(f"Decided: use {NAMES[0]}.")
+    expect(page.locator("#findings")).to_contain_text(f"audit alone says. Use {NAMES[0]}.")
     expect(page.locator("#pins .note")).to_have_text(NOTE)
     expect(page.locator("#pins .key")).to_be_visible()
     expect(page.locator("#pins .js-plotly-plot")).to_contain_text(NAMES[3])
