@@ -24,6 +24,9 @@ def overview(app: AppTest) -> Iterator[Change]:
         yield "add a scale", app.multiselect("scale").select(scale).run
     for metric in ("spearman", "gold_alpha", "level_use"):
         yield "add a grid metric", app.button_group("grid").select(metric).run
+    yield "slice", app.selectbox("slice").select("category").run
+    for value in app.multiselect("value").options:
+        yield "slice", app.multiselect("value").select(value).run
 
 
 def distributions(app: AppTest) -> Iterator[Change]:
@@ -31,9 +34,6 @@ def distributions(app: AppTest) -> Iterator[Change]:
         yield "change the levels", app.button_group("levels").set_value(levels).run
     for condition in app.selectbox("condition").options[1::7]:
         yield "look at a condition", app.selectbox("condition").select(condition).run
-    yield "slice", app.selectbox("slice").select("category").run
-    for value in app.multiselect("value").options:
-        yield "slice", app.multiselect("value").select(value).run
 
 
 def pictures() -> None:

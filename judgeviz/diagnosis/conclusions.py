@@ -146,7 +146,7 @@ def of_votes(table: pd.DataFrame, runs_to_be_reliable: float) -> Takeaway:
     cold = "".join(
         f" Greedy reaches {value:z.2f} from one." for value in greedy["accuracy"].dropna()
     )
-    single = f"One run has a {metric} of {figure_in(one, 'accuracy')}."
+    single = f"One run's {metric} is {figure_in(one, 'accuracy')}."
     if last["runs"] == 2:
         headline = "Two runs cannot show what a vote buys, as every disagreement is a tie."
         return Takeaway(headline, f"{single} {most}{cold}")

@@ -144,6 +144,8 @@ def show_grid(view: View, audit: Audit) -> None:
     html.section(
         "Judge by scale", "The stronger the colour, the worse. Point at a figure for its interval."
     )
+    if st.session_state.get("grid") == []:
+        st.session_state["grid"] = default
     chosen = st.segmented_control(
         "Metrics",
         available,

@@ -100,7 +100,10 @@ def choose_view() -> None:
     except InputError as why:
         _offer_remedies(listed, why)
         st.stop()
-    keep_choices_for(study.name, {key: [] for key in (*_FILTERS, "grid")} | narrowing.BLANK)
+    keep_choices_for(
+        study.name,
+        {key: [] for key in (*_FILTERS, *{"grid"} & {*st.query_params})} | narrowing.BLANK,
+    )
     with st.sidebar:
         filters, shown = st.container(), narrowing.narrowed(study)
         shown = study if here()[0] in _LIVE_PAGES else shown
