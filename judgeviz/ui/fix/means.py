@@ -7,9 +7,7 @@ from judgeviz.analysis.means import has_mean, mean_rows
 from judgeviz.analysis.tables import estimate_in, figure_in, tidy
 from judgeviz.charts.forest import forest
 from judgeviz.metrics.sample import judged_items
-from judgeviz.results import per_study
-from judgeviz.study.slices import slices, slices_by
-from judgeviz.study.study import Study
+from judgeviz.study.slices import slices_by, slicings
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.parts import choose_condition, one_page, show_table
@@ -31,7 +29,7 @@ def show_means(view: View) -> None:
     answer = st.container()
     with st.container(horizontal=True, gap="medium"):
         condition = choose_condition(view, rated)
-        columns = _sliceable(study)
+        columns = [name for name in slicings(study) if name in study.items]
         by = st.selectbox(
             "For each",
             columns,
@@ -59,8 +57,10 @@ def show_means(view: View) -> None:
         )
         count = min(asked or first, len(known))
     labelled = np.isin(np.arange(len(scored)), known[:count])
-    slicings = (slices_by(study, column) for column in dict.fromkeys([None, by]))
-    table = tidy(row for parts in slicings for row in mean_rows(study, condition, parts, labelled))
+    partitions = (slices_by(study, column) for column in dict.fromkeys([None, by]))
+    table = tidy(
+        row for parts in partitions for row in mean_rows(study, condition, parts, labelled)
+    )
     whole = table.iloc[0]
     if np.isnan(whole["corrected_mean"]):
         with answer:
@@ -91,8 +91,3 @@ def show_means(view: View) -> None:
         "items with gold were chosen at random."
     )
     show_table(table, [], "mean_table")
-
-
-@per_study
-def _sliceable(study: Study) -> list[str]:
-    return [name for name in study.items if slices(study.items[name]) is not None]
