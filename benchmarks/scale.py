@@ -4,12 +4,15 @@ Times are CPU time over all threads, which other work on the machine barely move
 process of its own, so that its peak memory is its own.
 """
 
+import os
 import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import TypeVar, get_args
@@ -19,18 +22,53 @@ import pandas as pd
 
 import judgeviz
 from benchmarks.simulated import Kind, write_scores
-from benchmarks.timing import cpu_seconds, report
+from benchmarks.timing import cpu_seconds, report, seconds
 
 T = TypeVar("T")
 
 MILLION = 1_000_000
 
 
-def audited(path: Path) -> tuple[float, float]:
-    """Seconds, and peak gigabytes."""
-    taken = cpu_seconds(lambda: judgeviz.audit(judgeviz.read_study(path)).to_dict())
+def audited(path: Path) -> tuple[float, float, float]:
+    """Seconds, peak gigabytes, and the seconds of start-up: what a first file of six rows takes,
+    which is mostly imports."""
+    small = path.with_name("small.csv")
+    small.write_text(
+        "item,score,gold\n" + "".join(f"q{n},{n % 5 + 1},{n // 2 + 1}\n" for n in range(6))
+    )
+    start_up, taken = (cpu_seconds(partial(_audit, file)) for file in (small, path))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return taken, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return taken, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, start_up
+
+
+def _audit(path: Path) -> None:
+    judgeviz.audit(judgeviz.read_study(path)).to_dict()
+
+
+def many_coders(path: Path) -> None:
+    """Whole commands, on the clock and with start-up."""
+    cases = (
+        ("diagnose --table between", {"judges": 200, "runs": 3, "raters": 2}, 5),
+        ("audit", {"judges": 1, "runs": 100, "raters": 100}, 3),
+    )
+    for command, coders, most in cases:
+        path.unlink(missing_ok=True)
+        write_scores(path, 300 * coders["judges"] * coders["runs"], "discrete", False, **coders)
+        words = [sys.executable, "-m", "judgeviz", *command.split(), str(path)]
+        times = []
+        for _ in range(3):
+            with tempfile.TemporaryDirectory() as cache:
+                fresh = os.environ | {"JUDGEVIZ_CACHE": cache}
+                times.append(
+                    seconds(
+                        partial(subprocess.run, words, env=fresh, capture_output=True, check=True)
+                    )
+                )
+        taken, pandas = statistics.median(times), read_by_pandas(path)
+        figure = (
+            f"{command}, 300 items, {coders}: {taken:.1f} s, {taken / pandas:.0f} times read_csv"
+        )
+        report(figure, f"{most} s", taken <= most)
 
 
 def read_by_pandas(path: Path) -> float:
@@ -62,23 +100,24 @@ def main(folder: Path, largest: bool) -> None:
     times = {}
     for kind in get_args(Kind):
         write_scores(path := folder / f"{kind}.csv", MILLION, kind)
-        pandas, (times[kind], peak) = apart(read_by_pandas, path), apart(audited, path)
-        figure = f"1 million, {kind}: {times[kind]:.1f} s"
+        pandas, (times[kind], peak, start_up) = apart(read_by_pandas, path), apart(audited, path)
+        figure = f"1 million, {kind}: {times[kind]:.1f} s after {start_up:.1f} s of start-up"
         if kind == "discrete":
             ratio = times[kind] / pandas
-            report(f"{figure}, {ratio:.1f} times read_csv's {pandas:.2f} s", "25", ratio <= 25)
+            report(f"{figure}, {ratio:.1f} times read_csv's {pandas:.2f} s", "10", ratio <= 10)
         else:
             ratio = times[kind] / times["discrete"]
             report(f"{figure}, {ratio:.1f} times discrete", "4", ratio <= 4)
         report(f"1 million, {kind}: {peak:.2f} GB at its peak", "1.5 GB", peak < 1.5)
     if largest:
         write_scores(path := folder / "largest.csv", 10 * MILLION, "discrete")
-        taken, peak = apart(audited, path)
+        taken, peak, _ = apart(audited, path)
         ratio = taken / times["discrete"]
         report(
             f"10 million, discrete: {taken:.1f} s, {ratio:.1f} times 1 million", "12", ratio <= 12
         )
         report(f"10 million, discrete: {peak:.2f} GB at its peak", "8 GB", peak < 8)
+    many_coders(folder / "coders.csv")
     long_answers(folder / "answers.csv")  # Last, since a child starts with this process's memory.
 
 

@@ -11,11 +11,19 @@ Kind = Literal["discrete", "continuous", "grouped"]
 CONDITIONS, RUNS, ITEMS_A_GROUP = 20, 2, 10
 
 
-def write_scores(path: Path, decisions: int, kind: Kind, topics: bool = False) -> None:
-    """20 judges, 2 runs and 2 raters, a row a decision, on 1-5 or its continuous range.
+def write_scores(
+    path: Path,
+    decisions: int,
+    kind: Kind,
+    topics: bool = False,
+    judges: int = CONDITIONS,
+    runs: int = RUNS,
+    raters: int = 2,
+) -> None:
+    """A row a decision, on 1-5 or its continuous range.
     `topics` adds a column to slice by."""
     random = np.random.default_rng(0)
-    items = decisions // (CONDITIONS * RUNS)
+    items = decisions // (judges * runs)
     quality = random.normal(3, 1, items)
 
     def rate(shift: float, noise: float) -> np.ndarray:
@@ -25,15 +33,15 @@ def write_scores(path: Path, decisions: int, kind: Kind, topics: bool = False) -
     shared = {"item": [f"q{item}" for item in range(items)]}
     if topics:
         shared["topic"] = [f"topic {item % 5}" for item in range(items)]
-    gold = {"gold_1": rate(0, 0.5), "gold_2": rate(0, 0.5)}
+    gold = {f"gold_{rater + 1}": rate(0, 0.5) for rater in range(raters)}
     if kind == "grouped":
         gold["group"] = np.arange(items) // ITEMS_A_GROUP
-    for judge in range(CONDITIONS):
-        for run in range(RUNS):
+    for judge in range(judges):
+        for run in range(runs):
             judged = {
                 "judge": f"judge-{judge}",
                 "run": run,
-                "score": rate(judge / 20, 0.4 + judge / 20),
+                "score": rate(judge / judges, 0.4 + judge / judges),
             }
             rows = pd.DataFrame(shared | judged | gold)
             rows.to_csv(path, mode="a", header=judge == run == 0, index=False)

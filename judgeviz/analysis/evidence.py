@@ -79,10 +79,10 @@ class Evidence:
 
 
 def gather(study: Study, condition: Condition, seed: int, least_items: int) -> Evidence:
-    sample, rows = Sample.of(study, condition, seed), study.decisions_of(condition)
+    sample, unscored = Sample.of(study, condition, seed), study.unscored(condition)
     scores, scale, resampling = sample.scores, condition.scale, sample.resampling
-    per_item = np.bincount(rows["item"].array.codes)
-    reasons, plain = rows["reason"].value_counts(), study.design.is_plain(condition)
+    per_item = scores.counts + np.bincount(unscored, minlength=scores.study_size)
+    plain = study.design.is_plain(condition)
     counts = np.bincount(scale.bin(scores.value), minlength=scale.size)
     metrics = {name: metric.estimate(sample) for name, metric in METRICS.items()}
     bare = (name for name, found in metrics.items() if found.defined and not found.has_interval)
@@ -96,8 +96,8 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
         scored_items=int(scores.covered.sum()),
         runs=int(per_item.max(initial=0)),
         repeated_items=int((scores.counts > 1).sum()),
-        unscored=len(rows) - len(scores),
-        reasons={str(reason): int(count) for reason, count in reasons[reasons > 0].items()},
+        unscored=len(unscored),
+        reasons=_reasons(study, condition) if len(unscored) else {},
         histogram=dict(zip(scale.names, counts.tolist(), strict=True)),
         between_levels=int(scale.between_levels(scores.value).sum()),
         favourite=favourite(scores),
@@ -113,6 +113,11 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
         effects=sway_of(study, condition, seed).effects if plain else [],
         weak_slices=weak_slices(study, sample.matched) if plain else None,
     )
+
+
+def _reasons(study: Study, condition: Condition) -> dict[str, int]:
+    counts = study.decisions_of(condition)["reason"].value_counts()
+    return {str(reason): int(count) for reason, count in counts[counts > 0].items()}
 
 
 def _is_averaged(study: Study, sample: Sample) -> bool:

@@ -21,7 +21,7 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-_MOST_APART, _MOST_SKIPPED = 3, 0.05
+_MOST_APART, _MOST_SKIPPED, _MANY_RATERS = 3, 0.05, 10
 _CEILINGS = ("accuracy", "balanced_accuracy", "spearman", "mae", "rmse")
 
 
@@ -268,8 +268,7 @@ def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummar
 @cached
 def _ceiling(gold: Ratings, resampling: Resampling) -> dict[str, Estimate]:
     shared, draws = gold.counts > 1, dict[str, list[Draws]]()
-    for rater, rest in _each_against_rest(gold):
-        sample = Sample(rater, rest, resampling)
+    for sample in _each_against_rest(gold, resampling):
         for name in (name for name in _CEILINGS if METRICS[name].applies(sample)):
             draws.setdefault(name, []).append(METRICS[name].draws(sample, shared))
     resampler = resampling(shared)
@@ -289,11 +288,9 @@ def _against_the_rest(best: Sample, ranked_by: str) -> tuple[Estimate, Estimate]
         [],
         [],
     )
-    for rater, rest in _each_against_rest(best.gold):
-        person, judge = (
-            rank_draws(metric, Sample(scores, rest, best.resampling), items)
-            for scores in (rater, best.scores.on(rater.covered))
-        )
+    for rater in _each_against_rest(best.gold, best.resampling):
+        instead = replace(rater, scores=best.scores.on(rater.scores.covered))
+        person, judge = (rank_draws(metric, sample, items) for sample in (rater, instead))
         people.append(person)
         gaps.append(judge - person)
     resampler = best.resampling(items)
@@ -301,10 +298,14 @@ def _against_the_rest(best: Sample, ranked_by: str) -> tuple[Estimate, Estimate]
     return metric.from_draws(ceiling, resampler), resampler.estimate(gap)
 
 
-def _each_against_rest(gold: Ratings) -> Iterator[tuple[Ratings, Ratings]]:
+def _each_against_rest(gold: Ratings, resampling: Resampling) -> Iterator[Sample]:
     shared = gold.on(gold.counts > 1)
     seats = shared.seats()
-    for seat in np.unique(seats):
+    taken = np.flatnonzero(np.bincount(seats))
+    resampling = replace(resampling, first_order=len(taken) > _MANY_RATERS)
+    for seat in taken:
         rater = shared.keep(seats == seat)
         if len(rater) > 1:
-            yield rater, shared.keep((seats != seat) & rater.covered[shared.item])
+            yield Sample(
+                rater, shared.keep((seats != seat) & rater.covered[shared.item]), resampling
+            )

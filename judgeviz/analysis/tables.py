@@ -48,13 +48,16 @@ def figure_in(row: pd.Series, name: str) -> str:
 def clearly_past(table: pd.DataFrame, name: str, threshold: float = 0.0) -> Bools:
     """The rows whose estimate is beyond the threshold either way, allowing for how many were
     tried."""
-    return holm(
-        np.array([p_past(estimate_in(row, name), threshold) for _, row in table.iterrows()])
-    )
+    return holm(np.array([p_past(found, threshold) for found in _estimates(table, name)]))
 
 
 def estimate_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if f"{name}_low" in table]
+
+
+def _estimates(table: pd.DataFrame, name: str) -> list[Estimate]:
+    figures = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
+    return [Estimate(*row) for row in figures.tolist()]
 
 
 def _flat(row: Mapping[str, Any]) -> Row:
@@ -86,9 +89,7 @@ def readable(table: pd.DataFrame, columns: Sequence[str] = ()) -> pd.DataFrame:
         if name == "accuracy" and "metric" in table:  # It is then whichever metric that names.
             metric = Quantity("Agreement with gold")
         if name in estimates:
-            cells = [
-                metric.with_interval(estimate_in(row, name), _DASH) for _, row in table.iterrows()
-            ]
+            cells = [metric.with_interval(found, _DASH) for found in _estimates(table, name)]
         else:
             cells = [_cell(name, cell, metric) for cell in table[name].convert_dtypes().tolist()]
         text[metric.title] = cells

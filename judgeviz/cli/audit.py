@@ -21,7 +21,6 @@ from judgeviz.cli import options
 from judgeviz.cli.output import check_destination, plain, print_note, progress_bar, table_console
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
-from judgeviz.report.document import html_report
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.storage.files import write_whole
 from judgeviz.study.slices import slices_by
@@ -78,6 +77,8 @@ def audit_command(
         result = audit(study, seed=seed, thresholds=thresholds)
     gate = {required.text: list(required.failures(result)) for required in requirements}
     if html:
+        from judgeviz.report.document import html_report  # Plotly is slow to import.
+
         report = html_report(result, study.review, item_text=item_text, gate=gate)
         write_whole(html, report.encode())
     if as_json:

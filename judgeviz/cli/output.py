@@ -17,6 +17,9 @@ from rich.text import Text
 from judgeviz.errors import InputError
 from judgeviz.progress import reported_to
 
+# Rich takes a millisecond a row.
+_MOST_LAID_OUT = 300
+
 
 def plain(text: str, style: str = "") -> Text:
     """Users' text, with no markup or control codes at work in it."""
@@ -36,6 +39,12 @@ def table_console(piped_width: int) -> Console:
 def print_table(title: str, rows: pd.DataFrame) -> None:
     console = table_console(260)
     console.print(plain(title, "bold"))
+    if len(rows) > _MOST_LAID_OUT:
+        cells = [[plain(cell).plain for cell in (name, *rows[name])] for name in rows]
+        widths = [max(map(len, column)) for column in cells]
+        for line in zip(*cells, strict=True):
+            print("  ".join(map(str.ljust, line, widths)).rstrip())
+        return
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for column in rows:
         table.add_column(plain(column), overflow="fold")

@@ -8,19 +8,20 @@ from judgeviz import limits
 from judgeviz.analysis.readouts import voted
 from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Ints
-from judgeviz.metrics.sample import Sample
-from judgeviz.metrics.table import METRICS
-from judgeviz.results import cached
+from judgeviz.metrics.sample import Sample, coded
+from judgeviz.metrics.table import METRICS, alpha_on
+from judgeviz.results import cached, per_study
 from judgeviz.stats.agreement import AnnotatorTest, alternative_annotator_test, raw_and_chance
 from judgeviz.stats.alpha import Level, alpha
-from judgeviz.stats.resampling import Estimate, Resampling
+from judgeviz.stats.coder_pairs import Coded, first_order
+from judgeviz.stats.resampling import Estimate, Resampling, first_order_estimates
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval", "ratio")
-_MOST_OTHERS = 40
+_MOST_OTHERS, _MOST_RESAMPLED, _RUNS = 40, 10, 3
 
 
 @cached
@@ -55,10 +56,63 @@ def peers(condition: Condition, among: Sequence[Condition]) -> list[Condition]:
     return list({c.judge: c for c in sorted(others, key=likeness)}.values())[-_MOST_OTHERS:]
 
 
-def alpha_between(first: Ratings, second: Ratings, resampling: Resampling) -> Estimate:
+def alphas_between(
+    scores: Ratings, others: list[Ratings], resampling: Resampling
+) -> list[Estimate]:
     """One run of each, on their common grid, averaged over the first few pairs of runs."""
-    first, second = (scores.keep(scores.turn < 3) for scores in (first, second))
-    return METRICS["gold_alpha"].estimate(Sample(first, second, resampling))
+    scores, others = _first_runs(scores), list(map(_first_runs, others))
+    if len(others) <= _MOST_RESAMPLED or scores.constant:
+        return [METRICS["gold_alpha"].estimate(Sample(scores, o, resampling)) for o in others]
+    found: dict[Ratings, Estimate] = {}
+    for scale in dict.fromkeys(other.scale for other in others):
+        alike = [other for other in others if other.scale == scale]
+        found |= zip(alike, _first_order_alphas(scores, alike, resampling), strict=True)
+    return [found[other] for other in others]
+
+
+_coded = per_study(coded)
+
+
+def _first_runs(scores: Ratings) -> Ratings:
+    return scores if scores.counts.max(initial=0) <= _RUNS else _turns_before(scores, _RUNS)
+
+
+@per_study
+def _turns_before(scores: Ratings, last: int) -> Ratings:
+    return scores.keep(scores.turn < last)
+
+
+def _first_order_alphas(
+    scores: Ratings, others: list[Ratings], resampling: Resampling
+) -> list[Estimate]:
+    """With others of one scale, all at once."""
+    grid, size = Grid(scores.scale, others[0].scale), scores.study_size
+    sides = [_coded(other, grid.gold) for other in others]
+    seats = np.array([side.seats for side in sides])
+    if not seats.any():
+        return [Estimate()] * len(others)
+    together = Coded(
+        np.concatenate([side.item for side in sides]),
+        np.concatenate(
+            [side.seat + before for side, before in zip(sides, seats.cumsum() - seats, strict=True)]
+        ),
+        np.concatenate([side.level for side in sides]),
+    )
+    values, effects = first_order(alpha_on(grid), coded(scores, grid.judge), together, seats, size)
+    shared = np.array([scores.covered & other.covered for other in others])
+    if (groups := resampling.groups) is not None:
+        effects = np.array([np.bincount(groups, row) for row in effects], dtype=float)
+        shared = np.array([np.bincount(groups, row) for row in shared])
+    return [
+        Estimate(found.value)
+        if METRICS["gold_alpha"].withheld(Sample(scores, other, resampling))
+        else found
+        for other, found in zip(
+            others,
+            first_order_estimates(values, effects, np.count_nonzero(shared, axis=1)),
+            strict=True,
+        )
+    ]
 
 
 def annotator_test(study: Study, condition: Condition, epsilon: float) -> AnnotatorTest | None:

@@ -254,18 +254,28 @@ class Diagnosis:
     @_table
     def between(self, among: tuple[Condition, ...] | None = None) -> Iterator[Row]:
         """Alpha of people with people, and of each judge with itself, people and other judges."""
+        study = self.study
+        kinds = {
+            "human_alpha": "people with people",
+            "gold_alpha": "with people",
+            "self_alpha": "with itself",
+        }
         for c in self.conditions:
-            metrics, scores = self._audited(c).metrics, self.study.scores(c)
-            kinds = {"human_alpha": "people with people", "gold_alpha": "with people"}
-            for name, kind in (kinds | {"self_alpha": "with itself"}).items():
-                if metrics[name].defined:
-                    yield self._named(c) | {"between": kind, "other": None, "alpha": metrics[name]}
-            alike = [o for o in among or self.study.design.plain if o.criterion == c.criterion]
-            for other in agreement.peers(c, alike):
-                alpha = agreement.alpha_between(scores, self.study.scores(other), self._resampling)
-                alike_too = other in self.study.design.alike(c, "judge")
-                name = other.judge if alike_too else self.study.labels.within_criterion(other)
-                yield self._named(c) | {"between": "with", "other": name, "alpha": alpha}
+            sample, named = Sample.of(study, c, self.seed), self._named(c)
+            for name, kind in kinds.items():
+                if (alpha := METRICS[name].estimate(sample)).defined:
+                    yield named | {"between": kind, "other": None, "alpha": alpha}
+            rivals = [o for o in among or study.design.plain if o.criterion == c.criterion]
+            others, alike = (
+                agreement.peers(c, rivals),
+                {o.id for o in study.design.alike(c, "judge")},
+            )
+            alphas = agreement.alphas_between(
+                sample.scores, list(map(study.scores, others)), self._resampling
+            )
+            for other, alpha in zip(others, alphas, strict=True):
+                name = other.judge if other.id in alike else study.labels.within_criterion(other)
+                yield named | {"between": "with", "other": name, "alpha": alpha}
 
     @_table
     def annotator_test(self, epsilon: float = 0.2) -> Iterator[Row]:

@@ -1,11 +1,13 @@
 """Tables of any shape as long lists of entries: one for each score, still as text."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from judgeviz import limits
+from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.ingest import names, wide
 from judgeviz.ingest.formats.table import categories, required
@@ -16,6 +18,7 @@ from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.roles.assign import listed_columns, logprob_columns
 from judgeviz.ingest.roles.catalogue import SCORE_ROLES
 from judgeviz.numerals import MISSING, to_numbers
+from judgeviz.stats.ranks import rank_codes
 from judgeviz.study.experiments import PAIR_ORDER
 from judgeviz.study.scale import numeral
 
@@ -37,6 +40,7 @@ ENTRY_COLUMNS = (
 )
 _COPIED_ROLES = ("variant", "criterion", "scale", "run", "answer", "shown")
 _OF_A_RATING = names.PEOPLE | names.REFERENCE | names.AVERAGE | names.OVERALL
+_ALL = slice(None)
 
 
 def score_entries(source: MappedTable) -> pd.DataFrame:
@@ -101,7 +105,7 @@ def gold_entries(source: MappedTable, apart: bool, judged: Sequence[str]) -> pd.
     """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item.
     `judged` are the criteria that have scores."""
     table, roles, pieces = source.table, source.roles, []
-    criteria = _criteria_rated(source, judged)
+    criteria, once = _criteria_rated(source, judged), None if apart else _each_item_once(source)
     for column in roles["gold"]:
         rater: pd.Series | str = column
         if apart and roles["judge"]:
@@ -112,10 +116,9 @@ def gold_entries(source: MappedTable, apart: bool, judged: Sequence[str]) -> pd.
             "criterion": criteria.get(column) or source.role("criterion"),
             "text": table.coded(column),
         }
-        entries = _entries(
-            source, column, values | {"scale": source.role("scale") if apart else ""}
-        )
-        entries = entries if apart else _unrepeated(entries, source)
+        values["scale"] = source.role("scale") if apart else ""
+        entries = _entries(source, column, values, _ALL if once is None else once)
+        entries = entries if apart or once is not None else _unrepeated(entries, source)
         entries = spread_lists(entries, "text", "judge")
         pieces.append(entries[entries["text"] != ""])
     return stack(pieces)
@@ -151,18 +154,40 @@ def _followed_by(names: pd.Series | str, column: str) -> pd.Series | str:
     return names.cat.rename_categories(names.cat.categories + f" {column}")
 
 
-def _entries(source: MappedTable, column: str, values: dict[str, pd.Series | str]) -> pd.DataFrame:
-    rows = source.table.cells.index
+def _entries(
+    source: MappedTable, column: str, values: dict[str, pd.Series | str], kept: Ints | slice = _ALL
+) -> pd.DataFrame:
+    rows = source.table.cells.index[kept]
     values = {"file": source.table.name, "column": column, "item": source.item} | values
     columns = {
-        name: _constant(value, len(rows)) if isinstance(value, str) else categories(value)
+        name: _constant(value, len(rows)) if isinstance(value, str) else categories(value)[kept]
         for name, value in values.items()
     }
     return pd.DataFrame(columns | {"row": rows}, copy=False)
 
 
 def _constant(text: str, count: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(count, np.int8), pd.Index([text], dtype="str"))
+    return pd.Categorical.from_codes(np.zeros(count, np.int8), dtype=_only(text), validate=False)
+
+
+@lru_cache(maxsize=64)
+def _only(text: str) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.Index([text], dtype="str"))
+
+
+def _each_item_once(source: MappedTable) -> Ints | None:
+    """The first row of each item and criterion, if all their other rows repeat its gold."""
+    if not source.roles["gold"]:
+        return None
+    keys = [source.item, *map(source.table.coded, source.roles["criterion"][:1])]
+    key = combined(pd.DataFrame(dict(enumerate(keys))))
+    first = first_of_each(key)
+    key = rank_codes(key)[0]
+    model = np.zeros(key.max() + 1, dtype=np.int64)
+    model[key[first]] = np.flatnonzero(first)
+    model = model[key]
+    texts = (source.table.coded(column).array.codes for column in source.roles["gold"])
+    return np.flatnonzero(first) if all((codes == codes[model]).all() for codes in texts) else None
 
 
 def _unrepeated(gold: pd.DataFrame, source: MappedTable) -> pd.DataFrame:

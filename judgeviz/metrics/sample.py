@@ -1,6 +1,5 @@
 """What a metric is measured on: a judge's scores, gold, and the items that have both."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Literal
@@ -9,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.results import digest
+from judgeviz.results import digest, per_study
 from judgeviz.stats import agreement
+from judgeviz.stats.coder_pairs import Coded
 from judgeviz.stats.correlation import standard_ranks
+from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import Resampler, Resampling, standardised
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Binning, Grid, comparable
@@ -47,12 +48,12 @@ class Sample:
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
         """All that the study has of a condition."""
-        rows, stored = study.decisions_of(condition), study.probabilities_of(condition)
+        stored = study.probabilities_of(condition)
         return cls(
             study.scores(condition),
             study.gold_for(condition.criterion),
             Resampling(study.groups, seed),
-            rows["item"].array.codes[rows["score"].isna()].astype(np.int64),
+            study.unscored(condition),
             stored,
             None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
             raters=study.ratings_for(condition.criterion),
@@ -193,12 +194,7 @@ class Matched:
     @cached_property
     def votes(self) -> tuple[Ints, Ints]:
         """The runs' vote and the raters' on the common grid, for each matched item."""
-        given, truth = (
-            agreement.vote(
-                ratings.item, side.bins(ratings.value), ratings.study_size, ratings.scale.ordered
-            )
-            for ratings, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
-        )
+        given, truth = _vote(self.scores, self.grid.judge), _vote(self.gold, self.grid.gold)
         return given[self.items], truth[self.items]
 
     @cached_property
@@ -210,7 +206,7 @@ class Matched:
     @property
     def chance_accuracy(self) -> float:
         """The balanced accuracy of the best constant answer."""
-        return 1 / len(np.unique(gold_vote(self.gold, self.grid)[self.items]))
+        return 1 / int(np.count_nonzero(np.bincount(gold_vote(self.gold, self.grid)[self.items])))
 
     def counts(self, resampler: Resampler) -> tuple[Floats, Floats]:
         """The judge's and gold's, on the common grid."""
@@ -219,24 +215,10 @@ class Matched:
             grid_counts(self.gold, self.grid.gold, resampler),
         )
 
-    def pairs(self) -> Iterator[tuple[Ints, Ints, Ints]]:
-        """For each run and rater: the items that both scored, and their bins."""
-        runs, raters = self._binned
-        for judged, level in runs:
-            given = np.full(len(self.covered), -1)
-            given[judged] = level
-            for rated, truth in raters:
-                both = given[rated] >= 0
-                if len(items := rated[both]) > 1:
-                    yield items, given[items], truth[both]
-
     @cached_property
-    def _binned(self) -> list[list[tuple[Ints, Ints]]]:
-        """Each run's items and bins, then each rater's."""
-        return [
-            [(coder.item, side.bins(coder.value)) for coder in ratings.by_coder()]
-            for ratings, side in ((self.scores, self.grid.judge), (self.gold, self.grid.gold))
-        ]
+    def coded(self) -> tuple[Coded, Coded]:
+        """The runs and the raters on the common grid."""
+        return coded(self.scores, self.grid.judge), coded(self.gold, self.grid.gold)
 
 
 def verdict_of(values: Floats, grid: Grid) -> Ints:
@@ -248,9 +230,17 @@ def verdict_of(values: Floats, grid: Grid) -> Ints:
 
 def gold_vote(gold: Ratings, grid: Grid) -> Ints:
     """The raters' vote on each of the study's items, coded as `verdict_of` codes a judge's."""
-    pairwise = kind_of(grid.judge_scale) == "pairwise"
-    level = side_of(gold.value, gold.scale) if pairwise else grid.gold.bins(gold.value)
-    return agreement.vote(gold.item, level, gold.study_size, gold.scale.ordered)
+    return _vote(gold, None if kind_of(grid.judge_scale) == "pairwise" else grid.gold)
+
+
+@per_study
+def _vote(ratings: Ratings, side: Binning | None) -> Ints:
+    level = side.bins(ratings.value) if side else side_of(ratings.value, ratings.scale)
+    return agreement.vote(ratings.item, level, ratings.study_size, ratings.scale.ordered)
+
+
+def coded(ratings: Ratings, side: Binning) -> Coded:
+    return Coded(ratings.item, rank_codes(ratings.seats())[0], side.bins(ratings.value))
 
 
 def grid_counts(ratings: Ratings, side: Binning, resampler: Resampler) -> Floats:
@@ -282,7 +272,5 @@ def usual_runs(scores: Ratings) -> int:
 
 def judged_items(study: Study, condition: Condition) -> Bools:
     """Those that it was asked about, scored or not."""
-    return (
-        np.bincount(study.decisions_of(condition)["item"].array.codes, minlength=len(study.items))
-        > 0
-    )
+    unscored = np.bincount(study.unscored(condition), minlength=len(study.items))
+    return study.scores(condition).covered | (unscored > 0)

@@ -17,8 +17,9 @@ from judgeviz.metrics.sample import GoldTarget, Matched, Sample, grid_counts
 from judgeviz.metrics.verdicts import VERDICT_METRICS
 from judgeviz.stats import agreement, correlation, shape
 from judgeviz.stats.alpha import BOUNDS, Level, alpha
+from judgeviz.stats.coder_pairs import QUADRATIC_KAPPA, Agreement, mean_agreement, pair_alpha
 from judgeviz.stats.resampling import Draws, Resampler, standardised
-from judgeviz.study.grid import Binning
+from judgeviz.study.grid import Binning, Grid
 from judgeviz.study.kinds import SHAPED, Kind, kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -53,6 +54,12 @@ def alpha_level(scale: Scale) -> Level:
     if not scale.ordered:
         return "nominal"
     return "interval" if scale.continuous else "ordinal"
+
+
+def alpha_on(grid: Grid) -> Agreement:
+    """The alpha of one coder on each of its scales."""
+    scale = grid.judge_scale
+    return pair_alpha(alpha_level(grid.gold_scale if scale.continuous else scale))
 
 
 def _kurtosis(sample: Sample, resampler: Resampler) -> Draws:
@@ -126,8 +133,7 @@ def _zero(sample: Sample, resampler: Resampler) -> Draws:
 
 
 def _qwk(sample: Sample, resampler: Resampler) -> Draws:
-    kappas = [agreement.quadratic_kappa(*pair, resampler) for pair in sample.matched.pairs()]
-    return resampler.mean_of_defined(kappas)
+    return mean_agreement(QUADRATIC_KAPPA, *sample.matched.coded, resampler)
 
 
 def _qwk_terms(scores: Floats, gold: GoldTarget) -> Floats:
@@ -137,15 +143,10 @@ def _qwk_terms(scores: Floats, gold: GoldTarget) -> Floats:
 
 
 def _gold_alpha(sample: Sample, resampler: Resampler) -> Draws:
-    matched, scale = sample.matched, sample.scores.scale
-    if np.ptp(matched.scores.value) == 0:
+    matched = sample.matched
+    if matched.scores.constant:
         return resampler.undefined()
-    level = alpha_level(matched.gold.scale if scale.continuous else scale)
-    alphas = [
-        alpha(np.tile(items, 2), np.r_[given, truth].astype(float), level, resampler)
-        for items, given, truth in matched.pairs()
-    ]
-    return resampler.mean_of_defined(alphas)
+    return mean_agreement(alpha_on(matched.grid), *matched.coded, resampler)
 
 
 def _falling(fine: float, worst: float) -> Callable[[float], float]:

@@ -19,7 +19,7 @@ def why_withheld(name: str, over: Over, sample: Sample) -> str:
     """It follows "where"."""
     items, groups = sample.items(over), sample.resampling.groups
     count = int(items.sum())
-    units = count if groups is None else len(np.unique(groups[items]))
+    units = count if groups is None else int(np.count_nonzero(np.bincount(groups[items])))
     if units < min(fewest := _FEWEST_GROUPS * (2 if name == "rmse" else 1), count):
         return f"its items are in fewer than {fewest} groups"
     if name == "balanced_accuracy" and sample.matched.chance_accuracy == 1:

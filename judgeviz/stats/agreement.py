@@ -15,13 +15,6 @@ from judgeviz.stats.resampling import CONFIDENCE, Draws, Estimate, Resampler, ra
 LEAST_ITEMS_A_RATER = 30
 
 
-def quadratic_kappa(item: Ints, first: Ints, second: Ints, resampler: Resampler) -> Draws:
-    """Cohen's kappa with quadratic weights: 1 - squared distance over that of random pairs."""
-    a, b = first.astype(float), second.astype(float)
-    n, sum_a, sum_b, squares, apart = resampler.sums(item, a, b, a * a + b * b, (a - b) ** 2)
-    return 1 - ratio(n * apart, n * squares - 2 * sum_a * sum_b)
-
-
 def balanced_accuracy(
     item: Ints, given: Ints, truth: Ints, size: int, resampler: Resampler
 ) -> Draws:
@@ -78,9 +71,10 @@ def balanced_accuracy_estimate(
     if not found.has_interval:
         return found
     reaches = []
-    for level in np.unique(truth):
-        recall = float((given == level)[truth == level].mean())
-        reaches.append(np.subtract(wilson(recall, len(np.unique(item[truth == level]))), recall))
+    for of_level in (truth == level for level in np.flatnonzero(np.bincount(truth))):
+        recall = float((given == truth)[of_level].mean())
+        items = int(np.count_nonzero(np.bincount(item[of_level])))
+        reaches.append(np.subtract(wilson(recall, items), recall))
     below, above = np.linalg.norm(reaches, axis=0) / len(reaches)
     return _at_least(
         found, max(round(found.value - below, 12), 0), min(round(found.value + above, 12), 1)
@@ -102,11 +96,8 @@ def vote(
     With `coins`, a uniform number for each item, no item's vote depends on the others.
     """
     size = int(level.max(initial=0)) + 1
-    cells, votes = np.unique(item * size + level, return_counts=True)
-    owner, candidate = np.divmod(cells, size)
+    owner, candidate = _commonest(item, level, size, study_size)
     winners = np.full(study_size, -1)
-    leads = _least_of_each(owner, -votes, study_size)
-    owner, candidate = owner[leads], candidate[leads]
     winners[owner] = candidate
     tied = np.bincount(owner)[owner] > 1
     owner, candidate = owner[tied], candidate[tied]
@@ -123,6 +114,19 @@ def vote(
         standing = standing[_least_of_each(owner[standing], key[standing], study_size)]
     winners[owner[standing]] = candidate[standing]
     return winners
+
+
+def _commonest(item: Ints, level: Ints, size: int, study_size: int) -> tuple[Ints, Ints]:
+    """Each item with each level that leads on it."""
+    if size * study_size <= 8 * len(item):  # Counting is quicker than sorting.
+        votes = np.bincount(level * study_size + item, minlength=size * study_size)
+        votes = votes.reshape(size, study_size)
+        candidate, owner = np.nonzero(votes == votes.max(axis=0).clip(1))
+        return owner, candidate
+    cells, votes = np.unique(item * size + level, return_counts=True)
+    owner, candidate = np.divmod(cells, size)
+    leads = _least_of_each(owner, -votes, study_size)
+    return owner[leads], candidate[leads]
 
 
 def _least_of_each(owner: Ints, key: np.ndarray, owners: int) -> Bools:

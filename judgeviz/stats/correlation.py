@@ -9,6 +9,7 @@ from judgeviz.stats.resampling import Draws, Resampler, product, ratio, standard
 
 # With more distinct pairs of values than this, rank correlations are linearised.
 MOST_CELLS = 1000
+_NEARLY_LINEAR = 100
 _KENDALL_BINS = 256
 
 
@@ -24,7 +25,7 @@ def spearman(item: Ints, x: Floats, y: Floats, resampler: Resampler) -> Draws:
     cells = _Cells(x, y)
     if cells.constant:
         return resampler.undefined()
-    if cells.size > MOST_CELLS:
+    if cells.size > MOST_CELLS or (resampler.first_order and len(item) >= _NEARLY_LINEAR):
         return _linearised_spearman(item, cells, resampler)
 
     def statistic(counts: Floats) -> Draws:

@@ -11,7 +11,11 @@ def rank_codes(values: Floats | Ints) -> tuple[Ints, int]:
 
     `scipy.stats.rankdata(values, "dense")` sorts, and took 5 times as long on a million scores.
     """
-    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < len(values):
+    if (
+        values.dtype.kind == "i"
+        and len(values)
+        and 0 <= values.min() <= values.max() < len(values) + 500
+    ):
         places = np.cumsum(np.bincount(values) > 0)  # Counting is quicker than hashing.
         return np.take(places - 1, values.astype(np.int64, copy=False)), int(places[-1])
     codes, distinct = pd.factorize(values, sort=True)

@@ -27,7 +27,7 @@ CONFIDENCE = 0.95
 # blocks are independent as the items were, and resampling stops growing with the study. The deal
 # moves an interval's width by about 3%, which is what the choice of resamples does too.
 MOST_UNITS, BLOCKS = 2000, 500
-_CELLS_AT_ONCE = 500_000
+_CELLS_AT_ONCE, _FEW_ROWS, _MOST_IN_SINGLE = 500_000, 4, 2**20
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,16 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Resampling:
-    """How a study's items are resampled: whole `groups` where it has them."""
+    """How a study's items are resampled: whole `groups` where it has them. With `first_order`, for
+    one of many figures that are averaged, a slow statistic may be linearised."""
 
     groups: Ints | None = None
     seed: int = 0
     resamples: int = RESAMPLES
+    first_order: bool = False
 
     def __call__(self, chosen: Bools) -> "Resampler":
-        return Resampler(chosen, self.groups, self.seed, self.resamples)
+        return Resampler(chosen, self.groups, self.seed, self.resamples, self.first_order)
 
 
 class Resampler:
@@ -71,18 +73,23 @@ class Resampler:
     difference of their statistics is paired."""
 
     def __init__(
-        self, chosen: Bools, groups: Ints | None = None, seed: int = 0, resamples: int = RESAMPLES
+        self,
+        chosen: Bools,
+        groups: Ints | None = None,
+        seed: int = 0,
+        resamples: int = RESAMPLES,
+        first_order: bool = False,
     ) -> None:
-        unit = np.arange(np.count_nonzero(chosen))
-        if groups is not None:
-            unit = rank_codes(groups[chosen])[0]
-        self.units = int(unit.max(initial=0)) + 1
+        self.first_order = first_order
+        count = np.count_nonzero(chosen)
+        unit, units = (np.arange(count), count) if groups is None else rank_codes(groups[chosen])
+        self.units, self.size, self._unit = max(int(units), 1), len(chosen), unit
         if self.units > MOST_UNITS:
-            unit = _blocks(self.units, seed)[unit]
-            self.units = BLOCKS
-        self.size = len(chosen)
-        self._unit = np.full(self.size, -1)
-        self._unit[chosen] = unit
+            blocks = _blocks(self.units, seed)
+            self.units, self._unit = BLOCKS, blocks if groups is None else blocks[unit]
+        if count < self.size:
+            unit, self._unit = self._unit, np.full(self.size, -1)
+            self._unit[chosen] = unit
         self._drawn = self.units, seed, resamples
 
     @property
@@ -140,7 +147,9 @@ class Resampler:
         if self.units < 2 or not len(others):
             return Estimate(value)
         tail = _tail(self.units)
-        ends = np.quantile(others, [tail, 1 - tail])
+        # As `np.quantile`, which takes ten times as long on so few.
+        last = len(others) - 1
+        ends = np.interp([tail * last, (1 - tail) * last], np.arange(last + 1), np.sort(others))
         if bias_corrected:
             # Resamples sit one bias beyond the estimate, and the truth one bias short of it.
             ends -= 2 * (others.mean() - value)
@@ -153,7 +162,9 @@ class Resampler:
         """Code x unit counts, and the weights in the layout that multiplies them fastest."""
         if size <= 32 or (size <= 128 and size * self.units <= 4 * len(code)):
             cells = np.bincount(code * self.units + self._unit[item], minlength=size * self.units)
-            return cells.reshape(size, self.units).astype(float), self._weights
+            # Whole numbers this small are exact in single precision, which is twice as quick.
+            weights = _single(*self._drawn) if len(code) < _MOST_IN_SINGLE else self._weights
+            return cells.reshape(size, self.units).astype(weights.dtype), weights
         entries = np.ones(len(code)), (code, self._unit[item])
         return scipy.sparse.csr_array(entries, shape=(size, self.units)), _unit_major(*self._drawn)
 
@@ -162,12 +173,24 @@ def product(left: "Floats | scipy.sparse.csr_array", right: Floats) -> Floats:
     """`left @ right`, on one thread. An audit takes hundreds of small products, and where cores are
     busy, threads wait for each other ten times as long as they work on one."""
     with _thread_pools().limit(limits=1, user_api="blas"):
-        return left @ right
+        if isinstance(left, np.ndarray) and len(left) <= _FEW_ROWS:
+            return np.array([row @ right for row in left], float)  # BLAS would copy `right`.
+        return (left @ right).astype(float, copy=False)
 
 
 def ratio(above: Floats, below: Floats, least: float = 0.0) -> Floats:
     """NaN wherever `below` is not over `least`."""
     return above / np.where(below > least, below, np.nan)
+
+
+def first_order_estimates(values: Floats, effects: Floats, units: Ints) -> list[Estimate]:
+    """For many figures that cannot pass 1, from each unit's effect on each: figures x units. The
+    interval is even about the logarithm of what a figure lacks of 1, as its resamples would be."""
+    lack = 1 - values
+    error = np.sqrt((effects**2).sum(axis=-1) * units / np.maximum(units - 1, 1))
+    reach = np.exp(np.minimum(t_quantile(units) * error / np.maximum(lack, 1e-12), 50))
+    ends = np.where(units > 1, [np.maximum(1 - lack * reach, -1), 1 - lack / reach], np.nan)
+    return [Estimate(*figures) for figures in np.array([values, *ends]).round(12).T.tolist()]
 
 
 def standardised(values: Floats) -> Floats:
@@ -214,6 +237,11 @@ def _weights(units: int, seed: int, resamples: int) -> Floats:
 @lru_cache(maxsize=4)
 def _unit_major(units: int, seed: int, resamples: int) -> Floats:
     return np.ascontiguousarray(_weights(units, seed, resamples))
+
+
+@lru_cache(maxsize=4)
+def _single(units: int, seed: int, resamples: int) -> Floats:
+    return np.ascontiguousarray(_weights(units, seed, resamples), np.float32)
 
 
 def deal_folds(units: Ints, count: int, seed: int) -> Ints:

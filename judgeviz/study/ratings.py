@@ -71,7 +71,7 @@ class Ratings:
 
     def seats(self) -> Ints:
         """Each entry's coder. A larger crowd than MOST_CODERS is seated by turn instead."""
-        few = len(pd.unique(self.coder)) <= MOST_CODERS
+        few = np.count_nonzero(np.bincount(self.coder)) <= MOST_CODERS
         return self.coder if few else self.turn % MOST_CODERS
 
     def by_coder(self) -> list["Ratings"]:

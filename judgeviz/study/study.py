@@ -175,10 +175,11 @@ class Study:
 
     def scores(self, condition: Condition) -> Ratings:
         """The condition's scored decisions, with runs as coders."""
-        if condition.id not in self._scores:
-            rows = self.decisions_of(condition)
-            self._scores[condition.id] = self._ratings(rows, "run", condition.scale)
-        return self._scores[condition.id]
+        return self._decided(condition)[0]
+
+    def unscored(self, condition: Condition) -> Ints:
+        """The item of each of its other decisions."""
+        return self._decided(condition)[1]
 
     def gold_for(self, criterion: str | None) -> Ratings | None:
         """The reference ratings of a criterion. A settlement stands in for its item's ratings."""
@@ -245,8 +246,15 @@ class Study:
         return dict(self.decisions.groupby("condition", observed=True).indices)
 
     @cached_property
-    def _scores(self) -> dict[str, Ratings]:
+    def _scores(self) -> dict[str, tuple[Ratings, Ints]]:
         return {}
+
+    def _decided(self, condition: Condition) -> tuple[Ratings, Ints]:
+        if condition.id not in self._scores:
+            rows = self.decisions_of(condition)
+            unscored = rows["item"].array.codes[np.isnan(rows["score"].to_numpy())].astype(np.int64)
+            self._scores[condition.id] = self._ratings(rows, "run", condition.scale), unscored
+        return self._scores[condition.id]
 
     @cached_property
     def _gold(self) -> dict[str | None, _Gold]:

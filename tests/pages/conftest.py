@@ -42,7 +42,8 @@ class Analyst:
             box.click()
             box.fill(option)
             self.page.get_by_role("option", name=option, exact=True).click()
-            box.blur()
+            # Not `box.blur()`, which waits for a box that its last choice may have removed.
+            self.page.evaluate("document.activeElement.blur()")
             self.settle()
 
     def type(self, label, text):

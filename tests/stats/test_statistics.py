@@ -7,6 +7,7 @@ from sklearn import metrics
 
 from judgeviz.stats import agreement, correlation, shape
 from judgeviz.stats.agreement import alternative_annotator_test
+from judgeviz.stats.coder_pairs import QUADRATIC_KAPPA, Coded, mean_agreement
 from judgeviz.stats.resampling import Resampler, _weights
 
 ITEMS = np.arange(60)
@@ -16,7 +17,9 @@ PAIRED = {
     "spearman": (correlation.spearman, lambda x, y: stats.spearmanr(x, y).statistic),
     "kendall": (correlation.kendall, lambda x, y: stats.kendalltau(x, y).statistic),
     "qwk": (
-        agreement.quadratic_kappa,
+        lambda item, x, y, resampler: mean_agreement(
+            QUADRATIC_KAPPA, Coded(item, 0 * item, x), Coded(item, 0 * item, y), resampler
+        ),
         lambda x, y: metrics.cohen_kappa_score(x, y, labels=range(7), weights="quadratic"),
     ),
     "balanced accuracy": (

@@ -3,6 +3,7 @@
 import io
 import re
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,7 @@ def delimited_table(utf8: bytes, name: str, header_row: int | None = None) -> Ta
     return rows_table(name, start, rows[SAMPLE_ROWS:], header_row)
 
 
+@lru_cache(maxsize=1)  # A long file's start is read ahead of the rest.
 def _delimiter(start: str, name: str) -> str:
     import clevercsv  # It takes a quarter of a second, which a start with no upload is spared.
 
@@ -56,7 +58,8 @@ def _rows(utf8: bytes, delimiter: str, quoted: bool, name: str) -> pa.Table:
     start = utf8[:_WIDTH_SAMPLE_BYTES].decode(errors="ignore").encode()
     widths = Counter(row.actual_columns for row in _of_width(start, 1, delimiter, quoted)[1])
     usual = next((width for width, _ in widths.most_common() if width <= limits.COLUMNS), 1)
-    limits.check_columns(name, usual, utf8.count(b"\n\n") + utf8.count(b"\n\r"))
+    if usual * len(utf8) > limits.CELLS:  # Arrow gives an empty line a cell in every column.
+        limits.check_columns(name, usual, utf8.count(b"\n\n") + utf8.count(b"\n\r"))
     rows, others = _of_width(utf8, usual, delimiter, quoted)
     if not others:
         return rows
