@@ -1,15 +1,19 @@
+from judgeviz.judges.choices import has_text
+from judgeviz.study.kinds import kind_of
 from judgeviz.ui.fix import apply, cheapest, means, sliders, training, tuner
 from judgeviz.ui.parts import show_chosen_part
 from judgeviz.ui.view import open_page
 
-show_chosen_part(
-    open_page(),
-    {
-        "Try a fix": sliders.show_fix,
-        "Tuner": tuner.show_tuner,
-        "Cheapest": cheapest.show_cheapest,
-        "Apply a recipe": apply.show_applying,
-        "Corrected mean": means.show_means,
-        "Training": training.show_training,
-    },
-)
+view = open_page()
+kind = kind_of(view.conditions[0].scale)
+idle = ["Corrected mean"] * (kind in ("pairwise", "nominal"))
+idle += ["Training"] * (not has_text(view.study))
+parts = {
+    "Try a fix": sliders.show_fix,
+    "Tuner": tuner.show_tuner,
+    "Cheapest": cheapest.show_cheapest,
+    "Apply a recipe": apply.show_applying,
+    "Corrected mean": means.show_means,
+    "Training": training.show_training,
+}
+show_chosen_part(view, parts, idle=idle, advanced=["Training"])

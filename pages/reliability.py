@@ -10,8 +10,14 @@ parts = {
     "Temperature": runs.show_temperature,
     "Items that flip": agreement.show_flips,
 }
+idle = []
 if not agreement.repeated(view):
     parts = {"With others": agreement.show_with_others} | parts
+    idle = ["Items that flip"]
+    if not view.study.probabilities:
+        idle += ["How many runs"] + ["Temperature"] * (
+            len({c.temperature for c in view.conditions}) < 2
+        )
 if len(view.diagnosis.pairs()):
-    parts["Order of a pair"] = agreement.show_pair_order
-show_chosen_part(view, parts)
+    parts = {"Order of a pair": agreement.show_pair_order} | parts
+show_chosen_part(view, parts, idle=idle)

@@ -55,6 +55,10 @@ class Checklist:
         self.faults, self.total = faults(conditions), len(conditions)
 
     @property
+    def shown(self) -> list[Fault]:
+        return [fault for fault in self.faults if fault.found or fault.possible]
+
+    @property
     def passed(self) -> list[str]:
         return [
             fault.in_a_sentence

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from judgeviz.analysis.errors.summary import error_rates
 from judgeviz.analysis.evidence import Evidence
-from judgeviz.analysis.findings import Finding, Thresholds
+from judgeviz.analysis.findings import GOALS, Finding, Thresholds
 from judgeviz.analysis.more_labels import MoreLabels, more_labels
 from judgeviz.analysis.ranking import Ranking
 from judgeviz.metrics.table import METRICS
@@ -27,10 +28,16 @@ _NOT_RANDOM = (
 
 
 @dataclass(frozen=True)
+class NextStep:
+    page: Literal["label", "fix", "errors", "data"]
+    reason: str
+
+
+@dataclass(frozen=True)
 class Verdict:
     """`best` and `tied` are condition ids, and `best` is None where none can be recommended.
     `basis` says what the ranking stands on. `apart` are the rankings on the fewer items that some
-    conditions have."""
+    conditions have. `fixable` is whether the first has a fault that the tuner can aim at."""
 
     criterion: str | None
     best: str | None
@@ -41,6 +48,7 @@ class Verdict:
     ranking: Ranking
     apart: list[Ranking]
     more_labels: MoreLabels | None = None
+    fixable: bool = False
 
     def __repr__(self) -> str:
         return f"Verdict({self.message!r})"
@@ -48,6 +56,25 @@ class Verdict:
     @property
     def message(self) -> str:
         return " ".join(filter(None, (self.headline, self.detail, self.basis)))
+
+    @property
+    def gloss(self) -> str:
+        """What it is to follow gold, where the headline turns on that."""
+        if self.ranking.floor is None or (self.best and len(self.ranking.ranks) > 1):
+            return ""
+        by_order = METRICS[self.ranking.metric].needs_order
+        how = "put items in their order" if by_order else "give their verdicts"
+        return f"Gold is the reference ratings. To follow it is to {how}, clearly beyond luck."
+
+    @property
+    def next_step(self) -> NextStep:
+        if (more := self.more_labels) and (more.to_width != 0 or more.to_part):
+            return NextStep("label", more.message)
+        if self.ranking.floor is None or not self.ranking.ranks[0].estimate.defined:
+            return NextStep("data", "Check that the scores and gold were read as you meant.")
+        if self.fixable:
+            return NextStep("fix", "The tuner tests each fix on unseen items.")
+        return NextStep("errors", "Read its errors, and what sways it.")
 
 
 def give_verdict(
@@ -104,7 +131,8 @@ def give_verdict(
     ids = [condition.id for condition in tied]
     if len(ranking.ranks) > 1 and not few and not _follows_gold(ranking, thresholds):
         return Verdict(criterion, None, [], headline, detail, basis, ranking, apart, more)
-    return Verdict(criterion, best.id, ids, headline, detail, basis, ranking, apart, more)
+    fixable = any(check.status == "found" and check.kind in GOALS for check in checks)
+    return Verdict(criterion, best.id, ids, headline, detail, basis, ranking, apart, more, fixable)
 
 
 def _follows_gold(ranking: Ranking, thresholds: Thresholds) -> bool:

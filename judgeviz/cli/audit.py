@@ -26,6 +26,12 @@ from judgeviz.storage.files import write_whole
 from judgeviz.study.slices import slices_by
 
 _EXAMPLES = 3
+_COMMANDS = {
+    "label": "judgeviz sample writes a sheet.",
+    "fix": "judgeviz tune runs it.",
+    "errors": "judgeviz serve has them on its Errors page.",
+    "data": "",
+}
 
 
 @options.with_input
@@ -136,8 +142,8 @@ def print_audit(audit: Audit, reading: str = "", by: str | None = None) -> None:
         criterion = f"{verdict.criterion}: " if verdict.criterion else ""
         console.print(plain(criterion + verdict.headline, "bold"))
         console.print(plain(f"{verdict.detail} {verdict.basis}"))
-        if verdict.more_labels:
-            console.print(plain(f"{verdict.more_labels.message} judgeviz sample writes a sheet."))
+        step = verdict.next_step
+        console.print(plain(f"Next: {step.reason} {_COMMANDS[step.page]}".strip()))
         console.print(_table(rows, verdict))
         _print_findings(rows, console)
         if by is not None:

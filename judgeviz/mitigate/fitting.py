@@ -61,10 +61,7 @@ class TrainingFold:
 def fit(plan: Recipe, answers: Answers, training: TrainingFold) -> Recipe:
     members = tuple(_calibrate(member, answers, training) for member in plan.members)
     members = tuple(_correct(member, answers, training) for member in members)
-    members = tuple(
-        replace(member, runs_seen=calls_of(member, answers)) if member.basis == "runs" else member
-        for member in members
-    )
+    members = _with_runs_seen(members, answers)
     recipe = replace(plan, members=members)
     if plan.regresses:
         recipe = replace(recipe, ridge=_ridge(recipe, answers, training))
@@ -146,9 +143,13 @@ def for_use(recipe: Recipe, answers: Answers, gold: Ratings | None) -> Recipe:
     members = tuple(
         replace(m, levels_seen=tuple(levels_of(m, answers).tolist())) for m in recipe.members
     )
-    members = tuple(
-        replace(m, runs_seen=calls_of(m, answers)) if m.basis == "runs" else m for m in members
-    )
+    members = _with_runs_seen(members, answers)  # A plan with nothing to learn was never fitted.
     return replace(
         recipe, members=members, gold_scale=str(gold.scale) if gold and gold.scale.ordered else None
+    )
+
+
+def _with_runs_seen(members: tuple[Member, ...], answers: Answers) -> tuple[Member, ...]:
+    return tuple(
+        replace(m, runs_seen=calls_of(m, answers)) if m.basis == "runs" else m for m in members
     )

@@ -55,7 +55,8 @@ def html_report(
         titles=KINDS,
         warnings=audit.warnings,
         conclusions=review.conclusions,
-        pins=[(pin, _pinned_chart(pin)) for pin in review.pins],
+        recipe=review.conclusions and _base64(review.conclusions[-1].recipe.encode()),
+        pins=[(pin, _pinned_chart(pin) if pin.is_chart else None) for pin in review.pins],
         tables=tables,
         item_text=item_text,
         metrics=[

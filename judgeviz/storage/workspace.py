@@ -10,6 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from judgeviz.errors import InputError
+from judgeviz.results import per_study
 from judgeviz.storage.files import file_stem, move
 from judgeviz.storage.snapshot import Snapshot
 from judgeviz.storage.store import StudyFolder
@@ -51,12 +52,15 @@ class Workspace:
 
     def save_once(self, study: Study) -> str:
         """The key of the study that began as this one, which is saved if there is none."""
-        wanted = Snapshot.of(study).manifest.id
-        for key in self.names():
+        return next(iter(self.copies_of(study)), None) or self.save(study)
+
+    def copies_of(self, study: Study) -> list[str]:
+        """The keys of the studies that began as this one."""
+        keys = []
+        for key in (key for key, name in self.names().items() if name == study.name):
             with suppress(InputError):
-                if self.study(key).manifest().id == wanted:
-                    return key
-        return self.save(study)
+                keys += [key] * (self.study(key).manifest().id == _first_id(study))
+        return keys
 
     def delete(self, key: str) -> None:
         self.trash.take(self.study(key).path)
@@ -79,3 +83,8 @@ class Workspace:
 
     def _places_for(self, stem: str) -> Iterator[Path]:
         return (self._studies / (f"{stem}-{number}" if number > 1 else stem) for number in count(1))
+
+
+@per_study
+def _first_id(study: Study) -> str:
+    return Snapshot.of(study).manifest.id

@@ -5,6 +5,7 @@ is now, whatever someone else did meanwhile.
 """
 
 import secrets
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
@@ -26,9 +27,39 @@ class _Signed(BaseModel):
         return ", ".join(filter(None, (self.author, f"{self.made.day} {self.made:%B %Y}")))
 
 
+@dataclass(frozen=True)
+class Opinion:
+    """One judge on one item. `reasons` are its distinct reasonings, each under its run's
+    verdict."""
+
+    label: str
+    verdicts: str
+    wrong: bool
+    reasons: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class ReadItem:
+    """An item as people read it, with what gold and the judges made of it."""
+
+    id: str
+    gold: str
+    facts: dict[str, str]
+    context: dict[str, str]
+    responses: dict[str, str]
+    opinions: list[Opinion]
+
+
+@dataclass(frozen=True)
+class PinnedTable:
+    titles: list[str]
+    rows: list[list[str]]
+    quotes_items: bool = False
+
+
 class Pin(_Signed):
-    """A chart as it was drawn. `page` and `settings` are the link that draws it afresh, and
-    `verdict` and `caption` are what that page said above and below it."""
+    """A chart, a table or an item as it was drawn. `page` and `settings` are the link that draws it
+    afresh, and `verdict` and `caption` are what that page said above and below it."""
 
     id: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,32}$")] = Field(
         default_factory=lambda: secrets.token_hex(8)
@@ -39,7 +70,9 @@ class Pin(_Signed):
     caption: str = ""
     page: Annotated[str, StringConstraints(pattern=r"^[a-z]{1,32}$")]
     settings: dict[str, list[str]] = Field(default_factory=dict)
-    figure: dict[str, Any]
+    figure: dict[str, Any] = Field(default_factory=dict)
+    table: PinnedTable | None = None
+    item: ReadItem | None = None
     shows_gold: bool = False
 
     @model_validator(mode="before")
@@ -52,16 +85,26 @@ class Pin(_Signed):
         return stored
 
     @property
+    def is_chart(self) -> bool:
+        return self.table is None and self.item is None
+
+    @property
+    def quotes_items(self) -> bool:
+        return bool(self.item or (self.table and self.table.quotes_items))
+
+    @property
     def facts(self) -> list[str]:
         chosen = [f"{name}: {', '.join(values)}" for name, values in self.settings.items()]
         return [self.page.title(), *chosen, self.signature]
 
 
 class Conclusion(_Signed):
-    """What the team decided. `chosen` names a condition, if it chose one."""
+    """What the team decided. `chosen` names a condition or a recipe, if it chose one, and `recipe`
+    is the latter's file."""
 
     text: str = ""
     chosen: str = ""
+    recipe: str = ""
 
     @property
     def headline(self) -> str:
@@ -70,7 +113,8 @@ class Conclusion(_Signed):
 
     @property
     def detail(self) -> str:
-        judge = f"The condition: {self.chosen}." * bool(self.text and self.chosen)
+        kind = "recipe" if self.recipe else "condition"
+        judge = f"The {kind}: {self.chosen}." * bool(self.text and self.chosen)
         return "\n".join(filter(None, (self.text.partition("\n")[2].strip(), judge)))
 
 

@@ -74,7 +74,7 @@ def show_timeline(view: View) -> None:
         html.lead(found.message if found else "This needs decisions from two days or more.")
     if found:
         figure = timeline_figure(found, view.colours[condition.judge])
-        plots.chart(figure, f"{view.label(condition)} over time", note=found.message)
+        plots.chart(figure, f"{view.label(condition)} over time", verdict=found.message)
         show_table(found.table, [], "periods")
 
 
@@ -108,11 +108,11 @@ def _show_contest(drift: Drift, said: str, colour: str) -> None:
     left, right = st.columns([6, 5], gap="large")
     with left:
         if figure := differences_chart(contest, colour):
-            plots.chart(figure, both, note=said)
+            plots.chart(figure, both, verdict=said)
     if moved:
         with right:
             plots.chart(moves_chart(moved, colour), f"Items by level: {both}")
-    html.table(contest.to_frame())
+    plots.table(contest.to_frame(), both)
     if moved:
         _show_moves(moved, drift)
 
@@ -130,7 +130,8 @@ def _show_moves(moved: Moves, drift: Drift) -> None:
         moved = replace(moved, items=moved.items[kept], by=moved.by[kept])
     if count := len(moved.items):
         page = html.one_page(range(count), _ROWS_A_PAGE, "moved")
-        html.table(moved.table(slice(page[0], page[-1] + 1)), 400, whole=moved.table)
+        rows = moved.table(slice(page[0], page[-1] + 1))
+        plots.table(rows, whole=moved.table, quotes_items=True, most_characters=400)
 
 
 def _show_shared_conditions(view: View, other: Study) -> None:
@@ -150,4 +151,4 @@ def _show_shared_conditions(view: View, other: Study) -> None:
         return pd.DataFrame(rows)
 
     html.section("Every condition that both studies have", "A is this study, and B the other.")
-    html.table(table(html.one_page(pairs, _ROWS_A_PAGE, "shared")), whole=lambda: table(pairs))
+    plots.table(table(html.one_page(pairs, _ROWS_A_PAGE, "shared")), whole=lambda: table(pairs))

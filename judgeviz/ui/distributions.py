@@ -9,6 +9,7 @@ import streamlit as st
 from judgeviz.analysis import distributions as tables
 from judgeviz.analysis.audit import audit_condition
 from judgeviz.analysis.distributions import Distribution, distribution, item_table
+from judgeviz.analysis.errors.summary import error_rates
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
@@ -92,6 +93,9 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
         )
     which = "Of all conditions' levels, this one stands furthest above "
     name = view.label(spiked.condition)
+    if kind_of(spiked.condition.scale) not in SHAPED:
+        rates = error_rates(audit_condition(view.study, spiked.condition))
+        sliced += f"It {rates}. " * bool(rates)
     html.lead(
         f'{name} puts {share:.0%} of its decisions on "{spiked.names[level]}"{against}',
         sliced + which + ("an even spread." if gold is None else "gold."),
@@ -246,4 +250,4 @@ def show_items(view: View, condition: Condition, items: Ints, what: str, note: s
         named = {"gold ratings": view.gold_name.lower()}
         return item_table(view.study, condition, of).rename(columns=named)
 
-    html.table(table(items[list(page)]), whole=lambda: table(items))
+    plots.table(table(items[list(page)]), f"Items {what}", lambda: table(items), quotes_items=True)

@@ -83,7 +83,7 @@ def show_sway(view: View, found: ConditionAudit) -> None:
     with chart:
         figure = charts.effects_figure(table, kind, threshold_for(condition, THRESHOLDS), colour)
         said = " ".join(summary(found, THRESHOLDS, view.label(condition)))
-        plots.chart(figure, f"What sways {view.label(condition)}", note=said)
+        plots.chart(figure, f"What sways {view.label(condition)}", verdict=said)
         html.caption(how_held(sway.effects))
         if sway.effects[0].basis != "raters" and kind != "pairwise":
             st.page_link(
@@ -98,7 +98,7 @@ def show_sway(view: View, found: ConditionAudit) -> None:
         )
     contrast = sway.contrast(effect)
     title = f"{contrast.title}: {view.label(condition)}"
-    plots.chart(charts.contrast_figure(contrast, colour), title, note=f"{effect.name}.")
+    plots.chart(charts.contrast_figure(contrast, colour), title, verdict=f"{effect.name}.")
     read(view, condition, contrast.items, "that show it", "The plainest first.")
 
 
@@ -111,7 +111,7 @@ def show_slices(view: View, found: ConditionAudit) -> None:
     if worst:
         said = next((finding.evidence for finding in weak_findings(found, THRESHOLDS)), "")
         figure = charts.slices_figure(worst, flagged(found, THRESHOLDS), kind, colour)
-        plots.chart(figure, f"The worst slices of {view.label(condition)}", note=said)
+        plots.chart(figure, f"The worst slices of {view.label(condition)}", verdict=said)
         html.caption(
             f"{said} Filled marks are findings. Some slice is always the worst by luck, and some "
             "only hold more of the gold levels that the judge misses everywhere."
@@ -190,5 +190,5 @@ def read(view: View, condition: Condition, items: Ints, what: str, note: str) ->
     html.section(f"{html.counted(len(items), 'item')} {what}", note if len(items) else "")
     page = items[list(html.one_page(range(len(items)), _ITEMS_A_PAGE, "reader"))]
     conditions = list(dict.fromkeys([condition, *view.ranked]))[:_MOST_OPINIONS]
-    shown = list(behind.read_items(view.study, conditions, page))
-    html.show("reader", items=shown, gold=view.gold_name, chosen=view.label(condition))
+    for item in behind.read_items(view.study, conditions, page):
+        plots.item(item, view.gold_name, f"{view.label(condition)}: one of the items {what}")

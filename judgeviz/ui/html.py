@@ -4,7 +4,7 @@ import mimetypes
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import pandas as pd
@@ -22,7 +22,7 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.storage.files import file_stem
 
 T = TypeVar("T")
-LEAD = "page_lead"
+_SAID = "said_on_page"
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,46 @@ class Tile:
         )
 
 
+@dataclass
+class Said:
+    """The page's words so far, which a pin takes along. By its key, an exhibit has the section that
+    it stands in, if any, and the first caption under it."""
+
+    lead: str = ""
+    section: tuple[str, str] | None = None
+    last: str | None = None
+    sections: dict[str, tuple[str, str] | None] = field(default_factory=dict)
+    captions: dict[str, str] = field(default_factory=dict)
+
+    def verdict_on(self, key: str) -> str:
+        section = self.sections.get(key)
+        return section[1] if section else self.lead
+
+
+def said(anew: bool = False) -> Said:
+    if anew or _SAID not in st.session_state:
+        st.session_state[_SAID] = Said()
+    return st.session_state[_SAID]
+
+
 def show(template: str, **values: Any) -> None:
     st.html(render(template, **values))
 
 
 def lead(title: str, note: str = "") -> None:
-    """The page's answer, which a chart's pin takes with it."""
-    st.session_state[LEAD] = f"{title} {note}".strip()
+    """The page's answer."""
+    said().lead, said().section = f"{title} {note}".strip(), None
     show("section", title=title, note=note, lead=True)
 
 
 def section(title: str, note: str = "") -> None:
+    said().section, said().last = (title, note), None
     show("section", title=title, note=note, lead=False)
 
 
 def caption(text: str, gold: str = "") -> None:
+    if last := said().last:
+        said().captions[last], said().last = f"{gold} {text}".strip(), None
     show("caption", text=text, gold=gold)
 
 
@@ -72,8 +97,10 @@ def table(
     frame: pd.DataFrame,
     most_characters: int = 1500,
     whole: Callable[[], pd.DataFrame] | None = None,
+    tools: Callable[[pd.DataFrame, str], None] | None = None,
 ) -> None:
-    """Where `frame` is one page of a table, `whole` makes all of it for the download."""
+    """Where `frame` is one page of a table, `whole` makes all of it for the download. `tools` draws
+    more of them, given the cells as text and a key."""
     name = file_stem(" ".join(map(str, frame.columns[:3])))
     texts = frame.astype("str").fillna("")
     if whole is None and len(texts):
@@ -83,6 +110,8 @@ def table(
     with container:
         show("table", titles=list(texts.columns), rows=rows, most=most_characters)
         with toolbar(key):
+            if tools and len(texts):
+                tools(texts, key)
             csv_button(whole or (lambda: frame), name, key)
 
 
@@ -112,6 +141,7 @@ def framed(name: str) -> tuple[DeltaGenerator, str]:
 
 
 def toolbar(key: str) -> DeltaGenerator:
+    said().sections[key], said().last = said().section, key
     return st.container(
         key=f"jv_tools_{key}",
         horizontal=True,

@@ -32,6 +32,7 @@ ENTRIES = {
     "Improve": ("fix", "rerun"),
     "Decide": ("compare", "systems", "review"),
 }
+CONDITION = "A condition is one judge with one prompt, scale and temperature."
 _PAGE, _LINKED = "page_shown", "page_linked"
 
 Option = TypeVar("Option")
@@ -68,6 +69,18 @@ def current_page() -> st.Page:
     st.session_state[_PAGE] = page.url_path or "overview"
     configure(page_title=f"{page.title} \u00b7 judgeviz")
     return page
+
+
+def step_back(pages: Mapping[str, str]) -> None:
+    """Dims the pages that cannot answer for this study, each with what it needs. They still
+    open."""
+    link = '[data-testid="stTopNavDropdownLink"][href$="/{}"]'
+    rules = (
+        f"{link.format(name)} {{ opacity: 0.55; }} {link.format(name)}::after "
+        f'{{ content: "{needs}"; font-size: 0.8rem; white-space: nowrap; }}'
+        for name, needs in pages.items()
+    )
+    st.html(f"<style>/* Pages that step back */ {' '.join(rules)}</style>")
 
 
 def enter_through_app() -> None:
@@ -121,4 +134,5 @@ def choose(label: str, offered: Mapping[str, Option], key: str, **look: Any) -> 
         chosen[key] = st.query_params[key]
     elif state.get(key, default) not in (default, chosen.get(key)):
         state[key] = default
+    look = {"help": CONDITION} | look if label == "Condition" else look
     return offered[st.selectbox(label, list(offered), key=key, bind="query-params", **look)]

@@ -65,7 +65,7 @@ def show_harmless(view: View) -> None:
     plots.chart(
         forest(rows, titles, view.colours, 0),
         "The effect of each harmless change",
-        note=said.headline,
+        verdict=said.headline,
     )
     with st.expander("The figures"):
         show_table(table, ["label", "kind", "shift", "moved", "moved_anyway", "held"], "changes")

@@ -27,6 +27,12 @@ from judgeviz.ui.view import View
 
 _HEADLINE_METRICS = ("utilization", "bias", "self_alpha", "top_share", "kurtosis")
 _MOST_LISTED, _WORST = 50, 3
+_STEPS = {
+    "label": ("Next: label items", "edit_note"),
+    "fix": ("Next: find a fix", "tune"),
+    "errors": ("Next: see where it is wrong", "troubleshoot"),
+    "data": ("Next: check the data", "database"),
+}
 
 _ROWS_A_PAGE = 40
 _LONG_ROWS, _NARROW_CELLS = 16, 3
@@ -35,44 +41,43 @@ _ROWS_A_SLIDE = 16
 _MOST_BARS = 20
 
 
-def show_verdict(view: View, audit: Audit) -> None:
+def show_verdict(audit: Audit) -> None:
+    """With its next step, beside the worst findings."""
     verdict = audit.verdicts[0]
-    ranking = verdict.ranking
-    first = ranking.ranks[0]
-    found = audit_condition(view.study, first.condition)
-    figures = []
-    if verdict.best:
-        scale = first.condition.scale
-        names = _HEADLINE_METRICS if kind_of(scale) == "graded" else shown_metrics(scale)
-        shown = [n for n in names if found.metrics[n].defined and n != ranking.metric][:3]
-        figures = [_first_tile(ranking, found), *metric_tiles(found, shown)]
-    with st.container(border=True):
-        words, picture = st.columns([3, 2], gap="large", vertical_alignment="center")
-        with words:
-            html.show("verdict", verdict=verdict, tiles=figures)
-            if (more := verdict.more_labels) and (more.to_width != 0 or more.to_part):
-                html.caption(more.message)
-                st.page_link(page_file("label"), label="Label items", icon=":material/edit_note:")
-            elif verdict.ranking.floor is not None:
-                st.page_link(
-                    page_file("errors"),
-                    label="See where it is wrong",
-                    icon=":material/troubleshoot:",
-                )
-        with picture:
-            histogram = distribution(view.study, first.condition)
-            figure = small_multiples([Panel(histogram, 0, 0)], view.colours, 175, characters=50)
-            plots.chart(
-                figure,
-                f"Decisions of {found.label} by level",
-                note=f"{verdict.headline} {verdict.detail}",
-            )
-            gold = "" if histogram.gold_counts is None else f"{view.gold_name}."
-            some = " on the items with gold" * bool(found.gold and found.gold.without_gold)
-            html.caption(
-                f"Bars are the scores of {'this judge' if verdict.best else found.label}{some}.",
-                gold,
-            )
+    words, worst = st.columns([6, 5], gap="medium")
+    with words, st.container(gap="xsmall"):
+        html.show("verdict", verdict=verdict, brief=True)
+        html.said().lead = f"{verdict.headline} {verdict.detail}"
+        step = verdict.next_step
+        label, icon = _STEPS[step.page]
+        with st.container(
+            horizontal=True, vertical_alignment="center", gap="xsmall", key="jv_next"
+        ):
+            st.page_link(page_file(step.page), label=label, icon=f":material/{icon}:")
+            html.caption(step.reason)
+    with worst:
+        html.show("worst", faults=Checklist(audit.conditions).shown[:_WORST], titles=KINDS)
+
+
+def show_leader(view: View, audit: Audit) -> None:
+    verdict = audit.verdicts[0]
+    first = verdict.ranking.ranks[0].condition
+    found = audit_condition(view.study, first)
+    names = _HEADLINE_METRICS if kind_of(first.scale) == "graded" else shown_metrics(first.scale)
+    shown = [n for n in names if found.metrics[n].defined and n != verdict.ranking.metric][:3]
+    html.section(view.label(first), verdict.basis)
+    figures, picture = st.columns([6, 5], gap="medium")
+    with figures:
+        tiles = metric_tiles(found, shown)
+        tiles = [_first_tile(verdict.ranking, found), *tiles] if verdict.best else tiles
+        html.show("tiles", tiles=tiles, explained=True)
+    with picture:
+        histogram = distribution(view.study, first)
+        figure = small_multiples([Panel(histogram, 0, 0)], view.colours, 150, characters=50)
+        plots.chart(figure, f"Decisions of {found.label} by level", verdict=html.said().lead)
+        some = " on the items with gold" * bool(found.gold and found.gold.without_gold)
+        gold = "" if histogram.gold_counts is None else f"{view.gold_name}."
+        html.caption(f"Bars are the judge's scores{some}.", gold)
 
 
 def _first_tile(ranking: Ranking, found: ConditionAudit) -> html.Tile:
@@ -85,34 +90,18 @@ def _first_tile(ranking: Ranking, found: ConditionAudit) -> html.Tile:
 def invite(view: View) -> None:
     """The bundled study is where everyone lands, and nobody's own."""
     if view.listed.label.endswith("(bundled)"):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             if st.button("Upload your scores", type="primary", icon=":material/upload:"):
                 st.switch_page(page_file("data"))
-            html.caption(
-                "This is an example. The same page opens public studies of GPT-4o, Claude and "
-                "others."
-            )
+            if st.button("Open a public study of GPT-4o, Claude and others"):
+                st.session_state["data_tab"] = "Public data"
+                st.switch_page(page_file("data"))
+            html.caption("Below is an example.")
 
 
-def show_worst_findings(audit: Audit) -> None:
-    html.show(
-        "findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED, last=_WORST
-    )
-
-
-def show_other_findings(view: View, audit: Audit) -> None:
-    html.section(
-        "More findings",
-        "Worst first, each with its clearest case. A condition is one judge with one prompt, "
-        "scale and temperature.",
-    )
-    html.show(
-        "findings",
-        checks=Checklist(audit.conditions),
-        titles=KINDS,
-        most=_MOST_LISTED,
-        first=_WORST,
-    )
+def show_findings(view: View, audit: Audit) -> None:
+    html.section("Findings", "Worst first, each with its clearest case and what to try.")
+    html.show("findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED)
     cases = [(f, found) for found in audit.conditions for f in found.findings if f.kind in GOALS]
     cases = [(f, found) for f, found in cases if found.gold and found.gold.matched >= LEAST_LABELS]
     cases.sort(key=lambda case: (list(KINDS).index(case[0].kind), case[0].severity))
@@ -141,9 +130,7 @@ def show_grid(view: View, audit: Audit) -> None:
     if not available or not any(kind_of(c.scale) in SHAPED for c in view.conditions):
         return
     default = usual_metrics(available)
-    html.section(
-        "Judge by scale", "The stronger the colour, the worse. Point at a figure for its interval."
-    )
+    grid = st.container(gap=None)
     if st.session_state.get("grid") == []:
         st.session_state["grid"] = default
     chosen = st.segmented_control(
@@ -171,9 +158,11 @@ def show_grid(view: View, audit: Audit) -> None:
     halves = len(rows) > _LONG_ROWS and len(names) * len(scales) <= _NARROW_CELLS
     half = (len(rows) + 1) // 2
     blocks = [rows[:half], rows[half:]] if halves else [rows]
-    html.show("grid", blocks=blocks, metrics=metrics, scales=scale_names)
     figure = heat_grid(cells, [metric.title for metric in metrics], scale_names)
-    plots.table_as_chart(figure, "Judge by scale", audit.to_frame, "judge-by-scale")
+    with grid:
+        html.show("grid", blocks=blocks, metrics=metrics, scales=scale_names)
+        plots.table_as_chart(figure, "Judge by scale", audit.to_frame, "judge-by-scale")
+    html.said().captions["judge-by-scale"] = " ".join(f"{m.title}: {m.help}" for m in metrics)
 
 
 @dataclass(frozen=True)

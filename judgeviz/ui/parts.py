@@ -1,6 +1,6 @@
 """What pages in several parts share: their controls, their tables, and what to do without data."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Literal, NoReturn
 
@@ -23,9 +23,17 @@ ROWS_A_PAGE = 40
 
 
 def show_chosen_part(
-    view: View, parts: Mapping[str, Callable[[View], None]], waits: bool = True
+    view: View,
+    parts: Mapping[str, Callable[[View], None]],
+    waits: bool = True,
+    idle: Collection[str] = (),
+    advanced: Collection[str] = (),
 ) -> None:
-    """Only the chosen part is computed, and the URL names it."""
+    """Only the chosen part is computed, and the URL names it. `idle` parts cannot apply to this
+    study, and are offered only to a link that names one, which is then told why."""
+    linked = st.query_params.get("part")
+    parts = {title: part for title, part in parts.items() if title not in idle or title == linked}
+    parts = dict(sorted(parts.items(), key=lambda part: part[0] in idle))
     # Streamlit hands a key's value on to the next page, which would put it in that page's link.
     if st.session_state.get("part") not in parts:
         st.session_state.pop("part", None)
@@ -34,6 +42,7 @@ def show_chosen_part(
         list(parts),
         default=next(iter(parts)),
         required=True,
+        format_func=lambda title: f"Advanced: {title.lower()}" if title in advanced else title,
         key="part",
         bind="query-params",
         label_visibility="collapsed",
@@ -69,14 +78,20 @@ def offer_experiment(
 
 def show_table(table: pd.DataFrame, columns: Sequence[str], key: str) -> None:
     show_pages(
-        np.arange(len(table)), lambda rows: readable(table.take(rows), columns), ROWS_A_PAGE, key
+        np.arange(len(table)),
+        lambda rows: readable(table.take(rows), columns),
+        ROWS_A_PAGE,
+        key,
+        quotes_items=False,
     )
 
 
-def show_pages(rows: Ints, make: Callable[[Ints], pd.DataFrame], size: int, key: str) -> None:
+def show_pages(
+    rows: Ints, make: Callable[[Ints], pd.DataFrame], size: int, key: str, quotes_items: bool = True
+) -> None:
     """A table that is made a page at a time, and whole for its download."""
     page = html.one_page(range(len(rows)), size, key)
-    html.table(make(rows[list(page)]), whole=lambda: make(rows))
+    plots.table(make(rows[list(page)]), whole=lambda: make(rows), quotes_items=quotes_items)
 
 
 def one_page(table: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -102,5 +117,5 @@ def show_picture(
 
 def draw_picture(found: Picture, title: str) -> None:
     if found.figure:
-        plots.chart(found.figure, title, note=f"{found.headline} {found.note}".strip())
+        plots.chart(found.figure, title, verdict=f"{found.headline} {found.note}".strip())
     html.caption(found.caption)

@@ -1,6 +1,7 @@
-"""The button under a chart that pins it to the study's review."""
+"""The button under a chart, a table or an item that pins it to the study's review."""
 
 from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -9,7 +10,7 @@ from judgeviz.charts import theme
 from judgeviz.charts.snapshot import snapshot
 from judgeviz.errors import InputError
 from judgeviz.results import digest
-from judgeviz.study.review import Pin
+from judgeviz.study.review import Pin, PinnedTable, ReadItem
 from judgeviz.ui import html, navigation, studies
 from judgeviz.ui.access import signed_in_as
 from judgeviz.ui.studies import ListedStudy
@@ -18,12 +19,13 @@ _LONGEST_TITLE, LONGEST_NOTE = 300, 5000
 _JUST_SAVED = "saved_by_pinning"
 _FORM_PIXELS = 340
 
-Note = str | Callable[[], str]
+Words = str | Callable[[], str]
+Exhibit: TypeAlias = go.Figure | PinnedTable | ReadItem
 
 
 @st.fragment
-def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") -> None:
-    """`said` is what the page says of the chart. The note starts as that."""
+def offer_pin(exhibit: Exhibit, description: str, key: str, verdict: Words = "") -> None:
+    """Without a `verdict` of its own, it takes that of its section or its page."""
     popover = st.popover(
         "Pin",
         icon=":material/keep:",
@@ -43,10 +45,9 @@ def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") ->
         st.session_state[f"pin_{key}"], st.session_state[f"closing_{key}"] = False, True
 
     try:
-        listed = studies.open_now()
+        listed = studies.open_now().reviewed_in()
         with popover, st.form(f"pin_form_{key}", border=False, width=380):
-            said = (said() if callable(said) else said) or st.session_state.get(html.LEAD, "")
-            title, note = title_and_note(description, said, key)
+            title, note = title_and_note(description, "", key)
             say_where_it_is_kept(listed)
             label = "Pin it" if listed.key else "Save the study and pin it"
             if not st.form_submit_button(label, type="primary", on_click=close):
@@ -55,11 +56,12 @@ def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") ->
         pin = Pin(
             title=title,
             note=note,
+            verdict=(verdict() if callable(verdict) else verdict) or html.said().verdict_on(key),
+            caption=html.said().captions.get(key, ""),
             page=page,
             settings=settings,
-            figure=snapshot(figure),
-            shows_gold=any(figure.select_traces({"fillcolor": theme.GOLD_FILL})),
             author=signed_in_as(),
+            **_stored(exhibit),
         )
         studies.change_review(listed, lambda review: review.pinned(pin))
     except (InputError, OSError) as why:
@@ -69,6 +71,13 @@ def offer_pin(figure: go.Figure, description: str, key: str, said: Note = "") ->
         st.session_state[_JUST_SAVED] = True
         st.rerun()
     st.toast("Pinned on the Review page.", icon=":material/keep:")
+
+
+def _stored(exhibit: Exhibit) -> dict[str, Any]:
+    if isinstance(exhibit, PinnedTable | ReadItem):
+        return {"table" if isinstance(exhibit, PinnedTable) else "item": exhibit}
+    shows_gold = any(exhibit.select_traces({"fillcolor": theme.GOLD_FILL}))
+    return {"figure": snapshot(exhibit), "shows_gold": shows_gold}
 
 
 def title_and_note(title: str, note: str, key: str) -> tuple[str, str]:
@@ -89,7 +98,7 @@ def title_and_note(title: str, note: str, key: str) -> tuple[str, str]:
 
 
 def say_where_it_is_kept(listed: ListedStudy) -> None:
-    if not listed.key:
+    if not listed.reviewed_in().key:
         html.caption(
             f"A review is kept with its study, so {'this one' if listed.unsaved else 'a copy'} "
             "goes to the workspace, where all who use this dashboard can open it."

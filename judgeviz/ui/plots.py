@@ -1,4 +1,4 @@
-"""Charts on the page, each with a way to pin it and to download it."""
+"""Charts, tables and items on the page, each with a way to pin it and to download it."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -8,19 +8,23 @@ from typing import Literal
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeviz.charts.snapshot import snapshot
 from judgeviz.markup import render
+from judgeviz.numerals import listed
+from judgeviz.results import digest
 from judgeviz.storage.files import file_stem
+from judgeviz.study.review import PinnedTable, ReadItem
 from judgeviz.ui import html
-from judgeviz.ui.pinning import Note, offer_pin
+from judgeviz.ui.pinning import Words, offer_pin
 
 _CONFIG = {"displayModeBar": False, "scrollZoom": False}
 _SELECTED, _RESETS = "selected_point", "chart_resets"
 
 
-def chart(figure: go.Figure, description: str, key: str | None = None, note: Note = "") -> None:
-    with _framed(figure, description, note=note) as frame_key:
+def chart(figure: go.Figure, description: str, key: str | None = None, verdict: Words = "") -> None:
+    with _framed(figure, description, verdict=verdict) as frame_key:
         bare_chart(figure, description, key or f"plot_{frame_key}")
 
 
@@ -35,7 +39,7 @@ def selectable_chart(figure: go.Figure, description: str, name: str) -> list[int
         if points:
             st.session_state[f"{_SELECTED}_{name}"] = points[0]
 
-    with _framed(figure, description):
+    with _framed(figure, description), _room_for(figure, key):
         st.plotly_chart(
             figure,
             config=_CONFIG,
@@ -57,20 +61,59 @@ def table_as_chart(
     description: str,
     exact: Callable[[], pd.DataFrame],
     name: str,
-    note: str = "",
+    verdict: str = "",
 ) -> None:
     """The tools under a chart that the page draws as a table. `figure` is its pin and image."""
     with html.toolbar(name):
         if figure:
-            offer_pin(figure, description, name, note)
+            offer_pin(figure, description, name, verdict)
             _offer_image(description, json.dumps(snapshot(figure)))
         html.csv_button(exact, name, name)
+
+
+def table(
+    frame: pd.DataFrame,
+    description: str = "",
+    whole: Callable[[], pd.DataFrame] | None = None,
+    quotes_items: bool = False,
+    most_characters: int = 1500,
+) -> None:
+    """A pin keeps the rows on show. Without a description, it is named for its section."""
+    section = html.said().section
+
+    def pin(texts: pd.DataFrame, key: str) -> None:
+        pinned = PinnedTable(list(map(str, texts)), texts.to_numpy().tolist(), quotes_items)
+        title = description or (section[0] if section else listed(pinned.titles[:3]).capitalize())
+        offer_pin(pinned, title, key)
+
+    html.table(frame, most_characters, whole, pin)
+
+
+def item(shown: ReadItem, gold: str, description: str) -> None:
+    frame, key = html.framed(f"item_{digest(shown.id).hex()[:12]}")
+    with frame:
+        html.show("reader", item=shown, gold=gold)
+        with html.toolbar(key):
+            offer_pin(shown, description, key, html.said().lead)
 
 
 def bare_chart(
     figure: go.Figure, description: str, key: str, height: Literal["content", "stretch"] = "content"
 ) -> None:
-    st.plotly_chart(figure, config=_CONFIG, alt=description, key=key, height=height)
+    with _room_for(figure, key, height):
+        st.plotly_chart(figure, config=_CONFIG, alt=description, key=key, height=height)
+
+
+def _room_for(
+    figure: go.Figure, key: str, height: Literal["content", "stretch"] = "content"
+) -> DeltaGenerator:
+    """On a phone, a chart of several panels or long names keeps its width and scrolls sideways."""
+    layout = figure.layout
+    columns = layout.xaxis.visible is False and layout.xaxis.range[1] > 1.5
+    wide = (
+        columns or "xaxis2" in layout or any(len(name) > 14 for name in layout.yaxis.ticktext or ())
+    )
+    return st.container(key=f"jv_{'wide' if wide else 'narrow'}_{key}", height=height, border=False)
 
 
 def clear_selections() -> None:
@@ -80,14 +123,14 @@ def clear_selections() -> None:
 
 @contextmanager
 def _framed(
-    figure: go.Figure, description: str, pinnable: bool = True, note: Note = ""
+    figure: go.Figure, description: str, pinnable: bool = True, verdict: Words = ""
 ) -> Iterator[str]:
     frame, key = html.framed(f"chart_{file_stem(description)}")
     with frame:
         yield key
         with html.toolbar(key):
             if pinnable:
-                offer_pin(figure, description, key, note)
+                offer_pin(figure, description, key, verdict)
             _offer_image(description)
 
 

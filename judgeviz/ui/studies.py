@@ -43,7 +43,17 @@ class ListedStudy:
         return self.snapshots.latest() if self.snapshots else _uploads()[self.label]
 
     def review(self) -> Review:
-        return self.folder.review() if self.folder else self.latest().review
+        folder = self.reviewed_in().folder
+        return folder.review() if folder else self.latest().review
+
+    def reviewed_in(self) -> "ListedStudy":
+        """A study that came with the dashboard is never written to, so its review is that of its
+        copy in the workspace, once it has one."""
+        if self.key or self.unsaved:
+            return self
+        workspace = Workspace()
+        copies = [_listed(workspace, key) for key in workspace.copies_of(self.latest())]
+        return max(copies, key=lambda copy: copy.review() != Review(), default=self)
 
     def reader(self) -> Callable[[], Study]:
         """Gives the whole study as it is then, even on a download's thread, which has no tab."""
@@ -60,12 +70,17 @@ def listed_studies() -> dict[str, ListedStudy]:
     found = [ListedStudy(f"{folder.name} ({how})", folder) for how, folder in folders.items()]
     found += [ListedStudy(label) for label in list(_uploads())]
     workspace = Workspace()
-    for key, name in workspace.names().items():
-        # Keys are unique and stay as they are, so a link holds whatever else is saved.
-        label = name if key == file_stem(name) and not name.endswith(")") else f"{name} [{key}]"
+    for key in workspace.names():
         with suppress(InputError):  # A colleague has just deleted it.
-            found.append(ListedStudy(label, workspace.study(key), key))
+            found.append(_listed(workspace, key))
     return {listed.label: listed for listed in found}
+
+
+def _listed(workspace: Workspace, key: str) -> ListedStudy:
+    name = (folder := workspace.study(key)).name
+    # Keys are unique and stay as they are, so a link holds whatever else is saved.
+    label = name if key == file_stem(name) and not name.endswith(")") else f"{name} [{key}]"
+    return ListedStudy(label, folder, key)
 
 
 def open_now() -> ListedStudy:
@@ -111,7 +126,8 @@ def add_to(listed: ListedStudy, change: Callable[[Study], Study]) -> None:
 
 def change_review(listed: ListedStudy, change: Callable[[Review], Review]) -> None:
     """A review is kept with its study, so a study that is not in the workspace goes there first."""
-    saved = listed if listed.key else save(listed.latest(), instead_of=listed)
+    saved = listed.reviewed_in()
+    saved = saved if saved.key else save(listed.latest(), instead_of=listed)
     assert saved.folder is not None
     saved.folder.change_review(change)
 

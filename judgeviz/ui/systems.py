@@ -22,9 +22,11 @@ def show_systems(view: View) -> None:
         if any(system.labelled < system.items for system in board.systems):
             st.page_link(page_file("label"), label="Label items", icon=":material/edit_note:")
     title = f"{board.measure.title}, by {view.label(condition)}"
-    plots.chart(leaderboard_figure(board, view.colours[condition.judge]), title, note=board.message)
+    plots.chart(
+        leaderboard_figure(board, view.colours[condition.judge]), title, verdict=board.message
+    )
     html.caption(f"{board.measure.title}, with 95% intervals.")
-    html.table(one_page(board.table(), "systems"), whole=board.to_frame)
+    plots.table(one_page(board.table(), "systems"), title, board.to_frame)
     if board.withheld:
         return
     html.section("Each pair", "An order is clear after Holm's correction over all pairs.")
@@ -41,4 +43,4 @@ def show_systems(view: View) -> None:
         }
         for order in board.orders
     )
-    html.table(one_page(orders, "orders"), whole=lambda: orders)
+    plots.table(one_page(orders, "orders"), whole=lambda: orders)

@@ -6,22 +6,29 @@ from functools import cached_property
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, audit
+from judgeviz.analysis.systems import has_systems
 from judgeviz.charts.theme import judge_colours
 from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.errors import InputError
+from judgeviz.judges.choices import has_text
+from judgeviz.results import per_study
 from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import experiment_of
+from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.study import Study
 from judgeviz.ui import html, narrowing, studies
 from judgeviz.ui.access import has_sign_in
 from judgeviz.ui.html import progress_bar
 from judgeviz.ui.navigation import (
+    CONDITION,
     enter_through_app,
     here,
     keep_choices_for,
     keep_in_link,
     page_file,
+    step_back,
 )
 from judgeviz.ui.studies import ListedStudy
 
@@ -34,7 +41,7 @@ _FILTERS = {
 _NO_CRITERION = "(none)"
 _VIEW, _CATCHING_UP, _CAUGHT_UP = "view", "catching_up", "caught_up"
 _WAS_OPEN = "study_was_open"
-_SECONDS_TO_CATCH_UP = 0.5
+_SECONDS_TO_CATCH_UP, _MOST_ASKED = 0.5, 20
 # These measure nothing and write to the study, so they take it as it is.
 _LIVE_PAGES = ("data", "rerun", "label")
 
@@ -78,7 +85,7 @@ def open_page(needs_conditions: bool = True) -> View:
     """Every page starts here, and never gets past it without app.py and its sign-in."""
     enter_through_app()
     view: View = st.session_state[_VIEW]
-    st.session_state.pop(html.LEAD, None)
+    html.said(anew=True)
     html.show("heading", title=view.study.name, facts=_facts(view))
     html.notice(*(n.message for n in view.study.notices if n.code == "damaged"), kind="warning")
     if not view.is_latest:
@@ -110,10 +117,25 @@ def choose_view() -> None:
         with filters:
             conditions = in_reading_order(_filter(shown.design.plain))
         st.session_state[_VIEW] = View(listed, study, shown, conditions, is_latest)
+        if len(conditions) > 1:
+            html.caption(CONDITION)
         if study.description:
             html.caption(study.description)
+        step_back(_idle_pages(study))
         if has_sign_in():
             st.button("Sign out", on_click=st.logout, type="tertiary")
+
+
+@per_study
+def _idle_pages(study: Study) -> dict[str, str]:
+    plain, idle = study.design.plain, {}
+    if plain and not any(kind_of(c.scale) in SHAPED for c in study.conditions):
+        idle["ranges"] = "is for grades"
+    if not (has_text(study) or any(experiment_of(c) == "noise" for c in study.conditions)):
+        idle["noise"] = "needs the items\u2019 text"
+    if not any(has_systems(study, c) for c in plain[:_MOST_ASKED]):
+        idle["systems"] = "needs a system column"
+    return idle
 
 
 def _study_to_show(listed: ListedStudy) -> tuple[Study, bool]:

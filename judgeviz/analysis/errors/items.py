@@ -1,7 +1,6 @@
 """The items that a judge gets wrong, laid out for reading."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -14,32 +13,12 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.responses import column_for, response_column
+from judgeviz.study.review import Opinion, ReadItem
 from judgeviz.study.study import Study
 
 # How far a grade must be from gold to disagree with it, as a share of the scale.
 FAR = 0.25
 _SHORT = 60
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """One judge on one item. `reasons` are its distinct reasonings, each under its run's
-    verdict."""
-
-    label: str
-    verdicts: str
-    wrong: bool
-    reasons: list[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class ReadItem:
-    id: str
-    gold: str
-    facts: dict[str, str]
-    context: dict[str, str]
-    responses: dict[str, str]
-    opinions: list[Opinion]
 
 
 def misses(study: Study, condition: Condition) -> Floats:

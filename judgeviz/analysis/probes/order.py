@@ -11,7 +11,7 @@ from judgeviz.analysis.comparison import Comparison, like_with_like
 from judgeviz.analysis.readouts import one_each
 from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats, Ints
-from judgeviz.metrics.metric import mean_estimate, share_estimate
+from judgeviz.metrics.metric import share_estimate
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import cached
@@ -21,12 +21,9 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import BOTH, CONTROL, OPTIONS, pair_order, without_settings
 from judgeviz.study.grid import Grid
-from judgeviz.study.kinds import B, side_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-
-_UNIT = Scale(0, 1)
 
 
 @dataclass(frozen=True)
@@ -118,8 +115,8 @@ def pair_figures(pair: Comparison, resampling: Resampling) -> Row:
         "held": pair.held("the first run in each order"),
         "flips": share_estimate(both, first != then, resampling),
         "reversals": share_estimate(both, (first - 0.5) * (then - 0.5) < 0, resampling),
-        "first_slot": mean_estimate(
-            both, (side_of(then, _UNIT) - side_of(first, _UNIT) + B) / (2 * B), resampling
+        "first_slot": METRICS["first_shown"].estimate(
+            Sample(ab, None, resampling, orders=(ab, ba))
         ),
     }
 

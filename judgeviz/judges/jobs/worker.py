@@ -79,4 +79,6 @@ def _exit_when_cancelled(job: Job) -> None:
 
 
 if __name__ == "__main__":
+    if hasattr(os, "nice"):  # People wait for pages, and nobody for one step of a run.
+        os.nice(19)
     work(Job(Path(sys.argv[1])))

@@ -1,4 +1,4 @@
-// A tall slide scrolls by the keys, wherever the focus is. Any other slide starts at its top.
+// A long item scrolls by the keys, wherever the focus is. Any other slide starts at its top.
 document.onkeydown = ({ key }) => {
   const slide = document.querySelector(".st-key-slide");
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];

@@ -62,7 +62,9 @@ def show_cheapest(view: View) -> None:
     assert tuning.bill.search is not None
     options = tuning.bill.search.options(tuning.name)
     plots.chart(
-        price_figure(options, metric, bound), f"{metric.title} against price", note=tuning.message
+        price_figure(options, metric, bound),
+        f"{metric.title} against price",
+        verdict=tuning.message,
     )
     html.caption(
         "Each mark is measured on all the items, so the best of them look a little too good."

@@ -8,12 +8,13 @@ from judgeviz.analysis.distributions import distribution_of
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.apply import scored_table
-from judgeviz.mitigate.describe import Namer, steps
+from judgeviz.mitigate.describe import Namer, in_words, steps
 from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe_file import recipes_as_json
 from judgeviz.study.grid import is_short
 from judgeviz.ui import html, plots
-from judgeviz.ui.pinning import Note
+from judgeviz.ui.pinning import Words
+from judgeviz.ui.review.meeting import offer_to_adopt
 from judgeviz.ui.view import View
 
 
@@ -29,7 +30,7 @@ def show_figures(result: BeforeAfter, names: Sequence[str]) -> None:
 
 
 def show_histograms(
-    view: View, result: BeforeAfter, titles: tuple[str, str], verdict: Note
+    view: View, result: BeforeAfter, titles: tuple[str, str], verdict: Words
 ) -> None:
     """A pin takes the `verdict` along, since a fix that does harm can still look good."""
     panels, after = [], result.after.decisions
@@ -59,16 +60,19 @@ def show_intervals(result: BeforeAfter, names: Sequence[str], titles: tuple[str,
     unseen = " Each is scored by a recipe that never saw its gold." * (len(after.parts) > 1)
     units = f" Error is in units of {after.scale}." * ("mae" in names and gold is not None)
     html.section("With paired 95% intervals", f"On {items}.{unseen}{units}")
-    html.table(result.table(names, *titles))
+    plots.table(
+        result.table(names, *titles), f"{titles[0]} and {titles[1].lower()}, with paired intervals"
+    )
 
 
 def show_recipe(view: View, result: BeforeAfter, name: Namer, note: str = "") -> None:
     recipe, found = result.after.saved, result.after.answers.found
     fitted = "Fitted once more, to all the gold. " * recipe.needs_gold
     html.section("The recipe", f"{note}{fitted}Use it on new scores with judgeviz apply.")
-    html.table(steps(recipe, name))
+    plots.table(steps(recipe, name))
     with st.container(horizontal=True):
         html.download("Save the recipe", "recipe.json", lambda: recipes_as_json([recipe]))
+        offer_to_adopt(view, in_words(recipe, name), lambda: recipes_as_json([recipe]))
         used = {source: found[source] for source in recipe.sources}
         html.download_table(
             "Download its scores", "scores", lambda: scored_table(recipe, view.study, used)
@@ -79,7 +83,6 @@ def show_recipe(view: View, result: BeforeAfter, name: Namer, note: str = "") ->
             )
     if len(result.after.parts) > 1:
         html.caption(
-            "The figures above are those of the held-out scores. The recipe's own scores saw "
-            "all the "
-            "gold, so they look better against it than new ones will."
+            "The figures above are those of the held-out scores. The recipe's own scores saw all "
+            "the gold, so they look better against it than new ones will."
         )

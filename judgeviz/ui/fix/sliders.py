@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
@@ -60,7 +61,7 @@ _MAPS: dict[str, MapKind | None] = {
     "Tie the ends": "clip",
 }
 _MOST_SEATS = 40
-_FIXED = "condition_being_fixed"
+_FIXED, _OPEN = "condition_being_fixed", "advanced_fixes_open"
 
 
 @st.fragment
@@ -98,9 +99,20 @@ def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
         chosen = choose("Range", {str(c.scale): c for c in [condition, *ranges]}, "fix_range")
     with right:
         member = _choose_readout(view, chosen, with_gold)
-    as_given, member = member, _choose_sampling(drawing(view.study, member, chosen), view, chosen)
+    usual, weighed = st.container(gap="xsmall"), view.study.probabilities_of(chosen) is not None
+    linked = any(key in st.query_params for key in ("top_p", "assistant"))
+    advanced = (
+        st.expander("Advanced: top-p and contrast", st.session_state.setdefault(_OPEN, linked))
+        if weighed
+        else None
+    )
+    with usual:
+        as_given, member = member, drawing(view.study, member, chosen)
+        member = _choose_draws(
+            _choose_sampling(member, chosen, advanced) if advanced else member, view, chosen
+        )
     fits = with_gold and chosen.scale.ordered
-    left, right = st.columns(2, gap="xsmall")
+    left, right = usual.columns(2, gap="xsmall")
     with left:
         member = _choose_calibration(member, with_gold)
     with right:
@@ -111,10 +123,13 @@ def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
             disabled=not fits,
             help="Fitted without the items it is shown on.",
         )
-    member = _choose_contrast(member, view, chosen, ranges)
+    if advanced:
+        with advanced:
+            member = _choose_contrast(member, view, chosen, ranges)
     member = as_given if member == drawing(view.study, as_given, chosen) else member
-    members, blend = _choose_panel(member, view, chosen, fits)
-    if view.study.probabilities_of(chosen) is None:
+    with usual:
+        members, blend = _choose_panel(member, view, chosen, fits)
+    if not weighed:
         html.caption("Temperature, top-p, contrast and the other readouts need probabilities.")
         offer_experiment("probabilities", chosen, "Rerun with probabilities")
     curve = Map(kind) if kind and fits else None
@@ -136,15 +151,18 @@ def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member
     return Member(Source.of(condition), basis, readout, temperature=heat)
 
 
-def _choose_sampling(member: Member, view: View, condition: Condition) -> Member:
-    left, right = st.columns(2)
+def _choose_sampling(member: Member, condition: Condition, advanced: DeltaGenerator) -> Member:
     off = member.basis == "runs" or member.readout == "levels"
-    temperature = left.slider(
+    temperature = st.slider(
         "Temperature", 0.0, 10.0, own_temperature(condition), 0.1, disabled=off, **_bound("heat")
     )
-    top_p = right.slider("Top-p", 0.05, 1.0, 1.0, 0.05, disabled=off, **_bound("top_p"))
-    if not off:
-        member = replace(member, temperature=round(temperature, 4), top_p=round(top_p, 4))
+    top_p = advanced.slider("Top-p", 0.05, 1.0, 1.0, 0.05, disabled=off, **_bound("top_p"))
+    return (
+        member if off else replace(member, temperature=round(temperature, 4), top_p=round(top_p, 4))
+    )
+
+
+def _choose_draws(member: Member, view: View, condition: Condition) -> Member:
     if member.readout not in ("vote", "mean") or member.runs:
         return member
     if member.basis == "probabilities":

@@ -43,7 +43,7 @@ def _show_twins(view: View, table: pd.DataFrame) -> None:
         html.caption("Slice by, in the sidebar, gives each slice's difference.")
     titles = {name: METRICS[name].title for name in COMPARED}
     figure = forest(one_page(table, "twins"), titles, view.colours, 0)
-    plots.chart(figure, "Instruct less base, as paired differences", note=said.headline)
+    plots.chart(figure, "Instruct less base, as paired differences", verdict=said.headline)
     with st.expander("The differences"):
         shown = ["label", "base", "base_kurtosis", "tuned_kurtosis", *COMPARED, "held"]
         show_table(table, shown, "twin_rows")

@@ -30,7 +30,7 @@ def show_width_and_shift(view: View) -> None:
         html.section("Every condition", f"{said.headline} {said.note}")
         page = html.one_page(table["comparison"].unique().tolist(), _MOST_COMPARED, "positions")
         plot = position_plot(view.diagnosis, table[table["comparison"].isin(page)])
-        plots.chart(curves([plot], 430), "Mean position on each range", note=said.headline)
+        plots.chart(curves([plot], 430), "Mean position on each range", verdict=said.headline)
     _show_favourites(view)
 
 

@@ -40,7 +40,7 @@ _ITEMS_A_PAGE = 12
 
 def show_self_agreement(view: View) -> None:
     table, line = view.diagnosis.self_agreement(), THRESHOLDS.unreliable
-    if table.empty:
+    if table.empty or not repeated(view):
         say_missing(view, *NEEDS_RUNS)
     usual = alpha_level(view.conditions[0].scale)
     table = table.sort_values(usual, ascending=False)
@@ -91,7 +91,9 @@ def show_self_agreement(view: View) -> None:
 def show_with_others(view: View) -> None:
     answer, condition = st.container(), choose_condition(view)
     table = view.diagnosis.only(condition).between(tuple(view.conditions))
-    table = table.dropna(subset="alpha").reset_index(drop=True) if len(table) else table
+    if len(table):
+        kept = (table["between"] != "with itself") | (condition in repeated(view))
+        table = table[kept].dropna(subset="alpha").reset_index(drop=True)
     with answer:
         if table.empty or (table["between"] == "people with people").all():
             say_missing(
@@ -134,7 +136,15 @@ def show_with_others(view: View) -> None:
 
 
 def repeated(view: View) -> list[Condition]:
-    return [c for c in view.conditions if view.study.scores(c).counts.max(initial=0) > 1]
+    """A pair's two orders are not runs."""
+    study = view.study
+    return [
+        c
+        for c in view.conditions
+        if any(
+            study.scores(one).counts.max(initial=0) > 1 for one in study.design.orders.get(c, [c])
+        )
+    ]
 
 
 def show_flips(view: View) -> None:
@@ -166,7 +176,7 @@ def show_pair_order(view: View) -> None:
         "first_slot": "Go to the first shown",
     }
     figure = forest(one_page(table, "pairs"), titles, view.colours, x_range=(-0.03, 1.03))
-    plots.chart(figure, "What swapping a pair's responses changes", note=said.headline)
+    plots.chart(figure, "What swapping a pair's responses changes", verdict=said.headline)
     html.caption(
         "Each row holds its prompt and items equal. With ties split, a fair judge gives half "
         "to the first shown."

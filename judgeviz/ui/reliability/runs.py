@@ -52,6 +52,6 @@ def show_temperature(view: View) -> None:
         title = f"{METRICS[table['metric'].iloc[0]].title} with gold"
         panels.append(Plot(title, "Temperature", accuracy, x_axis=ticks))
     title = f"Reliability and accuracy of {table['label'].iloc[0]} by temperature"
-    plots.chart(curves(panels), title, note=said.headline)
+    plots.chart(curves(panels), title, verdict=said.headline)
     html.caption(f"Held equal: {table['held'].iloc[0]}.")
     show_table(table, ["temperature", "self_alpha", "one_run", "all_runs"], "temperatures")

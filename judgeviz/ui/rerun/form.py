@@ -43,6 +43,10 @@ EXPERIMENTS = {"sweep": "2 to 14 levels", "order": "Option order", "noise": "Noi
 _FOLLOWS_THE_TASK = "As the task says"
 
 
+class UnfinishedFormError(InputError):
+    """Nothing is wrong yet."""
+
+
 def choose_spec(
     study: Study,
     like: Sequence[Condition],
@@ -93,7 +97,7 @@ def choose_spec(
         options["criterion"] = st.selectbox("Criterion to judge", named, index)
     for what, chosen in (("model", judges), ("range", scales)):
         if not chosen:
-            raise InputError(f"Choose at least one {what}.")
+            raise UnfinishedFormError(f"Choose at least one {what}.")
     if np.isnan(numbers).any():
         raise InputError(f'"{temperatures[np.isnan(numbers).argmax()]}" is not a temperature.')
     asked = {"task": task, "fields": fields, "judges": judges, "scales": scales, "sample": sample}
@@ -208,10 +212,9 @@ def choose_judges(
 
 
 def _choose_options(first_runs: int) -> dict[str, Any]:
-    runs, top_p, method = st.columns([1, 1, 2])
+    runs, method = st.columns([1, 2])
     options: dict[str, Any] = {
         "runs": runs.number_input("Runs", 1, 1000, first_runs, **kept("runs")),
-        "top_p": round(top_p.number_input("Top-p", 0.05, 1.0, 1.0, 0.05, **kept("top_p")), 4),
         "method": method.selectbox(
             "How to judge",
             list(_METHODS),
@@ -221,8 +224,11 @@ def _choose_options(first_runs: int) -> dict[str, Any]:
             **kept("method"),
         ),
     }
-    with st.expander("More settings"):
-        left, right = st.columns(2)
+    with st.expander("Advanced"):
+        top_p, left, right = st.columns([2, 2, 3])
+        options["top_p"] = round(
+            top_p.number_input("Top-p", 0.05, 1.0, 1.0, 0.05, **kept("top_p")), 4
+        )
         options["seed"] = left.number_input("Seed", 0, value=0, **kept("seed"))
         options["max_new_tokens"] = right.number_input(
             "Longest answer, in tokens", 1, 32_768, 32, **kept("max_new_tokens")

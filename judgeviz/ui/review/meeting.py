@@ -1,5 +1,7 @@
 """What the team decided, and the report that it takes away."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from judgeviz.analysis.audit import audit
@@ -16,23 +18,40 @@ from judgeviz.ui.view import View
 def show_conclusion(review: Review) -> None:
     if review.conclusions:
         html.show("conclusion", conclusions=review.conclusions)
+        if recipe := review.conclusions[-1].recipe:
+            html.download("Download its recipe", "recipe.json", lambda: recipe, type="tertiary")
     else:
-        pinned = html.counted(len(review.pins), "chart") if review.pins else "Nothing"
-        html.lead("Which judge does the team trust?", f"{pinned} pinned, and no decision yet.")
+        pinned = html.counted(len(review.pins), "pin") if review.pins else "No pins"
+        html.lead("Which judge does the team trust?", f"{pinned}, and no decision yet.")
 
 
 def offer_to_conclude(view: View) -> None:
     if st.button("Record the decision", icon=":material/gavel:"):
-        _conclude(view)
+        _conclude(view, None)
+
+
+def offer_to_adopt(view: View, words: str, recipe: Callable[[], str]) -> None:
+    """`words` name the recipe after "use", and `recipe` makes its file."""
+    if st.button("Make it the decision", icon=":material/gavel:"):
+        _conclude(view, Conclusion(chosen=words, recipe=recipe()))
 
 
 @st.dialog("Record the decision", width="medium")
-def _conclude(view: View) -> None:
+def _conclude(view: View, adopted: Conclusion | None) -> None:
     with st.form("conclusion", border=False):
         labels = [view.study.labels.full(condition) for condition in view.conditions]
-        chosen = st.selectbox(
-            "The condition to use", labels, index=None, placeholder="None of them"
-        )
+        if adopted:
+            chosen, recipe = adopted.chosen, adopted.recipe
+            html.notice(f"Use {chosen}. The recipe is kept with the decision.")
+        else:
+            offered, recipe = [*labels, "none of these judges"], ""
+            about = "To decide on a recipe, open it on the Fix page."
+            chosen = (
+                st.selectbox(
+                    "The condition to use", offered, None, placeholder="Optional", help=about
+                )
+                or ""
+            )
         text = st.text_area(
             "What was decided",
             max_chars=LONGEST_NOTE,
@@ -44,15 +63,15 @@ def _conclude(view: View) -> None:
         if not st.form_submit_button("Record it", type="primary"):
             return
     if chosen or text:
-        conclusion = Conclusion(chosen=chosen or "", text=text, author=author)
-        change_and_close(view.listed, lambda review: review.concluded(conclusion))
+        conclusion = Conclusion(chosen=chosen, recipe=recipe, text=text, author=author)
+        change_and_close(view.listed, lambda review: review.concluded(conclusion), bool(adopted))
     else:
         html.notice("Choose a condition, or write what was decided.", kind="error")
 
 
 @st.fragment
 def offer_report(view: View) -> None:
-    listed = view.listed
+    listed = view.listed.reviewed_in()
     review = listed.folder.review if listed.folder else lambda: view.study.review
     with st.popover("Report", icon=":material/description:"):
         html.caption("One HTML file that opens offline, and prints to PDF.")
@@ -62,7 +81,8 @@ def offer_report(view: View) -> None:
         ):
             conditions = view.conditions
         item_text = st.checkbox(
-            "Include item text", help="Lists the items on which the leader is furthest from gold."
+            "Include item text",
+            help="Pinned items, and those on which the leader is furthest from gold.",
         )
         html.download(
             "Download the report",

@@ -20,8 +20,8 @@ def show_pins(listed: ListedStudy, review: Review) -> None:
         html.notice(why, kind="warning")
     if not review.pins:
         html.notice(
-            'Press "Pin" under any chart, on any page. The pin keeps the chart as it is then, with '
-            "its settings and your note."
+            'Press "Pin" under any chart, table or item. The pin keeps it as it is then, with what '
+            "the page said of it and your note."
         )
         return
     say_where_it_is_kept(listed)
@@ -33,9 +33,11 @@ def show_pins(listed: ListedStudy, review: Review) -> None:
                 html.show("pin", pin=pin, number=place + 1, link=link if live else "")
                 _show_buttons(listed, pin, place == 0, place == len(review.pins) - 1)
             try:
-                plots.pinned_chart(restore(pin.figure), pin.title)
+                if pin.is_chart:
+                    plots.pinned_chart(restore(pin.figure), pin.title)
             except InputError as damaged:
                 html.notice(str(damaged), kind="error")
+            html.show("pinned", pin=pin)
 
 
 def _show_buttons(listed: ListedStudy, pin: Pin, first: bool, last: bool) -> None:
@@ -78,11 +80,15 @@ def _edit(listed: ListedStudy, seen: Pin) -> None:
         change_and_close(listed, lambda review: review.edited(seen, title, note))
 
 
-def change_and_close(listed: ListedStudy, change: Callable[[Review], Review]) -> None:
+def change_and_close(
+    listed: ListedStudy, change: Callable[[Review], Review], from_elsewhere: bool = False
+) -> None:
     """The dialog stays open, with what was typed, if the change is refused."""
     try:
         studies.change_review(listed, change)
     except (InputError, OSError) as why:
         html.notice(str(why), kind="error")
     else:
+        if from_elsewhere:
+            st.switch_page(navigation.page_file("review"))
         st.rerun()

@@ -1,8 +1,10 @@
 """The pins one at a time, in large type and with no controls. `slide` in the URL says which."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from judgeviz.charts.snapshot import restore
+from judgeviz.charts.snapshot import in_parts, restore
 from judgeviz.charts.theme import FONT_SIZE
 from judgeviz.errors import InputError
 from judgeviz.markup import ASSETS
@@ -11,14 +13,14 @@ from judgeviz.ui import html, plots
 from judgeviz.ui.html import run_script
 
 _SLIDE = "slide"
-# A chart this tall is dense with text already, and keeps its size.
-_TALL, _LARGE_TYPE = 620, 1.35
+_CHART_PIXELS, _TABLE_ROWS, _ITEM_ROWS, _LARGE_TYPE = 450, 10, 3, 1.3
+_LONG_CELL = 80
 # Presentation remotes send the page keys.
 _KEYS = {"Left": -1, "Right": 1, "PageUp": -1, "PageDown": 1}
 
 
 def presenting(review: Review) -> bool:
-    return _SLIDE in st.query_params and _slides(review) > 0
+    return _SLIDE in st.query_params and bool(review.pins or review.conclusions)
 
 
 def offer_to_present(review: Review) -> None:
@@ -26,26 +28,25 @@ def offer_to_present(review: Review) -> None:
         "Present",
         icon=":material/co_present:",
         type="primary",
-        disabled=not _slides(review),
+        disabled=not (review.pins or review.conclusions),
         on_click=_go_to,
         args=[1],
     )
 
 
 def present(review: Review) -> None:
-    asked, last = st.query_params[_SLIDE][:6], _slides(review)
+    parts = [part for pin in review.pins for part in _parts(pin)]
+    asked, last = st.query_params[_SLIDE][:6], len(parts) + bool(review.conclusions)
     slide = min(max(int(asked), 1), last) if asked.isdecimal() else 1
-    facts = [f"{slide} of {last}"] + ["arrow keys step, and Esc leaves"] * (slide == 1)
     st.html(ASSETS / "presenter.css")
     run_script("scroll_slide")
     with st.container(key="slide"):
         if (place := slide - bool(review.conclusions)) > 0:
-            scrolls = _show_pin(review.pins[place - 1])
-            facts += ["the down arrow shows the rest"] * scrolls
+            _show_pin(parts[place - 1], slide)
         else:
             html.show("conclusion", conclusions=review.conclusions[-1:])
     with st.container(key="slide_keys", horizontal=True, vertical_alignment="center"):
-        html.caption(" \u00b7 ".join(facts))
+        html.caption(f"{slide} of {last}")
         for key, step in _KEYS.items():
             st.button(
                 "Next" if step > 0 else "Back",
@@ -63,27 +64,35 @@ def present(review: Review) -> None:
         )
 
 
-def _show_pin(pin: Pin) -> bool:
-    """Whether the chart is too tall for a slide."""
+def _show_pin(pin: Pin, slide: int) -> None:
     html.show("pin", pin=pin)
     try:
-        figure = restore(pin.figure)
+        if pin.is_chart:
+            figure, size = restore(pin.figure, _LARGE_TYPE), FONT_SIZE * _LARGE_TYPE
+            figure.update_xaxes(title_font_size=size).update_yaxes(title_font_size=size)
+            with st.container(key="slide_chart", height=_CHART_PIXELS, border=False):
+                plots.bare_chart(figure, pin.title, f"slide_{slide}_{pin.id}", "stretch")
     except InputError as damaged:
         html.notice(str(damaged), kind="error")
-        return False
-    key = f"slide_{pin.id}"
-    if figure.layout.height >= _TALL:
-        plots.bare_chart(figure, pin.title, key)
-        return True
-    figure, size = restore(pin.figure, _LARGE_TYPE), FONT_SIZE * _LARGE_TYPE
-    figure.update_xaxes(title_font_size=size).update_yaxes(title_font_size=size)
-    with st.container(key="slide_chart", height=_TALL, border=False):
-        plots.bare_chart(figure, pin.title, key, "stretch")
-    return False
+    html.show("pinned", pin=pin)
 
 
-def _slides(review: Review) -> int:
-    return len(review.pins) + bool(review.conclusions)
+def _parts(pin: Pin) -> list[Pin]:
+    """What is too tall for one slide goes on several."""
+    parts: list[dict[str, object]] = [{}]
+    if table := pin.table:
+        long = any(len(cell) > _LONG_CELL for row in table.rows for cell in row)
+        size = _ITEM_ROWS if long else _TABLE_ROWS
+        starts = range(0, len(table.rows) or 1, size)
+        parts = [{"table": replace(table, rows=table.rows[at : at + size])} for at in starts]
+    elif pin.is_chart:
+        parts = [{"figure": figure} for figure in in_parts(pin.figure, _CHART_PIXELS)]
+    return [
+        pin.model_copy(
+            update=part | {"title": pin.title + f" ({at}/{len(parts)})" * (len(parts) > 1)}
+        )
+        for at, part in enumerate(parts, 1)
+    ]
 
 
 def _go_to(slide: int) -> None:
