@@ -9,8 +9,9 @@ view = open_page(needs_conditions=False)
 html.lead(
     "Bring your own judge scores.", "The open study stays as it is until you open the new one."
 )
+tabs, linked = ["Upload", "Public data", "Studies", "The open study"], st.query_params.get("tab")
 upload, public, studies, contents = st.tabs(
-    ["Upload", "Public data", "Studies", "The open study"], key="data_tab"
+    tabs, default=linked if linked in tabs else None, key="data_tab"
 )
 with upload:
     show_upload(view)

@@ -7,7 +7,7 @@ from judgeviz.ui.view import open_page
 view = open_page()
 answer = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    on_grid = ui.choose_grid()
+    on_grid = ui.choose_grid(view)
     apart = ui.choose_side_by_side(view)
     gold = view.study.gold_for(view.conditions[0].criterion) if ui.choose_items(view) else None
 shown = [distribution_of(c, view.study.scores(c), gold, on_grid) for c in view.conditions]

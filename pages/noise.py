@@ -2,11 +2,13 @@ from judgeviz.ui import noise
 from judgeviz.ui.parts import show_chosen_part
 from judgeviz.ui.view import open_page
 
+view = open_page()
 show_chosen_part(
-    open_page(),
+    view,
     {
         "Should matter": noise.show_responses,
         "Should not": noise.show_harmless,
         "Correction": noise.show_correction,
     },
+    idle=[] if noise.probes_of(view, graded=False) else ["Correction"],
 )

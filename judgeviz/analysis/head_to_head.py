@@ -70,7 +70,9 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
     first, second = Sample(equal[0], first.gold, resampling), Sample(equal[1], gold, resampling)
     runs = usual_runs(equal[0])
     each = f"{_runs(runs)} each"
-    if fewest.sum() != runs * common:
+    if _in_both_orders(a, b):
+        each = "both orders of each"
+    elif fewest.sum() != runs * common:
         each = f"runs cut to the same number on each (mostly {runs})"
     sentences = [f"Paired on {common:,} common item{'s' * (common != 1)}, with {each}."]
     if max(sizes) > common:
@@ -79,6 +81,10 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
         )
     sentences += _cautions(a, b, first, second)
     return Pairing(first, second, True, " ".join(sentences))
+
+
+def _in_both_orders(*sides: Side) -> bool:
+    return all(side.condition in side.study.design.orders for side in sides)
 
 
 def _sample(side: Side, other: Side, seed: int) -> Sample:
@@ -156,6 +162,7 @@ class Difference:
 class HeadToHead:
     def __init__(self, a: Side, b: Side, seed: int = 0) -> None:
         self.a, self.b, self.pairing = a, b, pair(a, b, seed)
+        self.in_both_orders = _in_both_orders(a, b)
         self._samples = self.pairing.a, self.pairing.b
         self._scales = a.condition.scale, b.condition.scale
         self._ordered = all(scale.ordered for scale in self._scales)
@@ -250,7 +257,10 @@ class Moves:
 
     @property
     def changed_level(self) -> int:
-        """Items whose runs vote for another level of the common grid."""
+        """Items whose runs vote for another level of the common grid. Two orders cannot outvote
+        each other, so a pair counts if its verdicts change at all."""
+        if self.contest.in_both_orders:
+            return len(self.items)
         return int(np.not_equal(*self.matched.votes).sum())
 
     def table(self, rows: slice = slice(None)) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A ranking, said as a recommendation."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -59,8 +60,8 @@ class Verdict:
 
     @property
     def gloss(self) -> str:
-        """What it is to follow gold, where the headline turns on that."""
-        if self.ranking.floor is None or (self.best and len(self.ranking.ranks) > 1):
+        """What it is to follow gold, where the headline uses those words."""
+        if not re.search(r"follows? gold", self.headline):
             return ""
         by_order = METRICS[self.ranking.metric].needs_order
         how = "put items in their order" if by_order else "give their verdicts"

@@ -67,7 +67,9 @@ def small_multiples(
     if len({panel.distribution.condition.scale for panel in panels}) == 1:
         tops = [max(tops)] * rows  # So that gold looks the same in every panel.
 
-    drawing = _Drawing(characters // columns)
+    drawing = _Drawing(
+        characters // columns, 14 if columns > 3 and panels[0].title_columns == 1 else 16
+    )
     for index, panel in enumerate(panels):
         colour = colours[panel.distribution.condition.judge]
         drawing.add(index, panel, colour, floors[panel.row], plot, tops[panel.row], above)
@@ -99,8 +101,8 @@ def small_multiples(
 
 
 class _Drawing:
-    def __init__(self, characters: int) -> None:
-        self.characters = characters
+    def __init__(self, characters: int, title_size: int) -> None:
+        self.characters, self.title_size = characters, title_size
         self.bars: dict[str, list[tuple[float, float, float, float]]] = {}
         self.targets: list[tuple[float, float, float, float]] = []
         self.hovers: list[str] = []
@@ -160,7 +162,7 @@ class _Drawing:
             _lines(self.gold_tops, theme.GOLD, 1.5),
             _texts(self.ticks, "middle center", 14),
             _texts(self.corners, "middle right", 13),
-            _texts(list(self.titles), "middle right", 16),
+            _texts(list(self.titles), "middle right", self.title_size),
             _bars(self.targets, theme.CLEAR)
             | {
                 "name": "levels",

@@ -8,6 +8,7 @@ import pandas as pd
 from judgeviz.analysis.findings import THRESHOLDS
 from judgeviz.analysis.tables import clearly_past, estimate_in, figure_in, quantity_of
 from judgeviz.diagnosis.runs import WORTHWHILE
+from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted, listed
 from judgeviz.stats.resampling import holm
@@ -146,7 +147,9 @@ def of_votes(table: pd.DataFrame, runs_to_be_reliable: float) -> Takeaway:
     cold = "".join(
         f" Greedy reaches {value:z.2f} from one." for value in greedy["accuracy"].dropna()
     )
-    single = f"One run's {metric} is {figure_in(one, 'accuracy')}."
+    single = (
+        f"One run's {metric} is {Quantity(metric).with_interval(estimate_in(one, 'accuracy'))}."
+    )
     if last["runs"] == 2:
         headline = "Two runs cannot show what a vote buys, as every disagreement is a tie."
         return Takeaway(headline, f"{single} {most}{cold}")

@@ -48,6 +48,7 @@ class ReadItem:
     context: dict[str, str]
     responses: dict[str, str]
     opinions: list[Opinion]
+    gold_name: str = "Gold"
 
 
 @dataclass(frozen=True)

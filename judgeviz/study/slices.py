@@ -62,7 +62,9 @@ def slices(column: pd.Series, most_numbers: int = _MOST_NUMBERS) -> pd.Series | 
         values = pd.Series(to_numbers(column.fillna("")), index=column.index)
         bands = pd.qcut(values, _BANDS, duplicates="drop")
         ends = values.groupby(bands, observed=True).agg(["min", "max"])
-        names = {band: " to ".join(map(_band_end, bounds)) for band, bounds in ends.iterrows()}
+        names = {
+            band: " to ".join(map(_band_end, bounds.unique())) for band, bounds in ends.iterrows()
+        }
         column, order = bands.map(names).astype(object), list(dict.fromkeys(names.values()))
     elif len(distinct) > MOST_SLICES:
         return None

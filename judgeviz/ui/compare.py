@@ -37,16 +37,20 @@ def show_pair(view: View) -> None:
     )
     offered = [c for c in study.design.conditions if lone or c.criterion == a.criterion]
     if within:
-        likeliest = [c for c in (*view.ranked, *offered) if c != a]
+        # Against one order, a judge with both would be cut to its first.
+        halves = study.design.joined if a in study.design.orders else {}
+        likeliest = [c for c in (*view.ranked, *offered) if c != a and c not in halves]
     else:
         same = counterpart(view.study, a, study, a.judge)
         likeliest = sorted(
             offered, key=lambda c: (c != same, not study.design.is_plain(c), c.judge != a.judge)
         )
     if not likeliest:
-        html.notice(
-            f"{listed.label} has no other condition on this criterion. Take B from another study."
-        )
+        with answer:
+            html.lead(
+                f"{listed.label} has no other condition on this criterion.",
+                "Take B from another study, such as last month's.",
+            )
         return
     with second:
         b = _choose("B", "b", study, likeliest)
@@ -109,7 +113,7 @@ def _show_contest(drift: Drift, said: str, colour: str) -> None:
     with left:
         if figure := differences_chart(contest, colour):
             plots.chart(figure, both, verdict=said)
-    if moved:
+    if moved and not contest.in_both_orders:
         with right:
             plots.chart(moves_chart(moved, colour), f"Items by level: {both}")
     plots.table(contest.to_frame(), both)
@@ -118,10 +122,15 @@ def _show_contest(drift: Drift, said: str, colour: str) -> None:
 
 
 def _show_moves(moved: Moves, drift: Drift) -> None:
+    how = (
+        "verdict, over both orders"
+        if drift.contest.in_both_orders
+        else "level, by the vote of their runs"
+    )
     html.section(
         "The items that moved most",
         f"{moved.changed_level:,} of {html.counted(len(moved.matched.items), 'item')} changed "
-        "level, by the vote of their runs.",
+        f"{how}.",
     )
     if drift.contest.with_gold:
         fixed, broken = drift.fixed_and_broken

@@ -62,7 +62,11 @@ def choose_items(view: View) -> bool:
     return chosen == options[0]
 
 
-def choose_grid() -> bool:
+def choose_grid(view: View) -> bool:
+    gold = view.study.gold_for(view.conditions[0].criterion)
+    scales = {c.scale for c in view.conditions}
+    if all(is_short(scale) and (not gold or scale == gold.scale) for scale in scales):
+        return False  # The grid is the scale's own levels.
     levels = st.segmented_control(
         "Levels",
         ["Own", "Common grid"],
@@ -91,7 +95,9 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
             f"On the {rated:,} of its {rated + spiked.matched.without_gold:,} scored items that "
             "have gold. "
         )
-    which = "Of all conditions' levels, this one stands furthest above "
+    which = (
+        f"Of {'its' if len(shown) == 1 else 'all these'} levels, this one stands furthest above "
+    )
     name = view.label(spiked.condition)
     if kind_of(spiked.condition.scale) not in SHAPED:
         rates = error_rates(audit_condition(view.study, spiked.condition))
@@ -243,7 +249,7 @@ def _show_bar(view: View, histogram: Distribution, level: int) -> None:
 
 @st.dialog("Items", width="large", on_dismiss=plots.clear_selections)
 def show_items(view: View, condition: Condition, items: Ints, what: str, note: str = "") -> None:
-    html.lead(f"{html.counted(len(items), 'item')} {what}", note)
+    html.lead(f"{html.counted(len(items), 'item')} {what}.", note)
     page = html.one_page(range(len(items)), _ITEMS_A_PAGE, "items")
 
     def table(of: Ints) -> pd.DataFrame:

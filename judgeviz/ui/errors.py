@@ -1,6 +1,7 @@
 """The parts of the Errors page."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import streamlit as st
@@ -191,4 +192,7 @@ def read(view: View, condition: Condition, items: Ints, what: str, note: str) ->
     page = items[list(html.one_page(range(len(items)), _ITEMS_A_PAGE, "reader"))]
     conditions = list(dict.fromkeys([condition, *view.ranked]))[:_MOST_OPINIONS]
     for item in behind.read_items(view.study, conditions, page):
-        plots.item(item, view.gold_name, f"{view.label(condition)}: one of the items {what}")
+        plots.item(
+            replace(item, gold_name=view.gold_name),
+            f"{view.label(condition)}: one of the items {what}",
+        )

@@ -31,7 +31,7 @@ _UPLOAD = "Upload scores with {}, beside the clean ones, or run the experiment."
 
 
 def show_responses(view: View) -> None:
-    if not _probed(view, graded=True):
+    if not probes_of(view, graded=True):
         columns = _UPLOAD.format("the columns noise and noise_level (or snr)")
         say_missing(view, "This needs the same items under rising noise.", columns, "noise")
     answer, lowers = st.container(), None
@@ -73,7 +73,7 @@ def show_harmless(view: View) -> None:
 
 
 def show_correction(view: View) -> None:
-    if not (probed := _probed(view, graded=False)):
+    if not (probed := probes_of(view, graded=False)):
         _say_no_changes(view)
     answer, condition = st.container(), choose_condition(view, list(probed))
     table = view.diagnosis.only(condition).correction()
@@ -112,7 +112,7 @@ def show_correction(view: View) -> None:
     html.download_table("Download the corrected scores", "corrected", corrected)
 
 
-def _probed(view: View, graded: bool) -> dict[Condition, Sequence[Condition]]:
+def probes_of(view: View, graded: bool) -> dict[Condition, Sequence[Condition]]:
     found = {
         c: [p for p in view.study.design.probes(c, "noise") if (strength(p) is not None) == graded]
         for c in view.conditions
@@ -151,7 +151,7 @@ def _say_what_it_did(table: pd.DataFrame) -> None:
 
 def _show_samples(view: View, graded: bool) -> None:
     html.section("Before and after", "The items whose score moved most come first.")
-    probed = _probed(view, graded)
+    probed = probes_of(view, graded)
     with st.container(horizontal=True):
         clean = choose_condition(view, list(probed))
         probes = {f"{kind_of(p)}{f' at {step_name(p)}' * graded}": p for p in probed[clean]}

@@ -66,7 +66,7 @@ def show_leader(view: View, audit: Audit) -> None:
     names = _HEADLINE_METRICS if kind_of(first.scale) == "graded" else shown_metrics(first.scale)
     shown = [n for n in names if found.metrics[n].defined and n != verdict.ranking.metric][:3]
     html.section(view.label(first), verdict.basis)
-    figures, picture = st.columns([6, 5], gap="medium")
+    figures, picture = st.columns([3, 2], gap="medium")
     with figures:
         tiles = metric_tiles(found, shown)
         tiles = [_first_tile(verdict.ranking, found), *tiles] if verdict.best else tiles
@@ -94,8 +94,7 @@ def invite(view: View) -> None:
             if st.button("Upload your scores", type="primary", icon=":material/upload:"):
                 st.switch_page(page_file("data"))
             if st.button("Open a public study of GPT-4o, Claude and others"):
-                st.session_state["data_tab"] = "Public data"
-                st.switch_page(page_file("data"))
+                st.switch_page(page_file("data"), query_params={"tab": "Public data"})
             html.caption("Below is an example.")
 
 

@@ -89,10 +89,10 @@ def table(
     html.table(frame, most_characters, whole, pin)
 
 
-def item(shown: ReadItem, gold: str, description: str) -> None:
+def item(shown: ReadItem, description: str) -> None:
     frame, key = html.framed(f"item_{digest(shown.id).hex()[:12]}")
     with frame:
-        html.show("reader", item=shown, gold=gold)
+        html.show("reader", item=shown)
         with html.toolbar(key):
             offer_pin(shown, description, key, html.said().lead)
 

@@ -131,6 +131,8 @@ def _idle_pages(study: Study) -> dict[str, str]:
     plain, idle = study.design.plain, {}
     if plain and not any(kind_of(c.scale) in SHAPED for c in study.conditions):
         idle["ranges"] = "is for grades"
+    elif len({c.scale for c in study.conditions}) == 1 and not has_text(study):
+        idle["ranges"] = "needs more ranges"
     if not (has_text(study) or any(experiment_of(c) == "noise" for c in study.conditions)):
         idle["noise"] = "needs the items\u2019 text"
     if not any(has_systems(study, c) for c in plain[:_MOST_ASKED]):

@@ -29,6 +29,12 @@ def test_it_opens_on_the_verdict_and_calls_no_other_host(analyst, url):
     )
     expect(page.locator(".jv-grid td.cell")).to_have_count(3 * 48)
     expect(page.locator(".jv-ranking .spark")).to_have_count(40)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    for first_screen in (".jv-verdict", ".jv-worst", ".jv-grid table"):
+        expect(page.locator(first_screen)).to_be_in_viewport(ratio=0.99)
+    expect(page.locator(".jv-worst section")).to_have_count(3)
+    analyst.press("Open a public study")
+    expect(page.get_by_role("tab", name="Public data")).to_have_attribute("aria-selected", "true")
     assert all(address.startswith((url, "data:", "blob:")) for address in requested)
 
 

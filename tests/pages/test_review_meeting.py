@@ -1,4 +1,5 @@
 import re
+from html import unescape
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study, save_study
+from judgeviz.mitigate.recipe_file import read_recipes
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.review import Pin
 
@@ -129,6 +131,58 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
     image = reader.download(page.get_by_role("button", name="PNG").last, tmp_path / "b.png")
     assert image.read_bytes().startswith(b"\x89PNG")
     assert 3 <= len(re.findall(rb"/Type\s*/Page\b", page.pdf())) <= 8
+
+
+@pytest.mark.slow
+def test_a_meeting_on_the_bundled_study(new_tab, start_dashboard, browser, tmp_path):
+    analyst, later = new_tab(), new_tab()
+    with start_dashboard(tmp_path) as server:
+        analyst.visit(f"{server.url}/reliability")
+        said = analyst.page.locator(".jv-lead h2").inner_text()
+        analyst.pin()
+        analyst.pin(chart=1)
+        analyst.visit(f"{server.url}/errors?part=Wrong+items")
+        quoted = analyst.page.locator(".jv-reader .sides p").first.inner_text()
+        analyst.pin("An example")
+        analyst.visit(f"{server.url}/fix?map=Quantiles")
+        analyst.press("Make it the decision")
+        analyst.page.get_by_role("textbox", name="What was decided").fill("Map it first.")
+        analyst.press("Record it")
+
+        page = later.page
+        later.visit(f"{server.url}/review")
+        expect(page.get_by_role("combobox", name="Study")).to_have_value(re.compile("bundled"))
+        expect(page.locator(".jv-pin")).to_have_count(3)
+        assert len(list((tmp_path / "studies").glob("[!.]*"))) == 1
+        expect(page.locator(".jv-pin .verdict").first).to_contain_text(said)
+        expect(page.locator(".jv-caption").first).to_contain_text("The dashed line is 0.8")
+        expect(page.locator(".jv-pinned tbody tr")).to_have_count(40)
+        expect(page.locator(".jv-pinned .jv-reader")).to_contain_text(quoted)
+        expect(page.locator(".jv-conclusion h2")).to_have_text("Map it first.")
+        button = page.get_by_role("button", name="Download its recipe")
+        (recipe,) = read_recipes(later.download(button, tmp_path / "recipe.json"))
+        assert recipe.map.kind == "quantile"
+
+        later.press("Report")
+        button = page.get_by_role("button", name="Download the report")
+        assert quoted not in unescape(later.download(button, tmp_path / "a.html").read_text())
+        page.get_by_text("Include item text").click()
+        later.settle()
+        report = unescape(later.download(button, tmp_path / "b.html").read_text())
+        assert quoted in report.partition('id="pins"')[2].partition('id="tables"')[0]
+
+        with browser.new_context(viewport={"width": 390, "height": 780}, has_touch=True) as phone:
+            page, rows = phone.new_page(), []
+            page.goto(f"{server.url}/review?slide=1")
+            for part in (1, 2, 3):
+                page.get_by_role("button", name="Next").first.tap()
+                expect(page.locator(".jv-pin h3")).to_have_text(f"Self alpha ({part}/3)")
+                ticks = page.locator(".st-key-slide_chart .ytick")
+                expect(ticks.first).not_to_have_text(rows[-1][0] if rows else "")
+                rows.append(ticks.all_text_contents())
+            assert len({name for names in rows for name in names}) == sum(map(len, rows)) == 40
+            page.get_by_role("button", name="Leave").tap()
+            expect(page.get_by_role("button", name="Present")).to_be_visible()
 
 
 @pytest.mark.slow

@@ -45,11 +45,14 @@ def show_self_agreement(view: View) -> None:
     usual = alpha_level(view.conditions[0].scale)
     table = table.sort_values(usual, ascending=False)
     reliable, last = (table[usual] >= line).sum(), table.dropna(subset=usual).tail(1)
+    who = f"{reliable} of {len(table)} conditions {'reaches' if reliable == 1 else 'reach'}"
+    if len(table) == 1:
+        who = f"{table['label'].iloc[0]} {'reaches' if reliable else 'does not reach'}"
     html.lead(
-        f"{reliable} of {html.counted(len(table), 'condition')} "
-        f"{'reaches' if reliable == 1 else 'reach'} a self alpha of {line:g}.",
+        f"{who} a self alpha of {line:g}.",
         " ".join(
-            f"The lowest is {row['label']}, at {figure_in(row, usual)}: two runs agree "
+            (f"The lowest is {row['label']}, at " if len(table) > 1 else "It is ")
+            + f"{figure_in(row, usual)}: two runs agree "
             f"{row['raw_agreement']:.0%} of the time, where luck gives "
             f"{row['chance_agreement']:.0%}."
             for _, row in last.iterrows()
@@ -59,15 +62,19 @@ def show_self_agreement(view: View) -> None:
     page = pd.concat(
         [people, one_page(table, "alphas")] if len(people) else [one_page(table, "alphas")]
     )
-    every = st.toggle("At every level of measurement", key="every_alpha", bind="query-params")
+    graded = any(c.scale.ordered and c.scale.size > 2 for c in view.conditions)
+    every = graded and st.toggle(
+        "At every level of measurement", key="every_alpha", bind="query-params"
+    )
     levels = LEVELS if every else (usual,)
     lowest = min(0.5, page[[f"{level}_low" for level in levels]].min().min())
-    titles = {str(level): f"{level.title()} alpha" for level in levels}
+    titles = {str(level): f"{level.title() if graded else 'Self'} alpha" for level in levels}
     figure = forest(page, titles, view.colours, line, (lowest - 0.05, 1.04))
     plots.chart(figure, "Self alpha")
     html.caption(
         "Nominal alpha counts every difference alike; the others count a near miss for less. "
-        f"The dashed line is {line:g}."
+        * graded
+        + f"The dashed line is {line:g}."
     )
     html.section(
         "Raw agreement, beside luck",

@@ -47,6 +47,10 @@ class UnfinishedFormError(InputError):
     """Nothing is wrong yet."""
 
 
+def say_why_not(why: InputError) -> None:
+    html.notice(str(why), kind="info" if isinstance(why, UnfinishedFormError) else "error")
+
+
 def choose_spec(
     study: Study,
     like: Sequence[Condition],

@@ -23,7 +23,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.navigation import choose
-from judgeviz.ui.rerun.form import choose_judges, edit_task, kept
+from judgeviz.ui.rerun.form import UnfinishedFormError, choose_judges, edit_task, kept, say_why_not
 from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.rerun.machine import this_machine
 from judgeviz.ui.rerun.start import show_start
@@ -74,7 +74,7 @@ def show_improve(view: View) -> None:
                 raise InputError("Every item to work on is an example or is missing. Add gold.")
             show_start(view, plan, config, device, int(open_to_view.argmax()))
         except InputError as why:
-            html.notice(str(why), kind="error")
+            say_why_not(why)
 
 
 def _show_revision(view: View, old: Condition, new: Condition, tried: int, answer: Any) -> None:
@@ -167,7 +167,7 @@ def _choose_version(
         "only": list(ids[np.sort(np.random.default_rng(0).permutation(rated)[:_MOST_ITEMS])]),
     }
     if not asked["judges"]:
-        raise InputError("Choose a model.")
+        raise UnfinishedFormError("Choose a model.")
     return RunSpec.of(
         asked | {key: old.settings[key] for key in _KEPT_SETTINGS if stored and key in old.settings}
     )

@@ -6,7 +6,7 @@ from judgeviz.config import load_config
 from judgeviz.errors import InputError
 from judgeviz.judges.plan import plan_run
 from judgeviz.ui import html
-from judgeviz.ui.rerun.form import UnfinishedFormError, choose_spec
+from judgeviz.ui.rerun.form import choose_spec, say_why_not
 from judgeviz.ui.rerun.items import choose_items
 from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.rerun.machine import this_machine
@@ -30,6 +30,4 @@ def show_settings(view: View) -> None:
                 show_start(view, plan_run(spec, study), config, device)
         except InputError as why:
             with outcome:
-                html.notice(
-                    str(why), kind="info" if isinstance(why, UnfinishedFormError) else "error"
-                )
+                say_why_not(why)

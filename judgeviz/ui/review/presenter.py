@@ -13,8 +13,8 @@ from judgeviz.ui import html, plots
 from judgeviz.ui.html import run_script
 
 _SLIDE = "slide"
-_CHART_PIXELS, _TABLE_ROWS, _ITEM_ROWS, _LARGE_TYPE = 450, 10, 3, 1.3
-_LONG_CELL = 80
+_CHART_PIXELS, _LARGE_TYPE = 450, 1.3
+_TABLE_LINES, _LINE_LENGTH = 11, 70
 # Presentation remotes send the page keys.
 _KEYS = {"Left": -1, "Right": 1, "PageUp": -1, "PageDown": 1}
 
@@ -81,8 +81,8 @@ def _parts(pin: Pin) -> list[Pin]:
     """What is too tall for one slide goes on several."""
     parts: list[dict[str, object]] = [{}]
     if table := pin.table:
-        long = any(len(cell) > _LONG_CELL for row in table.rows for cell in row)
-        size = _ITEM_ROWS if long else _TABLE_ROWS
+        longest = max((len(cell) for row in table.rows for cell in row), default=0)
+        size = max(_TABLE_LINES // (1 + longest // _LINE_LENGTH), 1)
         starts = range(0, len(table.rows) or 1, size)
         parts = [{"table": replace(table, rows=table.rows[at : at + size])} for at in starts]
     elif pin.is_chart:
