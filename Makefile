@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-.PHONY: run test test-slow lint benchmark
+.PHONY: run test test-slow lint reference benchmark
 
 run: .venv/.installed
 	$(BIN)/judgeviz
@@ -18,6 +18,9 @@ lint: .venv/.developing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reference: .venv/.installed
+	$(BIN)/python -m docs.reference
 
 benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.alpha

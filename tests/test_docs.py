@@ -5,6 +5,7 @@ import pytest
 from typer.main import get_command
 
 import judgeviz
+from docs import reference
 from judgeviz.analysis.findings import KINDS
 from judgeviz.cli.main import _COMMANDS, _app
 from judgeviz.metrics.table import METRICS
@@ -13,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_python_examples_run_and_name_the_whole_api(monkeypatch):
+def test_the_python_examples_run(monkeypatch):
     monkeypatch.chdir(ROOT)
     text, made = (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), {}
     for example in re.findall(r"```python\n(.*?)```", text, re.S):
@@ -21,9 +22,13 @@ def test_the_python_examples_run_and_name_the_whole_api(monkeypatch):
     assert set(made["slopes"]["judge"]) == {"flan-t5-base", "SmolLM2-360M-Instruct"}
     assert (made["tuning"].reliable, made["sweep"]["levels"].tolist()) == (True, [2, 3, 4])
     assert (len(made["apps"].gold), len(made["rated"].gold)) == (40, 43)
-    # As code, since "run" and "audit" are also words of any sentence.
-    shown = set(re.findall(r"(?:judgeviz\.(?:charts\.)?|`)(\w+)[(`.]", text)) | {"charts"}
-    assert {*judgeviz.__all__, *judgeviz.charts.__all__} - shown == set()
+
+
+def test_the_reference_is_todays_and_has_the_whole_api():
+    text = reference.PAGE.read_text("utf-8")
+    assert text == reference.reference(), "Run make reference."
+    shown = set(re.findall(r"(?m)^### (?:charts\.)?(\w+)", text)) | {"charts"}
+    assert shown == {*judgeviz.__all__, *judgeviz.charts.__all__}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

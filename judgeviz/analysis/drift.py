@@ -39,7 +39,8 @@ _ALLOWED: tuple[tuple[Factor, ...], ...] = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Drift:
-    """A is the newer side of the `contest`. `among` is how many such are tested together."""
+    """Whether a judge has changed between two sets of scores. A is the newer side of the `contest`,
+    and `among` is how many such are tested together."""
 
     contest: HeadToHead
     among: int = 1

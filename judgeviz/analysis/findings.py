@@ -41,8 +41,9 @@ THRESHOLDS = Thresholds()
 
 @dataclass(frozen=True)
 class Finding:
-    """For an unchecked one, `evidence` says what the check needs. `severity` is how far past
-    its threshold it lies, and orders findings of one kind. `brief` follows the judge's name."""
+    """A check that did not pass. For an unchecked one, `evidence` says what the check needs.
+    `severity` is how far past its threshold it lies, and orders findings of one kind. `brief`
+    follows the judge's name."""
 
     kind: str
     status: Status

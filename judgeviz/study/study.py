@@ -82,8 +82,8 @@ class Study:
     """Everything an audit reads. Treat it as immutable.
 
     `items` is indexed by item id and holds text columns, `group` among them where items share
-    one. `decisions` has DECISION_COLUMNS: an unscored one has no score and a reason, and `shown`
-    is the changed text or the order of options that an experiment put. `gold` has GOLD_COLUMNS.
+    one. `decisions` has a row a decision: an unscored one has no score and a reason, and `shown`
+    is the changed text or the order of options that an experiment put. `gold` has a row a rating.
     Either table keeps any further columns. `earlier_decisions` and `earlier_gold` are the entries
     that later ones replaced, and count in no figure. `probabilities` is keyed by a condition's
     `id` or `prompt_id`.

@@ -147,3 +147,13 @@ def test_a_condition_that_was_left_out_does_not_win_on_the_wider_items():
 
     assert (order(found), found.ranking.items) == (["a", "b"], 200)
     assert [other.items for other in found.apart] == [50, 40]
+
+
+@pytest.mark.parametrize(
+    ("scores", "gold", "page"),
+    [([1, 2, 3, 4, 5], None, "label"), ([4, 4, 4, 4, 5], 1, "fix"), ([1, 2, 3, 4, 5], 1, "errors")],
+)
+def test_a_verdict_ends_in_the_step_that_helps_most(scores, gold, page):
+    table = pd.DataFrame({"score": scores * 20} | ({"gold": [1, 2, 3, 4, 5] * 20} if gold else {}))
+    (verdict,) = audit(read_study(table, scale="1-5")).verdicts
+    assert verdict.next_step.page == page

@@ -6,7 +6,7 @@ from judgeviz import InputError
 from judgeviz.analysis.distributions import confusion, distribution
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, small_multiples
-from judgeviz.charts.snapshot import restore, snapshot
+from judgeviz.charts.snapshot import in_parts, restore, snapshot
 
 
 def test_a_chart_comes_back_as_it_was_drawn(read):
@@ -18,6 +18,18 @@ def test_a_chart_comes_back_as_it_was_drawn(read):
         back = restore(json.loads(json.dumps(snapshot(figure))))
         assert json.loads(back.to_json()) == json.loads(figure.to_json())
     assert restore(snapshot(bars)).layout.yaxis.ticktext == ("0%", "35%", "70%")
+
+
+def test_a_tall_chart_is_cut_between_its_rows(read):
+    study = read("item,score\n1,1\n2,5\n")
+    shown = distribution(study, study.conditions[0])
+    panels = [Panel(shown, row, 0, "judge") for row in range(5)]
+    whole = snapshot(small_multiples(panels, {study.conditions[0].judge: "#2b7bd0"}, 132))
+    parts = [restore(part).layout for part in in_parts(whole, 450)]
+    assert [part.yaxis.range for part in parts] == [(-400, 0), (-800, -400), (-1000, -800)]
+    assert [part.height for part in parts] == [400, 400, 200]
+    assert in_parts(whole, 1000) == [whole]
+    assert in_parts({"data": 3}, 450) == [{"data": 3}]
 
 
 def test_what_would_fetch_is_left_out():

@@ -52,6 +52,20 @@ def test_a_second_click_deletes_nothing_more_and_the_trash_restores(analyst, ser
     assert workspace.trash.entries() == []
 
 
+def test_a_study_that_a_colleague_deletes_is_not_swapped_in_silence(analyst, served):
+    (url, workspace), page = served, analyst.page
+    save(workspace, "fleeting")
+    analyst.visit(f"{url}/?study=fleeting")
+    page.get_by_test_id("stTopNavSection").filter(has_text="Decide").first.click()
+    links = page.get_by_test_id("stTopNavDropdownLink")
+    expect(links.filter(has_text="Systems").first).to_have_css("opacity", "0.55")
+    expect(links.filter(has_text="Review").first).to_have_css("opacity", "1")
+    workspace.delete("fleeting")
+    links.filter(has_text="Review").first.click()
+    expect(page.locator(".jv-notice.warning")).to_contain_text('"fleeting" has been deleted')
+    workspace.erase(*workspace.trash.entries())
+
+
 def test_a_damaged_part_is_named_and_the_rest_opens(analyst, served):
     (url, workspace), page = served, analyst.page
     part = next((save(workspace, "torn", probability_scores(40)).path / "parts").glob("gold-*"))
