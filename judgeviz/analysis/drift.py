@@ -130,9 +130,10 @@ class Drift:
         if not (self._comparable and self.contest.with_gold):
             return ""
         fixed, broken = map(len, self.fixed_and_broken)
+        graded = kind_of(self.contest.a.condition.scale) == "graded"
         return (
             f"Against gold, {self.contest.a.name} fixes {counted(fixed, 'item')} and breaks "
-            f"{broken:,}."
+            f"{broken:,}{', by a quarter of the scale or more' * graded}."
         )
 
     @property

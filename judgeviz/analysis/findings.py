@@ -5,6 +5,7 @@ from typing import Literal
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS
 from judgeviz.analysis.evidence import Evidence
+from judgeviz.metrics.table import METRICS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import EVERY_KIND, SHAPED, VERDICTS, Kind, kind_of
 from judgeviz.study.scale import Scale
@@ -146,3 +147,9 @@ class Check:
 
     def needs(self, what: str) -> Finding:
         return Finding(self.kind, "unchecked", what)
+
+
+def can_aim(kind: str, scale: Scale) -> bool:
+    """Whether the tuner has a goal for such a finding on this scale."""
+    goal = METRICS[GOALS[kind]] if kind in GOALS else None
+    return bool(goal and goal.suits(scale) and (kind_of(scale) == "graded" or not goal.needs_order))

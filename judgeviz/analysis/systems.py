@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from judgeviz.analysis.errors.faults import threshold_for
-from judgeviz.analysis.errors.sway import sway_of
-from judgeviz.analysis.findings import THRESHOLDS, magnitude
-from judgeviz.analysis.means import Corrected, corrected, on_golds_scale
-from judgeviz.analysis.ranking import rank
+from judgeviz.analysis.audit import audit, audit_condition
+from judgeviz.analysis.errors.summary import SWAYS, outcome
+from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.means import LEAST_LABELS, Corrected, corrected, on_golds_scale
 from judgeviz.analysis.tables import as_html, as_text, tidy
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
@@ -157,11 +156,7 @@ def rank_systems(study: Study, *, judge: str | None = None) -> list[Leaderboard]
     boards = []
     for criterion in dict.fromkeys(c.criterion for c in chosen):
         rivals = [c for c in chosen if c.criterion == criterion]
-        best = (
-            rank(study, rivals, set(), 0, THRESHOLDS.too_few)[0].ranks[0].condition
-            if rivals[1:]
-            else rivals[0]
-        )
+        best = audit(study, conditions=rivals).best_first[0] if rivals[1:] else rivals[0]
         boards.append(leaderboard(study, best))
     return boards
 
@@ -303,16 +298,12 @@ def _backwards(board: Leaderboard) -> Iterator[str]:
 
 
 def _favoured(study: Study, condition: Condition) -> Iterator[str]:
-    threshold = threshold_for(condition, THRESHOLDS)
-    effects = [
-        e for e in sway_of(study, condition).effects if e.feature == "system" and e.confirmed
+    found = audit_condition(study, condition)
+    sways = [
+        e for e in found.effects if e.feature == "system" and outcome(found, THRESHOLDS, e) == SWAYS
     ]
     for verb, more in (("favours", True), ("marks down", False)):
-        if names := [
-            e.of
-            for e in effects
-            if magnitude(e.estimate).low > threshold and (e.estimate.value > 0) == more
-        ]:
+        if names := [e.of for e in sways if (e.estimate.value > 0) == more]:
             yield f"At equal quality it {verb} {_some(names)}."
 
 
@@ -330,7 +321,7 @@ def _to_settle(board: Leaderboard) -> Iterator[str]:
     if not unsure or have == every:
         return
     if not all(gap.has_interval for gap in unsure):
-        yield "Each system needs 10 labels for an interval."
+        yield f"Each system needs {LEAST_LABELS} labels for an interval."
         return
     sides = 2 if kind_of(board.condition.scale) == "pairwise" else 1
     stricter = scipy.special.ndtri(0.025 / len(board.orders)) / scipy.special.ndtri(0.025)

@@ -9,7 +9,7 @@ import numpy as np
 
 from judgeviz.analysis.errors.summary import error_rates
 from judgeviz.analysis.evidence import Evidence
-from judgeviz.analysis.findings import GOALS, Finding, Thresholds
+from judgeviz.analysis.findings import Finding, Thresholds, can_aim
 from judgeviz.analysis.more_labels import MoreLabels, more_labels
 from judgeviz.analysis.ranking import Ranking
 from judgeviz.metrics.table import METRICS
@@ -132,7 +132,7 @@ def give_verdict(
     ids = [condition.id for condition in tied]
     if len(ranking.ranks) > 1 and not few and not _follows_gold(ranking, thresholds):
         return Verdict(criterion, None, [], headline, detail, basis, ranking, apart, more)
-    fixable = any(check.status == "found" and check.kind in GOALS for check in checks)
+    fixable = any(check.status == "found" and can_aim(check.kind, best.scale) for check in checks)
     return Verdict(criterion, best.id, ids, headline, detail, basis, ranking, apart, more, fixable)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS, like_with_like
+from judgeviz.analysis.errors.items import off_golds_level
 from judgeviz.analysis.readouts import Accuracy, steady_numbers
 from judgeviz.arrays import Bools, Ints
 from judgeviz.metrics.metric import Metric
@@ -17,7 +18,6 @@ from judgeviz.results import per_study
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, pair_order
-from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 _SPLIT_SEED = 7
@@ -39,10 +39,9 @@ def to_work_on(study: Study, condition: Condition) -> tuple[Ints, Ints]:
     gold = study.gold_for(condition.criterion)
     assert gold is not None
     matched = Matched(study.scores(condition).on(~held_out(study)), gold)
-    given, truth = matched.votes
-    distance = np.abs(matched.errors) if condition.scale.ordered else np.zeros(len(given))
-    order = np.argsort(-distance, kind="stable")
-    return matched.items[order][(given != truth)[order]], matched.items[order]
+    distance = np.abs(matched.errors) if condition.scale.ordered else np.zeros(len(matched.items))
+    items = matched.items[np.argsort(-distance, kind="stable")]
+    return items[off_golds_level(matched)[items]], items
 
 
 def versions_of(study: Study, condition: Condition) -> list[Condition]:
@@ -109,8 +108,8 @@ def revision(study: Study, old: Condition, new: Condition, seed: int = 0) -> Rev
     judged, metric = pair.on(aside), ranking_metric(old.scale)
     accuracy = Accuracy(metric, judged.items, gold, Resampling(study.groups, seed))
     before, after = (accuracy.draws([scores]) for scores in judged.scores.values())
-    was, now = (_right(scores, gold) for scores in pair.scores.values())
-    fixed, broken = now & ~was, was & ~now
+    was, now = (off_golds_level(Matched(scores, gold)) for scores in pair.scores.values())
+    fixed, broken = was & ~now, now & ~was
     return Revision(
         metric,
         judged.size,
@@ -135,9 +134,3 @@ def prompt_diff(old: Condition, new: Condition) -> str:
         return (condition.provenance.prompt or "").splitlines() + worked
 
     return "\n".join(line for line in difflib.ndiff(lines(old), lines(new)) if line[0] != "?")
-
-
-def _right(scores: Ratings, gold: Ratings) -> Bools:
-    matched, right = Matched(scores, gold), np.zeros(scores.study_size, dtype=bool)
-    right[matched.items] = np.equal(*matched.votes)
-    return right

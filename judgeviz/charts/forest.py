@@ -24,7 +24,7 @@ def forest(
     rows: pd.DataFrame,
     titles: Mapping[str, str],
     colours: Mapping[str, str],
-    reference: float | Sequence[float] | None = None,
+    reference: float | None = None,
     x_range: tuple[float, float] | None = None,
     percent: bool = False,
 ) -> go.Figure:
@@ -61,8 +61,15 @@ def forest(
             tickformat=".0%" if percent or metric.percent else "~g",
         )
         layout["annotations"].append(theme.panel_title(title, left) | {"yshift": 24})
-        for mark in [reference] if isinstance(reference, int | float) else reference or []:
-            place = {"xref": f"x{n}", "yref": "paper", "x0": mark, "x1": mark, "y0": 0, "y1": 1}
+        if reference is not None:
+            place = {
+                "xref": f"x{n}",
+                "yref": "paper",
+                "x0": reference,
+                "x1": reference,
+                "y0": 0,
+                "y1": 1,
+            }
             layout["shapes"].append(theme.RULE_LINE | place)
     return theme.figure(
         [{"type": "scatter"} | trace for trace in traces],

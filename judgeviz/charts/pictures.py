@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis.findings import THRESHOLDS
 from judgeviz.analysis.tables import quantity_of
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Kind, Plot, Series, curves
@@ -133,7 +132,10 @@ def _range(diagnosis: Diagnosis, subject: Condition) -> Picture:
         ]
         plots.append(Plot("Spearman with gold", "Range offered", bars))
     plots.append(replace(position, series=[replace(line, name="Position")]))
-    said = [conclusions.of_positions(positions), conclusions.of_contrast(contrast)]
+    said = [
+        conclusions.of_positions(positions, diagnosis.thresholds),
+        conclusions.of_contrast(contrast),
+    ]
     held = _and_for(positions["held"].iloc[0], "Spearman", contrast["held"].iloc[0] * bool(rated))
     assistant = "the probabilities of this judge and a smaller one of its family, for the contrast"
     lacks = {
@@ -183,7 +185,7 @@ def _self_agreement(diagnosis: Diagnosis, subject: Condition) -> Picture:
     if runs["stability"].notna().any():
         stable, reliable = (
             [Series("Vote", runs, "runs", "stability", colour)],
-            (THRESHOLDS.unreliable, "reliable"),
+            (diagnosis.thresholds.unreliable, "reliable"),
         )
         plots.append(
             Plot("Alpha between two such votes", calls, stable, reference=reliable, x_axis=ticks)
@@ -226,7 +228,7 @@ def noise_picture(diagnosis: Diagnosis, lowers_quality: bool | None = None) -> P
                 )
             )
     if len(harmless):
-        said.append(conclusions.of_harmless(harmless))
+        said.append(conclusions.of_harmless(harmless, diagnosis.thresholds))
         labels = list(dict.fromkeys([*labels, *harmless["label"]]))
         y = "shift" if harmless["shift"].notna().any() else "moved"
         bars = by_condition(

@@ -26,18 +26,22 @@ _MOST_OTHERS, _MOST_RESAMPLED, _RUNS = 40, 10, 3
 
 @cached
 def coder_agreement(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate | int]:
-    """Among a condition's runs or gold's raters. A level that the scale lacks is undefined."""
+    """Among a condition's runs or gold's raters. `alpha` is at the scale's own level of
+    measurement, and a level that the scale lacks is undefined."""
     scale, item, value = ratings.scale, ratings.item, ratings.value
     resampler, few = resampling(ratings.counts > 1), len(np.unique(value)) <= limits.LEVELS
     has_ratios = scale.ordered and scale.low >= 0 and not scale.labels and few
     meaningful = dict(zip(LEVELS, (True, scale.ordered, scale.ordered, has_ratios), strict=True))
     row: Row = {"items": int((ratings.counts > 1).sum()), "runs": int(ratings.counts.max())}
+    sample = Sample(ratings, None, resampling)
+    row["alpha"] = (usual := METRICS["self_alpha"].estimate(sample))
     for level in LEVELS:
         draws = alpha(item, value, level, resampler) if meaningful[level] else resampler.undefined()
-        row[level] = METRICS["self_alpha"].from_draws(draws, resampler)
+        found = METRICS["self_alpha"].from_draws(draws, resampler)
+        row[level] = found if usual.has_interval else Estimate(found.value)
     raw, chance = raw_and_chance(item, value, resampler)
     return row | {
-        "unanimous": METRICS["unanimous"].estimate(Sample(ratings, None, resampling)),
+        "unanimous": METRICS["unanimous"].estimate(sample),
         "raw_agreement": resampler.estimate(raw, (0, 1)),
         "chance_agreement": resampler.estimate(chance, (0, 1)),
     }
@@ -128,13 +132,17 @@ def annotator_test(study: Study, condition: Condition, epsilon: float) -> Annota
     )
 
 
-def flipping_items(*runs: Ratings) -> Ints:
+def flipping_items(runs: Ratings) -> Ints:
     """The items whose scores differ, the furthest apart first."""
-    size, item = runs[0].study_size, np.concatenate([run.item for run in runs])
-    value = np.concatenate([run.value for run in runs])
-    low, high = np.full(size, np.inf), np.full(size, -np.inf)
-    np.minimum.at(low, item, value)
-    np.maximum.at(high, item, value)
+    low, high = np.full(runs.study_size, np.inf), np.full(runs.study_size, -np.inf)
+    np.minimum.at(low, runs.item, runs.value)
+    np.maximum.at(high, runs.item, runs.value)
     items = np.flatnonzero(high > low)
-    spread = (high - low)[items] * runs[0].scale.ordered
+    spread = (high - low)[items] * runs.scale.ordered
     return items[np.argsort(-spread, kind="stable")]
+
+
+def has_runs(study: Study, condition: Condition) -> bool:
+    """Whether it judged an item twice alike. A pair's two orders are not that."""
+    asked = study.design.orders.get(condition, [condition])
+    return any(study.scores(one).counts.max(initial=0) > 1 for one in asked)

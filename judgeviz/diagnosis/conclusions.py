@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.findings import THRESHOLDS, Thresholds
 from judgeviz.analysis.tables import clearly_past, estimate_in, figure_in, quantity_of
 from judgeviz.diagnosis.runs import WORTHWHILE
 from judgeviz.metrics.metric import Quantity
@@ -26,8 +26,8 @@ class Takeaway(NamedTuple):
     claims: bool = False
 
 
-def of_positions(table: pd.DataFrame) -> Takeaway:
-    line = THRESHOLDS.range_sensitive
+def of_positions(table: pd.DataFrame, limit: Thresholds = THRESHOLDS) -> Takeaway:
+    line = limit.range_sensitive
     clear = table[clearly_past(table, "shift", line)]
     row = _largest(clear if len(clear) else table, "shift")
     moved = (
@@ -43,7 +43,7 @@ def of_positions(table: pd.DataFrame) -> Takeaway:
     )
     if _rules_out(table, "shift", line):
         who = "No condition moves" if several else f"{row['comparison']} does not move"
-        return Takeaway(f"{who} with the range by a tenth of the scale.", note)
+        return Takeaway(f"{who} with the range by {line:.0%} of the scale.", note)
     who = "any condition" if several else row["comparison"]
     return Takeaway(f"These items cannot tell whether {who} moves with the range.", note)
 
@@ -236,7 +236,7 @@ def of_slopes(slopes: pd.DataFrame, steps: pd.DataFrame) -> Takeaway:
     return Takeaway(headline, note, bool(len(falls)))
 
 
-def of_harmless(table: pd.DataFrame) -> Takeaway:
+def of_harmless(table: pd.DataFrame, limit: Thresholds = THRESHOLDS) -> Takeaway:
     if table["shift"].isna().all():
         row = _largest(table, "moved")
         anyway = f"Two clean runs differ on {row['moved_anyway']:.0%}." * pd.notna(
@@ -257,10 +257,9 @@ def of_harmless(table: pd.DataFrame) -> Takeaway:
         return Takeaway(headline, "", True)
     among = f" of {len(table)} tried" * (len(table) > 1)
     note = f"The largest shift{among} is {figure_in(row, 'shift')}, from {row['kind']}."
-    if _rules_out(table, "shift", THRESHOLDS.surface_sensitive):
+    if _rules_out(table, "shift", limit.surface_sensitive):
         return Takeaway(
-            f"No harmless change moves the scores by {THRESHOLDS.surface_sensitive:.0%} of "
-            "the scale.",
+            f"No harmless change moves the scores by {limit.surface_sensitive:.0%} of the scale.",
             note,
         )
     return Takeaway("No harmless change clearly moves the scores.", note)

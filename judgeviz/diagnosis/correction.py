@@ -15,14 +15,13 @@ from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.out_of_fold import FOLDS
 from judgeviz.stats.resampling import Draws, Resampler, Resampling, deal_folds, ratio
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import MARKDOWN
 from judgeviz.study.study import Study
-
-_FOLDS = 5
 
 _SURE = r"(?i)\b(?:sure|certain|certainly|no doubt|definitely|absolutely|confident)\b"
 # Shrinks a weight that few changes bear on, and leaves the others as they are.
@@ -54,11 +53,11 @@ def correct(
     pairs, moves = _pairs(study, harmless, scores, clean_features)
     item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
     units = np.arange(size) if study.groups is None else study.groups
-    if len(np.unique(item)) < least_items or len(np.unique(units[item])) < _FOLDS:
+    if len(np.unique(item)) < least_items or len(np.unique(units[item])) < FOLDS:
         return None
-    fold = deal_folds(units, _FOLDS, seed)
-    fold[item] = deal_folds(units[item], _FOLDS, seed)
-    fits = [fit_surface(moves[fold[item] != f], change[fold[item] != f]) for f in range(_FOLDS)]
+    fold = deal_folds(units, FOLDS, seed)
+    fold[item] = deal_folds(units[item], FOLDS, seed)
+    fits = [fit_surface(moves[fold[item] != f], change[fold[item] != f]) for f in range(FOLDS)]
     weights = np.array(fits)[fold]
     surface = ((clean_features - clean_features[scores.covered].mean(axis=0)) * weights).sum(axis=1)
     return Correction(

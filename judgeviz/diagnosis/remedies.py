@@ -10,13 +10,14 @@ from judgeviz.analysis.comparison import Comparison, compare, like_with_like
 from judgeviz.analysis.readouts import Accuracy, windows
 from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Bools
-from judgeviz.diagnosis.runs import DRAWS
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.answers import Answers, weighed_items
-from judgeviz.mitigate.candidates import smaller_kin
+from judgeviz.mitigate.candidates import STRENGTHS, smaller_kin
+from judgeviz.mitigate.one_fix import own_temperature
 from judgeviz.mitigate.out_of_fold import FOLDS, BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor
@@ -25,7 +26,6 @@ from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
 
 _TEMPERATURES = (0.2, 0.4, 0.7, 1.0, 1.5, 2.0)
-_STRENGTHS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 _LEAST_LABELS = 2 * FOLDS
 _SPEARMAN = METRICS["spearman"]
 
@@ -64,12 +64,16 @@ def remedy_rows(
     answers, gold = rated
 
     def member(condition: Condition) -> Member:
-        heat = 1.0 if condition.temperature is None else condition.temperature
+        heat = own_temperature(condition)
         source = Source.of(condition)
-        return Member(source, "probabilities", "mean", DRAWS, heat) if weighed else Member(source)
+        return (
+            Member(source, "probabilities", "mean", DEFAULT_DRAWS, heat)
+            if weighed
+            else Member(source)
+        )
 
     held = replace(compared, varies=("judge",), scores={c: compared.scores[c] for c in judged})
-    said = held.on(answers.items).held(f"the mean of {DRAWS} draws" * weighed)
+    said = held.on(answers.items).held(f"the mean of {DEFAULT_DRAWS} draws" * weighed)
     for condition in judged:
         given = member(condition)
         ranges, heats = (
@@ -131,7 +135,7 @@ def contrast_rows(
         before = OutOfFold.of_plan(Recipe.alone(greedy), answers, gold, condition.scale)
         row = {"readout": "greedy", "spearman": before.estimate(_SPEARMAN, resampling)}
         if assistant := assistants.get(condition):
-            less = (replace(greedy, contrast=Contrast(Source.of(assistant), s)) for s in _STRENGTHS)
+            less = (replace(greedy, contrast=Contrast(Source.of(assistant), s)) for s in STRENGTHS)
             after = _best([greedy, *less], answers, gold, seed)
             change, chosen = (
                 BeforeAfter(before, after, seed).change("spearman"),

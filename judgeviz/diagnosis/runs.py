@@ -12,6 +12,9 @@ from judgeviz.analysis.readouts import Accuracy, drawn, steady_numbers, voted, w
 from judgeviz.analysis.tables import Row
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.mitigate.one_fix import own_temperature
+from judgeviz.mitigate.price import recorded_prices
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable
@@ -21,8 +24,6 @@ from judgeviz.study.study import Study
 
 _VOTE_SIZES = (1, 2, 3, 5, 7, 10, 15)
 _TEMPERATURES = (0, 0.2, 0.4, 0.7, 1, 1.5, 2)
-# As in Sato et al., arXiv 2601.16444.
-DRAWS = 10
 _MOST_REDRAWN = 10_000
 # A gain in Spearman or balanced accuracy under this is not worth more runs.
 WORTHWHILE = 0.01
@@ -35,7 +36,7 @@ _Way = tuple[int, str]
 def vote_rows(study: Study, condition: Condition, resampling: Resampling, seed: int) -> list[Row]:
     """The vote and the mean of k runs, then greedy. `gain` is that of the better of the two over
     one run, and `stability` is alpha between two separate votes of k."""
-    warm = 1.0 if condition.temperature is None else condition.temperature
+    warm = own_temperature(condition)
     simulated = redrawn(study, condition, warm, 2 * _VOTE_SIZES[-1], seed) if warm else None
     scores = simulated or _with_equal_runs(study.scores(condition))
     if not len(scores):
@@ -53,7 +54,7 @@ def vote_rows(study: Study, condition: Condition, resampling: Resampling, seed: 
         ways[size, "mean"] = accuracy.draws(chosen if metric.needs_order else [])
     advised, price = (
         _worth_paying_for(ways, accuracy) if runs > 2 else None,
-        _price(study, condition),
+        recorded_prices(study).get(condition, np.nan),
     )
     rows: list[Row] = []
     for size in sizes:
@@ -95,11 +96,6 @@ def _value(draws: Draws) -> float:
     return float(np.nan_to_num(draws[0], nan=-np.inf))
 
 
-def _price(study: Study, condition: Condition) -> float:
-    decisions = study.decisions_of(condition)
-    return float(decisions["cost"].mean()) if "cost" in decisions else np.nan
-
-
 def runs_to_be_reliable(interval_alpha: float, reliable: float) -> int | None:
     """How many runs' mean would reach that alpha, by the Spearman-Brown formula."""
     if not interval_alpha > 0 or reliable >= 1:
@@ -112,7 +108,7 @@ def across_temperatures(study: Study, judged: Sequence[Condition], seed: int) ->
     """Of one condition, or of twins. From stored probabilities, or else from the conditions that
     differ only in temperature."""
     simulated = {
-        replace(c, temperature=heat): redrawn(study, c, heat, DRAWS, seed)
+        replace(c, temperature=heat): redrawn(study, c, heat, DEFAULT_DRAWS, seed)
         for c in judged
         for heat in _TEMPERATURES
     }

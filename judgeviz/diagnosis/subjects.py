@@ -6,6 +6,7 @@ from typing import Literal
 from judgeviz.analysis.audit import audit
 from judgeviz.analysis.comparison import Comparison
 from judgeviz.analysis.probes.ranges import across_ranges
+from judgeviz.diagnosis.agreement import has_runs
 from judgeviz.diagnosis.remedies import assistants_on
 from judgeviz.diagnosis.sweep import sweeps
 from judgeviz.diagnosis.tables import Diagnosis
@@ -66,7 +67,7 @@ def _run_parts(study: Study, condition: Condition) -> int:
     runs, warm = study.scores(condition).counts.max(initial=0), condition.temperature != 0
     if warm and study.probabilities_of(condition) is not None:
         return 3
-    return int(runs > 1) * (1 + warm * (1 + int(runs > 2)))
+    return has_runs(study, condition) * (1 + warm * (1 + int(runs > 2)))
 
 
 _PARTS: dict[str, Callable[[Study, Condition], int]] = {

@@ -238,8 +238,8 @@ class Diagnosis:
     def self_agreement(self) -> Iterator[Row]:
         """Alpha among runs at each level of measurement, and raw beside chance agreement."""
         for c in self.conditions:
-            if (scores := self.study.scores(c)).counts.max(initial=0) > 1:
-                row: Row = agreement.coder_agreement(scores, self._resampling)
+            if agreement.has_runs(self.study, c):
+                row: Row = agreement.coder_agreement(self.study.scores(c), self._resampling)
                 reliable = self.thresholds.unreliable
                 needed = runs.runs_to_be_reliable(row["interval"].value, reliable)
                 yield self._named(c) | row | {"runs_to_be_reliable": needed}
@@ -263,7 +263,8 @@ class Diagnosis:
         for c in self.conditions:
             sample, named = Sample.of(study, c, self.seed), self._named(c)
             for name, kind in kinds.items():
-                if (alpha := METRICS[name].estimate(sample)).defined:
+                applies = name != "self_alpha" or agreement.has_runs(study, c)
+                if applies and (alpha := METRICS[name].estimate(sample)).defined:
                     yield named | {"between": kind, "other": None, "alpha": alpha}
             rivals = [o for o in among or study.design.plain if o.criterion == c.criterion]
             others, alike = (

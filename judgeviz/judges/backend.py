@@ -6,6 +6,7 @@ from typing import Protocol
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
+from judgeviz.ingest.answers.verdicts import CUT_OFF, EMPTY
 from judgeviz.judges.prompts import Prompt
 from judgeviz.study.condition import Judge, Provenance
 from judgeviz.study.probabilities import Paths
@@ -14,7 +15,7 @@ TOO_LONG = "the prompt is too long for the model"
 FAILED, REJECTED = "the server kept failing on it", "the server rejected the request"
 NO_ROOM = "the answer was cut off, with all the room that it could be given"
 # Another try may mend these, so a served judge is asked again.
-WORTH_RETRYING = (FAILED, REJECTED, NO_ROOM, "the answer was cut off", "the answer is empty")
+WORTH_RETRYING = (FAILED, REJECTED, NO_ROOM, CUT_OFF, EMPTY)
 
 
 class FixedTemperatureError(InputError):

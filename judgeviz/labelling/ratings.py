@@ -1,5 +1,7 @@
 """Ratings as tables: a blind sheet to fill in, who rated how many, and where raters differ."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -16,13 +18,9 @@ def blind_sheet(study: Study, items: int, raters: int = 1, seed: int = 0) -> pd.
     """The next items in the labelling order that lack gold, each with an empty cell for a rater."""
     if items < 1 or not 1 <= raters <= _MOST_RATERS:
         raise InputError(f"A sheet needs at least 1 item, and 1 to {_MOST_RATERS} raters.")
-    criteria, pieces = study.criteria or (None,), []
-    for task in {(t := rating_task(study, name)).key: t for name in criteria}.values():
-        rated = study.gold[(study.gold["criterion"] == task.key) & study.gold["score"].notna()]
-        ids = study.items.index[queue_of(study, task.criterion, seed)]
-        rows = study.items.loc[
-            ids[~ids.isin(rated["item"])][:items], [*task.context, *task.responses]
-        ]
+    pieces = []
+    for task, ids in unlabelled(study, seed):
+        rows = study.items.loc[ids[:items], [*task.context, *task.responses]]
         pieces.append(rows.assign(criterion=task.key) if task.key else rows)
     sheet = pd.concat(pieces).reset_index()
     if sheet.empty:
@@ -31,6 +29,15 @@ def blind_sheet(study: Study, items: int, raters: int = 1, seed: int = 0) -> pd.
     sheet = sheet.iloc[np.argsort(pd.factorize(sheet["item"])[0], kind="stable")]
     titles = ["gold"] if raters == 1 else [f"gold_{n}" for n in range(1, raters + 1)]
     return sheet.assign(**dict.fromkeys(titles, "")).fillna("")
+
+
+def unlabelled(study: Study, seed: int = 0) -> Iterator[tuple[RatingTask, pd.Index]]:
+    """For each criterion, the judged items that lack gold, in the labelling order."""
+    criteria = study.criteria or (None,)
+    for task in {(t := rating_task(study, name)).key: t for name in criteria}.values():
+        rated = study.gold[(study.gold["criterion"] == task.key) & study.gold["score"].notna()]
+        ids = study.items.index[queue_of(study, task.criterion, seed)]
+        yield task, ids[~ids.isin(rated["item"])]
 
 
 def ratings_table(study: Study) -> pd.DataFrame:

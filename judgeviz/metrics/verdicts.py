@@ -78,7 +78,7 @@ def _guarding(level: int) -> Callable[[Floats, GoldTarget], Floats]:
     return lambda scores, gold: _recalls(scores, gold) * AIMED_WEIGHT ** (gold.votes == level)
 
 
-def _first_runs(sample: Sample) -> tuple[Ints, Ints, Ints]:
+def first_runs(sample: Sample) -> tuple[Ints, Ints, Ints]:
     """The pairs that have both orders, and the side that each order's first run took."""
     items = np.flatnonzero(sample.items("both_orders"))
     ab, ba = (side_of(s.keep(s.turn == 0).means[items], s.scale) for s in sample.orders)
@@ -86,12 +86,12 @@ def _first_runs(sample: Sample) -> tuple[Ints, Ints, Ints]:
 
 
 def _consistent(sample: Sample) -> tuple[Ints, Bools]:
-    items, ab, ba = _first_runs(sample)
+    items, ab, ba = first_runs(sample)
     return items, ab == ba
 
 
 def _first_shown(sample: Sample, resampler: Resampler) -> Draws:
-    items, ab, ba = _first_runs(sample)
+    items, ab, ba = first_runs(sample)
     return resampler.mean(items, (B - ab + ba) / (2 * B))
 
 

@@ -40,7 +40,7 @@ MOST_ITEMS = 10_000
 _LEAST_SHARED = 0.8
 
 _TEMPERATURES = (2.0, 4.0, 8.0)
-_STRENGTHS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
+STRENGTHS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 _TARGETS: tuple[Target, ...] = ("uniform", "gold", "beta")
 _AVERAGED, _WEIGHTED, _READ_BY_LEVEL = (2, 3, 5, 10), (3, 8, 40), (2, 4)
 _MOST_NEIGHBOURS = 12
@@ -278,7 +278,7 @@ class Candidates:
             calibrated = replace(greedy if counted else member, calibration=Calibration(target))
             yield Candidate(f"calibrated to {target}", 3, Recipe.alone(calibrated))
         if assistant := self.pool.assistants.get(member.source):
-            for strength in _STRENGTHS:
+            for strength in STRENGTHS:
                 contrasted = replace(reading, contrast=Contrast(assistant, strength))
                 yield Candidate(f"contrast {strength}", 4, Recipe.alone(contrasted))
         if member.source.nominal:

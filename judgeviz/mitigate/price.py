@@ -19,7 +19,10 @@ from judgeviz.mitigate.describe import Namer, in_words
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out, rescaled
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import calls_of, decisions_of, sent_on
+from judgeviz.results import per_study
 from judgeviz.stats.resampling import Resampling
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import BOTH, PAIR_ORDER
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
@@ -30,12 +33,13 @@ _SHORTLIST = 7
 _MARGINS = (0.5, 1.0, 2.0)
 
 
-def recorded_prices(study: Study) -> dict[str, float]:
-    """Each judge's mean cost a decision, from a cost column or a run at the config's prices."""
+@per_study
+def recorded_prices(study: Study) -> dict[Condition, float]:
+    """The mean cost of a decision, from a cost column or a run at the config's prices."""
     if "cost" not in study.decisions:
         return {}
-    judges = study.decisions["condition"].map({c.id: c.judge for c in study.conditions})
-    return dict(study.decisions["cost"].groupby(judges.astype("str")).mean().dropna())
+    means = {c: float(study.decisions_of(c)["cost"].mean()) for c in study.design.conditions}
+    return {condition: mean for condition, mean in means.items() if not math.isnan(mean)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +61,7 @@ class Prices:
 
     @cached_property
     def _recorded(self) -> dict[Source, float]:
-        study = self.study
-        if "cost" not in study.decisions:
-            return {}
-        return {
-            Source.of(c): float(study.decisions_of(c)["cost"].mean())
-            for c in study.design.conditions
-        }
+        return {Source.of(c): price for c, price in recorded_prices(self.study).items()}
 
     def of_call(self, source: Source) -> float:
         return self.stated.get(source.judge, self._recorded.get(source, math.nan))
@@ -99,7 +97,7 @@ class PriceSearch:
             raise InputError("No judge has a price. Give each one's, or a cost column.")
         # A pairwise judge is both its orders together.
         self._singles = [
-            Member(s, runs=2 if s.settings.get("order") == "both" else 1) for s in sources
+            Member(s, runs=2 if s.settings.get(PAIR_ORDER) == BOTH else 1) for s in sources
         ]
         self._everyone = np.ones(pool.answers.size, dtype=bool)
         self._made: dict[Recipe, tuple[Ratings, Floats]] = {}

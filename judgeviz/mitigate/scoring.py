@@ -16,7 +16,7 @@ from judgeviz.study.probabilities import Probabilities, tempered
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
-DEFAULT_DRAWS = 10
+DEFAULT_DRAWS = 10  # As in Sato et al., arXiv 2601.16444.
 # Two grades agree if they are within this share of the scale.
 _CLOSE = 0.2
 _DECIMALS = 10  # Scores that are equal on paper must tie.

@@ -57,7 +57,10 @@ def show_pair(view: View) -> None:
     names = view.study.labels.full(a), study.labels.full(b)
     if not within:
         names = f"{names[0]} in {view.listed.label}", f"{names[1]} in {listed.label}"
-    drift = Drift(HeadToHead(Side(view.study, a, names[0]), Side(study, b, names[1])))
+    shared = [] if within else _shared_conditions(view, study)
+    # One of several tests, as its row below and `judgeviz compare` count it.
+    among = len(shared) if (a, b) in shared else 1
+    drift = Drift(HeadToHead(Side(view.study, a, names[0]), Side(study, b, names[1])), among)
     contest = drift.contest
     said = (
         (contest.headline, f"{contest.detail} {drift.repairs}")
@@ -67,8 +70,8 @@ def show_pair(view: View) -> None:
     with answer:
         html.lead(said[0], f"{said[1]} {contest.pairing.basis}")
     _show_contest(drift, " ".join(said), view.colours[a.judge])
-    if not within:
-        _show_shared_conditions(view, study)
+    if len(shared) > 1:
+        _show_shared_conditions(view, study, shared)
 
 
 def show_timeline(view: View) -> None:
@@ -143,13 +146,15 @@ def _show_moves(moved: Moves, drift: Drift) -> None:
         plots.table(rows, whole=moved.table, quotes_items=True, most_characters=400)
 
 
-def _show_shared_conditions(view: View, other: Study) -> None:
-    pairs = [
+def _shared_conditions(view: View, other: Study) -> list[tuple[Condition, Condition]]:
+    return [
         (c, same) for c in view.conditions if (same := counterpart(view.study, c, other, c.judge))
     ]
-    if len(pairs) < 2:
-        return
 
+
+def _show_shared_conditions(
+    view: View, other: Study, pairs: Sequence[tuple[Condition, Condition]]
+) -> None:
     def table(some: Sequence[tuple[Condition, Condition]]) -> pd.DataFrame:
         rows = []
         for a, b in some:

@@ -12,6 +12,7 @@ from judgeviz.analysis.errors.faults import threshold_for
 from judgeviz.analysis.errors.pass_marks import RATES, marks_for, trade_off
 from judgeviz.analysis.errors.slices import items_of, metrics_by
 from judgeviz.analysis.errors.summary import (
+    SWAYS,
     effects_table,
     flagged,
     how_held,
@@ -24,9 +25,11 @@ from judgeviz.analysis.tables import tidy
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts import errors as charts
 from judgeviz.charts.forest import forest
-from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.sample import Sample, gold_vote
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
+from judgeviz.metrics.verdicts import PASS
 from judgeviz.study.condition import Condition
+from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.slices import slicings
 from judgeviz.ui import html, plots
@@ -92,7 +95,7 @@ def show_sway(view: View, found: ConditionAudit) -> None:
                 label="Test it by changing only the form",
                 icon=":material/graphic_eq:",
             )
-    order = np.lexsort((-table["effect"].abs(), table["outcome"] != "sways it"))
+    order = np.lexsort((-table["effect"].abs(), table["outcome"] != SWAYS))
     with first:
         effect = choose(
             "Show", {sway.effects[at].name: sway.effects[at] for at in order}, "effect", width=300
@@ -151,7 +154,7 @@ def show_wrong_items(view: View, found: ConditionAudit) -> None:
     study, condition = view.study, found.condition
     offered: dict[str, Bools | None] = {"All errors": None}
     if (gold := study.gold_for(condition.criterion)) and kind_of(condition.scale) == "pass/fail":
-        good = gold.scale.position(gold.means) > 0.5
+        good = gold_vote(gold, Grid(condition.scale, gold.scale)) == PASS
         offered |= {"False passes": ~good, "False fails": good}
     among = choose("Read", offered, "errors", width=240) if len(offered) > 1 else None
     items = behind.wrong_items(study, condition, among)

@@ -8,7 +8,7 @@ import streamlit as st
 from judgeviz.analysis.audit import Audit, ConditionAudit, audit_condition
 from judgeviz.analysis.checklist import Checklist, RankedRow, ranked_rows, table_metrics
 from judgeviz.analysis.distributions import distribution
-from judgeviz.analysis.findings import GOALS, KINDS
+from judgeviz.analysis.findings import GOALS, KINDS, can_aim
 from judgeviz.analysis.ranking import GoldSummary, Ranking
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
@@ -19,7 +19,6 @@ from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.labels import scale_name
-from judgeviz.study.scale import Scale
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix.tuner import offer_tuning
 from judgeviz.ui.navigation import page_file
@@ -106,13 +105,7 @@ def show_findings(view: View, audit: Audit) -> None:
     cases.sort(key=lambda case: (list(KINDS).index(case[0].kind), case[0].severity))
     offer_tuning(
         view,
-        {f.kind: e.condition for f, e in cases if _can_aim(GOALS[f.kind], e.condition.scale)},
-    )
-
-
-def _can_aim(goal: str, scale: Scale) -> bool:
-    return METRICS[goal].suits(scale) and (
-        kind_of(scale) == "graded" or not METRICS[goal].needs_order
+        {f.kind: e.condition for f, e in cases if can_aim(f.kind, e.condition.scale)},
     )
 
 

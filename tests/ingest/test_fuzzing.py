@@ -11,5 +11,5 @@ def test_a_damaged_file_is_read_or_refused_in_words(tmp_path):
 
 
 def test_any_answer_has_a_score_on_the_scale_or_a_reason():
-    for seed in range(1000):
+    for seed in (*range(1000), *range(20_500, 20_520)):  # One of the last loops with no space.
         try_answer(seed)

@@ -64,6 +64,7 @@ def test_an_assistant_acts_at_once_and_stays_on_another_range(analyst, url):
     page = analyst.page
     analyst.visit(f"{url}/fix?judge=SmolLM2-360M-Instruct&readout=Greedy")
     analyst.choose("Range", "1-5")
+    page.get_by_text("Advanced: top-p and contrast").click()
     analyst.choose("Contrast with", "SmolLM2-135M-Instruct")
     expect(
         page.get_by_text("Before is the same condition and items, by its likeliest")

@@ -151,7 +151,7 @@ def test_a_judge_that_cannot_be_called_is_not_swapped_for_another(analyst, url, 
     analyst.go_to("Noise")
     analyst.press("Set up the experiment")
     expect(analyst.page.get_by_text('does not say how to call "our-grader"')).to_be_visible()
-    expect(analyst.page.get_by_role("alert")).to_contain_text("Choose at least one model")
+    expect(analyst.page.get_by_text("Choose at least one model")).to_be_visible()
 
 
 @pytest.mark.slow

@@ -54,8 +54,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         assert analyst.download(image, tmp_path / "ranks.png").read_bytes().startswith(b"\x89PNG")
         expect_no_markup(analyst.page)
         analyst.go_to("Distributions")
-        analyst.page.get_by_role("radio", name="Common grid").click()
-        analyst.settle()
+        analyst.choose("Condition", NAMES[3])
         analyst.pin(NOTE)
         expect(analyst.page).not_to_have_url(re.compile("not.saved"))
         link = urlsplit(analyst.page.url)
@@ -66,7 +65,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         colleague.visit(f"{server.url}{link.path}?{link.query}")
         expect(page.locator("h1")).to_have_text("March & April")
         expect(page.locator(".jv-heading")).to_contain_text("2 of 4 conditions")
-        expect(page.get_by_role("radio", name="Common grid")).to_be_checked()
+        expect(page.get_by_role("combobox", name="Condition")).to_have_value(NAMES[3])
 
         colleague.go_to("Review")
         expect(page.locator(".jv-pin .note")).to_have_text(NOTE)

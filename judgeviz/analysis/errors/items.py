@@ -7,7 +7,7 @@ import pandas as pd
 
 from judgeviz.analysis.errors.slices import item_errors
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
@@ -35,10 +35,20 @@ def misses(study: Study, condition: Condition) -> Floats:
 
 
 def wrong_items(study: Study, condition: Condition, among: Bools | None = None) -> Ints:
-    """Furthest from gold first."""
+    """Those with a wrong verdict, or a grade off gold's level. Furthest from gold first."""
     missed = np.abs(misses(study, condition))
-    items = np.flatnonzero((missed > 0) & (True if among is None else among))
+    wrong = missed > 0
+    if wrong.any() and kind_of(condition.scale) == "graded":
+        wrong &= off_golds_level(Sample.of(study, condition).matched)
+    items = np.flatnonzero(wrong & (True if among is None else among))
     return items[np.argsort(-missed[items], kind="stable")]
+
+
+def off_golds_level(matched: Matched) -> Bools:
+    """For each of the study's items, whether the runs vote for another level than the raters."""
+    off = np.zeros(len(matched.covered), dtype=bool)
+    off[matched.items] = np.not_equal(*matched.votes)
+    return off
 
 
 def against_every_judge(study: Study, conditions: Sequence[Condition]) -> Ints:

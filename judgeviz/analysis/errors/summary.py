@@ -27,7 +27,8 @@ _HELD: dict[Basis, str] = {
     "none": "Without gold these are associations. Better answers are often longer, so a fair judge "
     "shows them too.",
 }
-_OUTCOMES = {"found": "sways it", "possible": "possible"}
+SWAYS = "sways it"
+_OUTCOMES = {"found": SWAYS, "possible": "possible"}
 
 
 def outcome(e: Evidence, limit: Thresholds, effect: Sway) -> str:
@@ -92,7 +93,7 @@ def summary(e: Evidence, limit: Thresholds, name: str) -> tuple[str, str]:
         tied = [found for found in e.effects if magnitude(found.estimate).low > 0]
         goes_with = f"Its scores go with {_features(tied)}, but so may quality." if tied else ""
         return f"Without gold, the errors of {name} cannot be seen.", " ".join([goes_with, *notes])
-    swaying = _one_of_each(by_outcome.pop("sways it", []))
+    swaying = _one_of_each(by_outcome.pop(SWAYS, []))
     leans = [leaning(effect) for effect in swaying]
     liked = [lean.removeprefix("favours ") for lean in leans if lean.startswith("favours ")]
     faults = [f"favours {listed(liked)}"] if liked else []

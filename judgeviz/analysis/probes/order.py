@@ -14,6 +14,7 @@ from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.metric import share_estimate
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS
+from judgeviz.metrics.verdicts import first_runs
 from judgeviz.results import cached
 from judgeviz.stats import shape
 from judgeviz.stats.agreement import share, vote
@@ -21,6 +22,7 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import BOTH, CONTROL, OPTIONS, pair_order, without_settings
 from judgeviz.study.grid import Grid
+from judgeviz.study.kinds import B
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -101,24 +103,26 @@ def both_orders(study: Study, condition: Condition) -> Comparison | None:
 
 
 def pair_figures(pair: Comparison, resampling: Resampling) -> Row:
-    """From the first run in each order. `flips` is any change of verdict, and `reversals` those
-    from one response to the other. `first_slot` is its share of the verdicts, ties split."""
-    ab, ba = pair.scores.values()
-    items = np.flatnonzero(both := pair.items)
-    scale = ab.scale
-    first, then = (
-        (scores.keep(scores.turn == 0).means[items] - scale.low) / scale.width
-        for scores in (ab, ba)
+    """From the first run in each order. `flips` is any change of side, a tie among them, and
+    `reversals` those from one response to the other."""
+    sample = Sample(
+        next(iter(pair.scores.values())), None, resampling, orders=tuple(pair.scores.values())
     )
+    items, ab, ba = first_runs(sample)
     return {
         "items": len(items),
         "held": pair.held("the first run in each order"),
-        "flips": share_estimate(both, first != then, resampling),
-        "reversals": share_estimate(both, (first - 0.5) * (then - 0.5) < 0, resampling),
-        "first_slot": METRICS["first_shown"].estimate(
-            Sample(ab, None, resampling, orders=(ab, ba))
-        ),
+        "flips": share_estimate(pair.items, ab != ba, resampling),
+        "reversals": share_estimate(pair.items, np.abs(ab - ba) == B, resampling),
+        "first_slot": METRICS["first_shown"].estimate(sample),
     }
+
+
+def flipping_pairs(pair: Comparison) -> Ints:
+    """Reversals first."""
+    orders = tuple(pair.scores.values())
+    items, ab, ba = first_runs(Sample(orders[0], None, Resampling(), orders=orders))
+    return items[np.argsort(-np.abs(ab - ba), kind="stable")[: np.count_nonzero(ab != ba)]]
 
 
 def pair_taste(figures: Row) -> SlotTaste:

@@ -55,7 +55,8 @@ def _likely_parts(text: str) -> list[tuple[int, int]]:
     around = [(at - LEAD, at + 60) for at in sorted(hits)[-_MOST_HITS:]]
     parts = [(start, start + _START)]
     for low, high in sorted([*around, (end - _END, end)]):
-        low, high = text.find(" ", max(low, start)), min(high, end)
+        # With no space to cut at, it joins the part before.
+        low, high = text.find(" ", max(low, start), high), min(high, end)
         if low <= parts[-1][1]:
             low, high = parts[-1][0], max(high, parts.pop()[1])
         parts.append((low, high))

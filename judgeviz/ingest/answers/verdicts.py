@@ -15,7 +15,7 @@ from judgeviz.ingest.answers.values import mentions
 from judgeviz.study.scale import Scale
 
 OUTSIDE = "the score is outside the scale"
-CUT_OFF = "the answer was cut off"
+CUT_OFF, EMPTY = "the answer was cut off", "the answer is empty"
 NO_SCORE = "the answer holds no score"
 _SEVERAL = "the answer gives several scores, or hedges"
 _UNLIKE = "the answer lacks the format that the others share"
@@ -94,7 +94,7 @@ class _Answer:
         cls, answer: str, labelled: Scale | None, pattern: "regex.Pattern[str] | None"
     ) -> "_Answer":
         if not answer.strip():
-            return cls([], "the answer is empty")
+            return cls([], EMPTY)
         text, unclosed = without_reasoning(folded(answer))
         otherwise = "the answer ends inside its reasoning" if unclosed else NO_SCORE
         if pattern:

@@ -89,9 +89,14 @@ def _ask_prices(view: View) -> Mapping[str, float]:
                 None,
                 1e-6,
                 "%g",
-                placeholder=f"{recorded[name]:.3g}" if name in recorded else "No price",
+                placeholder=_range([p for c, p in recorded.items() if c.judge == name]),
                 key=f"price_{digest(name).hex()[:6]}",
                 bind="query-params",
             )
             prices |= {} if price is None else {name: price}
     return prices
+
+
+def _range(prices: list[float]) -> str:
+    ends = (f"{end(prices):.3g}" for end in (min, max) if prices)
+    return " to ".join(dict.fromkeys(ends)) or "No price"

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from judgeviz.labelling.desk import Desk
-from judgeviz.labelling.ratings import blind_sheet
+from judgeviz.labelling.ratings import blind_sheet, unlabelled
 from judgeviz.labelling.task import RatingTask, rating_task
 from judgeviz.report.spreadsheet import spreadsheet, workbook
 from judgeviz.storage.files import file_stem
@@ -49,8 +49,8 @@ def offer_sheet(view: View) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         sheet = partial(blind_sheet, view.study, st.number_input("Items", 1, None, 50, width=140))
-        gold = view.study.gold_for(view.conditions[0].criterion)
-        done, name = bool(gold and gold.covered.all()), f"{file_stem(view.study.name)}-to-label"
+        done = all(ids.empty for _, ids in unlabelled(view.study))
+        name = f"{file_stem(view.study.name)}-to-label"
         html.download(
             "Blind sheet, CSV", f"{name}.csv", lambda: spreadsheet(sheet()), disabled=done
         )

@@ -7,14 +7,13 @@ import streamlit as st
 
 from judgeviz.analysis.distributions import item_table
 from judgeviz.analysis.findings import THRESHOLDS
-from judgeviz.analysis.probes.order import both_orders
+from judgeviz.analysis.probes.order import both_orders, flipping_pairs
 from judgeviz.analysis.tables import figure_in
 from judgeviz.arrays import Ints
 from judgeviz.charts.forest import forest
 from judgeviz.diagnosis import conclusions
-from judgeviz.diagnosis.agreement import LEVELS, flipping_items
+from judgeviz.diagnosis.agreement import LEVELS, flipping_items, has_runs
 from judgeviz.diagnosis.subjects import NEEDS
-from judgeviz.metrics.table import alpha_level
 from judgeviz.stats.agreement import LEAST_ITEMS_A_RATER
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import HUMAN
@@ -40,9 +39,9 @@ _ITEMS_A_PAGE = 12
 
 def show_self_agreement(view: View) -> None:
     table, line = view.diagnosis.self_agreement(), THRESHOLDS.unreliable
-    if table.empty or not repeated(view):
+    if table.empty:
         say_missing(view, *NEEDS_RUNS)
-    usual = alpha_level(view.conditions[0].scale)
+    usual = "alpha"
     table = table.sort_values(usual, ascending=False)
     reliable, last = (table[usual] >= line).sum(), table.dropna(subset=usual).tail(1)
     who = f"{reliable} of {len(table)} conditions {'reaches' if reliable == 1 else 'reach'}"
@@ -68,7 +67,7 @@ def show_self_agreement(view: View) -> None:
     )
     levels = LEVELS if every else (usual,)
     lowest = min(0.5, page[[f"{level}_low" for level in levels]].min().min())
-    titles = {str(level): f"{level.title() if graded else 'Self'} alpha" for level in levels}
+    titles = {str(level): f"{level.title() if every else 'Self'} alpha" for level in levels}
     figure = forest(page, titles, view.colours, line, (lowest - 0.05, 1.04))
     plots.chart(figure, "Self alpha")
     html.caption(
@@ -89,18 +88,13 @@ def show_self_agreement(view: View) -> None:
         "chance_agreement",
         "runs_to_be_reliable",
     ]
-    html_rows = page.rename(
-        columns={f"{usual}{end}": f"alpha{end}" for end in ("", "_low", "_high")}
-    )
-    show_table(html_rows, [name.replace(usual, "alpha") for name in shown], "raw")
+    show_table(page, shown, "raw")
 
 
 def show_with_others(view: View) -> None:
     answer, condition = st.container(), choose_condition(view)
     table = view.diagnosis.only(condition).between(tuple(view.conditions))
-    if len(table):
-        kept = (table["between"] != "with itself") | (condition in repeated(view))
-        table = table[kept].dropna(subset="alpha").reset_index(drop=True)
+    table = table.dropna(subset="alpha").reset_index(drop=True) if len(table) else table
     with answer:
         if table.empty or (table["between"] == "people with people").all():
             say_missing(
@@ -143,15 +137,7 @@ def show_with_others(view: View) -> None:
 
 
 def repeated(view: View) -> list[Condition]:
-    """A pair's two orders are not runs."""
-    study = view.study
-    return [
-        c
-        for c in view.conditions
-        if any(
-            study.scores(one).counts.max(initial=0) > 1 for one in study.design.orders.get(c, [c])
-        )
-    ]
+    return [condition for condition in view.conditions if has_runs(view.study, condition)]
 
 
 def show_flips(view: View) -> None:
@@ -196,7 +182,7 @@ def show_pair_order(view: View) -> None:
     )
     pair = both_orders(view.study, next(c for c in view.conditions if c.id == chosen))
     assert pair is not None
-    items = flipping_items(*(scores.keep(scores.turn == 0) for scores in pair.scores.values()))
+    items = flipping_pairs(pair)
 
     def in_both_orders(chosen: Ints) -> pd.DataFrame:
         rows, swapped = (item_table(view.study, c, chosen) for c in pair.scores)
