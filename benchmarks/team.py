@@ -9,6 +9,7 @@ that draw nothing follow, and give the server's part of the wait.
 import asyncio
 import itertools
 import random
+import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
+import pandas as pd
 import psutil
 from playwright.async_api import async_playwright
 
@@ -30,7 +32,9 @@ from judgeviz.judges.spec import RunSpec
 from judgeviz.storage.workspace import Workspace
 from tests.support.loopback import chromium, dashboard
 
-BROWSERS, SECONDS = 10, 300
+BROWSERS = 10
+# Each of the two meetings. A shorter one can be given on the command line.
+SECONDS = int(sys.argv[1]) if sys.argv[1:] else 900
 READING_SECONDS = (5, 15)
 RERUN = {
     "task": "review_satisfaction",
@@ -50,6 +54,7 @@ class Record:
 
     server: psutil.Process
     seconds: list[float] = field(default_factory=list)
+    pages: list[str] = field(default_factory=list)
     memory: list[float] = field(default_factory=list)
 
     @property
@@ -75,6 +80,7 @@ async def redraw(visitor: Visitor, page: str, record: Record) -> None:
     except TimeoutError:
         visitor.errors.append(f"{page} never finished")
     record.seconds.append(time.perf_counter() - start)
+    record.pages.append(page)
     record.memory.append(record.server.memory_info().rss / 2**20)
 
 
@@ -93,6 +99,8 @@ async def meet(who: str, visitors: Sequence[Visitor], job: Job, alone: Record) -
     await asyncio.gather(*(browse(visitor, team, seed) for seed, visitor in enumerate(visitors)))
     after, busy = job.state(), sum(server.cpu_times()[:2]) - busy
     print(f"{len(visitors)} {who} and a rerun: {team}, {team.p95 / alone.p95:.1f} times as long")
+    by_page = pd.Series(team.seconds).groupby(team.pages).median().sort_values()
+    print(f"Medians: {', '.join(f'{page} {taken:.2f}' for page, taken in by_page.items())}")
     print(
         f"The server used {busy / len(team.seconds):.2f} s of CPU a redraw, at a load average of "
         f"{psutil.getloadavg()[1]:.1f}"

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 from judgeviz.errors import InputError
@@ -16,7 +17,7 @@ from judgeviz.judges.training.train import train_adapters
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
 
-_POLL_SECONDS = 0.3
+_POLL_SECONDS, _LOWEST_PRIORITY = 0.3, 19
 
 
 def work(job: Job) -> None:
@@ -78,7 +79,16 @@ def _exit_when_cancelled(job: Job) -> None:
     os._exit(0)
 
 
+def _give_way() -> None:
+    """People wait for pages, and nobody for one step of a run."""
+    if hasattr(os, "nice"):
+        os.nice(_LOWEST_PRIORITY)
+    # Linux shares the cores between sessions first, and the worker has one of its own.
+    with suppress(OSError):
+        if os.path.exists(group := "/proc/self/autogroup") and os.getsid(0) == os.getpid():
+            Path(group).write_text(str(_LOWEST_PRIORITY))
+
+
 if __name__ == "__main__":
-    if hasattr(os, "nice"):  # People wait for pages, and nobody for one step of a run.
-        os.nice(19)
+    _give_way()
     work(Job(Path(sys.argv[1])))
