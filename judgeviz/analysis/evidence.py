@@ -81,7 +81,7 @@ class Evidence:
 def gather(study: Study, condition: Condition, seed: int, least_items: int) -> Evidence:
     sample, unscored = Sample.of(study, condition, seed), study.unscored(condition)
     scores, scale, resampling = sample.scores, condition.scale, sample.resampling
-    per_item = scores.counts + np.bincount(unscored, minlength=scores.study_size)
+    per_item = study.decided(condition)
     plain = study.design.is_plain(condition)
     counts = np.bincount(scale.bin(scores.value), minlength=scale.size)
     metrics = {name: metric.estimate(sample) for name, metric in METRICS.items()}

@@ -1,5 +1,6 @@
 """The `judgeviz` command. It loads only the command that was asked for, and `--help` none."""
 
+import gc
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -30,7 +31,10 @@ _COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Imports make a million objects that last, and the collector would go over them all.
+        gc.set_threshold(50_000)
     if arguments == ["--version"]:
         print(f"judgeviz {judgeviz.__version__}")
         return

@@ -17,13 +17,14 @@ from rich.text import Text
 from judgeviz.errors import InputError
 from judgeviz.progress import reported_to
 
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # Rich takes a millisecond a row.
 _MOST_LAID_OUT = 300
 
 
 def plain(text: str, style: str = "") -> Text:
     """Users' text, with no markup or control codes at work in it."""
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), style)
+    return Text(_CONTROL.sub(" ", text), style)
 
 
 def print_note(text: str, style: str = "") -> None:
@@ -40,7 +41,7 @@ def print_table(title: str, rows: pd.DataFrame) -> None:
     console = table_console(260)
     console.print(plain(title, "bold"))
     if len(rows) > _MOST_LAID_OUT:
-        cells = [[plain(cell).plain for cell in (name, *rows[name])] for name in rows]
+        cells = [[_CONTROL.sub(" ", cell) for cell in (name, *rows[name])] for name in rows]
         widths = [max(map(len, column)) for column in cells]
         for line in zip(*cells, strict=True):
             print("  ".join(map(str.ljust, line, widths)).rstrip())

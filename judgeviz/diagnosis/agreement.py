@@ -1,6 +1,7 @@
 """Agreement of a judge with itself, with people and with other judges."""
 
 from collections.abc import Sequence
+from operator import attrgetter, eq
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval", "ratio")
+_SETUP = attrgetter("scale", "variant", "temperature", "settings")
 _MOST_OTHERS, _MOST_RESAMPLED, _RUNS = 40, 10, 3
 
 
@@ -51,8 +53,7 @@ def peers(condition: Condition, among: Sequence[Condition]) -> list[Condition]:
     """Each other judge once, under the condition that is most like this one."""
 
     def likeness(other: Condition) -> int:
-        names = ("scale", "variant", "temperature", "settings")
-        return sum(getattr(other, name) == getattr(condition, name) for name in names)
+        return sum(map(eq, _SETUP(other), _SETUP(condition)))
 
     others = [
         c for c in among if c.judge != condition.judge and comparable(c.scale, condition.scale)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
 import pandas as pd
 
 from judgeviz.ingest.answers.statements import Wording
@@ -99,10 +98,7 @@ def _most_runs(study: Study) -> int:
     decisions = study.decisions
     if len(decisions["run"].cat.categories) < 2:
         return 1
-    return max(
-        np.bincount(study.decisions_of(c)["item"].cat.codes).max(initial=0)
-        for c in study.conditions
-    )
+    return max(study.decided(c).max(initial=0) for c in study.conditions)
 
 
 def _kinds(scales: list[Scale]) -> str:

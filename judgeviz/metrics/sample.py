@@ -164,9 +164,10 @@ class Matched:
     def __init__(self, scores: Ratings, gold: Ratings) -> None:
         self.covered = scores.covered & gold.covered
         self.items = np.flatnonzero(self.covered)
-        self.without_gold = int(scores.covered.sum()) - len(self.items)
-        self.not_judged = int(gold.covered.sum()) - len(self.items)
-        self.scores, self.gold = scores.on(self.covered), gold.on(self.covered)
+        self.without_gold = int(np.count_nonzero(scores.covered)) - len(self.items)
+        self.not_judged = int(np.count_nonzero(gold.covered)) - len(self.items)
+        self.scores = scores.on(self.covered) if self.without_gold else scores
+        self.gold = gold.on(self.covered) if self.not_judged else gold
         self.grid = Grid(scores.scale, gold.scale)
 
     @cached_property
@@ -272,5 +273,4 @@ def usual_runs(scores: Ratings) -> int:
 
 def judged_items(study: Study, condition: Condition) -> Bools:
     """Those that it was asked about, scored or not."""
-    unscored = np.bincount(study.unscored(condition), minlength=len(study.items))
-    return study.scores(condition).covered | (unscored > 0)
+    return study.decided(condition) > 0

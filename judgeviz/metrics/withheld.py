@@ -18,7 +18,7 @@ _OF_TAILS = ("effective_levels", "rmse")
 def why_withheld(name: str, over: Over, sample: Sample) -> str:
     """It follows "where"."""
     items, groups = sample.items(over), sample.resampling.groups
-    count = int(items.sum())
+    count = int(np.count_nonzero(items))
     units = count if groups is None else int(np.count_nonzero(np.bincount(groups[items])))
     if units < min(fewest := _FEWEST_GROUPS * (2 if name == "rmse" else 1), count):
         return f"its items are in fewer than {fewest} groups"

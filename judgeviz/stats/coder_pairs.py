@@ -77,7 +77,9 @@ def mean_agreement(
         return resampler.linearised(value, items, effect[items])
     pairs = []
     for item, seat, cells in _tables(agreement, first, second, resampler.size):
-        for theirs in (seat == one for one in np.flatnonzero(np.bincount(seat) > 1)):
+        for theirs in (
+            np.flatnonzero(seat == one) for one in np.flatnonzero(np.bincount(seat) > 1)
+        ):
             pairs.append(
                 resampler.of_counts(
                     lambda counts, cells=cells: agreement.of(cells, counts),  # type: ignore[misc]

@@ -27,7 +27,7 @@ CONFIDENCE = 0.95
 # blocks are independent as the items were, and resampling stops growing with the study. The deal
 # moves an interval's width by about 3%, which is what the choice of resamples does too.
 MOST_UNITS, BLOCKS = 2000, 500
-_CELLS_AT_ONCE, _FEW_ROWS, _MOST_IN_SINGLE = 500_000, 4, 2**20
+_CELLS_AT_ONCE, _FEW_ROWS, _FEW_CODES, _MOST_IN_SINGLE = 500_000, 4, 32, 2**20
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,11 @@ class Resampler:
         """The number of entries, then the sum of each term: one row of Draws each."""
         unit = self._unit[item]
         by_unit = [np.bincount(unit, term, self.units) for term in (None, *terms)]
-        return product(np.array(by_unit, dtype=float), self._weights)
+        if len(by_unit) > _FEW_ROWS:
+            return product(np.array(by_unit, dtype=float), self._weights)
+        return np.concatenate(
+            [_resampled(row.astype(float).tobytes(), "d", self._drawn) for row in by_unit]
+        )
 
     def mean(self, item: Ints, term: Floats) -> Draws:
         count, total = self.sums(item, term)
@@ -108,7 +112,10 @@ class Resampler:
 
     def counts(self, item: Ints, code: Ints, size: int) -> Floats:
         """How often each code occurs: draws x size."""
-        return product(*self._factors(item, code, size)).T
+        by_unit, weights = self._factors(item, code, size)
+        if isinstance(by_unit, np.ndarray) and size <= _FEW_CODES:
+            return _resampled(by_unit.tobytes(), by_unit.dtype.char, self._drawn).copy().T
+        return product(by_unit, weights).T
 
     def of_counts(
         self, statistic: Callable[[Floats], Draws], item: Ints, code: Ints, size: int
@@ -160,7 +167,7 @@ class Resampler:
         self, item: Ints, code: Ints, size: int
     ) -> "tuple[scipy.sparse.csr_array | Floats, Floats]":
         """Code x unit counts, and the weights in the layout that multiplies them fastest."""
-        if size <= 32 or (size <= 128 and size * self.units <= 4 * len(code)):
+        if size <= _FEW_CODES or (size <= 128 and size * self.units <= 4 * len(code)):
             cells = np.bincount(code * self.units + self._unit[item], minlength=size * self.units)
             # Whole numbers this small are exact in single precision, which is twice as quick.
             weights = _single(*self._drawn) if len(code) < _MOST_IN_SINGLE else self._weights
@@ -173,9 +180,14 @@ def product(left: "Floats | scipy.sparse.csr_array", right: Floats) -> Floats:
     """`left @ right`, on one thread. An audit takes hundreds of small products, and where cores are
     busy, threads wait for each other ten times as long as they work on one."""
     with _thread_pools().limit(limits=1, user_api="blas"):
-        if isinstance(left, np.ndarray) and len(left) <= _FEW_ROWS:
-            return np.array([row @ right for row in left], float)  # BLAS would copy `right`.
         return (left @ right).astype(float, copy=False)
+
+
+@lru_cache(maxsize=48)
+def _resampled(by_unit: bytes, precision: str, drawn: tuple[int, int, int]) -> Floats:
+    """Metrics ask for the same totals again and again: how many items, or gold's levels."""
+    weights = (_single if precision == "f" else _weights)(*drawn)
+    return product(np.frombuffer(by_unit, precision).reshape(-1, drawn[0]), weights)
 
 
 def ratio(above: Floats, below: Floats, least: float = 0.0) -> Floats:

@@ -124,8 +124,7 @@ class Scale:
     def bin(self, values: Floats, size: int | None = None) -> Ints:
         """The index of each value's level, or of its bin among `size` equal ones."""
         size = size or self.size
-        index = np.floor(self.position(values) * size + _TOLERANCE)
-        return np.clip(index, 0, size - 1).astype(np.int64)
+        return np.clip(self.position(values) * size + _TOLERANCE, 0, size - 1).astype(np.int64)
 
     def contains(self, values: Floats) -> Bools:
         return (values >= self.low - _TOLERANCE) & (values <= self.high + _TOLERANCE)

@@ -175,11 +175,16 @@ class Study:
 
     def scores(self, condition: Condition) -> Ratings:
         """The condition's scored decisions, with runs as coders."""
-        return self._decided(condition)[0]
+        return self._split(condition)[0]
 
     def unscored(self, condition: Condition) -> Ints:
         """The item of each of its other decisions."""
-        return self._decided(condition)[1]
+        return self._split(condition)[1]
+
+    def decided(self, condition: Condition) -> Ints:
+        """How many decisions each item has, scored or not."""
+        unscored = np.bincount(self.unscored(condition), minlength=len(self.items))
+        return self.scores(condition).counts + unscored
 
     def gold_for(self, criterion: str | None) -> Ratings | None:
         """The reference ratings of a criterion. A settlement stands in for its item's ratings."""
@@ -249,7 +254,7 @@ class Study:
     def _scores(self) -> dict[str, tuple[Ratings, Ints]]:
         return {}
 
-    def _decided(self, condition: Condition) -> tuple[Ratings, Ints]:
+    def _split(self, condition: Condition) -> tuple[Ratings, Ints]:
         if condition.id not in self._scores:
             rows = self.decisions_of(condition)
             unscored = rows["item"].array.codes[np.isnan(rows["score"].to_numpy())].astype(np.int64)

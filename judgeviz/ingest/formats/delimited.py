@@ -42,12 +42,14 @@ def delimited_table(utf8: bytes, name: str, header_row: int | None = None) -> Ta
 
 @lru_cache(maxsize=1)  # A long file's start is read ahead of the rest.
 def _delimiter(start: str, name: str) -> str:
-    import clevercsv  # It takes a quarter of a second, which a start with no upload is spared.
-
     candidates = ",;\t|" if re.search(r"(?i)\.csv(\.gz|\.zip)?$", name) else ",;\t| "
     title, *cells = start.strip().splitlines() or [""]
     if "," not in title and mostly_numeric(pd.Series(cells, dtype="str")) and is_known_name(title):
         candidates = ";"  # One column, whose commas are decimal marks.
+    if not any(other in start for other in candidates[1:]):
+        return candidates[0]
+    import clevercsv  # It takes a quarter of a second.
+
     dialect = clevercsv.Sniffer().sniff(start, delimiters=list(candidates))
     return (dialect and dialect.delimiter) or candidates[0]
 
