@@ -31,15 +31,14 @@ _COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:
-        arguments = sys.argv[1:]
-        # Imports make a million objects that last, and the collector would go over them all.
-        gc.set_threshold(50_000)
+    alone, arguments = arguments is None, sys.argv[1:] if arguments is None else arguments
     if arguments == ["--version"]:
         print(f"judgeviz {judgeviz.__version__}")
         return
     if not arguments or arguments[0] not in (*_COMMANDS, *_HELP):
         arguments = ["serve", *arguments]
+    if alone and arguments[0] not in ("serve", "run", "train"):
+        gc.set_threshold(50_000)  # A short command need not sweep its imports again and again.
     try:
         _app(arguments[0])(arguments, prog_name="judgeviz")
     except InputQuestionError as question:
