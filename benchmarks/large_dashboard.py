@@ -66,7 +66,7 @@ class Watched:
         box.click()
         box.fill(option)
         self.change(f"{label} {option}", self.page.get_by_role("option", name=option).first.click)
-        box.blur()
+        self.page.evaluate("document.activeElement.blur()")
 
     def switch(self, option: str) -> None:
         button = self.page.get_by_test_id("stButtonGroup").get_by_text(option, exact=True)
@@ -82,7 +82,6 @@ def tour(tab: Watched, url: str, scores: Path) -> None:
     tab.load("Overview", page.get_by_role("button", name="Open study").click)
     tab.switch("Spearman")
     tab.load("Distributions", partial(go_to, page, "Distributions"))
-    tab.switch("Common grid")
     tab.choose("Condition", "judge-7")
     tab.choose("Slice by", "topic")
     tab.choose("Keep", "topic 1")
