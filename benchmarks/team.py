@@ -98,7 +98,8 @@ async def meet(who: str, visitors: Sequence[Visitor], job: Job, alone: Record) -
     before, busy = job.state(), sum(server.cpu_times()[:2])
     await asyncio.gather(*(browse(visitor, team, seed) for seed, visitor in enumerate(visitors)))
     after, busy = job.state(), sum(server.cpu_times()[:2]) - busy
-    print(f"{len(visitors)} {who} and a rerun: {team}, {team.p95 / alone.p95:.1f} times as long")
+    figure = f"{len(visitors)} {who} and a rerun: {team}, {team.p95 / alone.p95:.1f} times as long"
+    report(figure, "1.5 s", team.p95 <= 1.5)
     by_page = pd.Series(team.seconds).groupby(team.pages).median().sort_values()
     print(f"Medians: {', '.join(f'{page} {taken:.2f}' for page, taken in by_page.items())}")
     print(
@@ -150,9 +151,9 @@ async def main(folder: Path) -> None:
     report(
         f"The server's memory: {max(alone.memory):.0f} MB with one browser, then at most "
         f"{', '.join(f'{peak:.0f}' for peak in peaks)} MB in each half of the two meetings; the "
-        f"last is {peaks[3] / peaks[2]:.2f} times the one before",
+        f"last is {peaks[3] / peaks[0]:.2f} times the first",
         "1.15 times",
-        peaks[3] <= 1.15 * peaks[2],
+        peaks[3] <= 1.15 * peaks[0],
     )
 
 
