@@ -41,6 +41,9 @@ def rows_in(path: Path) -> int:
             return sum(len(sample["scores"]) for sample in log["samples"])
         graded = (result["gradingResult"] for result in log["results"]["results"])
         return sum(len(graded_file["componentResults"]) for graded_file in graded)
+    if path.name == "hanna_metric_scores_llm.csv":  # A row holds a list for each column.
+        with path.open(encoding="utf-8", newline="") as file:
+            return sum(row[-1].count(",") + 1 for row in list(csv.reader(file))[1:])
     if path.suffix == ".csv":
         with path.open(encoding="utf-8", newline="") as file:
             return sum(1 for _ in csv.reader(file)) - (path.parent.name != "stsb")

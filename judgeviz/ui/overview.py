@@ -26,6 +26,7 @@ from judgeviz.ui.view import View
 
 _HEADLINE_METRICS = ("utilization", "bias", "self_alpha", "top_share", "kurtosis")
 _MOST_LISTED, _WORST = 50, 3
+_USUAL = "usual_grid"
 _STEPS = {
     "label": ("Next: label items", "edit_note"),
     "fix": ("Next: find a fix", "tune"),
@@ -123,7 +124,9 @@ def show_grid(view: View, audit: Audit) -> None:
         return
     default = usual_metrics(available)
     grid = st.container(gap=None)
-    if st.session_state.get("grid") == []:
+    # Another study's default is no choice, and would leave out what stands in for it here.
+    before, st.session_state[_USUAL] = st.session_state.get(_USUAL, default), default
+    if (held := st.session_state.get("grid")) == [] or held == before != default:
         st.session_state["grid"] = default
     chosen = st.segmented_control(
         "Metrics",

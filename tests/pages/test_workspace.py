@@ -66,6 +66,18 @@ def test_a_study_that_a_colleague_deletes_is_not_swapped_in_silence(analyst, ser
     workspace.erase(*workspace.trash.entries())
 
 
+def test_the_grid_of_one_study_does_not_shape_the_next(analyst, served):
+    (url, workspace), page = served, analyst.page
+    save(workspace, "bare", pd.DataFrame({"score": [1, 2, 4, 5] * 10}))
+    analyst.visit(url)
+    analyst.choose("Study", "bare")
+    expect(page.locator(".jv-grid th.metric")).to_have_text(["Kurtosis", "Level use"])
+    analyst.choose("Study", "Customer reviews (bundled)")
+    expect(page.locator(".jv-grid th.metric")).to_have_text(
+        ["Kurtosis", "Utilization", "Self alpha"]
+    )
+
+
 def test_a_damaged_part_is_named_and_the_rest_opens(analyst, served):
     (url, workspace), page = served, analyst.page
     part = next((save(workspace, "torn", probability_scores(40)).path / "parts").glob("gold-*"))
