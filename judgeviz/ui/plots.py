@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from judgeviz.charts.snapshot import snapshot
+from judgeviz.charts.snapshot import is_wide, snapshot
 from judgeviz.markup import render
 from judgeviz.numerals import listed
 from judgeviz.results import digest
@@ -108,11 +108,7 @@ def _room_for(
     figure: go.Figure, key: str, height: Literal["content", "stretch"] = "content"
 ) -> DeltaGenerator:
     """On a phone, a chart of several panels or long names keeps its width and scrolls sideways."""
-    layout = figure.layout
-    columns = layout.xaxis.visible is False and layout.xaxis.range[1] > 1.5
-    wide = (
-        columns or "xaxis2" in layout or any(len(name) > 14 for name in layout.yaxis.ticktext or ())
-    )
+    wide = is_wide(figure)
     return st.container(key=f"jv_{'wide' if wide else 'narrow'}_{key}", height=height, border=False)
 
 

@@ -6,7 +6,7 @@ from judgeviz import InputError
 from judgeviz.analysis.distributions import confusion, distribution
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, small_multiples
-from judgeviz.charts.snapshot import in_parts, restore, snapshot
+from judgeviz.charts.snapshot import in_parts, is_wide, restore, snapshot
 
 
 def test_a_chart_comes_back_as_it_was_drawn(read):
@@ -30,6 +30,21 @@ def test_a_tall_chart_is_cut_between_its_rows(read):
     assert [part.height for part in parts] == [400, 400, 200]
     assert in_parts(whole, 1000) == [whole]
     assert in_parts({"data": 3}, 450) == [{"data": 3}]
+
+
+@pytest.mark.parametrize(
+    ("layout", "wide"),
+    [
+        ({"xaxis": {"visible": False}}, False),
+        ({"xaxis": {"visible": False, "range": [None, "a"]}}, False),
+        ({"yaxis": {"ticktext": [1, None]}}, False),
+        ({"xaxis": {"visible": False, "range": [0, 5.9]}}, True),
+        ({"yaxis": {"ticktext": ["a judge with a long name"]}}, True),
+        ({"xaxis2": {"domain": [0.5, 1]}}, True),
+    ],
+)
+def test_any_stored_chart_is_wide_or_not(layout, wide):
+    assert is_wide(restore({"data": [], "layout": layout})) is wide
 
 
 def test_what_would_fetch_is_left_out():

@@ -105,9 +105,7 @@ def both_orders(study: Study, condition: Condition) -> Comparison | None:
 def pair_figures(pair: Comparison, resampling: Resampling) -> Row:
     """From the first run in each order. `flips` is any change of side, a tie among them, and
     `reversals` those from one response to the other."""
-    sample = Sample(
-        next(iter(pair.scores.values())), None, resampling, orders=tuple(pair.scores.values())
-    )
+    sample = _as_sample(pair, resampling)
     items, ab, ba = first_runs(sample)
     return {
         "items": len(items),
@@ -120,9 +118,13 @@ def pair_figures(pair: Comparison, resampling: Resampling) -> Row:
 
 def flipping_pairs(pair: Comparison) -> Ints:
     """Reversals first."""
-    orders = tuple(pair.scores.values())
-    items, ab, ba = first_runs(Sample(orders[0], None, Resampling(), orders=orders))
+    items, ab, ba = first_runs(_as_sample(pair, Resampling()))
     return items[np.argsort(-np.abs(ab - ba), kind="stable")[: np.count_nonzero(ab != ba)]]
+
+
+def _as_sample(pair: Comparison, resampling: Resampling) -> Sample:
+    orders = tuple(pair.scores.values())
+    return Sample(orders[0], None, resampling, orders=orders)
 
 
 def pair_taste(figures: Row) -> SlotTaste:
