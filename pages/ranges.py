@@ -1,16 +1,15 @@
 import streamlit as st
 
-from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.ui import html
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.parts import show_chosen_part
 from judgeviz.ui.ranges.judges import show_alignment, show_guides
 from judgeviz.ui.ranges.levels import show_option_order, show_sweep
 from judgeviz.ui.ranges.width import show_width_and_shift
-from judgeviz.ui.view import open_page
+from judgeviz.ui.view import only_verdicts, open_page
 
 view = open_page()
-if not any(kind_of(c.scale) in SHAPED for c in view.study.conditions):
+if only_verdicts(view.study):
     html.lead(
         "Ranges are for grades, and these are verdicts.", "What sways them is on the Errors page."
     )

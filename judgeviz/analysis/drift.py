@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.errors.items import FAR
-from judgeviz.analysis.errors.slices import item_errors
+from judgeviz.analysis.errors.items import fixed_and_broken
 from judgeviz.analysis.findings import magnitude
 from judgeviz.analysis.head_to_head import HeadToHead, Side
 from judgeviz.analysis.tables import as_html, as_text
@@ -21,7 +20,6 @@ from judgeviz.stats.resampling import Estimate, p_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from
 from judgeviz.study.grid import Grid, comparable
-from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
 _SHIFT, _MORE_CHANGES, _LEAST_ITEMS = 0.05, 0.03, 30
@@ -93,16 +91,10 @@ class Drift:
 
     @cached_property
     def fixed_and_broken(self) -> tuple[Ints, Ints]:
-        """Among the newer study's items. A grade must move by a quarter of the scale."""
-        samples = self.contest.pairing.a, self.contest.pairing.b
-        errors = np.full((2, samples[0].scores.study_size), np.nan)
-        for side, sample in enumerate(
-            samples if self._comparable and self.contest.with_gold else ()
-        ):
-            errors[side, sample.matched.items] = item_errors(sample.matched)[0]
-        gain = errors[1] - errors[0]
-        least = FAR - 1e-9 if kind_of(samples[0].scores.scale) == "graded" else 0.5 - 1e-9
-        return np.flatnonzero(gain >= least), np.flatnonzero(gain <= -least)
+        """Among the newer study's items."""
+        pairing, told = self.contest.pairing, self._comparable and self.contest.with_gold
+        fixed, broken = fixed_and_broken(pairing.b.matched, pairing.a.matched)
+        return np.flatnonzero(fixed & told), np.flatnonzero(broken & told)
 
     @property
     def headline(self) -> str:
@@ -130,10 +122,9 @@ class Drift:
         if not (self._comparable and self.contest.with_gold):
             return ""
         fixed, broken = map(len, self.fixed_and_broken)
-        graded = kind_of(self.contest.a.condition.scale) == "graded"
         return (
             f"Against gold, {self.contest.a.name} fixes {counted(fixed, 'item')} and breaks "
-            f"{broken:,}{', by a quarter of the scale or more' * graded}."
+            f"{broken:,}."
         )
 
     @property

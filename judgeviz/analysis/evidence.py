@@ -17,10 +17,7 @@ from judgeviz.results import cached
 from judgeviz.stats import shape
 from judgeviz.stats.resampling import Estimate, Resampler, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.notice import AVERAGED_GOLD
 from judgeviz.study.study import Study
-
-_MOST_BETWEEN_LEVELS = 0.1
 
 
 @dataclass(frozen=True)
@@ -86,9 +83,7 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
     counts = np.bincount(scale.bin(scores.value), minlength=scale.size)
     metrics = {name: metric.estimate(sample) for name, metric in METRICS.items()}
     bare = (name for name, found in metrics.items() if found.defined and not found.has_interval)
-    averaged = _is_averaged(study, sample)
-    if averaged and metrics["utilization"].has_interval:
-        metrics["utilization"] = replace(metrics["utilization"], low=0.0)
+    effects = sway_of(study, condition, seed).effects if plain else []
     return Evidence(
         condition=condition,
         label=study.labels.full(condition),
@@ -106,11 +101,11 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
         metrics=metrics,
         withheld={name: why for name in bare if (why := METRICS[name].withheld(sample))},
         gold_is_random=study.gold_is_random(condition.criterion),
-        gold_is_averaged=averaged,
+        gold_is_averaged=bool(sample.gold and sample.gold.averaged),
         gold=_against_gold(sample) if len(sample.matched.items) else None,
         range_shift=shift_on_any_range(study, condition, resampling, least_items),
-        probes=_gather_probes(study, condition, resampling),
-        effects=sway_of(study, condition, seed).effects if plain else [],
+        probes=_gather_probes(study, condition, effects, resampling),
+        effects=effects,
         weak_slices=weak_slices(study, sample.matched) if plain else None,
     )
 
@@ -118,15 +113,6 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
 def _reasons(study: Study, condition: Condition) -> dict[str, int]:
     counts = study.decisions_of(condition)["reason"].value_counts()
     return {str(reason): int(count) for reason, count in counts[counts > 0].items()}
-
-
-def _is_averaged(study: Study, sample: Sample) -> bool:
-    """Averaging narrows gold, so that utilization against it is an upper bound."""
-    gold = sample.gold
-    if gold is None or gold.counts.max() > 1:
-        return False
-    said = any(notice.message.startswith(AVERAGED_GOLD) for notice in study.notices)
-    return said or bool(gold.scale.between_levels(gold.value).mean() > _MOST_BETWEEN_LEVELS)
 
 
 @cached
@@ -174,11 +160,17 @@ def _shift(matched: Matched, resampler: Resampler) -> Estimate:
     return resampler.estimate(resampler.mean(items, min(gaps, key=lambda gap: abs(gap.mean()))))
 
 
-def _gather_probes(study: Study, condition: Condition, resampling: Resampling) -> ProbeEvidence:
+def _gather_probes(
+    study: Study, condition: Condition, sways: list[Sway], resampling: Resampling
+) -> ProbeEvidence:
     orders = order.by_design(study, study.design.probes(condition, "order"))
     slots = [order.slot_shares(asked, resampling)[1] for asked in orders]
     if pair := order.both_orders(study, condition):
         slots.append(order.pair_taste(order.pair_figures(pair, resampling)))
+    else:
+        slots += [
+            order.one_order_taste(s) for s in sways if (s.feature, s.basis) == ("position", "pairs")
+        ]
     noisy = study.design.probes(condition, "noise")
     responses = noise.responses(study, condition, noisy, resampling)
     effects = noise.effects(study, condition, noisy, resampling)

@@ -100,7 +100,9 @@ def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
     if source is target:
         return ratings
     item = same_items(source, target)[ratings.item]
-    return replace(ratings, study_size=len(target.items), item=item).keep(item >= 0)
+    return replace(ratings, study_size=len(target.items), item=item, coins=target.coins).keep(
+        item >= 0
+    )
 
 
 def _cautions(a: Side, b: Side, first: Sample, second: Sample) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS, sharing_items
-from judgeviz.analysis.readouts import Accuracy, steady_numbers, windows
+from judgeviz.analysis.readouts import Accuracy, windows
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample, judged_items, on_equal_terms, usable_gold, usual_runs
@@ -18,6 +18,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.grid import grid_size
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric
@@ -32,11 +31,11 @@ def one_each(values: Floats, scale: Scale) -> Ratings:
     return Ratings(scale, len(values), item, np.zeros(len(item), dtype=np.int64), values[item])
 
 
-def voted(scores: Ratings, coins: Floats | None = None) -> Ratings:
+def voted(scores: Ratings) -> Ratings:
     """Each item's commonest answer. A tie goes to the one nearest the mean, then to a coin."""
     scale = scores.scale
     level = vote(
-        scores.item, scale.bin(scores.value), scores.study_size, scale.ordered, coins=coins
+        scores.item, scale.bin(scores.value), scores.study_size, scale.ordered, scores.coins
     )
     return one_each(np.where(level < 0, np.nan, scale.levels[level]), scale)
 
@@ -47,17 +46,6 @@ def windows(scores: Ratings, size: int) -> list[Ratings]:
     count = 1 if size >= runs else min(runs, _SINGLE_RUNS if size == 1 else _WINDOWS)
     starts = np.linspace(0, runs, count, endpoint=False).astype(int)
     return [scores.keep((scores.turn - at) % scores.counts[scores.item] < size) for at in starts]
-
-
-def steady_numbers(ids: pd.Index, runs: int, seed: int = 0) -> Floats:
-    """Uniform numbers, item x run, that depend on the item's id alone (by SplitMix64)."""
-    state = pd.util.hash_array(
-        ids.to_numpy(object), hash_key=f"{seed:016d}"[-16:], categorize=False
-    )
-    z = state[:, None] + np.arange(1, runs + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        z = (z ^ (z >> np.uint64(shift))) * np.uint64(factor)
-    return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
 
 
 class Accuracy:

@@ -49,7 +49,9 @@ def timeline(study: Study, condition: Condition) -> Timeline | None:
     code, periods = pd.factorize(period, sort=True)
     names = [f"{each.start_time:%Y-%m-%d}" for each in periods]
     item, run = (rows[name].array.codes.astype(np.int64) for name in ("item", "run"))
-    scores = Ratings(condition.scale, len(study.items), item, run, rows["score"].to_numpy())
+    scores = Ratings(
+        condition.scale, len(study.items), item, run, rows["score"].to_numpy(), study.coins
+    )
     whole = Sample(scores, study.gold_for(condition.criterion), Resampling(study.groups))
     metrics = [m for m in (METRICS["mean"], ranking_metric(condition.scale)) if m.applies(whole)]
     if not metrics:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.comparison import FEWEST_ITEMS, like_with_like
-from judgeviz.analysis.errors.items import off_golds_level
-from judgeviz.analysis.readouts import Accuracy, steady_numbers
+from judgeviz.analysis.errors.items import fixed_and_broken, is_wrong
+from judgeviz.analysis.readouts import Accuracy
 from judgeviz.arrays import Bools, Ints
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Matched
@@ -18,6 +18,7 @@ from judgeviz.results import per_study
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, pair_order
+from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
 _SPLIT_SEED = 7
@@ -41,7 +42,7 @@ def to_work_on(study: Study, condition: Condition) -> tuple[Ints, Ints]:
     matched = Matched(study.scores(condition).on(~held_out(study)), gold)
     distance = np.abs(matched.errors) if condition.scale.ordered else np.zeros(len(matched.items))
     items = matched.items[np.argsort(-distance, kind="stable")]
-    return items[off_golds_level(matched)[items]], items
+    return items[is_wrong(matched)[items]], items
 
 
 def versions_of(study: Study, condition: Condition) -> list[Condition]:
@@ -108,8 +109,7 @@ def revision(study: Study, old: Condition, new: Condition, seed: int = 0) -> Rev
     judged, metric = pair.on(aside), ranking_metric(old.scale)
     accuracy = Accuracy(metric, judged.items, gold, Resampling(study.groups, seed))
     before, after = (accuracy.draws([scores]) for scores in judged.scores.values())
-    was, now = (off_golds_level(Matched(scores, gold)) for scores in pair.scores.values())
-    fixed, broken = was & ~now, now & ~was
+    fixed, broken = fixed_and_broken(*(Matched(scores, gold) for scores in pair.scores.values()))
     return Revision(
         metric,
         judged.size,

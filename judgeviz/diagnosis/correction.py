@@ -10,15 +10,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from judgeviz.analysis.errors.sway import quality_of
 from judgeviz.analysis.probes.noise import clean_texts, kind_of, shown_texts, strength
 from judgeviz.analysis.tables import Row
-from judgeviz.arrays import Floats, Ints
+from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.out_of_fold import FOLDS
-from judgeviz.stats.resampling import Draws, Resampler, Resampling, deal_folds, ratio
+from judgeviz.stats.equal_quality import fit_at_equal_quality
+from judgeviz.stats.resampling import Draws, Resampling, deal_folds
 from judgeviz.study.condition import Condition
-from judgeviz.study.grid import Grid
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import MARKDOWN
 from judgeviz.study.study import Study
@@ -86,27 +87,15 @@ def correction_rows(
         for metric in (METRICS[name] for name in ("spearman", "pearson", "mae")):
             figures = {"before": metric.estimate(old), "after": metric.estimate(new)}
             yield {"measure": metric.name} | figures | {"change": metric.difference(new, old)}
-        items = np.flatnonzero(sides[0].covered & gold.covered)
-        quality = Grid(clean.scale, gold.scale).in_judge_units(gold.means[items])
-        slopes = (
-            partial_slope(items, side.means[items], correction.log_words[items], quality, resampler)
-            for side in sides
-        )
-        yield row("length_bias", *(slope / clean.scale.width for slope in slopes))
+        raters = study.ratings_for(clean.criterion) or gold
+        items = np.flatnonzero(sides[0].covered & raters.covered)
+        held = quality_of(raters, items), correction.log_words[items, None], np.zeros_like(items)
+        fits = (fit_at_equal_quality(items, side.means[items], *held, resampler) for side in sides)
+        if np.ptp(correction.log_words[items]):
+            yield row("length_bias", *(fit.slopes[1] / clean.scale.width for fit in fits))
     for kind, changes in correction.pairs.groupby("kind", sort=False):
         shifts = (changes[name].to_numpy() / clean.scale.width for name in ("change", "left"))
         yield row(f"{kind} shift", *(resampler.mean(changes["item"].to_numpy(), s) for s in shifts))
-
-
-def partial_slope(item: Ints, y: Floats, x: Floats, held: Floats, resampler: Resampler) -> Draws:
-    """The least-squares slope of y on x, with `held` held constant."""
-
-    def covariance(a: Floats, b: Floats) -> Draws:
-        return resampler.mean(item, a * b) - resampler.mean(item, a) * resampler.mean(item, b)
-
-    hh, xh = covariance(held, held), covariance(x, held)
-    above = covariance(x, y) * hh - xh * covariance(held, y)
-    return ratio(above, covariance(x, x) * hh - xh**2, 1e-12)
 
 
 def _pairs(

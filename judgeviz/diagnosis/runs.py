@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.comparison import Comparison, compare, like_with_like
-from judgeviz.analysis.readouts import Accuracy, drawn, steady_numbers, voted, windows
+from judgeviz.analysis.readouts import Accuracy, drawn, voted, windows
 from judgeviz.analysis.tables import Row
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
@@ -20,6 +20,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable
 from judgeviz.study.probabilities import tempered
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
 _VOTE_SIZES = (1, 2, 3, 5, 7, 10, 15)
@@ -155,6 +156,7 @@ def redrawn(
     chance, item = tempered(stored, temperature, top_p), study.items.index.get_indexer(ids)
     draws = drawn(chance, steady_numbers(ids, runs, seed), item, condition.scale, len(study.items))
     turn, sets = pd.Series(item).groupby(item).cumcount().to_numpy(), np.bincount(item)[item]
+    draws = replace(draws, coins=study.coins)
     return draws.keep((np.arange(runs) % sets[:, None] == turn[:, None]).ravel())
 
 

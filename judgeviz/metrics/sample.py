@@ -237,7 +237,9 @@ def gold_vote(gold: Ratings, grid: Grid) -> Ints:
 @per_study
 def _vote(ratings: Ratings, side: Binning | None) -> Ints:
     level = side.bins(ratings.value) if side else side_of(ratings.value, ratings.scale)
-    return agreement.vote(ratings.item, level, ratings.study_size, ratings.scale.ordered)
+    return agreement.vote(
+        ratings.item, level, ratings.study_size, ratings.scale.ordered, ratings.coins
+    )
 
 
 def coded(ratings: Ratings, side: Binning) -> Coded:

@@ -18,7 +18,7 @@ from judgeviz.metrics.verdicts import VERDICT_METRICS
 from judgeviz.stats import agreement, correlation, shape
 from judgeviz.stats.alpha import BOUNDS, Level, alpha
 from judgeviz.stats.coder_pairs import QUADRATIC_KAPPA, Agreement, mean_agreement, pair_alpha
-from judgeviz.stats.resampling import Draws, Resampler, standardised
+from judgeviz.stats.resampling import Draws, Estimate, Resampler, standardised
 from judgeviz.study.grid import Binning, Grid
 from judgeviz.study.kinds import SHAPED, Kind, kind_of
 from judgeviz.study.ratings import Ratings
@@ -69,6 +69,13 @@ def _kurtosis(sample: Sample, resampler: Resampler) -> Draws:
 def _mean(sample: Sample, resampler: Resampler) -> Draws:
     scores = sample.scores
     return resampler.mean(np.flatnonzero(scores.covered), scores.means[scores.covered])
+
+
+def _utilization(sample: Sample, resampler: Resampler) -> Estimate:
+    """Averaging narrows gold, so that against it there is only an upper bound."""
+    metric = METRICS["utilization"]
+    found = metric.from_draws(metric.draws(sample), resampler)
+    return replace(found, low=0.0) if sample.matched.gold.averaged and found.has_interval else found
 
 
 def _answer_counts(sample: Sample, resampler: Resampler) -> Floats:
@@ -208,6 +215,7 @@ _TABLE = (
         name="utilization",
         kinds=SHAPED,
         formula=lambda sample, resampler: shape.utilization(*sample.matched.counts(resampler)),
+        estimator=_utilization,
         over="matched",
         range=(0, inf),
         of_shape=True,

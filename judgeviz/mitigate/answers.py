@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
-from judgeviz.analysis.readouts import steady_numbers
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.mitigate.recipe import Source
 from judgeviz.results import memo
@@ -17,6 +16,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import response_column, surface
+from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
 _MOST_KEPT_BYTES = 64_000_000
@@ -37,7 +37,7 @@ class Answers:
         self.study, self._compared = study, compared or {}
         self.chosen = chosen[study.items.index[chosen].argsort()]
         self.ids = study.items.index[self.chosen]
-        self.size = len(chosen)
+        self.size, self.coins = len(chosen), study.coins[self.chosen]
         self.found = found or {
             Source.of(condition): condition for condition in study.design.conditions
         }
@@ -67,12 +67,12 @@ class Answers:
         item = self._place[ratings.item]
         entries = np.flatnonzero(item >= 0)
         entries = entries[np.lexsort((ratings.coder[entries], item[entries]))]
-        kept = item[entries], ratings.coder[entries], ratings.value[entries]
-        return Ratings(ratings.scale, self.size, *kept)
+        return replace(ratings, study_size=self.size, item=item, coins=self.coins).take(entries)
 
     def widened(self, ratings: Ratings) -> Ratings:
         """Back among the study's items, where they resample as in an audit."""
-        return replace(ratings, study_size=len(self.study.items), item=self.chosen[ratings.item])
+        study, item = self.study, self.chosen[ratings.item]
+        return replace(ratings, study_size=len(study.items), item=item, coins=study.coins)
 
     def runs(self, source: Source) -> Ratings:
         return self.remember(("runs", source), lambda: self._runs(source))
@@ -127,7 +127,7 @@ class Answers:
             # A scale inferred from a few answers lists fewer labels, or in another order.
             level = pd.Index(scale.labels).get_indexer(pd.Index(runs.scale.labels))
             values = level[values.round().astype(int)].astype(float)
-        return Ratings(scale, self.size, runs.item, runs.coder, values)
+        return replace(runs, scale=scale, value=values)
 
     def _probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
         stored = self.study.probabilities_of(self.found[source])

@@ -85,7 +85,9 @@ def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, training: TrainingFold
             return maps.clip_map(scores.clip(scale.low, scale.high), means)
         case "balanced" | "strict" | "lenient":
             grid = Grid(scale, gold.scale)
-            level = vote(gold.item, grid.gold.bins(gold.value), gold.study_size, True)[items]
+            level = vote(gold.item, grid.gold.bins(gold.value), gold.study_size, True, gold.coins)[
+                items
+            ]
             centres = grid.judge.scale.value_at((np.arange(grid.size) + 0.5) / grid.size)
             weights = np.ones(grid.size)
             if kind != "balanced":

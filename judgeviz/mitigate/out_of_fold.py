@@ -115,7 +115,8 @@ class OutOfFold:
             for scores, (_, held) in zip(self._decisions, self.parts, strict=True)
         ]
         columns = zip(*((piece.item, piece.coder, piece.value) for piece in pieces), strict=True)
-        return Ratings(scale, self.answers.size, *map(np.concatenate, columns))
+        item, coder, value = map(np.concatenate, columns)
+        return Ratings(scale, self.answers.size, item, coder, value)
 
     @cached_property
     def repeats(self) -> Ratings:

@@ -174,4 +174,4 @@ def _read_probabilities(member: Member, answers: Answers, repeat: int) -> Floats
 
 
 def _vote(runs: Ratings, answers: Answers) -> Floats:
-    return voted(runs, answers.numbers(1, 0)[:, 0]).means
+    return voted(replace(runs, coins=answers.coins)).means

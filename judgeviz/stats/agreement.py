@@ -86,7 +86,6 @@ def vote(
     level: Ints,
     study_size: int,
     ordered: bool,
-    seed: int = 0,
     coins: Floats | None = None,
 ) -> Ints:
     """Each item's commonest level, or -1 without one.
@@ -103,7 +102,7 @@ def vote(
     owner, candidate = owner[tied], candidate[tied]
     cast, total = np.bincount(item)[owner], np.bincount(item, level)[owner]
     distance = np.abs(candidate * cast - total) * ordered
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(0)
     if coins is None:
         coin = random.integers(2**64, size=study_size, dtype=np.uint64)[owner]
     else:

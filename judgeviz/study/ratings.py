@@ -1,6 +1,6 @@
 """Scores as flat arrays: a condition's decisions, or people's ratings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,13 +14,19 @@ MOST_CODERS = 100
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """One entry a score. A coder is a run or a rater; `item` indexes the study's items."""
+    """One entry a score. A coder is a run or a rater; `item` indexes the study's items.
+
+    `coins` has a number for each of those, made from its id, which breaks its tied votes alike in
+    any slice or order of rows. `averaged` gold is the mean of raters who are not given.
+    """
 
     scale: Scale
     study_size: int
     item: Ints
     coder: Ints
     value: Floats
+    coins: Floats | None = None
+    averaged: bool = False
 
     def __len__(self) -> int:
         return len(self.value)
@@ -63,8 +69,11 @@ class Ratings:
     def keep(self, entries: Bools) -> "Ratings":
         if entries.all():
             return self
-        kept = self.item[entries], self.coder[entries], self.value[entries]
-        return Ratings(self.scale, self.study_size, *kept)
+        return self.take(entries)
+
+    def take(self, entries: Bools | Ints) -> "Ratings":
+        item, coder, value = self.item[entries], self.coder[entries], self.value[entries]
+        return replace(self, item=item, coder=coder, value=value)
 
     def on(self, items: Bools) -> "Ratings":
         return self.keep(items[self.item])

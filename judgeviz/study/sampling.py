@@ -1,4 +1,4 @@
-"""The order in which to label items, and whether those that have gold are like the rest."""
+"""Chance that follows an item's id, the order of labelling, and whether gold is a fair sample."""
 
 import math
 from collections.abc import Sequence
@@ -13,6 +13,17 @@ _LEVEL, _STANDARDISED = 0.01, 0.25
 _FEWEST, _LEAST_WITHOUT = 5, 0.05
 # A few items at the start of the order may be skipped, or still be with a rater.
 _NEARLY_ALL, _LEAST_AT_RANDOM = 0.9, 30
+
+
+def steady_numbers(ids: pd.Index, runs: int, seed: int = 0) -> Floats:
+    """Uniform numbers, item x run, that depend on the item's id alone (by SplitMix64)."""
+    state = pd.util.hash_array(
+        ids.to_numpy(object), hash_key=f"{seed:016d}"[-16:], categorize=False
+    )
+    z = state[:, None] + np.arange(1, runs + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        z = (z ^ (z >> np.uint64(shift))) * np.uint64(factor)
+    return ((z ^ (z >> np.uint64(31))) >> np.uint64(11)) / 2.0**53
 
 
 def labelling_order(items: pd.DataFrame, system: str, seed: int = 0) -> Ints:

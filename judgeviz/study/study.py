@@ -12,17 +12,17 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from judgeviz import limits
-from judgeviz.arrays import Bools, Ints
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Design, pair_order
 from judgeviz.study.kinds import Kind
 from judgeviz.study.labels import Labels
-from judgeviz.study.notice import Notice
+from judgeviz.study.notice import AVERAGED_GOLD, Notice
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.review import Review
-from judgeviz.study.sampling import labelling_order, random_start, unlike_the_rest
+from judgeviz.study.sampling import labelling_order, random_start, steady_numbers, unlike_the_rest
 from judgeviz.study.scale import Scale
 
 DECISION_COLUMNS = ("condition", "item", "run", "score", "reason", "answer", "note", "shown")
@@ -43,6 +43,7 @@ _OPTIONAL = {
     "cost": "float64",
     "skipped": "boolean",
 }
+_MOST_BETWEEN_LEVELS = 0.1
 
 ItemRole = Literal[
     "prompt", "response", "system", "response_a", "response_b", "system_a", "system_b", "split"
@@ -155,6 +156,11 @@ class Study:
         alone = codes < 0
         codes[alone] = codes.max(initial=-1) + 1 + np.arange(alone.sum())
         return codes
+
+    @cached_property
+    def coins(self) -> Floats:
+        """A uniform number for each item, which breaks its tied votes."""
+        return steady_numbers(self.items.index, 1)[:, 0]
 
     def described(self, **changes: Any) -> "Study":
         """As `replace`, for fields other than the tables, which it does not copy."""
@@ -282,6 +288,7 @@ class Study:
             settled = rows[settles].drop_duplicates("item", keep="last")
             open_rows = rows[~rows["item"].isin(settled["item"])]
             standing = self._ratings(pd.concat([open_rows, settled]), "rater", scale)
+        standing = replace(standing, averaged=self._is_averaged(standing))
         judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
         if not unlike_the_rest(standing.covered, judges, self.groups):
             return _Gold(standing, independent)
@@ -297,7 +304,14 @@ class Study:
         item, coders = (rows[name].array.codes[scored].astype(np.int64) for name in ("item", coder))
         # Numbered afresh, so that other conditions' runs leave these ratings as they are.
         coders = (np.cumsum(np.bincount(coders) > 0) - 1)[coders]
-        return Ratings(scale, len(self.items), item, coders, rows["score"].to_numpy()[scored])
+        values = rows["score"].to_numpy()[scored]
+        return Ratings(scale, len(self.items), item, coders, values, self.coins)
+
+    def _is_averaged(self, gold: Ratings) -> bool:
+        if gold.counts.max() > 1:
+            return False
+        said = any(notice.message.startswith(AVERAGED_GOLD) for notice in self.notices)
+        return said or bool(gold.scale.between_levels(gold.value).mean() > _MOST_BETWEEN_LEVELS)
 
 
 def natural_order(names: pd.Index) -> pd.Index:

@@ -94,7 +94,8 @@ def show_correction(view: View) -> None:
     plots.chart(figure, f"Surface effects on {view.label(condition)}, before and after")
     html.caption(
         "Shares of the scale, on items that the fit did not see. Length bias is the "
-        "shift for twice the words, among items with the same gold."
+        "shift for twice the words at equal quality. With one rater, gold\u2019s own error "
+        "adds to it."
     )
     if len(accuracy := table.drop(shifts.index)):
         show_table(accuracy, ["measure", "before", "after", "change"], "correction")

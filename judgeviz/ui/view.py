@@ -126,10 +126,14 @@ def choose_view() -> None:
             st.button("Sign out", on_click=st.logout, type="tertiary")
 
 
+def only_verdicts(study: Study) -> bool:
+    return not any(kind_of(c.scale) in SHAPED for c in study.conditions)
+
+
 @per_study
 def _idle_pages(study: Study) -> dict[str, str]:
     plain, idle = study.design.plain, {}
-    if plain and not any(kind_of(c.scale) in SHAPED for c in study.conditions):
+    if plain and only_verdicts(study):
         idle["ranges"] = "is for grades"
     elif len({c.scale for c in study.conditions}) == 1 and not has_text(study):
         idle["ranges"] = "needs more ranges"

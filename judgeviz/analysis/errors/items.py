@@ -17,7 +17,7 @@ from judgeviz.study.review import Opinion, ReadItem
 from judgeviz.study.study import Study
 
 # How far a grade must be from gold to disagree with it, as a share of the scale.
-FAR = 0.25
+_FAR = 0.25
 _SHORT = 60
 
 
@@ -39,16 +39,26 @@ def wrong_items(study: Study, condition: Condition, among: Bools | None = None) 
     missed = np.abs(misses(study, condition))
     wrong = missed > 0
     if wrong.any() and kind_of(condition.scale) == "graded":
-        wrong &= off_golds_level(Sample.of(study, condition).matched)
+        wrong &= is_wrong(Sample.of(study, condition).matched)
     items = np.flatnonzero(wrong & (True if among is None else among))
     return items[np.argsort(-missed[items], kind="stable")]
 
 
-def off_golds_level(matched: Matched) -> Bools:
-    """For each of the study's items, whether the runs vote for another level than the raters."""
-    off = np.zeros(len(matched.covered), dtype=bool)
-    off[matched.items] = np.not_equal(*matched.votes)
-    return off
+def is_wrong(matched: Matched) -> Bools:
+    """For each of the study's items: whether its runs vote for another grade than its raters do, or
+    half of its verdicts or more are wrong."""
+    wrong = np.zeros(len(matched.covered), dtype=bool)
+    if kind_of(matched.scores.scale) == "graded":
+        wrong[matched.items] = np.not_equal(*matched.votes)
+    elif len(matched.items):
+        wrong[matched.items] = item_errors(matched)[0] >= 0.5 - 1e-9
+    return wrong
+
+
+def fixed_and_broken(old: Matched, new: Matched) -> tuple[Bools, Bools]:
+    """The items that were wrong and are right, and the reverse."""
+    was, now, both = is_wrong(old), is_wrong(new), old.covered & new.covered
+    return was & ~now & both, now & ~was & both
 
 
 def against_every_judge(study: Study, conditions: Sequence[Condition]) -> Ints:
@@ -87,7 +97,7 @@ def read_items(study: Study, conditions: Sequence[Condition], items: Ints) -> It
 
 
 def _bar(condition: Condition) -> float:
-    return FAR - 1e-9 if kind_of(condition.scale) == "graded" else 0.5 + 1e-9
+    return _FAR - 1e-9 if kind_of(condition.scale) == "graded" else 0.5 + 1e-9
 
 
 def _opinions(study: Study, condition: Condition, items: Ints) -> dict[int, Opinion]:

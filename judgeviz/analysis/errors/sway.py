@@ -109,7 +109,7 @@ class ScoreSway:
         left = score - sum(parts.values())
         if self._gold:
             at = len(parts) + systems.index(effect.of) if effect.feature == "system" else 0
-            left = left - fitted.gold_slopes[at] * _quality(self._gold, items).mean
+            left = left - fitted.gold_slopes[at] * quality_of(self._gold, items).mean
         parts["system"] = (np.bincount(stratum, left) / np.bincount(stratum))[stratum]
         unexplained = left - parts["system"]
         level = score.mean() + unexplained + parts[effect.feature] - parts[effect.feature].mean()
@@ -192,7 +192,7 @@ class ScoreSway:
         )
 
 
-def _quality(gold: Ratings, items: Ints) -> Quality:
+def quality_of(gold: Ratings, items: Ints) -> Quality:
     return Quality.of(gold.item, gold.coder, gold.value / gold.scale.width, items)
 
 
@@ -214,7 +214,7 @@ def _fit(
     if gold is None:
         fit = fit_within(items, score, features, stratum, resampler)
         return _Fitted(estimates(fit.slopes), estimates(fit.strata), [], [], [])
-    quality = _quality(gold, items)
+    quality = quality_of(gold, items)
     fit = fit_at_equal_quality(items, score, quality, features, stratum, resampler)
     back = fit_within(items, quality.mean, np.c_[score, features], stratum, resampler)
     fits, strata = [fit] * features.shape[1], fit.strata.copy()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.comparison import Comparison, like_with_like
+from judgeviz.analysis.errors.effects import Sway
 from judgeviz.analysis.readouts import one_each
 from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats, Ints
@@ -85,7 +86,7 @@ def order_figures(study: Study, asked: OrderedDecisions, resampling: Resampling)
     if gold is None:
         return figures
     rated = scale.bin(Grid(scale, gold.scale).in_judge_units(gold.value))
-    truth = vote(gold.item, rated, gold.study_size, scale.ordered)[scores.item]
+    truth = vote(gold.item, rated, gold.study_size, scale.ordered, gold.coins)[scores.item]
     known, wrong = truth >= 0, (truth >= 0) & (truth != level)
     figures["right"] = share(scores.item[known], (~wrong[known]).astype(float), resampler)
     if has_middle:
@@ -128,12 +129,21 @@ def _as_sample(pair: Comparison, resampling: Resampling) -> Sample:
 
 
 def pair_taste(figures: Row) -> SlotTaste:
-    first, items = figures["first_slot"], figures["items"]
-    if first.value < 0.5:
-        return SlotTaste(
-            "second", items, Estimate(0.5 - first.value, 0.5 - first.high, 0.5 - first.low)
-        )
-    return SlotTaste("first", items, Estimate(first.value - 0.5, first.low - 0.5, first.high - 0.5))
+    first = figures["first_slot"]
+    return _taste(figures["items"], first.value - 0.5, first.low - 0.5, first.high - 0.5)
+
+
+def one_order_taste(position: Sway) -> SlotTaste:
+    """Where gold stands in for the other order. A share that goes to the first response lifts the
+    accuracy on one side and lowers it on the other, so it is half of their gap."""
+    gap = position.estimate
+    return _taste(position.items, gap.value / 2, gap.low / 2, gap.high / 2)
+
+
+def _taste(items: int, first: float, low: float, high: float) -> SlotTaste:
+    if first < 0:
+        return SlotTaste("second", items, Estimate(-first, -high, -low))
+    return SlotTaste("first", items, Estimate(first, low, high))
 
 
 def _pooled(study: Study, conditions: list[Condition], design: str) -> OrderedDecisions:
