@@ -11,6 +11,7 @@ from judgeviz.study.scale import Scale
 
 Key = TypeVar("Key", bound=Hashable)
 
+ROUNDING = 1e-6  # How far arithmetic may carry a score past the end of its scale.
 _MANY = 30  # So many scores show where their scale ends.
 _USUAL_TOPS = (5, 6, 7, 10, 20, 100)
 _FEWEST, _ENOUGH = 8, 20

@@ -11,6 +11,7 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import OUTSIDE, AnswerReader
 from judgeviz.ingest.entries import place
+from judgeviz.ingest.numeric_scales import ROUNDING
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.customary import level_of
 from judgeviz.study.scale import Scale
@@ -19,6 +20,7 @@ EMPTY = "the cell is empty"
 MARKED_MISSING = "the cell marks a missing score"
 NOT_A_SCORE = "the cell is not a score on the scale"
 _FAILED, _MOST_SPELLINGS = -1, 500
+_DOUBLE = 1e-15  # A few units in the last place.
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,7 @@ class RawScores:
         if self.from_answers:
             return np.full(len(texts), np.nan)
         if np.isfinite(plain := to_numbers(texts)).any():
-            return plain
+            return _without_rounding_error(plain)
         return to_numbers(texts.str.removesuffix("%"))
 
     def _refuse_thousands(self, texts: pd.Index, scale: Scale) -> None:
@@ -125,6 +127,16 @@ class RawScores:
                 f'{place(entry)}: the comma in "{doubtful[0]}" could mark decimals or thousands. '
                 "Write numbers with a decimal point and no thousands separator."
             )
+
+
+def _without_rounding_error(numbers: Floats) -> Floats:
+    """A cosine of 1.0000000000000002 would stretch 0..1 to 0..2. Single precision errs by more, so
+    it is allowed for only past the ends: probabilities that near to 0 or 1 still have an order."""
+    finite = np.where(np.isfinite(numbers), numbers, np.nan)
+    whole, low, high = finite.round(), np.nanmin(finite).round(), np.nanmax(finite).round()
+    past = ((finite > high) & (high > 0)) | ((finite < low) & (high > low))
+    allowed = np.where(past, ROUNDING * np.maximum(np.abs(whole), 1), _DOUBLE * np.abs(whole))
+    return np.where(np.abs(finite - whole) <= allowed, whole + 0.0, numbers)
 
 
 def _cell_scores(texts: pd.Index, scores: Floats, scale: Scale) -> tuple[Floats, pd.Categorical]:

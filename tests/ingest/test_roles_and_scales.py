@@ -289,3 +289,19 @@ def test_a_gold_file_may_declare_its_scale_and_end_on_a_total(read):
     gold = "item,scale,gold\n1.0,1-10,2\n2.0,1-10,4\nTotal,1-10,\n"
     rated = read("item,score\n1,1\n2,5\n", gold, scale="1-5").gold_for(None)
     assert (str(rated.scale), rated.means[:2].tolist()) == ("1-10", [2, 4])
+
+
+@pytest.mark.parametrize(
+    ("written", "scale", "scores"),
+    [
+        ("0.4 0.7 1.0000000000000004", "0..1", [0.4, 0.7, 1]),
+        ("0.4 -3e-9 1.00000012", "0..1", [0.4, 0, 1]),
+        ("0.9999999999999999 2.9999999999999996 5.000000000000001", "1-5", [1, 3, 5]),
+        ("2e-9 0.9999998 0.9999999", "0..1", [2e-9, 0.9999998, 0.9999999]),
+    ],
+)
+def test_rounding_error_does_not_stretch_a_scale(read, written, scale, scores):
+    content = "\n".join(["score", *written.split()])
+    for study in (read(content), read(content, scale=scale)):
+        assert str(study.conditions[0].scale) == scale
+        assert study.decisions["score"].tolist() == scores

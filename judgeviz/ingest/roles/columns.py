@@ -15,6 +15,7 @@ from judgeviz.ingest import names
 from judgeviz.ingest.answers.statements import EXPLICIT, Wording
 from judgeviz.ingest.answers.verdicts import AnswerReader
 from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.numeric_scales import ROUNDING
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.results import per_study
 from judgeviz.study.customary import customary_scale, gives_no_verdict, level_of
@@ -125,7 +126,7 @@ class Column:
     @cached_property
     def top(self) -> float:
         """The end of the narrowest customary range that holds nearly all of its numbers."""
-        most = np.quantile(self.numbers, 0.98, method="higher")
+        most = np.quantile(self.numbers, 0.98, method="higher") * (1 - ROUNDING)
         return next((top for top in (1, 5, 10, _HIGHEST_SCORE) if most <= top), np.inf)
 
     @cached_property
