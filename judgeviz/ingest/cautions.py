@@ -1,6 +1,7 @@
 """What a reader should know about how their files were taken."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -166,10 +167,19 @@ def _other_scores(source: MappedTable) -> list[Column]:
     taken = source.columns(*source.roles)
     free = (c for c in survey(source.table).values() if c.title not in taken and c.could_be_judged)
     graded = (c for c in free if c.stem and c.kind in ("numbers", "labels") and not c.counts_up)
+    # Flags are everywhere, but one next to a yes or a no of the judge's may be another.
+    beside = {
+        flag
+        for pair in pairwise(survey(source.table).values())
+        for verdict, flag in (pair, pair[::-1])
+        if verdict.title in source.scored and verdict.is_two_way and flag.is_two_way
+    }
     return [
         c
         for c in graded
-        if c.is_named_a_score or (not c.is_two_way and c.kind == "numbers" and c.top <= 10)
+        if c.is_named_a_score
+        or c in beside
+        or (not c.is_two_way and c.kind == "numbers" and c.top <= 10)
     ]
 
 

@@ -131,6 +131,8 @@ _CRITERION = re.compile(
 )
 # In front of another noun, as in `format_mass`, these name no criterion.
 _ALSO_NOUNS = words("format style tone support logic depth structure citation recall quality")
+# These may follow a criterion in its column's name.
+_OF_A_CRITERION = SCORE | words("value ok okay valid good met")
 _KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split()) | {*MODELS}
 
 # In a mapping, this stands for the file's name: `--map run=@file`.
@@ -164,7 +166,7 @@ def names_a_criterion(title: str) -> bool:
     telling = (
         word
         for word in said
-        if word != "business" and (word not in _ALSO_NOUNS or said[-1] in {word, *SCORE, "value"})
+        if word != "business" and (word not in _ALSO_NOUNS or said[-1] in {word, *_OF_A_CRITERION})
     )
     return any(map(_CRITERION.match, telling))
 

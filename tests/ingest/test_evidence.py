@@ -1,6 +1,7 @@
 """A column takes a role on evidence, and a doubt is a question whose every answer works."""
 
 import itertools
+import json
 import shlex
 
 import numpy as np
@@ -244,6 +245,51 @@ def test_each_criterion_keeps_its_own_reasoning_and_a_rows_cost_is_counted_once(
     study = read(table("id,tone,tone_reason,clarity,clarity_reason,cost", "a,1,Rude.,5,Plain.,0.5"))
     assert study.decisions["reasoning"].tolist() == ["Rude.", "Plain."]
     assert study.decisions["cost"].sum() == 0.5
+
+
+@pytest.mark.parametrize("check", ["format_ok", "tone_good", "citation_valid"])
+def test_a_check_of_a_criterion_is_a_criterion(read, check):
+    study = read(table(f"id,grounded,{check}", "a,true,false", "b,true,true", "c,false,false"))
+    rates = study.decisions.groupby("condition", observed=True)["score"].sum()
+    assert {c.criterion: rates[c.id] for c in study.conditions} == {"grounded": 2, check: 1}
+
+
+def test_a_flag_next_to_a_verdict_is_named_and_not_scored(read):
+    study = read(table("id,mobile,lang,grounded,on_topic", "a,yes,de,yes,no", "b,no,en,no,yes"))
+    assert len(study.conditions) == 1
+    assert any(': "on_topic" may hold scores' in notice.message for notice in study.notices)
+
+
+def test_why_a_call_ended_is_not_the_judges_reasoning(read):
+    study = read(table("id,done_reason,score,rationale", "a,stop,1,Off topic.", "b,stop,5,Apt."))
+    assert study.decisions["reasoning"].tolist() == ["Off topic.", "Apt."]
+
+
+@pytest.mark.parametrize("suffix", ["scores", "eval"])
+def test_each_systems_scores_may_be_nested_and_the_judge_named_in_the_setup(file, suffix):
+    rows = [
+        {
+            "prompt": f"Explain rule {n}.",
+            f"baseline_{suffix}": {"clarity": n, "accuracy": 1},
+            f"tuned_{suffix}": {"clarity": 5, "accuracy": n + 1},
+        }
+        for n in (1, 2, 3)
+    ]
+    whole = {"config": {"judge_model": "owl-2", "temperature": 0.9}, "rows": rows}
+    study = read_study(file(json.dumps(whole), "scores.json"))
+    totals = study.decisions.groupby("condition", observed=True)["score"].sum()
+    assert {(c.judge, c.criterion, c.temperature): totals[c.id] for c in study.conditions} == {
+        ("owl-2", "clarity", None): 21,
+        ("owl-2", "accuracy", None): 12,
+    }
+    assert study.items["system"].value_counts().tolist() == [3, 3]
+
+
+def test_a_rows_own_judge_stands_above_the_setups(file):
+    rows = [{"id": 1, "evaluator": name, "score": 2} for name in ("owl", "elk")]
+    whole = {"config": {"judge_model": "default"}, "rows": rows}
+    study = read_study(file(json.dumps(whole), "scores.json"))
+    assert {condition.judge for condition in study.conditions} == {"owl", "elk"}
 
 
 LAYOUTS = [

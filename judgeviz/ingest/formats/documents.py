@@ -26,6 +26,9 @@ _OPENING = re.compile(r'(?:\{\s*["\'}/]|\[\s*(?:[{\["\]]|/[/*]|-?[\d.]+\s*[,\]]|
 _NEXT_RECORD = re.compile(r'\{[^\n]*:[^\n]*\n(?:\{"|\s*\Z)')
 _SUMMARY = re.compile(r"(?i)summar|aggregat|stat(?:s|istics)|average|mean|overall|config|meta|^by_")
 _OF_THE_WHOLE = f"{SYNONYMS['cost']} {SYNONYMS['gold']}".split()
+_JUDGES = SYNONYMS["judge"].split()
+_JUDGE_MODELS = ("judge_model", "grader_model", "evaluator_model")
+_SETUPS = ("config", "settings", "metadata", "meta", "params", "args")
 _SAMPLE_CHARACTERS, _DEEPEST, _KEYS_SEEN, _FEWEST_IDS = 8_000, 6, 100, 5
 
 
@@ -91,7 +94,7 @@ def _unwrapped(whole: Record, name: str, wanted: str | None) -> Iterable[Any]:
     if {"columns", "data"} <= set(lists):
         return _split(lists["columns"], lists["data"], lists.get("index", []))
     if tables := _tables_in(whole):
-        return _one_of(tables, name, wanted)
+        return _with_judge_of_setup(whole, _one_of(tables, name, wanted))
     names_roles = any(map(is_known_name, islice(whole, _KEYS_SEEN)))
     is_columns = len(lists) == len(whole) or (
         len(lists) > 1 and len({*map(len, lists.values())}) == 1
@@ -169,6 +172,26 @@ def _shared(node: Record) -> Record:
     if isinstance(node.get("judge"), dict) and isinstance(node["judge"].get("model"), str):
         shared["judge"] = node["judge"]["model"]
     return {key: value for key, value in shared.items() if plain_name(key) not in _OF_THE_WHOLE}
+
+
+def _with_judge_of_setup(whole: Record, rows: list[Record]) -> Iterable[Record]:
+    """As in `{"config": {"judge_model": ...}}`, unless the rows may name their own. The rest of a
+    setup may be the judged system's."""
+    setups = (whole[key] for key in _SETUPS if isinstance(whole.get(key), dict))
+    named = (setup.get(key) for setup in setups for key in _JUDGE_MODELS)
+    judge = next((name for name in named if name and isinstance(name, str)), None)
+    if not judge or any(map(_names_a_judge, rows[:_KEYS_SEEN])):
+        return rows
+    return ({"judge_model": judge} | row for row in rows)
+
+
+def _names_a_judge(value: Any, depth: int = 0) -> bool:
+    if isinstance(value, list):
+        return depth < _DEEPEST and any(_names_a_judge(member, depth + 1) for member in value[:3])
+    return isinstance(value, dict) and any(
+        plain_name(key) in _JUDGES or (depth < _DEEPEST and _names_a_judge(member, depth + 1))
+        for key, member in value.items()
+    )
 
 
 def _one_of(tables: dict[str, list[Record]], name: str, wanted: str | None) -> list[Record]:

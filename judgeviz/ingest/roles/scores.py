@@ -294,7 +294,8 @@ def _layout(draft: Draft, chosen: list[Column]) -> str | None:
     """What several columns of scores are: judges, criteria, systems or runs."""
     owners, crossed = wide.owners_of(titles(chosen)), wide.grid(titles(chosen))
     spelled, gold = ["_".join(owner) for owner in owners], _gold(draft)
-    systems = [set(owner) <= names.SYSTEMS for owner in owners]
+    # `base_scores` and `tuned_eval` are the base system's and the tuned one's.
+    systems = [(set(owner) - names.SCORE or set(owner)) <= names.SYSTEMS for owner in owners]
     if _have_responses(draft, owners) or all(systems) or (crossed and any(systems)):
         return "systems"
     if all(name.isdecimal() for name in spelled):

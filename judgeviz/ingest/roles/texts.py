@@ -8,7 +8,7 @@ from judgeviz.ingest.roles.draft import Draft
 _SIDES = ("a b", "1 2", "first second", "left right")
 _SIDE_SYSTEMS = ("model", "system", "generator", "method", "model_name", "")
 _QUALIFIERS = names.words("model user text full system actual llm ai student assistant final")
-_NOT_REASONS = names.words("finish stop effort skip")
+_NOT_REASONS = names.words("finish stop done exit termination effort skip")
 
 
 def find_texts(draft: Draft) -> None:
