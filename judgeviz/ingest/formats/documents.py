@@ -16,7 +16,7 @@ from judgeviz.ingest.formats.records import (
 )
 from judgeviz.ingest.formats.rows import rows_table
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.names import SYNONYMS, is_known_name, names_a_score, plain_name
+from judgeviz.ingest.names import SYNONYMS, is_known_name, names_a_model, names_a_score, plain_name
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 
 # White space and comments.
@@ -189,7 +189,9 @@ def _names_a_judge(value: Any, depth: int = 0) -> bool:
     if isinstance(value, list):
         return depth < _DEEPEST and any(_names_a_judge(member, depth + 1) for member in value[:3])
     return isinstance(value, dict) and any(
-        plain_name(key) in _JUDGES or (depth < _DEEPEST and _names_a_judge(member, depth + 1))
+        plain_name(key) in _JUDGES
+        or names_a_model(key)
+        or (depth < _DEEPEST and _names_a_judge(member, depth + 1))
         for key, member in value.items()
     )
 
