@@ -19,7 +19,7 @@ from judgeviz.ingest.keys import combined, turns
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable
 from judgeviz.ingest.options import ReadOptions
-from judgeviz.ingest.pairwise import by_response, by_side
+from judgeviz.ingest.pairwise import by_order, by_response, by_side
 from judgeviz.ingest.problems import of_gold, problem_rows
 from judgeviz.ingest.reading import Reading, sentence
 from judgeviz.ingest.repeats import settle_raters, settle_runs
@@ -60,6 +60,7 @@ def build_reading(
 ) -> Reading:
     """`beside` and `criteria` are those of a study that the gold is for."""
     progress.report("Sorting scores into conditions", 0.4)
+    scores, options = by_order(scores, options)
     sources = told_apart([*scores, *filter(None, [gold])], each_row=options.repeats == "items")
     if not (options.scale or options.gold_scale or options.scales or options.nominal):
         sources = by_side(sources)

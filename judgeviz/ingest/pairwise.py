@@ -8,8 +8,11 @@ import pandas as pd
 
 from judgeviz.ingest import names
 from judgeviz.ingest.mapped_table import MappedTable
-from judgeviz.ingest.questions import Choice, UnsureError
-from judgeviz.ingest.roles.columns import survey
+from judgeviz.ingest.options import ReadOptions
+from judgeviz.ingest.questions import Choice, UnsureError, quoted
+from judgeviz.ingest.roles import orders
+from judgeviz.ingest.roles.assign import logprob_columns
+from judgeviz.ingest.roles.columns import Column, survey
 from judgeviz.study import customary
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.notice import Notice
@@ -77,6 +80,77 @@ def _rewritten(source: MappedTable, coded: bool) -> MappedTable:
     note = "the verdicts were read as a for the pair's first response, b for its second, or a tie."
     table = replace(source.table, cells=cells.assign(**changed), notes=(*source.table.notes, note))
     return replace(source, table=table)
+
+
+def by_order(
+    sources: Sequence[MappedTable], options: ReadOptions
+) -> tuple[list[MappedTable], ReadOptions]:
+    """With the order as ab or ba, and with verdicts that name a position turned back."""
+    declared = str(options.parsed(options.scale))
+    turned = [_turned_back(source, declared) for source in sources]
+    if declared.lower() in _BY_RESPONSE and turned != [*sources]:
+        options = replace(options, scale=_BY_RESPONSE[declared.lower()])
+    return turned, options
+
+
+def _turned_back(source: MappedTable, declared: str) -> MappedTable:
+    table = source.table
+    if table.export or not source.roles["order"] or logprob_columns(table):
+        return source
+    columns, cells = survey(table), table.cells
+    order, verdicts = columns[source.roles["order"][0]], [columns[t] for t in source.scored]
+    spellings = orders.order_spellings(order)
+    if not (spellings and verdicts and all(map(orders.picks_one_of_two, verdicts))):
+        return source
+    by_slot = [column.title for column in verdicts if _is_by_slot(source, column, order, declared)]
+    if not (by_slot or orders.is_spelled_otherwise(order)):
+        return source
+    shown = cells[order.title].replace(spellings)
+    changed = {order.title: shown}
+    for title in by_slot:
+        first, second = (
+            cells[title].replace({cell: _side(cell, sides) for cell in cells[title].unique()})
+            for sides in ("ab", "ba")
+        )
+        changed[title] = first.mask(shown.str.lower() == "ba", second)
+    note = (
+        f"{quoted(by_slot)} was read as a position, and turned back where the pair was swapped."
+        if by_slot
+        else "a verdict was read as naming the same response in both orders."
+    )
+    table = replace(table, cells=cells.assign(**changed), notes=(*table.notes, note))
+    return replace(source, table=table)
+
+
+def _is_by_slot(source: MappedTable, verdicts: Column, order: Column, declared: str) -> bool:
+    """Taken wrongly, a judge that always picks the first would seem never to change its mind."""
+    assert verdicts.labels
+    if not customary.is_pairwise(verdicts.labels):
+        return orders.is_spelled_otherwise(order)  # Otherwise `by_response` turns them.
+    if declared.lower() in _BY_RESPONSE:
+        return True
+    if (named := orders.names_the_slot(verdicts)) is not None:
+        return named
+    if declared in _BY_RESPONSE.values() or not orders.is_spelled_otherwise(order):
+        return False  # Beside ab and ba, a and b are the responses.
+    said = (cell for title in source.scored for cell in source.table.coded(title).cat.categories)
+    tie = "tie," * any(map(customary.is_tie, said))
+    raise UnsureError(
+        f'{source.table.name}: pairs were shown in both orders, as "{order.title}" says. What is '
+        f'"{verdicts.labels.labels[0]}" in "{verdicts.title}"?',
+        [
+            Choice("Whichever response was shown first", {"scale": f"first,{tie}second"}),
+            Choice("The same response in both orders", {"scale": f"a,{tie}b"}),
+        ],
+    )
+
+
+def _side(verdict: str, shown: str) -> str:
+    """The response in the position that the verdict names."""
+    meant = customary.meaning("second" if verdict.lower() == "right" else verdict)
+    if meant and meant.family in (customary.PAIR, customary.SLOT):
+        return shown[meant.rank > 0]
+    return "tie" if customary.is_tie(verdict) else verdict
 
 
 def by_response(study: Study) -> Study:

@@ -171,6 +171,9 @@ DOUBTFUL = {
     "order is not known": table("id,rating", "a,low", "b,high", "c,medium"),
     '2 columns named "score"': table("item,score,score", "a,1,2", "b,5,4"),
     "what do 0, 1 and 2 mean": table("id,winner", "a,0", "b,1", "c,2"),
+    "shown in both orders": table(
+        "id,order,winner", "p,original,A", "p,swapped,B", "q,original,Tie", "q,swapped,A"
+    ),
     "is not what": table("id,label,judgment", "a,1,Rating: [[4]]", "b,5,Rating: [[2]]"),
     "lists 8 scores": '{"x": [1, 2, 3, 4, 5, 1, 2, 3], "y": [5, 4, 3, 2, 1, 5, 4, 3]}',
     "several tables": '{"x": [{"score": 1}], "y": [{"rating": 2}]}',
@@ -286,10 +289,13 @@ def test_each_systems_scores_may_be_nested_and_the_judge_named_in_the_setup(file
 
 
 def test_a_rows_own_judge_stands_above_the_setups(file):
-    rows = [{"id": 1, "evaluator": name, "score": 2} for name in ("owl", "elk")]
-    whole = {"config": {"judge_model": "default"}, "rows": rows}
-    study = read_study(file(json.dumps(whole), "scores.json"))
-    assert {condition.judge for condition in study.conditions} == {"owl", "elk"}
+    for rows in (
+        [{"id": 1, "evaluator": name, "score": 2} for name in ("qwen", "gemma")],
+        [{"id": 1, "qwen": 2, "gemma": 4}, {"id": 2, "qwen": 5, "gemma": 1}],
+    ):
+        whole = {"config": {"judge_model": "default"}, "rows": rows}
+        study = read_study(file(json.dumps(whole), "scores.json"))
+        assert {condition.judge for condition in study.conditions} == {"qwen", "gemma"}
 
 
 LAYOUTS = [

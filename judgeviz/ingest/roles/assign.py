@@ -6,7 +6,7 @@ from judgeviz.errors import InputError
 from judgeviz.ingest import names
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.questions import UnsureError
-from judgeviz.ingest.roles import gold, keys, scores, texts
+from judgeviz.ingest.roles import gold, keys, orders, scores, texts
 from judgeviz.ingest.roles.catalogue import (
     GOLD_FILE_ROLES,
     ROLES,
@@ -30,7 +30,9 @@ def score_roles(table: Table, chosen: Chosen, known: Known, asking: bool = True)
             keys.find_by_name(draft, "group", "time", "cost", "system", "judge")
             keys.find_item(draft)
             keys.find_by_name(draft, "variant", "settings", "shown")
+            orders.find_order(draft)
             scores.find_scores(draft)
+            orders.check_order(draft)
             gold.find_gold(draft)
             texts.find_texts(draft)
             keys.tell_judge_from_system(draft)

@@ -9,6 +9,7 @@ from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.ingest.roles.catalogue import SCORE_ROLES
 from judgeviz.ingest.roles.columns import Column, survey, titles
 from judgeviz.ingest.roles.draft import Draft
+from judgeviz.ingest.roles.orders import without_restated
 from judgeviz.ingest.roles.texts import is_a_prompt, sides_named_in
 from judgeviz.numerals import to_numbers
 from judgeviz.study.customary import level_of
@@ -48,7 +49,7 @@ def _named(draft: Draft) -> list[Column]:
         return [column for column in rated if column.kind != "words"][-1:]
     named = [c for c in rated if c.is_named_a_score and (c.kind != "words" or c.ends_on_a_verdict)]
     named = [column for column in named if column.kind != "words" or column.words_verdicts < 0.5]
-    named = named or _explained(draft)
+    named = without_restated(draft, named) or _explained(draft)
     # A prediction is the judge's only where nothing else is.
     named = [column for column in named if not column.may_be_a_response] or named
     if sum(column.name[-1:].isdecimal() for column in named) > 1:

@@ -1,0 +1,93 @@
+"""The order that a pair was shown in, where it is spelled otherwise than ab and ba."""
+
+from judgeviz.ingest import names
+from judgeviz.ingest.roles.catalogue import SCORE_ROLES
+from judgeviz.ingest.roles.columns import Column
+from judgeviz.ingest.roles.draft import Draft
+from judgeviz.study import customary
+
+_ORDERS = names.words("order ordering position orientation direction")
+_QUALIFIERS = names.words("pair presentation presented display displayed shown response answer")
+_SWAPS = names.words("swap swapped flip flipped reversed")
+_SPELLINGS = {
+    "ab": "ab a_b a_first original orig normal forward fwd unswapped",
+    "ba": "ba b_a b_first swap swapped flip flipped reverse reversed rev backward",
+}
+_FLAGS = {"ab": "false no 0", "ba": "true yes 1"}
+_OF_A_SIDE = names.RESPONSE | names.words("model system generator method")
+_SIDES = names.words("a b 1 2 first second left right")
+_BY_SLOT = names.words("displayed shown presented slot")
+_BY_RESPONSE = names.words("mapped remapped canonical unswapped")
+
+
+def order_spellings(column: Column) -> dict[str, str]:
+    """Each cell as ab or ba, if all of them are an order."""
+    known = _FLAGS if column.words & _SWAPS else _SPELLINGS
+    meant = {word: order for order, words in known.items() for word in words.split()}
+    found = {cell: meant.get(names.plain_name(cell), "") for cell in column.counts}
+    return found if all(found.values()) else {}
+
+
+def find_order(draft: Draft) -> None:
+    """Only where the sides and gold stay put. Where they swap too, each row is its own pair."""
+    ids, free = draft.of("item"), draft.free
+    if "order" in draft.chosen or draft.of("order") or not any(map(picks_one_of_two, free)):
+        return
+    found = [
+        c
+        for c in free
+        if c.words & (_ORDERS | _SWAPS) and c.words <= _ORDERS | _SWAPS | _QUALIFIERS | {"is"}
+        if {*order_spellings(c).values()} == {"ab", "ba"} and draft.varies(c, ids)
+    ]
+    fixed = (
+        c
+        for c in draft.columns.values()
+        if c.by_people
+        or c.is_reference
+        or c.name == "label"
+        or c.title in draft.of("gold")
+        or (c.words & _OF_A_SIDE and c.words & _SIDES)
+    )
+    if found and not any(draft.varies(column, ids) for column in fixed):
+        draft.give("order", found[:1])
+
+
+def check_order(draft: Draft) -> None:
+    """Once the scores are known: only a pair's verdicts can be turned back."""
+    scores = draft.columns_of(*SCORE_ROLES)
+    spelled_out = any(map(is_spelled_otherwise, draft.columns_of("order")))
+    if spelled_out and not (scores and all(map(picks_one_of_two, scores))):
+        draft.give("order", [])
+
+
+def is_spelled_otherwise(order: Column) -> bool:
+    return not {cell.lower() for cell in order.counts} <= {"ab", "ba"}
+
+
+def picks_one_of_two(column: Column) -> bool:
+    """As a or b, or as first or second, and with no degrees."""
+    scale = column.labels if column.kind == "labels" else None
+    end = customary.meaning(scale.labels[0]) if scale and scale.size <= 3 else None
+    return bool(end and end.family in (customary.PAIR, customary.SLOT))
+
+
+def names_the_slot(verdicts: Column) -> bool | None:
+    """Whether its A is the response that was shown first, if its name says."""
+    by_slot, by_response = (bool(verdicts.words & said) for said in (_BY_SLOT, _BY_RESPONSE))
+    return None if by_slot == by_response else by_slot
+
+
+def without_restated(draft: Draft, named: list[Column]) -> list[Column]:
+    """A verdict as it was shown and the same one turned back are one verdict."""
+    order, verdicts = draft.of("order"), [*filter(picks_one_of_two, named)]
+    if not (order and verdicts):
+        return named
+    kept = min(verdicts, key=lambda column: names_the_slot(column) is None)
+    cases = draft.count(*order, kept.title)
+
+    def restates(other: Column) -> bool:
+        both = draft.count(*order, kept.title, other.title)
+        turned = draft.count(kept.title, other.title) >= draft.count(kept.title) + 2
+        return turned and both == cases == draft.count(*order, other.title)
+
+    return [c for c in named if names.names_a_model(c.title) or not restates(c)]
