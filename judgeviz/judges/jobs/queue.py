@@ -94,7 +94,7 @@ def _holds_up(other: Job, job: Job) -> bool:
     try:
         return (
             other.place_in_queue < job.place_in_queue
-            and (other.order.study == job.order.study or (_is_local(other) and _is_local(job)))
+            and (other.order.study == job.order.study or (is_local(other) and is_local(job)))
             and other.state().active
         )
     except FileNotFoundError:  # It was dismissed meanwhile.
@@ -129,6 +129,6 @@ def _adapted_model(judge: JudgeSpec) -> str:
     return record.model if record else judge.model
 
 
-def _is_local(job: Job) -> bool:
+def is_local(job: Job) -> bool:
     spec = job.order.spec
     return any(model and not model.server for model in (*spec.judges, spec.paraphraser))

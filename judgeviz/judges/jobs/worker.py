@@ -11,13 +11,15 @@ from pathlib import Path
 
 from judgeviz.errors import InputError
 from judgeviz.judges.jobs.job import Job, State
-from judgeviz.judges.jobs.queue import must_wait
+from judgeviz.judges.jobs.queue import is_local, must_wait
 from judgeviz.judges.run import Progress, started
 from judgeviz.judges.training.train import train_adapters
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
 
-_POLL_SECONDS, _LOWEST_PRIORITY = 0.3, 19
+_POLL_SECONDS = 0.3
+# A tenth of a core that others want. At 19, a run on a busy machine would stand still.
+_NICENESS = 10
 
 
 def work(job: Job) -> None:
@@ -80,15 +82,16 @@ def _exit_when_cancelled(job: Job) -> None:
 
 
 def _give_way() -> None:
-    """People wait for pages, and nobody for one step of a run."""
+    """People wait for pages, and nobody for one step of a local model."""
     if hasattr(os, "nice"):
-        os.nice(_LOWEST_PRIORITY)
+        os.nice(_NICENESS)
     # Linux shares the cores between sessions first, and the worker has one of its own.
     with suppress(OSError):
         if os.path.exists(group := "/proc/self/autogroup") and os.getsid(0) == os.getpid():
-            Path(group).write_text(str(_LOWEST_PRIORITY))
+            Path(group).write_text(str(_NICENESS))
 
 
 if __name__ == "__main__":
-    _give_way()
-    work(Job(Path(sys.argv[1])))
+    if is_local(asked := Job(Path(sys.argv[1]))):
+        _give_way()
+    work(asked)
