@@ -9,22 +9,31 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.errors.items import fixed_and_broken
-from judgeviz.analysis.findings import magnitude
-from judgeviz.analysis.head_to_head import HeadToHead, Side
+from judgeviz.analysis.findings import THRESHOLDS, magnitude
+from judgeviz.analysis.head_to_head import HeadToHead, Side, moves
 from judgeviz.analysis.tables import as_html, as_text
-from judgeviz.arrays import Ints
+from judgeviz.arrays import Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Quantity, mean_estimate
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted, listed
-from judgeviz.stats.resampling import Estimate, p_past
+from judgeviz.stats.resampling import Estimate, p_past, ratio
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from
 from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.same_items import same_items
 from judgeviz.study.study import Study
 
-_SHIFT, _MORE_CHANGES, _LEAST_ITEMS = 0.05, 0.03, 30
+_SHIFT, _MORE_CHANGES, _LEAST_ITEMS, _LEAST_LABELS = 0.05, 0.03, 30, 20
 # A job that runs often meets false alarms often, so this is stricter than the usual 5%.
 _LEVEL = 0.01
+_MANY_CHANGES = 0.25
+_UNRELATED = (
+    "The new scores hardly follow the old, so it has changed or it disagrees with itself. Gold, or "
+    "a second run on each side, would tell which."
+)
 _PERCENT = Quantity("", percent=True)
 # What two conditions of one judge may differ in and still be paired, the least first.
 _ALLOWED: tuple[tuple[Factor, ...], ...] = (
@@ -59,6 +68,27 @@ class Drift:
         return mean_estimate(new.covered, moved[new.covered], self.contest.pairing.a.resampling)
 
     @cached_property
+    def spread(self) -> Estimate:
+        """The change in how far grades lie from their mean, as a share of the scale's width."""
+        new, old = self.contest.pairing.a.scores, self.contest.pairing.b.scores
+        if not (self._comparable and kind_of(new.scale) == "graded"):
+            return Estimate()
+        sides = new, replace(old, value=Grid(new.scale, old.scale).in_judge_units(old.value))
+        now, before = (replace(s, value=np.abs(s.value - s.value.mean())).means for s in sides)
+        wider = (now - before)[new.covered] / new.scale.width
+        return mean_estimate(new.covered, wider, self.contest.pairing.a.resampling)
+
+    @cached_property
+    def more_unscored(self) -> Estimate:
+        """The rise in the share of decisions with no score, on the items that both were asked."""
+        new, old = self.contest.a, self.contest.b
+        place = same_items(new.study, old.study)
+        rise = _unscored_share(new) - np.append(_unscored_share(old), np.nan)[place]
+        if (asked := np.isfinite(rise)).sum() < _LEAST_ITEMS:
+            return Estimate()
+        return mean_estimate(asked, rise[asked], self.contest.pairing.a.resampling)
+
+    @cached_property
     def more_changes(self) -> Estimate:
         """How much more often an old and a new decision differ than two runs of one side do."""
         new, old = self.contest.pairing.a.scores, self.contest.pairing.b.scores
@@ -81,13 +111,14 @@ class Drift:
 
     @cached_property
     def reasons(self) -> list[str]:
-        return list(self._reasons()) if self._comparable else []
+        return list(self._reasons())
 
     @property
     def drifted(self) -> bool | None:
         """None where it cannot be told."""
         few = self.contest.pairing.a.scores.covered.sum() < _LEAST_ITEMS
-        return True if self.reasons else None if few or not self._comparable else False
+        unsure = few or not self._comparable or self._is_unrelated
+        return True if self.reasons else None if unsure else False
 
     @cached_property
     def fixed_and_broken(self) -> tuple[Ints, Ints]:
@@ -112,9 +143,15 @@ class Drift:
     def detail(self) -> str:
         said = [f"{reason[0].upper()}{reason[1:]}." for reason in self.reasons]
         if self.drifted is None:
-            said.append(f"That needs {_LEAST_ITEMS} of the same items on both sides.")
+            said.append(
+                _UNRELATED
+                if self._is_unrelated
+                else f"That needs {_LEAST_ITEMS} of the same items on both sides, each with its id."
+            )
         elif not said and self.shift.defined:
             said.append(f"Its mean moved by {_PERCENT.with_interval(self.shift)} of the scale.")
+        if self.drifted is False:
+            said += self._untested()
         return " ".join([*said, self.repairs]).strip()
 
     @property
@@ -152,6 +189,8 @@ class Drift:
             "drift": self.drifted,
             "message": self.message,
             "shift": self.shift.to_dict(),
+            "spread": self.spread.to_dict(),
+            "more_unscored": self.more_unscored.to_dict(),
             "more_changes": self.more_changes.to_dict(),
             "metrics": {
                 d.metric.name: {
@@ -167,17 +206,47 @@ class Drift:
 
     @property
     def _comparable(self) -> bool:
-        contest = self.contest
-        return contest.pairing.paired and comparable(
-            contest.a.condition.scale, contest.b.condition.scale
+        pairing = self.contest.pairing
+        return pairing.paired and comparable(pairing.a.scores.scale, pairing.b.scores.scale)
+
+    @property
+    def _has_enough_gold(self) -> bool:
+        rated = len(self.contest.pairing.a.matched.items)
+        return self._comparable and self.contest.with_gold and rated >= _LEAST_LABELS
+
+    @cached_property
+    def _is_unrelated(self) -> bool:
+        """Without gold or runs, a judge that has changed wholly looks like one that is all
+        noise."""
+        if self._has_enough_gold or self.more_changes.defined or not (moved := moves(self.contest)):
+            return False
+        pairing, items = self.contest.pairing, len(moved.matched.items)
+        old_as_gold = Sample(pairing.a.scores, pairing.b.scores, pairing.a.resampling)
+        agreement = METRICS["spearman" if pairing.a.scores.scale.ordered else "kappa"].estimate(
+            old_as_gold
         )
+        many = items >= _LEAST_ITEMS and moved.changed_level > _MANY_CHANGES * items
+        return many and agreement.value < THRESHOLDS.uninformative
+
+    def _untested(self) -> Iterator[str]:
+        if not (self._has_enough_gold and self.contest.main.gap.has_interval):
+            yield (
+                f"Agreement with gold is untested: that needs {_LEAST_LABELS} items whose gold "
+                "and scores vary."
+            )
+        if not self.more_changes.defined and (moved := moves(self.contest)):
+            yield (
+                f"{moved.changed_level / len(moved.matched.items):.0%} of the items changed level. "
+                "Whether that is more than its own runs differ by takes two runs on each side."
+            )
 
     def _reasons(self) -> Iterator[str]:
         def holds(estimate: Estimate) -> bool:
             return p_past(estimate) * self.among <= _LEVEL
 
         main, shift, changes = self.contest.main, self.shift, self.more_changes
-        if self.contest.with_gold and main.gap.high < 0 and holds(main.gap):
+        spread, unscored = self.spread, self.more_unscored
+        if self._has_enough_gold and main.gap.high < 0 and holds(main.gap):
             metric = main.metric
             yield (
                 f"{metric.in_a_sentence} fell from {metric.text(main.b)} to {metric.text(main.a)}, "
@@ -186,11 +255,24 @@ class Drift:
         if magnitude(shift).low > _SHIFT and holds(shift):
             way = "rose" if shift.value > 0 else "fell"
             yield f"its mean {way} by {_PERCENT.with_interval(magnitude(shift))} of the scale"
+        if magnitude(spread).low > _SHIFT and holds(spread):
+            yield (
+                f"its scores lie {_PERCENT.with_interval(magnitude(spread))} of the scale "
+                f"{'further from' if spread.value > 0 else 'nearer to'} their mean"
+            )
+        if unscored.low > _SHIFT and holds(unscored):
+            yield f"it leaves {_PERCENT.with_interval(unscored)} more of its decisions unscored"
         if changes.low > _MORE_CHANGES and holds(changes):
             yield (
                 f"{_PERCENT.with_interval(changes)} more decisions changed than its own runs "
                 "differ on"
             )
+
+
+def _unscored_share(side: Side) -> Floats:
+    """For each of its study's items, NaN where it was not asked."""
+    decided = side.study.decided(side.condition).astype(float)
+    return ratio(decided - side.study.scores(side.condition).counts, decided)
 
 
 def compare_studies(

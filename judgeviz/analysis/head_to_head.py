@@ -1,5 +1,6 @@
 """Two conditions head to head, on equal terms: each metric's difference, and what moved."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Matched, Sample, on_equal_terms, usual_runs
 from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.numerals import counted
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable, grid_size
@@ -20,7 +22,9 @@ from judgeviz.study.same_items import is_numbered_by_row, same_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-_ENOUGH_TO_PAIR = 30
+ENOUGH_TO_PAIR, _FEWEST_FOR_A_GAP = 30, 10
+# As a share of the scale: a level of five is, and a rater more or less is not.
+_DISPUTED = 0.15
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,17 @@ class Pairing:
 
 def pair(a: Side, b: Side, seed: int) -> Pairing:
     """Sides that share too few items stay unpaired."""
-    first, second = _sample(a, b, seed), _sample(b, a, seed + 1)
+    scale = _shared_scale(a, b)
+    first, second = _sample(a, b, scale, seed), _sample(b, a, scale, seed + 1)
+    reread = (
+        f" Their scales read as {b.condition.scale} and {a.condition.scale}, and both are taken to "
+        f"be {scale}. If the range changed, state each one's."
+    ) * bool(scale)
     equal = on_equal_terms(first.scores, _onto(second.scores, b.study, a.study))
     fewest = equal[0].counts
     common = int(np.count_nonzero(fewest))
     sizes = [int(sample.scores.covered.sum()) for sample in (first, second)]
-    if common < max(1, min(_ENOUGH_TO_PAIR, min(sizes) / 2)):
+    if common < max(1, min(ENOUGH_TO_PAIR, min(sizes) / 2)):
         runs = min(usual_runs(sample.scores) for sample in (first, second))
         first, second = (
             replace(sample, scores=sample.scores.keep(sample.scores.turn < runs))
@@ -60,40 +69,57 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
         )
         if a.study is not b.study and any(map(is_numbered_by_row, (a.study, b.study))):
             basis += " Row numbers are not ids, so give both files a column of ids."
-        return Pairing(first, second, False, basis)
+        return Pairing(first, second, False, basis + reread)
 
     groups = a.study.groups
     if groups is None and b.study.groups is not None:
         groups = b.study.groups[same_items(a.study, b.study)]
-    gold = second.gold and _onto(second.gold, b.study, a.study)
-    resampling = Resampling(groups, seed)
-    first, second = Sample(equal[0], first.gold, resampling), Sample(equal[1], gold, resampling)
+    gold, whose = _one_gold(
+        a, b, first.gold, second.gold and _onto(second.gold, b.study, a.study), fewest > 0
+    )
+    first, second = (Sample(scores, gold, Resampling(groups, seed)) for scores in equal)
     runs = usual_runs(equal[0])
     each = f"{_runs(runs)} each"
-    if _in_both_orders(a, b):
+    if _in_both_orders(a, b) and runs > 1:
         each = "both orders of each"
     elif fewest.sum() != runs * common:
         each = f"runs cut to the same number on each (mostly {runs})"
     sentences = [f"Paired on {common:,} common item{'s' * (common != 1)}, with {each}."]
     if max(sizes) > common:
         sentences.append(
-            f"Left out: {sizes[0] - common:,} of A's and {sizes[1] - common:,} of B's."
+            f"Left out: {sizes[0] - common:,} that only {a.name} scored, and {sizes[1] - common:,} "
+            f"that only {b.name} did."
         )
-    sentences += _cautions(a, b, first, second)
-    return Pairing(first, second, True, " ".join(sentences))
+    if gold and (rated := int(gold.covered[fewest > 0].sum())) < common:
+        sentences.append(f"Gold covers {rated:,} of the common items.")
+    sentences += [*whose, *_other_texts(a, b, fewest > 0)]
+    return Pairing(first, second, True, " ".join(sentences) + reread)
 
 
 def _in_both_orders(*sides: Side) -> bool:
     return all(side.condition in side.study.design.orders for side in sides)
 
 
-def _sample(side: Side, other: Side, seed: int) -> Sample:
+def _shared_scale(a: Side, b: Side) -> Scale | None:
+    """A scale that is inferred follows the scores, and so would hide that they moved."""
+    mine, theirs = a.condition, b.condition
+    inferred = a.study is not b.study and (mine.scale_inferred or theirs.scale_inferred)
+    return mine.scale.joined(theirs.scale) if inferred and mine.scale != theirs.scale else None
+
+
+def _sample(side: Side, other: Side, scale: Scale | None, seed: int) -> Sample:
     """A study with no gold of its own borrows the other's, for the items that are the same."""
-    gold = side.study.gold_for(side.condition.criterion)
-    if gold is None and (borrowed := other.study.gold_for(other.condition.criterion)):
+    scores, gold = side.study.scores(side.condition), _gold_of(side, scale)
+    if gold is None and (borrowed := _gold_of(other, scale)):
         gold = _onto(borrowed, other.study, side.study)
-    usable = gold if gold and comparable(side.condition.scale, gold.scale) else None
-    return Sample(side.study.scores(side.condition), usable, Resampling(side.study.groups, seed))
+    scores = scores.within(scale) if scale else scores
+    usable = gold if gold and comparable(scores.scale, gold.scale) else None
+    return Sample(scores, usable, Resampling(side.study.groups, seed))
+
+
+def _gold_of(side: Side, scale: Scale | None) -> Ratings | None:
+    gold = side.study.gold_for(side.condition.criterion)
+    return gold.within(scale) if gold and scale and gold.scale == side.condition.scale else gold
 
 
 def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
@@ -105,25 +131,38 @@ def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
     )
 
 
-def _cautions(a: Side, b: Side, first: Sample, second: Sample) -> list[str]:
-    common, cautions = first.scores.covered, []
-    if first.gold and second.gold and first.gold is not second.gold:
-        golds = [gold.scale.position(gold.means)[common] for gold in (first.gold, second.gold)]
-        if differing := np.count_nonzero(np.abs(golds[0] - golds[1]) > 1e-9):
-            cautions.append(f"Each is held to its own gold, which differs on {differing:,} items.")
-    for side, other, sample in ((a, b, first), (b, a, second)):
-        if sample.gold and side.study.gold_for(side.condition.criterion) is None:
-            cautions.append(f"{side.name} has no gold, and is held to that of {other.name}.")
-    if a.study is not b.study:
-        rows = np.flatnonzero(common), same_items(a.study, b.study)[common]
-        for column in a.study.items.columns.intersection(b.study.items.columns):
-            texts = pd.DataFrame(
-                {n: side.study.items[column].to_numpy()[rows[n]] for n, side in enumerate((a, b))}
-            )
-            known = texts.dropna()
-            if differing := np.count_nonzero(known.iloc[:, 0] != known.iloc[:, 1]):
-                cautions.append(f'{differing:,} items with the same id differ in "{column}".')
-    return cautions
+def _one_gold(
+    a: Side, b: Side, first: Ratings | None, second: Ratings | None, common: Bools
+) -> tuple[Ratings | None, list[str]]:
+    """And a word on whose it is. Held each to its own, a change in gold would read as the
+    judge's."""
+    if not (first and second):
+        return None, []
+    for side, other in ((a, b), (b, a)):
+        if side.study.gold_for(side.condition.criterion) is None:
+            return first, [f"{side.name} has no gold, and is held to that of {other.name}."]
+    owner, gold = max((a, first), (b, second), key=lambda own: own[1].covered[common].sum())
+    apart = np.abs(first.scale.position(first.means) - second.scale.position(second.means))
+    if not (differing := int((apart[common] > 1e-9).sum())):
+        return gold, []
+    # Either rating may be wrong there, or the id may have gone to another item.
+    disputed = common & (apart > _DISPUTED)
+    said = f"Gold differs on {counted(differing, 'item')}. Both are held to that of {owner.name}"
+    less = f", less the {disputed.sum():,} on which it differs much" * bool(disputed.any())
+    return gold.on(~disputed), [f"{said}{less}."]
+
+
+def _other_texts(a: Side, b: Side, common: Bools) -> Iterator[str]:
+    if a.study is b.study:
+        return
+    rows = np.flatnonzero(common), same_items(a.study, b.study)[common]
+    for column in a.study.items.columns.intersection(b.study.items.columns):
+        texts = pd.DataFrame(
+            {n: side.study.items[column].to_numpy()[rows[n]] for n, side in enumerate((a, b))}
+        )
+        known = texts.dropna()
+        if differing := np.count_nonzero(known.iloc[:, 0] != known.iloc[:, 1]):
+            yield f'{differing:,} items with the same id differ in "{column}".'
 
 
 def _runs(count: int) -> str:
@@ -166,7 +205,7 @@ class HeadToHead:
         self.a, self.b, self.pairing = a, b, pair(a, b, seed)
         self.in_both_orders = _in_both_orders(a, b)
         self._samples = self.pairing.a, self.pairing.b
-        self._scales = a.condition.scale, b.condition.scale
+        self._scales = self.pairing.a.scores.scale, self.pairing.b.scores.scale
         self._ordered = all(scale.ordered for scale in self._scales)
         self._shaped = all(kind_of(scale) in SHAPED for scale in self._scales)
         ranked_by = ranking_metric(*self._scales)
@@ -240,7 +279,10 @@ class HeadToHead:
             estimates.append(metric.estimate(sample) if np.isfinite(draws[-1][0]) else Estimate())
             resamplers.append(sample.resampling(items))
         fewer = min(resamplers, key=lambda resampler: resampler.units)
-        return Difference(metric, estimates[0], estimates[1], metric.gap(draws[0], draws[1], fewer))
+        gap = metric.gap(draws[0], draws[1], fewer)
+        if fewer.units < _FEWEST_FOR_A_GAP:
+            gap = Estimate(gap.value)
+        return Difference(metric, estimates[0], estimates[1], gap)
 
     def _items(self, metric: Metric) -> list[Bools]:
         items = [sample.items(metric.over) for sample in self._samples]

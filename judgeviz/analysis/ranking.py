@@ -87,7 +87,7 @@ def rank(
     gold = study.gold_for(conditions[0].criterion) if with_gold else None
     rated = True if gold is None else gold.covered
     covered = {
-        c: _answers(study, c, bool(with_gold) and len(conditions) > 1).covered & rated
+        c: with_guesses(study, c, bool(with_gold) and len(conditions) > 1).covered & rated
         for c in with_gold or conditions
     }
     sets = list(sharing_items(covered)) or [(list(covered), covered[conditions[0]])]
@@ -111,7 +111,7 @@ def _ranking(
     seed: int,
 ) -> Ranking:
     contest = gold is not None and len(conditions) > 1
-    given = [_answers(study, condition, contest).on(common) for condition in entrants]
+    given = [with_guesses(study, condition, contest).on(common) for condition in entrants]
     equal, resampling = on_equal_terms(*given), Resampling(study.groups, seed)
     metric, bins = METRICS["level_use"], grid_size(*(condition.scale for condition in entrants))
     if gold is not None:
@@ -137,7 +137,9 @@ def _ranking(
         runs_differ=any(len(a) > len(b) for a, b in zip(given, equal, strict=True)),
         left_out=[condition for condition in conditions if condition not in samples],
         in_order=in_order,
-        guessed=[c for c in entrants if len(_answers(study, c, contest)) > len(study.scores(c))],
+        guessed=[
+            c for c in entrants if len(with_guesses(study, c, contest)) > len(study.scores(c))
+        ],
     )
     if gold is None:
         return ranking
@@ -158,7 +160,7 @@ def _ranking(
 
 
 @per_study
-def _answers(study: Study, condition: Condition, in_a_contest: bool) -> Ratings:
+def with_guesses(study: Study, condition: Condition, in_a_contest: bool) -> Ratings:
     """A judge must not gain by skipping hard items. Where it leaves many without a score, each gets
     a guess: its median grade, or any verdict."""
     scores, scale = study.scores(condition), condition.scale

@@ -1,6 +1,7 @@
 """The systems under evaluation, ranked with the judge's errors corrected."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
@@ -13,15 +14,16 @@ import scipy
 from judgeviz.analysis.audit import audit, audit_condition
 from judgeviz.analysis.errors.summary import SWAYS, outcome
 from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.head_to_head import ENOUGH_TO_PAIR
 from judgeviz.analysis.means import LEAST_LABELS, Corrected, corrected, on_golds_scale
 from judgeviz.analysis.tables import as_html, as_text, tidy
-from judgeviz.arrays import Floats
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.sample import judged_items, usable_gold
 from judgeviz.numerals import counted, listed
 from judgeviz.results import per_study
-from judgeviz.stats.ppi import slices_design
+from judgeviz.stats.ppi import Means, slices_design
 from judgeviz.stats.resampling import Estimate, holm, p_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import B, kind_of, side_of
@@ -36,6 +38,15 @@ NEEDS = (
     "pairs, system_a and system_b."
 )
 _RATE = Scale(0, 1)
+_STRENGTH = Quantity(
+    "Strength",
+    "Too few of these systems met for a win rate. Of two that met, a lead of 0.10 in strength "
+    "wins about 60% of the pairs.",
+)
+_OTHER_PROMPTS = (
+    "The systems did not all answer the same prompts. Each mean is over its own, and each order "
+    "is from those that the two share."
+)
 
 
 @dataclass(frozen=True)
@@ -155,10 +166,17 @@ def rank_systems(study: Study, *, judge: str | None = None) -> list[Leaderboard]
             raise InputError(f'"{judge}" is neither the id of a condition nor one of: {judges}.')
     boards = []
     for criterion in dict.fromkeys(c.criterion for c in chosen):
-        rivals = [c for c in chosen if c.criterion == criterion]
-        best = audit(study, conditions=rivals).best_first[0] if rivals[1:] else rivals[0]
-        boards.append(leaderboard(study, best))
+        rivals = sorted((c for c in chosen if c.criterion == criterion), key=lambda c: c.id)
+        ranked = audit(study, conditions=rivals).best_first if rivals[1:] else rivals
+        boards.append(leaderboard(study, fullest_first(study, ranked)[0]))
     return boards
+
+
+def fullest_first(study: Study, ranked: Sequence[Condition]) -> list[Condition]:
+    """Those that can rank systems. One that was not asked about a system may have missed the
+    best."""
+    usable = [condition for condition in ranked if has_systems(study, condition)]
+    return sorted(usable, key=lambda condition: -len(_names(study, condition)))
 
 
 def has_systems(study: Study, condition: Condition) -> bool:
@@ -168,13 +186,23 @@ def has_systems(study: Study, condition: Condition) -> bool:
 @per_study
 def leaderboard(study: Study, condition: Condition) -> Leaderboard:
     board, found = _measured(study, condition)
+    limits = *board.notes, *_not_asked(study, condition)
     if board.withheld:
-        first = board.systems[0].name
+        level = [
+            o.b for o in board.orders if o.a == board.systems[0].name and abs(o.raw.value) < 1e-9
+        ]
+        first = _some([board.systems[0].name, *level]) + " level" * bool(level)
         headline = f"{study.labels.within_criterion(condition)} puts {first} first."
         unsure = f"That is not corrected, since {board.withheld}, and a judge can favour a system."
-        return replace(board, headline=headline, notes=(unsure, *_agreement(study, board)))
+        return replace(board, headline=headline, notes=(*limits, unsure, *_agreement(study, board)))
     notes = *_backwards(board), *_favoured(study, condition), *_worth(found), *_to_settle(board)
-    return replace(board, headline=_headline(board), notes=notes)
+    return replace(board, headline=_headline(board), notes=(*limits, *notes))
+
+
+def _not_asked(study: Study, condition: Condition) -> Iterator[str]:
+    every = study.items[_columns(study, condition)].melt()["value"].dropna().unique()
+    if missing := sorted(set(every) - set(_names(study, condition))):
+        yield f"Left out, since this judge was not asked about it: {_some(missing)}."
 
 
 def _columns(study: Study, condition: Condition) -> list[str]:
@@ -194,75 +222,141 @@ def _wins(verdicts: Ratings) -> Floats:
     return replace(verdicts, value=0.5 - side_of(verdicts.value, verdicts.scale) / B).means
 
 
-def _measured(study: Study, condition: Condition) -> tuple[Leaderboard, Corrected]:
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    """`design` has a row for each of `items`. A row of `weights`, with the `offset`, gives a
+    system's figure, which is `bounded` by the scale unless it is a strength."""
+
+    items: Ints
+    design: "scipy.sparse.csr_array"
+    values: tuple[Floats, Floats | None, Scale]
+    measure: Quantity
+    weights: Floats
+    offset: float = 0.0
+    bounded: bool = True
+
+    @property
+    def labelled(self) -> Bools:
+        truth = self.values[1]
+        return (
+            np.zeros(len(self.items), dtype=bool)
+            if truth is None
+            else np.isfinite(truth[self.items])
+        )
+
+    def level(self, found: Corrected, means: Means | None, system: int) -> Estimate:
+        figure = found.level if self.bounded else found.estimate
+        return figure(means, self.weights[system], self.offset)
+
+
+def _contest(study: Study, condition: Condition) -> _Contest:
     names, columns = _names(study, condition), _columns(study, condition)
     if len(names) > MOST_SYSTEMS:
         raise InputError(f"{len(names):,} systems are over the limit of {MOST_SYSTEMS}.")
     codes = np.array([names.get_indexer(pd.Index(study.items[column])) for column in columns])
     items = np.flatnonzero(judged_items(study, condition) & (codes >= 0).all(axis=0))
     design, *second = (slices_design(code[items], len(names)) for code in codes)
-    weights, offset, values = np.eye(len(names)), 0.0, on_golds_scale(study, condition)
-    counts = sum((part.sum(axis=0) for part in second), design.sum(axis=0))
-    measure = Quantity(f"Mean on {values[2]}")
-    if kind_of(values[2]) == "pass/fail":
-        measure, low, width = Quantity("Pass rate", percent=True), values[2].low, values[2].width
-        values = (
-            (values[0] - low) / width,
-            None if values[1] is None else (values[1] - low) / width,
-            _RATE,
-        )
-    if second:
-        design, offset, gold = design - second[0], 0.5, usable_gold(study, condition)
-        values = _wins(study.scores(condition)), _wins(gold) if gold else None, _RATE
-        baseline = int(counts.argmax()) if counts.max() >= len(items) else None
-        rivals = (1 - weights) / (len(names) - 1) if baseline is None else weights[baseline]
-        against = "the others" if baseline is None else names[baseline]
-        weights, measure = weights - rivals, Quantity(f"Win rate against {against}", percent=True)
-        if not _is_connected(design):
-            raise InputError("Some systems never meet the others, even through a third.")
-    found = corrected(study, condition, items, design, values)
-    labels = abs(design).T @ (np.isfinite(values[1][items]) if values[1] is not None else 0 * items)
-    if (
-        second
-        and found.both
-        and not _is_connected(design[np.flatnonzero(np.isfinite(np.asarray(values[1])[items]))])
-    ):
-        found = replace(
-            found, alone=None, both=None, withheld="the labelled pairs do not link every system"
-        )
+    each = np.eye(len(names))
+    if not second:
+        scores, truth, scale = values = on_golds_scale(study, condition)
+        if kind_of(scale) != "pass/fail":
+            return _Contest(items, design, values, Quantity(f"Mean on {scale}"), each)
+        truth = None if truth is None else (truth - scale.low) / scale.width
+        values = (scores - scale.low) / scale.width, truth, _RATE
+        return _Contest(items, design, values, Quantity("Pass rate", percent=True), each)
+    counts, gold = (design + second[0]).sum(axis=0), usable_gold(study, condition)
+    if not _is_connected(design := design - second[0]):
+        raise InputError("Some systems never meet the others, even through a third.")
+    values = _wins(study.scores(condition)), _wins(gold) if gold else None, _RATE
+    baseline = int(counts.argmax()) if counts.max() >= len(items) else None
+    rivals = (1 - each) / (len(names) - 1) if baseline is None else each[baseline]
+    against = "the others" if baseline is None else names[baseline]
+    measure = Quantity(f"Win rate against {against}", percent=True)
+    return _Contest(items, design, values, measure, each - rivals, 0.5)
+
+
+def _overshoots(contest: _Contest, found: Corrected) -> bool:
+    """Whether margins that add up along a chain give systems that never met over 100%."""
+    unmet = (abs(contest.design).T @ abs(contest.design)).toarray() == 0
+    fits = (means.values for means in (found.judge, found.both) if means)
+    return any((np.subtract.outer(fit, fit)[unmet] > 0.5).any() for fit in fits)
+
+
+def _measured(study: Study, condition: Condition) -> tuple[Leaderboard, Corrected]:
+    names, contest = _names(study, condition), _contest(study, condition)
+    found = corrected(study, condition, contest.items, contest.design, contest.values)
+    notes = []
+    if kind_of(condition.scale) == "pairwise":
+        if found.both and not _is_connected(contest.design[np.flatnonzero(contest.labelled)]):
+            unlinked = "the labelled pairs do not link every system"
+            found = replace(found, alone=None, both=None, withheld=unlinked)
+        if contest.weights.diagonal().all() and _overshoots(contest, found):
+            centred = np.eye(len(names)) - 1 / len(names)
+            contest = replace(contest, measure=_STRENGTH, weights=centred, offset=0, bounded=False)
+            notes.append(_STRENGTH.help)
+    systems = range(len(names))
     raw, fixed = (
-        [found.level(means, row, offset) for row in weights] for means in (found.judge, found.both)
+        [contest.level(found, means, s) for s in systems] for means in (found.judge, found.both)
     )
-    order = sorted(
-        range(len(names)),
-        key=lambda s: [-np.nan_to_num(e[s].value, nan=-np.inf) for e in (fixed, raw)],
-    )
-    pairs = list(combinations(order, 2))
-    gaps = [
-        [found.estimate(m, weights[a] - weights[b]) for m in (found.judge, found.both)]
-        for a, b in pairs
-    ]
-    clear = holm(np.array([p_past(gap) for _, gap in gaps]))
+    shared = _on_shared_prompts(study, condition, contest)
+    notes += [_OTHER_PROMPTS] * bool(shared)
+
+    def gaps(a: int, b: int) -> list[Estimate]:
+        fit, apart = shared.get(frozenset((a, b)), found), contest.weights[a] - contest.weights[b]
+        return [fit.estimate(means, apart) for means in (fit.judge, fit.both)]
+
+    standing = np.array([[figure.value for figure in side] for side in (raw, fixed)])
+    for a, b in shared:
+        # A mean over other prompts is moved by what the shared ones say.
+        own = np.array([side[a].value - side[b].value for side in (raw, fixed)])
+        moved = np.nan_to_num([gap.value for gap in gaps(a, b)] - own) / len(names)
+        standing[:, a] += moved
+        standing[:, b] -= moved
+    order = np.lexsort(-np.nan_to_num(standing, nan=-np.inf).round(10)).tolist()
+    pairs = {(a, b): gaps(a, b) for a, b in combinations(order, 2)}
+    clear = holm(np.array([p_past(gap) for _, gap in pairs.values()]))
     orders = [
         Order(names[a], names[b], gap[0], gap[1], bool(sure))
-        for (a, b), gap, sure in zip(pairs, gaps, clear, strict=True)
+        for ((a, b), gap), sure in zip(pairs.items(), clear, strict=True)
     ]
     ahead = [(o.a, o.b) if o.difference.value > 0 else (o.b, o.a) for o in orders if o.clear]
-    above, below = (
-        pd.Series([pair[side] for pair in ahead], dtype="str").value_counts() for side in (1, 0)
+    above, below = (Counter(pair[side] for pair in ahead) for side in (1, 0))
+    counts, labels = (
+        abs(contest.design).T @ rows for rows in (np.ones(len(contest.items)), contest.labelled)
     )
-    systems = [
+    ranked = [
         System(
             names[s],
             int(counts[s]),
             int(labels[s]),
             raw[s],
             fixed[s],
-            (1 + int(above.get(names[s], 0)), len(names) - int(below.get(names[s], 0))),
+            (1 + above[names[s]], len(names) - below[names[s]]),
         )
         for s in order
     ]
-    return Leaderboard(condition, measure, systems, orders, found.withheld), found
+    board = Leaderboard(condition, contest.measure, ranked, orders, found.withheld, notes=(*notes,))
+    return board, found
+
+
+def _on_shared_prompts(
+    study: Study, condition: Condition, contest: _Contest
+) -> dict[frozenset[int], Corrected]:
+    """A fit for each two systems that share only some prompts. The easier set would decide."""
+    if study.groups is None or kind_of(condition.scale) == "pairwise":
+        return {}
+    group, (_, system) = study.groups[contest.items], contest.design.nonzero()
+    answered = np.zeros((contest.design.shape[1], group.max() + 1), dtype=bool)
+    answered[system, group] = True
+    sizes, fits = answered.sum(axis=1), {}
+    for a, b in combinations(range(len(answered)), 2):
+        both, (fewer, more) = answered[a] & answered[b], sorted(sizes[[a, b]])
+        if max(min(ENOUGH_TO_PAIR, fewer / 2), LEAST_LABELS) <= both.sum() < more:
+            rows = np.flatnonzero(both[group] & ((system == a) | (system == b)))
+            fits[frozenset((a, b))] = corrected(
+                study, condition, contest.items[rows], contest.design[rows], contest.values
+            )
+    return fits
 
 
 def _is_connected(design: "scipy.sparse.csr_array") -> bool:
@@ -272,7 +366,7 @@ def _is_connected(design: "scipy.sparse.csr_array") -> bool:
 
 def _headline(board: Leaderboard) -> str:
     first, *others = board.systems
-    beaten = [order.b for order in board.orders if order.clear and order.a == first.name]
+    beaten = [o.b for o in board.orders if o.clear and o.a == first.name and o.difference.value > 0]
     if len(beaten) == len(others):
         return (
             f"{first.name} is ahead of "
@@ -293,6 +387,8 @@ def _some(names: Sequence[str]) -> str:
 def _backwards(board: Leaderboard) -> Iterator[str]:
     if wrong := [f"{order.b} over {order.a}" for order in board.orders if order.backwards]:
         yield f"The judge alone has {counted(len(wrong), 'clear order')} backwards: {_some(wrong)}."
+    elif level := sum(order.clear and abs(order.raw.value) < 1e-9 for order in board.orders):
+        yield f"The judge alone sees no difference in {counted(level, 'clear order')}."
     elif any(order.clear for order in board.orders):
         yield "The judge alone has every clear order right."
 

@@ -261,7 +261,7 @@ def _basis(ranking: Ranking) -> str:
         if ranking.runs_differ
         else f"{runs} each"
     )
-    if all(pair_order(rank.condition) == BOTH for rank in ranking.ranks):
+    if all(pair_order(rank.condition) == BOTH for rank in ranking.ranks) and ranking.runs > 1:
         runs = "both orders of each"
     items = f"{ranking.items:,} common item{'s' * (ranking.items != 1)}"
     basis = (

@@ -9,6 +9,7 @@ import typer
 
 from judgeviz.cli import options
 from judgeviz.cli.output import check_destination, print_note, print_warnings
+from judgeviz.errors import InputError
 from judgeviz.mitigate.apply import apply_recipe
 from judgeviz.mitigate.recipe_file import read_recipes
 from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
@@ -35,12 +36,21 @@ def apply_command(
     check_destination(out, [recipe, *files, given.gold])
     recipes = read_recipes(recipe)
     sources = {source.levels for each in recipes for source in each.sources}
-    if given.scale is None and len(sources) == 1 and (levels := sources.pop()).labels:
+    if (
+        (given.scale, given.pass_at) == (None, None)
+        and len(sources) == 1
+        and (levels := sources.pop()).labels
+    ):
         # A few words do not show their order, and the recipe knows it.
         spelled = not any("," in label for label in levels.labels) and len(levels.labels) > 1
         scale = str(levels) if spelled else None
         given = replace(given, scale=scale, nominal=not (spelled and levels.ordered))
     study = given.read(files)
+    if study.conditions and study.decisions["score"].isna().all():
+        raise InputError(
+            f"None of these answers is a score on {study.conditions[0].scale}. If the recipe was "
+            "tuned with --pass-at, give that again."
+        )
     warnings = list(study.warnings)
     scores = apply_recipe(
         recipes,

@@ -58,7 +58,6 @@ def compare_command(
         Console().print(plain(drift.message, "bold"), soft_wrap=True)
         print_table("", drift.table())
     if fail_on_drift and drifted is None:
-        raise InputError(
-            "Drift cannot be told without the same items on both sides, each with its id."
-        )
+        untold = next(drift for drift in found if drift.drifted is None)
+        raise InputError(f"{untold.headline} {untold.detail}")
     raise typer.Exit(1 if fail_on_drift and drifted else 0)

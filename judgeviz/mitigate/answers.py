@@ -120,14 +120,10 @@ class Answers:
         return place
 
     def _runs(self, source: Source) -> Ratings:
-        condition, scale = self.found[source], source.levels
+        condition = self.found[source]
         runs = self.narrowed(self._compared.get(condition) or self.study.scores(condition))
-        values = runs.value
-        if runs.scale.labels and runs.scale != scale:
-            # A scale inferred from a few answers lists fewer labels, or in another order.
-            level = pd.Index(scale.labels).get_indexer(pd.Index(runs.scale.labels))
-            values = level[values.round().astype(int)].astype(float)
-        return replace(runs, scale=scale, value=values)
+        # A scale inferred from a few answers lists fewer labels, or in another order.
+        return runs.within(source.levels)
 
     def _probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
         stored = self.study.probabilities_of(self.found[source])

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from judgeviz.analysis.ranking import with_guesses
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.metric import Goal, Metric
 from judgeviz.metrics.sample import GoldTarget
@@ -61,6 +62,7 @@ class Pool:
     left_out: list[Condition]
     labelled: int
     incomplete: int
+    guessed: list[Condition]
 
     @cached_property
     def digest(self) -> bytes:
@@ -86,11 +88,17 @@ def gather_pool(
     neighbours: Sequence[Condition],
     baseline: Condition | None,
     seed: int,
+    guess: bool = False,
 ) -> Pool:
+    """With `guess`, unscored items count as in a ranking. On the scored ones alone, a judge that
+    skips the hard items would meet any bar."""
     criterion = conditions[0].criterion
     gold = study.gold_for(criterion)
     assert gold is not None
     covered = {c: _covered(study, c) for c in (*conditions, *neighbours)}
+    filled = {c: with_guesses(study, c, guess) for c in conditions}
+    guessed = {c: scores for c, scores in filled.items() if len(scores) > len(study.scores(c))}
+    covered |= {c: (scores.covered, False) for c, scores in guessed.items()}
     ordered = sorted(
         conditions, key=lambda c: (c != baseline, -(covered[c][0] & gold.covered).sum(), c.id)
     )
@@ -100,10 +108,10 @@ def gather_pool(
         if (shared & covered[condition][0]).sum() >= least:
             shared = shared & covered[condition][0]
             kept.append(condition)
-    answers = Answers(study, np.flatnonzero(shared))
+    answers = Answers(study, np.flatnonzero(shared), compared=guessed)
     if answers.size > MOST_ITEMS:
         sample = np.random.default_rng(seed).choice(answers.chosen, MOST_ITEMS, replace=False)
-        answers = Answers(study, sample)
+        answers = Answers(study, sample, compared=guessed)
     beside = [c for c in neighbours if c.scale.ordered and covered[c][0][shared].all()]
     beside.sort(key=lambda condition: condition.id)
     weighed = [c for c in (*kept, *beside) if covered[c][1]]
@@ -126,6 +134,7 @@ def gather_pool(
         int(
             (np.any([study.scores(c).covered for c in kept], axis=0) & gold.covered & ~shared).sum()
         ),
+        [condition for condition in kept if condition in guessed],
     )
 
 

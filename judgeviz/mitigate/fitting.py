@@ -9,6 +9,7 @@ import scipy
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import MapKind
+from judgeviz.metrics.sample import usual_runs
 from judgeviz.metrics.verdicts import AIMED_WEIGHT, FAIL, PASS
 from judgeviz.mitigate import maps
 from judgeviz.mitigate.answers import Answers
@@ -17,7 +18,6 @@ from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Ridge, Su
 from judgeviz.mitigate.reweighting import target_shares
 from judgeviz.mitigate.scoring import (
     blended,
-    calls_of,
     chance_of,
     converted,
     features_of,
@@ -153,5 +153,6 @@ def for_use(recipe: Recipe, answers: Answers, gold: Ratings | None) -> Recipe:
 
 def _with_runs_seen(members: tuple[Member, ...], answers: Answers) -> tuple[Member, ...]:
     return tuple(
-        replace(m, runs_seen=calls_of(m, answers)) if m.basis == "runs" else m for m in members
+        replace(m, runs_seen=usual_runs(runs_of(m, answers)) or 1) if m.basis == "runs" else m
+        for m in members
     )

@@ -18,7 +18,7 @@ from judgeviz.mitigate.candidates import Pool
 from judgeviz.mitigate.describe import Namer, in_words
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out, rescaled
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import calls_of, decisions_of, sent_on
+from judgeviz.mitigate.scoring import calls_by_item, calls_of, decisions_of, sent_on
 from judgeviz.results import per_study
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
@@ -70,13 +70,15 @@ class Prices:
         """NaN where a judge has no price."""
         answers = pool.answers
 
-        def price(member: Member) -> float:
-            own = calls_of(replace(member, contrast=None), answers) * self.of_call(member.source)
+        def price(member: Member) -> Floats:
+            own = calls_by_item(replace(member, contrast=None), answers) * self.of_call(
+                member.source
+            )
             return own + (self.of_call(member.contrast.assistant) if member.contrast else 0)
 
         prices = [price(member) for member in recipe.members]
         if recipe.blend != "cascade":
-            return np.full(answers.size, sum(prices))
+            return np.sum(prices, axis=0)
         last = prices[2] if prices[2:] else self.stated.get(PEOPLE, math.nan)
         return sum(prices[:2]) + sent_on(recipe, answers) * last
 

@@ -87,7 +87,7 @@ class Surface:
 @dataclass(frozen=True)
 class Member:
     """One judge's part. `runs` is how many answers a vote or a mean takes; None takes them all.
-    `runs_seen` is how many it had when it was fitted, and its figures hold for that many.
+    `runs_seen` is how many most items had when it was fitted, and its figures hold for that many.
     `levels_seen` counts the items that it was fitted on by their level, in at most ten bins."""
 
     source: Source

@@ -137,6 +137,14 @@ def calls_of(member: Member, answers: Answers) -> int:
     return min(member.runs or stored, stored)
 
 
+def calls_by_item(member: Member, answers: Answers) -> Ints:
+    """As `calls_of`, which gives the most, where items have unequal runs."""
+    if member.basis == "probabilities":
+        return np.full(answers.size, calls_of(member, answers))
+    counts = answers.runs(member.source).counts
+    return np.minimum(counts, member.runs or counts)
+
+
 def _probabilities(member: Member, answers: Answers) -> tuple[Probabilities, Ints]:
     stored, item = answers.probabilities(member.source)
     if member.contrast is None:
@@ -174,4 +182,13 @@ def _read_probabilities(member: Member, answers: Answers, repeat: int) -> Floats
 
 
 def _vote(runs: Ratings, answers: Answers) -> Floats:
-    return voted(replace(runs, coins=answers.coins)).means
+    """A pair on which no verdict leads is a tie."""
+    runs, scale = replace(runs, coins=answers.coins), runs.scale
+    if kind_of(scale) != "pairwise":
+        return voted(runs).means
+    side = side_of(runs.value, scale)
+    votes = np.bincount(runs.item * 3 + side, minlength=3 * runs.study_size).reshape(-1, 3)
+    leads = votes == votes.max(axis=1, keepdims=True)
+    undecided = runs.covered & (leads.sum(axis=1) > 1)
+    won = voted(runs.keep(leads[runs.item, side])).means
+    return np.where(undecided, (scale.low + scale.high) / 2, won)

@@ -133,8 +133,11 @@ def tune_conditions(
             "with gold that it can be compared with."
         )
     neighbours = [condition for condition in among if condition.criterion != criterion]
-    pool = gather_pool(study, rated, neighbours, baseline, seed)
-    warnings = []
+    pool = gather_pool(study, rated, neighbours, baseline, seed, guess=bool(bar))
+    warnings = [
+        f"{name(Source.of(c))} leaves many items unscored, and each counts as a guess."
+        for c in pool.guessed
+    ]
     if not (bar or pool.scale.ordered) and METRICS[metric].needs_order:
         warnings.append(f"These labels have no order, so balanced accuracy stands in for {metric}.")
         metric = "balanced_accuracy"

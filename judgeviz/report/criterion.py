@@ -12,7 +12,7 @@ from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.checklist import Checklist, ranked_rows, table_metrics
 from judgeviz.analysis.errors.faults import threshold_for
 from judgeviz.analysis.errors.summary import effects_table, flagged, how_held, summary
-from judgeviz.analysis.systems import has_systems, leaderboard
+from judgeviz.analysis.systems import fullest_first, leaderboard
 from judgeviz.analysis.timeline import timeline
 from judgeviz.analysis.verdict import Verdict
 from judgeviz.charts.confusion import confusion_matrix
@@ -142,10 +142,11 @@ class CriterionSection:
         condition, colour = found.condition, self._colours[found.condition.judge]
         # A study with too many systems, or too little gold, still gets the rest of its report.
         with suppress(InputError):
-            if has_systems(study, condition):
-                board = leaderboard(study, condition)
-                title = f"{board.measure.title}, by {found.label}"
-                yield ChartExhibit(title, board.message, leaderboard_figure(board, colour))
+            for fullest in fullest_first(study, [row.found.condition for row in self.rows])[:1]:
+                board = leaderboard(study, fullest)
+                title = f"{board.measure.title}, by {study.labels.full(fullest)}"
+                figure = leaderboard_figure(board, self._colours[fullest.judge])
+                yield ChartExhibit(title, board.message, figure)
         if over_time := timeline(study, condition):
             yield ChartExhibit(
                 f"{found.label} over time", over_time.message, timeline_figure(over_time, colour)
@@ -162,7 +163,9 @@ class CriterionSection:
         ):
             with suppress(InputError):
                 search = PriceSearch(
-                    gather_pool(study, rated, (), None, 0), self._metric, Prices(study, {})
+                    gather_pool(study, rated, (), None, 0, guess=True),
+                    self._metric,
+                    Prices(study, {}),
                 )
                 figure = price_figure(
                     search.options(namer(study, condition.criterion)), self._metric

@@ -68,7 +68,9 @@ def powered_means(
     unit = np.arange(len(gold))
     # Within one group the pulls cancel, so its items are all that there is to go by.
     if clustered := groups is not None and len(np.unique(groups[labelled])) > 1:
-        unit = np.unique(np.asarray(groups), return_inverse=True)[1]
+        group = np.unique(np.asarray(groups), return_inverse=True)[1]
+        spans = _labelled_units(member, labelled, group) > 1
+        unit = np.where(member @ spans.astype(float) > 0, group, group.max() + 1 + unit)
     by_unit = slices_design(unit, int(unit.max(initial=0)) + 1).T.tocsr()
     fits = [_fit(design, gold - scores, labelled), _fit(design, scores, ~labelled)]
     pulls = [by_unit @ design.multiply(residual[:, None]).tocsr() for _, residual, _ in fits]
@@ -82,12 +84,17 @@ def powered_means(
     shrunk = (squares + _POOLED_WEIGHT * pooled) / (labels + _POOLED_WEIGHT)
     unseen = _UNSEEN * step**2 * (squares < _FEW * step**2) / count
     covariance = covariance + np.diag(np.maximum(shrunk - squares / count, unseen) / count)
-    units = ((by_unit @ member.multiply(labelled[:, None]).tocsr()) > 0).sum(axis=0).clip(2)
-    units = np.where(units > 2, units, labels.clip(2))
+    units = _labelled_units(member, labelled, unit).clip(2)
     few = scipy.special.stdtrit(units - 1, (1 + CONFIDENCE) / 2) * np.sqrt(units / (units - 1))
     normal = scipy.special.ndtri((1 + CONFIDENCE) / 2)
     reach = np.where(clustered | (bool(step) & (units < _MANY)), few, normal)
     return Means(fits[0][0] + fits[1][0], covariance, reach, labels, trust)
+
+
+def _labelled_units(member: "scipy.sparse.csr_array", labelled: Bools, unit: Ints) -> Ints:
+    """In how many units each slice has a label."""
+    by_unit = slices_design(unit, int(unit.max(initial=0)) + 1).T.tocsr()
+    return ((by_unit @ member.multiply(labelled[:, None]).tocsr()) > 0).sum(axis=0)
 
 
 def _fit(

@@ -27,6 +27,17 @@ def passes(values: Floats, mark: float) -> Floats:
     return np.where(np.isnan(values), np.nan, values >= mark - 1e-9)
 
 
+def gold_mark(grid: Grid, mark: float) -> float:
+    """The same cut on gold's scale. A level stands for a stretch of it, and all of that passes."""
+    scale = grid.judge_scale
+    if grid.by_value or scale == grid.gold_scale:
+        return mark
+    edge = (
+        mark if scale.continuous else scale.levels[scale.levels >= mark - 1e-9][0] - scale.step / 2
+    )
+    return float(Grid(grid.gold_scale, scale).in_judge_units(np.array([edge]))[0])
+
+
 def passing_at(study: Study, score: str | float) -> Study:
     """That score and those above it pass. Graded gold is cut at the same place on its own scale.
     Where only gold is graded, the score is one of gold's."""
@@ -51,11 +62,11 @@ def passing_at(study: Study, score: str | float) -> Study:
     said = f"Scores of {scale.name_of(mark)} and above are read as a pass"
     for criterion, gold_scale in rated.items():
         rows = (gold["criterion"] == criterion).to_numpy()
-        placed = Grid(scale, gold_scale).in_judge_units(gold["score"].to_numpy()[rows])
-        gold.loc[rows, "score"] = passes(placed, mark)
+        gold.loc[rows, "score"] = passes(
+            gold["score"].to_numpy()[rows], gold_mark(Grid(scale, gold_scale), mark)
+        )
     for other in dict.fromkeys(s for s in rated.values() if s != scale):
-        same = Grid(other, scale).in_judge_units(np.array([mark]))[0]
-        said += f", and so is gold from {same:.3g} on {other}"
+        said += f", and so is gold from {gold_mark(Grid(scale, other), mark):.3g} on {other}"
     return replace(
         study,
         conditions=conditions,

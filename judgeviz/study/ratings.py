@@ -75,6 +75,14 @@ class Ratings:
         item, coder, value = self.item[entries], self.coder[entries], self.value[entries]
         return replace(self, item=item, coder=coder, value=value)
 
+    def within(self, scale: Scale) -> "Ratings":
+        """The same answers, on a scale that has their levels and perhaps more."""
+        values = self.value
+        if self.scale.labels and self.scale != scale:
+            level = pd.Index(scale.labels).get_indexer(pd.Index(self.scale.labels))
+            values = level[values.round().astype(int)].astype(float)
+        return replace(self, scale=scale, value=values)
+
     def on(self, items: Bools) -> "Ratings":
         return self.keep(items[self.item])
 

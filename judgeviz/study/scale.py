@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -110,6 +111,18 @@ class Scale:
             half = self.width / self.size / 2
             return tuple(f"{numeral(mid - half)}..{numeral(mid + half)}" for mid in self.levels)
         return tuple(numeral(level) for level in self.levels)
+
+    def joined(self, other: "Scale") -> "Scale | None":
+        """The scale that has the levels of both, if there is one."""
+        if self.ordered != other.ordered or bool(self.labels) != bool(other.labels):
+            return None
+        if self.labels:
+            fewer, more = sorted((self, other), key=lambda scale: scale.size)
+            return more if set(fewer.labels) <= set(more.labels) else None
+        low, high = min(self.low, other.low), max(self.high, other.high)
+        with suppress(InputError):
+            return Scale(low, high, min(self.step, other.step), ordered=self.ordered)
+        return None
 
     def name_of(self, value: float) -> str:
         return self.labels[round(value)] if self.labels else numeral(value)

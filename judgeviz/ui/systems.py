@@ -3,19 +3,22 @@
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.systems import NEEDS, has_systems, leaderboard
+from judgeviz.analysis.systems import NEEDS, fullest_first, leaderboard
 from judgeviz.charts.decisions import leaderboard_figure
 from judgeviz.ui import html, plots
-from judgeviz.ui.navigation import page_file
-from judgeviz.ui.parts import choose_condition, one_page
+from judgeviz.ui.navigation import choose, page_file
+from judgeviz.ui.parts import one_page
 from judgeviz.ui.view import View
 
 
 def show_systems(view: View) -> None:
-    if not (usable := [c for c in view.conditions if has_systems(view.study, c)]):
+    if not (usable := fullest_first(view.study, view.ranked)):
         html.lead("This study does not say which system wrote each response.", NEEDS)
         return
-    answer, condition = st.container(), choose_condition(view, usable)
+    answer, condition = (
+        st.container(),
+        choose("Condition", {view.label(c): c for c in usable}, "condition", width=400),
+    )
     board = leaderboard(view.study, condition)
     with answer:
         html.lead(board.headline, " ".join(board.notes))

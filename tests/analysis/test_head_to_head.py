@@ -62,7 +62,7 @@ def test_the_interval_is_the_paired_one_whatever_order_the_items_are_in():
         stats.ttest_rel(*errors).confidence_interval(), abs=0.012
     )
     assert (
-        "Paired on 200 common items, with 2 runs each. Left out: 0 of A's and 1"
+        "Paired on 200 common items, with 2 runs each. Left out: 0 that only"
         in contest.pairing.basis
     )
 
@@ -100,7 +100,7 @@ def test_gold_is_borrowed_and_a_change_of_gold_or_text_is_said():
     revised = np.r_[GOLD[:3] % 5 + 1, GOLD[3:]]
     a, b = side(SHARP, text="x"), side(SHARP, revised, text=["y"] * 2 + ["x"] * 198)
     assert HeadToHead(a, b).pairing.basis.endswith(
-        'which differs on 3 items. 2 items with the same id differ in "text".'
+        'less the 3 on which it differs much. 2 items with the same id differ in "text".'
     )
 
 
