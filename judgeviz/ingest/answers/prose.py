@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 
 from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.statements import Statement, Wording
@@ -23,8 +25,21 @@ _ANOTHER_FOLLOWS = re.compile(r" \w[^.:\n]*\[\[")
 _ARITHMETIC = re.compile(r" *+(?:[-+×÷] *\d|=)")
 _LISTED = re.compile(r"(?m)^[ \t-]*+(?:score |level )?\d++(?:[.):]| -) +[^\s\d]")
 _DECLINED = re.compile(r"(?:score|rating|verdict|grade) *+: *+(?:n/?a|null|none|pending|unclear)\b")
+_WINS_OUTRIGHT = re.compile(r" wins(?: overall)? *+(?:[.!]|$)")
+_BOXED_LINE = re.compile(r"(?:\A|\n)[ \\\[]*+boxed\{(?:\\text\{)?\Z")
 _FOR_A_PART = re.compile(r" (?:for|on|in) (?:its |the )?(\w+)")
 _EXAMPLE = re.compile(r"\b(?:for (?:example|instance)|e\.g\.|such as)\W*(?:\w+\W*){0,2}\Z")
+# A format that the judge promises, or repeats from its prompt.
+_PROMISED = re.compile(
+    r"(?:\b(?:i will|i'll|i can) (?:then )?(?:reply|respond)"
+    r"|\bplease (?:reply|respond|output|use))"
+    r"\b[^.\n]{0,40}\b(?:format|form|like this|with)\W*+(?:\w++\W*+)?\Z"
+)
+_TAG_OF_A_PART = re.compile(r"<(?:score|rating) (?:name|criterion|aspect|dimension) ?=[^<>]*>\s*\Z")
+_EMPTY, _TICKED = r"\[ \]|\( \)|☐", r"\[[x✓✔]\]|\(x\)|[☑☒]"
+_BOX = re.compile(rf"(?:(?P<empty>{_EMPTY})|{_TICKED}) *+\Z")
+_OPENS_WITH_BOX = re.compile(rf"(?:^[ \t-]*+|: *+)(?:{_EMPTY}|{_TICKED})")
+_YES_OR_NO = re.compile(r" *+[:?] *+(?:(?P<yes>yes|true)|no|false) *+(?:[.!]|$)")
 LEAD, _CUE_LENGTH = 160, 40
 _CUE_MARK = re.compile(r"[:=|?>\[\n\x80-\uffff]")
 _CUE_WORDS = words.KEYS | words.FINAL | words.GIVES
@@ -56,12 +71,20 @@ class Prose:
             return Statement(Wording.ALONE, "", mention, True, True)
         before = text[max(mention.start - LEAD, 0) : mention.start]
         trail = text[mention.end : mention.end + 60].partition("\n")[0]
+        if box := _BOX.search(before[-8:]):
+            return None if box["empty"] else self._ticked(mention, before, trail, closes)
+        if (reply := _YES_OR_NO.match(trail)) and not before.rpartition("\n")[2].strip(" -"):
+            return self._affirmed(mention, reply)
         following = _NEXT_WORD.match(trail)
         counts = bool(following and following[1] not in words.JOINING and trail[:3] != " - ")
+        if counts and self.labelled and _WINS_OUTRIGHT.match(trail):
+            counts = False
         if counts and not (mention.out_of or mention.has_unit or ":" in before[-6:]):
             return None
         if not self.labelled and _IN_WORDS.search(before[-40:]) and trail.startswith(")"):
             return Statement(Wording.FIELD, "", mention, False, closes)
+        if self.labelled and closes and _BOXED_LINE.search(before):
+            return Statement(Wording.SENTENCE, "", mention, False, closes)
         if marker := _MARKER.search(before[-24:]):
             before, trail = before[: -len(marker[0])], trail.lstrip("])")
         part = _FOR_A_PART.match(trail)
@@ -70,7 +93,9 @@ class Prose:
         if part and names_a_criterion(part[1]):
             return None
         lead = _lead(before)
-        if _EXAMPLE.search(lead):
+        concludes = not words.CONCLUDES.isdisjoint(words.WORD.findall(lead))
+        promised = not concludes and _PROMISED.search(before)
+        if promised or _EXAMPLE.search(lead) or _TAG_OF_A_PART.search(before):
             return None
         clause = words.WORD.findall(lead[m.end() :] if (m := _CLAUSE.match(lead)) else lead)
         name, links = _named(clause)
@@ -96,12 +121,33 @@ class Prose:
             return None  # One of several formats that the judge only lists.
         if marker and wording == Wording.MARKER and re.search("final|overall", marker[0]):
             wording = Wording.FINAL
-        concludes = not words.CONCLUDES.isdisjoint(words.WORD.findall(lead))
         closes = closes or (marker is not None and mention.start >= self.last_sentence)
         called = marker[0].strip() if marker else " ".join(name[-3:]) * (wording.name != "SENTENCE")
         return Statement(
             wording, called, mention, opens or len(before.split()) < 3, closes, concludes
         )
+
+    @cached_property
+    def _offers_options(self) -> bool:
+        """A value has an empty box, which tells a form from a checklist of criteria."""
+        found = mentions(self.text, self.labelled)
+        boxes = (_BOX.search(self.text[max(m.start - 8, 0) : m.start]) for m in found)
+        return any(box and box["empty"] for box in boxes)
+
+    def _ticked(self, mention: Mention, before: str, trail: str, closes: bool) -> Statement | None:
+        # Where each box follows its option, this one is the option before's.
+        box_first = _OPENS_WITH_BOX.search(before.rpartition("\n")[2])
+        if not (box_first and self._offers_options) or _NEXT_WORD.match(trail):
+            return None
+        return Statement(Wording.SENTENCE, "", mention, False, closes)
+
+    def _affirmed(self, mention: Mention, reply: re.Match[str]) -> Statement | None:
+        """One of two labels is asked and answered: "Correct: no"."""
+        if not self.labelled or self.labelled.size != 2 or mention.value is None:
+            return None
+        value = mention.value if reply["yes"] else 1 - mention.value
+        answered = replace(mention, value=value, end=mention.end + reply.end())
+        return Statement(Wording.PART, self.text[slice(*mention.span)], answered)
 
     def _marked(self, name: list[str], links: set[str]) -> Wording | None:
         if words.NOT_SCORES.intersection(name[-2:]) or name[-1:] in (["not"], ["than"]):
@@ -117,12 +163,20 @@ class Prose:
             at_an_end = opens or mention.start >= self.last_sentence
             return Wording.SENTENCE if at_an_end and words.WINS.match(trail) else None
         if not trail.strip(" .)]!"):
+            if opens and self.labelled and self._lists_labels(mention):
+                return None
             return Wording.FIRST_LINE if opens else Wording.SENTENCE if closes else Wording.LOOSE
         if opens and re.match(r" *+(?:[.,;!)] |- |\()" + "|: " * (not self.labelled), trail):
             if self.labelled or mention.out_of or not (self.has_list or mention.value == 1):
                 return Wording.SENTENCE
             return None if self.has_list or trail[0] in ".)" else Wording.OTHER
         return None
+
+    def _lists_labels(self, first: Mention) -> bool:
+        """The next line is another label, as among a form's options."""
+        line = self.text[first.end : first.end + LEAD].lstrip(" .)]!\n-").partition("\n")[0].strip()
+        other = next(mentions(line, self.labelled), None)
+        return bool(other and other.end - other.start == len(line) and other.value != first.value)
 
     def _field(
         self,
@@ -190,7 +244,7 @@ class Prose:
         if "would" in said | links or name[-3:-1] == ["for", "a"]:
             return None
         rated = mention.out_of not in (None, 100) or mention.has_unit
-        if keyed or not words.EARNS.isdisjoint(name[-3:]):
+        if keyed or not words.EARNS.isdisjoint(name[-4 if rated and not english else -3 :]):
             return Wording.SENTENCE
         subject = last in ("it", "it's", "that's", "response", "answer") or "this" in name[-2:]
         if subject and links & {"a", "an"}:
@@ -266,5 +320,6 @@ def _is_unsettled(clause: list[str], lead: str) -> bool:
         or (own is None and words.REPORTS.intersection(clause))
         or re.match(r"\s*(?:if|had|were|should|to|at first|initially)\b(?!.*\b(?:but|so)\b)", lead)
         or re.search(r"\bto (?:get|earn|merit|deserve|receive|warrant|justify|score)\b", lead[-30:])
+        or words.IF_MENDED.match(lead)
         or words.UNSPACED_UNSETTLED.search(lead)
     )

@@ -11,11 +11,17 @@ from judgeviz.ingest.answers.objects import objects, stated_in
 from judgeviz.ingest.answers.prose import LEAD, Prose
 from judgeviz.ingest.answers.statements import EXPLICIT, Statement, Wording
 from judgeviz.ingest.answers.values import mentions
+from judgeviz.ingest.names import names_a_criterion
 from judgeviz.study.scale import Scale
 
 _START, _END, _MOST_HITS = 250, 600, 12
 _HITS = tuple(
     map(re.compile, (r"core\W{1,8}\d", r"ating\W{1,8}\d", r"verdict\W", r"\[\[", r"\[result\]"))
+)
+_ASPECT = re.compile(
+    r"(?:\n|\. )[ #*\d.)-]{0,12}+(?:"
+    r"(?P<numbered>(?:step|claim|statement|criterion|aspect|turn|test|check) \d++)[*:.\n]"
+    r"|(?:(?P<surely>regarding|in terms of) |(?:on|for|as for) )?(?P<named>[a-z]++)\**+[:,\n])"
 )
 
 
@@ -35,7 +41,10 @@ def statements(text: str, answer: str, labelled: Scale | None) -> list[Statement
         between = text[found[before].mention.end : found[at].mention.start]
         if found[at].mention.value != found[before].mention.value:
             found[at] = replace(found[at], revises=bool(words.REVISES.search(between[-_END:])))
-    return [] if places and _is_taken_back(found[places[-1]], text, labelled) else found
+    if not places:
+        return found
+    last = found[places[-1]]
+    return [] if _is_taken_back(last, text, labelled) or _stops_midway(last, found, text) else found
 
 
 def _is_taken_back(last: Statement, text: str, labelled: Scale | None) -> bool:
@@ -44,6 +53,30 @@ def _is_taken_back(last: Statement, text: str, labelled: Scale | None) -> bool:
         others = mentions(rest[second_thought.end() :], labelled)
         return any(mention.value != last.mention.value for mention in others)
     return bool(words.RETRACTS.search(rest))
+
+
+def _stops_midway(last: Statement, found: list[Statement], text: str) -> bool:
+    """The judge scores one aspect after another, and the last that it takes up has no score."""
+    whole = (s.wording in (Wording.FINAL, Wording.JSON) for s in found)
+    if last.closes or last.concludes or any(whole):
+        return False
+    start, end = last.mention.start, last.mention.end
+    breaks_off = last.wording in (Wording.GIVEN, Wording.SENTENCE) and text.rstrip()[-1].isalpha()
+    ahead = _aspects(text[end : end + _END])
+    if not (ahead or breaks_off):
+        return False
+    # After several aspects with no scores of their own, a score is for them all.
+    behind = _aspects("\n" + text[:start])
+    scored = sum(s.wording == last.wording for s in found)
+    return 0 < len(behind) <= scored and (breaks_off or not ahead <= behind)
+
+
+def _aspects(text: str) -> set[str]:
+    return {
+        found["numbered"] or found["named"]
+        for found in _ASPECT.finditer(text)
+        if found["numbered"] or found["surely"] or names_a_criterion(found["named"])
+    }
 
 
 def _likely_parts(text: str) -> list[tuple[int, int]]:

@@ -78,6 +78,11 @@ def _label_pattern(scale: Scale) -> tuple[re.Pattern[str], dict[str, int]]:
     for label, level in list(levels.items()):
         alike = (label.replace("_", " "), f"{label}ed", f"{label}es", f"{label}s")
         levels = {w: level for w in alike if w == alike[0] or meaning(w)} | levels
+    if scale.size == 2 and not is_pairwise(scale):
+        # "Not correct" is the other label, but "not bad" is less than good.
+        for label, level in list(levels.items()):
+            if (meant := meaning(label)) and meant.rank > 0 and label != "yes":
+                levels.setdefault(f"not {label}", 1 - level)
     spelled = "|".join(map(re.escape, sorted(levels, key=len, reverse=True)))
     label = f"(?:{_SIDES}|{spelled})" if is_pairwise(scale) else f"(?:{spelled})"
     another = rf"(?: ?/ ?|,? (?:or|and|to) |, (?={label},)){label}(?!\w)"

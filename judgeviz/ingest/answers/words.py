@@ -75,6 +75,11 @@ UNSETTLED = _words(
     "going about almost around doubt hard unsure unclear deduct minus subtract "
     "example format nicht pas wenn wäre si se seria sería serait если бы"
 )
+# "With that fixed, I would give it an 8."
+IF_MENDED = re.compile(
+    r"\s*+(?:once|with|after)\b(?=.*(?:\bwould|'d)\b)"
+    r"[^,]*\b(?:fix\w*|corrected|corrections?|addressed|added|removed|more|better|fewer)\b"
+)
 UNSPACED_UNSETTLED = re.compile("如果|若|不是|不到|无法|未达|なら|ではな|满分\\W*$|라면|점과|から")
 REPORTS = _words(
     "says said states stated claims claimed reports reported records asks pleads requests "
