@@ -1,22 +1,62 @@
 import re
+from contextlib import suppress
 
 import pytest
+from playwright.sync_api import TimeoutError as NotThere
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.support.loopback import chromium, dashboard, go_to
 
 expect.set_options(timeout=60_000)
 
+AT_REST = """() =>
+    !document.querySelector('[data-test-script-state]:not([data-test-script-state="notRunning"])')
+    && !document.getAnimations().some(
+        own => own.playState === "running" && own.effect.getTiming().iterations !== Infinity)"""
 
-class Analyst:
-    """What a person does on the pages."""
+
+class Redraw:
+    """Whether the server owes a tab a page. The tab looks idle until the server begins on it."""
 
     def __init__(self, page):
-        self.page = page
+        self.state = "done"
+        page.on("websocket", self._listen)
+
+    def _listen(self, socket):
+        self.state = "done"
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    def _sent(self, frame):
+        message = BackMsg.FromString(frame)
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            self.state = "asked"
+
+    def _received(self, frame):
+        message = ForwardMsg.FromString(frame)
+        if self.state == "asked" and message.HasField("new_session"):
+            self.state = "begun"
+        ended = self.state == "begun" and message.HasField("script_finished")
+        if ended and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
+            self.state = "done"
+
+
+class Analyst:
+    """What a person does on the pages: each step on a page that has come to rest."""
+
+    def __init__(self, page):
+        self.page, self.redraw = page, Redraw(page)
 
     def settle(self):
-        self.page.wait_for_timeout(400)
-        self.page.wait_for_selector('[data-test-script-state="notRunning"]')
+        self.page.wait_for_timeout(300)  # Some widgets wait this long for more input.
+        for _ in range(400):  # Not for ever: a server that was killed gives no answer.
+            if self.redraw.state == "done":
+                break
+            self.page.wait_for_timeout(50)
+        self.page.evaluate("new Promise(requestAnimationFrame)")
+        self.page.wait_for_function(AT_REST)
         expect(self.page.get_by_test_id("stException")).to_have_count(0)
 
     def visit(self, url):
@@ -25,10 +65,12 @@ class Analyst:
         self.settle()
 
     def go_to(self, title):
+        self.settle()
         go_to(self.page, title)
         self.settle()
 
     def upload(self, path, label="Scores"):
+        self.settle()
         box = self.page.get_by_test_id("stFileUploader").filter(has_text=label).first
         chooser = box.locator("input[type=file]")
         chooser.evaluate("input => input.value = ''")  # As a click does, or no file comes twice.
@@ -37,16 +79,40 @@ class Analyst:
         self.settle()
 
     def choose(self, label, *options):
+        self.settle()
         for option in options:
-            box = self.page.get_by_role("combobox", name=label).first
+            self._pick(label, option)
+            self.leave_the_box()
+
+    def _pick(self, label, option):
+        """Any scroll closes the list, and a chart that is drawn late can cause one."""
+        box = self.page.get_by_role("combobox", name=label).first
+        for _ in range(4):
             box.click()
             box.fill(option)
-            self.page.get_by_role("option", name=option, exact=True).click()
-            # Not `box.blur()`, which waits for a box that its last choice may have removed.
-            self.page.evaluate("document.activeElement.blur()")
-            self.settle()
+            with suppress(NotThere):
+                self.page.get_by_role("option", name=option, exact=True).click(timeout=15_000)
+                return
+            self.leave_the_box()
+        pytest.fail(f"{label} does not offer {option}")
+
+    def leave_the_box(self):
+        # Not the locator's `blur`, which waits for a box that its last choice may have removed.
+        self.page.evaluate("document.activeElement.blur()")
+        self.settle()
+
+    def switch(self, view):
+        self.settle()
+        self.page.get_by_role("radio", name=view).click()
+        self.settle()
+
+    def click(self, text):
+        self.settle()
+        self.page.get_by_text(text).click()
+        self.settle()
 
     def type(self, label, text):
+        self.settle()
         box = self.page.get_by_label(label, exact=True).and_(self.page.locator("input, textarea"))
         box.fill(text)
         box.press("Tab")
@@ -62,15 +128,18 @@ class Analyst:
         self.settle()
 
     def press(self, name):
+        self.settle()
         self.page.get_by_role("button", name=name).first.click()
         self.settle()
 
     def pin(self, note="", chart=0):
+        self.settle()
         self.page.get_by_role("button", name=re.compile("Pin$")).nth(chart).click()
         self.page.get_by_label("Note").fill(note)
         self.press(re.compile("[Pp]in it"))
 
     def download(self, control, path):
+        self.settle()
         with self.page.expect_download() as download:
             control.click()
         download.value.save_as(path)
@@ -78,6 +147,7 @@ class Analyst:
 
     def click_mark(self, chart, index):
         """Click a bar or a cell: the marks of a chart's last bar trace."""
+        self.settle()
         plot = self.page.locator(".js-plotly-plot").nth(chart)
         mark = plot.locator(".trace.bars").last.locator(".point path").nth(index)
         mark.scroll_into_view_if_needed()

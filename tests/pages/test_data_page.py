@@ -56,7 +56,7 @@ def test_a_sheet_is_mapped_once_and_the_next_file_of_its_shape_follows(
     analyst.upload(file("id,said\nx,wow\ny,ugh\nz,meh\n", "april.csv"))
     expect_tiles(page, Scored=3, Unscored=0)
     expect(page.get_by_role("cell", name=re.compile("ugh, ?meh, ?wow"))).to_be_visible()
-    page.get_by_text("Map it as the last file").click()
+    analyst.click("Map it as the last file")
     expect(page.locator(".jv-lead").last).to_contain_text("no column that is named as a score")
 
 
@@ -98,7 +98,7 @@ def test_gold_joins_an_open_study_whose_ranking_is_then_pinned(analyst, url, fil
     analyst.go_to("Data")
     labels = pd.DataFrame(rows[:35], columns=["item", "rating"]).to_csv(index=False)
     analyst.upload(file(labels, "people.csv"), "Gold, if")
-    page.get_by_text("add them to it").click()
+    analyst.click("add them to it")
     expect_tiles(page, Gold_ratings=35, Items_matched=35)
     analyst.press("Add to the study")
     expect(page.locator("h1")).to_have_text("j")

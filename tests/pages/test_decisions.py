@@ -30,7 +30,7 @@ def test_each_decision_is_answered_and_can_be_pinned(analyst, start_dashboard, t
         expect(lead).to_contain_text("mine in April has drifted from mine in March.")
         expect(lead).to_contain_text("has no gold, and is held to that of")
         analyst.choose("Show", "Broken in A")
-        page.get_by_role("radio", name="Over time").click()
+        analyst.switch("Over time")
         expect(lead).to_contain_text("Nothing clearly changed over time.")
 
         analyst.visit(f"{server.url}/fix?study=Three&part=Cheapest")
@@ -45,8 +45,7 @@ def test_each_decision_is_answered_and_can_be_pinned(analyst, start_dashboard, t
         recipe = analyst.download(
             page.get_by_role("button", name="Save the recipe"), tmp_path / "r.json"
         )
-        page.get_by_role("radio", name="Apply a recipe").click()
-        analyst.settle()
+        analyst.switch("Apply a recipe")
         analyst.upload(recipe, "A saved recipe")
         expect(lead).to_contain_text("800 of 800 items have a score.")
         scores = analyst.download(page.get_by_role("button", name="CSV"), tmp_path / "scores.csv")

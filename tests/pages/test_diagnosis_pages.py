@@ -36,7 +36,7 @@ def test_pairwise_verdicts_show_how_often_the_order_flips_them(analyst, url, pub
     analyst.upload(public_data / "mtbench" / "gpt4_verdicts.csv")
     analyst.press("Open study")
     analyst.go_to("Reliability")
-    analyst.page.get_by_role("radio", name="Order of a pair").click()
+    analyst.switch("Order of a pair")
     expect(analyst.page.locator(".jv-lead")).to_contain_text("16%")
 
 

@@ -36,7 +36,7 @@ def test_pairs_from_the_verdict_to_the_items_and_on_a_slice(analyst, url):
     left, right = (side.bounding_box() for side in first.locator(".sides section").all())
     assert left["y"] == right["y"]
     assert first.evaluate("e => e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight")
-    page.get_by_role("radio", name="Where it fails").click()
+    analyst.switch("Where it fails")
     expect(page.get_by_role("row").filter(has_text="Neighbor")).to_contain_text("19%")
 
     analyst.choose("Slice by", "subset")
@@ -61,7 +61,7 @@ def test_grades_are_read_as_pass_fail_and_every_view_opens(analyst, url):
         "Doubtful gold": "on which every judge disagrees with gold",
         "Pass mark": "A higher mark passes fewer bad answers",
     }.items():
-        page.get_by_role("radio", name=part).click()
+        analyst.switch(part)
         expect(page.get_by_text(shown)).to_be_visible()
 
     analyst.choose("Pass from", "3")

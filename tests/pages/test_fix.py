@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -18,7 +20,7 @@ def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, ur
     analyst.choose("Readout", "One draw")
     page.get_by_role("slider", name="Temperature").press("End")
     expect(page.locator(".jv-lead")).to_contain_text("makes the judge worse")
-    assert "heat=10" in page.url
+    expect(page).to_have_url(re.compile("heat=10"))
     analyst.choose("Map to gold", "Isotonic")
     expect(page.get_by_text("a recipe that never saw its gold")).to_be_visible()
 
@@ -41,7 +43,7 @@ def test_the_tuner_on_uploaded_log_probabilities(analyst, url, tmp_path):
     analyst.press("Open study")
     analyst.go_to("Fix")
     expect(page.get_by_role("slider", name="Temperature")).to_be_enabled()
-    page.get_by_role("radio", name="Tuner").click()
+    analyst.switch("Tuner")
     analyst.choose("Aim for", "MAE")
     analyst.press("Find the best fix")
     expect(page.locator(".jv-lead")).to_contain_text("Use judge-0")
@@ -54,7 +56,7 @@ def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
     analyst.visit(f"{url}/fix?part=Corrected+mean&by=category&{JUDGE}")
     expect(page.locator(".jv-lead")).to_contain_text("All 200 labels give 50.00")
     expect(page.locator(".js-plotly-plot")).to_contain_text("restaurant")
-    page.get_by_role("radio", name="Training").click()
+    analyst.switch("Training")
     expect(page.locator(".jv-lead")).to_contain_text("Against plain cross-entropy")
     expect(page.locator(".js-plotly-plot").filter(has_text="0-9 (new)")).to_have_count(1)
     expect(page.get_by_role("button", name="Save a copy and train")).to_be_visible()
@@ -64,7 +66,7 @@ def test_an_assistant_acts_at_once_and_stays_on_another_range(analyst, url):
     page = analyst.page
     analyst.visit(f"{url}/fix?judge=SmolLM2-360M-Instruct&readout=Greedy")
     analyst.choose("Range", "1-5")
-    page.get_by_text("Advanced: top-p and contrast").click()
+    analyst.click("Advanced: top-p and contrast")
     analyst.choose("Contrast with", "SmolLM2-135M-Instruct")
     expect(
         page.get_by_text("Before is the same condition and items, by its likeliest")
@@ -78,4 +80,4 @@ def test_a_finding_starts_the_tuner_on_its_own_goal(analyst, url):
     analyst.visit(f"{url}/?judge=flan-t5-base&scale=1-100")
     analyst.press("Fix: sits too high or low")
     expect(analyst.page.locator(".jv-lead")).to_contain_text("On unseen items that takes MAE from")
-    assert "judge=flan-t5-base" in analyst.page.url
+    expect(analyst.page).to_have_url(re.compile("judge=flan-t5-base"))

@@ -105,12 +105,12 @@ def test_two_raters_lose_nothing_to_a_crash_and_see_no_judge(new_tab, start_dash
 
         organiser, page = second.analyst, second.page
         alpha = judgeviz.audit(study).gold[None].metrics["human_alpha"]
-        page.get_by_role("radio", name="Settle").click()
+        organiser.switch("Settle")
         expect(page.locator(".jv-lead")).to_contain_text("The raters differ on")
         organiser.settle()
         settled = second.item
         second.press(QUALITY[settled])
-        page.get_by_role("radio", name="Progress").click()
+        organiser.switch("Progress")
         expect(page.locator(".jv-lead")).to_contain_text("of 90 items have gold")
         organiser.settle()
         button = page.get_by_role("button", name="Download the ratings")

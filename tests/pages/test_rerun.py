@@ -10,6 +10,7 @@ from judgeviz.resources import BUNDLED_STUDY
 from tests.support.mock_server import error, mock_server, says
 
 MODEL = "SmolLM2-135M-Instruct"
+A_REAL_RUN = 400_000  # Milliseconds. A local model gives way to whatever else is running.
 
 
 def replace_choice(analyst, label, option):
@@ -39,7 +40,7 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
         expect(page.locator(".jv-lead")).to_contain_text("Bring your own")
         analyst.go_to("Rerun")
         chart = page.locator(".js-plotly-plot").last
-        expect(chart).to_contain_text("New: 1-10", timeout=120_000)
+        expect(chart).to_contain_text("New: 1-10", timeout=A_REAL_RUN)
         expect(chart).to_contain_text("Before: 0-9")
         link = page.url.removeprefix(server.url)
         server.kill()
@@ -47,7 +48,7 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
     with start_dashboard(tmp_path) as server:
         later = new_tab()
         later.visit(server.url + link)
-        expect(later.page.get_by_text("Done · 100 of 100 calls")).to_be_visible(timeout=120_000)
+        expect(later.page.get_by_text("Done · 100 of 100 calls")).to_be_visible(timeout=A_REAL_RUN)
         later.go_to("Overview")
         expect(later.page.locator(".jv-heading")).to_contain_text("49 conditions")
 
@@ -72,7 +73,7 @@ def test_uploaded_items_pick_their_task_and_a_missing_model_gets_its_remedy(
 ):
     page = analyst.page
     analyst.visit(f"{url}/rerun")
-    page.get_by_role("radio", name="An upload").click()
+    analyst.switch("An upload")
     analyst.upload(file("id,original,translation\n1,Hallo,Hello\n"), "A table")
     expect(page.get_by_test_id("stCode")).to_contain_text("Source: Hallo\nTranslation: Hello")
 
@@ -82,11 +83,10 @@ def test_uploaded_items_pick_their_task_and_a_missing_model_gets_its_remedy(
     analyst.settle()
     page.get_by_role("combobox", name="Models").fill(str(tmp_path / "no-model"))
     page.keyboard.press("Enter")
-    page.get_by_role("combobox", name="Models").blur()
-    analyst.settle()
+    analyst.leave_the_box()
     analyst.press("Save a copy and start")
 
-    expect(page.get_by_role("alert")).to_contain_text("could not be loaded", timeout=90_000)
+    expect(page.get_by_role("alert")).to_contain_text("could not be loaded", timeout=A_REAL_RUN)
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
 
 
@@ -163,7 +163,7 @@ def test_a_prompt_is_edited_and_judged_on_items_that_were_never_shown(analyst, u
     analyst.upload(scores)
     analyst.press("Open study")
     analyst.go_to("Rerun")
-    page.get_by_role("radio", name="Improve the prompt").click()
+    analyst.switch("Improve the prompt")
     expect(page.locator(".jv-items")).to_contain_text("It sounds fine to me.")
     analyst.type("Name", "satisfaction")
     analyst.type("Instructions", "Rate how satisfied the customer is.")
@@ -173,7 +173,7 @@ def test_a_prompt_is_edited_and_judged_on_items_that_were_never_shown(analyst, u
     )
     analyst.press("Save a copy and start")
 
-    expect(page.get_by_text("39 of 39 decisions scored")).to_be_visible(timeout=180_000)
+    expect(page.get_by_text("39 of 39 decisions scored")).to_be_visible(timeout=A_REAL_RUN)
     expect(page.locator(".jv-lead")).to_contain_text(f"On {len(hidden)} items, Spearman goes from")
     expect(page.get_by_test_id("stCode").first).to_contain_text(
         "+ Rate how satisfied the customer is."

@@ -98,8 +98,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         page.keyboard.press("Escape")
 
         colleague.press("Report")
-        page.get_by_text("Include item text").click()
-        colleague.settle()
+        colleague.click("Include item text")
         button = page.get_by_role("button", name="Download the report")
         report = colleague.download(button, tmp_path / "report.html")
         assert all(url.startswith((server.url, "data:", "blob:")) for url in requested)
@@ -165,8 +164,7 @@ def test_a_meeting_on_the_bundled_study(new_tab, start_dashboard, browser, tmp_p
         later.press("Report")
         button = page.get_by_role("button", name="Download the report")
         assert quoted not in unescape(later.download(button, tmp_path / "a.html").read_text())
-        page.get_by_text("Include item text").click()
-        later.settle()
+        later.click("Include item text")
         report = unescape(later.download(button, tmp_path / "b.html").read_text())
         assert quoted in report.partition('id="pins"')[2].partition('id="tables"')[0]
 

@@ -95,11 +95,11 @@ def test_gold_joins_the_saved_study_twice_and_a_correction_is_asked_about(analys
     for name, ratings in (("one.csv", "a,1\nb,3\nc,5\n"), ("two.csv", "a,2\n")):
         analyst.visit(f"{url}/data?study=rated")
         analyst.upload(file(f"item,gold\n{ratings}", name), "Gold")
-        page.get_by_text("add them to it").click()
+        analyst.click("add them to it")
         analyst.type("Who gave these ratings?", "QA")
         if name == "two.csv":
             expect(page.get_by_role("button", name="Add to the study")).to_have_count(0)
-            page.get_by_text("These are corrections").click()
+            analyst.click("These are corrections")
         analyst.press("Add to the study")
         expect(page.locator(".jv-heading")).to_contain_text(
             re.compile(r"rated\s.*gold on 1-5", re.S)
@@ -137,7 +137,7 @@ def test_the_tuners_answer_stays_when_a_judge_arrives(analyst, served):
 
     folder.append(read_study(scores[60:], scale="1-5"), folder.read().origins[0])
     page.keyboard.press("r")
-    page.get_by_role("radio", name="Tuner").click()
+    analyst.switch("Tuner")
     expect(page.locator(".jv-heading")).to_contain_text("2 judges")
     expect(page.get_by_role("status")).to_contain_text("have changed since this search")
     assert page.locator(".jv-lead").inner_text() == answer
