@@ -10,7 +10,8 @@ import pandas as pd
 
 from judgeviz.analysis.errors.items import fixed_and_broken
 from judgeviz.analysis.findings import THRESHOLDS, magnitude
-from judgeviz.analysis.head_to_head import HeadToHead, Side, moves
+from judgeviz.analysis.head_to_head import Difference, HeadToHead, Side, moves
+from judgeviz.analysis.readouts import Accuracy
 from judgeviz.analysis.tables import as_html, as_text
 from judgeviz.arrays import Floats, Ints
 from judgeviz.errors import InputError
@@ -66,6 +67,24 @@ class Drift:
             return Estimate()
         moved = (new.means - Grid(new.scale, old.scale).in_judge_units(old.means)) / new.scale.width
         return mean_estimate(new.covered, moved[new.covered], self.contest.pairing.a.resampling)
+
+    @cached_property
+    def agreement(self) -> Difference | None:
+        """With gold, where there is enough. A judge that has collapsed counts as a guess."""
+        pairing, metric = self.contest.pairing, self.contest.main.metric
+        rated = pairing.a.matched.covered
+        if not (self._comparable and self.contest.with_gold and rated.sum() >= _LEAST_LABELS):
+            return None
+        if self.contest.main.gap.defined:
+            return self.contest.main
+        accuracy = Accuracy(metric, rated, pairing.a.gold, pairing.a.resampling)
+        new, old = (accuracy.draws([side.scores]) for side in (pairing.a, pairing.b))
+        gap = metric.gap(new, old, accuracy.resampler)
+        return (
+            Difference(metric, accuracy.estimate(new), accuracy.estimate(old), gap)
+            if gap.defined
+            else None
+        )
 
     @cached_property
     def spread(self) -> Estimate:
@@ -209,16 +228,11 @@ class Drift:
         pairing = self.contest.pairing
         return pairing.paired and comparable(pairing.a.scores.scale, pairing.b.scores.scale)
 
-    @property
-    def _has_enough_gold(self) -> bool:
-        rated = len(self.contest.pairing.a.matched.items)
-        return self._comparable and self.contest.with_gold and rated >= _LEAST_LABELS
-
     @cached_property
     def _is_unrelated(self) -> bool:
         """Without gold or runs, a judge that has changed wholly looks like one that is all
         noise."""
-        if self._has_enough_gold or self.more_changes.defined or not (moved := moves(self.contest)):
+        if self.agreement or self.more_changes.defined or not (moved := moves(self.contest)):
             return False
         pairing, items = self.contest.pairing, len(moved.matched.items)
         old_as_gold = Sample(pairing.a.scores, pairing.b.scores, pairing.a.resampling)
@@ -229,7 +243,7 @@ class Drift:
         return many and agreement.value < THRESHOLDS.uninformative
 
     def _untested(self) -> Iterator[str]:
-        if not (self._has_enough_gold and self.contest.main.gap.has_interval):
+        if not (self.agreement and self.agreement.gap.has_interval):
             yield (
                 f"Agreement with gold is untested: that needs {_LEAST_LABELS} items whose gold "
                 "and scores vary."
@@ -244,9 +258,9 @@ class Drift:
         def holds(estimate: Estimate) -> bool:
             return p_past(estimate) * self.among <= _LEVEL
 
-        main, shift, changes = self.contest.main, self.shift, self.more_changes
+        main, shift, changes = self.agreement, self.shift, self.more_changes
         spread, unscored = self.spread, self.more_unscored
-        if self._has_enough_gold and main.gap.high < 0 and holds(main.gap):
+        if main and main.gap.high < 0 and holds(main.gap):
             metric = main.metric
             yield (
                 f"{metric.in_a_sentence} fell from {metric.text(main.b)} to {metric.text(main.a)}, "

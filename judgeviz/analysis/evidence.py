@@ -11,12 +11,14 @@ from judgeviz.analysis.errors.sway import sway_of
 from judgeviz.analysis.favourites import Favourites, above_gold, commonest, favourite
 from judgeviz.analysis.probes import noise, order
 from judgeviz.analysis.probes.ranges import RangeShift, shift_on_any_range
+from judgeviz.arrays import Bools
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import cached
 from judgeviz.stats import shape
 from judgeviz.stats.resampling import Estimate, Resampler, Resampling
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
 
@@ -73,6 +75,8 @@ class Evidence:
     probes: ProbeEvidence
     effects: list[Sway]
     weak_slices: list[WeakSlice] | None
+    split_items: int
+    where_raters_agree: dict[str, Estimate]
 
 
 def gather(study: Study, condition: Condition, seed: int, least_items: int) -> Evidence:
@@ -84,6 +88,8 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
     metrics = {name: metric.estimate(sample) for name, metric in METRICS.items()}
     bare = (name for name, found in metrics.items() if found.defined and not found.has_interval)
     effects = sway_of(study, condition, seed).effects if plain else []
+    split = _split_evenly(sample)
+    rates = ("false_pass", "false_fail") if split.any() else ()
     return Evidence(
         condition=condition,
         label=study.labels.full(condition),
@@ -107,7 +113,18 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
         probes=_gather_probes(study, condition, effects, resampling),
         effects=effects,
         weak_slices=weak_slices(study, sample.matched) if plain else None,
+        split_items=int(split.sum()),
+        where_raters_agree={name: METRICS[name].estimate(sample.on(~split)) for name in rates},
     )
+
+
+def _split_evenly(sample: Sample) -> Bools:
+    """The matched items that as many raters pass as fail."""
+    matched = sample.matched
+    if kind_of(sample.scores.scale) != "pass/fail":
+        return np.zeros(len(matched.covered), dtype=bool)
+    verdicts = replace(matched.gold, value=matched.grid.gold.bins(matched.gold.value).astype(float))
+    return verdicts.means == 0.5
 
 
 def _reasons(study: Study, condition: Condition) -> dict[str, int]:

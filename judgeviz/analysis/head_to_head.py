@@ -22,7 +22,7 @@ from judgeviz.study.same_items import is_numbered_by_row, same_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-ENOUGH_TO_PAIR, _FEWEST_FOR_A_GAP = 30, 10
+_ENOUGH_TO_PAIR, _FEWEST_FOR_A_GAP = 30, 10
 # As a share of the scale: a level of five is, and a rater more or less is not.
 _DISPUTED = 0.15
 
@@ -56,7 +56,7 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
     fewest = equal[0].counts
     common = int(np.count_nonzero(fewest))
     sizes = [int(sample.scores.covered.sum()) for sample in (first, second)]
-    if common < max(1, min(ENOUGH_TO_PAIR, min(sizes) / 2)):
+    if common < max(1, min(_ENOUGH_TO_PAIR, min(sizes) / 2)):
         runs = min(usual_runs(sample.scores) for sample in (first, second))
         first, second = (
             replace(sample, scores=sample.scores.keep(sample.scores.turn < runs))
@@ -109,17 +109,20 @@ def _shared_scale(a: Side, b: Side) -> Scale | None:
 
 def _sample(side: Side, other: Side, scale: Scale | None, seed: int) -> Sample:
     """A study with no gold of its own borrows the other's, for the items that are the same."""
-    scores, gold = side.study.scores(side.condition), _gold_of(side, scale)
-    if gold is None and (borrowed := _gold_of(other, scale)):
+    scores, gold = side.study.scores(side.condition), _gold_of(side, other, scale)
+    if gold is None and (borrowed := _gold_of(other, side, scale)):
         gold = _onto(borrowed, other.study, side.study)
     scores = scores.within(scale) if scale else scores
     usable = gold if gold and comparable(scores.scale, gold.scale) else None
     return Sample(scores, usable, Resampling(side.study.groups, seed))
 
 
-def _gold_of(side: Side, scale: Scale | None) -> Ratings | None:
-    gold = side.study.gold_for(side.condition.criterion)
-    return gold.within(scale) if gold and scale and gold.scale == side.condition.scale else gold
+def _gold_of(side: Side, other: Side, scale: Scale | None) -> Ratings | None:
+    """Gold that shares its judge's scale moves with it, unless the other's shows that it stays."""
+    gold, theirs = (s.study.gold_for(s.condition.criterion) for s in (side, other))
+    if not (gold and scale) or (theirs and theirs.scale == gold.scale):
+        return gold
+    return gold.within(scale) if gold.scale == side.condition.scale else gold
 
 
 def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:

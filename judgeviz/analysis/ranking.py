@@ -20,7 +20,7 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import Study
+from judgeviz.study.study import EMPTY, Study
 
 _MOST_APART, _MOST_SKIPPED, _MANY_RATERS = 3, 0.05, 10
 _CEILINGS = ("accuracy", "balanced_accuracy", "spearman", "mae", "rmse")
@@ -168,8 +168,10 @@ def with_guesses(study: Study, condition: Condition, in_a_contest: bool) -> Rati
         return scores
     judged = judged_items(study, condition)
     skipped = np.flatnonzero(judged & ~scores.covered)
-    # With half or more empty, it is a judge that was tried on a sample, and is ranked apart.
-    if not _MOST_SKIPPED < len(skipped) / judged.sum() < 0.5:
+    if len(skipped) <= _MOST_SKIPPED * judged.sum():
+        return scores
+    # With half or more empty, it is a judge that was tried on a sample, and is ranked on that.
+    if (study.decisions_of(condition)["reason"] == EMPTY).mean() >= 0.5:
         return scores
     runs = usual_runs(scores)
     guess = np.full(len(skipped), np.median(scores.means[scores.covered]))
@@ -304,7 +306,7 @@ def _against_the_rest(best: Sample, ranked_by: str) -> tuple[Estimate, Estimate]
 def _each_against_rest(gold: Ratings, resampling: Resampling) -> Iterator[Sample]:
     shared = gold.on(gold.counts > 1)
     seats = shared.seats()
-    taken = np.flatnonzero(np.bincount(seats))
+    taken = np.unique(seats[shared.by_regulars()])
     resampling = replace(resampling, first_order=len(taken) > _MANY_RATERS)
     for seat in taken:
         rater = shared.keep(seats == seat)

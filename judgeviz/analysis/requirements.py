@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
+from judgeviz.analysis.findings import THRESHOLDS
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import counted
 
 _TESTS = {
     ">=": operator.ge,
@@ -62,6 +64,10 @@ class Requirement:
             return "the items with gold are no random sample"
         if self.metric == "utilization" and found.gold_is_averaged and "<" not in self.test:
             return "against averaged gold, utilization is only an upper bound"
+        figure, matched = found.metrics[self.metric], METRICS[self.metric].over == "matched"
+        items = found.gold.matched if matched and found.gold else found.scored_items
+        if self.end != "value" and figure.low == figure.high and items < THRESHOLDS.too_few:
+            return f"{counted(items, 'item')} that show no error do not rule one out"
         return found.withheld.get(self.metric, "") * (self.end != "value")
 
     def met_by(self, figure: float) -> bool:

@@ -14,7 +14,6 @@ import scipy
 from judgeviz.analysis.audit import audit, audit_condition
 from judgeviz.analysis.errors.summary import SWAYS, outcome
 from judgeviz.analysis.findings import THRESHOLDS
-from judgeviz.analysis.head_to_head import ENOUGH_TO_PAIR
 from judgeviz.analysis.means import LEAST_LABELS, Corrected, corrected, on_golds_scale
 from judgeviz.analysis.tables import as_html, as_text, tidy
 from judgeviz.arrays import Bools, Floats, Ints
@@ -43,9 +42,10 @@ _STRENGTH = Quantity(
     "Too few of these systems met for a win rate. Of two that met, a lead of 0.10 in strength "
     "wins about 60% of the pairs.",
 )
+_NO_SHARED_PROMPT = "No two systems share a group, so part of a difference may lie in the items."
 _OTHER_PROMPTS = (
     "The systems did not all answer the same prompts. Each mean is over its own, and each order "
-    "is from those that the two share."
+    "is from those that the two share, if those are enough."
 )
 
 
@@ -299,17 +299,22 @@ def _measured(study: Study, condition: Condition) -> tuple[Leaderboard, Correcte
         [contest.level(found, means, s) for s in systems] for means in (found.judge, found.both)
     )
     shared = _on_shared_prompts(study, condition, contest)
-    notes += [_OTHER_PROMPTS] * bool(shared)
+    notes += [_NO_SHARED_PROMPT] if shared is None else [_OTHER_PROMPTS] * bool(shared)
+    shared = shared or {}
 
     def gaps(a: int, b: int) -> list[Estimate]:
         fit, apart = shared.get(frozenset((a, b)), found), contest.weights[a] - contest.weights[b]
+        if fit is None:
+            return [Estimate(found.estimate(m, apart).value) for m in (found.judge, found.both)]
         return [fit.estimate(means, apart) for means in (fit.judge, fit.both)]
 
     standing = np.array([[figure.value for figure in side] for side in (raw, fixed)])
     for a, b in shared:
         # A mean over other prompts is moved by what the shared ones say.
         own = np.array([side[a].value - side[b].value for side in (raw, fixed)])
-        moved = np.nan_to_num([gap.value for gap in gaps(a, b)] - own) / len(names)
+        by_judge, by_gold = gaps(a, b)
+        paired = [by_judge.value, by_gold.value if by_gold.defined else by_judge.value]
+        moved = np.nan_to_num(paired - own) / len(names)
         standing[:, a] += moved
         standing[:, b] -= moved
     order = np.lexsort(-np.nan_to_num(standing, nan=-np.inf).round(10)).tolist()
@@ -341,20 +346,26 @@ def _measured(study: Study, condition: Condition) -> tuple[Leaderboard, Correcte
 
 def _on_shared_prompts(
     study: Study, condition: Condition, contest: _Contest
-) -> dict[frozenset[int], Corrected]:
-    """A fit for each two systems that share only some prompts. The easier set would decide."""
+) -> dict[frozenset[int], Corrected | None] | None:
+    """A fit for each two systems that share only some prompts, since the easier set would decide.
+    A fit is None where they share too few, and the whole where no two share any."""
     if study.groups is None or kind_of(condition.scale) == "pairwise":
         return {}
     group, (_, system) = study.groups[contest.items], contest.design.nonzero()
     answered = np.zeros((contest.design.shape[1], group.max() + 1), dtype=bool)
     answered[system, group] = True
-    sizes, fits = answered.sum(axis=1), {}
+    if answered.sum(axis=0).max() < 2:
+        return None
+    sizes, fits = answered.sum(axis=1), dict[frozenset[int], Corrected | None]()
     for a, b in combinations(range(len(answered)), 2):
-        both, (fewer, more) = answered[a] & answered[b], sorted(sizes[[a, b]])
-        if max(min(ENOUGH_TO_PAIR, fewer / 2), LEAST_LABELS) <= both.sum() < more:
+        if (both := answered[a] & answered[b]).sum() < sizes[[a, b]].max():
             rows = np.flatnonzero(both[group] & ((system == a) | (system == b)))
-            fits[frozenset((a, b))] = corrected(
-                study, condition, contest.items[rows], contest.design[rows], contest.values
+            fits[frozenset((a, b))] = (
+                corrected(
+                    study, condition, contest.items[rows], contest.design[rows], contest.values
+                )
+                if both.sum() >= min(LEAST_LABELS, 0.8 * sizes[[a, b]].max())
+                else None
             )
     return fits
 
@@ -417,7 +428,7 @@ def _to_settle(board: Leaderboard) -> Iterator[str]:
     if not unsure or have == every:
         return
     if not all(gap.has_interval for gap in unsure):
-        yield f"Each system needs {LEAST_LABELS} labels for an interval."
+        yield f"An order needs {LEAST_LABELS} labels of each system, on prompts that they share."
         return
     sides = 2 if kind_of(board.condition.scale) == "pairwise" else 1
     stricter = scipy.special.ndtri(0.025 / len(board.orders)) / scipy.special.ndtri(0.025)

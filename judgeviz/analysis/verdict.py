@@ -93,6 +93,12 @@ def give_verdict(
     if guessed := [labels.within_criterion(condition) for condition in ranking.guessed]:
         who = listed(guessed) if len(guessed) <= 3 else counted(len(guessed), "condition")
         basis += f" The items that {who} left unscored count as guesses."
+    if first.split_items:
+        basis += (
+            f" The raters split evenly on {counted(first.split_items, 'item')}, where a coin "
+            "stands "
+            "in until they are settled."
+        )
     more = more_labels(study, ranking) if ranking.items else None
     if not first.gold_is_random and ranking.floor is not None:
         return Verdict(criterion, None, [], *_NOT_RANDOM, basis, ranking, apart, more)
@@ -105,6 +111,11 @@ def give_verdict(
         for status in ("found", "possible")
     )
     headline = _reservation(ranking, name, thresholds)
+    untested = first.withheld.get(ranking.metric) if ranking.floor is not None else None
+    if untested and ranking.items >= thresholds.too_few:
+        said = f"Whether {name} follows gold cannot be tested, as {untested}."
+        figure += f" It {error_rates(first)}." * bool(error_rates(first))
+        return Verdict(criterion, None, [], said, figure, basis, ranking, apart, more)
     if not headline:
         headline, found = _recommendation(ranking, name, first, found)
     if ranking.floor is None and best.scale.ordered and "spike" in found:

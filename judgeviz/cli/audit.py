@@ -69,7 +69,7 @@ def audit_command(
     thresholds = _thresholds(threshold or [])
     _check_report_path(html, item_text)
     if answers:
-        check_destination(answers, [*files, given.gold])
+        check_destination(answers, [*files, *(given.gold or [])])
     reading = given.reading(files)
     study = reading.study
     slices_by(study, by)
@@ -181,7 +181,12 @@ def _slice_table(audit: Audit, rows: list[RankedRow], verdict: Verdict, by: str)
     others = [METRICS[name] for name in table_metrics(rows, ranked.name)]
     table = Table("Condition", box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column(plain(by), overflow="fold")
-    for title in ("Items", f"{ranked.title} (95%)", *(metric.title for metric in others)):
+    for title in (
+        "Items",
+        "With gold",
+        f"{ranked.title} (95%)",
+        *(metric.title for metric in others),
+    ):
         table.add_column(title, justify="right", overflow="fold")
     table.columns[0].overflow, names = "fold", [metric.name for metric in (ranked, *others)]
     for found in (row.found for row in rows):
@@ -190,6 +195,7 @@ def _slice_table(audit: Audit, rows: list[RankedRow], verdict: Verdict, by: str)
                 plain(found.label * (at == 0)),
                 plain(row["slice"]),
                 f"{row['items']:,}",
+                f"{row['matched']:,}",
                 ranked.with_interval(row[ranked.name]),
                 *(metric.text(row[metric.name]) for metric in others),
             )

@@ -23,7 +23,8 @@ from judgeviz.study.study import Study
 _PANEL = "Input"
 
 Gold = Annotated[
-    Path | None, typer.Option("--gold", help="A file of gold ratings.", rich_help_panel=_PANEL)
+    list[Path] | None,
+    typer.Option("--gold", help="A file of gold ratings. Repeatable.", rich_help_panel=_PANEL),
 ]
 ScaleText = Annotated[
     str | None,
@@ -160,7 +161,8 @@ class Input:
         options = self._options()
 
         def read(options: ReadOptions) -> Reading:
-            return read_files(files, self.gold, options)
+            gold = self.gold or []
+            return read_files(files, gold[0] if gold else None, options, gold[1:])
 
         try:
             with progress_bar():

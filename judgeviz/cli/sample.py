@@ -13,6 +13,7 @@ from judgeviz.labelling.task import rating_task
 from judgeviz.numerals import counted
 from judgeviz.report.spreadsheet import spreadsheet, workbook
 from judgeviz.storage.files import write_whole
+from judgeviz.study.same_items import is_numbered_by_row
 
 _WRITERS = {".csv": spreadsheet, ".xlsx": workbook}
 
@@ -26,7 +27,7 @@ def sample_command(
     raters: Annotated[int, typer.Option(metavar="N", help="A column for each.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="Draws another sample.")] = 0,
 ) -> None:
-    check_destination(out, [*files, given.gold])
+    check_destination(out, [*files, *(given.gold or [])])
     if out.suffix.lower() not in _WRITERS:
         raise InputError("Name a sheet that ends in .csv or .xlsx.")
     if out.exists():
@@ -36,6 +37,11 @@ def sample_command(
         blind_sheet(study, items, raters, seed),
         [rating_task(study, c) for c in study.criteria],
     )
+    if is_numbered_by_row(study) and not any(task.responses for task in tasks):
+        raise InputError(
+            "These scores have neither ids nor the judged texts, so a sheet could not be matched "
+            "to them. Add a column of either."
+        )
     write_whole(out, _WRITERS[out.suffix.lower()](sheet))
     if not any(task.responses for task in tasks):
         print_warnings(["The scores come without the judged texts, so the sheet has only ids."])

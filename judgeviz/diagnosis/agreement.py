@@ -128,6 +128,10 @@ def annotator_test(study: Study, condition: Condition, epsilon: float) -> Annota
     gold, scale = matched.gold.on(matched.gold.counts > 1), condition.scale
     judged = (matched.scores if scale.continuous else voted(matched.scores)).means[gold.item]
     judged = Grid(gold.scale, scale).in_judge_units(judged)
+    if scale != gold.scale and not gold.scale.continuous:
+        judged = gold.scale.levels[
+            gold.scale.bin(judged)
+        ]  # Between levels it could match no rater.
     return alternative_annotator_test(
         gold.item, gold.coder, gold.value, judged, scale.ordered, epsilon
     )

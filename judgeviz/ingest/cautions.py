@@ -14,10 +14,11 @@ from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.names import FILE, NUMBERED, plain_name
 from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.roles.columns import Column, survey
-from judgeviz.ingest.scores import EMPTY, RawScores
+from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import counted
 from judgeviz.study.notice import AVERAGED_GOLD
 from judgeviz.study.scale import Scale, numeral
+from judgeviz.study.study import EMPTY
 
 _EXAMPLES, _LISTED = 3, 5
 _ENOUGH_TO_DOUBT, _COMPARED = 20, 2000

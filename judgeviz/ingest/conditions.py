@@ -128,6 +128,7 @@ def gold_series(ratings: pd.DataFrame, options: ReadOptions) -> dict[RawScores, 
     for _, rows in ratings.groupby("criterion", observed=True, sort=False):
         series, spelled = RawScores(rows, gold=True), rows.drop_duplicates("scale")
         scales = {declared_scale(e, default, options.nominal) for _, e in spelled.iterrows()}
+        scales = scales - {None} or scales  # Ratings that state no scale share that of the rest.
         if len(scales) > 1 and not options.gold_scale:
             raise InputError(
                 f"People rated on several scales ({', '.join(spelled['scale'])}), and gold needs "

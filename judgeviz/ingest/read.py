@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +19,7 @@ from judgeviz.ingest.formats.table import Part, Table, comparable_text
 from judgeviz.ingest.later_gold import add_gold
 from judgeviz.ingest.lists import members_as_items
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable, check_size
-from judgeviz.ingest.names import named_by_files, plain_name
+from judgeviz.ingest.names import PEOPLE, named_by_files, plain_name, words_of
 from judgeviz.ingest.options import Columns, ReadOptions, Repeats
 from judgeviz.ingest.questions import MOST_CHOICES, Choice, UnsureError
 from judgeviz.ingest.reading import Reading
@@ -116,10 +117,16 @@ def read_study(
 
 
 def read_files(
-    files: Sequence[File | Table], gold: File | Table | None, options: ReadOptions
+    files: Sequence[File | Table],
+    gold: File | Table | None,
+    options: ReadOptions,
+    more_gold: Sequence[File] = (),
 ) -> Reading:
     """The one way from files to a study, for the library, the command line and the pages."""
     reading = _read_as_given(files, gold, options)
+    for file in more_gold:
+        (ratings,) = _tables([], file, options)
+        reading = replace(reading, study=add_gold(reading.study, ratings, options).study)
     if options.pass_at is None:
         return reading
     study = passing_at(reading.study, options.pass_at)
@@ -209,8 +216,26 @@ def _read_scores(
         rated = MappedTable.of(gold, gold_roles(gold, for_gold, scores[0].roles))
         _check_gold_file(rated, scores[0])
         notes += cautions.about_roles([rated], for_gold)
+        for at, source in enumerate(scores):
+            if own := _gold_beside_scores(source, chosen, known):
+                filled = (source.table.cells[own].astype("str").fillna("") != "").any(axis=1)
+                # A sheet has the items that lacked gold. A file that rates the same ones replaces.
+                if source.item[filled].isin(rated.item).any():
+                    notes.append(f'{gold.name} is the gold, in place of the column "{own[0]}".')
+                elif filled.any():
+                    scores[at] = replace(source, roles=source.roles | {"gold": own})
     name = tables[0].stem + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
     return build_reading(name, scores, rated, options, notes)
+
+
+def _gold_beside_scores(source: MappedTable, chosen: Chosen, known: Known) -> list[str]:
+    """The columns that would be gold, were there no file of it."""
+    if not any(PEOPLE.intersection(words_of(title)) for title in source.table.cells):
+        return []
+    alone = {role: columns for role, columns in chosen.items() if role != "gold"}
+    with suppress(InputError):  # The user's roles may be for a table that was then reshaped.
+        return score_roles(source.table, alone, replace(known, gold=None), asking=False)["gold"]
+    return []
 
 
 def _with_roles(table: Table, chosen: Chosen, known: Known) -> tuple[Table, Roles]:
@@ -339,6 +364,23 @@ def _divide(chosen: Chosen, scores: Table, gold: Table) -> tuple[Chosen, Chosen]
     return for_scores | {"gold": []}, for_gold
 
 
+def _quotes(gold: MappedTable, scores: MappedTable) -> bool:
+    """Whether gold's ids are the scores' row numbers, as its copy of each response shows."""
+    shared = [c for c in scores.columns("response", "response_a") if c in gold.table.cells]
+    if scores.roles["item"] or not shared:
+        return False
+    mine, theirs = (
+        pd.MultiIndex.from_arrays(
+            [
+                s.item.astype("str"),
+                s.table.coded(shared[0]).astype("str").str.strip().str.lstrip("'"),
+            ]
+        )
+        for s in (gold, scores)
+    )
+    return bool(mine.isin(theirs).all())
+
+
 def _check_gold_file(gold: MappedTable, scores: MappedTable) -> None:
     table = gold.table
     if not gold.roles["gold"]:
@@ -347,7 +389,10 @@ def _check_gold_file(gold: MappedTable, scores: MappedTable) -> None:
             f"{listed_columns(table)}."
         )
     by_row = not gold.roles["item"], not scores.roles["item"]
-    if any(by_row) and not (all(by_row) and gold.item.nunique() == scores.item.nunique()):
+    lined_up = (
+        gold.item.nunique() == scores.item.nunique() if all(by_row) else _quotes(gold, scores)
+    )
+    if any(by_row) and not lined_up:
         raise InputError(
             f"{table.name if by_row[0] else scores.table.name} has no item column, so scores and "
             "gold cannot be matched. Map a column as item in both files."

@@ -15,8 +15,8 @@ from judgeviz.ingest.numeric_scales import ROUNDING
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.customary import level_of
 from judgeviz.study.scale import Scale
+from judgeviz.study.study import EMPTY
 
-EMPTY = "the cell is empty"
 MARKED_MISSING = "the cell marks a missing score"
 NOT_A_SCORE = "the cell is not a score on the scale"
 _FAILED, _MOST_SPELLINGS = -1, 500

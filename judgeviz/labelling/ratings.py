@@ -1,5 +1,6 @@
 """Ratings as tables: a blind sheet to fill in, who rated how many, and where raters differ."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,8 @@ from judgeviz.labelling.task import RatingTask, rating_task
 from judgeviz.study.study import SETTLED_BY, Study
 
 _MOST_RATERS = 100
+# On a wider scale, low ratings alone would be read back as if they were on 1-5.
+_SURELY_INFERRED = 5
 
 
 def blind_sheet(study: Study, items: int, raters: int = 1, seed: int = 0) -> pd.DataFrame:
@@ -21,6 +24,9 @@ def blind_sheet(study: Study, items: int, raters: int = 1, seed: int = 0) -> pd.
     pieces = []
     for task, ids in unlabelled(study, seed):
         rows = study.items.loc[ids[:items], [*task.context, *task.responses]]
+        if not task.scale.labels and task.scale.width > _SURELY_INFERRED:
+            # With "to", since a spreadsheet takes 1-10 for a date.
+            rows = rows.assign(scale=re.sub(r"(?<=\d)-", " to ", str(task.scale), count=1))
         pieces.append(rows.assign(criterion=task.key) if task.key else rows)
     sheet = pd.concat(pieces).reset_index()
     if sheet.empty:

@@ -243,6 +243,7 @@ def _vote(ratings: Ratings, side: Binning | None) -> Ints:
 
 
 def coded(ratings: Ratings, side: Binning) -> Coded:
+    ratings = ratings.keep(ratings.by_regulars())
     return Coded(ratings.item, rank_codes(ratings.seats())[0], side.bins(ratings.value))
 
 

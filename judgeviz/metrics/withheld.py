@@ -26,6 +26,8 @@ def why_withheld(name: str, over: Over, sample: Sample) -> str:
         return "gold has only one level"
     if name in _SAFE:
         return ""
+    if count < _FEWEST_GROUPS:
+        return f"it has fewer than {_FEWEST_GROUPS} items"
     if name in _OF_TAILS and count < _FOR_TAILS:
         return f"it has fewer than {_FOR_TAILS} items"
     if name == "effective_levels" and count < _ITEMS_A_LEVEL * (sample.scores.answers[1] - 10):

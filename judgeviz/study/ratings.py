@@ -9,7 +9,7 @@ import pandas as pd
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.study.scale import Scale
 
-MOST_CODERS = 100
+MOST_CODERS, _A_HANDFUL = 100, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +90,13 @@ class Ratings:
         """Each entry's coder. A larger crowd than MOST_CODERS is seated by turn instead."""
         few = np.count_nonzero(np.bincount(self.coder)) <= MOST_CODERS
         return self.coder if few else self.turn % MOST_CODERS
+
+    def by_regulars(self) -> Bools:
+        """The entries of those who count in a mean over coders. One with a handful of scores would
+        weigh as much as the rest."""
+        seats = self.seats()
+        counts = np.bincount(seats, minlength=1)
+        return counts[seats] >= min(_A_HANDFUL, counts.max() / 5)
 
     def by_coder(self) -> list["Ratings"]:
         seats = self.seats()

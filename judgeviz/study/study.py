@@ -43,6 +43,9 @@ _OPTIONAL = {
     "cost": "float64",
     "skipped": "boolean",
 }
+EMPTY = (
+    "the cell is empty"  # An unscored decision's reason, where the judge may never have been asked.
+)
 _MOST_BETWEEN_LEVELS = 0.1
 
 ItemRole = Literal[

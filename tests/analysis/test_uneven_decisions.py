@@ -185,3 +185,24 @@ def test_pairs_asked_once_are_not_said_to_have_both_orders():
     table = {"item": range(80), "order": ["ab", "ba"] * 40, "score": ["a", "a", "b", "b"] * 20}
     study = read_study(pd.DataFrame(table | {"gold": ["a", "b", "b", "b"] * 20}))
     assert "with 1 run each" in audit(study).verdicts[0].message
+
+
+def test_a_judge_that_now_passes_everything_has_drifted():
+    gold = np.where(np.arange(200) < 14, "fail", "pass")
+    found = drift(gold, np.full(200, "pass"), (gold, gold))
+    assert (found.drifted, found.agreement.gap.value) == (True, pytest.approx(-0.5))
+
+
+def test_one_gold_stays_on_its_scale_when_the_judges_range_changes():
+    found = drift(GRADES, 2 * GRADES, (GRADES, GRADES), gold_scale="1-5")
+    assert "Gold differs" not in found.message
+
+
+def test_systems_with_no_prompt_in_common_are_in_no_clear_order():
+    prompts = {"A": range(40), "B": range(40), "C": range(40, 80)}
+    table = pd.concat(
+        pd.DataFrame({"group": own, "system": name, "gold": GRADES[:40].clip(lowest)})
+        for (name, own), lowest in zip(prompts.items(), (1, 3, 5), strict=True)
+    )
+    (board,) = rank_systems(read_study(table.assign(score=3), scale="1-5"))
+    assert [(order.a, order.b) for order in board.orders if order.clear] == [("B", "A")]

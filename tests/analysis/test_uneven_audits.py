@@ -1,0 +1,93 @@
+"""Audits with skipped items, split raters and stragglers, and gold that comes in several sheets."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import cohen_kappa_score
+from typer.testing import CliRunner
+
+from judgeviz import audit, diagnose, read_study
+from judgeviz.analysis.requirements import Requirement
+from judgeviz.cli.main import _app
+
+GRADES = np.tile([1, 2, 3, 4, 5], 24)
+NEAR = np.where(np.arange(120) % 7 == 0, 3, GRADES)
+
+
+def command(*words):
+    return CliRunner().invoke(_app(words[0]), list(map(str, words)), catch_exceptions=False)
+
+
+def test_skipping_most_items_wins_no_ranking():
+    table = pd.DataFrame({"item": range(120), "gold": GRADES})
+    skips = table.assign(judge="skips", score=np.where(table["item"] < 70, "error", GRADES))
+    study = read_study(pd.concat([skips, table.assign(judge="full", score=NEAR)]))
+    assert audit(study).verdicts[0].headline == "Use full."
+
+
+def test_a_finding_does_not_rest_on_the_coin_between_split_raters():
+    truth = (np.arange(200) >= 30).astype(int)
+    other = np.where(np.arange(200) >= 160, 0, truth)
+    found = audit(read_study(pd.DataFrame({"score": truth, "gold_1": truth, "gold_2": other})))
+    (judge,) = found.conditions
+    assert judge.metrics["false_pass"].low > 0.1
+    assert [check.status for check in judge.checks if check.kind == "lenient"] == ["possible"]
+    assert "split evenly on 40 items" in found.verdicts[0].message
+
+
+def test_a_run_or_rater_with_a_handful_of_scores_moves_no_mean():
+    few = np.r_[6 - GRADES[:4], np.full(116, np.nan)]
+    whole = pd.DataFrame({"score_1": NEAR, "gold_1": GRADES, "gold_2": GRADES})
+    found = audit(read_study(whole.assign(score_2=few, gold_3=few), scale="1-5"))
+    expected = cohen_kappa_score(NEAR, GRADES, weights="quadratic")
+    assert found.conditions[0].metrics["qwk"].value == pytest.approx(expected)
+    assert found.verdicts[0].ranking.ceiling.value > 0.95
+
+
+def test_a_copy_of_gold_on_a_finer_scale_passes_the_annotator_test():
+    table = pd.DataFrame({"score": 2 * GRADES, "gold_1": GRADES, "gold_2": NEAR})
+    (row,) = (
+        diagnose(read_study(table, scale="1-10", gold_scale="1-5")).annotator_test().itertuples()
+    )
+    assert row.passes
+
+
+@pytest.mark.parametrize("labels", [3, 12])
+def test_a_few_labels_without_an_error_pass_no_gate_on_a_bound(labels):
+    gold = np.where(np.arange(120) < labels, GRADES, np.nan)
+    found = audit(read_study(pd.DataFrame({"score": GRADES, "gold": gold}), gold_scale="1-5"))
+    assert list(Requirement.parse("mae.high<=0.1").failures(found))
+    assert not list(Requirement.parse("mae<=0.1").failures(found))
+
+
+def test_too_few_groups_are_given_as_the_reason_for_no_verdict():
+    table = pd.DataFrame({"group": np.arange(120) // 30, "score": NEAR, "gold": GRADES})
+    assert "fewer than 5 groups" in audit(read_study(table)).verdicts[0].headline
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_every_sheet_counts_beside_the_gold_column_on_the_scale_that_it_asked_for(tmp_path, ids):
+    texts = [f"Answer {n}" for n in range(120)]
+    table = pd.DataFrame(
+        {"item": [f"q{n}" for n in range(120)], "response": texts, "score": GRADES}
+    )
+    table["gold"] = np.where(np.arange(120) < 4, GRADES, np.nan)
+    table.iloc[:, 1 - ids :].to_csv(scores := tmp_path / "scores.csv", index=False)
+    given = [scores, "--scale", "1-10"]
+    for sheet in (tmp_path / "first.csv", tmp_path / "second.csv"):
+        command("sample", *given, "--items", 35, "--out", sheet)
+        rows = pd.read_csv(sheet)
+        rows.assign(gold=rows["response"].map(dict(zip(texts, GRADES, strict=True)))).to_csv(
+            sheet, index=False
+        )
+        given += ["--gold", sheet]
+    said = json.loads(command("audit", *given, "--json").stdout)
+    assert (said["rows"]["gold"], said["conditions"][0]["metrics"]["mae"]["value"]) == (74, 0)
+
+
+def test_a_gold_file_for_the_same_items_replaces_the_column(read):
+    study = read("item,score,gold\na,1,5\nb,5,1\nc,3,3\n", "item,gold\na,1\nb,5\n")
+    assert study.gold["score"].tolist() == [1, 5]
+    assert any("in place of the column" in warning for warning in study.warnings)
