@@ -62,7 +62,7 @@ class Drift:
     @cached_property
     def shift(self) -> Estimate:
         """Of the mean score, as a share of the scale's width."""
-        new, old = self.contest.pairing.a.scores, self.contest.pairing.b.scores
+        new, old = self.contest.pairing.by_value
         if not (self._comparable and new.scale.ordered):
             return Estimate()
         moved = (new.means - Grid(new.scale, old.scale).in_judge_units(old.means)) / new.scale.width
@@ -89,7 +89,7 @@ class Drift:
     @cached_property
     def spread(self) -> Estimate:
         """The change in how far grades lie from their mean, as a share of the scale's width."""
-        new, old = self.contest.pairing.a.scores, self.contest.pairing.b.scores
+        new, old = self.contest.pairing.by_value
         if not (self._comparable and kind_of(new.scale) == "graded"):
             return Estimate()
         sides = new, replace(old, value=Grid(new.scale, old.scale).in_judge_units(old.value))
@@ -110,7 +110,7 @@ class Drift:
     @cached_property
     def more_changes(self) -> Estimate:
         """How much more often an old and a new decision differ than two runs of one side do."""
-        new, old = self.contest.pairing.a.scores, self.contest.pairing.b.scores
+        new, old = self.contest.pairing.by_value
         if not self._comparable or (items := new.counts > 1).sum() < _LEAST_ITEMS:
             return Estimate()
         grid, runs = Grid(new.scale, old.scale), new.counts[items]

@@ -36,22 +36,30 @@ class Side:
 
 @dataclass(frozen=True)
 class Pairing:
-    """Paired samples both index the first study's items, and resample alike."""
+    """Paired samples both index the first study's items, and resample alike. `by_value` are
+    their scores on one scale, where two that were inferred may be one."""
 
     a: Sample
     b: Sample
     paired: bool
     basis: str
+    by_value: tuple[Ratings, Ratings]
 
 
 def pair(a: Side, b: Side, seed: int) -> Pairing:
     """Sides that share too few items stay unpaired."""
     scale = _shared_scale(a, b)
-    first, second = _sample(a, b, scale, seed), _sample(b, a, scale, seed + 1)
+    first, second = _sample(a, b, seed), _sample(b, a, seed + 1)
+
+    def by_value(*samples: Sample) -> tuple[Ratings, Ratings]:
+        new, old = (s.scores.within(scale) if scale else s.scores for s in samples)
+        return new, old
+
     reread = (
-        f" Their scales read as {b.condition.scale} and {a.condition.scale}, and both are taken to "
-        f"be {scale}. If the range changed, state each one's."
-    ) * bool(scale)
+        f" Their scales were read as {b.condition.scale} and {a.condition.scale}, so the "
+        "scores are "
+        "compared by value. If the range changed, read each file again with its scale."
+    ) * bool(scale and not scale.labels)
     equal = on_equal_terms(first.scores, _onto(second.scores, b.study, a.study))
     fewest = equal[0].counts
     common = int(np.count_nonzero(fewest))
@@ -69,7 +77,7 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
         )
         if a.study is not b.study and any(map(is_numbered_by_row, (a.study, b.study))):
             basis += " Row numbers are not ids, so give both files a column of ids."
-        return Pairing(first, second, False, basis + reread)
+        return Pairing(first, second, False, basis + reread, by_value(first, second))
 
     groups = a.study.groups
     if groups is None and b.study.groups is not None:
@@ -93,7 +101,7 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
     if gold and (rated := int(gold.covered[fewest > 0].sum())) < common:
         sentences.append(f"Gold covers {rated:,} of the common items.")
     sentences += [*whose, *_other_texts(a, b, fewest > 0)]
-    return Pairing(first, second, True, " ".join(sentences) + reread)
+    return Pairing(first, second, True, " ".join(sentences) + reread, by_value(first, second))
 
 
 def _in_both_orders(*sides: Side) -> bool:
@@ -107,22 +115,18 @@ def _shared_scale(a: Side, b: Side) -> Scale | None:
     return mine.scale.joined(theirs.scale) if inferred and mine.scale != theirs.scale else None
 
 
-def _sample(side: Side, other: Side, scale: Scale | None, seed: int) -> Sample:
+def _sample(side: Side, other: Side, seed: int) -> Sample:
     """A study with no gold of its own borrows the other's, for the items that are the same."""
-    scores, gold = side.study.scores(side.condition), _gold_of(side, other, scale)
-    if gold is None and (borrowed := _gold_of(other, side, scale)):
-        gold = _onto(borrowed, other.study, side.study)
-    scores = scores.within(scale) if scale else scores
+    scores, scale = side.study.scores(side.condition), _shared_scale(side, other)
+    own, borrowed = (s.study.gold_for(s.condition.criterion) for s in (side, other))
+    gold = own or (borrowed and _onto(borrowed, other.study, side.study))
+    golds = {rated.scale for rated in (own, borrowed) if rated}
+    # Against gold on some other scale, each stays as its own audit has it.
+    if scale and (scale.labels or not golds or scale in golds):
+        scores = scores.within(scale)
+        gold = gold.within(scale) if gold and gold.scale.joined(scale) == scale else gold
     usable = gold if gold and comparable(scores.scale, gold.scale) else None
     return Sample(scores, usable, Resampling(side.study.groups, seed))
-
-
-def _gold_of(side: Side, other: Side, scale: Scale | None) -> Ratings | None:
-    """Gold that shares its judge's scale moves with it, unless the other's shows that it stays."""
-    gold, theirs = (s.study.gold_for(s.condition.criterion) for s in (side, other))
-    if not (gold and scale) or (theirs and theirs.scale == gold.scale):
-        return gold
-    return gold.within(scale) if gold.scale == side.condition.scale else gold
 
 
 def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
@@ -275,7 +279,7 @@ class HeadToHead:
         estimates, draws, resamplers = [], [], []
         for sample in samples:
             items = sample.items(metric.over)
-            ranks = name == self._ranked_by
+            ranks = name == self._ranked_by and name not in ("accuracy", "balanced_accuracy")
             draws.append(
                 rank_draws(metric, sample, items) if ranks else metric.draws(sample, items)
             )
@@ -332,7 +336,7 @@ class Moves:
 
 def moves(contest: HeadToHead) -> Moves | None:
     """None without common items, or on scales that cannot be laid side by side."""
-    a, b = contest.pairing.a.scores, contest.pairing.b.scores
+    a, b = contest.pairing.by_value
     if not (contest.pairing.paired and comparable(a.scale, b.scale)):
         return None
     matched = Matched(a, b)
@@ -345,7 +349,7 @@ def moves(contest: HeadToHead) -> Moves | None:
 
 
 def _gold(gold: Ratings, items: Ints) -> list[str]:
-    if gold.scale.ordered:
+    if kind_of(gold.scale) == "graded":
         return _names(gold.scale, gold.means[items])
     shown = gold.keep(np.isin(gold.item, items))
     ratings = pd.Series(_names(gold.scale, shown.value), dtype="str").groupby(shown.item)

@@ -401,7 +401,12 @@ def _backwards(board: Leaderboard) -> Iterator[str]:
     elif level := sum(order.clear and abs(order.raw.value) < 1e-9 for order in board.orders):
         yield f"The judge alone sees no difference in {counted(level, 'clear order')}."
     elif any(order.clear for order in board.orders):
-        yield "The judge alone has every clear order right."
+        unsettled = not all(order.clear for order in board.orders)
+        yield (
+            "The judge alone has every clear order right"
+            + ", and may have others wrong" * unsettled
+            + "."
+        )
 
 
 def _favoured(study: Study, condition: Condition) -> Iterator[str]:
@@ -442,7 +447,10 @@ def _to_settle(board: Leaderboard) -> Iterator[str]:
             f"{counted(len(unsure), 'open order')} between neighbours, if the gaps are real."
         )
     else:
-        yield "The neighbours that are still level are too close for the remaining items to part."
+        yield (
+            "More labels would part the level neighbours only if their gaps are wider than they "
+            "look."
+        )
 
 
 def _agreement(study: Study, board: Leaderboard) -> Iterator[str]:

@@ -102,6 +102,12 @@ def give_verdict(
     more = more_labels(study, ranking) if ranking.items else None
     if not first.gold_is_random and ranking.floor is not None:
         return Verdict(criterion, None, [], *_NOT_RANDOM, basis, ranking, apart, more)
+    collapsed = [c for c in checks if (c.kind, c.status) == ("collapsed", "found")]
+    if not leaders and collapsed and ranking.floor is not None:
+        rest = "No judge can be ranked." * (len(ranking.ranks) > 1)
+        return Verdict(
+            criterion, None, [], collapsed[0].evidence, rest, basis, ranking, apart, more
+        )
     if not leaders:
         return Verdict(criterion, None, [], *_no_leader(ranking), basis, ranking, apart, more)
     best, tied = leaders[0], leaders[1:]

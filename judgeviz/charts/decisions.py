@@ -56,11 +56,10 @@ def price_figure(options: pd.DataFrame, metric: Metric, bar: float | None = None
         Series(str(way), rows, "cost", metric.name, theme.JUDGE_COLOURS[style], style, "points")
         for style, (way, rows) in enumerate(options.groupby("way", sort=False))
     ]
-    axis = {
-        "type": "log" if (options["cost"] > 0).all() else "linear",
-        "tickformat": "~g",
-        "dtick": None,
-    }
+    cost, axis = options["cost"], {"tickformat": "~g", "dtick": None, "type": "linear"}
+    if (cost > 0).all():
+        # At 1, 2 and 5. Left alone, a short axis labels every digit, and they overprint.
+        axis |= {"type": "log", "dtick": "D2" if cost.max() < 200 * cost.min() else "1"}
     reference = None if bar is None else (bar, "the bar")
     return curves(
         [Plot(metric.title, "Price an item", series, metric.percent, None, reference, axis)], 440

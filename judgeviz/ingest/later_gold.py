@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pandas as pd
 
@@ -22,6 +23,7 @@ from judgeviz.ingest.scores import NOT_A_SCORE
 from judgeviz.study.combine import clashing, disagreements, extended
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.notice import Notice, coded
+from judgeviz.study.responses import column_for
 from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
 
 _READ_TOGETHER = "Read the scores and this file together"
@@ -133,6 +135,15 @@ def _about_row_numbers(study: Study, added: Study, file: str) -> Iterator[str]:
         raise InputError(
             f'{said}, and {file} has an item "{other[0]}". {_READ_TOGETHER}, each with its ids.'
         )
+    for text in filter(None, (column_for(study, role) for role in ("response", "response_a"))):
+        theirs = added.items.get(f"{text} ({Path(file).stem})")
+        known = study.items[text].reindex(added.items.index)
+        if theirs is not None and disagreements(known, theirs).mean() > 0.5:
+            raise InputError(
+                f'{said}, and {file} has another "{text}" for most of its numbers. It was '
+                "made from "
+                "other rows, or from these in another order."
+            )
     yield f"{said}. Check that {file} numbers them alike."
 
 

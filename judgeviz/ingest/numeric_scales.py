@@ -1,6 +1,6 @@
 """The range and step that numbers are on, where nobody has said."""
 
-from collections.abc import Container, Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -93,6 +93,11 @@ def _belongs(values: Floats, scale: Scale, filled: bool, gold: bool) -> bool:
     if filled and _fills(values) and spanned.width >= 4:
         return bool(fits and scale.width < 1.8 * spanned.width)
     return True
+
+
+def nearly_holding(values: Floats, others: Iterable[Scale]) -> Scale | None:
+    """One of the other scales, such as gold's, that all but a few of the values fit."""
+    return next((scale for scale in others if 0.95 <= scale.contains(values).mean() < 1), None)
 
 
 def scale_without_strays(values: Floats) -> Scale | None:

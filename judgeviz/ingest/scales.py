@@ -14,6 +14,7 @@ from judgeviz.ingest import names
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.numeric_scales import (
     infer_scales,
+    nearly_holding,
     scale_of,
     scale_without_strays,
     shows_its_ends,
@@ -146,7 +147,9 @@ class _Settler:
         scales = infer_scales(numbers, numeric, [series for series in among if series.gold])
         for scale in dict.fromkeys(scale for scale in scales.values() if scale not in known):
             sharing = [series for series in among if scales[series] == scale]
-            if narrow := scale_without_strays(np.concatenate([numbers[s] for s in sharing])):
+            values = np.concatenate([numbers[s] for s in sharing])
+            rated = (scales[s] for s in among if s.gold and s not in sharing)
+            if narrow := scale_without_strays(values) or nearly_holding(values, rated):
                 raise self._ask_of_strays(sharing, scale, narrow)
         return scales
 

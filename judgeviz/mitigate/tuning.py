@@ -163,7 +163,10 @@ class Tuning:
             f" The best single judge gets {metric.text(change.before)} at {bill.baseline_cost:.3g}."
         )
         if not self.meets:
-            return f"Nothing is shown to reach {wanted}.", f"{said} Its choice is {recipe}."
+            said += f" Its choice is {recipe}."
+            if kind_of(self.outcome.after.scale) == "graded":
+                said += " It tries no map to gold, which the tuner can add at no price."
+            return f"Nothing is shown to reach {wanted}.", said
         sure = bar.met_by(change.after.low) and bar.met_by(change.after.high)
         said += (
             " The whole interval meets the bar." if sure else " Part of the interval falls short."

@@ -19,13 +19,16 @@ _POOLED_WEIGHT = 10
 
 @dataclass(frozen=True, eq=False)
 class Means:
-    """`reach` is each one's interval in standard errors, and `trust` the judge's weight."""
+    """`reach` is each one's interval in standard errors, and `trust` the judge's weight. For
+    pairs, `leverage` tells how few labels a weighted sum rests on, each of variance `pooled`."""
 
     values: Floats
     covariance: Floats
     reach: Floats
     labels: Floats
     trust: float
+    leverage: Floats | None = None
+    pooled: float = 0.0
 
     def of(self, weights: Floats, offset: float = 0.0) -> Estimate:
         """A weighted sum of the means."""
@@ -34,6 +37,10 @@ class Means:
             return Estimate() if used.any() else Estimate(offset, offset, offset)
         value = float(weights @ self.values) + offset
         variance = max(float(weights @ self.covariance @ weights), 0.0)
+        if self.leverage is not None:
+            # Two systems that met in few labelled pairs, all won by one, show no spread at all.
+            one_in = float(weights @ self.leverage @ weights)
+            variance = max(variance, self.pooled * one_in, _UNSEEN * one_in**2)
         margin = float(self.reach[used].max()) * variance**0.5
         return Estimate(value, value - margin, value + margin)
 
@@ -88,7 +95,12 @@ def powered_means(
     few = scipy.special.stdtrit(units - 1, (1 + CONFIDENCE) / 2) * np.sqrt(units / (units - 1))
     normal = scipy.special.ndtri((1 + CONFIDENCE) / 2)
     reach = np.where(clustered | (bool(step) & (units < _MANY)), few, normal)
-    return Means(fits[0][0] + fits[1][0], covariance, reach, labels, trust)
+    leverage = fits[0][2] if step and _is_pairs(design) else None
+    return Means(fits[0][0] + fits[1][0], covariance, reach, labels, trust, leverage, pooled)
+
+
+def _is_pairs(design: "scipy.sparse.csr_array") -> bool:
+    return bool(design.nnz > design.shape[0])
 
 
 def _labelled_units(member: "scipy.sparse.csr_array", labelled: Bools, unit: Ints) -> Ints:
@@ -120,8 +132,7 @@ def _trust(
         np.linalg.matrix_rank(_fit(design, scores, some)[2])
         for some in (~np.isnan(gold), np.isnan(gold))
     )
-    is_pairs = design.nnz > design.shape[0]
-    if not rows.any() or (is_pairs and len(set(ranks)) > 1):
+    if not rows.any() or (_is_pairs(design) and len(set(ranks)) > 1):
         return 0.0
     joint = member.T @ (_fit(design, gold, rows)[1] * _fit(design, scores, rows)[1])
     variance = ratio(member.T @ _fit(design, scores, every)[1] ** 2, labels + others - 1)

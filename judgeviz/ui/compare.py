@@ -56,7 +56,7 @@ def show_pair(view: View) -> None:
         b = _choose("B", "b", study, likeliest)
     names = view.study.labels.full(a), study.labels.full(b)
     if not within:
-        names = f"{names[0]} in {view.listed.label}", f"{names[1]} in {listed.label}"
+        names = _placed(names[0], view.study, view.listed), _placed(names[1], study, listed)
     shared = [] if within else _shared_conditions(view, study)
     # One of several tests, as its row below and `judgeviz compare` count it.
     among = len(shared) if (a, b) in shared else 1
@@ -65,7 +65,7 @@ def show_pair(view: View) -> None:
     said = (
         (contest.headline, f"{contest.detail} {drift.repairs}")
         if within
-        else (drift.headline, f"{drift.detail} {contest.detail}")
+        else (drift.headline, f"{drift.detail} {contest.detail * contest.main.gap.defined}")
     )
     with answer:
         html.lead(said[0], f"{said[1]} {contest.pairing.basis}")
@@ -83,6 +83,11 @@ def show_timeline(view: View) -> None:
         figure = timeline_figure(found, view.colours[condition.judge])
         plots.chart(figure, f"{view.label(condition)} over time", verdict=found.message)
         show_table(found.table, [], "periods")
+
+
+def _placed(name: str, study: Study, listed: ListedStudy) -> str:
+    """A judge that took its file's name has the study's name too."""
+    return listed.label if name == study.name else f"{name} in {listed.label}"
 
 
 def _choose(title: str, key: str, study: Study, conditions: Sequence[Condition]) -> Condition:

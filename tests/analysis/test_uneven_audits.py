@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
-from judgeviz import audit, diagnose, read_study
+from judgeviz import InputError, audit, diagnose, read_study
 from judgeviz.analysis.requirements import Requirement
 from judgeviz.cli.main import _app
 
@@ -91,3 +91,22 @@ def test_a_gold_file_for_the_same_items_replaces_the_column(read):
     study = read("item,score,gold\na,1,5\nb,5,1\nc,3,3\n", "item,gold\na,1\nb,5\n")
     assert study.gold["score"].tolist() == [1, 5]
     assert any("in place of the column" in warning for warning in study.warnings)
+
+
+def test_two_scores_past_golds_scale_are_asked_about():
+    with pytest.raises(InputError, match="outside 1-5, which holds all but 2 of 120"):
+        read_study(pd.DataFrame({"score": np.r_[6, 7, GRADES[2:]], "gold": GRADES}))
+
+
+def test_a_sheet_of_row_numbers_is_refused_for_rows_in_another_order(file):
+    table = pd.DataFrame({"response": [f"Answer {n}" for n in range(120)], "score": GRADES})
+    sheet = table.assign(item=range(1, 121)).rename(columns={"score": "gold"})[:40]
+    sheet = file(sheet.to_csv(index=False), "sheet.csv")
+    assert len(read_study(read_study(table), gold=sheet).gold) == 40
+    with pytest.raises(InputError, match="another order"):
+        read_study(read_study(table[::-1]), gold=sheet)
+
+
+def test_a_collapsed_judge_is_the_headline():
+    study = read_study(pd.DataFrame({"judge": "mine", "score": 3, "gold": GRADES}))
+    assert audit(study).verdicts[0].headline.startswith('mine answers "3"')

@@ -206,3 +206,23 @@ def test_systems_with_no_prompt_in_common_are_in_no_clear_order():
     )
     (board,) = rank_systems(read_study(table.assign(score=3), scale="1-5"))
     assert [(order.a, order.b) for order in board.orders if order.clear] == [("B", "A")]
+
+
+def test_a_change_of_range_leaves_each_sides_errors_as_its_audit_has_them():
+    found = drift(GRADES, 2 * GRADES, (GRADES, GRADES))
+    assert [len(items) for items in found.fixed_and_broken] == [0, 0]
+    assert "compared by value" in found.message
+
+
+def test_four_labels_on_a_link_make_no_order_clear():
+    def link(n, verdicts, labelled):
+        gold = verdicts[:labelled] + [None] * (len(verdicts) - labelled)
+        return pd.DataFrame(
+            {"system_a": f"v{n}", "system_b": f"v{n + 1}", "score": verdicts, "gold": gold}
+        )
+
+    even = ["a", "b"] * 15
+    table = pd.concat([link(1, even, 20), link(2, sorted(even), 4), link(3, even, 20)])
+    (board,) = rank_systems(read_study(table))
+    assert board.withheld is None
+    assert not any(order.clear for order in board.orders)

@@ -121,6 +121,7 @@ class ScoreSway:
         percent = kind_of(scale) == "pass/fail"
         means = pd.Series(level if percent else scale.low + level * scale.width).groupby(groups)
         pull = (feature - feature.mean()) * (level - level.mean()) * effect.estimate.value
+        pull = pull * feature if effect.feature == "system" else pull
         title = "Pass rate" if percent else "Mean score"
         return SwayPicture(
             title + " at equal quality" * bool(self._gold),
