@@ -2,8 +2,9 @@ from . import charts
 from .analysis.audit import Audit, ConditionAudit, audit
 from .analysis.drift import Drift, compare_studies
 from .analysis.findings import Finding, Thresholds
+from .analysis.leaderboard import Leaderboard
 from .analysis.means import corrected_mean
-from .analysis.systems import Leaderboard, rank_systems
+from .analysis.systems import rank_systems
 from .analysis.verdict import Verdict
 from .diagnosis.tables import Diagnosis, diagnose
 from .errors import InputError

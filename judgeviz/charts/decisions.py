@@ -3,7 +3,7 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis.systems import Leaderboard
+from judgeviz.analysis.leaderboard import Leaderboard
 from judgeviz.analysis.timeline import Timeline
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves

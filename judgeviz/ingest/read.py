@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,10 +15,11 @@ from judgeviz.ingest import cautions, exports
 from judgeviz.ingest.build import build_reading
 from judgeviz.ingest.formats.frames import frame_table
 from judgeviz.ingest.formats.table import Part, Table, comparable_text
+from judgeviz.ingest.gold_file import check_gold_file, with_their_own_gold
 from judgeviz.ingest.later_gold import add_gold
 from judgeviz.ingest.lists import members_as_items
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable, check_size
-from judgeviz.ingest.names import PEOPLE, named_by_files, plain_name, words_of
+from judgeviz.ingest.names import named_by_files, plain_name
 from judgeviz.ingest.options import Columns, ReadOptions, Repeats
 from judgeviz.ingest.questions import MOST_CHOICES, Choice, UnsureError
 from judgeviz.ingest.reading import Reading
@@ -27,7 +27,6 @@ from judgeviz.ingest.roles.assign import (
     find_column,
     gold_roles,
     item_roles,
-    listed_columns,
     score_roles,
 )
 from judgeviz.ingest.roles.catalogue import GOLD_FILE_ROLES, Chosen, Roles
@@ -214,28 +213,12 @@ def _read_scores(
     notes, rated = list(cautions.about_roles(scores, chosen)), None
     if gold is not None:
         rated = MappedTable.of(gold, gold_roles(gold, for_gold, scores[0].roles))
-        _check_gold_file(rated, scores[0])
+        check_gold_file(rated, scores[0])
         notes += cautions.about_roles([rated], for_gold)
-        for at, source in enumerate(scores):
-            if own := _gold_beside_scores(source, chosen, known):
-                filled = (source.table.cells[own].astype("str").fillna("") != "").any(axis=1)
-                # A sheet has the items that lacked gold. A file that rates the same ones replaces.
-                if source.item[filled].isin(rated.item).any():
-                    notes.append(f'{gold.name} is the gold, in place of the column "{own[0]}".')
-                elif filled.any():
-                    scores[at] = replace(source, roles=source.roles | {"gold": own})
+        scores, replaced = with_their_own_gold(scores, rated, chosen, known)
+        notes += replaced
     name = tables[0].stem + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
     return build_reading(name, scores, rated, options, notes)
-
-
-def _gold_beside_scores(source: MappedTable, chosen: Chosen, known: Known) -> list[str]:
-    """The columns that would be gold, were there no file of it."""
-    if not any(PEOPLE.intersection(words_of(title)) for title in source.table.cells):
-        return []
-    alone = {role: columns for role, columns in chosen.items() if role != "gold"}
-    with suppress(InputError):  # The user's roles may be for a table that was then reshaped.
-        return score_roles(source.table, alone, replace(known, gold=None), asking=False)["gold"]
-    return []
 
 
 def _with_roles(table: Table, chosen: Chosen, known: Known) -> tuple[Table, Roles]:
@@ -362,38 +345,3 @@ def _divide(chosen: Chosen, scores: Table, gold: Table) -> tuple[Chosen, Chosen]
     }
     for_scores = {r: chosen[r] for r in chosen if r not in for_gold or has(scores, r)}
     return for_scores | {"gold": []}, for_gold
-
-
-def _quotes(gold: MappedTable, scores: MappedTable) -> bool:
-    """Whether gold's ids are the scores' row numbers, as its copy of each response shows."""
-    shared = [c for c in scores.columns("response", "response_a") if c in gold.table.cells]
-    if scores.roles["item"] or not shared:
-        return False
-    mine, theirs = (
-        pd.MultiIndex.from_arrays(
-            [
-                s.item.astype("str"),
-                s.table.coded(shared[0]).astype("str").str.strip().str.lstrip("'"),
-            ]
-        )
-        for s in (gold, scores)
-    )
-    return bool(mine.isin(theirs).all())
-
-
-def _check_gold_file(gold: MappedTable, scores: MappedTable) -> None:
-    table = gold.table
-    if not gold.roles["gold"]:
-        raise InputError(
-            f"{table.name} has no column of ratings. Map one of these as gold: "
-            f"{listed_columns(table)}."
-        )
-    by_row = not gold.roles["item"], not scores.roles["item"]
-    lined_up = (
-        gold.item.nunique() == scores.item.nunique() if all(by_row) else _quotes(gold, scores)
-    )
-    if any(by_row) and not lined_up:
-        raise InputError(
-            f"{table.name if by_row[0] else scores.table.name} has no item column, so scores and "
-            "gold cannot be matched. Map a column as item in both files."
-        )
