@@ -229,18 +229,22 @@ class Drift:
         return pairing.paired and comparable(pairing.a.scores.scale, pairing.b.scores.scale)
 
     @cached_property
+    def _share_changed(self) -> float | None:
+        """Of the items, where single runs give nothing to hold it against."""
+        if self.more_changes.defined or not (moved := moves(self.contest)):
+            return None
+        return moved.changed_level / len(moved.matched.items)
+
+    @cached_property
     def _is_unrelated(self) -> bool:
-        """Without gold or runs, a judge that has changed wholly looks like one that is all
-        noise."""
-        if self.agreement or self.more_changes.defined or not (moved := moves(self.contest)):
+        """Without gold or runs, a wholly changed judge looks like one that is all noise."""
+        new, old = self.contest.pairing.a, self.contest.pairing.b
+        few = new.scores.covered.sum() < _LEAST_ITEMS
+        if few or self.agreement or (self._share_changed or 0) <= _MANY_CHANGES:
             return False
-        pairing, items = self.contest.pairing, len(moved.matched.items)
-        old_as_gold = Sample(pairing.a.scores, pairing.b.scores, pairing.a.resampling)
-        agreement = METRICS["spearman" if pairing.a.scores.scale.ordered else "kappa"].estimate(
-            old_as_gold
-        )
-        many = items >= _LEAST_ITEMS and moved.changed_level > _MANY_CHANGES * items
-        return many and agreement.value < THRESHOLDS.uninformative
+        metric = METRICS["spearman" if new.scores.scale.ordered else "kappa"]
+        old_as_gold = Sample(new.scores, old.scores, new.resampling)
+        return metric.estimate(old_as_gold).value < THRESHOLDS.uninformative
 
     def _untested(self) -> Iterator[str]:
         if not (self.agreement and self.agreement.gap.has_interval):
@@ -248,9 +252,9 @@ class Drift:
                 f"Agreement with gold is untested: that needs {_LEAST_LABELS} items whose gold "
                 "and scores vary."
             )
-        if not self.more_changes.defined and (moved := moves(self.contest)):
+        if self._share_changed is not None:
             yield (
-                f"{moved.changed_level / len(moved.matched.items):.0%} of the items changed level. "
+                f"{self._share_changed:.0%} of the items changed level. "
                 "Whether that is more than its own runs differ by takes two runs on each side."
             )
 

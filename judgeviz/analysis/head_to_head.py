@@ -57,8 +57,7 @@ def pair(a: Side, b: Side, seed: int) -> Pairing:
 
     reread = (
         f" Their scales were read as {b.condition.scale} and {a.condition.scale}, so the "
-        "scores are "
-        "compared by value. If the range changed, read each file again with its scale."
+        "scores are compared by value. If the range changed, read each file again with its scale."
     ) * bool(scale and not scale.labels)
     equal = on_equal_terms(first.scores, _onto(second.scores, b.study, a.study))
     fewest = equal[0].counts

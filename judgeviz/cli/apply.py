@@ -33,7 +33,7 @@ def apply_command(
         bool, typer.Option("--expect-change", help="Take scores unlike the recipe's own.")
     ] = False,
 ) -> None:
-    check_destination(out, [recipe, *files, *(given.gold or [])])
+    check_destination(out, [recipe, *files, *given.gold_files])
     recipes = read_recipes(recipe)
     sources = {source.levels for each in recipes for source in each.sources}
     if (

@@ -69,7 +69,7 @@ def audit_command(
     thresholds = _thresholds(threshold or [])
     _check_report_path(html, item_text)
     if answers:
-        check_destination(answers, [*files, *(given.gold or [])])
+        check_destination(answers, [*files, *given.gold_files])
     reading = given.reading(files)
     study = reading.study
     slices_by(study, by)

@@ -151,6 +151,10 @@ class Input:
     salvage: Salvage = False
     pass_at: PassAt = None
 
+    @property
+    def gold_files(self) -> list[Path]:
+        return self.gold or []
+
     def read(self, files: list[Path]) -> Study:
         reading = self.reading(files)
         if reading.sentence:
@@ -161,7 +165,7 @@ class Input:
         options = self._options()
 
         def read(options: ReadOptions) -> Reading:
-            gold = self.gold or []
+            gold = self.gold_files
             return read_files(files, gold[0] if gold else None, options, gold[1:])
 
         try:

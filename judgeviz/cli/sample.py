@@ -27,7 +27,7 @@ def sample_command(
     raters: Annotated[int, typer.Option(metavar="N", help="A column for each.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="Draws another sample.")] = 0,
 ) -> None:
-    check_destination(out, [*files, *(given.gold or [])])
+    check_destination(out, [*files, *given.gold_files])
     if out.suffix.lower() not in _WRITERS:
         raise InputError("Name a sheet that ends in .csv or .xlsx.")
     if out.exists():

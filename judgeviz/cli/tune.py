@@ -50,7 +50,7 @@ def tune_command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
 ) -> None:
     if out:
-        check_destination(out, [*files, *(given.gold or [])])
+        check_destination(out, [*files, *given.gold_files])
     stated = dict(options.pairs("--price", price, "JUDGE=COST, as in --price gpt-4o=0.002"))
     prices = dict(
         zip(stated, to_numbers(pd.Index(stated.values(), dtype="str")).tolist(), strict=True)

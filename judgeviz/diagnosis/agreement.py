@@ -129,9 +129,8 @@ def annotator_test(study: Study, condition: Condition, epsilon: float) -> Annota
     judged = (matched.scores if scale.continuous else voted(matched.scores)).means[gold.item]
     judged = Grid(gold.scale, scale).in_judge_units(judged)
     if scale != gold.scale and not gold.scale.continuous:
-        judged = gold.scale.levels[
-            gold.scale.bin(judged)
-        ]  # Between levels it could match no rater.
+        # Between levels it could match no rater.
+        judged = gold.scale.levels[gold.scale.bin(judged)]
     return alternative_annotator_test(
         gold.item, gold.coder, gold.value, judged, scale.ordered, epsilon
     )

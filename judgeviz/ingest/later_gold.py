@@ -141,8 +141,7 @@ def _about_row_numbers(study: Study, added: Study, file: str) -> Iterator[str]:
         if theirs is not None and disagreements(known, theirs).mean() > 0.5:
             raise InputError(
                 f'{said}, and {file} has another "{text}" for most of its numbers. It was '
-                "made from "
-                "other rows, or from these in another order."
+                "made from other rows, or from these in another order."
             )
     yield f"{said}. Check that {file} numbers them alike."
 
