@@ -1,5 +1,6 @@
 import streamlit as st
 
+from judgeviz.ui.access import allow_hosts
 from judgeviz.ui.shell import MIDDLEWARE, check_before_serving, lifespan, run_current_page
 
 # `streamlit run` imports this file to serve `app`, and then runs it for every redraw.
@@ -9,3 +10,4 @@ if __name__ == "__main__":
     run_current_page()
 else:
     check_before_serving()
+    allow_hosts()

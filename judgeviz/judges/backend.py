@@ -2,20 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from enum import StrEnum
 from typing import Protocol
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers.verdicts import CUT_OFF, EMPTY
+from judgeviz.ingest.answers.verdicts import Unread
 from judgeviz.judges.prompts import Prompt
 from judgeviz.study.condition import Judge, Provenance
 from judgeviz.study.probabilities import Paths
 
-TOO_LONG = "the prompt is too long for the model"
-FAILED, REJECTED = "the server kept failing on it", "the server rejected the request"
-NO_ROOM = "the answer was cut off, with all the room that it could be given"
+
+class Failure(StrEnum):
+    """Why a model gave no answer. Studies store the values, so a change needs a migration."""
+
+    TOO_LONG = "the prompt is too long for the model"
+    SERVER_ERROR = "the server kept failing on it"
+    REJECTED = "the server rejected the request"
+    NO_ROOM = "the answer was cut off, with all the room that it could be given"
+    NO_LOGPROBS = "the server gives no log-probabilities"
+
+
 # Another try may mend these, so a served judge is asked again.
-WORTH_RETRYING = (FAILED, REJECTED, NO_ROOM, CUT_OFF, EMPTY)
+WORTH_RETRYING = (
+    Failure.SERVER_ERROR,
+    Failure.REJECTED,
+    Failure.NO_ROOM,
+    Unread.CUT_OFF,
+    Unread.EMPTY,
+)
 
 
 class FixedTemperatureError(InputError):

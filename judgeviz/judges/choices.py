@@ -106,9 +106,9 @@ def _by_its_name(judge: str, config: Config, team: bool) -> JudgeSpec | None:
     listed += [
         JudgeSpec(model=m, server=name) for name, server in servers.items() for m in server.models
     ]
-    for found in listed:
-        if judge.casefold() in (found.model.casefold(), found.model.rpartition("/")[2].casefold()):
-            return found.model_copy(update={"name": judge})
+    for spec in listed:
+        if judge.casefold() in (spec.model.casefold(), spec.model.rpartition("/")[2].casefold()):
+            return spec.model_copy(update={"name": judge})
     if not team and _provider_of(judge) in servers:
         return JudgeSpec(model=judge, name=judge, server=_provider_of(judge))
     on_the_hub = re.fullmatch(r"[\w.-]+/[\w.-]+", judge) and not _provider_of(judge)
@@ -250,5 +250,5 @@ def preset_for(name: str, condition: Condition) -> Preset:
     """On the condition's own scale, where the preset names none and that one can be offered."""
     preset, scale = _PRESETS[name], condition.scale
     usable = not scale.continuous and (preset.experiment != "order" or scale.size <= 10)
-    own = (str(scale),) if usable and (preset.experiment != "sweep") else ()
-    return replace(preset, scales=tuple(dict.fromkeys([*own, *preset.scales])) or ("1-5",))
+    current = (str(scale),) if usable and (preset.experiment != "sweep") else ()
+    return replace(preset, scales=tuple(dict.fromkeys([*current, *preset.scales])) or ("1-5",))

@@ -9,9 +9,9 @@ from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm
 from judgeviz.judges.backend import (
-    TOO_LONG,
     Backend,
     BatchBackend,
+    Failure,
     LevelLogprobs,
     Request,
     Unscored,
@@ -178,5 +178,5 @@ def fit_prompt(
         else:
             too_long = middle
     if not fits:
-        return Unscored(TOO_LONG), False
+        return Unscored(Failure.TOO_LONG), False
     return cut_to(fits), True

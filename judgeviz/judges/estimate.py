@@ -51,8 +51,8 @@ def find_device() -> Device | None:
     if not has_local_extra():
         return None
     probe = [sys.executable, "-m", "judgeviz.judges.local.probe"]
-    found = subprocess.run(probe, capture_output=True, check=False)
-    return None if found.returncode else Device(**json.loads(found.stdout.splitlines()[-1]))
+    probed = subprocess.run(probe, capture_output=True, check=False)
+    return None if probed.returncode else Device(**json.loads(probed.stdout.splitlines()[-1]))
 
 
 def estimate_cost(plan: Plan, device: Device | None) -> Cost:

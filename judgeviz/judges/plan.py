@@ -53,11 +53,11 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`own_temperature` has the judges that turned out to take no temperature but their own."""
+    """`fixed_temperature` has the judges that turned out to take no temperature but their own."""
 
     spec: RunSpec
     study: Study
-    own_temperature: frozenset[JudgeSpec] = frozenset()
+    fixed_temperature: frozenset[JudgeSpec] = frozenset()
 
     @cached_property
     def criterion(self) -> str | None:
@@ -207,7 +207,7 @@ class Plan:
         if form.task.pair:
             chosen[PAIR_ORDER] = "ba" if form.swapped else "ab"
         fixed = not spec.temperatures and (
-            judge in self.own_temperature or judge.judge_name in self._fixed
+            judge in self.fixed_temperature or judge.judge_name in self._fixed
         )
         asked = Provenance(
             model=judge.model,

@@ -1,5 +1,6 @@
 """A run: judge what a spec asks and its study lacks, saving as it goes."""
 
+import errno
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -24,6 +25,8 @@ from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
 
 Report = Callable[["Progress"], None]
+
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def run(spec: Mapping[str, Any] | str | PathLike[str], out: str | PathLike[str]) -> Study:
@@ -61,12 +64,25 @@ def started(spec: RunSpec, path: Path) -> Iterator["Run"]:
         if not items:
             raise InputError(f"The spec names no `items`, and {path} is not yet a study.")
         plan_run(spec, items)
-    with folder.running():
+    with naming_a_full_disk(), folder.running():
         if items and folder.exists:
             folder.update(lambda stored: plan_run(spec, extended(stored, items)).study)
         elif items:
             folder.save(items)
         yield Run(spec, folder)
+
+
+@contextmanager
+def naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as why:
+        if why.errno not in _NO_SPACE:
+            raise
+        raise InputError(
+            "The disk is full. Free some space and start the run again. It goes on from the "
+            "answers that it has saved."
+        ) from why
 
 
 def read_items(spec: RunSpec, path: Path) -> Study:
@@ -90,7 +106,7 @@ def try_one_call(plan: Plan, judge: JudgeSpec, receipts: dict[str, str]) -> Firs
     try:
         return judging.try_one()
     except FixedTemperatureError as why:
-        return try_one_call(at_own_temperature(plan, judge, why), judge, receipts)
+        return try_one_call(at_fixed_temperature(plan, judge, why), judge, receipts)
 
 
 def judge_run(
@@ -103,11 +119,11 @@ def judge_run(
     return ServedRun(plan, judge, backend, receipts)
 
 
-def at_own_temperature(plan: Plan, judge: JudgeSpec, why: FixedTemperatureError) -> Plan:
+def at_fixed_temperature(plan: Plan, judge: JudgeSpec, why: FixedTemperatureError) -> Plan:
     """A temperature that the user chose is never changed for them."""
-    if plan.spec.temperatures or judge in plan.own_temperature:
+    if plan.spec.temperatures or judge in plan.fixed_temperature:
         raise why
-    return replace(plan, own_temperature=plan.own_temperature | {judge})
+    return replace(plan, fixed_temperature=plan.fixed_temperature | {judge})
 
 
 class Run:
@@ -157,7 +173,7 @@ class Run:
                         yield calls, judging.first_call
                     return
                 except FixedTemperatureError as why:
-                    self.plan = at_own_temperature(
+                    self.plan = at_fixed_temperature(
                         replace(self.plan, study=self._folder.read()), judge, why
                     )
 

@@ -9,6 +9,7 @@ import streamlit as st
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
+from streamlit import config as streamlit_config
 from streamlit.errors import StreamlitAuthError, StreamlitSecretNotFoundError
 
 from judgeviz import serving
@@ -18,6 +19,8 @@ from judgeviz.results import digest
 from judgeviz.ui import html
 from judgeviz.ui.html import run_script
 
+_HOSTS_OPTION = "server.allowedHosts"
+_LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "::1"]  # As in .streamlit/config.toml.
 _FILES = re.compile(r"(?<!/static)/media/|/_stcore/upload_file/")
 # What the provider said of each browser's user.
 _admitted: dict[bytes, Mapping[str, Any]] = {}
@@ -32,6 +35,24 @@ def has_sign_in() -> bool:
 
 def serves_a_team() -> bool:
     return has_sign_in() or not serving.is_loopback(st.get_option("server.address"))
+
+
+def allow_hosts() -> None:
+    """Set the names that the dashboard answers to, unless the operator has listed others.
+
+    A team comes by names that only the operator knows, and `require_access` guards it.
+    """
+    if list(st.get_option(_HOSTS_OPTION)) not in ([], _LOOPBACK_HOSTS):
+        return
+    shared = serves_a_team() or serving.declared_open()
+    hosts = ["*"] if shared else [*_LOOPBACK_HOSTS, st.get_option("server.address")]
+
+    def set_hosts() -> None:
+        streamlit_config.set_option(_HOSTS_OPTION, hosts)
+
+    set_hosts()
+    # Streamlit forgets the option whenever one of its config files changes.
+    streamlit_config.on_config_parsed(set_hosts, force_connect=True)
 
 
 def signed_in_as() -> str:

@@ -10,7 +10,7 @@ import pytest
 from judgeviz import InputError, audit, read_study
 from judgeviz.cli.main import main
 from judgeviz.judges import connect
-from judgeviz.judges.backend import TOO_LONG, Request
+from judgeviz.judges.backend import Failure, Request
 from judgeviz.judges.engine import fit_prompt
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.spec import RunSpec
@@ -134,7 +134,7 @@ def test_a_long_item_is_unscored_or_shortened_and_never_loses_the_question(
     shortening = spec(items=items, too_long="shorten")
     shortened = judge(shortening, chat_model, "other")
 
-    assert audit(skipped).conditions[0].reasons == {TOO_LONG: 3}
+    assert audit(skipped).conditions[0].reasons == {Failure.TOO_LONG: 3}
     assert "For 3 decisions, the item was shortened to fit the model." in audit(shortened).warnings
     prompt, _ = fit_prompt(
         Plan(shortening, shortened).arms[0].form, {"review": text}, shortening, chat_model

@@ -102,10 +102,8 @@ def test_a_full_disk_is_named_and_the_run_resumes(new_job, spec, even_judge, mon
     with monkeypatch.context() as disk:
         disk.setattr(sqlite3, "connect", full_after_one_batch)
         worker.work(job)
-    assert (job.state().status, job.state().error) == (
-        "failed",
-        "The disk is full. Free some space.",
-    )
+    assert job.state().status == "failed"
+    assert job.state().error.startswith("The disk is full. Free some space")
     assert len(added(job)) == 12
 
     worker.work(job)

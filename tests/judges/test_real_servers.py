@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from judgeviz import audit
-from judgeviz.judges.backend import TOO_LONG, Request
+from judgeviz.judges.backend import Failure, Request
 from judgeviz.judges.connect import open_backend
 from judgeviz.judges.prompts import Prompt
 from tests.support import servers
@@ -76,7 +76,7 @@ def test_1_to_100_is_sampled_and_says_so(served, judge):
 
 def test_a_prompt_over_the_context_is_unscored_not_cut(served, judge):
     study = judge(served(f"item,review\nlong,{'Fine soup. ' * 400}\n", method="generate", runs=2))
-    assert audit(study).conditions[0].reasons == {TOO_LONG: 2}
+    assert audit(study).conditions[0].reasons == {Failure.TOO_LONG: 2}
 
 
 def test_a_base_prompt_goes_to_completions_where_only_llama_server_gives_probabilities(

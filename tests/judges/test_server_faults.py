@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 from judgeviz import InputError, audit, read_study
+from judgeviz.config import Server
+from judgeviz.judges.backend import WORTH_RETRYING
+from judgeviz.judges.served.client import Client
 from tests.support.mock_server import TOP, error, says
 
 SERVED = [{"model": "m", "server": "mock"}]
@@ -150,3 +153,43 @@ def test_a_missing_key_names_its_variable_but_never_a_pasted_key(
     with pytest.raises(InputError, match='to the key of the server "mock"') as raised:
         judge(spec(judges=SERVED))
     assert (variable in str(raised.value)) == named
+
+
+@pytest.fixture
+def openai_account(monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET"):
+        monkeypatch.setenv(f"OPENAI_{name}", f"private-{name}")
+    headers = "authorization: Bearer private-token\nX-Team: private-team\napi-key: private-azure"
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", headers)
+
+
+@pytest.mark.parametrize("key", ["secret-123", "none"])
+def test_the_variables_of_an_openai_account_reach_no_other_server(
+    server, judge, spec, tmp_path, openai_account, key
+):
+    if key == "none":
+        config = tmp_path / "config.toml"
+        config.write_text(config.read_text().replace('key_variable = "MOCK_KEY"', ""))
+    server.answer = lambda _: says("4")
+    judge(spec(judges=SERVED, sample=1))
+    assert server.keys == {f"Bearer {key}"}
+    assert [header for header in server.headers if "private" in header[1]] == []
+
+
+def test_openai_itself_is_told_the_organization_and_keeps_its_key(openai_account):
+    server = Server(url="https://api.openai.com/v1", key_variable="OPENAI_API_KEY")
+    headers = Client("openai", server, "m", chat=True)._openai.default_headers  # Nothing is sent.
+    assert headers["OpenAI-Organization"] == "private-ORG_ID"
+    assert [value for name, value in headers.items() if name.lower() == "authorization"] == [
+        "Bearer private-API_KEY"
+    ]
+
+
+def test_the_failures_that_earlier_releases_stored_are_still_tried_again():
+    assert set(WORTH_RETRYING) >= {
+        "the server kept failing on it",
+        "the server rejected the request",
+        "the answer was cut off, with all the room that it could be given",
+        "the answer was cut off",
+        "the answer is empty",
+    }

@@ -38,8 +38,8 @@ def error(status, message):
 
 @contextmanager
 def mock_server():
-    """Set `answer` to a function of the request's body. `bodies`, `paths` and `keys` are what
-    came."""
+    """Set `answer` to a function of the request's body. `bodies`, `paths`, `keys` and `headers`
+    are what came."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -47,6 +47,7 @@ def mock_server():
             mock.bodies.append(body)
             mock.paths.add(self.path)
             mock.keys.add(self.headers["Authorization"])
+            mock.headers.update(self.headers.items())
             status, reply = mock.answer(body)
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
@@ -62,6 +63,7 @@ def mock_server():
 
     mock = Server(("127.0.0.1", 0), Handler)
     mock.bodies, mock.paths, mock.keys, mock.handle_error = [], set(), set(), lambda *_: None
+    mock.headers = set()
     mock.url = f"http://127.0.0.1:{mock.server_port}/v1"
     threading.Thread(target=mock.serve_forever, args=[0.02], daemon=True).start()
     try:

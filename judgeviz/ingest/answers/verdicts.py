@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 
 import regex
@@ -14,8 +15,14 @@ from judgeviz.ingest.answers.statements import EXPLICIT, Statement, Wording
 from judgeviz.ingest.answers.values import mentions
 from judgeviz.study.scale import Scale
 
+
+class Unread(StrEnum):
+    CUT_OFF = "the answer was cut off"
+    EMPTY = "the answer is empty"
+
+
 OUTSIDE = "the score is outside the scale"
-CUT_OFF, EMPTY = "the answer was cut off", "the answer is empty"
+CUT_OFF, EMPTY = Unread.CUT_OFF, Unread.EMPTY
 NO_SCORE = "the answer holds no score"
 _SEVERAL = "the answer gives several scores, or hedges"
 _UNLIKE = "the answer lacks the format that the others share"

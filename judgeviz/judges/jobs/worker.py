@@ -1,6 +1,5 @@
 """The process that runs one job."""
 
-import errno
 import os
 import sys
 import threading
@@ -12,7 +11,7 @@ from pathlib import Path
 from judgeviz.errors import InputError
 from judgeviz.judges.jobs.job import Job, State
 from judgeviz.judges.jobs.queue import is_local, must_wait
-from judgeviz.judges.run import Progress, started
+from judgeviz.judges.run import Progress, naming_a_full_disk, started
 from judgeviz.judges.training.train import train_adapters
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
@@ -23,29 +22,32 @@ _NICENESS = 10
 
 
 def work(job: Job) -> None:
-    workspace = Workspace(job.folder.parents[1])
     with job.lock.acquire(timeout=5):
         threading.Thread(target=_exit_when_cancelled, args=[job], daemon=True).start()
         try:
-            reporter = _Reporter(job)
-            reporter.record(status="queued")
-            while must_wait(job, workspace):
-                time.sleep(_POLL_SECONDS)
-            reporter.record(status="running", doing="Checking what is done")
-            order, folder = job.order, workspace.study(job.order.study).path
-            with started(order.spec, folder) as run:
-                if order.training and order.adapter:
-                    examples = training_set_of(order.training, run.plan.study)
-                    train_adapters(examples, order.adapter, reporter)
-                outcome = run.judge(reporter)
-            reporter.record(status="done", doing="", done=reporter.state.total, outcome=outcome)
-        except InputError as why:
+            with naming_a_full_disk():
+                _run_in_turn(job)
+        except (InputError, OSError) as why:
             job.record_error(str(why))
         except Exception as why:
-            full = isinstance(why, OSError) and why.errno == errno.ENOSPC
-            unexpected = f"The run stopped on {type(why).__name__}; the job's worker.log has more."
-            job.record_error("The disk is full. Free some space." if full else unexpected)
+            name = type(why).__name__
+            job.record_error(f"The run stopped on {name}; the job's worker.log has more.")
             traceback.print_exc()
+
+
+def _run_in_turn(job: Job) -> None:
+    workspace, reporter = Workspace(job.folder.parents[1]), _Reporter(job)
+    reporter.record(status="queued")
+    while must_wait(job, workspace):
+        time.sleep(_POLL_SECONDS)
+    reporter.record(status="running", doing="Checking what is done")
+    order, folder = job.order, workspace.study(job.order.study).path
+    with started(order.spec, folder) as run:
+        if order.training and order.adapter:
+            examples = training_set_of(order.training, run.plan.study)
+            train_adapters(examples, order.adapter, reporter)
+        outcome = run.judge(reporter)
+    reporter.record(status="done", doing="", done=reporter.state.total, outcome=outcome)
 
 
 class _Reporter:

@@ -24,6 +24,6 @@ def multiply_rate(device: str) -> float:
 
 
 if __name__ == "__main__":
-    found = hardware.best_device()
-    memory = torch.cuda.get_device_properties(0).total_memory if found == "cuda" else 0
-    print(json.dumps({"kind": found, "rate": multiply_rate(found), "memory": memory}))
+    kind = hardware.best_device()
+    memory = torch.cuda.get_device_properties(0).total_memory if kind == "cuda" else 0
+    print(json.dumps({"kind": kind, "rate": multiply_rate(kind), "memory": memory}))

@@ -13,18 +13,16 @@ import openai
 from judgeviz.config import Server
 from judgeviz.errors import InputError
 from judgeviz.judges.backend import (
-    FAILED,
-    REJECTED,
-    TOO_LONG,
+    Failure,
     FixedTemperatureError,
     Request,
     Unscored,
     Usage,
 )
 
-NO_LOGPROBS = "the server gives no log-probabilities"
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|maximum (model|context) length|too long")
 _REFUSED = re.compile(r"content[ _](filter|policy|management)|invalid_prompt|moderation|flagged")
+_JSON = "application/json"
 _TOP_LOGPROBS = (20, 5, 0)
 _SAMPLING = ("temperature", "top_p")
 _FIRST_WAIT, _LONGEST_WAIT = 0.25, 8.0
@@ -47,6 +45,20 @@ class Reply:
     refusal: str | None = None
 
 
+class _OtherProvider(openai.OpenAI):
+    """Sends only the headers that it is given. The package adds others from `OPENAI_ORG_ID`,
+    `OPENAI_PROJECT_ID` and `OPENAI_CUSTOM_HEADERS`, which are meant for OpenAI alone."""
+
+    def __init__(self, default_headers: dict[str, str], **options: Any) -> None:
+        super().__init__(**options)
+        self._given_headers = default_headers
+
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        usual = {"Accept": _JSON, "Content-Type": _JSON, "User-Agent": self.user_agent}
+        return {**usual, **self._given_headers}
+
+
 class Client:
     def __init__(self, name: str, server: Server, model: str, chat: bool) -> None:
         self.name, self.server, self.model, self.chat = name, server, model, chat
@@ -56,15 +68,18 @@ class Client:
             dict(parse_qsl(address.query)),
             re.sub(r"(/chat)?/completions/?$", "", address.path),
         )
-        # Always given a key, or the client would send OPENAI_API_KEY to whichever server this is.
-        self._openai = openai.OpenAI(
+        key = self._key or "none"
+        headers = {"Authorization": f"Bearer {key}"}
+        if self._key and "api-version" in query:  # Azure takes its key in another header.
+            headers["api-key"] = key
+        is_openai = f".{address.hostname}".endswith(".api.openai.com")
+        self._openai = (openai.OpenAI if is_openai else _OtherProvider)(
             base_url=address._replace(path=path, query="").geturl(),
-            api_key=self._key or "none",
+            api_key=key,
             timeout=server.timeout,
             max_retries=server.retries,
             default_query=query,
-            # Azure takes its key in a header of its own.
-            default_headers={"api-key": self._key} if self._key and "api-version" in query else {},
+            default_headers=headers,
         )
         self._rejected: set[str] = set()
 
@@ -74,7 +89,7 @@ class Client:
         while True:
             options = self._options(request, logprobs)
             if logprobs and "logprobs" not in options:
-                return Unscored(NO_LOGPROBS)
+                return Unscored(Failure.NO_LOGPROBS)
             try:
                 reply = self._reply(self._send(request, options))
             except openai.APIStatusError as why:
@@ -82,7 +97,10 @@ class Client:
                     return outcome
                 continue
             except openai.APITimeoutError:
-                return Unscored(FAILED, "It timed out. Raise its timeout or lower its concurrency.")
+                return Unscored(
+                    Failure.SERVER_ERROR,
+                    "It timed out. Raise its timeout or lower its concurrency.",
+                )
             except openai.APIError:
                 raise InputError(
                     f'The server "{self.name}" cannot be reached. Start it, or correct its '
@@ -90,7 +108,7 @@ class Client:
                 ) from None
             if isinstance(reply, Reply):
                 return replace(reply, usage=reply.usage + Usage(failures))
-            if reply.reason != FAILED or failures == self.server.retries:
+            if reply.reason != Failure.SERVER_ERROR or failures == self.server.retries:
                 return reply
             time.sleep(min(_FIRST_WAIT * 2**failures, _LONGEST_WAIT))
             failures += 1
@@ -119,7 +137,7 @@ class Client:
             if _REFUSED.search(said):
                 return Unscored("the server refused the prompt", self._quoted(why.body))
             if _TOO_LONG.search(said) or status == 413:
-                return Unscored(TOO_LONG)
+                return Unscored(Failure.TOO_LONG)
             if self._learn(said, sent, reading):
                 return None
         remedies = {
@@ -133,7 +151,8 @@ class Client:
         if status in remedies:
             raise InputError(remedies[status]) from None
         return Unscored(
-            FAILED if status >= 500 else REJECTED, self._quoted(why.body or why.message)
+            Failure.SERVER_ERROR if status >= 500 else Failure.REJECTED,
+            self._quoted(why.body or why.message),
         )
 
     def _learn(self, said: str, sent: dict[str, Any], reading: bool) -> bool:
@@ -185,10 +204,12 @@ class Client:
         if error and _REFUSED.search(json.dumps(error).lower()):
             return Unscored("the server refused the prompt", self._quoted(error))
         if error or choice.get("finish_reason") == "error":
-            return Unscored(FAILED, self._quoted(error or "The answer ended in an error."))
+            return Unscored(
+                Failure.SERVER_ERROR, self._quoted(error or "The answer ended in an error.")
+            )
         if not choice:
             return Unscored(
-                FAILED,
+                Failure.SERVER_ERROR,
                 "Its reply is not that of OpenAI's API. Check its url, which usually ends in /v1.",
             )
         self.fingerprint = reply.get("system_fingerprint") or self.fingerprint

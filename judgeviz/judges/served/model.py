@@ -16,10 +16,8 @@ from judgeviz.ingest.answers.asides import folded, without_reasoning
 from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL
 from judgeviz.judges.backend import (
-    FAILED,
-    NO_ROOM,
-    TOO_LONG,
     Answer,
+    Failure,
     LevelLogprobs,
     Request,
     Unscored,
@@ -78,7 +76,9 @@ class ServedModel:
     def generate(self, requests: Sequence[Request]) -> list[Answer | Unscored]:
         with ThreadPoolExecutor(self.server.concurrency) as pool:
             replies = list(pool.map(self.ask, requests))
-        for failed in (r for r in replies if isinstance(r, Unscored) and r.reason == FAILED):
+        for failed in (
+            r for r in replies if isinstance(r, Unscored) and r.reason == Failure.SERVER_ERROR
+        ):
             raise InputError(f'The server "{self.spec.server}" kept failing: {failed.answer}')
         return [answer_in(reply) for reply in replies]
 
@@ -87,7 +87,7 @@ class ServedModel:
         room, most = max(request.max_new_tokens, self._room), self.server.most_tokens
         first = reply = self.client.ask(replace(request, max_new_tokens=room), logprobs)
         if isinstance(reply, Reply) and self._was_cut(request, reply.usage.input_tokens or 0):
-            return Unscored(TOO_LONG)
+            return Unscored(Failure.TOO_LONG)
         while isinstance(reply, Reply) and reply.cut_off and room < most:
             if _score_in(reply, request.prompt):
                 break
@@ -100,7 +100,7 @@ class ServedModel:
             room = min(max(room * _MORE_ROOM, _ROOM_TO_THINK), most)
             again = self.client.ask(replace(request, max_new_tokens=room), logprobs)
             if isinstance(again, Unscored):
-                return again if again.reason == FAILED else reply
+                return again if again.reason == Failure.SERVER_ERROR else reply
             reply = replace(again, usage=reply.usage + again.usage)
         if isinstance(reply, Reply) and reply is not first:
             helped = _score_in(reply, request.prompt)
@@ -130,7 +130,7 @@ def answer_in(reply: Reply | Unscored) -> Answer | Unscored:
     if isinstance(reply, Unscored):
         return reply
     if reply.refusal or (reply.cut_off and not reply.text):
-        return Unscored(reply.refusal or NO_ROOM, reply.text or None)
+        return Unscored(reply.refusal or Failure.NO_ROOM, reply.text or None)
     return Answer(reply.text, reply.cut_off)
 
 

@@ -8,13 +8,13 @@ from itertools import islice
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import parse_answer
-from judgeviz.judges.backend import FAILED, REJECTED, Request, Unscored
+from judgeviz.judges.backend import Failure, Request, Unscored
 from judgeviz.judges.engine import JudgeRun, Slot
 from judgeviz.judges.outcome import FirstCall
 from judgeviz.judges.plan import Plan, Question
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.results import Results
-from judgeviz.judges.served.client import NO_LOGPROBS, Reply
+from judgeviz.judges.served.client import Reply
 from judgeviz.judges.served.model import ServedModel, answer_in, read_reply, why_unreadable
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.study.study import Study
@@ -75,7 +75,7 @@ class ServedRun(JudgeRun):
                     yield from self._saved()
                 if self._failures and not self._works:
                     raise self._outage()
-            except InputError:
+            except (InputError, OSError):
                 pool.shutdown(cancel_futures=True)
                 for future, call in running.items():
                     if not (future.cancelled() or future.exception()):
@@ -122,8 +122,8 @@ class ServedRun(JudgeRun):
         if question not in self._why_sampled and labels not in self._unreadable:
             request = self._greedy(prompt)
             reply = self._probes[request] = self.backend.ask(request, logprobs=True)
-            if isinstance(reply, Unscored) and reply.reason == NO_LOGPROBS:
-                self._unreadable[labels] = NO_LOGPROBS
+            if isinstance(reply, Unscored) and reply.reason == Failure.NO_LOGPROBS:
+                self._unreadable[labels] = Failure.NO_LOGPROBS
             elif isinstance(reply, Reply) and reply.text and not reply.refusal:
                 self._unreadable[labels] = why_unreadable(reply, prompt.labels)
             if self._unreadable.get(labels):
@@ -142,7 +142,7 @@ class ServedRun(JudgeRun):
 
     def _record(self, call: _Call, reply: Reply | Unscored, stopping: bool = False) -> None:
         self._steps += call.steps
-        if isinstance(reply, Unscored) and reply.reason in (FAILED, REJECTED):
+        if isinstance(reply, Unscored) and reply.reason in (Failure.SERVER_ERROR, Failure.REJECTED):
             self._failures.append((call, reply))
             if self._works:
                 self._add(call, reply)
