@@ -14,9 +14,9 @@ import pandas as pd
 
 import judgeviz
 from benchmarks.timing import report, seconds
-from judgeviz.analysis.systems import leaderboard
+from judgeviz.analysis.systems.ranking import leaderboard
 from judgeviz.ingest.public import read_public_study
-from judgeviz.stats.resampling import holm, p_past
+from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.study import Study
 from tests.support.decisions import PRICES, months
 
@@ -39,7 +39,7 @@ def systems(folder: Path, trials: int) -> None:
                 tally.update(
                     dict(zip(("held", "raw held"), map(int, held), strict=True)), systems=1
                 )
-            sure = holm(np.array([p_past(order.raw) for order in board.orders]))
+            sure = clearly_past(order.raw for order in board.orders)
             for order, raw in zip(board.orders, sure, strict=True):
                 gap = truth[order.a] - truth[order.b]
                 tally.update(

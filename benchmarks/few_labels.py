@@ -11,8 +11,8 @@ import numpy as np
 
 import judgeviz
 from benchmarks.timing import report
-from judgeviz.analysis.more_labels import WIDTH, more_labels
-from judgeviz.analysis.ranking import rank
+from judgeviz.analysis.scorecard.more_labels import WIDTH, more_labels
+from judgeviz.analysis.scorecard.ranking import rank
 from tests.support.few_labels import rare_mean_holds, thirty_judges
 
 _JUDGES, _PILOT, _STEP = ("GPT-4o", "Claude 3.5 Haiku", "GPT-4o mini", "Llama 3.1 8b"), 50, 10

@@ -9,7 +9,7 @@ from collections import Counter
 import pandas as pd
 
 from benchmarks.timing import report
-from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.scorecard.findings import KINDS
 from tests.support import swayed
 from tests.support.planted import FAITHFUL, FAULTS, trial
 

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 import judgeviz
-from judgeviz.diagnosis.tables import TABLES
+from judgeviz.analysis.diagnosis import TABLES
 
 PAGE = Path(__file__).with_suffix(".md")
 # Other types' fields, and other methods, serve the pages and may change.

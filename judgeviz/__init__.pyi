@@ -1,12 +1,12 @@
 from . import charts
 from .analysis.audit import Audit, ConditionAudit, audit
-from .analysis.drift import Drift, compare_studies
-from .analysis.findings import Finding, Thresholds
-from .analysis.leaderboard import Leaderboard
-from .analysis.means import corrected_mean
-from .analysis.systems import rank_systems
-from .analysis.verdict import Verdict
-from .diagnosis.tables import Diagnosis, diagnose
+from .analysis.compare.drift import Drift, compare_studies
+from .analysis.diagnosis import Diagnosis, diagnose
+from .analysis.scorecard.findings import Finding, Thresholds
+from .analysis.scorecard.verdict import Verdict
+from .analysis.systems.leaderboard import Leaderboard
+from .analysis.systems.means import corrected_mean
+from .analysis.systems.ranking import rank_systems
 from .errors import InputError
 from .ingest.questions import UnsureError
 from .ingest.read import read_study

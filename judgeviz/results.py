@@ -27,8 +27,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Owner = TypeVar("Owner")
 
-# The packages whose code can change a number.
-_CODE = ("stats", "study", "metrics", "analysis", "mitigate", "diagnosis")
 _BYTES_IN_MEMORY, _BYTES_AN_ENTRY = 64_000_000, 300
 _MOST_OF_A_STUDY = 5_000
 
@@ -155,7 +153,6 @@ def _encoded(result: object) -> bytes:
 
 @cache
 def _code_version() -> bytes:
-    package = Path(__file__).parent
-    sources = sorted(path for name in _CODE for path in (package / name).rglob("*.py"))
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
     libraries = np.__version__, scipy.__version__, pd.__version__
-    return digest(libraries, *(path.read_bytes() for path in (Path(__file__), *sources)))
+    return digest(libraries, *(path.read_bytes() for path in sources))

@@ -6,7 +6,7 @@ from typer.main import get_command
 
 import judgeviz
 from docs import reference
-from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.scorecard.findings import KINDS
 from judgeviz.cli.main import _COMMANDS, _app
 from judgeviz.metrics.table import METRICS
 

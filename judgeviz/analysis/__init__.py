@@ -1,1 +1,1 @@
-"""A study in; tables, findings and verdicts out."""
+"""A study in, typed results out, with a package for each question that people ask."""

@@ -10,12 +10,11 @@ import pandas as pd
 from judgeviz import progress
 from judgeviz.analysis.errors.slices import metrics_by
 from judgeviz.analysis.errors.summary import outcome
-from judgeviz.analysis.evidence import Evidence, gather
-from judgeviz.analysis.faults import find_faults
-from judgeviz.analysis.findings import ONCE_A_JUDGE, THRESHOLDS, Finding, Thresholds
-from judgeviz.analysis.ranking import GoldSummary, Ranking, rank, summarise_gold
-from judgeviz.analysis.tables import as_html, as_text, tidy
-from judgeviz.analysis.verdict import Verdict, give_verdict
+from judgeviz.analysis.scorecard.checks import find_faults
+from judgeviz.analysis.scorecard.evidence import Evidence, gather
+from judgeviz.analysis.scorecard.findings import ONCE_A_JUDGE, THRESHOLDS, Finding, Thresholds
+from judgeviz.analysis.scorecard.ranking import GoldSummary, Ranking, rank, summarise_gold
+from judgeviz.analysis.scorecard.verdict import Verdict, give_verdict
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
 from judgeviz.numerals import counted, listed
 from judgeviz.results import per_study
@@ -25,6 +24,7 @@ from judgeviz.study.experiments import experiment_of
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.notice import Notice
 from judgeviz.study.study import Study
+from judgeviz.tables import as_html, as_text, tidy
 
 _FEW_GROUPS = 20
 _SECONDS_UNREPORTED = 0.2
@@ -278,7 +278,7 @@ def notices_on(study: Study) -> list[Notice]:
         )
         notices.append(Notice("few_groups", rough))
     for criterion in study.criteria:
-        if aside := study.gold_left_aside(criterion):
+        if (gold := study.gold_for(criterion)) and (aside := gold.left_aside):
             said = (
                 f"The gold of {counted(aside, 'item')} counts in no "
                 f"figure{f' of {criterion}' * bool(criterion)}, "

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.sample import Matched
 from judgeviz.stats import shape
 from judgeviz.study.condition import Condition
@@ -57,12 +58,12 @@ class Confusion:
 
     judge_names: list[str]
     gold_names: list[str]
-    counts: Ints
+    counts: Floats
     matched: Matched
 
     def items_at(self, gold_level: int, judge_level: int) -> Ints:
-        given, truth = self.matched.votes
-        return self.matched.items[(given == judge_level) & (truth == gold_level)]
+        votes = self.matched.votes
+        return votes.item[(votes.given == judge_level) & (votes.truth == gold_level)]
 
 
 def distribution(
@@ -110,11 +111,10 @@ def _with_halves(scale: Scale, values: Floats) -> Scale:
 
 def confusion(matched: Matched) -> Confusion | None:
     """None where there are too many labels to draw."""
-    grid, (given, truth) = matched.grid, matched.votes
+    grid = matched.grid
     if grid.size > _MOST_CONFUSED_LABELS:
         return None
-    counts = np.bincount(truth * grid.size + given, minlength=grid.size**2)
-    return Confusion(grid.judge.names(), grid.gold.names(), counts.reshape(grid.size, -1), matched)
+    return Confusion(grid.judge.names(), grid.gold.names(), matched.votes.table(grid.size), matched)
 
 
 def sharpest_spike(distributions: Sequence[Distribution]) -> tuple[Distribution, int] | None:
@@ -157,10 +157,9 @@ def item_table(study: Study, condition: Condition, items: Ints) -> pd.DataFrame:
 
 
 def furthest_from_gold_first(shown: Distribution, items: Ints) -> Ints:
-    if shown.matched is None or not shown.condition.scale.ordered:
+    if shown.matched is None:
         return items
-    truth = shown.matched.grid.in_judge_units(shown.matched.gold.means[items])
-    return items[np.argsort(-np.abs(shown.scores.means[items] - truth), kind="stable")]
+    return items[np.argsort(-item_errors(shown.matched).size[items], kind="stable")]
 
 
 def _joined(ids: pd.Index, owners: Sequence[str], texts: Sequence[str], between: str) -> list[str]:

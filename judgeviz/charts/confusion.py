@@ -23,7 +23,7 @@ def confusion_matrix(table: Confusion, colour: str, height: int) -> go.Figure:
         "customdata": np.column_stack([gold, judge]).tolist(),
         "hoverinfo": "text",
         "hovertext": [
-            f"{count:,} items<br>judge: {theme.literal(table.judge_names[column])}"
+            f"{theme.count(count)} items<br>judge: {theme.literal(table.judge_names[column])}"
             f"<br>gold: {theme.literal(table.gold_names[row])}"
             for row, column, count in zip(gold, judge, counts, strict=True)
         ],
@@ -33,7 +33,7 @@ def confusion_matrix(table: Confusion, colour: str, height: int) -> go.Figure:
         "mode": "text",
         "x": judge,
         "y": gold,
-        "text": [f"{count:,}" for count in counts],
+        "text": [f"{theme.count(count)}" for count in counts],
         "textfont": {"size": 16 if size <= 7 else 13},
         "hoverinfo": "skip",
     }

@@ -3,8 +3,8 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis.leaderboard import Leaderboard
-from judgeviz.analysis.timeline import Timeline
+from judgeviz.analysis.compare.timeline import Timeline
+from judgeviz.analysis.systems.leaderboard import Leaderboard
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.forest import forest

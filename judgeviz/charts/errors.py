@@ -7,13 +7,13 @@ import plotly.graph_objects as go
 
 from judgeviz.analysis.errors.effects import SwayPicture
 from judgeviz.analysis.errors.slices import WeakSlice
-from judgeviz.analysis.tables import estimate_in, figure_in, tidy
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.forest import Standing, standings
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.kinds import Kind
+from judgeviz.tables import estimate_in, figure_in, tidy
 
 _UNITS: dict[Kind, str] = {
     "graded": "Move in score, as a share of the scale",

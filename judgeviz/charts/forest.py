@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis.ranking import Ranking
-from judgeviz.analysis.tables import estimate_in, quantity_of
+from judgeviz.analysis.scorecard.ranking import Ranking
 from judgeviz.charts import theme
 from judgeviz.metrics.table import METRICS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.labels import Labels
+from judgeviz.tables import estimate_in, quantity_of
 
 _GAP = 0.05
 _ROW_PIXELS = 27

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import plotly.graph_objects as go
 
-from judgeviz.analysis.head_to_head import HeadToHead, Moves
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves
 from judgeviz.charts import theme
 from judgeviz.charts.forest import Standing, standings
 
@@ -40,9 +40,9 @@ def differences_chart(contest: HeadToHead, colour: str) -> go.Figure | None:
 
 def moves_chart(moves: Moves, colour: str) -> go.Figure:
     """Items by the vote of B's runs and of A's, on their common grid."""
-    grid, (a, b) = moves.matched.grid, moves.matched.votes
-    cells, counts = np.unique(a * grid.size + b, return_counts=True)
-    y, x = np.divmod(cells, grid.size)
+    grid, table = moves.matched.grid, moves.matched.votes.table(moves.matched.grid.size)
+    x, y = np.nonzero(table)
+    counts = table[x, y]
     a_names, b_names = grid.judge.names(), grid.gold.names()
     widest = max(10, min(52, (_HEIGHT - 60) / grid.size))
     counted = grid.size <= 10
@@ -51,7 +51,7 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
         "mode": "markers+text" if counted else "markers",
         "x": x,
         "y": y,
-        "text": [f"{count:,}" for count in counts],
+        "text": [f"{theme.count(count)}" for count in counts],
         "textfont": {"size": 14},
         "marker": {
             "size": np.maximum(17 if counted else 6, widest * np.sqrt(counts / counts.max())),
@@ -61,7 +61,7 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
         },
         "hoverinfo": "text",
         "hovertext": [
-            f"{count:,} items<br>A: {theme.literal(a_names[row])}"
+            f"{theme.count(count)} items<br>A: {theme.literal(a_names[row])}"
             f"<br>B: {theme.literal(b_names[column])}"
             for row, column, count in zip(y, x, counts, strict=True)
         ],

@@ -8,21 +8,21 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from judgeviz.analysis.audit import Audit
+from judgeviz.analysis.diagnosis import diagnose
 from judgeviz.analysis.distributions import confusion, distribution
-from judgeviz.analysis.tables import estimate_columns, quantity_of
+from judgeviz.analysis.subjects import NEEDS, Topic, subjects
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.forest import forest, ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
 from judgeviz.charts.histograms import arrange, small_multiples
 from judgeviz.charts.pictures import TITLES, picture
 from judgeviz.charts.theme import JUDGE_COLOURS, judge_colours, literal
-from judgeviz.diagnosis.subjects import NEEDS, Topic, subjects
-from judgeviz.diagnosis.tables import diagnose
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
 from judgeviz.study.labels import in_reading_order, scale_name
 from judgeviz.study.study import Study
+from judgeviz.tables import estimate_columns, quantity_of
 
 _CONFUSION_HEIGHT, _TITLE_CHARACTERS = 400, 90
 

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis.tables import quantity_of
+from judgeviz.analysis import conclusions
+from judgeviz.analysis.conclusions import Takeaway
+from judgeviz.analysis.diagnosis import Diagnosis
+from judgeviz.analysis.subjects import Topic
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Kind, Plot, Series, curves
-from judgeviz.diagnosis import conclusions
-from judgeviz.diagnosis.conclusions import Takeaway
-from judgeviz.diagnosis.subjects import Topic
-from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
+from judgeviz.tables import quantity_of
 
 TITLES: dict[Topic, str] = {
     "alignment": "Temperature, calibration and range",

@@ -53,6 +53,11 @@ def judge_colours(conditions: Sequence[Condition]) -> dict[str, str]:
     return dict(zip(judges, cycle(JUDGE_COLOURS), strict=False))
 
 
+def count(items: float) -> str:
+    """An item on which votes tie is shared between cells, so a count need not be whole."""
+    return f"{items:,.1f}".removesuffix(".0")
+
+
 def translucent(colour: str, opacity: float) -> str:
     return f"rgba({','.join(map(str, bytes.fromhex(colour[1:])))},{opacity})"
 

@@ -12,11 +12,11 @@ from rich.padding import Padding
 from rich.table import Table
 
 from judgeviz.analysis.audit import Audit, audit
-from judgeviz.analysis.checklist import RankedRow, faults, ranked_rows, table_metrics
 from judgeviz.analysis.errors.slices import metrics_by
-from judgeviz.analysis.findings import KINDS, Thresholds
-from judgeviz.analysis.requirements import Requirement
-from judgeviz.analysis.verdict import Verdict
+from judgeviz.analysis.scorecard.checklist import RankedRow, faults, ranked_rows, table_metrics
+from judgeviz.analysis.scorecard.findings import KINDS, Thresholds
+from judgeviz.analysis.scorecard.gate import Requirement
+from judgeviz.analysis.scorecard.verdict import Verdict
 from judgeviz.cli import options
 from judgeviz.cli.output import check_destination, plain, print_note, progress_bar, table_console
 from judgeviz.errors import InputError

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from judgeviz.analysis.drift import compare_studies
+from judgeviz.analysis.compare.drift import compare_studies
 from judgeviz.cli import options
 from judgeviz.cli.output import plain, print_table, print_warnings
 from judgeviz.errors import InputError

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from judgeviz.analysis.tables import readable
+from judgeviz.analysis.diagnosis import TABLES, diagnose
 from judgeviz.cli import options
 from judgeviz.cli.output import print_table, print_warnings, records
-from judgeviz.diagnosis.tables import TABLES, diagnose
 from judgeviz.errors import InputError
+from judgeviz.tables import readable
 
 
 @options.with_input

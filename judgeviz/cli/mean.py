@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from judgeviz.analysis.means import corrected_mean
-from judgeviz.analysis.tables import readable
+from judgeviz.analysis.systems.means import corrected_mean
 from judgeviz.cli import options
 from judgeviz.cli.output import print_table, print_warnings, records
+from judgeviz.tables import readable
 
 
 @options.with_input

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from judgeviz.analysis.systems import rank_systems
+from judgeviz.analysis.systems.ranking import rank_systems
 from judgeviz.cli import options
 from judgeviz.cli.output import plain, print_table, print_warnings
 

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from judgeviz.analysis.tables import readable, tidy
-from judgeviz.analysis.training import training_differences, training_rows
+from judgeviz.analysis.compare.training import training_differences, training_rows
 from judgeviz.cli.output import print_table
 from judgeviz.cli.run import judging_into
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.judges.training.train import train_and_try
 from judgeviz.storage.store import StudyFolder
+from judgeviz.tables import readable, tidy
 
 
 def train_command(

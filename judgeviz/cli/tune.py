@@ -8,7 +8,6 @@ import pandas as pd
 import typer
 from rich.console import Console
 
-from judgeviz.analysis.tables import readable
 from judgeviz.cli import options
 from judgeviz.cli.output import (
     check_destination,
@@ -25,6 +24,7 @@ from judgeviz.mitigate.tuner import tune
 from judgeviz.mitigate.tuning import Tuning
 from judgeviz.numerals import to_numbers
 from judgeviz.storage.files import write_whole
+from judgeviz.tables import readable
 
 
 @options.with_input

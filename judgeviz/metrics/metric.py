@@ -10,11 +10,12 @@ import numpy as np
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import GoldTarget, Over, Sample
-from judgeviz.metrics.withheld import why_withheld
 from judgeviz.results import cached, digest
 from judgeviz.stats.agreement import share
+from judgeviz.stats.enough import FEWEST_GROUPS, FEWEST_ITEMS, Lack, Shortfall, shortfall
 from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling
 from judgeviz.study.kinds import EVERY_KIND, Kind, kind_of
+from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
 Formula = Callable[[Sample, Resampler], Draws]
@@ -75,6 +76,40 @@ class Goal:
     traded: str | None = None
 
 
+@dataclass(frozen=True)
+class Minimum:
+    """What a metric needs before resampling gives it an honest interval.
+
+    Of verdicts, a `minority` of items must differ from the commonest one. `items_a_level` is for
+    each distinct answer beyond the tenth, since a small sample misses the rare ones.
+    """
+
+    items: int = FEWEST_ITEMS
+    groups: int = FEWEST_GROUPS
+    minority: int = 10
+    items_a_level: int = 0
+    gold_levels: int = 0
+
+    def shortfall(self, sample: Sample, over: Over) -> Shortfall | None:
+        items = sample.items(over)
+        resampler, fewest = sample.resampling(items), self.items
+        if self.items_a_level:
+            fewest = max(fewest, self.items_a_level * (sample.scores.answers[1] - 10))
+        if too_few := shortfall(resampler.items, resampler.groups, fewest, self.groups):
+            return too_few
+        if self.gold_levels and sample.matched.gold_levels < self.gold_levels:
+            return Shortfall(Lack.GOLD_LEVELS, self.gold_levels)
+        if self.minority and kind_of(sample.scores.scale) != "graded":
+            sides = [sample.scores, sample.matched.gold] if over == "matched" else [sample.scores]
+            if min(_minority(side.on(items)) for side in sides) < self.minority:
+                return Shortfall(Lack.MINORITY, self.minority)
+        return None
+
+
+# A share falls back on Wilson's interval, which holds for rare events too.
+OF_A_SHARE = Minimum(minority=0)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric(Quantity):
     """`better` is 1 where higher is, -1 where lower is, and 0 where neither is.
@@ -82,7 +117,8 @@ class Metric(Quantity):
     `estimator` stands in where the percentile interval of `formula` will not do. `constant` is what
     the best constant answer gets. A metric `in_units` of the judge's scale compares only on one
     scale, and one `of_shape` describes scores where they lie. `concern` shades a figure from 0 to
-    1, and `finding` is the kind that marks it.
+    1, and `finding` is the kind that marks it. Tables of conditions show it for the kinds that it
+    is `shown_for`, unless they can show the metric that it `stands_in_for`.
     """
 
     name: str
@@ -100,20 +136,25 @@ class Metric(Quantity):
     goal: Goal | None = None
     concern: Callable[[float], float] | None = None
     finding: str | None = None
+    minimum: Minimum = Minimum()
+    shown_for: tuple[Kind, ...] = ()
+    stands_in_for: str | None = None
 
     def estimate(self, sample: Sample) -> Estimate:
         """The same for the same scores, whichever page or command asks."""
-        question = _Question(self, sample)
+        question = _Question(self, sample.inputs(self.over))
         return _estimate(question) if sample.resampling.resamples else question.estimate()
 
-    def withheld(self, sample: Sample) -> str:
-        """Why it has no interval, if it has none for want of data."""
-        return why_withheld(self.name, self.over, sample) if self.applies(sample) else ""
+    def withheld(self, sample: Sample) -> Shortfall | None:
+        """Why it has no interval, if that is for want of data."""
+        if not self.applies(sample):
+            return None
+        return self.minimum.shortfall(sample.inputs(self.over), self.over)
 
     def draws(self, sample: Sample, items: Bools | None = None) -> Draws:
         """Over resamples of its own items, or of `items` that include them. Draws over the same
         items pair with each other."""
-        question = _Question(self, sample, items)
+        question = _Question(self, sample.inputs(self.over), items)
         return _draws(question) if sample.resampling.resamples else question.draws()
 
     def difference(self, first: Sample, second: Sample) -> Estimate:
@@ -159,7 +200,7 @@ class _Question:
     @property
     def digest(self) -> bytes:
         items = None if self.items is None else np.packbits(self.items)
-        return digest(self.metric.name, self.sample.key(self.metric.over), items)
+        return digest(self.metric.name, self.sample, items)
 
     @cached_property
     def resampler(self) -> Resampler:
@@ -179,7 +220,14 @@ class _Question:
             found = metric.estimator(sample, self.resampler)
         else:
             found = metric.from_draws(self.draws(), self.resampler, sample)
-        return Estimate(found.value) if found.has_interval and metric.withheld(sample) else found
+        return found.without_interval() if found.has_interval and metric.withheld(sample) else found
+
+
+def _minority(ratings: Ratings) -> float:
+    """How many items have another vote than the commonest."""
+    votes = ratings.votes()
+    shares = np.bincount(votes.level, votes.share, minlength=1)
+    return round(float(shares.sum() - shares.max()), 9)
 
 
 @cached
@@ -202,4 +250,4 @@ def mean_estimate(items: Bools, values: Floats, resampling: Resampling) -> Estim
 @cached
 def share_estimate(items: Bools, happened: Bools, resampling: Resampling) -> Estimate:
     """The share of the chosen items on which something happened."""
-    return share(np.flatnonzero(items), happened.astype(float), resampling(items))
+    return share(np.flatnonzero(items), happened, resampling(items))

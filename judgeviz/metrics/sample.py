@@ -1,22 +1,22 @@
 """What a metric is measured on: a judge's scores, gold, and the items that have both."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.results import digest, per_study
-from judgeviz.stats import agreement
 from judgeviz.stats.coder_pairs import Coded
 from judgeviz.stats.correlation import standard_ranks
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import Resampler, Resampling, standardised
+from judgeviz.stats.votes import Crosstab, Votes
 from judgeviz.study.condition import Condition
+from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid, comparable
-from judgeviz.study.kinds import kind_of, side_of
+from judgeviz.study.kinds import A, B, kind_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -26,24 +26,28 @@ from judgeviz.study.study import Study
 Over = Literal[
     "scored", "repeated", "judged", "with_probabilities", "matched", "rated_twice", "both_orders"
 ]
+# With more of its items unscored than this, a judge could gain by skipping the hard ones.
+MOST_UNSCORED = 0.05
+_NO_ITEMS = np.empty(0, dtype=np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`unscored` has the item of each decision without a score, and `probability_items` that of
-    each row of `probabilities`. `bins` puts level use on a grid other than the scale's own.
-    `orders` are a pairwise judge's verdicts with a shown first, and with b. `raters` are gold's
-    ratings before any settlement."""
+    """A condition's scores with all that a metric may need beside them.
+
+    `unscored` has the item of each decision without a score, and `probability_items` that of each
+    row of `probabilities`. `bins` puts level use on a grid other than the scale's own. A metric is
+    over the scored decisions, unless `at_chance` also counts the items that have no score.
+    """
 
     scores: Ratings
     gold: Ratings | None
     resampling: Resampling
-    unscored: Ints | None = None
+    unscored: Ints = field(default_factory=lambda: _NO_ITEMS)
     probabilities: Probabilities | None = None
     probability_items: Ints | None = None
     bins: int | None = None
-    orders: tuple[Ratings, ...] = ()
-    raters: Ratings | None = None
+    at_chance: bool = False
 
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
@@ -56,8 +60,6 @@ class Sample:
             study.unscored(condition),
             stored,
             None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
-            raters=study.ratings_for(condition.criterion),
-            orders=tuple(map(study.scores, study.design.orders.get(condition, ()))),
         )
 
     def on(self, items: Bools) -> "Sample":
@@ -69,106 +71,97 @@ class Sample:
             self,
             scores=self.scores.on(items),
             gold=self.gold and self.gold.on(items),
-            raters=self.raters and self.raters.on(items),
-            unscored=None if self.unscored is None else self.unscored[items[self.unscored]],
+            unscored=self.unscored[items[self.unscored]],
             probabilities=stored,
             probability_items=owners,
-            orders=tuple(scores.on(items) for scores in self.orders),
         )
+
+    def counting_unscored(self) -> "Sample":
+        """For a ranking or a gate. If many items have no score, those now count at chance."""
+        judged = self.items("judged")
+        skipped = np.count_nonzero(judged & ~self.scores.covered)
+        return replace(self, at_chance=True) if skipped > MOST_UNSCORED * judged.sum() else self
 
     @cached_property
     def matched(self) -> "Matched":
+        if (inputs := self.inputs("matched")) is not self:
+            return inputs.matched
         gold = self.gold
         if gold is None or not comparable(self.scores.scale, gold.scale):
-            gold = self.scores.keep(np.zeros(len(self.scores), dtype=bool))
-        return Matched(self.scores, gold)
+            gold = self.scores.take(_NO_ITEMS)
+        return Matched(self.scores, gold, self.unscored)
+
+    @property
+    def raters(self) -> Ratings | None:
+        return self.gold.raters if isinstance(self.gold, Gold) else self.gold
 
     def items(self, over: Over) -> Bools:
         match over:
             case "scored":
                 return self.scores.covered
             case "repeated":
-                return self.scores.counts > 1
-            case "matched":
-                return self.matched.covered
-            case "both_orders" if self.orders:
-                return self.orders[0].covered & self.orders[1].covered
-            case "rated_twice" if raters := self.raters or self.gold:
-                return raters.counts > 1
-            case "judged" if self.unscored is not None:
+                return self.scores.runs > 1
+            case "judged":
                 return self.scores.covered | self._among(self.unscored)
+            case "matched":
+                return self.matched.covered | self._among(self.matched.guessed)
+            case "both_orders" if orders := self.scores.by_order():
+                return orders[0].covered & orders[1].covered
+            case "rated_twice" if self.raters:
+                return self.raters.counts > 1
             case "with_probabilities" if self.probability_items is not None:
                 return self._among(self.probability_items)
         return np.zeros(self.scores.study_size, dtype=bool)
 
-    def key(self, over: Over) -> bytes:
-        """A digest of all that such a metric can depend on, so that new gold changes few."""
-        if over not in self._keys:
-            self._keys[over] = digest(*self._inputs(over))
-        return self._keys[over]
+    def inputs(self, over: Over) -> "Sample":
+        """This sample without what such a metric has no use for, so that new gold changes few.
+
+        A metric is both measured on this and cached by it, so no input can be missed from its key.
+        """
+        if over not in self._inputs:
+            self._inputs[over] = self._narrowed(over)
+        return self._inputs[over] or self
 
     @cached_property
-    def _keys(self) -> dict[Over, bytes]:
+    def _inputs(self) -> dict[Over, "Sample | None"]:
         return {}
 
-    def _inputs(self, over: Over) -> tuple[object, ...]:
+    def _narrowed(self, over: Over) -> "Sample | None":
+        bare = Sample(self.scores, None, self.resampling)
         match over:
+            case "matched" if self.at_chance:
+                narrowed = replace(bare, gold=self.gold, unscored=self.unscored, at_chance=True)
             case "matched":
-                return self.resampling, self.scores, self.gold
-            case "rated_twice":
-                return self.resampling, self.raters or self.gold
-            case "both_orders":
-                return self.resampling, self.orders
-            case "with_probabilities":
-                rows = self.probabilities, self.probability_items, self.scores.study_size
-                return self.resampling, self.scores.scale, *rows
-        return self.resampling, self.scores, self.bins, self.unscored if over == "judged" else None
+                narrowed = replace(bare, gold=self.gold)
+            case "rated_twice" if self.raters:
+                narrowed = Sample(self.raters, self.raters, self.resampling)
+            case "judged" | "with_probabilities":
+                narrowed = replace(self, gold=None)
+            case _:
+                narrowed = replace(bare, bins=self.bins)
+        # None stands for the sample itself, which would otherwise keep itself alive.
+        narrowed._inputs[over] = None
+        return narrowed
 
     def _among(self, items: Ints) -> Bools:
         return np.bincount(items, minlength=self.scores.study_size) > 0
 
 
-class GoldTarget:
-    """The gold of some items, in the units of `scale`, as a search holds candidates against it."""
-
-    def __init__(self, gold: Ratings, items: Ints, scale: Scale) -> None:
-        self.gold, self.items, self.grid = gold, items, Grid(scale, gold.scale)
-
-    @cached_property
-    def means(self) -> Floats:
-        return self.grid.in_judge_units(self.gold.means[self.items])
-
-    @cached_property
-    def standardised(self) -> Floats:
-        return standardised(self.means)
-
-    @cached_property
-    def ranks(self) -> Floats:
-        return standard_ranks(self.means)
-
-    @cached_property
-    def votes(self) -> Ints:
-        return gold_vote(self.gold, self.grid)[self.items]
-
-    @cached_property
-    def level_moments(self) -> list[Floats]:
-        """Each item's mean level on the grid, and its mean squared level."""
-        gold, level = self.gold, self.grid.gold.bins(self.gold.value)
-        sums = (np.bincount(gold.item, level**power, gold.study_size) for power in (1, 2))
-        return [total[self.items] / gold.counts[self.items] for total in sums]
-
-
 class Matched:
-    """A judge's scores and gold's, cut down to the items that have both."""
+    """A judge's scores and gold's, cut down to the items that have both.
 
-    def __init__(self, scores: Ratings, gold: Ratings) -> None:
+    Of the `unscored` decisions, those on items with gold and no score are `guessed`.
+    """
+
+    def __init__(self, scores: Ratings, gold: Ratings, unscored: Ints = _NO_ITEMS) -> None:
         self.covered = scores.covered & gold.covered
         self.items = np.flatnonzero(self.covered)
         self.without_gold = int(np.count_nonzero(scores.covered)) - len(self.items)
         self.not_judged = int(np.count_nonzero(gold.covered)) - len(self.items)
         self.scores = scores.on(self.covered) if self.without_gold else scores
         self.gold = gold.on(self.covered) if self.not_judged else gold
-        self.grid = Grid(scores.scale, gold.scale)
+        self.grid, self.all_gold = Grid(scores.scale, gold.scale), gold
+        self.guessed = unscored[gold.covered[unscored] & ~scores.covered[unscored]]
 
     @cached_property
     def truth(self) -> Floats:
@@ -190,24 +183,37 @@ class Matched:
 
     @cached_property
     def errors(self) -> Floats:
+        """Each matched item's mean score less its mean gold, in the judge's units."""
         return self.scores.means[self.items] - self.truth
 
-    @cached_property
-    def votes(self) -> tuple[Ints, Ints]:
-        """The runs' vote and the raters' on the common grid, for each matched item."""
-        given, truth = _vote(self.scores, self.grid.judge), _vote(self.gold, self.grid.gold)
-        return given[self.items], truth[self.items]
+    @property
+    def gold_votes(self) -> Votes:
+        """The raters' vote, coded as the judge's verdicts are."""
+        return self.all_gold.votes(self.grid.gold_verdicts)
 
     @cached_property
-    def verdicts(self) -> tuple[Ints, Ints, Ints]:
-        """For each decision: its item, its verdict and the raters' vote."""
-        item = self.scores.item
-        return item, verdict_of(self.scores.value, self.grid), gold_vote(self.gold, self.grid)[item]
+    def decisions(self) -> Crosstab:
+        """Each decision against the raters' vote."""
+        given = self.grid.judge_verdicts.bins(self.scores.value)
+        return self._with_guesses(self.gold_votes.crosstab(self.scores.item, given), self.guessed)
+
+    @cached_property
+    def votes(self) -> Crosstab:
+        """The runs' vote against the raters' vote, on the common grid."""
+        runs, raters = self.scores.votes(self.grid.judge), self.all_gold.votes(self.grid.gold)
+        entries = raters.crosstab(runs.item, runs.level, runs.share)
+        return self._with_guesses(entries, np.unique(self.guessed))
 
     @property
-    def chance_accuracy(self) -> float:
-        """The balanced accuracy of the best constant answer."""
-        return 1 / int(np.count_nonzero(np.bincount(gold_vote(self.gold, self.grid)[self.items])))
+    def verdicts(self) -> Crosstab:
+        """What balanced accuracy counts. Two orders cannot outvote each other, so pairs count each
+        decision."""
+        return self.decisions if kind_of(self.scores.scale) == "pairwise" else self.votes
+
+    @property
+    def gold_levels(self) -> int:
+        """How many levels the raters' votes use."""
+        return int(np.count_nonzero(np.bincount(self.verdicts.truth)))
 
     def counts(self, resampler: Resampler) -> tuple[Floats, Floats]:
         """The judge's and gold's, on the common grid."""
@@ -221,57 +227,65 @@ class Matched:
         """The runs and the raters on the common grid."""
         return coded(self.scores, self.grid.judge), coded(self.gold, self.grid.gold)
 
-
-def verdict_of(values: Floats, grid: Grid) -> Ints:
-    """A judge's level on the grid. Pairs go by side, so that a tie is never counted as b."""
-    if kind_of(grid.judge_scale) == "pairwise":
-        return side_of(values, grid.judge_scale)
-    return grid.judge.bins(values)
-
-
-def gold_vote(gold: Ratings, grid: Grid) -> Ints:
-    """The raters' vote on each of the study's items, coded as `verdict_of` codes a judge's."""
-    return _vote(gold, None if kind_of(grid.judge_scale) == "pairwise" else grid.gold)
+    def _with_guesses(self, entries: Crosstab, item: Ints) -> Crosstab:
+        """A guess is an equal share of every answer."""
+        if not len(item):
+            return entries
+        pairwise = kind_of(self.scores.scale) == "pairwise"
+        answers = np.array([A, B]) if pairwise else np.arange(self.grid.size)
+        guesses = item.repeat(len(answers)), np.tile(answers, len(item)), 1 / len(answers)
+        return entries + self.gold_votes.crosstab(*guesses)
 
 
-@per_study
-def _vote(ratings: Ratings, side: Binning | None) -> Ints:
-    level = side.bins(ratings.value) if side else side_of(ratings.value, ratings.scale)
-    return agreement.vote(
-        ratings.item, level, ratings.study_size, ratings.scale.ordered, ratings.coins
-    )
+class GoldTarget:
+    """The gold of some items, in the units of `scale`, as a search holds candidates against it."""
+
+    def __init__(self, gold: Ratings, items: Ints, scale: Scale) -> None:
+        self.gold, self.items, self.grid = gold, items, Grid(scale, gold.scale)
+
+    @cached_property
+    def means(self) -> Floats:
+        return self.grid.in_judge_units(self.gold.means[self.items])
+
+    @cached_property
+    def standardised(self) -> Floats:
+        return standardised(self.means)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        return standard_ranks(self.means)
+
+    @cached_property
+    def vote_shares(self) -> Floats:
+        """Item x verdict: the share of the raters' vote."""
+        verdicts = self.grid.gold_verdicts
+        votes, shares = self.gold.votes(verdicts), np.zeros((self.gold.study_size, verdicts.size))
+        shares[votes.item, votes.level] = votes.share
+        return shares[self.items]
+
+    @cached_property
+    def level_moments(self) -> list[Floats]:
+        """Each item's mean level on the grid, and its mean squared level."""
+        gold, level = self.gold, self.grid.gold.bins(self.gold.value)
+        sums = (np.bincount(gold.item, level**power, gold.study_size) for power in (1, 2))
+        return [total[self.items] / gold.counts[self.items] for total in sums]
 
 
 def coded(ratings: Ratings, side: Binning) -> Coded:
-    ratings = ratings.keep(ratings.by_regulars())
-    return Coded(ratings.item, rank_codes(ratings.seats())[0], side.bins(ratings.value))
+    ratings = ratings.without_thin_coders()
+    return Coded(ratings.item, rank_codes(ratings.capped_coders())[0], side.bins(ratings.value))
 
 
 def grid_counts(ratings: Ratings, side: Binning, resampler: Resampler) -> Floats:
     return side.spread(resampler.counts(ratings.item, side.codes(ratings.value), side.code_count))
 
 
-def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Ratings | None:
+def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Gold | None:
+    """The condition's gold, if it can be set against at least so many of its scored items."""
     gold = study.gold_for(condition.criterion)
     if gold is None or not comparable(condition.scale, gold.scale):
         return None
     return gold if (study.scores(condition).covered & gold.covered).sum() >= least_items else None
-
-
-def on_equal_terms(*several: Ratings) -> list[Ratings]:
-    """The same items with as many runs each, since averaging runs alone lifts a correlation."""
-    fewest = reduce(np.minimum, (scores.counts for scores in several))
-    kept = [scores.on(fewest > 0) for scores in several]
-    # Turns take a sort, which scores with no run to lose can do without.
-    return [
-        scores.keep(scores.turn < fewest[scores.item]) if len(scores) > fewest.sum() else scores
-        for scores in kept
-    ]
-
-
-def usual_runs(scores: Ratings) -> int:
-    """How many runs most scored items have."""
-    return int(np.bincount(scores.counts[scores.covered], minlength=1).argmax())
 
 
 def judged_items(study: Study, condition: Condition) -> Bools:

@@ -1,10 +1,11 @@
 """Every metric: its formula, range, better direction, label and help.
 
-An entry here is all that a new metric needs. The audit, `--require`, the report and the tuner's
-figures then have it; with a `concern`, so does the Overview's grid, and with a `goal`, the tuner.
+An entry here is all that a new metric needs. JSON, `--require` and the report then have it. With
+`shown_for`, so do the ranking, the terminal and Compare; with a `concern`, the Overview's grid; and
+with a `goal`, the tuner.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from math import inf
 from typing import Any
@@ -12,24 +13,17 @@ from typing import Any
 import numpy as np
 
 from judgeviz.arrays import Floats, Ints
-from judgeviz.metrics.metric import Formula, Goal, Metric, Pooling
-from judgeviz.metrics.sample import GoldTarget, Matched, Sample, grid_counts
-from judgeviz.metrics.verdicts import VERDICT_METRICS
+from judgeviz.metrics.metric import OF_A_SHARE, Formula, Goal, Metric, Minimum, Pooling
+from judgeviz.metrics.sample import GoldTarget, Sample, grid_counts
+from judgeviz.metrics.verdicts import VERDICT_METRICS, Events, share_of
 from judgeviz.stats import agreement, correlation, shape
 from judgeviz.stats.alpha import BOUNDS, Level, alpha
 from judgeviz.stats.coder_pairs import QUADRATIC_KAPPA, Agreement, mean_agreement, pair_alpha
 from judgeviz.stats.resampling import Draws, Estimate, Resampler, standardised
+from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid
-from judgeviz.study.kinds import SHAPED, Kind, kind_of
-from judgeviz.study.ratings import Ratings
+from judgeviz.study.kinds import EVERY_KIND, SHAPED, kind_of
 from judgeviz.study.scale import Scale
-
-_SHOWN: dict[Kind, tuple[str, ...]] = {
-    "graded": ("kurtosis", "utilization", "level_use", "top_share", "bias", "mae", "self_alpha"),
-    "pass/fail": ("false_pass", "false_fail", "accuracy", "kappa", "pass_rate", "self_alpha"),
-    "pairwise": ("accuracy", "consistency", "first_shown", "kappa", "self_alpha"),
-    "nominal": ("accuracy", "kappa", "utilization", "level_use", "top_share", "self_alpha"),
-}
 
 
 def ranking_metric(*scales: Scale) -> Metric:
@@ -43,7 +37,13 @@ def ranking_metric(*scales: Scale) -> Metric:
 
 def shown_metrics(scale: Scale) -> tuple[str, ...]:
     """What a table of conditions shows beside the ranking, in the terms of the scale's kind."""
-    return _SHOWN[kind_of(scale)]
+    return tuple(name for name, metric in METRICS.items() if kind_of(scale) in metric.shown_for)
+
+
+def without_stand_ins(names: Iterable[str]) -> list[str]:
+    """Leave out each metric that only stands in for another of these."""
+    names = list(names)
+    return [name for name in names if METRICS[name].stands_in_for not in names]
 
 
 def goals() -> dict[str, Goal]:
@@ -75,7 +75,8 @@ def _utilization(sample: Sample, resampler: Resampler) -> Estimate:
     """Averaging narrows gold, so that against it there is only an upper bound."""
     metric = METRICS["utilization"]
     found = metric.from_draws(metric.draws(sample), resampler)
-    return replace(found, low=0.0) if sample.matched.gold.averaged and found.has_interval else found
+    averaged = isinstance(sample.gold, Gold) and sample.gold.averaged
+    return replace(found, low=0.0) if averaged and found.has_interval else found
 
 
 def _answer_counts(sample: Sample, resampler: Resampler) -> Floats:
@@ -90,19 +91,21 @@ def _level_use(sample: Sample, resampler: Resampler) -> Draws:
     )
 
 
-def _coder_alpha(ratings: Ratings | None, resampler: Resampler) -> Draws:
-    assert ratings is not None
-    return alpha(ratings.item, ratings.value, alpha_level(ratings.scale), resampler)
+def _coder_alpha(sample: Sample, resampler: Resampler) -> Draws:
+    scores = sample.scores
+    by_question = resampler.by_question(scores.questions_an_item)
+    return alpha(scores.question, scores.value, alpha_level(scores.scale), by_question)
 
 
-def _all_agree(sample: Sample) -> tuple[Ints, Floats]:
-    return agreement.all_agree(sample.scores.item, sample.scores.value, sample.scores.study_size)
+def _all_agree(sample: Sample) -> Events:
+    scores, per_item = sample.scores, sample.scores.questions_an_item
+    asked, agree = agreement.all_agree(scores.question, scores.value, scores.study_size * per_item)
+    return asked // per_item, agree, None
 
 
-def _unscored(sample: Sample) -> tuple[Ints, Floats]:
-    assert sample.unscored is not None
+def _unscored(sample: Sample) -> Events:
     item = np.r_[sample.scores.item, sample.unscored]
-    return item, (np.arange(len(item)) >= len(sample.scores)).astype(float)
+    return item, np.arange(len(item)) >= len(sample.scores), None
 
 
 def _level_mass(sample: Sample, resampler: Resampler) -> Draws:
@@ -118,13 +121,33 @@ def _soft_utilization(sample: Sample, resampler: Resampler) -> Draws:
     return shape.effective_levels(totals) / sample.scores.scale.size
 
 
-def _mean_of(term: Callable[[Matched], Floats]) -> Formula:
-    return lambda sample, resampler: resampler.mean(sample.matched.items, term(sample.matched))
+def _error(power: int, best: Callable[[Floats], float], of_judge: bool = True) -> Formula:
+    """The mean error of the judge, or of the `best` constant answer. That one is also the guess
+    for an unscored item."""
+
+    def formula(sample: Sample, resampler: Resampler) -> Draws:
+        matched = sample.matched
+        items = np.r_[matched.items, np.unique(matched.guessed)]
+        truth = matched.grid.in_judge_units(matched.all_gold.means[items])
+        errors = best(truth) - truth
+        if of_judge:
+            errors[: len(matched.items)] = matched.errors
+        return resampler.mean(items, np.abs(errors) ** power) ** (1 / power)
+
+    return formula
 
 
-def _root_mean_square(term: Callable[[Matched], Floats]) -> Formula:
-    squares = _mean_of(lambda matched: term(matched) ** 2)
-    return lambda sample, resampler: np.sqrt(squares(sample, resampler))
+def _zero_on_guesses(formula: Formula) -> Formula:
+    """For agreement beyond chance, to which a guess adds nothing."""
+
+    def diluted(sample: Sample, resampler: Resampler) -> Draws:
+        matched, draws = sample.matched, formula(sample, resampler)
+        if not len(matched.guessed):
+            return draws
+        items = np.flatnonzero(sample.items("matched"))
+        return draws * resampler.mean(items, matched.covered[items])
+
+    return diluted
 
 
 def _of_means(statistic: Callable[[Ints, Floats, Floats, Resampler], Draws]) -> Formula:
@@ -132,13 +155,14 @@ def _of_means(statistic: Callable[[Ints, Floats, Floats, Resampler], Draws]) -> 
         matched, items = sample.matched, sample.matched.items
         return statistic(items, matched.scores.means[items], matched.gold.means[items], resampler)
 
-    return formula
+    return _zero_on_guesses(formula)
 
 
 def _zero(sample: Sample, resampler: Resampler) -> Draws:
     return np.zeros_like(resampler.undefined())
 
 
+@_zero_on_guesses
 def _qwk(sample: Sample, resampler: Resampler) -> Draws:
     return mean_agreement(QUADRATIC_KAPPA, *sample.matched.coded, resampler)
 
@@ -149,6 +173,7 @@ def _qwk_terms(scores: Floats, gold: GoldTarget) -> Floats:
     return 1 - (level**2 - 2 * level * mean + square) / max(by_chance, 1e-12)
 
 
+@_zero_on_guesses
 def _gold_alpha(sample: Sample, resampler: Resampler) -> Draws:
     matched = sample.matched
     if matched.scores.constant:
@@ -181,6 +206,7 @@ _TABLE = (
         name="kurtosis",
         kinds=("graded",),
         formula=_kurtosis,
+        shown_for=("graded",),
         over="scored",
         range=(-2, inf),
         needs_order=True,
@@ -198,6 +224,9 @@ _TABLE = (
         range=(0, 1),
         of_shape=True,
         finding="spike",
+        minimum=OF_A_SHARE,
+        shown_for=SHAPED,
+        stands_in_for="utilization",
     ),
     Metric(
         "Effective levels",
@@ -206,6 +235,7 @@ _TABLE = (
         formula=lambda sample, resampler: shape.effective_levels(_answer_counts(sample, resampler)),
         over="scored",
         range=lambda sample: (1, max(sample.scores.scale.size, sample.scores.answers[1])),
+        minimum=Minimum(items=50, minority=20, items_a_level=10),
         of_shape=True,
         bias_corrected=True,
     ),
@@ -222,6 +252,7 @@ _TABLE = (
         bias_corrected=True,
         concern=_falling(0.9, 0.2),
         finding="compressed",
+        shown_for=SHAPED,
     ),
     Metric(
         "TVD",
@@ -239,7 +270,8 @@ _TABLE = (
         "Bias",
         "How far above gold the judge scores on average, in its own units.",
         name="bias",
-        formula=_mean_of(lambda matched: matched.errors),
+        formula=lambda s, resampler: resampler.mean(s.matched.items, s.matched.errors),
+        shown_for=("graded",),
         finding="shifted",
         **_ERROR,
     ),
@@ -247,10 +279,11 @@ _TABLE = (
         "MAE",
         "The mean distance from gold, in the judge's units.",
         name="mae",
-        formula=_mean_of(lambda matched: np.abs(matched.errors)),
+        formula=_error(1, np.median),
+        shown_for=("graded",),
         range=(0, inf),
         better=-1,
-        constant=_mean_of(lambda matched: np.abs(matched.truth - np.median(matched.truth))),
+        constant=_error(1, np.median, of_judge=False),
         goal=Goal(lambda scores, gold: -np.abs(scores - gold.means), ("median", "isotonic")),
         **_ERROR,
     ),
@@ -258,10 +291,12 @@ _TABLE = (
         "RMSE",
         "The distance from gold, with large misses weighing more.",
         name="rmse",
-        formula=_root_mean_square(lambda matched: matched.errors),
+        formula=_error(2, np.mean),
+        # Large misses weigh most in it, and a small sample lacks them.
+        minimum=Minimum(items=50, groups=10),
         range=(0, inf),
         better=-1,
-        constant=_root_mean_square(lambda matched: matched.truth - matched.truth.mean()),
+        constant=_error(2, np.mean, of_judge=False),
         goal=Goal(lambda scores, gold: -((scores - gold.means) ** 2), ("isotonic",)),
         **_ERROR,
     ),
@@ -314,7 +349,9 @@ _TABLE = (
         "Self alpha",
         "How well runs agree (Krippendorff's alpha). 0.8 is reliable and 0 is chance.",
         name="self_alpha",
-        formula=lambda sample, resampler: _coder_alpha(sample.scores, resampler),
+        formula=_coder_alpha,
+        minimum=Minimum(minority=20),
+        shown_for=EVERY_KIND,
         over="repeated",
         range=BOUNDS,
         better=1,
@@ -324,13 +361,10 @@ _TABLE = (
     Metric(
         "Unanimous",
         "The share of items on which all runs agree.",
-        percent=True,
         name="unanimous",
-        formula=lambda sample, resampler: resampler.mean(*_all_agree(sample)),
-        estimator=lambda sample, resampler: agreement.share(*_all_agree(sample), resampler),
         over="repeated",
-        range=(0, 1),
         better=1,
+        **share_of(_all_agree),
     ),
     Metric(
         "Gold alpha",
@@ -346,7 +380,7 @@ _TABLE = (
         "Human alpha",
         "How well the raters agree with each other (alpha).",
         name="human_alpha",
-        formula=lambda sample, resampler: _coder_alpha(sample.raters or sample.gold, resampler),
+        formula=_coder_alpha,
         over="rated_twice",
         range=BOUNDS,
     ),
@@ -356,6 +390,8 @@ _TABLE = (
         percent=True,
         name="level_use",
         formula=_level_use,
+        shown_for=SHAPED,
+        stands_in_for="utilization",
         over="scored",
         range=(0, 1),
         of_shape=True,
@@ -384,19 +420,18 @@ _TABLE = (
     Metric(
         "Unscored",
         "The share of decisions without a score.",
-        percent=True,
         name="unscored_share",
-        formula=lambda sample, resampler: resampler.mean(*_unscored(sample)),
-        estimator=lambda sample, resampler: agreement.share(*_unscored(sample), resampler),
         over="judged",
-        range=(0, 1),
         better=-1,
+        **share_of(_unscored),
     ),
     Metric(
         "Mean score",
         "The mean of the items' mean scores.",
         name="mean",
         formula=_mean,
+        shown_for=("graded",),
+        stands_in_for="bias",
         over="scored",
         range=lambda sample: (sample.scores.scale.low, sample.scores.scale.high),
         needs_order=True,

@@ -1,113 +1,144 @@
 """The metrics of verdicts: each decision is right or wrong against the raters' vote."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.metrics.metric import Goal, Metric
-from judgeviz.metrics.sample import GoldTarget, Sample, verdict_of
+from judgeviz.metrics.metric import OF_A_SHARE, Goal, Metric
+from judgeviz.metrics.sample import GoldTarget, Sample
 from judgeviz.stats import agreement
-from judgeviz.stats.resampling import Draws, Resampler
-from judgeviz.study.kinds import VERDICTS, B, kind_of, side_of
+from judgeviz.stats.alpha import BOUNDS, alpha
+from judgeviz.stats.resampling import Draws, Estimate, Resampler
+from judgeviz.stats.votes import Crosstab
+from judgeviz.study.kinds import VERDICTS, B, side_of
 
 FAIL, PASS = 0, 1
 # When the tuner aims at one error rate, that rate weighs this many times the other.
 AIMED_WEIGHT = 4.0
 
+# For each entry: its item, whether the thing happened, and how much it counts.
+Events = tuple[Ints, Bools, Floats | None]
 
-def _share(events: Callable[[Sample], tuple[Ints, Bools]]) -> dict[str, Any]:
-    def terms(sample: Sample) -> tuple[Ints, Floats]:
-        item, happened = events(sample)
-        return item, happened.astype(float)
+
+def share_of(events: Callable[[Sample], Events]) -> dict[str, Any]:
+    """The fields of a metric that says how often something happens."""
+
+    def estimate(sample: Sample, resampler: Resampler) -> Estimate:
+        item, happened, weight = events(sample)
+        return agreement.share(item, happened, resampler, weight)
 
     return {
-        "formula": lambda sample, resampler: resampler.mean(*terms(sample)),
-        "estimator": lambda sample, resampler: agreement.share(*terms(sample), resampler),
+        "formula": lambda sample, resampler: resampler.mean(*events(sample)),
+        "estimator": estimate,
         "percent": True,
         "range": (0, 1),
+        "minimum": OF_A_SHARE,
     }
-
-
-def _wrong_where_gold_is(level: int) -> dict[str, Any]:
-    def events(sample: Sample) -> tuple[Ints, Bools]:
-        item, given, truth = sample.matched.verdicts
-        return item[truth == level], given[truth == level] != level
-
-    return _share(events) | {"over": "matched", "better": -1, "kinds": ("pass/fail",)}
-
-
-def _right(sample: Sample) -> tuple[Ints, Bools]:
-    item, given, truth = sample.matched.verdicts
-    return item, given == truth
-
-
-def _right_passes(sample: Sample) -> tuple[Ints, Bools]:
-    item, given, truth = sample.matched.verdicts
-    return item[given == PASS], truth[given == PASS] == PASS
-
-
-def _commonest_gold(sample: Sample, resampler: Resampler) -> Draws:
-    item, _, truth = sample.matched.verdicts
-    return resampler.mean(item, (truth == np.bincount(truth).argmax()).astype(float))
-
-
-def _size(sample: Sample) -> int:
-    return max(sample.matched.grid.size, B + 1)
-
-
-def _levels(sample: Sample) -> tuple[Ints, Ints, Ints, int]:
-    """Two orders cannot outvote each other, so a pair counts each of its decisions."""
-    matched = sample.matched
-    pairwise = kind_of(sample.scores.scale) == "pairwise"
-    item, given, truth = matched.verdicts if pairwise else (matched.items, *matched.votes)
-    return item, given, truth, _size(sample)
-
-
-def _hits(scores: Floats, gold: GoldTarget) -> Floats:
-    return (verdict_of(scores, gold.grid) == gold.votes).astype(float)
-
-
-def _recalls(scores: Floats, gold: GoldTarget) -> Floats:
-    counts = np.bincount(gold.votes)
-    return _hits(scores, gold) * len(scores) / counts[gold.votes] / np.count_nonzero(counts)
-
-
-def _guarding(level: int) -> Callable[[Floats, GoldTarget], Floats]:
-    return lambda scores, gold: _recalls(scores, gold) * AIMED_WEIGHT ** (gold.votes == level)
 
 
 def first_runs(sample: Sample) -> tuple[Ints, Ints, Ints]:
     """The pairs that have both orders, and the side that each order's first run took."""
     items = np.flatnonzero(sample.items("both_orders"))
-    ab, ba = (side_of(s.keep(s.turn == 0).means[items], s.scale) for s in sample.orders)
+    first = sample.scores.keep(sample.scores.turn == 0)
+    ab, ba = (side_of(scores.means[items], scores.scale) for scores in first.by_order())
     return items, ab, ba
 
 
-def _consistent(sample: Sample) -> tuple[Ints, Bools]:
+def _right(entries: Crosstab) -> Events:
+    return entries.item, entries.right, entries.weight
+
+
+def _wrong_where_gold_is(level: int) -> dict[str, Any]:
+    def events(sample: Sample) -> Events:
+        entries = sample.matched.decisions.keep(sample.matched.decisions.truth == level)
+        return entries.item, ~entries.right, entries.weight
+
+    only = ("pass/fail",)
+    return share_of(events) | {"over": "matched", "better": -1, "kinds": only, "shown_for": only}
+
+
+def _right_passes(sample: Sample) -> Events:
+    entries = sample.matched.decisions
+    return _right(entries.keep(entries.given == PASS))
+
+
+def _commonest_gold(sample: Sample, resampler: Resampler) -> Draws:
+    entries = sample.matched.decisions
+    commonest = np.bincount(entries.truth, entries.weight).argmax()
+    return resampler.mean(entries.item, entries.truth == commonest, entries.weight)
+
+
+def _levels(sample: Sample) -> int:
+    return sample.matched.grid.judge_verdicts.size
+
+
+def _hits(scores: Floats, gold: GoldTarget, worth: Floats | float = 1.0) -> Floats:
+    """Each item's share of the raters' vote that the score earns, times its verdict's worth."""
+    return (gold.vote_shares * worth)[np.arange(len(scores)), gold.grid.judge_verdicts.bins(scores)]
+
+
+def _recalls(guarded: int | None = None) -> Callable[[Floats, GoldTarget], Floats]:
+    def terms(scores: Floats, gold: GoldTarget) -> Floats:
+        counts = gold.vote_shares.sum(axis=0)
+        worth = len(scores) / counts.clip(1e-12) / np.count_nonzero(counts)
+        return _hits(scores, gold, worth * AIMED_WEIGHT ** (np.arange(len(counts)) == guarded))
+
+    return terms
+
+
+def _consistent(sample: Sample) -> Events:
     items, ab, ba = first_runs(sample)
-    return items, ab == ba
+    return items, ab == ba, None
 
 
 def _first_shown(sample: Sample, resampler: Resampler) -> Draws:
-    items, ab, ba = first_runs(sample)
+    """Every run counts, and each order of a pair weighs the same."""
+    items, scores = np.flatnonzero(sample.items("both_orders")), sample.scores
+    sides = replace(scores, value=side_of(scores.value, scores.scale).astype(float))
+    ab, ba = (order.means[items] for order in sides.by_order())
     return resampler.mean(items, (B - ab + ba) / (2 * B))
+
+
+def _order_alpha(sample: Sample, resampler: Resampler) -> Draws:
+    first = sample.scores.keep(sample.scores.turn == 0)
+    return alpha(first.item, first.value, "ordinal", resampler)
 
 
 VERDICT_METRICS = (
     Metric(
         "Balanced accuracy",
-        "How often the runs' vote is gold's level, each level counting alike.",
+        "How often the judge gives people's answer, each answer counting alike. 1 is perfect.",
         name="balanced_accuracy",
-        formula=lambda sample, r: agreement.balanced_accuracy(*_levels(sample), r),
-        estimator=lambda sample, r: agreement.balanced_accuracy_estimate(*_levels(sample), r),
+        formula=lambda s, r: agreement.balanced_accuracy(s.matched.verdicts, _levels(s), r),
+        estimator=lambda s, r: agreement.balanced_accuracy_estimate(
+            s.matched.verdicts, _levels(s), r
+        ),
         over="matched",
         range=(0, 1),
         better=1,
-        constant=lambda sample, r: np.full_like(r.undefined(), sample.matched.chance_accuracy),
-        goal=Goal(_recalls, ("balanced", "quantile"), "vote"),
+        minimum=replace(OF_A_SHARE, gold_levels=2),
+        constant=lambda sample, r: np.full_like(r.undefined(), 1 / sample.matched.gold_levels),
+        goal=Goal(_recalls(), ("balanced", "quantile"), "vote"),
         finding="below_chance",
+    ),
+    Metric(
+        "False pass",
+        "Of the answers that gold fails, the share that the judge passes.",
+        name="false_pass",
+        goal=Goal(_recalls(FAIL), ("strict",), "mean", traded="false_fail"),
+        finding="lenient",
+        **_wrong_where_gold_is(FAIL),
+    ),
+    Metric(
+        "False fail",
+        "Of the answers that gold passes, the share that the judge fails.",
+        name="false_fail",
+        goal=Goal(_recalls(PASS), ("lenient",), "mean", traded="false_pass"),
+        finding="harsh",
+        **_wrong_where_gold_is(PASS),
     ),
     Metric(
         "Accuracy",
@@ -116,25 +147,10 @@ VERDICT_METRICS = (
         over="matched",
         better=1,
         kinds=VERDICTS,
+        shown_for=VERDICTS,
         constant=_commonest_gold,
         goal=Goal(_hits, ("median",), "vote"),
-        **_share(_right),
-    ),
-    Metric(
-        "False pass",
-        "Of the answers that gold fails, the share that the judge passes.",
-        name="false_pass",
-        goal=Goal(_guarding(FAIL), ("strict",), "mean", traded="false_fail"),
-        finding="lenient",
-        **_wrong_where_gold_is(FAIL),
-    ),
-    Metric(
-        "False fail",
-        "Of the answers that gold passes, the share that the judge fails.",
-        name="false_fail",
-        goal=Goal(_guarding(PASS), ("lenient",), "mean", traded="false_pass"),
-        finding="harsh",
-        **_wrong_where_gold_is(PASS),
+        **share_of(lambda sample: _right(sample.matched.decisions)),
     ),
     Metric(
         "Precision",
@@ -143,26 +159,7 @@ VERDICT_METRICS = (
         over="matched",
         better=1,
         kinds=("pass/fail",),
-        **_share(_right_passes),
-    ),
-    Metric(
-        "Kappa",
-        "Agreement with gold beyond chance (Cohen's kappa). 1 is perfect and 0 is chance.",
-        name="kappa",
-        formula=lambda s, r: agreement.cohens_kappa(*s.matched.verdicts, _size(s), r),
-        over="matched",
-        range=(-1, 1),
-        better=1,
-        kinds=VERDICTS,
-        finding="uninformative",
-    ),
-    Metric(
-        "Pass rate",
-        "The share of decisions that are a pass.",
-        name="pass_rate",
-        over="scored",
-        kinds=("pass/fail",),
-        **_share(lambda s: (s.scores.item, s.scores.scale.bin(s.scores.value) == PASS)),
+        **share_of(_right_passes),
     ),
     Metric(
         "Consistency",
@@ -170,8 +167,9 @@ VERDICT_METRICS = (
         name="consistency",
         over="both_orders",
         better=1,
-        finding="unreliable",
-        **_share(_consistent),
+        shown_for=("pairwise",),
+        finding="order_sensitive",
+        **share_of(_consistent),
     ),
     Metric(
         "First shown",
@@ -181,6 +179,37 @@ VERDICT_METRICS = (
         formula=_first_shown,
         over="both_orders",
         range=(0, 1),
+        shown_for=("pairwise",),
         finding="slot_preference",
+    ),
+    Metric(
+        "Order alpha",
+        "How well a pair's two orders agree (Krippendorff's alpha). 1 is always, and 0 is chance.",
+        name="order_alpha",
+        formula=_order_alpha,
+        over="both_orders",
+        range=BOUNDS,
+        better=1,
+    ),
+    Metric(
+        "Kappa",
+        "Agreement with gold beyond chance (Cohen's kappa). 1 is perfect and 0 is chance.",
+        name="kappa",
+        formula=lambda s, r: agreement.cohens_kappa(s.matched.decisions, _levels(s), r),
+        over="matched",
+        range=(-1, 1),
+        better=1,
+        kinds=VERDICTS,
+        shown_for=VERDICTS,
+        finding="uninformative",
+    ),
+    Metric(
+        "Pass rate",
+        "The share of decisions that are a pass.",
+        name="pass_rate",
+        over="scored",
+        kinds=("pass/fail",),
+        shown_for=("pass/fail",),
+        **share_of(lambda s: (s.scores.item, s.scores.scale.bin(s.scores.value) == PASS, None)),
     ),
 )

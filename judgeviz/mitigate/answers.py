@@ -1,7 +1,6 @@
 """A study's runs and probabilities, lined up on a list of items."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -37,7 +36,7 @@ class Answers:
         self.study, self._compared = study, compared or {}
         self.chosen = chosen[study.items.index[chosen].argsort()]
         self.ids = study.items.index[self.chosen]
-        self.size, self.coins = len(chosen), study.coins[self.chosen]
+        self.size = len(chosen)
         self.found = found or {
             Source.of(condition): condition for condition in study.design.conditions
         }
@@ -64,15 +63,12 @@ class Answers:
         return pd.factorize(self.groups)[0].astype(np.int64)
 
     def narrowed(self, ratings: Ratings) -> Ratings:
-        item = self._place[ratings.item]
-        entries = np.flatnonzero(item >= 0)
-        entries = entries[np.lexsort((ratings.coder[entries], item[entries]))]
-        return replace(ratings, study_size=self.size, item=item, coins=self.coins).take(entries)
+        moved = ratings.moved(self._place, self.size)
+        return moved.take(np.lexsort((moved.coder, moved.item)))
 
     def widened(self, ratings: Ratings) -> Ratings:
         """Back among the study's items, where they resample as in an audit."""
-        study, item = self.study, self.chosen[ratings.item]
-        return replace(ratings, study_size=len(study.items), item=item, coins=study.coins)
+        return ratings.moved(self.chosen, len(self.study.items))
 
     def runs(self, source: Source) -> Ratings:
         return self.remember(("runs", source), lambda: self._runs(source))

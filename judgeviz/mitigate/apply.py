@@ -11,7 +11,6 @@ import pandas as pd
 import scipy
 
 from judgeviz.errors import InputError
-from judgeviz.metrics.sample import usual_runs
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.recipe import Basis, Recipe, Source
 from judgeviz.mitigate.recipe_file import read_recipes
@@ -101,7 +100,7 @@ def _doubts(recipe: Recipe, answers: Answers) -> Iterator[str]:
     """A cascade's third judge sees only the hard items, so its scores are not held to the old."""
     for member in recipe.members[: 2 if recipe.blend == "cascade" else None]:
         judge, runs = member.source.judge, answers.runs(member.source)
-        if len(runs) and member.runs_seen and (have := usual_runs(runs)) < member.runs_seen:
+        if len(runs) and member.runs_seen and (have := runs.usual_runs) < member.runs_seen:
             yield (
                 f'The recipe was fitted to {member.runs_seen} runs of "{judge}", and these scores '
                 f"have {have}."
@@ -185,7 +184,7 @@ def find_sources(
                 "The recipe corrects for length and format, and these scores come without the "
                 'judged text. Add it in a column named "response".'
             )
-        runs = usual_runs(study.scores(found[member.source]))
+        runs = study.scores(found[member.source]).usual_runs
         if min(runs, member.runs or runs) > (member.runs_seen or runs):
             warn(
                 f'The recipe was fitted to {member.runs_seen} runs of "{member.source.judge}", and '

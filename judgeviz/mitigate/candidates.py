@@ -9,10 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from judgeviz.analysis.ranking import with_guesses
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.metric import Goal, Metric
-from judgeviz.metrics.sample import GoldTarget
+from judgeviz.metrics.sample import MOST_UNSCORED, GoldTarget, judged_items
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.answers import Answers, weighed_items
 from judgeviz.mitigate.fitting import TrainingFold
@@ -34,6 +33,7 @@ from judgeviz.study.condition import SAMPLING, Condition, Judge
 from judgeviz.study.families import family_of, size_in_name, twins
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -160,6 +160,32 @@ def assistants_for(study: Study, main: Condition, among: Sequence[Condition]) ->
 
 def smaller_kin(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
     return [c for c in assistants_for(study, main, among) if _is_smaller_kin(study, c, main)]
+
+
+def with_guesses(study: Study, condition: Condition, in_a_contest: bool) -> Ratings:
+    """A judge must not gain by skipping hard items. Where it leaves many without a score, each gets
+    a guess: its median grade, or any verdict."""
+    scores, scale = study.scores(condition), condition.scale
+    if not (in_a_contest and len(scores)):
+        return scores
+    judged = judged_items(study, condition)
+    skipped = np.flatnonzero(judged & ~scores.covered)
+    if len(skipped) <= MOST_UNSCORED * judged.sum():
+        return scores
+    runs = scores.usual_runs
+    guess = np.full(len(skipped), np.median(scores.means[scores.covered]))
+    if kind_of(scale) != "graded":
+        levels = scale.levels if kind_of(scale) == "nominal" else scale.levels[[0, -1]]
+        guess = levels[
+            (steady_numbers(study.items.index[skipped], 1)[:, 0] * len(levels)).astype(int)
+        ]
+    return replace(
+        scores,
+        item=np.r_[scores.item, skipped.repeat(runs)],
+        coder=np.r_[scores.coder, np.tile(np.arange(runs), len(skipped))],
+        value=np.r_[scores.value, guess.repeat(runs)],
+        order=None,
+    )
 
 
 def _covered(study: Study, condition: Condition) -> tuple[Bools, bool]:

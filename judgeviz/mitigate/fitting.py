@@ -9,7 +9,6 @@ import scipy
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import MapKind
-from judgeviz.metrics.sample import usual_runs
 from judgeviz.metrics.verdicts import AIMED_WEIGHT, FAIL, PASS
 from judgeviz.mitigate import maps
 from judgeviz.mitigate.answers import Answers
@@ -24,7 +23,6 @@ from judgeviz.mitigate.scoring import (
     levels_of,
     runs_of,
 )
-from judgeviz.stats.agreement import vote
 from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.grid import Grid
@@ -85,15 +83,14 @@ def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, training: TrainingFold
             return maps.clip_map(scores.clip(scale.low, scale.high), means)
         case "balanced" | "strict" | "lenient":
             grid = Grid(scale, gold.scale)
-            level = vote(gold.item, grid.gold.bins(gold.value), gold.study_size, True, gold.coins)[
-                items
-            ]
+            votes = gold.votes(grid.gold)
             centres = grid.judge.scale.value_at((np.arange(grid.size) + 0.5) / grid.size)
             weights = np.ones(grid.size)
             if kind != "balanced":
                 weights[FAIL if kind == "strict" else PASS] = AIMED_WEIGHT
             values = centres.clip(scale.low, scale.high).round(10)
-            return replace(maps.balanced_map(scores, level, values, weights), kind=kind)
+            steps = maps.balanced_map(blend[votes.item], votes.level, values, weights, votes.share)
+            return replace(steps, kind=kind)
 
 
 def _calibrate(member: Member, answers: Answers, training: TrainingFold) -> Member:
@@ -153,6 +150,6 @@ def for_use(recipe: Recipe, answers: Answers, gold: Ratings | None) -> Recipe:
 
 def _with_runs_seen(members: tuple[Member, ...], answers: Answers) -> tuple[Member, ...]:
     return tuple(
-        replace(m, runs_seen=usual_runs(runs_of(m, answers)) or 1) if m.basis == "runs" else m
+        replace(m, runs_seen=runs_of(m, answers).usual_runs or 1) if m.basis == "runs" else m
         for m in members
     )

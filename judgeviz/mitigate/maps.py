@@ -54,12 +54,19 @@ def median_map(scores: Floats, gold: Floats) -> Map:
     return _steps("median", starts, values[_cheapest_rising(cost.astype(float))])
 
 
-def balanced_map(scores: Floats, level: Ints, values: Floats, weights: Floats | float = 1.0) -> Map:
+def balanced_map(
+    scores: Floats,
+    level: Ints,
+    values: Floats,
+    weights: Floats | float = 1.0,
+    share: Floats | None = None,
+) -> Map:
     """The rising steps of best balanced accuracy. `values` holds each level's score, and `weights`
-    how much its recall counts."""
+    how much its recall counts. Where raters tie, each entry is a `share` of its item."""
+    share = np.ones(len(level)) if share is None else share
     starts, group = _pooled(scores, _FITTED_STEPS)
     hits = np.zeros((len(starts), len(values)))
-    np.add.at(hits, (group, level), 1 / np.bincount(level)[level])
+    np.add.at(hits, (group, level), share / np.bincount(level, share)[level])
     return _steps("balanced", starts, values[_cheapest_rising(-hits * weights)])
 
 

@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from judgeviz.analysis.comparison import like_with_like
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
-from judgeviz.metrics.sample import usable_gold, usual_runs
+from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.answers import Answers, weighed_items
 from judgeviz.mitigate.describe import reading
@@ -47,7 +47,7 @@ def drawing(study: Study, member: Member, condition: Condition) -> Member:
     """The scores as given, drawn anew from the probabilities, where a fix can act on them."""
     if member.readout != "given" or study.probabilities_of(condition) is None:
         return member
-    runs = min(usual_runs(study.scores(condition)), MOST_DRAWS) or 1
+    runs = min(study.scores(condition).usual_runs, MOST_DRAWS) or 1
     readout: Readout = "mean" if condition.scale.ordered else "vote"
     return Member(member.source, "probabilities", readout, runs, own_temperature(condition))
 

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.requirements import Requirement
+from judgeviz.analysis.scorecard.gate import Requirement
 from judgeviz.arrays import Bools, Floats
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Metric

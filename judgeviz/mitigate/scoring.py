@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgeviz.analysis.readouts import drawn, one_each, voted
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.readouts import drawn, one_each
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.maps import level_features, mapped
 from judgeviz.mitigate.recipe import Member, Recipe
 from judgeviz.mitigate.reweighting import calibrated, contrasted, floored, row_sums, weighted_means
+from judgeviz.stats.votes import break_ties
 from judgeviz.study.grid import Grid, grid_size
 from judgeviz.study.kinds import TIE, kind_of, side_of
 from judgeviz.study.probabilities import Probabilities, tempered
@@ -59,7 +60,7 @@ def blended(recipe: Recipe, answers: Answers, repeat: int = 0) -> Floats:
     if recipe.blend == "mean" or len(parts) == 1:
         return panel.mean(axis=1).round(_DECIMALS)
     item, seat = np.nonzero(np.isfinite(panel) & np.isfinite(panel).all(axis=1, keepdims=True))
-    return _vote(Ratings(scale, answers.size, item, seat, panel[item, seat]), answers)
+    return _vote(Ratings(scale, answers.size, item, seat, panel[item, seat]))
 
 
 def sent_on(recipe: Recipe, answers: Answers, repeat: int = 0) -> Bools:
@@ -160,7 +161,7 @@ def _probabilities(member: Member, answers: Answers) -> tuple[Probabilities, Int
 def _read_runs(member: Member, answers: Answers, repeat: int) -> Floats:
     runs = runs_of(member, answers, repeat)
     if member.readout == "vote" or not runs.scale.ordered:
-        return _vote(runs, answers)
+        return _vote(runs)
     if member.calibration:
         return weighted_means(runs, np.array(member.calibration.weights))
     return runs.means
@@ -178,17 +179,23 @@ def _read_probabilities(member: Member, answers: Answers, repeat: int) -> Floats
     count = 1 if member.readout == "draw" else member.runs or DEFAULT_DRAWS
     numbers = answers.numbers(count, repeat + 1)[known]
     draws = drawn(chance[known], numbers, np.flatnonzero(known), scale, answers.size)
-    return _vote(draws, answers) if member.readout == "vote" else draws.means
+    return _vote(draws) if member.readout == "vote" else draws.means
 
 
-def _vote(runs: Ratings, answers: Answers) -> Floats:
+def _commonest(runs: Ratings) -> Floats:
+    scale = runs.scale
+    level = break_ties(runs.item, scale.bin(runs.value), runs.coder, runs.study_size, scale.ordered)
+    return np.where(level < 0, np.nan, scale.levels[level])
+
+
+def _vote(runs: Ratings) -> Floats:
     """A pair on which no verdict leads is a tie."""
-    runs, scale = replace(runs, coins=answers.coins), runs.scale
+    scale = runs.scale
     if kind_of(scale) != "pairwise":
-        return voted(runs).means
+        return _commonest(runs)
     side = side_of(runs.value, scale)
     votes = np.bincount(runs.item * 3 + side, minlength=3 * runs.study_size).reshape(-1, 3)
     leads = votes == votes.max(axis=1, keepdims=True)
     undecided = runs.covered & (leads.sum(axis=1) > 1)
-    won = voted(runs.keep(leads[runs.item, side])).means
+    won = _commonest(runs.keep(leads[runs.item, side]))
     return np.where(undecided, (scale.low + scale.high) / 2, won)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz import progress
 from judgeviz.analysis.audit import audit_condition, rank_without_gold
-from judgeviz.analysis.requirements import Requirement
+from judgeviz.analysis.scorecard.gate import Requirement
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
@@ -117,7 +117,7 @@ def tune_conditions(
     criterion = conditions[0].criterion
     name = namer(study, criterion)
     rated = [c for c in conditions if usable_gold(study, c, LEAST_LABELS) is not None]
-    if rated and not study.gold_is_random(criterion):
+    if rated and (gold := study.gold_for(criterion)) and not gold.random:
         raise InputError(
             f"The items with gold{f' for {criterion}' * bool(criterion)} are no random "
             "sample, so a fix fitted to them would not hold "

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.requirements import Requirement
-from judgeviz.analysis.tables import as_html, as_text
+from judgeviz.analysis.scorecard.gate import Requirement
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.describe import Namer, in_words
 from judgeviz.mitigate.out_of_fold import BeforeAfter
@@ -19,6 +18,7 @@ from judgeviz.mitigate.recipe_file import recipe_as_dict
 from judgeviz.mitigate.scoring import calls_of
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import SHAPED, kind_of
+from judgeviz.tables import as_html, as_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,12 +9,14 @@ import pandas as pd
 
 from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.checklist import Checklist, ranked_rows, table_metrics
+from judgeviz.analysis.compare.timeline import timeline
+from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.errors.faults import threshold_for
 from judgeviz.analysis.errors.summary import effects_table, flagged, how_held, summary
-from judgeviz.analysis.systems import fullest_first, leaderboard
-from judgeviz.analysis.timeline import timeline
-from judgeviz.analysis.verdict import Verdict
+from judgeviz.analysis.scorecard.checklist import Checklist, ranked_rows, table_metrics
+from judgeviz.analysis.scorecard.verdict import Verdict
+from judgeviz.analysis.subjects import subjects
+from judgeviz.analysis.systems.ranking import fullest_first, leaderboard
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.decisions import leaderboard_figure, price_figure, timeline_figure
 from judgeviz.charts.errors import effects_figure, slices_figure
@@ -22,8 +24,6 @@ from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.histograms import arrange, small_multiples
 from judgeviz.charts.pictures import TITLES, picture
 from judgeviz.charts.theme import judge_colours
-from judgeviz.diagnosis.subjects import subjects
-from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import usable_gold

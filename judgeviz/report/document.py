@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 
 from judgeviz import __version__
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.findings import KINDS
+from judgeviz.analysis.scorecard.findings import KINDS
 from judgeviz.analysis.summary import condition_table
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError

@@ -1,7 +1,7 @@
 """Agreement of levels: between coders, within an item, by chance, and with a rater left out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -11,44 +11,49 @@ import scipy
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import CONFIDENCE, Draws, Estimate, Resampler, ratio
+from judgeviz.stats.shape import shares
+from judgeviz.stats.votes import Crosstab
 
 LEAST_ITEMS_A_RATER = 30
 
 
-def balanced_accuracy(
-    item: Ints, given: Ints, truth: Ints, size: int, resampler: Resampler
-) -> Draws:
+def balanced_accuracy(entries: Crosstab, size: int, resampler: Resampler) -> Draws:
     """Mean recall over the levels that the truth uses."""
-    right = given == truth
-    recall = ratio(
-        resampler.counts(item[right], truth[right], size), resampler.counts(item, truth, size)
+    right, every = (
+        resampler.counts(entries.item, entries.truth, size, weight)
+        for weight in (entries.weight * entries.right, entries.weight)
     )
+    recall = ratio(right, every)
     return ratio(np.nansum(recall, axis=-1), np.isfinite(recall).sum(axis=-1))
 
 
-def cohens_kappa(item: Ints, given: Ints, truth: Ints, size: int, resampler: Resampler) -> Draws:
-    count, right = resampler.sums(item, (given == truth).astype(float))
-    margins = resampler.counts(item, given, size) * resampler.counts(item, truth, size)
-    by_chance = margins.sum(axis=-1)
-    return ratio(count * right - by_chance, count**2 - by_chance)
+def cohens_kappa(entries: Crosstab, size: int, resampler: Resampler) -> Draws:
+    given, truth = (
+        shares(resampler.counts(entries.item, level, size, entries.weight))
+        for level in (entries.given, entries.truth)
+    )
+    right = resampler.mean(entries.item, entries.right, entries.weight)
+    by_chance = (given * truth).sum(axis=-1)
+    return ratio(right - by_chance, 1 - by_chance, least=1e-12)
 
 
-def all_agree(item: Ints, values: Floats, study_size: int) -> tuple[Ints, Floats]:
-    """The items with two values or more, and 1 for each whose values are equal."""
+def all_agree(item: Ints, values: Floats, study_size: int) -> tuple[Ints, Bools]:
+    """The items with two values or more, and whether each one's values are all equal."""
     one_of = np.zeros(study_size)
     one_of[item] = values
     split = np.bincount(item, values != one_of[item], study_size) > 0
     items = np.flatnonzero(np.bincount(item) > 1)
-    return items, (~split[items]).astype(float)
+    return items, ~split[items]
 
 
-def share(item: Ints, happened: Floats, resampler: Resampler) -> Estimate:
+def share(
+    item: Ints, happened: Floats | Bools, resampler: Resampler, weight: Floats | None = None
+) -> Estimate:
     """A share. Near 0 or 1 resamples barely vary, so the interval is at least Wilson's. That counts
     items, since an item's runs are no fresh evidence."""
-    resampled = resampler.estimate(resampler.mean(item, happened), (0, 1))
-    if not resampled.has_interval:
-        return resampled
-    return _at_least(resampled, *wilson(resampled.value, int(np.count_nonzero(np.bincount(item)))))
+    items = int(np.count_nonzero(np.bincount(item)))
+    rate = replace(resampler.estimate(resampler.mean(item, happened, weight), (0, 1)), items=items)
+    return _at_least(rate, *wilson(rate.value, items)) if rate.has_interval else rate
 
 
 def wilson(rate: float, count: float) -> tuple[float, float]:
@@ -59,79 +64,25 @@ def wilson(rate: float, count: float) -> tuple[float, float]:
 
 
 def _at_least(estimate: Estimate, low: float, high: float) -> Estimate:
-    return Estimate(estimate.value, min(estimate.low, low), max(estimate.high, high))
+    return replace(estimate, low=min(estimate.low, low), high=max(estimate.high, high))
 
 
-def balanced_accuracy_estimate(
-    item: Ints, given: Ints, truth: Ints, size: int, resampler: Resampler
-) -> Estimate:
+def balanced_accuracy_estimate(entries: Crosstab, size: int, resampler: Resampler) -> Estimate:
     """Three positives, all found, resample to a recall of 1 every time. So the interval is at least
     what each level's own Wilson interval allows (Zou and Donner's MOVER)."""
-    found = resampler.estimate(balanced_accuracy(item, given, truth, size, resampler), (0, 1))
+    found = resampler.estimate(balanced_accuracy(entries, size, resampler), (0, 1))
     if not found.has_interval:
         return found
     reaches = []
-    for of_level in (truth == level for level in np.flatnonzero(np.bincount(truth))):
-        recall = float((given == truth)[of_level].mean())
-        items = int(np.count_nonzero(np.bincount(item[of_level])))
+    for level in np.flatnonzero(np.bincount(entries.truth)):
+        of_level = entries.keep(entries.truth == level)
+        recall = float(np.average(of_level.right, weights=of_level.weight))
+        items = int(np.count_nonzero(np.bincount(of_level.item)))
         reaches.append(np.subtract(wilson(recall, items), recall))
     below, above = np.linalg.norm(reaches, axis=0) / len(reaches)
     return _at_least(
         found, max(round(found.value - below, 12), 0), min(round(found.value + above, 12), 1)
     )
-
-
-def vote(
-    item: Ints,
-    level: Ints,
-    study_size: int,
-    ordered: bool,
-    coins: Floats | None = None,
-) -> Ints:
-    """Each item's commonest level, or -1 without one.
-
-    A tie goes to the tied level nearest the item's mean, and then to a seeded coin. Neither
-    favours an end of the scale, and equal sets of votes on an item always come out equal.
-    With `coins`, a uniform number for each item, no item's vote depends on the others.
-    """
-    size = int(level.max(initial=0)) + 1
-    owner, candidate = _commonest(item, level, size, study_size)
-    winners = np.full(study_size, -1)
-    winners[owner] = candidate
-    tied = np.bincount(owner)[owner] > 1
-    owner, candidate = owner[tied], candidate[tied]
-    cast, total = np.bincount(item)[owner], np.bincount(item, level)[owner]
-    distance = np.abs(candidate * cast - total) * ordered
-    random = np.random.default_rng(0)
-    if coins is None:
-        coin = random.integers(2**64, size=study_size, dtype=np.uint64)[owner]
-    else:
-        coin = (coins[owner] * 2**53).astype(np.uint64)
-    coin *= random.integers(2**64, size=size, dtype=np.uint64)[candidate] | np.uint64(1)
-    standing = np.arange(len(owner))
-    for key in (distance, coin, candidate):
-        standing = standing[_least_of_each(owner[standing], key[standing], study_size)]
-    winners[owner[standing]] = candidate[standing]
-    return winners
-
-
-def _commonest(item: Ints, level: Ints, size: int, study_size: int) -> tuple[Ints, Ints]:
-    """Each item with each level that leads on it."""
-    if size * study_size <= 8 * len(item):  # Counting is quicker than sorting.
-        votes = np.bincount(level * study_size + item, minlength=size * study_size)
-        votes = votes.reshape(size, study_size)
-        candidate, owner = np.nonzero(votes == votes.max(axis=0).clip(1))
-        return owner, candidate
-    cells, votes = np.unique(item * size + level, return_counts=True)
-    owner, candidate = np.divmod(cells, size)
-    leads = _least_of_each(owner, -votes, study_size)
-    return owner[leads], candidate[leads]
-
-
-def _least_of_each(owner: Ints, key: np.ndarray, owners: int) -> Bools:
-    least = np.full(owners, key.max(initial=0))
-    np.minimum.at(least, owner, key)
-    return key == least[owner]
 
 
 @dataclass(frozen=True)

@@ -23,15 +23,15 @@ _MOST_DENSE = 50_000
 
 @dataclass(frozen=True)
 class Coded:
-    """One side's scores as levels from 0. `seat` numbers its coders, also from 0."""
+    """One side's scores as levels from 0. `coder` numbers its coders, also from 0."""
 
     item: Ints
-    seat: Ints
+    coder: Ints
     level: Ints
 
     @cached_property
-    def seats(self) -> int:
-        return int(self.seat.max(initial=-1)) + 1
+    def coders(self) -> int:
+        return int(self.coder.max(initial=-1)) + 1
 
 
 class Cells:
@@ -70,15 +70,15 @@ def mean_agreement(
     agreement: Agreement, first: Coded, second: Coded, resampler: Resampler
 ) -> Draws:
     """Over the pairs for which it is defined."""
-    if first.seats * second.seats > MOST_PAIRS:
-        owned = np.array([second.seats])
+    if first.coders * second.coders > MOST_PAIRS:
+        owned = np.array([second.coders])
         (value,), (effect,) = first_order(agreement, first, second, owned, resampler.size)
         items = np.unique(second.item)
         return resampler.linearised(value, items, effect[items])
     pairs = []
-    for item, seat, cells in _tables(agreement, first, second, resampler.size):
+    for item, coder, cells in _tables(agreement, first, second, resampler.size):
         for theirs in (
-            np.flatnonzero(seat == one) for one in np.flatnonzero(np.bincount(seat) > 1)
+            np.flatnonzero(coder == one) for one in np.flatnonzero(np.bincount(coder) > 1)
         ):
             pairs.append(
                 resampler.of_counts(
@@ -95,18 +95,18 @@ def first_order(
     agreement: Agreement, first: Coded, second: Coded, owned: Ints, study_size: int
 ) -> tuple[Floats, Floats]:
     """The mean agreement with each of several owners, and each item's first-order effect on it:
-    owners x items. `owned` is how many of the second side's seats each has, in order."""
-    owners, seats, owner = len(owned), int(owned.sum()), np.arange(len(owned)).repeat(owned)
+    owners x items. `owned` is how many of the second side's coders each has, in order."""
+    owners, coders, owner = len(owned), int(owned.sum()), np.arange(len(owned)).repeat(owned)
     total, pairs, effects = np.zeros(owners), np.zeros(owners), np.zeros(owners * study_size)
-    for item, seat, cells in _tables(agreement, first, second, study_size):
-        place = seat * cells.size + cells.of_entry
-        counts = np.bincount(place, minlength=seats * cells.size).reshape(seats, -1).astype(float)
+    for item, coder, cells in _tables(agreement, first, second, study_size):
+        place = coder * cells.size + cells.of_entry
+        counts = np.bincount(place, minlength=coders * cells.size).reshape(coders, -1).astype(float)
         value = agreement.of(cells, counts)
         defined = np.isfinite(value) & (counts.sum(axis=1) > 1)
         gradient = np.where(defined[:, None], agreement.gradient(cells, counts), 0).ravel()
         total += np.bincount(owner, np.where(defined, value, 0), owners)
         pairs += np.bincount(owner, defined, owners)
-        effects += np.bincount(owner[seat] * study_size + item, gradient[place], len(effects))
+        effects += np.bincount(owner[coder] * study_size + item, gradient[place], len(effects))
     return ratio(total, pairs), effects.reshape(owners, -1) / np.maximum(pairs, 1)[:, None]
 
 
@@ -114,16 +114,16 @@ def _tables(
     agreement: Agreement, first: Coded, second: Coded, study_size: int
 ) -> Iterator[tuple[Ints, Ints, Cells]]:
     """For each of the first side's coders, the second side's entries on its items."""
-    for own in (first.seat == seat for seat in range(first.seats)):
+    for own in (first.coder == coder for coder in range(first.coders)):
         given = np.full(study_size, -1)
         given[first.item[own]] = first.level[own]
-        given, item, seat, level = given[second.item], second.item, second.seat, second.level
+        given, item, coder, level = given[second.item], second.item, second.coder, second.level
         if not (both := given >= 0).all():
-            given, item, seat, level = given[both], item[both], seat[both], level[both]
+            given, item, coder, level = given[both], item[both], coder[both], level[both]
         if agreement.symmetric:
             given, level = np.minimum(given, level), np.maximum(given, level)
         if len(item):
-            yield item, seat, Cells(given, level)
+            yield item, coder, Cells(given, level)
 
 
 def _kappa_sums(cells: Cells, counts: Floats) -> tuple[Floats, ...]:

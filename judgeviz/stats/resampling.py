@@ -5,11 +5,11 @@ resampled sums are one matrix product, and a statistic that works along the last
 estimate (row 0) and its resamples (the other rows) in one call. Such a result is called `Draws`.
 """
 
+import copy
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from statistics import NormalDist
 
 import numpy as np
 import scipy
@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.results import cached
+from judgeviz.stats.enough import shortfall
 from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
@@ -32,11 +33,15 @@ _CELLS_AT_ONCE, _FEW_ROWS, _FEW_CODES, _MOST_IN_SINGLE = 500_000, 4, 32, 2**20
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure and its 95% interval. NaN means undefined."""
+    """A figure, its 95% interval, and how many items it stands on.
+
+    NaN means undefined. On too few items a figure has a value and no interval.
+    """
 
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
+    items: int = field(default=0, compare=False)
 
     @property
     def defined(self) -> bool:
@@ -46,12 +51,30 @@ class Estimate:
     def has_interval(self) -> bool:
         return self.low <= self.high
 
+    @property
+    def sign(self) -> int:
+        """1 or -1 where the whole interval is on that side of zero, and otherwise 0."""
+        return int(self.low > 0) - int(self.high < 0)
+
     def __repr__(self) -> str:
-        interval = f", {self.low:.4g} to {self.high:.4g}" * self.has_interval
-        return f"Estimate({self.value:.4g}{interval})" if self.defined else "Estimate(undefined)"
+        if not self.has_interval:
+            return f"Estimate({self.value:.4g})" if self.defined else "Estimate(undefined)"
+        return f"Estimate({self.value:.4g}, {self.low:.4g} to {self.high:.4g})"
+
+    def scaled(self, factor: float, offset: float = 0.0) -> "Estimate":
+        low, high = sorted(end * factor + offset for end in (self.low, self.high))
+        return Estimate(self.value * factor + offset, low, high, self.items)
+
+    def magnitude(self) -> "Estimate":
+        """The figure turned to be positive. Its interval turns with it, and may still hold zero."""
+        return self.scaled(-1) if self.value < 0 else self
+
+    def without_interval(self) -> "Estimate":
+        return Estimate(self.value, items=self.items)
 
     def to_dict(self) -> dict[str, float | None]:
-        return {name: None if math.isnan(number) else number for name, number in vars(self).items()}
+        figures = {"value": self.value, "low": self.low, "high": self.high}
+        return {name: None if math.isnan(number) else number for name, number in figures.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +106,7 @@ class Resampler:
         self.first_order = first_order
         count = np.count_nonzero(chosen)
         unit, units = (np.arange(count), count) if groups is None else rank_codes(groups[chosen])
+        self.items, self.groups = int(count), int(units)
         self.units, self.size, self._unit = max(int(units), 1), len(chosen), unit
         if self.units > MOST_UNITS:
             blocks = _blocks(self.units, seed)
@@ -96,7 +120,13 @@ class Resampler:
     def _weights(self) -> Floats:
         return _weights(*self._drawn)
 
-    def sums(self, item: Ints, *terms: Floats) -> Floats:
+    def by_question(self, questions: int) -> "Resampler":
+        """The same resamples, where each item has so many places in a row that stay together."""
+        finer = copy.copy(self)
+        finer.size, finer._unit = self.size * questions, self._unit.repeat(questions)
+        return finer
+
+    def sums(self, item: Ints, *terms: Floats | Bools) -> Floats:
         """The number of entries, then the sum of each term: one row of Draws each."""
         unit = self._unit[item]
         by_unit = [np.bincount(unit, term, self.units) for term in (None, *terms)]
@@ -106,13 +136,16 @@ class Resampler:
             [_resampled(row.astype(float).tobytes(), "d", self._drawn) for row in by_unit]
         )
 
-    def mean(self, item: Ints, term: Floats) -> Draws:
-        count, total = self.sums(item, term)
+    def mean(self, item: Ints, term: Floats | Bools, weight: Floats | None = None) -> Draws:
+        if weight is None:
+            count, total = self.sums(item, term)
+        else:
+            _, count, total = self.sums(item, weight, term * weight)
         return ratio(total, count)
 
-    def counts(self, item: Ints, code: Ints, size: int) -> Floats:
+    def counts(self, item: Ints, code: Ints, size: int, weight: Floats | None = None) -> Floats:
         """How often each code occurs: draws x size."""
-        by_unit, weights = self._factors(item, code, size)
+        by_unit, weights = self._factors(item, code, size, weight)
         if isinstance(by_unit, np.ndarray) and size <= _FEW_CODES:
             return _resampled(by_unit.tobytes(), by_unit.dtype.char, self._drawn).copy().T
         return product(by_unit, weights).T
@@ -151,8 +184,8 @@ class Resampler:
         value, others = float(draws[0]), draws[1:][np.isfinite(draws[1:])]
         if not math.isfinite(value):
             return Estimate()
-        if self.units < 2 or not len(others):
-            return Estimate(value)
+        if shortfall(self.items, self.groups) or not len(others):
+            return Estimate(float(np.clip(value, *bounds).round(12)) + 0.0, items=self.items)
         tail = _tail(self.units)
         # As `np.quantile`, which takes ten times as long on so few.
         last = len(others) - 1
@@ -161,18 +194,19 @@ class Resampler:
             # Resamples sit one bias beyond the estimate, and the truth one bias short of it.
             ends -= 2 * (others.mean() - value)
         low, value, high = np.clip([ends[0], value, ends[1]], *bounds).round(12).tolist()
-        return Estimate(value + 0.0, min(low, value), max(high, value))
+        return Estimate(value + 0.0, min(low, value), max(high, value), self.items)
 
     def _factors(
-        self, item: Ints, code: Ints, size: int
+        self, item: Ints, code: Ints, size: int, weight: Floats | None = None
     ) -> "tuple[scipy.sparse.csr_array | Floats, Floats]":
         """Code x unit counts, and the weights in the layout that multiplies them fastest."""
         if size <= _FEW_CODES or (size <= 128 and size * self.units <= 4 * len(code)):
-            cells = np.bincount(code * self.units + self._unit[item], minlength=size * self.units)
+            cells = np.bincount(code * self.units + self._unit[item], weight, size * self.units)
             # Whole numbers this small are exact in single precision, which is twice as quick.
-            weights = _single(*self._drawn) if len(code) < _MOST_IN_SINGLE else self._weights
+            exact = len(code) < _MOST_IN_SINGLE and (weight is None or not (cells % 1).any())
+            weights = _single(*self._drawn) if exact else self._weights
             return cells.reshape(size, self.units).astype(weights.dtype), weights
-        entries = np.ones(len(code)), (code, self._unit[item])
+        entries = np.ones(len(code)) if weight is None else weight, (code, self._unit[item])
         return scipy.sparse.csr_array(entries, shape=(size, self.units)), _unit_major(*self._drawn)
 
 
@@ -260,23 +294,3 @@ def deal_folds(units: Ints, count: int, seed: int) -> Ints:
     """A fold for each entry. Entries of one unit share theirs."""
     distinct, unit = np.unique(units, return_inverse=True)
     return (np.random.default_rng([seed, len(distinct)]).permutation(len(distinct)) % count)[unit]
-
-
-def holm(p_values: Floats) -> Bools:
-    """Which tests hold at the usual level, by Holm's correction. NaN is no test."""
-    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
-    passed = p_values[order] <= (1 - CONFIDENCE) / np.arange(len(order), 0, -1)
-    return np.isin(np.arange(len(p_values)), order[np.logical_and.accumulate(passed)])
-
-
-def p_past(estimate: Estimate, threshold: float = 0.0) -> float:
-    """The two-sided p that a figure lies within the threshold of zero, from its interval's end."""
-    if not estimate.has_interval:
-        return math.nan
-    reach = abs(estimate.value - (estimate.low if estimate.value > 0 else estimate.high))
-    z = (
-        (abs(estimate.value) - threshold)
-        / max(reach, 1e-12)
-        * NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-    )
-    return min(math.erfc(z / math.sqrt(2)), 1.0)

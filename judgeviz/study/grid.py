@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from judgeviz.arrays import Floats, Ints
+from judgeviz.study.kinds import B, kind_of, side_of
 from judgeviz.study.scale import Scale, numeral
 
 MOST_GRID_LEVELS = 20
@@ -36,13 +37,14 @@ def overlap(levels: int, size: int) -> Floats:
 
 @dataclass(frozen=True)
 class Binning:
-    """Values on `scale`, counted in `size` equal bins."""
+    """Values on `scale`, counted in `size` equal bins or, for pairs, `by_side`."""
 
     scale: Scale
     size: int
+    by_side: bool = False
 
     def bins(self, values: Floats) -> Ints:
-        return self.scale.bin(values, self.size)
+        return side_of(values, self.scale) if self.by_side else self.scale.bin(values, self.size)
 
     @cached_property
     def _split(self) -> bool:
@@ -104,6 +106,19 @@ class Grid:
     @cached_property
     def gold(self) -> Binning:
         return Binning(self._shared or self.gold_scale, self.size)
+
+    @cached_property
+    def judge_verdicts(self) -> Binning:
+        """The judge's answers as right or wrong is told. A pair goes by side: a, tie or b."""
+        return Binning(self.judge_scale, B + 1, by_side=True) if self._of_pairs else self.judge
+
+    @cached_property
+    def gold_verdicts(self) -> Binning:
+        return Binning(self.gold_scale, B + 1, by_side=True) if self._of_pairs else self.gold
+
+    @property
+    def _of_pairs(self) -> bool:
+        return kind_of(self.judge_scale) == "pairwise"
 
     @cached_property
     def gold_on_judge_levels(self) -> Binning:

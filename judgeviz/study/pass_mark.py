@@ -62,9 +62,9 @@ def passing_at(study: Study, score: str | float) -> Study:
     said = f"Scores of {scale.name_of(mark)} and above are read as a pass"
     for criterion, gold_scale in rated.items():
         rows = (gold["criterion"] == criterion).to_numpy()
-        gold.loc[rows, "score"] = passes(
-            gold["score"].to_numpy()[rows], gold_mark(Grid(scale, gold_scale), mark)
-        )
+        values, known = gold["score"].to_numpy()[rows], study.gold_for(criterion)
+        values = known.as_rated(values) if known else values
+        gold.loc[rows, "score"] = passes(values, gold_mark(Grid(scale, gold_scale), mark))
     for other in dict.fromkeys(s for s in rated.values() if s != scale):
         said += f", and so is gold from {gold_mark(Grid(scale, other), mark):.3g} on {other}"
     return replace(

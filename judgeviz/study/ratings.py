@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.stats.votes import Votes
+from judgeviz.study.grid import Binning
 from judgeviz.study.scale import Scale
 
 MOST_CODERS, _A_HANDFUL = 100, 10
@@ -14,10 +17,10 @@ MOST_CODERS, _A_HANDFUL = 100, 10
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """One entry a score. A coder is a run or a rater; `item` indexes the study's items.
+    """One entry for each score. A coder is a run or a rater, and `item` indexes the study's items.
 
-    `coins` has a number for each of those, made from its id, which breaks its tied votes alike in
-    any slice or order of rows. `averaged` gold is the mean of raters who are not given.
+    Where pairs were asked both ways round, `order` is 0 for a shown first and 1 for b. The two
+    orders are two questions, and never two runs of one.
     """
 
     scale: Scale
@@ -25,8 +28,15 @@ class Ratings:
     item: Ints
     coder: Ints
     value: Floats
-    coins: Floats | None = None
-    averaged: bool = False
+    order: Ints | None = None
+
+    @classmethod
+    def of_orders(cls, ab: "Ratings", ba: "Ratings") -> "Ratings":
+        """A pairwise judge's verdicts in both orders, as one judge's."""
+        item, value = np.r_[ab.item, ba.item], np.r_[ab.value, ba.value]
+        coder = np.r_[ab.coder, ba.coder + ab.coder.max(initial=-1) + 1]
+        order = np.repeat([0, 1], [len(ab), len(ba)])
+        return cls(ab.scale, ab.study_size, item, coder, value, order)
 
     def __len__(self) -> int:
         return len(self.value)
@@ -41,6 +51,27 @@ class Ratings:
         return self.counts > 0
 
     @property
+    def questions_an_item(self) -> int:
+        return 1 if self.order is None else 2
+
+    @cached_property
+    def question(self) -> Ints:
+        """A number for each entry that is equal where the very same thing was asked."""
+        return self.item if self.order is None else 2 * self.item + self.order
+
+    @cached_property
+    def runs(self) -> Ints:
+        """How often each of the study's items was scored in the same order."""
+        if self.order is None:
+            return self.counts
+        return np.bincount(self.question, minlength=2 * self.study_size).reshape(-1, 2).max(axis=1)
+
+    @property
+    def usual_runs(self) -> int:
+        """How many runs most scored items have."""
+        return int(np.bincount(self.runs[self.covered], minlength=1).argmax())
+
+    @property
     def constant(self) -> bool:
         return bool(len(self) and np.ptp(self.value) == 0)
 
@@ -52,12 +83,23 @@ class Ratings:
         # Means that are equal on paper must tie, whatever order they were summed in.
         return means.round(10)
 
+    def votes(self, binning: Binning | None = None) -> Votes:
+        """Each item's commonest bin or, by default, its commonest level."""
+        binning = binning or Binning(self.scale, self.scale.size)
+        if binning not in self._votes:
+            self._votes[binning] = Votes.count(self.item, binning.bins(self.value), self.study_size)
+        return self._votes[binning]
+
+    @cached_property
+    def _votes(self) -> dict[Binning, Votes]:
+        return {}
+
     @cached_property
     def turn(self) -> Ints:
-        """0 for an item's first score in coder order, 1 for its second, and so on."""
-        order = np.lexsort((self.coder, self.item))
+        """0 for the first score of a question, in the order of coders, 1 for its second, etc."""
+        order = np.lexsort((self.coder, self.question))
         turn = np.empty(len(order), dtype=np.int64)
-        turn[order] = pd.Series(self.item[order]).groupby(self.item[order]).cumcount()
+        turn[order] = pd.Series(order).groupby(self.question[order]).cumcount()
         return turn
 
     @cached_property
@@ -66,16 +108,23 @@ class Ratings:
         codes, distinct = pd.factorize(self.scale.as_given(self.value), sort=True)
         return codes.astype(np.int64), len(distinct)
 
-    def keep(self, entries: Bools) -> "Ratings":
-        if entries.all():
-            return self
-        return self.take(entries)
+    def keep(self, entries: Bools) -> Self:
+        return self if entries.all() else self.take(entries)
 
-    def take(self, entries: Bools | Ints) -> "Ratings":
+    def take(self, entries: Bools | Ints) -> Self:
         item, coder, value = self.item[entries], self.coder[entries], self.value[entries]
-        return replace(self, item=item, coder=coder, value=value)
+        order = None if self.order is None else self.order[entries]
+        return replace(self, item=item, coder=coder, value=value, order=order)
 
-    def within(self, scale: Scale) -> "Ratings":
+    def on(self, items: Bools) -> Self:
+        return self.keep(items[self.item])
+
+    def moved(self, place: Ints, study_size: int) -> Self:
+        """The same scores among other items. `place` has each item's new index, or -1."""
+        item = place[self.item]
+        return replace(self, study_size=study_size, item=item).keep(item >= 0)
+
+    def within(self, scale: Scale) -> Self:
         """The same answers, on a scale that has their levels and perhaps more."""
         values = self.value
         if self.scale.labels and self.scale != scale:
@@ -83,21 +132,21 @@ class Ratings:
             values = level[values.round().astype(int)].astype(float)
         return replace(self, scale=scale, value=values)
 
-    def on(self, items: Bools) -> "Ratings":
-        return self.keep(items[self.item])
-
-    def seats(self) -> Ints:
-        """Each entry's coder. A larger crowd than MOST_CODERS is seated by turn instead."""
+    def capped_coders(self) -> Ints:
+        """Each entry's coder. In a crowd of over MOST_CODERS, its turn on the item stands in."""
         few = np.count_nonzero(np.bincount(self.coder)) <= MOST_CODERS
         return self.coder if few else self.turn % MOST_CODERS
 
-    def by_regulars(self) -> Bools:
-        """The entries of those who count in a mean over coders. One with a handful of scores would
-        weigh as much as the rest."""
-        seats = self.seats()
-        counts = np.bincount(seats, minlength=1)
-        return counts[seats] >= min(_A_HANDFUL, counts.max() / 5)
+    def without_thin_coders(self) -> Self:
+        """For a mean over coders, in which one with a few scores would weigh as much as any."""
+        coders = self.capped_coders()
+        counts = np.bincount(coders, minlength=1)
+        return self.keep(counts[coders] >= min(_A_HANDFUL, counts.max() / 5))
 
-    def by_coder(self) -> list["Ratings"]:
-        seats = self.seats()
-        return [self.keep(seats == seat) for seat in np.sort(pd.unique(seats))]
+    def by_coder(self) -> list[Self]:
+        coders = self.capped_coders()
+        return [self.keep(coders == coder) for coder in np.sort(pd.unique(coders))]
+
+    def by_order(self) -> list[Self]:
+        """The scores with a shown first and those with b, or nothing if it was asked one way."""
+        return [] if self.order is None else [self.keep(self.order == side) for side in (0, 1)]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Floats
+from judgeviz.arrays import Bools, Floats
 from judgeviz.results import per_study
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import ItemRole, Study
@@ -44,6 +44,26 @@ def has_markdown(study: Study, column: str) -> Floats:
 def surface(study: Study, column: str) -> Floats:
     """Item x 2: log words, and whether there is Markdown."""
     return np.c_[np.log2(words(study, column).clip(1)), has_markdown(study, column)]
+
+
+def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    """Texts without the differences of line ending, spacing and width that nobody sees.
+
+    Two responses are the same one if these are equal.
+    """
+    if not texts.str.isascii().all():
+        texts = texts.str.normalize("NFKC").str.replace("[\u200b-\u200d\ufeff]", "", regex=True)
+    return texts.str.replace(r"\s+", " ", regex=True).str.strip()
+
+
+def is_cut_short(first: pd.Series, second: pd.Series) -> Bools:
+    """Where one text is only the beginning of the other, as when a spreadsheet has cut a cell.
+
+    Such a pair may be one response or two, so it is for the user to say.
+    """
+    pairs = zip(comparable_text(first).fillna(""), comparable_text(second).fillna(""), strict=True)
+    cut = [a != b and bool(a and b) and (a.startswith(b) or b.startswith(a)) for a, b in pairs]
+    return np.array(cut, dtype=bool)
 
 
 def _numbers(column: pd.Series) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Ints
-from judgeviz.study.responses import column_for
+from judgeviz.study.responses import column_for, comparable_text
 from judgeviz.study.study import ItemRole, Study
 
 _TEXTS: tuple[ItemRole, ...] = ("response", "response_a", "response_b", "prompt")
@@ -22,7 +22,7 @@ def same_items(source: Study, target: Study) -> Ints:
     shared = [role for role in _TEXTS if column_for(source, role) and column_for(target, role)]
     mine, theirs = (
         pd.DataFrame(
-            {role: s.items[column_for(s, role)].str.strip() for role in shared}, s.items.index
+            {role: comparable_text(s.items[column_for(s, role)]) for role in shared}, s.items.index
         )
         for s in (source, target)
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints, totals
+from judgeviz.stats.multiple_tests import bonferroni, p_of_z
 from judgeviz.study.ratings import Ratings
 
 _LEVEL, _STANDARDISED = 0.01, 0.25
@@ -54,9 +55,11 @@ def random_start(order: Ints, rated: Bools) -> Bools | None:
     return rated & np.isin(np.arange(len(rated)), order[: ends[-1] + 1])
 
 
-def unlike_the_rest(rated: Bools, judges: Sequence[Ratings], groups: Ints | None) -> bool:
+def unlike_the_rest(
+    rated: Bools, judges: Sequence[Ratings], groups: Ints | None, tests: int
+) -> bool:
     """Whether the rated items differ from the others in the judges' mean score, in how much they
-    disagree, or in any one's score."""
+    disagree, or in any one's score. `tests` counts those of all the study's criteria."""
     judges = [scores for scores in judges if len(scores)]
     if rated.all() or not judges:
         return False
@@ -71,24 +74,23 @@ def unlike_the_rest(rated: Bools, judges: Sequence[Ratings], groups: Ints | None
         count += scores.counts
         total += totals(scores.item, place, size)
         squares += totals(scores.item, place**2, size)
-        features.append((scores.means, _LEVEL / len(judges)))
+        features.append(scores.means)
     count[count == 0] = np.nan
     spread = np.sqrt((squares / count - (total / count) ** 2).clip(0)).round(6)
-    features += [(total / count, _LEVEL), (spread, _LEVEL)]
-    return any(_differs(values, rated, groups, level) for values, level in features)
+    p_values = (_p_alike(values, rated, groups) for values in (*features, total / count, spread))
+    return any(bonferroni(p, tests, _LEVEL) for p in p_values)
 
 
-def _differs(values: Floats, rated: Bools, groups: Ints | None, level: float) -> bool:
+def _p_alike(values: Floats, rated: Bools, groups: Ints | None) -> float:
+    """The p of the gap between rated items and the rest, or 1 if it is too small to matter."""
     known = np.flatnonzero(~np.isnan(values))
     centred, has = values[known] - values[known].mean(), rated[known]
     labelled, rest = int(has.sum()), int((~has).sum())
     if min(labelled, rest) < _FEWEST or rest < _LEAST_WITHOUT * len(has) or np.ptp(centred) < 1e-9:
-        return False
+        return 1.0
     pull = centred * np.where(has, 1 / labelled, -1 / rest)
     variance = centred.var() * (1 / labelled + 1 / rest)
     if groups is not None:
         variance = max(variance, float((totals(groups[known], pull) ** 2).sum()))
     gap = abs(pull.sum())
-    return bool(
-        gap > _STANDARDISED * centred.std() and math.erfc(gap / math.sqrt(2 * variance)) < level
-    )
+    return p_of_z(gap / math.sqrt(variance)) if gap > _STANDARDISED * centred.std() else 1.0

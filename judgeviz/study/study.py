@@ -12,17 +12,18 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from judgeviz import limits
-from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Design, pair_order
+from judgeviz.study.gold import Gold
 from judgeviz.study.kinds import Kind
 from judgeviz.study.labels import Labels
 from judgeviz.study.notice import AVERAGED_GOLD, Notice
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.review import Review
-from judgeviz.study.sampling import labelling_order, random_start, steady_numbers, unlike_the_rest
+from judgeviz.study.sampling import labelling_order, random_start, unlike_the_rest
 from judgeviz.study.scale import Scale
 
 DECISION_COLUMNS = ("condition", "item", "run", "score", "reason", "answer", "note", "shown")
@@ -46,7 +47,6 @@ _OPTIONAL = {
 EMPTY = (
     "the cell is empty"  # An unscored decision's reason, where the judge may never have been asked.
 )
-_MOST_BETWEEN_LEVELS = 0.1
 
 ItemRole = Literal[
     "prompt", "response", "system", "response_a", "response_b", "system_a", "system_b", "split"
@@ -60,6 +60,7 @@ class Criterion:
     kind: Kind | None = None
     pass_label: str | None = None
     rubric: str = ""
+    lower_is_better: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,6 @@ class Origin:
     id: str
     version: str
     size: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class _Gold:
-    standing: Ratings | None = None
-    independent: Ratings | None = None
-    random: bool = True
-    left_aside: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,11 +153,6 @@ class Study:
         codes[alone] = codes.max(initial=-1) + 1 + np.arange(alone.sum())
         return codes
 
-    @cached_property
-    def coins(self) -> Floats:
-        """A uniform number for each item, which breaks its tied votes."""
-        return steady_numbers(self.items.index, 1)[:, 0]
-
     def described(self, **changes: Any) -> "Study":
         """As `replace`, for fields other than the tables, which it does not copy."""
         study = copy.copy(self)
@@ -195,22 +183,15 @@ class Study:
         unscored = np.bincount(self.unscored(condition), minlength=len(self.items))
         return self.scores(condition).counts + unscored
 
-    def gold_for(self, criterion: str | None) -> Ratings | None:
-        """The reference ratings of a criterion. A settlement stands in for its item's ratings."""
-        return self._gold_of(criterion).standing
+    def gold_for(self, criterion: str | None) -> Gold | None:
+        """The reference ratings of a criterion, if it has any."""
+        if criterion not in self._gold:
+            self._gold[criterion] = self._gathered_gold(criterion)
+        return self._gold[criterion]
 
-    def ratings_for(self, criterion: str | None) -> Ratings | None:
-        """The same items as the raters gave them, with no settlement, for how well they agree."""
-        return self._gold_of(criterion).independent
-
-    def gold_is_random(self, criterion: str | None) -> bool:
-        """False where the items with gold are unlike the rest, so that it speaks only for them."""
-        return self._gold_of(criterion).random
-
-    def gold_left_aside(self, criterion: str | None) -> int:
-        """Items whose gold counts in no figure, as it was picked and a random sample has
-        followed."""
-        return self._gold_of(criterion).left_aside
+    def lower_is_better(self, criterion: str | None) -> bool:
+        """Whether low grades are the good ones, as they are for toxicity."""
+        return self.declared_criteria.get(criterion or ANY_CRITERION, Criterion()).lower_is_better
 
     def gold_key(self, criterion: str | None) -> str:
         """The name under which a criterion's gold is kept."""
@@ -267,54 +248,46 @@ class Study:
         if condition.id not in self._scores:
             rows = self.decisions_of(condition)
             unscored = rows["item"].array.codes[np.isnan(rows["score"].to_numpy())].astype(np.int64)
-            self._scores[condition.id] = self._ratings(rows, "run", condition.scale), unscored
+            if orders := self.design.orders.get(condition):
+                scores = Ratings.of_orders(*map(self.scores, orders))
+            else:
+                scores = self._ratings(rows, "run", condition.scale)
+            self._scores[condition.id] = scores, unscored
         return self._scores[condition.id]
 
     @cached_property
-    def _gold(self) -> dict[str | None, _Gold]:
+    def _gold(self) -> dict[str | None, Gold | None]:
         return {}
 
-    def _gold_of(self, criterion: str | None) -> _Gold:
-        if criterion not in self._gold:
-            self._gold[criterion] = self._gathered_gold(criterion)
-        return self._gold[criterion]
-
-    def _gathered_gold(self, criterion: str | None) -> _Gold:
+    def _gathered_gold(self, criterion: str | None) -> Gold | None:
         key = self.gold_key(criterion)
         rows = self.gold[(self.gold["criterion"] == key) & self.gold["score"].notna()]
         if rows.empty:
-            return _Gold()
-        scale = self.gold_scales[key]
+            return None
         settles = rows["rater"].str.startswith(SETTLED_BY).to_numpy(bool)
-        standing = independent = self._ratings(rows[~settles], "rater", scale)
-        if settles.any():
-            settled = rows[settles].drop_duplicates("item", keep="last")
-            open_rows = rows[~rows["item"].isin(settled["item"])]
-            standing = self._ratings(pd.concat([open_rows, settled]), "rater", scale)
-        standing = replace(standing, averaged=self._is_averaged(standing))
+        ratings, settlements = (
+            self._ratings(some, "rater", self.gold_scales[key])
+            for some in (rows[~settles], rows[settles].drop_duplicates("item", keep="last"))
+        )
+        averaged = any(notice.message.startswith(AVERAGED_GOLD) for notice in self.notices)
+        gold = Gold.of(ratings, settlements, averaged)
         judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
-        if not unlike_the_rest(standing.covered, judges, self.groups):
-            return _Gold(standing, independent)
+        # Each condition's scores are tested, and each criterion's mean score and disagreement.
+        tests = len(self.design.plain) + 2 * len(self.criteria)
+        if not unlike_the_rest(gold.covered, judges, self.groups, tests):
+            return gold
         order = self.labelling_order()
         order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
-        if (fair := random_start(order, standing.covered)) is None:
-            return _Gold(standing, independent, random=False)
-        aside = int(standing.covered.sum() - fair.sum())
-        return _Gold(standing.on(fair), independent.on(fair), left_aside=aside)
+        if (fair := random_start(order, gold.covered)) is None:
+            return replace(gold, random=False)
+        return replace(gold.on(fair), left_aside=int(gold.covered.sum() - fair.sum()))
 
     def _ratings(self, rows: pd.DataFrame, coder: str, scale: Scale) -> Ratings:
         scored = rows["score"].notna().to_numpy()
         item, coders = (rows[name].array.codes[scored].astype(np.int64) for name in ("item", coder))
         # Numbered afresh, so that other conditions' runs leave these ratings as they are.
         coders = (np.cumsum(np.bincount(coders) > 0) - 1)[coders]
-        values = rows["score"].to_numpy()[scored]
-        return Ratings(scale, len(self.items), item, coders, values, self.coins)
-
-    def _is_averaged(self, gold: Ratings) -> bool:
-        if gold.counts.max() > 1:
-            return False
-        said = any(notice.message.startswith(AVERAGED_GOLD) for notice in self.notices)
-        return said or bool(gold.scale.between_levels(gold.value).mean() > _MOST_BETWEEN_LEVELS)
+        return Ratings(scale, len(self.items), item, coders, rows["score"].to_numpy()[scored])
 
 
 def natural_order(names: pd.Index) -> pd.Index:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.drift import Drift, counterpart
-from judgeviz.analysis.head_to_head import HeadToHead, Moves, Side, moves
-from judgeviz.analysis.timeline import timeline
+from judgeviz.analysis.compare.drift import Drift, counterpart
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves, Side, moves
+from judgeviz.analysis.compare.timeline import timeline
 from judgeviz.charts.decisions import timeline_figure
 from judgeviz.charts.head_to_head import differences_chart, moves_chart
 from judgeviz.study.condition import Condition

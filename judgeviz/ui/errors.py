@@ -20,18 +20,18 @@ from judgeviz.analysis.errors.summary import (
     weak_findings,
 )
 from judgeviz.analysis.errors.sway import numeric_columns, sway_of
-from judgeviz.analysis.findings import THRESHOLDS
-from judgeviz.analysis.tables import tidy
+from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts import errors as charts
 from judgeviz.charts.forest import forest
-from judgeviz.metrics.sample import Sample, gold_vote
+from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
 from judgeviz.metrics.verdicts import PASS
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.slices import slicings
+from judgeviz.tables import tidy
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.parts import choose_condition, one_page, show_table
@@ -154,7 +154,7 @@ def show_wrong_items(view: View, found: ConditionAudit) -> None:
     study, condition = view.study, found.condition
     offered: dict[str, Bools | None] = {"All errors": None}
     if (gold := study.gold_for(condition.criterion)) and kind_of(condition.scale) == "pass/fail":
-        good = gold_vote(gold, Grid(condition.scale, gold.scale)) == PASS
+        good = gold.votes(Grid(condition.scale, gold.scale).gold).mean(np.arange(2.0)) == PASS
         offered |= {"False passes": ~good, "False fails": good}
     among = choose("Read", offered, "errors", width=240) if len(offered) > 1 else None
     items = behind.wrong_items(study, condition, among)

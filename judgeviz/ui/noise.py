@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.findings import THRESHOLDS
-from judgeviz.analysis.probes.noise import before_and_after, kind_of, step_name, strength
-from judgeviz.analysis.tables import estimate_in, quantity_of
+from judgeviz.analysis import conclusions
+from judgeviz.analysis.noise.correction import correct
+from judgeviz.analysis.noise.responses import before_and_after, kind_of, step_name, strength
+from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.charts.forest import forest
 from judgeviz.charts.pictures import TITLES, noise_picture
-from judgeviz.diagnosis import conclusions
-from judgeviz.diagnosis.correction import correct
 from judgeviz.study.condition import Condition
+from judgeviz.tables import estimate_in, quantity_of
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import (

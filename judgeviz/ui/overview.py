@@ -6,10 +6,10 @@ import numpy as np
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, ConditionAudit, audit_condition
-from judgeviz.analysis.checklist import Checklist, RankedRow, ranked_rows, table_metrics
 from judgeviz.analysis.distributions import distribution
-from judgeviz.analysis.findings import GOALS, KINDS, can_aim
-from judgeviz.analysis.ranking import GoldSummary, Ranking
+from judgeviz.analysis.scorecard.checklist import Checklist, RankedRow, ranked_rows, table_metrics
+from judgeviz.analysis.scorecard.findings import GOALS, KINDS, can_aim
+from judgeviz.analysis.scorecard.ranking import GoldSummary, Ranking
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
 from judgeviz.charts.histograms import Panel, small_multiples

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.tables import readable
+from judgeviz.analysis.subjects import NEEDS, Topic, subjects
 from judgeviz.arrays import Ints
 from judgeviz.charts.pictures import TITLES, Picture, picture
-from judgeviz.diagnosis.subjects import NEEDS, Topic, subjects
 from judgeviz.judges.choices import preset_for
 from judgeviz.study.condition import Condition
+from judgeviz.tables import readable
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.rerun.form import start_from

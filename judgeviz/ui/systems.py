@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.systems import NEEDS, fullest_first, leaderboard
+from judgeviz.analysis.systems.ranking import NEEDS, fullest_first, leaderboard
 from judgeviz.charts.decisions import leaderboard_figure
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file

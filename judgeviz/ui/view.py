@@ -6,9 +6,9 @@ from functools import cached_property
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, audit
-from judgeviz.analysis.systems import has_systems
+from judgeviz.analysis.diagnosis import Diagnosis
+from judgeviz.analysis.systems.ranking import has_systems
 from judgeviz.charts.theme import judge_colours
-from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.errors import InputError
 from judgeviz.judges.choices import has_text
 from judgeviz.results import per_study

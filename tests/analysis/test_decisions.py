@@ -10,7 +10,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 import judgeviz
-from judgeviz.analysis.timeline import timeline
+from judgeviz.analysis.compare.timeline import timeline
 from judgeviz.cli.main import _app
 from judgeviz.ingest.public import read_public_study
 from judgeviz.mitigate.recipe_file import recipes_as_json

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 import judgeviz
-from judgeviz.analysis.requirements import Requirement
+from judgeviz.analysis.scorecard.gate import Requirement
 from judgeviz.cli.main import _app
 from judgeviz.labelling.ratings import blind_sheet
 from tests.support.few_labels import rare_mean_holds, study_of, thirty_judges
@@ -53,7 +53,7 @@ def test_random_gold_is_seldom_called_picked():
         quality = random.integers(1, 6, 500)
         judges = {name: (quality + random.integers(-1, 2, 500)).clip(1, 5) for name in "abc"}
         gold = np.where(np.arange(500) < 40, quality, np.nan)
-        return study_of(judges, gold, "1-5").gold_is_random(None)
+        return study_of(judges, gold, "1-5").gold_for(None).random
 
     assert sum(map(is_random, range(100))) >= 95
 
@@ -88,7 +88,7 @@ def test_skipping_the_hardest_items_neither_wins_nor_moves_the_mean():
     )
     (verdict,) = judgeviz.audit(study).verdicts
     assert verdict.best.startswith("steady")
-    assert "count as guesses" in verdict.basis
+    assert "count at chance" in verdict.basis
     mean = judgeviz.corrected_mean(study).iloc[0]
     assert mean["items"] == 1500
     assert mean["corrected_mean_low"] < gold.mean() < mean["corrected_mean_high"]

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from judgeviz import read_study
-from judgeviz.analysis.head_to_head import HeadToHead, Side, moves
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Side, moves
 
 RANDOM = np.random.default_rng(0)
 GOLD = RANDOM.integers(1, 6, 200)
@@ -69,7 +69,7 @@ def test_the_interval_is_the_paired_one_whatever_order_the_items_are_in():
 
 def test_more_runs_give_no_advantage():
     contest = HeadToHead(side(BLUNT), side(BLUNT[:1]))
-    assert vars(contest.main.gap) == {"value": 0, "low": 0, "high": 0}
+    assert contest.main.gap.to_dict() == {"value": 0, "low": 0, "high": 0}
     assert "indistinguishable" in contest.headline
     assert len(moves(contest).items) == 0
 

@@ -6,13 +6,13 @@ import pytest
 from scipy import special, stats
 
 from judgeviz import InputError, audit, charts, diagnose, read_study, tune
-from judgeviz.analysis.checklist import Checklist
+from judgeviz.analysis import conclusions
 from judgeviz.analysis.comparison import like_with_like
+from judgeviz.analysis.diagnosis import TABLES
 from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.scorecard.checklist import Checklist
+from judgeviz.analysis.subjects import subjects
 from judgeviz.charts.pictures import TITLES, picture
-from judgeviz.diagnosis import conclusions
-from judgeviz.diagnosis.subjects import subjects
-from judgeviz.diagnosis.tables import TABLES
 from judgeviz.mitigate.one_fix import judge_fix, try_plan
 from judgeviz.mitigate.recipe import Calibration, Member, Recipe, Source
 from judgeviz.report.document import html_report

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from judgeviz import audit, compare_studies, diagnose, read_study
+from judgeviz.analysis.conclusions import of_votes
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.sway import sway_of
-from judgeviz.diagnosis.conclusions import of_votes
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 

@@ -9,7 +9,7 @@ from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
 from judgeviz import InputError, audit, diagnose, read_study
-from judgeviz.analysis.requirements import Requirement
+from judgeviz.analysis.scorecard.gate import Requirement
 from judgeviz.cli.main import _app
 
 GRADES = np.tile([1, 2, 3, 4, 5], 24)
@@ -27,14 +27,13 @@ def test_skipping_most_items_wins_no_ranking():
     assert audit(study).verdicts[0].headline == "Use full."
 
 
-def test_a_finding_does_not_rest_on_the_coin_between_split_raters():
+def test_an_item_on_which_raters_split_is_half_a_pass_and_half_a_fail():
     truth = (np.arange(200) >= 30).astype(int)
     other = np.where(np.arange(200) >= 160, 0, truth)
     found = audit(read_study(pd.DataFrame({"score": truth, "gold_1": truth, "gold_2": other})))
     (judge,) = found.conditions
-    assert judge.metrics["false_pass"].low > 0.1
-    assert [check.status for check in judge.checks if check.kind == "lenient"] == ["possible"]
-    assert "split evenly on 40 items" in found.verdicts[0].message
+    assert judge.metrics["false_pass"].value == pytest.approx(20 / 50)
+    assert judge.metrics["accuracy"].value == pytest.approx(180 / 200)
 
 
 def test_a_run_or_rater_with_a_handful_of_scores_moves_no_mean():

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from judgeviz import read_study
-from judgeviz.analysis.versions import held_out, revision, to_work_on
+from judgeviz.analysis.compare.versions import held_out, revision, to_work_on
 
 GOLD = np.tile(np.arange(1, 6), 40)
 NOISY = (GOLD + np.random.default_rng(0).normal(0, 1.5, 200)).round().clip(1, 5)

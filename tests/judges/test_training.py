@@ -4,14 +4,14 @@ import torch
 from scipy.special import log_softmax, rel_entr, softmax
 
 from judgeviz import InputError, read_study
-from judgeviz.analysis.tables import tidy
-from judgeviz.analysis.training import training_rows
+from judgeviz.analysis.compare.training import training_rows
 from judgeviz.cli.main import main
 from judgeviz.judges.training.adapter import training_loss
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.resources import BUNDLED_STUDY
+from judgeviz.tables import tidy
 
 SPEC = """
 items = "items.csv"

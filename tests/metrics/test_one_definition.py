@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from judgeviz import audit, diagnose, read_study, tune
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.analysis.comparison import like_with_like
-from judgeviz.analysis.head_to_head import HeadToHead, Side
-from judgeviz.analysis.tables import estimate_columns, estimate_in
 from judgeviz.charts.heat import shaded_metrics
 from judgeviz.cli.main import main
 from judgeviz.metrics.metric import Goal, Metric
@@ -18,6 +17,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.one_fix import try_plan
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.resources import BUNDLED_STUDY
+from judgeviz.tables import estimate_columns, estimate_in
 from tests.support.awkward import awkward_study
 
 
@@ -45,11 +45,9 @@ def views(study, condition):
         yield "Fix, after", name, as_given.change(name).after
     for difference in HeadToHead(side, side).differences:
         yield "Head to head", difference.metric.name, difference.a
-    yield (
-        "Ranking",
-        "spearman",
-        audit(study, conditions=[condition]).verdicts[0].ranking.ranks[0].estimate,
-    )
+    ranking = audit(study, conditions=[condition]).verdicts[0].ranking
+    if not ranking.guessed:
+        yield "Ranking", "spearman", ranking.ranks[0].estimate
     for _, row in tables.self_agreement().iterrows():
         yield "Reliability", "self_alpha", estimate_in(row, "ordinal")
         yield "Reliability", "unanimous", estimate_in(row, "unanimous")
@@ -67,7 +65,7 @@ def test_every_view_gives_the_audits_figure_inside_the_metrics_range(study):
     for found in audit(study).conditions:
         sample = Sample.of(study, found.condition)
         for where, name, shown in views(study, found.condition):
-            assert vars(shown) == pytest.approx(vars(found.metrics[name]), nan_ok=True), (
+            assert shown.to_dict() == pytest.approx(found.metrics[name].to_dict(), nan_ok=True), (
                 where,
                 name,
             )

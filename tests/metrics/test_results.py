@@ -12,6 +12,7 @@ from judgeviz.metrics.metric import _Question
 from judgeviz.mitigate.search import Search
 from judgeviz.mitigate.tuner import tune_conditions
 from judgeviz.storage.result_cache import ResultCache
+from judgeviz.study.gold import Gold
 from judgeviz.study.scale import Scale
 from tests.support.awkward import awkward_study
 
@@ -55,8 +56,7 @@ def test_new_gold_leaves_what_does_not_depend_on_it(measured):
     corrected = replace(study, gold=study.gold.assign(score=study.gold["score"].clip(2)))
     found = audit(corrected).to_dict()
 
-    against_gold = {q.metric.over for q in measured if q.sample.scores is not q.sample.gold}
-    assert against_gold == {"matched", "rated_twice"}
+    assert {q.metric.over for q in measured if not isinstance(q.sample.scores, Gold)} == {"matched"}
     assert found == afresh(corrected)
 
 

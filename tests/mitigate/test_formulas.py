@@ -14,7 +14,7 @@ from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
 from sklearn.preprocessing import StandardScaler
 
 from judgeviz import Scale, corrected_mean, read_study
-from judgeviz.analysis.readouts import one_each
+from judgeviz.metrics.readouts import one_each
 from judgeviz.metrics.sample import GoldTarget
 from judgeviz.metrics.table import goals
 from judgeviz.mitigate import maps

@@ -91,7 +91,8 @@ def test_two_groups_are_too_few_for_a_reliable_gain():
     table = plain_scores({"a": 0.3}, 60)
     table = table.assign(score=(table["score"] + 2).clip(upper=5), group=table["item"] % 2)
     (tuning,) = tune(read_study(table, scale="1-5"), metric="mae")
-    assert tuning.gain.low > 0
+    assert tuning.gain.value > 0.5
+    assert not tuning.gain.has_interval
     assert not tuning.reliable
     assert "three groups" in tuning.warnings[0]
 

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study
-from judgeviz.analysis.versions import held_out
+from judgeviz.analysis.compare.versions import held_out
 from judgeviz.resources import BUNDLED_STUDY
 from tests.support.mock_server import error, mock_server, says
 

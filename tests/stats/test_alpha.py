@@ -39,7 +39,9 @@ def test_alpha_equals_the_krippendorff_package_on_tables_with_gaps(level):
     for table in map(table_with_gaps, range(25)):
         ours = krippendorff_alpha(table, level, resamples=20)
         assert ours.value == pytest.approx(krippendorff.alpha(table.T, level_of_measurement=level))
-        assert ours.low <= ours.value <= ours.high
+        pairable = (np.isfinite(table).sum(axis=1) > 1).sum()
+        assert ours.items == pairable
+        assert (ours.low <= ours.value <= ours.high) == (pairable >= 10)
 
 
 @pytest.mark.parametrize("level", LEVELS)

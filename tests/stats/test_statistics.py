@@ -9,6 +9,7 @@ from judgeviz.stats import agreement, correlation, shape
 from judgeviz.stats.agreement import alternative_annotator_test
 from judgeviz.stats.coder_pairs import QUADRATIC_KAPPA, Coded, mean_agreement
 from judgeviz.stats.resampling import Resampler, _weights
+from judgeviz.stats.votes import Crosstab
 
 ITEMS = np.arange(60)
 EVERY_ITEM = np.ones(len(ITEMS), dtype=bool)
@@ -23,7 +24,9 @@ PAIRED = {
         lambda x, y: metrics.cohen_kappa_score(x, y, labels=range(7), weights="quadratic"),
     ),
     "balanced accuracy": (
-        lambda item, x, y, resampler: agreement.balanced_accuracy(item, x, y, 7, resampler),
+        lambda item, x, y, resampler: agreement.balanced_accuracy(
+            Crosstab(item, x, y, np.ones(len(x))), 7, resampler
+        ),
         lambda x, y: metrics.recall_score(y, x, labels=np.unique(y), average="macro"),
     ),
     "kurtosis": (
@@ -103,8 +106,8 @@ def test_copies_within_a_group_add_no_certainty():
 
     with_copies = grouped.estimate(grouped.mean(np.arange(1600), values[group]))
 
-    assert vars(with_copies) == pytest.approx(
-        vars(alone.estimate(alone.mean(np.arange(100), values)))
+    assert with_copies.to_dict() == pytest.approx(
+        alone.estimate(alone.mean(np.arange(100), values)).to_dict()
     )
 
 
@@ -113,17 +116,6 @@ def test_a_share_of_one_still_has_wilsons_interval():
     assert agreement.share(ITEMS, np.ones(60), Resampler(EVERY_ITEM)).low == pytest.approx(
         wilson.low
     )
-
-
-def test_a_vote_takes_the_commonest_level_then_the_one_nearest_the_mean():
-    item, level = np.repeat([0, 1], 3), np.array([4, 0, 4, 0, 1, 4])
-    assert agreement.vote(item, level, 3, ordered=True).tolist() == [4, 1, -1]
-
-
-def test_a_tied_vote_favours_neither_end():
-    winners = agreement.vote(np.repeat(np.arange(4000), 2), np.tile([1, 3], 4000), 4000, True)
-    assert set(winners) == {1, 3}
-    assert winners.mean() == pytest.approx(2, abs=0.06)
 
 
 @pytest.mark.parametrize("ordered", [True, False])

@@ -6,7 +6,7 @@ import krippendorff
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.metrics import balanced_accuracy_score, cohen_kappa_score
+from sklearn.metrics import cohen_kappa_score
 
 from judgeviz import Condition, Scale, Study, audit
 
@@ -122,7 +122,7 @@ def true_metrics(judge, people, levels, random):
         "qwk": np.mean(
             [cohen_kappa_score(*pair, labels=grid, weights="quadratic") for pair in pairs]
         ),
-        "balanced_accuracy": balanced_accuracy_score(_vote(rated, random), _vote(given, random)),
+        "balanced_accuracy": _balanced_accuracy(_vote(rated, grid), _vote(given, grid)),
         "self_alpha": _alpha(judge),
         "unanimous": (np.ptp(judge, axis=1) == 0).mean(),
         "gold_alpha": np.mean([_alpha(np.column_stack(pair)) for pair in pairs]),
@@ -130,12 +130,16 @@ def true_metrics(judge, people, levels, random):
     }
 
 
-def _vote(scores, random):
-    """The commonest; then the nearest to the mean; then a coin."""
-    votes = (scores[:, :, None] == scores[:, None, :]).sum(axis=2)
-    off = np.abs(scores - scores.mean(axis=1, keepdims=True)).round(9)
-    best = (1000 * votes - off + 1e-4 * random.random(scores.shape)).argmax(axis=1)
-    return scores[np.arange(len(scores)), best]
+def _vote(scores, levels):
+    """Item x level: an equal share for each of the commonest."""
+    votes = (scores[:, :, None] == np.array(levels)).sum(axis=1)
+    leads = votes == votes.max(axis=1, keepdims=True)
+    return leads / leads.sum(axis=1, keepdims=True)
+
+
+def _balanced_accuracy(truth, given):
+    used = truth.any(axis=0)
+    return ((truth * given).sum(axis=0)[used] / truth.sum(axis=0)[used]).mean()
 
 
 def _alpha(table):

@@ -5,9 +5,9 @@ import pandas as pd
 
 import judgeviz
 from judgeviz.analysis.audit import audit_condition
+from judgeviz.analysis.diagnosis import Diagnosis
+from judgeviz.analysis.noise.correction import correct
 from judgeviz.arrays import Floats
-from judgeviz.diagnosis.correction import correct
-from judgeviz.diagnosis.tables import Diagnosis
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from judgeviz.arrays import Ints
-from judgeviz.stats.resampling import Estimate, holm, p_past
+from judgeviz.stats.multiple_tests import holm, p_value
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.families import is_kin
 from judgeviz.study.study import Study
@@ -57,7 +58,7 @@ def settled(study: Study, condition: Condition, effects: Sequence[Sway]) -> list
     """Systems are many, so each must hold after Holm's correction."""
     effects = [effect for effect in effects if effect.estimate.has_interval]
     systems = [effect for effect in effects if effect.feature == "system" and effect.of]
-    held = holm(np.array([p_past(effect.estimate) for effect in systems]))
+    held = holm(np.array([p_value(effect.estimate) for effect in systems]))
     return [effect for effect in effects if effect.feature != "system"] + [
         replace(e, confirmed=e.confirmed and bool(holds), own=is_kin(study, condition.judge, e.of))
         for e, holds in zip(systems, held, strict=True)

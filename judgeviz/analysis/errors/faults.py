@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from judgeviz.analysis.errors.effects import Sway
 from judgeviz.analysis.errors.slices import WeakSlice
-from judgeviz.analysis.evidence import Evidence
-from judgeviz.analysis.findings import Check, Finding, Thresholds, magnitude
+from judgeviz.analysis.scorecard.evidence import Evidence
+from judgeviz.analysis.scorecard.findings import Check, Finding, Thresholds, magnitude
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
 from judgeviz.stats.resampling import Estimate
@@ -166,18 +166,10 @@ def _rate(e: Evidence, limit: Thresholds, kind: str, metric: str, words: str) ->
     check, rate = Check.against_gold(kind, e, limit), e.metrics[metric]
     if not rate.defined:
         return check.needs("gold with both passes and fails" if e.gold else _NO_GOLD)
-    found = check.above(
+    return check.above(
         rate,
         getattr(limit, kind),
         f"{e.label} {words.format(_PERCENT.with_interval(rate))}.",
         "Read those items on the Errors page, and say in the prompt where the line lies.",
         words.format(_PERCENT.text(Estimate(rate.value))),
     )
-    agreed = e.where_raters_agree.get(metric)
-    if found and found.status == "found" and agreed and not agreed.low > getattr(limit, kind):
-        advice = (
-            f"Where the raters agree it is {_PERCENT.text(agreed)}. Settle the rest on the Label "
-            "page."
-        )
-        return replace(found, status="possible", advice=advice)
-    return found

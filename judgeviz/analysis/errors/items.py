@@ -5,73 +5,41 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.errors.slices import item_errors
-from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.metrics.sample import Matched, Sample
-from judgeviz.stats.resampling import Resampling
+from judgeviz.arrays import Bools, Ints
+from judgeviz.metrics.item_errors import ItemErrors, item_errors
+from judgeviz.metrics.sample import Sample
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
-from judgeviz.study.kinds import kind_of
 from judgeviz.study.responses import column_for, response_column
 from judgeviz.study.review import Opinion, ReadItem
 from judgeviz.study.study import Study
 
-# How far a grade must be from gold to disagree with it, as a share of the scale.
-_FAR = 0.25
+# Gold is doubtful only where judges miss it by this share of the scale, or of their decisions.
+_FAR = 0.25 - 1e-9
 _SHORT = 60
 
 
-def misses(study: Study, condition: Condition) -> Floats:
-    """For each of the study's items, NaN unless both the judge and gold have it. A grade's miss is
-    signed, and a verdict's is the share of its decisions that are wrong."""
-    matched = Sample(
-        study.scores(condition), study.gold_for(condition.criterion), Resampling()
-    ).matched
-    missed = np.full(len(study.items), np.nan)
-    if len(matched.items):
-        graded = kind_of(condition.scale) == "graded"
-        missed[matched.items] = item_errors(matched)[0] * (np.sign(matched.errors) if graded else 1)
-    return missed
+def errors_of(study: Study, condition: Condition) -> ItemErrors:
+    return item_errors(Sample.of(study, condition).matched)
 
 
 def wrong_items(study: Study, condition: Condition, among: Bools | None = None) -> Ints:
-    """Those with a wrong verdict, or a grade off gold's level. Furthest from gold first."""
-    missed = np.abs(misses(study, condition))
-    wrong = missed > 0
-    if wrong.any() and kind_of(condition.scale) == "graded":
-        wrong &= is_wrong(Sample.of(study, condition).matched)
-    items = np.flatnonzero(wrong & (True if among is None else among))
-    return items[np.argsort(-missed[items], kind="stable")]
-
-
-def is_wrong(matched: Matched) -> Bools:
-    """For each of the study's items: whether its runs vote for another grade than its raters do, or
-    half of its verdicts or more are wrong."""
-    wrong = np.zeros(len(matched.covered), dtype=bool)
-    if kind_of(matched.scores.scale) == "graded":
-        wrong[matched.items] = np.not_equal(*matched.votes)
-    elif len(matched.items):
-        wrong[matched.items] = item_errors(matched)[0] >= 0.5 - 1e-9
-    return wrong
-
-
-def fixed_and_broken(old: Matched, new: Matched) -> tuple[Bools, Bools]:
-    """The items that were wrong and are right, and the reverse."""
-    was, now, both = is_wrong(old), is_wrong(new), old.covered & new.covered
-    return was & ~now & both, now & ~was & both
+    """The furthest from gold come first."""
+    errors = errors_of(study, condition)
+    items = np.flatnonzero(errors.wrong if among is None else errors.wrong & among)
+    return items[np.argsort(-errors.size[items], kind="stable")]
 
 
 def against_every_judge(study: Study, conditions: Sequence[Condition]) -> Ints:
-    """The items on which two judges or more, and no judge otherwise, disagree with gold. Most of a
-    judge's decisions must, and grades must all miss on the same side."""
-    judges: dict[str, list[Floats]] = {}
-    for condition in conditions:
-        judges.setdefault(condition.judge, []).append(misses(study, condition) / _bar(condition))
-    missed = pd.DataFrame(
-        {judge: pd.DataFrame(np.array(m).T).mean(axis=1) for judge, m in judges.items()}
-    )
-    agreed = (missed.min(axis=1) >= 1) | (missed.max(axis=1) <= -1)
-    ranked = missed[agreed & (missed.count(axis=1) > 1)].mean(axis=1).abs()
+    """The items that two judges or more get wrong and none gets right, the furthest first.
+
+    Grades must all miss on the same side. A judge's conditions count together, by their mean.
+    """
+    errors = [errors_of(study, condition) for condition in conditions]
+    misses = pd.DataFrame([np.where(e.right, 0, e.signed) for e in errors])
+    by_judge = misses.groupby(np.array([condition.judge for condition in conditions])).mean()
+    agreed = (by_judge.min() >= _FAR) | (by_judge.max() <= -_FAR)
+    ranked = by_judge.mean()[agreed & (by_judge.count() > 1)].abs()
     return ranked.sort_values(ascending=False, kind="stable").index.to_numpy(np.int64)
 
 
@@ -96,10 +64,6 @@ def read_items(study: Study, conditions: Sequence[Condition], items: Ints) -> It
         )
 
 
-def _bar(condition: Condition) -> float:
-    return _FAR - 1e-9 if kind_of(condition.scale) == "graded" else 0.5 + 1e-9
-
-
 def _opinions(study: Study, condition: Condition, items: Ints) -> dict[int, Opinion]:
     said: dict[int, list[tuple[str, str]]] = {}
     orders = study.design.orders.get(condition, [condition])
@@ -115,7 +79,7 @@ def _opinions(study: Study, condition: Condition, items: Ints) -> dict[int, Opin
             verdict = f"unscored ({reason})" if np.isnan(score) else one.scale.name_of(score)
             text = next((text for text in written if isinstance(text, str)), "")
             said.setdefault(item, []).append((verdict + shown, text))
-    wrong = np.abs(misses(study, condition)) >= _bar(condition)
+    wrong = errors_of(study, condition).wrong
     return {
         item: Opinion(
             study.labels.within_criterion(condition),

@@ -37,7 +37,7 @@ class PairSway:
         self._has_gold = usable_gold(study, condition, 2 * LEAST_A_SIDE) is not None
         orders = study.design.orders.get(condition, [condition])
         pieces = [self._decisions(one) for one in orders]
-        self._item, self._given, self._truth, self._first = map(
+        self._item, self._given, self._truth, self._first, self._weight = map(
             np.concatenate, zip(*pieces, strict=True)
         )
 
@@ -45,17 +45,17 @@ class PairSway:
     def effects(self) -> list[Sway]:
         effects = []
         for feature, of, holder in self._holders():
-            item, side, right = self._counted(holder)
+            item, side, right, weight = self._counted(holder)
             sizes = [len(np.unique(item[side == has])) for has in (True, False)]
             if min(sizes) >= LEAST_A_SIDE:
-                gap = _gap(item, side, right, len(self.study.items), self._resampling)
+                gap = _gap(item, side, right, weight, len(self.study.items), self._resampling)
                 basis: Basis = "pairs" if self._has_gold else "none"
                 effects.append(Sway(feature, gap, basis, len(np.unique(item)), of=of))
         return settled(self.study, self.condition, effects)
 
     def contrast(self, effect: Sway) -> SwayPicture:
         holder = next(h for f, of, h in self._holders() if (f, of) == (effect.feature, effect.of))
-        item, side, right = self._counted(holder)
+        item, side, right, weight = self._counted(holder)
         resampler = self._resampling(np.bincount(item, minlength=len(self.study.items)) > 0)
         names = {
             "length": ("The longer", "The shorter"),
@@ -66,30 +66,38 @@ class PairSway:
         return SwayPicture(
             "Accuracy, by which is right" if self._has_gold else "Share of its verdicts",
             {
-                name: share(item[side == has], right[side == has], resampler)
+                name: share(item[side == has], right[side == has], resampler, weight[side == has])
                 for name, has in zip(names, (True, False), strict=True)
             },
             True,
             pd.Series(misled).value_counts().index.to_numpy(np.int64),
         )
 
-    def _decisions(self, one: Condition) -> tuple[Ints, Ints, Ints, Ints]:
+    def _decisions(self, one: Condition) -> tuple[Ints, Ints, Ints, Ints, Floats]:
         """Each decision's item, side, gold's side, and the side that was shown first."""
         scores = self.study.scores(one)
         item, given, truth = scores.item, side_of(scores.value, scores.scale), scores.item * 0
+        weight = np.ones(len(item))
         if self._has_gold:
-            item, given, truth = Sample.of(self.study, one).matched.verdicts
+            entries = Sample.of(self.study, one).matched.decisions
+            item, given, truth, weight = entries.item, entries.given, entries.truth, entries.weight
         first = {"ab": A, "ba": B}.get(pair_order(one), TIE)
-        return item, given, truth, np.full(len(item), first)
+        return item, given, truth, np.full(len(item), first), weight
 
-    def _counted(self, holder: Ints) -> tuple[Ints, Bools, Floats]:
+    def _counted(self, holder: Ints) -> tuple[Ints, Bools, Floats, Floats]:
         """Each decision's item, whether the side in question has the feature, and 1 if it won."""
-        item, given, truth = self._item, self._given, self._truth
+        item, given, truth, weight = self._item, self._given, self._truth, self._weight
         if not self._has_gold:
             item, given, holder = (np.tile(values, 2) for values in (item, given, holder))
+            weight = np.tile(weight, 2)
             truth = np.repeat([A, B], len(self._item))
         kept = (holder != TIE) & (truth != TIE)
-        return item[kept], (holder == truth)[kept], (given == truth)[kept].astype(float)
+        return (
+            item[kept],
+            (holder == truth)[kept],
+            (given == truth)[kept].astype(float),
+            weight[kept],
+        )
 
     def _holders(self) -> Iterator[tuple[Feature, str, Ints]]:
         """For each decision, the side that has more of the feature."""
@@ -112,7 +120,12 @@ class PairSway:
 
 
 @cached
-def _gap(item: Ints, side: Bools, right: Floats, size: int, resampling: Resampling) -> Estimate:
+def _gap(
+    item: Ints, side: Bools, right: Floats, weight: Floats, size: int, resampling: Resampling
+) -> Estimate:
     resampler = resampling(np.bincount(item, minlength=size) > 0)
-    has, lacks = (resampler.mean(item[side == at], right[side == at]) for at in (True, False))
+    has, lacks = (
+        resampler.mean(item[side == at], right[side == at], weight[side == at])
+        for at in (True, False)
+    )
     return resampler.estimate(has - lacks, (-1, 1))

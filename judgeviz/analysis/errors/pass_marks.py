@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.grid import is_short
 from judgeviz.study.pass_mark import PASS_FAIL, passes
 from judgeviz.study.ratings import Ratings
+from judgeviz.tables import Row
 
 RATES = ("false_pass", "false_fail", "accuracy", "pass_rate")
 _MOST_MARKS = 20

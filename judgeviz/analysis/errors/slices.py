@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.tables import Row
 from judgeviz.arrays import Bools, Floats, Ints, totals
-from judgeviz.metrics.sample import Matched, Sample, gold_vote
+from judgeviz.metrics.item_errors import item_errors
+from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.metrics.table import METRICS
-from judgeviz.stats.resampling import Estimate, holm, p_past, ratio, t_quantile
+from judgeviz.stats.multiple_tests import holm, p_value
+from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
-from judgeviz.study.kinds import kind_of
 from judgeviz.study.slices import slice_name, slices_by, slicings
 from judgeviz.study.study import Study
+from judgeviz.tables import Row
 
 LEAST_A_SLICE, MOST_LEVELS = 10, 50
 _WORST, _MOST_OVERLAP = 5, 0.5
@@ -41,23 +42,18 @@ class WeakSlice:
         return slice_name(self.column, [self.value])
 
 
-def item_errors(matched: Matched) -> tuple[Floats, Floats]:
-    """Each matched item's error from 0 to 1, and how much it counts."""
-    if kind_of(matched.scores.scale) == "graded":
-        return np.abs(matched.errors) / matched.scores.scale.width, np.ones(len(matched.items))
-    item, given, truth = matched.verdicts
-    decisions = matched.scores.counts[matched.items].astype(float)
-    return totals(item, given != truth)[matched.items] / decisions, decisions
-
-
 def weak_slices(study: Study, matched: Matched) -> list[WeakSlice] | None:
     """The few worst that hardly overlap, the surest first. None if no slice could be tried."""
     columns = {n: c for n, c in slicings(study).items() if len(c.cat.categories) <= MOST_LEVELS}
     if not columns or len(matched.items) < 2 * LEAST_A_SLICE:
         return None
-    error, weight = item_errors(matched)
-    level = gold_vote(matched.gold, matched.grid)[matched.items]
-    beyond = error - ratio(totals(level, error * weight), totals(level, weight))[level]
+    errors, votes = item_errors(matched), matched.gold.votes(matched.grid.gold_verdicts)
+    error, weight = errors.size[matched.items], errors.weight[matched.items]
+    counted = errors.weight[votes.item] * votes.share
+    at_level = ratio(
+        totals(votes.level, errors.size[votes.item] * counted), totals(votes.level, counted)
+    )
+    beyond = error - votes.mean(at_level)[matched.items]
     unit = None if study.groups is None else pd.factorize(study.groups[matched.items])[0]
     tried = []
     for name, column in columns.items():
@@ -72,7 +68,7 @@ def weak_slices(study: Study, matched: Matched) -> list[WeakSlice] | None:
             excess = Estimate(*(own[at] - rest[at] + reach[at] * np.array([0, -1, 1])).tolist())
             figures = own[at], rest[at], excess, adjusted[at], shares[at]
             tried.append((name, column.cat.categories[at], int(counts[at]), *figures))
-    held = holm(np.array([p_past(found[5]) for found in tried]))
+    held = holm(np.array([p_value(found[5]) for found in tried]))
     found = [WeakSlice(*figures, bool(holds)) for figures, holds in zip(tried, held, strict=True)]
     worst: list[tuple[WeakSlice, Bools]] = []
     for weak in sorted((w for w in found if w.excess.value > 0), key=lambda w: -w.excess.low):

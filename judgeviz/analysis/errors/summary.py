@@ -6,11 +6,11 @@ import pandas as pd
 
 from judgeviz.analysis.errors.effects import Basis, Sway
 from judgeviz.analysis.errors.faults import leaning, swayed, threshold_for, weak
-from judgeviz.analysis.evidence import Evidence
-from judgeviz.analysis.findings import Finding, Thresholds, magnitude
-from judgeviz.analysis.tables import tidy
+from judgeviz.analysis.scorecard.evidence import Evidence
+from judgeviz.analysis.scorecard.findings import Finding, Thresholds, magnitude
 from judgeviz.numerals import listed
 from judgeviz.study.kinds import kind_of
+from judgeviz.tables import tidy
 
 _FEATURES = {"length": "length", "format": "format", "position": "position", "system": "the system"}
 _LONGER = "Longer is the move from a short answer to a long one, the 10th percentile to the 90th."

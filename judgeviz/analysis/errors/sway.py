@@ -64,9 +64,8 @@ class ScoreSway:
     def __init__(self, study: Study, condition: Condition, seed: int, column: str | None) -> None:
         self.study, self.condition, self._column = study, condition, column
         self._resampling, self._scores = Resampling(study.groups, seed), study.scores(condition)
-        gold = usable_gold(study, condition, 2 * LEAST_A_SIDE) and study.ratings_for(
-            condition.criterion
-        )
+        rated = usable_gold(study, condition, 2 * LEAST_A_SIDE)
+        gold = rated and rated.raters
         self._gold = gold if gold and not gold.on(self._scores.covered).constant else None
         self._text = responses.response_column(study, condition)
 

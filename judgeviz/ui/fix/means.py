@@ -3,11 +3,11 @@
 import numpy as np
 import streamlit as st
 
-from judgeviz.analysis.means import has_mean, mean_rows
-from judgeviz.analysis.tables import estimate_in, figure_in, tidy
+from judgeviz.analysis.systems.means import has_mean, mean_rows
 from judgeviz.charts.forest import forest
 from judgeviz.metrics.sample import judged_items
 from judgeviz.study.slices import slices_by, slicings
+from judgeviz.tables import estimate_in, figure_in, tidy
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.parts import choose_condition, one_page, show_table

@@ -5,8 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.tables import figure_in, quantity_of, tidy
-from judgeviz.analysis.training import PLAIN, training_differences, training_rows
+from judgeviz.analysis.compare.training import PLAIN, training_differences, training_rows
 from judgeviz.charts.forest import forest
 from judgeviz.config import Config, load_config
 from judgeviz.errors import InputError
@@ -25,6 +24,7 @@ from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.judges.training.train import evaluation_of
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
+from judgeviz.tables import figure_in, quantity_of, tidy
 from judgeviz.ui import html, plots, studies
 from judgeviz.ui.access import serves_a_team
 from judgeviz.ui.parts import one_page, show_table

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from judgeviz.analysis.findings import GOALS, KINDS
+from judgeviz.analysis.scorecard.findings import GOALS, KINDS
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS, goals, ranking_metric

@@ -28,8 +28,8 @@ def show_progress(view: View) -> None:
         f"hold whenever you stop. One item in {EVERY_SHARED} goes to two raters."
     )
     if gold := audit.gold.get(task.criterion):
-        alpha, raters = gold.metrics["human_alpha"], study.ratings_for(task.criterion)
-        twice = int((raters.counts > 1).sum()) if raters else 0
+        alpha, rated = gold.metrics["human_alpha"], study.gold_for(task.criterion)
+        twice = int((rated.raters.counts > 1).sum()) if rated else 0
         html.tiles(
             [
                 html.Tile("Rated twice", f"{twice:,}"),

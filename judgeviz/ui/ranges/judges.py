@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.tables import estimate_in, figure_in
+from judgeviz.analysis import conclusions
+from judgeviz.analysis.ranges.alignment import COMPARED
 from judgeviz.charts.curves import Plot, curves
 from judgeviz.charts.forest import forest
 from judgeviz.charts.pictures import by_condition
-from judgeviz.diagnosis import conclusions
-from judgeviz.diagnosis.alignment import COMPARED
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.slices import slicings
+from judgeviz.tables import estimate_in, figure_in
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import one_page, show_picture, show_table

@@ -3,9 +3,9 @@
 import pandas as pd
 import streamlit as st
 
+from judgeviz.analysis import conclusions
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.pictures import by_condition
-from judgeviz.diagnosis import conclusions
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import say_missing, show_picture, show_table

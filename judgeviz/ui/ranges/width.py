@@ -5,11 +5,11 @@ from itertools import cycle
 import pandas as pd
 import streamlit as st
 
+from judgeviz.analysis import conclusions
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.numerals import favourites_grid
 from judgeviz.charts.pictures import around, position_plot
-from judgeviz.diagnosis import conclusions
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html, plots
 from judgeviz.ui.parts import show_picture, show_table

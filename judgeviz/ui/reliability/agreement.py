@@ -5,18 +5,18 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from judgeviz.analysis import conclusions
 from judgeviz.analysis.distributions import item_table
-from judgeviz.analysis.findings import THRESHOLDS
-from judgeviz.analysis.probes.order import both_orders, flipping_pairs
-from judgeviz.analysis.tables import figure_in
+from judgeviz.analysis.ranges.orders import both_orders, flipping_pairs
+from judgeviz.analysis.reliability.agreement import LEVELS, flipping_items, has_runs
+from judgeviz.analysis.scorecard.findings import THRESHOLDS
+from judgeviz.analysis.subjects import NEEDS
 from judgeviz.arrays import Ints
 from judgeviz.charts.forest import forest
-from judgeviz.diagnosis import conclusions
-from judgeviz.diagnosis.agreement import LEVELS, flipping_items, has_runs
-from judgeviz.diagnosis.subjects import NEEDS
 from judgeviz.stats.agreement import LEAST_ITEMS_A_RATER
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import HUMAN
+from judgeviz.tables import figure_in
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import (

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis import conclusions
+from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.charts.curves import Plot, Series, curves
-from judgeviz.diagnosis import conclusions
 from judgeviz.metrics.table import METRICS
 from judgeviz.ui import html, plots
 from judgeviz.ui.parts import choose_condition, say_missing, show_picture, show_table

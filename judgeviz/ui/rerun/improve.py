@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis import versions
+from judgeviz.analysis.compare import versions
 from judgeviz.analysis.distributions import item_table
 from judgeviz.arrays import Ints
 from judgeviz.config import Config, load_config
@@ -17,7 +17,7 @@ from judgeviz.judges.estimate import Device
 from judgeviz.judges.plan import plan_run
 from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.tasks import Example, task_of
-from judgeviz.metrics.sample import usable_gold, usual_runs
+from judgeviz.metrics.sample import usable_gold
 from judgeviz.numerals import listed
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
@@ -163,7 +163,7 @@ def _choose_version(
         "judges": choose_judges(study, old, Preset(), config, device, f"models_{old.id}"),
         "scales": [str(old.scale) if stored else base.scale],
         "temperatures": [] if fixed else [old.temperature],
-        "runs": usual_runs(scores),
+        "runs": scores.usual_runs,
         "only": list(ids[np.sort(np.random.default_rng(0).permutation(rated)[:_MOST_ITEMS])]),
     }
     if not asked["judges"]:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from judgeviz.analysis.findings import THRESHOLDS
+from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.config import Config
 from judgeviz.judges.estimate import Cost, Device, estimate_cost
 from judgeviz.judges.jobs.queue import check_allowed, jobs_in, submit

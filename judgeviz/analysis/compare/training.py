@@ -1,0 +1,93 @@
+"""Adapters beside the model that they adapt, on items that none of them was trained on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Resampling
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import TRAINED_ON_ITEM
+from judgeviz.study.pairing import pair
+from judgeviz.study.study import Study
+from judgeviz.tables import Row
+
+UNTRAINED, PLAIN, REGULARISED = "untrained", "plain loss", "regularised loss"
+_OF_NUMBERS = ("utilization", "spearman", "mae")
+_OF_LABELS = ("utilization", "balanced_accuracy")
+
+
+@dataclass(frozen=True)
+class Trained:
+    """One model and its adapters, on one range."""
+
+    conditions: list[Condition]
+    items: int
+    samples: list[Sample]
+    metrics: list[Metric]
+
+    def about(self, condition: Condition) -> Row:
+        made = condition.provenance.training or self.conditions[-1].provenance.training
+        assert made is not None
+        scale = str(condition.scale)
+        return {
+            "model": made.base_judge,
+            "range": scale,
+            "trained_on_range": scale == made.scale,
+        } | ({"criterion": condition.criterion} if condition.criterion else {})
+
+
+def training_rows(study: Study) -> Iterator[Row]:
+    for trained in _trained(study):
+        for condition, sample in zip(trained.conditions, trained.samples, strict=True):
+            yield (
+                {"judge": condition.judge, "training": _training_of(condition)}
+                | trained.about(condition)
+                | {"items": trained.items}
+                | {metric.name: metric.estimate(sample) for metric in trained.metrics}
+            )
+
+
+def training_differences(study: Study) -> Iterator[Row]:
+    """What training changed, and what the regularisers added to the plain loss."""
+    for trained in _trained(study):
+        measured = zip(trained.conditions, trained.samples, strict=True)
+        for (old, before), (new, after) in combinations(measured, 2):
+            yield (
+                {"judge": new.judge, "against": old.judge}
+                | trained.about(new)
+                | {
+                    f"{metric.name}_difference": metric.difference(after, before)
+                    for metric in trained.metrics
+                }
+            )
+
+
+def _training_of(condition: Condition) -> str:
+    made = condition.provenance.training
+    return UNTRAINED if made is None else REGULARISED if made.regularised else PLAIN
+
+
+def _trained(study: Study) -> Iterator[Trained]:
+    adapted: dict[Condition, list[Condition]] = {}
+    for condition in study.design.plain:
+        if made := condition.provenance.training:
+            adapted.setdefault(replace(condition, judge=made.base_judge), []).append(condition)
+    for base, adapters in adapted.items():
+        if (gold := usable_gold(study, adapters[0])) is None:
+            continue
+        adapters.sort(key=lambda condition: _training_of(condition) == REGULARISED)
+        conditions = [c for c in study.design.plain if c == base] + adapters
+        unseen = gold.covered.copy()
+        for decisions in map(study.decisions_of, adapters):
+            unseen[decisions["item"].cat.codes[decisions["note"] == TRAINED_ON_ITEM]] = False
+        paired = pair({c: study.scores(c).on(unseen) for c in conditions})
+        if paired.size < 2:
+            continue
+        names = _OF_NUMBERS if base.scale.ordered else _OF_LABELS
+        samples = [
+            Sample(ratings, gold, Resampling(study.groups)) for ratings in paired.scores.values()
+        ]
+        yield Trained(list(paired.scores), paired.size, samples, [METRICS[name] for name in names])

@@ -1,0 +1,137 @@
+"""Two versions of a prompt: worked on with some items, and judged on the others."""
+
+import difflib
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.comparison import like_with_like
+from judgeviz.arrays import Bools, Ints
+from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.readouts import Accuracy
+from judgeviz.metrics.sample import Matched
+from judgeviz.metrics.table import ranking_metric
+from judgeviz.numerals import counted
+from judgeviz.results import per_study
+from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.resampling import Estimate, Resampling
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import Factor, apart_from, pair_order
+from judgeviz.study.sampling import steady_numbers
+from judgeviz.study.study import Study
+
+_SPLIT_SEED = 7
+_FACTORS: tuple[Factor, ...] = ("variant", "judge", "scale", "temperature", "settings")
+
+
+@per_study
+def held_out(study: Study) -> Bools:
+    """About half of the items, in whole groups. It follows from an id alone, so no later item,
+    rating or run moves one across."""
+    ids = study.items.index.to_series()
+    units = ids if study.groups is None else study.items["group"].fillna(ids)
+    return steady_numbers(pd.Index(units), 1, _SPLIT_SEED)[:, 0] < 0.5
+
+
+def to_work_on(study: Study, condition: Condition) -> tuple[Ints, Ints]:
+    """The items with gold that are not held out: those it gets wrong, the furthest first, and
+    all."""
+    gold = study.gold_for(condition.criterion)
+    assert gold is not None
+    matched = Matched(study.scores(condition).on(~held_out(study)), gold)
+    distance = np.abs(matched.errors) if condition.scale.ordered else np.zeros(len(matched.items))
+    items = matched.items[np.argsort(-distance, kind="stable")]
+    return items[item_errors(matched).wrong[items]], items
+
+
+def versions_of(study: Study, condition: Condition) -> list[Condition]:
+    """The other prompts that this question was put with, the latest first."""
+    return [
+        other
+        for other in reversed(study.design.plain)
+        if other.provenance.prompt
+        and other.variant != condition.variant
+        and (other.criterion, pair_order(other)) == (condition.criterion, pair_order(condition))
+        and other.scale.ordered == condition.scale.ordered
+        and (other.judge == condition.judge or not condition.provenance.model)
+        and (other.scale == condition.scale or condition.scale.continuous)
+    ]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The figures are from held-out `items`, of which so many were fixed and broken. `fixed` and
+    `broken` are items to work on, which may be shown."""
+
+    metric: Metric
+    items: int
+    before: Estimate
+    after: Estimate
+    change: Estimate
+    held_fixed: int
+    held_broken: int
+    fixed: Ints
+    broken: Ints
+    held: str
+    also_differs: list[Factor]
+
+    def sentences(self, old: str, new: str) -> tuple[str, str]:
+        metric, change = self.metric, self.change
+        if self.items < FEWEST_ITEMS or not change.has_interval:
+            return (
+                f"Too few held-out items to judge {new}.",
+                "They need gold that varies, and both versions' scores.",
+            )
+        if change.low > 0 or change.high < 0:
+            headline = (
+                f"{new} is {'better' if change.low > 0 else 'worse'} than {old} on held-out items."
+            )
+        else:
+            headline = f"The held-out items cannot tell {new} from {old}."
+        return headline, (
+            f"On {counted(self.items, 'item')}, {metric.in_a_sentence} goes from "
+            f"{metric.text(self.before)} to {metric.text(self.after)}, a change of "
+            f"{metric.with_interval(change)}. It fixes {self.held_fixed:,} of them and breaks "
+            f"{self.held_broken:,}."
+        )
+
+
+def revision(study: Study, old: Condition, new: Condition, seed: int = 0) -> Revision:
+    gold, aside = study.gold_for(old.criterion), held_out(study)
+    assert gold is not None
+
+    def alone(factor: Factor, condition: Condition) -> Condition:
+        return apart_from(condition, *(other for other in _FACTORS if other != factor))
+
+    differs = [factor for factor in _FACTORS if alone(factor, old) != alone(factor, new)]
+    pair = like_with_like(study, [old, new], *differs).on(gold.covered)
+    judged, metric = pair.on(aside), ranking_metric(old.scale)
+    accuracy = Accuracy(metric, judged.items, gold, Resampling(study.groups, seed))
+    before, after = (accuracy.draws([scores]) for scores in judged.scores.values())
+    fixed, broken = fixed_and_broken(*(Matched(scores, gold) for scores in pair.scores.values()))
+    return Revision(
+        metric,
+        judged.size,
+        accuracy.estimate(before),
+        accuracy.estimate(after),
+        accuracy.resampler.estimate(after - before),
+        int((fixed & aside).sum()),
+        int((broken & aside).sum()),
+        np.flatnonzero(fixed & ~aside),
+        np.flatnonzero(broken & ~aside),
+        judged.held(),
+        [factor for factor in differs if factor != "variant"],
+    )
+
+
+def prompt_diff(old: Condition, new: Condition) -> str:
+    """Lines that begin with - have gone, and those with + are new."""
+
+    def lines(condition: Condition) -> list[str]:
+        examples = condition.provenance.task.get("examples", [])
+        worked = [f"(worked example: item {example['item']})" for example in examples]
+        return (condition.provenance.prompt or "").splitlines() + worked
+
+    return "\n".join(line for line in difflib.ndiff(lines(old), lines(new)) if line[0] != "?")

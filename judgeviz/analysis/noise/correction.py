@@ -1,0 +1,135 @@
+"""Scores less the part that follows a text's surface, on items that the fit did not see.
+
+With score = f(quality) + g(surface) + error, a harmless change moves only the surface. Paired
+differences therefore give g free of quality, however closely length and quality go together.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.errors.sway import quality_of
+from judgeviz.analysis.noise.responses import clean_texts, kind_of, shown_texts, strength
+from judgeviz.arrays import Floats
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.out_of_fold import FOLDS
+from judgeviz.stats.equal_quality import fit_at_equal_quality
+from judgeviz.stats.resampling import Draws, Resampling, deal_folds
+from judgeviz.study.condition import Condition
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.responses import MARKDOWN
+from judgeviz.study.study import Study
+from judgeviz.tables import Row
+
+_SURE = r"(?i)\b(?:sure|certain|certainly|no doubt|definitely|absolutely|confident)\b"
+# Shrinks a weight that few changes bear on, and leaves the others as they are.
+_RIDGE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """`pairs` has a row for each item and harmless change: its `kind`, the `change` in score, and
+    what is `left` of that after the correction. All of it is out of fold."""
+
+    before: Ratings
+    after: Ratings
+    log_words: Floats
+    pairs: pd.DataFrame
+
+
+def correct(
+    study: Study, clean: Condition, probes: Sequence[Condition], least_items: int, seed: int
+) -> Correction | None:
+    """None without an ordered scale, and the texts of enough harmless changes."""
+    harmless = [probe for probe in probes if strength(probe) is None]
+    if not harmless or not clean.scale.ordered:
+        return None
+    size, scores = len(study.items), study.scores(clean)
+    features = surface_features(clean_texts(study, clean, harmless)).reindex(range(size))
+    clean_features = features.to_numpy()
+    scores = scores.on(~np.isnan(clean_features[:, 0]))
+    pairs, moves = _pairs(study, harmless, scores, clean_features)
+    item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
+    units = np.arange(size) if study.groups is None else study.groups
+    if len(np.unique(item)) < least_items or len(np.unique(units[item])) < FOLDS:
+        return None
+    fold = deal_folds(units, FOLDS, seed)
+    fold[item] = deal_folds(units[item], FOLDS, seed)
+    fits = [fit_surface(moves[fold[item] != f], change[fold[item] != f]) for f in range(FOLDS)]
+    weights = np.array(fits)[fold]
+    surface = ((clean_features - clean_features[scores.covered].mean(axis=0)) * weights).sum(axis=1)
+    return Correction(
+        scores,
+        replace(scores, value=scores.value - surface[scores.item]),
+        features["log_words"].to_numpy(),
+        pairs.assign(left=change - (moves * weights[item]).sum(axis=1)),
+    )
+
+
+def correction_rows(
+    study: Study, clean: Condition, correction: Correction, resampling: Resampling
+) -> Iterator[Row]:
+    """Shifts are shares of the scale, and length bias is the shift for twice the words."""
+    sides = correction.before, correction.after
+    resampler, gold = resampling(sides[0].covered), usable_gold(study, clean)
+
+    def row(measure: str, before: Draws, after: Draws) -> Row:
+        draws = {"before": before, "after": after, "change": after - before}
+        return {"measure": measure} | {
+            name: resampler.estimate(side) for name, side in draws.items()
+        }
+
+    if gold is not None:
+        old, new = (Sample(scores, gold, resampling) for scores in sides)
+        for metric in (METRICS[name] for name in ("spearman", "pearson", "mae")):
+            figures = {"before": metric.estimate(old), "after": metric.estimate(new)}
+            yield {"measure": metric.name} | figures | {"change": metric.difference(new, old)}
+        raters = gold.raters or gold
+        items = np.flatnonzero(sides[0].covered & raters.covered)
+        held = quality_of(raters, items), correction.log_words[items, None], np.zeros_like(items)
+        fits = (fit_at_equal_quality(items, side.means[items], *held, resampler) for side in sides)
+        if np.ptp(correction.log_words[items]):
+            yield row("length_bias", *(fit.slopes[1] / clean.scale.width for fit in fits))
+    for kind, changes in correction.pairs.groupby("kind", sort=False):
+        shifts = (changes[name].to_numpy() / clean.scale.width for name in ("change", "left"))
+        yield row(f"{kind} shift", *(resampler.mean(changes["item"].to_numpy(), s) for s in shifts))
+
+
+def _pairs(
+    study: Study, harmless: Sequence[Condition], clean: Ratings, features: Floats
+) -> tuple[pd.DataFrame, Floats]:
+    """Each harmless change to an item, and how it moved the item's features."""
+    pairs, moves = [], []
+    for probe in harmless:
+        change, shown = study.scores(probe).means - clean.means, shown_texts(study, probe)["shown"]
+        shown = shown[~np.isnan(change[shown.index])]
+        item = shown.index.to_numpy()
+        pairs.append(pd.DataFrame({"item": item, "kind": kind_of(probe), "change": change[item]}))
+        moves.append(surface_features(shown).to_numpy() - features[item])
+    return pd.concat(pairs, ignore_index=True), np.concatenate(moves)
+
+
+def surface_features(texts: pd.Series) -> pd.DataFrame:
+    words = texts.str.count(r"\S+").clip(lower=1)
+    return pd.DataFrame(
+        {
+            "log_words": np.log2(words),
+            "words": words,
+            "markdown": texts.str.contains(MARKDOWN),
+            "wide_spacing": texts.str.contains("  ", regex=False),
+            "no_capitals": texts == texts.str.lower(),
+            "sure": texts.str.contains(_SURE),
+        }
+    ).astype(float)
+
+
+def fit_surface(feature_changes: Floats, score_changes: Floats) -> Floats:
+    """The weight of each feature in g. There is no intercept, as no change has no effect."""
+    size = np.sqrt((feature_changes**2).mean(axis=0))
+    scaled = feature_changes / np.where(size > 0, size, 1)
+    penalty = _RIDGE * len(scaled) * np.eye(scaled.shape[1])
+    weights = np.linalg.solve(scaled.T @ scaled + penalty, scaled.T @ score_changes)
+    return weights / np.where(size > 0, size, 1)

@@ -1,0 +1,1 @@
+"""Does the judge agree with itself and with others, and what do more runs buy?"""

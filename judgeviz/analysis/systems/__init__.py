@@ -1,0 +1,1 @@
+"""Which of the systems under evaluation is ahead, once the judge's errors are corrected?"""

@@ -1,0 +1,87 @@
+"""From an item's runs or probabilities to its scores, and how well those follow gold."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.sample import Sample
+from judgeviz.stats.resampling import Draws, Estimate, Resampling
+from judgeviz.study.probabilities import draw
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+
+_SINGLE_RUNS, _WINDOWS = 10, 3
+
+
+def drawn(chance: Floats, numbers: Floats, item: Ints, scale: Scale, study_size: int) -> Ratings:
+    """A run for each column of `numbers`. `item` places each row among the study's items."""
+    runs = numbers.shape[1]
+    levels = scale.levels[draw(chance, numbers).ravel()]
+    return Ratings(
+        scale, study_size, item.repeat(runs), np.tile(np.arange(runs), len(item)), levels
+    )
+
+
+def one_each(values: Floats, scale: Scale) -> Ratings:
+    """A score for each of the study's items that has one."""
+    item = np.flatnonzero(~np.isnan(values))
+    return Ratings(scale, len(values), item, np.zeros(len(item), dtype=np.int64), values[item])
+
+
+def voted(scores: Ratings) -> Ratings:
+    """The commonest answer to each question. A tie keeps each tied answer, as one coder each.
+
+    A mean or a vote of the result thus gives tied answers equal shares.
+    """
+    per_item, scale = scores.questions_an_item, scores.scale
+    by_question = replace(
+        scores, study_size=scores.study_size * per_item, item=scores.question, order=None
+    )
+    votes = by_question.votes()
+    item, order = np.divmod(votes.item, per_item)
+    coder = np.arange(len(item)) - np.searchsorted(item, item)
+    orders = None if scores.order is None else order
+    return Ratings(scale, scores.study_size, item, coder, scale.levels[votes.level], orders)
+
+
+def windows(scores: Ratings, size: int) -> list[Ratings]:
+    """Several choices of `size` runs of every item, so that no one run's luck decides."""
+    runs = int(scores.runs.max(initial=1))
+    count = 1 if size >= runs else min(runs, _SINGLE_RUNS if size == 1 else _WINDOWS)
+    starts, asked = np.linspace(0, runs, count, endpoint=False), np.bincount(scores.question)
+    return [scores.keep((scores.turn - int(at)) % asked[scores.question] < size) for at in starts]
+
+
+class Accuracy:
+    """Agreement with gold of several readouts of the same `items`, so that their draws pair."""
+
+    def __init__(
+        self, metric: Metric, items: Bools, gold: Ratings | None, resampling: Resampling
+    ) -> None:
+        self.metric, self._gold, self._resampling = metric, gold, resampling
+        self._items = items if gold is None else items & gold.covered
+        self.resampler = resampling(self._items)
+
+    def draws(self, several: Sequence[Ratings]) -> Draws:
+        """Each set of scores counts on its own, by its items with gold. Scores that do not vary
+        count as no correlation, and gold that does not vary counts for nothing."""
+        weights = list(map(self._items_that_tell, several))
+        if not any(weights):
+            return self.resampler.undefined()
+        samples = (Sample(scores, self._gold, self._resampling) for scores in several)
+        draws = [self.metric.draws(sample, self._items) for sample in samples]
+        if len(draws) == 1 and np.isfinite(draws[0][0]):
+            return draws[0]
+        return np.average(np.nan_to_num(draws), axis=0, weights=weights)
+
+    def estimate(self, draws: Draws) -> Estimate:
+        return self.metric.from_draws(draws, self.resampler)
+
+    def _items_that_tell(self, scores: Ratings) -> int:
+        if self._gold is None:
+            return 0
+        truth = self._gold.means[scores.covered & self._gold.covered]
+        return 0 if self.metric.needs_order and (truth == truth[:1]).all() else len(truth)

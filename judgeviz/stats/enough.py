@@ -1,0 +1,40 @@
+"""The one rule for too little data.
+
+A figure is always shown. On too little its interval is withheld, and whatever is claimed needs an
+interval, so every sentence, table and chart follows from this. The limits come from
+`benchmarks/coverage.py`.
+"""
+
+from dataclasses import dataclass
+from enum import auto
+
+from judgeviz.codes import PlainEnum
+
+FEWEST_ITEMS, FEWEST_GROUPS = 10, 5
+# From here on, a figure can carry a finding or a recommendation.
+ENOUGH_ITEMS = 30
+
+
+class Lack(PlainEnum):
+    ITEMS = auto()
+    GROUPS = auto()
+    # Items whose verdict is not the commonest one.
+    MINORITY = auto()
+    GOLD_LEVELS = auto()
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """Why an interval is withheld: what the figure lacks, and how many of those it needs."""
+
+    lack: Lack
+    needed: int
+
+
+def shortfall(
+    items: int, groups: int, fewest_items: int = FEWEST_ITEMS, fewest_groups: int = FEWEST_GROUPS
+) -> Shortfall | None:
+    """None if there is enough for an interval. An item with no group is a group of its own."""
+    if items < fewest_items:
+        return Shortfall(Lack.ITEMS, fewest_items)
+    return Shortfall(Lack.GROUPS, fewest_groups) if groups < fewest_groups else None

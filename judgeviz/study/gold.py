@@ -1,0 +1,67 @@
+"""One criterion's reference ratings, their settlements, and whether they are a fair sample."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from judgeviz.arrays import Floats, Ints
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+
+_MOST_BETWEEN_HALVES = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Gold(Ratings):
+    """The ratings that judges are held to, with raters as coders.
+
+    A settlement stands in for its item's ratings. `averaged` gold is the mean of raters who are not
+    given. Gold that is not `random` was picked, and speaks only for its own items. `left_aside`
+    counts picked items that are in no figure, because a random sample has followed them.
+    """
+
+    averaged: bool = False
+    random: bool = True
+    left_aside: int = 0
+    unsettled: Ratings | None = None
+
+    @classmethod
+    def of(cls, ratings: Ratings, settlements: Ratings, said_to_be_averaged: bool) -> "Gold":
+        """An item has at most one of the `settlements`."""
+        kept = ratings.on(~settlements.covered)
+        gold = cls(
+            ratings.scale,
+            ratings.study_size,
+            np.r_[kept.item, settlements.item],
+            np.r_[kept.coder, settlements.coder + ratings.coder.max(initial=-1) + 1],
+            np.r_[kept.value, settlements.value],
+            unsettled=ratings if len(settlements) else None,
+        )
+        one_each = gold.counts.max(initial=0) == 1
+        averaged = one_each and (said_to_be_averaged or looks_averaged(gold.value, gold.scale))
+        return replace(gold, averaged=bool(averaged))
+
+    @property
+    def raters(self) -> Ratings:
+        """The same items as people rated them before any settlement, to see how well they agree."""
+        return self if self.unsettled is None else self.unsettled.on(self.covered)
+
+    def moved(self, place: Ints, study_size: int) -> Self:
+        unsettled = None if self.unsettled is None else self.unsettled.moved(place, study_size)
+        return replace(super().moved(place, study_size), unsettled=unsettled)
+
+    def as_rated(self, values: Floats) -> Floats:
+        """These of its values as ratings. An average counts as the level that it is nearest to."""
+        if not self.averaged or self.scale.continuous:
+            return values
+        levels, bins = self.scale.levels, self.scale.bin(np.nan_to_num(values))
+        return np.where(np.isnan(values), np.nan, levels[bins])
+
+
+def looks_averaged(values: Floats, scale: Scale) -> bool:
+    """Whether many ratings lie where no person would put one. People do give half points."""
+    if scale.continuous or not len(values):
+        return False
+    halves = (values - scale.low) / scale.step * 2
+    return bool((np.abs(halves - halves.round()) > 1e-6).mean() > _MOST_BETWEEN_HALVES)

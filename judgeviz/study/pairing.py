@@ -1,0 +1,135 @@
+"""Scores set side by side: on the same items, with as many runs each.
+
+Averaging runs alone lifts a correlation, and some items are easier than others, so every ranking
+and difference starts here. Whatever has too few of the items is left out, and never shrinks the
+rest.
+"""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Generic, Self, TypeVar
+
+import numpy as np
+
+from judgeviz.arrays import Bools
+from judgeviz.stats.enough import ENOUGH_ITEMS
+from judgeviz.study.ratings import Ratings
+
+Key = TypeVar("Key", bound=Hashable)
+
+# A newcomer to a set must leave the others this share of their common items.
+_NEARLY_ALL = 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing(Generic[Key]):
+    """`given` are the scores that share `items`, and `left_out` names those that could not.
+
+    The runs of those that are `exempt` are not cut, and do not cut the others'.
+    """
+
+    given: Mapping[Key, Ratings]
+    items: Bools
+    left_out: list[Key]
+    exempt: Collection[Key] = ()
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.items))
+
+    @cached_property
+    def all_runs(self) -> dict[Key, Ratings]:
+        """On the common items, for a figure that more runs do not lift."""
+        return {key: scores.on(self.items) for key, scores in self.given.items()}
+
+    @cached_property
+    def scores(self) -> dict[Key, Ratings]:
+        """On the common items, each of which counts as many runs as its fewest."""
+        equal = {key: scores for key, scores in self.all_runs.items() if key not in self.exempt}
+        unlimited = np.full(len(self.items), np.iinfo(np.int64).max)
+        runs = (np.where(scores.covered, scores.runs, unlimited) for scores in equal.values())
+        fewest = reduce(np.minimum, runs, unlimited)
+        # Turns take a sort, which scores with no run to lose can do without.
+        return self.all_runs | {
+            key: scores.keep(scores.turn < fewest[scores.item])
+            for key, scores in equal.items()
+            if (scores.runs > fewest).any()
+        }
+
+    @property
+    def runs(self) -> int:
+        """How many runs most of the common items count."""
+        return max(scores.usual_runs for scores in self.scores.values())
+
+    @property
+    def runs_were_cut(self) -> bool:
+        return any(len(self.scores[key]) < len(scores) for key, scores in self.all_runs.items())
+
+    def on(self, items: Bools) -> Self:
+        return replace(self, items=self.items & items)
+
+
+def pair(scores: Mapping[Key, Ratings], needs: Key | None = None) -> Pairing[Key]:
+    """Set as many of the scores side by side as can be, without letting a thin one shrink the rest.
+
+    The one that it `needs` is among them. Where no two can be paired, the result has no items.
+    """
+    sets = [found for found in pairings(scores) if len(found.given) > 1 or len(scores) == 1]
+    sets = [found for found in sets if needs is None or needs in found.given]
+    if not sets:
+        return Pairing(scores, np.zeros_like(next(iter(scores.values())).covered), [])
+    large = (found for found in sets if _is_substantial(found.size, sets[0].size))
+    return max(large, key=lambda found: len(found.given), default=sets[0])
+
+
+def pairings(
+    scores: Mapping[Key, Ratings], eligible: Mapping[Key, Bools] | None = None
+) -> list[Pairing[Key]]:
+    """Every set of scores that share their items, the main one first.
+
+    A small rerun thus leaves the others their items, and meets them in a later set on its own.
+    `eligible` has the items on which each may be compared, by default those that it scored.
+    """
+    eligible = eligible or {key: given.covered for key, given in scores.items()}
+    counts = {key: int(np.count_nonzero(items)) for key, items in eligible.items()}
+    sets = [found for found in _sets(eligible, counts) if len(found[0]) > 1]
+    sets.sort(key=lambda found: -np.count_nonzero(found[1]))
+    fullest = max(counts, key=counts.__getitem__)
+    if not sets or not _is_substantial(int(np.count_nonzero(sets[0][1])), counts[fullest]):
+        sets.insert(0, ({fullest}, eligible[fullest]))
+    return [
+        Pairing(
+            {key: given for key, given in scores.items() if key in members},
+            items,
+            [key for key in scores if key not in members],
+        )
+        for members, items in sets
+    ]
+
+
+def _sets(
+    eligible: Mapping[Key, Bools], counts: dict[Key, int]
+) -> Iterator[tuple[set[Key], Bools]]:
+    """The fullest that is in no set yet starts one, with whichever shares most of its items."""
+    placed: set[Key] = set()
+    for first in sorted(filter(counts.__getitem__, eligible), key=lambda key: -counts[key]):
+        if first in placed:
+            continue
+        members, common = {first}, eligible[first]
+        shared = {key: int(np.count_nonzero(common & items)) for key, items in eligible.items()}
+        del shared[first]
+        start = size = 0
+        for key in sorted(shared, key=lambda key: -shared[key]):
+            both = common & eligible[key]
+            left = int(np.count_nonzero(both))
+            # Many that each lack a few items must still leave some of those that it started with.
+            whole = start or min(counts[first], counts[key])
+            if left and left >= _NEARLY_ALL * size and _is_substantial(left, whole):
+                members, common, size, start = members | {key}, both, left, start or left
+        placed |= members
+        yield members, common
+
+
+def _is_substantial(part: int, whole: int) -> bool:
+    return part >= min(ENOUGH_ITEMS, whole / 2)

@@ -1,0 +1,120 @@
+"""Results as tidy tables, and those as text. An estimate x takes the columns x, x_low, x_high."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from judgeviz.arrays import Bools
+from judgeviz.metrics.metric import Quantity
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.multiple_tests import clearly_past
+from judgeviz.stats.resampling import Estimate
+
+Row = dict[str, Any]
+
+_SHARES = (
+    "advantage chance_agreement decision_utilization effect excess first_slot flips "
+    "gold_position gold_utilization level_share middle_of_decisions middle_of_errors "
+    "middle_of_gold moved moved_anyway position "
+    "raw_agreement reversals right share shift slot_excess slot_share"
+)
+_TITLES = {
+    "label": "Condition",
+    "p_value": "p, one-sided",
+    "kind": "Change",
+    "held": "Held equal",
+    "moved_anyway": "Between two clean runs",
+    "accuracy_of_mean": "That of the mean",
+    "mae_difference": "MAE difference",
+}
+_DASH = "\u2013"
+_NAMES_OF_METRICS = ("metric", "measure", "guide")
+
+
+def tidy(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(map(_flat, rows))
+
+
+def estimate_in(row: pd.Series, name: str) -> Estimate:
+    return Estimate(float(row[name]), float(row[f"{name}_low"]), float(row[f"{name}_high"]))
+
+
+def figure_in(row: pd.Series, name: str) -> str:
+    return quantity_of(name).with_interval(estimate_in(row, name))
+
+
+def rows_clearly_past(table: pd.DataFrame, name: str, threshold: float = 0.0) -> Bools:
+    """The rows whose estimate is beyond the threshold either way, allowing for how many were
+    tried."""
+    return clearly_past(_estimates(table, name), threshold)
+
+
+def estimate_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if f"{name}_low" in table]
+
+
+def _estimates(table: pd.DataFrame, name: str) -> list[Estimate]:
+    figures = table.reindex(columns=[name, f"{name}_low", f"{name}_high"]).to_numpy(float)
+    return [Estimate(*row) for row in figures.tolist()]
+
+
+def _flat(row: Mapping[str, Any]) -> Row:
+    flat: Row = {}
+    for name, cell in row.items():
+        if isinstance(cell, Estimate):
+            flat |= {name: cell.value, f"{name}_low": cell.low, f"{name}_high": cell.high}
+        else:
+            flat[name] = cell
+    return flat
+
+
+def quantity_of(name: str) -> Quantity:
+    """How a column is titled and its numbers are written."""
+    title = _TITLES.get(name, name.replace("_", " ").capitalize())
+    return METRICS.get(name) or Quantity(title, "", name in _SHARES.split())
+
+
+def readable(table: pd.DataFrame, columns: Sequence[str] = ()) -> pd.DataFrame:
+    """Each estimate goes in one cell with its interval, and empty columns are left out."""
+    estimates = estimate_columns(table)
+    hidden = {f"{name}_{end}" for name in estimates for end in ("low", "high")}
+    hidden |= {"id", "judge", "scale", "comparison"} if "label" in table else set()
+    text = {}
+    for name in columns or [name for name in table if name not in hidden]:
+        if name not in table or table[name].isna().all():
+            continue
+        metric = quantity_of(name)
+        if name == "accuracy" and "metric" in table:  # It is then whichever metric that names.
+            metric = Quantity("Agreement with gold")
+        if name in estimates:
+            cells = [metric.with_interval(found, _DASH) for found in _estimates(table, name)]
+        else:
+            cells = [_cell(name, cell, metric) for cell in table[name].convert_dtypes().tolist()]
+        text[metric.title] = cells
+    return pd.DataFrame(text)
+
+
+def _cell(name: str, cell: object, metric: Quantity) -> str:
+    if pd.isna(cell):
+        return _DASH
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    if name == "cost":
+        return f"{cell:.3g}"
+    if isinstance(cell, float) or (isinstance(cell, int) and metric.percent):
+        return f"{cell:.3f}" if name == "p_value" else metric.number(cell)
+    if isinstance(cell, int):
+        return f"{cell:,}"
+    return quantity_of(str(cell)).title if name in _NAMES_OF_METRICS else str(cell)
+
+
+def as_text(lines: Sequence[str], table: pd.DataFrame) -> str:
+    """A result as the interpreter prints it."""
+    return "\n".join([*lines, *([table.to_string(index=False)] if len(table) else [])])
+
+
+def as_html(lines: Sequence[str], table: pd.DataFrame) -> str:
+    """The same, for a notebook."""
+    return "".join(f"<p>{escape(line)}</p>" for line in lines) + table.to_html(index=False)

@@ -1,0 +1,51 @@
+"""Common items and equal runs, and what is left out to keep them."""
+
+import numpy as np
+
+from judgeviz.study.pairing import pair, pairings
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+
+
+def scores(items, runs=1):
+    item = np.repeat(items, runs)
+    run = np.tile(np.arange(runs), len(items))
+    return Ratings(Scale(0, 9), 1000, item, run, run.astype(float))
+
+
+def test_a_thin_step_is_left_out_and_the_rest_keep_their_items():
+    steps = {"clean": scores(range(200)), "last": scores(range(4))}
+    steps |= {rate: scores(range(30)) for rate in (0.1, 0.25, 0.5)}
+    paired = pair(steps, needs="clean")
+    assert (list(paired.scores), paired.size) == (["clean", 0.1, 0.25, 0.5], 30)
+    assert paired.left_out == ["last"]
+
+
+def test_a_small_rerun_meets_the_others_apart():
+    given = {"a": scores(range(500)), "b": scores(range(490)), "rerun": scores(range(40))}
+    main, apart = pairings(given)
+    assert (list(main.scores), main.size, main.left_out) == (["a", "b"], 490, ["rerun"])
+    assert (list(apart.scores), apart.size) == (["a", "b", "rerun"], 40)
+
+
+def test_a_dozen_items_of_one_judge_do_not_shrink_the_only_other():
+    main, apart = pairings({"full": scores(range(500)), "thin": scores(range(12))})
+    assert (list(main.scores), main.size, apart.size) == (["full"], 500, 12)
+
+
+def test_two_that_share_thirty_items_are_paired_and_two_that_share_a_few_are_not():
+    assert pair({"a": scores(range(100)), "b": scores(range(70, 170))}).size == 30
+    assert pair({"a": scores(range(100)), "b": scores(range(71, 171))}).size == 0
+
+
+def test_each_item_counts_its_fewest_runs_the_earliest_first():
+    paired = pair({"three": scores(range(40), 3), "two": scores(range(40), 2)})
+    assert (paired.runs, paired.runs_were_cut) == (2, True)
+    assert set(paired.scores["three"].value) == {0, 1}
+    assert len(paired.all_runs["three"]) == 120
+
+
+def test_cutting_runs_keeps_both_orders_of_a_pair():
+    twice, once = (Ratings.of_orders(*[scores(range(40), runs)] * 2) for runs in (2, 1))
+    cut = pair({"twice": twice, "once": once}).scores["twice"]
+    assert [len(order) for order in cut.by_order()] == [40, 40]
