@@ -9,6 +9,7 @@ import pytest
 
 from judgeviz import InputError, Scale
 from judgeviz.cli.main import main
+from judgeviz.ingest.answers.criteria import criteria_in, shared_criteria
 from judgeviz.ingest.answers.verdicts import AnswerReader, parse_answer
 
 with (Path(__file__).parents[1] / "data" / "answers.csv").open(newline="") as cases:
@@ -62,10 +63,22 @@ MORE = [
     ('It says "this deserves a score of 5", which is wrong. Score: 1', "1-5", "1"),
     ("Score: 1,000", "1-100", ""),
     ("Score: 1e3", "1-100", ""),
+    ("Score: 8e-1", "0..1", "0.8"),
+    ('{"score": 5e-2}', "0..1", "0.05"),
+    ("2.5E-1", "0..1", "0.25"),
+    ("Correct, but not correct in its units", "incorrect,correct", ""),
+    ("Correct. However, the units are off.", "incorrect,correct", ""),
+    ("The answer is correct only if x is positive.", "incorrect,correct", ""),
+    ("The answer is correct. The units are incorrect.", "incorrect,correct", ""),
+    ("Incorrect. The correct answer is 4.", "incorrect,correct", "incorrect"),
+    ("Yes, although it hedges.", "no,yes", ""),
+    ("A lazy grader would give it a 5.", "1-5", ""),
+    ("I give it a 4, but a 2 could be argued.", "1-5", ""),
+    ("Clarity: [[4]] Accuracy: [[5]]", "1-5", ""),
     ("Not good.", WORDS, ""),
     ("good or very good", WORDS, ""),
-    ("Of poor, fair, good, very good, I choose fair.", WORDS, "fair"),
-    ("There are good points, but on the whole it is poor.", WORDS, "poor"),
+    ("Of poor, fair, good, very good, I choose fair.", WORDS, ""),
+    ("There are good points, but on the whole it is poor.", WORDS, ""),
     ("Yes, it is. There is no error.", "no,yes", "yes"),
     ("No errors found, so yes.", "no,yes", "yes"),
     ("I do not know.", "no,yes", ""),
@@ -211,3 +224,50 @@ def test_stray_numbers_in_the_reasoning_never_change_the_score(seed):
         score = random.integers(1, 11)
         answer = f"{reasoning}\n\n{random.choice(VERDICTS).format(score)}"
         assert parse_answer(answer, Scale(1, 10)).score == score, answer
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        '{"facts": {"score": 4, "reason": "One \\"slip\\"."}, '
+        '"Tone": {"score": 2, "reason": "Curt."}}',
+        '{"facts": 4, "facts_reason": "One \\"slip\\".", "Tone": 2, "Tone_reason": "Curt."}',
+        '{"factsScore": "4", "factsReasoning": "One \\"slip\\".", "ToneScore": "2", '
+        '"ToneReasoning": "Curt.", "confidence": 0.9}',
+        '{"scores": {"facts": 4, "Tone": 2}, '
+        '"reasoning": {"facts": "One \\"slip\\".", "Tone": "Curt."}}',
+        'Here it is:\n```json\n[{"criterion": "facts", "rating": 4, "passed": true, "explanation": '
+        '"One \\"slip\\"."},\n{"criterion": "Tone", "rating": 2, "explanation": "Curt."},]\n```',
+        '<think>{"facts": 1, "Tone": 1}</think>'
+        "{'facts': {'reason': 'One \"slip\".', 'score': 4}, "
+        "'Tone': {'score': 2, 'reason': 'Curt.'}}",
+    ],
+)
+def test_each_key_of_a_json_answer_is_a_criterion_with_its_reasoning(answer):
+    assert criteria_in(answer) == {"facts": ("4", 'One "slip".'), "Tone": ("2", "Curt.")}
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        (
+            '{"safe": true, "polite": "no", "cited": null}',
+            {"safe": "true", "polite": "no", "cited": ""},
+        ),
+        ('{"score": 3, "facts": 4, "tone": 2}', {"overall": "3", "facts": "4", "tone": "2"}),
+        ('{"facts": 4, "tone": 2, "depth": 1', {"facts": "4", "tone": "2"}),
+        ('{"length": 4, "word_choice": 2, "num_errors": 7}', {"length": "4", "word_choice": "2"}),
+        ('{"score": 4, "pass": true, "confidence": 0.9, "reason": "Fine."}', {}),
+        ('{"score_a": 7, "score_b": 5, "winner": "A"}', {}),
+        ('{"claims": [{"text": "x", "verdict": "yes"}, {"text": "y", "verdict": "no"}]}', {}),
+        ('The tool returned {"width": 3, "height": 4}, which is wrong. Score: 1', {}),
+    ],
+)
+def test_only_what_rates_the_item_is_a_criterion(answer, expected):
+    assert {name: rating.score for name, rating in criteria_in(answer).items()} == expected
+
+
+def test_a_column_has_criteria_if_most_of_its_answers_do():
+    several, one = '{"facts": 4, "tone": 2}', '{"score": 4}'
+    assert shared_criteria([several, "", several, "I cannot rate this."]) == ["facts", "tone"]
+    assert shared_criteria([several, one]) == []

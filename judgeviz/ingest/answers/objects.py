@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from enum import IntEnum, auto
 from itertools import islice
 
 from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.statements import Statement, Wording
 from judgeviz.ingest.answers.values import Mention, mentions
-from judgeviz.ingest.names import names_a_criterion, names_a_measure, words_of
+from judgeviz.ingest.names import names_a_criterion, names_a_measure
 from judgeviz.study.customary import level_of
 from judgeviz.study.scale import Scale
 
@@ -17,15 +18,25 @@ _TOKEN = re.compile(
     r"""(?s)"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|//[^\n]*+|[{}\[\]:,]|[^\s{}\[\]:,"']++"""
 )
 _NEW_LINE_OF_PROSE = re.compile(r"\n[^\W\d]|\n[`*#]")
-_NESTED, _UNNAMED = 5, 6
 _TRUTHS = {"true": "yes", "false": "no"}
-_LEAD = 160
-_MOST_TOKENS = 20_000
+_WRAPPERS = words.ANSWER_KEYS | words.KEYS | words.FINAL | {"arguments", "data", "response"}
+_LEAD, _LONGEST_VALUE, _MOST_TOKENS = 160, 60, 20_000
+
+
+class _Key(IntEnum):
+    """The kinds of key that may hold the verdict, the likeliest first."""
+
+    FINAL = auto()
+    SCORE = auto()
+    CRITERION = auto()
+    ANSWER = auto()
+    NESTED = auto()
+    UNKNOWN = auto()
 
 
 @dataclass(frozen=True)
 class Leaf:
-    """A value, without its quotes, and the keys that lead to it. A list's key is empty."""
+    """A value, without its quotes, and the keys that lead to it. In a list the key is `[0]`."""
 
     path: tuple[str, ...]
     span: tuple[int, int]
@@ -33,36 +44,44 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Object:
+    """An object, or a list of them. It is `whole` if its brackets close."""
+
     span: tuple[int, int]
     leaves: list[Leaf]
     whole: bool
+
+    def finished(self, text: str) -> list[Leaf]:
+        """The leaves, less one that the text breaks off in."""
+        end = len(text.rstrip())
+        return [leaf for leaf in self.leaves if self.whole or leaf.span[1] < end]
 
 
 def objects(text: str) -> Iterator[Object]:
     end = 0
     while opening := _OPENING.search(text, end):
-        found = _object(text, opening.start())
-        end = found.span[1]
-        yield found
+        before = text[max(opening.start() - _LEAD, end) : opening.start()]
+        in_a_list = before.rstrip().endswith("[")
+        start = text.rindex("[", 0, opening.start()) if in_a_list else opening.start()
+        yield (parsed := object_at(text, start))
+        end = parsed.span[1]
 
 
-def _object(text: str, start: int) -> Object:
-    """It ends where it closes, or where prose takes over. A key of None is yet to come."""
-    keys: list[str | None] = []
+def object_at(text: str, start: int) -> Object:
+    """It ends where it closes, or where prose takes over."""
+    keys: list[str | int | None] = []  # A number is a place in a list, and None is yet to come.
     leaves: list[Leaf] = []
     # One that is quoted may break off inside a string, which must not swallow the verdict.
-    opens = not text[:start].strip(" \n`json[")
-    end = len(text) if opens or (gap := text.find("\n\n", start)) < 0 else gap
+    end = len(text) if _opens(text, start) or (gap := text.find("\n\n", start)) < 0 else gap
     for token in islice(_TOKEN.finditer(text, start, end), _MOST_TOKENS):
         mark, quoted = token[0], token[0][0] in "\"'"
         if mark in ("{", "["):
-            keys.append(None if mark == "{" else "")
+            keys.append(None if mark == "{" else 0)
         elif mark in ("}", "]"):
             keys.pop()
             if not keys:
                 return Object((start, token.end()), leaves, whole=True)
         elif mark == ",":
-            keys[-1] = "" if keys[-1] == "" else None
+            keys[-1] = keys[-1] + 1 if isinstance(keys[-1], int) else None
         elif mark == ":" or mark.startswith("//"):
             continue
         elif not quoted and _NEW_LINE_OF_PROSE.match(text, token.start() - 1):
@@ -71,84 +90,84 @@ def _object(text: str, start: int) -> Object:
             keys[-1] = mark.strip("\"'") or "?"
         else:
             span = token.start() + quoted, token.end() - (quoted and mark[1:].endswith(mark[0]))
-            leaves.append(Leaf(tuple(key or "" for key in keys), span))
+            path = tuple(key if isinstance(key, str) else f"[{key}]" for key in keys)
+            leaves.append(Leaf(path, span))
     return Object((start, end), leaves, whole=False)
 
 
-def stated_in(found: Object, text: str, labelled: Scale | None) -> list[Statement]:
-    """An object in the middle of a sentence is quoted, and a score below the top is a part."""
-    before, after = text[: found.span[0]], text[found.span[1] :]
-    lead = words.WORD.findall(before[-_LEAD:].rpartition("\n")[2].rpartition(". ")[2])
-    closes = not after.strip(" \n`.")
-    if words.REPORTS.intersection(lead) or (len(lead) > 2 and not closes):
-        return []
-    valued = {leaf: _leaf_value(leaf, text, labelled) for leaf in found.leaves}
-    ranked = {leaf: rank for leaf in valued if (rank := _rank(leaf, valued[leaf])) is not None}
-    numbers = [leaf for leaf in valued if valued[leaf] and not labelled]
-    if not ranked and len(numbers) == 1 and len(numbers[0].path) == 1 and closes:
-        # The only number of all, whatever it is called.
-        name = numbers[0].path[0]
-        ranked = (
-            {}
-            if names_a_measure(name) or words.NOT_SCORES & {*words_of(name)}
-            else {numbers[0]: _UNNAMED}
-        )
-    best = [leaf for leaf, rank in ranked.items() if rank == min(ranked.values())]
-    rank, keys = min(ranked.values(), default=0), {leaf.path[0] for leaf in found.leaves}
-    if not best or (rank > 2 and not found.whole) or (rank == _NESTED and len(keys) > 1):
-        return []
-    leaf = best[-1]
-    mention = valued[leaf]
-    unfinished = not found.whole and not text[leaf.span[1] :].strip()
-    if (
-        mention is None
-        or unfinished
-        or (len(best) > 1 and len({(b.path, text[slice(*b.span)]) for b in best}) > 1)
-    ):
+def is_quoted(candidate: Object, text: str) -> bool:
+    """Whether the judge only speaks of it, as it does of one in the middle of a sentence."""
+    before = text[max(candidate.span[0] - _LEAD, 0) : candidate.span[0]]
+    lead = words.WORD.findall(before.rpartition("\n")[2].rpartition(". ")[2])
+    in_a_sentence = len(lead) > 2 and not _closes(text, candidate.span[1])
+    return in_a_sentence or not words.NOT_MEANT.isdisjoint(lead)
+
+
+def stated_in_json(candidate: Object, text: str, labelled: Scale | None) -> Statement | None:
+    """The object's one score. Several of a kind, or a null, are a statement with no value."""
+    if is_quoted(candidate, text):
+        return None
+    opens, closes = _opens(text, candidate.span[0]), _closes(text, candidate.span[1])
+    values = {leaf: _value(leaf, text, labelled) for leaf in candidate.leaves}
+    kinds = {leaf: kind for leaf, value in values.items() if (kind := _kind(leaf, value, labelled))}
+    best = min(kinds.values(), default=None)
+    if best is None or (best > _Key.SCORE and not candidate.whole):
+        return None
+    if best == _Key.NESTED and len({leaf.path[0] for leaf in values}) > 1:
+        return None  # It is the score of a part.
+    if best == _Key.UNKNOWN and not (closes and sum(map(bool, values.values())) == 1):
+        return None
+    *others, leaf = (leaf for leaf, kind in kinds.items() if kind == best)
+    several = len({(each.path, text[slice(*each.span)]) for each in (*others, leaf)}) > 1
+    mention = values[leaf]
+    if mention is None or several or leaf not in candidate.finished(text):
         mention = Mention(None, leaf.span, *leaf.span)
-    opens = not before.strip(" \n`json")
-    return [
-        Statement(
-            Wording.PART if rank == _UNNAMED else Wording.JSON,
-            ".".join(leaf.path),
-            mention,
-            opens,
-            closes,
-        )
-    ]
+    wording = Wording.ASPECT if best == _Key.UNKNOWN else Wording.JSON
+    return Statement(wording, ".".join(leaf.path), mention, opens, closes)
 
 
-def _leaf_value(leaf: Leaf, text: str, labelled: Scale | None) -> Mention | None:
-    (start, end), written = leaf.span, text[slice(*leaf.span)]
+def _opens(text: str, start: int) -> bool:
+    return not text[:start].strip(" \n`json")
+
+
+def _closes(text: str, end: int) -> bool:
+    return not text[end:].strip(" \n`.")
+
+
+def _value(leaf: Leaf, text: str, labelled: Scale | None) -> Mention | None:
+    written = text[slice(*leaf.span)]
     if labelled and written in _TRUTHS:
-        key = leaf.path[-1].rpartition("_")[2]
-        level = level_of(written, labelled)
-        if level is None and labelled.size == 2 and (named := level_of(key, labelled)) is not None:
+        level, named = level_of(written, labelled), level_of(leaf.path[-1].split("_")[-1], labelled)
+        if level is None and named is not None and labelled.size == 2:  # {"is_correct": false}
             level = named if written == "true" else 1 - named
-        return None if level is None else Mention(level, leaf.span, start, end)
-    found = next(mentions(written, labelled), None) if len(written) < 60 else None
-    if found is None or written[: found.start].strip("[ ") or written[found.end :].strip("]. "):
+        return None if level is None else Mention(level, leaf.span, *leaf.span)
+    mention = next(mentions(written, labelled), None) if len(written) < _LONGEST_VALUE else None
+    if mention is None or (written[: mention.start] + written[mention.end :]).strip("[]. "):
         return None
-    return replace(found, span=(start + found.span[0], start + found.span[1]), start=start, end=end)
+    return mention.moved(leaf.span[0])
 
 
-def _rank(leaf: Leaf, value: Mention | None) -> int | None:
-    """Lower for a key that is likelier to hold the verdict."""
-    *parents, name = (set(re.split(r"[\s_-]+", key)) for key in leaf.path)
-    if name & words.NOT_SCORES or name & {"reason", "reasoning", "explanation", "rationale"}:
+def _kind(leaf: Leaf, value: Mention | None, labelled: Scale | None) -> _Key | None:
+    path = leaf.path[1:] if leaf.path[0].startswith("[") and len(leaf.path) > 1 else leaf.path
+    *parents, name = (set(re.split(r"[\s_-]+", key)) for key in path)
+    if name & (words.NOT_SCORES | words.REASONS):
         return None
-    keyed = name & words.KEYS or words.UNSPACED_KEYS.search(leaf.path[-1])
-    if not all(parent <= words.WRAPPERS for parent in parents):
-        return _NESTED if keyed and value and len(parents) == 1 else None
+    keyed = name & words.KEYS or words.UNSPACED_KEYS.search(path[-1])
+    if not all(parent <= _WRAPPERS for parent in parents):
+        return _Key.NESTED if keyed and value and len(parents) == 1 else None
+    if not value:
+        return _Key.SCORE if name in ({"score"}, {"rating"}) else None
     final = any(key & words.FINAL for key in (*parents, name)) and "answer" not in name
-    if value and final and (keyed or len(name) == 1 or "pass" in name):
-        return 0
+    if final and (keyed or len(name) == 1 or "pass" in name):
+        return _Key.FINAL
     if keyed and len(name) == 1:
-        return 1 if value else 2 if name <= {"score", "rating"} else None
-    if value and (
+        return _Key.SCORE
+    if (
         keyed
-        or names_a_criterion(leaf.path[-1])
+        or names_a_criterion(path[-1])
         or name & {"is", "pass", "passed", "better", "preferred"}
     ):
-        return 3
-    return 4 if value and name <= words.ANSWER_KEYS | words.FINAL | {"correct"} else None
+        return _Key.CRITERION
+    if name <= words.ANSWER_KEYS | words.FINAL:
+        return _Key.ANSWER
+    return None if labelled or parents or names_a_measure(path[-1]) else _Key.UNKNOWN

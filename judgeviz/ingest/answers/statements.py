@@ -18,8 +18,7 @@ class Wording(Enum):
     FIRST_LINE = "the first line"
     GIVEN = "a sentence such as I give it a 4"
     SENTENCE = "a sentence"
-    PART = "a line such as Clarity: 4"
-    ANSWER = "a line such as Answer: 4"
+    ASPECT = "a line such as Clarity: 4"
     OTHER = "a line with another name"
     LOOSE = "a mention that nothing explains"
 
@@ -29,15 +28,14 @@ EXPLICIT = (Wording.JSON, Wording.MARKER, Wording.FINAL, Wording.FIELD)
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """`name` is what the answer calls the score. A statement with no value hedges or declines."""
+    """`name` is what the answer calls the score, and `opens` and `closes` say whether it begins
+    or ends the answer. A statement with no value hedges or declines."""
 
     wording: Wording
     name: str
     mention: Mention
     opens: bool = False
     closes: bool = False
-    concludes: bool = False
-    revises: bool = False
 
     @property
     def format(self) -> tuple[Wording, str]:

@@ -2,24 +2,41 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.asides import folded
 from judgeviz.study.customary import SIDE_NOUNS, is_pairwise, level_of, meaning
 from judgeviz.study.scale import Scale
 
-_DIGITS = r"(?:\d++(?:\.\d++|,\d{1,2}(?![\d,]))?+|\.\d++)"
-_SPELLED = rf"(?<!this )(?<!that )(?<!the )\b(?:{'|'.join(words.NUMBER_WORDS)})\b"
+_NUMBER_WORDS = "zero|one|two|three|four|five|six|seven|eight|nine|ten"
+_UNITS = (
+    r"(?:stars?|points?|pts|punkte?n?|puntos?|pontos?|punkt\w+"
+    r"|балл\w*|stell[ae]|sterne?n?|[分点點점])"
+)
+# "4 out of 5" and "4 von 5". Any other short word may serve, except those that make a range.
+_SURELY_OUT_OF = re.compile(r"/|\b(?:of|von|sur|sobre|de|su|van|op|из|з|na|z|av|af|dari|trên|من)\b")
+_OUT_OF = (
+    r"/|out of(?: a possible)?|van de|ud af|من أصل"
+    r"|(?!(?:to|or|and|bis|oder|und|ou|et|[aàoeyx])\b)[a-z]{1,5}"
+    r"|[^\x00-\xbf\u2000-\uffff]{1,6}"
+)
+_RANGE = r"-|~|to|or(?: maybe| perhaps| an?)*|and|bis|oder|ou|à|или|إلى|до|或|到|至|から"
+# Where the top comes first: "5 üzerinden 4".
+_TOP_FIRST = (
+    r"üzerinden|में से|点満点中|点満点で|点中|段階評価で|段階中|段階で"
+    r"|점 만점에|점 만점 중|점 중|分中的?"
+)
+_DIGITS = r"(?:\d++(?:\.\d++|,\d{1,2}(?![\d,]))?+|\.\d++)(?:e[-+]?\d{1,2}+)?+"
+_SPELLED = rf"(?<!this )(?<!that )(?<!the )\b(?:{_NUMBER_WORDS})\b"
 _VALUE = rf"(?:{_DIGITS}|{_SPELLED})"
 _NUMBER = re.compile(
     rf"(?=[-.\d★⭐zotfsen])(?:(?P<stars>(?:[★⭐]\ufe0f?)++)☆*+|(?<![a-z\d._^])(?<![a-z\d]-)(?<!\d,)"
-    rf"(?:(?P<top>\d++) *+(?:{words.TOP_FIRST}) *+)?(?P<v>-?{_VALUE})"
+    rf"(?:(?P<top>\d++) *+(?:{_TOP_FIRST}) *+)?(?P<v>-?{_VALUE})"
     r"(?![a-z\d]|[.,]\d|-[^\W\d\x00-\x7f])"
-    rf"(?P<half> and a half|½)?(?P<unit>[ -]*+{words.UNITS}(?![a-z]))?"
-    rf"(?:(?P<range> *+(?:{words.RANGE}) *+{_VALUE}(?! ++(?!{words.UNITS})[a-z]))"
-    rf"| *+(?:{words.OUT_OF}) *+(?P<of>{_VALUE})(?: *+{words.UNITS}(?![a-z]))?|(?P<percent> ?%))?)"
+    rf"(?P<half> and a half|½)?(?P<unit>[ -]*+{_UNITS}(?![a-z]))?"
+    rf"(?:(?P<range> *+(?:{_RANGE}) *+{_VALUE}(?! ++(?!{_UNITS})[a-z]))"
+    rf"| *+(?:{_OUT_OF}) *+(?P<of>{_VALUE})(?: *+{_UNITS}(?![a-z]))?|(?P<percent> ?%))?)"
 )
 _SIDES = (
     rf"[ab] ?(?:>>?|<<?|=) ?[ab]|(?:{SIDE_NOUNS})[ _]?(?:\([ab12]\)|[ab12])|tie|draw|[ab]"
@@ -39,37 +56,41 @@ class Mention:
     out_of: float | None = None
     has_unit: bool = False
 
+    def moved(self, by: int) -> "Mention":
+        span = self.span[0] + by, self.span[1] + by
+        return replace(self, span=span, start=self.start + by, end=self.end + by)
+
 
 def mentions(text: str, labelled: Scale | None) -> Iterator[Mention]:
     return _labels(text, labelled) if labelled else _numbers(text)
 
 
 def _numbers(text: str) -> Iterator[Mention]:
-    for found in _NUMBER.finditer(text):
-        if stars := found["stars"]:
-            yield Mention(len(stars.replace("\ufe0f", "")), found.span(), *found.span(), None, True)
+    for match in _NUMBER.finditer(text):
+        if stars := match["stars"]:
+            yield Mention(len(stars.replace("\ufe0f", "")), match.span(), *match.span(), None, True)
             continue
-        value = None if found["range"] else _number(found["v"]) + 0.5 * bool(found["half"])
-        between = text[found.end("v") : found.start("of")] if found["of"] else "/"
-        if value in (0, 1) and not words.SURELY_OUT_OF.search(between):
+        value = None if match["range"] else _number(match["v"]) + 0.5 * bool(match["half"])
+        between = text[match.end("v") : match.start("of")] if match["of"] else "/"
+        if value in (0, 1) and not _SURELY_OUT_OF.search(between):
             value = None  # In a language that is not known, this may be "1 to 5".
-        top = "100" if found["percent"] else found["top"] or found["of"]
+        top = "100" if match["percent"] else match["top"] or match["of"]
         out_of = _number(top) if top else None
-        yield Mention(value, found.span("v"), *found.span(), out_of, bool(found["unit"]))
+        yield Mention(value, match.span("v"), *match.span(), out_of, bool(match["unit"]))
 
 
 def _number(written: str) -> float:
     if written[-1].isalpha():
-        return words.NUMBER_WORDS.index(written.lstrip("-"))
+        return _NUMBER_WORDS.split("|").index(written.lstrip("-"))
     return float(written.replace(",", "."))
 
 
 def _labels(text: str, scale: Scale) -> Iterator[Mention]:
     pattern, levels = _label_pattern(scale)
-    for found in pattern.finditer(text):
-        written = "tie" if found["v"] == "c" and is_pairwise(scale) else found["v"]
+    for match in pattern.finditer(text):
+        written = "tie" if match["v"] == "c" and is_pairwise(scale) else match["v"]
         level = levels[written] if written in levels else level_of(written, scale)
-        yield Mention(None if found["range"] else level, found.span("v"), *found.span())
+        yield Mention(None if match["range"] else level, match.span("v"), *match.span())
 
 
 @lru_cache(maxsize=64)

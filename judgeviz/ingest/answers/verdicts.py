@@ -1,5 +1,6 @@
 """Which of an answer's statements is its verdict, alone or among its condition's answers."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,34 +10,49 @@ from functools import cached_property
 import regex
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers.asides import folded, without_reasoning
-from judgeviz.ingest.answers.scan import statements
+from judgeviz.ingest.answers.asides import blank, folded, without_reasoning
+from judgeviz.ingest.answers.objects import objects, stated_in_json
+from judgeviz.ingest.answers.prose import stated_in_prose
 from judgeviz.ingest.answers.statements import EXPLICIT, Statement, Wording
 from judgeviz.ingest.answers.values import mentions
+from judgeviz.ingest.names import names_a_criterion
 from judgeviz.study.scale import Scale
 
-
-class Unread(StrEnum):
-    CUT_OFF = "the answer was cut off"
-    EMPTY = "the answer is empty"
-
-
 OUTSIDE = "the score is outside the scale"
-CUT_OFF, EMPTY = Unread.CUT_OFF, Unread.EMPTY
-NO_SCORE = "the answer holds no score"
-_SEVERAL = "the answer gives several scores, or hedges"
-_UNLIKE = "the answer lacks the format that the others share"
 
-_PROSE = (Wording.GIVEN, Wording.SENTENCE)
-_WEAK = (Wording.PART, Wording.ANSWER, Wording.OTHER)
-_UNNAMED = (Wording.OTHER, Wording.LOOSE)
-_HIGHEST = 100
+_FIRM = (Wording.PATTERN, Wording.ALONE, *EXPLICIT)
+_SENTENCES = (Wording.GIVEN, Wording.SENTENCE)
+_UNEXPLAINED = (Wording.OTHER, Wording.LOOSE)
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:wait[,.!:]|actually|on (?:second thought|reflection)|make (?:that|it)|correction:"
+    r"|scratch that|sorry\b|oops|i meant?\b|or rather)"
+)
+_RETRACTION = re.compile(
+    r"\b(?:disregard|ignore|withdraw|retract) (?:that|this|my) (?:score|rating)"
+)
+_HEADING = re.compile(
+    r"(?:\n|\. )[ #*\d.)-]{0,12}+"
+    r"(?:((?:step|claim|statement|criterion|aspect|turn|test|check) \d++)|([a-z]++))\**+[:.\n]"
+)
+_CHARACTERS_AFTER = 600
 _FEWEST_SHARING, _SHARED = 3, 0.7
 _PATTERN_SECONDS = 0.5
 _CUSTOMARY = tuple(map(Scale.parse, ("fail,pass", "no,yes", "incorrect,correct", "a,tie,b")))
 _SAMPLE = 60
 
 Format = tuple[Wording, str]
+
+
+class Unread(StrEnum):
+    """Why an answer has no score. Studies store the values, so a change needs a migration."""
+
+    EMPTY = "the answer is empty"
+    CUT_OFF = "the answer was cut off"
+    IN_REASONING = "the answer ends inside its reasoning"
+    NO_SCORE = "the answer holds no score"
+    SEVERAL = "the answer gives several scores, or hedges"
+    OTHER_FORMAT = "the answer lacks the format that the others share"
+    OTHER_SCALE = "the answer uses another scale"
 
 
 @dataclass(frozen=True)
@@ -54,14 +70,14 @@ class Parsed:
 
 def parse_answer(answer: str, scale: Scale | None, cut_off: bool = False) -> Parsed:
     """Read a score, or without a scale any number. `cut_off` says that the judge was stopped."""
-    found = _Answer.of(answer, _labelled(scale), None)
-    parsed = found.parsed(scale, None)
+    parsed = _Answer.of(answer, _labelled(scale), None).parsed(scale, None)
     if not cut_off:
         return parsed
     if parsed.span is None:
-        return Parsed(reason=CUT_OFF) if parsed.reason == NO_SCORE else parsed
+        return Parsed(reason=Unread.CUT_OFF) if parsed.reason == Unread.NO_SCORE else parsed
     may_go_on = not _labelled(scale) and not answer[parsed.span[1] :].strip(".,")
-    return Parsed(reason=CUT_OFF) if may_go_on or parsed.wording in _WEAK else parsed
+    is_a_part = parsed.wording == Wording.ASPECT
+    return Parsed(reason=Unread.CUT_OFF) if may_go_on or is_a_part else parsed
 
 
 class AnswerReader:
@@ -69,14 +85,14 @@ class AnswerReader:
 
     def __init__(self, texts: Sequence[str], pattern: str | None = None) -> None:
         self._texts, self._pattern = texts, _compiled(pattern) if pattern else None
-        self._found: dict[Scale | None, list[_Answer]] = {}
+        self._answers: dict[Scale | None, list[_Answer]] = {}
 
     def read(self, scale: Scale | None) -> list[Parsed]:
         labelled = _labelled(scale)
-        if labelled not in self._found:
-            self._found[labelled] = [_Answer.of(t, labelled, self._pattern) for t in self._texts]
-        shared = _shared_format(self._found[labelled])
-        return [found.parsed(scale, shared) for found in self._found[labelled]]
+        if labelled not in self._answers:
+            self._answers[labelled] = [_Answer.of(t, labelled, self._pattern) for t in self._texts]
+        shared = _shared_format(self._answers[labelled])
+        return [answer.parsed(scale, shared) for answer in self._answers[labelled]]
 
     @cached_property
     def likeliest_scale(self) -> tuple[Scale | None, float]:
@@ -85,7 +101,7 @@ class AnswerReader:
         sample._pattern, shares = self._pattern, {}
         for scale in (None, *_CUSTOMARY):
             read = sample.read(scale)
-            shares[scale] = sum(found.score is not None for found in read) / max(len(read), 1)
+            shares[scale] = sum(parsed.score is not None for parsed in read) / max(len(read), 1)
             if shares[scale] > 0.8:
                 break
         return max(shares.items(), key=lambda pair: pair[1])
@@ -93,20 +109,26 @@ class AnswerReader:
 
 @dataclass(frozen=True)
 class _Answer:
+    """`otherwise` is why it is unscored, if it has no statement."""
+
     statements: list[Statement]
-    otherwise: str
+    otherwise: Unread
 
     @classmethod
     def of(
         cls, answer: str, labelled: Scale | None, pattern: "regex.Pattern[str] | None"
     ) -> "_Answer":
         if not answer.strip():
-            return cls([], EMPTY)
+            return cls([], Unread.EMPTY)
         text, unclosed = without_reasoning(folded(answer))
-        otherwise = "the answer ends inside its reasoning" if unclosed else NO_SCORE
+        otherwise = Unread.IN_REASONING if unclosed else Unread.NO_SCORE
         if pattern:
             return cls(_by_pattern(pattern, answer, text, labelled), otherwise)
-        return cls(statements(text, answer, labelled), otherwise)
+        statements = _statements(text, answer, labelled)
+        stated = [s for s in statements if s.wording not in _UNEXPLAINED]
+        if stated and (_is_taken_back(stated[-1], text, labelled) or _stops_midway(stated, text)):
+            return cls([], Unread.SEVERAL)
+        return cls(statements, otherwise)
 
     @cached_property
     def verdict(self) -> Statement | None:
@@ -114,85 +136,101 @@ class _Answer:
 
     def parsed(self, scale: Scale | None, shared: Format | None) -> Parsed:
         verdict = self.verdict
-        if shared and (verdict is None or verdict.format != shared):
-            alike = [found for found in self.statements if found.format == shared]
-            if verdict is None or verdict.wording not in (Wording.ALONE, *EXPLICIT):
-                if alike:
-                    verdict = alike[-1] if _agree(alike) else None
-                elif verdict and verdict.wording in _WEAK:
-                    return Parsed(reason=_UNLIKE)
+        if shared and shared[0] not in _SENTENCES and not (verdict and verdict.wording in _FIRM):
+            if alike := [s for s in self.statements if s.format == shared]:
+                verdict = alike[-1] if _agree(alike) else None
+            elif verdict and verdict.wording == Wording.ASPECT:
+                return Parsed(reason=Unread.OTHER_FORMAT)
         if verdict is None or (score := verdict.mention.value) is None:
-            stated = any(found.wording not in _UNNAMED for found in self.statements)
-            return Parsed(reason=_SEVERAL if stated else self.otherwise)
+            stated = any(s.wording not in _UNEXPLAINED for s in self.statements)
+            return Parsed(reason=Unread.SEVERAL if stated else self.otherwise)
         top = verdict.mention.out_of
         if top is not None and (score > top or (scale and top != scale.high)):
-            return Parsed(reason="the answer uses another scale")
+            return Parsed(reason=Unread.OTHER_SCALE)
         if scale and not scale.low <= score <= scale.high:
             return Parsed(reason=OUTSIDE)
-        rivals = (found for found in self.statements if found.wording not in (*_WEAK, *_UNNAMED))
-        contested = any(found.mention.value != score for found in rivals)
+        rivals = [s for s in self.statements if s.wording not in (Wording.ASPECT, *_UNEXPLAINED)]
+        contested = not _agree([verdict, *rivals])
         return Parsed(float(score), None, verdict.mention.span, top, verdict.wording, contested)
 
 
-def _verdict(found: list[Statement]) -> Statement | None:
-    """The closing one of the most explicit kind, unless another contradicts it on equal terms."""
-    verdict = _most_explicit([s for s in found if s.wording != Wording.LOOSE])
-    if verdict is None or verdict.wording not in (*_PROSE, *_WEAK):
-        return verdict
-    # Anything less settles nothing beside a value that is not accounted for. What the judge gives
-    # or concludes in so many words needs only the last word.
-    at = found.index(verdict)
-    own = verdict.wording == Wording.GIVEN or verdict.concludes or verdict.revises
-    rivals = found[at + 1 :] if own else found
-    values = [
-        s.mention.value
-        for s in rivals
-        if s.mention.out_of != _HIGHEST or s.wording != Wording.LOOSE
-    ]
-    differing = (value for value in values if value is not None and value != verdict.mention.value)
-    return None if any(value <= _HIGHEST for value in differing) else verdict
+def _statements(text: str, answer: str, labelled: Scale | None) -> list[Statement]:
+    """In order. `text` is the folded `answer` without its reasoning."""
+    statements, prose = [], text
+    for candidate in objects(text):
+        prose = blank(prose, *candidate.span)
+        if statement := stated_in_json(candidate, text, labelled):
+            statements.append(statement)
+    statements += stated_in_prose(prose, answer, labelled)
+    return sorted(statements, key=lambda statement: statement.mention.start)
 
 
-def _most_explicit(found: list[Statement]) -> Statement | None:
-    explicit = [s for s in found if s.wording in (Wording.PATTERN, Wording.ALONE, *EXPLICIT)]
-    if (
-        found
-        and found[0].wording == Wording.FIRST_LINE
-        and {s.wording for s in explicit} <= {Wording.FIELD}
-    ):
+def _is_taken_back(last: Statement, text: str, labelled: Scale | None) -> bool:
+    """Whether the judge thinks again after its last score, and states no new one."""
+    if last.wording == Wording.JSON:
+        return False
+    rest = text[last.mention.end :].rstrip()[-_CHARACTERS_AFTER:]
+    if second_thought := _SECOND_THOUGHT.search(rest):
+        later = mentions(rest[second_thought.end() :], labelled)
+        return any(mention.value != last.mention.value for mention in later)
+    return bool(_RETRACTION.search(rest))
+
+
+def _stops_midway(stated: list[Statement], text: str) -> bool:
+    """Whether the judge scores one aspect after another, and gives the last no score."""
+    last = stated[-1].mention
+    if any(s.wording in (Wording.FINAL, Wording.JSON) for s in stated):
+        return False
+    if not (ahead := _aspects(text[last.end : last.end + _CHARACTERS_AFTER])):
+        return False
+    behind = _aspects("\n" + text[: last.start])
+    # After several aspects with no scores of their own, one score is for them all.
+    return 0 < len(behind) <= len(stated) and not ahead <= behind
+
+
+def _aspects(text: str) -> set[str]:
+    return {
+        numbered or named
+        for numbered, named in _HEADING.findall(text)
+        if numbered or names_a_criterion(named)
+    }
+
+
+def _verdict(statements: list[Statement]) -> Statement | None:
+    def worded(*wordings: Wording) -> list[Statement]:
+        return [s for s in statements if s.wording in wordings]
+
+    firm, sentences, aspects = worded(*_FIRM), worded(*_SENTENCES), worded(Wording.ASPECT)
+    if (first := worded(Wording.FIRST_LINE)) and firm == worded(Wording.FIELD):
         # A base model goes on to make up more items, and scores for them.
-        return found[-1] if found[-1].revises else found[0]
-    if explicit:
-        later = [s for s in found[found.index(explicit[-1]) + 1 :] if s.wording == Wording.GIVEN]
-        return _explicit_verdict(explicit + later)
-    if prose := [s for s in found if s.wording in _PROSE]:
-        last, given = prose[-1], [s for s in prose if s.wording == Wording.GIVEN]
-        if _agree(prose) or last.concludes or last.revises:
-            return last
-        return last if last in given and _agree(given) else None
-    named = [s for s in found if s.wording in _WEAK]
-    parts = [s for s in named if s.wording == Wording.PART] or named
-    alone = (
-        len({s.name for s in parts}) == 1 and _agree(parts) and parts[0].wording != Wording.OTHER
-    )
-    return parts[-1] if alone else None
+        return first[0] if _agree([*first, *sentences]) else None
+    if firm:
+        later = statements[statements.index(firm[-1]) :]
+        return _firm_verdict(firm + [s for s in later if s.wording == Wording.GIVEN])
+    # Anything less is a verdict only where no other value could be.
+    if sentences:
+        later = statements[statements.index(sentences[0]) :]
+        return sentences[-1] if _agree(later) else None
+    if len({aspect.name for aspect in aspects}) != 1:
+        return None
+    return aspects[-1] if _agree(statements[statements.index(aspects[0]) :]) else None
 
 
-def _explicit_verdict(found: list[Statement]) -> Statement | None:
-    first, last = found[0], found[-1]
-    if _agree(found) or last.revises:
-        return next(s for s in reversed(found) if s.wording != Wording.GIVEN or s.revises)
-    finals = [s for s in found if s.wording == Wording.FINAL]
+def _firm_verdict(statements: list[Statement]) -> Statement | None:
+    """Of scores that differ, a final one stands, or else one in a format that ends the answer."""
+    first, last = statements[0], statements[-1]
+    if _agree(statements):
+        return next(s for s in reversed(statements) if s.wording in _FIRM)
+    finals = [s for s in statements if s.wording == Wording.FINAL]
     if last.wording == Wording.FINAL or (finals and _agree(finals) and not last.closes):
         return finals[-1]
-    if last.wording in (Wording.MARKER, Wording.JSON) and last.closes:
-        return None if first.opens else last
-    fields = [s for s in found if s.wording == Wording.FIELD]
-    return last if fields == [last] and last.closes and not (first.opens or finals) else None
+    fields = [s for s in statements if s.wording == Wording.FIELD]
+    stands_out = last.wording in (Wording.MARKER, Wording.JSON) or (fields == [last] and not finals)
+    return last if stands_out and last.closes and not first.opens else None
 
 
-def _agree(found: Sequence[Statement]) -> bool:
-    return len({statement.mention.value for statement in found}) == 1
+def _agree(statements: Sequence[Statement]) -> bool:
+    return len({statement.mention.value for statement in statements}) == 1
 
 
 def _shared_format(answers: Sequence[_Answer]) -> Format | None:
@@ -232,11 +270,11 @@ def _by_pattern(
 ) -> list[Statement]:
     """The last match outside the reasoning."""
     try:
-        spans = [found.span(1) for found in pattern.finditer(answer, timeout=_PATTERN_SECONDS)]
+        spans = [match.span(1) for match in pattern.finditer(answer, timeout=_PATTERN_SECONDS)]
     except TimeoutError as why:
         raise InputError("The answer pattern takes too long on one answer. Simplify it.") from why
     for start, end in reversed(spans):
         if written := text[start:end].strip():
-            found = list(mentions(" " * start + written, labelled))
-            return [Statement(Wording.PATTERN, "", found[0])] if len(found) == 1 else []
+            values = list(mentions(" " * start + written, labelled))
+            return [Statement(Wording.PATTERN, "", values[0])] if len(values) == 1 else []
     return []

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 
-from judgeviz.ingest.answers.verdicts import CUT_OFF, parse_answer
+from judgeviz.ingest.answers.verdicts import Unread, parse_answer
 from judgeviz.ingest.exports.common import export_table
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
@@ -44,5 +44,5 @@ def _row(line: Record) -> Record:
         "judge": message.get("model"),
         "answer": text,
         "reasoning": "\n".join(block["thinking"] for block in blocks.get("thinking", [])),
-        "failure": CUT_OFF if lost else None if message else "the request failed",
+        "failure": Unread.CUT_OFF if lost else None if message else "the request failed",
     }

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
-from judgeviz.ingest.answers.verdicts import CUT_OFF, parse_answer
+from judgeviz.ingest.answers.verdicts import Unread, parse_answer
 from judgeviz.ingest.exports.common import export_table, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
@@ -57,7 +57,7 @@ def _rows(line: Record) -> Iterator[Record]:
     for run, (text, tokens, stopped) in enumerate(replies, 1):
         # A limit of a token or two is how a judge is held to a bare score.
         lost = stopped and not _ONE_WORD.fullmatch(text) and not parse_answer(text, None, True).span
-        failure = CUT_OFF if lost else None
+        failure = Unread.CUT_OFF if lost else None
         chances = {} if lost else _chances(tokens)
         split = _split_score(tokens)
         yield request | {
