@@ -1,6 +1,5 @@
-"""The leaderboard of systems, a judge over time, and quality against price."""
+"""The leaderboard of systems, and a judge over time."""
 
-import pandas as pd
 import plotly.graph_objects as go
 
 from judgeviz.analysis.compare.timeline import Timeline
@@ -8,7 +7,6 @@ from judgeviz.analysis.systems.leaderboard import Leaderboard
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.forest import forest
-from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.table import METRICS
 
 
@@ -48,19 +46,3 @@ def timeline_figure(found: Timeline, colour: str) -> go.Figure:
             theme.NOTE | place | {"x": at, "y": 1, "text": "changed", "xanchor": "left"}
         )
     return figure
-
-
-def price_figure(options: pd.DataFrame, metric: Metric, bar: float | None = None) -> go.Figure:
-    """`options` has a `label`, a `way`, a `cost` and the metric for each."""
-    series = [
-        Series(str(way), rows, "cost", metric.name, theme.JUDGE_COLOURS[style], style, "points")
-        for style, (way, rows) in enumerate(options.groupby("way", sort=False))
-    ]
-    cost, axis = options["cost"], {"tickformat": "~g", "dtick": None, "type": "linear"}
-    if (cost > 0).all():
-        # At 1, 2 and 5. Left alone, a short axis labels every digit, and they overprint.
-        axis |= {"type": "log", "dtick": "D2" if cost.max() < 200 * cost.min() else "1"}
-    reference = None if bar is None else (bar, "the bar")
-    return curves(
-        [Plot(metric.title, "Price an item", series, metric.percent, None, reference, axis)], 440
-    )

@@ -11,7 +11,7 @@ from judgeviz.cli import options
 from judgeviz.cli.output import check_destination, print_note, print_warnings
 from judgeviz.errors import InputError
 from judgeviz.mitigate.apply import apply_recipe
-from judgeviz.mitigate.recipe_file import read_recipes
+from judgeviz.mitigate.recipe import read_recipes
 from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
 from judgeviz.storage.files import write_whole
 

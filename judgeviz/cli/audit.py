@@ -15,11 +15,12 @@ from judgeviz.analysis.audit import Audit, audit
 from judgeviz.analysis.errors.slices import metrics_by
 from judgeviz.analysis.scorecard.checklist import RankedRow, faults, ranked_rows, table_metrics
 from judgeviz.analysis.scorecard.findings import KINDS, Thresholds
-from judgeviz.analysis.scorecard.gate import Requirement
+from judgeviz.analysis.scorecard.gate import failures
 from judgeviz.analysis.scorecard.verdict import Verdict
 from judgeviz.cli import options
 from judgeviz.cli.output import check_destination, plain, print_note, progress_bar, table_console
 from judgeviz.errors import InputError
+from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.storage.files import write_whole
@@ -81,7 +82,7 @@ def audit_command(
         write_whole(answers, spreadsheet(reading.answers()))
     with progress_bar():
         result = audit(study, seed=seed, thresholds=thresholds)
-    gate = {required.text: list(required.failures(result)) for required in requirements}
+    gate = {required.text: list(failures(required, result)) for required in requirements}
     if html:
         from judgeviz.report.document import html_report  # Plotly is slow to import.
 

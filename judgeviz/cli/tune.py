@@ -18,8 +18,8 @@ from judgeviz.cli.output import (
     records,
 )
 from judgeviz.metrics.table import goals
-from judgeviz.mitigate.describe import steps
-from judgeviz.mitigate.recipe_file import recipes_as_json
+from judgeviz.mitigate.recipe import recipes_as_json
+from judgeviz.mitigate.sentences import steps
 from judgeviz.mitigate.tuner import tune
 from judgeviz.mitigate.tuning import Tuning
 from judgeviz.numerals import to_numbers

@@ -11,10 +11,8 @@ import pandas as pd
 import scipy
 
 from judgeviz.errors import InputError
-from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.recipe import Basis, Recipe, Source
-from judgeviz.mitigate.recipe_file import read_recipes
-from judgeviz.mitigate.scoring import converted, features_of, levels_of, scores_of, sent_on
+from judgeviz.mitigate.recipe import Basis, Recipe, Source, read_recipes
+from judgeviz.mitigate.scoring import Answers, converted, features_of, levels_of, scores_of, sent_on
 from judgeviz.stats import shape
 from judgeviz.study.condition import SAMPLING, Condition
 from judgeviz.study.kinds import TIE, kind_of, side_of

@@ -13,7 +13,6 @@ from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.metric import Goal, Metric
 from judgeviz.metrics.sample import MOST_UNSCORED, GoldTarget, judged_items
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.answers import Answers, weighed_items
 from judgeviz.mitigate.fitting import TrainingFold
 from judgeviz.mitigate.recipe import (
     MOST_DRAWS,
@@ -27,7 +26,13 @@ from judgeviz.mitigate.recipe import (
     Surface,
     Target,
 )
-from judgeviz.mitigate.scoring import calls_of, converted, features_of
+from judgeviz.mitigate.scoring import (
+    Answers,
+    calls_of,
+    converted,
+    features_of,
+    items_with_probabilities,
+)
 from judgeviz.results import digest
 from judgeviz.study.condition import SAMPLING, Condition, Judge
 from judgeviz.study.families import family_of, size_in_name, twins
@@ -127,7 +132,7 @@ def gather_pool(
         {
             Source.of(condition): Source.of(found[0])
             for condition in weighed
-            if (found := smaller_kin(study, condition, weighed))
+            if (found := smaller_relatives(study, condition, weighed))
         },
         [condition for condition in ordered if condition not in kept],
         int(shared.sum()),
@@ -158,7 +163,7 @@ def assistants_for(study: Study, main: Condition, among: Sequence[Condition]) ->
     return sorted(others, key=unlikeness)
 
 
-def smaller_kin(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
+def smaller_relatives(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
     return [c for c in assistants_for(study, main, among) if _is_smaller_kin(study, c, main)]
 
 
@@ -191,7 +196,7 @@ def with_guesses(study: Study, condition: Condition, in_a_contest: bool) -> Rati
 def _covered(study: Study, condition: Condition) -> tuple[Bools, bool]:
     """Its items, and whether enough of them have probabilities for those to be used."""
     scored = study.scores(condition).covered
-    both = scored & weighed_items(study, condition)
+    both = scored & items_with_probabilities(study, condition)
     return (both, True) if both.sum() > _LEAST_SHARED * scored.sum() else (scored, False)
 
 

@@ -10,12 +10,11 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import MapKind
 from judgeviz.metrics.verdicts import AIMED_WEIGHT, FAIL, PASS
-from judgeviz.mitigate import maps
-from judgeviz.mitigate.answers import Answers
-from judgeviz.mitigate.maps import fit_ridge
+from judgeviz.mitigate import formulas
+from judgeviz.mitigate.formulas import fit_ridge, target_shares
 from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Ridge, Surface
-from judgeviz.mitigate.reweighting import target_shares
 from judgeviz.mitigate.scoring import (
+    Answers,
     blended,
     chance_of,
     converted,
@@ -74,13 +73,13 @@ def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, training: TrainingFold
     scores, means = blend[items], converted(gold.means[items], gold.scale, scale)
     match kind:
         case "quantile":
-            return maps.quantile_map(scores, converted(gold.value, gold.scale, scale))
+            return formulas.quantile_map(scores, converted(gold.value, gold.scale, scale))
         case "isotonic":
-            return maps.isotonic_map(scores, means)
+            return formulas.isotonic_map(scores, means)
         case "median":
-            return maps.median_map(scores, means)
+            return formulas.median_map(scores, means)
         case "clip":
-            return maps.clip_map(scores.clip(scale.low, scale.high), means)
+            return formulas.clip_map(scores.clip(scale.low, scale.high), means)
         case "balanced" | "strict" | "lenient":
             grid = Grid(scale, gold.scale)
             votes = gold.votes(grid.gold)
@@ -89,7 +88,9 @@ def fit_map(kind: MapKind, blend: Floats, recipe: Recipe, training: TrainingFold
             if kind != "balanced":
                 weights[FAIL if kind == "strict" else PASS] = AIMED_WEIGHT
             values = centres.clip(scale.low, scale.high).round(10)
-            steps = maps.balanced_map(blend[votes.item], votes.level, values, weights, votes.share)
+            steps = formulas.balanced_map(
+                blend[votes.item], votes.level, values, weights, votes.share
+            )
             return replace(steps, kind=kind)
 
 

@@ -12,10 +12,10 @@ from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.answers import Answers, weighed_items
-from judgeviz.mitigate.describe import reading
 from judgeviz.mitigate.out_of_fold import FOLDS, BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import MOST_DRAWS, Basis, Member, Readout, Recipe, Source
+from judgeviz.mitigate.scoring import Answers, items_with_probabilities, sampling_temperature
+from judgeviz.mitigate.sentences import reading
 from judgeviz.study.condition import Condition
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
@@ -39,17 +39,13 @@ def try_plan(study: Study, condition: Condition, plan: Recipe, seed: int = 0) ->
     return BeforeAfter(before, measured(plan), seed)
 
 
-def own_temperature(condition: Condition) -> float:
-    return 1.0 if condition.temperature is None else min(float(condition.temperature), 10.0)
-
-
 def drawing(study: Study, member: Member, condition: Condition) -> Member:
     """The scores as given, drawn anew from the probabilities, where a fix can act on them."""
     if member.readout != "given" or study.probabilities_of(condition) is None:
         return member
     runs = min(study.scores(condition).usual_runs, MOST_DRAWS) or 1
     readout: Readout = "mean" if condition.scale.ordered else "vote"
-    return Member(member.source, "probabilities", readout, runs, own_temperature(condition))
+    return Member(member.source, "probabilities", readout, runs, sampling_temperature(condition))
 
 
 def held_equal(outcome: BeforeAfter) -> str:
@@ -62,7 +58,7 @@ def held_equal(outcome: BeforeAfter) -> str:
 def _without_fixes(study: Study, condition: Condition, plan: Recipe) -> Recipe:
     first, source = plan.members[0], Source.of(condition)
     tempered = first.basis == "probabilities" and first.readout != "levels"
-    heat = own_temperature(condition) if tempered else 1.0
+    heat = sampling_temperature(condition) if tempered else 1.0
     same = Recipe.alone(Member(source, first.basis, first.readout, first.runs, heat))
     same = replace(same, blend="ridge") if first.readout == "levels" else same
     lacking = first.basis == "probabilities" and study.probabilities_of(condition) is None
@@ -77,7 +73,11 @@ def _shared_answers(
 
     def covered(source: Source, basis: Basis) -> Bools:
         asked = found[source]
-        return study.scores(asked).covered if basis == "runs" else weighed_items(study, asked)
+        return (
+            study.scores(asked).covered
+            if basis == "runs"
+            else items_with_probabilities(study, asked)
+        )
 
     shared = np.all([covered(*need) for need in needed], axis=0)
     if shared.sum() < 2:

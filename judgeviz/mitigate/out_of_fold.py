@@ -12,10 +12,9 @@ from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric, Pooling
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.fitting import TrainingFold, fit, for_use
 from judgeviz.mitigate.recipe import Recipe
-from judgeviz.mitigate.scoring import converted, decisions_of, scores_of
+from judgeviz.mitigate.scoring import Answers, converted, decisions_of, scores_of
 from judgeviz.results import memo
 from judgeviz.stats.resampling import (
     RESAMPLES,

@@ -9,21 +9,20 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.scorecard.gate import Requirement
 from judgeviz.arrays import Bools, Floats
 from judgeviz.errors import InputError
+from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample
 from judgeviz.mitigate.candidates import Pool
-from judgeviz.mitigate.describe import Namer, in_words
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out, rescaled
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import calls_by_item, calls_of, decisions_of, sent_on
-from judgeviz.results import per_study
+from judgeviz.mitigate.sentences import Namer, in_words
 from judgeviz.stats.resampling import Resampling
-from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import BOTH, PAIR_ORDER
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.prices import call_prices
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
@@ -31,15 +30,6 @@ PEOPLE = "people"
 _SHORTLIST = 7
 # The cheapest that just meets a bar was usually lucky, so it must clear it by this many errors.
 _MARGINS = (0.5, 1.0, 2.0)
-
-
-@per_study
-def recorded_prices(study: Study) -> dict[Condition, float]:
-    """The mean cost of a decision, from a cost column or a run at the config's prices."""
-    if "cost" not in study.decisions:
-        return {}
-    means = {c: float(study.decisions_of(c)["cost"].mean()) for c in study.design.conditions}
-    return {condition: mean for condition, mean in means.items() if not math.isnan(mean)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +51,7 @@ class Prices:
 
     @cached_property
     def _recorded(self) -> dict[Source, float]:
-        return {Source.of(c): price for c, price in recorded_prices(self.study).items()}
+        return {Source.of(c): price for c, price in call_prices(self.study).items()}
 
     def of_call(self, source: Source) -> float:
         return self.stated.get(source.judge, self._recorded.get(source, math.nan))

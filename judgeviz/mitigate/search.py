@@ -11,7 +11,7 @@ from judgeviz.metrics.metric import MapKind, Metric
 from judgeviz.metrics.sample import GoldTarget, Sample
 from judgeviz.mitigate.candidates import Candidate, Candidates, Pool, placed
 from judgeviz.mitigate.fitting import TrainingFold, fit, fit_map
-from judgeviz.mitigate.maps import mapped
+from judgeviz.mitigate.formulas import mapped
 from judgeviz.mitigate.out_of_fold import held_out, rescaled
 from judgeviz.mitigate.recipe import Map, Recipe, Source
 from judgeviz.mitigate.scoring import blended, decisions_of

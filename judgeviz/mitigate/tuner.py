@@ -9,18 +9,18 @@ import pandas as pd
 
 from judgeviz import progress
 from judgeviz.analysis.audit import audit_condition, rank_without_gold
-from judgeviz.analysis.scorecard.gate import Requirement
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
+from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
-from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.candidates import gather_pool
-from judgeviz.mitigate.describe import Namer
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out
 from judgeviz.mitigate.price import Bill, Prices, PriceSearch
 from judgeviz.mitigate.recipe import MOST_DRAWS, Member, Recipe, Source
+from judgeviz.mitigate.scoring import Answers
 from judgeviz.mitigate.search import Search
+from judgeviz.mitigate.sentences import Namer
 from judgeviz.mitigate.tuning import Tuning
 from judgeviz.stats.resampling import deal_folds
 from judgeviz.study.condition import Condition

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.scorecard.gate import Requirement
+from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.describe import Namer, in_words
 from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.price import Bill
-from judgeviz.mitigate.recipe import Recipe
-from judgeviz.mitigate.recipe_file import recipe_as_dict
+from judgeviz.mitigate.recipe import Recipe, recipe_as_dict
 from judgeviz.mitigate.scoring import calls_of
+from judgeviz.mitigate.sentences import Namer, in_words
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.tables import as_html, as_text

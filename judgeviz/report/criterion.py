@@ -18,19 +18,16 @@ from judgeviz.analysis.scorecard.verdict import Verdict
 from judgeviz.analysis.subjects import subjects
 from judgeviz.analysis.systems.ranking import fullest_first, leaderboard
 from judgeviz.charts.confusion import confusion_matrix
-from judgeviz.charts.decisions import leaderboard_figure, price_figure, timeline_figure
+from judgeviz.charts.decisions import leaderboard_figure, timeline_figure
 from judgeviz.charts.errors import effects_figure, slices_figure
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.histograms import arrange, small_multiples
 from judgeviz.charts.pictures import TITLES, picture
+from judgeviz.charts.price import study_price_figure
 from judgeviz.charts.theme import judge_colours
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.candidates import gather_pool
-from judgeviz.mitigate.price import Prices, PriceSearch, recorded_prices
-from judgeviz.mitigate.tuner import LEAST_LABELS, namer
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import kind_of
@@ -151,29 +148,9 @@ class CriterionSection:
             yield ChartExhibit(
                 f"{found.label} over time", over_time.message, timeline_figure(over_time, colour)
             )
-        rated = [
-            r.found.condition
-            for r in self.rows
-            if usable_gold(study, r.found.condition, LEAST_LABELS)
-        ]
-        if (
-            rated
-            and found.gold_is_random
-            and {c.judge for c in rated} <= recorded_prices(study).keys()
-        ):
-            with suppress(InputError):
-                search = PriceSearch(
-                    gather_pool(study, rated, (), None, 0, guess=True),
-                    self._metric,
-                    Prices(study, {}),
-                )
-                figure = price_figure(
-                    search.options(namer(study, condition.criterion)), self._metric
-                )
-                note = "Each mark is measured on all the items, so the best look a little too good."
-                yield ChartExhibit(
-                    self._titled(f"{self._metric.title} against price"), note, figure
-                )
+        if priced := study_price_figure(study, condition.criterion):
+            note = "Each mark is measured on all the items, so the best look a little too good."
+            yield ChartExhibit(self._titled(f"{self._metric.title} against price"), note, priced)
 
     def _pictures(self) -> Iterator[ChartExhibit]:
         conditions = tuple(row.found.condition for row in self.rows)

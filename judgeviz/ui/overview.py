@@ -8,19 +8,17 @@ import streamlit as st
 from judgeviz.analysis.audit import Audit, ConditionAudit, audit_condition
 from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.scorecard.checklist import Checklist, RankedRow, ranked_rows, table_metrics
-from judgeviz.analysis.scorecard.findings import GOALS, KINDS, can_aim
+from judgeviz.analysis.scorecard.findings import KINDS
 from judgeviz.analysis.scorecard.ranking import GoldSummary, Ranking
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import GOLD
 from judgeviz.metrics.table import METRICS, shown_metrics
-from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.labels import scale_name
 from judgeviz.ui import html, plots
-from judgeviz.ui.fix.tuner import offer_tuning
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.view import View
 
@@ -101,13 +99,6 @@ def invite(view: View) -> None:
 def show_findings(view: View, audit: Audit) -> None:
     html.section("Findings", "Worst first, each with its clearest case and what to try.")
     html.show("findings", checks=Checklist(audit.conditions), titles=KINDS, most=_MOST_LISTED)
-    cases = [(f, found) for found in audit.conditions for f in found.findings if f.kind in GOALS]
-    cases = [(f, found) for f, found in cases if found.gold and found.gold.matched >= LEAST_LABELS]
-    cases.sort(key=lambda case: (list(KINDS).index(case[0].kind), case[0].severity))
-    offer_tuning(
-        view,
-        {f.kind: e.condition for f, e in cases if can_aim(f.kind, e.condition.scale)},
-    )
 
 
 def metric_tiles(found: ConditionAudit, names: list[str]) -> list[html.Tile]:

@@ -13,7 +13,7 @@ import judgeviz
 from judgeviz.analysis.compare.timeline import timeline
 from judgeviz.cli.main import _app
 from judgeviz.ingest.public import read_public_study
-from judgeviz.mitigate.recipe_file import recipes_as_json
+from judgeviz.mitigate.recipe import recipes_as_json
 from judgeviz.report.document import html_report
 from judgeviz.study.review import Pin
 from tests.support.decisions import PRICES, months

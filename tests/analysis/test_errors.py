@@ -14,7 +14,7 @@ import judgeviz
 from judgeviz.analysis.errors.items import against_every_judge, read_items
 from judgeviz.analysis.errors.sway import sway_of
 from judgeviz.cli.main import _app
-from judgeviz.mitigate.recipe_file import recipes_as_json
+from judgeviz.mitigate.recipe import recipes_as_json
 from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality
 from judgeviz.stats.resampling import Resampler
 from tests.support import swayed

@@ -6,14 +6,15 @@ import pytest
 from typer.testing import CliRunner
 
 import judgeviz
-from judgeviz.analysis.scorecard.gate import Requirement
+from judgeviz.analysis.scorecard import gate
 from judgeviz.cli.main import _app
 from judgeviz.labelling.ratings import blind_sheet
+from judgeviz.metrics.bounds import Requirement
 from tests.support.few_labels import rare_mean_holds, study_of, thirty_judges
 
 
 def failures(audit, text):
-    return list(Requirement.parse(text).failures(audit))
+    return list(gate.failures(Requirement.parse(text), audit))
 
 
 def flagged_gold(also=()):

@@ -9,8 +9,9 @@ from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
 from judgeviz import InputError, audit, diagnose, read_study
-from judgeviz.analysis.scorecard.gate import Requirement
+from judgeviz.analysis.scorecard import gate
 from judgeviz.cli.main import _app
+from judgeviz.metrics.bounds import Requirement
 
 GRADES = np.tile([1, 2, 3, 4, 5], 24)
 NEAR = np.where(np.arange(120) % 7 == 0, 3, GRADES)
@@ -57,8 +58,8 @@ def test_a_copy_of_gold_on_a_finer_scale_passes_the_annotator_test():
 def test_a_few_labels_without_an_error_pass_no_gate_on_a_bound(labels):
     gold = np.where(np.arange(120) < labels, GRADES, np.nan)
     found = audit(read_study(pd.DataFrame({"score": GRADES, "gold": gold}), gold_scale="1-5"))
-    assert list(Requirement.parse("mae.high<=0.1").failures(found))
-    assert not list(Requirement.parse("mae<=0.1").failures(found))
+    assert list(gate.failures(Requirement.parse("mae.high<=0.1"), found))
+    assert not list(gate.failures(Requirement.parse("mae<=0.1"), found))
 
 
 def test_too_few_groups_are_given_as_the_reason_for_no_verdict():

@@ -17,12 +17,11 @@ from judgeviz import Scale, corrected_mean, read_study
 from judgeviz.metrics.readouts import one_each
 from judgeviz.metrics.sample import GoldTarget
 from judgeviz.metrics.table import goals
-from judgeviz.mitigate import maps
+from judgeviz.mitigate import formulas
 from judgeviz.mitigate.candidates import placed
 from judgeviz.mitigate.fitting import TrainingFold, fit
-from judgeviz.mitigate.maps import fit_ridge
+from judgeviz.mitigate.formulas import contrasted, fit_ridge, target_shares, weighted_means
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
-from judgeviz.mitigate.reweighting import contrasted, target_shares, weighted_means
 from judgeviz.mitigate.scoring import scores_of
 from judgeviz.stats.ppi import powered_means, slices_design
 from judgeviz.study.ratings import Ratings
@@ -90,14 +89,16 @@ def test_isotonic_matches_scikit_learn_in_any_row_order(seed):
     given, gold = noisy(seed)
     new = np.linspace(-1, 8, 200)
     wanted = IsotonicRegression(out_of_bounds="clip").fit(given, gold).predict(new)
-    assert maps.mapped(maps.isotonic_map(given, gold), new) == pytest.approx(wanted)
-    assert maps.mapped(maps.isotonic_map(given[::-1], gold[::-1]), new) == pytest.approx(wanted)
+    assert formulas.mapped(formulas.isotonic_map(given, gold), new) == pytest.approx(wanted)
+    assert formulas.mapped(formulas.isotonic_map(given[::-1], gold[::-1]), new) == pytest.approx(
+        wanted
+    )
 
 
 @seeds
 def test_quantile_matching_gives_untied_scores_golds_own_histogram(seed):
     given, gold = np.random.default_rng(seed).random(80), noisy(seed)[1]
-    matched = maps.mapped(maps.quantile_map(given, gold), given)
+    matched = formulas.mapped(formulas.quantile_map(given, gold), given)
     assert matched[given.argsort()].tolist() == sorted(gold)
 
 
@@ -106,7 +107,7 @@ def test_no_rising_steps_beat_the_fitted_ones(seed):
     given, gold = noisy(seed)
     level = given.round().clip(1, 5).astype(int) - 1
     every = [np.array(steps)[level] for steps in combinations_with_replacement(FIVE.levels, 5)]
-    median = maps.mapped(maps.median_map(level * 1.0, gold), level * 1.0)
+    median = formulas.mapped(formulas.median_map(level * 1.0, gold), level * 1.0)
     assert abs(median - gold).mean() == pytest.approx(
         min(abs(scores - gold).mean() for scores in every)
     )
@@ -114,8 +115,8 @@ def test_no_rising_steps_beat_the_fitted_ones(seed):
     def recall(scores):
         return np.mean([(scores == gold)[gold == value].mean() for value in np.unique(gold)])
 
-    balanced = maps.balanced_map(level * 1.0, gold.astype(int) - 1, FIVE.levels)
-    assert recall(maps.mapped(balanced, level * 1.0)) == pytest.approx(max(map(recall, every)))
+    balanced = formulas.balanced_map(level * 1.0, gold.astype(int) - 1, FIVE.levels)
+    assert recall(formulas.mapped(balanced, level * 1.0)) == pytest.approx(max(map(recall, every)))
 
 
 @seeds
@@ -125,7 +126,7 @@ def test_tying_the_ends_finds_the_best_of_its_cuts(seed):
     gold = (given + random.normal(0, 1, 100)).round().clip(2, 5)
     cuts = [(low, high) for low in range(9) for high in range(low + 1, 10)]
     best = max(stats.spearmanr(given.clip(*cut), gold)[0] for cut in cuts)
-    assert stats.spearmanr(maps.mapped(maps.clip_map(given, gold), given), gold)[0] == (
+    assert stats.spearmanr(formulas.mapped(formulas.clip_map(given, gold), given), gold)[0] == (
         pytest.approx(best)
     )
     assert best > stats.spearmanr(given, gold)[0] + 0.01

@@ -7,11 +7,19 @@ import pytest
 
 from judgeviz import InputError, apply_recipe, read_study
 from judgeviz.cli.main import main
-from judgeviz.mitigate.describe import in_words
 from judgeviz.mitigate.one_fix import try_plan
-from judgeviz.mitigate.recipe import Calibration, Contrast, Map, Member, Recipe, Source
-from judgeviz.mitigate.recipe_file import read_recipes, recipes_as_json
+from judgeviz.mitigate.recipe import (
+    Calibration,
+    Contrast,
+    Map,
+    Member,
+    Recipe,
+    Source,
+    read_recipes,
+    recipes_as_json,
+)
 from judgeviz.mitigate.scoring import scores_of
+from judgeviz.mitigate.sentences import in_words
 
 FIRST, SECOND = (Source(f"judge-{number}", "1-5") for number in (0, 1))
 WEIGHED = Member(FIRST, "probabilities", "expected", temperature=2.5)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study, save_study
-from judgeviz.mitigate.recipe_file import read_recipes
+from judgeviz.mitigate.recipe import read_recipes
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.review import Pin
 

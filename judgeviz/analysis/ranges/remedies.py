@@ -11,12 +11,15 @@ from judgeviz.arrays import Bools
 from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.answers import Answers, weighed_items
-from judgeviz.mitigate.candidates import STRENGTHS, smaller_kin
-from judgeviz.mitigate.one_fix import own_temperature
+from judgeviz.mitigate.candidates import STRENGTHS, smaller_relatives
 from judgeviz.mitigate.out_of_fold import FOLDS, BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
-from judgeviz.mitigate.scoring import DEFAULT_DRAWS
+from judgeviz.mitigate.scoring import (
+    DEFAULT_DRAWS,
+    Answers,
+    items_with_probabilities,
+    sampling_temperature,
+)
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor
@@ -35,7 +38,7 @@ def remedy_rows(
 ) -> Iterator[tuple[Condition, Row]]:
     """Temperature, calibration and range, for one condition or twins (Sato et al., arXiv
     2601.16444). Every score is the mean of as many runs, and `choice` is the one on all gold."""
-    weighed = all(weighed_items(study, condition).any() for condition in judged)
+    weighed = all(items_with_probabilities(study, condition).any() for condition in judged)
 
     def others(condition: Condition, factor: Factor) -> list[Condition]:
         alike = (c for c in study.design.alike(condition, factor) if c.scale.ordered)
@@ -48,7 +51,7 @@ def remedy_rows(
         *(c for one in judged for f in ("scale", "temperature") for c in others(one, f)),
     ]
     scores = {
-        c: study.scores(c).on(weighed_items(study, c)) if weighed else study.scores(c)
+        c: study.scores(c).on(items_with_probabilities(study, c)) if weighed else study.scores(c)
         for c in every
     }
     compared = next(
@@ -64,7 +67,7 @@ def remedy_rows(
     answers, gold = rated
 
     def member(condition: Condition) -> Member:
-        heat = own_temperature(condition)
+        heat = sampling_temperature(condition)
         source = Source.of(condition)
         return (
             Member(source, "probabilities", "mean", DEFAULT_DRAWS, heat)
@@ -111,7 +114,9 @@ def contrast_rows(
     """Greedy on each range, and less a smaller model of the family, the same one on every range
     (Fujinuma, arXiv 2510.18196). Without probabilities, one run stands in for greedy."""
     first = next(iter(ranges.scores))
-    weighed = np.all([ranges.items, *(weighed_items(study, c) for c in ranges.scores)], axis=0)
+    weighed = np.all(
+        [ranges.items, *(items_with_probabilities(study, c) for c in ranges.scores)], axis=0
+    )
     if not _rated(study, ranges, weighed):
         accuracy = Accuracy(_SPEARMAN, ranges.items, usable_gold(study, first), resampling)
         for condition, scores in ranges.scores.items():
@@ -124,7 +129,9 @@ def contrast_rows(
             yield condition, row
         return
     assistants = assistants_on(study, list(ranges.scores))
-    helped = np.all([weighed, *(weighed_items(study, c) for c in assistants.values())], axis=0)
+    helped = np.all(
+        [weighed, *(items_with_probabilities(study, c) for c in assistants.values())], axis=0
+    )
     if not (rated := _rated(study, ranges, helped)):
         rated, assistants = _rated(study, ranges, weighed), {}
     assert rated is not None
@@ -149,7 +156,9 @@ def contrast_rows(
 
 def assistants_on(study: Study, ranges: Sequence[Condition]) -> dict[Condition, Condition]:
     """The smaller relative that has the most of these ranges, on each that it has."""
-    kin = {condition: smaller_kin(study, condition, study.design.plain) for condition in ranges}
+    kin = {
+        condition: smaller_relatives(study, condition, study.design.plain) for condition in ranges
+    }
     counts = Counter(other.judge for others in kin.values() for other in others)
     judge = max(counts, key=counts.__getitem__, default=None)
     return {c: other for c, others in kin.items() for other in others if other.judge == judge}

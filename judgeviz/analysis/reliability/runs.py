@@ -11,12 +11,11 @@ from judgeviz.analysis.comparison import Comparison, compare, like_with_like
 from judgeviz.metrics.readouts import Accuracy, drawn, voted, windows
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
-from judgeviz.mitigate.one_fix import own_temperature
-from judgeviz.mitigate.price import recorded_prices
-from judgeviz.mitigate.scoring import DEFAULT_DRAWS
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS, sampling_temperature
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import comparable
+from judgeviz.study.prices import call_prices
 from judgeviz.study.probabilities import tempered
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.sampling import steady_numbers
@@ -37,7 +36,7 @@ _Way = tuple[int, str]
 def vote_rows(study: Study, condition: Condition, resampling: Resampling, seed: int) -> list[Row]:
     """The vote and the mean of k runs, then greedy. `gain` is that of the better of the two over
     one run, and `stability` is alpha between two separate votes of k."""
-    warm = own_temperature(condition)
+    warm = sampling_temperature(condition)
     simulated = redrawn(study, condition, warm, 2 * _VOTE_SIZES[-1], seed) if warm else None
     scores = simulated or _with_equal_runs(study.scores(condition))
     if not len(scores):
@@ -55,7 +54,7 @@ def vote_rows(study: Study, condition: Condition, resampling: Resampling, seed: 
         ways[size, "mean"] = accuracy.draws(chosen if metric.needs_order else [])
     advised, price = (
         _worth_paying_for(ways, accuracy) if runs > 2 else None,
-        recorded_prices(study).get(condition, np.nan),
+        call_prices(study).get(condition, np.nan),
     )
     rows: list[Row] = []
     for size in sizes:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from judgeviz.errors import InputError
 from judgeviz.mitigate.apply import apply_recipe
-from judgeviz.mitigate.recipe_file import MOST_BYTES, recipes_in
+from judgeviz.mitigate.recipe import MOST_BYTES, recipes_in
 from judgeviz.ui import html
 from judgeviz.ui.parts import one_page
 from judgeviz.ui.view import View

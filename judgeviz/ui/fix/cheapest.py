@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from judgeviz.charts.decisions import price_figure
+from judgeviz.charts.price import price_figure
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
-from judgeviz.mitigate.price import PEOPLE, recorded_prices
+from judgeviz.mitigate.price import PEOPLE
 from judgeviz.mitigate.tuner import tune_conditions
 from judgeviz.results import digest
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.prices import call_prices
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix import outcome
 from judgeviz.ui.navigation import choose
@@ -42,7 +43,7 @@ def show_cheapest(view: View) -> None:
             width=180,
         )
     prices = _ask_prices(view)
-    if bound is None or not (prices or recorded_prices(view.study)):
+    if bound is None or not (prices or call_prices(view.study)):
         with answer:
             html.lead(
                 "Which is the cheapest judge that is good enough?",
@@ -76,7 +77,7 @@ def show_cheapest(view: View) -> None:
 
 def _ask_prices(view: View) -> Mapping[str, float]:
     """An empty box leaves a judge the cost that was recorded."""
-    recorded, prices = recorded_prices(view.study), dict[str, float]()
+    recorded, prices = call_prices(view.study), dict[str, float]()
     names = [*dict.fromkeys(condition.judge for condition in view.conditions)]
     names += [PEOPLE] * (kind_of(view.conditions[0].scale) != "graded" and PEOPLE not in names)
     with st.expander("The price of one call", expanded=not recorded):

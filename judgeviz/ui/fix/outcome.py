@@ -8,9 +8,9 @@ from judgeviz.analysis.distributions import distribution_of
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.apply import scored_table
-from judgeviz.mitigate.describe import Namer, in_words, steps
 from judgeviz.mitigate.out_of_fold import BeforeAfter
-from judgeviz.mitigate.recipe_file import recipes_as_json
+from judgeviz.mitigate.recipe import recipes_as_json
+from judgeviz.mitigate.sentences import Namer, in_words, steps
 from judgeviz.study.grid import is_short
 from judgeviz.ui import html, plots
 from judgeviz.ui.pinning import Words

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.mitigate.candidates import assistants_for
-from judgeviz.mitigate.one_fix import drawing, held_equal, judge_fix, own_temperature, try_plan
+from judgeviz.mitigate.one_fix import drawing, held_equal, judge_fix, try_plan
 from judgeviz.mitigate.recipe import (
     Basis,
     Blend,
@@ -24,7 +24,7 @@ from judgeviz.mitigate.recipe import (
     Source,
     Target,
 )
-from judgeviz.mitigate.scoring import DEFAULT_DRAWS
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS, sampling_temperature
 from judgeviz.mitigate.tuner import LEAST_LABELS, namer
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
@@ -92,7 +92,7 @@ def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
     ranges = view.diagnosis.on_every_range(condition).conditions
     if st.session_state.get(_FIXED, condition) != condition:
         st.session_state["fix_range"] = str(condition.scale)  # A range was chosen for the last one.
-        st.session_state["heat"] = own_temperature(condition)
+        st.session_state["heat"] = sampling_temperature(condition)
     st.session_state[_FIXED] = condition
     left, right = st.columns([2, 3], gap="xsmall")
     with left:
@@ -147,14 +147,22 @@ def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member
         and (with_gold or readout != "levels")
     }
     basis, readout = choose("Readout", offered, "readout", help="How an item gets its one score.")
-    heat = own_temperature(condition) if basis == "probabilities" and readout != "levels" else 1.0
+    heat = (
+        sampling_temperature(condition) if basis == "probabilities" and readout != "levels" else 1.0
+    )
     return Member(Source.of(condition), basis, readout, temperature=heat)
 
 
 def _choose_sampling(member: Member, condition: Condition, advanced: DeltaGenerator) -> Member:
     off = member.basis == "runs" or member.readout == "levels"
     temperature = st.slider(
-        "Temperature", 0.0, 10.0, own_temperature(condition), 0.1, disabled=off, **_bound("heat")
+        "Temperature",
+        0.0,
+        10.0,
+        sampling_temperature(condition),
+        0.1,
+        disabled=off,
+        **_bound("heat"),
     )
     top_p = advanced.slider("Top-p", 0.05, 1.0, 1.0, 0.05, disabled=off, **_bound("top_p"))
     return (

@@ -1,12 +1,10 @@
 """One button that searches every fix, and says what holds on unseen items."""
 
 import hashlib
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from judgeviz.analysis.scorecard.findings import GOALS, KINDS
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
@@ -37,19 +35,11 @@ class _Search:
     tuning: Tuning
 
 
-def offer_tuning(view: View, findings: Mapping[str, Condition]) -> None:
-    """A button for each kind of finding that the tuner can aim at, with its clearest case."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        for kind, condition in findings.items():
-            about = (
-                f"Tunes {METRICS[GOALS[kind]].title}, against the condition that its card names."
-            )
-            if st.button(
-                f"Fix: {KINDS[kind].lower()}", icon=":material/auto_fix_high:", help=about
-            ):
-                st.session_state[_FROM_A_FINDING] = True
-                aim = {"goal": METRICS[GOALS[kind]].title, "baseline": view.label(condition)}
-                st.switch_page(page_file("fix"), query_params=aim | {"part": "Tuner"})
+def start_tuning(view: View, condition: Condition, metric_name: str) -> None:
+    """Go to the tuner and start it at once, with this condition as the one to beat."""
+    st.session_state[_FROM_A_FINDING] = True
+    aim = {"goal": METRICS[metric_name].title, "baseline": view.label(condition)}
+    st.switch_page(page_file("fix"), query_params=aim | {"part": "Tuner"})
 
 
 def show_tuner(view: View) -> None:

@@ -1,19 +1,73 @@
-"""What is fitted from scores to gold: rising maps, which pool tied scores, and ridge regression."""
+"""The arithmetic of each fix: calibration, contrast, maps to gold and ridge regression."""
+
+from functools import reduce
 
 import numpy as np
 import scipy
 
 from judgeviz.arrays import Floats, Ints
-from judgeviz.mitigate.recipe import Map, MapKind, Member
-from judgeviz.mitigate.reweighting import floored
+from judgeviz.mitigate.recipe import RIDGE_LEVELS, RIDGE_TEMPERATURES, Map, MapKind, Target
+from judgeviz.study.grid import Grid
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+
+MISSING_LEVEL = float(np.log(1e-5))
+
+
+def target_shares(target: Target, scale: Scale, gold: Ratings | None) -> Floats:
+    """q(y) on the judge's levels. The Beta is fitted by its mean and variance."""
+    if target == "uniform" or gold is None:
+        return np.full(scale.size, 1 / scale.size)
+    side = Grid(scale, gold.scale).gold_on_judge_levels
+    position = np.clip(side.scale.position(gold.value), 0, 1)
+    mean, variance = position.mean(), position.var()
+    if target == "beta" and 1e-12 < variance < mean * (1 - mean) - 1e-12:
+        total = mean * (1 - mean) / variance - 1
+        edges = np.linspace(0, 1, scale.size + 1)
+        return np.diff(scipy.special.betainc(mean * total, (1 - mean) * total, edges)).clip(0)
+    return side.histogram(gold.value) / len(gold)
+
+
+def calibrated(chance: Floats, weights: Floats) -> Floats:
+    """An item whose every level has weight 0 keeps its own probabilities."""
+    weighted = chance * weights
+    total = row_sums(weighted)[:, None]
+    return np.divide(weighted, total, out=chance.copy(), where=total > 0)
+
+
+def row_sums(rows: Floats) -> Floats:
+    """A column at a time, which is several times quicker than `sum` along a few levels."""
+    return reduce(np.add, rows.T)
+
+
+def weighted_means(scores: Ratings, weights: Floats) -> Floats:
+    """Calibration where only draws are known: each counts by its level's weight."""
+    weight = weights[scores.scale.bin(scores.value)]
+    total, moment = (
+        np.bincount(scores.item, term, scores.study_size)
+        for term in (weight, weight * scores.value)
+    )
+    return np.divide(moment, total, out=scores.means.copy(), where=total > 0)
+
+
+def floored(logprobs: Floats) -> Floats:
+    """On the scale. A level that a server left out is no likelier than any that it listed."""
+    logprobs = scipy.special.log_softmax(logprobs, axis=1)
+    listed = np.isfinite(logprobs)
+    lowest = np.where(listed, logprobs, MISSING_LEVEL).min(axis=1, keepdims=True)
+    return np.where(listed, logprobs, lowest)
+
+
+def contrasted(main: Floats, assistant: Floats, strength: float) -> Floats:
+    """`strength` is lambda / t: the assistant's temperature only rescales its weight."""
+    return scipy.special.log_softmax(main - strength * floored(assistant), axis=1)
+
 
 LINES: tuple[MapKind, ...] = ("isotonic", "clip")  # The other kinds rise in steps.
 _QUANTILE_STEPS, _FITTED_STEPS, _MEDIAN_VALUES = 200, 24, 60
 _TIED_SHARES = np.linspace(0, 0.9, 19)
 
-MOST_LEVELS = 10
 _LEAST_LOGPROB = -30.0
-_TEMPERATURES = (1.0, 4.0)
 _PENALTIES = np.logspace(-3.5, 1.5, 16)  # For each item, on standardised features.
 
 
@@ -121,23 +175,19 @@ def _cheapest_rising(cost: Floats) -> Ints:
     return path
 
 
-def feature_count(member: Member) -> int:
-    if member.readout != "levels":
-        return 1
-    return (min(member.source.levels.size, MOST_LEVELS) + 1) * (len(_TEMPERATURES) + 1)
-
-
 def level_features(logprobs: Floats) -> Floats:
     """Three blocks: the centred log-probabilities, and the probabilities at temperatures 1 and 4.
     Each ends in its sum weighted by level, so that little gold already finds an expected score.
     A long scale is first pooled into ten runs of levels."""
     size = logprobs.shape[1]
-    if size > MOST_LEVELS:
-        starts = np.ceil(np.arange(MOST_LEVELS) * size / MOST_LEVELS).astype(int)
+    if size > RIDGE_LEVELS:
+        starts = np.ceil(np.arange(RIDGE_LEVELS) * size / RIDGE_LEVELS).astype(int)
         logprobs = np.logaddexp.reduceat(logprobs, starts, axis=1)
     logs = np.maximum(floored(logprobs), _LEAST_LOGPROB)
     blocks = [logs - logs.mean(axis=1, keepdims=True)]
-    blocks += [scipy.special.softmax(logs / temperature, axis=1) for temperature in _TEMPERATURES]
+    blocks += [
+        scipy.special.softmax(logs / temperature, axis=1) for temperature in RIDGE_TEMPERATURES
+    ]
     level = np.linspace(-1, 1, logs.shape[1])
     return np.hstack([np.c_[block, (block * level).sum(axis=1)] for block in blocks])
 
