@@ -98,10 +98,10 @@ def audit_command(
         )
     else:
         print_audit(result, reading.sentence, by)
-    failures = [failure for failed in gate.values() for failure in failed]
-    for failure in failures:
+    unmet = [failure for failed in gate.values() for failure in failed]
+    for failure in unmet:
         print_note(failure)
-    raise typer.Exit(1 if failures else 0)
+    raise typer.Exit(1 if unmet else 0)
 
 
 def _check_report_path(html: Path | None, item_text: bool) -> None:
