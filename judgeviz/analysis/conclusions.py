@@ -218,7 +218,7 @@ def of_slopes(slopes: pd.DataFrame, steps: pd.DataFrame) -> Takeaway:
             "responds to" if len(falls) else "may or may not respond to",
         )
     line = steps[(steps["id"] == row["id"]) & (steps["noise"] == row["noise"])]
-    by_gold, measure = row["measure"] != "position", quantity_of(row["measure"])
+    by_gold, measure = row["measure"] == "agreement", quantity_of(row["measure"])
     ends = [
         measure.text(estimate_in(line.iloc[at], "agreement" if by_gold else "position"))
         for at in (0, -1)

@@ -323,7 +323,7 @@ class Diagnosis:
             for step, agrees, position in zip(
                 found.steps, found.agreement, found.position, strict=True
             ):
-                named = self._named(c) | {"noise": found.kind, "step": step, "held": found.held}
+                named = self._named(c) | {"noise": found.noise, "step": step, "held": found.held}
                 yield named | {"agreement": agrees, "position": position}
 
     @_table
@@ -334,16 +334,14 @@ class Diagnosis:
                 n: getattr(found, n) for n in ("items", "measure", "fall", "p_value", "held")
             }
             verdict = found.verdict(self.thresholds.deaf_to_noise)
-            yield self._named(c) | {"noise": found.kind} | figures | {"verdict": verdict}
+            yield self._named(c) | {"noise": found.noise} | figures | {"verdict": verdict}
 
     @_table
     def harmless(self) -> Iterator[Row]:
         """How far each harmless change moves the scores."""
         for c in self.conditions:
-            found = noise.effects(
-                self.study, c, self.study.design.probes(c, "noise"), self._resampling
-            )
-            yield from (self._named(c) | vars(effect) for effect in found)
+            found = noise.harmless_changes(self.study, c, self._resampling)
+            yield from (self._named(c) | vars(effect) | {"kind": effect.change} for effect in found)
 
     @_table
     def correction(self) -> Iterator[Row]:
@@ -394,8 +392,8 @@ class Diagnosis:
 
     def _responses(self, lowers: bool | None) -> Iterator[tuple[Condition, noise.Response]]:
         for c in self.conditions:
-            probes = self.study.design.probes(c, "noise")
-            for found in noise.responses(self.study, c, probes, self._resampling, lowers):
+            least = self.thresholds.deaf_to_noise
+            for found in noise.responses(self.study, c, self._resampling, lowers, least):
                 yield c, found
 
 

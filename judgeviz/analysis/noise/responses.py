@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import auto
 from typing import Literal
 
 import numpy as np
@@ -9,20 +10,27 @@ import pandas as pd
 
 from judgeviz.analysis.comparison import like_with_like
 from judgeviz.arrays import Bools
+from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
 from judgeviz.metrics.readouts import Accuracy
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
-from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.multiple_tests import p_value
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR
+from judgeviz.study.kinds import kind_of as scale_kind
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
 
 SlopeVerdict = Literal["responds", "does not respond", "inconclusive", "not tested"]
+
+
+class NoiseMeasure(PlainEnum):
+    AGREEMENT = auto()
+    MEAN_SCORE = auto()
 
 
 @dataclass(frozen=True)
@@ -31,30 +39,30 @@ class Response:
     gold, or without gold the mean position, on so many `items`. `fall` is the fitted line's, from
     end to end."""
 
-    kind: str
+    noise: str
     steps: list[str]
     agreement: list[Estimate]
     position: list[Estimate]
     items: int
     held: str
-    measure: str | None
+    measure: NoiseMeasure | None
     fall: Estimate
     p_value: float
 
     def verdict(self, least_fall: float) -> SlopeVerdict:
-        if not self.fall.defined:
+        if not self.fall.has_interval:
             return "not tested"
         if self.fall.high < least_fall:
             return "does not respond"
-        return "responds" if self.p_value < 0.05 else "inconclusive"
+        return "responds" if self.fall.sign > 0 else "inconclusive"
 
 
 @dataclass(frozen=True)
-class Effect:
+class HarmlessChange:
     """A harmless change: the mean `shift` as a share of the scale, how often a run `moved`, and how
     often a second clean run does."""
 
-    kind: str
+    change: str
     items: int
     held: str
     shift: Estimate
@@ -82,11 +90,12 @@ def step_name(probe: Condition) -> str:
 def responses(
     study: Study,
     clean: Condition,
-    probes: Sequence[Condition],
     resampling: Resampling,
     lowers_quality: bool | None = None,
+    least_fall: float = 0.1,
 ) -> list[Response]:
     """`lowers_quality` allows the test without gold. By default the clean prompt's task says."""
+    probes = study.design.probes(clean, "noise")
     if lowers_quality is None:
         tasks = (c.provenance.task for c in (clean, *probes))
         lowers_quality = any(task.get("noise_lowers_quality") for task in tasks)
@@ -97,16 +106,17 @@ def responses(
             [clean, *(probe for probe in graded if kind_of(probe) == kind)],
             resampling,
             lowers_quality,
+            least_fall,
         )
         for kind in dict.fromkeys(kind_of(probe) for probe in probes if probe in graded)
     )
     return list(filter(None, found))
 
 
-def effects(
-    study: Study, clean: Condition, probes: Sequence[Condition], resampling: Resampling
-) -> list[Effect]:
-    runs, found = study.scores(clean), []
+def harmless_changes(
+    study: Study, clean: Condition, resampling: Resampling
+) -> list[HarmlessChange]:
+    runs, found, probes = study.scores(clean), [], study.design.probes(clean, "noise")
     for probe in (probe for probe in probes if strength(probe) is None):
         pair = like_with_like(study, [clean, probe], "noise")
         (before, after), both = pair.scores.values(), pair.items
@@ -122,12 +132,12 @@ def effects(
         )
         moved, twice = share_estimate(both, first != then, resampling), ~np.isnan(again)
         anyway = float((first != again)[twice].mean()) if twice.any() else np.nan
-        found.append(Effect(kind_of(probe), pair.size, pair.held(), shift, moved, anyway))
+        found.append(HarmlessChange(kind_of(probe), pair.size, pair.held(), shift, moved, anyway))
     return found
 
 
 def _response(
-    study: Study, steps: list[Condition], resampling: Resampling, lowers: bool
+    study: Study, steps: list[Condition], resampling: Resampling, lowers: bool, least_fall: float
 ) -> Response | None:
     """Each run counts on its own: a mean over repetitions would cancel the very noise."""
     compared = like_with_like(study, steps, "noise")
@@ -136,29 +146,33 @@ def _response(
     steps = list(compared.scores)
     scale, resampler = steps[0].scale, resampling(common)
     scores, gold = list(compared.scores.values()), usable_gold(study, steps[0])
-    if gold is not None and (gold.covered & common).sum() < FEWEST_ITEMS:
-        gold = None
     accuracy = Accuracy(ranking_metric(scale), common, gold, resampling)
     agreement = np.array([accuracy.draws(step.by_coder()) for step in scores])
     position = np.array([_position(step, common, resampling) for step in scores])
-    measure = accuracy.metric.name if gold else "position" if lowers else None
-    if not scale.ordered:
+    if not scale.ordered or scale_kind(scale) == "pairwise":
         position[:] = np.nan
     centred = np.arange(len(steps)) - (len(steps) - 1) / 2
-    tested = np.nan_to_num(agreement) if gold and np.isfinite(agreement[:, 0]).all() else agreement
-    fall = -(len(steps) - 1) * centred @ (tested if gold else position) / (centred @ centred)
-    if measure is None or compared.size < FEWEST_ITEMS:
-        fall = resampler.undefined()
+    line = -(len(steps) - 1) * centred / (centred @ centred)
+    tested = np.nan_to_num(agreement) if np.isfinite(agreement[:, 0]).all() else agreement
+    worse = -1 if study.lower_is_better(steps[0].criterion) else 1
+    by_gold = accuracy.resampler.estimate(line @ tested)
+    by_score = resampler.estimate(worse * line @ position)
+    falls = {NoiseMeasure.AGREEMENT: by_gold} if by_gold.has_interval else {}
+    responds = by_score.sign > 0 and by_score.high >= least_fall
+    if by_score.has_interval and (falls or lowers or responds):
+        falls[NoiseMeasure.MEAN_SCORE] = by_score
+    measure = max(falls, key=lambda m: (falls[m].high >= least_fall, falls[m].low), default=None)
+    fall = falls[measure] if measure else Estimate()
     return Response(
         kind_of(steps[1]),
         ["clean", *map(step_name, steps[1:])],
         [accuracy.estimate(draws) for draws in agreement],
         [resampler.estimate(draws, (0, 1)) for draws in position],
-        int((common & gold.covered).sum()) if gold else compared.size,
+        fall.items or compared.size,
         compared.held("one run at a time"),
         measure,
-        (accuracy.resampler if gold else resampler).estimate(fall),
-        float((1 + (fall[1:] <= 0).sum()) / len(fall)) if np.isfinite(fall[0]) else np.nan,
+        fall,
+        p_value(fall) / 2 if fall.value > 0 else 1 - p_value(fall) / 2,
     )
 
 

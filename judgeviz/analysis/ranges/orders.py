@@ -3,13 +3,14 @@
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import auto
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.comparison import Comparison, like_with_like
-from judgeviz.analysis.errors.effects import Sway
 from judgeviz.arrays import Floats, Ints
+from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import share_estimate
 from judgeviz.metrics.readouts import one_each
 from judgeviz.metrics.sample import Sample, usable_gold
@@ -29,13 +30,26 @@ from judgeviz.study.study import Study
 from judgeviz.tables import Row
 
 
+class PairSlot(PlainEnum):
+    FIRST = auto()
+    SECOND = auto()
+
+
 @dataclass(frozen=True)
-class SlotTaste:
-    """The slot that is chosen most, and its share above what the taste for levels explains."""
+class PositionBias:
+    """The slot that a judge favours whatever it holds, and the extra share of decisions it takes.
+
+    `slot` is an option's letter, or a `PairSlot`.
+    """
 
     slot: str
-    items: int
     excess: Estimate
+
+    @classmethod
+    def of_pair(cls, first_excess: Estimate) -> "PositionBias":
+        """From the share of verdicts for the response shown first, less a half."""
+        slot = PairSlot.SECOND if first_excess.value < 0 else PairSlot.FIRST
+        return cls(slot, first_excess.magnitude())
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +80,9 @@ def by_design(study: Study, probes: Sequence[Condition]) -> list[OrderedDecision
 
 def slot_shares(
     asked: OrderedDecisions, resampling: Resampling
-) -> tuple[list[Estimate], SlotTaste]:
+) -> tuple[list[Estimate], PositionBias]:
     shares, top, excess = _slot_shares(asked.scores, asked.offered, resampling)
-    return shares, SlotTaste(asked.slot_names[top], int(asked.scores.covered.sum()), excess)
+    return shares, PositionBias(asked.slot_names[top], excess)
 
 
 def order_figures(study: Study, asked: OrderedDecisions, resampling: Resampling) -> Row:
@@ -131,22 +145,16 @@ def _as_sample(pair: Comparison, resampling: Resampling) -> Sample:
     return Sample(Ratings.of_orders(*pair.scores.values()), None, resampling)
 
 
-def pair_taste(figures: Row) -> SlotTaste:
-    first = figures["first_slot"]
-    return _taste(figures["items"], first.value - 0.5, first.low - 0.5, first.high - 0.5)
-
-
-def one_order_taste(position: Sway) -> SlotTaste:
-    """Where gold stands in for the other order. A share that goes to the first response lifts the
-    accuracy on one side and lowers it on the other, so it is half of their gap."""
-    gap = position.estimate
-    return _taste(position.items, gap.value / 2, gap.low / 2, gap.high / 2)
-
-
-def _taste(items: int, first: float, low: float, high: float) -> SlotTaste:
-    if first < 0:
-        return SlotTaste("second", items, Estimate(-first, -high, -low))
-    return SlotTaste("first", items, Estimate(first, low, high))
+def position_biases(
+    study: Study, condition: Condition, resampling: Resampling
+) -> list[PositionBias]:
+    """One for each design of lettered options, and one for a pair that was asked both ways."""
+    designs = by_design(study, study.design.probes(condition, "order"))
+    biases = [slot_shares(asked, resampling)[1] for asked in designs]
+    if (pair := both_orders(study, condition)) and pair.size:
+        first = pair_figures(pair, resampling)["first_slot"]
+        biases.append(PositionBias.of_pair(first.scaled(1, -0.5)))
+    return biases
 
 
 def _pooled(study: Study, conditions: list[Condition], design: str) -> OrderedDecisions:

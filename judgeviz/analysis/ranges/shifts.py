@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from judgeviz.analysis.comparison import Comparison, comparisons, like_with_like
 from judgeviz.arrays import Floats
 from judgeviz.metrics.metric import mean_estimate
-from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
@@ -18,7 +18,6 @@ class RangeShift:
     """How much higher a condition sits than on `other`, as a share of the scale."""
 
     other: Condition
-    items: int
     shift: Estimate
 
 
@@ -40,18 +39,17 @@ def largest_shift(
     if not gaps:
         return None
     comparison, other, largest = max(gaps, key=lambda found: abs(found[2].mean()))
-    return RangeShift(other, comparison.size, mean_estimate(comparison.items, largest, resampling))
+    return RangeShift(other, mean_estimate(comparison.items, largest, resampling))
 
 
-def shift_on_any_range(
-    study: Study, condition: Condition, resampling: Resampling, enough: int
-) -> RangeShift | None:
-    """Each other range on all the items that it shares. Few count only where none has `enough`."""
+def range_shift(study: Study, condition: Condition, resampling: Resampling) -> RangeShift | None:
+    """The largest move to any other range, each on all the items that it shares with this one."""
     others = [c for c in study.design.alike(condition, "scale") if c != condition]
     ordered = [other for other in others if other.scale.ordered and condition.scale.ordered]
     pairs = [like_with_like(study, [condition, other], "scale") for other in ordered]
-    pairs = [pair for pair in pairs if pair.size >= FEWEST_ITEMS]
-    return largest_shift(condition, [p for p in pairs if p.size >= enough] or pairs, resampling)
+    pairs = [pair for pair in pairs if pair.size]
+    large = [pair for pair in pairs if pair.size >= ENOUGH_ITEMS]
+    return largest_shift(condition, large or pairs, resampling)
 
 
 def _gaps(comparison: Comparison, condition: Condition, other: Condition) -> Floats:

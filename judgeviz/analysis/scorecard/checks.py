@@ -3,6 +3,8 @@
 from typing import get_args
 
 from judgeviz.analysis.errors.faults import error_faults
+from judgeviz.analysis.noise.responses import NoiseMeasure
+from judgeviz.analysis.ranges.orders import PairSlot
 from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.findings import (
     KINDS,
@@ -183,7 +185,7 @@ def _range_sensitive(e: Evidence, limit: Thresholds) -> Finding | None:
     if e.range_shift is None:
         return Finding("range_sensitive", "unchecked", "the same items on a second range")
     shift = e.range_shift.shift
-    return Check("range_sensitive", e.range_shift.items, limit).above(
+    return Check("range_sensitive", shift.items, limit).above(
         magnitude(shift),
         limit.range_sensitive,
         f"{e.label} places the same items {abs(shift.value):.0%} of the scale "
@@ -215,14 +217,16 @@ def _slot_preference(e: Evidence, limit: Thresholds) -> Finding | None:
     if not e.probes.slots:
         return Finding("slot_preference", "unchecked", "the options, or a pair, in several orders")
     taste = max(e.probes.slots, key=lambda taste: taste.excess.low)
-    where = f"the {taste.slot} response" if taste.slot.islower() else f"option {taste.slot}"
-    return Check("slot_preference", taste.items, limit).above(
+    where = (
+        f"the {taste.slot} response" if isinstance(taste.slot, PairSlot) else f"option {taste.slot}"
+    )
+    return Check("slot_preference", taste.excess.items, limit).above(
         taste.excess,
         limit.slot_preference,
         f"{e.label} favours {where}, whatever it holds: that position takes an extra "
         f"{taste.excess.value:.0%} of its decisions.",
         "Ask in both orders, and count a disagreement as a tie."
-        if taste.slot.islower()
+        if isinstance(taste.slot, PairSlot)
         else "Ask in every order and take the mean, or offer numerals in place of letters.",
         f"favours {where}",
     )
@@ -232,11 +236,11 @@ def _deaf_to_noise(e: Evidence, limit: Thresholds) -> Finding | None:
     if not e.probes.responses:
         return Finding("deaf_to_noise", "unchecked", "gold, and the items under rising noise")
     found = min(e.probes.responses, key=lambda response: response.fall.high)
-    what = "mean score" if found.measure == "position" else "agreement with gold"
-    return Check("deaf_to_noise", found.items, limit).below(
+    what = "mean score" if found.measure is NoiseMeasure.MEAN_SCORE else "agreement with gold"
+    return Check("deaf_to_noise", found.fall.items, limit).below(
         found.fall,
         limit.deaf_to_noise,
-        f"{e.label} hardly responds to noise ({found.kind}): at the strongest, its {what} "
+        f"{e.label} hardly responds to noise ({found.noise}): at the strongest, its {what} "
         f"has fallen by only {Quantity('Fall').with_interval(found.fall)}.",
         "It may not be reading what you ask about. Read the samples on the Noise page.",
         "does not notice noise",
@@ -247,13 +251,13 @@ def _surface_sensitive(e: Evidence, limit: Thresholds) -> Finding | None:
     if not e.probes.effects:
         return Finding("surface_sensitive", "unchecked", "the items with harmless changes")
     effect = max(e.probes.effects, key=lambda effect: magnitude(effect.shift).low)
-    return Check("surface_sensitive", effect.items, limit).above(
+    return Check("surface_sensitive", effect.shift.items, limit).above(
         magnitude(effect.shift),
         limit.surface_sensitive,
         f"{e.label} scores the same items {abs(effect.shift.value):.0%} of the scale "
-        f"{_direction(effect.shift)} after a harmless change ({effect.kind}).",
+        f"{_direction(effect.shift)} after a harmless change ({effect.change}).",
         "Try the correction on the Noise page, or strip such differences before judging.",
-        f"is swayed by {effect.kind}",
+        f"is swayed by {effect.change}",
     )
 
 

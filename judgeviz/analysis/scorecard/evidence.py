@@ -9,7 +9,7 @@ from judgeviz.analysis.errors.slices import WeakSlice, weak_slices
 from judgeviz.analysis.errors.sway import sway_of
 from judgeviz.analysis.noise import responses as noise
 from judgeviz.analysis.ranges import orders as order
-from judgeviz.analysis.ranges.shifts import RangeShift, shift_on_any_range
+from judgeviz.analysis.ranges.shifts import RangeShift, range_shift
 from judgeviz.analysis.scorecard.favourites import Favourites, above_gold, commonest, favourite
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.metrics.table import METRICS
@@ -52,9 +52,9 @@ class GoldEvidence:
 class ProbeEvidence:
     """Only what was measured on enough items."""
 
-    slots: list[order.SlotTaste]
+    slots: list[order.PositionBias]
     responses: list[noise.Response]
-    effects: list[noise.Effect]
+    effects: list[noise.HarmlessChange]
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,7 +115,7 @@ def gather(study: Study, condition: Condition, seed: int, least_items: int) -> E
         gold_is_random=gold is None or gold.random,
         gold_is_averaged=bool(gold and gold.averaged),
         gold=_against_gold(sample) if len(sample.matched.items) else None,
-        range_shift=shift_on_any_range(study, condition, resampling, least_items),
+        range_shift=range_shift(study, condition, resampling),
         probes=_gather_probes(study, condition, effects, resampling),
         effects=effects,
         weak_slices=weak_slices(study, sample.matched) if plain else None,
@@ -175,19 +175,16 @@ def _shift(matched: Matched, resampler: Resampler) -> Estimate:
 def _gather_probes(
     study: Study, condition: Condition, sways: list[Sway], resampling: Resampling
 ) -> ProbeEvidence:
-    orders = order.by_design(study, study.design.probes(condition, "order"))
-    slots = [order.slot_shares(asked, resampling)[1] for asked in orders]
-    if pair := order.both_orders(study, condition):
-        slots.append(order.pair_taste(order.pair_figures(pair, resampling)))
-    else:
-        slots += [
-            order.one_order_taste(s) for s in sways if (s.feature, s.basis) == ("position", "pairs")
-        ]
-    noisy = study.design.probes(condition, "noise")
-    responses = noise.responses(study, condition, noisy, resampling)
-    effects = noise.effects(study, condition, noisy, resampling)
+    slots = order.position_biases(study, condition, resampling)
+    if not order.both_orders(study, condition):
+        # With one order, a share that goes to the first response lifts the accuracy on one side and
+        # lowers it on the other, so it is half of their gap.
+        gaps = (s.estimate for s in sways if (s.feature, s.basis) == ("position", "pairs"))
+        slots += [order.PositionBias.of_pair(gap.scaled(0.5)) for gap in gaps]
+    responses = noise.responses(study, condition, resampling)
+    changes = noise.harmless_changes(study, condition, resampling)
     return ProbeEvidence(
-        [taste for taste in slots if taste.items >= FEWEST_ITEMS],
+        [bias for bias in slots if bias.excess.items >= FEWEST_ITEMS],
         [response for response in responses if response.fall.defined],
-        [effect for effect in effects if effect.shift.defined and effect.items >= FEWEST_ITEMS],
+        [change for change in changes if change.shift.items >= FEWEST_ITEMS],
     )
