@@ -94,7 +94,6 @@ def test_every_library_that_is_imported_is_declared():
     needs = [*project["dependencies"], *project["optional-dependencies"]["local"]]
     declared = {re.match(r"[\w-]+", need)[0].replace("-", "_") for need in needs}
     used = {name[0] for path in PACKAGE.rglob("*.py") for name in imported_by(path)}
-    used = {"beautifulsoup4" if name == "bs4" else name for name in used}
     assert used - sys.stdlib_module_names - {"judgeviz", "compression"} == declared
 
 

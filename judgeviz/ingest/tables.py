@@ -1,6 +1,7 @@
 """A file as a table of text cells. Its kind is told from its content."""
 
 import io
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -9,12 +10,13 @@ from judgeviz import limits, progress
 from judgeviz.errors import InputError
 from judgeviz.ingest import exports
 from judgeviz.ingest.formats import packing
-from judgeviz.ingest.formats.delimited import delimited_table
+from judgeviz.ingest.formats.delimited import delimited_table, separator_of
 from judgeviz.ingest.formats.documents import documents, is_json, json_table
 from judgeviz.ingest.formats.frames import parquet_table
 from judgeviz.ingest.formats.packing import count_rows
+from judgeviz.ingest.formats.pages import ONE_PAGE, is_one_page
 from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Part, Table
-from judgeviz.ingest.formats.text import decoded, unfenced
+from judgeviz.ingest.formats.text import decoded, encoding_of, unfenced
 from judgeviz.ingest.formats.workbooks import workbook_table
 
 _WHOLE = Part()
@@ -89,11 +91,22 @@ def _zipped_table(content: bytes, name: str, part: Part, foresee: Foresight | No
 
 
 def _text_table(content: bytes, name: str, part: Part) -> Table:
-    text = unfenced(decoded(content, name), name)
-    if not is_json(text):
-        unchanged = content.isascii() and len(text) == len(content)  # Saves a copy of the file.
-        return delimited_table(content if unchanged else text.encode(), name, part.header_row)
+    encoding = part.encoding or encoding_of(content, name)
+    text = unfenced(decoded(content, name, encoding), name)
+    if is_json(text):
+        return replace(_json_table(text, name, part), encoding=encoding)
+    unchanged = content.isascii() and len(text) == len(content)  # Saves a copy of the file.
+    utf8 = content if unchanged else text.encode()
+    separator = part.separator or separator_of(utf8, name)
+    table = delimited_table(utf8, name, separator, part.header_row)
+    return replace(table, encoding=encoding, separator=separator)
+
+
+def _json_table(text: str, name: str, part: Part) -> Table:
     values = documents(text, name)
-    first = list(islice(values, 1))
-    values = chain(first, values)
-    return exports.from_json(first[0], values, name) or json_table(values, name, part.sheet)
+    start = list(islice(values, 2))
+    values = chain(start, values)
+    table = exports.from_json(start[0], values, name) or json_table(values, name, part.sheet)
+    if len(start) == 1 and is_one_page(start[0]):
+        return replace(table, notes=(*table.notes, ONE_PAGE))
+    return table

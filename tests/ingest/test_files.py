@@ -99,7 +99,7 @@ def test_a_stray_quote_in_a_tsv_swallows_no_row(file):
     [
         ("", "scores.csv is empty"),
         ("item,score\n", "a header and no rows"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x81\x8d", "not a text table"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x81\x8d", "of the kind PNG"),
         ('{"score": 1}\n{"score" 2}', "line 2, character 10: this is not valid JSON"),
         (f"```\n{LINES}{{oops}}\n```", "line 5, character 2: .*oops"),
         (f"Here you are:\n```json\n{LINES}```", "line 1: there is text outside the Markdown"),

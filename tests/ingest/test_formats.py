@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import zipfile
+from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ import pytest
 from judgeviz import InputError, read_study
 from judgeviz.ingest.formats import delimited
 from judgeviz.ingest.formats.rows import rows_table
+from judgeviz.ingest.formats.table import Part
+from judgeviz.ingest.tables import parse_table
+from tests.support.cases import case
 
 NAMES = ["null", "NA", "<img src=x>", "=1+1", "a, b", "caf\u00e9", 'say "hi"', "two words", "x;y"]
 TEXTS = ["plain", 'a "quote"', "comma, semicolon; tab\tend", "two\nlines", "\u4e0a\U0001f600", "7"]
@@ -127,7 +131,6 @@ def test_any_delimited_rows_are_read_as_the_standard_library_reads_them(monkeypa
 
     monkeypatch.setattr(delimited, "SAMPLE_ROWS", 3)
     monkeypatch.setattr("judgeviz.ingest.formats.rows.SAMPLE_ROWS", 3)
-    monkeypatch.setattr(delimited, "_delimiter", lambda start, name: delimiter)
     cells = ["a", "", "1", "\u00e9", ' "b,c"', '"d\n;"', '"e""f"', 'g"h', " i", '""', '"j,"']
     seeded, read_well = np.random.default_rng(0), 0
     for _ in range(150):
@@ -139,7 +142,9 @@ def test_any_delimited_rows_are_read_as_the_standard_library_reads_them(monkeypa
             )
         text = seeded.choice(["\n", "\r\n", "\r"]).join(lines)
         expected = outcome(by_csv, text)
-        assert outcome(delimited.delimited_table, text.encode(), "s.csv") == expected, text
+        assert outcome(delimited.delimited_table, text.encode(), "s.csv", delimiter) == expected, (
+            text
+        )
         read_well += isinstance(expected, dict)
     assert 50 < read_well < 150
 
@@ -237,9 +242,85 @@ def test_each_file_may_be_a_run(file, names, columns, judge, expected):
         ("[]", "has no rows"),
         ('{"x": [{"score": 1}], "y": [{"rating": 2}]}', 'several tables: "x" and "y"'),
         ("[" * 100_000, "nests too deeply"),
+        (b'%PDF-1.4\n1 0 obj\n<< /Title (a, "b) >>\n', "of the kind PDF, and not a table"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "of the kind PNG"),
+        (b"\x80\x04\x95\x10\0\0\0\0\0\0\0]\x94", "is not a text table"),
+        ("<!DOCTYPE html>\n<html><body>Sign in, please</body></html>", "is a web page"),
     ],
-    ids=["gzip", "zip", "parquet", "empty", "two tables", "deep"],
+    ids=["gzip", "zip", "parquet", "empty", "two tables", "deep", "pdf", "png", "pickle", "page"],
 )
 def test_a_damaged_file_is_explained(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_markdown_tables_in_quoted_answers_are_text_in_any_row_order(separator):
+    table = pd.read_csv(case("35"))
+    for seed in range(10):
+        rows = table.sample(frac=1, random_state=seed)
+        content = "March\n" * (seed % 2) + rows.to_csv(index=False, sep=separator)
+        cells = parse_table(content.encode(), "s.csv").cells
+        assert cells["response"].tolist() == rows["response"].str.strip().tolist()
+        assert (len(cells), cells["score"].astype(int).mean()) == (20, 3)
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        ("item,tags,score\na,x|y|z,1\nb,x|y|z,2\n", ["1", "2"]),
+        ("item;score\na;4,5\nb;3,5\n", ["4,5", "3,5"]),
+        ("a;4,5;1,5\nb;3,5;2,5\n", ["1,5", "2,5"]),
+        ("score\n4,5\n3,5\n", ["4,5", "3,5"]),
+        ("answer\nFine; Score: 4\nThin; Score: 2\n", ["Fine; Score: 4", "Thin; Score: 2"]),
+        ("Scores\nitem\tscore\na, b\t1\nc, d\t2\n", ["1", "2"]),
+        ("| item | score |\n|---|---|\n| a, b | 1 |\n| c, d | 2 |\n", ["1", "2"]),
+    ],
+)
+def test_the_separator_is_the_one_that_header_and_rows_agree_on(content, last):
+    assert parse_table(content.encode(), "s.csv").cells.iloc[:, -1].tolist() == last
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Ответ верный, но слишком короткий"),
+        ("cp932", "回答は正確ですが、説明が短すぎます"),
+        ("gb18030", "回答是正确的，但是解释太短了"),
+        ("cp949", "답변은 정확하지만 설명이 너무 짧습니다"),
+        ("cp1252", "La réponse est très complète, à 5 €"),
+        ("utf-16-le", "Works ✅"),
+        ("utf-8", "\x1b[31mred\x1b[0m \x01 猫"),
+    ],
+)
+def test_text_is_read_as_excel_saves_it_in_each_country(encoding, text):
+    content = f"item;response;score\r\na;{text};4\r\nb;{text};2\r\n".encode(encoding)
+    assert parse_table(content, "s.csv").cells["response"].tolist() == [text, text]
+
+
+def test_an_encoding_and_a_separator_that_are_named_are_used():
+    table = parse_table("a,b;c\nΩ,1;2\n".encode("cp1253"), "s.csv", Part(None, 1, "cp1253", ","))
+    assert table.cells.to_dict("list") == {"a": ["Ω"], "b;c": ["1;2"]}
+
+
+def test_a_workbooks_dates_are_times(file):
+    times = [date(2025, 3, 1), datetime(2025, 3, 2, 14, 30), datetime(2025, 4, 3)]
+    table = pd.DataFrame({"item": list("abc"), "score": [1, 2, 5], "time": times})
+    study = read_study(file(excel(table), "s.xlsx"))
+    assert study.decisions["time"].tolist() == [pd.Timestamp(t, tz="UTC") for t in times]
+
+
+@pytest.mark.parametrize(
+    ("beside", "says_so"),
+    [
+        ({"meta": {"page": 1, "totalPages": 3}}, True),
+        ({"meta": {"limit": 2, "cursor": "abc"}}, True),
+        ({"has_more": True}, True),
+        ({"next": "/scores?page=2"}, True),
+        ({"meta": {"page": 1, "totalPages": 1}}, False),
+        ({"has_more": False, "next_cursor": None}, False),
+    ],
+)
+def test_one_page_of_several_says_so(read, beside, says_so):
+    study = read(json.dumps({"data": [{"id": "a", "score": 1}, {"id": "b", "score": 5}]} | beside))
+    assert any("one page of several" in note for note in study.warnings) == says_so

@@ -22,6 +22,8 @@ _CUES = tuple(
 )
 _EARLIER_SENTENCES = re.compile(r"(?s).*(?:\n|[.!;] |\? (?=.*\w)|[。।])")
 _EARLIER_CLAUSES = re.compile(r".*(?:[,:|](?=.*\w)| - (?=.*\w))")
+_WORD_BEFORE = re.compile(r" ([a-z]+) \Z")
+_CUE_WORDS = words.KEYS | words.FINAL | {"a", "an", "it", "this", "of"}
 _NEXT_WORD = re.compile(r" *+([^\W\d]+)")
 
 _TAGS = r"(?:final_|overall_)?(?:score|rating|grade|verdict|answer|result|label|output|preference"
@@ -75,10 +77,10 @@ def stated_in_prose(text: str, answer: str, labelled: Scale | None) -> list[Stat
     likely passages are enough if they state a score explicitly."""
     if len(text) > 2 * (_START + _END):
         passages = _likely_passages(text)
-        stated = [s for span in passages for s in _in_passage(text, span, answer, labelled)]
+        stated = [s for span in passages for s in _in_passage(text, span, answer, labelled, True)]
         if any(statement.wording in EXPLICIT for statement in stated):
             return stated
-    return list(_in_passage(text, (0, len(text)), answer, labelled))
+    return list(_in_passage(text, (0, len(text)), answer, labelled, False))
 
 
 def _likely_passages(text: str) -> list[tuple[int, int]]:
@@ -94,12 +96,12 @@ def _likely_passages(text: str) -> list[tuple[int, int]]:
 
 
 def _in_passage(
-    text: str, span: tuple[int, int], answer: str, labelled: Scale | None
+    text: str, span: tuple[int, int], answer: str, labelled: Scale | None, only_cued: bool
 ) -> Iterator[Statement]:
     # A word stands for what is cut off, so that a cut never looks like a sentence's start or end.
     before, after = "etc " if span[0] else "", " etc" if span[1] < len(text) else ""
     passage = _Passage(without_asides(before + text[slice(*span)] + after), labelled)
-    for statement in passage.statements():
+    for statement in passage.statements(only_cued):
         mention = statement.mention.moved(span[0] - len(before))
         # "A" is a label and "a" a word, except where it could be nothing else.
         if answer[slice(*mention.span)] != "a" or statement.wording in (Wording.ALONE, *EXPLICIT):
@@ -116,8 +118,12 @@ class _Passage:
             _EMPTY_BOX.search(text, max(m.start - 8, 0), m.start) for m in self.mentions
         )
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self, only_cued: bool) -> Iterator[Statement]:
+        """`only_cued` passes over the values in running text, which are most of a long answer's."""
         for mention in self.mentions:
+            word = _WORD_BEFORE.search(self.text, max(mention.start - 12, 0), mention.start)
+            if only_cued and word and word[1] not in _CUE_WORDS:
+                continue
             if statement := self._statement(mention):
                 yield statement
         for declined in _DECLINED.finditer(self.text):
@@ -129,9 +135,6 @@ class _Passage:
         trail = self.text[mention.end : mention.end + _TRAIL].partition("\n")[0]
         if opens and closes:
             return Statement(Wording.ALONE, "", mention, opens, closes)
-        counts = _counts_something(mention, trail)
-        if counts and not self.labelled and before[-2:].rstrip(" ").isalpha() and before.isascii():
-            return None  # Most numbers in a long answer are like "finds 3 slips".
         if _EMPTY_BOX.search(before[-8:]):
             return None
         if self._is_a_form and _TICKED_BOX.search(before) and not _NEXT_WORD.match(trail):
@@ -156,7 +159,7 @@ class _Passage:
             wording, name = self._named(mention, lead, trail)
         else:
             name = ""
-        if wording is None and counts:
+        if wording is None and _counts_something(mention, trail):
             return None
         opens = opens or len(before.split()) < 3
         return Statement(wording or Wording.LOOSE, name, mention, opens, closes)

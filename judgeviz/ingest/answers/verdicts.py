@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 
 import regex
 
+from judgeviz.codes import PlainEnum
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.asides import blank, folded, without_reasoning
 from judgeviz.ingest.answers.objects import objects, stated_in_json
@@ -43,7 +43,7 @@ _SAMPLE = 60
 Format = tuple[Wording, str]
 
 
-class Unread(StrEnum):
+class Unread(PlainEnum):
     """Why an answer has no score. Studies store the values, so a change needs a migration."""
 
     EMPTY = "the answer is empty"

@@ -46,7 +46,7 @@ def read(table: Table) -> Table | None:
     truth = rows["score"].str.lower().map({"true": "1", "false": "0"})
     rows["score"] = truth.where(kind == "BOOLEAN").fillna(rows["score"]).astype("str")
     people = _name_annotators(rows, cells.get("author_user_id", blank))
-    notes = [_READING]
+    notes = [*table.notes, _READING]
     if is_note.any():
         notes.append(f"{is_note.sum():,} texts and corrections were left out.")
     scales = dict(_scales(rows, kind, cells["value"]))

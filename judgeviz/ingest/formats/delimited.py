@@ -1,9 +1,8 @@
-"""CSV, TSV and other delimited text: one sniff, and then Arrow."""
+"""CSV, TSV and other delimited text: the separator is chosen, and then Arrow reads."""
 
 import io
 import re
 from collections import Counter
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -18,19 +17,29 @@ from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.names import is_known_name
 from judgeviz.numerals import mostly_numeric
 
-_SAMPLE_BYTES, _WIDTH_SAMPLE_BYTES, _BLOCK_BYTES = 8_000, 100_000, 2**22
+# Of two that fit as well, the earlier is the likelier: a comma may also be a decimal mark.
+SEPARATORS = "\t;|, "
+# Any prose has spaces, so they must fit nearly every line.
+_SURELY_SPACES = 0.75
+_LEAST_AGREEMENT, _TITLE_LINES = 0.25, 10
+_SAMPLE_BYTES, _BLOCK_BYTES = 100_000, 2**22
 _QUOTED = '"[^"]*(?:""[^"]*)*"'
+# Under any separator. The last may be cut off by the end of the sample.
+_QUOTED_CELL = re.compile(
+    rf'(?<![^{SEPARATORS}\r\n])"(?:[^"]++|"")*+(?:"(?![^{SEPARATORS}\r\n])|\Z)'
+)
 
 
-def delimited_table(utf8: bytes, name: str, header_row: int | None = None) -> Table:
-    delimiter = _delimiter(utf8[:_SAMPLE_BYTES].decode(errors="ignore"), name)
+def delimited_table(utf8: bytes, name: str, separator: str, header_row: int | None = None) -> Table:
+    if len(separator) != 1 or separator not in SEPARATORS:
+        raise InputError("The separator can be a comma, a semicolon, a tab, a bar or a space.")
     # Where every line has all its tabs, quotes protect nothing, and a stray one is plain text.
-    plain = delimiter == "\t" and b'"' in utf8 and _has_even_tabs(utf8)
+    plain = separator == "\t" and b'"' in utf8 and _has_even_tabs(utf8)
     quoted = b'"' in utf8 and not plain
-    padded = delimiter == " " and re.search(rb"(?:^|[ \r\n]) ", utf8)
-    if padded or (quoted and not _is_tidy(utf8, delimiter)):
-        utf8 = _tidied(utf8, delimiter, name)
-    rows = _rows(utf8, delimiter, quoted, name)
+    padded = separator == " " and re.search(rb"(?:^|[ \r\n]) ", utf8)
+    if padded or (quoted and not _is_tidy(utf8, separator)):
+        utf8 = _tidied(utf8, separator, name)
+    rows = _rows(utf8, separator, quoted, name)
     if plain:
         rows = pa.table([_unquoted(cells) for cells in rows.columns], rows.column_names)
     if b"'" in utf8:
@@ -40,42 +49,57 @@ def delimited_table(utf8: bytes, name: str, header_row: int | None = None) -> Ta
     return rows_table(name, start, rows[SAMPLE_ROWS:], header_row)
 
 
-@lru_cache(maxsize=1)  # A long file's start is read ahead of the rest.
-def _delimiter(start: str, name: str) -> str:
-    candidates = ",;\t|" if re.search(r"(?i)\.csv(\.gz|\.zip)?$", name) else ",;\t| "
-    title, *cells = start.strip().splitlines() or [""]
-    if "," not in title and mostly_numeric(pd.Series(cells, dtype="str")) and is_known_name(title):
-        candidates = ";"  # One column, whose commas are decimal marks.
-    if not any(other in start for other in candidates[1:]):
-        return candidates[0]
-    import clevercsv  # It takes a quarter of a second.
+def separator_of(utf8: bytes, name: str) -> str:
+    """The one under which the header and the rows agree best on their number of cells."""
+    start = _QUOTED_CELL.sub("text", utf8[:_SAMPLE_BYTES].decode(errors="ignore"))
+    lines = [line.strip(" ") for line in re.split("[\r\n]", start) if line.strip()][:SAMPLE_ROWS]
+    if not lines:
+        return ","
+    if _is_one_column(lines):  # Among numbers, a comma is then a decimal mark.
+        return ";" if mostly_numeric(pd.Series(lines[1:], dtype="str")) else ","
+    agreement = {separator: _agreement(lines, separator) for separator in SEPARATORS}
+    if agreement[" "] < _SURELY_SPACES or re.search(r"(?i)\.csv(\.gz|\.zip)?$", name):
+        del agreement[" "]
+    best = max(agreement, key=agreement.__getitem__)
+    return best if agreement[best] > _LEAST_AGREEMENT else ","
 
-    dialect = clevercsv.Sniffer().sniff(start, delimiters=list(candidates))
-    return (dialect and dialect.delimiter) or candidates[0]
+
+def _is_one_column(lines: list[str]) -> bool:
+    """The first line is a column's name, and not a title above a header."""
+    first, *rest = (re.split("[\t;|,]", line) for line in lines[:_TITLE_LINES])
+    headers = (cells for cells in rest if len(cells) > 1 and any(map(is_known_name, cells)))
+    return len(first) == 1 and is_known_name(first[0]) and not any(headers)
 
 
-def _rows(utf8: bytes, delimiter: str, quoted: bool, name: str) -> pa.Table:
+def _agreement(lines: list[str], separator: str) -> float:
+    """The share of lines that have the usual number of cells, if that is more than one."""
+    widths = [len(line.split(None if separator == " " else separator)) for line in lines]
+    usual = Counter(width for width in widths if width > 1).most_common(1)
+    return usual[0][1] / len(lines) if usual else 0
+
+
+def _rows(utf8: bytes, separator: str, quoted: bool, name: str) -> pa.Table:
     """Every row, in columns named 0, 1 and so on. Arrow takes one width at a time, so the rows of
     any other, such as a title, are read apart and put back in their places."""
-    start = utf8[:_WIDTH_SAMPLE_BYTES].decode(errors="ignore").encode()
-    widths = Counter(row.actual_columns for row in _of_width(start, 1, delimiter, quoted)[1])
+    start = utf8[:_SAMPLE_BYTES].decode(errors="ignore").encode()
+    widths = Counter(row.actual_columns for row in _of_width(start, 1, separator, quoted)[1])
     usual = next((width for width, _ in widths.most_common() if width <= limits.COLUMNS), 1)
     if usual * len(utf8) > limits.CELLS:  # Arrow gives an empty line a cell in every column.
         limits.check_columns(name, usual, utf8.count(b"\n\n") + utf8.count(b"\n\r"))
-    rows, others = _of_width(utf8, usual, delimiter, quoted)
+    rows, others = _of_width(utf8, usual, separator, quoted)
     if not others:
         return rows
     by_width: dict[int, dict[int, str]] = {}
     for row in others:
         padded = row.actual_columns > limits.COLUMNS  # To a spreadsheet's full width.
-        text = row.text.rstrip(delimiter) if padded else row.text
+        text = row.text.rstrip(separator) if padded else row.text
         by_width.setdefault(row.actual_columns - len(row.text) + len(text), {})[row.number - 1] = (
             text
         )
     count = len(rows) + len(others)
     limits.check_columns(name, max(usual, *by_width), count)
     pieces = [
-        _of_width("\n".join([*texts.values(), ""]).encode(), width, delimiter, quoted)[0]
+        _of_width("\n".join([*texts.values(), ""]).encode(), width, separator, quoted)[0]
         for width, texts in by_width.items()
     ]
     places = np.concatenate([list(texts) for texts in by_width.values()])
@@ -84,7 +108,7 @@ def _rows(utf8: bytes, delimiter: str, quoted: bool, name: str) -> pa.Table:
 
 
 def _of_width(
-    utf8: bytes, width: int, delimiter: str, quoted: bool, block: int = _BLOCK_BYTES
+    utf8: bytes, width: int, separator: str, quoted: bool, block: int = _BLOCK_BYTES
 ) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
     names, others = [str(place) for place in range(width)], []
 
@@ -98,7 +122,7 @@ def _of_width(
             # On several threads, Arrow does not number the rows that it sets aside.
             pyarrow.csv.ReadOptions(column_names=names, block_size=block, use_threads=False),
             pyarrow.csv.ParseOptions(
-                delimiter=delimiter,
+                delimiter=separator,
                 quote_char='"' if quoted else False,
                 newlines_in_values=quoted,
                 ignore_empty_lines=False,
@@ -109,7 +133,7 @@ def _of_width(
     except pa.ArrowInvalid:  # A row is longer than a block.
         if block > len(utf8):
             raise
-    return _of_width(utf8, width, delimiter, quoted, len(utf8) + 1)
+    return _of_width(utf8, width, separator, quoted, len(utf8) + 1)
 
 
 def _has_even_tabs(utf8: bytes) -> bool:
@@ -117,19 +141,19 @@ def _has_even_tabs(utf8: bytes) -> bool:
     return len({line.count("\t") for line in lines} - {0}) == 1
 
 
-def _is_tidy(utf8: bytes, delimiter: str) -> bool:
+def _is_tidy(utf8: bytes, separator: str) -> bool:
     """Whether each quoted cell begins and ends at its quotes. Arrow would take an open quote to
     the end of the file in silence."""
     ends = pa.array([0, len(utf8)], pa.int64()).buffers()[1]
     whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(utf8)])
-    cell = f"(?:{_QUOTED}| *{_bare(delimiter)})"
-    return pc.match_substring_regex(whole, rf"\A(?:{cell}[{delimiter}\r\n])*{cell}\z")[0].as_py()
+    cell = f"(?:{_QUOTED}| *{_bare(separator)})"
+    return pc.match_substring_regex(whole, rf"\A(?:{cell}[{separator}\r\n])*{cell}\z")[0].as_py()
 
 
-def _tidied(utf8: bytes, delimiter: str, name: str) -> bytes:
+def _tidied(utf8: bytes, separator: str, name: str) -> bytes:
     """Without the spaces before each cell."""
     cells = re.compile(
-        rf" *+((?:{_QUOTED}|{_bare(delimiter)})(?:{re.escape(delimiter)}|(\r\n?|\n)|\Z))".encode()
+        rf" *+((?:{_QUOTED}|{_bare(separator)})(?:{re.escape(separator)}|(\r\n?|\n)|\Z))".encode()
     )
     tidy, at, row = bytearray(), 0, 1
     while at < len(utf8):
@@ -143,8 +167,8 @@ def _tidied(utf8: bytes, delimiter: str, name: str) -> bytes:
     return bytes(tidy)
 
 
-def _bare(delimiter: str) -> str:
-    return rf'(?:[^" {delimiter}\r\n][^{delimiter}\r\n]*)?'
+def _bare(separator: str) -> str:
+    return rf'(?:[^" {separator}\r\n][^{separator}\r\n]*)?'
 
 
 def _unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -24,6 +24,7 @@ class Export:
     `scales` is keyed by criterion, `people` lists the judges who are gold, and `failures` gives
     the reason for each row that the tool itself could not score. `criteria` names the criterion of
     each column of scores. A table that `has_users_columns` may have more roles than these.
+    `lower_is_better` has only the criteria whose direction the tool states.
     """
 
     tool: str
@@ -34,6 +35,7 @@ class Export:
     criteria: Mapping[str, str] = field(default_factory=dict)
     repeats: Literal["runs"] | None = None
     has_users_columns: bool = False
+    lower_is_better: Mapping[str, bool] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,8 @@ class Table:
     notes: tuple[str, ...] = ()
     export: Export | None = None
     sheets: tuple[str, ...] = ()  # All of its workbook's that have cells, its own first.
+    encoding: str | None = None  # As it was read, if it is text.
+    separator: str | None = None
 
     @property
     def stem(self) -> str:
@@ -67,11 +71,13 @@ class Table:
 
 @dataclass(frozen=True)
 class Part:
-    """Where in a file its table is, if the user has said: which sheet, or which list of a JSON
-    file, and the row of its header. Row 0 means that it has none."""
+    """Where in a file its table is and how it is written, if the user has said: which sheet, or
+    which list of a JSON file, and the row of its header. Row 0 means that it has none."""
 
     sheet: str | None = None
     header_row: int | None = None
+    encoding: str | None = None
+    separator: str | None = None
 
 
 # Sees the start of a file with more than LONG_ROWS, and their count, and may refuse it.
