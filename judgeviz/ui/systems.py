@@ -3,7 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.systems.ranking import NEEDS, fullest_first, leaderboard
+from judgeviz.analysis.systems import sentences
+from judgeviz.analysis.systems.ranking import fullest_first, leaderboard
 from judgeviz.charts.decisions import leaderboard_figure
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
@@ -13,7 +14,7 @@ from judgeviz.ui.view import View
 
 def show_systems(view: View) -> None:
     if not (usable := fullest_first(view.study, view.ranked)):
-        html.lead("This study does not say which system wrote each response.", NEEDS)
+        html.lead("This study does not say which system wrote each response.", sentences.NEEDS)
         return
     answer, condition = (
         st.container(),
@@ -32,18 +33,14 @@ def show_systems(view: View) -> None:
     plots.table(one_page(board.table(), "systems"), title, board.to_frame)
     if board.withheld:
         return
-    html.section("Each pair", "An order is clear after Holm's correction over all pairs.")
+    html.section(
+        "Each pair", "An order is called clear only after allowing for how many pairs there are."
+    )
     written = board.measure.with_interval
     orders = pd.DataFrame(
-        {"First": order.a, "Second": order.b, "Lead": written(order.difference, "")}
+        {"First": order.a, "Second": order.b, "Difference": written(order.difference, "")}
         | {"By the judge alone": written(order.raw, "")}
-        | {
-            "Order": "clear, and the judge has it backwards"
-            if order.backwards
-            else "clear"
-            if order.clear
-            else "open"
-        }
+        | {"Order": sentences.outcome(order)}
         for order in board.orders
     )
     plots.table(one_page(orders, "orders"), whole=lambda: orders)

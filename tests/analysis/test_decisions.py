@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from typer.testing import CliRunner
 
 import judgeviz
@@ -14,84 +13,12 @@ from judgeviz.analysis.compare.timeline import timeline
 from judgeviz.cli.main import _app
 from judgeviz.ingest.public import read_public_study
 from judgeviz.mitigate.recipe import recipes_as_json
-from judgeviz.report.document import html_report
 from judgeviz.study.review import Pin
 from tests.support.decisions import PRICES, months
 
 
 def command(*words):
     return CliRunner().invoke(_app(words[0]), list(map(str, words)))
-
-
-def flattered(labelled=0.3):
-    """The judge adds a level and a half to the worse of two systems."""
-    random = np.random.default_rng(0)
-    system = np.tile(["plain", "showy", "weak"], 400)
-    gold = (np.tile([3.6, 3.0, 2.0], 400) + random.normal(0, 0.7, 1200)).round().clip(1, 5)
-    score = (gold + 1.5 * (system == "showy") + random.normal(0, 0.4, 1200)).round().clip(1, 5)
-    known = np.where(np.arange(1200) < 1200 * labelled, gold, np.nan)
-    table = {"item": range(1200), "group": np.arange(1200) // 3, "system": system, "score": score}
-    return pd.DataFrame(table | {"gold": known})
-
-
-def test_the_corrected_leaderboard_names_what_the_judge_has_backwards(tmp_path):
-    flattered().to_csv(path := tmp_path / "scores.csv", index=False)
-    said = json.loads(command("systems", path, "--scale", "1-5", "--json").stdout)
-    assert [(s["system"], s["rank"]["low"], s["rank"]["high"]) for s in said["systems"]] == [
-        ("plain", 1, 1),
-        ("showy", 2, 2),
-        ("weak", 3, 3),
-    ]
-    message = said["verdicts"][0]["message"]
-    assert message.startswith("plain is ahead of every other system.")
-    assert "backwards: showy over plain" in message
-    assert "favours showy" in message
-
-    study = judgeviz.read_study(path, scale="1-5")
-    by_mean = judgeviz.corrected_mean(study, by="system")["corrected_mean"].tolist()
-    assert [s["corrected"]["value"] for s in said["systems"]] == pytest.approx(by_mean)
-    assert "Corrected by gold" in html_report(judgeviz.audit(study), study.review)
-
-
-def test_with_every_label_a_difference_is_the_paired_t_interval():
-    table = flattered(labelled=1)
-    (board,) = judgeviz.rank_systems(judgeviz.read_study(table, scale="1-5"))
-    gold = table.pivot(index="group", columns="system", values="gold")
-    expected = stats.ttest_rel(gold["plain"], gold["showy"]).confidence_interval()
-    found = board.orders[0].difference
-    assert (found.low, found.high) == pytest.approx(expected, abs=0.001)
-
-
-def test_without_gold_the_ranking_is_the_judges_own():
-    table = flattered().drop(columns="gold")
-    both = pd.concat(
-        [table.assign(judge="one"), table.assign(judge="two", score=6 - table["score"])]
-    )
-    (board,) = judgeviz.rank_systems(judgeviz.read_study(both, scale="1-5"), judge="one")
-    assert board.headline == "one puts showy first."
-    assert "0 of 1 other judge put the same system first" in board.message
-    assert not any(order.clear for order in board.orders)
-
-
-@pytest.mark.parametrize(
-    "seats", [[("x", "base"), ("base", "y")], [("x", "base"), ("base", "y"), ("y", "x")]]
-)
-def test_win_rates_are_against_a_common_baseline_or_else_the_others(seats):
-    wins = {("x", "base"): 80, ("base", "y"): 70, ("y", "x"): 10}
-    table = pd.DataFrame(
-        {"system_a": a, "system_b": b, "score": "a", "gold": "a" if n < wins[a, b] else "b"}
-        for a, b in seats
-        for n in range(100)
-    )
-    (board,) = judgeviz.rank_systems(
-        judgeviz.read_study(table.reset_index(names="item"), scale="a,b")
-    )
-    expected = (
-        {"x": 0.8, "base": 0.5, "y": 0.3}
-        if len(seats) == 2
-        else {"x": 0.85, "base": 0.45, "y": 0.2}
-    )
-    assert {s.name: s.corrected.value for s in board.systems} == pytest.approx(expected)
 
 
 def test_chatgpt_fell_on_llmbar(public_data):

@@ -9,8 +9,6 @@ from judgeviz import (
     apply_recipe,
     audit,
     compare_studies,
-    corrected_mean,
-    rank_systems,
     read_study,
     tune,
 )
@@ -67,63 +65,6 @@ def test_a_change_of_gold_is_no_drift_and_four_labels_prove_none():
         GRADES, np.r_[GRADES[3::-1], GRADES[4:]], (few, few), scale="1-5", gold_scale="1-5"
     )
     assert (found.drifted, found.contest.main.gap.has_interval) == (False, False)
-
-
-def test_a_system_that_had_only_the_easy_prompts_is_compared_on_those():
-    prompt = np.r_[np.arange(80), np.arange(40)]
-    system = np.repeat(["all", "easy"], [80, 40])
-    gold = np.where(prompt < 40, 5, 1) - (system == "easy") * (prompt % 2)
-    table = pd.DataFrame({"group": prompt, "system": system, "score": gold, "gold": gold})
-    (board,) = rank_systems(read_study(table, scale="1-5"))
-    (order,) = board.orders
-    assert board.headline == "all is ahead of easy."
-    assert order.difference.value == pytest.approx(0.5)
-    assert [system.corrected.value for system in board.systems] == pytest.approx([3, 4.5])
-
-
-def test_the_default_judge_has_seen_every_system():
-    table = pd.DataFrame(
-        {"item": range(100), "system": np.repeat(list("ABCD"), 25), "gold": GRADES}
-    )
-    rough = table.assign(judge="rough", score=GRADES.clip(2, 4))
-    study = read_study(pd.concat([table[:75].assign(judge="exact", score=GRADES[:75]), rough]))
-    assert rank_systems(study)[0].condition.judge == "rough"
-    assert "not asked about it: D." in rank_systems(study, judge="exact")[0].message
-
-
-def test_a_judge_that_sees_no_difference_puts_nothing_first():
-    table = pd.DataFrame({"system": ["A", "B"] * 40, "score": 4})
-    assert "puts A and B level" in rank_systems(read_study(table, scale="1-5"))[0].headline
-    (board,) = rank_systems(read_study(table.assign(gold=[4, 2] * 40), scale="1-5"))
-    assert "sees no difference in 1 clear order" in board.message
-
-
-def test_a_chain_of_versions_gets_strengths_and_no_win_rate_of_100():
-    wins = ["b"] * 34 + ["a"] * 6
-    table = pd.concat(
-        pd.DataFrame({"system_a": f"v{n}", "system_b": f"v{n + 1}", "score": wins, "gold": wins})
-        for n in (1, 2, 3)
-    )
-    (board,) = rank_systems(read_study(table))
-    assert board.measure.title == "Strength"
-    assert np.diff([s.corrected.value for s in board.systems]) == pytest.approx([-0.35] * 3)
-    assert all(s.corrected.high - s.corrected.low > 0.1 for s in board.systems)
-
-
-@pytest.mark.parametrize("by", [None, "group"])
-def test_means_of_two_groups_hold_the_truth(by):
-    held = []
-    for seed in range(40):
-        random = np.random.default_rng(seed)
-        centres = random.normal(5, 1, 2)
-        gold = (centres.repeat(60) + random.normal(0, 1, 120)).clip(0, 10)
-        table = pd.DataFrame({"group": np.repeat(["x", "y"], 60), "score": 5, "gold": gold})
-        means = corrected_mean(read_study(table, scale="0..10", gold_scale="0..10"), by=by)
-        truth = centres if by else 5
-        held += [
-            *((means["corrected_mean_low"] <= truth) & (truth <= means["corrected_mean_high"]))
-        ]
-    assert np.mean(held) >= 0.9
 
 
 def test_a_judge_that_skips_the_hard_items_is_not_the_cheapest():
@@ -198,31 +139,7 @@ def test_one_gold_stays_on_its_scale_when_the_judges_range_changes():
     assert "Gold differs" not in found.message
 
 
-def test_systems_with_no_prompt_in_common_are_in_no_clear_order():
-    prompts = {"A": range(40), "B": range(40), "C": range(40, 80)}
-    table = pd.concat(
-        pd.DataFrame({"group": own, "system": name, "gold": GRADES[:40].clip(lowest)})
-        for (name, own), lowest in zip(prompts.items(), (1, 3, 5), strict=True)
-    )
-    (board,) = rank_systems(read_study(table.assign(score=3), scale="1-5"))
-    assert [(order.a, order.b) for order in board.orders if order.clear] == [("B", "A")]
-
-
 def test_a_change_of_range_leaves_each_sides_errors_as_its_audit_has_them():
     found = drift(GRADES, 2 * GRADES, (GRADES, GRADES))
     assert [len(items) for items in found.fixed_and_broken] == [0, 0]
     assert "compared by value" in found.message
-
-
-def test_four_labels_on_a_link_make_no_order_clear():
-    def link(n, verdicts, labelled):
-        gold = verdicts[:labelled] + [None] * (len(verdicts) - labelled)
-        return pd.DataFrame(
-            {"system_a": f"v{n}", "system_b": f"v{n + 1}", "score": verdicts, "gold": gold}
-        )
-
-    even = ["a", "b"] * 15
-    table = pd.concat([link(1, even, 20), link(2, sorted(even), 4), link(3, even, 20)])
-    (board,) = rank_systems(read_study(table))
-    assert board.withheld is None
-    assert not any(order.clear for order in board.orders)

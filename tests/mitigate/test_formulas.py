@@ -164,7 +164,7 @@ def test_a_goals_terms_average_to_its_metric(goal, wanted):
 
 def powered_mean(given, gold, groups=None, trust=None):
     found = powered_means(slices_design(np.zeros(len(gold), int), 1), given, gold, groups, trust)
-    return found.of(np.ones(1)), found.trust
+    return found.of(np.ones(1)), found.judge_weight
 
 
 @pytest.mark.parametrize("slope", [1, 0.2, 3, -1])

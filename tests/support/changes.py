@@ -57,10 +57,10 @@ RENAMINGS = [
     _renaming(["item", "group"], _IDS),
     _renaming(["judge"], _JUDGES),
     _renaming(["rater"], {"ana": "zoe", "ben": "yan", "cho": "xia"}),
+    # A run's number is its order in time, so that order stays.
     _renaming(["run"], {1: 8, 2: 9, 3: 10}),
     _renaming(["system", "system_a", "system_b"], _SYSTEMS),
 ]
-RUNS_REVERSED = _renaming(["run"], {1: 9, 2: 8, 3: 7})
 
 
 def _with_scores(study, change):

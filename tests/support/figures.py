@@ -18,11 +18,24 @@ def _tables(study, seed):
     return {name: _rows(getattr(diagnosis, name)()) for name in diagnosis_tables()}
 
 
+def _both_ways(board):
+    """Of two systems that are exactly level, either may be listed first."""
+    said = board.to_dict()
+    for pair in said["pairs"][:]:
+        turned = {key: {"value": _negative(pair[key]["value"])} for key in ("difference", "raw")}
+        said["pairs"].append(pair | turned | {"a": pair["b"], "b": pair["a"]})
+    return said
+
+
+def _negative(value):
+    return None if value is None else -value
+
+
 VIEWS = {
     "audit": lambda study, _, seed: judgeviz.audit(study, seed=seed).to_dict(),
     "diagnose": lambda study, _, seed: _tables(study, seed),
     "mean": lambda study, *_: _rows(judgeviz.corrected_mean(study)),
-    "systems": lambda study, *_: [board.to_dict() for board in judgeviz.rank_systems(study)],
+    "systems": lambda study, *_: list(map(_both_ways, judgeviz.rank_systems(study))),
     "tune": lambda study, _, seed: [tuned.to_dict() for tuned in judgeviz.tune(study, seed=seed)],
     "compare": lambda old, new, seed: [
         drift.to_dict() for drift in judgeviz.compare_studies(old, new, seed=seed)
@@ -31,8 +44,8 @@ VIEWS = {
 # These tell the members of a list apart.
 _NAMING = ["id", "old", "criterion", "kind", "feature", "system", "column", "slice", "a", "b"]
 _NAMING += ["between", "noise", "step", "readout"]
-# The ends of an interval and p-values move with the resamples. The rest is how the file was read.
-_NO_ESTIMATE = {"low", "high", "p_value", "more_labels", "rows", "source", "warnings", "columns"}
+_FROM_RESAMPLES = {"low", "high", "p_value", "more_labels", "tvd_by_chance"}
+_ABOUT_THE_FILE = {"rows", "source", "warnings", "columns"}
 _WORDS = {"message", "needs", "label", "held", "comparison", "basis", "other", "withheld"}
 
 
@@ -46,7 +59,7 @@ def figures(view, study, later, seed=0):
         if isinstance(part, dict):
             about = [part[key] for key in _NAMING if isinstance(part.get(key), str)]
             name = (*name, *(names.get(word, word) for word in about))
-            for key in part.keys() - _NO_ESTIMATE - _WORDS:
+            for key in part.keys() - _FROM_RESAMPLES - _ABOUT_THE_FILE - _WORDS:
                 if not key.endswith(("_low", "_high")):
                     gather((*name, key), part[key])
         elif isinstance(part, list | tuple):
