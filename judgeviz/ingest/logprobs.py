@@ -1,5 +1,7 @@
 """`logprob_<level>` columns as probabilities."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,13 @@ from judgeviz.study.scale import Scale
 
 NO_LEVEL = "no level has a log-probability"
 ABSENT = -9999  # How servers mark a token that they left out.
+_MOST_IN_ALL = 1.05  # Servers round, so probabilities may add up to a little over 1.
+
+
+def is_shifted(token: str, logprobs: Mapping[str, float]) -> bool:
+    """Whether a token was given the alternatives of its neighbour, as servers at times do in JSON
+    mode. `logprobs` has the token's own log-probability among theirs."""
+    return logprobs[token] <= ABSENT or np.exp([*logprobs.values()]).sum() > _MOST_IN_ALL
 
 
 def offered_scale(table: Table, nominal: bool) -> Scale | None:
@@ -37,7 +46,7 @@ def read_logprobs(table: Table, rows: pd.Series, scale: Scale) -> Floats:
         if name in names:
             at = names.index(name)
             logprobs[:, at] = np.logaddexp(logprobs[:, at], _column(table, rows, column))
-    over = np.exp(logprobs).sum(axis=1) > 1.05
+    over = np.exp(logprobs).sum(axis=1) > _MOST_IN_ALL
     if over.any():
         raise InputError(
             f"{table.name}, row {rows.iloc[over.argmax()]}: the levels' probabilities add up to "

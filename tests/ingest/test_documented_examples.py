@@ -1,4 +1,4 @@
-"""Each example in docs/files.md opens as the page says."""
+"""Each example in docs/exports.md opens as the page says."""
 
 import re
 from pathlib import Path
@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import judgeviz
+from judgeviz.ingest.answers.criteria import criteria_in
 
-PAGE = (Path(__file__).parents[2] / "docs" / "files.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "exports.md").read_text("utf-8")
 
 
 def examples(heading, *languages):
@@ -46,3 +47,9 @@ def test_every_export_is_recognised(file, place, tool, score):
     assert [study.conditions[0].scale.name_of(given) for given in study.decisions["score"]] == [
         score
     ]
+
+
+def test_every_answer_with_criteria_gives_the_same_ones():
+    (answers,) = examples("Answers", "jsonl")
+    expected = {"facts": ("4", "One slip."), "tone": ("2", "")}
+    assert [criteria_in(answer) for answer in answers.splitlines()] == [expected] * 3

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from judgeviz import InputError, UnsureError, audit, read_study
+from judgeviz.ingest.tables import parse_table, read_table
+from tests.support.cases import case
 
 SAMPLES = Path(__file__).parents[1] / "data" / "exports"
 
@@ -66,6 +68,10 @@ def test_promptfoo_repeats_are_items_and_a_failed_grader_is_no_zero(name):
     assert scores(study) == {
         ("file://grader.js", "Correctness", "0..1"): ["0.9", "0.9", "0.4", "0.4", FAILED, FAILED],
         ("contains", "contains", "0-1"): ["0", "0", "1", "1", "0", "0"],
+        ("file://grader.js", "Correctness (pass)", "fail,pass"): [
+            *("pass", "pass", "fail", "fail"),
+            *(FAILED, FAILED),
+        ],
     }
 
 
@@ -303,6 +309,7 @@ def test_a_repeat_under_pytest_is_a_run_since_the_output_is_the_same():
         ("label_studio_snapshot.json", "q1 q2 q3"),
         ("label_studio_min.json", "1 2 3"),
         ("argilla_to_datasets.csv", "q1 q2 q3"),
+        ("argilla_to_json.json", "q1 q2 q3"),
     ],
 )
 def test_a_labelling_tools_ratings_are_gold_less_those_that_were_cancelled(name, ids):
@@ -316,7 +323,9 @@ def test_a_labelling_tools_ratings_are_gold_less_those_that_were_cancelled(name,
 def test_argillas_suggestions_are_a_judge_beside_its_responses():
     study = read_study(SAMPLES / "argilla_to_json.json")
     assert brief(study) == {"helpfulness": "5 2 4", "correct": "yes no yes"}
-    assert study.gold_for("helpfulness").means[:2].tolist() == [4.5, 1.5]
+    assert study.gold_for("helpfulness").means[:3].tolist() == [4.5, 1.5, 3]
+    assert len(study.gold_for("helpfulness").value) == 5
+    assert any("left out 2 ratings: drafts, discarded" in note for note in study.warnings)
 
 
 def test_arena_hard_turns_any_spelling_of_the_second_game_back(read):
@@ -342,3 +351,173 @@ def test_a_column_of_the_users_own_in_an_export_still_takes_its_role(read):
         ("faithfulness",),
         [1, 0],
     )
+
+
+def test_promptfoo_gives_the_score_and_the_graders_own_pass():
+    said = brief(read_study(case("40")))
+    assert np.mean([*map(float, said["Is polite"].split())]) == pytest.approx(0.7833, abs=1e-4)
+    assert sorted(said["Is polite (pass)"].split()) == ["fail"] * 4 + ["pass"] * 8
+
+
+def test_promptfoo_rubrics_are_known_by_their_text_in_any_order():
+    said = {name: set(given.split()) for name, given in brief(read_study(case("41"))).items()}
+    assert said == {"Is polite": {"1"}, "Cites a source": {"0"}}
+
+
+def promptfoo_result(test, rubric, score, reason="Fine."):
+    assertion = {"type": "llm-rubric", "value": rubric}
+    part = {"pass": score == 1, "score": score, "reason": reason, "assertion": assertion}
+    return {
+        "provider": {"id": "p"},
+        "prompt": {"label": "short"},
+        "promptIdx": 0,
+        "testIdx": test,
+        "vars": {"id": f"q{test}"},
+        "testCase": {"assert": [assertion]},
+        "gradingResult": {"componentResults": [part]},
+    }
+
+
+def test_promptfoo_rubrics_of_one_test_each_are_one_criterion_and_a_failure_is_no_zero(read):
+    results = [
+        promptfoo_result(1, "Names Oslo", 1),
+        promptfoo_result(2, "Names Bern", 0, "No output is in French."),
+        promptfoo_result(3, "Names Rome", 0, "Could not extract JSON from llm-rubric response"),
+        promptfoo_result(4, "Names Riga", 0, "API error: 429 Too Many Requests"),
+    ]
+    assert brief(read(lines(*results))) == {"llm-rubric": "1 0 - -"}
+
+
+def test_a_score_that_was_edited_by_hand_is_not_the_judges(read):
+    by_hand = {"value": "C", "provenance": {"author": "kim"}}
+    given = [
+        {"qa": {"value": "C", "history": [{"value": "I"}, by_hand]}},
+        {"qa": {"value": "C"}, "checked": {"value": "C", "history": [by_hand]}},
+        {"qa": {"value": "I", "explanation": "Grade not found in model output: Hm."}},
+    ]
+    samples = [{"id": n, "epoch": 1, "scores": scored} for n, scored in enumerate(given)]
+    study = read(json.dumps({"eval": {"task": "t", "model": "m"}, "samples": samples}))
+    assert (brief(study), len(study.gold)) == ({"qa": "I C -"}, 0)
+    assert study.items["edited.qa"].iloc[0] == "C"
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_mlflows_feedback_on_each_chunk_is_an_item_of_its_traces_group(read, numbered):
+    def feedback(name, value, chunk=None):
+        return {
+            "assessment_name": name,
+            "span_id": "s1",
+            "source": {"source_type": "LLM_JUDGE", "source_id": "j"},
+            "feedback": {"value": value},
+            "metadata": {"chunk_index": str(chunk)} if numbered and chunk is not None else {},
+        }
+
+    chunks = [feedback("retrieval_relevance", value, n) for n, value in enumerate(["yes", "no"])]
+    listed = [feedback("retrieval_relevance/precision", 0.5), *chunks]
+    study = read(lines(*({"trace_id": trace, "assessments": listed} for trace in ("t1", "t2"))))
+    assert brief(study) == {
+        "retrieval_relevance/precision": "0.5 0.5",
+        "retrieval_relevance": "yes no yes no",
+    }
+    assert (study.decisions["run"].nunique(), study.items["group"].nunique()) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "day"),
+    [
+        ("langfuse.json", "2026-01-05"),
+        ("mlflow_search_traces.json", "2026-12-29"),
+        ("mlflow_genai_result_df.csv", "2026-12-29"),
+        ("braintrust_events.jsonl", "2026-12-29"),
+        ("phoenix_span_annotations.csv", "2026-12-29"),
+        ("phoenix_experiment.csv", "2026-12-29"),
+        ("phoenix_experiment.json", "2026-12-29"),
+    ],
+)
+def test_an_export_keeps_its_times(name, day):
+    assert set(read_study(SAMPLES / name).decisions["time"].dt.strftime("%F")) == {day}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("phoenix_evaluate_dataframe.csv", {"helpfulness": False, "hallucination": True}),
+        ("phoenix_span_annotations.csv", {"helpfulness": False, "hallucination": True}),
+        (
+            "azure_evaluate.json",
+            {"relevance": False, "coherence": False, "f1_score": False, "rudeness": True},
+        ),
+    ],
+)
+def test_an_export_says_which_end_is_good(name, expected):
+    assert read_table(SAMPLES / name).export.lower_is_better == expected
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "expected"),
+    [
+        ([(0.0, True), (0.8, False)], {"Toxicity": True}),
+        ([(1.0, True), (0.5, True)], {"Toxicity": False}),
+        ([(0.5, True)], {}),
+    ],
+)
+def test_deepevals_direction_follows_from_what_passed_its_threshold(outcomes, expected):
+    metrics = [
+        {"name": "Toxicity", "score": score, "threshold": 0.5, "success": success}
+        for score, success in outcomes
+    ]
+    cases = [{"name": f"q{n}", "metricsData": [metric]} for n, metric in enumerate(metrics)]
+    content = json.dumps({"testCases": cases, "metricsScores": []}).encode()
+    assert parse_table(content, "run.json").export.lower_is_better == expected
+
+
+def test_azure_metrics_are_criteria_once_each_and_the_users_ratings_gold():
+    study = read_study(SAMPLES / "azure_evaluate.json")
+    said = brief(study)
+    assert list(said) == ["relevance", "coherence", "f1_score", "rudeness"]
+    assert (said["relevance"], said["rudeness"]) == ("5 1 - 4", "0 6 0 0")
+    assert study.gold_for("relevance").means.tolist() == [5, 2, 3, 4]
+    assert list(study.items.index) == ["q1", "q2", "q3", "q4"]
+
+
+def test_alternatives_that_are_another_tokens_give_no_probabilities():
+    study = read_study(case("39"), scale="1-5")
+    with_probabilities = set(study.probabilities_of(study.conditions[0]).items)
+    assert study.decisions["score"].notna().all()
+    assert set(study.items.index) - with_probabilities == set(study.items.index[::5])
+
+
+def test_batch_answers_may_be_tool_calls_and_a_refusal_is_never_scored(read):
+    call = {"type": "function", "function": {"name": "grade", "arguments": '{"score": 4}'}}
+    text = [{"type": "message", "content": [{"type": "output_text", "text": "Score: 2\n\nBut"}]}]
+    bodies = [
+        {"choices": [{"message": {"content": None, "tool_calls": [call]}}]},
+        {"choices": [{"message": {"content": None, "refusal": "I give no score of 5."}}]},
+        {"choices": [{"message": {"content": "Score: 2\n"}, "finish_reason": "content_filter"}]},
+        {"output": [{"type": "function_call", "arguments": '{"score": 3}'}]},
+        {"output": [{"type": "message", "content": [{"type": "refusal", "refusal": "No."}]}]},
+        {
+            "output": text,
+            "status": "incomplete",
+            "incomplete_details": {"reason": "content_filter"},
+        },
+        {"output": [{"type": "reasoning"}], "status": "incomplete"},
+    ]
+    records = (
+        {"custom_id": f"q{n}", "response": {"body": {"model": "m"} | body}}
+        for n, body in enumerate(bodies)
+    )
+    refused = "the model refused"
+    assert scores(read(lines(*records), scale="1-5")) == {
+        ("m", None, "1-5"): ["4", refused, refused, "3", refused, refused, "the answer was cut off"]
+    }
+
+
+def test_an_anthropic_answer_that_did_not_end_by_itself_is_unscored(read):
+    content = [{"type": "text", "text": "Score: 4\n\nThe"}]
+    records = (
+        {"custom_id": f"q{n}", "result": {"type": "succeeded", "message": message}}
+        for n, reason in enumerate(["end_turn", "refusal", "model_context_window_exceeded"])
+        for message in [{"model": "m", "content": content, "stop_reason": reason}]
+    )
+    assert brief(read(lines(*records), scale="1-5")) == {None: "4 - -"}

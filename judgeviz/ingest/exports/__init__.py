@@ -6,15 +6,16 @@ from typing import Any
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.exports import (
-    annotated,
-    anthropic,
+    azure,
+    batches,
     deepeval,
     fastchat,
     inspect,
+    labelling_tools,
     langfuse,
     layouts,
-    openai,
     promptfoo,
+    traces,
     trec,
     two_games,
 )
@@ -23,41 +24,47 @@ from judgeviz.ingest.formats.table import Table
 
 __all__ = ["from_archive", "from_json", "from_table"]
 
-_JSON_TOOLS: tuple[Any, ...] = (
-    inspect,
-    promptfoo,
-    deepeval,
-    fastchat,
-    two_games,
-    openai,
-    anthropic,
-    *annotated.IN_JSON,
+_IN_EITHER = (labelling_tools.LABEL_STUDIO_FLAT, traces.MLFLOW)
+_IN_JSON = (
+    inspect.READER,
+    promptfoo.READER,
+    deepeval.READER,
+    fastchat.READER,
+    two_games.READER,
+    batches.OPENAI,
+    batches.ANTHROPIC,
+    *_IN_EITHER,
+    labelling_tools.LABEL_STUDIO,
+    labelling_tools.ARGILLA,
+    traces.PHOENIX_EXPERIMENT,
+    traces.BRAINTRUST,
 )
+_IN_TABLES = (*_IN_EITHER, labelling_tools.ARGILLA_FLAT, traces.PHOENIX_SPANS)
 
 
 def from_json(first: Any, values: Iterator[Any], name: str) -> Table | None:
     """`values` starts with `first`, and is left unread unless this is an export."""
     if isinstance(first, list) and first:
         first, values = first[0], (member for value in values for member in value)
-    for tool in _JSON_TOOLS if isinstance(first, dict) else ():
-        if tool.wrote(first):
-            with _in_its_format(name, tool.TOOL):
-                return tool.read(values, name)
+    for reader in _IN_JSON if isinstance(first, dict) else ():
+        if reader.wrote(first):
+            with _in_its_format(name, reader.tool):
+                return reader.read(values, name)
     return None
 
 
 def from_archive(archive: Archive) -> Table | None:
-    with _in_its_format(archive.name, inspect.TOOL):
+    with _in_its_format(archive.name, inspect.READER.tool):
         return inspect.read_archive(archive)
 
 
 def from_table(table: Table) -> Table | None:
     """Exports that are tables already."""
-    for tool in annotated.IN_TABLES:
-        if tool.wrote(dict.fromkeys(table.cells)):
-            with _in_its_format(table.name, tool.TOOL):
-                return tool.read(table.cells.to_dict("records"), table.name)
-    return trec.read(table) or langfuse.read(table) or layouts.read(table)
+    for reader in _IN_TABLES:
+        if reader.wrote(dict.fromkeys(table.cells)):
+            with _in_its_format(table.name, reader.tool):
+                return reader.read(table.cells.to_dict("records"), table.name)
+    return trec.read(table) or langfuse.read(table) or layouts.read(table) or azure.read(table)
 
 
 @contextmanager

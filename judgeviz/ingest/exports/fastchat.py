@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from judgeviz.ingest.exports.common import JUDGE_FAILED, export_table
+from judgeviz.ingest.exports.common import JUDGE_FAILED, Reader, export_table
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
 from judgeviz.study.scale import Scale
 
-TOOL = "FastChat"
+_TOOL = "FastChat"
 _WINNERS = {"model_1": "a", "tie": "tie", "model_2": "b"}
 
 
-def wrote(first: Record) -> bool:
+def _wrote(first: Record) -> bool:
     judged = {"judgment", "score"} <= first.keys() or "g1_winner" in first
     return (
         judged
@@ -21,7 +21,7 @@ def wrote(first: Record) -> bool:
     )
 
 
-def read(judgments: Iterable[Record], name: str) -> Table:
+def _read(judgments: Iterable[Record], name: str) -> Table:
     judgments = iter(judgments)
     first = next(judgments)
     if "g1_winner" in first:
@@ -42,10 +42,9 @@ def read(judgments: Iterable[Record], name: str) -> Table:
     roles |= {
         "item": ["question_id", *models, "turn"],
         "group": ["question_id"],
-        "time": ["tstamp"],
     }
     # Judging again adds to the file, so a key that comes twice is the same answer's.
-    return export_table(name, TOOL, reading, rows, roles, {"": Scale.parse(scale)}, "runs")
+    return export_table(name, _TOOL, reading, rows, roles, {"": Scale.parse(scale)}, "runs")
 
 
 def _single(judgment: Record) -> Record:
@@ -85,5 +84,8 @@ def _asked(judgment: Record, *models: str) -> Record:
         "turn": turn,
         "judge": judge,
         "template": template,
-        "tstamp": judgment.get("tstamp"),
+        "time": judgment.get("tstamp"),
     }
+
+
+READER = Reader(_TOOL, _wrote, _read)

@@ -4,24 +4,27 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from judgeviz.ingest.exports.common import JUDGE_FAILED, export_table, message_text
+from judgeviz.ingest.exports.common import JUDGE_FAILED, Reader, export_table, message_text
 from judgeviz.ingest.formats.packing import Archive
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
 from judgeviz.study.scale import Scale
 
-TOOL = "Inspect"
+_TOOL = "Inspect"
 _READING = (
     "an Inspect log: an item is a model's answer to a sample, and a scorer is a criterion. The "
     "model answers anew in each epoch, so a sample's epochs are items of one group."
 )
+_EDITED = (
+    " Where a score was edited by hand, the scorer's own is read, and the edit is kept beside it."
+)
 
 
-def wrote(first: Record) -> bool:
+def _wrote(first: Record) -> bool:
     return isinstance(first.get("eval"), dict) and {"task", "model"} <= first["eval"].keys()
 
 
-def read(logs: Iterable[Record], name: str) -> Table:
+def _read(logs: Iterable[Record], name: str) -> Table:
     rows, scales = list[Record](), dict[str, Scale]()
     for log in logs:
         scored = [row for sample in log.get("samples") or [] for row in _rows(log["eval"], sample)]
@@ -29,7 +32,8 @@ def read(logs: Iterable[Record], name: str) -> Table:
     roles = {"item": ["task", "model", "id"], "system": ["model"], "response": ["output"]}
     if any(row["epoch"] > 1 for row in rows):
         roles |= {"item": [*roles["item"], "epoch"], "group": ["id"]}
-    return export_table(name, TOOL, _READING, rows, roles | {"prompt": ["input"]}, scales)
+    reading = _READING + _EDITED if any(row["edited"] for row in rows) else _READING
+    return export_table(name, _TOOL, reading, rows, roles | {"prompt": ["input"]}, scales)
 
 
 def read_archive(archive: Archive) -> Table | None:
@@ -39,7 +43,7 @@ def read_archive(archive: Archive) -> Table | None:
         return None
     names = (name for name in archive.names if name.startswith("samples/"))
     samples = (json.loads(archive.read(name)) for name in names)
-    return read([json.loads(archive.read(headers[0])) | {"samples": samples}], archive.name)
+    return _read([json.loads(archive.read(headers[0])) | {"samples": samples}], archive.name)
 
 
 def _rows(spec: Record, sample: Record) -> Iterator[Record]:
@@ -56,25 +60,39 @@ def _rows(spec: Record, sample: Record) -> Iterator[Record]:
         "output": message_text(choices[0].get("message")),
         "metadata": sample.get("metadata"),
     }
-    graders = _graders(sample)
     scores = sample.get("scores") or {scorer["name"]: {} for scorer in spec.get("scorers") or []}
-    for place, (scorer, score) in enumerate(scores.items()):
+    # A score that was edited by hand has the scorer's own first in its history. One that was added
+    # by hand has only that edit. Corrections are no fair sample, so they are not taken for gold.
+    histories = {scorer: score.get("history") or [] for scorer, score in scores.items()}
+    described["edited"] = {s: scores[s].get("value") for s, edits in histories.items() if edits}
+    originals = {
+        scorer: edits[0] if edits else scores[scorer]
+        for scorer, edits in histories.items()
+        if not edits or (len(edits) > 1 and not edits[0].get("provenance"))
+    }
+    graders = _graders(sample)
+    for place, (scorer, score) in enumerate(originals.items()):
         value = score.get("value")
         for key, grade in value.items() if isinstance(value, dict) else [("", value)]:
+            failure = _failure(sample, score, grade)
             judged = {
-                "judge": (graders[place] if len(graders) == len(scores) else "") or scorer,
+                "judge": (graders[place] if len(graders) == len(originals) else "") or scorer,
                 "criterion": f"{scorer}: {key}" if key else scorer,
-                "score": grade,
+                "score": None if failure else grade,
                 "reasoning": score.get("explanation"),
-                "failure": _failure(sample, grade),
+                "failure": failure,
+                "time": sample.get("completed_at") or spec.get("created"),
             }
             yield item | judged | described
 
 
-def _failure(sample: Record, value: Any) -> str | None:
+def _failure(sample: Record, score: Record, value: Any) -> str | None:
     if value is None and sample.get("error"):
         return "the sample ended in an error"
-    return JUDGE_FAILED if value != value else None  # Inspect marks an unscored sample with NaN.
+    # Inspect marks an unscored sample with NaN. Earlier versions called it incorrect.
+    marked = value != value or score.get("reason") in ("grader_failed", "scoring_failed")
+    no_grade = (score.get("explanation") or "").startswith("Grade not found in model output")
+    return JUDGE_FAILED if marked or no_grade else None
 
 
 def _graders(sample: Record) -> list[str]:
@@ -104,3 +122,6 @@ def _scales(spec: Record, rows: list[Record]) -> dict[str, Scale]:
         for row in rows
         if row["score"] in ("I", "P", "C")
     }
+
+
+READER = Reader(_TOOL, _wrote, _read)

@@ -17,7 +17,7 @@ _READING = (
     "criterion. Annotations are gold for the scores of the same name."
 )
 _SUBJECTS = ("subject_id", "observation_id", "trace_id", "session_id", "dataset_run_id")
-_ROLES = {role: [role] for role in ("item", "judge", "criterion", "score", "reasoning")}
+_ROLES = {role: [role] for role in ("item", "judge", "criterion", "score", "reasoning", "time")}
 _JUDGES = {"EVAL": "Langfuse evaluator", "API": "API"}
 _NOT_SCORES = ("TEXT", "CORRECTION")
 
@@ -39,6 +39,7 @@ def read(table: Table) -> Table | None:
             "criterion": cells["name"],
             "score": label.where((kind == "CATEGORICAL") & (label != ""), cells["value"]),
             "reasoning": cells.get("comment", blank),
+            "time": cells.get("timestamp", cells.get("created_at", blank)),
             "environment": cells.get("environment", blank),
             "trace": _first_filled([cells.get("trace_name", blank), cells.get("trace_id", blank)]),
         }
@@ -49,12 +50,15 @@ def read(table: Table) -> Table | None:
     notes = [*table.notes, _READING]
     if is_note.any():
         notes.append(f"{is_note.sum():,} texts and corrections were left out.")
+    roles = {
+        role: titles for role, titles in _ROLES.items() if role != "time" or rows["time"].any()
+    }
     scales = dict(_scales(rows, kind, cells["value"]))
     return Table(
         table.name,
         rows,
         notes=tuple(notes),
-        export=Export("Langfuse", _ROLES, scales, people, repeats="runs"),
+        export=Export("Langfuse", roles, scales, people, repeats="runs"),
     )
 
 

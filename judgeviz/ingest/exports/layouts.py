@@ -1,11 +1,14 @@
-"""Tools that export a table with a column for each metric, declared by their columns' names."""
+"""Tools that export a table with a column for each metric, as layouts.toml declares them."""
 
 import re
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import pandas as pd
 
+from judgeviz.ingest.exports.common import LOWER_IS_BETTER
 from judgeviz.ingest.formats.records import cell_text, structured
 from judgeviz.ingest.formats.table import Export, Table
 from judgeviz.ingest.names import PEOPLE, names_a_criterion, names_a_measure, words_of
@@ -18,123 +21,41 @@ class Layout:
     """All strings are patterns for titles. A table is the tool's if it has each of `needs`.
 
     `score` matches the columns of scores, and its group is the criterion, which {} stands for in
-    `reasoning`. Where the tool names them freely, `by_values` lets only those that hold scores
-    count. The cells of `nested` columns hold objects, and the criteria in `shares` run from 0 to 1.
+    `reasoning` and `direction`. Where the tool names them freely, `by_values` lets only those that
+    hold scores count. The cells of `nested` columns hold objects, and the criteria in `shares` run
+    from 0 to 1. With `answers_anew`, a row that repeats an id is another response.
     """
 
     tool: str
-    needs: tuple[str, ...]
+    needs: list[str]
     score: str
     roles: Mapping[str, str] = field(default_factory=dict)
     reasoning: str = ""
+    direction: str = ""
     shares: str = ""
     by_values: bool = False
     nested: str = ""
     answers_anew: bool = False
 
 
-_LAYOUTS = (
-    Layout(
-        "MLflow",
-        needs=(r".+/v\d+/score",),
-        score=r"(?!toxicity|flesch_kincaid|ari_grade|rouge|.+_at_\d)(.+)/v\d+/score",
-        roles={"prompt": "inputs?", "response": "outputs?"},
-        reasoning=r"{}/v\d+/justification",
-    ),
-    Layout(
-        "MLflow",
-        needs=("trace_id", ".+/value"),
-        score=r"(?!expected_|guidelines/)(.+)/value",
-        roles={"item": "trace_id", "prompt": "request", "response": "response"},
-        reasoning="{}/rationale",
-    ),
-    Layout(
-        "LangSmith",
-        needs=(r"inputs?\..+", r"feedback\..+"),
-        score=r"feedback\.(.+)",
-        roles={"item": "example_id", "prompt": r"inputs?\..+", "response": r"outputs\..+"},
-        answers_anew=True,
-    ),
-    Layout(
-        "LangSmith",
-        needs=("id", "inputs", "outputs", "session_name"),
-        score=r"(?!repetition|reference_outputs|outputs)(.+)",
-        roles={"item": "id", "system": "session_name", "prompt": "inputs", "response": "outputs"},
-        by_values=True,
-        answers_anew=True,
-    ),
-    Layout(
-        "Phoenix",
-        needs=("example_id", "repetition_number", "annotation_.+_score"),
-        score="annotation_(.+)_score",
-        roles={"item": "example_id", "prompt": "input", "response": "output"},
-        reasoning="annotation_{}_explanation",
-        answers_anew=True,
-    ),
-    Layout(
-        "Phoenix",
-        needs=(r".+_execution_details(?:\.status)?",),
-        score=r"(.+)_score\.score",
-        roles={"item": r"(?:context\.)?span_id", "judge": r".+_score\.metadata\.model"},
-        reasoning=r"{}_score\.explanation",
-        nested=".+_score",
-    ),
-    Layout(
-        "Phoenix",
-        needs=("label", r"execution_status|context\.span_id"),
-        score="label()",
-        roles={"item": r"(?:context\.)?span_id", "reasoning": "explanation", "answer": "response"},
-    ),
-    Layout(
-        "Braintrust",
-        needs=("input", "output", r"scores(?:\..+)?", r"metrics(?:\..+)?|created"),
-        score=r"scores\.(.+)",
-        roles={"prompt": "input", "response": "output"},
-        nested="scores",
-    ),
-    Layout(
-        "Ragas",
-        needs=(
-            "user_input|contexts",
-            "response|retrieved_contexts|ground_truths?",
-            r"faithfulness|(?:answer|context|factual|nv|llm_context)_.+|.*rubrics.*",
-        ),
-        score=r"(?!column \d|Unnamed|ground_truth|reference|response$|answer$)(.+)",
-        roles={"prompt": "user_input|question", "response": "response|answer"},
-        shares=r"faithfulness|(?:context|factual|nv|llm_context)_.+|answer_(?:correctness|accuracy)",
-        by_values=True,
-    ),
-    Layout(
-        "AlpacaEval",
-        needs=("instruction", "annotator", "preference", "output_2|generator_2"),
-        score="preference()",
-        roles={
-            "judge": "annotator",
-            "prompt": "instruction",
-            "response_a": "output_1",
-            "response_b": "output_2",
-            "system_a": "generator_1",
-            "system_b": "generator_2",
-            "cost": "(?:preference_)?price_per_example",
-            "time": "(?:preference_)?time_per_example",
-        },
-    ),
-)
+_DECLARED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_LAYOUTS = [Layout(**keys) for keys in _DECLARED["layout"]]
 
 
 def read(table: Table) -> Table | None:
     for layout in _LAYOUTS:
-        if all(_titles(table, pattern) for pattern in layout.needs) and (
-            found := _read(table, layout)
-        ):
-            return found
+        fits = all(_titles(table, pattern) for pattern in layout.needs)
+        if fits and (export := _read(table, layout)):
+            return export
     return None
 
 
 def _read(table: Table, layout: Layout) -> Table | None:
     table = _unnested(table, layout.nested)
     roles = {
-        role: found[:1] for role, title in layout.roles.items() if (found := _titles(table, title))
+        role: titles[:1]
+        for role, title in layout.roles.items()
+        if (titles := _titles(table, title))
     }
     criteria = {
         title: re.fullmatch(layout.score, title)[1]  # type: ignore[index]
@@ -163,7 +84,20 @@ def _read(table: Table, layout: Layout) -> Table | None:
         table, roles = _numbered_repeats(table, roles, ids)
     if layout.tool == "AlpacaEval":
         table, scales = _alpaca_eval(table)
-    export = Export(layout.tool, roles, scales, criteria=criteria, has_users_columns=True)
+    lower_is_better = {
+        name: LOWER_IS_BETTER[direction]
+        for name in criteria.values()
+        for title in _titles(table, layout.direction.format(re.escape(name)))
+        for direction in LOWER_IS_BETTER.keys() & set(table.cells[title])
+    }
+    export = Export(
+        layout.tool,
+        roles,
+        scales,
+        criteria=criteria,
+        has_users_columns=True,
+        lower_is_better=lower_is_better,
+    )
     return replace(
         table, notes=(*table.notes, f"read as an export of {layout.tool}."), export=export
     )
@@ -184,7 +118,7 @@ def _unnested(table: Table, pattern: str) -> Table:
     cells = table.cells
     for title in _titles(table, pattern):
         objects = [
-            found if isinstance(found := structured(cell), dict) else {} for cell in cells[title]
+            each if isinstance(each := structured(cell), dict) else {} for cell in cells[title]
         ]
         inner = pd.json_normalize(objects).set_axis(cells.index).map(cell_text).astype("str")
         cells = cells.drop(columns=title).assign(**inner.add_prefix(f"{title}."))

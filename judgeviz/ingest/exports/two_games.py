@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from judgeviz.ingest.exports.common import JUDGE_FAILED, export_table, message_text
+from judgeviz.ingest.exports.common import JUDGE_FAILED, Reader, export_table, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
 from judgeviz.study.customary import PAIR, is_tie, meaning
 from judgeviz.study.scale import Scale
 
-TOOL = "Arena-Hard, JudgeBench or LLMBar"
+_TOOL = "Arena-Hard, JudgeBench or LLMBar"
 _SWAPPED = "The second game showed them swapped, and its verdict is stated by response."
 _OUTPUTS = {"1": "a", "2": "b"}
 _VERDICTS = {-2: "A>>B", -1: "A>B", 0: "A=B", 1: "B>A", 2: "B>>A"}
 
 
-def wrote(first: Record) -> bool:
+def _wrote(first: Record) -> bool:
     arena = isinstance(first.get("games"), list) and "model" in first
     results = first.get("results")
     llmbar = isinstance(results, list) and results and "swap = False" in str(results[0])[:20]
@@ -24,7 +24,7 @@ def wrote(first: Record) -> bool:
     )
 
 
-def read(pairs: Iterable[Record], name: str) -> Table:
+def _read(pairs: Iterable[Record], name: str) -> Table:
     pairs = iter(pairs)
     first = next(pairs)
     if "games" in first:
@@ -90,3 +90,6 @@ def _turned_back(verdict: str | None, order: str) -> Record:
     if not (meant and (meant.family == PAIR or is_tie(verdict or ""))):
         return {"order": order, "score": None, "failure": JUDGE_FAILED}
     return {"order": order, "score": _VERDICTS[meant.rank if order == "ab" else -meant.rank]}
+
+
+READER = Reader(_TOOL, _wrote, _read)
