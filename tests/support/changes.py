@@ -92,15 +92,17 @@ def _one_higher(study):
     )
 
 
+def _is_mean(name):
+    of_scores = "mean" in name[1:] and name[-1] == "value" and "change" not in name
+    return of_scores or name[-1] in ("judge_mean", "gold_mean", "corrected_mean")
+
+
 def _one_lower(name, value):
     name = tuple(_moved_ranges(key, -1) for key in name)
     if isinstance(value, str):
         return name, _moved_ranges(value, -1)
-    is_mean = name[-1] in ("mean", "judge_mean", "gold_mean", "corrected_mean") or (
-        name[-2] == "mean" or name[-3:-1] == ("mean", "old") or name[-3:-1] == ("mean", "new")
-    )
     is_level = name[1] == "systems" and name[-2] in ("raw", "corrected")
-    return name, value - 1 if is_mean or is_level or name[-1] == "numeral" else value
+    return name, value - 1 if _is_mean(name) or is_level or name[-1] == "numeral" else value
 
 
 # Ratio alpha has a true zero. The others are named by, or made of, the scores themselves.
@@ -132,25 +134,27 @@ def _mirrored(kind):
     top = len(LABELS[kind]) - 1
 
     def undo(name, value):
-        if kind == "pairwise":
-            swap = lambda text: re.sub(r"'(ab|ba)'", lambda m: f"'{m[1][::-1]}'", text)  # noqa: E731
-            name = tuple(map(swap, name))
-            value = swap(value) if isinstance(value, str) else value
-        name = tuple(map(_opposite, name))
+        if name[0] == "systems":  # Its a and b are systems, which keep their wins.
+            return name, _other_order(value)
+        name, keys = tuple(_opposite(_other_order(key)) for key in name), set(name)
         if isinstance(value, str):
-            return name, _opposite(value)
-        keys = set(name)
-        if keys & {"judge_mean", "gold_mean", "corrected_mean"}:
-            return name, top - value
-        if "mean" in keys and name[0] != "mean":
-            return name, -value if "change" in keys else top - value
-        if name[-1] == "position" or "pass_rate" in keys:
-            return name, 1 - value
+            return name, _opposite(_other_order(value))
         if keys & {"bias", "shift"} or (kind == "pass/fail" and "effects" in keys):
             return name, -value
-        return name, value
+        if keys & {"pass_rate", "position"} and "effects" not in keys:
+            return name, -value if "change" in keys else 1 - value
+        if _is_mean(name):
+            return name, top - value
+        return name, -value if {"mean", "change"} <= keys else value
 
     return undo
+
+
+def _other_order(word):
+    """In a condition's description."""
+    return (
+        re.sub(r"'(ab|ba)'", lambda m: f"'{m[1][::-1]}'", word) if isinstance(word, str) else word
+    )
 
 
 # A recipe gives one answer where runs tie, so the tuner need not mirror. Noise is taken to lower

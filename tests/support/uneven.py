@@ -72,7 +72,9 @@ class Uneven:
         path, kept = folder / "scores.csv", folder / "study"
         scores.to_csv(path, index=False)
         if self.gold_as == "later" and "gold" in options:
-            judgeviz.save_study(judgeviz.read_study(path, nominal=self.kind == "nominal"), kept)
+            judgeviz.save_study(
+                judgeviz.read_study(path, nominal=options.pop("nominal", False)), kept
+            )
             path = kept
         if self.saved:
             judgeviz.save_study(judgeviz.read_study(path, **options), kept)
