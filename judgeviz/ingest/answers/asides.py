@@ -39,7 +39,7 @@ _N = r"-?\d+(?:\.\d+)?"
 _SPAN = rf"{_N} ?(?:-|~|to|bis|à|al?|до|and) ?{_N}"
 _LEGEND = re.compile(
     r"\((?=[^()\n]*[:~])[^()\n/\d]*\d++[^()\n/\d.]++\d[^()\n/]*\)|"
-    rf"\((?:[^\W\d]+ ){{0,3}}(?:{_SPAN}|out of \d+|max\.? \d+|\d+ ?=)[^()\n]*\)"
+    rf"\((?:[^\W\d]+ ){{0,3}}(?:{_SPAN}|(?<!\d \()(?<!\d\()out of \d+|max\.? \d+|\d+ ?=)[^()\n]*\)"
     r"|\([a-z ]{1,20}(?:/[a-z ]{1,20})+\)(?= ?[:?])"
     rf"|(?:on (?:a|the) )?\b(?:e?s[ck]ala|scale|échelle|range)(?: \w+)? {_SPAN}"
     rf"|(?:on (?:a|the) )?(?<![\d.])(?:{_SPAN}|\d+-point) (?:\w+ )?scale|满分 ?\d+ ?分"

@@ -67,8 +67,13 @@ _STATED = re.compile(
     rf"|.*, earning {_A_SCORE} "
 )
 _LABELLED = re.compile(rf"{_OPENER}(?:{_THE_ANSWER} is(?: a)? )?")
-_WINS = re.compile(r" (?:wins|is (?:the )?(?:better|winner))(?: overall)?")
+_WINS = re.compile(r" (?:wins|is (?:the )?(?:better|winner))(?: overall| than \w+ \S+?(?=[.,]|$))?")
+_AFTER_A_STOP = re.compile(r"(?:[.!?。]|[^:\s] *\n *\n)[\s(\[-]*\Z")
 _SENTENCE_ENDS = re.compile(r"[ §}]*+(?:overall)?(?:[.!]|$|,? ?(?:because|since|as it)\b)")
+# After a value that opens the answer: a new sentence, or a clause with a subject of its own.
+_EXPLAINED = re.compile(
+    r" *+(?:(?:[.;!)]|-) (?!not |mostly)|\(|, (?:it|th(?:e|is|at|ere|ey)|both|because|since|as)\b)"
+)
 _CONTRAST = re.compile(r"\b(?:but|however|(?:al)?though|except|apart|only|partly|partially|if)\b")
 
 
@@ -135,7 +140,7 @@ class _Passage:
         trail = self.text[mention.end : mention.end + _TRAIL].partition("\n")[0]
         if opens and closes:
             return Statement(Wording.ALONE, "", mention, opens, closes)
-        if _EMPTY_BOX.search(before[-8:]):
+        if _EMPTY_BOX.search(before[-8:]) or before.endswith(" than "):
             return None
         if self._is_a_form and _TICKED_BOX.search(before) and not _NEXT_WORD.match(trail):
             return Statement(Wording.SENTENCE, "", mention, opens, closes)
@@ -155,7 +160,7 @@ class _Passage:
             wording, name = self._marked(mention, lead, marker[0])
         elif opens:
             wording, name = self._opening(mention, trail), ""
-        elif not (wording := self._in_sentence(lead, trail, closes)):
+        elif not (wording := self._in_sentence(before, trail, closes)):
             wording, name = self._named(mention, lead, trail)
         else:
             name = ""
@@ -186,7 +191,7 @@ class _Passage:
             return self._in_sentence("", trail, closes=False)
         if not trail.strip(" .)]!"):
             return Wording.FIRST_LINE
-        if not re.match(r" *+(?:[.,;!)] |- |\()", trail):
+        if not _EXPLAINED.match(trail):
             return None
         if self.labelled or trail[0] == ",":
             is_qualified = _CONTRAST.search(trail[1:].partition(". ")[0])
@@ -196,18 +201,24 @@ class _Passage:
             return None
         return Wording.FIRST_LINE
 
-    def _in_sentence(self, lead: str, trail: str, closes: bool) -> Wording | None:
+    def _in_sentence(self, before: str, trail: str, closes: bool) -> Wording | None:
         wins = self.labelled and is_pairwise(self.labelled) and _WINS.match(trail)
         if not _SENTENCE_ENDS.match(trail, wins.end() if wins else 0) or _CONTRAST.search(trail):
             return None
-        lead = re.sub(" +", " ", lead).lstrip(" -(")
+        lead = re.sub(" +", " ", _lead(before)).lstrip(" -(")
         if _GIVEN.fullmatch(lead):
             return Wording.GIVEN
         if _STATED.fullmatch(lead):
             return Wording.SENTENCE
+        if wins:
+            return Wording.SENTENCE if _LABELLED.fullmatch(lead) else None
         if not lead:
-            return Wording.SENTENCE if closes or wins or not trail.strip() else None
-        return Wording.SENTENCE if self.labelled and _LABELLED.fullmatch(lead) else None
+            stands_alone = (closes or not trail.strip()) and _AFTER_A_STOP.search(before)
+            return Wording.SENTENCE if stands_alone else None
+        # In the middle of an answer, "it" may be any of its steps.
+        at_an_end = closes or not _EARLIER_SENTENCES.match(before.strip())
+        is_stated = self.labelled and at_an_end and _LABELLED.fullmatch(lead)
+        return Wording.SENTENCE if is_stated else None
 
     def _named(self, mention: Mention, lead: str, trail: str) -> tuple[Wording | None, str]:
         """The value follows a name and a colon or the like, or a lone word such as "Rating"."""
@@ -231,6 +242,8 @@ class _Passage:
         if final and len(others) <= (1 if keyed or "total" not in said else 0):
             return Wording.FINAL, name
         if not others and (keyed or said & words.ANSWER_KEYS):
+            return Wording.FIELD, name
+        if name == "note":  # French and German for a score, and so never a part of a longer name.
             return Wording.FIELD, name
         if re.search(r"\w \d+\W*$", lead) or (lead.rstrip().endswith("=") and not keyed):
             return None, ""  # "Check 1: pass", or "x = 4".

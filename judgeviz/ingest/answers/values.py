@@ -17,7 +17,7 @@ _UNITS = (
 # "4 out of 5" and "4 von 5". Any other short word may serve, except those that make a range.
 _SURELY_OUT_OF = re.compile(r"/|\b(?:of|von|sur|sobre|de|su|van|op|из|з|na|z|av|af|dari|trên|من)\b")
 _OUT_OF = (
-    r"/|out of(?: a possible)?|van de|ud af|من أصل"
+    r"/|\(?out of(?: a possible)?|van de|ud af|من أصل"
     r"|(?!(?:to|or|and|bis|oder|und|ou|et|[aàoeyx])\b)[a-z]{1,5}"
     r"|[^\x00-\xbf\u2000-\uffff]{1,6}"
 )

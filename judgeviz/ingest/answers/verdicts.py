@@ -202,8 +202,10 @@ def _verdict(statements: list[Statement]) -> Statement | None:
 
     firm, sentences, aspects = worded(*_FIRM), worded(*_SENTENCES), worded(Wording.ASPECT)
     if (first := worded(Wording.FIRST_LINE)) and firm == worded(Wording.FIELD):
-        # A base model goes on to make up more items, and scores for them.
-        return first[0] if _agree([*first, *sentences]) else None
+        # A base model goes on to make up more items, and scores for them, so those are no rivals.
+        # A value that follows at once is: the judge lists the options.
+        adjacent = [s for s in statements if s.mention.start <= first[0].mention.end + 1]
+        return first[0] if _agree([*first, *adjacent, *sentences]) else None
     if firm:
         later = statements[statements.index(firm[-1]) :]
         return _firm_verdict(firm + [s for s in later if s.wording == Wording.GIVEN])

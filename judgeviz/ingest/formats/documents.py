@@ -55,10 +55,10 @@ def documents(text: str, name: str) -> Iterator[Any]:
                     f"{name}, line {line}: this record is cut short, or is not valid JSON. Correct "
                     "it, or export the file again."
                 ) from why
-            found = text[why.pos : why.pos + 30].partition("\n")[0].strip()
+            excerpt = text[why.pos : why.pos + 30].partition("\n")[0].strip()
             raise InputError(
                 f"{name}, line {why.lineno}, character {why.colno}: this is not valid JSON "
-                f"({why.msg.removesuffix(' at')} at {repr(found) if found else 'the end'}). "
+                f"({why.msg.removesuffix(' at')} at {repr(excerpt) if excerpt else 'the end'}). "
                 "Correct it, or export the file again."
             ) from why
         except (RecursionError, ValueError) as why:
@@ -118,30 +118,30 @@ def _unwrapped(whole: Record, name: str, wanted: str | None) -> Iterable[Any]:
 def _tables_in(node: Record, depth: int = 0) -> dict[str, list[Record]]:
     """The records under an object, by the keys that lead to them. Where several keys hold tables
     that are alike, as one for each system does, they are one table and the key is a column."""
-    found: dict[str, dict[str, list[Record]]] = {}
+    under: dict[str, dict[str, list[Record]]] = {}
     by_id, shared = _are_rows_by_id(node), _shared(node)
     for key, value in node.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            found[key] = {"": [_record(row) for row in value]}
+            under[key] = {"": [_record(row) for row in value]}
         elif (
             isinstance(value, dict) and depth < _DEEPEST and (inner := _tables_in(value, depth + 1))
         ):
-            found[key] = inner
+            under[key] = inner
         elif isinstance(value, dict) and not by_id and _are_rows_by_id(value):
-            found[key] = {"": [{"key": id_} | row for id_, row in value.items()]}
+            under[key] = {"": [{"key": id_} | row for id_, row in value.items()]}
     if by_id and has_own_score(next(iter(node.values()))):
         return {}
-    shapes = [{path: rows[0].keys() for path, rows in tables.items()} for tables in found.values()]
-    if len(found) > 1 and all(shape == shapes[0] for shape in shapes):
+    shapes = [{path: rows[0].keys() for path, rows in tables.items()} for tables in under.values()]
+    if len(under) > 1 and all(shape == shapes[0] for shape in shapes):
         taken = {key for keys in shapes[0].values() for key in keys}
         title = next(title for n in count(1) if (title := f"section {n}") not in taken)
         return {
-            path: [shared | {title: key} | row for key in found for row in found[key][path]]
+            path: [shared | {title: key} | row for key in under for row in under[key][path]]
             for path in shapes[0]
         }
     return {
         ".".join(filter(None, (key, path))): [shared | row for row in rows] if shared else rows
-        for key, tables in found.items()
+        for key, tables in under.items()
         for path, rows in tables.items()
     }
 

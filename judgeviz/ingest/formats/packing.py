@@ -91,8 +91,8 @@ def count_rows(stream: IO[bytes], name: str) -> int:
         if count is None:
             is_json = re.match(rb'(?:\xef\xbb\xbf)?[\s\[]*\{\s*"', chunk)
             count = _objects if is_json else _nothing if b"\0" in chunk[:2000] else _lines
-        found, depth = count(chunk, depth)
-        rows += found
+        in_chunk, depth = count(chunk, depth)
+        rows += in_chunk
         limits.check_rows(name, rows - _TITLE_ROWS)
     return rows
 

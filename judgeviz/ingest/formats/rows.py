@@ -64,7 +64,7 @@ def rows_table(
     if not has_header:
         return numbered_table(name, cells.loc[:, filled.any()])
     table = _with_header(name, first, cells, filled.any())
-    return replace(table, notes=skipped * bool(above) + table.notes)
+    return replace(table, notes=skipped + table.notes) if above else table
 
 
 def numbered_table(name: str, cells: pd.DataFrame) -> Table:

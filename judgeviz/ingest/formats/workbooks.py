@@ -27,7 +27,8 @@ def workbook_table(content: bytes, name: str, part: Part) -> Table:
     """A workbook with one table needs no choice, and ignores one that is meant for another."""
     with _opened(content, name) as book:
         titles = [part.sheet] if part.sheet in book.sheet_names else book.sheet_names
-        sheets = [found for found in map(book.get_sheet_by_name, titles) if found.height]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in titles]
+        sheets = [sheet for sheet in sheets if sheet.height]
         tables = [sheet for sheet in sheets if len(sheets) == 1 or _holds_a_table(sheet)] or sheets
         tables = [sheet for sheet in tables if not _NOTES.match(sheet.name)] or tables
         if len(tables) > 1:
@@ -40,7 +41,8 @@ def workbook_table(content: bytes, name: str, part: Part) -> Table:
         table = rows_table(name, _rows(tables[0]) if tables else [], header_row=part.header_row)
         note = f'the table is on the sheet "{tables[0].name}", and the others were not read.'
         filled = tuple(dict.fromkeys(sheet.name for sheet in (*tables, *sheets)))
-        return replace(table, notes=table.notes + (note,) * (len(sheets) > 1), sheets=filled)
+        notes = (*table.notes, note) if len(sheets) > 1 else table.notes
+        return replace(table, notes=notes, sheets=filled)
 
 
 def _holds_a_table(sheet: python_calamine.CalamineSheet) -> bool:
