@@ -1,33 +1,42 @@
 """Results as tidy tables, and those as text. An estimate x takes the columns x, x_low, x_high."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
 from html import escape
 from typing import Any
 
 import pandas as pd
 
-from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
-from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate
 
 Row = dict[str, Any]
 
-_SHARES = (
-    "advantage chance_agreement decision_utilization effect excess first_slot flips "
-    "gold_position gold_utilization level_share middle_of_decisions middle_of_errors "
-    "middle_of_gold moved moved_anyway position "
-    "raw_agreement reversals right share shift slot_excess slot_share"
-)
-_TITLES = {
-    "label": "Condition",
-    "p_value": "p, one-sided",
-    "kind": "Change",
-    "held": "Held equal",
-    "moved_anyway": "Between two clean runs",
-    "accuracy_of_mean": "That of the mean",
-    "mae_difference": "MAE difference",
+# A column that is not a metric is titled by its name, unless it is listed here.
+_COLUMNS = {
+    "accuracy_of_mean": Quantity("Agreement, by mean"),
+    "chance_agreement": Quantity("They would by luck", percent=True),
+    "decision_utilization": Quantity("Utilization", percent=True),
+    "first_slot": Quantity("First shown wins", percent=True),
+    "flips": Quantity("Verdicts that change", percent=True),
+    "held": Quantity("Based on"),
+    "kind": Quantity("Change"),
+    "label": Quantity("Condition"),
+    "mae_difference": Quantity("MAE difference"),
+    "moved": Quantity("Scores that change", percent=True),
+    "moved_anyway": Quantity("Between two clean runs", percent=True),
+    "p_value": Quantity("p, one-sided"),
+    "raw_agreement": Quantity("Two runs agree", percent=True),
+    "runs_to_be_reliable": Quantity("Runs to average for a steady score"),
+    "slot_excess": Quantity("Its extra share", percent=True),
+    "favourite_slot": Quantity("Favourite option"),
+    "stability": Quantity("Two such votes agree (alpha)"),
+}
+_SHARES = {
+    *("advantage", "effect", "excess", "reversals", "right", "share", "shift"),
+    *("position", "gold_position", "gold_utilization", "level_share", "slot_share"),
+    *("middle_of_decisions", "middle_of_errors", "middle_of_gold"),
 }
 _DASH = "\u2013"
 _NAMES_OF_METRICS = ("metric", "measure", "guide")
@@ -45,12 +54,6 @@ def figure_in(row: pd.Series, name: str) -> str:
     return quantity_of(name).with_interval(estimate_in(row, name))
 
 
-def rows_clearly_past(table: pd.DataFrame, name: str, threshold: float = 0.0) -> Bools:
-    """The rows whose estimate is beyond the threshold either way, allowing for how many were
-    tried."""
-    return clearly_past(_estimates(table, name), threshold)
-
-
 def estimate_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table if f"{name}_low" in table]
 
@@ -66,14 +69,14 @@ def _flat(row: Mapping[str, Any]) -> Row:
         if isinstance(cell, Estimate):
             flat |= {name: cell.value, f"{name}_low": cell.low, f"{name}_high": cell.high}
         else:
-            flat[name] = cell
+            flat[name] = cell.value if isinstance(cell, Enum) else cell
     return flat
 
 
 def quantity_of(name: str) -> Quantity:
     """How a column is titled and its numbers are written."""
-    title = _TITLES.get(name, name.replace("_", " ").capitalize())
-    return METRICS.get(name) or Quantity(title, "", name in _SHARES.split())
+    by_name = Quantity(name.replace("_", " ").capitalize(), percent=name in _SHARES)
+    return METRICS.get(name) or _COLUMNS.get(name) or by_name
 
 
 def readable(table: pd.DataFrame, columns: Sequence[str] = ()) -> pd.DataFrame:
@@ -87,9 +90,9 @@ def readable(table: pd.DataFrame, columns: Sequence[str] = ()) -> pd.DataFrame:
             continue
         metric = quantity_of(name)
         if name == "accuracy" and "metric" in table:  # It is then whichever metric that names.
-            metric = Quantity("Agreement with gold")
+            metric = Quantity("Agreement, by vote")
         if name in estimates:
-            cells = [metric.with_interval(found, _DASH) for found in _estimates(table, name)]
+            cells = [metric.with_interval(one, _DASH) for one in _estimates(table, name)]
         else:
             cells = [_cell(name, cell, metric) for cell in table[name].convert_dtypes().tolist()]
         text[metric.title] = cells

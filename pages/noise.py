@@ -10,5 +10,5 @@ show_chosen_part(
         "Should not": noise.show_harmless,
         "Correction": noise.show_correction,
     },
-    idle=[] if noise.probes_of(view, graded=False) else ["Correction"],
+    idle=[] if noise.with_harmless_changes(view) else ["Correction"],
 )

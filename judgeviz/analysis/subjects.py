@@ -1,77 +1,95 @@
-"""Which conditions each of the five studies can be made for."""
+"""Which conditions each of the five published studies can be repeated on."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from judgeviz.analysis.audit import audit
-from judgeviz.analysis.comparison import Comparison
 from judgeviz.analysis.diagnosis import Diagnosis
+from judgeviz.analysis.noise.sentences import NEEDS_NOISE
 from judgeviz.analysis.ranges.remedies import assistants_on
+from judgeviz.analysis.ranges.sentences import NEEDS_RANGES, NEEDS_SIZES, NEEDS_TWINS
 from judgeviz.analysis.ranges.shifts import across_ranges
-from judgeviz.analysis.ranges.sweep import sweeps
+from judgeviz.analysis.ranges.sweep import prompt_of, sweeps
 from judgeviz.analysis.reliability.agreement import has_runs
+from judgeviz.analysis.reliability.sentences import NEEDS_RUNS
+from judgeviz.analysis.reliability.temperature import at_known_temperatures
 from judgeviz.study.condition import Condition
 from judgeviz.study.families import twin_of
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
 Topic = Literal["alignment", "range", "utilization", "self-agreement", "noise"]
 NEEDS: dict[Topic, str] = {
-    "alignment": (
-        "This needs level probabilities, two temperatures, or a base model and its tuned twin."
-    ),
-    "range": "This needs one judge on two ranges or more, with all else equal.",
-    "utilization": "This needs one judge on scales of three sizes or more, with all else equal.",
-    "self-agreement": "This needs two runs or more of the same items.",
-    "noise": "This needs the same items under rising noise, or with harmless changes.",
+    "alignment": NEEDS_TWINS,
+    "range": NEEDS_RANGES,
+    "utilization": NEEDS_SIZES,
+    "self-agreement": NEEDS_RUNS,
+    "noise": NEEDS_NOISE,
 }
 
 
 def subjects(diagnosis: Diagnosis, topic: Topic) -> dict[str, Condition]:
     """By name. Those with the most to show come first, and among them the best ranked."""
-    study, seed, thresholds = diagnosis.study, diagnosis.seed, diagnosis.thresholds
-    ranked = audit(
-        study, seed=seed, thresholds=thresholds, conditions=diagnosis.conditions
-    ).best_first
-    if topic == "range":
-        found = across_ranges(study, ranked)
-        found.sort(key=lambda comparison: not assistants_on(study, list(comparison.scores)))
-        return _one_of_each(found)
-    if topic == "utilization":
-        judges = list(dict.fromkeys(condition.judge for condition in ranked))
-        found = sweeps(study, ranked)
-        found.sort(key=lambda c: (-len(c.scores), judges.index(next(iter(c.scores)).judge)))
-        return _one_of_each(found)
-    parts = {condition: _PARTS[topic](study, condition) for condition in ranked}
-    fullest = sorted(filter(parts.__getitem__, ranked), key=lambda condition: -parts[condition])
+    study, ranked = diagnosis.study, best_first(diagnosis)
+    evidence = _EVIDENCE[topic](study, ranked)
+    fullest = sorted((c for c in ranked if evidence[c]), key=lambda c: -evidence[c])
     return {study.labels.within_criterion(condition): condition for condition in fullest}
 
 
-def _one_of_each(comparisons: Sequence[Comparison]) -> dict[str, Condition]:
-    """A condition that is in no fuller comparison stands for each."""
-    found, seen = {}, set[Condition]()
-    for comparison in comparisons:
-        found[comparison.label] = min(comparison.scores, key=seen.__contains__)
-        seen |= {*comparison.scores}
-    return found
+def best_first(diagnosis: Diagnosis) -> list[Condition]:
+    study, seed, thresholds = diagnosis.study, diagnosis.seed, diagnosis.thresholds
+    conditions = diagnosis.conditions
+    return audit(study, seed=seed, thresholds=thresholds, conditions=conditions).best_first
 
 
-def _alignment_parts(study: Study, condition: Condition) -> int:
-    heats = {c.temperature for c in study.design.alike(condition, "temperature")} - {None}
-    tempered = len(heats) > 1 or study.probabilities_of(condition) is not None
-    if not condition.scale.ordered or condition.scale.size < 3:
-        return 0
-    return tempered + 2 * bool(twin_of(study, condition))
+def _for_alignment(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:
+    """A twin shows more than other temperatures do."""
+    evidence = Counter[Condition]()
+    for c in (c for c in conditions if kind_of(c.scale) == "graded"):
+        tempered = len(at_known_temperatures(study, c)) > 1 or study.probabilities_of(c) is not None
+        evidence[c] = int(tempered) + (2 if twin_of(study, c) else 0)
+    return evidence
 
 
-def _run_parts(study: Study, condition: Condition) -> int:
-    runs, warm = study.scores(condition).counts.max(initial=0), condition.temperature != 0
-    if warm and study.probabilities_of(condition) is not None:
-        return 3
-    return has_runs(study, condition) * (1 + warm * (1 + int(runs > 2)))
+def _for_ranges(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:
+    """With a smaller model of its family, a judge can also show contrastive decoding."""
+    evidence = Counter[Condition]()
+    for ranges in across_ranges(study, conditions):
+        shown = 2 if assistants_on(study, list(ranges.scores)) else 1
+        evidence |= Counter(dict.fromkeys(ranges.scores, shown))
+    return evidence
 
 
-_PARTS: dict[str, Callable[[Study, Condition], int]] = {
-    "alignment": _alignment_parts,
-    "self-agreement": _run_parts,
-    "noise": lambda study, condition: bool(study.design.probes(condition, "noise")),
+def _for_utilization(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:
+    """The more sizes of scale, the better."""
+    sizes = Counter[tuple[str | None, ...]]()
+    for sweep in sweeps(study, conditions):
+        sizes |= Counter({prompt_of(sweep.first): len(sweep.scores)})
+    return Counter({c: sizes[prompt_of(c)] for c in conditions})
+
+
+def _for_runs(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:
+    """A vote takes a temperature above 0, and three runs or the probabilities to simulate them."""
+    evidence = Counter[Condition]()
+    for c in conditions:
+        can_vote = study.scores(c).runs.max(initial=0) > 2 or study.probabilities_of(c) is not None
+        if c.temperature != 0 and can_vote:
+            evidence[c] = 3
+        elif has_runs(study, c):
+            evidence[c] = 1 if c.temperature == 0 else 2
+    return evidence
+
+
+def _for_noise(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:
+    return Counter(c for c in conditions if study.design.probes(c, "noise"))
+
+
+# How much of each study the conditions can show. Zero is nothing.
+_EVIDENCE = {
+    "alignment": _for_alignment,
+    "range": _for_ranges,
+    "utilization": _for_utilization,
+    "self-agreement": _for_runs,
+    "noise": _for_noise,
 }

@@ -1,6 +1,6 @@
 """Lines with bands, bars and points, in panels side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,6 +9,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from judgeviz.charts import theme
+from judgeviz.numerals import counted
+from judgeviz.stats.resampling import Estimate
 
 _NAMES_A_ROW, _LEGEND_ROW_PIXELS = 6, 28
 _GAP, _NAMED_GAP = 0.075, 0.12
@@ -18,8 +20,11 @@ Kind = Literal["line", "bars", "points"]
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """The column `y` of a tidy table against its column `x`. `style` picks the marker and dash, so
-    that colour is never the only difference."""
+    """The column `y` of a tidy table against its column `x`.
+
+    `style` picks the marker and dash, so that colour is never the only difference. `items` has how
+    many each point stands on, for the axis to say.
+    """
 
     name: str
     rows: pd.DataFrame
@@ -29,6 +34,25 @@ class Series:
     style: int = 0
     kind: Kind = "line"
     band: bool = True
+    items: Sequence[int] = ()
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        points: Iterable[tuple[object, Estimate]],
+        colour: str,
+        style: int = 0,
+        kind: Kind = "line",
+    ) -> "Series":
+        """From the estimate at each x."""
+        cells = [(x, y.value, y.low, y.high, y.items) for x, y in points]
+        rows = pd.DataFrame(cells, columns=["x", "y", "y_low", "y_high", "items"])
+        return cls(name, rows, "x", "y", colour, style, kind, items=rows["items"].tolist())
+
+    @property
+    def is_empty(self) -> bool:
+        return bool(self.rows[self.y].isna().all())
 
 
 @dataclass(frozen=True)
@@ -52,7 +76,7 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
     gap = _NAMED_GAP if any(plot.reference for plot in plots[:-1]) else _GAP
     width = (1 - gap * (len(plots) - 1)) / len(plots)
     for index, plot in enumerate(plots):
-        n, left = str(index + 1) * bool(index), index * (width + gap)
+        n, left = str(index + 1) if index else "", index * (width + gap)
         for series in plot.series:
             drawn = _traces(series, plot.percent, series.name not in listed)
             traces += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in drawn]
@@ -61,7 +85,7 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
         layout[f"xaxis{n}"] = theme.axis(
             domain=[left, min(left + width, 1)],
             anchor=f"y{n}",
-            title=theme.axis_title(plot.x_title),
+            title=theme.axis_title(_x_title(plot)),
             showgrid=False,
             **((_categories(plot) if named else {"type": "linear"}) | (plot.x_axis or {})),
         )
@@ -86,6 +110,14 @@ def curves(plots: Sequence[Plot], height: int = 400) -> go.Figure:
         bargap=0.3,
         **layout,
     )
+
+
+def _x_title(plot: Plot) -> str:
+    counts = [items for series in plot.series for items in series.items if items]
+    if not counts:
+        return plot.x_title
+    fewest = f"{min(counts):,} to " if min(counts) < max(counts) else ""
+    return f"{plot.x_title} ({fewest}{counted(max(counts), 'item')})"
 
 
 def _categories(plot: Plot) -> dict[str, Any]:
@@ -116,7 +148,7 @@ def _traces(series: Series, percent: bool, listed: bool) -> list[dict[str, Any]]
     names = map(theme.literal, rows["label"]) if series.kind == "points" else [name] * len(rows)
     hover = [
         f"{name}<br>{f'{at:.3g}' if isinstance(at, float) else at}: <b>{number(value)}</b>"
-        + f" ({number(start)} to {number(end)})" * bool(start < end)
+        + (f" ({number(start)} to {number(end)})" if start < end else "")
         for name, at, value, start, end in zip(names, x, y, low, high, strict=True)
     ]
     shared = {"name": name, "legendgroup": name, "showlegend": listed, "x": x, "y": y}

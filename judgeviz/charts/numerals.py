@@ -34,8 +34,8 @@ def favourites_grid(favourites: pd.DataFrame, colours: Mapping[str, str]) -> go.
         },
         "hoverinfo": "text",
         "hovertext": [
-            f"{theme.literal(judge)}<br>{numeral(value)}: <b>{100 * taste:+.0f} points</b>"
-            for judge, value, taste in zip(rows["comparison"], rows["numeral"], excess, strict=True)
+            f"{theme.literal(judge)}<br>{numeral(value)}: <b>{100 * above:+.0f} points</b>"
+            for judge, value, above in zip(rows["comparison"], rows["numeral"], excess, strict=True)
         ],
     }
     return theme.figure(

@@ -1,30 +1,37 @@
-"""The five studies, each as its paper's main picture with what it says."""
+"""The five published studies, each as its paper's main picture with what it says."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis import conclusions
-from judgeviz.analysis.conclusions import Takeaway
+from judgeviz.analysis.comparison import ComparedResult, HeldEqual, ScoreSource, around
 from judgeviz.analysis.diagnosis import Diagnosis
+from judgeviz.analysis.noise import responses
+from judgeviz.analysis.noise import sentences as noise
+from judgeviz.analysis.ranges import alignment, remedies, shifts, sweep
+from judgeviz.analysis.ranges import sentences as ranges
+from judgeviz.analysis.reliability import runs, temperature
+from judgeviz.analysis.reliability import sentences as reliability
+from judgeviz.analysis.reliability.agreement import self_agreement
 from judgeviz.analysis.subjects import Topic
+from judgeviz.analysis.takeaways import Takeaway, gold_name, held_equal, joined
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Kind, Plot, Series, curves
 from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import listed
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.tables import quantity_of
 
 TITLES: dict[Topic, str] = {
     "alignment": "Temperature, calibration and range",
-    "range": "Spearman and position by range",
+    "range": "Scores and agreement on each range",
     "utilization": "Utilization against the number of levels",
-    "self-agreement": "Greedy, one run, and the vote and mean of several",
-    "noise": "Agreement against noise, and harmless changes",
+    "self-agreement": "One run, and the vote and mean of several",
+    "noise": "The response to noise and to harmless changes",
 }
-_MOST_BANDS, _MOST_NOISES, _MOST_LINES = 4, 3, 12
 _HEIGHT = 420
 
 
@@ -33,9 +40,16 @@ class Picture:
     """`said` has the main conclusion first. `lacks` is what would complete the picture."""
 
     said: Sequence[Takeaway]
-    figure: go.Figure | None
-    held: str
-    lacks: str = ""
+    plots: Sequence[Plot] = ()
+    held: Sequence[HeldEqual] = ()
+    lacks: Sequence[str] = ()
+
+    @cached_property
+    def figure(self) -> go.Figure | None:
+        """Without the series and the panels that have nothing to show."""
+        plots = [replace(p, series=[s for s in p.series if not s.is_empty]) for p in self.plots]
+        plots = [plot for plot in plots if plot.series]
+        return curves(plots, _HEIGHT) if plots else None
 
     @property
     def headline(self) -> str:
@@ -43,246 +57,227 @@ class Picture:
 
     @property
     def note(self) -> str:
-        sentences = [sentence for said in self.said for sentence in said[:2]]
-        return " ".join(filter(None, map(str, sentences[1:])))
+        return joined(self.said[0].note, *(joined(s.headline, s.note) for s in self.said[1:]))
 
     @property
     def caption(self) -> str:
-        return " ".join(filter(None, (f"Held equal: {self.held}." * bool(self.held), self.lacks)))
+        bases = list(dict.fromkeys(map(held_equal, self.held)))
+        sentences = [f"{'Also' if n else 'Based on'} {basis}." for n, basis in enumerate(bases)]
+        if self.lacks:
+            sentences.append(f"It would show more with {listed(self.lacks)}.")
+        return joined(*sentences)
 
 
 def picture(diagnosis: Diagnosis, topic: Topic, subject: Condition) -> Picture:
     """`subject` is one of `subjects(diagnosis, topic)`."""
-    return _DRAWN[topic](diagnosis, subject)
-
-
-def by_condition(
-    diagnosis: Diagnosis, table: pd.DataFrame, name: str, x: str, y: str, kind: Kind = "line"
-) -> list[Series]:
-    """A series for each value of the column `name`, in its judge's colour. No two look alike."""
-    colours, groups = (
-        theme.judge_colours(diagnosis.study.conditions),
-        table.groupby(name, sort=False),
-    )
-    band = kind == "bars" or len(groups) <= _MOST_BANDS
-    return [
-        Series(str(label), rows, x, y, colours[rows["judge"].iloc[0]], style, kind, band)
-        for style, (label, rows) in enumerate(groups)
-    ]
-
-
-def position_plot(diagnosis: Diagnosis, positions: pd.DataFrame) -> Plot:
-    gold = positions["gold_position"].mean()
-    series = by_condition(diagnosis, positions, "comparison", "scale", "position")
-    reference = None if pd.isna(gold) else (gold, "gold")
-    return Plot("Mean position on the scale", "Range offered", series, True, (0, 1), reference)
+    return _PICTURES[topic](diagnosis, subject)
 
 
 def _alignment(diagnosis: Diagnosis, subject: Condition) -> Picture:
-    one = diagnosis.only(subject)
-    heats, remedies, twins = one.concentration(), one.remedies(), one.alignment()
-    said, plots, held = [conclusions.of_twins(twins)] if len(twins) else [], [], ""
-    if len(heats):
-        heats = heats[heats["comparison"] == heats["comparison"].iloc[0]]
-        held, one_heat = heats["held"].iloc[0], heats["temperature"].nunique() < 2
-        heats = heats.assign(temperature="As given") if one_heat else heats
-        accuracy = f"{METRICS[heats['metric'].iloc[0]].title} with gold"
-        for title, y in (("Kurtosis", "kurtosis"), (accuracy, "all_runs")):
-            series = by_condition(
-                diagnosis, heats, "judge", "temperature", y, "bars" if one_heat else "line"
-            )
-            plots += [Plot(title, "Temperature" * (not one_heat), series)] * bool(
-                heats[y].notna().any()
-            )
-    if len(remedies):
-        said.append(conclusions.of_remedies(remedies[remedies["judge"] == subject.judge]))
-        bars = by_condition(diagnosis, remedies, "judge", "remedy", "spearman", "bars")
-        plots.append(Plot("Spearman on unseen items", "Remedy", bars))
-        held = _and_for(held, "the remedies", remedies["held"].iloc[0])
-    if len(twins) and twins["kurtosis"].isna().all():
-        said.reverse()
-    label = diagnosis.study.labels.across(subject, "temperature")
-    said = said or [Takeaway(f"This is how the kurtosis of {label} moves with temperature.")]
-    lacks = {
-        "a base and a tuned twin": twins.empty,
-        "gold, for the remedies": diagnosis.study.gold_for(subject.criterion) is None,
-        "a second range": len(diagnosis.study.design.alike(subject, "scale")) < 2,
-    }
-    return Picture(said, _figure(plots), held, _lacking(lacks))
+    study, alone = diagnosis.study, diagnosis.only(subject)
+    steps = around(alone.across(alignment.concentrations), subject)
+    trials, twins = alone.across(remedies.remedy_trials), alone.across(alignment.twin_differences)
+    warmed = [step for step in steps if step.temperature is not None]
+    plots = []
+
+    def by_judge(
+        points: Sequence[tuple[ComparedResult, object, Estimate]], kind: Kind
+    ) -> list[Series]:
+        colours = theme.judge_colours(study.conditions)
+        judges = dict.fromkeys(result.condition.judge for result, _, _ in points)
+        lines = {j: [(x, y) for r, x, y in points if r.condition.judge == j] for j in judges}
+        return [Series.of(j, lines[j], colours[j], n, kind) for n, j in enumerate(judges)]
+
+    if steps:
+        kind: Kind = "line" if len({step.temperature for step in warmed}) > 1 else "bars"
+        at = (
+            [(s, s.temperature) for s in warmed]
+            if kind == "line"
+            else [(s, "As given") for s in steps]
+        )
+        x_title = "Temperature" if kind == "line" else "Scores"
+        plots = [
+            Plot("Kurtosis", x_title, by_judge([(s, x, s.kurtosis) for s, x in at], kind)),
+            Plot(
+                _agreement_title(steps[0].metric),
+                x_title,
+                by_judge([(s, x, s.all_runs) for s, x in at], kind),
+            ),
+        ]
+    bars = by_judge([(trial, trial.remedy.value, trial.spearman) for trial in trials], "bars")
+    plots.append(Plot("Agreement on unseen items", "Remedy", bars))
+
+    said = [ranges.of_twins(twins)] if twins else []
+    if tried := [trial for trial in trials if trial.condition == subject]:
+        said.append(ranges.of_remedies(study, tried))
+    lacks = _lacking(
+        (twins, "a base model and its instruction-tuned twin"),
+        (study.gold_for(subject.criterion), "labels"),
+        (study.design.alike(subject, "scale")[1:], "a second range"),
+    )
+    held = [step.held for step in steps[:1]] + [trial.held for trial in trials[:1]]
+    return Picture(said or [ranges.of_concentration(steps)], plots, held, lacks)
 
 
 def _range(diagnosis: Diagnosis, subject: Condition) -> Picture:
-    ranges = diagnosis.on_every_range(subject)
-    positions, contrast = (
-        around(table, subject) for table in (ranges.positions(), ranges.contrast())
+    study, alike = diagnosis.study, diagnosis.on_every_range(subject)
+    colour = _colour(diagnosis, subject)
+    positions = around(alike.across(shifts.positions), subject)
+    trials = around(alike.across(remedies.contrast_trials), subject)
+    line = Series.of(
+        "Mean score", [(str(p.condition.scale), p.position) for p in positions], colour
     )
-    position, plots = position_plot(diagnosis, positions), []
-    (line,) = position.series
-    readout, rated = (
-        contrast["readout"].iloc[0].capitalize(),
-        contrast.filter(["spearman", "contrastive"]).notna().any(axis=None),
-    )
-    if rated:
-        names = {"spearman": readout} | (
-            {"contrastive": "Contrastive"} if "contrastive" in contrast else {}
-        )
-        bars = [
-            Series(name, contrast, "scale", y, line.colour, style, "bars")
-            for style, (y, name) in enumerate(names.items())
-        ]
-        plots.append(Plot("Spearman with gold", "Range offered", bars))
-    plots.append(replace(position, series=[replace(line, name="Position")]))
-    said = [
-        conclusions.of_positions(positions, diagnosis.thresholds),
-        conclusions.of_contrast(contrast),
-    ]
-    held = _and_for(positions["held"].iloc[0], "Spearman", contrast["held"].iloc[0] * bool(rated))
-    assistant = "the probabilities of this judge and a smaller one of its family, for the contrast"
-    lacks = {
-        "gold": diagnosis.study.gold_for(subject.criterion) is None,
-        assistant: "contrastive" not in contrast,
+    gold = float(np.mean([position.gold_position for position in positions]))
+    reference = None if np.isnan(gold) else (gold, "gold")
+    readouts = {
+        "As it scores": [(str(t.condition.scale), t.spearman) for t in trials],
+        "Less a smaller model": [(str(t.condition.scale), t.contrastive) for t in trials],
     }
-    return Picture(said, _figure(plots), held, _lacking(lacks))
+    bars = [Series.of(name, readouts[name], colour, n, "bars") for n, name in enumerate(readouts)]
+    plots = [
+        Plot("Mean score, as a share of the scale", "Range", [line], True, (0, 1), reference),
+        Plot(_agreement_title("spearman"), "Range", bars),
+    ]
+    said = [
+        ranges.of_positions(positions, diagnosis.thresholds.range_sensitive),
+        ranges.of_contrast(study, trials),
+    ]
+    lacks = _lacking(
+        (reference, "labels"),
+        (not bars[1].is_empty, "the probabilities of this model and a smaller one of its family"),
+    )
+    held = [positions[0].held] if bars[0].is_empty else [positions[0].held, trials[0].held]
+    return Picture(said, plots, held, lacks)
 
 
 def _utilization(diagnosis: Diagnosis, subject: Condition) -> Picture:
-    prompt = subject.judge, subject.criterion, subject.variant
-    alike = [c for c in diagnosis.conditions if (c.judge, c.criterion, c.variant) == prompt]
-    table = around(diagnosis.only(*alike).sweep(), subject)
-    colour = theme.judge_colours(diagnosis.study.conditions)[subject.judge]
+    alike = (c for c in diagnosis.conditions if sweep.prompt_of(c) == sweep.prompt_of(subject))
+    steps = around(diagnosis.only(*alike).across(sweep.sweep_steps), subject)
+    colour = _colour(diagnosis, subject)
+    ceiling = [(step.levels, Estimate(step.gold_utilization)) for step in steps]
     lines = [
-        Series("Decisions", table, "levels", "decision_utilization", colour),
-        Series("Probabilities", table, "levels", "soft_utilization", colour, 1),
-        Series(
-            "Gold, as far as its ties allow", table, "levels", "gold_utilization", theme.GOLD, 2
-        ),
+        Series.of("Its scores", [(s.levels, s.decision_utilization) for s in steps], colour),
+        Series.of("Its probabilities", [(s.levels, s.soft_utilization) for s in steps], colour, 1),
+        Series.of(f"The most that {gold_name(diagnosis.study)} could", ceiling, theme.GOLD, 2),
     ]
-    ticks, title = {"tickvals": table["levels"].tolist()}, "Effective levels, of those on offer"
-    shown = [line for line in lines if table[line.y].notna().any()]
-    plot = Plot(title, "Levels on offer", shown, True, (0, 1.05), x_axis=ticks)
-    lacks = _lacking({"level probabilities": lines[1] not in shown})
-    return Picture([conclusions.of_sweep(table)], _figure([plot]), table["held"].iloc[0], lacks)
+    ticks = {"tickvals": [step.levels for step in steps]}
+    plot = Plot("Utilization of the scale", "Levels on offer", lines, True, (0, 1.05), x_axis=ticks)
+    lacks = _lacking((not lines[1].is_empty, "the model's probability for each score"))
+    return Picture([ranges.of_sweep(steps)], [plot], [steps[0].held], lacks)
 
 
 def _self_agreement(diagnosis: Diagnosis, subject: Condition) -> Picture:
-    table, agreement = diagnosis.only(subject).votes(), diagnosis.only(subject).self_agreement()
-    runs, greedy = (table[table["readout"] == name] for name in ("runs", "greedy"))
-    colour = theme.judge_colours(diagnosis.study.conditions)[subject.judge]
-    priced = [
-        f"{k}<br>{cost:.2g}" if pd.notna(cost) else str(k)
-        for k, cost in runs[["runs", "cost"]].itertuples(index=False)
-    ]
-    ticks = {"tickvals": runs["runs"].tolist(), "ticktext": priced}
-    calls = "Calls an item" + ", and their cost" * bool(runs["cost"].notna().any())
+    alone, colour = diagnosis.only(subject), _colour(diagnosis, subject)
+    if not (trials := alone.each(runs.runs_trials)):
+        return Picture([Takeaway(reliability.NEEDS_RUNS)])
+    sampled = [trial for trial in trials if trial.readout is runs.Decoding.SAMPLED]
+    greedy = [trial.accuracy for trial in trials if trial.readout is runs.Decoding.GREEDY]
+    cold = next(((one.value, "temp. 0") for one in greedy if one.defined), None)
     lines = [
-        Series(name, runs, "runs", y, colour, style, band=not style)
-        for style, (name, y) in enumerate({"Vote": "accuracy", "Mean": "accuracy_of_mean"}.items())
-        if runs[y].notna().any()
+        Series.of("Vote", [(trial.runs, trial.accuracy) for trial in sampled], colour),
+        Series.of("Mean", [(trial.runs, trial.accuracy_of_mean) for trial in sampled], colour, 1),
     ]
-    cold = next(((value, "greedy") for value in greedy["accuracy"].dropna()), None)
-    title = f"{METRICS[table['metric'].iloc[0]].title} with gold"
-    plots = [Plot(title, calls, lines, reference=cold, x_axis=ticks)] * bool(lines)
-    if runs["stability"].notna().any():
-        stable, reliable = (
-            [Series("Vote", runs, "runs", "stability", colour)],
-            (diagnosis.thresholds.unreliable, "reliable"),
-        )
-        plots.append(
-            Plot("Alpha between two such votes", calls, stable, reference=reliable, x_axis=ticks)
-        )
-    needed = agreement["runs_to_be_reliable"].iloc[0] if len(agreement) else np.nan
+    stability = Series.of("Vote", [(trial.runs, trial.stability) for trial in sampled], colour)
+    bar, held = diagnosis.thresholds.unreliable, trials[0].held
+    x_title = "Simulated runs" if held.source is ScoreSource.SIMULATED_RUNS else "Runs"
+    ticks = {"tickvals": [trial.runs for trial in sampled]}
+    plots = [
+        Plot(_agreement_title(trials[0].metric), x_title, lines, reference=cold, x_axis=ticks),
+        Plot(
+            "Two such votes agree (alpha)",
+            x_title,
+            [stability],
+            False,
+            None,
+            (bar, "reliable"),
+            ticks,
+        ),
+    ]
+    needed = next((one.runs_to_be_reliable for one in alone.each(self_agreement, bar)), None)
     lacks = _lacking(
-        {"gold": not lines, "a run at temperature 0": greedy.empty and subject.temperature != 0}
+        (not lines[0].is_empty, "labels"),
+        (greedy or subject.temperature == 0, "a run at temperature 0"),
     )
-    return Picture(
-        [conclusions.of_votes(table, needed)], _figure(plots), table["held"].iloc[0], lacks
-    )
+    return Picture([reliability.of_runs(diagnosis.study, trials, needed)], plots, [held], lacks)
 
 
-def noise_picture(diagnosis: Diagnosis, lowers_quality: bool | None = None) -> Picture:
-    """Of all the diagnosis's conditions."""
-    steps, harmless = diagnosis.responses(lowers_quality), diagnosis.harmless()
-    said, plots, labels = [], list[Plot](), list[str]()
-    if len(steps):
-        slopes = diagnosis.slopes(lowers_quality)
-        said.append(conclusions.of_slopes(slopes, steps))
-        # The condition that the headline names is always drawn.
-        labels = sorted(
-            dict.fromkeys(steps["label"]),
-            key=lambda name: not said[0].headline.startswith(f"{name} "),
-        )
-        steps = steps[steps["label"].isin(labels[:_MOST_LINES])]
-        y = "agreement" if steps["agreement"].notna().any() else "position"
-        measure = quantity_of(next(iter(slopes["measure"].dropna()), "position"))
-        what = f"{measure.title} with gold" if y == "agreement" else "Mean position"
-        span = min(np.nan_to_num(steps[f"{y}_low"].min()), 0), 1
-        for kind, rows in list(steps.groupby("noise", sort=False))[:_MOST_NOISES]:
-            lines = by_condition(diagnosis, rows, "label", "step", y)
-            plots.append(
-                Plot(
-                    f"{kind.capitalize()}: {what}" if not plots else kind.capitalize(),
-                    "Noise",
-                    lines,
-                    y == "position",
-                    span,
-                )
-            )
-    if len(harmless):
-        said.append(conclusions.of_harmless(harmless, diagnosis.thresholds))
-        labels = list(dict.fromkeys([*labels, *harmless["label"]]))
-        y = "shift" if harmless["shift"].notna().any() else "moved"
-        bars = by_condition(
-            diagnosis,
-            harmless[harmless["label"].isin(labels[:_MOST_LINES])],
-            "label",
-            "kind",
-            y,
-            "bars",
-        )
-        title = "Shift, as a share of the scale" if y == "shift" else "Answers that differ"
-        plots.append(Plot(title, "Harmless change", bars, True))
-    styles = {label: style for style, label in enumerate(labels)}
-    plots = [replace(p, series=[replace(s, style=styles[s.name]) for s in p.series]) for p in plots]
-    graded, changed = ({*table.get("held", [])} for table in (steps, harmless))
-    held = "each line's own prompt, temperature, items and runs"
-    if max(len(graded), len(changed)) < 2:
-        held = _and_for("".join(graded), "the changes", "".join(changed))
-    lacks = _lacking({"graded noise": steps.empty, "harmless changes": harmless.empty})
-    lacks += f" The first {_MOST_LINES} of {len(labels)} conditions are drawn." * (
-        len(labels) > _MOST_LINES
-    )
-    said = said or [Takeaway("The clean and the noisy scores have no item in common.")]
-    return Picture(said, _figure(plots), held, lacks.strip())
+def temperature_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
+    steps = around(diagnosis.only(subject).across(temperature.temperature_steps), subject)
+    if not steps:
+        return Picture([Takeaway(reliability.NEEDS_TEMPERATURES)])
+    colour, bar = _colour(diagnosis, subject), diagnosis.thresholds.unreliable
+    alpha = Series.of("One run", [(step.temperature, step.self_alpha) for step in steps], colour)
+    lines = [
+        Series.of("One run", [(step.temperature, step.one_run) for step in steps], colour),
+        Series.of("All runs together", [(s.temperature, s.all_runs) for s in steps], colour, 1),
+    ]
+    ticks = {"tickvals": [step.temperature for step in steps]}
+    plots = [
+        Plot(
+            "Two runs agree (alpha)", "Temperature", [alpha], False, None, (bar, "reliable"), ticks
+        ),
+        Plot(_agreement_title(steps[0].metric), "Temperature", lines, x_axis=ticks),
+    ]
+    said = reliability.of_temperatures(diagnosis.study, steps, bar)
+    return Picture([said], plots, [steps[0].held])
+
+
+def response_picture(
+    diagnosis: Diagnosis, subject: Condition, lowers_quality: bool | None = None
+) -> Picture:
+    least_fall, colour = diagnosis.thresholds.deaf_to_noise, _colour(diagnosis, subject)
+    noises = diagnosis.only(subject).each(responses.responses, lowers_quality, least_fall)
+    if not noises:
+        return Picture([Takeaway(noise.NEEDS_NOISE)])
+
+    def lines(measure: Callable[[responses.NoiseStep], Estimate]) -> list[Series]:
+        return [
+            Series.of(one.noise, [(step.step, measure(step)) for step in one.steps], colour, style)
+            for style, one in enumerate(noises)
+        ]
+
+    agreement = lines(lambda step: step.agreement)
+    lowest = min(0, *np.nan_to_num([line.rows["y_low"].min() for line in agreement]))
+    plots = [
+        Plot(_agreement_title(noises[0].metric), "Noise", agreement, y_range=(lowest - 0.03, 1.03)),
+        Plot("Mean score", "Noise", lines(lambda step: step.position), True, (0, 1)),
+    ]
+    said = noise.of_responses(diagnosis.study, noises)
+    return Picture([said], plots, [one.held for one in noises])
+
+
+def harmless_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
+    if not (changes := diagnosis.only(subject).each(responses.harmless_changes)):
+        return Picture([Takeaway(noise.NEEDS_CHANGES)])
+    title, points = "Shift, as a share of the scale", [(c.change, c.shift) for c in changes]
+    if not subject.scale.ordered:
+        title, points = "Answers that change", [(c.change, c.moved) for c in changes]
+    bars = Series.of("harmless changes", points, _colour(diagnosis, subject), kind="bars")
+    said = noise.of_harmless(diagnosis.study, changes, diagnosis.thresholds.surface_sensitive)
+    return Picture([said], [Plot(title, "Change", [bars], True)], [c.held for c in changes])
 
 
 def _noise(diagnosis: Diagnosis, subject: Condition) -> Picture:
-    asked = subject.judge, subject.criterion
-    return noise_picture(
-        diagnosis.only(*(c for c in diagnosis.conditions if (c.judge, c.criterion) == asked))
-    )
+    graded, harmless = response_picture(diagnosis, subject), harmless_picture(diagnosis, subject)
+    said = [part.said[0] for part in (graded, harmless) if part.plots] or graded.said
+    lacks = _lacking((graded.plots, "rising noise"), (harmless.plots, "harmless changes"))
+    return Picture(said, [*graded.plots, *harmless.plots], [*graded.held, *harmless.held], lacks)
 
 
-def around(table: pd.DataFrame, subject: Condition) -> pd.DataFrame:
-    """The rows of the fullest comparison that the subject is in."""
-    return table[table["comparison"] == table["comparison"][table["id"] == subject.id].iloc[0]]
+def _agreement_title(metric: str) -> str:
+    return f"Agreement ({METRICS[metric].in_a_sentence})"
 
 
-def _and_for(held: str, panel: str, its_own: str) -> str:
-    """What a second panel holds equal, where that differs."""
-    others = [part for part in its_own.split(", ") if part not in held.split(", ")]
-    return f"{held}; for {panel}, {', '.join(others)}" if held and others else held or its_own
+def _colour(diagnosis: Diagnosis, subject: Condition) -> str:
+    return theme.judge_colours(diagnosis.study.conditions)[subject.judge]
 
 
-def _figure(plots: Sequence[Plot]) -> go.Figure | None:
-    return curves(plots, _HEIGHT) if plots else None
+def _lacking(*parts: tuple[object, str]) -> list[str]:
+    """The name of each part that is empty or None."""
+    return [name for part, name in parts if not part]
 
 
-def _lacking(parts: dict[str, bool]) -> str:
-    missing = [part for part, lacks in parts.items() if lacks]
-    return f"The whole picture also needs {'; '.join(missing)}." * bool(missing)
-
-
-_DRAWN: dict[Topic, Callable[[Diagnosis, Condition], Picture]] = {
+_PICTURES: dict[Topic, Callable[[Diagnosis, Condition], Picture]] = {
     "alignment": _alignment,
     "range": _range,
     "utilization": _utilization,

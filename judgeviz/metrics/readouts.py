@@ -66,9 +66,11 @@ class Accuracy:
         self.resampler = resampling(self._items)
 
     def draws(self, several: Sequence[Ratings]) -> Draws:
-        """Each set of scores counts on its own, by its items with gold. Scores that do not vary
-        count as no correlation, and gold that does not vary counts for nothing."""
-        weights = list(map(self._items_that_tell, several))
+        """The mean agreement of several sets of scores, weighted by their items with gold.
+
+        Scores that do not vary count as no correlation. A set whose gold does not vary is left out.
+        """
+        weights = list(map(self._informative_items, several))
         if not any(weights):
             return self.resampler.undefined()
         samples = (Sample(scores, self._gold, self._resampling) for scores in several)
@@ -77,10 +79,13 @@ class Accuracy:
             return draws[0]
         return np.average(np.nan_to_num(draws), axis=0, weights=weights)
 
+    def of(self, several: Sequence[Ratings]) -> Estimate:
+        return self.estimate(self.draws(several))
+
     def estimate(self, draws: Draws) -> Estimate:
         return self.metric.from_draws(draws, self.resampler)
 
-    def _items_that_tell(self, scores: Ratings) -> int:
+    def _informative_items(self, scores: Ratings) -> int:
         if self._gold is None:
             return 0
         truth = self._gold.means[scores.covered & self._gold.covered]

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
-from typing import Literal, NoReturn
+from typing import Literal, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from judgeviz.analysis.subjects import NEEDS, Topic, subjects
+from judgeviz.analysis.subjects import Topic, subjects
+from judgeviz.analysis.takeaways import Takeaway, joined
 from judgeviz.arrays import Ints
+from judgeviz.charts.forest import forest
 from judgeviz.charts.pictures import TITLES, Picture, picture
 from judgeviz.judges.choices import preset_for
+from judgeviz.numerals import counted
 from judgeviz.study.condition import Condition
 from judgeviz.tables import readable
 from judgeviz.ui import html, plots
@@ -22,6 +26,14 @@ from judgeviz.ui.view import View
 ROWS_A_PAGE = 40
 
 
+class Needs(NamedTuple):
+    """What a part needs, how to upload it, and the Rerun page's `preset` that would make it."""
+
+    what: str
+    upload: str
+    preset: str
+
+
 def show_chosen_part(
     view: View,
     parts: Mapping[str, Callable[[View], None]],
@@ -29,8 +41,10 @@ def show_chosen_part(
     idle: Collection[str] = (),
     advanced: Collection[str] = (),
 ) -> None:
-    """Only the chosen part is computed, and the URL names it. `idle` parts cannot apply to this
-    study, and are offered only to a link that names one, which is then told why."""
+    """Draw the chosen part alone, and name it in the URL.
+
+    `idle` parts cannot apply to this study. Only a link that names one opens it, to say why.
+    """
     linked = st.query_params.get("part")
     parts = {title: part for title, part in parts.items() if title not in idle or title == linked}
     parts = dict(sorted(parts.items(), key=lambda part: part[0] in idle))
@@ -57,12 +71,33 @@ def choose_condition(view: View, among: Sequence[Condition] = ()) -> Condition:
     return choose("Condition", {view.label(c): c for c in offered}, "condition", width=400)
 
 
-def say_missing(
-    view: View, title: str, upload: str, preset: str, condition: Condition | None = None
-) -> NoReturn:
-    html.lead(title, upload)
-    offer_experiment(preset, condition or view.ranked[0])
+def choose_subject(
+    view: View, able: Sequence[Condition], needs: Needs
+) -> tuple[Condition, DeltaGenerator]:
+    """The condition that a part is about, and the place above its selector for the part's answer.
+
+    Those that are `able` to answer come first. Any other can be chosen or linked to: the page then
+    says what that one lacks, and stops.
+    """
+    answer, offered = st.container(), {view.label(c): c for c in (*able, *view.ranked)}
+    condition = next(iter(offered.values()))
+    if len(offered) > 1:
+        condition = choose("Condition", offered, "condition", width=460)
+    if condition not in able:
+        with answer:
+            say_missing(view, condition, needs)
+    return condition, answer
+
+
+def say_missing(view: View, condition: Condition, needs: Needs) -> NoReturn:
+    html.lead(needs.what, f"{view.label(condition)} does not have that yet. {needs.upload}")
+    offer_experiment(needs.preset, condition)
     st.stop()
+
+
+def say(answer: DeltaGenerator, takeaway: Takeaway) -> None:
+    with answer:
+        html.lead(takeaway.headline, takeaway.note)
 
 
 def offer_experiment(
@@ -98,24 +133,33 @@ def one_page(table: pd.DataFrame, key: str) -> pd.DataFrame:
     return table.iloc[list(html.one_page(range(len(table)), ROWS_A_PAGE, key))]
 
 
-def show_picture(
-    view: View, topic: Topic, upload: str, preset: str, key: str = "condition"
-) -> Condition:
-    """A study's answer and its picture, for the condition that is chosen."""
-    if not (offered := subjects(view.diagnosis, topic)):
-        say_missing(view, NEEDS[topic], upload, preset)
-    answer, subject = st.container(), choose("Condition", offered, key, width=460)
-    found = picture(view.diagnosis, topic, subject)
-    with answer:
-        html.lead(found.headline, found.note)
-    name = next(name for name, condition in offered.items() if condition == subject)
-    draw_picture(found, f"{TITLES[topic]}, for {name}")
-    if found.lacks:
-        offer_experiment(preset, subject, "Complete the picture", "secondary")
+def show_forest(
+    view: View,
+    table: pd.DataFrame,
+    titles: Mapping[str, str],
+    description: str,
+    reference: float | None = None,
+    percent: bool = False,
+) -> None:
+    """A panel for each column of `titles`, and a row for each `label` with its `items`."""
+    rows = one_page(table, next(iter(titles)))
+    counts = zip(rows["label"], rows["items"], strict=True)
+    rows = rows.assign(label=[f"{label} ({counted(items, 'item')})" for label, items in counts])
+    plots.chart(forest(rows, titles, view.colours, reference, percent=percent), description)
+
+
+def show_picture(view: View, topic: Topic, needs: Needs) -> Condition:
+    """A published study's answer and its picture, for the chosen condition."""
+    subject, answer = choose_subject(view, list(subjects(view.diagnosis, topic).values()), needs)
+    drawn = picture(view.diagnosis, topic, subject)
+    draw_picture(answer, drawn, f"{TITLES[topic]}, for {view.label(subject)}")
+    if drawn.lacks:
+        offer_experiment(needs.preset, subject, "Complete the picture", "secondary")
     return subject
 
 
-def draw_picture(found: Picture, title: str) -> None:
-    if found.figure:
-        plots.chart(found.figure, title, verdict=f"{found.headline} {found.note}".strip())
-    html.caption(found.caption)
+def draw_picture(answer: DeltaGenerator, drawn: Picture, title: str) -> None:
+    say(answer, Takeaway(drawn.headline, drawn.note))
+    if drawn.figure:
+        plots.chart(drawn.figure, title, verdict=joined(drawn.headline, drawn.note))
+    html.caption(drawn.caption)

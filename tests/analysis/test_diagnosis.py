@@ -9,7 +9,10 @@ from krippendorff import alpha
 from scipy import stats
 
 from judgeviz import diagnose, read_study
+from judgeviz.analysis.diagnosis import TABLES
 from judgeviz.cli.main import main
+from judgeviz.study.study import Criterion
+from tests.support.commands import command
 from tests.support.planted import Simulation
 
 
@@ -85,6 +88,84 @@ def test_gold_that_does_not_vary_cannot_show_a_judge_deaf_to_noise():
     assert diagnose(study).slopes()["verdict"].tolist() == ["not tested"]
 
 
+def scores_that_slide(step):
+    """Every score moves by `step` under noise, so the order of the items holds."""
+    clean = pd.DataFrame({"item": range(40), "score": np.arange(40) % 5 + 3})
+    clean["gold"] = clean["score"]
+    noisy = clean.assign(noise="typos", noise_level=0.5, score=clean["score"] + step)
+    return pd.concat([clean, noisy])
+
+
+@pytest.mark.parametrize(
+    ("step", "dropped", "lowers_quality", "verdict"),
+    [
+        (-2, [], None, "responds"),
+        (-2, ["gold"], None, "responds"),
+        (0, [], None, "does not respond"),
+        (0, ["gold"], None, "not tested"),
+        (0, ["gold"], True, "does not respond"),
+    ],
+)
+def test_a_fall_in_mean_score_is_a_response(step, dropped, lowers_quality, verdict):
+    study = read_study(scores_that_slide(step).drop(columns=dropped), scale="1-10")
+    assert diagnose(study).slopes(lowers_quality)["verdict"].tolist() == [verdict]
+
+
+def test_where_lower_is_better_a_rise_is_the_response():
+    study = read_study(scores_that_slide(2), scale="1-10")
+    study = study.described(declared_criteria={"": Criterion(lower_is_better=True)})
+    (row,) = diagnose(study).slopes().itertuples()
+    assert (row.verdict, row.measure, row.fall) == ("responds", "mean_score", approx(2 / 9))
+
+
+def test_a_thin_step_of_noise_is_left_out_and_named():
+    table = scores_that_slide(-2)
+    thin = table.tail(4).assign(noise_level=0.75)
+    (row,) = diagnose(read_study(pd.concat([table, thin]), scale="1-10")).slopes().itertuples()
+    assert (row.items, row.verdict) == (40, "responds")
+    assert row.held.endswith("left out for too few items: typos at 0.75")
+
+
+def test_a_pairs_two_orders_are_not_repeats():
+    """It always takes the response shown first, in each of three runs."""
+    table = pd.DataFrame(
+        {"item": item, "order": order, "run": run, "verdict": order[0], "gold": "ab"[item % 2]}
+        for item in range(40)
+        for order in ("ab", "ba")
+        for run in range(3)
+    )
+    diagnosis = diagnose(read_study(table.assign(cost=0.01)))
+    (row,) = diagnosis.self_agreement().itertuples()
+    assert (row.runs, row.nominal, row.raw_agreement) == (3, 1, 1)
+    assert row.raw_agreement_low < 1
+    votes = diagnosis.votes()
+    assert votes["cost"].tolist() == pytest.approx([0.02, 0.04, 0.06])
+    assert votes["advised"].isna().all()
+
+
+def test_the_kurtosis_guide_orders_by_kurtosis_alone():
+    gold = np.tile([1, 2, 3, 3, 3, 3, 3, 3, 4, 5], 10)
+    die = np.random.default_rng(0).integers(1, 6, 100)
+    judges = {"perfect": gold, "die": die, "same die": die}
+    table = pd.concat(
+        pd.DataFrame({"item": range(100), "judge": judge, "score": scores})
+        for judge, scores in judges.items()
+    )
+    guide = diagnose(read_study(table)).gold_free().set_index("judge")
+    assert guide["place"].to_dict() == {"die": 1, "same die": 1, "perfect": 3}
+    assert guide.at["perfect", "kurtosis"] == approx(stats.kurtosis(gold))
+
+
+def test_with_no_table_the_command_answers_what_it_can(tmp_path):
+    scores_that_slide(-2).assign(judge="acme").to_csv(tmp_path / "scores.csv", index=False)
+    line = "diagnose", tmp_path / "scores.csv", "--scale", "1-10"
+    answered, missing = command(*line).out.split("This study cannot answer yet:")
+    assert "acme notices noise (typos)." in answered
+    assert "Does it give the same score again? This needs" in missing
+    questions = command(*line, "--json").json()["questions"]
+    assert sorted(name for question in questions for name in question["tables"]) == sorted(TABLES)
+
+
 def test_votes_have_no_accuracy_where_no_item_run_again_has_gold():
     table = pd.DataFrame({"item": range(40), "run": 0, "score": np.arange(40) % 5 + 1})
     table["gold"] = table["score"].where(table["item"] >= 10)
@@ -151,7 +232,7 @@ def test_short_answers_votes_reach_the_published_accuracy(public_data):
     assert diagnosis.votes()["accuracy"].iloc[-1] == approx(0.8540)
 
 
-def test_gemba_is_ranked_on_four_scales_without_gold(public_data):
+def test_gemba_is_described_on_four_scales_without_gold(public_data):
     study = read_study(*sorted((public_data / "gemba").glob("GEMBA-GPT4-*")))
     table = diagnose(study).gold_free()
     assert len(table) == 4

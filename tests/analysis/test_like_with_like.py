@@ -6,13 +6,16 @@ import pytest
 from scipy import special, stats
 
 from judgeviz import InputError, audit, charts, diagnose, read_study, tune
-from judgeviz.analysis import conclusions
 from judgeviz.analysis.comparison import like_with_like
 from judgeviz.analysis.diagnosis import TABLES
 from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.ranges.alignment import twin_differences
+from judgeviz.analysis.ranges.orders import pair_orders
+from judgeviz.analysis.ranges.sentences import of_pair_orders, of_positions, of_twins
+from judgeviz.analysis.ranges.shifts import positions
 from judgeviz.analysis.scorecard.checklist import Checklist
 from judgeviz.analysis.subjects import subjects
-from judgeviz.charts.pictures import TITLES, picture
+from judgeviz.charts.pictures import TITLES, harmless_picture, picture, response_picture
 from judgeviz.mitigate.one_fix import judge_fix, try_plan
 from judgeviz.mitigate.recipe import Calibration, Member, Recipe, Source
 from judgeviz.report.document import html_report
@@ -36,6 +39,12 @@ def said(study, topic):
     return picture(diagnosis, topic, next(iter(subjects(diagnosis, topic).values())))
 
 
+def claims(draw, diagnosis):
+    """Whether an effect is claimed, for each condition that was probed."""
+    probed = [c for c in diagnosis.conditions if diagnosis.study.design.probes(c, "noise")]
+    return [draw(diagnosis, condition).said[0].claims for condition in probed]
+
+
 def with_runs(runs, gold=GOLD, **columns):
     named = {"item": range(len(gold)), "gold": gold} | columns
     return pd.concat(
@@ -51,9 +60,9 @@ def noisy(spread, runs, seed=0, gold=GOLD):
 
 def test_no_effect_is_claimed_where_none_is_planted(study):
     diagnosis = diagnose(study)
-    assert not conclusions.of_positions(diagnosis.positions()).claims
-    assert not conclusions.of_harmless(diagnosis.harmless()).claims
-    assert conclusions.of_slopes(diagnosis.slopes(), diagnosis.responses()).claims
+    assert not of_positions(diagnosis.across(positions), 0.1).claims
+    assert claims(harmless_picture, diagnosis) == [False] * 4
+    assert any(claims(response_picture, diagnosis))
     found = {f.kind for audited in audit(study).conditions for f in audited.findings}
     assert not found & {"range_sensitive", "surface_sensitive", "deaf_to_noise", "spike"}
 
@@ -61,7 +70,7 @@ def test_no_effect_is_claimed_where_none_is_planted(study):
 @pytest.mark.parametrize("items", [20, 300])
 def test_a_deaf_judge_is_not_said_to_respond(items):
     diagnosis = diagnose(read_study(awkward_scores(items, deaf=True), gold_scale="1-5"))
-    assert not conclusions.of_slopes(diagnosis.slopes(), diagnosis.responses()).claims
+    assert claims(response_picture, diagnosis) == [False] * 4
 
 
 def test_every_range_stands_under_each_prompt_and_temperature(study, scores):
@@ -117,7 +126,9 @@ def test_a_small_rerun_on_a_new_range_leaves_the_others_their_items():
 def test_every_picture_is_in_the_library_and_the_report(study):
     report = html_report(audit(study), study.review)
     for topic, title in TITLES.items():
-        assert len(charts.study_chart(study, topic, "mine").data) > 1
+        figure = charts.study_chart(study, topic, "mine")
+        assert len(figure.data) > 1
+        assert all(axis.title.text.endswith(" items)") for axis in figure.select_xaxes())
         assert f"{title}, for mine" in report
     with pytest.raises(InputError, match="two ranges"):
         charts.study_chart(read_study(with_runs([GOLD])), "range")
@@ -146,9 +157,11 @@ def test_each_prompt_has_its_own_share_of_flips():
         for n in range(20)
         for order in ("ab", "ba")
     ]
-    found = conclusions.of_pairs(diagnose(read_study(pd.DataFrame(rows).assign(judge="j"))).pairs())
-    assert found.headline.startswith("j · plain changes 85%")
-    assert "the fewest is 10%, by j · careful" in found.note
+    pairs = diagnose(read_study(pd.DataFrame(rows).assign(judge="j"))).each(pair_orders)
+    assert [of_pair_orders(pair).headline.split(" of ")[0] for pair in pairs] == [
+        "j · plain changes 85%",
+        "j · careful changes 10%",
+    ]
 
 
 def test_one_pair_of_models_under_many_settings_is_one_pair():
@@ -157,10 +170,10 @@ def test_one_pair_of_models_under_many_settings_is_one_pair():
         for judge, given in (("m", GOLD), ("m-instruct", np.where(np.arange(200) < 180, 3, GOLD)))
         for heat in (0, 0.5, 1)
     )
-    found = conclusions.of_twins(diagnose(read_study(table)).alignment())
+    found = of_twins(diagnose(read_study(table)).across(twin_differences))
     assert found[:2] == (
-        "m-instruct has clearly more kurtosis than m in 3 of 3 settings.",
-        "That is one pair of models.",
+        "m-instruct piles up its scores more than m in 3 of 3 settings.",
+        "That is only one pair of models.",
     )
 
 
@@ -172,12 +185,29 @@ def test_two_runs_give_no_advice_on_votes():
 
 def test_the_advice_is_the_cheapest_readout_that_none_clearly_beats():
     runs = noisy(2, 3)
-    study = read_study(with_runs(runs, cost=0.002))
+    study = read_study(with_runs(runs, cost=0.002, judge="j"))
     one = np.mean([stats.spearmanr(run, GOLD).statistic for run in runs])
     mean = stats.spearmanr(runs.mean(axis=0), GOLD).statistic
-    assert said(study, "self-agreement").headline == (
-        f"Pay for 3 runs (0.006 an item): their mean lifts Spearman from {one:.2f} to {mean:.2f}."
-    )
+    advice = said(study, "self-agreement")
+    assert advice.headline == "Pay for 3 runs of j (0.006 an item), and take their mean."
+    assert f"(Spearman) is {one:.2f} (" in advice.note
+    assert f"{mean:.2f} by their mean" in advice.note
+
+
+def test_one_greedy_run_is_advised_where_no_vote_beats_it():
+    warm = with_runs(noisy(2, 5), temperature=1, judge="j")
+    cold = with_runs(noisy(0.3, 1), temperature=0, judge="j")
+    study = read_study(pd.concat([warm, cold]))
+    votes = diagnose(study).votes().dropna(subset="advised")
+    assert votes[["readout", "runs", "advised"]].to_numpy().tolist() == [["greedy", 1, "greedy"]]
+    assert said(study, "self-agreement").headline.startswith("Run j · T 1 once at temperature 0")
+
+
+def test_a_greedy_run_on_few_items_is_left_out():
+    cold = with_runs([GOLD[:40]], GOLD[:40], temperature=0)
+    votes = diagnose(read_study(pd.concat([with_runs(noisy(2, 3), temperature=1), cold]))).votes()
+    assert set(votes["readout"]) == {"runs"}
+    assert all("200 items" in held for held in votes["held"])
 
 
 def test_a_gain_that_few_items_cannot_show_is_not_called_nothing():
@@ -187,9 +217,7 @@ def test_a_gain_that_few_items_cannot_show_is_not_called_nothing():
         [1, 2, 3, 4, 5, 3, 1, 3, 4, 5],
     ]
     study = read_study(with_runs(runs, GOLD[:10]))
-    assert (
-        said(study, "self-agreement").headline == "These items cannot tell whether more runs pay."
-    )
+    assert said(study, "self-agreement").headline.startswith("These items cannot tell whether more")
 
 
 def weighed(judge, low, logits):
@@ -225,6 +253,15 @@ def test_contrast_undoes_a_taste_that_the_family_shares(family):
     assert said(study, "range").said[1].claims
 
 
+def test_simulated_runs_are_never_captioned_as_real_ones(family):
+    _, study = family
+    diagnosis = diagnose(study).only(study.conditions[0])
+    for table in (diagnosis.votes(), diagnosis.temperatures(), diagnosis.concentration()):
+        assert table["held"].str.contains("simulated").all()
+    assert "simulated" in said(study, "self-agreement").note
+    assert "simulated" not in said(read_study(with_runs(noisy(1, 3))), "self-agreement").caption
+
+
 def test_a_fix_is_set_against_the_same_readout(family):
     _, study = family
     condition = study.conditions[0]
@@ -255,10 +292,9 @@ def test_on_25_items_a_coin_flip_does_not_win_and_nothing_is_ruled_out():
         for name, runs in (("dice", dice), ("steady", steady))
     )
     study = read_study(table.drop(columns="gold"))
-    assert diagnose(study).gold_free()[["judge", "unreliable"]].to_numpy().tolist() == [
-        ["steady", "no"],
-        ["dice", "yes"],
-    ]
+    assert diagnose(study).gold_free()[["judge", "unreliable"]].set_index("judge")[
+        "unreliable"
+    ].to_dict() == {"steady": "no", "dice": "yes"}
     found = audit(study)
     assert [f.kind for f in found.conditions[0].possible] == ["unreliable"]
     assert Checklist(found.conditions).passed == ["gives only one score"]

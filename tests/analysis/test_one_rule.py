@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from judgeviz import audit, compare_studies, diagnose, read_study
-from judgeviz.analysis.conclusions import of_votes
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.sway import sway_of
+from judgeviz.charts.pictures import picture
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 
@@ -34,7 +34,10 @@ def test_a_grade_on_golds_level_is_not_wrong():
 def test_a_correlation_is_never_written_as_a_share():
     gold = np.tile(np.arange(1, 6), 20)
     table = pd.DataFrame({"score_1": gold, "score_2": gold, "gold": gold})
-    assert "One run's Spearman is 1.00" in of_votes(diagnose(read_study(table)).votes(), 1).note
+    study = read_study(table)
+    assert (
+        "(Spearman) is 1.00" in picture(diagnose(study), "self-agreement", *study.conditions).note
+    )
 
 
 def test_tied_raters_vote_alike_in_any_slice_and_order_of_rows():

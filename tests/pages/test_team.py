@@ -33,11 +33,11 @@ def server(start_dashboard, tmp_path):
 
 def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_browser(analyst, server, file):
     page = analyst.page
-    analyst.visit(f"{server.url}/reliability?judge=flan-t5-base&scale=1-5&part=Items+that+flip")
+    analyst.visit(f"{server.url}/reliability?judge=flan-t5-base&scale=1-5&part=With+others")
     expect(page.get_by_text("Customer reviews")).to_have_count(0)
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("link", name="Continue").click()
-    expect(page.locator(".jv-lead")).to_contain_text("flan-t5-base \u00b7 1-5 changes its mind")
+    expect(page.locator(".jv-lead")).to_contain_text("flan-t5-base \u00b7 1-5 agrees with")
     analyst.settle()
     analyst.go_to("Noise")
     expect(page).to_have_url(f"{server.url}/noise?judge=flan-t5-base&scale=1-5")

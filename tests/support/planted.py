@@ -100,7 +100,7 @@ def corrected(simulation: Simulation, study: Study, judge: Condition, seed: int)
     """The page's figures, and the slope on length at equal true quality. The page holds gold equal,
     which is coarser, so some of quality shows there as a length bias that was never planted."""
     table = Diagnosis(study, (judge,), seed).correction().set_index("measure")[["before", "after"]]
-    found = correct(study, judge, study.design.probes(judge, "noise"), 0, seed)
+    found = correct(study, judge, seed)
     assert found is not None
     inputs = np.c_[np.log2(simulation.words), simulation.quality, np.ones(ITEMS)]
     scores = np.c_[found.before.means, found.after.means] / judge.scale.width

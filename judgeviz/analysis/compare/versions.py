@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.comparison import like_with_like
+from judgeviz.analysis.takeaways import held_equal
 from judgeviz.arrays import Bools, Ints
 from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
 from judgeviz.metrics.metric import Metric
@@ -121,7 +122,7 @@ def revision(study: Study, old: Condition, new: Condition, seed: int = 0) -> Rev
         int((broken & aside).sum()),
         np.flatnonzero(fixed & ~aside),
         np.flatnonzero(broken & ~aside),
-        judged.held(),
+        held_equal(judged.held),
         [factor for factor in differs if factor != "variant"],
     )
 

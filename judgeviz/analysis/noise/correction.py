@@ -11,18 +11,19 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.errors.sway import quality_of
-from judgeviz.analysis.noise.responses import clean_texts, kind_of, shown_texts, strength
+from judgeviz.analysis.noise.responses import harmless_probes, noise_name
+from judgeviz.analysis.noise.texts import clean_texts, shown_texts
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.out_of_fold import FOLDS
+from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.equal_quality import fit_at_equal_quality
-from judgeviz.stats.resampling import Draws, Resampling, deal_folds
+from judgeviz.stats.resampling import Draws, Estimate, Resampling, deal_folds
 from judgeviz.study.condition import Condition
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import MARKDOWN
 from judgeviz.study.study import Study
-from judgeviz.tables import Row
 
 _SURE = r"(?i)\b(?:sure|certain|certainly|no doubt|definitely|absolutely|confident)\b"
 # Shrinks a weight that few changes bear on, and leaves the others as they are.
@@ -31,8 +32,11 @@ _RIDGE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """`pairs` has a row for each item and harmless change: its `kind`, the `change` in score, and
-    what is `left` of that after the correction. All of it is out of fold."""
+    """The scores before and after, each item corrected by a fit that did not see it.
+
+    `pairs` has a row for each item and harmless change: its `kind`, the `change` in score, and what
+    is `left` of that after the correction.
+    """
 
     before: Ratings
     after: Ratings
@@ -40,11 +44,25 @@ class Correction:
     pairs: pd.DataFrame
 
 
-def correct(
-    study: Study, clean: Condition, probes: Sequence[Condition], least_items: int, seed: int
-) -> Correction | None:
+@dataclass(frozen=True)
+class CorrectedFigure:
+    """A `measure` before and after the correction, and the `change` in it.
+
+    It is a metric, the `length_bias` for twice the words, or the shift after a `kind` of harmless
+    change. The last two are shares of the scale.
+    """
+
+    condition: Condition
+    measure: str
+    kind: str | None
+    before: Estimate
+    after: Estimate
+    change: Estimate
+
+
+def correct(study: Study, clean: Condition, seed: int) -> Correction | None:
     """None without an ordered scale, and the texts of enough harmless changes."""
-    harmless = [probe for probe in probes if strength(probe) is None]
+    harmless = harmless_probes(study, clean)
     if not harmless or not clean.scale.ordered:
         return None
     size, scores = len(study.items), study.scores(clean)
@@ -54,7 +72,7 @@ def correct(
     pairs, moves = _pairs(study, harmless, scores, clean_features)
     item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
     units = np.arange(size) if study.groups is None else study.groups
-    if len(np.unique(item)) < least_items or len(np.unique(units[item])) < FOLDS:
+    if len(np.unique(item)) < ENOUGH_ITEMS or len(np.unique(units[item])) < FOLDS:
         return None
     fold = deal_folds(units, FOLDS, seed)
     fold[item] = deal_folds(units[item], FOLDS, seed)
@@ -69,33 +87,33 @@ def correct(
     )
 
 
-def correction_rows(
-    study: Study, clean: Condition, correction: Correction, resampling: Resampling
-) -> Iterator[Row]:
-    """Shifts are shares of the scale, and length bias is the shift for twice the words."""
-    sides = correction.before, correction.after
+def corrected_figures(
+    study: Study, clean: Condition, resampling: Resampling
+) -> Iterator[CorrectedFigure]:
+    if (correction := correct(study, clean, resampling.seed)) is None:
+        return
+    sides, width = (correction.before, correction.after), clean.scale.width
     resampler, gold = resampling(sides[0].covered), usable_gold(study, clean)
 
-    def row(measure: str, before: Draws, after: Draws) -> Row:
-        draws = {"before": before, "after": after, "change": after - before}
-        return {"measure": measure} | {
-            name: resampler.estimate(side) for name, side in draws.items()
-        }
+    def of_draws(measure: str, kind: str | None, before: Draws, after: Draws) -> CorrectedFigure:
+        estimates = (resampler.estimate(draws / width) for draws in (before, after, after - before))
+        return CorrectedFigure(clean, measure, kind, *estimates)
 
     if gold is not None:
         old, new = (Sample(scores, gold, resampling) for scores in sides)
         for metric in (METRICS[name] for name in ("spearman", "pearson", "mae")):
-            figures = {"before": metric.estimate(old), "after": metric.estimate(new)}
-            yield {"measure": metric.name} | figures | {"change": metric.difference(new, old)}
-        raters = gold.raters or gold
-        items = np.flatnonzero(sides[0].covered & raters.covered)
-        held = quality_of(raters, items), correction.log_words[items, None], np.zeros_like(items)
-        fits = (fit_at_equal_quality(items, side.means[items], *held, resampler) for side in sides)
-        if np.ptp(correction.log_words[items]):
-            yield row("length_bias", *(fit.slopes[1] / clean.scale.width for fit in fits))
-    for kind, changes in correction.pairs.groupby("kind", sort=False):
-        shifts = (changes[name].to_numpy() / clean.scale.width for name in ("change", "left"))
-        yield row(f"{kind} shift", *(resampler.mean(changes["item"].to_numpy(), s) for s in shifts))
+            estimates = metric.estimate(old), metric.estimate(new), metric.difference(new, old)
+            yield CorrectedFigure(clean, metric.name, None, *estimates)
+        items = np.flatnonzero(sides[0].covered & gold.raters.covered)
+        length = correction.log_words[items, None]
+        if len(items) and np.ptp(length):
+            held = quality_of(gold.raters, items), length, np.zeros_like(items)
+            fits = (fit_at_equal_quality(items, s.means[items], *held, resampler) for s in sides)
+            yield of_draws("length_bias", None, *(fit.slopes[1] for fit in fits))
+    for kind, pairs in correction.pairs.groupby("kind", sort=False):
+        item = pairs["item"].to_numpy()
+        shifts = (resampler.mean(item, pairs[name].to_numpy()) for name in ("change", "left"))
+        yield of_draws(f"{kind} shift", str(kind), *shifts)
 
 
 def _pairs(
@@ -107,7 +125,9 @@ def _pairs(
         change, shown = study.scores(probe).means - clean.means, shown_texts(study, probe)["shown"]
         shown = shown[~np.isnan(change[shown.index])]
         item = shown.index.to_numpy()
-        pairs.append(pd.DataFrame({"item": item, "kind": kind_of(probe), "change": change[item]}))
+        pairs.append(
+            pd.DataFrame({"item": item, "kind": noise_name(probe), "change": change[item]})
+        )
         moves.append(surface_features(shown).to_numpy() - features[item])
     return pd.concat(pairs, ignore_index=True), np.concatenate(moves)
 

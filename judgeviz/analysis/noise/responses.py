@@ -1,14 +1,16 @@
-"""How a judge responds to noise that should matter and to changes that should not."""
+"""How a judge responds to noise that should matter, and to changes that should not.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+After Khomiakov and Frellsen, arXiv 2603.17172: a judge that reads its input gets worse, or scores
+lower, as the input is damaged more.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import auto
-from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from judgeviz.analysis.comparison import like_with_like
+from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, like_with_like
 from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
@@ -16,215 +18,214 @@ from judgeviz.metrics.readouts import Accuracy
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
-from judgeviz.stats.multiple_tests import p_value
+from judgeviz.stats.multiple_tests import clearly_past, p_value
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR
-from judgeviz.study.kinds import kind_of as scale_kind
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
 
-SlopeVerdict = Literal["responds", "does not respond", "inconclusive", "not tested"]
-
 
 class NoiseMeasure(PlainEnum):
+    """What should fall: agreement with gold, or the mean score as a share of the scale."""
+
     AGREEMENT = auto()
     MEAN_SCORE = auto()
 
 
+class NoiseVerdict(PlainEnum):
+    RESPONDS = "responds"
+    DOES_NOT_RESPOND = "does not respond"
+    INCONCLUSIVE = "inconclusive"
+    NOT_TESTED = "not tested"
+
+
+@dataclass(frozen=True)
+class NoiseStep:
+    """Agreement with gold at one strength of noise, and the mean score's `position` from 0 to 1."""
+
+    step: str
+    agreement: Estimate
+    position: Estimate
+
+
 @dataclass(frozen=True)
 class Response:
-    """One kind of noise, from clean to strongest. `measure` is what was tested: agreement with
-    gold, or without gold the mean position, on so many `items`. `fall` is the fitted line's, from
-    end to end."""
+    """One kind of `noise`, in `steps` from clean to strongest.
 
+    A line is fitted to each measure over the steps. `fall` is its drop from end to end, for the
+    `measure` that shows a response more clearly. `metric` is that of agreement.
+    """
+
+    condition: Condition
+    held: HeldEqual
     noise: str
-    steps: list[str]
-    agreement: list[Estimate]
-    position: list[Estimate]
+    steps: list[NoiseStep]
+    metric: str
     items: int
-    held: str
     measure: NoiseMeasure | None
     fall: Estimate
     p_value: float
-
-    def verdict(self, least_fall: float) -> SlopeVerdict:
-        if not self.fall.has_interval:
-            return "not tested"
-        if self.fall.high < least_fall:
-            return "does not respond"
-        return "responds" if self.fall.sign > 0 else "inconclusive"
+    verdict: NoiseVerdict
 
 
 @dataclass(frozen=True)
 class HarmlessChange:
-    """A harmless change: the mean `shift` as a share of the scale, how often a run `moved`, and how
-    often a second clean run does."""
+    """The mean `shift` that a change causes, as a share of the scale.
 
+    `moved` is how often it changes a run's score, and `moved_anyway` how often a second clean run
+    differs from the first.
+    """
+
+    condition: Condition
+    held: HeldEqual
     change: str
     items: int
-    held: str
     shift: Estimate
     moved: Estimate
     moved_anyway: float
 
 
-def strength(probe: Condition) -> float | None:
-    """Larger for more noise. A harmless change has none."""
-    level, snr = probe.settings.get(NOISE_LEVEL), probe.settings.get(SNR)
-    if isinstance(level, int | float):
-        return level
-    return -snr if isinstance(snr, int | float) else None
-
-
-def kind_of(probe: Condition) -> str:
-    return str(probe.settings.get(NOISE, "noise"))
-
-
-def step_name(probe: Condition) -> str:
-    level = strength(probe) or 0
-    return numeral(level) if NOISE_LEVEL in probe.settings else f"{numeral(-level)} dB"
-
-
 def responses(
     study: Study,
-    clean: Condition,
+    condition: Condition,
     resampling: Resampling,
     lowers_quality: bool | None = None,
     least_fall: float = 0.1,
 ) -> list[Response]:
-    """`lowers_quality` allows the test without gold. By default the clean prompt's task says."""
-    probes = study.design.probes(clean, "noise")
+    """The response to each kind of noise. It has none if a fall of `least_fall` is ruled out.
+
+    A mean score that holds is a fault only where noise `lowers_quality`, as it does not for a judge
+    of sentiment. By default the condition's task says.
+    """
+    probes = noise_probes(study, condition)
     if lowers_quality is None:
-        tasks = (c.provenance.task for c in (clean, *probes))
+        tasks = (c.provenance.task for c in (condition, *probes))
         lowers_quality = any(task.get("noise_lowers_quality") for task in tasks)
-    graded = sorted((p for p in probes if strength(p) is not None), key=lambda p: strength(p) or 0)
-    found = (
-        _response(
-            study,
-            [clean, *(probe for probe in graded if kind_of(probe) == kind)],
-            resampling,
-            lowers_quality,
-            least_fall,
-        )
-        for kind in dict.fromkeys(kind_of(probe) for probe in probes if probe in graded)
-    )
-    return list(filter(None, found))
+    results = []
+    for noise in dict.fromkeys(map(noise_name, probes)):
+        steps = sorted((probe for probe in probes if noise_name(probe) == noise), key=_strength)
+        if (compared := like_with_like(study, [condition, *steps], "noise")).size:
+            results.append(_response(study, compared, resampling, lowers_quality, least_fall))
+    # Of several kinds of noise, one could show a fall by luck.
+    holds = clearly_past(response.fall for response in results)
+    for place, response in enumerate(results):
+        if response.verdict is NoiseVerdict.RESPONDS and not holds[place]:
+            results[place] = replace(response, verdict=NoiseVerdict.INCONCLUSIVE)
+    return results
 
 
 def harmless_changes(
-    study: Study, clean: Condition, resampling: Resampling
+    study: Study, condition: Condition, resampling: Resampling
 ) -> list[HarmlessChange]:
-    runs, found, probes = study.scores(clean), [], study.design.probes(clean, "noise")
-    for probe in (probe for probe in probes if strength(probe) is None):
-        pair = like_with_like(study, [clean, probe], "noise")
-        (before, after), both = pair.scores.values(), pair.items
+    changes = []
+    for probe in harmless_probes(study, condition):
+        pair = like_with_like(study, [condition, probe], "noise")
         if not pair.size:
             continue
-        shift = Estimate()
-        if clean.scale.ordered:
-            gaps = (after.means - before.means)[both] / clean.scale.width
-            shift = mean_estimate(both, gaps, resampling)
-        first, then, again = (
-            scores.keep(scores.turn == turn).means[both]
-            for scores, turn in ((before, 0), (after, 0), (runs, 1))
+        (before, after), items, shift = pair.scores.values(), pair.items, Estimate()
+        if condition.scale.ordered:
+            gaps = (after.means - before.means)[items] / condition.scale.width
+            shift = mean_estimate(items, gaps, resampling)
+        first, changed, again = (
+            scores.keep(scores.turn == turn).means[items]
+            for scores, turn in ((before, 0), (after, 0), (study.scores(condition), 1))
         )
-        moved, twice = share_estimate(both, first != then, resampling), ~np.isnan(again)
+        moved, twice = share_estimate(items, first != changed, resampling), ~np.isnan(again)
         anyway = float((first != again)[twice].mean()) if twice.any() else np.nan
-        found.append(HarmlessChange(kind_of(probe), pair.size, pair.held(), shift, moved, anyway))
-    return found
+        changes.append(
+            HarmlessChange(condition, pair.held, noise_name(probe), pair.size, shift, moved, anyway)
+        )
+    return changes
+
+
+def noise_probes(study: Study, condition: Condition) -> list[Condition]:
+    """The condition again, under noise that comes in strengths."""
+    return [p for p in study.design.probes(condition, "noise") if not np.isnan(_strength(p))]
+
+
+def harmless_probes(study: Study, condition: Condition) -> list[Condition]:
+    """The condition again, after changes that have no strength and should not matter."""
+    return [p for p in study.design.probes(condition, "noise") if np.isnan(_strength(p))]
+
+
+def noise_name(probe: Condition) -> str:
+    return str(probe.settings.get(NOISE, "noise"))
+
+
+def _strength(probe: Condition) -> float:
+    """Larger for more noise, and NaN for a harmless change."""
+    level, snr = probe.settings.get(NOISE_LEVEL), probe.settings.get(SNR)
+    if isinstance(level, int | float):
+        return level
+    return -snr if isinstance(snr, int | float) else np.nan
+
+
+def _step_name(probe: Condition) -> str:
+    strength = _strength(probe)
+    return numeral(strength) if NOISE_LEVEL in probe.settings else f"{numeral(-strength)} dB"
 
 
 def _response(
-    study: Study, steps: list[Condition], resampling: Resampling, lowers: bool, least_fall: float
-) -> Response | None:
-    """Each run counts on its own: a mean over repetitions would cancel the very noise."""
-    compared = like_with_like(study, steps, "noise")
-    if not (common := compared.items).any():
-        return None
-    steps = list(compared.scores)
-    scale, resampler = steps[0].scale, resampling(common)
-    scores, gold = list(compared.scores.values()), usable_gold(study, steps[0])
-    accuracy = Accuracy(ranking_metric(scale), common, gold, resampling)
-    agreement = np.array([accuracy.draws(step.by_coder()) for step in scores])
-    position = np.array([_position(step, common, resampling) for step in scores])
-    if not scale.ordered or scale_kind(scale) == "pairwise":
-        position[:] = np.nan
-    centred = np.arange(len(steps)) - (len(steps) - 1) / 2
-    line = -(len(steps) - 1) * centred / (centred @ centred)
-    tested = np.nan_to_num(agreement) if np.isfinite(agreement[:, 0]).all() else agreement
-    worse = -1 if study.lower_is_better(steps[0].criterion) else 1
-    by_gold = accuracy.resampler.estimate(line @ tested)
-    by_score = resampler.estimate(worse * line @ position)
-    falls = {NoiseMeasure.AGREEMENT: by_gold} if by_gold.has_interval else {}
-    responds = by_score.sign > 0 and by_score.high >= least_fall
-    if by_score.has_interval and (falls or lowers or responds):
-        falls[NoiseMeasure.MEAN_SCORE] = by_score
+    study: Study, steps: Comparison, resampling: Resampling, lowers_quality: bool, least_fall: float
+) -> Response:
+    (clean, *probes), items = steps.scores, steps.items
+    resampler, gold = resampling(items), usable_gold(study, clean)
+    accuracy = Accuracy(ranking_metric(clean.scale), items, gold, resampling)
+    # Each run counts on its own: a mean over repetitions would cancel the very noise.
+    agreement = [accuracy.draws(scores.by_coder()) for scores in steps.scores.values()]
+    position = [_position(scores, items, resampling) for scores in steps.scores.values()]
+    worse = -1 if study.lower_is_better(clean.criterion) else 1
+    in_agreement = accuracy.resampler.estimate(_fall(agreement))
+    in_score = resampler.estimate(worse * _fall(position))
+
+    falls = {NoiseMeasure.AGREEMENT: in_agreement} if in_agreement.has_interval else {}
+    score_responds = _verdict(in_score, least_fall) is NoiseVerdict.RESPONDS
+    if in_score.has_interval and (falls or lowers_quality or score_responds):
+        falls[NoiseMeasure.MEAN_SCORE] = in_score
+    # A fall that is ruled out decides only if the other is ruled out too.
     measure = max(falls, key=lambda m: (falls[m].high >= least_fall, falls[m].low), default=None)
     fall = falls[measure] if measure else Estimate()
+    names = ["clean", *map(_step_name, probes)]
+    positions = [resampler.estimate(draws, (0, 1)) for draws in position]
     return Response(
-        kind_of(steps[1]),
-        ["clean", *map(step_name, steps[1:])],
-        [accuracy.estimate(draws) for draws in agreement],
-        [resampler.estimate(draws, (0, 1)) for draws in position],
-        fall.items or compared.size,
-        compared.held("one run at a time"),
+        clean,
+        steps.scored_by(ScoreSource.EACH_RUN).held,
+        noise_name(probes[0]),
+        list(map(NoiseStep, names, map(accuracy.estimate, agreement), positions)),
+        accuracy.metric.name,
+        fall.items or steps.size,
         measure,
         fall,
-        p_value(fall) / 2 if fall.value > 0 else 1 - p_value(fall) / 2,
+        p_value=p_value(fall) / 2 if fall.value > 0 else 1 - p_value(fall) / 2,
+        verdict=_verdict(fall, least_fall),
     )
+
+
+def _verdict(fall: Estimate, least_fall: float) -> NoiseVerdict:
+    if not fall.has_interval:
+        return NoiseVerdict.NOT_TESTED
+    if fall.high < least_fall:
+        return NoiseVerdict.DOES_NOT_RESPOND
+    return NoiseVerdict.RESPONDS if fall.sign > 0 else NoiseVerdict.INCONCLUSIVE
+
+
+def _fall(steps: Sequence[Draws]) -> Draws:
+    """How far the least-squares line drops from the first step to the last."""
+    draws = np.array(steps)
+    if np.isfinite(draws[:, 0]).all():
+        # A resample in which the scores do not vary counts as no correlation.
+        draws = np.nan_to_num(draws)
+    centred = np.arange(len(steps)) - (len(steps) - 1) / 2
+    return -(len(steps) - 1) * centred @ draws / (centred @ centred)
 
 
 @cached
 def _position(scores: Ratings, items: Bools, resampling: Resampling) -> Draws:
-    scale = scores.scale
-    return resampling(items).mean(scores.item, (scores.value - scale.low) / scale.width)
-
-
-def shown_texts(study: Study, condition: Condition) -> pd.DataFrame:
-    """Each item's first run that has a text, indexed by the item's place in the study."""
-    rows = study.decisions_of(condition).dropna(subset="shown").sort_values("run", kind="stable")
-    rows = rows.drop_duplicates("item")
-    columns = {"shown": rows["shown"].astype("str").array, "score": rows["score"].array}
-    return pd.DataFrame(columns, index=rows["item"].array.codes.astype(np.int64)).sort_index()
-
-
-def clean_texts(study: Study, clean: Condition, probes: Sequence[Condition]) -> pd.Series:
-    """As the clean condition showed them, or else the item column that the probes changed."""
-    as_shown, items = shown_texts(study, clean)["shown"], study.items.reset_index(drop=True)
-    if len(as_shown) or items.columns.empty:
-        return as_shown
-    for probe in probes:
-        if probe.provenance.changed in items:
-            return items[probe.provenance.changed].dropna()
-    changed = pd.concat([shown_texts(study, probe)["shown"].head(20) for probe in probes])
-    alike = {name: _shared_words(column[changed.index], changed) for name, column in items.items()}
-    column = max(alike, key=lambda name: alike[name])
-    return items[column].dropna() if alike[column] > len(changed) / 4 else as_shown
-
-
-def before_and_after(study: Study, clean: Condition, probe: Condition) -> pd.DataFrame:
-    """Each item's two texts and first scores, the furthest moved first."""
-    after, scores = shown_texts(study, probe), study.scores(clean)
-    before = scores.keep(scores.turn == 0).means[after.index]
-    order = np.argsort(-np.abs(after["score"].to_numpy() - before), kind="stable")
-    after, before = after.iloc[order], before[order]
-
-    def named(values: Iterable[float]) -> list[str]:
-        return ["unscored" if np.isnan(v) else clean.scale.name_of(v) for v in values]
-
-    return pd.DataFrame(
-        {
-            "Item": study.items.index[after.index],
-            "Before": clean_texts(study, clean, [probe]).reindex(after.index).array,
-            "Score": named(before),
-            "After": after["shown"].array,
-            "New score": named(after["score"]),
-        }
-    )
-
-
-def _shared_words(first: pd.Series, second: pd.Series) -> float:
-    words = (texts.fillna("").str.lower().str.split().map(set) for texts in (first, second))
-    return sum(len(a & b) / max(len(a | b), 1) for a, b in zip(*words, strict=True))
+    """The mean score as a share of the scale. Labels and choices between two have no mean."""
+    scale, resampler = scores.scale, resampling(items)
+    if kind_of(scale) in ("nominal", "pairwise"):
+        return resampler.undefined()
+    return resampler.mean(scores.item, (scores.value - scale.low) / scale.width)

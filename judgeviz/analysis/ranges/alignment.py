@@ -1,33 +1,99 @@
-"""A base model against its instruction-tuned twin (Sato et al., arXiv 2601.16444)."""
+"""Whether instruction tuning piles scores on a few numbers (Sato et al., arXiv 2601.16444).
 
-from collections.abc import Sequence
+Twins are a base model and the instruction-tuned model that was made from it.
+"""
 
-from judgeviz.analysis.comparison import Comparison, like_with_like
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from judgeviz.analysis.comparison import HeldEqual, like_with_like
+from judgeviz.analysis.reliability.temperature import across_temperatures, one_per_prompt
+from judgeviz.metrics.readouts import Accuracy
 from judgeviz.metrics.sample import Sample, usable_gold
-from judgeviz.metrics.table import METRICS
-from judgeviz.stats.resampling import Resampling
+from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.families import twin_of
+from judgeviz.study.slices import slices_by
 from judgeviz.study.study import Study
-from judgeviz.tables import Row
 
-COMPARED = ("kurtosis", "top_share", "level_use", "spearman")
-
-
-def twin_comparisons(study: Study, conditions: Sequence[Condition]) -> list[Comparison]:
-    """Base first. Either of the two may be among `conditions`."""
-    pairs = dict.fromkeys(filter(None, (twin_of(study, condition) for condition in conditions)))
-    return [like_with_like(study, pair, "judge") for pair in pairs]
+# A smaller difference cannot be seen in a histogram, and resamples understate its error.
+VISIBLE_KURTOSIS = 0.25
+_COMPARED = ("kurtosis", "top_share", "level_use", "spearman")
 
 
-def twin_differences(study: Study, pair: Comparison, resampling: Resampling) -> Row | None:
-    """Each metric is the tuned model's less the base model's."""
-    if not pair.size:
-        return None
-    before, after = (Sample(s, usable_gold(study, c), resampling) for c, s in pair.scores.items())
-    row: Row = {"items": pair.size, "held": pair.held()}
-    for name in COMPARED:
-        row[name] = METRICS[name].difference(after, before)
-        for side, sample in (("base", before), ("tuned", after)):
-            row[f"{side}_{name}"] = METRICS[name].estimate(sample).value
-    return row
+@dataclass(frozen=True)
+class TwinDifference:
+    """The tuned model's figures less those of its `base`, on one `slice` of the items.
+
+    `differences` is by metric. `sides` has each model's figures, as `base_kurtosis` and so on.
+    """
+
+    condition: Condition
+    held: HeldEqual
+    base: str
+    slice: str
+    items: int
+    differences: dict[str, Estimate]
+    sides: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Concentration:
+    """Kurtosis at one temperature, and how well the mean of `all_runs` agrees with gold."""
+
+    condition: Condition
+    held: HeldEqual
+    metric: str
+    temperature: float | None
+    runs: int
+    kurtosis: Estimate
+    all_runs: Estimate
+
+
+def twin_differences(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling, by: str | None = None
+) -> Iterator[TwinDifference]:
+    """For each pair of twins that has one of the conditions, on all items or `by` slice."""
+    slices = slices_by(study, by, whole="all items")
+    for twins in with_twins(study, conditions):
+        if len(twins) < 2:
+            continue
+        whole = like_with_like(study, twins, "judge")
+        for name, items in slices.items():
+            if not (pair := whole.on(items)).size:
+                continue
+            base, tuned = (Sample(pair.scores[c], usable_gold(study, c), resampling) for c in twins)
+            differences = {metric: METRICS[metric].difference(tuned, base) for metric in _COMPARED}
+            sides = {
+                f"{side}_{metric}": METRICS[metric].estimate(sample).value
+                for metric in _COMPARED
+                for side, sample in (("base", base), ("tuned", tuned))
+            }
+            yield TwinDifference(
+                twins[1], pair.held, twins[0].judge, name, pair.size, differences, sides
+            )
+
+
+def concentrations(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[Concentration]:
+    for twins in with_twins(study, one_per_prompt(conditions)):
+        metric, gold = ranking_metric(twins[0].scale), usable_gold(study, twins[0])
+        for compared in across_temperatures(study, twins, resampling.seed):
+            accuracy = Accuracy(metric, compared.items, gold, resampling)
+            for condition, scores in compared.scores.items():
+                yield Concentration(
+                    condition,
+                    compared.held,
+                    metric.name,
+                    condition.temperature,
+                    runs=int(scores.runs.max()),
+                    kurtosis=METRICS["kurtosis"].estimate(Sample(scores, None, resampling)),
+                    all_runs=accuracy.of([scores]),
+                )
+
+
+def with_twins(study: Study, conditions: Sequence[Condition]) -> list[tuple[Condition, ...]]:
+    """Each condition alone or, if it has a twin, the two of them with the base model first."""
+    return list(dict.fromkeys(twin_of(study, c) or (c,) for c in conditions))

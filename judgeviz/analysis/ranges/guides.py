@@ -1,66 +1,118 @@
-"""Guides to choosing a judge without gold, and how well they foretell agreement with it."""
+"""Kurtosis as a guide to choosing a judge without gold (Sato et al., arXiv 2601.16444).
+
+A die does well by this guide, so it is no ranking of quality. Where there is gold, `guide_checks`
+measures how well it would have done.
+"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
-from judgeviz.analysis.audit import ConditionAudit, unreliable
+from judgeviz.analysis.reliability.agreement import Unreliable
 from judgeviz.arrays import Floats
-from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
-from judgeviz.stats.resampling import Draws, Resampling, ratio
+from judgeviz.stats.resampling import Draws, Estimate, Resampling, ratio
+from judgeviz.study.condition import Condition
 from judgeviz.study.grid import grid_size
 from judgeviz.study.study import Study
-from judgeviz.tables import Row
 
-_LEAST_CONDITIONS = 3
+# Each guide, and 1 if it would pick the highest figure or -1 if the lowest.
+_GUIDES = {"kurtosis": -1, "level_use": 1, "self_alpha": 1}
+# Any two points lie on a line.
+_FEWEST_CONDITIONS = 3
 
 
-def guide_rows(
-    study: Study, audited: Sequence[ConditionAudit], resampling: Resampling
-) -> Iterator[Row]:
-    """Each guide's correlation with Spearman, over conditions. The items are resampled for all
-    conditions at once, so the intervals speak for these conditions and no others."""
-    rated = [found for found in audited if found.metrics["spearman"].defined]
-    if len(rated) < _LEAST_CONDITIONS:
-        return
-    conditions = [found.condition for found in rated]
-    items = np.any([study.scores(c).covered for c in conditions], axis=0)
-    resampler, bins = resampling(items), grid_size(*(c.scale for c in conditions))
-    samples = [
-        Sample(study.scores(c), usable_gold(study, c), resampling, bins=bins) for c in conditions
-    ]
+@dataclass(frozen=True)
+class KurtosisPlace:
+    """A condition's `place` among those of its criterion, with the lowest kurtosis first."""
 
-    def measured(name: str) -> Floats:
-        return np.array([METRICS[name].draws(sample, items) for sample in samples])
+    condition: Condition
+    place: int
+    kurtosis: Estimate
+    level_use: Estimate
+    self_alpha: Estimate
+    unreliable: Unreliable
+    spearman: Estimate
 
-    accuracy, use = measured("spearman"), measured("level_use")
-    barred = np.array([[bool(unreliable([found]))] for found in rated])
-    guides = {
-        "kurtosis": measured("kurtosis"),
-        "level_use": use,
-        "self_alpha": measured("self_alpha"),
-        "gold_free_ranking": use - barred,
-    }
-    for guide, values in guides.items():
-        known = np.isfinite(values[:, 0])
-        if known.sum() < _LEAST_CONDITIONS:
+
+@dataclass(frozen=True)
+class GuideCheck:
+    """How a `guide` correlates, over so many `conditions`, with their Spearman against gold."""
+
+    criterion: str | None
+    guide: str
+    conditions: int
+    pearson: Estimate
+    spearman: Estimate
+    its_pick_reaches: float
+    the_best_reaches: float
+
+
+def kurtosis_places(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling, reliable: float
+) -> Iterator[KurtosisPlace]:
+    for samples in _samples_by_criterion(study, conditions, resampling):
+        kurtosis = {c: METRICS["kurtosis"].estimate(sample) for c, sample in samples.items()}
+        values = np.nan_to_num([estimate.value for estimate in kurtosis.values()], nan=np.inf)
+        places = dict(zip(samples, scipy.stats.rankdata(values, "min").tolist(), strict=True))
+        for condition in sorted(places, key=places.__getitem__):
+            sample = samples[condition]
+            alpha = METRICS["self_alpha"].estimate(sample)
+            yield KurtosisPlace(
+                condition,
+                int(places[condition]),
+                kurtosis[condition],
+                level_use=METRICS["level_use"].estimate(sample),
+                self_alpha=alpha,
+                unreliable=Unreliable.of(alpha, reliable),
+                spearman=METRICS["spearman"].estimate(sample),
+            )
+
+
+def guide_checks(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[GuideCheck]:
+    """Items are resampled and conditions are not, so an interval is about these conditions only."""
+    for samples in _samples_by_criterion(study, conditions, resampling):
+        rated = [s for s in samples.values() if METRICS["spearman"].estimate(s).defined]
+        if len(rated) < _FEWEST_CONDITIONS:
             continue
-        x, y = values[known], accuracy[known]
-        pick = (np.argmin if guide == "kurtosis" else np.argmax)(x[:, 0])
-        yield {
-            "guide": guide,
-            "conditions": int(known.sum()),
-            "pearson": resampler.estimate(_across(x, y), (-1, 1)),
-            "spearman": resampler.estimate(
-                _across(scipy.stats.rankdata(x, axis=0), scipy.stats.rankdata(y, axis=0)), (-1, 1)
-            ),
-            "its_pick_reaches": y[pick, 0],
-            "the_best_reaches": y[:, 0].max(),
-        }
+        items = np.any([sample.scores.covered for sample in rated], axis=0)
+        resampler = resampling(items)
+        spearmans = np.array([METRICS["spearman"].draws(sample, items) for sample in rated])
+        for guide, direction in _GUIDES.items():
+            draws = np.array([METRICS[guide].draws(sample, items) for sample in rated])
+            known = np.isfinite(draws[:, 0])
+            if known.sum() < _FEWEST_CONDITIONS:
+                continue
+            x, y = draws[known].round(12), spearmans[known].round(12)
+            ranks = (scipy.stats.rankdata(side, axis=0) for side in (x, y))
+            picked = direction * x[:, 0] == (direction * x[:, 0]).max()
+            yield GuideCheck(
+                next(iter(samples)).criterion,
+                guide,
+                conditions=len(x),
+                pearson=resampler.estimate(_correlation(x, y), (-1, 1)),
+                spearman=resampler.estimate(_correlation(*ranks), (-1, 1)),
+                its_pick_reaches=y[picked, 0].mean(),
+                the_best_reaches=y[:, 0].max(),
+            )
 
 
-def _across(x: Floats, y: Floats) -> Draws:
+def _samples_by_criterion(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[dict[Condition, Sample]]:
+    """A criterion's samples share one grid, so that their use of levels can be compared."""
+    for criterion in dict.fromkeys(condition.criterion for condition in conditions):
+        alike = [c for c in conditions if c.criterion == criterion]
+        bins = grid_size(*(c.scale for c in alike))
+        yield {c: replace(Sample.of(study, c, resampling.seed), bins=bins) for c in alike}
+
+
+def _correlation(x: Floats, y: Floats) -> Draws:
+    """Pearson's, over the rows, for each column of draws."""
     x, y = x - x.mean(axis=0), y - y.mean(axis=0)
-    return ratio((x * y).sum(axis=0), np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)))
+    return ratio((x * y).sum(axis=0), np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)), 1e-12)

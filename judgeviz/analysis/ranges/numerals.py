@@ -1,59 +1,111 @@
-"""A judge's taste for each numeral, and whether its family shares it."""
+"""The numerals that a judge favours on any range, and whether its family favours the same."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from judgeviz.analysis.comparison import HeldEqual
 from judgeviz.analysis.distributions import distribution_of
+from judgeviz.analysis.ranges.shifts import across_ranges
+from judgeviz.codes import PlainEnum
+from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import apart_from
+from judgeviz.study.families import family_of
 from judgeviz.study.grid import is_short
-from judgeviz.study.ratings import Ratings
-from judgeviz.tables import Row
+from judgeviz.study.study import Study
 
 
-def numeral_rows(condition: Condition, scores: Ratings, gold: Ratings | None) -> Iterator[Row]:
-    """`excess` is a level's share above gold's, or without gold above an even spread."""
-    shown, scale = distribution_of(condition, scores, gold), condition.scale
-    levels = shown.binning.scale.levels
-    expected = (
-        np.full(len(levels), 1 / len(levels)) if shown.gold_shares is None else shown.gold_shares
-    )
-    for level, share, usual in zip(levels, shown.shares, expected, strict=True):
-        yield {
-            "numeral": np.nan if scale.labels or scale.continuous else level,
-            "position": scale.position(level),
-            "short": is_short(scale),
-            "share": share,
-            "excess": share - usual,
-        }
+class Kinship(PlainEnum):
+    BETWEEN = "between families"
+    WITHIN = "within a family"
 
 
-def favourite_numerals(numerals: pd.DataFrame) -> pd.DataFrame:
-    """The mean excess for a numeral, over a comparison's ranges that offer it. Long scales speak
-    only for the numerals that no short one offers."""
-    numerals = numerals.dropna(subset="numeral")
-    keys = ["comparison", "judge", "family", "criterion", "held", "numeral"]
-    offered = numerals.groupby(keys, dropna=False)["short"].transform("any")
-    kept = numerals[numerals["short"] | ~offered]
-    table = kept.groupby(keys, sort=False, as_index=False, dropna=False)[["excess", "short"]].mean()
-    return table.astype({"short": bool})
+@dataclass(frozen=True)
+class NumeralShare:
+    """One level's `share` of the decisions on one range, which may be a `short` one.
+
+    `excess` is that share less gold's or, without gold, less an even spread's.
+    """
+
+    condition: Condition
+    held: HeldEqual
+    family: str
+    numeral: float
+    position: float
+    short: bool
+    share: float
+    excess: float
 
 
-def family_likeness(favourites: pd.DataFrame) -> pd.DataFrame:
-    """The mean correlation of the excesses of two judges that were asked alike, within a family
-    and between families."""
-    pairs = []
-    for _, short in favourites[favourites["short"]].groupby("held"):
-        excesses = short.pivot_table(index="numeral", columns="judge", values="excess")
+@dataclass(frozen=True)
+class FavouriteNumeral:
+    """A numeral's mean excess over the ranges that offer it."""
+
+    held: HeldEqual
+    judge: str
+    family: str
+    criterion: str | None
+    numeral: float
+    excess: float
+    short: bool
+
+
+@dataclass(frozen=True)
+class FamilyLikeness:
+    """The mean correlation of two judges' excesses, over so many `pairs` of judges."""
+
+    judges: Kinship
+    correlation: float
+    pairs: int
+
+
+def numeral_shares(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[NumeralShare]:
+    for ranges in across_ranges(study, conditions):
+        for condition, scores in ranges.scores.items():
+            scale, family = condition.scale, family_of(study, condition.judge)
+            histogram = distribution_of(condition, scores, study.gold_for(condition.criterion))
+            levels, expected = histogram.binning.scale.levels, histogram.gold_shares
+            excesses = histogram.shares - (1 / len(levels) if expected is None else expected)
+            for level, share, excess in zip(levels, histogram.shares, excesses, strict=True):
+                numeral = np.nan if scale.labels or scale.continuous else level
+                place = numeral, float(scale.position(level)), is_short(scale)
+                yield NumeralShare(condition, ranges.held, family, *place, share, excess)
+
+
+def favourite_numerals(shares: Sequence[NumeralShare]) -> Iterator[FavouriteNumeral]:
+    """Long scales count only for the numerals that no short one offers."""
+    by_numeral = defaultdict(list)
+    for share in shares:
+        if not np.isnan(share.numeral):
+            by_numeral[share.held.label, share.condition.criterion, share.numeral].append(share)
+    for (_, criterion, numeral), offered in by_numeral.items():
+        counted = [share for share in offered if share.short] or offered
+        first, excess = counted[0], float(np.mean([share.excess for share in counted]))
+        judge = first.condition.judge, first.family
+        yield FavouriteNumeral(first.held, *judge, criterion, numeral, excess, first.short)
+
+
+def family_likeness(favourites: Sequence[FavouriteNumeral]) -> Iterator[FamilyLikeness]:
+    """Only judges that were asked alike, on short scales, are set against each other."""
+    asked_alike = defaultdict(list)
+    for favourite in (favourite for favourite in favourites if favourite.short):
+        held = favourite.held
+        asked_alike[apart_from(held.shared, "judge"), held.items, held.runs].append(vars(favourite))
+    correlations = defaultdict(list)
+    for rows in map(pd.DataFrame, asked_alike.values()):
+        excesses = rows.pivot_table(index="numeral", columns="judge", values="excess")
         alike = excesses.corr(min_periods=3)
-        family = dict(zip(short["judge"], short["family"], strict=True))
-        pairs += [
-            ("within a family" if family[a] == family[b] else "between families", alike[a][b])
-            for a, b in combinations(family, 2)
-        ]
-    table = pd.DataFrame(pairs, columns=["judges", "correlation"]).dropna()
-    return table.groupby("judges", as_index=False)["correlation"].agg(
-        correlation="mean", pairs="size"
-    )
+        family = dict(zip(rows["judge"], rows["family"], strict=True))
+        for a, b in combinations(family, 2):
+            if pd.notna(alike[a][b]):
+                kinship = Kinship.WITHIN if family[a] == family[b] else Kinship.BETWEEN
+                correlations[kinship].append(alike[a][b])
+    for kinship, of_pairs in sorted(correlations.items()):
+        yield FamilyLikeness(kinship, float(np.mean(of_pairs)), len(of_pairs))

@@ -1,15 +1,20 @@
-"""A taste for a slot, parted from a taste for a level (after Gao et al., arXiv 2609.38827)."""
+"""Whether a judge favours a slot, whatever stands in it (after Gao et al., arXiv 2609.38827).
+
+A slot is a place in the prompt: option A, B or C where the levels are offered as lettered options,
+or the first or second response of a pair.
+"""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import auto
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.comparison import Comparison, like_with_like
-from judgeviz.arrays import Floats, Ints
+from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, like_with_like
+from judgeviz.analysis.ranges.sweep import prompt_of
+from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import share_estimate
 from judgeviz.metrics.readouts import one_each
@@ -21,13 +26,20 @@ from judgeviz.stats import shape
 from judgeviz.stats.agreement import share
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import BOTH, CONTROL, OPTIONS, pair_order, without_settings
+from judgeviz.study.experiments import (
+    BOTH,
+    CONTROL,
+    OPTIONS,
+    experiment_of,
+    pair_order,
+    unprobed,
+    without_settings,
+)
 from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import B
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.tables import Row
 
 
 class PairSlot(PlainEnum):
@@ -52,127 +64,164 @@ class PositionBias:
         return cls(slot, first_excess.magnitude())
 
 
+@dataclass(frozen=True)
+class SlotShare:
+    """The share of decisions on the nth slot, and the share on the nth level."""
+
+    slot: str
+    slot_share: Estimate
+    level: str
+    level_share: float
+
+
+@dataclass(frozen=True)
+class OptionOrders:
+    """One `task`, with its options in the orders of one `design`, such as balanced or random.
+
+    `right` is the share of decisions that match gold. The last three are the middle level's share,
+    or that of the two central levels on an even scale.
+    """
+
+    condition: Condition
+    label: str
+    task: str
+    design: str
+    slots: list[SlotShare]
+    favourite_slot: str
+    slot_excess: Estimate
+    items: int
+    level_use: Estimate
+    utilization: Estimate
+    right: Estimate
+    middle_of_decisions: Estimate
+    middle_of_gold: Estimate
+    middle_of_errors: Estimate
+
+
+@dataclass(frozen=True)
+class PairOrders:
+    """What swapping a pair's responses changes.
+
+    `flips` is any change of verdict, and `reversals` only those from one response to the other.
+    `first_slot` is the share of verdicts for the response shown first.
+    """
+
+    condition: Condition
+    held: HeldEqual
+    label: str
+    items: int
+    flips: Estimate
+    reversals: Estimate
+    first_slot: Estimate
+
+
 @dataclass(frozen=True, eq=False)
-class OrderedDecisions:
-    """Decisions made under several orders. `offered` is decision x slot: the level there."""
+class _Decisions:
+    """Decisions under the orders of one design. `offered` is decision x slot: the level there."""
 
     condition: Condition
     design: str
     scores: Ratings
     offered: Ints
 
-    @property
-    def slot_names(self) -> list[str]:
-        size = self.offered.shape[1]
-        return list(string.ascii_uppercase[:size]) if size <= 26 else list(map(str, range(size)))
+
+def position_biases(
+    study: Study, condition: Condition, resampling: Resampling
+) -> list[PositionBias]:
+    """One for each design of lettered options, and one for a pair that was asked both ways."""
+    designs = _by_design(study, study.design.probes(condition, "order"))
+    biases = [_slots(decisions, resampling)[1] for decisions in designs]
+    for pair in pair_orders(study, condition, resampling):
+        biases.append(PositionBias.of_pair(pair.first_slot.scaled(1, -0.5)))
+    return biases
 
 
-def by_design(study: Study, probes: Sequence[Condition]) -> list[OrderedDecisions]:
-    """Conditions that each spell out one order are pooled."""
-    pooled: dict[tuple[Condition, str], list[Condition]] = {}
-    for probe in probes:
-        named = str(probe.settings[OPTIONS])
-        design = named if _order(named, probe.scale) is None else "as given"
-        pooled.setdefault((without_settings(probe, OPTIONS), design), []).append(probe)
-    found = (_pooled(study, conditions, design) for (_, design), conditions in pooled.items())
-    return [asked for asked in found if len(asked.scores)]
-
-
-def slot_shares(
-    asked: OrderedDecisions, resampling: Resampling
-) -> tuple[list[Estimate], PositionBias]:
-    shares, top, excess = _slot_shares(asked.scores, asked.offered, resampling)
-    return shares, PositionBias(asked.slot_names[top], excess)
-
-
-def order_figures(study: Study, asked: OrderedDecisions, resampling: Resampling) -> Row:
-    """An even scale's middle is its two central levels."""
-    scores, gold = asked.scores, _truth(study, asked.condition)
-    scale, resampler = scores.scale, resampling(scores.covered)
-    level = scale.bin(scores.value)
-    figures: Row = {"items": int(scores.covered.sum())}
-    for name in ("level_use", "utilization"):
-        figures[name] = METRICS[name].estimate(Sample(scores, gold, resampling))
-    middle = (np.abs(np.arange(scale.size) - (scale.size - 1) / 2) < 1).astype(float)
-    has_middle = scale.ordered and scale.size > 2
-    if has_middle:
-        figures["middle_of_decisions"] = share(scores.item, middle[level], resampler)
-    if gold is None:
-        return figures
-    rated = replace(gold, scale=scale, value=Grid(scale, gold.scale).in_judge_units(gold.value))
-    entries = rated.votes().crosstab(scores.item, level)
-    wrong = entries.keep(~entries.right)
-    figures["right"] = share(entries.item, entries.right, resampler, entries.weight)
-    if has_middle:
-        figures["middle_of_gold"] = share(
-            entries.item, middle[entries.truth], resampler, entries.weight
+def option_orders(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[OptionOrders]:
+    for decisions in _by_design(study, option_probes(study, conditions)):
+        condition, scores = decisions.condition, decisions.scores
+        gold, control = _right_answers(study, condition), condition.settings.get(CONTROL)
+        slots, bias = _slots(decisions, resampling)
+        sample = Sample(scores, gold, resampling)
+        yield OptionOrders(
+            condition,
+            study.labels.across(unprobed(condition), "scale"),
+            f"{control} (control)" if control else str(condition.scale),
+            decisions.design,
+            slots,
+            bias.slot,
+            bias.excess,
+            int(scores.covered.sum()),
+            METRICS["level_use"].estimate(sample),
+            METRICS["utilization"].estimate(sample),
+            *_right_and_middle(scores, gold, resampling),
         )
-        figures["middle_of_errors"] = share(
-            wrong.item, middle[wrong.given], resampler, wrong.weight
+
+
+def option_probes(study: Study, conditions: Sequence[Condition]) -> list[Condition]:
+    """The conditions that offer these prompts' levels, or a control's labels, as options."""
+    prompts = set(map(prompt_of, conditions))
+    return [c for c in study.conditions if experiment_of(c) == "order" and prompt_of(c) in prompts]
+
+
+def pair_orders(study: Study, condition: Condition, resampling: Resampling) -> Iterator[PairOrders]:
+    """One result if some pairs were asked in both orders. It counts the first run of each."""
+    if (pair := both_orders(study, condition)) and pair.size:
+        sample = Sample(Ratings.of_orders(*pair.scores.values()), None, resampling)
+        _, ab, ba = first_runs(sample)
+        yield PairOrders(
+            condition,
+            pair.scored_by(ScoreSource.FIRST_RUN).held,
+            pair.label,
+            pair.size,
+            flips=share_estimate(pair.items, ab != ba, resampling),
+            reversals=share_estimate(pair.items, np.abs(ab - ba) == B, resampling),
+            first_slot=METRICS["first_shown"].estimate(sample),
         )
-    return figures
 
 
 def both_orders(study: Study, condition: Condition) -> Comparison | None:
-    """The same pairwise question as ab, and with the two responses in each other's place."""
+    """The condition's pairs with response a shown first, and with b shown first."""
     orders = {pair_order(other): other for other in study.design.alike(condition, "order")}
     if pair_order(condition) not in ("ab", "ba", BOTH) or not {"ab", "ba"} <= orders.keys():
         return None
     return like_with_like(study, [orders["ab"], orders["ba"]], "order")
 
 
-def pair_figures(pair: Comparison, resampling: Resampling) -> Row:
-    """From the first run in each order. `flips` is any change of side, a tie among them, and
-    `reversals` those from one response to the other."""
-    sample = _as_sample(pair, resampling)
-    items, ab, ba = first_runs(sample)
-    return {
-        "items": len(items),
-        "held": pair.held("the first run in each order"),
-        "flips": share_estimate(pair.items, ab != ba, resampling),
-        "reversals": share_estimate(pair.items, np.abs(ab - ba) == B, resampling),
-        "first_slot": METRICS["first_shown"].estimate(sample),
-    }
-
-
 def flipping_pairs(pair: Comparison) -> Ints:
-    """Reversals first."""
-    items, ab, ba = first_runs(_as_sample(pair, Resampling()))
+    """The items whose verdict changes with the order, with the reversals first."""
+    items, ab, ba = first_runs(Sample(Ratings.of_orders(*pair.scores.values()), None, Resampling()))
     return items[np.argsort(-np.abs(ab - ba), kind="stable")[: np.count_nonzero(ab != ba)]]
 
 
-def _as_sample(pair: Comparison, resampling: Resampling) -> Sample:
-    return Sample(Ratings.of_orders(*pair.scores.values()), None, resampling)
+def _by_design(study: Study, probes: Sequence[Condition]) -> list[_Decisions]:
+    """Conditions that each spell out one order, as in "3,1,2", make one design together."""
+    designs: dict[tuple[Condition, str], list[Condition]] = {}
+    for probe in probes:
+        named = str(probe.settings[OPTIONS])
+        design = named if _levels_listed(named, probe.scale) is None else "as given"
+        designs.setdefault((without_settings(probe, OPTIONS), design), []).append(probe)
+    pooled = (_pooled(study, conditions, design) for (_, design), conditions in designs.items())
+    return [decisions for decisions in pooled if len(decisions.scores)]
 
 
-def position_biases(
-    study: Study, condition: Condition, resampling: Resampling
-) -> list[PositionBias]:
-    """One for each design of lettered options, and one for a pair that was asked both ways."""
-    designs = by_design(study, study.design.probes(condition, "order"))
-    biases = [slot_shares(asked, resampling)[1] for asked in designs]
-    if (pair := both_orders(study, condition)) and pair.size:
-        first = pair_figures(pair, resampling)["first_slot"]
-        biases.append(PositionBias.of_pair(first.scaled(1, -0.5)))
-    return biases
-
-
-def _pooled(study: Study, conditions: list[Condition], design: str) -> OrderedDecisions:
+def _pooled(study: Study, conditions: list[Condition], design: str) -> _Decisions:
     scale = conditions[0].scale
     rows = pd.concat(
         [study.decisions_of(c).assign(order=str(c.settings[OPTIONS])) for c in conditions]
     )
     codes, spelled = pd.factorize(rows["shown"].astype("str").fillna(rows["order"]))
-    orders = [_order(text, scale) or [-1] * scale.size for text in spelled]
+    orders = [_levels_listed(text, scale) or [-1] * scale.size for text in spelled]
     offered = np.array(orders, dtype=np.int64).reshape(-1, scale.size)[codes]
     kept = (offered[:, 0] >= 0) & rows["score"].notna().to_numpy()
     run = pd.factorize(pd.MultiIndex.from_frame(rows[["order", "run"]]))[0]
     item, value = rows["item"].array.codes.astype(np.int64), rows["score"].to_numpy()
     scores = Ratings(scale, len(study.items), item[kept], run[kept], value[kept])
-    return OrderedDecisions(conditions[0], design, scores, offered[kept])
+    return _Decisions(conditions[0], design, scores, offered[kept])
 
 
-def _order(text: str, scale: Scale) -> list[int] | None:
+def _levels_listed(text: str, scale: Scale) -> list[int] | None:
     """The levels of a list such as "3,1,2", if it names each once."""
     names = [name.casefold() for name in scale.names]
     listed = [part.strip() for part in text.casefold().replace(";", ",").split(",")]
@@ -180,20 +229,20 @@ def _order(text: str, scale: Scale) -> list[int] | None:
     return [names.index(name) for name in listed] if sorted(listed) == sorted(names) else None
 
 
-def _truth(study: Study, condition: Condition) -> Ratings | None:
-    """A control's right answers are a column of the items."""
-    column = condition.settings.get(CONTROL)
-    if column not in study.items:
-        return usable_gold(study, condition)
-    levels: Floats = pd.Index(condition.scale.names).get_indexer(study.items[column]).astype(float)
-    return one_each(np.where(levels < 0, np.nan, levels), condition.scale)
+def _slots(decisions: _Decisions, resampling: Resampling) -> tuple[list[SlotShare], PositionBias]:
+    scores, scale = decisions.scores, decisions.scores.scale
+    shares, favourite, excess = _slot_shares(scores, decisions.offered, resampling)
+    names = string.ascii_uppercase if scale.size <= 26 else list(map(str, range(scale.size)))
+    levels = np.bincount(scale.bin(scores.value), minlength=scale.size) / len(scores)
+    slots = list(map(SlotShare, names, shares, scale.names, levels))
+    return slots, PositionBias(names[favourite], excess)
 
 
 @cached
 def _slot_shares(
     scores: Ratings, offered: Ints, resampling: Resampling
 ) -> tuple[list[Estimate], int, Estimate]:
-    """Each slot's share, and the slot with the most above what the taste for levels explains."""
+    """Each slot's share, and the slot with the most above what the levels placed there explain."""
     resampler, level = resampling(scores.covered), scores.scale.bin(scores.value)
     size, slot = offered.shape[1], (offered == level[:, None]).argmax(axis=1)
     chosen = shape.shares(resampler.counts(scores.item, slot, size))
@@ -203,3 +252,34 @@ def _slot_shares(
     top = int(excess[0].argmax())
     shares = [resampler.estimate(draws, (0, 1)) for draws in chosen.T]
     return shares, top, resampler.estimate(excess[:, top])
+
+
+def _right_answers(study: Study, condition: Condition) -> Ratings | None:
+    """Gold or, for a control task, the item column that holds its labels."""
+    column = condition.settings.get(CONTROL)
+    if column not in study.items:
+        return usable_gold(study, condition)
+    levels = pd.Index(condition.scale.names).get_indexer(study.items[column])
+    return one_each(np.where(levels < 0, np.nan, levels), condition.scale)
+
+
+def _right_and_middle(
+    scores: Ratings, gold: Ratings | None, resampling: Resampling
+) -> tuple[Estimate, Estimate, Estimate, Estimate]:
+    """The share that is right, and the middle level's share of decisions, gold and errors."""
+    scale, resampler = scores.scale, resampling(scores.covered)
+    level = scale.bin(scores.value)
+    middle = np.abs(np.arange(scale.size) - (scale.size - 1) / 2) < 1
+    has_middle = scale.ordered and scale.size > 2
+    right = of_decisions = of_gold = of_errors = Estimate()
+    if has_middle:
+        of_decisions = share(scores.item, middle[level], resampler)
+    if gold is not None:
+        in_units = Grid(scale, gold.scale).in_judge_units(gold.value)
+        rated = replace(gold, scale=scale, value=in_units).votes().crosstab(scores.item, level)
+        wrong = rated.keep(~rated.right)
+        right = share(rated.item, rated.right, resampler, rated.weight)
+        if has_middle:
+            of_gold = share(rated.item, middle[rated.truth], resampler, rated.weight)
+            of_errors = share(wrong.item, middle[wrong.given], resampler, wrong.weight)
+    return right, of_decisions, of_gold, of_errors

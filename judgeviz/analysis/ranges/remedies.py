@@ -1,18 +1,21 @@
-"""The papers' remedies side by side. Whatever is chosen with gold is measured out of fold."""
+"""The papers' remedies side by side. Whatever is chosen with gold is measured on unseen items."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from judgeviz.analysis.comparison import Comparison, compare, like_with_like
+from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, compare, like_with_like
+from judgeviz.analysis.ranges.alignment import with_twins
+from judgeviz.analysis.ranges.shifts import across_ranges
 from judgeviz.arrays import Bools
+from judgeviz.codes import PlainEnum
 from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.candidates import STRENGTHS, smaller_relatives
-from judgeviz.mitigate.out_of_fold import FOLDS, BeforeAfter, OutOfFold
+from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
 from judgeviz.mitigate.scoring import (
     DEFAULT_DRAWS,
@@ -20,153 +23,201 @@ from judgeviz.mitigate.scoring import (
     items_with_probabilities,
     sampling_temperature,
 )
-from judgeviz.stats.resampling import Resampling
+from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import Factor
+from judgeviz.study.experiments import Factor, apart_from, grouped
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
-from judgeviz.tables import Row
 
 _TEMPERATURES = (0.2, 0.4, 0.7, 1.0, 1.5, 2.0)
-_LEAST_LABELS = 2 * FOLDS
 _SPEARMAN = METRICS["spearman"]
 
 
-def remedy_rows(
-    study: Study, judged: Sequence[Condition], seed: int
-) -> Iterator[tuple[Condition, Row]]:
-    """Temperature, calibration and range, for one condition or twins (Sato et al., arXiv
-    2601.16444). Every score is the mean of as many runs, and `choice` is the one on all gold."""
-    weighed = all(items_with_probabilities(study, condition).any() for condition in judged)
-
-    def others(condition: Condition, factor: Factor) -> list[Condition]:
-        alike = (c for c in study.design.alike(condition, factor) if c.scale.ordered)
-        return [
-            c for c in alike if not weighed or (factor == "scale" and study.probabilities_of(c))
-        ]
-
-    every = [
-        *judged,
-        *(c for one in judged for f in ("scale", "temperature") for c in others(one, f)),
-    ]
-    scores = {
-        c: study.scores(c).on(items_with_probabilities(study, c)) if weighed else study.scores(c)
-        for c in every
-    }
-    compared = next(
-        (
-            c
-            for c in compare(study, scores, "judge", "scale", "temperature")
-            if {*judged} <= {*c.scores}
-        ),
-        like_with_like(study, {c: scores[c] for c in judged}, "judge"),
-    )
-    if not (judged[0].scale.ordered and (rated := _rated(study, compared, compared.items))):
-        return
-    answers, gold = rated
-
-    def member(condition: Condition) -> Member:
-        heat = sampling_temperature(condition)
-        source = Source.of(condition)
-        return (
-            Member(source, "probabilities", "mean", DEFAULT_DRAWS, heat)
-            if weighed
-            else Member(source)
-        )
-
-    held = replace(compared, varies=("judge",), scores={c: compared.scores[c] for c in judged})
-    said = held.on(answers.items).held(f"the mean of {DEFAULT_DRAWS} draws" * weighed)
-    for condition in judged:
-        given = member(condition)
-        ranges, heats = (
-            [
-                member(c)
-                for c in others(condition, factor)
-                if c in compared.scores and c != condition
-            ]
-            for factor in ("scale", "temperature")
-        )
-        heats = [replace(given, temperature=heat) for heat in _TEMPERATURES] if weighed else heats
-        before = OutOfFold.of_plan(Recipe.alone(given), answers, gold, condition.scale)
-        tried = {"As given": before}
-        if heats:
-            tried["Temperature"] = _best([given, *heats], answers, gold, seed)
-        if weighed or answers.runs(given.source).counts.max() > 1:
-            plan = Recipe.alone(replace(given, readout="mean", calibration=Calibration("gold")))
-            tried["Calibration"] = OutOfFold.of_plan(plan, answers, gold, condition.scale, seed)
-        if ranges:
-            tried["Range"] = _best([given, *ranges], answers, gold, seed)
-        for remedy, after in tried.items() if len(tried) > 1 else ():
-            chosen, change = (
-                after.final.members[0],
-                BeforeAfter(before, after, seed).change("spearman"),
-            )
-            heat = chosen.temperature if weighed else chosen.source.temperature
-            choice = {"Temperature": numeral(heat or 0), "Range": chosen.source.scale}.get(remedy)
-            figures = {"spearman": change.after, "gain": change.difference}
-            yield condition, {"remedy": remedy, "choice": choice} | figures | {"held": said}
+class Remedy(PlainEnum):
+    NONE = "As given"
+    TEMPERATURE = "Temperature"
+    CALIBRATION = "Calibration"
+    RANGE = "Range"
 
 
-def contrast_rows(
-    study: Study, ranges: Comparison, resampling: Resampling
-) -> Iterator[tuple[Condition, Row]]:
-    """Greedy on each range, and less a smaller model of the family, the same one on every range
-    (Fujinuma, arXiv 2510.18196). Without probabilities, one run stands in for greedy."""
-    first = next(iter(ranges.scores))
-    weighed = np.all(
-        [ranges.items, *(items_with_probabilities(study, c) for c in ranges.scores)], axis=0
-    )
-    if not _rated(study, ranges, weighed):
-        accuracy = Accuracy(_SPEARMAN, ranges.items, usable_gold(study, first), resampling)
-        for condition, scores in ranges.scores.items():
-            figure = accuracy.estimate(accuracy.draws(windows(scores, 1)))
-            row = {
-                "readout": "one run",
-                "spearman": figure,
-                "held": ranges.held("one run at a time"),
-            }
-            yield condition, row
-        return
-    assistants = assistants_on(study, list(ranges.scores))
-    helped = np.all(
-        [weighed, *(items_with_probabilities(study, c) for c in assistants.values())], axis=0
-    )
-    if not (rated := _rated(study, ranges, helped)):
-        rated, assistants = _rated(study, ranges, weighed), {}
-    assert rated is not None
-    (answers, gold), seed = rated, resampling.seed
-    held = ranges.on(answers.items).held("greedy")
-    for condition in ranges.scores:
-        greedy = Member(Source.of(condition), "probabilities", "greedy")
-        before = OutOfFold.of_plan(Recipe.alone(greedy), answers, gold, condition.scale)
-        row = {"readout": "greedy", "spearman": before.estimate(_SPEARMAN, resampling)}
-        if assistant := assistants.get(condition):
-            less = (replace(greedy, contrast=Contrast(Source.of(assistant), s)) for s in STRENGTHS)
-            after = _best([greedy, *less], answers, gold, seed)
-            change, chosen = (
-                BeforeAfter(before, after, seed).change("spearman"),
-                after.final.members[0],
-            )
-            row |= {"contrastive": change.after, "gain": change.difference}
-            row["assistant"] = assistant.judge
-            row["strength"] = chosen.contrast.strength if chosen.contrast else 0.0
-        yield condition, row | {"held": held}
+class RangeReadout(PlainEnum):
+    GREEDY = "greedy"
+    ONE_RUN = "one run"
+
+
+@dataclass(frozen=True)
+class RemedyTrial:
+    """Spearman with one remedy. `choice` is the temperature or range that all the gold picks."""
+
+    condition: Condition
+    held: HeldEqual
+    remedy: Remedy
+    choice: str | None
+    spearman: Estimate
+    gain: Estimate
+
+
+@dataclass(frozen=True)
+class ContrastTrial:
+    """Spearman on one range, and again less `strength` times a smaller `assistant` model."""
+
+    condition: Condition
+    held: HeldEqual
+    readout: RangeReadout
+    spearman: Estimate
+    contrastive: Estimate = field(default_factory=Estimate)
+    gain: Estimate = field(default_factory=Estimate)
+    assistant: str | None = None
+    strength: float = np.nan
+
+
+def remedy_trials(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[RemedyTrial]:
+    """Temperature, calibration and range (Sato et al., arXiv 2601.16444).
+
+    Twins are tried on the same items, and every score is the mean of as many runs.
+    """
+    for twins in with_twins(study, [c for c in conditions if c.scale.ordered]):
+        simulated = all(items_with_probabilities(study, c).any() for c in twins)
+        compared = _with_alternatives(study, twins, simulated)
+        if not (labelled := _labelled(study, compared, compared.items)):
+            continue
+        answers, gold = labelled
+        source = ScoreSource.SIMULATED_MEAN if simulated else ScoreSource.ALL_RUNS
+        as_given = {c: compared.scores[c] for c in twins}
+        held = Comparison(("judge",), as_given, compared.label, (), source).on(answers.items).held
+        for condition in twins:
+            tried = _try_remedies(condition, compared, answers, gold, simulated, resampling.seed)
+            for remedy, after in tried.items() if len(tried) > 1 else ():
+                change = BeforeAfter(tried[Remedy.NONE], after, resampling.seed).change("spearman")
+                chosen = after.final.members[0]
+                temperature = chosen.temperature if simulated else chosen.source.temperature
+                choices = {
+                    Remedy.TEMPERATURE: numeral(temperature or 0),
+                    Remedy.RANGE: chosen.source.scale,
+                }
+                yield RemedyTrial(
+                    condition, held, remedy, choices.get(remedy), change.after, change.difference
+                )
+
+
+def contrast_trials(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[ContrastTrial]:
+    """The likeliest score on each range, beside contrastive decoding (Fujinuma, arXiv 2510.18196).
+
+    Without probabilities, one run stands in for the likeliest score.
+    """
+    for ranges in across_ranges(study, conditions):
+        items = ranges.items & _with_probabilities(study, ranges.scores)
+        assistants = assistants_on(study, list(ranges.scores))
+        assisted = items & _with_probabilities(study, assistants.values())
+        if labelled := _labelled(study, ranges, assisted):
+            yield from _greedy_trials(ranges, assistants, *labelled, resampling)
+        elif labelled := _labelled(study, ranges, items):
+            yield from _greedy_trials(ranges, {}, *labelled, resampling)
+        else:
+            gold = usable_gold(study, ranges.first)
+            accuracy = Accuracy(_SPEARMAN, ranges.items, gold, resampling)
+            held = ranges.scored_by(ScoreSource.EACH_RUN).held
+            for condition, scores in ranges.scores.items():
+                spearman = accuracy.of(windows(scores, 1))
+                yield ContrastTrial(condition, held, RangeReadout.ONE_RUN, spearman)
 
 
 def assistants_on(study: Study, ranges: Sequence[Condition]) -> dict[Condition, Condition]:
-    """The smaller relative that has the most of these ranges, on each that it has."""
-    kin = {
-        condition: smaller_relatives(study, condition, study.design.plain) for condition in ranges
-    }
-    counts = Counter(other.judge for others in kin.values() for other in others)
+    """The smaller model of the family that was run on most of these ranges, on each that it has."""
+    relatives = {c: smaller_relatives(study, c, study.design.plain) for c in ranges}
+    counts = Counter(other.judge for others in relatives.values() for other in others)
     judge = max(counts, key=counts.__getitem__, default=None)
-    return {c: other for c, others in kin.items() for other in others if other.judge == judge}
+    return {c: other for c, others in relatives.items() for other in others if other.judge == judge}
 
 
-def _rated(study: Study, compared: Comparison, items: Bools) -> tuple[Answers, Ratings] | None:
-    gold = usable_gold(study, next(iter(compared.scores)))
-    if gold is None or (items & gold.covered).sum() < _LEAST_LABELS:
+def _with_alternatives(study: Study, twins: Sequence[Condition], simulated: bool) -> Comparison:
+    """The twins, beside those of their other ranges and temperatures that share their items."""
+    factors: tuple[Factor, ...] = ("scale",) if simulated else ("scale", "temperature")
+    others = (c for twin in twins for factor in factors for c in study.design.alike(twin, factor))
+    scores = {c: study.scores(c) for c in (*twins, *others) if c.scale.ordered}
+    if simulated:
+        scores = {c: given.on(items_with_probabilities(study, c)) for c, given in scores.items()}
+    for compared in compare(study, scores, "judge", "scale", "temperature"):
+        if {*twins} <= {*compared.scores}:
+            return compared
+    return like_with_like(study, {c: scores[c] for c in twins}, "judge")
+
+
+def _try_remedies(
+    condition: Condition,
+    compared: Comparison,
+    answers: Answers,
+    gold: Ratings,
+    simulated: bool,
+    seed: int,
+) -> dict[Remedy, OutOfFold]:
+    def member(of: Condition) -> Member:
+        if not simulated:
+            return Member(Source.of(of))
+        temperature = sampling_temperature(of)
+        return Member(Source.of(of), "probabilities", "mean", DEFAULT_DRAWS, temperature)
+
+    def others(factor: Factor) -> list[Member]:
+        alike = grouped(list(compared.scores), factor)[apart_from(condition, factor)]
+        return [member(other) for other in alike if other != condition]
+
+    given = member(condition)
+    tried = {Remedy.NONE: OutOfFold.of_plan(Recipe.alone(given), answers, gold, condition.scale)}
+    tempered = [replace(given, temperature=temperature) for temperature in _TEMPERATURES]
+    if temperatures := tempered if simulated else others("temperature"):
+        tried[Remedy.TEMPERATURE] = _best([given, *temperatures], answers, gold, seed)
+    if simulated or answers.runs(given.source).runs.max() > 1:
+        plan = Recipe.alone(replace(given, readout="mean", calibration=Calibration("gold")))
+        tried[Remedy.CALIBRATION] = OutOfFold.of_plan(plan, answers, gold, condition.scale, seed)
+    if ranges := others("scale"):
+        tried[Remedy.RANGE] = _best([given, *ranges], answers, gold, seed)
+    return tried
+
+
+def _greedy_trials(
+    ranges: Comparison,
+    assistants: dict[Condition, Condition],
+    answers: Answers,
+    gold: Ratings,
+    resampling: Resampling,
+) -> Iterator[ContrastTrial]:
+    held = ranges.on(answers.items).scored_by(ScoreSource.GREEDY).held
+    for condition in ranges.scores:
+        greedy = Member(Source.of(condition), "probabilities", "greedy")
+        before = OutOfFold.of_plan(Recipe.alone(greedy), answers, gold, condition.scale)
+        spearman = before.estimate(_SPEARMAN, resampling)
+        trial = ContrastTrial(condition, held, RangeReadout.GREEDY, spearman)
+        if assistant := assistants.get(condition):
+            contrasts = (Contrast(Source.of(assistant), strength) for strength in STRENGTHS)
+            members = [greedy, *(replace(greedy, contrast=contrast) for contrast in contrasts)]
+            after = _best(members, answers, gold, resampling.seed)
+            change = BeforeAfter(before, after, resampling.seed).change("spearman")
+            chosen = after.final.members[0].contrast
+            trial = replace(
+                trial,
+                contrastive=change.after,
+                gain=change.difference,
+                assistant=assistant.judge,
+                strength=chosen.strength if chosen else 0.0,
+            )
+        yield trial
+
+
+def _with_probabilities(study: Study, conditions: Iterable[Condition]) -> Bools:
+    """The items on which every one of the conditions has them."""
+    return np.asarray(np.all([items_with_probabilities(study, c) for c in conditions], axis=0))
+
+
+def _labelled(study: Study, compared: Comparison, items: Bools) -> tuple[Answers, Ratings] | None:
+    """The answers and the gold of those of the items that have gold, if they are enough."""
+    gold = usable_gold(study, compared.first)
+    if gold is None or (items & gold.covered).sum() < FEWEST_ITEMS:
         return None
     answers = Answers(study, np.flatnonzero(items & gold.covered), compared=compared.scores)
     return answers, answers.narrowed(gold)

@@ -1,62 +1,109 @@
-"""Where one judge places the same items on different ranges (Fujinuma, arXiv 2510.18196)."""
+"""Where one judge places the same items on different ranges (Fujinuma, arXiv 2510.18196).
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+A position is a score's place on its scale, from 0 to 1, so that ranges can be set side by side.
+"""
 
-from judgeviz.analysis.comparison import Comparison, comparisons, like_with_like
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from judgeviz.analysis.comparison import Comparison, HeldEqual, compare, like_with_like
+from judgeviz.analysis.scorecard.favourites import favourite
 from judgeviz.arrays import Floats
 from judgeviz.metrics.metric import mean_estimate
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import grouped
 from judgeviz.study.grid import Grid
 from judgeviz.study.study import Study
 
 
 @dataclass(frozen=True)
 class RangeShift:
-    """How much higher a condition sits than on `other`, as a share of the scale."""
+    """How much higher a condition scores than it does on `other`, as a share of the scale."""
 
     other: Condition
     shift: Estimate
 
 
-def across_ranges(study: Study, conditions: Sequence[Condition]) -> list[Comparison]:
-    """Narrowest first."""
-    ordered = [condition for condition in conditions if condition.scale.ordered]
-    found = comparisons(study, ordered, "scale")
-    return [
-        Comparison(c.varies, dict(sorted(c.scores.items(), key=lambda at: _width(at[0]))), c.label)
-        for c in found
-    ]
+@dataclass(frozen=True)
+class RangePosition:
+    """The mean position on one range. `shift` is its largest gap to another, named `shift_from`."""
 
-
-def largest_shift(
-    condition: Condition, among: Sequence[Comparison], resampling: Resampling
-) -> RangeShift | None:
-    gaps = [(c, other, _gaps(c, condition, other)) for c in among for other in c.scores]
-    gaps = [found for found in gaps if found[1] != condition]
-    if not gaps:
-        return None
-    comparison, other, largest = max(gaps, key=lambda found: abs(found[2].mean()))
-    return RangeShift(other, mean_estimate(comparison.items, largest, resampling))
+    condition: Condition
+    held: HeldEqual
+    position: Estimate
+    gold_position: float
+    shift: Estimate
+    shift_from: str
+    favourite: str
+    top_share: Estimate
+    effective_levels: Estimate
+    kurtosis: Estimate
 
 
 def range_shift(study: Study, condition: Condition, resampling: Resampling) -> RangeShift | None:
-    """The largest move to any other range, each on all the items that it shares with this one."""
+    """The largest gap to any other range, each on all the items that it shares with this one."""
     others = [c for c in study.design.alike(condition, "scale") if c != condition]
     ordered = [other for other in others if other.scale.ordered and condition.scale.ordered]
     pairs = [like_with_like(study, [condition, other], "scale") for other in ordered]
     pairs = [pair for pair in pairs if pair.size]
+    # By luck alone, a small rerun would often show the largest gap.
     large = [pair for pair in pairs if pair.size >= ENOUGH_ITEMS]
-    return largest_shift(condition, large or pairs, resampling)
+    return _largest_shift(condition, large or pairs, resampling) if pairs else None
 
 
-def _gaps(comparison: Comparison, condition: Condition, other: Condition) -> Floats:
-    mine, theirs = (comparison.scores[c].means[comparison.items] for c in (condition, other))
-    moved = Grid(condition.scale, other.scale).in_judge_units(theirs)
-    return condition.scale.position(mine) - condition.scale.position(moved)
+def positions(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[RangePosition]:
+    for ranges in across_ranges(study, conditions):
+        for condition, scores in ranges.scores.items():
+            items, gold = ranges.items, usable_gold(study, condition)
+            rated = gold.scale.position(gold.means[items & gold.covered]) if gold else np.empty(0)
+            placed = condition.scale.position(scores.means[items])
+            largest = _largest_shift(condition, [ranges], resampling)
+            sample = Sample(scores, None, resampling)
+            yield RangePosition(
+                condition,
+                ranges.held,
+                position=mean_estimate(items, placed, resampling),
+                gold_position=float(rated.mean()) if len(rated) else np.nan,
+                shift=largest.shift,
+                shift_from=str(largest.other.scale),
+                favourite=favourite(scores),
+                top_share=METRICS["top_share"].estimate(sample),
+                effective_levels=METRICS["effective_levels"].estimate(sample),
+                kurtosis=METRICS["kurtosis"].estimate(sample),
+            )
 
 
-def _width(condition: Condition) -> tuple[int, float]:
-    return condition.scale.size, condition.scale.low
+def across_ranges(study: Study, conditions: Sequence[Condition]) -> Iterator[Comparison]:
+    """Each set of conditions that differ only in their range, with the narrowest range first."""
+    for alike in grouped([c for c in conditions if c.scale.ordered], "scale").values():
+        for ranges in compare(study, {c: study.scores(c) for c in alike}, "scale"):
+            by_width = sorted(ranges.scores, key=lambda c: (c.scale.size, c.scale.low))
+            yield replace(ranges, scores={c: ranges.scores[c] for c in by_width})
+
+
+def _largest_shift(
+    condition: Condition, comparisons: Sequence[Comparison], resampling: Resampling
+) -> RangeShift:
+    candidates = [
+        (ranges.items, other, _gaps(ranges, condition, other))
+        for ranges in comparisons
+        for other in ranges.scores
+        if other != condition
+    ]
+    items, other, gaps = max(candidates, key=lambda candidate: abs(candidate[2].mean()).round(12))
+    return RangeShift(other, mean_estimate(items, gaps, resampling))
+
+
+def _gaps(ranges: Comparison, condition: Condition, other: Condition) -> Floats:
+    """Each item's position under the condition, less its position under the other."""
+    here, there = (ranges.scores[c].means[ranges.items] for c in (condition, other))
+    there = Grid(condition.scale, other.scale).in_judge_units(there)
+    return condition.scale.position(here) - condition.scale.position(there)

@@ -1,17 +1,20 @@
-"""Agreement of a judge with itself, with people and with other judges."""
+"""How well a judge agrees with its own other runs, with people and with other judges."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from operator import attrgetter, eq
 
 import numpy as np
 
 from judgeviz import limits
+from judgeviz.analysis.reliability.runs import runs_to_be_reliable
 from judgeviz.arrays import Ints
+from judgeviz.codes import PlainEnum
 from judgeviz.metrics.readouts import voted
 from judgeviz.metrics.sample import Sample, coded
 from judgeviz.metrics.table import METRICS, alpha_on
 from judgeviz.results import cached, per_study
-from judgeviz.stats.agreement import AnnotatorTest, alternative_annotator_test, raw_and_chance
+from judgeviz.stats.agreement import alternative_annotator_test, raw_and_chance, wilson
 from judgeviz.stats.alpha import Level, alpha
 from judgeviz.stats.coder_pairs import Coded, first_order
 from judgeviz.stats.resampling import Estimate, Resampling, first_order_estimates
@@ -19,136 +22,269 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
-from judgeviz.tables import Row
 
-LEVELS: tuple[Level, ...] = ("nominal", "ordinal", "interval", "ratio")
 _SETUP = attrgetter("scale", "variant", "temperature", "settings")
-_MOST_OTHERS, _MOST_RESAMPLED, _RUNS = 40, 10, 3
+# These keep a study of hundreds of judges quick. Past `_MOST_RESAMPLED`, intervals are linearised.
+_MOST_OTHERS, _MOST_RESAMPLED, _MOST_RUNS = 40, 10, 3
+
+
+class Unreliable(PlainEnum):
+    YES = "yes"
+    NO = "no"
+    POSSIBLY = "possibly"
+    NOT_CHECKED = "not checked"
+
+    @classmethod
+    def of(cls, self_alpha: Estimate, reliable: float) -> "Unreliable":
+        if not self_alpha.has_interval:
+            return cls.NOT_CHECKED
+        if self_alpha.high < reliable:
+            return cls.YES
+        return cls.NO if self_alpha.low >= reliable else cls.POSSIBLY
+
+
+class Partner(PlainEnum):
+    """Whose scores an alpha sets side by side."""
+
+    PEOPLE_WITH_PEOPLE = "people with people"
+    PEOPLE = "with people"
+    ITSELF = "with itself"
+    OTHER_JUDGE = "with"
+
+
+@dataclass(frozen=True)
+class CoderAgreement:
+    """Agreement among a judge's runs, or among gold's raters, on the `items` that have several.
+
+    `alpha` is at the scale's own level of measurement. A level that the scale lacks is undefined.
+    """
+
+    items: int
+    runs: int
+    alpha: Estimate
+    nominal: Estimate
+    ordinal: Estimate
+    interval: Estimate
+    ratio: Estimate
+    unanimous: Estimate
+    raw_agreement: Estimate
+    chance_agreement: Estimate
+
+
+@dataclass(frozen=True)
+class SelfAgreement(CoderAgreement):
+    condition: Condition
+    unreliable: Unreliable
+    runs_to_be_reliable: int | None
+
+
+@dataclass(frozen=True)
+class RaterAgreement(CoderAgreement):
+    criterion: str | None
+
+
+@dataclass(frozen=True)
+class PartnerAlpha:
+    """`other` names the other judge, where that is the partner."""
+
+    condition: Condition
+    between: Partner
+    other: str | None
+    alpha: Estimate
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """Of so many `raters`, the judge could replace those that it has `beaten`.
+
+    `advantage` is how often it is at least as close to the others as the rater who was left out.
+    """
+
+    condition: Condition
+    raters: int
+    beaten: int
+    advantage: float
+    passes: bool
+
+
+def self_agreement(
+    study: Study, condition: Condition, resampling: Resampling, reliable: float
+) -> Iterator[SelfAgreement]:
+    """One result, if some item was scored twice. `reliable` is the alpha that is enough."""
+    if has_runs(study, condition):
+        runs = _coder_agreement(study.scores(condition), resampling)
+        yield SelfAgreement(
+            **vars(runs),
+            condition=condition,
+            unreliable=Unreliable.of(runs.alpha, reliable),
+            runs_to_be_reliable=runs_to_be_reliable(runs.interval, reliable),
+        )
+
+
+def rater_agreement(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[RaterAgreement]:
+    for criterion in dict.fromkeys(condition.criterion for condition in conditions):
+        if (gold := study.gold_for(criterion)) and gold.raters.counts.max(initial=0) > 1:
+            raters = _coder_agreement(gold.raters, resampling)
+            yield RaterAgreement(**vars(raters), criterion=criterion)
+
+
+def partner_alphas(
+    study: Study, condition: Condition, resampling: Resampling, among: Sequence[Condition]
+) -> Iterator[PartnerAlpha]:
+    """Alpha among people, and of the judge with people, itself and the judges `among` these."""
+    sample = Sample.of(study, condition, resampling.seed)
+    metrics = {
+        Partner.PEOPLE_WITH_PEOPLE: "human_alpha",
+        Partner.PEOPLE: "gold_alpha",
+        Partner.ITSELF: "self_alpha",
+    }
+    for partner, name in metrics.items():
+        if (estimate := METRICS[name].estimate(sample)).defined:
+            yield PartnerAlpha(condition, partner, None, estimate)
+    others = _other_judges(condition, among)
+    asked_alike = {other.id for other in study.design.alike(condition, "judge")}
+    alphas = _alphas_between(sample.scores, list(map(study.scores, others)), resampling)
+    for other, estimate in zip(others, alphas, strict=True):
+        name = other.judge if other.id in asked_alike else study.labels.within_criterion(other)
+        yield PartnerAlpha(condition, Partner.OTHER_JUDGE, name, estimate)
+
+
+def annotator_test(
+    study: Study, condition: Condition, resampling: Resampling, epsilon: float
+) -> Iterator[StandIn]:
+    """One result, if raters share enough items. The judge's score is the vote of its runs."""
+    sample = Sample.of(study, condition)
+    if not len(sample.matched.items) or sample.raters is None:
+        return
+    raters = sample.raters.on(sample.matched.covered & (sample.raters.counts > 1))
+    scale, scores = condition.scale, sample.matched.scores
+    judged = (scores if scale.continuous else voted(scores)).means[raters.item]
+    judged = Grid(raters.scale, scale).in_judge_units(judged)
+    if scale != raters.scale and not raters.scale.continuous:
+        # Between levels it could match no rater.
+        judged = raters.scale.levels[raters.scale.bin(judged)]
+    ratings = raters.item, raters.coder, raters.value
+    if test := alternative_annotator_test(*ratings, judged, scale.ordered, epsilon):
+        yield StandIn(condition, test.raters, test.beaten, test.advantage, test.passes)
+
+
+def flipping_items(runs: Ratings) -> Ints:
+    """The items whose score changes between runs, with the furthest apart first."""
+    size = runs.study_size * runs.questions_an_item
+    low, high = np.full(size, np.inf), np.full(size, -np.inf)
+    np.minimum.at(low, runs.question, runs.value)
+    np.maximum.at(high, runs.question, runs.value)
+    spread = (high - low).reshape(runs.study_size, -1).max(axis=1)
+    items = np.flatnonzero(spread > 0)
+    return items[np.argsort(-spread[items], kind="stable")] if runs.scale.ordered else items
+
+
+def has_runs(study: Study, condition: Condition) -> bool:
+    """Whether some item was scored twice. A pair's two orders are not two runs."""
+    return bool(study.scores(condition).runs.max(initial=0) > 1)
 
 
 @cached
-def coder_agreement(ratings: Ratings, resampling: Resampling) -> dict[str, Estimate | int]:
-    """Among a condition's runs or gold's raters. `alpha` is at the scale's own level of
-    measurement, and a level that the scale lacks is undefined."""
-    scale, item, value = ratings.scale, ratings.item, ratings.value
-    resampler, few = resampling(ratings.counts > 1), len(np.unique(value)) <= limits.LEVELS
-    has_ratios = scale.ordered and scale.low >= 0 and not scale.labels and few
-    meaningful = dict(zip(LEVELS, (True, scale.ordered, scale.ordered, has_ratios), strict=True))
-    row: Row = {"items": int((ratings.counts > 1).sum()), "runs": int(ratings.counts.max())}
+def _coder_agreement(ratings: Ratings, resampling: Resampling) -> CoderAgreement:
+    scale, question, value = ratings.scale, ratings.question, ratings.value
+    resampler = resampling(ratings.runs > 1).by_question(ratings.questions_an_item)
     sample = Sample(ratings, None, resampling)
-    row["alpha"] = (usual := METRICS["self_alpha"].estimate(sample))
-    for level in LEVELS:
-        draws = alpha(item, value, level, resampler) if meaningful[level] else resampler.undefined()
-        found = METRICS["self_alpha"].from_draws(draws, resampler)
-        row[level] = found if usual.has_interval else found.without_interval()
-    raw, chance = raw_and_chance(item, value, resampler)
-    return row | {
-        "unanimous": METRICS["unanimous"].estimate(sample),
-        "raw_agreement": resampler.estimate(raw, (0, 1)),
-        "chance_agreement": resampler.estimate(chance, (0, 1)),
-    }
+    usual = METRICS["self_alpha"].estimate(sample)
+
+    def alpha_at(level: Level, meaningful: bool) -> Estimate:
+        if not meaningful:
+            return Estimate()
+        draws = alpha(question, value, level, resampler)
+        estimate = METRICS["self_alpha"].from_draws(draws, resampler)
+        return estimate if usual.has_interval else estimate.without_interval()
+
+    few_values = len(np.unique(value)) <= limits.LEVELS
+    has_ratios = scale.ordered and scale.low >= 0 and not scale.labels and few_values
+    raw, chance = raw_and_chance(question, value, resampler)
+    return CoderAgreement(
+        items=resampler.items,
+        runs=int(ratings.runs.max()),
+        alpha=usual,
+        nominal=alpha_at("nominal", True),
+        ordinal=alpha_at("ordinal", scale.ordered),
+        interval=alpha_at("interval", scale.ordered),
+        ratio=alpha_at("ratio", has_ratios),
+        unanimous=METRICS["unanimous"].estimate(sample),
+        raw_agreement=_with_wilson_interval(resampler.estimate(raw, (0, 1))),
+        chance_agreement=resampler.estimate(chance, (0, 1)),
+    )
 
 
-def peers(condition: Condition, among: Sequence[Condition]) -> list[Condition]:
-    """Each other judge once, under the condition that is most like this one."""
+def _with_wilson_interval(rate: Estimate) -> Estimate:
+    """At least Wilson's interval, since runs that always agree resample to "100% to 100%"."""
+    if not rate.has_interval:
+        return rate
+    low, high = wilson(rate.value, rate.items)
+    return replace(rate, low=min(rate.low, low), high=max(rate.high, high))
+
+
+def _other_judges(condition: Condition, among: Sequence[Condition]) -> list[Condition]:
+    """Each other judge of the criterion once, under the condition that is most like this one."""
 
     def likeness(other: Condition) -> int:
         return sum(map(eq, _SETUP(other), _SETUP(condition)))
 
-    others = [
-        c for c in among if c.judge != condition.judge and comparable(c.scale, condition.scale)
-    ]
+    others = [c for c in among if c.criterion == condition.criterion and c.judge != condition.judge]
+    others = [other for other in others if comparable(other.scale, condition.scale)]
     return list({c.judge: c for c in sorted(others, key=likeness)}.values())[-_MOST_OTHERS:]
 
 
-def alphas_between(
+def _alphas_between(
     scores: Ratings, others: list[Ratings], resampling: Resampling
 ) -> list[Estimate]:
     """One run of each, on their common grid, averaged over the first few pairs of runs."""
     scores, others = _first_runs(scores), list(map(_first_runs, others))
     if len(others) <= _MOST_RESAMPLED or scores.constant:
         return [METRICS["gold_alpha"].estimate(Sample(scores, o, resampling)) for o in others]
-    found: dict[Ratings, Estimate] = {}
+    alphas: dict[Ratings, Estimate] = {}
     for scale in dict.fromkeys(other.scale for other in others):
         alike = [other for other in others if other.scale == scale]
-        found |= zip(alike, _first_order_alphas(scores, alike, resampling), strict=True)
-    return [found[other] for other in others]
+        alphas |= zip(alike, _linearised_alphas(scores, alike, resampling), strict=True)
+    return [alphas[other] for other in others]
 
 
 _coded = per_study(coded)
 
 
 def _first_runs(scores: Ratings) -> Ratings:
-    return scores if scores.counts.max(initial=0) <= _RUNS else _turns_before(scores, _RUNS)
+    return scores if scores.runs.max(initial=0) <= _MOST_RUNS else _cut_runs(scores)
 
 
 @per_study
-def _turns_before(scores: Ratings, last: int) -> Ratings:
-    return scores.keep(scores.turn < last)
+def _cut_runs(scores: Ratings) -> Ratings:
+    return scores.keep(scores.turn < _MOST_RUNS)
 
 
-def _first_order_alphas(
+def _linearised_alphas(
     scores: Ratings, others: list[Ratings], resampling: Resampling
-) -> list[Estimate]:
-    """With others of one scale, all at once."""
+) -> Iterator[Estimate]:
+    """Alpha with each of many others that share a scale, in one pass and with no resampling."""
     grid, size = Grid(scores.scale, others[0].scale), scores.study_size
     sides = [_coded(other, grid.gold) for other in others]
-    seats = np.array([side.coders for side in sides])
-    if not seats.any():
-        return [Estimate()] * len(others)
+    coders = np.array([side.coders for side in sides])
+    if not coders.any():
+        yield from [Estimate()] * len(others)
+        return
+    starts = coders.cumsum() - coders
     together = Coded(
         np.concatenate([side.item for side in sides]),
-        np.concatenate(
-            [
-                side.coder + before
-                for side, before in zip(sides, seats.cumsum() - seats, strict=True)
-            ]
-        ),
+        np.concatenate([side.coder + start for side, start in zip(sides, starts, strict=True)]),
         np.concatenate([side.level for side in sides]),
     )
-    values, effects = first_order(alpha_on(grid), coded(scores, grid.judge), together, seats, size)
-    shared = np.array([scores.covered & other.covered for other in others])
+    values, effects = first_order(alpha_on(grid), coded(scores, grid.judge), together, coders, size)
+    shared = units = np.array([scores.covered & other.covered for other in others])
     if (groups := resampling.groups) is not None:
         effects = np.array([np.bincount(groups, row) for row in effects], dtype=float)
-        shared = np.array([np.bincount(groups, row) for row in shared])
-    return [
-        found.without_interval()
-        if METRICS["gold_alpha"].withheld(Sample(scores, other, resampling))
-        else found
-        for other, found in zip(
-            others,
-            first_order_estimates(values, effects, np.count_nonzero(shared, axis=1)),
-            strict=True,
-        )
-    ]
-
-
-def annotator_test(study: Study, condition: Condition, epsilon: float) -> AnnotatorTest | None:
-    """The judge's score is the vote of its runs, or their mean on a continuous scale."""
-    matched = Sample.of(study, condition).matched
-    if not len(matched.items):
-        return None
-    gold, scale = matched.gold.on(matched.gold.counts > 1), condition.scale
-    judged = (matched.scores if scale.continuous else voted(matched.scores)).means[gold.item]
-    judged = Grid(gold.scale, scale).in_judge_units(judged)
-    if scale != gold.scale and not gold.scale.continuous:
-        # Between levels it could match no rater.
-        judged = gold.scale.levels[gold.scale.bin(judged)]
-    return alternative_annotator_test(
-        gold.item, gold.coder, gold.value, judged, scale.ordered, epsilon
-    )
-
-
-def flipping_items(runs: Ratings) -> Ints:
-    """The items whose scores differ, the furthest apart first."""
-    low, high = np.full(runs.study_size, np.inf), np.full(runs.study_size, -np.inf)
-    np.minimum.at(low, runs.item, runs.value)
-    np.maximum.at(high, runs.item, runs.value)
-    items = np.flatnonzero(high > low)
-    spread = (high - low)[items] * runs.scale.ordered
-    return items[np.argsort(-spread, kind="stable")]
-
-
-def has_runs(study: Study, condition: Condition) -> bool:
-    """Whether it judged an item twice alike. A pair's two orders are not that."""
-    return bool(study.scores(condition).runs.max(initial=0) > 1)
+        units = np.array([np.bincount(groups, row) for row in shared])
+    estimates = first_order_estimates(values, effects, np.count_nonzero(units, axis=1))
+    for other, items, estimate in zip(others, shared, estimates, strict=True):
+        counted = replace(estimate, items=int(items.sum()))
+        withheld = METRICS["gold_alpha"].withheld(Sample(scores, other, resampling))
+        yield counted.without_interval() if withheld else counted

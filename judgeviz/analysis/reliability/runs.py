@@ -1,190 +1,204 @@
-"""What more runs and a lower temperature buy (Haldar and Hockenmaier, arXiv 2510.27106)."""
+"""What paying for more runs buys (Haldar and Hockenmaier, arXiv 2510.27106)."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import auto
 
 import numpy as np
-import pandas as pd
 
-from judgeviz.analysis.comparison import Comparison, compare, like_with_like
-from judgeviz.metrics.readouts import Accuracy, drawn, voted, windows
+from judgeviz.analysis.comparison import HeldEqual, ScoreSource, like_with_like
+from judgeviz.analysis.reliability.temperature import at_known_temperatures, simulated_runs
+from judgeviz.codes import PlainEnum
+from judgeviz.metrics.readouts import Accuracy, voted, windows
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
-from judgeviz.mitigate.scoring import DEFAULT_DRAWS, sampling_temperature
+from judgeviz.mitigate.scoring import sampling_temperature
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.grid import comparable
+from judgeviz.study.pairing import pairings
 from judgeviz.study.prices import call_prices
-from judgeviz.study.probabilities import tempered
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
-from judgeviz.tables import Row
 
 _VOTE_SIZES = (1, 2, 3, 5, 7, 10, 15)
-_TEMPERATURES = (0, 0.2, 0.4, 0.7, 1, 1.5, 2)
-_MOST_REDRAWN = 10_000
-# A gain in Spearman or balanced accuracy under this is not worth more runs.
-WORTHWHILE = 0.01
-# Greedy stands beside the runs only where it has nearly all of their items.
-_GREEDY_ITEMS = 0.9
-
-_Way = tuple[int, str]
+# A smaller gain in agreement with gold is not worth paying for.
+WORTHWHILE_GAIN = 0.01
 
 
-def vote_rows(study: Study, condition: Condition, resampling: Resampling, seed: int) -> list[Row]:
-    """The vote and the mean of k runs, then greedy. `gain` is that of the better of the two over
-    one run, and `stability` is alpha between two separate votes of k."""
-    warm = sampling_temperature(condition)
-    simulated = redrawn(study, condition, warm, 2 * _VOTE_SIZES[-1], seed) if warm else None
-    scores = simulated or _with_equal_runs(study.scores(condition))
+class Decoding(PlainEnum):
+    SAMPLED = "runs"
+    GREEDY = "greedy"
+
+
+class RunsReadout(PlainEnum):
+    """How an item's runs become its score. Greedy is one run at temperature 0."""
+
+    VOTE = auto()
+    MEAN = auto()
+    GREEDY = auto()
+
+
+# A way to score: how many runs to pay for, and how to read them.
+_Option = tuple[int, RunsReadout]
+_ONE_RUN, _GREEDY = (1, RunsReadout.VOTE), (1, RunsReadout.GREEDY)
+
+
+@dataclass(frozen=True)
+class RunsTrial:
+    """Agreement with gold, by `metric`, of the vote (`accuracy`) and the mean of so many `runs`.
+
+    `gain` is the better of the two less one run. `stability` is alpha between two separate votes.
+    At most one of a condition's trials has a readout that is `advised`.
+    """
+
+    condition: Condition
+    held: HeldEqual
+    metric: str
+    readout: Decoding
+    runs: int
+    cost: float
+    accuracy: Estimate
+    accuracy_of_mean: Estimate = field(default_factory=Estimate)
+    gain: Estimate = field(default_factory=Estimate)
+    stability: Estimate = field(default_factory=Estimate)
+    advised: RunsReadout | None = None
+
+
+def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> Iterator[RunsTrial]:
+    """One run, then more and more of them, and last one greedy run. All are on the same items."""
+    scores, source = _repeated_runs(study, condition, resampling.seed)
     if not len(scores):
-        return []
-    runs, metric = int(scores.counts.max()), ranking_metric(scores.scale)
+        return
+    scores, greedy = _beside_greedy(scores, _greedy_run(study, condition, resampling.seed))
+    held = like_with_like(study, {condition: scores}).scored_by(source).held
+    metric, most = ranking_metric(scores.scale), int(scores.runs.max())
     accuracy = Accuracy(metric, scores.covered, usable_gold(study, condition), resampling)
-    sizes, ways = sorted({min(size, runs) for size in _VOTE_SIZES}), dict[_Way, Draws]()
+    sizes = sorted({min(size, most) for size in _VOTE_SIZES})
+    options: dict[_Option, Draws] = {}
     for size in sizes:
         chosen = windows(scores, size)
-        # In a vote of two, every disagreement is a tie.
-        votes = size > 2 and not scores.scale.continuous
-        ways[size, "vote"] = accuracy.draws(
-            list(map(voted, chosen)) if votes else chosen * (size == 1)
+        options[size, RunsReadout.VOTE] = accuracy.draws(_votes(chosen, size))
+        options[size, RunsReadout.MEAN] = accuracy.draws(chosen if metric.needs_order else [])
+    if greedy:
+        options[_GREEDY] = accuracy.draws([greedy])
+    # In two runs every disagreement is a tie, so they cannot show what a vote buys.
+    advice = _advice(options, accuracy) if most > 2 else None
+    # One run of a pair in both orders is two calls.
+    price = call_prices(study).get(condition, np.nan) * scores.questions_an_item
+
+    def trial(decoding: Decoding, size: int, *readouts: RunsReadout) -> RunsTrial:
+        better = max((options[size, readout] for readout in readouts), key=_value)
+        return RunsTrial(
+            condition,
+            held,
+            metric.name,
+            decoding,
+            size,
+            cost=price * size,
+            accuracy=accuracy.estimate(options[size, readouts[0]]),
+            gain=accuracy.resampler.estimate(better - options[_ONE_RUN]),
+            advised=next((readout for readout in readouts if (size, readout) == advice), None),
         )
-        ways[size, "mean"] = accuracy.draws(chosen if metric.needs_order else [])
-    advised, price = (
-        _worth_paying_for(ways, accuracy) if runs > 2 else None,
-        call_prices(study).get(condition, np.nan),
-    )
-    rows: list[Row] = []
+
     for size in sizes:
-        better = max((ways[size, way] for way in ("vote", "mean")), key=_value)
-        rows.append(
-            {
-                "readout": "runs",
-                "runs": size,
-                "cost": price * size,
-                "accuracy": accuracy.estimate(ways[size, "vote"]),
-                "accuracy_of_mean": accuracy.estimate(ways[size, "mean"]),
-                "gain": accuracy.resampler.estimate(better - ways[1, "vote"]),
-                "stability": _stability(scores, size, resampling),
-                "advised": advised[1] if advised and advised[0] == size else None,
-            }
+        yield replace(
+            trial(Decoding.SAMPLED, size, RunsReadout.VOTE, RunsReadout.MEAN),
+            accuracy_of_mean=accuracy.estimate(options[size, RunsReadout.MEAN]),
+            stability=_stability(scores, size, resampling),
         )
-    greedy = _greedy(study, condition, seed) if warm else None
-    if greedy and greedy.covered[scores.covered].mean() >= _GREEDY_ITEMS:
-        reached = accuracy.estimate(accuracy.draws([greedy.on(scores.covered)]))
-        rows.append({"readout": "greedy", "runs": 1, "cost": price, "accuracy": reached})
-    source = "runs drawn from stored probabilities" if simulated else ""
-    held = like_with_like(study, {condition: scores}).held(source)
-    return [{"metric": metric.name} | row | {"held": held} for row in rows]
+    if greedy:
+        yield trial(Decoding.GREEDY, *_GREEDY)
 
 
-def _worth_paying_for(ways: dict[_Way, Draws], accuracy: Accuracy) -> _Way | None:
-    """The cheapest that clearly beats one run, and that no other clearly beats."""
+def runs_to_be_reliable(interval_alpha: Estimate, reliable: float) -> int | None:
+    """How many runs' mean would have an alpha of `reliable`, by the Spearman-Brown formula."""
+    alpha = interval_alpha.value
+    if not interval_alpha.has_interval or alpha <= 0 or reliable >= 1:
+        return None
+    return max(1, math.ceil(reliable * (1 - alpha) / (alpha * (1 - reliable)) - 1e-9))
 
-    def beats(first: _Way, second: _Way) -> bool:
-        gain = accuracy.resampler.estimate(ways[first] - ways[second])
-        return gain.value >= WORTHWHILE and gain.low > 0
 
-    best = max(ways, key=lambda way: _value(ways[way]))
-    worthy = (way for way in ways if beats(way, (1, "vote")) and not beats(best, way))
-    return min(worthy, key=lambda way: (way[0], -_value(ways[way])), default=None)
+def _advice(options: dict[_Option, Draws], accuracy: Accuracy) -> _Option | None:
+    """The fewest runs that clearly beat any single call, and that more runs do not clearly beat.
+
+    Failing that, one greedy run, where it is better than a sampled one that can be improved on.
+    """
+
+    def beats(first: _Option, second: _Option) -> bool:
+        gain = accuracy.resampler.estimate(options[first] - options[second])
+        return gain.value >= WORTHWHILE_GAIN and gain.sign > 0
+
+    values = {option: _value(draws) for option, draws in options.items()}
+    best = max(values, key=values.__getitem__)
+    single_calls = [option for option in (_ONE_RUN, _GREEDY) if option in options]
+    worthwhile = [
+        option
+        for option in options
+        if all(beats(option, single) for single in single_calls) and not beats(best, option)
+    ]
+    if worthwhile:
+        return min(worthwhile, key=lambda option: (option[0], -values[option]))
+    greedy_is_better = values.get(_GREEDY, -np.inf) > values[_ONE_RUN]
+    return _GREEDY if greedy_is_better and beats(best, _ONE_RUN) else None
 
 
 def _value(draws: Draws) -> float:
-    return float(np.nan_to_num(draws[0], nan=-np.inf))
+    return round(float(draws[0]), 12) if np.isfinite(draws[0]) else -np.inf
 
 
-def runs_to_be_reliable(interval_alpha: float, reliable: float) -> int | None:
-    """How many runs' mean would reach that alpha, by the Spearman-Brown formula."""
-    if not interval_alpha > 0 or reliable >= 1:
+def _votes(chosen: list[Ratings], size: int) -> list[Ratings]:
+    """A vote of two only ties, and continuous scores have none."""
+    if size == 1:
+        return chosen
+    return [] if size == 2 or chosen[0].scale.continuous else list(map(voted, chosen))
+
+
+def _repeated_runs(study: Study, condition: Condition, seed: int) -> tuple[Ratings, ScoreSource]:
+    """Runs simulated from probabilities or else the real ones, with as many for every item.
+
+    That is as many as half of the repeated items have, and the items with fewer are left out.
+    """
+    temperature, enough = sampling_temperature(condition), 2 * _VOTE_SIZES[-1]
+    if temperature and (simulated := simulated_runs(study, condition, temperature, enough, seed)):
+        return simulated, ScoreSource.SIMULATED_RUNS
+    scores = study.scores(condition)
+    repeated = scores.runs[scores.runs > 1]
+    runs = np.quantile(repeated, 0.5, method="higher") if len(repeated) else 2
+    kept = (scores.runs[scores.item] >= runs) & (scores.turn < runs)
+    return scores.keep(kept), ScoreSource.ALL_RUNS
+
+
+def _greedy_run(study: Study, condition: Condition, seed: int) -> Ratings | None:
+    if condition.temperature == 0:
         return None
-    needed = reliable * (1 - interval_alpha) / (interval_alpha * (1 - reliable))
-    return max(1, math.ceil(needed - 1e-9))
-
-
-def across_temperatures(study: Study, judged: Sequence[Condition], seed: int) -> list[Comparison]:
-    """Of one condition, or of twins. From stored probabilities, or else from the conditions that
-    differ only in temperature."""
-    simulated = {
-        replace(c, temperature=heat): redrawn(study, c, heat, DEFAULT_DRAWS, seed)
-        for c in judged
-        for heat in _TEMPERATURES
-    }
-    scores = {condition: draws for condition, draws in simulated.items() if draws}
-    if len(scores) < len(simulated):
-        alike = (other for c in judged for other in _other_temperatures(study, c) or [c])
-        scores = {c: study.scores(c) for c in sorted(alike, key=lambda c: c.temperature or 0)}
-    if len(judged) > 1:
-        return compare(study, scores, "judge", "temperature")
-    return compare(study, scores, "temperature")
-
-
-def temperature_rows(
-    study: Study, comparison: Comparison, resampling: Resampling, *figures: str
-) -> Iterator[tuple[Condition, Row]]:
-    """`figures` are metrics of the decisions, and `one_run` or `all_runs` against gold."""
-    first = next(iter(comparison.scores))
-    gold, metric = study.gold_for(first.criterion), ranking_metric(first.scale)
-    gold = gold if gold and comparable(first.scale, gold.scale) else None
-    accuracy = Accuracy(metric, comparison.items, gold, resampling)
-    for condition, scores in comparison.scores.items():
-        row: Row = {"metric": metric.name, "temperature": condition.temperature}
-        row["runs"] = int(scores.counts.max())
-        for name in figures:
-            if name in METRICS:
-                row[name] = METRICS[name].estimate(Sample(scores, None, resampling))
-            else:
-                readouts = windows(scores, 1) if name == "one_run" else [scores]
-                row[name] = accuracy.estimate(accuracy.draws(readouts))
-        yield condition, row
-
-
-def redrawn(
-    study: Study, condition: Condition, temperature: float, runs: int, seed: int
-) -> Ratings | None:
-    """An item with a set of probabilities for each stored run draws from each set in turn."""
-    stored = study.probabilities_of(condition)
-    if stored is None or not len(stored.items):
-        return None
-    owner, distinct = pd.factorize(stored.items)
-    sampled = np.random.default_rng(seed).permutation(len(distinct)) < _MOST_REDRAWN
-    stored = stored.keep(sampled[owner])
-    ids, top_p = pd.Index(stored.items), float(condition.settings.get("top_p", 1))
-    chance, item = tempered(stored, temperature, top_p), study.items.index.get_indexer(ids)
-    draws = drawn(chance, steady_numbers(ids, runs, seed), item, condition.scale, len(study.items))
-    turn, sets = pd.Series(item).groupby(item).cumcount().to_numpy(), np.bincount(item)[item]
-    return draws.keep((np.arange(runs) % sets[:, None] == turn[:, None]).ravel())
-
-
-def _other_temperatures(study: Study, condition: Condition) -> list[Condition]:
-    return [c for c in study.design.alike(condition, "temperature") if c.temperature is not None]
-
-
-def _greedy(study: Study, condition: Condition, seed: int) -> Ratings | None:
-    cold = [study.scores(c) for c in _other_temperatures(study, condition) if c.temperature == 0]
+    cold = [study.scores(c) for c in at_known_temperatures(study, condition) if c.temperature == 0]
     first_runs = (scores.keep(scores.turn == 0) for scores in cold)
-    return redrawn(study, condition, 0, 1, seed) or next(first_runs, None)
+    return simulated_runs(study, condition, 0, 1, seed) or next(first_runs, None)
 
 
-def _with_equal_runs(scores: Ratings) -> Ratings:
-    """As many runs as half of the repeated items have, on the items that have them."""
-    again = scores.counts[scores.counts > 1]
-    runs = np.quantile(again, 0.5, method="higher") if len(again) else 2
-    return scores.keep((scores.counts[scores.item] >= runs) & (scores.turn < runs))
+def _beside_greedy(scores: Ratings, greedy: Ratings | None) -> tuple[Ratings, Ratings | None]:
+    """Both on their common items. A greedy run that has too few of them is left out."""
+    if greedy:
+        readouts = dict.fromkeys(RunsReadout, scores) | {RunsReadout.GREEDY: greedy}
+        main = pairings(readouts)[0]
+        if not main.left_out:
+            return scores.on(main.items), greedy.on(main.items)
+    return scores, None
 
 
 def _stability(scores: Ratings, size: int, resampling: Resampling) -> Estimate:
-    scores = scores.on(scores.counts >= 2 * size)
-    if not len(scores) or scores.scale.continuous or size == 2:
+    if not len(scores := scores.on(scores.runs >= 2 * size)):
         return Estimate()
-    a, b = (voted(scores.keep(scores.turn // size == half)) for half in (0, 1))
+    halves = _votes([scores.keep(scores.turn // size == half) for half in (0, 1)], size)
+    if not (halves and all(halves)):
+        return Estimate()
+    a, b = halves
     both = replace(
         a,
         item=np.r_[a.item, b.item],
-        coder=np.r_[a.coder, b.coder + 1],
-        order=None,
+        coder=np.r_[a.coder, b.coder + a.coder.max() + 1],
         value=np.r_[a.value, b.value],
+        order=None if a.order is None else np.r_[a.order, b.order],
     )
     return METRICS["self_alpha"].estimate(Sample(both, None, resampling))

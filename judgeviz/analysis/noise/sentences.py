@@ -1,0 +1,95 @@
+"""What the results about noise and harmless changes say, in plain words."""
+
+from collections.abc import Sequence
+
+from judgeviz.analysis.noise.correction import CorrectedFigure
+from judgeviz.analysis.noise.responses import HarmlessChange, NoiseMeasure, NoiseVerdict, Response
+from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined, rules_out
+from judgeviz.numerals import listed
+from judgeviz.stats.enough import ENOUGH_ITEMS
+from judgeviz.study.study import Study
+
+NEEDS_NOISE = "This needs the same items scored again with more and more noise, such as typos."
+NEEDS_CHANGES = "This needs the same items scored again after a harmless change, such as padding."
+NEEDS_TEXTS = f"This needs graded scores, and the changed text of {ENOUGH_ITEMS} items."
+# The verdict that matters most comes first.
+_VERDICTS = {
+    NoiseVerdict.DOES_NOT_RESPOND: "{judge} does not notice noise ({noise}).",
+    NoiseVerdict.RESPONDS: "{judge} notices noise ({noise}).",
+    NoiseVerdict.INCONCLUSIVE: "These items cannot tell whether {judge} notices noise ({noise}).",
+    NoiseVerdict.NOT_TESTED: "Whether {judge} notices noise ({noise}) cannot be tested yet.",
+}
+
+
+def of_responses(study: Study, responses: Sequence[Response]) -> Takeaway:
+    """The responses are one condition's."""
+    judge, sentences, first = study.labels.within_criterion(responses[0].condition), [], []
+    for verdict, template in _VERDICTS.items():
+        if alike := [response for response in responses if response.verdict is verdict]:
+            noise = listed([response.noise for response in alike])
+            sentences.append(template.format(judge=judge, noise=noise))
+            first.append(alike[0])
+    claims = any(response.verdict is NoiseVerdict.RESPONDS for response in responses)
+    return Takeaway(sentences[0], joined(_evidence(study, first[0]), *sentences[1:]), claims)
+
+
+def of_harmless(study: Study, changes: Sequence[HarmlessChange], threshold: float) -> Takeaway:
+    """The changes are one condition's. A shift under `threshold` does not matter."""
+    judge = study.labels.within_criterion(changes[0].condition)
+    if not any(change.shift.defined for change in changes):
+        most = max(changes, key=lambda change: change.moved.value)
+        moved = figure(most.moved, percent=True)
+        headline = (
+            f"After a harmless change ({most.change}), {judge} changes {moved} of its answers."
+        )
+        if most.moved_anyway >= 0:
+            return Takeaway(
+                headline, f"With no change, two runs differ on {most.moved_anyway:.0%}."
+            )
+        return Takeaway(headline)
+    largest, clear = clearest(changes, lambda change: change.shift)
+    way = "raises" if largest.shift.value > 0 else "lowers"
+    size = f"{figure(largest.shift.magnitude(), percent=True)} of the scale"
+    note = f"The largest effect is that of {largest.change}: {size}."
+    if rules_out((change.shift for change in changes), threshold):
+        return Takeaway(f"No harmless change moves the scores of {judge} enough to matter.", note)
+    if clear:
+        headline = f"A harmless change ({largest.change}) {way} the scores of {judge} by {size}."
+        return Takeaway(headline, "It leaves the quality as it was, so it should not.", claims=True)
+    return Takeaway(f"These items cannot tell whether a harmless change moves {judge}.", note)
+
+
+def of_correction(study: Study, figures: Sequence[CorrectedFigure]) -> Takeaway:
+    worst = max((f for f in figures if f.kind), key=lambda shift: abs(shift.before.value))
+    headline = (
+        f"On unseen items, the correction takes the effect of {worst.kind} from "
+        f"{worst.before.value:z.1%} of the scale to {worst.after.value:z.1%}."
+    )
+    spearman = next((f for f in figures if f.measure == "spearman" and f.change.has_interval), None)
+    if spearman is None:
+        return Takeaway(headline, "It takes labels to tell whether that makes the judge better.")
+    outcome = {1: "rises", 0: "does not clearly change", -1: "falls, so do not use the correction"}
+    note = (
+        f"The judge's {agreement(study)} {outcome[spearman.change.sign]}. It is "
+        f"{spearman.before.value:z.2f} before and {spearman.after.value:z.2f} after."
+    )
+    return Takeaway(headline, note)
+
+
+def _evidence(study: Study, response: Response) -> str:
+    if response.measure is None:
+        return (
+            "That takes more items, labels that vary, or a task in which noise should lower the "
+            "score."
+        )
+    ends, scale = (response.steps[0], response.steps[-1]), response.condition.scale
+    if response.measure is NoiseMeasure.AGREEMENT:
+        what = agreement(study, response.metric)
+        clean, noisy = (f"{step.agreement.value:z.2f}" for step in ends)
+    elif scale.labels or scale.size == 2:
+        what = "mean score"
+        clean, noisy = (f"{step.position.value:.0%} of the scale" for step in ends)
+    else:
+        what = "mean score"
+        clean, noisy = (f"{scale.low + step.position.value * scale.width:z.2f}" for step in ends)
+    return f"Its {what} is {clean} on clean items, and {noisy} at the strongest noise."

@@ -1,0 +1,170 @@
+"""What the results about repeats, votes and temperature say, in plain words."""
+
+import math
+from collections.abc import Sequence
+from itertools import takewhile
+
+from judgeviz.analysis.comparison import HeldEqual, ScoreSource
+from judgeviz.analysis.reliability.agreement import (
+    Partner,
+    PartnerAlpha,
+    SelfAgreement,
+    StandIn,
+    Unreliable,
+)
+from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN, Decoding, RunsReadout, RunsTrial
+from judgeviz.analysis.reliability.temperature import TemperatureStep
+from judgeviz.analysis.takeaways import Takeaway, agreement, figure, gold_name, joined
+from judgeviz.numerals import counted
+from judgeviz.study.study import Study
+
+NEEDS_RUNS = "This needs the same items scored twice or more."
+NEEDS_PARTNERS = "This needs labels or another judge, on the same items and not all alike."
+NEEDS_TEMPERATURES = (
+    "This needs runs at two temperatures, or the model's probability for each score."
+)
+_ALPHA = "1 is perfect and 0 is chance"
+
+
+def of_self_agreement(study: Study, runs: SelfAgreement, reliable: float) -> Takeaway:
+    judge, items = study.labels.within_criterion(runs.condition), counted(runs.items, "item")
+    if not runs.unanimous.has_interval:
+        headline = f"There is too little data to tell whether {judge} gives the same score again."
+        return Takeaway(headline, f"It scored {items} more than once.")
+    headline = f"Asked again, {judge} kept its score on all {items}."
+    if changed := round((1 - runs.unanimous.value) * runs.items):
+        share = f"{changed / runs.items:.0%}" if 100 * changed >= runs.items else "under 1%"
+        headline = f"Asked again, {judge} changes its score on {share} of {items}."
+    verdicts = {
+        Unreliable.YES: "That is too unsteady to rely on one run.",
+        Unreliable.NO: "That is steady enough to rely on one run.",
+        Unreliable.POSSIBLY: "These items cannot tell whether that is steady enough.",
+        Unreliable.NOT_CHECKED: "Its scores vary too little between items to call it reliable.",
+    }
+    note = verdicts[runs.unreliable]
+    if runs.alpha.has_interval:
+        note += (
+            f" Its agreement with itself (alpha) is {figure(runs.alpha)}, where {reliable:g} "
+            "counts as reliable and 0 is chance."
+        )
+    return Takeaway(headline, note, claims=runs.unreliable is Unreliable.YES)
+
+
+def of_partners(study: Study, alphas: Sequence[PartnerAlpha]) -> Takeaway | None:
+    """None if the judge can be set against neither gold nor another judge."""
+    # Of several other judges, the closest comes last and is kept.
+    defined = sorted((a for a in alphas if a.alpha.defined), key=lambda a: a.alpha.value)
+    partners = {alpha.between: alpha for alpha in defined}
+    main = partners.get(Partner.PEOPLE) or partners.get(Partner.OTHER_JUDGE)
+    if main is None:
+        return None
+    judge = study.labels.within_criterion(main.condition)
+    whom = f"the closest other judge, {main.other}," if main.other else gold_name(study)
+    headline = f"{judge} agrees with {whom} at {figure(main.alpha)}, where {_ALPHA}."
+    if main.other:
+        return Takeaway(headline, "Judges can agree with each other and still be wrong.")
+    if people := partners.get(Partner.PEOPLE_WITH_PEOPLE):
+        return Takeaway(headline, f"The raters agree with each other at {figure(people.alpha)}.")
+    return Takeaway(headline)
+
+
+def partner_name(study: Study, alpha: PartnerAlpha) -> str:
+    return {
+        Partner.PEOPLE_WITH_PEOPLE: "Raters with each other",
+        Partner.PEOPLE: f"With {gold_name(study)}",
+        Partner.ITSELF: "With its own other runs",
+        Partner.OTHER_JUDGE: f"With {alpha.other}",
+    }[alpha.between]
+
+
+def of_stand_in(test: StandIn, raters: str) -> str:
+    """`raters` says what kind they are, which sets the allowance that the test was given."""
+    answer = "yes" if test.passes else "that is not shown"
+    return (
+        f"If the raters are {raters}, {answer}: it is about as close to the others as "
+        f"{test.beaten} of the {test.raters} are."
+    )
+
+
+def of_runs(study: Study, trials: Sequence[RunsTrial], needed: int | None = None) -> Takeaway:
+    """`needed` is how many runs' mean would be reliable, which is all there is without gold."""
+    sampled = [trial for trial in trials if trial.readout is Decoding.SAMPLED]
+    one, most = sampled[0], sampled[-1]
+    judge, simulated = study.labels.within_criterion(one.condition), _if_simulated(one.held)
+    cannot_tell = f"These items cannot tell whether more runs of {judge} pay."
+    if not one.accuracy.defined:
+        headline = cannot_tell
+        if needed:
+            runs = f"The mean of {needed} runs" if needed > 1 else "One run"
+            headline = f"{runs} of {judge} should give a steady score."
+        why = "Whether more runs make it more often right needs labels for the repeated items."
+        return Takeaway(headline, joined(why, simulated))
+    figures = joined(_what_runs_reach(study, trials), simulated)
+    if not one.accuracy.has_interval:
+        return Takeaway(cannot_tell, figures)
+    if advised := next((trial for trial in trials if trial.advised), None):
+        return _advice(judge, advised, most, figures)
+    if most.runs == 2:
+        headline = "Two runs cannot show what a vote buys, as every disagreement is a tie."
+        return Takeaway(headline, figures)
+    if all(trial.gain.high < 2 * WORTHWHILE_GAIN for trial in sampled if trial.gain.defined):
+        return Takeaway(f"More runs of {judge} add next to nothing.", figures)
+    return Takeaway(cannot_tell, figures)
+
+
+def of_temperatures(study: Study, steps: Sequence[TemperatureStep], reliable: float) -> Takeaway:
+    judge = steps[0].label
+    warm = [step for step in steps if step.temperature and step.self_alpha.has_interval]
+    steady = list(takewhile(lambda step: step.self_alpha.low >= reliable, warm))
+    if not warm:
+        headline = (
+            f"Too few items were scored twice above temperature 0 to tell if {judge} is steady."
+        )
+    elif steady:
+        headline = f"{judge} is steady up to a temperature of {steady[-1].temperature:g}."
+    elif Unreliable.of(warm[0].self_alpha, reliable) is Unreliable.YES:
+        headline = f"{judge} is already unsteady at a temperature of {warm[0].temperature:g}."
+    else:
+        headline = (
+            f"These items cannot tell whether {judge} is steady at a temperature of "
+            f"{warm[0].temperature:g}."
+        )
+    note = ""
+    if rated := [step for step in steps if step.one_run.has_interval]:
+        coldest, warmest = (
+            f"{step.one_run.value:z.2f} at {step.temperature:g}" for step in (rated[0], rated[-1])
+        )
+        note = f"One run's {agreement(study, steps[0].metric)} is {coldest}, and {warmest}."
+    return Takeaway(headline, joined(note, _if_simulated(steps[0].held)))
+
+
+def _advice(judge: str, advised: RunsTrial, most: RunsTrial, figures: str) -> Takeaway:
+    if advised.advised is RunsReadout.GREEDY:
+        headline = f"Run {judge} once at temperature 0: paying for more runs is not clearly better."
+        return Takeaway(headline, figures, claims=True)
+    price = "" if math.isnan(advised.cost) else f" ({advised.cost:.3g} an item)"
+    headline = f"Pay for {advised.runs} runs of {judge}{price}, and take their {advised.advised}."
+    more = (
+        "More runs are not clearly better." if advised.runs < most.runs else "More might add more."
+    )
+    return Takeaway(headline, joined(figures, more), claims=True)
+
+
+def _what_runs_reach(study: Study, trials: Sequence[RunsTrial]) -> str:
+    """One run, the advised number, the most, and greedy."""
+    one, most = trials[0], max(trials, key=lambda trial: trial.runs)
+    sentences = [f"One run's {agreement(study, one.metric)} is {figure(one.accuracy)}."]
+    for trial in trials[1:]:
+        readouts = {"vote": trial.accuracy, "mean": trial.accuracy_of_mean}
+        reached = [f"{e.value:z.2f} by their {name}" for name, e in readouts.items() if e.defined]
+        if reached and trial.readout is Decoding.GREEDY:
+            sentences.append(f"One run at temperature 0 reaches {trial.accuracy.value:z.2f}.")
+        elif reached and (trial.advised or trial is most):
+            sentences.append(f"{trial.runs} runs reach {' and '.join(reached)}.")
+    return joined(*sentences)
+
+
+def _if_simulated(held: HeldEqual) -> str:
+    if held.source is ScoreSource.SIMULATED_RUNS:
+        return "These runs are simulated from the model's stored probabilities."
+    return ""

@@ -1,0 +1,111 @@
+"""A judge at other temperatures: from real runs, or simulated from its stored probabilities."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, compare
+from judgeviz.metrics.readouts import Accuracy, drawn, windows
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS
+from judgeviz.stats.resampling import Estimate, Resampling
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import Factor, grouped
+from judgeviz.study.probabilities import tempered
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.sampling import steady_numbers
+from judgeviz.study.study import Study
+
+_TEMPERATURES = (0, 0.2, 0.4, 0.7, 1, 1.5, 2)
+_MOST_SIMULATED_ITEMS = 10_000
+
+
+@dataclass(frozen=True)
+class TemperatureStep:
+    """Self alpha at one temperature, and how well `one_run` and `all_runs` agree with gold."""
+
+    condition: Condition
+    held: HeldEqual
+    label: str
+    metric: str
+    temperature: float | None
+    runs: int
+    self_alpha: Estimate
+    one_run: Estimate
+    all_runs: Estimate
+
+
+def temperature_steps(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[TemperatureStep]:
+    for given in one_per_prompt(conditions):
+        metric, gold = ranking_metric(given.scale), usable_gold(study, given)
+        for compared in across_temperatures(study, [given], resampling.seed):
+            accuracy = Accuracy(metric, compared.items, gold, resampling)
+            for condition, scores in compared.scores.items():
+                yield TemperatureStep(
+                    condition,
+                    compared.held,
+                    compared.label,
+                    metric.name,
+                    condition.temperature,
+                    runs=int(scores.runs.max()),
+                    self_alpha=METRICS["self_alpha"].estimate(Sample(scores, None, resampling)),
+                    one_run=accuracy.of(windows(scores, 1)),
+                    all_runs=accuracy.of([scores]),
+                )
+
+
+def across_temperatures(study: Study, judges: Sequence[Condition], seed: int) -> list[Comparison]:
+    """One condition, or twins, at several temperatures. They are simulated where they can be."""
+    varies: tuple[Factor, ...] = ("judge", "temperature") if judges[1:] else ("temperature",)
+    simulated = {
+        replace(condition, temperature=temperature): runs
+        for condition in judges
+        for temperature in _TEMPERATURES
+        if (runs := simulated_runs(study, condition, temperature, DEFAULT_DRAWS, seed))
+    }
+    if len(simulated) == len(judges) * len(_TEMPERATURES):
+        comparisons = compare(study, simulated, *varies)
+        return [compared.scored_by(ScoreSource.SIMULATED_RUNS) for compared in comparisons]
+    real = [other for c in judges for other in at_known_temperatures(study, c) or [c]]
+    real.sort(key=lambda condition: condition.temperature or 0)
+    return compare(study, {c: study.scores(c) for c in real}, *varies)
+
+
+def simulated_runs(
+    study: Study, condition: Condition, temperature: float, runs: int, seed: int, stream: int = 0
+) -> Ratings | None:
+    """Runs drawn from the stored probabilities, if there are any.
+
+    Where each real run stored its own set for an item, the draws use those sets in turn. Another
+    `stream` gives independent draws for the same items.
+    """
+    if orders := study.design.orders.get(condition):
+        ab, ba = (simulated_runs(study, orders[n], temperature, runs, seed, n) for n in (0, 1))
+        return Ratings.of_orders(ab, ba) if ab and ba else None
+    stored = study.probabilities_of(condition)
+    if stored is None or not len(stored.items):
+        return None
+    owner, distinct = pd.factorize(stored.items, sort=True)
+    sampled = np.random.default_rng(seed).permutation(len(distinct)) < _MOST_SIMULATED_ITEMS
+    stored = stored.keep(sampled[owner])
+    ids, top_p = pd.Index(stored.items), float(condition.settings.get("top_p", 1))
+    chance, item = tempered(stored, temperature, top_p), study.items.index.get_indexer(ids)
+    numbers = steady_numbers(ids, runs, seed + stream)
+    draws = drawn(chance, numbers, item, condition.scale, len(study.items))
+    turn, sets = pd.Series(item).groupby(item).cumcount().to_numpy(), np.bincount(item)[item]
+    return draws.keep((np.arange(runs) % sets[:, None] == turn[:, None]).ravel())
+
+
+def at_known_temperatures(study: Study, condition: Condition) -> list[Condition]:
+    """The conditions that differ from this one only in temperature, and that say what theirs is."""
+    return [c for c in study.design.alike(condition, "temperature") if c.temperature is not None]
+
+
+def one_per_prompt(conditions: Sequence[Condition]) -> list[Condition]:
+    """The first of each set of conditions that differ only in temperature."""
+    return [alike[0] for alike in grouped(conditions, "temperature").values()]

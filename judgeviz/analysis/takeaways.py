@@ -1,0 +1,95 @@
+"""The words that the sentences about ranges, reliability and noise share.
+
+An effect is claimed only if it holds after allowing for how many were tried. "No effect" is said
+only if the intervals rule out one that matters. Otherwise a sentence says that it cannot tell.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+from typing import NamedTuple, TypeVar
+
+from judgeviz.analysis.comparison import HeldEqual, ScoreSource
+from judgeviz.metrics.metric import Quantity
+from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import counted, listed
+from judgeviz.stats.multiple_tests import clearly_past
+from judgeviz.stats.resampling import Estimate
+from judgeviz.study.experiments import SWEEP
+from judgeviz.study.labels import probe_name, scale_name
+from judgeviz.study.scale import numeral
+from judgeviz.study.study import HUMAN, Study
+
+Result = TypeVar("Result")
+
+_SOURCES = {
+    ScoreSource.ALL_RUNS: "{runs} an item",
+    ScoreSource.EACH_RUN: "one run at a time",
+    ScoreSource.FIRST_RUN: "the first run in each order",
+    ScoreSource.GREEDY: "the model's likeliest score",
+    ScoreSource.SIMULATED_RUNS: "runs simulated from the model's stored probabilities",
+    ScoreSource.SIMULATED_MEAN: "the mean of runs simulated from the model's stored probabilities",
+}
+
+
+class Takeaway(NamedTuple):
+    """The answer to a question, and a note on it. It `claims` if it says there is an effect."""
+
+    headline: str
+    note: str = ""
+    claims: bool = False
+
+
+def joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
+
+
+def gold_name(study: Study) -> str:
+    """What follows "agreement with"."""
+    return "people" if study.gold_source in ("", HUMAN) else "the reference labels"
+
+
+def agreement(study: Study, metric: str = "spearman") -> str:
+    return f"agreement with {gold_name(study)} ({METRICS[metric].in_a_sentence})"
+
+
+def figure(estimate: Estimate, percent: bool = False) -> str:
+    """A figure with its interval or, where it has none, with how little it stands on."""
+    text = Quantity("", percent=percent).with_interval(estimate)
+    if estimate.defined and not estimate.has_interval:
+        return f"{text} (on {counted(estimate.items, 'item')}, too little to be sure)"
+    return text
+
+
+def clearest(
+    results: Sequence[Result], effect: Callable[[Result], Estimate], threshold: float = 0.0
+) -> tuple[Result, bool]:
+    """The result to speak of, and whether its effect is clearly past the threshold.
+
+    It has the largest of the clear effects or, if none is clear, the largest of all.
+    """
+    clear = list(compress(results, clearly_past(map(effect, results), threshold)))
+    defined = [result for result in results if effect(result).defined]
+    largest = max(clear or defined, key=lambda r: abs(effect(r).value), default=results[0])
+    return largest, bool(clear)
+
+
+def rules_out(effects: Iterable[Estimate], threshold: float) -> bool:
+    return all(effect.low > -threshold and effect.high < threshold for effect in effects)
+
+
+def held_equal(held: HeldEqual) -> str:
+    """As in "prompt strict, temperature 0.7, 200 items, 3 runs an item"."""
+    shared, (fewest, most) = held.shared, held.runs
+    settings = {
+        "prompt": shared.variant,
+        "criterion": shared.criterion,
+        "range": None if "scale" in held.varies else scale_name(shared.scale),
+        "temperature": None if shared.temperature is None else numeral(shared.temperature),
+    } | {name.replace("_", " "): at for name, at in shared.settings.items() if name != SWEEP}
+    runs = f"{fewest} to {most} runs" if fewest < most else counted(most, "run")
+    parts = [f"{name} {value}" for name, value in settings.items() if value is not None]
+    text = ", ".join([*parts, counted(held.items, "item"), _SOURCES[held.source].format(runs=runs)])
+    if held.left_out:
+        left_out = listed([probe_name(condition).lower() for condition in held.left_out])
+        return f"{text}; left out for too few items: {left_out}"
+    return text
