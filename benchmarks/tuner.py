@@ -15,8 +15,9 @@ from benchmarks.timing import cpu_seconds, report
 from judgeviz.ingest.public import read_public_study
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.one_fix import try_plan
-from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Source
+from judgeviz.mitigate.sentences import change_table
 from judgeviz.mitigate.tuner import tune_conditions
 from tests.support.probabilities import probability_scores, with_gold_shuffled
 
@@ -29,11 +30,12 @@ def bundled(_: Path) -> None:
     study = judgeviz.read_study(BUNDLED)
     gains = []
     for condition in (c for c in study.design.plain if str(c.scale) == "1-5"):
-        tuned = tune_conditions(study, [condition]).outcome.after
+        outcome = tune_conditions(study, [condition]).outcome
+        tuned = outcome.after
         member = Member(Source.of(condition), "probabilities", "greedy")
         greedy = OutOfFold.of_plan(Recipe.alone(member), tuned.answers, tuned.gold, tuned.scale)
         change, text = (
-            BeforeAfter(greedy, tuned).change("spearman"),
+            replace(outcome, before=greedy).change("spearman"),
             METRICS["spearman"].with_interval,
         )
         line = f"{condition.judge}: greedy {text(change.before)}, tuned {text(change.after)}"
@@ -59,7 +61,7 @@ def public(mirror: Path) -> None:
                     f"{name}, {tuning.criterion or 'all'}, {metric}: best as given "
                     f"{change.before.value:.3f}, constant {tuning.outcome.floor(metric):.3f}, "
                     "tuned "
-                    f"{change.after.value:.3f}, gain {text(tuning.gain)}, calls {tuning.calls}"
+                    f"{change.after.value:.3f}, gain {text(tuning.gain)}, calls {tuning.calls:g}"
                     + ("" if tuning.reliable else ", not reliable")
                 )
                 if (name, tuning.criterion, metric) == ("essays", "Set 1", "mae"):
@@ -103,7 +105,7 @@ def speed(_: Path) -> None:
         def step(temperature: float, member: Member = member, curve: Map | None = curve) -> None:
             plan = Recipe(None, "1-5", (replace(member, temperature=temperature),), map=curve)
             outcome = try_plan(study, condition, plan).without_intervals()
-            outcome.table(outcome.shown, "Before", "After")
+            change_table(outcome, outcome.shown, "Before", "After")
 
         taken = np.median([cpu_seconds(partial(step, t)) for t in np.linspace(0.5, 3, 11)])
         figure = f"A slider's step on 10,000 items, with {name}: {taken * 1000:.0f} ms"

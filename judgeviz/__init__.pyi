@@ -13,8 +13,7 @@ from .ingest.read import read_study
 from .judges.run import run
 from .mitigate.apply import apply_recipe
 from .mitigate.recipe import Recipe
-from .mitigate.tuner import tune
-from .mitigate.tuning import Tuning
+from .mitigate.tuner import Tuning, tune
 from .stats.alpha import krippendorff_alpha
 from .stats.resampling import Estimate
 from .storage.store import save_study

@@ -6,8 +6,11 @@ from judgeviz.ui.view import open_page
 
 view = open_page()
 kind = kind_of(view.conditions[0].scale)
-idle = ["Corrected mean"] * (kind in ("pairwise", "nominal"))
-idle += ["Training"] * (not has_text(view.study))
+idle = []
+if kind in ("pairwise", "nominal"):
+    idle.append("Corrected mean")
+if not has_text(view.study):
+    idle.append("Training")
 parts = {
     "Try a fix": sliders.show_fix,
     "Tuner": tuner.show_tuner,

@@ -46,7 +46,6 @@ def test_imports_run_one_way():
         for name in imported_by(path)
         if name[0] == "judgeviz" and name[1:]
     }
-    imports.discard(("mitigate", "analysis"))  # The two are one layer, and no modules cycle.
     assert [(a, b) for a, b in imports if a != b and height[b] >= height[a]] == []
     assert [pair for pair in imports if {*pair} & MAKERS and {*pair} & MEASURERS] == []
 

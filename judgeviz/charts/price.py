@@ -5,29 +5,30 @@ import plotly.graph_objects as go
 
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
-from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.sample import usable_gold
+from judgeviz.errors import InputError
 from judgeviz.metrics.table import ranking_metric
-from judgeviz.mitigate.candidates import gather_pool
 from judgeviz.mitigate.price import Prices, PriceSearch
-from judgeviz.mitigate.tuner import LEAST_LABELS, namer
-from judgeviz.study.prices import call_prices
+from judgeviz.mitigate.sentences import FixWords
+from judgeviz.mitigate.tuner import price_search
+from judgeviz.numerals import counted
 from judgeviz.study.study import Study
 
 
 def study_price_figure(study: Study, criterion: str | None) -> go.Figure | None:
     """A criterion's ranking metric against price. None without prices and a random gold sample."""
-    gold, plain = study.gold_for(criterion), study.design.plain
-    rated = [c for c in plain if c.criterion == criterion and usable_gold(study, c, LEAST_LABELS)]
-    if not (gold and gold.random and rated and call_prices(study).keys() >= set(rated)):
+    conditions = [condition for condition in study.design.plain if condition.criterion == criterion]
+    metric = ranking_metric(*(condition.scale for condition in conditions))
+    try:
+        search = price_search(conditions, metric, Prices(study, {}))
+    except InputError:
         return None
-    metric = ranking_metric(*(condition.scale for condition in rated))
-    search = PriceSearch(gather_pool(study, rated, (), None, 0, True), metric, Prices(study, {}))
-    return price_figure(search.options(namer(study, criterion)), metric)
+    options = FixWords.of(study, criterion).price_table(search)
+    return price_figure(search, options) if len(options) > 1 else None
 
 
-def price_figure(options: pd.DataFrame, metric: Metric, bar: float | None = None) -> go.Figure:
-    """`options` has a `label`, a `way`, a `cost` and the metric for each."""
+def price_figure(search: PriceSearch, options: pd.DataFrame) -> go.Figure:
+    """`options` is the search's `FixWords.price_table`."""
+    metric, items = search.metric, counted(search.pool.answers.size, "labelled item")
     series = [
         Series(str(way), rows, "cost", metric.name, theme.JUDGE_COLOURS[style], style, "points")
         for style, (way, rows) in enumerate(options.groupby("way", sort=False))
@@ -36,7 +37,7 @@ def price_figure(options: pd.DataFrame, metric: Metric, bar: float | None = None
     if (cost > 0).all():
         # At 1, 2 and 5. Left alone, a short axis labels every digit, and they overprint.
         axis |= {"type": "log", "dtick": "D2" if cost.max() < 200 * cost.min() else "1"}
-    reference = None if bar is None else (bar, "the bar")
-    return curves(
-        [Plot(metric.title, "Price an item", series, metric.percent, None, reference, axis)], 440
-    )
+    target = (search.target.bound, "target") if search.target else None
+    title = f"{metric.title}, on {items}"
+    plot = Plot(title, "Price of one item", series, metric.percent, None, target, axis)
+    return curves([plot], 440)

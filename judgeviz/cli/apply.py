@@ -21,8 +21,8 @@ def apply_command(
     given: options.Input,
     recipe: Annotated[Path, typer.Argument(metavar="RECIPE.json", help="A saved recipe.")],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="New scores.")],
-    out: Annotated[Path, typer.Option(metavar="SCORES.csv", help="A row an item.")],
-    rounded: Annotated[bool, typer.Option("--round", help="Give the nearest level.")] = False,
+    out: Annotated[Path, typer.Option(metavar="SCORES.csv", help="Where to write the scores.")],
+    rounded: Annotated[bool, typer.Option("--round", help="Round to the nearest level.")] = False,
     gold_units: Annotated[
         bool, typer.Option("--gold-units", help="Score on gold's scale.")
     ] = False,
@@ -30,17 +30,14 @@ def apply_command(
         list[str] | None, typer.Option(metavar="OLD=NEW", help="A judge's new name. Repeatable.")
     ] = None,
     expect_change: Annotated[
-        bool, typer.Option("--expect-change", help="Take scores unlike the recipe's own.")
+        bool, typer.Option("--expect-change", help="Accept scores that have shifted.")
     ] = False,
 ) -> None:
     check_destination(out, [recipe, *files, *given.gold_files])
     recipes = read_recipes(recipe)
     sources = {source.levels for each in recipes for source in each.sources}
-    if (
-        (given.scale, given.pass_at) == (None, None)
-        and len(sources) == 1
-        and (levels := sources.pop()).labels
-    ):
+    levels = next(iter(sources))
+    if (given.scale, given.pass_at) == (None, None) and len(sources) == 1 and levels.labels:
         # A few words do not show their order, and the recipe knows it.
         spelled = not any("," in label for label in levels.labels) and len(levels.labels) > 1
         scale = str(levels) if spelled else None
@@ -66,4 +63,4 @@ def apply_command(
         warnings.append("Ids that a spreadsheet would run as formulas start with an apostrophe.")
     print_warnings(dict.fromkeys(warnings))
     unscored = scores["score"].isna().sum()
-    print_note(f"{out} holds {len(scores):,} rows, {unscored:,} of them unscored.")
+    print_note(f"Wrote {len(scores):,} rows to {out}. {unscored:,} of them have no score.")

@@ -19,9 +19,8 @@ from judgeviz.cli.output import (
 )
 from judgeviz.metrics.table import goals
 from judgeviz.mitigate.recipe import recipes_as_json
-from judgeviz.mitigate.sentences import steps
-from judgeviz.mitigate.tuner import tune
-from judgeviz.mitigate.tuning import Tuning
+from judgeviz.mitigate.sentences import calls_taken, table_title
+from judgeviz.mitigate.tuner import Tuning, tune
 from judgeviz.numerals import to_numbers
 from judgeviz.storage.files import write_whole
 from judgeviz.tables import readable
@@ -35,16 +34,21 @@ def tune_command(
     baseline: Annotated[
         str | None, typer.Option(metavar="ID", help="The condition to beat, by its audit id.")
     ] = None,
-    budget: Annotated[int | None, typer.Option(metavar="CALLS", help="For each item.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="CALLS", help="The most model calls for an item.")
+    ] = None,
     price: Annotated[
-        list[str] | None, typer.Option(metavar="JUDGE=COST", help="Of one call. Repeatable.")
+        list[str] | None, typer.Option(metavar="JUDGE=COST", help="One call's price. Repeatable.")
     ] = None,
     cheapest: Annotated[
-        str | None, typer.Option(metavar="'accuracy>=0.95'", help="The cheapest that meets it.")
+        str | None,
+        typer.Option(metavar="'accuracy>=0.95'", help="Find the cheapest judge that meets this."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="RECIPE.json", help="Save it.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RECIPE.json", help="Save the recipe.")
+    ] = None,
     curve: Annotated[
-        bool, typer.Option("--curve", help="Also the gain with fewer gold labels.")
+        bool, typer.Option("--curve", help="Show how the gain grows with the labels.")
     ] = False,
     seed: options.Seed = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
@@ -56,6 +60,7 @@ def tune_command(
         zip(stated, to_numbers(pd.Index(stated.values(), dtype="str")).tolist(), strict=True)
     )
     study = given.read(files)
+    warnings = list(study.warnings)
     with progress_bar():
         tunings = tune(
             study,
@@ -65,6 +70,7 @@ def tune_command(
             prices=prices,
             cheapest=cheapest,
             seed=seed,
+            warn=warnings.append,
         )
         curves = [tuning.gain_by_labels if curve else None for tuning in tunings]
     if out:
@@ -74,13 +80,12 @@ def tune_command(
             tuning.to_dict() | ({} if gains is None else {"curve": records(gains)})
             for tuning, gains in zip(tunings, curves, strict=True)
         ]
-        found = {"criteria": criteria, "warnings": list(study.warnings)}
-        print(json.dumps(found, indent=1, allow_nan=False))
+        print(json.dumps({"criteria": criteria, "warnings": warnings}, indent=1, allow_nan=False))
         return
-    print_warnings(study.warnings)
+    print_warnings(warnings)
     for tuning, gains in zip(tunings, curves, strict=True):
         _print_tuning(tuning)
-        if gains is not None and len(gains):
+        if gains is not None:
             print_table("Gain by number of gold labels", readable(gains))
 
 
@@ -88,12 +93,6 @@ def _print_tuning(tuning: Tuning) -> None:
     about = f"{tuning.criterion}: " if tuning.criterion else ""
     Console().print(plain(f"{about}{tuning.message}\n", "bold"), soft_wrap=True)
     print_warnings(tuning.warnings)
-    outcome = tuning.outcome
-    print_table(
-        f"On {outcome.after.answers.size:,} items, in units of {outcome.after.scale}",
-        tuning.table(),
-    )
-    Console().print(plain(f"{tuning.basis}\n"), soft_wrap=True)
-    print_table(
-        f"The recipe. Model calls an item: {tuning.calls}", steps(tuning.recipe, tuning.name)
-    )
+    print_table(table_title(tuning.outcome, tuning.shown), tuning.table())
+    Console().print(plain(f"{tuning.words.basis(tuning)}\n"), soft_wrap=True)
+    print_table(f"The recipe. {calls_taken(tuning)}", tuning.words.steps(tuning.recipe))

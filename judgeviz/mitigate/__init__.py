@@ -1,1 +1,5 @@
-"""Fixes, recipes and the tuner, from stored scores and probabilities."""
+"""Fixes, recipes and the tuner, from stored scores and probabilities.
+
+To follow the tuner, read `tuner.py`, then `search.py` and `candidates.py`, or `price.py` for the
+cheapest judge. A recipe is defined in `recipe.py`, learnt in `fitting.py` and run in `scoring.py`.
+"""

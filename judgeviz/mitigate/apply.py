@@ -11,16 +11,28 @@ import pandas as pd
 import scipy
 
 from judgeviz.errors import InputError
-from judgeviz.mitigate.recipe import Basis, Recipe, Source, read_recipes
+from judgeviz.mitigate.recipe import Basis, Member, Recipe, Source, read_recipes
 from judgeviz.mitigate.scoring import Answers, converted, features_of, levels_of, scores_of, sent_on
+from judgeviz.mitigate.sentences import some_of
+from judgeviz.numerals import counted
 from judgeviz.stats import shape
+from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.condition import SAMPLING, Condition
 from judgeviz.study.kinds import TIE, kind_of, side_of
 from judgeviz.study.responses import response_column
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-_LEAST_TO_TELL, _UNLIKE, _BY_CHANCE = 30, 0.25, 0.001
+# New scores are unlike a recipe's if this share would have to move, and chance is this unlikely.
+_UNLIKE, _BY_CHANCE = 0.25, 0.001
+
+
+class ChangedScoresError(InputError):
+    """The scores are unlike those that the recipe was made from, in the way that `change` says."""
+
+    def __init__(self, change: str) -> None:
+        super().__init__(f"{change} Tune again, or give --expect-change if you expected this.")
+        self.change = change
 
 
 def apply_recipe(
@@ -33,8 +45,7 @@ def apply_recipe(
     expect_change: bool = False,
     warn: Callable[[str], None] = warnings.warn,
 ) -> pd.DataFrame:
-    """A row for each item and criterion, with its `score` and `scale`, or the `reason` that it has
-    none.
+    """Score new items with a recipe. Each row has a `score`, or the `reason` that it has none.
 
     Parameters
     ----------
@@ -51,7 +62,7 @@ def apply_recipe(
     expect_change
         Take scores that are unlike those that the recipe was made on, or that have fewer runs.
     warn
-        Hears of each doubt about whether the recipe fits these scores.
+        Is told of each doubt about whether the recipe fits these scores.
 
     Examples
     --------
@@ -65,7 +76,7 @@ def apply_recipe(
     if isinstance(recipe, str | PathLike):
         recipe = read_recipes(Path(recipe))
     recipes = [recipe] if isinstance(recipe, Recipe) else list(recipe)
-    criteria = list(dict.fromkeys(condition.criterion for condition in study.conditions))
+    criteria = study.criteria
     fitting = [each for each in recipes if each.criterion in criteria]
     if len(recipes) == len(criteria) == 1 and None in (*criteria, recipes[0].criterion):
         fitting = recipes
@@ -78,62 +89,57 @@ def apply_recipe(
         warn(f"There is no recipe for {_criteria(others)}, so those scores are left out.")
     tables = []
     for each in fitting:
-        found = find_sources(each, study, warn, renamed or {})
-        for doubt in _doubts(each, _answers(study, found)):
+        conditions = _find_sources(each, study, warn, renamed or {})
+        for change in _changes(each, _answers(study, conditions)):
             if not expect_change:
-                raise InputError(
-                    f"{doubt} If that is expected, give --expect-change; otherwise tune again."
-                )
-            warn(f"{doubt} Its figures may not hold.")
-        tables.append(scored_table(each, study, found, rounded, gold_units))
+                raise ChangedScoresError(change)
+            warn(f"{change} The recipe may do worse than was measured.")
+        tables.append(scored_table(each, study, conditions, rounded, gold_units))
     return pd.concat(tables, ignore_index=True)
 
 
-def _answers(study: Study, found: dict[Source, Condition]) -> Answers:
-    asked = np.concatenate([study.decisions_of(c)["item"].cat.codes for c in found.values()])
-    return Answers(study, np.unique(asked).astype(np.int64), found)
+def _answers(study: Study, conditions: Mapping[Source, Condition]) -> Answers:
+    asked = np.concatenate([study.decisions_of(c)["item"].cat.codes for c in conditions.values()])
+    return Answers(study, np.unique(asked).astype(np.int64), conditions)
 
 
-def _doubts(recipe: Recipe, answers: Answers) -> Iterator[str]:
-    """A cascade's third judge sees only the hard items, so its scores are not held to the old."""
+def _changes(recipe: Recipe, answers: Answers) -> Iterator[str]:
+    """A cascade's third judge sees only the hard items, so its scores are expected to differ."""
     for member in recipe.members[: 2 if recipe.blend == "cascade" else None]:
-        judge, runs = member.source.judge, answers.runs(member.source)
-        if len(runs) and member.runs_seen and (have := runs.usual_runs) < member.runs_seen:
-            yield (
-                f'The recipe was fitted to {member.runs_seen} runs of "{judge}", and these scores '
-                f"have {have}."
-            )
+        runs = answers.runs(member.source)
+        if len(runs) and runs.usual_runs < (member.runs_seen or 0):
+            yield _other_runs(member, runs.usual_runs)
         old, new = np.array(member.levels_seen), levels_of(member, answers)
-        if len(old) != len(new) or min(old.sum(), new.sum()) < _LEAST_TO_TELL:
+        if len(old) != len(new) or min(old.sum(), new.sum()) < ENOUGH_ITEMS:
             continue
-        apart, used = float(shape.tvd(old.astype(float), new.astype(float))), old + new > 0
-        if (
-            apart > _UNLIKE
-            and scipy.stats.chi2_contingency([old[used], new[used]]).pvalue < _BY_CHANCE
-        ):
+        moved, used = float(shape.tvd(old.astype(float), new.astype(float))), old + new > 0
+        counts = [old[used], new[used]]
+        if moved > _UNLIKE and scipy.stats.chi2_contingency(counts).pvalue < _BY_CHANCE:
             yield (
-                f'These scores of "{judge}" are unlike those that the recipe was made on: '
-                f"{apart:.0%} of "
-                "them would have to move to match. The model, the prompt or the items may "
-                "have changed."
+                f'The scores of "{member.source.judge}" are unlike those that the recipe was made '
+                f"from: {moved:.0%} of them would have to move to match. The model, the prompt or "
+                "the items may have changed."
             )
+
+
+def _other_runs(member: Member, runs: int) -> str:
+    made_from = f'{counted(member.runs_seen or 1, "run")} of "{member.source.judge}"'
+    return f"The recipe was fitted to {made_from}, and these scores have {runs}."
 
 
 def scored_table(
     recipe: Recipe,
     study: Study,
-    found: dict[Source, Condition],
+    conditions: Mapping[Source, Condition],
     rounded: bool = False,
     gold_units: bool = False,
 ) -> pd.DataFrame:
-    answers, scale = _answers(study, found), recipe.levels
+    answers, scale = _answers(study, conditions), recipe.levels
     scores, reason = scores_of(recipe, answers), np.full(answers.size, "", dtype=object)
     for member in reversed(recipe.members):
         lacking = np.isnan(features_of(member, answers)[:, 0])
         needed = "score" if member.basis == "runs" else "probabilities"
-        judges = [member.source.judge] + (
-            [member.contrast.assistant.judge] if member.contrast else []
-        )
+        judges = [source.judge for source in Recipe.alone(member).sources]
         reason[lacking] = f"no {needed} from {' or '.join(judges)}"
         if member.surface:
             reason[np.isnan(answers.surface(member.source)[:, 0])] = "no response to measure"
@@ -142,11 +148,11 @@ def scored_table(
     reason[~unscored], reason[unscored & sent] = "", f"sent on to {last}"
     if gold_units:
         if recipe.gold_scale is None:
-            raise InputError("This recipe does not know gold's scale. Tune again, with gold.")
+            raise InputError("This recipe does not record the scale of the gold. Tune again.")
         onto = Scale.parse(recipe.gold_scale)
         scores, scale = converted(scores, scale, onto).round(10), onto
     level = scale.bin(np.nan_to_num(scores))
-    criterion = found[recipe.members[0].source].criterion
+    criterion = conditions[recipe.members[0].source].criterion
     columns = {"item": answers.ids, "criterion": criterion, "score": scores, "reason": reason}
     if scale.labels:
         names = np.where(unscored, np.nan, np.array(scale.labels, dtype=object)[level])
@@ -161,39 +167,37 @@ def scored_table(
 
 
 def _criteria(criteria: Sequence[str | None]) -> str:
-    return ", ".join(f'"{name}"' if name else "no named criterion" for name in criteria)
+    return some_of(f'"{name}"' if name else "no named criterion" for name in criteria)
 
 
-def find_sources(
+def _find_sources(
     recipe: Recipe, study: Study, warn: Callable[[str], None], renamed: Mapping[str, str]
 ) -> dict[Source, Condition]:
     wanted, judges = recipe.sources, {condition.judge for condition in study.conditions}
-    found = {}
+    conditions = {}
     for source, basis in wanted.items():
         named = replace(source, judge=renamed.get(source.judge, source.judge))
         # A cascade's last judge is asked only once the items to send on are known.
         if recipe.blend == "cascade" and source in list(wanted)[2:] and named.judge not in judges:
-            found[source] = Condition(named.judge, source.levels)
+            conditions[source] = Condition(named.judge, source.levels)
         else:
-            found[source] = _find(named, basis, study, len(wanted) == 1, warn)
+            conditions[source] = _find(named, basis, study, len(wanted) == 1, warn)
     for member in recipe.members:
-        if member.surface and not response_column(study, found[member.source]):
+        if member.surface and not response_column(study, conditions[member.source]):
             raise InputError(
                 "The recipe corrects for length and format, and these scores come without the "
                 'judged text. Add it in a column named "response".'
             )
-        runs = study.scores(found[member.source]).usual_runs
+        runs = study.scores(conditions[member.source]).usual_runs
         if min(runs, member.runs or runs) > (member.runs_seen or runs):
-            warn(
-                f'The recipe was fitted to {member.runs_seen} runs of "{member.source.judge}", and '
-                f"these scores have {runs}. Its figures may not hold."
-            )
-    return found
+            warn(f"{_other_runs(member, runs)} It may not do as was measured.")
+    return conditions
 
 
 def _find(
     source: Source, basis: Basis, study: Study, alone: bool, warn: Callable[[str], None]
 ) -> Condition:
+    """The condition that a recipe's source stands for. A refusal names the first difference."""
     left = [*study.design.plain, *study.design.joined]
     judge = f'"{source.judge}"'
 
@@ -209,12 +213,8 @@ def _find(
     if not (alone and _either_unnamed(source, left)):
         narrow("the criterion", source.criterion, lambda c: c.criterion)
     unnamed = all(condition.provenance.judge_unnamed for condition in left)
-    if (
-        alone
-        and unnamed
-        and len(judges := {c.judge for c in left}) == 1
-        and source.judge not in judges
-    ):
+    judges = {condition.judge for condition in left}
+    if alone and unnamed and len(judges) == 1 and source.judge not in judges:
         warn(f"These scores do not name their judge. The recipe holds only if it is {judge}.")
     else:
         narrow("the judge", source.judge, lambda c: c.judge)
@@ -258,5 +258,4 @@ def _fits_inferred(condition: Condition, source: Source, study: Study) -> bool:
 
 
 def _named(values: Iterable[object]) -> str:
-    names = list(dict.fromkeys("none" if value in (None, {}) else f'"{value}"' for value in values))
-    return ", ".join(names[:6]) + ", ..." * (len(names) > 6)
+    return some_of("none" if value in (None, {}) else f'"{value}"' for value in values)

@@ -1,6 +1,6 @@
 """What a search may draw on, and the plans that it tries, such as "a panel of the best three".
 
-Which judge is best is itself learnt from gold, so each fold fills the plans from its own items.
+Which judge is best is itself learnt from gold, so each fold ranks them again on its own items.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,9 +11,10 @@ import numpy as np
 
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.metric import Goal, Metric
-from judgeviz.metrics.sample import MOST_UNSCORED, GoldTarget, judged_items
+from judgeviz.metrics.sample import GoldTarget, Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.fitting import TrainingFold
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import (
     MOST_DRAWS,
     Blend,
@@ -28,35 +29,43 @@ from judgeviz.mitigate.recipe import (
 )
 from judgeviz.mitigate.scoring import (
     Answers,
-    calls_of,
+    calls_by_item,
     converted,
     features_of,
     items_with_probabilities,
+    most_calls,
 )
 from judgeviz.results import digest
 from judgeviz.study.condition import SAMPLING, Condition, Judge
 from judgeviz.study.families import family_of, size_in_name, twins
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.pairing import pairings
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 MOST_ITEMS = 10_000
-_LEAST_SHARED = 0.8
+NO_LIMIT = 10**9
+# A condition's probabilities are used if over this share of its scored items have them.
+_WITH_PROBABILITIES = 0.8
 
 _TEMPERATURES = (2.0, 4.0, 8.0)
 STRENGTHS = (0.25, 0.5, 0.75, 1.0, 1.5, 2.0)
 _TARGETS: tuple[Target, ...] = ("uniform", "gold", "beta")
+# The sizes of panel that are tried, for each way to blend one.
 _AVERAGED, _WEIGHTED, _READ_BY_LEVEL = (2, 3, 5, 10), (3, 8, 40), (2, 4)
 _MOST_NEIGHBOURS = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """`scale` holds the units of every error. `neighbours` judge other criteria of these items."""
+    """The conditions that a search may use, on labelled items that all of them have.
 
-    criterion: str | None
+    Errors are in the units of `scale`. `neighbours` judge other criteria of the same items.
+    `labelled` counts the items before any sampling, and `incomplete` those that only some
+    conditions scored. The unscored items of the sources in `at_chance` count as guesses.
+    """
+
     answers: Answers
     gold: Ratings
     scale: Scale
@@ -64,88 +73,105 @@ class Pool:
     neighbours: list[Source]
     with_probabilities: set[Source]
     assistants: dict[Source, Source]
-    left_out: list[Condition]
     labelled: int
     incomplete: int
-    guessed: list[Condition]
+    at_chance: list[Source]
+
+    @property
+    def criterion(self) -> str | None:
+        return self.sources[0].criterion
 
     @cached_property
     def digest(self) -> bytes:
-        """Of all that a search can read."""
-        answers, read = self.answers, [*self.sources, *self.neighbours]
-        scores = [
+        """Covers everything that a search can read, so that its choice can be cached."""
+        answers = self.answers
+        read = [
             (
-                answers.runs(s),
-                s in self.with_probabilities and answers.probabilities(s),
-                answers.surface(s),
+                answers.runs(source),
+                calls_by_item(Member(source), answers),
+                source in self.with_probabilities and answers.probabilities(source),
+                answers.surface(source),
             )
-            for s in read
+            for source in (*self.sources, *self.neighbours)
         ]
-        items = answers.ids.to_numpy(object), answers.units
+        items = answers.ids.to_numpy(object), answers.groups, answers.fingerprints
         return digest(
-            self.sources, self.neighbours, self.assistants, scores, items, self.gold, self.scale
+            self.sources, self.neighbours, self.assistants, read, items, self.gold, self.scale
         )
+
+    def scored(self, plan: Recipe, seed: int = 0) -> OutOfFold:
+        return OutOfFold.of_plan(plan, self.answers, self.gold, self.scale, seed)
 
 
 def gather_pool(
     study: Study,
     conditions: Sequence[Condition],
-    neighbours: Sequence[Condition],
-    baseline: Condition | None,
-    seed: int,
-    guess: bool = False,
+    neighbours: Sequence[Condition] = (),
+    baseline: Condition | None = None,
+    seed: int = 0,
+    counting_unscored: bool = False,
 ) -> Pool:
-    """With `guess`, unscored items count as in a ranking. On the scored ones alone, a judge that
-    skips the hard items would meet any bar."""
-    criterion = conditions[0].criterion
-    gold = study.gold_for(criterion)
+    """With `counting_unscored`, items that a judge left unscored stay in, as they do in a ranking.
+    Otherwise a judge could meet any target by skipping the hard items."""
+    gold = study.gold_for(conditions[0].criterion)
     assert gold is not None
-    covered = {c: _covered(study, c) for c in (*conditions, *neighbours)}
-    filled = {c: with_guesses(study, c, guess) for c in conditions}
-    guessed = {c: scores for c, scores in filled.items() if len(scores) > len(study.scores(c))}
-    covered |= {c: (scores.covered, False) for c, scores in guessed.items()}
-    ordered = sorted(
-        conditions, key=lambda c: (c != baseline, -(covered[c][0] & gold.covered).sum(), c.id)
-    )
-    shared = covered[ordered[0]][0] & gold.covered
-    least, kept = _LEAST_SHARED * shared.sum(), []
-    for condition in ordered:
-        if (shared & covered[condition][0]).sum() >= least:
-            shared = shared & covered[condition][0]
-            kept.append(condition)
-    answers = Answers(study, np.flatnonzero(shared), compared=guessed)
+    usable = {c: _usable_items(study, c) for c in (*conditions, *neighbours)}
+    eligible, at_chance = {c: usable[c][0] & gold.covered for c in conditions}, []
+    if counting_unscored:
+        samples = {c: Sample.of(study, c).counting_unscored() for c in conditions}
+        eligible = {c: sample.items("matched") for c, sample in samples.items()}
+        at_chance = [c for c, sample in samples.items() if sample.at_chance]
+    kept, shared = _side_by_side(study, eligible, baseline)
+    scores = {condition: study.scores(condition) for condition in kept}
+    answers = Answers(study, np.flatnonzero(shared), compared=scores)
     if answers.size > MOST_ITEMS:
-        sample = np.random.default_rng(seed).choice(answers.chosen, MOST_ITEMS, replace=False)
-        answers = Answers(study, sample, compared=guessed)
-    beside = [c for c in neighbours if c.scale.ordered and covered[c][0][shared].all()]
+        in_order = answers.chosen[answers.fingerprints.argsort(kind="stable")]
+        sample = np.random.default_rng(seed).choice(in_order, MOST_ITEMS, replace=False)
+        answers = Answers(study, sample, compared=scores)
+    beside = [c for c in neighbours if c.scale.ordered and usable[c][0][shared].all()]
     beside.sort(key=lambda condition: condition.id)
-    weighed = [c for c in (*kept, *beside) if covered[c][1]]
-    scales = {condition.scale for condition in kept}
+    with_probabilities = [c for c in (*kept, *beside) if usable[c][1]]
+    relatives = {c: smaller_relatives(study, c, with_probabilities) for c in with_probabilities}
+    scored_by_some = np.any([given.covered for given in scores.values()], axis=0)
     return Pool(
-        criterion,
-        answers,
-        answers.narrowed(gold),
-        kept[0].scale if baseline or len(scales) == 1 else gold.scale,
-        [Source.of(condition) for condition in kept],
-        [Source.of(condition) for condition in beside],
-        {Source.of(condition) for condition in weighed},
-        {
-            Source.of(condition): Source.of(found[0])
-            for condition in weighed
-            if (found := smaller_relatives(study, condition, weighed))
-        },
-        [condition for condition in ordered if condition not in kept],
-        int(shared.sum()),
-        int(
-            (np.any([study.scores(c).covered for c in kept], axis=0) & gold.covered & ~shared).sum()
-        ),
-        [condition for condition in kept if condition in guessed],
+        answers=answers,
+        gold=answers.narrowed(gold),
+        scale=kept[0].scale if baseline or len({c.scale for c in kept}) == 1 else gold.scale,
+        sources=[Source.of(condition) for condition in kept],
+        neighbours=[Source.of(condition) for condition in beside],
+        with_probabilities={Source.of(condition) for condition in with_probabilities},
+        assistants={Source.of(c): Source.of(kin[0]) for c, kin in relatives.items() if kin},
+        labelled=int(shared.sum()),
+        incomplete=int((scored_by_some & gold.covered & ~shared).sum()),
+        at_chance=[Source.of(condition) for condition in kept if condition in at_chance],
     )
+
+
+def _side_by_side(
+    study: Study, eligible: dict[Condition, Bools], baseline: Condition | None
+) -> tuple[list[Condition], Bools]:
+    """The baseline or the fullest condition, the others that have its items, and those items."""
+    first, *others = sorted(eligible, key=lambda c: (c != baseline, -eligible[c].sum(), c.id))
+    # A search can do with one condition, so the first is paired with itself, under None, before any
+    # other is let in. A thin one is then left out even where it is the only other.
+    entrants: dict[Condition | None, Condition] = {None: first} | {c: c for c in (first, *others)}
+    paired = pairings(
+        {key: study.scores(c) for key, c in entrants.items()},
+        {key: eligible[c] & eligible[first] for key, c in entrants.items()},
+    )
+    pairing = next(pairing for pairing in paired if None in pairing.given)
+    return [condition for condition in pairing.given if condition], pairing.items
+
+
+def _usable_items(study: Study, condition: Condition) -> tuple[Bools, bool]:
+    """The items on which a condition can be used, and whether its probabilities can be too."""
+    scored = study.scores(condition).covered
+    both = scored & items_with_probabilities(study, condition)
+    return (both, True) if both.sum() > _WITH_PROBABILITIES * scored.sum() else (scored, False)
 
 
 def assistants_for(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
-    """Other judges' probabilities for the same question, the smaller models of the family first
-    and in the same order on every range."""
+    """The judges that `main` can be contrasted with, smaller models of its family first."""
     others = [
         other
         for other in {condition.prompt_id: condition for condition in among}.values()
@@ -157,50 +183,17 @@ def assistants_for(study: Study, main: Condition, among: Sequence[Condition]) ->
 
     def unlikeness(other: Condition) -> tuple[bool, bool, bool, float, str]:
         mine, theirs = (study.judges.get(c.judge, Judge()).tuning for c in (main, other))
-        related, trained = _is_smaller_kin(study, other, main), bool(other.provenance.training)
+        related, trained = _is_smaller_relative(study, other, main), bool(other.provenance.training)
         return not related, trained, mine != theirs, _size(study, other), other.judge
 
     return sorted(others, key=unlikeness)
 
 
 def smaller_relatives(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
-    return [c for c in assistants_for(study, main, among) if _is_smaller_kin(study, c, main)]
+    return [c for c in assistants_for(study, main, among) if _is_smaller_relative(study, c, main)]
 
 
-def with_guesses(study: Study, condition: Condition, in_a_contest: bool) -> Ratings:
-    """A judge must not gain by skipping hard items. Where it leaves many without a score, each gets
-    a guess: its median grade, or any verdict."""
-    scores, scale = study.scores(condition), condition.scale
-    if not (in_a_contest and len(scores)):
-        return scores
-    judged = judged_items(study, condition)
-    skipped = np.flatnonzero(judged & ~scores.covered)
-    if len(skipped) <= MOST_UNSCORED * judged.sum():
-        return scores
-    runs = scores.usual_runs
-    guess = np.full(len(skipped), np.median(scores.means[scores.covered]))
-    if kind_of(scale) != "graded":
-        levels = scale.levels if kind_of(scale) == "nominal" else scale.levels[[0, -1]]
-        guess = levels[
-            (steady_numbers(study.items.index[skipped], 1)[:, 0] * len(levels)).astype(int)
-        ]
-    return replace(
-        scores,
-        item=np.r_[scores.item, skipped.repeat(runs)],
-        coder=np.r_[scores.coder, np.tile(np.arange(runs), len(skipped))],
-        value=np.r_[scores.value, guess.repeat(runs)],
-        order=None,
-    )
-
-
-def _covered(study: Study, condition: Condition) -> tuple[Bools, bool]:
-    """Its items, and whether enough of them have probabilities for those to be used."""
-    scored = study.scores(condition).covered
-    both = scored & items_with_probabilities(study, condition)
-    return (both, True) if both.sum() > _LEAST_SHARED * scored.sum() else (scored, False)
-
-
-def _is_smaller_kin(study: Study, other: Condition, main: Condition) -> bool:
+def _is_smaller_relative(study: Study, other: Condition, main: Condition) -> bool:
     """Where a size is not known, any relative but its twin may be the smaller."""
     sizes = _size(study, other), _size(study, main)
     related = family_of(study, other.judge) == family_of(study, main.judge)
@@ -223,9 +216,11 @@ class Candidate:
 
 
 class Candidates:
-    def __init__(self, pool: Pool, metric: Metric, budget: int | None) -> None:
+    """The plans that suit a pool and a metric, within a budget of calls for each item."""
+
+    def __init__(self, pool: Pool, metric: Metric, budget: int) -> None:
         assert metric.goal is not None
-        self.pool, self.budget, self._goal = pool, budget or 10**9, metric.goal
+        self.pool, self.budget, self.goal = pool, budget, metric.goal
         by_rank = bool(metric.goal.pooling and metric.goal.pooling.by_rank)
         self._ridge: Blend = "rank_ridge" if by_rank else "ridge"
         self._readings = self._readings_of(pool.sources)
@@ -236,25 +231,26 @@ class Candidates:
         self._closeness = closeness.goal
 
     def plain(self, source: Source, calls: int) -> Member:
-        """A condition's own runs, as many as `calls` pays for."""
-        member = Member(source)
-        given = calls_of(member, self.pool.answers)
-        readout = self._goal.readout if given > 1 else "given"
-        runs = min(calls, MOST_DRAWS) if given > calls else None
-        return replace(member, readout=readout, runs=runs)
+        """A condition's stored runs, as many as `calls` pays for."""
+        answers = self.pool.answers
+        scores, member = answers.runs(source), Member(source)
+        if most_calls(member, answers) > calls:
+            member = Member(source, runs=min(max(calls // scores.questions_an_item, 1), MOST_DRAWS))
+        several = scores.counts.max(initial=0) > 1
+        return replace(member, readout=self.goal.readout) if several else member
 
     def for_training(self, training: TrainingFold) -> Iterator[Candidate]:
-        for candidate in self._unpriced(training):
-            calls = sum(calls_of(member, self.pool.answers) for member in candidate.plan.members)
+        for candidate in self._at_any_cost(training):
+            calls = sum(most_calls(member, self.pool.answers) for member in candidate.plan.members)
             if calls <= self.budget:
                 yield candidate
 
-    def _unpriced(self, training: TrainingFold) -> Iterator[Candidate]:
+    def _at_any_cost(self, training: TrainingFold) -> Iterator[Candidate]:
         ranked = self._ranked(self._readings, training)
         best = ranked[0].source
         yield from self._from_runs(best)
-        if weighed := [member for member in ranked if member.basis == "probabilities"]:
-            yield from self._from_probabilities(weighed[0])
+        if with_probabilities := [member for member in ranked if member.basis == "probabilities"]:
+            yield from self._from_probabilities(with_probabilities[0])
         if kind_of(best.levels) == "graded" and np.isfinite(self.pool.answers.surface(best)).all():
             yield Candidate("corrected", 3, Recipe.alone(replace(ranked[0], surface=Surface())))
         yield from self._panels(ranked, self._ranked(self._neighbours, training))
@@ -274,17 +270,19 @@ class Candidates:
         return "mean" if self.pool.scale.ordered else "vote"
 
     def _readings_of(self, sources: list[Source]) -> list[Member]:
-        """The most that each source tells without gold, by which sources are compared."""
+        """The ways to read each source that need no gold. Sources are ranked by these."""
         readings = {}
         for source in sources:
-            weighed = source in self.pool.with_probabilities
-            if not weighed or self.pool.answers.passes(source) > self.budget:
+            if (
+                source not in self.pool.with_probabilities
+                or self.pool.answers.passes(source) > self.budget
+            ):
                 readings[source, 0.0] = self.plain(source, self.budget)
                 continue
             readout: Readout = "greedy" if source.nominal else "expected"
-            for heat in (1.0,) if source.nominal else (1.0, 4.0):
-                member = Member(source, "probabilities", readout, temperature=heat)
-                readings.setdefault((_question(source), heat), member)
+            for temperature in (1.0,) if source.nominal else (1.0, 4.0):
+                member = Member(source, "probabilities", readout, temperature=temperature)
+                readings.setdefault((_question(source), temperature), member)
         return list(readings.values())
 
     def _ranked(self, readings: list[Member], training: TrainingFold) -> list[Member]:
@@ -303,7 +301,7 @@ class Candidates:
     def _from_runs(self, source: Source) -> Iterator[Candidate]:
         member = self.plain(source, self.budget)
         yield Candidate("runs", 0.1, Recipe.alone(member))
-        if calls_of(member, self.pool.answers) > 1 and not source.nominal:
+        if (member.runs or self.pool.answers.runs(source).runs.max()) > 1 and not source.nominal:
             yield Candidate("vote", 0.5, Recipe.alone(replace(member, readout="vote")))
             for target in _TARGETS[:2]:
                 weighted = replace(member, readout="mean", calibration=Calibration(target))
@@ -313,7 +311,7 @@ class Candidates:
         member = replace(reading, temperature=1.0)
         greedy = replace(member, readout="greedy")
         yield Candidate("greedy", 0.2, Recipe.alone(greedy))
-        counted = self._goal.readout != "given"
+        counted = self.goal.readout != "given"
         for target in _TARGETS[: 2 if member.source.nominal else 3]:
             calibrated = replace(greedy if counted else member, calibration=Calibration(target))
             yield Candidate(f"calibrated to {target}", 3, Recipe.alone(calibrated))
@@ -324,21 +322,23 @@ class Candidates:
         if member.source.nominal:
             return
         yield Candidate("expected", 1, Recipe.alone(member))
-        for heat in _TEMPERATURES:
-            yield Candidate(f"expected {heat}", 2, Recipe.alone(replace(member, temperature=heat)))
+        for temperature in _TEMPERATURES:
+            yield Candidate(
+                f"expected {temperature}", 2, Recipe.alone(replace(member, temperature=temperature))
+            )
         yield Candidate("ridge", 5, self._panel([_by_level(member)], self._ridge))
 
     def _panels(self, ranked: list[Member], neighbours: list[Member]) -> Iterator[Candidate]:
-        def seats(sizes: tuple[int, ...]) -> list[int]:
+        def affordable(sizes: tuple[int, ...]) -> list[int]:
             return sorted({min(size, len(ranked), self.budget) for size in sizes} - {1})
 
-        for size in seats(_AVERAGED):
+        for size in affordable(_AVERAGED):
             yield Candidate(f"panel {size}", 4 + size, self._panel(ranked[:size], self._average))
         if not self.pool.scale.ordered:
             return
-        for size in seats(_WEIGHTED):
+        for size in affordable(_WEIGHTED):
             yield Candidate(f"weighted {size}", 6 + size, self._panel(ranked[:size], self._ridge))
-        for size in seats(_READ_BY_LEVEL):
+        for size in affordable(_READ_BY_LEVEL):
             if any(member.basis == "probabilities" for member in ranked[:size]):
                 members = [_by_level(member) for member in ranked[:size]]
                 yield Candidate(f"levels {size}", 8 + size, self._panel(members, self._ridge))
@@ -349,8 +349,8 @@ class Candidates:
 
     def _panel(self, members: list[Member], blend: Blend) -> Recipe:
         share = self.budget // len(members)
-        seated = [self.plain(m.source, share) if m.basis == "runs" else m for m in members]
-        return Recipe(self.pool.criterion, str(self.pool.scale), tuple(seated), blend)
+        within_budget = [self.plain(m.source, share) if m.basis == "runs" else m for m in members]
+        return Recipe(self.pool.criterion, str(self.pool.scale), tuple(within_budget), blend)
 
 
 def _by_level(member: Member) -> Member:

@@ -7,11 +7,9 @@ import numpy as np
 import scipy
 
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.errors import InputError
 from judgeviz.metrics.metric import MapKind
 from judgeviz.metrics.verdicts import AIMED_WEIGHT, FAIL, PASS
 from judgeviz.mitigate import formulas
-from judgeviz.mitigate.formulas import fit_ridge, target_shares
 from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Ridge, Surface
 from judgeviz.mitigate.scoring import (
     Answers,
@@ -41,8 +39,7 @@ class TrainingFold:
 
     @property
     def labels(self) -> Ratings:
-        if self.gold is None or not len(self.gold):
-            raise InputError("This fix is fitted to gold, and these items have none.")
+        assert self.gold is not None
         return self.gold
 
     @cached_property
@@ -58,7 +55,6 @@ class TrainingFold:
 def fit(plan: Recipe, answers: Answers, training: TrainingFold) -> Recipe:
     members = tuple(_calibrate(member, answers, training) for member in plan.members)
     members = tuple(_correct(member, answers, training) for member in members)
-    members = _with_runs_seen(members, answers)
     recipe = replace(plan, members=members)
     if plan.regresses:
         recipe = replace(recipe, ridge=_ridge(recipe, answers, training))
@@ -104,7 +100,7 @@ def _calibrate(member: Member, answers: Answers, training: TrainingFold) -> Memb
         marginal = np.bincount(scale.bin(runs.value), minlength=scale.size).clip(0.5) / len(runs)
     else:
         marginal = chance_of(member, answers)[training.items].mean(axis=0).clip(1e-12)
-    shares = target_shares(target, scale, None if target == "uniform" else training.labels)
+    shares = formulas.target_shares(target, scale, None if target == "uniform" else training.labels)
     return replace(member, calibration=Calibration(target, tuple((shares / marginal).tolist())))
 
 
@@ -113,12 +109,10 @@ def _correct(member: Member, answers: Answers, training: TrainingFold) -> Member
         return member
     gold, items = training.labels, training.labelled
     score = features_of(replace(member, surface=None), answers)[items, 0]
-    features, quality = (
-        answers.surface(member.source)[items],
-        Quality.of(gold.item, gold.coder, gold.value, items),
-    )
-    resampler = Resampling(resamples=0)(gold.covered)
-    slopes = fit_at_equal_quality(items, score, quality, features, items * 0, resampler).slopes[
+    features = answers.surface(member.source)[items]
+    quality = Quality.of(gold.item, gold.coder, gold.value, items)
+    resampler, one_block = Resampling(resamples=0)(gold.covered), np.zeros_like(items)
+    slopes = fit_at_equal_quality(items, score, quality, features, one_block, resampler).slopes[
         1:, 0
     ]
     usual = float((features.mean(axis=0) * slopes).sum())
@@ -133,24 +127,18 @@ def _ridge(recipe: Recipe, answers: Answers, training: TrainingFold) -> Ridge:
         stretch = target.std() / max(training.ranks.std(), 1e-9)
         target = target.mean() + (training.ranks - 0.5) * stretch
     parts = [features_of(member, answers)[items] for member in recipe.members]
-    intercept, weights = fit_ridge(np.hstack(parts), target)
+    intercept, weights = formulas.fit_ridge(np.hstack(parts), target)
     pieces = np.split(weights, np.cumsum([part.shape[1] for part in parts])[:-1])
     return Ridge(intercept, tuple(tuple(piece.tolist()) for piece in pieces))
 
 
 def for_use(recipe: Recipe, answers: Answers, gold: Ratings | None) -> Recipe:
-    """With what `apply` needs to know of the scores and the gold that it was made on."""
-    members = tuple(
-        replace(m, levels_seen=tuple(levels_of(m, answers).tolist())) for m in recipe.members
-    )
-    members = _with_runs_seen(members, answers)  # A plan with nothing to learn was never fitted.
-    return replace(
-        recipe, members=members, gold_scale=str(gold.scale) if gold and gold.scale.ordered else None
-    )
+    """Add what `apply` needs to know about the scores and the gold that the recipe came from."""
 
+    def described(member: Member) -> Member:
+        runs = (runs_of(member, answers).usual_runs or 1) if member.basis == "runs" else None
+        levels = tuple(levels_of(member, answers).tolist())
+        return replace(member, runs_seen=runs, levels_seen=levels)
 
-def _with_runs_seen(members: tuple[Member, ...], answers: Answers) -> tuple[Member, ...]:
-    return tuple(
-        replace(m, runs_seen=runs_of(m, answers).usual_runs or 1) if m.basis == "runs" else m
-        for m in members
-    )
+    gold_scale = str(gold.scale) if gold and gold.scale.ordered else None
+    return replace(recipe, members=tuple(map(described, recipe.members)), gold_scale=gold_scale)

@@ -1,56 +1,66 @@
-"""Scores for items whose gold the recipe never saw, and a fix beside what it replaces."""
+"""Scores for items whose gold the recipe never saw, and a fix measured against what it replaces."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from cachetools import LRUCache
 
-from judgeviz.arrays import Bools
+from judgeviz import progress
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric, Pooling
+from judgeviz.metrics.readouts import one_each
 from judgeviz.metrics.sample import Sample
-from judgeviz.metrics.table import METRICS
+from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics, without_stand_ins
 from judgeviz.mitigate.fitting import TrainingFold, fit, for_use
 from judgeviz.mitigate.recipe import Recipe
-from judgeviz.mitigate.scoring import Answers, converted, decisions_of, scores_of
+from judgeviz.mitigate.scoring import Answers, converted, decisions_of, scores_of, sent_on
 from judgeviz.results import memo
-from judgeviz.stats.resampling import (
-    RESAMPLES,
-    Draws,
-    Estimate,
-    Resampling,
-    deal_folds,
-)
-from judgeviz.study.kinds import SHAPED, Kind, kind_of
+from judgeviz.stats.resampling import RESAMPLES, Draws, Estimate, Resampling, deal_folds
+from judgeviz.study.grid import Grid
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
 FOLDS = 5
+# A fold inside a fold still needs a group to learn from.
+_FEWEST_TO_DEAL = 3
 _REPEATS = 3
 
-Part = tuple[Recipe, Bools]
 
-_WITH_GOLD: dict[Kind, tuple[str, ...]] = {
-    "graded": ("kurtosis", "utilization", "self_alpha", "spearman", "pearson", "mae"),
-    "pass/fail": ("balanced_accuracy", "false_pass", "false_fail", "self_alpha"),
-    "pairwise": ("accuracy", "kappa", "self_alpha"),
-    "nominal": ("utilization", "self_alpha", "balanced_accuracy"),
-}
-_WITHOUT_GOLD = ("kurtosis", "top_share", "effective_levels", "self_alpha")
+def held_out(answers: Answers, gold: Ratings, seed: int) -> list[Bools]:
+    """The items of each fold. Only those that have gold are in one."""
+    fold = np.full(answers.size, -1)
+    fold[gold.covered] = deal_folds(fold_units(answers, gold), FOLDS, seed)
+    return [fold == number for number in range(fold.max() + 1)]
+
+
+def fold_units(answers: Answers, gold: Ratings) -> Ints:
+    """A number for each item with gold, which it shares with the rest of its group.
+
+    The numbers follow what the items hold, so that renaming or reordering them moves no fold.
+    """
+    items = np.flatnonzero(gold.covered)
+    unit = pd.factorize(answers.groups[items])[0]
+    if unit.max() + 1 < _FEWEST_TO_DEAL:
+        unit = np.arange(len(items))
+    content = answers.fingerprints + answers.hashed(gold.item, gold.scale.position(gold.value))
+    of_unit = np.zeros(unit.max() + 1, dtype=np.uint64)
+    np.add.at(of_unit, unit, content[items])
+    return of_unit.argsort(kind="stable").argsort()[unit]
 
 
 @dataclass(frozen=True, eq=False)
 class OutOfFold:
-    """Each part is a recipe and the items that it scores. `final` is the one fitted to all gold,
-    and `scale` holds the units of error.
+    """Each of `parts` is a recipe and the items that it scores, whose gold it never saw.
 
-    Two folds' recipes put scores in different places, and a correlation over the raw mixture
-    would measure that. So each recipe ranks all the items, and an item keeps its own fold's rank.
+    `final` is the recipe that was made from all the gold. Errors are in the units of `scale`.
     """
 
-    parts: Sequence[Part]
+    parts: Sequence[tuple[Recipe, Bools]]
     final: Recipe
     answers: Answers
     gold: Ratings | None
@@ -60,66 +70,178 @@ class OutOfFold:
     def of_plan(
         cls, plan: Recipe, answers: Answers, gold: Ratings | None, scale: Scale, seed: int = 0
     ) -> "OutOfFold":
+        """One plan, fitted anew for each fold if it learns from gold."""
         everyone = np.ones(answers.size, dtype=bool)
         final = fit(plan, answers, TrainingFold.of(gold, everyone))
         if gold is None or not plan.needs_gold:
             return cls([(final, everyone)], final, answers, gold, scale)
-        parts = [(final, ~gold.covered)] if not gold.covered.all() else []
         trainings = answers.remember(
             ("trainings", gold, seed),
-            lambda: [
-                TrainingFold.of(gold, ~held) for held in held_out(answers, gold.covered, seed)
-            ],
+            lambda: [TrainingFold.of(gold, ~held) for held in held_out(answers, gold, seed)],
         )
-        parts += [(fit(plan, answers, training), ~training.items) for training in trainings]
+        parts = [(fit(plan, answers, training), ~training.items) for training in trainings]
+        if not gold.covered.all():
+            parts.append((final, ~gold.covered))
         return cls(parts, final, answers, gold, scale)
+
+    @classmethod
+    def of_choice(
+        cls,
+        choose: Callable[[Bools], Recipe],
+        answers: Answers,
+        gold: Ratings,
+        scale: Scale,
+        seed: int = 0,
+    ) -> "OutOfFold":
+        """A whole search, repeated for each fold. `choose` is given the items that it may see."""
+        folds, parts = held_out(answers, gold, seed), []
+        for done, held in enumerate(folds):
+            progress.report("Searching", done / len(folds))
+            parts.append((choose(~held), held))
+        return cls(parts, choose(gold.covered), answers, gold, scale)
 
     @classmethod
     def of_best(
         cls, plans: Sequence[Recipe], answers: Answers, gold: Ratings, metric: Metric, seed: int = 0
     ) -> "OutOfFold":
-        """Of plans that need no fitting, each fold takes the best on the others. All items have
-        gold."""
-        decisions = {plan: decisions_of(plan, answers) for plan in plans}
+        """The best of some plans that need no fitting, chosen anew for each fold."""
+        scale = plans[0].levels
+        scored = [cls.of_plan(plan, answers, gold, scale) for plan in plans]
 
         def best(items: Bools) -> Recipe:
-            def merit(plan: Recipe) -> float:
-                sample = Sample(decisions[plan].on(items), gold, Resampling(resamples=0))
-                return round(float(np.nan_to_num(metric.draws(sample)[0], nan=-np.inf)), 9)
+            return max(scored, key=lambda plan: plan.merit(metric, items)).final
 
-            return max(plans, key=merit)
-
-        parts = [(best(~held), held) for held in held_out(answers, gold.covered, seed)]
-        return cls(parts, best(gold.covered), answers, gold, plans[0].levels)
+        return cls.of_choice(best, answers, gold, scale, seed)
 
     @cached_property
     def saved(self) -> Recipe:
         """The final recipe, as it goes to a file."""
         return for_use(self.final, self.answers, self.gold)
 
-    def held_out_table(self) -> pd.DataFrame:
-        """Each item's score from a recipe that never saw its gold."""
-        scores = self.decisions
-        return pd.DataFrame(
-            {"item": self.answers.ids, "score": scores.means, "scale": str(scores.scale)}
-        )
-
     @cached_property
     def decisions(self) -> Ratings:
-        """On the recipes' own scale, if they share one."""
-        scales = {scores.scale for scores in self._decisions}
+        """Each item's held-out score, on the recipes' scale if they share one."""
+        if not self.mixed:
+            return self._by_part[0]
+        scales = {scores.scale for scores in self._by_part}
         scale = scales.pop() if len(scales) == 1 else self.scale
         pieces = [
-            rescaled(scores, scale).on(held)
-            for scores, (_, held) in zip(self._decisions, self.parts, strict=True)
+            _rescaled(scores, scale).on(held)
+            for scores, (_, held) in zip(self._by_part, self.parts, strict=True)
         ]
         columns = zip(*((piece.item, piece.coder, piece.value) for piece in pieces), strict=True)
         item, coder, value = map(np.concatenate, columns)
         return Ratings(scale, self.answers.size, item, coder, value)
 
     @cached_property
-    def repeats(self) -> Ratings:
-        """The final recipe applied afresh, as far as the stored answers allow."""
+    def mixed(self) -> bool:
+        """Whether the folds' recipes differ."""
+        return len({recipe for recipe, _ in self.parts}) > 1
+
+    def sample(self, metric: Metric, resampling: Resampling) -> Sample:
+        """What a metric is measured on, among the study's items, so it resamples as in an audit."""
+        answers, scores = self.answers, self._scores_for(metric)
+        gold, unscored = self.gold and answers.widened(self.gold), answers.chosen[self._unscored]
+        return Sample(answers.widened(scores), gold, resampling, unscored).counting_unscored()
+
+    def merit(self, metric: Metric, items: Bools) -> float:
+        """The metric on some items, signed so that higher is better. Undefined is the worst."""
+        value = metric.better * self.draws_on(metric, items, Resampling(resamples=0))[0]
+        return -math.inf if math.isnan(value) else round(float(value), 9)
+
+    def draws_on(self, metric: Metric, items: Bools, resampling: Resampling) -> Draws:
+        """The metric on some of the items of `answers`, which `resampling` is over too."""
+        scores, unscored = self._scores_for(metric).on(items), self._unscored[items[self._unscored]]
+        return metric.draws(Sample(scores, self.gold, resampling, unscored).counting_unscored())
+
+    def estimate(self, metric: Metric, resampling: Resampling) -> Estimate:
+        sample = self.sample(metric, resampling)
+        if not (self.mixed and _pooling(metric) and metric.applies(sample)):
+            return metric.estimate(sample)
+        items = sample.items(metric.over)
+        estimate = metric.from_draws(self.draws(metric, resampling, items), resampling(items))
+        return estimate.without_interval() if metric.withheld(sample) else estimate
+
+    def draws(
+        self, metric: Metric, resampling: Resampling, items: Bools, beside_mixed: bool = False
+    ) -> Draws:
+        """Over resamples of `items`. With `beside_mixed`, they pair with a mixed result's draws."""
+        sample, pooling = self.sample(metric, resampling), _pooling(metric)
+        if (self.mixed or beside_mixed) and metric.applies(sample) and self._can_pool(metric):
+            assert pooling is not None
+            rated, scores, gold = self._pooled(pooling)
+            return pooling.statistic(self.answers.chosen[rated], scores, gold, resampling(items))
+        return metric.draws(sample, items)
+
+    def table(self, metrics: Sequence[Metric]) -> pd.DataFrame:
+        """What the metrics are computed from: a row for each grade, or for each verdict."""
+        assert self.gold is not None
+        scores, grid = self._in_units, Grid(self.scale, self.gold.scale)
+        if kind_of(self.scale) == "graded":
+            scores = one_each(scores.means, self.scale)
+            given, gold = scores.value, pd.Series(grid.in_judge_units(self.gold.means))
+        else:
+            verdicts, votes = grid.judge_verdicts, self.gold.votes(grid.gold_verdicts)
+            names = np.array(("a", "tie", "b") if verdicts.by_side else verdicts.names())
+            given = names[verdicts.bins(scores.value)]
+            gold = pd.Series(names[votes.level]).groupby(votes.item).agg(" or ".join)
+        table = pd.DataFrame({"item": self.answers.ids}).assign(gold=gold)
+        for metric in metrics:
+            if (pooling := _pooling(metric)) and self._can_pool(metric):
+                rated, *placed = self._pooled(pooling)
+                table.loc[rated, [f"{metric.name}_score", f"{metric.name}_gold"]] = np.stack(
+                    placed, 1
+                )
+        table = table.join(pd.Series(given, scores.item, name="score"))
+        return table.set_index(["item", table.groupby("item").cumcount()])
+
+    def _can_pool(self, metric: Metric) -> bool:
+        scored = self.gold is not None and self.decisions.covered[self.gold.covered].all()
+        return bool(scored and _pooling(metric))
+
+    def _pooled(self, pooling: Pooling) -> tuple[Ints, Floats, Floats]:
+        """The items with gold, and the two columns that a correlation is taken between.
+
+        Two folds' recipes put scores in different places, and a correlation over the raw mixture
+        would measure that. So each recipe ranks all the items, and an item keeps its fold's rank.
+        """
+        assert self.gold is not None
+        rated = np.flatnonzero(self.gold.covered)
+        placed = np.empty(len(rated))
+        for scores, (_, held) in zip(self._by_part, self.parts, strict=True):
+            placed[held[rated]] = pooling.placed(scores.means[rated])[held[rated]]
+        if pooling.counts_ties:  # One score's ranks differ a little between folds.
+            group = np.unique(self.decisions.means[rated], return_inverse=True)[1]
+            placed = (np.bincount(group, placed) / np.bincount(group))[group]
+        return rated, placed, pooling.placed(self.gold.means[rated])
+
+    def _scores_for(self, metric: Metric) -> Ratings:
+        if metric.over == "repeated":
+            return self._repeats
+        against_gold = metric.over == "matched" and not (metric.of_shape or _pooling(metric))
+        return self._in_units if metric.in_units or against_gold else self.decisions
+
+    @cached_property
+    def _by_part(self) -> list[Ratings]:
+        return [decisions_of(recipe, self.answers) for recipe, _ in self.parts]
+
+    @cached_property
+    def _in_units(self) -> Ratings:
+        return _rescaled(self.decisions, self.scale)
+
+    @cached_property
+    def _unscored(self) -> Ints:
+        """The item of each missing decision, except where a cascade leaves it to people."""
+        unscored = ~self.decisions.covered
+        usual = self.decisions.usual_runs * self.decisions.questions_an_item
+        for recipe, held in self.parts:
+            if recipe.sends_to_people:
+                unscored &= ~(held & sent_on(recipe, self.answers))
+        return np.flatnonzero(unscored).repeat(max(usual, 1))
+
+    @cached_property
+    def _repeats(self) -> Ratings:
+        """The final recipe applied afresh a few times, as far as the stored answers allow."""
         if self.final.as_given:
             return decisions_of(self.final, self.answers)
         turns = range(_REPEATS if self.final.varies else 1)
@@ -128,76 +250,8 @@ class OutOfFold:
         turn, item = np.nonzero(~np.isnan(scores))
         return Ratings(self.final.levels, self.answers.size, item, turn, scores[turn, item])
 
-    @cached_property
-    def mixed(self) -> bool:
-        return len({recipe for recipe, _ in self.parts}) > 1
 
-    def sample(self, metric: Metric, resampling: Resampling) -> Sample:
-        scores = self._repeats if metric.over == "repeated" else self._scores
-        on_one_scale = metric.over == "matched" and not (metric.of_shape or _pooling(metric))
-        scores = self._rescaled if metric.in_units or on_one_scale else scores
-        return Sample(scores, self._gold, resampling)
-
-    def estimate(self, metric: Metric, resampling: Resampling) -> Estimate:
-        sample = self.sample(metric, resampling)
-        if not (self.mixed and _pooling(metric)):
-            return metric.estimate(sample)
-        items = sample.items(metric.over)
-        return metric.from_draws(self.draws(metric, resampling, items), resampling(items))
-
-    def draws(
-        self, metric: Metric, resampling: Resampling, items: Bools, beside_mixed: bool = False
-    ) -> Draws:
-        """Over resamples of `items`. Beside mixed recipes even one recipe's are pooled, so that the
-        two pair exactly."""
-        sample, pooling = self.sample(metric, resampling), _pooling(metric)
-        if not (pooling and (self.mixed or beside_mixed) and metric.applies(sample)):
-            return metric.draws(sample, items)
-        assert self.gold is not None
-        if not self.decisions.covered[self.gold.covered].all():  # A cascade sent some to people.
-            return metric.draws(sample, items)
-        rated = np.flatnonzero(self.gold.covered)
-        placed = np.empty(len(rated))
-        for scores, (_, held) in zip(self._decisions, self.parts, strict=True):
-            placed[held[rated]] = pooling.placed(scores.means[rated])[held[rated]]
-        if pooling.counts_ties:  # One score's ranks differ a little between folds.
-            group = np.unique(self.decisions.means[rated], return_inverse=True)[1]
-            placed = (np.bincount(group, placed) / np.bincount(group))[group]
-        truth = pooling.placed(self.gold.means[rated])
-        return pooling.statistic(self.answers.chosen[rated], placed, truth, resampling(items))
-
-    @cached_property
-    def _scores(self) -> Ratings:
-        return self.answers.widened(self.decisions)
-
-    @cached_property
-    def _rescaled(self) -> Ratings:
-        return rescaled(self._scores, self.scale)
-
-    @cached_property
-    def _repeats(self) -> Ratings:
-        return self.answers.widened(self.repeats)
-
-    @cached_property
-    def _gold(self) -> Ratings | None:
-        return self.gold and self.answers.widened(self.gold)
-
-    @cached_property
-    def _decisions(self) -> list[Ratings]:
-        return [decisions_of(recipe, self.answers) for recipe, _ in self.parts]
-
-
-def held_out(answers: Answers, labelled: Bools, seed: int) -> list[Bools]:
-    """The labelled items of each fold."""
-    units = answers.units[labelled]
-    fold = np.full(answers.size, -1)
-    fold[labelled] = deal_folds(
-        units if len(np.unique(units)) > 2 else np.arange(len(units)), FOLDS, seed
-    )
-    return [fold == number for number in range(fold.max() + 1)]
-
-
-def rescaled(ratings: Ratings, scale: Scale) -> Ratings:
+def _rescaled(ratings: Ratings, scale: Scale) -> Ratings:
     if ratings.scale == scale:
         return ratings
     return replace(ratings, scale=scale, value=converted(ratings.value, ratings.scale, scale))
@@ -205,6 +259,12 @@ def rescaled(ratings: Ratings, scale: Scale) -> Ratings:
 
 def _pooling(metric: Metric) -> Pooling | None:
     return metric.goal.pooling if metric.goal else None
+
+
+def recipe_metrics() -> list[str]:
+    """Those that can describe a recipe, which has no probabilities or orders of its own."""
+    apart = ("judged", "with_probabilities", "both_orders")
+    return [name for name, metric in METRICS.items() if metric.over not in apart]
 
 
 @dataclass(frozen=True)
@@ -216,66 +276,75 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class BeforeAfter:
-    """With no resamples it gives the figures alone, which is quick enough to follow a slider."""
+    """A fix and what it replaces, on the same items.
+
+    For a metric in `capped`, those scores stand in for `after`. With no `resamples` there are no
+    intervals, which is quick enough to follow a slider.
+    """
 
     before: OutOfFold
     after: OutOfFold
     seed: int = 0
     resamples: int = RESAMPLES
+    capped: Mapping[str, OutOfFold] = field(default_factory=dict)
 
     @property
-    def shown(self) -> tuple[str, ...]:
-        """The metrics that say most about a fix on this scale."""
-        kind = kind_of(self.after.scale)
-        if self.after.gold is None:
-            return _WITHOUT_GOLD if kind in SHAPED else ("pass_rate", "top_share", "self_alpha")
-        return _WITH_GOLD[kind]
+    def unchanged(self) -> bool:
+        return self.after.final == self.before.final
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The metrics that a table of conditions shows, as far as these scores allow them."""
+        scale, sides = self.after.scale, (self.before, self.after)
+
+        def applies(metric: Metric) -> bool:
+            return all(metric.applies(side.sample(metric, self._resampling)) for side in sides)
+
+        names = dict.fromkeys([ranking_metric(scale).name, *shown_metrics(scale)])
+        return without_stand_ins(n for n in names if n in recipe_metrics() and applies(METRICS[n]))
 
     def change(self, name: str) -> Change:
         return self._changes(name, lambda: self._change(METRICS[name]))
 
     def gain(self, name: str) -> Estimate:
         """The difference, positive when better."""
-        difference = self.change(name).difference
-        if METRICS[name].better >= 0:
-            return difference
-        return Estimate(0.0 - difference.value, 0.0 - difference.high, 0.0 - difference.low)
+        return self.change(name).difference.scaled(METRICS[name].better or 1)
 
     def floor(self, name: str) -> float:
         """What the best constant answer gets."""
         metric = METRICS[name]
-        return float(metric.floor(self.after.sample(metric, self._resampling))[0])
+        return float(metric.floor(self._after(metric).sample(metric, self._resampling))[0])
 
     def gain_over_floor(self, name: str) -> Estimate:
         metric, resampling = METRICS[name], self._resampling
-        sample = self.after.sample(metric, resampling)
+        sample = self._after(metric).sample(metric, resampling)
         items = sample.items(metric.over)
-        lead = self.after.draws(metric, resampling, items) - metric.floor(sample)
+        lead = self._after(metric).draws(metric, resampling, items) - metric.floor(sample)
         return resampling(items).estimate(metric.better * lead)
 
-    def table(self, names: Sequence[str], before: str, after: str) -> pd.DataFrame:
-        """As text, without the metrics that are undefined on both sides."""
-        rows = []
-        for name in names:
-            metric, change = METRICS[name], self.change(name)
-            if change.before.defined or change.after.defined:
-                floor = (
-                    metric.text(Estimate(self.floor(name)))
-                    if metric.goal and metric.constant
-                    else ""
-                )
-                rows.append(
-                    [metric.title, *map(metric.with_interval, vars(change).values()), floor]
-                )
-        return pd.DataFrame(rows, columns=["Metric", before, after, "Difference", "Best constant"])
+    def held_out_table(self, names: Sequence[str]) -> pd.DataFrame:
+        """What the figures after the fix are computed from. A capped one uses `search_` columns."""
+        table = self.after.table([METRICS[name] for name in names])
+        if search := next(iter(self.capped.values()), None):
+            scores = search.table([METRICS[name] for name in self.capped]).filter(regex="score$")
+            table = table.join(scores.add_prefix("search_"), how="outer")
+            table["gold"] = table["gold"].groupby("item").transform("first")
+        first = ["score", "gold"]
+        table = table[[*first, *table.columns.drop(first)]].assign(scale=str(self.after.scale))
+        return table.droplevel(1).reset_index()
 
     def without_intervals(self) -> "BeforeAfter":
         return replace(self, resamples=0)
 
+    def _after(self, metric: Metric) -> OutOfFold:
+        return self.capped.get(metric.name, self.after)
+
     def _change(self, metric: Metric) -> Change:
-        sides, resampling = (self.before, self.after), self._resampling
+        sides, resampling = (self.before, self._after(metric)), self._resampling
+        if self.unchanged and metric.name in self.capped:
+            sides = sides[1], sides[1]  # One recipe has one figure.
         items = np.any([side.sample(metric, resampling).items(metric.over) for side in sides], 0)
-        mixed = self.before.mixed or self.after.mixed
+        mixed = any(side.mixed for side in sides)
         old, new = (side.draws(metric, resampling, items, mixed) for side in sides)
         # Scores that do not vary put nothing in order, so a fix may still gain on them.
         if _pooling(metric) and np.isfinite([old[0], new[0]]).any():

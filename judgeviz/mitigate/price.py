@@ -1,40 +1,38 @@
-"""What a recipe costs, and the cheapest judge, vote, panel or cascade that meets a bar."""
+"""What a recipe costs, and the cheapest judge, vote, panel or cascade that meets a target."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from judgeviz.arrays import Bools, Floats
 from judgeviz.errors import InputError
 from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.sample import Sample
 from judgeviz.mitigate.candidates import Pool
-from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out, rescaled
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import calls_by_item, calls_of, decisions_of, sent_on
-from judgeviz.mitigate.sentences import Namer, in_words
+from judgeviz.mitigate.scoring import Answers, calls_by_item, sent_on
 from judgeviz.stats.resampling import Resampling
-from judgeviz.study.experiments import BOTH, PAIR_ORDER
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.prices import call_prices
-from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 PEOPLE = "people"
 _SHORTLIST = 7
-# The cheapest that just meets a bar was usually lucky, so it must clear it by this many errors.
-_MARGINS = (0.5, 1.0, 2.0)
+# Of the dozens of ways to combine judges, the cheapest that just meets a target was usually lucky.
+# So a combination must clear it by this many standard errors. A single judge need only meet it,
+# and nobody is then told to pay more than for one call that does.
+_MARGIN = 1.0
+# In standard errors too: the way to an interval's end, and a lead that is too small to pay for.
+_TO_THE_END, _ABOUT_AS_GOOD = 2.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Prices:
-    """`stated` is by judge, for one call, and comes before what was recorded."""
+    """The price of one call. Those `stated` by judge come before those that the study holds."""
 
     study: Study
     stated: Mapping[str, float]
@@ -44,190 +42,142 @@ class Prices:
         for name, price in self.stated.items():
             if name not in (*judges, PEOPLE):
                 raise InputError(
-                    f'There is no judge "{name}" to price. There are: {", ".join(judges)}.'
+                    f'There is no judge "{name}" to price. The judges are: {", ".join(judges)}.'
                 )
             if not (math.isfinite(price) and price >= 0):
                 raise InputError(f'The price of "{name}" must be a number from 0 up.')
 
     @cached_property
-    def _recorded(self) -> dict[Source, float]:
+    def _held(self) -> dict[Source, float]:
         return {Source.of(c): price for c, price in call_prices(self.study).items()}
 
+    @property
+    def of_people(self) -> float:
+        return self.stated.get(PEOPLE, math.nan)
+
     def of_call(self, source: Source) -> float:
-        return self.stated.get(source.judge, self._recorded.get(source, math.nan))
+        """NaN if it has no price."""
+        return self.stated.get(source.judge, self._held.get(source, math.nan))
 
-    def of_items(self, recipe: Recipe, pool: Pool) -> Floats:
-        """NaN where a judge has no price."""
-        answers = pool.answers
+    def of_items(self, recipe: Recipe, answers: Answers) -> Floats:
+        return _spent(recipe, answers, self.of_call, self.of_people)
 
-        def price(member: Member) -> Floats:
-            own = calls_by_item(replace(member, contrast=None), answers) * self.of_call(
-                member.source
-            )
-            return own + (self.of_call(member.contrast.assistant) if member.contrast else 0)
+    def mean_cost(self, recipe: Recipe, answers: Answers) -> float | None:
+        cost = float(self.of_items(recipe, answers).mean())
+        return None if math.isnan(cost) else cost
 
-        prices = [price(member) for member in recipe.members]
-        if recipe.blend != "cascade":
-            return np.sum(prices, axis=0)
-        last = prices[2] if prices[2:] else self.stated.get(PEOPLE, math.nan)
-        return sum(prices[:2]) + sent_on(recipe, answers) * last
 
-    def out_of_fold(self, side: OutOfFold, pool: Pool) -> float:
-        return float(
-            sum(self.of_items(recipe, pool)[held].sum() for recipe, held in side.parts)
-            / pool.answers.size
-        )
+def mean_calls(recipe: Recipe, answers: Answers) -> float:
+    calls = float(_spent(recipe, answers, lambda _: 1.0, 0.0).mean())
+    return int(calls) if calls.is_integer() else calls
+
+
+def _spent(
+    recipe: Recipe, answers: Answers, of_call: Callable[[Source], float], of_people: float
+) -> Floats:
+    """On each item. A cascade pays its last judge only for the items that it sends on."""
+
+    def spent_by(member: Member) -> Floats:
+        calls = calls_by_item(replace(member, contrast=None), answers)
+        spent = calls.astype(float) * of_call(member.source)
+        if contrast := member.contrast:
+            spent += answers.passes(contrast.assistant) * of_call(contrast.assistant)
+        return spent
+
+    spent = [spent_by(member) for member in recipe.members]
+    if recipe.blend != "cascade":
+        return np.sum(spent, axis=0)
+    last = of_people if recipe.sends_to_people else spent[2]
+    return np.sum([*spent[:2], np.where(sent_on(recipe, answers), last, 0.0)], axis=0)
+
+
+@dataclass(frozen=True)
+class PricedPlan:
+    """`merit` is the metric, signed so that higher is better, and `cost` the mean for an item."""
+
+    plan: Recipe
+    cost: float
+    merit: float
 
 
 class PriceSearch:
-    """None of its plans is fitted, so each fold only chooses among them."""
+    """Chooses among plans that need no fitting, each with one run of its judges or all of them."""
 
-    def __init__(self, pool: Pool, metric: Metric, prices: Prices, seed: int = 0) -> None:
-        self.pool, self.metric, self.prices, self.seed = pool, metric, prices, seed
-        sources = [source for source in pool.sources if math.isfinite(prices.of_call(source))]
-        if not sources:
-            raise InputError("No judge has a price. Give each one's, or a cost column.")
-        # A pairwise judge is both its orders together.
-        self._singles = [
-            Member(s, runs=2 if s.settings.get(PAIR_ORDER) == BOTH else 1) for s in sources
-        ]
-        self._everyone = np.ones(pool.answers.size, dtype=bool)
-        self._made: dict[Recipe, tuple[Ratings, Floats]] = {}
-        self._qualities: dict[tuple[Recipe, bytes], float] = {}
-
-    def options(self, name: Namer) -> pd.DataFrame:
-        """On all the items, with those that nothing cheaper beats marked as the `frontier`."""
-        rows = (
-            pd.DataFrame(
-                {
-                    "label": in_words(plan, name),
-                    "way": _way(plan),
-                    "cost": self._cost(plan, self._everyone),
-                }
-                | {self.metric.name: self._quality(plan, self._everyone) * self.metric.better}
-                for plan in self._plans(self._everyone)
-            )
-            .replace([np.inf, -np.inf], np.nan)
-            .dropna()
+    def __init__(
+        self,
+        pool: Pool,
+        metric: Metric,
+        prices: Prices,
+        target: Requirement | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.pool, self.metric, self.prices, self.target, self.seed = (
+            pool,
+            metric,
+            prices,
+            target,
+            seed,
         )
-        merit = (rows[self.metric.name] * self.metric.better)[
-            rows["cost"].sort_values(kind="stable").index
-        ]
-        return rows.assign(frontier=merit > merit.cummax().shift(fill_value=-np.inf))
+        self._singles = [Recipe.alone(Member(source, runs=1)) for source in pool.sources]
+        self._scored = cache(pool.scored)
+        self._costs = cache(lambda plan: prices.of_items(plan, pool.answers))
 
-    def nested(self, bar: Requirement) -> BeforeAfter:
-        """The best single call against the cheapest plan that meets the bar, each chosen unseen."""
-        for margin in _MARGINS:
-            outcome = self._nested(bar, margin)
-            if bar.met_by(getattr(outcome.change(self.metric.name).after, bar.end)):
-                break
-        return outcome
+    def baseline(self, items: Bools) -> Recipe:
+        """The best single judge on these items, whatever it costs."""
+        return max(self._singles, key=lambda plan: self._priced(plan, items).merit)
 
-    def _nested(self, bar: Requirement, margin: float) -> BeforeAfter:
-        pool, folds = self.pool, held_out(self.pool.answers, self._everyone, self.seed)
-        *by_fold, final = (
-            self._choose(items, bar, margin)
-            for items in (*(~held for held in folds), self._everyone)
-        )
-        before, after = (
-            OutOfFold(
-                [(found[side], held) for found, held in zip(by_fold, folds, strict=True)],
-                final[side],
-                pool.answers,
-                pool.gold,
-                pool.scale,
-            )
-            for side in (0, 1)
-        )
-        return BeforeAfter(before, after, self.seed)
+    def options(self, items: Bools) -> list[PricedPlan]:
+        """Every plan, measured on these items, the cheapest first."""
+        singles = [self._priced(plan, items) for plan in self._singles]
+        others = [self._priced(plan, items) for plan in self._combined(_shortlist(singles))]
+        return sorted([*singles, *others], key=lambda option: (option.cost, -option.merit))
 
-    def _choose(self, items: Bools, bar: Requirement, margin: float) -> tuple[Recipe, Recipe]:
-        quality = {plan: self._quality(plan, items) for plan in self._plans(items)}
-        best = max(map(Recipe.alone, self._singles), key=quality.__getitem__)
-        sample = Sample(
-            self._decisions(best)[0].on(items), self.pool.gold, Resampling(seed=self.seed)
-        )
-        error = float(np.nan_to_num(np.nanstd(self.metric.draws(sample))))
-        needed = bar.bound * self.metric.better + error * (margin + 2 * (bar.end != "value"))
-        enough = [plan for plan in quality if quality[plan] >= needed]
-        enough = enough or [
-            plan for plan in quality if quality[plan] >= max(quality.values()) - _MARGINS[0] * error
-        ]
-        return best, min(enough, key=lambda plan: (self._cost(plan, items), -quality[plan]))
+    def choose(self, items: Bools) -> Recipe:
+        """The cheapest plan that clears the target, or else the cheapest of the very best."""
+        assert self.target is not None
+        options, bound = self.options(items), self.target.bound * self.metric.better
+        to_the_end = 0.0 if self.target.end == "value" else _TO_THE_END
+        meeting = [option for option in options if option.merit >= bound]
+        for option in meeting:
+            margin = to_the_end if option.plan in self._singles else to_the_end + _MARGIN
+            if option.merit - margin * self._standard_error(option.plan, items) >= bound:
+                return option.plan
+        best = max(options, key=lambda option: option.merit)
+        least = best.merit - _ABOUT_AS_GOOD * self._standard_error(best.plan, items)
+        return next(option.plan for option in meeting or options if option.merit >= least)
 
-    def _plans(self, items: Bools) -> Iterator[Recipe]:
-        pool = self.pool
-        alone = {member: Recipe.alone(member) for member in self._singles}
-        yield from alone.values()
-        graded, seats = kind_of(pool.scale) == "graded", self._shortlist(alone, items)
-        for member in seats:
-            pooled = replace(member, runs=None, readout="mean" if graded else "vote")
-            if calls_of(pooled, pool.answers) > max(member.runs or 1, 2 - graded):
-                yield Recipe.alone(pooled)
-        together = Recipe(pool.criterion, str(pool.scale), (), "cascade")
-        for three in combinations(seats, 3):
-            yield replace(together, members=three, blend="mean" if graded else "vote")
-            yield replace(together, members=three)
-        if PEOPLE in self.prices.stated and not graded:
-            yield from (replace(together, members=two) for two in combinations(seats, 2))
+    def _combined(self, members: list[Member]) -> Iterator[Recipe]:
+        pool, graded = self.pool, kind_of(self.pool.scale) == "graded"
+        for member in members:
+            # Two verdicts cannot outvote each other.
+            if pool.answers.runs(member.source).usual_runs >= (2 if graded else 3):
+                yield Recipe.alone(replace(member, runs=None, readout="mean" if graded else "vote"))
+        cascade = Recipe(pool.criterion, str(pool.scale), (), "cascade")
+        for three in combinations(members, 3):
+            yield replace(cascade, members=three, blend="mean" if graded else "vote")
+            yield replace(cascade, members=three)
+        if not (graded or math.isnan(self.prices.of_people)):
+            yield from (replace(cascade, members=two) for two in combinations(members, 2))
 
-    def _shortlist(self, alone: Mapping[Member, Recipe], items: Bools) -> list[Member]:
-        """Those that fewest others beat on both price and quality, the cheapest first."""
-        facts = {
-            m: (self._cost(plan, items), self._quality(plan, items)) for m, plan in alone.items()
-        }
-        beaten = {
-            member: sum(cheaper <= cost and better > quality for cheaper, better in facts.values())
-            for member, (cost, quality) in facts.items()
-        }
-        # Two prompts of one judge share its faults, and so seldom disagree.
-        of_judge = {m.source.judge: m for m in sorted(alone, key=lambda m: facts[m][1])}
-        seats = of_judge.values() if len(of_judge) > 2 else alone
-        return sorted(sorted(seats, key=beaten.__getitem__)[:_SHORTLIST], key=lambda m: facts[m][0])
+    def _priced(self, plan: Recipe, items: Bools) -> PricedPlan:
+        cost = round(float(self._costs(plan)[items].mean()), 15)
+        return PricedPlan(plan, cost, self._scored(plan).merit(self.metric, items))
 
-    def _decisions(self, plan: Recipe) -> tuple[Ratings, Floats]:
-        if plan not in self._made:
-            scores = rescaled(decisions_of(plan, self.pool.answers), self.pool.scale)
-            self._made[plan] = scores, self.prices.of_items(plan, self.pool)
-        return self._made[plan]
-
-    def _quality(self, plan: Recipe, items: Bools) -> float:
-        """Higher is better."""
-        key = plan, items.tobytes()
-        if key not in self._qualities:
-            self._qualities[key] = self._measured(plan, items)
-        return self._qualities[key]
-
-    def _measured(self, plan: Recipe, items: Bools) -> float:
-        sample = Sample(self._decisions(plan)[0].on(items), self.pool.gold, Resampling(resamples=0))
-        return float(
-            np.nan_to_num(
-                self.metric.better * self.metric.draws(sample)[0], nan=-np.inf, neginf=-np.inf
-            )
-        )
-
-    def _cost(self, plan: Recipe, items: Bools) -> float:
-        return float(self._decisions(plan)[1][items].mean())
+    def _standard_error(self, plan: Recipe, items: Bools) -> float:
+        resampling = Resampling(self.pool.answers.groups, self.seed)
+        draws = self._scored(plan).draws_on(self.metric, items, resampling)
+        return float(draws[np.isfinite(draws)].std()) if np.isfinite(draws[0]) else 0.0
 
 
-def _way(plan: Recipe) -> str:
-    if plan.blend == "cascade":
-        return "Cascade"
-    return "Panel" if plan.members[1:] else "One judge" if plan.as_given else "Its runs together"
+def _shortlist(singles: list[PricedPlan]) -> list[Member]:
+    """The judges that fewest others beat on both price and quality, the cheapest first."""
 
+    def times_beaten(one: PricedPlan) -> int:
+        return sum(other.cost <= one.cost and other.merit > one.merit for other in singles)
 
-@dataclass(frozen=True, eq=False)
-class Bill:
-    """Mean prices an item on the unseen items, and the share that a cascade `sent_on`."""
-
-    cost: float
-    baseline_cost: float
-    sent_on: float
-    bar: Requirement | None = None
-    search: PriceSearch | None = None
-
-    @classmethod
-    def of(cls, outcome: BeforeAfter, pool: Pool, prices: Prices) -> "Bill":
-        sent = [sent_on(recipe, pool.answers)[held] for recipe, held in outcome.after.parts]
-        after, before = (prices.out_of_fold(side, pool) for side in (outcome.after, outcome.before))
-        return cls(after, before, float(np.concatenate(sent).mean()))
+    # Two prompts of one judge share its faults and seldom disagree, so only its best is taken.
+    worst_first = sorted(singles, key=lambda one: one.merit)
+    best_of_judge = {one.plan.members[0].source.judge: one for one in worst_first}
+    entrants = best_of_judge.values() if len(best_of_judge) > 2 else singles
+    listed = sorted(entrants, key=times_beaten)[:_SHORTLIST]
+    return [one.plan.members[0] for one in sorted(listed, key=lambda one: one.cost)]

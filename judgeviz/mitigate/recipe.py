@@ -6,7 +6,7 @@ Before it is fitted it is called a plan, and its weights and maps are empty.
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,6 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import MapKind
 from judgeviz.study.condition import Condition, Setting
+from judgeviz.study.experiments import BOTH, PAIR_ORDER
 from judgeviz.study.scale import Scale
 from judgeviz.validation import validated
 
@@ -68,6 +69,10 @@ class Source:
             return Scale(0, len(self.labels) - 1, 1, self.labels, not self.nominal)
         return parsed_scale(self.scale, self.nominal)
 
+    @property
+    def in_both_orders(self) -> bool:
+        return self.settings.get(PAIR_ORDER) == BOTH
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -95,9 +100,12 @@ class Surface:
 
 @dataclass(frozen=True)
 class Member:
-    """One judge's part. `runs` is how many answers a vote or a mean takes; None takes them all.
-    `runs_seen` is how many most items had when it was fitted, and its figures hold for that many.
-    `levels_seen` counts the items that it was fitted on by their level, in at most ten bins."""
+    """One judge's part in a recipe.
+
+    `runs` is how many runs or draws a vote or a mean takes, and None takes them all. One run of a
+    pair may have two orders. `runs_seen` and `levels_seen` record the scores that the recipe was
+    made from, so that `apply` can tell when new ones are unlike them.
+    """
 
     source: Source
     basis: Basis = "runs"
@@ -138,8 +146,11 @@ class Map:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Scores come out on `scale`. A cascade asks its first two members, and where they disagree its
-    third or, with none, people. `gold_scale` is that of the gold that it was fitted to."""
+    """Saved steps that turn one or more judges' answers into a score on `scale`.
+
+    A cascade asks its first two members. Where they disagree it asks the third or, if there is
+    none, people. `gold_scale` is the scale of the gold that the recipe was fitted to.
+    """
 
     criterion: str | None
     scale: str
@@ -172,6 +183,10 @@ class Recipe:
         return self.blend in ("ridge", "rank_ridge")
 
     @property
+    def sends_to_people(self) -> bool:
+        return self.blend == "cascade" and len(self.members) == 2
+
+    @property
     def as_given(self) -> bool:
         first, *others = self.members
         changed = others or first.calibration or first.surface or self.map or self.regresses
@@ -194,14 +209,14 @@ def parsed_scale(text: str, nominal: bool) -> Scale:
     return Scale.parse(text, nominal)
 
 
-FORMAT = 2
+FORMAT = 3
 MOST_BYTES = 10_000_000
 
 
 class _RecipeFile(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     recipes: list[Recipe] = Field(min_length=1)
 
 
@@ -231,13 +246,27 @@ def recipes_in(content: bytes, name: str) -> list[Recipe]:
         raise InputError(f"{name} is not a recipe, which is JSON: {why}.") from why
     if not isinstance(values, dict) or "recipes" not in values:
         raise InputError(f"{name} is not a recipe. Save one with judgeviz tune --out.")
-    recipes = validated(_RecipeFile, values, FORMAT, name).recipes
+    stored = validated(_RecipeFile, values, FORMAT, name)
+    recipes = stored.recipes
+    if stored.format < 3:
+        recipes = [replace(r, members=tuple(map(_with_runs_by_order, r.members))) for r in recipes]
     for recipe in recipes:
         if fault := _fault(recipe):
             raise InputError(f"{name}: {fault}.")
     if len({recipe.criterion for recipe in recipes}) < len(recipes):
         raise InputError(f"{name} holds two recipes for one criterion.")
     return recipes
+
+
+def _with_runs_by_order(member: Member) -> Member:
+    """Before format 3, each order of a pair counted as a run, and the first was a before b."""
+    if not (member.source.in_both_orders and member.basis == "runs"):
+        return member
+    if member.runs == 1:
+        settings = member.source.settings | {PAIR_ORDER: "ab"}
+        return replace(member, source=replace(member.source, settings=settings))
+    runs, runs_seen = (count and (count + 1) // 2 for count in (member.runs, member.runs_seen))
+    return replace(member, runs=runs, runs_seen=runs_seen)
 
 
 def _fault(recipe: Recipe) -> str | None:
@@ -251,7 +280,7 @@ def _fault(recipe: Recipe) -> str | None:
         return "nominal labels are blended by vote, and take no map"
     if recipe.blend == "cascade" and len(recipe.members) not in (2, 3):
         return "a cascade has two members or three"
-    weights = [len(seat) for seat in recipe.ridge.weights] if recipe.ridge else []
+    weights = [len(of_member) for of_member in recipe.ridge.weights] if recipe.ridge else []
     if weights != [member.feature_count for member in recipe.members if recipe.regresses]:
         return "the ridge's weights do not match its members"
     if curve := recipe.map:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from cachetools import LRUCache
+from numpy.typing import NDArray
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.readouts import drawn, one_each
@@ -40,24 +41,24 @@ _MOST_KEPT_BYTES = 64_000_000
 
 
 class Answers:
-    """`chosen` holds positions among the study's items, and is put in the order of their ids so
-    that no result depends on a file's. `found` says which condition stands for a source, and
-    `compared` holds the runs of those that were put on equal terms."""
+    """A study's runs and probabilities on some of its items, as the arrays that recipes read.
+
+    `chosen` has the items' places in the study. `conditions` says which condition stands for each
+    source, by default the one that it describes. The runs in `compared` replace the study's.
+    """
 
     def __init__(
         self,
         study: Study,
         chosen: Ints,
-        found: Mapping[Source, Condition] | None = None,
+        conditions: Mapping[Source, Condition] | None = None,
         compared: Mapping[Condition, Ratings] | None = None,
     ) -> None:
         self.study, self._compared = study, compared or {}
         self.chosen = chosen[study.items.index[chosen].argsort()]
         self.ids = study.items.index[self.chosen]
         self.size = len(chosen)
-        self.found = found or {
-            Source.of(condition): condition for condition in study.design.conditions
-        }
+        self.conditions = conditions or {Source.of(c): c for c in study.design.conditions}
         kept = LRUCache[Any, Any](_MOST_KEPT_BYTES, lambda made: getattr(made, "nbytes", 0) + 1000)
         self.remember: Callable[[Hashable, Callable[[], Any]], Any] = memo(kept)
 
@@ -66,27 +67,43 @@ class Answers:
         return self._place >= 0
 
     @cached_property
-    def groups(self) -> Ints | None:
-        return None if self.study.groups is None else self.study.groups[self.chosen]
+    def groups(self) -> Ints:
+        """Each item's group. In a study without groups, each is alone in one."""
+        return self.chosen if self.study.groups is None else self.study.groups[self.chosen]
 
     @cached_property
-    def too_few_groups(self) -> bool:
-        return self.groups is not None and len(np.unique(self.groups)) < 3
+    def fingerprints(self) -> NDArray[np.uint64]:
+        """A number for each item that depends on the answers that it got, and on no name."""
+        total = np.zeros(self.size, dtype=np.uint64)
+        for condition in self._compared or self.conditions.values():
+            source = Source.of(condition)
+            runs = self.runs(source)
+            position = runs.scale.position(runs.value)
+            # Judges are told apart by their totals, so that it matters which of them said what.
+            judge = np.full(len(runs), position.sum())
+            total += self.hashed(runs.item, position, runs.turn, judge)
+            total += self.hashed(np.arange(self.size), *self.surface(source).T)
+            if self.study.probabilities_of(condition) is not None:
+                stored, item = self.probabilities(source)
+                total += self.hashed(item, *stored.logprobs.T)
+        return total
 
-    @cached_property
-    def units(self) -> Ints:
-        """What a fold must keep whole: groups, or items where there are too few groups to deal."""
-        if self.groups is None or self.too_few_groups:
-            return np.arange(self.size)
-        return pd.factorize(self.groups)[0].astype(np.int64)
+    def hashed(self, item: Ints, *columns: Floats | Ints) -> NDArray[np.uint64]:
+        """One hash for each item of all its rows, whatever their order."""
+        rows = pd.DataFrame(np.column_stack(columns).round(6) + 0.0)
+        total = np.zeros(self.size, dtype=np.uint64)
+        np.add.at(total, item, pd.util.hash_pandas_object(rows, index=False).to_numpy())
+        return total
 
     def narrowed(self, ratings: Ratings) -> Ratings:
+        """Ratings of the study's items, cut down to these and numbered as they are."""
         moved = ratings.moved(self._place, self.size)
         return moved.take(np.lexsort((moved.coder, moved.item)))
 
     def widened(self, ratings: Ratings) -> Ratings:
-        """Back among the study's items, where they resample as in an audit."""
-        return ratings.moved(self.chosen, len(self.study.items))
+        """The reverse of `narrowed`."""
+        size = len(self.study.items)
+        return self.remember(("widened", ratings), lambda: ratings.moved(self.chosen, size))
 
     def runs(self, source: Source) -> Ratings:
         return self.remember(("runs", source), lambda: self._runs(source))
@@ -97,19 +114,19 @@ class Answers:
 
     def surface(self, source: Source) -> Floats:
         """Item x 2: the response's log words and its Markdown, NaN where there is no response."""
-        if column := response_column(self.study, self.found[source]):
+        if column := response_column(self.study, self.conditions[source]):
             return self.remember(
                 ("surface", column), lambda: surface(self.study, column)[self.chosen]
             )
         return np.full((self.size, 2), np.nan)
 
     def passes(self, source: Source) -> int:
-        """The most sets of probabilities that an item has. A judge that reasons has one a run."""
+        """The calls that an item's probabilities took. A judge that reasons takes one a run."""
 
         def count() -> int:
             stored, item = self.probabilities(source)
             distinct = pd.DataFrame(stored.logprobs).assign(item=item).drop_duplicates()
-            return int(np.bincount(distinct["item"]).max(initial=1))
+            return int(np.bincount(distinct["item"]).max(initial=1 + source.in_both_orders))
 
         return self.remember(("passes", source), count)
 
@@ -134,13 +151,13 @@ class Answers:
         return place
 
     def _runs(self, source: Source) -> Ratings:
-        condition = self.found[source]
+        condition = self.conditions[source]
         runs = self.narrowed(self._compared.get(condition) or self.study.scores(condition))
         # A scale inferred from a few answers lists fewer labels, or in another order.
         return runs.within(source.levels)
 
     def _probabilities(self, source: Source) -> tuple[Probabilities, Ints]:
-        stored = self.study.probabilities_of(self.found[source])
+        stored = self.study.probabilities_of(self.conditions[source])
         assert stored is not None
         item = self.ids.get_indexer(pd.Index(stored.items))
         rows = np.flatnonzero((item >= 0) & np.isfinite(stored.logprobs).any(axis=1))
@@ -163,13 +180,13 @@ _DECIMALS = 10  # Scores that are equal on paper must tie.
 
 
 def scores_of(recipe: Recipe, answers: Answers, repeat: int = 0) -> Floats:
-    """NaN where a member has no answer. Another `repeat` takes fresh draws, or the next runs."""
+    """Each item's score, or NaN. Another `repeat` takes fresh draws, or the next runs."""
     blend = blended(recipe, answers, repeat)
     return blend if recipe.map is None else mapped(recipe.map, blend).round(_DECIMALS)
 
 
 def decisions_of(recipe: Recipe, answers: Answers) -> Ratings:
-    """As ratings. A condition taken as given keeps all its runs, as it does in an audit."""
+    """The recipe's scores as ratings. A condition as given keeps its runs, as in an audit."""
     if recipe.as_given:
         return runs_of(recipe.members[0], answers)
     return one_each(scores_of(recipe, answers), recipe.levels)
@@ -198,8 +215,8 @@ def blended(recipe: Recipe, answers: Answers, repeat: int = 0) -> Floats:
         )
     if recipe.blend == "mean" or len(parts) == 1:
         return panel.mean(axis=1).round(_DECIMALS)
-    item, seat = np.nonzero(np.isfinite(panel) & np.isfinite(panel).all(axis=1, keepdims=True))
-    return _vote(Ratings(scale, answers.size, item, seat, panel[item, seat]))
+    item, place = np.nonzero(np.isfinite(panel) & np.isfinite(panel).all(axis=1, keepdims=True))
+    return _vote(Ratings(scale, answers.size, item, place, panel[item, place]))
 
 
 def sent_on(recipe: Recipe, answers: Answers, repeat: int = 0) -> Bools:
@@ -217,8 +234,9 @@ def sent_on(recipe: Recipe, answers: Answers, repeat: int = 0) -> Bools:
 
 
 def levels_of(member: Member, answers: Answers) -> Ints:
-    """The items by the level of their first run, which does not depend on how many runs follow."""
+    """How many items had each level as their first answer, in at most ten bins."""
     runs = answers.runs(member.source)
+    runs = runs if runs.order is None else runs.keep(runs.order == 0)
     size = grid_size(runs.scale) if not runs.scale.ordered else min(runs.scale.size, 10)
     return np.bincount(runs.scale.bin(runs.value[runs.turn == 0], size), minlength=size)
 
@@ -268,29 +286,30 @@ def chance_of(member: Member, answers: Answers) -> Floats:
     return answers.remember(("chance", member.source, member.contrast, sampling), temper)
 
 
-def calls_of(member: Member, answers: Answers) -> int:
-    """Model calls an item. Any number of draws from one set of probabilities takes one."""
+def calls_by_item(member: Member, answers: Answers) -> Ints:
+    """Model calls, scored or not. Any number of draws from one set of probabilities takes one."""
+    source = member.source
     if member.basis == "probabilities":
         assistant = answers.passes(member.contrast.assistant) if member.contrast else 0
-        return answers.passes(member.source) + assistant
-    stored = int(answers.runs(member.source).counts.max(initial=1))
-    return min(member.runs or stored, stored)
+        return np.full(answers.size, answers.passes(source) + assistant)
+    made = answers.remember(
+        ("calls", source), lambda: answers.study.decided(answers.conditions[source])[answers.chosen]
+    )
+    if member.runs is None:
+        return made
+    return np.minimum(made, member.runs * answers.runs(source).questions_an_item)
 
 
-def calls_by_item(member: Member, answers: Answers) -> Ints:
-    """As `calls_of`, which gives the most, where items have unequal runs."""
-    if member.basis == "probabilities":
-        return np.full(answers.size, calls_of(member, answers))
-    counts = answers.runs(member.source).counts
-    return np.minimum(counts, member.runs or counts)
+def most_calls(member: Member, answers: Answers) -> int:
+    return int(calls_by_item(member, answers).max(initial=1))
 
 
 def _probabilities(member: Member, answers: Answers) -> tuple[Probabilities, Ints]:
     stored, item = answers.probabilities(member.source)
     if member.contrast is None:
         return stored, item
-    smaller, its_item = answers.probabilities(member.contrast.assistant)
-    assistant = answers.item_means(floored(smaller.logprobs), its_item)[item]
+    smaller, smaller_item = answers.probabilities(member.contrast.assistant)
+    assistant = answers.item_means(floored(smaller.logprobs), smaller_item)[item]
     both = ~np.isnan(assistant[:, 0])
     stored = stored.keep(both)
     logprobs = contrasted(stored.logprobs, assistant[both], member.contrast.strength)

@@ -1,132 +1,132 @@
-"""The inner loop: from some labelled items to one fitted recipe, and to the baseline."""
+"""The search for the best recipe, and what may be claimed for the one that it finds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
+from judgeviz import progress
 from judgeviz.arrays import Bools, Floats
+from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.metric import MapKind, Metric
-from judgeviz.metrics.sample import GoldTarget, Sample
-from judgeviz.mitigate.candidates import Candidate, Candidates, Pool, placed
+from judgeviz.metrics.sample import GoldTarget
+from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.candidates import NO_LIMIT, Candidate, Candidates, Pool, placed
 from judgeviz.mitigate.fitting import TrainingFold, fit, fit_map
 from judgeviz.mitigate.formulas import mapped
-from judgeviz.mitigate.out_of_fold import held_out, rescaled
+from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, fold_units, held_out
+from judgeviz.mitigate.price import Prices, PriceSearch, mean_calls
 from judgeviz.mitigate.recipe import Map, Recipe, Source
-from judgeviz.mitigate.scoring import blended, decisions_of
+from judgeviz.mitigate.scoring import blended, sent_on
 from judgeviz.results import cached, digest
-from judgeviz.stats.resampling import Resampling
-from judgeviz.study.scale import Scale
+from judgeviz.stats.resampling import Estimate, deal_folds
+from judgeviz.study.kinds import kind_of
 
 # A simpler recipe wins unless the best leads it by this many standard errors of their difference.
 _LEAD = 0.5
 _MAP_COMPLEXITY = 1.5
 _MAPPED = 3  # How many of the leading plans are tried with every map.
+_LABEL_COUNTS = (20, 50, 100, 200, 500, 1000, 2000, 5000)
 
+# A candidate's name, and the map that follows it.
 Choice = tuple[str, MapKind | None]
 
 
+@dataclass(frozen=True, eq=False)
 class Search:
-    def __init__(
-        self, pool: Pool, metric: Metric, baseline: Source | None, budget: int | None, seed: int
-    ) -> None:
-        assert metric.goal is not None
-        self.pool, self.metric, self.seed, self._goal = pool, metric, seed, metric.goal
-        self.digest = digest(pool, metric.name, baseline, budget, seed)
-        self._candidates = Candidates(pool, metric, budget)
-        self._maps = metric.goal.maps if pool.scale.ordered else ()
-        # The user's own baseline stands as it is, whatever it costs.
-        calls = 10**9 if baseline else self._candidates.budget
-        sources = [baseline] if baseline else pool.sources
-        members = [self._candidates.plain(source, calls) for source in sources]
-        self._given = [Recipe.alone(replace(member, readout="given")) for member in members]
+    """Chooses a recipe by cross-validation within the items that it is given."""
 
-    def recipes(self, items: Bools) -> tuple[Recipe, Recipe]:
-        """The baseline and the best recipe. Gold outside `items` is never read."""
-        training, given = TrainingFold.of(self.pool.gold, items), self._best_given(items)
-        candidate, map_place = self._best_candidate(items, given)
-        plan = self._offered(training, given)[candidate].plan
-        kind = None if map_place is None else self._maps[map_place]
-        return self._given[given], fit(self._with_map(plan, kind), self.pool.answers, training)
+    pool: Pool
+    metric: Metric
+    named_baseline: Source | None = None
+    budget: int = NO_LIMIT
+    seed: int = 0
 
-    def with_map_of(self, final: Recipe, recipe: Recipe, items: Bools) -> Recipe:
-        """A fold's recipe, with a map to gold if and only if the final one has one. The error that
-        stands beside a recipe is then never a mixture of mapped and unmapped scores. A search
-        that aims at error has already chosen each fold's map for it."""
-        if not self._goal.pooling or bool(recipe.map) == bool(final.map):
-            return recipe
-        plan = self._with_map(replace(recipe, map=None), final.map.kind if final.map else None)
-        return fit(plan, self.pool.answers, TrainingFold.of(self.pool.gold, items))
+    @cached_property
+    def digest(self) -> bytes:
+        return digest(self.pool, self.metric.name, self.named_baseline, self.budget, self.seed)
 
-    @cached
-    def _best_given(self, items: Bools) -> int:
-        """Which condition does best on these items, as given."""
-        if len(self._given) == 1:
-            return 0
-        gold, metric = self.pool.gold.on(items), self.metric
+    def baseline(self, items: Bools) -> Recipe:
+        """The condition to beat: the one that the user named, or the best on these items."""
+        return self._as_given[self._best_as_given(items)]
 
-        def merit(place: int) -> float:
-            decisions = decisions_of(self._given[place], self.pool.answers).on(items)
-            if not self._goal.pooling:
-                decisions = rescaled(decisions, self.pool.scale)
-            value = metric.draws(Sample(decisions, gold, Resampling(resamples=0)))[0]
-            return round(float(np.nan_to_num(metric.better * value, nan=-1e300)), 9)
+    def choose(self, items: Bools) -> Recipe:
+        """The best recipe, fitted to these items. The gold of the others is never read."""
+        training, baseline = TrainingFold.of(self.pool.gold, items), self.baseline(items)
+        candidate, map_place = self._best_candidate(items)
+        plan = self._offered(training, baseline)[candidate].plan
+        kind = None if map_place is None else self._candidates.goal.maps[map_place]
+        return fit(self._with_map(plan, kind), self.pool.answers, training)
 
-        return max(range(len(self._given)), key=merit)
+    @cached_property
+    def _candidates(self) -> Candidates:
+        return Candidates(self.pool, self.metric, self.budget)
+
+    @cached_property
+    def _as_given(self) -> list[Recipe]:
+        """A baseline that the user named stands as it is, whatever it costs."""
+        calls = NO_LIMIT if self.named_baseline else self.budget
+        sources = [self.named_baseline] if self.named_baseline else self.pool.sources
+        members = (self._candidates.plain(source, calls) for source in sources)
+        return [Recipe.alone(replace(member, readout="given")) for member in members]
 
     @cached
-    def _best_candidate(self, items: Bools, given: int) -> tuple[int, int | None]:
-        """Its place among those on offer, and that of its map."""
-        pool, goal, training = self.pool, self._goal, TrainingFold.of(self.pool.gold, items)
+    def _best_as_given(self, items: Bools) -> int:
+        merits = [self.pool.scored(plan).merit(self.metric, items) for plan in self._as_given]
+        return merits.index(max(merits))
+
+    @cached
+    def _best_candidate(self, items: Bools) -> tuple[int, int | None]:
+        """The winner's place among the candidates, and its map's place among the goal's maps."""
+        pool, goal, training = (
+            self.pool,
+            self._candidates.goal,
+            TrainingFold.of(self.pool.gold, items),
+        )
+        baseline, maps = self.baseline(items), goal.maps if pool.scale.ordered else ()
         gold = GoldTarget(training.labels, training.labelled, pool.scale)
-        offered = {candidate.name: candidate for candidate in self._offered(training, given)}
-        folds = list(self._inner_folds(training, given))
+        offered = {candidate.name: candidate for candidate in self._offered(training, baseline)}
+        folds = list(self._inner_folds(training, baseline))
         terms: dict[Choice, Floats] = {}
 
         def measure(names: Iterable[str], kinds: Sequence[MapKind | None]) -> None:
             for name, kind in product(names, kinds):
                 pooled = np.zeros(len(training.labelled))
                 for held, inner, fitted in folds:
-                    scores, scale = self._scores(fitted[name], kind, inner)
-                    pooled[held] = placed(goal, scores[training.labelled], scale, pool.scale)[held]
+                    recipe = self._with_map(fitted[name], kind)
+                    scores = blended(recipe, pool.answers)
+                    if kind:
+                        scores = mapped(fit_map(kind, scores, recipe, inner), scores)
+                    scores = placed(goal, scores[training.labelled], recipe.levels, pool.scale)
+                    pooled[held] = scores[held]
                 terms[name, kind] = goal.terms(pooled, gold)
 
         # A correlation can tell good plans before any map. An error needs one to be fair to them.
-        first = [None, *self._maps[: not goal.pooling]]
-        measure([name for name in offered if all(name in fitted for *_, fitted in folds)], first)
+        at_once, later = ((), maps) if goal.pooling else (maps[:1], maps[1:])
+        in_every_fold = [name for name in offered if all(name in fitted for *_, fitted in folds)]
+        measure(in_every_fold, [None, *at_once])
         leading = dict.fromkeys(name for name, _ in sorted(terms, key=lambda c: -terms[c].mean()))
-        simplest = _simplest_of_the_best(terms, offered)[0]
-        measure(dict.fromkeys([*list(leading)[:_MAPPED], simplest]), self._maps[len(first) - 1 :])
+        simplest, _ = _simplest_of_the_best(terms, offered)
+        measure(dict.fromkeys([*list(leading)[:_MAPPED], simplest]), later)
         name, kind = _simplest_of_the_best(terms, offered)
-        return list(offered).index(name), None if kind is None else self._maps.index(kind)
+        return list(offered).index(name), None if kind is None else maps.index(kind)
 
-    def _offered(self, training: TrainingFold, given: int) -> list[Candidate]:
-        candidates = self._candidates
-        stay = candidates.plain(self._given[given].members[0].source, candidates.budget)
-        return [Candidate("baseline", 0, Recipe.alone(stay)), *candidates.for_training(training)]
+    def _offered(self, training: TrainingFold, baseline: Recipe) -> list[Candidate]:
+        kept = self._candidates.plain(baseline.members[0].source, self.budget)
+        no_fix = Candidate("baseline", 0, Recipe.alone(kept))
+        return [no_fix, *self._candidates.for_training(training)]
 
     def _inner_folds(
-        self, training: TrainingFold, given: int
+        self, training: TrainingFold, baseline: Recipe
     ) -> Iterator[tuple[Bools, TrainingFold, dict[str, Recipe]]]:
-        """Which training items are held out, the rest, and every plan fitted to the rest."""
+        """Which training items are held out, the rest, and every candidate fitted to the rest."""
         answers = self.pool.answers
-        for held in held_out(answers, training.items, self.seed):
+        for held in held_out(answers, training.labels, self.seed):
             inner = TrainingFold.of(training.gold, training.items & ~held)
-            candidates = self._offered(inner, given)
-            fitted = {
-                candidate.name: fit(candidate.plan, answers, inner) for candidate in candidates
-            }
+            fitted = {c.name: fit(c.plan, answers, inner) for c in self._offered(inner, baseline)}
             yield held[training.labelled], inner, fitted
-
-    def _scores(
-        self, recipe: Recipe, kind: MapKind | None, training: TrainingFold
-    ) -> tuple[Floats, Scale]:
-        recipe = self._with_map(recipe, kind)
-        scores = blended(recipe, self.pool.answers)
-        if kind:
-            scores = mapped(fit_map(kind, scores, recipe, training), scores)
-        return scores, recipe.levels
 
     def _with_map(self, plan: Recipe, kind: MapKind | None) -> Recipe:
         return plan if kind is None else replace(plan, scale=str(self.pool.scale), map=Map(kind))
@@ -141,6 +141,118 @@ def _simplest_of_the_best(terms: dict[Choice, Floats], offered: dict[str, Candid
         return bool(merit[best] - merit[choice] <= _LEAD * error + 1e-9)
 
     def complexity(choice: Choice) -> tuple[float, float]:
-        return offered[choice[0]].complexity + _MAP_COMPLEXITY * bool(choice[1]), -merit[choice]
+        name, kind = choice
+        return offered[name].complexity + (_MAP_COMPLEXITY if kind else 0), -merit[choice]
 
     return min(filter(as_good, terms), key=complexity)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recommendation:
+    """The recipe that a search chose from all the gold, with that recipe's figures.
+
+    The best of many recipes was partly lucky. So the whole search is also repeated without each
+    fold and scored on it, and where that does worse, it is the quality that is claimed. Nothing is
+    chosen after that.
+    """
+
+    search: Search | PriceSearch
+    prices: Prices
+    target: Requirement | None = None
+
+    @property
+    def metric(self) -> str:
+        """The name of the metric that it aimed at."""
+        return self.search.metric.name
+
+    @cached_property
+    def outcome(self) -> BeforeAfter:
+        pool, seed, everyone = self.search.pool, self.search.seed, self.search.pool.gold.covered
+        baseline, recipe = self.search.baseline(everyone), self._nested.final
+        outcome = BeforeAfter(pool.scored(baseline), pool.scored(recipe, seed), seed)
+        if outcome.unchanged and not self.target:
+            return outcome  # Nothing is claimed for it.
+        shortfall = BeforeAfter(outcome.after, self._nested, resamples=0).gain
+        claimed = (self.metric, self.floor_metric)
+        capped = {name: self._nested for name in claimed if shortfall(name).value < -1e-9}
+        return replace(outcome, capped=capped)
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe to save, which `apply_recipe` takes."""
+        return self.outcome.after.saved
+
+    @property
+    def gain(self) -> Estimate:
+        """How much the recipe improves the metric on the baseline's, positive when better."""
+        return self.outcome.gain(self.metric)
+
+    @property
+    def traded(self) -> str | None:
+        """The error rate that rises when the one that was aimed at falls."""
+        goal = self.search.metric.goal
+        return goal.traded if goal else None
+
+    @property
+    def floor_metric(self) -> str:
+        """What is held against a constant answer. One that fails everything has no false passes."""
+        return "balanced_accuracy" if self.traded else self.metric
+
+    @cached_property
+    def reliable(self) -> bool:
+        """Whether the recipe clearly beats both the baseline and the best constant answer."""
+        return self.gain.sign > 0 and self.outcome.gain_over_floor(self.floor_metric).sign > 0
+
+    @property
+    def meets(self) -> bool | None:
+        """Whether the recipe meets the bound that `cheapest` asked for."""
+        reached = self.outcome.change(self.metric).after
+        return self.target.met_by(getattr(reached, self.target.end)) if self.target else None
+
+    @property
+    def calls(self) -> float:
+        """The mean number of model calls for an item."""
+        return mean_calls(self.recipe, self.search.pool.answers)
+
+    @property
+    def cost(self) -> float | None:
+        """The mean price of an item, if every judge in the recipe has a price."""
+        return self.prices.mean_cost(self.recipe, self.search.pool.answers)
+
+    @property
+    def sent_on(self) -> float:
+        """The share of items that a cascade sends on."""
+        return float(sent_on(self.recipe, self.search.pool.answers).mean())
+
+    @cached_property
+    def other_goal(self) -> "Recommendation | None":
+        """Order and error need different fixes. This is the search for whichever was not aimed at,
+        if it clearly gains something that this recipe does not."""
+        search = self.search
+        if not isinstance(search, Search) or kind_of(search.pool.scale) != "graded":
+            return None
+        goal = METRICS["spearman" if search.metric.in_units else "mae"]
+        other = Recommendation(replace(search, metric=goal), self.prices)
+        lead = replace(other.outcome, before=self.outcome.after).gain(goal.name)
+        return other if other.reliable and lead.sign > 0 else None
+
+    def gains_with_fewer_labels(self) -> dict[int, Estimate]:
+        """The gain by the number of gold labels that the search is given, over one baseline."""
+        search, folds = self.search, [held for _, held in self._nested.parts]
+        units = fold_units(search.pool.answers, search.pool.gold)
+        order = deal_folds(units, len(units), search.seed + 1).argsort(kind="stable")
+        most = len(units) * (len(folds) - 1) // len(folds)
+        counts, gains = [count for count in _LABEL_COUNTS if count < 0.8 * most], {}
+        for done, count in enumerate(counts):
+            progress.report("Searching with fewer labels", done / len(counts))
+            seen = (np.isin(range(len(units)), order[~held[order]][:count]) for held in folds)
+            fewer = replace(
+                self._nested, parts=[*zip(map(search.choose, seen), folds, strict=True)]
+            )
+            gains[count] = BeforeAfter(self.outcome.before, fewer, search.seed).gain(self.metric)
+        return gains | {most: self.gain}
+
+    @cached_property
+    def _nested(self) -> OutOfFold:
+        search, pool = self.search, self.search.pool
+        return OutOfFold.of_choice(search.choose, pool.answers, pool.gold, pool.scale, search.seed)

@@ -1,115 +1,412 @@
-"""A recipe in words."""
+"""The words for a recipe, for one fix and for the tuner's advice."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.metric import MapKind
+from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.one_fix import FixOutcome, judge_fix
+from judgeviz.mitigate.out_of_fold import BeforeAfter
+from judgeviz.mitigate.price import PriceSearch
 from judgeviz.mitigate.recipe import Member, Recipe, Source, Target
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS
+from judgeviz.mitigate.search import Recommendation
+from judgeviz.numerals import counted, listed
+from judgeviz.stats.enough import Lack, shortfall
+from judgeviz.study.condition import Condition
 from judgeviz.study.scale import numeral
+from judgeviz.study.study import HUMAN, Study
 
-TARGET_NAMES: dict[Target, str] = {
-    "uniform": "an even spread",
-    "gold": "gold's histogram",
-    "beta": "a Beta fitted to gold",
+_TARGETS: dict[Target, str] = {
+    "uniform": "to use every level equally",
+    "gold": "to use each level as often as {gold}",
+    "beta": "to follow a smoothed histogram of {gold}'s scores",
 }
-MAP_NAMES: dict[MapKind, str] = {
-    "quantile": "matched to gold's quantiles",
-    "isotonic": "mapped to mean gold along a rising curve",
-    "median": "mapped to median gold in steps",
-    "balanced": "cut into gold's levels",
-    "strict": "cut so as to pass few bad answers",
-    "lenient": "cut so as to fail few good answers",
-    "clip": "with the scores at either end tied",
+_MAPS: dict[MapKind, str] = {
+    "quantile": "spread out like {gold}'s",
+    "isotonic": "converted to {gold}'s average score",
+    "median": "converted to {gold}'s typical score",
+    "balanced": "cut into {gold}'s levels",
+    "strict": "cut so that few bad answers pass",
+    "lenient": "cut so that few good answers fail",
+    "clip": "levelled off at either end",
 }
-_MOST_KNOTS = 12
+_IMPROVEMENTS = {
+    "mae": "Its scores are closer to {gold}'s",
+    "rmse": "Its scores are closer to {gold}'s",
+    "spearman": "It orders the items more like {gold}",
+    "kendall": "It orders the items more like {gold}",
+    "false_pass": "It passes fewer bad answers",
+    "false_fail": "It fails fewer good answers",
+}
+_FIX_OUTCOMES = {
+    FixOutcome.NO_FIX: (
+        "Choose a fix.",
+        "Change a control to see the judge before and after, or let the tuner try them all.",
+    ),
+    FixOutcome.NO_GOLD: (
+        "Without labels, nobody can tell whether this helps.",
+        "Scores can look better and still be wrong. Label 50 items on the Label page.",
+    ),
+    FixOutcome.PICKED_GOLD: (
+        "These labels cannot tell whether this helps.",
+        "The labelled items are no random sample. Label 50 at random on the Label page.",
+    ),
+    FixOutcome.BETTER: ("This makes the judge better.", ""),
+    FixOutcome.WORSE: ("This makes the judge worse.", ""),
+    FixOutcome.TRADE: ("This makes the judge better in one way and worse in another.", ""),
+    FixOutcome.NO_BETTER_THAN_CONSTANT: ("This is no better than always giving one answer.", ""),
+    FixOutcome.ONLY_LOOKS_BETTER: (
+        "This only makes the histogram look better.",
+        "The judge agrees with {gold} no better than before.",
+    ),
+    FixOutcome.UNCLEAR: (
+        "This makes no clear difference.",
+        "Try another control, or let the tuner try them all.",
+    ),
+}
+_MOST_NUMBERS, _MOST_NAMES = 12, 6
 
-Namer = Callable[[Source], str]
 
+@dataclass(frozen=True)
+class FixWords:
+    """Sentences about one criterion. `name` names a condition, and `gold` whoever gave the gold."""
 
-def in_words(recipe: Recipe, name: Namer) -> str:
-    """A phrase that follows "Use". `steps` has the particulars."""
-    first, *others = recipe.members
-    if recipe.blend == "cascade":
-        last = name(others[1].source) if others[1:] else "people"
-        phrase = (
-            f"{name(first.source)} and {name(others[0].source)}, then {last} where they disagree"
-        )
-    elif others:
-        rest = name(others[0].source) if len(others) == 1 else f"{len(others)} others"
-        phrase = f"a {'weighted ' * recipe.regresses}panel of {name(first.source)} and {rest}"
-    else:
-        phrase = f"{name(first.source)}, {reading(first, name)}"
-    if recipe.map is None:
+    name: Callable[[Source], str]
+    gold: str = "people"
+
+    @classmethod
+    def of(cls, study: Study, criterion: str | None) -> "FixWords":
+        labels, conditions = study.labels, {Source.of(c): c for c in study.design.conditions}
+
+        def name(source: Source) -> str:
+            label = labels.within_criterion if source.criterion == criterion else labels.full
+            return label(conditions[source])
+
+        return cls(name, "people" if study.gold_source in ("", HUMAN) else "gold")
+
+    def recipe(self, recipe: Recipe) -> str:
+        """A phrase that can follow "Use"."""
+        first, *others = (self.name(member.source) for member in recipe.members)
+        if recipe.blend == "cascade":
+            phrase = f"{first} and {others[0]}, then {self._last(recipe)} where they disagree"
+        elif others:
+            rest = (
+                listed([first, *others]) if len(others) < 3 else f"{first} and {len(others)} others"
+            )
+            blend = {"mean": "the average", "vote": "the majority"}.get(
+                recipe.blend, "a weighted mix"
+            )
+            phrase = f"{blend} of {rest}"
+        else:
+            phrase = self.member(recipe.members[0])
+        if recipe.map:
+            phrase += f", with scores {_MAPS[recipe.map.kind].format(gold=self.gold)}"
         return phrase
-    ending = (
-        MAP_NAMES[recipe.map.kind]
-        if recipe.map.kind in ("clip", "strict", "lenient")
-        else "mapped to gold"
-    )
-    return f"{phrase.removesuffix(', as given')}, {ending}"
 
-
-def reading(member: Member, name: Namer) -> str:
-    if member.basis == "runs":
-        runs = "its runs" if member.runs is None else f"{member.runs} runs"
-        way = "the vote" if member.readout == "vote" or member.source.nominal else "the mean"
-        words = "one run" if member.runs == 1 else f"by {way} of {runs}"
-        if member.readout == "given" and member.runs is None and not member.calibration:
-            words = "as given"
-    else:
-        draws = member.runs or DEFAULT_DRAWS
-        words = {
-            "greedy": "by its likeliest level",
-            "draw": "by one draw",
-            "vote": f"by the vote of {draws} draws",
-            "mean": f"by the mean of {draws} draws",
-            "expected": "by its expected score",
-            "levels": "by a fit to its probabilities",
-        }[member.readout]
-        if member.temperature != 1 and member.readout != "levels":
-            words += f" at temperature {numeral(member.temperature)}"
-        if member.top_p < 1:
-            words += f" with top-p {numeral(member.top_p)}"
-    if contrast := member.contrast:
-        words += f", less {numeral(contrast.strength)} of {name(contrast.assistant)}"
-    if member.surface:
-        words = f"{words}, less its taste for length and Markdown".removeprefix("as given, ")
-    if member.calibration:
-        words += f", calibrated to {TARGET_NAMES[member.calibration.target]}"
-    return words
-
-
-def steps(recipe: Recipe, name: Namer) -> pd.DataFrame:
-    """A row for each thing that the recipe does, with the numbers that it has learnt."""
-    rows = []
-    for seat, member in enumerate(recipe.members):
-        numbers = ""
+    def member(self, member: Member) -> str:
+        """A judge and how it is read."""
+        parts = [self.name(member.source), _readout(member)]
+        if contrast := member.contrast:
+            strength = numeral(contrast.strength)
+            parts.append(f"contrasted with {self.name(contrast.assistant)} at strength {strength}")
+        if member.surface:
+            parts.append("corrected for length and Markdown")
         if member.calibration:
-            weights = zip(member.source.levels.names, member.calibration.weights, strict=False)
-            numbers = _listed([f"{level} \u00d7 {weight:.3g}" for level, weight in weights])
-        elif taste := member.surface:
-            numbers = f"{taste.length:z.3g} for twice the words, {taste.markdown:z.3g} for Markdown"
-        elif recipe.ridge:
-            learnt = recipe.ridge.weights[seat]
-            numbers = f"weight {learnt[0]:.3g}" if len(learnt) == 1 else f"{len(learnt)} weights"
-        rows.append(("Read", f"{name(member.source)}, {reading(member, name)}", numbers))
-    if recipe.ridge:
-        rows.append(("Blend", "Add the weighted parts", f"plus {recipe.ridge.intercept:.3g}"))
-    elif recipe.blend == "cascade":
-        last = "take the third" if recipe.members[2:] else "send the item to people"
-        rows.append(("Blend", f"Take the first two where they agree, and otherwise {last}", ""))
-    elif len(recipe.members) > 1:
-        rows.append(("Blend", f"Take the {recipe.blend}, on {recipe.scale}", ""))
-    if curve := recipe.map:
-        knots = zip(curve.scores, curve.values, strict=True)
-        numbers = _listed([f"{score:.3g} \u2192 {value:.3g}" for score, value in knots])
-        rows.append(("Map", f"The score, {MAP_NAMES[curve.kind]}, on {recipe.scale}", numbers))
-    return pd.DataFrame(rows, columns=["Step", "What it does", "Numbers"])
+            parts.append(f"calibrated {_TARGETS[member.calibration.target].format(gold=self.gold)}")
+        return ", ".join(filter(None, parts))
+
+    def steps(self, recipe: Recipe) -> pd.DataFrame:
+        """A row for each thing that the recipe does, with the numbers that it has learnt."""
+        rows = []
+        for place, member in enumerate(recipe.members):
+            numbers = ""
+            if member.calibration:
+                weights = zip(member.source.levels.names, member.calibration.weights, strict=False)
+                numbers = _numbers([f"{level} \u00d7 {weight:.3g}" for level, weight in weights])
+            elif bias := member.surface:
+                numbers = (
+                    f"{bias.length:z.3g} for twice the words, {bias.markdown:z.3g} for Markdown"
+                )
+            elif recipe.ridge:
+                learnt = recipe.ridge.weights[place]
+                numbers = (
+                    f"weight {learnt[0]:.3g}" if len(learnt) == 1 else f"{len(learnt)} weights"
+                )
+            rows.append(("Ask", self.member(member), numbers))
+        if recipe.ridge:
+            rows.append(
+                ("Combine", "Add up the weighted parts", f"plus {recipe.ridge.intercept:.3g}")
+            )
+        elif recipe.blend == "cascade":
+            rule = f"Take the first two if they agree, and ask {self._last(recipe)} only if not"
+            rows.append(("Combine", rule, ""))
+        elif len(recipe.members) > 1:
+            rule = "Take the average" if recipe.blend == "mean" else "Take the majority"
+            rows.append(("Combine", f"{rule}, on {recipe.scale}", ""))
+        if curve := recipe.map:
+            knots = zip(curve.scores, curve.values, strict=True)
+            numbers = _numbers([f"{score:.3g} \u2192 {value:.3g}" for score, value in knots])
+            rule = f"Scores are {_MAPS[curve.kind].format(gold=self.gold)}, on {recipe.scale}"
+            rows.append(("Convert", rule, numbers))
+        table = pd.DataFrame(rows, columns=["Step", "What it does", "Numbers"])
+        return table if table["Numbers"].any() else table.drop(columns="Numbers")
+
+    def fix_verdict(self, result: BeforeAfter) -> tuple[str, str]:
+        """Whether one fix helps, and the evidence."""
+        verdict = judge_fix(result)
+        headline, note = _FIX_OUTCOMES[verdict.outcome]
+        said = [note.format(gold=self.gold)]
+        if moved := [_moved(result, name) for name in (*verdict.gains, *verdict.losses)]:
+            said.append(f"On {_labelled_items(result)}, {listed(moved)}.")
+        said += [_against_constant(result, name) for name in verdict.gains]
+        if verdict.outcome is FixOutcome.WORSE and verdict.looks_better:
+            said.append("Only its histogram looks better.")
+        if verdict.outcome is FixOutcome.BETTER and verdict.narrower:
+            said.append(f"It now uses less of the scale: {_moved(result, 'utilization')}.")
+        return headline, " ".join(filter(None, said))
+
+    def advice(self, advice: Recommendation) -> tuple[str, str]:
+        """What the tuner says to use, and the evidence."""
+        if advice.target:
+            return self._cheapest(advice, advice.target)
+        result, metric, other = advice.outcome, METRICS[advice.metric], advice.other_goal
+        recipe, items = self.recipe(advice.recipe), _labelled_items(result)
+        baseline = self.recipe(result.before.final)
+        moved = f"{_moved(result, metric.name)}, a gain of {metric.with_interval(advice.gain)}"
+        if result.unchanged:
+            headline = f"No fix improves on {baseline}."
+            figure = metric.with_interval(result.change(metric.name).after)
+            said = [f"Its {metric.in_a_sentence} is {figure} on {items}."]
+        elif advice.reliable:
+            headline = f"Use {recipe}."
+            meaning = _IMPROVEMENTS.get(metric.name, "It agrees with {gold} better")
+            said = [f"{meaning.format(gold=self.gold)}: on {items}, {moved}."]
+        else:
+            beaten = "always giving one answer" if advice.gain.sign > 0 else baseline
+            headline = f"No fix is clearly better than {beaten}."
+            said = [f"The tuner's best try is {recipe}. On {items}, {moved}."]
+        if advice.traded and not result.unchanged:
+            said.append(f"In exchange, {_moved(result, advice.traded)}.")
+        said.append(_against_constant(result, advice.floor_metric))
+        if advice.cost is not None:
+            said.append(f"It costs {money(advice.cost)} an item.")
+        if other:
+            goal = METRICS[other.metric].in_a_sentence
+            said.append(f"If you aim at {goal} instead, {_moved(other.outcome, other.metric)}.")
+            said.append(_against_constant(other.outcome, other.metric))
+            if not advice.reliable:
+                headline = (
+                    f"No fix clearly improves {metric.in_a_sentence}, but one improves {goal}."
+                )
+        return headline, " ".join(filter(None, said))
+
+    def _cheapest(self, advice: Recommendation, target: Requirement) -> tuple[str, str]:
+        result, metric, recipe = advice.outcome, METRICS[advice.metric], advice.recipe
+        change, items = result.change(metric.name), _labelled_items(result)
+        bound = f"{target.bound * 100:g}%" if metric.percent else f"{target.bound:g}"
+        wanted = f"{metric.in_a_sentence} of {bound}"
+        # With a digit more than usual, so that a near miss does not read as a hit.
+        reached = f"{change.after.value:.1%}" if metric.percent else f"{change.after.value:.3f}"
+        if not change.after.defined:
+            return f"Nothing is shown to reach {wanted}.", f"It cannot be measured on {items}."
+        if change.after.has_interval:
+            reached += f" ({metric.interval(change.after)})"
+        items = "the items that it keeps" if recipe.sends_to_people else items
+        said = [f"It gets {reached} on {items}, and costs {money(advice.cost)} an item."]
+        if recipe.blend == "cascade":
+            said.append(f"It sends {advice.sent_on:.0%} of the items on to {self._last(recipe)}.")
+        if not result.unchanged:
+            cost = advice.prices.mean_cost(result.before.final, result.before.answers)
+            said.append(
+                f"The best single judge, {self.name(result.before.final.members[0].source)}, gets "
+                f"{metric.text(change.before)} and costs {money(cost)}."
+            )
+        if not advice.meets:
+            said.insert(0, f"The best candidate is {self.recipe(recipe)}.")
+            return f"Nothing is shown to reach {wanted}.", " ".join(said)
+        if target.met_by(change.after.low) and target.met_by(change.after.high):
+            said.append("The whole interval meets the target.")
+        else:
+            said.append("On new items it could fall short of the target.")
+        return f"The cheapest way to reach {wanted} is {self.recipe(recipe)}.", " ".join(said)
+
+    def basis(self, advice: Recommendation) -> str:
+        """What the table's columns stand for."""
+        result = advice.outcome
+        said = f"The baseline is {self.recipe(result.before.final)}."
+        for name in result.capped:
+            metric = METRICS[name]
+            uncapped = BeforeAfter(result.before, result.after, resamples=0).change(name).after
+            if metric.text(uncapped) != metric.text(result.change(name).after):
+                said += (
+                    f" The recipe's {metric.in_a_sentence} measured {metric.text(uncapped)}, but "
+                    "the best of many tries is partly lucky. The figure shown is what the whole "
+                    "search gets on items that it never saw."
+                )
+        return said
+
+    def warnings(self, advice: Recommendation, conditions: Sequence[Condition]) -> Iterator[str]:
+        """What the search left out or could not do, of the `conditions` that it was asked about."""
+        pool = advice.search.pool
+        absent = [source for source in map(Source.of, conditions) if source not in pool.sources]
+        unpriced = [s for s in absent if advice.target and math.isnan(advice.prices.of_call(s))]
+        if unpriced:
+            names = some_of(map(self.name, unpriced))
+            yield f"These have no price, so they were left out: {names}."
+        if thin := [self.name(source) for source in absent if source not in unpriced]:
+            yield f"These scored too few labelled items, so they were left out: {some_of(thin)}."
+        if pool.at_chance:
+            names = some_of(map(self.name, pool.at_chance))
+            yield f"These leave many items unscored, and each of those counts as a guess: {names}."
+        if pool.incomplete:
+            items = counted(pool.incomplete, "labelled item")
+            yield f"The search leaves out {items} that some judge did not score."
+        if pool.labelled > pool.answers.size:
+            yield f"The search uses a sample of {pool.answers.size:,} of {pool.labelled:,} items."
+        lack = shortfall(pool.answers.size, len(np.unique(pool.answers.groups)))
+        if lack and lack.lack is Lack.GROUPS:
+            yield (
+                f"It takes {lack.needed} groups of items to show that a gain is real. If the items "
+                "are unrelated, do not read that column as their group."
+            )
+
+    def price_table(self, search: PriceSearch) -> pd.DataFrame:
+        """A row for each way to judge. `frontier` marks those that nothing cheaper matches."""
+        options = [o for o in search.options(search.pool.gold.covered) if math.isfinite(o.merit)]
+        merit = pd.Series([option.merit for option in options], dtype=float)
+        return pd.DataFrame(
+            {
+                "label": [self.recipe(option.plan) for option in options],
+                "way": [_way(option.plan) for option in options],
+                "cost": [option.cost for option in options],
+                search.metric.name: merit * search.metric.better,
+                "frontier": merit > merit.cummax().shift(fill_value=-math.inf),
+            }
+        )
+
+    def _last(self, cascade: Recipe) -> str:
+        return "people" if cascade.sends_to_people else self.name(cascade.members[2].source)
 
 
-def _listed(parts: list[str]) -> str:
-    if len(parts) > _MOST_KNOTS:
+def change_table(
+    result: BeforeAfter, names: Sequence[str], before: str, after: str
+) -> pd.DataFrame:
+    """Each metric with its interval. Where there is no fix, there is one column of figures."""
+    rows, constant = [], "Always one answer"
+    for name in names:
+        metric, change = METRICS[name], result.change(name)
+        if change.before.defined or change.after.defined:
+            floor = metric.number(result.floor(name)) if metric.constant else ""
+            rows.append([metric.title, *map(metric.with_interval, vars(change).values()), floor])
+    table = pd.DataFrame(rows, columns=["Metric", before, after, "Difference", constant])
+    return table.drop(columns=[after, "Difference"]) if result.unchanged else table
+
+
+def table_title(result: BeforeAfter, names: Sequence[str]) -> str:
+    """What the figures of a `change_table` stand on."""
+    after, items = result.after, counted(result.after.answers.size, "item")
+    if after.gold is not None and not after.gold.covered.all():
+        items += f", {after.gold.covered.sum():,} of them labelled"
+    said = f"On {items}, with 95% intervals in brackets."
+    if after.mixed:
+        said += " Each item is held out: its label was not used to fit the recipe that scores it."
+    if any(METRICS[name].in_units for name in names):
+        said += f" Distances are in points on {after.scale}."
+    return said
+
+
+def held_out_guide(result: BeforeAfter, names: Sequence[str]) -> str:
+    """How to get the figures again from the held-out scores."""
+    said = ["The figures above come from the held-out scores, so check them against that file."]
+    for name in names:
+        metric, start = METRICS[name], "search_" if name in result.capped else ""
+        if metric.goal and metric.goal.pooling:
+            kind = "Kendall" if metric.goal.pooling.counts_ties else "plain"
+            columns = f"{start}{name}_score and {name}_gold"
+            said.append(f"{metric.title} is the {kind} correlation of its columns {columns}.")
+        elif start:
+            said.append(f"{metric.title} comes from its column search_score.")
+    return " ".join(said)
+
+
+def calls_taken(advice: Recommendation) -> str:
+    if advice.calls == 1:
+        return "It takes 1 model call an item."
+    return f"It takes {advice.calls:.3g} model calls an item."
+
+
+def money(price: float | None) -> str:
+    return np.format_float_positional(price or 0.0, 3, fractional=False, trim="-")
+
+
+def some_of(names: Iterable[str]) -> str:
+    names = list(dict.fromkeys(names))
+    if len(names) > _MOST_NAMES:
+        names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1} more"]
+    return listed(names)
+
+
+def _readout(member: Member) -> str:
+    if member.basis == "runs":
+        if member.runs == 1:
+            return "asked once each way round" if member.source.in_both_orders else "asked once"
+        if member.readout == "given" and not (member.runs or member.calibration):
+            return ""
+        way = "majority" if member.readout == "vote" or member.source.nominal else "average"
+        return f"by the {way} of {f'{member.runs} runs' if member.runs else 'its answers'}"
+    draws = counted(member.runs or DEFAULT_DRAWS, "draw")
+    words = {
+        "greedy": "by its likeliest score",
+        "draw": "by one draw",
+        "vote": f"by the majority of {draws}",
+        "mean": f"by the average of {draws}",
+        "expected": "by its probability-weighted score",
+        "levels": "by a formula fitted to its probabilities",
+    }[member.readout]
+    if member.temperature != 1 and member.readout != "levels":
+        words += f" at temperature {numeral(member.temperature)}"
+    return f"{words} with top-p {numeral(member.top_p)}" if member.top_p < 1 else words
+
+
+def _way(plan: Recipe) -> str:
+    if plan.blend == "cascade":
+        return "Two judges, and a third if they disagree"
+    if len(plan.members) > 1:
+        return "Three judges"
+    return "One judge" if plan.as_given else "One judge, several runs"
+
+
+def _labelled_items(result: BeforeAfter) -> str:
+    gold = result.after.gold
+    noun = "held-out item" if result.after.mixed or result.capped else "labelled item"
+    return counted(0 if gold is None else int(gold.covered.sum()), noun)
+
+
+def _moved(result: BeforeAfter, name: str) -> str:
+    metric, change = METRICS[name], result.change(name)
+    before, after = metric.text(change.before), metric.text(change.after)
+    return f"{metric.in_a_sentence} goes from {before} to {after}"
+
+
+def _against_constant(result: BeforeAfter, name: str) -> str:
+    """Where a constant answer beats the baseline, only the gain over that is the judge's doing."""
+    metric, floor = METRICS[name], result.floor(name)
+    if math.isnan(floor):
+        return ""
+    said = f"Always giving one answer would get {metric.in_a_sentence} of {metric.number(floor)}"
+    lead = result.gain_over_floor(name)
+    if lead.value < result.gain(name).value and not result.unchanged:
+        return f"{said}, so the gain over that is only {metric.with_interval(lead)}."
+    return f"{said}."
+
+
+def _numbers(parts: list[str]) -> str:
+    if len(parts) > _MOST_NUMBERS:
         parts = [*parts[:3], f"{len(parts) - 6} more", *parts[-3:]]
     return ", ".join(parts)

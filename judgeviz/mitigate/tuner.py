@@ -1,34 +1,34 @@
-"""The tuner's outer loop, which measures the whole search on each fold."""
+"""`tune`: for each criterion, check what was asked for, search, and present the result."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from judgeviz import progress
-from judgeviz.analysis.audit import audit_condition, rank_without_gold
-from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.metrics.bounds import Requirement
+from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
-from judgeviz.mitigate.candidates import gather_pool
-from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, held_out
-from judgeviz.mitigate.price import Bill, Prices, PriceSearch
-from judgeviz.mitigate.recipe import MOST_DRAWS, Member, Recipe, Source
-from judgeviz.mitigate.scoring import Answers
-from judgeviz.mitigate.search import Search
-from judgeviz.mitigate.sentences import Namer
-from judgeviz.mitigate.tuning import Tuning
-from judgeviz.stats.resampling import deal_folds
+from judgeviz.mitigate.candidates import NO_LIMIT, gather_pool
+from judgeviz.mitigate.out_of_fold import recipe_metrics
+from judgeviz.mitigate.price import Prices, PriceSearch
+from judgeviz.mitigate.recipe import Source, recipe_as_dict
+from judgeviz.mitigate.search import Recommendation, Search
+from judgeviz.mitigate.sentences import FixWords, change_table, some_of
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
+from judgeviz.tables import as_html, as_text, tidy
 
 LEAST_LABELS = 20
-_LABEL_COUNTS = (20, 50, 100, 200, 500, 1000, 2000, 5000)
+_HOW_TO_LABEL = "Label 50 items at random, on the Label page or with judgeviz sample."
 
 
 def tune(
@@ -40,26 +40,29 @@ def tune(
     prices: Mapping[str, float] | None = None,
     cheapest: str | None = None,
     seed: int = 0,
-) -> list[Tuning]:
+    warn: Callable[[str], None] = warnings.warn,
+) -> "list[Tuning]":
     """For each criterion, the recipe that does best on unseen items, and what it gains.
 
     Parameters
     ----------
     study
-        With gold for 20 items or more. With less, it can recommend only by shape.
+        Scores, with gold for a random sample of 20 items or more.
     metric
         What to aim at, such as "mae" or "false_pass". By default, what ranks the conditions.
     baseline
         The id of the condition to beat, which stands for the same one on the other criteria too.
         By default, the best as given.
     budget
-        The most model calls an item.
+        The most model calls for one item.
     prices
-        Each judge's price for one call, and that of "people". By default, the study's costs.
+        Each judge's price for one call, and that of "people". By default, the study's prices.
     cheapest
-        A bar such as "accuracy>=0.94". The recipe is then the cheapest that meets it.
+        A target such as "accuracy>=0.94". The recipe is then the cheapest that meets it.
     seed
         Moves the folds and the intervals.
+    warn
+        Is told of each criterion that cannot be tuned. If none can, `InputError` is raised.
 
     Examples
     --------
@@ -74,22 +77,31 @@ def tune(
     scored = [condition for condition in study.design.plain if len(study.scores(condition))]
     if not scored:
         raise InputError("There are no scores to tune.")
-    chosen = next((condition for condition in scored if condition.id == baseline), None)
-    if baseline is not None and chosen is None:
-        ids = ", ".join(condition.id for condition in scored[:8]) + ", ..." * (len(scored) > 8)
+    named = next((condition for condition in scored if condition.id == baseline), None)
+    if baseline is not None and named is None:
+        ids = some_of([condition.id for condition in scored])
         raise InputError(f'The baseline "{baseline}" is not the id of a scored condition: {ids}')
-    criteria, tunings = list(dict.fromkeys(condition.criterion for condition in scored)), []
+    criteria = list(dict.fromkeys(condition.criterion for condition in scored))
+    tunings, refusals = [], {}
     for done, criterion in enumerate(criteria):
-        of_criterion = [condition for condition in scored if condition.criterion == criterion]
-        twin = chosen and replace(chosen, criterion=criterion)
-        start = next((condition for condition in of_criterion if condition == twin), None)
-        with progress.part(done, len(criteria)):
-            tuning = tune_conditions(
-                study, of_criterion, metric, start, budget, scored, seed, prices, cheapest
-            )
-        if chosen and not start:
-            tuning.warnings.append("The baseline has no scores here, so the best as given is used.")
-        tunings.append(tuning)
+        conditions = [condition for condition in scored if condition.criterion == criterion]
+        same = (c for c in conditions if named and c == replace(named, criterion=criterion))
+        to_beat = next(same, None)
+        if named and not to_beat:
+            warn(f'The baseline has no scores for "{criterion}", so the best judge stands in.')
+        try:
+            with progress.part(done, len(criteria)):
+                tunings.append(
+                    tune_conditions(
+                        study, conditions, metric, to_beat, budget, scored, seed, prices, cheapest
+                    )
+                )
+        except InputError as why:
+            refusals[criterion] = str(why)
+    if not tunings:
+        raise InputError(" ".join(dict.fromkeys(refusals.values())))
+    for criterion, reason in refusals.items():
+        warn(f'"{criterion}" was not tuned. {reason}')
     return tunings
 
 
@@ -103,183 +115,170 @@ def tune_conditions(
     seed: int = 0,
     prices: Mapping[str, float] | None = None,
     cheapest: str | None = None,
-) -> Tuning:
+) -> "Tuning":
     """Tune one criterion. Conditions of other criteria `among` those given may join a panel."""
-    priced, bar = Prices(study, prices or {}), _bar(cheapest) if cheapest else None
-    if bar and (baseline or budget or metric not in (None, bar.metric)):
-        raise InputError("A bar names its own metric, and takes no baseline or budget.")
-    metric = bar.metric if bar else metric
-    metric = metric or ranking_metric(*(condition.scale for condition in conditions)).name
-    if metric not in goals():
-        raise InputError(f'The tuner cannot aim at "{metric}". Choose from: {", ".join(goals())}.')
-    if budget is not None and budget < 1:
-        raise InputError("The budget must be at least 1 model call an item.")
-    criterion = conditions[0].criterion
-    name = namer(study, criterion)
+    priced, target = Prices(study, prices or {}), _target(cheapest) if cheapest else None
+    if target and (baseline or budget or metric not in (None, target.metric)):
+        raise InputError(
+            "The target of cheapest names its metric, and takes no baseline or budget."
+        )
+    rated = _with_gold(study, conditions)
+    goal = _goal(target.metric if target else metric, rated)
+    search: Search | PriceSearch
+    if target:
+        search = price_search(rated, goal, priced, target, seed)
+    else:
+        if baseline and baseline not in rated:
+            raise InputError(
+                f"The baseline, {study.labels.full(baseline)}, has scored fewer than "
+                f"{LEAST_LABELS} items that have gold. Choose another."
+            )
+        least = max(study.scores(condition).questions_an_item for condition in rated)
+        if budget is not None and budget < least:
+            reason = " These pairs are asked in both orders." if least > 1 else ""
+            raise InputError(f"The budget of model calls must be at least {least}.{reason}")
+        others = [c for c in among if c.criterion != rated[0].criterion]
+        pool = gather_pool(study, rated, others, baseline, seed)
+        named = Source.of(baseline) if baseline else None
+        search = Search(pool, goal, named, budget or NO_LIMIT, seed)
+    tuning = Tuning(search, priced, target, conditions)
+    _ = tuning.outcome  # The search runs now, while the caller shows its progress.
+    return tuning
+
+
+def price_search(
+    conditions: Sequence[Condition],
+    metric: Metric,
+    prices: Prices,
+    target: Requirement | None = None,
+    seed: int = 0,
+) -> PriceSearch:
+    """Over those of the conditions that have both gold and a price."""
+    rated = _with_gold(prices.study, conditions)
+    priced = [c for c in rated if not math.isnan(prices.of_call(Source.of(c)))]
+    if not priced:
+        raise InputError("No judge has a price. Give the price of each, or add a cost column.")
+    pool = gather_pool(prices.study, priced, seed=seed, counting_unscored=True)
+    return PriceSearch(pool, metric, prices, target, seed)
+
+
+def _with_gold(study: Study, conditions: Sequence[Condition]) -> list[Condition]:
     rated = [c for c in conditions if usable_gold(study, c, LEAST_LABELS) is not None]
-    if rated and (gold := study.gold_for(criterion)) and not gold.random:
+    gold = study.gold_for(conditions[0].criterion)
+    if gold is None or not rated:
         raise InputError(
-            f"The items with gold{f' for {criterion}' * bool(criterion)} are no random "
-            "sample, so a fix fitted to them would not hold "
-            "on the rest. Label 30 or more at random, on the Label page or with judgeviz sample."
+            f"The tuner needs people's labels (gold) for at least {LEAST_LABELS} scored items: "
+            f"without them, it cannot tell a good judge from a bad one. {_HOW_TO_LABEL}"
         )
-    if bar and not rated:
-        raise InputError(f"A bar needs gold for {LEAST_LABELS} of the scored items.")
-    if not rated:
-        return _by_shape(study, conditions, metric, baseline, budget, seed)
-    if baseline and baseline not in rated:
+    if not gold.random:
         raise InputError(
-            f"The baseline {study.labels.full(baseline)} has fewer than {LEAST_LABELS} items "
-            "with gold that it can be compared with."
+            "The labelled items are no random sample, so a fix that suits them may not suit the "
+            f"rest. {_HOW_TO_LABEL}"
         )
-    neighbours = [condition for condition in among if condition.criterion != criterion]
-    pool = gather_pool(study, rated, neighbours, baseline, seed, guess=bool(bar))
-    warnings = [
-        f"{name(Source.of(c))} leaves many items unscored, and each counts as a guess."
-        for c in pool.guessed
-    ]
-    if not (bar or pool.scale.ordered) and METRICS[metric].needs_order:
-        warnings.append(f"These labels have no order, so balanced accuracy stands in for {metric}.")
-        metric = "balanced_accuracy"
-    if not METRICS[metric].suits(pool.scale):
+    return rated
+
+
+def _goal(name: str | None, conditions: Sequence[Condition]) -> Metric:
+    scales = [condition.scale for condition in conditions]
+    name = name or ranking_metric(*scales).name
+    if name not in goals():
+        raise InputError(f'The tuner cannot aim at "{name}". Choose from: {", ".join(goals())}.')
+    for scale in scales:
+        if not METRICS[name].suits(scale):
+            hint = (
+                " Give a pass mark to read them as pass/fail." if kind_of(scale) == "graded" else ""
+            )
+            raise InputError(f'"{name}" means nothing for {kind_of(scale)} scores.{hint}')
+    return METRICS[name]
+
+
+def _target(text: str) -> Requirement:
+    target = Requirement.parse(text)
+    if METRICS[target.metric].better != {">": 1, "<": -1}.get(target.test[0]):
         raise InputError(
-            f'"{metric}" means nothing for {kind_of(pool.scale)} scores. To read grades as '
-            "pass/fail, give a pass mark."
-        )
-    if left_out := pool.left_out + [c for c in conditions if c not in rated]:
-        names = ", ".join(name(Source.of(c)) for c in left_out[:5]) + ", ..." * (len(left_out) > 5)
-        warnings.append(f"Left out, for scoring too few of the items that have gold: {names}")
-    if pool.incomplete:
-        warnings.append(
-            f"The search leaves out {pool.incomplete:,} of the items that have gold: some "
-            "condition has no score or no probabilities there."
-        )
-    if pool.answers.too_few_groups:
-        warnings.append(
-            "No gain is reliable with fewer than three groups. If the items are independent, do "
-            "not map that column as group."
-        )
-    if pool.labelled > pool.answers.size:
-        warnings.append(f"It used a sample of {pool.answers.size:,} of {pool.labelled:,} items.")
-
-    if bar:
-        by_price = PriceSearch(pool, METRICS[metric], priced, seed)
-        if free := dict.fromkeys(s.judge for s in pool.sources if np.isnan(priced.of_call(s))):
-            warnings.append(f"Left out, for having no price: {', '.join(free)}")
-        outcome = by_price.nested(bar)
-        return Tuning(
-            metric,
-            outcome,
-            name,
-            warnings,
-            bill=replace(Bill.of(outcome, pool, priced), bar=bar, search=by_price),
-        )
-
-    def search_for(goal: str) -> Search:
-        return Search(pool, METRICS[goal], Source.of(baseline) if baseline else None, budget, seed)
-
-    outcome = _nested(search := search_for(metric))
-    learning = partial(_gain_by_labels, search, outcome)
-    bill = Bill.of(outcome, pool, priced)
-    return Tuning(
-        metric, outcome, name, warnings, learning, lambda goal: _nested(search_for(goal)), bill
-    )
-
-
-def _bar(text: str) -> Requirement:
-    bar = Requirement.parse(text)
-    if METRICS[bar.metric].better != {">": 1, "<": -1}.get(bar.test[0]):
-        raise InputError(
-            f"The bar \"{text}\" does not ask for better. Write it as 'accuracy>=0.94' or "
+            f"The target \"{text}\" would let a worse judge pass. Write it as 'accuracy>=0.94' or "
             "'mae<=0.5'."
         )
-    return bar
+    return target
 
 
-def namer(study: Study, criterion: str | None) -> Namer:
-    """Sources by the names that the pages give their conditions."""
-    labels, found = study.labels, {Source.of(c): c for c in study.design.conditions}
-    return lambda source: (
-        labels.within_criterion if source.criterion == criterion else labels.full
-    )(found[source])
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning(Recommendation):
+    """The recipe that the tuner chose for one criterion, and how it does on unseen items.
 
+    `recipe` is what `apply_recipe` takes, and `gain` is its improvement in the metric. The gain is
+    `reliable` if the recipe clearly beats both the baseline and the best constant answer.
+    """
 
-def _nested(search: Search) -> BeforeAfter:
-    pool = search.pool
-    everyone = np.ones(pool.answers.size, dtype=bool)
-    folds = held_out(pool.answers, everyone, search.seed)
-    *by_fold, final = _search_each(search, [*(~held for held in folds), everyone])
-    by_fold = [
-        (given, search.with_map_of(final[1], best, ~held))
-        for (given, best), held in zip(by_fold, folds, strict=True)
-    ]
+    conditions: Sequence[Condition] = ()
 
-    def out_of_fold(side: int) -> OutOfFold:
-        parts = [(found[side], held) for found, held in zip(by_fold, folds, strict=True)]
-        return OutOfFold(parts, final[side], pool.answers, pool.gold, pool.scale)
+    def __repr__(self) -> str:
+        return as_text([self.message], self.table())
 
-    return BeforeAfter(out_of_fold(0), out_of_fold(1), search.seed)
+    def _repr_html_(self) -> str:
+        return as_html([self.message], self.table())
 
+    def table(self) -> pd.DataFrame:
+        """The main metrics of the baseline and of the recipe, as text."""
+        return change_table(self.outcome, self.shown, "Baseline", "Tuned")
 
-def _search_each(search: Search, trainings: Sequence[Bools]) -> list[tuple[Recipe, Recipe]]:
-    """The baseline and the best recipe, from the gold of each set of items."""
-    found = []
-    for done, items in enumerate(trainings):
-        progress.report("Searching", done / len(trainings))
-        found.append(search.recipes(items))
-    return found
+    @property
+    def shown(self) -> list[str]:
+        return list(dict.fromkeys([self.metric, *self.outcome.shown]))
 
+    @property
+    def criterion(self) -> str | None:
+        return self.recipe.criterion
 
-def _gain_by_labels(search: Search, whole: BeforeAfter) -> pd.DataFrame:
-    """Each search is measured against the same baseline, that of the whole study."""
-    units, folds = search.pool.answers.units, [held for _, held in whole.after.parts]
-    most = len(units) * (len(folds) - 1) // len(folds)
-    shuffled = np.random.default_rng(search.seed).permutation(len(units))
-    order = shuffled[
-        deal_folds(units, len(units), search.seed + 1)[shuffled].argsort(kind="stable")
-    ]
+    @property
+    def baseline(self) -> dict[str, Estimate]:
+        """Every metric of the condition to beat."""
+        return {name: self.outcome.change(name).before for name in recipe_metrics()}
 
-    def first(count: int, items: Bools) -> Bools:
-        return np.isin(np.arange(len(items)), order[items[order]][:count])
+    @property
+    def tuned(self) -> dict[str, Estimate]:
+        """Every metric of the recipe."""
+        return {name: self.outcome.change(name).after for name in recipe_metrics()}
 
-    gains = {}
-    counts = [count for count in _LABEL_COUNTS if count < 0.8 * most]
-    for done, count in enumerate(counts):
-        with progress.part(done, len(counts)):
-            found = _search_each(search, [first(count, ~held) for held in folds])
-        parts = [(best, held) for (_, best), held in zip(found, folds, strict=True)]
-        fewer = replace(whole.after, parts=parts)
-        gains[count] = BeforeAfter(whole.before, fewer, search.seed).gain(search.metric.name)
-    gains[most] = whole.gain(search.metric.name)
-    return pd.DataFrame(
-        {"labels": count, "gain": gain.value, "gain_low": gain.low, "gain_high": gain.high}
-        for count, gain in gains.items()
-    )
+    @cached_property
+    def gain_by_labels(self) -> pd.DataFrame:
+        """The gain when the search is given fewer gold labels. It repeats the search for each."""
+        return tidy({"labels": n, "gain": g} for n, g in self.gains_with_fewer_labels().items())
 
+    @cached_property
+    def words(self) -> FixWords:
+        return FixWords.of(self.prices.study, self.criterion)
 
-def _by_shape(
-    study: Study,
-    conditions: Sequence[Condition],
-    metric: str,
-    baseline: Condition | None,
-    budget: int | None,
-    seed: int,
-) -> Tuning:
-    audited = [audit_condition(study, condition, seed) for condition in conditions]
-    ranking = rank_without_gold(study, audited, seed)
-    best = baseline if baseline and not ranking.in_order else ranking.ranks[0].condition
-    shared = study.scores(best).covered & study.scores(baseline or best).covered
-    if not shared.any():
-        raise InputError("The baseline shares no item with the condition that is best by shape.")
-    answers = Answers(study, np.flatnonzero(shared))
+    @property
+    def message(self) -> str:
+        """What to use, and what that gains."""
+        return " ".join(self.words.advice(self))
 
-    def as_given(condition: Condition, calls: int | None) -> OutOfFold:
-        over = calls is not None and study.scores(condition).counts.max() > calls
-        member = Member(Source.of(condition), runs=min(calls or 1, MOST_DRAWS) if over else None)
-        return OutOfFold.of_plan(Recipe.alone(member), answers, None, condition.scale)
+    @property
+    def warnings(self) -> list[str]:
+        return list(self.words.warnings(self, self.conditions))
 
-    outcome = BeforeAfter(as_given(baseline or best, None), as_given(best, budget), seed)
-    tuning = Tuning(metric, outcome, namer(study, best.criterion))
-    if study.gold_for(best.criterion) is not None:
-        tuning.warnings.append(f"Tuning to gold needs {LEAST_LABELS} scored items that have it.")
-    return tuning
+    def to_dict(self) -> dict[str, Any]:
+        outcome, other = self.outcome, self.other_goal
+        return {
+            "criterion": self.criterion,
+            "metric": self.metric,
+            "baseline": {name: estimate.to_dict() for name, estimate in self.baseline.items()},
+            "tuned": {name: estimate.to_dict() for name, estimate in self.tuned.items()},
+            "gain": self.gain.to_dict(),
+            "recipe": recipe_as_dict(self.recipe),
+            "baseline_recipe": recipe_as_dict(outcome.before.saved),
+            "reliable": self.reliable,
+            "floor": Estimate(outcome.floor(self.metric)).to_dict()["value"],
+            "gain_over_floor": outcome.gain_over_floor(self.metric).to_dict(),
+            "scale": str(outcome.after.scale),
+            "items": outcome.after.answers.size,
+            "calls": self.calls,
+            "cost": self.cost,
+            "sent_on": self.sent_on,
+            "meets": self.meets,
+            "message": self.message,
+            "other_goal": other and {"metric": other.metric, "gain": other.gain.to_dict()},
+            "basis": self.words.basis(self),
+            "warnings": self.warnings,
+        }

@@ -154,7 +154,7 @@ def test_people_can_take_the_disagreements_and_costs_come_from_a_column():
         judgeviz.read_study(table, scale="0-1"), prices={"people": 1}, cheapest="accuracy>=0.96"
     )
     assert "then people where they disagree" in tuning.message
-    assert "on those that it keeps" in tuning.message
+    assert "on the items that it keeps" in tuning.message
     assert tuning.cost == pytest.approx(0.02 + tuning.to_dict()["sent_on"])
 
 

@@ -190,7 +190,7 @@ def test_the_tuner_subtracts_length_and_a_recipe_carries_it(tmp_path):
     alone = given.study({"wordy": scores}, list(map(given.levels, given.ratings)), "1-5")
     (tuning,) = judgeviz.tune(alone, metric="pearson")
     assert tuning.reliable
-    assert "less its taste for length" in tuning.message
+    assert "corrected for length" in tuning.message
     (path := tmp_path / "recipe.json").write_text(recipes_as_json([tuning.recipe]))
 
     new = pd.DataFrame(
@@ -212,7 +212,7 @@ def test_tuning_for_false_passes_lowers_them_and_says_what_it_costs():
     (tuning,) = judgeviz.tune(study, metric="false_pass")
     assert tuning.tuned["false_pass"].value < 0.03 < tuning.baseline["false_pass"].low
     assert tuning.tuned["false_fail"].value < 0.65
-    assert "False fail goes from" in tuning.message
+    assert "In exchange, false fail goes from" in tuning.message
     assert judgeviz.tune(study)[0].metric == "balanced_accuracy"
 
 

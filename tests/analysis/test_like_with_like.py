@@ -273,7 +273,7 @@ def test_a_fix_is_set_against_the_same_readout(family):
         try_plan(study, condition, Recipe.alone(member))
         for member in (Member(expected.source), expected, calibrated)
     )
-    assert judge_fix(untouched)[0] == "Choose a fix."
+    assert judge_fix(untouched).outcome == "no_fix"
     assert readout.before.final.as_given
     assert fixed.change("spearman").before == readout.change("spearman").after
 
@@ -329,7 +329,7 @@ def test_the_verdict_leads_with_the_numbers_that_the_judge_sits_on(piled):
 
 def test_the_tuner_says_that_another_goal_would_gain(piled):
     (tuning,) = tune(piled[2])
-    assert tuning.sentences[0] == "No reliable gain in Spearman, but MAE can improve."
+    assert tuning.message.startswith("No fix clearly improves Spearman, but one improves MAE.")
     assert tuning.other_goal.gain.value > 1
 
 

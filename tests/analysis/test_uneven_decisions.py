@@ -82,7 +82,7 @@ def test_one_items_retries_set_neither_the_price_nor_the_runs_needed():
     )
     runs = [table.assign(run=run)[: 100 if run < 2 else 1] for run in range(6)]
     (tuning,) = tune(read_study(pd.concat(runs), scale="1-5"), metric="mae", prices={"j": 1})
-    assert tuning.bill.cost == pytest.approx(2.04)
+    assert tuning.cost == pytest.approx(2.04)
     new = read_study(pd.concat(runs[:2]), scale="1-5")
     assert apply_recipe(tuning.recipe, new)["score"].count() == 100
 

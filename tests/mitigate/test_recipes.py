@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from judgeviz.mitigate.recipe import (
     recipes_as_json,
 )
 from judgeviz.mitigate.scoring import scores_of
-from judgeviz.mitigate.sentences import in_words
+from judgeviz.mitigate.sentences import FixWords
 
 FIRST, SECOND = (Source(f"judge-{number}", "1-5") for number in (0, 1))
 WEIGHED = Member(FIRST, "probabilities", "expected", temperature=2.5)
@@ -92,8 +93,8 @@ def test_a_few_labels_keep_their_place_on_the_recipes_scale(read):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"format": 2', '"format": 3', "Upgrade"),
-        ('"format": 2,', '"format": 2', "not a recipe"),
+        ('"format": 3', '"format": 4', "Upgrade"),
+        ('"format": 3,', '"format": 3', "not a recipe"),
         ('"given"', '"expected"', "cannot take the readout"),
         ('"blend": "mean"', '"blend": "ridge"', "weights do not match"),
         ("5\n", "0\n", "scores must rise"),
@@ -120,7 +121,7 @@ def test_more_runs_than_were_fitted_get_a_warning(read):
     fitted = try_plan(study, condition, Recipe.alone(Member(Source.of(condition))))
     with pytest.warns(UserWarning, match="fitted to 2 runs"):
         apply_recipe(
-            fitted.after.final,
+            fitted.after.saved,
             read("item,judge,scale,run,score\n1,a,1-5,1,2\n1,a,1-5,2,2\n1,a,1-5,3,3\n"),
         )
 
@@ -128,14 +129,31 @@ def test_more_runs_than_were_fitted_get_a_warning(read):
 @pytest.mark.parametrize(
     ("recipe", "words"),
     [
-        (SHIFT, "a, mapped to gold"),
-        (PLANS[2], "a weighted panel of judge-0 and judge-1"),
-        (replace(SHIFT, members=SHIFT.members * 8), "a panel of a and 7 others, mapped to gold"),
-        (Recipe.alone(Member(Source("a", "cat,dog", True), runs=3)), "a, by the vote of 3 runs"),
+        (SHIFT, "a, with scores converted to people's average score"),
+        (PLANS[2], "a weighted mix of judge-0 and judge-1"),
+        (Recipe(None, "1-5", SHIFT.members * 8), "the average of a and 7 others"),
+        (
+            Recipe.alone(Member(Source("a", "cat,dog", True), runs=3)),
+            "a, by the majority of 3 runs",
+        ),
     ],
 )
 def test_a_recipe_in_plain_words(recipe, words):
-    assert in_words(recipe, lambda source: source.judge) == words
+    assert FixWords(lambda source: source.judge).recipe(recipe) == words
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [("both", ["a", "tie", "tie", "b"]), ("first", ["a", "a", "b", "b"])],
+)
+def test_a_format_2_recipe_that_counted_orders_as_runs_scores_as_it_did(name, labels):
+    verdicts = {"ab": ["a", "a", "b", "b"], "ba": ["a", "b", "a", "b"]}
+    table = pd.concat(
+        pd.DataFrame({"item": range(4), "judge": "j", "order": order, "score": given})
+        for order, given in verdicts.items()
+    )
+    recipe = Path(__file__).parents[1] / "data" / "recipes" / f"format-2-{name}-order.json"
+    assert apply_recipe(recipe, read_study(table))["label"].tolist() == labels
 
 
 def test_the_command_line_tunes_then_applies(scores, tmp_path, capsys):

@@ -38,7 +38,7 @@ def test_each_decision_is_answered_and_can_be_pinned(analyst, start_dashboard, t
             "small": "1",
             "mid": "2",
             "dear": "100",
-            "This figure": "0.96",
+            "Target": "0.96",
         }.items():
             analyst.type(label, number)
         expect(lead).to_contain_text("is small and mid, then dear where they disagree.")

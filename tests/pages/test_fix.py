@@ -22,7 +22,7 @@ def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, ur
     expect(page.locator(".jv-lead")).to_contain_text("makes the judge worse")
     expect(page).to_have_url(re.compile("heat=10"))
     analyst.choose("Map to gold", "Isotonic")
-    expect(page.get_by_text("a recipe that never saw its gold")).to_be_visible()
+    expect(page.get_by_text("Each item is held out")).to_be_visible()
 
     recipe, scores = (
         analyst.download(page.get_by_role("button", name=name), tmp_path / name)
@@ -33,6 +33,13 @@ def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, ur
         shown["score"].tolist() == apply_recipe(recipe, read_study(BUNDLED_STUDY))["score"].tolist()
     )
     assert shown["score"].nunique() > 1
+
+    button = page.get_by_role("button", name="Download the held-out scores")
+    held_out = pd.read_csv(analyst.download(button, tmp_path / "held-out.csv"))
+    spearman = held_out["spearman_score"].corr(held_out["spearman_gold"])
+    expect(page.locator(".jv-lead")).to_contain_text(
+        re.compile(rf"Spearman goes from \S+ to {spearman:.2f}")
+    )
 
 
 def test_the_tuner_on_uploaded_log_probabilities(analyst, url, tmp_path):
@@ -47,17 +54,18 @@ def test_the_tuner_on_uploaded_log_probabilities(analyst, url, tmp_path):
     analyst.choose("Aim for", "MAE")
     analyst.press("Find the best fix")
     expect(page.locator(".jv-lead")).to_contain_text("Use judge-0")
-    expect(page.locator(".js-plotly-plot").last).to_contain_text("Gain in MAE")
+    analyst.click("Would more labels help?")
+    expect(page.locator(".js-plotly-plot").last).to_contain_text("Gain in MAE, on 60 items")
 
 
 @pytest.mark.slow
 def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
     page = analyst.page
     analyst.visit(f"{url}/fix?part=Corrected+mean&by=category&{JUDGE}")
-    expect(page.locator(".jv-lead")).to_contain_text("All 200 labels give 50.00")
+    expect(page.locator(".jv-lead")).to_contain_text("The corrected mean score is 50.00")
     expect(page.locator(".js-plotly-plot")).to_contain_text("restaurant")
     analyst.switch("Training")
-    expect(page.locator(".jv-lead")).to_contain_text("Against plain cross-entropy")
+    expect(page.locator(".jv-lead")).to_contain_text("Compared with plain training")
     expect(page.locator(".js-plotly-plot").filter(has_text="0-9 (new)")).to_have_count(1)
     expect(page.get_by_role("button", name="Save a copy and train")).to_be_visible()
 
@@ -68,16 +76,18 @@ def test_an_assistant_acts_at_once_and_stays_on_another_range(analyst, url):
     analyst.choose("Range", "1-5")
     analyst.click("Advanced: top-p and contrast")
     analyst.choose("Contrast with", "SmolLM2-135M-Instruct")
+    expect(page.get_by_text("To show the fix alone, Before is")).to_be_visible()
     expect(
-        page.get_by_text("Before is the same condition and items, by its likeliest")
+        page.get_by_role("cell", name="contrasted with SmolLM2-135M-Instruct · 1-5")
     ).to_be_visible()
-    expect(page.get_by_role("cell", name="less 1 of SmolLM2-135M-Instruct · 1-5")).to_be_visible()
     analyst.choose("Range", "2-6")
-    expect(page.get_by_role("cell", name="less 1 of SmolLM2-135M-Instruct · 2-6")).to_be_visible()
+    expect(
+        page.get_by_role("cell", name="contrasted with SmolLM2-135M-Instruct · 2-6")
+    ).to_be_visible()
 
 
 def test_a_finding_starts_the_tuner_on_its_own_goal(analyst, url):
     analyst.visit(f"{url}/?judge=flan-t5-base&scale=1-100")
     analyst.press("Fix: sits too high or low")
-    expect(analyst.page.locator(".jv-lead")).to_contain_text("On unseen items that takes MAE from")
+    expect(analyst.page.locator(".jv-lead")).to_contain_text("MAE goes from")
     expect(analyst.page).to_have_url(re.compile("judge=flan-t5-base"))

@@ -132,7 +132,7 @@ def test_the_tuners_answer_stays_when_a_judge_arrives(analyst, served):
     folder = save(workspace, "growing", scores[:60])
     analyst.visit(f"{url}/fix?study=growing&part=Tuner")
     analyst.press("Find the best fix")
-    expect(page.locator(".jv-lead")).to_contain_text("On unseen items")
+    expect(page.locator(".jv-lead")).to_contain_text("Spearman")
     answer = page.locator(".jv-lead").inner_text()
 
     folder.append(read_study(scores[60:], scale="1-5"), folder.read().origins[0])

@@ -6,15 +6,15 @@ import streamlit as st
 
 from judgeviz.charts.price import price_figure
 from judgeviz.errors import InputError
-from judgeviz.metrics.table import METRICS, goals, ranking_metric
-from judgeviz.mitigate.price import PEOPLE
+from judgeviz.mitigate.price import PEOPLE, PriceSearch
+from judgeviz.mitigate.sentences import calls_taken, money
 from judgeviz.mitigate.tuner import tune_conditions
 from judgeviz.results import digest
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.prices import call_prices
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix import outcome
-from judgeviz.ui.navigation import choose
+from judgeviz.ui.fix.tuner import choose_goal
 from judgeviz.ui.parts import show_table
 from judgeviz.ui.view import View
 
@@ -22,17 +22,11 @@ _COLUMNS = 4
 
 
 def show_cheapest(view: View) -> None:
-    answer, scales = st.container(), [condition.scale for condition in view.conditions]
-    usual = (
-        METRICS["accuracy"]
-        if all(map(METRICS["accuracy"].suits, scales))
-        else ranking_metric(*scales)
-    )
-    aims = [usual, *(METRICS[name] for name in goals() if all(map(METRICS[name].suits, scales)))]
+    answer = st.container()
     with st.container(horizontal=True):
-        metric = choose("It must reach", {aim.title: aim for aim in aims}, "goal", width=220)
+        metric = choose_goal("Measure", view, preferred="accuracy")
         bound = st.number_input(
-            "This figure",
+            "Target",
             0.0,
             None,
             None,
@@ -47,32 +41,35 @@ def show_cheapest(view: View) -> None:
         with answer:
             html.lead(
                 "Which is the cheapest judge that is good enough?",
-                "Give the figure that it must reach, and the judges' prices.",
+                "Type the target that it must reach, such as 0.9 for 90%, and the judges' prices.",
             )
         return
-    bar = f"{metric.name}{'>=' if metric.better > 0 else '<='}{bound:f}"
+    target = f"{metric.name}{'>=' if metric.better > 0 else '<='}{bound:f}"
     try:
-        tuning = tune_conditions(view.study, view.conditions, prices=prices, cheapest=bar)
+        tuning = tune_conditions(view.study, view.conditions, prices=prices, cheapest=target)
     except InputError as why:
         html.notice(str(why), kind="error")
         return
     with answer:
-        html.lead(*tuning.sentences)
+        html.lead(*tuning.words.advice(tuning))
         html.notice(*tuning.warnings, kind="warning")
-    assert tuning.bill is not None
-    assert tuning.bill.search is not None
-    options = tuning.bill.search.options(tuning.name)
-    plots.chart(
-        price_figure(options, metric, bound),
-        f"{metric.title} against price",
-        verdict=tuning.message,
-    )
+    assert isinstance(tuning.search, PriceSearch)
+    options = tuning.words.price_table(tuning.search)
+    figure = price_figure(tuning.search, options)
+    plots.chart(figure, f"{metric.title} against price", verdict=tuning.message)
     html.caption(
-        "Each mark is measured on all the items, so the best of them look a little too good."
+        "Some mix of judges always does well by luck, so a mix must clear the target easily."
     )
-    best = options[options["frontier"]].sort_values("cost")
-    show_table(best, ["label", "cost", metric.name], "frontier")
-    outcome.show_recipe(view, tuning.outcome, tuning.name)
+    html.section(
+        "The best at each price", tuning.words.basis(tuning) if tuning.outcome.capped else ""
+    )
+    best = options[options["frontier"]].rename(columns={"label": "how to judge", "cost": "price"})
+    show_table(
+        best.assign(price=best["price"].map(money)),
+        ["how to judge", "price", metric.name],
+        "frontier",
+    )
+    outcome.show_recipe(view, tuning.outcome, [metric.name], tuning.words, calls_taken(tuning))
 
 
 def _ask_prices(view: View) -> Mapping[str, float]:

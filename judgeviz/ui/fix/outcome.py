@@ -10,7 +10,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.apply import scored_table
 from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe import recipes_as_json
-from judgeviz.mitigate.sentences import Namer, in_words, steps
+from judgeviz.mitigate.sentences import FixWords, change_table, held_out_guide, table_title
 from judgeviz.study.grid import is_short
 from judgeviz.ui import html, plots
 from judgeviz.ui.pinning import Words
@@ -23,7 +23,7 @@ def show_figures(result: BeforeAfter, names: Sequence[str]) -> None:
     for name in names:
         metric, change = METRICS[name], result.change(name)
         if change.before.defined or change.after.defined:
-            was = f"was {metric.text(change.before)}"
+            was = "" if result.unchanged else f"was {metric.text(change.before)}"
             tiles.append(html.Tile(metric.title, metric.text(change.after), was, metric.help))
     with st.container(key="jv_fix_figures"):
         html.tiles(tiles)
@@ -34,55 +34,45 @@ def show_histograms(
 ) -> None:
     """A pin takes the `verdict` along, since a fix that does harm can still look good."""
     panels, after = [], result.after.decisions
-    between = bool(after.scale.between_levels(after.value).any())
-    for column, side in enumerate((result.before, result.after)):
-        condition = side.answers.found[side.final.members[0].source]
-        histogram = distribution_of(
-            condition, side.decisions, side.gold, between and not is_short(after.scale)
-        )
+    on_grid = bool(after.scale.between_levels(after.value).any()) and not is_short(after.scale)
+    for column, side in enumerate(
+        [result.before] if result.unchanged else [result.before, result.after]
+    ):
+        condition = side.answers.conditions[side.final.members[0].source]
+        histogram = distribution_of(condition, side.decisions, side.gold, on_grid)
         panels.append(Panel(histogram, 0, column, titles[column]))
-    figure = small_multiples(panels, view.colours, 210)
-    fixed = view.label(panels[0].distribution.condition)
-    plots.chart(
-        figure, f"Decisions of {fixed}, before and after the fix", "fix_histograms", verdict
-    )
+    first = panels[0].distribution
+    title = f"Scores of {view.label(first.condition)}, before and after the fix"
+    plots.chart(small_multiples(panels, view.colours, 210), title, "fix_histograms", verdict)
     html.caption(
-        "Scores are drawn at the nearest bar." * any(p.distribution.rounded for p in panels),
-        f"{view.gold_name} on the same items." * (result.after.gold is not None),
+        f"Bars count the scores of {html.counted(first.scores.covered.sum(), 'item')}.",
+        "" if result.after.gold is None else f"{view.gold_name}.",
     )
 
 
 def show_intervals(result: BeforeAfter, names: Sequence[str], titles: tuple[str, str]) -> None:
-    after = result.after
-    items, gold = html.counted(after.answers.size, "item"), after.gold
-    if gold is not None and not gold.covered.all():
-        items += f", {gold.covered.sum():,} of them with gold"
-    unseen = " Each is scored by a recipe that never saw its gold." * (len(after.parts) > 1)
-    units = f" Error is in units of {after.scale}." * ("mae" in names and gold is not None)
-    html.section("With paired 95% intervals", f"On {items}.{unseen}{units}")
-    plots.table(
-        result.table(names, *titles), f"{titles[0]} and {titles[1].lower()}, with paired intervals"
-    )
+    html.section("How sure are these figures?", table_title(result, names))
+    plots.table(change_table(result, names, *titles), f"{titles[0]} and {titles[1].lower()}")
 
 
-def show_recipe(view: View, result: BeforeAfter, name: Namer, note: str = "") -> None:
-    recipe, found = result.after.saved, result.after.answers.found
-    fitted = "Fitted once more, to all the gold. " * recipe.needs_gold
-    html.section("The recipe", f"{note}{fitted}Use it on new scores with judgeviz apply.")
-    plots.table(steps(recipe, name))
+def show_recipe(
+    view: View, result: BeforeAfter, names: Sequence[str], words: FixWords, note: str = ""
+) -> None:
+    """`names` are the metrics on the page, which the held-out scores must reproduce."""
+    recipe, answers = result.after.saved, result.after.answers
+    html.section("The recipe", f"Save these steps to use them on new scores. {note}".strip())
+    plots.table(words.steps(recipe))
+    held_out = result.after.mixed or result.capped
     with st.container(horizontal=True):
         html.download("Save the recipe", "recipe.json", lambda: recipes_as_json([recipe]))
-        offer_to_adopt(view, in_words(recipe, name), lambda: recipes_as_json([recipe]))
-        used = {source: found[source] for source in recipe.sources}
+        offer_to_adopt(view, words.recipe(recipe), lambda: recipes_as_json([recipe]))
+        used = {source: answers.conditions[source] for source in recipe.sources}
         html.download_table(
             "Download its scores", "scores", lambda: scored_table(recipe, view.study, used)
         )
-        if len(result.after.parts) > 1:
+        if held_out:
             html.download_table(
-                "Download the held-out scores", "held-out-scores", result.after.held_out_table
+                "Download the held-out scores", "held-out", lambda: result.held_out_table(names)
             )
-    if len(result.after.parts) > 1:
-        html.caption(
-            "The figures above are those of the held-out scores. The recipe's own scores saw all "
-            "the gold, so they look better against it than new ones will."
-        )
+    if held_out:
+        html.caption(held_out_guide(result, names))

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.mitigate.candidates import assistants_for
-from judgeviz.mitigate.one_fix import drawing, held_equal, judge_fix, try_plan
+from judgeviz.mitigate.one_fix import redrawn, try_plan
 from judgeviz.mitigate.recipe import (
     Basis,
     Blend,
@@ -25,7 +25,8 @@ from judgeviz.mitigate.recipe import (
     Target,
 )
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS, sampling_temperature
-from judgeviz.mitigate.tuner import LEAST_LABELS, namer
+from judgeviz.mitigate.sentences import FixWords
+from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
 from judgeviz.ui.fix import outcome
@@ -60,7 +61,16 @@ _MAPS: dict[str, MapKind | None] = {
     "Balanced steps": "balanced",
     "Tie the ends": "clip",
 }
-_MOST_SEATS = 40
+_LARGEST_PANEL = 40
+_HELP = {
+    "readout": "How the judge's answers become one score. Greedy takes its likeliest score, and "
+    "the expected score weights each by its probability. A draw is a simulated run.",
+    "calibration": "Makes the judge give each score about as often as this does. It needs "
+    "probabilities or several runs.",
+    "map": "Converts the judge's scores to gold's. Quantiles copies gold's histogram. Isotonic and "
+    "median steps cut the error. Balanced steps favours rare scores.",
+    "contrast": "Subtracts the leanings that the judge shares with a smaller model of its family.",
+}
 _FIXED, _OPEN = "condition_being_fixed", "advanced_fixes_open"
 
 
@@ -71,25 +81,29 @@ def show_fix(view: View) -> None:
     with controls, st.container(border=True, gap="xsmall"):
         condition = choose_condition(view)
         with_gold = usable_gold(view.study, condition, LEAST_LABELS) is not None
-        plan = choose_plan(view, condition, with_gold)
+        plan = _choose_plan(view, condition, with_gold)
     try:
         result = try_plan(view.study, condition, plan)
     except InputError as why:
         with results:
             html.notice(str(why), kind="error")
         return
+    words = FixWords.of(view.study, condition.criterion)
     with results:
         outcome.show_figures(result.without_intervals(), result.shown)
-        outcome.show_histograms(view, result, _TITLES, lambda: " ".join(judge_fix(result)))
+        outcome.show_histograms(view, result, _TITLES, lambda: " ".join(words.fix_verdict(result)))
+        if not result.before.final.as_given:
+            html.caption(f"To show the fix alone, Before is {words.recipe(result.before.final)}.")
     with answer:
-        html.lead(*judge_fix(result))
-    html.caption(held_equal(result))
-    outcome.show_intervals(result, result.shown, _TITLES)
-    outcome.show_recipe(view, result, namer(view.study, condition.criterion))
+        html.lead(*words.fix_verdict(result))
+    if not result.unchanged:
+        outcome.show_intervals(result, result.shown, _TITLES)
+        outcome.show_recipe(view, result, result.shown, words)
 
 
-def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
-    ranges = view.diagnosis.on_every_range(condition).conditions
+def _choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
+    alike = view.study.design.alike(condition, "scale")
+    ranges = [other for other in view.conditions if other in alike]
     if st.session_state.get(_FIXED, condition) != condition:
         st.session_state["fix_range"] = str(condition.scale)  # A range was chosen for the last one.
         st.session_state["heat"] = sampling_temperature(condition)
@@ -99,54 +113,48 @@ def choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
         chosen = choose("Range", {str(c.scale): c for c in [condition, *ranges]}, "fix_range")
     with right:
         member = _choose_readout(view, chosen, with_gold)
-    usual, weighed = st.container(gap="xsmall"), view.study.probabilities_of(chosen) is not None
-    linked = any(key in st.query_params for key in ("top_p", "assistant"))
-    advanced = (
-        st.expander("Advanced: top-p and contrast", st.session_state.setdefault(_OPEN, linked))
-        if weighed
-        else None
+    usual, has_probabilities = (
+        st.container(gap="xsmall"),
+        view.study.probabilities_of(chosen) is not None,
     )
+    linked = any(key in st.query_params for key in ("top_p", "assistant"))
+    as_given, member, advanced = member, redrawn(view.study, member, chosen), None
+    if has_probabilities:
+        opened = st.session_state.setdefault(_OPEN, linked)
+        advanced = st.expander("Advanced: top-p and contrast", opened)
     with usual:
-        as_given, member = member, drawing(view.study, member, chosen)
-        member = _choose_draws(
-            _choose_sampling(member, chosen, advanced) if advanced else member, view, chosen
-        )
+        member = _choose_sampling(member, chosen, advanced) if advanced else member
+        member = _choose_draws(member, view, chosen)
     fits = with_gold and chosen.scale.ordered
     left, right = usual.columns(2, gap="xsmall")
     with left:
         member = _choose_calibration(member, with_gold)
     with right:
-        kind = choose(
-            "Map to gold",
-            _MAPS,
-            "map",
-            disabled=not fits,
-            help="Fitted without the items it is shown on.",
-        )
+        kind = choose("Map to gold", _MAPS, "map", disabled=not fits, help=_HELP["map"])
     if advanced:
         with advanced:
             member = _choose_contrast(member, view, chosen, ranges)
-    member = as_given if member == drawing(view.study, as_given, chosen) else member
+    member = as_given if member == redrawn(view.study, as_given, chosen) else member
     with usual:
         members, blend = _choose_panel(member, view, chosen, fits)
-    if not weighed:
-        html.caption("Temperature, top-p, contrast and the other readouts need probabilities.")
+    if not has_probabilities:
+        html.caption("More fixes are possible if you have the judge's probability for each score.")
         offer_experiment("probabilities", chosen, "Rerun with probabilities")
     curve = Map(kind) if kind and fits else None
     return Recipe(chosen.criterion, str(chosen.scale), members, blend, map=curve)
 
 
 def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member:
-    weighed = view.study.probabilities_of(condition) is not None
+    has_probabilities = view.study.probabilities_of(condition) is not None
     repeated = view.study.scores(condition).counts.max(initial=0) > 1
     offered = {
         title: (basis, readout)
         for title, (basis, readout) in _READOUTS.items()
-        if (weighed if basis == "probabilities" else repeated or readout == "given")
+        if (has_probabilities if basis == "probabilities" else repeated or readout == "given")
         and (condition.scale.ordered or readout not in ("expected", "mean", "levels"))
         and (with_gold or readout != "levels")
     }
-    basis, readout = choose("Readout", offered, "readout", help="How an item gets its one score.")
+    basis, readout = choose("Readout", offered, "readout", help=_HELP["readout"])
     heat = (
         sampling_temperature(condition) if basis == "probabilities" and readout != "levels" else 1.0
     )
@@ -188,8 +196,7 @@ def _choose_calibration(member: Member, with_gold: bool) -> Member:
     }
     counted = member.basis == "runs" and (member.readout == "vote" or nominal)
     off = counted or member.readout == "levels"
-    explained = "Reweights the levels towards this spread. Plain scores need several runs for it."
-    target = choose("Calibrate to", offered, "calibration", disabled=off, help=explained)
+    target = choose("Calibrate to", offered, "calibration", disabled=off, help=_HELP["calibration"])
     return replace(member, calibration=Calibration(target)) if target and not off else member
 
 
@@ -203,10 +210,8 @@ def _choose_contrast(
     off = member.basis == "runs" or not names
     left, right = st.columns(2)
     with left:
-        explained = "Another model's probabilities on this range, best a smaller one of the family."
-        judge = choose(
-            "Contrast with", {"None": ""} | names, "assistant", disabled=off, help=explained
-        )
+        offered = {"None": ""} | names
+        judge = choose("Contrast with", offered, "assistant", disabled=off, help=_HELP["contrast"])
     strength = right.slider(
         "Strength", 0.0, 2.0, 1.0, 0.05, disabled=off or not judge, **_bound("strength")
     )
@@ -221,7 +226,7 @@ def _choose_contrast(
 def _choose_panel(
     first: Member, view: View, condition: Condition, fits: bool
 ) -> tuple[tuple[Member, ...], Blend]:
-    """The others are read as the first is, where they have what that takes."""
+    """The other judges are read in the same way as the first, where their answers allow it."""
     ordered, study = condition.scale.ordered, view.study
     offered = {
         view.label(other): other
@@ -230,10 +235,10 @@ def _choose_panel(
         and (other.scale.ordered if ordered else other.scale == condition.scale)
     }
     names = st.multiselect(
-        "In a panel with",
+        "Combine with",
         list(offered),
         placeholder="Other judges or ranges",
-        max_selections=_MOST_SEATS,
+        max_selections=_LARGEST_PANEL,
         select_all=False,
         disabled=not offered,
         **_bound("panel"),
@@ -244,7 +249,7 @@ def _choose_panel(
         source = Source.of(other)
         members.append(replace(first, source=source, contrast=None) if alike else Member(source))
     blend: Blend = "mean" if ordered else "vote"
-    weighted = names and fits and st.toggle("Weigh the panel by ridge", **_bound("weighted"))
+    weighted = names and fits and st.toggle("Give better judges more weight", **_bound("weighted"))
     return tuple(members), "ridge" if weighted or first.readout == "levels" else blend
 
 

@@ -40,9 +40,9 @@ def show_training(view: View) -> None:
     table = tidy(training_rows(view.whole))
     if table.empty:
         html.lead(
-            "Teach a local model gold's use of the scale.",
-            "A LoRA adapter learns from part of the gold. It is then tried on the rest, and on a "
-            "range that it never saw, beside a control trained with plain cross-entropy.",
+            "Train a local model to score as your labels do.",
+            "A small add-on to the model (a LoRA adapter) learns from some of the labelled items, "
+            "and is tested on the rest.",
         )
     else:
         _show_outcome(view, table)
@@ -62,27 +62,29 @@ def _show_outcome(view: View, table: pd.DataFrame) -> None:
     title, first = quantity_of(accuracy).title, table.merge(table[keys].head(1))
     before, after = first.iloc[0], first.iloc[-1]
     controls = first.loc[first["training"] == PLAIN, "judge"]
-    note = f"Measured on {html.counted(after['items'], 'unseen item')}."
+    note = f"Measured on {html.counted(after['items'], 'held-out item')}."
     if len(differences):
         of_last = differences.merge(first[[*keys, "judge"]].tail(1))
         for _, row in of_last[of_last["against"].isin(controls)].head(1).iterrows():
             note += (
-                f" Against plain cross-entropy, the regularisers change {title} by "
+                f" Compared with plain training, this method changes {title} by "
                 f"{figure_in(row, f'{accuracy}_difference')} and utilization by "
                 f"{figure_in(row, 'utilization_difference')}."
             )
     html.lead(
-        f"On {after['range']}, training takes utilization from {before['utilization']:.2f} to "
-        f"{after['utilization']:.2f}, and {title} from {before[accuracy]:.2f} to "
-        f"{after[accuracy]:.2f}.",
+        f"On {after['range']}, training takes agreement with gold ({title}) from "
+        f"{before[accuracy]:.2f} to {after[accuracy]:.2f}, and use of the scale (utilization) from "
+        f"{before['utilization']:.2f} to {after['utilization']:.2f}.",
         note,
     )
     new = table["trained_on_range"].map({True: "", False: " (new)"})
     rows = one_page(table.assign(label=table["range"] + new + ": " + table["judge"]), "trained")
     titles = {name: quantity_of(name).title for name in ("utilization", accuracy)}
-    plots.chart(forest(rows, titles, view.colours), "Each model on unseen items")
-    html.caption("A new range is one that the adapter was not trained on.")
-    with st.expander("The figures, and their paired differences"):
+    plots.chart(forest(rows, titles, view.colours), "Each model on held-out items")
+    html.caption(
+        f"On {after['items']:,} items. A new range is one that the model was not trained on."
+    )
+    with st.expander("All the figures"):
         show_table(table, [], "training_figures")
         show_table(differences, [], "training_differences")
 
@@ -92,10 +94,7 @@ def show_form(view: View) -> None:
         html.notice(NEEDS_LOCAL_EXTRA)
         return
     if not has_text(view.whole) or view.whole.gold.empty:
-        html.notice(
-            "Training needs the items' text, and gold. On the Data page, upload a file of gold "
-            "with a column of text."
-        )
+        html.notice("Training needs labelled items with their text. Add both on the Studies page.")
         return
     config, workspace = load_config(), Workspace()
     form, outcome = st.columns([11, 9], gap="large")
@@ -109,7 +108,7 @@ def show_form(view: View) -> None:
     for condition in view.whole.conditions:
         if made.get(condition.judge) not in (None, condition.provenance.model):
             with outcome:
-                html.notice(f'"{condition.judge}" is a judge here. Give the next another name.')
+                html.notice(f'"{condition.judge}" already exists. Choose another name.')
             return
     with outcome:
         html.tiles(
@@ -130,7 +129,7 @@ def show_form(view: View) -> None:
             key = key or str(studies.save(view.whole, instead_of=view.listed).key)
             submit_training(workspace, key, examples, evaluation)
             st.rerun()
-        html.caption("It runs in the background. The adapters then join the Rerun page's models.")
+        html.caption("Training runs in the background. The result then appears on the Rerun page.")
 
 
 def _choose_spec(view: View, config: Config) -> TrainSpec:
@@ -155,7 +154,7 @@ def _choose_spec(view: View, config: Config) -> TrainSpec:
     others = [other for other in _RANGES if other != scale]
     other = second.selectbox("Also try on", others, accept_new_options=True, **_kept("other"))
     epochs = third.number_input("Epochs", 1, 100, 4, **_kept("epochs"))
-    control = st.checkbox("Train a control with plain cross-entropy", True, **_kept("control"))
+    control = st.checkbox("Also train it the plain way, to compare", True, **_kept("control"))
     criterion = view.conditions[0].criterion
     asked = {"task": task, "fields": fields, "model": model, "criterion": criterion}
     return TrainSpec.of(

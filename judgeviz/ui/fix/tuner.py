@@ -1,15 +1,15 @@
 """One button that searches every fix, and says what holds on unseen items."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import streamlit as st
 
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.errors import InputError
+from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
-from judgeviz.mitigate.tuner import tune_conditions
-from judgeviz.mitigate.tuning import Tuning
+from judgeviz.mitigate.sentences import calls_taken
+from judgeviz.mitigate.tuner import Tuning, tune_conditions
 from judgeviz.results import digest
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
@@ -65,9 +65,9 @@ def show_tuner(view: View) -> None:
     if not last and (st.query_params.get(_ASKED) != asked or not conditions):
         with answer:
             html.lead(
-                "Which fix holds on unseen items?",
-                f"The tuner searches {html.counted(len(conditions), 'condition')} and every fix "
-                "that their scores allow, then measures its choice on items that it did not see.",
+                "Which fix would help most?",
+                "The tuner tries each judge with every fix that its scores allow. It then tests "
+                "its choice on labelled items that it held out.",
             )
         return
     if not last:
@@ -82,39 +82,45 @@ def show_tuner(view: View) -> None:
         last = _Search(view.listed, asked, scored, _inputs(study, conditions), tuning)
         st.session_state[_LAST] = last
     with progress_bar():
-        sentences = last.tuning.sentences
+        sentences = last.tuning.words.advice(last.tuning)
     with answer:
         html.lead(*sentences)
         if last.inputs != _inputs(view.study, conditions):
             html.notice(
-                "Scores or gold have changed since this search. Press the button to repeat it."
+                "The scores or labels have changed since this search. Press the button again."
             )
     _show_tuning(replace(view, study=last.tuning.outcome.after.answers.study), last.tuning)
 
 
 def _link_to(settings: tuple[object, ...], conditions: list[Condition]) -> str:
-    named = (*settings, [condition.id for condition in conditions])
-    return hashlib.sha256(repr(named).encode()).hexdigest()[:8]
+    return digest(settings, [condition.id for condition in conditions]).hex()[:8]
 
 
 def _inputs(study: Study, conditions: list[Condition]) -> bytes:
     return digest([(study.scores(c), study.gold_for(c.criterion)) for c in conditions])
 
 
+def choose_goal(label: str, view: View, preferred: str = "") -> Metric:
+    """One of the metrics that the tuner can aim at here, by default the one that ranks judges."""
+    scales = [condition.scale for condition in view.conditions]
+    usual = ranking_metric(*scales)
+    suited = [METRICS[name] for name in goals() if all(map(METRICS[name].suits, scales))]
+    offered = [usual, *(metric for metric in suited if usual.needs_order or not metric.needs_order)]
+    offered.sort(key=lambda metric: metric.name != preferred)
+    explained = "\n\n".join(dict.fromkeys(f"{metric.title}: {metric.help}" for metric in offered))
+    by_title = {metric.title: metric for metric in offered}
+    return choose(label, by_title, "goal", width=200, help=explained)
+
+
 def _choose_settings(
     view: View, conditions: list[Condition]
 ) -> tuple[str, Condition | None, int | None]:
-    scales = [condition.scale for condition in conditions or view.conditions]
-    usual = ranking_metric(*scales)
-    aims = [METRICS[name] for name in goals() if all(map(METRICS[name].suits, scales))]
-    aims = [metric for metric in aims if usual.needs_order or not metric.needs_order]
-    aims.sort(key=lambda metric: metric is not usual)
+    goal = choose_goal("Aim for", view).name
     baselines: dict[str, Condition | None] = {"The best as given": None}
     baselines |= {view.label(condition): condition for condition in conditions}
-    goal = choose("Aim for", {metric.title: metric.name for metric in aims}, "goal", width=190)
-    baseline = choose("Baseline", baselines, "baseline", width=340)
+    baseline = choose("Baseline", baselines, "baseline", width=340, help="The judge to beat.")
     budget = st.number_input(
-        "Model calls an item",
+        "Most calls for an item",
         min_value=1,
         value=None,
         placeholder="No limit",
@@ -129,23 +135,21 @@ def _show_tuning(view: View, tuning: Tuning) -> None:
     result, names = tuning.outcome, tuning.shown
     html.notice(*tuning.warnings, kind="warning")
     outcome.show_figures(result, names)
-    histograms, growth = st.columns([3, 2], gap="medium")
-    with histograms:
-        outcome.show_histograms(view, result, _TITLES, tuning.message)
+    outcome.show_histograms(view, result, _TITLES, tuning.message)
     outcome.show_intervals(result, names, _TITLES)
-    html.caption(tuning.basis)
-    note = f"It costs {html.counted(tuning.calls, 'model call')} an item. "
-    outcome.show_recipe(view, result, tuning.name, note)
-    with growth:
+    html.caption(tuning.words.basis(tuning))
+    outcome.show_recipe(view, result, names, tuning.words, calls_taken(tuning))
+    if st.toggle("Would more labels help?"):
         with progress_bar():
             gains = tuning.gain_by_labels
-        if len(gains) > 1:
-            colour = view.colours[tuning.recipe.members[0].source.judge]
-            plot = Plot(
-                f"Gain in {METRICS[tuning.metric].title}",
-                "Gold labels that the search is given",
-                [Series("Gain", gains, "labels", "gain", colour)],
-                reference=(0, "baseline"),
-                x_axis={"type": "log", "tickvals": gains["labels"].tolist()[::-2], "tickangle": 0},
-            )
-            plots.chart(curves([plot], 290), "The gain by number of gold labels")
+        colour = view.colours[tuning.recipe.members[0].source.judge]
+        items = html.counted(result.after.answers.size, "item")
+        plot = Plot(
+            f"Gain in {METRICS[tuning.metric].in_a_sentence}, on {items}",
+            "Labels that the tuner learns from",
+            [Series("Gain", gains, "labels", "gain", colour)],
+            reference=(0, "baseline"),
+            x_axis={"type": "log", "tickvals": gains["labels"].tolist()},
+        )
+        plots.chart(curves([plot], 290), "The gain by number of labels")
+        html.caption("If the line is still rising on the right, more labels should gain more.")
