@@ -1,68 +1,101 @@
-"""Two conditions' differences, and where one's items went in the other."""
+"""What changed from an old condition to a new one, and where its items went."""
 
 import math
 
 import numpy as np
 import plotly.graph_objects as go
 
+from judgeviz.analysis.compare import sentences
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves
 from judgeviz.charts import theme
 from judgeviz.charts.forest import Standing, standings
+from judgeviz.numerals import counted
+from judgeviz.study.grid import Grid
+from judgeviz.study.kinds import kind_of
 
-# Free of the scale's units and of a like size, so that they can share an axis.
-_ON_ONE_AXIS = (
-    "spearman",
-    "balanced_accuracy",
-    "accuracy",
-    "false_pass",
-    "false_fail",
-    "pass_rate",
-    "kappa",
-    "self_alpha",
-    "utilization",
-    "level_use",
-    "top_share",
-)
 _CHARACTERS_ACROSS, _LONGEST_TICK, _HEIGHT = 42, 9, 380
 
 
-def differences_chart(contest: HeadToHead, colour: str) -> go.Figure | None:
+def tests_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
+    """Each test that the outcome rests on. A clear change has a filled mark."""
+    words = sentences.words_for(compared)
     rows = [
-        Standing(found.metric.title, found.gap, found.reading, colour, bool(found.sign))
-        for found in contest.differences
-        if found.metric.name in _ON_ONE_AXIS and found.gap.defined
+        Standing(words.title(aspect), test.change, words.figure(aspect), colour, test.clear)
+        for aspect, test in compared.change.tests.items()
     ]
     if not rows:
         return None
-    figure = standings(rows, "A less B, with its 95% interval", {"equal": 0})
-    return figure.update_layout(height=min(_HEIGHT, 100 * (len(rows) + 1)))
+    title = f"New less old, on {sentences.items_note(compared)}"
+    figure = standings(rows, title, {"no change": 0})
+    # The rows have different units, and each one's figure stands beside it.
+    figure.update_xaxes(showticklabels=False)
+    return figure.update_layout(height=min(_HEIGHT, 70 * len(rows) + 90))
+
+
+def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
+    """On other responses: the judge's mean beside gold's. Parallel lines blame the responses."""
+    change, scale = compared.change, compared.change.scale
+    if change.scores is None or not scale.ordered:
+        return None
+    graded = kind_of(scale) == "graded"
+    lines = {"The judge": (np.array([change.scores.old, change.scores.new]), colour)}
+    if change.gold and (rated := change.gold_scale):
+        means = rated.low + np.array([change.gold.old, change.gold.new]) * rated.width
+        shares = (Grid(scale, rated).in_judge_units(means) - scale.low) / scale.width
+        lines[sentences.words_for(compared).people.capitalize()] = shares, theme.GOLD
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": name,
+            "x": ["Old", "New"],
+            "y": scale.low + shares * scale.width if graded else shares,
+            "line": {"color": shade, "width": 3},
+            "marker": {"size": 11},
+            "hovertemplate": "%{y:.2f}" if graded else "%{y:.0%}",
+        }
+        for name, (shares, shade) in lines.items()
+    ]
+    return theme.figure(
+        traces,
+        _HEIGHT,
+        margin={"l": 10, "r": 4, "t": 8, "b": 10},
+        showlegend=True,
+        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+        xaxis=theme.axis(title=theme.axis_title(sentences.items_note(compared)), showgrid=False),
+        yaxis=theme.axis(
+            title=theme.axis_title(sentences.level_title(scale)),
+            range=[scale.low, scale.high] if graded else [0, 1],
+            tickformat="~g" if graded else ".0%",
+        ),
+    )
 
 
 def moves_chart(moves: Moves, colour: str) -> go.Figure:
-    """Items by the vote of B's runs and of A's, on their common grid."""
+    """Items by the vote of the old runs and of the new ones, on their common grid."""
     grid, table = moves.matched.grid, moves.matched.votes.table(moves.matched.grid.size)
     x, y = np.nonzero(table)
     counts = table[x, y]
-    a_names, b_names = grid.judge.names(), grid.gold.names()
+    new_names, old_names = grid.judge.names(), grid.gold.names()
     widest = max(10, min(52, (_HEIGHT - 60) / grid.size))
-    counted = grid.size <= 10
+    numbered = grid.size <= 10
     bubbles = {
         "type": "scatter",
-        "mode": "markers+text" if counted else "markers",
+        "mode": "markers+text" if numbered else "markers",
         "x": x,
         "y": y,
-        "text": [f"{theme.count(count)}" for count in counts],
+        "text": [theme.count(count) for count in counts],
         "textfont": {"size": 14},
         "marker": {
-            "size": np.maximum(17 if counted else 6, widest * np.sqrt(counts / counts.max())),
+            "size": np.maximum(17 if numbered else 6, widest * np.sqrt(counts / counts.max())),
             "color": colour,
             "opacity": 0.4,
             "line": {"width": 0},
         },
         "hoverinfo": "text",
         "hovertext": [
-            f"{theme.count(count)} items<br>A: {theme.literal(a_names[row])}"
-            f"<br>B: {theme.literal(b_names[column])}"
+            f"{theme.count(count)} items<br>New: {theme.literal(new_names[row])}"
+            f"<br>Old: {theme.literal(old_names[column])}"
             for row, column, count in zip(y, x, counts, strict=True)
         ],
     }
@@ -72,8 +105,8 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
         [diagonal | {"line": {"color": theme.GOLD, "width": 1, "dash": "dash"}}, bubbles],
         _HEIGHT,
         margin={"l": 10, "r": 4, "t": 8, "b": 10},
-        xaxis=_axis(f"B: {moves.contest.b.name}", b_names),
-        yaxis=_axis(f"A: {moves.contest.a.name}", a_names),
+        xaxis=_axis(f"Old score ({counted(len(moves.matched.items), 'item')})", old_names),
+        yaxis=_axis("New score", new_names),
     )
 
 

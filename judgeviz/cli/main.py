@@ -24,7 +24,7 @@ _COMMANDS = {
     "sample": "Write a blind sheet of random items for people to label.",
     "mean": "Estimate mean gold where only a random sample of the items has it.",
     "systems": "Rank the systems under evaluation, with the judge's errors corrected.",
-    "compare": "Say what moved between two sets of scores, and whether the judge drifted.",
+    "compare": "Say whether a judge changed from old scores to new ones, or only the responses.",
     "train": "Train a LoRA adapter and its control, and try them on unseen items.",
     "fetch": "Download a public study of real judges, and print where it is.",
 }

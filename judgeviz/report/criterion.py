@@ -9,7 +9,8 @@ import pandas as pd
 
 from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.compare.timeline import timeline
+from judgeviz.analysis.compare.sentences import time_story
+from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.errors.faults import threshold_for
 from judgeviz.analysis.errors.summary import effects_table, flagged, how_held, summary
@@ -18,13 +19,14 @@ from judgeviz.analysis.scorecard.verdict import Verdict
 from judgeviz.analysis.subjects import subjects
 from judgeviz.analysis.systems.ranking import fullest_first, leaderboard
 from judgeviz.charts.confusion import confusion_matrix
-from judgeviz.charts.decisions import leaderboard_figure, timeline_figure
+from judgeviz.charts.decisions import leaderboard_figure
 from judgeviz.charts.errors import effects_figure, slices_figure
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.histograms import arrange, small_multiples
 from judgeviz.charts.pictures import TITLES, picture
 from judgeviz.charts.price import study_price_figure
 from judgeviz.charts.theme import judge_colours
+from judgeviz.charts.timeline import timeline_figure
 from judgeviz.errors import InputError
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.table import METRICS
@@ -144,9 +146,11 @@ class CriterionSection:
                 title = f"{board.measure.title}, by {study.labels.full(fullest)}"
                 figure = leaderboard_figure(board, self._colours[fullest.judge])
                 yield ChartExhibit(title, board.message, figure)
-        if over_time := timeline(study, condition):
+        if over_time := time_check(study, condition):
             yield ChartExhibit(
-                f"{found.label} over time", over_time.message, timeline_figure(over_time, colour)
+                f"{found.label} over time",
+                " ".join(time_story(over_time)),
+                timeline_figure(study, condition, colour),
             )
         if priced := study_price_figure(study, condition.criterion):
             note = "Each mark is measured on all the items, so the best look a little too good."

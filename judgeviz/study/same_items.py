@@ -1,42 +1,84 @@
-"""Which items of two studies are the same."""
+"""Which items of two studies are the same response."""
+
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Ints
-from judgeviz.study.responses import column_for, comparable_text
+from judgeviz.arrays import Bools, Ints
+from judgeviz.study.responses import column_for, comparable_text, is_cut_short
 from judgeviz.study.study import ItemRole, Study
 
-_TEXTS: tuple[ItemRole, ...] = ("response", "response_a", "response_b", "prompt")
+RESPONSE_ROLES: tuple[ItemRole, ...] = ("response", "response_a", "response_b")
+
+
+@dataclass(frozen=True, eq=False)
+class ItemMatch:
+    """`place` has the index of each of one study's items in another study, or -1.
+
+    `by_text` says that the responses' texts were compared. Of the ids that both studies have,
+    `rewritten` counts those with another response, and `cut_short` those where one text is only
+    the beginning of the other. Neither sort has a place.
+    """
+
+    place: Ints
+    by_text: bool
+    rewritten: int = 0
+    cut_short: int = 0
 
 
 def is_numbered_by_row(study: Study) -> bool:
     return any(condition.provenance.items_unnamed for condition in study.conditions)
 
 
-def same_items(source: Study, target: Study) -> Ints:
-    """Each of the source's items among the target's, or -1. They go by id, unless the response is
-    another. Row numbers are not ids, so items that have only those go by their texts."""
+def match_items(source: Study, target: Study) -> ItemMatch:
+    """Find the source's items in the target. They go by id, unless the response is another.
+
+    Row numbers are not ids, so items that have only those go by their texts.
+    """
     if source is target:
-        return np.arange(len(source.items))
-    shared = [role for role in _TEXTS if column_for(source, role) and column_for(target, role)]
-    mine, theirs = (
-        pd.DataFrame(
-            {role: comparable_text(s.items[column_for(s, role)]) for role in shared}, s.items.index
-        )
-        for s in (source, target)
-    )
+        return ItemMatch(np.arange(len(source.items)), by_text=True)
+    roles = [role for role in RESPONSE_ROLES if _both_have(source, target, role)]
     if is_numbered_by_row(source) or is_numbered_by_row(target):
-        if not set(shared) - {"prompt"}:
-            return np.full(len(source.items), -1)
-        keys, known = (pd.util.hash_pandas_object(texts, index=False) for texts in (mine, theirs))
-        places = pd.Series(np.arange(len(known)), known.to_numpy())[
-            ~known.duplicated(keep=False).to_numpy()
-        ]
-        return keys.map(places).mask(keys.duplicated(keep=False)).fillna(-1).to_numpy(np.int64)
+        if not roles:
+            return ItemMatch(np.full(len(source.items), -1), by_text=False)
+        if _both_have(source, target, "prompt"):
+            roles.append("prompt")
+        return ItemMatch(_places_by_text(source, target, roles), by_text=True)
     place = target.items.index.get_indexer(source.items.index).astype(np.int64)
-    theirs = theirs.reindex(mine.index)
-    rewritten = (mine.notna() & theirs.notna() & (mine != theirs)).drop(
-        columns="prompt", errors="ignore"
+    here, there = _texts(source, roles), _texts(target, roles).reindex(source.items.index)
+    rewritten, cut_short = np.zeros((2, len(place)), dtype=bool)
+    for role in roles:
+        differs = texts_differ(here[role], there[role])
+        beginning = np.zeros(len(place), dtype=bool)
+        beginning[differs] = is_cut_short(here[role][differs], there[role][differs])
+        rewritten |= differs & ~beginning
+        cut_short |= beginning
+    place[rewritten | cut_short] = -1
+    return ItemMatch(place, bool(roles), int(rewritten.sum()), int((cut_short & ~rewritten).sum()))
+
+
+def texts_differ(first: pd.Series, second: pd.Series) -> Bools:
+    """Row by row, where both have a text and it is not the same one."""
+    first, second = (comparable_text(texts.reset_index(drop=True)) for texts in (first, second))
+    return (first.notna() & second.notna() & (first != second)).to_numpy()
+
+
+def _both_have(source: Study, target: Study, role: ItemRole) -> bool:
+    return bool(column_for(source, role) and column_for(target, role))
+
+
+def _texts(study: Study, roles: list[ItemRole]) -> pd.DataFrame:
+    columns = {role: study.items[column_for(study, role)] for role in roles}
+    return pd.DataFrame(columns, study.items.index)
+
+
+def _places_by_text(source: Study, target: Study, roles: list[ItemRole]) -> Ints:
+    """A text that a study has twice could be either item, so it has no place."""
+    sought, known = (
+        pd.util.hash_pandas_object(_texts(study, roles).apply(comparable_text), index=False)
+        for study in (source, target)
     )
-    return np.where(rewritten.any(axis=1), -1, place)
+    unique = ~known.duplicated(keep=False).to_numpy()
+    places = pd.Series(np.arange(len(known)), known.to_numpy())[unique]
+    return sought.map(places).mask(sought.duplicated(keep=False)).fillna(-1).to_numpy(np.int64)

@@ -1,93 +1,147 @@
-"""Any two conditions side by side, from the open study or from another."""
+"""An old condition beside a new one, from the open study or another, and one judge over time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.compare.drift import Drift, counterpart
-from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves, Side, moves
-from judgeviz.analysis.compare.timeline import timeline
-from judgeviz.charts.decisions import timeline_figure
-from judgeviz.charts.head_to_head import differences_chart, moves_chart
+from judgeviz.analysis.compare import sentences
+from judgeviz.analysis.compare.change import JudgeChange, Obstacle
+from judgeviz.analysis.compare.drift import counterpart
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves, Side
+from judgeviz.analysis.compare.timeline import by_period, time_check
+from judgeviz.charts.head_to_head import levels_chart, moves_chart, tests_chart
+from judgeviz.charts.timeline import timeline_figure
+from judgeviz.errors import InputError
+from judgeviz.judges.choices import has_text
 from judgeviz.study.condition import Condition
+from judgeviz.study.pass_mark import passing_at
+from judgeviz.study.periods import is_later
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots, studies
-from judgeviz.ui.navigation import choose
-from judgeviz.ui.parts import choose_condition, show_table
+from judgeviz.ui.navigation import choose, page_file
+from judgeviz.ui.parts import choose_condition, show_pages
+from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.studies import ListedStudy
 from judgeviz.ui.view import View
 
-_ROWS_A_PAGE = 10
+_ROWS_A_PAGE, _PERIODS_A_PAGE = 10, 20
+
+
+@dataclass(frozen=True)
+class _TwoStudies:
+    """The open study and the `other`, which may be the same one."""
+
+    view: View
+    listed: ListedStudy
+    other: Study
+    open_is_new: bool
+
+    @property
+    def are_one(self) -> bool:
+        return self.listed == self.view.listed
+
+    def head_to_head(self, here: Condition, there: Condition, tests: int) -> HeadToHead:
+        old = self._side(self.other, self.listed, there)
+        new = self._side(self.view.study, self.view.listed, here)
+        return HeadToHead(*((old, new) if self.open_is_new else (new, old)), tests=tests)
+
+    def listing_of(self, side: Side) -> ListedStudy:
+        return self.view.listed if side.study is self.view.study else self.listed
+
+    def _side(self, study: Study, listed: ListedStudy, condition: Condition) -> Side:
+        name = study.labels.full(condition)
+        if not self.are_one:
+            # A judge that took its file's name has the study's name too.
+            name = listed.label if name == study.name else f"{name} in {listed.label}"
+        return Side(study, condition, name)
 
 
 def show_pair(view: View) -> None:
-    answer, (first, other, second) = st.container(), st.columns(3)
-    with first:
-        a = _choose("A", "a", view.study, view.ranked)
-    with other:
+    answer = st.container()
+    old_box, new_box, study_box, swap_box = st.columns([4, 4, 4, 2], vertical_alignment="bottom")
+    with study_box:
         listed = _choose_study(view)
-    within = listed == view.listed
-    study = view.study if within else listed.latest()
-    lone = len(study.criteria) == len(view.study.criteria) == 1 and None in (
-        a.criterion,
-        *study.criteria,
-    )
-    offered = [c for c in study.design.conditions if lone or c.criterion == a.criterion]
-    if within:
-        # Against one order, a judge with both would be cut to its first.
-        halves = study.design.joined if a in study.design.orders else {}
-        likeliest = [c for c in (*view.ranked, *offered) if c != a and c not in halves]
-    else:
-        same = counterpart(view.study, a, study, a.judge)
-        likeliest = sorted(
-            offered, key=lambda c: (c != same, not study.design.is_plain(c), c.judge != a.judge)
-        )
-    if not likeliest:
+    swapped = swap_box.toggle("Swap", key="swap", bind="query-params", help="Swap Old and New.")
+    try:
+        other = view.study if listed == view.listed else _under_the_pass_mark(listed.latest())
+    except InputError as why:
+        with answer:
+            html.lead(f"{listed.label} cannot be read as the sidebar asks.", str(why))
+        return
+    both = _TwoStudies(view, listed, other, open_is_new=is_later(other, view.study) == swapped)
+    boxes = [("New", new_box), ("Old", old_box)]
+    (here_title, here_box), (there_title, there_box) = boxes if both.open_is_new else boxes[::-1]
+    with here_box:
+        here = _choose(here_title, "a", view.study, _latest_first(view))
+    if not (offered := _likeliest_first(both, here)):
         with answer:
             html.lead(
-                f"{listed.label} has no other condition on this criterion.",
-                "Take B from another study, such as last month's.",
+                f"{listed.label} has nothing else to compare on this criterion.",
+                "Choose another study under Compare with, such as last month's.",
             )
         return
-    with second:
-        b = _choose("B", "b", study, likeliest)
-    names = view.study.labels.full(a), study.labels.full(b)
-    if not within:
-        names = _placed(names[0], view.study, view.listed), _placed(names[1], study, listed)
-    shared = [] if within else _shared_conditions(view, study)
+    with there_box:
+        there = _choose(there_title, "b", other, offered)
+    shared = [] if both.are_one else _shared_conditions(both)
     # One of several tests, as its row below and `judgeviz compare` count it.
-    among = len(shared) if (a, b) in shared else 1
-    drift = Drift(HeadToHead(Side(view.study, a, names[0]), Side(study, b, names[1])), among)
-    contest = drift.contest
-    said = (
-        (contest.headline, f"{contest.detail} {drift.repairs}")
-        if within
-        else (drift.headline, f"{drift.detail} {contest.detail * contest.main.gap.defined}")
-    )
+    compared = both.head_to_head(here, there, len(shared) if (here, there) in shared else 1)
+    headline, evidence, responses, basis = sentences.paragraphs(compared)
     with answer:
-        html.lead(said[0], f"{said[1]} {contest.pairing.basis}")
-    _show_contest(drift, " ".join(said), view.colours[a.judge])
+        html.lead(headline, f"{evidence} {responses}")
+        fewer_labels = min(compared.new, compared.old, key=lambda side: len(side.gold or ()))
+        _offer_steps(
+            compared.change,
+            both.listing_of(fewer_labels),
+            both.listing_of(compared.old),
+            compared.old,
+        )
+    _show_evidence(compared, basis, view.colours[here.judge])
+    if compared.moves:
+        _show_moves(compared, compared.moves)
     if len(shared) > 1:
-        _show_shared_conditions(view, study, shared)
+        _show_shared_conditions(both, shared)
+
+
+def has_one_judge(view: View) -> bool:
+    """Whether all the conditions on show are versions of one judge over time."""
+    check = time_check(view.study, view.conditions[0])
+    return check is not None and set(view.conditions) <= set(check.versions)
 
 
 def show_timeline(view: View) -> None:
-    answer, condition = st.container(), choose_condition(view)
-    found = timeline(view.study, condition)
+    answer = st.container()
+    condition = view.conditions[0] if has_one_judge(view) else choose_condition(view)
+    if (check := time_check(view.study, condition)) is None:
+        with answer:
+            html.lead(
+                f"{view.label(condition)} has scores from only one period.",
+                "Add later scores on the Data page to follow it over time.",
+            )
+        return
+    name = view.label(check.versions[-1])
     with answer:
-        html.lead(found.message if found else "This needs decisions from two days or more.")
-    if found:
-        figure = timeline_figure(found, view.colours[condition.judge])
-        plots.chart(figure, f"{view.label(condition)} over time", verdict=found.message)
-        show_table(found.table, [], "periods")
+        step = "" if check.drifts else sentences.time_step(check)
+        story = " ".join([*sentences.time_story(check), step])
+        html.lead(f"{name} {sentences.time_predicate(check)}.", story)
+        unsettled = check.doubts[-1].measured if check.doubts else check.halves
+        if unsettled and not check.drifts:
+            _offer_steps(
+                unsettled, view.listed, view.listed, Side(view.study, check.versions[-1], name)
+            )
+    figure = timeline_figure(view.study, condition, view.colours[condition.judge])
+    plots.chart(figure, f"{name} over time")
+    table = sentences.periods_table(by_period(view.study, condition), condition.scale, check)
+    show_pages(
+        np.arange(len(table))[::-1], table.take, _PERIODS_A_PAGE, "periods", quotes_items=False
+    )
 
 
-def _placed(name: str, study: Study, listed: ListedStudy) -> str:
-    """A judge that took its file's name has the study's name too."""
-    return listed.label if name == study.name else f"{name} in {listed.label}"
+def _under_the_pass_mark(other: Study) -> Study:
+    mark = st.session_state.get("pass_at")
+    return other if mark is None else passing_at(other, mark)
 
 
 def _choose(title: str, key: str, study: Study, conditions: Sequence[Condition]) -> Condition:
@@ -95,79 +149,116 @@ def _choose(title: str, key: str, study: Study, conditions: Sequence[Condition])
 
 
 def _choose_study(view: View) -> ListedStudy:
-    others = {
-        label: listed for label, listed in studies.listed_studies().items() if listed != view.listed
-    }
+    listed = studies.listed_studies()
+    others = {label: other for label, other in listed.items() if other != view.listed}
     linked = st.query_params.get("against")
-    if linked and linked not in studies.listed_studies() and "against" not in st.session_state:
+    if linked and linked not in listed and "against" not in st.session_state:
         html.notice(f'The link compares with "{linked}", which is not here.', kind="warning")
     label = st.selectbox(
-        "Take B from",
+        "Compare with",
         list(others),
         index=None,
         placeholder="This study",
         key="against",
         bind="query-params",
-        help="Last month's study, for one. Items with the same id and response are the same item.",
+        help="Another study, such as last month's.",
     )
     return view.listed if label is None else others[label]
 
 
-def _show_contest(drift: Drift, said: str, colour: str) -> None:
-    contest = drift.contest
-    both = f"{contest.a.name} (A) against {contest.b.name} (B)"
-    moved = moves(contest)
-    left, right = st.columns([6, 5], gap="large")
-    with left:
-        if figure := differences_chart(contest, colour):
-            plots.chart(figure, both, verdict=said)
-    if moved and not contest.in_both_orders:
-        with right:
-            plots.chart(moves_chart(moved, colour), f"Items by level: {both}")
-    plots.table(contest.to_frame(), both)
-    if moved:
-        _show_moves(moved, drift)
+def _latest_first(view: View) -> list[Condition]:
+    """Best ranked first, but for a judge whose versions replaced each other."""
+    check = time_check(view.study, view.ranked[0])
+    versions = [c for c in reversed(check.versions) if c in view.conditions] if check else []
+    return list(dict.fromkeys([*versions, *view.ranked]))
 
 
-def _show_moves(moved: Moves, drift: Drift) -> None:
-    how = (
-        "verdict, over both orders"
-        if drift.contest.in_both_orders
-        else "level, by the vote of their runs"
+def _likeliest_first(both: _TwoStudies, here: Condition) -> list[Condition]:
+    """The other study's conditions on the same criterion."""
+    study, other = both.view.study, both.other
+    unnamed = None in (here.criterion, *other.criteria)
+    lone = unnamed and len(study.criteria) == len(other.criteria) == 1
+    offered = [c for c in other.design.conditions if lone or c.criterion == here.criterion]
+    if both.are_one:
+        # Against one order, a judge with both would be cut to its first.
+        halves = study.design.joined if here in study.design.orders else {}
+        return [c for c in (*_latest_first(both.view), *offered) if c != here and c not in halves]
+    same = counterpart(study, here, other, here.judge)
+    return sorted(
+        offered, key=lambda c: (c != same, not other.design.is_plain(c), c.judge != here.judge)
     )
+
+
+def _offer_steps(
+    change: JudgeChange, to_label: ListedStudy, to_rerun: ListedStudy, old: Side
+) -> None:
+    """Where the outcome is unknown, the ways to find it out."""
+    if change.obstacle in (None, Obstacle.FEW_ITEMS, Obstacle.OTHER_SCALES):
+        return
+    with st.container(horizontal=True):
+        if st.button("Label some items", type="primary", icon=":material/edit_note:"):
+            studies.open_next(to_label.label)
+            st.switch_page(page_file("label"))
+        again = f"Judge {sentences.ITEMS_TO_JUDGE_AGAIN} old items again"
+        if has_text(old.study) and st.button(again, icon=":material/replay:"):
+            studies.open_next(to_rerun.label)
+            start_from(old.condition)
+            st.switch_page(page_file("rerun"))
+
+
+def _show_evidence(compared: HeadToHead, basis: str, colour: str) -> None:
+    both = f"{compared.old.name} (old) and {compared.new.name} (new)"
+    figures = {f"What changed between {both}": tests_chart(compared, colour)}
+    if compared.moves is None:
+        figures[f"The mean scores of {both}"] = levels_chart(compared, colour)
+    elif not compared.new.in_both_orders:
+        figures[f"Each item's score from {both}"] = moves_chart(compared.moves, colour)
+    drawn = {title: figure for title, figure in figures.items() if figure}
+    columns = st.columns([3, 2], gap="large") if len(drawn) > 1 else [st.container()]
+    for column, (title, figure) in zip(columns, drawn.items(), strict=False):
+        with column:
+            plots.chart(figure, title)
+    if compared.differences:
+        plots.table(sentences.differences_table(compared), f"The metrics of {both}")
+    html.caption(basis)
+
+
+def _show_moves(compared: HeadToHead, moves: Moves) -> None:
+    items = html.counted(len(moves.matched.items), "item")
     html.section(
-        "The items that moved most",
-        f"{moved.changed_level:,} of {html.counted(len(moved.matched.items), 'item')} changed "
-        f"{how}.",
+        "The items that moved most", f"The answer changed on {moves.changed:,} of {items}."
     )
-    if drift.contest.with_gold:
-        fixed, broken = drift.fixed_and_broken
-        offered = {"All that moved": moved.items, "Fixed in A": fixed, "Broken in A": broken}
-        kept = np.isin(moved.items, choose("Show", offered, "moved", width=240))
-        moved = replace(moved, items=moved.items[kept], by=moved.by[kept])
-    if count := len(moved.items):
+    if compared.fixed_and_broken:
+        fixed, broken = compared.fixed_and_broken
+        offered = {"All that moved": moves.items, "Fixed": fixed, "Broken": broken}
+        kept = np.isin(moves.items, choose("Show", offered, "moved", width=240))
+        moves = replace(moves, items=moves.items[kept], by=moves.by[kept])
+    if count := len(moves.items):
         page = html.one_page(range(count), _ROWS_A_PAGE, "moved")
-        rows = moved.table(slice(page[0], page[-1] + 1))
-        plots.table(rows, whole=moved.table, quotes_items=True, most_characters=400)
+        plots.table(
+            sentences.moves_table(compared, moves, slice(page[0], page[-1] + 1)),
+            whole=lambda: sentences.moves_table(compared, moves),
+            quotes_items=True,
+            most_characters=400,
+        )
 
 
-def _shared_conditions(view: View, other: Study) -> list[tuple[Condition, Condition]]:
-    return [
-        (c, same) for c in view.conditions if (same := counterpart(view.study, c, other, c.judge))
-    ]
+def _shared_conditions(both: _TwoStudies) -> list[tuple[Condition, Condition]]:
+    study, conditions = both.view.study, both.view.conditions
+    return [(c, same) for c in conditions if (same := counterpart(study, c, both.other, c.judge))]
 
 
 def _show_shared_conditions(
-    view: View, other: Study, pairs: Sequence[tuple[Condition, Condition]]
+    both: _TwoStudies, pairs: Sequence[tuple[Condition, Condition]]
 ) -> None:
     def table(some: Sequence[tuple[Condition, Condition]]) -> pd.DataFrame:
         rows = []
-        for a, b in some:
-            drift = Drift(HeadToHead(Side(view.study, a, "A"), Side(other, b, "B")), len(pairs))
-            named = {"Condition": view.label(a), "Metric": drift.contest.main.metric.title}
-            said = {True: "yes", False: "no", None: "cannot tell"}[drift.drifted]
-            rows.append(named | drift.contest.main.cells() | {"Drift": said})
-        return pd.DataFrame(rows)
+        for here, there in some:
+            compared = both.head_to_head(here, there, len(pairs))
+            rows.append(
+                (both.view.label(here), compared.change.outcome, sentences.evidence(compared))
+            )
+        return pd.DataFrame(rows, columns=["Condition", "Outcome", "Evidence"])
 
-    html.section("Every condition that both studies have", "A is this study, and B the other.")
+    html.section("Every condition that both studies have")
     plots.table(table(html.one_page(pairs, _ROWS_A_PAGE, "shared")), whole=lambda: table(pairs))

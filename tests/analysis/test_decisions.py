@@ -9,92 +9,15 @@ import pytest
 from typer.testing import CliRunner
 
 import judgeviz
-from judgeviz.analysis.compare.timeline import timeline
 from judgeviz.cli.main import _app
 from judgeviz.ingest.public import read_public_study
 from judgeviz.mitigate.recipe import recipes_as_json
 from judgeviz.study.review import Pin
-from tests.support.decisions import PRICES, months
+from tests.support.decisions import PRICES
 
 
 def command(*words):
     return CliRunner().invoke(_app(words[0]), list(map(str, words)))
-
-
-def test_chatgpt_fell_on_llmbar(public_data):
-    study = read_public_study("llmbar", public_data)
-    found = judgeviz.compare_studies(study, study, pairs={"ChatGPT-0301": "ChatGPT"})
-    vanilla = next(drift for drift in found if drift.contest.a.condition.variant == "Vanilla")
-    assert vanilla.drifted
-    assert "Accuracy fell from 48% to 40%" in vanilla.message
-
-
-@pytest.mark.parametrize(("shift", "status"), [(0, 0), (0.1, 1)])
-def test_drift_fails_a_job(tmp_path, shift, status):
-    for name, study in zip("ab", months(0, shift), strict=True):
-        judgeviz.save_study(study, tmp_path / name)
-    done = command("compare", tmp_path / "a", tmp_path / "b", "--fail-on-drift", "--json")
-    assert (done.exit_code, json.loads(done.stdout)["drift"]) == (status, bool(status))
-
-
-def test_changed_decisions_are_set_against_the_judges_own_runs():
-    steady, flipped = np.tile([1, 5], 50), np.r_[np.tile([5, 1], 10), np.tile([1, 5], 40)]
-    old, new = (
-        judgeviz.read_study(
-            pd.DataFrame({"item": range(100), "score_1": s, "score_2": s}), scale="1-5"
-        )
-        for s in (steady, flipped)
-    )
-    (drift,) = judgeviz.compare_studies(old, new)
-    assert (drift.drifted, drift.shift.value, drift.more_changes.value) == (True, 0, 0.2)
-
-
-def test_row_numbers_are_not_ids_and_texts_are():
-    random = np.random.default_rng(0)
-    old = pd.DataFrame(
-        {"gold": random.integers(1, 6, 80), "response": [f"Text {n}" for n in range(80)]}
-    )
-    old["score"] = (old["gold"] + random.integers(-1, 2, 80)).clip(1, 5)
-    new = old.sample(frac=1, random_state=0).drop(columns="gold").reset_index(drop=True)
-
-    def compared(*dropped):
-        studies = (
-            judgeviz.read_study(t.drop(columns=list(dropped)), scale="1-5") for t in (old, new)
-        )
-        return judgeviz.compare_studies(*studies)[0]
-
-    assert (compared("response").drifted, compared("response").contest.with_gold) == (None, False)
-    assert "Row numbers are not ids" in compared("response").message
-    assert (compared().drifted, compared().contest.main.gap.value) == (False, 0)
-    assert "has no gold, and is held to that of" in compared().message
-
-
-def test_a_renamed_judge_keeps_its_criteria():
-    def month(judge, criteria):
-        rows = [
-            {"item": n, "judge": judge, "criterion": c, "score": n % 5 + 1}
-            for c in criteria
-            for n in range(40)
-        ]
-        return judgeviz.read_study(pd.DataFrame(rows), scale="1-5")
-
-    found = judgeviz.compare_studies(
-        month("v1", ["fluency", "coherence"]), month("v2", ["coherence", "fluency"])
-    )
-    assert [d.contest.a.condition.criterion == d.contest.b.condition.criterion for d in found] == [
-        True
-    ] * 2
-    with pytest.raises(judgeviz.InputError, match="No condition can be paired"):
-        judgeviz.compare_studies(month("v1", ["fluency"]), month("v2", ["coherence"]))
-
-
-@pytest.mark.parametrize("shift", [0, 1])
-def test_a_change_over_time_is_marked_where_it_happened(shift):
-    random, day = np.random.default_rng(0), np.arange(600) // 60
-    table = {"item": range(600), "score": random.integers(1, 5, 600) + shift * (day >= 6)}
-    table |= {"time": [f"2026-03-{n + 1:02d}T10:00:00Z" for n in day]}
-    study = judgeviz.read_study(pd.DataFrame(table), scale="1-5")
-    assert timeline(study, study.conditions[0]).changes == ({"mean": "2026-03-07"} if shift else {})
 
 
 def test_a_pin_of_head_to_head_follows_it_to_compare():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -5,7 +7,9 @@ import pytest
 from scipy import stats
 
 from judgeviz import read_study
-from judgeviz.analysis.compare.head_to_head import HeadToHead, Side, moves
+from judgeviz.analysis.compare import sentences
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
+from judgeviz.metrics.table import METRICS
 
 RANDOM = np.random.default_rng(0)
 GOLD = RANDOM.integers(1, 6, 200)
@@ -24,118 +28,123 @@ def sides(study):
     return [Side(study, condition, condition.judge) for condition in study.conditions]
 
 
-def by_name(contest):
-    return {found.metric.name: found for found in contest.differences}
+def changes(compared):
+    return {row.metric.name: row.change for row in compared.differences}
+
+
+def moved(compared):
+    return sentences.moves_table(compared, compared.moves).to_numpy().tolist()
 
 
 def test_differences_match_other_libraries():
-    contest = HeadToHead(side(SHARP, name="sharp"), side(BLUNT, name="blunt"))
+    compared = HeadToHead(side(BLUNT, name="blunt"), side(SHARP, name="sharp"))
     measures = {
         "spearman": lambda runs: stats.spearmanr(runs.mean(0), GOLD).statistic,
         "mae": lambda runs: np.abs(runs.mean(0) - GOLD).mean(),
         "bias": lambda runs: (runs.mean(0) - GOLD).mean(),
         "self_alpha": lambda runs: krippendorff.alpha(runs, level_of_measurement="ordinal"),
         "kurtosis": lambda runs: stats.kurtosis(runs.ravel()),
-        "top_share": lambda runs: np.bincount(runs.ravel()).max() / runs.size,
         "utilization": lambda runs: np.exp(
             stats.entropy(np.bincount(runs.ravel())) - stats.entropy(np.bincount(GOLD))
         ),
     }
-    found = by_name(contest)
-    assert {name: figure.gap.value for name, figure in found.items()} == pytest.approx(
+    assert {name: change.value for name, change in changes(compared).items()} == pytest.approx(
         {name: measure(SHARP) - measure(BLUNT) for name, measure in measures.items()}
     )
-    assert contest.headline == "sharp follows gold better than blunt."
-    assert found["mae"].reading == "A is better"
-    assert HeadToHead(contest.b, contest.a).headline == contest.headline
+    table = sentences.differences_table(compared).set_index("Metric")
+    assert (table.loc["MAE", "Reading"], table.columns[0]) == ("new is better", "Old")
+    assert compared.change.outcome == "better"
+    assert HeadToHead(compared.new, compared.old).change.outcome == "worse"
+
+
+def test_a_metric_reaches_compare_from_its_entry_alone(monkeypatch):
+    monkeypatch.setitem(METRICS, "kendall", replace(METRICS["kendall"], shown_for=("graded",)))
+    assert "kendall" in changes(HeadToHead(side(BLUNT), side(SHARP)))
 
 
 def test_the_interval_is_the_paired_one_whatever_order_the_items_are_in():
-    """B is A but for a few items, so an unpaired interval would be several times as wide."""
+    """They differ on a few items, so an unpaired interval would be several times as wide."""
     changed = np.where(np.arange(200) % 5, SHARP, BLUNT)
-    b = side(np.c_[changed, [1, 1]], np.r_[GOLD, 1], [*range(1, 201), 0])
-    contest = HeadToHead(side(SHARP, ids=range(1, 201)), b)
+    old = side(np.c_[changed, [1, 1]], np.r_[GOLD, 1], [*range(1, 201), 0])
+    compared = HeadToHead(old, side(SHARP, ids=range(1, 201)))
 
     errors = [np.abs(runs.mean(0) - GOLD) for runs in (SHARP, changed)]
-    gap = by_name(contest)["mae"].gap
-    assert (gap.low, gap.high) == pytest.approx(
+    change = changes(compared)["mae"]
+    assert (change.low, change.high) == pytest.approx(
         stats.ttest_rel(*errors).confidence_interval(), abs=0.012
     )
-    assert (
-        "Paired on 200 common items, with 2 runs each. Left out: 0 that only"
-        in contest.pairing.basis
-    )
+    assert "They leave out 1 old and 0 new items" in sentences.basis(compared)
 
 
-def test_more_runs_give_no_advantage():
-    contest = HeadToHead(side(BLUNT), side(BLUNT[:1]))
-    assert contest.main.gap.to_dict() == {"value": 0, "low": 0, "high": 0}
-    assert "indistinguishable" in contest.headline
-    assert len(moves(contest).items) == 0
+def test_more_runs_give_no_advantage_and_cut_runs_are_headed_so():
+    compared = HeadToHead(side(BLUNT[:1]), side(BLUNT))
+    assert changes(compared)["spearman"].to_dict() == {"value": 0, "low": 0, "high": 0}
+    assert (compared.change.outcome, moved(compared)) == ("same", [])
+    assert "New, as compared" in sentences.differences_table(compared)
 
 
 def test_studies_with_no_item_in_common_are_compared_unpaired():
-    contest = HeadToHead(side(SHARP), side(BLUNT, ids=range(1000, 1200)))
+    compared = HeadToHead(side(BLUNT, ids=range(1000, 1200)), side(SHARP))
     errors = [np.abs(runs.mean(0) - GOLD) for runs in (SHARP, BLUNT)]
-    gap = by_name(contest)["mae"].gap
+    change = changes(compared)["mae"]
     expected = stats.ttest_ind(*errors, equal_var=False).confidence_interval()
-    assert (gap.low, gap.high) == pytest.approx(expected, abs=0.02)
-    assert contest.pairing.basis.startswith("Not paired")
-    assert moves(contest) is None
+    assert (change.low, change.high) == pytest.approx(expected, abs=0.02)
+    assert "no response in common" in sentences.responses(compared)
+    assert compared.moves is None
 
 
 def test_copies_in_a_group_do_not_narrow_the_interval():
     def width(copies, **columns):
         both = (side(np.tile(r, copies), np.tile(GOLD, copies), **columns) for r in (SHARP, BLUNT))
-        gap = HeadToHead(*both).main.gap
-        return gap.high - gap.low
+        change = changes(HeadToHead(*both))["spearman"]
+        return change.high - change.low
 
     assert width(4, group=np.tile(np.arange(200), 4)) == pytest.approx(width(1), rel=0.15)
 
 
 def test_gold_is_borrowed_and_a_change_of_gold_or_text_is_said():
-    borrowed = HeadToHead(side(SHARP, gold=None), side(BLUNT))
-    assert borrowed.main.a.value == pytest.approx(stats.spearmanr(SHARP.mean(0), GOLD).statistic)
+    borrowed = HeadToHead(side(BLUNT), side(SHARP, gold=None)).differences[0].new
+    assert borrowed.value == pytest.approx(stats.spearmanr(SHARP.mean(0), GOLD).statistic)
 
     revised = np.r_[GOLD[:3] % 5 + 1, GOLD[3:]]
-    a, b = side(SHARP, text="x"), side(SHARP, revised, text=["y"] * 2 + ["x"] * 198)
-    assert HeadToHead(a, b).pairing.basis.endswith(
-        'less the 3 on which it differs much. 2 items with the same id differ in "text".'
+    old, new = side(SHARP, topic="x"), side(SHARP, revised, topic=["y"] * 2 + ["x"] * 198)
+    assert sentences.basis(HeadToHead(old, new)).endswith(
+        'differ on 3 items, and those labels are left out. The column "topic" differs on 2 paired '
+        "items."
     )
 
 
 def test_items_move_by_their_place_on_the_scale(read):
-    rows = ["p,a,1-5,1", "q,a,1-5,3", "r,a,1-5,5", "p,b,0-4,1", "q,b,0-4,2", "r,b,0-4,1"]
-    contest = HeadToHead(*sides(read("\n".join(["item,judge,scale,score", *rows]))))
-    assert moves(contest).table().to_numpy().tolist() == [["r", "5", "1", 3], ["p", "1", "1", -1]]
-    assert "Without gold" in contest.headline
-    assert not {"mae", "mean", "top_share"} & set(by_name(contest))
+    rows = ["p,a,0-4,1", "q,a,0-4,2", "r,a,0-4,1", "p,b,1-5,1", "q,b,1-5,3", "r,b,1-5,5"]
+    compared = HeadToHead(*sides(read("\n".join(["item,judge,scale,score", *rows]))))
+    assert moved(compared) == [["r", "1", "5", 3], ["p", "1", "1", -1]]
+    assert not {"mae", "mean"} & set(changes(compared))
 
 
 def test_labels_with_no_order_are_compared_by_accuracy(read):
     rows = [
         "p,a,cat,cat",
-        "q,a,dog,dog",
+        "q,a,cat,dog",
         "r,a,dog,dog",
         "p,b,cat,cat",
-        "q,b,cat,dog",
+        "q,b,dog,dog",
         "r,b,dog,dog",
     ]
-    contest = HeadToHead(*sides(read("\n".join(["item,judge,score,gold", *rows]), nominal=True)))
-    assert (contest.main.metric.name, contest.main.gap.value) == ("balanced_accuracy", 0.25)
-    assert moves(contest).table().to_numpy().tolist() == [["q", "dog", "cat", "dog"]]
+    compared = HeadToHead(*sides(read("\n".join(["item,judge,score,gold", *rows]), nominal=True)))
+    assert changes(compared)["balanced_accuracy"].value == 0.25
+    assert moved(compared) == [["q", "cat", "dog", "dog"]]
 
 
-@pytest.mark.parametrize(("score", "said"), [("4", "gives only one score"), ("n/a", "no scores")])
-def test_a_judge_that_cannot_be_ranked_is_not_called_indistinguishable(read, score, said):
+@pytest.mark.parametrize(("score", "said"), [("4", "from b is the same"), ("n/a", "no scores")])
+def test_a_judge_that_cannot_be_ranked_is_not_called_the_same(read, score, said):
     rows = [
         f"{i},{judge},{given},{i}" for i in range(1, 6) for judge, given in (("a", i), ("b", score))
     ]
-    contest = HeadToHead(*sides(read("\n".join(["item,judge,score,gold", *rows]))))
-    assert said in contest.headline
-    assert contest.to_frame()["Reading"][0] == "cannot be compared"
+    compared = HeadToHead(*sides(read("\n".join(["item,judge,score,gold", *rows]))))
+    assert said in sentences.evidence(compared)
+    assert compared.change.outcome == "unknown"
 
 
-def test_gold_that_does_not_vary_makes_no_two_judges_indistinguishable():
-    contest = HeadToHead(*(side(runs, np.full(200, 3)) for runs in (SHARP, BLUNT)))
-    assert "cannot be compared" in contest.headline
+def test_gold_that_does_not_vary_tests_no_agreement():
+    compared = HeadToHead(*(side(runs, np.full(200, 3)) for runs in (SHARP, BLUNT)))
+    assert "was not tested" in sentences.evidence(compared)

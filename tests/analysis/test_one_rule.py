@@ -88,7 +88,7 @@ def test_an_item_that_is_still_wrong_is_not_fixed():
         return read_study(pd.DataFrame(table), scale="1-5")
 
     (drift,) = compare_studies(month(1, 4, 5, 1), month(3, 5, 4, 1))
-    assert [set(items % 4) for items in drift.fixed_and_broken] == [{1}, {2}]
+    assert [set(items % 4) for items in drift.head_to_head.fixed_and_broken] == [{1}, {2}]
 
 
 def test_noise_and_errors_hold_quality_equal_in_one_way():

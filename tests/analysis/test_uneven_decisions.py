@@ -8,7 +8,6 @@ from typer.testing import CliRunner
 from judgeviz import (
     apply_recipe,
     audit,
-    compare_studies,
     read_study,
     tune,
 )
@@ -16,55 +15,6 @@ from judgeviz.cli.main import _app
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 
 GRADES = np.tile([1, 2, 3, 4, 5], 20)
-
-
-def drift(old, new, gold=(None, None), **options):
-    tables = (
-        pd.DataFrame({"item": range(len(scores)), "judge": "j", "score": scores, "gold": truth})
-        for scores, truth in zip((old, new), gold, strict=True)
-    )
-    (found,) = compare_studies(
-        *(read_study(t.dropna(axis=1, how="all"), **options) for t in tables)
-    )
-    return found
-
-
-@pytest.mark.parametrize("gold", [GRADES, None])
-def test_a_judge_that_collapses_on_its_old_mean_has_drifted(gold):
-    found = drift(GRADES, np.full(100, 3), (gold, gold), scale="1-5")
-    assert (found.drifted, found.shift.value) == (True, 0)
-    assert found.spread.value == pytest.approx(-1.2 / 4)
-
-
-def test_a_judge_that_stops_answering_has_drifted():
-    found = drift(GRADES, np.where(np.arange(100) < 80, "error", GRADES))
-    assert (found.drifted, found.more_unscored.value) == (True, pytest.approx(0.8))
-
-
-def test_scores_that_no_longer_follow_the_old_are_not_passed():
-    assert drift(GRADES, 6 - GRADES).drifted is None
-    assert drift(GRADES, GRADES).drifted is False
-
-
-def test_inferred_scales_do_not_hide_a_shift():
-    assert drift(GRADES + 4, GRADES).shift.value == pytest.approx(-4 / 9)
-    old = np.tile(["a", "b"], 40)
-    found = drift(old, np.r_[["tie"], old[1:]], (old, old))
-    assert found.shift.value == pytest.approx(0.5 / 80)
-    assert [len(items) for items in found.fixed_and_broken] == [0, 1]
-
-
-def test_a_change_of_gold_is_no_drift_and_four_labels_prove_none():
-    relabelled = drift(GRADES, GRADES, (GRADES, 6 - GRADES))
-    assert relabelled.drifted is False
-    assert "Gold differs on 80 items" in relabelled.message
-    other = np.random.default_rng(0).permutation(GRADES)
-    assert not drift(GRADES, other, (GRADES, np.r_[other[:-1], np.nan])).reasons
-    few = np.r_[GRADES[:4], np.full(96, np.nan)]
-    found = drift(
-        GRADES, np.r_[GRADES[3::-1], GRADES[4:]], (few, few), scale="1-5", gold_scale="1-5"
-    )
-    assert (found.drifted, found.contest.main.gap.has_interval) == (False, False)
 
 
 def test_a_judge_that_skips_the_hard_items_is_not_the_cheapest():
@@ -126,20 +76,3 @@ def test_pairs_asked_once_are_not_said_to_have_both_orders():
     table = {"item": range(80), "order": ["ab", "ba"] * 40, "score": ["a", "a", "b", "b"] * 20}
     study = read_study(pd.DataFrame(table | {"gold": ["a", "b", "b", "b"] * 20}))
     assert "with 1 run each" in audit(study).verdicts[0].message
-
-
-def test_a_judge_that_now_passes_everything_has_drifted():
-    gold = np.where(np.arange(200) < 14, "fail", "pass")
-    found = drift(gold, np.full(200, "pass"), (gold, gold))
-    assert (found.drifted, found.agreement.gap.value) == (True, pytest.approx(-0.5))
-
-
-def test_one_gold_stays_on_its_scale_when_the_judges_range_changes():
-    found = drift(GRADES, 2 * GRADES, (GRADES, GRADES), gold_scale="1-5")
-    assert "Gold differs" not in found.message
-
-
-def test_a_change_of_range_leaves_each_sides_errors_as_its_audit_has_them():
-    found = drift(GRADES, 2 * GRADES, (GRADES, GRADES))
-    assert [len(items) for items in found.fixed_and_broken] == [0, 0]
-    assert "compared by value" in found.message

@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from judgeviz import read_study
+from judgeviz.analysis.compare.sentences import revision_sentences
 from judgeviz.analysis.compare.versions import held_out, revision, to_work_on
 
 GOLD = np.tile(np.arange(1, 6), 40)
@@ -47,7 +48,7 @@ def test_a_version_that_only_learnt_the_shown_items_gains_nothing():
         found.fixed.tolist() == sorted(wrong) == np.flatnonzero(~aside & (NOISY != GOLD)).tolist()
     )
     assert not aside[every].any()
-    assert "cannot tell" in found.sentences("old", "new")[0]
+    assert "cannot tell" in revision_sentences(found, "old", "new")[0]
 
 
 def test_a_real_gain_is_measured_on_the_held_out_items():
@@ -55,4 +56,4 @@ def test_a_real_gain_is_measured_on_the_held_out_items():
     old, new = sorted(study.conditions, key=lambda c: c.variant != "old")
     found, aside = revision(study, old, new), held_out(study)
     assert found.change.value == pytest.approx(1 - spearmanr(NOISY[aside], GOLD[aside]).statistic)
-    assert found.sentences("old", "new")[0] == "new is better than old on held-out items."
+    assert revision_sentences(found, "old", "new")[0] == "new is better than old on held-out items."

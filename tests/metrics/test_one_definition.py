@@ -44,7 +44,7 @@ def views(study, condition):
         yield "Fix, before", name, as_given.change(name).before
         yield "Fix, after", name, as_given.change(name).after
     for difference in HeadToHead(side, side).differences:
-        yield "Head to head", difference.metric.name, difference.a
+        yield "Head to head", difference.metric.name, difference.new
     ranking = audit(study, conditions=[condition]).verdicts[0].ranking
     if not ranking.guessed:
         yield "Ranking", "spearman", ranking.ranks[0].estimate

@@ -25,14 +25,6 @@ def test_each_decision_is_answered_and_can_be_pinned(analyst, start_dashboard, t
         analyst.choose("Study", "April")
         expect(lead).to_contain_text("not corrected, since there is no gold")
 
-        analyst.go_to("Compare")
-        analyst.choose("Take B from", "March")
-        expect(lead).to_contain_text("mine in April has drifted from mine in March.")
-        expect(lead).to_contain_text("has no gold, and is held to that of")
-        analyst.choose("Show", "Broken in A")
-        analyst.switch("Over time")
-        expect(lead).to_contain_text("Nothing clearly changed over time.")
-
         analyst.visit(f"{server.url}/fix?study=Three&part=Cheapest")
         for label, number in {
             "small": "1",

@@ -1,354 +1,318 @@
-"""Two conditions head to head, on equal terms: each metric's difference, and what moved."""
+"""An old condition against a new one, from one study or two: which items they share, each
+metric's difference, and the items that moved."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.scorecard.ranking import rank_draws
-from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.metrics.item_errors import item_errors
+from judgeviz.analysis.compare.change import (
+    MARGIN,
+    JudgeChange,
+    Sides,
+    Strength,
+    disputed,
+    gold_moved,
+    judge_change,
+    metric_change,
+    on_scale,
+)
+from judgeviz.arrays import Floats, Ints
+from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Matched, Sample
-from judgeviz.metrics.table import METRICS, ranking_metric
-from judgeviz.numerals import counted
-from judgeviz.stats.resampling import Estimate, Resampling
+from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
+from judgeviz.stats.resampling import Estimate, Resampling, ratio
 from judgeviz.study.condition import Condition
+from judgeviz.study.gold import Gold
 from judgeviz.study.grid import comparable, grid_size
-from judgeviz.study.kinds import SHAPED, kind_of
-from judgeviz.study.pairing import pair as side_by_side
+from judgeviz.study.pairing import Pairing, pair
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.same_items import is_numbered_by_row, same_items
+from judgeviz.study.same_items import match_items, texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-
-# As a share of the scale: a level of five is, and a rater more or less is not.
-_DISPUTED = 0.15
 
 
 @dataclass(frozen=True)
 class Side:
+    """A condition, and what sentences call it."""
+
     study: Study
     condition: Condition
     name: str
 
+    @property
+    def gold(self) -> Gold | None:
+        return self.study.gold_for(self.condition.criterion)
 
-@dataclass(frozen=True)
-class Sides:
-    """Paired samples both index the first study's items, and resample alike. `by_value` are
-    their scores on one scale, where two that were inferred may be one."""
+    @property
+    def in_both_orders(self) -> bool:
+        return self.condition in self.study.design.orders
 
-    a: Sample
-    b: Sample
-    paired: bool
-    basis: str
-    by_value: tuple[Ratings, Ratings]
-
-
-def pair(a: Side, b: Side, seed: int) -> Sides:
-    """Sides that share too few items stay unpaired."""
-    scale = _shared_scale(a, b)
-    first, second = _sample(a, b, seed), _sample(b, a, seed + 1)
-
-    def by_value(*samples: Sample) -> tuple[Ratings, Ratings]:
-        new, old = (s.scores.within(scale) if scale else s.scores for s in samples)
-        return new, old
-
-    reread = (
-        f" Their scales were read as {b.condition.scale} and {a.condition.scale}, so the "
-        "scores are compared by value. If the range changed, read each file again with its scale."
-    ) * bool(scale and not scale.labels)
-    equal = list(
-        side_by_side(
-            {"a": first.scores, "b": _onto(second.scores, b.study, a.study)}
-        ).scores.values()
-    )
-    fewest = equal[0].counts
-    common = int(np.count_nonzero(fewest))
-    sizes = [int(sample.scores.covered.sum()) for sample in (first, second)]
-    if not common:
-        common = int((first.scores.covered & _onto(second.scores, b.study, a.study).covered).sum())
-        runs = min(sample.scores.usual_runs for sample in (first, second))
-        first, second = (
-            replace(sample, scores=sample.scores.keep(sample.scores.turn < runs))
-            for sample in (first, second)
-        )
-        basis = (
-            f"Not paired, since they share {common:,} of their {sizes[0]:,} and {sizes[1]:,} "
-            "scored items, so part of any difference may lie in the items. Each item counts up to "
-            f"{_runs(runs)}."
-        )
-        if a.study is not b.study and any(map(is_numbered_by_row, (a.study, b.study))):
-            basis += " Row numbers are not ids, so give both files a column of ids."
-        return Sides(first, second, False, basis + reread, by_value(first, second))
-
-    groups = a.study.groups
-    if groups is None and b.study.groups is not None:
-        groups = b.study.groups[same_items(a.study, b.study)]
-    gold, whose = _one_gold(
-        a, b, first.gold, second.gold and _onto(second.gold, b.study, a.study), fewest > 0
-    )
-    first, second = (Sample(scores, gold, Resampling(groups, seed)) for scores in equal)
-    runs = equal[0].usual_runs
-    each = f"{_runs(runs)} each"
-    if _in_both_orders(a, b):
-        each = "both orders of each"
-    elif fewest.sum() != runs * common:
-        each = f"runs cut to the same number on each (mostly {runs})"
-    sentences = [f"Paired on {common:,} common item{'s' * (common != 1)}, with {each}."]
-    if max(sizes) > common:
-        sentences.append(
-            f"Left out: {sizes[0] - common:,} that only {a.name} scored, and {sizes[1] - common:,} "
-            f"that only {b.name} did."
-        )
-    if gold and (rated := int(gold.covered[fewest > 0].sum())) < common:
-        sentences.append(f"Gold covers {rated:,} of the common items.")
-    sentences += [*whose, *_other_texts(a, b, fewest > 0)]
-    return Sides(first, second, True, " ".join(sentences) + reread, by_value(first, second))
-
-
-def _in_both_orders(*sides: Side) -> bool:
-    return all(side.condition in side.study.design.orders for side in sides)
-
-
-def _shared_scale(a: Side, b: Side) -> Scale | None:
-    """A scale that is inferred follows the scores, and so would hide that they moved."""
-    mine, theirs = a.condition, b.condition
-    inferred = a.study is not b.study and (mine.scale_inferred or theirs.scale_inferred)
-    return mine.scale.joined(theirs.scale) if inferred and mine.scale != theirs.scale else None
-
-
-def _sample(side: Side, other: Side, seed: int) -> Sample:
-    """A study with no gold of its own borrows the other's, for the items that are the same."""
-    scores, scale = side.study.scores(side.condition), _shared_scale(side, other)
-    own, borrowed = (s.study.gold_for(s.condition.criterion) for s in (side, other))
-    gold = own or (borrowed and _onto(borrowed, other.study, side.study))
-    golds = {rated.scale for rated in (own, borrowed) if rated}
-    # Against gold on some other scale, each stays as its own audit has it.
-    if scale and (scale.labels or not golds or scale in golds):
-        scores = scores.within(scale)
-        gold = gold.within(scale) if gold and gold.scale.joined(scale) == scale else gold
-    usable = gold if gold and comparable(scores.scale, gold.scale) else None
-    return Sample(scores, usable, Resampling(side.study.groups, seed))
-
-
-def _onto(ratings: Ratings, source: Study, target: Study) -> Ratings:
-    if source is target:
-        return ratings
-    return ratings.moved(same_items(source, target), len(target.items))
-
-
-def _one_gold(
-    a: Side, b: Side, first: Ratings | None, second: Ratings | None, common: Bools
-) -> tuple[Ratings | None, list[str]]:
-    """And a word on whose it is. Held each to its own, a change in gold would read as the
-    judge's."""
-    if not (first and second):
-        return None, []
-    for side, other in ((a, b), (b, a)):
-        if side.study.gold_for(side.condition.criterion) is None:
-            return first, [f"{side.name} has no gold, and is held to that of {other.name}."]
-    owner, gold = max((a, first), (b, second), key=lambda own: own[1].covered[common].sum())
-    apart = np.abs(first.scale.position(first.means) - second.scale.position(second.means))
-    if not (differing := int((apart[common] > 1e-9).sum())):
-        return gold, []
-    # Either rating may be wrong there, or the id may have gone to another item.
-    disputed = common & (apart > _DISPUTED)
-    said = f"Gold differs on {counted(differing, 'item')}. Both are held to that of {owner.name}"
-    less = f", less the {disputed.sum():,} on which it differs much" * bool(disputed.any())
-    return gold.on(~disputed), [f"{said}{less}."]
-
-
-def _other_texts(a: Side, b: Side, common: Bools) -> Iterator[str]:
-    if a.study is b.study:
-        return
-    rows = np.flatnonzero(common), same_items(a.study, b.study)[common]
-    for column in a.study.items.columns.intersection(b.study.items.columns):
-        texts = pd.DataFrame(
-            {n: side.study.items[column].to_numpy()[rows[n]] for n, side in enumerate((a, b))}
-        )
-        known = texts.dropna()
-        if differing := np.count_nonzero(known.iloc[:, 0] != known.iloc[:, 1]):
-            yield f'{differing:,} items with the same id differ in "{column}".'
-
-
-def _runs(count: int) -> str:
-    return f"{count} run{'s' * (count != 1)}"
+    @property
+    def unscored(self) -> Floats:
+        """Each item's share of decisions with no score. NaN where it was not asked."""
+        decided = self.study.decided(self.condition).astype(float)
+        return ratio(decided - self.study.scores(self.condition).counts, decided)
 
 
 @dataclass(frozen=True)
 class Difference:
+    """A metric on both sides, and its `change`: new less old."""
+
     metric: Metric
-    a: Estimate
-    b: Estimate
-    gap: Estimate
-
-    @property
-    def sign(self) -> int:
-        """0 unless the whole interval is on one side."""
-        return int(self.gap.low > 0) - int(self.gap.high < 0)
-
-    @property
-    def reading(self) -> str:
-        if not self.gap.has_interval:
-            return "cannot be compared"
-        if not self.sign:
-            return "no clear difference"
-        if self.metric.better:
-            return f"{'A' if self.sign == self.metric.better else 'B'} is better"
-        return f"{'A' if self.sign > 0 else 'B'} is higher"
-
-    def cells(self) -> dict[str, str]:
-        return {
-            "A": self.metric.text(self.a),
-            "B": self.metric.text(self.b),
-            "A less B (95%)": self.metric.with_interval(self.gap),
-            "Reading": self.reading,
-        }
-
-
-class HeadToHead:
-    def __init__(self, a: Side, b: Side, seed: int = 0) -> None:
-        self.a, self.b, self.pairing = a, b, pair(a, b, seed)
-        self.in_both_orders = _in_both_orders(a, b)
-        self._samples = self.pairing.a, self.pairing.b
-        self._scales = self.pairing.a.scores.scale, self.pairing.b.scores.scale
-        self._ordered = all(scale.ordered for scale in self._scales)
-        self._shaped = all(kind_of(scale) in SHAPED for scale in self._scales)
-        ranked_by = ranking_metric(*self._scales)
-        self.with_gold = all(items.any() for items in self._items(ranked_by))
-        self._ranked_by = (
-            ranked_by.name if self.with_gold else "level_use" if self._shaped else "top_share"
-        )
-
-    @cached_property
-    def main(self) -> Difference:
-        """In the metric that conditions are ranked by."""
-        return self._difference(self._ranked_by)
-
-    @cached_property
-    def differences(self) -> list[Difference]:
-        """Metrics in a judge's own units are compared only on one scale."""
-        alike = self._scales[0] == self._scales[1]
-        in_units = alike and self._ordered and self._shaped
-        wanted = {
-            "mae": in_units and self.with_gold,
-            "bias": in_units and self.with_gold,
-            "mean": in_units and not self.with_gold,
-            **dict.fromkeys(("false_pass", "false_fail", "pass_rate", "kappa", "self_alpha"), True),
-            "utilization": self.with_gold,
-            "top_share": alike and self._shaped,
-            "kurtosis": self._ordered,
-        }
-        others = (self._difference(name) for name, shown in wanted.items() if shown)
-        return [self.main, *(found for found in others if found.a.defined or found.b.defined)]
-
-    @property
-    def headline(self) -> str:
-        for side, sample in zip((self.a, self.b), self._samples, strict=True):
-            if not len(sample.scores):
-                return f"{side.name} has no scores to compare."
-            if len(sample.scores) > 1 and np.ptp(sample.scores.value) == 0:
-                return f"{side.name} gives only one score here, so it cannot be ranked."
-        if not self.with_gold:
-            return "Without gold, neither can be called better; their shapes can be compared."
-        if not self.main.gap.has_interval:
-            return f"{self.a.name} and {self.b.name} cannot be compared on these items."
-        if not self.main.sign:
-            return f"{self.a.name} and {self.b.name} are indistinguishable."
-        ahead, behind = (self.a, self.b)[:: self.main.sign]
-        return f"{ahead.name} follows gold better than {behind.name}."
-
-    @property
-    def detail(self) -> str:
-        main, metric = self.main, self.main.metric
-        return (
-            f"{metric.title} is {metric.text(main.a)} for A and {metric.text(main.b)} for B; the "
-            f"difference is {metric.with_interval(main.gap)}."
-        )
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame({"Metric": d.metric.title} | d.cells() for d in self.differences)
-
-    def _difference(self, name: str) -> Difference:
-        metric, bins = METRICS[name], grid_size(*self._scales)
-        samples = [
-            replace(sample, scores=sample.scores.on(items), bins=bins)
-            for sample, items in zip(self._samples, self._items(metric), strict=True)
-        ]
-        estimates, draws, resamplers = [], [], []
-        for sample in samples:
-            items = sample.items(metric.over)
-            ranks = name == self._ranked_by and name not in ("accuracy", "balanced_accuracy")
-            draws.append(
-                rank_draws(metric, sample, items) if ranks else metric.draws(sample, items)
-            )
-            estimates.append(metric.estimate(sample) if np.isfinite(draws[-1][0]) else Estimate())
-            resamplers.append(sample.resampling(items))
-        fewer = min(resamplers, key=lambda resampler: resampler.units)
-        gap = metric.gap(draws[0], draws[1], fewer)
-        return Difference(metric, estimates[0], estimates[1], gap)
-
-    def _items(self, metric: Metric) -> list[Bools]:
-        items = [sample.items(metric.over) for sample in self._samples]
-        return [items[0] & items[1]] * 2 if self.pairing.paired else items
+    old: Estimate
+    new: Estimate
+    change: Estimate
 
 
 @dataclass(frozen=True, eq=False)
 class Moves:
-    """`items` are those that moved, furthest first, and `by` is A less B in A's units. Labels
-    with no order move by 1 or not at all. In `matched`, B stands where gold would."""
+    """The common `items` whose score moved, furthest first, and `by` how much in the new units.
 
-    contest: HeadToHead
+    Labels with no order move by 1. In `matched`, the old scores stand where gold would.
+    `changed` counts the items whose runs now vote for another level, or pairs with other verdicts.
+    """
+
     matched: Matched
     items: Ints
     by: Floats
+    changed: int
+
+
+class HeadToHead:
+    """`tests` is how many such comparisons are made together. Items are numbered as in the new
+    side's study."""
+
+    def __init__(self, old: Side, new: Side, seed: int = 0, tests: int = 1) -> None:
+        self.old, self.new, self._seed, self._tests = old, new, seed, tests
+        self.match = match_items(old.study, new.study)
+        self.joined_scale = _joined_scale(old, new)
+        self._old, self._new = (self._sample(side) for side in (old, new))
+
+    @cached_property
+    def change(self) -> JudgeChange:
+        all_common = self._common is not None and not any(self.left_out)
+        return judge_change(self._common, None if all_common else self._everything, self._tests)
 
     @property
-    def changed_level(self) -> int:
-        """Items whose runs vote for another level of the common grid. Two orders cannot outvote
-        each other, so a pair counts if its verdicts change at all."""
-        if self.contest.in_both_orders:
-            return len(self.items)
-        return round(self.matched.votes.weight[~self.matched.votes.right].sum())
+    def sides(self) -> Sides:
+        """The scores that the outcome, and every figure, stands on."""
+        return self._common if self._common and self.change.same_responses else self._everything
 
-    def table(self, rows: slice = slice(None)) -> pd.DataFrame:
-        items, matched = self.items[rows], self.matched
-        described = self.contest.a.study.items.iloc[items]
-        columns = {"item": described.index}
-        for title, scores in zip("AB", (matched.scores, matched.gold), strict=True):
-            columns[title] = _gold(scores, items)
-        if matched.scores.scale.ordered:
-            columns["A less B, on A's scale"] = self.by[rows].round(2)
-        if gold := self.contest.pairing.a.gold:
-            columns["gold"] = _gold(gold, items)
-        described = described.dropna(axis=1, how="all").reset_index(drop=True)
-        return pd.concat([pd.DataFrame(columns), described], axis=1)
+    @cached_property
+    def pairing(self) -> Pairing[str]:
+        return pair({"old": self._among_new(self._old.scores), "new": self._new.scores})
+
+    @property
+    def scored(self) -> tuple[int, int]:
+        """How many items each side scored."""
+        return int(self._old.scores.covered.sum()), int(self._new.scores.covered.sum())
+
+    @property
+    def shared(self) -> int:
+        """How many of those have the same id, and no other text."""
+        return int(np.all([s.covered for s in self.pairing.given.values()], axis=0).sum())
+
+    @property
+    def left_out(self) -> tuple[int, int]:
+        """How many of each side's scored items are not among the common ones."""
+        old, new = self.scored
+        return old - self.pairing.size, new - self.pairing.size
+
+    @cached_property
+    def runs_were_cut(self) -> bool:
+        if self.change.same_responses:
+            return self.pairing.runs_were_cut
+        given = len(self._old.scores) + len(self._new.scores)
+        return sum(len(sample.scores) for sample in self._everything.samples) < given
+
+    @property
+    def on_a_part(self) -> bool:
+        """Whether a side's figures leave out some of its scores or gold, and so may differ from
+        those that an audit gives it."""
+        if self.runs_were_cut or not self.change.same_responses:
+            return self.runs_were_cut
+        labelled = {len(sample.matched.items) for sample in (self._old, self._new)}
+        return any(self.left_out) or labelled != {self.sides.labelled}
+
+    @cached_property
+    def gold_differs(self) -> int:
+        """On how many shared items the two studies' gold is at different levels."""
+        return int(disputed(*self._golds).sum()) if self._golds else 0
+
+    @cached_property
+    def gold_shows_other_responses(self) -> bool:
+        """With no texts to go by, an id holds another response if both its gold and its scores
+        have moved. Where only gold has, it was rated again."""
+        old, new = self.pairing.given.values()
+        if self.match.by_text or not self._golds or not gold_moved(*self._golds, self._new):
+            return False
+        if not comparable(old.scale, new.scale):
+            return True
+        return bool(disputed(old, new).sum() > MARGIN * self.shared)
+
+    @cached_property
+    def other_texts(self) -> dict[str, int]:
+        """For each item column that differs between the common items, on how many."""
+        old, new, place = self.old.study.items, self.new.study.items, self.match.place
+        rows = np.flatnonzero((place >= 0) & self.pairing.items[place])
+        counts = {
+            name: int(texts_differ(old[name].iloc[rows], new[name].iloc[place[rows]]).sum())
+            for name in ([] if old is new else old.columns.intersection(new.columns))
+        }
+        return {name: count for name, count in counts.items() if count}
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """In the metric that ranks judges, and in those that a table of conditions shows."""
+        old, new = (sample.scores.scale for sample in self.sides.samples)
+        on_one_grid = [replace(sample, bins=grid_size(old, new)) for sample in self.sides.samples]
+        sides = replace(self.sides, old=on_one_grid[0], new=on_one_grid[1])
+        names = dict.fromkeys([self.change.metric.name, *shown_metrics(new), *shown_metrics(old)])
+        measurable = [
+            name
+            for name in names
+            if all(map(METRICS[name].applies, sides.samples))
+            and (old == new or not METRICS[name].in_units)
+        ]
+        metrics = [METRICS[name] for name in without_stand_ins(measurable)]
+        return [Difference(metric, *metric_change(metric, sides)) for metric in metrics]
+
+    @property
+    def differences_are_the_judges(self) -> bool:
+        """False where the responses may explain a difference in a metric."""
+        gold = self.change.gold
+        return self.change.same_responses or bool(gold and gold.strength is Strength.NONE)
+
+    @cached_property
+    def fixed_and_broken(self) -> tuple[Ints, Ints] | None:
+        """The items that were wrong and are now right, and the reverse. None unless both sides
+        judged the same labelled responses."""
+        if not (self.change.same_responses and self.sides.labelled):
+            return None
+        fixed, broken = fixed_and_broken(self.sides.old.matched, self.sides.new.matched)
+        return np.flatnonzero(fixed), np.flatnonzero(broken)
+
+    @cached_property
+    def moves(self) -> Moves | None:
+        """None on other responses, or on scales that cannot be laid side by side."""
+        if not (self.change.same_responses and self.sides.by_value):
+            return None
+        old, new = self._on_joined_scale(*self.pairing.scores.values())
+        matched = Matched(new, old)
+        if new.scale.ordered:
+            by = matched.errors.round(9)
+        else:
+            by = item_errors(matched).wrong[matched.items].astype(float)
+        order = np.argsort(-np.abs(by), kind="stable")[: np.count_nonzero(by)]
+        # Two orders cannot outvote each other, so a pair counts if its verdicts change at all.
+        if self.old.in_both_orders and self.new.in_both_orders:
+            changed = len(order)
+        else:
+            changed = round(matched.votes.weight[~matched.votes.right].sum())
+        return Moves(matched, matched.items[order], by[order], changed)
+
+    @cached_property
+    def _common(self) -> Sides | None:
+        """The responses that both judged, with equal runs and one gold."""
+        if not self.pairing.size or self.gold_shows_other_responses:
+            return None
+        groups, place = self.new.study.groups, self.match.place
+        if groups is None and (old_groups := self.old.study.groups) is not None:
+            groups = np.zeros(len(self.new.study.items), dtype=np.int64)
+            groups[place[place >= 0]] = old_groups[place >= 0]
+        resampling, gold = Resampling(groups, self._seed), self._one_gold()
+        old, new = (Sample(scores, gold, resampling) for scores in self.pairing.scores.values())
+        before = np.full(len(self.new.study.items), np.nan)
+        before[place[place >= 0]] = self.old.unscored[place >= 0]
+        both = ~np.isnan(before) & ~np.isnan(self.new.unscored)
+        unscored = np.where(both, before, np.nan), np.where(both, self.new.unscored, np.nan)
+        random = not isinstance(gold, Gold) or gold.random
+        return Sides(old, new, True, self._by_value(old, new), unscored, random)
+
+    @cached_property
+    def _everything(self) -> Sides:
+        """All that each side judged, each with its own gold, and the old side's items first.
+
+        Items with one id are resampled together, since they may answer the same question.
+        """
+        sizes = len(self.old.study.items), len(self.new.study.items)
+        units = pd.concat([_units(side.study) for side in (self.old, self.new)])
+        resampling = Resampling(pd.factorize(units, sort=True)[0].astype(np.int64), self._seed)
+        runs = max(min(self._old.scores.usual_runs, self._new.scores.usual_runs), 1)
+
+        def placed(sample: Sample, places: Ints) -> Sample:
+            scores = sample.scores.keep(sample.scores.turn < runs).moved(places, sum(sizes))
+            return Sample(scores, sample.gold and sample.gold.moved(places, sum(sizes)), resampling)
+
+        old = placed(self._old, np.arange(sizes[0]))
+        new = placed(self._new, np.arange(sizes[1]) + sizes[0])
+        unscored = (
+            np.r_[self.old.unscored, np.full(sizes[1], np.nan)],
+            np.r_[np.full(sizes[0], np.nan), self.new.unscored],
+        )
+        random = all(side.gold.random for side in (self.old, self.new) if side.gold)
+        return Sides(old, new, False, self._by_value(old, new), unscored, random)
+
+    @cached_property
+    def _golds(self) -> tuple[Ratings, Ratings] | None:
+        """Both studies' gold on the shared items, if they are two and each has some."""
+        old, new = self._old.gold, self._new.gold
+        if self.old.study is self.new.study or not (old and new):
+            return None
+        return (self._among_new(old), new) if comparable(old.scale, new.scale) else None
+
+    def _one_gold(self) -> Ratings | None:
+        """The gold that covers more of the common items, less those on which the two differ.
+
+        If each side were held to its own, a change in gold would read as the judge's.
+        """
+        old = self._old.gold and self._among_new(self._old.gold)
+        golds = [gold for gold in (self._new.gold, old) if gold]
+        fuller = max(golds, key=lambda gold: gold.covered[self.pairing.items].sum(), default=None)
+        return fuller.on(~disputed(*self._golds)) if fuller and self._golds else fuller
+
+    def _sample(self, side: Side) -> Sample:
+        """The side's scores and gold. Against gold on a scale of its own, they stay as the side's
+        audit has them."""
+        scores, scale = side.study.scores(side.condition), self.joined_scale
+        gold: Ratings | None = side.gold
+        gold_scales = {s.gold.scale for s in (self.old, self.new) if s.gold}
+        if scale and (scale.labels or not gold_scales or scale in gold_scales):
+            scores = scores.within(scale)
+            if gold and gold.scale.joined(scale) == scale:
+                gold = gold.within(scale)
+        return Sample(scores, gold, Resampling(side.study.groups, self._seed))
+
+    def _on_joined_scale(self, old: Ratings, new: Ratings) -> tuple[Ratings, Ratings]:
+        scale = self.joined_scale
+        return (old.within(scale), new.within(scale)) if scale else (old, new)
+
+    def _by_value(self, old: Sample, new: Sample) -> tuple[Ratings, Ratings] | None:
+        before, after = self._on_joined_scale(old.scores, new.scores)
+        if not comparable(before.scale, after.scale):
+            return None
+        return on_scale(before, after.scale), after
+
+    def _among_new(self, ratings: Ratings) -> Ratings:
+        if self.old.study is self.new.study:
+            return ratings
+        return ratings.moved(self.match.place, len(self.new.study.items))
 
 
-def moves(contest: HeadToHead) -> Moves | None:
-    """None without common items, or on scales that cannot be laid side by side."""
-    a, b = contest.pairing.by_value
-    if not (contest.pairing.paired and comparable(a.scale, b.scale)):
-        return None
-    matched = Matched(a, b)
-    if a.scale.ordered:
-        by = (a.means - matched.grid.in_judge_units(b.means))[matched.items].round(9)
-    else:
-        by = item_errors(matched).wrong[matched.items].astype(float)
-    order = np.argsort(-np.abs(by), kind="stable")[: np.count_nonzero(by)]
-    return Moves(contest, matched, matched.items[order], by[order])
+def _joined_scale(old: Side, new: Side) -> Scale | None:
+    """One scale for both sides, where theirs were inferred and differ.
+
+    An inferred scale follows the scores, and so would hide that they moved.
+    """
+    before, after = old.condition, new.condition
+    inferred = old.study is not new.study and (before.scale_inferred or after.scale_inferred)
+    return after.scale.joined(before.scale) if inferred and before.scale != after.scale else None
 
 
-def _gold(gold: Ratings, items: Ints) -> list[str]:
-    if kind_of(gold.scale) == "graded":
-        return _names(gold.scale, gold.means[items])
-    shown = gold.keep(np.isin(gold.item, items))
-    ratings = pd.Series(_names(gold.scale, shown.value), dtype="str").groupby(shown.item)
-    return ratings.agg(", ".join).reindex(items).fillna("").tolist()
-
-
-def _names(scale: Scale, values: Floats) -> list[str]:
-    return ["" if np.isnan(value) else scale.name_of(round(value, 2)) for value in values]
+def _units(study: Study) -> pd.Series:
+    """Each item's group, or its id where it has none."""
+    ids = study.items.index.to_series()
+    return ids if study.groups is None else ("group " + study.items["group"]).fillna(ids)

@@ -1,80 +1,269 @@
-"""A judge's scores and its agreement with gold over time, and where they changed."""
+"""When a judge or the responses that it judged changed, and which of the two it was."""
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from enum import auto
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.metrics.sample import Sample
-from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.analysis.compare.change import (
+    MARGIN,
+    STRICT_LEVEL,
+    ChangeOutcome,
+    JudgeChange,
+    Strength,
+    judge_change,
+)
+from judgeviz.analysis.compare.history import History, Lineage, lineage_of
+from judgeviz.arrays import Floats, totals
+from judgeviz.codes import PlainEnum
+from judgeviz.metrics.item_errors import item_errors
 from judgeviz.results import per_study
-from judgeviz.stats.multiple_tests import p_value
-from judgeviz.stats.resampling import CONFIDENCE, Estimate, Resampling
+from judgeviz.stats.change_points import PeriodSums, change_points
+from judgeviz.stats.enough import shortfall
+from judgeviz.stats.resampling import Estimate, ratio
 from judgeviz.study.condition import Condition
-from judgeviz.study.ratings import Ratings
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.periods import periods_of
 from judgeviz.study.study import Study
 from judgeviz.tables import tidy
 
-_PERIODS, _MOST_PERIODS, _LEAST_ITEMS, _MOVE = ("D", "W", "M", "Q", "Y"), 24, 30, 0.05
+# Later data can move the date of a change, which is then still the one that was accepted.
+_SAME_CHANGE_WITHIN = timedelta(days=7)
+_MOST_LABELS_SEARCHED = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Timeline:
-    """`table` has a row for each `period`. `changes` has the first period after the clearest
-    change, for each of the `metrics` that has one."""
+class Cause(PlainEnum):
+    JUDGE = auto()
+    RESPONSES = auto()
+    UNKNOWN = auto()
 
-    table: pd.DataFrame
-    metrics: list[str]
-    changes: dict[str, str]
+
+@dataclass(frozen=True)
+class DatedChange:
+    """A change that began in the `period` with this number, whose first day is `since` (ISO).
+
+    `renamed` has the judge's old and new condition, if one replaced the other then.
+    """
+
+    period: int
+    since: str
+    cause: Cause
+    measured: JudgeChange
+    renamed: tuple[Condition, Condition] | None = None
+    accepted: bool = False
+
+
+@dataclass(frozen=True)
+class TimeCheck:
+    """A judge's record over the `periods` with these names, under each of its `versions`.
+
+    `changes` has every change, the earliest first. `halves` sets the later half against the earlier
+    half of the periods since the judge last changed, and is None if that is a single period.
+    """
+
+    periods: list[str]
+    starts: list[date]
+    versions: list[Condition]
+    changes: list[DatedChange]
+    halves: JudgeChange | None
+    lower_is_better: bool
+    gold_source: str
 
     @property
-    def message(self) -> str:
-        said = [f"{METRICS[name].title} changed at {when}." for name, when in self.changes.items()]
-        if not said:
-            return "Nothing clearly changed over time."
-        return " ".join([*said, "If the items changed too, that may be the cause."])
+    def drifts(self) -> list[DatedChange]:
+        """The judge's own changes that nobody has accepted, the earliest first."""
+        return [c for c in self.changes if c.cause is Cause.JUDGE and not c.accepted]
+
+    @property
+    def doubts(self) -> list[DatedChange]:
+        """Other changes, at which a change of the judge is not ruled out."""
+        return [c for c in self.changes if c.measured.drifted is None and not c.accepted]
+
+    @property
+    def steady(self) -> bool:
+        """Whether intervals rule out a change of the judge, other than the accepted ones."""
+        same = self.halves is not None and self.halves.outcome is ChangeOutcome.SAME
+        return same and not self.drifts and not self.doubts
+
+
+def time_check(study: Study, condition: Condition, seed: int = 0) -> TimeCheck | None:
+    """Whether the judge was steady over time. None where it judged in under two periods."""
+    if periods_of(study) is None:
+        return None
+    return _time_check(study, condition, seed)
+
+
+def changes_in(history: History, seed: int = 0) -> dict[int, JudgeChange]:
+    """Each period in which something changed, tested against the periods since the last change.
+
+    A quick search of each period's sums proposes the dates, and `judge_change` decides.
+    """
+    tests = _dates_tried(history)
+    splits = change_points(list(_series(history)), MARGIN / 2, tests, STRICT_LEVEL)
+    tested: dict[tuple[int, int, int], JudgeChange] = {}
+    while True:
+        stretches = list(zip([0, *splits], splits, [*splits[1:], history.size], strict=False))
+        for stretch in set(stretches) - tested.keys():
+            tested[stretch] = judge_change(*history.sides(*stretch, seed), tests)
+        changes = {stretch[1]: tested[stretch] for stretch in stretches}
+        if not (idle := [split for split, change in changes.items() if not cause_of(change)]):
+            return changes
+        # Its neighbours then have more periods to stand on, and are tested again.
+        splits.remove(idle[0])
+
+
+def cause_of(change: JudgeChange) -> Cause | None:
+    """None where nothing clearly changed."""
+    scores, gold, level = change.scores, change.gold, change.level
+    if change.drifted:
+        return Cause.JUDGE
+    if gold and gold.clear:
+        return Cause.RESPONSES
+    if not (scores and scores.clear):
+        return None
+    if gold and gold.strength is Strength.POSSIBLE and gold.change.sign == scores.change.sign:
+        return Cause.RESPONSES
+    too_far_for_the_judge = (
+        level and not level.change.low <= scores.change.value <= level.change.high
+    )
+    return Cause.RESPONSES if too_far_for_the_judge and change.drifted is False else Cause.UNKNOWN
 
 
 @per_study
-def timeline(study: Study, condition: Condition) -> Timeline | None:
-    """None unless its decisions have times on two days or more."""
-    rows = study.decisions_of(condition)
-    if "time" not in rows or (rows := rows.dropna(subset=["time", "score"])).empty:
-        return None
-    times = rows["time"].dt.tz_localize(None)
-    period = next(
-        (p for f in _PERIODS if (p := times.dt.to_period(f)).nunique() <= _MOST_PERIODS), None
+def by_period(study: Study, condition: Condition, seed: int = 0) -> pd.DataFrame:
+    """A row for each period of a `time_check`, with its `decisions` and how many are `labelled`.
+
+    The estimates are the judge's mean `score`, `gold`'s mean, the mean `error` and the share
+    `unscored`. The first three are in the judge's units for grades, and otherwise shares.
+    """
+    lineage = lineage_of(study, condition)
+    assert lineage is not None
+    history, scale = lineage.history, condition.scale
+    measures = _measures(history)
+    width, low = (scale.width, scale.low) if kind_of(scale) == "graded" else (1, 0)
+    units = {"score": (width, low), "gold": (width, low), "error": (width, 0), "unscored": (1, 0)}
+    columns = {
+        name: [mean.scaled(*units[name]) for mean in _period_means(history, values, seed)]
+        for name, values in measures.items()
+    }
+    counts = np.bincount(history.period), totals(history.period, history.whole.matched.covered)
+    return tidy(
+        {"period": name, "decisions": int(counts[0][at]), "labelled": int(counts[1][at])}
+        | {measure: means[at] for measure, means in columns.items()}
+        for at, name in enumerate(_calendar(study, lineage)[0])
     )
-    if period is None or period.nunique() < 2:
+
+
+@per_study
+def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | None:
+    if (lineage := lineage_of(study, condition)) is None:
         return None
-    code, periods = pd.factorize(period, sort=True)
-    names = [f"{each.start_time:%Y-%m-%d}" for each in periods]
-    item, run = (rows[name].array.codes.astype(np.int64) for name in ("item", "run"))
-    scores = Ratings(condition.scale, len(study.items), item, run, rows["score"].to_numpy())
-    whole = Sample(scores, study.gold_for(condition.criterion), Resampling(study.groups))
-    metrics = [m for m in (METRICS["mean"], ranking_metric(condition.scale)) if m.applies(whole)]
-    if not metrics:
-        return None
-    samples = [replace(whole, scores=scores.keep(code == at)) for at in range(len(names))]
-    table = tidy(
-        {"period": name, "items": int(sample.scores.covered.sum())}
-        | {m.name: m.estimate(sample) for m in metrics}
-        for name, sample in zip(names, samples, strict=True)
+    history, versions = lineage.history, list(lineage.versions.values())
+    names, starts = _calendar(study, lineage)
+    renamings = dict(zip(list(lineage.versions)[1:], pairwise(versions), strict=True))
+    changes = [
+        DatedChange(period, str(starts[period]), cause, change, renamings.get(period))
+        for period, change in changes_in(history, seed).items()
+        if (cause := cause_of(change))
+    ]
+    start = max((change.period for change in changes if change.cause is Cause.JUDGE), default=0)
+    halves = None
+    if history.size - start > 1:
+        sides = history.sides(start, (start + history.size) // 2, history.size, seed)
+        halves = judge_change(*sides, _dates_tried(history))
+    return TimeCheck(
+        names,
+        starts,
+        versions,
+        _with_accepted(changes, _accepted_dates(study, versions)),
+        halves,
+        study.lower_is_better(condition.criterion),
+        study.gold_source,
     )
-    changes = {}
-    for metric in metrics:
-        gaps: dict[str, Estimate] = {}
-        for at in range(1, len(names)):
-            sides = [replace(whole, scores=scores.keep(side)) for side in (code >= at, code < at)]
-            if min(side.items(metric.over).sum() for side in sides) >= _LEAST_ITEMS:
-                gaps[names[at]] = metric.difference(*sides)
-        unit = condition.scale.width if metric.in_units else 1
-        clear = {
-            when: abs(gap.value) / max(gap.high - gap.low, 1e-12)
-            for when, gap in gaps.items()
-            if abs(gap.value) > _MOVE * unit
-            and p_value(gap) * len(gaps) * len(metrics) <= 1 - CONFIDENCE
+
+
+def _calendar(study: Study, lineage: Lineage) -> tuple[list[str], list[date]]:
+    """The name and the first day of each period in which the judge was at work."""
+    periods = periods_of(study)
+    assert periods is not None
+    return [periods.names[at] for at in lineage.periods], [
+        periods.starts[at] for at in lineage.periods
+    ]
+
+
+def _dates_tried(history: History) -> int:
+    """An audit tries each date, and so did an audit after each earlier period."""
+    return math.comb(history.size, 2)
+
+
+def _accepted_dates(study: Study, versions: Sequence[Condition]) -> list[date]:
+    return []
+
+
+def _with_accepted(changes: list[DatedChange], accepted: Sequence[date]) -> list[DatedChange]:
+    """Each accepted date covers one change, the nearest, so that a second one is still reported."""
+    covered = set()
+    for day in accepted:
+        distances = {
+            change.period: abs(date.fromisoformat(change.since) - day)
+            for change in changes
+            if change.measured.drifted is not False and change.period not in covered
         }
-        if clear:
-            changes[metric.name] = max(clear, key=clear.__getitem__)
-    return Timeline(table, [metric.name for metric in metrics], changes)
+        near = [period for period, distance in distances.items() if distance <= _SAME_CHANGE_WITHIN]
+        covered.add(min(near, key=distances.__getitem__, default=None))
+    return [replace(change, accepted=change.period in covered) for change in changes]
+
+
+def _measures(history: History) -> dict[str, Floats]:
+    """Each decision's score, gold and error as shares of the scale, and whether it is unscored."""
+    scale, matched = history.scale, history.whole.matched
+    measures = {"unscored": np.isnan(history.score).astype(float)}
+    if scale.ordered:
+        measures["score"] = (history.score - scale.low) / scale.width
+    if len(matched.items):
+        measures["error"] = item_errors(matched).size
+    if len(matched.items) and scale.ordered:
+        measures["gold"] = np.full(len(history.score), np.nan)
+        measures["gold"][matched.items] = (matched.truth - scale.low) / scale.width
+    return measures
+
+
+def _series(history: History) -> Iterator[PeriodSums]:
+    """What would show a change: in all decisions, and in those on responses that came again."""
+    measures, scale = _measures(history), history.scale
+    series = list(measures.values())
+    if "gold" in measures:
+        score, gold = measures["score"], measures["gold"]
+        beyond_gold = score - gold * np.nanstd(score) / max(float(np.nanstd(gold)), 1e-9)
+        series += [beyond_gold, np.abs(beyond_gold - np.nanmean(beyond_gold))]
+    if not scale.ordered:
+        labels = pd.Series(history.score).value_counts().index[:_MOST_LABELS_SEARCHED]
+        series += [np.where(np.isnan(history.score), np.nan, history.score == at) for at in labels]
+    for values in series:
+        yield PeriodSums.of(history.period, values, history.size)
+    again = pd.Series(history.period).groupby(history.question).transform("nunique").to_numpy() > 1
+    if not again.any():
+        return
+    if kind_of(scale) == "graded" and len(history.whole.scores):
+        series.append(np.abs(measures["score"] - np.nanmean(measures["score"])))
+    for values in series:
+        period, question = history.period[again], history.question[again]
+        yield PeriodSums.of(period, values[again], history.size, question)
+
+
+def _period_means(history: History, values: Floats, seed: int) -> list[Estimate]:
+    entry = np.flatnonzero(known := ~np.isnan(values))
+    period, resampler = history.period[entry], replace(history.whole.resampling, seed=seed)(known)
+    sums, counts = (resampler.counts(entry, period, history.size, w) for w in (values[entry], None))
+    units = pd.DataFrame({"items": history.response[entry], "groups": history.group[entry]})
+    sizes = units.groupby(period).nunique().reindex(range(history.size), fill_value=0)
+    means = map(resampler.estimate, ratio(sums, counts).T)
+    return [
+        mean.without_interval() if shortfall(items, groups) else mean
+        for mean, (items, groups) in zip(means, sizes.to_numpy(), strict=True)
+    ]

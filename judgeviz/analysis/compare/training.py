@@ -21,7 +21,7 @@ _OF_LABELS = ("utilization", "balanced_accuracy")
 
 @dataclass(frozen=True)
 class Trained:
-    """One model and its adapters, on one range."""
+    """One model and its adapters on one range, with their scores on so many common `items`."""
 
     conditions: list[Condition]
     items: int
@@ -29,6 +29,7 @@ class Trained:
     metrics: list[Metric]
 
     def about(self, condition: Condition) -> Row:
+        """The cells that say which model, range and criterion a row is about."""
         made = condition.provenance.training or self.conditions[-1].provenance.training
         assert made is not None
         scale = str(condition.scale)
@@ -40,6 +41,7 @@ class Trained:
 
 
 def training_rows(study: Study) -> Iterator[Row]:
+    """The metrics of each adapter, and of the model that it adapts."""
     for trained in _trained(study):
         for condition, sample in zip(trained.conditions, trained.samples, strict=True):
             yield (

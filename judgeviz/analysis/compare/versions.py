@@ -14,9 +14,7 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.readouts import Accuracy
 from judgeviz.metrics.sample import Matched
 from judgeviz.metrics.table import ranking_metric
-from judgeviz.numerals import counted
 from judgeviz.results import per_study
-from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, pair_order
@@ -37,14 +35,14 @@ def held_out(study: Study) -> Bools:
 
 
 def to_work_on(study: Study, condition: Condition) -> tuple[Ints, Ints]:
-    """The items with gold that are not held out: those it gets wrong, the furthest first, and
-    all."""
+    """Of the labelled items that are not held out: the ones that the condition gets wrong, and
+    all of them. Both lists begin with the largest error."""
     gold = study.gold_for(condition.criterion)
     assert gold is not None
     matched = Matched(study.scores(condition).on(~held_out(study)), gold)
-    distance = np.abs(matched.errors) if condition.scale.ordered else np.zeros(len(matched.items))
-    items = matched.items[np.argsort(-distance, kind="stable")]
-    return items[item_errors(matched).wrong[items]], items
+    errors = item_errors(matched)
+    items = matched.items[np.argsort(-errors.size[matched.items], kind="stable")]
+    return items[errors.wrong[items]], items
 
 
 def versions_of(study: Study, condition: Condition) -> list[Condition]:
@@ -63,8 +61,11 @@ def versions_of(study: Study, condition: Condition) -> list[Condition]:
 
 @dataclass(frozen=True)
 class Revision:
-    """The figures are from held-out `items`, of which so many were fixed and broken. `fixed` and
-    `broken` are items to work on, which may be shown."""
+    """A new prompt against an old one, measured on so many held-out `items`.
+
+    `held_fixed` and `held_broken` count held-out items, which are never shown. `fixed` and `broken`
+    list the items to work on that were put right and that went wrong.
+    """
 
     metric: Metric
     items: int
@@ -78,28 +79,9 @@ class Revision:
     held: str
     also_differs: list[Factor]
 
-    def sentences(self, old: str, new: str) -> tuple[str, str]:
-        metric, change = self.metric, self.change
-        if self.items < FEWEST_ITEMS or not change.has_interval:
-            return (
-                f"Too few held-out items to judge {new}.",
-                "They need gold that varies, and both versions' scores.",
-            )
-        if change.low > 0 or change.high < 0:
-            headline = (
-                f"{new} is {'better' if change.low > 0 else 'worse'} than {old} on held-out items."
-            )
-        else:
-            headline = f"The held-out items cannot tell {new} from {old}."
-        return headline, (
-            f"On {counted(self.items, 'item')}, {metric.in_a_sentence} goes from "
-            f"{metric.text(self.before)} to {metric.text(self.after)}, a change of "
-            f"{metric.with_interval(change)}. It fixes {self.held_fixed:,} of them and breaks "
-            f"{self.held_broken:,}."
-        )
-
 
 def revision(study: Study, old: Condition, new: Condition, seed: int = 0) -> Revision:
+    """Set two versions side by side on the labelled items that both scored."""
     gold, aside = study.gold_for(old.criterion), held_out(study)
     assert gold is not None
 

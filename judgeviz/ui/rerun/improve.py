@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from judgeviz.analysis.compare import versions
+from judgeviz.analysis.compare.sentences import revision_sentences
 from judgeviz.analysis.distributions import item_table
 from judgeviz.arrays import Ints
 from judgeviz.config import Config, load_config
@@ -80,7 +81,7 @@ def show_improve(view: View) -> None:
 def _show_revision(view: View, old: Condition, new: Condition, tried: int, answer: Any) -> None:
     found = versions.revision(view.study, old, new)
     with answer:
-        html.lead(*found.sentences(old.variant or old.judge, str(new.variant)))
+        html.lead(*revision_sentences(found, old.variant or old.judge, str(new.variant)))
     notes = [f"Held equal: {found.held}."]
     notes += [f"They also differ in {listed(found.also_differs)}."] * bool(found.also_differs)
     notes += [

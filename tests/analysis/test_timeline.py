@@ -1,0 +1,173 @@
+"""A judge over time: when something changed, and whose change it was."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from judgeviz import read_study
+from judgeviz.analysis.compare.sentences import time_predicate, time_step, time_story
+from judgeviz.analysis.compare.timeline import by_period, time_check
+from judgeviz.charts.timeline import timeline_figure
+from judgeviz.study.periods import during, in_latest_period, periods_of
+from tests.support.traffic import Period, study_of, traffic
+
+STUDIES = Path(__file__).parents[1] / "data" / "studies"
+USUAL = Period()
+
+
+def changes(study, condition=0):
+    check = time_check(study, study.design.plain[condition])
+    return check and [(change.since, change.cause) for change in check.changes]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "predicate"),
+    [
+        ("fixed-set-steady", [], "has been steady since 6 January 2025"),
+        (
+            "fixed-set-worse",
+            [("2025-02-03", "judge")],
+            "has agreed less with people since 3 February 2025",
+        ),
+        (
+            "system-then-judge",
+            [("2025-01-27", "responses"), ("2025-03-03", "judge")],
+            "levels higher since 3 March 2025",
+        ),
+        ("renamed", [("2025-02-24", "judge")], "levels higher since 24 February 2025"),
+    ],
+)
+def test_the_weeks_with_a_known_result(name, expected, predicate):
+    study = read_study(STUDIES / f"weeks-{name}.csv")
+    for number, condition in enumerate(study.conditions):
+        check = time_check(study, condition)
+        assert changes(study, number) == expected
+        assert time_predicate(check).endswith(predicate)
+        assert check.steady == (not expected)
+    assert len(timeline_figure(study, condition, "#2b7bd0").layout.shapes) == len(expected)
+
+
+def test_an_items_weeks_are_never_averaged():
+    table = pd.read_csv(STUDIES / "weeks-fixed-set-worse.csv")
+    study = read_study(STUDIES / "weeks-fixed-set-worse.csv")
+    errors = (table["score"] - table["human_score"]).abs().groupby(table["timestamp"]).mean()
+    assert by_period(study, study.conditions[0])["error"].tolist() == pytest.approx(errors.tolist())
+    (change,) = time_check(study, study.conditions[0]).drifts
+    before = table[table["timestamp"] < "2025-02-03"]
+    assert change.measured.outcome == "worse"
+    assert change.measured.tests["agreement"].old == pytest.approx(
+        before["score"].corr(before["human_score"], method="spearman")
+    )
+
+
+def test_one_period_has_no_time_check():
+    assert changes(study_of(traffic(0, [USUAL]))) is None
+
+
+def test_two_months_are_enough():
+    assert changes(study_of(traffic(0, [USUAL, Period(rise=0.6)]))) == [("2026-03-03", "judge")]
+
+
+@pytest.mark.parametrize("verdicts", [False, True])
+def test_a_change_and_its_undoing_are_both_dated(verdicts):
+    days = [USUAL] * 6 + [Period(rise=1)] * 4 + [USUAL] * 5
+    study = study_of(traffic(0, days, verdicts=verdicts), verdicts)
+    assert changes(study) == [("2026-03-08", "judge"), ("2026-03-12", "judge")]
+
+
+def test_with_no_labels_the_cause_is_unknown_until_old_items_are_judged_again():
+    def record(later):
+        table = traffic(0, [Period(items=300, labels=0), later])
+        unexplained = study_of(table)
+        again = table[:100].assign(time=table["time"].max())
+        again["score"] = (again["score"] + later.rise).clip(1, 5)
+        return unexplained, study_of(pd.concat([table, again], ignore_index=True))
+
+    unexplained, explained = record(Period(rise=1, items=300, labels=0))
+    check = time_check(unexplained, unexplained.conditions[0])
+    assert (changes(unexplained), check.drifts, check.steady) == (
+        [("2026-03-03", "unknown")],
+        [],
+        False,
+    )
+    assert "label 50 random items" in time_step(check)
+    assert changes(explained) == [("2026-03-03", "judge")]
+    assert changes(record(Period(quality=1, items=300, labels=0))[1]) == [
+        ("2026-03-03", "responses")
+    ]
+
+
+def test_a_judge_is_not_called_steady_on_labels_that_stopped():
+    study = study_of(traffic(0, [USUAL] * 3 + [Period(labels=0)] * 5))
+    assert not time_check(study, study.conditions[0]).steady
+
+
+def test_more_labels_in_the_latest_period_do_not_hide_a_change():
+    days = [Period(items=600, labels=40)] * 2 + [Period(rise=1, items=600, labels=400)]
+    study = study_of(traffic(0, days))
+    assert not study.gold_for(None).random
+    assert changes(study) == [("2026-03-04", "judge")]
+
+
+def test_a_judge_that_starts_to_fail_is_worse():
+    table = traffic(0, [USUAL] * 4)
+    table.loc[(table.index >= 300) & (table.index % 3 == 0), "score"] = np.nan
+    study = study_of(table)
+    check = time_check(study, study.conditions[0])
+    assert time_predicate(check) == "has left more items without a score since 5 March 2026"
+
+
+def test_trying_every_date_finds_nothing_in_unchanged_judges():
+    days = [Period(items=40, labels=40)] * 60
+    studies = (study_of(traffic(seed, days, verdicts=True), True) for seed in range(25))
+    assert sum(any(cause == "judge" for _, cause in changes(study)) for study in studies) == 0
+
+
+def test_another_judge_that_takes_over_is_followed_and_a_rival_is_not():
+    table = traffic(0, [USUAL] * 3 + [Period(rise=1)] * 3)
+    table["judge"] = np.where(table.index < 300, "alpha", "beta")
+    study = read_study(table, scale="1-5")
+    assert changes(study) == [("2026-03-05", "judge")]
+    assert "when beta replaced alpha" in time_story(time_check(study, study.conditions[0]))[0]
+
+    rivals = traffic(0, [USUAL, Period(rise=1)], fixed_set=True)
+    rivals["judge"] = np.where(rivals.index < 100, "alpha-v1", "alpha-v2")
+    assert changes(read_study(rivals, scale="1-5")) is None
+
+
+def test_two_judges_that_are_renamed_together_keep_their_own_lines():
+    def judge(stem, rise):
+        table = traffic(0, [USUAL] * 3 + [Period(rise=rise)] * 3)
+        return table.assign(judge=np.where(table.index < 300, f"{stem}-0513", f"{stem}-0806"))
+
+    study = read_study(pd.concat([judge("big", 0), judge("big-mini", 1)]), scale="1-5")
+    drifted = {c.judge for c in study.conditions if time_check(study, c).drifts}
+    assert drifted == {"big-mini-0513", "big-mini-0806"}
+
+
+def test_a_pairwise_judge_that_gets_worse_is_dated():
+    random, day = np.random.default_rng(0), np.arange(600) // 100
+    right = random.random(600) < 0.5
+    table = pd.concat(
+        pd.DataFrame(
+            {
+                "item": range(600),
+                "time": [f"2026-03-0{n + 1}" for n in day],
+                "order": order,
+                "score": np.where(right ^ (random.random(600) < 0.1 + 0.25 * (day >= 4)), "a", "b"),
+                "gold": np.where(right, "a", "b"),
+            }
+        )
+        for order in ("ab", "ba")
+    )
+    assert changes(read_study(table)) == [("2026-03-05", "judge")]
+
+
+def test_thin_days_are_gathered_into_weeks_and_a_period_is_a_slice():
+    study = read_study(STUDIES / "weeks-renamed.csv")
+    assert periods_of(study).names[:2] == ["2025-01-06", "2025-01-13"]
+    assert set(study.items.index[in_latest_period(study)].str.split("-").str[0]) == {"t11"}
+    week = during(read_study(STUDIES / "weeks-fixed-set-steady.csv"), ["2025-02-03"])
+    assert (len(week.items), len(week.decisions), periods_of(week)) == (200, 200, None)
