@@ -8,6 +8,7 @@ from .analysis.systems.leaderboard import Leaderboard
 from .analysis.systems.means import corrected_mean
 from .analysis.systems.ranking import rank_systems
 from .errors import InputError
+from .ingest.add import add
 from .ingest.questions import UnsureError
 from .ingest.read import read_study
 from .judges.run import run
@@ -17,6 +18,7 @@ from .mitigate.tuner import Tuning, tune
 from .stats.alpha import krippendorff_alpha
 from .stats.resampling import Estimate
 from .storage.store import save_study
+from .study.batch import Batch
 from .study.condition import Condition
 from .study.notice import Notice
 from .study.scale import Scale
@@ -26,6 +28,7 @@ __version__: str
 
 __all__ = [
     "Audit",
+    "Batch",
     "Condition",
     "ConditionAudit",
     "Diagnosis",
@@ -42,6 +45,7 @@ __all__ = [
     "Tuning",
     "UnsureError",
     "Verdict",
+    "add",
     "apply_recipe",
     "audit",
     "charts",

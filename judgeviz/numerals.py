@@ -9,28 +9,12 @@ import pyarrow.compute as pc
 
 from judgeviz.arrays import Floats
 
-# What people and programs write where there is no score.
-MISSING = frozenset(
-    {
-        "",
-        "-",
-        "--",
-        "\u2013",
-        "\u2014",
-        "?",
-        ".",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "na",
-        "nan",
-        "null",
-        "error",
-        "#value!",
-        "#div/0!",
-        "#ref!",
-    }
+# What people and programs write in place of an empty cell.
+BLANK = frozenset(
+    {"", "-", "--", "\u2013", "\u2014", "?", ".", "n/a", "n.a.", "#n/a", "na", "nan", "null"}
 )
+# All that they write where there is no score.
+MISSING = BLANK | {"error", "#value!", "#div/0!", "#ref!"}
 _LARGEST = 1e15
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]{1,3})?"
 

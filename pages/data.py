@@ -1,7 +1,8 @@
 import streamlit as st
 
 from judgeviz.ui import html
-from judgeviz.ui.data.studies import show_open_study, show_public_studies, show_studies
+from judgeviz.ui.data.open_study import show_open_study
+from judgeviz.ui.data.studies import show_public_studies, show_studies
 from judgeviz.ui.data.upload import show_upload
 from judgeviz.ui.view import open_page
 
@@ -11,7 +12,7 @@ html.lead(
 )
 tabs, linked = ["Upload", "Public data", "Studies", "The open study"], st.query_params.get("tab")
 upload, public, studies, contents = st.tabs(
-    tabs, default=linked if linked in tabs else None, key="data_tab"
+    tabs, default=linked if linked in tabs else None, key="data_tab", on_change="rerun"
 )
 with upload:
     show_upload(view)

@@ -17,6 +17,8 @@ _HELP = ["-h", "--help"]
 _COMMANDS = {
     "serve": "Open the dashboard. This is what `judgeviz` alone does.",
     "audit": "Measure judges against gold, list their faults and say which to use.",
+    "add": "Add scores or gold to a saved study, as a batch.",
+    "mapping": "Print how files would be read, as a mapping to correct and keep.",
     "diagnose": "Print tables of the Ranges, Reliability and Noise pages.",
     "run": "Judge items with models. The same command again resumes.",
     "tune": "Find the fix that holds on unseen items.",

@@ -5,7 +5,7 @@ import inspect
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,13 +14,26 @@ import typer
 from judgeviz.cli.offers import InputQuestionError, Offer
 from judgeviz.cli.output import print_note, progress_bar
 from judgeviz.errors import InputError
-from judgeviz.ingest.options import ReadOptions, Repeats
 from judgeviz.ingest.questions import Choice, UnsureError
-from judgeviz.ingest.read import read_files, ways_to_read
+from judgeviz.ingest.read import mapping_of, read_files, ways_to_read
 from judgeviz.ingest.reading import Reading
+from judgeviz.study.mapping import Dates, Mapping, Repeats, Roles
 from judgeviz.study.study import Study
 
 _PANEL = "Input"
+# The options that are keys of a mapping just as they are.
+_ONE_VALUE = (
+    "scale",
+    "gold_scale",
+    "sheet",
+    "header_row",
+    "gold_criterion",
+    "repeats",
+    "answer_pattern",
+    "rater",
+    "dates",
+)
+_SEVERAL_VALUES = ("lower_is_better", "higher_is_better", "reversed_gold", "accept")
 
 Gold = Annotated[
     list[Path] | None,
@@ -128,6 +141,64 @@ Salvage = Annotated[
         "--salvage", help="Open what is whole of a damaged study.", rich_help_panel=_PANEL
     ),
 ]
+MappingFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--mapping",
+        metavar="FILE",
+        help="A mapping, as `judgeviz mapping` prints it. Other options count before it.",
+        rich_help_panel=_PANEL,
+    ),
+]
+LowerIsBetter = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--lower-is-better",
+        metavar="CRITERION|all",
+        help="Its low scores are the good ones. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+HigherIsBetter = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--higher-is-better",
+        metavar="CRITERION|all",
+        help="Its high scores are the good ones. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+ReversedGold = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--reversed-gold",
+        metavar="CRITERION|all",
+        help="Its gold counts from the other end than its scores. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Rater = Annotated[
+    str | None,
+    typer.Option(
+        "--rater",
+        metavar="NAME",
+        help="Who gave a gold file's ratings; @file for its name.",
+        rich_help_panel=_PANEL,
+    ),
+]
+DatesAre = Annotated[
+    Dates | None,
+    typer.Option("--dates", help="How to read a date such as 03/04/2025.", rich_help_panel=_PANEL),
+]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--accept",
+        metavar="ODDITY",
+        help="What looks like a misreading is right, as a question names it. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables or studies.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seeds intervals and folds.")]
 
@@ -150,6 +221,13 @@ class Input:
     answer_pattern: AnswerPattern = None
     salvage: Salvage = False
     pass_at: PassAt = None
+    mapping_file: MappingFile = None
+    lower_is_better: LowerIsBetter = None
+    higher_is_better: HigherIsBetter = None
+    reversed_gold: ReversedGold = None
+    rater: Rater = None
+    dates: DatesAre = None
+    accept: Accept = None
 
     @property
     def gold_files(self) -> list[Path]:
@@ -162,43 +240,75 @@ class Input:
         return reading.study
 
     def reading(self, files: list[Path]) -> Reading:
-        options = self._options()
+        return self.asking(
+            lambda mapping: read_files(files, self.gold_files, mapping, self.salvage, self.pass_at)
+        )
 
-        def read(options: ReadOptions) -> Reading:
-            gold = self.gold_files
-            return read_files(files, gold[0] if gold else None, options, gold[1:])
+    def asking(
+        self,
+        read: Callable[[Mapping], Reading],
+        attempt: Callable[[Mapping], Reading] | None = None,
+    ) -> Reading:
+        """A doubt becomes a question, with a whole command for each answer that works.
 
+        Where `read` writes something, `attempt` tries the answers in its place.
+        """
+        mapping = self.mapping
         try:
             with progress_bar():
-                return read(options)
+                return read(mapping)
         except UnsureError as unsure:
             with progress_bar():
-                ways = [
-                    (chain, found.sentence) for chain, found in ways_to_read(read, options, unsure)
-                ]
-            raise InputQuestionError(
-                unsure.question, [_offer(options, *way) for way in ways]
-            ) from unsure
+                ways = ways_to_read(attempt or read, mapping, unsure)
+                offers = [self._offer(chain, reading.sentence) for chain, reading in ways]
+            raise InputQuestionError(unsure.question, offers) from unsure
 
-    def _options(self) -> ReadOptions:
-        columns: dict[str, list[str]] = {}
+    @cached_property
+    def mapping(self) -> Mapping:
+        scales = pairs("--scale-of", self.scale_of, "NAME=SCALE, as in --scale-of clarity=1-5")
+        return mapping_of(
+            self.mapping_file,
+            columns=self._columns(),
+            humans=_commas(self.humans or ""),
+            scales=dict(scales),
+            nominal=self.nominal,
+            **{name: getattr(self, name) for name in (*_ONE_VALUE, *_SEVERAL_VALUES)},
+        )
+
+    def _columns(self) -> Roles:
+        columns: Roles = {}
         for role, names in pairs("--map", self.mapped, "ROLE=COLUMN, as in --map score=rating"):
             columns.setdefault(role.lower(), []).extend(_commas(names))
-        return ReadOptions(
-            self.scale,
-            self.gold_scale,
-            self.nominal,
-            _commas(self.humans or ""),
-            columns,
-            self.sheet,
-            self.header_row,
-            dict(pairs("--scale-of", self.scale_of, "NAME=SCALE, as in --scale-of clarity=1-5")),
-            self.gold_criterion,
-            self.repeats,
-            self.answer_pattern,
-            self.salvage,
-            self.pass_at,
-        )
+        return columns
+
+    def _offer(self, chain: Sequence[Choice], sentence: str) -> Offer:
+        before, chosen = self.mapping, self.mapping
+        for choice in chain:
+            chosen = chosen.changed(**choice.options)
+        mapped = {
+            role: names
+            for role, names in chosen.columns.items()
+            if role in self._columns() or names != before.columns.get(role)
+        }
+        values = [("map", f"{role}={_listed(names)}") for role, names in mapped.items()]
+        values += [
+            ("scale-of", f"{name}={scale}")
+            for name, scale in chosen.scales.items() - before.scales.items()
+        ]
+        for name in (
+            name
+            for name in (*_ONE_VALUE, *_SEVERAL_VALUES)
+            if getattr(chosen, name) != getattr(before, name)
+        ):
+            given = getattr(chosen, name)
+            values += [
+                (name.replace("_", "-"), str(each))
+                for each in (given if isinstance(given, list) else [given])
+            ]
+        flags = ["--nominal"] if chosen.nominal and not before.nominal else []
+        for flag, value in values:
+            flags += [f"--{flag}={value}"] if value.startswith("-") else [f"--{flag}", value]
+        return Offer(". ".join(choice.words for choice in chain), sentence, flags)
 
 
 def with_input(command: Callable[..., None]) -> Callable[..., None]:
@@ -215,25 +325,6 @@ def with_input(command: Callable[..., None]) -> Callable[..., None]:
     vars(spelled_out)["__signature__"] = signature.replace(parameters=parameters)
     spelled_out.__annotations__ = {p.name: p.annotation for p in parameters}
     return spelled_out
-
-
-def _offer(options: ReadOptions, chain: Sequence[Choice], sentence: str) -> Offer:
-    chosen = options
-    for choice in chain:
-        chosen = chosen.changed(**choice.options)
-    flags = [
-        word
-        for role, names in chosen.columns.items()
-        for word in ("--map", f"{role}={_listed(names)}")
-    ]
-    flags += ["--nominal"] * (chosen.nominal and not options.nominal)
-    for name, scale in chosen.scales.items():
-        flags += ["--scale-of", f"{name}={scale}"] * (options.scales.get(name) != scale)
-    for name in ("scale", "gold_scale", "sheet", "gold_criterion", "repeats"):
-        if (value := getattr(chosen, name)) != getattr(options, name):
-            flag = "--" + name.replace("_", "-")
-            flags += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
-    return Offer(". ".join(choice.words for choice in chain), sentence, flags)
 
 
 def pairs(flag: str, given: list[str] | None, form: str) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,6 @@
-"""Tables with their roles, as a study."""
+"""Tables with their roles, as a study. No role is guessed here."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,32 +8,37 @@ import pandas as pd
 
 from judgeviz import progress
 from judgeviz.arrays import Floats
-from judgeviz.errors import InputError
-from judgeviz.ingest import cautions, conditions
+from judgeviz.ingest import cautions, conditions, names
+from judgeviz.ingest.columns import failed_rows, logprob_columns
 from judgeviz.ingest.entries import gold_entries, score_entries, stack
 from judgeviz.ingest.exports.common import JUDGE_FAILED
-from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.items import collect_items, item_roles_of, spelled_alike, told_apart
-from judgeviz.ingest.keys import combined, turns
+from judgeviz.ingest.items import Items, collect_items, item_roles_of, spelled_alike, told_apart
+from judgeviz.ingest.keys import combined
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable
-from judgeviz.ingest.options import ReadOptions
 from judgeviz.ingest.pairwise import by_order, by_response, by_side
 from judgeviz.ingest.problems import of_gold, problem_rows
-from judgeviz.ingest.reading import Reading, sentence
-from judgeviz.ingest.repeats import settle_raters, settle_runs
-from judgeviz.ingest.roles.assign import logprob_columns
-from judgeviz.ingest.roles.columns import survey
+from judgeviz.ingest.reading import Reading, where_gold_is, where_scores_are
+from judgeviz.ingest.repeats import settle_raters, settle_runs, split_off_copied_gold
 from judgeviz.ingest.scales import Beside, settle_scales
-from judgeviz.ingest.scores import RawScores
-from judgeviz.numerals import MISSING, to_numbers
-from judgeviz.study.condition import Condition, Provenance
-from judgeviz.study.grid import comparable
-from judgeviz.study.matching import check_gold_matches, with_gold_matched
+from judgeviz.ingest.scores import NO_SCORE, NOT_A_SCORE, RawScores
+from judgeviz.ingest.times import are_durations, read_times
+from judgeviz.numerals import to_numbers
+from judgeviz.study.batch import Batch, now
+from judgeviz.study.condition import Condition
+from judgeviz.study.mapping import FILE, MEMBER, Mapping
 from judgeviz.study.notice import coded
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, DECISION_COLUMNS, GOLD_COLUMNS, Study
+from judgeviz.study.study import (
+    DECISION_COLUMNS,
+    GOLD_COLUMNS,
+    OPTIONAL_COLUMNS,
+    OUTSIDE,
+    SETTLED_BY,
+    Study,
+    categories_in_use,
+)
 
 # How scripts record a call that failed, beside a score that is only their default.
 _FAILURE = (
@@ -43,54 +47,59 @@ _FAILURE = (
     r"|error code: ?\d|(?:error|exception)\b.{0,40}"
     r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
 )
-_FAILED_FLAGS = re.compile(r"(?:judge|parse|parsing|eval)_(?:error|failure|failed)")
-_PARSED_FLAGS = ("parse_ok", "parsed", "parse_success", "judge_ok")
-_FALSE = ("false", "0", "no")
-_FIRST_EPOCH = 1e9
+# Beside these, a column that differs between an item's rows is kept under another name.
+_DECISIONS_OWN = (
+    *DECISION_COLUMNS,
+    *OPTIONAL_COLUMNS,
+    "reasoning",
+    "time",
+    "seconds",
+    "batch",
+    "cell",
+)
 
 
 def build_reading(
-    name: str,
-    scores: Sequence[MappedTable],
-    gold: MappedTable | None,
-    options: ReadOptions,
-    notes: list[str],
-    beside: Beside = (),
-    criteria: Sequence[str] = (),
+    sources: Sequence[MappedTable], mapping: Mapping, study: Study | None = None
 ) -> Reading:
-    """`beside` and `criteria` are those of a study that the gold is for."""
-    progress.report("Sorting scores into conditions", 0.4)
-    scores, options = by_order(scores, options)
-    sources = told_apart([*scores, *filter(None, [gold])], each_row=options.repeats == "items")
-    if not (options.scale or options.gold_scale or options.scales or options.nominal):
-        sources = by_side(sources)
-    scores, gold = sources[: len(scores)], sources[-1] if gold else None
-    by_name = {source.table.name: source for source in scores}
-    entries, ratings, humans = _entries(scores, gold, options, criteria)
+    """Files of scores, or one file of gold or items, with a batch for each.
 
-    judged = conditions.judged_series(entries, by_name, options)
-    rated = conditions.gold_series(ratings, options)
-    scales = settle_scales(rated | judged, options.nominal, beside)
+    What they hold is for `study`, if there is one, and so takes its scales and criteria.
+    """
+    progress.report("Sorting scores into conditions", 0.4)
+    batches = {source.table.name: source.batch_id for source in sources}
+    beside = _scales_in(study)
+    sources, mapping = by_order(sources, mapping)
+    sources = told_apart(sources, mapping)
+    if not (mapping.scale or mapping.gold_scale or mapping.scales or mapping.nominal):
+        sources = by_side(sources, [scale for _, scale in beside])
+    by_name = {source.table.name: source for source in sources}
+    entries, ratings, humans = _entries(sources, mapping, study)
+
+    judged = conditions.judged_series(entries, by_name, mapping, study)
+    rated = conditions.gold_series(ratings, mapping, study)
+    scales = settle_scales(rated | judged, mapping.nominal, beside)
     made = {
         s: conditions.condition_of(s, scales[s], judged[s] is None, by_name[s.first["file"]])
         for s in judged
     }
     gold_scales = {series.first["criterion"]: scales[series] for series in rated}
-    check_comparable(list(made.values()), gold_scales)
 
     progress.report("Placing scores on their scales", 0.6)
     entries, ratings = _scored(entries, judged, scales), _scored(ratings, rated, scales)
-    _mark_failures(entries, scores)
+    _mark_failures(entries, sources)
     entries["condition"] = pd.Categorical([c.id for c in made.values()])[entries["series"]]
     probabilities = _probabilities(entries, made, by_name)
-    runs = settle_runs(entries, scores, options.repeats)
-    raters = settle_raters(ratings, sources, options.repeats)
-    entries, ratings = (
-        runs.entries.assign(run=runs.coders),
-        raters.entries.assign(rater=raters.coders),
-    )
+    entries, unasked = _split_off_unasked(entries, sources)
+    ratings, copied_gold = split_off_copied_gold(ratings)
+    runs = settle_runs(entries, sources, mapping.repeats)
+    raters = settle_raters(ratings, sources, mapping.repeats)
+    entries = runs.entries.assign(run=runs.coders)
+    ratings = raters.entries.assign(rater=raters.coders)
+
     progress.report("Checking items and gold", 0.8)
-    items, about_items = collect_items(sources)
+    items, gold = collect_items(sources), _gold(ratings, batches)
+    decisions = _decisions(entries, batches).assign(**_of_rows(entries, items, mapping))
     notices = [
         *coded("repeats", filter(None, (runs.note, raters.note))),
         *coded(
@@ -98,13 +107,11 @@ def build_reading(
             cautions.about_unscored(entries, "score"),
             cautions.about_unscored(ratings, "gold rating"),
         ),
-        *coded(
-            "scale",
-            cautions.about_scales(entries, judged, scales, gold=False),
-            cautions.about_scales(ratings, rated, scales, gold=True),
-        ),
-        *coded("gold", cautions.about_copied_gold(entries, ratings)),
-        *coded("reading", notes, cautions.about_tables(sources), about_items),
+        *coded("scale", cautions.about_levels(entries, {s: scales[s] for s in judged})),
+        *coded("gold", cautions.about_averages(gold, gold_scales)),
+        *cautions.about_roles(sources, mapping.columns),
+        *coded("reading", cautions.about_unasked(unasked), cautions.about_tables(sources)),
+        *coded("reading", cautions.about_varying(items.varying)),
     ]
     unscored, unrated = (table[table["reason"].notna()] for table in (entries, ratings))
     problems = problem_rows(
@@ -113,60 +120,88 @@ def build_reading(
         (runs.left_out, runs.problem),
         (raters.left_out, of_gold(raters.problem)),
     )
-    by_row = Provenance(items_unnamed=any(not source.roles["item"] for source in scores))
-    study = Study(
-        name,
-        items,
-        tuple(replace(c, provenance=c.provenance | by_row) for c in dict.fromkeys(made.values())),
-        _decisions(entries, unscored["reason"].unique().tolist()),
-        ratings.filter(GOLD_COLUMNS).dropna(subset="score"),
+    asked = set(categories_in_use(entries["condition"].array))
+    first, more = sources[0], len(sources) - 1
+    piece = Study(
+        f"{first.table.stem} and {more} more" if more else first.table.stem,
+        items.table,
+        tuple(condition for condition in dict.fromkeys(made.values()) if condition.id in asked),
+        decisions,
+        gold,
         gold_scales,
         probabilities,
-        sources=tuple(source.table.name for source in sources),
-        rows_read=sum(len(source.table.cells) for source in scores),
-        notices=tuple(dict.fromkeys(notices)),
-        item_roles=item_roles_of(sources, items),
+        sources=tuple(by_name),
+        rows_read=sum(len(source.table.cells) for source in sources if source.has_scores),
+        notices=tuple(replace(n, batches=(*batches.values(),)) for n in dict.fromkeys(notices)),
+        item_roles=item_roles_of(sources, items.table),
+        earlier_gold=_gold(copied_gold, batches),
+        inferred_gold=frozenset(
+            s.first["criterion"] for s in rated if rated[s] is None and not s.on_offer
+        ),
+        batches=tuple(_batch(s, batches[s.table.name], mapping, items) for s in sources),
     )
-    check_gold_matches(study, study)
-    study = by_response(study.described(notices=with_gold_matched(study)))
-    answered = {series: scales[series] for series in judged if series.from_answers}
-    said = sentence(study, scores, gold, humans, copies=len(runs.left_out))
-    return Reading(study, said, problems, answered)
+    return Reading(
+        by_response(piece),
+        where_scores_are(first) if first.has_scores else "",
+        where_gold_is(sources, humans),
+        len(runs.left_out),
+        problems,
+        {series: scales[series] for series in judged if series.from_answers},
+    )
+
+
+def _scales_in(study: Study | None) -> Beside:
+    if study is None:
+        return []
+    judged = ((condition.criterion or "", condition.scale) for condition in study.conditions)
+    return list(dict.fromkeys([*study.gold_scales.items(), *judged]))
 
 
 def _entries(
-    scores: Sequence[MappedTable],
-    gold: MappedTable | None,
-    options: ReadOptions,
-    criteria: Sequence[str],
+    sources: Sequence[MappedTable], mapping: Mapping, study: Study | None
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The judges' entries, gold's, and the judges who turned out to be people."""
+    scores = [source for source in sources if source.has_scores]
     entries = stack([score_entries(source) for source in scores])
     for role in NAMING_ROLES:
-        entries[role] = spelled_alike(entries[role].array)
+        known = [getattr(condition, role) for condition in study.conditions] if study else []
+        entries[role] = spelled_alike(entries[role].array, [*filter(None, dict.fromkeys(known))])
     judges = entries["judge"].cat.categories
     marked = [p for s in scores if s.table.export for p in s.table.export.people if p in judges]
-    humans = [*options.humans, *marked] or conditions.people_by_name(judges)
-    entries, people = conditions.split_off_people(entries, humans)
-    criteria = criteria or entries["criterion"].unique().tolist()
-    beside = stack([gold_entries(source, False, criteria) for source in scores])
-    same = ["item", "criterion", "judge", "text"]
-    if len(scores) > 1:  # Each file may repeat it.
-        turn = turns(combined(beside[["file", *same]]))
-        beside = beside[~beside.assign(turn=turn).duplicated([*same, "turn"])]
-    apart = gold_entries(gold, True, criteria) if gold else stack([])
-    if gold and gold.table.export and gold.table.export.people and gold.roles["judge"]:
-        apart = apart[apart["judge"].isin(gold.table.export.people)]
-    ratings = stack([people, beside, apart])
+    humans = [*mapping.humans, *marked] or conditions.people_by_name(judges)
+    entries, people = conditions.split_off_people(entries, humans if scores else [])
+    criteria = entries["criterion"].unique().tolist()
+    if study and not scores:
+        criteria = [criterion or "" for criterion in study.criteria]
+    ratings = stack([people, *(gold_entries(source, criteria) for source in sources)])
+    export = sources[0].table.export
+    if not scores and export and export.people and sources[0].roles["judge"]:
+        ratings = ratings[ratings["judge"].isin(export.people)].reset_index(drop=True)
     ratings["criterion"] = spelled_alike(ratings["criterion"].array)
-    return (
-        entries,
-        conditions.with_criteria_matched(ratings, criteria, options.gold_criterion),
-        humans,
-    )
+    ratings = conditions.with_criteria_matched(ratings, criteria, mapping.gold_criterion)
+    return entries, ratings, humans
 
 
-def _decisions(entries: pd.DataFrame, reasons: list[str]) -> pd.DataFrame:
+def _split_off_unasked(
+    entries: pd.DataFrame, sources: Sequence[MappedTable]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The decisions, and the blanks that are there only because a table has a cell for everything.
+
+    A blank is an unscored decision, unless blanks fill most of an extra run, or most of a judge's
+    column beside other judges' columns. There the judge was asked only where it has a score.
+    """
+    blank = (entries["reason"] == NO_SCORE) & (entries["answer"] == "")
+    if not blank.any():
+        return entries, entries[:0]
+    mostly = blank.groupby([entries["condition"], entries["run"]]).transform("mean") > 0.5
+    extra_run = (~mostly).groupby(entries["condition"]).transform("any")
+    wide = [source.table.name for source in sources if len(source.columns("judges")) > 1]
+    in_part = entries["file"].isin(wide) & (~blank).groupby(entries["judge"]).transform("any")
+    unasked = blank & mostly & (extra_run | in_part)
+    return entries[~unasked], entries[unasked]
+
+
+def _decisions(entries: pd.DataFrame, batches: dict[str, str]) -> pd.DataFrame:
     decisions = entries.filter([*DECISION_COLUMNS, "reasoning"])
     for text in decisions.columns.intersection(["answer", "shown", "reasoning"]):
         decisions[text] = decisions[text].where(decisions[text] != "")
@@ -174,27 +209,82 @@ def _decisions(entries: pd.DataFrame, reasons: list[str]) -> pd.DataFrame:
         row = pd.factorize(combined(entries[["file", "row"]]))[0]
         cost = to_numbers(entries["cost"].cat.categories)[entries["cost"].cat.codes]
         decisions["cost"] = cost / np.bincount(row)[row]
-    if "time" in entries:
-        texts, codes = entries["time"].cat.categories, entries["time"].cat.codes.to_numpy()
-        numbers = to_numbers(texts)
-        if (numbers < _FIRST_EPOCH).any():
-            decisions["seconds"] = numbers[codes]
+    if (
+        off_scale := entries["reason"].isin([OUTSIDE, NOT_A_SCORE]) & (entries["text"] != "")
+    ).any():
+        decisions["cell"] = entries["text"].where(off_scale)
+    return decisions.assign(batch=_batch_of(entries, batches))
+
+
+def _of_rows(entries: pd.DataFrame, items: Items, mapping: Mapping) -> dict[str, pd.Series]:
+    """What each decision's row says of it: its time, and the columns that describe no item."""
+    pieces: dict[str, list[pd.Series]] = {}
+    for source, varying in items.varying.items():
+        columns = dict(_row_columns(source, varying, mapping)) if source.has_scores else {}
+        for name, cells in columns.items():
+            rows = entries["row"][entries["file"] == source.table.name]
+            pieces.setdefault(name, []).append(cells.reindex(rows).set_axis(rows.index))
+    return {name: pd.concat(some) for name, some in pieces.items()}
+
+
+def _row_columns(
+    source: MappedTable, varying: list[str], mapping: Mapping
+) -> Iterator[tuple[str, pd.Series]]:
+    table, times = source.table, pd.Series(source.time, source.item.index, "datetime64[us, UTC]")
+    for title in source.roles["time"]:
+        texts, codes = table.coded(title).cat.categories, table.coded(title).cat.codes.to_numpy()
+        if are_durations(texts, names.names_a_date(title)):
+            yield "seconds", pd.Series(to_numbers(texts)[codes], times.index)
         else:
-            seconds = np.where(numbers < 100 * _FIRST_EPOCH, numbers, numbers / 1000)
-            stamped = pd.to_datetime(
-                np.where(seconds < 9 * _FIRST_EPOCH, seconds, np.nan), unit="s", utc=True
-            )
-            written = pd.to_datetime(
-                texts.where(np.isnan(numbers)), utc=True, format="ISO8601", errors="coerce"
-            )
-            decisions["time"] = stamped.as_unit("us").where(stamped.notna(), written.as_unit("us"))[
-                codes
-            ]
-    return decisions.assign(reason=entries["reason"].cat.set_categories(reasons))
+            read = read_times(texts, mapping.dates, f'{table.name}, column "{title}"')
+            times = pd.Series(read[codes], times.index).fillna(times)
+    if times.notna().any():
+        yield "time", times
+    for title in (title for title in varying if title in table.cells):
+        cells = table.coded(title)
+        yield f"{title} (column)" if title in _DECISIONS_OWN else title, cells.where(cells != "")
+
+
+def _gold(ratings: pd.DataFrame, batches: dict[str, str]) -> pd.DataFrame:
+    ratings = ratings.dropna(subset="score")
+    raters = ratings["rater"].astype("category")
+    facts = {
+        "settlement": raters.map(lambda rater: rater.startswith(SETTLED_BY)),
+        "averaged": ratings["column"].map(names.names_an_average),
+    }
+    stated = {name: fact.astype(bool) for name, fact in facts.items() if fact.astype(bool).any()}
+    return ratings.filter(GOLD_COLUMNS).assign(**stated, batch=_batch_of(ratings, batches))
+
+
+def _batch_of(entries: pd.DataFrame, batches: dict[str, str]) -> pd.Categorical:
+    files = entries["file"].array
+    return pd.Categorical([batches.get(name) for name in files.categories])[files.codes]
+
+
+def _batch(source: MappedTable, key: str, mapping: Mapping, items: Items) -> Batch:
+    roles = {role: titles for role, titles in source.as_written.items() if titles}
+    role_of = {title: role for role in reversed(roles) for title in roles[role] if role != "other"}
+    role_of |= dict.fromkeys(logprob_columns(source.table), "logprob")
+    said = {
+        role: titles
+        for role, titles in mapping.columns.items()
+        if source.has_scores and (not titles or {FILE, MEMBER} & {*titles})
+    }
+    return Batch(
+        key,
+        source.batch_name or source.table.name,
+        "scores" if source.has_scores else "gold",
+        time=source.time,
+        added=now(),
+        rows=len(source.table.cells) if source.has_scores else 0,
+        mapping=Mapping.of(**mapping.said | {"columns": roles | said, "gold_columns": {}}),
+        columns={title: role_of.get(title) for title in source.titles},
+        item_columns=tuple(items.described[source]),
+    )
 
 
 def _scored(
-    entries: pd.DataFrame, among: Mapping[RawScores, object], scales: Mapping[RawScores, Scale]
+    entries: pd.DataFrame, among: dict[RawScores, Scale | None], scales: dict[RawScores, Scale]
 ) -> pd.DataFrame:
     """The entries with their `series`, `score`, `reason` and the scale they were `read_on`."""
     which, score = np.zeros(len(entries), dtype=np.int32), np.zeros(len(entries))
@@ -221,9 +311,11 @@ def _set_scores(entries: pd.DataFrame, scores: Floats | float, reasons: pd.Serie
 
 
 def _mark_failures(entries: pd.DataFrame, sources: Sequence[MappedTable]) -> None:
-    for table in (source.table for source in sources):
-        failures = table.export.failures if table.export else _flagged_failures(table)
-        if failures:
+    for source in sources:
+        table, failures = source.table, dict[int, str]()
+        for title in source.columns("failed"):
+            failures |= dict.fromkeys(table.cells.index[failed_rows(table, title)], JUDGE_FAILED)
+        if failures := failures | dict(table.export.failures if table.export else {}):
             rows = entries["row"][entries["file"] == table.name]
             _set_scores(entries, np.nan, rows.map(failures).dropna())
     if "reasoning" in entries:
@@ -232,23 +324,10 @@ def _mark_failures(entries: pd.DataFrame, sources: Sequence[MappedTable]) -> Non
         _set_scores(entries, np.nan, pd.Series(JUDGE_FAILED, rows))
 
 
-def _flagged_failures(table: Table) -> dict[int, str]:
-    rows: list[int] = []
-    for title, column in survey(table).items():
-        if column.name in _PARSED_FLAGS and column.is_two_way:
-            rows += [*table.cells.index[table.cells[title].str.lower().isin(_FALSE)]]
-        elif _FAILED_FLAGS.fullmatch(column.name) and (
-            column.kind != "numbers" or column.is_two_way
-        ):
-            fine = table.cells[title].str.lower().isin([*_FALSE, "none", *MISSING - {"error"}])
-            rows += [*table.cells.index[~fine]]
-    return dict.fromkeys(rows, JUDGE_FAILED)
-
-
 def _probabilities(
     entries: pd.DataFrame,
-    made: Mapping[RawScores, Condition],
-    sources: Mapping[str, MappedTable],
+    made: dict[RawScores, Condition],
+    sources: dict[str, MappedTable],
 ) -> dict[str, Probabilities]:
     """Where a file has nothing else, this also gives `entries` their greedy scores."""
     pieces: dict[str, list[Probabilities]] = {}
@@ -266,13 +345,3 @@ def _probabilities(
         if usable.any():
             pieces.setdefault(condition.id, []).append(stored)
     return {key: Probabilities.join(found) for key, found in pieces.items()}
-
-
-def check_comparable(made: Sequence[Condition], gold_scales: Mapping[str, Scale]) -> None:
-    for condition in made:
-        gold = gold_scales.get(condition.criterion or "", gold_scales.get(ANY_CRITERION))
-        if gold and not comparable(condition.scale, gold):
-            raise InputError(
-                f"Labels without an order can be compared only if they are the same: "
-                f"{condition.judge} has {condition.scale} and gold {gold}. Give both one scale."
-            )

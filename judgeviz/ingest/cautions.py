@@ -6,51 +6,31 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import OUTSIDE
+from judgeviz.ingest.columns import Column, survey
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.mapped_table import MappedTable
-from judgeviz.ingest.names import FILE, NUMBERED, plain_name
+from judgeviz.ingest.names import NUMBERED, plain_name
 from judgeviz.ingest.questions import quoted
-from judgeviz.ingest.roles.columns import Column, survey
-from judgeviz.ingest.scores import RawScores
+from judgeviz.ingest.scores import NO_SCORE, RawScores
 from judgeviz.numerals import counted
-from judgeviz.study.notice import AVERAGED_GOLD
+from judgeviz.study.gold import looks_averaged
+from judgeviz.study.mapping import FILE, Roles
+from judgeviz.study.notice import Notice, coded
 from judgeviz.study.scale import Scale, numeral
-from judgeviz.study.study import EMPTY
 
 _EXAMPLES, _LISTED = 3, 5
-_ENOUGH_TO_DOUBT, _COMPARED = 20, 2000
 
 
-def about_roles(
-    sources: Sequence[MappedTable], chosen: Mapping[str, Sequence[str]]
-) -> Iterator[str]:
-    return _by_note({source: _role_notes(source, chosen) for source in sources})
+def about_roles(sources: Sequence[MappedTable], chosen: Roles) -> list[Notice]:
+    guessed = _by_note({source: _guessed_roles(source, chosen) for source in sources})
+    others = _by_note({source: _role_notes(source, chosen) for source in sources})
+    return [*coded("reading", others), *coded("guessed_roles", guessed)]
 
 
 def about_tables(sources: Sequence[MappedTable]) -> Iterator[str]:
     return _by_note({source: source.table.notes for source in sources})
-
-
-def about_copied_gold(entries: pd.DataFrame, ratings: pd.DataFrame) -> Iterator[str]:
-    """Where the user gave it as gold, a question would only be in the way."""
-    if (
-        len(ratings) < _ENOUGH_TO_DOUBT
-        or ratings["rater"].nunique() > ratings["criterion"].nunique()
-    ):
-        return
-    keys = ["item", "criterion"]
-    some = entries[entries["item"].isin(ratings["item"][:_COMPARED])]
-    pairs = (
-        some[[*keys, "judge", "score"]]
-        .merge(ratings[[*keys, "score"]][:_COMPARED], on=keys)
-        .dropna()
-    )
-    same = (pairs["score_x"] == pairs["score_y"]).groupby(pairs["judge"]).agg(["all", "size"])
-    for judge in same.index[same["all"] & (same["size"] >= _ENOUGH_TO_DOUBT)]:
-        yield f"Gold equals {judge} on every item. Check that it was not copied from the judge."
 
 
 def _by_note(notes: Mapping[MappedTable, Iterable[str]]) -> Iterator[str]:
@@ -63,22 +43,25 @@ def _by_note(notes: Mapping[MappedTable, Iterable[str]]) -> Iterator[str]:
         yield f"{first} and {len(others)} more: {note}" if others else f"{first}: {note}"
 
 
-def _role_notes(source: MappedTable, chosen: Mapping[str, Sequence[str]]) -> Iterator[str]:
-    roles = source.roles
+def _guessed_roles(source: MappedTable, chosen: Roles) -> Iterator[str]:
     guessed = [
         f"{role} = {', '.join(columns[:6])}{', ...' if len(columns) > 6 else ''}"
-        for role, columns in roles.items()
+        for role, columns in source.roles.items()
         if columns and role not in (*chosen, "prompt")
         if not all(_is_standard(role, column) for column in columns)
     ]
+    if guessed and not source.table.export:
+        yield f"guessed {'; '.join(guessed)}."
+
+
+def _role_notes(source: MappedTable, chosen: Roles) -> Iterator[str]:
+    roles = source.roles
     if "run" in source.named and "run" not in chosen and not roles["run"]:
         yield f"each file is taken for a run. If each is a judge, map judge={FILE}."
     if "score" not in chosen and any(map(_names_a_rater, roles.get("score", []))):
         yield "it has raters and no judge, so each rater counts as a run. Self alpha is theirs."
     if others := [c.title for c in _other_scores(source)]:
         yield f"{quoted(others)} may hold scores too. To audit them, map them as criteria."
-    if guessed and not source.table.export:
-        yield f"guessed {'; '.join(guessed)}."
     by_place = not source.columns("item", "prompt", "response")
     if by_place and len(source.item.cat.categories) < len(source.item):
         yield (
@@ -116,50 +99,59 @@ def about_unscored(entries: pd.DataFrame, what: str) -> Iterator[str]:
             )
         else:
             held = first["text"] or first["answer"]
-            cell = f' ("{held[:40]}")' if held and reason != EMPTY else ""
+            cell = f' ("{held[:40]}")' if held and reason != NO_SCORE else ""
             yield (
                 f"Unscored because {reason}: {counted(len(unscored), what)}, the first at "
                 f"{place(first)}{cell}."
             )
 
 
-def about_scales(
-    entries: pd.DataFrame,
-    declared: Mapping[RawScores, Scale | None],
-    scales: Mapping[RawScores, Scale],
-    gold: bool,
-) -> Iterator[str]:
-    together: dict[tuple[Scale, bool], list[int]] = {}
-    for index, series in enumerate(declared):
-        together.setdefault((scales[series], declared[series] is None), []).append(index)
-    for (scale, inferred), indices in together.items():
-        kept = np.isin(np.arange(len(declared)), indices)[entries["series"]]
-        kept &= entries["score"].notna().to_numpy()
-        on_scale = entries if kept.all() else entries[kept]
-        yield from _about_scale(on_scale, scale, inferred, gold)
+def about_unasked(blanks: pd.DataFrame) -> Iterator[str]:
+    for (judge, column), cells in blanks.groupby(["judge", "column"], observed=True):
+        yield (
+            f'{judge} is taken not to have been asked where "{column}" is blank '
+            f'({counted(len(cells), "cell")}). If those calls failed, write "error" there.'
+        )
 
 
-def _about_scale(entries: pd.DataFrame, scale: Scale, inferred: bool, gold: bool) -> Iterator[str]:
-    """`entries` are the scored ones on this scale, each with its `score`."""
-    scores: Floats = entries["score"].to_numpy()
-    whose = "Gold's scale" if gold else "The scale"
-    if inferred:
-        yield f"{whose} {scale} was inferred. If another was on offer, set it."
-    if scale.labels or not len(scores):
-        return
-    between = scale.between_levels(scores).mean()
-    if gold and (between > 0.1 or _named_as_mean(entries)) and entries["judge"].nunique() == 1:
-        yield (
-            f"{AVERAGED_GOLD} Averaging narrows gold, so a judge's utilization is at most what is "
-            "shown. Give each rater a column if you have them."
-        )
-    elif between > 0.5:
-        finer = f"{numeral(scale.low)}..{numeral(scale.high)}"
-        yield (
-            f"{between:.0%} of the {'gold ratings' if gold else 'scores'} fall between the levels "
-            f"of {scale}. They keep their values, and only histograms bin them. If they are not "
-            f"averages, set a finer step or the scale {finer}."
-        )
+def about_varying(varying: Mapping[MappedTable, list[str]]) -> Iterator[str]:
+    return _by_note(
+        {
+            source: [
+                f"{quoted(titles)} {'differs' if len(titles) == 1 else 'differ'} between the rows "
+                "of an item, so items cannot be sliced that way."
+            ]
+            for source, titles in varying.items()
+            if titles
+        }
+    )
+
+
+def about_levels(entries: pd.DataFrame, scales: Mapping[RawScores, Scale]) -> Iterator[str]:
+    """Scores between the levels of their scale. `entries` hold each one's `score`."""
+    places: dict[Scale, list[pd.Index]] = {}
+    for series, scale in scales.items():
+        if not (scale.labels or scale.continuous) and (series.numbers % scale.step).any():
+            places.setdefault(scale, []).append(series.entries.index)
+    for scale, rows in places.items():
+        scores = entries["score"].reindex(np.concatenate(rows)).dropna().to_numpy()
+        if len(scores) and (between := scale.between_levels(scores).mean()) > 0.5:
+            yield (
+                f"{between:.0%} of the scores fall between the levels of {scale}. They keep their "
+                "values, and only histograms bin them. If they are not averages, set a finer step "
+                f"or the scale {numeral(scale.low)}..{numeral(scale.high)}."
+            )
+
+
+def about_averages(gold: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[str]:
+    for criterion, ratings in gold.groupby("criterion", observed=True):
+        named = "averaged" in ratings and ratings["averaged"].any()
+        by_value = looks_averaged(ratings["score"].to_numpy(), scales[str(criterion)])
+        if ratings["rater"].nunique() == 1 and (named or by_value):
+            yield (
+                "Gold looks like an average of raters. Averaging narrows gold, so a judge's "
+                "utilization is at most what is shown. Give each rater a column if you have them."
+            )
 
 
 def _other_scores(source: MappedTable) -> list[Column]:
@@ -190,8 +182,3 @@ def _is_standard(role: str, column: str) -> bool:
 
 def _names_a_rater(column: str) -> bool:
     return bool(NUMBERED["gold"].fullmatch(plain_name(column)))
-
-
-def _named_as_mean(entries: pd.DataFrame) -> bool:
-    words = plain_name(entries["column"].iloc[0]).split("_")
-    return bool(np.isin(words, ("avg", "mean", "average")).any())

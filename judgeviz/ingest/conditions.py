@@ -1,7 +1,7 @@
 """Entries divided into conditions and gold, each with the scale that was declared for it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,6 @@ from judgeviz.ingest.formats.table import Export, categories
 from judgeviz.ingest.keys import combined
 from judgeviz.ingest.logprobs import offered_scale
 from judgeviz.ingest.mapped_table import MappedTable
-from judgeviz.ingest.options import EVERY_CRITERION, ReadOptions
 from judgeviz.ingest.questions import MOST_CHOICES, Choice, UnsureError, quoted
 from judgeviz.ingest.scales import declared_scale
 from judgeviz.ingest.scores import RawScores
@@ -23,8 +22,9 @@ from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.condition import Condition, Provenance, Setting
 from judgeviz.study.customary import customary_scale, likely_order
 from judgeviz.study.experiments import CLEAN, NOISE, NOISE_LEVEL, SNR
+from judgeviz.study.mapping import EVERY_CRITERION, Mapping
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION
+from judgeviz.study.study import ANY_CRITERION, Study
 
 _CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperature")
 
@@ -56,25 +56,26 @@ def split_off_people(
 
 
 def judged_series(
-    entries: pd.DataFrame, sources: Mapping[str, MappedTable], options: ReadOptions
+    entries: pd.DataFrame, sources: dict[str, MappedTable], mapping: Mapping, study: Study | None
 ) -> dict[RawScores, Scale | None]:
     keys = [name for name in entries if name in _CONDITION_KEYS or name.startswith(SETTING)]
     grouped = entries.groupby(combined(entries[keys]), sort=False)
     limits.check_study_size(len(entries), grouped.ngroups)
-    default, found = options.parsed(options.scale), dict[RawScores, Scale | None]()
+    default, found = mapping.parsed(mapping.scale), dict[RawScores, Scale | None]()
     for _, rows in grouped:
         source = sources[rows["file"].iloc[0]]
         scored = bool(source.scored)
         from_answers = not scored and bool(source.roles["answer"])
-        series = RawScores(rows, from_answers, pattern=options.answer_pattern)
-        if named := _named_scale(series.first, options, "judge", "criterion"):
+        series = RawScores(rows, from_answers, pattern=mapping.answer_pattern)
+        if named := _named_scale(series.first, mapping, "judge", "criterion"):
             found[series] = named
             continue
-        scale = declared_scale(series.first, default or _in_title(series), options.nominal)
+        usual = default or _in_title(series) or _declared_in(study, series.first)
+        scale = declared_scale(series.first, usual, mapping.nominal)
         if source.table.export:
             found[series] = _export_scale(series, source.table.export, scale)
             continue
-        offered = offered_scale(source.table, options.nominal)
+        offered = offered_scale(source.table, mapping.nominal)
         if scale or not offered or (offered.labels and scored and not series.labels):
             found[series] = scale
         elif offered.labels or offered.low <= 1 or offered.size > 3:
@@ -82,16 +83,27 @@ def judged_series(
         else:  # Columns for only the few levels that came up.
             found[replace(series, offered=tuple(offered.levels))] = None
     present = {series.first[role] for series in found for role in ("judge", "criterion")}
-    if unknown := [name for name in options.scales if name not in present]:
+    if present and (unknown := [name for name in mapping.scales if name not in present]):
         raise InputError(
             f'A scale is given for "{unknown[0]}", which is no judge or criterion here.'
         )
     return found
 
 
-def _named_scale(entry: pd.Series, options: ReadOptions, *roles: str) -> Scale | None:
-    named = (options.scales[entry[role]] for role in roles if entry[role] in options.scales)
-    return options.parsed(next(named, None))
+def _declared_in(study: Study | None, entry: pd.Series) -> Scale | None:
+    """The one scale that a study has for this judge and criterion, if somebody declared it."""
+    alike = [
+        condition
+        for condition in (study.conditions if study else ())
+        if (condition.judge, condition.criterion or "") == (entry["judge"], entry["criterion"])
+    ]
+    scales = {condition.scale for condition in alike}
+    return scales.pop() if len(scales) == 1 and not alike[0].scale_inferred else None
+
+
+def _named_scale(entry: pd.Series, mapping: Mapping, *roles: str) -> Scale | None:
+    named = (mapping.scales[entry[role]] for role in roles if entry[role] in mapping.scales)
+    return mapping.parsed(next(named, None))
 
 
 def _in_title(series: RawScores) -> Scale | None:
@@ -121,23 +133,27 @@ def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> 
     )
 
 
-def gold_series(ratings: pd.DataFrame, options: ReadOptions) -> dict[RawScores, Scale | None]:
+def gold_series(
+    ratings: pd.DataFrame, mapping: Mapping, study: Study | None
+) -> dict[RawScores, Scale | None]:
     """People who share the judge column share the judges' scale, unless gold has its own."""
-    default = options.parsed(options.gold_scale or (options.scale if options.humans else None))
+    default = mapping.parsed(mapping.gold_scale or (mapping.scale if mapping.humans else None))
     found: dict[RawScores, Scale | None] = {}
     for _, rows in ratings.groupby("criterion", observed=True, sort=False):
         series, spelled = RawScores(rows, gold=True), rows.drop_duplicates("scale")
-        scales = {declared_scale(e, default, options.nominal) for _, e in spelled.iterrows()}
+        scales = {declared_scale(e, default, mapping.nominal) for _, e in spelled.iterrows()}
         scales = scales - {None} or scales  # Ratings that state no scale share that of the rest.
-        if len(scales) > 1 and not options.gold_scale:
+        if len(scales) > 1 and not mapping.gold_scale:
             raise InputError(
                 f"People rated on several scales ({', '.join(spelled['scale'])}), and gold needs "
                 "one for each criterion. Keep the rows of one."
             )
-        named = _named_scale(series.first, options, "criterion")
-        found[series] = (
-            default if options.gold_scale else named or scales.pop() or _in_title(series)
-        )
+        named = _named_scale(series.first, mapping, "criterion")
+        criterion, known = series.first["criterion"], None
+        if study and criterion not in study.inferred_gold:
+            known = study.gold_scales.get(criterion)
+        stated = named or scales.pop() or _in_title(series) or known
+        found[series] = default if mapping.gold_scale else stated
     return found
 
 
@@ -152,7 +168,11 @@ def condition_of(series: RawScores, scale: Scale, inferred: bool, source: Mapped
         temperature=float(first["temperature"]) if first["temperature"] else None,
         settings=_settings(first),
         scale_inferred=inferred,
-        provenance=Provenance(judge_unnamed=not named),
+        provenance=Provenance(
+            judge_unnamed=not named,
+            items_unnamed=not source.roles["item"],
+            offered=series.on_offer if inferred and not scale.labels else (),
+        ),
     )
 
 

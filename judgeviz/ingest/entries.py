@@ -10,16 +10,16 @@ from judgeviz import limits
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.ingest import names, wide
+from judgeviz.ingest.columns import listed_columns, logprob_columns
 from judgeviz.ingest.formats.table import categories, required
 from judgeviz.ingest.keys import combined, first_of_each
 from judgeviz.ingest.lists import spread_lists
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.questions import Choice, UnsureError
-from judgeviz.ingest.roles.assign import listed_columns, logprob_columns
-from judgeviz.ingest.roles.catalogue import SCORE_ROLES
-from judgeviz.numerals import MISSING, to_numbers
+from judgeviz.numerals import BLANK, MISSING, to_numbers
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.study.experiments import PAIR_ORDER
+from judgeviz.study.mapping import SCORE_ROLES
 from judgeviz.study.scale import numeral
 
 SETTING = "setting:"
@@ -63,7 +63,7 @@ def score_entries(source: MappedTable) -> pd.DataFrame:
         else source.role("judge"),
         "temperature": _temperatures(source),
         **{name: source.role(name) for name in _COPIED_ROLES},
-        **{name: source.role(name) for name in ("time", "cost") if roles[name]},
+        **({"cost": source.role("cost")} if roles["cost"] else {}),
         **{SETTING + column: table.coded(column) for column in roles["settings"]},
         **({SETTING + PAIR_ORDER: source.role("order")} if roles["order"] else {}),
     }
@@ -101,10 +101,10 @@ def _criteria_rated(source: MappedTable, judged: Sequence[str]) -> dict[str, str
     return {}
 
 
-def gold_entries(source: MappedTable, apart: bool, judged: Sequence[str]) -> pd.DataFrame:
+def gold_entries(source: MappedTable, judged: Sequence[str]) -> pd.DataFrame:
     """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item.
     `judged` are the criteria that have scores."""
-    table, roles, pieces = source.table, source.roles, []
+    table, roles, pieces, apart = source.table, source.roles, [], not source.has_scores
     criteria, once = _criteria_rated(source, judged), None if apart else _each_item_once(source)
     for column in roles["gold"]:
         rater: pd.Series | str = column
@@ -120,7 +120,7 @@ def gold_entries(source: MappedTable, apart: bool, judged: Sequence[str]) -> pd.
         entries = _entries(source, column, values, _ALL if once is None else once)
         entries = entries if apart or once is not None else _unrepeated(entries, source)
         entries = spread_lists(entries, "text", "judge")
-        pieces.append(entries[entries["text"] != ""])
+        pieces.append(_filled(entries))
     return stack(pieces)
 
 
@@ -175,6 +175,12 @@ def _only(text: str) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index([text], dtype="str"))
 
 
+def _filled(ratings: pd.DataFrame) -> pd.DataFrame:
+    """A blank is a rating that nobody gave."""
+    blank = ratings["text"].cat.categories.str.lower().isin(BLANK)
+    return ratings[~blank[ratings["text"].cat.codes]] if blank.any() else ratings
+
+
 def _each_item_once(source: MappedTable) -> Ints | None:
     """The first row of each item and criterion, if all their other rows repeat its gold."""
     if not source.roles["gold"]:
@@ -193,7 +199,7 @@ def _each_item_once(source: MappedTable) -> Ints | None:
 def _unrepeated(gold: pd.DataFrame, source: MappedTable) -> pd.DataFrame:
     """Gold beside scores, less the copies that are there only because each score has a row."""
     texts, of_item = gold["text"].cat.categories, ["item", "criterion"]
-    gold = gold[gold["text"] != ""] if "" in texts else gold
+    gold = _filled(gold)
     numbers, words = to_numbers(texts), pd.factorize(texts.str.lower())[0]
     alike = np.where(np.isnan(numbers), len(texts) + words, pd.factorize(numbers)[0])
     keyed = gold[of_item].assign(value=alike[gold["text"].cat.codes])

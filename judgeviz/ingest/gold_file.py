@@ -1,79 +1,122 @@
-"""A file of gold beside the scores: whether it lines up with them, and with their own gold."""
+"""A file of gold, whenever it arrives: which of a study's items its rows are about."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.mapped_table import MappedTable
-from judgeviz.ingest.names import PEOPLE, words_of
-from judgeviz.ingest.roles.assign import (
-    listed_columns,
-    score_roles,
-)
-from judgeviz.ingest.roles.catalogue import Chosen
-from judgeviz.ingest.roles.draft import Known
+from judgeviz.ingest.build import build_reading
+from judgeviz.ingest.columns import listed_columns
+from judgeviz.ingest.formats.table import categories
+from judgeviz.ingest.items import id_columns, with_systems
+from judgeviz.ingest.mapped_table import MappedTable, joined_ids
+from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.ingest.reading import Reading
+from judgeviz.study.batches import RESPONSES
+from judgeviz.study.mapping import Mapping
+from judgeviz.study.matching import check_gold_matches
+from judgeviz.study.responses import column_for, comparable_text
+from judgeviz.study.same_items import is_numbered_by_row
+from judgeviz.study.study import ItemRole, Study
+
+_SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
 
 
-def _gold_beside_scores(source: MappedTable, chosen: Chosen, known: Known) -> list[str]:
-    """The columns that would be gold, were there no file of it."""
-    if not any(PEOPLE.intersection(words_of(title)) for title in source.table.cells):
-        return []
-    alone = {role: columns for role, columns in chosen.items() if role != "gold"}
-    with suppress(InputError):  # The user's roles may be for a table that was then reshaped.
-        return score_roles(source.table, alone, replace(known, gold=None), asking=False)["gold"]
-    return []
+def read_gold(source: MappedTable, study: Study, mapping: Mapping) -> Reading:
+    """The file's ratings, under the study's ids and criteria, to be added to it."""
+    if not source.roles["gold"]:
+        raise _lacks(source, "ratings", "gold")
+    by_row = is_numbered_by_row(study) or not source.roles["item"]
+    ids = _by_row(source, study, mapping) if by_row else _by_id(source, study)
+    scales = [*study.gold_scales.values(), *(condition.scale for condition in study.conditions)]
+    if scales and not any(scale.ordered for scale in scales):
+        mapping = mapping.changed(nominal=True)
+    matched = replace(source, item=pd.Series(categories(ids), ids.index))
+    reading = build_reading([matched], mapping, study)
+    check_gold_matches(study, reading.study)
+    return reading
 
 
-def _quotes(gold: MappedTable, scores: MappedTable) -> bool:
-    """Whether gold's ids are the scores' row numbers, as its copy of each response shows."""
-    shared = [c for c in scores.columns("response", "response_a") if c in gold.table.cells]
-    if scores.roles["item"] or not shared:
-        return False
-    mine, theirs = (
-        pd.MultiIndex.from_arrays(
-            [
-                s.item.astype("str"),
-                s.table.coded(shared[0]).astype("str").str.strip().str.lstrip("'"),
-            ]
-        )
-        for s in (gold, scores)
-    )
-    return bool(mine.isin(theirs).all())
+def _by_id(source: MappedTable, study: Study) -> pd.Series:
+    """An id that stood for several responses needs its system or its text too."""
+    known = _other_ids(study)
+    ids = with_systems(source).item
+    if not ids.cat.categories.isin(study.items.index.append(known.index)).any():
+        ids = source.item
+    ids = ids.astype("str")
+    if (unknown := ~ids.isin(study.items.index)).any():
+        by_text = _by_text(source, study, ids)
+        ids = ids.mask(unknown, ids.map(known).fillna(by_text).fillna(ids))
+    return ids.astype("str")
 
 
-def check_gold_file(gold: MappedTable, scores: MappedTable) -> None:
-    table = gold.table
-    if not gold.roles["gold"]:
+def _other_ids(study: Study) -> pd.Series:
+    """The study's ids by what else gold may call them: with their systems, or without a part of the
+    id that never changes, such as an export's one model."""
+    ids, others = study.items.index, []
+    columns = [column for role in _SYSTEMS if (column := column_for(study, role))]
+    if columns:
+        systems = [categories(study.items[column].fillna("")) for column in columns]
+        others.append(joined_ids([categories(pd.Series(ids)), *systems], first_is_whole=True))
+    parts = list(id_columns(study).values())
+    if parts and set(parts) <= set(study.items):
+        others.append(joined_ids([categories(study.items[part].fillna("")) for part in parts]))
+    known = pd.Series(ids.tolist() * len(others), [name for some in others for name in some], "str")
+    return known.set_axis(known.index.astype("str"))[lambda s: ~s.index.duplicated(keep=False)]
+
+
+def _by_row(source: MappedTable, study: Study, mapping: Mapping) -> pd.Series:
+    """Where one side has no ids, the texts tell the items, and without those the order of rows."""
+    name, ids = source.table.name, source.item.astype("str")
+    mine, theirs = _texts(source, study)
+    quoted = mine is not None and theirs is not None
+    if quoted and is_numbered_by_row(study) and (mine == ids.map(theirs)).mean() > 0.5:
+        return ids
+    if (by_text := _by_text(source, study, None)).notna().all():
+        return by_text
+    if not is_numbered_by_row(study):
+        raise _lacks(source, "the items' ids", "item")
+    lined_up = source.roles["item"] or source.item.nunique() == len(study.items)
+    if quoted or not lined_up or not ids.isin(study.items.index).all():
         raise InputError(
-            f"{table.name} has no column of ratings. Map one of these as gold: "
-            f"{listed_columns(table)}."
+            f"The scores have no item column, and the rows of {name} do not line up with theirs, "
+            "so scores and gold cannot be matched. Give both files a column of ids."
         )
-    by_row = not gold.roles["item"], not scores.roles["item"]
-    lined_up = (
-        gold.item.nunique() == scores.item.nunique() if all(by_row) else _quotes(gold, scores)
+    if source.roles["item"] and "row-ids" not in mapping.accept:
+        raise UnsureError(
+            f"The scores have no ids. Do the ids in {name} count the scores' rows, from 1?",
+            [Choice("Yes, item 1 is the first row", {"accept": [*mapping.accept, "row-ids"]})],
+        )
+    return ids
+
+
+def _by_text(source: MappedTable, study: Study, ids: pd.Series | None) -> pd.Series:
+    """The one item with each row's response, among those that share its id if `ids` are given."""
+    mine, theirs = _texts(source, study)
+    if mine is None or theirs is None:
+        return pd.Series(None, source.item.index, "str")
+    if ids is not None:
+        mine, theirs = (
+            ids + " " + mine,
+            theirs.index.str.replace(r"/\d+$", "", regex=True) + " " + theirs,
+        )
+    theirs = theirs.dropna().drop_duplicates(keep=False)
+    return mine.map(pd.Series(theirs.index, theirs)).astype("str")
+
+
+def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | tuple[None, None]:
+    """The file's responses and the study's, where both have them."""
+    for role in RESPONSES:
+        column = column_for(study, role)
+        titles = [column] if column in source.table.cells else source.roles[role]
+        if column and titles:
+            mine, theirs = source.table.cells[titles[0]], study.items[column]
+            return comparable_text(mine).str.lstrip("'"), comparable_text(theirs).str.lstrip("'")
+    return None, None
+
+
+def _lacks(source: MappedTable, what: str, role: str) -> InputError:
+    return InputError(
+        f"{source.table.name} has no column of {what}. Map one of these as {role}: "
+        f"{listed_columns(source.table)}."
     )
-    if any(by_row) and not lined_up:
-        raise InputError(
-            f"{table.name if by_row[0] else scores.table.name} has no item column, so scores and "
-            "gold cannot be matched. Map a column as item in both files."
-        )
-
-
-def with_their_own_gold(
-    scores: Sequence[MappedTable], gold: MappedTable, chosen: Chosen, known: Known
-) -> tuple[list[MappedTable], list[str]]:
-    """A sheet has the items that lacked gold, so a gold column stays. A file that rates any of the
-    same items replaces it, with a note."""
-    kept, notes = [], []
-    for source in scores:
-        own = _gold_beside_scores(source, chosen, known)
-        rated = source.item[(source.table.cells[own].astype("str").fillna("") != "").any(axis=1)]
-        if rated.isin(gold.item).any():
-            notes.append(f'{gold.table.name} is the gold, in place of the column "{own[0]}".')
-        elif len(rated):
-            source = replace(source, roles=source.roles | {"gold": own})
-        kept.append(source)
-    return kept, notes

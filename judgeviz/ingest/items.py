@@ -2,7 +2,7 @@
 response, is another item, and the id that they share is their group."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,15 @@ import pandas as pd
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
+from judgeviz.ingest.columns import logprob_columns
 from judgeviz.ingest.formats.table import categories, comparable_text
 from judgeviz.ingest.keys import combined, turns
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable, canonical_ids, joined_ids, numbered
-from judgeviz.ingest.roles.assign import logprob_columns
-from judgeviz.ingest.roles.catalogue import SHAREABLE, SYSTEM_ROLES, TEXT_ROLES
+from judgeviz.ingest.times import read_times
+from judgeviz.numerals import BLANK
 from judgeviz.study.combine import disagreements
-from judgeviz.study.study import ItemRole, natural_order
+from judgeviz.study.mapping import SHAREABLE, SYSTEM_ROLES, TEXT_ROLES, Dates, Mapping
+from judgeviz.study.study import ItemRole, Study, natural_order
 
 _ITEM_ROLES: tuple[ItemRole, ...] = (
     "system",
@@ -29,7 +31,7 @@ _ITEM_ROLES: tuple[ItemRole, ...] = (
 )
 
 
-def told_apart(sources: Sequence[MappedTable], each_row: bool = False) -> list[MappedTable]:
+def told_apart(sources: Sequence[MappedTable], mapping: Mapping) -> list[MappedTable]:
     """With ids that are lengthened, alike in all files, wherever one stood for several items."""
     apart = list(sources)
     for role in SYSTEM_ROLES:
@@ -38,7 +40,9 @@ def told_apart(sources: Sequence[MappedTable], each_row: bool = False) -> list[M
         for role in TEXT_ROLES:
             texts = [source.role(role) if source.roles.get(role) else None for source in apart]
             apart = _lengthened(apart, texts, by_name=False)
-    if each_row:
+    days = [_days_rated_anew(source, mapping.dates) for source in apart]
+    apart = _lengthened(apart, days, by_name=True)
+    if mapping.repeats == "items":
         repeats = [
             pd.Series(numbered(_turns(source)))
             if source.scored or source.roles.get("answer")
@@ -55,6 +59,46 @@ def with_systems(source: MappedTable) -> MappedTable:
     return replace(
         source, item=pd.Series(joined_ids([source.item.array, *parts], True), source.item.index)
     )
+
+
+def id_columns(study: Study) -> dict[str, str]:
+    """The columns that the scores' ids were made of, less any that never changes, each with its
+    name among the study's items."""
+    mappings = (batch.mapping for batch in study.batches if batch.kind != "gold")
+    roles = next(filter(None, mappings), Mapping()).chosen
+    parts = {
+        t: "group" if [t] == roles.get("group") and t not in study.items else t
+        for t in roles.get("item", [])
+    }
+    return {
+        title: name
+        for title, name in parts.items()
+        if len(parts) == 1 or name not in study.items or study.items[name].nunique() > 1
+    }
+
+
+def _days_rated_anew(source: MappedTable, dates: Dates | None) -> pd.Series | None:
+    """Each row's day, where an id has other gold on other days: the response is then another."""
+    table, times, gold = source.table, source.columns("time"), source.columns("gold")
+    if not (times and gold and source.scored) or not source.item.duplicated().any():
+        return None
+    keys = {"item": source.item} | {c: table.coded(c) for c in source.columns("criterion")}
+    rows = pd.DataFrame(
+        keys | {"gold": table.coded(gold[0]), "score": table.coded(source.scored[0])}
+    )
+    rated = rows[~rows["gold"].str.lower().isin(BLANK)]
+
+    def varies(column: str, among: pd.DataFrame, *within: str) -> bool:
+        return bool(among.drop_duplicates([*within, column]).duplicated([*within]).any())
+
+    texts, codes = table.coded(times[0]).cat.categories, table.coded(times[0]).cat.codes
+    if not (varies("gold", rated, *keys) and varies("score", rows, *keys)):
+        return None
+    read = read_times(texts, dates, f'{table.name}, column "{times[0]}"')
+    days = pd.Series(
+        categories(pd.Series(read.strftime("%Y-%m-%d"), dtype="str").fillna(""))[codes], rows.index
+    )
+    return None if varies("gold", rated.assign(day=days), *keys, "day") else days
 
 
 def _systems(source: MappedTable, role: str) -> pd.Series | None:
@@ -121,14 +165,19 @@ def _as_text(part: pd.Series | None) -> pd.Categorical:
     return part.array.rename_categories(part.cat.categories.astype("str"))
 
 
-def spelled_alike(cells: pd.Categorical) -> pd.Categorical:
-    """Names that differ only in case, width or spacing take their commonest spelling."""
-    same = pd.factorize(comparable_text(cells.categories).str.casefold())[0]
-    if same.max(initial=-1) + 1 == len(same):
+def spelled_alike(cells: pd.Categorical, known: Sequence[str] = ()) -> pd.Categorical:
+    """Names that differ only in case, width or spacing take one spelling: the `known` one, or else
+    their commonest."""
+    same, plain = pd.factorize(comparable_text(cells.categories).str.casefold())
+    if len(plain) < len(same):
+        counts = np.bincount(cells.codes, minlength=len(same))
+        commonest = pd.Series(counts).groupby(same).idxmax().to_numpy()
+        cells = pd.Categorical.from_codes(same[cells.codes], cells.categories[commonest])
+    if not known:
         return cells
-    counts = np.bincount(cells.codes, minlength=len(same))
-    commonest = pd.Series(counts).groupby(same).idxmax().to_numpy()
-    return pd.Categorical.from_codes(same[cells.codes], cells.categories[commonest])
+    spelled = dict(zip(comparable_text(pd.Index(known)).str.casefold(), known, strict=True))
+    pairs = zip(plain, cells.categories, strict=True)
+    return cells.rename_categories([spelled.get(key, name) for key, name in pairs])
 
 
 def item_roles_of(sources: Sequence[MappedTable], items: pd.DataFrame) -> dict[ItemRole, str]:
@@ -141,14 +190,25 @@ def item_roles_of(sources: Sequence[MappedTable], items: pd.DataFrame) -> dict[I
     return {role: title for role, title in titles.items() if title in items}
 
 
-def collect_items(sources: Sequence[MappedTable]) -> tuple[pd.DataFrame, list[str]]:
+@dataclass(frozen=True)
+class Items:
+    """`described` has the columns that each source gave the items, and `varying` its columns that
+    differ between the rows of an item, and so describe a decision instead."""
+
+    table: pd.DataFrame
+    described: dict[MappedTable, list[str]]
+    varying: dict[MappedTable, list[str]]
+
+
+def collect_items(sources: Sequence[MappedTable]) -> Items:
     """Columns without a role describe the item if they agree on all of its rows."""
     ids = pd.Index(
         pd.concat([pd.Series(source.item.cat.categories) for source in sources]).unique()
     )
-    ids, items, warnings = natural_order(ids), dict[str, pd.Series](), []
+    ids, items = natural_order(ids), dict[str, pd.Series]()
+    described, varying = ({source: list[str]() for source in sources} for _ in range(2))
     for source in sources:
-        varying, item = [], source.item.cat.codes.to_numpy()
+        item = source.item.cat.codes.to_numpy()
         place = source.item.cat.categories.get_indexer(ids)
         for name, cells in _descriptions(source).items():
             filled = np.flatnonzero(cells != "")
@@ -161,18 +221,14 @@ def collect_items(sources: Sequence[MappedTable]) -> tuple[pd.DataFrame, list[st
                     "is in more than one group. Correct it, or map no column as group."
                 )
             if row is not None:
-                varying.append(name)
+                varying[source].append(name)
             elif len(filled):
                 values = pd.Series(cells.array.take(first[place], allow_fill=True), ids, "str")
-                if name in items and _disagree(items[name], values):
+                if name in items and disagree(items[name], values):
                     name = f"{name} ({source.table.stem})"
                 items[name] = items[name].fillna(values) if name in items else values
-        if varying:
-            warnings.append(
-                f"{source.table.name}: these columns have no role and differ between the rows of "
-                f"an item, so they were not kept: {', '.join(varying)}."
-            )
-    return pd.DataFrame(items, ids), warnings
+                described[source].append(name)
+    return Items(pd.DataFrame(items, ids), described, varying)
 
 
 def _first_clash(cells: pd.Series, rows: Ints, firsts: Ints) -> object:
@@ -188,7 +244,7 @@ def _first_clash(cells: pd.Series, rows: Ints, firsts: Ints) -> object:
     return None
 
 
-def _disagree(known: pd.Series, values: pd.Series) -> bool:
+def disagree(known: pd.Series, values: pd.Series) -> bool:
     differs = disagreements(known, values)
     mine, theirs = (
         comparable_text(pd.Index(cells[differs], dtype="str")) for cells in (known, values)
@@ -198,7 +254,9 @@ def _disagree(known: pd.Series, values: pd.Series) -> bool:
 
 def _descriptions(source: MappedTable) -> dict[str, pd.Series]:
     table, roles = source.table, source.roles
-    taken = {c for role, columns in roles.items() if role not in SHAREABLE for c in columns}
+    taken = {
+        c for role, columns in roles.items() if role not in (*SHAREABLE, "other") for c in columns
+    }
     taken |= set(logprob_columns(table)) | set(roles["group"]) - set(source.columns(*_ITEM_ROLES))
     if (
         len(roles["item"]) == 1

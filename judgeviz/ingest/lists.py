@@ -15,9 +15,6 @@ from judgeviz.ingest.formats.table import Table, categories, required
 
 _BARE_SEPARATOR = re.compile(r"\s*[,;|]\s*")
 
-# In a mapping, this stands for each member of a row's lists: `--map item=@member`.
-MEMBER = "@member"
-
 _ROWS_SAMPLED, _COLUMNS_SAMPLED = 20, 50
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
+from judgeviz.ingest.columns import logprob_columns
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.roles.assign import logprob_columns
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.scale import Scale
 

@@ -1,15 +1,20 @@
 """A table with its roles, and the item of each row."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from judgeviz import limits
 from judgeviz.ingest.formats.table import Table, categories, required
 from judgeviz.ingest.keys import combined, first_of_each, turns
-from judgeviz.ingest.roles.catalogue import CONDITION_ROLES, SCORE_ROLES, Roles
+from judgeviz.results import per_study
+from judgeviz.study.batch import batch_id
+from judgeviz.study.mapping import CONDITION_ROLES, SCORE_ROLES, Roles
 
 NAMING_ROLES = ("judge", "variant", "criterion")
 KEY_ROLES = (*CONDITION_ROLES, "run")
@@ -18,13 +23,22 @@ _ROWS_SAMPLED = 50_000
 
 @dataclass(frozen=True, eq=False)
 class MappedTable:
-    """`named` holds the roles that the file's name fills, where no column does. `group` is there
-    where one id has turned out to be several items."""
+    """All that is needed to make a study of a table, with nothing left to guess.
+
+    `named` holds the roles that the file's name fills, where no column does. A table may have been
+    reshaped, so `as_written` has the roles in terms of the file's own columns, `titles`. `time` and
+    `batch_name` are the user's, for its batch. `group` is there where one id has turned out to be
+    several items.
+    """
 
     table: Table
     roles: Roles
     item: pd.Series
-    named: Mapping[str, str] = field(default_factory=dict)
+    named: dict[str, str]
+    as_written: Roles
+    titles: tuple[str, ...]
+    time: datetime | None = None
+    batch_name: str | None = None
     group: pd.Series | None = None
 
     @classmethod
@@ -32,12 +46,35 @@ class MappedTable:
         cls,
         table: Table,
         roles: Roles,
-        named: Mapping[str, str] | None = None,
+        named: dict[str, str] | None = None,
         people: Collection[str] = (),
     ) -> "MappedTable":
         check_size(table, roles, len(table.cells), people)
         item = pd.Series(_item_ids(table, roles), table.cells.index)
-        return cls(table, roles, item, named or {"judge": table.stem})
+        return cls(table, roles, item, named or {"judge": table.stem}, roles, tuple(table.cells))
+
+    @property
+    def has_scores(self) -> bool:
+        """It is not a file of gold, or of items to judge."""
+        return "score" in self.roles
+
+    @property
+    def judges(self) -> frozenset[str]:
+        """Who scored, and in which run, variant or criterion if the file's name says that."""
+        names = self.roles["judges"] or [self.named["judge"]]
+        if self.roles["judge"]:
+            names = self.table.coded(self.roles["judge"][0]).cat.categories.tolist()
+        rest = [name for role, name in self.named.items() if role != "judge"]
+        return frozenset(" ".join([name, *rest]) for name in names)
+
+    @property
+    def batch_id(self) -> str:
+        """The same cells, read the same way, are the same batch whatever their file is called."""
+        by_name = {role: name for role, name in self.named.items() if not self.roles.get(role)}
+        if self.roles.get("judges") or not self.has_scores:
+            by_name.pop("judge", None)
+        read = self.columns(*SCORE_ROLES, "answer", "gold")
+        return batch_id(_digest(self.table), read, by_name, self.time)
 
     def role(self, name: str) -> pd.Series | str:
         columns = self.roles.get(name)
@@ -111,3 +148,12 @@ def _item_ids(table: Table, roles: Roles) -> pd.Categorical:
     if np.ptp(np.unique(key, return_counts=True)[1]):
         return numbered(np.arange(len(key)))  # Conditions of unequal length cannot be lined up.
     return numbered(turns(key))
+
+
+@per_study
+def _digest(table: Table) -> str:
+    digest = hashlib.sha256(repr(list(table.cells)).encode())
+    for _, cells in table.cells.items():
+        for buffer in filter(None, pa.chunked_array(cells).combine_chunks().buffers()[1:]):
+            digest.update(buffer)
+    return digest.hexdigest()

@@ -41,7 +41,8 @@ SYNONYMS = {
     "settings": "top_p noise noise_level snr options",
     "order": "order",
     "shown": "shown shown_text",
-    "time": "time timestamp tstamp created_at updated_at judged_at evaluated_at datetime",
+    "time": "time timestamp tstamp created_at updated_at judged_at evaluated_at datetime date "
+    "scored_at eval_date evaluation_date run_date created date_time ts day datum fecha",
     "cost": "judge_cost judge_cost_usd cost cost_usd price price_usd price_per_example",
 }
 # Either who judged or who was judged, and either how the judge or the system was set up.
@@ -102,6 +103,7 @@ NOT_JUDGED = words(
     "embedding semantic retrieval retrieved similarity swapped match matches difficulty priority "
     "cached flag reranker rerank"
 )
+SUCCESS = words("ok okay success successful succeeded parsed valid completed done")
 STATUS = words("parsed parse error errors agree agrees agreement status")
 REASONING = words(
     "reasoning reason reasons rationale explanation explanations justification critique feedback "
@@ -135,12 +137,15 @@ _ALSO_NOUNS = words("format style tone support logic depth structure citation re
 _OF_A_CRITERION = SCORE | words("value ok okay valid good met")
 _KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split()) | {*MODELS}
 
-# In a mapping, this stands for the file's name: `--map run=@file`.
-FILE = "@file"
 FILE_ROLES = ("judge", "run", "variant", "criterion", "system")
 
 _RUN = re.compile(r"(?i)(.*?)[-_. ]*(?<![a-z])((?:run|trial|seed|repeat|rep|epoch)[-_ ]?\d+)")
-_UNNAMED = "judge"
+_DATE = re.compile(
+    r"(?i)(?<![a-z\d])(?:20\d\d[-_]?\d\d(?:[-_]?\d\d)?|(?:week|day|month)[-_ ]?\d+|(?:jan(?:uary)?"
+    r"|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?)(?:[-_ ]?20\d\d)?)(?![a-z\d])"
+)
+UNNAMED = "judge"
 
 
 @lru_cache(maxsize=2**14)
@@ -191,18 +196,41 @@ def names_a_score(title: str) -> bool:
     return rated and not names_a_measure(title)
 
 
+def names_a_date(title: str) -> bool:
+    """As `date` does. `time` may as well be a duration."""
+    return not {"date", "datetime", "day", "datum", "fecha"}.isdisjoint(words_of(title))
+
+
+def names_an_average(title: str) -> bool:
+    return not {"avg", "mean", "average"}.isdisjoint(words_of(title))
+
+
 def is_known_name(title: str) -> bool:
     name = plain_name(title)
     numbered = any(pattern.fullmatch(name) for pattern in NUMBERED.values())
     return name in _KNOWN or numbered or name.endswith("_id") or bool(LOGPROB.fullmatch(title))
 
 
+def undated(stem: str) -> str:
+    """`gpt-4o_2025-03-01` and `gpt-4o-march` as `gpt-4o`."""
+    return _DATE.sub("", stem).strip("-_. ") or UNNAMED
+
+
+def run_in(stem: str) -> tuple[str, str] | None:
+    """The judge and the run that a name such as `gpt-4o_run2` gives."""
+    match = _RUN.fullmatch(stem)
+    return (match[1] or UNNAMED, match[2]) if match else None
+
+
 def named_by_files(stems: Sequence[str], role: str | None) -> list[dict[str, str]]:
-    """Each file's roles. Unless told, names such as `gpt-4o_run2` give a judge and its run, and
-    any others a judge."""
+    """Each file's roles. Unless told, names such as `gpt-4o_run2` give a judge and its run, names
+    such as `march` and `april` one judge, and any others a judge each."""
     if role not in (None, *FILE_ROLES):
         raise InputError(f"A file's name can be a {', '.join(FILE_ROLES)}, and not the {role}.")
-    runs = [match for stem in stems if (match := _RUN.fullmatch(stem))]
+    runs = [*filter(None, map(run_in, stems))]
     if role in (None, "run") and len(runs) == len(set(stems)) == len(stems) > 1:
-        return [{"judge": match[1] or _UNNAMED, "run": match[2]} for match in runs]
-    return [{"judge": _UNNAMED, role or "judge": stem} for stem in stems]
+        return [{"judge": judge, "run": run} for judge, run in runs]
+    judges = set(map(undated, stems))
+    if role is None and len(judges) == 1 < len(stems) and not names_a_model(*judges):
+        return [{"judge": undated(stem)} for stem in stems]
+    return [{"judge": UNNAMED, role or "judge": stem} for stem in stems]

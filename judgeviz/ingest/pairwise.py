@@ -7,28 +7,65 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.ingest import names
+from judgeviz.ingest.columns import Column, logprob_columns, survey
 from judgeviz.ingest.mapped_table import MappedTable
-from judgeviz.ingest.options import ReadOptions
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
-from judgeviz.ingest.roles import orders
-from judgeviz.ingest.roles.assign import logprob_columns
-from judgeviz.ingest.roles.columns import Column, survey
 from judgeviz.study import customary
 from judgeviz.study.experiments import pair_order
+from judgeviz.study.mapping import Mapping
 from judgeviz.study.notice import Notice
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _BY_RESPONSE = {"first,tie,second": "a,tie,b", "first,second": "a,b"}
+SWAPS = names.words("swap swapped flip flipped reversed")
+_SPELLINGS = {
+    "ab": "ab a_b a_first original orig normal forward fwd unswapped",
+    "ba": "ba b_a b_first swap swapped flip flipped reverse reversed rev backward",
+}
+_FLAGS = {"ab": "false no 0", "ba": "true yes 1"}
+_NAMES_THE_SLOT = names.words("displayed shown presented slot")
+_NAMES_THE_RESPONSE = names.words("mapped remapped canonical unswapped")
 _CODES = {"1": "a", "2": "b", "0": "tie", "1.0": "a", "2.0": "b", "0.0": "tie"}
 
 
-def by_side(sources: Sequence[MappedTable]) -> list[MappedTable]:
-    """Where the verdict is the winning system's name, or the number of its response."""
+def by_side(sources: Sequence[MappedTable], beside: Sequence[Scale]) -> list[MappedTable]:
+    """Where the verdict is the winning system's name, or the number of its response. `beside` are
+    the scales of a study that the sources join."""
     verdicts = [(s, survey(s.table)[c]) for s in sources for c in (*s.scored, *s.roles["gold"])]
     numbers = {number for _, column in verdicts for number in np.unique(column.numbers)[:5]}
-    coded = bool(numbers) and 2 in numbers and numbers <= {0, 1, 2} and _are_pairs(sources, numbers)
+    coded = bool(numbers) and numbers <= {0, 1, 2}
+    if beside:
+        coded = coded and numbers != {0, 1} and _are_pairs_as_before(sources, numbers, beside)
+    else:
+        coded = coded and 2 in numbers and _are_pairs(sources, numbers)
     return [_rewritten(source, coded) for source in sources]
+
+
+def _are_pairs_as_before(
+    sources: Sequence[MappedTable], numbers: set[float], beside: Sequence[Scale]
+) -> bool:
+    if any(map(customary.is_pairwise, beside)):
+        if 0 not in numbers or _are_pairs(sources, numbers):
+            return True
+        raise _what_codes_mean(sources[0], "scale" if sources[0].has_scores else "gold_scale")
+    as_grades = any(not scale.labels and scale.high == 2 for scale in beside)
+    if as_grades and 2 in numbers and _are_pairs(sources, numbers):
+        raise _what_codes_mean(sources[0], "scale")
+    return False
+
+
+def _what_codes_mean(source: MappedTable, key: str) -> UnsureError:
+    meanings = {
+        "1 is the first response, 2 the second and 0 a tie": "1,0,2",
+        "0 is the first response, 1 the second and 2 a tie": "0,2,1",
+        "They are in order, as grades are, or with the tie in the middle": "0-2",
+    }
+    title = (source.scored or source.roles["gold"])[0]
+    return UnsureError(
+        f'{source.table.name}: what do 0, 1 and 2 mean in "{title}"?',
+        [Choice(words, {key: scale}) for words, scale in meanings.items()],
+    )
 
 
 def _are_pairs(sources: Sequence[MappedTable], numbers: set[float]) -> bool:
@@ -50,16 +87,9 @@ def _are_pairs(sources: Sequence[MappedTable], numbers: set[float]) -> bool:
             if 0 not in numbers and any(map(customary.is_tie, column.counts)):
                 return True
             if (sides and len(source.scored) == 1) or column.words & names.WINNER:
-                picked = f'{source.table.name}: what do 0, 1 and 2 mean in "{column.title}"?'
+                picked = source
     if picked and 0 in numbers:
-        meanings = {
-            "1 is the first response, 2 the second and 0 a tie": "1,0,2",
-            "0 is the first response, 1 the second and 2 a tie": "0,2,1",
-            "They are in order, as grades are, or with the tie in the middle": "0-2",
-        }
-        raise UnsureError(
-            picked, [Choice(words, {"scale": scale}) for words, scale in meanings.items()]
-        )
+        raise _what_codes_mean(picked, "scale")
     return picked is not None
 
 
@@ -82,28 +112,26 @@ def _rewritten(source: MappedTable, coded: bool) -> MappedTable:
     return replace(source, table=table)
 
 
-def by_order(
-    sources: Sequence[MappedTable], options: ReadOptions
-) -> tuple[list[MappedTable], ReadOptions]:
+def by_order(sources: Sequence[MappedTable], mapping: Mapping) -> tuple[list[MappedTable], Mapping]:
     """With the order as ab or ba, and with verdicts that name a position turned back."""
-    declared = str(options.parsed(options.scale))
+    declared = str(mapping.parsed(mapping.scale))
     turned = [_turned_back(source, declared) for source in sources]
     if declared.lower() in _BY_RESPONSE and turned != [*sources]:
-        options = replace(options, scale=_BY_RESPONSE[declared.lower()])
-    return turned, options
+        mapping = mapping.changed(scale=_BY_RESPONSE[declared.lower()])
+    return turned, mapping
 
 
 def _turned_back(source: MappedTable, declared: str) -> MappedTable:
     table = source.table
-    if table.export or not source.roles["order"] or logprob_columns(table):
+    if table.export or not source.roles.get("order") or logprob_columns(table):
         return source
     columns, cells = survey(table), table.cells
     order, verdicts = columns[source.roles["order"][0]], [columns[t] for t in source.scored]
-    spellings = orders.order_spellings(order)
-    if not (spellings and verdicts and all(map(orders.picks_one_of_two, verdicts))):
+    spellings = order_spellings(order)
+    if not (spellings and verdicts and all(map(picks_one_of_two, verdicts))):
         return source
     by_slot = [column.title for column in verdicts if _is_by_slot(source, column, order, declared)]
-    if not (by_slot or orders.is_spelled_otherwise(order)):
+    if not (by_slot or is_spelled_otherwise(order)):
         return source
     shown = cells[order.title].replace(spellings)
     changed = {order.title: shown}
@@ -126,12 +154,12 @@ def _is_by_slot(source: MappedTable, verdicts: Column, order: Column, declared: 
     """Taken wrongly, a judge that always picks the first would seem never to change its mind."""
     assert verdicts.labels
     if not customary.is_pairwise(verdicts.labels):
-        return orders.is_spelled_otherwise(order)  # Otherwise `by_response` turns them.
+        return is_spelled_otherwise(order)  # Otherwise `by_response` turns them.
     if declared.lower() in _BY_RESPONSE:
         return True
-    if (named := orders.names_the_slot(verdicts)) is not None:
+    if (named := names_the_slot(verdicts)) is not None:
         return named
-    if declared in _BY_RESPONSE.values() or not orders.is_spelled_otherwise(order):
+    if declared in _BY_RESPONSE.values() or not is_spelled_otherwise(order):
         return False  # Beside ab and ba, a and b are the responses.
     said = (cell for title in source.scored for cell in source.table.coded(title).cat.categories)
     tie = "tie," * any(map(customary.is_tie, said))
@@ -184,3 +212,30 @@ def by_response(study: Study) -> Study:
         },
         notices=(*study.notices, Notice("reading", note)),
     )
+
+
+def order_spellings(column: Column) -> dict[str, str]:
+    """Each cell as ab or ba, if all of them are an order."""
+    known = _FLAGS if column.words & SWAPS else _SPELLINGS
+    meant = {word: order for order, words in known.items() for word in words.split()}
+    found = {cell: meant.get(names.plain_name(cell), "") for cell in column.counts}
+    return found if all(found.values()) else {}
+
+
+def is_spelled_otherwise(order: Column) -> bool:
+    return not {cell.lower() for cell in order.counts} <= {"ab", "ba"}
+
+
+def picks_one_of_two(column: Column) -> bool:
+    """As a or b, or as first or second, and with no degrees."""
+    scale = column.labels if column.kind == "labels" else None
+    end = customary.meaning(scale.labels[0]) if scale and scale.size <= 3 else None
+    return bool(end and end.family in (customary.PAIR, customary.SLOT))
+
+
+def names_the_slot(verdicts: Column) -> bool | None:
+    """Whether its A is the response that was shown first, if its name says."""
+    by_slot, by_response = (
+        bool(verdicts.words & said) for said in (_NAMES_THE_SLOT, _NAMES_THE_RESPONSE)
+    )
+    return None if by_slot == by_response else by_slot

@@ -1,9 +1,10 @@
 """Files in, a study out."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import abc
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,30 +12,26 @@ import pandas as pd
 
 from judgeviz import progress
 from judgeviz.errors import InputError
-from judgeviz.ingest import cautions, exports
+from judgeviz.ingest import direction, exports
+from judgeviz.ingest.additions import joined
 from judgeviz.ingest.build import build_reading
+from judgeviz.ingest.checks import checked
+from judgeviz.ingest.corrections import check_fits_a_study, corrected
 from judgeviz.ingest.formats.frames import frame_table
-from judgeviz.ingest.formats.table import Part, Table, comparable_text
-from judgeviz.ingest.gold_file import check_gold_file, with_their_own_gold
-from judgeviz.ingest.later_gold import add_gold
-from judgeviz.ingest.lists import members_as_items
-from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable, check_size
-from judgeviz.ingest.names import named_by_files, plain_name
-from judgeviz.ingest.options import Columns, ReadOptions, Repeats
+from judgeviz.ingest.formats.table import Part, Table
+from judgeviz.ingest.gold_file import read_gold
+from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
+from judgeviz.ingest.mapping_file import read_mapping
+from judgeviz.ingest.propose.assign import item_roles
+from judgeviz.ingest.propose.files import chosen_for_scores, foresee, propose_gold, propose_scores
 from judgeviz.ingest.questions import MOST_CHOICES, Choice, UnsureError
 from judgeviz.ingest.reading import Reading
-from judgeviz.ingest.roles.assign import (
-    find_column,
-    gold_roles,
-    item_roles,
-    score_roles,
-)
-from judgeviz.ingest.roles.catalogue import GOLD_FILE_ROLES, Chosen, Roles
-from judgeviz.ingest.roles.draft import Known
 from judgeviz.ingest.tables import read_table
-from judgeviz.ingest.wide import systems_as_rows
 from judgeviz.storage.store import is_saved_study, store_at
+from judgeviz.study.batches import as_one_batch, refreshed
 from judgeviz.study.combine import combine_studies
+from judgeviz.study.mapping import SYSTEM_ROLES, Columns, Dates, Mapping, Oddity, Repeats
+from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.pass_mark import passing_at
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -54,12 +51,19 @@ def read_study(
     columns: Columns | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
-    scales: Mapping[str, str] | None = None,
+    scales: abc.Mapping[str, str] | None = None,
     gold_criterion: str | None = None,
     repeats: Repeats | None = None,
     answer_pattern: str | None = None,
     salvage: bool = False,
     pass_at: str | float | None = None,
+    mapping: str | os.PathLike[str] | None = None,
+    lower_is_better: str | Sequence[str] = (),
+    higher_is_better: str | Sequence[str] = (),
+    reversed_gold: str | Sequence[str] = (),
+    rater: str | None = None,
+    dates: Dates | None = None,
+    accept: Sequence[Oddity] = (),
 ) -> Study:
     """Read tables of scores, other tools' exports or saved studies as one study.
 
@@ -70,7 +74,7 @@ def read_study(
     *files
         Paths, DataFrames or studies.
     gold
-        A table of reference ratings. With saved studies alone, it joins the gold that they have.
+        A table of reference ratings. It joins any gold that the files have.
     scale, gold_scale
         A `Scale`, or text such as "1-5", "0..1" or "low,mid,high". Inferred if left out.
     nominal
@@ -94,6 +98,18 @@ def read_study(
         Open what is whole of a damaged study. A notice names what was left out.
     pass_at
         Read grades as pass/fail: this score and those above it pass.
+    mapping
+        A TOML file, as `judgeviz mapping` prints it. The other keywords count before its keys.
+    lower_is_better, higher_is_better
+        The criteria, or "all", whose low or high scores are the good ones.
+    reversed_gold
+        The criteria, or "all", whose gold counts from the other end than their scores do.
+    rater
+        Who gave the ratings in `gold`, where it does not say. "@file" stands for its name.
+    dates
+        Whether a date such as 03/04/2025 is "day-first" or "month-first".
+    accept
+        Results that look like a misreading and are right, as `UnsureError` names them.
 
     Examples
     --------
@@ -102,70 +118,156 @@ def read_study(
     >>> judgeviz.read_study(table, scale="1-5", columns={"score": "stars"})
     Study('table', 2 items, 1 conditions)
     """
-    people = [humans] if isinstance(humans, str) and humans else [str(human) for human in humans]
-    options = ReadOptions(scale, gold_scale, nominal, people, sheet=sheet, salvage=salvage).changed(
+    said = mapping_of(
+        mapping,
+        scale=scale,
+        gold_scale=gold_scale,
+        nominal=nominal,
+        humans=humans,
         columns=columns,
+        sheet=sheet,
         header_row=header_row,
-        scales=scales or {},
+        scales=scales,
         gold_criterion=gold_criterion,
         repeats=repeats,
         answer_pattern=answer_pattern,
-        pass_at=pass_at,
+        lower_is_better=lower_is_better,
+        higher_is_better=higher_is_better,
+        reversed_gold=reversed_gold,
+        rater=rater,
+        dates=dates,
+        accept=accept,
     )
-    return read_files(files, gold, options).study
+    return read_files(files, [] if gold is None else [gold], said, salvage, pass_at).study
+
+
+def mapping_of(file: str | os.PathLike[str] | None, **keywords: object) -> Mapping:
+    """The mapping in a TOML file, if there is one, under the keywords that were given."""
+    given = {key: value for key, value in keywords.items() if value is not None}
+    return (read_mapping(Path(file)) if file else Mapping()).changed(**Mapping.of(**given).said)
 
 
 def read_files(
     files: Sequence[File | Table],
-    gold: File | Table | None,
-    options: ReadOptions,
-    more_gold: Sequence[File] = (),
+    gold: Sequence[File | Table],
+    mapping: Mapping,
+    salvage: bool = False,
+    pass_at: str | float | None = None,
 ) -> Reading:
     """The one way from files to a study, for the library, the command line and the pages."""
-    reading = _read_as_given(files, gold, options)
-    for file in more_gold:
-        (ratings,) = _tables([], file, options)
-        reading = replace(reading, study=add_gold(reading.study, ratings, options).study)
-    if options.pass_at is None:
-        return reading
-    study = passing_at(reading.study, options.pass_at)
-    said = f"{reading.sentence} {study.notices[-1].message}".strip()
-    return replace(reading, study=study, sentence=said)
-
-
-def _read_as_given(
-    files: Sequence[File | Table], gold: File | Table | None, options: ReadOptions
-) -> Reading:
     if not files:
         raise InputError("Give at least one file of scores.")
     paths = dict.fromkeys(Path(file) for file in files if isinstance(file, str | os.PathLike))
     studies = [file for file in files if isinstance(file, Study)]
-    studies += [store_at(path).read(options.salvage) for path in paths if is_saved_study(path)]
-    if unsaved := [file for file in files if not _is_study(file)]:
-        reading = _read_scores(unsaved, gold, options)
-        return replace(reading, study=combine_studies([*studies, reading.study]))
-    for_gold = options.gold_scale or options.columns or options.scales or options.repeats
-    for_scores = options.scale or options.nominal or options.humans or options.answer_pattern
-    if for_scores or (for_gold and gold is None):
-        raise InputError("A saved study has its own scales and columns. Leave those options out.")
-    if gold is None:
-        return Reading(combine_studies(studies))
-    (ratings,) = _tables([], gold, options)
-    return add_gold(combine_studies(studies), ratings, options)
+    studies += [store_at(path).read(salvage) for path in paths if is_saved_study(path)]
+    scores, ratings = read_tables([file for file in files if not is_study(file)], gold, mapping)
+    study = combine_studies(studies) if studies else None
+    sources = propose_scores(scores, next(iter(ratings), None), mapping) if scores else []
+    reading = with_tables(study, sources, ratings, mapping)
+    if study and scores:
+        name = f"{study.name} + {scores[0].stem}"
+        reading = replace(reading, study=reading.study.described(name=name))
+    if pass_at is None:
+        return reading
+    return replace(reading, study=passing_at(reading.study, pass_at), as_graded=reading.study)
 
 
-def _is_study(file: File | Table) -> bool:
+def with_tables(
+    study: Study | None, sources: Sequence[MappedTable], gold: Sequence[Table], mapping: Mapping
+) -> Reading:
+    """The study with these scores and this gold, and with what the mapping says of it."""
+    if study is None:
+        reading = read_batches(sources, gold, mapping, None)
+    elif not sources:
+        check_fits_a_study(mapping, with_gold_file=bool(gold))
+        reading = _with_gold(Reading(corrected(study, mapping)), gold, mapping)
+    else:
+        study = direction.with_directions(study if study.batches else as_one_batch(study), mapping)
+        reading = read_batches(sources, gold, mapping, study)
+        reading = replace(reading, study=refreshed(joined(study, reading.study, mapping)))
+    direction.check_names(reading.study, mapping)
+    if mapping.shown_to_raters is not None:
+        shown = tuple(mapping.shown_to_raters)
+        reading = replace(reading, study=reading.study.described(shown_to_raters=shown))
+    return replace(reading, study=checked(reading.study, mapping)) if sources or gold else reading
+
+
+def read_batches(
+    sources: Sequence[MappedTable], gold: Sequence[Table], mapping: Mapping, study: Study | None
+) -> Reading:
+    """Files of scores and their gold, as one study of their own. It takes the scales of `study`."""
+    first, *later = _read_together(sources, mapping)
+    reading = _read_scores(first, mapping, study)
+    for group in later:
+        more = _read_scores(group, mapping, reading.study)
+        reading = reading.followed_by(more, joined(reading.study, more.study, mapping))
+    name = (
+        f"{sources[0].table.stem} and {len(sources) - 1} more"
+        if sources[1:]
+        else sources[0].table.stem
+    )
+    reading = replace(reading, study=reading.study.described(name=name))
+    # In a study, these scores' scales are inferred together with its own.
+    return _with_gold(
+        reading if study else replace(reading, study=refreshed(reading.study)), gold, mapping
+    )
+
+
+def _read_scores(sources: Sequence[MappedTable], mapping: Mapping, study: Study | None) -> Reading:
+    reading = build_reading(sources, mapping, study)
+    if study is None:
+        check_gold_matches(reading.study, reading.study)
+    piece = direction.with_gold_as_judged(reading.study, mapping, study)
+    return replace(reading, study=direction.with_directions_settled(piece, sources, mapping, study))
+
+
+def _with_gold(reading: Reading, tables: Sequence[Table], mapping: Mapping) -> Reading:
+    for table in tables:
+        study = reading.study if reading.study.batches else as_one_batch(reading.study)
+        more = read_gold(propose_gold(table, study, mapping), study, mapping)
+        piece = direction.with_gold_as_judged(more.study, mapping, study)
+        reading = reading.followed_by(more, refreshed(joined(study, piece, mapping)))
+    return reading
+
+
+def _read_together(sources: Sequence[MappedTable], mapping: Mapping) -> list[list[MappedTable]]:
+    """The files that can be read together. One that scores the same items again comes after."""
+    if len(sources) == 1:
+        return [list(sources)]
+    groups: list[list[MappedTable]] = []
+    keys = cache(_keys)
+
+    def repeats(source: MappedTable, other: MappedTable) -> bool:
+        if mapping.repeats in ("runs", "last") or source.judges.isdisjoint(other.judges):
+            return False
+        return source.scored == other.scored and bool(keys(source).isin(keys(other)).any())
+
+    for source in {source.batch_id: source for source in sources}.values():
+        free = (some for some in groups if not any(repeats(source, other) for other in some))
+        if (group := next(free, None)) is None:
+            groups.append(group := [])
+        group.append(source)
+    return groups
+
+
+def _keys(source: MappedTable) -> pd.Index:
+    """A number for each row's item and condition, which is the same in any file."""
+    columns = [source.item, *map(source.table.coded, source.columns(*KEY_ROLES, *SYSTEM_ROLES))]
+    return pd.Index(pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False))
+
+
+def is_study(file: File | Table) -> bool:
     if isinstance(file, str | os.PathLike):
         return is_saved_study(Path(file))
     return isinstance(file, Study)
 
 
 def ways_to_read(
-    read: Callable[[ReadOptions], Reading], options: ReadOptions, unsure: UnsureError
+    read: Callable[[Mapping], Reading], mapping: Mapping, unsure: UnsureError
 ) -> Iterator[tuple[list[Choice], Reading]]:
     """Each choice that works. Where it leads to more questions, their first choices follow it."""
     for choice in unsure.choices[:MOST_CHOICES]:
-        chain, tried = [choice], options.changed(**choice.options)
+        chain, tried = [choice], mapping.changed(**choice.options)
         while len(chain) <= _MOST_QUESTIONS:
             try:
                 yield chain, read(tried)
@@ -178,126 +280,26 @@ def ways_to_read(
             break
 
 
-def chosen_by_file(
-    tables: Sequence[Table], gold: Table | None, options: ReadOptions
-) -> tuple[Chosen, Chosen, Known]:
-    """The user's roles for the scores and for gold, and what else they have said of the scores."""
-    chosen, for_gold = options.chosen, dict(options.gold_columns)
-    if gold is not None:
-        chosen, shared = _divide(chosen, tables[0], gold)
-        chosen, for_gold = _named_as_gold_names_items(tables, chosen, gold), {**shared, **for_gold}
-    known = Known(gold, options.parsed(options.scale), options.humans, bool(options.answer_pattern))
-    return chosen, for_gold, known
-
-
-def with_members_as_items(table: Table, options: ReadOptions) -> Table:
-    if (ids := options.by_member) is None:
-        return table
-    return members_as_items(table, item_roles(table, {"item": ids} if ids else {})["item"])
-
-
-def _read_scores(
-    files: list[File | Table], gold_file: File | Table | None, options: ReadOptions
-) -> Reading:
-    tables = [with_members_as_items(t, options) for t in _tables(files, gold_file, options)]
-    gold = None if gold_file is None else tables.pop()
-    chosen, for_gold, known = chosen_by_file(tables, gold, options)
-    mapped = [_with_roles(table, chosen, known) for table in tables]
-    each_file = options.each_file or ("system" if _differ_in_responses(mapped) else None)
-    names = named_by_files([table.stem for table in tables], each_file)
-    scores = [
-        MappedTable.of(table, roles, named, options.humans)
-        for (table, roles), named in zip(mapped, names, strict=True)
-    ]
-    _check_lengths(scores)
-    notes, rated = list(cautions.about_roles(scores, chosen)), None
-    if gold is not None:
-        rated = MappedTable.of(gold, gold_roles(gold, for_gold, scores[0].roles))
-        check_gold_file(rated, scores[0])
-        notes += cautions.about_roles([rated], for_gold)
-        scores, replaced = with_their_own_gold(scores, rated, chosen, known)
-        notes += replaced
-    name = tables[0].stem + (f" and {len(tables) - 1} more" if len(tables) > 1 else "")
-    return build_reading(name, scores, rated, options, notes)
-
-
-def _with_roles(table: Table, chosen: Chosen, known: Known) -> tuple[Table, Roles]:
-    roles = score_roles(table, chosen, known)
-    if not roles["systems"]:
-        return table, roles
-    table, titles = systems_as_rows(table, roles["systems"])
-    kept = {r: c for r, c in chosen.items() if all(title in table.cells for title in c)}
-    ids = roles["item"] if roles["item"] and set(roles["item"]) <= set(table.cells) else ["row"]
-    named = [
-        title
-        for title in ("model", "system")
-        if title in table.cells and title not in roles["judge"]
-    ]
-    kept |= {"item": ids, "systems": [], "system": [*roles["system"], named[0]][-1:]}
-    return table, score_roles(table, kept | {"criteria" if titles[1:] else "score": titles}, known)
-
-
-def _differ_in_responses(mapped: Sequence[tuple[Table, Roles]]) -> bool:
-    """To the same questions. Then each file is a system's, and not a judge's."""
-    if len(mapped) < 2 or any(roles["system"] or not roles["response"] for _, roles in mapped):
-        return False
-
-    def overlap(*named: str) -> float:
-        titles = [
-            next((roles[role][0] for role in named if roles[role]), "") for _, roles in mapped[:2]
-        ]
-        if not all(titles):
-            return 1
-        first, second = (
-            comparable_text(table.coded(title).cat.categories)
-            for (table, _), title in zip(mapped, titles, strict=False)
-        )
-        return max(first.isin(second).mean(), second.isin(first).mean())
-
-    return overlap("item", "prompt") > 0.5 > overlap("response")
-
-
-def _check_lengths(scores: Sequence[MappedTable]) -> None:
-    lengths = {
-        len(source.item.cat.categories): source for source in scores if not source.roles["item"]
-    }
-    if len(lengths) > 1:
-        (few, short), *_, (many, long) = sorted(lengths.items())
-        raise InputError(
-            f"{short.table.name} has {few:,} items and {long.table.name} {many:,}. With no item "
-            "column their rows cannot be matched. Map a column as item, or write N/A where a "
-            "score is missing."
-        )
-
-
-def study_from_items(table: Table, columns: Columns | None, gold_scale: str | None) -> Study:
-    """Items to judge, with their gold if the table has any."""
-    options = ReadOptions(gold_scale=gold_scale).changed(columns=columns)
-    chosen = options.columns
-    source = MappedTable.of(table, item_roles(table, chosen))
+def study_from_items(table: Table, mapping: Mapping, gold: Sequence[Table] = ()) -> Study:
+    """Items to judge, with their gold if the table has any or `gold` has it."""
+    source = MappedTable.of(
+        table, item_roles(table, chosen_for_scores(table, next(iter(gold), None), mapping))
+    )
     if (again := source.item.duplicated()).any():
         raise InputError(
             f"{table.place(again.idxmax(), source.roles['item'][0])}: the id "
             f'"{source.item[again.idxmax()]}" is used twice. Each item needs one row.'
         )
-    notes = list(cautions.about_roles([source], chosen))
-    return build_reading(table.stem, [], source, options, notes).study
+    study = refreshed(build_reading([source], mapping).study)
+    study = study.described(batches=tuple(replace(batch, kind="items") for batch in study.batches))
+    return _with_gold(Reading(study), gold, mapping).study
 
 
-def _foresee(options: ReadOptions, start: Table, rows: int) -> None:
-    """Only certain roles count, since the rest of the file may overturn a guess."""
-    chosen = options.chosen
-    present = {r: chosen[r] for r in chosen if all(find_column(start, c) for c in chosen[r])}
-    roles = score_roles(start, present, Known(), asking=False)
-    guessed = (r for r in NAMING_ROLES if r not in present and [*map(plain_name, roles[r])] != [r])
-    check_size(start, roles | {role: [] for role in guessed}, rows, options.humans)
-
-
-def _tables(
-    scores: list[File | Table], gold: File | Table | None, options: ReadOptions
-) -> list[Table]:
+def read_tables(
+    scores: Sequence[File | Table], gold: Sequence[File | Table], mapping: Mapping
+) -> tuple[list[Table], list[Table]]:
     """Files are known by their names, or by their paths where two have the same."""
-    files = scores if gold is None else [*scores, gold]
+    files = [*scores, *gold]
     names = [Path(file).name for file in files if isinstance(file, str | os.PathLike)]
 
     def table(file: File | Table, place: int) -> Table:
@@ -311,37 +313,12 @@ def _tables(
         name = str(file) if names.count(Path(file).name) > 1 else None
         with progress.part(place - 1, 3 * len(files)):  # Reading is about a third of the work.
             if place > len(scores):
-                return read_table(Path(file), Part(options.sheet), name)
-            part = Part(options.sheet, options.header_row)
-            return read_table(Path(file), part, name, partial(_foresee, options))
+                return read_table(Path(file), Part(mapping.sheet), name)
+            return read_table(Path(file), part_of(mapping), name, partial(foresee, mapping))
 
-    return [table(file, place) for place, file in enumerate(files, 1)]
-
-
-def _named_as_gold_names_items(tables: Sequence[Table], chosen: Chosen, gold: Table) -> Chosen:
-    """An export's ids have parts, such as the model. Gold may leave out one that never changes."""
-    parts = [table.export.roles.get("item") if table.export else None for table in tables]
-    if not parts[0] or any(
-        item_parts != parts[0] for item_parts in (*parts, chosen.get("item", parts[0]))
-    ):
-        return chosen
-    changing = [
-        part
-        for part in parts[0]
-        if find_column(gold, part) or len({v for t in tables for v in t.coded(part).unique()}) > 1
-    ]
-    group = tables[0].export.roles.get("group", []) if tables[0].export else []
-    return {"group": group, **chosen, "item": changing or parts[0]}
+    tables = [table(file, place) for place, file in enumerate(files, 1)]
+    return tables[: len(scores)], tables[len(scores) :]
 
 
-def _divide(chosen: Chosen, scores: Table, gold: Table) -> tuple[Chosen, Chosen]:
-    """A mapping holds for each file that has its columns, and `gold` for the gold file alone."""
-
-    def has(table: Table, role: str) -> bool:
-        return all(find_column(table, name) for name in chosen[role])
-
-    for_gold = {
-        r: chosen[r] for r in chosen if r == "gold" or (r in GOLD_FILE_ROLES and has(gold, r))
-    }
-    for_scores = {r: chosen[r] for r in chosen if r not in for_gold or has(scores, r)}
-    return for_scores | {"gold": []}, for_gold
+def part_of(mapping: Mapping) -> Part:
+    return Part(mapping.sheet, mapping.header_row, mapping.encoding, mapping.separator)

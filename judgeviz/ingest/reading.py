@@ -1,7 +1,8 @@
 """How files were read: in one sentence, and answer by answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -12,6 +13,8 @@ from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import counted
 from judgeviz.study import customary
+from judgeviz.study.experiments import pair_order
+from judgeviz.study.mapping import SCORE_ROLES
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -21,13 +24,59 @@ _DOUBTS = {wording: -place for place, wording in enumerate(Wording)}
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`problems` has a row for each score or rating that is unscored or left out. `answered` are
-    the conditions whose scores were read from the judge's text."""
+    """A study, and how its files were read.
+
+    `scores_from` and `gold_from` say where those were found, and `copies` counts the repeated rows
+    that were left out. `problems` has a row for each score or rating that is unscored or left out.
+    `answered` are the conditions whose scores were read from the judge's text.
+    """
 
     study: Study
-    sentence: str = ""
+    scores_from: str = ""
+    gold_from: tuple[str, ...] = ()
+    copies: int = 0
     problems: pd.DataFrame = field(default_factory=pd.DataFrame)
     answered: Mapping[RawScores, Scale] = field(default_factory=dict)
+    as_graded: Study | None = None
+
+    @cached_property
+    def sentence(self) -> str:
+        """Empty where no table was read. `as_graded` is the study before a pass mark cut it."""
+        study, said = self.as_graded or self.study, []
+        if self.scores_from or self.gold_from:
+            said.append(", ".join(self._counts(study)) + ".")
+        if self.as_graded:
+            said.append(self.study.notices[-1].message)
+        return " ".join(said)
+
+    def followed_by(self, later: "Reading", study: Study) -> "Reading":
+        """Both readings, which together made `study`."""
+        problems = [rows for rows in (self.problems, later.problems) if len(rows)]
+        return Reading(
+            study,
+            self.scores_from or later.scores_from,
+            tuple(dict.fromkeys((*self.gold_from, *later.gold_from))),
+            self.copies + later.copies,
+            pd.concat(problems, ignore_index=True) if problems else self.problems,
+            {**self.answered, **later.answered},
+        )
+
+    def _counts(self, study: Study) -> Iterator[str]:
+        items, column = counted(len(study.items), "item"), study.item_roles.get("system")
+        systems = study.items[column].nunique() if column else 0
+        yield f"{items} from {systems:,} systems" if systems > 1 else items
+        if self.scores_from:
+            yield from _judged(study)
+            scales = list(dict.fromkeys(condition.scale for condition in study.conditions))
+            yield f"{_kinds(scales)} {self.scores_from}"
+        if study.gold.empty:
+            yield "no gold"
+        elif self.gold_from:
+            yield f"gold from {' and '.join(self.gold_from)}"
+        if unscored := int(study.decisions["score"].isna().sum()):
+            yield f"{unscored:,} unscored"
+        if self.copies:
+            yield f"{counted(self.copies, 'repeated row')} left out"
 
     def answers(self) -> pd.DataFrame:
         """How each answer was read: the unscored first, then the contested and the least plain."""
@@ -46,52 +95,36 @@ class Reading:
         return pd.concat(pieces).sort_values("sureness", kind="stable").drop(columns="sureness")
 
 
-def sentence(
-    study: Study,
-    scores: Sequence[MappedTable],
-    gold: MappedTable | None,
-    humans: Sequence[str],
-    copies: int,
-) -> str:
-    said = [counted(len(study.items), "item")]
-    if (systems := study.item_roles.get("system")) and (
-        count := study.items[systems].nunique()
-    ) > 1:
-        said[0] += f" from {count:,} systems"
-    if scores:
-        said += _judged(study, scores)
-    beside = [title for source in scores for title in source.roles["gold"]]
-    rated = [quoted(list(dict.fromkeys(beside)), 3), quoted(list(humans), 3)]
-    if gold:
-        titles = "" if gold.table.export else f"{quoted(gold.roles['gold'], 3)} in "
-        rated.append(titles + gold.table.name)
-    said.append(f"gold from {' and '.join(filter(None, rated))}" if len(study.gold) else "no gold")
-    unscored = int(study.decisions["score"].isna().sum())
-    said += [f"{unscored:,} unscored"] * bool(unscored)
-    said += [f"{counted(copies, 'repeated row')} left out"] * bool(copies)
-    return ", ".join(said) + "."
+def where_scores_are(source: MappedTable) -> str:
+    if source.table.export:
+        return f"from {source.table.export.tool}"
+    if any(source.as_written[role] for role in SCORE_ROLES):
+        return f"from {quoted(source.scored, 3)}"
+    answer = source.roles["answer"]
+    return f"read from {quoted(answer) if answer else 'log-probabilities'}"
 
 
-def _judged(study: Study, scores: Sequence[MappedTable]) -> list[str]:
-    conditions, source = study.conditions, scores[0]
+def where_gold_is(sources: Sequence[MappedTable], humans: Sequence[str]) -> tuple[str, ...]:
+    titles = quoted([*dict.fromkeys(title for s in sources for title in s.roles["gold"])], 3)
+    if sources[0].has_scores:
+        return tuple(filter(None, (titles, quoted(humans, 3))))
+    table = sources[0].table
+    return (table.name if table.export else f"{titles} in {table.name}",)
+
+
+def _judged(study: Study) -> Iterator[str]:
+    conditions = study.conditions
     counts = {
         ("variant", ""): len({c.variant for c in conditions}),
         ("temperature", ""): len({c.temperature for c in conditions}),
-        ("order" if source.roles["order"] else "setting", ""): len(
+        ("order" if any(map(pair_order, conditions)) else "setting", ""): len(
             {str(c.settings) for c in conditions}
         ),
         ("criterion", "criteria"): len(study.criteria),
         ("run", ""): int(_most_runs(study)),
     }
-    said = [counted(len({c.judge for c in conditions}), "judge")]
-    said += [counted(count, *noun) for noun, count in counts.items() if count > 1]
-    kind = _kinds(list(dict.fromkeys(condition.scale for condition in conditions)))
-    if source.table.export:
-        return [*said, f"{kind} from {source.table.export.tool}"]
-    if source.scored:
-        return [*said, f"{kind} from {quoted(source.scored, 3)}"]
-    read = quoted(source.roles["answer"]) if source.roles["answer"] else "log-probabilities"
-    return [*said, f"{kind} read from {read}"]
+    yield counted(len({c.judge for c in conditions}), "judge")
+    yield from (counted(count, *noun) for noun, count in counts.items() if count > 1)
 
 
 def _most_runs(study: Study) -> int:
@@ -106,7 +139,7 @@ def _kinds(scales: list[Scale]) -> str:
         return f"scores on {len(scales)} scales"
     numeric = " and ".join(str(scale) for scale in scales if not scale.labels)
     worded = (_labels(scale) for scale in scales if scale.labels)
-    return " and ".join(dict.fromkeys([f"scores on {numeric}"] * bool(numeric) + [*worded]))
+    return " and ".join(dict.fromkeys([f"scores on {numeric}", *worded] if numeric else worded))
 
 
 def _labels(scale: Scale) -> str:

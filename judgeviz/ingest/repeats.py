@@ -8,12 +8,12 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
 from judgeviz.ingest import names
+from judgeviz.ingest.columns import survey
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.keys import combined, first_of_each, turns
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
-from judgeviz.ingest.options import Repeats
 from judgeviz.ingest.questions import Choice, UnsureError
-from judgeviz.ingest.roles.columns import survey
+from judgeviz.study.mapping import Repeats
 
 _EVEN = 0.8
 _COLUMNS_TRIED = 30
@@ -56,6 +56,16 @@ def settle_runs(
     return _without(entries, "run", key, copies & ~runs, "an exact copy, which counts once", "runs")
 
 
+def split_off_copied_gold(ratings: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Files of scores may each repeat the gold. Gives the ratings that count, and those copies."""
+    if ratings["file"].nunique() < 2:
+        return ratings, ratings[:0].assign(rater="")
+    same = ["item", "criterion", "judge"]
+    turn = turns(combined(ratings[["file", *same]]))
+    copies = ratings.assign(turn=turn).duplicated([*same, "score", "turn"]).to_numpy()
+    return ratings[~copies], ratings.assign(rater=_named(ratings["judge"], turn))[copies]
+
+
 def settle_raters(
     ratings: pd.DataFrame, sources: Sequence[MappedTable], how: Repeats | None
 ) -> Settled:
@@ -96,7 +106,7 @@ def _without(
         (kept[turn > 0], f"counts among {rest}"),
     ):
         if len(rows):
-            more = f", as with {len(rows) - 1:,} more" * (len(rows) > 1)
+            more = f", as with {len(rows) - 1:,} more" if len(rows) > 1 else ""
             said.append(
                 f"{place(rows.iloc[0])} repeats item {rows['item'].iloc[0]} and {fate}{more}."
             )
@@ -124,7 +134,7 @@ def _telling_apart(source: MappedTable) -> list[str]:
     calls, times, prices and other scores differ between any runs."""
     if source.table.export:
         return []
-    taken, found = set(source.columns(*source.roles)), {}
+    taken, found = set(source.columns(*source.roles.keys() - {"other"})), {}
     for column in [c for c in survey(source.table).values() if c.title not in taken][
         :_COLUMNS_TRIED
     ]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,24 +12,22 @@ import pandas as pd
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
 from judgeviz.ingest.entries import place
-from judgeviz.ingest.numeric_scales import (
-    infer_scales,
-    nearly_holding,
-    scale_of,
-    scale_without_strays,
-    shows_its_ends,
-)
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import MISSING
 from judgeviz.study import customary
+from judgeviz.study.numeric_scales import (
+    infer_scales,
+    scale_without_strays,
+)
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import ANY_CRITERION
 
 # Scales that a study has already, each with its criterion.
 Beside = Sequence[tuple[str, Scale]]
 
-_MOST_LABELS, _FEWEST_COMPARED, _OPPOSED = 30, 6, -0.2
+_MOST_LABELS = 30
+_MOST_OFF_THE_SCALE = 0.02
 
 
 class UnorderedLabelsError(UnsureError):
@@ -71,23 +69,19 @@ def settle_scales(
     criteria: dict[str, list[RawScores]] = {}
     for series in declared:
         criteria.setdefault("" if shared else series.first["criterion"], []).append(series)
-    settler, scales = _Settler(declared, nominal), dict[RawScores, Scale]()
+    settler, scales = _Settler(declared, nominal, beside), dict[RawScores, Scale]()
     for criterion, among in criteria.items():
         known = [scale for name, scale in beside if shared or name in (criterion, ANY_CRITERION)]
         scales |= settler.of_criterion(among, known)
+    usual = [*scales.values(), *(scale for _, scale in beside)]
     for series in (series for series in declared if series not in scales):
-        if not scales:
+        if not usual:
             hint = "give an answer pattern" if series.from_answers else "give the scale"
             raise InputError(
                 f"{place(series.first)}: no cell of this column holds a score. Map another "
                 f"column, or {hint}."
             )
-        scales[series] = next(iter(scales.values()))
-    scales |= _of_one_rubric(
-        scales, [series for series in declared if not declared[series] and len(series.numbers)]
-    )
-    for among in criteria.values():
-        settler.check_direction(among, scales)
+        scales[series] = usual[0]
     return scales
 
 
@@ -95,12 +89,14 @@ def settle_scales(
 class _Settler:
     declared: Mapping[RawScores, Scale | None]
     nominal: bool
+    beside: Beside
 
     def of_criterion(self, among: list[RawScores], beside: list[Scale]) -> dict[RawScores, Scale]:
         scales = {series: scale for series in among if (scale := self.declared[series])}
         known = list(dict.fromkeys([*scales.values(), *beside]))
         for series in (series for series in among if series not in scales):
-            if offered := next((scale for scale in known if _is_spelled_on(series, scale)), None):
+            offered = next((scale for scale in known if _is_spelled_on(series, scale)), None)
+            if offered and not (offered in beside and _has_more_labels(series, offered)):
                 scales[series] = offered
         words = [series for series in among if series not in scales and series.labels]
         numeric = [s for s in among if s not in scales and not s.labels and len(s.numbers)]
@@ -112,44 +108,18 @@ class _Settler:
         usual = next((scales[s] for s in sorted(scales, key=lambda series: series.gold)), None)
         return {series: scales.get(series, usual) for series in among} if usual else {}
 
-    def check_direction(self, among: list[RawScores], scales: Mapping[RawScores, Scale]) -> None:
-        """Custom orders yes and no, but does not say whether "unsafe" is gold's 0 or its 1."""
-        verdicts = [
-            series for series in among if scales[series].size <= 3 and scales[series].ordered
-        ]
-        gold = next((series for series in verdicts if series.gold), None)
-        judged = [s for s in verdicts if gold and not s.gold and scales[s] != scales[gold]]
-        worded = [series for series in (*judged, gold) if series and scales[series].labels]
-        if not (gold and judged and worded) or any(self.declared[series] for series in worded):
-            return
-        scale, other = scales[worded[0]], scales[judged[0] if worded[0].gold else gold]
-        if scale.labels[0].lower() == "first" or _correlation(judged, gold, scales) > _OPPOSED:
-            return
-        alike = [s for s in scales if scales[s] == scale and s.gold == worded[0].gold]
-        raise UnsureError(
-            f"The judge's {scales[judged[0]]} and gold's {scales[gold]} mostly disagree when read "
-            "in that order. Which labels mean the same?",
-            [
-                Choice(
-                    f'"{order[-1]}" is "{other.names[-1]}"', self._declaring(alike, ",".join(order))
-                )
-                for order in (scale.labels[::-1], scale.labels)
-            ],
-        )
-
     def _of_numbers(self, among: list[RawScores], known: list[Scale]) -> dict[RawScores, Scale]:
         numbers = {series: series.numbers for series in among}
         if self.nominal and numbers:
             distinct = np.unique(np.concatenate(list(numbers.values())))
             spelled = [numeral(value) for value in distinct]
-            return dict.fromkeys(among, known[0] if known else Scale.of_labels(spelled, False))
+            return dict.fromkeys(among, _nominal_scale(spelled, known))
         numeric = [scale for scale in known if not scale.labels]
         scales = infer_scales(numbers, numeric, [series for series in among if series.gold])
         for scale in dict.fromkeys(scale for scale in scales.values() if scale not in known):
             sharing = [series for series in among if scales[series] == scale]
             values = np.concatenate([numbers[s] for s in sharing])
-            rated = (scales[s] for s in among if s.gold and s not in sharing)
-            if narrow := scale_without_strays(values) or nearly_holding(values, rated):
+            if narrow := scale_without_strays(values):
                 raise self._ask_of_strays(sharing, scale, narrow)
         return scales
 
@@ -177,7 +147,16 @@ class _Settler:
         counts = _pooled(among)
         if self.nominal:
             return dict.fromkeys(among, Scale.of_labels(_spellings(counts), ordered=False))
-        if scale := customary.customary_scale(counts):
+        # The judges' spelling stands, as it does where gold comes later.
+        spelled = customary.customary_scale(_pooled([s for s in among if not s.gold]))
+        if spelled and any(
+            customary.level_of(word, spelled) is None
+            for word in counts
+            if not customary.gives_no_verdict(word)
+        ):
+            spelled = None
+        if scale := spelled or customary.customary_scale(counts):
+            self._check_for_marker(among, scale)
             return dict.fromkeys(among, scale)
         # The judges may say pass and people yes, or name a position and people a response.
         for groups in (
@@ -190,11 +169,32 @@ class _Settler:
             if all(apart.values()):
                 return {series: scale for series, scale in apart.items() if scale}
         words = [word for word in _spellings(counts) if not customary.gives_no_verdict(word)]
-        if len(words) == 2 and all(
-            names.WINNER.intersection(names.words_of(s.first["column"])) for s in among
-        ):
-            return dict.fromkeys(among, Scale.of_labels(words))
+        if all(names.WINNER.intersection(names.words_of(s.first["column"])) for s in among):
+            # The names of those who won are in no order, and none of them is a pass.
+            return dict.fromkeys(among, Scale.of_labels(words, ordered=False))
         raise self._ask_of_order([s for s in among if not apart[s]])
+
+    def _check_for_marker(self, among: list[RawScores], scale: Scale) -> None:
+        """A word that stands opposite "correct" may be a verdict, or mark a call that failed."""
+        meant = {label: customary.meaning(label) for label in scale.labels}
+        known = [label for label in scale.labels if meant[label]]
+        rated = {word.casefold() for series in among if series.gold for word in series.labels}
+        odd = [
+            label for label in scale.labels if not meant[label] and label.casefold() not in rated
+        ]
+        if scale.size != 2 or len(known) != 1 or not odd:
+            return
+        if without := customary.customary_scale({known[0]: 1}):
+            judged = [series for series in among if not series.gold]
+            raise UnsureError(
+                f'{place(judged[0].first)}: is "{odd[0]}" a verdict, or a call that failed?',
+                [
+                    Choice(f'The opposite of "{known[0]}"', self._declaring(judged, str(scale))),
+                    Choice(
+                        "A failed call, which has no score", self._declaring(judged, str(without))
+                    ),
+                ],
+            )
 
     def _ask_of_order(self, among: list[RawScores]) -> InputError:
         seen = {word.casefold() for word in _pooled(among)}
@@ -203,7 +203,9 @@ class _Settler:
             for s, scale in self.declared.items()
             if not scale and seen & {*map(str.casefold, s.labels)}
         ]
-        words, entries = _spellings(_pooled(alike)), among[0].entries
+        partial_scales = [s for _, s in self.beside if seen & {*map(str.casefold, s.labels)}]
+        known = Counter(label for scale in partial_scales for label in scale.labels)
+        words, entries = _spellings(_pooled(alike) + known), among[0].entries
         words = [word for word in words if not customary.gives_no_verdict(word)] or words
         where = place(entries[~entries["text"].str.lower().isin(MISSING)].iloc[0])
         said = f"{where}: the scores are words ({quoted(words, 8)}), and their order is not known."
@@ -212,7 +214,13 @@ class _Settler:
                 f"{said} List them from lowest to highest as the scale, or mark them as nominal. "
                 "If this is a judge's raw text, map the column as answer."
             )
-        return UnorderedLabelsError(said, words, partial(self._declaring, alike))
+        if not partial_scales:
+            return UnorderedLabelsError(said, words, partial(self._declaring, alike))
+        # The study's own scale lacks some of them, so the answer is for the judges too.
+        unsure = UnorderedLabelsError(said, words, lambda order: {"scale": order})
+        rest = f"Only {partial_scales[0]} are scores, and the other words are left out"
+        unsure.choices.append(Choice(rest, self._declaring(alike, str(partial_scales[0]))))
+        return unsure
 
     def _declaring(self, among: Sequence[RawScores], scale: str) -> dict[str, Any]:
         """The options that give these series the scale, and no others."""
@@ -241,6 +249,22 @@ def _is_spelled_on(series: RawScores, scale: Scale) -> bool:
     )
 
 
+def _has_more_labels(series: RawScores, scale: Scale) -> bool:
+    """Dropping the ratings that a judge never gives would flatter it."""
+    others = (
+        count
+        for word, count in series.labels.items()
+        if customary.level_of(word, scale) is None and not customary.gives_no_verdict(word)
+    )
+    allowed = _MOST_OFF_THE_SCALE * len(series.entries) if scale.ordered else 0
+    return sum(others) > allowed
+
+
+def _nominal_scale(labels: list[str], known: list[Scale]) -> Scale:
+    holding = (scale for scale in known if {*labels} <= {*scale.names})
+    return next(holding, None) or Scale.of_labels(labels, ordered=False)
+
+
 def _pooled(among: Sequence[RawScores]) -> Counter[str]:
     return sum((Counter(series.labels) for series in among), Counter())
 
@@ -248,38 +272,3 @@ def _pooled(among: Sequence[RawScores]) -> Counter[str]:
 def _spellings(counts: Mapping[str, int]) -> list[str]:
     spelled = {label.casefold(): label for label in sorted(counts)}
     return [spelled[key] for key in sorted(spelled)]
-
-
-def _of_one_rubric(
-    scales: Mapping[RawScores, Scale], inferred: list[RawScores]
-) -> dict[RawScores, Scale]:
-    """A criterion that nobody gave a 4 or a 5 is still on the 1-5 of the columns beside it."""
-    rated = {series.first["criterion"] for series in scales if series.gold}
-    graded = [
-        series
-        for series in inferred
-        if 1 < scales[series].high <= 10 and not scales[series].labels
-        if not rated & {series.first["criterion"], ANY_CRITERION}
-    ]
-    whole = [
-        s for s in graded if scales[s].step == 1 and "total" not in s.first["criterion"].lower()
-    ]
-    if any(len({series.first[key] for series in whole}) < 2 for key in ("column", "criterion")):
-        return {}
-    shared = scale_of([series.numbers for series in whole])
-    return {
-        series: replace(shared, step=scales[series].step)
-        for series in graded
-        if shared.contains(series.numbers).all() and not shows_its_ends(series.numbers)
-    }
-
-
-def _correlation(
-    judged: Sequence[RawScores], gold: RawScores, scales: Mapping[RawScores, Scale]
-) -> float:
-    def means(series: RawScores) -> pd.Series:
-        scores = pd.Series(series.read(scales[series])[0])
-        return scores.groupby(series.entries["item"].astype("str").to_numpy()).mean()
-
-    pairs = pd.concat([pd.concat([means(s), means(gold)], axis=1) for s in judged]).dropna()
-    return float(pairs.corr().fillna(0).iloc[0, 1]) if len(pairs) >= _FEWEST_COMPARED else 0.0

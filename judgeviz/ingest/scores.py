@@ -11,15 +11,15 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import OUTSIDE, AnswerReader
 from judgeviz.ingest.entries import place
-from judgeviz.ingest.numeric_scales import ROUNDING
-from judgeviz.numerals import MISSING, to_numbers
-from judgeviz.study.customary import level_of
+from judgeviz.numerals import BLANK, MISSING, to_numbers
+from judgeviz.study.corrections import on_scale
+from judgeviz.study.numeric_scales import ROUNDING
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import EMPTY
 
-MARKED_MISSING = "the cell marks a missing score"
+NO_SCORE = "the cell is empty or N/A"
+MARKED_MISSING = "the cell marks an error"
 NOT_A_SCORE = "the cell is not a score on the scale"
-_FAILED, _MOST_SPELLINGS = -1, 500
+_FAILED = -1
 _DOUBLE = 1e-15  # A few units in the last place.
 
 
@@ -56,14 +56,18 @@ class RawScores:
         return answers if labelled is None and share > 0.5 else None
 
     @cached_property
+    def on_offer(self) -> tuple[float, ...]:
+        """Levels that the file shows were on offer, though no score may be on them."""
+        parsed = self.answers.read(None) if self.answers else []
+        tops = Counter(answer.out_of for answer in parsed if answer.out_of)
+        return (*self.offered, *(top for top, _ in tops.most_common(1)))
+
+    @cached_property
     def numbers(self) -> Floats:
-        """What there is to infer a scale from: the scores, and any levels that were `offered`."""
-        codes, offered, numbers = self.distinct[0], list(self.offered), self._numbers
+        """What there is to infer a scale from: the scores, and any levels that were on offer."""
+        codes, numbers = self.distinct[0], self._numbers
         if self.answers:
-            parsed = self.answers.read(None)
-            numbers = np.array([found.score for found in parsed], dtype=float)
-            tops = Counter(found.out_of for found in parsed if found.out_of)
-            offered += [top for top, _ in tops.most_common(1)]
+            numbers = np.array([answer.score for answer in self.answers.read(None)], dtype=float)
         others = numbers[np.isfinite(numbers) & (numbers != _FAILED)]
         # With no step of the scale beside it, -1 is the usual mark of a failed verdict.
         if (
@@ -73,7 +77,7 @@ class RawScores:
             and (others != 1).any()
         ):
             numbers = np.where(numbers == _FAILED, np.nan, numbers)
-        return np.append(numbers[codes][np.isfinite(numbers)[codes]], offered)
+        return np.append(numbers[codes][np.isfinite(numbers)[codes]], self.on_offer)
 
     @cached_property
     def labels(self) -> dict[str, int]:
@@ -139,19 +143,11 @@ def _without_rounding_error(numbers: Floats) -> Floats:
     return np.where(np.abs(finite - whole) <= allowed, whole + 0.0, numbers)
 
 
-def _cell_scores(texts: pd.Index, scores: Floats, scale: Scale) -> tuple[Floats, pd.Categorical]:
-    if scale.labels:
-        index = {label.casefold(): float(level) for level, label in enumerate(scale.labels)}
-        by_number = dict(zip(to_numbers(pd.Index(scale.labels)), index.values(), strict=True))
-        pairs = zip(texts.str.casefold(), scores, strict=True)
-        scores = np.array([index.get(text, by_number.get(n, np.nan)) for text, n in pairs])
-        for at in np.flatnonzero(np.isnan(scores))[:_MOST_SPELLINGS]:
-            scores[at] = level_of(texts[at], scale)
+def _cell_scores(texts: pd.Index, numbers: Floats, scale: Scale) -> tuple[Floats, pd.Categorical]:
+    scores = on_scale(texts, numbers, scale)
     unread = np.isnan(scores)
-    outside = ~unread & ~scale.contains(scores)
-    if not scale.ordered:
-        outside[~unread] |= scale.between_levels(scores[~unread])
-    reasons, words = np.where(outside, 0, -1), texts[unread]
-    reasons[unread] = np.select([words == "", words.str.lower().isin(MISSING)], [1, 2], 3)
-    named = pd.Index([OUTSIDE, EMPTY, MARKED_MISSING, NOT_A_SCORE], dtype="str")
-    return np.where(outside, np.nan, scores), pd.Categorical.from_codes(reasons, named)
+    reasons, words = np.full(len(texts), -1), texts[unread].str.lower()
+    outside = np.isfinite(numbers[unread]) & (not scale.labels)
+    reasons[unread] = np.select([outside, words.isin(BLANK), words.isin(MISSING)], [0, 1, 2], 3)
+    named = pd.Index([OUTSIDE, NO_SCORE, MARKED_MISSING, NOT_A_SCORE], dtype="str")
+    return scores, pd.Categorical.from_codes(reasons, named)

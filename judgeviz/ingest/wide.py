@@ -11,8 +11,10 @@ import pandas as pd
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
+from judgeviz.ingest.answers.criteria import Rating, criteria_in, shared_criteria
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.lists import list_members
+from judgeviz.study.mapping import SCORE_ROLES, Roles
 
 Words = tuple[str, ...]
 _SAYS_NOTHING = (
@@ -164,6 +166,28 @@ def systems_as_rows(table: Table, titles: Sequence[str]) -> tuple[Table, list[st
     note = "each system's columns are read as a row, and rows are counted so."
     rows.index += 1
     return replace(table, cells=rows, notes=(*table.notes, note)), scores
+
+
+def with_criteria_split(table: Table, roles: Roles) -> tuple[Table, Roles]:
+    """Where the judge's answers rate several criteria, a column of scores and reasons for each."""
+    if not roles["answer"] or any(roles[role] for role in (*SCORE_ROLES, "criterion")):
+        return table, roles
+    answers = table.coded(roles["answer"][0]).cat
+    if not (criteria := shared_criteria(answers.categories.tolist())):
+        return table, roles
+    limits.check_study_size(len(table.cells) * len(criteria), len(criteria))
+    ratings = [criteria_in(answer) for answer in answers.categories]
+    scores, reasons = {}, {}
+    for name in criteria:
+        given = [rated.get(name, Rating("", "")) for rated in ratings]
+        title = f"score.{name}" if table.cells.columns.isin(criteria).any() else name
+        scores[title] = pd.array([rating.score for rating in given], "str")[answers.codes]
+        if any(rating.reasoning for rating in given):
+            reasons[f"{title} reasoning"] = pd.array([r.reasoning for r in given], "str")[
+                answers.codes
+            ]
+    split = replace(table, cells=table.cells.assign(**scores, **reasons))
+    return split, roles | {"criteria": [*scores], "reasoning": [*reasons] or roles["reasoning"]}
 
 
 def _listed_as_columns(table: Table, title: str) -> tuple[Table, list[str]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.read import study_from_items
+from judgeviz.ingest.read import mapping_of, study_from_items
 from judgeviz.ingest.tables import read_table
 from judgeviz.judges.backend import Backend, FixedTemperatureError
 from judgeviz.judges.connect import Connect, open_backend
@@ -19,8 +19,11 @@ from judgeviz.judges.paraphrase import write_paraphrases
 from judgeviz.judges.plan import Plan, plan_run
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.numerals import listed
 from judgeviz.storage.receipts import receipts_in
 from judgeviz.storage.store import SUFFIX, StudyFolder, is_saved_study, store_at
+from judgeviz.study.batch import Batch, batch_id, now
+from judgeviz.study.batches import in_batch
 from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
 
@@ -89,7 +92,10 @@ def read_items(spec: RunSpec, path: Path) -> Study:
     if is_saved_study(path):
         study = store_at(path).read()
     else:
-        study = study_from_items(read_table(path), spec.columns, spec.gold_scale)
+        study = study_from_items(
+            read_table(path),
+            mapping_of(None, columns=spec.columns or {}, gold_scale=spec.gold_scale),
+        )
     return replace(
         study,
         name=spec.name or study.name,
@@ -129,6 +135,7 @@ def at_fixed_temperature(plan: Plan, judge: JudgeSpec, why: FixedTemperatureErro
 class Run:
     def __init__(self, spec: RunSpec, folder: StudyFolder) -> None:
         self._folder, self.plan = folder, plan_run(spec, folder.read())
+        self._began = now()
 
     def draw_from_stored(self) -> None:
         """Add what stored probabilities already answer. No model is loaded."""
@@ -178,7 +185,12 @@ class Run:
                     )
 
     def _save(self, addition: Study) -> None:
-        self._folder.append(addition, self.plan.study.origins[0])
+        judges = listed([judge.judge_name for judge in self.plan.spec.judges])
+        # A run that is resumed on the same day goes on with the same batch.
+        batch = Batch(
+            batch_id(judges, self._began.date()), f"Run of {judges}", "run", added=self._began
+        )
+        self._folder.append(in_batch(addition, batch), self.plan.study.origins[0])
 
 
 @dataclass(frozen=True)

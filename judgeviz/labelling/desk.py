@@ -11,6 +11,8 @@ import pandas as pd
 from judgeviz.arrays import Ints
 from judgeviz.labelling.task import RatingTask
 from judgeviz.storage.store import StudyFolder
+from judgeviz.study.batch import Batch, batch_id, now
+from judgeviz.study.batches import in_batch
 from judgeviz.study.study import SETTLED_BY, Study
 
 EVERY_SHARED = 5
@@ -18,11 +20,12 @@ _HELD_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Rating:
-    """A skip has no score."""
+class GivenRating:
+    """A skip has no score. One that `settles` stands in for the item's other ratings."""
 
     score: float | None
     note: str = ""
+    settles: bool = False
 
 
 def queue_of(study: Study, criterion: str | None, seed: int = 0) -> Ints:
@@ -43,7 +46,7 @@ class Desk:
         self.ids = study.items.index[queue_of(study, task.criterion)]
         self._wanted = 1 + (np.arange(len(self.ids)) % EVERY_SHARED == 0)
         self._counts = np.zeros(len(self.ids), dtype=np.int64)
-        self._ratings: dict[str, dict[int, Rating]] = {}
+        self._ratings: dict[str, dict[int, GivenRating]] = {}
         self._held: dict[str, tuple[int, float]] = {}
         self._turn, self._version = threading.Lock(), ""
 
@@ -61,11 +64,11 @@ class Desk:
                 places.tolist(), rows["rater"], rows["score"], notes, strict=True
             ):
                 if place >= 0 and place not in self._ratings.get(rater, ()):
-                    self._keep(rater, place, Rating(None if np.isnan(score) else score, note))
+                    self._keep(rater, place, GivenRating(None if np.isnan(score) else score, note))
 
     def known_as(self, name: str) -> str:
         """One person's name typed in two ways is one rater."""
-        name = " ".join(name.split()).removeprefix(SETTLED_BY)
+        name = " ".join(name.split())
         with self._turn:
             return next((r for r in self._ratings if r.casefold() == name.casefold()), name)
 
@@ -84,23 +87,26 @@ class Desk:
             self._held[rater] = place, now + _HELD_SECONDS
             return place
 
-    def record(self, rater: str, place: int, rating: Rating) -> None:
+    def record(self, rater: str, place: int, rating: GivenRating) -> None:
         """It is on disk when this returns. The rater's earlier one stays there as history."""
         task, item = self._task, self.ids[place]
+        batch = Batch(batch_id("labels", rater), f"Ratings by {rater}", "labels", added=now())
+        rater = SETTLED_BY + rater if rating.settles else rater
         row = {"criterion": task.key, "item": item, "rater": rater, "time": datetime.now(UTC)}
         row |= {
             "score": np.nan if rating.score is None else rating.score,
             "skipped": rating.score is None,
         }
-        gold = pd.DataFrame([row | ({"note": rating.note} if rating.note else {})])
+        known = {"note": rating.note, "settlement": rating.settles}
+        gold = pd.DataFrame([row | {name: value for name, value in known.items() if value}])
         addition = Study(
             "", pd.DataFrame(index=[item]), gold=gold, gold_scales={task.key: task.scale}
         )
-        self._folder.append(addition, self._origin)
+        self._folder.append(in_batch(addition, batch), self._origin)
         with self._turn:
             self._keep(rater, place, rating)
 
-    def of(self, rater: str) -> dict[int, Rating]:
+    def of(self, rater: str) -> dict[int, GivenRating]:
         """In the order that they were first given."""
         with self._turn:
             return dict(self._ratings.get(rater, {}))
@@ -109,9 +115,9 @@ class Desk:
     def labelled(self) -> int:
         return int(np.count_nonzero(self._counts))
 
-    def _keep(self, rater: str, place: int, rating: Rating) -> None:
+    def _keep(self, rater: str, place: int, rating: GivenRating) -> None:
         given = self._ratings.setdefault(rater, {})
-        before, given[place] = given.get(place, Rating(None)), rating
+        before, given[place] = given.get(place, GivenRating(None)), rating
         self._counts[place] += (rating.score is not None) - (before.score is not None)
         if self._held.get(rater, (None,))[0] == place:
             del self._held[rater]

@@ -10,7 +10,7 @@ from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.labelling.desk import queue_of
 from judgeviz.labelling.task import RatingTask, rating_task
-from judgeviz.study.study import SETTLED_BY, Study
+from judgeviz.study.study import Study, flagged
 
 _MOST_RATERS = 100
 # On a wider scale, low ratings alone would be read back as if they were on 1-5.
@@ -48,7 +48,7 @@ def unlabelled(study: Study, seed: int = 0) -> Iterator[tuple[RatingTask, pd.Ind
 
 def ratings_table(study: Study) -> pd.DataFrame:
     """Every rating that stands, in the form that goes back in as gold. A skip has none."""
-    gold = study.gold
+    gold = study.gold[~flagged(study.gold, "copied")]
     given = [
         "" if np.isnan(score) else study.gold_scales[criterion].name_of(score)
         for criterion, score in zip(gold["criterion"], gold["score"], strict=True)
@@ -74,7 +74,7 @@ def progress(study: Study, task: RatingTask) -> pd.DataFrame:
 def disputed(study: Study, task: RatingTask) -> Ints:
     """The items on which raters differ and that nobody has settled, the furthest apart first."""
     rows = study.gold[study.gold["criterion"] == task.key].dropna(subset="score")
-    settled = rows.loc[rows["rater"].astype("str").str.startswith(SETTLED_BY), "item"]
+    settled = rows.loc[flagged(rows, "settlement"), "item"]
     scores = rows[~rows["item"].isin(settled)].groupby("item", observed=True)["score"]
     apart = (scores.max() - scores.min()).sort_values(ascending=False, kind="stable")
     return study.items.index.get_indexer(pd.Index(apart.index[apart > 0].astype("str")))

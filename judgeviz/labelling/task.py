@@ -82,6 +82,9 @@ def rating_task(study: Study, criterion: str | None) -> RatingTask:
         )
         responses = [name for name in prose if name not in context]
     context = [name for name in dict.fromkeys(context) if name not in (*responses, *hidden)]
+    if (shown := study.shown_to_raters) is not None:
+        responses = [name for name in responses if name in shown]
+        context = [name for name in shown if name in study.items and name not in responses]
     rubric = study.declared_criteria.get(key, Criterion()).rubric
     asked = next((c.provenance.task for c in conditions if c.provenance.task), {})
     if not rubric and "{" not in (instructions := asked.get("instructions", "")):

@@ -15,13 +15,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from judgeviz import limits
 from judgeviz.storage.damage import Damage
 from judgeviz.storage.journal import Journal, ReviewChange
-from judgeviz.storage.manifest import FORMAT, MANIFEST, REVIEW_FILE, Manifest, checksum
-from judgeviz.storage.snapshot import DESCRIPTIVE, MAPPINGS, PLACE
+from judgeviz.storage.manifest import (
+    FORMAT,
+    MANIFEST,
+    REVIEW_FILE,
+    SEALED_SINCE,
+    Manifest,
+    checksum,
+)
+from judgeviz.storage.migration import migrated
+from judgeviz.storage.snapshot import DESCRIPTIVE, LISTS, MAPPINGS, PLACE
+from judgeviz.study.batches import refreshed
+from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import STOP_POWERS, Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Origin, Study, natural_order
@@ -30,23 +41,35 @@ from judgeviz.validation import check_format
 Read = Callable[[str], bytes]
 Entries = Sequence[tuple[str, bytes]]
 
+_KINDS = ("items", "decisions", "gold", "earlier_decisions", "earlier_gold", "probabilities")
+
 
 def stored_study(
     manifest: Manifest, read: Read, entries: Entries, damage: Damage, path: Path | None
 ) -> Study:
     """All of it that is whole. `path` is where it can be saved back."""
-    layers = [_Layer.read(manifest, read, damage)]
-    for content in (content for kind, content in entries if kind == "addition"):
-        with damage.of(str(manifest.journal)):
-            added = _members(content, damage.study)
-            layers.append(_Layer.read(Manifest.read(added(MANIFEST)), added, damage))
+    layers = _layers(manifest, read, entries, damage)
     review = stored_review(manifest, read, entries, damage)
     with damage.of("its tables"):
         study = _assemble(layers, review, damage)
+        if manifest.format < FORMAT:
+            study = migrated(study)
+        elif _is_stale(study, layers[1:]):
+            study = refreshed(study)
         if path is None:
             return study
         version = manifest.version(len(layers) - 1)
         return study.described(origins=(Origin(path.resolve(), manifest.id, version, study.size),))
+    raise damage.error(salvageable=False)
+
+
+def stored_excerpt(
+    manifest: Manifest, read: Read, entries: Entries, damage: Damage, ids: pd.Index
+) -> Study:
+    """All that describes a study, with the rows of only the items that have these ids."""
+    layers = _layers(manifest, read, entries, damage, pa.array(ids, pa.large_string()))
+    with damage.of("its tables"):
+        return _assemble(layers, Review(), damage)
     raise damage.error(salvageable=False)
 
 
@@ -55,7 +78,7 @@ def stored_review(manifest: Manifest, read: Read, entries: Entries, damage: Dama
     for name in (name for name in manifest.parts if name.endswith(".json")):
         with damage.of(name):
             review = _review(_checked(name, read))
-    if manifest.format < FORMAT:
+    if manifest.format < SEALED_SINCE:
         with damage.of(REVIEW_FILE), suppress(FileNotFoundError):
             content = read(REVIEW_FILE)
             check_format(json.loads(content), 1, "The study's review")
@@ -113,15 +136,60 @@ class _Layer:
     tables: dict[str, list[pa.Table]]
 
     @classmethod
-    def read(cls, manifest: Manifest, read: Read, damage: Damage) -> "_Layer":
+    def read(
+        cls,
+        manifest: Manifest,
+        read: Read,
+        damage: Damage,
+        kinds: Sequence[str] = _KINDS,
+        columns: list[str] | None = None,
+    ) -> "_Layer":
         tables: dict[str, list[pa.Table]] = {}
-        for name in (name for name in manifest.parts if name.endswith(".parquet")):
-            with damage.of(name):
-                part = pq.ParquetFile(pa.BufferReader(_checked(name, read)))
-                alike = tables.setdefault(name.removeprefix("parts/").partition("-")[0], [])
-                limits.check_decisions(part.metadata.num_rows + sum(map(len, alike)))
-                alike.append(part.read())
+        for name in manifest.parts:
+            if (kind := name.removeprefix("parts/").partition("-")[0]) in kinds:
+                with damage.of(name):
+                    part = pq.ParquetFile(pa.BufferReader(_checked(name, read)))
+                    alike = tables.setdefault(kind, [])
+                    limits.check_decisions(part.metadata.num_rows + sum(map(len, alike)))
+                    alike.append(part.read(columns))
         return cls(manifest, tables)
+
+    @classmethod
+    def excerpt(cls, manifest: Manifest, read: Read, damage: Damage, ids: pa.Array) -> "_Layer":
+        """Where it has none of these items, no table but that of its items is read."""
+        layer = cls.read(manifest, read, damage, ["items"] if len(ids) else [], ["item"])._only(ids)
+        if not any(map(len, layer.tables.get("items", []))):
+            return cls(manifest, {})
+        return cls.read(manifest, read, damage)._only(ids)
+
+    def _only(self, ids: pa.Array) -> "_Layer":
+        tables = {
+            kind: [table.filter(pc.is_in(table["item"], ids)) for table in alike]
+            for kind, alike in self.tables.items()
+        }
+        return _Layer(self.manifest, tables)
+
+
+def _layers(
+    manifest: Manifest, read: Read, entries: Entries, damage: Damage, ids: pa.Array | None = None
+) -> list[_Layer]:
+    def layer(manifest: Manifest, read: Read) -> _Layer:
+        if ids is None:
+            return _Layer.read(manifest, read, damage)
+        return _Layer.excerpt(manifest, read, damage, ids)
+
+    layers = [layer(manifest, read)]
+    for content in (content for kind, content in entries if kind == "addition"):
+        with damage.of(str(manifest.journal)):
+            added = _members(content, damage.study)
+            layers.append(layer(Manifest.read(added(MANIFEST)), added))
+    return layers
+
+
+def _is_stale(study: Study, additions: Sequence[_Layer]) -> bool:
+    """A run or a rating is on a declared scale, so it outdates only the gold that items share."""
+    kinds = {batch.kind for layer in additions for batch in layer.manifest.batches}
+    return "scores" in kinds or ("labels" in kinds and any(b.suffix for b in study.batches))
 
 
 def _assemble(layers: Sequence[_Layer], review: Review, damage: Damage) -> Study:
@@ -130,6 +198,10 @@ def _assemble(layers: Sequence[_Layer], review: Review, damage: Damage) -> Study
     conditions = {key: c for manifest in manifests for key, c in manifest.conditions.items()}
     described: dict[str, Any] = {name: getattr(manifests[0], name) for name in DESCRIPTIVE}
     described["rows_read"] = sum(manifest.rows_read for manifest in manifests)
+    sources, notices, batches = ([x for m in manifests for x in getattr(m, key)] for key in LISTS)
+    described["sources"], described["notices"] = tuple(dict.fromkeys(sources)), once_each(notices)
+    described["batches"] = tuple({batch.id: batch for batch in batches}.values())
+    described["inferred_gold"] = frozenset(name for m in manifests for name in m.inferred_gold)
     for name in MAPPINGS:
         described[name] = dict(pair for m in manifests for pair in getattr(m, name).items())
     items, tables = _items(layers), {}

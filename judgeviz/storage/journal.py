@@ -9,8 +9,9 @@ import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -98,19 +99,32 @@ class Journal:
     def _open(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         source, address = self._source, ":memory:"
         if isinstance(source, Path):
-            address = f"{(source / self.name).absolute().as_uri()}?mode={mode}"
+            address = f"{sqlite_uri((source / self.name).absolute())}?mode={mode}"
         try:
             connection = sqlite3.connect(address, _SECONDS_TO_WAIT, uri=True, isolation_level=None)
             with closing(connection) as database:
                 if isinstance(source, bytes):
                     database.deserialize(source or b"\0")
+                # A commit ends when its rollback file is deleted, so that must reach the disk too.
+                database.execute("PRAGMA synchronous = EXTRA")
                 # A study may come from anyone, and a view in place of a table could run for ever.
                 database.set_authorizer(_no_views)
                 yield database
         except sqlite3.Error as why:
-            if code := _OF_THE_MACHINE.get(getattr(why, "sqlite_errorcode", 0) & 0xFF):
-                raise OSError(code, f"{self.name}: {why}") from why
-            raise ValueError(str(why)) from why
+            raise plain_error(why, self.name) from why
+
+
+def plain_error(why: sqlite3.Error, name: str) -> OSError | ValueError:
+    """OSError where the machine failed, as with a full disk, and ValueError for a damaged file."""
+    code = _OF_THE_MACHINE.get(getattr(why, "sqlite_errorcode", 0) & 0xFF)
+    return OSError(code, f"{name}: {why}") if code else ValueError(str(why))
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so that of a Windows share stays in the path."""
+    return "file:///" + quote(
+        path.as_posix().removeprefix("/"), safe="/:", errors="surrogateescape"
+    )
 
 
 def _no_views(action: int, *context: str | None) -> int:

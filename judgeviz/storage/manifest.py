@@ -7,14 +7,17 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
 
+from judgeviz.study.batch import Batch
 from judgeviz.study.condition import Condition, Judge
-from judgeviz.study.notice import Code, Notice
+from judgeviz.study.notice import Notice
 from judgeviz.study.probabilities import Paths
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Criterion, ItemRole
 from judgeviz.validation import check_format
 
-FORMAT = 3
+FORMAT = 4
+# The first format whose manifest has a checksum, and whose review is one of its parts.
+SEALED_SINCE = 3
 MANIFEST = "manifest.json"
 # Formats 1 and 2 keep the review in this file, in its own format 1.
 REVIEW_FILE = "review.json"
@@ -27,7 +30,7 @@ _CHECKSUM = re.compile(rb'(?<=\A\{\n "checksum": ")[0-9a-f]*')
 
 
 class Manifest(BaseModel):
-    """`format` is the one that was read; the rest is always in today's form. `id` is a digest of
+    """`format` is the one that was read; the rest is laid out as today's is. `id` is a digest of
     what the study first held, and `journal` the file of what has arrived since this snapshot."""
 
     checksum: str = ""
@@ -45,6 +48,9 @@ class Manifest(BaseModel):
     gold_scales: dict[str, Scale] = {}
     declared_criteria: dict[str, Criterion] = {}
     item_roles: dict[ItemRole, str] = {}
+    inferred_gold: tuple[str, ...] = ()
+    shown_to_raters: tuple[str, ...] | None = None
+    batches: tuple[Batch, ...] = ()
     conditions: dict[str, Condition] = {}
     token_paths: dict[str, Paths] = {}
 
@@ -53,13 +59,13 @@ class Manifest(BaseModel):
         """Raises ValueError, KeyError or TypeError if it is damaged."""
         fields = json.loads(content)
         # Before the format, which may be the very thing that is damaged.
-        sealed = "checksum" in fields or fields["format"] == FORMAT
+        sealed = "checksum" in fields or SEALED_SINCE <= fields["format"] <= FORMAT
         if sealed and _sealed(_CHECKSUM.sub(b"", content)) != content:
             raise ValueError("it does not match its checksum")
         if sealed and not _CHECKSUM.search(content):
             raise ValueError("it has no checksum")
         check_format(fields, FORMAT, "This study")
-        manifest = cls.model_validate(fields if sealed else _migrated(fields, content))
+        manifest = cls.model_validate(fields if sealed else _sealed_form(fields, content))
         if any(key != condition.id for key, condition in manifest.conditions.items()):
             raise ValueError("a condition does not match its id")
         return manifest
@@ -81,19 +87,11 @@ def _sealed(blank: bytes) -> bytes:
     return _CHECKSUM.sub(checksum(blank).encode(), blank)
 
 
-def _migrated(fields: dict[str, Any], content: bytes) -> dict[str, Any]:
+def _sealed_form(fields: dict[str, Any], content: bytes) -> dict[str, Any]:
     """From formats 1 and 2, which list parts by kind and have warnings with no code."""
     return fields | {
         "checksum": checksum(content),
         "id": checksum(content),
         "parts": [name for names in dict(fields["parts"]).values() for name in names],
-        "notices": [Notice(_code_of(text), text) for text in fields.get("warnings", ())],
+        "notices": [Notice("other", text) for text in fields.get("warnings", ())],
     }
-
-
-def _code_of(warning: str) -> Code:
-    """Those formats no longer change, so their wording can be relied on."""
-    starts = "There is no gold for ", "Gold names no criterion, "
-    return (
-        "unmatched_gold" if " matched gold; " in warning or warning.startswith(starts) else "other"
-    )

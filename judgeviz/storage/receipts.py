@@ -10,6 +10,7 @@ from collections.abc import Iterator, MutableMapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from judgeviz.storage.journal import plain_error
 from judgeviz.storage.manifest import checksum
 
 _FILE = "receipts.sqlite"
@@ -21,9 +22,9 @@ class Receipts(MutableMapping[str, str]):
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self._turn = database, threading.Lock()
         # Enough to outlive the process. The study's own saves are what outlive the machine.
-        database.execute("PRAGMA synchronous = OFF")
-        database.execute("CREATE TABLE IF NOT EXISTS receipts (key PRIMARY KEY, reply, checksum)")
-        rows = database.execute("SELECT key, reply, checksum FROM receipts").fetchall()
+        self._execute("PRAGMA synchronous = OFF")
+        self._execute("CREATE TABLE IF NOT EXISTS receipts (key PRIMARY KEY, reply, checksum)")
+        rows = self._execute("SELECT key, reply, checksum FROM receipts")
         self._held = {key: reply for key, reply, stated in rows if stated == _checksum(key, reply)}
 
     def __getitem__(self, key: str) -> str:
@@ -32,20 +33,26 @@ class Receipts(MutableMapping[str, str]):
     def __setitem__(self, key: str, reply: str) -> None:
         with self._turn:
             self._held[key] = reply
-            self._database.execute(
-                "REPLACE INTO receipts VALUES (?, ?, ?)", [key, reply, _checksum(key, reply)]
+            self._execute(
+                "REPLACE INTO receipts VALUES (?, ?, ?)", key, reply, _checksum(key, reply)
             )
 
     def __delitem__(self, key: str) -> None:
         with self._turn:
             del self._held[key]
-            self._database.execute("DELETE FROM receipts WHERE key = ?", [key])
+            self._execute("DELETE FROM receipts WHERE key = ?", key)
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self._held))
 
     def __len__(self) -> int:
         return len(self._held)
+
+    def _execute(self, statement: str, *values: str) -> list[tuple[str, ...]]:
+        try:
+            return self._database.execute(statement, values).fetchall()
+        except sqlite3.Error as why:
+            raise plain_error(why, _FILE) from why
 
 
 @contextmanager
@@ -55,7 +62,7 @@ def receipts_in(folder: Path) -> Iterator[Receipts]:
     try:
         with closing(_connect(path)) as database:
             Receipts(database)
-    except sqlite3.DatabaseError:
+    except ValueError:  # Only damage. On a full disk the receipts are whole, and must stay.
         path.unlink()
     receipts = Receipts(database := _connect(path))
     try:

@@ -7,7 +7,7 @@ A part is named by its checksum.
 import io
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.study import Study, categories_in_use
 
-DESCRIPTIVE = ("name", "description", "gold_source", "sources", "rows_read", "notices")
+DESCRIPTIVE = ("name", "description", "gold_source", "shown_to_raters")
+LISTS = ("sources", "notices", "batches")
 MAPPINGS = ("judges", "gold_scales", "declared_criteria", "item_roles")
 _TABLES = ("decisions", "gold", "earlier_decisions", "earlier_gold")
 # Judges are dealt into parts, so that a damaged part costs only some of them.
@@ -41,12 +42,15 @@ class Snapshot:
             pq.write_table(table, buffer, compression="zstd", **_encodings(table))
             parts[f"parts/{kind}-{checksum(buffer.getvalue())}.parquet"] = buffer.getvalue()
         manifest = Manifest(
-            **{name: getattr(study, name) for name in DESCRIPTIVE + MAPPINGS},
+            **{name: getattr(study, name) for name in DESCRIPTIVE + LISTS + MAPPINGS},
+            rows_read=study.rows_read,
+            inferred_gold=tuple(sorted(study.inferred_gold)),
             conditions={condition.id: condition for condition in study.conditions},
             token_paths={key: p.paths for key, p in study.probabilities.items() if p.paths},
             parts=list(parts),
         )
-        manifest.id = checksum(manifest.encode())
+        undated = tuple(replace(batch, added=None) for batch in study.batches)
+        manifest.id = checksum(manifest.model_copy(update={"batches": undated}).encode())
         if study.review != Review():
             review = study.review.model_dump_json().encode()
             parts[f"parts/review-{checksum(review)}.json"] = review

@@ -18,17 +18,19 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from filelock import FileLock, Timeout
+import pandas as pd
+from filelock import BaseFileLock, FileLock, Timeout
 
 from judgeviz import limits
 from judgeviz.errors import InputError
-from judgeviz.storage.contents import stored_review, stored_study, unpack_study
+from judgeviz.storage.contents import stored_excerpt, stored_review, stored_study, unpack_study
 from judgeviz.storage.damage import Damage, DamagedStudyError
 from judgeviz.storage.files import TEMPORARY, read_whole, write_whole
 from judgeviz.storage.journal import Journal, Kind, ReviewChange
-from judgeviz.storage.manifest import MANIFEST, REVIEW_FILE, Manifest
+from judgeviz.storage.manifest import FORMAT, MANIFEST, REVIEW_FILE, Manifest, checksum
 from judgeviz.storage.snapshot import Snapshot
 from judgeviz.storage.trash import Trash
+from judgeviz.study.batch import Batch
 from judgeviz.study.combine import extended, holds_all
 from judgeviz.study.review import Review
 from judgeviz.study.study import Origin, Study
@@ -134,6 +136,16 @@ class StudyFolder:
 
         return self._steadily(study, salvage)
 
+    def excerpt(self, ids: pd.Index) -> Study:
+        """The study with only the items that have these ids. It is quick where it has none."""
+
+        def study(manifest: Manifest, damage: Damage) -> Study:
+            journal = self._journal(manifest)
+            entries = journal.read(damage, only="addition") if journal else []
+            return stored_excerpt(manifest, self._read, entries, damage, ids)
+
+        return self._steadily(study)
+
     def review(self) -> Review:
         def review(manifest: Manifest, damage: Damage) -> Review:
             journal = self._journal(manifest)
@@ -164,6 +176,33 @@ class StudyFolder:
             if (changed := change(stored)) is not stored:
                 self._write(_successor(changed, stored))
 
+    def update_or_create(self, change: Callable[[Study | None], Study]) -> None:
+        """As `update`. Where there is no study yet, the change is given None."""
+        first = None if self.exists else Snapshot.of(change(None))
+        with self._writing(create=True):
+            if first and not self.exists:
+                self._write(first)
+                return
+        self.update(change)
+
+    def revise(self, change: Callable[[Study], Study]) -> Path:
+        """Make a change that loses something. Returns where the study, as it was, is kept."""
+        with self._writing(), self.running():
+            stored = self.read()
+            snapshot = _successor(change(stored), stored)
+            trashed = Trash(self.path.resolve().parent).keep_copy(self.path)
+            # Whoever still holds the study as it was must not bring back what was taken out.
+            snapshot.manifest.id = checksum(f"{snapshot.manifest.id} {trashed.name}".encode())
+            self._write(snapshot)
+        return trashed
+
+    @contextmanager
+    def extending(self) -> Iterator[Callable[[Study], None]]:
+        """Gives a way to journal an addition, with no other write since the block began."""
+        with self._writing():
+            self._modernise()
+            yield lambda addition: self._append("addition", pack_study(addition))
+
     def append(self, addition: Study, origin: Origin) -> None:
         """Journal decisions, probabilities or ratings for the study that was read as `origin`."""
         content = pack_study(addition)
@@ -183,6 +222,14 @@ class StudyFolder:
             after = change(before)
             limits.check_review_size(len(after.model_dump_json().encode()))
             self._append("review", ReviewChange.between(before, after).model_dump_json().encode())
+
+    def source_of(self, batch: Batch) -> Path:
+        """Where an uploaded batch's file is kept, so that it can be read in another way."""
+        return self.path / "sources" / checksum(batch.id.encode())
+
+    def keep_source(self, batch: Batch, content: bytes) -> None:
+        self.source_of(batch).parent.mkdir(exist_ok=True)
+        write_whole(self.source_of(batch), content)
 
     def fold_journal(self) -> None:
         """Move what the journal holds into a new snapshot, which opens faster."""
@@ -246,8 +293,7 @@ class StudyFolder:
             yield
 
     def _append(self, kind: Kind, content: bytes) -> None:
-        if self.manifest().journal is None:  # An earlier format, or an unzipped file.
-            self._fold()
+        self._modernise()
         manifest, damage = self.manifest(), Damage(self.path.name)
         journal, entries = Journal(str(manifest.journal), self.path), 0
         with damage.of(journal.name):
@@ -259,6 +305,11 @@ class StudyFolder:
             snapshot = sum((self.path / name).stat().st_size for name in manifest.parts)
             if 4 * (self.path / journal.name).stat().st_size > snapshot:
                 self._fold()
+
+    def _modernise(self) -> None:
+        """An earlier format, or a file that was unzipped, has no journal for today's entries."""
+        if (manifest := self.manifest()).journal is None or manifest.format < FORMAT:
+            self._fold()
 
     def _fold(self) -> None:
         stored = self.read()
@@ -275,12 +326,14 @@ class StudyFolder:
         write_whole(self.path / MANIFEST, manifest)
         write_whole(self.path / _SPARE_MANIFEST, gzip.compress(manifest, mtime=0))
         kept = {self.path / name for name in (*snapshot.parts, journal.name)}
+        kept |= set(map(self.source_of, snapshot.manifest.batches))
         patterns = (
             "parts/*-*.parquet*",
             "parts/review-*.json",
             f"parts/.*{TEMPORARY}",
             f".*{TEMPORARY}",
             "journal-*.sqlite*",
+            "sources/[0-9a-f]*",
         )
         for pattern in (*patterns, REVIEW_FILE):
             for path in set(self.path.glob(pattern)) - kept:
@@ -294,21 +347,35 @@ class StudyFile:
 
     path: Path
 
+    @property
+    def exists(self) -> bool:
+        return self.path.exists()
+
     def read(self, salvage: bool = False) -> Study:
-        if not self.path.exists():
+        if not self.exists:
             raise InputError(f"{self.path} does not exist.")
         limits.check_file_size(self.path.name, self.path.stat().st_size)
         return unpack_study(read_whole(self.path), self.path.name, salvage, self.path)
 
     def save(self, study: Study) -> Path | None:
-        if not self.path.absolute().parent.is_dir():
-            raise InputError(f"{self.path} cannot be written. Name a file in a folder that exists.")
-        with FileLock(self.path.with_name(f".{self.path.name}{_WRITING}")):
+        with self._writing():
             exists, trash = self.path.exists(), Trash(self.path.resolve().parent)
             snapshot, replaces = _reconciled(study, self) if exists else (Snapshot.of(study), False)
             trashed = trash.keep_copy(self.path) if replaces else None
             write_whole(self.path, snapshot.zipped())
         return trashed
+
+    def update_or_create(self, change: Callable[[Study | None], Study]) -> None:
+        with self._writing():
+            stored = self.read() if self.exists else None
+            if (changed := change(stored)) is not stored:
+                snapshot = _successor(changed, stored) if stored else Snapshot.of(changed)
+                write_whole(self.path, snapshot.zipped())
+
+    def _writing(self) -> BaseFileLock:
+        if not self.path.absolute().parent.is_dir():
+            raise InputError(f"{self.path} cannot be written. Name a file in a folder that exists.")
+        return FileLock(self.path.with_name(f".{self.path.name}{_WRITING}"))
 
 
 def _reconciled(study: Study, store: StudyFolder | StudyFile) -> tuple[Snapshot, bool]:

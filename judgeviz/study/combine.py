@@ -1,6 +1,6 @@
 """Several studies as one. Items with the same id are the same item."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 import numpy as np
@@ -9,28 +9,36 @@ import pandas as pd
 from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.study.matching import with_gold_matched
+from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, natural_order
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, natural_order, stacked
+
+# The entries that stand, and those that later ones replaced.
+Tables = tuple[pd.DataFrame, pd.DataFrame]
 
 
 def combine_studies(studies: Sequence[Study]) -> Study:
     """What the studies have in common is kept once. Where they disagree they are refused, unless
     one has the other's entry among those that it replaced."""
-    if len(studies) == 1:
-        return studies[0]
+    return studies[0] if len(studies) == 1 else _combined(studies, _entries)
+
+
+def _combined(
+    studies: Sequence[Study], merged: Callable[[list[Tables], list[str]], Tables]
+) -> Study:
     pieces: dict[str, list[Probabilities]] = {}
     for study in studies:
         for key, stored in study.probabilities.items():
             known = [item for piece in pieces.get(key, []) for item in piece.items]
             pieces.setdefault(key, []).append(stored.keep(~pd.Index(stored.items).isin(known)))
     items = _items(studies)
-    decisions, earlier_decisions = _entries(
+    decisions, earlier_decisions = merged(
         [(study.decisions, study.earlier_decisions) for study in studies], DECISION_KEYS
     )
     gold_scales = _gold_scales(studies)
-    gold, earlier_gold = _entries([(s.gold, s.earlier_gold) for s in studies], GOLD_KEYS)
+    gold, earlier_gold = merged([(s.gold, s.earlier_gold) for s in studies], GOLD_KEYS)
     return Study(
         name=" + ".join(dict.fromkeys(study.name for study in studies)),
         items=items,
@@ -43,19 +51,36 @@ def combine_studies(studies: Sequence[Study]) -> Study:
         gold_source=", ".join(dict.fromkeys(filter(None, (s.gold_source for s in studies)))),
         sources=tuple(dict.fromkeys(name for study in studies for name in study.sources)),
         rows_read=sum(study.rows_read for study in studies),
-        notices=tuple(dict.fromkeys(notice for study in studies for notice in study.notices)),
+        notices=once_each(notice for study in studies for notice in study.notices),
         declared_criteria=dict(pair for s in studies for pair in s.declared_criteria.items()),
         item_roles=dict(pair for study in studies for pair in study.item_roles.items()),
         earlier_decisions=earlier_decisions,
         earlier_gold=earlier_gold,
         review=reduce(Review.joined, (study.review for study in studies)),
+        batches=tuple({batch.id: batch for s in studies for batch in s.batches}.values()),
+        inferred_gold=frozenset(
+            criterion
+            for criterion in gold_scales
+            if all(criterion in s.inferred_gold for s in studies if criterion in s.gold_scales)
+        ),
+        shown_to_raters=next((s.shown_to_raters for s in studies if s.shown_to_raters), None),
         origins=tuple(origin for study in studies for origin in study.origins),
     )
 
 
 def extended(study: Study, more: Study) -> Study:
     """The study under its own name, with whatever only `more` has."""
-    both = combine_studies([study, more])
+    return _as_successor(combine_studies([study, more]), study, more)
+
+
+def with_addition(study: Study, addition: Study) -> Study:
+    """As `extended`, except that the addition's entries replace any with the same key, as they do
+    when a stored study's journal is read."""
+    both = _as_successor(_combined([study, addition], _latest), study, addition)
+    return both.described(rows_read=study.rows_read + addition.rows_read)
+
+
+def _as_successor(both: Study, study: Study, more: Study) -> Study:
     stated = any(notice.code == "unmatched_gold" for notice in both.notices)
     outdated = stated or len(both.gold) > len(study.gold)
     return both.described(
@@ -93,8 +118,11 @@ def disagreements(known: pd.Series, values: pd.Series) -> pd.Series:
 
 
 def _items(studies: Sequence[Study]) -> pd.DataFrame:
-    ids = pd.Index(np.concatenate([study.items.index for study in studies]), dtype="str").unique()
-    items = pd.DataFrame(index=natural_order(ids))
+    ids = studies[0].items.index
+    for other in (study.items.index for study in studies[1:]):
+        if len(new := other[~other.isin(ids)]):
+            ids = natural_order(ids.append(new))
+    items = pd.DataFrame(index=ids)
     for study in studies:
         for name, values in study.items.reindex(items.index).items():
             known = items[name].fillna(values) if name in items else values
@@ -107,13 +135,20 @@ def _items(studies: Sequence[Study]) -> pd.DataFrame:
     return items
 
 
-def _entries(
-    tables: list[tuple[pd.DataFrame, pd.DataFrame]], keys: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _latest(tables: list[Tables], keys: list[str]) -> Tables:
+    (standing, earlier), (added, added_earlier) = tables
+    replaced = _among(standing, added, keys)
+    kept = standing[~replaced] if replaced.any() else standing
+    return stacked([kept, added]), stacked([earlier, standing[replaced], added_earlier])
+
+
+def _entries(tables: list[Tables], keys: list[str]) -> Tables:
     """Of each study's standing and earlier entries, those that stand and those that do not."""
-    identity = [*keys, "score", "time"]
-    replaced = _stacked([past[~_among(past, now, identity)] for now, past in tables])
-    standing = _stacked([now[~_among(now, replaced, identity)] for now, _ in tables])
+    if len(filled := [pair for pair in tables if any(map(len, pair))]) == 1:
+        return filled[0]
+    identity = [*keys, "score", "time", "batch"]
+    replaced = stacked([past[~_among(past, now, identity)] for now, past in tables])
+    standing = stacked([now[~_among(now, replaced, identity)] for now, _ in tables])
     standing = standing.drop_duplicates([*keys, "score"])
     if len(clashes := standing[standing.duplicated(keys)]):
         where = ", ".join(f"{key} {value}" for key, value in clashes.iloc[0][keys].items() if value)
@@ -122,22 +157,22 @@ def _entries(
         )
     earlier = tables[0][1]
     for _, past in tables[1:]:
-        earlier = _stacked([earlier, past[~_among(past, earlier, identity)]])
+        earlier = stacked([earlier, past[~_among(past, earlier, identity)]])
     return standing, earlier
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame, columns: list[str]) -> Bools:
+    among = np.zeros(len(rows), dtype=bool)
     if rows.empty or others.empty:
-        return np.zeros(len(rows), dtype=bool)
-    mine, theirs = (
-        pd.MultiIndex.from_frame(table.reindex(columns=columns).astype("str").fillna(""))
-        for table in (rows, others)
-    )
-    return mine.isin(theirs)
-
-
-def _stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+        return among
+    near = rows["item"].isin(others["item"].unique()).to_numpy()
+    if near.any():
+        mine, theirs = (
+            pd.MultiIndex.from_frame(table.reindex(columns=columns).astype("str").fillna(""))
+            for table in (rows[near], others)
+        )
+        among[near] = mine.isin(theirs)
+    return among
 
 
 def _gold_scales(studies: Sequence[Study]) -> dict[str, Scale]:

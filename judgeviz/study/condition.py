@@ -72,6 +72,8 @@ class Provenance(BaseModel):
     judge_unnamed: bool = False
     # They named no item, so the items' ids are the numbers of their rows.
     items_unnamed: bool = False
+    # Levels that the file shows were on offer, as the 10 in "7/10" does, for an inferred scale.
+    offered: tuple[float, ...] = ()
 
     def __or__(self, later: "Provenance") -> "Provenance":
         known = self.model_dump(exclude_defaults=True)
@@ -105,3 +107,8 @@ class Condition:
         """Shared by conditions that differ only in how scores are drawn from probabilities."""
         kept = {key: value for key, value in self.settings.items() if key not in SAMPLING}
         return replace(self, temperature=None, settings=kept).id
+
+    @cached_property
+    def id_without_scale(self) -> str:
+        """Shared by conditions that differ only in their scale."""
+        return replace(self, scale=Scale(0, 1)).id

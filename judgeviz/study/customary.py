@@ -51,13 +51,20 @@ _GRADES = (
 _MIDDLE = re.compile(r"(?:part(?:ial|ially|ly)|somewhat)(?: \w+)?|maybe|borderline|mixed|neutral")
 _NO_VERDICT = re.compile(
     r"(?:unknown|unsure|unclear|uncertain|undetermined|garbage|invalid|none|skip(?:ped)?|pending"
-    r"|timeout|refused|not applicable|unpars\w+|not pars\w+|(?:\w+ )?error\b.*|pars\w+ fail\w+)"
+    r"|timeout|refused|not applicable|unpars\w+|not pars\w+|(?:\w+ )?error\b.*"
+    r"|no (?:verdict|score|response|output)|exception\b.*|timed out"
+    r"|(?:pars|judg|eval|grad|call|api|llm|request)\w* fail\w*|failed to .*)"
 )
 SIDE_NOUNS = "assistant|response|answer|output|model|option|system|candidate|summary|text"
 _SIDE = re.compile(rf"(?:{SIDE_NOUNS}) ?\(?(?P<named>[ab12])\)?|(?P<bare>[ab])(?: wins)?")
 _TIE = re.compile(r"(?:tied?|draw)(?: .*)?|equal|same|both(?: good| bad)?|neither|a ?= ?b|b ?= ?a")
 _COMPARED = re.compile(r"([ab]) ?(>>?|<<?) ?[ab]")
 _DENIAL = re.compile(r"^(?:not |non ?|no |un|in)")
+_FAULT = re.compile(
+    r"\b(?:hallucinat|toxic|harm(?:ful\w*|s)?\b|bias(?:ed)?\b|unsafe|violat|jailbr|leak|offensiv"
+    r"|profan|malicious|misuse|severity|risk\b|contradict|fabricat|sycophan|hate|violence|misinform)"
+)
+_ABSENT = re.compile(r"\b(?:no|not|non|free|without|anti|absence|avoid\w*|resist\w*|safe(?:ty)?)\b")
 _SLOTS = {"first": -1, "left": -1, "second": 1}
 _RARE, _LONGEST = 0.02, 20
 
@@ -77,7 +84,7 @@ _ENDS = {
     for words, rank in ((low, -1), (high, 1))
     for word in words.split()
 }
-_TIED, _BETWEEN = Meaning("tie", 0), Meaning("", 0)
+_TIED, _BETWEEN, _YES = Meaning("tie", 0), Meaning("", 0), _ENDS["yes"]
 
 
 def bare_label(label: str) -> str:
@@ -108,6 +115,20 @@ def meaning(label: str) -> Meaning | None:
 def is_pairwise(scale: Scale) -> bool:
     ends = scale.labels[:1] + scale.labels[-1:]
     return bool(ends) and all((end := meaning(name)) and end.family == PAIR for name in ends)
+
+
+def names_its_good_end(scale: Scale) -> bool:
+    """As fail and pass do, and as no and yes, or numbers, do not."""
+    top = meaning(scale.labels[-1]) if scale.labels else None
+    if top and top.family == _YES.family:
+        return False
+    return bool(top) or any(map(names_a_fault, scale.labels))
+
+
+def names_a_fault(name: str) -> bool:
+    """As "toxicity" and "is_hallucinated" do, and as "harmless" and "no_bias" do not."""
+    words = bare_label(name.replace(".", " ").replace("/", " "))
+    return bool(_FAULT.search(words)) and not _ABSENT.search(words)
 
 
 def is_tie(label: str) -> bool:
@@ -187,7 +208,7 @@ def _meanings(counts: Mapping[str, int]) -> dict[str, Meaning]:
     # A label and its denial, or two names with a tie between them.
     denied = [(low, high) for low, high in permutations(others) if _DENIAL.sub("", low) == high]
     for low, high in denied or [(min(others), max(others))] * (_TIED in known.values()):
-        ranks = {low: -1, high: 1}
+        ranks = {low: 1, high: -1} if denied and names_a_fault(high) else {low: -1, high: 1}
         known |= {
             label: Meaning(high, ranks[word]) for label, word in bare.items() if word in ranks
         }

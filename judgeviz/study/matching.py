@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from judgeviz.errors import InputError
+from judgeviz.numerals import counted
 from judgeviz.study.notice import Notice
-from judgeviz.study.study import ANY_CRITERION, Study
+from judgeviz.study.study import ANY_CRITERION, Study, categories_in_use
 
 _EXAMPLES = 3
 
@@ -24,7 +25,7 @@ def check_gold_matches(judged: Study, rated: Study) -> None:
     if judged.decisions.empty or rated.gold.empty:
         return
     scored, labelled = _items_in(judged.decisions), _items_in(rated.gold)
-    if scored.intersection(labelled).empty:
+    if not labelled.isin(scored).any():
         raise InputError(
             f"No item of the scores has gold. The scores have ids such as {_some(scored)}, and "
             f"gold has {_some(labelled)}. Map the same id as item on both sides."
@@ -38,15 +39,15 @@ def check_gold_matches(judged: Study, rated: Study) -> None:
 
 def _unmatched(study: Study) -> Iterator[str]:
     judged, rated = _items_in(study.decisions), _items_in(study.gold)
-    both = judged.intersection(rated)
+    both = rated[rated.isin(judged)]
     sides = (("judged items have no gold", judged), ("items with gold were not judged", rated))
     rest = [
         f"{len(left):,} {what}, such as {_some(left)}"
         for what, ids in sides
-        if len(left := ids.difference(both))
+        if len(left := ids[~ids.isin(both)])
     ]
     if rest:
-        yield f"{len(both):,} item{'s' * (len(both) != 1)} matched gold; {'; '.join(rest)}."
+        yield f"{counted(len(both), 'item')} matched gold; {'; '.join(rest)}."
     if without := _without_gold(study, study):
         yield f"There is no gold for {', '.join(without)}."
     elif ANY_CRITERION in study.gold_scales and len(study.criteria) > 1:
@@ -60,7 +61,7 @@ def _without_gold(judged: Study, rated: Study) -> list[str]:
 
 
 def _items_in(table: pd.DataFrame) -> pd.Index:
-    return pd.Index(table["item"].unique(), dtype="str")
+    return categories_in_use(table["item"].array)
 
 
 def _some(ids: pd.Index) -> str:

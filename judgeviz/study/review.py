@@ -5,8 +5,9 @@ is now, whatever someone else did meanwhile.
 """
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
@@ -100,12 +101,13 @@ class Pin(_Signed):
 
 
 class Conclusion(_Signed):
-    """What the team decided. `chosen` names a condition or a recipe, if it chose one, and `recipe`
-    is the latter's file."""
+    """What the team decided. `chosen` names a condition or a recipe, if it chose one. `recipe`
+    is the text of a chosen recipe's file, and `judge_file` that of a chosen judge file."""
 
     text: str = ""
     chosen: str = ""
     recipe: str = ""
+    judge_file: str = ""
 
     @property
     def headline(self) -> str:
@@ -114,13 +116,30 @@ class Conclusion(_Signed):
 
     @property
     def detail(self) -> str:
-        kind = "recipe" if self.recipe else "condition"
-        judge = f"The {kind}: {self.chosen}." * bool(self.text and self.chosen)
+        kind = "judge" if self.judge_file else "recipe" if self.recipe else "condition"
+        judge = f"The {kind}: {self.chosen}." if self.text and self.chosen else ""
         return "\n".join(filter(None, (self.text.partition("\n")[2].strip(), judge)))
 
 
+class AcceptedChange(_Signed):
+    """A change in a judge over time that the team knows of, so that it raises no more alarms."""
+
+    judge: str
+    criterion: str = ""
+    since: date
+    note: str = ""
+
+
+class HeldOutUse(_Signed):
+    """One look at a criterion's held-out items, to prove the prompt that `version` names."""
+
+    criterion: str = ""
+    version: str = ""
+
+
 class Review(BaseModel):
-    """Conclusions are only ever added, and the last one stands."""
+    """Conclusions are only ever added, and the last one stands. `title` is the report's, and
+    `prices` has the cost of one call to each judge."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -128,6 +147,10 @@ class Review(BaseModel):
     conclusions: tuple[Conclusion, ...] = ()
     # Ids of pins, so that an older copy of the review does not bring them back.
     removed: tuple[str, ...] = ()
+    title: str = ""
+    prices: dict[str, float] = {}
+    accepted_changes: tuple[AcceptedChange, ...] = ()
+    held_out_uses: tuple[HeldOutUse, ...] = ()
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
@@ -168,11 +191,16 @@ class Review(BaseModel):
 
     def joined(self, other: "Review") -> Self:
         """This review, and what only the other has."""
-        added = [found for found in other.conclusions if found not in self.conclusions]
-        both = sorted([*self.conclusions, *added], key=lambda found: found.made.timestamp())
         new = [pin for pin in other.pins if not self._find(pin) and pin.id not in self.removed]
-        pins = [*self.pins, *new]
-        return self._with_pins(pins).model_copy(update={"conclusions": tuple(both)})
+        return self._with_pins([*self.pins, *new]).model_copy(
+            update={
+                "title": self.title or other.title,
+                "prices": other.prices | self.prices,
+                "conclusions": _in_turn(self.conclusions, other.conclusions),
+                "accepted_changes": _in_turn(self.accepted_changes, other.accepted_changes),
+                "held_out_uses": _in_turn(self.held_out_uses, other.held_out_uses),
+            }
+        )
 
     def _find(self, seen: Pin) -> Pin | None:
         return next((pin for pin in self.pins if pin.id == seen.id), None)
@@ -187,3 +215,8 @@ def _merged(seen: str, theirs: str, mine: str, between: str) -> str:
     if mine == seen:
         return theirs
     return mine if theirs in (seen, mine) else between.join(filter(None, (theirs, mine)))
+
+
+def _in_turn(mine: Sequence[_Signed], theirs: Sequence[_Signed]) -> tuple[_Signed, ...]:
+    both = [*mine, *(entry for entry in theirs if entry not in mine)]
+    return tuple(sorted(both, key=lambda entry: entry.made.timestamp()))

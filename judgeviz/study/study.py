@@ -14,12 +14,13 @@ from pandas.api.types import union_categoricals
 from judgeviz import limits
 from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
+from judgeviz.study.batch import Batch
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Design, pair_order
 from judgeviz.study.gold import Gold
-from judgeviz.study.kinds import Kind
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import Labels
-from judgeviz.study.notice import AVERAGED_GOLD, Notice
+from judgeviz.study.notice import Notice
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.review import Review
@@ -32,21 +33,22 @@ GOLD_COLUMNS = ("criterion", "item", "rater", "score")
 ANY_CRITERION = ""
 # The `gold_source` of ratings that people gave. Any other is shown as it is.
 HUMAN = "human"
-# How the rater of a settlement is named, which a file of ratings keeps too.
+# A settlement's rater is named so, apart from that person's own ratings, in a file of ratings too.
 SETTLED_BY = "settled by "
 # What makes two entries the same decision, or the same rating. The latest of them stands.
 DECISION_KEYS, GOLD_KEYS = ["condition", "item", "run"], ["criterion", "item", "rater"]
 # Columns that a table has only where they are known, so that a plain study pays nothing for them.
-_OPTIONAL = {
+OPTIONAL_COLUMNS = {
     "attempts": "Int64",
     "input_tokens": "Int64",
     "output_tokens": "Int64",
     "cost": "float64",
     "skipped": "boolean",
+    "settlement": "boolean",  # The rating stands in for all others of its item.
+    "averaged": "boolean",  # Its column was named as a mean of raters.
+    "copied": "boolean",  # It is the rating of the item that this one scores again.
 }
-EMPTY = (
-    "the cell is empty"  # An unscored decision's reason, where the judge may never have been asked.
-)
+OUTSIDE = "the score is outside the scale"
 
 ItemRole = Literal[
     "prompt", "response", "system", "response_a", "response_b", "system_a", "system_b", "split"
@@ -55,12 +57,10 @@ ItemRole = Literal[
 
 @dataclass(frozen=True)
 class Criterion:
-    """What was declared of a criterion beyond its name."""
+    """What was declared of a criterion beyond its name. A direction is None until it is stated."""
 
-    kind: Kind | None = None
-    pass_label: str | None = None
     rubric: str = ""
-    lower_is_better: bool = False
+    lower_is_better: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ class Study:
     is the changed text or the order of options that an experiment put. `gold` has a row a rating.
     Either table keeps any further columns. `earlier_decisions` and `earlier_gold` are the entries
     that later ones replaced, and count in no figure. `probabilities` is keyed by a condition's
-    `id` or `prompt_id`.
+    `id` or `prompt_id`. `batches` are what was added, in turn. `inferred_gold` names the criteria
+    whose gold is on a scale that nobody declared. `shown_to_raters` has the item columns that
+    raters see, once somebody has chosen them.
     """
 
     name: str
@@ -105,6 +107,9 @@ class Study:
     earlier_gold: pd.DataFrame = field(default_factory=pd.DataFrame)
     review: Review = field(default_factory=Review)
     origins: tuple[Origin, ...] = ()
+    batches: tuple[Batch, ...] = ()
+    inferred_gold: frozenset[str] = frozenset()
+    shown_to_raters: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         limits.check_study_size(len(self.decisions), len(self.conditions))
@@ -153,16 +158,33 @@ class Study:
         codes[alone] = codes.max(initial=-1) + 1 + np.arange(alone.sum())
         return codes
 
+    @cached_property
+    def first_ids(self) -> pd.Series:
+        """Each item's id as its file had it, which is another item's where it was scored again."""
+        ids = self.items.index.to_series()
+        for suffix in sorted({batch.suffix for batch in self.batches} - {""}):
+            ids = ids.str.removesuffix(suffix)
+        return ids
+
+    @property
+    def columns_read(self) -> list[tuple[str, str | None]]:
+        """Each column of the files that were read, with its role, or None if it has none."""
+        return list(dict.fromkeys(pair for batch in self.batches for pair in batch.columns.items()))
+
     def described(self, **changes: Any) -> "Study":
         """As `replace`, for fields other than the tables, which it does not copy."""
         study = copy.copy(self)
         vars(study).update(changes)
         return study
 
+    def rows_of(self, condition: Condition) -> Ints:
+        """Where the condition's own decisions are in `decisions`."""
+        return self._rows.get(condition.id, np.zeros(0, np.int64))
+
     def decisions_of(self, condition: Condition) -> pd.DataFrame:
         """The condition's rows of `decisions`, unscored ones included."""
         if not (orders := self.design.orders.get(condition)):
-            return self.decisions.iloc[self._rows.get(condition.id, [])]
+            return self.decisions.iloc[self.rows_of(condition)]
         pieces = [self.decisions_of(one) for one in orders]
         runs = [
             rows["run"].cat.rename_categories(lambda run, one=one: f"{pair_order(one)} {run}").array
@@ -190,8 +212,14 @@ class Study:
         return self._gold[criterion]
 
     def lower_is_better(self, criterion: str | None) -> bool:
-        """Whether low grades are the good ones, as they are for toxicity."""
-        return self.declared_criteria.get(criterion or ANY_CRITERION, Criterion()).lower_is_better
+        """Whether low grades are the good ones, as they are for toxicity. Of two levels, the higher
+        is always the good one."""
+        declared = self.declared_criteria.get(criterion or ANY_CRITERION, Criterion())
+        return bool(declared.lower_is_better) and not self.is_pass_fail(criterion)
+
+    def is_pass_fail(self, criterion: str | None) -> bool:
+        scales = [c.scale for c in self.conditions if (c.criterion or None) == (criterion or None)]
+        return bool(scales) and all(kind_of(scale) == "pass/fail" for scale in scales)
 
     def gold_key(self, criterion: str | None) -> str:
         """The name under which a criterion's gold is kept."""
@@ -264,13 +292,12 @@ class Study:
         rows = self.gold[(self.gold["criterion"] == key) & self.gold["score"].notna()]
         if rows.empty:
             return None
-        settles = rows["rater"].str.startswith(SETTLED_BY).to_numpy(bool)
+        settles = flagged(rows, "settlement")
         ratings, settlements = (
             self._ratings(some, "rater", self.gold_scales[key])
             for some in (rows[~settles], rows[settles].drop_duplicates("item", keep="last"))
         )
-        averaged = any(notice.message.startswith(AVERAGED_GOLD) for notice in self.notices)
-        gold = Gold.of(ratings, settlements, averaged)
+        gold = Gold.of(ratings, settlements, bool(flagged(rows, "averaged").any()))
         judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
         # Each condition's scores are tested, and each criterion's mean score and disagreement.
         tests = len(self.design.plain) + 2 * len(self.criteria)
@@ -288,6 +315,28 @@ class Study:
         # Numbered afresh, so that other conditions' runs leave these ratings as they are.
         coders = (np.cumsum(np.bincount(coders) > 0) - 1)[coders]
         return Ratings(scale, len(self.items), item, coders, rows["score"].to_numpy()[scored])
+
+
+def flagged(table: pd.DataFrame, fact: str) -> Bools:
+    """Where one of the optional columns of yes and no says yes."""
+    if fact not in table:
+        return np.zeros(len(table), dtype=bool)
+    return table[fact].astype("boolean").to_numpy(bool, na_value=False)
+
+
+def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tables of decisions or ratings end to end. Their text stays categories, which is quicker."""
+    filled = [table for table in tables if len(table)] or [tables[0]]
+    if len(filled) == 1:
+        return filled[0]
+    texts = {name for table in filled for name in table if table[name].dtype == "category"}
+    rest = pd.concat(
+        [table.drop(columns=[*texts], errors="ignore") for table in filled], ignore_index=True
+    )
+    joined = {
+        name: union_categoricals([_as_text(table, name) for table in filled]) for name in texts
+    }
+    return rest.assign(**joined)[[*dict.fromkeys(name for table in filled for name in table)]]
 
 
 def natural_order(names: pd.Index) -> pd.Index:
@@ -312,17 +361,25 @@ def _typed(
             typed[name] = table[name].to_numpy(float) if name in table else np.zeros(len(table))
         elif name == "time":
             typed[name] = pd.to_datetime(table[name], utc=True).dt.as_unit("us").array
-        elif name not in columns and (name in _OPTIONAL or table[name].dtype.kind in "biufM"):
-            typed[name] = table[name].astype(_OPTIONAL.get(name, table[name].dtype)).array
+        elif name not in columns and (
+            name in OPTIONAL_COLUMNS or table[name].dtype.kind in "biufM"
+        ):
+            typed[name] = table[name].astype(OPTIONAL_COLUMNS.get(name, table[name].dtype)).array
         else:
             typed[name] = _categories(table, name, known.get(name))
     return pd.DataFrame(typed)
 
 
-def _categories(table: pd.DataFrame, name: str, known: pd.Index | None) -> pd.Categorical:
+def _as_text(table: pd.DataFrame, name: str) -> pd.Categorical:
     blank = pd.Categorical.from_codes(np.full(len(table), -1, np.int8), pd.Index([], "str"))
     column = pd.Categorical(table[name]) if name in table else blank
-    column = column.rename_categories(column.categories.astype("str"))
+    if column.categories.dtype == "str":
+        return column
+    return column.rename_categories(column.categories.astype("str"))
+
+
+def _categories(table: pd.DataFrame, name: str, known: pd.Index | None) -> pd.Categorical:
+    column = _as_text(table, name)
     if known is None:
         return column.set_categories(natural_order(categories_in_use(column)))
     if pd.isna(column := column.set_categories(known)).any():

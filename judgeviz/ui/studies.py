@@ -1,8 +1,9 @@
 """The studies that this browser can open: bundled, saved, and its own uploads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import streamlit as st
@@ -10,15 +11,17 @@ import streamlit as st
 from judgeviz import resources, serving
 from judgeviz.errors import InputError
 from judgeviz.judges.jobs.queue import jobs_in
+from judgeviz.storage.contents import unpack_study
 from judgeviz.storage.files import file_stem
-from judgeviz.storage.store import StudyFolder
+from judgeviz.storage.store import StudyFolder, pack_study
 from judgeviz.storage.workspace import Workspace
+from judgeviz.study.batch import Batch
 from judgeviz.study.review import Review
 from judgeviz.study.study import Study
 from judgeviz.ui import browser
 from judgeviz.ui.snapshots import Snapshots
 
-_UPLOADS, _NEXT = "unsaved_studies", "study_to_open"
+_UPLOADS, _SOURCES, _NEXT = "unsaved_studies", "sources", "study_to_open"
 _MOST_OPEN = 6
 
 
@@ -55,6 +58,18 @@ class ListedStudy:
         copies = [_listed(workspace, key) for key in workspace.copies_of(self.latest())]
         return max(copies, key=lambda copy: copy.review() != Review(), default=self)
 
+    def source_of(self, batch: Batch) -> Path:
+        """Where the file that a batch was uploaded as is kept. It need not exist."""
+        if self.folder:
+            return self.folder.source_of(batch)
+        return browser.private_files().path(_SOURCES, batch.id)
+
+    def keep_source(self, batch: Batch, content: bytes) -> None:
+        if self.folder:
+            self.folder.keep_source(batch, content)
+        else:
+            browser.private_files().write(_SOURCES, batch.id, content)
+
     def reader(self) -> Callable[[], Study]:
         """Gives the whole study as it is then, even on a download's thread, which has no tab."""
         if self.folder:
@@ -90,21 +105,21 @@ def open_now() -> ListedStudy:
     raise InputError("This study has been deleted.")
 
 
-def keep_unsaved(study: Study) -> None:
+def keep_unsaved(study: Study) -> ListedStudy:
     """Open a study that nobody else can see."""
-    label, number = f"{study.name} (not saved)", 1
-    while label in _uploads():
-        number += 1
-        label = f"{study.name} {number} (not saved)"
-    _uploads()[label] = study
+    label = _free_label(study, _uploads())
+    _hold(label, study)
     open_next(label)
+    return ListedStudy(label)
 
 
 def save(study: Study, instead_of: ListedStudy | None = None) -> ListedStudy:
-    key = Workspace().save(study)
+    saved = open_saved(Workspace().save(study))
     if instead_of and instead_of.unsaved:
+        for batch in (batch for batch in study.batches if instead_of.source_of(batch).is_file()):
+            saved.keep_source(batch, instead_of.source_of(batch).read_bytes())
         discard(instead_of)
-    return open_saved(key)
+    return saved
 
 
 def open_saved(key: str) -> ListedStudy:
@@ -113,15 +128,35 @@ def open_saved(key: str) -> ListedStudy:
     return saved
 
 
-def add_to(listed: ListedStudy, change: Callable[[Study], Study]) -> None:
+def add_to(listed: ListedStudy, change: Callable[[Study], Study]) -> ListedStudy:
     """In the study itself. One that came with the dashboard is left as it is, for a copy."""
     if listed.key and listed.folder:
         listed.folder.update(change)
         _snapshots(listed.folder.path).forget()
     elif listed.unsaved:
-        _uploads()[listed.label] = change(listed.latest())
+        _hold(listed.label, change(listed.latest()))
     else:
-        keep_unsaved(change(listed.latest()))
+        return keep_unsaved(change(listed.latest()))
+    return listed
+
+
+def take_from(listed: ListedStudy, change: Callable[[Study], Study]) -> ListedStudy:
+    """As `add_to`, for a change that loses something: a saved study as it was goes to the trash."""
+    if not (listed.key and listed.folder):
+        return add_to(listed, change)
+    listed.folder.revise(change)
+    _snapshots(listed.folder.path).forget()
+    return listed
+
+
+def rename(listed: ListedStudy, name: str) -> None:
+    if listed.key:
+        add_to(listed, lambda study: study.described(name=name))
+        open_saved(listed.key)
+        return
+    keep_unsaved(listed.latest().described(name=name))
+    if listed.unsaved:
+        discard(listed)
 
 
 def change_review(listed: ListedStudy, change: Callable[[Review], Review]) -> None:
@@ -140,8 +175,12 @@ def discard(listed: ListedStudy) -> None:
             if job.order.study == listed.key:
                 job.remove()  # Which also stops its worker.
         workspace.delete(listed.key)
-    else:
-        _uploads().pop(listed.label, None)
+    elif study := _uploads().pop(listed.label, None):
+        private = browser.private_files()
+        private.remove(_UPLOADS, listed.label)
+        needed = {batch.id for other in _uploads().values() for batch in other.batches}
+        for batch in (batch for batch in study.batches if batch.id not in needed):
+            private.remove(_SOURCES, batch.id)
 
 
 def open_next(label: str) -> None:
@@ -154,7 +193,26 @@ def take_next() -> str | None:
 
 
 def _uploads() -> dict[str, Study]:
-    return browser.kept().setdefault(_UPLOADS, {})
+    """By label. After a restart they are read from this browser's private files."""
+    kept = browser.kept()
+    if _UPLOADS not in kept:
+        kept[_UPLOADS] = {}
+        for content in browser.private_files().read(_UPLOADS):
+            label, _, packed = content.partition(b"\0")
+            with suppress(InputError):
+                kept[_UPLOADS][label.decode()] = unpack_study(packed, label.decode())
+    return kept[_UPLOADS]
+
+
+def _hold(label: str, study: Study) -> None:
+    _uploads()[label] = study
+    with suppress(OSError):  # A workspace that cannot be written to must not keep it from opening.
+        browser.private_files().write(_UPLOADS, label, label.encode() + b"\0" + pack_study(study))
+
+
+def _free_label(study: Study, taken: Container[str]) -> str:
+    numbered = (f"{study.name} {n}" if n > 1 else study.name for n in count(1))
+    return next(label for name in numbered if (label := f"{name} (not saved)") not in taken)
 
 
 @st.cache_resource(max_entries=_MOST_OPEN, show_spinner=False)

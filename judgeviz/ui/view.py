@@ -108,7 +108,8 @@ def choose_view() -> None:
         _offer_remedies(listed, why)
         st.stop()
     keep_choices_for(
-        study.name,
+        # Saving a study changes its label, and two studies may have one name.
+        " ".join([study.name, *(batch.id for batch in study.batches[:1])]),
         {key: [] for key in (*_FILTERS, *{"grid"} & {*st.query_params})} | narrowing.BLANK,
     )
     with st.sidebar:

@@ -10,8 +10,8 @@ import pytest
 
 from judgeviz import InputError, UnsureError, audit, read_study
 from judgeviz.cli.main import main
-from judgeviz.ingest.options import ReadOptions
 from judgeviz.ingest.read import read_files
+from judgeviz.study.mapping import Mapping
 
 
 def table(header, *rows):
@@ -151,7 +151,7 @@ ITEMS = [f"i{number}" for number in range(12)]
     ],
 )
 def test_names_and_values_together_settle_a_reading(file, content, sentence):
-    assert sentence in read_files([file(content)], None, ReadOptions()).sentence
+    assert sentence in read_files([file(content)], [], Mapping()).sentence
 
 
 DOUBTFUL = {
@@ -216,7 +216,7 @@ def test_a_column_has_one_role(read):
     ]
     with pytest.raises(InputError, match="Give it one role"):
         read(content, columns={"judges": ["first", "Ann"], "gold": "Ann"})
-    moved = ReadOptions(columns={"judges": ["first", "Ann"]}).changed(columns={"gold": "Ann"})
+    moved = Mapping(columns={"judges": ["first", "Ann"]}).changed(columns={"gold": "Ann"})
     assert moved.columns == {"judges": ["first"], "gold": ["Ann"]}
 
 

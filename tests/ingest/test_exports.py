@@ -40,7 +40,7 @@ def test_inspect_epochs_are_items_of_one_group_and_the_grader_is_the_judge(name)
     assert scores(study) == {
         ("mockllm/grader", "model_graded_qa", "I,P,C"): ["C", "C", "P", "I", "I", FAILED],
         ("rubric", "rubric: clarity", "1-5"): ["2", "3", "3", "4", "4", "5"],
-        ("rubric", "rubric: depth", "1-3"): ["1", "1", "2", "2", "3", "3"],
+        ("rubric", "rubric: depth", "1-5"): ["1", "1", "2", "2", "3", "3"],
     }
     assert study.items["metadata.topic"].tolist() == ["maths"] * 2 + ["maps"] * 2 + ["maths"] * 2
     assert study.items["group"].tolist() == list("112233")

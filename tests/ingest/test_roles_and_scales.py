@@ -145,7 +145,7 @@ def test_minus_one_below_a_scale_that_starts_at_one_marks_a_failure(read):
         "A>>B,A>B,A=B,B>A,B>>A",
         "not,partly,relevant",
         "NON_RELEVANT,PARTLY_RELEVANT,RELEVANT",
-        "not toxic,toxic",
+        "toxic,not toxic",
         "Response 1,tie,Response 2",
         "baseline,tie,rag",
     ],
@@ -159,7 +159,7 @@ def test_customary_labels_need_no_scale(read, order):
 
 def test_labels_whose_direction_is_not_golds_are_asked_about(read):
     content = column("score", ["safe", "unsafe"] * 5, [0, 1] * 5)
-    with pytest.raises(UnsureError, match="Which labels mean the same") as asked:
+    with pytest.raises(UnsureError, match="Which end is the good one") as asked:
         read(content)
     (found,) = audit(read(content, **asked.value.choices[0].options)).conditions
     assert found.metrics["balanced_accuracy"].value == 1
@@ -237,16 +237,14 @@ def test_an_answer_column_is_parsed_and_kept(read):
 
 
 @pytest.mark.parametrize(
-    ("scale", "levels", "expected"),
-    [("1-7", 5, "1-5"), ("1-5", 3, "1-3"), ("1-6", 5, "1-6"), (None, 5, "1-5")],
+    ("scale", "stretch", "expected"),
+    [("1-10", 2, "1-5"), (None, 2, "1-5"), ("1-6", 1, "1-6"), ("1-10", 1, "1-10")],
 )
-def test_gold_that_fills_a_much_narrower_scale_keeps_it_and_is_flagged(
-    read, scale, levels, expected
+def test_gold_keeps_a_narrower_scale_only_where_the_judge_goes_past_it(
+    read, scale, stretch, expected
 ):
-    gold = [item % levels + 1 for item in range(60)]
-    study = read(
-        column("score", gold if scale else [2 * rating for rating in gold], gold), scale=scale
-    )
+    gold = [item % 5 + 1 for item in range(60)]
+    study = read(column("score", [stretch * rating for rating in gold], gold), scale=scale)
     assert str(study.gold_for(None).scale) == expected
     assert any(f"Gold's scale {expected} was inferred" in warning for warning in study.warnings)
 

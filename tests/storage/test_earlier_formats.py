@@ -16,7 +16,7 @@ from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.store import StudyFolder
 from judgeviz.storage.workspace import Workspace
-from tests.support.studies import FORMAT_2, contents
+from tests.support.studies import FORMAT_2, FORMAT_3, contents
 
 
 def test_a_study_of_format_1_opens_whole():
@@ -68,12 +68,49 @@ def test_the_first_pin_migrates_a_folder_and_an_earlier_read_can_still_be_saved(
     folder = StudyFolder(old / "study")
     rated = read_study(folder.path, gold=pd.DataFrame({"item": ["r23"], "gold": [5]}))
     folder.change_review(lambda review: review)
-    assert (folder.manifest().format, (folder.path / "review.json").exists()) == (3, False)
+    assert (folder.manifest().format, (folder.path / "review.json").exists()) == (4, False)
     check_whole(folder.read())
 
     save_study(rated, folder.path)
     (matched,) = (note for note in folder.read().warnings if "matched gold" in note)
     assert matched.startswith("23 items matched gold; 1 judged")
+
+
+@pytest.mark.parametrize("name", ["study", "study.judgeviz"])
+def test_a_study_of_format_3_opens_whole_and_is_whole_once_written(tmp_path, name):
+    path = shutil.copytree(FORMAT_3, tmp_path / "old") / name
+    expected = json.loads((FORMAT_3 / "expected.json").read_text())
+    for _ in range(2):
+        study = read_study(path)
+        stored = contents(study.described(gold=study.gold.drop(columns="settlement")))
+        assert {key: stored[key] for key in expected.keys() & stored} == {
+            key: expected[key] for key in expected.keys() & stored
+        }
+        gold = study.gold_for(None)
+        assert pd.Series(gold.means).equals(pd.Series(expected["gold_means"], dtype=float))
+        assert (gold.means[study.items.index.get_loc("r10")], gold.averaged) == (1, False)
+        assert study.earlier_gold["note"].tolist() == ["Short."]
+        assert study.declared_criteria[""].rubric == "How satisfied is the writer?"
+        assert [pin.note for pin in study.review.pins] == ["Too low."]
+        assert study.review.conclusions[0].recipe == (FORMAT_3 / "recipe.json").read_text()
+        (batch,) = study.batches
+        assert {*study.decisions["batch"], *study.gold["batch"]} == {batch.id}
+        save_study(study, path)
+
+
+def test_what_format_3_said_only_in_words_is_a_fact_and_its_guesses_are_still_guesses():
+    assert read_study(FORMAT_3 / "averaged.judgeviz").described(notices=()).gold_for(None).averaged
+    wider = read_study(FORMAT_3 / "study", gold=pd.DataFrame({"item": ["r58"], "expert": [6]}))
+    assert (str(wider.conditions[0].scale), str(wider.gold_scales[""])) == ("1-6", "1-6")
+
+
+def test_a_recipe_and_a_run_spec_of_that_release_do_what_they_did():
+    scores = apply_recipe(FORMAT_3 / "recipe.json", read_study(FORMAT_3 / "scores.csv"))
+    applied = pd.read_csv(FORMAT_3 / "applied.csv")["score"]
+    assert scores["score"].tolist() == pytest.approx(applied.tolist(), nan_ok=True)
+    plan = plan_run(RunSpec.read(FORMAT_3 / "run.toml"), read_study(FORMAT_3 / "study"))
+    planned = json.loads((FORMAT_3 / "expected.json").read_text())["planned"]
+    assert sorted(condition.id for condition in plan.conditions) == planned
 
 
 def test_a_recipe_of_format_1_gives_the_scores_that_it_gave():

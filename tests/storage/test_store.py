@@ -133,7 +133,7 @@ def test_gold_from_two_programs_that_read_at_once_is_all_kept(saved):
 
     study = read_study(saved)
     assert ratings(study.gold) == [("a", "ann", 2), ("b", "ann", 4)]
-    assert study.gold["time"].notna().all()
+    assert sorted(study.gold["batch"]) == sorted(batch.id for batch in study.batches[1:])
     matched = [notice.message for notice in study.notices if notice.code == "unmatched_gold"]
     assert matched == ['2 items matched gold; 1 judged items have no gold, such as "c".']
     assert Trash(saved.parent).entries() == []
@@ -158,7 +158,7 @@ def test_a_corrected_rating_stands_and_the_earlier_ones_are_kept(saved):
 
     study = read_study(saved)
     assert ratings(study.gold) == [("a", "ann", 1), ("b", "ann", 4), ("c", "ann", 3)]
-    assert study.earlier_gold.sort_values("time")["score"].tolist() == [2, 1, 2]
+    assert study.earlier_gold["score"].tolist() == [2, 1, 2]
     assert study.gold_for(None).means.tolist() == [1, 4, 3]
     assert Trash(saved.parent).entries() == []
 
@@ -217,7 +217,7 @@ def test_the_latest_entry_for_a_key_stands_and_every_column_is_kept(read, tmp_pa
         gold=stored.gold[:1].assign(**rating),
         items=stored.items.assign(fold=["held out", None, None]),
         item_roles={"split": "fold"},
-        declared_criteria={"": Criterion("pass/fail", "5")},
+        declared_criteria={"": Criterion("Is it polite?")},
     )
     folder.append(addition, stored.origins[0])
 
@@ -229,10 +229,10 @@ def test_the_latest_entry_for_a_key_stands_and_every_column_is_kept(read, tmp_pa
         kept = study.decisions.set_index("item").loc["a"].dropna().to_dict()
         assert kept.items() >= {key: cell for key, cell in retry.items() if cell}.items()
         assert study.gold.set_index("item").loc["a"].to_dict().items() >= rating.items()
-        assert study.earlier_decisions["reason"].tolist() == ["the cell marks a missing score"]
+        assert study.earlier_decisions["reason"].tolist() == ["the cell is empty or N/A"]
         assert study.earlier_gold["score"].tolist() == [1]
         assert study.items[study.item_roles["split"]].count() == 1
-        assert study.declared_criteria[""].pass_label == "5"
+        assert study.declared_criteria[""].rubric == "Is it polite?"
 
 
 def test_a_write_that_fails_leaves_the_study_as_it_was(saved, monkeypatch):

@@ -4,11 +4,14 @@ import json
 from pathlib import Path
 
 FORMAT_2 = Path(__file__).parents[1] / "data" / "format_2"
+FORMAT_3 = FORMAT_2.with_name("format_3")
 
 
 def contents(study):
     def rows(table):
-        return json.loads(table.to_json(orient="values", date_format="iso"))
+        return json.loads(
+            table.drop(columns="batch", errors="ignore").to_json(orient="values", date_format="iso")
+        )
 
     return {
         "name": study.name,

@@ -4,34 +4,35 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from judgeviz.ingest.later_gold import RatingsClashError
-from judgeviz.ingest.options import ReadOptions
-from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.ingest.questions import MOST_CHOICES, Choice, UnsureError
 from judgeviz.ingest.read import ways_to_read
 from judgeviz.ingest.reading import Reading
 from judgeviz.ingest.scales import UnorderedLabelsError
 from judgeviz.results import digest
+from judgeviz.study.mapping import Mapping
 from judgeviz.ui import html
 from judgeviz.ui.data.uploaded import Upload, remembered
 
 
 def ask(
-    upload: Upload, unsure: UnsureError, read: Callable[[ReadOptions], Reading], inputs: object
+    upload: Upload, unsure: UnsureError, read: Callable[[Mapping], Reading], inputs: object
 ) -> None:
     """A choice that leads to another question is previewed with that one's first answer."""
     key = f"{upload.key}_{digest(unsure.question).hex()[:12]}"
     html.lead("One thing is unclear.", unsure.question)
     ways = remembered(
         "ways",
-        (inputs, upload.options),
+        (inputs, upload.mapping),
         lambda: [
-            (chain, found.sentence) for chain, found in ways_to_read(read, upload.options, unsure)
+            (chain, found.sentence) for chain, found in ways_to_read(read, upload.mapping, unsure)
         ],
     )
     if isinstance(unsure, UnorderedLabelsError):
         _ask_for_order(upload, unsure, key)
         # An order that is only alphabetical is no reading to offer.
         ways = [way for way in ways if unsure.has_likely_order or way[0][0] != unsure.choices[0]]
+    # Where no answer is enough by itself, each is still offered, to be finished under Change.
+    ways = ways or [([choice], "") for choice in unsure.choices[:MOST_CHOICES]]
     for at, (chain, sentence) in enumerate(ways):
         with st.container(
             border=True, horizontal=True, vertical_alignment="center", key=f"choice_{at}_{key}"
@@ -43,15 +44,6 @@ def ask(
                 on_click=_answer,
                 args=(upload, unsure, chain[0]),
             )
-
-
-def ask_of_clash(upload: Upload, clash: RatingsClashError) -> None:
-    html.lead("One thing is unclear.", clash.cause)
-    html.caption("If the ratings are another person's, say above who gave them.")
-    st.button(
-        "These are corrections: let them stand, and keep the earlier ones",
-        on_click=lambda: upload.say(corrects=True),
-    )
 
 
 def order_labels(upload: Upload, unsure: UnorderedLabelsError, order: Sequence[str]) -> None:

@@ -1,29 +1,33 @@
 """From uploaded files to a study: how they were read, the preview, and opening it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from judgeviz.analysis.summary import condition_table, matched_items
 from judgeviz.errors import InputError
+from judgeviz.ingest.add import Delivery, with_delivery
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.later_gold import RatingsClashError, roles_of
-from judgeviz.ingest.mappings import Remembered
-from judgeviz.ingest.options import ReadOptions
+from judgeviz.ingest.mapping_file import mapping_text, parse_mapping
 from judgeviz.ingest.problems import ProblemRowsError
+from judgeviz.ingest.proposal import mapping_used, remarks_on
 from judgeviz.ingest.questions import UnsureError, quoted
-from judgeviz.ingest.read import read_files
+from judgeviz.ingest.read import part_of, read_files
 from judgeviz.ingest.reading import Reading
+from judgeviz.ingest.remembered import Remembered
 from judgeviz.ingest.scales import UnorderedLabelsError
 from judgeviz.storage.contents import unpack_study
 from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.storage.store import SUFFIX
+from judgeviz.study.batch import Batch
+from judgeviz.study.batches import without_batch
+from judgeviz.study.mapping import Mapping
 from judgeviz.study.study import Study
 from judgeviz.ui import html, studies
-from judgeviz.ui.data import mapping, questions
+from judgeviz.ui.data import form, questions
 from judgeviz.ui.data.uploaded import (
     HeldFile,
     UnansweredError,
@@ -33,11 +37,14 @@ from judgeviz.ui.data.uploaded import (
     hold,
     remembered,
     show_start,
+    store,
     tables_in,
 )
 from judgeviz.ui.navigation import page_file
+from judgeviz.ui.studies import ListedStudy
 from judgeviz.ui.view import View
 
+_MAPPING = ".toml"
 _PREVIEW_CONDITIONS, _ANSWERS_A_PAGE = 12, 10
 
 TEMPLATE = """\
@@ -53,26 +60,26 @@ q3,my-judge,1-5,2,,1,,Leave a cell empty where there is no score.
 
 def show_upload(view: View) -> None:
     upload = _take_files()
-    to_open_study = (
-        upload.gold
-        and not upload.scores
-        and st.checkbox("These are ratings of the open study's items, so add them to it")
-    )
-    if not (upload.scores or to_open_study):
+    if not upload.files:
         _say_what_opens()
         return
+    replaced = next((b for b in view.whole.batches if b.id == upload.replaces), None)
+    if replaced:
+        html.caption(f'This takes the place of the batch "{replaced.name}".')
+    joins = bool(replaced) or st.checkbox("These belong to the open study, so add them to it")
     try:
-        taken = _add_to_open_study(upload, view) if to_open_study else _open_files(upload)
+        taken = _add_to_open_study(upload, view, replaced) if joins else _open_files(upload)
     except UnansweredError:
-        return
+        taken = False
     except InputError as why:
+        taken = False
         _explain(why)
         if not isinstance(why, DamagedStudyError) and upload.scores:
-            mapping.show_header_row(upload)
-        return
+            form.show_how_it_is_written(upload)
     if taken:
         forget_upload()
         st.switch_page(page_file("overview"))
+    store(upload)
 
 
 def _take_files() -> Upload:
@@ -80,24 +87,20 @@ def _take_files() -> Upload:
     state, (left, right) = st.session_state, st.columns(2, gap="medium")
 
     def take_scores() -> None:
-        hold(Upload([HeldFile.of(file) for file in state["scores_files"]], held().gold))
+        hold(Upload(scores=[HeldFile.of(file) for file in state["scores_files"]], gold=held().gold))
 
     def take_gold() -> None:
-        upload, file = held(), state["gold_file"]
-        columns = {
-            role: titles for role, titles in upload.options.columns.items() if role != "gold"
-        }
-        options = replace(
-            upload.options, columns=columns, gold_columns={}, gold_criterion=None, corrects=False
-        )
-        hold(replace(upload, gold=file and HeldFile.of(file), options=options))
+        file, said = state["gold_file"], held().mapping
+        unsaid: dict[str, object] = {"gold_columns": {}, "gold_criterion": None, "rater": None}
+        changes = {"gold": file and HeldFile.of(file), "mapping": said.model_copy(update=unsaid)}
+        hold(held().model_copy(update=changes))
 
     files = left.file_uploader(
         "Scores",
         accept_multiple_files=True,
         key="scores_files",
         on_change=take_scores,
-        help="One file or several, with a row a score or a column a judge.",
+        help="One file or several, with a row a score or a column a judge, and any mapping.toml.",
     )
     gold = right.file_uploader(
         "Gold, if it has a file of its own",
@@ -111,8 +114,8 @@ def _take_files() -> Upload:
         (
             right,
             [gold] if gold else [],
-            [upload.gold] if upload.gold else [],
-            Upload(upload.scores),
+            upload.files[len(upload.scores) :],
+            Upload(scores=upload.scores),
         ),
     ):
         if kept and [file.file_id for file in shown] != [file.id for file in kept]:
@@ -128,91 +131,130 @@ def _take_files() -> Upload:
     return upload
 
 
-def _add_to_open_study(upload: Upload, view: View) -> bool:
-    assert upload.gold is not None
-    (gold,) = tables_in([upload.gold], "gold")
-    mapping.show_rater(upload)
-    reading, change = _read(upload, [view.study], gold, Remembered())
-    if reading:
-        html.lead(reading.sentence)
-        as_a_copy = not (view.listed.key or view.listed.unsaved)
-        title = "Open a copy with this gold" if as_a_copy else "Add to the study"
-        if st.button(title, type="primary"):
-            # Read again, into the study as it is then: a colleague or a rerun may have added to it.
-            studies.add_to(
-                view.listed, lambda study: read_files([study], gold, upload.options).study
-            )
-            return True
-    with _changes(upload, change):
-        _show_gold_form(upload, gold, view.study)
-    _preview(reading, [gold])
-    return False
-
-
 def _open_files(upload: Upload) -> bool:
-    saved = _saved_studies([file for file in upload.scores if file.name.endswith(SUFFIX)])
-    unsaved = [file for file in upload.scores if not file.name.endswith(SUFFIX)]
-    tables = tables_in(unsaved, "scores", upload.options.header_row)
-    gold = tables_in([upload.gold], "gold")[0] if upload.gold else None
-    before = mapping.recall(upload, tables, gold) if tables else Remembered()
-    reading, change = _read(upload, [*saved, *tables], gold, before)
+    if not upload.scores:
+        _say_what_opens()
+        return False
+    saved, tables, gold = _contents(upload)
+    before = form.recall(upload, tables, gold) if tables else Remembered()
+    ratings = [gold] if gold else []
+    reading, change = _read(
+        upload, partial(read_files, [*saved, *tables], ratings), (saved, tables, gold), before
+    )
     if reading:
         html.lead(reading.sentence or f"{reading.study.name}, a saved study.")
-        if _offer(reading.study):
+        if listed := _offer(reading.study):
+            _keep_sources(upload, listed, reading.study, [*tables, *ratings])
             if tables:
-                mapping.remember(upload, tables, gold)
+                form.remember(upload, tables, gold)
             return True
-    if tables or gold:
-        with _changes(upload, change):
-            if tables:
-                mapping.show_form(upload, tables, gold)
-            elif gold:
-                _show_gold_form(upload, gold, saved[0])
-    _preview(reading, [*tables[:1], *filter(None, [gold])])
+    _show_details(upload, reading, tables, gold, change)
     return False
+
+
+def _add_to_open_study(upload: Upload, view: View, replaced: Batch | None) -> bool:
+    saved, tables, gold = _contents(upload)
+    if gold and not tables:
+        form.show_rater(upload)
+    name, time = (replaced.name, replaced.time) if replaced else (None, None)
+    delivery = Delivery(tables, [gold] if gold else [], saved, name, time)
+
+    def added(study: Study, mapping: Mapping) -> Reading:
+        rest = without_batch(study, replaced.id) if replaced else study
+        return with_delivery(rest, delivery, mapping)
+
+    inputs = view.whole, saved, tables, gold, replaced
+    reading, change = _read(upload, partial(added, view.whole), inputs, Remembered())
+    if reading and not replaced and len(reading.study.batches) == len(view.whole.batches):
+        html.lead("The study has this already.", "The same file counts once.")
+    elif reading:
+        html.lead(reading.sentence)
+        is_fixed = not (view.listed.key or view.listed.unsaved)
+        title = "Replace the batch" if replaced else "Add to the study"
+        if st.button("Open a copy with these" if is_fixed else title, type="primary"):
+            # Read again, into the study as it is then: a colleague or a rerun may have added to it.
+            write = studies.take_from if replaced else studies.add_to
+            listed = write(view.listed, lambda study: added(study, upload.mapping).study)
+            _keep_sources(upload, listed, reading.study, [*tables, *delivery.gold], replaced)
+            return True
+    _show_details(upload, reading, tables, gold, change)
+    return False
+
+
+def _contents(upload: Upload) -> tuple[list[Study], list[Table], Table | None]:
+    """The saved studies, the tables of scores and the table of gold. A mapping is taken up once."""
+    if upload.as_before is None:
+        for file in (file for file in upload.scores if file.name.endswith(_MAPPING)):
+            upload.mapping, upload.as_before = parse_mapping(file.content, file.name), False
+    saved = _saved_studies([file for file in upload.scores if file.name.endswith(SUFFIX)])
+    tables = tables_in(_tables_among(upload.scores), "scores", part_of(upload.mapping))
+    return saved, tables, tables_in([upload.gold], "gold")[0] if upload.gold else None
+
+
+def _tables_among(files: Sequence[HeldFile]) -> list[HeldFile]:
+    return [file for file in files if not file.name.endswith((SUFFIX, _MAPPING))]
+
+
+def _keep_sources(
+    upload: Upload,
+    listed: ListedStudy,
+    study: Study,
+    tables: Sequence[Table],
+    replaced: Batch | None = None,
+) -> None:
+    """So that a batch's mapping can be changed later."""
+    latest = {batch.name: batch for batch in study.batches}
+    for file, table in zip(_tables_among(upload.files), tables, strict=True):
+        if batch := latest.get(replaced.name if replaced else table.name):
+            with suppress(OSError):  # The study is whole without it.
+                listed.keep_source(batch, file.content)
 
 
 def _read(
-    upload: Upload, files: Sequence[Study | Table], gold: Table | None, before: Remembered
+    upload: Upload, read: Callable[[Mapping], Reading], inputs: object, before: Remembered
 ) -> tuple[Reading | None, bool]:
     """Without a reading there is a question, or an error that the form has to mend."""
-
-    def read(options: ReadOptions) -> Reading:
-        return read_files(files, gold, options)
-
     try:
-        return remembered(
-            "study", (files, gold, upload.options), lambda: read(upload.options)
-        ), False
+        return remembered("study", (inputs, upload.mapping), lambda: read(upload.mapping)), False
     except UnsureError as unsure:
         order = before.order_of(unsure.labels) if isinstance(unsure, UnorderedLabelsError) else []
         if isinstance(unsure, UnorderedLabelsError) and order and order not in upload.orders:
             questions.order_labels(upload, unsure, order)
-            return _read(upload, files, gold, before)
-        questions.ask(upload, unsure, read, (files, gold))
-    except RatingsClashError as clash:
-        questions.ask_of_clash(upload, clash)
+            return _read(upload, read, inputs, before)
+        questions.ask(upload, unsure, read, inputs)
     except InputError as why:
         _explain(why)
         return None, True
     return None, False
 
 
-def _changes(upload: Upload, needed: bool) -> DeltaGenerator:
-    """Keyed, so that it stays open while the reading above it changes."""
-    key = f"change_{upload.key}"
-    if needed and st.session_state.get(f"{key}_opened_for") != upload.options:
-        st.session_state[key], st.session_state[f"{key}_opened_for"] = True, upload.options
-    return st.expander("Change", icon=":material/tune:", key=key, on_change="rerun")
-
-
-def _show_gold_form(upload: Upload, gold: Table, study: Study) -> None:
-    options = upload.options
-    mapping.show_gold_columns(
-        upload, gold, roles_of(study), {**options.columns, **options.gold_columns}
-    )
-    with st.container(width=340):
-        mapping.show_gold_scale(upload)
+def _show_details(
+    upload: Upload,
+    reading: Reading | None,
+    tables: Sequence[Table],
+    gold: Table | None,
+    needed: bool,
+) -> None:
+    """The form is keyed, so that it stays open while the reading above it changes."""
+    key, study = f"change_{upload.key}", reading.study if reading else None
+    if needed and st.session_state.get(f"{key}_opened_for") != upload.mapping:
+        st.session_state[key], st.session_state[f"{key}_opened_for"] = True, upload.mapping
+    if tables or gold:
+        with st.expander("Change", icon=":material/tune:", key=key, on_change="rerun"):
+            form.show_form(upload, tables, gold, study)
+            if study:
+                used = partial(mapping_used, study, upload.mapping, tables)
+                html.download(
+                    "Download the mapping",
+                    f"mapping{_MAPPING}",
+                    lambda: mapping_text(used(), remarks_on(study)),
+                    help="Upload it with the next file, or give it to a command as --mapping.",
+                )
+    html.section("Preview")
+    if reading:
+        _show_study(reading)
+    for table in (*tables[:1], *filter(None, [gold])):
+        show_start(table)
 
 
 def _explain(why: InputError) -> None:
@@ -244,14 +286,6 @@ def _saved_studies(files: Sequence[HeldFile]) -> list[Study]:
         if why.salvageable and st.checkbox("Open the rest", key=f"salvage_{files[0].id}"):
             return unpacked(salvage=True)
         raise
-
-
-def _preview(reading: Reading | None, tables: Sequence[Table]) -> None:
-    html.section("Preview")
-    if reading:
-        _show_study(reading)
-    for table in tables:
-        show_start(table)
 
 
 def _show_study(reading: Reading) -> None:
@@ -300,12 +334,13 @@ def _offer_problems(rows: pd.DataFrame) -> None:
         )
 
 
-def _offer(study: Study) -> bool:
-    """Whether the study was taken, into this tab or the workspace."""
+def _offer(study: Study) -> ListedStudy | None:
+    """The study once it has been taken, into this browser or the workspace."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.text_input("Name", study.name, max_chars=120, width=340).strip() or study.name
         opened = st.button("Open study", type="primary", help="Private to this browser.")
         saved = st.button("Save to workspace", help="Kept on disk, and seen by all who use it.")
-    if opened or saved:
-        (studies.save if saved else studies.keep_unsaved)(study.described(name=name))
-    return opened or saved
+    if not (opened or saved):
+        return None
+    named = study.described(name=name)
+    return studies.save(named) if saved else studies.keep_unsaved(named)

@@ -1,28 +1,31 @@
 """Uploaded files as tables, read once and kept for their browser, and the boxes for their roles."""
 
 import os
+import secrets
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
+from pydantic import BaseModel, Field, ValidationError
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from judgeviz import progress
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.table import Part, Table
-from judgeviz.ingest.options import ReadOptions
 from judgeviz.ingest.questions import UnsureError
-from judgeviz.ingest.roles.catalogue import ROLES, TAKES_SEVERAL, Roles
 from judgeviz.ingest.tables import parse_table
+from judgeviz.study.mapping import ROLES, TAKES_SEVERAL, Mapping, Roles
 from judgeviz.ui import browser, html
 from judgeviz.ui.html import progress_bar
 
 T = TypeVar("T")
 
-_UPLOAD, _KEPT = "upload", "upload_results"
+_UPLOAD, _FILES, _KEPT = "upload", "upload_files", "upload_results"
+_WHOLE = Part()
 _ROWS_SHOWN, _COLUMNS_SHOWN = 5, 30
 
 
@@ -30,46 +33,75 @@ class UnansweredError(Exception):
     """The page has asked something, and there is nothing to show until it is answered."""
 
 
-@dataclass(eq=False)
-class HeldFile:
+class HeldFile(BaseModel):
+    """Its content is stored apart, since it is large and never changes."""
+
     id: str
     name: str
-    content: bytes
     sheet: str | None = None
+    content: bytes = Field(default=b"", exclude=True, repr=False)
 
     @classmethod
     def of(cls, file: UploadedFile) -> "HeldFile":
-        return cls(file.file_id, file.name, file.getvalue())
+        return cls(id=file.file_id, name=file.name, content=file.getvalue())
 
 
-@dataclass
-class Upload:
-    """The files on the Data page, and all that the user has said of them. `as_before` is whether
-    a remembered mapping is in use, and None until one has been looked for."""
+class Upload(BaseModel):
+    """The files on one tab's Data page, and all that the user has said of them.
 
-    scores: list[HeldFile] = field(default_factory=list)
+    `as_before` is whether a remembered mapping is in use, and None until one has been looked for.
+    An upload that `replaces` a batch of the open study has that batch's id.
+    """
+
+    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    scores: list[HeldFile] = []
     gold: HeldFile | None = None
-    options: ReadOptions = field(default_factory=ReadOptions)
-    orders: list[list[str]] = field(default_factory=list)
+    mapping: Mapping = Mapping()
+    orders: list[list[str]] = []
     as_before: bool | None = None
+    replaces: str | None = None
+
+    @property
+    def files(self) -> list[HeldFile]:
+        return [*self.scores, *filter(None, [self.gold])]
 
     @property
     def key(self) -> str:
         return "_".join(file.id for file in (*self.scores[:1], self.gold) if file)
 
     def say(self, **changes: Any) -> None:
-        self.options = self.options.changed(**changes)
+        self.mapping = self.mapping.changed(**changes)
 
     def start_again(self) -> None:
-        self.options, self.orders = ReadOptions(header_row=self.options.header_row), []
+        """With nothing said but how the file is written."""
+        kept = {key: getattr(self.mapping, key) for key in ("header_row", "encoding", "separator")}
+        self.mapping, self.orders = Mapping(**kept), []
 
 
 def held() -> Upload:
-    return browser.kept().setdefault(_UPLOAD, Upload())
+    """This tab's own. After a reload or a restart it is the browser's latest."""
+    if _UPLOAD not in st.session_state:
+        st.session_state[_UPLOAD] = _stored() or Upload()
+    return st.session_state[_UPLOAD]
 
 
 def hold(upload: Upload) -> None:
-    browser.kept()[_UPLOAD] = upload
+    private, kept = browser.private_files(), {file.id for file in upload.files}
+    for file in (file for file in held().files if file.id not in kept):
+        private.remove(_FILES, file.id)
+    private.remove(_UPLOAD, held().id)
+    st.session_state[_UPLOAD] = upload
+
+
+def store(upload: Upload) -> None:
+    """So that it outlasts a reload and a restart, if the workspace can be written to."""
+    private, described = browser.private_files(), upload.model_dump_json().encode()
+    path = private.path(_UPLOAD, upload.id)
+    with suppress(OSError):
+        for file in (f for f in upload.files if not private.path(_FILES, f.id).exists()):
+            private.write(_FILES, file.id, file.content)
+        if upload.files and not (path.exists() and path.read_bytes() == described):
+            private.write(_UPLOAD, upload.id, described)
 
 
 def forget_upload() -> None:
@@ -77,23 +109,34 @@ def forget_upload() -> None:
     st.session_state.pop(_KEPT, None)
 
 
+def _stored() -> Upload | None:
+    private = browser.private_files()
+    for described in reversed(private.read(_UPLOAD)):
+        with suppress(OSError, ValidationError):
+            upload = Upload.model_validate_json(described)
+            for file in upload.files:
+                file.content = private.path(_FILES, file.id).read_bytes()
+            return upload
+    return None
+
+
 def read_upload(file: UploadedFile, slot: str) -> Table:
     return tables_in([remembered(f"{slot}_file", file.file_id, lambda: HeldFile.of(file))], slot)[0]
 
 
-def tables_in(files: Sequence[HeldFile], slot: str, header_row: int | None = None) -> list[Table]:
+def tables_in(files: Sequence[HeldFile], slot: str, part: Part = _WHOLE) -> list[Table]:
     tables = []
-    for at, (file, name) in enumerate(zip(files, _names(files), strict=True)):
+    for at, (file, name) in enumerate(zip(files, names_of(files), strict=True)):
         with progress.part(at, len(files)):
-            tables.append(_table_in(file, name, f"{slot}_{at}", header_row))
+            tables.append(_table_in(file, name, f"{slot}_{at}", part))
     return tables
 
 
-def _table_in(file: HeldFile, name: str, slot: str, header_row: int | None) -> Table:
+def _table_in(file: HeldFile, name: str, slot: str, said: Part) -> Table:
     """A file that holds several tables gets a choice of them."""
 
     def read(sheet: str | None) -> Table:
-        part = Part(sheet, header_row)
+        part = replace(said, sheet=sheet)
         parse = partial(parse_table, file.content, name, part)
         return remembered(f"{slot}_{sheet is None}", (file.id, name, part), parse)
 
@@ -148,7 +191,7 @@ def remembered(slot: str, inputs: object, make: Callable[[], T]) -> T:
     return result
 
 
-def _names(files: Sequence[HeldFile]) -> list[str]:
+def names_of(files: Sequence[HeldFile]) -> list[str]:
     """A browser does not say which folder a file is from, so namesakes are numbered."""
     names, counts, seen = [], Counter(file.name for file in files), Counter[str]()
     for file in files:
@@ -167,7 +210,7 @@ def show_start(table: Table) -> None:
 def choose_roles(
     roles: Roles,
     table: Table,
-    titles: Mapping[str, str],
+    titles: dict[str, str],
     key: str,
     changed: Callable[[Roles], object],
 ) -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from judgeviz.labelling import ratings
-from judgeviz.labelling.desk import EVERY_SHARED, Rating
+from judgeviz.labelling.desk import EVERY_SHARED, GivenRating
 from judgeviz.metrics.table import METRICS
 from judgeviz.storage.files import file_stem
-from judgeviz.study.study import SETTLED_BY, Criterion, Study
+from judgeviz.study.study import Criterion, Study
 from judgeviz.ui import html, studies
 from judgeviz.ui.label.rate import offer_levels, show_item
 from judgeviz.ui.label.start import desk_of, offer_sheet, rater_name, task_of
@@ -75,12 +75,14 @@ def show_disputes(view: View) -> None:
         f"The raters differ on {html.counted(len(items), 'item')}.",
         "Your rating becomes the item's gold. Theirs are kept, and still give their agreement.",
     )
-    rater = SETTLED_BY + rater_name(desk)
+    rater = rater_name(desk)
     (item,) = html.one_page(list(items), 1, "disputes")
     place = int(desk.ids.get_loc(item))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         offer_levels(
-            task, f"settle_{place}", lambda score: desk.record(rater, place, Rating(score))
+            task,
+            f"settle_{place}",
+            lambda score: desk.record(rater, place, GivenRating(score, settles=True)),
         )
     show_item(view, task, item, place, said=ratings.said_of(study, task, item))
     if task.is_pair:

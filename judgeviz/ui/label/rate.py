@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from judgeviz.errors import InputError
-from judgeviz.labelling.desk import Desk, Rating
+from judgeviz.labelling.desk import Desk, GivenRating
 from judgeviz.labelling.task import RatingTask
 from judgeviz.results import digest
 from judgeviz.study.kinds import TIE, side_of
@@ -59,7 +59,7 @@ def _rate(view: View, task: RatingTask, desk: Desk, rater: str) -> None:
         html.lead("There is nothing left for you to rate.", done)
         st.button("Back", shortcut="B", on_click=go_back, disabled=not mine)
         return
-    earlier = mine.get(place, Rating(None))
+    earlier = mine.get(place, GivenRating(None))
     note = seat.notes.get(place, earlier.note)
     swapped = task.is_pair and digest(rater, desk.ids[place])[0] % 2 == 1
 
@@ -67,7 +67,7 @@ def _rate(view: View, task: RatingTask, desk: Desk, rater: str) -> None:
         try:
             if not seat.credited:
                 credit_people(view)
-            desk.record(rater, place, Rating(score, seat.notes.pop(place, earlier.note)))
+            desk.record(rater, place, GivenRating(score, seat.notes.pop(place, earlier.note)))
         except (InputError, OSError) as why:
             seat.trouble = f"That rating was not saved. {why}"
         else:

@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
+from judgeviz.ingest.propose.assign import item_roles
 from judgeviz.ingest.read import study_from_items
-from judgeviz.ingest.roles.assign import item_roles
-from judgeviz.ingest.roles.catalogue import Roles
 from judgeviz.judges.choices import has_text
 from judgeviz.study.combine import extended
+from judgeviz.study.mapping import Mapping, Roles
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.data.uploaded import UnansweredError, choose_roles, read_upload, remembered
@@ -62,7 +62,7 @@ def _uploaded(view: View) -> Study | None:
     roles = {role: found[role] for role in ("item", "gold", "group")}
     choose_roles(roles, table, {}, file.file_id, chosen.update)
     gold_scale = roles["gold"] and st.text_input("Gold's scale", placeholder="Inferred", width=200)
-    read = partial(study_from_items, table, roles, gold_scale or None)
+    read = partial(study_from_items, table, Mapping(columns=roles, gold_scale=gold_scale or None))
     study = remembered("items_read", (table, roles, gold_scale), read)
     if st.checkbox(
         "These ids are the open study's items, so the results join it",

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from judgeviz.ingest import names
+from judgeviz.ingest.columns import Column, titles
+from judgeviz.ingest.propose.draft import Draft
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
-from judgeviz.ingest.roles.catalogue import SCORE_ROLES
-from judgeviz.ingest.roles.columns import Column, titles
-from judgeviz.ingest.roles.draft import Draft
 from judgeviz.numerals import to_numbers
 from judgeviz.study.customary import meaning
+from judgeviz.study.mapping import SCORE_ROLES
 
 _ROWS_TO_BE_SURE = 20
 

@@ -1,31 +1,21 @@
 """The order that a pair was shown in, where it is spelled otherwise than ab and ba."""
 
 from judgeviz.ingest import names
-from judgeviz.ingest.roles.catalogue import SCORE_ROLES
-from judgeviz.ingest.roles.columns import Column
-from judgeviz.ingest.roles.draft import Draft
-from judgeviz.study import customary
+from judgeviz.ingest.columns import Column
+from judgeviz.ingest.pairwise import (
+    SWAPS,
+    is_spelled_otherwise,
+    names_the_slot,
+    order_spellings,
+    picks_one_of_two,
+)
+from judgeviz.ingest.propose.draft import Draft
+from judgeviz.study.mapping import SCORE_ROLES
 
 _ORDERS = names.words("order ordering position orientation direction")
 _QUALIFIERS = names.words("pair presentation presented display displayed shown response answer")
-_SWAPS = names.words("swap swapped flip flipped reversed")
-_SPELLINGS = {
-    "ab": "ab a_b a_first original orig normal forward fwd unswapped",
-    "ba": "ba b_a b_first swap swapped flip flipped reverse reversed rev backward",
-}
-_FLAGS = {"ab": "false no 0", "ba": "true yes 1"}
 _OF_A_SIDE = names.RESPONSE | names.words("model system generator method")
 _SIDES = names.words("a b 1 2 first second left right")
-_BY_SLOT = names.words("displayed shown presented slot")
-_BY_RESPONSE = names.words("mapped remapped canonical unswapped")
-
-
-def order_spellings(column: Column) -> dict[str, str]:
-    """Each cell as ab or ba, if all of them are an order."""
-    known = _FLAGS if column.words & _SWAPS else _SPELLINGS
-    meant = {word: order for order, words in known.items() for word in words.split()}
-    found = {cell: meant.get(names.plain_name(cell), "") for cell in column.counts}
-    return found if all(found.values()) else {}
 
 
 def find_order(draft: Draft) -> None:
@@ -36,7 +26,7 @@ def find_order(draft: Draft) -> None:
     found = [
         c
         for c in free
-        if c.words & (_ORDERS | _SWAPS) and c.words <= _ORDERS | _SWAPS | _QUALIFIERS | {"is"}
+        if c.words & (_ORDERS | SWAPS) and c.words <= _ORDERS | SWAPS | _QUALIFIERS | {"is"}
         if {*order_spellings(c).values()} == {"ab", "ba"} and draft.varies(c, ids)
     ]
     fixed = (
@@ -58,23 +48,6 @@ def check_order(draft: Draft) -> None:
     spelled_out = any(map(is_spelled_otherwise, draft.columns_of("order")))
     if spelled_out and not (scores and all(map(picks_one_of_two, scores))):
         draft.give("order", [])
-
-
-def is_spelled_otherwise(order: Column) -> bool:
-    return not {cell.lower() for cell in order.counts} <= {"ab", "ba"}
-
-
-def picks_one_of_two(column: Column) -> bool:
-    """As a or b, or as first or second, and with no degrees."""
-    scale = column.labels if column.kind == "labels" else None
-    end = customary.meaning(scale.labels[0]) if scale and scale.size <= 3 else None
-    return bool(end and end.family in (customary.PAIR, customary.SLOT))
-
-
-def names_the_slot(verdicts: Column) -> bool | None:
-    """Whether its A is the response that was shown first, if its name says."""
-    by_slot, by_response = (bool(verdicts.words & said) for said in (_BY_SLOT, _BY_RESPONSE))
-    return None if by_slot == by_response else by_slot
 
 
 def without_restated(draft: Draft, named: list[Column]) -> list[Column]:

@@ -10,15 +10,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Floats
+from judgeviz.arrays import Bools, Floats
 from judgeviz.ingest import names
 from judgeviz.ingest.answers.statements import EXPLICIT, Wording
 from judgeviz.ingest.answers.verdicts import AnswerReader
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.numeric_scales import ROUNDING
-from judgeviz.numerals import MISSING, to_numbers
+from judgeviz.numerals import BLANK, MISSING, to_numbers
 from judgeviz.results import per_study
 from judgeviz.study.customary import customary_scale, gives_no_verdict, level_of
+from judgeviz.study.numeric_scales import ROUNDING
 from judgeviz.study.scale import Scale
 
 Kind = Literal["empty", "numbers", "labels", "words", "names", "text"]
@@ -30,6 +30,7 @@ _WHO = names.PEOPLE | names.JUDGE | names.REFERENCE | names.AVERAGE
 _GENERIC = _WHO - names.AVERAGE | names.SCORE | {"is", "model", "value"}
 _PREDICTED = frozenset({"prediction", "predicted"})
 _ANSWERS_READ = 30
+_UNSET = ("false", "0", "0.0", "no")
 
 
 @dataclass(frozen=True, eq=False)
@@ -264,3 +265,33 @@ def survey(table: Table) -> dict[str, Column]:
 
 def titles(columns: Iterable[Column]) -> list[str]:
     return [column.title for column in columns]
+
+
+def logprob_columns(table: Table) -> dict[str, str]:
+    """The level that each log-probability column is for."""
+    matches = (names.LOGPROB.fullmatch(column) for column in table.cells)
+    return {match[0]: match[1] for match in matches if match}
+
+
+def find_column(table: Table, name: str) -> str | None:
+    """By its title, however it is capitalised or spaced, or by its number."""
+    columns = list(table.cells.columns)
+    if name in columns:
+        return name
+    alike = [column for column in columns if names.plain_name(column) == names.plain_name(name)]
+    if alike:
+        return alike[0]
+    return columns[int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(columns) else None
+
+
+def listed_columns(table: Table) -> str:
+    columns = [column[:40] for column in table.cells.columns]
+    return ", ".join(columns[:20]) + (", ..." if len(columns) > 20 else "")
+
+
+def failed_rows(table: Table, title: str) -> Bools:
+    """Where a column such as `judge_error` is set, or one such as `parse_ok` is not."""
+    cells = table.cells[title].str.lower()
+    if names.SUCCESS.intersection(names.words_of(title)):
+        return cells.isin(_UNSET).to_numpy()
+    return ~cells.isin([*_UNSET, *BLANK, "none", *names.SUCCESS]).to_numpy()

@@ -3,24 +3,23 @@
 from contextlib import suppress
 
 from judgeviz.errors import InputError
-from judgeviz.ingest import names
+from judgeviz.ingest.columns import find_column, listed_columns
 from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.propose import failures, gold, keys, orders, scores, texts
+from judgeviz.ingest.propose.draft import Draft, Known
 from judgeviz.ingest.questions import UnsureError
-from judgeviz.ingest.roles import gold, keys, orders, scores, texts
-from judgeviz.ingest.roles.catalogue import (
+from judgeviz.study.mapping import (
     GOLD_FILE_ROLES,
     ROLES,
     SCORE_ROLES,
     SHAREABLE,
     SYSTEM_ROLES,
     TAKES_SEVERAL,
-    Chosen,
     Roles,
 )
-from judgeviz.ingest.roles.draft import Draft, Known
 
 
-def score_roles(table: Table, chosen: Chosen, known: Known, asking: bool = True) -> Roles:
+def score_roles(table: Table, chosen: Roles, known: Known, asking: bool = True) -> Roles:
     """Roles in a file of scores. Choosing no column for a role turns its guess off. Without
     `asking`, they are those that are settled before the first question."""
     draft = Draft(table, _given(table, chosen), known)
@@ -37,11 +36,12 @@ def score_roles(table: Table, chosen: Chosen, known: Known, asking: bool = True)
             texts.find_texts(draft)
             keys.tell_judge_from_system(draft)
             keys.find_item_by_description(draft)
+            failures.find_failures(draft)
             keys.check_twins(draft)
     return draft.settled(ROLES)
 
 
-def gold_roles(table: Table, chosen: Chosen, beside: Chosen, asking: bool = True) -> Roles:
+def gold_roles(table: Table, chosen: Roles, beside: Roles, asking: bool = True) -> Roles:
     """Roles in a file of gold, where `judge` is the rater. It names its items as the scores
     `beside` it do, where it can."""
     roles = _resolve(table, {role: chosen[role] for role in GOLD_FILE_ROLES if role in chosen})
@@ -63,7 +63,7 @@ def gold_roles(table: Table, chosen: Chosen, beside: Chosen, asking: bool = True
     return draft.settled(GOLD_FILE_ROLES)
 
 
-def item_roles(table: Table, chosen: Chosen) -> Roles:
+def item_roles(table: Table, chosen: Roles) -> Roles:
     """Roles in a file of items to judge, where gold must be named as such."""
     draft = Draft(table, _resolve(table, chosen))
     keys.find_item(draft)
@@ -73,29 +73,7 @@ def item_roles(table: Table, chosen: Chosen) -> Roles:
     return draft.settled(GOLD_FILE_ROLES)
 
 
-def logprob_columns(table: Table) -> dict[str, str]:
-    """The level that each log-probability column is for."""
-    matches = (names.LOGPROB.fullmatch(column) for column in table.cells)
-    return {match[0]: match[1] for match in matches if match}
-
-
-def find_column(table: Table, name: str) -> str | None:
-    """By its title, however it is capitalised or spaced, or by its number."""
-    columns = list(table.cells.columns)
-    if name in columns:
-        return name
-    alike = [column for column in columns if names.plain_name(column) == names.plain_name(name)]
-    if alike:
-        return alike[0]
-    return columns[int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(columns) else None
-
-
-def listed_columns(table: Table) -> str:
-    columns = [column[:40] for column in table.cells.columns]
-    return ", ".join(columns[:20]) + (", ..." if len(columns) > 20 else "")
-
-
-def _given(table: Table, chosen: Chosen) -> Roles:
+def _given(table: Table, chosen: Roles) -> Roles:
     """An export's own roles, under the user's. Its groups hold only for its own items."""
     roles = _resolve(table, chosen)
     if not table.export:
@@ -110,7 +88,7 @@ def _given(table: Table, chosen: Chosen) -> Roles:
     return kept | roles
 
 
-def _resolve(table: Table, chosen: Chosen) -> Roles:
+def _resolve(table: Table, chosen: Roles) -> Roles:
     roles: Roles = {}
     for role, titles in chosen.items():
         if role not in ROLES:

@@ -1,6 +1,7 @@
 """The range and step that numbers are on, where nobody has said."""
 
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -73,8 +74,15 @@ def _span(values: Floats) -> Scale:
     return Scale(min(low, 0.0) if high > 10 else low, high, 0)
 
 
-def shows_its_ends(values: Floats) -> bool:
-    return _fills(values) and (len(values) >= _MANY or (values.min(), values.max()) == (1, 5))
+def among_siblings(values: Floats, scale: Scale, siblings: Iterable[Scale]) -> Scale:
+    """A criterion that nobody gave a 5 is still on the 1-5 of the criteria beside it."""
+    holding = [s for s in siblings if s.high <= 10 and s.step == 1 and s.contains(values).all()]
+    if not (1 < scale.high <= 10 and holding) or (values.min(), values.max()) == (1, 5):
+        return scale
+    if len(values) >= _MANY and _fills(values):  # So many scores would not miss a third of it.
+        holding = [s for s in holding if s.width < 1.5 * scale.width]
+    widest = max([scale, *holding], key=lambda sibling: sibling.width)
+    return replace(widest, step=scale.step)
 
 
 def _fills(values: Floats) -> bool:

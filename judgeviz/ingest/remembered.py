@@ -14,8 +14,8 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.roles.catalogue import Chosen, Roles
 from judgeviz.storage.files import write_whole
+from judgeviz.study.mapping import Roles
 
 
 class Remembered(BaseModel):
@@ -29,7 +29,7 @@ class Remembered(BaseModel):
     def of(
         cls,
         table: Table,
-        chosen: Chosen,
+        chosen: Roles,
         humans: Iterable[str] = (),
         orders: Iterable[Iterable[str]] = (),
     ) -> "Remembered":
@@ -50,7 +50,7 @@ class Remembered(BaseModel):
         return _named(next(alike, []), labels)
 
 
-class Mappings:
+class EarlierMappings:
     """`kind` keeps a file of scores apart from a file of gold with the same columns."""
 
     def __init__(self, workspace: Path) -> None:

@@ -4,20 +4,22 @@ import re
 from typing import Literal
 
 from judgeviz.ingest import names
+from judgeviz.ingest.columns import Column, titles
+from judgeviz.ingest.propose.draft import Draft
+from judgeviz.ingest.propose.texts import is_a_prompt
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
-from judgeviz.ingest.roles.catalogue import (
+from judgeviz.ingest.times import WRITTEN_DATE
+from judgeviz.study.mapping import (
     CONDITION_ROLES,
     SCORE_ROLES,
     SYSTEM_ROLES,
     TAKES_SEVERAL,
     TEXT_ROLES,
 )
-from judgeviz.ingest.roles.columns import Column, titles
-from judgeviz.ingest.roles.draft import Draft
-from judgeviz.ingest.roles.texts import is_a_prompt
 
 _MOST_NAMES, _MOST_SETTINGS, _MOST_RUNS, _LONGEST_NAME = 500, 20, 10, 100
 _COLUMNS_TRIED, _ITEMS_TO_BE_SURE = 12, 8
+_HIGHEST_COUNT = 10_000
 _TWIN = re.compile(r" \(\d+\)$")
 _NOT_ITEMS = names.PEOPLE - {"golden"} | {"judge", "user", "reviewer", "model", "1", "2", "a", "b"}
 _RESPONSES = ("response", "response_a", "response_b")
@@ -155,8 +157,10 @@ def _fits(draft: Draft, column: Column, role: str) -> bool:
         case "cost":
             return column.kind == "numbers"
         case "time":
-            dated = (re.match(r"\d{4}-\d\d-\d\d", cell) for cell in column.counts)
-            return column.kind == "numbers" or all(dated)
+            dated = [bool(re.match(WRITTEN_DATE, cell)) for cell in column.cells]
+            if column.name in ("day", "created", "ts") and column.kind == "numbers":
+                return bool(column.numbers.min() > _HIGHEST_COUNT)
+            return column.kind == "numbers" or sum(dated) >= 0.9 * len(dated)
         case "run" if not exact:
             return column.repeats or len(column.counts) <= _MOST_RUNS
     if exact or role not in (*CONDITION_ROLES, "system"):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from judgeviz.ingest.columns import Column, survey
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.keys import combined
-from judgeviz.ingest.roles.catalogue import Roles
-from judgeviz.ingest.roles.columns import Column, survey
+from judgeviz.study.mapping import Roles
 from judgeviz.study.scale import Scale
 
 _ROWS_COMPARED = 5000

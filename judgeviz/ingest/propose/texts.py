@@ -1,9 +1,9 @@
 """The columns of text: what was asked, what was answered, and why the judge scored it so."""
 
 from judgeviz.ingest import names, wide
-from judgeviz.ingest.roles.catalogue import CONDITION_ROLES
-from judgeviz.ingest.roles.columns import Column
-from judgeviz.ingest.roles.draft import Draft
+from judgeviz.ingest.columns import Column
+from judgeviz.ingest.propose.draft import Draft
+from judgeviz.study.mapping import CONDITION_ROLES
 
 _SIDES = ("a b", "1 2", "first second", "left right")
 _SIDE_SYSTEMS = ("model", "system", "generator", "method", "model_name", "")

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from judgeviz.ingest import names, wide
 from judgeviz.ingest.answers.verdicts import AnswerReader
-from judgeviz.ingest.lists import MEMBER, longest_list
+from judgeviz.ingest.columns import Column, survey, titles
+from judgeviz.ingest.lists import longest_list
+from judgeviz.ingest.propose.draft import Draft
+from judgeviz.ingest.propose.orders import without_restated
+from judgeviz.ingest.propose.texts import is_a_prompt, sides_named_in
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
-from judgeviz.ingest.roles.catalogue import SCORE_ROLES
-from judgeviz.ingest.roles.columns import Column, survey, titles
-from judgeviz.ingest.roles.draft import Draft
-from judgeviz.ingest.roles.orders import without_restated
-from judgeviz.ingest.roles.texts import is_a_prompt, sides_named_in
 from judgeviz.numerals import to_numbers
 from judgeviz.study.customary import level_of
+from judgeviz.study.mapping import MEMBER, SCORE_ROLES
 
 _USUAL_RUNS, _MOST_RUNS, _ANSWERS_COMPARED = 5, 30, 30
 _LAYOUTS = {

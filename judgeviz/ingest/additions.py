@@ -1,0 +1,325 @@
+"""What was just read, fitted to the study that it joins.
+
+A batch is never a run: where it scores an item again, that is another item of the same group.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.errors import InputError
+from judgeviz.ingest.items import disagree
+from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.numerals import counted
+from judgeviz.study.batch import batch_id
+from judgeviz.study.batches import in_batch
+from judgeviz.study.combine import clashing, with_addition
+from judgeviz.study.corrections import turned, with_gold_scale
+from judgeviz.study.mapping import FILE, Mapping
+from judgeviz.study.notice import Code, Notice
+from judgeviz.study.same_items import is_numbered_by_row, same_items
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study, natural_order
+
+# So many equal ratings are no chance: of any file, and of a file that rates nothing else.
+_SURELY_COPIED, _LIKELY_COPIED = 20, 8
+
+
+def joined(study: Study, piece: Study, mapping: Mapping) -> Study:
+    """The study with the piece's batches. One that it has already counts once."""
+    if is_known(study, piece):
+        if len(piece.decisions) or _all_stand(study, piece):
+            return study
+        # This gold has been corrected since, and adding it again undoes that.
+        batch = piece.batches[0]
+        piece = in_batch(piece, replace(batch, id=batch_id(batch.id, study.size)))
+    addition = _as_addition(study, piece)
+    for criterion in sorted(study.gold_scales.keys() & addition.gold_scales.keys()):
+        study, addition = _on_one_gold_scale(study, addition, criterion)
+    addition = _with_raters_settled(study, addition, mapping)
+    both = with_addition(study, addition)
+    if study.gold_source and len(study.gold) and len(both.gold) > len(study.gold):
+        return both.described(gold_source=f"partly {study.gold_source.removeprefix('partly ')}")
+    return both
+
+
+def quick_addition(study: Study, piece: Study, mapping: Mapping) -> Study | None:
+    """What `joined` would add, if adding it changes nothing that the study has."""
+    addition = _as_addition(study, piece)
+    for criterion in study.gold_scales.keys() & addition.gold_scales.keys():
+        inferred = [criterion in each.inferred_gold for each in (study, addition)]
+        if (
+            study.gold_scales[criterion] != addition.gold_scales[criterion]
+            or inferred[0] != inferred[1]
+        ):
+            return None
+    if study.gold_source and len(addition.gold):
+        return None
+    return _with_raters_settled(study, addition, mapping)
+
+
+def is_known(study: Study, piece: Study) -> bool:
+    return {batch.id for batch in piece.batches} <= {batch.id for batch in study.batches}
+
+
+def _all_stand(study: Study, piece: Study) -> bool:
+    replaced = study.earlier_gold.reindex(columns=["batch"])["batch"] == piece.batches[0].id
+    return not replaced.any() or clashing(study.gold, piece.gold, GOLD_KEYS).empty
+
+
+def possible_ids(study: Study, piece: Study) -> pd.Index:
+    """Every id of the study's that the piece's items may turn out to have."""
+    start = _suffix(piece)
+    suffixes = {batch.suffix for batch in study.batches if batch.suffix.startswith(start)}
+    return piece.items.index.append([piece.items.index + suffix for suffix in suffixes])
+
+
+def _as_addition(study: Study, piece: Study) -> Study:
+    _check_criteria(study, piece)
+    known = {*study.gold_scales.values(), *(condition.scale for condition in study.conditions)}
+    for criterion, declared in study.declared_criteria.items():
+        stated = criterion in piece.declared_criteria
+        if declared.lower_is_better and study.is_pass_fail(criterion) and not stated:
+            piece = turned(piece, criterion, but_for=known)
+    if len(piece.decisions):
+        piece = _with_items_told_apart(study, piece)
+    roles = {role: name for role, name in piece.item_roles.items() if role not in study.item_roles}
+    directions = {
+        k: v for k, v in piece.declared_criteria.items() if k not in study.declared_criteria
+    }
+    return _with_columns_kept_apart(study, piece).described(
+        item_roles=roles, declared_criteria=directions
+    )
+
+
+def _with_items_told_apart(study: Study, piece: Study) -> Study:
+    ids = _same_ids(study, piece)
+    repeats = _repeats(study, piece, ids)
+    # Without times, only a file that repeats every score is an export that overlaps the last one.
+    exact = repeats["exact"].groupby(repeats["item"]).transform("all")
+    copies = repeats[exact & (repeats["timed"] | repeats["exact"].all())]
+    if len(copies):
+        piece = replace(piece, decisions=piece.decisions.drop(index=copies["row"].unique()))
+        said = f"{counted(len(copies), 'score')} that the study had already count once."
+        piece = _noted(piece, "repeats", said)
+    again = ids.index.isin(repeats["item"].drop(index=copies.index))
+    other = ids.isna() & ids.index.isin(study.items.index)
+    if not (again.any() or other.any()):
+        return _renamed(piece, ids.fillna(ids.index.to_series()))
+    first = ids.fillna(ids.index.to_series())
+    for suffix in _suffixes(piece):
+        renamed = first.mask(again | other, first + suffix)
+        taken = renamed[again | other].isin(study.items.index).any()
+        if not taken or (not other.any() and _repeats(study, piece, renamed[again]).empty):
+            break
+    piece = _renamed(piece, renamed)
+    if is_numbered_by_row(piece) and not again.any():
+        return piece  # Their numbers only happened to be the same.
+    said = (
+        f"{counted(int((again | other).sum()), 'id')} came before, so these are new items that end "
+        f'in "{suffix}". They are not counted as repeated runs.'
+    )
+    piece = piece.described(batches=tuple(replace(b, suffix=suffix) for b in piece.batches))
+    return _noted(_grouped(study, piece, first[again | other], suffix), "repeats", said)
+
+
+def _same_ids(study: Study, piece: Study) -> pd.Series:
+    """The study's id for each of the piece's items, where it has that item."""
+    place, ids = same_items(piece, study), piece.items.index
+    judges = [{c.id_without_scale for c in each.conditions} for each in (study, piece)]
+    by_row = is_numbered_by_row(study) and is_numbered_by_row(piece)
+    if by_row and (place < 0).all() and ids.equals(study.items.index) and not judges[0] & judges[1]:
+        texts = piece.items.columns.intersection([*piece.item_roles.values()])
+        if not any(disagree(study.items[c], piece.items[c]) for c in texts if c in study.items):
+            return ids.to_series()  # Another judge's rows, lined up as they are when read together.
+    known = study.items.index.array.take(place, allow_fill=True)
+    return pd.Series(known, ids, "str")
+
+
+def _repeats(study: Study, piece: Study, ids: pd.Series) -> pd.DataFrame:
+    """The piece's decisions for which the study has one too, and whether that is `exact`ly it."""
+
+    def keyed(of: Study, rows: pd.DataFrame, item: pd.Series) -> pd.DataFrame:
+        by_id = {c.id: c for c in of.conditions}
+        judged = rows["condition"].map(lambda key: by_id[key].id_without_scale)
+        scales = {key: "" if c.scale_inferred else str(c.scale) for key, c in by_id.items()}
+        keys = {
+            "judged": judged,
+            "id": item,
+            "run": rows["run"],
+            "scale": rows["condition"].map(scales),
+        }
+        table = pd.DataFrame(keys).astype("str").assign(score=rows["score"].fillna(np.inf))
+        return table.assign(time=rows["time"].astype("str").fillna("") if "time" in rows else "")
+
+    theirs = study.decisions[study.decisions["item"].isin(ids.dropna())]
+    mine = piece.decisions[piece.decisions["item"].isin(ids.dropna().index)]
+    items = mine["item"].astype("str")
+    both = (
+        keyed(piece, mine, items.map(ids))
+        .assign(item=items, row=mine.index)
+        .merge(keyed(study, theirs, theirs["item"]), on=["judged", "id", "run"])
+    )
+    # The same judge on two declared scales is two conditions.
+    both = both[
+        (both["scale_x"] == both["scale_y"]) | (both[["scale_x", "scale_y"]] == "").any(axis=1)
+    ]
+    exact = (both["score_x"] == both["score_y"]) & (both["time_x"] == both["time_y"])
+    return both[["item", "row"]].assign(exact=exact, timed=both["time_x"] != "")
+
+
+def _suffix(piece: Study) -> str:
+    return f"@{PurePath(piece.batches[0].name).stem}"
+
+
+def _suffixes(piece: Study) -> Iterator[str]:
+    yield _suffix(piece)
+    yield from (f"{_suffix(piece)} ({number})" for number in count(2))
+
+
+def _renamed(piece: Study, ids: pd.Series) -> Study:
+    if (ids == ids.index).all():
+        return piece
+    tables = {
+        name: table.assign(item=table["item"].cat.rename_categories(ids.to_numpy()))
+        for name in ("decisions", "gold", "earlier_decisions", "earlier_gold")
+        if len(table := getattr(piece, name))
+    }
+    probabilities = {
+        key: replace(stored, items=ids[stored.items].to_numpy(object))
+        for key, stored in piece.probabilities.items()
+    }
+    items = piece.items.set_axis(pd.Index(ids))
+    return replace(piece, items=items, probabilities=probabilities, **tables)
+
+
+def _grouped(study: Study, piece: Study, first: pd.Series, suffix: str) -> Study:
+    """An item and its later scorings share a group, so that intervals count them once."""
+    old, new = pd.Index(first), pd.Index(first + suffix)
+    groups = study.items.reindex(index=old, columns=["group"])["group"].astype("str")
+    if "group" in piece.items:
+        groups = groups.fillna(piece.items["group"][new].set_axis(old))
+    groups = groups.fillna(old.to_series())
+    items = piece.items.reindex(natural_order(piece.items.index.append(old).unique()))
+    shared = pd.concat([groups, groups.set_axis(new)]).reindex(items.index)
+    return replace(piece, items=items.assign(group=shared.fillna(items.get("group", shared))))
+
+
+def _with_columns_kept_apart(study: Study, piece: Study) -> Study:
+    """A column that disagrees with the study's of that name is kept beside it."""
+    shared = piece.items.columns.intersection(study.items.columns)
+    known, items, names = study.items[shared].reindex(piece.items.index), piece.items.copy(), {}
+    for name in shared:
+        if disagree(known[name], items[name]):
+            names[name] = f"{name} ({_suffix(piece)[1:]})"
+        else:
+            items[name] = known[name].fillna(items[name])
+    batches = tuple(
+        replace(batch, item_columns=tuple(names.get(name, name) for name in batch.item_columns))
+        for batch in piece.batches
+    )
+    return piece.described(items=items.rename(columns=names), batches=batches)
+
+
+def _on_one_gold_scale(study: Study, piece: Study, criterion: str) -> tuple[Study, Study]:
+    """A declared scale stands. Two inferred ones give way to one that holds all the ratings."""
+    sides = (study, piece)
+    scales = [side.gold_scales[criterion] for side in sides]
+    declared = [
+        side.gold_scales[criterion] for side in sides if criterion not in side.inferred_gold
+    ]
+    scale = declared[-1] if declared else scales[0].joined(scales[1])
+    if scale is None and not any(each.ordered for each in scales):
+        scale = Scale.of_labels(sorted({*scales[0].names, *scales[1].names}), ordered=False)
+    first, second = (
+        with_gold_scale(side, criterion, scale or scales[0], inferred=not declared)
+        for side in sides
+    )
+    return first, second
+
+
+def _with_raters_settled(study: Study, piece: Study, mapping: Mapping) -> Study:
+    """A rater's new rating of an item stands, if it is certain that the rater is the same."""
+    if piece.gold.empty:
+        return piece
+    batch = piece.batches[-1]
+    named = bool(batch.mapping and batch.kind == "gold" and batch.mapping.columns.get("judge"))
+    raters = piece.gold["rater"].cat.categories
+    if mapping.rater and not named:
+        rater = _suffix(piece)[1:] if mapping.rater == FILE else mapping.rater
+        names = {name: f"{rater}: {name}" if len(raters) > 1 else rater for name in raters}
+        piece = _with_raters_named(piece, names)
+    if "same-gold" not in mapping.accept and (copied := _copied_raters(study, piece)):
+        if mapping.repeats != "last":
+            raise _ask_of_copy(batch.name, *next(iter(copied.items())), mapping)
+        piece = _with_raters_named(piece, copied)
+    if not len(earlier := clashing(study.gold, piece.gold, GOLD_KEYS)):
+        return piece
+    if not (named or mapping.repeats == "last"):
+        item, rater = earlier.iloc[0][["item", "rater"]]
+        raise UnsureError(
+            f'{batch.name} gives item "{item}" another rating than the study has from "{rater}". '
+            "Whose are its ratings?",
+            [
+                Choice("Another person's, so both count", {"rater": FILE}),
+                Choice("The same person's corrections, which stand", {"repeats": "last"}),
+            ],
+        )
+    said = f"it corrects {counted(len(earlier), 'rating')}. The earlier ones count no more."
+    return _noted(piece, "corrected_gold", said)
+
+
+def _with_raters_named(piece: Study, names: dict[str, str]) -> Study:
+    return replace(
+        piece, gold=piece.gold.assign(rater=piece.gold["rater"].astype("str").replace(names))
+    )
+
+
+def _copied_raters(study: Study, piece: Study) -> dict[str, str]:
+    """Each new rater whose ratings all equal those of one that the study has, with that one."""
+    keys = ["criterion", "item", "rater"]
+    new = piece.gold[~piece.gold["rater"].isin(study.gold["rater"].cat.categories)]
+    old = study.gold[study.gold["item"].isin(new["item"].unique())]
+    mine, theirs = (
+        t[[*keys, "score"]].dropna().astype(dict.fromkeys(keys, "str")) for t in (new, old)
+    )
+    both = mine.merge(theirs, on=keys[:2])
+    pairs = both.assign(equal=both["score_x"] == both["score_y"]).groupby(["rater_x", "rater_y"])
+    sizes, copied = mine["rater"].value_counts(), {}
+    for (rater, other), rows in pairs:
+        enough = _LIKELY_COPIED if len(rows) == sizes[rater] else _SURELY_COPIED
+        if len(rows) >= enough and rows["equal"].all() and rows["score_x"].nunique() > 1:
+            copied[str(rater)] = str(other)
+    return copied
+
+
+def _ask_of_copy(file: str, rater: str, other: str, mapping: Mapping) -> UnsureError:
+    return UnsureError(
+        f'"{rater}" in {file} agrees with the study\'s "{other}" on every item that both rated. '
+        "Are these the same ratings?",
+        [
+            Choice("Yes, so they count once", {"repeats": "last"}),
+            Choice("No, two people rated apart", {"accept": [*mapping.accept, "same-gold"]}),
+        ],
+    )
+
+
+def _check_criteria(study: Study, piece: Study) -> None:
+    sides_differ = (ANY_CRITERION in study.gold_scales) != (ANY_CRITERION in piece.gold_scales)
+    if study.gold_scales and piece.gold_scales and sides_differ and study.criteria != (None,):
+        sides = "the study's gold", piece.batches[-1].name
+        has, lacks = sides if ANY_CRITERION in piece.gold_scales else sides[::-1]
+        raise InputError(
+            f"There are criteria in {has} and none in {lacks}, so one would hide the other. "
+            "Name them in both, or in neither."
+        )
+
+
+def _noted(piece: Study, code: Code, said: str) -> Study:
+    ids = tuple(batch.id for batch in piece.batches)
+    notice = Notice(code, f"{piece.batches[-1].name}: {said}", batches=ids)
+    return piece.described(notices=(*piece.notices, notice))

@@ -1,0 +1,220 @@
+"""The finished study, checked for the signs of a misreading, whatever the columns' names said."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
+from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import pair_order
+from judgeviz.study.grid import comparable
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.mapping import EVERY_CRITERION, Mapping, Oddity
+from judgeviz.study.notice import Notice
+from judgeviz.study.numeric_scales import nearly_holding
+from judgeviz.study.scale import Scale, numeral
+from judgeviz.study.study import Study
+
+_MANY_RUNS = 6
+# Fewer items than these show no disagreement, no copy and no unused level.
+_FEWEST_OPPOSED, _FEWEST_COPIED, _FEWEST_RATINGS = 8, 20, 30
+# A correlation this far below zero, and three standard errors too, is no weak judge's doing.
+_OPPOSED = -0.4
+_NEARLY_ALL, _FEWEST_ERRORS = 0.9, 8
+_CONDITIONS_CHECKED, _ROWS_SAMPLED = 40, 200
+
+
+def checked(study: Study, mapping: Mapping) -> Study:
+    """Raises `UnsureError` at the first sign that the user has not accepted."""
+    said = [mapping, *(batch.mapping for batch in study.batches if batch.mapping)]
+    accepted = {oddity for each in said for oddity in each.accept}
+    if "one-item" not in accepted:
+        _check_items(study, mapping)
+    notices: list[Notice] = []
+    for criterion in study.criteria:
+        key = study.gold_key(criterion)
+        conditions = [c for c in study.conditions if c.criterion == criterion]
+        if key not in study.gold_scales:
+            continue
+        gold, gold_scale = _gold_means(study, key), study.gold_scales[key]
+        _check_comparable(conditions, gold_scale)
+        conditions = conditions[:_CONDITIONS_CHECKED]
+        for condition in (c for c in conditions if c.scale_inferred and not c.scale.labels):
+            _check_levels(study, condition, gold, gold_scale)
+        if "flag" not in accepted and kind_of(conditions[0].scale) in ("pairwise", "pass/fail"):
+            _check_flags(study, conditions, gold, gold_scale, mapping)
+        if "disagreement" not in accepted:
+            _check_direction(study, conditions, gold, gold_scale, mapping)
+        notices += _about_copies(study, conditions, gold)
+    others = (notice for notice in study.notices if notice.code != "copied_gold")
+    return study.described(notices=(*others, *dict.fromkeys(notices)))
+
+
+def _accepting(words: str, oddity: Oddity, mapping: Mapping) -> Choice:
+    return Choice(words, {"accept": [*mapping.accept, oddity]})
+
+
+def _gold_means(study: Study, key: str) -> Floats:
+    ratings = study.gold[study.gold["criterion"] == key]
+    return ratings.groupby("item", observed=False)["score"].mean().to_numpy()
+
+
+def _check_comparable(conditions: list[Condition], gold: Scale) -> None:
+    for condition in (c for c in conditions if not comparable(c.scale, gold)):
+        raise InputError(
+            f"Labels without an order can be compared only if they are the same: "
+            f"{condition.judge} has {condition.scale} and gold {gold}. Give both one scale."
+        )
+
+
+def _check_items(study: Study, mapping: Mapping) -> None:
+    runs = len(study.decisions["run"].cat.categories)
+    if len(study.items) == 1 and runs >= _MANY_RUNS:
+        raise UnsureError(
+            f"This reads as one item, scored {runs:,} times. Is that right?",
+            [
+                Choice.mapping("No, each row is another item", item=[], run=[]),
+                _accepting("Yes, they are runs on one item", "one-item", mapping),
+            ],
+        )
+
+
+def _check_levels(study: Study, condition: Condition, gold: Floats, gold_scale: Scale) -> None:
+    """A few scores past gold's scale, or a zero that no person gave, may mark failed calls."""
+    scores, scale, rated = study.scores(condition).value, condition.scale, gold[~np.isnan(gold)]
+    if gold_scale.labels or not (len(scores) and len(rated)):
+        return
+    narrow = nearly_holding(scores, [gold_scale] if gold_scale != scale else [])
+    graded = scale.low == 0 and scale.step == 1 and 3 < scale.high <= 10
+    if graded and scores.min() == 0 and len(rated) >= _FEWEST_RATINGS and rated.min() == 1:
+        narrow = Scale(1, scale.high) if gold_scale.high == scale.high else narrow
+    if narrow is None:
+        return
+    strays, name = scores[~narrow.contains(scores)], condition.criterion
+    raise UnsureError(
+        f"{condition.judge} gives {numeral(strays[0])}, which is outside people's {narrow}, as "
+        f"{len(strays):,} of its {len(scores):,} scores are. Which scale was on offer?",
+        [
+            Choice(
+                words, {"scales": {name: str(each)}} if study.criteria[1:] else {"scale": str(each)}
+            )
+            for words, each in (
+                (f"{narrow}, and what is outside it is unscored", narrow),
+                (f"{scale}, and every score counts", scale),
+            )
+        ],
+    )
+
+
+def _check_flags(
+    study: Study, conditions: list[Condition], gold: Floats, gold_scale: Scale, mapping: Mapping
+) -> None:
+    """A flag that is set on nearly all of a judge's errors, and on little else, was misread."""
+
+    def errors(condition: Condition) -> pd.Series:
+        judged = condition.scale.position(study.scores(condition).means)
+        apart = pd.Series(np.abs(judged - gold_scale.position(gold)), study.items.index).dropna()
+        return apart > 0.3
+
+    by_order = {pair_order(condition): condition for condition in conditions}
+    if {"ab", "ba"} <= by_order.keys() and not mapping.scale:
+        kept, swapped = errors(by_order["ab"]), errors(by_order["ba"])
+        if (
+            len(swapped) >= _FEWEST_ERRORS
+            and kept.mean() < 0.3
+            and swapped.mean() > 0.7
+            and not _is_constant(study, by_order["ba"])
+        ):
+            positions = "first,tie,second" if conditions[0].scale.size == 3 else "first,second"
+            raise UnsureError(
+                f"{by_order['ba'].judge} is mostly right, except where a pair was swapped. What "
+                "does its verdict name?",
+                [
+                    Choice("Whichever response was shown first", {"scale": positions}),
+                    _accepting("The same response in both orders", "flag", mapping),
+                ],
+            )
+    wrong = errors(conditions[0])
+    if wrong.sum() < _FEWEST_ERRORS or any(by_order):
+        return
+    for title, flagged in _flags(study.items.loc[wrong.index]):
+        if min(wrong[flagged].mean(), flagged[wrong].mean()) >= _NEARLY_ALL:
+            pairs = kind_of(conditions[0].scale) == "pairwise"
+            raise UnsureError(
+                f'{conditions[0].judge} is wrong almost exactly where "{title}" is set. What does '
+                "that column mark?",
+                [
+                    Choice.mapping("Pairs that were shown in the other order", order=[title])
+                    if pairs
+                    else Choice.mapping("Calls that failed, which have no score", failed=[title]),
+                    _accepting("Something else, and the judge is wrong there", "flag", mapping),
+                ],
+            )
+
+
+def _is_constant(study: Study, condition: Condition) -> bool:
+    return study.scores(condition).constant
+
+
+def _flags(items: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    for title, cells in items.items():
+        start = set(cells[:_ROWS_SAMPLED].dropna().str[:6].str.lower())
+        if start and start <= {"true", "false", "yes", "no", "1", "0"}:
+            yield str(title), cells.str.lower().isin(["true", "yes", "1"])
+
+
+def _check_direction(
+    study: Study, conditions: list[Condition], gold: Floats, gold_scale: Scale, mapping: Mapping
+) -> None:
+    """Where every judge says the opposite of gold, one side counts from the other end."""
+    scale, name = conditions[0].scale, conditions[0].criterion or EVERY_CRITERION
+    alike = scale.labels and scale == gold_scale  # The same words mean the same.
+    if (
+        alike
+        or kind_of(scale) in ("pairwise", "nominal")
+        or mapping.scale
+        or name in mapping.scales
+    ):
+        return
+    if not all(_is_opposed(study.scores(condition).means, gold) for condition in conditions):
+        return
+    reverse = {"reversed_gold": [*mapping.reversed_gold, name]}
+    raise UnsureError(
+        f"Where people rate an item high on {gold_scale}, the judge mostly scores it "
+        f"low on {scale}. Which end is the good one?",
+        [
+            Choice("The judge's high scores are good, and people's low ratings", reverse),
+            Choice(
+                "The judge's low scores are good, and people's high ratings",
+                reverse | {"lower_is_better": [*mapping.lower_is_better, name]},
+            ),
+            _accepting("The same end for both, so they do disagree", "disagreement", mapping),
+        ],
+    )
+
+
+def _is_opposed(scores: Floats, gold: Floats) -> bool:
+    both = ~np.isnan(scores + gold)
+    if both.sum() < _FEWEST_OPPOSED or not (np.ptp(scores[both]) and np.ptp(gold[both])):
+        return False
+    return bool(
+        np.corrcoef(scores[both], gold[both])[0, 1] < min(_OPPOSED, -3 / np.sqrt(both.sum() + 3))
+    )
+
+
+def _about_copies(study: Study, conditions: list[Condition], gold: Floats) -> Iterator[Notice]:
+    """Where the user gave it as gold, a question would only be in the way."""
+    for condition in conditions:
+        scores = study.scores(condition)
+        rated = gold[scores.item]
+        both = ~np.isnan(rated)
+        if both.sum() >= _FEWEST_COPIED and (scores.value[both] == rated[both]).all():
+            yield Notice(
+                "copied_gold",
+                f"Gold equals {condition.judge} on every item. Check that it was not copied from "
+                "the judge.",
+                batches=tuple(batch.id for batch in study.batches[-1:]),
+            )

@@ -1,0 +1,79 @@
+"""Which end of each criterion is the good one: as the user or an export says, or else asked."""
+
+from collections.abc import Sequence
+
+from judgeviz.errors import InputError
+from judgeviz.ingest.mapped_table import MappedTable
+from judgeviz.ingest.questions import Choice, UnsureError, quoted
+from judgeviz.study.corrections import directed, with_gold_reversed
+from judgeviz.study.customary import names_a_fault, names_its_good_end
+from judgeviz.study.mapping import EVERY_CRITERION, Mapping
+from judgeviz.study.study import ANY_CRITERION, Study
+
+
+def with_directions(study: Study, mapping: Mapping) -> Study:
+    """With the directions that the mapping states."""
+    criteria = [criterion or ANY_CRITERION for criterion in study.criteria]
+    for criterion in criteria:
+        if (lower := mapping.is_lower_better(criterion)) is not None:
+            study = directed(study, criterion, lower)
+    return study
+
+
+def with_directions_settled(
+    piece: Study, sources: Sequence[MappedTable], mapping: Mapping, study: Study | None
+) -> Study:
+    """For the criteria that are new to `study`. A name such as "toxicity" is asked about."""
+    exported = {
+        criterion: lower
+        for export in (source.table.export for source in sources)
+        for criterion, lower in (export.lower_is_better.items() if export else ())
+    }
+    doubtful = {}
+    for criterion in (name or ANY_CRITERION for name in piece.criteria):
+        if study and (criterion or None) in study.criteria:
+            continue
+        lower = mapping.is_lower_better(criterion)
+        lower = exported.get(criterion, exported.get(ANY_CRITERION)) if lower is None else lower
+        name = criterion or " ".join(sources[0].scored[:1])
+        if lower is not None:
+            piece = directed(piece, criterion, lower)
+        elif names_a_fault(name) and _could_run_either_way(piece, criterion):
+            doubtful[criterion or EVERY_CRITERION] = name
+    if doubtful:
+        raise UnsureError(
+            f"Is a high score for {quoted([*doubtful.values()])} good or bad?",
+            [
+                Choice(
+                    "Bad: lower is better",
+                    {"lower_is_better": [*mapping.lower_is_better, *doubtful]},
+                ),
+                Choice(
+                    "Good: higher is better",
+                    {"higher_is_better": [*mapping.higher_is_better, *doubtful]},
+                ),
+            ],
+        )
+    return piece
+
+
+def with_gold_as_judged(piece: Study, mapping: Mapping, study: Study | None) -> Study:
+    """With the gold that the mapping says is reversed running the same way as the scores."""
+    for criterion, scale in piece.gold_scales.items():
+        turned_before = study and scale.labels and study.gold_scales.get(criterion) == scale
+        if {criterion, EVERY_CRITERION} & {*mapping.reversed_gold} and not turned_before:
+            piece = with_gold_reversed(piece, criterion)
+    return piece
+
+
+def check_names(study: Study, mapping: Mapping) -> None:
+    known = [criterion for criterion in study.criteria if criterion]
+    named = (*mapping.lower_is_better, *mapping.higher_is_better, *mapping.reversed_gold)
+    if unknown := [name for name in named if name not in (*known, EVERY_CRITERION)]:
+        others = f"one of {quoted(known, 8)}, or " if known else ""
+        raise InputError(f'"{unknown[0]}" is not a criterion here. Name {others}"all".')
+
+
+def _could_run_either_way(piece: Study, criterion: str) -> bool:
+    scales = (c.scale for c in piece.conditions if (c.criterion or ANY_CRITERION) == criterion)
+    return any(scale.ordered and not names_its_good_end(scale) for scale in scales)

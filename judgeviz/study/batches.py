@@ -1,0 +1,159 @@
+"""A study after its batches have changed: all that follows from them is worked out again."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.errors import InputError
+from judgeviz.study.batch import Batch, batch_id
+from judgeviz.study.inferred_scales import with_scales_inferred
+from judgeviz.study.matching import with_gold_matched
+from judgeviz.study.notice import Notice
+from judgeviz.study.responses import column_for, comparable_text
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, ItemRole, Study, flagged, stacked
+
+RESPONSES: tuple[ItemRole, ...] = ("response", "response_a", "response_b")
+
+
+def refreshed(study: Study) -> Study:
+    """With its inferred scales, the gold of items scored again, and the notices on both."""
+    study = with_scales_inferred(_with_gold_shared(study))
+    rated = (study.gold_scales[criterion] for criterion in sorted(study.inferred_gold))
+    inferred = [
+        *(f"The scale {c.scale}" for c in study.conditions if c.scale_inferred),
+        *(f"Gold's scale {scale}" for scale in rated),
+    ]
+    notices = [notice for notice in with_gold_matched(study) if notice.code != "inferred_scale"]
+    notices += [
+        Notice("inferred_scale", f"{scale} was inferred. If another was on offer, set it.")
+        for scale in dict.fromkeys(inferred)
+    ]
+    return study.described(notices=tuple(notices))
+
+
+def in_batch(study: Study, batch: Batch) -> Study:
+    """The study with all its decisions and ratings in this one batch."""
+    tables = {
+        name: table.assign(batch=pd.Categorical([batch.id]).repeat(len(table)))
+        for name in ("decisions", "gold", "earlier_decisions", "earlier_gold")
+        if len(table := getattr(study, name))
+    }
+    return study.described(batches=(batch,), **tables)
+
+
+def as_one_batch(study: Study) -> Study:
+    """For a study that does not say how it was put together."""
+    name = ", ".join(study.sources) or study.name
+    batch = Batch(
+        batch_id(study.name, name, study.size),
+        name,
+        "scores" if len(study.decisions) else "items",
+        rows=study.rows_read,
+        item_columns=tuple(study.items.columns),
+    )
+    notices = tuple(replace(notice, batches=(batch.id,)) for notice in study.notices)
+    return in_batch(study, batch).described(notices=notices)
+
+
+def without_batch(study: Study, removed: str) -> Study:
+    """The study as if the batch with this id had never been added."""
+    batch = next((batch for batch in study.batches if batch.id == removed), None)
+    if batch is None:
+        raise InputError("Someone has just taken this batch out.")
+    others = tuple(other for other in study.batches if other is not batch)
+    decisions, earlier_decisions = _without(
+        study.decisions, study.earlier_decisions, removed, DECISION_KEYS
+    )
+    gold, earlier_gold = _without(_not_copied(study.gold), study.earlier_gold, removed, GOLD_KEYS)
+    items = study.items.drop(columns=_columns_only_of(batch, others), errors="ignore")
+    if not any(other.kind == "items" for other in others):
+        used = [table["item"] for table in (decisions, earlier_decisions, gold, earlier_gold)]
+        items = items[items.index.isin(np.concatenate([ids.unique() for ids in used]))]
+    decided = {*decisions["condition"].unique(), *earlier_decisions["condition"].unique()}
+    conditions = tuple(condition for condition in study.conditions if condition.id in decided)
+    rated = {*gold["criterion"].unique(), *earlier_gold["criterion"].unique()}
+    left = {other.id for other in others}
+    rest = replace(
+        study,
+        items=items,
+        conditions=conditions,
+        decisions=decisions,
+        earlier_decisions=earlier_decisions,
+        gold=gold,
+        earlier_gold=earlier_gold,
+        gold_scales={name: scale for name, scale in study.gold_scales.items() if name in rated},
+        inferred_gold=study.inferred_gold & rated,
+        gold_source=study.gold_source if rated else "",
+        item_roles={role: name for role, name in study.item_roles.items() if name in items},
+        sources=tuple(name for name in study.sources if name not in _names_only_of(batch, others)),
+        rows_read=max(study.rows_read - batch.rows, 0),
+        notices=tuple(n for n in study.notices if not n.batches or left.intersection(n.batches)),
+        batches=others,
+    )
+    return refreshed(_without_spare_probabilities(rest))
+
+
+def _without(
+    standing: pd.DataFrame, earlier: pd.DataFrame, removed: str, keys: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """An entry that the batch had replaced stands again."""
+    gone = standing.reindex(columns=["batch"])["batch"] == removed
+    earlier = earlier[earlier.reindex(columns=["batch"])["batch"] != removed]
+    vacated = pd.MultiIndex.from_frame(earlier[keys]).isin(
+        pd.MultiIndex.from_frame(standing.loc[gone, keys])
+    )
+    back = vacated & ~earlier.duplicated(keys, keep="last")
+    return stacked([standing[~gone], earlier[back]]), earlier[~back]
+
+
+def _columns_only_of(batch: Batch, others: tuple[Batch, ...]) -> list[str]:
+    shared = {name for other in others for name in other.item_columns}
+    return [name for name in batch.item_columns if name not in shared]
+
+
+def _names_only_of(batch: Batch, others: tuple[Batch, ...]) -> set[str]:
+    return {batch.name} - {other.name for other in others}
+
+
+def _without_spare_probabilities(study: Study) -> Study:
+    decided: dict[str, list[pd.Series]] = {}
+    for condition in study.conditions:
+        for key in {condition.id, condition.prompt_id} & study.probabilities.keys():
+            decided.setdefault(key, []).append(study.decisions_of(condition)["item"])
+    return study.described(
+        probabilities={
+            key: stored.keep(pd.Index(stored.items).isin(pd.concat(decided[key])))
+            for key, stored in study.probabilities.items()
+            if key in decided
+        }
+    )
+
+
+def _not_copied(gold: pd.DataFrame) -> pd.DataFrame:
+    return gold[~flagged(gold, "copied")].drop(columns="copied", errors="ignore")
+
+
+def _with_gold_shared(study: Study) -> Study:
+    """An item that was scored again has the first one's gold, if the response is not another and
+    its batch came with no gold."""
+    if not any(batch.suffix for batch in study.batches) or study.gold.empty:
+        return study
+    gold, first = _not_copied(study.gold), study.first_ids
+    again = first[(first != first.index) & first.isin(study.items.index)]
+    for column in filter(None, (column_for(study, role) for role in RESPONSES)):
+        now, then = (
+            comparable_text(study.items.loc[ids, column]).set_axis(again.index)
+            for ids in (again.index, again)
+        )
+        again = again[now.isna() | then.isna() | (now == then)]
+    labels = [batch.id for batch in study.batches if batch.kind == "labels"]
+    from_files = gold["item"][~gold.reindex(columns=["batch"])["batch"].isin(labels)].astype("str")
+    for suffix in {batch.suffix for batch in study.batches} - {""}:
+        if from_files.str.endswith(suffix).any():
+            again = again[~again.index.str.endswith(suffix)]
+    again = again[~again.index.isin(gold["item"])]
+    pairs = pd.DataFrame({"item": again.to_numpy(), "again": again.index})
+    copies = gold.astype({"item": "str"}).merge(pairs.astype("str"), on="item")
+    copies = copies.assign(item=copies["again"], copied=True).drop(columns="again")
+    return replace(study, gold=stacked([gold, copies]))

@@ -1,0 +1,183 @@
+"""Changes to how a study was read, made to the study itself: its scales, and which end is good."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats
+from judgeviz.errors import InputError
+from judgeviz.numerals import to_numbers
+from judgeviz.study.condition import Condition
+from judgeviz.study.customary import level_of, names_its_good_end
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import ANY_CRITERION, DECISION_KEYS, OUTSIDE, Criterion, Study, stacked
+
+_MOST_SPELLINGS = 500
+
+
+def on_scale(texts: pd.Index, numbers: Floats, scale: Scale) -> Floats:
+    """The score that each text is on a scale, or NaN. `numbers` are the texts as numbers."""
+    if scale.labels:
+        by_text = {label.casefold(): float(level) for level, label in enumerate(scale.labels)}
+        by_number = dict(zip(to_numbers(pd.Index(scale.labels)), by_text.values(), strict=True))
+        cells = zip(texts.str.casefold(), numbers, strict=True)
+        levels = np.array([by_text.get(text, by_number.get(n, np.nan)) for text, n in cells])
+        for at in np.flatnonzero(np.isnan(levels))[:_MOST_SPELLINGS]:
+            levels[at] = level_of(texts[at], scale)
+        return levels
+    fits = scale.contains(numbers)
+    if not scale.ordered:
+        fits[fits] = ~scale.between_levels(numbers[fits])
+    return np.where(fits, numbers, np.nan)
+
+
+def rescaled(study: Study, changed: dict[Condition, Condition]) -> Study:
+    """The study with these conditions on other scales. Two that become alike become one.
+
+    A score that its new scale lacks is unscored, and one that only the old scale lacked comes back.
+    """
+    conditions = tuple(dict.fromkeys(changed.get(c, c) for c in study.conditions))
+    moved = {old: new for old, new in changed.items() if old.scale != new.scale}
+    if not moved:
+        return study.described(conditions=conditions) if changed else study
+    probabilities = dict(study.probabilities)
+    for old, new in moved.items():
+        if (stored := study.probabilities_of(old)) is None:
+            continue
+        levels = _moved(old.scale.levels, old.scale, new.scale)
+        if old.id not in probabilities or sorted(levels) != list(new.scale.levels):
+            raise InputError(
+                f"{old.judge} has a probability for each level of {old.scale}, so its scale cannot "
+                "be changed here. Add its scores again with the right scale."
+            )
+        del probabilities[old.id]
+        probabilities[new.id] = replace(stored, logprobs=stored.logprobs[:, np.argsort(levels)])
+    decisions = _decisions_moved(study.decisions, moved)
+    if len(conditions) < len(study.conditions) and decisions.duplicated(DECISION_KEYS).any():
+        raise InputError(
+            "A judge scored the same items on several scales, so one scale cannot serve them all."
+        )
+    return replace(
+        study,
+        conditions=conditions,
+        decisions=decisions,
+        earlier_decisions=_decisions_moved(study.earlier_decisions, moved),
+        probabilities=probabilities,
+    )
+
+
+def with_gold_scale(study: Study, criterion: str, scale: Scale, inferred: bool = False) -> Study:
+    """The study with a criterion's gold on a scale that holds all of its ratings."""
+    before, others = study.gold_scales[criterion], study.inferred_gold - {criterion}
+    study = study.described(inferred_gold=others | {criterion} if inferred else others)
+    if scale == before:
+        return study
+    moved = _gold_changed(study, criterion, scale, lambda scores: _moved(scores, before, scale))
+    if (lost := study.gold["score"].notna() & moved.gold["score"].isna()).any():
+        rating = study.gold[lost].iloc[0]
+        raise InputError(
+            f'Item "{rating["item"]}" is rated {before.name_of(rating["score"])}, which is outside '
+            f"the scale {scale}. Give gold a scale that holds all of its ratings."
+        )
+    return moved
+
+
+def with_gold_reversed(study: Study, criterion: str) -> Study:
+    """For gold whose high end is the judges' low one. Its levels are put in the other order, so
+    that each rating stays as it was typed. Ratings between levels are mirrored instead."""
+    scale = study.gold_scales[criterion]
+    ratings = study.gold["score"][study.gold["criterion"] == criterion].dropna().to_numpy()
+    if not (scale.continuous or scale.between_levels(ratings).any()):
+        return with_gold_scale(study, criterion, _turned(scale))
+    study = study.described(inferred_gold=study.inferred_gold - {criterion})
+    return _gold_changed(study, criterion, scale, lambda scores: scale.low + scale.high - scores)
+
+
+def directed(study: Study, criterion: str, lower_is_better: bool) -> Study:
+    """The study with the good end of a criterion stated.
+
+    Of two levels the higher is always the pass, so theirs are put in the other order.
+    """
+    declared = study.declared_criteria.get(criterion, Criterion())
+    changed = {criterion: replace(declared, lower_is_better=lower_is_better)}
+    stated = study.described(declared_criteria={**study.declared_criteria, **changed})
+    if bool(declared.lower_is_better) == lower_is_better or not study.is_pass_fail(criterion):
+        return stated
+    return turned(stated, criterion)
+
+
+def turned(study: Study, criterion: str, but_for: Collection[Scale] = ()) -> Study:
+    """With a criterion's levels in the other order, unless their own words say which is good."""
+
+    def turns(scale: Scale) -> bool:
+        return not (names_its_good_end(scale) or (scale.labels and scale in but_for))
+
+    judged = [c for c in study.conditions if (c.criterion or ANY_CRITERION) == criterion]
+    study = rescaled(
+        study,
+        {
+            condition: replace(condition, scale=_turned(condition.scale), scale_inferred=False)
+            for condition in judged
+            if condition.scale.size == 2 and turns(condition.scale)
+        },
+    )
+    key = study.gold_key(criterion or None)
+    shared = key != criterion and len(study.criteria) > 1
+    if key in study.gold_scales and not shared and turns(study.gold_scales[key]):
+        return with_gold_reversed(study, key)
+    return study
+
+
+def _turned(scale: Scale) -> Scale:
+    return Scale.of_labels(list(scale.names[::-1]), scale.ordered)
+
+
+def _moved(scores: Floats, old: Scale, new: Scale) -> Floats:
+    if not (old.labels or new.labels):
+        return on_scale(pd.Index([]), scores, new)
+    codes, distinct = pd.factorize(scores)
+    texts = pd.Index([old.name_of(score) for score in distinct], dtype="str")
+    return np.append(on_scale(texts, to_numbers(texts), new), np.nan)[codes]
+
+
+def _decisions_moved(decisions: pd.DataFrame, moved: dict[Condition, Condition]) -> pd.DataFrame:
+    places, pieces = decisions.groupby("condition", observed=True).indices, []
+    for old, new in moved.items():
+        if old.id in places:
+            rows = decisions.iloc[places[old.id]]
+            pieces.append(_rescored(rows, old.scale, new.scale).assign(condition=new.id))
+    kept = decisions[~decisions["condition"].isin([old.id for old in moved])]
+    order = np.concatenate([kept.index, *(piece.index for piece in pieces)])
+    return stacked([kept, *pieces]).iloc[np.argsort(order)]
+
+
+def _rescored(rows: pd.DataFrame, old: Scale, new: Scale) -> pd.DataFrame:
+    """`cell` holds what was written, for a score that is not on its scale."""
+    before = rows["score"].to_numpy()
+    scores = _moved(before, old, new)
+    lost = np.isnan(scores) & ~np.isnan(before)
+    if not (lost.any() or "cell" in rows):
+        return rows.assign(score=scores)
+    cells = rows.reindex(columns=["cell"])["cell"].astype("str")
+    written = cells.notna().to_numpy()
+    scores[written] = on_scale(pd.Index(cells[written]), to_numbers(cells[written]), new)
+    cells[lost] = [old.name_of(score) for score in before[lost]]
+    reasons, unscored = rows["reason"].astype("str").mask(lost, OUTSIDE), np.isnan(scores)
+    return rows.assign(score=scores, reason=reasons.where(unscored), cell=cells.where(unscored))
+
+
+def _gold_changed(
+    study: Study, criterion: str, scale: Scale, change: Callable[[Floats], Floats]
+) -> Study:
+    def changed(ratings: pd.DataFrame) -> pd.DataFrame:
+        scores, rated = ratings["score"].to_numpy(copy=True), ratings["criterion"] == criterion
+        scores[rated] = change(scores[rated])
+        return ratings.assign(score=scores)
+
+    return study.described(
+        gold=changed(study.gold),
+        earlier_gold=changed(study.earlier_gold),
+        gold_scales={**study.gold_scales, criterion: scale},
+    )
