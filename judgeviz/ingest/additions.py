@@ -21,7 +21,7 @@ from judgeviz.study.combine import clashing, with_addition
 from judgeviz.study.corrections import turned, with_gold_scale
 from judgeviz.study.mapping import FILE, Mapping
 from judgeviz.study.notice import Code, Notice
-from judgeviz.study.same_items import is_numbered_by_row, same_items
+from judgeviz.study.same_items import is_numbered_by_row, match_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study, natural_order
 
@@ -129,7 +129,7 @@ def _with_items_told_apart(study: Study, piece: Study) -> Study:
 
 def _same_ids(study: Study, piece: Study) -> pd.Series:
     """The study's id for each of the piece's items, where it has that item."""
-    place, ids = same_items(piece, study), piece.items.index
+    place, ids = match_items(piece, study).place, piece.items.index
     judges = [{c.id_without_scale for c in each.conditions} for each in (study, piece)]
     by_row = is_numbered_by_row(study) and is_numbered_by_row(piece)
     if by_row and (place < 0).all() and ids.equals(study.items.index) and not judges[0] & judges[1]:

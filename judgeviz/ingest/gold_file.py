@@ -12,11 +12,10 @@ from judgeviz.ingest.items import id_columns, with_systems
 from judgeviz.ingest.mapped_table import MappedTable, joined_ids
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.reading import Reading
-from judgeviz.study.batches import RESPONSES
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.responses import column_for, comparable_text
-from judgeviz.study.same_items import is_numbered_by_row
+from judgeviz.study.same_items import RESPONSE_ROLES, is_numbered_by_row
 from judgeviz.study.study import ItemRole, Study
 
 _SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
@@ -106,7 +105,7 @@ def _by_text(source: MappedTable, study: Study, ids: pd.Series | None) -> pd.Ser
 
 def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | tuple[None, None]:
     """The file's responses and the study's, where both have them."""
-    for role in RESPONSES:
+    for role in RESPONSE_ROLES:
         column = column_for(study, role)
         titles = [column] if column in source.table.cells else source.roles[role]
         if column and titles:

@@ -10,10 +10,9 @@ from judgeviz.study.batch import Batch, batch_id
 from judgeviz.study.inferred_scales import with_scales_inferred
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
-from judgeviz.study.responses import column_for, comparable_text
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, ItemRole, Study, flagged, stacked
-
-RESPONSES: tuple[ItemRole, ...] = ("response", "response_a", "response_b")
+from judgeviz.study.responses import column_for
+from judgeviz.study.same_items import RESPONSE_ROLES, texts_differ
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, flagged, stacked
 
 
 def refreshed(study: Study) -> Study:
@@ -141,12 +140,9 @@ def _with_gold_shared(study: Study) -> Study:
         return study
     gold, first = _not_copied(study.gold), study.first_ids
     again = first[(first != first.index) & first.isin(study.items.index)]
-    for column in filter(None, (column_for(study, role) for role in RESPONSES)):
-        now, then = (
-            comparable_text(study.items.loc[ids, column]).set_axis(again.index)
-            for ids in (again.index, again)
-        )
-        again = again[now.isna() | then.isna() | (now == then)]
+    for column in filter(None, (column_for(study, role) for role in RESPONSE_ROLES)):
+        texts = study.items[column]
+        again = again[~texts_differ(texts[again.index], texts[again])]
     labels = [batch.id for batch in study.batches if batch.kind == "labels"]
     from_files = gold["item"][~gold.reindex(columns=["batch"])["batch"].isin(labels)].astype("str")
     for suffix in {batch.suffix for batch in study.batches} - {""}:
