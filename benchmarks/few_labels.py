@@ -45,13 +45,13 @@ def replay(folder: Path, trials: int) -> None:
     ratios, held = [], []
     for judge in (c for c in whole.conditions if c.variant == "Full" and c.judge in _JUDGES):
         alone = replace(whole, conditions=(judge,), decisions=whole.decisions_of(judge))
-        truth = rank(alone, [judge], set(), 0, 30)[0].ranks[0].estimate.value
+        truth = rank(alone, [judge])[0].ranks[0].estimate.value
         for seed in range(trials):
             ids = alone.items.index[alone.labelling_order(seed)]
 
             def after(count: int) -> tuple[judgeviz.Estimate, int | None]:
                 study = replace(alone, gold=alone.gold[alone.gold["item"].isin(ids[:count])])  # noqa: B023
-                ranking = rank(study, study.conditions, set(), 0, 30)[0]
+                ranking = rank(study, study.conditions)[0]
                 more = more_labels(study, ranking)
                 return ranking.ranks[0].estimate, more.to_width if more else 0
 

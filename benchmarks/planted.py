@@ -9,7 +9,7 @@ from collections import Counter
 import pandas as pd
 
 from benchmarks.timing import report
-from judgeviz.analysis.scorecard.findings import KINDS
+from judgeviz.analysis.scorecard.findings import Fault
 from tests.support import swayed
 from tests.support.planted import FAITHFUL, FAULTS, trial
 
@@ -20,7 +20,7 @@ def main(count: int) -> None:
         hits = sum(kind in found[kind] for found in findings)
         report(f"{kind} ({size}): found in {hits} of {count}", "95%", hits >= 0.95 * count)
     false = Counter(kind for found in findings for kind in found[FAITHFUL])
-    worst = max(false[kind] for kind in KINDS)
+    worst = max(false[kind] for kind in Fault)
     report(
         f"A faithful judge's findings in {count}: {dict(false)}", "5% each", worst <= 0.05 * count
     )

@@ -3,7 +3,7 @@ from .analysis.audit import Audit, ConditionAudit, audit
 from .analysis.compare.drift import Drift, compare_studies
 from .analysis.diagnosis import Diagnosis, diagnose
 from .analysis.scorecard.findings import Finding, Thresholds
-from .analysis.scorecard.verdict import Verdict
+from .analysis.scorecard.verdict_sentences import Verdict
 from .analysis.systems.leaderboard import Leaderboard
 from .analysis.systems.means import corrected_mean
 from .analysis.systems.ranking import rank_systems

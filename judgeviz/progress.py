@@ -1,8 +1,13 @@
 """How far a long read or audit has come, for whoever is waiting on it."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+_SECONDS_UNREPORTED = 0.2
 
 Listener = Callable[[str, float], object]
 
@@ -30,3 +35,12 @@ def part(number: int, of: int) -> Iterator[None]:
 def report(step: str, share: float) -> None:
     if listener := _listener.get():
         listener(step, share)
+
+
+def steps(things: Sequence[T], doing: str) -> Iterator[T]:
+    """Go through the things, and report each once the work has taken long enough to notice."""
+    began = time.monotonic()
+    for done, thing in enumerate(things):
+        if time.monotonic() - began > _SECONDS_UNREPORTED:
+            report(f"{doing} {done + 1:,} of {len(things):,}", done / len(things))
+        yield thing

@@ -7,14 +7,17 @@ from judgeviz.ui.view import open_page
 view = open_page()
 answer = st.container()
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    on_grid = ui.choose_grid(view)
-    apart = ui.choose_side_by_side(view)
-    gold = view.study.gold_for(view.conditions[0].criterion) if ui.choose_items(view) else None
+    on_grid, apart, with_gold = (
+        ui.choose_grid(view),
+        ui.choose_side_by_side(view),
+        ui.choose_items(view),
+    )
+gold = view.study.gold_for(view.conditions[0].criterion) if with_gold else None
 shown = [distribution_of(c, view.study.scores(c), gold, on_grid) for c in view.conditions]
 with answer:
     ui.say_sharpest_spike(view, shown)
 if apart:
-    ui.show_side_by_side(view, apart, on_grid)
+    ui.show_side_by_side(view, apart, on_grid, with_gold)
 else:
     ui.show_histograms(view, shown)
 ui.show_close_up(view, shown)

@@ -6,7 +6,7 @@ from typer.main import get_command
 
 import judgeviz
 from docs import reference
-from judgeviz.analysis.scorecard.findings import KINDS
+from judgeviz.analysis.scorecard.findings import Fault
 from judgeviz.cli.main import _COMMANDS, _app
 from judgeviz.metrics.table import METRICS
 
@@ -62,7 +62,7 @@ def test_the_methods_page_defines_every_metric_and_finding():
             "".join(re.findall(r"(?m)^\|[^|]*", (ROOT / "docs" / "methods.md").read_text("utf-8"))),
         )
     )
-    assert keys == {*METRICS, *KINDS}
+    assert keys == {*METRICS, *Fault}
 
 
 def test_the_methods_page_has_the_codes_thresholds():

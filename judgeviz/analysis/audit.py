@@ -1,96 +1,160 @@
-"""A study's metrics, findings and verdicts."""
+"""A study's metrics, scorecards and verdicts."""
 
-import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from judgeviz import progress
+from judgeviz.analysis.errors.checks import check_effect
+from judgeviz.analysis.errors.sentences import OUTCOMES
 from judgeviz.analysis.errors.slices import metrics_by
-from judgeviz.analysis.errors.summary import outcome
-from judgeviz.analysis.scorecard.checks import find_faults
-from judgeviz.analysis.scorecard.evidence import Evidence, gather
-from judgeviz.analysis.scorecard.findings import ONCE_A_JUDGE, THRESHOLDS, Finding, Thresholds
-from judgeviz.analysis.scorecard.ranking import GoldSummary, Ranking, rank, summarise_gold
-from judgeviz.analysis.scorecard.verdict import Verdict, give_verdict
+from judgeviz.analysis.notices import notices_on
+from judgeviz.analysis.scorecard import sentences, verdict_sentences
+from judgeviz.analysis.scorecard.ceiling import GoldSummary, summarise_gold
+from judgeviz.analysis.scorecard.evidence import Evidence
+from judgeviz.analysis.scorecard.experiments import shows_it_best
+from judgeviz.analysis.scorecard.findings import THRESHOLDS, Fault, Finding, Status, Thresholds
+from judgeviz.analysis.scorecard.lines import Line, Mark, all_checks, mark_lines
+from judgeviz.analysis.scorecard.ranking import Ranking
+from judgeviz.analysis.scorecard.sentences import ScorecardLine
+from judgeviz.analysis.scorecard.verdict import recommend
+from judgeviz.analysis.scorecard.verdict_sentences import Verdict
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
-from judgeviz.numerals import counted, listed
-from judgeviz.results import per_study
+from judgeviz.numerals import listed
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
-from judgeviz.study.kinds import kind_of
-from judgeviz.study.notice import Notice
 from judgeviz.study.study import Study
 from judgeviz.tables import as_html, as_text, tidy
 
-_FEW_GROUPS = 20
-_SECONDS_UNREPORTED = 0.2
 _ROWS_PRINTED = 10
 
 
 @dataclass(frozen=True, repr=False)
 class ConditionAudit(Evidence):
-    """A condition's evidence, and the outcome of every check that did not pass."""
-
-    checks: list[Finding]
+    """One condition's `metrics`, its `scorecard` and its `findings`."""
 
     def __repr__(self) -> str:
         kinds = ", ".join(finding.kind for finding in self.findings) or "no findings"
         return f"ConditionAudit({self.label!r}, {self.items:,} items, {kinds})"
 
+    @cached_property
+    def scorecard(self) -> dict[Line, ScorecardLine]:
+        """Each line that applies to it, such as "agreement", with a `status` and a `message`."""
+        lines = mark_lines(self).items()
+        return {line: sentences.scorecard_line(self, line, marked) for line, marked in lines}
+
     @property
     def findings(self) -> list[Finding]:
-        return [check for check in self.checks if check.status == "found"]
+        """The faults that it clearly has, the worst first."""
+        return [finding for finding in self._findings if finding.status == Status.FOUND]
 
     @property
     def possible(self) -> list[Finding]:
-        return [check for check in self.checks if check.status == "possible"]
+        """The faults that it may have."""
+        return [finding for finding in self._findings if finding.status == Status.POSSIBLE]
 
     @property
     def unchecked(self) -> list[Finding]:
-        return [check for check in self.checks if check.status == "unchecked"]
-
-
-@dataclass(frozen=True, repr=False)
-class Audit:
-    """Each condition's metrics and findings, and a verdict for each criterion."""
-
-    study: Study
-    conditions: list[ConditionAudit]
-    verdicts: list[Verdict]
-    gold: dict[str | None, GoldSummary]
-    seed: int
-    thresholds: Thresholds
+        """The faults that could not be looked for, each with what that needs."""
+        return [finding for finding in self._findings if finding.status == Status.UNCHECKED]
 
     @property
-    def warnings(self) -> list[str]:
-        said = [notice.message for notice in notices_on(self.study)]
-        withheld: dict[str, dict[str, None]] = {}
-        for found in self.conditions:
-            shown = {
-                ranking_metric(found.condition.scale).name,
-                *shown_metrics(found.condition.scale),
-            }
-            for name in (name for name in found.withheld if name in shown):
-                withheld.setdefault(found.withheld[name], {})[METRICS[name].in_a_sentence] = None
-        return said + [
-            f"A condition has no interval for {listed(list(names))} where {why}."
-            for why, names in withheld.items()
+    def withheld(self) -> dict[str, str]:
+        """For each metric that has no interval, why."""
+        shortfalls = {name: self.shortfall(name) for name in METRICS}
+        return {name: sentences.why_withheld(why) for name, why in shortfalls.items() if why}
+
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        """An experiment's finding is listed where it was made, and a range's once for the judge."""
+        return [
+            sentences.finding(self, check)
+            for check in all_checks(self)
+            if (check.is_finding or check.needs) and not check.tested_on
+            if check.fault != Fault.RANGE_SENSITIVE or shows_it_best(self, check.fault)
         ]
 
-    @property
-    def best_first(self) -> list[Condition]:
-        ranked = [rank.condition for verdict in self.verdicts for rank in verdict.ranking.ranks]
-        return list(dict.fromkeys([*ranked, *(found.condition for found in self.conditions)]))
+
+class Audit:
+    """Each condition's metrics, scorecard and findings, and a verdict for each criterion.
+
+    `conditions` has a `ConditionAudit` for each condition, and `verdicts` a `Verdict` for each
+    criterion.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        conditions: Sequence[Condition],
+        seed: int = 0,
+        thresholds: Thresholds = THRESHOLDS,
+    ) -> None:
+        self.study, self.seed, self.thresholds = study, seed, thresholds
+        self._audits = {c: ConditionAudit(study, c, seed, thresholds) for c in conditions}
+        self.conditions = list(self._audits.values())
+        self.judges = [audited for c, audited in self._audits.items() if study.design.is_plain(c)]
 
     def __repr__(self) -> str:
         return as_text(*self._summary())
 
     def _repr_html_(self) -> str:
         return as_html(*self._summary())
+
+    def ranked(self) -> "Audit":
+        """Measure the verdicts now. Whatever they do not need waits until it is asked for."""
+        _ = self.verdicts
+        return self
+
+    def of(self, condition: Condition) -> ConditionAudit:
+        """The audit of one of its conditions."""
+        return self._audits[condition]
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        by_criterion: dict[str | None, list[Condition]] = {}
+        for audited in self.judges:
+            by_criterion.setdefault(audited.condition.criterion, []).append(audited.condition)
+        advised = (
+            recommend(self.study, tuple(conditions), self.seed, self.thresholds)
+            for conditions in by_criterion.values()
+        )
+        return [verdict_sentences.verdict(self.of(each.leader), each) for each in advised]
+
+    @cached_property
+    def gold(self) -> dict[str | None, GoldSummary]:
+        criteria = dict.fromkeys(audited.condition.criterion for audited in self.judges)
+        summaries = {name: summarise_gold(self.study, name, self.seed) for name in criteria}
+        return {name: summary for name, summary in summaries.items() if summary}
+
+    @property
+    def best_first(self) -> list[Condition]:
+        leading = (
+            condition
+            for verdict in self.verdicts
+            for condition in (
+                verdict.recommendation.leader,
+                *(rank.condition for rank in verdict.ranking.ranks),
+            )
+        )
+        return list(dict.fromkeys([*leading, *self._audits]))
+
+    @property
+    def warnings(self) -> list[str]:
+        withheld: dict[str, dict[str, None]] = {}
+        for audited in self.conditions:
+            scale = audited.condition.scale
+            for name in (ranking_metric(scale).name, *shown_metrics(scale)):
+                if short := audited.shortfall(name):
+                    why = sentences.why_withheld(short)
+                    withheld.setdefault(why, {})[METRICS[name].in_a_sentence] = None
+        return [notice.message for notice in notices_on(self.study)] + [
+            f"A judge has no interval for {listed(list(names))} where {why}."
+            for why, names in withheld.items()
+        ]
 
     def by(self, column: str) -> pd.DataFrame:
         """A row for each ranked condition and slice of an item column, with every metric."""
@@ -111,11 +175,13 @@ class Audit:
                 "unscored": len(study.decisions) - scored,
                 "gold": int(study.gold["score"].count()),
             },
+            "columns": [{"name": name, "role": role} for name, role in study.columns_read],
             "warnings": self.warnings,
             "conditions": [
-                _condition(found) | self._errors(found, by) for found in self.conditions
+                _described(audited) | _measured(audited) | _slices(audited, by)
+                for audited in self.conditions
             ],
-            "verdicts": [_verdict(verdict) for verdict in self.verdicts],
+            "verdicts": list(map(_verdict, self.verdicts)),
             "gold": [
                 {
                     "criterion": criterion,
@@ -131,54 +197,27 @@ class Audit:
         }
 
     def to_frame(self) -> pd.DataFrame:
-        """A row a condition, with each metric and its `_low` and `_high`."""
+        """A row for each condition, with each metric and its `_low` and `_high`."""
         named = ("id", "judge", "variant", "criterion", "scale", "temperature", "items", "runs")
         return tidy(
-            {name: row[name] for name in named}
-            | found.metrics
-            | {"findings": " ".join(finding.kind for finding in found.findings)}
-            for row, found in zip(map(_condition, self.conditions), self.conditions, strict=True)
+            {name: cell for name, cell in _described(audited).items() if name in named}
+            | dict(audited.metrics)
+            | {"findings": " ".join(finding.kind for finding in audited.findings)}
+            for audited in self.conditions
         )
 
-    def _errors(self, found: ConditionAudit, by: str | None) -> dict[str, Any]:
-        errors: dict[str, Any] = {
-            "effects": [
-                {"feature": e.feature, "system": e.of or None, "own": e.own, "basis": e.basis}
-                | e.estimate.to_dict()
-                | {"outcome": outcome(found, self.thresholds, e)}
-                for e in found.effects
-            ],
-            "weak_slices": [
-                vars(weak) | {"excess": weak.excess.to_dict()} for weak in found.weak_slices or []
-            ],
-        }
-        if by is not None:
-            errors["slices"] = [
-                {
-                    "column": by,
-                    "value": row["slice"],
-                    "items": row["items"],
-                    "matched": row["matched"],
-                }
-                | {"metrics": {name: row[name].to_dict() for name in METRICS}}
-                for row in metrics_by(self.study, found.condition, by, list(METRICS), self.seed)
-            ]
-        return errors
-
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
-        lines = [f"Audit of {self.study.name}: {len(self.conditions):,} conditions."]
-        findings, rows = {found.condition: found.findings for found in self.conditions}, []
+        lines, rows = [f"Audit of {self.study.name}: {len(self.conditions):,} conditions."], []
         for verdict in self.verdicts:
             lines.append(": ".join(filter(None, (verdict.criterion, verdict.headline))))
             metric = METRICS[verdict.ranking.metric]
-            rows += [
-                {
-                    "Condition": self.study.labels.full(ranked.condition),
-                    metric.title: metric.with_interval(ranked.estimate),
-                    "Findings": " ".join(found.kind for found in findings[ranked.condition]),
-                }
-                for ranked in verdict.ranking.ranks[: max(_ROWS_PRINTED // len(self.verdicts), 1)]
-            ]
+            leaders = verdict.ranking.ranks[: max(_ROWS_PRINTED // len(self.verdicts), 1)]
+            for audited in (self.of(rank.condition) for rank in leaders):
+                failed = [n for n, line in audited.scorecard.items() if line.status == Mark.FAIL]
+                figure = metric.with_interval(audited.metrics[metric.name])
+                rows.append(
+                    {"Judge": audited.label, metric.title: figure, "Fails": " ".join(failed)}
+                )
         if len(rows) < len(self.conditions):
             lines.append("These are the leaders; to_frame() has every condition and metric.")
         return lines, pd.DataFrame(rows).fillna("")
@@ -191,7 +230,7 @@ def audit(
     thresholds: Thresholds | None = None,
     conditions: Sequence[Condition] | None = None,
 ) -> Audit:
-    """Measure every condition against gold, list its faults and say which to use.
+    """Measure every condition against gold, fill its scorecard and say which to use.
 
     Parameters
     ----------
@@ -209,153 +248,106 @@ def audit(
     >>> import pandas as pd, judgeviz
     >>> gold = [1, 2, 3, 4, 5] * 8
     >>> table = pd.DataFrame({"score": [max(level, 4) for level in gold], "gold": gold})
-    >>> (found,) = judgeviz.audit(judgeviz.read_study(table, scale="1-5")).conditions
-    >>> found.metrics["top_share"].value, [finding.kind for finding in found.findings]
+    >>> (judge,) = judgeviz.audit(judgeviz.read_study(table, scale="1-5")).conditions
+    >>> judge.metrics["top_share"].value, [finding.kind for finding in judge.findings]
     (0.8, ['spike', 'compressed', 'shifted'])
+    >>> judge.scorecard["scale"].message
+    'It gives 4 on 80% of items, where people do so on 20%.'
     """
-    chosen, thresholds = (
-        study.design.conditions if conditions is None else conditions,
-        thresholds or THRESHOLDS,
-    )
-    audited, began = [], time.monotonic()
-    for done, condition in enumerate(chosen):
-        if time.monotonic() - began > _SECONDS_UNREPORTED:
-            step = f"Measuring condition {done + 1:,} of {len(chosen):,}"
-            progress.report(step, done / len(chosen))
-        audited.append(audit_condition(study, condition, seed, thresholds))
-    criteria: dict[str | None, list[Condition]] = {}
-    for condition in filter(study.design.is_plain, chosen):
-        criteria.setdefault(condition.criterion, []).append(condition)
-    verdicts = [_judge(study, tuple(ranked), seed, thresholds) for ranked in criteria.values()]
-    gold = {name: found for name in criteria if (found := summarise_gold(study, name, seed))}
-    return Audit(study, _once_a_judge(audited), verdicts, gold, seed, thresholds)
+    chosen = study.design.conditions if conditions is None else conditions
+    result = Audit(study, chosen, seed, thresholds or THRESHOLDS)
+    for audited in progress.steps(result.conditions, "Measuring condition"):
+        _measured(audited)
+    return result.ranked()
 
 
-@per_study
-def audit_condition(
-    study: Study, condition: Condition, seed: int = 0, thresholds: Thresholds = THRESHOLDS
-) -> ConditionAudit:
-    evidence = gather(study, condition, seed, thresholds.too_few)
-    checks = find_faults(evidence, thresholds) if study.design.is_plain(condition) else []
-    return ConditionAudit(**vars(evidence), checks=checks)
-
-
-def _once_a_judge(audited: list[ConditionAudit]) -> list[ConditionAudit]:
-    """A finding about the judge stays with the condition that shows it most clearly."""
-    cases = [(f.condition, c) for f in audited for c in f.checks if c.kind in ONCE_A_JUDGE]
-    cases.reverse()  # Of two ranges that show it alike, the first keeps it.
-    cases.sort(
-        key=lambda case: (case[1].status == "found", case[1].status == "possible", case[1].severity)
-    )
-    clearest = {(c.judge, c.criterion, check.kind): check for c, check in cases}
-
-    def kept(condition: Condition, check: Finding) -> bool:
-        return clearest.get((condition.judge, condition.criterion, check.kind), check) is check
-
-    return [replace(f, checks=[c for c in f.checks if kept(f.condition, c)]) for f in audited]
-
-
-def unreliable(audited: Iterable[ConditionAudit], thresholds: Thresholds = THRESHOLDS) -> set[str]:
-    """Those whose self alpha is clearly too low, however few the items."""
-    return {a.condition.id for a in audited if a.metrics["self_alpha"].high < thresholds.unreliable}
-
-
-def rank_without_gold(
-    study: Study, audited: Sequence[ConditionAudit], seed: int, thresholds: Thresholds = THRESHOLDS
-) -> Ranking:
-    conditions, barred = [found.condition for found in audited], unreliable(audited, thresholds)
-    return rank(study, conditions, barred, seed, thresholds.too_few, use_gold=False)[0]
-
-
-@per_study
-def notices_on(study: Study) -> list[Notice]:
-    """Those from reading it, and what its decisions and groups call for."""
-    notices = list(study.notices)
-    if study.groups is not None and (groups := study.groups.max(initial=0) + 1) < _FEW_GROUPS:
-        rough = (
-            f"Intervals resample whole groups, and with only {groups} they are rough. If the "
-            "column is a slice and its items are independent, do not map it as group."
-        )
-        notices.append(Notice("few_groups", rough))
-    for criterion in study.criteria:
-        if (gold := study.gold_for(criterion)) and (aside := gold.left_aside):
-            said = (
-                f"The gold of {counted(aside, 'item')} counts in no "
-                f"figure{f' of {criterion}' * bool(criterion)}, "
-                "since they are unlike the rest. The figures are from the random sample."
-            )
-            notices.append(Notice("gold", said))
-    for note, count in study.decisions["note"].value_counts().items():
-        if count:
-            notices.append(Notice("decision_note", f"For {count:,} decisions, {note}."))
-    sampled = {(c.judge, why) for c in study.conditions if (why := c.provenance.sampled_because)}
-    for judge, why in sorted(sampled):
-        said = f"{judge} was sampled and has no stored probabilities, because {why}."
-        notices.append(Notice("sampled", said, judge))
-    for judge in sorted({c.judge for c in study.conditions if c.provenance.own_temperature}):
-        said = f"{judge} takes no temperature but its own, which is recorded as 1."
-        notices.append(Notice("sampled", said, judge))
-    return notices
-
-
-@per_study
-def _judge(
-    study: Study, conditions: tuple[Condition, ...], seed: int, thresholds: Thresholds
-) -> Verdict:
-    audited = [audit_condition(study, condition, seed, thresholds) for condition in conditions]
-    ranking, apart = rank(
-        study, conditions, unreliable(audited, thresholds), seed, thresholds.too_few
-    )
-    first = next(found for found in audited if found.condition == ranking.ranks[0].condition)
-    return give_verdict(study, ranking, apart, first, first.checks, thresholds)
-
-
-def _condition(found: ConditionAudit) -> dict[str, Any]:
-    condition, gold = found.condition, found.gold
+def _described(audited: ConditionAudit) -> dict[str, Any]:
+    condition = audited.condition
     return {
         "id": condition.id,
         "judge": condition.judge,
         "variant": condition.variant,
         "criterion": condition.criterion,
         "scale": str(condition.scale),
-        "kind": kind_of(condition.scale),
+        "kind": audited.kind,
         "scale_inferred": condition.scale_inferred,
         "nominal": not condition.scale.ordered,
         "temperature": condition.temperature,
         "settings": dict(condition.settings),
         "experiment": experiment_of(condition),
-        "items": found.items,
+        "items": audited.items,
+        "runs": audited.runs,
+        "unscored": audited.unscored,
+        "unscored_reasons": audited.reasons,
+        "histogram": audited.histogram,
+        "between_levels": audited.between_levels,
+    }
+
+
+def _measured(audited: ConditionAudit) -> dict[str, Any]:
+    gold, limits = audited.gold, audited.thresholds
+    return {
         "matched": gold.matched if gold else 0,
-        "unmatched": gold.without_gold if gold else found.scored_items,
-        "runs": found.runs,
-        "unscored": found.unscored,
-        "unscored_reasons": found.reasons,
-        "histogram": found.histogram,
-        "between_levels": found.between_levels,
-        "metrics": _estimates(found.metrics),
-        "withheld": found.withheld,
+        "unmatched": gold.without_gold if gold else audited.scored_items,
+        "metrics": _estimates(audited.metrics),
+        "withheld": audited.withheld,
         "floor": gold.floor if gold else {},
         "tvd_by_chance": gold.tvd_by_chance if gold else None,
-        "findings": _messages(found.findings),
-        "possible": _messages(found.possible),
-        "unchecked": [{"kind": check.kind, "needs": check.evidence} for check in found.unchecked],
+        "scorecard": {
+            name.value: {
+                "status": line.status.value,
+                "message": line.message,
+                "advice": line.advice,
+            }
+            for name, line in audited.scorecard.items()
+        },
+        "findings": _messages(audited.findings),
+        "possible": _messages(audited.possible),
+        "unchecked": [{"kind": f.kind.value, "needs": f.evidence} for f in audited.unchecked],
+        "effects": [
+            {"feature": effect.feature.value, "system": effect.of or None}
+            | {"own": effect.own_family, "basis": effect.basis.value}
+            | effect.estimate.to_dict()
+            | {"outcome": OUTCOMES[check_effect(audited.condition, effect, limits).status]}
+            for effect in audited.effects
+        ],
+        "weak_slices": [
+            vars(weak) | {"excess": weak.excess.to_dict()} for weak in audited.weak_slices or []
+        ],
+    }
+
+
+def _slices(audited: ConditionAudit, by: str | None) -> dict[str, Any]:
+    if by is None:
+        return {}
+    rows = metrics_by(audited.study, audited.condition, by, list(METRICS), audited.seed)
+    return {
+        "slices": [
+            {"column": by, "value": row["slice"], "items": row["items"], "matched": row["matched"]}
+            | {"metrics": {name: row[name].to_dict() for name in METRICS}}
+            for row in rows
+        ]
     }
 
 
 def _verdict(verdict: Verdict) -> dict[str, Any]:
-    ranking = verdict.ranking
+    ranking, more = verdict.ranking, verdict.recommendation.more_labels
     return {
         "criterion": verdict.criterion,
         "best": verdict.best,
         "tied": verdict.tied,
         "message": verdict.message,
         "metric": ranking.metric,
+        "heading": verdict_sentences.ranking_heading(ranking),
+        "at_chance": [condition.id for condition in ranking.at_chance],
         "items": ranking.items,
         "runs": ranking.runs,
         "floor": ranking.floor,
         "ceiling": ranking.ceiling.to_dict(),
-        "more_labels": vars(verdict.more_labels) if verdict.more_labels else None,
-        "one_run": ranking.one_run.to_dict(),
+        "more_labels": more
+        and {name: getattr(more, name) for name in ("to_width", "to_part", "unlabelled")}
+        | {"message": verdict.labels_needed},
+        "one_run": verdict.recommendation.one_run.to_dict(),
         "ranking": _ranks(ranking),
         "apart": [{"items": other.items, "ranking": _ranks(other)} for other in verdict.apart],
     }
@@ -370,4 +362,8 @@ def _estimates(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float |
 
 
 def _messages(findings: list[Finding]) -> list[dict[str, str]]:
-    return [{"kind": finding.kind, "message": finding.message} for finding in findings]
+    return [
+        {"kind": finding.kind.value, "message": finding.message}
+        | ({"since": finding.since} if finding.since else {})
+        for finding in findings
+    ]

@@ -8,8 +8,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from judgeviz.analysis.scorecard.ranking import Ranking
+from judgeviz.analysis.scorecard.verdict_sentences import ranking_heading
 from judgeviz.charts import theme
 from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import counted
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.labels import Labels
 from judgeviz.tables import estimate_in, quantity_of
@@ -125,7 +127,8 @@ def ranking_figure(
     marks |= {"one rater": ranking.ceiling.value} if ranking.ceiling.defined else {}
     if not rows:
         return None
-    figure = standings(rows[:most], f"{metric.title}, with its 95% interval", marks)
+    title = f"{ranking_heading(ranking)} on {counted(ranking.items, 'item')}, with its 95% interval"
+    figure = standings(rows[:most], title, marks)
     return figure.update_xaxes(tickformat=".0%" if metric.percent else "~g")
 
 

@@ -13,17 +13,18 @@ from judgeviz.study.scale import Scale
 
 _GAP, _ROW_PIXELS = 0.4, 34
 # What stands in for a metric that the study cannot give.
-_DEFAULTS = (("kurtosis",), ("utilization", "level_use"), ("self_alpha", "gold_alpha"))
+_DEFAULTS = (("kurtosis",), ("utilization", "level_use"), ("self_alpha", "spearman"))
 _DEEPEST_SHADE = 58
 
 
 @dataclass(frozen=True)
 class Cell:
-    """`heat` is the shade's strength, in percent."""
+    """`heat` is the shade's strength, in percent, and `id` is the condition's."""
 
     text: str
     heat: int
     tip: str
+    id: str
 
 
 def heat_grid(
@@ -82,38 +83,36 @@ def heat_grid(
     )
 
 
-def _cell(found: ConditionAudit | None, name: str) -> Cell | None:
-    if found is None:
+def _cell(audited: ConditionAudit | None, name: str) -> Cell | None:
+    if audited is None:
         return None
-    metric, estimate = METRICS[name], found.metrics[name]
-    tip = f"{found.label}: {metric.title} {metric.with_interval(estimate)}"
+    metric, estimate = METRICS[name], audited.metrics[name]
+    tip = f"{audited.label}: {metric.title} {metric.with_interval(estimate)}"
     if not estimate.defined:
-        return Cell("\u2013", _DEEPEST_SHADE * found.constant, tip)
-    heat = round(
-        _DEEPEST_SHADE * np.clip(metric.concern(estimate.value) if metric.concern else 0, 0, 1)
-    )
+        return Cell("\u2013", _DEEPEST_SHADE * audited.scores.constant, tip, audited.condition.id)
+    concern = np.clip(metric.concern(estimate.value) if metric.concern else 0, 0, 1)
     text = f"{estimate.value:z.1f}" if name == "kurtosis" else metric.text(estimate)
-    return Cell(text, heat, tip)
+    return Cell(text, round(_DEEPEST_SHADE * concern), tip, audited.condition.id)
 
 
-def shaded_metrics(audit: Audit) -> list[str]:
-    """Those that the grid can show for this study."""
-    shaded = (name for name, metric in METRICS.items() if metric.concern)
-    return [name for name in shaded if any(f.metrics[name].defined for f in audit.conditions)]
+def grid_metrics(audit: Audit) -> list[str]:
+    """Kurtosis, utilization and self alpha, or what stands in for one that the study lacks."""
 
+    def known(name: str) -> bool:
+        return any(audited.metrics[name].defined for audited in audit.judges)
 
-def usual_metrics(available: Sequence[str]) -> list[str]:
-    return [usable[0] for names in _DEFAULTS if (usable := [n for n in names if n in available])]
+    return [name for names in _DEFAULTS if (name := next(filter(known, names), None))]
 
 
 def grid_rows(audit: Audit) -> dict[str, dict[Scale, ConditionAudit]]:
     """Each plain condition, by the name of its row and then by its scale."""
     study, rows = audit.study, dict[str, dict[Scale, ConditionAudit]]()
-    several = len({found.condition.criterion for found in audit.conditions}) > 1
-    for found in (found for found in audit.conditions if study.design.is_plain(found.condition)):
-        condition = found.condition
-        name = study.labels.across(condition, "scale") + f": {condition.criterion}" * several
-        rows.setdefault(name, {})[condition.scale] = found
+    several = len({audited.condition.criterion for audited in audit.judges}) > 1
+    for audited in audit.judges:
+        condition = audited.condition
+        name = study.labels.across(condition, "scale")
+        name = f"{name}: {condition.criterion}" if several else name
+        rows.setdefault(name, {})[condition.scale] = audited
     return rows
 
 

@@ -13,7 +13,7 @@ from judgeviz.analysis.distributions import confusion, distribution
 from judgeviz.analysis.subjects import NEEDS, Topic, subjects
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.forest import forest, ranking_figure
-from judgeviz.charts.heat import grid_cells, grid_rows, heat_grid, shaded_metrics, usual_metrics
+from judgeviz.charts.heat import grid_cells, grid_metrics, grid_rows, heat_grid
 from judgeviz.charts.histograms import arrange, small_multiples
 from judgeviz.charts.pictures import TITLES, picture
 from judgeviz.charts.theme import JUDGE_COLOURS, judge_colours, literal
@@ -122,7 +122,7 @@ def grid_chart(audit: Audit, metrics: Sequence[str] | None = None) -> go.Figure:
     >>> study = judgeviz.read_study(pd.DataFrame({"score": [2, 4, 5], "gold": [1, 3, 5]}))
     >>> judgeviz.charts.grid_chart(judgeviz.audit(study), ["spearman"]).write_html("grid.html")
     """
-    names, rows = metrics or usual_metrics(shaded_metrics(audit)), grid_rows(audit)
+    names, rows = metrics or grid_metrics(audit), grid_rows(audit)
     if not (names and rows) or not set(names) <= set(METRICS):
         raise InputError(f"The grid needs scores, and metrics from: {', '.join(METRICS)}.")
     scales = list(dict.fromkeys(scale for row in rows.values() for scale in row))

@@ -51,6 +51,9 @@ class Quantity:
         return f"{text} ({interval})" if interval else text
 
 
+PERCENT = Quantity("", percent=True)
+
+
 @dataclass(frozen=True)
 class Pooling:
     """How a correlation spans folds whose recipes put scores in different places: each recipe's
@@ -157,6 +160,12 @@ class Metric(Quantity):
         question = _Question(self, sample.inputs(self.over), items)
         return _draws(question) if sample.resampling.resamples else question.draws()
 
+    def rank_draws(self, sample: Sample, items: Bools) -> Draws:
+        """As `draws`, but a judge that gives only one score has no rank, whatever its figure."""
+        if sample.scores.on(sample.items(self.over)).constant:
+            return sample.resampling(items).undefined()
+        return self.draws(sample, items)
+
     def difference(self, first: Sample, second: Sample) -> Estimate:
         """The first less the second, paired."""
         items = first.items(self.over) | second.items(self.over)
@@ -224,8 +233,8 @@ class _Question:
 
 
 def _minority(ratings: Ratings) -> float:
-    """How many items have another vote than the commonest."""
-    votes = ratings.votes()
+    """How many questions have another vote than the commonest. A pair's orders are two."""
+    votes = ratings.by_question().votes()
     shares = np.bincount(votes.level, votes.share, minlength=1)
     return round(float(shares.sum() - shares.max()), 9)
 

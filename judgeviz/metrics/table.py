@@ -1,8 +1,7 @@
 """Every metric: its formula, range, better direction, label and help.
 
 An entry here is all that a new metric needs. JSON, `--require` and the report then have it. With
-`shown_for`, so do the ranking, the terminal and Compare; with a `concern`, the Overview's grid; and
-with a `goal`, the tuner.
+`shown_for`, so do the ranking, the terminal and Compare; and with a `goal`, the tuner.
 """
 
 from collections.abc import Callable, Iterable

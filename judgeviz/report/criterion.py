@@ -12,10 +12,12 @@ from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.compare.sentences import time_story
 from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.diagnosis import Diagnosis
-from judgeviz.analysis.errors.faults import threshold_for
-from judgeviz.analysis.errors.summary import effects_table, flagged, how_held, summary
-from judgeviz.analysis.scorecard.checklist import Checklist, ranked_rows, table_metrics
-from judgeviz.analysis.scorecard.verdict import Verdict
+from judgeviz.analysis.errors.checks import threshold_for
+from judgeviz.analysis.errors.sentences import method
+from judgeviz.analysis.scorecard.checks import of_effects, of_slices
+from judgeviz.analysis.scorecard.rows import RankingTable
+from judgeviz.analysis.scorecard.sentences import errors_summary
+from judgeviz.analysis.scorecard.verdict_sentences import Verdict
 from judgeviz.analysis.subjects import subjects
 from judgeviz.analysis.systems.ranking import fullest_first, leaderboard
 from judgeviz.charts.confusion import confusion_matrix
@@ -43,11 +45,14 @@ _MOST_ITEMS = 20
 class CriterionSection:
     def __init__(self, audit: Audit, verdict: Verdict) -> None:
         self.audit, self.verdict, self.labels = audit, verdict, audit.study.labels
-        self.rows = ranked_rows(audit, verdict)
-        self.checks = Checklist([row.found for row in self.rows])
+        self._table, self.leader = (
+            RankingTable(audit, verdict),
+            audit.of(verdict.recommendation.leader),
+        )
+        self.rows = self._table.rows
         self._metric = METRICS[verdict.ranking.metric]
         self._colours = judge_colours(audit.study.conditions)
-        self._leader = distributions.distribution(audit.study, self.rows[0].found.condition)
+        self._leader = distributions.distribution(audit.study, self.leader.condition)
 
     def charts(self) -> list[ChartExhibit]:
         return [
@@ -61,21 +66,22 @@ class CriterionSection:
 
     def ranking_table(self, exact: pd.DataFrame) -> TableExhibit:
         """`exact` is the audit's frame, by condition id."""
-        names = table_metrics(self.rows, self.verdict.ranking.metric)
+        names = self._table.columns(self.rows)
         frame = pd.DataFrame(
-            {
-                "#": "=" if row.tied and row.place != 1 else str(row.place or ""),
-                "Condition": self.labels.within_criterion(row.found.condition),
-                self._metric.title: f"{_stacked(self._metric, row.estimate)} {row.apart}".strip(),
-            }
-            | {METRICS[n].title: _stacked(METRICS[n], row.found.metrics[n]) for n in names}
+            {"#": row.place, "Judge": self.labels.within_criterion(row.audited.condition)}
+            | (
+                {heading: f"{_stacked(self._metric, row.estimate)} {row.note}".strip()}
+                if (heading := self._table.heading)
+                else {}
+            )
+            | {METRICS[n].title: _stacked(METRICS[n], row.audited.metrics[n]) for n in names}
             for row in self.rows
         )
         note = (
             f"{self.verdict.basis} The other columns, and the CSV with every metric, use all of "
             "each condition's items and runs. = is indistinguishable from the first."
         )
-        ids = [row.found.condition.id for row in self.rows]
+        ids = [row.audited.condition.id for row in self.rows]
         return TableExhibit(self._titled("Ranking"), note, frame, exact.loc[ids].reset_index())
 
     def item_table(self) -> TableExhibit:
@@ -86,7 +92,7 @@ class CriterionSection:
         by_distance = leader.matched and leader.condition.scale.ordered
         title = "Items furthest from gold" if by_distance else "The first items"
         frame = distributions.item_table(study, leader.condition, items[:_MOST_ITEMS])
-        return TableExhibit(self._titled(title), f"As scored by {self.rows[0].found.label}.", frame)
+        return TableExhibit(self._titled(title), f"As scored by {self.leader.label}.", frame)
 
     def _ranking_figure(self) -> Iterator[ChartExhibit]:
         if figure := ranking_figure(self.verdict.ranking, self.labels, self._colours, _MOST_RANKED):
@@ -98,7 +104,7 @@ class CriterionSection:
 
     def _histograms(self) -> Iterator[ChartExhibit]:
         study = self.audit.study
-        best = {row.found.condition for row in self.rows[:_MOST_HISTOGRAMS]}
+        best = {row.audited.condition for row in self.rows[:_MOST_HISTOGRAMS]}
         ordered = in_reading_order([c for c in study.design.conditions if c in best])
         shown = [distributions.distribution(study, c) for c in ordered]
         note = "Bars are the judge's decisions."
@@ -117,31 +123,31 @@ class CriterionSection:
         leader = self._leader
         if leader.matched and (table := distributions.confusion(leader.matched)):
             yield ChartExhibit(
-                f"{self.rows[0].found.label} against gold",
+                f"{self.leader.label} against gold",
                 "Each item counts once, by the vote of its runs and of its raters.",
                 confusion_matrix(table, self._colours[leader.condition.judge], 400),
             )
 
     def _errors(self) -> Iterator[ChartExhibit]:
-        found, limits = self.rows[0].found, self.audit.thresholds
-        condition, said = found.condition, " ".join(summary(found, limits, found.label))
+        found, limits = self.leader, self.audit.thresholds
+        condition, said = found.condition, " ".join(errors_summary(found, found.label))
         kind, colour = kind_of(condition.scale), self._colours[condition.judge]
         if found.effects:
-            table = effects_table(found, limits, found.effects)
-            figure = effects_figure(table, kind, threshold_for(condition, limits), colour)
-            note = f"{said} {how_held(found.effects)}"
+            checks = of_effects(found, found.effects)
+            figure = effects_figure(checks, kind, threshold_for(condition, limits), colour)
+            note = f"{said} {method(found.effects)}"
             yield ChartExhibit(f"What sways {found.label}", note, figure)
         if worst := found.weak_slices:
-            figure = slices_figure(worst, flagged(found, limits), kind, colour)
+            figure = slices_figure(worst, of_slices(found), kind, colour)
             note = "Filled marks are findings. Some slice is always the worst by luck."
             yield ChartExhibit(f"The worst slices of {found.label}", note, figure)
 
     def _decisions(self) -> Iterator[ChartExhibit]:
-        study, found = self.audit.study, self.rows[0].found
+        study, found = self.audit.study, self.leader
         condition, colour = found.condition, self._colours[found.condition.judge]
         # A study with too many systems, or too little gold, still gets the rest of its report.
         with suppress(InputError):
-            for fullest in fullest_first(study, [row.found.condition for row in self.rows])[:1]:
+            for fullest in fullest_first(study, [row.audited.condition for row in self.rows])[:1]:
                 board = leaderboard(study, fullest)
                 title = f"{board.measure.title}, by {study.labels.full(fullest)}"
                 figure = leaderboard_figure(board, self._colours[fullest.judge])
@@ -157,7 +163,7 @@ class CriterionSection:
             yield ChartExhibit(self._titled(f"{self._metric.title} against price"), note, priced)
 
     def _pictures(self) -> Iterator[ChartExhibit]:
-        conditions = tuple(row.found.condition for row in self.rows)
+        conditions = tuple(row.audited.condition for row in self.rows)
         diagnosis = Diagnosis(self.audit.study, conditions, self.audit.seed, self.audit.thresholds)
         for topic, title in TITLES.items():
             for name, subject in list(subjects(diagnosis, topic).items())[:1]:

@@ -10,7 +10,6 @@ from plotly.offline import get_plotlyjs
 
 from judgeviz import __version__
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.scorecard.findings import KINDS
 from judgeviz.analysis.summary import condition_table
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
@@ -38,7 +37,7 @@ def html_report(
     """`gate` has each requirement's failures."""
     study = audit.study
     criteria = [CriterionSection(audit, verdict) for verdict in audit.verdicts]
-    listed = [row.found.condition for criterion in criteria for row in criterion.rows]
+    listed = [row.audited.condition for criterion in criteria for row in criterion.rows]
     tables = []
     if criteria:
         exact = audit.to_frame().set_index("id")
@@ -52,7 +51,6 @@ def html_report(
         facts=_facts(audit),
         gate=gate or {},
         criteria=criteria,
-        titles=KINDS,
         warnings=audit.warnings,
         conclusions=review.conclusions,
         recipe=review.conclusions and _base64(review.conclusions[-1].recipe.encode()),

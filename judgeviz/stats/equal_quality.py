@@ -11,7 +11,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from judgeviz.arrays import Floats, Ints, totals
-from judgeviz.stats.resampling import CONFIDENCE, Draws, Resampler, ratio
+from judgeviz.stats.multiple_tests import z_needed
+from judgeviz.stats.resampling import Draws, Resampler, ratio
 
 LEAST_RATED_TWICE = 20
 _LEAST_FOR_AN_OFFSET, _OFFSET_ROUNDS = 5, 10
@@ -60,7 +61,9 @@ def fit_at_equal_quality(
     """The first slope is gold's, and the others are the features'."""
     twice, noise = ~np.isnan(quality.variance), None
     if twice.sum() >= LEAST_RATED_TWICE:
-        noise = r.mean(item[twice], quality.variance[twice]) * r.mean(item, 1 / quality.raters)
+        variances, share = quality.variance[twice], r.mean(item, 1 / quality.raters)
+        error = float(variances.std() / np.sqrt(len(variances)) * share[0])
+        noise = r.mean(item[twice], variances) * share, error
     return fit_within(item, score, np.c_[quality.mean, features], stratum, r, noise)
 
 
@@ -70,10 +73,13 @@ def fit_within(
     columns: Floats,
     stratum: Ints,
     resampler: Resampler,
-    noise: Draws | None = None,
+    noise: tuple[Draws, float] | None = None,
 ) -> Fit:
-    """Least squares with an intercept for each stratum. `noise` is the error variance of the first
-    column, and is left aside where it accounts for about all of that column."""
+    """Least squares with an intercept for each stratum.
+
+    `noise` is the error variance of the first column, and its standard error. It is allowed for
+    only where that column clearly varies by more than its noise.
+    """
     terms = np.c_[outcome, columns].T
     terms, size = terms - terms.mean(axis=1, keepdims=True), len(terms)
     members = [stratum == code for code in range(stratum.max() + 1)]
@@ -86,11 +92,11 @@ def fit_within(
         scatter[:, a, b] = scatter[:, b, a] = scatter[:, a, b] + product
     inputs, instrumented = scatter[:, 1:, 1:] + 1e-9 * np.eye(size - 1), False
     if noise is not None:
-        corrected = inputs.copy()
-        corrected[:, 0, 0] -= np.nan_to_num(noise) * (total - len(members))
-        sound = np.linalg.det(corrected) > 0
-        if instrumented := bool(sound[0] and sound.mean() > (1 + CONFIDENCE) / 2):
-            inputs = corrected
+        freedom = np.maximum(total - len(members), 1)
+        spread = 1 / np.linalg.inv(inputs[0])[0, 0] / freedom[0]
+        error = np.hypot(spread * np.sqrt(2 / freedom[0]), noise[1])
+        if instrumented := bool(spread - noise[0][0] > z_needed(1) * error):
+            inputs[:, 0, 0] -= np.nan_to_num(noise[0]) * freedom
     slopes = np.linalg.solve(inputs, scatter[:, 1:, :1])[..., 0].T
     left = sums[:, 0] - (sums[:, 1:] * slopes).sum(axis=1)
     strata = ratio(left, counts) - ratio(left.sum(axis=0) - left, total - counts)

@@ -21,13 +21,18 @@ def p_value(estimate: Estimate, threshold: float = 0.0) -> float:
     if not estimate.has_interval:
         return math.nan
     size = estimate.magnitude()
-    error = max(size.value - size.low, 1e-12) / NormalDist().inv_cdf(1 - LEVEL / 2)
+    error = max(size.value - size.low, 1e-12) / z_needed(1)
     return p_of_z((size.value - threshold) / error)
 
 
 def p_of_z(z: float) -> float:
     """The two-sided p of a figure that lies `z` standard errors past its null value."""
     return min(math.erfc(z / math.sqrt(2)), 1.0)
+
+
+def z_needed(tests: int) -> float:
+    """How many standard errors one of so many tests must lie from its null value, to hold."""
+    return NormalDist().inv_cdf(1 - LEVEL / 2 / tests)
 
 
 def bonferroni(p: float, tests: int, level: float = LEVEL) -> bool:

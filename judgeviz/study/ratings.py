@@ -147,6 +147,12 @@ class Ratings:
         coders = self.capped_coders()
         return [self.keep(coders == coder) for coder in np.sort(pd.unique(coders))]
 
+    def by_question(self) -> "Ratings":
+        """The same scores, with each question as an item of its own."""
+        if self.order is None:
+            return self
+        return Ratings(self.scale, 2 * self.study_size, self.question, self.coder, self.value)
+
     def by_order(self) -> list[Self]:
         """The scores with a shown first and those with b, or nothing if it was asked one way."""
         return [] if self.order is None else [self.keep(self.order == side) for side in (0, 1)]

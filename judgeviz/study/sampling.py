@@ -56,17 +56,19 @@ def random_start(order: Ints, rated: Bools) -> Bools | None:
 
 
 def unlike_the_rest(
-    rated: Bools, judges: Sequence[Ratings], groups: Ints | None, tests: int
+    rated: Bools, judges: Sequence[Ratings], groups: Ints | None, criteria: int
 ) -> bool:
-    """Whether the rated items differ from the others in the judges' mean score, in how much they
-    disagree, or in any one's score. `tests` counts those of all the study's criteria."""
+    """Whether the rated items differ from the rest in the judges' mean score or their disagreement.
+
+    Both are tested on each of the study's `criteria`, and the level holds over all of those tests.
+    """
     judges = [scores for scores in judges if len(scores)]
     if rated.all() or not judges:
         return False
     # A rerun on the labelled items alone says nothing of the others.
     most = max(scores.covered.sum() for scores in judges)
     judges = [scores for scores in judges if 2 * scores.covered.sum() > most]
-    size, features = len(rated), []
+    size = len(rated)
     count, total, squares = np.zeros((3, size))
     for scores in judges:
         place = scores.scale.position(scores.value)
@@ -74,11 +76,10 @@ def unlike_the_rest(
         count += scores.counts
         total += totals(scores.item, place, size)
         squares += totals(scores.item, place**2, size)
-        features.append(scores.means)
     count[count == 0] = np.nan
     spread = np.sqrt((squares / count - (total / count) ** 2).clip(0)).round(6)
-    p_values = (_p_alike(values, rated, groups) for values in (*features, total / count, spread))
-    return any(bonferroni(p, tests, _LEVEL) for p in p_values)
+    p_values = (_p_alike(values, rated, groups) for values in (total / count, spread))
+    return any(bonferroni(p, 2 * criteria, _LEVEL) for p in p_values)
 
 
 def _p_alike(values: Floats, rated: Bools, groups: Ints | None) -> float:

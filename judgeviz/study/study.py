@@ -299,9 +299,7 @@ class Study:
         )
         gold = Gold.of(ratings, settlements, bool(flagged(rows, "averaged").any()))
         judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
-        # Each condition's scores are tested, and each criterion's mean score and disagreement.
-        tests = len(self.design.plain) + 2 * len(self.criteria)
-        if not unlike_the_rest(gold.covered, judges, self.groups, tests):
+        if not unlike_the_rest(gold.covered, judges, self.groups, len(self.criteria)):
             return gold
         order = self.labelling_order()
         order = order[np.any([scores.covered for scores in judges], axis=0)[order]]

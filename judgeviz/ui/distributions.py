@@ -7,35 +7,24 @@ import pandas as pd
 import streamlit as st
 
 from judgeviz.analysis import distributions as tables
-from judgeviz.analysis.audit import audit_condition
-from judgeviz.analysis.distributions import Distribution, distribution, item_table
-from judgeviz.analysis.errors.summary import error_rates
+from judgeviz.analysis.audit import ConditionAudit
+from judgeviz.analysis.distributions import Distribution, distribution_of, item_table
+from judgeviz.analysis.scorecard.sentences import agreement, people, why_withheld
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
-from judgeviz.metrics.table import METRICS, shown_metrics
+from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import is_short
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.slices import slicings
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
-from judgeviz.ui.overview import metric_tiles
 from judgeviz.ui.rerun.form import start_from
 from judgeviz.ui.view import View
 
 _ROWS_A_PAGE, _MOST_APART = 36, 6
 _CLOSE_UP_HEIGHT = 380
-_SHAPE_METRICS = (
-    "kurtosis",
-    "top_share",
-    "effective_levels",
-    "utilization",
-    "tvd",
-    "bias",
-    "level_mass",
-)
-
 _ITEMS_A_PAGE = 15
 
 
@@ -80,32 +69,19 @@ def choose_grid(view: View) -> bool:
 
 
 def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
-    sliced = f"On {html.counted(len(view.study.items), 'item')} of this slice. " * (
-        len(view.study.items) < len(view.whole.items)
-    )
     if (spike := tables.sharpest_spike(shown)) is None:
-        html.lead("There are no scores to show.", sliced)
+        html.lead("There are no scores to show.")
         return
     spiked, level = spike
-    share, gold = spiked.shares[level], spiked.gold_shares
-    against = "." if gold is None else f", where gold has {gold[level]:.0%}."
-    if spiked.matched and spiked.matched.without_gold:
-        rated = len(spiked.matched.items)
-        sliced = (
-            f"On the {rated:,} of its {rated + spiked.matched.without_gold:,} scored items that "
-            "have gold. "
-        )
-    which = (
-        f"Of {'its' if len(shown) == 1 else 'all these'} levels, this one stands furthest above "
-    )
-    name = view.label(spiked.condition)
+    name, gold, raters = view.label(spiked.condition), spiked.gold_shares, people(view.study)
+    headline = f'{name} gives "{spiked.names[level]}" {spiked.shares[level]:.0%} of the time'
+    items = html.counted(int(spiked.scores.covered.sum()), "item")
+    note = f"That is on {items}, and no bar below stands out more."
+    if gold is not None:
+        headline += f", where {raters} do so {gold[level]:.0%} of the time"
     if kind_of(spiked.condition.scale) not in SHAPED:
-        rates = error_rates(audit_condition(view.study, spiked.condition))
-        sliced += f"It {rates}. " * bool(rates)
-    html.lead(
-        f'{name} puts {share:.0%} of its decisions on "{spiked.names[level]}"{against}',
-        sliced + which + ("an even spread." if gold is None else "gold."),
-    )
+        note += f" {agreement(ConditionAudit(view.study, spiked.condition))}"
+    html.lead(f"{headline}.", note)
 
 
 def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
@@ -120,42 +96,42 @@ def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
     _show_panels(view, panels, "Each condition's decisions by level")
 
 
-def show_side_by_side(view: View, values: Mapping[str, Bools], on_grid: bool) -> None:
+def show_side_by_side(
+    view: View, values: Mapping[str, Bools], on_grid: bool, with_gold: bool
+) -> None:
     """A long scale goes on the grid, where gold's share of a bar is large enough to see."""
     names = html.one_page(list(values), _MOST_APART, "values")
-    conditions = html.one_page(view.conditions, _ROWS_A_PAGE // len(names), "histograms")
-    panels = [
-        Panel(
-            distribution(view.study, c, values[name], on_grid or not is_short(c.scale)),
-            row,
-            column,
-            view.label(c),
-            len(names),
-            f"{name} ({(view.study.scores(c).covered & values[name]).sum():,})",
-        )
-        for row, c in enumerate(conditions)
-        for column, name in enumerate(names)
-    ]
-    _show_panels(view, panels, "Each condition's decisions by level, for each value")
+    conditions, panels = (
+        html.one_page(view.conditions, _ROWS_A_PAGE // len(names), "histograms"),
+        [],
+    )
+    for row, c in enumerate(conditions):
+        gold, coarse = view.study.gold_for(c.criterion), on_grid or not is_short(c.scale)
+        for column, name in enumerate(names):
+            scores = view.study.scores(c).on(values[name])
+            shown = distribution_of(c, scores, gold if with_gold else None, coarse)
+            corner = f"{name} ({shown.scores.covered.sum():,})"
+            panels.append(Panel(shown, row, column, view.label(c), len(names), corner))
+    _show_panels(view, panels, "Each judge's scores by level, for each value")
 
 
 def _show_panels(view: View, panels: Sequence[Panel], title: str) -> None:
     shown = [panel.distribution for panel in panels]
     with_gold = any(histogram.gold_counts is not None for histogram in shown)
-    gold = f"{view.gold_name} on the same items, placed on each judge's scale." * with_gold
-    rounded = max(histogram.rounded for histogram in shown)
-    between = f" Up to {rounded:.0%} lie between levels, and are drawn at the nearest." * (
-        rounded > 0
-    )
+    gold = f"{view.gold_name} on the same items, placed on each judge's scale." if with_gold else ""
+    items = html.counted(max(int(histogram.scores.covered.sum()) for histogram in shown), "item")
+    said = [f"Bars are each judge's scores on up to {items}. Click one to read its items."]
+    if rounded := max(histogram.rounded for histogram in shown):
+        said.append(f"Up to {rounded:.0%} lie between levels, and are drawn at the nearest.")
     if any(histogram.matched and histogram.matched.without_gold for histogram in shown):
-        between += " Items without gold are left out, so that both sides are of the same items."
-    html.caption(f"Bars are the judge's decisions. Click one to read its items.{between}", gold)
+        said.append("Items without labels are left out, so that both sides show the same items.")
+    html.caption(" ".join(said), gold)
     if point := plots.selectable_chart(small_multiples(panels, view.colours), title, "histograms"):
         _show_bar(view, shown[point[0]], point[1])
 
 
 def show_close_up(view: View, shown: Sequence[Distribution]) -> None:
-    html.section("One condition up close")
+    html.section("One judge up close")
     # In the study's order, since the best first would have every condition measured.
     offered = {view.label(histogram.condition): histogram for histogram in shown}
     histogram = choose("Condition", offered, "condition", width=400)
@@ -199,18 +175,17 @@ def _offer_items(view: View, histogram: Distribution) -> None:
 
 
 def _show_figures(view: View, condition: Condition) -> None:
-    found, shaped = audit_condition(view.study, condition), kind_of(condition.scale) in SHAPED
-    names = _SHAPE_METRICS if shaped else (*shown_metrics(condition.scale), "level_mass")
-    html.tiles(metric_tiles(found, [name for name in names if found.metrics[name].defined]))
-    for name in (name for name in names if name in found.withheld):
-        html.caption(f"{METRICS[name].title} has no interval, since {found.withheld[name]}.")
-    if gold := found.gold:
-        html.caption(
-            f"Sampling alone would give a TVD of {METRICS['tvd'].number(gold.tvd_by_chance)}. "
-            * shaped
-            + f"Matched with gold: {html.counted(gold.matched, 'item')}; without gold: "
-            f"{gold.without_gold:,}; with gold and no score: {gold.not_judged:,}."
-        )
+    audited = ConditionAudit(view.study, condition)
+    names = [*shown_metrics(condition.scale), *(["tvd"] if audited.kind in SHAPED else [])]
+    names = without_stand_ins(name for name in names if audited.metrics[name].defined)
+    html.tiles([html.Tile.of_metric(name, audited.metrics[name]) for name in names])
+    for name in names:
+        if short := audited.shortfall(name):
+            html.caption(f"{METRICS[name].title} has no interval, because {why_withheld(short)}.")
+    if (gold := audited.gold) and "tvd" in names:
+        by_chance = METRICS["tvd"].number(gold.tvd_by_chance)
+        items = html.counted(gold.matched, "labelled item")
+        html.caption(f"On {items}, luck alone would give a TVD of {by_chance}.")
 
 
 def _show_confusion(view: View, histogram: Distribution) -> None:
@@ -225,7 +200,8 @@ def _show_confusion(view: View, histogram: Distribution) -> None:
     point = plots.selectable_chart(
         figure, f"Items by the level of {view.label(histogram.condition)}, and gold's", "confusion"
     )
-    html.caption("Each item counts once, by the vote of its runs and of its raters. Click a cell.")
+    items = html.counted(len(table.matched.items), "item")
+    html.caption(f"Each of {items} counts once, and a tie is shared between cells. Click a cell.")
     if point:
         gold, judge = point
         what = (

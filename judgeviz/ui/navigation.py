@@ -125,6 +125,11 @@ def keep_choices_for(study: str, blank: Mapping[str, object]) -> None:
         state.update({key: value for key, value in blank.items() if state.get(key)})
 
 
+def set_choice(key: str, option: str) -> None:
+    """Move a box that `choose` draws, as if the analyst had."""
+    st.session_state[key] = st.session_state[_CHOICES][1][key] = option
+
+
 def choose(label: str, offered: Mapping[str, Option], key: str, **look: Any) -> Option:
     """The first option is the default, and the URL leaves it out. So when another option comes
     first, a box that was never changed moves to it, as it would for whoever opens the link."""

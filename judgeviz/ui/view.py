@@ -5,9 +5,9 @@ from functools import cached_property
 
 import streamlit as st
 
-from judgeviz.analysis.audit import Audit, audit
+from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.diagnosis import Diagnosis
-from judgeviz.analysis.systems.ranking import has_systems
+from judgeviz.analysis.systems.contest import has_systems
 from judgeviz.charts.theme import judge_colours
 from judgeviz.errors import InputError
 from judgeviz.judges.choices import has_text
@@ -78,7 +78,7 @@ class View:
 
     def audit(self) -> Audit:
         with progress_bar():
-            return audit(self.study, conditions=self.conditions)
+            return Audit(self.study, self.conditions).ranked()
 
 
 def open_page(needs_conditions: bool = True) -> View:
@@ -110,7 +110,7 @@ def choose_view() -> None:
     keep_choices_for(
         # Saving a study changes its label, and two studies may have one name.
         " ".join([study.name, *(batch.id for batch in study.batches[:1])]),
-        {key: [] for key in (*_FILTERS, *{"grid"} & {*st.query_params})} | narrowing.BLANK,
+        {key: [] for key in _FILTERS} | narrowing.BLANK,
     )
     with st.sidebar:
         filters, shown = st.container(), narrowing.narrowed(study)

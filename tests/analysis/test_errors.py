@@ -11,8 +11,9 @@ from statsmodels.stats.proportion import proportion_confint
 from typer.testing import CliRunner
 
 import judgeviz
-from judgeviz.analysis.errors.items import against_every_judge, read_items
-from judgeviz.analysis.errors.sway import sway_of
+from judgeviz.analysis.errors.items import against_every_judge
+from judgeviz.analysis.errors.reader import read_items
+from judgeviz.analysis.errors.score_effects import fit_effects
 from judgeviz.cli.main import _app
 from judgeviz.mitigate.recipe import recipes_as_json
 from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality
@@ -61,8 +62,8 @@ def test_llmbar_has_its_published_figures(llmbar, judge, expected):
     found = vanilla(llmbar, judge)
     one = judgeviz.audit(llmbar.study, conditions=[found.condition])
     by_subset = one.by("subset").set_index("slice")["accuracy"]
-    sway = sway_of(llmbar.study, found.condition)
-    longer, shorter = sway.contrast(sway.effects[0]).groups.values()
+    sway = fit_effects(llmbar.study, found.condition)
+    longer, shorter = sway.by_group(sway.effects[0]).groups.values()
     figures = found.metrics["accuracy"].value, by_subset["Natural"], by_subset["Neighbor"]
     figures += found.metrics["first_shown"].value, longer.value, shorter.value
 

@@ -14,7 +14,7 @@ from tests.support.few_labels import rare_mean_holds, study_of, thirty_judges
 
 
 def failures(audit, text):
-    return list(gate.failures(Requirement.parse(text), audit))
+    return list(gate.unmet(Requirement.parse(text), audit.judges))
 
 
 def flagged_gold(also=()):
@@ -43,7 +43,7 @@ def test_a_random_sheet_mends_picked_gold():
     study = flagged_gold(also=blind_sheet(flagged_gold(), 200)["item"])
     audit = judgeviz.audit(study)
     assert audit.verdicts[0].best.startswith("good")
-    assert any("counts in no figure" in warning for warning in audit.warnings)
+    assert any("are left out, because" in warning for warning in audit.warnings)
     means = judgeviz.corrected_mean(study)
     assert ((means["corrected_mean_low"] < 0.1) & (means["corrected_mean_high"] > 0.1)).all()
 
@@ -89,7 +89,7 @@ def test_skipping_the_hardest_items_neither_wins_nor_moves_the_mean():
     )
     (verdict,) = judgeviz.audit(study).verdicts
     assert verdict.best.startswith("steady")
-    assert "count at chance" in verdict.basis
+    assert "count as guesses" in verdict.basis
     mean = judgeviz.corrected_mean(study).iloc[0]
     assert mean["items"] == 1500
     assert mean["corrected_mean_low"] < gold.mean() < mean["corrected_mean_high"]
@@ -105,7 +105,7 @@ def test_verdicts_are_not_ranked_without_gold():
     judges = {"real": 1.0 * (random.random(100) < 0.9), "coin": 1.0 * (random.random(100) < 0.5)}
     (verdict,) = judgeviz.audit(study_of(judges, np.full(100, np.nan), "0-1")).verdicts
     assert (verdict.best, verdict.ranking.in_order) == (None, False)
-    assert verdict.more_labels.message.startswith("Label about 50 items")
+    assert verdict.labels_needed.startswith("Label about 50 items")
 
 
 def test_averaged_gold_cannot_clear_a_narrow_judge():

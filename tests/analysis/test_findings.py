@@ -159,11 +159,12 @@ def test_checks_that_could_not_run_say_what_they_need():
     found = audited(GOLD, gold=None)
     needs = {check.kind: check.evidence for check in found.unchecked}
     assert set(needs) == {
+        "drifted",
         *("uninformative", "unreliable", "compressed", "range_sensitive", "shifted"),
         *("slot_preference", "surface_sensitive", "deaf_to_noise"),
         *("length_bias", "format_bias", "system_bias", "self_preference", "weak_slice"),
     }
-    assert "gold" in needs["compressed"]
+    assert "labels" in needs["compressed"]
 
 
 def test_without_gold_a_spike_needs_five_levels():
@@ -180,7 +181,7 @@ def test_thresholds_can_be_set():
 def test_a_shift_is_called_fixable_only_where_the_order_holds():
     ordered, jumbled = (audited(np.maximum(scores, 4)).findings[-1] for scores in (GOLD, NOISE[0]))
     assert (ordered.kind, jumbled.kind) == ("shifted", "shifted")
-    assert "can be fixed" in ordered.message
+    assert "Shift its scores" in ordered.message
     assert "ranks poorly" in jumbled.message
 
 
@@ -198,7 +199,7 @@ def test_a_judge_that_keeps_its_numerals_on_another_range_is_range_sensitive():
         return audit(read_study(pd.DataFrame(rows))).conditions[0]
 
     assert kinds(on_ranges(lambda level: level).findings) == ["range_sensitive"]
-    assert on_ranges(lambda level: level).range_shift.shift.value == pytest.approx(0.25)
+    assert "25% of the scale higher" in on_ranges(lambda level: level).findings[0].message
     assert kinds(on_ranges(lambda level: 2 * level).findings) == []
 
 

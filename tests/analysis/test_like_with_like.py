@@ -13,7 +13,6 @@ from judgeviz.analysis.ranges.alignment import twin_differences
 from judgeviz.analysis.ranges.orders import pair_orders
 from judgeviz.analysis.ranges.sentences import of_pair_orders, of_positions, of_twins
 from judgeviz.analysis.ranges.shifts import positions
-from judgeviz.analysis.scorecard.checklist import Checklist
 from judgeviz.analysis.subjects import subjects
 from judgeviz.charts.pictures import TITLES, harmless_picture, picture, response_picture
 from judgeviz.mitigate.one_fix import judge_fix, try_plan
@@ -297,13 +296,18 @@ def test_on_25_items_a_coin_flip_does_not_win_and_nothing_is_ruled_out():
     ].to_dict() == {"steady": "no", "dice": "yes"}
     found = audit(study)
     assert [f.kind for f in found.conditions[0].possible] == ["unreliable"]
-    assert Checklist(found.conditions).passed == ["gives only one score"]
+    assert "pass" not in [
+        line.status for each in found.conditions for line in each.scorecard.values()
+    ]
 
 
-def test_on_20_items_the_verdict_says_that_little_probability_is_on_the_scale():
+def test_on_20_items_the_audit_says_that_little_probability_is_on_the_scale():
     table = weighed("m", 1, 3 * np.eye(5)[GOLD - 1]).head(20)
     table[table.filter(like="logprob").columns] += np.log(0.07)
-    assert "puts only 7% of its probability" in audit(read_study(table)).verdicts[0].detail
+    assert (
+        "puts only 7% of its probability"
+        in audit(read_study(table)).conditions[0].possible[0].message
+    )
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 
 from judgeviz import audit, compare_studies, diagnose, read_study
 from judgeviz.analysis.errors.items import wrong_items
-from judgeviz.analysis.errors.sway import sway_of
+from judgeviz.analysis.errors.score_effects import fit_effects
 from judgeviz.charts.pictures import picture
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
@@ -77,7 +77,7 @@ def test_a_taste_for_a_slot_is_found_in_one_order(order, slot):
     )
     found, fair = audit(read_study(pd.concat(tables))).conditions
     (said,) = (f.message for f in found.findings if f.kind == "slot_preference")
-    assert f"favours the {slot} response" in said
+    assert f"favours the answer shown {slot}" in said
     assert "an extra 20% of its decisions" in said
     assert "slot_preference" not in {check.kind for check in fair.checks}
 
@@ -101,7 +101,7 @@ def test_noise_and_errors_hold_quality_equal_in_one_way():
     padded = table.assign(noise="padding", shown=table["response"] * 2)
     study = read_study(pd.concat([table, padded]), scale="0..10", gold_scale="0..10")
     row = diagnose(study).correction().set_index("measure").loc["length_bias"]
-    (effect,) = sway_of(study, study.design.plain[0]).effects
+    (effect,) = fit_effects(study, study.design.plain[0]).effects
     step = np.ptp(np.quantile(np.log2(words), [0.1, 0.9]))
     assert row["before"] * step == pytest.approx(effect.estimate.value)
     assert row["before_low"] < 0 < row["before_high"]

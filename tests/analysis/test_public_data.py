@@ -7,7 +7,7 @@ from krippendorff import alpha
 from sklearn.metrics import cohen_kappa_score
 
 from judgeviz import audit, read_study
-from judgeviz.analysis.audit import audit_condition
+from judgeviz.analysis.audit import ConditionAudit
 
 ESSAY_METRICS = ("kurtosis", "utilization", "tvd", "pearson", "spearman", "bias")
 ESSAYS = {
@@ -61,7 +61,7 @@ def test_essay_agreement_of_one_run_with_one_rater(essays, essays_file):
 def test_essay_verdict_and_findings(essays):
     verdict, (mini, _, haiku, _) = essays.verdicts[0], essays.conditions
     assert verdict.best == haiku.condition.id
-    assert "does not match people" in verdict.message
+    assert "less well than they agree with each other" in verdict.message
     assert [finding.kind for finding in haiku.findings] == ["shifted"]
     assert [finding.kind for finding in mini.findings] == ["compressed", "shifted"]
 
@@ -74,13 +74,13 @@ def test_short_answers_under_the_full_rubric(public_data):
     full = {c.judge: c for c in study.conditions if c.variant == "Full"}
     names = "self_alpha", "unanimous", "balanced_accuracy", "human_alpha"
 
-    assert figures(audit_condition(study, full["Llama 3.1 8b"]), *names) == (
+    assert figures(ConditionAudit(study, full["Llama 3.1 8b"]), *names) == (
         0.6361,
         0.7275,
         0.8540,
         0.8815,
     )
-    assert figures(audit_condition(study, full["GPT-4o"]), *names) == (
+    assert figures(ConditionAudit(study, full["GPT-4o"]), *names) == (
         0.9700,
         0.9775,
         0.9553,

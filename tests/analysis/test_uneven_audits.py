@@ -58,8 +58,8 @@ def test_a_copy_of_gold_on_a_finer_scale_passes_the_annotator_test():
 def test_a_few_labels_without_an_error_pass_no_gate_on_a_bound(labels):
     gold = np.where(np.arange(120) < labels, GRADES, np.nan)
     found = audit(read_study(pd.DataFrame({"score": GRADES, "gold": gold}), gold_scale="1-5"))
-    assert list(gate.failures(Requirement.parse("mae.high<=0.1"), found))
-    assert not list(gate.failures(Requirement.parse("mae<=0.1"), found))
+    assert list(gate.unmet(Requirement.parse("mae.high<=0.1"), found.judges))
+    assert not list(gate.unmet(Requirement.parse("mae<=0.1"), found.judges))
 
 
 def test_too_few_groups_are_given_as_the_reason_for_no_verdict():

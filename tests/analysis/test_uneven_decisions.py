@@ -75,4 +75,6 @@ def test_a_copy_of_finer_gold_is_right_at_every_pass_mark(mark):
 def test_pairs_asked_once_are_not_said_to_have_both_orders():
     table = {"item": range(80), "order": ["ab", "ba"] * 40, "score": ["a", "a", "b", "b"] * 20}
     study = read_study(pd.DataFrame(table | {"gold": ["a", "b", "b", "b"] * 20}))
-    assert "with 1 run each" in audit(study).verdicts[0].message
+    (judge,) = audit(study).judges
+    assert not judge.metrics["consistency"].defined
+    assert "both orders" not in judge.scorecard["range"].message

@@ -44,7 +44,7 @@ def test_the_best_is_named_with_those_it_cannot_be_told_from():
 def test_a_collapsed_judge_ranks_below_one_that_runs_against_gold():
     found, _ = verdict({"flat": [3] * 300, "contrary": 6 - GOLD})
     assert order(found) == ["contrary", "flat"]
-    assert found.headline.startswith("No judge clearly follows gold")
+    assert found.headline.startswith("No judge clearly agrees")
 
 
 def test_more_runs_give_no_head_start():
@@ -55,7 +55,7 @@ def test_more_runs_give_no_head_start():
     assert found.ranking.ranks[1].estimate.value == pytest.approx(
         spearmanr(many[0], GOLD).statistic
     )
-    assert "runs cut to the same number on each (mostly 1)" in found.message
+    assert "the same items and the same number of runs" in found.message
 
 
 def test_extra_runs_of_one_item_do_not_unlock_a_rivals():
@@ -66,7 +66,7 @@ def test_extra_runs_of_one_item_do_not_unlock_a_rivals():
 
 def test_one_group_is_no_group():
     table = pd.DataFrame({"score": GOLD, "gold": GOLD, "group": "test"})
-    assert audit(read_study(table)).verdicts[0].headline == "table follows gold."
+    assert audit(read_study(table)).verdicts[0].headline == "table agrees with people."
 
 
 def test_judges_are_ranked_on_common_items():
@@ -79,20 +79,13 @@ def test_judges_are_ranked_on_common_items():
 def test_a_judge_of_a_few_items_does_not_shrink_the_ranking():
     found, _ = verdict({"few": np.where(np.arange(300) < 5, GOLD, np.nan), "all": noisy(1, 7)})
     assert (order(found), found.ranking.items) == (["all"], 300)
-    assert "Left out for sharing too few items: 1 condition" in found.message
-
-
-def test_without_gold_a_coin_flip_does_not_win():
-    dice = np.random.default_rng(8).integers(1, 6, size=(3, 300))
-    found, names = verdict({"dice": dice, "steady": [np.clip(GOLD, 2, 5)] * 3}, gold=None)
-    assert (names[found.best], found.ranking.metric) == ("steady", "level_use")
-    assert verdict({"dice": dice}, gold=None)[0].best is None
+    assert "1 other has too few of these items" in found.message
 
 
 def test_a_judge_is_held_against_one_raters_agreement_with_the_rest():
     raters = noisy(0.8, 9, (3, 300))
-    assert "not clearly behind people" in verdict({"a": noisy(0.5, 10)}, raters)[0].message
-    assert "does not match people" in verdict({"a": noisy(2, 11)}, raters)[0].message
+    assert "about as well as they agree" in verdict({"a": noisy(0.5, 10)}, raters)[0].message
+    assert "less well than they agree" in verdict({"a": noisy(2, 11)}, raters)[0].message
 
 
 def test_labels_without_an_order_are_ranked_by_balanced_accuracy():
@@ -116,7 +109,12 @@ def test_a_small_rerun_is_ranked_apart_and_leaves_the_rest_as_it_was():
         ["lucky", "good", "small"],
         40,
     )
-    assert "small is ranked apart on 40 items" in found.detail
+    assert "1 other has too few of these items" in found.basis
+
+    found, _ = verdict(
+        {"poor": noisy(2, 1), "worse": noisy(4, 2), "small": np.where(few, GOLD, np.nan)}
+    )
+    assert "small was tried on only 40 of the items, and there it beats poor" in found.detail
 
 
 def test_one_condition_with_far_more_items_does_not_stand_alone():
@@ -129,9 +127,10 @@ def test_one_condition_with_far_more_items_does_not_stand_alone():
 def test_without_gold_it_says_why_a_spiked_judge_cannot_rank():
     found, _ = verdict({"spiked": [4] * 240 + [5] * 60}, gold=None)
 
-    # (240 x 239 + 60 x 59) / (300 x 299) pairs, and exp(0.5004) levels.
-    assert found.headline.startswith("spiked cannot rank 68% of all pairs of items")
-    assert found.detail.startswith("In effect it uses 1.6 of its 5 levels.")
+    assert found.headline.startswith("spiked gives 4 on 80% of items")
+    (judge,) = audit(read_study(pd.DataFrame({"score": [4] * 240 + [5] * 60}), scale="1-5")).judges
+    # (240 x 239 + 60 x 59) / (300 x 299) pairs.
+    assert "68% of all pairs of items" in judge.scorecard["scale"].message
 
 
 def test_a_condition_that_was_left_out_does_not_win_on_the_wider_items():
@@ -150,10 +149,14 @@ def test_a_condition_that_was_left_out_does_not_win_on_the_wider_items():
 
 
 @pytest.mark.parametrize(
-    ("scores", "gold", "page"),
-    [([1, 2, 3, 4, 5], None, "label"), ([4, 4, 4, 4, 5], 1, "fix"), ([1, 2, 3, 4, 5], 1, "errors")],
+    ("scores", "gold", "step"),
+    [
+        ([1, 2, 3, 4, 5], None, "label"),
+        ([4, 4, 4, 4, 5], 1, "tune"),
+        ([1, 2, 3, 4, 5], 1, "read_errors"),
+    ],
 )
-def test_a_verdict_ends_in_the_step_that_helps_most(scores, gold, page):
+def test_a_verdict_ends_in_the_step_that_helps_most(scores, gold, step):
     table = pd.DataFrame({"score": scores * 20} | ({"gold": [1, 2, 3, 4, 5] * 20} if gold else {}))
     (verdict,) = audit(read_study(table, scale="1-5")).verdicts
-    assert verdict.next_step.page == page
+    assert verdict.next_step == step

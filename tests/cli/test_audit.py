@@ -58,7 +58,7 @@ def test_json_follows_the_contract(run, file):
 def test_the_table_leads_with_the_verdict_and_shows_names_as_typed(run, file):
     status, out, _ = run("audit", file(SCORES))
     assert status == 0
-    assert out.index("Use [red]a.") < out.index("Spearman (95%)") < out.index("(collapsed): 1 of 2")
+    assert out.index("Use [red]a.") < out.index("agreement") < out.index("Spearman (95%)")
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_a_thin_study_has_a_report_too(run, file, tmp_path, scores):
         "audit", file(scores), "--scale", "1-5", "--html", tmp_path / "r.html", "--item-text"
     )
     assert status == 0
-    assert (tmp_path / "r.html").read_text("utf-8").count('class="jv jv-verdict"') == 1 + (
+    assert (tmp_path / "r.html").read_text("utf-8").count('class="jv jv-scorecard"') == 1 + (
         "tone" in scores
     )
 

@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from judgeviz import InputError, read_study
-from judgeviz.analysis.audit import audit_condition
+from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.cli.main import _app
 from judgeviz.ingest.public import PUBLIC_STUDIES, catalogue, llmbar, read_public_study
 
@@ -88,7 +88,7 @@ def test_a_download_is_cached_and_opens_offline(public_data, serve):
     study = read_public_study("essays", mirror.url)
 
     haiku = next(c for c in study.conditions if c.judge == "Claude 3.5 Haiku")
-    spearman = audit_condition(study, haiku).metrics["spearman"].value
+    spearman = ConditionAudit(study, haiku).metrics["spearman"].value
     assert (haiku.criterion, spearman) == ("Set 1", pytest.approx(0.5053, abs=5e-5))
     with pytest.raises(InputError, match="may be offline"):
         read_public_study("hanna", mirror.url)

@@ -9,7 +9,6 @@ import pytest
 from judgeviz import audit, diagnose, read_study, tune
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.analysis.comparison import like_with_like
-from judgeviz.charts.heat import shaded_metrics
 from judgeviz.cli.main import main
 from judgeviz.metrics.metric import Goal, Metric
 from judgeviz.metrics.sample import Sample
@@ -19,6 +18,7 @@ from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.tables import estimate_columns, estimate_in
 from tests.support.awkward import awkward_study
+from tests.support.commands import command
 
 
 @pytest.fixture(scope="module", params=["bundled", "awkward"])
@@ -46,7 +46,7 @@ def views(study, condition):
     for difference in HeadToHead(side, side).differences:
         yield "Head to head", difference.metric.name, difference.new
     ranking = audit(study, conditions=[condition]).verdicts[0].ranking
-    if not ranking.guessed:
+    if not ranking.like_for_like:
         yield "Ranking", "spearman", ranking.ranks[0].estimate
     for _, row in tables.self_agreement().iterrows():
         yield "Reliability", "self_alpha", estimate_in(row, "ordinal")
@@ -104,7 +104,7 @@ def test_a_new_metric_needs_only_its_entry_in_the_table(monkeypatch, file, tmp_p
         in_units=True,
         goal=goal,
         constant=lambda s, r: 0 * within_one(s, r),
-        concern=lambda value: 1 - value,
+        shown_for=("graded",),
     )
     monkeypatch.setitem(METRICS, metric.name, metric)
     scores = file("score,gold\n" + "3,1\n4,2\n5,3\n5,4\n" * 10)
@@ -118,6 +118,8 @@ def test_a_new_metric_needs_only_its_entry_in_the_table(monkeypatch, file, tmp_p
     found = printed("audit", scores, "--require", "within_one>0.5", "--html", report, status=1)
     assert found["conditions"][0]["metrics"]["within_one"]["value"] == 0.25
     assert "The share within a level of gold." in report.read_text("utf-8")
-    assert "within_one" in shaded_metrics(audit(read_study(scores)))
+    assert "Within one" in command("audit", scores, "--scale", "1-5", "--gold-scale", "1-5").out
+    (compared,) = printed("compare", scores, scores, status=0)["comparisons"]
+    assert "within_one" in compared["metrics"]
     (tuned,) = printed("tune", scores, "--metric", "within_one", status=0)["criteria"]
     assert (tuned["tuned"]["within_one"]["value"], tuned["gain"]["value"]) == (1, 0.75)

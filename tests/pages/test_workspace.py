@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study
-from judgeviz.analysis.audit import audit_condition
+from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.metrics.table import METRICS
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.storage.workspace import Workspace
@@ -152,7 +152,7 @@ def test_pages_show_one_estimate_and_interval_for_one_thing(analyst, served):
     (condition,) = (
         c for c in study.design.plain if (c.judge, str(c.scale)) == ("135M + LoRA", "1-5")
     )
-    found = audit_condition(study, condition).metrics
+    found = ConditionAudit(study, condition).metrics
 
     def shown(address, where, *names):
         analyst.visit(f"{url}/{address}")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import judgeviz
-from judgeviz.analysis.audit import audit_condition
+from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.noise.correction import correct
 from judgeviz.arrays import Floats
@@ -90,7 +90,7 @@ def trial(seed: int) -> tuple[dict[str, set[str]], pd.DataFrame]:
     study = simulation.study()
     conditions = {c.judge: c for c in study.design.plain if str(c.scale) == "1-5"}
     found = {
-        judge: {finding.kind for finding in audit_condition(study, condition, seed).findings}
+        judge: {finding.kind for finding in ConditionAudit(study, condition, seed).findings}
         for judge, condition in conditions.items()
     }
     return found, corrected(simulation, study, conditions["surface_sensitive"], seed)

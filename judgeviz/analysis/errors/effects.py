@@ -2,64 +2,85 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
-
-import numpy as np
+from enum import auto
 
 from judgeviz.arrays import Ints
-from judgeviz.stats.multiple_tests import holm, p_value
+from judgeviz.codes import PlainEnum
+from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.families import is_kin
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
-LEAST_A_SIDE = 10
 MOST_SYSTEMS = 50
 
-Feature = Literal["length", "format", "position", "system", "column"]
-# What quality was held equal by. With none, an effect is only an association.
-Basis = Literal["raters", "one rater", "discordant raters", "pairs", "none"]
+
+class Feature(PlainEnum):
+    LENGTH = auto()
+    FORMAT = auto()
+    POSITION = auto()
+    SYSTEM = auto()
+    COLUMN = auto()
+
+
+class Basis(PlainEnum):
+    """How quality was held equal. With none, an effect is only an association."""
+
+    RATERS = auto()
+    ONE_RATER = "one rater"
+    DISCORDANT_RATERS = "discordant raters"
+    PAIRS = auto()
+    NONE = auto()
 
 
 @dataclass(frozen=True)
-class Sway:
-    """`estimate` is a share of the scale, or a difference of rates. `of` names the system or the
-    column. It is `confirmed` if it survives Holm's correction and, with one rater, the reverse
-    regression. `own` marks the judge's own model or family."""
+class Effect:
+    """How far a feature moves a judge: as a share of the scale, or as a difference of rates.
+
+    `of` names the system or the column. The effect is `confirmed` if it survives Holm's correction
+    and, with one rater, the reverse regression. `own_family` marks the judge's own kin.
+    """
 
     feature: Feature
     estimate: Estimate
     basis: Basis
-    items: int
     confirmed: bool = True
     of: str = ""
-    own: bool = False
+    own_family: bool = False
+    lower_is_better: bool = False
 
     @property
-    def name(self) -> str:
-        names = {"length": "Longer", "format": "Markdown", "position": "Shown first"}
-        if self.feature == "system":
-            return f"By {self.of}" + " (its own family)" * self.own
-        return names.get(self.feature, f"Higher {self.of}")
+    def gain(self) -> Estimate:
+        """The effect, turned so that it is positive where the feature gets a better score."""
+        return self.estimate.scaled(-1) if self.lower_is_better else self.estimate
 
 
 @dataclass(frozen=True, eq=False)
-class SwayPicture:
-    """An effect as a picture: a figure for each named group. `items` show it, the plainest
-    first."""
+class EffectByGroup:
+    """An effect as a figure for each group of items, and the `items` that show it most plainly.
 
-    title: str
-    groups: dict[str, Estimate]
-    percent: bool
+    A group is whether it has the feature, a system's name, or the two ends of a band of numbers.
+    """
+
+    effect: Effect
+    groups: dict[bool | str | tuple[float, float], Estimate]
     items: Ints
 
 
-def settled(study: Study, condition: Condition, effects: Sequence[Sway]) -> list[Sway]:
-    """Systems are many, so each must hold after Holm's correction."""
-    effects = [effect for effect in effects if effect.estimate.has_interval]
-    systems = [effect for effect in effects if effect.feature == "system" and effect.of]
-    held = holm(np.array([p_value(effect.estimate) for effect in systems]))
-    return [effect for effect in effects if effect.feature != "system"] + [
-        replace(e, confirmed=e.confirmed and bool(holds), own=is_kin(study, condition.judge, e.of))
-        for e, holds in zip(systems, held, strict=True)
+def with_systems_corrected(
+    study: Study, condition: Condition, effects: Sequence[Effect]
+) -> list[Effect]:
+    """Keep the effects that have an interval. Systems are many, so Holm's correction applies."""
+    lower = study.lower_is_better(condition.criterion) and kind_of(condition.scale) == "graded"
+    effects = [replace(e, lower_is_better=lower) for e in effects if e.estimate.has_interval]
+    systems = [effect for effect in effects if effect.feature == Feature.SYSTEM and effect.of]
+    clear = clearly_past(effect.estimate for effect in systems)
+    return [effect for effect in effects if effect.feature != Feature.SYSTEM] + [
+        replace(
+            effect,
+            confirmed=effect.confirmed and bool(holds),
+            own_family=is_kin(study, condition.judge, effect.of),
+        )
+        for effect, holds in zip(systems, clear, strict=True)
     ]

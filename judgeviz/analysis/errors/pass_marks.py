@@ -8,6 +8,7 @@ import numpy as np
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
+from judgeviz.study.gold import Gold
 from judgeviz.study.grid import is_short
 from judgeviz.study.pass_mark import PASS_FAIL, passes
 from judgeviz.study.ratings import Ratings
@@ -26,10 +27,9 @@ def marks_for(ratings: Ratings) -> Floats:
     return np.unique(spread[spread > scale.low])
 
 
-def trade_off(sample: Sample, gold_mark: float) -> Iterator[Row]:
+def trade_off(sample: Sample, rated: Gold, gold_mark: float) -> Iterator[Row]:
     """A row for each of the judge's marks, where gold passes from `gold_mark`."""
-    assert sample.gold is not None
-    gold, scores = _cut(sample.gold, gold_mark), sample.scores
+    gold, scores = _cut(replace(rated, value=rated.as_rated(rated.value)), gold_mark), sample.scores
     for mark in marks_for(scores).tolist():
         cut = Sample(_cut(scores, mark), gold, sample.resampling)
         figures = {name: METRICS[name].estimate(cut) for name in RATES}

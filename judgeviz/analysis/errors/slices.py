@@ -1,24 +1,25 @@
 """The slices of items on which a judge is furthest from gold, and any metric by slice."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints, totals
 from judgeviz.metrics.item_errors import item_errors
-from judgeviz.metrics.sample import Matched, Sample
+from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
-from judgeviz.stats.multiple_tests import holm, p_value
+from judgeviz.results import per_study
+from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
-from judgeviz.study.slices import slice_name, slices_by, slicings
+from judgeviz.study.slices import slices_by, slicings
 from judgeviz.study.study import Study
 from judgeviz.tables import Row
 
-LEAST_A_SLICE, MOST_LEVELS = 10, 50
-_WORST, _MOST_OVERLAP = 5, 0.5
+_MOST_LEVELS, _WORST, _MOST_OVERLAP = 50, 5, 0.5
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,15 @@ class WeakSlice:
     excess: Estimate
     at_equal_gold: float
     share_of_errors: float
-    holds: bool
-
-    @property
-    def name(self) -> str:
-        return slice_name(self.column, [self.value])
+    holds: bool = False
 
 
-def weak_slices(study: Study, matched: Matched) -> list[WeakSlice] | None:
+@per_study
+def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     """The few worst that hardly overlap, the surest first. None if no slice could be tried."""
-    columns = {n: c for n, c in slicings(study).items() if len(c.cat.categories) <= MOST_LEVELS}
-    if not columns or len(matched.items) < 2 * LEAST_A_SLICE:
+    columns = {n: c for n, c in slicings(study).items() if len(c.cat.categories) <= _MOST_LEVELS}
+    matched = Sample.of(study, condition).matched
+    if not columns or len(matched.items) < 2 * FEWEST_ITEMS:
         return None
     errors, votes = item_errors(matched), matched.gold.votes(matched.grid.gold_verdicts)
     error, weight = errors.size[matched.items], errors.weight[matched.items]
@@ -58,26 +57,30 @@ def weak_slices(study: Study, matched: Matched) -> list[WeakSlice] | None:
     tried = []
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
-        (own, rest), counts = _means(code, error, weight), np.bincount(code)
-        reach, adjusted = (
-            _reach(code, error, weight, unit),
-            np.subtract(*_means(code, beyond, weight)),
-        )
+        (inside, outside), counts = _means(code, error, weight), np.bincount(code)
+        gap, reach = inside - outside, _reach(code, error, weight, unit)
+        at_equal_gold = np.subtract(*_means(code, beyond, weight))
         shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
-        for at in np.flatnonzero(np.minimum(counts, len(code) - counts) >= LEAST_A_SLICE):
-            excess = Estimate(*(own[at] - rest[at] + reach[at] * np.array([0, -1, 1])).tolist())
-            figures = own[at], rest[at], excess, adjusted[at], shares[at]
-            tried.append((name, column.cat.categories[at], int(counts[at]), *figures))
-    held = holm(np.array([p_value(found[5]) for found in tried]))
-    found = [WeakSlice(*figures, bool(holds)) for figures, holds in zip(tried, held, strict=True)]
+        for at in np.flatnonzero(np.minimum(counts, len(code) - counts) >= FEWEST_ITEMS):
+            value, items = column.cat.categories[at], int(counts[at])
+            excess = Estimate(gap[at], gap[at] - reach[at], gap[at] + reach[at], items)
+            figures = inside[at], outside[at], excess, at_equal_gold[at], shares[at]
+            tried.append(WeakSlice(name, value, items, *figures))
+    clear = clearly_past(weak.excess for weak in tried)
+    tried = [replace(weak, holds=bool(holds)) for weak, holds in zip(tried, clear, strict=True)]
+    return _worst(study, tried, matched.covered) if tried else None
+
+
+def _worst(study: Study, tried: list[WeakSlice], matched: Bools) -> list[WeakSlice]:
+    worse = (weak for weak in tried if weak.excess.value > 1e-9)
     worst: list[tuple[WeakSlice, Bools]] = []
-    for weak in sorted((w for w in found if w.excess.value > 0), key=lambda w: -w.excess.low):
-        inside = items_of(study, weak) & matched.covered
+    for weak in sorted(worse, key=lambda weak: -round(weak.excess.low, 9)):
+        inside = items_of(study, weak) & matched
         if all((inside & items).sum() <= _MOST_OVERLAP * weak.items for _, items in worst):
             worst.append((weak, inside))
         if len(worst) == _WORST:
             break
-    return [weak for weak, _ in worst] if found else None
+    return [weak for weak, _ in worst]
 
 
 def items_of(study: Study, weak: WeakSlice) -> Bools:
@@ -106,14 +109,14 @@ def _reach(code: Ints, error: Floats, weight: Floats, unit: Ints | None) -> Floa
     """Half the interval of each slice's excess. Hundreds are tried, so it has a closed form, from
     the largest of three variances: the slice's own, the study's, and that between groups."""
     weights, counts = totals(code, weight), np.bincount(code)
-    (own, rest), others = _means(code, error, weight), weights.sum() - weights
+    (mean, rest), others = _means(code, error, weight), weights.sum() - weights
     squares = [totals(code, weight**2 * error**power) for power in range(3)]
 
-    def variance(sums: list[Floats], mean: Floats, total: Floats) -> Floats:
-        return ratio(sums[2] - 2 * mean * sums[1] + mean**2 * sums[0], total**2)
+    def variance(sums: list[Floats], about: Floats, total: Floats) -> Floats:
+        return ratio(sums[2] - 2 * about * sums[1] + about**2 * sums[0], total**2)
 
     pooled = np.average((error - np.average(error, weights=weight)) ** 2, weights=weight)
-    inside = np.maximum(variance(squares, own, weights), pooled * ratio(squares[0], weights**2))
+    inside = np.maximum(variance(squares, mean, weights), pooled * ratio(squares[0], weights**2))
     spread = inside + variance([part.sum() - part for part in squares], rest, others)
     reach = np.sqrt(spread.clip(0)) * t_quantile(counts)
     if unit is None:
@@ -124,7 +127,7 @@ def _reach(code: Ints, error: Floats, weight: Floats, unit: Ints | None) -> Floa
         for term in (error * weight, weight)
     )
     outside = (sums.sum(1)[:, None] - sums) - rest * (sizes.sum(1)[:, None] - sizes)
-    effect = ratio(sums - own * sizes, weights) - ratio(outside, others)
+    effect = ratio(sums - mean * sizes, weights) - ratio(outside, others)
     groups = (sizes > 0).sum(axis=0)
     # A slice that is one group has no variance between groups, and speaks for that group alone.
     between = np.sqrt((effect**2).sum(axis=0) * ratio(groups, groups - 1)) * t_quantile(groups)

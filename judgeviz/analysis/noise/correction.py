@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.errors.sway import quality_of
+from judgeviz.analysis.errors.score_effects import quality_of
 from judgeviz.analysis.noise.responses import harmless_probes, noise_name
 from judgeviz.analysis.noise.texts import clean_texts, shown_texts
 from judgeviz.arrays import Floats

@@ -1,38 +1,40 @@
-"""All that is measured of one condition, before any judgement on it."""
+"""All that can be measured of one condition. Nothing is measured until it is asked for."""
 
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from cachetools import LRUCache
 
-from judgeviz.analysis.errors.effects import Sway
+from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.errors.score_effects import effects_on
 from judgeviz.analysis.errors.slices import WeakSlice, weak_slices
-from judgeviz.analysis.errors.sway import sway_of
-from judgeviz.analysis.noise import responses as noise
-from judgeviz.analysis.ranges import orders as order
-from judgeviz.analysis.ranges.shifts import RangeShift, range_shift
-from judgeviz.analysis.scorecard.favourites import Favourites, above_gold, commonest, favourite
+from judgeviz.analysis.scorecard.favourites import Favourites, above_gold
+from judgeviz.analysis.scorecard.findings import THRESHOLDS, Thresholds
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.metrics.table import METRICS
-from judgeviz.results import cached
+from judgeviz.results import cached, memo, per_study
 from judgeviz.stats import shape
-from judgeviz.stats.enough import FEWEST_ITEMS, Lack
-from judgeviz.stats.resampling import Estimate, Resampler, Resampling
+from judgeviz.stats.enough import Shortfall
+from judgeviz.stats.resampling import Estimate, Resampler
 from judgeviz.study.condition import Condition
+from judgeviz.study.gold import Gold
+from judgeviz.study.kinds import Kind, kind_of
+from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
-_WHY = {
-    Lack.ITEMS: "it has fewer than {} items",
-    Lack.GROUPS: "its items are in fewer than {} groups",
-    Lack.MINORITY: "all but fewer than {} items have the same verdict",
-    Lack.GOLD_LEVELS: "gold has only one level",
-}
+# A sample holds several numbers for each decision, so only the latest few are kept.
+_SAMPLES_KEPT = 4
 
 
 @dataclass(frozen=True)
-class GoldEvidence:
-    """What findings and pages say about gold beside the metrics. `shift` and `use` are bias and
-    utilization, less what a faithful copy of gold would show. `error_over_constant` is the MAE
-    less that of the best constant answer."""
+class AgainstGold:
+    """What findings say about gold beside the metrics.
+
+    `shift` and `use` are bias and utilization, less what a faithful copy of gold would show.
+    `error_over_constant` is the MAE less that of always answering `best_constant`.
+    """
 
     matched: int
     without_gold: int
@@ -41,6 +43,7 @@ class GoldEvidence:
     judge_levels: float
     gold_levels: float
     favourites: Favourites
+    best_constant: float
     error_over_constant: Estimate
     shift: Estimate
     use: Estimate
@@ -48,107 +51,155 @@ class GoldEvidence:
     floor: dict[str, float]
 
 
-@dataclass(frozen=True)
-class ProbeEvidence:
-    """Only what was measured on enough items."""
-
-    slots: list[order.PositionBias]
-    responses: list[noise.Response]
-    effects: list[noise.HarmlessChange]
-
-
 @dataclass(frozen=True, repr=False)
 class Evidence:
+    study: Study
     condition: Condition
-    label: str
-    items: int
-    scored_items: int
-    runs: int
-    repeated_items: int
-    unscored: int
-    reasons: dict[str, int]
-    histogram: dict[str, int]
-    between_levels: int
-    favourite: str
-    favourites: Favourites | None
-    constant: bool
-    metrics: dict[str, Estimate]
-    withheld: dict[str, str]
-    gold_is_random: bool
-    gold_is_averaged: bool
-    gold: GoldEvidence | None
-    range_shift: RangeShift | None
-    probes: ProbeEvidence
-    effects: list[Sway]
-    weak_slices: list[WeakSlice] | None
+    seed: int = 0
+    thresholds: Thresholds = THRESHOLDS
+
+    @property
+    def label(self) -> str:
+        return self.study.labels.full(self.condition)
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.condition.scale)
+
+    @property
+    def scores(self) -> Ratings:
+        return self.study.scores(self.condition)
+
+    @property
+    def ratings(self) -> Gold | None:
+        return self.study.gold_for(self.condition.criterion)
+
+    @property
+    def sample(self) -> Sample:
+        asked = self.condition, self.seed
+        return _recent_samples(self.study)(asked, lambda: Sample.of(self.study, *asked))
+
+    @property
+    def metrics(self) -> Mapping[str, Estimate]:
+        """Every metric, on all of the condition's scored decisions."""
+        return _Estimates(self, _measured(self.study, self.condition, self.seed))
+
+    def shortfall(self, name: str) -> Shortfall | None:
+        """Why that metric has a figure and no interval, if it is so."""
+        bare = self.metrics[name].defined and not self.metrics[name].has_interval
+        return METRICS[name].withheld(self.sample) if bare else None
+
+    @property
+    def items(self) -> int:
+        """How many items it was asked about."""
+        return int(np.count_nonzero(self.study.decided(self.condition)))
+
+    @property
+    def scored_items(self) -> int:
+        return int(np.count_nonzero(self.scores.covered))
+
+    @property
+    def runs(self) -> int:
+        """The most runs that any item has. A pair's two orders are one run."""
+        asked = self.study.design.orders.get(self.condition, [self.condition])
+        return max(int(self.study.decided(one).max(initial=0)) for one in asked)
+
+    @property
+    def unscored(self) -> int:
+        return len(self.study.unscored(self.condition))
+
+    @cached_property
+    def reasons(self) -> dict[str, int]:
+        """The unscored decisions by reason, the commonest first."""
+        if not self.unscored:
+            return {}
+        counts = self.study.decisions_of(self.condition)["reason"].value_counts()
+        return {str(reason): int(count) for reason, count in counts[counts > 0].items()}
+
+    @property
+    def histogram(self) -> dict[str, int]:
+        scale = self.condition.scale
+        counts = np.bincount(scale.bin(self.scores.value), minlength=scale.size)
+        return dict(zip(scale.names, counts.tolist(), strict=True))
+
+    @property
+    def between_levels(self) -> int:
+        return int(self.condition.scale.between_levels(self.scores.value).sum())
+
+    @cached_property
+    def gold(self) -> AgainstGold | None:
+        """None unless some of its scored items have gold."""
+        return _gold_evidence(self.study, self.condition, self.seed)
+
+    @property
+    def effects(self) -> list[Effect]:
+        plain = self.study.design.is_plain(self.condition)
+        return effects_on(self.study, self.condition, self.seed) if plain else []
+
+    @property
+    def weak_slices(self) -> list[WeakSlice] | None:
+        plain = self.study.design.is_plain(self.condition)
+        return weak_slices(self.study, self.condition) if plain else None
 
 
-def gather(study: Study, condition: Condition, seed: int, least_items: int) -> Evidence:
-    sample, unscored = Sample.of(study, condition, seed), study.unscored(condition)
-    scores, scale, resampling = sample.scores, condition.scale, sample.resampling
-    per_item, gold = study.decided(condition), study.gold_for(condition.criterion)
-    plain = study.design.is_plain(condition)
-    counts = np.bincount(scale.bin(scores.value), minlength=scale.size)
-    metrics = {name: metric.estimate(sample) for name, metric in METRICS.items()}
-    bare = (name for name, found in metrics.items() if found.defined and not found.has_interval)
-    effects = sway_of(study, condition, seed).effects if plain else []
-    return Evidence(
-        condition=condition,
-        label=study.labels.full(condition),
-        items=int(np.count_nonzero(per_item)),
-        scored_items=int(scores.covered.sum()),
-        runs=int(per_item.max(initial=0)),
-        repeated_items=int((scores.runs > 1).sum()),
-        unscored=len(unscored),
-        reasons=_reasons(study, condition) if len(unscored) else {},
-        histogram=dict(zip(scale.names, counts.tolist(), strict=True)),
-        between_levels=int(scale.between_levels(scores.value).sum()),
-        favourite=favourite(scores),
-        favourites=commonest(scores) if len(scores) else None,
-        constant=scores.constant,
-        metrics=metrics,
-        withheld={
-            name: _WHY[why.lack].format(why.needed)
-            for name in bare
-            if (why := METRICS[name].withheld(sample))
-        },
-        gold_is_random=gold is None or gold.random,
-        gold_is_averaged=bool(gold and gold.averaged),
-        gold=_against_gold(sample) if len(sample.matched.items) else None,
-        range_shift=range_shift(study, condition, resampling),
-        probes=_gather_probes(study, condition, effects, resampling),
-        effects=effects,
-        weak_slices=weak_slices(study, sample.matched) if plain else None,
-    )
+class _Estimates(Mapping[str, Estimate]):
+    def __init__(self, evidence: Evidence, measured: dict[str, Estimate]) -> None:
+        self._evidence, self._measured = evidence, measured
+
+    def __getitem__(self, name: str) -> Estimate:
+        if name not in self._measured:
+            self._measured[name] = METRICS[name].estimate(self._evidence.sample)
+        return self._measured[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(METRICS)
+
+    def __len__(self) -> int:
+        return len(METRICS)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
-def _reasons(study: Study, condition: Condition) -> dict[str, int]:
-    counts = study.decisions_of(condition)["reason"].value_counts()
-    return {str(reason): int(count) for reason, count in counts[counts > 0].items()}
+@per_study
+def _measured(study: Study, condition: Condition, seed: int) -> dict[str, Estimate]:
+    """The condition's metrics that have been asked for so far."""
+    return {}
+
+
+@per_study
+def _recent_samples(study: Study) -> Callable[[Hashable, Callable[[], Sample]], Sample]:
+    return memo(LRUCache(_SAMPLES_KEPT))
+
+
+@per_study
+def _gold_evidence(study: Study, condition: Condition, seed: int) -> AgainstGold | None:
+    sample = Evidence(study, condition, seed).sample.inputs("matched")
+    return _against_gold(sample) if len(sample.matched.items) else None
 
 
 @cached
-def _against_gold(sample: Sample) -> GoldEvidence:
+def _against_gold(sample: Sample) -> AgainstGold:
     matched = sample.matched
     resampler, ordered = sample.resampling(matched.covered), matched.scores.scale.ordered
     counts, gold_counts = matched.counts(resampler)
     mae = METRICS["mae"]
     uses = METRICS["utilization"].estimate(sample), _unsplit_utilization(matched, resampler)
-    point = replace(sample, resampling=replace(sample.resampling, resamples=0))
     floors = (metric for metric in METRICS.values() if metric.constant and metric.applies(sample))
-    return GoldEvidence(
+    return AgainstGold(
         matched=len(matched.items),
         without_gold=matched.without_gold,
         not_judged=matched.not_judged,
-        varies=bool(np.ptp(matched.gold.value) > 0),
+        varies=not matched.gold.constant,
         judge_levels=float(shape.effective_levels(counts[0])),
         gold_levels=float(shape.effective_levels(gold_counts[0])),
         favourites=above_gold(matched, resampler),
+        best_constant=float(np.median(matched.truth)),
         error_over_constant=mae.gap(mae.draws(sample), mae.floor(sample), resampler),
         shift=_shift(matched, resampler) if ordered else Estimate(),
         use=max(uses, key=lambda estimate: estimate.value),
         tvd_by_chance=float(np.nanmean(shape.tvd_by_chance(counts, gold_counts))),
-        floor={metric.name: float(metric.floor(point)[0]) for metric in floors},
+        floor={metric.name: float(metric.floor(sample)[0]) for metric in floors},
     )
 
 
@@ -170,21 +221,3 @@ def _shift(matched: Matched, resampler: Resampler) -> Estimate:
     items, copies = matched.items, (replace(matched.gold, value=c) for c in matched.gold_copies)
     gaps = [(matched.scores.means - copy.means)[items] for copy in copies]
     return resampler.estimate(resampler.mean(items, min(gaps, key=lambda gap: abs(gap.mean()))))
-
-
-def _gather_probes(
-    study: Study, condition: Condition, sways: list[Sway], resampling: Resampling
-) -> ProbeEvidence:
-    slots = order.position_biases(study, condition, resampling)
-    if not order.both_orders(study, condition):
-        # With one order, a share that goes to the first response lifts the accuracy on one side and
-        # lowers it on the other, so it is half of their gap.
-        gaps = (s.estimate for s in sways if (s.feature, s.basis) == ("position", "pairs"))
-        slots += [order.PositionBias.of_pair(gap.scaled(0.5)) for gap in gaps]
-    responses = noise.responses(study, condition, resampling)
-    changes = noise.harmless_changes(study, condition, resampling)
-    return ProbeEvidence(
-        [bias for bias in slots if bias.excess.items >= FEWEST_ITEMS],
-        [response for response in responses if response.fall.defined],
-        [change for change in changes if change.shift.items >= FEWEST_ITEMS],
-    )

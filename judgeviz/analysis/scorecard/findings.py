@@ -1,23 +1,21 @@
-"""Faults in plain words. One fires only when its whole interval is past the threshold."""
+"""The faults that a judge can have, where each begins, and what checking for one can show."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import auto
+from typing import Any
 
-from judgeviz.analysis.scorecard.evidence import Evidence
-from judgeviz.metrics.table import METRICS
-from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.codes import PlainEnum
+from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate
-from judgeviz.study.kinds import EVERY_KIND, SHAPED, VERDICTS, Kind, kind_of
-from judgeviz.study.scale import Scale
-
-Status = Literal["found", "possible", "unchecked"]
+from judgeviz.study.condition import Condition
 
 
 @dataclass(frozen=True)
 class Thresholds:
     """Where each finding begins. Distances are shares of the scale."""
 
-    too_few: int = 30
+    too_few: int = ENOUGH_ITEMS
     spike: float = 0.15
     spike_without_gold: float = 0.5
     compressed: float = 0.8
@@ -40,117 +38,147 @@ class Thresholds:
 THRESHOLDS = Thresholds()
 
 
+class Fault(PlainEnum):
+    """Worst first: no map to gold repairs the early ones, and the late ones need only that."""
+
+    TOO_FEW = auto()
+    GOLD_NOT_RANDOM = auto()
+    DRIFTED = auto()
+    COLLAPSED = auto()
+    BELOW_CHANCE = auto()
+    UNINFORMATIVE = auto()
+    DEAF_TO_NOISE = auto()
+    UNRELIABLE = auto()
+    UNSCORED = auto()
+    LENIENT = auto()
+    HARSH = auto()
+    SELF_PREFERENCE = auto()
+    LENGTH_BIAS = auto()
+    FORMAT_BIAS = auto()
+    SYSTEM_BIAS = auto()
+    SLOT_PREFERENCE = auto()
+    ORDER_SENSITIVE = auto()
+    SURFACE_SENSITIVE = auto()
+    SPIKE = auto()
+    COMPRESSED = auto()
+    RANGE_SENSITIVE = auto()
+    SHIFTED = auto()
+    WEAK_SLICE = auto()
+
+
+class Status(PlainEnum):
+    """What a check showed, the most worrying first."""
+
+    FOUND = auto()  # The whole interval is past the threshold.
+    POSSIBLE = auto()  # Only the estimate is.
+    UNCLEAR = auto()  # The estimate is fine, and the interval does not rule the fault out.
+    RULED_OUT = auto()
+    UNCHECKED = auto()
+
+
+class Need(PlainEnum):
+    """What a check lacks, to run or to rule its fault out."""
+
+    GOLD = auto()
+    RANDOM_GOLD = auto()
+    VARIED_GOLD = auto()
+    EACH_RATER = auto()
+    VARIED_SCORES = auto()
+    MORE_ITEMS = auto()
+    RUNS = auto()
+    SECOND_RANGE = auto()
+    OTHER_ORDERS = auto()
+    DAMAGED_ANSWERS = auto()
+    HARMLESS_CHANGES = auto()
+    LENGTHS = auto()
+    FORMATS = auto()
+    SYSTEMS = auto()
+    OWN_FAMILY = auto()
+    SLICES = auto()
+    PERIODS = auto()
+
+
+@dataclass(frozen=True)
+class Check:
+    """One fault, looked for in one condition.
+
+    `severity` is how far past its threshold the `figure` lies. `subject` is the result that it
+    came from, such as an effect or a slice. `tested_on` is another condition of the same model,
+    where the experiment was made on that one.
+    """
+
+    fault: Fault
+    status: Status
+    figure: Estimate = field(default_factory=Estimate)
+    severity: float = 0.0
+    subject: Any = None
+    needs: Need | None = None
+    tested_on: Condition | None = None
+
+    @property
+    def is_finding(self) -> bool:
+        return self.status in (Status.FOUND, Status.POSSIBLE)
+
+
 @dataclass(frozen=True)
 class Finding:
-    """A check that did not pass. For an unchecked one, `evidence` says what the check needs.
-    `severity` is how far past its threshold it lies, and orders findings of one kind. `brief`
-    follows the judge's name."""
+    """A fault in plain words, with its `evidence` and the `advice` on what to try.
 
-    kind: str
+    `status` is "found", "possible" or "unchecked", and then `evidence` says what the check needs.
+    `severity` is how far past its threshold it lies. `brief` can follow the judge's name. A
+    judge that has drifted did so `since` an ISO date.
+    """
+
+    kind: Fault
     status: Status
     evidence: str
     advice: str = ""
     severity: float = 0.0
     brief: str = ""
+    since: str | None = None
 
     @property
     def message(self) -> str:
         return f"{self.evidence} {self.advice}".strip()
 
 
-# Worst first: no map to gold repairs the early ones, and the late ones are a matter of calibration.
-KINDS = {
-    "too_few": "Too few items",
-    "gold_not_random": "Gold is no random sample",
-    "collapsed": "Gives only one score",
-    "below_chance": "Worse than guessing",
-    "uninformative": "Does not follow gold",
-    "deaf_to_noise": "Does not notice noise",
-    "unreliable": "Disagrees with itself",
-    "unscored": "Answers off the scale",
-    "lenient": "Passes bad answers",
-    "harsh": "Fails good answers",
-    "self_preference": "Favours its own family",
-    "length_bias": "Swayed by length",
-    "format_bias": "Swayed by Markdown",
-    "system_bias": "Swayed by the system",
-    "slot_preference": "Prefers a position",
-    "order_sensitive": "Moves with the order",
-    "surface_sensitive": "Swayed by form",
-    "spike": "Has a favourite score",
-    "compressed": "Uses too few levels",
-    "range_sensitive": "Moves with the range",
-    "shifted": "Sits too high or low",
-    "weak_slice": "Weak on a slice",
-}
-ONCE_A_JUDGE = ("range_sensitive",)
-_ORDERED: tuple[Kind, ...] = ("graded", "pass/fail", "pairwise")
-_ONLY_FOR: dict[str, tuple[Kind, ...]] = {
-    "below_chance": VERDICTS,
-    "order_sensitive": ("pairwise",),
-    **dict.fromkeys(("lenient", "harsh"), ("pass/fail",)),
-    **dict.fromkeys(("spike", "compressed"), SHAPED),
-    **dict.fromkeys(("range_sensitive", "shifted"), ("graded",)),
-    **dict.fromkeys(("self_preference", "length_bias", "format_bias", "system_bias"), _ORDERED),
-}
+def unchecked(fault: Fault, needs: Need) -> Check:
+    return Check(fault, Status.UNCHECKED, needs=needs)
 
 
-# What the tuner aims at to mend each.
-GOALS = {
-    "uninformative": "spearman",
-    "unreliable": "spearman",
-    "range_sensitive": "spearman",
-    "spike": "qwk",
-    "compressed": "qwk",
-    "shifted": "mae",
-    "length_bias": "spearman",
-    "format_bias": "spearman",
-    "lenient": "false_pass",
-    "harsh": "false_fail",
-}
+def above(
+    fault: Fault, figure: Estimate, threshold: float, limits: Thresholds, subject: Any = None
+) -> Check:
+    """Check for a fault that begins above the threshold.
+
+    On few items a fault is at most possible, and is never ruled out.
+    """
+    if figure.items < FEWEST_ITEMS or not figure.defined:
+        return unchecked(fault, Need.MORE_ITEMS)
+    enough = figure.has_interval and figure.items >= limits.too_few
+    if figure.value > threshold:
+        status = Status.FOUND if enough and figure.low > threshold else Status.POSSIBLE
+    else:
+        status = Status.RULED_OUT if enough and figure.high <= threshold else Status.UNCLEAR
+    needs = Need.MORE_ITEMS if status == Status.UNCLEAR and not enough else None
+    return Check(fault, status, figure, figure.value - threshold, subject, needs)
 
 
-def applies(finding: str, scale: Scale) -> bool:
-    return kind_of(scale) in _ONLY_FOR.get(finding, EVERY_KIND)
+def below(
+    fault: Fault, figure: Estimate, threshold: float, limits: Thresholds, subject: Any = None
+) -> Check:
+    mirrored = above(fault, figure.scaled(-1), -threshold, limits, subject)
+    return replace(mirrored, figure=mirrored.figure.scaled(-1))
 
 
-def magnitude(figure: Estimate, unit: float = 1.0) -> Estimate:
-    """The figure turned to be positive, in `unit`s."""
-    return figure.magnitude().scaled(1 / unit)
+def worry(check: Check) -> tuple[int, int, float]:
+    """A key that sorts the most worrying check first."""
+    return (
+        list(Status).index(check.status),
+        list(Fault).index(check.fault),
+        -round(check.severity, 9),
+    )
 
 
-@dataclass(frozen=True)
-class Check:
-    """A figure from so many `items`. From too few, a fault is at most possible, and is never
-    ruled out."""
-
-    kind: str
-    items: int
-    limit: Thresholds
-
-    @classmethod
-    def against_gold(cls, kind: str, evidence: Evidence, limit: Thresholds) -> "Check":
-        return cls(kind, evidence.gold.matched if evidence.gold else 0, limit)
-
-    def above(self, figure: Estimate, threshold: float, *words: str) -> Finding | None:
-        """`words` are the evidence, the advice and the brief."""
-        enough = self.items >= self.limit.too_few
-        if self.items < FEWEST_ITEMS or not (enough or figure.value > threshold):
-            return self.needs(f"{self.limit.too_few} items, to rule it out")
-        if not figure.value > threshold:
-            bare = figure.defined and not figure.has_interval
-            return self.needs("data enough for an interval, to rule it out") if bare else None
-        status: Status = "found" if enough and figure.low > threshold else "possible"
-        return Finding(self.kind, status, words[0], words[1], figure.value - threshold, words[2])
-
-    def below(self, figure: Estimate, threshold: float, *words: str) -> Finding | None:
-        return self.above(Estimate(-figure.value, -figure.high, -figure.low), -threshold, *words)
-
-    def needs(self, what: str) -> Finding:
-        return Finding(self.kind, "unchecked", what)
-
-
-def can_aim(kind: str, scale: Scale) -> bool:
-    """Whether the tuner has a goal for such a finding on this scale."""
-    goal = METRICS[GOALS[kind]] if kind in GOALS else None
-    return bool(goal and goal.suits(scale) and (kind_of(scale) == "graded" or not goal.needs_order))
+def worst(checks: Iterable[Check], otherwise: Check) -> Check:
+    return min(checks, key=worry, default=otherwise)

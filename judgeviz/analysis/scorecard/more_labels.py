@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 from judgeviz.analysis.scorecard.ranking import Ranking
-from judgeviz.metrics.table import METRICS
+from judgeviz.stats.multiple_tests import LEVEL, z_needed
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
 FIRST_LABELS = 50
@@ -16,58 +18,51 @@ _LEAST_TO_TELL = 20
 
 @dataclass(frozen=True)
 class MoreLabels:
-    """`to_width` reaches WIDTH, and `to_part` tells the two leaders apart if their gap is real.
-    Either is None where the data cannot say. `unlabelled` is how many items are left to label."""
+    """How many of the `unlabelled` items to label next.
 
-    to_width: int | None
-    to_part: int | None
+    While the labels can say nothing, that is `to_start`. Later, `to_width` gives the leader's
+    figure to within WIDTH, and `to_part` tells it from its `rival` if their gap is real. The two
+    are `inseparable` if even all the items would hardly ever do so.
+    """
+
     unlabelled: int
-    message: str
+    to_start: int | None = None
+    to_width: int | None = None
+    to_part: int | None = None
+    rival: Condition | None = None
+    inseparable: bool = False
+
+    @property
+    def worth_getting(self) -> bool:
+        return bool(self.to_start or self.to_width or self.to_part)
 
 
 def more_labels(study: Study, ranking: Ranking) -> MoreLabels | None:
-    """None where every judged item has gold."""
+    """None where every scored item has gold."""
     first, *others = ranking.ranks
     gold, scored = study.gold_for(first.condition.criterion), study.scores(first.condition).covered
     left = int((scored & ~gold.covered if gold else scored).sum())
     if not left:
         return None
-    have = 0 if ranking.floor is None else ranking.items
-    if gold and not gold.random:
-        return MoreLabels(
-            None, None, left, f"Label {FIRST_LABELS} items at random to get a verdict."
-        )
+    have = ranking.items if ranking.in_order and gold and gold.random else 0
     if have < _LEAST_TO_TELL or not first.estimate.has_interval:
-        count = min(max(FIRST_LABELS - have, have), left)
-        more = " more" * bool(have)
-        return MoreLabels(
-            None, None, left, f"Label about {count:,}{more} items at random, for a first verdict."
-        )
-    to_width, to_part, metric = (
-        _to_reach(first.estimate, WIDTH, have),
-        None,
-        METRICS[ranking.metric],
-    )
-    within = f"the leader's {metric.in_a_sentence} to within {metric.number(WIDTH)}"
-    if not to_width:
-        said = [f"These labels give {within}, which is enough to stop."]
-    elif to_width <= left:
-        said = [f"About {to_width:,} more labels would give {within}."]
-    else:
-        said = [f"Even the {left:,} items that are left would not give {within}."]
-    if others and others[0].tied and others[0].lead.has_interval:
-        rival = study.labels.within_criterion(others[0].condition)
-        if others[0].lead.value > 0:
-            # Its interval is the pair's own, so the correction for more judges adds a little.
-            to_part = _to_reach(others[0].lead, others[0].lead.value, have) or None
-        if to_part and to_part <= left:
-            said.append(f"About {to_part:,} more would tell it from {rival}, if the gap is real.")
-        elif not others[0].lead.low > 0:
-            said.append(f"It is too close to {rival} for the items that are left to part them.")
-    return MoreLabels(to_width, to_part, left, " ".join(said))
+        return MoreLabels(left, to_start=min(max(FIRST_LABELS - have, have), left))
+    to_width = _more(have, _half_width(first.estimate) / WIDTH)
+    if not (others and others[0].tied and (lead := others[0].lead).has_interval):
+        return MoreLabels(left, to_width=to_width)
+    z, needed = lead.value / max(_half_width(lead), 1e-12) * z_needed(1), z_needed(len(others))
+    to_part = _more(have, needed / z) or None if z > 0 else None
+    # The items that are left add their own evidence, and luck, to the gap that is seen now.
+    growth = math.sqrt((have + left) / have)
+    chance = NormalDist().cdf((z * growth - needed) / math.sqrt(left / have))
+    return MoreLabels(left, None, to_width, to_part, others[0].condition, chance < LEVEL)
 
 
-def _to_reach(estimate: Estimate, half_width: float, have: int) -> int:
-    """To two figures, since it is itself an estimate."""
-    more = have * (((estimate.high - estimate.low) / 2 / half_width) ** 2 - 1)
+def _half_width(estimate: Estimate) -> float:
+    return (estimate.high - estimate.low) / 2
+
+
+def _more(have: int, narrower: float) -> int:
+    """The labels to add for an interval so many times narrower, to two figures."""
+    more = have * (narrower**2 - 1)
     return 0 if more <= 0 else int(float(f"{10 * math.ceil(more / 10):.2g}"))

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from judgeviz.analysis.audit import audit, audit_condition
-from judgeviz.analysis.errors.summary import SWAYS, outcome
-from judgeviz.analysis.scorecard.findings import THRESHOLDS
+from judgeviz.analysis.audit import Audit
+from judgeviz.analysis.errors.checks import clear_effects
+from judgeviz.analysis.errors.effects import Feature
 from judgeviz.analysis.systems import sentences
 from judgeviz.analysis.systems.contest import (
     Measure,
@@ -56,7 +56,7 @@ def rank_systems(study: Study, *, judge: str | None = None) -> list[Leaderboard]
     boards = []
     for criterion in dict.fromkeys(c.criterion for c in chosen):
         rivals = sorted((c for c in chosen if c.criterion == criterion), key=lambda c: c.id)
-        ranked = audit(study, conditions=rivals).best_first if rivals[1:] else rivals
+        ranked = Audit(study, rivals).best_first if rivals[1:] else rivals
         boards.append(leaderboard(study, fullest_first(study, ranked)[0]))
     return boards
 
@@ -78,7 +78,7 @@ def leaderboard(study: Study, condition: Condition) -> Leaderboard:
     if standings.withheld:
         notes = sentences.uncorrected(standings, _same_first(study, condition, standings))
     else:
-        notes = sentences.corrected(standings, *_favoured(study, condition, standings))
+        notes = sentences.corrected(standings, *_favoured(study, condition))
     return Leaderboard(
         condition,
         sentences.quantity(standings),
@@ -90,13 +90,10 @@ def leaderboard(study: Study, condition: Condition) -> Leaderboard:
     )
 
 
-def _favoured(study: Study, condition: Condition, standings: Standings) -> list[list[str]]:
+def _favoured(study: Study, condition: Condition) -> list[list[str]]:
     """The systems that the judge favours at equal quality, and those that it marks down."""
-    audited = audit_condition(study, condition)
-    effects = [e for e in audited.effects if e.feature == "system"]
-    clear = [e for e in effects if outcome(audited, THRESHOLDS, e) == SWAYS]
-    better = -1 if standings.lower_is_better else 1
-    return [[e.of for e in clear if e.estimate.sign == sign] for sign in (better, -better)]
+    clear = [e for e in clear_effects(study, condition) if e.feature == Feature.SYSTEM]
+    return [[e.of for e in clear if e.gain.sign == sign] for sign in (1, -1)]
 
 
 def _same_first(study: Study, condition: Condition, standings: Standings) -> list[bool]:

@@ -17,10 +17,10 @@ from judgeviz.ui.view import View
 
 def show_progress(view: View) -> None:
     study, task, audit = view.study, task_of(view), view.audit()
-    desk, more = desk_of(view, task), audit.verdicts[0].more_labels
+    desk, more = desk_of(view, task), audit.verdicts[0].labels_needed
     html.lead(
         f"{desk.labelled:,} of {html.counted(len(desk.ids), 'item')} have gold.",
-        more.message if more else "",
+        more,
     )
     html.caption(
         "Send colleagues this page's link. Each gets other items, in one random order, so the "

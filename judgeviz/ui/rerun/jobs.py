@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from judgeviz.analysis.audit import notices_on
 from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.notices import notices_on
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import judge_colours
 from judgeviz.judges.jobs.job import Job, State

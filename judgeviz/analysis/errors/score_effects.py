@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.errors.effects import (
-    LEAST_A_SIDE,
     MOST_SYSTEMS,
     Basis,
+    Effect,
+    EffectByGroup,
     Feature,
-    Sway,
-    SwayPicture,
-    settled,
+    with_systems_corrected,
 )
-from judgeviz.analysis.errors.pair_sway import PairSway
+from judgeviz.analysis.errors.pair_effects import PairEffects
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.numerals import to_numbers
 from judgeviz.results import cached, per_study
+from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.equal_quality import (
     LEAST_RATED_TWICE,
     Quality,
@@ -38,18 +38,24 @@ from judgeviz.study.study import Study
 _WITHIN_SYSTEMS = 0.05
 
 
-def sway_of(
+@per_study
+def effects_on(study: Study, condition: Condition, seed: int = 0) -> list[Effect]:
+    """How length, format, position and the system each move the judge, as far as can be tested."""
+    return fit_effects(study, condition, seed).effects
+
+
+def fit_effects(
     study: Study, condition: Condition, seed: int = 0, column: str | None = None
-) -> "ScoreSway | PairSway":
+) -> "ScoreEffects | PairEffects":
     """`column` is a numeric item column to fit beside length and format."""
     if kind_of(condition.scale) == "pairwise":
-        return PairSway(study, condition, seed)
-    return ScoreSway(study, condition, seed, column)
+        return PairEffects(study, condition, seed)
+    return ScoreEffects(study, condition, seed, column)
 
 
 @dataclass(frozen=True)
 class _Fitted:
-    """The last three have an entry for each feature, and then for each stratum."""
+    """`slopes` are the features' and `strata` the systems'. The other lists hold both in turn."""
 
     slopes: list[Estimate]
     strata: list[Estimate]
@@ -58,46 +64,43 @@ class _Fitted:
     instrumented: list[bool]
 
 
-class ScoreSway:
+class ScoreEffects:
     """For grades and pass/fail, from one fit of the score on gold, the features and the system."""
 
     def __init__(self, study: Study, condition: Condition, seed: int, column: str | None) -> None:
         self.study, self.condition, self._column = study, condition, column
         self._resampling, self._scores = Resampling(study.groups, seed), study.scores(condition)
-        rated = usable_gold(study, condition, 2 * LEAST_A_SIDE)
+        rated = usable_gold(study, condition, 2 * FEWEST_ITEMS)
         gold = rated and rated.raters
         self._gold = gold if gold and not gold.on(self._scores.covered).constant else None
         self._text = responses.response_column(study, condition)
 
     @cached_property
-    def effects(self) -> list[Sway]:
+    def effects(self) -> list[Effect]:
         if not self.condition.scale.ordered or not (self._features or len(self._systems[1]) > 1):
             return []
-        fitted, size = self._fitted, int(self._items.sum())
-        basis: Basis = "none"
+        fitted, basis = self._fitted, Basis.NONE
         if self._gold:
             twice = (self._gold.counts[self._items] > 1).sum()
-            basis = "discordant raters" if twice >= LEAST_RATED_TWICE else "one rater"
+            basis = Basis.DISCORDANT_RATERS if twice >= LEAST_RATED_TWICE else Basis.ONE_RATER
+        names = {Feature.COLUMN: self._column or ""}
         effects = [
-            Sway(
-                feature, estimate, basis, size, of=self._column or "" if feature == "column" else ""
-            )
+            Effect(feature, estimate, basis, of=names.get(feature, ""))
             for feature, estimate in zip(self._features, fitted.slopes, strict=True)
         ] + [
-            Sway("system", estimate, basis, size, of=name)
+            Effect(Feature.SYSTEM, estimate, basis, of=name)
             for name, estimate in zip(self._systems[1], fitted.strata, strict=True)
         ]
         for at, back in enumerate(fitted.reversed):
             opposed = back.high < 0 if effects[at].estimate.value > 0 else back.low > 0
             if fitted.instrumented[at]:
-                effects[at] = replace(effects[at], basis="raters")
+                effects[at] = replace(effects[at], basis=Basis.RATERS)
             else:
                 effects[at] = replace(effects[at], confirmed=opposed)
-        return settled(self.study, self.condition, effects)
+        return with_systems_corrected(self.study, self.condition, effects)
 
-    def contrast(self, effect: Sway) -> SwayPicture:
-        """The mean score of each group, had all had the same quality and the same other
-        features."""
+    def by_group(self, effect: Effect) -> EffectByGroup:
+        """Each group's mean score, had all groups had the same quality and other features."""
         items, (stratum, systems), fitted = np.flatnonzero(self._items), self._systems, self._fitted
         scale = self.condition.scale
         score = (self._scores.means[items] - scale.low) / scale.width
@@ -107,51 +110,52 @@ class ScoreSway:
         }
         left = score - sum(parts.values())
         if self._gold:
-            at = len(parts) + systems.index(effect.of) if effect.feature == "system" else 0
+            at = len(parts) + systems.index(effect.of) if effect.feature == Feature.SYSTEM else 0
             left = left - fitted.gold_slopes[at] * quality_of(self._gold, items).mean
-        parts["system"] = (np.bincount(stratum, left) / np.bincount(stratum))[stratum]
-        unexplained = left - parts["system"]
+        parts[Feature.SYSTEM] = (np.bincount(stratum, left) / np.bincount(stratum))[stratum]
+        unexplained = left - parts[Feature.SYSTEM]
         level = score.mean() + unexplained + parts[effect.feature] - parts[effect.feature].mean()
-        if effect.feature == "system":
+        if effect.feature == Feature.SYSTEM:
             feature = (stratum == systems.index(effect.of)).astype(float)
-            groups = pd.Series(np.array([name or "Others" for name in systems])[stratum])
+            code, groups = stratum, list[bool | str | tuple[float, float]](systems)
         else:
-            feature, groups = self._features[effect.feature][items], self._groups(effect, items)
-        percent = kind_of(scale) == "pass/fail"
-        means = pd.Series(level if percent else scale.low + level * scale.width).groupby(groups)
+            feature = self._features[effect.feature][items]
+            code, groups = self._groups(effect.feature, items)
         pull = (feature - feature.mean()) * (level - level.mean()) * effect.estimate.value
-        pull = pull * feature if effect.feature == "system" else pull
-        title = "Pass rate" if percent else "Mean score"
-        return SwayPicture(
-            title + " at equal quality" * bool(self._gold),
-            {str(name): Estimate(mean) for name, mean in means.mean().items()},
-            percent,
+        pull = pull * feature if effect.feature == Feature.SYSTEM else pull
+        level = level if kind_of(scale) == "pass/fail" else scale.low + level * scale.width
+        counts = np.bincount(code)
+        means = zip(groups, np.bincount(code, level) / counts, counts.tolist(), strict=True)
+        return EffectByGroup(
+            effect,
+            {group: Estimate(mean, items=count) for group, mean, count in means},
             items[np.argsort(-pull, kind="stable")[: np.count_nonzero(pull > 0)]],
         )
 
-    def _groups(self, effect: Sway, items: Ints) -> pd.Series:
-        values, unit = self._features[effect.feature][items], ""
-        if effect.feature == "format":
-            return pd.Series(pd.Categorical.from_codes(values.astype(int), ["Plain", "Markdown"]))
-        if effect.feature == "length" and self._text:
-            values, unit = responses.words(self.study, self._text)[items], " words"
-        else:
-            values = self._given["column"][items]
+    def _groups(
+        self, feature: Feature, items: Ints
+    ) -> tuple[Ints, list[bool | str | tuple[float, float]]]:
+        """Each item's group, and the groups: without and with Markdown, or else quarters."""
+        values = self._given[feature][items]
+        if feature == Feature.FORMAT:
+            return values.astype(np.int64), [False, True]
+        if feature == Feature.LENGTH and self._text:
+            values = responses.words(self.study, self._text)[items]
         inner = np.unique(np.quantile(values, [0.25, 0.5, 0.75]))
-        band = pd.factorize(np.searchsorted(inner, values), sort=True)[0]
-        ends = pd.Series(values).groupby(band).agg(["min", "max"]).to_numpy()
-        names = [" to ".join(dict.fromkeys(f"{end:g}" for end in pair)) + unit for pair in ends]
-        return pd.Series(pd.Categorical(np.array(names)[band], list(dict.fromkeys(names))))
+        band = pd.factorize(np.searchsorted(inner, values), sort=True)[0].astype(np.int64)
+        ends = pd.Series(values).groupby(band).agg(["min", "max"])
+        return band, list(ends.itertuples(index=False, name=None))
 
     @cached_property
     def _given(self) -> dict[Feature, Floats]:
         given: dict[Feature, Floats] = {}
         if self._text:
-            given["length"], given["format"] = responses.surface(self.study, self._text).T
+            surface = responses.surface(self.study, self._text)
+            given[Feature.LENGTH], given[Feature.FORMAT] = surface.T
         if self._column:
-            given["column"] = to_numbers(self.study.item_column(self._column).fillna(""))
+            given[Feature.COLUMN] = to_numbers(self.study.item_column(self._column).fillna(""))
         usable = self._scores.covered & (self._gold.covered if self._gold else True)
-        return {f: v for f, v in given.items() if np.isfinite(v[usable]).sum() >= 2 * LEAST_A_SIDE}
+        return {f: v for f, v in given.items() if np.isfinite(v[usable]).sum() >= 2 * FEWEST_ITEMS}
 
     @cached_property
     def _items(self) -> Bools:
@@ -165,7 +169,7 @@ class ScoreSway:
             return np.zeros(self._items.sum(), dtype=np.int64), [""]
         written = self.study.items[column][self._items]
         counts = written.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        common = counts.index[counts >= LEAST_A_SIDE][:MOST_SYSTEMS]
+        common = counts.index[counts >= FEWEST_ITEMS][:MOST_SYSTEMS]
         codes, names = pd.factorize(written.where(written.isin(common), ""), sort=True)
         return codes.astype(np.int64), list(names)
 
@@ -173,11 +177,11 @@ class ScoreSway:
     def _features(self) -> dict[Feature, Floats]:
         """Those that vary enough, each in steps of the move that its effect is stated for."""
         features, stratum = {}, self._systems[0]
-        for feature, values in self._given.items() if len(stratum) >= 2 * LEAST_A_SIDE else ():
+        for feature, values in self._given.items() if len(stratum) >= 2 * FEWEST_ITEMS else ():
             seen = values[self._items]
             step = float(np.ptp(np.quantile(seen, [0.1, 0.9])))
-            if feature == "format":
-                step = float(min(seen.sum(), (1 - seen).sum()) >= LEAST_A_SIDE)
+            if feature == Feature.FORMAT:
+                step = float(min(seen.sum(), (1 - seen).sum()) >= FEWEST_ITEMS)
             within = seen - (np.bincount(stratum, seen) / np.bincount(stratum))[stratum]
             if step and within.var() > _WITHIN_SYSTEMS * seen.var():
                 features[feature] = values / step
@@ -219,14 +223,14 @@ def _fit(
     back = fit_within(items, quality.mean, np.c_[score, features], stratum, resampler)
     fits, strata = [fit] * features.shape[1], fit.strata.copy()
     for code in range(len(strata)):
-        own = fit
+        chosen_fit = fit
         # Raters who hardly agree within a system may still agree on which systems are better.
         if not fit.instrumented and len(strata) > 2 and np.isfinite(quality.variance).any():
             alone = (stratum == code).astype(np.int64)
             apart = fit_at_equal_quality(items, score, quality, features, alone, resampler)
             if apart.instrumented:
-                own, strata[code] = apart, apart.strata[1]
-        fits.append(own)
+                chosen_fit, strata[code] = apart, apart.strata[1]
+        fits.append(chosen_fit)
     return _Fitted(
         estimates(fit.slopes[1:]),
         estimates(strata),

@@ -1,0 +1,56 @@
+"""Whether an effect or a weak slice is a fault."""
+
+from dataclasses import replace
+
+from judgeviz.analysis.errors.effects import Basis, Effect, Feature
+from judgeviz.analysis.errors.score_effects import effects_on
+from judgeviz.analysis.errors.slices import WeakSlice
+from judgeviz.analysis.scorecard.findings import THRESHOLDS, Check, Fault, Status, Thresholds, above
+from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.study import Study
+
+_FAULTS = {
+    Feature.LENGTH: Fault.LENGTH_BIAS,
+    Feature.FORMAT: Fault.FORMAT_BIAS,
+    Feature.POSITION: Fault.SLOT_PREFERENCE,
+    Feature.SYSTEM: Fault.SYSTEM_BIAS,
+    Feature.COLUMN: Fault.SURFACE_SENSITIVE,
+}
+
+
+def threshold_for(condition: Condition, limits: Thresholds) -> float:
+    """The smallest effect that matters."""
+    return limits.sway if kind_of(condition.scale) == "graded" else limits.verdict_sway
+
+
+def check_effect(
+    condition: Condition, effect: Effect, limits: Thresholds, as_self_preference: bool = False
+) -> Check:
+    """An effect either way is a fault, but only a liking is self-preference."""
+    fault, figure = _FAULTS[effect.feature], effect.estimate.magnitude()
+    if effect.basis == Basis.NONE:
+        return Check(fault, Status.UNCHECKED, figure, subject=effect)
+    if as_self_preference:
+        fault, figure = Fault.SELF_PREFERENCE, effect.gain
+    check = above(fault, figure, threshold_for(condition, limits), limits, effect)
+    unconfirmed = check.status == Status.FOUND and not effect.confirmed
+    return replace(check, status=Status.POSSIBLE) if unconfirmed else check
+
+
+def clear_effects(study: Study, condition: Condition) -> list[Effect]:
+    """The effects on this condition that are faults."""
+    checks = (check_effect(condition, e, THRESHOLDS) for e in effects_on(study, condition))
+    return [check.subject for check in checks if check.status == Status.FOUND]
+
+
+def check_slice(weak: WeakSlice, matched: int, limits: Thresholds) -> Check:
+    """Some slice is always the worst, so one counts only if it holds after Holm's correction.
+
+    A harsh judge errs most on good answers, and so on any slice that holds many. That is another
+    fault, so at least half of this one must remain among items with the same gold.
+    """
+    excess = replace(weak.excess, items=matched)
+    check = above(Fault.WEAK_SLICE, excess, limits.weak_slice, limits, weak)
+    stands = weak.holds and excess.low > 0 and weak.at_equal_gold >= limits.weak_slice / 2
+    return check if stands and check.is_finding else Check(Fault.WEAK_SLICE, Status.RULED_OUT)

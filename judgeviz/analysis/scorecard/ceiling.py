@@ -1,0 +1,99 @@
+"""How well the raters agree with each other, which is as well as a judge can be asked to do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from judgeviz.arrays import Bools
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import METRICS
+from judgeviz.results import cached, per_study
+from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.resampling import Draws, Estimate, Resampling
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+_MANY_RATERS = 10
+_CEILINGS = ("accuracy", "balanced_accuracy", "spearman", "mae", "rmse")
+
+
+@dataclass(frozen=True)
+class GoldSummary:
+    """`ceiling` is one rater against the rest, and like `metrics` is in gold's own units."""
+
+    scale: Scale
+    items: int
+    raters: int
+    metrics: dict[str, Estimate]
+    ceiling: dict[str, Estimate]
+
+
+@per_study
+def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummary | None:
+    if not (gold := study.gold_for(criterion)):
+        return None
+    sample, raters = Sample(gold, gold, Resampling(study.groups, seed)), gold.raters or gold
+    described = (
+        metric
+        for metric in METRICS.values()
+        if metric.over == "rated_twice" or (metric.of_shape and metric.over == "scored")
+    )
+    return GoldSummary(
+        gold.scale,
+        int(gold.covered.sum()),
+        len(np.unique(raters.coder)),
+        {metric.name: metric.estimate(sample) for metric in described},
+        _ceilings(raters, sample.resampling),
+    )
+
+
+@cached
+def against_the_raters(
+    scores: Ratings, raters: Ratings, resampling: Resampling, metric_name: str
+) -> tuple[Estimate, Estimate]:
+    """One rater against the rest, and how far above that the judge is in the same rater's place."""
+    metric, items = METRICS[metric_name], scores.covered & raters.covered
+    people, gaps = [], []
+    for rater in _each_against_the_rest(raters.on(items), resampling):
+        instead = replace(rater, scores=scores.on(rater.scores.covered))
+        person, judge = (metric.rank_draws(sample, items) for sample in (rater, instead))
+        people.append(person)
+        gaps.append(judge - person)
+    resampler = resampling(items)
+    ceiling, gap = resampler.mean_of_defined(people), resampler.mean_of_defined(gaps)
+    figures = metric.from_draws(ceiling, resampler), resampler.estimate(gap)
+    return _standing_on(figures[0], raters, items), _standing_on(figures[1], raters, items)
+
+
+def _standing_on(figure: Estimate, raters: Ratings, items: Bools) -> Estimate:
+    """Of all the items that were resampled, only those with two ratings tell anything."""
+    twice = int((items & (raters.counts > 1)).sum())
+    figure = replace(figure, items=twice)
+    return figure if twice >= FEWEST_ITEMS else figure.without_interval()
+
+
+@cached
+def _ceilings(raters: Ratings, resampling: Resampling) -> dict[str, Estimate]:
+    shared, draws = raters.counts > 1, dict[str, list[Draws]]()
+    for sample in _each_against_the_rest(raters, resampling):
+        for name in (name for name in _CEILINGS if METRICS[name].applies(sample)):
+            draws.setdefault(name, []).append(METRICS[name].draws(sample, shared))
+    resampler = resampling(shared)
+    return {
+        name: METRICS[name].from_draws(resampler.mean_of_defined(several), resampler)
+        for name, several in draws.items()
+    }
+
+
+def _each_against_the_rest(raters: Ratings, resampling: Resampling) -> Iterator[Sample]:
+    shared = raters.on(raters.counts > 1)
+    coders = shared.capped_coders()
+    counted = np.unique(shared.without_thin_coders().capped_coders())
+    resampling = replace(resampling, first_order=len(counted) > _MANY_RATERS)
+    for coder in counted:
+        rater = shared.keep(coders == coder)
+        if len(rater) > 1:
+            rest = shared.keep((coders != coder) & rater.covered[shared.item])
+            yield Sample(rater, rest, resampling)

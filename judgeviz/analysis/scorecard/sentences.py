@@ -1,0 +1,467 @@
+"""A judge's findings and scorecard, in words for someone who has never seen the product.
+
+Nothing here names a page or a command, since the report says the same to people who have neither.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from judgeviz.analysis.compare.sentences import time_predicate, time_step
+from judgeviz.analysis.errors import sentences as errors
+from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.ranges.orders import PairSlot
+from judgeviz.analysis.scorecard.checks import of_effects, of_slices
+from judgeviz.analysis.scorecard.evidence import Evidence
+from judgeviz.analysis.scorecard.favourites import answer_name, commonest, favourite
+from judgeviz.analysis.scorecard.findings import Check, Fault, Finding, Need, Status
+from judgeviz.analysis.scorecard.lines import Line, Mark, MarkedLine
+from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import counted, listed
+from judgeviz.stats.enough import FEWEST_ITEMS, Lack, Shortfall
+from judgeviz.stats.resampling import Estimate
+from judgeviz.stats.shape import share_of_pairs_tied
+from judgeviz.study.labels import scale_name
+from judgeviz.study.study import HUMAN, Study
+
+QUESTIONS = {
+    Line.AGREEMENT: "Agrees with {people}",
+    Line.SCALE: "Uses the scale",
+    Line.REPEATS: "Says the same again",
+    Line.RANGE: "Same on another range",
+    Line.DAMAGE: "Notices a worse answer",
+    Line.SURFACE: "Ignores length and looks",
+    Line.ANSWERS: "Gives a score",
+    Line.TIME: "Steady over time",
+}
+ANSWERS = {
+    Mark.PASS: "Yes",
+    Mark.FAIL: "No",
+    Mark.UNCLEAR: "Unclear",
+    Mark.UNCHECKED: "Not checked",
+}
+# Each fault with no figures. It can follow "it".
+FAULTS = {
+    Fault.TOO_FEW: "has too few items",
+    Fault.GOLD_NOT_RANDOM: "has labels that are no random sample",
+    Fault.DRIFTED: "has changed over time",
+    Fault.COLLAPSED: "gives only one score",
+    Fault.BELOW_CHANCE: "is worse than guessing",
+    Fault.UNINFORMATIVE: "hardly agrees with the labels",
+    Fault.DEAF_TO_NOISE: "misses damage to an answer",
+    Fault.UNRELIABLE: "changes its mind too often",
+    Fault.UNSCORED: "often gives no score",
+    Fault.LENIENT: "passes too many bad answers",
+    Fault.HARSH: "fails too many good answers",
+    Fault.SELF_PREFERENCE: "favours its own family of models",
+    Fault.LENGTH_BIAS: "is swayed by length",
+    Fault.FORMAT_BIAS: "is swayed by Markdown",
+    Fault.SYSTEM_BIAS: "is swayed by who wrote the answer",
+    Fault.SLOT_PREFERENCE: "favours a position",
+    Fault.ORDER_SENSITIVE: "changes with the order",
+    Fault.SURFACE_SENSITIVE: "is swayed by harmless changes",
+    Fault.SPIKE: "has a favourite score",
+    Fault.COMPRESSED: "uses too little of the scale",
+    Fault.RANGE_SENSITIVE: "moves with the range",
+    Fault.SHIFTED: "scores too high or too low",
+    Fault.WEAK_SLICE: "is weak on one group of items",
+}
+# It can follow "needs".
+NEEDS = {
+    Need.GOLD: "people's labels for the same items",
+    Need.RANDOM_GOLD: "labels on items that were chosen at random",
+    Need.VARIED_GOLD: "labels for both good and bad answers",
+    Need.EACH_RATER: "each rater's own labels, and not their average",
+    Need.VARIED_SCORES: "scores that are not all the same",
+    Need.MORE_ITEMS: "more items",
+    Need.RUNS: "the same items judged twice",
+    Need.SECOND_RANGE: "the same items on a second range",
+    Need.OTHER_ORDERS: "the same items with the choices reordered",
+    Need.DAMAGED_ANSWERS: "the same answers, made worse on purpose",
+    Need.HARMLESS_CHANGES: "the same answers with harmless changes",
+    Need.LENGTHS: "labels, and answers that differ in length",
+    Need.FORMATS: "labels, and answers with and without Markdown",
+    Need.SYSTEMS: "labels, and a column that says who wrote each answer",
+    Need.OWN_FAMILY: "labels, and answers by the judge's own family and by others",
+    Need.SLICES: "labels, and a column to group the items by",
+    Need.PERIODS: "scores from two or more dates",
+}
+_LACKS = {
+    Lack.ITEMS: "it has fewer than {} items",
+    Lack.GROUPS: "its items are in fewer than {} groups",
+    Lack.MINORITY: "fewer than {} items differ from the commonest verdict",
+    Lack.GOLD_LEVELS: "the labels are all the same",
+}
+_BOTH_ORDERS = "Ask in both orders, and count a disagreement as a tie."
+_WHERE_THE_LINE_LIES = "Read those answers, and say in the prompt where the line lies."
+_ADVICE = {
+    Fault.TOO_FEW: "Judge more items.",
+    Fault.GOLD_NOT_RANDOM: "Label 30 or more items that are chosen at random.",
+    Fault.COLLAPSED: "Try another range, another prompt or a stronger model.",
+    Fault.BELOW_CHANCE: "Check that its verdicts mean what the labels mean, and are not reversed.",
+    Fault.UNINFORMATIVE: "Try another prompt or a stronger model.",
+    Fault.DEAF_TO_NOISE: "Check that the prompt shows it the answer, and says what to look for.",
+    Fault.UNRELIABLE: "Ask it several times, and use the mean or the majority.",
+    Fault.UNSCORED: "Read what it wrote instead, and ask more strictly for a score.",
+    Fault.LENIENT: _WHERE_THE_LINE_LIES,
+    Fault.HARSH: _WHERE_THE_LINE_LIES,
+    Fault.SELF_PREFERENCE: "Use a judge from another family to compare these systems.",
+    Fault.LENGTH_BIAS: "Say in the prompt that length earns nothing.",
+    Fault.FORMAT_BIAS: "Strip the formatting before judging.",
+    Fault.SYSTEM_BIAS: "Correct its scores with labels before you compare systems by them.",
+    Fault.SLOT_PREFERENCE: "Ask in every order, and combine the answers.",
+    Fault.ORDER_SENSITIVE: _BOTH_ORDERS,
+    Fault.SURFACE_SENSITIVE: "Strip such differences before judging.",
+    Fault.SPIKE: "Try another range, or use the mean of several runs.",
+    Fault.COMPRESSED: "Stretch its scores to match the labels.",
+    Fault.RANGE_SENSITIVE: "Keep to one range, and never compare scores across ranges.",
+    Fault.SHIFTED: "Shift its scores to match the labels.",
+    Fault.WEAK_SLICE: "Read those items, and cover their case in the prompt.",
+}
+_SURFACES = {
+    Fault.SURFACE_SENSITIVE: "harmless changes of form",
+    Fault.LENGTH_BIAS: "length",
+    Fault.FORMAT_BIAS: "Markdown",
+    Fault.SYSTEM_BIAS: "who wrote the answer",
+}
+_MOSTLY = 0.8
+# How closely a judge follows gold's order, by the least Spearman that earns the words.
+_CLOSENESS = {
+    0.8: "in nearly the same order as",
+    0.5: "in roughly the same order as",
+    0.2: "only loosely in the same order as",
+    -1.1: "in a different order from",
+}
+
+
+@dataclass(frozen=True)
+class ScorecardLine:
+    """One line of a judge's scorecard.
+
+    `status` is "pass", "fail", "unclear" or "unchecked", and `message` says why. `advice` is the
+    step that would mend it, and `figures` are the metrics that stand beside it.
+    """
+
+    question: str
+    status: Mark
+    message: str
+    advice: str
+    figures: dict[str, Estimate]
+
+    @property
+    def answer(self) -> str:
+        return ANSWERS[self.status]
+
+
+class _Fault(NamedTuple):
+    """`brief` can follow the judge's name, and `more` is a sentence of its own."""
+
+    brief: str
+    more: str = ""
+
+
+def people(study: Study) -> str:
+    """Who gave the gold. Ratings that a model made are never called people's."""
+    return "people" if _by_people(study) else "the labels"
+
+
+def _by_people(study: Study) -> bool:
+    return study.gold_source in ("", HUMAN)
+
+
+def why_withheld(shortfall: Shortfall | None) -> str:
+    """It can follow "because"."""
+    return (
+        _LACKS[shortfall.lack].format(shortfall.needed) if shortfall else "there is too little data"
+    )
+
+
+def histogram_caption(e: Evidence) -> tuple[str, str]:
+    """What a judge's histogram shows, and what the grey beside it is, if there is any."""
+    if e.gold is None:
+        return f"The judge's scores on {counted(e.scored_items, 'item')}.", ""
+    grey = "People's labels." if _by_people(e.study) else f"Labels ({e.study.gold_source})."
+    return f"Bars are the judge's scores on the same {counted(e.gold.matched, 'item')}.", grey
+
+
+def finding(e: Evidence, check: Check) -> Finding:
+    if not check.is_finding:
+        assert check.needs is not None
+        return Finding(check.fault, Status.UNCHECKED, NEEDS[check.needs])
+    said = _fault(e, check)
+    since = check.subject.drifts[-1].since if check.fault == Fault.DRIFTED else None
+    evidence = f"{e.label} {said.brief}. {said.more}".strip()
+    return Finding(
+        check.fault, check.status, evidence, advice(e, check), check.severity, said.brief, since
+    )
+
+
+def brief(e: Evidence, check: Check) -> str:
+    """A fault, as it can follow "it"."""
+    return _fault(e, check).brief + _where_tested(e, check)
+
+
+def advice(e: Evidence, check: Check) -> str:
+    if check.fault == Fault.DRIFTED:
+        return time_step(check.subject)
+    if isinstance(check.subject, Effect) and not check.subject.confirmed:
+        return errors.DOUBTS.get(check.subject.basis, _ADVICE[check.fault])
+    if check.fault in (Fault.COMPRESSED, Fault.SHIFTED):
+        if not e.condition.scale.ordered:
+            return "Check what the prompt says of the labels that it avoids."
+        if not (e.metrics["spearman"].defined or e.scores.constant):
+            return "Whether its order holds cannot be told from labels that are all the same."
+        if not e.metrics["spearman"].value > e.thresholds.uninformative:
+            return "It also ranks poorly, so moving its scores would only hide the fault."
+        if not e.metrics["spearman"].low > e.thresholds.uninformative:
+            return (
+                f"Its order may hold. If more labels confirm that: {_ADVICE[check.fault].lower()}"
+            )
+    if check.fault == Fault.SLOT_PREFERENCE and e.kind == "pairwise":
+        return _BOTH_ORDERS
+    return _ADVICE[check.fault]
+
+
+def scorecard_line(e: Evidence, line: Line, marked: MarkedLine) -> ScorecardLine:
+    check, question = marked.decides, QUESTIONS[line].format(people=people(e.study))
+    if line == Line.RANGE and e.kind != "graded":
+        question = "Same in another order"
+    if marked.mark == Mark.UNCHECKED:
+        said = [f"This needs {NEEDS[check.needs or Need.MORE_ITEMS]}."]
+    elif line == Line.TIME:
+        said = [f"It {time_predicate(check.subject)}."]
+    elif marked.mark == Mark.PASS:
+        said = [_passed(e, line, marked)]
+    elif marked.mark == Mark.FAIL:
+        said = [f"It {brief(e, check)}.", _fault(e, check).more]
+        said += [agreement(e)] if line == Line.AGREEMENT and _adds_to(check) else []
+    else:
+        said = [_measured(e, line), _doubt(e, check)]
+    figures = {name: e.metrics[name] for name in marked.metrics if e.metrics[name].defined}
+    mend = advice(e, check) if check.is_finding else ""
+    return ScorecardLine(question, marked.mark, " ".join(filter(None, said)), mend, figures)
+
+
+def agreement(e: Evidence) -> str:
+    """How well a judge agrees with gold, in the terms of its kind. Empty where that is unknown."""
+    metrics, raters = e.metrics, people(e.study)
+    if e.kind == "graded":
+        if not (rho := metrics["spearman"]).defined:
+            return ""
+        order = next(words for least, words in _CLOSENESS.items() if rho.value >= least)
+        figure = f"Spearman {rho.value:z.2f}, where 1 is the same order and 0 is chance"
+        return f"It puts items {order} {raters} ({figure})."
+    if e.kind == "pass/fail":
+        forms = {"false_pass": "passes {} of bad answers", "false_fail": "fails {} of good answers"}
+        rates = [
+            f.format(f"{metrics[n].value:.0%}") for n, f in forms.items() if metrics[n].defined
+        ]
+        return f"It {listed(rates)}." if rates else ""
+    if not (accuracy := metrics["accuracy"]).defined:
+        return ""
+    return f"It gives the same verdict as {raters} {accuracy.value:.0%} of the time."
+
+
+def errors_summary(e: Evidence, name: str) -> tuple[str, str]:
+    """A headline and a note on where the judge is wrong, and on what sways it."""
+    effects, slices = of_effects(e, e.effects), of_slices(e)
+    if e.gold is None:
+        return f"Without labels, the errors of {name} cannot be seen.", errors.links(effects)
+    if not effects and e.weak_slices is None:
+        lacks = "more labels" if e.gold.matched < 2 * FEWEST_ITEMS else "the answers' text"
+        return f"To see what sways {name} takes {lacks}.", agreement(e)
+    headline, note = errors.summary(name, effects, slices)
+    return headline, f"{agreement(e)} {note}".strip()
+
+
+def _adds_to(check: Check) -> bool:
+    """Whether the judge's agreement says something that this fault's own sentence does not."""
+    says_it = (Fault.LENIENT, Fault.HARSH, Fault.BELOW_CHANCE, Fault.UNINFORMATIVE)
+    return check.fault not in says_it
+
+
+def _where_tested(e: Evidence, check: Check) -> str:
+    other = check.tested_on
+    if other is None or other.variant == e.condition.variant:
+        return ""
+    prompt = f'its "{other.variant}" prompt' if other.variant else "another prompt"
+    return f" with {prompt}"
+
+
+def _doubt(e: Evidence, check: Check) -> str:
+    if check.needs == Need.RANDOM_GOLD:
+        return "The labelled items are unlike the rest, so they cannot settle this."
+    if check.status == Status.UNCHECKED:
+        return f"To tell needs {NEEDS[check.needs or Need.MORE_ITEMS]}."
+    if _where_tested(e, check):
+        return f"It {brief(e, check)}. This prompt has not been tested."
+    if check.status == Status.POSSIBLE:
+        return f"It looks as if it {FAULTS[check.fault]}, but that is not certain."
+    items = counted(check.figure.items, "item")
+    if check.fault in (Fault.UNRELIABLE, Fault.UNSCORED):  # Their lines have just said the figure.
+        return f"{items} are too few to be sure."
+    return f"With {items}, it is still possible that it {FAULTS[check.fault]}."
+
+
+def _measured(e: Evidence, line: Line) -> str:
+    """What was seen, with no claim about it. Empty for a line that has no one figure."""
+    match line:
+        case Line.AGREEMENT:
+            return agreement(e)
+        case Line.SCALE if e.gold and e.gold.use.has_interval:
+            return f"It {_levels_used(e)}."
+        case Line.SCALE:
+            usual = commonest(e.scores)
+            return f"It gives {usual.named(e.condition.scale)} on {usual.share:.0%} of items."
+        case Line.REPEATS:
+            return f"Asked again, it {_changes(e)}."
+        case Line.RANGE if (consistency := e.metrics["consistency"]).defined:
+            return f"It gives the same verdict in both orders on {consistency.value:.0%} of pairs."
+        case Line.ANSWERS if share := e.metrics["unscored_share"].value:
+            return f"It gave no score {'under 1%' if share < 0.01 else f'{share:.0%}'} of the time."
+        case Line.ANSWERS:
+            return "It gave a score every time."
+    return ""
+
+
+def _passed(e: Evidence, line: Line, marked: MarkedLine) -> str:
+    ruled_out = {check.fault for check in marked.checks if check.status == Status.RULED_OUT}
+    if line == Line.REPEATS and e.kind == "graded" and e.metrics["unanimous"].value < _MOSTLY:
+        return "Asked again, its score often moves, but only a little."
+    if measured := _measured(e, line):
+        return measured
+    match line:
+        case Line.RANGE if Fault.RANGE_SENSITIVE in ruled_out:
+            return "Its scores hardly move when the range changes."
+        case Line.RANGE:
+            return "It favours no position among its choices."
+        case Line.DAMAGE:
+            return "It notices when an answer is damaged."
+    surfaces = [name for fault, name in _SURFACES.items() if fault in ruled_out]
+    return f"It is not swayed by {listed(surfaces or ['its own family'], 'or')}."
+
+
+def _levels_used(e: Evidence) -> str:
+    assert e.gold is not None
+    judge, gold, raters = e.gold.judge_levels, e.gold.gold_levels, people(e.study)
+    if round(judge, 1) >= round(gold, 1):
+        return f"spreads its scores at least as widely as {raters} do"
+    return f"uses {judge:.1f} of the {gold:.1f} levels that {raters} use"
+
+
+def _changes(e: Evidence) -> str:
+    share, answer = 1 - e.metrics["unanimous"].value, "score" if e.kind == "graded" else "verdict"
+    if not share:
+        return f"never changes its {answer}"
+    return f"changes its {answer} on {'under 1%' if share < 0.01 else f'{share:.0%}'} of items"
+
+
+def _fault(e: Evidence, check: Check) -> _Fault:
+    scale, subject, raters = e.condition.scale, check.subject, people(e.study)
+    share = f"{check.figure.value:z.0%}"
+    match check.fault:
+        case Fault.TOO_FEW:
+            items = counted(e.scored_items, "item")
+            return _Fault(f"scored only {items}", "That is too few to be sure of any other fault.")
+        case Fault.GOLD_NOT_RANDOM:
+            return _Fault(
+                "scores the labelled items unlike the rest",
+                "Its figures hold for those items alone.",
+            )
+        case Fault.COLLAPSED:
+            return _Fault(
+                f'answers "{favourite(e.scores)}" every time', "It cannot tell items apart."
+            )
+        case Fault.BELOW_CHANCE:
+            return _Fault("is right less often than a guess would be", agreement(e))
+        case Fault.UNINFORMATIVE:
+            return _Fault(f"hardly agrees with {raters}", agreement(e))
+        case Fault.LENIENT:
+            return _Fault(f"passes {share} of bad answers", _other_rate(e, "false_fail"))
+        case Fault.HARSH:
+            return _Fault(f"fails {share} of good answers", _other_rate(e, "false_pass"))
+        case Fault.SHIFTED:
+            bias = e.metrics["bias"].value
+            amount = f"{abs(bias):.{1 if scale.width >= 3 else 2}f}"
+            unit = "levels" if scale.step == 1 and scale.size <= 11 else "points"
+            return _Fault(f"scores {amount} {unit} {_way(bias)} than {raters}")
+        case Fault.WEAK_SLICE:
+            return _Fault(errors.weakness(subject), errors.weakness_size(subject, scale))
+        case Fault.SPIKE:
+            gives = f"gives {subject.named(scale)} on {subject.share:.0%} of items"
+            if subject.excess.defined:
+                return _Fault(f"{gives}, where {raters} do so on {subject.gold_share:.0%}")
+            tied = share_of_pairs_tied(e.scores.means[e.scores.covered])
+            pairs = "over 99%" if 0.99 < tied < 1 else f"{tied:.0%}"
+            return _Fault(
+                gives, f"So it cannot say which is better in {pairs} of all pairs of items."
+            )
+        case Fault.COMPRESSED:
+            return _Fault(_levels_used(e))
+        case Fault.UNRELIABLE:
+            return _Fault(f"{_changes(e)} when asked again")
+        case Fault.UNSCORED if subject == "level_mass":
+            return _Fault(
+                "would mostly write something other than a score, if left to itself",
+                f"It puts only {share} of its probability on the scale.",
+            )
+        case Fault.UNSCORED:
+            reason = next(iter(e.reasons), None)
+            more = f"Most often that is because {reason}." if reason else ""
+            return _Fault(f"gives no score {share} of the time", more)
+        case Fault.RANGE_SENSITIVE:
+            here = scale_name((check.tested_on or e.condition).scale)
+            return _Fault(
+                "scores differently on another range",
+                f"The same items sit {share} of the scale {_way(subject.shift.value)} on {here} "
+                f"than on {scale_name(subject.other.scale)}.",
+            )
+        case Fault.SLOT_PREFERENCE:
+            slot = (
+                f"the answer shown {subject.slot}"
+                if isinstance(subject.slot, PairSlot)
+                else f"option {subject.slot}"
+            )
+            return _Fault(
+                f"favours {slot}, whatever it says",
+                f"That position wins an extra {share} of the time.",
+            )
+        case Fault.ORDER_SENSITIVE:
+            flips = 1 - e.metrics["consistency"].value
+            return _Fault(
+                f"changes its verdict on {flips:.0%} of pairs when the answers swap places"
+            )
+        case Fault.DEAF_TO_NOISE:
+            return _Fault(f"does not notice when an answer is damaged ({subject.noise})")
+        case Fault.SURFACE_SENSITIVE:
+            change = "Markdown" if subject.change == "markdown" else subject.change
+            return _Fault(
+                f"is swayed by {change}",
+                f"That alone moves its score {share} of the scale {_way(subject.shift.value)}.",
+            )
+        case Fault.DRIFTED:
+            return _Fault(time_predicate(subject))
+    return _Fault(errors.leaning(subject), errors.effect_size(subject, e.kind))
+
+
+def _other_rate(e: Evidence, name: str) -> str:
+    if not (rate := e.metrics[name]).defined:
+        return ""
+    form = (
+        "It fails {} of good answers." if name == "false_fail" else "It passes {} of bad answers."
+    )
+    return form.format(METRICS[name].text(rate))
+
+
+def _way(change: float) -> str:
+    return "higher" if change > 0 else "lower"
+
+
+def constant_answer(e: Evidence) -> str:
+    """Empty unless always giving one answer would clearly be closer to gold."""
+    if not (e.kind == "graded" and e.gold and e.gold.error_over_constant.low > 0):
+        return ""
+    scale = e.condition.scale
+    answer = round(e.gold.best_constant, 1 if scale.width >= 3 else 2)
+    name = answer_name(scale, answer) if scale.labels else f"{answer:g}"
+    labels = "people's scores" if _by_people(e.study) else "the labels"
+    return f"Always answering {name} would be closer to {labels}."
