@@ -18,6 +18,8 @@ _COLUMNS = {
     "accuracy_of_mean": Quantity("Agreement, by mean"),
     "chance_agreement": Quantity("They would by luck", percent=True),
     "decision_utilization": Quantity("Utilization", percent=True),
+    "design": Quantity("Order"),
+    "favourite_slot": Quantity("Favourite option"),
     "first_slot": Quantity("First shown wins", percent=True),
     "flips": Quantity("Verdicts that change", percent=True),
     "held": Quantity("Based on"),
@@ -30,7 +32,6 @@ _COLUMNS = {
     "raw_agreement": Quantity("Two runs agree", percent=True),
     "runs_to_be_reliable": Quantity("Runs to average for a steady score"),
     "slot_excess": Quantity("Its extra share", percent=True),
-    "favourite_slot": Quantity("Favourite option"),
     "stability": Quantity("Two such votes agree (alpha)"),
 }
 _SHARES = {

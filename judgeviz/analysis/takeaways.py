@@ -79,6 +79,18 @@ def rules_out(effects: Iterable[Estimate], threshold: float) -> bool:
 
 def held_equal(held: HeldEqual) -> str:
     """As in "prompt strict, temperature 0.7, 200 items, 3 runs an item"."""
+    return ", ".join(_held_parts(held))
+
+
+def based_on(panels: Sequence[HeldEqual]) -> str:
+    """A chart's caption. Of a later panel or line, it names only what differs from the first."""
+    first, *later = map(_held_parts, panels)
+    differences = (", ".join(part for part in parts if part not in first) for parts in later)
+    others = [f"Part of the chart uses {text}." for text in dict.fromkeys(differences) if text]
+    return joined(f"Based on {', '.join(first)}.", *others)
+
+
+def _held_parts(held: HeldEqual) -> list[str]:
     shared, (fewest, most) = held.shared, held.runs
     settings = {
         "prompt": shared.variant,
@@ -88,8 +100,8 @@ def held_equal(held: HeldEqual) -> str:
     } | {name.replace("_", " "): at for name, at in shared.settings.items() if name != SWEEP}
     runs = f"{fewest} to {most} runs" if fewest < most else counted(most, "run")
     parts = [f"{name} {value}" for name, value in settings.items() if value is not None]
-    text = ", ".join([*parts, counted(held.items, "item"), _SOURCES[held.source].format(runs=runs)])
+    parts += [counted(held.items, "item"), _SOURCES[held.source].format(runs=runs)]
     if held.left_out:
         left_out = listed([probe_name(condition).lower() for condition in held.left_out])
-        return f"{text}; left out for too few items: {left_out}"
-    return text
+        parts[-1] += f"; left out for too few items: {left_out}"
+    return parts

@@ -17,7 +17,7 @@ from judgeviz.analysis.reliability import runs, temperature
 from judgeviz.analysis.reliability import sentences as reliability
 from judgeviz.analysis.reliability.agreement import self_agreement
 from judgeviz.analysis.subjects import Topic
-from judgeviz.analysis.takeaways import Takeaway, gold_name, held_equal, joined
+from judgeviz.analysis.takeaways import Takeaway, based_on, gold_name, joined
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Kind, Plot, Series, curves
 from judgeviz.metrics.table import METRICS
@@ -61,11 +61,8 @@ class Picture:
 
     @property
     def caption(self) -> str:
-        bases = list(dict.fromkeys(map(held_equal, self.held)))
-        sentences = [f"{'Also' if n else 'Based on'} {basis}." for n, basis in enumerate(bases)]
-        if self.lacks:
-            sentences.append(f"It would show more with {listed(self.lacks)}.")
-        return joined(*sentences)
+        lacks = f"It would show more with {listed(self.lacks)}." if self.lacks else ""
+        return joined(based_on(self.held) if self.held else "", lacks)
 
 
 def picture(diagnosis: Diagnosis, topic: Topic, subject: Condition) -> Picture:
@@ -130,8 +127,10 @@ def _range(diagnosis: Diagnosis, subject: Condition) -> Picture:
     gold = float(np.mean([position.gold_position for position in positions]))
     reference = None if np.isnan(gold) else (gold, "gold")
     readouts = {
-        "As it scores": [(str(t.condition.scale), t.spearman) for t in trials],
-        "Less a smaller model": [(str(t.condition.scale), t.contrastive) for t in trials],
+        "Agreement": [(str(t.condition.scale), t.spearman) for t in trials],
+        "After subtracting a smaller model": [
+            (str(t.condition.scale), t.contrastive) for t in trials
+        ],
     }
     bars = [Series.of(name, readouts[name], colour, n, "bars") for n, name in enumerate(readouts)]
     plots = [

@@ -8,6 +8,7 @@ import numpy as np
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample
+from judgeviz.stats.agreement import wilson
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.probabilities import draw
 from judgeviz.study.ratings import Ratings
@@ -55,6 +56,14 @@ def windows(scores: Ratings, size: int) -> list[Ratings]:
     return [scores.keep((scores.turn - int(at)) % asked[scores.question] < size) for at in starts]
 
 
+def at_least_wilson(rate: Estimate) -> Estimate:
+    """A share with an interval no narrower than Wilson's, as 100% resamples to "100% to 100%"."""
+    if not rate.has_interval:
+        return rate
+    low, high = wilson(rate.value, rate.items)
+    return replace(rate, low=min(rate.low, low), high=max(rate.high, high))
+
+
 class Accuracy:
     """Agreement with gold of several readouts of the same `items`, so that their draws pair."""
 
@@ -83,7 +92,8 @@ class Accuracy:
         return self.estimate(self.draws(several))
 
     def estimate(self, draws: Draws) -> Estimate:
-        return self.metric.from_draws(draws, self.resampler)
+        estimate = self.metric.from_draws(draws, self.resampler)
+        return at_least_wilson(estimate) if self.metric.percent else estimate
 
     def _informative_items(self, scores: Ratings) -> int:
         if self._gold is None:

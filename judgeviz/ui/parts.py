@@ -139,13 +139,13 @@ def show_forest(
     titles: Mapping[str, str],
     description: str,
     reference: float | None = None,
-    percent: bool = False,
+    x_range: tuple[float, float] | None = None,
 ) -> None:
     """A panel for each column of `titles`, and a row for each `label` with its `items`."""
     rows = one_page(table, next(iter(titles)))
     counts = zip(rows["label"], rows["items"], strict=True)
     rows = rows.assign(label=[f"{label} ({counted(items, 'item')})" for label, items in counts])
-    plots.chart(forest(rows, titles, view.colours, reference, percent=percent), description)
+    plots.chart(forest(rows, titles, view.colours, reference, x_range), description)
 
 
 def show_picture(view: View, topic: Topic, needs: Needs) -> Condition:

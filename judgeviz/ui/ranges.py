@@ -49,15 +49,15 @@ def show_alignment(view: View) -> None:
     if not (twins := view.diagnosis.across(alignment.twin_differences)):
         return
     if (column := st.session_state.get("slice")) in slicings(view.study):
-        html.section("Instruct less base, on each slice")
+        html.section("What instruction tuning changes, on each slice")
         table = alone.alignment(column)
         table["label"] = table.get("slice")
     else:
-        html.section("Instruct less base, for every pair", sentences.of_twins(twins).headline)
+        html.section("What instruction tuning changes", sentences.of_twins(twins).headline)
         table = view.diagnosis.alignment()
     if len(table):
         titles = {"kurtosis": "Kurtosis", "top_share": "Commonest score", "spearman": "Agreement"}
-        show_forest(view, table, titles, "Instruct less base", 0)
+        show_forest(view, table, titles, "Each instruction-tuned model less its base model", 0)
 
 
 def show_sweep(view: View) -> None:
@@ -88,7 +88,7 @@ def show_option_order(view: View) -> None:
         ]
         plots.chart(curves(panels, 320), f"The options that {designs[0].label} picks on {task}")
     html.section(
-        "Does it hide in the middle?",
+        "Does it fall back on the middle score?",
         "It does if the middle score takes a larger share of its errors than of gold.",
     )
     middle = ["middle_of_decisions", "middle_of_gold", "middle_of_errors"]

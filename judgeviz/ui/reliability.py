@@ -9,6 +9,7 @@ from judgeviz.analysis.ranges import orders
 from judgeviz.analysis.ranges.sentences import NEEDS_PAIRS, of_pair_orders
 from judgeviz.analysis.reliability import agreement, sentences
 from judgeviz.analysis.reliability.agreement import Partner
+from judgeviz.analysis.reliability.runs import Decoding
 from judgeviz.analysis.reliability.temperature import at_known_temperatures
 from judgeviz.arrays import Ints
 from judgeviz.charts.pictures import temperature_picture
@@ -39,6 +40,7 @@ _TEMPERATURES = Needs(
 _PAIRS = Needs(NEEDS_PAIRS, "Upload verdicts with an order column of ab and ba.", "runs")
 # Calderon et al. allow a judge this much for being cheaper than the raters it would replace.
 _ALLOWANCES = {"experts": 0.2, "crowd workers": 0.1}
+_DECODINGS = {Decoding.SAMPLED: "as it was run", Decoding.GREEDY: "at temperature 0"}
 _ITEMS_A_PAGE = 12
 
 
@@ -69,7 +71,9 @@ def show_self_agreement(view: View) -> None:
     if len(people := view.diagnosis.people()):
         table = pd.concat([people.assign(label="Raters with each other", judge=None), table])
     if table["alpha"].notna().any():
-        show_forest(view, table, {"alpha": "Runs agree (alpha)"}, "Self alpha", reliable)
+        show_forest(
+            view, table, {"alpha": "Runs agree (alpha)"}, "Self alpha", reliable, _alpha_axis(table)
+        )
         html.caption(f"A condition to the right of the dashed line, at {reliable:g}, is reliable.")
     html.section("How much of that is luck?", "A judge that mostly gives one score agrees by luck.")
     shown = ["label", "items", "raw_agreement", "chance_agreement", "runs_to_be_reliable"]
@@ -100,7 +104,8 @@ def show_with_others(view: View) -> None:
         if one.alpha.defined
     )
     description = f"Agreement of {view.label(subject)} with people and other judges"
-    show_forest(view, tidy(rows), {"alpha": "Agreement (alpha)"}, description)
+    table = tidy(rows)
+    show_forest(view, table, {"alpha": "Agreement (alpha)"}, description, None, _alpha_axis(table))
     if view.diagnosis.across(agreement.rater_agreement):
         _show_annotator_test(view, subject)
 
@@ -109,7 +114,9 @@ def show_votes(view: View) -> None:
     subject = show_picture(view, "self-agreement", _RUNS)
     shown = ["readout", "runs", "cost", "accuracy", "accuracy_of_mean", "gain", "stability"]
     if len(table := view.diagnosis.only(subject).votes()):
-        show_table(table, shown, "votes")
+        table["readout"] = table["readout"].map(_DECODINGS)
+        known = table[["accuracy", "accuracy_of_mean", "stability"]].notna().any(axis=1)
+        show_table(table[known | (table["runs"] == 1)], shown, "votes")
 
 
 def show_temperature(view: View) -> None:
@@ -136,6 +143,11 @@ def show_pair_order(view: View) -> None:
     if len(flipping := orders.flipping_pairs(pair)):
         html.section(f"Where {view.label(subject)} changes its verdict")
         show_pages(flipping, in_both_orders, _ITEMS_A_PAGE, "pair_flips")
+
+
+def _alpha_axis(table: pd.DataFrame) -> tuple[float, float]:
+    """From chance, or the lowest figure, to perfect agreement."""
+    return min(0, table[["alpha", "alpha_low"]].min(axis=None)) - 0.03, 1.03
 
 
 def _show_annotator_test(view: View, subject: Condition) -> None:

@@ -1,8 +1,11 @@
 """The five studies on an awkward study of one judge: each comparison varies one thing."""
 
+from statistics import multimode
+
 import numpy as np
 import pandas as pd
 import pytest
+from krippendorff import alpha
 from scipy import special, stats
 
 from judgeviz import InputError, audit, charts, diagnose, read_study, tune
@@ -200,6 +203,14 @@ def test_one_greedy_run_is_advised_where_no_vote_beats_it():
     votes = diagnose(study).votes().dropna(subset="advised")
     assert votes[["readout", "runs", "advised"]].to_numpy().tolist() == [["greedy", 1, "greedy"]]
     assert said(study, "self-agreement").headline.startswith("Run j · T 1 once at temperature 0")
+
+
+def test_two_votes_of_three_agree_as_an_outside_library_says():
+    runs = noisy(1.5, 6)
+    votes = [[np.mean(multimode(item)) for item in half.T] for half in (runs[:3], runs[3:])]
+    table = diagnose(read_study(with_runs(runs))).votes().set_index("runs")
+    assert table.at[3, "stability"] == pytest.approx(alpha(votes, level_of_measurement="ordinal"))
+    assert table.at[3, "stability"] > table.at[1, "stability"]
 
 
 def test_a_greedy_run_on_few_items_is_left_out():

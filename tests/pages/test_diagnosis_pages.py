@@ -22,6 +22,14 @@ def test_no_view_of_the_bundled_study_is_empty(analyst, url, name):
     assert len(answers) == views.count() >= 3
 
 
+def test_a_link_opens_on_its_condition_or_says_what_that_one_lacks(analyst, url):
+    lead = analyst.page.locator(".jv-lead")
+    analyst.visit(f"{url}/noise?{JUDGES}&scale=1-5&condition=SmolLM2-360M-Instruct+·+1-5")
+    expect(lead).to_contain_text("SmolLM2-360M-Instruct · 1-5 notices noise")
+    analyst.visit(f"{url}/noise?{JUDGES}&scale=1-5&condition=SmolLM2-360M+·+1-5")
+    expect(lead).to_contain_text("SmolLM2-360M · 1-5 does not have that yet")
+
+
 @pytest.mark.slow
 def test_a_missing_experiment_is_set_up_by_one_button(analyst, url):
     analyst.visit(f"{url}/noise?judge=SmolLM2-135M-Instruct&scale=1-5")

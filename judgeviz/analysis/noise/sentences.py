@@ -56,7 +56,9 @@ def of_harmless(study: Study, changes: Sequence[HarmlessChange], threshold: floa
     if clear:
         headline = f"A harmless change ({largest.change}) {way} the scores of {judge} by {size}."
         return Takeaway(headline, "It leaves the quality as it was, so it should not.", claims=True)
-    return Takeaway(f"These items cannot tell whether a harmless change moves {judge}.", note)
+    return Takeaway(
+        f"These items cannot tell whether harmless changes move {judge} enough to matter.", note
+    )
 
 
 def of_correction(study: Study, figures: Sequence[CorrectedFigure]) -> Takeaway:

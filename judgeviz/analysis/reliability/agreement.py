@@ -10,11 +10,11 @@ from judgeviz import limits
 from judgeviz.analysis.reliability.runs import runs_to_be_reliable
 from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
-from judgeviz.metrics.readouts import voted
+from judgeviz.metrics.readouts import at_least_wilson, voted
 from judgeviz.metrics.sample import Sample, coded
 from judgeviz.metrics.table import METRICS, alpha_on
 from judgeviz.results import cached, per_study
-from judgeviz.stats.agreement import alternative_annotator_test, raw_and_chance, wilson
+from judgeviz.stats.agreement import alternative_annotator_test, raw_and_chance
 from judgeviz.stats.alpha import Level, alpha
 from judgeviz.stats.coder_pairs import Coded, first_order
 from judgeviz.stats.resampling import Estimate, Resampling, first_order_estimates
@@ -212,17 +212,9 @@ def _coder_agreement(ratings: Ratings, resampling: Resampling) -> CoderAgreement
         interval=alpha_at("interval", scale.ordered),
         ratio=alpha_at("ratio", has_ratios),
         unanimous=METRICS["unanimous"].estimate(sample),
-        raw_agreement=_with_wilson_interval(resampler.estimate(raw, (0, 1))),
+        raw_agreement=at_least_wilson(resampler.estimate(raw, (0, 1))),
         chance_agreement=resampler.estimate(chance, (0, 1)),
     )
-
-
-def _with_wilson_interval(rate: Estimate) -> Estimate:
-    """At least Wilson's interval, since runs that always agree resample to "100% to 100%"."""
-    if not rate.has_interval:
-        return rate
-    low, high = wilson(rate.value, rate.items)
-    return replace(rate, low=min(rate.low, low), high=max(rate.high, high))
 
 
 def _other_judges(condition: Condition, among: Sequence[Condition]) -> list[Condition]:

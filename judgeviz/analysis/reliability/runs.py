@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import auto
 
 import numpy as np
+import pandas as pd
 
 from judgeviz.analysis.comparison import HeldEqual, ScoreSource, like_with_like
 from judgeviz.analysis.reliability.temperature import at_known_temperatures, simulated_runs
@@ -188,17 +189,27 @@ def _beside_greedy(scores: Ratings, greedy: Ratings | None) -> tuple[Ratings, Ra
 
 
 def _stability(scores: Ratings, size: int, resampling: Resampling) -> Estimate:
+    """Alpha between the votes of two separate sets of runs.
+
+    A tied vote counts as the mean of the tied levels. Unordered labels have no mean, so a tie among
+    them leaves this undefined.
+    """
     if not len(scores := scores.on(scores.runs >= 2 * size)):
         return Estimate()
     halves = _votes([scores.keep(scores.turn // size == half) for half in (0, 1)], size)
-    if not (halves and all(halves)):
+    if not halves or (not scores.scale.ordered and any(half.runs.max() > 1 for half in halves)):
         return Estimate()
-    a, b = halves
+    votes = pd.concat(
+        pd.DataFrame({"question": half.question, "coder": coder, "value": half.value})
+        for coder, half in enumerate(halves)
+    )
+    votes = votes.groupby(["question", "coder"], as_index=False).mean()
+    item, order = np.divmod(votes["question"].to_numpy(), scores.questions_an_item)
     both = replace(
-        a,
-        item=np.r_[a.item, b.item],
-        coder=np.r_[a.coder, b.coder + a.coder.max() + 1],
-        value=np.r_[a.value, b.value],
-        order=None if a.order is None else np.r_[a.order, b.order],
+        scores,
+        item=item,
+        coder=votes["coder"].to_numpy(),
+        value=votes["value"].to_numpy(),
+        order=None if scores.order is None else order,
     )
     return METRICS["self_alpha"].estimate(Sample(both, None, resampling))

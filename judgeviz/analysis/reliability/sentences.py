@@ -31,14 +31,15 @@ def of_self_agreement(study: Study, runs: SelfAgreement, reliable: float) -> Tak
     if not runs.unanimous.has_interval:
         headline = f"There is too little data to tell whether {judge} gives the same score again."
         return Takeaway(headline, f"It scored {items} more than once.")
-    headline = f"Asked again, {judge} kept its score on all {items}."
+    asked = f"Asked up to {runs.runs} times" if runs.runs > 2 else "Asked again"
+    headline = f"{asked}, {judge} kept its score on all {items}."
     if changed := round((1 - runs.unanimous.value) * runs.items):
         share = f"{changed / runs.items:.0%}" if 100 * changed >= runs.items else "under 1%"
-        headline = f"Asked again, {judge} changes its score on {share} of {items}."
+        headline = f"{asked}, {judge} changes its score on {share} of {items}."
     verdicts = {
-        Unreliable.YES: "That is too unsteady to rely on one run.",
-        Unreliable.NO: "That is steady enough to rely on one run.",
-        Unreliable.POSSIBLY: "These items cannot tell whether that is steady enough.",
+        Unreliable.YES: "Its runs differ too much to rely on one of them.",
+        Unreliable.NO: "Its runs are close enough to rely on one of them.",
+        Unreliable.POSSIBLY: "These items cannot tell whether one run is enough to rely on.",
         Unreliable.NOT_CHECKED: "Its scores vary too little between items to call it reliable.",
     }
     note = verdicts[runs.unreliable]
@@ -151,15 +152,16 @@ def _advice(judge: str, advised: RunsTrial, most: RunsTrial, figures: str) -> Ta
 
 
 def _what_runs_reach(study: Study, trials: Sequence[RunsTrial]) -> str:
-    """One run, the advised number, the most, and greedy."""
-    one, most = trials[0], max(trials, key=lambda trial: trial.runs)
+    """One run, the number that is advised or else the most, and greedy."""
+    one = trials[0]
+    several = max(trials, key=lambda t: (t.runs > 1 and bool(t.advised), t.runs))
     sentences = [f"One run's {agreement(study, one.metric)} is {figure(one.accuracy)}."]
     for trial in trials[1:]:
         readouts = {"vote": trial.accuracy, "mean": trial.accuracy_of_mean}
         reached = [f"{e.value:z.2f} by their {name}" for name, e in readouts.items() if e.defined]
         if reached and trial.readout is Decoding.GREEDY:
             sentences.append(f"One run at temperature 0 reaches {trial.accuracy.value:z.2f}.")
-        elif reached and (trial.advised or trial is most):
+        elif reached and trial is several:
             sentences.append(f"{trial.runs} runs reach {' and '.join(reached)}.")
     return joined(*sentences)
 
