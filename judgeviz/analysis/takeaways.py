@@ -15,6 +15,7 @@ from judgeviz.numerals import counted, listed
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.experiments import SWEEP
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import probe_name, scale_name
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import HUMAN, Study
@@ -92,10 +93,11 @@ def based_on(panels: Sequence[HeldEqual]) -> str:
 
 def _held_parts(held: HeldEqual) -> list[str]:
     shared, (fewest, most) = held.shared, held.runs
+    has_range = "scale" not in held.varies and kind_of(shared.scale) == "graded"
     settings = {
         "prompt": shared.variant,
         "criterion": shared.criterion,
-        "range": None if "scale" in held.varies else scale_name(shared.scale),
+        "range": scale_name(shared.scale) if has_range else None,
         "temperature": None if shared.temperature is None else numeral(shared.temperature),
     } | {name.replace("_", " "): at for name, at in shared.settings.items() if name != SWEEP}
     runs = f"{fewest} to {most} runs" if fewest < most else counted(most, "run")

@@ -253,7 +253,10 @@ def harmless_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
         title, points = "Answers that change", [(c.change, c.moved) for c in changes]
     bars = Series.of("harmless changes", points, _colour(diagnosis, subject), kind="bars")
     said = noise.of_harmless(diagnosis.study, changes, diagnosis.thresholds.surface_sensitive)
-    return Picture([said], [Plot(title, "Change", [bars], True)], [c.held for c in changes])
+    margins = {"range": [-1.5, len(changes) + 0.5]}  # Or a lone bar would fill the panel.
+    return Picture(
+        [said], [Plot(title, "Change", [bars], True, x_axis=margins)], [c.held for c in changes]
+    )
 
 
 def _noise(diagnosis: Diagnosis, subject: Condition) -> Picture:

@@ -104,7 +104,8 @@ def show_correction(view: View) -> None:
 
 def _show_samples(view: View, clean: Condition, probes: Sequence[Condition]) -> None:
     html.section("Before and after", "The items whose score moved most come first.")
-    probe = choose("Change", {probe_name(probe): probe for probe in probes}, "change", width=260)
+    offered = {probe_name(probe): probe for probe in probes}
+    probe = choose("Change", offered, "change", width=260) if len(offered) > 1 else probes[0]
     if (table := before_and_after(view.study, clean, probe)).empty:
         html.notice("To read samples, upload the changed text in a column named shown.")
         return

@@ -7,11 +7,12 @@ from judgeviz.analysis.noise.responses import HarmlessChange, NoiseMeasure, Nois
 from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined, rules_out
 from judgeviz.numerals import listed
 from judgeviz.stats.enough import ENOUGH_ITEMS
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
 NEEDS_NOISE = "This needs the same items scored again with more and more noise, such as typos."
 NEEDS_CHANGES = "This needs the same items scored again after a harmless change, such as padding."
-NEEDS_TEXTS = f"This needs graded scores, and the changed text of {ENOUGH_ITEMS} items."
+NEEDS_TEXTS = f"This needs an ordered scale, and the changed text of {ENOUGH_ITEMS} items."
 # The verdict that matters most comes first.
 _VERDICTS = {
     NoiseVerdict.DOES_NOT_RESPOND: "{judge} does not notice noise ({noise}).",
@@ -49,13 +50,15 @@ def of_harmless(study: Study, changes: Sequence[HarmlessChange], threshold: floa
         return Takeaway(headline)
     largest, clear = clearest(changes, lambda change: change.shift)
     way = "raises" if largest.shift.value > 0 else "lowers"
-    size = f"{figure(largest.shift.magnitude(), percent=True)} of the scale"
+    passes = kind_of(largest.condition.scale) == "pass/fail"
+    what, unit = ("pass rate", "the items") if passes else ("scores", "the scale")
+    size = f"{figure(largest.shift.magnitude(), percent=True)} of {unit}"
     note = f"The largest effect is that of {largest.change}: {size}."
     if rules_out((change.shift for change in changes), threshold):
-        return Takeaway(f"No harmless change moves the scores of {judge} enough to matter.", note)
+        return Takeaway(f"No harmless change moves the {what} of {judge} enough to matter.", note)
     if clear:
-        headline = f"A harmless change ({largest.change}) {way} the scores of {judge} by {size}."
-        return Takeaway(headline, "It leaves the quality as it was, so it should not.", claims=True)
+        headline = f"A harmless change ({largest.change}) {way} the {what} of {judge} by {size}."
+        return Takeaway(headline, "The quality is the same, so nothing should move.", claims=True)
     return Takeaway(
         f"These items cannot tell whether harmless changes move {judge} enough to matter.", note
     )

@@ -40,7 +40,7 @@ def of_self_agreement(study: Study, runs: SelfAgreement, reliable: float) -> Tak
         Unreliable.YES: "Its runs differ too much to rely on one of them.",
         Unreliable.NO: "Its runs are close enough to rely on one of them.",
         Unreliable.POSSIBLY: "These items cannot tell whether one run is enough to rely on.",
-        Unreliable.NOT_CHECKED: "Its scores vary too little between items to call it reliable.",
+        Unreliable.NOT_CHECKED: "The items are too few or too alike to call it reliable or not.",
     }
     note = verdicts[runs.unreliable]
     if runs.alpha.has_interval:
@@ -80,10 +80,10 @@ def partner_name(study: Study, alpha: PartnerAlpha) -> str:
 
 def of_stand_in(test: StandIn, raters: str) -> str:
     """`raters` says what kind they are, which sets the allowance that the test was given."""
-    answer = "yes" if test.passes else "that is not shown"
+    outcome = "passes" if test.passes else "does not pass"
     return (
-        f"If the raters are {raters}, {answer}: it is about as close to the others as "
-        f"{test.beaten} of the {test.raters} are."
+        f"Held to the standard of {raters}, it {outcome}: it could replace {test.beaten} of the "
+        f"{counted(test.raters, 'rater')}, and half is enough."
     )
 
 
@@ -146,7 +146,9 @@ def _advice(judge: str, advised: RunsTrial, most: RunsTrial, figures: str) -> Ta
     price = "" if math.isnan(advised.cost) else f" ({advised.cost:.3g} an item)"
     headline = f"Pay for {advised.runs} runs of {judge}{price}, and take their {advised.advised}."
     more = (
-        "More runs are not clearly better." if advised.runs < most.runs else "More might add more."
+        "More runs are not clearly better."
+        if advised.runs < most.runs
+        else "More runs were not tried."
     )
     return Takeaway(headline, joined(figures, more), claims=True)
 
