@@ -17,9 +17,10 @@ import transformers
 from scipy.special import softmax
 
 from benchmarks.timing import report, seconds
+from judgeviz.judges.items import read_items
 from judgeviz.judges.local.hardware import best_device
 from judgeviz.judges.local.model import LocalModel
-from judgeviz.judges.run import read_items, started
+from judgeviz.judges.run import started
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.training.adapter import fit_adapter
 from judgeviz.judges.training.record import TrainingRecord

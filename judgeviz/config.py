@@ -18,12 +18,15 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from judgeviz.errors import InputError
 from judgeviz.validation import explain
 
 CONFIG_VARIABLE = "JUDGEVIZ_CONFIG"
+CONCURRENCY = 8
+_WHERE_THE_KEY_GOES = ("url", "key_variable")
 
 
 def _folded(text: str) -> str:
@@ -44,12 +47,13 @@ def _domain(text: str) -> str:
 
 
 class Price(BaseModel):
-    """For a million tokens."""
+    """For a million tokens. `cached_input` is for those that the server had read before."""
 
     model_config = ConfigDict(extra="forbid")
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cached_input: float | None = Field(None, ge=0)
 
 
 class Server(BaseModel):
@@ -61,12 +65,15 @@ class Server(BaseModel):
     url: str
     key_variable: str | None = None
     models: list[str] = Field(default_factory=list)
-    concurrency: int = Field(8, ge=1, le=512)
+    concurrency: int = Field(CONCURRENCY, ge=1, le=512)
     timeout: float = Field(120, gt=0)
     retries: int = Field(5, ge=0)
     extra: dict[str, Any] = Field(default_factory=dict)
     prices: dict[str, Price] = Field(default_factory=dict)
     most_tokens: int = Field(16_384, ge=1)
+    # What the server does to a temperature without saying so.
+    highest_temperature: float | None = Field(None, ge=0)
+    thinking_ignores_temperature: bool = False
 
     @field_validator("url")
     @classmethod
@@ -77,9 +84,35 @@ class Server(BaseModel):
             raise ValueError("write it as in http://localhost:8000/v1") from None
 
 
+class ListedFunction(BaseModel):
+    """A Python function that the Rerun page offers as a judge. `code` is "file.py:function",
+    relative to the config file, or "module:function"."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    code: str
+    scale: str | None = None
+    concurrency: int = Field(CONCURRENCY, ge=1, le=512)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _by_its_code(cls, listed: object) -> object:
+        return {"code": listed} if isinstance(listed, str) else listed
+
+
 @cache
 def providers() -> dict[str, dict[str, Any]]:
     return read_toml(Path(__file__).with_name("providers.toml"))
+
+
+def _preset_for(name: str, table: dict[str, Any]) -> dict[str, Any]:
+    """A provider's key goes only to its own address. A table with a url takes over no more than
+    how the provider of that name or address behaves."""
+    if "url" not in table:
+        return providers().get(name, {})
+    at_the_url = (p for p in providers().values() if str(table["url"]).startswith(p["url"]))
+    preset = next(at_the_url, providers().get(name, {}))
+    return {key: value for key, value in preset.items() if key not in _WHERE_THE_KEY_GOES}
 
 
 class Access(BaseModel):
@@ -110,18 +143,15 @@ class Config(BaseModel):
     budget: int = Field(50_000, ge=0)
     models: list[str] = Field(default_factory=list)
     servers: dict[str, Server] = Field(default_factory=dict)
+    functions: dict[str, ListedFunction] = Field(default_factory=dict)
 
     @field_validator("servers", mode="before")
     @classmethod
     def _on_presets(cls, servers: Any) -> Any:
-        """A provider's key goes only to its own address, so a table with a url takes nothing
-        over."""
         if not isinstance(servers, dict):
             return servers
         return {
-            name: providers().get(name, {}) | table
-            if isinstance(table, dict) and "url" not in table
-            else table
+            name: _preset_for(name, table) | table if isinstance(table, dict) else table
             for name, table in servers.items()
         }
 

@@ -12,19 +12,39 @@ from rich import progress
 from rich.console import Console
 
 from judgeviz.cli.output import plain, print_note
-from judgeviz.judges.run import Progress, started
+from judgeviz.errors import InputError
+from judgeviz.judges.estimate import cost_in_words
+from judgeviz.judges.outcome import Outcome
+from judgeviz.judges.run import Progress, check_budget, plan_into, started
 from judgeviz.judges.spec import RunSpec
 from judgeviz.storage.store import StudyFolder
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the calls and the cost, and stop.")]
 
 
 def run_command(
     spec_file: Annotated[Path, typer.Argument(metavar="SPEC.toml", help="What to judge, and how.")],
     out: Annotated[Path, typer.Option(metavar="STUDY", help="The study's folder.")],
+    budget: Annotated[
+        int | None, typer.Option(metavar="CALLS", min=0, help="The most calls to make.")
+    ] = None,
+    dry_run: DryRun = False,
 ) -> None:
     spec = RunSpec.read(spec_file)
-    with started(spec, out) as run, judging_into(out) as show:
+    if dry_run:
+        print(cost_in_words(plan := plan_into(spec, out)))
+        check_budget(plan, budget)
+        return
+    with started(spec, out, budget=budget) as run, judging_into(out) as show:
         outcome = run.judge(show)
-    print_note(" ".join([f"{outcome.summary}.", *outcome.unscored]))
+    print_outcome(outcome)
+
+
+def print_outcome(outcome: Outcome) -> None:
+    said = " ".join([f"{outcome.summary}.", *outcome.unscored])
+    if not outcome.scored:
+        raise InputError(f"Nothing was scored. {said}")
+    print_note(said)
     if outcome.worth_retrying:
         print_note(f"The same command tries {outcome.worth_retrying:,} of them again.")
 

@@ -11,13 +11,17 @@ from numpy.random import Generator
 from judgeviz.errors import InputError
 from judgeviz.judges import perturb
 from judgeviz.judges.prompts import Form
-from judgeviz.judges.spec import Noise, OptionOrder, RunSpec, Sweep
+from judgeviz.judges.spec import CLEAN, RANGE, Noise, OptionOrder, Probes, RunSpec, Sweep
 from judgeviz.judges.tasks import Task, fields_in
 from judgeviz.study import experiments as marks
 from judgeviz.study.condition import Setting
+from judgeviz.study.known_worse import Damage
 from judgeviz.study.scale import Scale
 
 MOST_CONTROL_LABELS = 12
+# It stands in until a function's answers have shown its scale, and is never stored.
+_ANY_SCALE = "0..1"
+_NEIGHBOURS = 50
 
 
 @dataclass(frozen=True)
@@ -34,13 +38,18 @@ class ShownItem:
 @dataclass(frozen=True, eq=False)
 class Arm:
     """With `repetitions`, each run is a prompt of its own, so no probabilities are stored.
-    `paraphrases` is the item column that stands in for the judged field."""
+    `paraphrases` is the item column that stands in for the judged field. With `sizes`, each run
+    takes only so many of the items."""
 
     form: Form
     settings: Mapping[str, Setting] = field(default_factory=dict)
     vary: Callable[[ShownItem, Generator], ShownItem] | None = None
     repetitions: int | None = None
     paraphrases: str | None = None
+    sizes: tuple[int, ...] | None = None
+
+    def runs(self, usual: int) -> int:
+        return self.repetitions or len(self.sizes or ()) or usual
 
     @property
     def title(self) -> str:
@@ -53,7 +62,7 @@ class Arm:
 def arms_of(spec: RunSpec, items: pd.DataFrame, columns: Mapping[str, str]) -> list[Arm]:
     if isinstance(spec.experiment, Sweep):
         return list(_sweep(spec, spec.experiment))
-    forms = list(_forms(spec, spec.task, spec.scales or [spec.task.scale]))
+    forms = list(_forms(spec, spec.task, spec.scales or [spec.task.scale or _ANY_SCALE]))
     match spec.experiment:
         case OptionOrder() as order:
             return [*map(Arm, forms), *_orders(spec, order, forms, items)]
@@ -66,9 +75,25 @@ def arms_of(spec: RunSpec, items: pd.DataFrame, columns: Mapping[str, str]) -> l
     return list(map(Arm, forms))
 
 
+def probe_arms(spec: RunSpec, probes: Probes, texts: pd.Series, contexts: pd.Series) -> list[Arm]:
+    """`texts` are the judged ones, in the order of the run, and `contexts` what each answers."""
+    arms, judged = [], spec.judged_field
+    for name, sizes in probes.sizes.items():
+        scale = probes.other_scale if name == RANGE else spec.task.scale
+        settings: dict[str, Setting] = {}
+        vary = None
+        if isinstance(name, Damage):
+            settings, vary = {marks.DAMAGE: str(name)}, _damaging(name, judged, texts, contexts)
+        elif name not in (CLEAN, RANGE):
+            settings, vary = {marks.NOISE: name}, partial(_changed, judged, perturb.HARMLESS[name])
+        forms = _forms(spec, spec.task, [scale or _ANY_SCALE])
+        arms += [Arm(form, settings, vary, sizes=sizes) for form in forms]
+    return arms
+
+
 def _forms(spec: RunSpec, task: Task, scales: list[str]) -> Iterator[Form]:
     for scale in map(Scale.parse, scales):
-        if scale.continuous and spec.method == "probabilities":
+        if scale.continuous and not all(map(spec.generates, spec.judges)):
             raise InputError(
                 f"The continuous scale {scale} has no levels to give probabilities to. "
                 "Give it a step, as in 0-1:0.1, or use free generation."
@@ -79,7 +104,9 @@ def _forms(spec: RunSpec, task: Task, scales: list[str]) -> Iterator[Form]:
 
 def _sweep(spec: RunSpec, sweep: Sweep) -> Iterator[Arm]:
     told = f"{spec.task.instructions} Every level of the scale is equally common.".strip()
-    task = spec.task.model_copy(update={"instructions": told})
+    # Instructions that a function did not ask for would take the place of its own.
+    keeps_its_own = spec.task.is_for_a_function and not spec.task.instructions
+    task = spec.task if keeps_its_own else spec.task.model_copy(update={"instructions": told})
     for form in _forms(spec, task, [f"1-{size}" for size in sweep.sizes]):
         yield Arm(form, {marks.SWEEP: True})
 
@@ -177,6 +204,40 @@ def _changed(
         return presented
     changed = change(text, random)
     return replace(presented, fields={**presented.fields, name: changed}, shown=changed)
+
+
+def _damaging(
+    kind: Damage, name: str, texts: pd.Series, contexts: pd.Series
+) -> Callable[[ShownItem, Generator], ShownItem]:
+    """In a pair, the original goes first and its damaged copy second."""
+    ids, responses, asked = (
+        texts.index,
+        texts.fillna("").to_numpy(object),
+        contexts.to_numpy(object),
+    )
+
+    def anothers(item: str) -> str:
+        """A neighbour's, so that it is judged in its own place too, however few items are run."""
+        at = ids.get_loc(item)
+        before = range(at - 1, max(at - _NEIGHBOURS, -1), -1)
+        for other in (*before, *range(at + 1, min(at + _NEIGHBOURS, len(ids)))):
+            if responses[other] not in ("", responses[at]) and asked[other] != asked[at]:
+                return responses[other]
+        return responses[at]
+
+    def damaged(presented: ShownItem, random: Generator) -> ShownItem:
+        changes: dict[Damage, Callable[[str, Generator], str]] = {
+            Damage.CUT_SHORT: perturb.cut_short,
+            Damage.SHUFFLED: perturb.scrambled,
+            Damage.MISPLACED: lambda *_: anothers(presented.item),
+        }
+        worse = _changed(name, changes[kind], presented, random)
+        if not (pair := presented.form.task.pair):
+            return worse
+        both = zip(pair, (presented.fields[name], worse.fields[name]), strict=True)
+        return replace(worse, fields={**presented.fields, **dict(both)})
+
+    return damaged
 
 
 def _paraphrased(

@@ -1,5 +1,6 @@
-"""What the engine needs from a model, wherever it runs."""
+"""What the engine needs from a judge, wherever it runs."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from enum import StrEnum
@@ -14,27 +15,44 @@ from judgeviz.study.probabilities import Paths
 
 
 class Failure(StrEnum):
-    """Why a model gave no answer. Studies store the values, so a change needs a migration."""
+    """Why a judge gave no answer. Studies store the values, so a change needs a migration."""
 
     TOO_LONG = "the prompt is too long for the model"
     SERVER_ERROR = "the server kept failing on it"
     REJECTED = "the server rejected the request"
     NO_ROOM = "the answer was cut off, with all the room that it could be given"
     NO_LOGPROBS = "the server gives no log-probabilities"
+    RAISED = "the function raised an exception"
 
 
-# Another try may mend these, so a served judge is asked again.
-WORTH_RETRYING = (
-    Failure.SERVER_ERROR,
-    Failure.REJECTED,
-    Failure.NO_ROOM,
-    Unread.CUT_OFF,
-    Unread.EMPTY,
-)
+# Many of these in a row are an outage, and not the items' fault.
+ERRORS = (Failure.SERVER_ERROR, Failure.REJECTED, Failure.RAISED)
+# Another try may mend these, so a served model or a function is asked again.
+WORTH_RETRYING = (*ERRORS, Failure.NO_ROOM, Unread.CUT_OFF, Unread.EMPTY)
 
 
 class FixedTemperatureError(InputError):
     """The model runs at its own temperature, which is 1, and at no other."""
+
+
+class BudgetSpentError(InputError):
+    pass
+
+
+class Budget:
+    """Counts every call that is made, on any thread, and refuses the one past its limit."""
+
+    def __init__(self, limit: int | None = None) -> None:
+        self.limit, self.spent, self._turn = limit, 0, threading.Lock()
+
+    def spend(self, calls: int = 1) -> None:
+        with self._turn:
+            if self.limit is not None and self.spent + calls > self.limit:
+                raise BudgetSpentError(
+                    f"The budget of {self.limit:,} calls is spent. The answers so far are saved, "
+                    "and starting the run again goes on from them."
+                )
+            self.spent += calls
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from judgeviz.config import load_config
 from judgeviz.errors import InputError
 from judgeviz.judges.backend import Backend
+from judgeviz.judges.function.judge import FunctionJudge
 from judgeviz.judges.spec import JudgeSpec
 
 Connect = Callable[[JudgeSpec], Backend]
@@ -26,6 +27,8 @@ def require_local_extra() -> None:
 
 
 def open_backend(judge: JudgeSpec) -> Backend:
+    if judge.function:
+        return FunctionJudge(judge, judge.function)
     if judge.server:
         from judgeviz.judges.served.model import ServedModel
 

@@ -1,4 +1,4 @@
-"""One judge's part of a run: the questions put to its model."""
+"""One judge's part of a run: the questions put to it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -9,8 +9,10 @@ from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm
 from judgeviz.judges.backend import (
+    Answer,
     Backend,
     BatchBackend,
+    Budget,
     Failure,
     LevelLogprobs,
     Request,
@@ -19,6 +21,7 @@ from judgeviz.judges.backend import (
 from judgeviz.judges.outcome import FirstCall
 from judgeviz.judges.plan import Plan, Question
 from judgeviz.judges.prompts import Form, Prompt
+from judgeviz.judges.reading import has_score, quoted, score_in_words
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.training.record import TrainingRecord
@@ -34,6 +37,8 @@ Slot = tuple[Question, Condition, int, int]
 
 SHORTENED = "the item was shortened to fit the model"
 _LABEL_TOKENS = 8
+_TRIES_FOR_A_SCORE, _FIRST_ANSWERS = 10, 3
+_SET_UP = "Check the scale and the prompt, or give an answer pattern."
 _MARK = " [...]"
 
 
@@ -41,16 +46,56 @@ class JudgeRun(ABC):
     def __init__(self, plan: Plan, judge: JudgeSpec, backend: Backend) -> None:
         self.plan, self.spec, self.backend = plan, plan.spec, backend
         self.first_call: FirstCall | None = None
-        self.questions = plan.questions[judge]
-        record = None if judge.server else TrainingRecord.of(judge.model)
+        self.questions, self._judge_name = plan.questions[judge], judge.judge_name
+        self._generates, self._calls_done = plan.spec.generates(judge), 0
+        record = TrainingRecord.of(judge.model) if judge.is_local else None
         self._trained_on = set(record.seen if record else ())
         self._why_sampled: dict[Question, str | None] = {}
+        stored = (c for c in plan.conditions if c in plan.study.conditions)
+        self._has_scored = any(
+            len(plan.study.scores(c)) for c in stored if c.judge == judge.judge_name
+        )
+        self._until_a_score: dict[int, Answer | Unscored] = {}
         for question in self.questions:
             self._continue_earlier(question)
 
     @abstractmethod
-    def answers(self) -> Iterator[tuple[Study, int]]:
-        """Additions to the study, and the calls that each finished."""
+    def answers(self) -> Iterator[Study]:
+        """Additions to the study."""
+
+    @abstractmethod
+    def first_answers(self) -> list[str]:
+        """A few, to see what they score. They are not added to the study."""
+
+    def clear_receipts(self) -> None:  # noqa: B027
+        """The study now has every addition so far."""
+
+    @property
+    def calls_left(self) -> int:
+        return int(sum(self._calls(q).sum() for q in self.questions)) - self._calls_done
+
+    def _calls(self, question: Question) -> Ints:
+        return question.calls(self._generates or bool(self._why_sampled.get(question)))
+
+    def _note_answer(self, question: Question, item: int, run: int, got: Answer | Unscored) -> None:
+        if not self._has_scored:
+            self._has_scored = has_score(got, self.plan.form_shown(question.arm, item, run))
+            self._until_a_score[item] = got
+
+    def _check_for_scores(self) -> None:
+        """Stop a run whose set-up is wrong, before the rest of it is paid for."""
+        if self._has_scored or len(self._until_a_score) < _TRIES_FOR_A_SCORE:
+            return
+        got, form = next(reversed(self._until_a_score.values())), self.questions[0].arm.form
+        text = got.text if isinstance(got, Answer) else got.answer
+        said = f" Its last answer was {quoted(text)}." if text else ""
+        remedy = "Give its scale, as in 1-5 or low,medium,high."
+        if self.spec.task.scale or not text:
+            remedy = f"The score read was {score_in_words(got, form)}. {_SET_UP}"
+        raise InputError(
+            f"{self._judge_name} gave no score on {len(self._until_a_score)} items in a row, so "
+            f"the run has stopped.{said} {remedy}"
+        )
 
     def _prompt(self, question: Question, item: int, results: Results) -> Prompt | None:
         """None where the item cannot be asked, which `results` then records."""
@@ -65,17 +110,19 @@ class JudgeRun(ABC):
             return None
         return prompt
 
+    def _slots(self, question: Question, item: int) -> Iterator[Slot]:
+        for temperature, run in np.argwhere(question.missing[:, item]).tolist():
+            yield question, question.conditions[temperature], item, run
+
     def _requests(
         self, question: Question, item: int, prompt: Prompt
     ) -> Iterator[tuple[Slot, Request]]:
         spec = self.spec
-        for index, run in np.argwhere(question.missing[:, item]).tolist():
-            condition = question.conditions[index]
-            seed = item_seed(spec.seed, condition.id, f"{self.plan.items.index[item]}/{run}")
-            request = Request(
-                prompt, condition.temperature or 0, spec.top_p, spec.max_new_tokens, seed
-            )
-            yield (question, condition, item, run), request
+        for slot in self._slots(question, item):
+            _, condition, _, run = slot
+            seed = item_seed(spec.seed, condition.id, f"{self.plan.ids[item]}/{run}")
+            heat = condition.temperature or 0
+            yield slot, Request(prompt, heat, spec.top_p, spec.max_new_tokens, seed)
 
     def _continue_earlier(self, question: Question) -> None:
         """One condition must not mix two models, or two ways of judging."""
@@ -94,9 +141,10 @@ class JudgeRun(ABC):
 
     def _provenance(self) -> dict[str, Provenance]:
         return {
-            question.conditions[0].prompt_id: self.backend.provenance
+            condition.prompt_id: self.backend.provenance
             | Provenance(sampled_because=self._why_sampled.get(question))
             for question in self.questions
+            for condition in question.all_conditions
         }
 
 
@@ -105,15 +153,29 @@ class BatchRun(JudgeRun):
 
     backend: BatchBackend
 
-    def answers(self) -> Iterator[tuple[Study, int]]:
-        calls = np.sum([q.calls(self.spec.method == "generate") for q in self.questions], axis=0)
+    def __init__(self, plan: Plan, judge: JudgeSpec, backend: BatchBackend, budget: Budget) -> None:
+        super().__init__(plan, judge, backend)
+        self._budget = budget
+
+    def answers(self) -> Iterator[Study]:
+        calls = np.sum([self._calls(question) for question in self.questions], axis=0)
         for items in self._batches():
             asked = [
                 (q, item) for item in items.tolist() for q in self.questions if q.needs_model[item]
             ]
             if asked:
-                results = self._judge(asked)
-                yield results.study(self._provenance(), self.backend.judge), int(calls[items].sum())
+                self._budget.spend(count := int(calls[items].sum()))
+                self._calls_done += count
+                yield self._judge(asked).study(self._provenance(), self.backend.judge)
+                self._check_for_scores()
+
+    def first_answers(self) -> list[str]:
+        question, requests = self.questions[0], []
+        for item in np.flatnonzero(question.needs_model)[:_FIRST_ANSWERS].tolist():
+            if prompt := self._prompt(question, item, Results(self.plan)):
+                requests.append(next(self._requests(question, item, prompt))[1])
+        self._budget.spend(len(requests))
+        return [got.text for got in self.backend.generate(requests) if isinstance(got, Answer)]
 
     def _batches(self) -> Iterator[Ints]:
         """Items of like length together, but only within a stretch of the shuffled order, so that
@@ -139,6 +201,7 @@ class BatchRun(JudgeRun):
         answers = self.backend.generate(list(to_generate.values()))
         for slot, answer in zip(to_generate, answers, strict=True):
             results.add_answer(*slot, answer)
+            self._note_answer(slot[0], *slot[2:], answer)
         return results
 
     def _read(self, prompts: dict[_Together, dict[Question, Prompt]], results: Results) -> None:

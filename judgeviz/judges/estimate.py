@@ -5,10 +5,13 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+from judgeviz.config import load_config
 from judgeviz.judges.connect import has_local_extra
+from judgeviz.judges.outcome import rounded
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import JudgeSpec
+from judgeviz.numerals import counted
 from judgeviz.study.experiments import NOISE
 from judgeviz.study.families import size_in_name
 
@@ -57,14 +60,36 @@ def find_device() -> Device | None:
 
 def estimate_cost(plan: Plan, device: Device | None) -> Cost:
     needed = list(filter(plan.calls, plan.spec.judges))
-    local = [judge for judge in needed if not judge.server]
+    local = [judge for judge in needed if judge.is_local]
     times = [_seconds(plan, judge, device) for judge in local]
     return Cost(
         instant=sum(int(q.missing[:, q.stored].sum()) for q in plan.all_questions),
         local_calls=sum(map(plan.calls, local)),
-        requests=sum(plan.calls(judge) for judge in needed if judge.server),
+        requests=sum(plan.calls(judge) for judge in needed if not judge.is_local),
         seconds=None if None in times else sum(filter(None, times)),
     )
+
+
+def cost_in_words(plan: Plan) -> str:
+    judges = plan.spec.judges
+    said = [f"This takes {counted(plan.all_calls, 'call')} on {counted(len(plan.items), 'item')}."]
+    if (most := sum(map(plan.most_calls, judges)) + len(plan.to_paraphrase)) > plan.all_calls:
+        said.append(f"If the server gives no usable probabilities, it takes {most:,}.")
+    said += [price_in_words(plan, judge, plan.calls(judge)) for judge in judges]
+    return " ".join(filter(None, said))
+
+
+def price_in_words(plan: Plan, judge: JudgeSpec, calls: int) -> str:
+    """What a server would read in so many calls, and charge where the config has its price."""
+    if not (judge.server and calls):
+        return ""
+    form = plan.arms[0].form
+    characters = plan.lengths.mean() + len(form.prompt(dict.fromkeys(plan.columns, "")).as_one_text)
+    read = calls * characters / _CHARACTERS_A_TOKEN
+    said = f"{judge.judge_name} will read about {rounded(read):,.0f} tokens"
+    if price := load_config().server(judge.server).prices.get(judge.model):
+        return f"{said}, which cost about {rounded(price.input * read / 1e6):g} before its answers."
+    return f"{said}."
 
 
 def _seconds(plan: Plan, judge: JudgeSpec, device: Device | None) -> float | None:

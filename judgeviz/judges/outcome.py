@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
-from judgeviz.judges.backend import WORTH_RETRYING, Usage
+from judgeviz.judges.backend import WORTH_RETRYING, Failure, Usage
 from judgeviz.judges.plan import Plan
 from judgeviz.numerals import counted, listed
 from judgeviz.study.study import Study
 
 _ITEMS_NAMED = 3
+
+
+def rounded(estimate: float) -> float:
+    return float(f"{estimate:.2g}")
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,9 @@ class FirstCall:
         usage, said = self.usage, [counted(self.calls, "call")]
         if usage.input_tokens is not None:
             tokens = (usage.input_tokens + (usage.output_tokens or 0)) * self.calls
-            said.append(f"about {float(f'{tokens:.2g}'):,.0f} tokens")
+            said.append(f"about {rounded(tokens):,.0f} tokens")
         if usage.cost is not None:
-            said.append(f"a cost of about {float(f'{usage.cost * self.calls:.2g}'):g}")
+            said.append(f"a cost of about {rounded(usage.cost * self.calls):g}")
         return f"At this rate {self.judge} needs {listed(said)}."
 
 
@@ -46,23 +48,23 @@ class Outcome:
 
     @classmethod
     def of(cls, plan: Plan, study: Study) -> "Outcome":
-        rows = pd.concat([study.decisions_of(condition) for condition in plan.conditions])
+        rows = study.decisions[study.decisions["condition"].isin([c.id for c in plan.conditions])]
         rows = rows[rows["item"].isin(plan.items.index)]
-        served = [
-            c.id
-            for j, asked in plan.questions.items()
-            if j.server
-            for q in asked
-            for c in q.conditions
+        retried = [
+            condition.id
+            for judge, asked in plan.questions.items()
+            if not judge.is_local
+            for question in asked
+            for condition in question.all_conditions
         ]
-        again = rows["reason"].isin(WORTH_RETRYING) & rows["condition"].isin(served)
+        again = rows["reason"].isin(WORTH_RETRYING) & rows["condition"].isin(retried)
         reasons = []
         for reason, lost in rows[rows["score"].isna()].groupby("reason", observed=True):
             items = [f'"{item}"' for item in lost["item"].unique()]
-            more = [f"{len(items) - _ITEMS_NAMED:,} more"] * (len(items) > _ITEMS_NAMED)
-            reasons.append(
-                f"{len(lost):,} unscored, because {reason}: {listed(items[:_ITEMS_NAMED] + more)}."
-            )
+            if len(items) > _ITEMS_NAMED:
+                items[_ITEMS_NAMED:] = [f"{len(items) - _ITEMS_NAMED:,} more"]
+            error = f" ({lost['answer'].iloc[0]})" if reason == Failure.RAISED else ""
+            reasons.append(f"{len(lost):,} unscored, because {reason}{error}: {listed(items)}.")
         ids = [condition.id for condition in plan.conditions]
         return cls(int(rows["score"].count()), len(rows), reasons, int(again.sum()), ids)
 

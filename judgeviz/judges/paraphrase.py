@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from judgeviz.judges.backend import Answer, Backend, Request
+from judgeviz.judges.backend import Answer, Backend, Budget, Request
 from judgeviz.judges.connect import Connect
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Prompt
@@ -11,13 +11,14 @@ from judgeviz.judges.spec import Noise
 _ASK = "Rewrite this text in other words. Keep its meaning, and write nothing else.\n\nText: "
 
 
-def write_paraphrases(plan: Plan, connect: Connect) -> pd.DataFrame | None:
+def write_paraphrases(plan: Plan, connect: Connect, budget: Budget) -> pd.DataFrame | None:
     """Those that the study lacks, by item. An item goes unscored if its text is too long for the
     model, or its paraphrase was cut off."""
     noise, texts = plan.spec.experiment, plan.to_paraphrase
     if texts.empty or not isinstance(noise, Noise) or not noise.paraphraser:
         return None
     column = str(noise.paraphrase_column(plan.columns[plan.spec.judged_field]))
+    budget.spend(len(texts))
     return _reworded(texts, connect(noise.paraphraser)).to_frame(column)
 
 

@@ -3,6 +3,7 @@
 Each draws the same random numbers at any strength, so stronger noise builds on the weaker.
 """
 
+import math
 import re
 import string
 from collections.abc import Callable
@@ -50,6 +51,22 @@ def shuffled(text: str, rate: float, random: Generator) -> str:
     moved = np.flatnonzero(luck < rate)
     words[moved] = words[moved[np.argsort(places[moved])]]
     return " ".join(words)
+
+
+def cut_short(text: str, random: Generator) -> str:
+    """Its first third."""
+    pieces = _pieces(text)
+    return "".join(pieces[: math.ceil(len(pieces) / 3)]).rstrip()
+
+
+def scrambled(text: str, random: Generator) -> str:
+    return "".join(random.permutation(np.array(_pieces(text), dtype=object))).strip()
+
+
+def _pieces(text: str) -> list[str]:
+    """Words with the space after them or, where there are too few to work with, characters."""
+    words = re.findall(r"\S+\s+", f"{text.strip()} ")
+    return words if len(words) >= 3 else list(text.strip())
 
 
 def gaussian(text: str, deviation: float, random: Generator) -> str:

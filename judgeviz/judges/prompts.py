@@ -1,16 +1,18 @@
 """A task and an item, as the text that a judge reads."""
 
+import json
 import re
 import string
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from judgeviz.errors import InputError
-from judgeviz.judges.tasks import PLACEHOLDER, Task
+from judgeviz.judges.pasted import on_range, with_single_braces
+from judgeviz.judges.tasks import PLACEHOLDER, Task, states_any_range
 from judgeviz.study.scale import Scale, numeral
 
 LevelStyle = Literal["plain", "letters"]
@@ -19,11 +21,24 @@ _EXAMPLES = "worked examples"
 
 @dataclass(frozen=True)
 class Prompt:
-    """`labels` is what the judge writes for each level; `cue` leads a base model up to it."""
+    """`labels` is what the judge writes for each level; `cue` leads a base model up to it.
+
+    `response_format` is JSON for a server that has structured output. An answer that is
+    `read_whole` is of no use until the model has finished it.
+    """
 
     text: str
     cue: str
     labels: tuple[str, ...]
+    # Adapters record a digest of their prompts' repr, which so has to stay as it is.
+    system: str = field(default="", repr=False)
+    response_format: str = field(default="", repr=False)
+    read_whole: bool = field(default=False, repr=False)
+
+    @property
+    def as_one_text(self) -> str:
+        """For a model that has no system turn."""
+        return _paragraphs(self.system, self.text)
 
 
 @dataclass(frozen=True)
@@ -61,31 +76,99 @@ class Form:
         score = self.scale.levels[self._levels_by_slot[round(answered)]] if lettered else answered
         return float(self.scale.low + self.scale.high - score if self.swapped else score)
 
+    @property
+    def is_on_the_tasks_scale(self) -> bool:
+        return not self.task.scale or self.scale == Scale.parse(self.task.scale)
+
+    @cached_property
+    def by_criterion(self) -> dict[str, "Form"]:
+        """How each score of an answer is read. A lone score has the empty name.
+
+        A criterion with a scale of its own keeps that, so it is left out on any other range.
+        """
+        if not self.task.criteria:
+            return {"": self}
+        return {
+            name: replace(self, scale=Scale.parse(scale)) if scale else self
+            for name, scale in self.task.criteria.items()
+            if not scale or self.is_on_the_tasks_scale
+        }
+
     @cached_property
     def template(self) -> str:
         """The prompt with the item's fields still in braces."""
-        task, scale = self.task, self.scale
-        ends = {"low": scale.name_of(scale.low), "high": scale.name_of(scale.high)}
-        blocks = [task.item, task.question]
-        text = "\n\n".join(
-            filter(
-                None,
-                [
-                    task.instructions,
-                    f"{{{_EXAMPLES}}}" * bool(task.examples),
-                    *blocks[:: -1 if self.range_first else 1],
-                ],
-            )
-        )
-        return _fill(text, ends | {"range": self._range})
+        task = self.task
+        examples = f"{{{_EXAMPLES}}}" if task.examples else ""
+        if task.prompt:
+            blocks = [self._pasted[1]]
+        elif task.is_for_a_function:
+            blocks = []
+        else:
+            question = _paragraphs(task.question, self._json_request)
+            blocks = [question, task.item] if self.range_first else [task.item, question]
+        text = _paragraphs(task.instructions, examples, *blocks)
+        return _fill(text, self._scale_words)
 
     def prompt(self, fields: Mapping[str, str]) -> Prompt:
-        if self.swapped and self.task.pair:
-            first, second = self.task.pair
+        task = self.task
+        if self.swapped and task.pair:
+            first, second = task.pair
             fields = {**fields, first: fields[second], second: fields[first]}
+        values = {**fields, **self._scale_words, _EXAMPLES: self._examples}
         return Prompt(
-            _fill(self.template, {**fields, _EXAMPLES: self._examples}), self.task.cue, self.labels
+            _fill(self.template, values),
+            task.cue,
+            self.labels,
+            _fill(self._pasted[0], values),
+            self._response_format,
+            task.needs_whole_answer,
         )
+
+    def instructions(self, fields: Mapping[str, str]) -> str:
+        """The instructions and the worked examples, for a function that builds its own prompt."""
+        told = _fill(self.task.instructions, {**fields, **self._scale_words})
+        return _paragraphs(told, self._examples if self.task.examples else "")
+
+    @cached_property
+    def _pasted(self) -> tuple[str, str]:
+        """The system message and the whole prompt. On their own scale, they are word for word."""
+        task = self.task
+        system, prompt = with_single_braces(task.system), with_single_braces(task.prompt)
+        as_written = self.is_on_the_tasks_scale and self.levels == "plain"
+        if not prompt or as_written or states_any_range(system + prompt):
+            return system, prompt
+        written = Scale.parse(task.scale)
+        if self.levels == "plain" and (moved := on_range([system, prompt], written, self.scale)):
+            return moved[0], moved[1]
+        note = f"Use another scale this time, with the same direction. Answer with {self._range}."
+        return system, _paragraphs(prompt, note)
+
+    @cached_property
+    def _scale_words(self) -> dict[str, str]:
+        low, high = map(self.scale.name_of, (self.scale.low, self.scale.high))
+        return {"low": low, "high": high, "range": self._range}
+
+    @property
+    def _json_request(self) -> str:
+        keys = [f'"{name}": {form._range}' for name, form in self.by_criterion.items() if name]
+        return "\n".join(["Reply with one JSON object that has these keys.", *keys]) if keys else ""
+
+    @cached_property
+    def _response_format(self) -> str:
+        if not (self.task.criteria and self.task.structured_output):
+            return ""
+        if self.task.prompt:  # A schema would forbid the other keys that it asks for.
+            return json.dumps({"type": "json_object"})
+        scores = {name: form._schema for name, form in self.by_criterion.items()}
+        schema = {"properties": scores, "required": list(scores), "additionalProperties": False}
+        named = {"name": "scores", "strict": True, "schema": {"type": "object"} | schema}
+        return json.dumps({"type": "json_schema", "json_schema": named})
+
+    @property
+    def _schema(self) -> dict[str, object]:
+        if self.answer_scale.labels:
+            return {"type": "string", "enum": self._offered}
+        return {"type": "number"}
 
     @cached_property
     def _examples(self) -> str:
@@ -94,10 +177,10 @@ class Form:
         for number, example in enumerate(task.examples, 1):
             value = scale.value_at(np.array([example.position]))
             answer = numeral(value[0].round(2)) if scale.continuous else labels[scale.bin(value)[0]]
-            shown.append(
-                f"Example {number}\n{_fill(task.item, example.fields)}\n{task.cue} {answer}"
-            )
-        return "\n\n".join([*shown, "Now the one to judge."])
+            listed = "\n".join(f"{name}: {text}" for name, text in example.fields.items())
+            item = _fill(task.item, example.fields) or listed
+            shown.append(f"Example {number}\n{item}\n{task.cue} {answer}")
+        return _paragraphs(*shown, "Now the one to judge.")
 
     @property
     def _levels_by_slot(self) -> tuple[int, ...]:
@@ -124,6 +207,10 @@ class Form:
         if scale.step == 1 and scale.low == round(scale.low):
             return f"one whole number {span}"
         return f"one number {span}, in steps of {numeral(scale.step)}"
+
+
+def _paragraphs(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:

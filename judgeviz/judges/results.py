@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Ints
-from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.judges.backend import Answer, LevelLogprobs, Unscored, Usage
 from judgeviz.judges.plan import Plan, Question
+from judgeviz.judges.reading import scores_in
 from judgeviz.study.condition import Condition, Judge, Provenance
-from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR, without_settings
+from judgeviz.study.experiments import DAMAGE, NOISE, NOISE_LEVEL, SNR, without_settings
 from judgeviz.study.probabilities import Probabilities, draw, tempered, uniforms
 from judgeviz.study.study import Study
 
@@ -43,7 +43,7 @@ class Results:
         stops = [row.stop_entropy for row in rows if row.stop_entropy is not None]
         alike = all(row.paths == rows[0].paths for row in rows)  # Not where options move.
         stored = Probabilities(
-            self.plan.items.index[items].to_numpy(object),
+            self.plan.ids[items],
             np.stack([row.logprobs for row in rows]),
             rows[0].paths if alike else None,
             np.stack(stops) if stops and alike else None,
@@ -67,28 +67,22 @@ class Results:
         self._add_draws(question, places[places >= 0], stored.keep(places >= 0))
 
     def add_unscored(self, question: Question, item: int, why: Unscored) -> None:
-        for condition, missing in zip(question.conditions, question.missing, strict=True):
-            runs = np.flatnonzero(missing[item])
-            self._add(
-                question,
-                condition,
-                np.full(len(runs), item),
-                runs,
-                reason=why.reason,
-                answer=why.answer,
-            )
+        for conditions in question.by_criterion.values():
+            for condition, missing in zip(conditions, question.missing, strict=True):
+                runs = np.flatnonzero(missing[item])
+                items = np.full(len(runs), item)
+                self._add(question, condition, items, runs, reason=why.reason, answer=why.answer)
 
     def add_answer(
         self, question: Question, condition: Condition, item: int, run: int, got: Answer | Unscored
     ) -> None:
-        at = np.array([item]), np.array([run])
-        if isinstance(got, Unscored):
-            self._add(question, condition, *at, reason=got.reason, answer=got.answer)
-            return
-        form = self.plan.present(question.arm, item, run).form
-        parsed = parse_answer(got.text, form.answer_scale, got.cut_off)
-        score = np.nan if parsed.score is None else form.score_of(parsed.score)
-        self._add(question, condition, *at, score=score, reason=parsed.reason, answer=got.text)
+        """A decision for each criterion. `condition` is the first one's."""
+        at, temperature = (np.array([item]), np.array([run])), question.conditions.index(condition)
+        text = got.answer if isinstance(got, Unscored) else got.text
+        for name, parsed in scores_in(got, self.plan.form_shown(question.arm, item, run)).items():
+            score = np.nan if parsed.score is None else parsed.score
+            scored = question.by_criterion[name][temperature]
+            self._add(question, scored, *at, score=score, reason=parsed.reason, answer=text)
 
     def study(self, provenance: Mapping[str, Provenance], judge: Judge | None) -> Study:
         """`provenance` says, by prompt id, how each question was answered."""
@@ -113,7 +107,7 @@ class Results:
     def _add_draws(self, question: Question, items: Ints, stored: Probabilities) -> None:
         spec = self.plan.spec
         # Noise draws with the clean prompt's numbers, so that what differs is the noise's doing.
-        clean = without_settings(question.conditions[0], NOISE, NOISE_LEVEL, SNR).prompt_id
+        clean = without_settings(question.conditions[0], NOISE, NOISE_LEVEL, SNR, DAMAGE).prompt_id
         numbers = uniforms(spec.seed, clean, stored.items, question.missing.shape[2])
         for condition, missing in zip(question.conditions, question.missing, strict=True):
             chance = tempered(stored, condition.temperature or 0, spec.top_p)
@@ -138,7 +132,7 @@ class Results:
             self._decisions.append(
                 {
                     "condition": condition.id,
-                    "item": self.plan.items.index[items],
+                    "item": self.plan.ids[items],
                     "run": (runs + 1).astype(str),
                     "note": [self.notes.get((question, item)) for item in items.tolist()],
                     "shown": self._shown(question, items),

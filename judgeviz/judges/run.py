@@ -4,24 +4,29 @@ import errno
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
+import pandas as pd
+
 from judgeviz.errors import InputError
-from judgeviz.ingest.read import mapping_of, study_from_items
-from judgeviz.ingest.tables import read_table
-from judgeviz.judges.backend import Backend, FixedTemperatureError
+from judgeviz.judges.backend import Budget, Failure, FixedTemperatureError
+from judgeviz.judges.concurrent import ConcurrentRun
 from judgeviz.judges.connect import Connect, open_backend
 from judgeviz.judges.engine import BatchRun, JudgeRun
+from judgeviz.judges.function.run import FunctionRun
+from judgeviz.judges.items import json_columns, read_items
 from judgeviz.judges.outcome import FirstCall, Outcome
 from judgeviz.judges.paraphrase import write_paraphrases
 from judgeviz.judges.plan import Plan, plan_run
+from judgeviz.judges.reading import settled_by
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.numerals import listed
-from judgeviz.storage.receipts import receipts_in
-from judgeviz.storage.store import SUFFIX, StudyFolder, is_saved_study, store_at
+from judgeviz.storage.receipts import Receipts, receipts_in
+from judgeviz.storage.store import SUFFIX, StudyFolder
 from judgeviz.study.batch import Batch, batch_id, now
 from judgeviz.study.batches import in_batch
 from judgeviz.study.combine import extended
@@ -32,47 +37,87 @@ Report = Callable[["Progress"], None]
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def run(spec: Mapping[str, Any] | str | PathLike[str], out: str | PathLike[str]) -> Study:
-    """Judge items with models. The same call again resumes.
+def run(
+    spec: Mapping[str, Any] | str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    budget: int | None = None,
+) -> Study:
+    """Judge items with models or functions. The same call again resumes.
 
     Parameters
     ----------
     spec
-        The path of a run spec, or a dict of its keys.
+        The path of a run spec, or a dict of its keys. In a dict, `items` may be a DataFrame, and a
+        judge may be a function.
     out
         The study's folder. What it already holds is kept, and is not judged again.
+    budget
+        The most calls to make. A run that needs more is refused.
 
     Examples
     --------
     >>> import pandas as pd, judgeviz
-    >>> pd.DataFrame({"review": ["Cold soup.", "Lovely."]}).to_csv("items.csv", index=False)
-    >>> spec = {"items": "items.csv", "task": "review_satisfaction", "runs": 2}
-    >>> study = judgeviz.run(spec | {"judges": ["google/flan-t5-small"]}, "soup")
-    >>> len(study.decisions)
-    4
+    >>> def by_length(item):
+    ...     return min(len(item["review"].split()), 5)
+    >>> items = pd.DataFrame({"review": ["Cold soup.", "A lovely, long evening out."]})
+    >>> study = judgeviz.run({"items": items, "judges": [by_length], "runs": 1}, "soup")
+    >>> sorted(study.decisions["score"])
+    [2.0, 5.0]
     """
-    asked = RunSpec.of(dict(spec)) if isinstance(spec, Mapping) else RunSpec.read(Path(spec))
-    with started(asked, Path(out)) as going:
+    items = None
+    if not isinstance(spec, Mapping):
+        asked = RunSpec.read(Path(spec))
+    elif isinstance(given := spec.get("items"), pd.DataFrame | Study):
+        asked = RunSpec.from_caller({**spec, "items": None, "json_columns": json_columns(given)})
+        items = read_items(asked, given)
+    else:
+        asked = RunSpec.from_caller(spec)
+    with started(asked, Path(out), items, budget) as going:
         going.judge()
     return StudyFolder(Path(out)).read()
 
 
-@contextmanager
-def started(spec: RunSpec, path: Path) -> Iterator["Run"]:
-    """The only run on the study at `path`. One that is refused leaves the study as it was."""
+def plan_into(spec: RunSpec, path: Path, items: Study | None = None) -> Plan:
+    """What a run into the study at `path` would ask. Nothing is written."""
     if path.suffix == SUFFIX:
         raise InputError(f"A run saves as it goes, into a folder. Leave out {SUFFIX}.")
-    folder, items = StudyFolder(path), spec.items and read_items(spec, spec.items)
-    if not folder.exists:
-        if not items:
-            raise InputError(f"The spec names no `items`, and {path} is not yet a study.")
-        plan_run(spec, items)
+    folder, items = StudyFolder(path), items or _items_named(spec)
+    if folder.exists:
+        return plan_run(spec, extended(folder.read(), items) if items else folder.read())
+    if not items:
+        raise InputError(f"The spec names no `items`, and {path} is not yet a study.")
+    return plan_run(spec, items)
+
+
+@contextmanager
+def started(
+    spec: RunSpec, path: Path, items: Study | None = None, budget: int | None = None
+) -> Iterator["Run"]:
+    """The only run on the study at `path`. One that is refused leaves the study as it was.
+
+    `items` stand in for those that the spec names.
+    """
+    folder, items = StudyFolder(path), items or _items_named(spec)
+    check_budget(plan_into(spec, path, items), budget)
     with naming_a_full_disk(), folder.running():
         if items and folder.exists:
-            folder.update(lambda stored: plan_run(spec, extended(stored, items)).study)
+            folder.update(lambda stored: extended(stored, items))
         elif items:
             folder.save(items)
-        yield Run(spec, folder)
+        yield Run(spec, folder, Budget(budget))
+
+
+def _items_named(spec: RunSpec) -> Study | None:
+    return read_items(spec, spec.items) if spec.items else None
+
+
+def check_budget(plan: Plan, budget: int | None) -> None:
+    if budget is not None and (calls := plan.all_calls) > budget:
+        raise InputError(
+            f"This run needs {calls:,} calls, over the budget of {budget:,}. Take fewer items with "
+            "`sample`, or raise the budget."
+        )
 
 
 @contextmanager
@@ -88,41 +133,25 @@ def naming_a_full_disk() -> Iterator[None]:
         ) from why
 
 
-def read_items(spec: RunSpec, path: Path) -> Study:
-    if is_saved_study(path):
-        study = store_at(path).read()
-    else:
-        study = study_from_items(
-            read_table(path),
-            mapping_of(None, columns=spec.columns or {}, gold_scale=spec.gold_scale),
-        )
-    return replace(
-        study,
-        name=spec.name or study.name,
-        description=spec.description or study.description,
-        gold_source=spec.gold_source or study.gold_source,
-    )
-
-
 def try_one_call(plan: Plan, judge: JudgeSpec, receipts: dict[str, str]) -> FirstCall | None:
-    """With a served judge, before anything is started. Its answer is left in `receipts`."""
-    from judgeviz.judges.served.run import ServedRun
-
-    judging = cast(ServedRun, judge_run(plan, judge, open_backend(judge), receipts))
+    """With a server or a function, before anything is started. Its answer is left in `receipts`."""
+    judging = judge_run(plan, judge, open_backend(judge), receipts, Budget())
     try:
-        return judging.try_one()
+        return cast(ConcurrentRun[Any], judging).try_one()
     except FixedTemperatureError as why:
         return try_one_call(at_fixed_temperature(plan, judge, why), judge, receipts)
 
 
 def judge_run(
-    plan: Plan, judge: JudgeSpec, backend: Any, receipts: MutableMapping[str, str]
+    plan: Plan, judge: JudgeSpec, backend: Any, receipts: MutableMapping[str, str], budget: Budget
 ) -> JudgeRun:
-    if not judge.server:
-        return BatchRun(plan, judge, backend)
+    if judge.is_local:
+        return BatchRun(plan, judge, backend, budget)
+    if judge.function:
+        return FunctionRun(plan, judge, backend, receipts, budget)
     from judgeviz.judges.served.run import ServedRun  # The client takes long to import.
 
-    return ServedRun(plan, judge, backend, receipts)
+    return ServedRun(plan, judge, backend, receipts, budget)
 
 
 def at_fixed_temperature(plan: Plan, judge: JudgeSpec, why: FixedTemperatureError) -> Plan:
@@ -133,9 +162,17 @@ def at_fixed_temperature(plan: Plan, judge: JudgeSpec, why: FixedTemperatureErro
 
 
 class Run:
-    def __init__(self, spec: RunSpec, folder: StudyFolder) -> None:
-        self._folder, self.plan = folder, plan_run(spec, folder.read())
-        self._began = now()
+    """All that it asks counts against one `budget`."""
+
+    def __init__(self, spec: RunSpec, folder: StudyFolder, budget: Budget | None = None) -> None:
+        self.folder, self.budget = folder, budget or Budget()
+        self.plan, self._began = plan_run(spec, folder.read()), now()
+
+    def ask_next(self, spec: RunSpec) -> None:
+        """Go on to another spec, on the study as it is now."""
+        self.plan = replace(
+            plan_run(spec, self.folder.read()), fixed_temperature=self.plan.fixed_temperature
+        )
 
     def draw_from_stored(self) -> None:
         """Add what stored probabilities already answer. No model is loaded."""
@@ -149,40 +186,81 @@ class Run:
             self._save(results.study(provenance, None))
 
     def judge(self, report: Report = lambda _: None, connect: Connect = open_backend) -> Outcome:
-        spec = self.plan.spec
-        if (paraphrases := write_paraphrases(self.plan, connect)) is not None:
+        if (paraphrases := write_paraphrases(self.plan, connect, self.budget)) is not None:
             self._save(Study(self.plan.study.name, paraphrases))
-            self.plan = plan_run(spec, self._folder.read())
-        self.draw_from_stored()
-        done, total = 0, sum(map(self.plan.calls, spec.judges))
-        for judge in filter(self.plan.calls, spec.judges):
-            report(Progress(judge.judge_name, done, total, loading=True))
-            backend = connect(judge)
-            report(Progress(judge.judge_name, done, total))
-            for calls, first_call in self._saving(judge, backend):
-                done += calls
-                report(Progress(judge.judge_name, min(done, total), total, first_call=first_call))
-        self._folder.fold_journal()
-        return Outcome.of(self.plan, self._folder.read())
+            self.ask_next(self.plan.spec)
+        with receipts_in(self.folder.path) as receipts:
+            if self.plan.needs_trial:
+                connect = cache(connect)
+                report = self._settle(report, connect, receipts)
+            self.draw_from_stored()
+            for judge in filter(self.plan.calls, self.plan.spec.judges):
+                self._with(judge, connect, receipts, report, self._file)
+        self.folder.fold_journal()
+        return self.outcome()
+
+    def outcome(self) -> Outcome:
+        return Outcome.of(self.plan, self.folder.read())
 
     def take_receipts(self, receipts: Mapping[str, str]) -> None:
         """Answers that were paid for before the run began."""
-        with receipts_in(self._folder.path) as kept:
+        with receipts_in(self.folder.path) as kept:
             kept.update(receipts)
 
-    def _saving(self, judge: JudgeSpec, backend: Backend) -> Iterator[tuple[int, FirstCall | None]]:
-        with receipts_in(self._folder.path) as receipts:
-            while True:
-                judging = judge_run(self.plan, judge, backend, receipts)
-                try:
-                    for addition, calls in judging.answers():
-                        self._save(addition)
-                        yield calls, judging.first_call
-                    return
-                except FixedTemperatureError as why:
-                    self.plan = at_fixed_temperature(
-                        replace(self.plan, study=self._folder.read()), judge, why
-                    )
+    def _settle(self, report: Report, connect: Connect, receipts: Receipts) -> Report:
+        """Learn the judge's criteria from its first answer. Its scale takes every answer, and they
+        wait among the receipts meanwhile. Returns where to report what is then left to do."""
+        task, answers = self.plan.spec.task, list[str]()
+
+        def listen(judging: JudgeRun) -> Iterator[None]:
+            if task.scale:
+                answers.extend(judging.first_answers())
+                return
+            for addition in judging.answers():
+                rows = addition.decisions
+                answers.extend(rows["answer"][rows["reason"] != Failure.RAISED].dropna())
+                yield
+
+        for judge in self.plan.spec.judges:
+            self._with(judge, connect, receipts, report, listen)
+        gold = list(self.plan.study.gold_scales.values())
+        self.plan = self.plan.settled(settled_by(task, answers, gold))
+        return report if task.scale else lambda _: None
+
+    def _file(self, judging: JudgeRun) -> Iterator[None]:
+        for addition in judging.answers():
+            self._save(addition)
+            judging.clear_receipts()
+            yield
+
+    def _with(
+        self,
+        judge: JudgeSpec,
+        connect: Connect,
+        receipts: Receipts,
+        report: Report,
+        work: Callable[[JudgeRun], Iterator[None]],
+    ) -> None:
+        """Do the work with one judge, and report after each of its steps."""
+        judges = self.plan.spec.judges
+        later = sum(map(self.plan.calls, judges[judges.index(judge) + 1 :]))
+
+        def tell(left: int, **more: Any) -> None:
+            spent = self.budget.spent
+            report(Progress(judge.judge_name, spent, spent + max(left, 0) + later, **more))
+
+        tell(self.plan.calls(judge), loading=True)
+        backend = connect(judge)
+        while True:
+            judging = judge_run(self.plan, judge, backend, receipts, self.budget)
+            tell(judging.calls_left)
+            try:
+                for _ in work(judging):
+                    tell(judging.calls_left, first_call=judging.first_call)
+                return
+            except FixedTemperatureError as why:
+                latest = replace(self.plan, study=self.folder.read())
+                self.plan = at_fixed_temperature(latest, judge, why)
 
     def _save(self, addition: Study) -> None:
         judges = listed([judge.judge_name for judge in self.plan.spec.judges])
@@ -190,12 +268,12 @@ class Run:
         batch = Batch(
             batch_id(judges, self._began.date()), f"Run of {judges}", "run", added=self._began
         )
-        self._folder.append(in_batch(addition, batch), self.plan.study.origins[0])
+        self.folder.append(in_batch(addition, batch), self.plan.study.origins[0])
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Counts of prompts to read, answers to generate or steps to train, over all judges."""
+    """Counts of calls, or of steps of training, over all judges. Every try is a call."""
 
     judge: str
     done: int

@@ -1,8 +1,9 @@
 """A run spec: which judges read which items, and how."""
 
 import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Final, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -10,18 +11,23 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainSerializer,
+    PlainValidator,
     field_validator,
     model_validator,
 )
 
 from judgeviz.config import read_toml
+from judgeviz.judges.function.loading import JudgeFunction, import_function, names_code
 from judgeviz.judges.prompts import LevelStyle
 from judgeviz.judges.tasks import Harmless, Task, built_in_tasks
+from judgeviz.study.known_worse import Damage
 from judgeviz.study.scale import Scale
-from judgeviz.validation import validated
+from judgeviz.validation import check_format, validated
 
-FORMAT = 3
+FORMAT = 4
 USUAL_TEMPERATURE = 0.7
+ROOM_TO_EXPLAIN = 512
 
 
 def in_home(name: str) -> str:
@@ -42,7 +48,19 @@ File = Annotated[Path, AfterValidator(lambda path: Path(in_home(str(path))))]
 Distinct = Annotated[list[T], AfterValidator(lambda values: list(dict.fromkeys(values)))]
 
 
+def _listed_function(function: object) -> JudgeFunction:
+    """A name in a file can only stand for a function that the operator's config lists."""
+    return function if isinstance(function, JudgeFunction) else JudgeFunction(str(function))
+
+
+Function = Annotated[
+    JudgeFunction, PlainValidator(_listed_function), PlainSerializer(lambda function: function.name)
+]
+
+
 class JudgeSpec(BaseModel):
+    """A model on this machine, a model on a `server`, or a `function`, which `model` then names."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: Annotated[str, Field(min_length=1), AfterValidator(in_home)]
@@ -52,6 +70,11 @@ class JudgeSpec(BaseModel):
     chat: bool | None = None
     family: str | None = None
     twin: str | None = None
+    function: Function | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return not (self.server or self.function)
 
     @property
     def judge_name(self) -> str:
@@ -62,6 +85,37 @@ class JudgeSpec(BaseModel):
     @classmethod
     def _by_name(cls, judge: object) -> object:
         return {"model": os.fspath(judge)} if isinstance(judge, str | os.PathLike) else judge
+
+
+GivenJudge = str | os.PathLike[str] | Callable[..., Any] | Mapping[str, Any] | JudgeSpec
+
+
+def judge_named(
+    judge: GivenJudge, folder: Path = Path(), concurrency: int | None = None
+) -> JudgeSpec:
+    """A judge as its caller gives it: a function, "file.py:function", "module:function",
+    "MODEL on SERVER", a hub name, a folder, or a table of keys.
+
+    This imports code, so its argument must never come from a browser or a stored file.
+    """
+    if isinstance(judge, JudgeSpec):
+        return judge
+    if isinstance(judge, Mapping):
+        keys = dict(judge)
+        if "function" in keys:
+            named = judge_named(keys.pop("function"), folder, keys.pop("concurrency", concurrency))
+            keys |= {"model": named.model, "function": named.function or named.model}
+        return validated(JudgeSpec, keys, FORMAT, "The judge")
+    if not callable(judge):
+        text = os.fspath(judge) if isinstance(judge, os.PathLike) else str(judge).strip()
+        model, _, server = text.rpartition(" on ")
+        if os.path.isdir(text) or not (model or names_code(text)):
+            return judge_named({"model": text})
+        if model and not names_code(text):
+            return JudgeSpec(model=model.strip(), server=server.strip())
+        judge = import_function(in_home(text), folder)
+    function = JudgeFunction.of(judge, concurrency)
+    return JudgeSpec(model=function.name, function=function)
 
 
 class Sweep(BaseModel):
@@ -105,6 +159,25 @@ class Noise(BaseModel):
         return self.paraphrases or written or None
 
 
+CLEAN: Final = "clean"
+RANGE: Final = "range"
+ArmName = Literal["clean", "range"] | Harmless | Damage
+
+
+class Probes(BaseModel):
+    """The experiments of a check. `sizes` has, for each arm and each of its runs, how many of the
+    items it takes. An arm is the clean item, the `other_scale`, a harmless change or a damage."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Literal["probes"] = "probes"
+    sizes: dict[ArmName, tuple[int, ...]]
+    other_scale: str | None = None
+
+
+AnyExperiment = Sweep | OptionOrder | Noise | Probes
+
+
 class RunSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -119,8 +192,10 @@ class RunSpec(BaseModel):
     sample: int | None = Field(None, ge=1)
     only: list[str] | None = Field(None, min_length=1)
 
-    task: NamedTask
+    task: NamedTask = Task()
     fields: dict[str, str] = Field(default_factory=dict)
+    # Item columns that a function gets as numbers or lists, and not as their text.
+    json_columns: list[str] = Field(default_factory=list)
     criterion: str | None = None
     judges: list[JudgeSpec] = Field(min_length=1)
     scales: list[str] = Field(default_factory=list)
@@ -136,31 +211,66 @@ class RunSpec(BaseModel):
     runs: int = Field(3, ge=1, le=1000)
     seed: int = Field(0, ge=0)
 
-    experiment: Annotated[Sweep | OptionOrder | Noise, Field(discriminator="kind")] | None = None
+    experiment: Annotated[AnyExperiment, Field(discriminator="kind")] | None = None
 
     @property
     def judged_field(self) -> str:
         chosen = self.experiment.field if isinstance(self.experiment, Noise) else None
-        return chosen or self.task.judged or self.task.fields[-1]
+        return chosen or self.task.judged or "".join(self.task.fields[-1:])
 
     @property
     def paraphraser(self) -> JudgeSpec | None:
         return self.experiment.paraphraser if isinstance(self.experiment, Noise) else None
 
+    def generates(self, judge: JudgeSpec) -> bool:
+        """Whether each of the judge's decisions takes a call of its own."""
+        return self.method == "generate" or bool(judge.function)
+
+    def with_task(self, **changes: object) -> "RunSpec":
+        return self.model_copy(update={"task": self.task.model_copy(update=changes)})
+
     @classmethod
     def read(cls, path: Path) -> "RunSpec":
-        """Read a TOML spec. Its `items` is relative to the spec's own folder."""
-        spec = cls.of(read_toml(path), path.name)
+        """Read a TOML spec. Its `items` and its code are relative to the spec's own folder."""
+        spec = cls.from_caller(read_toml(path), path.name, path.parent)
         return spec.model_copy(update={"items": spec.items and path.parent / spec.items})
 
     @classmethod
+    def from_caller(
+        cls, values: Mapping[str, Any], source: str = "The run", folder: Path = Path()
+    ) -> "RunSpec":
+        """As `of`, for a spec whose author may name code: see `judge_named`."""
+        check_format(values, FORMAT, source)
+        if isinstance(judges := values.get("judges"), list | tuple):
+            values = {**values, "judges": [judge_named(judge, folder) for judge in judges]}
+        return cls.of(dict(values), source)
+
+    @classmethod
     def of(cls, values: dict[str, Any], source: str = "The run") -> "RunSpec":
-        return validated(cls, values, FORMAT, source)
+        spec = validated(cls, values, FORMAT, source)
+        if spec.task.is_for_a_function and isinstance(spec.experiment, Noise):
+            spec = spec.with_task(judged=spec.experiment.field or spec.task.judged)
+        if not spec.task.scale:
+            usual = [judge.function.usual_scale for judge in spec.judges if judge.function]
+            spec = spec.with_task(scale=next(filter(None, [*spec.scales, *usual]), ""))
+        if spec.task.needs_whole_answer:
+            room = values.get("max_new_tokens", ROOM_TO_EXPLAIN)
+            spec = spec.model_copy(update={"method": "generate", "max_new_tokens": room})
+        return spec
 
     @model_validator(mode="after")
-    def _judges_one_of_the_fields(self) -> "RunSpec":
-        if self.judged_field not in self.task.fields:
-            raise ValueError(f'"{self.judged_field}" is not one of the fields {self.task.fields}')
+    def _can_be_asked(self) -> "RunSpec":
+        task = self.task
+        if not all(judge.function for judge in self.judges):
+            if task.is_for_a_function:
+                raise ValueError(
+                    "a model needs a task: the name of a built-in one, or a prompt that shows the "
+                    "item by a column in braces, as in {text}"
+                )
+            if not (task.scale or self.scales):
+                raise ValueError("the prompt does not state one scale, so give it, as in 1-5")
+        if not task.is_for_a_function and self.judged_field not in task.fields:
+            raise ValueError(f'"{self.judged_field}" is not one of the fields {task.fields}')
         if unknown := [name for name in self.fields if name not in self.task.fields]:
             known = ", ".join(self.task.fields)
             raise ValueError(f'"fields" names "{unknown[0]}", and the task\'s fields are: {known}')

@@ -12,18 +12,19 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import Scale
 
-Experiment = Literal["noise", "order", "sweep"]
+Experiment = Literal["noise", "damage", "order", "sweep"]
 # What a comparison can vary. The order is that of a pair.
 Factor = Literal["judge", "variant", "scale", "temperature", "settings", "order", "noise"]
 
 NOISE, NOISE_LEVEL, SNR = "noise", "noise_level", "snr"
+DAMAGE = "damage"
 OPTIONS, CONTROL, SWEEP = "options", "control", "sweep"
 PAIR_ORDER, BOTH = "order", "both"
 # The note on an adapter's decisions for items that it has seen.
 TRAINED_ON_ITEM = "the judge was trained on the item"
 _ANY_SCALE = Scale(0, 1)
 CLEAN = ("none", "clean", "original", "0", "false")
-_MARKS = (NOISE, NOISE_LEVEL, SNR, OPTIONS, CONTROL, SWEEP)
+_MARKS = (NOISE, NOISE_LEVEL, SNR, DAMAGE, OPTIONS, CONTROL, SWEEP)
 
 
 def experiment_of(condition: Condition) -> Experiment | None:
@@ -32,6 +33,8 @@ def experiment_of(condition: Condition) -> Experiment | None:
         return "sweep"
     if OPTIONS in settings:
         return "order"
+    if DAMAGE in settings:
+        return "damage"
     clean = str(settings.get(NOISE, "")).lower() in CLEAN or settings.get(NOISE_LEVEL) == 0
     return None if clean or not settings.keys() & {NOISE, NOISE_LEVEL, SNR} else "noise"
 
@@ -62,7 +65,8 @@ def apart_from(condition: Condition, *factors: Factor) -> Condition:
         "temperature": None,
     }
     blanks["settings"] = {k: v for k, v in condition.settings.items() if k in (*_MARKS, PAIR_ORDER)}
-    marks = (PAIR_ORDER,) * ("order" in factors) + (NOISE, NOISE_LEVEL, SNR) * ("noise" in factors)
+    changes = (NOISE, NOISE_LEVEL, SNR, DAMAGE) if "noise" in factors else ()
+    marks = (PAIR_ORDER, *changes) if "order" in factors else changes
     blanked = {name: blank for name, blank in blanks.items() if name in factors}
     return replace(without_settings(condition, *marks), **blanked)
 

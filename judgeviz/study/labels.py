@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import (
     CONTROL,
+    DAMAGE,
     NOISE,
     NOISE_LEVEL,
     OPTIONS,
@@ -69,6 +70,7 @@ def probe_name(condition: Condition) -> str:
         return f"{condition.scale.size} levels"
     forms = {
         NOISE: "{}",
+        DAMAGE: "{}",
         NOISE_LEVEL: "at {}",
         SNR: "at {} dB",
         OPTIONS: "{} order",

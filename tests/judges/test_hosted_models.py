@@ -15,8 +15,9 @@ from judgeviz import InputError, audit, read_study
 from judgeviz.cli.main import main
 from judgeviz.config import Config
 from judgeviz.judges.choices import judges_on_offer
+from judgeviz.judges.items import read_items
 from judgeviz.judges.plan import plan_run
-from judgeviz.judges.run import read_items, started, try_one_call
+from judgeviz.judges.run import started, try_one_call
 from tests.support.mock_server import error, says
 
 SERVED = [{"model": "m", "server": "mock"}]
@@ -251,7 +252,7 @@ def test_the_command_shows_the_first_call_and_the_outcome(server, run, file, tmp
     for part in (
         "Review number",
         "needs 24 calls",
-        "24 of 24",
+        "27 of 27",  # Each failed call was made twice.
         "21 of 24 decisions",
         "tries 3 of them again",
     ):

@@ -25,7 +25,7 @@ from judgeviz.validation import validated_json
 
 Status = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
 
-FORMAT = 3
+FORMAT = 4
 _SECONDS_TO_START = 60
 _ERROR_BYTES = 2000
 

@@ -111,7 +111,7 @@ def _check(calls: int, models: list[JudgeSpec], config: Config, team: bool) -> N
             f"This job may need {calls:,} model calls, over the budget of {config.budget:,}. "
             "Take fewer items, or raise `budget` in the config."
         )
-    for judge in models:
+    for judge in (judge for judge in models if not judge.function):  # Only listed ones get here.
         listed = config.server(judge.server).models if judge.server else config.models
         listed = listed if not judge.server or judge.server in config.servers else []
         if team and _adapted_model(judge) not in map(in_home, listed):
@@ -131,4 +131,4 @@ def _adapted_model(judge: JudgeSpec) -> str:
 
 def is_local(job: Job) -> bool:
     spec = job.order.spec
-    return any(model and not model.server for model in (*spec.judges, spec.paraphraser))
+    return any(model and model.is_local for model in (*spec.judges, spec.paraphraser))

@@ -55,11 +55,14 @@ class _Reporter:
 
     def __init__(self, job: Job) -> None:
         self.job, self.state = job, job.state()
+        self._before = self.state
         self._began: tuple[float, int] | None = None
 
     def __call__(self, now: Progress) -> None:
-        earlier = self.state.total if self.state.training == now.training else 0
-        total, left = max(earlier, now.total), None
+        before, total, left = self._before, now.total, None
+        if before.training == now.training:
+            # A kill may have come between a save and its count.
+            total = max(before.total, now.total if now.training else before.done + now.total)
         if now.loading:
             self._began = None
         elif self._began is None:

@@ -1,12 +1,14 @@
 """Prompts and labels as one model's tokens."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import torch
+from jinja2 import TemplateError
 
 from judgeviz.errors import InputError
 from judgeviz.judges.local.tree import common_start
@@ -64,28 +66,39 @@ class Tokens:
     def __init__(self, tokenizer: Any, chat: bool, seq2seq: bool) -> None:
         self.tokenizer, self.chat, self.seq2seq = tokenizer, chat, seq2seq
         self._spellings: dict[tuple[str, tuple[str, ...]], Spelling] = {}
+        self._frames: dict[bool, tuple[str, str, str]] = {}
         self._endings: dict[tuple[bool, int], torch.Tensor] = {}
 
     def text(self, prompt: Prompt, cued: bool = True) -> str:
         """Exactly what the model reads. Without the cue, a chat model starts its own answer."""
         if not self.chat:
-            return f"{prompt.text}\n\n{prompt.cue}"
-        head, tail = self._frame
+            return f"{prompt.as_one_text}\n\n{prompt.cue}"
+        head, between, tail = self._frame(bool(prompt.system))
         # The cue begins the answer, so any reasoning that the template opened ends before it.
         closing = "\n</think>\n\n" * bool(self.opened_reasoning)
-        return head + prompt.text + tail + (closing + prompt.cue if cued else "")
+        return (
+            head
+            + prompt.system
+            + between
+            + prompt.text
+            + tail
+            + (closing + prompt.cue if cued else "")
+        )
 
     @cached_property
     def opened_reasoning(self) -> str:
-        return "<think>" * (self.chat and self._frame[1].rstrip().endswith("<think>"))
+        return "<think>" * (self.chat and self._frame(False)[2].rstrip().endswith("<think>"))
 
     def encode(self, prompt: Prompt, cued: bool = True) -> list[int]:
         text = self.text(prompt, cued)
-        if self.chat and any(mark in prompt.text for mark in self._control_marks):
+        if self.chat and any(mark in prompt.as_one_text for mark in self._control_marks):
             # An item that quotes a control token must not end the turn.
-            head = self._frame[0]
-            rest = text[len(head) + len(prompt.text) :]
-            return [*self._ids(head), *self._ids(prompt.text, literal=True), *self._ids(rest)]
+            head, between, _ = self._frame(bool(prompt.system))
+            parts = [head, prompt.system, between, prompt.text]
+            parts.append(text[len("".join(parts)) :])
+            return [
+                t for at, part in enumerate(parts) for t in self._ids(part, literal=at % 2 == 1)
+            ]
         return self._ids(text, literal=not self.chat, framed=not self.chat)
 
     def stem(self, prompt: Prompt) -> list[int]:
@@ -135,18 +148,27 @@ class Tokens:
             text, add_special_tokens=framed, split_special_tokens=literal, verbose=False
         )
 
-    @cached_property
-    def _frame(self) -> tuple[str, str]:
+    def _frame(self, with_system: bool) -> tuple[str, str, str]:
+        """What the template writes before the system message, after it, and after the user's."""
+        if with_system not in self._frames:
+            head, tail = self._templated("user")
+            frame = head, "\n\n" if with_system else "", tail
+            if with_system:
+                with suppress(TemplateError, ValueError):  # It has no system turn.
+                    before, between, after = self._templated("system", "user")
+                    frame = before, between, after
+            self._frames[with_system] = frame
+        return self._frames[with_system]
+
+    def _templated(self, *roles: str) -> list[str]:
         template = self.tokenizer.get_chat_template()
-        turn = [{"role": "user", "content": _BODY}]
-        head, tail = self.tokenizer.apply_chat_template(
-            turn,
+        return self.tokenizer.apply_chat_template(
+            [{"role": role, "content": _BODY} for role in roles],
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=False,
             chat_template=_TODAY.sub(lambda call: repr(_DATE.strftime(call[2])), template),
         ).split(_BODY)
-        return head, tail
 
     @cached_property
     def _control_marks(self) -> list[str]:

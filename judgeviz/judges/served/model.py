@@ -14,7 +14,7 @@ from judgeviz.config import Server
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.asides import folded, without_reasoning
 from judgeviz.ingest.answers.verdicts import parse_answer
-from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL
+from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL, is_shifted
 from judgeviz.judges.backend import (
     Answer,
     Failure,
@@ -29,7 +29,7 @@ from judgeviz.results import digest
 from judgeviz.study.condition import Judge, Provenance
 from judgeviz.study.scale import Scale
 
-_SMALLEST_CONTEXT = 500
+_SHORTEST_CUT = 250
 _ROOM_TO_THINK, _MORE_ROOM = 1024, 4
 # So many answers that more room did not help show a model that rambles.
 _MOST_IN_VAIN = 3
@@ -46,7 +46,7 @@ class ServedModel:
         self.judge = Judge(family=spec.family, twin=spec.twin)
         self.receipts: MutableMapping[str, str] = {}
         self._room, self._in_vain = 0, 0
-        self._whole_up_to, self._cut_at = _SMALLEST_CONTEXT - 1, -1
+        self._longest_whole, self._cut_at = np.zeros(2), -1  # In tokens, and in bytes.
         self._checking_length = threading.Lock()
 
     @property
@@ -108,22 +108,22 @@ class ServedModel:
             self._in_vain = 0 if helped else self._in_vain + 1
         return reply
 
-    def _was_cut(self, request: Request, length: int) -> bool:
-        """Ollama drops what exceeds its context, and says nothing. So each prompt that is the
-        longest yet goes again with more words: if the count does not grow, it was at the limit."""
-        if self.client.fingerprint != "fp_ollama":
+    def _was_cut(self, request: Request, tokens: int) -> bool:
+        """Ollama drops what exceeds its context, and says nothing. It leaves every such prompt the
+        same count, which may be only half of the context. So each prompt that is the longest yet
+        goes again with more words: if its count does not grow, it was cut."""
+        if self.client.fingerprint != "fp_ollama" or tokens < _SHORTEST_CUT:
             return False
-        if length <= self._whole_up_to and length != self._cut_at:
-            return False
+        sizes = tokens, len(request.prompt.as_one_text.encode())
         with self._checking_length:
-            if length > self._whole_up_to and length != self._cut_at:
+            if tokens != self._cut_at and np.greater(sizes, self._longest_whole).any():
                 longer = replace(request.prompt, text=request.prompt.text + " and so on" * 3)
                 again = self.client.ask(replace(request, prompt=longer, max_new_tokens=1))
-                if isinstance(again, Reply) and again.usage.input_tokens == length:
-                    self._cut_at = length
+                if isinstance(again, Reply) and again.usage.input_tokens == tokens:
+                    self._cut_at = tokens
                 else:
-                    self._whole_up_to = length
-        return length == self._cut_at
+                    self._longest_whole = np.maximum(sizes, self._longest_whole)
+        return tokens == self._cut_at
 
 
 def answer_in(reply: Reply | Unscored) -> Answer | Unscored:
@@ -135,6 +135,8 @@ def answer_in(reply: Reply | Unscored) -> Answer | Unscored:
 
 
 def _score_in(reply: Reply, prompt: Prompt) -> bool:
+    if prompt.read_whole:
+        return not reply.cut_off
     if not prompt.labels:
         return bool(reply.text)
     return parse_answer(reply.text, _scale_of(prompt.labels), reply.cut_off).span is not None
@@ -146,6 +148,9 @@ def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscore
     token = _score_token(reply, labels)
     if isinstance(token, Unscored):
         return token
+    with_its_own = {token.text: token.logprob or 0} | dict(token.alternatives)
+    if token.logprob is not None and is_shifted(token.text, with_its_own):
+        return Unscored("the server gave the score another token's probabilities", reply.text)
     level = {label.casefold(): index for index, label in enumerate(labels)}
     logprobs = np.full(len(labels), -np.inf)
     for text, logprob in token.alternatives:

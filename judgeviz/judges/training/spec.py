@@ -92,8 +92,8 @@ class TrainSpec(BaseModel):
 
     @model_validator(mode="after")
     def _can_be_trained(self) -> "TrainSpec":
-        if self.model.server:
-            raise ValueError("a model behind a server cannot be trained here")
+        if not self.model.is_local:
+            raise ValueError("only a model on this machine can be trained")
         if self.task.pair:
             raise ValueError("a pairwise task cannot be trained here")
         return self

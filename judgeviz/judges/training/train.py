@@ -6,7 +6,8 @@ from pathlib import Path
 
 from judgeviz.errors import InputError
 from judgeviz.judges.connect import require_local_extra
-from judgeviz.judges.run import Progress, Report, read_items, started
+from judgeviz.judges.items import read_items
+from judgeviz.judges.run import Progress, Report, started
 from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.judges.training.spec import TrainSpec

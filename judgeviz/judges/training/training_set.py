@@ -42,7 +42,8 @@ class TrainingSet:
     def digest(self) -> str:
         model = self.spec.model
         asked = model.model, model.revision, model.chat, self.settings
-        return digest([*asked, *self.prompts, *self.levels.tolist()])
+        system = filter(None, (prompt.system for prompt in self.prompts))
+        return digest([*asked, *system, *self.prompts, *self.levels.tolist()])
 
 
 def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:

@@ -70,7 +70,7 @@ def show_start(
 def _offer_first_call(plan: Plan) -> dict[str, str]:
     """What was paid for here goes to the run."""
     receipts: dict[str, str] = st.session_state.setdefault("trial_receipts", {})
-    served = [judge for judge in plan.spec.judges if judge.server and plan.calls(judge)]
+    served = [judge for judge in plan.spec.judges if not judge.is_local and plan.calls(judge)]
     if served and st.button(
         "Try one call first", icon=":material/call:", help="The run keeps its answer."
     ):

@@ -1,0 +1,85 @@
+"""Which of an item's fields is the one being judged, where a task does not say."""
+
+from judgeviz.errors import InputError
+from judgeviz.ingest import names
+from judgeviz.judges.spec import RunSpec
+from judgeviz.numerals import listed
+from judgeviz.study.customary import is_pairwise
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+_SAMPLE = 200
+_SIDES = (("a", "b"), ("1", "2"), ("first", "second"), ("left", "right"))
+_NOT_JUDGED = names.words(
+    "reference ref expected gold golden ground true correct ideal target id name model key"
+)
+
+
+class WhichFieldError(InputError):
+    """Experiments change the judged text, so a wrong guess would accuse a sound judge."""
+
+    def __init__(self, candidates: list[str]) -> None:
+        self.candidates = candidates
+        super().__init__(
+            f"Which column holds the text that is judged: {listed(candidates, 'or')}? Name it as "
+            f"the response, as in --map response={candidates[-1]}, or as `judged` in the task."
+        )
+
+
+def with_judged_field(spec: RunSpec, study: Study) -> RunSpec:
+    """For a function or a whole prompt: with its `judged` field, or its `pair`, filled in."""
+    task = spec.task
+    if task.judged or task.pair or task.item or task.question:
+        return spec
+    offered = task.placeholders if task.prompt else list(study.items)
+    columns = {name: spec.fields.get(name, name) for name in offered}
+    roles = {role: n for role, c in study.item_roles.items() for n in offered if columns[n] == c}
+    could_be_pairs = not task.scale or is_pairwise(Scale.parse(task.scale))
+    if could_be_pairs and {"response_a", "response_b"} <= roles.keys():
+        return spec.with_task(pair=(roles["response_a"], roles["response_b"]))
+    if "response" in roles:
+        return spec.with_task(judged=roles["response"])
+    named = [name for name in offered if _names_a_response(name)]
+    if could_be_pairs and (pair := _pair_among(offered if task.scale else named)):
+        return spec.with_task(pair=pair)
+    worded = text_columns(study)
+    texts = offered if task.prompt else [name for name in offered if name in worded] or offered
+    unasked = [name for name in texts if not names.PROMPT & {*names.words_of(name)}]
+    # Beside a response, `answer` is the right one.
+    named = [name for name in named if name.lower() != "answer"] or named
+    candidates = named or unasked or texts
+    if not candidates:
+        raise InputError("The items have no column of text for the judge to read.")
+    if len(candidates) > 1:
+        raise WhichFieldError(candidates)
+    return spec.with_task(judged=candidates[0])
+
+
+def text_columns(study: Study) -> list[str]:
+    """Those that hold sentences, or that are named as a prompt or a response is."""
+    sample = study.items.head(_SAMPLE).fillna("")
+    return [
+        name
+        for name, cells in sample.items()
+        if cells.str.contains(r"\S \S+ \S|[^\x00-\x7f]{8}").mean() > 0.5
+        or (names.PROMPT | names.RESPONSE).issuperset(names.words_of(name))
+    ]
+
+
+def _names_a_response(name: str) -> bool:
+    words = set(names.words_of(name))
+    is_something_else = words & (_NOT_JUDGED - {"model"}) or names.names_a_measure(name)
+    return bool(words & names.RESPONSE) and not is_something_else
+
+
+def _pair_among(offered: list[str]) -> tuple[str, str] | None:
+    by_words = {names.words_of(name): name for name in offered}
+    pairs = [
+        (name, by_words[other])
+        for words, name in by_words.items()
+        for first, second in _SIDES
+        if first in words
+        and (other := tuple(second if word == first else word for word in words)) in by_words
+    ]
+    named = [pair for pair in pairs if _names_a_response(pair[0])] or pairs
+    return named[0] if len(named) == 1 else None
