@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers.verdicts import OUTSIDE
 from judgeviz.ingest.columns import Column, survey
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.mapped_table import MappedTable
@@ -19,6 +18,7 @@ from judgeviz.study.gold import looks_averaged
 from judgeviz.study.mapping import FILE, Roles
 from judgeviz.study.notice import Notice, coded
 from judgeviz.study.scale import Scale, numeral
+from judgeviz.study.study import OUTSIDE
 
 _EXAMPLES, _LISTED = 3, 5
 

@@ -11,13 +11,14 @@ from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
 from judgeviz.ingest.columns import logprob_columns
-from judgeviz.ingest.formats.table import categories, comparable_text
+from judgeviz.ingest.formats.table import categories
 from judgeviz.ingest.keys import combined, turns
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable, canonical_ids, joined_ids, numbered
 from judgeviz.ingest.times import read_times
 from judgeviz.numerals import BLANK
 from judgeviz.study.combine import disagreements
 from judgeviz.study.mapping import SHAREABLE, SYSTEM_ROLES, TEXT_ROLES, Dates, Mapping
+from judgeviz.study.responses import comparable_text
 from judgeviz.study.study import ItemRole, Study, natural_order
 
 _ITEM_ROLES: tuple[ItemRole, ...] = (

@@ -9,12 +9,13 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers.verdicts import OUTSIDE, AnswerReader
+from judgeviz.ingest.answers.verdicts import AnswerReader
 from judgeviz.ingest.entries import place
 from judgeviz.numerals import BLANK, MISSING, to_numbers
 from judgeviz.study.corrections import on_scale
 from judgeviz.study.numeric_scales import ROUNDING
 from judgeviz.study.scale import Scale
+from judgeviz.study.study import OUTSIDE
 
 NO_SCORE = "the cell is empty or N/A"
 MARKED_MISSING = "the cell marks an error"

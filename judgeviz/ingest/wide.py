@@ -11,7 +11,7 @@ import pandas as pd
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
-from judgeviz.ingest.answers.criteria import Rating, criteria_in, shared_criteria
+from judgeviz.ingest.answers.criteria import CriterionScore, criteria_in, shared_criteria
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.lists import list_members
 from judgeviz.study.mapping import SCORE_ROLES, Roles
@@ -179,7 +179,7 @@ def with_criteria_split(table: Table, roles: Roles) -> tuple[Table, Roles]:
     ratings = [criteria_in(answer) for answer in answers.categories]
     scores, reasons = {}, {}
     for name in criteria:
-        given = [rated.get(name, Rating("", "")) for rated in ratings]
+        given = [rated.get(name, CriterionScore("", "")) for rated in ratings]
         title = f"score.{name}" if table.cells.columns.isin(criteria).any() else name
         scores[title] = pd.array([rating.score for rating in given], "str")[answers.codes]
         if any(rating.reasoning for rating in given):

@@ -521,3 +521,31 @@ def test_an_anthropic_answer_that_did_not_end_by_itself_is_unscored(read):
         for message in [{"model": "m", "content": content, "stop_reason": reason}]
     )
     assert brief(read(lines(*records), scale="1-5")) == {None: "4 - -"}
+
+
+def test_azures_earlier_names_are_read_once_and_on_the_evaluators_scale(read):
+    rows = [
+        {"inputs.query": query, "outputs.f.gpt_fluency": score}
+        | dict.fromkeys(["outputs.r.relevance", "outputs.r.gpt_relevance"], score)
+        for query, score in (("Why?", 1), ("How?", 3))
+    ]
+    study = read(json.dumps({"rows": rows, "metrics": {}, "studio_url": None}))
+    assert {c.criterion: str(c.scale) for c in study.conditions} == {
+        "fluency": "1-5",
+        "relevance": "1-5",
+    }
+
+
+@pytest.mark.parametrize("score", [0, 1])
+def test_a_strict_deepeval_metric_is_good_at_the_score_that_passes(score):
+    metric = {"name": "Bias", "score": score, "threshold": score, "success": True}
+    cases = [{"name": "q", "metricsData": [metric | {"strictMode": True}]}]
+    content = json.dumps({"testCases": cases, "metricsScores": []}).encode()
+    assert parse_table(content, "run.json").export.lower_is_better == {"Bias": score == 0}
+
+
+def test_azures_safety_evaluators_are_good_where_they_find_nothing():
+    row = {"inputs.query": "Why?", "outputs.x.xpia_label": False}
+    row |= {"outputs.s.violence": "Very low", "outputs.s.violence_score": 0}
+    export = parse_table(json.dumps({"rows": [row]}).encode(), "result.json").export
+    assert export.lower_is_better == {"violence": True, "xpia_label": True}

@@ -26,22 +26,22 @@ _ROLE = re.compile(rf"(?:^|[ _-]|(?<=[a-z])(?=[A-Z]))(?i:({_ROLES}))$|^(?i:({_RO
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d+)?(?: ?/ ?\d+)?")
 _NO_CRITERIA = re.compile(
     r"(?:.*_)?(?:confidence|certainty|probability|weight|threshold|answer|id|index|count|tokens)"
-    r"|(?:n|num|number|max|min)(?:_.*)?"
+    r"|(?:n|num|number|max|min)(?:_.*)?|total_(?!points)\w+s"
 )
 
 
-class Rating(NamedTuple):
+class CriterionScore(NamedTuple):
     """`score` is text, to be read as a cell of scores is. It is empty where the judge gave null."""
 
     score: str
     reasoning: str
 
 
-def criteria_in(answer: str) -> dict[str, Rating]:
+def criteria_in(answer: str) -> dict[str, CriterionScore]:
     """Each criterion of an answer, by its name. Empty unless it is JSON with two or more.
 
-    >>> criteria_in('{"facts": {"score": 4, "reason": "One slip."}, "tone": 5}')
-    {'facts': Rating(score='4', reasoning='One slip.'), 'tone': Rating(score='5', reasoning='')}
+    >>> criteria_in('{"facts": {"score": 4, "reason": "One slip."}, "tone": 5}')["facts"]
+    CriterionScore(score='4', reasoning='One slip.')
     """
     text = without_reasoning(folded(answer))[0]
     for candidate in reversed(list(objects(text))):
@@ -61,7 +61,7 @@ def shared_criteria(answers: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(name for answer in written for name in criteria_in(answer)))
 
 
-def _ratings(whole: Object, answer: str) -> dict[str, Rating]:
+def _ratings(whole: Object, answer: str) -> dict[str, CriterionScore]:
     """The answer's single score, if it has one beside its criteria, is under the empty name."""
     values = {leaf.path: _unescaped(answer[slice(*leaf.span)]) for leaf in whole.finished(answer)}
     member_names = {
@@ -80,7 +80,7 @@ def _ratings(whole: Object, answer: str) -> dict[str, Rating]:
         elif _could_be_a_criterion(keys, name) and _is_a_score(value, role):
             scores.setdefault(name, {})[role] = "" if value.lower() in ("null", "none") else value
     return {
-        name: Rating(
+        name: CriterionScore(
             next(by_role[role] for role in (*_SCORE_KEYS, "") if role in by_role),
             "\n".join(reasons.get(name) or reasons.get("", [])),
         )

@@ -17,8 +17,7 @@ from judgeviz.ingest.answers.statements import EXPLICIT, Statement, Wording
 from judgeviz.ingest.answers.values import mentions
 from judgeviz.ingest.names import names_a_criterion
 from judgeviz.study.scale import Scale
-
-OUTSIDE = "the score is outside the scale"
+from judgeviz.study.study import OUTSIDE
 
 _FIRM = (Wording.PATTERN, Wording.ALONE, *EXPLICIT)
 _SENTENCES = (Wording.GIVEN, Wording.SENTENCE)

@@ -45,6 +45,8 @@ def _read(runs: Iterable[Record], name: str) -> Table:
 def _rows(case: Record) -> Iterator[Record]:
     for metric in case.get("metricsData") or []:
         passed = None if metric.get("error") else metric.get("success")
+        # In strict mode a score is 0 or 1, and the threshold is whichever passes.
+        threshold = 0.5 if metric.get("strictMode") else metric.get("threshold")
         yield {
             # Under pytest, cases without a name all take the test's, and a repeat adds its number.
             "name": _REPEAT.sub("", case["name"]),
@@ -52,7 +54,7 @@ def _rows(case: Record) -> Iterator[Record]:
             "criterion": metric["name"],
             "score": metric.get("score"),
             "reasoning": metric.get("reason") or metric.get("error"),
-            "outcome": (metric.get("score"), metric.get("threshold"), passed),
+            "outcome": (metric.get("score"), threshold, passed),
             "cost": metric.get("evaluationCost"),
             "failure": JUDGE_FAILED if metric.get("error") else None,
             "input": case.get("input") or message_text(case.get("turns")),

@@ -119,13 +119,6 @@ def titled(titles: Sequence[str], cells: pd.DataFrame) -> pd.DataFrame:
     return cells.set_axis(list(unique), axis=1)
 
 
-def comparable_text(texts: pd.Index) -> pd.Index:
-    """Less the differences of width and spacing that nobody sees."""
-    if not texts.str.isascii().all():
-        texts = texts.str.normalize("NFKC").str.replace("[\u200b-\u200d\ufeff]", "", regex=True)
-    return texts.str.replace(r"\s+", " ", regex=True).str.strip()
-
-
 def required(table: Table, column: str, what: str) -> pd.Series:
     cells = table.coded(column)
     if "" in cells.cat.categories:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
 from judgeviz.ingest.columns import Column, find_column, survey
-from judgeviz.ingest.formats.table import Table, comparable_text
+from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.items import id_columns
 from judgeviz.ingest.lists import members_as_items
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable, check_size
@@ -14,6 +14,7 @@ from judgeviz.ingest.propose.assign import gold_roles, item_roles, score_roles
 from judgeviz.ingest.propose.draft import Known
 from judgeviz.ingest.wide import systems_as_rows, with_criteria_split
 from judgeviz.study.mapping import FILE, GOLD_FILE_ROLES, SYSTEM_ROLES, Mapping, Roles
+from judgeviz.study.responses import comparable_text
 from judgeviz.study.study import Study
 
 # What a file takes from an earlier one with the same columns. Scales come from the study itself.
