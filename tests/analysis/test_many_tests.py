@@ -1,10 +1,18 @@
 """Try enough things and some look clear by luck. Each correction for that has a simulation here in
 which nothing is to be found, and which fails if the correction is taken out."""
 
+from types import SimpleNamespace as Stub
+
 import numpy as np
 import pandas as pd
 
 import judgeviz
+from judgeviz.analysis.ranges import sentences as range_sentences
+from judgeviz.analysis.takeaways import clearest
+from judgeviz.mitigate.one_fix import judge_fix
+from judgeviz.stats.change_points import PeriodSums, change_points
+
+RATERS = [f"gold_{number}" for number in range(1, 41)]
 
 
 def read(table):
@@ -86,4 +94,86 @@ def test_a_judge_that_is_only_as_good_as_many_raters_beats_none():
     assert false_alarms(5, alarmed) <= 1
 
 
-RATERS = [f"gold_{number}" for number in range(1, 41)]
+def no_effects(rng, count):
+    """Estimates of 0, so rough that any threshold is small beside their error of 10."""
+    return [
+        judgeviz.Estimate(value, value - 19.6, value + 19.6) for value in rng.normal(0, 10, count)
+    ]
+
+
+def test_the_largest_of_many_results_is_not_claimed():
+    assert false_alarms(200, lambda rng: clearest(no_effects(rng, 20), lambda same: same)[1]) <= 15
+
+
+def test_none_of_many_twins_is_said_to_differ():
+    def alarmed(rng):
+        twins = [
+            Stub(
+                condition=Stub(judge=f"tuned {n}"), base=f"base {n}", differences={"kurtosis": gap}
+            )
+            for n, gap in enumerate(no_effects(rng, 20))
+        ]
+        return range_sentences.of_twins(twins).claims
+
+    assert false_alarms(200, alarmed) <= 15
+
+
+def test_none_of_many_remedies_is_said_to_gain():
+    def alarmed(rng):
+        return range_sentences._clear_gains([Stub(gain=gain) for gain in no_effects(rng, 20)])
+
+    assert false_alarms(200, alarmed) <= 15
+
+
+def test_a_fix_that_does_nothing_moves_neither_of_its_two_metrics():
+    def alarmed(rng):
+        gains = dict(zip(("spearman", "mae", "tvd"), no_effects(rng, 3), strict=True))
+        level = judgeviz.Estimate(1, 0, 2)
+        verdict = judge_fix(
+            Stub(
+                unchanged=False,
+                after=Stub(gold=Stub(), scale=judgeviz.Scale(1, 5)),
+                gain=gains.get,
+                gain_over_floor=gains.get,
+                change=lambda _: Stub(before=level, after=level, difference=level),
+            )
+        )
+        return verdict.gains or verdict.losses
+
+    assert false_alarms(2000, alarmed) <= 130
+
+
+def test_a_judge_responds_to_none_of_many_noises_that_do_nothing():
+    def alarmed(rng):
+        # A clean run that varied would lend its luck to every noise at once.
+        clean = pd.DataFrame({"item": range(40), "judge": "j", "score": 3})
+        noisy = [
+            clean.assign(noise=f"noise {n}", noise_level=0.5, score=grades(rng, clean["score"], 2))
+            for n in range(60)
+        ]
+        study = judgeviz.read_study(pd.concat([clean, *noisy]), scale="1-5")
+        return "responds" in judgeviz.diagnose(study).slopes()["verdict"].tolist()
+
+    assert false_alarms(3, alarmed) == 0
+
+
+def test_none_of_many_unchanged_judges_has_drifted():
+    rng = np.random.default_rng(0)
+    items = pd.DataFrame({"item": range(30), "gold": np.tile([1, 2, 3, 4, 5], 6)})
+    old, new = (
+        read(
+            pd.concat(
+                items.assign(judge=f"j{n}", score=grades(rng, items["gold"], 2)) for n in range(100)
+            )
+        )
+        for _ in range(2)
+    )
+    assert not any(drift.drifted for drift in judgeviz.compare_studies(old, new))
+
+
+def test_a_steady_series_changes_on_none_of_many_days():
+    def alarmed(rng):
+        sums = PeriodSums.of(np.arange(90).repeat(30), rng.normal(size=2700), 90)
+        return change_points([sums], least=0, tests=89, level=0.05)
+
+    assert false_alarms(200, alarmed) <= 10

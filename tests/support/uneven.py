@@ -25,7 +25,7 @@ JUDGES = ["acme", "llama-8b-instruct", "zephyr"]
 BASE_TWIN = "llama-8b"
 SYSTEMS = ["alder", "birch", "cedar", "rowan"]
 CONDITION = ["judge", "variant", "criterion", "scale", "temperature", "noise", "noise_level"]
-UNSCORED = "N/A"
+UNSCORED = "error"
 
 
 def seeds(by_default):

@@ -67,16 +67,9 @@ class SliceMean:
     withheld: Uncorrected | None
 
 
-def slice_means(
-    study: Study, condition: Condition, parts: dict[str, Bools], labelled: Bools | None = None
-) -> Iterator[SliceMean]:
-    """Measure each of `parts`, which do not overlap.
-
-    `labelled` keeps the gold of only some items, to show what fewer labels would tell.
-    """
+def slice_means(study: Study, condition: Condition, parts: dict[str, Bools]) -> Iterator[SliceMean]:
+    """Measure each of `parts`, which do not overlap."""
     scores = on_golds_scale(study, condition)
-    if labelled is not None:
-        scores = replace(scores, gold=np.where(labelled, scores.gold, np.nan))
     code = np.full(len(study.items), -1)
     for at, part in enumerate(parts.values()):
         code[part & judged_items(study, condition)] = at

@@ -52,9 +52,7 @@ def has_mean(study: Study, condition: Condition) -> bool:
     return condition.scale.ordered and usable_gold(study, condition) is not None
 
 
-def mean_rows(
-    study: Study, condition: Condition, parts: dict[str, Bools], labelled: Bools | None = None
-) -> Iterator[Row]:
+def mean_rows(study: Study, condition: Condition, parts: dict[str, Bools]) -> Iterator[Row]:
     """Each of `slice_means` as a table's row, with the reason for what is withheld in words."""
-    for mean in slice_means(study, condition, parts, labelled):
+    for mean in slice_means(study, condition, parts):
         yield vars(mean) | {"withheld": sentences.why_withheld(mean.withheld)}
