@@ -1,5 +1,6 @@
 import streamlit as st
 
+from judgeviz.analysis.ranges.orders import option_probes
 from judgeviz.ui import html, ranges
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.parts import show_chosen_part
@@ -7,6 +8,9 @@ from judgeviz.ui.view import only_verdicts, open_page
 
 view = open_page()
 if only_verdicts(view.study):
+    if option_probes(view.study, view.conditions):
+        ranges.show_option_order(view)
+        st.stop()
     html.lead(
         "This page is for grades, such as 1-5, and this study has only verdicts.",
         "The Errors page shows what sways them.",

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from judgeviz.analysis.audit import audit
+from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.noise.sentences import NEEDS_NOISE
 from judgeviz.analysis.ranges.remedies import assistants_on
@@ -38,9 +38,8 @@ def subjects(diagnosis: Diagnosis, topic: Topic) -> dict[str, Condition]:
 
 
 def best_first(diagnosis: Diagnosis) -> list[Condition]:
-    study, seed, thresholds = diagnosis.study, diagnosis.seed, diagnosis.thresholds
-    conditions = diagnosis.conditions
-    return audit(study, seed=seed, thresholds=thresholds, conditions=conditions).best_first
+    audit = Audit(diagnosis.study, diagnosis.conditions, diagnosis.seed, diagnosis.thresholds)
+    return audit.best_first
 
 
 def _for_alignment(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:

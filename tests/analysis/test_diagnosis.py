@@ -10,7 +10,9 @@ from scipy import stats
 
 from judgeviz import diagnose, read_study
 from judgeviz.analysis.diagnosis import TABLES
+from judgeviz.analysis.takeaways import clearest
 from judgeviz.cli.main import main
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.study import Criterion
 from tests.support.commands import command
 from tests.support.planted import Simulation
@@ -124,6 +126,28 @@ def test_a_thin_step_of_noise_is_left_out_and_named():
     (row,) = diagnose(read_study(pd.concat([table, thin]), scale="1-10")).slopes().itertuples()
     assert (row.items, row.verdict) == (40, "responds")
     assert row.held.endswith("left out for too few items: typos at 0.75")
+
+
+def test_a_deaf_judge_responds_to_none_of_many_kinds_of_noise():
+    """Without the correction, about one of these 40 tests a study would fall by luck."""
+    lucky = 0
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        noises = [{}, *({"noise": f"kind {kind}", "noise_level": 0.5} for kind in range(40))]
+        # The clean scores are fixed, so that the tests are independent.
+        scores = [np.full(30, 3), *random.choice([1, 5], (40, 30))]
+        table = pd.concat(
+            pd.DataFrame({"item": range(30), "score": given} | noise)
+            for noise, given in zip(noises, scores, strict=True)
+        )
+        lucky += "responds" in set(diagnose(read_study(table, scale="1-5")).slopes()["verdict"])
+    assert lucky <= 1
+
+
+def test_the_largest_of_many_null_effects_is_seldom_called_clear():
+    values = np.random.default_rng(0).normal(size=(200, 20))
+    studies = ([Estimate(value, value - 1.96, value + 1.96) for value in row] for row in values)
+    assert np.mean([clearest(effects, lambda effect: effect)[1] for effects in studies]) < 0.1
 
 
 def test_a_pairs_two_orders_are_not_repeats():

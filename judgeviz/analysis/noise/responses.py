@@ -18,7 +18,7 @@ from judgeviz.metrics.readouts import Accuracy
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
-from judgeviz.stats.multiple_tests import clearly_past, p_value
+from judgeviz.stats.multiple_tests import holm, p_value
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR
@@ -109,8 +109,9 @@ def responses(
         steps = sorted((probe for probe in probes if noise_name(probe) == noise), key=_strength)
         if (compared := like_with_like(study, [condition, *steps], "noise")).size:
             results.append(_response(study, compared, resampling, lowers_quality, least_fall))
-    # Of several kinds of noise, one could show a fall by luck.
-    holds = clearly_past(response.fall for response in results)
+    # Of several kinds of noise, one could show a fall by luck. Each counts as a test, since one
+    # that is reported as not tested would have been reported had its mean score fallen.
+    holds = holm(np.nan_to_num([p_value(response.fall) for response in results], nan=1))
     for place, response in enumerate(results):
         if response.verdict is NoiseVerdict.RESPONDS and not holds[place]:
             results[place] = replace(response, verdict=NoiseVerdict.INCONCLUSIVE)
