@@ -17,10 +17,9 @@ from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import Answers, calls_by_item, sent_on
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.prices import call_prices
+from judgeviz.study.prices import PEOPLE, call_prices
 from judgeviz.study.study import Study
 
-PEOPLE = "people"
 _SHORTLIST = 7
 # Of the dozens of ways to combine judges, the cheapest that just meets a target was usually lucky.
 # So a combination must clear it by this many standard errors. A single judge need only meet it,
@@ -53,7 +52,7 @@ class Prices:
 
     @property
     def of_people(self) -> float:
-        return self.stated.get(PEOPLE, math.nan)
+        return self.stated.get(PEOPLE, self.study.review.prices.get(PEOPLE, math.nan))
 
     def of_call(self, source: Source) -> float:
         """NaN if it has no price."""

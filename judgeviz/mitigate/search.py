@@ -210,6 +210,15 @@ class Recommendation:
         return self.target.met_by(getattr(reached, self.target.end)) if self.target else None
 
     @property
+    def passed_over(self) -> bool:
+        """Whether a cheaper plan reached the target too, but so narrowly that it may be luck."""
+        search, cost = self.search, self.cost
+        if not (isinstance(search, PriceSearch) and self.target and cost):
+            return False
+        cheaper = (o for o in search.options(search.pool.gold.covered) if o.cost < cost - 1e-12)
+        return any(self.target.met_by(o.merit * search.metric.better) for o in cheaper)
+
+    @property
     def calls(self) -> float:
         """The mean number of model calls for an item."""
         return mean_calls(self.recipe, self.search.pool.answers)

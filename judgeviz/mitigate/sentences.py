@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -60,7 +60,10 @@ _FIX_OUTCOMES = {
     FixOutcome.BETTER: ("This makes the judge better.", ""),
     FixOutcome.WORSE: ("This makes the judge worse.", ""),
     FixOutcome.TRADE: ("This makes the judge better in one way and worse in another.", ""),
-    FixOutcome.NO_BETTER_THAN_CONSTANT: ("This is no better than always giving one answer.", ""),
+    FixOutcome.NO_BETTER_THAN_CONSTANT: (
+        "This is no better than always giving the same answer.",
+        "",
+    ),
     FixOutcome.ONLY_LOOKS_BETTER: (
         "This only makes the histogram look better.",
         "The judge agrees with {gold} no better than before.",
@@ -163,6 +166,8 @@ class FixWords:
         headline, note = _FIX_OUTCOMES[verdict.outcome]
         said = [note.format(gold=self.gold)]
         if moved := [_moved(result, name) for name in (*verdict.gains, *verdict.losses)]:
+            if verdict.outcome is FixOutcome.BETTER:
+                said.append(self._improvement(verdict.gains[0]))
             said.append(f"On {_labelled_items(result)}, {listed(moved)}.")
         said += [_against_constant(result, name) for name in verdict.gains]
         if verdict.outcome is FixOutcome.WORSE and verdict.looks_better:
@@ -185,10 +190,9 @@ class FixWords:
             said = [f"Its {metric.in_a_sentence} is {figure} on {items}."]
         elif advice.reliable:
             headline = f"Use {recipe}."
-            meaning = _IMPROVEMENTS.get(metric.name, "It agrees with {gold} better")
-            said = [f"{meaning.format(gold=self.gold)}: on {items}, {moved}."]
+            said = [self._improvement(metric.name), f"On {items}, {moved}."]
         else:
-            beaten = "always giving one answer" if advice.gain.sign > 0 else baseline
+            beaten = "always giving the same answer" if advice.gain.sign > 0 else baseline
             headline = f"No fix is clearly better than {beaten}."
             said = [f"The tuner's best try is {recipe}. On {items}, {moved}."]
         if advice.traded and not result.unchanged:
@@ -234,22 +238,14 @@ class FixWords:
             said.append("The whole interval meets the target.")
         else:
             said.append("On new items it could fall short of the target.")
+        if advice.passed_over:
+            said.append("A cheaper option reaches it too, but so narrowly that it may be luck.")
         return f"The cheapest way to reach {wanted} is {self.recipe(recipe)}.", " ".join(said)
 
     def basis(self, advice: Recommendation) -> str:
         """What the table's columns stand for."""
-        result = advice.outcome
-        said = f"The baseline is {self.recipe(result.before.final)}."
-        for name in result.capped:
-            metric = METRICS[name]
-            uncapped = BeforeAfter(result.before, result.after, resamples=0).change(name).after
-            if metric.text(uncapped) != metric.text(result.change(name).after):
-                said += (
-                    f" The recipe's {metric.in_a_sentence} measured {metric.text(uncapped)}, but "
-                    "the best of many tries is partly lucky. The figure shown is what the whole "
-                    "search gets on items that it never saw."
-                )
-        return said
+        baseline = self.recipe(advice.outcome.before.final)
+        return " ".join([f"The Baseline column is for {baseline}.", *luck_notes(advice.outcome)])
 
     def warnings(self, advice: Recommendation, conditions: Sequence[Condition]) -> Iterator[str]:
         """What the search left out or could not do, of the `conditions` that it was asked about."""
@@ -290,6 +286,9 @@ class FixWords:
             }
         )
 
+    def _improvement(self, name: str) -> str:
+        return _IMPROVEMENTS.get(name, "It agrees with {gold} better").format(gold=self.gold) + "."
+
     def _last(self, cascade: Recipe) -> str:
         return "people" if cascade.sends_to_people else self.name(cascade.members[2].source)
 
@@ -298,7 +297,7 @@ def change_table(
     result: BeforeAfter, names: Sequence[str], before: str, after: str
 ) -> pd.DataFrame:
     """Each metric with its interval. Where there is no fix, there is one column of figures."""
-    rows, constant = [], "Always one answer"
+    rows, constant = [], "Always the same answer"
     for name in names:
         metric, change = METRICS[name], result.change(name)
         if change.before.defined or change.after.defined:
@@ -321,9 +320,22 @@ def table_title(result: BeforeAfter, names: Sequence[str]) -> str:
     return said
 
 
+def luck_notes(result: BeforeAfter) -> Iterator[str]:
+    """Why a figure that is stated for a recipe is worse than the one that was measured."""
+    for name in result.capped:
+        metric, uncapped = METRICS[name], replace(result, capped={}, resamples=0)
+        measured, stated = (metric.text(side.change(name).after) for side in (uncapped, result))
+        if measured != stated:
+            yield (
+                f"This recipe measured {metric.in_a_sentence} of {measured}, but the best of many "
+                f"tries is partly lucky. The stated {stated} is what choosing in this way "
+                "gets on items that had no part in the choice."
+            )
+
+
 def held_out_guide(result: BeforeAfter, names: Sequence[str]) -> str:
     """How to get the figures again from the held-out scores."""
-    said = ["The figures above come from the held-out scores, so check them against that file."]
+    said = ["To check the recipe's figures, use the file of held-out scores."]
     for name in names:
         metric, start = METRICS[name], "search_" if name in result.capped else ""
         if metric.goal and metric.goal.pooling:
@@ -399,7 +411,9 @@ def _against_constant(result: BeforeAfter, name: str) -> str:
     metric, floor = METRICS[name], result.floor(name)
     if math.isnan(floor):
         return ""
-    said = f"Always giving one answer would get {metric.in_a_sentence} of {metric.number(floor)}"
+    said = (
+        f"Always giving the same answer would get {metric.in_a_sentence} of {metric.number(floor)}"
+    )
     lead = result.gain_over_floor(name)
     if lead.value < result.gain(name).value and not result.unchanged:
         return f"{said}, so the gain over that is only {metric.with_interval(lead)}."

@@ -8,6 +8,7 @@ from judgeviz import InputError, apply_recipe, read_study, tune
 from judgeviz.charts.price import study_price_figure
 from judgeviz.mitigate.one_fix import FixOutcome, judge_fix, try_plan
 from judgeviz.mitigate.recipe import Member, Recipe, Source
+from judgeviz.study.review import Review
 
 PRICES = {"small": 1, "mid": 3, "dear": 50}
 
@@ -74,6 +75,13 @@ def test_a_judge_without_a_price_is_named_and_shrinks_nothing():
     (tuning,) = tune(read_study(table), prices={"small": 1}, cheapest="accuracy>=0.9")
     assert tuning.warnings == ["These have no price, so they were left out: dear."]
     assert tuning.to_dict()["items"] == 300
+
+
+def test_saved_prices_come_before_recorded_costs_and_after_stated_ones():
+    study = read_study(verdicts({"small": 0}).assign(cost=1))
+    saved = study.described(review=Review(prices={"small": 2}))
+    costs = [tune(study)[0].cost, tune(saved)[0].cost, tune(saved, prices={"small": 3})[0].cost]
+    assert costs == [1, 2, 3]
 
 
 def test_one_run_of_a_pair_is_both_orders_and_costs_two_calls():

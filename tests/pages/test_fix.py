@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from judgeviz import apply_recipe, read_study
+from judgeviz import apply_recipe, read_study, save_study
 from judgeviz.resources import BUNDLED_STUDY
 from tests.support.probabilities import probability_scores
 
@@ -68,6 +68,23 @@ def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
     expect(page.locator(".jv-lead")).to_contain_text("Compared with plain training")
     expect(page.locator(".js-plotly-plot").filter(has_text="0-9 (new)")).to_have_count(1)
     expect(page.get_by_role("button", name="Save a copy and train")).to_be_visible()
+
+
+def test_typed_prices_are_saved_with_the_study(analyst, start_dashboard, tmp_path):
+    page, folder = analyst.page, tmp_path / "studies" / "two"
+    table = pd.DataFrame({"item": range(40), "score": [0, 1] * 20, "gold": [0, 1] * 20})
+    save_study(read_study(pd.concat([table.assign(judge=j) for j in ("low", "high")])), folder)
+    with start_dashboard(tmp_path) as server:
+        analyst.visit(f"{server.url}/fix?study=two&part=Cheapest&bar=0.9")
+        analyst.type("high", "5")
+        expect(page.get_by_text("no price, so they were left out: low")).to_be_visible()
+        analyst.type("low", "2")
+        expect(page.locator(".jv-lead")).to_contain_text("is low, asked once")
+        expect(page.locator(".js-plotly-plot")).to_contain_text("on 40 labelled items")
+        assert read_study(folder).review.prices == {"high": 5, "low": 2}
+        analyst.type("low", "")
+        expect(page.locator(".jv-lead")).to_contain_text("is high, asked once")
+        assert read_study(folder).review.prices == {"high": 5}
 
 
 def test_an_assistant_acts_at_once_and_stays_on_another_range(analyst, url):

@@ -1,18 +1,17 @@
 """Quality against price, and the cheapest way to judge that is good enough."""
 
-from collections.abc import Mapping
-
 import streamlit as st
 
 from judgeviz.charts.price import price_figure
 from judgeviz.errors import InputError
-from judgeviz.mitigate.price import PEOPLE, PriceSearch
-from judgeviz.mitigate.sentences import calls_taken, money
+from judgeviz.mitigate.price import PriceSearch
+from judgeviz.mitigate.sentences import calls_taken, luck_notes, money
 from judgeviz.mitigate.tuner import tune_conditions
 from judgeviz.results import digest
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.prices import call_prices
-from judgeviz.ui import html, plots
+from judgeviz.study.prices import PEOPLE, call_prices, recorded_costs
+from judgeviz.study.review import Review
+from judgeviz.ui import html, plots, studies
 from judgeviz.ui.fix import outcome
 from judgeviz.ui.fix.tuner import choose_goal
 from judgeviz.ui.parts import show_table
@@ -36,8 +35,8 @@ def show_cheapest(view: View) -> None:
             bind="query-params",
             width=180,
         )
-    prices = _ask_prices(view)
-    if bound is None or not (prices or call_prices(view.study)):
+    study = view.study.described(review=Review(prices=_ask_prices(view)))
+    if bound is None or not call_prices(study):
         with answer:
             html.lead(
                 "Which is the cheapest judge that is good enough?",
@@ -46,7 +45,7 @@ def show_cheapest(view: View) -> None:
         return
     target = f"{metric.name}{'>=' if metric.better > 0 else '<='}{bound:f}"
     try:
-        tuning = tune_conditions(view.study, view.conditions, prices=prices, cheapest=target)
+        tuning = tune_conditions(study, view.conditions, cheapest=target)
     except InputError as why:
         html.notice(str(why), kind="error")
         return
@@ -57,12 +56,7 @@ def show_cheapest(view: View) -> None:
     options = tuning.words.price_table(tuning.search)
     figure = price_figure(tuning.search, options)
     plots.chart(figure, f"{metric.title} against price", verdict=tuning.message)
-    html.caption(
-        "Some mix of judges always does well by luck, so a mix must clear the target easily."
-    )
-    html.section(
-        "The best at each price", tuning.words.basis(tuning) if tuning.outcome.capped else ""
-    )
+    html.section("The best at each price", " ".join(luck_notes(tuning.outcome)))
     best = options[options["frontier"]].rename(columns={"label": "how to judge", "cost": "price"})
     show_table(
         best.assign(price=best["price"].map(money)),
@@ -72,29 +66,38 @@ def show_cheapest(view: View) -> None:
     outcome.show_recipe(view, tuning.outcome, [metric.name], tuning.words, calls_taken(tuning))
 
 
-def _ask_prices(view: View) -> Mapping[str, float]:
-    """An empty box leaves a judge the cost that was recorded."""
-    recorded, prices = call_prices(view.study), dict[str, float]()
-    names = [*dict.fromkeys(condition.judge for condition in view.conditions)]
-    names += [PEOPLE] * (kind_of(view.conditions[0].scale) != "graded" and PEOPLE not in names)
+def _ask_prices(view: View) -> dict[str, float]:
+    """A saved study keeps what is typed. An upload is saved only when its owner says so."""
+    listed, recorded = view.listed.reviewed_in(), recorded_costs(view.study)
+    saved, typed = listed.review().prices, {}
+    names = dict.fromkeys(condition.judge for condition in view.conditions)
+    if kind_of(view.conditions[0].scale) != "graded":
+        names[PEOPLE] = None
     with st.expander("The price of one call", expanded=not recorded):
         columns = st.columns(_COLUMNS)
         for at, name in enumerate(names):
-            price = columns[at % _COLUMNS].number_input(
+            costs = sorted(cost for condition, cost in recorded.items() if condition.judge == name)
+            typed[name] = columns[at % _COLUMNS].number_input(
                 html.literal(name),
-                0.0,
-                None,
-                None,
-                1e-6,
-                "%g",
-                placeholder=_range([p for c, p in recorded.items() if c.judge == name]),
-                key=f"price_{digest(name).hex()[:6]}",
-                bind="query-params",
+                min_value=0.0,
+                value=saved.get(name),
+                step=1e-6,
+                format="%g",
+                placeholder=" to ".join(dict.fromkeys(map(money, costs[:1] + costs[-1:])))
+                or "No price",
+                # A box outlives its value, so a price that a colleague changed needs a new box.
+                key=f"price_{digest(listed.label, listed.key, name, saved.get(name)).hex()[:12]}",
+                persist_state=None if listed.key else "session",
             )
-            prices |= {} if price is None else {name: price}
-    return prices
+        changed = {name: price for name, price in typed.items() if price != saved.get(name)}
 
+        def repriced(review: Review) -> Review:
+            prices = {
+                n: price for n, price in (review.prices | changed).items() if price is not None
+            }
+            return review.model_copy(update={"prices": prices})
 
-def _range(prices: list[float]) -> str:
-    ends = (f"{end(prices):.3g}" for end in (min, max) if prices)
-    return " to ".join(dict.fromkeys(ends)) or "No price"
+        if changed and (listed.key or st.button("Save the study with these prices")):
+            studies.change_review(listed, repriced)
+            st.rerun()
+    return repriced(listed.review()).prices
