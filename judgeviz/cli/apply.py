@@ -63,4 +63,4 @@ def apply_command(
         warnings.append("Ids that a spreadsheet would run as formulas start with an apostrophe.")
     print_warnings(dict.fromkeys(warnings))
     unscored = scores["score"].isna().sum()
-    print_note(f"Wrote {len(scores):,} rows to {out}. {unscored:,} of them have no score.")
+    print_note(f"Wrote {len(scores):,} rows to {out}. Rows without a score: {unscored:,}.")

@@ -73,7 +73,8 @@ def test_the_corrected_mean_and_the_trained_adapters(analyst, url):
 def test_typed_prices_are_saved_with_the_study(analyst, start_dashboard, tmp_path):
     page, folder = analyst.page, tmp_path / "studies" / "two"
     table = pd.DataFrame({"item": range(40), "score": [0, 1] * 20, "gold": [0, 1] * 20})
-    save_study(read_study(pd.concat([table.assign(judge=j) for j in ("low", "high")])), folder)
+    study = read_study(pd.concat([table.assign(judge=judge) for judge in ("low", "high")]))
+    save_study(study.described(name="two"), folder)
     with start_dashboard(tmp_path) as server:
         analyst.visit(f"{server.url}/fix?study=two&part=Cheapest&bar=0.9")
         analyst.type("high", "5")

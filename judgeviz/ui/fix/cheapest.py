@@ -77,16 +77,18 @@ def _ask_prices(view: View) -> dict[str, float]:
         columns = st.columns(_COLUMNS)
         for at, name in enumerate(names):
             costs = sorted(cost for condition, cost in recorded.items() if condition.judge == name)
+            recorded_range = " to ".join(dict.fromkeys(map(money, costs[:1] + costs[-1:])))
+            # A box outlives its value, so a price that a colleague changed needs a new box.
+            key = f"price_{digest(listed.label, listed.key, name, saved.get(name)).hex()[:12]}"
+            st.session_state.setdefault(key, saved.get(name))
             typed[name] = columns[at % _COLUMNS].number_input(
                 html.literal(name),
                 min_value=0.0,
-                value=saved.get(name),
+                value=None,  # A box with any other default cannot be emptied.
                 step=1e-6,
                 format="%g",
-                placeholder=" to ".join(dict.fromkeys(map(money, costs[:1] + costs[-1:])))
-                or "No price",
-                # A box outlives its value, so a price that a colleague changed needs a new box.
-                key=f"price_{digest(listed.label, listed.key, name, saved.get(name)).hex()[:12]}",
+                placeholder=recorded_range or "No price",
+                key=key,
                 persist_state=None if listed.key else "session",
             )
         changed = {name: price for name, price in typed.items() if price != saved.get(name)}
