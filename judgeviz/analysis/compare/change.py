@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import auto
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality, fit_within
 from judgeviz.stats.multiple_tests import LEVEL, bonferroni, p_value
-from judgeviz.stats.resampling import Draws, Estimate, Resampler
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
@@ -322,14 +323,15 @@ class _Tester:
     def on_other_responses(
         self, gold: ChangeTest | None
     ) -> Iterator[tuple[Aspect, ChangeTest | None]]:
-        if self.golds and self.sides.by_value:
-            yield Aspect.LENIENCY, self._leniency(self.sides.by_value, self.golds)
+        """`gold` is the move in gold's mean."""
         if self.golds:
             moves = gold, self._spread(*self.golds)
-            gold_is_alike = all(move.strength is Strength.NONE for move in moves if move)
+            alike = all(move.strength is Strength.NONE for move in moves if move)
+            if by_value := self.sides.by_value:
+                yield Aspect.LENIENCY, self._leniency(by_value, self.golds, alike)
             for aspect, test in self._against_gold(MARGIN):
                 # Better or more varied responses move these too, so they then prove nothing.
-                if test and test.clear and not gold_is_alike:
+                if test and test.clear and not alike:
                     yield aspect, replace(test, strength=Strength.POSSIBLE)
                 else:
                     yield aspect, test
@@ -337,7 +339,9 @@ class _Tester:
 
     def shift(self, old: Ratings, new: Ratings) -> ChangeTest | None:
         label = _label_that_moved_most(old, new)
-        return self._mean_change(_levels(old, label), _levels(new, label), new.scale, label)
+        tried = 1 if label is None else new.scale.size
+        test = self._mean_change(_levels(old, label), _levels(new, label), tried)
+        return test and replace(test, label=_name(new.scale, label))
 
     def _spread(self, old: Ratings, new: Ratings) -> ChangeTest | None:
         """The change in how far grades lie from their mean."""
@@ -376,45 +380,27 @@ class _Tester:
         return test and replace(test, old=before.value, new=after.value)
 
     def _leniency(
-        self, scores: tuple[Ratings, Ratings], golds: tuple[Ratings, Ratings]
+        self, scores: tuple[Ratings, Ratings], golds: tuple[Ratings, Ratings], gold_is_alike: bool
     ) -> ChangeTest | None:
         """How much higher the new scores are where quality is equal.
 
-        Gold is noisy, so a fit of scores on gold blames the judge for part of a change in quality.
-        A fit of gold on scores errs the other way. The interval spans both, unless a second rater
-        lets the noise be taken out.
+        Gold is noisy, so a fit of scores on gold blames the judge for part of a change in quality,
+        and a fit of gold on scores errs the other way. The two must agree. The first is enough, at
+        the strict level, if gold did not move or a second rater lets its noise be taken out.
         """
         label = _label_that_moved_most(*scores)
-        old, new = (np.flatnonzero(gold.covered) for gold in golds)
-        place, is_new = np.r_[old, new], np.repeat([0, 1], [len(old), len(new)])
-        score = np.r_[_levels(scores[0], label)[old], _levels(scores[1], label)[new]]
-        item, rater = (np.concatenate([vars(g)[name] for g in golds]) for name in ("item", "coder"))
-        name = scores[1].scale.name_of(label) if label is not None else ""
-        quality = Quality.of(item, rater, np.concatenate([_shares(g, label) for g in golds]), place)
-        resampler = self.sides.new.resampling(golds[0].covered | golds[1].covered)
-        no_features = np.empty((len(place), 0))
-        forward = fit_at_equal_quality(place, score, quality, no_features, is_new, resampler)
-        backward = fit_within(place, quality.mean, score[:, None], is_new, resampler)
-
-        def estimate(draws: Draws) -> Estimate:
-            return replace(resampler.estimate(draws, (-1, 1)), items=self.sides.labelled)
-
-        margin, rise = _level_margin(self.sides), estimate(forward.strata[1])
-        alone = self._test(rise, margin)
-        if alone is None or (forward.instrumented and alone.strength is not Strength.POSSIBLE):
-            return alone and replace(alone, label=name)
-        slope, back_slope = forward.slopes[0], backward.slopes[0].clip(1e-9)
-        implied = estimate(-backward.strata[1] / back_slope)
-        # Halfway between the two slopes, geometrically, as if both kinds of score were as noisy.
-        halfway = math.sqrt(max(slope[0], 0) / back_slope[0])
-        gold_rise = quality.mean[is_new == 1].mean() - quality.mean[is_new == 0].mean()
-        low, high = min(rise.low, implied.low), max(rise.high, implied.high)
-        value = float(np.clip(rise.value + (slope[0] - halfway) * gold_rise, low, high))
-        p = max(p_value(rise), p_value(estimate(backward.strata[1])))
-        both = Estimate(value, low, high, rise.items)
-        return ChangeTest(
-            both, _strength(both, margin, bonferroni(p, self.tests, LEVEL)), label=name
-        )
+        fits = _Regressions.of(scores, golds, label, self.sides)
+        margin, name = _level_margin(self.sides), _name(scores[1].scale, label)
+        if (alone := self._test(fits.rise, margin)) is None:
+            return None
+        unbiased = fits.instrumented or gold_is_alike
+        if unbiased and alone.strength is not Strength.POSSIBLE:
+            return replace(alone, label=name)
+        # The second fit only guards against one way of being wrong, so its test is one-sided.
+        p = max(p_value(fits.rise), p_value(fits.gold_rise) / 2)
+        agree = fits.rise.value * fits.gold_rise.value < 0 and bonferroni(p, self.tests, LEVEL)
+        rise = fits.rise if unbiased or agree else fits.spanning_both
+        return ChangeTest(rise, _strength(rise, margin, agree), label=name)
 
     def _more_changes(self, old: Ratings, new: Ratings) -> ChangeTest | None:
         """How much more often an old and a new decision differ than two runs of one side do."""
@@ -446,29 +432,70 @@ class _Tester:
         # Below zero it is only chance: two sides cannot be more alike than two runs are.
         return replace(test, strength=Strength.NONE) if test and test.change.value < 0 else test
 
-    def _mean_change(
-        self, old: Floats, new: Floats, scale: Scale | None = None, label: float | None = None
-    ) -> ChangeTest | None:
+    def _mean_change(self, old: Floats, new: Floats, tried: int = 1) -> ChangeTest | None:
         """The change in the mean of a value for each place, which is NaN where there is none."""
         known = [~np.isnan(values) for values in (old, new)]
         if (items := self.sides.fewest(*known)) < ENOUGH_ITEMS:
             return None
-        resampler: Resampler = self.sides.new.resampling(known[0] | known[1])
+        resampler = self.sides.new.resampling(known[0] | known[1])
         before, after = (
             resampler.mean(np.flatnonzero(has), values[has])
             for has, values in zip(known, (old, new), strict=True)
         )
-        name, labels = (
-            (scale.name_of(label), scale.size) if scale and label is not None else ("", 1)
-        )
-        test = self._test(replace(resampler.estimate(after - before), items=items), MARGIN, labels)
-        return test and replace(test, old=float(before[0]), new=float(after[0]), label=name)
+        test = self._test(replace(resampler.estimate(after - before), items=items), MARGIN, tried)
+        return test and replace(test, old=float(before[0]), new=float(after[0]))
 
     def _test(self, change: Estimate, margin: float, tried: int = 1) -> ChangeTest | None:
         if not change.has_interval or change.items < ENOUGH_ITEMS:
             return None
         holds = bonferroni(p_value(change), self.tests * tried, STRICT_LEVEL)
         return ChangeTest(change, _strength(change, margin, holds))
+
+
+@dataclass(frozen=True)
+class _Regressions:
+    """New less old: the `rise` in scores at equal gold, and the `gold_rise` at equal scores.
+
+    `spanning_both` is the rise in scores, with an interval that holds what either fit implies.
+    """
+
+    rise: Estimate
+    gold_rise: Estimate
+    spanning_both: Estimate
+    instrumented: bool
+
+    @classmethod
+    def of(
+        cls,
+        scores: tuple[Ratings, Ratings],
+        golds: tuple[Ratings, Ratings],
+        label: float | None,
+        sides: Sides,
+    ) -> Self:
+        old, new = (np.flatnonzero(gold.covered) for gold in golds)
+        place, is_new = np.r_[old, new], np.repeat([0, 1], [len(old), len(new)])
+        score = np.r_[_levels(scores[0], label)[old], _levels(scores[1], label)[new]]
+        quality = Quality.of(
+            np.concatenate([gold.item for gold in golds]),
+            np.concatenate([gold.coder for gold in golds]),
+            np.concatenate([_shares(gold, label) for gold in golds]),
+            place,
+        )
+        resampler = sides.new.resampling(golds[0].covered | golds[1].covered)
+        no_features = np.empty((len(place), 0))
+        forward = fit_at_equal_quality(place, score, quality, no_features, is_new, resampler)
+        backward = fit_within(place, quality.mean, score[:, None], is_new, resampler)
+        implied = -backward.strata[1] / backward.slopes[0].clip(1e-9)
+        rise, gold_rise, other = (
+            replace(resampler.estimate(draws, (-1, 1)), items=sides.labelled)
+            for draws in (forward.strata[1], backward.strata[1], implied)
+        )
+        # Where the fits differ on the size, the smaller is all that the data show.
+        least = float(np.median([rise.value, 0, other.value]))
+        both = Estimate(
+            least, min(rise.low, other.low, least), max(rise.high, other.high, least), rise.items
+        )
+        return cls(rise, gold_rise, both, forward.instrumented)
 
 
 def on_scale(ratings: Ratings, scale: Scale) -> Ratings:
@@ -503,6 +530,10 @@ def _label_that_moved_most(old: Ratings, new: Ratings) -> float | None:
     # Rounded, so that of two labels that swap shares it is always the one that rose.
     moves = (after - before).round(9)
     return float(new.scale.levels[np.lexsort((moves, np.abs(moves)))[-1]])
+
+
+def _name(scale: Scale, label: float | None) -> str:
+    return "" if label is None else scale.name_of(label)
 
 
 def _shares(ratings: Ratings, label: float | None) -> Floats:

@@ -246,9 +246,9 @@ def _series(history: History) -> Iterator[PeriodSums]:
         series += [np.where(np.isnan(history.score), np.nan, history.score == at) for at in labels]
     for values in series:
         yield PeriodSums.of(history.period, values, history.size)
-    again = pd.Series(history.period).groupby(history.question).transform("nunique").to_numpy() > 1
-    if not again.any():
+    if np.bincount(history.question).max() == 1:
         return
+    again = pd.Series(history.period).groupby(history.question).transform("nunique").to_numpy() > 1
     if kind_of(scale) == "graded" and len(history.whole.scores):
         series.append(np.abs(measures["score"] - np.nanmean(measures["score"])))
     for values in series:
