@@ -32,6 +32,7 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.few_labels $(DATA)
 	$(BIN)/python -m benchmarks.reading_pages
 	$(BIN)/python -m benchmarks.decisions $(DATA)
+	$(BIN)/python -m benchmarks.drift $(DATA)
 	$(BIN)/python -m benchmarks.tuner $(DATA)
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.large_dashboard

@@ -3,6 +3,7 @@ from judgeviz.ui.parts import show_chosen_part
 from judgeviz.ui.view import open_page
 
 view = open_page()
+start.choose_period(view)
 start.require_saved_study(view)
 parts = {
     "Rate": rate.show_rating,

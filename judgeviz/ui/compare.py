@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,17 @@ from judgeviz.analysis.compare import sentences
 from judgeviz.analysis.compare.change import JudgeChange, Obstacle
 from judgeviz.analysis.compare.drift import counterpart
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves, Side
-from judgeviz.analysis.compare.timeline import by_period, time_check
+from judgeviz.analysis.compare.timeline import DatedChange, TimeCheck, by_period, time_check
 from judgeviz.charts.head_to_head import levels_chart, moves_chart, tests_chart
 from judgeviz.charts.timeline import timeline_figure
 from judgeviz.errors import InputError
 from judgeviz.judges.choices import has_text
 from judgeviz.study.condition import Condition
-from judgeviz.study.pass_mark import passing_at
 from judgeviz.study.periods import is_later
+from judgeviz.study.review import AcceptedChange
 from judgeviz.study.study import Study
-from judgeviz.ui import html, plots, studies
+from judgeviz.ui import html, narrowing, plots, studies
+from judgeviz.ui.access import signed_in_as
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.parts import choose_condition, show_pages
 from judgeviz.ui.rerun.form import start_from
@@ -66,7 +68,7 @@ def show_pair(view: View) -> None:
         listed = _choose_study(view)
     swapped = swap_box.toggle("Swap", key="swap", bind="query-params", help="Swap Old and New.")
     try:
-        other = view.study if listed == view.listed else _under_the_pass_mark(listed.latest())
+        other = view.study if listed == view.listed else narrowing.narrowed_alike(listed.latest())
     except InputError as why:
         with answer:
             html.lead(f"{listed.label} cannot be read as the sidebar asks.", str(why))
@@ -105,6 +107,10 @@ def show_pair(view: View) -> None:
         _show_shared_conditions(both, shared)
 
 
+def has_history(view: View) -> bool:
+    return any(time_check(view.study, condition) for condition in view.conditions)
+
+
 def has_one_judge(view: View) -> bool:
     """Whether all the conditions on show are versions of one judge over time."""
     check = time_check(view.study, view.conditions[0])
@@ -126,6 +132,7 @@ def show_timeline(view: View) -> None:
         step = "" if check.drifts else sentences.time_step(check)
         story = " ".join([*sentences.time_story(check), step])
         html.lead(f"{name} {sentences.time_predicate(check)}.", story)
+        _offer_to_accept(view, check)
         unsettled = check.doubts[-1].measured if check.doubts else check.halves
         if unsettled and not check.drifts:
             _offer_steps(
@@ -137,11 +144,6 @@ def show_timeline(view: View) -> None:
     show_pages(
         np.arange(len(table))[::-1], table.take, _PERIODS_A_PAGE, "periods", quotes_items=False
     )
-
-
-def _under_the_pass_mark(other: Study) -> Study:
-    mark = st.session_state.get("pass_at")
-    return other if mark is None else passing_at(other, mark)
 
 
 def _choose(title: str, key: str, study: Study, conditions: Sequence[Condition]) -> Condition:
@@ -204,6 +206,52 @@ def _offer_steps(
             studies.open_next(to_rerun.label)
             start_from(old.condition)
             st.switch_page(page_file("rerun"))
+
+
+def _offer_to_accept(view: View, check: TimeCheck) -> None:
+    changes = [change for change in check.changes if change.measured.drifted is not False]
+    with st.container(horizontal=True):
+        for change in changes:
+            day = html.literal(sentences.period_name(check, change.period))
+            if not change.accepted:
+                _acceptance_form(view, check.versions[-1], change, day)
+            elif st.button(f"Undo the acceptance of {day}", type="tertiary"):
+                _toggle_acceptance(view, change.accepted)
+
+
+def _acceptance_form(view: View, condition: Condition, change: DatedChange, day: str) -> None:
+    with (
+        st.popover(f"Accept the change of {day}"),
+        st.form(f"accept_{change.period}", border=False),
+    ):
+        html.caption("It stays on the chart, and no longer counts against the judge.")
+        note = st.text_input("Why it is fine", max_chars=2000)
+        if st.form_submit_button("Accept it", type="primary"):
+            accepted = AcceptedChange(
+                judge=condition.judge,
+                criterion=condition.criterion or "",
+                since=date.fromisoformat(change.since),
+                note=note.strip(),
+                author=signed_in_as(),
+            )
+            _toggle_acceptance(view, accepted)
+
+
+def _toggle_acceptance(view: View, accepted: AcceptedChange) -> None:
+    """It is written as a change of the study, so that every page measures the judge again."""
+    undo = accepted in view.whole.review.accepted_changes
+
+    def toggled(study: Study) -> Study:
+        others = tuple(other for other in study.review.accepted_changes if other != accepted)
+        kept = others if undo else (*others, accepted)
+        return study.described(review=study.review.model_copy(update={"accepted_changes": kept}))
+
+    try:
+        studies.add_to(view.listed, toggled)
+    except (InputError, OSError) as why:
+        html.notice(f"That was not saved. {why}", kind="error")
+    else:
+        st.rerun()
 
 
 def _show_evidence(compared: HeadToHead, basis: str, colour: str) -> None:

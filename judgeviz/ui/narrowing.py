@@ -1,32 +1,69 @@
 """The sidebar's slice and pass mark. Every page that measures gets the study that they leave."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import numpy as np
 import streamlit as st
 from cachetools import LRUCache
 
-from judgeviz.arrays import Bools
 from judgeviz.results import memo, per_study
 from judgeviz.study.grid import is_short
 from judgeviz.study.pass_mark import graded_scales, passing_at
-from judgeviz.study.slices import slice_name, slicings
+from judgeviz.study.periods import during, periods_of
+from judgeviz.study.slices import slice_name, slices_by, slicings
 from judgeviz.study.study import Study
 
 BLANK: dict[str, object] = {"slice": None, "value": [], "contains": "", "pass_at": None}
 _STUDIES_KEPT = 6
+_PERIOD, _CHOSEN = "period in time", "narrowing"
+
+
+@dataclass(frozen=True)
+class _Slice:
+    """The items whose `column` has one of the `values`, or contains the `words`."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    words: str = ""
+
+    def of(self, study: Study) -> Study:
+        if self.words:
+            texts = study.item_column(self.column).fillna("")
+            part = study.only(texts.str.contains(self.words, case=False, regex=False).to_numpy())
+            where = f'{self.column} contains "{self.words}"'
+        else:
+            part, where = self._with_values(study), slice_name(self.column, self.values)
+        return part.described(name=f"{study.name}, where {where}", origins=())
+
+    def _with_values(self, study: Study) -> Study:
+        if self.column == _PERIOD:
+            return during(study, self.values)
+        kept = np.zeros(len(study.items), dtype=bool)
+        for name, items in slices_by(study, self.column).items():
+            if name in self.values:
+                kept |= items
+        return study.only(kept)
 
 
 def narrowed(study: Study) -> Study:
     """Its name says how, wherever it is shown. With no origin, it is never saved as the whole."""
-    kept, where = _choose_slice(study)
-    if kept is not None:
-        whole, name = study, f"{study.name}, where {where}"
-        study = _derived(whole)(where, lambda: whole.only(kept).described(name=name, origins=()))
-    if (mark := _choose_mark(study)) is not None:
-        graded, name = study, f"{study.name}, passing from {mark}"
-        study = _derived(graded)(mark, lambda: replace(passing_at(graded, mark), name=name))
-    return study
+    st.session_state[_CHOSEN] = chosen = _choose_slice(study), _choose_mark(study)
+    return _narrowed(study, *chosen)
+
+
+def narrowed_alike(other: Study) -> Study:
+    """Another study under the open one's slice and pass mark. It keeps all of its periods."""
+    part, mark = st.session_state[_CHOSEN]
+    return _narrowed(other, None if part and part.column == _PERIOD else part, mark)
+
+
+def _narrowed(study: Study, part: _Slice | None, mark: str | None) -> Study:
+    sliced = _derived(study)(part, lambda: part.of(study)) if part else study
+    if mark is None:
+        return sliced
+    name = f"{sliced.name}, passing from {mark}"
+    return _derived(sliced)(mark, lambda: replace(passing_at(sliced, mark), name=name))
 
 
 @per_study
@@ -34,23 +71,24 @@ def _derived(study: Study) -> Callable[[Hashable, Callable[[], Study]], Study]:
     return memo(LRUCache(_STUDIES_KEPT))
 
 
-def _choose_slice(study: Study) -> tuple[Bools | None, str]:
-    sliced = slicings(study)
-    if not (columns := list(dict.fromkeys([*sliced, *study.items.columns]))):
-        return None, ""
+def _choose_slice(study: Study) -> _Slice | None:
+    values = {name: list(levels.cat.categories) for name, levels in slicings(study).items()}
+    if periods := periods_of(study):
+        values = {_PERIOD: periods.names} | values
+    if not (columns := list(dict.fromkeys([*values, *study.items.columns]))):
+        return None
     column = st.selectbox(
         "Slice by", columns, index=None, placeholder="All items", key="slice", bind="query-params"
     )
     if column is None:
-        return None, ""
-    if column in sliced:
-        values = list(sliced[column].cat.categories)
-        kept = st.multiselect("Keep", values, key="value", bind="query-params", placeholder="All")
-        items = sliced[column].isin(kept).to_numpy() if kept else None
-        return items, slice_name(column, kept)
+        return None
+    if column in values:
+        kept = st.multiselect(
+            "Keep", values[column], key="value", bind="query-params", placeholder="All"
+        )
+        return _Slice(column, tuple(kept)) if kept else None
     words = st.text_input("Containing", key="contains", bind="query-params")
-    found = study.items[column].fillna("").str.contains(words, case=False, regex=False)
-    return found.to_numpy() if words else None, f'{column} contains "{words}"'
+    return _Slice(column, words=words) if words else None
 
 
 def _choose_mark(study: Study) -> str | None:

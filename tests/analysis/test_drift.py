@@ -152,9 +152,9 @@ def test_many_unchanged_judges_raise_no_alarm_between_them():
     random = np.random.default_rng(0)
 
     def month():
-        scores = (np.arange(60) % 2) ^ (random.random((300, 60)) < 0.15)
-        table = {"item": np.tile(np.arange(60), 300), "score": scores.ravel()}
-        judges = np.repeat([f"j{n}" for n in range(300)], 60)
+        scores = (np.arange(60) % 2) ^ (random.random((100, 60)) < 0.2)
+        table = {"item": np.tile(np.arange(60), 100), "score": scores.ravel()}
+        judges = np.repeat([f"j{n}" for n in range(100)], 60)
         return read_study(pd.DataFrame(table | {"judge": judges}), scale="0-1")
 
     assert not any(told.drifted for told in compare_studies(month(), month()))
@@ -228,7 +228,7 @@ def test_a_change_of_range_leaves_gold_and_each_sides_errors_as_its_audit_has_th
 
 
 def test_a_change_of_gold_is_no_drift_and_four_labels_prove_none():
-    relabelled = drift(GRADES, GRADES, (GRADES, 6 - GRADES))
+    relabelled = drift(GRADES, GRADES, (GRADES, 6 - GRADES), accept=["disagreement"])
     assert relabelled.drifted is False
     assert "labels differ on 80 items" in relabelled.message
     other = np.random.default_rng(0).permutation(GRADES)

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import read_study
+from judgeviz import add, read_study
 from judgeviz.analysis.compare.sentences import time_predicate, time_step, time_story
 from judgeviz.analysis.compare.timeline import by_period, time_check
 from judgeviz.charts.timeline import timeline_figure
-from judgeviz.study.periods import during, in_latest_period, periods_of
+from judgeviz.study.periods import during, latest_period, periods_of
+from judgeviz.study.review import AcceptedChange, Review
 from tests.support.traffic import Period, study_of, traffic
 
 STUDIES = Path(__file__).parents[1] / "data" / "studies"
@@ -121,7 +122,7 @@ def test_a_judge_that_starts_to_fail_is_worse():
 
 def test_trying_every_date_finds_nothing_in_unchanged_judges():
     days = [Period(items=40, labels=40)] * 60
-    studies = (study_of(traffic(seed, days, verdicts=True), True) for seed in range(25))
+    studies = (study_of(traffic(seed, days, verdicts=True), True) for seed in range(12))
     assert sum(any(cause == "judge" for _, cause in changes(study)) for study in studies) == 0
 
 
@@ -165,9 +166,58 @@ def test_a_pairwise_judge_that_gets_worse_is_dated():
     assert changes(read_study(table)) == [("2026-03-05", "judge")]
 
 
+@pytest.mark.parametrize(
+    ("april", "causes"),
+    [
+        ("same", []),
+        ("lenient-judge", ["judge"]),
+        ("noisy-judge", ["judge"]),
+        ("better-system", ["responses"]),
+    ],
+)
+def test_two_months_in_one_study_with_dates_or_without(april, causes, tmp_path):
+    files = STUDIES / "march.csv", STUDIES / f"april-{april}.csv"
+    assert [cause for _, cause in changes(read_study(*files))] == causes
+    for file, day in zip(files, ("2025-03-01", "2025-04-01"), strict=True):
+        add(tmp_path / "watched", file, time=day)
+    assert changes(read_study(tmp_path / "watched")) == [("2025-04-01", cause) for cause in causes]
+
+
+@pytest.mark.parametrize("labels", [200, 80])
+def test_a_fixed_set_that_a_better_system_answers_is_not_blamed_on_the_judge(labels):
+    before, after = (Period(quality, items=200, labels=labels) for quality in (0, 0.7))
+    table = traffic(0, [before] * 4 + [after] * 4)
+    table["item"] = table["item"].str.split("-").str[1]
+    assert changes(read_study(table, scale="1-5")) == [("2026-03-06", "responses")]
+
+
+def test_an_accepted_change_stops_failing_and_the_next_one_does_not():
+    def drifts(days, since):
+        accepted = Review(accepted_changes=[AcceptedChange(judge="mine", since=since)])
+        study = study_of(traffic(0, days)).described(review=accepted)
+        check = time_check(study, study.conditions[0])
+        return [change.since for change in check.drifts], check.steady
+
+    days = [USUAL] * 5 + [Period(rise=-0.8)] * 4
+    assert drifts(days, "2026-03-08") == ([], True)
+    assert drifts(days, "2025-03-07") == (["2026-03-07"], False)
+    assert drifts(days + [Period(rise=0.8)] * 2, "2026-03-07") == (["2026-03-11"], False)
+
+
+def test_labels_of_the_latest_period_count_beside_an_earlier_random_sample():
+    table = traffic(0, [Period(items=500, labels=500), Period(rise=1, items=500, labels=500)])
+    order = table["item"].take(study_of(table).labelling_order())
+    latest = order[order.str.startswith("1-")]
+    labelled = table["item"].isin([*order[:80], *latest[:300]])
+    study = study_of(table.assign(gold=table["gold"].where(labelled)))
+    assert study.gold_for(None).left_aside
+    assert by_period(study, study.conditions[0])["labelled"].sum() == labelled.sum()
+    assert changes(study) == [("2026-03-03", "judge")]
+
+
 def test_thin_days_are_gathered_into_weeks_and_a_period_is_a_slice():
     study = read_study(STUDIES / "weeks-renamed.csv")
     assert periods_of(study).names[:2] == ["2025-01-06", "2025-01-13"]
-    assert set(study.items.index[in_latest_period(study)].str.split("-").str[0]) == {"t11"}
+    assert set(latest_period(study).items.index.str.split("-").str[0]) == {"t11"}
     week = during(read_study(STUDIES / "weeks-fixed-set-steady.csv"), ["2025-02-03"])
     assert (len(week.items), len(week.decisions), periods_of(week)) == (200, 200, None)

@@ -190,18 +190,36 @@ def judge_change(common: Sides | None, everything: Sides | None, tests: int = 1)
     return replace(told, scores=on_all.scores, gold=on_all.gold, gold_scale=on_all.gold_scale)
 
 
-def gold_moved(old: Ratings, new: Ratings, sample: Sample) -> bool:
-    """Whether people rate the items that both cover so differently that they saw other responses.
+def are_other_responses(old: Sample, new: Sample) -> bool:
+    """Whether equal ids, with no texts to go by, hold other responses.
 
-    A few corrected ratings are not that. The `sample` says how items are resampled.
+    They do if both their gold and their scores have moved. Where only gold has, they were rated
+    again, and a few corrected ratings are no move.
     """
-    both = old.covered & new.covered
-    if not (both.any() and comparable(old.scale, new.scale)):
+    if not (old.gold and new.gold and comparable(old.gold.scale, new.gold.scale)):
         return False
-    if disputed(old, new).sum() > MARGIN * both.sum():
+    rated, scored = old.gold.covered & new.gold.covered, old.scores.covered & new.scores.covered
+    on_one_grid = comparable(old.scores.scale, new.scores.scale)
+    scores_stand = on_one_grid and disputed(old.scores, new.scores).sum() <= MARGIN * scored.sum()
+    if scores_stand or not rated.any():
+        return False
+    if disputed(old.gold, new.gold).sum() > MARGIN * rated.sum():
         return True
-    rise = new.scale.position(new.means) - old.scale.position(old.means)
-    return old.scale.ordered and bool(mean_estimate(both, rise[both], sample.resampling).sign)
+    rise = new.gold.means - on_scale(old.gold, new.gold.scale).means
+    return new.gold.scale.ordered and bool(mean_estimate(rated, rise[rated], new.resampling).sign)
+
+
+def one_gold(old: Sample, new: Sample) -> Ratings | None:
+    """For the same responses: the gold that covers more, less the items on which the two differ.
+
+    If each side were held to its own, a change in gold would read as the judge's.
+    """
+    both = old.scores.covered & new.scores.covered
+    golds = [gold for gold in (new.gold, old.gold) if gold]
+    fuller = max(golds, key=lambda gold: gold.covered[both].sum(), default=None)
+    if fuller and old.gold and new.gold and comparable(old.gold.scale, new.gold.scale):
+        return fuller.on(~disputed(old.gold, new.gold))
+    return fuller
 
 
 def disputed(old: Ratings, new: Ratings) -> Bools:

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.compare.change import (
-    MARGIN,
     JudgeChange,
     Sides,
     Strength,
+    are_other_responses,
     disputed,
-    gold_moved,
     judge_change,
     metric_change,
     on_scale,
+    one_gold,
 )
 from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
@@ -103,7 +103,7 @@ class HeadToHead:
 
     @cached_property
     def pairing(self) -> Pairing[str]:
-        return pair({"old": self._among_new(self._old.scores), "new": self._new.scores})
+        return pair({"old": self._aligned[0].scores, "new": self._new.scores})
 
     @property
     def scored(self) -> tuple[int, int]:
@@ -140,18 +140,15 @@ class HeadToHead:
     @cached_property
     def gold_differs(self) -> int:
         """On how many shared items the two studies' gold is at different levels."""
-        return int(disputed(*self._golds).sum()) if self._golds else 0
+        old, new = (sample.gold for sample in self._aligned)
+        if not (old and new and comparable(old.scale, new.scale)):
+            return 0
+        return int(disputed(old, new).sum())
 
     @cached_property
     def gold_shows_other_responses(self) -> bool:
-        """With no texts to go by, an id holds another response if both its gold and its scores
-        have moved. Where only gold has, it was rated again."""
-        old, new = self.pairing.given.values()
-        if self.match.by_text or not self._golds or not gold_moved(*self._golds, self._new):
-            return False
-        if not comparable(old.scale, new.scale):
-            return True
-        return bool(disputed(old, new).sum() > MARGIN * self.shared)
+        """Whether the shared ids are taken to hold other responses, since their gold moved."""
+        return not self.match.by_text and are_other_responses(*self._aligned)
 
     @cached_property
     def other_texts(self) -> dict[str, int]:
@@ -223,7 +220,7 @@ class HeadToHead:
         if groups is None and (old_groups := self.old.study.groups) is not None:
             groups = np.zeros(len(self.new.study.items), dtype=np.int64)
             groups[place[place >= 0]] = old_groups[place >= 0]
-        resampling, gold = Resampling(groups, self._seed), self._one_gold()
+        resampling, gold = Resampling(groups, self._seed), one_gold(*self._aligned)
         old, new = (Sample(scores, gold, resampling) for scores in self.pairing.scores.values())
         before = np.full(len(self.new.study.items), np.nan)
         before[place[place >= 0]] = self.old.unscored[place >= 0]
@@ -257,22 +254,13 @@ class HeadToHead:
         return Sides(old, new, False, self._by_value(old, new), unscored, random)
 
     @cached_property
-    def _golds(self) -> tuple[Ratings, Ratings] | None:
-        """Both studies' gold on the shared items, if they are two and each has some."""
-        old, new = self._old.gold, self._new.gold
-        if self.old.study is self.new.study or not (old and new):
-            return None
-        return (self._among_new(old), new) if comparable(old.scale, new.scale) else None
-
-    def _one_gold(self) -> Ratings | None:
-        """The gold that covers more of the common items, less those on which the two differ.
-
-        If each side were held to its own, a change in gold would read as the judge's.
-        """
-        old = self._old.gold and self._among_new(self._old.gold)
-        golds = [gold for gold in (self._new.gold, old) if gold]
-        fuller = max(golds, key=lambda gold: gold.covered[self.pairing.items].sum(), default=None)
-        return fuller.on(~disputed(*self._golds)) if fuller and self._golds else fuller
+    def _aligned(self) -> tuple[Sample, Sample]:
+        """Both sides, with the old one's scores and gold at the new study's items."""
+        if self.old.study is self.new.study:
+            return self._old, self._new
+        place, size = self.match.place, len(self.new.study.items)
+        gold = self._old.gold and self._old.gold.moved(place, size)
+        return Sample(self._old.scores.moved(place, size), gold, self._new.resampling), self._new
 
     def _sample(self, side: Side) -> Sample:
         """The side's scores and gold. Against gold on a scale of its own, they stay as the side's
@@ -284,6 +272,8 @@ class HeadToHead:
             scores = scores.within(scale)
             if gold and gold.scale.joined(scale) == scale:
                 gold = gold.within(scale)
+        elif gold and (joined := _joined_gold_scale(self.old, self.new)):
+            gold = gold.within(joined)
         return Sample(scores, gold, Resampling(side.study.groups, self._seed))
 
     def _on_joined_scale(self, old: Ratings, new: Ratings) -> tuple[Ratings, Ratings]:
@@ -296,11 +286,6 @@ class HeadToHead:
             return None
         return on_scale(before, after.scale), after
 
-    def _among_new(self, ratings: Ratings) -> Ratings:
-        if self.old.study is self.new.study:
-            return ratings
-        return ratings.moved(self.match.place, len(self.new.study.items))
-
 
 def _joined_scale(old: Side, new: Side) -> Scale | None:
     """One scale for both sides, where theirs were inferred and differ.
@@ -310,6 +295,17 @@ def _joined_scale(old: Side, new: Side) -> Scale | None:
     before, after = old.condition, new.condition
     inferred = old.study is not new.study and (before.scale_inferred or after.scale_inferred)
     return after.scale.joined(before.scale) if inferred and before.scale != after.scale else None
+
+
+def _joined_gold_scale(old: Side, new: Side) -> Scale | None:
+    """The same for gold, whose inferred scale would hide that the responses got better."""
+    inferred = any(
+        side.study.gold_key(side.condition.criterion) in side.study.inferred_gold
+        for side in (old, new)
+    )
+    if not (inferred and old.gold and new.gold and old.condition.scale == new.condition.scale):
+        return None
+    return new.gold.scale.joined(old.gold.scale)
 
 
 def _units(study: Study) -> pd.Series:

@@ -9,7 +9,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.compare.change import Sides
+from judgeviz.analysis.compare.change import Sides, are_other_responses, one_gold
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.results import per_study
@@ -21,6 +21,8 @@ from judgeviz.study.gold import Gold
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.responses import column_for, comparable_text
+from judgeviz.study.same_items import RESPONSE_ROLES
 from judgeviz.study.sampling import unlike_the_rest
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -37,7 +39,8 @@ class History:
 
     `score` is NaN for an unscored one. `response` is equal where the same response was judged,
     `question` where it was also shown in the same order, and `group` where entries are resampled
-    together. `item` indexes the study's items, as `gold` does.
+    together. `item` indexes the study's items, as `gold` does. `has_texts` says that responses
+    were told apart by their texts, and not only by their ids.
     """
 
     scale: Scale
@@ -48,6 +51,7 @@ class History:
     question: Ints
     group: Ints
     gold: Gold | None
+    has_texts: bool = False
 
     @property
     def size(self) -> int:
@@ -66,15 +70,11 @@ class History:
         """The periods from `start` against those from `split` up to `end`, for `judge_change`."""
         first, middle, last = np.searchsorted(self.period, [start, split, end])
         before, after = np.arange(first, middle), np.arange(middle, last)
-        common = None
         old, new = self._paired(before[::-1], after)
-        if len(old):
-            common = self._sides(old, new, seed, same_responses=True)
-        if len(old) and len(pd.unique(self.response[old])) == len(
-            pd.unique(self.response[first:last])
-        ):
+        common = self._common(old, new, seed) if len(old) else None
+        if common and np.isin(self.response[first:last], self.response[old]).all():
             return common, None
-        return common, self._sides(before, after, seed, same_responses=False)
+        return common, self._everything(before, after, seed)
 
     def _paired(self, before: Ints, after: Ints) -> tuple[Ints, Ints]:
         """As many entries from each side for each question that both have, in the same order.
@@ -93,30 +93,30 @@ class History:
         )
         return old, new
 
-    def _sides(self, old: Ints, new: Ints, seed: int, same_responses: bool) -> Sides:
-        entries = old if same_responses else np.r_[old, new]
-        places = np.arange(len(old)), np.arange(len(entries) - len(new), len(entries))
-        resampling = Resampling(self.group[entries], seed)
-        before, after = (
-            self._sample(side, at, resampling) for side, at in zip((old, new), places, strict=True)
+    def _common(self, old: Ints, new: Ints, seed: int) -> Sides | None:
+        """Paired entries, which share their places. None if they prove to be other responses."""
+        places, resampling = np.arange(len(old)), Resampling(self.group[old], seed)
+        samples = self._sample(old, places, resampling), self._sample(new, places, resampling)
+        if not self.has_texts and are_other_responses(*samples):
+            return None
+        both, gold = samples[0].scores.covered & samples[1].scores.covered, one_gold(*samples)
+        before, after = (Sample(s.scores.on(both), gold, resampling) for s in samples)
+        unscored = np.isnan(self.score[old]).astype(float), np.isnan(self.score[new]).astype(float)
+        by_value, random = (before.scores, after.scores), self._gold_is_random(before, after)
+        return Sides(before, after, True, by_value, unscored, random, self.response[old])
+
+    def _everything(self, old: Ints, new: Ints, seed: int) -> Sides:
+        entries = np.r_[old, new]
+        is_new, resampling = (
+            np.arange(len(entries)) >= len(old),
+            Resampling(self.group[entries], seed),
         )
-        unscored = np.full((2, len(entries)), np.nan)
-        unscored[0, places[0]], unscored[1, places[1]] = map(
-            np.isnan, (self.score[old], self.score[new])
-        )
-        if same_responses:
-            both = before.scores.covered & after.scores.covered
-            gold = _either(after.gold, before.gold)
-            before, after = (Sample(s.scores.on(both), gold, resampling) for s in (before, after))
-        return Sides(
-            before,
-            after,
-            same_responses,
-            (before.scores, after.scores),
-            (unscored[0], unscored[1]),
-            self._gold_is_random(before, after),
-            self.response[entries],
-        )
+        before = self._sample(old, np.flatnonzero(~is_new), resampling)
+        after = self._sample(new, np.flatnonzero(is_new), resampling)
+        missing = np.isnan(self.score[entries])
+        unscored = np.where(is_new, np.nan, missing), np.where(is_new, missing, np.nan)
+        by_value, random = (before.scores, after.scores), self._gold_is_random(before, after)
+        return Sides(before, after, False, by_value, unscored, random, self.response[entries])
 
     def _sample(self, entries: Ints, places: Ints, resampling: Resampling) -> Sample:
         """These entries at these places, each with its item's gold."""
@@ -148,11 +148,10 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Lineage:
-    """A `history`, with the study's number for each of its `periods`, and the `versions` of the
-    judge by the period in which each began."""
+    """A `history`, its `periods`, and the judge's `versions` by the period in which each began."""
 
     history: History
-    periods: Ints
+    periods: Periods
     versions: dict[int, Condition]
 
 
@@ -169,20 +168,23 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
     by_time = np.argsort(period, kind="stable")
     row, order = row[by_time], order[by_time]
     item = study.decisions["item"].array.codes[row].astype(np.int64)
-    response, group = _responses_and_groups(study, condition.criterion)
+    response = _responses(study)[item]
     has_gold = any(usable_gold(study, version) for version in versions)
     history = History(
         condition.scale,
         period[by_time],
         study.decisions["score"].to_numpy()[row],
         item,
-        response[item],
-        rank_codes(2 * response[item] + order)[0],
-        group[item],
-        study.gold_for(condition.criterion) if has_gold else None,
+        response,
+        rank_codes(2 * response + order)[0],
+        response if study.groups is None else study.groups[item],
+        _all_gold(study, condition.criterion) if has_gold else None,
+        bool(_response_columns(study)),
     )
     began = np.searchsorted(used, [periods.of_decision[row].min() for row, _ in rows])
-    return Lineage(history, used, dict(zip(began.tolist(), versions, strict=True)))
+    names, starts = [periods.names[at] for at in used], [periods.starts[at] for at in used]
+    at_work = Periods(names, starts, history.period, periods.dated)
+    return Lineage(history, at_work, dict(zip(began.tolist(), versions, strict=True)))
 
 
 def _timed_rows(study: Study, periods: Periods, condition: Condition) -> tuple[Ints, Ints]:
@@ -195,10 +197,32 @@ def _timed_rows(study: Study, periods: Periods, condition: Condition) -> tuple[I
 
 
 @per_study
-def _responses_and_groups(study: Study, criterion: str | None) -> tuple[Ints, Ints]:
-    """For each item, a number for its response and one for the items that it is resampled with."""
-    items = np.arange(len(study.items))
-    return items, items if study.groups is None else study.groups
+def _responses(study: Study) -> Ints:
+    """A number for each item, equal where a later batch judged the same id and text again."""
+    if not any(batch.suffix for batch in study.batches):
+        return np.arange(len(study.items))
+    keys = pd.DataFrame({"id": study.first_ids})
+    for column in _response_columns(study):
+        texts = comparable_text(study.items[column])
+        keys[f"text {column}"] = texts.fillna(texts.groupby(keys["id"]).transform("first"))
+    return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
+
+
+def _response_columns(study: Study) -> list[str]:
+    return [column for role in RESPONSE_ROLES if (column := column_for(study, role))]
+
+
+def _all_gold(study: Study, criterion: str | None) -> Gold | None:
+    """With the labels that the study leaves aside as picked, since they may be a random sample of
+    their own period."""
+    gold = study.gold_for(criterion)
+    if gold is None or not gold.left_aside:
+        return gold
+    unjudged = replace(
+        study, conditions=(), decisions=pd.DataFrame(), earlier_decisions=pd.DataFrame()
+    )
+    whole = unjudged.gold_for(criterion)
+    return whole and replace(whole, random=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -277,17 +301,8 @@ def _span(study: Study, periods: Periods, condition: Condition) -> _Span | None:
     if not len(row):
         return None
     period, item = periods.of_decision[row], study.decisions["item"].array.codes[row]
-    response = _responses_and_groups(study, condition.criterion)[0][item]
+    response = _responses(study)[item]
     judged = np.bincount(response, minlength=len(study.items)) > 0
     visits = len(pd.unique(response * len(periods.names) + period))
     fixed = visits >= _PERIODS_OF_A_FIXED_SET * judged.sum()
     return _Span(condition, int(period.min()), int(period.max()), judged, bool(fixed))
-
-
-def _either(first: Ratings | None, second: Ratings | None) -> Ratings | None:
-    """The first gold, with the second's ratings of the places that it lacks."""
-    if first is None or second is None:
-        return None
-    rest = second.on(~first.covered)
-    item, coder, value = (np.r_[vars(first)[n], vars(rest)[n]] for n in ("item", "coder", "value"))
-    return replace(first, item=item, coder=coder, value=value)

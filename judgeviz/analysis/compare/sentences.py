@@ -347,22 +347,30 @@ def moves_table(compared: HeadToHead, moves: Moves, rows: slice = slice(None)) -
 
 def time_predicate(check: TimeCheck) -> str:
     """What follows the judge's name: "has scored 0.6 levels higher since 24 February 2025"."""
+    of_the_judge = [change for change in check.changes if change.cause is Cause.JUDGE]
     if check.drifts:
         change = check.drifts[-1]
         phrase = _time_words(check, change.measured).phrase(_main_aspect(change))
-        latest = [c for c in check.changes if c.cause is Cause.JUDGE][-1]
-        if change is latest:
-            return f"has {phrase} since {_day(change.since)}"
-        return f"{phrase} from {_day(change.since)}"
+        start = period_name(check, change.period)
+        return (
+            f"has {phrase} since {start}"
+            if change is of_the_judge[-1]
+            else f"{phrase} from {start}"
+        )
     if check.doubts:
-        return f"may have changed on {_day(check.doubts[-1].since)}"
-    judged = [change for change in check.changes if change.cause is Cause.JUDGE]
-    if judged and check.steady:
-        return f"has been steady since the accepted change of {_day(judged[-1].since)}"
-    if judged:
-        return f"has shown no clear change since the accepted one of {_day(judged[-1].since)}"
-    span = f"since {_day(str(check.starts[0]))}"
-    return f"has been steady {span}" if check.steady else f"has shown no clear change {span}"
+        return f"may have changed {_when(check, check.doubts[-1])}"
+    state = "has been steady" if check.steady else "has shown no clear change"
+    if of_the_judge:
+        return f"{state} since its accepted change {_when(check, of_the_judge[-1])}"
+    return f"{state} since {period_name(check, 0)}"
+
+
+def period_name(check: TimeCheck, period: int) -> str:
+    """Its first day, or its batch."""
+    if not check.dated:
+        return f'the batch "{check.periods[period]}"'
+    day = date.fromisoformat(check.periods[period])
+    return f"{day.day} {day:%B %Y}"
 
 
 def time_step(check: TimeCheck) -> str:
@@ -429,30 +437,30 @@ def revision_sentences(revision: Revision, old: str, new: str) -> tuple[str, str
 
 
 def _dated(check: TimeCheck, change: DatedChange) -> str:
-    measured, day = change.measured, _day(change.since)
+    measured, when = change.measured, _when(check, change)
     words, said = _time_words(check, measured), []
     if change.cause is Cause.JUDGE:
-        when = ""
         if change.renamed:
             old, new = change.renamed
             names = (old.judge, new.judge) if old.judge != new.judge else (old.variant, new.variant)
-            when = f", when {names[1]} replaced {names[0]}"
-        said = [f"The judge changed on {day}{when}.", words.sentence(_main_aspect(change))]
+            when += f", when {names[1]} replaced {names[0]}"
+        said = [f"The judge changed {when}.", words.sentence(_main_aspect(change))]
         if measured.gold and measured.gold.clear:
             said.append(words.responses())
     elif measured.scores:
         moved = _moved(measured.scores, measured.scale)
         if change.cause is Cause.UNKNOWN:
-            said = [f"From {day} the judge {moved}, and the cause is unknown."]
+            said = [f"The scores moved {when}, for an unknown cause: the judge {moved}."]
         elif measured.gold and measured.gold.strength is not Strength.NONE:
-            said = [f"What was judged changed on {day}.", words.responses()]
+            said = [f"What was judged changed {when}.", words.responses()]
         else:
-            said = [f"What was judged changed on {day}, and so the judge {moved}."]
+            said = [f"What was judged changed {when}, and so the judge {moved}."]
         if change.cause is Cause.RESPONSES and measured.drifted is None:
             said.append("Whether the judge changed too cannot be told.")
     if change.accepted:
-        said.append("The team has accepted this change.")
-    return " ".join(said)
+        said.append(f"This change was accepted ({change.accepted.signature}).")
+        said.append(change.accepted.note)
+    return " ".join(said).strip()
 
 
 def _time_words(check: TimeCheck, change: JudgeChange) -> ChangeWords:
@@ -526,9 +534,8 @@ def _signed(change: Estimate, form: str, unit: str = "") -> str:
     return f"{value}{unit} ({low} to {high})"
 
 
-def _day(iso: str) -> str:
-    day = date.fromisoformat(iso)
-    return f"{day.day} {day:%B %Y}"
+def _when(check: TimeCheck, change: DatedChange) -> str:
+    return f"{'on' if check.dated else 'with'} {period_name(check, change.period)}"
 
 
 def _capital(sentence: str) -> str:

@@ -18,7 +18,7 @@ from judgeviz.analysis.compare.change import (
     Strength,
     judge_change,
 )
-from judgeviz.analysis.compare.history import History, Lineage, lineage_of
+from judgeviz.analysis.compare.history import History, lineage_of
 from judgeviz.arrays import Floats, totals
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.item_errors import item_errors
@@ -29,6 +29,7 @@ from judgeviz.stats.resampling import Estimate, ratio
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.periods import periods_of
+from judgeviz.study.review import AcceptedChange
 from judgeviz.study.study import Study
 from judgeviz.tables import tidy
 
@@ -47,7 +48,8 @@ class Cause(PlainEnum):
 class DatedChange:
     """A change that began in the `period` with this number, whose first day is `since` (ISO).
 
-    `renamed` has the judge's old and new condition, if one replaced the other then.
+    `renamed` has the judge's old and new condition, if one replaced the other then. `accepted` is
+    the team's record that it knows of the change.
     """
 
     period: int
@@ -55,19 +57,21 @@ class DatedChange:
     cause: Cause
     measured: JudgeChange
     renamed: tuple[Condition, Condition] | None = None
-    accepted: bool = False
+    accepted: AcceptedChange | None = None
 
 
 @dataclass(frozen=True)
 class TimeCheck:
     """A judge's record over the `periods` with these names, under each of its `versions`.
 
+    The names are ISO dates if the periods are `dated`, and otherwise those of batches.
+
     `changes` has every change, the earliest first. `halves` sets the later half against the earlier
     half of the periods since the judge last changed, and is None if that is a single period.
     """
 
     periods: list[str]
-    starts: list[date]
+    dated: bool
     versions: list[Condition]
     changes: list[DatedChange]
     halves: JudgeChange | None
@@ -155,7 +159,7 @@ def by_period(study: Study, condition: Condition, seed: int = 0) -> pd.DataFrame
     return tidy(
         {"period": name, "decisions": int(counts[0][at]), "labelled": int(counts[1][at])}
         | {measure: means[at] for measure, means in columns.items()}
-        for at, name in enumerate(_calendar(study, lineage)[0])
+        for at, name in enumerate(lineage.periods.names)
     )
 
 
@@ -164,10 +168,10 @@ def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | No
     if (lineage := lineage_of(study, condition)) is None:
         return None
     history, versions = lineage.history, list(lineage.versions.values())
-    names, starts = _calendar(study, lineage)
+    periods = lineage.periods
     renamings = dict(zip(list(lineage.versions)[1:], pairwise(versions), strict=True))
     changes = [
-        DatedChange(period, str(starts[period]), cause, change, renamings.get(period))
+        DatedChange(period, str(periods.starts[period]), cause, change, renamings.get(period))
         for period, change in changes_in(history, seed).items()
         if (cause := cause_of(change))
     ]
@@ -177,23 +181,14 @@ def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | No
         sides = history.sides(start, (start + history.size) // 2, history.size, seed)
         halves = judge_change(*sides, _dates_tried(history))
     return TimeCheck(
-        names,
-        starts,
+        periods.names,
+        periods.dated,
         versions,
-        _with_accepted(changes, _accepted_dates(study, versions)),
+        _with_accepted(changes, study, versions),
         halves,
         study.lower_is_better(condition.criterion),
         study.gold_source,
     )
-
-
-def _calendar(study: Study, lineage: Lineage) -> tuple[list[str], list[date]]:
-    """The name and the first day of each period in which the judge was at work."""
-    periods = periods_of(study)
-    assert periods is not None
-    return [periods.names[at] for at in lineage.periods], [
-        periods.starts[at] for at in lineage.periods
-    ]
 
 
 def _dates_tried(history: History) -> int:
@@ -201,22 +196,22 @@ def _dates_tried(history: History) -> int:
     return math.comb(history.size, 2)
 
 
-def _accepted_dates(study: Study, versions: Sequence[Condition]) -> list[date]:
-    return []
-
-
-def _with_accepted(changes: list[DatedChange], accepted: Sequence[date]) -> list[DatedChange]:
-    """Each accepted date covers one change, the nearest, so that a second one is still reported."""
-    covered = set()
-    for day in accepted:
+def _with_accepted(
+    changes: list[DatedChange], study: Study, versions: Sequence[Condition]
+) -> list[DatedChange]:
+    """Each acceptance covers one change, the nearest, so that a second one is still reported."""
+    names = {(version.judge, version.criterion or "") for version in versions}
+    covered: dict[int, AcceptedChange] = {}
+    for accepted in study.review.accepted_changes:
         distances = {
-            change.period: abs(date.fromisoformat(change.since) - day)
+            change.period: abs(date.fromisoformat(change.since) - accepted.since)
             for change in changes
             if change.measured.drifted is not False and change.period not in covered
         }
         near = [period for period, distance in distances.items() if distance <= _SAME_CHANGE_WITHIN]
-        covered.add(min(near, key=distances.__getitem__, default=None))
-    return [replace(change, accepted=change.period in covered) for change in changes]
+        if near and (accepted.judge, accepted.criterion) in names:
+            covered[min(near, key=distances.__getitem__)] = accepted
+    return [replace(change, accepted=covered.get(change.period)) for change in changes]
 
 
 def _measures(history: History) -> dict[str, Floats]:

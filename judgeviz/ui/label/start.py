@@ -10,16 +10,28 @@ from judgeviz.labelling.task import RatingTask, rating_task
 from judgeviz.report.spreadsheet import spreadsheet, workbook
 from judgeviz.storage.files import file_stem
 from judgeviz.storage.store import StudyFolder
+from judgeviz.study.periods import latest_period, periods_of
 from judgeviz.study.study import HUMAN, Study
 from judgeviz.ui import browser, html, studies
 from judgeviz.ui.access import has_sign_in, signed_in_as
 from judgeviz.ui.view import View
 
-_NAME, _MOST_DESKS = "rater_name", 24
+_NAME, _LATEST, _MOST_DESKS = "rater_name", "latest", 24
 
 
 def task_of(view: View) -> RatingTask:
     return rating_task(view.study, view.conditions[0].criterion)
+
+
+def choose_period(view: View) -> None:
+    if periods := periods_of(view.study):
+        label = f"Only the latest period ({html.literal(periods.names[-1])})"
+        st.toggle(label, key=_LATEST, bind="query-params", help="To see whether the judge changed.")
+
+
+def _to_label(view: View) -> Study:
+    latest = latest_period(view.study) if st.session_state.get(_LATEST) else None
+    return latest or view.study
 
 
 def require_saved_study(view: View) -> None:
@@ -48,8 +60,10 @@ def offer_sheet(view: View) -> None:
         "The next items, with no judge's score. Add it on the Data page as gold.",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        sheet = partial(blind_sheet, view.study, st.number_input("Items", 1, None, 50, width=140))
-        done = all(ids.empty for _, ids in unlabelled(view.study))
+        sheet = partial(
+            blind_sheet, _to_label(view), st.number_input("Items", 1, None, 50, width=140)
+        )
+        done = all(ids.empty for _, ids in unlabelled(_to_label(view)))
         name = f"{file_stem(view.study.name)}-to-label"
         html.download(
             "Blind sheet, CSV", f"{name}.csv", lambda: spreadsheet(sheet()), disabled=done
@@ -60,7 +74,7 @@ def offer_sheet(view: View) -> None:
 
 
 def desk_of(view: View, task: RatingTask) -> Desk:
-    study, folder = view.study, view.listed.folder
+    study, folder = _to_label(view), view.listed.folder
     assert folder is not None
     extent = len(study.items), len(study.decisions)
     desk = _desk(
