@@ -54,15 +54,15 @@ def latest_period(study: Study) -> Study | None:
     return during(study, periods.names[-1:]) if periods else None
 
 
-def is_later(study: Study, other: Study) -> bool:
-    """Whether a study was judged after another or, if that is not known, was added after it."""
+def is_later(study: Study, other: Study) -> bool | None:
+    """Whether a study was judged after another, or else was added after it. None if unknown."""
     judged = [pd.Series(s.decisions.get("time", [])).max() for s in (study, other)]
     added = [
         pd.Series([batch.added for batch in _scoring_batches(s) if batch.added]).max()
         for s in (study, other)
     ]
     known = (times for times in (judged, added) if not pd.isna(times).any())
-    return next((bool(first > second) for first, second in known), False)
+    return next((bool(first > second) for first, second in known if first != second), None)
 
 
 def _by_date(study: Study) -> Periods | None:

@@ -73,7 +73,7 @@ def show_pair(view: View) -> None:
         with answer:
             html.lead(f"{listed.label} cannot be read as the sidebar asks.", str(why))
         return
-    both = _TwoStudies(view, listed, other, open_is_new=is_later(other, view.study) == swapped)
+    both = _TwoStudies(view, listed, other, open_is_new=_open_is_later(view, listed) != swapped)
     boxes = [("New", new_box), ("Old", old_box)]
     (here_title, here_box), (there_title, there_box) = boxes if both.open_is_new else boxes[::-1]
     with here_box:
@@ -166,6 +166,17 @@ def _choose_study(view: View) -> ListedStudy:
         help="Another study, such as last month's.",
     )
     return view.listed if label is None else others[label]
+
+
+def _open_is_later(view: View, other: ListedStudy) -> bool:
+    """Where their times do not say, it is the one that was saved last."""
+    if other == view.listed:
+        return True
+    if (later := is_later(view.whole, other.latest())) is not None:
+        return later
+    if view.listed.folder and other.folder:
+        return view.listed.folder.path.stat().st_mtime_ns > other.folder.path.stat().st_mtime_ns
+    return view.listed.unsaved
 
 
 def _latest_first(view: View) -> list[Condition]:
