@@ -63,6 +63,24 @@ def test_no_modules_import_each_other():
     assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(modules)
 
 
+def test_the_builder_and_the_proposer_of_roles_know_nothing_of_each_other():
+    def reached(start):
+        seen, pending = set(), [start]
+        while pending:
+            seen.add(path := pending.pop())
+            named = (
+                PACKAGE.parent.joinpath(*name[:end])
+                for name in imported_by(path)
+                for end in (-1, None)
+            )
+            pending += {p for name in named if (p := name.with_suffix(".py")).is_file()} - seen
+        return seen
+
+    builder, proposer = PACKAGE / "ingest" / "build.py", PACKAGE / "ingest" / "propose" / "files.py"
+    assert builder not in reached(proposer)
+    assert [path for path in reached(builder) if path.parent == proposer.parent] == []
+
+
 def test_a_class_name_means_one_thing_and_each_package_says_what_it_is_for():
     trees = {path: ast.parse(path.read_text("utf-8")) for path in PACKAGE.rglob("*.py")}
     classes = (n.name for tree in trees.values() for n in tree.body if isinstance(n, ast.ClassDef))

@@ -131,7 +131,7 @@ PassAt = Annotated[
     typer.Option(
         "--pass-at",
         metavar="SCORE",
-        help="Read grades as pass/fail: this score and those above it pass.",
+        help="Read grades as pass/fail: this score and the better ones pass.",
         rich_help_panel=_PANEL,
     ),
 ]

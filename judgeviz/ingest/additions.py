@@ -37,7 +37,7 @@ def joined(study: Study, piece: Study, mapping: Mapping) -> Study:
         # This gold has been corrected since, and adding it again undoes that.
         batch = piece.batches[0]
         piece = in_batch(piece, replace(batch, id=batch_id(batch.id, study.size)))
-    addition = _as_addition(study, piece)
+    addition = _as_addition(study, piece, mapping)
     for criterion in sorted(study.gold_scales.keys() & addition.gold_scales.keys()):
         study, addition = _on_one_gold_scale(study, addition, criterion)
     addition = _with_raters_settled(study, addition, mapping)
@@ -49,7 +49,7 @@ def joined(study: Study, piece: Study, mapping: Mapping) -> Study:
 
 def quick_addition(study: Study, piece: Study, mapping: Mapping) -> Study | None:
     """What `joined` would add, if adding it changes nothing that the study has."""
-    addition = _as_addition(study, piece)
+    addition = _as_addition(study, piece, mapping)
     for criterion in study.gold_scales.keys() & addition.gold_scales.keys():
         inferred = [criterion in each.inferred_gold for each in (study, addition)]
         if (
@@ -78,7 +78,7 @@ def possible_ids(study: Study, piece: Study) -> pd.Index:
     return piece.items.index.append([piece.items.index + suffix for suffix in suffixes])
 
 
-def _as_addition(study: Study, piece: Study) -> Study:
+def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
     _check_criteria(study, piece)
     known = {*study.gold_scales.values(), *(condition.scale for condition in study.conditions)}
     for criterion, declared in study.declared_criteria.items():
@@ -86,7 +86,7 @@ def _as_addition(study: Study, piece: Study) -> Study:
         if declared.lower_is_better and study.is_pass_fail(criterion) and not stated:
             piece = turned(piece, criterion, but_for=known)
     if len(piece.decisions):
-        piece = _with_items_told_apart(study, piece)
+        piece = _with_items_told_apart(study, piece, _same_ids(study, piece, mapping))
     roles = {role: name for role, name in piece.item_roles.items() if role not in study.item_roles}
     directions = {
         k: v for k, v in piece.declared_criteria.items() if k not in study.declared_criteria
@@ -96,8 +96,7 @@ def _as_addition(study: Study, piece: Study) -> Study:
     )
 
 
-def _with_items_told_apart(study: Study, piece: Study) -> Study:
-    ids = _same_ids(study, piece)
+def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
     repeats = _repeats(study, piece, ids)
     # Without times, only a file that repeats every score is an export that overlaps the last one.
     exact = repeats["exact"].groupby(repeats["item"]).transform("all")
@@ -127,9 +126,15 @@ def _with_items_told_apart(study: Study, piece: Study) -> Study:
     return _noted(_grouped(study, piece, first[again | other], suffix), "repeats", said)
 
 
-def _same_ids(study: Study, piece: Study) -> pd.Series:
+def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     """The study's id for each of the piece's items, where it has that item."""
-    place, ids = match_items(piece, study).place, piece.items.index
+    match, ids = match_items(piece, study), piece.items.index
+    place = match.place
+    # Where other responses were rewritten too, these are no more than short ones.
+    if match.cut_short and not match.rewritten and mapping.repeats != "items":
+        if "cut-short" not in mapping.accept:
+            raise _ask_of_cut_texts(piece, match.cut_short, mapping)
+        place = study.items.index.get_indexer(ids)
     judges = [{c.id_without_scale for c in each.conditions} for each in (study, piece)]
     by_row = is_numbered_by_row(study) and is_numbered_by_row(piece)
     if by_row and (place < 0).all() and ids.equals(study.items.index) and not judges[0] & judges[1]:
@@ -138,6 +143,17 @@ def _same_ids(study: Study, piece: Study) -> pd.Series:
             return ids.to_series()  # Another judge's rows, lined up as they are when read together.
     known = study.items.index.array.take(place, allow_fill=True)
     return pd.Series(known, ids, "str")
+
+
+def _ask_of_cut_texts(piece: Study, count: int, mapping: Mapping) -> UnsureError:
+    return UnsureError(
+        f"{piece.batches[0].name} and the study have {counted(count, 'id')} with one response that "
+        "is only the beginning of the other. Are they the same responses?",
+        [
+            Choice("Yes, one copy was cut short", {"accept": [*mapping.accept, "cut-short"]}),
+            Choice("No, they are other items", {"repeats": "items"}),
+        ],
+    )
 
 
 def _repeats(study: Study, piece: Study, ids: pd.Series) -> pd.DataFrame:

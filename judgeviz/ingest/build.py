@@ -264,6 +264,7 @@ def _batch_of(entries: pd.DataFrame, batches: dict[str, str]) -> pd.Categorical:
 def _batch(source: MappedTable, key: str, mapping: Mapping, items: Items) -> Batch:
     roles = {role: titles for role, titles in source.as_written.items() if titles}
     role_of = {title: role for role in reversed(roles) for title in roles[role] if role != "other"}
+    role_of |= _roles_of_folded(source, role_of)
     role_of |= dict.fromkeys(logprob_columns(source.table), "logprob")
     said = {
         role: titles
@@ -281,6 +282,18 @@ def _batch(source: MappedTable, key: str, mapping: Mapping, items: Items) -> Bat
         columns={title: role_of.get(title) for title in source.titles},
         item_columns=tuple(items.described[source]),
     )
+
+
+def _roles_of_folded(source: MappedTable, known: dict[str, str]) -> dict[str, str]:
+    """A column that each system or order has one of became part of one column, with its role."""
+    texts = {t: role for role in ("response", "reasoning", "answer") for t in source.columns(role)}
+    return {
+        title: role
+        for title in source.titles
+        if title not in known and title not in source.table.cells
+        for shared, role in texts.items()
+        if set(names.words_of(shared)) <= set(names.words_of(title))
+    }
 
 
 def _scored(

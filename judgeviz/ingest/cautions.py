@@ -1,13 +1,12 @@
 """What a reader should know about how their files were taken."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.columns import Column, survey
+from judgeviz.ingest.columns import survey
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.names import NUMBERED, plain_name
@@ -60,7 +59,7 @@ def _role_notes(source: MappedTable, chosen: Roles) -> Iterator[str]:
         yield f"each file is taken for a run. If each is a judge, map judge={FILE}."
     if "score" not in chosen and any(map(_names_a_rater, roles.get("score", []))):
         yield "it has raters and no judge, so each rater counts as a run. Self alpha is theirs."
-    if others := [c.title for c in _other_scores(source)]:
+    if others := _unused_scores(source):
         yield f"{quoted(others)} may hold scores too. To audit them, map them as criteria."
     by_place = not source.columns("item", "prompt", "response")
     if by_place and len(source.item.cat.categories) < len(source.item):
@@ -154,25 +153,19 @@ def about_averages(gold: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[
             )
 
 
-def _other_scores(source: MappedTable) -> list[Column]:
+def _unused_scores(source: MappedTable) -> list[str]:
+    """Columns that the mapping leaves out, though they are named as scores or look like them."""
     if source.table.export or not source.scored:
         return []
     taken = source.columns(*source.roles)
-    free = (c for c in survey(source.table).values() if c.title not in taken and c.could_be_judged)
-    graded = (c for c in free if c.stem and c.kind in ("numbers", "labels") and not c.counts_up)
-    # Flags are everywhere, but one next to a yes or a no of the judge's may be another.
-    beside = {
-        flag
-        for pair in pairwise(survey(source.table).values())
-        for verdict, flag in (pair, pair[::-1])
-        if verdict.title in source.scored and verdict.is_two_way and flag.is_two_way
-    }
+    columns = survey(source.table)
+    free = (c for c in columns.values() if c.title not in taken and c.could_be_judged)
+    scores = [columns[title] for title in source.scored[:_LISTED]]
     return [
-        c
-        for c in graded
-        if c.is_named_a_score
-        or c in beside
-        or (not c.is_two_way and c.kind == "numbers" and c.top <= 10)
+        column.title
+        for column in free
+        if column.kind != "words" and not column.counts_up
+        if column.is_named_a_score or any(map(column.is_just_like, scores))
     ]
 
 

@@ -126,7 +126,7 @@ def _check_flags(
             len(swapped) >= _FEWEST_ERRORS
             and kept.mean() < 0.3
             and swapped.mean() > 0.7
-            and not _is_constant(study, by_order["ba"])
+            and not study.scores(by_order["ba"]).constant
         ):
             positions = "first,tie,second" if conditions[0].scale.size == 3 else "first,second"
             raise UnsureError(
@@ -138,7 +138,7 @@ def _check_flags(
                 ],
             )
     wrong = errors(conditions[0])
-    if wrong.sum() < _FEWEST_ERRORS or any(by_order):
+    if wrong.sum() < _FEWEST_ERRORS or "ba" in by_order:
         return
     for title, flagged in _flags(study.items.loc[wrong.index]):
         if min(wrong[flagged].mean(), flagged[wrong].mean()) >= _NEARLY_ALL:
@@ -153,10 +153,6 @@ def _check_flags(
                     _accepting("Something else, and the judge is wrong there", "flag", mapping),
                 ],
             )
-
-
-def _is_constant(study: Study, condition: Condition) -> bool:
-    return study.scores(condition).constant
 
 
 def _flags(items: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:

@@ -17,7 +17,14 @@ from judgeviz.ingest.answers.verdicts import AnswerReader
 from judgeviz.ingest.formats.table import Table
 from judgeviz.numerals import BLANK, MISSING, to_numbers
 from judgeviz.results import per_study
-from judgeviz.study.customary import customary_scale, gives_no_verdict, level_of
+from judgeviz.study.customary import (
+    PAIR,
+    SLOT,
+    customary_scale,
+    gives_no_verdict,
+    level_of,
+    meaning,
+)
 from judgeviz.study.numeric_scales import ROUNDING
 from judgeviz.study.scale import Scale
 
@@ -163,15 +170,23 @@ class Column:
 
     @cached_property
     def is_computed(self) -> bool:
-        """A metric or a flag that a script works out."""
+        """A metric that a script works out."""
         said = self.by_people or self.by_a_judge or names.names_a_measure(self.title)
-        return not (said or self.words.isdisjoint(names.NOT_JUDGED))
+        return not (said or self.words.isdisjoint(names.COMPUTED))
+
+    @property
+    def is_a_count(self) -> bool:
+        """As `grounded_claims` is: named in the plural, with whole numbers that are no 1 to 5."""
+        if self.kind != "numbers" or self.is_two_way or not names.ends_in_a_plural(self.title):
+            return False
+        return not (self.numbers % 1).any() and (self.numbers.min() == 0 or self.top > 10)
 
     @cached_property
     def is_measure(self) -> bool:
         compares = self.words & names.PEOPLE and self.words & names.JUDGE
         status = self.words & names.STATUS
-        return bool(self.is_computed or compares or status or names.names_a_measure(self.title))
+        named = compares or status or names.names_a_measure(self.title)
+        return bool(named or self.is_computed or self.is_a_count)
 
     @cached_property
     def is_named_a_score(self) -> bool:
@@ -197,16 +212,29 @@ class Column:
         )
 
     @property
+    def names_a_side(self) -> bool:
+        """Its values are a pair's verdicts, as a and b or first and second are."""
+        end = meaning(self.labels.labels[0]) if self.kind == "labels" and self.labels else None
+        return bool(end and end.family in (PAIR, SLOT))
+
+    @property
     def picks_a_side(self) -> bool:
         worded = self.words & names.WINNER and {*self.numbers} <= {0, 1, 2}
         return bool(worded or "winner" in self.words) and not self.words & {"a", "b"}
+
+    @property
+    def is_plainly_a_score(self) -> bool:
+        """`score`, `scores` and `score_2` are scores, whatever their values are."""
+        return bool(re.fullmatch(r"scores?(?:_?\d+)?", self.name))
 
     @cached_property
     def could_be_rated(self) -> bool:
         described = self.words & (
             names.REASONING | names.words("note notes name type category kind")
         )
-        if self.is_measure or (described and self.kind != "numbers"):
+        if self.kind != "text" and self.is_plainly_a_score:
+            return True
+        if self.is_measure or (described and self.kind not in ("numbers", "labels")):
             return False
         return self.could_be_scores or (self.kind == "names" and "winner" in self.words)
 
@@ -216,6 +244,16 @@ class Column:
 
     def shares_scale(self, others: Iterable["Column"]) -> bool:
         return any(self._is_on_the_scale_of(other) for other in others if other is not self)
+
+    def is_just_like(self, other: "Column") -> bool:
+        """Its values could be mistaken for the other's: the same labels, or the same numbers."""
+        if self.kind != "numbers" or other.kind != "numbers":
+            mine, theirs = ({cell.casefold() for cell in c.counts} for c in (self, other))
+            return self.kind == other.kind and (
+                bool(mine & theirs) or (self.names_a_side and other.names_a_side)
+            )
+        whole, whole_too = (not (c.numbers * 2 % 1).any() for c in (self, other))
+        return self.top == other.top and whole == whole_too and len(self.counts) > 1
 
     def is_on(self, scale: Scale | None) -> bool:
         if scale is None:

@@ -26,6 +26,8 @@ from judgeviz.study.mapping import EVERY_CRITERION, Mapping
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, Study
 
+# Gold that names no criterion is for the one score that is named for none either.
+_OVERALL = names.OVERALL | names.JUDGE | names.words("score rating")
 _CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperature")
 
 
@@ -214,6 +216,8 @@ def with_criteria_matched(
         if name
     }
     if rated == [ANY_CRITERION] and len(judged) > 1:
+        overall = [name for name in judged if {*names.words_of(name)} <= _OVERALL]
+        chosen = chosen or (overall[0] if len(overall) == 1 else None)
         if chosen not in (*judged, EVERY_CRITERION):
             choices = [Choice(f'"{name}" alone', {"gold_criterion": name}) for name in judged]
             every = Choice("Every criterion", {"gold_criterion": EVERY_CRITERION})

@@ -97,12 +97,17 @@ NEVER_SCORES = words(
     "confidence conf probability prob probs logprob threshold weight max min std stdev sd variance "
     "diff difference delta gap p z perplexity wins"
 )
-# Flags and computed metrics, unless a judge is named with them.
-NOT_JUDGED = words(
-    "rouge rouge1 rouge2 rougel bleu meteor chrf bert bertscore f1 em exact ndcg mrr cosine sim "
-    "embedding semantic retrieval retrieved similarity swapped match matches difficulty priority "
-    "cached flag reranker rerank"
+# Metrics that a script works out, and that no judge gives.
+COMPUTED = words(
+    "rouge rouge1 rouge2 rougel bleu sacrebleu meteor chrf bert bertscore f1 em ndcg mrr cosine"
 )
+# As a name's last word, these make it an id, a time, a count or a price, whatever its values are.
+UNITS = IDS | words(
+    "count counts len words chars characters token tokens time timestamp tstamp latency duration "
+    "ms s sec secs seconds elapsed date year at cost price usd retries attempts seed no number turn"
+)
+# These usually describe the item, so such a column is asked about and never taken unasked.
+DESCRIPTIVE = words("difficulty priority level category class topic fold split cached flag swapped")
 SUCCESS = words("ok okay success successful succeeded parsed valid completed done")
 STATUS = words("parsed parse error errors agree agrees agreement status")
 REASONING = words(
@@ -181,11 +186,9 @@ def names_a_measure(title: str) -> bool:
     said = words_of(title)
     if not said or not NEVER_SCORES.isdisjoint(said):
         return bool(said)
-    if said[-1] in _LAST_OF_A_MEASURE or said[0] in ("n", "num", "number"):
+    if said[-1] in _LAST_OF_A_MEASURE or names_a_unit(title):
         return True
-    rated = not SCORE.isdisjoint(said) or names_a_criterion(title)
-    counted = said[0] in _COUNTED and said[-1].endswith("s") and said[-1] not in SCORE
-    return (counted and not names_a_criterion(said[-1])) or not (rated or MEASURES.isdisjoint(said))
+    return SCORE.isdisjoint(said) and not names_a_criterion(title) and not MEASURES.isdisjoint(said)
 
 
 @lru_cache(maxsize=2**14)
@@ -194,6 +197,20 @@ def names_a_score(title: str) -> bool:
         return True
     rated = not SCORE.isdisjoint(words_of(title)) or names_a_criterion(title)
     return rated and not names_a_measure(title)
+
+
+def names_a_unit(title: str) -> bool:
+    """An id, a time, a count or a price. `time_management` and `token_score` are none of them."""
+    said = words_of(title)
+    if not said or said[-1] in UNITS or said[0] in ("n", "num", "number", "unnamed"):
+        return True
+    return said[0] in _COUNTED and ends_in_a_plural(title)
+
+
+def ends_in_a_plural(title: str) -> bool:
+    last = (words_of(title) or ("",))[-1]
+    is_known = last in SCORE | PEOPLE or names_a_criterion(last) or names_a_model(last)
+    return last.endswith("s") and not last.endswith(("ss", "us", "is", "ics")) and not is_known
 
 
 def names_a_date(title: str) -> bool:

@@ -18,6 +18,7 @@ from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _BY_RESPONSE = {"first,tie,second": "a,tie,b", "first,second": "a,b"}
+ORDERS = names.words("order ordering position orientation direction")
 SWAPS = names.words("swap swapped flip flipped reversed")
 _SPELLINGS = {
     "ab": "ab a_b a_first original orig normal forward fwd unswapped",
@@ -162,13 +163,15 @@ def _is_by_slot(source: MappedTable, verdicts: Column, order: Column, declared: 
     if declared in _BY_RESPONSE.values() or not is_spelled_otherwise(order):
         return False  # Beside ab and ba, a and b are the responses.
     said = (cell for title in source.scored for cell in source.table.coded(title).cat.categories)
-    tie = "tie," * any(map(customary.is_tie, said))
+    tie = "tie," if any(map(customary.is_tie, said)) else ""
+    as_listed = Choice.mapping("The first in its row, which lists the responses as shown", order=[])
     raise UnsureError(
         f'{source.table.name}: pairs were shown in both orders, as "{order.title}" says. What is '
         f'"{verdicts.labels.labels[0]}" in "{verdicts.title}"?',
         [
             Choice("Whichever response was shown first", {"scale": f"first,{tie}second"}),
             Choice("The same response in both orders", {"scale": f"a,{tie}b"}),
+            *([] if source.item.duplicated().any() else [as_listed]),
         ],
     )
 
@@ -216,8 +219,9 @@ def by_response(study: Study) -> Study:
 
 def order_spellings(column: Column) -> dict[str, str]:
     """Each cell as ab or ba, if all of them are an order."""
-    known = _FLAGS if column.words & SWAPS else _SPELLINGS
-    meant = {word: order for order, words in known.items() for word in words.split()}
+    is_a_flag = column.words & SWAPS or not column.words & ORDERS
+    known = (_SPELLINGS, _FLAGS) if is_a_flag else (_SPELLINGS,)
+    meant = {word: order for each in known for order in each for word in each[order].split()}
     found = {cell: meant.get(names.plain_name(cell), "") for cell in column.counts}
     return found if all(found.values()) else {}
 
@@ -228,9 +232,7 @@ def is_spelled_otherwise(order: Column) -> bool:
 
 def picks_one_of_two(column: Column) -> bool:
     """As a or b, or as first or second, and with no degrees."""
-    scale = column.labels if column.kind == "labels" else None
-    end = customary.meaning(scale.labels[0]) if scale and scale.size <= 3 else None
-    return bool(end and end.family in (customary.PAIR, customary.SLOT))
+    return column.names_a_side and bool(column.labels and column.labels.size <= 3)
 
 
 def names_the_slot(verdicts: Column) -> bool | None:

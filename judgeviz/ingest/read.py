@@ -97,7 +97,7 @@ def read_study(
     salvage
         Open what is whole of a damaged study. A notice names what was left out.
     pass_at
-        Read grades as pass/fail: this score and those above it pass.
+        Read grades as pass/fail: this score and the better ones pass.
     mapping
         A TOML file, as `judgeviz mapping` prints it. The other keywords count before its keys.
     lower_is_better, higher_is_better

@@ -11,9 +11,9 @@ from judgeviz.ingest.answers.verdicts import Parsed
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.scores import RawScores
-from judgeviz.numerals import counted
+from judgeviz.numerals import counted, listed
 from judgeviz.study import customary
-from judgeviz.study.experiments import pair_order
+from judgeviz.study.experiments import PAIR_ORDER
 from judgeviz.study.mapping import SCORE_ROLES
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -44,7 +44,7 @@ class Reading:
         """Empty where no table was read. `as_graded` is the study before a pass mark cut it."""
         study, said = self.as_graded or self.study, []
         if self.scores_from or self.gold_from:
-            said.append(", ".join(self._counts(study)) + ".")
+            said += [", ".join(self._counts(study)) + ".", *_inferred(study)]
         if self.as_graded:
             said.append(self.study.notices[-1].message)
         return " ".join(said)
@@ -112,12 +112,22 @@ def where_gold_is(sources: Sequence[MappedTable], humans: Sequence[str]) -> tupl
     return (table.name if table.export else f"{titles} in {table.name}",)
 
 
+def _inferred(study: Study) -> Iterator[str]:
+    """Labels say what they are, and numbers do not say how far their scale went."""
+    judged = {c.scale for c in study.conditions if c.scale_inferred and not c.scale.labels}
+    rated = {study.gold_scales[criterion] for criterion in study.inferred_gold} - judged
+    if judged:
+        yield "The scale was inferred." if len(judged) == 1 else "The scales were inferred."
+    if others := sorted(str(scale) for scale in rated if not scale.labels):
+        yield f"Gold was inferred to be on {listed(others)}."
+
+
 def _judged(study: Study) -> Iterator[str]:
     conditions = study.conditions
     counts = {
         ("variant", ""): len({c.variant for c in conditions}),
         ("temperature", ""): len({c.temperature for c in conditions}),
-        ("order" if any(map(pair_order, conditions)) else "setting", ""): len(
+        ("order" if any(PAIR_ORDER in c.settings for c in conditions) else "setting", ""): len(
             {str(c.settings) for c in conditions}
         ),
         ("criterion", "criteria"): len(study.criteria),

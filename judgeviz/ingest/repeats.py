@@ -183,19 +183,18 @@ def _question(
             choices += [
                 Choice.mapping(f'"{column}" is {roles[role]}', **{role: [column]}) for role in free
             ]
-            settings = [*source.roles["settings"], column]
-            choices += [
-                Choice.mapping(f'"{column}" is a setting of the judge', settings=settings)
-            ] * (len(free) < 4)
+            if len(free) < len(roles):
+                settings = [*source.roles["settings"], column]
+                choices.append(
+                    Choice.mapping(f'"{column}" is a setting of the judge', settings=settings)
+                )
     else:
         question += (
             "The scores are the same throughout. Are they copies?" if copied else "Which counts?"
         )
         last = "They are copies, and count once" if copied else "The last replaces the earlier ones"
-        choices += [
-            Choice(last, {"repeats": "last"}),
-            Choice("Each row is of another response", {"repeats": "items"}),
-        ]
+        choices.append(Choice(last, {"repeats": "last"}))
+    choices.append(Choice("Each row is of another response", {"repeats": "items"}))
     if not first["run"]:
         choices.append(Choice("They are repeated runs on the same response", {"repeats": "runs"}))
     return UnsureError(question, choices)

@@ -110,10 +110,14 @@ class _Settler:
 
     def _of_numbers(self, among: list[RawScores], known: list[Scale]) -> dict[RawScores, Scale]:
         numbers = {series: series.numbers for series in among}
-        if self.nominal and numbers:
+        picked = bool(among) and all(map(_names_a_winner, among))
+        if numbers and (self.nominal or picked):
             distinct = np.unique(np.concatenate(list(numbers.values())))
             spelled = [numeral(value) for value in distinct]
-            return dict.fromkeys(among, _nominal_scale(spelled, known))
+            if self.nominal or (
+                distinct.max() > 2 and distinct.max() < _MOST_LABELS and not (distinct % 1).any()
+            ):
+                return dict.fromkeys(among, _nominal_scale(spelled, known))
         numeric = [scale for scale in known if not scale.labels]
         scales = infer_scales(numbers, numeric, [series for series in among if series.gold])
         for scale in dict.fromkeys(scale for scale in scales.values() if scale not in known):
@@ -247,6 +251,11 @@ def _is_spelled_on(series: RawScores, scale: Scale) -> bool:
     return (
         bool(len(series.numbers)) and {*map(numeral, np.unique(series.numbers)[:1002])} <= offered
     )
+
+
+def _names_a_winner(series: RawScores) -> bool:
+    """Then a 3 is the third response, and no grade."""
+    return names.words_of(series.first["column"])[-1:] in (("winner",), ("best",), ("chosen",))
 
 
 def _has_more_labels(series: RawScores, scale: Scale) -> bool:

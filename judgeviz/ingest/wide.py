@@ -17,6 +17,23 @@ from judgeviz.ingest.lists import list_members
 from judgeviz.study.mapping import SCORE_ROLES, Roles
 
 Words = tuple[str, ...]
+_ORDERS = (
+    "ab ba",
+    "original swapped",
+    "original reversed",
+    "original flipped",
+    "normal swapped",
+    "normal reversed",
+    "forward reverse",
+    "forward reversed",
+    "forward backward",
+    "fwd rev",
+    "orig swap",
+    "1 2",
+    "g1 g2",
+    "first second",
+)
+ORDER_WORDS = names.words(" ".join(_ORDERS))
 _SAYS_NOTHING = (
     names.SCORE | names.JUDGE | names.words("value metrics criteria annotations individual")
 )
@@ -144,26 +161,62 @@ def systems_as_rows(table: Table, titles: Sequence[str]) -> tuple[Table, list[st
             f"{table.name}: each system needs the same columns of scores, as in base_clarity and "
             "new_clarity. Map only those as systems."
         )
+    first = next(iter(families.values()))
+    spelled = [_as_spelled(owner, title) for owner, title in zip(owners, first, strict=True)]
+    return _as_rows(table, titles, families, "system", spelled)
+
+
+def orders_in(titles: Sequence[str]) -> list[Words]:
+    """The two words that say which order each title is of, if each has one of them."""
+    said = [set(names.words_of(title)) for title in titles]
+    for first, second in (pair.split() for pair in _ORDERS):
+        sides = [(first in words) - (second in words) for words in said]
+        if all(sides) and sum(sides) == 0:
+            return [(first,), (second,)]
+    return []
+
+
+def orders_as_rows(table: Table, titles: Sequence[str]) -> tuple[Table, list[str]]:
+    """A row for each order that a pair was shown in, and the titles of its verdicts."""
+    owners = orders_in(titles)
+    families = {
+        shared: family
+        for shared, family in (counterparts(table, owners) if owners else {}).items()
+        if family[0] in titles or names.REASONING.intersection(shared.split("_"))
+    }
+    if not owners and len(titles) == 2:
+        families = {"verdict": list(titles)}
+    if set(titles).difference(*families.values()):
+        raise InputError(
+            f"{table.name}: both orders need the same columns of verdicts, as in winner_ab and "
+            "winner_ba. Map only those as orders."
+        )
+    return _as_rows(table, titles, families, "order", ["original", "swapped"])
+
+
+def _as_rows(
+    table: Table,
+    titles: Sequence[str],
+    families: dict[str, list[str]],
+    role: str,
+    owners: list[str],
+) -> tuple[Table, list[str]]:
+    """Each family of columns becomes one, with a row for each of the owners that `role` names."""
     limits.check_decisions(len(table.cells) * len(titles))
     cells, count = table.cells, len(owners)
     kept = cells.drop(columns=list({title for family in families.values() for title in family}))
     rows = kept.iloc[np.repeat(np.arange(len(cells)), count)].reset_index(drop=True)
-    spelled = [
-        _as_spelled(owner, next(iter(families.values()))[at]) for at, owner in enumerate(owners)
-    ]
-    added = {
-        "row": np.repeat(cells.index.astype("str"), count),
-        "system": np.tile(spelled, len(cells)),
-    }
+    added = {"row": np.repeat(cells.index.astype("str"), count), role: np.tile(owners, len(cells))}
     scores = []
     for shared, family in families.items():
         is_score = family[0] in titles
-        shared = shared or ("score" if is_score else "response")
-        shared += " (each)" * (shared in rows)
-        added[shared] = cells[family].to_numpy().ravel()
-        scores += [shared] * is_score
+        title = shared or ("score" if is_score else "response")
+        title = f"{title} (each)" if title in rows or title == role else title
+        added[title] = cells[family].to_numpy().ravel()
+        if is_score:
+            scores.append(title)
     rows = rows.assign(**{title: pd.array(values, dtype="str") for title, values in added.items()})
-    note = "each system's columns are read as a row, and rows are counted so."
+    note = f"each {role}'s columns are read as a row, and rows are counted so."
     rows.index += 1
     return replace(table, cells=rows, notes=(*table.notes, note)), scores
 

@@ -218,7 +218,8 @@ def _meanings(counts: Mapping[str, int]) -> dict[str, Meaning]:
 def _unseen(meant: Meaning, seen: str) -> str:
     """A name for a level that nobody used, to go with one that somebody did."""
     if meant.family == PAIR:
-        return {-2: "A>>B", -1: "a", 1: "b", 2: "B>>A"}[meant.rank]
+        side = {-2: "A>>B", -1: "a", 1: "b", 2: "B>>A"}[meant.rank]
+        return side.upper() if seen in ("A", "B") else side
     if meant.family == SLOT:
         return "first" if meant.rank < 0 else "second"
     spellings = (

@@ -15,7 +15,7 @@ Columns = abc.Mapping[str, str | abc.Sequence[str]]
 Repeats = Literal["runs", "items", "last"]
 Dates = Literal["day-first", "month-first"]
 # A result that looks like a misreading, and that the user may say is right.
-Oddity = Literal["disagreement", "flag", "one-item", "row-ids", "same-gold"]
+Oddity = Literal["cut-short", "disagreement", "flag", "one-item", "row-ids", "same-gold"]
 
 EVERY_CRITERION = "all"
 # In place of a column, these stand for each file's name and for each member of a row's lists.
@@ -28,6 +28,7 @@ ROLES = {
     "judges": "One column for each judge, named after it.",
     "criteria": "One column for each criterion, named after it.",
     "systems": "One column for each system's response, named after the system.",
+    "orders": "One column for each order that a pair was shown in, the original one first.",
     "answer": "The judge's raw text. Without a score column, the score is read from it.",
     "gold": "Reference ratings. Several columns are several raters, or one for each criterion.",
     "run": "Which repetition this is.",
@@ -52,7 +53,7 @@ ROLES = {
     "failed": "Marks the rows on which the judge's call failed. Their scores do not count.",
     "other": "None of these. The column is kept, to read and to slice by.",
 }
-SCORE_ROLES = ("score", "judges", "criteria", "systems")
+SCORE_ROLES = ("score", "judges", "criteria", "systems", "orders")
 CONDITION_ROLES = ("judge", "variant", "criterion", "scale", "temperature", "settings", "order")
 SYSTEM_ROLES = ("system", "system_a", "system_b")
 TEXT_ROLES = ("prompt", "response", "response_a", "response_b")

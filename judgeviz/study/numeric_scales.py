@@ -15,6 +15,7 @@ Key = TypeVar("Key", bound=Hashable)
 ROUNDING = 1e-6  # How far arithmetic may carry a score past the end of its scale.
 _MANY = 30  # So many scores show where their scale ends.
 _USUAL_TOPS = (5, 6, 7, 10, 20, 100)
+_PASS_FAIL, _SHARE = Scale(0, 1), Scale(0, 1, 0)
 _FEWEST, _ENOUGH = 8, 20
 
 
@@ -74,8 +75,10 @@ def _span(values: Floats) -> Scale:
     return Scale(min(low, 0.0) if high > 10 else low, high, 0)
 
 
-def among_siblings(values: Floats, scale: Scale, siblings: Iterable[Scale]) -> Scale:
+def among_siblings(values: Floats, scale: Scale, siblings: Sequence[Scale]) -> Scale:
     """A criterion that nobody gave a 5 is still on the 1-5 of the criteria beside it."""
+    if scale == _PASS_FAIL and np.ptp(values) == 0 and _SHARE in siblings:
+        return _SHARE  # A share that happens to be whole for every item.
     holding = [s for s in siblings if s.high <= 10 and s.step == 1 and s.contains(values).all()]
     if not (1 < scale.high <= 10 and holding) or (values.min(), values.max()) == (1, 5):
         return scale

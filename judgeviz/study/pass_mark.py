@@ -39,33 +39,45 @@ def gold_mark(grid: Grid, mark: float) -> float:
 
 
 def passing_at(study: Study, score: str | float) -> Study:
-    """That score and those above it pass. Graded gold is cut at the same place on its own scale.
-    Where only gold is graded, the score is one of gold's."""
+    """That score and those above it pass, or those below it where lower is better.
+
+    Graded gold is cut at the same place on its own scale. Where only gold is graded, the score is
+    one of gold's.
+    """
     judged = graded_scales(study)
     rated = {name: s for name, s in study.gold_scales.items() if kind_of(s) == "graded"}
     scales = judged or list(dict.fromkeys(rated.values()))
     if len(scales) != 1:
         has = f"are on {listed(list(map(str, scales)))}" if scales else "are not grades"
         raise InputError(f"A pass mark needs grades on one scale, and these scores {has}.")
-    scale, mark = scales[0], _mark(score, scales[0])
+    scale = scales[0]
+    graded = [c.criterion for c in study.conditions if c.scale == scale] or list(rated)
+    lower = {study.lower_is_better(criterion) for criterion in graded}
+    mark = _mark(score, scale, lower)
     cut = {c.id: replace(c, scale=PASS_FAIL) for c in study.conditions if c.scale == scale}
     conditions = tuple(cut.get(condition.id, condition) for condition in study.conditions)
     if len(set(conditions)) < len(conditions):
         raise InputError("A judge has both grades and verdicts here. Read them one at a time.")
     ids = {old: new.id for old, new in cut.items()}
     decisions, gold = study.decisions, study.gold.copy()
-    given = decisions["score"].to_numpy()
+    given = decisions["score"].to_numpy(copy=True)
+    for condition in (condition for condition in study.conditions if condition.id in cut):
+        rows, turned = study.rows_of(condition), study.lower_is_better(condition.criterion)
+        given[rows] = _passes_on(given[rows], scale, mark, Grid(scale, scale), turned)
     decisions = decisions.assign(
-        condition=decisions["condition"].cat.rename_categories(ids),
-        score=np.where(decisions["condition"].isin(ids), passes(given, mark), given),
+        condition=decisions["condition"].cat.rename_categories(ids), score=given
     )
-    said = f"Scores of {scale.name_of(mark)} and above are read as a pass"
+    sides = " or ".join("below" if turned else "above" for turned in sorted(lower))
+    said = f"Scores of {scale.name_of(mark)} and {sides} are read as a pass"
     for criterion, gold_scale in rated.items():
         rows = (gold["criterion"] == criterion).to_numpy()
         values, known = gold["score"].to_numpy()[rows], study.gold_for(criterion)
         values = known.as_rated(values) if known else values
-        gold.loc[rows, "score"] = passes(values, gold_mark(Grid(scale, gold_scale), mark))
-    for other in dict.fromkeys(s for s in rated.values() if s != scale):
+        turned = study.lower_is_better(criterion) or (not criterion and lower == {True})
+        gold.loc[rows, "score"] = _passes_on(
+            values, gold_scale, mark, Grid(scale, gold_scale), turned
+        )
+    for other in dict.fromkeys(s for s in rated.values() if s != scale and True not in lower):
         said += f", and so is gold from {gold_mark(Grid(scale, other), mark):.3g} on {other}"
     return replace(
         study,
@@ -81,11 +93,24 @@ def passing_at(study: Study, score: str | float) -> Study:
     )
 
 
-def _mark(score: str | float, scale: Scale) -> float:
+def _passes_on(
+    values: Floats, scale: Scale, mark: float, grid: Grid, lower_is_better: bool
+) -> Floats:
+    """`values` are on `scale`, and `mark` on the judge's. Low scores pass as in a mirror."""
+    if lower_is_better:
+        values = scale.low + scale.high - values
+        if grid.by_value:
+            return passes(values, scale.low + scale.high - mark)
+        mark = grid.judge_scale.low + grid.judge_scale.high - mark
+    return passes(values, gold_mark(grid, mark))
+
+
+def _mark(score: str | float, scale: Scale, lower_is_better: set[bool]) -> float:
+    """A mark that every score would pass is refused."""
     text = str(score).strip()
     mark = level_of(text, scale) if scale.labels else to_numbers(pd.Index([text]))[0]
-    if mark is None or not scale.low < mark <= scale.high:
-        raise InputError(
-            f'The pass mark "{text}" is not a score above the lowest on the scale {scale}.'
-        )
+    worst = [scale.high if lower else scale.low for lower in lower_is_better]
+    if mark is None or mark in worst or not scale.low <= mark <= scale.high:
+        end = "below the highest" if True in lower_is_better else "above the lowest"
+        raise InputError(f'The pass mark "{text}" is not a score {end} on the scale {scale}.')
     return float(mark)

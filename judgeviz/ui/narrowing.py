@@ -95,8 +95,9 @@ def _choose_mark(study: Study) -> str | None:
     if len(scales := graded_scales(study)) != 1:
         return None
     scale = scales[0]
+    worst = {scale.high if study.lower_is_better(name) else scale.low for name in study.criteria}
     marks = (
-        scale.levels[1:]
+        [level for level in scale.levels if level not in worst]
         if is_short(scale)
         else [scale.low + scale.width * n / 10 for n in range(1, 10)]
     )
@@ -107,5 +108,5 @@ def _choose_mark(study: Study) -> str | None:
         placeholder="Keep the grades",
         key="pass_at",
         bind="query-params",
-        help="Read the grades as pass/fail: this score and those above it pass.",
+        help="Read the grades as pass/fail: this score and the better ones pass.",
     )

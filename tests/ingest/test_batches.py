@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import InputError, add, audit, read_study, save_study
+from judgeviz import InputError, UnsureError, add, audit, read_study, save_study
 from judgeviz.cli.main import main
 from judgeviz.storage import contents as stored_contents
 from judgeviz.storage.store import StudyFolder
@@ -131,6 +131,14 @@ def test_an_item_scored_again_has_its_gold_only_while_its_response_is_the_same(t
     add(path, gold=pd.DataFrame({"id": ["a", "b"], "human": [5, 2]}))
     gold = read_study(path).gold
     assert dict(zip(gold["item"], gold["score"], strict=True)) == {"a": 5, "b": 2, "a@April": 5}
+
+
+def test_a_response_that_may_have_been_cut_short_is_asked_about():
+    first = pd.DataFrame({"id": ["a"], "judge": "x", "response": "It is in Peru.", "score": 5})
+    study, cut = read_study(first), first.assign(judge="y", response="It is in")
+    with pytest.raises(UnsureError, match="only the beginning") as asked:
+        read_study(study, cut)
+    assert [len(read_study(study, cut, **c.options).items) for c in asked.value.choices] == [1, 2]
 
 
 def test_ids_with_other_gold_on_another_day_are_other_items(read):

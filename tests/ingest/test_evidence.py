@@ -257,10 +257,9 @@ def test_a_check_of_a_criterion_is_a_criterion(read, check):
     assert {c.criterion: rates[c.id] for c in study.conditions} == {"grounded": 2, check: 1}
 
 
-def test_a_flag_next_to_a_verdict_is_named_and_not_scored(read):
-    study = read(table("id,mobile,lang,grounded,on_topic", "a,yes,de,yes,no", "b,no,en,no,yes"))
-    assert len(study.conditions) == 1
-    assert any(': "on_topic" may hold scores' in notice.message for notice in study.notices)
+def test_a_flag_next_to_a_verdict_is_asked_about(read):
+    with pytest.raises(UnsureError, match='What is in "on_topic"'):
+        read(table("id,mobile,lang,grounded,on_topic", "a,yes,de,yes,no", "b,no,en,no,yes"))
 
 
 def test_why_a_call_ended_is_not_the_judges_reasoning(read):

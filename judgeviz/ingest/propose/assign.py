@@ -5,7 +5,7 @@ from contextlib import suppress
 from judgeviz.errors import InputError
 from judgeviz.ingest.columns import find_column, listed_columns
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.propose import failures, gold, keys, orders, scores, texts
+from judgeviz.ingest.propose import failures, gold, keys, leftovers, orders, scores, texts
 from judgeviz.ingest.propose.draft import Draft, Known
 from judgeviz.ingest.questions import UnsureError
 from judgeviz.study.mapping import (
@@ -38,6 +38,7 @@ def score_roles(table: Table, chosen: Roles, known: Known, asking: bool = True) 
             keys.find_item_by_description(draft)
             failures.find_failures(draft)
             keys.check_twins(draft)
+            leftovers.check_leftovers(draft)
     return draft.settled(ROLES)
 
 

@@ -3,15 +3,22 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from judgeviz.ingest import names
 from judgeviz.ingest.columns import Column, survey
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.keys import combined
+from judgeviz.numerals import to_numbers
 from judgeviz.study.mapping import Roles
 from judgeviz.study.scale import Scale
 
-_ROWS_COMPARED = 5000
+_ROWS_COMPARED, _ROWS_TO_BE_SURE = 5000, 20
+_SUMMARIES = names.AVERAGE | names.words("total sum")
+_RESTATING = names.words(
+    "normalized normalised norm scaled binary bool numeric raw rounded pct percent"
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,13 @@ class Draft:
     def free(self) -> list[Column]:
         taken = set(self.of(*self.roles))
         return [column for title, column in self.columns.items() if title not in taken]
+
+    @property
+    def possible_gold(self) -> list[Column]:
+        """Here or in its own file, before it is settled which columns those are."""
+        apart = survey(self.known.gold).values() if self.known.gold else ()
+        beside = (column for column in self.free if column.by_people)
+        return [c for c in (*apart, *beside) if c.could_be_rated] + self.columns_of("gold")
 
     def of(self, *roles: str) -> list[str]:
         return [title for role in roles for title in self.roles.get(role, [])]
@@ -68,3 +82,70 @@ class Draft:
     def follows(self, coarse: Column, fine: Column) -> bool:
         """Whether one could be worked out from the other, as a pass is from a grade."""
         return bool(self.side_by_side(fine, coarse).drop_duplicates()[fine.title].is_unique)
+
+    def stands_beside(self, column: Column, others: Sequence[Column]) -> bool:
+        columns = list(self.columns.values())
+        return any(abs(columns.index(column) - columns.index(other)) == 1 for other in others)
+
+    def restated_by(
+        self, column: Column, others: Sequence[Column], either_way: bool = False
+    ) -> bool:
+        """Whether it is another column over again, as `clarity_pass` is of `clarity_score`.
+
+        Of the two, the finer or else the earlier one counts. The names must agree too, since two
+        criteria may match on a few rows by chance.
+        """
+        about, order = set(column.stem) - _RESTATING, list(self.columns.values())
+        for other in (other for other in others if other is not column):
+            its = set(other.stem) - _RESTATING
+            if about != its and (about or len(column.cells) < _ROWS_TO_BE_SURE):
+                continue
+            ranks = [
+                (
+                    c.kind != "numbers",
+                    -len(c.counts),
+                    bool(set(c.stem) & _RESTATING),
+                    order.index(c),
+                )
+                for c in (other, column)
+            ]
+            finer_first = ranks[0] < ranks[1] or (about != its and ranks[0][:2] == ranks[1][:2])
+            if (finer_first and self._is_cut_from(column, other)) or (
+                either_way and self._is_cut_from(other, column)
+            ):
+                return True
+        return False
+
+    def sums_up(self, column: Column, among: Sequence[Column]) -> bool:
+        """Whether it is the mean or the vote of the others, by its name or by its values."""
+        parts = [other for other in among if other is not column and not other.words & _SUMMARIES]
+        if column.words & _SUMMARIES and _says_no_more(column, parts):
+            return len(parts) > 1
+        if (
+            len(parts) < 2
+            or any(c.kind != "numbers" for c in (column, *parts))
+            or not (column.numbers % 1).any()
+        ):
+            return False
+        cells = self.side_by_side(column, *parts).apply(to_numbers).to_numpy(float)
+        return (
+            len(cells) > 4
+            and bool(np.allclose(cells[:, 0], cells[:, 1:].mean(axis=1), rtol=0, atol=0.051))
+            and bool(np.ptp(cells[:, 1:], axis=1).max() > 0.2)
+        )
+
+    def _is_cut_from(self, coarse: Column, fine: Column) -> bool:
+        """Each of its values stands for one stretch of the other's, as a pass does of grades."""
+        if not self.follows(coarse, fine):
+            return False
+        cells = self.side_by_side(fine, coarse).drop_duplicates()
+        if fine.kind != "numbers":
+            return True
+        values = cells[coarse.title].to_numpy()[np.argsort(to_numbers(cells[fine.title]))]
+        return int((values[1:] != values[:-1]).sum()) < len(set(values))
+
+
+def _says_no_more(summary: Column, parts: Sequence[Column]) -> bool:
+    """As `judge_mean` does beside the judges, and as `priority_mean` does not."""
+    said = {word for column in parts for word in column.words}
+    return set(summary.stem) <= said | _SUMMARIES | names.OVERALL | {"all", "judges", "of"}

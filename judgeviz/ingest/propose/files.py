@@ -12,7 +12,7 @@ from judgeviz.ingest.lists import members_as_items
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable, check_size
 from judgeviz.ingest.propose.assign import gold_roles, item_roles, score_roles
 from judgeviz.ingest.propose.draft import Known
-from judgeviz.ingest.wide import systems_as_rows, with_criteria_split
+from judgeviz.ingest.wide import orders_as_rows, systems_as_rows, with_criteria_split
 from judgeviz.study.mapping import FILE, GOLD_FILE_ROLES, SYSTEM_ROLES, Mapping, Roles
 from judgeviz.study.responses import comparable_text
 from judgeviz.study.study import Study
@@ -197,18 +197,26 @@ def _beside(study: Study) -> Roles:
 
 
 def _reshaped(table: Table, roles: Roles, chosen: Roles, known: Known) -> tuple[Table, Roles]:
-    if not roles["systems"]:
+    """A table with columns for each system or order gets a row for each, and roles for those."""
+    if roles["systems"]:
+        table, titles = systems_as_rows(table, roles["systems"])
+        named = "model" if "model" in table.cells and "model" not in roles["judge"] else "system"
+        added = {"system": [named]}
+    elif roles["orders"]:
+        table, titles = orders_as_rows(table, roles["orders"])
+        added = {"order": ["order"]}
+    else:
         return table, roles
-    table, titles = systems_as_rows(table, roles["systems"])
-    kept = {r: c for r, c in chosen.items() if all(title in table.cells for title in c)}
+    kept = {
+        role: [title for title in some if title in table.cells] for role, some in chosen.items()
+    }
+    kept = {role: some for role, some in kept.items() if some or not chosen[role]}
     ids = roles["item"] if roles["item"] and set(roles["item"]) <= set(table.cells) else ["row"]
-    named = [
-        title
-        for title in ("model", "system")
-        if title in table.cells and title not in roles["judge"]
-    ]
-    kept |= {"item": ids, "systems": [], "system": [*roles["system"], named[0]][-1:]}
-    return table, score_roles(table, kept | {"criteria" if titles[1:] else "score": titles}, known)
+    scores = {"criteria" if titles[1:] else "score": titles}
+    taken = {title for some in added.values() for title in some}
+    kept["other"] = [title for title in kept.get("other", []) if title not in taken]
+    kept |= {"item": ids, "systems": [], "orders": []} | added | scores
+    return table, score_roles(table, kept, known)
 
 
 def _differ_in_responses(mapped: Sequence[tuple[Table, Roles]]) -> bool:

@@ -63,7 +63,7 @@ def find_item(draft: Draft) -> None:
 
 def tell_judge_from_system(draft: Draft) -> None:
     """A model, a method or even a temperature may be the judge's or the judged system's."""
-    if draft.of("systems"):
+    if draft.of("systems", "orders"):
         return
     for role in (role for role in ("variant", "temperature", "run") if role not in draft.chosen):
         for column in draft.columns_of(role):
@@ -162,7 +162,8 @@ def _fits(draft: Draft, column: Column, role: str) -> bool:
                 return bool(column.numbers.min() > _HIGHEST_COUNT)
             return column.kind == "numbers" or sum(dated) >= 0.9 * len(dated)
         case "run" if not exact:
-            return column.repeats or len(column.counts) <= _MOST_RUNS
+            few = len(column.counts) <= min(_MOST_RUNS, len(column.cells) - 1)
+            return column.repeats or few
     if exact or role not in (*CONDITION_ROLES, "system"):
         return True
     few = len(column.counts) <= (_MOST_SETTINGS if role == "settings" else _MOST_NAMES)

@@ -3,6 +3,7 @@
 from judgeviz.ingest import names
 from judgeviz.ingest.columns import Column
 from judgeviz.ingest.pairwise import (
+    ORDERS,
     SWAPS,
     is_spelled_otherwise,
     names_the_slot,
@@ -12,22 +13,22 @@ from judgeviz.ingest.pairwise import (
 from judgeviz.ingest.propose.draft import Draft
 from judgeviz.study.mapping import SCORE_ROLES
 
-_ORDERS = names.words("order ordering position orientation direction")
 _QUALIFIERS = names.words("pair presentation presented display displayed shown response answer")
 _OF_A_SIDE = names.RESPONSE | names.words("model system generator method")
 _SIDES = names.words("a b 1 2 first second left right")
 
 
 def find_order(draft: Draft) -> None:
-    """Only where the sides and gold stay put. Where they swap too, each row is its own pair."""
+    """Each pair may come in both orders, or in one at random. Where an id's sides or gold swap
+    too, each row is a pair of its own."""
     ids, free = draft.of("item"), draft.free
     if "order" in draft.chosen or draft.of("order") or not any(map(picks_one_of_two, free)):
         return
     found = [
         c
         for c in free
-        if c.words & (_ORDERS | SWAPS) and c.words <= _ORDERS | SWAPS | _QUALIFIERS | {"is"}
-        if {*order_spellings(c).values()} == {"ab", "ba"} and draft.varies(c, ids)
+        if c.words & (ORDERS | SWAPS) and c.words <= ORDERS | SWAPS | _QUALIFIERS | {"is"}
+        if {*order_spellings(c).values()} == {"ab", "ba"}
     ]
     fixed = (
         c

@@ -35,6 +35,7 @@ _TITLES = {role: role.replace("_", " ").capitalize() for role in ROLES} | {
     "judges": "One judge's scores",
     "criteria": "One criterion's scores",
     "systems": "One system's scores",
+    "orders": "Verdicts in one order",
     "answer": "Judge's raw answer",
     "failed": "Marks a failed call",
     "other": "No role",

@@ -1,0 +1,99 @@
+"""Every column is accounted for: one that could hold scores and has no such role is asked about."""
+
+from judgeviz.ingest import names
+from judgeviz.ingest.columns import Column, titles
+from judgeviz.ingest.propose.draft import Draft
+from judgeviz.ingest.questions import Choice, UnsureError, quoted
+from judgeviz.study.mapping import SCORE_ROLES
+
+_SIDES = names.words("a b 1 2")
+
+
+def check_leftovers(draft: Draft) -> None:
+    scores = draft.columns_of(*SCORE_ROLES)
+    if not scores or draft.chosen & {*SCORE_ROLES} or not draft.table.has_header:
+        return
+    candidates = draft.free
+    if draft.of("criteria"):  # Among criteria, a name such as `summary` may be one more.
+        guessed = [role for role in ("answer", "response", "prompt") if role not in draft.chosen]
+        candidates += draft.columns_of(*guessed)
+        if "gold" not in draft.chosen:
+            candidates += [c for c in draft.columns_of("gold") if _is_unlike_gold(c, scores)]
+    if doubtful := [column for column in candidates if _could_hold_scores(draft, column, scores)]:
+        raise _question(draft, doubtful, scores)
+
+
+def _is_unlike_gold(column: Column, scores: list[Column]) -> bool:
+    """As `human_likeness` is, where no criterion is called likeness."""
+    about = set(column.subject) - names.SCORE - names.OVERALL
+    return bool(about) and column.subject not in {score.subject for score in scores}
+
+
+def _could_hold_scores(draft: Draft, column: Column, scores: list[Column]) -> bool:
+    if not column.could_be_scores or column.counts_up:
+        return False
+    if names.names_a_unit(column.title) or _is_accounted_for(draft, column, scores):
+        return False
+    alike = [score for score in scores if column.is_just_like(score)]
+    if column.is_computed and (column.numbers % 1).any():
+        return False
+    if column.could_be_judged and column.is_named_a_score and not column.may_be_a_response:
+        is_a_category = column.kind == "words" or column.words & {"label", "labels"}
+        return bool(alike) or not is_a_category or column.by_a_judge
+    nested_apart = all(score.parent for score in scores) and not column.parent
+    if not alike or nested_apart or _describes_the_item(draft, column):
+        return False
+    if column.is_two_way and not column.names_a_side:  # Flags are everywhere.
+        among_verdicts = len(alike) > 1 and not draft.of("judges", "score")
+        return among_verdicts or (column.could_be_judged and draft.stands_beside(column, alike))
+    return column.could_be_judged or bool(draft.of("criteria")) or column.is_named_a_score
+
+
+def _is_accounted_for(draft: Draft, column: Column, scores: list[Column]) -> bool:
+    """It only says again what other columns say, or gives a side's share of a pair's verdict."""
+    gold = draft.columns_of("gold")
+    if draft.restated_by(column, scores + gold, True) or draft.sums_up(column, scores):
+        return True
+    if (
+        gold
+        and column not in gold
+        and column.by_people
+        and column.words & (names.AVERAGE | names.STATUS)
+    ):
+        return True
+    of_pairs = all(score.picks_a_side or score.names_a_side for score in scores)
+    restated = column.names_a_side and bool(draft.of("order", "orders"))
+    return of_pairs and (restated or (not column.names_a_side and bool(column.words & _SIDES)))
+
+
+def _describes_the_item(draft: Draft, column: Column) -> bool:
+    """It is the same for all of an item's judges or runs."""
+    ids = draft.of("item")
+    return (
+        bool(ids)
+        and 2 * draft.count(*ids) <= len(draft.table.cells)
+        and not draft.varies(column, ids)
+    )
+
+
+def _question(draft: Draft, doubtful: list[Column], scores: list[Column]) -> UnsureError:
+    layout, others = next(role for role in SCORE_ROLES if draft.of(role)), titles(doubtful)
+    both = [title for title in draft.columns if title in (*titles(scores), *others)]
+    meanings = {
+        "criteria": "More criteria",
+        "judges": "More judges",
+        "score": "More runs",
+        "systems": "More systems",
+        "orders": "More verdicts in each order",
+    }
+    layouts = ["criteria", "judges"] if layout == "score" and len(scores) == 1 else [layout]
+    gold = [title for title in draft.of("gold") if title not in others]
+    choices = [Choice.mapping(meanings[role], **{role: both}) for role in layouts]
+    choices += [
+        Choice.mapping("People's ratings, which are gold", gold=[*gold, *others]),
+        Choice.mapping("No scores: keep them to slice by", other=[*draft.of("other"), *others]),
+    ]
+    return UnsureError(
+        f"{draft.table.name} has scores in {quoted(titles(scores))}. What is in {quoted(others)}?",
+        choices,
+    )
