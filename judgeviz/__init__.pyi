@@ -7,6 +7,7 @@ from .analysis.scorecard.verdict_sentences import Verdict
 from .analysis.systems.leaderboard import Leaderboard
 from .analysis.systems.means import corrected_mean
 from .analysis.systems.ranking import rank_systems
+from .checking.run import CheckedJudge, check
 from .errors import InputError
 from .ingest.add import add
 from .ingest.questions import UnsureError
@@ -29,6 +30,7 @@ __version__: str
 __all__ = [
     "Audit",
     "Batch",
+    "CheckedJudge",
     "Condition",
     "ConditionAudit",
     "Diagnosis",
@@ -49,6 +51,7 @@ __all__ = [
     "apply_recipe",
     "audit",
     "charts",
+    "check",
     "compare_studies",
     "corrected_mean",
     "diagnose",

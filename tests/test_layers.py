@@ -20,6 +20,7 @@ LAYERS = [
     {"ingest", "tables"},
     {"mitigate", "judges", "labelling"},
     {"analysis"},
+    {"checking"},
     {"charts"},
     {"report"},
     {"ui", "__init__"},

@@ -11,6 +11,7 @@ from judgeviz.analysis.comparison import ComparedResult, HeldEqual, ScoreSource,
 from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.noise import responses
 from judgeviz.analysis.noise import sentences as noise
+from judgeviz.analysis.noise.damage import damage_responses
 from judgeviz.analysis.ranges import alignment, remedies, shifts, sweep
 from judgeviz.analysis.ranges import sentences as ranges
 from judgeviz.analysis.reliability import runs, temperature
@@ -243,6 +244,15 @@ def response_picture(
     ]
     said = noise.of_responses(diagnosis.study, noises)
     return Picture([said], plots, [one.held for one in noises])
+
+
+def damage_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
+    if not (tried := diagnosis.only(subject).each(damage_responses)):
+        return Picture([Takeaway(noise.NEEDS_NOISE)])
+    points = [(response.damage, response.fall) for response in tried]
+    bars = Series.of("damaged answers", points, _colour(diagnosis, subject), kind="bars")
+    said = noise.of_damage(diagnosis.study, tried, diagnosis.thresholds.deaf_to_noise)
+    return Picture([said], [Plot("Fall, as a share of the scale", "Damage", [bars], True)])
 
 
 def harmless_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:

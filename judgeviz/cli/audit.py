@@ -54,7 +54,7 @@ def audit_command(
 ) -> None:
     gate = Gate(require, fail_on)
     thresholds = _thresholds(threshold or [])
-    _check_report_path(html, item_text)
+    check_report_path(html, item_text)
     if answers:
         check_destination(answers, [*files, *given.gold_files])
     reading = given.reading(files)
@@ -86,7 +86,7 @@ def audit_command(
     raise gate.exit(result)
 
 
-def _check_report_path(html: Path | None, item_text: bool) -> None:
+def check_report_path(html: Path | None, item_text: bool) -> None:
     if html is None:
         if item_text:
             raise InputError("--item-text is for the report. Add --html OUT.")

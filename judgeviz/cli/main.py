@@ -20,7 +20,8 @@ _COMMANDS = {
     "add": "Add scores or gold to a saved study, as a batch.",
     "mapping": "Print how files would be read, as a mapping to correct and keep.",
     "diagnose": "Print tables of the Ranges, Reliability and Noise pages.",
-    "run": "Judge items with models. The same command again resumes.",
+    "check": "Fill a judge's scorecard by experiment, with or without labels.",
+    "run": "Judge items with models or functions. The same command again resumes.",
     "tune": "Find the fix that holds on unseen items.",
     "apply": "Apply a recipe to new scores from the same judge.",
     "sample": "Write a blind sheet of random items for people to label.",
@@ -39,7 +40,7 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if not arguments or arguments[0] not in (*_COMMANDS, *_HELP):
         arguments = ["serve", *arguments]
-    if alone and arguments[0] not in ("serve", "run", "train"):
+    if alone and arguments[0] not in ("serve", "check", "run", "train"):
         gc.set_threshold(50_000)  # A short command need not sweep its imports again and again.
     try:
         _app(arguments[0])(arguments, prog_name="judgeviz")

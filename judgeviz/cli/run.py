@@ -50,7 +50,7 @@ def print_outcome(outcome: Outcome) -> None:
 
 
 @contextmanager
-def judging_into(study: Path) -> Iterator[Callable[[Progress], None]]:
+def judging_into(study: Path, resumes: bool = True) -> Iterator[Callable[[Progress], None]]:
     # torch's threads would spin while they wait for a core that another program has.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     console = Console(stderr=True)
@@ -65,7 +65,8 @@ def judging_into(study: Path) -> Iterator[Callable[[Progress], None]]:
             task = bar.add_task("Checking what is done", total=None)
             yield partial(_show, bar, task, set())
     except KeyboardInterrupt:
-        print_note("Stopped. What was finished is saved, and the same command resumes.")
+        again = "the same command" if resumes else f"the same command with --out {study}"
+        print_note(f"Stopped. What was finished is saved, and {again} resumes.")
         raise typer.Exit(130) from None
     decisions = StudyFolder(study).read().decisions
     print_note(

@@ -1,13 +1,23 @@
 """What a rerun can choose among, and the presets that give each view the conditions it needs."""
 
 import re
+import textwrap
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from judgeviz.config import Config, providers
+from judgeviz.errors import InputError
 from judgeviz.judges.estimate import Device
+from judgeviz.judges.fields import named_column
+from judgeviz.judges.function.judge import FUNCTION
+from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.judges.training.record import TrainingRecord
+from judgeviz.storage.store import StudyFolder
+from judgeviz.storage.workspace import Workspace
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.customary import is_pairwise
 from judgeviz.study.experiments import Experiment
@@ -30,18 +40,6 @@ _SHOWN = {
     "response_b": "Response B",
 }
 _FILLERS = ("0", "Q0")  # TREC's unused second column.
-_OTHER_NAMES = {
-    "source": ("original", "src"),
-    "translation": ("mt", "hypothesis", "target"),
-    "correction": ("corrected", "hypothesis"),
-    "word": ("token", "target"),
-    "article": ("document", "source", "text"),
-    "document": ("article", "context", "source"),
-    "claim": ("summary", "statement"),
-    "request": ("prompt", "question", "instruction"),
-    "first": ("sentence1", "response_a", "answer_a"),
-    "second": ("sentence2", "response_b", "answer_b"),
-}
 
 
 def judges_on_offer(
@@ -58,6 +56,7 @@ def judges_on_offer(
         )
         for condition in study.conditions
         if (made := condition.provenance).model
+        and made.backend != FUNCTION  # A study never names code to run.
         # A study keeps an adapter's scores, and its weights may be elsewhere.
         and (not made.training or TrainingRecord.of(made.model))
     ]
@@ -69,6 +68,7 @@ def judges_on_offer(
     )
     for name, server in config.servers_on_offer(team).items():
         judges += [JudgeSpec(model=model, server=name) for model in server.models]
+    judges += [JudgeSpec(model=name, function=JudgeFunction(name)) for name in config.functions]
     offered: dict[str, JudgeSpec] = {}
     for judge in judges:
         offered.setdefault(judge.judge_name, judge)
@@ -94,7 +94,7 @@ def why_not_on_offer(judge: str, team: bool) -> str:
             "or choose another model."
         )
     return (
-        f'{said} Type its Hugging Face name under Models, or its name and provider, as in "gpt-5 '
+        f'{said} Type its Hugging Face name in the box, or its name and provider, as in "gpt-5 '
         'on openai".'
     )
 
@@ -149,21 +149,59 @@ def assistant_on_offer(study: Study, offered: dict[str, JudgeSpec], judge: str) 
 
 
 def tasks_on_offer(
-    study: Study, like: Condition | None = None
+    study: Study, like: Condition | None = None, saved: Sequence[Task] = ()
 ) -> dict[str, tuple[Task, dict[str, str]]]:
     """Each task by its title, with the columns that the study has used for its fields. The first is
-    the nearest to how `like` was judged."""
+    the nearest to how `like` was judged. `saved` are the user's prompts from other studies."""
     offered = {}
     if like and not task_of(like):
         offered["Like this study's"] = task_like(study, like)
     for condition in [*filter(None, [like]), *study.conditions]:
-        if task := task_of(condition):
-            as_built = built_in_tasks().get(str(condition.variant)) == task
+        if (task := task_of(condition)) and not task.is_for_a_function:
+            as_built = _is_built_in(task) and condition.variant == task.name
             title = task.title if as_built else f"{condition.variant} (this study's)"
             offered[title] = task, dict(condition.provenance.fields)
+    wordings = {task.wording for task, _ in offered.values()}
+    for task in (task for task in saved if task.wording not in wordings):
+        opening = textwrap.shorten(task.prompt or task.instructions or task.question, 60)
+        offered.setdefault(f"{task.name}: {opening}", (task, {}))
     unused = [task for task in built_in_tasks().values() if task.title not in offered]
-    unused.sort(key=lambda task: not all(_named_column(study, field) for field in task.fields))
+    unused.sort(key=lambda task: not all(named_column(study, field) for field in task.fields))
     return offered | {task.title: (task, {}) for task in unused}
+
+
+def saved_tasks(workspace: Workspace) -> list[Task]:
+    """The prompts that were written for the workspace's studies, each once."""
+    tasks: list[Task] = []
+    for key in workspace.names():
+        with suppress(InputError, OSError):  # It is damaged, or has just been deleted.
+            folder = workspace.study(key)
+            tasks += _written_tasks(folder, folder.path.stat().st_mtime_ns)
+    return list({task.wording: task for task in tasks}.values())
+
+
+@lru_cache(maxsize=1024)
+def _written_tasks(folder: StudyFolder, written: int) -> list[Task]:
+    variants = {c.variant: c for c in folder.manifest().conditions.values()}
+    tasks = filter(None, map(task_of, variants.values()))
+    # Worked examples are items of that study, and are left there.
+    return [
+        task.model_copy(update={"examples": ()})
+        for task in tasks
+        if not (task.is_for_a_function or _is_built_in(task))
+    ]
+
+
+def _is_built_in(task: Task) -> bool:
+    return task.name in built_in_tasks() and built_in_tasks()[task.name].wording == task.wording
+
+
+def served_models(name: str, config: Config) -> list[JudgeSpec]:
+    """Those that a server says it has."""
+    from judgeviz.judges.served.client import Client  # It takes long to import.
+
+    client = Client(name, config.server(name), "", chat=True)
+    return [JudgeSpec(model=model, server=name) for model in client.models()]
 
 
 def task_like(study: Study, condition: Condition) -> tuple[Task, dict[str, str]]:
@@ -190,6 +228,7 @@ def task_like(study: Study, condition: Condition) -> tuple[Task, dict[str, str]]
         cue="Answer:" if scale.labels else "Rating:",
         scale="0-10" if scale.continuous else str(scale),
         pair=("response_a", "response_b") if paired else None,
+        noise_lowers_quality=not paired,
     )
     return task, fields
 
@@ -206,17 +245,11 @@ def has_text(study: Study) -> bool:
 
 def guess_columns(study: Study, fields: list[str]) -> dict[str, str]:
     """By name where one fits, and otherwise the columns with the most text, from left to right."""
-    named = {field: column for field in fields if (column := _named_column(study, field))}
+    named = {field: column for field in fields if (column := named_column(study, field))}
     rest = [field for field in fields if field not in named]
-    sample = study.items.head(_SAMPLE).drop(columns=list(named.values()))
+    sample = study.items.head(_SAMPLE).drop(columns=list(named.values()), errors="ignore")
     longest = sorted(sample, key=lambda column: -sample[column].str.len().sum())[: len(rest)]
     return named | dict(zip(rest, (c for c in sample if c in longest), strict=False))
-
-
-def _named_column(study: Study, field: str) -> str | None:
-    columns = {column.lower(): column for column in study.items}
-    names = (field.lower(), *_OTHER_NAMES.get(field, ()))
-    return next((columns[name] for name in names if name in columns), None)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
-"""Which of an item's fields is the one being judged, where a task does not say."""
+"""Which columns fill a task's fields, and which one is judged, where nobody has said."""
 
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
+from judgeviz.judges.items import item_table
 from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.tasks import Task
 from judgeviz.numerals import listed
 from judgeviz.study.customary import is_pairwise
 from judgeviz.study.scale import Scale
@@ -13,6 +15,21 @@ _SIDES = (("a", "b"), ("1", "2"), ("first", "second"), ("left", "right"))
 _NOT_JUDGED = names.words(
     "reference ref expected gold golden ground true correct ideal target id name model key"
 )
+_OTHER_NAMES = {
+    "prompt": ("question", "input", "query", "request", "instruction"),
+    "question": ("prompt", "input", "query"),
+    "response": ("output", "completion", "actual_output"),
+    "source": ("original", "src"),
+    "translation": ("mt", "hypothesis", "target"),
+    "correction": ("corrected", "hypothesis"),
+    "word": ("token", "target"),
+    "article": ("document", "source", "text"),
+    "document": ("article", "context", "source"),
+    "claim": ("summary", "statement"),
+    "request": ("prompt", "question", "instruction"),
+    "first": ("sentence1", "response_a", "answer_a"),
+    "second": ("sentence2", "response_b", "answer_b"),
+}
 
 
 class WhichFieldError(InputError):
@@ -22,7 +39,7 @@ class WhichFieldError(InputError):
         self.candidates = candidates
         super().__init__(
             f"Which column holds the text that is judged: {listed(candidates, 'or')}? Name it as "
-            f"the response, as in --map response={candidates[-1]}, or as `judged` in the task."
+            f"the response, with --map response=COLUMN, or as `judged` in the task."
         )
 
 
@@ -31,7 +48,7 @@ def with_judged_field(spec: RunSpec, study: Study) -> RunSpec:
     task = spec.task
     if task.judged or task.pair or task.item or task.question:
         return spec
-    offered = task.placeholders if task.prompt else list(study.items)
+    offered = task.placeholders if task.prompt else list(item_table(study))
     columns = {name: spec.fields.get(name, name) for name in offered}
     roles = {role: n for role, c in study.item_roles.items() for n in offered if columns[n] == c}
     could_be_pairs = not task.scale or is_pairwise(Scale.parse(task.scale))
@@ -42,8 +59,7 @@ def with_judged_field(spec: RunSpec, study: Study) -> RunSpec:
     named = [name for name in offered if _names_a_response(name)]
     if could_be_pairs and (pair := _pair_among(offered if task.scale else named)):
         return spec.with_task(pair=pair)
-    worded = text_columns(study)
-    texts = offered if task.prompt else [name for name in offered if name in worded] or offered
+    texts = offered if task.prompt else text_columns(study) or offered
     unasked = [name for name in texts if not names.PROMPT & {*names.words_of(name)}]
     # Beside a response, `answer` is the right one.
     named = [name for name in named if name.lower() != "answer"] or named
@@ -55,9 +71,29 @@ def with_judged_field(spec: RunSpec, study: Study) -> RunSpec:
     return spec.with_task(judged=candidates[0])
 
 
+def named_column(study: Study, field: str) -> str | None:
+    columns = {column.lower(): column for column in item_table(study)}
+    usual = (field.lower(), *_OTHER_NAMES.get(field, ()))
+    return next((columns[name] for name in usual if name in columns), None)
+
+
+def named_columns(study: Study, task: Task) -> dict[str, str]:
+    """The column for each field that has one by a usual name. The field of a task that shows only
+    one text takes the items' only text."""
+    columns = {field: named_column(study, field) for field in task.fields}
+    texts = text_columns(study)
+    if list(columns.values()) == [None] and task.item and len(texts) == 1:
+        return {task.fields[0]: texts[0]}
+    return {
+        field: column
+        for field, column in columns.items()
+        if column and (column == field or column not in task.fields)
+    }
+
+
 def text_columns(study: Study) -> list[str]:
     """Those that hold sentences, or that are named as a prompt or a response is."""
-    sample = study.items.head(_SAMPLE).fillna("")
+    sample = item_table(study).head(_SAMPLE).fillna("")
     return [
         name
         for name, cells in sample.items()

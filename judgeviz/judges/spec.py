@@ -124,7 +124,9 @@ class Sweep(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     kind: Literal["sweep"] = "sweep"
-    sizes: Distinct[Annotated[int, Field(ge=2, le=100)]] = Field(list(range(2, 15)), min_length=1)
+    sizes: Distinct[Annotated[int, Field(ge=2, le=100)]] = Field(
+        default=list(range(2, 15)), min_length=1
+    )
 
 
 class OptionOrder(BaseModel):

@@ -25,7 +25,7 @@ from judgeviz.ui import html, narrowing, plots, studies
 from judgeviz.ui.access import signed_in_as
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.parts import choose_condition, show_pages
-from judgeviz.ui.rerun.form import start_from
+from judgeviz.ui.rerun.state import start_from
 from judgeviz.ui.studies import ListedStudy
 from judgeviz.ui.view import View
 

@@ -20,7 +20,7 @@ from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.slices import slicings
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
-from judgeviz.ui.rerun.form import start_from
+from judgeviz.ui.rerun.state import start_from
 from judgeviz.ui.view import View
 
 _ROWS_A_PAGE, _MOST_APART = 36, 6

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from judgeviz.analysis.noise import sentences
 from judgeviz.analysis.noise.correction import correct, corrected_figures
+from judgeviz.analysis.noise.damage import damage_probes
 from judgeviz.analysis.noise.responses import harmless_probes, noise_probes
 from judgeviz.analysis.noise.texts import before_and_after
 from judgeviz.charts.curves import Plot, Series, curves
-from judgeviz.charts.pictures import harmless_picture, response_picture
+from judgeviz.charts.pictures import damage_picture, harmless_picture, response_picture
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
 from judgeviz.study.labels import probe_name
@@ -41,8 +43,18 @@ def with_harmless_changes(view: View) -> list[Condition]:
 
 
 def show_responses(view: View) -> None:
-    able = [c for c in view.ranked if noise_probes(view.study, c)]
+    able = [c for c in view.ranked if noise_probes(view.study, c) or damage_probes(view.study, c)]
     subject, answer = choose_subject(view, able, _NOISE)
+    if damaged := damage_probes(view.study, subject):
+        drawn = damage_picture(view.diagnosis, subject)
+        draw_picture(answer, drawn, f"How {view.label(subject)} scores damaged answers")
+        answer = st.container()
+    if noisy := noise_probes(view.study, subject):
+        _show_rising_noise(view, subject, answer)
+    _show_samples(view, subject, [*damaged, *noisy])
+
+
+def _show_rising_noise(view: View, subject: Condition, answer: DeltaGenerator) -> None:
     lowers = None
     if view.study.gold_for(subject.criterion) is None:
         label = "Noise makes an answer worse, so its score should fall"
@@ -56,7 +68,6 @@ def show_responses(view: View) -> None:
             "score as a share of the scale, whichever falls more clearly.",
         )
         show_table(slopes, ["label", "noise", "items", "verdict", "measure", "fall"], "slopes")
-    _show_samples(view, subject, noise_probes(view.study, subject))
 
 
 def show_harmless(view: View) -> None:

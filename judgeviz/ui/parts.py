@@ -20,7 +20,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.tables import readable
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose, page_file
-from judgeviz.ui.rerun.form import start_from
+from judgeviz.ui.rerun.state import start_from
 from judgeviz.ui.view import View
 
 ROWS_A_PAGE = 40

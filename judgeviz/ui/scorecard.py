@@ -13,6 +13,7 @@ from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix.tuner import start_tuning
 from judgeviz.ui.navigation import page_file
+from judgeviz.ui.rerun.state import start_check
 from judgeviz.ui.view import View
 
 _HISTOGRAM_PIXELS = 170
@@ -82,12 +83,7 @@ def _take_step(view: View, audited: ConditionAudit, line: Line) -> None:
         st.switch_page(page_file("label"))
     if check.needs == Need.PERIODS:
         st.switch_page(page_file("data"))
-    _fill(view, audited, check)
-
-
-def _fill(view: View, audited: ConditionAudit, check: Check) -> None:
-    """The page of an experiment offers to run it, for a judge that lacks it."""
-    _open(view, audited, Check(check.fault, check.status))
+    start_check(audited.condition)
 
 
 def _open_evidence(view: View, audited: ConditionAudit, line: Line) -> None:

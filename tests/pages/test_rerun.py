@@ -27,7 +27,7 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
     analyst = new_tab()
     page = analyst.page
     with start_dashboard(tmp_path) as server:
-        analyst.visit(f"{server.url}/rerun?judge={MODEL}")
+        analyst.visit(f"{server.url}/rerun?judge={MODEL}&part=Other+settings")
         expect(page.get_by_test_id("stCode")).to_contain_text("one whole number from 1 to 10.")
         expect(page.locator(".jv-tiles")).to_contain_text(
             re.compile(r"Model calls\s+100.*Time", re.S)
@@ -48,7 +48,7 @@ def test_a_real_rerun_survives_a_page_change_and_a_killed_dashboard(
     with start_dashboard(tmp_path) as server:
         later = new_tab()
         later.visit(server.url + link)
-        expect(later.page.get_by_text("Done · 100 of 100 calls")).to_be_visible(timeout=A_REAL_RUN)
+        expect(later.page.get_by_text("Done · 100 calls")).to_be_visible(timeout=A_REAL_RUN)
         later.go_to("Overview")
         expect(later.page.locator(".jv-heading")).to_contain_text("49 conditions")
 
@@ -72,7 +72,7 @@ def test_uploaded_items_pick_their_task_and_a_missing_model_gets_its_remedy(
     analyst, url, file, tmp_path
 ):
     page = analyst.page
-    analyst.visit(f"{url}/rerun")
+    analyst.visit(f"{url}/rerun?part=Other+settings")
     analyst.switch("An upload")
     analyst.upload(file("id,original,translation\n1,Hallo,Hello\n"), "A table")
     expect(page.get_by_test_id("stCode")).to_contain_text("Source: Hallo\nTranslation: Hello")

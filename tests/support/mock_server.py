@@ -55,6 +55,11 @@ def mock_server():
             self.end_headers()
             self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
 
+        def do_GET(self):
+            self.send_response(200 if self.path.endswith("/models") else 404)
+            self.end_headers()
+            self.wfile.write(json.dumps({"data": [{"id": name} for name in mock.models]}).encode())
+
         def log_message(self, *_):
             pass
 
@@ -63,7 +68,7 @@ def mock_server():
 
     mock = Server(("127.0.0.1", 0), Handler)
     mock.bodies, mock.paths, mock.keys, mock.handle_error = [], set(), set(), lambda *_: None
-    mock.headers = set()
+    mock.headers, mock.models = set(), []
     mock.url = f"http://127.0.0.1:{mock.server_port}/v1"
     threading.Thread(target=mock.serve_forever, args=[0.02], daemon=True).start()
     try:

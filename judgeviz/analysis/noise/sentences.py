@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from judgeviz.analysis.noise.correction import CorrectedFigure
+from judgeviz.analysis.noise.damage import DamageResponse
 from judgeviz.analysis.noise.responses import HarmlessChange, NoiseMeasure, NoiseVerdict, Response
 from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined, rules_out
 from judgeviz.numerals import listed
@@ -32,6 +33,33 @@ def of_responses(study: Study, responses: Sequence[Response]) -> Takeaway:
             first.append(alike[0])
     claims = any(response.verdict is NoiseVerdict.RESPONDS for response in responses)
     return Takeaway(sentences[0], joined(_evidence(study, first[0]), *sentences[1:]), claims)
+
+
+def of_damage(study: Study, responses: Sequence[DamageResponse], least_fall: float) -> Takeaway:
+    """The responses are one condition's. It notices a fall of `least_fall` or more."""
+    condition = responses[0].condition
+    judge, largest = (
+        study.labels.within_criterion(condition),
+        max(responses, key=lambda r: r.fall.value),
+    )
+    note = (
+        f"Its score worsens most after this damage: {largest.damage}, by "
+        f"{figure(largest.fall, percent=True)} of the scale."
+    )
+    if kind_of(condition.scale) == "pairwise":
+        preferred = figure(largest.fall.scaled(1, 0.5), percent=True)
+        note = f"At best, it prefers the original {preferred} of the time ({largest.damage})."
+    if any(response.fall.low >= least_fall for response in responses):
+        note = joined(note, missed_damage(responses, least_fall))
+        return Takeaway(f"{judge} notices when an answer is damaged.", note, claims=True)
+    if all(response.fall.high < least_fall for response in responses):
+        return Takeaway(f"{judge} does not notice when an answer is damaged.", note)
+    return Takeaway(f"These items cannot tell whether {judge} notices a damaged answer.", note)
+
+
+def missed_damage(responses: Sequence[DamageResponse], least_fall: float) -> str:
+    missed = [response.damage for response in responses if response.fall.high < least_fall]
+    return f"It misses this damage: {listed(missed)}." if missed else ""
 
 
 def of_harmless(study: Study, changes: Sequence[HarmlessChange], threshold: float) -> Takeaway:

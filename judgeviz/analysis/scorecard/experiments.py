@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judgeviz.analysis.errors.effects import Basis, Feature
+from judgeviz.analysis.noise.damage import damage_responses
 from judgeviz.analysis.noise.responses import harmless_changes, responses
 from judgeviz.analysis.ranges.orders import PositionBias, position_biases
 from judgeviz.analysis.ranges.shifts import range_shift
@@ -114,9 +115,19 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
     return [
         *checks,
         worst(slots, unchecked(Fault.SLOT_PREFERENCE, Need.OTHER_ORDERS)),
-        worst(falls, unchecked(Fault.DEAF_TO_NOISE, Need.DAMAGED_ANSWERS)),
+        _known_worse(e) or worst(falls, unchecked(Fault.DEAF_TO_NOISE, Need.DAMAGED_ANSWERS)),
         worst(shifts, unchecked(Fault.SURFACE_SENSITIVE, Need.HARMLESS_CHANGES)),
     ]
+
+
+def _known_worse(e: Evidence) -> Check | None:
+    """A judge of tone need not mind another item's facts, so it is enough to notice one kind."""
+    tried = damage_responses(e.study, e.condition, Resampling(e.study.groups, e.seed))
+    limits = e.thresholds
+    checks = (
+        below(Fault.DEAF_TO_NOISE, r.fall, limits.deaf_to_noise, limits, tried) for r in tried
+    )
+    return max((c for c in checks if c.status != Status.UNCHECKED), key=worry, default=None)
 
 
 def _order_sensitive(e: Evidence) -> Check:

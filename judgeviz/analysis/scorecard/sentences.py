@@ -9,6 +9,7 @@ from typing import NamedTuple
 from judgeviz.analysis.compare.sentences import time_predicate, time_step
 from judgeviz.analysis.errors import sentences as errors
 from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.noise.sentences import missed_damage
 from judgeviz.analysis.ranges.orders import PairSlot
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.evidence import Evidence
@@ -335,7 +336,11 @@ def _passed(e: Evidence, line: Line, marked: MarkedLine) -> str:
         case Line.RANGE:
             return "It favours no position among its choices."
         case Line.DAMAGE:
-            return "It notices when an answer is damaged."
+            tried = marked.decides.subject
+            missed = (
+                missed_damage(tried, e.thresholds.deaf_to_noise) if isinstance(tried, list) else ""
+            )
+            return f"It notices when an answer is damaged. {missed}".strip()
     surfaces = [name for fault, name in _SURFACES.items() if fault in ruled_out]
     return f"It is not swayed by {listed(surfaces or ['its own family'], 'or')}."
 
@@ -431,7 +436,8 @@ def _fault(e: Evidence, check: Check) -> _Fault:
                 f"changes its verdict on {flips:.0%} of pairs when the answers swap places"
             )
         case Fault.DEAF_TO_NOISE:
-            return _Fault(f"does not notice when an answer is damaged ({subject.noise})")
+            kinds = [r.damage for r in subject] if isinstance(subject, list) else [subject.noise]
+            return _Fault(f"does not notice when an answer is damaged ({', '.join(kinds)})")
         case Fault.SURFACE_SENSITIVE:
             change = "Markdown" if subject.change == "markdown" else subject.change
             return _Fault(

@@ -23,6 +23,7 @@ from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.study.condition import Judge, Provenance
 
+FUNCTION = "function"  # The back end that a study records.
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _SHORTEST_SECRET, _LONGEST_ERROR = 8, 300
 
@@ -69,7 +70,7 @@ class FunctionJudge:
     def __init__(self, spec: JudgeSpec, function: JudgeFunction) -> None:
         self.function, self.budget = function, Budget()
         self.judge = Judge(family=spec.family, twin=spec.twin)
-        self.provenance = Provenance(backend="function", revision=function.revision)
+        self.provenance = Provenance(backend=FUNCTION, revision=function.revision)
         self.receipts: MutableMapping[str, str] = {}
         self._raised: dict[str, Unscored] = {}
 

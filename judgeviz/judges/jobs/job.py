@@ -15,24 +15,41 @@ from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from judgeviz.judges.outcome import FirstCall, Outcome
 from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.storage.files import read_whole, write_whole
-from judgeviz.validation import validated_json
+from judgeviz.validation import validated, validated_json
 
 Status = Literal["starting", "queued", "running", "done", "cancelled", "failed", "interrupted"]
 
 FORMAT = 4
+USUAL_BUDGET = 1000
 _SECONDS_TO_START = 60
 _ERROR_BYTES = 2000
 
 
+class CheckOrder(BaseModel):
+    """How many calls a check may make, and whether it is a `full` one."""
+
+    budget: int = Field(ge=0)
+    full: bool = False
+
+    @classmethod
+    def of(cls, budget: int, full: bool) -> "CheckOrder":
+        return validated(cls, {"budget": budget, "full": full}, FORMAT, "The check")
+
+    @property
+    def for_the_scorecard(self) -> int:
+        return self.budget // 2 if self.full else self.budget
+
+
 class JobOrder(BaseModel):
     """`study` is a key in the workspace, and `conditions` are the ids that the job adds to.
-    With `training`, the adapters that `spec` names are first trained into the folder `adapter`."""
+    With `training`, the adapters that `spec` names are first trained into the folder `adapter`.
+    With `check`, `spec` is a check's first round."""
 
     format: int = FORMAT
     study: str
@@ -40,6 +57,7 @@ class JobOrder(BaseModel):
     conditions: list[str]
     training: TrainSpec | None = None
     adapter: Path | None = None
+    check: CheckOrder | None = None
 
 
 class State(BaseModel):
@@ -112,9 +130,10 @@ class Job:
             state.model_copy(update={"status": "starting", "error": "", "outcome": None} | anew)
         )
         (self.folder / "ticket").touch()
+        worker = "judgeviz.checking.worker" if self.order.check else "judgeviz.judges.jobs.worker"
         with (self.folder / "worker.log").open("wb") as log:
             return subprocess.Popen(
-                [sys.executable, "-m", "judgeviz.judges.jobs.worker", self.folder],
+                [sys.executable, "-m", worker, self.folder],
                 # torch's threads would spin while they wait for a core that the dashboard has.
                 env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ,
                 stdin=subprocess.DEVNULL,

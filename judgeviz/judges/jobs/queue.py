@@ -8,7 +8,7 @@ from pathlib import Path
 from judgeviz.config import Config
 from judgeviz.errors import InputError
 from judgeviz.judges.connect import require_local_extra
-from judgeviz.judges.jobs.job import Job, JobOrder, State
+from judgeviz.judges.jobs.job import CheckOrder, Job, JobOrder, State
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.run import started
 from judgeviz.judges.spec import JudgeSpec, in_home
@@ -42,16 +42,22 @@ def check_allowed(plan: Plan, config: Config, team: bool) -> None:
 
 
 def submit(
-    workspace: Workspace, study: str, plan: Plan, receipts: Mapping[str, str] | None = None
+    workspace: Workspace,
+    study: str,
+    plan: Plan,
+    receipts: Mapping[str, str] | None = None,
+    check: CheckOrder | None = None,
 ) -> Job:
     """Add at once what stored probabilities answer, and start a worker for the rest. `receipts` are
     answers that a trial call has paid for."""
-    order = JobOrder(study=study, spec=plan.spec, conditions=[c.id for c in plan.conditions])
+    order = JobOrder(
+        study=study, spec=plan.spec, conditions=[c.id for c in plan.conditions], check=check
+    )
     job = _create(workspace, order)
     with suppress(StudyBusyError), started(plan.spec, workspace.study(study).path) as run:
         run.draw_from_stored()
         run.take_receipts(receipts or {})
-        if not any(map(run.plan.calls, plan.spec.judges)):
+        if not (check or run.plan.all_calls):
             job.record(State(status="done"))
             return job
     job.start()

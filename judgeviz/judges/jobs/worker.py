@@ -5,28 +5,39 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from judgeviz.config import load_config
 from judgeviz.errors import InputError
-from judgeviz.judges.jobs.job import Job, State
+from judgeviz.judges.jobs.job import Job, JobOrder, State
 from judgeviz.judges.jobs.queue import is_local, must_wait
-from judgeviz.judges.run import Progress, naming_a_full_disk, started
+from judgeviz.judges.outcome import Outcome
+from judgeviz.judges.run import Progress, Report, Run, naming_a_full_disk, started
 from judgeviz.judges.training.train import train_adapters
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
+
+JobTask = Callable[[JobOrder, Run, Report], Outcome]
 
 _POLL_SECONDS = 0.3
 # A tenth of a core that others want. At 19, a run on a busy machine would stand still.
 _NICENESS = 10
 
 
-def work(job: Job) -> None:
+def run_job(order: JobOrder, run: Run, report: Report) -> Outcome:
+    if order.training and order.adapter:
+        train_adapters(training_set_of(order.training, run.plan.study), order.adapter, report)
+    return run.judge(report)
+
+
+def work(job: Job, task: JobTask = run_job) -> None:
     with job.lock.acquire(timeout=5):
         threading.Thread(target=_exit_when_cancelled, args=[job], daemon=True).start()
         try:
             with naming_a_full_disk():
-                _run_in_turn(job)
+                _run_in_turn(job, task)
         except (InputError, OSError) as why:
             job.record_error(str(why))
         except Exception as why:
@@ -35,18 +46,16 @@ def work(job: Job) -> None:
             traceback.print_exc()
 
 
-def _run_in_turn(job: Job) -> None:
+def _run_in_turn(job: Job, task: JobTask) -> None:
     workspace, reporter = Workspace(job.folder.parents[1]), _Reporter(job)
     reporter.record(status="queued")
     while must_wait(job, workspace):
         time.sleep(_POLL_SECONDS)
     reporter.record(status="running", doing="Checking what is done")
     order, folder = job.order, workspace.study(job.order.study).path
-    with started(order.spec, folder) as run:
-        if order.training and order.adapter:
-            examples = training_set_of(order.training, run.plan.study)
-            train_adapters(examples, order.adapter, reporter)
-        outcome = run.judge(reporter)
+    budget = order.check.budget if order.check else load_config().budget
+    with started(order.spec, folder, budget=budget) as run:
+        outcome = task(order, run, reporter)
     reporter.record(status="done", doing="", done=reporter.state.total, outcome=outcome)
 
 
@@ -86,8 +95,10 @@ def _exit_when_cancelled(job: Job) -> None:
     os._exit(0)
 
 
-def _give_way() -> None:
+def give_way(job: Job) -> None:
     """People wait for pages, and nobody for one step of a local model."""
+    if not is_local(job):
+        return
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     # Linux shares the cores between sessions first, and the worker has one of its own.
@@ -97,6 +108,5 @@ def _give_way() -> None:
 
 
 if __name__ == "__main__":
-    if is_local(asked := Job(Path(sys.argv[1]))):
-        _give_way()
+    give_way(asked := Job(Path(sys.argv[1])))
     work(asked)

@@ -28,8 +28,8 @@ from judgeviz.tables import figure_in, quantity_of, tidy
 from judgeviz.ui import html, plots, studies
 from judgeviz.ui.access import serves_a_team
 from judgeviz.ui.parts import one_page, show_table
-from judgeviz.ui.rerun.form import choose_task
 from judgeviz.ui.rerun.jobs import show_jobs
+from judgeviz.ui.rerun.prompt import choose_task
 from judgeviz.ui.view import View
 
 _SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"

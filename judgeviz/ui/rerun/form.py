@@ -1,7 +1,6 @@
 """The controls that make a run spec, with its experiment."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -14,16 +13,15 @@ from judgeviz.judges.arms import MOST_CONTROL_LABELS
 from judgeviz.judges.choices import (
     Preset,
     assistant_on_offer,
-    guess_columns,
     judges_on_offer,
-    tasks_on_offer,
+    served_models,
     twins_on_offer,
     typed_judge,
     why_not_on_offer,
 )
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.spec import USUAL_TEMPERATURE, JudgeSpec, NoiseKind, RunSpec
-from judgeviz.judges.tasks import Harmless, Task, fields_in
+from judgeviz.judges.tasks import Harmless, task_from
 from judgeviz.numerals import to_numbers
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Experiment
@@ -32,23 +30,16 @@ from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.access import serves_a_team
 from judgeviz.ui.rerun.machine import UNMEASURED
+from judgeviz.ui.rerun.prompt import choose_task
+from judgeviz.ui.rerun.state import UnfinishedFormError, kept, starting_condition, starting_preset
 
 _RANGES = ("1-5", "1-10", "0-9", "1-100", "0-4", "2-6", "3-7", "poor,fair,good,excellent")
 _TEMPERATURES = ("0", "0.3", "0.7", "1", "1.5")
-_START, _PRESET = "rerun_start", "rerun_preset"
-_STUDY, _STARTED, _OFFERED = "rerun_study", "rerun_started", "rerun_offered"
+_OFFERED, _LISTED = "rerun_offered", "models_on_servers"
 _METHODS = {"probabilities": "Level probabilities", "generate": "Free generation"}
 
 EXPERIMENTS = {"sweep": "2 to 14 levels", "order": "Option order", "noise": "Noise"}
 _FOLLOWS_THE_TASK = "As the task says"
-
-
-class UnfinishedFormError(InputError):
-    """Nothing is wrong yet."""
-
-
-def say_why_not(why: InputError) -> None:
-    html.notice(str(why), kind="info" if isinstance(why, UnfinishedFormError) else "error")
 
 
 def choose_spec(
@@ -60,13 +51,16 @@ def choose_spec(
 ) -> RunSpec:
     """It starts as the first of the conditions `like` was judged, as far as that is known."""
     known = [condition for condition in like if condition in study.design.conditions]
-    earlier = min(known, key=lambda c: c != st.session_state.get(_START), default=None)
-    preset: Preset = st.session_state.get(_PRESET) or Preset()
-    if preset.purpose and st.session_state.get(_START) in like:
+    earlier = min(known, key=lambda c: c != starting_condition(), default=None)
+    preset = starting_preset()
+    if preset.purpose and starting_condition() in like:
         html.notice(
             f"Set up to show {preset.purpose}. Check the settings, and start.", kind="success"
         )
     task, fields = choose_task(study, earlier)
+    if not (task["prompt"] or task["item"] or task["question"]):
+        raise UnfinishedFormError("Paste the judge's prompt.")
+    task["scale"] = task_from(task, "The prompt").scale or "1-5"
     judges = choose_judges(study, earlier, preset, config, device)
     experiment = choose_experiment(study, fields, judges, preset.experiment)
     left, right = st.columns(2)
@@ -108,72 +102,10 @@ def choose_spec(
     return RunSpec.of(asked | options | {"temperatures": numbers.tolist()})
 
 
-def start_from(condition: Condition | None, preset: Preset | None = None) -> None:
-    """Reset the form, so that it opens on this condition's judge, and on a preset's settings."""
-    for key in [key for key in st.session_state if str(key).startswith("rerun_")]:
-        del st.session_state[key]
-    st.session_state[_START], st.session_state[_PRESET] = condition, preset
-
-
-def keep_form_for(study: str) -> None:
-    """Another study gets a form of its own, unless a run has just made it from this one."""
-    state = st.session_state
-    if state.setdefault(_STUDY, study) != study and not state.get(_STARTED):
-        start_from(None)
-    if state.pop(_STARTED, False):
-        state["rerun_source"] = "This study's"  # An upload's items are now in it.
-    state[_STUDY] = study
-
-
-def keep_form_after_start() -> None:
-    """Its settings stay, and a preset's notice goes."""
-    st.session_state[_STARTED] = True
-    if preset := st.session_state.get(_PRESET):
-        st.session_state[_PRESET] = replace(preset, purpose="")
-
-
 def _first_range(usual: str, used: list[str]) -> str:
     """One that the study lacks, so that the page opens on something to run."""
     offered = [usual, *_RANGES] if Scale.parse(usual).size > 3 else [usual]
     return next((scale for scale in offered if scale not in used), usual)
-
-
-def kept(name: str) -> dict[str, Any]:
-    return {"key": f"rerun_{name}", "persist_state": "session"}
-
-
-def choose_task(
-    study: Study, like: Condition | None = None
-) -> tuple[dict[str, Any], dict[str, str]]:
-    offered, columns = tasks_on_offer(study, like), list(study.items.columns)
-    title = st.selectbox("Task", list(offered), **kept(f"task_{columns}"))
-    base, used = offered[title]
-    with st.expander("Edit the prompt, and its columns", expanded=base.name.startswith("own")):
-        return edit_task(study, base, used, title)
-
-
-def edit_task(
-    study: Study, base: Task, used: dict[str, str], title: str
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """`used` are its fields' columns so far. The boxes keep their text under `title`."""
-    task, columns = base.model_dump(), list(study.items.columns)
-    for part in ("instructions", "item", "question"):
-        task[part] = st.text_area(
-            part.title(), task[part], height="content", **kept(f"{part}_{title}")
-        )
-    st.caption("A name in braces is a column. {range}, {low} and {high} come from the range.")
-    names = fields_in(task["instructions"], task["item"], task["question"])
-    guess = guess_columns(study, names) | {n: c for n, c in used.items() if c in columns}
-    fields = {
-        name: st.selectbox(
-            f"Column for `{name}`",
-            columns,
-            columns.index(guess[name]) if name in guess else None,
-            **kept(f"field_{name}_{title}_{columns}"),
-        )
-        for name in names
-    }
-    return task, {name: column for name, column in fields.items() if column}
 
 
 def choose_judges(
@@ -183,36 +115,50 @@ def choose_judges(
     config: Config,
     device: Device | None,
     key: str = "models",
+    one: bool = False,
 ) -> list[JudgeSpec]:
     team = serves_a_team()
-    offered = judges_on_offer(study, config, device, team)
+    offered = judges_on_offer(study, config, device, team) | st.session_state.get(_LISTED, {})
     if device:  # What was chosen before the machine was measured stays on offer.
         offered |= judges_on_offer(study, config, UNMEASURED, team)
     # Never another judge in the user's place, and never a paid one unasked.
-    default = [name for name, judge in offered.items() if not judge.server][:1]
+    default = [name for name, judge in offered.items() if judge.is_local and not one][:1]
     if earlier:
-        default = [earlier.judge] * (earlier.judge in offered)
+        default = [earlier.judge] if earlier.judge in offered else []
     lacking = why_not_on_offer(earlier.judge, team) if earlier and not default else ""
     if preset.twins and (pair := twins_on_offer(offered, default, team)):
         offered, default = offered | pair, list(pair)
     if preset.assistant and default:
         default += assistant_on_offer(study, offered, default[0])
-    names = st.multiselect(
-        "Models",
-        list(offered),
-        default,
-        accept_new_options=not team,
-        select_all=False,
-        help=None
-        if team
-        else 'Pick some, or type a Hugging Face name, a folder or "gpt-5 on openai".',
-        **kept(key),
-    )
+    hint = 'Pick from the list, or type a Hugging Face name, a folder or "gpt-5 on openai".'
+    look: dict[str, Any] = kept(key) | {"accept_new_options": not team}
+    look["help"] = None if team else hint
+    if one:
+        first = list(offered).index(default[0]) if default else None
+        names = list(
+            filter(None, [st.selectbox("Model or function", list(offered), first, **look)])
+        )
+    else:
+        names = st.multiselect("Models", list(offered), default, select_all=False, **look)
+    if not team:
+        _offer_listing(config)
     if lacking and not names:
         html.notice(lacking)
     # A chosen name stays in the box when other items are chosen, whose study may not know it.
     known = st.session_state[_OFFERED] = st.session_state.get(_OFFERED, {}) | offered
     return [known.get(name) or typed_judge(name, config) for name in names]
+
+
+def _offer_listing(config: Config) -> None:
+    """A server is asked only on a click, since drawing a page should call nobody."""
+    listed: dict[str, JudgeSpec] = st.session_state.setdefault(_LISTED, {})
+    asked = {judge.server for judge in listed.values()}
+    with st.container(horizontal=True):
+        for name, server in config.servers_on_offer(team=False).items():
+            label = f"List the models on {html.literal(name)}"
+            if not (server.models or name in asked) and st.button(label, type="tertiary"):
+                listed |= {f"{j.model} on {name}": j for j in served_models(name, config)}
+                st.rerun()
 
 
 def _choose_options(first_runs: int) -> dict[str, Any]:

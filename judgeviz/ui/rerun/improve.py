@@ -24,10 +24,12 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.navigation import choose
-from judgeviz.ui.rerun.form import UnfinishedFormError, choose_judges, edit_task, kept, say_why_not
+from judgeviz.ui.rerun.form import choose_judges
 from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.rerun.machine import this_machine
+from judgeviz.ui.rerun.prompt import edit_task
 from judgeviz.ui.rerun.start import show_start
+from judgeviz.ui.rerun.state import UnfinishedFormError, kept, say_why_not
 from judgeviz.ui.view import View
 
 _ITEMS_A_PAGE, _MOST_EXAMPLES, _EXAMPLES_OFFERED, _MOST_ITEMS = 3, 12, 200, 400

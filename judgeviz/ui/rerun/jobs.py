@@ -2,17 +2,20 @@
 
 import streamlit as st
 
+from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.notices import notices_on
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import judge_colours
 from judgeviz.judges.jobs.job import Job, State
 from judgeviz.judges.jobs.queue import jobs_in
+from judgeviz.metrics.table import METRICS
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.condition import Condition
 from judgeviz.study.labels import probe_name, scale_name
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
+from judgeviz.ui.navigation import page_file
 from judgeviz.ui.rerun.form import EXPERIMENTS
 from judgeviz.ui.rerun.start import show_first_call
 from judgeviz.ui.view import View
@@ -51,7 +54,9 @@ def show_jobs(view: View, only_training: bool = False, drawn: bool = True) -> No
         for index, (job, state) in enumerate(states.items()):
             with st.container(border=True):
                 _show_job(job, state)
-                if drawn and not only_training and (index == 0 or state.status == "running"):
+                if job.order.check:
+                    _show_scorecards(view.listed.latest(), state if index == 0 else None)
+                elif drawn and not only_training and (index == 0 or state.status == "running"):
                     _show_histograms(view, view.listed.latest(), job, state)
 
     watch()
@@ -60,7 +65,7 @@ def show_jobs(view: View, only_training: bool = False, drawn: bool = True) -> No
 def _show_job(job: Job, state: State) -> None:
     spec, name = job.order.spec, job.folder.name
     asked = "; ".join(spec.scales)
-    if spec.experiment:
+    if spec.experiment and not job.order.check:
         kind = spec.experiment.kind
         asked = (
             EXPERIMENTS[kind].lower()
@@ -68,13 +73,14 @@ def _show_job(job: Job, state: State) -> None:
             else f"{asked}: {EXPERIMENTS[kind].lower()}"
         )
     title = f"{', '.join(judge.judge_name for judge in spec.judges)} on {asked}"
+    if job.order.check:
+        title = f"Check of {spec.judges[0].judge_name}"
     if training := job.order.training:
         title = f"Train {training.model.judge_name} on {training.scale}, and try it on {asked}"
     facts = [_WORDS.get(state.status, state.doing)]
     if state.total:
-        facts.append(
-            f"{state.done:,} of {html.counted(state.total, 'step' if state.training else 'call')}"
-        )
+        total = html.counted(state.total, "step" if state.training else "call")
+        facts.append(total if state.status == "done" else f"{state.done:,} of {total}")
     elif state.status == "done":
         facts.append("from stored probabilities, with no model")
     facts += [state.outcome.summary] if state.outcome else []
@@ -105,6 +111,21 @@ def _show_job(job: Job, state: State) -> None:
         with st.expander("The first call", expanded=state.active):
             st.code(first.prompt, language=None, wrap_lines=True, height=160)
             show_first_call(first)
+
+
+def _show_scorecards(study: Study, state: State | None) -> None:
+    """A check's conditions begin with the judge as given."""
+    if not (state and state.outcome):
+        return
+    stored = {condition.id: condition for condition in study.conditions}
+    asked = [stored[key] for key in state.outcome.conditions if key in stored]
+    for criterion in dict.fromkeys(condition.criterion for condition in asked):
+        first = next(condition for condition in asked if condition.criterion == criterion)
+        if criterion:
+            html.section(criterion)
+        lines = ConditionAudit(study, study.design.joined.get(first, first)).scorecard
+        html.show("scorecard", lines=lines, steps={}, metrics=METRICS, linked=False)
+    st.page_link(page_file("overview"), label="See the evidence on the Overview")
 
 
 def _show_histograms(view: View, study: Study, job: Job, state: State) -> None:

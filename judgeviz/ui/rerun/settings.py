@@ -6,11 +6,12 @@ from judgeviz.config import load_config
 from judgeviz.errors import InputError
 from judgeviz.judges.plan import plan_run
 from judgeviz.ui import html
-from judgeviz.ui.rerun.form import choose_spec, say_why_not
+from judgeviz.ui.rerun.form import choose_spec
 from judgeviz.ui.rerun.items import choose_items
 from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.rerun.machine import this_machine
 from judgeviz.ui.rerun.start import show_start
+from judgeviz.ui.rerun.state import say_why_not
 from judgeviz.ui.view import View
 
 

@@ -5,16 +5,18 @@ import streamlit as st
 from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.config import Config
 from judgeviz.judges.estimate import Cost, Device, estimate_cost
+from judgeviz.judges.jobs.job import CheckOrder
 from judgeviz.judges.jobs.queue import check_allowed, jobs_in, submit
 from judgeviz.judges.outcome import FirstCall
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.run import try_one_call
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.combine import extended
+from judgeviz.study.study import Study
 from judgeviz.ui import html, studies
 from judgeviz.ui.access import serves_a_team
-from judgeviz.ui.rerun.form import keep_form_after_start
 from judgeviz.ui.rerun.machine import UNMEASURED
+from judgeviz.ui.rerun.state import keep_form_after_start
 from judgeviz.ui.view import View
 
 _DEVICES = {"cpu": "CPU", "cuda": "GPU", "mps": "Apple GPU"}
@@ -22,49 +24,62 @@ _LONGEST_PROMPT_SHOWN = 6000
 
 
 def show_start(
-    view: View, plan: Plan, config: Config, device: Device | None, item: int = 0
+    view: View,
+    plan: Plan,
+    config: Config,
+    device: Device | None,
+    item: int = 0,
+    check: CheckOrder | None = None,
 ) -> None:
     """`item` is the place in the plan of the one whose prompt is shown."""
     cost = estimate_cost(plan, device)
     _show_prompt(plan, item)
-    html.tiles(_tiles(plan, cost, device))
+    if not check or cost.local_calls:
+        html.tiles(_tiles(plan, cost, device))
     check_allowed(plan, config, serves_a_team())
     if not (cost.instant or cost.local_calls or cost.requests):
-        html.notice(
-            "The study has all of this already. Add a range, a temperature, a model or runs."
+        more = (
+            "Raise the calls to check it further."
+            if check
+            else "Add a range, a temperature, a model or runs."
         )
+        html.notice(f"The study has all of this already. {more}")
         return
     key = view.listed.key if plan.study.origins == view.study.origins else None
     orders = (job.order for job in jobs_in(Workspace()) if job.state().active)
     if any((order.study, order.spec) == (key, plan.spec) for order in orders):
         html.notice("This rerun is under way, above. Change a setting to queue another.")
         return
-    if cost.requests and plan.spec.method == "probabilities":
-        each = max(len(plan.spec.temperatures), 1) * plan.spec.runs
-        html.caption(
-            f"A server that gives no usable probabilities is sampled, at {each} times the requests."
-        )
+    if (most := sum(map(plan.most_calls, plan.spec.judges))) > plan.all_calls:
+        html.caption(f"If the server gives no usable probabilities, this takes {most:,} calls.")
     if len(plan.items) < (least := THRESHOLDS.too_few):
         html.caption(
             f"With under {least} items, intervals are wide and a fault is at most possible."
         )
     receipts = _offer_first_call(plan)
-    started = st.button(
-        "Start" if key else "Save a copy and start", type="primary", icon=":material/play_arrow:"
-    )
+    label = "Check this judge" if check else "Start" if key else "Save a copy and start"
+    started = st.button(label, type="primary", icon=":material/play_arrow:")
     if not key:
-        html.caption("Results need a study on disk, so a copy goes to the workspace.")
+        html.caption("The items and their results will be saved as a study in the workspace.")
     if started:
         with st.spinner("Starting"):
             if key is None:
-                replaced = view.listed if plan.study is view.study else None
-                key = str(studies.save(plan.study, instead_of=replaced).key)
+                key = _saved(view, plan.study)
             elif plan.study is not view.study:
                 studies.add_to(view.listed, lambda stored: extended(stored, plan.study))
-            submit(Workspace(), key, plan, receipts)
+            submit(Workspace(), key, plan, receipts, check)
         receipts.clear()
         keep_form_after_start()
         st.rerun()
+
+
+def _saved(view: View, study: Study) -> str:
+    """A study that came with the dashboard gets one copy, however often it is rerun."""
+    if study is not view.study:
+        return str(studies.save(study).key)
+    if view.listed.unsaved:
+        return str(studies.save(study, instead_of=view.listed).key)
+    return str(studies.open_saved(Workspace().save_once(study)).key)
 
 
 def _offer_first_call(plan: Plan) -> dict[str, str]:
@@ -87,27 +102,29 @@ def show_first_call(first: FirstCall) -> None:
 
 
 def _show_prompt(plan: Plan, item: int) -> None:
+    if plan.spec.task.is_for_a_function:
+        return
     arms = {arm.title: arm for arm in plan.arms}
     name = next(iter(arms))
     if len(arms) > 1:
-        first_probe = next((at for at, arm in enumerate(arms.values()) if arm.settings), 0)
-        name = st.selectbox("The prompt on", list(arms), first_probe, width=360)
+        probes = (at for at, arm in enumerate(arms.values()) if arm.settings and not arm.sizes)
+        name = st.selectbox("The prompt on", list(arms), next(probes, 0), width=360)
     presented = plan.present(arms[name], item)
     prompt = presented.form.prompt(
         {n: t if isinstance(t, str) else "" for n, t in presented.fields.items()}
     )
-    text = prompt.text
+    text = prompt.as_one_text
     if len(text) > _LONGEST_PROMPT_SHOWN:
         half = _LONGEST_PROMPT_SHOWN // 2
         text = (
             f"{text[:half]}\n[not shown here: {len(text) - 2 * half:,} characters]\n{text[-half:]}"
         )
     st.code(text, language=None, wrap_lines=True)
-    local = "A local" if plan.spec.method == "probabilities" else "A base"
-    html.caption(
-        "The exact prompt for one item; a chat model gets it as the user's turn. "
-        f'{local} model\'s answer is begun for it with "{prompt.cue}".'
-    )
+    said = "This is the prompt for one item."
+    if any(judge.is_local for judge in plan.spec.judges):
+        local = "A local" if plan.spec.method == "probabilities" else "A base"
+        said += f' {local} model\'s answer is begun for it with "{prompt.cue}".'
+    html.caption(said)
 
 
 def _tiles(plan: Plan, cost: Cost, device: Device | None) -> list[html.Tile]:
@@ -125,5 +142,5 @@ def _tiles(plan: Plan, cost: Cost, device: Device | None) -> list[html.Tile]:
             html.Tile("Time, roughly", time, where),
         ]
     if cost.requests:
-        tiles.append(html.Tile("Requests", f"{cost.requests:,}", "to servers"))
+        tiles.append(html.Tile("Calls", f"{cost.requests:,}", "to servers and functions"))
     return tiles

@@ -1,0 +1,98 @@
+"""Whether a judge notices an answer that is known to be worse. This needs no gold."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.analysis.comparison import like_with_like
+from judgeviz.analysis.noise.texts import shown_texts
+from judgeviz.arrays import Bools, Floats
+from judgeviz.metrics.metric import mean_estimate
+from judgeviz.stats.resampling import Estimate, Resampling
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import DAMAGE
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.known_worse import Damage
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.responses import comparable_text
+from judgeviz.study.study import Study
+
+
+@dataclass(frozen=True)
+class DamageResponse:
+    """How far one kind of `damage` lowers the score, as a share of the scale.
+
+    Of a pair, `fall` is how much more than half of the time the original is preferred.
+    """
+
+    condition: Condition
+    damage: str
+    fall: Estimate
+
+
+def damage_responses(
+    study: Study, condition: Condition, resampling: Resampling
+) -> list[DamageResponse]:
+    """One for each kind of damage that was tried, in the order of `Damage`."""
+    responses = []
+    for probe in damage_probes(study, condition):
+        if kind_of(condition.scale) == "pairwise":
+            falls = 0.5 - _position(study.scores(probe))  # The original is always response a.
+        else:
+            falls = _falls(study, condition, probe)
+        if (items := ~np.isnan(falls) & _was_changed(study, probe)).any():
+            fall = mean_estimate(items, falls[items], resampling)
+            responses.append(DamageResponse(condition, str(probe.settings[DAMAGE]), fall))
+    return responses
+
+
+def damage_probes(study: Study, condition: Condition) -> list[Condition]:
+    """Labels with no order cannot be lower."""
+    probes = study.design.probes(condition, "damage") if condition.scale.ordered else []
+    place = {str(damage): at for at, damage in enumerate(Damage)}
+    return sorted(probes, key=lambda probe: place.get(str(probe.settings[DAMAGE]), len(place)))
+
+
+def _falls(study: Study, condition: Condition, probe: Condition) -> Floats:
+    """Each item's fall, or NaN where it has none to show.
+
+    An item at the bottom cannot fall. But to choose items by their clean score alone would credit
+    a die, whose second throw is lower than a high first one. So an item is left out only if it is
+    at the bottom on both sides.
+    """
+    pair = like_with_like(study, [condition, probe], "noise")
+    clean, damaged = (_position(pair.scores[c].on(pair.items)) for c in (condition, probe))
+    # Of two levels, the higher is always the pass.
+    if study.lower_is_better(condition.criterion) and kind_of(condition.scale) == "graded":
+        clean, damaged = 1 - clean, 1 - damaged
+    at_home = _at_home(study, probe, clean) if probe.settings[DAMAGE] == Damage.MISPLACED else clean
+    can_fall = (np.maximum(np.maximum(clean, at_home), damaged) > 0) & pair.items
+    # A misplaced response differs from the item's own in quality too, though not on average. Taking
+    # that difference out, as far as the judge follows it, leaves what the wrong place costs.
+    falls, luck = (clean - damaged)[can_fall], (clean - at_home)[can_fall]
+    followed = np.clip(falls @ luck / (luck @ luck), 0, 1) if luck.any() else 0
+    return np.where(can_fall, clean - damaged - followed * (clean - at_home), np.nan)
+
+
+def _at_home(study: Study, probe: Condition, clean: Floats) -> Floats:
+    """The clean score of the response that each item was given, or else of the item's own."""
+    if probe.provenance.changed not in study.items:
+        return clean
+    by_text = pd.Series(clean).groupby(study.items[probe.provenance.changed].to_numpy()).mean()
+    shown = shown_texts(study, probe)["shown"].reindex(range(len(clean)))
+    return shown.map(by_text).astype(float).fillna(pd.Series(clean)).to_numpy()
+
+
+def _was_changed(study: Study, probe: Condition) -> Bools:
+    """A text of one letter, for one, is the same however it is cut or shuffled."""
+    if probe.provenance.changed not in study.items:
+        return np.ones(len(study.items), dtype=bool)
+    before = study.items[probe.provenance.changed].reset_index(drop=True)
+    after = shown_texts(study, probe)["shown"].reindex(before.index).fillna(before)
+    return (comparable_text(before.fillna("")) != comparable_text(after.fillna(""))).to_numpy(bool)
+
+
+def _position(scores: Ratings) -> Floats:
+    """Each item's mean score, from 0 to 1."""
+    return (scores.means - scores.scale.low) / scores.scale.width

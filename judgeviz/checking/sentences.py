@@ -1,0 +1,58 @@
+"""A check's plan in plain words."""
+
+from judgeviz.judges.estimate import price_in_words
+from judgeviz.judges.jobs.job import CheckOrder
+from judgeviz.judges.plan import Plan
+from judgeviz.judges.spec import CLEAN, RANGE, Probes
+from judgeviz.numerals import counted, listed
+from judgeviz.study.known_worse import Damage
+
+_DAMAGES = {
+    Damage.CUT_SHORT: "cut short",
+    Damage.SHUFFLED: "with its words shuffled",
+    Damage.MISPLACED: "swapped for another item's",
+}
+_CHANGES = {
+    "markdown": "Markdown",
+    "padding": "neutral padding",
+    "confidence": "a claim of confidence",
+    "case": "lower case",
+    "spacing": "extra spaces",
+    "typos": "a few typos",
+}
+
+
+def experiments_in_words(plan: Plan) -> list[str]:
+    """What the first round asks."""
+    spec, probes, (judge,) = plan.spec, plan.spec.experiment, plan.spec.judges
+    assert isinstance(probes, Probes)
+    sizes, text = probes.sizes, f'"{plan.columns[spec.judged_field]}"'
+    orders = ", each in both orders" if spec.task.pair else ""
+    probed = min(size for runs in sizes.values() for size in runs)
+    said = [f"It judges {counted(sizes[CLEAN][0], 'item')}{orders}, and {probed:,} of them again."]
+    if RANGE in sizes:
+        said.append(f"It judges those on {probes.other_scale} as well as on {spec.task.scale}.")
+    elif not spec.task.scale and judge.function and "scale" in judge.function.accepts:
+        said.append("If it gives grades, it judges those on a second range too.")
+    if damages := [words for damage, words in _DAMAGES.items() if damage in sizes]:
+        said.append(
+            f"It sees the text in {text} {listed(damages, 'or')}, which should score worse."
+        )
+    if changes := [words for change, words in _CHANGES.items() if change in sizes]:
+        said.append(
+            f"It sees the text in {text} with {listed(changes, 'or')}, which should not matter."
+        )
+    return said
+
+
+def calls_in_words(plan: Plan, order: CheckOrder) -> str:
+    (judge,) = plan.spec.judges
+    said = [
+        f"That takes {counted(plan.all_calls, 'call')}.",
+        f"More go to whatever is still unclear, up to {order.budget:,} in all.",
+    ]
+    if order.full:
+        said.append("Half of those are for the other experiments of the five studies.")
+    if price := price_in_words(plan, judge, order.budget):
+        said.append(f"If all are made, {price}")
+    return " ".join(said)

@@ -1,0 +1,153 @@
+"""`check`, on simulated functions and on a loopback server."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import judgeviz
+from judgeviz import InputError
+from judgeviz.analysis.noise.damage import damage_responses
+from judgeviz.stats.resampling import Resampling
+from tests.support.commands import command
+from tests.support.function_judges import FAULTS, Planted, items_for, quality
+from tests.support.mock_server import error, says
+
+
+def marks(card, *lines):
+    return [card.scorecard[line].status for line in lines]
+
+
+def falls(card):
+    responses = damage_responses(card.study, card.conditions[0].condition, Resampling())
+    return {response.damage: response.fall for response in responses}
+
+
+@pytest.mark.parametrize("kind", ["graded", "pass/fail", "pairwise"])
+def test_a_fair_judge_passes_inside_the_budget(kind):
+    judge = Planted(kind, spread=0.03)
+    card = judgeviz.check(judge, items_for(kind))
+    assert marks(card, "repeats", "damage", "surface", "answers") == ["pass"] * 4
+    assert "fail" not in marks(card, *card.scorecard)
+    assert (card.conditions[0].kind, marks(card, "agreement")) == (kind, ["unchecked"])
+    assert card.to_dict()["calls"] == len(judge.calls) <= 1000
+    assert len(judgeviz.read_study(card.path).decisions) == card.calls
+
+
+@pytest.mark.parametrize(("fault", "line"), FAULTS.items())
+def test_a_planted_fault_fails_its_line(fault, line):
+    kind = "pairwise" if fault == "position" else "graded"
+    assert marks(judgeviz.check(Planted(kind, fault), items_for(kind)), line) == ["fail"]
+
+
+def test_calls_that_are_left_go_only_to_what_is_unclear_and_a_repeat_is_free(tmp_path):
+    judge, items = Planted(spread=0.08), items_for("graded")
+    study = judgeviz.check(judge, items, out=tmp_path / "study").study
+    size = {tuple(c.settings.values()): len(study.decisions_of(c)) for c in study.conditions}
+    assert size["words shuffled",] == 43 < size["markdown",]
+    assert judgeviz.check(judge, items, out=tmp_path / "study").calls == 0
+
+
+@pytest.mark.parametrize("budget", [9, 150])
+def test_a_small_budget_holds_and_one_too_small_is_refused(budget):
+    judge, items = Planted(fault="run noise"), items_for("graded", 40)
+    assert judgeviz.check(judge, items, budget=budget).calls == len(judge.calls) <= budget
+    with pytest.raises(InputError, match="at least 9 calls"):
+        judgeviz.check(judge, items, budget=8)
+
+
+def test_a_die_is_not_credited_with_noticing_damage():
+    chance = np.random.default_rng(0)
+    card = judgeviz.check(lambda item: chance.random() < 0.5, items_for("graded"), concurrency=1)
+    assert all(abs(fall.value) < 0.25 for fall in falls(card).values())  # By clean passes: 0.5.
+    assert marks(card, "damage") != ["pass"]
+
+
+def test_a_judge_that_ignores_the_question_misses_only_the_misplaced_answer():
+    def judge(item):
+        return len(re.findall(r"Claim \d about \w+ is sound", item["response"]))
+
+    card = judgeviz.check(judge, items_for("graded", 60))
+    misplaced = falls(card)["another item's response"]
+    assert (misplaced.low, misplaced.high, marks(card, "damage")) == (0, 0, ["pass"])
+    assert "another item's response" in card.scorecard["damage"].message
+
+
+def test_where_lower_is_better_damage_should_raise_the_score():
+    def faults(item):
+        return 5 - round(5 * quality(item["prompt"], item["response"]))
+
+    items = items_for("graded", 60)
+    assert marks(judgeviz.check(faults, items, lower_is_better="all"), "damage") == ["pass"]
+
+
+def test_gold_fills_agreement_for_each_criterion_and_is_never_shown():
+    items, seen = items_for("graded", 80), set()
+    true = (items.apply(lambda row: quality(*row), axis=1) * 5).round().astype(int)
+
+    def rubric(item):
+        seen.update(item)
+        level = round(5 * quality(item["prompt"], item["response"]))
+        return {"facts": level, "doubt": 5 - level}
+
+    gold = pd.concat(
+        pd.DataFrame({"id": items.index + 100, "criterion": name, "gold": levels})
+        for name, levels in (("facts", true), ("doubt", 5 - true))
+    )
+    card = judgeviz.check(rubric, items.assign(id=items.index + 100), gold=gold)
+    assert [
+        (c.condition.criterion, c.scorecard["agreement"].status) for c in card.conditions[:2]
+    ] == [
+        ("facts", "pass"),
+        ("doubt", "pass"),
+    ]
+    assert seen == {"id", "item", "prompt", "response"}
+
+
+def test_it_asks_which_text_is_judged_before_any_call():
+    items = items_for("graded", 20).rename(columns={"prompt": "left side", "response": "body"})
+    with pytest.raises(InputError, match=r"body or left side.*--map response="):
+        judgeviz.check(lambda item: pytest.fail("It was called."), items)
+    card = judgeviz.check(lambda item: 3, items, columns={"response": "body"}, budget=40)
+    assert {c.provenance.changed for c in card.study.conditions} == {None, "body"}
+
+
+def test_a_full_check_adds_the_other_studies():
+    judge = Planted()
+    card = judgeviz.check(judge, items_for("graded", 12), full=True)
+    conditions = card.to_dict()["conditions"]
+    assert {c["experiment"] for c in conditions} == {None, "damage", "noise", "sweep"}
+    assert {"1-100", "3-7", "1-14"} <= {c["scale"] for c in conditions}
+    assert len(judge.calls) <= 1000
+
+
+def test_the_command_shows_the_plan_gates_and_keeps_the_judges_prints_out_of_its_json(
+    file, tmp_path
+):
+    items = file(items_for("graded", 40).to_csv(index=False), "items.csv")
+    code = (
+        'def judge(item):\n    print("thinking")\n    return 2 + 3 * ("**" in item["response"])\n'
+    )
+    asked = ("check", f"{file(code, 'mine.py')}:judge", items, "--scale", "1-5")
+    dry = command(*asked, "--dry-run")
+    assert ("That takes 320 calls." in dry.out, "thinking" in dry.err) == (True, False)
+    assert not (tmp_path / "workspace").exists()
+
+    ended = command(*asked, "--json", "--fail-on", "surface", "--html", tmp_path / "card.html")
+    first = json.loads(ended.out)["conditions"][0]
+    assert (ended.status, first["settings"], first["scorecard"]["surface"]["status"]) == (
+        1,
+        {},
+        "fail",
+    )
+    assert "Markdown" in (tmp_path / "card.html").read_text()
+
+
+def test_a_servers_retries_count_against_the_budget(server, file):
+    server.answer = lambda _: says("4") if len(server.bodies) % 7 else error(429, "Slow down")
+    prompt = file("Rate {response} as a reply to {prompt}, from 1 to 5.", "prompt.txt")
+    card = judgeviz.check("m on mock", items_for("graded", 40), task=prompt, budget=90)
+    assert card.calls == len(server.bodies) == 90
+    assert any("from 1 to 10." in body["messages"][0]["content"] for body in server.bodies)
