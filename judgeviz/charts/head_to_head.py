@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from judgeviz.analysis.compare import sentences
+from judgeviz.analysis.compare.change import Aspect
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves
 from judgeviz.charts import theme
 from judgeviz.charts.forest import Standing, standings
@@ -22,6 +23,7 @@ def tests_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
     rows = [
         Standing(words.title(aspect), test.change, words.figure(aspect), colour, test.clear)
         for aspect, test in compared.change.tests.items()
+        if aspect is not Aspect.UNSCORED or test.old or test.new
     ]
     if not rows:
         return None
@@ -37,7 +39,7 @@ def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
     change, scale = compared.change, compared.change.scale
     if change.scores is None or not scale.ordered:
         return None
-    graded = kind_of(scale) == "graded"
+    graded, (old, new) = kind_of(scale) == "graded", compared.scored
     lines = {"The judge": (np.array([change.scores.old, change.scores.new]), colour)}
     if change.gold and (rated := change.gold_scale):
         means = rated.low + np.array([change.gold.old, change.gold.new]) * rated.width
@@ -48,13 +50,13 @@ def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
             "type": "scatter",
             "mode": "lines+markers",
             "name": name,
-            "x": ["Old", "New"],
+            "x": [0, 1],
             "y": scale.low + shares * scale.width if graded else shares,
-            "line": {"color": shade, "width": 3},
-            "marker": {"size": 11},
+            "line": {"color": shade, "width": 3, "dash": theme.dash(style)},
+            "marker": theme.marker(shade, style, 14 - 6 * style),
             "hovertemplate": "%{y:.2f}" if graded else "%{y:.0%}",
         }
-        for name, (shares, shade) in lines.items()
+        for style, (name, (shares, shade)) in enumerate(lines.items())
     ]
     return theme.figure(
         traces,
@@ -62,7 +64,12 @@ def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
         margin={"l": 10, "r": 4, "t": 8, "b": 10},
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
-        xaxis=theme.axis(title=theme.axis_title(sentences.items_note(compared)), showgrid=False),
+        xaxis=theme.axis(
+            range=[-0.3, 1.3],
+            tickvals=[0, 1],
+            ticktext=[f"Old<br>{counted(old, 'item')}", f"New<br>{counted(new, 'item')}"],
+            showgrid=False,
+        ),
         yaxis=theme.axis(
             title=theme.axis_title(sentences.level_title(scale)),
             range=[scale.low, scale.high] if graded else [0, 1],

@@ -16,7 +16,7 @@ from judgeviz.analysis.compare.timeline import DatedChange, TimeCheck, by_period
 from judgeviz.charts.head_to_head import levels_chart, moves_chart, tests_chart
 from judgeviz.charts.timeline import timeline_figure
 from judgeviz.errors import InputError
-from judgeviz.judges.choices import has_text
+from judgeviz.judges.choices import Preset, has_text
 from judgeviz.study.condition import Condition
 from judgeviz.study.periods import is_later
 from judgeviz.study.review import AcceptedChange
@@ -132,12 +132,12 @@ def show_timeline(view: View) -> None:
         step = "" if check.drifts else sentences.time_step(check)
         story = " ".join([*sentences.time_story(check), step])
         html.lead(f"{name} {sentences.time_predicate(check)}.", story)
-        _offer_to_accept(view, check)
         unsettled = check.doubts[-1].measured if check.doubts else check.halves
         if unsettled and not check.drifts:
             _offer_steps(
                 unsettled, view.listed, view.listed, Side(view.study, check.versions[-1], name)
             )
+        _offer_to_accept(view, check)
     figure = timeline_figure(view.study, condition, view.colours[condition.judge])
     plots.chart(figure, f"{name} over time")
     table = sentences.periods_table(by_period(view.study, condition), condition.scale, check)
@@ -215,8 +215,14 @@ def _offer_steps(
         again = f"Judge {sentences.ITEMS_TO_JUDGE_AGAIN} old items again"
         if has_text(old.study) and st.button(again, icon=":material/replay:"):
             studies.open_next(to_rerun.label)
-            start_from(old.condition)
+            start_from(old.condition, _one_more_run(old))
             st.switch_page(page_file("rerun"))
+
+
+def _one_more_run(old: Side) -> Preset:
+    """A rerun skips the runs that the study has from the same model and prompt."""
+    made = old.study.scores(old.condition).usual_runs if old.condition.provenance.prompt else 0
+    return Preset("on Compare whether the judge still scores old items as it did", runs=made + 1)
 
 
 def _offer_to_accept(view: View, check: TimeCheck) -> None:

@@ -131,7 +131,9 @@ def test_another_judge_that_takes_over_is_followed_and_a_rival_is_not():
     table["judge"] = np.where(table.index < 300, "alpha", "beta")
     study = read_study(table, scale="1-5")
     assert changes(study) == [("2026-03-05", "judge")]
-    assert "when beta replaced alpha" in time_story(time_check(study, study.conditions[0]))[0]
+    check = time_check(study, study.conditions[0])
+    assert "when beta replaced alpha" in time_story(check)[0]
+    assert time_predicate(check, study.conditions[0]).startswith("was replaced by beta, which has")
 
     rivals = traffic(0, [USUAL, Period(rise=1)], fixed_set=True)
     rivals["judge"] = np.where(rivals.index < 100, "alpha-v1", "alpha-v2")

@@ -17,7 +17,7 @@ from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality, fit_within
-from judgeviz.stats.multiple_tests import LEVEL, bonferroni, p_value
+from judgeviz.stats.multiple_tests import bonferroni, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.kinds import kind_of
@@ -27,7 +27,7 @@ from judgeviz.study.scale import Scale
 # The least change that matters, as a share of the scale or of the items. Verdicts on other
 # responses need twice as much, as any effect at equal quality does.
 MARGIN = 0.05
-# A job that runs often meets false alarms often, so a test that stands alone is held to this.
+# A job that runs often meets false alarms often, so this is stricter than the usual 5%.
 STRICT_LEVEL = 0.01
 # Scores that follow the old ones less than this may be another judge's, or all noise.
 _RELATED = 0.2
@@ -403,22 +403,22 @@ class _Tester:
         """How much higher the new scores are where quality is equal.
 
         Gold is noisy, so a fit of scores on gold blames the judge for part of a change in quality,
-        and a fit of gold on scores errs the other way. The two must agree. The first is enough, at
-        the strict level, if gold did not move or a second rater lets its noise be taken out.
+        and a fit of gold on scores errs the other way. So the two must agree, unless gold did not
+        move or a second rater lets its noise be taken out.
         """
         label = _label_that_moved_most(*scores)
         fits = _Regressions.of(scores, golds, label, self.sides)
+        # The second fit guards against one way of being wrong, so its test is one-sided.
+        opposed = fits.rise.value * fits.gold_rise.value < 0
+        agree = opposed and bonferroni(p_value(fits.gold_rise) / 2, self.tests)
         margin, name = _level_margin(self.sides), _name(scores[1].scale, label)
-        if (alone := self._test(fits.rise, margin)) is None:
+        if agree or gold_is_alike or fits.instrumented:
+            test = self._test(fits.rise, margin)
+            return test and replace(test, label=name)
+        if not fits.rise.has_interval:
             return None
-        unbiased = fits.instrumented or gold_is_alike
-        if unbiased and alone.strength is not Strength.POSSIBLE:
-            return replace(alone, label=name)
-        # The second fit only guards against one way of being wrong, so its test is one-sided.
-        p = max(p_value(fits.rise), p_value(fits.gold_rise) / 2)
-        agree = fits.rise.value * fits.gold_rise.value < 0 and bonferroni(p, self.tests, LEVEL)
-        rise = fits.rise if unbiased or agree else fits.spanning_both
-        return ChangeTest(rise, _strength(rise, margin, agree), label=name)
+        rise = fits.spanning_both
+        return ChangeTest(rise, _strength(rise, margin, holds=False), label=name)
 
     def _more_changes(self, old: Ratings, new: Ratings) -> ChangeTest | None:
         """How much more often an old and a new decision differ than two runs of one side do."""

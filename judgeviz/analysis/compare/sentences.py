@@ -23,6 +23,7 @@ from judgeviz.metrics.metric import Quantity
 from judgeviz.numerals import counted, listed
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.condition import Condition
 from judgeviz.study.grid import is_short
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
@@ -37,19 +38,18 @@ _HEADLINES = {
     ChangeOutcome.BETTER: "{new} is better than {old}.",
     ChangeOutcome.WORSE: "{new} is worse than {old}.",
     ChangeOutcome.CHANGED: "{new} judges differently from {old}.",
-    ChangeOutcome.SAME: "{new} shows no change from {old}.",
+    ChangeOutcome.SAME: "{new} shows no clear change from {old}.",
     ChangeOutcome.UNKNOWN: "The data cannot tell whether {new} judges differently from {old}.",
 }
+_LABEL = f"label {LABELS_TO_ASK_FOR} random items among the old and as many among the new"
 _JUDGE_AGAIN = f"have the judge score {ITEMS_TO_JUDGE_AGAIN} of the old responses again"
 _STEPS = {
     Obstacle.FEW_ITEMS: f"A test needs at least {ENOUGH_ITEMS} scored items on each side.",
     Obstacle.OTHER_SCALES: "The two sides give answers that cannot be set side by side.",
-    Obstacle.NO_LABELS: (
-        f"To find out, label {LABELS_TO_ASK_FOR} random items from each side, or {_JUDGE_AGAIN}."
-    ),
+    Obstacle.NO_LABELS: (f"To find out, {_LABEL}, or {_JUDGE_AGAIN}."),
     Obstacle.PICKED_LABELS: (
-        "The labelled items are not a random sample, so they cannot settle it. Label "
-        f"{LABELS_TO_ASK_FOR} random items from each side, or {_JUDGE_AGAIN}."
+        "The labelled items are not a random sample, so they cannot settle it. To find out, "
+        f"{_LABEL}, or {_JUDGE_AGAIN}."
     ),
     Obstacle.UNRELATED_SCORES: (
         "The new scores hardly follow the old ones, so the judge has either changed or is "
@@ -304,10 +304,10 @@ def items_note(compared: HeadToHead) -> str:
     old, new = (sample.scores.covered.sum() for sample in compared.sides.samples)
     rated = [len(sample.matched.items) for sample in compared.sides.samples]
     if compared.change.same_responses:
-        items, labels = counted(old, "common item"), f"{rated[0]:,}"
+        items, labels = counted(old, "common item"), rated[0]
     else:
-        items, labels = f"{old:,} old and {new:,} new items", f"{rated[0]:,} and {rated[1]:,}"
-    return f"{items}, {labels} of them labelled" if any(rated) else items
+        items, labels = f"{old:,} old and {new:,} new items", sum(rated)
+    return f"{items}, {labels:,} of them labelled" if any(rated) else items
 
 
 def differences_table(compared: HeadToHead) -> pd.DataFrame:
@@ -345,8 +345,15 @@ def moves_table(compared: HeadToHead, moves: Moves, rows: slice = slice(None)) -
     return pd.concat([pd.DataFrame(columns), described], axis=1)
 
 
-def time_predicate(check: TimeCheck) -> str:
-    """What follows the judge's name: "has scored 0.6 levels higher since 24 February 2025"."""
+def time_predicate(check: TimeCheck, condition: Condition | None = None) -> str:
+    """What follows the judge's name: "has scored 0.6 levels higher since 24 February 2025".
+
+    The name is that of its latest version, unless an earlier `condition` is given.
+    """
+    if condition and condition != (latest := check.versions[-1]):
+        return (
+            f"was replaced by {_names_apart(condition, latest)[1]}, which {time_predicate(check)}"
+        )
     of_the_judge = [change for change in check.changes if change.cause is Cause.JUDGE]
     if check.drifts:
         change = check.drifts[-1]
@@ -441,9 +448,8 @@ def _dated(check: TimeCheck, change: DatedChange) -> str:
     words, said = _time_words(check, measured), []
     if change.cause is Cause.JUDGE:
         if change.renamed:
-            old, new = change.renamed
-            names = (old.judge, new.judge) if old.judge != new.judge else (old.variant, new.variant)
-            when += f", when {names[1]} replaced {names[0]}"
+            old, new = _names_apart(*change.renamed)
+            when += f", when {new} replaced {old}"
         said = [f"The judge changed {when}.", words.sentence(_main_aspect(change))]
         if measured.gold and measured.gold.clear:
             said.append(words.responses())
@@ -456,11 +462,20 @@ def _dated(check: TimeCheck, change: DatedChange) -> str:
         else:
             said = [f"What was judged changed {when}, and so the judge {moved}."]
         if change.cause is Cause.RESPONSES and measured.drifted is None:
-            said.append("Whether the judge changed too cannot be told.")
+            said.append("The data cannot rule out that the judge changed with them.")
     if change.accepted:
         said.append(f"This change was accepted ({change.accepted.signature}).")
         said.append(change.accepted.note)
     return " ".join(said).strip()
+
+
+def _names_apart(old: Condition, new: Condition) -> tuple[str, str]:
+    if old.judge != new.judge:
+        return old.judge, new.judge
+    return (
+        f"the prompt {old.variant or 'with no name'}",
+        f"the prompt {new.variant or 'with no name'}",
+    )
 
 
 def _time_words(check: TimeCheck, change: JudgeChange) -> ChangeWords:
