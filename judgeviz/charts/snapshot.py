@@ -67,16 +67,6 @@ def in_parts(stored: dict[str, Any], most_pixels: int) -> list[dict[str, Any]]:
     return parts if len(parts) > 1 and "xaxis" in layout and "anchor" not in axis else [stored]
 
 
-def is_wide(figure: go.Figure) -> bool:
-    """Whether it has several panels, or long names for its rows. A stored one may hold anything."""
-    layout = figure.layout
-    # Histograms side by side share one hidden axis, a unit each.
-    ends = (layout.xaxis.range or ()) if layout.xaxis.visible is False else ()
-    columns = any(isinstance(end, int | float) and end > 1.5 for end in ends)
-    names = layout.yaxis.ticktext if isinstance(layout.yaxis.ticktext, tuple) else ()
-    return columns or "xaxis2" in layout or any(len(str(name)) > 14 for name in names)
-
-
 def _inert(value: Any, text_scale: float, within: str = "") -> Any:
     if isinstance(value, str):
         return _OTHER_MARKUP.sub("&lt;", value)

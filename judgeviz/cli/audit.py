@@ -42,6 +42,7 @@ def audit_command(
         Path | None,
         typer.Option(metavar="OUT", dir_okay=False, help="Also write a report, as one HTML file."),
     ] = None,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="The report's title.")] = "",
     item_text: Annotated[
         bool, typer.Option("--item-text", help="Let the report quote items.")
     ] = False,
@@ -54,7 +55,7 @@ def audit_command(
 ) -> None:
     gate = Gate(require, fail_on)
     thresholds = _thresholds(threshold or [])
-    check_report_path(html, item_text)
+    check_report_path(html, "--item-text" if item_text else "--title" if title else "")
     if answers:
         check_destination(answers, [*files, *given.gold_files])
     reading = given.reading(files)
@@ -71,7 +72,8 @@ def audit_command(
     if html:
         from judgeviz.report.document import html_report  # Plotly is slow to import.
 
-        report = html_report(result, study.review, item_text=item_text, gate=gate.failures(result))
+        failures = gate.failures(result)
+        report = html_report(result, study.review, title, item_text=item_text, gate=failures)
         write_whole(html, report.encode())
     if as_json:
         print(
@@ -86,10 +88,10 @@ def audit_command(
     raise gate.exit(result)
 
 
-def check_report_path(html: Path | None, item_text: bool) -> None:
+def check_report_path(html: Path | None, report_flag: str = "") -> None:
     if html is None:
-        if item_text:
-            raise InputError("--item-text is for the report. Add --html OUT.")
+        if report_flag:
+            raise InputError(f"{report_flag} is for the report. Add --html OUT.")
     elif not html.parent.is_dir():
         raise InputError(f"--html: there is no folder {html.parent}.")
     # As in `audit --html a.csv b.csv`, where OUT was forgotten.

@@ -73,7 +73,7 @@ def check_command(
     fail_on: FailOn = None,
 ) -> None:
     gate, order = Gate(require, fail_on), CheckOrder.of(budget, full)
-    check_report_path(html, item_text=False)
+    check_report_path(html)
     if given.pass_at:
         raise InputError(
             "--pass-at is for scores. Give it to `judgeviz audit` on the check's study."

@@ -214,7 +214,7 @@ _TABLE = (
     ),
     Metric(
         "Top share",
-        "The share of decisions on the commonest level.",
+        "The share of scores that are the commonest one.",
         percent=True,
         name="top_share",
         formula=lambda sample, resampler: shape.top_share(_answer_counts(sample, resampler)),
@@ -240,7 +240,7 @@ _TABLE = (
     ),
     Metric(
         "Utilization",
-        "The levels that the judge uses over those that gold uses. 1 is like gold.",
+        "How much of the scale the judge uses, beside the labels. 1 is as much as they do.",
         name="utilization",
         kinds=SHAPED,
         formula=lambda sample, resampler: shape.utilization(*sample.matched.counts(resampler)),
@@ -255,7 +255,7 @@ _TABLE = (
     ),
     Metric(
         "TVD",
-        "The share of decisions that would have to move to match gold's shape.",
+        "The share of scores that would have to move to match the labels' histogram.",
         name="tvd",
         formula=lambda sample, resampler: shape.tvd(*sample.matched.counts(resampler)),
         estimator=lambda sample, r: shape.tvd_estimate(*sample.matched.counts(r), r),
@@ -267,7 +267,7 @@ _TABLE = (
     ),
     Metric(
         "Bias",
-        "How far above gold the judge scores on average, in its own units.",
+        "How far above the labels the judge scores on average, on its own scale.",
         name="bias",
         formula=lambda s, resampler: resampler.mean(s.matched.items, s.matched.errors),
         shown_for=("graded",),
@@ -276,7 +276,7 @@ _TABLE = (
     ),
     Metric(
         "MAE",
-        "The mean distance from gold, in the judge's units.",
+        "The average distance between the judge's score and the label. 0 is perfect.",
         name="mae",
         formula=_error(1, np.median),
         shown_for=("graded",),
@@ -288,7 +288,7 @@ _TABLE = (
     ),
     Metric(
         "RMSE",
-        "The distance from gold, with large misses weighing more.",
+        "The distance from the labels, with large misses weighing more. 0 is perfect.",
         name="rmse",
         formula=_error(2, np.mean),
         # Large misses weigh most in it, and a small sample lacks them.
@@ -301,7 +301,7 @@ _TABLE = (
     ),
     Metric(
         "Pearson",
-        "How closely scores follow gold along a straight line.",
+        "How closely scores follow the labels along a line. 1 is perfect and 0 is chance.",
         name="pearson",
         formula=_of_means(correlation.pearson),
         goal=Goal(
@@ -313,7 +313,7 @@ _TABLE = (
     ),
     Metric(
         "Spearman",
-        "How well the judge puts items in gold's order. 1 is perfect and 0 is chance.",
+        "How well the judge puts items in the labels' order. 1 is perfect and 0 is chance.",
         name="spearman",
         formula=_of_means(correlation.spearman),
         goal=_BY_RANK,
@@ -323,7 +323,7 @@ _TABLE = (
     ),
     Metric(
         "Kendall",
-        "Pairs of items in gold's order, less pairs against it (tau-b).",
+        "Pairs of items that the judge orders as the labels do, less those that it reverses.",
         name="kendall",
         formula=_of_means(correlation.kendall),
         # It has no term for one item, and is sought through Spearman's, which it follows.
@@ -418,7 +418,7 @@ _TABLE = (
     ),
     Metric(
         "Unscored",
-        "The share of decisions without a score.",
+        "The share of the judge's answers that hold no score.",
         name="unscored_share",
         over="judged",
         better=-1,

@@ -126,7 +126,7 @@ VERDICT_METRICS = (
     ),
     Metric(
         "False pass",
-        "Of the answers that gold fails, the share that the judge passes.",
+        "Of the answers that are labelled bad, the share that the judge passes.",
         name="false_pass",
         goal=Goal(_recalls(FAIL), ("strict",), "mean", traded="false_fail"),
         finding="lenient",
@@ -134,7 +134,7 @@ VERDICT_METRICS = (
     ),
     Metric(
         "False fail",
-        "Of the answers that gold passes, the share that the judge fails.",
+        "Of the answers that are labelled good, the share that the judge fails.",
         name="false_fail",
         goal=Goal(_recalls(PASS), ("lenient",), "mean", traded="false_pass"),
         finding="harsh",
@@ -142,7 +142,7 @@ VERDICT_METRICS = (
     ),
     Metric(
         "Accuracy",
-        "The share of decisions that agree with gold.",
+        "The share of verdicts that agree with the labels.",
         name="accuracy",
         over="matched",
         better=1,
@@ -154,7 +154,7 @@ VERDICT_METRICS = (
     ),
     Metric(
         "Precision",
-        "Of the judge's passes, the share that gold passes too.",
+        "Of the judge's passes, the share that are labelled good.",
         name="precision",
         over="matched",
         better=1,
@@ -193,7 +193,7 @@ VERDICT_METRICS = (
     ),
     Metric(
         "Kappa",
-        "Agreement with gold beyond chance (Cohen's kappa). 1 is perfect and 0 is chance.",
+        "Agreement with the labels (Cohen's kappa). 1 is perfect and 0 is chance.",
         name="kappa",
         formula=lambda s, r: agreement.cohens_kappa(s.matched.decisions, _levels(s), r),
         over="matched",
@@ -205,7 +205,7 @@ VERDICT_METRICS = (
     ),
     Metric(
         "Pass rate",
-        "The share of decisions that are a pass.",
+        "The share of verdicts that are a pass.",
         name="pass_rate",
         over="scored",
         kinds=("pass/fail",),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis import distributions
-from judgeviz.analysis.audit import Audit
+from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.compare.sentences import time_story
 from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.diagnosis import Diagnosis
@@ -17,7 +17,7 @@ from judgeviz.analysis.errors.sentences import method
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.rows import RankingTable
 from judgeviz.analysis.scorecard.sentences import errors_summary
-from judgeviz.analysis.scorecard.verdict_sentences import Verdict
+from judgeviz.analysis.scorecard.verdict_sentences import Verdict, standing
 from judgeviz.analysis.subjects import subjects
 from judgeviz.analysis.systems.ranking import fullest_first, leaderboard
 from judgeviz.charts.confusion import confusion_matrix
@@ -34,6 +34,7 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.table import METRICS
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import in_reading_order
 
@@ -43,16 +44,19 @@ _MOST_ITEMS = 20
 
 
 class CriterionSection:
-    def __init__(self, audit: Audit, verdict: Verdict) -> None:
+    """`judge` is the one that the team chose, if it is of this criterion, or else the leader."""
+
+    def __init__(self, audit: Audit, verdict: Verdict, chosen: Condition | None) -> None:
         self.audit, self.verdict, self.labels = audit, verdict, audit.study.labels
-        self._table, self.leader = (
-            RankingTable(audit, verdict),
-            audit.of(verdict.recommendation.leader),
-        )
+        self._table = RankingTable(audit, verdict)
+        if chosen is None or chosen.criterion != verdict.criterion:
+            chosen = verdict.recommendation.leader
+        self.judge = ConditionAudit(audit.study, chosen, audit.seed, audit.thresholds)
+        self.standing = standing(audit.study, verdict.ranking, chosen)
         self.rows = self._table.rows
         self._metric = METRICS[verdict.ranking.metric]
         self._colours = judge_colours(audit.study.conditions)
-        self._leader = distributions.distribution(audit.study, self.leader.condition)
+        self._histogram = distributions.distribution(audit.study, self.judge.condition)
 
     def charts(self) -> list[ChartExhibit]:
         return [
@@ -78,26 +82,26 @@ class CriterionSection:
             for row in self.rows
         )
         note = (
-            f"{self.verdict.basis} The other columns, and the CSV with every metric, use all of "
-            "each condition's items and runs. = is indistinguishable from the first."
+            f"{self.verdict.basis} The other columns use all of each judge's own items and runs. "
+            "A judge marked = cannot be told from the first."
         )
         ids = [row.audited.condition.id for row in self.rows]
         return TableExhibit(self._titled("Ranking"), note, frame, exact.loc[ids].reset_index())
 
     def item_table(self) -> TableExhibit:
-        leader, study = self._leader, self.audit.study
+        histogram, study = self._histogram, self.audit.study
         items = distributions.furthest_from_gold_first(
-            leader, np.flatnonzero(leader.scores.covered)
+            histogram, np.flatnonzero(histogram.scores.covered)
         )
-        by_distance = leader.matched and leader.condition.scale.ordered
+        by_distance = histogram.matched and histogram.condition.scale.ordered
         title = "Items furthest from gold" if by_distance else "The first items"
-        frame = distributions.item_table(study, leader.condition, items[:_MOST_ITEMS])
-        return TableExhibit(self._titled(title), f"As scored by {self.leader.label}.", frame)
+        frame = distributions.item_table(study, histogram.condition, items[:_MOST_ITEMS])
+        return TableExhibit(self._titled(title), f"As scored by {self.judge.label}.", frame)
 
     def _ranking_figure(self) -> Iterator[ChartExhibit]:
         if figure := ranking_figure(self.verdict.ranking, self.labels, self._colours, _MOST_RANKED):
             ranked = sum(row.estimate.defined for row in self.rows)
-            note = "Filled marks are the first and those indistinguishable from it."
+            note = "Filled marks are the first judge and those that cannot be told from it."
             yield ChartExhibit(
                 self._titled("Ranking"), note + _best_of(_MOST_RANKED, ranked), figure
             )
@@ -107,29 +111,29 @@ class CriterionSection:
         best = {row.audited.condition for row in self.rows[:_MOST_HISTOGRAMS]}
         ordered = in_reading_order([c for c in study.design.conditions if c in best])
         shown = [distributions.distribution(study, c) for c in ordered]
-        note = "Bars are the judge's decisions."
+        note = "Bars are each judge's scores."
         if any(histogram.gold_counts is not None for histogram in shown):
-            note += " The grey steps are gold on the same items, placed on each judge's scale."
+            note += " Grey is the labels of the same items, placed on that judge's scale."
         note += _best_of(len(shown), len(self.rows))
         panels = arrange(shown, self.labels)
         for start in range(0, max(panel.row for panel in panels) + 1, _ROWS_A_CHART):
             part = [
                 replace(p, row=p.row - start) for p in panels if 0 <= p.row - start < _ROWS_A_CHART
             ]
-            title = self._titled("Decisions by level" + ", continued" * (start > 0))
+            title = self._titled("The scores, continued" if start else "Each judge's scores")
             yield ChartExhibit(title, note, small_multiples(part, self._colours, characters=110))
 
     def _confusion(self) -> Iterator[ChartExhibit]:
-        leader = self._leader
-        if leader.matched and (table := distributions.confusion(leader.matched)):
+        histogram = self._histogram
+        if histogram.matched and (table := distributions.confusion(histogram.matched)):
             yield ChartExhibit(
-                f"{self.leader.label} against gold",
-                "Each item counts once, by the vote of its runs and of its raters.",
-                confusion_matrix(table, self._colours[leader.condition.judge], 400),
+                f"{self.judge.label} against gold",
+                "Each item counts once, under the judge's usual answer and the raters' usual one.",
+                confusion_matrix(table, self._colours[histogram.condition.judge], 400),
             )
 
     def _errors(self) -> Iterator[ChartExhibit]:
-        found, limits = self.leader, self.audit.thresholds
+        found, limits = self.judge, self.audit.thresholds
         condition, said = found.condition, " ".join(errors_summary(found, found.label))
         kind, colour = kind_of(condition.scale), self._colours[condition.judge]
         if found.effects:
@@ -139,11 +143,11 @@ class CriterionSection:
             yield ChartExhibit(f"What sways {found.label}", note, figure)
         if worst := found.weak_slices:
             figure = slices_figure(worst, of_slices(found), kind, colour)
-            note = "Filled marks are findings. Some slice is always the worst by luck."
-            yield ChartExhibit(f"The worst slices of {found.label}", note, figure)
+            note = "Some group is always worst by luck. Only a filled mark is a clear weakness."
+            yield ChartExhibit(f"Where {found.label} does worst", note, figure)
 
     def _decisions(self) -> Iterator[ChartExhibit]:
-        study, found = self.audit.study, self.leader
+        study, found = self.audit.study, self.judge
         condition, colour = found.condition, self._colours[found.condition.judge]
         # A study with too many systems, or too little gold, still gets the rest of its report.
         with suppress(InputError):
@@ -181,4 +185,4 @@ def _stacked(metric: Metric, estimate: Estimate) -> str:
 
 
 def _best_of(shown: int, total: int) -> str:
-    return f" The best {shown} of {total} are drawn; the table has all." * (shown < total)
+    return f" The best {shown} of {total} are drawn; the table has all." if shown < total else ""

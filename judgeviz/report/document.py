@@ -3,24 +3,28 @@
 import base64
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
-import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from judgeviz import __version__
 from judgeviz.analysis.audit import Audit
+from judgeviz.analysis.scorecard.sentences import people
 from judgeviz.analysis.summary import condition_table
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
 from judgeviz.markup import asset, render
 from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import counted, listed
 from judgeviz.report.criterion import CriterionSection
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
+from judgeviz.report.summary import Summary
 from judgeviz.stats.resampling import RESAMPLES
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
 from judgeviz.study.labels import in_reading_order
+from judgeviz.study.prices import call_prices
 from judgeviz.study.review import Pin, Review
 from judgeviz.study.study import Study
 
@@ -30,30 +34,39 @@ _MOST_PROMPTS = 40
 def html_report(
     audit: Audit,
     review: Review,
+    title: str = "",
     *,
     item_text: bool = False,
     gate: Mapping[str, Sequence[str]] | None = None,
 ) -> str:
-    """`gate` has each requirement's failures."""
-    study = audit.study
-    criteria = [CriterionSection(audit, verdict) for verdict in audit.verdicts]
-    listed = [row.audited.condition for criterion in criteria for row in criterion.rows]
+    """`title` goes before the review's own, and `gate` has each requirement's failures."""
+    study, now = audit.study, datetime.now(UTC)
+    decision = review.conclusions[-1] if review.conclusions else None
+    summary = Summary(audit, decision) if audit.verdicts else None
+    chosen = summary.chosen if summary else None
+    criteria = [CriterionSection(audit, verdict, chosen) for verdict in audit.verdicts]
+    files = summary.files if summary else {}
+    ranked = [row.audited.condition for criterion in criteria for row in criterion.rows]
     tables = []
     if criteria:
         exact = audit.to_frame().set_index("id")
         tables = [criterion.ranking_table(exact) for criterion in criteria]
         tables += [criterion.item_table() for criterion in criteria if item_text]
-        tables.append(_conditions_table(study, in_reading_order(listed)))
+        tables.append(_conditions_table(study, in_reading_order(ranked)))
     scripts = [get_plotlyjs(), asset("report.js") + asset("download_image.js")]
     return render(
         "report",
         study=study,
+        today=f"{now.day} {now:%B %Y}",
+        title=title or review.title or study.name,
+        introduction=_introduction(audit),
+        summary=summary,
         facts=_facts(audit),
         gate=gate or {},
         criteria=criteria,
         warnings=audit.warnings,
         conclusions=review.conclusions,
-        recipe=review.conclusions and _base64(review.conclusions[-1].recipe.encode()),
+        files={name: _base64(text.encode()) for name, text in files.items()},
         pins=[(pin, _pinned_chart(pin) if pin.is_chart else None) for pin in review.pins],
         tables=tables,
         item_text=item_text,
@@ -61,7 +74,7 @@ def html_report(
             m for n, m in METRICS.items() if any(f.metrics[n].defined for f in audit.conditions)
         ],
         resamples=RESAMPLES,
-        prompts=_prompts(listed),
+        prompts=_prompts(ranked),
         icon=_base64(asset("icon.svg").encode()),
         style=asset("style.css") + asset("report.css"),
         scripts=scripts,
@@ -82,11 +95,33 @@ def _base64(content: bytes) -> str:
     return base64.b64encode(content).decode()
 
 
+def _introduction(audit: Audit) -> str:
+    study = audit.study
+    judges = counted(len({found.condition.judge for found in audit.judges}), "judge")
+    setups = len({replace(found.condition, criterion=None) for found in audit.judges})
+    more = f" in {setups:,} setups" if counted(setups, "judge") != judges else ""
+    labelled = max((summary.items for summary in audit.gold.values()), default=0)
+    whose = "people's labels" if people(study) == "people" else f"labels ({study.gold_source})"
+    against = f"against {whose}" if labelled else "with no labels"
+    if 0 < labelled < len(study.items):
+        against += f" for {labelled:,} of them"
+    return (
+        f"A judge is a language model that grades text. This report checks {judges}{more} on "
+        f"{counted(len(study.items), 'item')}, {against}."
+    )
+
+
+def _unpriced(audit: Audit) -> str:
+    prices = call_prices(audit.study)
+    judges = (found.condition.judge for found in audit.judges if found.condition not in prices)
+    return listed(list(dict.fromkeys(judges))) if prices else ""
+
+
 def _facts(audit: Audit) -> dict[str, str]:
     study, scored = audit.study, int(audit.study.decisions["score"].count())
     gold = [
-        f"{summary.items:,} items on {summary.scale}, from {summary.raters:,} "
-        f"rater{'s' * (summary.raters != 1)}" + (f", for {criterion}" if criterion else "")
+        f"{summary.items:,} items on {summary.scale}, "
+        f"from {counted(summary.raters, 'rater')}" + (f", for {criterion}" if criterion else "")
         for criterion, summary in audit.gold.items()
     ]
     plain = len(study.design.plain)
@@ -94,16 +129,16 @@ def _facts(audit: Audit) -> dict[str, str]:
     probes = sum(bool(experiment_of(c)) and not study.design.is_plain(c) for c in study.conditions)
     found = {
         "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by judgeviz {__version__}",
-        "Sources": ", ".join(study.sources),
+        "Study": " ".join(filter(None, (f"{study.name}.", study.description))),
+        "Files": ", ".join(study.sources),
         "Items": f"{len(study.items):,}",
-        "Decisions": f"{scored:,} scored and {len(study.decisions) - scored:,} unscored",
-        "Conditions": f"{ranked:,}" + f" of the study's {plain:,}" * (ranked < plain),
-        "Probes": f"{probes:,} more conditions are arms of experiments, and are not ranked"
-        * bool(probes),
+        "Judges' answers": f"{scored:,} scored and {len(study.decisions) - scored:,} unscored",
+        "Conditions": f"{ranked:,} of the study's {plain:,}" if ranked < plain else f"{ranked:,}",
+        "Experiments": f"{probes:,} more conditions, which are not ranked" if probes else "",
+        "Judges without a price": _unpriced(audit),
         "Gold": "; ".join(filter(None, (study.gold_source, *gold))) or "none",
         "Seed": str(audit.seed),
         "Thresholds": ", ".join(f"{kind} {at}" for kind, at in vars(audit.thresholds).items()),
-        "Digest of scores and gold": _digest(study),
     }
     return {name: text for name, text in found.items() if text}
 
@@ -116,10 +151,3 @@ def _prompts(conditions: Sequence[Condition]) -> tuple[list[str], int]:
     """The first few distinct templates, which hold no item's text, and how many there are."""
     found = dict.fromkeys(c.provenance.prompt for c in conditions if c.provenance.prompt)
     return list(found)[:_MOST_PROMPTS], len(found)
-
-
-def _digest(study: Study) -> str:
-    """The same for the same scores, in any order of rows."""
-    scores = study.decisions[["condition", "item", "run", "score"]], study.gold
-    sums = [pd.util.hash_pandas_object(table, index=False).to_numpy().sum() for table in scores]
-    return hashlib.sha256(b"".join(total.tobytes() for total in sums)).hexdigest()[:16]

@@ -15,6 +15,13 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 from judgeviz.errors import InputError
 
 MOST_PINS = 100
+# The settings of a link that change what its figures are about.
+_FILTERS = {
+    "criterion": "Criterion: {1}",
+    "value": "Only items where {0} is {1}",
+    "contains": 'Only items whose {0} contains "{1}"',
+    "pass_at": "Scores from {1} up count as a pass",
+}
 
 
 class _Signed(BaseModel):
@@ -61,12 +68,14 @@ class PinnedTable:
 
 class Pin(_Signed):
     """A chart, a table or an item as it was drawn. `page` and `settings` are the link that draws it
-    afresh, and `verdict` and `caption` are what that page said above and below it."""
+    afresh, and `verdict` and `caption` are what that page said above and below it. `judge` is
+    whom a table is about, where it does not say so itself."""
 
     id: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,32}$")] = Field(
         default_factory=lambda: secrets.token_hex(8)
     )
     title: str
+    judge: str = ""
     note: str = ""
     verdict: str = ""
     caption: str = ""
@@ -96,18 +105,24 @@ class Pin(_Signed):
 
     @property
     def facts(self) -> list[str]:
-        chosen = [f"{name}: {', '.join(values)}" for name, values in self.settings.items()]
-        return [self.page.title(), *chosen, self.signature]
+        """Whom and which items it is about, and who pinned it."""
+        chosen = {name: ", ".join(values) for name, values in self.settings.items()}
+        column = chosen.get("slice", "")
+        facts = [f"Judge: {self.judge}"] if self.judge else []
+        facts += [f.format(column, chosen[name]) for name, f in _FILTERS.items() if name in chosen]
+        return [*facts, self.signature]
 
 
 class Conclusion(_Signed):
     """What the team decided. `chosen` names a condition or a recipe, if it chose one. `recipe`
-    is the text of a chosen recipe's file, and `judge_file` that of a chosen judge file."""
+    is the text of a chosen recipe's file, and `judge_file` that of a chosen judge file. `gain` says
+    what that recipe or judge gained, as the team saw it."""
 
     text: str = ""
     chosen: str = ""
     recipe: str = ""
     judge_file: str = ""
+    gain: str = ""
 
     @property
     def headline(self) -> str:
@@ -116,8 +131,7 @@ class Conclusion(_Signed):
 
     @property
     def detail(self) -> str:
-        kind = "judge" if self.judge_file else "recipe" if self.recipe else "condition"
-        judge = f"The {kind}: {self.chosen}." if self.text and self.chosen else ""
+        judge = f"Use {self.chosen}." if self.text and self.chosen else ""
         return "\n".join(filter(None, (self.text.partition("\n")[2].strip(), judge)))
 
 
@@ -159,7 +173,7 @@ class Review(BaseModel):
         return self
 
     def pinned(self, pin: Pin) -> Self:
-        return self._with_pins([*self.pins, pin])
+        return self if self._find(pin) else self._with_pins([*self.pins, pin])
 
     def edited(self, seen: Pin, title: str, note: str) -> Self:
         """Where someone else rewrote the same text, both are kept. A pin that was removed

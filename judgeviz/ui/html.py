@@ -44,9 +44,10 @@ class Tile:
 @dataclass
 class Said:
     """The page's words so far, which a pin takes along. By its key, an exhibit has the section that
-    it stands in, if any, and the first caption under it."""
+    it stands in, if any, and the first caption under it. `judge` is the one that is picked."""
 
     lead: str = ""
+    judge: str = ""
     section: tuple[str, str] | None = None
     last: str | None = None
     sections: dict[str, tuple[str, str] | None] = field(default_factory=dict)

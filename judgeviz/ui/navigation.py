@@ -10,6 +10,7 @@ import streamlit as st
 
 from judgeviz import resources
 from judgeviz.markup import ASSETS
+from judgeviz.ui import html
 
 _ICONS = {
     "overview": ":material/gavel:",
@@ -140,4 +141,7 @@ def choose(label: str, offered: Mapping[str, Option], key: str, **look: Any) -> 
     elif state.get(key, default) not in (default, chosen.get(key)):
         state[key] = default
     look = {"help": CONDITION} | look if label == "Condition" else look
-    return offered[st.selectbox(label, list(offered), key=key, bind="query-params", **look)]
+    name = st.selectbox(label, list(offered), key=key, bind="query-params", **look)
+    if key == "condition":
+        html.said().judge = name
+    return offered[name]

@@ -1,17 +1,14 @@
 """The Overview page: the verdict, one judge's scorecard, and the grid that picks the judge."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
-from judgeviz.analysis.scorecard.lines import Line
+from judgeviz.analysis.scorecard.rows import CriteriaTable
 from judgeviz.analysis.scorecard.verdict_sentences import Step
 from judgeviz.charts.heat import grid_cells, grid_metrics, grid_rows, heat_grid
 from judgeviz.metrics.table import METRICS
-from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import apart_from
 from judgeviz.study.kinds import SHAPED
 from judgeviz.study.labels import scale_name
 from judgeviz.ui import clicks, html, plots, scorecard
@@ -97,25 +94,12 @@ def show_grid(view: View, audit: Audit, chosen: ConditionAudit) -> None:
 
 def show_criteria(view: View, chosen: ConditionAudit) -> None:
     """The chosen judge's lines on every criterion."""
-
-    def setup(condition: Condition) -> Condition:
-        return apart_from(replace(condition, criterion=None), "scale")
-
-    alike = [c for c in view.study.design.plain if setup(c) == setup(chosen.condition)]
-    alike.sort(key=lambda condition: condition.scale == chosen.condition.scale)
-    by_criterion = {condition.criterion: condition for condition in alike}
-    if len(by_criterion) < 2:
+    table = CriteriaTable(chosen)
+    if len(table.rows) < 2:
         return
     html.section("Every criterion", f"For {view.label(chosen.condition)}. Click one to open it.")
-    conditions = [by_criterion[name] for name in view.study.criteria if name in by_criterion]
-    audits = [ConditionAudit(view.study, c) for c in html.one_page(conditions, _ROWS_A_PAGE, "all")]
-    questions = {
-        line: audited.scorecard[line].question
-        for line in Line
-        for audited in audits
-        if line in audited.scorecard
-    }
-    html.show("criteria", audits=audits, questions=questions, chosen=chosen.condition.id)
+    rows = html.one_page(table.rows, _ROWS_A_PAGE, "all")
+    html.show("criteria", audits=rows, questions=table.questions(rows), chosen=chosen.condition.id)
 
 
 def _pick(view: View, clicked: str) -> None:

@@ -1,5 +1,6 @@
 """The button under a chart, a table or an item that pins it to the study's review."""
 
+import secrets
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -24,37 +25,49 @@ Exhibit: TypeAlias = go.Figure | PinnedTable | ReadItem
 
 
 @st.fragment
-def offer_pin(exhibit: Exhibit, description: str, key: str, verdict: Words = "") -> None:
+def offer_pin(
+    exhibit: Exhibit, description: str, key: str, verdict: Words = "", judge: str = ""
+) -> None:
     """Without a `verdict` of its own, it takes that of its section or its page."""
+    state, draft, used = st.session_state, f"draft_of_{key}", f"pinned_{key}"
+
+    # A draft keeps its id until it is pinned and the box opens again. So a second click on the
+    # button makes the same pin, and what was typed outlasts a click outside the box.
+    def start_draft() -> None:
+        if state[f"pin_{key}"] and state.pop(used, False):
+            del state[draft]
+
+    def close() -> None:
+        state[f"pin_{key}"], state[f"closing_{key}"] = False, True
+
     popover = st.popover(
         "Pin",
         icon=":material/keep:",
         type="tertiary",
         size="small",
         key=f"pin_{key}",
-        on_change="rerun",
+        on_change=start_draft,
     )
-    if st.session_state.pop(_JUST_SAVED, False):
+    if state.pop(_JUST_SAVED, False):
         st.toast("Saved to the workspace, and pinned on its Review page.", icon=":material/keep:")
     # The form is drawn on the run that closes it too, since that run takes its text.
-    if not (popover.open or st.session_state.pop(f"closing_{key}", False)):
+    if not (state.pop(f"closing_{key}", False) or popover.open):
         popover.space(_FORM_PIXELS)  # So that it opens on the side where the form will fit.
         return
-
-    def close() -> None:
-        st.session_state[f"pin_{key}"], st.session_state[f"closing_{key}"] = False, True
-
+    pin_id = state.setdefault(draft, secrets.token_hex(8))
     try:
         listed = studies.open_now().reviewed_in()
-        with popover, st.form(f"pin_form_{key}", border=False, width=380):
-            title, note = title_and_note(description, "", key)
+        with popover, st.container(width=380):
+            title, note = title_and_note(description, "", pin_id, persist_state="session")
             say_where_it_is_kept(listed)
             label = "Pin it" if listed.key else "Save the study and pin it"
-            if not st.form_submit_button(label, type="primary", on_click=close):
+            if not st.button(label, type="primary", on_click=close, key=f"pin_it_{key}"):
                 return
         page, settings = navigation.here()
         pin = Pin(
+            id=pin_id,
             title=title,
+            judge=judge,
             note=note,
             verdict=(verdict() if callable(verdict) else verdict) or html.said().verdict_on(key),
             caption=html.said().captions.get(key, ""),
@@ -64,11 +77,12 @@ def offer_pin(exhibit: Exhibit, description: str, key: str, verdict: Words = "")
             **_stored(exhibit),
         )
         studies.change_review(listed, lambda review: review.pinned(pin))
+        state[used] = True
     except (InputError, OSError) as why:
         html.notice(str(why), kind="error")
         return
     if not listed.key:
-        st.session_state[_JUST_SAVED] = True
+        state[_JUST_SAVED] = True
         st.rerun()
     st.toast("Pinned on the Review page.", icon=":material/keep:")
 
@@ -80,12 +94,12 @@ def _stored(exhibit: Exhibit) -> dict[str, Any]:
     return {"figure": snapshot(exhibit), "shows_gold": shows_gold}
 
 
-def title_and_note(title: str, note: str, key: str) -> tuple[str, str]:
+def title_and_note(title: str, note: str, key: str, **kept: Any) -> tuple[str, str]:
     # A box keeps what it first held for as long as its key lasts, and a colleague's edit would be
     # saved over with that. So other text gets another key.
     key = f"{key}_{digest(title, note).hex()[:12]}"
     typed = st.text_input(
-        "Title", title, max_chars=max(_LONGEST_TITLE, len(title)), key=f"title_{key}"
+        "Title", title, max_chars=max(_LONGEST_TITLE, len(title)), key=f"title_{key}", **kept
     )
     note = st.text_area(
         "Note",
@@ -93,6 +107,7 @@ def title_and_note(title: str, note: str, key: str) -> tuple[str, str]:
         max_chars=max(LONGEST_NOTE, len(note)),
         placeholder="What should the team see here?",
         key=f"note_{key}",
+        **kept,
     )
     return typed.strip() or title, note.strip()
 

@@ -10,7 +10,8 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from judgeviz.charts.snapshot import is_wide, snapshot
+from judgeviz.charts.phone import is_wide
+from judgeviz.charts.snapshot import snapshot
 from judgeviz.markup import render
 from judgeviz.numerals import listed
 from judgeviz.results import digest
@@ -80,11 +81,13 @@ def table(
 ) -> None:
     """A pin keeps the rows on show. Without a description, it is named for its section."""
     section = html.said().section
+    # A table of several judges names them itself.
+    judge = "" if {"Judge", "Condition"} & set(frame.columns) else html.said().judge
 
     def pin(texts: pd.DataFrame, key: str) -> None:
         pinned = PinnedTable(list(map(str, texts)), texts.to_numpy().tolist(), quotes_items)
         title = description or (section[0] if section else listed(pinned.titles[:3]).capitalize())
-        offer_pin(pinned, title, key)
+        offer_pin(pinned, title, key, judge=judge)
 
     html.table(frame, most_characters, whole, pin)
 
@@ -98,17 +101,24 @@ def item(shown: ReadItem, description: str) -> None:
 
 
 def bare_chart(
-    figure: go.Figure, description: str, key: str, height: Literal["content", "stretch"] = "content"
+    figure: go.Figure,
+    description: str,
+    key: str,
+    height: Literal["content", "stretch"] = "content",
+    scrolls: bool = True,
 ) -> None:
-    with _room_for(figure, key, height):
+    with _room_for(figure, key, height, scrolls):
         st.plotly_chart(figure, config=_CONFIG, alt=description, key=key, height=height)
 
 
 def _room_for(
-    figure: go.Figure, key: str, height: Literal["content", "stretch"] = "content"
+    figure: go.Figure,
+    key: str,
+    height: Literal["content", "stretch"] = "content",
+    scrolls: bool = True,
 ) -> DeltaGenerator:
     """On a phone, a chart of several panels or long names keeps its width and scrolls sideways."""
-    wide = is_wide(figure)
+    wide = scrolls and is_wide(figure)
     return st.container(key=f"jv_{'wide' if wide else 'narrow'}_{key}", height=height, border=False)
 
 

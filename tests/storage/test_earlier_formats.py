@@ -43,7 +43,7 @@ def check_whole(study):
     assert {key: found[key] for key in expected} == expected
     shape, ranking = study.review.pins
     assert (shape.title, shape.note, ranking.page) == ("Shape", "Too high.", "overview")
-    assert shape.facts[:2] == ["Distributions", "scale: 1-5"]
+    assert (shape.page, shape.settings) == ("distributions", {"scale": ["1-5"]})
     assert shape.figure["data"] == [{"type": "bar", "y": [1, 2]}]
     (decided,) = study.review.conclusions
     assert (decided.text, decided.chosen, decided.author) == ("Map it first.", "generous", "QA")

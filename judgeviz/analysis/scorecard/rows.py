@@ -1,13 +1,16 @@
-"""A ranking as the rows of a table, for the Overview, the terminal and the report alike."""
+"""Rankings and scorecards as rows of a table, for the Overview, the terminal and the report."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
+from judgeviz.analysis.scorecard.lines import Line
 from judgeviz.analysis.scorecard.verdict_sentences import Verdict, ranking_heading
 from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
 from judgeviz.numerals import counted
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import apart_from
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,34 @@ class RankingTable:
             names = {self.metric.name: None} | names
         known = (n for n in names if any(row.audited.metrics[n].defined for row in rows))
         return without_stand_ins(known)
+
+
+class CriteriaTable:
+    """One judge's scorecards on every criterion that it scored with the same settings."""
+
+    def __init__(self, judge: ConditionAudit) -> None:
+        def setup(condition: Condition) -> Condition:
+            return apart_from(replace(condition, criterion=None), "scale")
+
+        study = judge.study
+        alike = [c for c in study.design.plain if setup(c) == setup(judge.condition)]
+        alike.sort(key=lambda condition: condition.scale == judge.condition.scale)
+        by_criterion = {condition.criterion: condition for condition in alike}
+        self.rows = [
+            replace(judge, condition=by_criterion[name])
+            for name in study.criteria
+            if name in by_criterion
+        ]
+
+    @staticmethod
+    def questions(rows: Sequence[ConditionAudit]) -> dict[Line, str]:
+        """The lines that any of these rows has."""
+        return {
+            line: row.scorecard[line].question
+            for line in Line
+            for row in rows
+            if line in row.scorecard
+        }
 
 
 def _rows(audit: Audit, verdict: Verdict) -> Iterator[RankedRow]:

@@ -178,10 +178,13 @@ def why_withheld(shortfall: Shortfall | None) -> str:
 
 def histogram_caption(e: Evidence) -> tuple[str, str]:
     """What a judge's histogram shows, and what the grey beside it is, if there is any."""
+    answers, scale = "scores" if e.kind == "graded" else "verdicts", e.condition.scale
+    key = f" {scale.names[-1]} is a pass." if e.kind == "pass/fail" and not scale.labels else ""
     if e.gold is None:
-        return f"The judge's scores on {counted(e.scored_items, 'item')}.", ""
+        return f"The judge's {answers} on {counted(e.scored_items, 'item')}.{key}", ""
     grey = "People's labels." if _by_people(e.study) else f"Labels ({e.study.gold_source})."
-    return f"Bars are the judge's scores on the same {counted(e.gold.matched, 'item')}.", grey
+    items = counted(e.gold.matched, "item")
+    return f"Bars are the judge's {answers} on the same {items}.{key}", grey
 
 
 def finding(e: Evidence, check: Check) -> Finding:

@@ -120,6 +120,19 @@ def basis(study: Study, ranking: Ranking) -> str:
     return " ".join(said)
 
 
+def standing(study: Study, ranking: Ranking, condition: Condition) -> str:
+    """Where one condition comes among the rest. It names no other, and so recommends none."""
+    ranks = [rank for rank in ranking.ranks if rank.estimate.defined]
+    own = next((rank for rank in ranks if rank.condition == condition), None)
+    if not (ranking.in_order and own and ranks[1:]):
+        return ""
+    ahead = sum(rank.estimate.value > own.estimate.value for rank in ranks)
+    said = f"In agreement with {sentences.people(study)}, it is number {ahead + 1} of {len(ranks)}"
+    if not ahead:
+        return f"{said}."
+    return f"{said}, {'and too close to tell from' if own.tied else 'clearly behind'} the first."
+
+
 def requirement_failure(requirement: Requirement, failure: Unmet) -> str:
     e, figure = failure.evidence, failure.figure
     # It is given in full where rounding would make it look like a pass.
@@ -226,13 +239,13 @@ def _ties(study: Study, advised: Recommendation) -> str:
     if settings := len(advised.tied) - len(others):
         names.insert(0, f"{counted(settings, 'other setting')} of the same model")
     rivals = _some(names)
-    said = f"These items cannot tell it from {rivals}."
+    said = f"It is about level with {rivals}: any gap could be luck."
     if advised.preferred_for is None:
         return said
     merit = "fewest known faults"
     if advised.preferred_for == Preference.LOWER_PRICE:
         merit = "lowest known price"
-    return f"{said} Of those, it has the {merit}."
+    return f"{said} Among them, it has the {merit}."
 
 
 def _against_the_raters(study: Study, advised: Recommendation) -> str:

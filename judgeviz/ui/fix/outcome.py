@@ -65,7 +65,8 @@ def show_recipe(
     held_out = result.after.mixed or result.capped
     with st.container(horizontal=True):
         html.download("Save the recipe", "recipe.json", lambda: recipes_as_json([recipe]))
-        offer_to_adopt(view, words.recipe(recipe), lambda: recipes_as_json([recipe]))
+        gain = " ".join(words.fix_verdict(result))
+        offer_to_adopt(view, words.recipe(recipe), lambda: recipes_as_json([recipe]), gain)
         used = {source: answers.conditions[source] for source in recipe.sources}
         html.download_table(
             "Download its scores", "scores", lambda: scored_table(recipe, view.study, used)

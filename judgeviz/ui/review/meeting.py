@@ -5,14 +5,17 @@ from collections.abc import Callable
 import streamlit as st
 
 from judgeviz.analysis.audit import audit
+from judgeviz.errors import InputError
 from judgeviz.report.document import html_report
 from judgeviz.storage.files import file_stem
 from judgeviz.study.review import Conclusion, Review
-from judgeviz.ui import html
+from judgeviz.ui import html, studies
 from judgeviz.ui.access import signed_in_as
 from judgeviz.ui.pinning import LONGEST_NOTE, say_where_it_is_kept
 from judgeviz.ui.review.pins import change_and_close
 from judgeviz.ui.view import View
+
+_LONGEST_TITLE = 120
 
 
 def show_conclusion(review: Review) -> None:
@@ -30,10 +33,10 @@ def offer_to_conclude(view: View) -> None:
         _conclude(view, None)
 
 
-def offer_to_adopt(view: View, words: str, recipe: Callable[[], str]) -> None:
-    """`words` name the recipe after "use", and `recipe` makes its file."""
+def offer_to_adopt(view: View, words: str, recipe: Callable[[], str], gain: str) -> None:
+    """`words` name the recipe after "use", `recipe` makes its file, and `gain` is its effect."""
     if st.button("Make it the decision", icon=":material/gavel:"):
-        _conclude(view, Conclusion(chosen=words, recipe=recipe()))
+        _conclude(view, Conclusion(chosen=words, recipe=recipe(), gain=gain))
 
 
 @st.dialog("Record the decision", width="medium")
@@ -41,15 +44,13 @@ def _conclude(view: View, adopted: Conclusion | None) -> None:
     with st.form("conclusion", border=False):
         labels = [view.study.labels.full(condition) for condition in view.conditions]
         if adopted:
-            chosen, recipe = adopted.chosen, adopted.recipe
+            chosen = adopted.chosen
             html.notice(f"Use {chosen}. The recipe is kept with the decision.")
         else:
-            offered, recipe = [*labels, "none of these judges"], ""
+            offered = [*labels, "none of these judges"]
             about = "To decide on a recipe, open it on the Fix page."
             chosen = (
-                st.selectbox(
-                    "The condition to use", offered, None, placeholder="Optional", help=about
-                )
+                st.selectbox("The judge to use", offered, None, placeholder="Optional", help=about)
                 or ""
             )
         text = st.text_area(
@@ -63,10 +64,11 @@ def _conclude(view: View, adopted: Conclusion | None) -> None:
         if not st.form_submit_button("Record it", type="primary"):
             return
     if chosen or text:
-        conclusion = Conclusion(chosen=chosen, recipe=recipe, text=text, author=author)
+        kept = adopted.model_dump(exclude={"made"}) if adopted else {}
+        conclusion = Conclusion(**kept | {"chosen": chosen, "text": text, "author": author})
         change_and_close(view.listed, lambda review: review.concluded(conclusion), bool(adopted))
     else:
-        html.notice("Choose a condition, or write what was decided.", kind="error")
+        html.notice("Choose a judge, or write what was decided.", kind="error")
 
 
 @st.fragment
@@ -74,7 +76,14 @@ def offer_report(view: View) -> None:
     listed = view.listed.reviewed_in()
     review = listed.folder.review if listed.folder else lambda: view.study.review
     with st.popover("Report", icon=":material/description:"):
-        html.caption("One HTML file that opens offline, and prints to PDF.")
+        html.caption("One HTML file that opens offline. Its first page prints on one sheet.")
+        kept = review().title
+        title = st.text_input("Title", kept, _LONGEST_TITLE, placeholder=view.study.name).strip()
+        if title != kept and listed.folder:
+            try:
+                studies.change_review(listed, lambda now: now.model_copy(update={"title": title}))
+            except (InputError, OSError) as why:
+                html.notice(str(why), kind="error")
         conditions = view.study.design.plain
         if 0 < len(view.conditions) < len(conditions) and st.checkbox(
             f"Only the {html.counted(len(view.conditions), 'condition')} now shown"
@@ -82,13 +91,13 @@ def offer_report(view: View) -> None:
             conditions = view.conditions
         item_text = st.checkbox(
             "Include item text",
-            help="Pinned items, and those on which the leader is furthest from gold.",
+            help="Pinned items, and those on which the judge is furthest from the labels.",
         )
         html.download(
             "Download the report",
             f"{file_stem(view.study.name)}.html",
             lambda: html_report(
-                audit(view.study, conditions=conditions), review(), item_text=item_text
+                audit(view.study, conditions=conditions), review(), title, item_text=item_text
             ),
             type="primary",
         )

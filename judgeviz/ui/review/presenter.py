@@ -4,15 +4,16 @@ from dataclasses import replace
 
 import streamlit as st
 
+from judgeviz.charts.phone import for_phone
 from judgeviz.charts.snapshot import in_parts, restore
 from judgeviz.charts.theme import FONT_SIZE
 from judgeviz.errors import InputError
-from judgeviz.markup import ASSETS
+from judgeviz.markup import ASSETS, asset
 from judgeviz.study.review import Pin, Review
 from judgeviz.ui import html, plots
 from judgeviz.ui.html import run_script
 
-_SLIDE = "slide"
+_SLIDE, _WINDOW = "slide", "jv_window"
 _CHART_PIXELS, _LARGE_TYPE = 450, 1.3
 _TABLE_LINES, _LINE_LENGTH = 11, 70
 # Presentation remotes send the page keys.
@@ -40,9 +41,10 @@ def present(review: Review) -> None:
     slide = min(max(int(asked), 1), last) if asked.isdecimal() else 1
     st.html(ASSETS / "presenter.css")
     run_script("scroll_slide")
+    on_phone = _on_phone()
     with st.container(key="slide"):
         if (place := slide - bool(review.conclusions)) > 0:
-            _show_pin(parts[place - 1], slide)
+            _show_pin(parts[place - 1], slide, on_phone)
         else:
             html.show("conclusion", conclusions=review.conclusions[-1:])
     with st.container(key="slide_keys", horizontal=True, vertical_alignment="center"):
@@ -64,10 +66,20 @@ def present(review: Review) -> None:
         )
 
 
-def _show_pin(pin: Pin, slide: int) -> None:
+def _on_phone() -> bool:
+    known = bool(st.session_state.get(_WINDOW, {}).get("narrow"))
+    window = st.components.v2.component("window", js=asset("narrow.js"))
+    window(key=_WINDOW, data=known, on_narrow_change=lambda: None)
+    return known
+
+
+def _show_pin(pin: Pin, slide: int, on_phone: bool) -> None:
     html.show("pin", pin=pin)
     try:
-        if pin.is_chart:
+        if pin.is_chart and on_phone:
+            for at, part in enumerate(for_phone(restore(pin.figure))):
+                plots.bare_chart(part, pin.title, f"slide_{slide}_{pin.id}_{at}", scrolls=False)
+        elif pin.is_chart:
             figure, size = restore(pin.figure, _LARGE_TYPE), FONT_SIZE * _LARGE_TYPE
             figure.update_xaxes(title_font_size=size).update_yaxes(title_font_size=size)
             with st.container(key="slide_chart", height=_CHART_PIXELS, border=False):

@@ -1,0 +1,162 @@
+"""The report's first page: the decision, the judge that it names, and what to do next."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from judgeviz.analysis.audit import Audit, ConditionAudit
+from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.scorecard import sentences
+from judgeviz.analysis.scorecard.lines import Mark, goal_for
+from judgeviz.analysis.scorecard.rows import CriteriaTable
+from judgeviz.analysis.scorecard.verdict_sentences import Verdict, standing
+from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.charts.theme import judge_colours
+from judgeviz.errors import InputError
+from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.recipe import Source, recipes_as_json, recipes_in
+from judgeviz.mitigate.tuner import tune_conditions
+from judgeviz.numerals import counted
+from judgeviz.report.exhibits import ChartExhibit
+from judgeviz.study.condition import Condition
+from judgeviz.study.labels import scale_name
+from judgeviz.study.review import Conclusion
+
+# What fits on one sheet of A4 under the scorecard.
+_MOST_CRITERIA = 8
+_HISTOGRAM_PIXELS = 190
+_TERMS = {
+    "held-out": "Held-out items were not used to make the fix.",
+    r"\(\S+ to \S+\)": "The true figure is very likely in the range in brackets.",
+}
+
+
+@dataclass(frozen=True)
+class Fix:
+    """What a fix gains, in words. `recipe` is its file, if it is worth applying."""
+
+    said: str
+    recipe: str = ""
+
+    @property
+    def terms(self) -> list[str]:
+        """What its statistics mean."""
+        used = [m for m in METRICS.values() if f" {m.in_a_sentence} goes" in self.said]
+        return [f"{metric.title}: {metric.help}" for metric in used] + [
+            meaning for term, meaning in _TERMS.items() if re.search(term, self.said)
+        ]
+
+
+class Summary:
+    """About the judge that the team chose or, until it has chosen, the one that ranks first."""
+
+    def __init__(self, audit: Audit, decision: Conclusion | None) -> None:
+        self.study, self.decision = audit.study, decision
+        self.chosen = _chosen(audit, decision) if decision else None
+        condition = self.chosen or audit.verdicts[0].recommendation.leader
+        self.verdict = next(
+            (v for v in audit.verdicts if v.criterion == condition.criterion), audit.verdicts[0]
+        )
+        alone = Audit(self.study, [condition], audit.seed, audit.thresholds)
+        self.judge: ConditionAudit = alone.of(condition)
+        leads = condition == self.verdict.recommendation.leader
+        self._own: Verdict = self.verdict if leads else alone.verdicts[0]
+
+    @property
+    def setup(self) -> str:
+        """What the parts of the judge's name stand for."""
+        condition = self.judge.condition
+        said = [f'with the prompt called "{condition.variant}"'] if condition.variant else []
+        if self.judge.kind == "graded":
+            said.append(f"on the scale {scale_name(condition.scale)}")
+        if condition.criterion:
+            said.append(f'for "{condition.criterion}"')
+        does = "picks the better of two answers" if self.judge.kind == "pairwise" else "grades"
+        return f"It {does} {', '.join(said)}." if said else ""
+
+    @property
+    def standing(self) -> str:
+        return standing(self.study, self.verdict.ranking, self.judge.condition)
+
+    @property
+    def histogram(self) -> ChartExhibit:
+        panel = Panel(distribution(self.study, self.judge.condition), 0, 0)
+        colours = judge_colours(self.study.conditions)
+        figure = small_multiples([panel], colours, _HISTOGRAM_PIXELS, 50)
+        return ChartExhibit(f"The scores of {self.judge.label}", "", figure)
+
+    @property
+    def caption(self) -> tuple[str, str]:
+        return sentences.histogram_caption(self.judge)
+
+    @property
+    def worst_fault(self) -> str:
+        if fault := self._own.recommendation.fault:
+            return f"It {sentences.brief(self.judge, fault)}."
+        return "None was found in the checks that were run."
+
+    @cached_property
+    def fix(self) -> Fix | None:
+        """The fix that the team adopted, or else the best that can be found for the worst fault."""
+        if self.decision and self.decision.judge_file:
+            return Fix(self.decision.gain) if self.decision.gain else None
+        if self.decision and self.decision.recipe:
+            said = self.decision.gain or "The decision includes a fix for its scores."
+            return Fix(f"{said} The chart and the scorecard show the judge before that fix.")
+        fault, condition = self._own.recommendation.fault, self.judge.condition
+        if not (fault and self._own.fixable):
+            return None
+        try:
+            goal = goal_for(fault, condition.scale)
+            tuning = tune_conditions(self.study, [condition], goal, condition, seed=self.judge.seed)
+        except InputError:  # It has too few labels to be tuned, which the next step says.
+            return None
+        if not tuning.reliable:
+            return Fix("No way of adjusting its scores is clearly better on these items.")
+        _, evidence = tuning.words.advice(tuning)
+        said = f"The best fix found is to use {tuning.words.recipe(tuning.recipe)}. {evidence}"
+        return Fix(said, recipes_as_json([tuning.recipe]))
+
+    @property
+    def next_steps(self) -> list[str]:
+        steps = [self._own.advice]
+        if "recipe" in self.files:
+            steps = ["Apply that fix to its scores before you rely on them."]
+        if (more := self._own.recommendation.more_labels) and more.to_start:
+            steps.append(self._own.labels_needed)
+        lines = self.judge.scorecard.values()
+        if unchecked := sum(line.status == Mark.UNCHECKED for line in lines):
+            steps.append(f'Run the {counted(unchecked, "check")} marked "Not checked" below.')
+        return list(dict.fromkeys(steps))
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The text of what it takes to act on the page, by what each file is."""
+        decided = self.decision or Conclusion()
+        recipe = decided.recipe or (self.fix.recipe if self.fix else "")
+        files = {"judge": decided.judge_file, "recipe": recipe}
+        return {name: text for name, text in files.items() if text}
+
+    @cached_property
+    def criteria(self) -> CriteriaTable:
+        return CriteriaTable(self.judge)
+
+    @property
+    def criteria_shown(self) -> list[ConditionAudit]:
+        return self.criteria.rows[:_MOST_CRITERIA] if self.criteria.rows[1:] else []
+
+
+def _chosen(audit: Audit, decision: Conclusion) -> Condition | None:
+    """The condition that a decision names, or the first that its recipe asks."""
+    study = audit.study
+    try:
+        recipes = recipes_in(decision.recipe.encode(), "The recipe") if decision.recipe else []
+    except InputError:  # A damaged recipe does not cost the team its report.
+        recipes = []
+    sources = [recipe.members[0].source for recipe in recipes]
+    named = (
+        c
+        for c in study.design.plain
+        if Source.of(c) in sources or study.labels.full(c) == decision.chosen
+    )
+    return next(named, None)
