@@ -75,7 +75,7 @@ def open_files(page: Page, files: list[Path]) -> tuple[int, str]:
         return 0, text
     rows = page.locator(".tile").filter(has_text="Rows read").locator("b").first.inner_text()
     page.get_by_role("button", name="Open study").click()
-    verdict = page.locator(".jv-verdict").first.inner_text()
+    verdict = page.locator(".jv-lead").first.inner_text()
     settle(page)
     expect(page.get_by_test_id("stException")).to_have_count(0)
     return int(rows.replace(",", "")), verdict

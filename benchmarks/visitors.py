@@ -35,7 +35,7 @@ class BrowserTab:
     async def open(cls, browser: Browser, url: str) -> "BrowserTab":
         tab = cls(await browser.new_page(viewport={"width": 1440, "height": 800}))
         await tab.page.goto(url)
-        await tab.page.wait_for_selector('[data-test-script-state="notRunning"] .jv-verdict')
+        await tab.page.wait_for_selector('[data-test-script-state="notRunning"] .jv-lead')
         return tab
 
     async def go_to(self, page: str) -> None:

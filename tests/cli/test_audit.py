@@ -132,8 +132,8 @@ def test_a_failed_gate_still_leaves_its_report(run, file, tmp_path):
 
     assert (status, len(json.loads(printed)["conditions"])) == (1, 2)
     assert "flat fails self_alpha&gt;=0.8: it is undefined." in report
-    assert "Every condition meets unanimous&gt;0.5." in report
-    parts = ("findings", "charts", "tables", "method", "provenance")
+    assert "The requirement unanimous&gt;0.5 is met." in report
+    parts = ("summary", "findings", "charts", "tables", "method", "provenance")
     places = [report.index(f'<section id="{part}">') for part in parts]
     assert places == sorted(places)
 

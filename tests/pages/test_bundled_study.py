@@ -22,7 +22,7 @@ def test_it_opens_on_the_verdict_and_calls_no_other_host(analyst, url):
     page.on("request", lambda request: requested.append(request.url))
     analyst.visit(url)
 
-    expect(page.locator(".jv-verdict h2")).to_contain_text("Use SmolLM2-1.7B-Instruct")
+    expect(page.locator(".jv-lead h2")).to_contain_text("Use SmolLM2-1.7B-Instruct")
     expect(page.locator(".jv-heading")).to_contain_text("model-labelled gold")
     expect(page.locator(".jv-grid th.metric")).to_have_text(
         ["Kurtosis", "Utilization", "Self alpha"]
@@ -30,9 +30,9 @@ def test_it_opens_on_the_verdict_and_calls_no_other_host(analyst, url):
     expect(page.locator(".jv-grid td.cell")).to_have_count(3 * 48)
     expect(page.locator(".jv-ranking .spark")).to_have_count(40)
     page.set_viewport_size({"width": 1280, "height": 800})
-    for first_screen in (".jv-verdict", ".jv-worst", ".jv-grid table"):
+    for first_screen in (".jv-lead", ".jv-scorecard", ".jv-grid table"):
         expect(page.locator(first_screen)).to_be_in_viewport(ratio=0.99)
-    expect(page.locator(".jv-worst section")).to_have_count(3)
+    expect(page.locator(".js-plotly-plot").first).to_be_in_viewport(ratio=0.99)
     analyst.press("Open a public study")
     expect(page.get_by_role("tab", name="Public data")).to_have_attribute("aria-selected", "true")
     assert all(address.startswith((url, "data:", "blob:")) for address in requested)
@@ -43,7 +43,7 @@ def test_filters_hold_across_pages_and_in_the_url(new_tab, url):
     analyst, colleague = new_tab(), new_tab()
     analyst.visit(url)
     analyst.choose("Judges", "flan-t5-base")
-    expect(analyst.page.locator(".jv-verdict h2")).to_contain_text("flan-t5-base")
+    expect(analyst.page.locator(".jv-lead h2")).to_contain_text("flan-t5-base")
     analyst.go_to("Distributions")
     analyst.choose("Slice by", "category")
     analyst.choose("Keep", "hotel")

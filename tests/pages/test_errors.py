@@ -23,8 +23,9 @@ def test_pairs_from_the_verdict_to_the_items_and_on_a_slice(analyst, url):
     page, lead = analyst.page, analyst.page.locator(".jv-lead")
     page.set_viewport_size({"width": 1280, "height": 900})
     analyst.visit(f"{url}/?study=LLMBar&judge=ChatGPT&judge=GPT-4")
-    expect(page.locator(".jv-verdict h2")).to_have_text("Use GPT-4 · Vanilla.")
-    expect(page.locator('[data-kind="length_bias"]')).to_contain_text("favours longer answers")
+    expect(page.locator(".jv-lead h2")).to_contain_text("Use GPT-4 · Vanilla")
+    page.locator(".jv-ranking").get_by_role("button", name="ChatGPT · Vanilla").click()
+    expect(page.locator('[data-line="surface"]')).to_contain_text("favours longer answers")
     expect(page.get_by_text("Kurtosis")).to_have_count(0)
 
     analyst.go_to("Errors")
@@ -66,8 +67,8 @@ def test_grades_are_read_as_pass_fail_and_every_view_opens(analyst, url):
 
     analyst.choose("Pass from", "3")
     analyst.go_to("Overview")
-    expect(page.locator(".jv-verdict")).to_contain_text("of bad answers and fails")
-    analyst.press("Fix: fails good answers")
+    expect(page.locator('[data-line="agreement"]')).to_contain_text("of good answers")
+    analyst.press("Find a fix")
     expect(page.locator(".jv-lead")).to_contain_text("False pass goes from")
 
 

@@ -106,6 +106,6 @@ def test_an_assistant_acts_at_once_and_stays_on_another_range(analyst, url):
 
 def test_a_finding_starts_the_tuner_on_its_own_goal(analyst, url):
     analyst.visit(f"{url}/?judge=flan-t5-base&scale=1-100")
-    analyst.press("Fix: sits too high or low")
+    analyst.page.locator('[data-line="agreement"]').get_by_role("button", name="Find a fix").click()
     expect(analyst.page.locator(".jv-lead")).to_contain_text("MAE goes from")
     expect(analyst.page).to_have_url(re.compile("judge=flan-t5-base"))

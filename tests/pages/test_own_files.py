@@ -23,15 +23,15 @@ def test_essays_from_upload_to_the_items_behind_a_bar(analyst, url, public_data)
     expect(tile(page, "Unscored")).to_have_text("0")
     analyst.press("Open study")
 
-    expect(page.locator(".jv-verdict")).to_contain_text(
-        "judge 5 ranks best, but scores 1.3 levels lower"
+    expect(page.locator(".jv-lead")).to_contain_text(
+        "judge 5 is the best of these judges, but it scores 1.3 levels lower"
     )
     row = page.locator(".jv-ranking tbody tr").filter(has_text="judge 3")
     # Spearman, kurtosis, utilization and bias, each followed by its interval.
     expect(row).to_contain_text(re.compile(r"0\.39.*-0\.80.*0\.66.*-1\.89", re.S))
     expect(page.locator(".jv-ranking .reference").first).to_contain_text("1.18")
     expect(page.locator(".jv-ranking .reference").last).to_contain_text("0.57")
-    expect(page.locator('[data-kind="shifted"]')).to_contain_text("4 of 4")
+    expect(page.locator('[data-line="agreement"]')).to_have_attribute("data-status", "fail")
     expect(page.locator(".jv-grid tbody tr").last).to_contain_text(re.compile(r"-0\.5\s+1\.14"))
 
     analyst.go_to("Distributions")

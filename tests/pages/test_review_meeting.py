@@ -83,7 +83,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
 
         colleague.go_to("Review")
         colleague.press("Record the decision")
-        colleague.choose("The condition to use", NAMES[0])
+        colleague.choose("The judge to use", NAMES[0])
         colleague.press("Record it")
         expect(page.locator(".jv-conclusion h2")).to_have_text(f"Decided: use {NAMES[0]}.")
         expect_no_markup(page)
@@ -98,6 +98,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         page.keyboard.press("Escape")
 
         colleague.press("Report")
+        colleague.type("Title", NOTE)
         colleague.click("Include item text")
         button = page.get_by_role("button", name="Download the report")
         report = colleague.download(button, tmp_path / "report.html")
@@ -111,8 +112,8 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
     requested, faults = watch(page)
     page.on("console", lambda message: faults.append(message.text))
     page.goto(report.as_uri())
-    expect(page.locator("header .jv-conclusion h2")).to_have_text(f"Decided: use {NAMES[0]}.")
-    expect(page.locator("#findings")).to_contain_text(f"audit alone says. Use {NAMES[0]}.")
+    expect(page.locator("h1")).to_have_text(NOTE)
+    expect(page.locator("#summary .jv-conclusion h2")).to_have_text(f"Decided: use {NAMES[0]}.")
     expect(page.locator("#pins .note")).to_have_text(NOTE)
     expect(page.locator("#pins .key")).to_be_visible()
     expect(page.locator("#pins .js-plotly-plot")).to_contain_text(NAMES[3])
@@ -166,7 +167,7 @@ def test_a_meeting_on_the_bundled_study(new_tab, start_dashboard, browser, tmp_p
         assert quoted not in unescape(later.download(button, tmp_path / "a.html").read_text())
         later.click("Include item text")
         report = unescape(later.download(button, tmp_path / "b.html").read_text())
-        assert quoted in report.partition('id="pins"')[2].partition('id="tables"')[0]
+        assert quoted in report.partition('id="pins"')[2].partition('id="findings"')[0]
 
         with browser.new_context(viewport={"width": 390, "height": 780}, has_touch=True) as phone:
             page, rows = phone.new_page(), []
@@ -174,9 +175,10 @@ def test_a_meeting_on_the_bundled_study(new_tab, start_dashboard, browser, tmp_p
             for part in (1, 2, 3):
                 page.get_by_role("button", name="Next").first.tap()
                 expect(page.locator(".jv-pin h3")).to_have_text(f"Self alpha ({part}/3)")
-                ticks = page.locator(".st-key-slide_chart .ytick")
+                ticks = page.locator(".st-key-slide .annotation-text").filter(has_text="·")
                 expect(ticks.first).not_to_have_text(rows[-1][0] if rows else "")
                 rows.append(ticks.all_text_contents())
+                assert ticks.first.bounding_box()["height"] >= 12
             assert len({name for names in rows for name in names}) == sum(map(len, rows)) == 40
             page.get_by_role("button", name="Leave").tap()
             expect(page.get_by_role("button", name="Present")).to_be_visible()

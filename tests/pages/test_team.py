@@ -45,7 +45,7 @@ def test_sign_in_keeps_a_deep_link_and_an_upload_stays_in_its_browser(analyst, s
     analyst.go_to("Data")
     analyst.upload(file("item,judge,score\na,secret-judge,1\nb,secret-judge,5\n", "mine.csv"))
     analyst.press("Open study")
-    expect(page.locator(".jv-verdict")).to_contain_text("secret-judge")
+    expect(page.locator(".jv-lead")).to_contain_text("secret-judge")
     same_browser = type(analyst)(page.context.new_page())
     same_browser.visit(page.url.replace("/?", "/review?"))
     other = same_browser.page

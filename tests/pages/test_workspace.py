@@ -68,7 +68,7 @@ def test_a_study_that_a_colleague_deletes_is_not_swapped_in_silence(analyst, ser
 
 def test_the_grid_of_one_study_does_not_shape_the_next(analyst, served):
     (url, workspace), page = served, analyst.page
-    save(workspace, "bare", pd.DataFrame({"score": [1, 2, 4, 5] * 10}))
+    save(workspace, "bare", pd.DataFrame({"score_a": [1, 2, 4, 5] * 10, "score_b": [1, 3] * 20}))
     analyst.visit(url)
     analyst.choose("Study", "bare")
     expect(page.locator(".jv-grid th.metric")).to_have_text(["Kurtosis", "Level use"])
@@ -85,7 +85,7 @@ def test_a_damaged_part_is_named_and_the_rest_opens(analyst, served):
     analyst.visit(f"{url}/?study=torn")
     expect(page.get_by_role("alert")).to_contain_text(part.name)
     analyst.press("Open the rest")
-    expect(page.locator(".jv-verdict")).to_contain_text("Without gold")
+    expect(page.locator(".jv-lead")).to_contain_text("Without people's labels")
     expect(page.get_by_role("status").first).to_contain_text(part.name)
 
 

@@ -1,0 +1,74 @@
+"""What the report's first page says."""
+
+import re
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import judgeviz
+from judgeviz.mitigate.recipe import recipes_as_json
+from judgeviz.report.document import html_report
+from judgeviz.study.review import Conclusion, Pin, PinnedTable, Review
+
+GOLD = np.random.default_rng(1).integers(1, 6, 100)
+
+
+@pytest.fixture(scope="module")
+def audit():
+    noisy = np.clip(GOLD + 2 + np.arange(100) % 3 - 1, 1, 5)
+    table = pd.concat(
+        pd.DataFrame({"item": range(100), "judge": name, "score": given, "gold": GOLD})
+        for name, given in {"exact": GOLD, "generous": noisy}.items()
+    )
+    return judgeviz.audit(judgeviz.read_study(table, scale="1-5", gold_scale="1-5"))
+
+
+def read(report):
+    """Each section's text, in order."""
+    body = re.sub(r"(?s)<(script|style)\b.*?</\1>", "", report)
+    _, *parts = re.split(r'<section id="(\w+)">', body)
+    texts = (" ".join(unescape(re.sub("<[^>]*>", " ", part)).split()) for part in parts[1::2])
+    return dict(zip(parts[::2], texts, strict=True))
+
+
+def test_it_is_about_the_teams_judge_and_recommends_no_other(audit):
+    assert read(html_report(audit, Review()))["summary"].startswith("Use exact.")
+
+    parts = read(html_report(audit, Review().concluded(Conclusion(chosen="generous"))))
+
+    assert parts["summary"].startswith("Decided: use generous.")
+    assert "number 2 of 2, clearly behind the first" in parts["summary"]
+    assert "exact" not in parts["summary"]
+    assert not any("Use exact" in text for text in parts.values())
+
+
+def test_an_adopted_fix_is_reported_as_the_team_saw_it(audit):
+    generous = audit.judges[1].condition
+    (tuning,) = judgeviz.tune(audit.study.keeping([generous]), metric="mae")
+    decision = Conclusion(chosen="a fix", recipe=recipes_as_json([tuning.recipe]), gain="It helps.")
+
+    report = html_report(audit, Review().concluded(decision))
+
+    assert "number 2 of 2" in read(report)["summary"]
+    assert "It helps. The chart and the scorecard show the judge before" in read(report)["summary"]
+    assert 'download="recipe.json"' in report
+
+
+def test_pins_follow_the_first_page_and_name_no_page_or_link_key(audit):
+    settings = {"focus": ["x"], "price_0f85be": ["1"], "slice": ["topic"], "value": ["law"]}
+    table = PinnedTable(["Item"], [["a"]])
+    pin = Pin(title="Flips", judge="generous", page="reliability", settings=settings, table=table)
+
+    parts = read(html_report(audit, Review().pinned(pin)))
+
+    assert list(parts)[:3] == ["summary", "pins", "findings"]
+    assert "Judge: generous · Only items where topic is law" in parts["pins"]
+    assert not re.search("focus|0f85be|Reliability", parts["pins"])
+
+
+def test_the_title_is_the_users_and_stays_text(run, file, tmp_path):
+    out = tmp_path / "report.html"
+    run("audit", file("item,score\na,1\nb,5\n"), "--html", out, "--title", "<b>March</b>")
+    assert "<h1>&lt;b&gt;March&lt;/b&gt;</h1>" in out.read_text("utf-8")
