@@ -18,7 +18,7 @@ from judgeviz.study.experiments import SWEEP
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import probe_name, scale_name
 from judgeviz.study.scale import numeral
-from judgeviz.study.study import HUMAN, Study
+from judgeviz.study.study import Study
 
 Result = TypeVar("Result")
 
@@ -44,13 +44,8 @@ def joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def gold_name(study: Study) -> str:
-    """What follows "agreement with"."""
-    return "people" if study.gold_source in ("", HUMAN) else "the reference labels"
-
-
 def agreement(study: Study, metric: str = "spearman") -> str:
-    return f"agreement with {gold_name(study)} ({METRICS[metric].in_a_sentence})"
+    return f"agreement with {study.raters_name} ({METRICS[metric].in_a_sentence})"
 
 
 def figure(estimate: Estimate, percent: bool = False) -> str:

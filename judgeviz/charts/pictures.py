@@ -18,7 +18,7 @@ from judgeviz.analysis.reliability import runs, temperature
 from judgeviz.analysis.reliability import sentences as reliability
 from judgeviz.analysis.reliability.agreement import self_agreement
 from judgeviz.analysis.subjects import Topic
-from judgeviz.analysis.takeaways import Takeaway, based_on, gold_name, joined
+from judgeviz.analysis.takeaways import Takeaway, based_on, joined
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Kind, Plot, Series, curves
 from judgeviz.metrics.table import METRICS
@@ -158,7 +158,7 @@ def _utilization(diagnosis: Diagnosis, subject: Condition) -> Picture:
     lines = [
         Series.of("Its scores", [(s.levels, s.decision_utilization) for s in steps], colour),
         Series.of("Its probabilities", [(s.levels, s.soft_utilization) for s in steps], colour, 1),
-        Series.of(f"The most that {gold_name(diagnosis.study)} could", ceiling, theme.GOLD, 2),
+        Series.of(f"The most that {diagnosis.study.raters_name} could", ceiling, theme.GOLD, 2),
     ]
     ticks = {"tickvals": [step.levels for step in steps]}
     plot = Plot("Utilization of the scale", "Levels on offer", lines, True, (0, 1.05), x_axis=ticks)

@@ -8,7 +8,7 @@ import numpy as np
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample
-from judgeviz.stats.agreement import wilson
+from judgeviz.stats.agreement import at_least_wilson
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.probabilities import draw
 from judgeviz.study.ratings import Ratings
@@ -54,14 +54,6 @@ def windows(scores: Ratings, size: int) -> list[Ratings]:
     count = 1 if size >= runs else min(runs, _SINGLE_RUNS if size == 1 else _WINDOWS)
     starts, asked = np.linspace(0, runs, count, endpoint=False), np.bincount(scores.question)
     return [scores.keep((scores.turn - int(at)) % asked[scores.question] < size) for at in starts]
-
-
-def at_least_wilson(rate: Estimate) -> Estimate:
-    """A share with an interval no narrower than Wilson's, as 100% resamples to "100% to 100%"."""
-    if not rate.has_interval:
-        return rate
-    low, high = wilson(rate.value, rate.items)
-    return replace(rate, low=min(rate.low, low), high=max(rate.high, high))
 
 
 class Accuracy:

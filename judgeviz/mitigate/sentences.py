@@ -20,25 +20,25 @@ from judgeviz.numerals import counted, listed
 from judgeviz.stats.enough import Lack, shortfall
 from judgeviz.study.condition import Condition
 from judgeviz.study.scale import numeral
-from judgeviz.study.study import HUMAN, Study
+from judgeviz.study.study import Study
 
 _TARGETS: dict[Target, str] = {
     "uniform": "to use every level equally",
     "gold": "to use each level as often as {gold}",
-    "beta": "to follow a smoothed histogram of {gold}'s scores",
+    "beta": "to follow a smoothed histogram of {golds} scores",
 }
 _MAPS: dict[MapKind, str] = {
-    "quantile": "spread out like {gold}'s",
-    "isotonic": "converted to {gold}'s average score",
-    "median": "converted to {gold}'s typical score",
-    "balanced": "cut into {gold}'s levels",
+    "quantile": "spread out like {golds}",
+    "isotonic": "converted to {golds} average score",
+    "median": "converted to {golds} typical score",
+    "balanced": "cut into {golds} levels",
     "strict": "cut so that few bad answers pass",
     "lenient": "cut so that few good answers fail",
     "clip": "levelled off at either end",
 }
 _IMPROVEMENTS = {
-    "mae": "Its scores are closer to {gold}'s",
-    "rmse": "Its scores are closer to {gold}'s",
+    "mae": "Its scores are closer to {golds}",
+    "rmse": "Its scores are closer to {golds}",
     "spearman": "It orders the items more like {gold}",
     "kendall": "It orders the items more like {gold}",
     "false_pass": "It passes fewer bad answers",
@@ -91,7 +91,11 @@ class FixWords:
             label = labels.within_criterion if source.criterion == criterion else labels.full
             return label(conditions[source])
 
-        return cls(name, "people" if study.gold_source in ("", HUMAN) else "gold")
+        return cls(name, study.raters_name)
+
+    @property
+    def _raters(self) -> dict[str, str]:
+        return {"gold": self.gold, "golds": self.gold + ("'" if self.gold.endswith("s") else "'s")}
 
     def recipe(self, recipe: Recipe) -> str:
         """A phrase that can follow "Use"."""
@@ -109,7 +113,7 @@ class FixWords:
         else:
             phrase = self.member(recipe.members[0])
         if recipe.map:
-            phrase += f", with scores {_MAPS[recipe.map.kind].format(gold=self.gold)}"
+            phrase += f", with scores {_MAPS[recipe.map.kind].format_map(self._raters)}"
         return phrase
 
     def member(self, member: Member) -> str:
@@ -121,7 +125,9 @@ class FixWords:
         if member.surface:
             parts.append("corrected for length and Markdown")
         if member.calibration:
-            parts.append(f"calibrated {_TARGETS[member.calibration.target].format(gold=self.gold)}")
+            parts.append(
+                f"calibrated {_TARGETS[member.calibration.target].format_map(self._raters)}"
+            )
         return ", ".join(filter(None, parts))
 
     def steps(self, recipe: Recipe) -> pd.DataFrame:
@@ -155,7 +161,7 @@ class FixWords:
         if curve := recipe.map:
             knots = zip(curve.scores, curve.values, strict=True)
             numbers = _numbers([f"{score:.3g} \u2192 {value:.3g}" for score, value in knots])
-            rule = f"Scores are {_MAPS[curve.kind].format(gold=self.gold)}, on {recipe.scale}"
+            rule = f"Scores are {_MAPS[curve.kind].format_map(self._raters)}, on {recipe.scale}"
             rows.append(("Convert", rule, numbers))
         table = pd.DataFrame(rows, columns=["Step", "What it does", "Numbers"])
         return table if table["Numbers"].any() else table.drop(columns="Numbers")
@@ -164,7 +170,7 @@ class FixWords:
         """Whether one fix helps, and the evidence."""
         verdict = judge_fix(result)
         headline, note = _FIX_OUTCOMES[verdict.outcome]
-        said = [note.format(gold=self.gold)]
+        said = [note.format_map(self._raters)]
         if moved := [_moved(result, name) for name in (*verdict.gains, *verdict.losses)]:
             if verdict.outcome is FixOutcome.BETTER:
                 said.append(self._improvement(verdict.gains[0]))
@@ -287,7 +293,9 @@ class FixWords:
         )
 
     def _improvement(self, name: str) -> str:
-        return _IMPROVEMENTS.get(name, "It agrees with {gold} better").format(gold=self.gold) + "."
+        return (
+            _IMPROVEMENTS.get(name, "It agrees with {gold} better").format_map(self._raters) + "."
+        )
 
     def _last(self, cascade: Recipe) -> str:
         return "people" if cascade.sends_to_people else self.name(cascade.members[2].source)

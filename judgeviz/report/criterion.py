@@ -172,9 +172,8 @@ class CriterionSection:
         for topic, title in TITLES.items():
             for name, subject in list(subjects(diagnosis, topic).items())[:1]:
                 if (found := picture(diagnosis, topic, subject)).figure:
-                    about = subject.judge if topic == "noise" else name
                     note = " ".join(filter(None, (found.headline, found.note, found.caption)))
-                    yield ChartExhibit(self._titled(f"{title}, for {about}"), note, found.figure)
+                    yield ChartExhibit(self._titled(f"{title}, for {name}"), note, found.figure)
 
     def _titled(self, title: str) -> str:
         return f"{title}: {self.verdict.criterion}" if self.verdict.criterion else title

@@ -10,7 +10,6 @@ from plotly.offline import get_plotlyjs
 
 from judgeviz import __version__
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.scorecard.sentences import people
 from judgeviz.analysis.summary import condition_table
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
@@ -101,7 +100,7 @@ def _introduction(audit: Audit) -> str:
     setups = len({replace(found.condition, criterion=None) for found in audit.judges})
     more = f" in {setups:,} setups" if counted(setups, "judge") != judges else ""
     labelled = max((summary.items for summary in audit.gold.values()), default=0)
-    whose = "people's labels" if people(study) == "people" else f"labels ({study.gold_source})"
+    whose = "people's labels" if study.raters_name == "people" else f"labels ({study.gold_source})"
     against = f"against {whose}" if labelled else "with no labels"
     if 0 < labelled < len(study.items):
         against += f" for {labelled:,} of them"

@@ -49,11 +49,15 @@ def all_agree(item: Ints, values: Floats, study_size: int) -> tuple[Ints, Bools]
 def share(
     item: Ints, happened: Floats | Bools, resampler: Resampler, weight: Floats | None = None
 ) -> Estimate:
-    """A share. Near 0 or 1 resamples barely vary, so the interval is at least Wilson's. That counts
-    items, since an item's runs are no fresh evidence."""
     items = int(np.count_nonzero(np.bincount(item)))
     rate = replace(resampler.estimate(resampler.mean(item, happened, weight), (0, 1)), items=items)
-    return _at_least(rate, *wilson(rate.value, items)) if rate.has_interval else rate
+    return at_least_wilson(rate)
+
+
+def at_least_wilson(rate: Estimate) -> Estimate:
+    """Near 0 or 1 the resamples of a share barely vary, so its interval is at least Wilson's. That
+    counts items, since an item's runs are no fresh evidence."""
+    return _at_least(rate, *wilson(rate.value, rate.items)) if rate.has_interval else rate
 
 
 def wilson(rate: float, count: float) -> tuple[float, float]:

@@ -211,6 +211,11 @@ class Study:
             self._gold[criterion] = self._gathered_gold(criterion)
         return self._gold[criterion]
 
+    @property
+    def raters_name(self) -> str:
+        """Who gave the gold, for a sentence. Labels that a model made are never called people's."""
+        return "people" if self.gold_source in ("", HUMAN) else "the labels"
+
     def lower_is_better(self, criterion: str | None) -> bool:
         """Whether low grades are the good ones, as they are for toxicity. Of two levels, the higher
         is always the good one."""

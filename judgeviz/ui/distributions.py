@@ -9,7 +9,7 @@ import streamlit as st
 from judgeviz.analysis import distributions as tables
 from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.distributions import Distribution, distribution_of, item_table
-from judgeviz.analysis.scorecard.sentences import agreement, people, why_withheld
+from judgeviz.analysis.scorecard.sentences import agreement, why_withheld
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
@@ -73,7 +73,7 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
         html.lead("There are no scores to show.")
         return
     spiked, level = spike
-    name, gold, raters = view.label(spiked.condition), spiked.gold_shares, people(view.study)
+    name, gold, raters = view.label(spiked.condition), spiked.gold_shares, view.study.raters_name
     headline = f'{name} gives "{spiked.names[level]}" {spiked.shares[level]:.0%} of the time'
     items = html.counted(int(spiked.scores.covered.sum()), "item")
     note = f"That is on {items}, and no bar below stands out more."

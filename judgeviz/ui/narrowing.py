@@ -66,6 +66,14 @@ def _narrowed(study: Study, part: _Slice | None, mark: str | None) -> Study:
     return _derived(sliced)(mark, lambda: replace(passing_at(sliced, mark), name=name))
 
 
+def with_prices(study: Study, prices: dict[str, float]) -> Study:
+    """A study is not read again for a change to its review, where prices are saved."""
+    if prices == study.review.prices:
+        return study
+    review = study.review.model_copy(update={"prices": prices})
+    return _derived(study)(tuple(prices.items()), lambda: study.described(review=review))
+
+
 @per_study
 def _derived(study: Study) -> Callable[[Hashable, Callable[[], Study]], Study]:
     return memo(LRUCache(_STUDIES_KEPT))

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
+from judgeviz.analysis.scorecard.lines import Line
 from judgeviz.analysis.scorecard.rows import CriteriaTable
 from judgeviz.analysis.scorecard.verdict_sentences import Step
 from judgeviz.charts.heat import grid_cells, grid_metrics, grid_rows, heat_grid
@@ -15,6 +16,7 @@ from judgeviz.ui import clicks, html, plots, scorecard
 from judgeviz.ui.navigation import choose, page_file, set_choice
 from judgeviz.ui.view import View
 
+_DESTINATION = "evidence_at"
 _ROWS_A_PAGE = 40
 _LONG_ROWS, _NARROW_CELLS = 16, 3
 
@@ -43,14 +45,19 @@ def show_verdict(audit: Audit) -> None:
 
 def show_judge(view: View, audit: Audit) -> ConditionAudit:
     """The leader, until another judge is picked."""
-    clicked = clicks.listen(partial(_pick, view))
+    action, _, line = clicks.listen(partial(_hear, view, audit)).partition(":")
+    if destination := st.session_state.pop(_DESTINATION, None):
+        page, part = destination
+        st.switch_page(page_file(page), query_params={"part": part} if part else {})
     picture, card = st.columns([4, 8], gap="medium")
     with picture:
         offered = {view.label(condition): condition for condition in audit.best_first}
         condition = audit.best_first[0]
         if len(offered) > 1:
             condition = choose("Judge", offered, "condition", label_visibility="collapsed")
-        scorecard.show_judge(view, audit.of(condition), clicked)
+        if action == "step" and line in audit.of(condition).scorecard:
+            scorecard.take_step(view, audit.of(condition), Line(line))
+        scorecard.show_histogram(view, audit.of(condition))
     with card:
         scorecard.show_scorecard(audit.of(condition))
     return audit.of(condition)
@@ -102,9 +109,14 @@ def show_criteria(view: View, chosen: ConditionAudit) -> None:
     html.show("criteria", audits=rows, questions=table.questions(rows), chosen=chosen.condition.id)
 
 
-def _pick(view: View, clicked: str) -> None:
+def _hear(view: View, audit: Audit, clicked: str) -> None:
+    action, _, name = clicked.partition(":")
+    labelled = (a for a in audit.judges if view.label(a.condition) == html.said().judge)
+    shown = next(labelled, audit.of(audit.best_first[0]))
+    if action == "evidence" and name in shown.scorecard:
+        st.session_state[_DESTINATION] = scorecard.aim_at_evidence(view, shown, Line(name))
     for condition in view.study.design.plain:
-        if clicked == f"judge:{condition.id}":
+        if (action, name) == ("judge", condition.id):
             set_choice("condition", view.label(condition))
             if condition.criterion != view.conditions[0].criterion:
                 st.session_state["criterion"] = condition.criterion or "(none)"

@@ -9,7 +9,6 @@ import streamlit as st
 from judgeviz.analysis.comparison import around
 from judgeviz.analysis.ranges import alignment, guides, numerals, orders, sentences
 from judgeviz.analysis.ranges.sweep import prompt_of
-from judgeviz.analysis.takeaways import gold_name
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.numerals import favourites_grid
@@ -124,7 +123,7 @@ def _show_scatter(view: View, rated: pd.DataFrame) -> None:
         "tickvals": np.arcsinh(_KURTOSIS_TICKS).tolist(),
         "ticktext": list(map(str, _KURTOSIS_TICKS)),
     }
-    title = f"Agreement with {gold_name(view.study)} (Spearman)"
+    title = f"Agreement with {view.study.raters_name} (Spearman)"
     figure = curves([Plot(title, "Kurtosis", points, x_axis=ticks)], 470)
     plots.chart(figure, "Agreement against kurtosis, for each condition")
 

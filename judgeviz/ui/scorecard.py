@@ -12,7 +12,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix.tuner import start_tuning
-from judgeviz.ui.navigation import page_file
+from judgeviz.ui.navigation import page_file, set_choice
 from judgeviz.ui.rerun.state import start_check
 from judgeviz.ui.view import View
 
@@ -37,11 +37,7 @@ _LABELS_WOULD_HELP = (Need.GOLD, Need.RANDOM_GOLD, Need.VARIED_GOLD, Need.EACH_R
 _EXPERIMENTS = (Line.REPEATS, Line.RANGE, Line.DAMAGE, Line.SURFACE)
 
 
-def show_judge(view: View, audited: ConditionAudit, clicked: str) -> None:
-    """`clicked` is the action that a button of the scorecard has just asked for, if any."""
-    action, _, name = clicked.partition(":")
-    if name in audited.scorecard and action in ("evidence", "step"):
-        (_open_evidence if action == "evidence" else _take_step)(view, audited, Line(name))
+def show_histogram(view: View, audited: ConditionAudit) -> None:
     histogram = distribution(view.study, audited.condition)
     figure = small_multiples([Panel(histogram, 0, 0)], view.colours, _HISTOGRAM_PIXELS, 40)
     plots.chart(figure, f"The scores of {audited.label}", verdict=html.said().lead)
@@ -75,7 +71,7 @@ def _step(audited: ConditionAudit, line: Line) -> str:
     return "Check it" if untested and line in _EXPERIMENTS else ""
 
 
-def _take_step(view: View, audited: ConditionAudit, line: Line) -> None:
+def take_step(view: View, audited: ConditionAudit, line: Line) -> None:
     check = _deciding_check(audited, line)
     if audited.scorecard[line].status == Mark.FAIL and (goal := _goal(audited, check)):
         start_tuning(view, audited.condition, goal)
@@ -86,16 +82,17 @@ def _take_step(view: View, audited: ConditionAudit, line: Line) -> None:
     start_check(audited.condition)
 
 
-def _open_evidence(view: View, audited: ConditionAudit, line: Line) -> None:
-    _open(view, audited, _deciding_check(audited, line))
+def aim_at_evidence(view: View, audited: ConditionAudit, line: Line) -> tuple[str, str]:
+    """Choose the judge on which a line was tested, and return the page and part that show it.
 
-
-def _open(view: View, audited: ConditionAudit, check: Check) -> None:
+    It moves widgets, so it must run before they are drawn.
+    """
+    check = _deciding_check(audited, line)
     page, part = _EVIDENCE.get(check.fault, ("distributions", ""))
     if check.fault == Fault.SLOT_PREFERENCE and audited.kind == "pairwise":
         one_order = check.subject and not audited.metrics["consistency"].defined
         page, part = _SWAY if one_order else _EVIDENCE[Fault.ORDER_SENSITIVE]
-    link = {"condition": view.label(check.tested_on or audited.condition)}
+    set_choice("condition", view.label(check.tested_on or audited.condition))
     if page == "distributions" and len(view.colours) > 1:
-        link["judge"] = audited.condition.judge  # That page draws every judge that it is left.
-    st.switch_page(page_file(page), query_params=link | ({"part": part} if part else {}))
+        st.session_state["judge"] = [audited.condition.judge]  # That page draws all that are left.
+    return page, part

@@ -70,6 +70,12 @@ class View:
         return Diagnosis(self.study, tuple(self.conditions))
 
     @property
+    def priced(self) -> Study:
+        """The study with the prices that are saved now, which decide among judges that tie."""
+        review = self.listed.review() if self.listed.key else self.study.review
+        return narrowing.with_prices(self.study, review.prices)
+
+    @property
     def ranked(self) -> list[Condition]:
         return self.audit().best_first
 
@@ -78,7 +84,7 @@ class View:
 
     def audit(self) -> Audit:
         with progress_bar():
-            return Audit(self.study, self.conditions).ranked()
+            return Audit(self.priced, self.conditions).ranked()
 
 
 def open_page(needs_conditions: bool = True) -> View:

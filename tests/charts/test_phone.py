@@ -12,6 +12,7 @@ NAMES = ["a judge with a long name", "another judge with a long name"]
 
 def test_each_panel_gets_the_whole_width_with_its_names_above_its_rows():
     rows = pd.DataFrame({"label": NAMES, "judge": NAMES, "mae": [1, 2], "bias": [-1, -2]})
+    rows = rows.assign(mae_low=0, mae_high=3, bias_low=-3, bias_high=0)
     figure = restore(snapshot(forest(rows, {"mae": "Error", "bias": "Bias"}, {}, reference=0)))
 
     error, bias = for_phone(figure)

@@ -4,8 +4,6 @@ import re
 
 import pytest
 
-from judgeviz.cli.main import main
-
 CONTRACT = (
     "kurtosis top_share effective_levels utilization tvd bias mae rmse pearson spearman "
     "kendall qwk balanced_accuracy self_alpha unanimous gold_alpha human_alpha"
@@ -18,16 +16,6 @@ SCORES = "item,judge,score_1,score_2,gold\n" + "".join(
         ("flat", 4, 4),
     )
 )
-
-
-@pytest.fixture
-def run(capsys):
-    def command(*arguments):
-        with pytest.raises(SystemExit) as stopped:
-            main([str(argument) for argument in arguments])
-        return stopped.value.code, *capsys.readouterr()
-
-    return command
 
 
 def test_json_follows_the_contract(run, file):

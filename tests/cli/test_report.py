@@ -9,6 +9,7 @@ import pytest
 
 import judgeviz
 from judgeviz.mitigate.recipe import recipes_as_json
+from judgeviz.mitigate.tuner import tune_conditions
 from judgeviz.report.document import html_report
 from judgeviz.study.review import Conclusion, Pin, PinnedTable, Review
 
@@ -46,7 +47,7 @@ def test_it_is_about_the_teams_judge_and_recommends_no_other(audit):
 
 def test_an_adopted_fix_is_reported_as_the_team_saw_it(audit):
     generous = audit.judges[1].condition
-    (tuning,) = judgeviz.tune(audit.study.keeping([generous]), metric="mae")
+    tuning = tune_conditions(audit.study, [generous], "mae")
     decision = Conclusion(chosen="a fix", recipe=recipes_as_json([tuning.recipe]), gain="It helps.")
 
     report = html_report(audit, Review().concluded(decision))

@@ -51,6 +51,9 @@ def test_the_grid_picks_a_judge_whose_lines_open_its_evidence_and_its_fix(analys
     analyst.go_to("Overview")
     page.locator('[data-line="agreement"]').get_by_role("button", name="Find a fix").click()
     expect(page.locator(".jv-lead")).to_contain_text("MAE goes from")
+    analyst.go_to("Overview")
+    analyst.press("Uses the scale?")
+    expect(page.locator(".jv-lead").first).to_contain_text('generous gives "5"')
 
 
 def test_one_judge_has_no_grid_and_one_table_of_its_criteria(analyst, served):
@@ -77,7 +80,7 @@ def test_a_note_survives_a_click_outside_and_a_double_click_makes_one_pin(analys
         expect(page.get_by_label("Note")).to_have_value(note)
         page.get_by_role("button", name="Pin it").dblclick(delay=40)
         analyst.settle()
-    assert [pin.note for pin in workspace.folder("two").review().pins] == ["First", "Second"]
+    assert [pin.note for pin in workspace.study("two").review().pins] == ["First", "Second"]
 
 
 @pytest.mark.parametrize("judges", [1, 33])

@@ -10,11 +10,11 @@ from judgeviz import limits
 from judgeviz.analysis.reliability.runs import runs_to_be_reliable
 from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
-from judgeviz.metrics.readouts import at_least_wilson, voted
+from judgeviz.metrics.readouts import voted
 from judgeviz.metrics.sample import Sample, coded
 from judgeviz.metrics.table import METRICS, alpha_on
 from judgeviz.results import cached, per_study
-from judgeviz.stats.agreement import alternative_annotator_test, raw_and_chance
+from judgeviz.stats.agreement import alternative_annotator_test, at_least_wilson, raw_and_chance
 from judgeviz.stats.alpha import Level, alpha
 from judgeviz.stats.coder_pairs import Coded, first_order
 from judgeviz.stats.resampling import Estimate, Resampling, first_order_estimates

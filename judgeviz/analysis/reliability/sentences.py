@@ -14,7 +14,7 @@ from judgeviz.analysis.reliability.agreement import (
 )
 from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN, Decoding, RunsReadout, RunsTrial
 from judgeviz.analysis.reliability.temperature import TemperatureStep
-from judgeviz.analysis.takeaways import Takeaway, agreement, figure, gold_name, joined
+from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
 from judgeviz.numerals import counted
 from judgeviz.study.study import Study
 
@@ -60,7 +60,7 @@ def of_partners(study: Study, alphas: Sequence[PartnerAlpha]) -> Takeaway | None
     if main is None:
         return None
     judge = study.labels.within_criterion(main.condition)
-    whom = f"the closest other judge, {main.other}," if main.other else gold_name(study)
+    whom = f"the closest other judge, {main.other}," if main.other else study.raters_name
     headline = f"{judge} agrees with {whom} at {figure(main.alpha)}, where {_ALPHA}."
     if main.other:
         return Takeaway(headline, "Judges can agree with each other and still be wrong.")
@@ -72,7 +72,7 @@ def of_partners(study: Study, alphas: Sequence[PartnerAlpha]) -> Takeaway | None
 def partner_name(study: Study, alpha: PartnerAlpha) -> str:
     return {
         Partner.PEOPLE_WITH_PEOPLE: "Raters with each other",
-        Partner.PEOPLE: f"With {gold_name(study)}",
+        Partner.PEOPLE: f"With {study.raters_name}",
         Partner.ITSELF: "With its own other runs",
         Partner.OTHER_JUDGE: f"With {alpha.other}",
     }[alpha.between]

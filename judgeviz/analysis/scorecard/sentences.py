@@ -22,7 +22,6 @@ from judgeviz.stats.enough import FEWEST_ITEMS, Lack, Shortfall
 from judgeviz.stats.resampling import Estimate
 from judgeviz.stats.shape import share_of_pairs_tied
 from judgeviz.study.labels import scale_name
-from judgeviz.study.study import HUMAN, Study
 
 QUESTIONS = {
     Line.AGREEMENT: "Agrees with {people}",
@@ -160,15 +159,6 @@ class _Fault(NamedTuple):
     more: str = ""
 
 
-def people(study: Study) -> str:
-    """Who gave the gold. Ratings that a model made are never called people's."""
-    return "people" if _by_people(study) else "the labels"
-
-
-def _by_people(study: Study) -> bool:
-    return study.gold_source in ("", HUMAN)
-
-
 def why_withheld(shortfall: Shortfall | None) -> str:
     """It can follow "because"."""
     return (
@@ -182,7 +172,11 @@ def histogram_caption(e: Evidence) -> tuple[str, str]:
     key = f" {scale.names[-1]} is a pass." if e.kind == "pass/fail" and not scale.labels else ""
     if e.gold is None:
         return f"The judge's {answers} on {counted(e.scored_items, 'item')}.{key}", ""
-    grey = "People's labels." if _by_people(e.study) else f"Labels ({e.study.gold_source})."
+    grey = (
+        "People's labels."
+        if e.study.raters_name == "people"
+        else f"Labels ({e.study.gold_source})."
+    )
     items = counted(e.gold.matched, "item")
     return f"Bars are the judge's {answers} on the same {items}.{key}", grey
 
@@ -226,7 +220,7 @@ def advice(e: Evidence, check: Check) -> str:
 
 
 def scorecard_line(e: Evidence, line: Line, marked: MarkedLine) -> ScorecardLine:
-    check, question = marked.decides, QUESTIONS[line].format(people=people(e.study))
+    check, question = marked.decides, QUESTIONS[line].format(people=e.study.raters_name)
     if line == Line.RANGE and e.kind != "graded":
         question = "Same in another order"
     if marked.mark == Mark.UNCHECKED:
@@ -247,7 +241,7 @@ def scorecard_line(e: Evidence, line: Line, marked: MarkedLine) -> ScorecardLine
 
 def agreement(e: Evidence) -> str:
     """How well a judge agrees with gold, in the terms of its kind. Empty where that is unknown."""
-    metrics, raters = e.metrics, people(e.study)
+    metrics, raters = e.metrics, e.study.raters_name
     if e.kind == "graded":
         if not (rho := metrics["spearman"]).defined:
             return ""
@@ -350,7 +344,7 @@ def _passed(e: Evidence, line: Line, marked: MarkedLine) -> str:
 
 def _levels_used(e: Evidence) -> str:
     assert e.gold is not None
-    judge, gold, raters = e.gold.judge_levels, e.gold.gold_levels, people(e.study)
+    judge, gold, raters = e.gold.judge_levels, e.gold.gold_levels, e.study.raters_name
     if round(judge, 1) >= round(gold, 1):
         return f"spreads its scores at least as widely as {raters} do"
     return f"uses {judge:.1f} of the {gold:.1f} levels that {raters} use"
@@ -364,7 +358,7 @@ def _changes(e: Evidence) -> str:
 
 
 def _fault(e: Evidence, check: Check) -> _Fault:
-    scale, subject, raters = e.condition.scale, check.subject, people(e.study)
+    scale, subject, raters = e.condition.scale, check.subject, e.study.raters_name
     share = f"{check.figure.value:z.0%}"
     match check.fault:
         case Fault.TOO_FEW:
@@ -472,5 +466,5 @@ def constant_answer(e: Evidence) -> str:
     scale = e.condition.scale
     answer = round(e.gold.best_constant, 1 if scale.width >= 3 else 2)
     name = answer_name(scale, answer) if scale.labels else f"{answer:g}"
-    labels = "people's scores" if _by_people(e.study) else "the labels"
+    labels = "people's scores" if e.study.raters_name == "people" else "the labels"
     return f"Always answering {name} would be closer to {labels}."

@@ -127,7 +127,7 @@ def standing(study: Study, ranking: Ranking, condition: Condition) -> str:
     if not (ranking.in_order and own and ranks[1:]):
         return ""
     ahead = sum(rank.estimate.value > own.estimate.value for rank in ranks)
-    said = f"In agreement with {sentences.people(study)}, it is number {ahead + 1} of {len(ranks)}"
+    said = f"In agreement with {study.raters_name}, it is number {ahead + 1} of {len(ranks)}"
     if not ahead:
         return f"{said}."
     return f"{said}, {'and too close to tell from' if own.tied else 'clearly behind'} the first."
@@ -166,13 +166,12 @@ def _headline(leader: Evidence, advised: Recommendation) -> tuple[str, str]:
     """The answer, and the reason for it where none can be recommended."""
     name, raters = (
         leader.study.labels.within_criterion(advised.leader),
-        sentences.people(leader.study),
+        leader.study.raters_name,
     )
     alone = len(advised.ranking.ranks) == 1
     fault = sentences.brief(leader, advised.fault) if advised.fault else ""
     if advised.fault and advised.fault.fault == Fault.DRIFTED:
-        latest = leader.study.labels.within_criterion(advised.fault.subject.versions[-1])
-        return f"{latest} {fault}.", ""
+        return f"{name} {fault}.", ""
     match advised.ground:
         case Ground.NOTHING_SCORED:
             return "Nothing was scored.", "The notes on the data say why."
@@ -249,7 +248,7 @@ def _ties(study: Study, advised: Recommendation) -> str:
 
 
 def _against_the_raters(study: Study, advised: Recommendation) -> str:
-    gap, raters = advised.over_raters, sentences.people(study)
+    gap, raters = advised.over_raters, study.raters_name
     if gap.high < 0:
         return f"It agrees with {raters} less well than they agree with each other."
     if gap.low > -2 * WIDTH:

@@ -73,7 +73,7 @@ def _conclude(view: View, adopted: Conclusion | None) -> None:
 
 @st.fragment
 def offer_report(view: View) -> None:
-    listed = view.listed.reviewed_in()
+    listed, priced = view.listed.reviewed_in(), view.priced
     review = listed.folder.review if listed.folder else lambda: view.study.review
     with st.popover("Report", icon=":material/description:"):
         html.caption("One HTML file that opens offline. Its first page prints on one sheet.")
@@ -97,7 +97,7 @@ def offer_report(view: View) -> None:
             "Download the report",
             f"{file_stem(view.study.name)}.html",
             lambda: html_report(
-                audit(view.study, conditions=conditions), review(), title, item_text=item_text
+                audit(priced, conditions=conditions), review(), title, item_text=item_text
             ),
             type="primary",
         )
