@@ -71,6 +71,7 @@ def _panel(figure: go.Figure, axis: str) -> go.Figure:
             for trace in figure.data
             if (trace.xaxis or "x") == x
         ],
+        layout.pop("height"),
         **{key: part for key, part in layout.items() if "axis" not in key and key != "template"}
         | {
             "xaxis": layout[axis] | {"domain": [0, 1], "anchor": "y"},

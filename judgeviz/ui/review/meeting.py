@@ -64,8 +64,8 @@ def _conclude(view: View, adopted: Conclusion | None) -> None:
         if not st.form_submit_button("Record it", type="primary"):
             return
     if chosen or text:
-        kept = adopted.model_dump(exclude={"made"}) if adopted else {}
-        conclusion = Conclusion(**kept | {"chosen": chosen, "text": text, "author": author})
+        kept = adopted.model_dump(include={"recipe", "judge_file", "gain"}) if adopted else {}
+        conclusion = Conclusion(chosen=chosen, text=text, author=author, **kept)
         change_and_close(view.listed, lambda review: review.concluded(conclusion), bool(adopted))
     else:
         html.notice("Choose a judge, or write what was decided.", kind="error")
