@@ -1,4 +1,4 @@
-"""Plant each fault in a simulated judge of 300 items, and count how often it is found.
+"""Plant each fault in a simulated judge of 300 items, and count how often it fails its line.
 
 Usage: python -m benchmarks.planted [TRIALS]
 """
@@ -10,20 +10,26 @@ import pandas as pd
 
 from benchmarks.timing import report
 from judgeviz.analysis.scorecard.findings import Fault
+from judgeviz.analysis.scorecard.lines import Line, line_of
 from tests.support import swayed
 from tests.support.planted import FAITHFUL, FAULTS, trial
+
+
+def _caught(kind: str, found: set[str]) -> bool:
+    """It must fail its own line, and for the right reason."""
+    return {kind, line_of(Fault(kind))} <= found
 
 
 def main(count: int) -> None:
     findings, corrections = zip(*map(trial, range(count)), strict=True)
     for kind, size in FAULTS.items():
-        hits = sum(kind in found[kind] for found in findings)
-        report(f"{kind} ({size}): found in {hits} of {count}", "95%", hits >= 0.95 * count)
+        hits = sum(_caught(kind, found[kind]) for found in findings)
+        figure = f"{kind} ({size}): fails {line_of(Fault(kind))} in {hits} of {count}"
+        report(figure, "95%", hits >= 0.95 * count)
     false = Counter(kind for found in findings for kind in found[FAITHFUL])
-    worst = max(false[kind] for kind in Fault)
-    report(
-        f"A faithful judge's findings in {count}: {dict(false)}", "5% each", worst <= 0.05 * count
-    )
+    failing = sum(not found[FAITHFUL].isdisjoint(Line) for found in findings)
+    figure = f"A faithful judge fails a line in {failing} of {count} {dict(false)}"
+    report(figure, "5%", failing <= 0.05 * count)
     mean = pd.concat(corrections).groupby(level=0).mean()
     bias = mean.loc["planted_bias"]
     removed = 1 - abs(bias["after"] / bias["before"])
@@ -38,8 +44,8 @@ def sways(count: int, raters: int) -> None:
     print(f"With {raters} rater{'s' * (raters > 1)}:")
     trials = [swayed.trial(seed, raters) for seed in range(count)]
     for judge, (kind, size) in swayed.PLANTED.items():
-        hits = sum(kind in found[judge] for found in trials)
-        figure = f"{kind} ({size}): found in {hits} of {count}"
+        hits = sum(_caught(kind, found[judge]) for found in trials)
+        figure = f"{kind} ({size}): fails {line_of(Fault(kind))} in {hits} of {count}"
         if raters > 1:
             report(figure, "95%", hits >= 0.95 * count)
         else:

@@ -16,10 +16,10 @@ BAD_INPUT = 2
 _HELP = ["-h", "--help"]
 _COMMANDS = {
     "serve": "Open the dashboard. This is what `judgeviz` alone does.",
-    "audit": "Measure judges against gold, list their faults and say which to use.",
+    "audit": "Give each judge a scorecard, and say which to use.",
     "add": "Add scores or gold to a saved study, as a batch.",
     "mapping": "Print how files would be read, as a mapping to correct and keep.",
-    "diagnose": "Print tables of the Ranges, Reliability and Noise pages.",
+    "diagnose": "Say whether a judge's scores hold across runs, ranges and noise.",
     "check": "Fill a judge's scorecard by experiment, with or without labels.",
     "run": "Judge items with models or functions. The same command again resumes.",
     "tune": "Find the fix that holds on unseen items.",
@@ -54,7 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _app(asked: str) -> typer.Typer:
     app = typer.Typer(
-        help="See how LLM judges use a scale, against gold.",
+        help="Check an LLM judge, improve it and watch it.",
         add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": _HELP},

@@ -22,7 +22,7 @@ _COMMANDS = {
 
 def print_audit(audit: Audit, reading: str = "", by: str | None = None, full: bool = False) -> None:
     """With `full`, every judge's scorecard follows the ranking."""
-    console, study = table_console(120), audit.study
+    console, study = table_console(110), audit.study
     held = f"{len(study.items):,} items and {len(study.decisions):,} decisions."
     source = f" Gold is {study.gold_source}." if study.gold_source else ""
     console.print(plain(f"{study.name}: {reading or held}{source}"), soft_wrap=True)
@@ -54,13 +54,17 @@ def _next(verdict: Verdict) -> str:
     return f"Next: {verdict.advice} {_COMMANDS.get(verdict.next_step, '')}".strip()
 
 
+def _name(audited: ConditionAudit) -> str:
+    return audited.study.labels.within_criterion(audited.condition)
+
+
 def _table() -> Table:
     return Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
 
 
 def _scorecard(audited: ConditionAudit) -> Table:
     table = _table()
-    for title in (plain(audited.label), "", ""):
+    for title in ("Line", "Answer", plain(_name(audited))):
         table.add_column(title, overflow="fold")
     for name, line in audited.scorecard.items():
         figures = (f"{METRICS[n].title} {METRICS[n].text(f)}." for n, f in line.figures.items())
@@ -88,7 +92,7 @@ def _ranking(ranked: RankingTable) -> Table:
         first = [f"{metric.with_interval(row.estimate, '-')} {row.note}".strip()] if heading else []
         figures = (METRICS[name].text(audited.metrics[name], "-") for name in names)
         failed = [name for name, line in audited.scorecard.items() if line.status == Mark.FAIL]
-        table.add_row(row.place, plain(audited.label), *first, *figures, " ".join(failed))
+        table.add_row(row.place, plain(_name(audited)), *first, *figures, " ".join(failed))
     if ranking.floor is not None:
         table.add_row("", "The best constant answer", metric.number(ranking.floor), style="dim")
     return table
@@ -105,7 +109,7 @@ def _slices(audit: Audit, ranked: RankingTable, by: str) -> Table:
     for audited in (row.audited for row in ranked.rows):
         for at, row in enumerate(metrics_by(audit.study, audited.condition, by, names, audit.seed)):
             table.add_row(
-                plain("" if at else audited.label),
+                plain("" if at else _name(audited)),
                 plain(row["slice"]),
                 f"{row['items']:,}",
                 f"{row['matched']:,}",

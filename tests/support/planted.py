@@ -84,15 +84,18 @@ class Simulation:
         return np.floor(place * size).clip(0, size - 1) + 1
 
 
+def faults(audited: ConditionAudit) -> set[str]:
+    """The kinds of its findings, and the lines of its scorecard that fail."""
+    failed = {name for name, line in audited.scorecard.items() if line.status == "fail"}
+    return {*failed, *(finding.kind for finding in audited.findings)}
+
+
 def trial(seed: int) -> tuple[dict[str, set[str]], pd.DataFrame]:
-    """Each judge's findings on 1-5, and the correction of the one that likes length."""
+    """Each judge's faults on 1-5, and the correction of the one that likes length."""
     simulation = Simulation(seed)
     study = simulation.study()
     conditions = {c.judge: c for c in study.design.plain if str(c.scale) == "1-5"}
-    found = {
-        judge: {finding.kind for finding in ConditionAudit(study, condition, seed).findings}
-        for judge, condition in conditions.items()
-    }
+    found = {judge: faults(ConditionAudit(study, c, seed)) for judge, c in conditions.items()}
     return found, corrected(simulation, study, conditions["surface_sensitive"], seed)
 
 

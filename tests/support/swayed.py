@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 import judgeviz
+from tests.support.planted import faults
 
 SYSTEMS = ("llama-8b", "mistral-7b", "qwen-7b", "gemma-9b")
 FAIR = ("fair", "narrow", "harsh", "fair verdicts", "fair pairs")
@@ -109,10 +110,10 @@ class Responses:
 
 
 def trial(seed, raters, items=300):
-    """Each judge's findings."""
+    """Each judge's findings and failed lines."""
     responses = Responses(seed, raters, items)
     return {
-        found.condition.judge: {finding.kind for finding in found.findings}
+        found.condition.judge: faults(found)
         for study in (responses.graded(), responses.verdicts(), responses.pairs())
         for found in judgeviz.audit(study, seed=seed, conditions=study.design.plain).conditions
     }
