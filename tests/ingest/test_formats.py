@@ -324,3 +324,10 @@ def test_a_workbooks_dates_are_times(file):
 def test_one_page_of_several_says_so(read, beside, says_so):
     study = read(json.dumps({"data": [{"id": "a", "score": 1}, {"id": "b", "score": 5}]} | beside))
     assert any("one page of several" in note for note in study.warnings) == says_so
+
+
+def test_a_list_of_labels_beside_the_records_is_a_column(read):
+    scores = [1, 2, 3, 4, 5]
+    whole = {"human_scores": scores[::-1], "seeds": scores, "rows": [{"score": s} for s in scores]}
+    study = read(json.dumps(whole))
+    assert (study.gold_for(None).means.tolist(), "seeds" in study.items) == (scores[::-1], False)

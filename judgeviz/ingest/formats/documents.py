@@ -122,7 +122,7 @@ def _tables_in(node: Record, depth: int = 0) -> dict[str, list[Record]]:
     by_id, shared = _are_rows_by_id(node), _shared(node)
     for key, value in node.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
-            under[key] = {"": [_record(row) for row in value]}
+            under[key] = {"": _with_columns_beside(value, node)}
         elif (
             isinstance(value, dict) and depth < _DEEPEST and (inner := _tables_in(value, depth + 1))
         ):
@@ -144,6 +144,20 @@ def _tables_in(node: Record, depth: int = 0) -> dict[str, list[Record]]:
         for key, tables in under.items()
         for path, rows in tables.items()
     }
+
+
+def _with_columns_beside(records: list[Any], node: Record) -> list[Record]:
+    """A list of scores or labels beside the records, and just as long, has a cell for each."""
+    columns = {
+        key: cells
+        for key, cells in node.items()
+        if isinstance(cells, list) and len(cells) == len(records) >= _FEWEST_IDS
+        if names_a_score(key.removesuffix("s")) and not isinstance(cells[0], dict | list)
+    }
+    return [
+        {key: cells[place] for key, cells in columns.items()} | _record(record)
+        for place, record in enumerate(records)
+    ]
 
 
 def _are_rows_by_id(node: Record) -> bool:
