@@ -1,6 +1,6 @@
 """A judge's scorecard: its checks, gathered under the questions that people ask."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import auto
 
@@ -143,8 +143,15 @@ def goal_for(check: Check, scale: Scale) -> str | None:
     return goal.name if goal and suits else None
 
 
-def failed_lines(lines: Mapping[Line, MarkedLine]) -> int:
-    return sum(line.mark == Mark.FAIL for line in lines.values())
+def failed_lines(e: Evidence, up_to: int) -> int:
+    """How many lines fail. It stops checking once `up_to` have."""
+    failed: set[Line] = set()
+    for check in _checks_in_turn(e) if up_to else ():
+        if check.status == Status.FOUND and (line := line_of(check.fault)):
+            failed.add(line)
+        if len(failed) == up_to:
+            break
+    return len(failed)
 
 
 def _mark(rule: _Rule, checks: list[Check]) -> tuple[Mark, Check]:
@@ -161,18 +168,19 @@ def _mark(rule: _Rule, checks: list[Check]) -> tuple[Mark, Check]:
     return Mark.UNCLEAR if worst.status == Status.UNCLEAR else Mark.PASS, worst
 
 
+def _checks_in_turn(e: Evidence) -> Iterator[Check]:
+    yield from plain_checks.without_gold(e)
+    yield from plain_checks.of_the_data(e)
+    yield from plain_checks.against_gold(e)
+    yield from of_experiments(e)
+    yield plain_checks.over_time(e)
+
+
 @per_study
 def _all_checks(study: Study, condition: Condition, seed: int, limits: Thresholds) -> list[Check]:
     if not study.design.is_plain(condition):
         return []
-    e = Evidence(study, condition, seed, limits)
-    checks = [
-        *plain_checks.of_the_data(e),
-        *plain_checks.without_gold(e),
-        *plain_checks.against_gold(e),
-        *of_experiments(e),
-        plain_checks.over_time(e),
-    ]
+    checks = list(_checks_in_turn(Evidence(study, condition, seed, limits)))
     if any(c.fault == Fault.SURFACE_SENSITIVE and c.status != Status.UNCHECKED for c in checks):
         # Changing only the form tests length and format directly, and leaves no doubt to report.
         by_form = Fault.LENGTH_BIAS, Fault.FORMAT_BIAS

@@ -10,7 +10,7 @@ from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.scorecard.ceiling import against_the_raters
 from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.findings import Check, Status, Thresholds
-from judgeviz.analysis.scorecard.lines import all_checks, failed_lines, line_of, mark_lines
+from judgeviz.analysis.scorecard.lines import Line, all_checks, failed_lines, line_of
 from judgeviz.analysis.scorecard.more_labels import MoreLabels, more_labels
 from judgeviz.analysis.scorecard.ranking import Rank, Ranking, rank
 from judgeviz.codes import PlainEnum
@@ -42,7 +42,7 @@ class Preference(PlainEnum):
 
 
 @dataclass(frozen=True)
-class Recommendation:
+class JudgeChoice:
     """The `leader` is the condition to show first, and is the `best` only if it can be recommended.
 
     `tied` are the others that cannot be told from the ranking's first, and `preferred_for` says
@@ -67,7 +67,7 @@ class Recommendation:
 @per_study
 def recommend(
     study: Study, conditions: tuple[Condition, ...], seed: int, limits: Thresholds
-) -> Recommendation:
+) -> JudgeChoice:
     """Among conditions of one criterion."""
     ranking, *apart = rank(study, conditions, seed)
     useful = [ranked for ranked in ranking.ranks if _is_useful(ranked, ranking, limits)]
@@ -80,7 +80,7 @@ def recommend(
     leader = Evidence(study, condition, seed, limits)
     ground = _ground(leader, ranking, bool(useful))
     best = leader.condition if useful and ground in (Ground.AGREES, Ground.TOO_FEW) else None
-    return Recommendation(
+    return JudgeChoice(
         ground,
         leader.condition,
         best,
@@ -121,16 +121,21 @@ def _preferred(
         return tied[0].condition, None
     prices = call_prices(study)
 
-    def demerits(condition: Condition) -> tuple[int, float]:
-        lines = mark_lines(Evidence(study, condition, seed, limits))
-        cost = prices.get(condition, math.inf) * study.scores(condition).usual_runs
-        return failed_lines(lines), cost
+    def cost(condition: Condition) -> float:
+        return prices.get(condition, math.inf) * study.scores(condition).usual_runs
 
-    first, best = tied[0].condition, min((ranked.condition for ranked in tied), key=demerits)
+    def faults(condition: Condition, up_to: int = len(Line)) -> int:
+        return failed_lines(Evidence(study, condition, seed, limits), up_to)
+
+    first = tied[0].condition
+    best, *dearer = sorted((ranked.condition for ranked in tied), key=cost)
+    fewest = faults(best)
+    for condition in dearer:
+        if (count := faults(condition, fewest)) < fewest:
+            best, fewest = condition, count
     if best == first:
         return best, None
-    fewer = demerits(best)[0] < demerits(first)[0]
-    return best, Preference.FEWER_FAULTS if fewer else Preference.LOWER_PRICE
+    return best, Preference.FEWER_FAULTS if fewest < faults(first) else Preference.LOWER_PRICE
 
 
 def _ground(leader: Evidence, ranking: Ranking, useful: bool) -> Ground:

@@ -11,7 +11,7 @@ from judgeviz.analysis.scorecard.gate import Breach, Unmet
 from judgeviz.analysis.scorecard.lines import goal_for
 from judgeviz.analysis.scorecard.more_labels import WIDTH, MoreLabels
 from judgeviz.analysis.scorecard.ranking import Ranking
-from judgeviz.analysis.scorecard.verdict import Ground, Preference, Recommendation
+from judgeviz.analysis.scorecard.verdict import Ground, JudgeChoice, Preference
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
@@ -48,7 +48,7 @@ class Verdict:
     next_step: Step
     advice: str
     labels_needed: str
-    recommendation: Recommendation
+    recommendation: JudgeChoice
 
     def __repr__(self) -> str:
         return f"Verdict({self.message!r})"
@@ -71,7 +71,7 @@ class Verdict:
         return self.recommendation.apart
 
 
-def verdict(leader: Evidence, advised: Recommendation) -> Verdict:
+def verdict(leader: Evidence, advised: JudgeChoice) -> Verdict:
     headline, reason = _headline(leader, advised)
     compared = advised.ground in (Ground.AGREES, Ground.TOO_FEW, Ground.NONE_AGREES)
     detail = [
@@ -162,7 +162,7 @@ def check_failure(target: str, e: Evidence, check: Check) -> str:
     return f"{e.label} fails {target}: it {sentences.brief(e, check)}."
 
 
-def _headline(leader: Evidence, advised: Recommendation) -> tuple[str, str]:
+def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
     """The answer, and the reason for it where none can be recommended."""
     name, raters = (
         leader.study.labels.within_criterion(advised.leader),
@@ -219,7 +219,7 @@ def _headline(leader: Evidence, advised: Recommendation) -> tuple[str, str]:
     return f"Use {name}, but it {fault}.", ""
 
 
-def _figure(leader: Evidence, advised: Recommendation) -> str:
+def _figure(leader: Evidence, advised: JudgeChoice) -> str:
     metric = METRICS[advised.ranking.metric]
     said = f"Its {metric.in_a_sentence} is {metric.with_interval(leader.metrics[metric.name])}."
     if advised.one_run.defined:
@@ -227,7 +227,7 @@ def _figure(leader: Evidence, advised: Recommendation) -> str:
     return f"{said} {sentences.agreement(leader)}" if leader.kind == "pass/fail" else said
 
 
-def _ties(study: Study, advised: Recommendation) -> str:
+def _ties(study: Study, advised: JudgeChoice) -> str:
     best, labels = advised.best, study.labels
     if best is None or len(advised.ranking.ranks) == 1:
         return ""
@@ -247,7 +247,7 @@ def _ties(study: Study, advised: Recommendation) -> str:
     return f"{said} Among them, it has the {merit}."
 
 
-def _against_the_raters(study: Study, advised: Recommendation) -> str:
+def _against_the_raters(study: Study, advised: JudgeChoice) -> str:
     gap, raters = advised.over_raters, study.raters_name
     if gap.high < 0:
         return f"It agrees with {raters} less well than they agree with each other."
@@ -293,7 +293,7 @@ def _parting(study: Study, more: MoreLabels, rival: Condition) -> str:
     return f"The last {left} may or may not tell it from {name}."
 
 
-def _next(leader: Evidence, advised: Recommendation, labels: str) -> tuple[Step, str]:
+def _next(leader: Evidence, advised: JudgeChoice, labels: str) -> tuple[Step, str]:
     fault, more = advised.fault, advised.more_labels
     mend = sentences.advice(leader, fault) if fault else ""
     if fault and fault.status == Status.FOUND and advised.ground != Ground.NO_GOLD:
