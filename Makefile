@@ -35,6 +35,7 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.drift $(DATA)
 	$(BIN)/python -m benchmarks.tuner $(DATA)
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.batches
 	$(BIN)/python -m benchmarks.large_dashboard
 	$(BIN)/python -m benchmarks.refusals
 	$(BIN)/python -m benchmarks.served

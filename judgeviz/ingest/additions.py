@@ -23,7 +23,7 @@ from judgeviz.study.mapping import FILE, Mapping
 from judgeviz.study.notice import Code, Notice
 from judgeviz.study.same_items import is_numbered_by_row, match_items
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study, natural_order
+from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study, is_in, natural_order
 
 # So many equal ratings are no chance: of any file, and of a file that rates nothing else.
 _SURELY_COPIED, _LIKELY_COPIED = 20, 8
@@ -97,6 +97,8 @@ def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
 
 
 def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
+    if ids.isna().all() and not is_in(ids.index, study.items.index).any():
+        return piece
     repeats = _repeats(study, piece, ids)
     # Without times, only a file that repeats every score is an export that overlaps the last one.
     exact = repeats["exact"].groupby(repeats["item"]).transform("all")
@@ -105,25 +107,28 @@ def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
         piece = replace(piece, decisions=piece.decisions.drop(index=copies["row"].unique()))
         said = f"{counted(len(copies), 'score')} that the study had already count once."
         piece = _noted(piece, "repeats", said)
-    again = ids.index.isin(repeats["item"].drop(index=copies.index))
-    other = ids.isna() & ids.index.isin(study.items.index)
-    if not (again.any() or other.any()):
-        return _renamed(piece, ids.fillna(ids.index.to_series()))
-    first = ids.fillna(ids.index.to_series())
+    again = is_in(ids.index, repeats["item"].drop(index=copies.index))
+    first, other = (
+        ids.fillna(ids.index.to_series()),
+        ids.isna() & is_in(ids.index, study.items.index),
+    )
+    related = other | again
+    if is_numbered_by_row(study) or is_numbered_by_row(piece):  # A row's number is no id.
+        first, related = first.mask(other, "#" + first), pd.Series(again, ids.index)
     for suffix in _suffixes(piece):
-        renamed = first.mask(again | other, first + suffix)
-        taken = renamed[again | other].isin(study.items.index).any()
+        renamed = first.mask(other | again, first + suffix)
+        taken = is_in(renamed[other | again], study.items.index).any()
         if not taken or (not other.any() and _repeats(study, piece, renamed[again]).empty):
             break
     piece = _renamed(piece, renamed)
-    if is_numbered_by_row(piece) and not again.any():
-        return piece  # Their numbers only happened to be the same.
+    if not related.any():
+        return piece
     said = (
-        f"{counted(int((again | other).sum()), 'id')} came before, so these are new items that end "
-        f'in "{suffix}". They are not counted as repeated runs.'
+        f"{counted(int(related.sum()), 'id')} came before, so these are new items that end in "
+        f'"{suffix}". They are not counted as repeated runs.'
     )
     piece = piece.described(batches=tuple(replace(b, suffix=suffix) for b in piece.batches))
-    return _noted(_grouped(study, piece, first[again | other], suffix), "repeats", said)
+    return _noted(_grouped(study, piece, first[related], suffix), "repeats", said)
 
 
 def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
@@ -172,8 +177,8 @@ def _repeats(study: Study, piece: Study, ids: pd.Series) -> pd.DataFrame:
         table = pd.DataFrame(keys).astype("str").assign(score=rows["score"].fillna(np.inf))
         return table.assign(time=rows["time"].astype("str").fillna("") if "time" in rows else "")
 
-    theirs = study.decisions[study.decisions["item"].isin(ids.dropna())]
-    mine = piece.decisions[piece.decisions["item"].isin(ids.dropna().index)]
+    theirs = study.decisions[is_in(study.decisions["item"], ids.dropna())]
+    mine = piece.decisions[is_in(piece.decisions["item"], ids.dropna().index)]
     items = mine["item"].astype("str")
     both = (
         keyed(piece, mine, items.map(ids))
@@ -269,6 +274,8 @@ def _with_raters_settled(study: Study, piece: Study, mapping: Mapping) -> Study:
         rater = _suffix(piece)[1:] if mapping.rater == FILE else mapping.rater
         names = {name: f"{rater}: {name}" if len(raters) > 1 else rater for name in raters}
         piece = _with_raters_named(piece, names)
+    if study.gold.empty:
+        return piece
     if "same-gold" not in mapping.accept and (copied := _copied_raters(study, piece)):
         if mapping.repeats != "last":
             raise _ask_of_copy(batch.name, *next(iter(copied.items())), mapping)
@@ -299,7 +306,7 @@ def _copied_raters(study: Study, piece: Study) -> dict[str, str]:
     """Each new rater whose ratings all equal those of one that the study has, with that one."""
     keys = ["criterion", "item", "rater"]
     new = piece.gold[~piece.gold["rater"].isin(study.gold["rater"].cat.categories)]
-    old = study.gold[study.gold["item"].isin(new["item"].unique())]
+    old = study.gold[is_in(study.gold["item"], new["item"])]
     mine, theirs = (
         t[[*keys, "score"]].dropna().astype(dict.fromkeys(keys, "str")) for t in (new, old)
     )
@@ -337,5 +344,5 @@ def _check_criteria(study: Study, piece: Study) -> None:
 
 def _noted(piece: Study, code: Code, said: str) -> Study:
     ids = tuple(batch.id for batch in piece.batches)
-    notice = Notice(code, f"{piece.batches[-1].name}: {said}", batches=ids)
+    notice = Notice(code, f"{piece.batches[0].name}: {said}", batches=ids)
     return piece.described(notices=(*piece.notices, notice))

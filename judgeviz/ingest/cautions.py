@@ -9,7 +9,7 @@ from judgeviz.errors import InputError
 from judgeviz.ingest.columns import survey
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.mapped_table import MappedTable
-from judgeviz.ingest.names import NUMBERED, plain_name
+from judgeviz.ingest.names import AVERAGE, NUMBERED, plain_name
 from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.scores import NO_SCORE, RawScores
 from judgeviz.numerals import counted
@@ -61,6 +61,8 @@ def _role_notes(source: MappedTable, chosen: Roles) -> Iterator[str]:
         yield "it has raters and no judge, so each rater counts as a run. Self alpha is theirs."
     if others := _unused_scores(source):
         yield f"{quoted(others)} may hold scores too. To audit them, map them as criteria."
+    if others := _unused_ratings(source):
+        yield f"{quoted(others)} may hold people's ratings. To use them, map them as gold."
     by_place = not source.columns("item", "prompt", "response")
     if by_place and len(source.item.cat.categories) < len(source.item):
         yield (
@@ -166,6 +168,20 @@ def _unused_scores(source: MappedTable) -> list[str]:
         for column in free
         if column.kind != "words" and not column.counts_up
         if column.is_named_a_score or any(map(column.is_just_like, scores))
+    ]
+
+
+def _unused_ratings(source: MappedTable) -> list[str]:
+    """Columns that are named as people's, and whose cells are short enough to be ratings."""
+    if source.table.export or not source.has_scores:
+        return []
+    taken = source.columns(*source.roles)
+    return [
+        column.title
+        for column in survey(source.table).values()
+        if column.title not in taken and column.kind not in ("empty", "text")
+        if column.by_people and column.is_named_a_score
+        if not (column.is_measure or column.words & AVERAGE)
     ]
 
 

@@ -9,7 +9,7 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import pair_order
+from judgeviz.study.experiments import experiment_of, pair_order
 from judgeviz.study.grid import comparable
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.mapping import EVERY_CRITERION, Mapping, Oddity
@@ -36,8 +36,10 @@ def checked(study: Study, mapping: Mapping) -> Study:
     notices: list[Notice] = []
     for criterion in study.criteria:
         key = study.gold_key(criterion)
-        conditions = [c for c in study.conditions if c.criterion == criterion]
-        if key not in study.gold_scales:
+        conditions = [
+            c for c in study.conditions if c.criterion == criterion and not experiment_of(c)
+        ]
+        if key not in study.gold_scales or not conditions:
             continue
         gold, gold_scale = _gold_means(study, key), study.gold_scales[key]
         _check_comparable(conditions, gold_scale)
@@ -84,8 +86,11 @@ def _check_items(study: Study, mapping: Mapping) -> None:
 
 def _check_levels(study: Study, condition: Condition, gold: Floats, gold_scale: Scale) -> None:
     """A few scores past gold's scale, or a zero that no person gave, may mark failed calls."""
-    scores, scale, rated = study.scores(condition).value, condition.scale, gold[~np.isnan(gold)]
-    if gold_scale.labels or not (len(scores) and len(rated)):
+    scale = condition.scale
+    if gold_scale.labels or (scale == gold_scale and scale.low != 0):
+        return
+    scores, rated = study.scores(condition).value, gold[~np.isnan(gold)]
+    if not (len(scores) and len(rated)):
         return
     narrow = nearly_holding(scores, [gold_scale] if gold_scale != scale else [])
     graded = scale.low == 0 and scale.step == 1 and 3 < scale.high <= 10
@@ -203,11 +208,11 @@ def _is_opposed(scores: Floats, gold: Floats) -> bool:
 
 def _about_copies(study: Study, conditions: list[Condition], gold: Floats) -> Iterator[Notice]:
     """Where the user gave it as gold, a question would only be in the way."""
+    items, scores = study.decisions["item"].array.codes, study.decisions["score"].to_numpy()
     for condition in conditions:
-        scores = study.scores(condition)
-        rated = gold[scores.item]
-        both = ~np.isnan(rated)
-        if both.sum() >= _FEWEST_COPIED and (scores.value[both] == rated[both]).all():
+        rows = study.rows_of(condition)
+        apart = scores[rows] - gold[items[rows]]
+        if np.count_nonzero(~np.isnan(apart)) >= _FEWEST_COPIED and not np.nan_to_num(apart).any():
             yield Notice(
                 "copied_gold",
                 f"Gold equals {condition.judge} on every item. Check that it was not copied from "

@@ -35,6 +35,7 @@ _MOST_WORDS, _LONGEST_NAME, _HIGHEST_SCORE = 12, 40, 100
 _FIRST_MEMBER = re.compile(r"\[\s*['\"]?([^\[\],;'\"]*?)['\"]?(?:[,;].*|(?<=\d) .*|\s*)\]", re.S)
 _WHO = names.PEOPLE | names.JUDGE | names.REFERENCE | names.AVERAGE
 _GENERIC = _WHO - names.AVERAGE | names.SCORE | {"is", "model", "value"}
+_RESTATING = names.words("normalized normalised norm scaled binary bool numeric raw rounded pct")
 _PREDICTED = frozenset({"prediction", "predicted"})
 _ANSWERS_READ = 30
 _UNSET = ("false", "0", "0.0", "no")
@@ -61,6 +62,11 @@ class Column:
     def stem(self) -> tuple[str, ...]:
         """What it is about, less who gave it and that it is a score."""
         return tuple(w for w in names.words_of(self.title) if w not in _GENERIC)
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """Alike in `clarity_score` and `clarity_normalized`."""
+        return frozenset(self.stem) - _RESTATING
 
     @cached_property
     def subject(self) -> tuple[str, ...]:

@@ -94,11 +94,10 @@ def judged_series(
 
 def _declared_in(study: Study | None, entry: pd.Series) -> Scale | None:
     """The one scale that a study has for this judge and criterion, if somebody declared it."""
-    alike = [
-        condition
-        for condition in (study.conditions if study else ())
-        if (condition.judge, condition.criterion or "") == (entry["judge"], entry["criterion"])
-    ]
+    if study is None:
+        return None
+    named = entry["judge"], entry["criterion"] or None
+    alike = [c for c in study.conditions if (c.judge, c.criterion) == named]
     scales = {condition.scale for condition in alike}
     return scales.pop() if len(scales) == 1 and not alike[0].scale_inferred else None
 

@@ -16,7 +16,7 @@ from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.responses import column_for, comparable_text
 from judgeviz.study.same_items import RESPONSE_ROLES, is_numbered_by_row
-from judgeviz.study.study import ItemRole, Study
+from judgeviz.study.study import ItemRole, Study, is_in
 
 _SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
 
@@ -40,10 +40,10 @@ def _by_id(source: MappedTable, study: Study) -> pd.Series:
     """An id that stood for several responses needs its system or its text too."""
     known = _other_ids(study)
     ids = with_systems(source).item
-    if not ids.cat.categories.isin(study.items.index.append(known.index)).any():
+    if not is_in(ids, study.items.index.append(known.index)).any():
         ids = source.item
     ids = ids.astype("str")
-    if (unknown := ~ids.isin(study.items.index)).any():
+    if (unknown := ~is_in(ids, study.items.index)).any():
         by_text = _by_text(source, study, ids)
         ids = ids.mask(unknown, ids.map(known).fillna(by_text).fillna(ids))
     return ids.astype("str")
@@ -76,7 +76,7 @@ def _by_row(source: MappedTable, study: Study, mapping: Mapping) -> pd.Series:
     if not is_numbered_by_row(study):
         raise _lacks(source, "the items' ids", "item")
     lined_up = source.roles["item"] or source.item.nunique() == len(study.items)
-    if quoted or not lined_up or not ids.isin(study.items.index).all():
+    if quoted or not lined_up or not is_in(ids, study.items.index).all():
         raise InputError(
             f"The scores have no item column, and the rows of {name} do not line up with theirs, "
             "so scores and gold cannot be matched. Give both files a column of ids."

@@ -20,9 +20,11 @@ class ProblemRowsError(InputError):
 def problem_rows(*found: tuple[pd.DataFrame, pd.Series | str]) -> pd.DataFrame:
     """Entries, each with its problem, in the order of their files."""
     pieces = []
-    for entries, problem in found:
+    for entries, problem in (pair for pair in found if len(pair[0])):
         text, answer = entries["text"].astype("str"), entries["answer"].astype("str")
         pieces.append(entries.assign(cell=text.where(text != "", answer), problem=problem))
+    if not pieces:
+        return pd.DataFrame(columns=_SHOWN)
     rows = pd.concat([piece[list(_SHOWN)] for piece in pieces], ignore_index=True)
     return rows.astype({"file": "str"}).sort_values(["file", "row"], ignore_index=True)
 

@@ -186,9 +186,9 @@ def with_tables(
         reading = read_batches(sources, gold, mapping, study)
         reading = replace(reading, study=refreshed(joined(study, reading.study, mapping)))
     direction.check_names(reading.study, mapping)
-    if mapping.shown_to_raters is not None:
-        shown = tuple(mapping.shown_to_raters)
-        reading = replace(reading, study=reading.study.described(shown_to_raters=shown))
+    if (shown := mapping.shown_to_raters) is not None:
+        columns = tuple(str(reading.study.item_column(title).name) for title in shown)
+        reading = replace(reading, study=reading.study.described(shown_to_raters=columns))
     return replace(reading, study=checked(reading.study, mapping)) if sources or gold else reading
 
 

@@ -18,6 +18,7 @@ from judgeviz.numerals import MISSING
 from judgeviz.study import customary
 from judgeviz.study.numeric_scales import (
     infer_scales,
+    left_by_a_stray,
     scale_without_strays,
 )
 from judgeviz.study.scale import Scale, numeral
@@ -123,7 +124,8 @@ class _Settler:
         for scale in dict.fromkeys(scale for scale in scales.values() if scale not in known):
             sharing = [series for series in among if scales[series] == scale]
             values = np.concatenate([numbers[s] for s in sharing])
-            if narrow := scale_without_strays(values):
+            earlier = [s for _, s in self.beside if s in numeric and not sharing[0].gold]
+            if narrow := scale_without_strays(values) or left_by_a_stray(values, earlier):
                 raise self._ask_of_strays(sharing, scale, narrow)
         return scales
 

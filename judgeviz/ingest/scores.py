@@ -20,6 +20,7 @@ from judgeviz.study.study import OUTSIDE
 NO_SCORE = "the cell is empty or N/A"
 MARKED_MISSING = "the cell marks an error"
 NOT_A_SCORE = "the cell is not a score on the scale"
+_REASONS = pd.CategoricalDtype(pd.Index([OUTSIDE, NO_SCORE, MARKED_MISSING, NOT_A_SCORE], "str"))
 _FAILED = -1
 _DOUBLE = 1e-15  # A few units in the last place.
 
@@ -147,8 +148,11 @@ def _without_rounding_error(numbers: Floats) -> Floats:
 def _cell_scores(texts: pd.Index, numbers: Floats, scale: Scale) -> tuple[Floats, pd.Categorical]:
     scores = on_scale(texts, numbers, scale)
     unread = np.isnan(scores)
-    reasons, words = np.full(len(texts), -1), texts[unread].str.lower()
-    outside = np.isfinite(numbers[unread]) & (not scale.labels)
-    reasons[unread] = np.select([outside, words.isin(BLANK), words.isin(MISSING)], [0, 1, 2], 3)
-    named = pd.Index([OUTSIDE, NO_SCORE, MARKED_MISSING, NOT_A_SCORE], dtype="str")
-    return scores, pd.Categorical.from_codes(reasons, named)
+    reasons = np.full(len(texts), -1)
+    if unread.any():
+        words, outside = (
+            texts[unread].str.lower(),
+            np.isfinite(numbers[unread]) & (not scale.labels),
+        )
+        reasons[unread] = np.select([outside, words.isin(BLANK), words.isin(MISSING)], [0, 1, 2], 3)
+    return scores, pd.Categorical.from_codes(reasons, dtype=_REASONS)

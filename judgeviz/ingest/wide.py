@@ -171,7 +171,7 @@ def orders_in(titles: Sequence[str]) -> list[Words]:
     said = [set(names.words_of(title)) for title in titles]
     for first, second in (pair.split() for pair in _ORDERS):
         sides = [(first in words) - (second in words) for words in said]
-        if all(sides) and sum(sides) == 0:
+        if sides and all(sides) and sum(sides) == 0:
             return [(first,), (second,)]
     return []
 

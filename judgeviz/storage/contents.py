@@ -35,7 +35,7 @@ from judgeviz.study.batches import refreshed
 from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import STOP_POWERS, Probabilities
 from judgeviz.study.review import Review
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Origin, Study, natural_order
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Origin, Study, is_in, natural_order
 from judgeviz.validation import check_format
 
 Read = Callable[[str], bytes]
@@ -252,7 +252,7 @@ def _items(layers: Sequence[_Layer]) -> pd.DataFrame:
     if later.empty:
         return items
     later = later.groupby("item").last()
-    if not later.index.isin(items.index).all():
+    if not is_in(later.index, items.index).all():
         items = items.reindex(natural_order(items.index.union(later.index)))
     for name, values in later.reindex(items.index).items():
         items[name] = values.fillna(items[name]) if name in items else values

@@ -35,9 +35,9 @@ class Snapshot:
     parts: dict[str, bytes]
 
     @classmethod
-    def of(cls, study: Study) -> "Snapshot":
+    def of(cls, study: Study, most_parts: int = _MOST_PARTS) -> "Snapshot":
         parts = {}
-        for kind, table in _tables(study):
+        for kind, table in _tables(study, most_parts):
             buffer = io.BytesIO()
             pq.write_table(table, buffer, compression="zstd", **_encodings(table))
             parts[f"parts/{kind}-{checksum(buffer.getvalue())}.parquet"] = buffer.getvalue()
@@ -67,13 +67,13 @@ class Snapshot:
         return buffer.getvalue()
 
 
-def _tables(study: Study) -> Iterator[tuple[str, pa.Table]]:
+def _tables(study: Study, most_parts: int) -> Iterator[tuple[str, pa.Table]]:
     items = pa.Table.from_pandas(study.items.reset_index(), preserve_index=False)
     yield "items", items.replace_schema_metadata()
     for kind in _TABLES[1:]:
         if len(getattr(study, kind)):
             yield kind, _arrow(getattr(study, kind))
-    judges = pd.factorize(pd.Index([c.judge for c in study.conditions]))[0] % _MOST_PARTS
+    judges = pd.factorize(pd.Index([c.judge for c in study.conditions]))[0] % most_parts
     decisions = study.decisions.assign(**{PLACE: np.arange(len(study.decisions))})
     for _, rows in decisions.groupby(judges[decisions["condition"].cat.codes]):
         yield "decisions", _arrow(rows)

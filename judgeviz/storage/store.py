@@ -201,11 +201,11 @@ class StudyFolder:
         """Gives a way to journal an addition, with no other write since the block began."""
         with self._writing():
             self._modernise()
-            yield lambda addition: self._append("addition", pack_study(addition))
+            yield lambda addition: self._append("addition", _as_entry(addition))
 
     def append(self, addition: Study, origin: Origin) -> None:
         """Journal decisions, probabilities or ratings for the study that was read as `origin`."""
-        content = pack_study(addition)
+        content = _as_entry(addition)
         with self._writing():
             manifest = self.manifest()
             if manifest.id != origin.id:
@@ -376,6 +376,11 @@ class StudyFile:
         if not self.path.absolute().parent.is_dir():
             raise InputError(f"{self.path} cannot be written. Name a file in a folder that exists.")
         return FileLock(self.path.with_name(f".{self.path.name}{_WRITING}"))
+
+
+def _as_entry(addition: Study) -> bytes:
+    """An entry of the journal is whole or lost as one, so its judges need no parts of their own."""
+    return Snapshot.of(addition, most_parts=1).zipped()
 
 
 def _reconciled(study: Study, store: StudyFolder | StudyFile) -> tuple[Snapshot, bool]:

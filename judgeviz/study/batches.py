@@ -12,7 +12,7 @@ from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
 from judgeviz.study.responses import column_for
 from judgeviz.study.same_items import RESPONSE_ROLES, texts_differ
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, flagged, stacked
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, flagged, is_in, stacked
 
 
 def refreshed(study: Study) -> Study:
@@ -68,7 +68,7 @@ def without_batch(study: Study, removed: str) -> Study:
     items = study.items.drop(columns=_columns_only_of(batch, others), errors="ignore")
     if not any(other.kind == "items" for other in others):
         used = [table["item"] for table in (decisions, earlier_decisions, gold, earlier_gold)]
-        items = items[items.index.isin(np.concatenate([ids.unique() for ids in used]))]
+        items = items[np.any([is_in(items.index, ids) for ids in used], axis=0)]
     decided = {*decisions["condition"].unique(), *earlier_decisions["condition"].unique()}
     conditions = tuple(condition for condition in study.conditions if condition.id in decided)
     rated = {*gold["criterion"].unique(), *earlier_gold["criterion"].unique()}
@@ -139,7 +139,7 @@ def _with_gold_shared(study: Study) -> Study:
     if not any(batch.suffix for batch in study.batches) or study.gold.empty:
         return study
     gold, first = _not_copied(study.gold), study.first_ids
-    again = first[(first != first.index) & first.isin(study.items.index)]
+    again = first[(first != first.index) & is_in(first, study.items.index)]
     for column in filter(None, (column_for(study, role) for role in RESPONSE_ROLES)):
         texts = study.items[column]
         again = again[~texts_differ(texts[again.index], texts[again])]
@@ -148,7 +148,7 @@ def _with_gold_shared(study: Study) -> Study:
     for suffix in {batch.suffix for batch in study.batches} - {""}:
         if from_files.str.endswith(suffix).any():
             again = again[~again.index.str.endswith(suffix)]
-    again = again[~again.index.isin(gold["item"])]
+    again = again[~is_in(again.index, gold["item"])]
     pairs = pd.DataFrame({"item": again.to_numpy(), "again": again.index})
     copies = gold.astype({"item": "str"}).merge(pairs.astype("str"), on="item")
     copies = copies.assign(item=copies["again"], copied=True).drop(columns="again")

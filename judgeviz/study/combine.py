@@ -13,7 +13,7 @@ from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, natural_order, stacked
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, is_in, natural_order, stacked
 
 # The entries that stand, and those that later ones replaced.
 Tables = tuple[pd.DataFrame, pd.DataFrame]
@@ -120,7 +120,7 @@ def disagreements(known: pd.Series, values: pd.Series) -> pd.Series:
 def _items(studies: Sequence[Study]) -> pd.DataFrame:
     ids = studies[0].items.index
     for other in (study.items.index for study in studies[1:]):
-        if len(new := other[~other.isin(ids)]):
+        if len(new := other[~is_in(other, ids)]):
             ids = natural_order(ids.append(new))
     items = pd.DataFrame(index=ids)
     for study in studies:
@@ -165,7 +165,7 @@ def _among(rows: pd.DataFrame, others: pd.DataFrame, columns: list[str]) -> Bool
     among = np.zeros(len(rows), dtype=bool)
     if rows.empty or others.empty:
         return among
-    near = rows["item"].isin(others["item"].unique()).to_numpy()
+    near = is_in(rows["item"], others["item"])
     if near.any():
         mine, theirs = (
             pd.MultiIndex.from_frame(table.reindex(columns=columns).astype("str").fillna(""))

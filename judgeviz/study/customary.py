@@ -52,7 +52,7 @@ _MIDDLE = re.compile(r"(?:part(?:ial|ially|ly)|somewhat)(?: \w+)?|maybe|borderli
 _NO_VERDICT = re.compile(
     r"(?:unknown|unsure|unclear|uncertain|undetermined|garbage|invalid|none|skip(?:ped)?|pending"
     r"|timeout|refused|not applicable|unpars\w+|not pars\w+|(?:\w+ )?error\b.*"
-    r"|no (?:verdict|score|response|output)|exception\b.*|timed out"
+    r"|no (?:verdict|score|response|output)|exception\b.*|timed out|inf(?:inity)?"
     r"|(?:pars|judg|eval|grad|call|api|llm|request)\w* fail\w*|failed to .*)"
 )
 SIDE_NOUNS = "assistant|response|answer|output|model|option|system|candidate|summary|text"

@@ -7,7 +7,7 @@ import pandas as pd
 from judgeviz.errors import InputError
 from judgeviz.numerals import counted
 from judgeviz.study.notice import Notice
-from judgeviz.study.study import ANY_CRITERION, Study, categories_in_use
+from judgeviz.study.study import ANY_CRITERION, Study, categories_in_use, is_in
 
 _EXAMPLES = 3
 
@@ -25,7 +25,7 @@ def check_gold_matches(judged: Study, rated: Study) -> None:
     if judged.decisions.empty or rated.gold.empty:
         return
     scored, labelled = _items_in(judged.decisions), _items_in(rated.gold)
-    if not labelled.isin(scored).any():
+    if not is_in(labelled, scored).any():
         raise InputError(
             f"No item of the scores has gold. The scores have ids such as {_some(scored)}, and "
             f"gold has {_some(labelled)}. Map the same id as item on both sides."
@@ -39,12 +39,12 @@ def check_gold_matches(judged: Study, rated: Study) -> None:
 
 def _unmatched(study: Study) -> Iterator[str]:
     judged, rated = _items_in(study.decisions), _items_in(study.gold)
-    both = rated[rated.isin(judged)]
+    both = rated[is_in(rated, judged)]
     sides = (("judged items have no gold", judged), ("items with gold were not judged", rated))
     rest = [
         f"{len(left):,} {what}, such as {_some(left)}"
         for what, ids in sides
-        if len(left := ids[~ids.isin(both)])
+        if len(left := ids[~is_in(ids, both)])
     ]
     if rest:
         yield f"{counted(len(both), 'item')} matched gold; {'; '.join(rest)}."

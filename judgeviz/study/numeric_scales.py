@@ -111,6 +111,15 @@ def nearly_holding(values: Floats, others: Iterable[Scale]) -> Scale | None:
     return next((scale for scale in others if 0.95 <= scale.contains(values).mean() < 1), None)
 
 
+def left_by_a_stray(values: Floats, known: Iterable[Scale]) -> Scale | None:
+    """One of a study's scales that all of a few new values fit, but for one that is far off."""
+    for scale in known:
+        outside = values[~scale.contains(values)]
+        if len(outside) == 1 < len(values) and outside[0] > scale.high + scale.width / 2:
+            return scale
+    return None
+
+
 def scale_without_strays(values: Floats) -> Scale | None:
     """A narrower scale that all but a few far-off values fit, if there is one."""
     if len(values) < _FEWEST:

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
 from judgeviz import limits
@@ -49,6 +51,7 @@ OPTIONAL_COLUMNS = {
     "copied": "boolean",  # It is the rating of the item that this one scores again.
 }
 OUTSIDE = "the score is outside the scale"
+_NO_TEXT = pd.CategoricalDtype(pd.Index([], "str"))
 
 ItemRole = Literal[
     "prompt", "response", "system", "response_a", "response_b", "system_a", "system_b", "split"
@@ -115,7 +118,7 @@ class Study:
         limits.check_study_size(len(self.decisions), len(self.conditions))
         items = self.items.astype("str").set_axis(self.items.index.astype("str").rename("item"))
         ids = pd.Index([condition.id for condition in self.conditions], dtype="str")
-        known = {"item": items.index, "condition": ids}
+        known = {"item": pd.CategoricalDtype(items.index), "condition": pd.CategoricalDtype(ids)}
         object.__setattr__(self, "items", items)
         for kind, columns in (("decisions", DECISION_COLUMNS), ("gold", GOLD_COLUMNS)):
             for table in (kind, f"earlier_{kind}"):
@@ -342,6 +345,16 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return rest.assign(**joined)[[*dict.fromkeys(name for table in filled for name in table)]]
 
 
+def is_in(ids: Any, others: Any) -> Bools:
+    """As `isin`, for columns or indexes of text. pandas goes through `others` one at a time."""
+    if isinstance(ids.dtype, pd.CategoricalDtype):
+        return np.append(is_in(ids.array.categories, others), False)[ids.array.codes]
+    if isinstance(others.dtype, pd.CategoricalDtype):
+        others = categories_in_use(others.array)
+    sought, known = (pa.array(pd.array(texts, "str"), pa.large_string()) for texts in (ids, others))
+    return np.asarray(pc.is_in(sought, known))
+
+
 def natural_order(names: pd.Index) -> pd.Index:
     """Shorter names first, which puts 2 before 10 and does not depend on the order of rows."""
     ordered = names.sort_values()
@@ -355,7 +368,7 @@ def categories_in_use(column: pd.Categorical) -> pd.Index:
 
 
 def _typed(
-    table: pd.DataFrame, columns: tuple[str, ...], known: Mapping[str, pd.Index]
+    table: pd.DataFrame, columns: tuple[str, ...], known: Mapping[str, pd.CategoricalDtype]
 ) -> pd.DataFrame:
     """These columns and then the table's others, with text as categories."""
     typed = {}
@@ -374,17 +387,26 @@ def _typed(
 
 
 def _as_text(table: pd.DataFrame, name: str) -> pd.Categorical:
-    blank = pd.Categorical.from_codes(np.full(len(table), -1, np.int8), pd.Index([], "str"))
-    column = pd.Categorical(table[name]) if name in table else blank
+    if name not in table:
+        return pd.Categorical.from_codes(np.full(len(table), -1, np.int8), dtype=_NO_TEXT)
+    column = pd.Categorical(table[name])
     if column.categories.dtype == "str":
         return column
     return column.rename_categories(column.categories.astype("str"))
 
 
-def _categories(table: pd.DataFrame, name: str, known: pd.Index | None) -> pd.Categorical:
+def _categories(
+    table: pd.DataFrame, name: str, known: pd.CategoricalDtype | None
+) -> pd.Categorical:
+    if not len(table):
+        return pd.Categorical.from_codes(np.zeros(0, np.int8), dtype=known or _NO_TEXT)
     column = _as_text(table, name)
     if known is None:
-        return column.set_categories(natural_order(categories_in_use(column)))
-    if pd.isna(column := column.set_categories(known)).any():
+        return (
+            column.set_categories(natural_order(categories_in_use(column)))
+            if name in table
+            else column
+        )
+    if pd.isna(column := column.set_categories(known.categories)).any():
         raise InputError(f"A score belongs to no {name} of the study.")
     return column

@@ -141,6 +141,24 @@ def test_a_response_that_may_have_been_cut_short_is_asked_about():
     assert [len(read_study(study, cut, **c.options).items) for c in asked.value.choices] == [1, 2]
 
 
+def test_files_without_ids_are_matched_by_their_texts(tmp_path):
+    texts = [f"This is answer {n}." for n in range(6)]
+    add(
+        path := tmp_path / "study",
+        pd.DataFrame({"response": texts[:4], "score": [1, 2, 3, 5], "human": [1, 2, 4, 5]}),
+    )
+    add(path, pd.DataFrame({"response": texts[2:], "score": [4, 4, 2, 1]}))
+    study = read_study(path)
+    rated = study.items["response"][study.gold["item"]].value_counts()
+    assert (len(study.items), rated.sort_index().tolist()) == (8, [1, 1, 2, 2])
+
+
+def test_one_wild_score_in_a_small_batch_does_not_stretch_the_scale(tmp_path):
+    add(path := tmp_path / "study", pd.DataFrame({"id": list("abc"), "score": [1, 3, 5]}))
+    with pytest.raises(UnsureError, match="10 is outside 1-5"):
+        add(path, pd.DataFrame({"id": list("xyz"), "score": [4, 10, 3]}))
+
+
 def test_ids_with_other_gold_on_another_day_are_other_items(read):
     study = read(
         "id,date,score,human\na,2025-01-06,2,2\nb,2025-01-06,1,1\na,2025-01-13,5,4\nb,2025-01-13,1,1"

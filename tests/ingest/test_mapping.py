@@ -147,6 +147,12 @@ def test_an_overall_score_or_winner_hides_no_criterion_and_no_order():
     def sides(seed):
         return np.where(grades(seed) > 2, "A", "B")
 
+    both = frame(winner_ab=sides(1), winner_ba=sides(2), final_winner=sides(3), human=sides(4))
+    assert len(answered(both, "shown first").conditions) == 2
+    assert (
+        len(read_study(frame(score_a=grades(1), score_b=grades(2), winner=sides(1))).conditions)
+        == 1
+    )
     verdicts = {
         f"{order}.{name}": sides(len(name) + len(order * at))
         for at, order in enumerate(("ab", "ba"))
@@ -269,6 +275,12 @@ def test_a_mapping_that_is_printed_and_read_back_gives_the_same_study(
         )
     )
     assert kept == proposed
+
+
+def test_the_manual_shows_what_is_printed(file, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "files.md").read_text("utf-8")
+    table, printed = (page.split("```")[at].partition("\n")[2] for at in (1, 3))
+    assert printed_mapping(capsys, file(table)) == printed.partition("\n")[2]
 
 
 def test_a_doubt_is_printed_as_comments_and_stays_a_doubt_until_it_is_answered(file, capsys):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from judgeviz import read_study
 from tests.support.cases import CASES, READINGS, WILD, case
 
 
@@ -40,7 +41,7 @@ def test_a_sheet_is_mapped_once_and_the_next_file_of_its_shape_follows(
     analyst.upload(book)
     analyst.choose("Sheet", "March")
     analyst.change()
-    analyst.choose("Score, or runs", "said")
+    analyst.choose("Role of said", "Score, or a run")
     analyst.choose("Labels, lowest first", "ugh", "meh", "wow")
     expect_tiles(page, Rows_read=4, Scored=3, Unscored=1)
 
@@ -143,14 +144,23 @@ def test_a_question_is_answered_and_the_upload_and_the_study_survive_a_reload(ne
     expect(page.get_by_text("Still here")).to_have_count(0)
 
 
-def test_a_judge_that_is_made_gold_is_a_judge_no_more_nor_in_the_next_file(analyst, url, file):
+def test_a_judge_that_is_made_gold_is_a_judge_no_more_nor_in_the_next_file(
+    analyst, url, file, tmp_path
+):
     page, content = analyst.page, "id,gpt-4o,claude,Kim\na,1,2,2\nb,5,3,4\nc,3,3,3\n"
     analyst.visit(f"{url}/data")
     analyst.upload(file(content, "marks.csv"))
     expect(reading(page)).to_contain_text("3 judges")
     analyst.change()
-    analyst.choose("Gold", "Kim")
+    analyst.choose("Role of Kim", "Gold")
     expect(reading(page)).to_contain_text(re.compile('2 judges.*gold from "Kim"'))
+    mapping = analyst.download(
+        page.get_by_role("button", name="Download the mapping"), tmp_path / "m.toml"
+    )
+    assert len(read_study(file(content), mapping=mapping).conditions) == 2
+    analyst.upload(file("id,expert\na,1\n", "expert.csv"), "Gold, if")
+    expect(reading(page)).to_contain_text(re.compile('2 judges.*gold from "Kim" and "expert"'))
+    page.get_by_test_id("stFileChipDeleteBtn").last.click()
     analyst.press("Open study")
 
     analyst.go_to("Data")

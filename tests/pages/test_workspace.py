@@ -99,7 +99,7 @@ def test_gold_joins_the_saved_study_twice_and_a_correction_is_asked_about(analys
         analyst.type("Who gave these ratings?", "QA")
         if name == "two.csv":
             expect(page.get_by_role("button", name="Add to the study")).to_have_count(0)
-            analyst.click("These are corrections")
+            analyst.answer("The same person's corrections")
         analyst.press("Add to the study")
         expect(page.locator(".jv-heading")).to_contain_text(
             re.compile(r"rated\s.*gold on 1-5", re.S)

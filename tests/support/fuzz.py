@@ -38,7 +38,7 @@ SCALES = [None, None, None, "1-5", "0-100", "0..1", "-2-2:0.5", "low,mid,high", 
 @cache
 def samples() -> list[tuple[str, bytes]]:
     """The examples of the documentation, the real tools' exports, and a table in every format."""
-    page = (ROOT / "docs" / "files.md").read_text("utf-8")
+    page = (ROOT / "docs" / "exports.md").read_text("utf-8")
     found = re.findall(r"```(csv|tsv|text|jsonl?)\n(.*?)```", page, re.S)
     files = [(f"example.{kind}", text.encode()) for kind, text in found]
     for path in sorted((ROOT / "tests" / "data" / "exports").glob("[a-z]*")):

@@ -16,9 +16,7 @@ from judgeviz.study.scale import Scale
 
 _ROWS_COMPARED, _ROWS_TO_BE_SURE = 5000, 20
 _SUMMARIES = names.AVERAGE | names.words("total sum")
-_RESTATING = names.words(
-    "normalized normalised norm scaled binary bool numeric raw rounded pct percent"
-)
+_ROUNDING = 0.051  # A mean may be written to one decimal.
 
 
 @dataclass(frozen=True)
@@ -92,47 +90,42 @@ class Draft:
     ) -> bool:
         """Whether it is another column over again, as `clarity_pass` is of `clarity_score`.
 
-        Of the two, the finer or else the earlier one counts. The names must agree too, since two
+        Of the two, the finer or else the earlier one counts. Their names must agree too, since two
         criteria may match on a few rows by chance.
         """
-        about, order = set(column.stem) - _RESTATING, list(self.columns.values())
-        for other in (other for other in others if other is not column):
-            its = set(other.stem) - _RESTATING
-            if about != its and (about or len(column.cells) < _ROWS_TO_BE_SURE):
-                continue
-            ranks = [
-                (
-                    c.kind != "numbers",
-                    -len(c.counts),
-                    bool(set(c.stem) & _RESTATING),
-                    order.index(c),
-                )
-                for c in (other, column)
-            ]
-            finer_first = ranks[0] < ranks[1] or (about != its and ranks[0][:2] == ranks[1][:2])
-            if (finer_first and self._is_cut_from(column, other)) or (
-                either_way and self._is_cut_from(other, column)
-            ):
+        is_general = not column.topic and len(column.cells) >= _ROWS_TO_BE_SURE
+        for other in (
+            c for c in others if c is not column and (is_general or c.topic == column.topic)
+        ):
+            comes_first = self._precedence(other) < self._precedence(column)
+            if comes_first and self._is_cut_from(column, other):
+                return True
+            if either_way and self._is_cut_from(other, column):
                 return True
         return False
 
     def sums_up(self, column: Column, among: Sequence[Column]) -> bool:
-        """Whether it is the mean or the vote of the others, by its name or by its values."""
-        parts = [other for other in among if other is not column and not other.words & _SUMMARIES]
-        if column.words & _SUMMARIES and _says_no_more(column, parts):
-            return len(parts) > 1
-        if (
-            len(parts) < 2
-            or any(c.kind != "numbers" for c in (column, *parts))
-            or not (column.numbers % 1).any()
-        ):
+        """Whether it is the mean or the vote of the others: by its name or, where it stands at
+        either end of them, by its values."""
+        is_named_so = bool(column.words & _SUMMARIES)
+        if not is_named_so and column in among[1:-1]:
             return False
-        cells = self.side_by_side(column, *parts).apply(to_numbers).to_numpy(float)
-        return (
-            len(cells) > 4
-            and bool(np.allclose(cells[:, 0], cells[:, 1:].mean(axis=1), rtol=0, atol=0.051))
-            and bool(np.ptp(cells[:, 1:], axis=1).max() > 0.2)
+        parts = [other for other in among if other is not column and not other.words & _SUMMARIES]
+        if len(parts) < 2 or (is_named_so and _says_no_more(column, parts)):
+            return len(parts) > 1
+        if any(c.kind != "numbers" for c in (column, *parts)) or not (column.numbers % 1).any():
+            return False
+        cells = (
+            self.side_by_side(column, *parts)[:_ROWS_TO_BE_SURE].apply(to_numbers).to_numpy(float)
         )
+        if len(cells) < 5 or np.ptp(cells[:, 1:], axis=1).max() < 4 * _ROUNDING:
+            return False
+        return bool(np.abs(cells[:, 0] - cells[:, 1:].mean(axis=1)).max() <= _ROUNDING)
+
+    def _precedence(self, column: Column) -> tuple[bool, int, bool, bool, int]:
+        is_restated = len(column.topic) < len(set(column.stem))
+        place = int(self.table.cells.columns.get_loc(column.title))
+        return column.kind != "numbers", -len(column.counts), not column.topic, is_restated, place
 
     def _is_cut_from(self, coarse: Column, fine: Column) -> bool:
         """Each of its values stands for one stretch of the other's, as a pass does of grades."""

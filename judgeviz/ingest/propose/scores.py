@@ -56,7 +56,7 @@ def _scores(draft: Draft) -> list[Column]:
         named = [*filter(preferred, named)] or named
     scores = (
         _named_as_gold_is(draft, named, rated)
-        or _verdicts_on_pairs(named)
+        or _verdicts_on_pairs(named, rated)
         or _by_a_judge(named)
         or named
     )
@@ -110,12 +110,12 @@ def _named_as_gold_is(draft: Draft, named: list[Column], rated: list[Column]) ->
     return [column for column in rated if column in (*matched, *others)] if matched else []
 
 
-def _verdicts_on_pairs(named: list[Column]) -> list[Column]:
+def _verdicts_on_pairs(named: list[Column], rated: list[Column]) -> list[Column]:
     """A winner's verdicts in each order stand for the one that was made of them."""
     if not any(column.picks_a_side for column in named):
         return []
     verdicts = [column for column in named if column.picks_a_side or column.names_a_side]
-    in_orders = [column for column in verdicts if column.words & wide.ORDER_WORDS]
+    in_orders = [c for c in rated if c.names_a_side and c.words & wide.ORDER_WORDS]
     return in_orders if wide.orders_in(titles(in_orders)) else verdicts
 
 
@@ -129,7 +129,8 @@ def _by_a_judge(named: list[Column]) -> list[Column]:
 def _with_siblings(draft: Draft, scores: list[Column], rated: list[Column]) -> list[Column]:
     """And the columns of unknown name that stand in a row with them, on their scale."""
     columns, taken = list(draft.columns.values()), set(scores)
-    if not any(column.stem for column in scores):
+    in_orders = all(column.names_a_side for column in scores) and wide.orders_in(titles(scores))
+    if in_orders or not any(column.stem for column in scores):
         return scores
     marked = all(column.words & names.JUDGE and not column.parent for column in scores)
     taken |= _counterparts(draft, scores)
