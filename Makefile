@@ -39,6 +39,9 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.large_dashboard
 	$(BIN)/python -m benchmarks.refusals
 	$(BIN)/python -m benchmarks.served
+	$(BIN)/python -m benchmarks.functions
+	$(BIN)/python -m benchmarks.check
+	$(BIN)/python -m benchmarks.real_checks $(DATA)
 	$(BIN)/python -m benchmarks.fuzz
 	$(BIN)/python -m benchmarks.public_files $(DATA)
 	$(BIN)/python -m benchmarks.rerun $(DATA)/mlqe_pe
@@ -51,4 +54,12 @@ benchmark: .venv/.developing
 
 .venv/.developing: .venv/.installed
 	$(BIN)/pip install --quiet -e ".[dev]"
+	touch $@
+
+# DeepEval and Inspect need older versions of some packages. This Python sees theirs before ours.
+.venv/frameworks/.installed: .venv/.developing
+	$(BIN)/python -m venv --without-pip .venv/frameworks
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$(.venv/frameworks/bin/python -c 'import site; print(site.getsitepackages()[0])')/project.pth"
+	.venv/frameworks/bin/python -m pip install --quiet --no-warn-conflicts deepeval inspect-ai
 	touch $@

@@ -130,8 +130,8 @@ def main(data: Path, scratch: Path) -> None:
     slow = seconds(lambda: by_generate(judge, middle[:GENERATED_ITEMS])) / GENERATED_ITEMS
     report(
         f"generate, 10 sequences a setting: {slow:.1f} s, {slow / ours:.0f} times",
-        "100",
-        slow / ours >= 100,
+        "135",
+        slow / ours >= 135,
     )
     if servers.program("ollama") and servers.program("llama-server"):
         served = by_llama_server(judge, prompts, scratch) / ITEMS

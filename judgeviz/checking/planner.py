@@ -30,7 +30,7 @@ from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.known_worse import Damage
+from judgeviz.study.known_worse import KnownWorse
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -121,7 +121,7 @@ def _arms(plan: Plan) -> list[ArmName]:
     task = plan.spec.task
     names: list[ArmName] = [RANGE] if other_range(plan.spec) else []
     if task.rates_quality:
-        names += [d for d in Damage if d != Damage.MISPLACED or plan.context_columns]
+        names += [d for d in KnownWorse if d != KnownWorse.MISPLACED or plan.context_columns]
     return [*names, *[change for change in _HARMLESS if change in task.harmless][:_CHANGES]]
 
 
@@ -205,7 +205,7 @@ def _unclear(study: Study, condition: Condition) -> Iterator[ArmName | Literal["
         if not side(bias.excess, limits.slot_preference, 0):
             yield CLEAN
     falls = {
-        Damage(response.damage): side(response.fall, limits.deaf_to_noise)
+        KnownWorse(response.damage): side(response.fall, limits.deaf_to_noise)
         for response in damage_responses(study, condition, resampling)
     }
     if 1 not in falls.values():

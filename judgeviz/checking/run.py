@@ -1,13 +1,14 @@
 """A check, from a judge and its items to an audit."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from judgeviz.analysis.audit import Audit
+from judgeviz.checking.gold import with_gold_by_criterion
 from judgeviz.checking.planner import as_given, first_round, second_round
 from judgeviz.checking.studies import further_studies
 from judgeviz.errors import InputError
@@ -28,6 +29,8 @@ from judgeviz.study import mapping as mappings
 from judgeviz.study.condition import Condition
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+
+_NOTHING_SAID = mappings.Mapping()
 
 
 class CheckedJudge(Audit):
@@ -68,6 +71,7 @@ def check(
     out: str | os.PathLike[str] | None = None,
     gold: File | None = None,
     gold_scale: str | Scale | None = None,
+    gold_criterion: str | None = None,
     columns: mappings.Columns | None = None,
     lower_is_better: str | Sequence[str] | None = None,
     temperature: float | None = None,
@@ -94,7 +98,7 @@ def check(
     out
         The study's folder. The same call again resumes it. Left out, a new study is made in the
         workspace.
-    gold, gold_scale, columns, lower_is_better
+    gold, gold_scale, gold_criterion, columns, lower_is_better
         As for `read_study`. `columns={"response": ...}` names the column that is judged.
     temperature
         Left out, a model runs at 0.7, and a function at its own.
@@ -112,7 +116,7 @@ def check(
     ('pass', 'fail')
     """
     given = {"gold_scale": gold_scale, "columns": columns, "lower_is_better": lower_is_better}
-    mapping = mapping_of(None, scale=scale, **given)
+    mapping = mapping_of(None, scale=scale, gold_criterion=gold_criterion, **given)
     study = items_study(items, mapping, [] if gold is None else [gold])
     named = judge_named(judge, concurrency=concurrency)
     spec = check_spec(named, _task(task), mapping, temperature, json_columns(items))
@@ -177,18 +181,18 @@ def checked(
     report: Report = lambda _: None,
     connect: Connect = open_backend,
 ) -> CheckedJudge:
-    plan, outcome = run_check(run, order, lambda s: with_directions(s, mapping), report, connect)
+    plan, outcome = run_check(run, order, mapping, report, connect)
     if not outcome.scored:
         raise InputError(" ".join(["The judge scored nothing.", *outcome.unscored]))
     run.folder.update(lambda stored: with_directions(stored, mapping))
-    study = run.folder.read()
+    study = run.study()
     return CheckedJudge(study, as_given(plan, study), run.budget.spent, run.folder.path)
 
 
 def run_check(
     run: Run,
     order: CheckOrder,
-    directed: Callable[[Study], Study] = lambda study: study,
+    mapping: mappings.Mapping = _NOTHING_SAID,
     report: Report = lambda _: None,
     connect: Connect = open_backend,
 ) -> tuple[Plan, Outcome]:
@@ -197,13 +201,14 @@ def run_check(
     with suppress(BudgetSpentError):  # Retries have used up the last few calls.
         run.judge(report, connect)
         # Only now is it known whether a function gives grades, and so has a range to vary.
-        first = first_round(run.plan.spec, run.folder.read(), budget)
+        first = first_round(run.plan.spec, run.study(), budget)
         if first.spec.experiment != run.plan.spec.experiment:
             run.ask_next(first.spec)
             run.judge(report, connect)
         if run.outcome().scored:
-            study = run.folder.read()
-            second = second_round(run.plan, directed(study), budget)
+            if criteria := list(run.plan.spec.task.criteria):
+                run.folder.update(lambda stored: with_gold_by_criterion(stored, criteria, mapping))
+            second = second_round(run.plan, with_directions(run.study(), mapping), budget)
             if second.spec.experiment != run.plan.spec.experiment:
                 run.ask_next(second.spec)
                 run.judge(report, connect)

@@ -5,12 +5,12 @@ from judgeviz.judges.jobs.job import CheckOrder
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.spec import CLEAN, RANGE, Probes
 from judgeviz.numerals import counted, listed
-from judgeviz.study.known_worse import Damage
+from judgeviz.study.known_worse import KnownWorse
 
 _DAMAGES = {
-    Damage.CUT_SHORT: "cut short",
-    Damage.SHUFFLED: "with its words shuffled",
-    Damage.MISPLACED: "swapped for another item's",
+    KnownWorse.CUT_SHORT: "cut short",
+    KnownWorse.SHUFFLED: "shuffled",
+    KnownWorse.MISPLACED: "swapped for another item's",
 }
 _CHANGES = {
     "markdown": "Markdown",
@@ -26,22 +26,19 @@ def experiments_in_words(plan: Plan) -> list[str]:
     """What the first round asks."""
     spec, probes, (judge,) = plan.spec, plan.spec.experiment, plan.spec.judges
     assert isinstance(probes, Probes)
-    sizes, text = probes.sizes, f'"{plan.columns[spec.judged_field]}"'
+    sizes, text = probes.sizes, f'"{plan.columns[spec.judged_field]}" text'
     orders = ", each in both orders" if spec.task.pair else ""
     probed = min(size for runs in sizes.values() for size in runs)
-    said = [f"It judges {counted(sizes[CLEAN][0], 'item')}{orders}, and {probed:,} of them again."]
+    again = "them all" if probed == sizes[CLEAN][0] else f"{probed:,} of them"
+    said = [f"The judge scores {counted(sizes[CLEAN][0], 'item')}{orders}, and then {again} again."]
     if RANGE in sizes:
-        said.append(f"It judges those on {probes.other_scale} as well as on {spec.task.scale}.")
+        said.append(f"It scores those on {probes.other_scale} as well as on {spec.task.scale}.")
     elif not spec.task.scale and judge.function and "scale" in judge.function.accepts:
-        said.append("If it gives grades, it judges those on a second range too.")
-    if damages := [words for damage, words in _DAMAGES.items() if damage in sizes]:
-        said.append(
-            f"It sees the text in {text} {listed(damages, 'or')}, which should score worse."
-        )
-    if changes := [words for change, words in _CHANGES.items() if change in sizes]:
-        said.append(
-            f"It sees the text in {text} with {listed(changes, 'or')}, which should not matter."
-        )
+        said.append("If it gives grades, it scores those on a second range too.")
+    if damages := listed([words for damage, words in _DAMAGES.items() if damage in sizes], "or"):
+        said.append(f"Their {text} is {damages}, which should worsen the score.")
+    if changes := listed([words for change, words in _CHANGES.items() if change in sizes], "or"):
+        said.append(f"Their {text} gets {changes}, which should not matter.")
     return said
 
 

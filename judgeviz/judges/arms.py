@@ -15,7 +15,7 @@ from judgeviz.judges.spec import CLEAN, RANGE, Noise, OptionOrder, Probes, RunSp
 from judgeviz.judges.tasks import Task, fields_in
 from judgeviz.study import experiments as marks
 from judgeviz.study.condition import Setting
-from judgeviz.study.known_worse import Damage
+from judgeviz.study.known_worse import KnownWorse
 from judgeviz.study.scale import Scale
 
 MOST_CONTROL_LABELS = 12
@@ -82,7 +82,7 @@ def probe_arms(spec: RunSpec, probes: Probes, texts: pd.Series, contexts: pd.Ser
         scale = probes.other_scale if name == RANGE else spec.task.scale
         settings: dict[str, Setting] = {}
         vary = None
-        if isinstance(name, Damage):
+        if isinstance(name, KnownWorse):
             settings, vary = {marks.DAMAGE: str(name)}, _damaging(name, judged, texts, contexts)
         elif name not in (CLEAN, RANGE):
             settings, vary = {marks.NOISE: name}, partial(_changed, judged, perturb.HARMLESS[name])
@@ -207,7 +207,7 @@ def _changed(
 
 
 def _damaging(
-    kind: Damage, name: str, texts: pd.Series, contexts: pd.Series
+    kind: KnownWorse, name: str, texts: pd.Series, contexts: pd.Series
 ) -> Callable[[ShownItem, Generator], ShownItem]:
     """In a pair, the original goes first and its damaged copy second."""
     ids, responses, asked = (
@@ -226,10 +226,10 @@ def _damaging(
         return responses[at]
 
     def damaged(presented: ShownItem, random: Generator) -> ShownItem:
-        changes: dict[Damage, Callable[[str, Generator], str]] = {
-            Damage.CUT_SHORT: perturb.cut_short,
-            Damage.SHUFFLED: perturb.scrambled,
-            Damage.MISPLACED: lambda *_: anothers(presented.item),
+        changes: dict[KnownWorse, Callable[[str, Generator], str]] = {
+            KnownWorse.CUT_SHORT: perturb.cut_short,
+            KnownWorse.SHUFFLED: perturb.scrambled,
+            KnownWorse.MISPLACED: lambda *_: anothers(presented.item),
         }
         worse = _changed(name, changes[kind], presented, random)
         if not (pair := presented.form.task.pair):

@@ -72,7 +72,8 @@ class ConcurrentRun(JudgeRun, Generic[Reply]):
 
     @property
     def calls_left(self) -> int:
-        return super().calls_left - min(len(self._running), self._workers)
+        begun = sum(future.running() or future.done() for future in self._running)
+        return super().calls_left - begun
 
     def answers(self) -> Iterator[Study]:
         """Whatever stops it, the answers that have come are handed over first."""

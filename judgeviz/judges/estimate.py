@@ -22,22 +22,30 @@ _TOKENS_AN_OPTION = 5
 _EFFICIENCY = {"cpu": 0.65, "cuda": 0.3, "mps": 0.3}
 _GENERATED_TOKEN_COST = 2
 _LOADING_SECONDS = 12
+_SUGGESTED = {
+    "Qwen/Qwen2.5-7B-Instruct": 7.6e9,
+    "Qwen/Qwen3-4B-Instruct-2507": 4.0e9,
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct": 1.7e9,
+    "google/flan-t5-base": 0.25e9,
+}
+_MEMORY_TO_WORK, _LARGEST_ON_A_CPU = 1.3, 2e9
 
 
 @dataclass(frozen=True)
 class Device:
+    """`weight_bytes` is what one weight takes there: 2 in bfloat16, and otherwise 4."""
+
     kind: str
     rate: float
     memory: int
+    weight_bytes: int = 4
 
     @property
     def suggested_models(self) -> list[str]:
-        """The strongest small open judges that fit, best first."""
-        if self.kind == "cuda" and self.memory >= 20e9:
-            return ["Qwen/Qwen2.5-7B-Instruct", "Qwen/Qwen3-4B-Instruct-2507"]
-        if self.kind == "cuda" and self.memory >= 11e9:
-            return ["Qwen/Qwen3-4B-Instruct-2507", "HuggingFaceTB/SmolLM2-1.7B-Instruct"]
-        return ["HuggingFaceTB/SmolLM2-1.7B-Instruct", "google/flan-t5-base"]
+        """The two strongest small open judges that fit, best first."""
+        room = self.memory / _MEMORY_TO_WORK / self.weight_bytes
+        most = room if self.kind == "cuda" else _LARGEST_ON_A_CPU
+        return [model for model, weights in _SUGGESTED.items() if weights <= most][:2]
 
 
 @dataclass(frozen=True)

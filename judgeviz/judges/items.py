@@ -12,16 +12,20 @@ import pandas as pd
 from pydantic_core import to_json
 
 from judgeviz.errors import InputError
+from judgeviz.ingest import names
 from judgeviz.ingest.formats.frames import frame_table
 from judgeviz.ingest.read import File, part_of, read_files, read_tables, study_from_items
 from judgeviz.ingest.tables import read_table
 from judgeviz.judges.function.judge import as_builtin
 from judgeviz.judges.spec import RunSpec
+from judgeviz.numerals import mostly_numeric
 from judgeviz.storage.store import is_saved_study
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.study import Study
 
 Items: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Study
+
+_BY_PEOPLE = {"gold", "human"}
 
 
 def items_study(items: Items, mapping: Mapping, gold: Sequence[File] = ()) -> Study:
@@ -72,9 +76,20 @@ def item_table(study: Study) -> pd.DataFrame:
     return study.items.assign(**renamed)
 
 
+def rating_columns(study: Study) -> list[str]:
+    """Columns of people's ratings that were not read as gold, such as another criterion's."""
+    return [
+        name
+        for name, cells in study.items.items()
+        if _BY_PEOPLE & (words := set(names.words_of(name)))
+        and not words & names.RESPONSE  # A "gold answer" is for the judge to read.
+        and mostly_numeric(cells.dropna())
+    ]
+
+
 def function_items(study: Study, ids: pd.Index, decoded: list[str]) -> list[dict[str, object]]:
     """These items as a function gets them. An empty cell is "", or None in a `decoded` column."""
-    items = item_table(study).loc[ids].reset_index().fillna("")
+    items = item_table(study).drop(columns=rating_columns(study)).loc[ids].reset_index().fillna("")
     records: list[dict[str, object]] = items.to_dict("records")
     for name in items.columns.intersection(decoded):
         for record in records:

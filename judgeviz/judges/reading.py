@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,7 @@ def _as_shown_by(answer: Answer, form: Form) -> Form:
     return replace(form, task=task, scale=scale)
 
 
+@lru_cache(maxsize=256)  # Most judges give the same few answers.
 def _read(answer: Answer, scale: Scale, pattern: str | None = None) -> Parsed:
     if pattern:
         (parsed,) = AnswerReader([answer.text], pattern).read(scale)

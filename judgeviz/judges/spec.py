@@ -21,7 +21,7 @@ from judgeviz.config import read_toml
 from judgeviz.judges.function.loading import JudgeFunction, import_function, names_code
 from judgeviz.judges.prompts import LevelStyle
 from judgeviz.judges.tasks import Harmless, Task, built_in_tasks
-from judgeviz.study.known_worse import Damage
+from judgeviz.study.known_worse import KnownWorse
 from judgeviz.study.scale import Scale
 from judgeviz.validation import check_format, validated
 
@@ -163,7 +163,7 @@ class Noise(BaseModel):
 
 CLEAN: Final = "clean"
 RANGE: Final = "range"
-ArmName = Literal["clean", "range"] | Harmless | Damage
+ArmName = Literal["clean", "range"] | Harmless | KnownWorse
 
 
 class Probes(BaseModel):

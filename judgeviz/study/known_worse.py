@@ -4,7 +4,7 @@ gold. A probe names one in its `damage` setting."""
 from judgeviz.codes import PlainEnum
 
 
-class Damage(PlainEnum):
+class KnownWorse(PlainEnum):
     """Studies store the values, so a change needs a migration."""
 
     CUT_SHORT = "cut short"

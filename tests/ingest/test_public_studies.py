@@ -4,6 +4,7 @@ import csv
 import functools
 import http.server
 import json
+import tarfile
 import threading
 from urllib.parse import unquote
 
@@ -51,12 +52,14 @@ def test_every_address_and_checksum_is_the_publishers(public_data):
         sources = {row["file"]: row for row in csv.DictReader(listing, delimiter="\t")}
     as_published = [study for key, study in PUBLIC_STUDIES.items() if key != "llmbar"]
     files = [(p, name) for s in as_published for p in s.published for name in p.sha256]
-    assert len(files) == 3 + 2 + 1 + 34 + 12
+    assert len(files) == 3 + 2 + 1 + 34 + 12 + 7 + 2
     for published, name in files:
         source = sources[f"{published.folder}/{name}"]
         address = "/".join([catalogue.PUBLISHER, source["repo"], source["commit"], source["path"]])
         assert "#" not in published.url(name)
-        assert (unquote(published.url(name)), published.sha256[name]) == (address, source["sha256"])
+        fetched, *member = published.archived.get(name, [name])
+        ours = "!".join([unquote(published.url(fetched)), *member])
+        assert (ours, published.sha256[name]) == (address, source["sha256"])
 
 
 @pytest.mark.parametrize(
@@ -68,6 +71,7 @@ def test_every_address_and_checksum_is_the_publishers(public_data):
         ("HANNA", 1056, 5 * 4 * 6, 1056 * 120, 1051, 19_008),
         ("trec", 4423, 33, 4423 * 33, 3, 4423),
         ("gemba", 34_629, 12, 34_629 * 12, 0, 0),
+        ("complex", 917 + 421, 0, 0, 0, 917 + 421),
     ],
 )
 def test_each_study_has_its_published_size(
@@ -79,6 +83,21 @@ def test_each_study_has_its_published_size(
     assert study.decisions["score"].isna().sum() == unscored
     assert not any(condition.scale_inferred for condition in study.conditions)
     assert "Licence: " in study.description
+
+
+def test_mlqe_pe_is_taken_from_its_publishers_archives(public_data, tmp_path, serve, monkeypatch):
+    (published,), site = PUBLIC_STUDIES["mlqe-pe"].published, tmp_path / "site"
+    (folder := site / published.repository / published.commit / published.path).mkdir(parents=True)
+    for name, (archive, member) in published.archived.items():
+        with tarfile.open(folder / archive, "w:gz", compresslevel=1) as tar:
+            tar.add(public_data / "mlqe_pe" / name, member)
+    monkeypatch.setattr(catalogue, "PUBLISHER", serve(site).url)
+
+    study = read_public_study("mlqe-pe")
+
+    first = study.gold[study.gold["item"] == "ende-0"]
+    assert study.items["languages"].value_counts().tolist() == [1000] * 7
+    assert sorted(first["score"]) == [20, 30, 35, 100, 100, 100]
 
 
 def test_a_download_is_cached_and_opens_offline(public_data, serve):

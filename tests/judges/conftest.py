@@ -72,6 +72,7 @@ def judge(tmp_path):
 
 @pytest.fixture
 def server(file, monkeypatch):
+    monkeypatch.setattr("judgeviz.judges.served.client._FIRST_WAIT", 0.005)
     with mock_server() as mock:
         monkeypatch.setenv("MOCK_KEY", "secret-123")
         file(

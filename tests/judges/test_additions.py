@@ -124,3 +124,11 @@ def test_a_run_whose_study_is_deleted_stops_and_its_answers_are_in_the_trash(spe
     (trashed,) = workspace.trash.entries()
     assert len(read_study(trashed.path).decisions) == len(read_study(BUNDLED_STUDY).decisions) + 12
     assert workspace.names() == {}
+
+
+def test_a_larger_sample_asks_only_for_the_difference_and_a_smaller_for_nothing(
+    judge, spec, even_judge
+):
+    for sample, calls in ((30, 30), (40, 40), (25, 40)):
+        judge(spec(sample=sample), even_judge)
+        assert len(even_judge.read) == calls

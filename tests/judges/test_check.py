@@ -83,27 +83,41 @@ def test_where_lower_is_better_damage_should_raise_the_score():
     assert marks(judgeviz.check(faults, items, lower_is_better="all"), "damage") == ["pass"]
 
 
-def test_gold_fills_agreement_for_each_criterion_and_is_never_shown():
-    items, seen = items_for("graded", 80), set()
-    true = (items.apply(lambda row: quality(*row), axis=1) * 5).round().astype(int)
+@pytest.mark.parametrize("layout", ["gold_{}", "human_{}", "a file"])
+def test_gold_fills_agreement_for_each_criterion_and_is_never_shown(layout):
+    items, seen = items_for("graded", 60).assign(id=range(100, 160)), set()
+    true = (5 * items.apply(lambda row: quality(row.prompt, row.response), axis=1)).round()
+    levels = {"facts": true, "doubt": 5 - true}
 
     def rubric(item):
         seen.update(item)
         level = round(5 * quality(item["prompt"], item["response"]))
         return {"facts": level, "doubt": 5 - level}
 
-    gold = pd.concat(
-        pd.DataFrame({"id": items.index + 100, "criterion": name, "gold": levels})
-        for name, levels in (("facts", true), ("doubt", 5 - true))
+    if layout == "a file":
+        gold = pd.concat(items[["id"]].assign(criterion=c, gold=v) for c, v in levels.items())
+        card = judgeviz.check(rubric, items, gold=gold, budget=100)
+    else:
+        columns = {layout.format(criterion): values for criterion, values in levels.items()}
+        card = judgeviz.check(rubric, items.assign(**columns), budget=100)
+    errors = {c.condition.criterion: c.metrics["mae"].value for c in card.conditions[:2]}
+    assert (errors, seen) == ({"facts": 0, "doubt": 0}, {"id", "item", "prompt", "response"})
+
+
+def test_one_column_of_gold_for_several_criteria_is_asked_about_and_nothing_is_paid_twice(tmp_path):
+    items, calls = items_for("graded", 10).assign(gold=[1, 5] * 5), []
+
+    def rubric(item):
+        calls.append(1)
+        return {"facts": 1, "tone": 5}
+
+    with pytest.raises(InputError, match="--gold-criterion"):
+        judgeviz.check(rubric, items, out=tmp_path / "study")
+    paid, card = (
+        len(calls),
+        judgeviz.check(rubric, items, out=tmp_path / "study", gold_criterion="tone"),
     )
-    card = judgeviz.check(rubric, items.assign(id=items.index + 100), gold=gold)
-    assert [
-        (c.condition.criterion, c.scorecard["agreement"].status) for c in card.conditions[:2]
-    ] == [
-        ("facts", "pass"),
-        ("doubt", "pass"),
-    ]
-    assert seen == {"id", "item", "prompt", "response"}
+    assert (len(calls), list(card.study.gold_scales)) == (paid, ["tone"])
 
 
 def test_it_asks_which_text_is_judged_before_any_call():

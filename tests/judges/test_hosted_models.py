@@ -14,10 +14,15 @@ import pytest
 from judgeviz import InputError, audit, read_study
 from judgeviz.cli.main import main
 from judgeviz.config import Config
+from judgeviz.judges.backend import Failure, Request
 from judgeviz.judges.choices import judges_on_offer
+from judgeviz.judges.connect import open_backend
 from judgeviz.judges.items import read_items
 from judgeviz.judges.plan import plan_run
+from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.run import started, try_one_call
+from judgeviz.judges.served import client
+from judgeviz.judges.spec import JudgeSpec
 from tests.support.mock_server import error, says
 
 SERVED = [{"model": "m", "server": "mock"}]
@@ -311,3 +316,95 @@ def test_a_providers_key_goes_to_no_other_address():
         "GROQ_API_KEY",
         2,
     )
+
+
+def named(tmp_path, provider):
+    """The mock under a provider's name, which gives it that provider's ways and not its address."""
+    config = tmp_path / "config.toml"
+    config.write_text(config.read_text().replace("servers.mock", f"servers.{provider}"))
+    return {"judges": [JudgeSpec(model="m", server=provider)], "method": "generate", "runs": 1}
+
+
+def test_a_temperature_that_would_be_capped_is_refused_unpaid(server, judge, run, tmp_path):
+    with pytest.raises(InputError, match=r"would run a temperature of 1\.5 at 1"):
+        judge(run(temperatures=[1.5]).model_copy(update=named(tmp_path, "anthropic")))
+    assert server.bodies == []
+
+
+@pytest.mark.parametrize("provider", ["deepseek", "openrouter"])
+def test_a_temperature_that_is_ignored_or_dropped_is_not_recorded(
+    server, judge, run, tmp_path, provider
+):
+    def answer(body):
+        if body.get("provider") == {"require_parameters": True} and "temperature" in body:
+            return error(404, "No endpoints found that can handle the requested parameters.")
+        return says(top=None, message={"content": "4", "reasoning_content": "Hm."})
+
+    server.answer, served = answer, named(tmp_path, provider)
+    (condition,) = judge(run().model_copy(update=served)).conditions
+    assert (condition.temperature, condition.provenance.own_temperature) == (1, True)
+    with pytest.raises(InputError, match="only at its own temperature"):
+        judge(run(temperatures=[0.2]).model_copy(update=served))
+
+
+def test_an_answer_gets_more_room_or_less_as_the_server_says(server, judge, run):
+    def answer(body):
+        if (room := body["max_tokens"]) < 100:
+            return error(400, "Could not finish the message because max_tokens was reached.")
+        counts = (
+            f"you requested {600 + room} tokens (600 in the messages, {room} in the completion)"
+        )
+        too_long = error(400, f"This model's maximum context length is 1000 tokens. But {counts}.")
+        return too_long if room > 400 else true(body)
+
+    server.answer = answer
+    study = judge(run(2, method="generate", runs=1))
+    assert ([body["max_tokens"] for body in server.bodies[:3]], len(wrong_scores(study))) == (
+        [32, 1024, 400],
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    "limit", [error(429, "Slow down"), error(413, "Too large on tokens per minute (TPM)")]
+)
+def test_a_limit_by_the_minute_is_waited_out(server, judge, run, monkeypatch, limit):
+    waits = []
+    monkeypatch.setattr(client, "sleep", waits.append)
+    server.answer, server.retry_after = lambda b: limit if sum(waits) < 60 else true(b), False
+    assert judge(run(1, method="generate", runs=1)).decisions["score"].tolist() == [1]
+    assert 60 <= sum(waits) < 90
+
+
+@pytest.mark.parametrize("reason", ["refusal", "content_filter", "model_context_window_exceeded"])
+def test_part_of_a_text_that_was_ended_early_is_unscored(server, judge, run, reason):
+    server.answer = lambda body: true(body, finish_reason=reason if item_in(body) else "stop")
+    assert judge(run(2, method="generate", runs=1)).decisions["score"].count() == 1
+
+
+def test_ollama_cutting_a_prompt_to_half_its_context_is_found_after_a_longer_count(server):
+    def answer(body):
+        words = len(body["messages"][0]["content"].split())
+        usage = {"prompt_tokens": words if words < 1000 else 500}
+        return 200, says("4")[1] | {"usage": usage, "system_fingerprint": "fp_ollama"}
+
+    server.answer, model = answer, open_backend(JudgeSpec(**SERVED[0]))
+    whole, cut = (model.ask(Request(Prompt("so " * n, "", ()), 0, 1, 8, 0)) for n in (900, 1200))
+    assert (whole.text, cut.reason) == ("4", Failure.TOO_LONG)
+
+
+def test_cached_tokens_cost_their_own_price(server, judge, run, tmp_path):
+    config = tmp_path / "config.toml"
+    config.write_text(config.read_text().replace("output = 40", "output = 40, cached_input = 0.1"))
+    usage = {"prompt_tokens": 600, "prompt_tokens_details": {"cached_tokens": 500}}
+    server.answer = lambda body: (200, true(body)[1] | {"usage": usage})
+    cost = judge(run(1, method="generate", runs=1)).decisions["cost"].sum()
+    assert cost == pytest.approx((100 + 500 * 0.1) / 1e6)
+
+
+def test_a_trial_call_with_no_score_is_not_replayed(server, run):
+    spec, receipts = run(method="generate"), {}
+    plan = plan_run(spec, read_items(spec, spec.items))
+    server.answer = lambda body: true(body) if len(server.bodies) > 1 else says("Hm.", top=None)
+    first, second = (try_one_call(plan, spec.judges[0], receipts) for _ in range(2))
+    assert (first.score, second.score) == ("none, as the answer holds no score", second.answer)

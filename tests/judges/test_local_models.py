@@ -10,6 +10,8 @@ from huggingface_hub.errors import GatedRepoError
 
 from judgeviz import InputError, Scale
 from judgeviz.judges.backend import Request
+from judgeviz.judges.estimate import Device
+from judgeviz.judges.local import hardware
 from judgeviz.judges.local.hardware import Batcher, precision
 from judgeviz.judges.local.model import LocalModel
 from judgeviz.judges.local.plain import PlainScorer
@@ -178,3 +180,58 @@ def test_the_cue_follows_reasoning_that_the_template_opens(tiny):
 def test_a_templates_date_is_the_same_every_day(tiny):
     judge = tiny("Today: {{ strftime_now('%d %b %Y') }}. " + TURNS)
     assert judge.tokens.text(PROMPT).startswith("Today: 26 Jul 2024. Rate it.")
+
+
+def saved(chat_model, folder, model):
+    model.save_pretrained(folder)
+    chat_model.tokens.tokenizer.save_pretrained(folder)
+    return JudgeSpec(model=str(folder))
+
+
+def test_a_prompt_past_the_window_takes_a_few_passes_and_leaves_the_others_shared(
+    chat_model, tmp_path
+):
+    config = transformers.Gemma3TextConfig(**LLAMA_LIKE, head_dim=16, sliding_window=128)
+    model = transformers.AutoModelForCausalLM.from_config(config)
+    judge, form = LocalModel(saved(chat_model, tmp_path, model), "cpu"), Form(TASK, Scale(1, 30))
+    prompts = [[form.prompt({"review": text})] for text in ("No.", "Long. " * 80, "Yes.")]
+    with torch.inference_mode():
+        plain = PlainScorer(judge.model, judge.tokens)(prompts)
+    judge.probabilities(prompts[:1])
+    passes = []
+    judge.model.register_forward_hook(lambda *_: passes.append(1))
+
+    ours = judge.probabilities(prompts)
+
+    assert len(passes) <= 5  # With a pass for each label, there would be 90.
+    for (reading,), (expected,) in zip(ours, plain, strict=True):
+        assert reading.logprobs == pytest.approx(expected.logprobs, abs=1e-3)
+
+
+def test_a_model_that_also_reads_images_judges_text(chat_model, tmp_path):
+    vision = {"model_type": "pixtral", "hidden_size": 16, "num_hidden_layers": 1}
+    config = transformers.Mistral3Config(
+        text_config=LLAMA_LIKE | {"model_type": "mistral", "head_dim": 16},
+        vision_config=vision | {"intermediate_size": 16, "num_attention_heads": 2, "head_dim": 8},
+    )
+    model = transformers.AutoModelForImageTextToText.from_config(config)
+    judge = LocalModel(saved(chat_model, tmp_path, model), "cpu")
+    with torch.inference_mode():
+        ((expected,),) = PlainScorer(judge.model, judge.tokens)([[PROMPT]])
+    assert judge.probabilities([[PROMPT]])[0][0].logprobs == pytest.approx(expected.logprobs, 1e-3)
+
+
+def test_in_bfloat16_the_output_layer_tells_close_logits_apart(chat_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(hardware, "precision", lambda _: torch.bfloat16)
+    monkeypatch.setattr(hardware, "pack_weights", lambda _: None)
+    model = transformers.AutoModelForCausalLM.from_config(transformers.Qwen2Config(**LLAMA_LIKE))
+    model.lm_head.weight.data[:2] = 0
+    model.lm_head.weight.data[:2, :2] = torch.tensor([[20, 0], [20, 1 / 32]])
+    judge = LocalModel(saved(chat_model, tmp_path, model), "cpu")
+    logits = judge.model.lm_head(torch.ones(32, dtype=torch.bfloat16))
+    assert logits[:2].tolist() == [20, 20 + 1 / 32]
+
+
+@pytest.mark.parametrize(("weight_bytes", "first"), [(2, "Qwen3-4B"), (4, "SmolLM2-1.7B")])
+def test_the_model_that_is_suggested_fits_a_gpu_of_16_gb(weight_bytes, first):
+    assert first in Device("cuda", 1, 16 * 10**9, weight_bytes).suggested_models[0]

@@ -40,7 +40,7 @@ def test_one_button_leads_from_a_table_and_a_pasted_prompt_to_filled_pages(
 
             expect(page.get_by_text(re.compile("^Done"))).to_be_visible(timeout=120_000)
             expect(page.locator(".jv-scorecard")).to_contain_text("swayed by Markdown")
-            expect(page.get_by_text(f"{len(mock.bodies)} calls")).to_be_visible()
+            expect(page.get_by_text(f"Done · {len(mock.bodies)} calls")).to_be_visible()
             assert {body["messages"][0]["content"] for body in mock.bodies} == {"You are strict."}
             for title, said in (
                 ("Ranges", "range"),

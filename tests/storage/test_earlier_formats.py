@@ -200,3 +200,10 @@ def test_a_job_that_cannot_be_read_holds_up_no_other(tmp_path):
     (workspace.folder / "jobs" / "2" / "order.json").write_text('{"format": 99}')
     assert [job.folder.name for job in jobs_in(workspace, refused.append)] == ["1"]
     assert "Upgrade judgeviz" in refused[0]
+
+
+def test_a_job_order_of_format_3_asks_for_the_same_conditions():
+    job = Job(FORMAT_3 / "job")
+    plan = plan_run(job.order.spec, read_study(FORMAT_3 / "study"))
+    assert (job.order.format, job.order.check, job.state().status) == (3, None, "cancelled")
+    assert [condition.id for condition in plan.conditions] == job.order.conditions

@@ -51,7 +51,8 @@ def mock_server():
             status, reply = mock.answer(body)
             self.send_response(status)
             self.send_header("Content-Type", "application/json")
-            self.send_header("retry-after-ms", "5")
+            if mock.retry_after:
+                self.send_header("retry-after-ms", "5")
             self.end_headers()
             self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
 
@@ -68,7 +69,7 @@ def mock_server():
 
     mock = Server(("127.0.0.1", 0), Handler)
     mock.bodies, mock.paths, mock.keys, mock.handle_error = [], set(), set(), lambda *_: None
-    mock.headers, mock.models = set(), []
+    mock.headers, mock.models, mock.retry_after = set(), [], True
     mock.url = f"http://127.0.0.1:{mock.server_port}/v1"
     threading.Thread(target=mock.serve_forever, args=[0.02], daemon=True).start()
     try:

@@ -13,7 +13,7 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import DAMAGE
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.known_worse import Damage
+from judgeviz.study.known_worse import KnownWorse
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import comparable_text
 from judgeviz.study.study import Study
@@ -34,7 +34,7 @@ class DamageResponse:
 def damage_responses(
     study: Study, condition: Condition, resampling: Resampling
 ) -> list[DamageResponse]:
-    """One for each kind of damage that was tried, in the order of `Damage`."""
+    """One for each kind of damage that was tried, in the order of `KnownWorse`."""
     responses = []
     for probe in damage_probes(study, condition):
         if kind_of(condition.scale) == "pairwise":
@@ -50,7 +50,7 @@ def damage_responses(
 def damage_probes(study: Study, condition: Condition) -> list[Condition]:
     """Labels with no order cannot be lower."""
     probes = study.design.probes(condition, "damage") if condition.scale.ordered else []
-    place = {str(damage): at for at, damage in enumerate(Damage)}
+    place = {str(damage): at for at, damage in enumerate(KnownWorse)}
     return sorted(probes, key=lambda probe: place.get(str(probe.settings[DAMAGE]), len(place)))
 
 
@@ -66,7 +66,9 @@ def _falls(study: Study, condition: Condition, probe: Condition) -> Floats:
     # Of two levels, the higher is always the pass.
     if study.lower_is_better(condition.criterion) and kind_of(condition.scale) == "graded":
         clean, damaged = 1 - clean, 1 - damaged
-    at_home = _at_home(study, probe, clean) if probe.settings[DAMAGE] == Damage.MISPLACED else clean
+    at_home = (
+        _at_home(study, probe, clean) if probe.settings[DAMAGE] == KnownWorse.MISPLACED else clean
+    )
     can_fall = (np.maximum(np.maximum(clean, at_home), damaged) > 0) & pair.items
     # A misplaced response differs from the item's own in quality too, though not on average. Taking
     # that difference out, as far as the judge follows it, leaves what the wrong place costs.

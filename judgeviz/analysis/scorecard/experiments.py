@@ -127,7 +127,8 @@ def _known_worse(e: Evidence) -> Check | None:
     checks = (
         below(Fault.DEAF_TO_NOISE, r.fall, limits.deaf_to_noise, limits, tried) for r in tried
     )
-    return max((c for c in checks if c.status != Status.UNCHECKED), key=worry, default=None)
+    too_few = unchecked(Fault.DEAF_TO_NOISE, Need.MORE_ITEMS) if tried else None
+    return max((c for c in checks if c.status != Status.UNCHECKED), key=worry, default=too_few)
 
 
 def _order_sensitive(e: Evidence) -> Check:

@@ -1,16 +1,20 @@
 """The public studies: who published each, and its files, which are always checked."""
 
+import hashlib
 import logging
 import os
+import tarfile
 import tomllib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from pydantic import BaseModel
 
-from judgeviz import progress
+from judgeviz import limits, progress
 from judgeviz.errors import InputError
 from judgeviz.resources import cache_folder
+from judgeviz.storage.files import write_whole
 
 PUBLISHER = "https://raw.githubusercontent.com"
 
@@ -19,13 +23,17 @@ _PATIENCE_SECONDS = 15
 
 
 class Published(BaseModel):
-    """Files that lie together under `path` in a repository, and under `folder` here."""
+    """Files that lie together under `path` in a repository, and under `folder` here.
+
+    For a file that is published inside a tar file, `archived` has that file and its name in it.
+    """
 
     repository: str
     commit: str
     path: str
     folder: str
     sha256: dict[str, str]
+    archived: dict[str, tuple[str, str]] = {}
 
     def url(self, name: str) -> str:
         place = PurePosixPath(self.repository, self.commit, self.path, name)
@@ -72,6 +80,8 @@ def fetch_files(study: PublicStudy, mirror: str) -> list[Path]:
         progress.report(f"Fetching file {done + 1} of {len(wanted)}", done / len(wanted) / 2)
         if mirror:
             paths.append(from_mirror(published, name, mirror))
+        elif name in published.archived:
+            paths.append(_extracted(published, name))
         else:
             paths.append(download(published, name, published.sha256[name]))
     return paths
@@ -117,6 +127,23 @@ def download(published: Published, name: str, sha256: str | None = None, mirror:
         ) from why
     except ValueError as why:
         raise altered(f"The download of {name}") from why
+
+
+def _extracted(published: Published, name: str) -> Path:
+    """Only the one member is read, and it is written under our name for it."""
+    import pooch
+
+    path, (archive, member) = cache_folder() / published.folder / name, published.archived[name]
+    if path.is_file() and pooch.file_hash(str(path)) == published.sha256[name]:
+        return path
+    packed, content = download(published, archive), b""
+    with suppress(tarfile.TarError, KeyError, EOFError, OSError), tarfile.open(packed) as tar:
+        content = file.read(limits.FILE_BYTES) if (file := tar.extractfile(member)) else b""
+    packed.unlink()
+    if hashlib.sha256(content).hexdigest() != published.sha256[name]:
+        raise altered(f"The download of {name}")
+    write_whole(path, content)
+    return path
 
 
 def altered(what: str) -> InputError:

@@ -1,5 +1,6 @@
 """Each public study's files, from its publisher's layout to a study."""
 
+import csv
 import json
 import os
 import re
@@ -8,9 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from judgeviz.ingest.formats.frames import frame_table
 from judgeviz.ingest.public.catalogue import PUBLIC_STUDIES, chosen_mirror, fetch_files, public_key
 from judgeviz.ingest.public.llmbar import fetch_tables
-from judgeviz.ingest.read import read_study
+from judgeviz.ingest.read import read_study, study_from_items
+from judgeviz.study.mapping import Mapping
 from judgeviz.study.notice import Notice
 from judgeviz.study.study import HUMAN, Study
 
@@ -28,7 +31,7 @@ _GEMBA_SCALES = {"DA": "0-100", "SQM": "0-100", "Stars": "1-5", "Classes": "0-4"
 
 
 def read_public_study(name: str, mirror: str | os.PathLike[str] | None = None) -> Study:
-    """Open essays, short-answers, llmbar, hanna, trec or gemba, downloading what is not cached."""
+    """Open one of PUBLIC_STUDIES, downloading what is not cached."""
     key = public_key(name)
     listed = PUBLIC_STUDIES[key]
     if key == "llmbar":
@@ -116,10 +119,43 @@ def _gemba(files: list[Path]) -> Study:
     return read_study(pd.concat(pieces))
 
 
+def _mlqe_pe(files: list[Path]) -> Study:
+    """A cell of `scores` lists each person's rating."""
+    pieces = []
+    for path in files:
+        rows, pair = _unquoted(path), path.name.split(".")[1]
+        values = {
+            "item": f"{pair}-" + rows.iloc[:, 0],
+            "languages": f"{pair[:2]}-{pair[2:]}",
+            "source": rows["original"],
+            "translation": rows["translation"],
+            "gold": rows["scores"],
+        }
+        pieces.append(pd.DataFrame(values))
+    return _items(pd.concat(pieces), "0-100")
+
+
+def _complex(files: list[Path]) -> Study:
+    columns = ["item", "corpus", "sentence", "word", "gold"]
+    return _items(pd.concat(_unquoted(path).set_axis(columns, axis=1) for path in files), "0..1")
+
+
+def _unquoted(path: Path) -> pd.DataFrame:
+    """Their texts have stray quotation marks, which quote nothing."""
+    return pd.read_csv(path, sep="\t", quoting=csv.QUOTE_NONE, dtype="str", keep_default_na=False)
+
+
+def _items(rows: pd.DataFrame, gold_scale: str) -> Study:
+    mapping = Mapping.of(columns={"item": "item", "gold": "gold"}, gold_scale=gold_scale)
+    return study_from_items(frame_table(rows, "items"), mapping)
+
+
 _LAYOUTS = {
     "essays": _essays,
     "short-answers": _short_answers,
     "hanna": _hanna,
     "trec": _trec,
     "gemba": _gemba,
+    "mlqe-pe": _mlqe_pe,
+    "complex": _complex,
 }

@@ -56,6 +56,8 @@ def _run_in_turn(job: Job, task: JobTask) -> None:
     budget = order.check.budget if order.check else load_config().budget
     with started(order.spec, folder, budget=budget) as run:
         outcome = task(order, run, reporter)
+    if spent := run.budget.spent:  # The budget may have ended a check before its last calls.
+        reporter(Progress("", spent, spent))
     reporter.record(status="done", doing="", done=reporter.state.total, outcome=outcome)
 
 

@@ -6,7 +6,8 @@ see only its own ancestors.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,14 +75,16 @@ class SharedPrefixScorer:
         device, dtype = self.model.device, self.model.dtype
         mask = torch.zeros(visible.shape, dtype=dtype, device=device)
         mask.masked_fill_(torch.from_numpy(~visible).to(device), torch.finfo(dtype).min)
-        logits = self.model(
-            input_ids=torch.from_numpy(ids).to(device),
-            position_ids=torch.from_numpy(positions).to(device),
-            attention_mask=mask,
-            cache=self._cache(shared, len(items)),
-            use_cache=bool(shared),
-            logits_to_keep=max(map(len, read)),
-        ).logits
+        cache, kept = self._cache(shared, len(items)), max(map(len, read))
+        with _last_layer_only_for(self.model, kept):
+            logits = self.model(
+                input_ids=torch.from_numpy(ids).to(device),
+                position_ids=torch.from_numpy(positions).to(device),
+                attention_mask=mask,
+                cache=cache,
+                use_cache=bool(shared),
+                logits_to_keep=kept,
+            ).logits
         self.tokens_computed += sum(len(item.tree) for item in items)
         return [item_logits[-len(last) :] for item_logits, last in zip(logits, read, strict=True)]
 
@@ -95,6 +98,25 @@ class SharedPrefixScorer:
         cache = copy.deepcopy(self._cached[1])
         cache.batch_repeat_interleave(batch)
         return cache
+
+
+@contextmanager
+def _last_layer_only_for(model: Any, kept: int) -> Iterator[None]:
+    """Nothing attends to the last layer's output, so its feed-forward part is needed only at the
+    last `kept` positions, where labels are read."""
+    layers = getattr(model.get_decoder(), "layers", [None])
+    feed_forward: Any = getattr(layers[-1], "mlp", None)
+    if not hasattr(feed_forward, "down_proj"):
+        yield
+        return
+    whole = feed_forward.forward
+    feed_forward.forward = lambda states: torch.nn.functional.pad(
+        whole(states[:, -kept:]), (0, 0, states.shape[1] - kept, 0)
+    )
+    try:
+        yield
+    finally:
+        del feed_forward.forward
 
 
 def _grow(stems: list[list[int]], spellings: list[Spelling]) -> _Item:

@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -11,6 +11,8 @@ from judgeviz.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_ROWS_WIDENED = 16_384
 
 
 def best_device() -> str:
@@ -75,6 +77,24 @@ def pack_weights(model: torch.nn.Module) -> None:
     for parent in [module for module in model.modules() if any(module.children())]:
         for name in [n for n, child in parent.named_children() if type(child) is torch.nn.Linear]:
             setattr(parent, name, _PackedLinear(getattr(parent, name)))
+
+
+def keep_logits_exact(model: Any) -> None:
+    """In bfloat16, logits near 20 move in steps of an eighth, which can change the top level."""
+    if model.dtype != torch.float32:
+        model.set_output_embeddings(_Float32Linear(model.get_output_embeddings()))
+
+
+class _Float32Linear(torch.nn.Module):
+    """The weights are widened a part at a time, as a whole copy would take gigabytes."""
+
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        parts = [inputs.float() @ part.float().T for part in self.weight.split(_ROWS_WIDENED)]
+        return torch.cat(parts, dim=-1) + (0 if self.bias is None else self.bias.float())
 
 
 class _PackedLinear(torch.nn.Module):

@@ -72,14 +72,26 @@ def _load(spec: JudgeSpec, device: str) -> tuple[Any, Any]:
     transformers.logging.disable_progress_bar()
     source: dict[str, Any] = {"revision": spec.revision, "trust_remote_code": False}
     try:
-        seq2seq = transformers.AutoConfig.from_pretrained(spec.model, **source).is_encoder_decoder
-        kind = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
+        kind = _model_class(transformers.AutoConfig.from_pretrained(spec.model, **source))
         model: Any = kind.from_pretrained(spec.model, dtype=hardware.precision(device), **source)
-        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(spec.model, **source)
+        # Mistral's own tokenizer has no chat template to read, and cannot keep text literal.
+        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
+            spec.model, mistral_format=False, **source
+        )
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return model.to(device).eval(), tokenizer
     except (OSError, ValueError, ImportError) as why:
         raise InputError(_remedy(spec.model, why)) from why
+
+
+def _model_class(config: Any) -> Any:
+    """A model that also reads images, such as Mistral 3, judges text as any other does."""
+    if config.is_encoder_decoder:
+        return transformers.AutoModelForSeq2SeqLM
+    reads_images = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    if reads_images and type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForImageTextToText
+    return transformers.AutoModelForCausalLM
 
 
 def _remedy(model: str, why: Exception) -> str:

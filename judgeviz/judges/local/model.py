@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from judgeviz.judges.local import hardware
 from judgeviz.judges.local.causal import SharedPrefixScorer
 from judgeviz.judges.local.generation import generate_batch
 from judgeviz.judges.local.loading import load_model, positions_of, revision_of
-from judgeviz.judges.local.plain import PlainScorer
+from judgeviz.judges.local.plain import CachedScorer, PlainScorer
 from judgeviz.judges.local.seq2seq import Seq2SeqScorer
 from judgeviz.judges.prompts import Prompt
 from judgeviz.judges.spec import JudgeSpec
@@ -47,6 +48,7 @@ class LocalModel:
         self._reading = hardware.Batcher(self.items_at_once)
         self._writing = hardware.Batcher(4 * self.items_at_once)
         self.shared = SharedPrefixScorer(self.model, self.tokens)
+        hardware.keep_logits_exact(self.model)
         if self.device == "cpu":
             hardware.pack_weights(self.model)
 
@@ -58,9 +60,15 @@ class LocalModel:
     def probabilities(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[LevelLogprobs]]:
         if self.tokens.seq2seq:
             return self._reading(Seq2SeqScorer(self.model, self.tokens), prompts)
-        if self._takes_trees and self._within_window(prompts):
-            return self._reading(self.shared, prompts)
-        return self._reading(PlainScorer(self.model, self.tokens), prompts)
+        if not self._takes_trees:
+            return self._reading(PlainScorer(self.model, self.tokens), prompts)
+        inside = list(map(self._within_window, prompts))
+        shared = iter(self._reading(self.shared, list(compress(prompts, inside))))
+        alone = CachedScorer(self.model, self.tokens)
+        return [
+            next(shared) if fits else self._reading(alone, [item])[0]
+            for item, fits in zip(prompts, inside, strict=True)
+        ]
 
     @torch.inference_mode()
     def generate(self, requests: Sequence[Request]) -> list[Answer]:
@@ -80,7 +88,7 @@ class LocalModel:
         pairs = zip(shared, plain, strict=True)
         return all(np.allclose(a.logprobs, b.logprobs, rtol=0, atol=tolerance) for a, b in pairs)
 
-    def _within_window(self, prompts: Sequence[Sequence[Prompt]]) -> bool:
+    def _within_window(self, item: Sequence[Prompt]) -> bool:
         """The tree's mask replaces a sliding window's, which is harmless only inside it. A token
         sees its own prompt alone, except in GPT-Neo, whose window goes by place in the whole
         tree."""
@@ -93,6 +101,4 @@ class LocalModel:
             paths = map(len, self.tokens.spelling(prompt).paths)
             return len(self.tokens.encode(prompt)) + spanned(paths)
 
-        return not windows or all(
-            spanned(map(length, item)) < min(windows.values()) for item in prompts
-        )
+        return not windows or spanned(map(length, item)) < min(windows.values())

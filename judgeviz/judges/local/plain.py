@@ -1,14 +1,18 @@
 """Level probabilities from ordinary forward passes, for models that cannot take a tree."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from judgeviz.judges.backend import LevelLogprobs
-from judgeviz.judges.local.reading import read_levels
+from judgeviz.judges.local.reading import padded_paths, read_levels, read_padded
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.prompts import Prompt
+
+# Each holds a copy of the prompt's cache.
+_LABELS_AT_ONCE = 16
 
 
 class PlainScorer:
@@ -27,3 +31,18 @@ class PlainScorer:
             trails.append(list(range(len(logits), len(logits) + len(path) + 1)))
             logits += self.model(whole).logits[0, len(ids) - 1 :].clone()
         return read_levels(torch.stack(logits), trails, spelling, self.tokens)
+
+
+class CachedScorer(PlainScorer):
+    """For a prompt past a sliding window. It is read once, and its labels go on from its cache."""
+
+    def _read(self, prompt: Prompt) -> LevelLogprobs:
+        spelling, device = self.tokens.spelling(prompt), self.model.device
+        stem = torch.tensor([self.tokens.stem(prompt)], device=device)
+        read = self.model(stem, use_cache=True, logits_to_keep=1)
+        logits = [read.logits[0]]
+        for labels in padded_paths(spelling, device).split(_LABELS_AT_ONCE):
+            cache = copy.deepcopy(read.cache)
+            cache.batch_repeat_interleave(len(labels))
+            logits.append(self.model(labels, cache=cache, use_cache=True).logits.flatten(0, 1))
+        return read_padded(torch.cat(logits), spelling, self.tokens)

@@ -26,4 +26,5 @@ def multiply_rate(device: str) -> float:
 if __name__ == "__main__":
     kind = hardware.best_device()
     memory = torch.cuda.get_device_properties(0).total_memory if kind == "cuda" else 0
-    print(json.dumps({"kind": kind, "rate": multiply_rate(kind), "memory": memory}))
+    sizes = {"memory": memory, "weight_bytes": hardware.precision(kind).itemsize}
+    print(json.dumps({"kind": kind, "rate": multiply_rate(kind)} | sizes))

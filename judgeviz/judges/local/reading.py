@@ -39,6 +39,21 @@ def read_levels(
     )
 
 
+def padded_paths(spelling: Spelling, device: torch.device) -> torch.Tensor:
+    longest = max(map(len, spelling.paths))
+    return torch.tensor([[*p, *[0] * (longest - len(p))] for p in spelling.paths], device=device)
+
+
+def read_padded(logits: torch.Tensor, spelling: Spelling, tokens: Tokens) -> LevelLogprobs:
+    """`logits` has the row before any label, and then a row for each cell of `padded_paths`."""
+    longest = max(map(len, spelling.paths))
+    trails = [
+        [0, *range(1 + index * longest, 1 + index * longest + len(path))]
+        for index, path in enumerate(spelling.paths)
+    ]
+    return read_levels(logits, trails, spelling, tokens)
+
+
 def _stop_entropy(chances: torch.Tensor) -> np.ndarray:
     """Renyi entropy of the tokens that end each fork, at each of STOP_POWERS."""
     shares = chances / chances.sum(dim=-1, keepdim=True).clamp(min=_SMALLEST_NORMAL)

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from judgeviz.judges.backend import LevelLogprobs
-from judgeviz.judges.local.reading import read_levels
+from judgeviz.judges.local.reading import padded_paths, read_padded
 from judgeviz.judges.local.tokens import Tokens
 from judgeviz.judges.prompts import Prompt
 
@@ -38,10 +38,7 @@ class Seq2SeqScorer:
         start = torch.tensor([[self.model.config.decoder_start_token_id]], device=device)
         first = self.model(encoder_outputs=(encoded,), decoder_input_ids=start, use_cache=True)
         cache = first.cache
-        longest = max(map(len, spelling.paths))
-        padded = torch.tensor(
-            [[*path, *[0] * (longest - len(path))] for path in spelling.paths], device=device
-        )
+        padded = padded_paths(spelling, device)
         logits = [first.logits[0]]
         for labels in padded.split(max(1, _PROMPT_TOKENS_IN_FLIGHT // encoded.shape[1])):
             cache.batch_select_indices(torch.zeros(len(labels), dtype=torch.long, device=device))
@@ -52,9 +49,5 @@ class Seq2SeqScorer:
                 use_cache=True,
             )
             logits.append(following.logits.flatten(0, 1))
-            cache.crop(-longest)
-        trails = [
-            [0, *range(1 + index * longest, 1 + index * longest + len(path))]
-            for index, path in enumerate(spelling.paths)
-        ]
-        return read_levels(torch.cat(logits), trails, spelling, self.tokens)
+            cache.crop(-labels.shape[1])
+        return read_padded(torch.cat(logits), spelling, self.tokens)

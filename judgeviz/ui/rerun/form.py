@@ -60,20 +60,20 @@ def choose_spec(
     task, fields = choose_task(study, earlier)
     if not (task["prompt"] or task["item"] or task["question"]):
         raise UnfinishedFormError("Paste the judge's prompt.")
-    task["scale"] = task_from(task, "The prompt").scale or "1-5"
+    usual = task_from(task, "The prompt").scale or _RANGES[0]
     judges = choose_judges(study, earlier, preset, config, device)
     experiment = choose_experiment(study, fields, judges, preset.experiment)
     left, right = st.columns(2)
     used = [str(c.scale) for c in study.design.plain if c.variant == task["name"]]
     scales = left.multiselect(
         "Ranges",
-        list(dict.fromkeys([task["scale"], *used, *_RANGES, *preset.scales])),
-        list(preset.scales) or [_first_range(task["scale"], used)],
+        list(dict.fromkeys([usual, *used, *_RANGES, *preset.scales])),
+        list(preset.scales) or [_first_range(usual, used)],
         disabled=experiment == {"kind": "sweep"},
         accept_new_options=True,
         select_all=False,
         help="Pick some, or type your own: 0-10, 1-5:0.5, or words from low to high.",
-        **kept(f"scales_{task['scale']}"),
+        **kept(f"scales_{usual}"),
     )
     heat = earlier.temperature if earlier and not earlier.provenance.own_temperature else None
     first = [] if heat is None else [numeral(heat)]
