@@ -2,10 +2,11 @@
 
 import base64
 import hashlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
 from plotly.offline import get_plotlyjs
 
 from judgeviz import __version__
@@ -96,10 +97,13 @@ def _base64(content: bytes) -> str:
 
 def _introduction(audit: Audit) -> str:
     study = audit.study
-    judges = counted(len({found.condition.judge for found in audit.judges}), "judge")
-    setups = len({replace(found.condition, criterion=None) for found in audit.judges})
-    more = f" in {setups:,} setups" if counted(setups, "judge") != judges else ""
-    labelled = max((summary.items for summary in audit.gold.values()), default=0)
+    names = {found.condition.judge for found in audit.judges}
+    judges = counted(len(names), "judge")
+    by_criterion = Counter(found.condition.criterion for found in audit.judges)
+    setups = max(by_criterion.values(), default=0)
+    more = f" in {setups:,} setups" if setups > len(names) else ""
+    golds = filter(None, map(study.gold_for, by_criterion))
+    labelled = int(np.any([gold.covered for gold in golds], axis=0).sum())
     whose = "people's labels" if study.raters_name == "people" else f"labels ({study.gold_source})"
     against = f"against {whose}" if labelled else "with no labels"
     if 0 < labelled < len(study.items):

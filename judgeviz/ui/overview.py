@@ -24,12 +24,13 @@ _LONG_ROWS, _NARROW_CELLS = 16, 3
 def invite(view: View) -> None:
     """The bundled study is where everyone lands, and nobody's own."""
     if view.listed.label.endswith("(bundled)"):
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        with st.container(
+            horizontal=True, vertical_alignment="center", gap="xsmall", key="jv_invite"
+        ):
             if st.button("Upload your scores", type="primary", icon=":material/upload:"):
                 st.switch_page(page_file("data"))
-            if st.button("Open a public study of GPT-4o, Claude and others"):
+            if st.button("Open a public study", help="Of GPT-4o, Claude and others."):
                 st.switch_page(page_file("data"), query_params={"tab": "Public data"})
-            html.caption("Below is an example.")
 
 
 def show_verdict(audit: Audit) -> None:
@@ -49,7 +50,7 @@ def show_judge(view: View, audit: Audit) -> ConditionAudit:
     if destination := st.session_state.pop(_DESTINATION, None):
         page, part = destination
         st.switch_page(page_file(page), query_params={"part": part} if part else {})
-    picture, card = st.columns([4, 8], gap="medium")
+    picture, card = st.columns([3, 8], gap="small")
     with picture:
         offered = {view.label(condition): condition for condition in audit.best_first}
         condition = audit.best_first[0]

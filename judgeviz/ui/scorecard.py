@@ -16,7 +16,7 @@ from judgeviz.ui.navigation import page_file, set_choice
 from judgeviz.ui.rerun.state import start_check
 from judgeviz.ui.view import View
 
-_HISTOGRAM_PIXELS = 170
+_HISTOGRAM_PIXELS = 105
 _WRONG_ITEMS, _SWAY = ("errors", "Wrong items"), ("errors", "What sways it")
 # The page that shows each fault, and the part of that page.
 _EVIDENCE = {
@@ -39,7 +39,7 @@ _EXPERIMENTS = (Line.REPEATS, Line.RANGE, Line.DAMAGE, Line.SURFACE)
 
 def show_histogram(view: View, audited: ConditionAudit) -> None:
     histogram = distribution(view.study, audited.condition)
-    figure = small_multiples([Panel(histogram, 0, 0)], view.colours, _HISTOGRAM_PIXELS, 40)
+    figure = small_multiples([Panel(histogram, 0, 0)], view.colours, _HISTOGRAM_PIXELS, 30)
     plots.chart(figure, f"The scores of {audited.label}", verdict=html.said().lead)
     html.caption(*histogram_caption(audited))
 

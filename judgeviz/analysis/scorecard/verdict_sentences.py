@@ -233,18 +233,17 @@ def _ties(study: Study, advised: JudgeChoice) -> str:
         return ""
     if not advised.tied:
         return "It is clearly ahead of the rest."
-    others = [other for other in advised.tied if other.judge != best.judge]
-    names = [labels.within_criterion(other) for other in others]
-    if settings := len(advised.tied) - len(others):
-        names.insert(0, f"{counted(settings, 'other setting')} of the same model")
-    rivals = _some(names)
-    said = f"It is about level with {rivals}: any gap could be luck."
+    # Another model says more than another setting of the same one.
+    by_model = sorted(advised.tied, key=lambda other: other.judge == best.judge)
+    names = [labels.within_criterion(other) for other in by_model]
+    rivals = f"{len(names)} others, such as {names[0]}" if names[2:] else listed(names)
+    said = f"It is about level with {rivals}."
     if advised.preferred_for is None:
         return said
     merit = "fewest known faults"
     if advised.preferred_for == Preference.LOWER_PRICE:
         merit = "lowest known price"
-    return f"{said} Among them, it has the {merit}."
+    return f"{said} Of those, it has the {merit}."
 
 
 def _against_the_raters(study: Study, advised: JudgeChoice) -> str:
