@@ -384,8 +384,8 @@ _TABLE = (
         range=BOUNDS,
     ),
     Metric(
-        "Level use",
-        "Effective levels over the levels on offer.",
+        "Scale utilization",
+        "How much of the scale on offer the judge uses. 1 is every level equally.",
         percent=True,
         name="level_use",
         formula=_level_use,
@@ -399,7 +399,7 @@ _TABLE = (
     ),
     Metric(
         "Soft utilization",
-        "Level use of the judge's probabilities, before a score is drawn.",
+        "How much of the scale the judge's probabilities use, before a score is drawn.",
         percent=True,
         name="soft_utilization",
         formula=_soft_utilization,

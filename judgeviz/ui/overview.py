@@ -55,7 +55,7 @@ def show_judge(view: View, audit: Audit) -> ConditionAudit:
         offered = {view.label(condition): condition for condition in audit.best_first}
         condition = audit.best_first[0]
         if len(offered) > 1:
-            condition = choose("Judge", offered, "condition", label_visibility="collapsed")
+            condition = choose("Condition", offered, "condition", label_visibility="collapsed")
         if action == "step" and line in audit.of(condition).scorecard:
             scorecard.take_step(view, audit.of(condition), Line(line))
         scorecard.show_histogram(view, audit.of(condition))

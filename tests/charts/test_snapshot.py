@@ -6,7 +6,8 @@ from judgeviz import InputError
 from judgeviz.analysis.distributions import confusion, distribution
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, small_multiples
-from judgeviz.charts.snapshot import in_parts, is_wide, restore, snapshot
+from judgeviz.charts.phone import is_wide
+from judgeviz.charts.snapshot import in_parts, restore, snapshot
 
 
 def test_a_chart_comes_back_as_it_was_drawn(read):

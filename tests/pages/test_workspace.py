@@ -71,7 +71,7 @@ def test_the_grid_of_one_study_does_not_shape_the_next(analyst, served):
     save(workspace, "bare", pd.DataFrame({"score_a": [1, 2, 4, 5] * 10, "score_b": [1, 3] * 20}))
     analyst.visit(url)
     analyst.choose("Study", "bare")
-    expect(page.locator(".jv-grid th.metric")).to_have_text(["Kurtosis", "Level use"])
+    expect(page.locator(".jv-grid th.metric")).to_have_text(["Kurtosis", "Scale utilization"])
     analyst.choose("Study", "Customer reviews (bundled)")
     expect(page.locator(".jv-grid th.metric")).to_have_text(
         ["Kurtosis", "Utilization", "Self alpha"]

@@ -99,12 +99,9 @@ def _parts(pin: Pin) -> list[Pin]:
         parts = [{"table": replace(table, rows=table.rows[at : at + size])} for at in starts]
     elif pin.is_chart:
         parts = [{"figure": figure} for figure in in_parts(pin.figure, _CHART_PIXELS)]
-    return [
-        pin.model_copy(
-            update=part | {"title": pin.title + f" ({at}/{len(parts)})" * (len(parts) > 1)}
-        )
-        for at, part in enumerate(parts, 1)
-    ]
+    if len(parts) > 1:
+        parts = [p | {"title": f"{pin.title} ({n}/{len(parts)})"} for n, p in enumerate(parts, 1)]
+    return [pin.model_copy(update=part) for part in parts]
 
 
 def _go_to(slide: int) -> None:
