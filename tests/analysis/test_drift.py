@@ -1,5 +1,6 @@
 """Whether a judge changed between old scores and new ones, or only what it judged."""
 
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,15 @@ import pytest
 
 from judgeviz import InputError, compare_studies, read_study, save_study
 from judgeviz.analysis.compare.change import Aspect
+from judgeviz.analysis.compare.drift import Drift
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
+from judgeviz.charts import head_to_head as charts
 from judgeviz.ingest.public import read_public_study
 from judgeviz.study.study import Criterion
 from tests.support.commands import command
 from tests.support.decisions import months
 from tests.support.traffic import Period, old_and_new, traffic
+from tests.support.uneven import seeds, uneven_study, unwritten_values
 
 STUDIES = Path(__file__).parents[1] / "data" / "studies"
 GRADES = np.tile([1, 2, 3, 4, 5], 20)
@@ -158,6 +163,19 @@ def test_many_unchanged_judges_raise_no_alarm_between_them():
         return read_study(pd.DataFrame(table | {"judge": judges}), scale="0-1")
 
     assert not any(told.drifted for told in compare_studies(month(), month()))
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_swapping_any_two_conditions_mirrors_each_metrics_change(seed, tmp_path):
+    studies = [uneven_study(seed + step).read(tmp_path) for step in (0, seed % 2 * 4)]
+    sides = [Side(s, s.design.plain[at], "it") for s, at in zip(studies, (0, -1), strict=True)]
+    changes = []
+    for compared in (HeadToHead(*two) for two in permutations(sides)):
+        assert not unwritten_values(repr(Drift(compared)))
+        charts.tests_chart(compared, "#2b7bd0")
+        charts.levels_chart(compared, "#2b7bd0")
+        changes.append({row.metric.name: row.change.value for row in compared.differences})
+    assert changes[0] == pytest.approx({n: -value for n, value in changes[1].items()}, nan_ok=True)
 
 
 def test_chatgpt_fell_on_llmbar(public_data):

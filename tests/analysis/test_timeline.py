@@ -1,5 +1,6 @@
 """A judge over time: when something changed, and whose change it was."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,12 +8,14 @@ import pandas as pd
 import pytest
 
 from judgeviz import add, read_study
-from judgeviz.analysis.compare.sentences import time_predicate, time_step, time_story
+from judgeviz.analysis.compare.sentences import periods_table, time_predicate, time_step, time_story
 from judgeviz.analysis.compare.timeline import by_period, time_check
 from judgeviz.charts.timeline import timeline_figure
 from judgeviz.study.periods import during, latest_period, periods_of
 from judgeviz.study.review import AcceptedChange, Review
+from tests.support.commands import command
 from tests.support.traffic import Period, study_of, traffic
+from tests.support.uneven import seeds, uneven_study, unwritten_values
 
 STUDIES = Path(__file__).parents[1] / "data" / "studies"
 USUAL = Period()
@@ -48,6 +51,37 @@ def test_the_weeks_with_a_known_result(name, expected, predicate):
         assert time_predicate(check).endswith(predicate)
         assert check.steady == (not expected)
     assert len(timeline_figure(study, condition, "#2b7bd0").layout.shapes) == len(expected)
+
+
+def test_a_change_reaches_json_the_gate_and_the_report(tmp_path):
+    weeks, report = STUDIES / "weeks-system-then-judge.csv", tmp_path / "report.html"
+    (audited,) = command("audit", weeks, "--json", "--html", report).json()["conditions"]
+    since = [finding["since"] for finding in audited["findings"] if finding["kind"] == "drifted"]
+    assert (audited["scorecard"]["time"]["status"], since) == ("fail", ["2025-03-03"])
+    assert "What was judged changed on 27 January 2025." in report.read_text("utf-8")
+    assert command("audit", weeks, "--fail-on", "time").status == 1
+    steady = STUDIES / "weeks-fixed-set-steady.csv"
+    assert command("audit", steady, "--fail-on", "time").status == 0
+
+
+@pytest.mark.parametrize("seed", seeds(4))
+def test_any_uneven_study_can_be_followed_over_time(seed, tmp_path):
+    """The later days' scores are cut short or missing, so that there is something to find."""
+    study, random = uneven_study(seed).read(tmp_path), np.random.default_rng(seed)
+    rows = study.decisions
+    day = random.integers(0, 2 + seed % 3, len(rows))
+    lowest = rows.groupby("condition", observed=True)["score"].transform("min")
+    score = rows["score"].where(day != 1, lowest if seed % 2 else np.nan)
+    study = replace(
+        study, decisions=rows.assign(score=score, time=pd.to_datetime(40 * day, unit="D"))
+    )
+    checks = {c: check for c in study.design.plain if (check := time_check(study, c))}
+    assert checks
+    for condition, check in checks.items():
+        table = periods_table(by_period(study, condition), condition.scale, check)
+        said = [time_predicate(check), time_step(check), *time_story(check), table.to_string()]
+        assert not unwritten_values(" ".join(said))
+        assert timeline_figure(study, condition, "#2b7bd0").data
 
 
 def test_an_items_weeks_are_never_averaged():

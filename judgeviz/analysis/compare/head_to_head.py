@@ -7,13 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.compare.change import (
-    JudgeChange,
+from judgeviz.analysis.compare.change import JudgeChange, Strength, judge_change
+from judgeviz.analysis.compare.sides import (
     Sides,
-    Strength,
     are_other_responses,
     disputed,
-    judge_change,
     metric_change,
     on_scale,
     one_gold,

@@ -9,7 +9,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.compare.change import Sides, are_other_responses, one_gold
+from judgeviz.analysis.compare.sides import Sides, are_other_responses, one_gold
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.results import per_study

@@ -1,0 +1,118 @@
+"""Old and new scores laid side by side, and whether they are on the same responses."""
+
+import math
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.item_errors import item_errors
+from judgeviz.metrics.metric import Metric, mean_estimate
+from judgeviz.metrics.sample import Matched, Sample
+from judgeviz.stats.resampling import Estimate
+from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
+
+# A few corrected ratings, or a few changed scores, make no other set of responses.
+_A_FEW = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """Old and new scores, numbered within one set of places and resampled together.
+
+    If they are on the `same_responses`, both fill the same places. `by_value` has them on one
+    scale, where their scales allow that, and `unscored` has each place's share of decisions with no
+    score. A place is an item, unless `item_of` says which item each belongs to.
+    """
+
+    old: Sample
+    new: Sample
+    same_responses: bool
+    by_value: tuple[Ratings, Ratings] | None
+    unscored: tuple[Floats, Floats]
+    random_gold: bool
+    item_of: Ints | None = None
+
+    @property
+    def samples(self) -> tuple[Sample, Sample]:
+        return self.old, self.new
+
+    def fewest(self, *places: Bools) -> int:
+        """How many items the smallest of these sets of places has."""
+        if self.item_of is None:
+            return min(int(some.sum()) for some in places)
+        return min(len(pd.unique(self.item_of[some])) for some in places)
+
+    @property
+    def labelled(self) -> int:
+        """How many items have both a score and gold, on the side with fewer."""
+        return self.fewest(*(sample.matched.covered for sample in self.samples))
+
+
+def are_other_responses(old: Sample, new: Sample) -> bool:
+    """Whether equal ids, with no texts to go by, hold other responses.
+
+    They do if both their gold and their scores have moved. Where only gold has, they were rated
+    again.
+    """
+    if not (old.gold and new.gold and comparable(old.gold.scale, new.gold.scale)):
+        return False
+    rated, scored = old.gold.covered & new.gold.covered, old.scores.covered & new.scores.covered
+    on_one_grid = comparable(old.scores.scale, new.scores.scale)
+    scores_stand = on_one_grid and disputed(old.scores, new.scores).sum() <= _A_FEW * scored.sum()
+    if scores_stand or not rated.any():
+        return False
+    if disputed(old.gold, new.gold).sum() > _A_FEW * rated.sum():
+        return True
+    rise = new.gold.means - on_scale(old.gold, new.gold.scale).means
+    return new.gold.scale.ordered and bool(mean_estimate(rated, rise[rated], new.resampling).sign)
+
+
+def one_gold(old: Sample, new: Sample) -> Ratings | None:
+    """For the same responses: the gold that covers more, less the items on which the two differ.
+
+    If each side were held to its own, a change in gold would read as the judge's.
+    """
+    both = old.scores.covered & new.scores.covered
+    golds = [gold for gold in (new.gold, old.gold) if gold]
+    fuller = max(golds, key=lambda gold: gold.covered[both].sum(), default=None)
+    if fuller and old.gold and new.gold and comparable(old.gold.scale, new.gold.scale):
+        return fuller.on(~disputed(old.gold, new.gold))
+    return fuller
+
+
+def disputed(old: Ratings, new: Ratings) -> Bools:
+    """The items on which each set of ratings would be called wrong against the other."""
+    return item_errors(Matched(new, old)).wrong & item_errors(Matched(old, new)).wrong
+
+
+def on_scale(ratings: Ratings, scale: Scale) -> Ratings:
+    """The ratings at the same positions on another scale."""
+    values = Grid(scale, ratings.scale).in_judge_units(ratings.value)
+    return ratings if scale == ratings.scale else replace(ratings, scale=scale, value=values)
+
+
+def metric_change(metric: Metric, sides: Sides) -> tuple[Estimate, Estimate, Estimate]:
+    """A metric for old and for new, and new less old."""
+    old, new = sides.samples
+    if sides.same_responses:
+        both = old.items(metric.over) & new.items(metric.over)
+        old, new = (replace(sample, scores=sample.scores.on(both)) for sample in (old, new))
+    before, after = metric.estimate(old), metric.estimate(new)
+    if not sides.same_responses:
+        return before, after, independent_difference(before, after)
+    change = metric.difference(new, old)
+    if not (before.has_interval or after.has_interval):
+        change = change.without_interval()
+    return before, after, change
+
+
+def independent_difference(old: Estimate, new: Estimate) -> Estimate:
+    """New less old, from their own intervals (Zou and Donner's MOVER), so that a rare error keeps
+    the wide interval that its metric gives it."""
+    change = new.value - old.value
+    below = math.hypot(new.value - new.low, old.high - old.value)
+    above = math.hypot(new.high - new.value, old.value - old.low)
+    return Estimate(change, change - below, change + above, min(old.items, new.items))
