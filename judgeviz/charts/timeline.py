@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from judgeviz.analysis.compare.change import MARGIN
-from judgeviz.analysis.compare.sentences import error_title, level_title, raters_name
+from judgeviz.analysis.compare.sentences import error_title, level_title
 from judgeviz.analysis.compare.timeline import Cause, DatedChange, by_period, time_check
 from judgeviz.charts import theme
 from judgeviz.numerals import counted
@@ -24,7 +24,7 @@ def timeline_figure(study: Study, condition: Condition, colour: str, seed: int =
     """For a condition that has a `time_check`. Each line has its 95% interval as a band."""
     check, table = time_check(study, condition, seed), by_period(study, condition, seed)
     assert check is not None
-    people, graded = raters_name(study.gold_source), kind_of(condition.scale) == "graded"
+    people, graded = study.raters_name, kind_of(condition.scale) == "graded"
     panels = {
         "score": level_title(condition.scale),
         "error": error_title(condition.scale, people),

@@ -282,7 +282,7 @@ class _Tester:
 
     def _spread(self, old: Ratings, new: Ratings) -> ChangeTest | None:
         """The change in how far grades lie from their mean."""
-        if kind_of(new.scale) != "graded":
+        if kind_of(new.scale) != "graded" or not (len(old) and len(new)):
             return None
         before, after = (
             replace(grades, value=np.abs(grades.value - grades.value.mean())).means

@@ -29,7 +29,6 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.same_items import is_numbered_by_row
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import HUMAN
 from judgeviz.tables import estimate_in
 
 LABELS_TO_ASK_FOR, ITEMS_TO_JUDGE_AGAIN = 50, 100
@@ -58,21 +57,16 @@ _STEPS = {
 }
 
 
-def raters_name(gold_source: str) -> str:
-    return "people" if gold_source in ("", HUMAN) else "the reference raters"
-
-
 @dataclass(frozen=True)
 class ChangeWords:
-    """Phrases for the tests of one `change`. Each reads after both "it" and "it has"."""
+    """Phrases for the tests of one `change`. Each reads after both "it" and "it has".
+
+    `people` is what the raters are called.
+    """
 
     change: JudgeChange
-    gold_source: str
+    people: str
     lower_is_better: bool
-
-    @property
-    def people(self) -> str:
-        return raters_name(self.gold_source)
 
     def title(self, aspect: Aspect) -> str:
         level = level_title(self.change.scale, self.change.tests[aspect].label)
@@ -219,8 +213,8 @@ def error_title(scale: Scale, people: str) -> str:
 
 def words_for(compared: HeadToHead) -> ChangeWords:
     study, condition = compared.new.study, compared.new.condition
-    source = study.gold_source if compared.new.gold else compared.old.study.gold_source
-    return ChangeWords(compared.change, source, study.lower_is_better(condition.criterion))
+    people = (study if compared.new.gold else compared.old.study).raters_name
+    return ChangeWords(compared.change, people, study.lower_is_better(condition.criterion))
 
 
 def paragraphs(compared: HeadToHead) -> list[str]:
@@ -397,7 +391,7 @@ def time_step(check: TimeCheck) -> str:
 
 def time_story(check: TimeCheck) -> list[str]:
     """A sentence or two for each change, with its date and whose it was."""
-    story = [_dated(check, change) for change in check.changes]
+    story = [" ".join(_dated(check, change)) for change in check.changes]
     if check.halves and not story:
         bounds = _time_words(check, check.halves).bounds()
         story = [" ".join(["No clear change was found at any date.", *bounds])]
@@ -408,7 +402,7 @@ def time_story(check: TimeCheck) -> list[str]:
 
 def periods_table(periods: pd.DataFrame, scale: Scale, check: TimeCheck) -> pd.DataFrame:
     """The figures of `by_period`, as text."""
-    people, level = raters_name(check.gold_source), level_title(scale)
+    people, level = check.raters_name, level_title(scale)
     quantities = {
         "score": Quantity(f"{level}, by the judge", percent=kind_of(scale) != "graded"),
         "gold": Quantity(f"{level}, by {people}", percent=kind_of(scale) != "graded"),
@@ -443,30 +437,28 @@ def revision_sentences(revision: Revision, old: str, new: str) -> tuple[str, str
     )
 
 
-def _dated(check: TimeCheck, change: DatedChange) -> str:
+def _dated(check: TimeCheck, change: DatedChange) -> Iterator[str]:
     measured, when = change.measured, _when(check, change)
-    words, said = _time_words(check, measured), []
+    words, gold = _time_words(check, measured), measured.gold
     if change.cause is Cause.JUDGE:
         if change.renamed:
             old, new = _names_apart(*change.renamed)
             when += f", when {new} replaced {old}"
-        said = [f"The judge changed {when}.", words.sentence(_main_aspect(change))]
-        if measured.gold and measured.gold.clear:
-            said.append(words.responses())
+        yield f"The judge changed {when}. {words.sentence(_main_aspect(change))}"
+        if gold and gold.clear:
+            yield words.responses()
+    elif change.cause is Cause.RESPONSES and gold and gold.strength is not Strength.NONE:
+        yield f"What was judged changed {when}. {words.responses()}"
     elif measured.scores:
         moved = _moved(measured.scores, measured.scale)
-        if change.cause is Cause.UNKNOWN:
-            said = [f"The scores moved {when}, for an unknown cause: the judge {moved}."]
-        elif measured.gold and measured.gold.strength is not Strength.NONE:
-            said = [f"What was judged changed {when}.", words.responses()]
+        if change.cause is Cause.RESPONSES:
+            yield f"What was judged changed {when}, and so the judge {moved}."
         else:
-            said = [f"What was judged changed {when}, and so the judge {moved}."]
-        if change.cause is Cause.RESPONSES and measured.drifted is None:
-            said.append("The data cannot rule out that the judge changed with them.")
-    if change.accepted:
-        said.append(f"This change was accepted ({change.accepted.signature}).")
-        said.append(change.accepted.note)
-    return " ".join(said).strip()
+            yield f"The scores moved {when}, for an unknown cause: the judge {moved}."
+    if change.cause is Cause.RESPONSES and measured.drifted is None:
+        yield "The data cannot rule out that the judge changed with them."
+    if accepted := change.accepted:
+        yield f"This change was accepted ({accepted.signature}). {accepted.note}".strip()
 
 
 def _names_apart(old: Condition, new: Condition) -> tuple[str, str]:
@@ -479,7 +471,7 @@ def _names_apart(old: Condition, new: Condition) -> tuple[str, str]:
 
 
 def _time_words(check: TimeCheck, change: JudgeChange) -> ChangeWords:
-    return ChangeWords(change, check.gold_source, check.lower_is_better)
+    return ChangeWords(change, check.raters_name, check.lower_is_better)
 
 
 def _main_aspect(change: DatedChange) -> Aspect:

@@ -76,7 +76,7 @@ class TimeCheck:
     changes: list[DatedChange]
     halves: JudgeChange | None
     lower_is_better: bool
-    gold_source: str
+    raters_name: str
 
     @property
     def drifts(self) -> list[DatedChange]:
@@ -187,7 +187,7 @@ def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | No
         _with_accepted(changes, study, versions),
         halves,
         study.lower_is_better(condition.criterion),
-        study.gold_source,
+        study.raters_name,
     )
 
 

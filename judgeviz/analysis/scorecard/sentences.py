@@ -226,7 +226,7 @@ def scorecard_line(e: Evidence, line: Line, marked: MarkedLine) -> ScorecardLine
     if marked.mark == Mark.UNCHECKED:
         said = [f"This needs {NEEDS[check.needs or Need.MORE_ITEMS]}."]
     elif line == Line.TIME:
-        said = [f"It {time_predicate(check.subject)}."]
+        said = [f"It {time_predicate(check.subject, e.condition)}."]
     elif marked.mark == Mark.PASS:
         said = [_passed(e, line, marked)]
     elif marked.mark == Mark.FAIL:
@@ -442,7 +442,7 @@ def _fault(e: Evidence, check: Check) -> _Fault:
                 f"That alone moves its score {share} of the scale {_way(subject.shift.value)}.",
             )
         case Fault.DRIFTED:
-            return _Fault(time_predicate(subject))
+            return _Fault(time_predicate(subject, e.condition))
     return _Fault(errors.leaning(subject), errors.effect_size(subject, e.kind))
 
 
