@@ -32,7 +32,7 @@ ROW_ORDER = Change("row order", _shuffled)
 
 def _renaming(columns, names):
     first_names = {str(new): str(old) for old, new in names.items() if isinstance(new, str)}
-    new_name = re.compile("|".join(map(re.escape, first_names)) or "$^")
+    new_name = re.compile("|".join(map(re.escape, first_names)) or "(?!)")
 
     def rename(table):
         present = [column for column in columns if column in table]
@@ -53,9 +53,9 @@ _IDS = {f"{old}{n:03}": f"{new}{999 - n}" for old, new in ("qz", "gy") for n in 
 _JUDGES = {"acme": "yonder", "zephyr": "basil", "llama": "gemma"}
 _JUDGES |= {f"llama-8b{tuned}": f"gemma-8b{tuned}" for tuned in ("", "-instruct")}
 _SYSTEMS = {"alder": "willow", "birch": "spruce", "cedar": "poplar", "rowan": "maple"}
+RENAMED_JUDGES = _renaming(["judge"], _JUDGES)
 RENAMINGS = [
     _renaming(["item", "group"], _IDS),
-    _renaming(["judge"], _JUDGES),
     _renaming(["rater"], {"ana": "zoe", "ben": "yan", "cho": "xia"}),
     # A run's number is its order in time, so that order stays.
     _renaming(["run"], {1: 8, 2: 9, 3: 10}),
@@ -138,7 +138,7 @@ def _mirrored(kind):
             return name, _other_order(value)
         name, keys = tuple(_opposite(_other_order(key)) for key in name), set(name)
         if isinstance(value, str):
-            return name, _opposite(_other_order(value))
+            return name, _opposite(value) if name[-1] in ("kind", "order") else _other_order(value)
         if keys & {"bias", "shift"} or (kind == "pass/fail" and "effects" in keys):
             return name, -value
         if keys & {"pass_rate", "position"} and "effects" not in keys:

@@ -21,6 +21,7 @@ ALWAYS = [
     "audit {study} --html {folder}/report.html --item-text",
     f"diagnose {{study}} {TABLES}",
     f"diagnose {{study}} --json {TABLES}",
+    "diagnose {study}",
     "compare {study} {later}",
     "compare {study} {later} --json",
 ]
