@@ -29,8 +29,8 @@ _TARGETS: dict[Target, str] = {
 }
 _MAPS: dict[MapKind, str] = {
     "quantile": "spread out like {golds}",
-    "isotonic": "converted to {golds} average score",
-    "median": "converted to {golds} typical score",
+    "isotonic": "replaced by what {gold} give such items on average",
+    "median": "replaced by what {gold} usually give such items",
     "balanced": "cut into {golds} levels",
     "strict": "cut so that few bad answers pass",
     "lenient": "cut so that few good answers fail",

@@ -7,6 +7,7 @@ from functools import cached_property
 from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.scorecard import sentences
+from judgeviz.analysis.scorecard.findings import Fault
 from judgeviz.analysis.scorecard.lines import Mark, goal_for
 from judgeviz.analysis.scorecard.rows import CriteriaTable
 from judgeviz.analysis.scorecard.verdict_sentences import Verdict, standing
@@ -26,7 +27,7 @@ from judgeviz.study.review import Conclusion
 _MOST_CRITERIA = 8
 _HISTOGRAM_PIXELS = 190
 _TERMS = {
-    "held-out": "Held-out items were not used to make the fix.",
+    "held-out": "Each held-out item was scored by a fix that was made from other items.",
     r"\(\S+ to \S+\)": "The true figure is very likely in the range in brackets.",
 }
 
@@ -93,7 +94,7 @@ class Summary:
     def worst_fault(self) -> str:
         if fault := self._own.recommendation.fault:
             return f"It {sentences.brief(self.judge, fault)}."
-        return "None was found in the checks that were run."
+        return "None is proven. Any line below that does not say Yes is still open."
 
     @cached_property
     def fix(self) -> Fix | None:
@@ -104,6 +105,8 @@ class Summary:
             said = self.decision.gain or "The decision includes a fix for its scores."
             return Fix(f"{said} The chart and the scorecard show the judge before that fix.")
         fault, condition = self._own.recommendation.fault, self.judge.condition
+        if fault and fault.fault == Fault.UNRELIABLE:
+            return self._combining_runs()
         if not (fault and self._own.fixable):
             return None
         try:
@@ -116,6 +119,18 @@ class Summary:
         _, evidence = tuning.words.advice(tuning)
         said = f"The best fix found is to use {tuning.words.recipe(tuning.recipe)}. {evidence}"
         return Fix(said, recipes_as_json([tuning.recipe]))
+
+    def _combining_runs(self) -> Fix | None:
+        advised = self._own.recommendation
+        if not advised.one_run.defined:
+            return None
+        metric, runs = METRICS[advised.ranking.metric], self.judge.scores.usual_runs
+        how = "mean" if self.judge.kind == "graded" else "majority"
+        return Fix(
+            f"With the {how} of {runs} answers in place of one, its {metric.in_a_sentence} goes "
+            f"from {metric.text(advised.one_run)} to {metric.text(self.judge.metrics[metric.name])}"
+            f". That takes {runs} times as many calls."
+        )
 
     @property
     def next_steps(self) -> list[str]:

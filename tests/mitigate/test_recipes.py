@@ -129,7 +129,7 @@ def test_more_runs_than_were_fitted_get_a_warning(read):
 @pytest.mark.parametrize(
     ("recipe", "words"),
     [
-        (SHIFT, "a, with scores converted to people's average score"),
+        (SHIFT, "a, with scores replaced by what people give such items on average"),
         (PLANS[2], "a weighted mix of judge-0 and judge-1"),
         (Recipe(None, "1-5", SHIFT.members * 8), "the average of a and 7 others"),
         (

@@ -81,7 +81,7 @@ def effect_size(effect: Effect, kind: Kind) -> str:
     size, more = effect.estimate.magnitude(), effect.gain.value > 0
     points = f"{100 * size.value:z.0f} points"
     if effect.basis == Basis.PAIRS:
-        return f"Its accuracy is {points} higher when the better answer is the one that it favours."
+        return f"Its accuracy is {points} higher when the better answer is of the kind it likes."
     favoured = more or effect.feature != Feature.SYSTEM
     they = "That system's answers" if effect.feature == Feature.SYSTEM else "They"
     if kind == "graded":

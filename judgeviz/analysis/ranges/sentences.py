@@ -174,7 +174,7 @@ def of_pair_orders(pair: PairOrders) -> Takeaway:
 
 def of_kurtosis_guide(study: Study, places: Sequence[KurtosisPlace]) -> Takeaway:
     headline = "Low kurtosis shows that a judge spreads its scores, not that it is right."
-    guide = "Sato et al. suggest it for choosing a judge without labels, but a die does well on it."
+    guide = "Sato et al. suggest it for choosing a judge without labels, but random scores do well."
     lowest = places[0]
     rated = [place.spearman.value for place in places if place.spearman.has_interval]
     if len(rated) < 2 or not (lowest.spearman.has_interval and lowest.kurtosis.defined):

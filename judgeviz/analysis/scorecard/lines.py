@@ -15,7 +15,7 @@ from judgeviz.analysis.scorecard.findings import (
     worry,
 )
 from judgeviz.codes import PlainEnum
-from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import EVERY_KIND, SHAPED, Kind, kind_of
@@ -95,7 +95,7 @@ _RULES = {
 
 # What the tuner aims at, to mend each fault that it can.
 _GOALS = {
-    **dict.fromkeys((Fault.UNINFORMATIVE, Fault.RANGE_SENSITIVE), "spearman"),
+    **dict.fromkeys((Fault.UNINFORMATIVE, Fault.UNRELIABLE, Fault.RANGE_SENSITIVE), "spearman"),
     **dict.fromkeys((Fault.LENGTH_BIAS, Fault.FORMAT_BIAS), "spearman"),
     **dict.fromkeys((Fault.SPIKE, Fault.COMPRESSED), "qwk"),
     Fault.SHIFTED: "mae",
@@ -136,8 +136,6 @@ def line_of(fault: Fault) -> Line | None:
 
 def goal_for(check: Check, scale: Scale) -> str | None:
     """The metric that the tuner should aim at to mend this fault, if it can on this scale."""
-    if check.fault == Fault.UNRELIABLE:  # A mean or a majority of runs helps every kind.
-        return ranking_metric(scale).name
     goal = METRICS.get(_GOALS.get(check.fault, ""))
     suits = goal and goal.suits(scale) and (kind_of(scale) == "graded" or not goal.needs_order)
     return goal.name if goal and suits else None

@@ -61,7 +61,7 @@ FAULTS = {
     Fault.SURFACE_SENSITIVE: "is swayed by harmless changes",
     Fault.SPIKE: "has a favourite score",
     Fault.COMPRESSED: "uses too little of the scale",
-    Fault.RANGE_SENSITIVE: "moves with the range",
+    Fault.RANGE_SENSITIVE: "scores differently on another range",
     Fault.SHIFTED: "scores too high or too low",
     Fault.WEAK_SLICE: "is weak on one group of items",
 }
@@ -92,7 +92,7 @@ _LACKS = {
     Lack.GOLD_LEVELS: "the labels are all the same",
 }
 _BOTH_ORDERS = "Ask in both orders, and count a disagreement as a tie."
-_WHERE_THE_LINE_LIES = "Read those answers, and say in the prompt where the line lies."
+_WHERE_THE_LINE_LIES = "Read those answers, and say in the prompt what counts as a pass."
 _ADVICE = {
     Fault.TOO_FEW: "Judge more items.",
     Fault.GOLD_NOT_RANDOM: "Label 30 or more items that are chosen at random.",
@@ -100,7 +100,7 @@ _ADVICE = {
     Fault.BELOW_CHANCE: "Check that its verdicts mean what the labels mean, and are not reversed.",
     Fault.UNINFORMATIVE: "Try another prompt or a stronger model.",
     Fault.DEAF_TO_NOISE: "Check that the prompt shows it the answer, and says what to look for.",
-    Fault.UNRELIABLE: "Ask it several times, and use the mean or the majority.",
+    Fault.UNRELIABLE: "Ask it several times, and combine its answers.",
     Fault.UNSCORED: "Read what it wrote instead, and ask more strictly for a score.",
     Fault.LENIENT: _WHERE_THE_LINE_LIES,
     Fault.HARSH: _WHERE_THE_LINE_LIES,
@@ -178,7 +178,7 @@ def histogram_caption(e: Evidence) -> tuple[str, str]:
         else f"Labels ({e.study.gold_source})."
     )
     items = counted(e.gold.matched, "item")
-    return f"Bars are the judge's {answers} on the same {items}.{key}", grey
+    return f"Bars count the judge's {answers} on the same {items}.{key}", grey
 
 
 def finding(e: Evidence, check: Check) -> Finding:
@@ -297,7 +297,7 @@ def _doubt(e: Evidence, check: Check) -> str:
     items = counted(check.figure.items, "item")
     if check.fault in (Fault.UNRELIABLE, Fault.UNSCORED):  # Their lines have just said the figure.
         return f"{items} are too few to be sure."
-    return f"With {items}, it is still possible that it {FAULTS[check.fault]}."
+    return f"{items} are too few to tell whether it {FAULTS[check.fault]}."
 
 
 def _measured(e: Evidence, line: Line) -> str:
@@ -337,7 +337,9 @@ def _passed(e: Evidence, line: Line, marked: MarkedLine) -> str:
             missed = (
                 missed_damage(tried, e.thresholds.deaf_to_noise) if isinstance(tried, list) else ""
             )
-            return f"It notices when an answer is damaged. {missed}".strip()
+            if missed:
+                return f"It notices some damage. {missed}"
+            return "It notices when an answer is damaged."
     surfaces = [name for fault, name in _SURFACES.items() if fault in ruled_out]
     return f"It is not swayed by {listed(surfaces or ['its own family'], 'or')}."
 
@@ -347,7 +349,7 @@ def _levels_used(e: Evidence) -> str:
     judge, gold, raters = e.gold.judge_levels, e.gold.gold_levels, e.study.raters_name
     if round(judge, 1) >= round(gold, 1):
         return f"spreads its scores at least as widely as {raters} do"
-    return f"uses {judge:.1f} of the {gold:.1f} levels that {raters} use"
+    return f"uses {judge / gold:.0%} as much of the scale as {raters} do"
 
 
 def _changes(e: Evidence) -> str:
@@ -425,7 +427,7 @@ def _fault(e: Evidence, check: Check) -> _Fault:
             )
             return _Fault(
                 f"favours {slot}, whatever it says",
-                f"That position wins an extra {share} of the time.",
+                f"That position wins {check.figure.value * 100:z.0f} points above a fair share.",
             )
         case Fault.ORDER_SENSITIVE:
             flips = 1 - e.metrics["consistency"].value

@@ -130,7 +130,7 @@ def standing(study: Study, ranking: Ranking, condition: Condition) -> str:
     said = f"In agreement with {study.raters_name}, it is number {ahead + 1} of {len(ranks)}"
     if not ahead:
         return f"{said}."
-    return f"{said}, {'and too close to tell from' if own.tied else 'clearly behind'} the first."
+    return f"{said}, {'roughly tied with' if own.tied else 'clearly behind'} the first."
 
 
 def requirement_failure(requirement: Requirement, failure: Unmet) -> str:
@@ -236,8 +236,8 @@ def _ties(study: Study, advised: JudgeChoice) -> str:
     # Another model says more than another setting of the same one.
     by_model = sorted(advised.tied, key=lambda other: other.judge == best.judge)
     names = [labels.within_criterion(other) for other in by_model]
-    rivals = f"{len(names)} others, such as {names[0]}" if names[2:] else listed(names)
-    said = f"It is about level with {rivals}."
+    rivals = f"{len(names)} other setups, such as {names[0]}" if names[2:] else listed(names)
+    said = f"It is roughly tied with {rivals}."
     if advised.preferred_for is None:
         return said
     merit = "fewest known faults"
@@ -309,7 +309,10 @@ def _next(leader: Evidence, advised: JudgeChoice, labels: str) -> tuple[Step, st
         )
     if fault:
         return Step.MEND, mend
-    return Step.READ_ERRORS, "Read the items that it gets wrong, before you rely on it."
+    return (
+        Step.READ_ERRORS,
+        "Read the items that it gets wrong, to see whether you can live with them.",
+    )
 
 
 def _some(names: list[str]) -> str:
