@@ -1,11 +1,12 @@
 """A changed judge against a changed system: between two months, audited daily, and on the essays.
 
-Usage: python -m benchmarks.drift FOLDER [TRIALS [months|daily|essays|speed]...]
+Usage: python -m benchmarks.drift FOLDER [TRIALS [months|verdicts|grades|fixed-set|essays|speed]...]
 """
 
 import sys
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 
@@ -24,6 +25,11 @@ JUDGES = {
     "narrow grades": (0.5, False),
     "pass/fail": (1.0, True),
     "narrow pass/fail": (0.5, True),
+}
+WATCHED: dict[str, dict[str, bool]] = {
+    "verdicts": {"verdicts": True},
+    "grades": {},
+    "fixed-set": {"fixed_set": True},
 }
 DAYS, DAY_OF_CHANGE = 90, 45
 
@@ -65,23 +71,18 @@ def until(history: History, day: int) -> History:
     return replace(history, **{name: getattr(history, name)[kept] for name in columns})
 
 
-def daily(trials: int) -> None:
-    kinds: dict[str, dict[str, bool]] = {
-        "fresh grades": {},
-        "fresh pass/fail": {"verdicts": True},
-        "a fixed set of grades": {"fixed_set": True},
-    }
-    for name, kind in kinds.items():
-        alarms = sum(first_alarm([Period()] * DAYS, s, **kind) is not None for s in range(trials))
-        said = f"{name}, unchanged for {DAYS} days: an alarm in {alarms} of {trials}"
-        report(said, "5%", alarms <= 0.05 * trials)
-        days = [Period()] * DAY_OF_CHANGE + [Period(rise=0.5)] * (DAYS - DAY_OF_CHANGE)
-        first = [first_alarm(days, seed, DAY_OF_CHANGE, **kind) for seed in range(trials // 2)]
-        delays = [day - DAY_OF_CHANGE + 1 for day in first if day is not None]
-        print(
-            f"{name}, half a level higher: found in {len(delays)} of {len(first)}, after a median "
-            f"of {np.median(delays):g} days of its scores, and at most {max(delays)}"
-        )
+def daily(trials: int, name: str) -> None:
+    kind = WATCHED[name]
+    alarms = sum(first_alarm([Period()] * DAYS, s, **kind) is not None for s in range(trials))
+    said = f"{name}, unchanged for {DAYS} days: an alarm in {alarms} of {trials}"
+    report(said, "5%", alarms <= 0.05 * trials)
+    days = [Period()] * DAY_OF_CHANGE + [Period(rise=0.5)] * (DAYS - DAY_OF_CHANGE)
+    first = [first_alarm(days, seed, DAY_OF_CHANGE, **kind) for seed in range(trials // 4)]
+    delays = [day - DAY_OF_CHANGE + 1 for day in first if day is not None]
+    print(
+        f"{name}, half a level higher: found in {len(delays)} of {len(first)}, after a median "
+        f"of {np.median(delays):g} days of its scores, and at most {max(delays)}"
+    )
 
 
 def essays(folder: Path) -> None:
@@ -120,9 +121,9 @@ def speed() -> None:
 if __name__ == "__main__":
     data, count = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 100
     parts = {
-        "months": lambda: months(count),
-        "daily": lambda: daily(count),
-        "essays": lambda: essays(data),
+        "months": partial(months, count),
+        **{name: partial(daily, count, name) for name in WATCHED},
+        "essays": partial(essays, data),
         "speed": speed,
     }
     for part in sys.argv[3:] or parts:

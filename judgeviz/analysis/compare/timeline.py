@@ -107,7 +107,7 @@ def changes_in(history: History, seed: int = 0) -> dict[int, JudgeChange]:
 
     A quick search of each period's sums proposes the dates, and `judge_change` decides.
     """
-    tests = _dates_tried(history)
+    tests = _tests_made(history)
     splits = change_points(list(_series(history)), MARGIN / 2, tests, STRICT_LEVEL)
     tested: dict[tuple[int, int, int], JudgeChange] = {}
     while True:
@@ -179,7 +179,7 @@ def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | No
     halves = None
     if history.size - start > 1:
         sides = history.sides(start, (start + history.size) // 2, history.size, seed)
-        halves = judge_change(*sides, _dates_tried(history))
+        halves = judge_change(*sides, _tests_made(history))
     return TimeCheck(
         periods.names,
         periods.dated,
@@ -191,9 +191,13 @@ def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | No
     )
 
 
-def _dates_tried(history: History) -> int:
-    """An audit tries each date, and so did an audit after each earlier period."""
-    return math.comb(history.size, 2)
+def _tests_made(history: History) -> int:
+    """What to divide a test's level by, for every date that is tried and for every audit.
+
+    A study may be audited after each period for ever. The audits get 1, 1/3, 1/6 and so on of the
+    level, which add up to no more than twice it.
+    """
+    return (history.size - 1) * math.comb(history.size, 2)
 
 
 def _with_accepted(
