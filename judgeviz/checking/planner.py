@@ -10,7 +10,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Final, Literal
 
 import numpy as np
 import pandas as pd
@@ -39,12 +38,15 @@ Sizes = Mapping[ArmName, tuple[int, ...]]
 
 # Shares of the budget: for the judge as given, and for the whole first round.
 _CLEAN_SHARE, _FIRST_SHARE = 0.2, 0.55
-# The changes that sway judges most often come first. A check makes three.
+# The changes that sway judges most often come first. A check makes two, since 1,000 calls are too
+# few to rule out a small effect of each of three.
 _HARMLESS: tuple[Harmless, ...] = ("markdown", "padding", "confidence", "case", "spacing", "typos")
-_CHANGES = 3
+_CHANGES = 2
 _MOST_RUNS, _FREE_RUNS = 5, 3
 # The clean arm's later runs, as against its first.
-_REPEATS: Final = "repeats"
+_REPEATS = "repeats"
+# The weight of a damage that the judge seems to notice. Noticing one is enough.
+_TO_CONFIRM = 0.5
 # A 99.9% interval is this much wider than a 95% one.
 _STRICTER = 3.29 / 1.96
 # An event that n items never show may still have a rate of this over n, at 99.9%.
@@ -73,25 +75,29 @@ def second_round(first: Plan, study: Study, budget: int) -> Plan:
     """`study` has the first round's answers. The plan holds that round too, as done."""
     sizes, available = _sizes(first), len(first.order)
     seen = _first_round_of(first, study)
-    unclear = {name for c in as_given(first, seen) for name in _unclear(seen, c)}
+    unclear: dict[str, float] = {}
+    for name, weight in (arm for c in as_given(first, seen) for arm in _unclear(seen, c)):
+        unclear[name] = max(weight, unclear.get(name, 0))
     gold = study.gold_for(as_given(first, seen)[0].criterion)
     labelled = int(gold.covered[first.order].sum()) if gold else 0
     # Items with gold get half of what is left, whatever agreement the first round showed.
     left = budget - _calls(first, sizes)
     reserved = min(left // 2, max(labelled - sizes[CLEAN][0], 0) * _orders(first))
 
-    def deepened(decisions: int) -> Sizes:
-        runs = (available,) * (decisions // available) + (decisions % available,)
-        more = {name: runs for name in sizes if name in unclear}
-        if unclear:
-            more[CLEAN] = (min(decisions, available), *runs) if _REPEATS in unclear else runs
-        return _joined(sizes, more)
-
     worth_repeating = _repeats_cost(first) and any(_varies(seen, c) for c in as_given(first, seen))
     most = available * (_MOST_RUNS - 1 if worth_repeating else 1)
-    depth = bisect_right(
-        range(most + 1), budget - reserved, key=lambda n: _calls(first, deepened(n))
-    )
+
+    def deepened(decisions: int) -> Sizes:
+        more: Sizes = dict.fromkeys(sizes, ())
+        for name, weight in unclear.items():
+            whole, rest = divmod(min(int(weight * decisions), most), available)
+            runs = (available,) * whole + (rest,)
+            clean = (runs[0], *runs) if name == _REPEATS else runs
+            more = _joined(more, {arm: runs for arm in sizes if arm == name} | {CLEAN: clean})
+        return _joined(sizes, more)
+
+    depths = range(int(most / _TO_CONFIRM) + 1)
+    depth = bisect_right(depths, budget - reserved, key=lambda n: _calls(first, deepened(n)))
     sizes = deepened(depth - 1)
     spare = (budget - _calls(first, sizes)) // _orders(first)
     sizes = _joined(sizes, {CLEAN: (min(labelled, sizes[CLEAN][0] + spare),)})
@@ -182,8 +188,8 @@ def _varies(study: Study, condition: Condition) -> bool:
     return bool((pd.Series(scores.value).groupby(scores.question).nunique() > 1).any())
 
 
-def _unclear(study: Study, condition: Condition) -> Iterator[ArmName | Literal["repeats"]]:
-    """The arms that more calls could settle. A line that already fails needs none."""
+def _unclear(study: Study, condition: Condition) -> Iterator[tuple[str, float]]:
+    """The arms that more calls could settle, each with its share of those calls."""
     limits, resampling = THRESHOLDS, Resampling(study.groups)
     step = condition.scale.step / condition.scale.width
 
@@ -197,22 +203,23 @@ def _unclear(study: Study, condition: Condition) -> Iterator[ArmName | Literal["
 
     alpha = METRICS["self_alpha"].estimate(Sample.of(study, condition, 0))
     if alpha.defined and not side(alpha, limits.unreliable):
-        yield _REPEATS
+        yield _REPEATS, 1
     moved = range_shift(study, condition, resampling)
     if moved and not side(moved.shift.magnitude(), limits.range_sensitive):
-        yield RANGE
+        yield RANGE, 1
     for bias in position_biases(study, condition, resampling):
         if not side(bias.excess, limits.slot_preference, 0):
-            yield CLEAN
-    falls = {
-        KnownWorse(response.damage): side(response.fall, limits.deaf_to_noise)
-        for response in damage_responses(study, condition, resampling)
-    }
-    if 1 not in falls.values():
-        yield from (damage for damage, clear in falls.items() if not clear)
+            yield CLEAN, 1
+    falls = {r.damage: r.fall for r in damage_responses(study, condition, resampling)}
+    sides = {damage: side(fall, limits.deaf_to_noise) for damage, fall in falls.items()}
+    noticed = [damage for damage, fall in falls.items() if fall.low > limits.deaf_to_noise]
+    if noticed and 1 not in sides.values():
+        yield max(noticed, key=lambda damage: falls[damage].low), _TO_CONFIRM
+    elif 1 not in sides.values():
+        yield from ((damage, 1) for damage, clear in sides.items() if not clear)
     shifts = {
         change.change: side(change.shift.magnitude(), limits.surface_sensitive)
         for change in harmless_changes(study, condition, resampling)
     }
     if 1 not in shifts.values():
-        yield from (change for change in _HARMLESS if shifts.get(change) == 0)
+        yield from ((change, 1) for change, clear in shifts.items() if not clear)

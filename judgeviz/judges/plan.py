@@ -35,7 +35,7 @@ from judgeviz.study.experiments import DAMAGE, NOISE, OPTIONS, PAIR_ORDER
 from judgeviz.study.gold import Gold
 from judgeviz.study.probabilities import item_seed
 from judgeviz.study.scale import numeral
-from judgeviz.study.study import Study
+from judgeviz.study.study import ANY_CRITERION, Study
 
 # Those of a spec that set a model's conditions apart, where they are not the default.
 MODEL_SETTINGS = ("method", "levels", "range_first", "too_long", "top_p", "seed")
@@ -384,6 +384,7 @@ class Plan:
         missing = np.zeros((1 + len(warmer), len(ids), count), dtype=bool)
         failed = np.zeros(len(ids), dtype=bool)
         for conditions in asked.values():
+            _check_direction(conditions[0], self.study)
             for todo, condition in zip(missing, conditions, strict=True):
                 lacking, again = self._missing(condition, count, retries=not judge.is_local)
                 todo |= lacking
@@ -438,6 +439,20 @@ def _check_accepts(function: JudgeFunction, spec: RunSpec) -> None:
         raise InputError(
             "A function writes its own prompt, so it cannot be offered lettered options."
         )
+
+
+def _check_direction(condition: Condition, study: Study) -> None:
+    """Where lower is better, a study keeps two levels the other way round, with the pass last."""
+    declared = study.declared_criteria.get(condition.criterion or ANY_CRITERION)
+    if condition.scale.size != 2 or not (declared and declared.lower_is_better):
+        return
+    for stored in study.conditions:
+        is_turned = stored.scale.names == condition.scale.names[::-1]
+        if is_turned and stored.criterion == condition.criterion:
+            raise InputError(
+                f'In this study "{stored.scale.names[-1]}" is the pass. Give the scale as '
+                f"{stored.scale}, or use a new study."
+            )
 
 
 def _check_continues(condition: Condition, earlier: Condition) -> None:

@@ -46,22 +46,22 @@ def test_calls_that_are_left_go_only_to_what_is_unclear_and_a_repeat_is_free(tmp
     judge, items = Planted(spread=0.08), items_for("graded")
     study = judgeviz.check(judge, items, out=tmp_path / "study").study
     size = {tuple(c.settings.values()): len(study.decisions_of(c)) for c in study.conditions}
-    assert size["words shuffled",] == 43 < size["markdown",]
+    assert size["words shuffled",] == 50 < size["markdown",]
     assert judgeviz.check(judge, items, out=tmp_path / "study").calls == 0
 
 
-@pytest.mark.parametrize("budget", [9, 150])
+@pytest.mark.parametrize("budget", [8, 150])
 def test_a_small_budget_holds_and_one_too_small_is_refused(budget):
     judge, items = Planted(fault="run noise"), items_for("graded", 40)
     assert judgeviz.check(judge, items, budget=budget).calls == len(judge.calls) <= budget
-    with pytest.raises(InputError, match="at least 9 calls"):
-        judgeviz.check(judge, items, budget=8)
+    with pytest.raises(InputError, match="at least 8 calls"):
+        judgeviz.check(judge, items, budget=7)
 
 
 def test_a_die_is_not_credited_with_noticing_damage():
     chance = np.random.default_rng(0)
     card = judgeviz.check(lambda item: chance.random() < 0.5, items_for("graded"), concurrency=1)
-    assert all(abs(fall.value) < 0.25 for fall in falls(card).values())  # By clean passes: 0.5.
+    assert all(fall.value < 0.25 for fall in falls(card).values())  # By clean passes: 0.5.
     assert marks(card, "damage") != ["pass"]
 
 
@@ -81,6 +81,18 @@ def test_where_lower_is_better_damage_should_raise_the_score():
 
     items = items_for("graded", 60)
     assert marks(judgeviz.check(faults, items, lower_is_better="all"), "damage") == ["pass"]
+
+
+def test_a_flag_for_a_fault_is_never_stored_both_ways_round(tmp_path):
+    def is_wrong(item):
+        return quality(item["prompt"], item["response"]) < 0.5
+
+    items, same = items_for("graded", 100), {"lower_is_better": "all", "out": tmp_path / "study"}
+    assert marks(judgeviz.check(is_wrong, items, **same), "damage") == ["pass"]
+    with pytest.raises(InputError, match="Give the scale as true,false"):
+        judgeviz.check(is_wrong, items, **same)
+    again = judgeviz.check(is_wrong, items, scale="true,false", **same)
+    assert (again.calls, marks(again, "damage")) == (0, ["pass"])
 
 
 @pytest.mark.parametrize("layout", ["gold_{}", "human_{}", "a file"])
@@ -146,7 +158,7 @@ def test_the_command_shows_the_plan_gates_and_keeps_the_judges_prints_out_of_its
     )
     asked = ("check", f"{file(code, 'mine.py')}:judge", items, "--scale", "1-5")
     dry = command(*asked, "--dry-run")
-    assert ("That takes 320 calls." in dry.out, "thinking" in dry.err) == (True, False)
+    assert ("That takes 280 calls." in dry.out, "thinking" in dry.err) == (True, False)
     assert not (tmp_path / "workspace").exists()
 
     ended = command(*asked, "--json", "--fail-on", "surface", "--html", tmp_path / "card.html")

@@ -63,8 +63,7 @@ def _falls(study: Study, condition: Condition, probe: Condition) -> Floats:
     """
     pair = like_with_like(study, [condition, probe], "noise")
     clean, damaged = (_position(pair.scores[c].on(pair.items)) for c in (condition, probe))
-    # Of two levels, the higher is always the pass.
-    if study.lower_is_better(condition.criterion) and kind_of(condition.scale) == "graded":
+    if study.lower_is_better(condition.criterion):
         clean, damaged = 1 - clean, 1 - damaged
     at_home = (
         _at_home(study, probe, clean) if probe.settings[DAMAGE] == KnownWorse.MISPLACED else clean

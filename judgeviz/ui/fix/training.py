@@ -138,7 +138,7 @@ def _choose_spec(view: View, config: Config) -> TrainSpec:
     offered = {
         name: judge
         for name, judge in judges_on_offer(view.whole, config, None, team).items()
-        if not judge.server and not TrainingRecord.of(judge.model)
+        if judge.is_local and not TrainingRecord.of(judge.model)
     }
     if not team and all(judge.model != _SMALLEST for judge in offered.values()):
         offered[JudgeSpec(model=_SMALLEST).judge_name] = JudgeSpec(model=_SMALLEST)
