@@ -6,6 +6,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,7 +21,7 @@ from judgeviz.ingest.reading import Reading
 from judgeviz.study.mapping import Dates, Mapping, Repeats, Roles
 from judgeviz.study.study import Study
 
-_PANEL = "Input"
+_PANEL, _MOST_OFFERS = "Input", 16
 # The options that are keys of a mapping just as they are.
 _ONE_VALUE = (
     "scale",
@@ -259,7 +260,9 @@ class Input:
                 return read(mapping)
         except UnsureError as unsure:
             with progress_bar():
-                ways = ways_to_read(attempt or read, mapping, unsure)
+                ways = islice(
+                    ways_to_read(attempt or read, mapping, unsure, branches=2), _MOST_OFFERS
+                )
                 offers = [self._offer(chain, reading.sentence) for chain, reading in ways]
             raise InputQuestionError(unsure.question, offers) from unsure
 

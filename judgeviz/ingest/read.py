@@ -263,21 +263,26 @@ def is_study(file: File | Table) -> bool:
 
 
 def ways_to_read(
-    read: Callable[[Mapping], Reading], mapping: Mapping, unsure: UnsureError
+    read: Callable[[Mapping], Reading], mapping: Mapping, unsure: UnsureError, branches: int = 0
 ) -> Iterator[tuple[list[Choice], Reading]]:
-    """Each choice that works. Where it leads to more questions, their first choices follow it."""
+    """Each choice that works, with the answers to any questions that it leads to.
+
+    The first `branches` of those are answered both ways, and later ones by their first choice.
+    """
+
+    def ways(chain: list[Choice], tried: Mapping) -> Iterator[tuple[list[Choice], Reading]]:
+        try:
+            yield chain, read(tried)
+        except UnsureError as further:
+            first, *others = further.choices
+            answers = [first, *others[-1:]] if len(chain) <= branches else [first]
+            for answer in answers if len(chain) < _MOST_QUESTIONS else ():
+                yield from ways([*chain, answer], tried.changed(**answer.options))
+        except InputError:
+            return
+
     for choice in unsure.choices[:MOST_CHOICES]:
-        chain, tried = [choice], mapping.changed(**choice.options)
-        while len(chain) <= _MOST_QUESTIONS:
-            try:
-                yield chain, read(tried)
-            except UnsureError as further:
-                chain.append(further.choices[0])
-                tried = tried.changed(**further.choices[0].options)
-                continue
-            except InputError:
-                pass
-            break
+        yield from ways([choice], mapping.changed(**choice.options))
 
 
 def study_from_items(table: Table, mapping: Mapping, gold: Sequence[Table] = ()) -> Study:

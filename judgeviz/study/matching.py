@@ -17,7 +17,8 @@ def with_gold_matched(study: Study) -> tuple[Notice, ...]:
     others = [notice for notice in study.notices if notice.code != "unmatched_gold"]
     if study.decisions.empty or study.gold.empty:
         return tuple(others)
-    return (*(Notice("unmatched_gold", message) for message in _unmatched(study)), *others)
+    notices = [*(Notice("unmatched_gold", message) for message in _unmatched(study)), *others]
+    return tuple(sorted(notices, key=lambda notice: notice.code != "damaged"))
 
 
 def check_gold_matches(judged: Study, rated: Study) -> None:

@@ -87,11 +87,26 @@ def test_counts_are_no_criteria_and_a_constant_share_is_no_pass_rate():
     assert {str(condition.scale) for condition in shares.conditions} == {"0..1"}
 
 
+def test_a_flag_that_says_whether_the_judge_matched_gold_is_not_asked_about():
+    judged, rated = (np.where(grades(seed) > 2, "A", "B") for seed in (1, 2))
+    study = read_study(frame(judge_choice=judged, human=rated, is_correct=judged == rated))
+    assert dict(study.columns_read)["is_correct"] is None
+
+
+def test_a_question_that_follows_another_is_offered_both_ways(file, capsys):
+    scores = file(frame(judge_tone=grades(1), toxicity=grades(2)).to_csv(index=False))
+    with pytest.raises(SystemExit):
+        main(["audit", str(scores)])
+    asked = capsys.readouterr().err
+    assert "--lower-is-better toxicity" in asked
+    assert "--higher-is-better toxicity" in asked
+
+
 def test_a_system_is_not_lost_for_a_word_in_its_name():
     columns = [
         f"{s}_{c}" for s in ("baseline", "dense", "threshold") for c in ("clarity", "safety")
     ]
-    study = read_study(frame(**{title: grades(at) for at, title in enumerate(columns)}))
+    study = read_study(frame(model="owl", **{t: grades(at) for at, t in enumerate(columns)}))
     assert (study.items["system"].nunique(), len(study.criteria)) == (3, 2)
 
 

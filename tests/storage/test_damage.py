@@ -61,7 +61,7 @@ def test_any_flipped_bit_in_a_part_or_the_manifest_is_named(folder):
 
 
 def test_no_bit_of_the_manifests_head_can_pass_it_off_as_an_earlier_format(folder):
-    assert b'"format": 3' in (folder / "manifest.json").read_bytes()[:60]
+    assert b'"format": 4' in (folder / "manifest.json").read_bytes()[:60]
     assert len(refusals(folder, folder / "manifest.json", range(8 * 60))) == 8 * 60
 
 

@@ -199,9 +199,9 @@ def _beside(study: Study) -> Roles:
 def _reshaped(table: Table, roles: Roles, chosen: Roles, known: Known) -> tuple[Table, Roles]:
     """A table with columns for each system or order gets a row for each, and roles for those."""
     if roles["systems"]:
+        had_one_model = "model" in table.cells
         table, titles = systems_as_rows(table, roles["systems"])
-        named = "model" if "model" in table.cells and "model" not in roles["judge"] else "system"
-        added = {"system": [named]}
+        added = {"system": ["model" if "model" in table.cells and not had_one_model else "system"]}
     elif roles["orders"]:
         table, titles = orders_as_rows(table, roles["orders"])
         added = {"order": ["order"]}

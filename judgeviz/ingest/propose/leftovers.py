@@ -20,7 +20,18 @@ def check_leftovers(draft: Draft) -> None:
         if "gold" not in draft.chosen:
             candidates += [c for c in draft.columns_of("gold") if _is_unlike_gold(c, scores)]
     if doubtful := [column for column in candidates if _could_hold_scores(draft, column, scores)]:
+        flags = [c for c in draft.free if c.could_be_judged and c.is_two_way and c not in doubtful]
+        doubtful += [
+            flag
+            for flag in flags
+            if draft.stands_beside(flag, doubtful) and _is_a_check(flag, doubtful)
+        ]
         raise _question(draft, doubtful, scores)
+
+
+def _is_a_check(flag: Column, doubtful: list[Column]) -> bool:
+    """One that every item passed shows nothing of its scale."""
+    return len(flag.counts) == 1 or any(column.is_two_way for column in doubtful)
 
 
 def _is_unlike_gold(column: Column, scores: list[Column]) -> bool:
@@ -61,9 +72,22 @@ def _is_accounted_for(draft: Draft, column: Column, scores: list[Column]) -> boo
         and column.words & (names.AVERAGE | names.STATUS)
     ):
         return True
+    if len(scores) == len(gold) == 1 and _says_they_agree(draft, column, scores[0], gold[0]):
+        return True
     of_pairs = all(score.picks_a_side or score.names_a_side for score in scores)
     restated = column.names_a_side and bool(draft.of("order", "orders"))
     return of_pairs and (restated or (not column.names_a_side and bool(column.words & _SIDES)))
+
+
+def _says_they_agree(draft: Draft, flag: Column, score: Column, gold: Column) -> bool:
+    """As an `is_correct` does that is set wherever the judge gave gold's verdict."""
+    if not flag.is_two_way or flag is gold:
+        return False
+    cells = draft.side_by_side(flag, score, gold)
+    agree = cells[score.title].str.lower() == cells[gold.title].str.lower()
+    return (
+        agree.nunique() == len(set(zip(agree, cells[flag.title], strict=True))) == len(flag.counts)
+    )
 
 
 def _describes_the_item(draft: Draft, column: Column) -> bool:
