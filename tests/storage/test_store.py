@@ -4,6 +4,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from pathlib import PureWindowsPath
 
 import pandas as pd
 import pytest
@@ -12,12 +13,13 @@ from judgeviz import InputError, audit, limits, read_study, save_study
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.storage.contents import unpack_study
 from judgeviz.storage.files import write_whole
+from judgeviz.storage.journal import sqlite_uri
 from judgeviz.storage.store import StudyFolder, pack_study
 from judgeviz.storage.trash import Trash
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.combine import combine_studies
 from judgeviz.study.experiments import plain_conditions
-from judgeviz.study.review import Pin, Review
+from judgeviz.study.review import AcceptedChange, Conclusion, HeldOutUse, Pin, Review
 from judgeviz.study.study import Criterion
 
 PIN = Pin(title="Shape", page="overview", figure={})
@@ -265,3 +267,23 @@ def test_a_file_that_windows_holds_open_is_replaced_once_it_is_free(tmp_path, mo
     monkeypatch.setattr(os, "replace", as_windows_does)
     write_whole(tmp_path / "state", b"new")
     assert (tmp_path / "state").read_bytes() == b"new"
+
+
+def test_the_journal_of_a_study_on_a_windows_share_has_no_host_in_its_address():
+    share, drive = PureWindowsPath(r"\\nas\team\a b?"), PureWindowsPath(r"C:\studies")
+    assert sqlite_uri(share) == "file:////nas/team/a%20b%3F"
+    assert sqlite_uri(drive) == "file:///C:/studies"
+
+
+def test_a_reviews_title_prices_and_records_outlast_a_save_of_an_older_copy(saved):
+    older, newer = read_study(saved), read_study(saved)
+    review = Review(
+        title="Support",
+        prices={"scores": 0.002},
+        accepted_changes=[AcceptedChange(judge="scores", since="2025-03-03")],
+        held_out_uses=[HeldOutUse(version="second try")],
+        conclusions=[Conclusion(chosen="improved", judge_file="{}")],
+    )
+    save_study(newer.described(review=review), saved)
+    save_study(older, saved)
+    assert read_study(saved).review == review.pinned(PIN)
