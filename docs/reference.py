@@ -13,8 +13,11 @@ from judgeviz.analysis.diagnosis import TABLES
 
 PAGE = Path(__file__).with_suffix(".md")
 # Other types' fields, and other methods, serve the pages and may change.
-_RECORDS = {"Condition", "Estimate", "Finding", "Notice", "Scale", "Thresholds"}
-_PUBLIC = {"by", "drifted", "gain", "message", "reliable", "table", "to_dict", "to_frame", "where"}
+_RECORDS = {"Condition", "Estimate", "Finding", "Judgement", "Notice", "Scale", "Thresholds"}
+_PUBLIC = {
+    *("by", "drifted", "gain", "message", "reliable", "save", "score", "steps", "table"),
+    *("to_dict", "to_frame", "where"),
+}
 
 
 def reference() -> str:

@@ -9,6 +9,9 @@ from .analysis.systems.means import corrected_mean
 from .analysis.systems.ranking import rank_systems
 from .checking.run import CheckedJudge, check
 from .errors import InputError
+from .improving.improvement import Improvement
+from .improving.run import improve
+from .improving.scoring import Judgement, LoadedJudge, load_judge
 from .ingest.add import add
 from .ingest.questions import UnsureError
 from .ingest.read import read_study
@@ -37,8 +40,11 @@ __all__ = [
     "Drift",
     "Estimate",
     "Finding",
+    "Improvement",
     "InputError",
+    "Judgement",
     "Leaderboard",
+    "LoadedJudge",
     "Notice",
     "Recipe",
     "Scale",
@@ -55,7 +61,9 @@ __all__ = [
     "compare_studies",
     "corrected_mean",
     "diagnose",
+    "improve",
     "krippendorff_alpha",
+    "load_judge",
     "rank_systems",
     "read_study",
     "run",

@@ -21,6 +21,7 @@ LAYERS = [
     {"mitigate", "judges", "labelling"},
     {"analysis"},
     {"checking"},
+    {"improving"},
     {"charts"},
     {"report"},
     {"ui", "__init__"},

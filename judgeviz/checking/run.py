@@ -119,7 +119,7 @@ def check(
     mapping = mapping_of(None, scale=scale, gold_criterion=gold_criterion, **given)
     study = items_study(items, mapping, [] if gold is None else [gold])
     named = judge_named(judge, concurrency=concurrency)
-    spec = check_spec(named, _task(task), mapping, temperature, json_columns(items))
+    spec = check_spec(named, given_task(task), mapping, temperature, json_columns(items))
     order = CheckOrder.of(budget, full)
     with checking(spec, study, order, None if out is None else Path(out)) as run:
         return checked(run, order, mapping)
@@ -226,7 +226,7 @@ def with_columns(spec: RunSpec, items: Study) -> RunSpec:
     return spec.model_copy(update={"fields": named_columns(items, spec.task) | spec.fields})
 
 
-def _task(task: str | os.PathLike[str] | Mapping[str, Any] | None) -> Task:
+def given_task(task: str | os.PathLike[str] | Mapping[str, Any] | None) -> Task:
     if task is None or isinstance(task, Mapping):
         return task_from(task or {})
     return task_named(os.fspath(task))

@@ -22,6 +22,8 @@ _COMMANDS = {
     "diagnose": "Say whether a judge's scores hold across runs, ranges and noise.",
     "check": "Fill a judge's scorecard by experiment, with or without labels.",
     "run": "Judge items with models or functions. The same command again resumes.",
+    "improve": "Find a better prompt, prove it on unseen items, and save it as a judge file.",
+    "score": "Score new items with a judge file.",
     "tune": "Find the fix that holds on unseen items.",
     "apply": "Apply a recipe to new scores from the same judge.",
     "sample": "Write a blind sheet of random items for people to label.",
@@ -40,7 +42,7 @@ def main(arguments: list[str] | None = None) -> None:
         return
     if not arguments or arguments[0] not in (*_COMMANDS, *_HELP):
         arguments = ["serve", *arguments]
-    if alone and arguments[0] not in ("serve", "check", "run", "train"):
+    if alone and arguments[0] not in ("serve", "check", "run", "improve", "score", "train"):
         gc.set_threshold(50_000)  # A short command need not sweep its imports again and again.
     try:
         _app(arguments[0])(arguments, prog_name="judgeviz")

@@ -35,6 +35,10 @@ class FixedTemperatureError(InputError):
     """The model runs at its own temperature, which is 1, and at no other."""
 
 
+class NoScoresError(InputError):
+    """The judge answers, and no score can be read from what it says."""
+
+
 class BudgetSpentError(InputError):
     pass
 

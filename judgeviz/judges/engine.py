@@ -15,6 +15,7 @@ from judgeviz.judges.backend import (
     Budget,
     Failure,
     LevelLogprobs,
+    NoScoresError,
     Request,
     Unscored,
 )
@@ -92,7 +93,7 @@ class JudgeRun(ABC):
         remedy = "Give its scale, as in 1-5 or low,medium,high."
         if self.spec.task.scale or not text:
             remedy = f"The score read was {score_in_words(got, form)}. {_SET_UP}"
-        raise InputError(
+        raise NoScoresError(
             f"{self._judge_name} gave no score on {len(self._until_a_score)} items in a row, so "
             f"the run has stopped.{said} {remedy}"
         )

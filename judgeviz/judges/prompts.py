@@ -124,6 +124,14 @@ class Form:
             task.needs_whole_answer,
         )
 
+    @property
+    def prompt_text(self) -> str:
+        """All that the judge is told, with each of the item's fields in braces."""
+        braces = {name: f"{{{name}}}" for name in self.task.fields}
+        if self.task.is_for_a_function:
+            return self.instructions(braces)
+        return self.prompt(braces).as_one_text
+
     def instructions(self, fields: Mapping[str, str]) -> str:
         """The instructions and the worked examples, for a function that builds its own prompt."""
         told = _fill(self.task.instructions, {**fields, **self._scale_words})

@@ -166,14 +166,22 @@ class Run:
 
     def __init__(self, spec: RunSpec, folder: StudyFolder, budget: Budget | None = None) -> None:
         self.folder, self.budget = folder, budget or Budget()
+        self._last_read: tuple[str, Study] | None = None
         self._latest, self._began = folder.read(), now()
         self.plan = plan_run(spec, self._latest)
 
     def study(self) -> Study:
         """As it is now. It is read again only if it has changed."""
         if self._latest.origins[0].version != self.folder.version():
-            self._latest = self.folder.read()
+            self._latest = self.read()
         return self._latest
+
+    def read(self) -> Study:
+        """The study as it is now. It is read again only if it has changed."""
+        version = self.folder.version()
+        if self._last_read is None or self._last_read[0] != version:
+            self._last_read = version, self.folder.read()
+        return self._last_read[1]
 
     def ask_next(self, spec: RunSpec) -> None:
         """Go on to another spec, on the study as it is now."""

@@ -145,10 +145,12 @@ class AcceptedChange(_Signed):
 
 
 class HeldOutUse(_Signed):
-    """One look at a criterion's held-out items, to prove the prompt that `version` names."""
+    """One look at a criterion's held-out items, to prove the prompt that `version` names.
+    `search` is the record of the search that led to it."""
 
     criterion: str = ""
     version: str = ""
+    search: dict[str, Any] = {}
 
 
 class Review(BaseModel):

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study
-from judgeviz.analysis.compare.versions import held_out
+from judgeviz.improving.split import held_out
 from judgeviz.resources import BUNDLED_STUDY
 from tests.support.mock_server import error, mock_server, says
 
@@ -174,7 +174,7 @@ def test_a_prompt_is_edited_and_judged_on_items_that_were_never_shown(analyst, u
     analyst.press("Save a copy and start")
 
     expect(page.get_by_text("39 of 39 decisions scored")).to_be_visible(timeout=A_REAL_RUN)
-    expect(page.locator(".jv-lead")).to_contain_text(f"On {len(hidden)} items, Spearman goes from")
+    expect(page.locator(".jv-lead")).to_contain_text(f"on {len(hidden)} items that it never saw")
     expect(page.get_by_test_id("stCode").first).to_contain_text(
         "+ Rate how satisfied the customer is."
     )

@@ -17,7 +17,6 @@ from judgeviz.analysis.compare.change import (
 )
 from judgeviz.analysis.compare.head_to_head import Difference, HeadToHead, Moves
 from judgeviz.analysis.compare.timeline import Cause, DatedChange, TimeCheck
-from judgeviz.analysis.compare.versions import Revision
 from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.metric import Quantity
 from judgeviz.numerals import counted, listed
@@ -415,26 +414,6 @@ def periods_table(periods: pd.DataFrame, scale: Scale, check: TimeCheck) -> pd.D
                 quantity.with_interval(estimate_in(row, name), "") for _, row in periods.iterrows()
             ]
     return table
-
-
-def revision_sentences(revision: Revision, old: str, new: str) -> tuple[str, str]:
-    """The headline and the evidence for a new version of a prompt."""
-    metric, change = revision.metric, revision.change
-    if not change.has_interval:
-        return (
-            f"Too few held-out items to judge {new}.",
-            "They need gold that varies, and both versions' scores.",
-        )
-    if change.sign:
-        title = f"{new} is {'better' if change.sign > 0 else 'worse'} than {old} on held-out items."
-    else:
-        title = f"The held-out items cannot tell {new} from {old}."
-    return title, (
-        f"On {counted(revision.items, 'item')}, {metric.in_a_sentence} goes from "
-        f"{metric.text(revision.before)} to {metric.text(revision.after)}, a change of "
-        f"{metric.with_interval(change)}. It fixes {revision.held_fixed:,} of them and breaks "
-        f"{revision.held_broken:,}."
-    )
 
 
 def _dated(check: TimeCheck, change: DatedChange) -> Iterator[str]:

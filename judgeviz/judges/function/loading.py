@@ -72,6 +72,16 @@ class JudgeFunction:
             return str(default)
         return "1-5" if self.requires("scale") else ""
 
+    @property
+    def usual_instructions(self) -> str:
+        """Those that its signature gives."""
+        parameter = self._parameters.get("instructions")
+        return parameter.default if parameter and isinstance(parameter.default, str) else ""
+
+    @property
+    def is_listed(self) -> bool:
+        return self.name in load_config().functions
+
     @cached_property
     def revision(self) -> str:
         """A digest of its own source and of a partial's arguments, but not of what it calls."""

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from judgeviz.judges.outcome import FirstCall, Outcome
-from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.storage.files import read_whole, write_whole
 from judgeviz.validation import validated, validated_json
@@ -46,10 +46,21 @@ class CheckOrder(BaseModel):
         return self.budget // 2 if self.full else self.budget
 
 
+class ImproveOrder(BaseModel):
+    """How many calls a search for a better prompt may make, and who writes new instructions."""
+
+    budget: int = Field(ge=0)
+    writer: JudgeSpec | None = None
+
+    @classmethod
+    def of(cls, budget: int, writer: JudgeSpec | None) -> "ImproveOrder":
+        return validated(cls, {"budget": budget, "writer": writer}, FORMAT, "The search")
+
+
 class JobOrder(BaseModel):
     """`study` is a key in the workspace, and `conditions` are the ids that the job adds to.
     With `training`, the adapters that `spec` names are first trained into the folder `adapter`.
-    With `check`, `spec` is a check's first round."""
+    With `check`, `spec` is a check's first round, and with `improve`, the judge to start from."""
 
     format: int = FORMAT
     study: str
@@ -58,6 +69,14 @@ class JobOrder(BaseModel):
     training: TrainSpec | None = None
     adapter: Path | None = None
     check: CheckOrder | None = None
+    improve: ImproveOrder | None = None
+
+    @property
+    def worker(self) -> str:
+        """The module that carries it out."""
+        if self.improve:
+            return "judgeviz.improving.worker"
+        return "judgeviz.checking.worker" if self.check else "judgeviz.judges.jobs.worker"
 
 
 class State(BaseModel):
@@ -130,10 +149,9 @@ class Job:
             state.model_copy(update={"status": "starting", "error": "", "outcome": None} | anew)
         )
         (self.folder / "ticket").touch()
-        worker = "judgeviz.checking.worker" if self.order.check else "judgeviz.judges.jobs.worker"
         with (self.folder / "worker.log").open("wb") as log:
             return subprocess.Popen(
-                [sys.executable, "-m", worker, self.folder],
+                [sys.executable, "-m", self.order.worker, self.folder],
                 # torch's threads would spin while they wait for a core that the dashboard has.
                 env={"OMP_WAIT_POLICY": "PASSIVE"} | os.environ,
                 stdin=subprocess.DEVNULL,

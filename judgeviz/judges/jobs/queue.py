@@ -8,7 +8,7 @@ from pathlib import Path
 from judgeviz.config import Config
 from judgeviz.errors import InputError
 from judgeviz.judges.connect import require_local_extra
-from judgeviz.judges.jobs.job import CheckOrder, Job, JobOrder, State
+from judgeviz.judges.jobs.job import CheckOrder, ImproveOrder, Job, JobOrder, State
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.run import started
 from judgeviz.judges.spec import JudgeSpec, in_home
@@ -60,6 +60,16 @@ def submit(
         if not (check or run.plan.all_calls):
             job.record(State(status="done"))
             return job
+    job.start()
+    return job
+
+
+def check_search_allowed(first: Plan, order: ImproveOrder, config: Config, team: bool) -> None:
+    _check(order.budget, [*first.spec.judges, *filter(None, [order.writer])], config, team)
+
+
+def submit_search(workspace: Workspace, study: str, first: Plan, order: ImproveOrder) -> Job:
+    job = _create(workspace, JobOrder(study=study, spec=first.spec, conditions=[], improve=order))
     job.start()
     return job
 
@@ -136,5 +146,5 @@ def _adapted_model(judge: JudgeSpec) -> str:
 
 
 def is_local(job: Job) -> bool:
-    spec = job.order.spec
-    return any(model and model.is_local for model in (*spec.judges, spec.paraphraser))
+    spec, writer = job.order.spec, job.order.improve and job.order.improve.writer
+    return any(model and model.is_local for model in (*spec.judges, spec.paraphraser, writer))

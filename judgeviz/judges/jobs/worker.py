@@ -53,7 +53,7 @@ def _run_in_turn(job: Job, task: JobTask) -> None:
         time.sleep(_POLL_SECONDS)
     reporter.record(status="running", doing="Checking what is done")
     order, folder = job.order, workspace.study(job.order.study).path
-    budget = order.check.budget if order.check else load_config().budget
+    budget = (order.check or order.improve or load_config()).budget
     with started(order.spec, folder, budget=budget) as run:
         outcome = task(order, run, reporter)
     if spent := run.budget.spent:  # The budget may have ended a check before its last calls.

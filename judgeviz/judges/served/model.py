@@ -73,6 +73,15 @@ class ServedModel:
         self.receipts[key] = _STORED.dump_json(reply).decode()
         return reply
 
+    def answer(self, request: Request) -> Answer | Unscored:
+        """For a caller with no study, and so no use for receipts."""
+        return answer_in(self._with_room(request, False))
+
+    def level_logprobs(self, request: Request) -> LevelLogprobs | Unscored:
+        """As `answer`, for the probability of each level."""
+        reply = self._with_room(request, True)
+        return read_reply(reply, request.prompt.labels) if isinstance(reply, Reply) else reply
+
     def generate(self, requests: Sequence[Request]) -> list[Answer | Unscored]:
         with ThreadPoolExecutor(self.server.concurrency) as pool:
             replies = list(pool.map(self.ask, requests))

@@ -6,6 +6,7 @@ import streamlit as st
 
 from judgeviz.analysis.distributions import distribution_of
 from judgeviz.charts.histograms import Panel, small_multiples
+from judgeviz.improving.judge_file import JudgeFile, Measured, can_be_saved
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.apply import scored_table
 from judgeviz.mitigate.out_of_fold import BeforeAfter
@@ -66,6 +67,13 @@ def show_recipe(
     with st.container(horizontal=True):
         html.download("Save the recipe", "recipe.json", lambda: recipes_as_json([recipe]))
         gain = " ".join(words.fix_verdict(result))
+        if can_be_saved(view.study, recipe):
+            html.download(
+                "Save as a judge",
+                "judge.json",
+                lambda: _judge_file(view, result, names, gain),
+                help="The recipe with its models and prompts, which scores new items by itself.",
+            )
         offer_to_adopt(view, words.recipe(recipe), lambda: recipes_as_json([recipe]), gain)
         used = {source: answers.conditions[source] for source in recipe.sources}
         html.download_table(
@@ -77,3 +85,9 @@ def show_recipe(
             )
     if held_out:
         html.caption(held_out_guide(result, names))
+
+
+def _judge_file(view: View, result: BeforeAfter, names: Sequence[str], gain: str) -> str:
+    figures = {name: result.change(name).after for name in names}
+    measured = Measured.of(result.after.answers.size, figures, gain)
+    return JudgeFile.of(view.study, result.after.saved, measured).as_json()

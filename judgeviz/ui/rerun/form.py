@@ -149,6 +149,21 @@ def choose_judges(
     return [known.get(name) or typed_judge(name, config) for name in names]
 
 
+def choose_writer(config: Config) -> JudgeSpec | None:
+    """From those that `choose_judges` has offered."""
+    offered: dict[str, JudgeSpec] = st.session_state[_OFFERED]
+    name = st.selectbox(
+        "Writer",
+        list(offered),
+        None,
+        placeholder="Optional",
+        accept_new_options=not serves_a_team(),
+        help="A strong model that rewrites the instructions from the judge's mistakes.",
+        **kept("writer"),
+    )
+    return (offered.get(name) or typed_judge(name, config)) if name else None
+
+
 def _offer_listing(config: Config) -> None:
     """A server is asked only on a click, since drawing a page should call nobody."""
     listed: dict[str, JudgeSpec] = st.session_state.setdefault(_LISTED, {})

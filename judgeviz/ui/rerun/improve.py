@@ -1,39 +1,38 @@
-"""The Rerun page: edit the prompt beside the items that it gets wrong, and try the new version."""
+"""The Rerun page: improve a prompt, by hand beside the items that it gets wrong, or by a search."""
 
-from functools import partial
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.compare import versions
-from judgeviz.analysis.compare.sentences import revision_sentences
-from judgeviz.analysis.distributions import item_table
 from judgeviz.arrays import Ints
 from judgeviz.config import Config, load_config
 from judgeviz.errors import InputError
+from judgeviz.improving import versions
+from judgeviz.improving.examples import as_examples, item_texts, shown_columns
+from judgeviz.improving.run import plan_search
+from judgeviz.improving.sentences import plan_in_words
+from judgeviz.improving.split import held_out
 from judgeviz.judges.choices import Preset, has_text, task_like
 from judgeviz.judges.estimate import Device
-from judgeviz.judges.plan import plan_run
-from judgeviz.judges.spec import RunSpec
-from judgeviz.judges.tasks import Example, task_of
+from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
+from judgeviz.judges.plan import MODEL_SETTINGS, plan_run
+from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.judges.tasks import Task, task_of
 from judgeviz.metrics.sample import usable_gold
-from judgeviz.numerals import listed
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.navigation import choose
-from judgeviz.ui.rerun.form import choose_judges
+from judgeviz.ui.rerun.form import choose_judges, choose_writer
 from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.rerun.machine import this_machine
 from judgeviz.ui.rerun.prompt import edit_task
-from judgeviz.ui.rerun.start import show_start
+from judgeviz.ui.rerun.start import offer_search, show_start
 from judgeviz.ui.rerun.state import UnfinishedFormError, kept, say_why_not
+from judgeviz.ui.rerun.versions import choose_version, show_items, show_version
 from judgeviz.ui.view import View
 
-_ITEMS_A_PAGE, _MOST_EXAMPLES, _EXAMPLES_OFFERED, _MOST_ITEMS = 3, 12, 200, 400
-_KEPT_SETTINGS = ("method", "levels", "range_first", "too_long", "top_p", "seed", "max_new_tokens")
+_MOST_EXAMPLES, _EXAMPLES_OFFERED = 12, 200
 
 
 def show_improve(view: View) -> None:
@@ -48,129 +47,134 @@ def show_improve(view: View) -> None:
     answer, config = st.container(), load_config()
     with st.container(horizontal=True):
         old = choose("Start from", {view.label(c): c for c in rated}, "condition", width=420)
-        tried = {view.label(c): c for c in versions.versions_of(study, old)}
-        new = choose("Version", tried, "version", width=420) if tried else None
+        version = choose_version(view, old)
     wrong, every = versions.to_work_on(study, old)
-    if new:
-        _show_revision(view, old, new, len(tried), answer)
+    if version:
+        show_version(view, old, version, answer)
     else:
         with answer:
             html.lead(
                 f"{view.label(old)} is wrong on {len(wrong):,} of "
                 f"{html.counted(len(every), 'item')} to work on.",
-                "The others are held out: they are not shown here, and they decide on a new "
-                "version.",
+                "The others are held out to test a new version. This view never shows them, and "
+                "reading them on another page would flatter what you write.",
             )
-    show_jobs(view, drawn=False)
+    show_jobs(view, brief=True)
     items, form = st.columns([11, 9], gap="large")
     with items:
         html.section("Where it is wrong", "The furthest from gold first.")
-        _show_items(study, [old], wrong, "wrong")
+        show_items(study, [old], wrong, "wrong")
     with form, this_machine() as device:
         html.section("The next version")
+        chosen = choose_judges(study, old, Preset(), config, device, f"judge_{old.id}", one=True)
+        search = st.container(border=True)
         try:
-            plan = plan_run(_choose_version(study, old, every, config, device), study)
-            open_to_view = ~versions.held_out(study)[
-                study.items.index.get_indexer(plan.items.index)
-            ]
-            if not open_to_view.any():
-                raise InputError("Every item to work on is an example or is missing. Add gold.")
-            show_start(view, plan, config, device, int(open_to_view.argmax()))
+            spec = _edit_version(study, old, every, chosen)
         except InputError as why:
             say_why_not(why)
+            return
+        with search:
+            _offer_search(view, spec, config)
+        _offer_run(view, old, spec, config, device)
 
 
-def _show_revision(view: View, old: Condition, new: Condition, tried: int, answer: Any) -> None:
-    found = versions.revision(view.study, old, new)
-    with answer:
-        html.lead(*revision_sentences(found, old.variant or old.judge, str(new.variant)))
-    notes = [f"Held equal: {found.held}."]
-    notes += [f"They also differ in {listed(found.also_differs)}."] * bool(found.also_differs)
-    notes += [
-        f"{tried} versions have been tried on these items, so the best looks a little better "
-        "than it is."
-    ] * (tried > 2)
-    html.caption(" ".join(notes))
-    titles = ["What changed", f"Fixed ({len(found.fixed):,})", f"Broken ({len(found.broken):,})"]
-    changed, fixed, broken = st.tabs(titles)
-    changed.code(versions.prompt_diff(old, new), language="diff", wrap_lines=True)
-    for tab, shown, key in ((fixed, found.fixed, "fixed"), (broken, found.broken, "broken")):
-        with tab:
-            html.caption("Among the items to work on.")
-            _show_items(view.study, [old, new], shown, key)
+def _offer_search(view: View, spec: RunSpec, config: Config) -> None:
+    with st.container(horizontal=True):
+        usual = min(USUAL_BUDGET, config.budget)
+        budget = st.number_input("Most calls", 0, config.budget, usual, 100, **kept("search_calls"))
+        try:
+            order = ImproveOrder.of(budget, choose_writer(config))
+        except InputError as why:
+            say_why_not(why)
+            return
+    try:
+        plan = plan_search(spec, view.study, order)
+        said = plan_in_words(plan.first, plan.split, order)
+        html.caption(" ".join(["A search starts from the prompt below.", *said]))
+        offer_search(view, plan.first, order, config)
+    except InputError as why:
+        html.notice(str(why))
 
 
-def _show_items(study: Study, conditions: list[Condition], items: Ints, key: str) -> None:
-    page = items[list(html.one_page(range(len(items)), _ITEMS_A_PAGE, key))]
-    first, *others = map(partial(item_table, study, items=page), conditions)
-    for other in others:
-        first = pd.concat(
-            [
-                first,
-                other.filter(like="judge's").rename(
-                    columns=lambda name: name.replace("judge's", "new")
-                ),
-            ],
-            axis=1,
-        )
-    html.show("items", items=first.astype("str").fillna("").to_dict("records"))
+def _offer_run(
+    view: View, old: Condition, spec: RunSpec, config: Config, device: Device | None
+) -> None:
+    study = view.study
+    try:
+        only = list(versions.items_to_try(study, old))
+        plan = plan_run(spec.model_copy(update={"only": only}), study)
+        if not any(question.missing.any() for question in plan.all_questions):
+            raise UnfinishedFormError("Edit the prompt to try a version of your own.")
+        open_to_view = ~held_out(study)[study.items.index.get_indexer(plan.items.index)]
+        if not open_to_view.any():
+            raise InputError("Every item to work on is an example or is missing. Add gold.")
+        show_start(view, plan, config, device, only_item=int(open_to_view.argmax()))
+    except InputError as why:
+        say_why_not(why)
 
 
-def _choose_version(
-    study: Study, old: Condition, workable: Ints, config: Config, device: Device | None
-) -> RunSpec:
-    stored = task_of(old)
-    base, used = (stored, dict(old.provenance.fields)) if stored else task_like(study, old)
-    if not stored:
+def _edit_version(study: Study, old: Condition, workable: Ints, judges: list[JudgeSpec]) -> RunSpec:
+    """Every box is drawn whatever is missing, so that none loses what was typed in it."""
+    stored, is_function = task_of(old), any(judge.function for judge in judges)
+    base, fields = (stored, dict(old.provenance.fields)) if stored else task_like(study, old)
+    if is_function and not stored:
+        base, fields = Task(scale=base.scale, pair=base.pair), fields if base.pair else {}
+    elif not stored:
         html.caption("These scores came without their prompt. Paste it here.")
-    taken = {condition.variant for condition in study.conditions}
-    suggested = next(
-        name for n in range(2, len(taken) + 3) if (name := f"version {n}") not in taken
-    )
+    suggested = versions.unused_name(study)
     name = st.text_input("Name", placeholder=suggested, max_chars=60, **kept(f"version_{old.id}"))
-    task, fields = edit_task(study, base, used, old.id)
+    task, fields = _edit_prompt(study, base, fields, old.id)
+    examples = _choose_examples(study, base, workable, old.id)
+    if not judges:
+        raise UnfinishedFormError("Choose a model.")
+    fixed = old.temperature is None or old.provenance.own_temperature
+    asked = {
+        "task": task | {"examples": ()},
+        "fields": fields,
+        "criterion": old.criterion,
+        "judges": judges,
+        "scales": [str(old.scale) if stored else base.scale],
+        "temperatures": [] if fixed else [old.temperature],
+        "runs": 1,
+    }
+    settings = (*MODEL_SETTINGS, "max_new_tokens") if stored else ()
+    spec = RunSpec.of(asked | {key: old.settings[key] for key in settings if key in old.settings})
     gold, ids = study.gold_for(old.criterion), study.items.index
     assert gold is not None
-    offered = list(ids[workable[:_EXAMPLES_OFFERED]])
-    before = [
-        example.item
-        for example in base.examples
-        if not versions.held_out(study)[ids.get_loc(example.item)]
-    ]
-    chosen = st.multiselect(
+    texts = item_texts(study, shown_columns(spec, study), ids[ids.get_indexer(examples)])
+    spec = spec.with_task(examples=as_examples(study, gold, texts))
+    return spec.with_task(name=versions.version_name(study, spec.task, name.strip()))
+
+
+def _edit_prompt(
+    study: Study, base: Task, fields: dict[str, str], key: str
+) -> tuple[dict[str, Any], dict[str, str]]:
+    if base.item or base.question:
+        return edit_task(study, base, fields, key)
+    instructions = st.text_area(
+        "Instructions",
+        base.instructions,
+        height="content",
+        help="They go before the prompt, or to a function's parameter of that name.",
+        **kept(f"instructions_{key}"),
+    )
+    task = base.model_dump()
+    if base.prompt:
+        task, fields = edit_task(study, base, fields, key)
+    return task | {"instructions": instructions}, fields
+
+
+def _choose_examples(study: Study, base: Task, workable: Ints, key: str) -> list[str]:
+    ids = study.items.index
+    open_ids = ids[~held_out(study)]
+    before = [example.item for example in base.examples if example.item in open_ids]
+    return st.multiselect(
         "Worked examples",
-        list(dict.fromkeys([*before, *offered])),
+        list(dict.fromkeys([*before, *ids[workable[:_EXAMPLES_OFFERED]]])),
         before,
-        max_selections=_MOST_EXAMPLES,
+        max_selections=max(_MOST_EXAMPLES, len(before)),
         select_all=False,
         placeholder="Items to show with their gold",
         help="An example is left out of the run, since the judge is told its answer.",
-        **kept(f"examples_{old.id}"),
-    )
-    task["examples"] = [
-        Example(
-            item=item,
-            fields={
-                name: str(study.items[column].fillna("")[item]) for name, column in fields.items()
-            },
-            position=float(gold.scale.position(gold.means[ids.get_loc(item)]).clip(0, 1)),
-        )
-        for item in chosen
-    ]
-    scores, fixed = study.scores(old), old.temperature is None or old.provenance.own_temperature
-    rated = np.flatnonzero(scores.covered & gold.covered)
-    asked = {
-        "task": task | {"name": name.strip() or suggested},
-        "fields": fields,
-        "criterion": old.criterion,
-        "judges": choose_judges(study, old, Preset(), config, device, f"models_{old.id}"),
-        "scales": [str(old.scale) if stored else base.scale],
-        "temperatures": [] if fixed else [old.temperature],
-        "runs": scores.usual_runs,
-        "only": list(ids[np.sort(np.random.default_rng(0).permutation(rated)[:_MOST_ITEMS])]),
-    }
-    if not asked["judges"]:
-        raise UnfinishedFormError("Choose a model.")
-    return RunSpec.of(
-        asked | {key: old.settings[key] for key in _KEPT_SETTINGS if stored and key in old.settings}
+        **kept(f"examples_{key}"),
     )

@@ -9,6 +9,7 @@ from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.charts.theme import judge_colours
 from judgeviz.judges.jobs.job import Job, State
 from judgeviz.judges.jobs.queue import jobs_in
+from judgeviz.judges.tasks import AS_GIVEN, built_in_tasks
 from judgeviz.metrics.table import METRICS
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.condition import Condition
@@ -39,12 +40,14 @@ _WORDS = {
 }
 
 
-def show_jobs(view: View, only_training: bool = False, drawn: bool = True) -> None:
+def show_jobs(view: View, only_training: bool = False, brief: bool = False) -> None:
+    """A `brief` list has the active jobs and the latest, and shows no item and no chart."""
     every = jobs_in(Workspace(), lambda why: html.notice(why, kind="warning"))
     jobs = [job for job in every if job.order.study == view.listed.key]
     jobs = [job for job in jobs if job.order.training or not only_training]
     active = {job for job in jobs if job.state().active}
-    jobs = [job for index, job in enumerate(jobs) if job in active or index < _MOST_JOBS]
+    most = 1 if brief else _MOST_JOBS
+    jobs = [job for index, job in enumerate(jobs) if job in active or index < most]
 
     @st.fragment(run_every=_POLL_SECONDS if active else None)
     def watch() -> None:
@@ -54,9 +57,15 @@ def show_jobs(view: View, only_training: bool = False, drawn: bool = True) -> No
         for index, (job, state) in enumerate(states.items()):
             with st.container(border=True):
                 _show_job(job, state)
+                if brief:
+                    continue
+                if first := state.first_call:
+                    with st.expander("The first call", expanded=state.active):
+                        st.code(first.prompt, language=None, wrap_lines=True, height=160)
+                        show_first_call(first)
                 if job.order.check:
                     _show_scorecards(view.listed.latest(), state if index == 0 else None)
-                elif drawn and not only_training and (index == 0 or state.status == "running"):
+                elif not only_training and (index == 0 or state.status == "running"):
                     _show_histograms(view, view.listed.latest(), job, state)
 
     watch()
@@ -73,6 +82,10 @@ def _show_job(job: Job, state: State) -> None:
             else f"{asked}: {EXPERIMENTS[kind].lower()}"
         )
     title = f"{', '.join(judge.judge_name for judge in spec.judges)} on {asked}"
+    if spec.task.name not in (AS_GIVEN, *built_in_tasks()):
+        title += f": {spec.task.name}"
+    if job.order.improve:
+        title = f"Search for a better prompt for {spec.judges[0].judge_name}"
     if job.order.check:
         title = f"Check of {spec.judges[0].judge_name}"
     if training := job.order.training:
@@ -83,7 +96,7 @@ def _show_job(job: Job, state: State) -> None:
         facts.append(total if state.status == "done" else f"{state.done:,} of {total}")
     elif state.status == "done":
         facts.append("from stored probabilities, with no model")
-    facts += [state.outcome.summary] if state.outcome else []
+    facts += [state.outcome.summary] if state.outcome and not job.order.improve else []
     if state.status == "running" and state.seconds_left:
         facts.append(f"about {html.duration(state.seconds_left)} left")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -107,10 +120,6 @@ def _show_job(job: Job, state: State) -> None:
         html.notice(state.error, kind="error")
     if state.outcome:
         html.notice(*state.outcome.unscored, kind="warning")
-    if first := state.first_call:
-        with st.expander("The first call", expanded=state.active):
-            st.code(first.prompt, language=None, wrap_lines=True, height=160)
-            show_first_call(first)
 
 
 def _show_scorecards(study: Study, state: State | None) -> None:

@@ -5,8 +5,14 @@ import streamlit as st
 from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.config import Config
 from judgeviz.judges.estimate import Cost, Device, estimate_cost
-from judgeviz.judges.jobs.job import CheckOrder
-from judgeviz.judges.jobs.queue import check_allowed, jobs_in, submit
+from judgeviz.judges.jobs.job import CheckOrder, ImproveOrder
+from judgeviz.judges.jobs.queue import (
+    check_allowed,
+    check_search_allowed,
+    jobs_in,
+    submit,
+    submit_search,
+)
 from judgeviz.judges.outcome import FirstCall
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.run import try_one_call
@@ -28,12 +34,12 @@ def show_start(
     plan: Plan,
     config: Config,
     device: Device | None,
-    item: int = 0,
+    only_item: int | None = None,
     check: CheckOrder | None = None,
 ) -> None:
-    """`item` is the place in the plan of the one whose prompt is shown."""
+    """With `only_item`, a place in the plan, no other item is shown or has its answer shown."""
     cost = estimate_cost(plan, device)
-    _show_prompt(plan, item)
+    _show_prompt(plan, only_item or 0)
     if not check or cost.local_calls:
         html.tiles(_tiles(plan, cost, device))
     check_allowed(plan, config, serves_a_team())
@@ -56,7 +62,7 @@ def show_start(
         html.caption(
             f"With under {least} items, intervals are wide and a fault is at most possible."
         )
-    receipts = _offer_first_call(plan)
+    receipts = _offer_first_call(plan) if only_item is None else {}
     label = "Check this judge" if check else "Start" if key else "Save a copy and start"
     started = st.button(label, type="primary", icon=":material/play_arrow:")
     if not key:
@@ -69,6 +75,19 @@ def show_start(
                 studies.add_to(view.listed, lambda stored: extended(stored, plan.study))
             submit(Workspace(), key, plan, receipts, check)
         receipts.clear()
+        keep_form_after_start()
+        st.rerun()
+
+
+def offer_search(view: View, first: Plan, order: ImproveOrder, config: Config) -> None:
+    """`first` is the judge to start from."""
+    check_search_allowed(first, order, config, serves_a_team())
+    key, active = view.listed.key, (job.order for job in jobs_in(Workspace()) if job.state().active)
+    if any(other.improve and other.study == key for other in active):
+        html.notice("A search is under way, above.")
+    elif st.button("Improve it for me", type="primary", icon=":material/auto_fix_high:"):
+        with st.spinner("Starting"):
+            submit_search(Workspace(), key or _saved(view, view.study), first, order)
         keep_form_after_start()
         st.rerun()
 

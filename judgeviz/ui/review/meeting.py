@@ -23,6 +23,8 @@ def show_conclusion(review: Review) -> None:
         html.show("conclusion", conclusions=review.conclusions)
         if recipe := review.conclusions[-1].recipe:
             html.download("Download its recipe", "recipe.json", lambda: recipe, type="tertiary")
+        if judge := review.conclusions[-1].judge_file:
+            html.download("Download its judge", "judge.json", lambda: judge, type="tertiary")
     else:
         pinned = html.counted(len(review.pins), "pin") if review.pins else "No pins"
         html.lead("Which judge does the team trust?", f"{pinned}, and no decision yet.")
@@ -39,13 +41,19 @@ def offer_to_adopt(view: View, words: str, recipe: Callable[[], str], gain: str)
         _conclude(view, Conclusion(chosen=words, recipe=recipe(), gain=gain))
 
 
+def offer_to_adopt_judge(view: View, name: str, judge_file: Callable[[], str], gain: str) -> None:
+    """As `offer_to_adopt`, for the judge file of the condition with this `name`."""
+    if st.button("Make it the decision", icon=":material/gavel:"):
+        _conclude(view, Conclusion(chosen=name, judge_file=judge_file(), gain=gain))
+
+
 @st.dialog("Record the decision", width="medium")
 def _conclude(view: View, adopted: Conclusion | None) -> None:
     with st.form("conclusion", border=False):
         labels = [view.study.labels.full(condition) for condition in view.conditions]
         if adopted:
-            chosen = adopted.chosen
-            html.notice(f"Use {chosen}. The recipe is kept with the decision.")
+            chosen, file = adopted.chosen, "judge file" if adopted.judge_file else "recipe"
+            html.notice(f"Use {chosen}. The {file} is kept with the decision.")
         else:
             offered = [*labels, "none of these judges"]
             about = "To decide on a recipe, open it on the Fix page."

@@ -1,0 +1,52 @@
+"""`judgeviz score`."""
+
+import codecs
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from judgeviz.cli import options
+from judgeviz.cli.output import check_destination, print_note, print_warnings, progress_bar
+from judgeviz.errors import InputError
+from judgeviz.improving.scoring import SENT_TO_PEOPLE, load_judge
+from judgeviz.ingest.reading import Reading
+from judgeviz.judges.items import items_study
+from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
+from judgeviz.storage.files import write_whole
+
+
+@options.with_input
+def score_command(
+    given: options.Input,
+    judge_file: Annotated[Path, typer.Argument(metavar="JUDGE.json", help="A judge file.")],
+    items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table with a row an item.")],
+    out: Annotated[Path, typer.Option(metavar="SCORES.csv", help="Where to write the scores.")],
+    function: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="JUDGE",
+            help="The code of a judge that is a function. For several, repeat it as NAME=JUDGE.",
+        ),
+    ] = None,
+) -> None:
+    check_destination(out, [judge_file, items])
+    study = given.asking(lambda m: Reading(items_study(items, m, given.gold_files))).study
+    with redirect_stdout(sys.stderr), progress_bar():  # Whatever the judge's own code prints.
+        scores = load_judge(judge_file, _functions(function or [])).score(study)
+    unscored = scores[scores["score"].isna()]
+    if len(unscored) == len(scores) and (scores["reason"] != SENT_TO_PEOPLE).all():
+        reason, answer = scores[["reason", "answer"]].fillna("").iloc[0]
+        raise InputError(f"Nothing was scored, because {reason}. {answer[:300]}".strip())
+    write_whole(out, spreadsheet(scores).removeprefix(codecs.BOM_UTF8))
+    if scores["item"].map(runs_as_formula).any():
+        print_warnings(["Ids that a spreadsheet would run as formulas start with an apostrophe."])
+    print_note(f"Wrote {len(scores):,} rows to {out}. Rows without a score: {len(unscored):,}.")
+
+
+def _functions(given: list[str]) -> str | dict[str, str] | None:
+    if len(given) == 1 and "=" not in given[0]:
+        return given[0]
+    return dict(options.pairs("--function", given, "NAME=JUDGE")) or None

@@ -1,0 +1,98 @@
+"""What the labelled items can teach a judge: worked examples, and the raters' notes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain, zip_longest
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.ingest.names import words_of
+from judgeviz.judges.items import item_table
+from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.tasks import Example
+from judgeviz.study.gold import Gold
+from judgeviz.study.study import Study
+
+_NOTE = {"note", "notes"}
+_OF_RATERS = {"gold", "human", "rater", "raters", "annotator", "label"}
+_MOST_LEVELS = 5
+_LONG_EXAMPLE = 1500
+
+
+def shown_columns(spec: RunSpec, study: Study) -> dict[str, str]:
+    """The column for each field that the judge reads. A function may read any."""
+    if spec.task.is_for_a_function:
+        hidden = ["group", *_note_columns(study, spec)]
+        columns = [column for column in study.items if column not in hidden]
+        renamed = {name: spec.fields.get(name, name) for name in spec.task.placeholders}
+        return dict(zip(columns, columns, strict=True)) | renamed
+    return {name: spec.fields.get(name, name) for name in spec.task.placeholders}
+
+
+def item_texts(study: Study, columns: Mapping[str, str], ids: pd.Index) -> pd.DataFrame:
+    """A row for each of these items, and a column for each field."""
+    rows = item_table(study).loc[ids].fillna("")
+    return pd.DataFrame({name: rows[column] for name, column in columns.items()}, rows.index)
+
+
+def with_notes_on_gold(study: Study, spec: RunSpec) -> Study:
+    """A note on a label may give the label away, so it must not be among what the judge gets."""
+    if not (columns := _note_columns(study, spec)):
+        return study
+    notes = study.items[columns].bfill(axis=1)[columns[0]]
+    of_ratings = pd.Series(notes.to_numpy(object)[study.gold["item"].cat.codes])
+    if "note" in study.gold:
+        of_ratings = study.gold["note"].astype(object).fillna(of_ratings)
+    gold = study.gold.assign(note=of_ratings.astype("str"))
+    return replace(study, items=study.items.drop(columns=columns), gold=gold)
+
+
+def raters_notes(study: Study, spec: RunSpec) -> dict[str, str]:
+    """What the raters wrote about each item that has a note, for the spec's criterion."""
+    study = with_notes_on_gold(study, spec)
+    if "note" not in study.gold:
+        return {}
+    rows = study.gold[study.gold["criterion"] == study.gold_key(spec.criterion)]
+    notes = rows[["item", "note"]].dropna().astype("str").drop_duplicates()
+    notes = notes[notes["note"].str.strip() != ""]
+    return dict(notes.groupby("item")["note"].agg(" / ".join))
+
+
+def as_examples(study: Study, gold: Gold, texts: pd.DataFrame) -> tuple[Example, ...]:
+    """The items of `texts`, each with its gold as the answer."""
+    positions = gold.scale.position(gold.means[study.items.index.get_indexer(texts.index)])
+    return tuple(
+        Example(item=item, fields=fields, position=position)
+        for (item, fields), position in zip(
+            texts.to_dict("index").items(), positions.clip(0, 1).tolist(), strict=True
+        )
+    )
+
+
+def spanning_examples(
+    study: Study, gold: Gold, texts: pd.DataFrame, count: int
+) -> tuple[Example, ...]:
+    """So many of the items, spread over gold's levels. Short ones on which the raters agree come
+    first."""
+    places = study.items.index.get_indexer(texts.index)
+    spread = pd.Series(gold.value).groupby(gold.item).std(ddof=0)[places].to_numpy()
+    lengths = texts.map(len).sum(axis=1).to_numpy()
+    order = np.lexsort((spread, np.maximum(lengths, _LONG_EXAMPLE)))
+    levels = gold.scale.bin(gold.means[places[order]], min(gold.scale.size, _MOST_LEVELS, count))
+    in_turn = chain.from_iterable(zip_longest(*(order[levels == at] for at in np.unique(levels))))
+    chosen = [place for place in in_turn if place is not None][:count]
+    # In the items' own random order, as a model copies a run of rising answers.
+    return as_examples(study, gold, texts.iloc[sorted(chosen)])
+
+
+def _note_columns(study: Study, spec: RunSpec) -> list[str]:
+    """A note that the prompt names, or that is an item's only text, is what is judged."""
+    read = [spec.fields.get(name, name) for name in spec.task.fields]
+    others = [c for c in study.items if c not in (*read, *study.item_roles.values(), "group")]
+    notes = [
+        column
+        for column in others
+        if _NOTE & (words := {*words_of(column)}) and words <= _NOTE | _OF_RATERS
+    ]
+    return notes if read or {*study.items} - {*notes, "group"} else []

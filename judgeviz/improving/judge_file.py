@@ -1,0 +1,129 @@
+"""A judge file: the models, prompts and recipe that together score new items.
+
+It names servers and functions, and holds no address, key or code. The operator's config, or the
+caller, says what those names stand for.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from judgeviz.errors import InputError
+from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.tasks import Task, task_of
+from judgeviz.mitigate.recipe import MOST_BYTES, Recipe, Source, recipes_as_json, recipes_in
+from judgeviz.stats.resampling import Estimate
+from judgeviz.study.condition import Condition
+from judgeviz.study.responses import response_column
+from judgeviz.study.study import Study
+from judgeviz.validation import validated
+
+FORMAT = 1
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class SavedPrompt(_Strict):
+    """How to get the answers for one of the recipe's sources. `fields` has the column for each of
+    the task's fields, and `response` is the one that is judged. A function gets its `json_columns`
+    as numbers or lists."""
+
+    judge: JudgeSpec
+    task: Task
+    fields: dict[str, str] = {}
+    response: str | None = None
+    json_columns: list[str] = []
+    reads_probabilities: bool = False
+
+
+class Measured(_Strict):
+    """The judge's metrics on so many `items` that played no part in making it."""
+
+    items: int
+    metrics: dict[str, dict[str, float | None]]
+    summary: str = ""
+
+    @classmethod
+    def of(cls, items: int, metrics: Mapping[str, Estimate], summary: str) -> "Measured":
+        defined = {name: figure.to_dict() for name, figure in metrics.items() if figure.defined}
+        return cls(items=items, metrics=defined, summary=summary)
+
+
+class JudgeFile(_Strict):
+    """`prompts` has an entry for each source of the recipe, in the same order. `recipe_file` is as
+    a recipe's own file, with its own format number."""
+
+    format: int = Field(default=FORMAT, ge=1)
+    prompts: list[SavedPrompt] = Field(min_length=1)
+    recipe_file: dict[str, Any]
+    measured: Measured
+
+    @classmethod
+    def of(
+        cls, study: Study, recipe: Recipe, measured: Measured, json_columns: Sequence[str] = ()
+    ) -> "JudgeFile":
+        """For a recipe whose judges were all run by judgeviz, which so knows their prompts."""
+        conditions = {Source.of(condition): condition for condition in study.design.conditions}
+        prompts = [_saved(study, conditions[source], json_columns) for source in recipe.sources]
+        recipe_file = json.loads(recipes_as_json([recipe]))
+        return cls(prompts=prompts, recipe_file=recipe_file, measured=measured)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return recipes_in(json.dumps(self.recipe_file).encode(), "The judge's recipe")[0]
+
+    def as_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
+
+def can_be_saved(study: Study, recipe: Recipe) -> bool:
+    """Whether the study knows the model and the prompt behind each of the recipe's sources."""
+    known = {Source.of(c) for c in study.design.conditions if c.provenance.model and task_of(c)}
+    return known.issuperset(recipe.sources)
+
+
+def read_judge_file(path: Path) -> JudgeFile:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path.name} is over the limit of {MOST_BYTES:,} bytes for a judge.")
+        values = json.loads(path.read_bytes())
+    except OSError as why:
+        raise InputError(f"{path} cannot be read: {why.strerror}.") from why
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as why:
+        raise InputError(f"{path.name} is not a judge file, which is JSON: {why}.") from why
+    if not isinstance(values, dict) or "recipes" in values or "format" not in values:
+        raise InputError(f"{path.name} is not a judge file. Save one with judgeviz improve --out.")
+    saved = validated(JudgeFile, values, FORMAT, path.name)
+    if len(saved.prompts) != len(saved.recipe.sources):
+        raise InputError(f"{path.name} needs one prompt for each judge in its recipe.")
+    return saved
+
+
+def _saved(study: Study, condition: Condition, json_columns: Sequence[str]) -> SavedPrompt:
+    made, task = condition.provenance, task_of(condition)
+    if not (task and made.model):
+        raise InputError(f"The scores of {condition.judge} came without their model and prompt.")
+    is_function = made.backend == "function"
+    judge = JudgeSpec.model_validate(
+        {
+            "model": made.model,
+            "name": condition.judge,
+            "server": made.server,
+            "chat": made.chat_template,
+            "function": made.model if is_function else None,
+        }
+    )
+    return SavedPrompt(
+        judge=judge,
+        task=task,
+        fields=made.fields,
+        response=response_column(study, condition),
+        json_columns=list(json_columns) if is_function else [],
+        reads_probabilities=study.probabilities_of(condition) is not None,
+    )

@@ -1,0 +1,251 @@
+"""`improve`, from a judge and its labelled items to a proven judge file."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from judgeviz.checking.run import check_spec, given_task, with_columns
+from judgeviz.errors import InputError
+from judgeviz.improving.examples import shown_columns, with_notes_on_gold
+from judgeviz.improving.improvement import Improvement, SearchRecord
+from judgeviz.improving.search import PromptSearch, on_items
+from judgeviz.improving.split import ItemSplit, split_items
+from judgeviz.ingest.read import File, mapping_of
+from judgeviz.judges.connect import Connect, open_backend
+from judgeviz.judges.fields import WhichFieldError, with_judged_field
+from judgeviz.judges.items import Items, item_table, items_study, json_columns
+from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
+from judgeviz.judges.plan import Plan, plan_run
+from judgeviz.judges.run import Progress, Report, Run, started
+from judgeviz.judges.spec import GivenJudge, JudgeSpec, RunSpec, judge_named
+from judgeviz.judges.tasks import Task, task_from
+from judgeviz.mitigate.recipe import recipes_as_json
+from judgeviz.numerals import listed
+from judgeviz.storage.store import StudyFolder
+from judgeviz.storage.workspace import Workspace
+from judgeviz.study import mapping as mappings
+from judgeviz.study.combine import extended
+from judgeviz.study.scale import Scale
+from judgeviz.study.study import Study
+
+# The share of a server's budget that is kept for calls that have to be made again.
+_FOR_RETRIES = 0.05
+
+
+def improve(
+    judge: GivenJudge,
+    items: Items,
+    *,
+    task: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    instructions: str | None = None,
+    writer: GivenJudge | None = None,
+    budget: int = USUAL_BUDGET,
+    out: str | os.PathLike[str] | None = None,
+    study: str | os.PathLike[str] | None = None,
+    criterion: str | None = None,
+    scale: str | Scale | None = None,
+    gold: File | None = None,
+    gold_scale: str | Scale | None = None,
+    columns: mappings.Columns | None = None,
+    temperature: float | None = None,
+    concurrency: int | None = None,
+) -> Improvement:
+    """Search for a better prompt, and test it on labelled items that the search never saw.
+
+    Parameters
+    ----------
+    judge, task, scale, temperature, concurrency
+        As for `check`. A function is varied only in what it accepts of `instructions`, `scale` and
+        `temperature`.
+    items
+        A DataFrame, a table's path or a study, with gold for about 50 items or more. A `note`
+        column holds the raters' reasons.
+    instructions
+        The judge's present instructions, in place of the task's or the function's default.
+    writer
+        A model that writes new instructions, named as a judge is, or a function that takes a
+        prompt and returns text. Left out, the instructions stay as they are.
+    budget
+        The most calls to make, to the judge and the writer together.
+    out
+        Where to write the judge file. With no reliable gain, it holds the judge as given.
+    study
+        The folder that keeps every version and its answers. The same call again resumes it. Left
+        out, it is `items` if that is a study's folder, or is beside `out`, or is new.
+    criterion
+        The one to improve, where there are several.
+    gold, gold_scale, columns
+        As for `read_study`.
+
+    Examples
+    --------
+    >>> import pandas as pd, judgeviz
+    >>> def judge(item, instructions="Pass a polite reply."):
+    ...     return "sorry" not in instructions or "Sorry" in item["response"]
+    >>> def writer(prompt):
+    ...     return "Pass a polite reply that says sorry."
+    >>> responses = [f"{'Sorry' if n % 2 else 'Hello'}, order {n} is late." for n in range(100)]
+    >>> items = pd.DataFrame({"response": responses, "gold": ["fail", "pass"] * 50})
+    >>> improved = judgeviz.improve(judge, items, writer=writer)
+    >>> improved.reliable, improved.instructions
+    (True, 'Pass a polite reply that says sorry.')
+    """
+    mapping = mapping_of(None, scale=scale, gold_scale=gold_scale, columns=columns)
+    labelled = items_study(items, mapping, [] if gold is None else [gold])
+    named = judge_named(judge, concurrency=concurrency)
+    spec = first_spec(named, given_task(task), mapping, instructions, temperature)
+    spec = spec.model_copy(update={"json_columns": json_columns(items), "criterion": criterion})
+    order = ImproveOrder.of(budget, None if writer is None else judge_named(writer))
+    file, folder = (None if path is None else Path(path) for path in (out, study))
+    if file and not file.parent.is_dir():
+        raise InputError(f"{file} cannot be written. Name a file in a folder that exists.")
+    planned = plan_search(spec, labelled, order)
+    with searching(planned, folder or usual_folder(items, file)) as run:
+        improvement = run_search(run, order)
+    if file:
+        improvement.save(file)
+    return improvement
+
+
+def first_spec(
+    judge: JudgeSpec,
+    task: Task,
+    mapping: mappings.Mapping,
+    instructions: str | None = None,
+    temperature: float | None = None,
+) -> RunSpec:
+    """The judge as its owner runs it, asked once for each item."""
+    if mapping.nominal:
+        raise InputError("Only grades, pass/fail and pairs can be improved, as they have an order.")
+    if instructions is None and judge.function and task.is_for_a_function:
+        instructions = task.instructions or judge.function.usual_instructions
+    if instructions is not None:
+        task = task_from(task.model_dump() | {"instructions": instructions}, "The instructions")
+    spec = check_spec(judge, task, mapping, temperature)
+    changes: dict[str, object] = {"runs": 1}
+    task = spec.task
+    # A server that turns out to give no probabilities is sampled, which here costs no more.
+    if judge.server and not (task.prompt or task.criteria or task.answer_pattern):
+        changes["method"] = "generate" if Scale.parse(task.scale).continuous else "probabilities"
+    return spec.model_copy(update=changes)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchPlan:
+    """`first` is the judge as given, planned on one of the items that its spec allows."""
+
+    first: Plan
+    split: ItemSplit
+    order: ImproveOrder
+
+
+def plan_search(spec: RunSpec, items: Study, order: ImproveOrder) -> SearchPlan:
+    """It raises whatever would stop the search, short of its models. Nothing is written."""
+    spec = with_columns(spec, items).model_copy(update={"criterion": _criterion(spec, items)})
+    if not items.origins:  # A saved study's columns are its owner's to change.
+        items = with_notes_on_gold(items, spec)
+    with suppress(WhichFieldError):  # It is enough to know whether the items are pairs.
+        spec = spec.with_task(pair=with_judged_field(spec, items).task.pair)
+    # The study that it runs in may hold other items too.
+    spec = spec.model_copy(update={"only": spec.only or list(items.items.index), "sample": 1})
+    first = plan_run(spec, items)
+    return SearchPlan(first, _split(first, order), order)
+
+
+def usual_folder(items: Items, out: Path | None) -> Path | None:
+    if isinstance(items, str | os.PathLike) and StudyFolder(Path(items)).exists:
+        return Path(items)
+    return out and out.with_name(f"{out.stem}-study")
+
+
+@contextmanager
+def searching(plan: SearchPlan, folder: Path | None) -> Iterator[Run]:
+    """The only run on the study in `folder`, or on a new one in the workspace."""
+    items: Study | None = plan.first.study
+    if folder is None:
+        workspace = Workspace()
+        folder, items = workspace.study(workspace.save(plan.first.study)).path, None
+    elif (stored := StudyFolder(folder)).exists:
+        try:
+            extended(stored.read(), plan.first.study)
+        except InputError as why:
+            raise InputError(
+                f"{folder} holds an earlier search, on other items or labels. {why} Name a new "
+                "folder with --study."
+            ) from why
+    with started(plan.first.spec, folder, items, plan.order.budget) as run:
+        yield run
+
+
+def run_search(
+    run: Run, order: ImproveOrder, report: Report = lambda _: None, connect: Connect = open_backend
+) -> Improvement:
+    """Go on from a run of a search plan's first spec."""
+    split, connect, spec = _split(run.plan, order), cache(connect), run.plan.spec
+    (judge,) = spec.judges
+    to_prove = 2 * len(split.held_out) * (2 if spec.task.pair else 1)
+    spare = min(int(order.budget * _FOR_RETRIES), to_prove // 4) if judge.server else 0
+
+    def while_searching(now: Progress) -> None:
+        first = now.first_call and replace(now.first_call, calls=order.budget)
+        report(replace(now, total=order.budget, first_call=first))
+
+    run.ask_next(spec.model_copy(update={"sample": None}))
+    run.budget.limit = order.budget - to_prove
+    search = PromptSearch(run, split, order.budget - to_prove - spare, while_searching, connect)
+    recipe = search.find_best(order.writer)
+
+    record = SearchRecord(
+        old=recipes_as_json([search.first.plan]),
+        new=recipes_as_json([recipe]),
+        steps=search.steps,
+        chosen_on=len(split.choose),
+        held_out=len(split.held_out),
+        json_columns=spec.json_columns,
+    )
+    # Before the held-out items are scored, so that a look at them counts even if it is cut short.
+    run.folder.change_review(lambda review: record.added_to(review, search.best.condition))
+    run.budget.limit = order.budget
+    for version in (search.first, search.best):
+        run.ask_next(on_items(version.spec, split.held_out))
+        # The first call would show a held-out item.
+        run.judge(lambda now: report(replace(now, total=order.budget, first_call=None)), connect)
+    spent = run.budget.spent
+    report(Progress(judge.judge_name, spent, spent))
+    return Improvement.of_search(run.read(), record, spent, run.folder.path)
+
+
+def _split(first: Plan, order: ImproveOrder) -> ItemSplit:
+    spec, study = first.spec, first.study
+    gold, ids = study.gold_for(spec.criterion), study.items.index
+    assert gold is not None
+    if not gold.random:
+        raise InputError(
+            "The labelled items are no random sample, so a prompt that suits them may not suit the "
+            "rest. Label 50 items at random, on the Label page or with judgeviz sample."
+        )
+    labelled = gold.covered & ids.isin(spec.only or ids)
+    labelled &= ~ids.isin([example.item for example in spec.task.examples])
+    texts = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
+    return split_items(study, labelled, texts, order.budget, 2 if spec.task.pair else 1)
+
+
+def _criterion(spec: RunSpec, items: Study) -> str | None:
+    """The one that is named, or else the only one with gold."""
+    rated: Sequence[str] = [name for name in items.gold_scales if items.gold_for(name)]
+    if not rated:
+        raise InputError(
+            "Improving a judge needs people's labels (gold) for about 50 items or more. Put them "
+            "in a column named gold, or give a file of them with --gold."
+        )
+    named = spec.criterion or spec.task.criterion
+    if named and items.gold_for(named):
+        return named
+    if len(rated) > 1 or spec.criterion:
+        choices = listed([f'"{name}"' for name in rated], "or")
+        raise InputError(f"Name the criterion to improve with --criterion: {choices}.")
+    return rated[0] or None

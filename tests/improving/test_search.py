@@ -1,0 +1,248 @@
+"""`improve`, on simulated functions and on a loopback server."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+from sklearn.metrics import balanced_accuracy_score
+
+import judgeviz
+from judgeviz import InputError
+from judgeviz.improving.split import held_out
+from judgeviz.improving.writer import instructions_in
+from judgeviz.judges.tasks import Task
+from tests.support.commands import command
+from tests.support.mock_server import says
+from tests.support.rules import (
+    FIRST_INSTRUCTIONS,
+    RULES,
+    Copier,
+    Follower,
+    labelled_items,
+    words_told,
+    worth,
+)
+
+TASK = {"instructions": FIRST_INSTRUCTIONS, "item": "{response}", "question": "Give {range}."}
+
+
+def proved_on(improved, items):
+    return items.set_index("id", drop=False).loc[improved.study.items.index[improved.proof.items]]
+
+
+@pytest.mark.parametrize("kind", ["pass/fail", "graded", "pairwise"])
+def test_a_rule_that_only_the_notes_hold_is_found_and_nothing_held_out_is_shown(kind, tmp_path):
+    judge, writer, items = Follower(kind), Copier(), labelled_items(kind, 200)
+    improved = judgeviz.improve(judge, items, writer=writer, budget=700, out=tmp_path / "j.json")
+    assert improved.reliable
+    assert improved.gain.low > 0
+    assert RULES["refund"] in improved.instructions
+    assert improved.calls == len(judge.calls) + len(writer.prompts) <= 700
+
+    held = {item.partition("-")[2] for item in improved.study.items.index[held_out(improved.study)]}
+    shown = " ".join([*writer.prompts, *{instructions for _, instructions in judge.calls}])
+    numbers = set(re.findall(r"ticket(\d+)", shown))
+    assert numbers
+    assert not numbers & held
+    assert not any({"note", "gold"} & item.keys() for item, _ in judge.calls)
+
+    loaded = judgeviz.load_judge(tmp_path / "j.json", Follower(kind, spread=0))
+    bad, good = "Your refund, with 5 tips.", "Your order, with 4 tips."
+    item = {"response_a": bad, "response_b": good} if kind == "pairwise" else {"response": bad}
+    expected = {"pass/fail": (0, "fail"), "graded": (1, None), "pairwise": (2, "b")}[kind]
+    assert (round(loaded(item).score), loaded(item).label) == expected
+
+
+def test_the_verdict_is_what_the_judge_file_does_on_the_held_out_items(tmp_path):
+    judge, writer, items = Follower(), Copier(), labelled_items(size=200)
+    improved = judgeviz.improve(judge, items, writer=writer, budget=500, out=tmp_path / "j.json")
+    unseen = proved_on(improved, items)
+    old = np.array([judge({"response": text})["score"] for text in unseen["response"]])
+    new = judgeviz.load_judge(tmp_path / "j.json", judge).score(unseen)["label"].to_numpy()
+    before, after = (balanced_accuracy_score(unseen["gold"], said) for said in (old, new))
+    assert improved.gain.value == pytest.approx(after - before)
+    was, now = ((said[unseen["gold"] == "fail"] == "pass").mean() for said in (old, new))
+    assert improved.message.startswith(
+        f"It now passes {now:.0%} of bad answers, down from {was:.0%}, on {len(unseen)} items"
+    )
+    assert "I counted tips." in writer.prompts[0]
+
+
+@pytest.mark.parametrize("fault", ["deaf judge", "shuffled gold"])
+def test_with_no_gain_it_says_so_and_keeps_the_first_prompt(fault, tmp_path):
+    judge, items = Follower("graded", 1, fault != "deaf judge"), labelled_items("graded", 160)
+    if fault == "shuffled gold":
+        items["gold"] = np.random.default_rng(0).permutation(items["gold"])
+    improved = judgeviz.improve(judge, items, writer=Copier(), budget=400, out=tmp_path / "j.json")
+    assert (improved.reliable, improved.instructions) == (False, FIRST_INSTRUCTIONS)
+    assert judgeviz.load_judge(tmp_path / "j.json", judge).prompt == FIRST_INSTRUCTIONS
+
+
+def test_a_version_that_wins_only_on_the_items_to_choose_on_is_not_kept():
+    items = labelled_items(size=200)
+    study = judgeviz.read_study(items.assign(score="pass"))
+    unseen = set(study.items["response"][held_out(study)])
+
+    def learns_by_heart(item, instructions=""):
+        words = [] if item["response"] in unseen else words_told(instructions)
+        return worth(item["response"], words) > 2.5
+
+    improved = judgeviz.improve(learns_by_heart, items, writer=Copier(), budget=500)
+    assert "kept" in improved.steps()["Result"].tolist()
+    assert (improved.reliable, improved.gain.value, improved.instructions) == (False, 0, "")
+    assert "Keep the first prompt." in improved.message
+
+
+def test_a_better_range_is_found_and_its_scores_come_back_on_the_first_scale(tmp_path):
+    def piles_up(item, scale=None):
+        level = worth(item["response"], RULES)
+        return 2 * level - 2 if scale and scale.high == 9 else 4 + (level == 5)
+
+    items = labelled_items("graded", 160, share=0)
+    improved = judgeviz.improve(piles_up, items, scale="1-5", out=tmp_path / "j.json")
+    assert improved.reliable
+    assert improved.after["spearman"].value == pytest.approx(1)
+    # 4 is the fifth of ten levels, whose middle lies 0.45 of the way from 0.5 to 5.5.
+    assert judgeviz.load_judge(tmp_path / "j.json", piles_up)({"response": "3 tips"}).score == 2.75
+    with pytest.raises(InputError, match='sets "scale"'):
+        judgeviz.load_judge(tmp_path / "j.json", lambda item: 3)
+
+
+def test_a_smaller_error_is_a_gain_even_where_the_order_stays():
+    def generous(item, instructions=""):
+        level = worth(item["response"], [])
+        return level if "Example" in instructions else level + 2
+
+    items = labelled_items("graded", 160, share=0)
+    improved = judgeviz.improve(generous, items, scale="1-7", gold_scale="1-7", budget=400)
+    assert (improved.reliable, improved.metric, improved.gain.value) == (True, "mae", 2)
+    answers = re.findall(r"Answer: (\d)", improved.prompt)
+    assert len(set(answers)) > 2
+
+
+def test_it_resumes_and_pays_for_nothing_twice(tmp_path):
+    items, options = labelled_items(size=160), {"budget": 400, "concurrency": 1}
+    whole = judgeviz.improve(Follower(), items, writer=Copier(), **options)
+
+    judge, options = Follower(), options | {"out": tmp_path / "j.json"}
+    writer, outages = Copier(), [True]
+
+    def fails_once(prompt):
+        if outages and outages.pop():
+            raise ConnectionError("down")
+        return writer(prompt)
+
+    with pytest.raises(InputError, match="down"):
+        judgeviz.improve(judge, items, writer=fails_once, **options)
+    resumed = judgeviz.improve(judge, items, writer=fails_once, **options)
+    assert (resumed.instructions, resumed.gain) == (whole.instructions, whole.gain)
+    assert len(judge.calls) + len(writer.prompts) == whole.calls
+    again = judgeviz.improve(judge, items, writer=fails_once, **options)
+    assert (again.calls, again.proof.uses, again.gain) == (0, 1, whole.gain)
+
+    other = judgeviz.improve(judge, items, writer=lambda _: RULES["refund"], **options)
+    assert other.proof.uses == 2
+    assert "have now tested 2 versions" in other.message
+
+
+@pytest.mark.parametrize("budget", [60, 150])
+def test_a_small_budget_holds(budget):
+    judge, writer = Follower(), Copier()
+    improved = judgeviz.improve(judge, labelled_items(), writer=writer, budget=budget)
+    assert improved.calls == len(judge.calls) + len(writer.prompts) <= budget
+
+
+def test_instructions_that_break_the_answers_do_not_stop_the_search():
+    def judge(item, instructions=""):
+        return "Let me think." if instructions else worth(item["response"], []) > 2.5
+
+    improved = judgeviz.improve(judge, labelled_items(size=120), writer=Copier(), budget=400)
+    assert (improved.reliable, improved.gain.value) == (False, 0)
+
+
+@pytest.mark.parametrize(
+    ("items", "options", "cause"),
+    [
+        (labelled_items(size=30), {}, "20 labelled items to work on"),
+        (labelled_items().drop(columns="gold"), {}, "needs people's labels"),
+        (labelled_items().assign(response="With 3 tips."), {}, "same text as a held-out item"),
+        (labelled_items().assign(group=np.arange(300) % 6), {}, "more groups"),
+        (labelled_items(), {"budget": 59}, "at least 60 calls"),
+    ],
+)
+def test_a_search_that_could_prove_nothing_is_refused_before_any_call(items, options, cause):
+    judge = Follower()
+    with pytest.raises(InputError, match=cause):
+        judgeviz.improve(judge, items, **options)
+    assert not judge.calls
+
+
+@pytest.mark.parametrize(
+    ("reply", "instructions"),
+    [
+        ("Here:\n```text\nBe strict.\n```\nGood luck.", "Be strict."),
+        ("<think>Hm.</think> Use {range}, and see {note}.", "Use {range}, and see (note)."),
+        (" ", None),
+        ("x" * 9000, None),
+    ],
+)
+def test_a_writers_reply_cannot_bring_another_column_into_the_prompt(reply, instructions):
+    assert instructions_in(reply, Task(item="{text}")) == instructions
+
+
+def test_a_served_judge_gains_by_its_probabilities_and_its_file_scores_alike(server, tmp_path):
+    def nearly_always_four(body):
+        prompt = body["messages"][-1]["content"]
+        level = int(re.findall(r"(\d) tips", prompt)[-1])
+        return says("4", top={"4": 0.9, "5": 0.015 * level, "1": 0.1 - 0.015 * level})
+
+    server.answer, items = nearly_always_four, labelled_items("graded", 120, share=0)
+    out = tmp_path / "j.json"
+    improved = judgeviz.improve("m on mock", items, task=TASK, budget=250, out=out)
+    assert improved.reliable
+    assert improved.calls == len(server.bodies) <= 250
+    assert not re.search(r"secret-123|127\.0\.0\.1", out.read_text())
+
+    unseen = proved_on(improved, items)
+    scores = judgeviz.load_judge(out).score(unseen)["score"]
+    assert improved.after["spearman"].value == pytest.approx(spearmanr(scores, unseen["gold"])[0])
+    assert improved.after["mae"].value == pytest.approx((scores - unseen["gold"]).abs().mean())
+
+
+def test_the_commands_improve_a_function_and_score_with_it(tmp_path, file):
+    code = file(
+        "from tests.support.rules import Copier, Follower\njudge, write = Follower(), Copier()\n",
+        "mine.py",
+    )
+    items, out = tmp_path / "items.csv", tmp_path / "judge.json"
+    labelled_items(size=160).to_csv(items, index=False)
+    asked = ["improve", f"{code}:judge", items, "--writer", f"{code}:write", "--budget", 400]
+    asked += ["--out", out, "--prompt-out", tmp_path / "prompt.txt"]
+    assert "at most 400 calls" in command(*asked, "--dry-run").out
+    assert not out.exists()
+
+    result = command(*asked, "--json").json()
+    metric = result["metric"]
+    assert (metric, result["reliable"]) == ("balanced_accuracy", True)
+    gain = result["after"][metric]["value"] - result["before"][metric]["value"]
+    assert result["gain"]["value"] == pytest.approx(gain)
+    assert result["instructions"] in (tmp_path / "prompt.txt").read_text()
+    assert json.loads(out.read_text())["measured"]["metrics"][metric] == result["after"][metric]
+    printed = command(*asked)
+    assert printed.out.startswith("It now passes")
+    assert "after 0 calls" in printed.err
+
+    new = file("id,response\n=A1,Your refund: 5 tips\nb,Your order: 5 tips\nc,Hello\n", "new.csv")
+    scoring = ["score", out, new, "--out", tmp_path / "scores.csv"]
+    refused = command(*scoring)
+    assert (refused.status, "--function" in refused.err) == (2, True)
+    assert command(*scoring, "--function", f"{code}:judge").status == 0
+    scores = pd.read_csv(tmp_path / "scores.csv", keep_default_na=False).sort_values("item")
+    assert scores[["item", "label", "reason"]].to_numpy().tolist() == [
+        ["'=A1", "fail", ""],
+        ["b", "pass", ""],
+        ["c", "", "the function raised an exception"],
+    ]

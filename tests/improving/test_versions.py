@@ -1,0 +1,70 @@
+"""Versions that were written by hand, and the items that are held out to test them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+
+from judgeviz import read_study
+from judgeviz.improving.improvement import by_hand
+from judgeviz.improving.split import held_out
+from judgeviz.improving.versions import put_right_and_wrong, to_work_on
+from judgeviz.study.review import HeldOutUse, Review
+
+GOLD = np.tile(np.arange(1, 6), 40)
+NOISY = (GOLD + np.random.default_rng(0).normal(0, 1.5, 200)).round().clip(1, 5)
+
+
+def study_of(**versions):
+    tables = (
+        pd.DataFrame({"item": range(len(s)), "variant": name, "score": s, "gold": GOLD[: len(s)]})
+        for name, s in versions.items()
+    )
+    return read_study(pd.concat(tables), scale="1-5")
+
+
+def compared(study):
+    return by_hand(study, *sorted(study.conditions, key=lambda c: c.variant != "old"))
+
+
+def test_an_item_stays_on_its_side_as_the_study_grows():
+    small, large = study_of(old=NOISY[:50]), study_of(old=NOISY)
+    assert held_out(small).tolist() == held_out(large)[:50].tolist()
+    assert 0.4 < held_out(large).mean() < 0.6
+
+
+def test_a_group_is_held_out_whole():
+    study = read_study(
+        pd.DataFrame({"item": range(200), "score": NOISY, "group": np.arange(200) // 4})
+    )
+    assert np.ptp(held_out(study).reshape(-1, 4).astype(int), axis=1).max() == 0
+
+
+def test_a_version_that_only_learnt_the_shown_items_gains_nothing():
+    aside = held_out(study_of(old=NOISY))
+    study = study_of(old=NOISY, new=np.where(aside, NOISY, GOLD))
+    result = compared(study)
+    old, new = result.proof.conditions
+    (fixed, broken), (wrong, every) = put_right_and_wrong(study, old, new), to_work_on(study, old)
+    assert (result.gain.value, result.reliable, len(broken)) == (0, False, 0)
+    assert fixed.tolist() == sorted(wrong) == np.flatnonzero(~aside & (NOISY != GOLD)).tolist()
+    assert not aside[every].any()
+
+
+def test_a_real_gain_is_measured_on_the_held_out_items():
+    study = study_of(old=NOISY, new=GOLD)
+    result, aside = compared(study), held_out(study)
+    assert result.gain.value == pytest.approx(1 - spearmanr(NOISY[aside], GOLD[aside]).statistic)
+    assert (result.reliable, result.is_finished) == (True, True)
+
+
+def test_a_version_whose_run_was_stopped_gets_no_verdict():
+    assert not compared(study_of(old=NOISY, new=GOLD[:60])).is_finished
+
+
+def test_a_slight_gain_no_longer_counts_once_the_items_have_tested_many_versions():
+    wrong = np.flatnonzero(held_out(study_of(old=NOISY)) & (NOISY != GOLD))
+    study = study_of(old=NOISY, new=np.where(np.isin(np.arange(200), wrong[:9]), GOLD, NOISY))
+    uses = tuple(HeldOutUse(version=f"version {n}") for n in range(200))
+    assert compared(study).reliable
+    assert not compared(study.described(review=Review(held_out_uses=uses))).reliable
