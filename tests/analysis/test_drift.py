@@ -160,9 +160,13 @@ def test_many_unchanged_judges_raise_no_alarm_between_them():
         scores = (np.arange(60) % 2) ^ (random.random((100, 60)) < 0.2)
         table = {"item": np.tile(np.arange(60), 100), "score": scores.ravel()}
         judges = np.repeat([f"j{n}" for n in range(100)], 60)
-        return read_study(pd.DataFrame(table | {"judge": judges}), scale="0-1")
+        return read_study(
+            pd.DataFrame(table | {"judge": judges, "gold": table["item"] % 2}), scale="0-1"
+        )
 
-    assert not any(told.drifted for told in compare_studies(month(), month()))
+    together = [told.head_to_head for told in compare_studies(month(), month())]
+    assert not any(compared.change.drifted for compared in together)
+    assert any(HeadToHead(compared.old, compared.new).change.drifted for compared in together)
 
 
 @pytest.mark.parametrize("seed", seeds(4))
