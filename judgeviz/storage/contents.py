@@ -271,8 +271,13 @@ def _latest(
         order = np.lexsort((entries.pop(PLACE).to_numpy(), layer))
         entries = entries.take(order).reset_index(drop=True)
     if layer.any():
-        last = pd.Series(layer).groupby([entries[k] for k in keys], dropna=False).transform("max")
-        if (replaced := layer < last.to_numpy()).any():
+        # Only an item that an addition has can have had an entry replaced.
+        items = entries["item"].cat.codes.to_numpy()
+        near = np.flatnonzero(np.isin(items, items[layer > 0]))
+        alike = [entries[key].cat.codes.to_numpy()[near] for key in keys]
+        replaced = np.zeros(len(entries), dtype=bool)
+        replaced[near] = layer[near] < pd.Series(layer[near]).groupby(alike).transform("max")
+        if replaced.any():
             return entries[~replaced], pd.concat([earlier, entries[replaced]], ignore_index=True)
     return entries, earlier
 

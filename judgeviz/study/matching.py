@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from judgeviz.errors import InputError
@@ -39,13 +40,18 @@ def check_gold_matches(judged: Study, rated: Study) -> None:
 
 
 def _unmatched(study: Study) -> Iterator[str]:
-    judged, rated = _items_in(study.decisions), _items_in(study.gold)
-    both = rated[is_in(rated, judged)]
-    sides = (("judged items have no gold", judged), ("items with gold were not judged", rated))
+    ids = study.items.index
+    judged, rated = (
+        np.bincount(table["item"].cat.codes, minlength=len(ids)) > 0
+        for table in (study.decisions, study.gold)
+    )
+    both = ids[judged & rated]
+    sides = {
+        "judged items have no gold": ids[judged & ~rated],
+        "items with gold were not judged": ids[rated & ~judged],
+    }
     rest = [
-        f"{len(left):,} {what}, such as {_some(left)}"
-        for what, ids in sides
-        if len(left := ids[~is_in(ids, both)])
+        f"{len(left):,} {what}, such as {_some(left)}" for what, left in sides.items() if len(left)
     ]
     if rest:
         yield f"{counted(len(both), 'item')} matched gold; {'; '.join(rest)}."
