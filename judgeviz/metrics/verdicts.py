@@ -66,9 +66,14 @@ def _right_passes(sample: Sample) -> Events:
 
 
 def _commonest_gold(sample: Sample, resampler: Resampler) -> Draws:
-    entries = sample.matched.decisions
-    commonest = np.bincount(entries.truth, entries.weight).argmax()
-    return resampler.mean(entries.item, entries.truth == commonest, entries.weight)
+    """A judge that is asked in both orders cannot always answer "a". It can only keep to one
+    position, which is "a" half of the time."""
+    entries, size = sample.matched.decisions, _levels(sample)
+    swapped = size - 1 - entries.truth if sample.scores.by_order() else entries.truth
+    counts = sum(np.bincount(truth, entries.weight, size) for truth in (entries.truth, swapped))
+    commonest = np.argmax(counts)
+    right = np.mean([entries.truth == commonest, swapped == commonest], axis=0)
+    return resampler.mean(entries.item, right, entries.weight)
 
 
 def _levels(sample: Sample) -> int:

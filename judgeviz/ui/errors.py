@@ -164,18 +164,21 @@ def show_doubtful_gold(view: View, judge: ConditionAudit) -> None:
 def show_pass_mark(view: View, judge: ConditionAudit) -> None:
     assert judge.ratings is not None
     assert judge.gold is not None
-    gold, marks = judge.ratings, marks_for(judge.ratings).tolist()
-    if not (marks and len(marks_for(judge.scores))):
+    lower = view.study.lower_is_better(judge.condition.criterion)
+    gold, marks = judge.ratings, marks_for(judge.ratings, lower).tolist()
+    if not (marks and len(marks_for(judge.scores, lower))):
         html.notice("These scores do not vary, so no pass mark parts them.")
         return
     offered = {gold.scale.name_of(mark): mark for mark in (marks[len(marks) // 2], *marks)}
-    good = choose("A good answer has a label from", offered, "good", width=240)
-    table = tidy(trade_off(judge.sample, gold, good))
+    good = choose(
+        f"A good answer has a label {'up to' if lower else 'from'}", offered, "good", width=240
+    )
+    table = tidy(trade_off(judge.sample, gold, good, lower))
     name = view.label(judge.condition)
     plots.chart(charts.trade_off_figure(table), f"What each pass mark costs {name}")
     html.caption(
-        "A higher mark passes fewer bad answers, and fails more good ones. "
-        f"From {html.counted(judge.gold.matched, 'labelled item')}."
+        f"A {'lower' if lower else 'higher'} mark passes fewer bad answers, and fails more good "
+        f"ones. From {html.counted(judge.gold.matched, 'labelled item')}."
     )
     show_table(table, ["passes_from", *RATES], "marks")
 

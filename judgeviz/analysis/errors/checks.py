@@ -52,5 +52,6 @@ def check_slice(weak: WeakSlice, matched: int, limits: Thresholds) -> Check:
     """
     excess = replace(weak.excess, items=matched)
     check = above(Fault.WEAK_SLICE, excess, limits.weak_slice, limits, weak)
-    stands = weak.holds and excess.low > 0 and weak.at_equal_gold >= limits.weak_slice / 2
-    return check if stands and check.is_finding else Check(Fault.WEAK_SLICE, Status.RULED_OUT)
+    if not (check.is_finding and excess.low > 0 and weak.at_equal_gold >= limits.weak_slice / 2):
+        return Check(Fault.WEAK_SLICE, Status.RULED_OUT)
+    return check if weak.holds else replace(check, status=Status.UNCLEAR)

@@ -18,23 +18,27 @@ RATES = ("false_pass", "false_fail", "accuracy", "pass_rate")
 _MOST_MARKS = 20
 
 
-def marks_for(ratings: Ratings) -> Floats:
-    """Every level but the lowest or, on a fine scale, some of the scores that were given."""
+def marks_for(ratings: Ratings, lower_is_better: bool = False) -> Floats:
+    """Every level but the worst or, on a fine scale, some of the scores that were given."""
     scale = ratings.scale
     if is_short(scale):
-        return scale.levels[1:]
-    spread = np.quantile(ratings.value, np.linspace(0, 1, _MOST_MARKS + 1), method="higher")
-    return np.unique(spread[spread > scale.low])
+        marks = scale.levels
+    else:
+        marks = np.quantile(ratings.value, np.linspace(0, 1, _MOST_MARKS + 1), method="higher")
+    return np.unique(marks[marks != (scale.high if lower_is_better else scale.low)])
 
 
-def trade_off(sample: Sample, rated: Gold, gold_mark: float) -> Iterator[Row]:
-    """A row for each of the judge's marks, where gold passes from `gold_mark`."""
-    gold, scores = _cut(replace(rated, value=rated.as_rated(rated.value)), gold_mark), sample.scores
-    for mark in marks_for(scores).tolist():
-        cut = Sample(_cut(scores, mark), gold, sample.resampling)
-        figures = {name: METRICS[name].estimate(cut) for name in RATES}
+def trade_off(
+    sample: Sample, rated: Gold, gold_mark: float, lower_is_better: bool = False
+) -> Iterator[Row]:
+    """A row for each of the judge's marks. A mark passes, and so does every better score."""
+
+    def cut(ratings: Ratings, mark: float) -> Ratings:
+        way = -1 if lower_is_better else 1
+        return replace(ratings, scale=PASS_FAIL, value=passes(way * ratings.value, way * mark))
+
+    gold, scores = cut(replace(rated, value=rated.as_rated(rated.value)), gold_mark), sample.scores
+    for mark in marks_for(scores, lower_is_better).tolist():
+        verdicts = Sample(cut(scores, mark), gold, sample.resampling)
+        figures = {name: METRICS[name].estimate(verdicts) for name in RATES}
         yield {"mark": mark, "passes_from": scores.scale.name_of(mark)} | figures
-
-
-def _cut(ratings: Ratings, mark: float) -> Ratings:
-    return replace(ratings, scale=PASS_FAIL, value=passes(ratings.value, mark))

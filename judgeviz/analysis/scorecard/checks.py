@@ -18,8 +18,11 @@ from judgeviz.analysis.scorecard.findings import (
     unchecked,
     worst,
 )
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import METRICS
 from judgeviz.stats.enough import FEWEST_ITEMS
-from judgeviz.study.kinds import SHAPED
+from judgeviz.stats.resampling import Estimate
+from judgeviz.study.kinds import SHAPED, kind_of
 
 # On fewer levels, half of the items may well deserve the same one.
 _LEVELS_FOR_A_SPIKE = 5
@@ -64,6 +67,21 @@ def against_gold(e: Evidence) -> list[Check]:
     ]
 
 
+def beyond_chance(sample: Sample) -> Estimate:
+    """A judge's agreement with gold, where 0 is chance and 1 is perfect, if gold can tell.
+
+    Kappa takes chance from how often each answer is given. In both orders "a" is only a name, which
+    may always be the better answer's, so chance is what keeping to one position would get.
+    """
+    accuracy = METRICS["accuracy"]
+    if sample.scores.by_order() and (chance := float(accuracy.floor(sample)[0])) < 1:
+        return accuracy.estimate(sample).scaled(1 / (1 - chance), -chance / (1 - chance))
+    if sample.matched.gold.constant:
+        return Estimate()
+    graded = kind_of(sample.scores.scale) == "graded"
+    return METRICS["spearman" if graded else "kappa"].estimate(sample)
+
+
 def of_effects(e: Evidence, effects: Sequence[Effect]) -> list[Check]:
     return [check_effect(e.condition, effect, e.thresholds) for effect in effects]
 
@@ -85,8 +103,7 @@ def _agreement(e: Evidence) -> Iterator[Check]:
             unchecked(f, Need.GOLD) for f in (Fault.UNINFORMATIVE, *faults, Fault.WEAK_SLICE)
         )
         return
-    agreement = e.metrics["spearman" if e.kind == "graded" else "kappa"]
-    if agreement.defined and gold.varies:
+    if (agreement := beyond_chance(e.sample)).defined:
         yield below(Fault.UNINFORMATIVE, agreement, limits.uninformative, limits)
     else:
         yield unchecked(
@@ -113,7 +130,13 @@ def _error_rate(e: Evidence, fault: Fault, metric: str, threshold: float, matche
     """Its interval already allows for few bad answers, or few good ones, among the matched."""
     if not (rate := e.metrics[metric]).defined:
         return unchecked(fault, Need.VARIED_GOLD)
-    return above(fault, replace(rate, items=matched), threshold, e.thresholds)
+    check = above(fault, replace(rate, items=matched), threshold, e.thresholds)
+    if check.status != Status.FOUND:
+        return check
+    # Where the raters split evenly, every judge is half wrong. The fault must hold elsewhere too.
+    settled = e.sample.on(e.sample.matched.gold_votes.leaders == 1)
+    holds = METRICS[metric].estimate(settled).low > threshold
+    return check if holds else replace(check, status=Status.POSSIBLE)
 
 
 def _use_of_the_scale(e: Evidence) -> Iterator[Check]:
@@ -123,11 +146,14 @@ def _use_of_the_scale(e: Evidence) -> Iterator[Check]:
     if gold is None or not _has_gold(e):
         yield unchecked(Fault.COMPRESSED, Need.GOLD)
         return
+    averaged = e.ratings is not None and e.ratings.averaged
     if not _is_collapsed(e):
-        yield above(Fault.SPIKE, gold.favourites.excess, limits.spike, limits, gold.favourites)
+        spike = above(Fault.SPIKE, gold.favourites.excess, limits.spike, limits, gold.favourites)
+        # An average hides the raters' own favourites, so it cannot prove that a judge's is its own.
+        yield _spike_without_gold(e) if averaged and spike.is_finding else spike
     compressed = below(Fault.COMPRESSED, gold.use, limits.compressed, limits)
     # An average is narrower than its raters, so it can accuse a judge and cannot clear one.
-    if e.ratings and e.ratings.averaged and not compressed.is_finding:
+    if averaged and not compressed.is_finding:
         compressed = unchecked(Fault.COMPRESSED, Need.EACH_RATER)
     yield compressed
 
@@ -177,4 +203,4 @@ def _has_gold(e: Evidence) -> bool:
 
 
 def _is_collapsed(e: Evidence) -> bool:
-    return e.scores.constant and (e.gold is None or e.gold.varies)
+    return e.scores.constant and (e.gold is None or e.gold.varies or not _has_gold(e))

@@ -100,10 +100,13 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
         )
     if e.metrics["order_alpha"].defined:
         checks.append(_order_sensitive(e))
-    slots = (
+    reordered = position_biases(*asked, resampling)
+    slots = [
         above(Fault.SLOT_PREFERENCE, bias.excess, limits.slot_preference, limits, bias)
-        for bias in position_biases(*asked, resampling) or _in_one_order(e)
-    )
+        for bias in reordered or _in_one_order(e)
+    ]
+    # One order can show a taste for a position, but not that the other order would give the same.
+    slots = [check for check in slots if reordered or check.is_finding]
     falls = (
         below(Fault.DEAF_TO_NOISE, response.fall, limits.deaf_to_noise, limits, response)
         for response in responses(*asked, resampling, least_fall=limits.deaf_to_noise)

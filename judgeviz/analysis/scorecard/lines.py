@@ -45,14 +45,14 @@ class Mark(PlainEnum):
 class _Rule:
     """A line's faults, the metrics that stand beside it, and the kinds that it is asked of.
 
-    The first fault's check says what an unchecked line needs. If it is `essential`, the line cannot
-    pass without it.
+    The first fault's check says what an unchecked line needs. The line cannot pass unless one of
+    its `essential` faults was checked.
     """
 
     faults: tuple[Fault, ...]
     metrics: tuple[str, ...] = ()
     kinds: tuple[Kind, ...] = EVERY_KIND
-    essential: bool = False
+    essential: tuple[Fault, ...] = ()
 
 
 _RULES = {
@@ -65,13 +65,13 @@ _RULES = {
             Fault.SHIFTED,
             Fault.WEAK_SLICE,
         ),
-        essential=True,
+        essential=(Fault.UNINFORMATIVE,),
     ),
     Line.SCALE: _Rule(
         (Fault.COMPRESSED, Fault.COLLAPSED, Fault.SPIKE),
         ("kurtosis", "utilization"),
         SHAPED,
-        essential=True,
+        essential=(Fault.COMPRESSED,),
     ),
     Line.REPEATS: _Rule((Fault.UNRELIABLE,), ("self_alpha",)),
     Line.RANGE: _Rule(
@@ -86,7 +86,8 @@ _RULES = {
             Fault.FORMAT_BIAS,
             Fault.SYSTEM_BIAS,
             Fault.SELF_PREFERENCE,
-        )
+        ),
+        essential=(Fault.SURFACE_SENSITIVE, Fault.LENGTH_BIAS, Fault.FORMAT_BIAS),
     ),
     Line.ANSWERS: _Rule((Fault.UNSCORED,)),
     Line.TIME: _Rule((Fault.DRIFTED,)),
@@ -161,7 +162,8 @@ def _mark(rule: _Rule, checks: list[Check]) -> tuple[Mark, Check]:
         return Mark.UNCHECKED, main
     if worst.status == Status.POSSIBLE:
         return Mark.UNCLEAR, worst
-    if rule.essential and main.status == Status.UNCHECKED:
+    essential = [check.status for check in checks if check.fault in rule.essential]
+    if set(essential) == {Status.UNCHECKED}:
         return Mark.UNCLEAR, main
     return Mark.UNCLEAR if worst.status == Status.UNCLEAR else Mark.PASS, worst
 

@@ -100,7 +100,7 @@ def _ranking(
     cuts_runs = metric is not METRICS["accuracy"]
     paired = pairing.scores if cuts_runs else pairing.all_runs
     samples = {c: replace(whole[c].on(pairing.items), scores=s) for c, s in paired.items()}
-    ranks = _ranks(metric, samples, pairing.items)
+    ranks = _ranks(metric, samples, whole, pairing.items)
     first = samples[ranks[0].condition]
     at_chance = [c for c, sample in samples.items() if len(sample.matched.guessed)]
     changed = (len(samples[c].matched.scores) < len(whole[c].matched.scores) for c in samples)
@@ -119,7 +119,13 @@ def _ranking(
     )
 
 
-def _ranks(metric: Metric, samples: Mapping[Condition, Sample], items: Bools) -> list[Rank]:
+def _ranks(
+    metric: Metric,
+    samples: Mapping[Condition, Sample],
+    whole: Mapping[Condition, Sample],
+    items: Bools,
+) -> list[Rank]:
+    """Beating chance is no comparison with the others, so it is tested on a judge's `whole`."""
     ranked = progress.steps(list(samples), "Ranking condition")
     draws = {condition: metric.rank_draws(samples[condition], items) for condition in ranked}
     order = sorted(draws, key=lambda c: -round(np.nan_to_num(draws[c][0], nan=-np.inf), 12))
@@ -135,15 +141,24 @@ def _ranks(metric: Metric, samples: Mapping[Condition, Sample], items: Bools) ->
         behind = (
             estimate.has_interval and lead.low > 0 and bonferroni(p_value(lead), len(order) - 1)
         )
-        informed = not behind and bonferroni(_p_of_luck(metric, sample, estimate), len(order))
+        informed = not behind and bonferroni(
+            _p_of_knowing_nothing(metric, whole[condition]), len(order)
+        )
         ranks.append(Rank(condition, estimate, not behind, lead, informed))
     return ranks
 
 
-def _p_of_luck(metric: Metric, sample: Sample, estimate: Estimate) -> float:
+def _p_of_knowing_nothing(metric: Metric, sample: Sample) -> float:
+    """Where most labels are the same, a judge can know much and still be right less often than a
+    constant answer. So accuracy has a second chance, in balanced accuracy."""
+    tests = [metric, METRICS["balanced_accuracy"]] if metric is METRICS["accuracy"] else [metric]
+    return len(tests) * min(_p_of_luck(test, sample) for test in tests)
+
+
+def _p_of_luck(metric: Metric, sample: Sample) -> float:
     """The p that a judge which knows nothing does so well. Its spread is wider than that of a lucky
     judge's own resamples."""
-    floor = float(metric.floor(sample)[0])
+    estimate, floor = metric.estimate(sample), float(metric.floor(sample)[0])
     lead = estimate.scaled(1, -floor)
     if not lead.low > 0:
         return 1.0

@@ -294,6 +294,8 @@ def _doubt(e: Evidence, check: Check) -> str:
         return f"It {brief(e, check)}. This prompt has not been tested."
     if check.status == Status.POSSIBLE:
         return f"It looks as if it {FAULTS[check.fault]}, but that is not certain."
+    if check.fault == Fault.WEAK_SLICE:
+        return f"It {errors.weakness(check.subject)}, but some group is always worst by luck."
     items = counted(check.figure.items, "item")
     if check.fault in (Fault.UNRELIABLE, Fault.UNSCORED):  # Their lines have just said the figure.
         return f"{items} are too few to be sure."
@@ -305,7 +307,7 @@ def _measured(e: Evidence, line: Line) -> str:
     match line:
         case Line.AGREEMENT:
             return agreement(e)
-        case Line.SCALE if e.gold and e.gold.use.has_interval:
+        case Line.SCALE if e.gold and e.gold.use.has_interval and not _averaged(e):
             return f"It {_levels_used(e)}."
         case Line.SCALE:
             usual = commonest(e.scores)
@@ -349,7 +351,12 @@ def _levels_used(e: Evidence) -> str:
     judge, gold, raters = e.gold.judge_levels, e.gold.gold_levels, e.study.raters_name
     if round(judge, 1) >= round(gold, 1):
         return f"spreads its scores at least as widely as {raters} do"
-    return f"uses {judge / gold:.0%} as much of the scale as {raters} do"
+    bound = "at most " if _averaged(e) else ""
+    return f"uses {bound}{judge / gold:.0%} as much of the scale as {raters} do"
+
+
+def _averaged(e: Evidence) -> bool:
+    return e.ratings is not None and e.ratings.averaged
 
 
 def _changes(e: Evidence) -> str:
@@ -463,6 +470,8 @@ def _way(change: float) -> str:
 
 def constant_answer(e: Evidence) -> str:
     """Empty unless always giving one answer would clearly be closer to gold."""
+    if e.kind == "pairwise" and e.gold and e.metrics["accuracy"].high < e.gold.floor["accuracy"]:
+        return "Always giving the same verdict would be right more often."
     if not (e.kind == "graded" and e.gold and e.gold.error_over_constant.low > 0):
         return ""
     scale = e.condition.scale

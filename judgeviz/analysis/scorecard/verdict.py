@@ -8,6 +8,7 @@ import numpy as np
 
 from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.scorecard.ceiling import against_the_raters
+from judgeviz.analysis.scorecard.checks import beyond_chance
 from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.findings import Check, Status, Thresholds
 from judgeviz.analysis.scorecard.lines import Line, all_checks, failed_lines, line_of
@@ -70,7 +71,7 @@ def recommend(
 ) -> JudgeChoice:
     """Among conditions of one criterion."""
     ranking, *apart = rank(study, conditions, seed)
-    useful = [ranked for ranked in ranking.ranks if _is_useful(ranked, ranking, limits)]
+    useful = [r for r in ranking.ranks if _is_useful(r, Evidence(study, r.condition, seed, limits))]
     condition, preference = _preferred(study, useful or ranking.ranks[:1], seed, limits)
     if record := time_check(study, condition, seed):  # A version that was replaced cannot be used.
         latest = record.versions[-1]
@@ -106,11 +107,11 @@ def worst_fault(e: Evidence) -> Check | None:
     return next(proven, None) or next(elsewhere, None)
 
 
-def _is_useful(ranked: Rank, ranking: Ranking, limits: Thresholds) -> bool:
-    strong = (
-        ranked.estimate.value >= limits.uninformative or not METRICS[ranking.metric].needs_order
-    )
-    return ranked.tied and ranked.beats_chance and strong
+def _is_useful(ranked: Rank, e: Evidence) -> bool:
+    """By the same figure as its scorecard's `agreement` line, so that the two never disagree."""
+    if not (ranked.tied and ranked.beats_chance):
+        return False
+    return not beyond_chance(e.sample.counting_unscored()).value < e.thresholds.uninformative
 
 
 def _preferred(
@@ -152,7 +153,11 @@ def _ground(leader: Evidence, ranking: Ranking, useful: bool) -> Ground:
         return Ground.TOO_FEW
     if not first.has_interval:
         return Ground.NO_INTERVAL
-    return Ground.AGREES if useful else Ground.NONE_AGREES
+    if useful:
+        return Ground.AGREES
+    same_labels = leader.gold is not None and not leader.gold.varies
+    untestable = same_labels and not beyond_chance(leader.sample).defined
+    return Ground.NO_VARIATION if untestable else Ground.NONE_AGREES
 
 
 def _beside_its_figure(leader: Evidence, ranking: Ranking) -> tuple[Estimate, Estimate]:

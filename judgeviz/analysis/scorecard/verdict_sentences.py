@@ -172,6 +172,8 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
     fault = sentences.brief(leader, advised.fault) if advised.fault else ""
     if advised.fault and advised.fault.fault == Fault.DRIFTED:
         return f"{name} {fault}.", ""
+    unscored = f"It gives no score {leader.metrics['unscored_share'].value:.0%} of the time."
+    skips = unscored if advised.leader in advised.ranking.at_chance else ""
     match advised.ground:
         case Ground.NOTHING_SCORED:
             return "Nothing was scored.", "The notes on the data say why."
@@ -194,12 +196,17 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
             )
         case Ground.NO_VARIATION if advised.fault and advised.fault.fault == Fault.COLLAPSED:
             return f"{name} {fault}.", "" if alone else "No judge can be ranked."
+        case Ground.NO_VARIATION if leader.kind == "pairwise":
+            return (
+                "The labels always favour the same side, so no judge can be tested.",
+                "A judge that always picks that side would look perfect. Ask in both orders.",
+            )
         case Ground.NO_VARIATION:
             return "No judge can be ranked.", "On these items, the scores or the labels never vary."
         case Ground.TOO_FEW if alone:
             return f"There are too few labelled items to judge {name}.", ""
         case Ground.TOO_FEW:
-            return f"There are too few labelled items to choose. So far, {name} is ahead.", ""
+            return f"So far {name} is ahead, but there are too few labelled items to be sure.", ""
         case Ground.NO_INTERVAL:
             because = (
                 f", because {sentences.why_withheld(leader.shortfall(advised.ranking.metric))}"
@@ -207,9 +214,9 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
             said = f"Whether {name} agrees with {raters} cannot be tested{because}."
             return said, sentences.agreement(leader)
         case Ground.NONE_AGREES if alone:
-            return f"{name} does not clearly agree with {raters}.", ""
+            return f"{name} does not clearly agree with {raters}.", skips
         case Ground.NONE_AGREES:
-            return f"No judge clearly agrees with {raters}. The closest is {name}.", ""
+            return f"No judge clearly agrees with {raters}. The closest is {name}.", skips
     if alone:
         return f"{name} {fault}." if fault else f"{name} agrees with {raters}.", ""
     if not fault:
@@ -221,7 +228,16 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
 
 def _figure(leader: Evidence, advised: JudgeChoice) -> str:
     metric = METRICS[advised.ranking.metric]
-    said = f"Its {metric.in_a_sentence} is {metric.with_interval(leader.metrics[metric.name])}."
+    own = leader.metrics[metric.name]
+    on = (
+        "" if own.items == advised.ranking.items else f", on the {own.items:,} items that it scored"
+    )
+    said = f"Its {metric.in_a_sentence} is {metric.with_interval(own)}{on}."
+    if leader.condition in advised.ranking.at_chance:
+        ranked = next(r for r in advised.ranking.ranks if r.condition == leader.condition)
+        said += (
+            f" With its unscored items counted as guesses, it is {metric.text(ranked.estimate)}."
+        )
     if advised.one_run.defined:
         said += f" That takes all of its runs. A single run reaches {metric.text(advised.one_run)}."
     return f"{said} {sentences.agreement(leader)}" if leader.kind == "pass/fail" else said
@@ -229,7 +245,7 @@ def _figure(leader: Evidence, advised: JudgeChoice) -> str:
 
 def _ties(study: Study, advised: JudgeChoice) -> str:
     best, labels = advised.best, study.labels
-    if best is None or len(advised.ranking.ranks) == 1:
+    if best is None or advised.ground == Ground.TOO_FEW or len(advised.ranking.ranks) == 1:
         return ""
     if not advised.tied:
         return "It is clearly ahead of the rest."
@@ -250,6 +266,8 @@ def _against_the_raters(study: Study, advised: JudgeChoice) -> str:
     gap, raters = advised.over_raters, study.raters_name
     if gap.high < 0:
         return f"It agrees with {raters} less well than they agree with each other."
+    if gap.low > 0:
+        return f"It agrees with {raters} better than they agree with each other."
     if gap.low > -2 * WIDTH:
         return f"It agrees with {raters} about as well as they agree with each other."
     return ""
