@@ -7,6 +7,7 @@ from itertools import chain, zip_longest
 import numpy as np
 import pandas as pd
 
+from judgeviz.arrays import Floats
 from judgeviz.ingest.names import words_of
 from judgeviz.judges.items import item_table
 from judgeviz.judges.spec import RunSpec
@@ -59,9 +60,19 @@ def raters_notes(study: Study, spec: RunSpec) -> dict[str, str]:
     return dict(notes.groupby("item")["note"].agg(" / ".join))
 
 
+def right_answers(gold: Gold) -> Floats:
+    """Each item's mean rating or, of labels with no order, one that leads the raters' vote."""
+    if gold.scale.ordered:
+        return gold.means
+    votes, answers = gold.votes(), np.full(gold.study_size, np.nan)
+    answers[votes.item] = gold.scale.levels[votes.level]
+    return answers
+
+
 def as_examples(study: Study, gold: Gold, texts: pd.DataFrame) -> tuple[Example, ...]:
     """The items of `texts`, each with its gold as the answer."""
-    positions = gold.scale.position(gold.means[study.items.index.get_indexer(texts.index)])
+    places = study.items.index.get_indexer(texts.index)
+    positions = gold.scale.position(right_answers(gold)[places])
     return tuple(
         Example(item=item, fields=fields, position=position)
         for (item, fields), position in zip(
@@ -79,7 +90,8 @@ def spanning_examples(
     spread = pd.Series(gold.value).groupby(gold.item).std(ddof=0)[places].to_numpy()
     lengths = texts.map(len).sum(axis=1).to_numpy()
     order = np.lexsort((spread, np.maximum(lengths, _LONG_EXAMPLE)))
-    levels = gold.scale.bin(gold.means[places[order]], min(gold.scale.size, _MOST_LEVELS, count))
+    size = min(gold.scale.size, _MOST_LEVELS, count) if gold.scale.ordered else gold.scale.size
+    levels = gold.scale.bin(right_answers(gold)[places[order]], size)
     in_turn = chain.from_iterable(zip_longest(*(order[levels == at] for at in np.unique(levels))))
     chosen = [place for place in in_turn if place is not None][:count]
     # In the items' own random order, as a model copies a run of rising answers.

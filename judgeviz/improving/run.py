@@ -48,6 +48,7 @@ def improve(
     study: str | os.PathLike[str] | None = None,
     criterion: str | None = None,
     scale: str | Scale | None = None,
+    nominal: bool = False,
     gold: File | None = None,
     gold_scale: str | Scale | None = None,
     columns: mappings.Columns | None = None,
@@ -78,7 +79,7 @@ def improve(
         out, it is `items` if that is a study's folder, or is beside `out`, or is new.
     criterion
         The one to improve, where there are several.
-    gold, gold_scale, columns
+    nominal, gold, gold_scale, columns
         As for `read_study`.
 
     Examples
@@ -94,7 +95,7 @@ def improve(
     >>> improved.reliable, improved.instructions
     (True, 'Pass a polite reply that says sorry.')
     """
-    mapping = mapping_of(None, scale=scale, gold_scale=gold_scale, columns=columns)
+    mapping = mapping_of(None, scale=scale, nominal=nominal, gold_scale=gold_scale, columns=columns)
     labelled = items_study(items, mapping, [] if gold is None else [gold])
     named = judge_named(judge, concurrency=concurrency)
     spec = first_spec(named, given_task(task), mapping, instructions, temperature)
@@ -119,13 +120,12 @@ def first_spec(
     temperature: float | None = None,
 ) -> RunSpec:
     """The judge as its owner runs it, asked once for each item."""
-    if mapping.nominal:
-        raise InputError("Only grades, pass/fail and pairs can be improved, as they have an order.")
     if instructions is None and judge.function and task.is_for_a_function:
         instructions = task.instructions or judge.function.usual_instructions
     if instructions is not None:
         task = task_from(task.model_dump() | {"instructions": instructions}, "The instructions")
-    spec = check_spec(judge, task, mapping, temperature)
+    # Whether the labels have an order is settled later, by gold.
+    spec = check_spec(judge, task, mapping.changed(nominal=False), temperature)
     changes: dict[str, object] = {"runs": 1}
     task = spec.task
     # A server that turns out to give no probabilities is sampled, which here costs no more.
@@ -146,6 +146,7 @@ class SearchPlan:
 def plan_search(spec: RunSpec, items: Study, order: ImproveOrder) -> SearchPlan:
     """It raises whatever would stop the search, short of its models. Nothing is written."""
     spec = with_columns(spec, items).model_copy(update={"criterion": _criterion(spec, items)})
+    spec = _on_golds_labels(spec, items)
     if not items.origins:  # A saved study's columns are its owner's to change.
         items = with_notes_on_gold(items, spec)
     with suppress(WhichFieldError):  # It is enough to know whether the items are pairs.
@@ -232,6 +233,20 @@ def _split(first: Plan, order: ImproveOrder) -> ItemSplit:
     labelled &= ~ids.isin([example.item for example in spec.task.examples])
     texts = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
     return split_items(study, labelled, texts, order.budget, 2 if spec.task.pair else 1)
+
+
+def _on_golds_labels(spec: RunSpec, items: Study) -> RunSpec:
+    """Labels with no order can be held against gold only on gold's own list of them."""
+    gold = items.gold_for(spec.criterion)
+    if gold is None or gold.scale.ordered:
+        return spec
+    stated = Scale.parse(spec.task.scale).labels if spec.task.scale else ()
+    if lacking := [f'"{label}"' for label in stated if label not in gold.scale.names]:
+        raise InputError(
+            f"The judge may answer {listed(lacking, 'or')}, which gold's scale lacks. List every "
+            "label with --gold-scale."
+        )
+    return spec.with_task(scale=str(gold.scale), nominal=True).model_copy(update={"scales": []})
 
 
 def _criterion(spec: RunSpec, items: Study) -> str | None:

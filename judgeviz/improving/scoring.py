@@ -345,7 +345,7 @@ def _check_accepts(function: JudgeFunction, saved: SavedPrompt, source: Source) 
     task = saved.task
     needed = {
         "instructions": task.instructions or task.examples,
-        "scale": source.levels != Scale.parse(task.scale) and not task.criteria,
+        "scale": source.levels != Scale.parse(task.scale, task.nominal) and not task.criteria,
         "temperature": source.temperature is not None,
     }
     for option in (name for name, used in needed.items() if used and name not in function.accepts):

@@ -23,7 +23,13 @@ from judgeviz.arrays import Ints
 from judgeviz.checking.planner import as_given
 from judgeviz.codes import PlainEnum
 from judgeviz.errors import InputError
-from judgeviz.improving.examples import item_texts, raters_notes, shown_columns, spanning_examples
+from judgeviz.improving.examples import (
+    item_texts,
+    raters_notes,
+    right_answers,
+    shown_columns,
+    spanning_examples,
+)
 from judgeviz.improving.split import ItemSplit
 from judgeviz.improving.versions import one_call, version_name
 from judgeviz.improving.writer import Mistake, ask_writer, instructions_in, writers_request
@@ -202,7 +208,7 @@ class PromptSearch:
     def _mistakes(self, ids: pd.Index) -> list[Mistake]:
         study, condition, gold = self._study, self.best.condition, self._gold
         scale, scores = condition.scale, study.scores(condition)
-        truth = Grid(scale, gold.scale).in_judge_units(gold.means)
+        truth = Grid(scale, gold.scale).in_judge_units(right_answers(gold))
         said = study.decisions_of(condition).dropna(subset="answer").drop_duplicates("item")
         answers = dict(zip(said["item"], said["answer"], strict=True))
         texts = self._texts.loc[ids].to_dict("index")
@@ -283,8 +289,9 @@ class PromptSearch:
         """For a look at a few items, which are too few to fit anything to."""
         plan = one_call(version.condition, self.first.condition.scale)
         if self._has_probabilities(version):
-            expected = Member(Source.of(version.condition), "probabilities", "expected")
-            plan = replace(plan, members=(expected,))
+            source = Source.of(version.condition)
+            member = Member(source, "probabilities", "greedy" if source.nominal else "expected")
+            plan = replace(plan, members=(member,))
         return replace(version, plan=plan)
 
     def _has_probabilities(self, version: PromptVersion) -> bool:

@@ -24,6 +24,7 @@ _MEANINGS = {
     "false_pass": "passes {} of bad answers",
     "false_fail": "fails {} of good answers",
     "accuracy": "picks the answer that people prefer {} of the time",
+    "balanced_accuracy": "gives people's label {} of the time, averaged over the labels",
     "mae": "misses people's scores by {} on average",
     "spearman": "follows people's order with a Spearman of {}",
 }

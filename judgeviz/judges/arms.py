@@ -92,7 +92,7 @@ def probe_arms(spec: RunSpec, probes: Probes, texts: pd.Series, contexts: pd.Ser
 
 
 def _forms(spec: RunSpec, task: Task, scales: list[str]) -> Iterator[Form]:
-    for scale in map(Scale.parse, scales):
+    for scale in (Scale.parse(text, task.nominal) for text in scales):
         if scale.continuous and not all(map(spec.generates, spec.judges)):
             raise InputError(
                 f"The continuous scale {scale} has no levels to give probabilities to. "

@@ -78,7 +78,7 @@ class Form:
 
     @property
     def is_on_the_tasks_scale(self) -> bool:
-        return not self.task.scale or self.scale == Scale.parse(self.task.scale)
+        return not self.task.scale or self.scale == Scale.parse(self.task.scale, self.task.nominal)
 
     @cached_property
     def by_criterion(self) -> dict[str, "Form"]:

@@ -61,6 +61,8 @@ class Task(BaseModel):
     # Empty until a function's answers have shown it.
     scale: str = "1-5"
     scale_inferred: bool = False
+    # Its labels have no order.
+    nominal: bool = False
     # Those that one answer scores, each with its scale where that is not the task's.
     criteria: dict[str, str] = Field(default_factory=dict)
     # Whether a server is asked to answer them with JSON and nothing else.

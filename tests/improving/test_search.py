@@ -123,6 +123,21 @@ def test_a_smaller_error_is_a_gain_even_where_the_order_stays():
     assert len(set(answers)) > 2
 
 
+def test_labels_with_no_order_are_improved_as_such(tmp_path):
+    def sorts(item, instructions=""):
+        return item["response"].split()[-1] if "Example" in instructions else "bug"
+
+    topics = ["bug", "billing", "other"] * 40
+    texts = [f"Ticket {n} is about {topic}" for n, topic in enumerate(topics)]
+    items, out = pd.DataFrame({"response": texts, "gold": topics}), tmp_path / "j.json"
+    improved = judgeviz.improve(sorts, items, nominal=True, budget=200, out=out)
+    assert (improved.reliable, improved.metric) == (True, "balanced_accuracy")
+    assert improved.gain.value == pytest.approx(2 / 3)
+    shown = re.findall(r"about (\w+)\nAnswer: (\w+)", improved.prompt)
+    assert {*shown} == {(topic, topic) for topic in topics}
+    assert judgeviz.load_judge(out, sorts)({"response": "On billing"}).label == "billing"
+
+
 def test_it_resumes_and_pays_for_nothing_twice(tmp_path):
     items, options = labelled_items(size=160), {"budget": 400, "concurrency": 1}
     whole = judgeviz.improve(Follower(), items, writer=Copier(), **options)

@@ -129,7 +129,7 @@ def _edit_version(study: Study, old: Condition, workable: Ints, judges: list[Jud
         raise UnfinishedFormError("Choose a model.")
     fixed = old.temperature is None or old.provenance.own_temperature
     asked = {
-        "task": task | {"examples": ()},
+        "task": task | {"examples": (), "nominal": not old.scale.ordered},
         "fields": fields,
         "criterion": old.criterion,
         "judges": judges,
