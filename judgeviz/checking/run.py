@@ -185,7 +185,7 @@ def checked(
     if not outcome.scored:
         raise InputError(" ".join(["The judge scored nothing.", *outcome.unscored]))
     run.folder.update(lambda stored: with_directions(stored, mapping))
-    study = run.study()
+    study = run.read()
     return CheckedJudge(study, as_given(plan, study), run.budget.spent, run.folder.path)
 
 
@@ -201,14 +201,14 @@ def run_check(
     with suppress(BudgetSpentError):  # Retries have used up the last few calls.
         run.judge(report, connect)
         # Only now is it known whether a function gives grades, and so has a range to vary.
-        first = first_round(run.plan.spec, run.study(), budget)
+        first = first_round(run.plan.spec, run.read(), budget)
         if first.spec.experiment != run.plan.spec.experiment:
             run.ask_next(first.spec)
             run.judge(report, connect)
         if run.outcome().scored:
             if criteria := list(run.plan.spec.task.criteria):
                 run.folder.update(lambda stored: with_gold_by_criterion(stored, criteria, mapping))
-            second = second_round(run.plan, with_directions(run.study(), mapping), budget)
+            second = second_round(run.plan, with_directions(run.read(), mapping), budget)
             if second.spec.experiment != run.plan.spec.experiment:
                 run.ask_next(second.spec)
                 run.judge(report, connect)

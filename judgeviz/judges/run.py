@@ -166,27 +166,19 @@ class Run:
 
     def __init__(self, spec: RunSpec, folder: StudyFolder, budget: Budget | None = None) -> None:
         self.folder, self.budget = folder, budget or Budget()
-        self._last_read: tuple[str, Study] | None = None
         self._latest, self._began = folder.read(), now()
         self.plan = plan_run(spec, self._latest)
 
-    def study(self) -> Study:
-        """As it is now. It is read again only if it has changed."""
-        if self._latest.origins[0].version != self.folder.version():
-            self._latest = self.read()
-        return self._latest
-
     def read(self) -> Study:
         """The study as it is now. It is read again only if it has changed."""
-        version = self.folder.version()
-        if self._last_read is None or self._last_read[0] != version:
-            self._last_read = version, self.folder.read()
-        return self._last_read[1]
+        if self._latest.origins[0].version != self.folder.version():
+            self._latest = self.folder.read()
+        return self._latest
 
     def ask_next(self, spec: RunSpec) -> None:
         """Go on to another spec, on the study as it is now."""
         self.plan = replace(
-            plan_run(spec, self.study()), fixed_temperature=self.plan.fixed_temperature
+            plan_run(spec, self.read()), fixed_temperature=self.plan.fixed_temperature
         )
 
     def draw_from_stored(self) -> None:
@@ -215,7 +207,7 @@ class Run:
         return self.outcome()
 
     def outcome(self) -> Outcome:
-        return Outcome.of(self.plan, self.study())
+        return Outcome.of(self.plan, self.read())
 
     def take_receipts(self, receipts: Mapping[str, str]) -> None:
         """Answers that were paid for before the run began."""
@@ -274,7 +266,7 @@ class Run:
                     tell(judging.calls_left, first_call=judging.first_call)
                 return
             except FixedTemperatureError as why:
-                latest = replace(self.plan, study=self.study())
+                latest = replace(self.plan, study=self.read())
                 self.plan = at_fixed_temperature(latest, judge, why)
 
     def _save(self, addition: Study) -> None:
