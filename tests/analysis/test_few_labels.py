@@ -64,7 +64,7 @@ def test_three_positives_do_not_pass_a_gate():
     audit = judgeviz.audit(study_of({"j": gold}, gold, "0-1"))
     assert audit.conditions[0].metrics["balanced_accuracy"].low == pytest.approx(0.719, abs=0.001)
     assert failures(audit, "balanced_accuracy.low>=0.95")
-    assert "same verdict" in failures(audit, "kappa.low>=0.5")[0]
+    assert [unmet.breach for unmet in failures(audit, "kappa.low>=0.5")] == ["no_interval"]
 
 
 def test_the_mean_of_a_rare_rate_is_covered_and_never_negative():
