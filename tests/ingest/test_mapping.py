@@ -102,6 +102,15 @@ def test_a_question_that_follows_another_is_offered_both_ways(file, capsys):
     assert "--higher-is-better toxicity" in asked
 
 
+def test_columns_that_describe_the_items_in_both_files_are_no_criteria():
+    described = {"domain": ["ELA", "Math"] * 15, "task": TRUTH + 10}
+    scores, gold = (
+        frame(**described, llm_1=grades(1), llm_2=grades(2)),
+        frame(**described, human=TRUTH),
+    )
+    assert read_study(scores, gold=gold).criteria == (None,)
+
+
 def test_a_system_is_not_lost_for_a_word_in_its_name():
     columns = [
         f"{s}_{c}" for s in ("baseline", "dense", "threshold") for c in ("clarity", "safety")

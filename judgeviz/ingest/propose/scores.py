@@ -99,11 +99,11 @@ def _named_as_gold_is(draft: Draft, named: list[Column], rated: list[Column]) ->
     """Apart from who gave them, as `judge_pass` is beside `human_pass`, and the other criteria."""
     gold = draft.possible_gold + [c for c in draft.free if c.is_reference and c.could_be_rated]
     subjects = {column.subject for column in gold} - {()}
-    matched = [
-        column for column in rated if column.subject in subjects and column.shares_scale(gold)
-    ]
-    if len(matched) < 2 and not any(column in named for column in matched) and named:
-        return []
+    alike = [column for column in rated if column.subject in subjects and column.shares_scale(gold)]
+    # A file of gold may repeat the columns that describe an item, so a name must vouch for these.
+    matched = [column for column in alike if column in named or not named]
+    if len(matched) > 1:
+        matched = [column for column in alike if column in matched or column.shares_scale(matched)]
     others = [
         c for c in _by_a_judge(named) or named if c.stem and not draft.restated_by(c, matched, True)
     ]
