@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from enum import auto
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +22,7 @@ from pydantic import (
     model_validator,
 )
 
+from judgeviz.codes import PlainEnum
 from judgeviz.errors import InputError
 from judgeviz.validation import explain
 
@@ -44,6 +46,10 @@ def _domain(text: str) -> str:
     if not re.fullmatch(r"@?[^@\s*,./][^@\s*,/]*", text.strip()):
         raise ValueError("write one whole domain, as in example.org")
     return _folded(text.strip().removeprefix("@"))
+
+
+def _address_or_domain(text: str) -> str:
+    return _address(text) if "@" in text.strip()[1:] else _domain(text)
 
 
 class Price(BaseModel):
@@ -115,22 +121,37 @@ def _preset_for(name: str, table: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in preset.items() if key not in _WHERE_THE_KEY_GOES}
 
 
+class Role(PlainEnum):
+    """A rater has only the page for rating. A viewer also reads everything, and changes nothing."""
+
+    RATER = auto()
+    VIEWER = auto()
+    EDITOR = auto()
+
+
 class Access(BaseModel):
-    """Who may sign in. With `unverified`, a provider need not say that it verified an address."""
+    """Who may sign in. `emails` and `domains` list the editors, and `viewers` and `raters` take
+    either. With `unverified`, a provider need not say that it verified an address."""
 
     model_config = ConfigDict(extra="forbid")
 
     emails: list[Annotated[str, AfterValidator(_address)]] = Field(default_factory=list)
     domains: list[Annotated[str, AfterValidator(_domain)]] = Field(default_factory=list)
+    viewers: list[Annotated[str, AfterValidator(_address_or_domain)]] = Field(default_factory=list)
+    raters: list[Annotated[str, AfterValidator(_address_or_domain)]] = Field(default_factory=list)
     unverified: bool = False
 
-    def admits(self, claims: Mapping[str, Any]) -> bool:
+    def role_of(self, claims: Mapping[str, Any]) -> Role | None:
+        """An address counts before its domain. On two lists, it has the fewer rights."""
         email, verified = claims.get("email"), claims.get("email_verified")
         if not (verified in (True, "true") or (verified is None and self.unverified)):
-            return False
+            return None
         if not isinstance(email, str) or email.count("@") != 1:
-            return False
-        return _folded(email) in self.emails or _folded(email).partition("@")[2] in self.domains
+            return None
+        editors = [*self.emails, *self.domains]
+        lists = {Role.RATER: self.raters, Role.VIEWER: self.viewers, Role.EDITOR: editors}
+        names = _folded(email), _folded(email).partition("@")[2]
+        return next((role for name in names for role in lists if name in lists[role]), None)
 
 
 class Config(BaseModel):

@@ -12,6 +12,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "judgeviz"
 # A package or module may import from the rows above its own, and from nothing else.
 LAYERS = [
+    {"structured"},
     {"__version__", "arrays", "codes", "errors", "markup", "progress", "resources", "serving"},
     {"limits", "numerals", "results", "validation"},
     {"config", "stats"},
@@ -112,6 +113,7 @@ def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text("utf-8"))["project"]
     needs = [*project["dependencies"], *project["optional-dependencies"]["local"]]
     declared = {re.match(r"[\w-]+", need)[0].replace("-", "_") for need in needs}
+    declared = {name.removesuffix("_py") for name in declared}
     used = {name[0] for path in PACKAGE.rglob("*.py") for name in imported_by(path)}
     assert used - sys.stdlib_module_names - {"judgeviz", "compression"} == declared
 

@@ -27,11 +27,20 @@ def read_gold(source: MappedTable, study: Study, mapping: Mapping) -> Reading:
         raise _lacks(source, "ratings", "gold")
     by_row = is_numbered_by_row(study) or not source.roles["item"]
     ids = _by_row(source, study, mapping) if by_row else _by_id(source, study)
+    return read_gold_of(source, ids, study, mapping)
+
+
+def read_gold_of(source: MappedTable, ids: pd.Series, study: Study, mapping: Mapping) -> Reading:
+    """As `read_gold`, where the study's id for each row is known."""
     scales = [*study.gold_scales.values(), *(condition.scale for condition in study.conditions)]
     if scales and not any(scale.ordered for scale in scales):
         mapping = mapping.changed(nominal=True)
     matched = replace(source, item=pd.Series(categories(ids), ids.index))
     reading = build_reading([matched], mapping, study)
+    if reading.study.gold.empty:
+        scale = next(iter(reading.study.gold_scales.values()), None)
+        on_scale = f" on the scale {scale}. Write them in its terms" if scale else " yet"
+        raise InputError(f"{source.table.name} has no ratings{on_scale}.")
     check_gold_matches(study, reading.study)
     return reading
 

@@ -10,8 +10,9 @@ import pandas as pd
 from judgeviz import limits
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
-from judgeviz.ingest.formats.records import cell_text, structured
+from judgeviz.ingest.formats.records import cell_text
 from judgeviz.ingest.formats.table import Table, categories, required
+from judgeviz.structured import structured
 
 _BARE_SEPARATOR = re.compile(r"\s*[,;|]\s*")
 

@@ -26,6 +26,7 @@ from judgeviz.ingest.propose.assign import item_roles
 from judgeviz.ingest.propose.files import chosen_for_scores, foresee, propose_gold, propose_scores
 from judgeviz.ingest.questions import MOST_CHOICES, Choice, UnsureError
 from judgeviz.ingest.reading import Reading
+from judgeviz.ingest.sheet import is_sheet, read_sheet
 from judgeviz.ingest.tables import read_table
 from judgeviz.storage.store import is_saved_study, store_at
 from judgeviz.study.batches import as_one_batch, refreshed
@@ -224,7 +225,10 @@ def _read_scores(sources: Sequence[MappedTable], mapping: Mapping, study: Study 
 def _with_gold(reading: Reading, tables: Sequence[Table], mapping: Mapping) -> Reading:
     for table in tables:
         study = reading.study if reading.study.batches else as_one_batch(reading.study)
-        more = read_gold(propose_gold(table, study, mapping), study, mapping)
+        if is_sheet(table):
+            more = read_sheet(table, study, mapping)
+        else:
+            more = read_gold(propose_gold(table, study, mapping), study, mapping)
         piece = direction.with_gold_as_judged(more.study, mapping, study)
         reading = reading.followed_by(more, refreshed(joined(study, piece, mapping)))
     return reading

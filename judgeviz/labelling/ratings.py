@@ -1,49 +1,67 @@
-"""Ratings as tables: a blind sheet to fill in, who rated how many, and where raters differ."""
+"""People's ratings: writing one to a study, and all of them as tables."""
 
-import re
-from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Ints
-from judgeviz.errors import InputError
-from judgeviz.labelling.desk import queue_of
-from judgeviz.labelling.task import RatingTask, rating_task
-from judgeviz.study.study import Study, flagged
-
-_MOST_RATERS = 100
-# On a wider scale, low ratings alone would be read back as if they were on 1-5.
-_SURELY_INFERRED = 5
+from judgeviz.labelling.task import RatingTask
+from judgeviz.storage.store import StudyFolder
+from judgeviz.study.batch import Batch, batch_id, now
+from judgeviz.study.batches import in_batch
+from judgeviz.study.study import GOLD_KEYS, HUMAN, Study, flagged
 
 
-def blind_sheet(study: Study, items: int, raters: int = 1, seed: int = 0) -> pd.DataFrame:
-    """The next items in the labelling order that lack gold, each with an empty cell for a rater."""
-    if items < 1 or not 1 <= raters <= _MOST_RATERS:
-        raise InputError(f"A sheet needs at least 1 item, and 1 to {_MOST_RATERS} raters.")
-    pieces = []
-    for task, ids in unlabelled(study, seed):
-        rows = study.items.loc[ids[:items], [*task.context, *task.responses]]
-        if not task.scale.labels and task.scale.width > _SURELY_INFERRED:
-            # With "to", since a spreadsheet takes 1-10 for a date.
-            rows = rows.assign(scale=re.sub(r"(?<=\d)-", " to ", str(task.scale), count=1))
-        pieces.append(rows.assign(criterion=task.key) if task.key else rows)
-    sheet = pd.concat(pieces).reset_index()
-    if sheet.empty:
-        raise InputError("Every judged item has gold already.")
-    # An item's criteria go together, so that it is read once.
-    sheet = sheet.iloc[np.argsort(pd.factorize(sheet["item"])[0], kind="stable")]
-    titles = ["gold"] if raters == 1 else [f"gold_{n}" for n in range(1, raters + 1)]
-    return sheet.assign(**dict.fromkeys(titles, "")).fillna("")
+@dataclass(frozen=True)
+class GivenRating:
+    """`key` is its task's. A skip has no score, and one that `settles` stands in for the rest."""
+
+    key: str
+    item: str
+    rater: str
+    score: float | None
+    note: str = ""
+    settles: bool = False
 
 
-def unlabelled(study: Study, seed: int = 0) -> Iterator[tuple[RatingTask, pd.Index]]:
-    """For each criterion, the judged items that lack gold, in the labelling order."""
-    criteria = study.criteria or (None,)
-    for task in {(t := rating_task(study, name)).key: t for name in criteria}.values():
-        rated = study.gold[(study.gold["criterion"] == task.key) & study.gold["score"].notna()]
-        ids = study.items.index[queue_of(study, task.criterion, seed)]
-        yield task, ids[~ids.isin(rated["item"])]
+def given_ratings(rows: pd.DataFrame) -> list[GivenRating]:
+    """Rows of a study's gold, which are in the order that they were added."""
+    notes = rows["note"].astype("str").fillna("") if "note" in rows else [""] * len(rows)
+    scores = [None if np.isnan(score) else score for score in rows["score"].tolist()]
+    settles = flagged(rows, "settlement").tolist()
+    return list(map(GivenRating, *(rows[key] for key in GOLD_KEYS), scores, notes, settles))
+
+
+def ratings_of(study: Study, task: RatingTask, item: str) -> list[GivenRating]:
+    gold = study.gold
+    return given_ratings(gold[(gold["criterion"] == task.key) & (gold["item"] == item)])
+
+
+def as_addition(task: RatingTask, rating: GivenRating, author: str) -> Study:
+    """The rating as a study to append, in the batch of the person who entered it."""
+    row = {
+        "criterion": task.key,
+        "item": rating.item,
+        "rater": rating.rater,
+        "time": datetime.now(UTC),
+        "score": np.nan if rating.score is None else rating.score,
+        "skipped": rating.score is None,
+    }
+    stated = {"note": rating.note, "settlement": rating.settles}
+    gold = pd.DataFrame([row | {name: value for name, value in stated.items() if value}])
+    addition = Study(
+        "", pd.DataFrame(index=[rating.item]), gold=gold, gold_scales={task.key: task.scale}
+    )
+    batch = Batch(batch_id("labels", author), f"Ratings by {author}", "labels", added=now())
+    return in_batch(addition, batch)
+
+
+def credit_people(folder: StudyFolder) -> None:
+    """Call it before a person's rating is added: gold from a model is then not all there is."""
+    source = folder.manifest().gold_source
+    if source and source != HUMAN and not source.startswith("partly "):
+        folder.update(lambda study: study.described(gold_source=f"partly {source}"))
 
 
 def ratings_table(study: Study) -> pd.DataFrame:
@@ -53,38 +71,18 @@ def ratings_table(study: Study) -> pd.DataFrame:
         "" if np.isnan(score) else study.gold_scales[criterion].name_of(score)
         for criterion, score in zip(gold["criterion"], gold["score"], strict=True)
     ]
-    named = ["item", *["criterion"] * bool((gold["criterion"] != "").any()), "rater"]
+    named = ["item", "criterion", "rater"] if (gold["criterion"] != "").any() else ["item", "rater"]
     extra = {name: gold[name].astype("str").fillna("") for name in ("note", "time") if name in gold}
     return gold[named].astype("str").assign(gold=given, **extra)
 
 
 def progress(study: Study, task: RatingTask) -> pd.DataFrame:
-    rows = study.gold[study.gold["criterion"] == task.key]
+    rows = study.gold[(study.gold["criterion"] == task.key) & ~flagged(study.gold, "settlement")]
     counts = rows.groupby("rater", observed=True)["score"].agg(["count", "size"])
-    skipped = (counts["size"] - counts["count"]).to_numpy()
     return pd.DataFrame(
         {
             "Rater": counts.index.astype("str"),
             "Rated": counts["count"].to_numpy(),
-            "Skipped": skipped,
+            "Skipped": (counts["size"] - counts["count"]).to_numpy(),
         }
     )
-
-
-def disputed(study: Study, task: RatingTask) -> Ints:
-    """The items on which raters differ and that nobody has settled, the furthest apart first."""
-    rows = study.gold[study.gold["criterion"] == task.key].dropna(subset="score")
-    settled = rows.loc[flagged(rows, "settlement"), "item"]
-    scores = rows[~rows["item"].isin(settled)].groupby("item", observed=True)["score"]
-    apart = (scores.max() - scores.min()).sort_values(ascending=False, kind="stable")
-    return study.items.index.get_indexer(pd.Index(apart.index[apart > 0].astype("str")))
-
-
-def said_of(study: Study, task: RatingTask, item: str) -> list[tuple[str, str, str]]:
-    """Each rater's name, rating and note."""
-    rows = study.gold[(study.gold["criterion"] == task.key) & (study.gold["item"] == item)]
-    notes = rows["note"].astype("str").fillna("") if "note" in rows else [""] * len(rows)
-    return [
-        (rater, "skipped" if np.isnan(score) else task.scale.name_of(score), note)
-        for rater, score, note in zip(rows["rater"], rows["score"], notes, strict=True)
-    ]

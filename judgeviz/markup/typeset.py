@@ -1,11 +1,31 @@
-"""Filters that say where text may wrap. They escape it first, and change none of its characters."""
+"""Filters that lay out users' text. Each escapes it, so that it loads and runs nothing."""
 
 import re
 
+from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 _HYPHENATED = re.compile(r"(?<!\S)(?=\S{0,32}(?!\S))\S*-\S+")
 _ESTIMATE = re.compile(r"([-+\d.,%]+) (\([-+\d.,%]+ to [-+\d.,%]+\))")
+_CODE = re.compile(r"(?ms)(^ {0,3}```.*?(?:^ {0,3}```|\Z)|`[^`\n]+`)")
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False, "breaks": True})
+    .enable(["table", "strikethrough"])
+    .disable(["link", "image", "autolink", "reference"])
+)
+_LONGEST_FORMATTED = 100_000
+
+
+def as_typed(text: str) -> Markup:
+    """Every character as it is, with code in a fixed-width font."""
+    pieces = enumerate(_CODE.split(text))
+    return Markup().join(Markup("<code>{}</code>").format(p) if at % 2 else p for at, p in pieces)
+
+
+def formatted(text: str) -> Markup:
+    """Its Markdown, without links, images or HTML. Empty where that would change nothing."""
+    rendered = _MARKDOWN.render(text) if len(text) < _LONGEST_FORMATTED else ""
+    return Markup(rendered if re.search(r"<(?!/?p>|br)", rendered) else "")
 
 
 def unbroken(text: object) -> Markup:

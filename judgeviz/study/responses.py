@@ -1,14 +1,20 @@
 """The judged responses: their columns, length and format, and the systems that wrote them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats
 from judgeviz.results import per_study
+from judgeviz.structured import ASSISTANT, last_turn
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import ItemRole, Study
 
 MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
+# A chat of such a name is the judge's own, or ends before the judged answer.
+_NOT_THE_RESPONSE = re.compile(r"(?i)judg|grad|eval|history|context|prev|prior")
+_ROWS_READ = 20
 
 
 def column_for(study: Study, role: ItemRole) -> str | None:
@@ -17,27 +23,65 @@ def column_for(study: Study, role: ItemRole) -> str | None:
 
 
 def response_column(study: Study, condition: Condition) -> str | None:
-    """The one that the judge was asked about if that is known, or else the one with the role."""
+    """The one that the judge was asked about if that is known, or else the one with the role, or
+    else the study's one chat that ends on an answer."""
     made = condition.provenance
     judged = made.task.get("judged") or (len(made.fields) == 1 and next(iter(made.fields)))
     column = made.fields.get(judged or "")
-    return column if column in study.items else column_for(study, "response")
+    if column in study.items:
+        return column
+    chats = _answered_chats(study)
+    return column_for(study, "response") or (chats[0] if len(chats) == 1 else None)
+
+
+def pair_columns(study: Study) -> list[str]:
+    """The first and the second response, if the items are pairs."""
+    sides = [column_for(study, "response_a"), column_for(study, "response_b")]
+    if all(sides):
+        return list(filter(None, sides))
+    chats = sorted(_answered_chats(study))
+    return chats if "".join(name[-1] for name in chats).lower() in ("ab", "12") else []
+
+
+@per_study
+def chat_columns(study: Study) -> dict[str, bool]:
+    """Each column that holds lists of messages, and whether the assistant has the last word."""
+    chats = {}
+    for name, cells in study.items.head(_ROWS_READ).items():
+        speakers = [last_turn(cell).heading for cell in cells.dropna()]
+        if 2 * sum(map(bool, speakers)) > len(speakers):
+            chats[str(name)] = 2 * speakers.count(ASSISTANT) > len(speakers)
+    return chats
+
+
+def _answered_chats(study: Study) -> list[str]:
+    chats = chat_columns(study)
+    return [name for name in chats if chats[name] and not _NOT_THE_RESPONSE.search(name)]
+
+
+@per_study
+def _texts(study: Study, column: str) -> pd.Series:
+    """Of a chat, only the last turn is measured."""
+    cells = study.items[column]
+    if column not in chat_columns(study):
+        return cells
+    return cells.map(lambda cell: last_turn(cell).text, na_action="ignore")
 
 
 @per_study
 def words(study: Study, column: str) -> Floats:
     """NaN for an item with no text."""
-    return _numbers(study.items[column].str.count(r"\S+"))
+    return _numbers(_texts(study, column).str.count(r"\S+"))
 
 
 @per_study
 def characters(study: Study, column: str) -> Floats:
-    return _numbers(study.items[column].str.len())
+    return _numbers(_texts(study, column).str.len())
 
 
 @per_study
 def has_markdown(study: Study, column: str) -> Floats:
-    texts = study.items[column]
+    texts = _texts(study, column)
     return _numbers(texts.str.contains(MARKDOWN).astype(float).where(texts.notna()))
 
 

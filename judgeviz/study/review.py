@@ -38,12 +38,13 @@ class _Signed(BaseModel):
 @dataclass(frozen=True)
 class Opinion:
     """One judge on one item. `reasons` are its distinct reasonings, each under its run's
-    verdict."""
+    verdict. `swapped` has the verdicts that it gave with a pair's second response shown first."""
 
     label: str
     verdicts: str
     wrong: bool
     reasons: list[tuple[str, str]]
+    swapped: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

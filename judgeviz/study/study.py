@@ -234,6 +234,15 @@ class Study:
         shared = criterion not in self.gold_scales and ANY_CRITERION in self.gold_scales
         return ANY_CRITERION if shared else criterion or ANY_CRITERION
 
+    def rating_scale(self, criterion: str | None) -> Scale:
+        """The scale that people rate on: gold's, or without gold the judges' coarsest."""
+        judged = (c.scale for c in self.design.plain if c.criterion == criterion)
+        coarsest = min(judged, key=lambda scale: scale.size, default=None)
+        if scale := self.gold_scales.get(self.gold_key(criterion), coarsest):
+            return scale
+        of = f' for "{criterion}"' if criterion else ""
+        raise InputError(f"Ratings take their scale from scores or gold, and there are none{of}.")
+
     def labelling_order(self, seed: int = 0) -> Ints:
         return labelling_order(self.items, self.item_roles.get("system", "system"), seed)
 

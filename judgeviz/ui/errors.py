@@ -15,6 +15,7 @@ from judgeviz.analysis.errors.pass_marks import RATES, marks_for, trade_off
 from judgeviz.analysis.errors.reader import read_items
 from judgeviz.analysis.errors.score_effects import fit_effects, numeric_columns
 from judgeviz.analysis.errors.slices import items_of, metrics_by
+from judgeviz.analysis.errors.thin_slices import ThinSlice, thin_slices
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.findings import Status
 from judgeviz.analysis.scorecard.sentences import errors_summary
@@ -23,24 +24,54 @@ from judgeviz.charts import errors as charts
 from judgeviz.charts.forest import forest
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
 from judgeviz.metrics.verdicts import PASS
+from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.study.condition import Condition
 from judgeviz.study.slices import slice_name, slicings
 from judgeviz.tables import tidy
-from judgeviz.ui import html, plots
+from judgeviz.ui import html, narrowing, plots
+from judgeviz.ui.access import is_editor
+from judgeviz.ui.label.settle import offer_correction
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.parts import choose_condition, one_page, show_table
 from judgeviz.ui.view import View
 
 _ITEMS_A_PAGE, _MOST_OPINIONS = 5, 40
+_TO_LABEL = "slice_to_label"
 _FURTHEST_FIRST = "The furthest from the labels come first."
 
 
 def say_what_is_wrong(view: View) -> ConditionAudit:
     """Of the judge that is chosen."""
+    if st.session_state.pop(_TO_LABEL, False):  # The sidebar has now taken up the slice.
+        st.switch_page(page_file("label"))
     answer, judge = st.container(), ConditionAudit(view.study, choose_condition(view))
     with answer:
         html.lead(*errors_summary(judge, view.label(judge.condition)))
+        _offer_labels(view, judge)
     return judge
+
+
+def _offer_labels(view: View, judge: ConditionAudit) -> None:
+    matched = judge.gold.matched if judge.gold else 0
+    if matched < 2 * FEWEST_ITEMS <= view.study.scores(judge.condition).covered.sum():
+        more = html.counted(2 * FEWEST_ITEMS - matched, "more item" if matched else "item")
+        if st.button(f"Label {more}", type="primary", icon=":material/edit_note:"):
+            st.switch_page(page_file("label"))
+
+
+def _offer_thin_slices(view: View, condition: Condition) -> None:
+    if thin := thin_slices(view.study, condition):
+        html.section("Too few labels to tell", "It looks worse here, but that may be luck.")
+    for at, part in enumerate(thin):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            html.caption(sentences.thinness(part, condition.scale))
+            label = f"Label {part.labels_needed} more"
+            st.button(label, key=f"thin_{at}", on_click=_choose_to_label, args=[part])
+
+
+def _choose_to_label(part: ThinSlice) -> None:
+    narrowing.set_slice(part.column, part.value)
+    st.session_state[_TO_LABEL] = True
 
 
 def parts_for(view: View, judge: ConditionAudit) -> dict[str, Callable[..., None]]:
@@ -106,6 +137,7 @@ def show_slices(view: View, judge: ConditionAudit) -> None:
             "A filled mark is a clear weakness. A hollow one may be luck, since some group of "
             "items is always the worst."
         )
+    _offer_thin_slices(view, condition)
     _show_by_column(view, judge, [*(weak.column for weak in worst), *columns])
     if worst:
         offered = {slice_name(weak.column, [weak.value]): weak for weak in worst}
@@ -158,7 +190,10 @@ def show_wrong_items(view: View, judge: ConditionAudit) -> None:
 def show_doubtful_gold(view: View, judge: ConditionAudit) -> None:
     items = against_every_judge(view.study, view.conditions)
     note = "The label may be wrong here, or the judges may share one fault."
-    read(view, judge.condition, items, "on which every judge disagrees with the labels", note)
+    if not view.listed.key:
+        note += " To correct labels here, first save the study on the Label page."
+    what = "on which every judge disagrees with the labels"
+    read(view, judge.condition, items, what, note)
 
 
 def show_pass_mark(view: View, judge: ConditionAudit) -> None:
@@ -192,3 +227,5 @@ def read(view: View, condition: Condition, items: Ints, what: str, note: str) ->
             replace(item, gold_name=view.gold_name),
             f"{view.label(condition)}: one of the items {what}",
         )
+        if item.gold and view.listed.key and is_editor():
+            offer_correction(view.listed, condition.criterion, item.id)

@@ -52,6 +52,16 @@ def narrowed(study: Study) -> Study:
     return _narrowed(study, *chosen)
 
 
+def set_slice(column: str, value: str) -> None:
+    """Move the sidebar's boxes. Only a callback can, since they are drawn before the page."""
+    st.session_state.update(slice=column, value=[value])
+
+
+def sliced(study: Study) -> Study:
+    """The open study under its slice, with its grades left as they are."""
+    return _narrowed(study, st.session_state[_CHOSEN][0], None)
+
+
 def narrowed_alike(other: Study) -> Study:
     """Another study under the open one's slice and pass mark. It keeps all of its periods."""
     part, mark = st.session_state[_CHOSEN]
@@ -59,11 +69,11 @@ def narrowed_alike(other: Study) -> Study:
 
 
 def _narrowed(study: Study, part: _Slice | None, mark: str | None) -> Study:
-    sliced = _derived(study)(part, lambda: part.of(study)) if part else study
+    kept = _derived(study)(part, lambda: part.of(study)) if part else study
     if mark is None:
-        return sliced
-    name = f"{sliced.name}, passing from {mark}"
-    return _derived(sliced)(mark, lambda: replace(passing_at(sliced, mark), name=name))
+        return kept
+    name = f"{kept.name}, passing from {mark}"
+    return _derived(kept)(mark, lambda: replace(passing_at(kept, mark), name=name))
 
 
 def with_prices(study: Study, prices: dict[str, float]) -> Study:

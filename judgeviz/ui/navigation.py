@@ -34,6 +34,7 @@ ENTRIES = {
     "Decide": ("compare", "systems", "review"),
 }
 CONDITION = "A condition is one judge with one prompt, scale and temperature."
+RATERS_PAGE = "rate"
 _PAGE, _LINKED = "page_shown", "page_linked"
 
 Option = TypeVar("Option")
@@ -65,11 +66,16 @@ def current_page() -> st.Page:
     by_name = st.Page(
         lambda: st.switch_page(home), title="Overview", url_path="overview", visibility="hidden"
     )
+    for_raters = st.Page(page_file(RATERS_PAGE), title="Rate", visibility="hidden")
     entries = {entry: [pages[name] for name in names] for entry, names in ENTRIES.items()}
-    page = st.navigation({"": [home, by_name]} | entries, position="top")
+    page = st.navigation({"": [home, by_name, for_raters]} | entries, position="top")
     st.session_state[_PAGE] = page.url_path or "overview"
     configure(page_title=f"{page.title} \u00b7 judgeviz")
     return page
+
+
+def hide_navigation() -> None:
+    st.html(ASSETS / "rater.css")
 
 
 def step_back(pages: Mapping[str, str]) -> None:

@@ -9,14 +9,15 @@ from contextlib import asynccontextmanager
 import streamlit as st
 from starlette.middleware import Middleware
 
+from judgeviz.config import Role
 from judgeviz.errors import InputError
 from judgeviz.markup import ASSETS
 from judgeviz.storage.result_cache import keep_results_on_disk
 from judgeviz.ui import html
-from judgeviz.ui.access import FilesNeedSignIn, check_list, require_access
+from judgeviz.ui.access import FilesNeedSignIn, check_list, refuse, require_access
 from judgeviz.ui.browser import TellBrowsersApart
 from judgeviz.ui.html import run_script
-from judgeviz.ui.navigation import current_page
+from judgeviz.ui.navigation import RATERS_PAGE, current_page, hide_navigation
 from judgeviz.ui.view import choose_view
 
 MIDDLEWARE = [Middleware(FilesNeedSignIn), Middleware(TellBrowsersApart)]
@@ -47,10 +48,15 @@ def run_current_page() -> None:
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")
     run_script("download_image")
-    require_access()
+    is_for_raters = page.url_path == RATERS_PAGE
+    if require_access() == Role.RATER and not is_for_raters:
+        refuse("This account is for rating.", "Open the link that the organiser sent you.")
     try:
-        # Drawn here, since a widget that a page draws loses its place in the URL with the page.
-        choose_view()
+        if is_for_raters:
+            hide_navigation()
+        else:
+            # Drawn here, since a widget that a page draws loses its place in the URL with the page.
+            choose_view()
         page.run()
     except (InputError, OSError) as why:
         html.notice(str(why), kind="error")

@@ -19,6 +19,7 @@ from judgeviz.study.batch import Batch
 from judgeviz.study.review import Review
 from judgeviz.study.study import Study
 from judgeviz.ui import browser
+from judgeviz.ui.access import require_editor
 from judgeviz.ui.snapshots import Snapshots
 
 _UPLOADS, _SOURCES, _NEXT = "unsaved_studies", "sources", "study_to_open"
@@ -114,6 +115,7 @@ def keep_unsaved(study: Study) -> ListedStudy:
 
 
 def save(study: Study, instead_of: ListedStudy | None = None) -> ListedStudy:
+    require_editor()
     saved = open_saved(Workspace().save(study))
     if instead_of and instead_of.unsaved:
         for batch in (batch for batch in study.batches if instead_of.source_of(batch).is_file()):
@@ -131,6 +133,7 @@ def open_saved(key: str) -> ListedStudy:
 def add_to(listed: ListedStudy, change: Callable[[Study], Study]) -> ListedStudy:
     """In the study itself. One that came with the dashboard is left as it is, for a copy."""
     if listed.key and listed.folder:
+        require_editor()
         listed.folder.update(change)
         _snapshots(listed.folder.path).forget()
     elif listed.unsaved:
@@ -144,6 +147,7 @@ def take_from(listed: ListedStudy, change: Callable[[Study], Study]) -> ListedSt
     """As `add_to`, for a change that loses something: a saved study as it was goes to the trash."""
     if not (listed.key and listed.folder):
         return add_to(listed, change)
+    require_editor()
     listed.folder.revise(change)
     _snapshots(listed.folder.path).forget()
     return listed
@@ -161,6 +165,7 @@ def rename(listed: ListedStudy, name: str) -> None:
 
 def change_review(listed: ListedStudy, change: Callable[[Review], Review]) -> None:
     """A review is kept with its study, so a study that is not in the workspace goes there first."""
+    require_editor()
     saved = listed.reviewed_in()
     saved = saved if saved.key else save(listed.latest(), instead_of=listed)
     assert saved.folder is not None
@@ -170,6 +175,7 @@ def change_review(listed: ListedStudy, change: Callable[[Review], Review]) -> No
 def discard(listed: ListedStudy) -> None:
     """A saved study goes to the trash."""
     if listed.key:
+        require_editor()
         workspace = Workspace()
         for job in jobs_in(workspace):
             if job.order.study == listed.key:

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 import judgeviz
+from judgeviz.analysis.errors.thin_slices import thin_slices
 from judgeviz.analysis.scorecard import gate
-from judgeviz.cli.main import _app
-from judgeviz.labelling.ratings import blind_sheet
+from judgeviz.labelling.sheet import unlabelled
 from judgeviz.metrics.bounds import Requirement
 from tests.support.few_labels import rare_mean_holds, study_of, thirty_judges
 
@@ -40,7 +39,7 @@ def test_gold_on_flagged_items_gives_no_verdict_mean_gate_or_fix():
 
 
 def test_a_random_sheet_mends_picked_gold():
-    study = flagged_gold(also=blind_sheet(flagged_gold(), 200)["item"])
+    study = flagged_gold(also=unlabelled(flagged_gold()).index[:200])
     audit = judgeviz.audit(study)
     assert audit.verdicts[0].best.startswith("good")
     assert any("are left out, because" in warning for warning in audit.warnings)
@@ -119,28 +118,13 @@ def test_averaged_gold_cannot_clear_a_narrow_judge():
     assert failures(audit, "utilization>=0.8")
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
-def test_a_blind_sheet_goes_back_in_as_gold(tmp_path, suffix):
-    ids = [f"{n:03d}" for n in range(60)]
-    table = {"item": ids, "system": ["secret-a", "secret-b"] * 30, "question": "=1+1"}
-    table |= {"response": [f"Answer {n}" for n in ids], "score": [1, 3, 5] * 20}
-    table |= {
-        "reasoning": "secret thoughts",
-        "llm_note": [f"a long and secret remark on the response {n}" for n in ids],
-    }
-    pd.DataFrame(table).to_csv(scores := tmp_path / "scores.csv", index=False)
-    asked = ["sample", scores, "--scale", "1-5", "--items", 20, "--raters", 2, "--out"]
-    asked = [*map(str, asked), str(out := tmp_path / f"sheet{suffix}")]
-    assert CliRunner().invoke(_app("sample"), asked).exit_code == 0
-
-    sheet = (pd.read_csv if suffix == ".csv" else pd.read_excel)(out, dtype="str")
-    assert list(sheet) == ["item", "question", "response", "gold_1", "gold_2"]
-    assert sheet["question"][0].endswith("=1+1")
-    assert (sheet["item"].astype(int) % 2).sum() == 10
-    assert "may hold ratings" in str(CliRunner().invoke(_app("sample"), asked).exception)
-    sheet.assign(gold_1=3, gold_2=[2, 4] * 10).to_csv(
-        filled := tmp_path / "filled.csv", index=False
-    )
-    study = judgeviz.read_study(scores, gold=filled, scale="1-5")
-    assert set(study.gold["item"]) == set(sheet["item"])
-    assert not set(blind_sheet(study, 20)["item"]) & set(sheet["item"])
+def test_a_slice_that_is_one_label_short_is_named_with_its_errors():
+    topic = np.repeat(["law", "other", "other", "other"], 50)
+    rated = np.r_[0:9, 50:90]
+    wrong = np.isin(np.arange(200), np.r_[0:5, 50:58])
+    gold = np.where(np.isin(np.arange(200), rated), np.arange(200) % 2, np.nan)
+    table = {"item": range(200), "topic": topic, "score": np.arange(200) % 2 ^ wrong, "gold": gold}
+    study = judgeviz.read_study(pd.DataFrame(table), scale="0-1")
+    (thin,) = thin_slices(study, study.conditions[0])
+    assert (thin.value, thin.labels_needed) == ("law", 1)
+    assert (thin.error, thin.error_elsewhere) == pytest.approx((5 / 9, 8 / 40))

@@ -182,8 +182,8 @@ def browser(missing):
 def new_tab(browser):
     contexts = []
 
-    def open_tab():
-        contexts.append(browser.new_context(viewport={"width": 1440, "height": 1000}))
+    def open_tab(**options):
+        contexts.append(browser.new_context(viewport={"width": 1440, "height": 1000}, **options))
         contexts[-1].set_default_timeout(60_000)
         return Analyst(contexts[-1].new_page())
 

@@ -19,6 +19,8 @@ CLIENT, SECRET, PERSON = "judgeviz", "a-test-secret", "The analyst"
 # Everyone whom the provider knows, by the link that signs them in.
 ACCOUNTS = {
     "Continue": {"name": PERSON, "email": "analyst@example.org", "email_verified": True},
+    "A rater": {"email": "kim@example.net", "email_verified": True},
+    "A viewer": {"email": "viewer@example.org", "email_verified": True},
     "A stranger": {"email": "stranger@example.com", "email_verified": True},
     "An unverified address": {"email": "claimed@example.org", "email_verified": False},
 }

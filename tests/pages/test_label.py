@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import judgeviz
 from judgeviz.storage.workspace import Workspace
+from tests.support.chats import chat_scores
 from tests.support.loopback import free_port
 
 QUALITY = np.random.default_rng(0).integers(1, 6, 90)
@@ -26,7 +27,7 @@ class Rater:
 
     def sit_down(self):
         self.analyst.visit(self.link)
-        if not (box := self.page.get_by_label("Your name")).input_value():
+        if (box := self.page.get_by_label("Your name")).count():
             expect(box).to_be_focused()
             self.page.keyboard.type(self.name)
             self.page.keyboard.press("Enter")
@@ -38,10 +39,14 @@ class Rater:
         return int(re.search(r"Text (\d+)", self.page.locator(".sides").inner_text())[1])
 
     def press(self, key):
-        place = self.page.locator("[data-place]")
-        before = place.get_attribute("data-place")
-        self.page.keyboard.press(str(key))
-        expect(place).not_to_have_attribute("data-place", before)
+        self.act(lambda: self.page.keyboard.press(str(key)))
+
+    def act(self, action):
+        """Its keys name what is being rated, so the first control changes with each step."""
+        control = self.page.locator('[class*="st-key-level_0"], [class*="st-key-score_"]').first
+        before = control.get_attribute("class")
+        action()
+        expect(control).not_to_have_class(before)
         self.page.wait_for_selector('[data-test-script-state="notRunning"]')
 
     def rate(self, off=0):
@@ -80,7 +85,6 @@ def test_two_raters_lose_nothing_to_a_crash_and_see_no_judge(new_tab, start_dash
         expect(first.page.get_by_role("textbox", name="Note")).to_be_focused()
         first.page.keyboard.type("Hard, 3 or 4")
         first.page.keyboard.press("Enter")
-        expect(first.page.get_by_text("Your note: Hard, 3 or 4")).to_be_visible()
         first.analyst.settle()
         noted = first.item
         first.rate(off=-1 if QUALITY[noted] > 1 else 1)
@@ -104,11 +108,14 @@ def test_two_raters_lose_nothing_to_a_crash_and_see_no_judge(new_tab, start_dash
         )
 
         organiser, page = second.analyst, second.page
-        alpha = judgeviz.audit(study).gold[None].metrics["human_alpha"]
+        alpha = judgeviz.audit(study).gold[None].metrics["human_alpha"].value
         organiser.switch("Settle")
         expect(page.locator(".jv-lead")).to_contain_text("The raters differ on")
         organiser.settle()
         settled = second.item
+        second.press(1 + QUALITY[settled] % 5)
+        second.press("b")
+        assert second.item == settled
         second.press(QUALITY[settled])
         organiser.switch("Progress")
         expect(page.locator(".jv-lead")).to_contain_text("of 90 items have gold")
@@ -116,11 +123,11 @@ def test_two_raters_lose_nothing_to_a_crash_and_see_no_judge(new_tab, start_dash
         button = page.get_by_role("button", name="Download the ratings")
         ratings = organiser.download(button, tmp_path / "ratings.csv")
         organiser.go_to("Overview")
-        shown = page.locator(".jv-verdict").inner_text()
+        shown = page.locator(".jv-lead").inner_text()
 
     study = folder.read()
     assert study.gold_for(None).means[study.items.index.get_loc(str(settled))] == QUALITY[settled]
-    assert judgeviz.audit(study).gold[None].metrics["human_alpha"] == alpha
+    assert judgeviz.audit(study).gold[None].metrics["human_alpha"].value == alpha
     (verdict,) = judgeviz.audit(judgeviz.read_study(table, gold=ratings, scale="1-5")).verdicts
     assert verdict.message == judgeviz.audit(study).verdicts[0].message
     assert verdict.headline.startswith("Use sharp")
@@ -149,3 +156,84 @@ def test_pairs_come_in_either_order_and_a_long_scale_is_typed(new_tab, start_das
     assert set(keys) == {1, 2}
     assert pairs.read().gold["score"].tolist() == [0] * 10
     assert sorted(long.read().gold["score"]) == [7, 85]
+
+
+def test_two_raters_on_phones_rate_chats_on_two_criteria(new_tab, start_dashboard, tmp_path):
+    folder = saved(tmp_path, chat_scores(), "SECRET study")
+    with start_dashboard(tmp_path) as server:
+        organiser = new_tab()
+        organiser.visit(f"{server.url}/label?study=SECRET+study&part=Set+up")
+        expect(organiser.page.locator(".jv-reader")).to_contain_text("Ask the shop.")
+        organiser.press("Confirm these columns")
+        link = organiser.page.get_by_test_id("stCode").inner_text().strip()
+        assert folder.read().shown_to_raters == ("retrieved_passages", "messages")
+
+        ann, bo = raters = [Rater(new_tab(), link, name) for name in ("Ann", "Bo")]
+        for rater in raters:
+            rater.page.set_viewport_size({"width": 390, "height": 740})
+            rater.sit_down()
+        page, main = ann.page, ann.page.get_by_test_id("stMain")
+        assert not page.locator('a:visible:not([href^="#"])').all_inner_texts()
+        expect(page.get_by_text("Refunds take 30 days.")).to_be_hidden()
+        expect(page.get_by_role("button", name="Skip")).to_be_in_viewport(ratio=1)
+        assert main.evaluate("e => e.scrollWidth <= e.clientWidth")
+        page.get_by_label("Format Markdown").check()
+
+        first = ann.item
+        page.keyboard.press("End")
+        page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop > 400")
+        page.get_by_role("textbox", name="Note").fill("Too long")
+        ann.act(page.locator('[class*="st-key-level_3"] button:visible').click)
+        assert (ann.item, main.evaluate("e => e.scrollTop > 400")) == (first, True)
+        ann.press(2)
+        page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollTop == 0")
+        assert ann.item != first
+        expect(page.locator(".markdown strong")).to_be_visible()
+        assert bo.item == first
+        bo.press(2)
+        bo.press(1)
+
+        correction = folder.read().gold.head(1)[["item", "criterion", "rater"]].assign(gold=5)
+        for key in "bbs":
+            ann.press(key)
+            if ann.page.get_by_text("Rate helpfulness").count():
+                judgeviz.add(folder.path, gold=correction.astype("str"))
+        assert "SECRET" not in link
+        assert not any(b"SECRET" in frame for rater in raters for frame in rater.received)
+    study = folder.read()
+    assert sorted(study.gold[["rater", "criterion", "score"]].to_numpy().tolist()) == [
+        ["Ann", "grounded", 1],
+        ["Ann", "helpfulness", 5],
+        ["Bo", "grounded", 0],
+        ["Bo", "helpfulness", 2],
+    ]
+    assert study.earlier_gold["note"].tolist() == ["Too long"]
+
+
+def test_errors_offers_the_labels_that_it_lacks_and_corrects_gold(
+    new_tab, start_dashboard, tmp_path
+):
+    gold = np.where(np.isin(np.arange(90), np.r_[0:9, 30:70]), QUALITY, np.nan)
+    scores = np.where(np.arange(90) < 6, (QUALITY + 1) % 5 + 1, QUALITY)
+    table = {"item": range(90), "response": [f"Text {n}" for n in range(90)], "gold": gold}
+    table |= {"topic": ["law"] * 30 + ["other"] * 60, "score": scores}
+    both = pd.concat(pd.DataFrame(table | {"judge": judge}) for judge in ("one", "two"))
+    folder = saved(tmp_path, both, "Mine", scale="1-5")
+    with start_dashboard(tmp_path) as server:
+        rater = Rater(analyst := new_tab(), "", "Kim")
+        analyst.visit(f"{server.url}/errors?study=Mine&part=Where+it+fails")
+        offer = rater.page.get_by_test_id("stHorizontalBlock").filter(has_text="Where topic is law")
+        offer.get_by_role("button", name="Label 1 more").click()
+        analyst.type("Your name", "Kim")
+        expect(rater.page.get_by_text("keep to the slice in the sidebar: 30 items")).to_be_visible()
+        assert 9 <= rater.item < 30
+        rater.rate()
+
+        analyst.visit(f"{server.url}/errors?study=Mine&part=Doubtful+gold")
+        item = rater.page.locator(".jv-reader header b").first.inner_text()
+        rater.page.get_by_text("Correct this label").first.click()
+        rater.page.locator(
+            f'[class*="st-key-level_{scores[int(item)] - 1}"] button:visible'
+        ).click()
+        expect(rater.page.locator(".jv-section").last).to_contain_text("5 items on which every")
+    assert folder.read().gold_for(None).means[int(item)] == scores[int(item)]

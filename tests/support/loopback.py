@@ -57,7 +57,7 @@ def dashboard(
         "JUDGEVIZ_CACHE": str(workspace / "cache"),
     }
     url, environment = f"http://127.0.0.1:{port}", os.environ | places | variables
-    health = f"{url}/_stcore/health"
+    health = f"{url}{variables.get('STREAMLIT_SERVER_BASE_URL_PATH', '')}/_stcore/health"
     with serving([*command, str(port)], health, cwd=cwd or workspace, env=environment) as server:
         vars(server)["url"] = url
         yield server

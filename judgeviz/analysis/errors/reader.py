@@ -8,7 +8,7 @@ from judgeviz.analysis.errors.items import errors_of
 from judgeviz.arrays import Ints
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
-from judgeviz.study.responses import column_for, response_column
+from judgeviz.study.responses import column_for, pair_columns, response_column
 from judgeviz.study.review import Opinion, ReadItem
 from judgeviz.study.study import Study
 
@@ -18,8 +18,7 @@ _SHORT = 60
 def read_items(study: Study, conditions: Sequence[Condition], items: Ints) -> Iterator[ReadItem]:
     """With the opinion of each condition, in the order given."""
     first, opinions = conditions[0], [_opinions(study, c, items) for c in conditions]
-    sides = [column_for(study, "response_a"), column_for(study, "response_b")]
-    judged = list(filter(None, sides if any(sides) else [response_column(study, first)]))
+    judged = pair_columns(study) or list(filter(None, [response_column(study, first)]))
     gold, prompt = study.gold_for(first.criterion), column_for(study, "prompt")
     for item in items.tolist():
         cells = {str(name): text for name, text in study.items.iloc[item].dropna().items()}
@@ -38,6 +37,7 @@ def read_items(study: Study, conditions: Sequence[Condition], items: Ints) -> It
 
 def _opinions(study: Study, condition: Condition, items: Ints) -> dict[int, Opinion]:
     said: dict[int, list[tuple[str, str]]] = {}
+    swapped: dict[int, list[str]] = {}
     orders = study.design.orders.get(condition, [condition])
     for one in orders:
         rows = study.decisions_of(one)
@@ -49,6 +49,8 @@ def _opinions(study: Study, condition: Condition, items: Ints) -> dict[int, Opin
             verdict = f"unscored ({reason})" if np.isnan(score) else one.scale.name_of(score)
             text = next((text for text in written if isinstance(text, str)), "")
             said.setdefault(item, []).append((verdict + shown, text))
+            if pair_order(one) == "ba":
+                swapped.setdefault(item, []).append(verdict + shown)
     wrong = errors_of(study, condition).wrong
     return {
         item: Opinion(
@@ -56,6 +58,7 @@ def _opinions(study: Study, condition: Condition, items: Ints) -> dict[int, Opin
             ", ".join(verdict for verdict, _ in runs),
             bool(wrong[item]),
             [run for run in dict.fromkeys(runs) if run[1].strip() not in ("", run[0])],
+            tuple(swapped.get(item, ())),
         )
         for item, runs in said.items()
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from judgeviz.analysis.errors.effects import Basis, Effect, EffectByGroup, Feature
 from judgeviz.analysis.errors.slices import WeakSlice
+from judgeviz.analysis.errors.thin_slices import ThinSlice
 from judgeviz.analysis.scorecard.findings import Check, Status
 from judgeviz.metrics.metric import PERCENT
 from judgeviz.numerals import counted, listed
@@ -96,13 +97,18 @@ def weakness(weak: WeakSlice) -> str:
     return f"does worst where {slice_name(weak.column, [weak.value])}"
 
 
-def weakness_size(weak: WeakSlice, scale: Scale) -> str:
+def weakness_size(weak: WeakSlice | ThinSlice, scale: Scale) -> str:
     items = counted(weak.items, "item")
     if kind_of(scale) == "graded":
         here, elsewhere = (error * scale.width for error in (weak.error, weak.error_elsewhere))
         return f"It is off by {here:.2f} on those {items}, and by {elsewhere:.2f} on the rest."
     here, elsewhere = 1 - weak.error, 1 - weak.error_elsewhere
     return f"It is right on {here:.0%} of those {items}, and on {elsewhere:.0%} of the rest."
+
+
+def thinness(thin: ThinSlice, scale: Scale) -> str:
+    where, more = slice_name(thin.column, [thin.value]), counted(thin.labels_needed, "more label")
+    return f"Where {where}: {weakness_size(thin, scale)} To test that takes {more}."
 
 
 def method(effects: Sequence[Effect]) -> str:

@@ -42,7 +42,7 @@ class WeakSlice:
 @per_study
 def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     """The few worst that hardly overlap, the surest first. None if no slice could be tried."""
-    columns = {n: c for n, c in slicings(study).items() if len(c.cat.categories) <= _MOST_LEVELS}
+    columns = slicings_tried(study)
     matched = Sample.of(study, condition).matched
     if not columns or len(matched.items) < 2 * FEWEST_ITEMS:
         return None
@@ -57,9 +57,9 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     tried = []
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
-        (inside, outside), counts = _means(code, error, weight), np.bincount(code)
+        (inside, outside), counts = slice_means(code, error, weight), np.bincount(code)
         gap, reach = inside - outside, _reach(code, error, weight, unit)
-        at_equal_gold = np.subtract(*_means(code, beyond, weight))
+        at_equal_gold = np.subtract(*slice_means(code, beyond, weight))
         shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
         for at in np.flatnonzero(np.minimum(counts, len(code) - counts) >= FEWEST_ITEMS):
             value, items = column.cat.categories[at], int(counts[at])
@@ -69,6 +69,10 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     clear = clearly_past(weak.excess for weak in tried)
     tried = [replace(weak, holds=bool(holds)) for weak, holds in zip(tried, clear, strict=True)]
     return _worst(study, tried, matched.covered) if tried else None
+
+
+def slicings_tried(study: Study) -> dict[str, pd.Series]:
+    return {n: c for n, c in slicings(study).items() if len(c.cat.categories) <= _MOST_LEVELS}
 
 
 def _worst(study: Study, tried: list[WeakSlice], matched: Bools) -> list[WeakSlice]:
@@ -99,7 +103,7 @@ def metrics_by(
             yield named | {name: METRICS[name].estimate(sample) for name in names}
 
 
-def _means(code: Ints, values: Floats, weight: Floats) -> tuple[Floats, Floats]:
+def slice_means(code: Ints, values: Floats, weight: Floats) -> tuple[Floats, Floats]:
     """In each slice, and outside it."""
     sums, weights = totals(code, values * weight), totals(code, weight)
     return ratio(sums, weights), ratio(sums.sum() - sums, weights.sum() - weights)
@@ -109,7 +113,7 @@ def _reach(code: Ints, error: Floats, weight: Floats, unit: Ints | None) -> Floa
     """Half the interval of each slice's excess. Hundreds are tried, so it has a closed form, from
     the largest of three variances: the slice's own, the study's, and that between groups."""
     weights, counts = totals(code, weight), np.bincount(code)
-    (mean, rest), others = _means(code, error, weight), weights.sum() - weights
+    (mean, rest), others = slice_means(code, error, weight), weights.sum() - weights
     squares = [totals(code, weight**2 * error**power) for power in range(3)]
 
     def variance(sums: list[Floats], about: Floats, total: Floats) -> Floats:

@@ -265,7 +265,8 @@ def errors_summary(e: Evidence, name: str) -> tuple[str, str]:
     if e.gold is None:
         return f"Without labels, the errors of {name} cannot be seen.", errors.links(effects)
     if not effects and e.weak_slices is None:
-        lacks = "more labels" if e.gold.matched < 2 * FEWEST_ITEMS else "the answers' text"
+        more = 2 * FEWEST_ITEMS - e.gold.matched
+        lacks = counted(more, "more label") if more > 0 else "the answers' text"
         return f"To see what sways {name} takes {lacks}.", agreement(e)
     headline, note = errors.summary(name, effects, slices)
     return headline, f"{agreement(e)} {note}".strip()

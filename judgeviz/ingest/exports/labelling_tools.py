@@ -13,8 +13,9 @@ from judgeviz.ingest.exports.annotations import (
     rating,
 )
 from judgeviz.ingest.exports.common import having
-from judgeviz.ingest.formats.records import Record, cell_text, structured
+from judgeviz.ingest.formats.records import Record, cell_text
 from judgeviz.ingest.lists import list_members
+from judgeviz.structured import structured
 
 _LABEL_STUDIO_VALUES = ("rating", "number", "choices", "selected")
 _LABEL_STUDIO_OWN = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")

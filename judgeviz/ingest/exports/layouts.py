@@ -9,10 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from judgeviz.ingest.exports.common import LOWER_IS_BETTER
-from judgeviz.ingest.formats.records import cell_text, structured
+from judgeviz.ingest.formats.records import cell_text
 from judgeviz.ingest.formats.table import Export, Table
 from judgeviz.ingest.names import PEOPLE, names_a_criterion, names_a_measure, words_of
 from judgeviz.numerals import mostly_numeric, to_numbers
+from judgeviz.structured import structured
 from judgeviz.study.scale import Scale
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from judgeviz.ingest.exports.annotations import annotation_reader, rating
 from judgeviz.ingest.exports.common import JUDGE_FAILED, LOWER_IS_BETTER, having
-from judgeviz.ingest.formats.records import Record, structured
+from judgeviz.ingest.formats.records import Record
+from judgeviz.structured import structured
 
 
 def _phoenix(rows: list[Record]) -> Iterator[Record]:

@@ -1,11 +1,8 @@
 """Records with nested keys as a table: `{"judge": {"name": ...}}` is the column `judge.name`."""
 
-import ast
 import json
 import re
-import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -27,8 +24,6 @@ _NOT_JUDGEMENTS = re.compile(
     r"|sentences|claims|statements|steps"
 )
 _OWN_SCORES = ("score", "verdict", "rating", "judge_score", "overall_score", "total_score")
-_NO_LITERAL = ValueError, SyntaxError, TypeError, RecursionError, MemoryError
-_LONGEST_LITERAL = 1_000_000
 _DEEPEST, _RECORDS_AT_ONCE = 8, 2000
 
 
@@ -121,15 +116,3 @@ def _plain(value: Any) -> object:
 def _whole(text: str) -> str:
     """JSON can spell half of an emoji, as a reply that was cut off does, and UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def structured(cell: str) -> Any:
-    """What pandas wrote into a cell, as JSON or as Python writes it. Else the cell itself."""
-    for parse in (
-        (json.loads, ast.literal_eval)
-        if cell[:1] in ("{", "[") and len(cell) < _LONGEST_LITERAL
-        else ()
-    ):
-        with suppress(*_NO_LITERAL), warnings.catch_warnings(action="ignore"):
-            return parse(cell)
-    return cell

@@ -15,6 +15,7 @@ from judgeviz.storage.store import SUFFIX, StudyFolder, pack_study
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.mapping import Mapping
 from judgeviz.ui import html, studies
+from judgeviz.ui.access import is_editor, require_editor
 from judgeviz.ui.html import progress_bar
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.studies import ListedStudy
@@ -28,7 +29,8 @@ def show_studies(view: View) -> None:
     for listed in offered.values():
         with framed_row(listed.label):
             _show_row(listed, view.listed)
-    _show_trash(Workspace())
+    if is_editor():
+        _show_trash(Workspace())
 
 
 def _show_row(listed: ListedStudy, open_now: ListedStudy) -> None:
@@ -115,6 +117,7 @@ def show_public_studies() -> None:
 
 def _open(name: str) -> None:
     try:
+        require_editor()
         with progress_bar():
             key = Workspace().save_once(read_public_study(name))
     except InputError as why:

@@ -26,7 +26,7 @@ from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
 from judgeviz.tables import figure_in, quantity_of, tidy
 from judgeviz.ui import html, plots, studies
-from judgeviz.ui.access import serves_a_team
+from judgeviz.ui.access import require_editor, serves_a_team
 from judgeviz.ui.parts import one_page, show_table
 from judgeviz.ui.rerun.jobs import show_jobs
 from judgeviz.ui.rerun.prompt import choose_task
@@ -37,6 +37,7 @@ _RANGES = ("1-5", "0-9", "0-4", "1-7", "1-100")
 
 
 def show_training(view: View) -> None:
+    require_editor()
     table = tidy(training_rows(view.whole))
     if table.empty:
         html.lead(

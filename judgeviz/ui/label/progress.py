@@ -1,0 +1,34 @@
+"""How far the labelling has come, and how well the raters agree."""
+
+from dataclasses import replace
+
+from judgeviz.labelling import ratings
+from judgeviz.labelling.settlements import disputed
+from judgeviz.labelling.task import items_to_rate
+from judgeviz.storage.files import file_stem
+from judgeviz.ui import html
+from judgeviz.ui.label.setup import task_of
+from judgeviz.ui.view import View
+
+
+def show_progress(view: View) -> None:
+    study, task, audit = view.study, task_of(view), view.audit()
+    ids, _ = items_to_rate(study, [task])
+    rated = study.gold[(study.gold["criterion"] == task.key) & study.gold["score"].notna()]
+    html.lead(
+        f"{ids.isin(rated['item']).sum():,} of {html.counted(len(ids), 'item')} have gold.",
+        audit.verdicts[0].labels_needed,
+    )
+    if (audited := audit.gold.get(task.criterion)) and (gold := study.gold_for(task.criterion)):
+        alpha = html.Tile.of_metric("human_alpha", audited.metrics["human_alpha"])
+        html.tiles(
+            [
+                html.Tile("Rated twice", f"{(gold.raters.counts > 1).sum():,}"),
+                replace(alpha, title="Agreement"),
+                html.Tile("To settle", f"{len(disputed(study, task)):,}"),
+            ]
+        )
+    if len(table := ratings.progress(study, task)):
+        html.table(table)
+        read, name = view.listed.reader(), f"{file_stem(study.name)}-ratings"
+        html.download_table("Download the ratings", name, lambda: ratings.ratings_table(read()))
