@@ -9,6 +9,7 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from judgeviz.analysis.scorecard.lines import Mark
 from judgeviz.cli import options
 from judgeviz.cli.check import JudgeName, TaskName
 from judgeviz.cli.output import check_destination, plain, print_note, print_table, table_console
@@ -121,7 +122,7 @@ def _print(improvement: Improvement) -> None:
     marks = [
         (name, before[name].status, line.status, line.message)
         for name, line in after.items()
-        if name in before
+        if name in before and line.status != Mark.UNCHECKED
     ]
     columns = ["Line", "Before", "After", "The new version"]
     print_table("The scorecard, on the held-out items", pd.DataFrame(marks, columns=columns))

@@ -113,13 +113,13 @@ class Proof:
 
     @cached_property
     def new_biases(self) -> list[Line]:
-        """The lines of the scorecard that passed, and now fail."""
+        """The lines of the scorecard that did not fail, and now do."""
         before, after = (audit.scorecard for audit in self.audits)
         return [
             line
             for line in _BIASES
             if line in before and line in after
-            if (before[line].status, after[line].status) == (Mark.PASS, Mark.FAIL)
+            if after[line].status == Mark.FAIL != before[line].status
         ]
 
     def _holds(self, name: str) -> bool:

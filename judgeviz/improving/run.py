@@ -192,8 +192,10 @@ def run_search(
     spare = min(int(order.budget * _FOR_RETRIES), to_prove // 4) if judge.server else 0
 
     def while_searching(now: Progress) -> None:
+        """The engine knows only of the present step, and not of the whole search."""
         first = now.first_call and replace(now.first_call, calls=order.budget)
-        report(replace(now, total=order.budget, first_call=first))
+        loading = now.loading and not now.done
+        report(replace(now, total=order.budget, loading=loading, first_call=first))
 
     run.ask_next(spec.model_copy(update={"sample": None}))
     run.budget.limit = order.budget - to_prove
@@ -214,7 +216,7 @@ def run_search(
     for version in (search.first, search.best):
         run.ask_next(on_items(version.spec, split.held_out))
         # The first call would show a held-out item.
-        run.judge(lambda now: report(replace(now, total=order.budget, first_call=None)), connect)
+        run.judge(lambda now: while_searching(replace(now, first_call=None)), connect)
     spent = run.budget.spent
     report(Progress(judge.judge_name, spent, spent))
     return Improvement.of_search(run.read(), record, spent, run.folder.path)

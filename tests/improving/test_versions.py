@@ -68,3 +68,14 @@ def test_a_slight_gain_no_longer_counts_once_the_items_have_tested_many_versions
     uses = tuple(HeldOutUse(version=f"version {n}") for n in range(200))
     assert compared(study).reliable
     assert not compared(study.described(review=Review(held_out_uses=uses))).reliable
+
+
+def test_a_gain_that_comes_with_a_taste_for_long_answers_is_not_kept():
+    is_long = np.random.default_rng(1).random(200) < 0.5
+    items = pd.DataFrame({"item": range(200), "gold": GOLD})
+    items["response"] = ["word " * (60 if long else 6) + str(n) for n, long in enumerate(is_long)]
+    versions = {"old": NOISY, "new": (GOLD + is_long).clip(1, 5)}
+    tables = (items.assign(variant=name, score=scores) for name, scores in versions.items())
+    result = compared(read_study(pd.concat(tables), scale="1-5"))
+    assert (result.gain.sign, result.reliable) == (1, False)
+    assert "It has picked up a bias." in result.message
