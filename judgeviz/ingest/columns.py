@@ -181,6 +181,11 @@ class Column:
         return not (said or self.words.isdisjoint(names.COMPUTED))
 
     @property
+    def holds_logprobs(self) -> bool:
+        """Fractions that are never above zero, as a model's own score for its output is."""
+        return self.kind == "numbers" and self.numbers.max() <= 0 and bool((self.numbers % 1).any())
+
+    @property
     def is_a_count(self) -> bool:
         """As `grounded_claims` is: named in the plural, with whole numbers that are no 1 to 5."""
         if self.kind != "numbers" or self.is_two_way or not names.ends_in_a_plural(self.title):

@@ -111,6 +111,16 @@ def test_columns_that_describe_the_items_in_both_files_are_no_criteria():
     assert read_study(scores, gold=gold).criteria == (None,)
 
 
+def test_two_columns_of_distinct_fractions_are_not_one_score_twice():
+    first, second = np.random.default_rng(0).random((2, len(TRUTH)))
+    with pytest.raises(UnsureError, match="holds the judge's scores"):
+        read_study(frame(score=first, judge_score=second))
+    assert (
+        dict(read_study(frame(scores=first, model_scores=-second)).columns_read)["scores"]
+        == "score"
+    )
+
+
 def test_a_system_is_not_lost_for_a_word_in_its_name():
     columns = [
         f"{s}_{c}" for s in ("baseline", "dense", "threshold") for c in ("clarity", "safety")

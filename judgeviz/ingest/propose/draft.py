@@ -16,6 +16,7 @@ from judgeviz.study.scale import Scale
 
 _ROWS_COMPARED, _ROWS_TO_BE_SURE = 5000, 20
 _SUMMARIES = names.AVERAGE | names.words("total sum")
+_MOST_STRETCHES = 7
 _ROUNDING = 0.051  # A mean may be written to one decimal.
 
 
@@ -132,10 +133,11 @@ class Draft:
         if not self.follows(coarse, fine):
             return False
         cells = self.side_by_side(fine, coarse).drop_duplicates()
-        if fine.kind != "numbers":
-            return True
-        values = cells[coarse.title].to_numpy()[np.argsort(to_numbers(cells[fine.title]))]
-        return int((values[1:] != values[:-1]).sum()) < len(set(values))
+        values = cells[coarse.title].iloc[np.argsort(to_numbers(cells[fine.title]))]
+        if fine.kind == "numbers" and np.isfinite(numbers := to_numbers(values)).all():
+            return bool((np.diff(numbers) >= 0).all() or (np.diff(numbers) <= 0).all())
+        stretches = (values != values.shift()).sum() if fine.kind == "numbers" else values.nunique()
+        return bool(stretches == values.nunique() <= _MOST_STRETCHES)
 
 
 def _says_no_more(summary: Column, parts: Sequence[Column]) -> bool:

@@ -48,6 +48,8 @@ def _could_hold_scores(draft: Draft, column: Column, scores: list[Column]) -> bo
     alike = [score for score in scores if column.is_just_like(score)]
     if column.is_computed and (column.numbers % 1).any():
         return False
+    if column.holds_logprobs and not any(score.holds_logprobs for score in scores):
+        return False
     if column.could_be_judged and column.is_named_a_score and not column.may_be_a_response:
         is_a_category = column.kind == "words" or column.words & {"label", "labels"}
         return bool(alike) or not is_a_category or column.by_a_judge

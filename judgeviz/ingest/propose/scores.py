@@ -49,6 +49,7 @@ def _scores(draft: Draft) -> list[Column]:
     # Each of these narrows the choice, unless it would leave nothing.
     preferences: list[Callable[[Column], object]] = [
         lambda column: not (column.may_be_a_response or column.name == "label"),
+        lambda column: not column.holds_logprobs,
         lambda column: not column.picks_a_side or _is_of_a_pair(draft, column),
         lambda column: column.kind != "words" or column.is_plainly_a_score or column.picks_a_side,
     ]
