@@ -98,13 +98,16 @@ def test_two_scores_past_golds_scale_are_asked_about():
         read_study(pd.DataFrame({"score": np.r_[6, 7, GRADES[2:]], "gold": GRADES}))
 
 
-def test_a_sheet_of_row_numbers_is_refused_for_rows_in_another_order(file):
+def test_a_sheet_of_row_numbers_goes_by_its_texts_and_is_refused_for_other_texts(file):
     table = pd.DataFrame({"response": [f"Answer {n}" for n in range(120)], "score": GRADES})
     sheet = table.assign(item=range(1, 121)).rename(columns={"score": "gold"})[:40]
     sheet = file(sheet.to_csv(index=False), "sheet.csv")
     assert len(read_study(read_study(table), gold=sheet).gold) == 40
-    with pytest.raises(InputError, match="another order"):
-        read_study(read_study(table[::-1]), gold=sheet)
+    turned = read_study(read_study(table[::-1]), gold=sheet)
+    rated = zip(turned.items["response"][turned.gold["item"]], turned.gold["score"], strict=True)
+    assert dict(rated) == dict(zip(table["response"][:40], table["score"][:40], strict=True))
+    with pytest.raises(InputError, match="do not line up"):
+        read_study(read_study(table.assign(response=table["response"] + " again")), gold=sheet)
 
 
 def test_a_collapsed_judge_is_the_headline():
