@@ -101,7 +101,7 @@ def _one_lower(name, value):
     name = tuple(_moved_ranges(key, -1) for key in name)
     if isinstance(value, str):
         return name, _moved_ranges(value, -1)
-    is_level = name[1] == "systems" and name[-2] in ("raw", "corrected")
+    is_level = name[0] == "systems" and "pairs" not in name and name[-2] in ("raw", "corrected")
     return name, value - 1 if _is_mean(name) or is_level or name[-1] == "numeral" else value
 
 
@@ -114,7 +114,7 @@ ONE_HIGHER = Change(
 )
 
 _OPPOSITE = {"pass": "fail", "a": "b", "ab": "ba", "false_pass": "false_fail", "lenient": "harsh"}
-_OPPOSITE |= {f"{part}_a": f"{part}_b" for part in ("system", "response")}
+_OPPOSITE |= {f"{part}_a": f"{part}_b" for part in ("system", "response", "words in response")}
 _OPPOSITE |= {second: first for first, second in _OPPOSITE.items()}
 
 
@@ -138,8 +138,12 @@ def _mirrored(kind):
             return name, _other_order(value)
         name, keys = tuple(_opposite(_other_order(key)) for key in name), set(name)
         if isinstance(value, str):
-            return name, _opposite(value) if name[-1] in ("kind", "order") else _other_order(value)
-        if keys & {"bias", "shift"} or (kind == "pass/fail" and "effects" in keys):
+            return name, _opposite(value) if name[-1] in (
+                "kind",
+                "order",
+                "column",
+            ) else _other_order(value)
+        if keys & {"bias", "shift", "gold_shift"} or (kind == "pass/fail" and "effects" in keys):
             return name, -value
         if keys & {"pass_rate", "position"} and "effects" not in keys:
             return name, -value if "change" in keys else 1 - value

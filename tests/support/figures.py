@@ -18,9 +18,13 @@ def _tables(study, seed):
     return {name: _rows(getattr(diagnosis, name)()) for name in diagnosis_tables()}
 
 
-def _both_ways(board):
-    """Of two systems that are exactly level, either may be listed first."""
-    said = board.to_dict()
+def _board(study, condition):
+    """With each pair both ways round, since of two level systems either may be listed first."""
+    try:
+        boards = judgeviz.rank_systems(study, judge=condition.id)
+    except judgeviz.InputError:
+        return None
+    (said,) = (b.to_dict() | {"id": condition.id} for b in boards if b.condition == condition)
     for pair in said["pairs"][:]:
         turned = {key: {"value": _negative(pair[key]["value"])} for key in ("difference", "raw")}
         said["pairs"].append(pair | turned | {"a": pair["b"], "b": pair["a"]})
@@ -35,7 +39,7 @@ VIEWS = {
     "audit": lambda study, _, seed: judgeviz.audit(study, seed=seed).to_dict(),
     "diagnose": lambda study, _, seed: _tables(study, seed),
     "mean": lambda study, *_: _rows(judgeviz.corrected_mean(study)),
-    "systems": lambda study, *_: list(map(_both_ways, judgeviz.rank_systems(study))),
+    "systems": lambda study, *_: [_board(study, condition) for condition in study.design.plain],
     "tune": lambda study, _, seed: [tuned.to_dict() for tuned in judgeviz.tune(study, seed=seed)],
     "compare": lambda old, new, seed: [
         drift.to_dict() for drift in judgeviz.compare_studies(old, new, seed=seed)

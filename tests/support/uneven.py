@@ -6,7 +6,7 @@ UNEVEN_SEEDS says which seeds the tests try: a count, such as 20, or a range, su
 import os
 import re
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -50,17 +50,19 @@ class Uneven:
         path, options = self._write(folder)
         return judgeviz.read_study(path, **options)
 
-    def arguments(self, folder):
-        """What the command line needs to read the study."""
-        path, options = self._write(folder)
-        flags = {f"--{name.replace('_', '-')}": value for name, value in options.items()}
-        return [path, *(flag if on is True else f"{flag}={on}" for flag, on in flags.items())]
+    def save(self, folder):
+        """Save the study in a new folder in `folder`, and return its path."""
+        return replace(self, saved=True)._write(folder)[0]
 
     def _write(self, folder):
         """Write the study to a new folder in `folder`. Return its path and the reader's options."""
         folder = Path(tempfile.mkdtemp(dir=folder))
         scores = _runs_in_columns(self.scores) if self.wide else self.scores
         options = {"nominal": True} if self.kind == "nominal" else {}
+        if self.kind == "pairwise" and "score_2" in scores:
+            # A pair's numbered columns could also be its two orders, so the reader would ask.
+            options["columns"] = {"score": list(scores.filter(like="score_"))}
+        of_scores = list(options)
         if len(self.gold):
             options["gold_scale"] = self.gold_scale
             if self.gold_as == "column":
@@ -72,9 +74,8 @@ class Uneven:
         path, kept = folder / "scores.csv", folder / "study"
         scores.to_csv(path, index=False)
         if self.gold_as == "later" and "gold" in options:
-            judgeviz.save_study(
-                judgeviz.read_study(path, nominal=options.pop("nominal", False)), kept
-            )
+            alone = {name: options.pop(name) for name in of_scores}
+            judgeviz.save_study(judgeviz.read_study(path, **alone), kept)
             path = kept
         if self.saved:
             judgeviz.save_study(judgeviz.read_study(path, **options), kept)

@@ -1,7 +1,6 @@
 """On any uneven study, each command, result and chart works or says what is missing."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from plotly.graph_objects import Figure
@@ -17,6 +16,7 @@ TOPICS = ["alignment", "range", "utilization", "self-agreement", "noise"]
 # These have an answer for every study.
 ALWAYS = [
     "audit {study}",
+    "audit {study} --all",
     "audit {study} --json",
     "audit {study} --html {folder}/report.html --item-text",
     f"diagnose {{study}} {TABLES}",
@@ -53,8 +53,7 @@ LIBRARY = {
 @pytest.fixture(scope="module", params=seeds(6))
 def paths(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("uneven")
-    months = (replace(uneven_study(request.param, month), saved=True) for month in (0, 1))
-    (study,), (later,) = (month.arguments(folder) for month in months)
+    study, later = (uneven_study(request.param, month).save(folder) for month in (0, 1))
     return {"folder": folder, "study": study, "later": later}
 
 

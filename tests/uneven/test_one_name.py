@@ -2,7 +2,6 @@
 
 import html
 import re
-from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
@@ -18,8 +17,7 @@ NAMES = {metric.title: name for name, metric in METRICS.items()}
 
 @pytest.fixture(scope="module", params=seeds(6))
 def path(request, tmp_path_factory):
-    study = replace(uneven_study(request.param), saved=True)
-    return study.arguments(tmp_path_factory.mktemp("uneven"))[0]
+    return uneven_study(request.param).save(tmp_path_factory.mktemp("uneven"))
 
 
 @pytest.fixture(scope="module")

@@ -58,9 +58,9 @@ class Versions:
             moved = certain
         # An outcome is on the very edge of its threshold if other resamples turn it too.
         for resamples in [] if certain else OTHER_RESAMPLES:
-            if moved:
-                again = self.figures(view, resamples=resamples)
-                moved = {name for name in moved if same(before[name], again[name])}
+            for made, first in (((), before), (changes, after)) if moved else ():
+                again = self.figures(view, made, resamples)
+                moved = {name for name in moved if same(first[name], again[name])}
         return [f"{' / '.join(name)}: {before[name]} -> {after[name]}" for name in sorted(moved)]
 
     def assert_unmoved(self, view, changes):
@@ -79,7 +79,9 @@ class Versions:
 
 def _may_turn(name, before, after):
     is_outcome = all(isinstance(value, str | bool) for value in (*before, *after))
-    return is_outcome or not ON_FOLDS.isdisjoint(name)
+    # It is the leader's figure, and which judge leads is an outcome.
+    follows_an_outcome = name[:2] == ("audit", "verdicts") and "one_run" in name
+    return is_outcome or follows_an_outcome or not ON_FOLDS.isdisjoint(name)
 
 
 @pytest.fixture(scope="module")
