@@ -69,7 +69,7 @@ def shown_columns(study: Study) -> ShownColumns:
         tuple(name for name in shown if name not in responses),
         tuple(responses),
         tuple(name for name in offered if name not in shown),
-        kinds == {"pairwise"} and responses == pair_columns(study) != [],
+        kinds == {"pairwise"} and len(responses) == 2 and responses == pair_columns(study),
     )
 
 

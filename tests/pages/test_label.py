@@ -27,10 +27,9 @@ class Rater:
 
     def sit_down(self):
         self.analyst.visit(self.link)
-        if (box := self.page.get_by_label("Your name")).count():
-            expect(box).to_be_focused()
-            self.page.keyboard.type(self.name)
-            self.page.keyboard.press("Enter")
+        expect(self.page.get_by_label("Your name")).to_be_focused()
+        self.page.keyboard.type(self.name)
+        self.page.keyboard.press("Enter")
         expect(self.page.locator("[data-place]")).to_be_visible()
         self.analyst.settle()
 
@@ -123,6 +122,7 @@ def test_two_raters_lose_nothing_to_a_crash_and_see_no_judge(new_tab, start_dash
         button = page.get_by_role("button", name="Download the ratings")
         ratings = organiser.download(button, tmp_path / "ratings.csv")
         organiser.go_to("Overview")
+        expect(page.locator(".jv-scorecard")).to_be_visible()
         shown = page.locator(".jv-lead").inner_text()
 
     study = folder.read()
