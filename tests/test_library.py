@@ -42,7 +42,7 @@ def test_a_public_function_names_its_parameters_and_its_example_runs(
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 def test_the_types_that_it_returns_are_exported(function):
     returned = typing.get_type_hints(function)["return"]
-    for kind in typing.get_args(returned) or [returned]:
+    for kind in set(typing.get_args(returned) or [returned]) - {...}:
         assert (
             not kind.__module__.startswith("judgeviz") or getattr(judgeviz, kind.__name__) is kind
         )

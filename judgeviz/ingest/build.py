@@ -188,9 +188,12 @@ def _split_off_unasked(
     """The decisions, and the blanks that are there only because a table has a cell for everything.
 
     A blank is an unscored decision, unless blanks fill most of an extra run, or most of a judge's
-    column beside other judges' columns. There the judge was asked only where it has a score.
+    column beside other judges' columns. There the judge was asked only where it has a score. A list
+    has no cells to spare, so a blank in one is always a decision.
     """
     blank = (entries["reason"] == NO_SCORE) & (entries["answer"] == "")
+    if "within" in entries:
+        blank &= entries["within"] != "list"
     if not blank.any():
         return entries, entries[:0]
     mostly = blank.groupby([entries["condition"], entries["run"]]).transform("mean") > 0.5

@@ -35,6 +35,9 @@ def spread_lists(entries: pd.DataFrame, read: str, coder: str) -> pd.DataFrame:
     for text in {"answer", "reasoning"}.intersection(spread) - {read}:
         spread[text] = _beside(spread[text], counts[owner], seat)
     spread[coder] = _seated(spread[coder], seat)
+    spread["within"] = categories(pd.Series(np.where(is_list, "list", ""), dtype="str"))[
+        codes[owner]
+    ]
     return spread
 
 

@@ -78,9 +78,9 @@ def test_a_cell_of_several_ratings_is_several_raters(read):
     assert study.gold_for(None).means.tolist() == [60, 25]
 
 
-def test_a_gold_file_with_no_rating_is_warned_of(read):
-    warnings = read("item,score\na,1\n", "item,gold\na,\n").warnings
-    assert 'gold.csv: there is no gold, since every cell of "gold" is empty.' in warnings
+def test_a_gold_file_with_no_rating_is_refused(read):
+    with pytest.raises(InputError, match=r"gold\.csv has no ratings yet"):
+        read("item,score\na,1\n", "item,gold\na,\n")
 
 
 def test_no_id_in_common_shows_ids_from_both_sides(read):
