@@ -24,13 +24,13 @@ def test_pairs_from_the_verdict_to_the_items_and_on_a_slice(analyst, url):
     page.set_viewport_size({"width": 1280, "height": 900})
     analyst.visit(f"{url}/?study=LLMBar&judge=ChatGPT&judge=GPT-4")
     expect(page.locator(".jv-lead h2")).to_contain_text("Use GPT-4 · Vanilla")
-    page.locator(".jv-ranking").get_by_role("button", name="ChatGPT · Vanilla").click()
+    page.locator(".jv-ranking").get_by_role("button", name="ChatGPT · Vanilla", exact=True).click()
     expect(page.locator('[data-line="surface"]')).to_contain_text("favours longer answers")
     expect(page.get_by_text("Kurtosis")).to_have_count(0)
 
     analyst.go_to("Errors")
     analyst.choose("Condition", "ChatGPT · Vanilla")
-    expect(lead).to_contain_text("favours longer answers and the first shown")
+    expect(lead).to_contain_text("favours longer answers, favours the answer shown first")
     expect(page.locator(".js-plotly-plot").last).to_contain_text("62%")
     expect(page.locator(".js-plotly-plot").last).to_contain_text("32%")
     first = page.locator(".jv-reader article").first
@@ -54,12 +54,12 @@ def test_pairs_from_the_verdict_to_the_items_and_on_a_slice(analyst, url):
 def test_grades_are_read_as_pass_fail_and_every_view_opens(analyst, url):
     page, lead = analyst.page, analyst.page.locator(".jv-lead")
     analyst.visit(f"{url}/errors?study=Graded&condition=qwen-72b")
-    expect(lead).to_contain_text("qwen-72b favours qwen-7b, of its own family")
+    expect(lead).to_contain_text("qwen-72b favours qwen-7b, a model of its own family")
     analyst.choose("Condition", "fair")
-    expect(lead).to_contain_text("fair shows no clear sway and no clearly weak slice.")
+    expect(lead).to_contain_text("fair shows no clear bias, and no clearly weak group")
     for part, shown in {
-        "Wrong items": "on which it differs from gold",
-        "Doubtful gold": "on which every judge disagrees with gold",
+        "Wrong items": "items that it gets wrong",
+        "Doubtful gold": "on which every judge disagrees with the labels",
         "Pass mark": "A higher mark passes fewer bad answers",
     }.items():
         analyst.switch(part)
@@ -67,9 +67,10 @@ def test_grades_are_read_as_pass_fail_and_every_view_opens(analyst, url):
 
     analyst.choose("Pass from", "3")
     analyst.go_to("Overview")
-    expect(page.locator('[data-line="agreement"]')).to_contain_text("of good answers")
+    analyst.choose("Condition", "narrow")
+    expect(page.locator('[data-line="agreement"]')).to_contain_text("It passes 61% of bad answers")
     analyst.press("Find a fix")
-    expect(page.locator(".jv-lead")).to_contain_text("False pass goes from")
+    expect(page.locator(".jv-lead")).to_contain_text("false pass goes from", ignore_case=True)
 
 
 def test_filters_and_a_slice_stay_behind_with_their_study(analyst, url):
