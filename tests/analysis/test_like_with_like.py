@@ -333,13 +333,13 @@ def test_the_verdict_leads_with_the_numbers_that_the_judge_sits_on(piled):
     runs, gold, study = piled
     (verdict,) = audit(study).verdicts
     shares = (f"{np.isin(values, (7, 8)).mean():.0%}" for values in (runs, gold))
-    assert verdict.headline == (
-        "j gives 7 or 8 on {} of its decisions, against gold's {}, and is further from gold than "
-        "one constant answer would be."
-    ).format(*shares)
+    assert verdict.headline == "j gives 7 or 8 on {} of items, where people do so on {}.".format(
+        *shares
+    )
+    assert "would be closer to people's scores" in verdict.detail
     one = np.mean([stats.spearmanr(run, gold).statistic for run in runs])
-    assert verdict.ranking.one_run.value == pytest.approx(one)
-    assert f"by the mean of 3 runs, and {one:.2f} (" in verdict.detail
+    assert verdict.recommendation.one_run.value == pytest.approx(one)
+    assert f"A single run reaches {one:.2f}." in verdict.figure
 
 
 def test_the_tuner_says_that_another_goal_would_gain(piled):

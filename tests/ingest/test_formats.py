@@ -170,12 +170,18 @@ def runs(study):
         "item,answers\na,\"['Score: 4', '[[5]]', 'No idea']\"\nb,[[2]]\n",
         '{"item": "a", "score": [4, 5, null]}\n{"item": "b", "score": 2}',
         '{"a": [4, 5, null], "b": 2}',
-        '[{"id": "a", "trials": [{"score": 4}, {"score": 5}, {"score": null}]},'
-        '{"id": "b", "trials": [{"score": 2}]}]',
     ],
 )
 def test_a_cell_that_lists_scores_or_answers_is_several_runs(read, content):
     assert runs(read(content, scale="1-5")) == {"a": [4, 5, -1], "b": [2]}
+
+
+def test_nested_records_are_runs_as_the_rows_of_a_table_are(read):
+    content = (
+        '[{"id": "a", "trials": [{"score": 4}, {"score": null}, {"score": 5}]},'
+        '{"id": "b", "trials": [{"score": 2}, {"score": 3}]}]'
+    )
+    assert runs(read(content, scale="1-5")) == {"a": [4, -1, 5], "b": [2, 3]}
 
 
 @pytest.mark.parametrize("name", ["s.parquet", "split.json", "index.json", "table.json"])

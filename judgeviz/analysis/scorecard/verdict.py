@@ -10,7 +10,7 @@ from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.scorecard.ceiling import against_the_raters
 from judgeviz.analysis.scorecard.checks import beyond_chance
 from judgeviz.analysis.scorecard.evidence import Evidence
-from judgeviz.analysis.scorecard.findings import Check, Status, Thresholds
+from judgeviz.analysis.scorecard.findings import Check, Fault, Status, Thresholds
 from judgeviz.analysis.scorecard.lines import Line, all_checks, failed_lines, line_of
 from judgeviz.analysis.scorecard.more_labels import MoreLabels, more_labels
 from judgeviz.analysis.scorecard.ranking import Rank, Ranking, rank
@@ -98,13 +98,16 @@ def recommend(
 def worst_fault(e: Evidence) -> Check | None:
     """The worst that is proven of this condition or, failing that, of its model's other prompts."""
     checks = [check for check in all_checks(e) if line_of(check.fault)]
-    proven = (check for check in checks if check.status == Status.FOUND)
+    proven = [check for check in checks if check.status == Status.FOUND]
+    if any(check.fault == Fault.SPIKE for check in proven):
+        # On a favourite score or two, any wobble between runs looks large. The favourite is why.
+        proven = [check for check in proven if check.fault != Fault.UNRELIABLE]
     elsewhere = (
         check
         for check in checks
         if check.is_finding and check.tested_on and check.tested_on.variant != e.condition.variant
     )
-    return next(proven, None) or next(elsewhere, None)
+    return next(iter(proven), None) or next(elsewhere, None)
 
 
 def _is_useful(ranked: Rank, e: Evidence) -> bool:
