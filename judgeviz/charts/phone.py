@@ -19,7 +19,7 @@ def for_phone(figure: go.Figure) -> list[go.Figure]:
     if (columns := _columns(figure)) > 1:
         return [_column(figure, column) for column in range(columns)]
     axes = [name for name in figure.layout.to_plotly_json() if name.startswith("xaxis")]
-    parts = [_panel(figure, axis) for axis in axes] if len(axes) > 1 else [figure]
+    parts = [_panel(figure, axis) for axis in axes] if len(axes) > 1 else _blocks(figure)
     return [_names_above_rows(part) if _has_long_names(part) else part for part in parts]
 
 
@@ -82,6 +82,22 @@ def _panel(figure: go.Figure, axis: str) -> go.Figure:
     )
 
 
+def _blocks(figure: go.Figure) -> list[go.Figure]:
+    """A grid has a block of columns under each title, all on one axis."""
+    titles = [
+        note for note in figure.layout.annotations if (note.xref, note.yref) == ("x", "paper")
+    ]
+    ends = [*(title.x for title in titles), *(figure.layout.xaxis.range or ())[1:]]
+    if figure.layout.xaxis.side != "top" or len(titles) < 2 or not all(map(_is_number, ends)):
+        return [figure]
+    return [
+        go.Figure(figure)
+        .update_layout(xaxis_range=[start, start + ends[-1] - ends[-2]])
+        .update_layout({"annotations": [title]}, overwrite=True)
+        for title, start in zip(titles, ends, strict=False)
+    ]
+
+
 def _names_above_rows(figure: go.Figure) -> go.Figure:
     """Beside its row, a long name would leave no room for the row."""
     axis, margin = figure.layout.yaxis, figure.layout.margin
@@ -90,7 +106,7 @@ def _names_above_rows(figure: go.Figure) -> go.Figure:
     bottom, top = axis.range
     rows = [(at, name) for at, name in zip(axis.tickvals, axis.ticktext, strict=False)]
     rows = [(at, name) for at, name in rows if top < at < bottom]
-    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 4}
+    place = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "yshift": 5}
     look = {"showarrow": False, "font": {"size": 13}}
     names = [place | look | {"y": at, "text": name} for at, name in rows]
     return (

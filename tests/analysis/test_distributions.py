@@ -46,7 +46,7 @@ def test_a_confusion_cell_lists_its_items(study):
 
 def test_an_items_row_says_why_a_run_is_unscored(study):
     (row,) = item_table(study, study.conditions[0], [2]).to_numpy().tolist()
-    assert row == ["c", "2, unscored: the cell is empty or N/A", "30", "y"]
+    assert row == ["c", "2, unscored: the cell marks an error", "30", "y"]
 
 
 def test_columns_slice_by_value_by_quarter_or_not_at_all():

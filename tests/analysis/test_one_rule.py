@@ -78,8 +78,8 @@ def test_a_taste_for_a_slot_is_found_in_one_order(order, slot):
     found, fair = audit(read_study(pd.concat(tables))).conditions
     (said,) = (f.message for f in found.findings if f.kind == "slot_preference")
     assert f"favours the answer shown {slot}" in said
-    assert "an extra 20% of its decisions" in said
-    assert "slot_preference" not in {check.kind for check in fair.checks}
+    assert "wins 20 points above a fair share" in said
+    assert "slot_preference" not in {f.kind for f in (*fair.findings, *fair.possible)}
 
 
 def test_an_item_that_is_still_wrong_is_not_fixed():

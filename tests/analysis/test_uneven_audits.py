@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
-from judgeviz import InputError, audit, diagnose, read_study
+from judgeviz import InputError, UnsureError, audit, diagnose, read_study
 from judgeviz.analysis.scorecard import gate
 from judgeviz.cli.main import _app
 from judgeviz.metrics.bounds import Requirement
@@ -87,14 +87,13 @@ def test_every_sheet_counts_beside_the_gold_column_on_the_scale_that_it_asked_fo
     assert (said["rows"]["gold"], said["conditions"][0]["metrics"]["mae"]["value"]) == (74, 0)
 
 
-def test_a_gold_file_for_the_same_items_replaces_the_column(read):
-    study = read("item,score,gold\na,1,5\nb,5,1\nc,3,3\n", "item,gold\na,1\nb,5\n")
-    assert study.gold["score"].tolist() == [1, 5]
-    assert any("in place of the column" in warning for warning in study.warnings)
+def test_a_gold_file_that_differs_from_the_gold_column_is_asked_about(read):
+    with pytest.raises(UnsureError):
+        read("item,score,gold\na,1,5\nb,5,1\nc,3,3\n", "item,gold\na,1\nb,5\n")
 
 
 def test_two_scores_past_golds_scale_are_asked_about():
-    with pytest.raises(InputError, match="outside 1-5, which holds all but 2 of 120"):
+    with pytest.raises(InputError, match="outside people's 1-5, as 2 of its 120 scores are"):
         read_study(pd.DataFrame({"score": np.r_[6, 7, GRADES[2:]], "gold": GRADES}))
 
 

@@ -73,7 +73,9 @@ def test_judges_are_ranked_on_common_items():
     first_half = np.arange(300) < 150
     patchy = np.where(first_half, GOLD, 6 - GOLD)
     found, names = verdict({"patchy": patchy, "half": np.where(first_half, noisy(1, 6), np.nan)})
-    assert (names[found.best], found.ranking.items) == ("patchy", 150)
+    assert (names[found.ranking.ranks[0].condition.id], found.ranking.items) == ("patchy", 150)
+    # On all of its items, the first is no better than chance.
+    assert (names[found.best], found.tied) == ("half", [])
 
 
 def test_a_judge_of_a_few_items_does_not_shrink_the_ranking():
@@ -84,7 +86,8 @@ def test_a_judge_of_a_few_items_does_not_shrink_the_ranking():
 
 def test_a_judge_is_held_against_one_raters_agreement_with_the_rest():
     raters = noisy(0.8, 9, (3, 300))
-    assert "about as well as they agree" in verdict({"a": noisy(0.5, 10)}, raters)[0].message
+    assert "better than they agree" in verdict({"a": noisy(0.5, 10)}, raters)[0].message
+    assert "about as well as they agree" in verdict({"a": noisy(0.8, 10)}, raters)[0].message
     assert "less well than they agree" in verdict({"a": noisy(2, 11)}, raters)[0].message
 
 

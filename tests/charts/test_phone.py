@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from judgeviz import charts, read_study
+from judgeviz import audit, charts, read_study
 from judgeviz.charts.forest import forest
 from judgeviz.charts.phone import for_phone
 from judgeviz.charts.snapshot import restore, snapshot
@@ -20,6 +20,21 @@ def test_each_panel_gets_the_whole_width_with_its_names_above_its_rows():
     assert [list(part.data[-1].x) for part in (error, bias)] == [[1, 2], [-1, -2]]
     assert [note.text for note in bias.layout.annotations] == ["<b>Bias</b>", *NAMES]
     assert (bias.layout.xaxis.domain, bias.layout.shapes[0].xref) == ((0, 1), "x")
+
+
+def test_each_metric_of_the_grid_gets_the_whole_width():
+    scores = pd.DataFrame(
+        {"judge": NAMES * 20, "score": [1, 2, 3, 4, 5] * 8, "gold": [1, 2, 3, 4] * 10}
+    )
+    grid = charts.grid_chart(
+        audit(read_study(scores.assign(item=range(40), gold=[1, 2, 3, 4] * 10))),
+        ["kurtosis", "bias"],
+    )
+
+    parts = for_phone(restore(snapshot(grid)))
+
+    assert [part.layout.annotations[0].text for part in parts] == ["<b>Kurtosis</b>", "<b>Bias</b>"]
+    assert parts[0].layout.xaxis.range == (-0.5, 0.5)
 
 
 def test_each_column_of_histograms_keeps_the_names_of_its_rows():

@@ -44,11 +44,11 @@ def test_one_more_decision_measures_only_its_condition_and_gives_what_a_fresh_au
     grown = with_a_decision(study, study.conditions[1])
     found = audit(grown).to_dict()
 
-    # The ranking measures the same scores again, on the items that all conditions share.
+    # Its scores are measured again on the items that it shares with another range.
     its_scores = grown.scores(study.conditions[1])
     assert its_scores in [question.sample.scores for question in measured]
     assert {question.sample.scores.scale for question in measured} == {its_scores.scale}
-    assert sum(q.sample.scores is not its_scores for q in measured) <= 1
+    assert len({results.digest(question.sample.scores) for question in measured}) <= 2
     assert found == afresh(grown) != afresh(study)
 
 

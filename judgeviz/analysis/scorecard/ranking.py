@@ -141,9 +141,7 @@ def _ranks(
         behind = (
             estimate.has_interval and lead.low > 0 and bonferroni(p_value(lead), len(order) - 1)
         )
-        informed = not behind and bonferroni(
-            _p_of_knowing_nothing(metric, whole[condition]), len(order)
-        )
+        informed = bonferroni(_p_of_knowing_nothing(metric, whole[condition]), len(order))
         ranks.append(Rank(condition, estimate, not behind, lead, informed))
     return ranks
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from enum import auto
+from itertools import islice
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def recommend(
 ) -> JudgeChoice:
     """Among conditions of one criterion."""
     ranking, *apart = rank(study, conditions, seed)
-    useful = [r for r in ranking.ranks if _is_useful(r, Evidence(study, r.condition, seed, limits))]
+    useful = _useful(study, ranking, seed, limits)
     condition, preference = _preferred(study, useful or ranking.ranks[:1], seed, limits)
     if record := time_check(study, condition, seed):  # A version that was replaced cannot be used.
         latest = record.versions[-1]
@@ -81,11 +82,12 @@ def recommend(
     leader = Evidence(study, condition, seed, limits)
     ground = _ground(leader, ranking, bool(useful))
     best = leader.condition if useful and ground in (Ground.AGREES, Ground.TOO_FEW) else None
+    tied = [ranked.condition for ranked in ranking.ranks if ranked.tied]
     return JudgeChoice(
         ground,
         leader.condition,
         best,
-        [r.condition for r in ranking.ranks if best and r.tied and r.condition != best],
+        [condition for condition in tied if best in tied and condition != best],
         preference,
         ranking,
         apart,
@@ -110,11 +112,18 @@ def worst_fault(e: Evidence) -> Check | None:
     return next(iter(proven), None) or next(elsewhere, None)
 
 
-def _is_useful(ranked: Rank, e: Evidence) -> bool:
-    """By the same figure as its scorecard's `agreement` line, so that the two never disagree."""
-    if not (ranked.tied and ranked.beats_chance):
-        return False
-    return not beyond_chance(e.sample.counting_unscored()).value < e.thresholds.uninformative
+def _useful(study: Study, ranking: Ranking, seed: int, limits: Thresholds) -> list[Rank]:
+    """Those tied for first that agree with gold or, failing any, the next that does.
+
+    Agreeing goes by the figure of the scorecard's `agreement` line, so that the two never differ.
+    """
+
+    def agrees(ranked: Rank) -> bool:
+        sample = Evidence(study, ranked.condition, seed, limits).sample.counting_unscored()
+        return ranked.beats_chance and not beyond_chance(sample).value < limits.uninformative
+
+    tied = [ranked for ranked in ranking.ranks if ranked.tied and agrees(ranked)]
+    return tied or list(islice(filter(agrees, ranking.ranks), 1))
 
 
 def _preferred(

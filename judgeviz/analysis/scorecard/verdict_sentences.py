@@ -247,6 +247,8 @@ def _ties(study: Study, advised: JudgeChoice) -> str:
     best, labels = advised.best, study.labels
     if best is None or advised.ground == Ground.TOO_FEW or len(advised.ranking.ranks) == 1:
         return ""
+    if not advised.tied and best != advised.ranking.ranks[0].condition:
+        return "Those ranked above it do not clearly agree with the labels over all their items."
     if not advised.tied:
         return "It is clearly ahead of the rest."
     # Another model says more than another setting of the same one.
