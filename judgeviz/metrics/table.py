@@ -240,7 +240,7 @@ _TABLE = (
     ),
     Metric(
         "Utilization",
-        "How much of the scale the judge uses, beside the labels. 1 is as much as they do.",
+        "How much of the scale the judge uses, against the labels. 1 is as much as they do.",
         name="utilization",
         kinds=SHAPED,
         formula=lambda sample, resampler: shape.utilization(*sample.matched.counts(resampler)),

@@ -115,7 +115,7 @@ def _order_alpha(sample: Sample, resampler: Resampler) -> Draws:
 VERDICT_METRICS = (
     Metric(
         "Balanced accuracy",
-        "How often the judge gives people's answer, each answer counting alike. 1 is perfect.",
+        "The judge's accuracy on each kind of answer, such as good and bad, averaged.",
         name="balanced_accuracy",
         formula=lambda s, r: agreement.balanced_accuracy(s.matched.verdicts, _levels(s), r),
         estimator=lambda s, r: agreement.balanced_accuracy_estimate(

@@ -42,7 +42,11 @@ class Fix:
     @property
     def terms(self) -> list[str]:
         """What its statistics mean."""
-        used = [m for m in METRICS.values() if f" {m.in_a_sentence} goes" in self.said]
+        used = [
+            m
+            for m in METRICS.values()
+            if re.search(f"(,|its|and) {m.in_a_sentence} goes", self.said)
+        ]
         return [f"{metric.title}: {metric.help}" for metric in used] + [
             meaning for term, meaning in _TERMS.items() if re.search(term, self.said)
         ]
@@ -94,7 +98,7 @@ class Summary:
     def worst_fault(self) -> str:
         if fault := self._own.recommendation.fault:
             return f"It {sentences.brief(self.judge, fault)}."
-        return "None is proven. Any line below that does not say Yes is still open."
+        return "None is proven. Checks below that say Unclear or Not checked could find one."
 
     @cached_property
     def fix(self) -> Fix | None:

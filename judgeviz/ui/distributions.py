@@ -76,7 +76,7 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
     name, gold, raters = view.label(spiked.condition), spiked.gold_shares, view.study.raters_name
     headline = f'{name} gives "{spiked.names[level]}" {spiked.shares[level]:.0%} of the time'
     items = html.counted(int(spiked.scores.covered.sum()), "item")
-    note = f"That is on {items}, and no bar below stands out more."
+    note = f"That is on {items}, and no bar below is more out of line."
     if gold is not None:
         headline += f", where {raters} do so {gold[level]:.0%} of the time"
     if kind_of(spiked.condition.scale) not in SHAPED:

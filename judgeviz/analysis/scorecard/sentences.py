@@ -127,8 +127,8 @@ _MOSTLY = 0.8
 # How closely a judge follows gold's order, by the least Spearman that earns the words.
 _CLOSENESS = {
     0.8: "in nearly the same order as",
-    0.5: "in roughly the same order as",
-    0.2: "only loosely in the same order as",
+    0.6: "in roughly the same order as",
+    0.2: "only partly in the same order as",
     -1.1: "in a different order from",
 }
 

@@ -134,7 +134,7 @@ def _judge_alone(orders: Sequence[Order]) -> Iterator[str]:
         pairs = counted(level, "pair")
         yield f"The judge alone sees no difference in {pairs} of systems that people tell apart."
     elif clear and all(order.raw.defined for order in clear):
-        yield "Where the order is clear, the judge alone has it right."
+        yield "Where one system clearly beats another, the uncorrected judge agrees."
 
 
 def _to_settle(orders: OpenOrders) -> str:
