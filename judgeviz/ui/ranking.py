@@ -29,7 +29,7 @@ def show_ranking(view: View, audit: Audit) -> None:
     cells = _Cells(view, table, table.columns(page))
     rows = list(map(cells.of_judge, page))
     if ranking.floor is not None:
-        rows.append(cells.of_reference("The best constant answer", Estimate(ranking.floor), {}))
+        rows.append(cells.of_floor(Estimate(ranking.floor)))
     if ranking.ceiling.defined:
         gold = audit.gold[verdict.criterion].metrics
         raters = {"kurtosis": gold["kurtosis"], "self_alpha": gold["human_alpha"]}
@@ -87,6 +87,13 @@ class _Cells:
             "first": _Cell("\u2013", "one score only") if audited.scores.constant else first,
             "cells": [_Cell.of(name, audited.metrics[name]) for name in self.names],
         }
+
+    def of_floor(self, estimate: Estimate) -> dict[str, object]:
+        """An error is in its judge's units, so only judges on one scale have one floor for it."""
+        judges = [row.audited for row in self.table.rows]
+        gold = judges[0].gold if len({judge.condition.scale for judge in judges}) == 1 else None
+        floors = {name: Estimate(floor) for name, floor in gold.floor.items()} if gold else {}
+        return self.of_reference("The best constant answer", estimate, floors)
 
     def of_reference(
         self, name: str, estimate: Estimate, others: dict[str, Estimate]

@@ -48,7 +48,7 @@ def served(request, urls, file, spec):
 def test_a_servers_probabilities_are_the_models_at_the_scores_own_position(
     served, judge, chat_model
 ):
-    question = "Rewrite this sentence: The score is 4."
+    question = "Repeat this sentence: The score is 4."
     run = served(f"item,review\na,{question}\n", task=TASK | {"question": ""})
     study = judge(run)
     ours = np.exp(study.probabilities_of(study.conditions[0]).logprobs[0])

@@ -51,7 +51,7 @@ def test_filters_hold_across_pages_and_in_the_url(new_tab, url):
     colleague.visit(analyst.page.url)
 
     expect(colleague.page.locator(".jv-heading")).to_contain_text("6 of 48 conditions")
-    expect(colleague.page.locator(".jv-lead")).to_contain_text("On 40 items of this slice")
+    expect(colleague.page.locator(".jv-lead")).to_contain_text("That is on 40 items")
 
 
 @pytest.mark.slow

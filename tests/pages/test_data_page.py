@@ -103,13 +103,13 @@ def test_gold_joins_an_open_study_whose_ranking_is_then_pinned(analyst, url, fil
     expect_tiles(page, Gold_ratings=35, Items_matched=35)
     analyst.press("Add to the study")
     expect(page.locator("h1")).to_have_text("j")
-    expect(page.locator(".jv-verdict h2")).to_have_text("j follows gold.")
+    expect(page.locator(".jv-lead h2")).to_have_text("j agrees with people.")
 
     analyst.settle()
     page.get_by_role("button", name=re.compile("Pin$")).last.click()
     analyst.press("pin it")
     analyst.go_to("Review")
-    expect(page.locator(".jv-pin")).to_contain_text("Ranked on 35 common items")
+    expect(page.locator(".jv-pin")).to_contain_text("Measured on 35 labelled items")
     expect(page.locator(".js-plotly-plot")).to_contain_text("1.00 (1.00 to 1.00)")
 
 

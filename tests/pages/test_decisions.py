@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 
 import judgeviz
 from judgeviz.storage.workspace import Workspace
-from tests.analysis.test_decisions import flattered, three_judges
+from tests.analysis.test_decisions import three_judges
+from tests.analysis.test_systems import flattered
 
 
 def test_each_decision_is_answered_and_can_be_pinned(analyst, start_dashboard, tmp_path):
@@ -23,7 +24,7 @@ def test_each_decision_is_answered_and_can_be_pinned(analyst, start_dashboard, t
         expect(page.get_by_role("row").filter(has_text="has it backwards")).to_have_count(1)
         analyst.pin("Ship plain.")
         analyst.choose("Study", "April")
-        expect(lead).to_contain_text("not corrected, since there is no gold")
+        expect(lead).to_contain_text("not corrected for that, because there is no gold")
 
         analyst.visit(f"{server.url}/fix?study=Three&part=Cheapest")
         for label, number in {

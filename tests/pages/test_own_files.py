@@ -35,7 +35,7 @@ def test_essays_from_upload_to_the_items_behind_a_bar(analyst, url, public_data)
     expect(page.locator(".jv-grid tbody tr").last).to_contain_text(re.compile(r"-0\.5\s+1\.14"))
 
     analyst.go_to("Distributions")
-    expect(page.locator(".jv-lead").first).to_contain_text("of its decisions")
+    expect(page.locator(".jv-lead").first).to_contain_text('judge 3 gives "2" 58% of the time')
     table = pd.read_csv(essays).pivot(index="Essay_id", columns="Raters", values="Scores")
     dialog = analyst.click_mark(chart=0, index=1)
     expect(dialog).to_contain_text(f'{(table[3] == 2).sum():,} items that judge 3 scored "2"')

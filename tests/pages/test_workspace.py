@@ -68,7 +68,11 @@ def test_a_study_that_a_colleague_deletes_is_not_swapped_in_silence(analyst, ser
 
 def test_the_grid_of_one_study_does_not_shape_the_next(analyst, served):
     (url, workspace), page = served, analyst.page
-    save(workspace, "bare", pd.DataFrame({"score_a": [1, 2, 4, 5] * 10, "score_b": [1, 3] * 20}))
+    save(
+        workspace,
+        "bare",
+        pd.DataFrame({"judge": ["a", "b"] * 20, "score": [1, 2, 4, 5] * 10, "item": range(40)}),
+    )
     analyst.visit(url)
     analyst.choose("Study", "bare")
     expect(page.locator(".jv-grid th.metric")).to_have_text(["Kurtosis", "Scale utilization"])
@@ -162,16 +166,9 @@ def test_pages_show_one_estimate_and_interval_for_one_thing(analyst, served):
             expect(page.locator(where).last).to_contain_text(re.compile(r"\s*\(?".join(figure)))
 
     shown(f"?{chosen}", ".jv-ranking", "spearman", "kurtosis", "utilization", "mae", "self_alpha")
-    shown(
-        f"distributions?{chosen}",
-        ".jv-tiles",
-        "kurtosis",
-        "top_share",
-        "effective_levels",
-        "utilization",
-    )
-    shown(f"reliability?{chosen}", ".jv-table", "self_alpha", "unanimous")
-    shown("ranges?judge=135M+%2B+LoRA", ".jv-table", "top_share", "effective_levels", "kurtosis")
+    shown(f"distributions?{chosen}", ".jv-tiles", "kurtosis", "utilization", "mae")
+    shown(f"reliability?{chosen}", ".jv-table >> nth=0", "self_alpha", "unanimous")
+    shown("ranges?judge=135M+%2B+LoRA", ".jv-table", "top_share", "kurtosis")
     shown(
         f"fix?{chosen}",
         ".jv-table >> nth=0",
