@@ -154,7 +154,7 @@ def test_a_meeting_on_the_bundled_study(new_tab, start_dashboard, browser, tmp_p
         expect(page.locator(".jv-pin")).to_have_count(3)
         assert len(list((tmp_path / "studies").glob("[!.]*"))) == 1
         expect(page.locator(".jv-pin .verdict").first).to_contain_text(said)
-        expect(page.locator(".jv-caption").first).to_contain_text("The dashed line is 0.8")
+        expect(page.locator(".jv-caption").first).to_contain_text("the dashed line, at 0.8")
         expect(page.locator(".jv-pinned tbody tr")).to_have_count(40)
         expect(page.locator(".jv-pinned .jv-reader")).to_contain_text(quoted)
         expect(page.locator(".jv-conclusion h2")).to_have_text("Map it first.")

@@ -167,14 +167,13 @@ def test_pages_show_one_estimate_and_interval_for_one_thing(analyst, served):
 
     shown(f"?{chosen}", ".jv-ranking", "spearman", "kurtosis", "utilization", "mae", "self_alpha")
     shown(f"distributions?{chosen}", ".jv-tiles", "kurtosis", "utilization", "mae")
-    shown(f"reliability?{chosen}", ".jv-table >> nth=0", "self_alpha", "unanimous")
-    shown("ranges?judge=135M+%2B+LoRA", ".jv-table", "top_share", "kurtosis")
+    shown(f"reliability?{chosen}", ".jv-lead", "self_alpha")
+    shown(f"ranges?{chosen}&part=Kurtosis+guide", ".jv-table", "kurtosis", "spearman")
     shown(
-        f"fix?{chosen}",
+        f"fix?{chosen}&map=Quantiles",
         ".jv-table >> nth=0",
         "spearman",
         "kurtosis",
         "utilization",
         "mae",
-        "self_alpha",
     )
