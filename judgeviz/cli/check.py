@@ -39,6 +39,11 @@ TaskName = Annotated[
         help="A built-in task, a text file with your prompt, or a TOML file of a task.",
     ),
 ]
+Budget = Annotated[int, typer.Option(metavar="CALLS", help="The most calls to make.")]
+Temperature = Annotated[float | None, typer.Option(help="The one that you run the judge at.")]
+Concurrency = Annotated[
+    int | None, typer.Option(help="How many calls of a function run at once. The usual is 8.")
+]
 
 
 @options.with_input
@@ -47,9 +52,7 @@ def check_command(
     judge: JudgeName,
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table with a row an item.")],
     task: TaskName = None,
-    budget: Annotated[
-        int, typer.Option(metavar="CALLS", help="The most calls to make.")
-    ] = USUAL_BUDGET,
+    budget: Budget = USUAL_BUDGET,
     dry_run: DryRun = False,
     full: Annotated[
         bool, typer.Option("--full", help="Add the rest of the five studies of judge bias.")
@@ -58,12 +61,8 @@ def check_command(
         Path | None,
         typer.Option(metavar="STUDY", help="The study's folder. The same command resumes it."),
     ] = None,
-    temperature: Annotated[
-        float | None, typer.Option(help="The one that you run the judge at.")
-    ] = None,
-    concurrency: Annotated[
-        int | None, typer.Option(help="How many calls of a function run at once. The usual is 8.")
-    ] = None,
+    temperature: Temperature = None,
+    concurrency: Concurrency = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     html: Annotated[
         Path | None,

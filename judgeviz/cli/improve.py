@@ -11,7 +11,7 @@ import typer
 
 from judgeviz.analysis.scorecard.lines import Mark
 from judgeviz.cli import options
-from judgeviz.cli.check import JudgeName, TaskName
+from judgeviz.cli.check import Budget, Concurrency, JudgeName, TaskName, Temperature
 from judgeviz.cli.output import check_destination, plain, print_note, print_table, table_console
 from judgeviz.cli.run import DryRun, judging_into
 from judgeviz.errors import InputError
@@ -43,9 +43,7 @@ def improve_command(
     writer: Annotated[
         str | None, typer.Option(metavar="JUDGE", help="A model or function that writes new ones.")
     ] = None,
-    budget: Annotated[
-        int, typer.Option(metavar="CALLS", help="The most calls to make.")
-    ] = USUAL_BUDGET,
+    budget: Budget = USUAL_BUDGET,
     dry_run: DryRun = False,
     criterion: Annotated[
         str | None, typer.Option(metavar="NAME", help="The one to improve, of several.")
@@ -57,12 +55,8 @@ def improve_command(
     prompt_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the prompt, as plain text.")
     ] = None,
-    temperature: Annotated[
-        float | None, typer.Option(help="The one that you run the judge at.")
-    ] = None,
-    concurrency: Annotated[
-        int | None, typer.Option(help="How many calls of a function run at once. The usual is 8.")
-    ] = None,
+    temperature: Temperature = None,
+    concurrency: Concurrency = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
 ) -> None:
     inputs = [items, *given.gold_files, Path(task) if task else None]

@@ -146,7 +146,7 @@ def _use_of_the_scale(e: Evidence) -> Iterator[Check]:
     if gold is None or not _has_gold(e):
         yield unchecked(Fault.COMPRESSED, Need.GOLD)
         return
-    averaged = e.ratings is not None and e.ratings.averaged
+    averaged = e.gold_is_averaged
     if not _is_collapsed(e):
         spike = above(Fault.SPIKE, gold.favourites.excess, limits.spike, limits, gold.favourites)
         # An average hides the raters' own favourites, so it cannot prove that a judge's is its own.

@@ -75,6 +75,10 @@ class Evidence:
         return self.study.gold_for(self.condition.criterion)
 
     @property
+    def gold_is_averaged(self) -> bool:
+        return self.ratings is not None and self.ratings.averaged
+
+    @property
     def sample(self) -> Sample:
         asked = self.condition, self.seed
         return _recent_samples(self.study)(asked, lambda: Sample.of(self.study, *asked))

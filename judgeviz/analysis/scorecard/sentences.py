@@ -308,7 +308,7 @@ def _measured(e: Evidence, line: Line) -> str:
     match line:
         case Line.AGREEMENT:
             return agreement(e)
-        case Line.SCALE if e.gold and e.gold.use.has_interval and not _averaged(e):
+        case Line.SCALE if e.gold and e.gold.use.has_interval and not e.gold_is_averaged:
             return f"It {_levels_used(e)}."
         case Line.SCALE:
             usual = commonest(e.scores)
@@ -352,12 +352,8 @@ def _levels_used(e: Evidence) -> str:
     judge, gold, raters = e.gold.judge_levels, e.gold.gold_levels, e.study.raters_name
     if round(judge, 1) >= round(gold, 1):
         return f"spreads its scores at least as widely as {raters} do"
-    bound = "at most " if _averaged(e) else ""
+    bound = "at most " if e.gold_is_averaged else ""
     return f"uses {bound}{judge / gold:.0%} as much of the scale as {raters} do"
-
-
-def _averaged(e: Evidence) -> bool:
-    return e.ratings is not None and e.ratings.averaged
 
 
 def _changes(e: Evidence) -> str:
