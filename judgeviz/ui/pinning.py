@@ -29,13 +29,7 @@ def offer_pin(
     exhibit: Exhibit, description: str, key: str, verdict: Words = "", judge: str = ""
 ) -> None:
     """Without a `verdict` of its own, it takes that of its section or its page."""
-    state, draft, used = st.session_state, f"draft_of_{key}", f"pinned_{key}"
-
-    # A draft keeps its id until it is pinned and the box opens again. So a second click on the
-    # button makes the same pin, and what was typed outlasts a click outside the box.
-    def start_draft() -> None:
-        if state[f"pin_{key}"] and state.pop(used, False):
-            del state[draft]
+    state, draft = st.session_state, f"draft_of_{key}"
 
     def close() -> None:
         state[f"pin_{key}"], state[f"closing_{key}"] = False, True
@@ -46,7 +40,7 @@ def offer_pin(
         type="tertiary",
         size="small",
         key=f"pin_{key}",
-        on_change=start_draft,
+        on_change="rerun",
     )
     if state.pop(_JUST_SAVED, False):
         st.toast("Saved to the workspace, and pinned on its Review page.", icon=":material/keep:")
@@ -54,6 +48,8 @@ def offer_pin(
     if not (state.pop(f"closing_{key}", False) or popover.open):
         popover.space(_FORM_PIXELS)  # So that it opens on the side where the form will fit.
         return
+    # A draft keeps its id until it is pinned, so what was typed outlasts a click outside the box.
+    # The button is the draft's too, so a second click cannot pin the next draft.
     pin_id = state.setdefault(draft, secrets.token_hex(8))
     try:
         listed = studies.open_now().reviewed_in()
@@ -61,7 +57,7 @@ def offer_pin(
             title, note = title_and_note(description, "", pin_id, persist_state="session")
             say_where_it_is_kept(listed)
             label = "Pin it" if listed.key else "Save the study and pin it"
-            if not st.button(label, type="primary", on_click=close, key=f"pin_it_{key}"):
+            if not st.button(label, type="primary", on_click=close, key=f"pin_it_{pin_id}"):
                 return
         page, settings = navigation.here()
         pin = Pin(
@@ -77,7 +73,7 @@ def offer_pin(
             **_stored(exhibit),
         )
         studies.change_review(listed, lambda review: review.pinned(pin))
-        state[used] = True
+        del state[draft]
     except (InputError, OSError) as why:
         html.notice(str(why), kind="error")
         return

@@ -82,6 +82,24 @@ def test_a_note_survives_a_click_outside_and_a_double_click_makes_one_pin(analys
     assert [pin.note for pin in workspace.study("two").review().pins] == ["First", "Second"]
 
 
+def test_a_second_click_that_reaches_the_server_late_makes_no_second_pin(analyst, served):
+    (url, workspace), page, sent = served, analyst.page, []
+
+    def relay(socket):
+        server = socket.connect_to_server()
+        socket.on_message(lambda frame: (sent.append((server, frame)), server.send(frame)))
+
+    page.route_web_socket("**/_stcore/stream", relay)
+    analyst.visit(f"{url}/?study=two")
+    before = workspace.study("two").review().pins
+    analyst.pin("Only once")
+    server, click = next(s for s in reversed(sent) if b"pin_it_" in s[1])
+    server.send(click)
+    analyst.settle()
+    pins = workspace.study("two").review().pins
+    assert [pin.note for pin in pins[len(before) :]] == ["Only once"]
+
+
 @pytest.mark.parametrize("judges", [1, 33])
 def test_the_reports_first_page_prints_on_one_sheet(analyst, tmp_path, judges):
     named = {
