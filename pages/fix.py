@@ -1,5 +1,5 @@
-from judgeviz.judges.choices import has_text
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.responses import has_text
 from judgeviz.ui.fix import apply, cheapest, means, sliders, training, tuner
 from judgeviz.ui.parts import show_chosen_part
 from judgeviz.ui.view import open_page

@@ -39,7 +39,6 @@ _SHOWN = {
     "response_a": "Response A",
     "response_b": "Response B",
 }
-_FILLERS = ("0", "Q0")  # TREC's unused second column.
 
 
 def judges_on_offer(
@@ -231,16 +230,6 @@ def task_like(study: Study, condition: Condition) -> tuple[Task, dict[str, str]]
         noise_lowers_quality=not paired,
     )
     return task, fields
-
-
-def has_text(study: Study) -> bool:
-    """Whether a judge would have something to read. Parts of the id, as in TREC's, are not that."""
-    sample = study.items.head(_SAMPLE).fillna("")
-    return any(
-        column.str.contains(" ").any()
-        or not all(cell in item or cell in _FILLERS for item, cell in column.items())
-        for _, column in sample.items()
-    )
 
 
 def guess_columns(study: Study, fields: list[str]) -> dict[str, str]:

@@ -1,18 +1,14 @@
 """Filters that lay out users' text. Each escapes it, so that it loads and runs nothing."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 _HYPHENATED = re.compile(r"(?<!\S)(?=\S{0,32}(?!\S))\S*-\S+")
 _ESTIMATE = re.compile(r"([-+\d.,%]+) (\([-+\d.,%]+ to [-+\d.,%]+\))")
 _CODE = re.compile(r"(?ms)(^ {0,3}```.*?(?:^ {0,3}```|\Z)|`[^`\n]+`)")
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True})
-    .enable(["table", "strikethrough"])
-    .disable(["link", "image", "autolink", "reference"])
-)
 _LONGEST_FORMATTED = 100_000
 
 
@@ -24,7 +20,7 @@ def as_typed(text: str) -> Markup:
 
 def formatted(text: str) -> Markup:
     """Its Markdown, without links, images or HTML. Empty where that would change nothing."""
-    rendered = _MARKDOWN.render(text) if len(text) < _LONGEST_FORMATTED else ""
+    rendered = _markdown()(text) if len(text) < _LONGEST_FORMATTED else ""
     return Markup(rendered if re.search(r"<(?!/?p>|br)", rendered) else "")
 
 
@@ -38,3 +34,12 @@ def cell(text: str) -> Markup:
     if found := _ESTIMATE.fullmatch(text):
         return Markup('{} <small class="whole soft">{}</small>').format(*found.groups())
     return unbroken(text)
+
+
+@cache
+def _markdown() -> Callable[[str], str]:
+    from markdown_it import MarkdownIt  # Most pages show no item, and start sooner without it.
+
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    parser.enable(["table", "strikethrough"]).disable(["link", "image", "autolink", "reference"])
+    return parser.render

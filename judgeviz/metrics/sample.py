@@ -1,13 +1,16 @@
 """What a metric is measured on: a judge's scores, gold, and the items that have both."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.results import memo, per_study
 from judgeviz.stats.coder_pairs import Coded
 from judgeviz.stats.correlation import standard_ranks
 from judgeviz.stats.ranks import rank_codes
@@ -28,6 +31,8 @@ Over = Literal[
 ]
 # With more of its items unscored than this, a judge could gain by skipping the hard ones.
 MOST_UNSCORED = 0.05
+# A sample holds several numbers for each decision, so a study keeps only its latest ones.
+_DECISIONS_KEPT, _FEWEST_KEPT = 200_000, 4
 _NO_ITEMS = np.empty(0, dtype=np.int64)
 
 
@@ -52,15 +57,19 @@ class Sample:
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
         """All that the study has of a condition."""
-        stored = study.probabilities_of(condition)
-        return cls(
-            study.scores(condition),
-            study.gold_for(condition.criterion),
-            Resampling(study.groups, seed),
-            study.unscored(condition),
-            stored,
-            None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
-        )
+
+        def gathered() -> Sample:
+            stored = study.probabilities_of(condition)
+            return cls(
+                study.scores(condition),
+                study.gold_for(condition.criterion),
+                Resampling(study.groups, seed),
+                study.unscored(condition),
+                stored,
+                None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
+            )
+
+        return _recent_samples(study)((condition, seed), gathered)
 
     def on(self, items: Bools) -> "Sample":
         """A slice of it."""
@@ -145,6 +154,14 @@ class Sample:
 
     def _among(self, items: Ints) -> Bools:
         return np.bincount(items, minlength=self.scores.study_size) > 0
+
+
+@per_study
+def _recent_samples(study: Study) -> Callable[[Hashable, Callable[[], Sample]], Sample]:
+    def size(sample: Sample) -> int:
+        return min(len(sample.scores) + sample.scores.study_size, _DECISIONS_KEPT // _FEWEST_KEPT)
+
+    return memo(LRUCache(_DECISIONS_KEPT, size))
 
 
 class Matched:

@@ -66,9 +66,9 @@ class _Cells:
         self.x[self.of_item], self.y[self.of_item] = self.item_x, self.item_y
 
     def margins(self, counts: Floats) -> list[Floats]:
-        ones, cells = np.ones(self.size), np.arange(self.size)
+        ones, starts = np.ones(self.size), np.arange(self.size + 1)
         return [
-            (scipy.sparse.csr_array((ones, (of, cells))) @ counts.T).T for of in (self.x, self.y)
+            (scipy.sparse.csc_array((ones, of, starts)) @ counts.T).T for of in (self.x, self.y)
         ]
 
 

@@ -14,12 +14,24 @@ from judgeviz.study.study import ItemRole, Study
 MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
 # A chat of such a name is the judge's own, or ends before the judged answer.
 _NOT_THE_RESPONSE = re.compile(r"(?i)judg|grad|eval|history|context|prev|prior")
-_ROWS_READ = 20
+_ROWS_READ, _ROWS_FOR_TEXT = 20, 200
+_FILLERS = ("0", "Q0")  # TREC's unused second column.
 
 
 def column_for(study: Study, role: ItemRole) -> str | None:
     column = study.item_roles.get(role, role)
     return column if column in study.items else None
+
+
+@per_study
+def has_text(study: Study) -> bool:
+    """Whether a judge would have something to read. Parts of the id, as in TREC's, are not that."""
+    sample = study.items.head(_ROWS_FOR_TEXT).fillna("")
+    return any(
+        column.str.contains(" ").any()
+        or not all(cell in item or cell in _FILLERS for item, cell in column.items())
+        for _, column in sample.items()
+    )
 
 
 def response_column(study: Study, condition: Condition) -> str | None:

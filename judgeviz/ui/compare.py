@@ -16,9 +16,10 @@ from judgeviz.analysis.compare.timeline import DatedChange, TimeCheck, by_period
 from judgeviz.charts.head_to_head import levels_chart, moves_chart, tests_chart
 from judgeviz.charts.timeline import timeline_figure
 from judgeviz.errors import InputError
-from judgeviz.judges.choices import Preset, has_text
+from judgeviz.judges.choices import Preset
 from judgeviz.study.condition import Condition
 from judgeviz.study.periods import is_later
+from judgeviz.study.responses import has_text
 from judgeviz.study.review import AcceptedChange
 from judgeviz.study.study import Study
 from judgeviz.ui import html, narrowing, plots, studies

@@ -11,9 +11,7 @@ from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.ui import html, plots
-from judgeviz.ui.fix.tuner import start_tuning
 from judgeviz.ui.navigation import page_file, set_choice
-from judgeviz.ui.rerun.state import start_check
 from judgeviz.ui.view import View
 
 _HISTOGRAM_PIXELS = 105
@@ -72,6 +70,10 @@ def _step(audited: ConditionAudit, line: Line) -> str:
 
 
 def take_step(view: View, audited: ConditionAudit, line: Line) -> None:
+    # The first page opens without the tuner and the engine, which take long to import.
+    from judgeviz.ui.fix.tuner import start_tuning
+    from judgeviz.ui.rerun.state import start_check
+
     check = _deciding_check(audited, line)
     if audited.scorecard[line].status == Mark.FAIL and (goal := _goal(audited, check)):
         start_tuning(view, audited.condition, goal)

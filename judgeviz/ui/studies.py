@@ -10,7 +10,6 @@ import streamlit as st
 
 from judgeviz import resources, serving
 from judgeviz.errors import InputError
-from judgeviz.judges.jobs.queue import jobs_in
 from judgeviz.storage.contents import unpack_study
 from judgeviz.storage.files import file_stem
 from judgeviz.storage.store import StudyFolder, pack_study
@@ -174,6 +173,8 @@ def change_review(listed: ListedStudy, change: Callable[[Review], Review]) -> No
 
 def discard(listed: ListedStudy) -> None:
     """A saved study goes to the trash."""
+    from judgeviz.judges.jobs.queue import jobs_in  # The first page opens without the engine.
+
     if listed.key:
         require_editor()
         workspace = Workspace()

@@ -10,13 +10,13 @@ from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.systems.contest import has_systems
 from judgeviz.charts.theme import judge_colours
 from judgeviz.errors import InputError
-from judgeviz.judges.choices import has_text
 from judgeviz.results import per_study
 from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.labels import in_reading_order
+from judgeviz.study.responses import has_text
 from judgeviz.study.study import Study
 from judgeviz.ui import html, narrowing, studies
 from judgeviz.ui.access import has_sign_in

@@ -1,6 +1,6 @@
 import pytest
 
-from judgeviz.judges.choices import has_text
+from judgeviz.study.responses import has_text
 
 
 @pytest.mark.parametrize(

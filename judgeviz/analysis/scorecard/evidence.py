@@ -1,11 +1,10 @@
 """All that can be measured of one condition. Nothing is measured until it is asked for."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from cachetools import LRUCache
 
 from judgeviz.analysis.errors.effects import Effect
 from judgeviz.analysis.errors.score_effects import effects_on
@@ -14,7 +13,7 @@ from judgeviz.analysis.scorecard.favourites import Favourites, above_gold
 from judgeviz.analysis.scorecard.findings import THRESHOLDS, Thresholds
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.metrics.table import METRICS
-from judgeviz.results import cached, memo, per_study
+from judgeviz.results import cached, per_study
 from judgeviz.stats import shape
 from judgeviz.stats.enough import Shortfall
 from judgeviz.stats.resampling import Estimate, Resampler
@@ -23,9 +22,6 @@ from judgeviz.study.gold import Gold
 from judgeviz.study.kinds import Kind, kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
-
-# A sample holds several numbers for each decision, so only the latest few are kept.
-_SAMPLES_KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -80,8 +76,7 @@ class Evidence:
 
     @property
     def sample(self) -> Sample:
-        asked = self.condition, self.seed
-        return _recent_samples(self.study)(asked, lambda: Sample.of(self.study, *asked))
+        return Sample.of(self.study, self.condition, self.seed)
 
     @property
     def metrics(self) -> Mapping[str, Estimate]:
@@ -169,11 +164,6 @@ class _Estimates(Mapping[str, Estimate]):
 def _measured(study: Study, condition: Condition, seed: int) -> dict[str, Estimate]:
     """The condition's metrics that have been asked for so far."""
     return {}
-
-
-@per_study
-def _recent_samples(study: Study) -> Callable[[Hashable, Callable[[], Sample]], Sample]:
-    return memo(LRUCache(_SAMPLES_KEPT))
 
 
 @per_study

@@ -18,6 +18,7 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.pairing import Pairing, pairings
+from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
 _MOST_APART = 3
@@ -99,7 +100,7 @@ def _ranking(
     # Every decision counts on its own in accuracy, so more runs do not lift it.
     cuts_runs = metric is not METRICS["accuracy"]
     paired = pairing.scores if cuts_runs else pairing.all_runs
-    samples = {c: replace(whole[c].on(pairing.items), scores=s) for c, s in paired.items()}
+    samples = {c: _as_paired(whole[c], scores, pairing.items) for c, scores in paired.items()}
     ranks = _ranks(metric, samples, whole, pairing.items)
     first = samples[ranks[0].condition]
     at_chance = [c for c, sample in samples.items() if len(sample.matched.guessed)]
@@ -117,6 +118,11 @@ def _ranking(
         floor=float(metric.floor(first)[0]),
         ceiling=against_the_raters(first.scores, raters, first.resampling, metric.name)[0],
     )
+
+
+def _as_paired(whole: Sample, scores: Ratings, items: Bools) -> Sample:
+    nothing_cut = scores is whole.scores and items.all()
+    return whole if nothing_cut else replace(whole.on(items), scores=scores)
 
 
 def _ranks(

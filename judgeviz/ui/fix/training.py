@@ -9,7 +9,7 @@ from judgeviz.analysis.compare.training import PLAIN, training_differences, trai
 from judgeviz.charts.forest import forest
 from judgeviz.config import Config, load_config
 from judgeviz.errors import InputError
-from judgeviz.judges.choices import has_text, judges_on_offer
+from judgeviz.judges.choices import judges_on_offer
 from judgeviz.judges.connect import NEEDS_LOCAL_EXTRA, has_local_extra
 from judgeviz.judges.jobs.queue import (
     adapter_folder,
@@ -24,6 +24,7 @@ from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.judges.training.train import evaluation_of
 from judgeviz.judges.training.training_set import training_set_of
 from judgeviz.storage.workspace import Workspace
+from judgeviz.study.responses import has_text
 from judgeviz.tables import figure_in, quantity_of, tidy
 from judgeviz.ui import html, plots, studies
 from judgeviz.ui.access import require_editor, serves_a_team

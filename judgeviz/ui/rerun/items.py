@@ -6,9 +6,9 @@ import streamlit as st
 
 from judgeviz.ingest.propose.assign import item_roles
 from judgeviz.ingest.read import study_from_items
-from judgeviz.judges.choices import has_text
 from judgeviz.study.combine import extended
 from judgeviz.study.mapping import Mapping, Roles
+from judgeviz.study.responses import has_text
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.data.uploaded import UnansweredError, choose_roles, read_upload, remembered
