@@ -81,12 +81,14 @@ def per_study(
 
     @wraps(compute)
     def recall(study: Owner, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        given = signature.bind(study, *args, **kwargs)
-        given.apply_defaults()
+        asked: tuple[object, ...] = args
+        if len(args) < len(signature.parameters) - 1:  # Binding is slow, and seldom needed.
+            given = signature.bind(study, *args, **kwargs)
+            given.apply_defaults()
+            asked = *given.args[1:], *given.kwargs.values()
         if study not in _of_studies:
             _of_studies.setdefault(study, memo(cachetools.LRUCache(_MOST_OF_A_STUDY)))
-        key = compute, *given.args[1:], *given.kwargs.values()
-        return _of_studies[study](key, lambda: compute(study, *args, **kwargs))
+        return _of_studies[study]((compute, *asked), lambda: compute(study, *args, **kwargs))
 
     return recall
 

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from judgeviz.analysis.compare import sentences
 from judgeviz.analysis.compare.change import Aspect
+from judgeviz.analysis.compare.change_words import level_title
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves
 from judgeviz.charts import theme
 from judgeviz.charts.forest import Standing, standings
@@ -71,7 +72,7 @@ def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
             showgrid=False,
         ),
         yaxis=theme.axis(
-            title=theme.axis_title(sentences.level_title(scale)),
+            title=theme.axis_title(level_title(scale)),
             range=[scale.low, scale.high] if graded else [0, 1],
             tickformat="~g" if graded else ".0%",
         ),

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from judgeviz.analysis.compare.change import MARGIN
-from judgeviz.analysis.compare.sentences import error_title, level_title
+from judgeviz.analysis.compare.change_words import error_title, level_title
 from judgeviz.analysis.compare.timeline import Cause, DatedChange, by_period, time_check
 from judgeviz.charts import theme
 from judgeviz.numerals import counted

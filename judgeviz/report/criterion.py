@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz.analysis import distributions
 from judgeviz.analysis.audit import Audit, ConditionAudit
-from judgeviz.analysis.compare.sentences import time_story
+from judgeviz.analysis.compare.time_sentences import time_story
 from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.errors.checks import threshold_for

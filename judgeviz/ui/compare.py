@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.compare import sentences
+from judgeviz.analysis.compare import sentences, time_sentences
 from judgeviz.analysis.compare.change import JudgeChange, Obstacle
+from judgeviz.analysis.compare.change_words import ITEMS_TO_JUDGE_AGAIN
 from judgeviz.analysis.compare.drift import counterpart
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves, Side
 from judgeviz.analysis.compare.timeline import DatedChange, TimeCheck, by_period, time_check
@@ -130,9 +131,9 @@ def show_timeline(view: View) -> None:
         return
     name = view.label(check.versions[-1])
     with answer:
-        step = "" if check.drifts else sentences.time_step(check)
-        story = " ".join([*sentences.time_story(check), step])
-        html.lead(f"{name} {sentences.time_predicate(check)}.", story)
+        step = "" if check.drifts else time_sentences.time_step(check)
+        story = " ".join([*time_sentences.time_story(check), step])
+        html.lead(f"{name} {time_sentences.time_predicate(check)}.", story)
         unsettled = check.doubts[-1].measured if check.doubts else check.halves
         if unsettled and not check.drifts:
             _offer_steps(
@@ -141,7 +142,7 @@ def show_timeline(view: View) -> None:
         _offer_to_accept(view, check)
     figure = timeline_figure(view.study, condition, view.colours[condition.judge])
     plots.chart(figure, f"{name} over time")
-    table = sentences.periods_table(by_period(view.study, condition), condition.scale, check)
+    table = time_sentences.periods_table(by_period(view.study, condition), condition.scale, check)
     show_pages(
         np.arange(len(table))[::-1], table.take, _PERIODS_A_PAGE, "periods", quotes_items=False
     )
@@ -213,7 +214,7 @@ def _offer_steps(
         if st.button("Label some items", type="primary", icon=":material/edit_note:"):
             studies.open_next(to_label.label)
             st.switch_page(page_file("label"))
-        again = f"Judge {sentences.ITEMS_TO_JUDGE_AGAIN} old items again"
+        again = f"Judge {ITEMS_TO_JUDGE_AGAIN} old items again"
         if has_text(old.study) and st.button(again, icon=":material/replay:"):
             studies.open_next(to_rerun.label)
             start_from(old.condition, _one_more_run(old))
@@ -230,7 +231,7 @@ def _offer_to_accept(view: View, check: TimeCheck) -> None:
     changes = [change for change in check.changes if change.measured.drifted is not False]
     with st.container(horizontal=True):
         for change in changes:
-            day = html.literal(sentences.period_name(check, change.period))
+            day = html.literal(time_sentences.period_name(check, change.period))
             if not change.accepted:
                 _acceptance_form(view, check.versions[-1], change, day)
             elif st.button(f"Undo the acceptance of {day}", type="tertiary"):

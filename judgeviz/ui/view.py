@@ -243,7 +243,9 @@ def _facts(view: View) -> list[str]:
     gold = study.gold_for(view.conditions[0].criterion if view.conditions else None)
     if gold is None:
         return [*facts, "no gold"]
-    return [*facts, f"{study.gold_source} gold on {gold.scale}".strip()]
+    rated = html.counted(int(gold.covered.sum()), "item")
+    on = f" on {gold.scale}" if kind_of(gold.scale) == "graded" else ""
+    return [*facts, f"{study.gold_source} gold{on} for {rated}".strip()]
 
 
 def _say_what_is_missing(study: Study) -> None:

@@ -7,8 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import add, read_study
-from judgeviz.analysis.compare.sentences import periods_table, time_predicate, time_step, time_story
+from judgeviz import add, audit, read_study
+from judgeviz.analysis.compare.time_sentences import (
+    periods_table,
+    time_predicate,
+    time_step,
+    time_story,
+)
 from judgeviz.analysis.compare.timeline import by_period, time_check
 from judgeviz.charts.timeline import timeline_figure
 from judgeviz.study.periods import during, latest_period, periods_of
@@ -172,6 +177,17 @@ def test_another_judge_that_takes_over_is_followed_and_a_rival_is_not():
     rivals = traffic(0, [USUAL, Period(rise=1)], fixed_set=True)
     rivals["judge"] = np.where(rivals.index < 100, "alpha-v1", "alpha-v2")
     assert changes(read_study(rivals, scale="1-5")) is None
+
+
+@pytest.mark.parametrize("fixed_set", [False, True])
+def test_the_verdict_is_on_the_version_in_use_and_on_its_own_items(fixed_set):
+    table = traffic(0, [USUAL] * 8, fixed_set)
+    table["judge"] = np.where(table.index < 500, "gpt-2025-01", "gpt-2025-06")
+    study = read_study(table, scale="1-5")
+    (verdict,) = audit(study).verdicts
+    assert verdict.best == study.conditions[1].id
+    assert verdict.ranking.items == study.scores(study.conditions[1]).covered.sum()
+    assert verdict.ranking.replaced == [study.conditions[0]]
 
 
 def test_two_judges_that_are_renamed_together_keep_their_own_lines():

@@ -12,6 +12,7 @@ from tests.support.figures import VIEWS, figures, same
 from tests.support.uneven import KINDS, LABELS, seeds, uneven_study
 
 SEEDS = seeds(6)
+ONCE_MOVED = [(113, "audit")]
 OTHER_RESAMPLES = range(1, 13)
 # Items are dealt into folds at random, so these are as steady as they are under another `--seed`.
 ON_FOLDS = {"tune", "remedies", "contrast", "correction"}
@@ -89,7 +90,7 @@ def versions(tmp_path_factory):
     return lru_cache(len(KINDS))(lambda seed: Versions(seed, tmp_path_factory.mktemp("uneven")))
 
 
-@pytest.mark.parametrize(("seed", "view"), list(product(SEEDS, VIEWS)))
+@pytest.mark.parametrize(("seed", "view"), [*product(SEEDS, VIEWS), *ONCE_MOVED])
 def test_order_layout_saving_and_names_move_no_figure(versions, seed, view):
     study = versions(seed)
     changes = [ROW_ORDER, *RENAMINGS, *LAYOUTS[(seed + seed // len(KINDS)) % len(LAYOUTS)]]

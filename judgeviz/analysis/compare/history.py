@@ -187,6 +187,13 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
     return Lineage(history, at_work, dict(zip(began.tolist(), versions, strict=True)))
 
 
+def latest_version(study: Study, condition: Condition) -> Condition:
+    """The last of those that replaced it in turn, or else the condition itself."""
+    if periods_of(study) is None:
+        return condition
+    return _versions(study).get(condition, [condition])[-1]
+
+
 def _timed_rows(study: Study, periods: Periods, condition: Condition) -> tuple[Ints, Ints]:
     """The condition's rows of decisions that have a period, and the order of each in a pair."""
     parts = study.design.orders.get(condition, [condition])

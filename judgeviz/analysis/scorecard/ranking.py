@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from judgeviz import progress
+from judgeviz.analysis.compare.history import latest_version
 from judgeviz.analysis.scorecard.ceiling import against_the_raters
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
@@ -46,6 +47,7 @@ class Ranking:
     Where that is not each condition's own figure, it is `like_for_like`. The unscored items of
     those `at_chance` count as guesses. The `floor` is the best constant answer, and the `ceiling`
     one rater against the rest. Without gold there is no floor, and the conditions are only listed.
+    Those `left_out` share too few of the items, and those `replaced` have a later version.
     """
 
     metric: str
@@ -53,6 +55,7 @@ class Ranking:
     items: int
     runs: int
     left_out: list[Condition] = field(default_factory=list)
+    replaced: list[Condition] = field(default_factory=list)
     like_for_like: bool = False
     runs_were_cut: bool = False
     at_chance: list[Condition] = field(default_factory=list)
@@ -69,17 +72,30 @@ class Ranking:
 
 def rank(study: Study, conditions: Sequence[Condition], seed: int = 0) -> list[Ranking]:
     """Rank conditions of one criterion. Any that have only some of the items follow in rankings of
-    their own, against the others on those items."""
+    their own, against the others on those items. A version that was replaced is not ranked,
+    since it is no longer in use."""
+    latest = {condition: latest_version(study, condition) for condition in conditions}
+    replaced = [c for c in conditions if latest[c] != c and latest[c] in latest]
+    main, *others = _rankings(study, [c for c in conditions if c not in replaced], seed)
+    return [replace(main, replaced=replaced), *others]
+
+
+def _rankings(study: Study, conditions: Sequence[Condition], seed: int) -> list[Ranking]:
     rated = [condition for condition in conditions if usable_gold(study, condition, least_items=1)]
     if not rated:
         return [_listing(study, conditions, seed)]
-    # In the order of their ids, so that no choice among equals depends on a file's.
-    rated.sort(key=lambda condition: condition.id)
     samples = {c: Sample.of(study, c, seed).counting_unscored() for c in rated}
+    # Where two sets are equally large, the first wins. So neither a name nor a file may order them.
+    samples = dict(sorted(samples.items(), key=lambda entry: (-_figure(entry[1]), entry[0].id)))
     eligible = {condition: sample.items("matched") for condition, sample in samples.items()}
     main, *others = pairings({c: sample.scores for c, sample in samples.items()}, eligible)
     others = [other for other in others if other.size >= FEWEST_ITEMS][:_MOST_APART]
     return [_ranking(pairing, samples, conditions) for pairing in (main, *others)]
+
+
+def _figure(sample: Sample) -> float:
+    estimate = ranking_metric(sample.scores.scale).estimate(sample)
+    return estimate.value if estimate.defined else -math.inf
 
 
 def _listing(study: Study, conditions: Sequence[Condition], seed: int) -> Ranking:

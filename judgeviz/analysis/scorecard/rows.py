@@ -80,7 +80,7 @@ def _rows(audit: Audit, verdict: Verdict) -> Iterator[RankedRow]:
         if ranking.in_order and rank.estimate.defined:
             place = "=" if rank.tied and at > 1 else str(places.setdefault(rank.estimate.value, at))
         yield RankedRow(audit.of(rank.condition), place, rank.estimate, rank.tied)
-    for condition in ranking.left_out:
+    for condition in (*ranking.left_out, *ranking.replaced):
         audited = audit.of(condition)
         estimate = audited.metrics[ranking.metric] if not ranking.like_for_like else Estimate()
         note = f"on {counted(estimate.items, 'item')}" if estimate.defined else ""

@@ -6,7 +6,7 @@ Nothing here names a page or a command, since the report says the same to people
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from judgeviz.analysis.compare.sentences import time_predicate, time_step
+from judgeviz.analysis.compare.time_sentences import time_predicate, time_step
 from judgeviz.analysis.errors import sentences as errors
 from judgeviz.analysis.errors.effects import Effect
 from judgeviz.analysis.noise.sentences import missed_damage

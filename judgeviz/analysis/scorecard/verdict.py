@@ -7,7 +7,6 @@ from itertools import islice
 
 import numpy as np
 
-from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.scorecard.ceiling import against_the_raters
 from judgeviz.analysis.scorecard.checks import beyond_chance
 from judgeviz.analysis.scorecard.evidence import Evidence
@@ -74,11 +73,6 @@ def recommend(
     ranking, *apart = rank(study, conditions, seed)
     useful = _useful(study, ranking, seed, limits)
     condition, preference = _preferred(study, useful or ranking.ranks[:1], seed, limits)
-    if record := time_check(study, condition, seed):  # A version that was replaced cannot be used.
-        latest = record.versions[-1]
-        if latest in conditions and latest != condition:
-            condition, preference = latest, None
-            useful = [ranked for ranked in useful if ranked.condition == latest]
     leader = Evidence(study, condition, seed, limits)
     ground = _ground(leader, ranking, bool(useful))
     best = leader.condition if useful and ground in (Ground.AGREES, Ground.TOO_FEW) else None

@@ -98,9 +98,11 @@ def verdict(leader: Evidence, advised: JudgeChoice) -> Verdict:
 
 def ranking_heading(ranking: Ranking) -> str:
     """A metric's name stands only for a condition's own figure, on all its scored decisions."""
-    if ranking.at_chance:
-        return "Like for like, unscored at chance"
-    return "Like for like" if ranking.like_for_like else METRICS[ranking.metric].title
+    metric = METRICS[ranking.metric]
+    if not ranking.like_for_like:
+        return metric.title
+    heading = f"Like-for-like {metric.in_a_sentence}"
+    return f"{heading}, unscored at chance" if ranking.at_chance else heading
 
 
 def basis(study: Study, ranking: Ranking) -> str:
@@ -117,6 +119,8 @@ def basis(study: Study, ranking: Ranking) -> str:
     if count := len(ranking.left_out):
         have = "has" if count == 1 else "have"
         said.append(f"{counted(count, 'other')} {have} too few of these items to be ranked.")
+    if count := len(ranking.replaced):
+        said.append(f"That leaves out {counted(count, 'version')} that a later one replaced.")
     return " ".join(said)
 
 
