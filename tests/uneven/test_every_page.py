@@ -13,16 +13,16 @@ PAGES = sorted(page.stem for page in resources.PAGES.glob("*.py"))
 
 
 @pytest.fixture(scope="module", params=seeds(3))
-def saved(request, tmp_path_factory):
+def app(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("uneven")
     judgeviz.save_study(uneven_study(request.param).read(folder), folder / "study")
-    return folder / "study"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JUDGEVIZ_STUDY", str(folder / "study"))
+        yield AppTest.from_file(str(resources.APP), default_timeout=120)
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_a_page_works_or_says_what_is_missing(saved, page, monkeypatch):
-    monkeypatch.setenv("JUDGEVIZ_STUDY", str(saved))
-    app = AppTest.from_file(str(resources.APP), default_timeout=120)
+def test_a_page_works_or_says_what_is_missing(app, page):
     app.switch_page(f"pages/{page}.py").run()
     assert_answers(app)
     for part in [part for g in app.button_group if g.key == "part" for part in g.options[1:]]:
