@@ -250,6 +250,8 @@ class Preset:
     experiment: Experiment | None = None
     twins: bool = False
     assistant: bool = False
+    # Only the prompt that the judge had before will do, so none of ours stands in for it.
+    own_prompt: bool = False
 
 
 _PRESETS = {

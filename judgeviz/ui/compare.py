@@ -18,6 +18,7 @@ from judgeviz.charts.head_to_head import levels_chart, moves_chart, tests_chart
 from judgeviz.charts.timeline import timeline_figure
 from judgeviz.errors import InputError
 from judgeviz.judges.choices import Preset
+from judgeviz.judges.old_items import old_items
 from judgeviz.study.condition import Condition
 from judgeviz.study.periods import is_later
 from judgeviz.study.responses import has_text
@@ -96,12 +97,7 @@ def show_pair(view: View) -> None:
     with answer:
         html.lead(headline, f"{evidence} {responses}")
         fewer_labels = min(compared.new, compared.old, key=lambda side: len(side.gold or ()))
-        _offer_steps(
-            compared.change,
-            both.listing_of(fewer_labels),
-            both.listing_of(compared.old),
-            compared.old,
-        )
+        _offer_steps(compared.change, both.listing_of(fewer_labels), compared.old)
     _show_evidence(compared, basis, view.colours[here.judge])
     if compared.moves:
         _show_moves(compared, compared.moves)
@@ -136,9 +132,9 @@ def show_timeline(view: View) -> None:
         html.lead(f"{name} {time_sentences.time_predicate(check)}.", story)
         unsettled = check.doubts[-1].measured if check.doubts else check.halves
         if unsettled and not check.drifts:
-            _offer_steps(
-                unsettled, view.listed, view.listed, Side(view.study, check.versions[-1], name)
-            )
+            first_new = check.doubts[-1].period if check.doubts else len(check.periods) // 2
+            before = narrowing.of_periods(view.study, check.periods[:first_new])
+            _offer_steps(unsettled, view.listed, Side(before, check.versions[-1], name))
         _offer_to_accept(view, check)
     figure = timeline_figure(view.study, condition, view.colours[condition.judge])
     plots.chart(figure, f"{name} over time")
@@ -182,7 +178,9 @@ def _open_is_later(view: View, other: ListedStudy) -> bool:
 
 
 def _latest_first(view: View) -> list[Condition]:
-    """Best ranked first, but for a judge whose versions replaced each other."""
+    """Of two, the one that was added later. Of more, a judge's latest version, or else the best."""
+    if len(view.conditions) == 2 and not has_one_judge(view):
+        return sorted(view.conditions, key=view.study.design.plain.index, reverse=True)
     check = time_check(view.study, view.ranked[0])
     versions = [c for c in reversed(check.versions) if c in view.conditions] if check else []
     return list(dict.fromkeys([*versions, *view.ranked]))
@@ -204,9 +202,7 @@ def _likeliest_first(both: _TwoStudies, here: Condition) -> list[Condition]:
     )
 
 
-def _offer_steps(
-    change: JudgeChange, to_label: ListedStudy, to_rerun: ListedStudy, old: Side
-) -> None:
+def _offer_steps(change: JudgeChange, to_label: ListedStudy, old: Side) -> None:
     """Where the outcome is unknown, the ways to find it out."""
     if change.obstacle in (None, Obstacle.FEW_ITEMS, Obstacle.OTHER_SCALES):
         return
@@ -215,16 +211,22 @@ def _offer_steps(
             studies.open_next(to_label.label)
             st.switch_page(page_file("label"))
         again = f"Judge {ITEMS_TO_JUDGE_AGAIN} old items again"
-        if has_text(old.study) and st.button(again, icon=":material/replay:"):
-            studies.open_next(to_rerun.label)
-            start_from(old.condition, _one_more_run(old))
-            st.switch_page(page_file("rerun"))
+        can_repeat = has_text(old.study) and len(old.study.scores(old.condition))
+        if can_repeat and st.button(again, icon=":material/replay:"):
+            _judge_again(old)
 
 
-def _one_more_run(old: Side) -> Preset:
-    """A rerun skips the runs that the study has from the same model and prompt."""
-    made = old.study.scores(old.condition).usual_runs if old.condition.provenance.prompt else 0
-    return Preset("on Compare whether the judge still scores old items as it did", runs=made + 1)
+def _judge_again(old: Side) -> None:
+    sample = old_items(old.study, old.condition, ITEMS_TO_JUDGE_AGAIN)
+    studies.keep_unsaved(sample)
+    preset = Preset(
+        "whether the judge still scores these items as it did, which Compare will then say",
+        scales=(str(old.condition.scale),),
+        runs=old.study.scores(old.condition).usual_runs,
+        own_prompt=True,
+    )
+    start_from(sample.design.plain[0], preset)
+    st.switch_page(page_file("rerun"))
 
 
 def _offer_to_accept(view: View, check: TimeCheck) -> None:

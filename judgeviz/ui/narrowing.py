@@ -62,6 +62,10 @@ def sliced(study: Study) -> Study:
     return _narrowed(study, st.session_state[_CHOSEN][0], None)
 
 
+def of_periods(study: Study, names: list[str]) -> Study:
+    return _narrowed(study, _Slice(_PERIOD, tuple(names)), None).described(name=study.name)
+
+
 def narrowed_alike(other: Study) -> Study:
     """Another study under the open one's slice and pass mark. It keeps all of its periods."""
     part, mark = st.session_state[_CHOSEN]

@@ -1,5 +1,6 @@
 """Two months side by side, and a judge over time."""
 
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -7,6 +8,7 @@ from playwright.sync_api import expect
 import judgeviz
 from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.storage.workspace import Workspace
+from tests.support.mock_server import mock_server, says
 from tests.support.traffic import Period, traffic
 
 STUDIES = Path(__file__).parents[1] / "data" / "studies"
@@ -54,3 +56,33 @@ def test_a_change_is_dated_accepted_and_its_period_labelled(analyst, start_dashb
         analyst.click("Only the latest period")
         analyst.type("Your name", "Kim")
         expect(page.get_by_text("The answer to 7-")).to_be_visible()
+
+
+def test_old_items_judged_again_show_what_unlabelled_traffic_cannot(
+    analyst, start_dashboard, file, tmp_path
+):
+    table = traffic(0, [Period()] * 2 + [Period(rise=1)] * 2).drop(columns="gold")
+    table["response"] = "The answer to " + table["item"]
+    first = table.set_index("item")["score"]
+    Workspace(tmp_path).save(judgeviz.read_study(table, scale="1-5").described(name="Daily"))
+    page, lead, asked = analyst.page, analyst.page.locator(".jv-lead"), []
+
+    def answer(body):
+        asked.append(re.search(r"answer to (\S+)", body["messages"][-1]["content"])[1])
+        return says(f"Score: {min(first[asked[-1]] + 1, 5):g}", top=None)
+
+    with mock_server() as mock:
+        mock.answer = answer
+        file(f'[servers.mock]\nurl = "{mock.url}"\nmodels = ["mine"]\n', "config.toml")
+        with start_dashboard(tmp_path) as server:
+            analyst.visit(f"{server.url}/compare?study=Daily")
+            expect(lead).to_contain_text("may have changed on 4 March 2026")
+            analyst.press("Judge 100 old items again")
+            analyst.type("Prompt", "Rate this from 1 to 5: {response}")
+            analyst.press("Save a copy and start")
+            expect(page.get_by_text(re.compile("^Done"))).to_be_visible(timeout=120_000)
+            analyst.go_to("Compare")
+            expect(lead).to_contain_text(re.compile("judges differently from .*old scores"))
+            expect(lead).to_contain_text("levels higher")
+    assert len(set(asked)) == 100
+    assert {item.partition("-")[0] for item in asked} == {"0", "1"}

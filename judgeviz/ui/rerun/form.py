@@ -57,7 +57,7 @@ def choose_spec(
         html.notice(
             f"Set up to show {preset.purpose}. Check the settings, and start.", kind="success"
         )
-    task, fields = choose_task(study, earlier)
+    task, fields = choose_task(study, earlier, preset.own_prompt)
     if not (task["prompt"] or task["item"] or task["question"]):
         raise UnfinishedFormError("Paste the judge's prompt.")
     usual = task_from(task, "The prompt").scale or _RANGES[0]

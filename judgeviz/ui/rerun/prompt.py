@@ -21,10 +21,10 @@ _EXAMPLE = "Rate the response from 1 to 5.\n\nQuestion: {prompt}\nResponse: {res
 
 
 def choose_task(
-    study: Study, like: Condition | None = None
+    study: Study, like: Condition | None = None, pasted_first: bool = False
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """A task's keys, and the column for each of its fields."""
-    task, used = choose_prompt(study, like)
+    task, used = choose_prompt(study, like, pasted_first)
     return task, choose_fields(study, _fields_of(task), used, task["name"])
 
 
