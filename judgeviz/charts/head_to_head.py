@@ -86,16 +86,19 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
     counts = table[x, y]
     new_names, old_names = grid.judge.names(), grid.gold.names()
     widest = max(10, min(52, (_HEIGHT - 60) / grid.size))
-    numbered = grid.size <= 10
+    # Tied runs share an item between cells, and a part of an item is not worth a number.
+    has_number = (counts >= 1) & (grid.size <= 10)
     bubbles = {
         "type": "scatter",
-        "mode": "markers+text" if numbered else "markers",
+        "mode": "markers+text",
         "x": x,
         "y": y,
-        "text": [theme.count(count) for count in counts],
+        "text": np.where(has_number, [f"{count:,.0f}" for count in counts], "").tolist(),
         "textfont": {"size": 14},
         "marker": {
-            "size": np.maximum(17 if numbered else 6, widest * np.sqrt(counts / counts.max())),
+            "size": np.maximum(
+                np.where(has_number, 17, 6), widest * np.sqrt(counts / counts.max())
+            ),
             "color": colour,
             "opacity": 0.4,
             "line": {"width": 0},

@@ -243,9 +243,9 @@ def _facts(view: View) -> list[str]:
     gold = study.gold_for(view.conditions[0].criterion if view.conditions else None)
     if gold is None:
         return [*facts, "no gold"]
-    rated = html.counted(int(gold.covered.sum()), "item")
     on = f" on {gold.scale}" if kind_of(gold.scale) == "graded" else ""
-    return [*facts, f"{study.gold_source} gold{on} for {rated}".strip()]
+    some = "" if gold.covered.all() else f" for {gold.covered.sum():,} of the items"
+    return [*facts, f"{study.gold_source} gold{on}{some}".strip()]
 
 
 def _say_what_is_missing(study: Study) -> None:
