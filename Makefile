@@ -27,6 +27,7 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.redraw
 	$(BIN)/python -m benchmarks.team
+	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.planted
 	$(BIN)/python -m benchmarks.few_labels $(DATA)

@@ -104,7 +104,7 @@ def main(folder: Path, largest: bool) -> None:
         figure = f"1 million, {kind}: {times[kind]:.1f} s after {start_up:.1f} s of start-up"
         if kind == "discrete":
             ratio = times[kind] / pandas
-            report(f"{figure}, {ratio:.1f} times read_csv's {pandas:.2f} s", "10", ratio <= 10)
+            report(f"{figure}, {ratio:.1f} times read_csv's {pandas:.2f} s", "8", ratio <= 8)
         else:
             ratio = times[kind] / times["discrete"]
             report(f"{figure}, {ratio:.1f} times discrete", "4", ratio <= 4)

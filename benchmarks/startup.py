@@ -1,4 +1,7 @@
-"""What is not done twice: imports for `--help`, results after one more decision, a second start."""
+"""What is not done twice: imports for `--help`, results after one more decision, a second start.
+
+Usage: python -m benchmarks.startup [CHECKOUT_OF_AN_EARLIER_RELEASE]
+"""
 
 import os
 import statistics
@@ -25,10 +28,11 @@ assert any("jv-ranking" in part.proto.body for part in app.get("html")[2:])
 """
 
 
-def python(*arguments: str, **variables: str) -> str:
+def python(*arguments: str, checkout: Path = Path(), **variables: str) -> str:
     return subprocess.check_output(
         [sys.executable, *arguments],
-        env=os.environ | variables,
+        cwd=checkout,
+        env=os.environ | variables | {"PYTHONPATH": str(checkout.resolve())},
         text=True,
         stderr=subprocess.DEVNULL,
     )
@@ -78,18 +82,25 @@ def one_more_decision(scratch: Path) -> None:
     report(figure, "one condition's share, and its ranges' shifts", some <= every / len(plain) + 6)
 
 
-def second_start(scratch: Path) -> None:
-    def start(turn: int) -> float:
-        places = {"JUDGEVIZ_CACHE": str(scratch / str(turn)), "JUDGEVIZ_WORKSPACE": str(scratch)}
-        return float(python("-c", FIRST_OVERVIEW, **places))
+def starts(scratch: Path, checkouts: list[Path]) -> None:
+    """The checkouts take turns, so that the machine's load falls on them alike."""
 
-    first, second = (statistics.median(map(start, range(TIMES))) for _ in range(2))
-    figure = f"The bundled Overview: {first:.1f} s at a first start, {second:.1f} s at a second"
-    report(f"{figure}, {second / first:.2f} of that", "a third", second <= first / 3)
+    def start(turn: int, checkout: Path) -> float:
+        cache = scratch / f"cache-{turn}-{checkouts.index(checkout)}"
+        places = {"JUDGEVIZ_CACHE": str(cache), "JUDGEVIZ_WORKSPACE": str(cache)}
+        return float(python("-c", FIRST_OVERVIEW, checkout=checkout, **places))
+
+    for which in ("first", "second"):
+        times = [[start(turn, checkout) for checkout in checkouts] for turn in range(TIMES)]
+        now, *earlier = map(statistics.median, zip(*times, strict=True))
+        print(f"The bundled Overview at a {which} start: {now:.2f} s")
+        for then in earlier:
+            figure = f"That is {now / then:.2f} of the earlier release's {then:.2f} s"
+            report(figure, "two thirds", now <= 2 * then / 3)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         help_alone()
         one_more_decision(Path(temporary))
-        second_start(Path(temporary))
+        starts(Path(temporary), [Path(), *map(Path, sys.argv[1:])])

@@ -4,6 +4,8 @@ A redraw lasts from the click on a page's name until the browser has the whole p
 draws its next frame. One browser with no rerun goes first, on the same server, as the baseline.
 Ten browsers on one machine mostly wait for each other, where a team's would not. So ten sessions
 that draw nothing follow, and give the server's part of the wait.
+
+Usage: python -m benchmarks.team [SECONDS_A_MEETING]
 """
 
 import asyncio
@@ -30,11 +32,10 @@ from judgeviz.judges.jobs.queue import submit
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.spec import RunSpec
 from judgeviz.storage.workspace import Workspace
+from judgeviz.ui.navigation import RATERS_PAGE
 from tests.support.loopback import chromium, dashboard
 
 BROWSERS = 10
-# Each of the two meetings. A shorter one can be given on the command line.
-SECONDS = int(sys.argv[1]) if sys.argv[1:] else 900
 READING_SECONDS = (5, 15)
 RERUN = {
     "task": "review_satisfaction",
@@ -45,7 +46,9 @@ RERUN = {
     "range_first": True,
 }
 
-_PAGES = sorted(path.stem for path in resources.PAGES.glob("*.py") if path.stem != "overview")
+_PAGES = sorted(
+    path.stem for path in resources.PAGES.glob("*.py") if path.stem not in ("overview", RATERS_PAGE)
+)
 
 
 @dataclass
@@ -84,8 +87,8 @@ async def redraw(visitor: Visitor, page: str, record: Record) -> None:
     record.memory.append(record.server.memory_info().rss / 2**20)
 
 
-async def browse(visitor: Visitor, record: Record, seed: int) -> None:
-    chance, end = random.Random(seed), time.monotonic() + SECONDS
+async def browse(visitor: Visitor, record: Record, seed: int, seconds: int) -> None:
+    chance, end = random.Random(seed), time.monotonic() + seconds
     for page in itertools.cycle(route(chance)):
         await asyncio.sleep(chance.uniform(*READING_SECONDS))
         if time.monotonic() > end:
@@ -93,13 +96,17 @@ async def browse(visitor: Visitor, record: Record, seed: int) -> None:
         await redraw(visitor, page, record)
 
 
-async def meet(who: str, visitors: Sequence[Visitor], job: Job, alone: Record) -> Record:
+async def meet(
+    who: str, visitors: Sequence[Visitor], job: Job, alone: Record, seconds: int
+) -> None:
     server, team = alone.server, Record(alone.server)
     before, busy = job.state(), sum(server.cpu_times()[:2])
-    await asyncio.gather(*(browse(visitor, team, seed) for seed, visitor in enumerate(visitors)))
+    await asyncio.gather(
+        *(browse(visitor, team, seed, seconds) for seed, visitor in enumerate(visitors))
+    )
     after, busy = job.state(), sum(server.cpu_times()[:2]) - busy
     figure = f"{len(visitors)} {who} and a rerun: {team}, {team.p95 / alone.p95:.1f} times as long"
-    report(figure, "1.5 s", team.p95 <= 1.5)
+    report(figure, "1.2 s", team.p95 <= 1.2)
     by_page = pd.Series(team.seconds).groupby(team.pages).median().sort_values()
     print(f"Medians: {', '.join(f'{page} {taken:.2f}' for page, taken in by_page.items())}")
     print(
@@ -110,7 +117,6 @@ async def meet(who: str, visitors: Sequence[Visitor], job: Job, alone: Record) -
     report(calls, "still running at the end", after.status == "running")
     errors = [error for visitor in visitors for error in visitor.errors]
     report(f"Errors: {len(errors)} {sorted(set(errors)) or ''}", "none", not errors)
-    return team
 
 
 def start_rerun(workspace: Workspace, key: str) -> Job:
@@ -122,7 +128,7 @@ def start_rerun(workspace: Workspace, key: str) -> Job:
     return job
 
 
-async def main(folder: Path) -> None:
+async def main(folder: Path, seconds: int) -> None:
     workspace, study = Workspace(folder), read_study(resources.BUNDLED_STUDY)
     key = workspace.save(study)
     with dashboard(folder) as server:
@@ -139,24 +145,15 @@ async def main(folder: Path) -> None:
             tabs += await asyncio.gather(*more)
             job = start_rerun(workspace, key)
             try:
-                drawn = await meet("browsers", tabs, job, alone)
+                await meet("browsers", tabs, job, alone, seconds)
                 await browser.close()
                 sessions = await asyncio.gather(*(BareSession.open(url) for _ in range(BROWSERS)))
-                bare = await meet("sessions that draw nothing", sessions, job, alone)
+                await meet("sessions that draw nothing", sessions, job, alone, seconds)
                 await asyncio.gather(*(session.close() for session in sessions))
             finally:
                 job.cancel()
 
-    peaks = [half.max() for team in (drawn, bare) for half in np.array_split(team.memory, 2)]
-    report(
-        f"The server's memory: {max(alone.memory):.0f} MB with one browser, then at most "
-        f"{', '.join(f'{peak:.0f}' for peak in peaks)} MB in each half of the two meetings; the "
-        f"last is {peaks[3] / peaks[0]:.2f} times the first",
-        "1.15 times",
-        peaks[3] <= 1.15 * peaks[0],
-    )
-
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        asyncio.run(main(Path(scratch)))
+        asyncio.run(main(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 900))
