@@ -123,10 +123,10 @@ def _digest(value: Any) -> bytes:
     by_identity = type(value).__eq__ is object.__eq__
     if by_identity and value in _digests:
         return _digests[value]
-    found = digest(
+    of_fields = digest(
         type(value).__name__, *(getattr(value, f.name) for f in fields(value) if f.compare)
     )
-    return _digests.setdefault(value, found) if by_identity else found
+    return _digests.setdefault(value, of_fields) if by_identity else of_fields
 
 
 _memory = cachetools.LRUCache[bytes, bytes](_BYTES_IN_MEMORY, lambda v: len(v) + _BYTES_AN_ENTRY)

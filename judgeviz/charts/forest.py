@@ -37,7 +37,7 @@ def forest(
     traces: list[dict[str, Any]] = []
     layout: dict[str, Any] = {"annotations": [], "shapes": []}
     for index, (name, title) in enumerate(titles.items()):
-        n, left, metric = str(index + 1) * bool(index), index * (width + _GAP), quantity_of(name)
+        n, left, metric = str(index + 1) if index else "", index * (width + _GAP), quantity_of(name)
         found = [estimate_in(row, name) for _, row in rows.iterrows()]
         traces += [trace | {"xaxis": f"x{n}"} for trace in whiskers(found, colour)]
         traces.append(

@@ -226,10 +226,12 @@ class _Question:
         if not metric.applies(sample):
             return Estimate()
         if metric.estimator:
-            found = metric.estimator(sample, self.resampler)
+            estimate = metric.estimator(sample, self.resampler)
         else:
-            found = metric.from_draws(self.draws(), self.resampler, sample)
-        return found.without_interval() if found.has_interval and metric.withheld(sample) else found
+            estimate = metric.from_draws(self.draws(), self.resampler, sample)
+        if estimate.has_interval and metric.withheld(sample):
+            return estimate.without_interval()
+        return estimate
 
 
 def _minority(ratings: Ratings) -> float:

@@ -73,9 +73,9 @@ def _mean(sample: Sample, resampler: Resampler) -> Draws:
 def _utilization(sample: Sample, resampler: Resampler) -> Estimate:
     """Averaging narrows gold, so that against it there is only an upper bound."""
     metric = METRICS["utilization"]
-    found = metric.from_draws(metric.draws(sample), resampler)
+    estimate = metric.from_draws(metric.draws(sample), resampler)
     averaged = isinstance(sample.gold, Gold) and sample.gold.averaged
-    return replace(found, low=0.0) if averaged and found.has_interval else found
+    return replace(estimate, low=0.0) if averaged and estimate.has_interval else estimate
 
 
 def _answer_counts(sample: Sample, resampler: Resampler) -> Floats:

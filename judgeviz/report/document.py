@@ -11,7 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from judgeviz import __version__
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.summary import condition_table
+from judgeviz.analysis.inventory import condition_table
 from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
 from judgeviz.markup import asset, render

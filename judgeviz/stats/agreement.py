@@ -74,9 +74,9 @@ def _at_least(estimate: Estimate, low: float, high: float) -> Estimate:
 def balanced_accuracy_estimate(entries: Crosstab, size: int, resampler: Resampler) -> Estimate:
     """Three positives, all found, resample to a recall of 1 every time. So the interval is at least
     what each level's own Wilson interval allows (Zou and Donner's MOVER)."""
-    found = resampler.estimate(balanced_accuracy(entries, size, resampler), (0, 1))
-    if not found.has_interval:
-        return found
+    estimate = resampler.estimate(balanced_accuracy(entries, size, resampler), (0, 1))
+    if not estimate.has_interval:
+        return estimate
     reaches = []
     for level in np.flatnonzero(np.bincount(entries.truth)):
         of_level = entries.keep(entries.truth == level)
@@ -85,7 +85,9 @@ def balanced_accuracy_estimate(entries: Crosstab, size: int, resampler: Resample
         reaches.append(np.subtract(wilson(recall, items), recall))
     below, above = np.linalg.norm(reaches, axis=0) / len(reaches)
     return _at_least(
-        found, max(round(found.value - below, 12), 0), min(round(found.value + above, 12), 1)
+        estimate,
+        max(round(estimate.value - below, 12), 0),
+        min(round(estimate.value + above, 12), 1),
     )
 
 

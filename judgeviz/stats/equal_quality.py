@@ -37,7 +37,7 @@ class Quality:
 
         shared = (raters[item] > 1).astype(float)
         overlaps = totals(rater, shared)
-        for _ in range(_OFFSET_ROUNDS * bool(shared.any())):
+        for _ in range(_OFFSET_ROUNDS if shared.any() else 0):
             above = totals(rater, rating - means(rating)[item])
             rating = rating - np.nan_to_num(ratio(above, overlaps, _LEAST_FOR_AN_OFFSET))[rater]
         mean = means(rating)
@@ -83,7 +83,7 @@ def fit_within(
     terms = np.c_[outcome, columns].T
     terms, size = terms - terms.mean(axis=1, keepdims=True), len(terms)
     members = [stratum == code for code in range(stratum.max() + 1)]
-    by_stratum = np.array([resampler.sums(item[own], *terms[:, own]) for own in members])
+    by_stratum = np.array([resampler.sums(item[member], *terms[:, member]) for member in members])
     counts, sums = by_stratum[:, 0], by_stratum[:, 1:]
     cells = list(combinations_with_replacement(range(size), 2))
     total, *products = resampler.sums(item, *(terms[a] * terms[b] for a, b in cells))

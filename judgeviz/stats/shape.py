@@ -37,13 +37,13 @@ def tvd_by_chance(counts: Floats, gold_counts: Floats) -> Floats:
 def tvd_estimate(counts: Floats, gold_counts: Floats, resampler: Resampler) -> Estimate:
     """Resamples are never at zero, so the interval reaches it where chance explains the tvd."""
     draws = tvd(counts, gold_counts)
-    found = resampler.estimate(draws, (0, 1), bias_corrected=True)
-    if not found.has_interval:
-        return found
+    estimate = resampler.estimate(draws, (0, 1), bias_corrected=True)
+    if not estimate.has_interval:
+        return estimate
     # The correction is for luck that adds to a distance, and goes too far at the upper end.
-    found = replace(found, high=max(found.high, resampler.estimate(draws, (0, 1)).high))
+    estimate = replace(estimate, high=max(estimate.high, resampler.estimate(draws, (0, 1)).high))
     by_chance = np.nanquantile(tvd_by_chance(counts, gold_counts), (1 + CONFIDENCE) / 2)
-    return replace(found, low=0.0) if found.low <= found.value <= by_chance else found
+    return replace(estimate, low=0.0) if estimate.low <= estimate.value <= by_chance else estimate
 
 
 def top_share(counts: Floats) -> Floats:

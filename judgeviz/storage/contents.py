@@ -295,11 +295,13 @@ def _probabilities(layers: Sequence[_Layer]) -> dict[str, Probabilities]:
         return {}
     if len(layers) > 1:
         rows = rows[rows["layer"] == rows.groupby(["key", "item"])["layer"].transform("max")]
-    found = {}
+    by_key = {}
     for key, stored in rows.groupby("key", sort=False):
         stops = None
         if all(map(len, stored["stop_entropy"])):
             stops = np.stack(stored["stop_entropy"]).reshape(len(stored), -1, len(STOP_POWERS))
         logprobs = np.stack(stored["logprobs"]).astype(float)
-        found[key] = Probabilities(stored["item"].to_numpy(object), logprobs, paths.get(key), stops)
-    return found
+        by_key[key] = Probabilities(
+            stored["item"].to_numpy(object), logprobs, paths.get(key), stops
+        )
+    return by_key

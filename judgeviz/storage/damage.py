@@ -34,7 +34,7 @@ class DamagedStudyError(InputError):
         remedy = (
             " Restore it from a copy, or open the rest with --salvage (in Python, salvage=True)."
         )
-        super().__init__(cause + remedy * salvageable)
+        super().__init__(cause + remedy if salvageable else cause)
         self.cause, self.salvageable = cause, salvageable
 
 
@@ -70,4 +70,4 @@ class Damage:
     @property
     def _listed(self) -> str:
         more = len(self.faults) - 5
-        return "; ".join(self.faults[:5]) + f"; and {more} more" * (more > 0)
+        return "; ".join([*self.faults[:5], f"and {more} more"] if more > 0 else self.faults)

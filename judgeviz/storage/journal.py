@@ -71,7 +71,7 @@ class Journal:
             database.execute("BEGIN")
             query = "SELECT number, kind, checksum, content FROM entries"
             rows = database.execute(
-                f"{query} WHERE kind = ?" if only else query, [only] * bool(only)
+                f"{query} WHERE kind = ?" if only else query, [only] if only else []
             )
             numbers = []
             for number, kind, stated, content in rows:

@@ -100,8 +100,8 @@ class StudyFolder:
     def name(self) -> str:
         """The study's, or the folder's if that cannot be read."""
         try:
-            found = (self.path / MANIFEST).stat()
-            return _name(self, (found.st_ino, found.st_mtime_ns, found.st_size))
+            stat = (self.path / MANIFEST).stat()
+            return _name(self, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
         except (InputError, OSError):
             return self.path.name
 
@@ -261,12 +261,12 @@ class StudyFolder:
         while True:
             damage = Damage(self.path.name)
             manifest = self._any_manifest(damage) if salvage else self.manifest()
-            found = read(manifest, damage)
+            result = read(manifest, damage)
             if not damage.faults:
-                return found
+                return result
             if self._any_manifest(Damage("")).checksum == manifest.checksum:
                 if salvage:
-                    return found
+                    return result
                 raise damage.error(salvageable=True)
 
     def _any_manifest(self, damage: Damage) -> Manifest:

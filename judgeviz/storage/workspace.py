@@ -59,7 +59,8 @@ class Workspace:
         keys = []
         for key in (key for key, name in self.names().items() if name == study.name):
             with suppress(InputError):
-                keys += [key] * (self.study(key).manifest().id == _first_id(study))
+                if self.study(key).manifest().id == _first_id(study):
+                    keys.append(key)
         return keys
 
     def delete(self, key: str) -> None:

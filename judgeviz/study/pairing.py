@@ -75,12 +75,12 @@ def pair(scores: Mapping[Key, Ratings], needs: Key | None = None) -> Pairing[Key
 
     The one that it `needs` is among them. Where no two can be paired, the result has no items.
     """
-    sets = [found for found in pairings(scores) if len(found.given) > 1 or len(scores) == 1]
-    sets = [found for found in sets if needs is None or needs in found.given]
+    sets = [each for each in pairings(scores) if len(each.given) > 1 or len(scores) == 1]
+    sets = [each for each in sets if needs is None or needs in each.given]
     if not sets:
         return Pairing(scores, np.zeros_like(next(iter(scores.values())).covered), [])
-    large = (found for found in sets if _is_substantial(found.size, sets[0].size))
-    return max(large, key=lambda found: len(found.given), default=sets[0])
+    large = (each for each in sets if _is_substantial(each.size, sets[0].size))
+    return max(large, key=lambda pairing: len(pairing.given), default=sets[0])
 
 
 def pairings(
@@ -93,8 +93,8 @@ def pairings(
     """
     eligible = eligible or {key: given.covered for key, given in scores.items()}
     counts = {key: int(np.count_nonzero(items)) for key, items in eligible.items()}
-    sets = [found for found in _sets(eligible, counts) if len(found[0]) > 1]
-    sets.sort(key=lambda found: -np.count_nonzero(found[1]))
+    sets = [(members, items) for members, items in _sets(eligible, counts) if len(members) > 1]
+    sets.sort(key=lambda shared: -np.count_nonzero(shared[1]))
     fullest = max(counts, key=counts.__getitem__)
     if not sets or not _is_substantial(int(np.count_nonzero(sets[0][1])), counts[fullest]):
         sets.insert(0, ({fullest}, eligible[fullest]))

@@ -54,7 +54,7 @@ class TellBrowsersApart:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                secure = "; Secure" * (scope["scheme"] == "https")
+                secure = "; Secure" if scope["scheme"] == "https" else ""
                 cookie = f"{_COOKIE}={secrets.token_urlsafe(_TOKEN_BYTES)}; Path=/; HttpOnly"
                 headers = MutableHeaders(scope=message)
                 headers.append("set-cookie", f"{cookie}; SameSite=Lax{secure}")

@@ -179,7 +179,7 @@ def literal(text: str) -> str:
 def run_script(name: str, again: str = "") -> None:
     """The little that only the browser can do. No user's text ever goes into a script. It runs
     anew whenever `again` changes."""
-    source = asset(f"{name}.js") + f"// {digest(again).hex()}" * bool(again)
+    source = f"{asset(f'{name}.js')}// {digest(again).hex()}"
     st.html(f'<script class="jv-script">{source}</script>', unsafe_allow_javascript=True)
 
 

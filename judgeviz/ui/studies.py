@@ -82,13 +82,13 @@ def listed_studies() -> dict[str, ListedStudy]:
     """The first is the one that the dashboard opens on."""
     fixed = {"given": serving.given_study(), "bundled": resources.BUNDLED_STUDY}
     folders = {how: StudyFolder(path) for how, path in fixed.items() if path}
-    found = [ListedStudy(f"{folder.name} ({how})", folder) for how, folder in folders.items()]
-    found += [ListedStudy(label) for label in list(_uploads())]
+    studies = [ListedStudy(f"{folder.name} ({how})", folder) for how, folder in folders.items()]
+    studies += [ListedStudy(label) for label in list(_uploads())]
     workspace = Workspace()
     for key in workspace.names():
         with suppress(InputError):  # A colleague has just deleted it.
-            found.append(_listed(workspace, key))
-    return {listed.label: listed for listed in found}
+            studies.append(_listed(workspace, key))
+    return {listed.label: listed for listed in studies}
 
 
 def _listed(workspace: Workspace, key: str) -> ListedStudy:

@@ -127,14 +127,14 @@ def basis(study: Study, ranking: Ranking) -> str:
 def standing(study: Study, ranking: Ranking, condition: Condition) -> str:
     """Where one condition comes among the rest. It names no other, and so recommends none."""
     ranks = [rank for rank in ranking.ranks if rank.estimate.defined]
-    own = next((rank for rank in ranks if rank.condition == condition), None)
-    if not (ranking.in_order and own and ranks[1:]):
+    place = next((rank for rank in ranks if rank.condition == condition), None)
+    if not (ranking.in_order and place and ranks[1:]):
         return ""
-    ahead = sum(rank.estimate.value > own.estimate.value for rank in ranks)
+    ahead = sum(rank.estimate.value > place.estimate.value for rank in ranks)
     said = f"In agreement with {study.raters_name}, it is number {ahead + 1} of {len(ranks)}"
     if not ahead:
         return f"{said}."
-    return f"{said}, {'roughly tied with' if own.tied else 'clearly behind'} the first."
+    return f"{said}, {'roughly tied with' if place.tied else 'clearly behind'} the first."
 
 
 def requirement_failure(requirement: Requirement, failure: Unmet) -> str:
@@ -232,11 +232,13 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
 
 def _figure(leader: Evidence, advised: JudgeChoice) -> str:
     metric = METRICS[advised.ranking.metric]
-    own = leader.metrics[metric.name]
+    figure = leader.metrics[metric.name]
     on = (
-        "" if own.items == advised.ranking.items else f", on the {own.items:,} items that it scored"
+        ""
+        if figure.items == advised.ranking.items
+        else f", on the {figure.items:,} items that it scored"
     )
-    said = f"Its {metric.in_a_sentence} is {metric.with_interval(own)}{on}."
+    said = f"Its {metric.in_a_sentence} is {metric.with_interval(figure)}{on}."
     if leader.condition in advised.ranking.at_chance:
         ranked = next(r for r in advised.ranking.ranks if r.condition == leader.condition)
         said += (

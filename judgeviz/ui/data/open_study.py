@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from judgeviz.analysis.audit import notices_on
-from judgeviz.analysis.summary import condition_table
+from judgeviz.analysis.inventory import condition_table
 from judgeviz.errors import InputError
 from judgeviz.ingest.corrections import corrected
 from judgeviz.numerals import counted

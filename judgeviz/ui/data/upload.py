@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from judgeviz.analysis.summary import condition_table, matched_items
+from judgeviz.analysis.inventory import condition_table, matched_items
 from judgeviz.errors import InputError
 from judgeviz.ingest.add import Delivery, with_delivery
 from judgeviz.ingest.formats.table import Table

@@ -23,11 +23,11 @@ def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFra
     for condition in conditions:
         decisions, made = study.decisions_of(condition), condition.provenance
         per_item = np.bincount(decisions["item"].array.codes)
+        scale = str(condition.scale).replace(",", ", ")
         rows.append(
             {
                 "Condition": labels.full(condition),
-                "Scale": str(condition.scale).replace(",", ", ")
-                + " (inferred)" * condition.scale_inferred,
+                "Scale": f"{scale} (inferred)" if condition.scale_inferred else scale,
                 "Items": f"{np.count_nonzero(per_item):,}",
                 "Runs": per_item.max(initial=0),
                 "Unscored": f"{decisions['score'].isna().sum():,}",
