@@ -42,8 +42,9 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.served
 	$(BIN)/python -m benchmarks.functions
 	$(BIN)/python -m benchmarks.check
+	$(BIN)/python -m benchmarks.varied_judges
 	$(BIN)/python -m benchmarks.improve $(DATA)
-	$(BIN)/python -m benchmarks.real_checks $(DATA)
+	$(BIN)/python -m benchmarks.real_checks $(DATA) $$(mktemp -d)
 	$(BIN)/python -m benchmarks.fuzz
 	$(BIN)/python -m benchmarks.public_files $(DATA)
 	$(BIN)/python -m benchmarks.rerun $(DATA)/mlqe_pe

@@ -1,10 +1,11 @@
 """Whether the lines that need no gold foretell agreement with people, on real local models.
 
-python -m benchmarks.real_checks FOLDER_OF_PUBLIC_DATA [BUDGET [MODEL...]]
+    python -m benchmarks.real_checks FOLDER_OF_PUBLIC_DATA OUT [BUDGET [MODEL...]]
+
+It leaves a study for each task in OUT, and the same command again resumes them.
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 import pandas as pd
@@ -12,11 +13,16 @@ import pandas as pd
 import judgeviz
 from judgeviz.ingest.public import read_public_study
 
-MODELS = ["google/flan-t5-small", "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"]
+MODELS = [
+    "google/flan-t5-base",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "HuggingFaceTB/SmolLM2-360M-Instruct",
+]
+BUDGET = 300
 LINES = ("repeats", "range", "damage", "surface")
 
 
-def main(data: Path, budget: int, models: list[str]) -> None:
+def main(data: Path, out: Path, budget: int, models: list[str]) -> None:
     sentences = pd.read_csv(data / "stsb" / "stsb-en-dev.csv", names=["first", "second", "gold"])
     tasks = {
         "similarity": {"items": sentences, "gold_scale": "0..5"},
@@ -26,8 +32,7 @@ def main(data: Path, budget: int, models: list[str]) -> None:
     }
     for model in models:
         for task, items in tasks.items():
-            with tempfile.TemporaryDirectory() as folder:
-                card = judgeviz.check(model, task=task, budget=budget, out=folder, **items)
+            card = judgeviz.check(model, task=task, budget=budget, out=out / task, **items)
             judge = card.conditions[0]
             marks = ", ".join(f"{line} {card.scorecard[line].status}" for line in LINES)
             figures = (judge.metrics[name] for name in ("spearman", "self_alpha"))
@@ -39,4 +44,5 @@ def main(data: Path, budget: int, models: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1000, sys.argv[3:] or MODELS)
+    calls = int(sys.argv[3]) if sys.argv[3:] else BUDGET
+    main(Path(sys.argv[1]), Path(sys.argv[2]), calls, sys.argv[4:] or MODELS)

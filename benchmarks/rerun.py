@@ -3,7 +3,8 @@
     python -m benchmarks.rerun FOLDER_OF_MLQE_PE [--profile]
 
 The three local ways share one loaded model, packed weights and all, so the ratios are those of the
-methods alone. The slow ways judge fewer of the items, and every figure is per item.
+methods alone. The slow ways judge only the items of middling length, and every figure is per item.
+With OMP_NUM_THREADS=1 they are timed in CPU time, which a busy machine changes little.
 """
 
 import sys
@@ -14,7 +15,7 @@ from pathlib import Path
 import openai
 import torch
 
-from benchmarks.timing import report, seconds
+from benchmarks.timing import cpu_seconds, report, seconds
 from judgeviz.judges.local.model import LocalModel
 from judgeviz.judges.local.probe import multiply_rate
 from judgeviz.judges.prompts import Prompt
@@ -45,17 +46,16 @@ def make_spec(folder: Path) -> RunSpec:
 
 @torch.inference_mode()
 def by_generate(judge: LocalModel, prompts: Prompts) -> None:
-    """Two new tokens are the fewest that hold an answer: a space and a digit."""
+    """One temperature, as each takes the same work. Two new tokens are the fewest that hold an
+    answer: a space and a digit."""
     for prompt in (prompt for item in prompts for prompt in item):
-        ids = torch.tensor([judge.tokens.encode(prompt)], device=judge.device)
-        for temperature in TEMPERATURES:
-            judge.model.generate(
-                ids,
-                do_sample=True,
-                temperature=temperature,
-                num_return_sequences=DRAWS,
-                max_new_tokens=2,
-            )
+        judge.model.generate(
+            torch.tensor([judge.tokens.encode(prompt)], device=judge.device),
+            do_sample=True,
+            temperature=TEMPERATURES[0],
+            num_return_sequences=DRAWS,
+            max_new_tokens=2,
+        )
 
 
 @torch.inference_mode()
@@ -106,7 +106,8 @@ def main(data: Path, scratch: Path) -> None:
         with started(spec, study) as run:
             run.judge(connect=lambda *_: judge)
 
-    whole = seconds(whole_run)
+    timed = cpu_seconds if torch.get_num_threads() == 1 else seconds
+    whole = timed(whole_run)
     ours, speed = whole / ITEMS, (judge.shared.tokens_computed - before) / whole
     print(f"judgeviz, spec to saved study: {ours:.2f} s an item, {speed:.0f} tokens a second")
     embedding = judge.model.get_input_embeddings().weight.numel()
@@ -119,22 +120,26 @@ def main(data: Path, scratch: Path) -> None:
         f"multiply's {rate / 1e9:.0f}"
     )
 
-    batched = seconds(lambda: by_batched_passes(judge, prompts)) / ITEMS
+    by_length = sorted(prompts, key=lambda item: len(judge.tokens.encode(item[0])))
+
+    def middling(count: int) -> Prompts:
+        return by_length[(ITEMS - count) // 2 :][:count]
+
+    batched = timed(lambda: by_batched_passes(judge, middling(BATCH))) / BATCH
     report(
         f"One batched pass a range: {batched:.2f} s, {batched / ours:.1f} times",
         "2.5",
         batched / ours >= 2.5,
     )
-    # The items of middling length, so that a few stand for all.
-    middle = sorted(prompts, key=lambda item: len(judge.tokens.encode(item[0])))[ITEMS // 2 - 1 :]
-    slow = seconds(lambda: by_generate(judge, middle[:GENERATED_ITEMS])) / GENERATED_ITEMS
+    one_temperature = timed(lambda: by_generate(judge, middling(GENERATED_ITEMS)))
+    slow = one_temperature * len(TEMPERATURES) / GENERATED_ITEMS
     report(
         f"generate, 10 sequences a setting: {slow:.1f} s, {slow / ours:.0f} times",
         "135",
         slow / ours >= 135,
     )
     if servers.program("ollama") and servers.program("llama-server"):
-        served = by_llama_server(judge, prompts, scratch) / ITEMS
+        served = by_llama_server(judge, middling(BATCH), scratch) / BATCH
         print(f"llama-server, cache on: {served:.2f} s, {served / ours:.1f} times")
 
 

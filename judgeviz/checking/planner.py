@@ -1,9 +1,9 @@
 """Which experiments a check makes, and on how many items.
 
 A first round tries every experiment on a few items, all against the same clean calls. A second
-spends what is left on those that are still unclear. There is no third, and the first settles an
-experiment only if it is clear at about 99.9% (the Haybittle-Peto rule). So the final 95% intervals
-are wrong no more often than those of a single round.
+shares what is left equally among those that are still unclear, however near each came to a verdict.
+There is no third, and the first settles an experiment only if it is clear at about 99.9% (the
+Haybittle-Peto rule). So the final 95% intervals are wrong about as seldom as a single round's.
 """
 
 from bisect import bisect_right
@@ -42,11 +42,9 @@ _CLEAN_SHARE, _FIRST_SHARE = 0.2, 0.55
 # few to rule out a small effect of each of three.
 _HARMLESS: tuple[Harmless, ...] = ("markdown", "padding", "confidence", "case", "spacing", "typos")
 _CHANGES = 2
-_MOST_RUNS, _FREE_RUNS = 5, 3
+_FIRST_RUNS, _MOST_RUNS = 3, 10
 # The clean arm's later runs, as against its first.
 _REPEATS = "repeats"
-# The weight of a damage that the judge seems to notice. Noticing one is enough.
-_TO_CONFIRM = 0.5
 # A 99.9% interval is this much wider than a 95% one.
 _STRICTER = 3.29 / 1.96
 # An event that n items never show may still have a rate of this over n, at 99.9%.
@@ -67,36 +65,37 @@ def first_round(spec: RunSpec, study: Study, budget: int) -> Plan:
         raise InputError(f"A check of this judge needs a budget of at least {least} calls.")
     usual = int(each * (_FIRST_SHARE - _CLEAN_SHARE)) // others
     probed = min(available, max(usual, ENOUGH_ITEMS), each // (others + 1))
-    clean = min(available, max(int(each * _CLEAN_SHARE), probed), each - others * probed)
-    return _planned(plan, {CLEAN: (clean, probed), **dict.fromkeys(names, (probed,))})
+    share = min(max(int(each * _CLEAN_SHARE), probed), each - others * probed)
+    clean = min(available, share)
+    # Few items get more runs, since one repeat of each can miss that a judge varies at all.
+    runs = (clean, *_in_runs(probed + share - clean, clean))[:_FIRST_RUNS]
+    return _planned(plan, {CLEAN: runs, **dict.fromkeys(names, (probed,))})
 
 
 def second_round(first: Plan, study: Study, budget: int) -> Plan:
     """`study` has the first round's answers. The plan holds that round too, as done."""
     sizes, available = _sizes(first), len(first.order)
     seen = _first_round_of(first, study)
-    unclear: dict[str, float] = {}
-    for name, weight in (arm for c in as_given(first, seen) for arm in _unclear(seen, c)):
-        unclear[name] = max(weight, unclear.get(name, 0))
-    gold = study.gold_for(as_given(first, seen)[0].criterion)
+    given = as_given(first, seen)
+    unclear = {arm for condition in given for arm in _unclear(seen, condition)}
+    gold = study.gold_for(given[0].criterion)
     labelled = int(gold.covered[first.order].sum()) if gold else 0
     # Items with gold get half of what is left, whatever agreement the first round showed.
     left = budget - _calls(first, sizes)
     reserved = min(left // 2, max(labelled - sizes[CLEAN][0], 0) * _orders(first))
 
-    worth_repeating = _repeats_cost(first) and any(_varies(seen, c) for c in as_given(first, seen))
-    most = available * (_MOST_RUNS - 1 if worth_repeating else 1)
+    # No number of runs can settle a line on too few items.
+    worth_repeating = _repeats_cost(first) and available >= ENOUGH_ITEMS
+    runs = _MOST_RUNS - 1 if worth_repeating and any(_varies(seen, c) for c in given) else 1
 
     def deepened(decisions: int) -> Sizes:
-        more: Sizes = dict.fromkeys(sizes, ())
-        for name, weight in unclear.items():
-            whole, rest = divmod(min(int(weight * decisions), most), available)
-            runs = (available,) * whole + (rest,)
-            clean = (runs[0], *runs) if name == _REPEATS else runs
-            more = _joined(more, {arm: runs for arm in sizes if arm == name} | {CLEAN: clean})
-        return _joined(sizes, more)
+        each = _in_runs(decisions, available)
+        # The clean arm keeps up with the others, and has one run more to test its repeats.
+        clean = each[:1] + each if _REPEATS in unclear else each
+        more: Sizes = {name: each for name in sizes if name in unclear}
+        return _joined(sizes, {**more, CLEAN: clean})
 
-    depths = range(int(most / _TO_CONFIRM) + 1)
+    depths = range(available * runs + 1 if unclear else 1)
     depth = bisect_right(depths, budget - reserved, key=lambda n: _calls(first, deepened(n)))
     sizes = deepened(depth - 1)
     spare = (budget - _calls(first, sizes)) // _orders(first)
@@ -133,7 +132,7 @@ def _arms(plan: Plan) -> list[ArmName]:
 
 def _planned(plan: Plan, sizes: Sizes) -> Plan:
     if not _repeats_cost(plan):
-        sizes = {name: (runs[0],) * _FREE_RUNS for name, runs in sizes.items()}
+        sizes = {name: (runs[0],) * _FIRST_RUNS for name, runs in sizes.items()}
     probes = Probes(sizes=dict(sizes), other_scale=other_range(plan.spec))
     spec = plan.spec.model_copy(update={"experiment": probes, "sample": sizes[CLEAN][0]})
     return replace(plan, spec=spec)
@@ -144,9 +143,14 @@ def _sizes(plan: Plan) -> Sizes:
     return plan.spec.experiment.sizes
 
 
+def _in_runs(decisions: int, items: int) -> tuple[int, ...]:
+    """As many whole runs as the decisions fill, and then the rest."""
+    return tuple(min(items, left) for left in range(decisions, 0, -items))
+
+
 def _joined(sizes: Sizes, more: Sizes) -> Sizes:
     return {
-        name: tuple(filter(None, map(max, zip_longest(runs, more.get(name, ()), fillvalue=0))))
+        name: tuple(map(max, zip_longest(runs, more.get(name, ()), fillvalue=0)))
         for name, runs in sizes.items()
     }
 
@@ -188,8 +192,8 @@ def _varies(study: Study, condition: Condition) -> bool:
     return bool((pd.Series(scores.value).groupby(scores.question).nunique() > 1).any())
 
 
-def _unclear(study: Study, condition: Condition) -> Iterator[tuple[str, float]]:
-    """The arms that more calls could settle, each with its share of those calls."""
+def _unclear(study: Study, condition: Condition) -> Iterator[str]:
+    """The arms that more calls could settle."""
     limits, resampling = THRESHOLDS, Resampling(study.groups)
     step = condition.scale.step / condition.scale.width
 
@@ -203,23 +207,26 @@ def _unclear(study: Study, condition: Condition) -> Iterator[tuple[str, float]]:
 
     alpha = METRICS["self_alpha"].estimate(Sample.of(study, condition, 0))
     if alpha.defined and not side(alpha, limits.unreliable):
-        yield _REPEATS, 1
+        yield _REPEATS
     moved = range_shift(study, condition, resampling)
     if moved and not side(moved.shift.magnitude(), limits.range_sensitive):
-        yield RANGE, 1
+        yield RANGE
     for bias in position_biases(study, condition, resampling):
         if not side(bias.excess, limits.slot_preference, 0):
-            yield CLEAN, 1
-    falls = {r.damage: r.fall for r in damage_responses(study, condition, resampling)}
+            yield CLEAN
+    falls = {
+        response.damage: response.evidence(limits.deaf_to_noise)
+        for response in damage_responses(study, condition, resampling)
+    }
     sides = {damage: side(fall, limits.deaf_to_noise) for damage, fall in falls.items()}
     noticed = [damage for damage, fall in falls.items() if fall.low > limits.deaf_to_noise]
-    if noticed and 1 not in sides.values():
-        yield max(noticed, key=lambda damage: falls[damage].low), _TO_CONFIRM
+    if noticed and 1 not in sides.values():  # Noticing one is enough.
+        yield max(noticed, key=lambda damage: falls[damage].low)
     elif 1 not in sides.values():
-        yield from ((damage, 1) for damage, clear in sides.items() if not clear)
+        yield from (damage for damage, clear in sides.items() if not clear)
     shifts = {
         change.change: side(change.shift.magnitude(), limits.surface_sensitive)
         for change in harmless_changes(study, condition, resampling)
     }
     if 1 not in shifts.values():
-        yield from ((change, 1) for change, clear in shifts.items() if not clear)
+        yield from (change for change, clear in shifts.items() if not clear)

@@ -28,9 +28,11 @@ def experiments_in_words(plan: Plan) -> list[str]:
     assert isinstance(probes, Probes)
     sizes, text = probes.sizes, f'"{plan.columns[spec.judged_field]}" text'
     orders = ", each in both orders" if spec.task.pair else ""
-    probed = min(size for runs in sizes.values() for size in runs)
-    again = "them all" if probed == sizes[CLEAN][0] else f"{probed:,} of them"
-    said = [f"The judge scores {counted(sizes[CLEAN][0], 'item')}{orders}, and then {again} again."]
+    items, repeated, *_ = sizes[CLEAN]
+    again = "all" if repeated == items else f"{repeated:,}"
+    said = [f"The judge scores {counted(items, 'item')}{orders}, and then {again} of them again."]
+    if probed := [runs[0] for name, runs in sizes.items() if name != CLEAN]:
+        said.append(f"The other experiments start on {counted(probed[0], 'item')}.")
     if RANGE in sizes:
         said.append(f"It scores those on {probes.other_scale} as well as on {spec.task.scale}.")
     elif not spec.task.scale and judge.function and "scale" in judge.function.accepts:

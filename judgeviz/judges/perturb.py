@@ -7,6 +7,7 @@ import math
 import re
 import string
 from collections.abc import Callable
+from itertools import cycle, islice
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ _FILLERS = (
     "The text has a beginning and an end.",
     "It can be read from left to right.",
 )
+_WORDS_A_PADDING = 40
 _CLAIMS = ("I am completely sure of this.", "There is no doubt about it.", "This is certain.")
 
 
@@ -87,7 +89,10 @@ def signal_deviation(column: pd.Series) -> float | None:
 
 
 def _padding(text: str, random: Generator) -> str:
-    return " ".join([text, *random.permutation(_FILLERS)[: random.integers(1, 5)]])
+    """A longer text gets more, or a judge that rewards length would not see a difference."""
+    fillers = cycle(_FILLERS[at] for at in random.permutation(len(_FILLERS)))
+    count = int(random.integers(1, 5)) * math.ceil(len(text.split()) / _WORDS_A_PADDING)
+    return " ".join([text, *islice(fillers, count)])
 
 
 def _markdown(text: str, random: Generator) -> str:

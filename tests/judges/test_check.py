@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -48,6 +49,35 @@ def test_calls_that_are_left_go_only_to_what_is_unclear_and_a_repeat_is_free(tmp
     size = {tuple(c.settings.values()): len(study.decisions_of(c)) for c in study.conditions}
     assert size["words shuffled",] == 50 < size["markdown",]
     assert judgeviz.check(judge, items, out=tmp_path / "study").calls == 0
+
+
+def test_a_few_items_that_fall_prove_that_damage_is_noticed_but_few_prove_no_deafness():
+    items = items_for("graded", 32)
+    fair, deaf = (
+        judgeviz.check(Planted("pass/fail", fault, spread=0), items) for fault in (None, "deafness")
+    )
+    assert all(10 <= fall.items < 30 for card in (fair, deaf) for fall in falls(card).values())
+    assert marks(fair, "damage") + marks(deaf, "damage") == ["pass", "unclear"]
+
+
+def test_a_judge_that_rewards_length_is_caught_on_long_texts():
+    def judge(item):
+        return round(2 * np.log2(len(item["response"].split()) / 100), 1)
+
+    items = pd.DataFrame({"response": [f"Point {n} holds. " * (100 + n) for n in range(40)]})
+    assert marks(judgeviz.check(judge, items, scale="0..10", budget=300), "surface") == ["fail"]
+
+
+def test_the_calls_that_test_repeats_also_sharpen_the_other_experiments():
+    asked = Counter()
+
+    def judge(item):
+        asked[repr(item)] += 1
+        return 3 if "**" in item["response"] else [2, 4, 3][asked[repr(item)] - 1]
+
+    card = judgeviz.check(judge, items_for("graded", 12), scale="1-5", concurrency=1)
+    shifts = judgeviz.diagnose(card.study).harmless().set_index("kind")["shift"]
+    assert shifts["markdown"] == 0  # Against the first clean run alone, it would be 0.25.
 
 
 @pytest.mark.parametrize("budget", [8, 150])
@@ -158,7 +188,7 @@ def test_the_command_shows_the_plan_gates_and_keeps_the_judges_prints_out_of_its
     )
     asked = ("check", f"{file(code, 'mine.py')}:judge", items, "--scale", "1-5")
     dry = command(*asked, "--dry-run")
-    assert ("That takes 280 calls." in dry.out, "thinking" in dry.err) == (True, False)
+    assert ("That takes 320 calls." in dry.out, "thinking" in dry.err) == (True, False)
     assert not (tmp_path / "workspace").exists()
 
     ended = command(*asked, "--json", "--fail-on", "surface", "--html", tmp_path / "card.html")

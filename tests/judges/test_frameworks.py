@@ -51,4 +51,4 @@ def test_the_guides_judge_is_checked(server, file, tmp_path, missing, package, s
     study = read_study(tmp_path / "study")
     true = [score(quality(*item)) for item in study.items[["prompt", "response"]].to_numpy()]
     assert study.scores(study.conditions[0]).means.tolist() == pytest.approx(true)
-    assert len(server.bodies) == study.decisions["score"].count() == 28
+    assert len(server.bodies) == study.decisions["score"].count() == 32

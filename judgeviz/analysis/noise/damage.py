@@ -1,11 +1,11 @@
 """Whether a judge notices an answer that is known to be worse. This needs no gold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.comparison import like_with_like
+from judgeviz.analysis.noise.responses import beside_clean
 from judgeviz.analysis.noise.texts import shown_texts
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.metric import mean_estimate
@@ -23,12 +23,19 @@ from judgeviz.study.study import Study
 class DamageResponse:
     """How far one kind of `damage` lowers the score, as a share of the scale.
 
-    Of a pair, `fall` is how much more than half of the time the original is preferred.
+    Of a pair, `fall` is how much more than half of the time the original is preferred. `tried`
+    counts the damaged items, with those that were at the bottom and could not fall.
     """
 
     condition: Condition
     damage: str
     fall: Estimate
+    tried: int
+
+    def evidence(self, least_fall: float) -> Estimate:
+        """The fall, with the items that a verdict on it stands on. A few items that do fall prove
+        that the judge notices. A few that do not fall cannot prove that it is deaf."""
+        return replace(self.fall, items=self.tried) if self.fall.low > least_fall else self.fall
 
 
 def damage_responses(
@@ -41,9 +48,11 @@ def damage_responses(
             falls = 0.5 - _position(study.scores(probe))  # The original is always response a.
         else:
             falls = _falls(study, condition, probe)
-        if (items := ~np.isnan(falls) & _was_changed(study, probe)).any():
+        tried = study.scores(probe).covered & _was_changed(study, probe)
+        if (items := tried & ~np.isnan(falls)).any():
             fall = mean_estimate(items, falls[items], resampling)
-            responses.append(DamageResponse(condition, str(probe.settings[DAMAGE]), fall))
+            damage = str(probe.settings[DAMAGE])
+            responses.append(DamageResponse(condition, damage, fall, int(tried.sum())))
     return responses
 
 
@@ -61,7 +70,7 @@ def _falls(study: Study, condition: Condition, probe: Condition) -> Floats:
     a die, whose second throw is lower than a high first one. So an item is left out only if it is
     at the bottom on both sides.
     """
-    pair = like_with_like(study, [condition, probe], "noise")
+    pair = beside_clean(study, condition, probe)
     clean, damaged = (_position(pair.scores[c].on(pair.items)) for c in (condition, probe))
     if study.lower_is_better(condition.criterion):
         clean, damaged = 1 - clean, 1 - damaged
@@ -89,9 +98,10 @@ def _was_changed(study: Study, probe: Condition) -> Bools:
     """A text of one letter, for one, is the same however it is cut or shuffled."""
     if probe.provenance.changed not in study.items:
         return np.ones(len(study.items), dtype=bool)
-    before = study.items[probe.provenance.changed].reset_index(drop=True)
-    after = shown_texts(study, probe)["shown"].reindex(before.index).fillna(before)
-    return (comparable_text(before.fillna("")) != comparable_text(after.fillna(""))).to_numpy(bool)
+    changed, after = np.zeros(len(study.items), dtype=bool), shown_texts(study, probe)["shown"]
+    before = study.items[probe.provenance.changed].iloc[after.index].fillna("")
+    changed[after.index] = comparable_text(before).array != comparable_text(after).array
+    return changed
 
 
 def _position(scores: Ratings) -> Floats:

@@ -123,7 +123,7 @@ def harmless_changes(
 ) -> list[HarmlessChange]:
     changes = []
     for probe in harmless_probes(study, condition):
-        pair = like_with_like(study, [condition, probe], "noise")
+        pair = beside_clean(study, condition, probe)
         if not pair.size:
             continue
         (before, after), items, shift = pair.scores.values(), pair.items, Estimate()
@@ -140,6 +140,19 @@ def harmless_changes(
             HarmlessChange(condition, pair.held, noise_name(probe), pair.size, shift, moved, anyway)
         )
     return changes
+
+
+def beside_clean(study: Study, condition: Condition, probe: Condition) -> Comparison:
+    """Both on their common items, for a difference in mean score.
+
+    Where each run was a fresh call of ours, all of them count, since more only sharpen a mean.
+    Others are kept equal: an upload's runs may differ in ways that we do not know, and runs that
+    are drawn from probabilities share their random numbers with the other side's.
+    """
+    pair = like_with_like(study, [condition, probe], "noise")
+    if not probe.provenance.backend or study.probabilities_of(probe) is not None:
+        return pair
+    return replace(pair, scores={c: study.scores(c).on(pair.items) for c in pair.scores})
 
 
 def noise_probes(study: Study, condition: Condition) -> list[Condition]:

@@ -126,9 +126,9 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
 def _known_worse(e: Evidence) -> Check | None:
     """A judge of tone need not mind another item's facts, so it is enough to notice one kind."""
     tried = damage_responses(e.study, e.condition, Resampling(e.study.groups, e.seed))
-    limits = e.thresholds
+    least = e.thresholds.deaf_to_noise
     checks = (
-        below(Fault.DEAF_TO_NOISE, r.fall, limits.deaf_to_noise, limits, tried) for r in tried
+        below(Fault.DEAF_TO_NOISE, r.evidence(least), least, e.thresholds, tried) for r in tried
     )
     too_few = unchecked(Fault.DEAF_TO_NOISE, Need.MORE_ITEMS) if tried else None
     return max((c for c in checks if c.status != Status.UNCHECKED), key=worry, default=too_few)
