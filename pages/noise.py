@@ -6,8 +6,8 @@ view = open_page()
 show_chosen_part(
     view,
     {
-        "Should matter": noise.show_responses,
-        "Should not": noise.show_harmless,
+        "Damaged answers": noise.show_responses,
+        "Harmless changes": noise.show_harmless,
         "Correction": noise.show_correction,
     },
     idle=[] if noise.with_harmless_changes(view) else ["Correction"],

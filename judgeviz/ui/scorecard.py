@@ -27,8 +27,8 @@ _EVIDENCE = {
     Fault.ORDER_SENSITIVE: ("reliability", "Order of a pair"),
     Fault.RANGE_SENSITIVE: ("ranges", "Width and shift"),
     Fault.SLOT_PREFERENCE: ("ranges", "Option order"),
-    Fault.DEAF_TO_NOISE: ("noise", "Should matter"),
-    Fault.SURFACE_SENSITIVE: ("noise", "Should not"),
+    Fault.DEAF_TO_NOISE: ("noise", "Damaged answers"),
+    Fault.SURFACE_SENSITIVE: ("noise", "Harmless changes"),
     Fault.DRIFTED: ("compare", "Over time"),
 }
 _LABELS_WOULD_HELP = (Need.GOLD, Need.RANDOM_GOLD, Need.VARIED_GOLD, Need.EACH_RATER)

@@ -66,8 +66,8 @@ def test_every_view_answers_on_an_awkward_study(analyst, url, file, items):
             answers[view.inner_text()] = page.locator(".jv-lead").first.inner_text()
     assert "places the same items" not in answers["Width and shift"]
     assert "with 3 levels" in answers["Number of levels"]
-    assert "notices noise (typos)" in answers["Should matter"]
-    assert not answers["Should not"].startswith("A harmless change")
+    assert "notices noise (typos)" in answers["Damaged answers"]
+    assert not answers["Harmless changes"].startswith("A harmless change")
     assert answers["Try a fix"].startswith("Choose a fix.")
 
 

@@ -15,9 +15,9 @@ def test_a_fix_is_judged_and_its_saved_recipe_gives_the_pages_scores(analyst, ur
     page = analyst.page
     analyst.visit(f"{url}/fix?{JUDGE}")
     expect(page.locator(".jv-lead")).to_contain_text("Choose a fix")
-    analyst.choose("Readout", "Expected score")
+    analyst.choose("Which score to use", "Expected score")
     expect(page.locator(".jv-lead")).to_contain_text("makes the judge better")
-    analyst.choose("Readout", "One draw")
+    analyst.choose("Which score to use", "One draw")
     page.get_by_role("slider", name="Temperature").press("End")
     expect(page.locator(".jv-lead")).to_contain_text("makes the judge worse")
     expect(page).to_have_url(re.compile("heat=10"))

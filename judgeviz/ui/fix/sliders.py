@@ -154,7 +154,7 @@ def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member
         and (condition.scale.ordered or readout not in ("expected", "mean", "levels"))
         and (with_gold or readout != "levels")
     }
-    basis, readout = choose("Readout", offered, "readout", help=_HELP["readout"])
+    basis, readout = choose("Which score to use", offered, "readout", help=_HELP["readout"])
     heat = (
         sampling_temperature(condition) if basis == "probabilities" and readout != "levels" else 1.0
     )

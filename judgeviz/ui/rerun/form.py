@@ -250,9 +250,9 @@ def _choose_noise(study: Study, fields: dict[str, str], judges: list[JudgeSpec])
     usual: dict[str, Any] = {"placeholder": _FOLLOWS_THE_TASK, "persist_state": "session"}
     kinds = get_args(NoiseKind)
     chosen: dict[str, Any] = {
-        "kinds": left.multiselect("Noise that should matter", kinds, key="rerun_kinds", **usual),
+        "kinds": left.multiselect("Damage to the text", kinds, key="rerun_kinds", **usual),
         "harmless": right.multiselect(
-            "Changes that should not", get_args(Harmless), key="rerun_harmless", **usual
+            "Harmless changes", get_args(Harmless), key="rerun_harmless", **usual
         ),
         "field": left.selectbox(
             "Field to change", list(fields), None, placeholder=_FOLLOWS_THE_TASK
