@@ -22,8 +22,8 @@ from judgeviz.judges.backend import ERRORS, Answer, Unscored
 from judgeviz.judges.connect import open_backend
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.items import Items, function_items, items_study
+from judgeviz.judges.naming import MODEL_SETTINGS
 from judgeviz.judges.one_call import ask, read_levels
-from judgeviz.judges.plan import MODEL_SETTINGS
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.reading import scores_in
 from judgeviz.judges.spec import GivenJudge, JudgeSpec, RunSpec, judge_named

@@ -56,7 +56,8 @@ class Arm:
         details = (
             name if value is True else f"{name} {value}" for name, value in self.settings.items()
         )
-        return ", ".join([str(self.form.scale), *["swapped"] * self.form.swapped, *details])
+        order = ["swapped"] if self.form.swapped else []
+        return ", ".join([str(self.form.scale), *order, *details])
 
 
 def arms_of(spec: RunSpec, items: pd.DataFrame, columns: Mapping[str, str]) -> list[Arm]:

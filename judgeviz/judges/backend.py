@@ -124,6 +124,8 @@ class BatchBackend(Backend, Protocol):
     def items_at_once(self) -> int:
         """How many items to judge between two saves."""
 
+    def count_tokens(self, text: str) -> int: ...
+
     def probabilities(
         self, prompts: Sequence[Sequence[Prompt]]
     ) -> Sequence[Sequence[LevelLogprobs | Unscored]]:

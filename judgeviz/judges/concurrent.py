@@ -15,7 +15,8 @@ from judgeviz.errors import InputError
 from judgeviz.judges.backend import ERRORS, Answer, Backend, Unscored, Usage
 from judgeviz.judges.engine import JudgeRun, Slot
 from judgeviz.judges.outcome import FirstCall
-from judgeviz.judges.plan import Plan, Question
+from judgeviz.judges.plan import Plan
+from judgeviz.judges.questions import Question
 from judgeviz.judges.reading import score_in_words
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec
@@ -54,7 +55,7 @@ class ConcurrentRun(JudgeRun, Generic[Reply]):
     ) -> None:
         super().__init__(plan, judge, backend)
         self._receipts, self._workers = receipts, workers
-        self._results, self._filed = Results(plan), list[str]()
+        self._results = Results(plan)
         self._running: dict[Future[Reply | Unscored], Call[Reply]] = {}
         self._failures: list[tuple[Call[Reply], Unscored]] = []
         self._recovered_from: set[int] = set()
@@ -96,10 +97,6 @@ class ConcurrentRun(JudgeRun, Generic[Reply]):
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def clear_receipts(self) -> None:
-        while self._filed:
-            self._receipts.pop(self._filed.pop(), None)
-
     def first_answers(self) -> list[str]:
         self._after_opening()
         if self._failures and not self._has_answered:
@@ -116,7 +113,8 @@ class ConcurrentRun(JudgeRun, Generic[Reply]):
         if self._failures and not self.first_call:
             raise self._outage()
         if not self._has_scored:
-            self.clear_receipts()
+            for receipt in self.filed:
+                self._receipts.pop(receipt, None)
         return self.first_call
 
     def _after_opening(self) -> Iterator[Call[Reply]]:
@@ -176,7 +174,7 @@ class ConcurrentRun(JudgeRun, Generic[Reply]):
         self._has_answered, self._failures = True, []
         answer, usage = self._add(call, reply)
         if not isinstance(reply, Unscored):
-            self._filed.append(call.receipt)
+            self.filed.append(call.receipt)
             run = call.slot[3] if call.slot else call.question.run
             self._note_answer(call.question, call.item, run, answer)
             self.first_call = self.first_call or self._described(call, run, answer, usage)

@@ -20,8 +20,9 @@ from judgeviz.judges.backend import (
     Unscored,
 )
 from judgeviz.judges.outcome import FirstCall
-from judgeviz.judges.plan import Plan, Question
+from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Form, Prompt
+from judgeviz.judges.questions import Question
 from judgeviz.judges.reading import has_score, quoted, score_in_words
 from judgeviz.judges.results import Results
 from judgeviz.judges.spec import JudgeSpec, RunSpec
@@ -56,6 +57,8 @@ class JudgeRun(ABC):
         self._has_scored = any(
             len(plan.study.scores(c)) for c in stored if c.judge == judge.judge_name
         )
+        # The receipts of the answers that have gone into additions.
+        self.filed: list[str] = []
         self._until_a_score: dict[int, Answer | Unscored] = {}
         for question in self.questions:
             self._continue_earlier(question)
@@ -67,9 +70,6 @@ class JudgeRun(ABC):
     @abstractmethod
     def first_answers(self) -> list[str]:
         """A few, to see what they score. They are not added to the study."""
-
-    def clear_receipts(self) -> None:  # noqa: B027
-        """The study now has every addition so far."""
 
     @property
     def calls_left(self) -> int:
@@ -127,7 +127,7 @@ class JudgeRun(ABC):
 
     def _continue_earlier(self, question: Question) -> None:
         """One condition must not mix two models, or two ways of judging."""
-        earlier = self.plan.earlier(question.conditions[0])
+        earlier = self.plan.naming.earlier(question.conditions[0])
         if earlier is None:
             return
         for key in ("revision", "chat_template"):
@@ -181,9 +181,10 @@ class BatchRun(JudgeRun):
     def _batches(self) -> Iterator[Ints]:
         """Items of like length together, but only within a stretch of the shuffled order, so that
         an unfinished run is still a fair sample. A resumed run has the same batches."""
-        size, lengths = self.backend.items_at_once, self.plan.lengths
-        for start in range(0, len(lengths), stretch := size * _BATCHES_SORTED_TOGETHER):
-            order = start + np.argsort(lengths[start : start + stretch], kind="stable")
+        size, texts = self.backend.items_at_once, self.plan.items.fillna("").to_numpy(object)
+        for start in range(0, len(texts), stretch := size * _BATCHES_SORTED_TOGETHER):
+            tokens = [self.backend.count_tokens(" ".join(t)) for t in texts[start:][:stretch]]
+            order = start + np.argsort(tokens, kind="stable")
             yield from np.split(order, range(size, len(order), size))
 
     def _judge(self, asked: list[tuple[Question, int]]) -> Results:
@@ -230,7 +231,8 @@ def fit_prompt(
     reserve = spec.max_new_tokens if spec.method == "generate" else _LABEL_TOKENS
 
     def cut_to(length: int) -> Prompt:
-        return form.prompt({n: t[:length] + _MARK * (len(t) > length) for n, t in fields.items()})
+        cut = {name: text[:length] + _MARK for name, text in fields.items() if len(text) > length}
+        return form.prompt(fields | cut)
 
     fits, too_long = 0, max(map(len, fields.values()))
     if backend.fits(cut_to(too_long), reserve):

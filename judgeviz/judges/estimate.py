@@ -91,8 +91,8 @@ def price_in_words(plan: Plan, judge: JudgeSpec, calls: int) -> str:
     """What a server would read in so many calls, and charge where the config has its price."""
     if not (judge.server and calls):
         return ""
-    form = plan.arms[0].form
-    characters = plan.lengths.mean() + len(form.prompt(dict.fromkeys(plan.columns, "")).as_one_text)
+    empty = plan.arms[0].form.prompt(dict.fromkeys(plan.columns, ""))
+    characters = plan.mean_characters + len(empty.as_one_text)
     read = calls * characters / _CHARACTERS_A_TOKEN
     said = f"{judge.judge_name} will read about {rounded(read):,.0f} tokens"
     if price := load_config().server(judge.server).prices.get(judge.model):
@@ -105,7 +105,7 @@ def _seconds(plan: Plan, judge: JudgeSpec, device: Device | None) -> float | Non
     if device is None or parameters is None:
         return None
     spec, questions = plan.spec, plan.questions[judge]
-    item = (plan.lengths.mean() + len(spec.task.question)) / _CHARACTERS_A_TOKEN
+    item = (plan.mean_characters + len(spec.task.question)) / _CHARACTERS_A_TOKEN
     if spec.method == "generate":
         whole = item + len(spec.task.instructions) / _CHARACTERS_A_TOKEN + 2 * _ENDING_TOKENS
         tokens = plan.calls(judge) * (whole + _GENERATED_TOKEN_COST * spec.max_new_tokens)

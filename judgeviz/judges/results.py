@@ -9,7 +9,8 @@ import pandas as pd
 
 from judgeviz.arrays import Ints
 from judgeviz.judges.backend import Answer, LevelLogprobs, Unscored, Usage
-from judgeviz.judges.plan import Plan, Question
+from judgeviz.judges.plan import Plan
+from judgeviz.judges.questions import Question
 from judgeviz.judges.reading import scores_in
 from judgeviz.study.condition import Condition, Judge, Provenance
 from judgeviz.study.experiments import DAMAGE, NOISE, NOISE_LEVEL, SNR, without_settings
@@ -56,7 +57,7 @@ class Results:
         """Draw from the study's probabilities. What was noted and shown when the model gave
         them holds for these draws too, whatever the seed is now."""
         plan, first = self.plan, question.conditions[0]
-        for decisions in map(plan.study.decisions_of, plan.all_earlier(first)):
+        for decisions in map(plan.study.decisions_of, plan.naming.all_earlier(first)):
             for column, known in (("note", self.notes), ("shown", self._shown_before)):
                 marked = decisions[["item", column]].dropna().drop_duplicates("item")
                 places = plan.items.index.get_indexer(marked["item"])

@@ -4,7 +4,7 @@ import errno
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, cast
@@ -185,7 +185,7 @@ class Run:
         """Add what stored probabilities already answer. No model is loaded."""
         results, provenance = Results(self.plan), {}
         for question in self.plan.all_questions:
-            earlier = self.plan.earlier(question.conditions[0])
+            earlier = self.plan.naming.earlier(question.conditions[0])
             if earlier and question.stored.any():
                 results.add_stored(question)
                 provenance[earlier.prompt_id] = earlier.provenance
@@ -202,7 +202,7 @@ class Run:
                 report = self._settle(report, connect, receipts)
             self.draw_from_stored()
             for judge in filter(self.plan.calls, self.plan.spec.judges):
-                self._with(judge, connect, receipts, report, self._file)
+                self._with(judge, connect, receipts, report, partial(self._file, receipts))
         self.folder.fold_journal()
         return self.outcome()
 
@@ -234,10 +234,11 @@ class Run:
         self.plan = self.plan.settled(settled_by(task, answers, gold))
         return report if task.scale else lambda _: None
 
-    def _file(self, judging: JudgeRun) -> Iterator[None]:
+    def _file(self, receipts: Receipts, judging: JudgeRun) -> Iterator[None]:
         for addition in judging.answers():
             self._save(addition)
-            judging.clear_receipts()
+            receipts.strike_off(judging.filed)
+            judging.filed.clear()
             yield
 
     def _with(

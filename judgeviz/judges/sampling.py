@@ -46,7 +46,7 @@ def _shuffled(
     ids = study.items.index
     if len(unknown := pd.Index(spec.only or []).difference(ids)):
         raise InputError(f'`only` names "{unknown[0]}", which is not an item.')
-    allowed = ids.isin(spec.only or ids)
+    allowed = ids.isin(spec.only) if spec.only else np.ones(len(ids), dtype=bool)
     allowed &= ~ids.isin([example.item for example in spec.task.examples])  # It was told these.
     order = random.permutation(len(ids))
     order = order[allowed[order]]

@@ -221,6 +221,10 @@ class RunSpec(BaseModel):
         return chosen or self.task.judged or "".join(self.task.fields[-1:])
 
     @property
+    def criterion_named(self) -> str | None:
+        return self.criterion or self.task.criterion
+
+    @property
     def paraphraser(self) -> JudgeSpec | None:
         return self.experiment.paraphraser if isinstance(self.experiment, Noise) else None
 

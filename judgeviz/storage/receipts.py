@@ -4,9 +4,10 @@ A save takes far longer than a server may need for an answer, so each is first p
 struck off once the study has it. After a kill, the next run takes its answers from here.
 """
 
+import json
 import sqlite3
 import threading
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, MutableMapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -38,9 +39,15 @@ class Receipts(MutableMapping[str, str]):
             )
 
     def __delitem__(self, key: str) -> None:
+        self.strike_off([key])
+
+    def strike_off(self, keys: Sequence[str]) -> None:
+        """In one write, which takes no longer than that of a single key."""
         with self._turn:
-            del self._held[key]
-            self._execute("DELETE FROM receipts WHERE key = ?", key)
+            for key in keys:
+                self._held.pop(key, None)
+            listed = "SELECT value FROM json_each(?)"
+            self._execute(f"DELETE FROM receipts WHERE key IN ({listed})", json.dumps(keys))
 
     def __iter__(self) -> Iterator[str]:
         return iter(list(self._held))

@@ -8,6 +8,7 @@ from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.resources import BUNDLED_STUDY
 from judgeviz.study.condition import Judge, Provenance
 from tests.support.mock_server import mock_server
+from tests.support.numbered_reviews import ITEMS, SERVED
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -29,6 +30,9 @@ class EvenJudge:
 
     def fits(self, prompt, answer_tokens):
         return len(prompt.text) <= self.room
+
+    def count_tokens(self, text):
+        return len(text.split())
 
     def probabilities(self, prompts):
         self.read += [prompt.text for of_item in prompts for prompt in of_item]
@@ -81,3 +85,14 @@ def server(file, monkeypatch):
             "config.toml",
         )
         yield mock
+
+
+@pytest.fixture
+def numbered(spec, file):
+    """A spec for numbered reviews, on the mock server."""
+
+    def of(items=ITEMS, **changes):
+        rows = "".join(f"{n},Review number {n}.\n" for n in range(items))
+        return spec(judges=SERVED, items=file(f"item,review\n{rows}"), sample=None, **changes)
+
+    return of

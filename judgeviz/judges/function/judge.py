@@ -20,7 +20,7 @@ from judgeviz.ingest.answers.words import REASONS
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.prompts import Form, Prompt
-from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.spec import JudgeSpec, OptionOrder, RunSpec, Sweep
 from judgeviz.study.condition import Judge, Provenance
 
 FUNCTION = "function"  # The back end that a study records.
@@ -37,6 +37,25 @@ class Arguments:
 
     def __str__(self) -> str:
         return json.dumps({"item": self.item, **self.options}, ensure_ascii=False, default=str)
+
+
+def check_accepts(function: JudgeFunction, spec: RunSpec) -> None:
+    """Asking it the same thing again under another setting's name would record a falsehood."""
+    varied = {
+        "scale": len(spec.scales) > 1 or isinstance(spec.experiment, Sweep),
+        "temperature": bool(spec.temperatures),
+        "instructions": spec.task.is_for_a_function
+        and (spec.task.instructions or spec.task.examples),
+    }
+    for option in (name for name, used in varied.items() if used and name not in function.accepts):
+        raise InputError(
+            f'The function {function.name} has no parameter "{option}", so the run cannot set '
+            "that. Add the parameter, or leave the setting out."
+        )
+    if spec.levels == "letters" or isinstance(spec.experiment, OptionOrder):
+        raise InputError(
+            "A function writes its own prompt, so it cannot be offered lettered options."
+        )
 
 
 def arguments_for(

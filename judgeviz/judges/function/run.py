@@ -6,7 +6,8 @@ from functools import partial
 from judgeviz.judges.backend import Answer, Budget, Unscored, Usage
 from judgeviz.judges.concurrent import Call, ConcurrentRun
 from judgeviz.judges.function.judge import FunctionJudge, arguments_for
-from judgeviz.judges.plan import Plan, Question
+from judgeviz.judges.plan import Plan
+from judgeviz.judges.questions import Question
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.results import digest
 

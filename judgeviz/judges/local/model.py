@@ -56,6 +56,9 @@ class LocalModel:
         length = len(self.tokens.encode(prompt)) + (0 if self.tokens.seq2seq else answer_tokens)
         return length <= positions_of(self.model, self.tokens)
 
+    def count_tokens(self, text: str) -> int:
+        return len(self.tokens.tokenizer.tokenize(text, verbose=False))
+
     @torch.inference_mode()
     def probabilities(self, prompts: Sequence[Sequence[Prompt]]) -> list[list[LevelLogprobs]]:
         if self.tokens.seq2seq:

@@ -75,7 +75,7 @@ class Tokens:
             return f"{prompt.as_one_text}\n\n{prompt.cue}"
         head, between, tail = self._frame(bool(prompt.system))
         # The cue begins the answer, so any reasoning that the template opened ends before it.
-        closing = "\n</think>\n\n" * bool(self.opened_reasoning)
+        closing = "\n</think>\n\n" if self.opened_reasoning else ""
         return (
             head
             + prompt.system
@@ -87,7 +87,8 @@ class Tokens:
 
     @cached_property
     def opened_reasoning(self) -> str:
-        return "<think>" * (self.chat and self._frame(False)[2].rstrip().endswith("<think>"))
+        is_open = self.chat and self._frame(False)[2].rstrip().endswith("<think>")
+        return "<think>" if is_open else ""
 
     def encode(self, prompt: Prompt, cued: bool = True) -> list[int]:
         text = self.text(prompt, cued)

@@ -256,7 +256,7 @@ class Client:
             self._rejected.add("max_tokens")
         elif "seed" in named:
             self._rejected.add("seed")
-        elif spare := [n for n in named if sent[n] == 1] or list(named) * reading:
+        elif spare := [n for n in named if sent[n] == 1] or (list(named) if reading else []):
             self._rejected |= {f"{name} {sent[name]:g}" for name in spare}
         elif named == {"temperature"} and re.search(
             "default|unsupported|not support|deprecated", said
@@ -277,7 +277,8 @@ class Client:
         else:
             body["prompt"] = f"{prompt.as_one_text}\n\n{prompt.cue}"
         # As text, since servers stray from the client's types, and at times from JSON.
-        return self._openai.post("/chat" * self.chat + "/completions", body=body, cast_to=str)
+        path = "/chat/completions" if self.chat else "/completions"
+        return self._openai.post(path, body=body, cast_to=str)
 
     def _reply(self, text: str, sent: dict[str, Any], reading: bool) -> Reply | Unscored:
         """A reply with an error in it is no answer, whatever part of one it holds."""

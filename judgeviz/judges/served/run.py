@@ -6,8 +6,9 @@ from functools import partial
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored, Usage
 from judgeviz.judges.concurrent import Call, ConcurrentRun
 from judgeviz.judges.engine import Slot
-from judgeviz.judges.plan import Plan, Question
+from judgeviz.judges.plan import Plan
 from judgeviz.judges.prompts import Prompt
+from judgeviz.judges.questions import Question
 from judgeviz.judges.served.client import Reply
 from judgeviz.judges.served.model import ServedModel, answer_in, read_reply, why_unreadable
 from judgeviz.judges.spec import JudgeSpec
@@ -53,7 +54,7 @@ class ServedRun(ConcurrentRun[Reply]):
             elif isinstance(reply, Reply) and reply.text and not reply.refusal:
                 self._unreadable[labels] = why_unreadable(reply, prompt.labels)
             if self._unreadable.get(labels):
-                self._filed.append(self.backend.receipt_for(request, True))
+                self.filed.append(self.backend.receipt_for(request, True))
         if labels in self._unreadable:
             self._why_sampled.setdefault(question, self._unreadable[labels])
         return self._why_sampled.get(question) is not None

@@ -48,7 +48,7 @@ class TrainingSet:
 
 def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:
     plan, scale = plan_run(spec.run_spec(), study), Scale.parse(spec.scale)
-    gold = study.gold_for(plan.criterion)
+    gold = study.gold_for(plan.spec.criterion_named)
     if gold is None:
         raise InputError("Training needs gold. Give the items a `gold` column.")
     if not comparable(scale, gold.scale):

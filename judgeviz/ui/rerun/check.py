@@ -14,7 +14,7 @@ from judgeviz.judges.estimate import Device
 from judgeviz.judges.fields import WhichFieldError, with_judged_field
 from judgeviz.judges.items import item_table
 from judgeviz.judges.jobs.job import USUAL_BUDGET, CheckOrder
-from judgeviz.judges.plan import MODEL_SETTINGS
+from judgeviz.judges.naming import MODEL_SETTINGS
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_from, task_of
 from judgeviz.study.condition import Condition

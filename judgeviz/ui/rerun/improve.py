@@ -15,7 +15,8 @@ from judgeviz.improving.split import held_out
 from judgeviz.judges.choices import Preset, task_like
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
-from judgeviz.judges.plan import MODEL_SETTINGS, plan_run
+from judgeviz.judges.naming import MODEL_SETTINGS
+from judgeviz.judges.plan import plan_run
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.metrics.sample import usable_gold

@@ -159,10 +159,10 @@ def _show_histograms(view: View, study: Study, job: Job, state: State) -> None:
         figure, "The new conditions' decisions beside earlier ones", f"job_{job.folder.name}"
     )
     with_gold = any(panel.distribution.gold_counts is not None for panel in panels)
-    more = f"The first {_MOST_NEW} of {len(ids)} are drawn. " * (len(ids) > _MOST_NEW)
+    more = f"The first {_MOST_NEW} of {len(ids)} are drawn. " if len(ids) > _MOST_NEW else ""
     html.caption(
         f"{more}{_WHERE[experiment.kind if experiment else None]}",
-        f"{view.gold_name} on the same items." * with_gold,
+        f"{view.gold_name} on the same items." if with_gold else "",
     )
     judges = {condition.judge for condition in new}
     sampled = (n for n in notices_on(study) if n.code == "sampled" and n.judge in judges)
