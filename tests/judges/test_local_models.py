@@ -7,6 +7,9 @@ import pytest
 import torch
 import transformers
 from huggingface_hub.errors import GatedRepoError
+from transformers.integrations.mistral import tokenizer as mistral_tokenizer
+from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES
+from transformers.tokenization_mistral_common import MistralCommonBackend
 
 from judgeviz import InputError, Scale
 from judgeviz.judges.backend import Request
@@ -219,6 +222,20 @@ def test_a_model_that_also_reads_images_judges_text(chat_model, tmp_path):
     with torch.inference_mode():
         ((expected,),) = PlainScorer(judge.model, judge.tokens)([[PROMPT]])
     assert judge.probabilities([[PROMPT]])[0][0].logprobs == pytest.approx(expected.logprobs, 1e-3)
+
+
+def test_a_mistral_keeps_its_chat_template_where_its_makers_tokenizer_is_installed(
+    chat_model, tmp_path, monkeypatch
+):
+    model = transformers.MistralForCausalLM(transformers.MistralConfig(**LLAMA_LIKE))
+    spec = saved(chat_model, tmp_path, model)
+    (tmp_path / "tekken.json").write_text("{}")
+    monkeypatch.setitem(TOKENIZER_MAPPING_NAMES, "mistral", "MistralCommonBackend")
+    monkeypatch.setattr(mistral_tokenizer, "is_mistral_common_available", lambda: True)
+    monkeypatch.setattr(MistralCommonBackend, "from_pretrained", lambda *_, **__: "the maker's")
+    assert transformers.AutoTokenizer.from_pretrained(tmp_path) == "the maker's"
+
+    assert LocalModel(spec, "cpu").tokens.encode(PROMPT) == chat_model.tokens.encode(PROMPT)
 
 
 def test_in_bfloat16_the_output_layer_tells_close_logits_apart(chat_model, tmp_path, monkeypatch):
