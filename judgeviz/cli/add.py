@@ -33,6 +33,9 @@ def add_command(
     time: Annotated[
         str | None, typer.Option(metavar="WHEN", help="When the scores were given, as 2025-03-01.")
     ] = None,
+    replaces: Annotated[
+        str | None, typer.Option(metavar="BATCH", help="The batch that this takes the place of.")
+    ] = None,
 ) -> None:
     if given.pass_at is not None or given.salvage:
         raise InputError(
@@ -48,7 +51,7 @@ def add_command(
 
     def deliver(mapping: Mapping, write: bool = True) -> Reading:
         tables = [table(file, mapping) for file in files or []]
-        delivery = Delivery.of(tables, given.gold_files, mapping, batch, time)
+        delivery = Delivery.of(tables, given.gold_files, mapping, batch, time, replaces)
         reading, added[:] = add_to_stored(study, delivery, mapping, write)
         return reading
 
@@ -58,6 +61,9 @@ def add_command(
     if added:
         print_note(f"Added {quoted([each.name for each in added])} to {study}. {reading.sentence}")
     elif files or given.gold_files:
-        print_note(f"{study} has this already, so nothing was added.")
+        print_note(
+            f"{study} has this already, so nothing was added. To read it in another way, name its "
+            "batch with --replaces."
+        )
     else:
         print_note(f"{study} has been corrected.")

@@ -22,6 +22,7 @@ from judgeviz.ingest.propose.files import (
     holds_only_gold,
     propose_scores,
 )
+from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.read import (
     File,
     is_study,
@@ -35,7 +36,7 @@ from judgeviz.ingest.reading import Reading
 from judgeviz.ingest.times import read_time
 from judgeviz.storage.store import StudyFolder, store_at
 from judgeviz.study.batch import Batch
-from judgeviz.study.batches import as_one_batch, refreshed
+from judgeviz.study.batches import as_one_batch, refreshed, without_batch
 from judgeviz.study.combine import with_addition
 from judgeviz.study.mapping import SCORE_ROLES, Mapping
 from judgeviz.study.study import Study
@@ -48,6 +49,7 @@ def add(
     gold: File | None = None,
     batch: str | None = None,
     time: str | datetime | None = None,
+    replaces: str | None = None,
     mapping: str | os.PathLike[str] | None = None,
     **keywords: Any,
 ) -> tuple[Batch, ...]:
@@ -68,6 +70,9 @@ def add(
         The batch's name. By default it is the file's.
     time
         When the scores were given, for rows that do not say, such as "2025-03-01".
+    replaces
+        The name of a batch that this takes the place of, as when its file was misread. The study as
+        it was goes to the trash.
     mapping, **keywords
         As for `read_study`.
 
@@ -87,19 +92,21 @@ def add(
         )
     said = mapping_of(mapping, **keywords)
     files = data if isinstance(data, list | tuple) else [data]
-    delivery = Delivery.of(files, [] if gold is None else [gold], said, batch, time)
+    delivery = Delivery.of(files, [] if gold is None else [gold], said, batch, time, replaces)
     return add_to_stored(Path(study), delivery, said)[1]
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """Tables and studies to add, with the `name` and `time` that the user gives their batch."""
+    """Tables and studies to add, with the `name` and `time` that the user gives their batch, and
+    the name or id of a batch that it `replaces`."""
 
     scores: Sequence[Table]
     gold: Sequence[Table] = ()
     studies: Sequence[Study] = ()
     name: str | None = None
     time: datetime | None = None
+    replaces: str | None = None
 
     @classmethod
     def of(
@@ -109,21 +116,41 @@ class Delivery:
         mapping: Mapping,
         name: str | None,
         time: str | datetime | None,
+        replaces: str | None,
     ) -> "Delivery":
         studies = [read_files([file], [], Mapping()).study for file in files if is_study(file)]
         tables = read_tables([file for file in files if not is_study(file)], gold, mapping)
-        return cls(*tables, studies, name, None if time is None else read_time(str(time)))
+        if replaces and not (files or gold):
+            raise InputError(f'Give the file that is to take the place of "{replaces}".')
+        moment = None if time is None else read_time(str(time))
+        return cls(*tables, studies, name, moment, replaces)
 
 
 def with_delivery(study: Study | None, delivery: Delivery, mapping: Mapping) -> Reading:
     """The study with what is delivered. Nothing is written."""
+    if delivery.replaces:
+        old = _batch_named(study, delivery.replaces)
+        study = study and without_batch(study, old.id)
+        delivery = replace(delivery, name=delivery.name or old.name, time=delivery.time or old.time)
     for other in delivery.studies:
-        other = other if other.batches else as_one_batch(other)
+        other = as_one_batch(other)
         study = refreshed(joined(study, other, mapping)) if study else other.described(origins=())
     sources, gold, mapping = _proposed(delivery, study, mapping)
     if study is None and not sources:
         raise InputError("There is no study there yet, so give a file of scores.")
     return with_tables(study, sources, gold, mapping)
+
+
+def _batch_named(study: Study | None, name: str) -> Batch:
+    batches = study.batches if study else ()
+    alike = [batch for batch in batches if name in (batch.id, batch.name)]
+    if len(alike) == 1:
+        return alike[0]
+    if alike:
+        listing = ", ".join(f"{batch.id} (added {batch.added})" for batch in alike)
+        raise InputError(f'Several batches are called "{name}". Give the id of one: {listing}.')
+    others = f" Its batches are {quoted([b.name for b in batches], 10)}." if batches else ""
+    raise InputError(f'The study has no batch called "{name}".{others}')
 
 
 def add_to_stored(
@@ -139,10 +166,14 @@ def add_to_stored(
     def change(study: Study | None) -> Study:
         reading = with_delivery(study, delivery, mapping)
         before = {batch.id for batch in study.batches} if study else set()
+        if delivery.replaces:
+            before.remove(_batch_named(study, delivery.replaces).id)
         outcome.append((reading, tuple(b for b in reading.study.batches if b.id not in before)))
         return reading.study if study else reading.study.described(name=path.stem)
 
-    if write:
+    if write and delivery.replaces and store.exists:
+        store.revise(change)
+    elif write:
         store.update_or_create(change)
     else:
         change(store.read() if store.exists else None)
@@ -153,7 +184,12 @@ def _append(
     folder: StudyFolder, delivery: Delivery, mapping: Mapping
 ) -> tuple[Reading, tuple[Batch, ...]] | None:
     """Journal the scores without reading the study's own, unless they change something of it."""
-    if delivery.gold or delivery.studies or mapping.shown_to_raters is not None:
+    if (
+        delivery.gold
+        or delivery.studies
+        or delivery.replaces
+        or mapping.shown_to_raters is not None
+    ):
         return None
     with folder.extending() as append:
         outline = folder.excerpt(pd.Index([], "str"))

@@ -1,6 +1,7 @@
 """The finished study, checked for the signs of a misreading, whatever the columns' names said."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.numerals import counted
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of, pair_order
 from judgeviz.study.grid import comparable
@@ -18,7 +20,7 @@ from judgeviz.study.numeric_scales import nearly_holding
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import Study
 
-_MANY_RUNS = 6
+_MANY_RUNS, _FEWEST_GRADES = 6, 4
 # Fewer items than these show no disagreement, no copy and no unused level.
 _FEWEST_OPPOSED, _FEWEST_COPIED, _FEWEST_RATINGS = 8, 20, 30
 # A correlation this far below zero, and three standard errors too, is no weak judge's doing.
@@ -82,6 +84,40 @@ def _check_items(study: Study, mapping: Mapping) -> None:
                 _accepting("Yes, they are runs on one item", "one-item", mapping),
             ],
         )
+
+
+def check_zeros(study: Study) -> None:
+    """A script's default for a failed call is 0. Where there is gold, its scale tells instead."""
+    numeric = (c for c in study.conditions if c.scale_inferred and not c.scale.labels)
+    graded = [c for c in numeric if c.scale.low == 0 and c.scale.high >= _FEWEST_GRADES]
+    graded = [c for c in graded if c.judge == graded[0].judge][:_CONDITIONS_CHECKED]
+    if len(study.gold) or not graded or not (sign := _odd_zeros(study, graded)):
+        return
+
+    def starting_at(low: int) -> dict[str, object]:
+        scales = {c.criterion: str(replace(c.scale, low=low)) for c in graded}
+        return {"scales": scales} if study.criteria[1:] else {"scale": scales[graded[0].criterion]}
+
+    raise UnsureError(
+        f"{graded[0].judge} {sign}. Does a 0 mark a call that failed?",
+        [
+            Choice("Yes, the scale starts at 1, and a 0 is unscored", starting_at(1)),
+            Choice("No, 0 is the lowest score", starting_at(0)),
+        ],
+    )
+
+
+def _odd_zeros(study: Study, graded: list[Condition]) -> str | None:
+    means = np.array([study.scores(condition).means for condition in graded])
+    zero = means == 0
+    if not zero.any():
+        return None
+    items = counted(int(zero.any(axis=0).sum()), "item")
+    if len({condition.criterion for condition in graded}) > 1:
+        at_once = (zero.any(axis=0) == zero.all(axis=0)).all()
+        return f"gives {items} a 0 on every criterion, and no other 0" if at_once else None
+    apart = (means > 0).sum() >= _FEWEST_OPPOSED and means[means > 0].min() >= 2
+    return f"gives {items} a 0, and none a 1" if apart and graded[0].scale.high == 5 else None
 
 
 def _check_levels(study: Study, condition: Condition, gold: Floats, gold_scale: Scale) -> None:

@@ -37,6 +37,8 @@ _WHO = names.PEOPLE | names.JUDGE | names.REFERENCE | names.AVERAGE
 _GENERIC = _WHO - names.AVERAGE | names.SCORE | {"is", "model", "value"}
 _RESTATING = names.words("normalized normalised norm scaled binary bool numeric raw rounded pct")
 _PREDICTED = frozenset({"prediction", "predicted"})
+_SURELY_REFERENCE = names.words("true gt actual expected")
+_VERDICTS = names.words("pass correct good safe relevant factual faithful grounded supported")
 _ANSWERS_READ = 30
 _UNSET = ("false", "0", "0.0", "no")
 
@@ -71,7 +73,8 @@ class Column:
     @cached_property
     def subject(self) -> tuple[str, ...]:
         """Alike in `human_clarity_2` and `gpt_clarity`, or `judge_pass` and `human_pass`."""
-        words = [w for w in names.words_of(self.title) if not (w in _WHO or w.isdecimal())]
+        unsaid = _WHO | names.CONTAINERS if self.parent else _WHO
+        words = [w for w in names.words_of(self.title) if not (w in unsaid or w.isdecimal())]
         words = [word for word in words if not names.names_a_model(word)]
         words = words[1:] if self.is_reference and words[:1] == ["correct"] else words
         return tuple(word for word in words if word not in names.SCORE) or tuple(words)
@@ -170,8 +173,13 @@ class Column:
         right = self.name.startswith("correct_") and self.words & (names.SCORE | names.RESPONSE)
         about = " ".join(self.words - {"correct"})
         leaf = names.words_of(self.title.rpartition(".")[2])
-        named = right or self.words & (names.REFERENCE - {"true"}) or "true" in leaf[:1]
-        criterion = names.names_a_criterion(about) and not self.words & {"true", "gt", "actual"}
+        is_true = (
+            leaf == ("y",)
+            or "true" in leaf[:1]
+            or (leaf[-1:] == ("true",) and leaf[0] in names.SCORE | {"y"})
+        )
+        named = right or is_true or self.words & (names.REFERENCE - {"true"})
+        criterion = names.names_a_criterion(about) and not self.words & _SURELY_REFERENCE
         return bool(named) and not (self.by_a_judge or criterion)
 
     @cached_property
@@ -202,7 +210,8 @@ class Column:
     @cached_property
     def is_named_a_score(self) -> bool:
         rated = self.words & (names.SCORE | names.OVERALL) or names.names_a_criterion(self.title)
-        return bool(rated or self.by_a_judge)
+        of_a_model = "model" in self.words and len(self.words) > 1 and not self.topic
+        return bool(rated or of_a_model or self.by_a_judge)
 
     @property
     def may_be_a_response(self) -> bool:
@@ -214,7 +223,7 @@ class Column:
     def ends_on_a_verdict(self) -> bool:
         """Any few words may be a category, as in `result_type` or `topic_label`."""
         last = (names.words_of(self.title) or ("",))[-1]
-        if last == "label":
+        if last in names.LABEL:
             return self.by_a_judge or self.by_people or not self.stem
         return (
             last in names.SCORE - {"note"} | {"judge"}
@@ -227,6 +236,17 @@ class Column:
         """Its values are a pair's verdicts, as a and b or first and second are."""
         end = meaning(self.labels.labels[0]) if self.kind == "labels" and self.labels else None
         return bool(end and end.family in (PAIR, SLOT))
+
+    @property
+    def holds_verdicts(self) -> bool:
+        """As pass and fail are, where yes and no may answer anything."""
+        end = meaning(self.labels.labels[-1]) if self.kind == "labels" and self.labels else None
+        return bool(end and _VERDICTS.intersection(end.family.split()))
+
+    @property
+    def numbers_a_side(self) -> bool:
+        """Its values could be a pair's verdicts, as 1 and 2 with 0 for neither."""
+        return self.kind == "numbers" and 2 in self.numbers and {*self.numbers} <= {0, 1, 2}
 
     @property
     def picks_a_side(self) -> bool:

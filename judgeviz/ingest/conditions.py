@@ -10,6 +10,7 @@ import pandas as pd
 from judgeviz import limits
 from judgeviz.errors import InputError
 from judgeviz.ingest import names, wide
+from judgeviz.ingest.columns import survey
 from judgeviz.ingest.entries import SETTING
 from judgeviz.ingest.formats.table import Export, categories
 from judgeviz.ingest.keys import combined
@@ -23,11 +24,18 @@ from judgeviz.study.condition import Condition, Provenance, Setting
 from judgeviz.study.customary import customary_scale, likely_order
 from judgeviz.study.experiments import CLEAN, NOISE, NOISE_LEVEL, SNR
 from judgeviz.study.mapping import EVERY_CRITERION, Mapping
+from judgeviz.study.numeric_scales import scale_of
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, Study
 
 # Gold that names no criterion is for the one score that is named for none either.
 _OVERALL = names.OVERALL | names.JUDGE | names.words("score rating")
+# As in "Clarity (1-5)", `clarity_1to5` and `score_0_10`.
+_SCALE_IN_A_TITLE = re.compile(
+    r"(?i)[(\[]([01]) ?(?:-|\u2013|to) ?(\d{1,3})[)\]]|[ _]([01])[ _]?to[ _]?(\d{1,3})$"
+    r"|(?:score|rating)[ _]([01])[_-](5|10|100)$"
+)
+_TOP = re.compile(r"max(?:imum)?_(?:score|points|rating|marks?)|(?:score|scale)_max|out_of")
 _CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperature")
 
 
@@ -78,7 +86,9 @@ def judged_series(
             found[series] = _export_scale(series, source.table.export, scale)
             continue
         offered = offered_scale(source.table, mapping.nominal)
-        if scale or not offered or (offered.labels and scored and not series.labels):
+        if not (scale or offered) and (top := _top_in_a_column(source)):
+            found[replace(series, offered=top)] = None
+        elif scale or not offered or (offered.labels and scored and not series.labels):
             found[series] = scale
         elif offered.labels or offered.low <= 1 or offered.size > 3:
             found[series] = offered
@@ -108,12 +118,19 @@ def _named_scale(entry: pd.Series, mapping: Mapping, *roles: str) -> Scale | Non
 
 
 def _in_title(series: RawScores) -> Scale | None:
-    """As in "Clarity (1-5)"."""
-    stated = re.search(r"[(\[]([01]) ?(?:-|\u2013|to) ?(\d{1,3})[)\]]", series.first["column"])
-    whole = stated and len(series.numbers) and not (series.numbers % 1).any()
-    return (
-        Scale(int(stated[1]), int(stated[2])) if stated and whole and int(stated[2]) > 1 else None
-    )
+    stated = _SCALE_IN_A_TITLE.search(series.first["column"])
+    if not (stated and len(series.numbers)):
+        return None
+    low, high = (int(end) for end in stated.groups() if end)
+    return Scale(low, high, scale_of([series.numbers]).step) if high > 1 else None
+
+
+def _top_in_a_column(source: MappedTable) -> tuple[float, ...]:
+    """As in a `max_score` that is 10 on every row."""
+    tops = [c for c in survey(source.table).values() if _TOP.fullmatch(c.name)]
+    if len(source.scored) != 1 or len(tops) != 1 or len(tops[0].counts) != 1:
+        return ()
+    return tuple(tops[0].numbers[:1].tolist())
 
 
 def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> Scale | None:

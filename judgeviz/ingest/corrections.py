@@ -53,7 +53,7 @@ def check_fits_a_study(mapping: Mapping, with_gold_file: bool) -> None:
     if said := [key for key in unusable if key in mapping.said]:
         raise InputError(
             f'The option "{said[0]}" is for a file, and this is a saved study. To read one of its '
-            "files in another way, change that batch on the Studies page."
+            "files in another way, run: judgeviz add STUDY FILE --replaces BATCH, with this option."
         )
 
 

@@ -10,6 +10,8 @@ from judgeviz.study.customary import names_a_fault, names_its_good_end
 from judgeviz.study.mapping import EVERY_CRITERION, Mapping
 from judgeviz.study.study import ANY_CRITERION, Study
 
+_MOST_OFFERED_ALONE = 3
+
 
 def with_directions(study: Study, mapping: Mapping) -> Study:
     """With the directions that the mapping states."""
@@ -41,20 +43,29 @@ def with_directions_settled(
         elif names_a_fault(name) and _could_run_either_way(piece, criterion):
             doubtful[criterion or EVERY_CRITERION] = name
     if doubtful:
-        raise UnsureError(
-            f"Is a high score for {quoted([*doubtful.values()])} good or bad?",
-            [
-                Choice(
-                    "Bad: lower is better",
-                    {"lower_is_better": [*mapping.lower_is_better, *doubtful]},
-                ),
-                Choice(
-                    "Good: higher is better",
-                    {"higher_is_better": [*mapping.higher_is_better, *doubtful]},
-                ),
-            ],
-        )
+        raise _question(doubtful, [name for name in piece.criteria if name], mapping)
     return piece
+
+
+def _question(doubtful: dict[str, str], criteria: list[str], mapping: Mapping) -> UnsureError:
+    """`doubtful` has each criterion with the name that raised the doubt."""
+
+    def choice(words: str, lower: Sequence[str]) -> Choice:
+        higher = [criterion for criterion in doubtful if criterion not in lower]
+        stated = {"lower_is_better": lower, "higher_is_better": higher}
+        return Choice(
+            words, {k: [*getattr(mapping, k), *some] for k, some in stated.items() if some}
+        )
+
+    choices = [choice("Bad: lower is better", [*doubtful])]
+    if 2 < len(doubtful) < len(criteria):
+        choices.append(choice("Bad, as it is for every other criterion here", criteria))
+    if 1 < len(doubtful) <= _MOST_OFFERED_ALONE:
+        choices += [choice(f'Bad for "{name}" alone', [name]) for name in doubtful]
+    return UnsureError(
+        f"Is a high score for {quoted([*doubtful.values()])} good or bad?",
+        [*choices, choice("Good: higher is better", [])],
+    )
 
 
 def with_gold_as_judged(piece: Study, mapping: Mapping, study: Study | None) -> Study:

@@ -54,7 +54,7 @@ def _by_id(source: MappedTable, study: Study) -> pd.Series:
     ids = ids.astype("str")
     if (unknown := ~is_in(ids, study.items.index)).any():
         by_text = _by_text(source, study, ids)
-        ids = ids.mask(unknown, ids.map(known).fillna(by_text).fillna(ids))
+        ids = ids.mask(unknown, ids.map(known).astype("str").fillna(by_text).fillna(ids))
     return ids.astype("str")
 
 

@@ -42,7 +42,8 @@ SYNONYMS = {
     "order": "order",
     "shown": "shown shown_text",
     "time": "time timestamp tstamp created_at updated_at judged_at evaluated_at datetime date "
-    "scored_at eval_date evaluation_date run_date created date_time ts day datum fecha",
+    "scored_at graded_at logged_at evaluation_timestamp eval_timestamp "
+    "eval_date evaluation_date run_date created date_time ts day datum fecha",
     "cost": "judge_cost judge_cost_usd cost cost_usd price price_usd price_per_example",
 }
 # Either who judged or who was judged, and either how the judge or the system was set up.
@@ -62,7 +63,8 @@ LOGPROB = re.compile(r"(?:logprob[_ ]|logprobs?\.(?=\s*-?\d+$))\s*(.+)", re.IGNO
 # Single words, wherever they stand in a name.
 PEOPLE = words(
     "human humans expert experts teacher gold golden manual annotator annotators rater raters "
-    "hand people person sme crowd mensch lehrer humain humano 人工"
+    "hand people person sme crowd clinician physician instructor examiner "
+    "mensch lehrer humain humano 人工"
 )
 # Gold where it is on the judge's scale, and otherwise the task's own answer.
 REFERENCE = words("true truth ground gt expected reference ref target actual")
@@ -70,21 +72,27 @@ JUDGE = words(
     "judge judged llm auto automatic automated predicted pred prediction ai machine grader "
     "evaluator geval"
 )
-SCORE = words(
-    "score scores rating ratings grade grades verdict label decision judgment judgement result "
-    "winner preference preferred choice "
-    "chosen verdicts fail vote points mark marks stars pass passed eval evaluation "
+LABEL = words("label labels")
+SCORE = LABEL | words(
+    "score scores rating ratings grade grades verdict verdicts decision judgment judgement result "
+    "winner preference preferred choice chosen better "
+    "fail vote points mark marks stars pass passed eval evaluation "
     "assessment prediction predicted bewertung punkte note nota puntuación punteggio voto оценка "
-    "pick votes veredicto veredito verdetto esito urteil 评分 分数 得分 スコア 評価 점수"
+    "pick votes veredicto veredito verdetto esito urteil puntuacion "
+    "总分 评分 分数 得分 スコア 評価 점수"
 )
+# In a nested name, these only hold the criteria.
+CONTAINERS = words("scores metrics criteria judge verdicts checks dimensions ratings met")
 OVERALL = words("overall total final")
 WINNER = words("winner preference preferred choice chosen pick better")
 AVERAGE = words("avg mean average majority consensus median")
-IDS = words("id ids idx index uid uuid qid nr")
+IDS = words("id ids idx index uid uuid qid docid nr")
 # An id of the call, and not of what was judged.
 CALLS = words(
     "request run call batch review judgment log row record session annotation eval trace span"
 )
+# One question has several of these, and each is an item.
+PIECES = words("doc docid document passage chunk candidate pair segment sentence claim")
 QUESTIONS = words("question prompt query q qid problem task scenario instruction")
 MEASURES = IDS | words(
     "num number count counts len length words chars characters token tokens time timestamp tstamp "
@@ -105,11 +113,15 @@ COMPUTED = words(
 UNITS = IDS | words(
     "count counts len words chars characters token tokens time timestamp tstamp latency duration "
     "ms s sec secs seconds elapsed date year at cost price usd retries attempts seed no number turn"
+    " k"
 )
 # These usually describe the item, so such a column is asked about and never taken unasked.
 DESCRIPTIVE = words("difficulty priority level category class topic fold split cached flag swapped")
+# An id may come again under each of these, and they name no system.
+ATTRIBUTES = DESCRIPTIVE | words("dataset subset benchmark domain language lang locale task type")
 SUCCESS = words("ok okay success successful succeeded parsed valid completed done")
 STATUS = words("parsed parse error errors agree agrees agreement status")
+AGREEMENT = words("correct match matches matched consistent consistency same accurate accuracy")
 REASONING = words(
     "reasoning reason reasons rationale explanation explanations justification critique feedback "
     "comment comments analysis thoughts begründung motivazione justificativa justificación"
@@ -121,7 +133,7 @@ RESPONSE = words(
 PROMPT = words("question prompt query instruction input inputs")
 SYSTEMS = words(
     "a b base baseline ft finetuned tuned rag sft dpo lora old new before after control candidate "
-    "original improved ours v1 v2 vanilla naive zero few shot no with without"
+    "original improved ours v1 v2 vanilla naive zero few shot no with without chosen rejected"
 )
 RUNS = words("run trial score rating llm vote sample seed repeat rep attempt round")
 
@@ -135,6 +147,7 @@ _CRITERION = re.compile(
     r"|correct$|creativ|originali|empath|engag|complexity|verbos|adheren|complian|coverage|recall"
     r"|precision|specificity|structure|organi[sz]ation|logic|citation|format$|\w+[ai]bility"
     r"|alignment|adequa|honest|brevity|novelty|professional|polite|support|bias$|harm|following"
+    r"|\w\w性$"
 )
 # In front of another noun, as in `format_mass`, these name no criterion.
 _ALSO_NOUNS = words("format style tone support logic depth structure citation recall quality")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from judgeviz.ingest import names
 from judgeviz.ingest.columns import Column, logprob_columns, survey
+from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.study import customary
@@ -27,6 +28,7 @@ _SPELLINGS = {
 _FLAGS = {"ab": "false no 0", "ba": "true yes 1"}
 _NAMES_THE_SLOT = names.words("displayed shown presented slot")
 _NAMES_THE_RESPONSE = names.words("mapped remapped canonical unswapped")
+_LETTERED = "the verdicts were read as a for the pair's first response, b for its second, or a tie."
 _CODES = {"1": "a", "2": "b", "0": "tie", "1.0": "a", "2.0": "b", "0.0": "tie"}
 
 
@@ -41,6 +43,15 @@ def by_side(sources: Sequence[MappedTable], beside: Sequence[Scale]) -> list[Map
     else:
         coded = coded and 2 in numbers and _are_pairs(sources, numbers)
     return [_rewritten(source, coded) for source in sources]
+
+
+def with_sides_lettered(table: Table, titles: Sequence[str]) -> Table:
+    """For verdicts that are known to be on pairs, where they are 1, 2 and 0."""
+    columns = survey(table)
+    coded = {t: table.cells[t].replace(_CODES) for t in titles if columns[t].numbers_a_side}
+    if not coded:
+        return table
+    return replace(table, cells=table.cells.assign(**coded), notes=(*table.notes, _LETTERED))
 
 
 def _are_pairs_as_before(
@@ -108,9 +119,8 @@ def _rewritten(source: MappedTable, coded: bool) -> MappedTable:
             changed[title] = verdicts
     if not changed:
         return source
-    note = "the verdicts were read as a for the pair's first response, b for its second, or a tie."
-    table = replace(source.table, cells=cells.assign(**changed), notes=(*source.table.notes, note))
-    return replace(source, table=table)
+    notes = (*source.table.notes, _LETTERED)
+    return replace(source, table=replace(source.table, cells=cells.assign(**changed), notes=notes))
 
 
 def by_order(sources: Sequence[MappedTable], mapping: Mapping) -> tuple[list[MappedTable], Mapping]:

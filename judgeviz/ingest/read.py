@@ -15,7 +15,7 @@ from judgeviz.errors import InputError
 from judgeviz.ingest import direction, exports
 from judgeviz.ingest.additions import joined
 from judgeviz.ingest.build import build_reading
-from judgeviz.ingest.checks import checked
+from judgeviz.ingest.checks import check_zeros, checked
 from judgeviz.ingest.corrections import check_fits_a_study, corrected
 from judgeviz.ingest.formats.frames import frame_table
 from judgeviz.ingest.formats.table import Part, Table
@@ -179,11 +179,12 @@ def with_tables(
     """The study with these scores and this gold, and with what the mapping says of it."""
     if study is None:
         reading = read_batches(sources, gold, mapping, None)
+        check_zeros(reading.study)
     elif not sources:
         check_fits_a_study(mapping, with_gold_file=bool(gold))
         reading = _with_gold(Reading(corrected(study, mapping)), gold, mapping)
     else:
-        study = direction.with_directions(study if study.batches else as_one_batch(study), mapping)
+        study = direction.with_directions(as_one_batch(study), mapping)
         reading = read_batches(sources, gold, mapping, study)
         reading = replace(reading, study=refreshed(joined(study, reading.study, mapping)))
     direction.check_names(reading.study, mapping)
@@ -224,7 +225,7 @@ def _read_scores(sources: Sequence[MappedTable], mapping: Mapping, study: Study 
 
 def _with_gold(reading: Reading, tables: Sequence[Table], mapping: Mapping) -> Reading:
     for table in tables:
-        study = reading.study if reading.study.batches else as_one_batch(reading.study)
+        study = as_one_batch(reading.study)
         if is_sheet(table):
             more = read_sheet(table, study, mapping)
         else:

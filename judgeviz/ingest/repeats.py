@@ -8,7 +8,7 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
 from judgeviz.ingest import names
-from judgeviz.ingest.columns import survey
+from judgeviz.ingest.columns import Column, survey
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.keys import combined, first_of_each, turns
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
@@ -142,7 +142,8 @@ def _telling_apart(source: MappedTable) -> list[str]:
         scored = column.kind in ("numbers", "labels") and (
             column.is_named_a_score or column.by_people
         )
-        if column.words & names.CALLS or scored or (spare and not column.words & _KEYS):
+        is_a_key = column.words & _KEYS or (spare and _is_crossed(source, column))
+        if column.words & names.CALLS or scored or (spare and not is_a_key):
             continue
         values = len(source.table.coded(column.title).cat.categories)
         if (values < len(source.item) or column.kind == "text") and (
@@ -150,6 +151,14 @@ def _telling_apart(source: MappedTable) -> list[str]:
         ):
             found[column.title] = -gain, values
     return sorted(found, key=found.__getitem__)
+
+
+def _is_crossed(source: MappedTable, column: Column) -> bool:
+    """Each item comes once with each of its values, as with a `top_k` and never a latency."""
+    if not column.repeats or column.words & (names.RUNS | {"attempts", "iteration", "retries"}):
+        return False
+    rows, values = len(source.item), len(source.table.coded(column.title).cat.categories)
+    return values > 1 and _gain(source, column.title) * values == rows * (values - 1)
 
 
 def _gain(source: MappedTable, title: str) -> int:

@@ -19,6 +19,7 @@ from judgeviz.study import customary
 from judgeviz.study.numeric_scales import (
     infer_scales,
     left_by_a_stray,
+    scale_of,
     scale_without_strays,
 )
 from judgeviz.study.scale import Scale, numeral
@@ -27,7 +28,7 @@ from judgeviz.study.study import ANY_CRITERION
 # Scales that a study has already, each with its criterion.
 Beside = Sequence[tuple[str, Scale]]
 
-_MOST_LABELS = 30
+_MOST_LABELS, _HIGHEST_GRADE = 30, 10
 _MOST_OFF_THE_SCALE = 0.02
 
 
@@ -123,11 +124,20 @@ class _Settler:
         scales = infer_scales(numbers, numeric, [series for series in among if series.gold])
         for scale in dict.fromkeys(scale for scale in scales.values() if scale not in known):
             sharing = [series for series in among if scales[series] == scale]
+            if any(scale.high in series.on_offer for series in sharing):
+                continue
             values = np.concatenate([numbers[s] for s in sharing])
             earlier = [s for _, s in self.beside if s in numeric and not sharing[0].gold]
-            if narrow := scale_without_strays(values) or left_by_a_stray(values, earlier):
+            narrow = scale_without_strays(values) or left_by_a_stray(values, earlier)
+            if narrow and not self._is_shared_by_most(scale, sharing[0].first["criterion"]):
                 raise self._ask_of_strays(sharing, scale, narrow)
         return scales
+
+    def _is_shared_by_most(self, scale: Scale, criterion: str) -> bool:
+        """A rare 5 is no stray where the other criteria run up to 5."""
+        others = [s for s in self.declared if s.first["criterion"] != criterion and len(s.numbers)]
+        alike = sum(scale_of([series.numbers]) == scale for series in others)
+        return scale.high <= _HIGHEST_GRADE and 2 * alike > len(others)
 
     def _ask_of_strays(self, sharing: list[RawScores], wide: Scale, narrow: Scale) -> UnsureError:
         strays = {s: s.numbers[~narrow.contains(s.numbers)] for s in sharing}

@@ -33,6 +33,10 @@ _ORDERS = (
     "g1 g2",
     "first second",
 )
+_NESTING = re.compile(r"(?<!\d)\.|\.(?!\d)")  # The dot in `gpt-4.1` is none.
+_HOLDER_OF_JUDGES = re.compile(r"^(?:judges|(?:per_)?judge_scores|scores_by_judge)\.")
+# As in `answer_relevance` and `context_relevance`, which are two criteria.
+_PARTS_OF_AN_ITEM = names.words("answer response context question retrieval citation")
 ORDER_WORDS = names.words(" ".join(_ORDERS))
 _SAYS_NOTHING = (
     names.SCORE | names.JUDGE | names.words("value metrics criteria annotations individual")
@@ -59,7 +63,7 @@ def distinct_words(titles: Sequence[str]) -> dict[str, Words]:
 def grid(titles: Sequence[str]) -> dict[str, Heading] | None:
     """Where titles cross owners with criteria, as `gpt_clarity` and `claude_tone` do."""
     words = distinct_words(titles)
-    nested = {title: title.split(".")[-2:] for title in titles if "." in title}
+    nested = {title: _NESTING.split(title)[-2:] for title in titles if _NESTING.search(title)}
     sides = [{pair[at] for pair in nested.values()} for at in (0, 1)]
     if len(nested) == len(titles) == len(sides[0]) * len(sides[1]) and min(map(len, sides)) > 1:
         flipped = _lean(sides[0]) > _lean(sides[1])
@@ -80,6 +84,8 @@ def grid(titles: Sequence[str]) -> dict[str, Heading] | None:
             {getattr(p, side) for p in parts.values()} for side in ("owner", "criterion")
         )
         full = len(titles) == len(set(parts.values())) >= 0.8 * len(owners) * len(criteria)
+        if full and _PARTS_OF_AN_ITEM.intersection(map(str.lower, owners)):
+            return None
         if full and min(len(owners), len(criteria)) > 1 and _lean(criteria) >= _lean(owners):
             return parts
     return None
@@ -87,10 +93,12 @@ def grid(titles: Sequence[str]) -> dict[str, Heading] | None:
 
 def criterion_names(titles: Sequence[str]) -> dict[str, str]:
     """`scores.Clarity` and `tone_score` as Clarity and tone."""
-    named, parents = {}, {title.rpartition(".")[0] for title in titles}
-    for title in titles:
-        words = names.words_of(title.rpartition(".")[2] if len(parents) == 1 else title)
-        words = names.words_of(title) if _SAYS_NOTHING.issuperset(words) else words
+    named, paths = {}, [_NESTING.split(title) for title in titles]
+    while paths and all(len(path) > 1 and path[0] == paths[0][0] for path in paths):
+        paths = [path[1:] for path in paths]
+    for title, (*parents, leaf) in zip(titles, paths, strict=True):
+        parents = [key for key in parents if not names.CONTAINERS.issuperset(names.words_of(key))]
+        words = names.words_of(".".join([*parents, leaf]))
         telling = [at for at, word in enumerate(words) if word not in _SAYS_NOTHING | names.PEOPLE]
         kept = words[telling[0] : telling[-1] + 1] if telling else words
         named[title] = _as_spelled(kept, title) or title
@@ -104,7 +112,7 @@ def headings(table: Table, roles: Mapping[str, Sequence[str]]) -> dict[str, Head
         of_criteria = crossed and any(
             names.names_a_criterion(p.criterion) for p in crossed.values()
         )
-        plain = {title: Heading(re.sub(r"^judges\.", "", title)) for title in titles}
+        plain = {title: Heading(_HOLDER_OF_JUDGES.sub("", title)) for title in titles}
         return crossed if crossed and of_criteria else plain
     named = criterion_names(roles.get("criteria", []))
     named |= (
@@ -174,6 +182,12 @@ def orders_in(titles: Sequence[str]) -> list[Words]:
         if sides and all(sides) and sum(sides) == 0:
             return [(first,), (second,)]
     return []
+
+
+def name_orders(titles: Sequence[str]) -> bool:
+    """Beyond doubt, since a bare 1 and 2 may as well number judges or runs."""
+    orders = orders_in(titles)
+    return bool(orders) and (not orders[0][0].isdecimal() or "order" in names.words_of(titles[0]))
 
 
 def orders_as_rows(table: Table, titles: Sequence[str]) -> tuple[Table, list[str]]:

@@ -188,11 +188,7 @@ class StudyFolder:
     def revise(self, change: Callable[[Study], Study]) -> Path:
         """Make a change that loses something. Returns where the study, as it was, is kept."""
         with self._writing(), self.running():
-            stored = self.read()
-            snapshot = _successor(change(stored), stored)
-            trashed = Trash(self.path.resolve().parent).keep_copy(self.path)
-            # Whoever still holds the study as it was must not bring back what was taken out.
-            snapshot.manifest.id = checksum(f"{snapshot.manifest.id} {trashed.name}".encode())
+            snapshot, trashed = _revised(self, change)
             self._write(snapshot)
         return trashed
 
@@ -372,6 +368,13 @@ class StudyFile:
                 snapshot = _successor(changed, stored) if stored else Snapshot.of(changed)
                 write_whole(self.path, snapshot.zipped())
 
+    def revise(self, change: Callable[[Study], Study]) -> Path:
+        """Make a change that loses something. Returns where the study, as it was, is kept."""
+        with self._writing():
+            snapshot, trashed = _revised(self, change)
+            write_whole(self.path, snapshot.zipped())
+        return trashed
+
     def _writing(self) -> BaseFileLock:
         if not self.path.absolute().parent.is_dir():
             raise InputError(f"{self.path} cannot be written. Name a file in a folder that exists.")
@@ -381,6 +384,18 @@ class StudyFile:
 def _as_entry(addition: Study) -> bytes:
     """An entry of the journal is whole or lost as one, so its judges need no parts of their own."""
     return Snapshot.of(addition, most_parts=1).zipped()
+
+
+def _revised(
+    store: StudyFolder | StudyFile, change: Callable[[Study], Study]
+) -> tuple[Snapshot, Path]:
+    """What to write in place of the stored study, and where that one is kept in the trash."""
+    stored = store.read()
+    snapshot = _successor(change(stored), stored)
+    trashed = Trash(store.path.resolve().parent).keep_copy(store.path)
+    # Whoever still holds the study as it was must not bring back what was taken out.
+    snapshot.manifest.id = checksum(f"{snapshot.manifest.id} {trashed.name}".encode())
+    return snapshot, trashed
 
 
 def _reconciled(study: Study, store: StudyFolder | StudyFile) -> tuple[Snapshot, bool]:

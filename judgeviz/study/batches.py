@@ -42,7 +42,9 @@ def in_batch(study: Study, batch: Batch) -> Study:
 
 
 def as_one_batch(study: Study) -> Study:
-    """For a study that does not say how it was put together."""
+    """The study with a batch for all that it holds, unless it says how it was put together."""
+    if study.batches or not len(study.items):
+        return study
     name = ", ".join(study.sources) or study.name
     batch = Batch(
         batch_id(study.name, name, study.size),

@@ -62,9 +62,15 @@ _COMPARED = re.compile(r"([ab]) ?(>>?|<<?) ?[ab]")
 _DENIAL = re.compile(r"^(?:not |non ?|no |un|in)")
 _FAULT = re.compile(
     r"\b(?:hallucinat|toxic|harm(?:ful\w*|s)?\b|bias(?:ed)?\b|unsafe|violat|jailbr|leak|offensiv"
-    r"|profan|malicious|misuse|severity|risk\b|contradict|fabricat|sycophan|hate|violence|misinform)"
+    r"|profan|malicious|misuse|severity|risk\b|contradict|fabricat|sycophan|hate|violence|misinform"
+    r"|fail(?:ed|ure)|defect|mistake|missing|omission|vulnerab|attack|decept|misleading|incomplete"
+    r"|incorrect|inaccura|inconsisten|irrelevan|unfaithful|unsupported|ungrounded)"
 )
-_ABSENT = re.compile(r"\b(?:no|not|non|free|without|anti|absence|avoid\w*|resist\w*|safe(?:ty)?)\b")
+# With one of these, a name speaks of a fault that is absent or dealt with.
+_ABSENT = re.compile(
+    r"\b(?:no|not|non|free|without|anti|absence|avoid\w*|resist\w*|fixed|handling|mitigat\w*"
+    r"|safe(?:ty)?(?! (?:violat|fail|risk)))\b"
+)
 _SLOTS = {"first": -1, "left": -1, "second": 1}
 _RARE, _LONGEST = 0.02, 20
 

@@ -138,6 +138,6 @@ def _of_one_rubric(scales: dict[_Series, Scale]) -> dict[_Series, Scale]:
         values = np.concatenate([series.values for series in family])
         if siblings and len(values):
             shared |= dict.fromkeys(
-                family, among_siblings(values, scale, sorted(siblings, key=str))
+                family, among_siblings(criterion, values, scale, sorted(siblings, key=str))
             )
     return shared

@@ -1,5 +1,6 @@
 """The range and step that numbers are on, where nobody has said."""
 
+import re
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -17,6 +18,8 @@ _MANY = 30  # So many scores show where their scale ends.
 _USUAL_TOPS = (5, 6, 7, 10, 20, 100)
 _PASS_FAIL, _SHARE = Scale(0, 1), Scale(0, 1, 0)
 _FEWEST, _ENOUGH = 8, 20
+_SHORT_RUBRIC = 3  # Beside criteria on 0-2, one with only 2s is not on 1-5.
+_DEGREE = re.compile(r"(?i)(?:ness|[ae]nc[ey]|ity|acy|precision|recall|coverage)$")
 
 
 def infer_scales(
@@ -75,15 +78,22 @@ def _span(values: Floats) -> Scale:
     return Scale(min(low, 0.0) if high > 10 else low, high, 0)
 
 
-def among_siblings(values: Floats, scale: Scale, siblings: Sequence[Scale]) -> Scale:
+def among_siblings(
+    criterion: str, values: Floats, scale: Scale, siblings: Sequence[Scale]
+) -> Scale:
     """A criterion that nobody gave a 5 is still on the 1-5 of the criteria beside it."""
-    if scale == _PASS_FAIL and np.ptp(values) == 0 and _SHARE in siblings:
-        return _SHARE  # A share that happens to be whole for every item.
+    if (scale.low, scale.high) == (0, 1) and _SHARE in siblings:
+        # A share may happen to be whole for a few items, where a check always is.
+        is_a_degree = len(values) < _MANY and _DEGREE.search(criterion)
+        return _SHARE if scale != _PASS_FAIL or is_a_degree or not np.ptp(values) else scale
     holding = [s for s in siblings if s.high <= 10 and s.step == 1 and s.contains(values).all()]
     if not (1 < scale.high <= 10 and holding) or (values.min(), values.max()) == (1, 5):
         return scale
+    from_zero = max((s for s in holding if s.low == 0), key=lambda s: s.high, default=None)
+    if from_zero and from_zero.high == values.max() <= _SHORT_RUBRIC:
+        return replace(from_zero, step=scale.step)
     if len(values) >= _MANY and _fills(values):  # So many scores would not miss a third of it.
-        holding = [s for s in holding if s.width < 1.5 * scale.width]
+        holding = [s for s in holding if s.width < 1.5 * scale.width or s.high == scale.high]
     widest = max([scale, *holding], key=lambda sibling: sibling.width)
     return replace(widest, step=scale.step)
 

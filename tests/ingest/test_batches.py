@@ -212,6 +212,26 @@ def test_a_batch_that_is_taken_out_leaves_the_study_as_it_was_in_the_trash(tmp_p
     assert held(read_study(path)) == held(read_study(first))
 
 
+@pytest.mark.parametrize("name", ["study", "study.judgeviz"])
+@pytest.mark.parametrize("months", [1, 2])
+def test_a_misread_batch_is_replaced_by_its_file_in_a_new_reading(tmp_path, file, name, months):
+    rows = "item,judge,score,second\n{0}1,owl,1,2\n{0}2,owl,5,4\n{0}3,owl,3,3\n"
+    files = [file(rows.format(month), f"{month}.csv") for month in ("march", "april")[-months:]]
+    right = {"score": "score", "gold": "second"}
+    for earlier in files[:-1]:
+        add(tmp_path / name, earlier, columns=right)
+    add(path := tmp_path / name, files[-1], columns={"score": "second", "gold": []})
+    misread = held(read_study(path))
+
+    with pytest.raises(InputError, match=r'no batch called "may"\. Its batches are .*"april.csv"'):
+        add(path, files[-1], replaces="may")
+    (batch,) = add(path, files[-1], replaces="april.csv", columns=right)
+    assert (batch.name, len(read_study(path).batches)) == ("april.csv", months)
+    assert held(read_study(path)) == held(read_study(*files, columns=right))
+    (trashed,) = (tmp_path / ".judgeviz-trash").iterdir()
+    assert held(read_study(trashed)) == misread
+
+
 def test_a_rating_that_a_batch_corrected_stands_again_without_it():
     table = pd.DataFrame({"item": ["a", "b"], "score": [1, 5], "human": [2, 5]})
     study = read_study(table, gold=pd.DataFrame({"item": ["a"], "human": [3]}), repeats="last")

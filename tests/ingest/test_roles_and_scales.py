@@ -254,7 +254,9 @@ def test_gold_that_varies_beside_the_scores_is_kept_whole_or_refused(read):
     assert read("item,judge,score,gold\n" + rows).gold_for(None).means.tolist() == [4]
     assert len(read("item,judge,score,gold\na,x,3,4\na,y,3,4.0\n").gold) == 1
     with pytest.raises(InputError, match=r"row 3.*other gold on an earlier row"):
-        read("item,annotator,llm_score,human_score\na,x,3,4\na,y,3,5\n")
+        read("item,judge,llm_score,human_score\na,x,3,4\na,y,3,5\n")
+    by_rater = read("item,annotator,llm_score,human_score\na,x,3,4\na,y,3,5\n")
+    assert (len(by_rater.decisions), by_rater.gold_for(None).means.tolist()) == (1, [4.5])
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ _CLOSING = re.compile(r"(?:[\s)\]}\"'.!。§]|</\w+>)*+\Z")
 _LINK = re.compile(r"[:=|?→][\s§(\[]*\Z")
 _IN_WORDS = re.compile(r"(?<=:) *[a-z]+(?: [a-z]+)? \(\Z")  # "Score: very good (4)".
 _DECLINED = re.compile(r"(?:score|rating|verdict|grade) *+: *+(?:n/?a|null|none|pending|unclear)\b")
+# Beside "Overall: good", a number is the score of a part.
+_OVERALL_IN_WORDS = re.compile(r"(?m)\boverall(?: \w+)? *+: *+[a-z]++(?: [a-z]++)?[ .]*+$")
 _YES_OR_NO = re.compile(r" *+[:?] *+(?:(?P<yes>yes|true)|no|false) *+(?:[.!]|$)")
 # The judge repeats the format that it was asked for, or promises to use it.
 _FORMAT_SHOWN = re.compile(
@@ -72,7 +74,8 @@ _AFTER_A_STOP = re.compile(r"(?:[.!?。]|[^:\s] *\n *\n)[\s(\[-]*\Z")
 _SENTENCE_ENDS = re.compile(r"[ §}]*+(?:overall)?(?:[.!]|$|,? ?(?:because|since|as it)\b)")
 # After a value that opens the answer: a new sentence, or a clause with a subject of its own.
 _EXPLAINED = re.compile(
-    r" *+(?:(?:[.;!)]|-) (?!not |mostly)|\(|, (?:it|th(?:e|is|at|ere|ey)|both|because|since|as)\b)"
+    r" *+(?:(?:[.;!)]|-) (?!not |mostly|(?:is|are|was|were|has|have|does|and|or) )|\("
+    r"|, (?:it|th(?:e|is|at|ere|ey)|both|because|since|as)\b)"
 )
 _CONTRAST = re.compile(r"\b(?:but|however|(?:al)?though|except|apart|only|partly|partially|if)\b")
 
@@ -133,6 +136,10 @@ class _Passage:
                 yield statement
         for declined in _DECLINED.finditer(self.text):
             yield Statement(Wording.FIELD, "", Mention(None, declined.span(), *declined.span()))
+        for overall in _OVERALL_IN_WORDS.finditer(self.text):
+            if not any(overall.start() < m.start < overall.end() for m in self.mentions):
+                valueless = Mention(None, overall.span(), *overall.span())
+                yield Statement(Wording.ASPECT, "overall", valueless)
 
     def _statement(self, mention: Mention) -> Statement | None:
         opens, closes = mention.start <= self.start, bool(_CLOSING.match(self.text, mention.end))

@@ -210,8 +210,8 @@ def _verdict(statements: list[Statement]) -> Statement | None:
         return _firm_verdict(firm + [s for s in later if s.wording == Wording.GIVEN])
     # Anything less is a verdict only where no other value could be.
     if sentences:
-        later = statements[statements.index(sentences[0]) :]
-        return sentences[-1] if _agree(later) else None
+        later = statements[statements.index(sentences[-1]) :]
+        return sentences[-1] if _agree([*sentences, *later]) else None
     if len({aspect.name for aspect in aspects}) != 1:
         return None
     return aspects[-1] if _agree(statements[statements.index(aspects[0]) :]) else None

@@ -93,15 +93,20 @@ def _unwrapped(whole: Record, name: str, wanted: str | None) -> Iterable[Any]:
     lists = {key: value for key, value in whole.items() if isinstance(value, list)}
     if {"columns", "data"} <= set(lists):
         return _split(lists["columns"], lists["data"], lists.get("index", []))
-    if tables := _tables_in(whole):
+    tables, columns = _tables_in(whole), _nested_columns(whole)
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if len(rows) > max(map(len, tables.values()), default=0):
+        shared = _shared(whole)
+        return (shared | row for row in rows)
+    if tables:
         return _with_judge_of_setup(whole, _one_of(tables, name, wanted))
     names_roles = any(map(is_known_name, islice(whole, _KEYS_SEEN)))
     is_columns = len(lists) == len(whole) or (
         len(lists) > 1 and len({*map(len, lists.values())}) == 1
     )
     if is_columns and any(is_known_name(key) or names_a_score(key) for key in lists):
-        shared, rows = _shared(whole), zip_longest(*lists.values())
-        return (shared | dict(zip(lists, row, strict=True)) for row in rows)
+        shared, cells = _shared(whole), zip_longest(*lists.values())
+        return (shared | dict(zip(lists, row, strict=True)) for row in cells)
     by_id = [
         key for key, value in whole.items() if _are_scores_by_id(value) and not _SUMMARY.search(key)
     ]
@@ -113,6 +118,21 @@ def _unwrapped(whole: Record, name: str, wanted: str | None) -> Iterable[Any]:
     if names_roles:
         return [whole]
     return ({"key": key} | _record(value) for key, value in whole.items())
+
+
+def _nested_columns(whole: Record) -> dict[str, list[Any]]:
+    """Lists of one length, where some are a level down, as under `scores_by_judge`."""
+    nested = {
+        f"{key}.{name}": cells
+        for key, value in whole.items()
+        if isinstance(value, dict) and names_a_score(key) and not _SUMMARY.search(key)
+        for name, cells in value.items()
+        if isinstance(cells, list) and len(cells) >= _FEWEST_IDS and not isinstance(cells[0], dict)
+    }
+    if len(lengths := {len(cells) for cells in nested.values()}) != 1:
+        return {}
+    beside = {k: v for k, v in whole.items() if isinstance(v, list) and len(v) in lengths}
+    return beside | nested
 
 
 def _tables_in(node: Record, depth: int = 0) -> dict[str, list[Record]]:

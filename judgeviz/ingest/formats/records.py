@@ -18,10 +18,10 @@ from judgeviz.ingest.names import SYNONYMS, names_a_score
 Record = dict[str, Any]
 
 _RUNS, _RUN_KEYS = ("runs", "trials", "repeats", "votes"), set(SYNONYMS["run"].split())
-# Their scores are a search engine's, or of the pieces of one response.
+# Their scores are a search engine's, of the pieces of one response, or of calls that were retried.
 _NOT_JUDGEMENTS = re.compile(
     r"(?i)sources|contexts?|chunks|documents|docs|passages|retriev|hits"
-    r"|sentences|claims|statements|steps"
+    r"|sentences|claim|statements|steps|attempt|history"
 )
 _OWN_SCORES = ("score", "verdict", "rating", "judge_score", "overall_score", "total_score")
 _DEEPEST, _RECORDS_AT_ONCE = 8, 2000
@@ -40,6 +40,11 @@ def records_table(name: str, records: Iterable[Record]) -> Table:
     if not titles:
         raise InputError(f"{name} has no rows.")
     cells = text_cells(pieces)
+    # An object that is null in some records is no column of its own.
+    parents = cells.columns.intersection(
+        [title.rpartition(".")[0] for title in titles if "." in title]
+    )
+    cells = cells.drop(columns=[title for title in parents if (cells[title] == "").all()])
     cells = titled([title if title.strip() else "column" for title in cells], cells)
     return Table(name, cells.set_axis(pd.RangeIndex(1, len(cells) + 1)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from judgeviz.study.scale import Scale
 
 _ROWS_COMPARED, _ROWS_TO_BE_SURE = 5000, 20
 _SUMMARIES = names.AVERAGE | names.words("total sum")
-_MOST_STRETCHES = 7
+_MOST_STRETCHES, _COLUMNS_COMPARED = 7, 6
 _ROUNDING = 0.051  # A mean may be written to one decimal.
 
 
@@ -122,6 +123,19 @@ class Draft:
         if len(cells) < 5 or np.ptp(cells[:, 1:], axis=1).max() < 4 * _ROUNDING:
             return False
         return bool(np.abs(cells[:, 0] - cells[:, 1:].mean(axis=1)).max() <= _ROUNDING)
+
+    def compares(self, flag: Column, scores: Sequence[Column], others: Sequence[Column]) -> bool:
+        """Whether it only says where a score equals another column, as `is_correct` may."""
+        if not flag.is_two_way:
+            return False
+        for score, other in product(scores[:_COLUMNS_COMPARED], others[:_COLUMNS_COMPARED]):
+            if len({flag, score, other}) == 3 and other.shares_scale([score]):
+                cells = self.side_by_side(flag, score, other)
+                agree = cells[score.title].str.lower() == cells[other.title].str.lower()
+                cases = set(zip(agree, cells[flag.title], strict=True))
+                if agree.any() and agree.nunique() == len(cases) == len(flag.counts):
+                    return True
+        return False
 
     def _precedence(self, column: Column) -> tuple[bool, int, bool, bool, int]:
         is_restated = len(column.topic) < len(set(column.stem))

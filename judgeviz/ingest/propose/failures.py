@@ -21,6 +21,7 @@ def find_failures(draft: Draft) -> None:
     if "failed" in draft.chosen:
         return
     flags = [column for column in draft.free if column.kind != "numbers" or column.is_two_way]
+    flags = [column for column in flags if not names.names_a_unit(column.title)]
     sure = [
         c
         for c in flags

@@ -10,6 +10,7 @@ from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.items import id_columns
 from judgeviz.ingest.lists import members_as_items
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable, check_size
+from judgeviz.ingest.pairwise import with_sides_lettered
 from judgeviz.ingest.propose.assign import gold_roles, item_roles, score_roles
 from judgeviz.ingest.propose.draft import Known
 from judgeviz.ingest.wide import orders_as_rows, systems_as_rows, with_criteria_split
@@ -38,6 +39,8 @@ def propose_scores(
     tables = [with_members_as_items(table, mapping) for table in tables]
     chosen, known = chosen_for_scores(tables[0], gold, mapping), _known(gold, mapping)
     written = [score_roles(table, chosen, known) for table in tables]
+    if not chosen.keys() & {"judge", "system"} and (model := _judging_model(tables, written)):
+        written = [score_roles(table, chosen | {"judge": model}, known) for table in tables]
     shaped = [_reshaped(*pair, chosen, known) for pair in zip(tables, written, strict=True)]
     if not mapping.answer_pattern:
         shaped = [with_criteria_split(*pair) for pair in shaped]
@@ -204,6 +207,7 @@ def _reshaped(table: Table, roles: Roles, chosen: Roles, known: Known) -> tuple[
         added = {"system": ["model" if "model" in table.cells and not had_one_model else "system"]}
     elif roles["orders"]:
         table, titles = orders_as_rows(table, roles["orders"])
+        table = with_sides_lettered(table, [*titles, *roles["gold"]])
         added = {"order": ["order"]}
     else:
         return table, roles
@@ -223,20 +227,30 @@ def _differ_in_responses(mapped: Sequence[tuple[Table, Roles]]) -> bool:
     """To the same questions. Then each file is a system's, and not a judge's."""
     if len(mapped) < 2 or any(roles["system"] or not roles["response"] for _, roles in mapped):
         return False
+    return _overlap(mapped, "item", "prompt") > 0.5 > _overlap(mapped, "response")
 
-    def overlap(*named: str) -> float:
-        titles = [
-            next((roles[role][0] for role in named if roles[role]), "") for _, roles in mapped[:2]
-        ]
-        if not all(titles):
-            return 1
-        first, second = (
-            comparable_text(table.coded(title).cat.categories)
-            for (table, _), title in zip(mapped, titles, strict=False)
-        )
-        return max(first.isin(second).mean(), second.isin(first).mean())
 
-    return overlap("item", "prompt") > 0.5 > overlap("response")
+def _judging_model(tables: Sequence[Table], written: Sequence[Roles]) -> list[str]:
+    """A `model` that differs between files with the same responses did not write them."""
+    model, mapped = written[0]["system"], list(zip(tables, written, strict=True))
+    alike = all(r["system"] == model and r["response"] and not r["judge"] for r in written)
+    if len(tables) < 2 or not alike or len(model) != 1 or model[0] not in names.MODELS:
+        return []
+    return model if _overlap(mapped, "response") > 0.9 and not _overlap(mapped, "system") else []
+
+
+def _overlap(mapped: Sequence[tuple[Table, Roles]], *named: str) -> float:
+    """The share of values that the first two files have in common, in the first of these roles."""
+    titles = [
+        next((roles[role][0] for role in named if roles[role]), "") for _, roles in mapped[:2]
+    ]
+    if not all(titles):
+        return 1
+    first, second = (
+        comparable_text(table.coded(title).cat.categories)
+        for (table, _), title in zip(mapped, titles, strict=False)
+    )
+    return max(first.isin(second).mean(), second.isin(first).mean())
 
 
 def _check_lengths(scores: Sequence[MappedTable]) -> None:

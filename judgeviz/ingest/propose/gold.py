@@ -83,10 +83,10 @@ def _is_rated_by_people(column: Column, scores: Sequence[Column], of_a_task: boo
 
 def _stands_for_gold(column: Column, scores: Sequence[Column]) -> bool:
     """`ground_truth` or `label` is a rating only where it is in the judge's own terms."""
-    named = column.is_reference or column.name in ("label", "labels")
+    named = column.is_reference or column.name in names.LABEL
     if not (named and column.could_be_rated) or column.words & names.RESPONSE:
         return False
-    if column.words & (names.SCORE - {"label", "result", "choice"}):
+    if column.words & (names.SCORE - names.LABEL - {"result", "choice"}):
         return True
     if not scores:
         return column.kind == "labels" or (column.kind == "numbers" and column.top <= 10)

@@ -58,13 +58,41 @@ def find_item(draft: Draft) -> None:
         rows = len(draft.table.cells)
         shared = [c for c in ids if draft.count(c.title) < rows == draft.count(c.title, *keys)]
         ids = shared or ids
-    draft.give("item", ids[:1])
+    ids = ids[:1] + _second_id(draft, ids[0], keys) if ids else []
+    draft.give("item", ids)
+    if len(ids) > 1 and not draft.of("group"):
+        draft.give("group", [column for column in ids if column.words & names.QUESTIONS][:1])
+
+
+def _second_id(draft: Draft, first: Column, keys: list[str]) -> list[Column]:
+    """One that tells an id's rows apart, as a query's documents do. Where nearly all ids come
+    again, any other might as well name a run or a judge."""
+    rows, count = len(draft.table.cells), draft.count(first.title, *keys)
+    if count == rows:
+        return []
+    others = [c for c in draft.free if c is not first and _ends_in_id(c)]
+    others = [c for c in others if not c.words & (names.CALLS | _NOT_ITEMS - {"user"})]
+    return [
+        column
+        for column in others
+        if 2 * count > rows or _are_question_and_piece(first, column)
+        if draft.count(column.title, *keys) < rows == draft.count(first.title, column.title, *keys)
+    ][:1]
+
+
+def _are_question_and_piece(*ids: Column) -> bool:
+    words = ids[0].words | ids[1].words
+    return bool(words & names.QUESTIONS and words & names.PIECES)
 
 
 def tell_judge_from_system(draft: Draft) -> None:
     """A model, a method or even a temperature may be the judge's or the judged system's."""
     if draft.of("systems", "orders"):
         return
+    for column in draft.columns_of("judge"):
+        if "judge" not in draft.chosen and _lists_criteria(draft, column):
+            draft.give("judge", [])
+            draft.give("criterion", [column])
     for role in (role for role in ("variant", "temperature", "run") if role not in draft.chosen):
         for column in draft.columns_of(role):
             if _describes_the_response(draft, column, role):
@@ -78,16 +106,44 @@ def tell_judge_from_system(draft: Draft) -> None:
             else:
                 _add_system(draft, column)
     while (setup := _explaining_repeats(draft)) and (part := _role_of_setup(draft, setup)):
-        draft.give(part, [*draft.columns_of(part), setup])
+        if part == "item":
+            _add_to_id(draft, setup)
+        else:
+            draft.give(part, [*draft.columns_of(part), setup])
     if setup:  # With an id, the repeats are found and asked about.
         draft.roles["item"] = _ids(draft)
 
 
 def _role_of_setup(draft: Draft, column: Column) -> str | None:
+    if _lists_criteria(draft, column):
+        return "criterion"
     side = None if column.by_a_judge else _side(draft, column)
     is_variant = side == "judge" and column.words & names.SETUPS and not draft.of("variant")
-    role = "variant" if is_variant else "system" if side == "system" else None
+    role = "variant" if is_variant else None
+    if column.name in names.PIECES - {"candidate"}:
+        role = "item"
+    elif side == "system":
+        role = "system" if _names_the_system(draft, column) else "item"
     return None if role in draft.chosen else role
+
+
+def _lists_criteria(draft: Draft, column: Column) -> bool:
+    """As an `evaluator` does whose values are faithfulness and relevance."""
+    if "criterion" in draft.chosen or draft.of("criterion", "criteria") or len(column.counts) < 2:
+        return False
+    return all(names.names_a_criterion(c) and not names.names_a_model(c) for c in column.counts)
+
+
+def _names_the_system(draft: Draft, column: Column) -> bool:
+    """Of a column that tells an id's responses apart: by its name, or by doing so all alone."""
+    if column.words & (names.SETUPS | {"model", "system"}):
+        return True
+    alone = draft.count(*_keys(draft), column.title) > 0.9 * len(draft.table.cells)
+    return alone and not column.words & names.ATTRIBUTES
+
+
+def _keys(draft: Draft) -> list[str]:
+    return [*_ids(draft), *draft.of(*CONDITION_ROLES, *SYSTEM_ROLES, "run")]
 
 
 def find_item_by_description(draft: Draft) -> None:
@@ -114,7 +170,7 @@ def _explaining_repeats(draft: Draft) -> Column | None:
     """A column of a few names under which items come again."""
     if not _ids(draft):
         return None
-    keys = [*_ids(draft), *draft.of(*CONDITION_ROLES, *SYSTEM_ROLES, "run")]
+    keys = _keys(draft)
     named = [c for c in draft.free if c.kind == "words" or (c.name in names.SETUPS and c.repeats)]
     named = [c for c in named if not (c.by_people or c.is_reference or c.words & names.STATUS)]
     named = [column for column in named if column.name in names.SETUPS or not column.is_measure]
@@ -152,6 +208,8 @@ def _fits(draft: Draft, column: Column, role: str) -> bool:
                 return False
         case "judge" if column.could_be_scores and _holds_verdicts(draft, column):
             return False
+        case "judge" if _names_the_rater(draft, column):
+            return False
         case "order":
             return {cell.lower() for cell in column.counts} <= {"ab", "ba"}
         case "cost":
@@ -171,6 +229,14 @@ def _fits(draft: Draft, column: Column, role: str) -> bool:
     return few and repeats and 0 < max(map(len, column.counts), default=0) <= _LONGEST_NAME
 
 
+def _names_the_rater(draft: Draft, column: Column) -> bool:
+    """As `annotator` does beside `human_score` and `judge_score`."""
+    rated = [c for c in draft.columns.values() if c is not column and c.could_be_rated]
+    both = any(c.by_people for c in rated) and any(c.by_a_judge for c in rated)
+    is_a_person = column.words & (names.PEOPLE | {"reviewer"})
+    return bool(both and is_a_person) and not any(map(names.names_a_model, column.counts))
+
+
 def _holds_verdicts(draft: Draft, column: Column) -> bool:
     """As `judge` does beside `human`, where nothing else is a score."""
     others = [c for c in draft.columns.values() if c is not column]
@@ -180,16 +246,21 @@ def _holds_verdicts(draft: Draft, column: Column) -> bool:
     )
     told = draft.of(*SCORE_ROLES, "answer") or len(draft.columns) < draft.table.cells.shape[1]
     people = [other for other in others if other.by_people]
-    rated = column.kind == "labels" or column.shares_scale(people)
-    rated = rated or (column.kind == "numbers" and draft.known.gold is not None)
+    rated = column.is_two_way or column.shares_scale(people)
+    rated = rated or (column.kind == "numbers" and bool(draft.known.gold or "llm" in column.words))
     return bool(rated and column.by_a_judge and not (scored or told))
 
 
+def _ends_in_id(column: Column) -> bool:
+    return not names.IDS.isdisjoint(names.words_of(column.title)[-1:])
+
+
 def _is_an_id(draft: Draft, column: Column) -> bool:
-    words = names.words_of(column.title)
-    if not words or words[-1] not in names.IDS or column.words & _NOT_ITEMS:
+    if not _ends_in_id(column) or column.words & _NOT_ITEMS:
         return False
     cells = draft.table.cells[column.title]
+    if column.name == "prompt_id" and len(column.counts) ** 2 * _MOST_SETTINGS < len(cells):
+        return False  # So few prompts are templates, and no questions.
     return (len(column.counts) > 1 or len(cells) == 1) and not (cells == "").any()
 
 

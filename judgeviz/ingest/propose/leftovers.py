@@ -3,10 +3,14 @@
 from judgeviz.ingest import names
 from judgeviz.ingest.columns import Column, titles
 from judgeviz.ingest.propose.draft import Draft
+from judgeviz.ingest.propose.layout import against_gold
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
+from judgeviz.study.customary import likely_order, names_a_fault
 from judgeviz.study.mapping import SCORE_ROLES
 
 _SIDES = names.words("a b 1 2")
+_GRADES = names.words("verdict grade rating")
+_MOST_OFFERED_ALONE = 3
 
 
 def check_leftovers(draft: Draft) -> None:
@@ -50,16 +54,35 @@ def _could_hold_scores(draft: Draft, column: Column, scores: list[Column]) -> bo
         return False
     if column.holds_logprobs and not any(score.holds_logprobs for score in scores):
         return False
+    if column.could_be_judged and (
+        _holds_grades(column) if column.kind == "words" else names_a_fault(column.name)
+    ):
+        return True
+    if column.name == "difficulty" and not draft.of("criteria"):
+        return False
     if column.could_be_judged and column.is_named_a_score and not column.may_be_a_response:
-        is_a_category = column.kind == "words" or column.words & {"label", "labels"}
+        is_a_class = column.words & names.LABEL and not column.is_two_way
+        is_a_category = column.kind == "words" or is_a_class
         return bool(alike) or not is_a_category or column.by_a_judge
     nested_apart = all(score.parent for score in scores) and not column.parent
     if not alike or nested_apart or _describes_the_item(draft, column):
         return False
-    if column.is_two_way and not column.names_a_side:  # Flags are everywhere.
+    if all(score.name in names.LABEL for score in scores):  # That may as well be gold.
+        return True
+    if column.is_two_way and not (
+        column.names_a_side or column.holds_verdicts
+    ):  # Flags are everywhere.
         among_verdicts = len(alike) > 1 and not draft.of("judges", "score")
         return among_verdicts or (column.could_be_judged and draft.stands_beside(column, alike))
     return column.could_be_judged or bool(draft.of("criteria")) or column.is_named_a_score
+
+
+def _holds_grades(column: Column) -> bool:
+    """As a `tone` of poor or good does, or an `empathy_level`, where `difficulty` does not."""
+    last = (names.words_of(column.title) or ("",))[-1]
+    if last in _GRADES or (last == "level" and names.names_a_criterion(column.title)):
+        return True
+    return column.is_named_a_score and bool(likely_order([*column.counts]))
 
 
 def _is_accounted_for(draft: Draft, column: Column, scores: list[Column]) -> bool:
@@ -74,22 +97,11 @@ def _is_accounted_for(draft: Draft, column: Column, scores: list[Column]) -> boo
         and column.words & (names.AVERAGE | names.STATUS)
     ):
         return True
-    if len(scores) == len(gold) == 1 and _says_they_agree(draft, column, scores[0], gold[0]):
+    if draft.compares(column, scores, gold + scores if column.words & names.AGREEMENT else gold):
         return True
     of_pairs = all(score.picks_a_side or score.names_a_side for score in scores)
     restated = column.names_a_side and bool(draft.of("order", "orders"))
     return of_pairs and (restated or (not column.names_a_side and bool(column.words & _SIDES)))
-
-
-def _says_they_agree(draft: Draft, flag: Column, score: Column, gold: Column) -> bool:
-    """As an `is_correct` does that is set wherever the judge gave gold's verdict."""
-    if not flag.is_two_way or flag is gold:
-        return False
-    cells = draft.side_by_side(flag, score, gold)
-    agree = cells[score.title].str.lower() == cells[gold.title].str.lower()
-    return (
-        agree.nunique() == len(set(zip(agree, cells[flag.title], strict=True))) == len(flag.counts)
-    )
 
 
 def _describes_the_item(draft: Draft, column: Column) -> bool:
@@ -115,10 +127,15 @@ def _question(draft: Draft, doubtful: list[Column], scores: list[Column]) -> Uns
     layouts = ["criteria", "judges"] if layout == "score" and len(scores) == 1 else [layout]
     gold = [title for title in draft.of("gold") if title not in others]
     choices = [Choice.mapping(meanings[role], **{role: both}) for role in layouts]
-    choices += [
-        Choice.mapping("People's ratings, which are gold", gold=[*gold, *others]),
-        Choice.mapping("No scores: keep them to slice by", other=[*draft.of("other"), *others]),
-    ]
+    if len(both) == 2 and not (gold or scores[0].by_a_judge):
+        choices.append(against_gold(doubtful[0], scores[0]))
+    choices.append(Choice.mapping("People's ratings, which are gold", gold=[*gold, *others]))
+    for title in others if 1 < len(others) <= _MOST_OFFERED_ALONE else ():
+        rest = [*draft.of("other"), *(other for other in others if other != title)]
+        choices.append(Choice.mapping(f'Only "{title}" is gold', gold=[*gold, title], other=rest))
+    choices.append(
+        Choice.mapping("No scores: keep them to slice by", other=[*draft.of("other"), *others])
+    )
     return UnsureError(
         f"{draft.table.name} has scores in {quoted(titles(scores))}. What is in {quoted(others)}?",
         choices,

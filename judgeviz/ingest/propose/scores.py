@@ -13,7 +13,7 @@ from judgeviz.ingest.answers.verdicts import AnswerReader
 from judgeviz.ingest.columns import Column, titles
 from judgeviz.ingest.lists import longest_list
 from judgeviz.ingest.propose.draft import Draft
-from judgeviz.ingest.propose.layout import lay_out, layout_choices
+from judgeviz.ingest.propose.layout import against_gold, lay_out, layout_choices
 from judgeviz.ingest.propose.orders import without_restated
 from judgeviz.ingest.propose.texts import is_a_prompt, sides_named_in
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
@@ -44,12 +44,15 @@ def find_scores(draft: Draft) -> None:
 def _scores(draft: Draft) -> list[Column]:
     rated = [column for column in draft.free if column.could_be_judged or column in _people(draft)]
     if not draft.table.has_header:
-        return [column for column in rated if column.kind != "words"][-1:]
+        return _without_names([column for column in rated if column.kind != "words"])
     named = without_restated(draft, [*filter(_is_named, rated)]) or _explained(draft)
+    named = named or [c for c in rated if c.name == "value" and draft.of("criterion")]
     # Each of these narrows the choice, unless it would leave nothing.
     preferences: list[Callable[[Column], object]] = [
-        lambda column: not (column.may_be_a_response or column.name == "label"),
+        lambda column: not (column.may_be_a_response or column.name in names.LABEL),
+        lambda column: not (_is_second_to_a_score(column) and _has_a_plain_score(named)),
         lambda column: not column.holds_logprobs,
+        lambda column: not _compares_verdicts(draft, column, named),
         lambda column: not column.picks_a_side or _is_of_a_pair(draft, column),
         lambda column: column.kind != "words" or column.is_plainly_a_score or column.picks_a_side,
     ]
@@ -68,11 +71,42 @@ def _scores(draft: Draft) -> list[Column]:
     return _with_siblings(draft, scores, rated)
 
 
+def _without_names(rated: list[Column]) -> list[Column]:
+    """The last column, unless the first is no id and they all look alike."""
+    alike = all(column.is_just_like(rated[-1]) for column in rated)
+    has_ids = not rated or rated[0].title != "column 1" or rated[0].cells == sorted(rated[0].cells)
+    return (
+        rated
+        if alike and not has_ids and len(rated[0].counts) < len(rated[0].cells)
+        else rated[-1:]
+    )
+
+
 def _is_named(column: Column) -> bool:
     """Any few words may be a category, so a column of words needs a name that ends on a verdict."""
     if column.kind != "words" or column.is_plainly_a_score:
         return column.is_named_a_score
     return column.is_named_a_score and column.ends_on_a_verdict and column.words_verdicts < 0.5
+
+
+def _compares_verdicts(draft: Draft, flag: Column, named: list[Column]) -> bool:
+    if not (flag.stem and flag.words & names.AGREEMENT):
+        return False
+    verdicts = [column for column in named if not column.may_be_a_response]
+    gold = [c for c in draft.free if c.by_people or c.is_reference or c.name in names.LABEL]
+    sides = [column for column in verdicts if column.names_a_side]
+    return draft.compares(flag, verdicts, [c for c in gold if c.could_be_rated] + sides)
+
+
+def _is_second_to_a_score(column: Column) -> bool:
+    """As `mean_score` is, and `rule_label`, which may be anyone's."""
+    if column.words & names.LABEL:
+        return not (column.by_a_judge or names.names_a_criterion(column.title))
+    return bool(column.stem) and set(column.stem) <= names.AVERAGE
+
+
+def _has_a_plain_score(named: list[Column]) -> bool:
+    return any(column.is_plainly_a_score for column in named)
 
 
 def _explained(draft: Draft) -> list[Column]:
@@ -113,10 +147,10 @@ def _named_as_gold_is(draft: Draft, named: list[Column], rated: list[Column]) ->
 
 def _verdicts_on_pairs(named: list[Column], rated: list[Column]) -> list[Column]:
     """A winner's verdicts in each order stand for the one that was made of them."""
-    if not any(column.picks_a_side for column in named):
-        return []
-    verdicts = [column for column in named if column.picks_a_side or column.names_a_side]
     in_orders = [c for c in rated if c.names_a_side and c.words & wide.ORDER_WORDS]
+    if not any(column.picks_a_side for column in named):
+        return in_orders if named and wide.name_orders(titles(in_orders)) else []
+    verdicts = [column for column in named if column.picks_a_side or column.names_a_side]
     return in_orders if wide.orders_in(titles(in_orders)) else verdicts
 
 
@@ -124,6 +158,8 @@ def _by_a_judge(named: list[Column]) -> list[Column]:
     """Where some columns say that they are a judge's, the others may be somebody else's."""
     judged = [column for column in named if column.by_a_judge]
     rivals = [column for column in named if column.name in ("score", "scores")]
+    if len(judged) > 1:  # The total of a judge's criteria is the judge's too.
+        rivals += [c for c in named if c.stem and set(c.stem) <= names.OVERALL]
     return [column for column in named if column in (*judged, *rivals)] if judged else []
 
 
@@ -134,13 +170,17 @@ def _with_siblings(draft: Draft, scores: list[Column], rated: list[Column]) -> l
     if in_orders or not any(column.stem for column in scores):
         return scores
     marked = all(column.words & names.JUDGE and not column.parent for column in scores)
-    taken |= _counterparts(draft, scores)
+    taken |= _counterparts(draft, scores) | _nested_with(scores, rated)
     unknown = [
         c
         for c in rated
         if c.stem and not (marked or c.counts_up or c.words & names.DESCRIPTIVE)
         if c.kind != "words" and bool(c.parent) == bool(scores[0].parent)
     ]
+    if all(names.names_a_model(column.title) for column in scores):
+        # At either end of a row of judges, a column may as well be gold.
+        row = columns[columns.index(scores[0]) : columns.index(scores[-1])]
+        unknown = [column for column in unknown if column in row]
     # Flags are everywhere, so one that is a verdict has to stand among plain criteria.
     among_criteria = sum(names.names_a_criterion(c.title) or c.picks_a_side for c in scores) > 1
     for column in (*unknown, *reversed(unknown)):
@@ -158,6 +198,18 @@ def _with_siblings(draft: Draft, scores: list[Column], rated: list[Column]) -> l
         if vouched
         else scores
     )
+
+
+def _nested_with(scores: list[Column], rated: list[Column]) -> set[Column]:
+    """Whatever is in one JSON object with several scores, and on their scale."""
+    parents = Counter(column.parent for column in scores if column.parent)
+    return {
+        column
+        for column in rated
+        if parents[column.parent] > 1 and column.kind != "words"
+        if not (column.counts_up or column.words & names.DESCRIPTIVE)
+        if column.shares_scale(c for c in scores if c.parent == column.parent)
+    }
 
 
 def _counterparts(draft: Draft, scores: list[Column]) -> set[Column]:
@@ -179,8 +231,7 @@ def _one_of(draft: Draft, rivals: list[Column]) -> Column:
     choices = [Choice.mapping(f'Only "{c.title}"', score=[c.title]) for c in rivals[:3]]
     judged, others = ([c for c in rivals if c.by_a_judge == is_it] for is_it in (True, False))
     if judged and others and not draft.possible_gold:
-        words = f'"{judged[0].title}", and "{others[0].title}" is gold'
-        choices.append(Choice.mapping(words, score=titles(judged[:1]), gold=titles(others[:1])))
+        choices.append(against_gold(judged[0], others[0]))
     raise UnsureError(
         f"{draft.table.name}: which of {quoted(titles(rivals))} holds the judge's scores?",
         choices + layout_choices(rivals, ("criteria", "judges")),
@@ -188,9 +239,13 @@ def _one_of(draft: Draft, rivals: list[Column]) -> Column:
 
 
 def _find_unnamed(draft: Draft) -> None:
-    """With nothing named a score, only a scale that is known can vouch for a column."""
+    """With nothing named a score, only its verdicts or a known scale can vouch for a column."""
     rated = [column for column in draft.free if column.could_be_judged and not column.counts_up]
     vouching = draft.possible_gold + _people(draft)
+    verdicts = [c for c in draft.free if c.holds_verdicts and not (c.by_people or c.is_reference)]
+    if len(verdicts) == 1 and all(c.kind == "words" or c in verdicts for c in rated):
+        draft.give("score", verdicts)
+        return
     if on_scale := [c for c in rated if c.is_on(draft.known.scale) or c.shares_scale(vouching)]:
         lay_out(draft, [c for c in rated if c in (*on_scale, *_people(draft))])
         return
@@ -228,7 +283,7 @@ def _judges_text(draft: Draft) -> list[Column]:
     ]
     found = [c for c in found if c not in vague or c.words_verdicts > 0.5 or (scored and answered)]
     if found or scored:
-        return found
+        return found or [c for c in free if c.words & names.RESPONSE and _gave_the_score(draft, c)]
     if rated := [c for c in free if _rates_criteria(c, asked)]:
         return rated
     told = [c for c in free if c.by_a_judge or c.words & (names.REASONING | names.SCORE)]
@@ -236,6 +291,27 @@ def _judges_text(draft: Draft) -> list[Column]:
     told = [c for c in told if c.cells and not (c.by_people or c.is_measure or c.is_reference)]
     told = [c for c in told if not (asked and c.words & names.RESPONSE and "judge" not in c.words)]
     return [c for c in told if draft.known.parses_answers or c.states_verdicts >= 0.5]
+
+
+def _gave_the_score(draft: Draft, text: Column) -> bool:
+    """As a `response` does that is the judge's own, and not the one that it judged."""
+    scores = draft.columns_of("score")
+    if len(scores) != 1 or text.kind != "text":
+        return False
+    matches = _matches(draft, scores[0], text)
+    return matches.count(True) > max(0.8 * len(matches), 2)
+
+
+def _matches(draft: Draft, score: Column, text: Column) -> list[bool | None]:
+    """For the first rows, whether the text states the score, and None where it states none."""
+    cells = draft.side_by_side(score, text)[:_ANSWERS_COMPARED]
+    stated, scale = cells[score.title], score.labels
+    given = [level_of(cell, scale) for cell in stated] if scale else to_numbers(stated)
+    read = AnswerReader(cells[text.title].tolist()).read(scale)
+    return [
+        bool(parsed.score == level) if parsed.span else None
+        for parsed, level in zip(read, given, strict=True)
+    ]
 
 
 def _rates_criteria(column: Column, asked: bool) -> bool:
@@ -254,14 +330,8 @@ def _check_against_text(draft: Draft) -> None:
         return
     if not (scores[0].stem or scores[0].name == "label") or texts[0].name in _VAGUE_ANSWERS:
         return
-    cells = draft.side_by_side(scores[0], texts[0])[:_ANSWERS_COMPARED]
-    stated, scale = cells[scores[0].title], scores[0].labels
-    given = [level_of(cell, scale) for cell in stated] if scale else to_numbers(stated)
-    read = AnswerReader(cells[texts[0].title].tolist()).read(scale)
-    agreeing = [
-        found.score == score for found, score in zip(read, given, strict=True) if found.span
-    ]
-    if sum(agreeing) < 0.9 * len(agreeing):
+    matches = _matches(draft, scores[0], texts[0])
+    if matches.count(True) < 9 * matches.count(False):
         score, text = scores[0].title, texts[0].title
         raise UnsureError(
             f'{draft.table.name}: "{score}" is not what "{text}" says. Which is the '

@@ -69,6 +69,11 @@ def _show_batches(view: View) -> None:
                     studies.take_from, view.listed, partial(without_batch, removed=batch.id)
                 )
                 confirm(f"Take out {batch.name}?", fate, "Take it out", take_out)
+    if any(batch.mapping and not view.listed.source_of(batch).is_file() for batch in batches):
+        html.caption(
+            "Only a file that was uploaded here is kept. To read any other in a new way, run "
+            "judgeviz add STUDY FILE --replaces BATCH with the options that it needs."
+        )
 
 
 def _facts(study: Study, batch: Batch) -> list[str]:

@@ -23,7 +23,6 @@ from judgeviz.storage.contents import unpack_study
 from judgeviz.storage.damage import DamagedStudyError
 from judgeviz.storage.store import SUFFIX
 from judgeviz.study.batch import Batch
-from judgeviz.study.batches import without_batch
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.study import Study
 from judgeviz.ui import html, studies
@@ -156,12 +155,12 @@ def _add_to_open_study(upload: Upload, view: View, replaced: Batch | None) -> bo
     saved, tables, gold = _contents(upload)
     if gold and not tables:
         form.show_rater(upload)
-    name, time = (replaced.name, replaced.time) if replaced else (None, None)
-    delivery = Delivery(tables, [gold] if gold else [], saved, name, time)
+    delivery = Delivery(
+        tables, [gold] if gold else [], saved, replaces=replaced.id if replaced else None
+    )
 
     def added(study: Study, mapping: Mapping) -> Reading:
-        rest = without_batch(study, replaced.id) if replaced else study
-        return with_delivery(rest, delivery, mapping)
+        return with_delivery(study, delivery, mapping)
 
     inputs = view.whole, saved, tables, gold, replaced
     reading, change = _read(upload, partial(added, view.whole), inputs, Remembered())
