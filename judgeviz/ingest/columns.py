@@ -173,11 +173,7 @@ class Column:
         right = self.name.startswith("correct_") and self.words & (names.SCORE | names.RESPONSE)
         about = " ".join(self.words - {"correct"})
         leaf = names.words_of(self.title.rpartition(".")[2])
-        is_true = (
-            leaf == ("y",)
-            or "true" in leaf[:1]
-            or (leaf[-1:] == ("true",) and leaf[0] in names.SCORE | {"y"})
-        )
+        is_true = "true" in leaf[:1] or (leaf[-1:] == ("true",) and leaf[0] in names.SCORE | {"y"})
         named = right or is_true or self.words & (names.REFERENCE - {"true"})
         criterion = names.names_a_criterion(about) and not self.words & _SURELY_REFERENCE
         return bool(named) and not (self.by_a_judge or criterion)
