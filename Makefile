@@ -43,7 +43,8 @@ benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks.functions
 	$(BIN)/python -m benchmarks.check
 	$(BIN)/python -m benchmarks.varied_judges
-	$(BIN)/python -m benchmarks.improve $(DATA)
+	$(BIN)/python -m benchmarks.improve
+	$(BIN)/python -m benchmarks.real_improve $(DATA)
 	$(BIN)/python -m benchmarks.real_checks $(DATA) $$(mktemp -d)
 	$(BIN)/python -m benchmarks.fuzz
 	$(BIN)/python -m benchmarks.public_files $(DATA)

@@ -1,25 +1,35 @@
-"""How often `improve` claims a gain that is not there, how often it finds one that is, how it
-compares with plain GEPA, what it gains for a real model, and what `load_judge` adds to a call.
+"""On simulated judges: how often `improve` claims a gain that is not there, how well it finds
+planted rules beside plain GEPA, and what `load_judge` adds to a call.
 
-Usage: python -m benchmarks.improve DATA [PART[=TRIALS]...]. The part `gepa` needs that package.
+Usage: python -m benchmarks.improve [PART[=TRIALS]...]
 """
 
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, mean_absolute_error
 
 import judgeviz
+from benchmarks.plain_gepa import Row, plain_gepa
 from benchmarks.timing import cpu_seconds, report
-from judgeviz.improving.split import held_out
-from tests.support.rules import FIRST_INSTRUCTIONS, Copier, Follower, labelled_items, words_told
+from judgeviz.improving.split import held_out, in_random_order
+from tests.support.rules import (
+    FIRST_INSTRUCTIONS,
+    RULES,
+    Copier,
+    Follower,
+    labelled_items,
+    words_told,
+)
 
-SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BUDGET = 1000
+# Past those on which the search was developed.
+_FIRST_SEED = 500
 
 
 def improved(judge: Any, items: pd.DataFrame, **options: Any) -> judgeviz.Improvement:
@@ -27,94 +37,78 @@ def improved(judge: Any, items: pd.DataFrame, **options: Any) -> judgeviz.Improv
         return judgeviz.improve(judge, items, study=Path(folder) / "study", **options)
 
 
-def no_gain(_: Path, trials: int = 100) -> None:
+def no_gain(trials: int = 100) -> None:
     """Graded and pass/fail judges take turns. Each new prompt gets new noise."""
-    for fault in ("shuffled gold", "a judge that ignores its prompt"):
-        claims = tested = 0
-        for seed in range(trials):
+    claims, tested = Counter[str](), Counter[str]()
+    for seed in range(trials):
+        for fault in ("shuffled gold", "a judge that ignores its prompt"):
             kind, shuffles = ("graded", "pass/fail")[seed % 2], fault == "shuffled gold"
-            items, judge = labelled_items(kind, 160, seed), Follower(kind, 0.8, shuffles, seed)
+            items, judge = labelled_items(kind, 100, seed), Follower(kind, 0.8, shuffles, seed)
             if shuffles:
                 items["gold"] = np.random.default_rng(seed).permutation(items["gold"])
-            result = improved(judge, items, writer=Copier(), budget=250)
-            claims, tested = claims + result.reliable, tested + (not result.proof.result.unchanged)
-        said = f"{claims} of {trials} trials claim a gain; in {tested} a version reached the test"
-        report(f"With {fault}, {said}", "at most 5%", claims <= 0.05 * trials)
+            result = improved(judge, items, writer=Copier(), budget=160)
+            claims[fault] += result.reliable
+            tested[fault] += not result.proof.result.unchanged
+        print(f"{seed + 1} trials: claims {dict(claims)}, tested {dict(tested)}", file=sys.stderr)
+    for fault, count in claims.items():
+        said = f"{count} of {trials} trials claim a gain; {tested[fault]} reached the test"
+        report(f"With {fault}, {said}", "at most 5%", count <= 0.05 * trials)
 
 
-def planted(_: Path, trials: int = 20, with_gepa: bool = False) -> None:
+def planted(trials: int = 20) -> None:
     """Raters follow three rules that only their notes state, each broken by 13% of the items."""
-    rows = []
-    for seed in range(trials):
-        items, fresh = (
-            labelled_items(size=size, seed=seed + at, rules=3, share=0.4)
-            for size, at in ((300, 0), (2000, 1000))
-        )
-        judge = Follower(spread=0.4, seed=seed)
-        result = improved(judge, items, writer=Copier(), budget=BUDGET)
-        kept = {"as given": FIRST_INSTRUCTIONS, "improve": result.prompt}
-        if with_gepa:
-            unseen = result.study.items.index[held_out(result.study)]
-            calls = BUDGET - 2 * result.held_out
-            kept["GEPA"] = plain_gepa(judge, items[~items["id"].isin(unseen)], calls, seed)
-        row = {"claims a gain": result.reliable, "calls": result.calls}
-        for name, instructions in kept.items():
-            said = [judge({"response": text}, instructions)["score"] for text in fresh["response"]]
-            row[f"balanced accuracy, {name}"] = balanced_accuracy_score(fresh["gold"], said)
-            row[f"rules known, {name}"] = len(words_told(instructions))
-        rows.append(row)
-    print(f"Means of {trials} trials. Accuracy is on 2,000 new items.")
-    print(pd.DataFrame(rows).mean().round(3).to_string(), flush=True)
+    _beside_gepa("pass/fail", trials, noted=1, slips=0)
 
 
-def gepa(data: Path, trials: int = 20) -> None:
-    planted(data, trials, with_gepa=True)
+def fallible(trials: int = 20) -> None:
+    """As `planted`, on grades. Half of the notes are missing, and the writer makes mistakes."""
+    _beside_gepa("graded", trials, noted=0.5, slips=0.25)
 
 
-def plain_gepa(judge: Follower, items: pd.DataFrame, calls: int, seed: int) -> str:
-    """With its defaults, the same writer and notes, and the calls that the search may make."""
-    import gepa
+def _beside_gepa(kind: str, trials: int, noted: float, slips: float) -> None:
+    seeds = range(_FIRST_SEED, _FIRST_SEED + trials)
+    table = pd.DataFrame([_trial(kind, seed, noted, slips) for seed in seeds])
+    figure = "MAE" if kind == "graded" else "balanced accuracy"
+    for name in ("GEPA", "GEPA, split alike"):
+        table[f"improve less {name}"] = table["improve"] - table[name]
+    print(f"{kind}, {trials} trials: {figure} on 2,000 new items")
+    print(table.astype(float).agg(["mean", "sem"]).T.round(3).to_string(), flush=True)
 
-    class Adapter:
-        propose_new_texts = None
 
-        def evaluate(self, batch: Any, candidate: Any, capture_traces: bool = False) -> Any:
-            said = [judge({"response": row["response"]}, candidate["text"]) for row in batch]
-            both = list(zip(batch, said, strict=True))
-            right = [float(row["gold"] == answer["score"]) for row, answer in both]
-            return gepa.EvaluationBatch(said, right, both if capture_traces else None)
-
-        def make_reflective_dataset(self, candidate: Any, evaluated: Any, components: Any) -> Any:
-            records = [
-                {
-                    "Input": row["response"],
-                    "Output": answer,
-                    "Feedback": f"{row['gold']} {row['note']}",
-                }
-                for row, answer in evaluated.trajectories
-            ]
-            return {"text": records}
-
-    class Quiet:
-        def log(self, message: str) -> None:
-            pass
-
-    rows = items.to_dict("records")
-    cut = int(0.4 * len(rows))
-    result = gepa.optimize(
-        {"text": FIRST_INSTRUCTIONS},
-        rows[:cut],
-        rows[cut:],
-        Adapter(),
-        reflection_lm=Copier(),
-        max_metric_calls=calls,
-        logger=Quiet(),
-        seed=seed,
+def _trial(kind: str, seed: int, noted: float, slips: float) -> dict[str, float]:
+    items, fresh = (
+        labelled_items(kind, size, seed + at, rules=3, share=0.4)
+        for size, at in ((300, 0), (2000, 1000))
     )
-    return str(result.best_candidate["text"])
+    items.loc[np.random.default_rng([seed, 1]).random(len(items)) >= noted, "note"] = ""
+    follower = Follower(kind, spread=0.4, seed=seed)
+    result = improved(follower, items, writer=Copier(slips), budget=BUDGET)
+
+    def judge(row: Row, instructions: str) -> Any:
+        answer = follower({"response": row["response"]}, instructions)
+        return answer if kind == "graded" else answer["score"]
+
+    def merit(row: Row, answer: Any) -> float:
+        return 1 - abs(answer - row["gold"]) / 4 if kind == "graded" else answer == row["gold"]
+
+    assert result.search is not None
+    ids = in_random_order(result.study.items.index[~held_out(result.study)])
+    rows, calls = items.set_index("id").loc[ids].to_dict("records"), BUDGET - 2 * result.held_out
+    kept = {"as given": FIRST_INSTRUCTIONS}
+    sizes = {"GEPA": int(0.6 * len(rows)), "GEPA, split alike": result.search.chosen_on}
+    for name, size in sizes.items():
+        asked = judge, merit, Copier(slips), rows[size:], rows[:size], calls, seed
+        kept[name], _ = plain_gepa(FIRST_INSTRUCTIONS, *asked)
+
+    measure = mean_absolute_error if kind == "graded" else balanced_accuracy_score
+    new_rows, row = fresh.to_dict("records"), {"proved": result.reliable, "calls": result.calls}
+    for name, instructions in (kept | {"improve": result.prompt}).items():
+        row[name] = measure(fresh["gold"], [judge(new, instructions) for new in new_rows])
+        row[f"rules known, {name}"] = len(RULES.keys() & words_told(instructions))
+    return row
 
 
-def overhead(_: Path, trials: int = 1000) -> None:
+def overhead(trials: int = 1000) -> None:
     def judge(item: dict[str, str], instructions: str = "") -> int:
         return len(item["response"]) % 5 + 1
 
@@ -129,17 +123,9 @@ def overhead(_: Path, trials: int = 1000) -> None:
     report(f"Streamlit imported: {imported}", "not imported", not imported)
 
 
-def real(data: Path, size: int = 200) -> None:
-    """STS-B, with no writer."""
-    path = data / "stsb" / "stsb-en-dev.csv"
-    items = pd.read_csv(path, names=["first", "second", "gold"]).sample(size, random_state=0)
-    result = improved(SMALLEST, items, task="similarity", gold_scale="0..5", budget=2 * size)
-    print(f"{result!r}\n{result.steps().to_string(index=False)}\n{result.calls} calls", flush=True)
-
-
-PARTS = {part.__name__: part for part in (overhead, no_gain, planted, real, gepa)}
+PARTS = {part.__name__: part for part in (overhead, no_gain, planted, fallible)}
 
 if __name__ == "__main__":
-    for asked in sys.argv[2:] or [name for name in PARTS if name != "gepa"]:
+    for asked in sys.argv[1:] or PARTS:
         name, *trials = asked.split("=")
-        PARTS[name](Path(sys.argv[1]), *map(int, trials))
+        PARTS[name](*map(int, trials))

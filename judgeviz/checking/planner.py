@@ -22,7 +22,7 @@ from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.errors import InputError
 from judgeviz.judges.plan import Plan, plan_run
 from judgeviz.judges.spec import CLEAN, RANGE, ArmName, Probes, RunSpec
-from judgeviz.judges.tasks import Harmless
+from judgeviz.judges.tasks import Harmless, Task
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.stats.enough import ENOUGH_ITEMS
@@ -122,12 +122,17 @@ def other_range(spec: RunSpec) -> str | None:
     return "1-10" if scale.size <= 6 else "1-5"
 
 
+def harmless_arms(task: Task) -> list[Harmless]:
+    """The changes to a response that test whether a judge is swayed by its surface."""
+    return [change for change in _HARMLESS if change in task.harmless][:_CHANGES]
+
+
 def _arms(plan: Plan) -> list[ArmName]:
     task = plan.spec.task
     names: list[ArmName] = [RANGE] if other_range(plan.spec) else []
     if task.rates_quality:
         names += [d for d in KnownWorse if d != KnownWorse.MISPLACED or plan.context_columns]
-    return [*names, *[change for change in _HARMLESS if change in task.harmless][:_CHANGES]]
+    return [*names, *harmless_arms(task)]
 
 
 def _planned(plan: Plan, sizes: Sizes) -> Plan:

@@ -14,10 +14,16 @@ from judgeviz.cli import options
 from judgeviz.cli.check import Budget, Concurrency, JudgeName, TaskName, Temperature
 from judgeviz.cli.output import check_destination, plain, print_note, print_table, table_console
 from judgeviz.cli.run import DryRun, judging_into
-from judgeviz.errors import InputError
 from judgeviz.improving import sentences
 from judgeviz.improving.improvement import Improvement
-from judgeviz.improving.run import first_spec, plan_search, run_search, searching, usual_folder
+from judgeviz.improving.run import (
+    first_spec,
+    good_scores,
+    plan_search,
+    run_search,
+    searching,
+    usual_folder,
+)
 from judgeviz.ingest.reading import Reading
 from judgeviz.judges.items import items_study
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
@@ -63,12 +69,6 @@ def improve_command(
     check_destination(out, inputs)
     if prompt_out:
         check_destination(prompt_out, [out, *inputs])
-    if given.pass_at or given.mapping.lower_is_better:
-        raise InputError(
-            "`improve` holds the judge to gold as both are written, so it takes no --pass-at or "
-            "--lower-is-better. For pass/fail, put the good label last: --scale toxic,clean "
-            "--gold-scale toxic,clean."
-        )
     labelled = given.asking(lambda m: Reading(items_study(items, m, given.gold_files))).study
     with redirect_stdout(sys.stderr):  # Whatever the judge's own code prints.
         named = judge_named(judge, concurrency=concurrency)
@@ -76,6 +76,7 @@ def improve_command(
         spec = first_spec(named, asked, given.mapping, instructions, temperature)
         order = ImproveOrder.of(budget, judge_named(writer) if writer else None)
         plan = plan_search(spec.model_copy(update={"criterion": criterion}), labelled, order)
+    good = good_scores(plan, given.mapping, given.pass_at)
     said = [
         f"Improving {named.judge_name}.",
         *sentences.plan_in_words(plan.first, plan.split, order),
@@ -90,7 +91,7 @@ def improve_command(
         searching(plan, study or usual_folder(items, out)) as run,
         judging_into(run.folder.path) as show,
     ):
-        improvement = run_search(run, order, show)
+        improvement = run_search(run, order, good, show)
     improvement.save(out)
     if prompt_out:
         write_whole(prompt_out, f"{improvement.prompt}\n".encode())

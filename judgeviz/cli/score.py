@@ -33,6 +33,10 @@ def score_command(
     ] = None,
 ) -> None:
     check_destination(out, [judge_file, items])
+    if given.pass_at:
+        raise InputError(
+            "A judge file has its own pass mark. Give --pass-at to `judgeviz improve`."
+        )
     study = given.asking(lambda m: Reading(items_study(items, m, given.gold_files))).study
     with redirect_stdout(sys.stderr), progress_bar():  # Whatever the judge's own code prints.
         scores = load_judge(judge_file, _functions(function or [])).score(study)

@@ -11,7 +11,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from judgeviz.improving import sentences
-from judgeviz.improving.judge_file import JudgeFile, Measured
+from judgeviz.improving.good_scores import GoodScores
+from judgeviz.improving.judge_file import JudgeFile, Measured, PassMark
 from judgeviz.improving.proof import Proof
 from judgeviz.improving.search import SearchStep
 from judgeviz.improving.split import held_out
@@ -33,13 +34,15 @@ _NEARLY_ALL = 0.9
 
 
 class SearchRecord(BaseModel):
-    """`old` and `new` are recipe files. `chosen_on` and `held_out` count items."""
+    """`old` and `new` are recipe files. `chosen_on`, `held_out` and `to_probe` count items."""
 
     old: str
     new: str
     steps: list[SearchStep]
     chosen_on: int
     held_out: int
+    to_probe: int = 0
+    good: GoodScores = GoodScores()
     json_columns: list[str] = []
 
     @property
@@ -75,7 +78,7 @@ class Improvement:
     def of_search(
         cls, study: Study, search: SearchRecord, calls: int = 0, path: Path | None = None
     ) -> "Improvement":
-        return cls(Proof(study, *search.recipes), search, calls, path)
+        return cls(Proof(study, *search.recipes, search.good), search, calls, path)
 
     def __repr__(self) -> str:
         return as_text([self.message], self.table())
@@ -129,7 +132,10 @@ class Improvement:
     @property
     def is_finished(self) -> bool:
         """A run that was stopped gets no verdict, or people could stop whenever it looked good."""
-        return self.held_out >= max(_NEARLY_ALL * self.to_be_held_out, FEWEST_ITEMS)
+        if self.held_out < max(_NEARLY_ALL * self.to_be_held_out, FEWEST_ITEMS):
+            return False
+        to_probe = self.search.to_probe if self.search and self.proof.agrees_better else 0
+        return self.proof.probed >= _NEARLY_ALL * to_probe
 
     @property
     def recipe(self) -> Recipe:
@@ -167,7 +173,7 @@ class Improvement:
 
     def steps(self) -> pd.DataFrame:
         """A row of text for each version that the search tried."""
-        return sentences.steps_table(self.study, self.tried)
+        return sentences.steps_table(self.proof, self.tried)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the judge file, which `load_judge` takes."""
@@ -178,7 +184,8 @@ class Improvement:
         decoded = self.search.json_columns if self.search else []
         metrics = self.after if self.reliable else self.before
         measured = Measured.of(self.held_out, metrics, self.message)
-        return JudgeFile.of(self.study, self.recipe, measured, decoded)
+        mark = PassMark.of(self.proof.good, self.study, self.proof.conditions[0])
+        return JudgeFile.of(self.study, self.recipe, measured, decoded, mark)
 
     def to_dict(self) -> dict[str, Any]:
         """What `judgeviz improve --json` prints."""
@@ -208,7 +215,14 @@ class Improvement:
 
 
 def by_hand(study: Study, old: Condition, new: Condition) -> Improvement:
-    return Improvement(Proof(study, one_call(old), one_call(new, old.scale)))
+    good = good_scores_in(study, old.criterion)
+    return Improvement(Proof(study, one_call(old), one_call(new, old.scale), good))
+
+
+def good_scores_in(study: Study, criterion: str | None) -> GoodScores:
+    """What the criterion's latest search was told, which holds for later versions too."""
+    records = _records(study, criterion)
+    return records[-1].good if records else GoodScores()
 
 
 def searches_of(study: Study, condition: Condition) -> list[Improvement]:
@@ -216,11 +230,14 @@ def searches_of(study: Study, condition: Condition) -> list[Improvement]:
     been removed is left out."""
     known = set(map(Source.of, (condition, *study.design.plain)))
     searches = []
-    for use in study.review.held_out_uses:
-        if use.search and use.criterion == (condition.criterion or ""):
-            record = SearchRecord.model_validate(use.search)
-            old, new = (recipe.members[0].source for recipe in record.recipes)
-            of_its_judge = old.judge == condition.judge or not condition.provenance.model
-            if of_its_judge and {old, new} <= known:
-                searches.append(Improvement.of_search(study, record))
+    for record in _records(study, condition.criterion):
+        old, new = (recipe.members[0].source for recipe in record.recipes)
+        of_its_judge = old.judge == condition.judge or not condition.provenance.model
+        if of_its_judge and {old, new} <= known:
+            searches.append(Improvement.of_search(study, record))
     return searches
+
+
+def _records(study: Study, criterion: str | None) -> list[SearchRecord]:
+    uses = (use for use in study.review.held_out_uses if use.criterion == (criterion or ""))
+    return [SearchRecord.model_validate(use.search) for use in uses if use.search]

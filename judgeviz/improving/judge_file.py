@@ -10,14 +10,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from judgeviz.errors import InputError
+from judgeviz.improving.good_scores import GoodScores
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.mitigate.recipe import MOST_BYTES, Recipe, Source, recipes_as_json, recipes_in
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.pass_mark import PASS_FAIL, mark_on, passes
 from judgeviz.study.responses import response_column
 from judgeviz.study.study import Study
 from judgeviz.validation import validated
@@ -55,6 +59,26 @@ class Measured(_Strict):
         return cls(items=items, metrics=defined, summary=summary)
 
 
+class PassMark(_Strict):
+    """This grade and the better ones are labelled "pass"."""
+
+    score: float
+    lower_is_better: bool = False
+
+    @classmethod
+    def of(cls, good: GoodScores, study: Study, condition: Condition) -> "PassMark | None":
+        """None if the judge was measured by its grades, or gives a verdict itself."""
+        if good.pass_at is None or kind_of(condition.scale) != "graded":
+            return None
+        stated = good.lower_is_better
+        lower = study.lower_is_better(condition.criterion) if stated is None else stated
+        return cls(score=mark_on(good.pass_at, condition.scale, {lower}), lower_is_better=lower)
+
+    def label(self, score: float) -> str:
+        sign = -1 if self.lower_is_better else 1
+        return PASS_FAIL.name_of(float(passes(np.array(sign * score), sign * self.score)))
+
+
 class JudgeFile(_Strict):
     """`prompts` has an entry for each source of the recipe, in the same order. `recipe_file` is as
     a recipe's own file, with its own format number."""
@@ -62,17 +86,23 @@ class JudgeFile(_Strict):
     format: int = Field(default=FORMAT, ge=1)
     prompts: list[SavedPrompt] = Field(min_length=1)
     recipe_file: dict[str, Any]
+    pass_mark: PassMark | None = None
     measured: Measured
 
     @classmethod
     def of(
-        cls, study: Study, recipe: Recipe, measured: Measured, json_columns: Sequence[str] = ()
+        cls,
+        study: Study,
+        recipe: Recipe,
+        measured: Measured,
+        json_columns: Sequence[str] = (),
+        pass_mark: PassMark | None = None,
     ) -> "JudgeFile":
         """For a recipe whose judges were all run by judgeviz, which so knows their prompts."""
         conditions = {Source.of(condition): condition for condition in study.design.conditions}
         prompts = [_saved(study, conditions[source], json_columns) for source in recipe.sources]
         recipe_file = json.loads(recipes_as_json([recipe]))
-        return cls(prompts=prompts, recipe_file=recipe_file, measured=measured)
+        return cls(prompts=prompts, recipe_file=recipe_file, pass_mark=pass_mark, measured=measured)
 
     @cached_property
     def recipe(self) -> Recipe:

@@ -1,24 +1,26 @@
 """A new version of a judge against the old one, on held-out items."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from judgeviz.analysis.audit import ConditionAudit
-from judgeviz.analysis.scorecard.lines import Line, Mark
+from judgeviz.analysis.noise.responses import harmless_probes, noise_name
+from judgeviz.analysis.scorecard.findings import Check, Finding, Status
+from judgeviz.analysis.scorecard.lines import Line, all_checks, line_of
 from judgeviz.arrays import Bools
-from judgeviz.improving.search import aims
+from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.split import held_out
 from judgeviz.improving.versions import versions_of
-from judgeviz.mitigate.one_fix import FixOutcome, FixVerdict, judge_fix
+from judgeviz.mitigate.one_fix import FixOutcome, FixVerdict, aims, judge_fix
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Recipe, Source
-from judgeviz.mitigate.scoring import Answers, converted
+from judgeviz.mitigate.scoring import Answers
 from judgeviz.stats.multiple_tests import bonferroni, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
+from judgeviz.study.experiments import NOISE
 from judgeviz.study.study import Study
 
 # The scorecard's lines that ask about a bias.
@@ -33,6 +35,7 @@ class Proof:
     study: Study
     old: Recipe
     new: Recipe
+    good: GoodScores = field(default_factory=GoodScores)
 
     @cached_property
     def conditions(self) -> tuple[Condition, Condition]:
@@ -49,16 +52,12 @@ class Proof:
 
     @cached_property
     def result(self) -> BeforeAfter:
-        study, (old, _) = self.study, self.conditions
-        sources = {Source.of(condition): condition for condition in self.conditions}
-        answers = Answers(study, np.flatnonzero(self.items), sources)
-        gold, everyone = study.gold_for(old.criterion), np.ones(answers.size, dtype=bool)
-        assert gold is not None
-        before, after = (
-            OutOfFold([(recipe, everyone)], recipe, answers, answers.narrowed(gold), old.scale)
-            for recipe in (self.old, self.new)
-        )
-        return BeforeAfter(before, after)
+        old, new = self.conditions
+        return self.good.compared(self._scored(self.old, old), self._scored(self.new, new))
+
+    @property
+    def aims(self) -> list[str]:
+        return aims(self.result.after.scale)
 
     @cached_property
     def uses(self) -> int:
@@ -74,25 +73,26 @@ class Proof:
         return len(recorded | scored | {new.id})
 
     @cached_property
-    def verdict(self) -> FixVerdict:
-        """A gain must hold after allowing for every version that these items have tested, since
-        one of many would look better by luck. It must not come with a new bias."""
+    def on_agreement(self) -> FixVerdict:
+        """The verdict before any bias is looked for."""
         verdict = judge_fix(self.result)
         if verdict.outcome != FixOutcome.BETTER:
             return verdict
-        if not (gains := tuple(filter(self._holds, verdict.gains))):
-            return FixVerdict(FixOutcome.UNCLEAR)
-        outcome = FixOutcome.TRADE if self.new_biases else FixOutcome.BETTER
-        return replace(verdict, outcome=outcome, gains=gains)
+        gains = tuple(filter(self._holds, verdict.gains))
+        return replace(verdict, gains=gains) if gains else FixVerdict(FixOutcome.UNCLEAR)
+
+    @property
+    def agrees_better(self) -> bool:
+        return self.on_agreement.outcome == FixOutcome.BETTER
 
     @property
     def reliable(self) -> bool:
-        return self.verdict.outcome == FixOutcome.BETTER
+        return self.agrees_better and not self.new_biases
 
     @property
     def metric(self) -> str:
         """The first metric that clearly gained, or else the one that ranks such judges."""
-        return next(iter([*self.verdict.gains, *aims(self.conditions[0].scale)]))
+        return next(iter([*self.on_agreement.gains, *self.aims]))
 
     @property
     def gain(self) -> Estimate:
@@ -100,30 +100,36 @@ class Proof:
         gain = self.result.gain(self.metric)
         return gain if self._is_measurable(self.metric) else gain.without_interval()
 
+    @property
+    def probed(self) -> int:
+        """On how many of the items both versions have been through the same harmless changes."""
+        study = self.study
+        old, new = (harmless_probes(study, condition) for condition in self.conditions)
+        counts = (int((self.items & (study.decided(probe) > 0)).sum()) for probe in (*old, *new))
+        return min(counts, default=0) if len(old) >= len(new) > 0 else 0
+
     @cached_property
     def audits(self) -> tuple[ConditionAudit, ConditionAudit]:
         """Of each version's scores on these items, as its recipe gives them."""
-        before, after = (
-            _audit(self.study.only(self.items), condition, side)
-            for condition, side in zip(
-                self.conditions, (self.result.before, self.result.after), strict=True
-            )
-        )
-        return before, after
+        old, new = self.conditions
+        return self._audit(self.old, old), self._audit(self.new, new)
 
     @cached_property
-    def new_biases(self) -> list[Line]:
-        """The lines of the scorecard that did not fail, and now do."""
-        before, after = (audit.scorecard for audit in self.audits)
-        return [
-            line
-            for line in _BIASES
-            if line in before and line in after
-            if after[line].status == Mark.FAIL != before[line].status
-        ]
+    def new_biases(self) -> list[Finding]:
+        """Those that the new version clearly has, and that the old one does not seem to share."""
+        before, after = (all_checks(audit) for audit in self.audits)
+        faults = {
+            check.fault
+            for check in after
+            if check.status == Status.FOUND and line_of(check.fault) in _BIASES
+            if not any(_shares(old, check) for old in before)
+        }
+        return [finding for finding in self.audits[1].findings if finding.kind in faults]
 
     def _holds(self, name: str) -> bool:
-        tests = self.uses * len(aims(self.conditions[0].scale))
+        """People may try versions until one passes. The nth is held to 2 / (n (n + 1)) of the usual
+        2.5% chance of a false gain, and these add up to 5% however many are tried."""
+        tests = self.uses * (self.uses + 1) // 2 * len(self.aims)
         clear = self.uses == 1 or bonferroni(p_value(self.result.gain(name)), tests)
         return clear and self._is_measurable(name)
 
@@ -132,19 +138,28 @@ class Proof:
         change = self.result.change(name)
         return change.before.has_interval or change.after.has_interval
 
+    def _scored(self, recipe: Recipe, condition: Condition) -> OutOfFold:
+        """`condition` has the answers that the recipe reads: its own, or those of a probe."""
+        study, gold = self.study, self.study.gold_for(condition.criterion)
+        assert gold is not None
+        items = np.flatnonzero(self.items & (study.decided(condition) > 0))
+        answers = Answers(study, items, {recipe.members[0].source: condition})
+        parts = [(recipe, np.ones(answers.size, dtype=bool))]
+        return OutOfFold(parts, recipe, answers, answers.narrowed(gold), self.conditions[0].scale)
 
-def _audit(study: Study, condition: Condition, side: OutOfFold) -> ConditionAudit:
-    if side.final.as_given and condition.scale == side.scale:
-        return ConditionAudit(study, condition)
-    scores, read = side.decisions, replace(condition, scale=side.scale, settings={})
-    values = converted(scores.means, scores.scale, side.scale)
-    decisions = pd.DataFrame({"item": side.answers.ids, "score": values})
-    decisions = decisions.assign(condition=read.id, run="1")
-    alone = replace(
-        study,
-        conditions=(read,),
-        decisions=decisions,
-        earlier_decisions=pd.DataFrame(),
-        probabilities={},
-    )
-    return ConditionAudit(alone, read)
+    def _audit(self, recipe: Recipe, condition: Condition) -> ConditionAudit:
+        study, scale = self.study.only(self.items), self.conditions[0].scale
+        if recipe.as_given and condition.scale == scale and not self.good.recodes(scale):
+            return ConditionAudit(self.good.applied(study, condition.criterion), condition)
+        sides = {replace(condition, scale=scale, settings={}): self._scored(recipe, condition)}
+        for probe in harmless_probes(study, condition):
+            read = replace(probe, scale=scale, settings={NOISE: noise_name(probe)})
+            sides[read] = self._scored(recipe, probe)
+        study = self.good.study_of(study, sides)
+        return ConditionAudit(study, study.conditions[0])
+
+
+def _shares(old: Check, new: Check) -> bool:
+    """Whether the old version has the same fault, or shows a like figure that is only less sure."""
+    is_alike = new.figure.low <= old.figure.value <= new.figure.high
+    return old.fault == new.fault and (old.status == Status.FOUND or is_alike)

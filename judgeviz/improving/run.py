@@ -8,32 +8,38 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from judgeviz.checking.planner import harmless_arms
 from judgeviz.checking.run import check_spec, given_task, with_columns
 from judgeviz.errors import InputError
-from judgeviz.improving.examples import shown_columns, with_notes_on_gold
+from judgeviz.improving.examples import with_notes_on_gold
+from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import Improvement, SearchRecord
-from judgeviz.improving.search import PromptSearch, on_items
-from judgeviz.improving.split import ItemSplit, split_items
+from judgeviz.improving.search import PromptSearch
+from judgeviz.improving.split import ItemSplit, calls_an_item, split_items
+from judgeviz.improving.trials import Trials, on_items
 from judgeviz.ingest.read import File, mapping_of
+from judgeviz.judges.backend import BudgetSpentError
 from judgeviz.judges.connect import Connect, open_backend
 from judgeviz.judges.fields import WhichFieldError, with_judged_field
-from judgeviz.judges.items import Items, item_table, items_study, json_columns
+from judgeviz.judges.items import Items, items_study, json_columns
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
 from judgeviz.judges.plan import Plan, plan_run
 from judgeviz.judges.run import Progress, Report, Run, started
-from judgeviz.judges.spec import GivenJudge, JudgeSpec, RunSpec, judge_named
-from judgeviz.judges.tasks import Task, task_from
+from judgeviz.judges.spec import GivenJudge, JudgeSpec, Noise, RunSpec, judge_named
+from judgeviz.judges.tasks import Harmless, Task, task_from
 from judgeviz.mitigate.recipe import recipes_as_json
 from judgeviz.numerals import listed
+from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.storage.store import StudyFolder
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study import mapping as mappings
 from judgeviz.study.combine import extended
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import Study
+from judgeviz.study.study import ANY_CRITERION, Study
 
 # The share of a server's budget that is kept for calls that have to be made again.
 _FOR_RETRIES = 0.05
+_MOST_PROBED = 100
 
 
 def improve(
@@ -52,6 +58,8 @@ def improve(
     gold: File | None = None,
     gold_scale: str | Scale | None = None,
     columns: mappings.Columns | None = None,
+    lower_is_better: str | Sequence[str] | None = None,
+    pass_at: str | float | None = None,
     temperature: float | None = None,
     concurrency: int | None = None,
 ) -> Improvement:
@@ -79,7 +87,7 @@ def improve(
         out, it is `items` if that is a study's folder, or is beside `out`, or is new.
     criterion
         The one to improve, where there are several.
-    nominal, gold, gold_scale, columns
+    nominal, gold, gold_scale, columns, lower_is_better, pass_at
         As for `read_study`.
 
     Examples
@@ -95,7 +103,8 @@ def improve(
     >>> improved.reliable, improved.instructions
     (True, 'Pass a polite reply that says sorry.')
     """
-    mapping = mapping_of(None, scale=scale, nominal=nominal, gold_scale=gold_scale, columns=columns)
+    given = {"gold_scale": gold_scale, "columns": columns, "lower_is_better": lower_is_better}
+    mapping = mapping_of(None, scale=scale, nominal=nominal, **given)
     labelled = items_study(items, mapping, [] if gold is None else [gold])
     named = judge_named(judge, concurrency=concurrency)
     spec = first_spec(named, given_task(task), mapping, instructions, temperature)
@@ -105,8 +114,9 @@ def improve(
     if file and not file.parent.is_dir():
         raise InputError(f"{file} cannot be written. Name a file in a folder that exists.")
     planned = plan_search(spec, labelled, order)
+    good = good_scores(planned, mapping, pass_at)
     with searching(planned, folder or usual_folder(items, file)) as run:
-        improvement = run_search(run, order)
+        improvement = run_search(run, order, good)
     if file:
         improvement.save(file)
     return improvement
@@ -157,6 +167,29 @@ def plan_search(spec: RunSpec, items: Study, order: ImproveOrder) -> SearchPlan:
     return SearchPlan(first, _split(first, order), order)
 
 
+def good_scores(
+    plan: SearchPlan, mapping: mappings.Mapping, pass_at: str | float | None
+) -> GoodScores:
+    """A name or a mark that does not fit is refused now, as far as the judge's scale is known."""
+    first, criterion = plan.first, plan.first.spec.criterion
+    known = [
+        *first.study.gold_scales,
+        *first.spec.task.criteria,
+        criterion,
+        mappings.EVERY_CRITERION,
+    ]
+    for name in (*mapping.lower_is_better, *mapping.higher_is_better):
+        if name not in known:
+            raise InputError(f'"{name}" is not a criterion here. Name one, or "all".')
+    good = GoodScores(
+        lower_is_better=mapping.is_lower_better(criterion or ANY_CRITERION),
+        pass_at=None if pass_at is None else str(pass_at),
+    )
+    if first.spec.task.scale and not first.spec.task.criteria:
+        good.study_of(first.study, {first.conditions[0]: None})
+    return good
+
+
 def usual_folder(items: Items, out: Path | None) -> Path | None:
     if isinstance(items, str | os.PathLike) and StudyFolder(Path(items)).exists:
         return Path(items)
@@ -183,12 +216,19 @@ def searching(plan: SearchPlan, folder: Path | None) -> Iterator[Run]:
 
 
 def run_search(
-    run: Run, order: ImproveOrder, report: Report = lambda _: None, connect: Connect = open_backend
+    run: Run,
+    order: ImproveOrder,
+    good: GoodScores,
+    report: Report = lambda _: None,
+    connect: Connect = open_backend,
 ) -> Improvement:
     """Go on from a run of a search plan's first spec."""
-    split, connect, spec = _split(run.plan, order), cache(connect), run.plan.spec
+    split, changes = _split(run.plan, order), _harmless_changes(run.plan)
+    connect, spec = cache(connect), run.plan.spec
     (judge,) = spec.judges
-    to_prove = 2 * len(split.held_out) * (2 if spec.task.pair else 1)
+    to_prove = 2 * calls_an_item(spec) * len(split.held_out)
+    to_probe_one = 2 * calls_an_item(spec) * len(changes)
+    to_search = order.budget - to_prove - to_probe_one * split.to_probe
     spare = min(int(order.budget * _FOR_RETRIES), to_prove // 4) if judge.server else 0
 
     def while_searching(now: Progress) -> None:
@@ -197,29 +237,51 @@ def run_search(
         loading = now.loading and not now.done
         report(replace(now, total=order.budget, loading=loading, first_call=first))
 
+    def ask_held_out(asked: RunSpec, count: int) -> None:
+        run.ask_next(on_items(asked, split.held_out[:count]))
+        # The first call would show a held-out item.
+        run.judge(lambda now: while_searching(replace(now, first_call=None)), connect)
+
     run.ask_next(spec.model_copy(update={"sample": None}))
-    run.budget.limit = order.budget - to_prove
-    search = PromptSearch(run, split, order.budget - to_prove - spare, while_searching, connect)
+    run.budget.limit = to_search
+    trials = Trials(run, split, to_search - spare, good, while_searching, connect)
+    search = PromptSearch(trials)
     recipe = search.find_best(order.writer)
 
+    affordable = split.to_probe + trials.calls_left // to_probe_one if changes else 0
+    to_probe = min(affordable, len(split.held_out), _MOST_PROBED)
     record = SearchRecord(
-        old=recipes_as_json([search.first.plan]),
+        old=recipes_as_json([trials.first.plan]),
         new=recipes_as_json([recipe]),
         steps=search.steps,
         chosen_on=len(split.choose),
         held_out=len(split.held_out),
+        to_probe=to_probe if to_probe >= ENOUGH_ITEMS else 0,
+        good=good,
         json_columns=spec.json_columns,
     )
     # Before the held-out items are scored, so that a look at them counts even if it is cut short.
     run.folder.change_review(lambda review: record.added_to(review, search.best.condition))
     run.budget.limit = order.budget
-    for version in (search.first, search.best):
-        run.ask_next(on_items(version.spec, split.held_out))
-        # The first call would show a held-out item.
-        run.judge(lambda now: while_searching(replace(now, first_call=None)), connect)
+    versions = trials.first.spec, search.best.spec
+    for version in versions:
+        ask_held_out(version, record.held_out)
+    if record.to_probe and Improvement.of_search(run.read(), record).proof.agrees_better:
+        experiment = {"experiment": Noise(kinds=[], harmless=changes, repetitions=1)}
+        with suppress(BudgetSpentError):  # Retries have used up the last few calls.
+            for version in versions:
+                ask_held_out(version.model_copy(update=experiment), record.to_probe)
     spent = run.budget.spent
     report(Progress(judge.judge_name, spent, spent))
     return Improvement.of_search(run.read(), record, spent, run.folder.path)
+
+
+def _harmless_changes(first: Plan) -> list[Harmless]:
+    """Those that a check would make. There are none where it is unclear which text is judged."""
+    try:
+        return harmless_arms(with_judged_field(first.spec, first.study).task)
+    except WhichFieldError:
+        return []
 
 
 def _split(first: Plan, order: ImproveOrder) -> ItemSplit:
@@ -233,8 +295,7 @@ def _split(first: Plan, order: ImproveOrder) -> ItemSplit:
         )
     labelled = gold.covered & ids.isin(spec.only or ids)
     labelled &= ~ids.isin([example.item for example in spec.task.examples])
-    texts = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
-    return split_items(study, labelled, texts, order.budget, 2 if spec.task.pair else 1)
+    return split_items(study, labelled, spec, order, len(_harmless_changes(first)))
 
 
 def _on_golds_labels(spec: RunSpec, items: Study) -> RunSpec:

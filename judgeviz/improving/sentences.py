@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from judgeviz.improving.proof import Proof
-from judgeviz.improving.search import Lever, SearchStep, aims, can_vary
+from judgeviz.improving.search import Lever, SearchStep, can_vary
 from judgeviz.improving.split import ItemSplit
 from judgeviz.judges.estimate import price_in_words
 from judgeviz.judges.jobs.job import ImproveOrder
@@ -17,7 +17,6 @@ from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import numeral
-from judgeviz.study.study import Study
 
 # What a metric says of the judge, with a place for its figure.
 _MEANINGS = {
@@ -30,6 +29,7 @@ _MEANINGS = {
 }
 _NO_GAIN = {
     FixOutcome.NO_FIX: "Nothing that was tried did better than the judge as it is.",
+    FixOutcome.BETTER: "The new version agrees better on {items}, but it has picked up a bias.",
     FixOutcome.WORSE: "The new version is worse on {items}.",
     FixOutcome.TRADE: "The new version is better in one way and worse in another, on {items}.",
     FixOutcome.NO_BETTER_THAN_CONSTANT: (
@@ -56,6 +56,8 @@ def plan_in_words(first: Plan, split: ItemSplit, order: ImproveOrder) -> list[st
         said.append(f"{order.writer.judge_name} will rewrite the instructions from its mistakes.")
     else:
         said.append("With no writer, it keeps the instructions and tries the cheaper changes.")
+    if not split.to_probe:
+        said.append("No calls are set aside to test the new version for a bias.")
     said.append(f"It makes at most {counted(order.budget, 'call')}.")
     if price := price_in_words(first, judge, order.budget):
         said.append(f"If all are made, {price} Worked examples add to that.")
@@ -64,7 +66,7 @@ def plan_in_words(first: Plan, split: ItemSplit, order: ImproveOrder) -> list[st
 
 def verdict(proof: Proof) -> tuple[str, str]:
     """The headline, and the evidence."""
-    outcome, size = proof.verdict.outcome, int(proof.items.sum())
+    outcome, size = proof.on_agreement.outcome, int(proof.items.sum())
     items = f"{counted(size, 'item')} that it never saw"
     lead, *others = _telling_metrics(proof)
     if outcome == FixOutcome.NO_FIX:
@@ -89,6 +91,8 @@ def unfinished(proof: Proof, to_be_held_out: int) -> tuple[str, str]:
             "If its run has stopped, resume it. If a search dropped it, choose it under Start from "
             "and start it.",
         )
+    if done >= max(to_be_held_out, FEWEST_ITEMS):
+        return f"There is no verdict on {name} yet.", "It has still to be tested for a bias."
     return (
         f"There is no verdict on {name} yet.",
         f"It has judged {done:,} of {counted(to_be_held_out, 'held-out item')}. A verdict needs "
@@ -111,11 +115,10 @@ def other_changes(proof: Proof) -> str:
     return " ".join(said)
 
 
-def steps_table(study: Study, steps: Sequence[SearchStep]) -> pd.DataFrame:
+def steps_table(proof: Proof, steps: Sequence[SearchStep]) -> pd.DataFrame:
     """A step whose answers have been removed from the study is left out."""
-    conditions = {condition.id: condition for condition in study.design.conditions}
+    conditions = {condition.id: condition for condition in proof.study.design.conditions}
     steps = [step for step in steps if step.condition in conditions]
-    names = aims(conditions[steps[0].condition].scale) if steps else []
     rows = []
     for step in steps:
         condition = conditions[step.condition]
@@ -123,7 +126,7 @@ def steps_table(study: Study, steps: Sequence[SearchStep]) -> pd.DataFrame:
             METRICS[name].title: METRICS[name].number(step.figures[name])
             if name in step.figures
             else ""
-            for name in names
+            for name in proof.aims
         }
         fate = "kept" if step.kept else "no better" if step.figures else "dropped early"
         row = {"Version": condition.variant, "Change": _change(step, condition), **figures}
@@ -150,10 +153,9 @@ def _change(step: SearchStep, condition: Condition) -> str:
 
 def _telling_metrics(proof: Proof) -> list[str]:
     """Those that say what changed for the user, the largest gain first."""
-    scale = proof.conditions[0].scale
-    if kind_of(scale) == "pass/fail":
+    if kind_of(proof.result.after.scale) == "pass/fail":
         return sorted(("false_pass", "false_fail"), key=lambda name: -proof.result.gain(name).value)
-    return list(dict.fromkeys([proof.metric, *aims(scale)]))
+    return list(dict.fromkeys([proof.metric, *proof.aims]))
 
 
 def _meaning(proof: Proof, name: str) -> str:
@@ -182,8 +184,8 @@ def _basis(proof: Proof) -> Iterator[str]:
         )
     else:
         yield "The held-out items are too few, or too much alike, to give the gain an interval."
-    for line in proof.new_biases:
-        yield f"It has picked up a bias. {proof.audits[1].scorecard[line].message}"
+    if proof.agrees_better:
+        yield from (finding.evidence for finding in proof.new_biases)
     if proof.uses > 1:
         yield (
             f"These held-out items have now tested {proof.uses} versions, and the verdict allows "

@@ -7,9 +7,13 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Floats
 from judgeviz.errors import InputError
+from judgeviz.improving.examples import shown_columns
+from judgeviz.judges.items import item_table
+from judgeviz.judges.jobs.job import ImproveOrder
+from judgeviz.judges.spec import RunSpec
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.results import per_study
-from judgeviz.stats.enough import FEWEST_GROUPS, FEWEST_ITEMS
+from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_GROUPS, FEWEST_ITEMS
 from judgeviz.study.responses import comparable_text
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
@@ -18,19 +22,24 @@ _SEED = 7
 _SHARE_TO_LEARN_FROM = 0.4
 # Two prompts are scored on the held-out items, and each may take this share of the budget.
 _SHARE_TO_PROVE = 0.2
-# What is left pays for about so many prompts on all the items to choose on.
-_PROMPTS = 8
+# Testing both for a bias takes no more than this share.
+_SHARE_TO_PROBE = 0.2
+# What is left pays for about so many prompts on all the items to choose on. With a writer, more
+# rounds are worth more than surer ones.
+_PROMPTS, _PROMPTS_WITH_A_WRITER = 6, 10
 _FEWEST_ASKED = 2 * LEAST_LABELS + 2 * FEWEST_ITEMS
 _MORE_LABELS = "Label more items at random, on the Label page or with judgeviz sample."
 
 
 @dataclass(frozen=True, eq=False)
 class ItemSplit:
-    """Item ids, each part in a random order so that any start of it is a fair sample."""
+    """Item ids, each part in a random order so that any start of it is a fair sample. Calls are
+    set aside to test two versions for a bias on `to_probe` of the held-out items."""
 
     learn: pd.Index
     choose: pd.Index
     held_out: pd.Index
+    to_probe: int
 
 
 @per_study
@@ -45,10 +54,12 @@ def in_random_order(ids: pd.Index) -> pd.Index:
 
 
 def split_items(
-    study: Study, labelled: Bools, texts: pd.DataFrame, budget: int, orders: int = 1
+    study: Study, labelled: Bools, spec: RunSpec, order: ImproveOrder, changes: int
 ) -> ItemSplit:
-    """As many of the `labelled` items as the budget pays for. `texts` has what the judge reads
-    of each item, and `orders` is how many calls it takes for one item."""
+    """As many of the `labelled` items as the budget pays for. The test for a bias makes so many
+    `changes` to an item."""
+    budget, orders = order.budget, calls_an_item(spec)
+    texts = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
     if (asked := budget // orders) < _FEWEST_ASKED:
         raise InputError(
             f"Improving this judge needs a budget of at least {_FEWEST_ASKED * orders} calls."
@@ -62,9 +73,17 @@ def split_items(
     if units[open_items].nunique() == 1:
         chance = steady_numbers(ids, 2, _SEED)[:, 1]
     learn = open_items & (chance < _cut(chance[open_items]))
-    to_choose_on = max((asked - 2 * len(to_prove)) // _PROMPTS, FEWEST_ITEMS)
-    choose = in_random_order(ids[open_items & ~learn])[:to_choose_on]
-    return ItemSplit(in_random_order(ids[learn]), choose, to_prove)
+    can_probe = 0 < 2 * changes * ENOUGH_ITEMS <= asked * _SHARE_TO_PROBE
+    to_probe = ENOUGH_ITEMS if can_probe and len(to_prove) >= ENOUGH_ITEMS else 0
+    to_search = asked - 2 * (len(to_prove) + changes * to_probe)
+    prompts = _PROMPTS_WITH_A_WRITER if order.writer else _PROMPTS
+    choose = in_random_order(ids[open_items & ~learn])[: max(to_search // prompts, FEWEST_ITEMS)]
+    return ItemSplit(in_random_order(ids[learn]), choose, to_prove, to_probe)
+
+
+def calls_an_item(spec: RunSpec) -> int:
+    """A pair is asked in both orders."""
+    return 2 if spec.task.pair else 1
 
 
 def _units(study: Study) -> pd.Index:

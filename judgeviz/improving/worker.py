@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from judgeviz.improving.improvement import good_scores_in
 from judgeviz.improving.run import run_search
 from judgeviz.judges.jobs.job import Job, JobOrder
 from judgeviz.judges.jobs.worker import give_way, work
@@ -12,7 +13,8 @@ from judgeviz.judges.run import Report, Run
 
 def improve_job(order: JobOrder, run: Run, report: Report) -> Outcome:
     assert order.improve is not None
-    run_search(run, order.improve, report)
+    good = good_scores_in(run.read(), order.spec.criterion)
+    run_search(run, order.improve, good, report)
     return run.outcome()
 
 

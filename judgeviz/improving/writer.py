@@ -4,11 +4,11 @@ The idea is GEPA's (Agrawal et al., arXiv 2507.19457).
 """
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 from judgeviz.errors import InputError
+from judgeviz.improving.mistakes import Mistake
 from judgeviz.judges.backend import ERRORS, Answer, Request, Unscored
 from judgeviz.judges.connect import Connect
 from judgeviz.judges.prompts import Form, Prompt
@@ -41,17 +41,6 @@ Work out which rules people follow that the instructions lack or get wrong. Thei
 there are any, say so best. Then write the whole instructions anew. Keep what is right, state \
 general rules, and do not quote these items. Do not change the scale or the form of the answer. \
 Reply with the new instructions alone, in one ``` block."""
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """An item that the judge got wrong. `answer` is all that the judge wrote."""
-
-    fields: Mapping[str, str]
-    score: str
-    answer: str
-    gold: str
-    note: str
 
 
 def writers_request(form: Form, mistakes: Sequence[Mistake]) -> str:

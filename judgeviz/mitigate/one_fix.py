@@ -21,6 +21,7 @@ from judgeviz.study.gold import Gold
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.pairing import Pairing
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 
@@ -107,6 +108,11 @@ class FixVerdict:
     narrower: bool = False
 
 
+def aims(scale: Scale) -> list[str]:
+    """The metrics that a change should improve. Grades count for their order and their error."""
+    return ["spearman", "mae"] if kind_of(scale) == "graded" else [ranking_metric(scale).name]
+
+
 def judge_fix(result: BeforeAfter) -> FixVerdict:
     gold, scale = result.after.gold, result.after.scale
     if result.unchanged:
@@ -115,7 +121,7 @@ def judge_fix(result: BeforeAfter) -> FixVerdict:
         return FixVerdict(FixOutcome.NO_GOLD)
     if isinstance(gold, Gold) and not gold.random:
         return FixVerdict(FixOutcome.PICKED_GOLD)
-    names = ["spearman", "mae"] if kind_of(scale) == "graded" else [ranking_metric(scale).name]
+    names = aims(scale)
     clear = [
         n for n, past in zip(names, clearly_past(map(result.gain, names)), strict=True) if past
     ]

@@ -53,7 +53,7 @@ def passing_at(study: Study, score: str | float) -> Study:
     scale = scales[0]
     graded = [c.criterion for c in study.conditions if c.scale == scale] or list(rated)
     lower = {study.lower_is_better(criterion) for criterion in graded}
-    mark = _mark(score, scale, lower)
+    mark = mark_on(score, scale, lower)
     cut = {c.id: replace(c, scale=PASS_FAIL) for c in study.conditions if c.scale == scale}
     conditions = tuple(cut.get(condition.id, condition) for condition in study.conditions)
     if len(set(conditions)) < len(conditions):
@@ -105,7 +105,7 @@ def _passes_on(
     return passes(values, gold_mark(grid, mark))
 
 
-def _mark(score: str | float, scale: Scale, lower_is_better: set[bool]) -> float:
+def mark_on(score: str | float, scale: Scale, lower_is_better: set[bool]) -> float:
     """A mark that every score would pass is refused."""
     text = str(score).strip()
     mark = level_of(text, scale) if scale.labels else to_numbers(pd.Index([text]))[0]

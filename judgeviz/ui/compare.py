@@ -26,6 +26,7 @@ from judgeviz.study.review import AcceptedChange
 from judgeviz.study.study import Study
 from judgeviz.ui import html, narrowing, plots, studies
 from judgeviz.ui.access import signed_in_as
+from judgeviz.ui.held_out import may_quote
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.parts import choose_condition, show_pages
 from judgeviz.ui.rerun.state import start_from
@@ -100,7 +101,7 @@ def show_pair(view: View) -> None:
         _offer_steps(compared.change, both.listing_of(fewer_labels), compared.old)
     _show_evidence(compared, basis, view.colours[here.judge])
     if compared.moves:
-        _show_moves(compared, compared.moves)
+        _show_moves(view, compared, compared.moves)
     if len(shared) > 1:
         _show_shared_conditions(both, shared)
 
@@ -292,16 +293,17 @@ def _show_evidence(compared: HeadToHead, basis: str, colour: str) -> None:
     html.caption(basis)
 
 
-def _show_moves(compared: HeadToHead, moves: Moves) -> None:
+def _show_moves(view: View, compared: HeadToHead, moves: Moves) -> None:
     items = html.counted(len(moves.matched.items), "item")
     html.section(
         "The items that moved most", f"The answer changed on {moves.changed:,} of {items}."
     )
+    kept = may_quote(view, compared.new.study.items.index[moves.items], "moved")
     if compared.fixed_and_broken:
         fixed, broken = compared.fixed_and_broken
         offered = {"All that moved": moves.items, "Fixed": fixed, "Broken": broken}
-        kept = np.isin(moves.items, choose("Show", offered, "moved", width=240))
-        moves = replace(moves, items=moves.items[kept], by=moves.by[kept])
+        kept &= np.isin(moves.items, choose("Show", offered, "moved", width=240))
+    moves = replace(moves, items=moves.items[kept], by=moves.by[kept])
     if count := len(moves.items):
         page = html.one_page(range(count), _ROWS_A_PAGE, "moved")
         plots.table(

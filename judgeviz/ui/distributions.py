@@ -19,6 +19,7 @@ from judgeviz.study.grid import is_short
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.slices import slicings
 from judgeviz.ui import html, plots
+from judgeviz.ui.held_out import quotable
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.rerun.state import start_from
 from judgeviz.ui.view import View
@@ -226,6 +227,7 @@ def _show_bar(view: View, histogram: Distribution, level: int) -> None:
 @st.dialog("Items", width="large", on_dismiss=plots.clear_selections)
 def show_items(view: View, condition: Condition, items: Ints, what: str, note: str = "") -> None:
     html.lead(f"{html.counted(len(items), 'item')} {what}.", note)
+    items = quotable(view, items, "items")
     page = html.one_page(range(len(items)), _ITEMS_A_PAGE, "items")
 
     def table(of: Ints) -> pd.DataFrame:

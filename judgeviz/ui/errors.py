@@ -30,6 +30,7 @@ from judgeviz.study.slices import slice_name, slicings
 from judgeviz.tables import tidy
 from judgeviz.ui import html, narrowing, plots
 from judgeviz.ui.access import is_editor
+from judgeviz.ui.held_out import quotable
 from judgeviz.ui.label.settle import offer_correction
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.parts import choose_condition, one_page, show_table
@@ -220,6 +221,7 @@ def show_pass_mark(view: View, judge: ConditionAudit) -> None:
 
 def read(view: View, condition: Condition, items: Ints, what: str, note: str) -> None:
     html.section(f"{html.counted(len(items), 'item')} {what}", note if len(items) else "")
+    items = quotable(view, items, "reader")
     page = items[list(html.one_page(range(len(items)), _ITEMS_A_PAGE, "reader"))]
     conditions = list(dict.fromkeys([condition, *view.ranked]))[:_MOST_OPINIONS]
     for item in read_items(view.study, conditions, page):

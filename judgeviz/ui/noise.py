@@ -19,6 +19,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.labels import probe_name
 from judgeviz.tables import quantity_of, tidy
 from judgeviz.ui import html, plots
+from judgeviz.ui.held_out import may_quote
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.parts import (
     Needs,
@@ -120,4 +121,5 @@ def _show_samples(view: View, clean: Condition, probes: Sequence[Condition]) -> 
     if (table := before_and_after(view.study, clean, probe)).empty:
         html.notice("To read samples, upload the changed text in a column named shown.")
         return
-    show_pages(np.arange(len(table)), table.take, _SAMPLES_A_PAGE, "samples")
+    rows = np.flatnonzero(may_quote(view, pd.Index(table["Item"]), "samples"))
+    show_pages(rows, table.take, _SAMPLES_A_PAGE, "samples")

@@ -17,6 +17,7 @@ from judgeviz.stats.agreement import LEAST_ITEMS_A_RATER
 from judgeviz.study.condition import Condition
 from judgeviz.tables import quantity_of, tidy
 from judgeviz.ui import html
+from judgeviz.ui.held_out import quotable
 from judgeviz.ui.parts import (
     Needs,
     choose_subject,
@@ -80,6 +81,7 @@ def show_self_agreement(view: View) -> None:
     show_table(table, shown, "raw")
     if len(items := agreement.flipping_items(view.study.scores(subject))):
         html.section(f"Where {view.label(subject)} changes its score", "The widest gaps are first.")
+        items = quotable(view, items, "flips")
         show_pages(items, partial(item_table, view.study, subject), _ITEMS_A_PAGE, "flips")
 
 
@@ -142,7 +144,9 @@ def show_pair_order(view: View) -> None:
 
     if len(flipping := orders.flipping_pairs(pair)):
         html.section(f"Where {view.label(subject)} changes its verdict")
-        show_pages(flipping, in_both_orders, _ITEMS_A_PAGE, "pair_flips")
+        show_pages(
+            quotable(view, flipping, "pair_flips"), in_both_orders, _ITEMS_A_PAGE, "pair_flips"
+        )
 
 
 def _alpha_axis(table: pd.DataFrame) -> tuple[float, float]:

@@ -138,6 +138,55 @@ def test_labels_with_no_order_are_improved_as_such(tmp_path):
     assert judgeviz.load_judge(out, sorts)({"response": "On billing"}).label == "billing"
 
 
+def test_a_gain_that_comes_with_a_taste_for_markdown_is_found_out_by_experiment(tmp_path):
+    def judge(item, instructions=""):
+        words = words_told(instructions)
+        return 5 if words and "**" in item["response"] else worth(item["response"], words)
+
+    items, out = labelled_items("graded", 120), tmp_path / "j.json"
+    improved = judgeviz.improve(judge, items, writer=Copier(), scale="1-5", budget=600, out=out)
+    cards = improved.to_dict()["scorecards"]
+    assert [cards[side]["surface"]["status"] for side in cards] == ["pass", "fail"]
+    assert (improved.gain.sign, improved.reliable, improved.is_finished) == (1, False, True)
+    assert "it has picked up a bias" in improved.message
+    assert "Markdown" in improved.message
+    assert judgeviz.load_judge(out, judge).prompt == ""
+
+
+@pytest.mark.parametrize(
+    ("answer", "rating", "options", "judged"),
+    [
+        (lambda n: n, lambda n: n, {"pass_at": 3}, (1, "fail")),
+        (lambda n: 6 - n, lambda n: 6 - n, {"pass_at": 3, "lower_is_better": "all"}, (5, "fail")),
+        (lambda n: int(n < 3), lambda n: int(n < 3), {"lower_is_better": "all"}, (1, None)),
+        (lambda n: "pass" if n > 3 else "fail", lambda n: n, {"pass_at": 4}, (0, "fail")),
+        (
+            lambda n: int(n < 4),
+            lambda n: 6 - n,
+            {"pass_at": 2, "lower_is_better": "all"},
+            (1, None),
+        ),
+    ],
+    ids=["grades", "low grades", "flags", "graded gold", "flags and graded gold"],
+)
+def test_a_pass_mark_and_a_direction_decide_which_answers_are_the_bad_ones(
+    answer, rating, options, judged, tmp_path
+):
+    def judge(item, instructions=""):
+        return answer(worth(item["response"], words_told(instructions)))
+
+    items, writer, out = labelled_items("graded", 120, share=0.6), Copier(), tmp_path / "j.json"
+    labelled = items.assign(gold=items["gold"].map(rating))
+    improved = judgeviz.improve(judge, labelled, writer=writer, budget=300, out=out, **options)
+    unseen, mark = proved_on(improved, items), 3 if options.get("pass_at", 3) == 3 else 4
+    was = np.mean([worth(text, []) >= mark for text in unseen["response"][unseen["gold"] < mark]])
+    assert improved.message.startswith(f"It now passes 0% of bad answers, down from {was:.0%}")
+    said = re.findall(r"judge's score: (\w+)\nPeople's score: (\w+)", writer.prompts[0])
+    assert {gold for _, gold in said} == {str(answer(1))}
+    loaded = judgeviz.load_judge(out, judge)({"response": "Your refund, with 5 tips."})
+    assert (loaded.score, loaded.label) == judged
+
+
 def test_it_resumes_and_pays_for_nothing_twice(tmp_path):
     items, options = labelled_items(size=160), {"budget": 400, "concurrency": 1}
     whole = judgeviz.improve(Follower(), items, writer=Copier(), **options)
@@ -185,6 +234,8 @@ def test_instructions_that_break_the_answers_do_not_stop_the_search():
         (labelled_items().drop(columns="gold"), {}, "needs people's labels"),
         (labelled_items().assign(response="With 3 tips."), {}, "same text as a held-out item"),
         (labelled_items().assign(group=np.arange(300) % 6), {}, "more groups"),
+        (labelled_items(), {"lower_is_better": "tone"}, "not a criterion"),
+        (labelled_items("graded"), {"scale": "1-5", "pass_at": 9}, "pass mark"),
         (labelled_items(), {"budget": 59}, "at least 60 calls"),
     ],
 )

@@ -1,5 +1,7 @@
 """Versions that were written by hand, and the items that are held out to test them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -70,6 +72,33 @@ def test_a_slight_gain_no_longer_counts_once_the_items_have_tested_many_versions
     assert not compared(study.described(review=Review(held_out_uses=uses))).reliable
 
 
+def test_trying_equal_versions_until_one_passes_seldom_gives_a_false_gain():
+    """Each of 40 teams tries up to 60 versions that differ from their first by luck alone."""
+    chance, gold = np.random.default_rng(0), np.arange(200) % 2
+    blank = read_study(pd.DataFrame({"item": range(200), "score": gold, "gold": gold}))
+    aside, gold = held_out(blank), blank.gold_for(None).means
+    old, new = (replace(blank.conditions[0], variant=name) for name in ("old", "new"))
+
+    def passes(first, version, number):
+        runs = (
+            pd.DataFrame(
+                {"item": blank.items.index, "condition": c.id, "run": "1", "score": scores}
+            )
+            for c, scores in ((old, first), (new, version))
+        )
+        review = Review(held_out_uses=[HeldOutUse(version=f"version {n}") for n in range(number)])
+        study = replace(blank, conditions=(old, new), decisions=pd.concat(runs), review=review)
+        return by_hand(study, old, new).reliable
+
+    claims = 0
+    for _ in range(40):
+        first, *versions = np.where(chance.random((61, 200)) < 0.25, 1 - gold, gold)
+        leads = (versions == gold)[:, aside].mean(axis=1) - (first == gold)[aside].mean()
+        # To save time, only the few that are well ahead get a verdict.
+        claims += any(passes(first, versions[n], n) for n in np.flatnonzero(leads > 0.08))
+    assert claims <= 2
+
+
 def test_a_gain_that_comes_with_a_taste_for_long_answers_is_not_kept():
     is_long = np.random.default_rng(1).random(200) < 0.5
     items = pd.DataFrame({"item": range(200), "gold": GOLD})
@@ -78,4 +107,5 @@ def test_a_gain_that_comes_with_a_taste_for_long_answers_is_not_kept():
     tables = (items.assign(variant=name, score=scores) for name, scores in versions.items())
     result = compared(read_study(pd.concat(tables), scale="1-5"))
     assert (result.gain.sign, result.reliable) == (1, False)
-    assert "It has picked up a bias." in result.message
+    assert "but it has picked up a bias." in result.message
+    assert "favours longer answers" in result.message

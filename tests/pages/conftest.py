@@ -1,5 +1,9 @@
 import re
+import subprocess
+import sys
+import venv
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import TimeoutError as NotThere
@@ -162,6 +166,19 @@ class Analyst:
 @pytest.fixture(scope="session")
 def start_dashboard():
     return dashboard
+
+
+@pytest.fixture(scope="session")
+def programs(tmp_path_factory):
+    """Those of a new environment that has the wheel, and only the libraries that it declares."""
+    folder, root = tmp_path_factory.mktemp("wheel"), Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", folder, root], check=True)
+    venv.create(folder / "env")
+    (wheel,) = folder.glob("*.whl")
+    pip = [sys.executable, "-m", "pip", "--python", folder / "env" / "bin" / "python"]
+    subprocess.run([*pip, "install", "--quiet", wheel], check=True)
+    assert not list(folder.glob("env/lib/*/site-packages/torch"))
+    return folder / "env" / "bin"
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,10 @@
 """The wheel, installed away from the checkout with only the libraries that it declares."""
 
 import subprocess
-import sys
-import venv
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-ROOT = Path(__file__).parents[2]
 EVERY_MODULE = """
 import importlib, pkgutil, judgeviz
 for module in pkgutil.walk_packages(judgeviz.__path__, "judgeviz."):
@@ -19,19 +15,10 @@ for module in pkgutil.walk_packages(judgeviz.__path__, "judgeviz."):
 
 @pytest.mark.slow
 def test_the_installed_command_opens_the_bundled_study_in_its_theme(
-    analyst, start_dashboard, tmp_path
+    analyst, start_dashboard, programs, tmp_path
 ):
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True
-    )
-    venv.create(tmp_path / "env")
-    programs = tmp_path / "env" / "bin"
-    (wheel,) = tmp_path.glob("*.whl")
-    pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
-    subprocess.run([*pip, "install", "--quiet", wheel], check=True)
-    (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
+    (packages,) = programs.parent.glob("lib/*/site-packages")
     assert (packages / "judgeviz" / "py.typed").exists()
-    assert not (packages / "torch").exists()
     (tmp_path / "scores.csv").write_text("score,gold\n" + "2,1\n3,2\n4,3\n5,4\n" * 10)
     for program in (
         ["python", "-c", EVERY_MODULE],

@@ -16,6 +16,8 @@ RULES = {
     "darling": "Rule: never use pet names.",
     "password": "Rule: never ask for secrets.",
 }
+# One that no rater follows.
+FALSE_RULE = {"4 tips": "Rule: distrust a list of four."}
 FIRST_INSTRUCTIONS = "Rate how helpful the reply is."
 
 
@@ -47,7 +49,7 @@ def worth(reply, words):
 
 
 def words_told(instructions):
-    return [word for word, rule in RULES.items() if rule in instructions]
+    return [word for word, rule in (RULES | FALSE_RULE).items() if rule in instructions]
 
 
 @dataclass
@@ -76,16 +78,23 @@ class Follower:
 
 @dataclass
 class Copier:
-    """It adds to the instructions one more rule from its prompt. Its wording is new each time."""
+    """It adds to the instructions one more rule from its prompt. Its wording is new each time.
 
+    With the chance `slips` it drops each rule that it had, and with the same it adds a false one.
+    """
+
+    slips: float = 0
     prompts: list = field(default_factory=list)
 
     def __call__(self, prompt):
         self.prompts.append(prompt)
-        known = words_told(prompt.split("```")[1])
-        words = [*known, *[word for word in words_told(prompt) if word not in known][:1]]
-        closing = f"Take care ({random.Random(prompt).randrange(10**6)})."
-        return "```\n" + " ".join([FIRST_INSTRUCTIONS, *map(RULES.get, words), closing]) + "\n```"
+        chance, known = random.Random(prompt), words_told(prompt.split("```")[1])
+        closing = f"Take care ({chance.randrange(10**6)})."
+        words = [word for word in known if chance.random() >= self.slips]
+        words += [word for word in words_told(prompt) if word not in known][:1]
+        words += FALSE_RULE if chance.random() < self.slips else []
+        rules = map((RULES | FALSE_RULE).get, dict.fromkeys(words))
+        return "```\n" + " ".join([FIRST_INSTRUCTIONS, *rules, closing]) + "\n```"
 
 
 def _verdict(lead):

@@ -67,7 +67,7 @@ def show_recipe(
     with st.container(horizontal=True):
         html.download("Save the recipe", "recipe.json", lambda: recipes_as_json([recipe]))
         gain = " ".join(words.fix_verdict(result))
-        if can_be_saved(view.study, recipe):
+        if can_be_saved(view.whole, recipe):  # No model was asked for grades that a mark has cut.
             html.download(
                 "Save as a judge",
                 "judge.json",

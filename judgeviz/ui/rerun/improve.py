@@ -24,6 +24,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.responses import has_text
 from judgeviz.study.study import Study
 from judgeviz.ui import html
+from judgeviz.ui.held_out import set_hidden
 from judgeviz.ui.navigation import choose
 from judgeviz.ui.rerun.form import choose_judges, choose_writer
 from judgeviz.ui.rerun.jobs import show_jobs
@@ -46,6 +47,7 @@ def show_improve(view: View) -> None:
             "Add gold on the Data page, or bring the texts under Other settings.",
         )
         return
+    set_hidden(view, True)
     answer, config = st.container(), load_config()
     with st.container(horizontal=True):
         old = choose("Start from", {view.label(c): c for c in rated}, "condition", width=420)
@@ -58,24 +60,23 @@ def show_improve(view: View) -> None:
             html.lead(
                 f"{view.label(old)} is wrong on {len(wrong):,} of "
                 f"{html.counted(len(every), 'item')} to work on.",
-                "The others are held out to test a new version. This view never shows them, and "
-                "reading them on another page would flatter what you write.",
+                "The others are held out to test a new version, so the pages no longer list them.",
             )
     show_jobs(view, brief=True)
     items, form = st.columns([11, 9], gap="large")
     with items:
+        search = st.container()
         html.section("Where it is wrong", "The furthest from gold first.")
         show_items(study, [old], wrong, "wrong")
     with form, this_machine() as device:
         html.section("The next version")
         chosen = choose_judges(study, old, Preset(), config, device, f"judge_{old.id}", one=True)
-        search = st.container(border=True)
         try:
             spec = _edit_version(study, old, every, chosen)
         except InputError as why:
             say_why_not(why)
             return
-        with search:
+        with search.container(border=True):
             _offer_search(view, spec, config)
         _offer_run(view, old, spec, config, device)
 
@@ -92,7 +93,7 @@ def _offer_search(view: View, spec: RunSpec, config: Config) -> None:
     try:
         plan = plan_search(spec, view.study, order)
         said = plan_in_words(plan.first, plan.split, order)
-        html.caption(" ".join(["A search starts from the prompt below.", *said]))
+        html.caption(" ".join(["A search starts from the prompt in the editor.", *said]))
         offer_search(view, plan.first, order, config)
     except InputError as why:
         html.notice(str(why))
@@ -107,10 +108,7 @@ def _offer_run(
         plan = plan_run(spec.model_copy(update={"only": only}), study)
         if not any(question.missing.any() for question in plan.all_questions):
             raise UnfinishedFormError("Edit the prompt to try a version of your own.")
-        open_to_view = ~held_out(study)[study.items.index.get_indexer(plan.items.index)]
-        if not open_to_view.any():
-            raise InputError("Every item to work on is an example or is missing. Add gold.")
-        show_start(view, plan, config, device, only_item=int(open_to_view.argmax()))
+        show_start(view, plan, config, device)
     except InputError as why:
         say_why_not(why)
 

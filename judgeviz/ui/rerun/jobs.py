@@ -16,6 +16,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.labels import probe_name, scale_name
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
+from judgeviz.ui.held_out import hidden_items
 from judgeviz.ui.navigation import page_file
 from judgeviz.ui.rerun.form import EXPERIMENTS
 from judgeviz.ui.rerun.start import show_first_call
@@ -59,7 +60,7 @@ def show_jobs(view: View, only_training: bool = False, brief: bool = False) -> N
                 _show_job(job, state)
                 if brief:
                     continue
-                if first := state.first_call:
+                if (first := state.first_call) and hidden_items(view).empty:
                     with st.expander("The first call", expanded=state.active):
                         st.code(first.prompt, language=None, wrap_lines=True, height=160)
                         show_first_call(first)

@@ -48,6 +48,10 @@ def choose_prompt(
     box = st.container() if is_new else st.expander("Edit the prompt", base.name.startswith("own"))
     with box:
         task = _edit_text(base, title)
+        name = st.text_input(
+            "Name this version", placeholder=base.name, max_chars=60, **kept(f"name_{title}")
+        )
+    task["name"] = name.strip() or base.name
     if task != base.model_dump():
         st.session_state[_EDITED] = {title: (base, used)}
     if is_new or task["prompt"] != base.prompt or task["system"] != base.system:

@@ -21,6 +21,7 @@ from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
 from judgeviz.ui import html, studies
 from judgeviz.ui.access import serves_a_team
+from judgeviz.ui.held_out import hidden_items
 from judgeviz.ui.rerun.machine import UNMEASURED
 from judgeviz.ui.rerun.state import keep_form_after_start
 from judgeviz.ui.view import View
@@ -34,12 +35,12 @@ def show_start(
     plan: Plan,
     config: Config,
     device: Device | None,
-    only_item: int | None = None,
     check: CheckOrder | None = None,
 ) -> None:
-    """With `only_item`, a place in the plan, no other item is shown or has its answer shown."""
     cost = estimate_cost(plan, device)
-    _show_prompt(plan, only_item or 0)
+    is_hidden = plan.items.index.isin(hidden_items(view))
+    if not is_hidden.all():
+        _show_prompt(plan, int(is_hidden.argmin()))
     if not check or cost.local_calls:
         html.tiles(_tiles(plan, cost, device))
     check_allowed(plan, config, serves_a_team())
@@ -62,7 +63,7 @@ def show_start(
         html.caption(
             f"With under {least} items, intervals are wide and a fault is at most possible."
         )
-    receipts = _offer_first_call(plan) if only_item is None else {}
+    receipts = {} if is_hidden.any() else _offer_first_call(plan)
     label = "Check this judge" if check else "Start" if key else "Save a copy and start"
     started = st.button(label, type="primary", icon=":material/play_arrow:")
     if not key:
