@@ -71,7 +71,6 @@ class _Cells:
 
     def of_judge(self, row: RankedRow) -> dict[str, object]:
         audited, condition = row.audited, row.audited.condition
-        first = _Cell.of(self.table.metric.name, row.estimate, row.note)
         shown = distribution(self.view.study, condition, on_grid=True)
         gold = np.zeros_like(shown.shares) if shown.gold_shares is None else shown.gold_shares
         both = np.array([shown.shares, gold])
@@ -84,7 +83,7 @@ class _Cells:
             "colour": self.view.colours[condition.judge],
             "span": self._span(row.estimate),
             "bars": bars if len(bars) <= _MOST_BARS else None,
-            "first": _Cell("\u2013", "one score only") if audited.scores.constant else first,
+            "first": _Cell.of(self.table.metric.name, row.estimate, row.note),
             "cells": [_Cell.of(name, audited.metrics[name]) for name in self.names],
         }
 

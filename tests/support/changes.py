@@ -143,7 +143,9 @@ def _mirrored(kind):
                 "order",
                 "column",
             ) else _other_order(value)
-        if keys & {"bias", "shift", "gold_shift"} or (kind == "pass/fail" and "effects" in keys):
+        if keys & {"bias", "shift", "gold_shift", "leniency"} or (
+            kind == "pass/fail" and "effects" in keys
+        ):
             return name, -value
         if keys & {"pass_rate", "position"} and "effects" not in keys:
             return name, -value if "change" in keys else 1 - value

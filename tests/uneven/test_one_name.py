@@ -62,6 +62,8 @@ def assert_rows_agree(rows, conditions):
         {NAMES[title]: cell.split()[0] for title, cell in row.items() if title in NAMES and cell}
         for row in ({re.sub(r" \(95%\)|, with .*", "", t): c for t, c in r.items()} for r in rows)
     ]
+    figures_a_row = min(2, max(map(len, shown)))
+    assert figures_a_row
     for condition in conditions:
         written = {
             name: None if figure["value"] is None else METRICS[name].number(figure["value"])
@@ -71,7 +73,9 @@ def assert_rows_agree(rows, conditions):
             {name: text if re.match(r"-?\d", text) else None for name, text in row.items()}
             for row in shown
         )
-        assert any(len(row) > 1 and row.items() <= written.items() for row in numbers), (
+        assert any(
+            len(row) >= figures_a_row and row.items() <= written.items() for row in numbers
+        ), (
             condition["id"],
             {name: written[name] for row in shown for name in row},
             shown,

@@ -82,6 +82,8 @@ def _may_turn(name, before, after):
     is_outcome = all(isinstance(value, str | bool) for value in (*before, *after))
     # It is the leader's figure, and which judge leads is an outcome.
     follows_an_outcome = name[:2] == ("audit", "verdicts") and "one_run" in name
+    # Which regression gives it depends on whether gold moved, and that is an outcome too.
+    follows_an_outcome |= "leniency" in name
     return is_outcome or follows_an_outcome or not ON_FOLDS.isdisjoint(name)
 
 

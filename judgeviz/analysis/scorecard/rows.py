@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.scorecard.lines import Line
+from judgeviz.analysis.scorecard.ranking import Ranking
 from judgeviz.analysis.scorecard.verdict_sentences import Verdict, ranking_heading
 from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
 from judgeviz.numerals import counted
@@ -16,7 +17,7 @@ from judgeviz.study.experiments import apart_from
 @dataclass(frozen=True)
 class RankedRow:
     """`place` is "=" for one that ties with the first, and empty for one that is not ranked. A
-    `note` says on how few items the `estimate` of such a one stands."""
+    `note` says why, or on how few items its `estimate` stands."""
 
     audited: ConditionAudit
     place: str
@@ -76,12 +77,20 @@ class CriteriaTable:
 def _rows(audit: Audit, verdict: Verdict) -> Iterator[RankedRow]:
     ranking, places = verdict.ranking, dict[float, int]()
     for at, rank in enumerate(ranking.ranks, 1):
-        place = ""
-        if ranking.in_order and rank.estimate.defined:
-            place = "=" if rank.tied and at > 1 else str(places.setdefault(rank.estimate.value, at))
-        yield RankedRow(audit.of(rank.condition), place, rank.estimate, rank.tied)
+        audited = audit.of(rank.condition)
+        if not (ranking.in_order and rank.estimate.defined):
+            yield _unranked(audited, ranking)
+            continue
+        place = "=" if rank.tied and at > 1 else str(places.setdefault(rank.estimate.value, at))
+        yield RankedRow(audited, place, rank.estimate, rank.tied)
     for condition in (*ranking.left_out, *ranking.replaced):
-        audited = audit.of(condition)
-        estimate = audited.metrics[ranking.metric] if not ranking.like_for_like else Estimate()
-        note = f"on {counted(estimate.items, 'item')}" if estimate.defined else ""
-        yield RankedRow(audited, "", estimate, note=note)
+        yield _unranked(audit.of(condition), ranking)
+
+
+def _unranked(audited: ConditionAudit, ranking: Ranking) -> RankedRow:
+    """It shows its own figure, unless the column holds another."""
+    estimate = Estimate() if ranking.like_for_like else audited.metrics[ranking.metric]
+    note = f"on {counted(estimate.items, 'item')}" if estimate.defined else ""
+    return RankedRow(
+        audited, "", estimate, note="one score only" if audited.scores.constant else note
+    )
