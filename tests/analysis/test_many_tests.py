@@ -1,16 +1,24 @@
 """Try enough things and some look clear by luck. Each correction for that has a simulation here in
 which nothing is to be found, and which fails if the correction is taken out."""
 
+from functools import partial
 from types import SimpleNamespace as Stub
 
 import numpy as np
 import pandas as pd
 
 import judgeviz
+from judgeviz.analysis.compare.change import judge_change
+from judgeviz.analysis.compare.history import lineage_of
+from judgeviz.analysis.compare.timeline import changes_in
 from judgeviz.analysis.ranges import sentences as range_sentences
+from judgeviz.analysis.scorecard.more_labels import more_labels
+from judgeviz.analysis.scorecard.ranking import Rank, Ranking, rank
+from judgeviz.analysis.systems.standings import _open_orders
 from judgeviz.analysis.takeaways import clearest
 from judgeviz.mitigate.one_fix import judge_fix
 from judgeviz.stats.change_points import PeriodSums, change_points
+from tests.support import few_labels, traffic
 
 RATERS = [f"gold_{number}" for number in range(1, 41)]
 
@@ -64,13 +72,25 @@ def test_a_judge_is_weak_on_none_of_many_slices():
     assert false_alarms(5, alarmed) <= 1
 
 
+def ranks_of_equal_judges(rng, count, judge):
+    gold = rng.integers(1, 6, 100)
+    judges = {f"j{n}": judge(gold) for n in range(count)}
+    study = few_labels.study_of(judges, gold, "1-5")
+    return rank(study, study.conditions)[0].ranks
+
+
 def test_the_luckiest_of_many_equal_judges_is_not_clearly_ahead_of_them():
-    tied = []
+    behind = 0
     for rng in map(np.random.default_rng, range(3)):
-        items = pd.DataFrame({"item": range(100), "gold": rng.integers(1, 6, 100)})
-        judges = [items.assign(judge=f"j{n}", score=grades(rng, items["gold"])) for n in range(21)]
-        tied.append(len(judgeviz.audit(read(pd.concat(judges))).verdicts[0].tied))
-    assert np.mean(tied) >= 19
+        behind += sum(not one.tied for one in ranks_of_equal_judges(rng, 40, partial(grades, rng)))
+    assert behind <= 6
+
+
+def test_none_of_many_dice_beats_chance():
+    def alarmed(rng):
+        return any(one.beats_chance for one in ranks_of_equal_judges(rng, 60, rng.permutation))
+
+    assert false_alarms(5, alarmed) <= 1
 
 
 def test_random_gold_is_not_called_picked_on_any_of_many_criteria():
@@ -177,3 +197,57 @@ def test_a_steady_series_changes_on_none_of_many_days():
         return change_points([sums], least=0, tests=89, level=0.05)
 
     assert false_alarms(200, alarmed) <= 10
+
+
+def history_of(table):
+    study = traffic.study_of(table)
+    return lineage_of(study, study.conditions[0]).history
+
+
+def drifts_as_one_of_a_hundred(table):
+    return judge_change(*history_of(table).sides(0, 1, 2, seed=0), tests=100).drifted
+
+
+def test_a_steady_judge_has_not_drifted_in_any_of_many_comparisons():
+    def alarmed(rng):
+        period = traffic.Period(noise=1.5, items=40, labels=40)
+        return drifts_as_one_of_a_hundred(traffic.traffic(rng, [period] * 2, fixed_set=True))
+
+    assert false_alarms(50, alarmed) == 0
+
+
+def test_better_responses_are_not_blamed_on_an_exact_judge_in_any_of_many_comparisons():
+    """With one noisy rater the first regression always blames it, so the second one decides."""
+
+    def alarmed(rng):
+        table = traffic.traffic(rng, [traffic.Period()] * 2)
+        quality = rng.integers(2, 4, 200) + np.repeat([0, 1], 100)
+        gold = quality + rng.integers(-1, 2, 200)
+        return drifts_as_one_of_a_hundred(table.assign(score=1.0 * quality, gold=1.0 * gold))
+
+    assert false_alarms(50, alarmed) <= 1
+
+
+def test_a_steady_judge_changes_on_none_of_many_dates():
+    def alarmed(rng):
+        days = [traffic.Period(noise=1.5, items=30, labels=30)] * 20
+        return changes_in(history_of(traffic.traffic(rng, days)))
+
+    assert false_alarms(15, alarmed) == 0
+
+
+# A gap of one standard error on 100 labels is clear alone at 100 x 1.96^2 = 384 labels, and as one
+# of ten at 100 x 2.807^2 = 788.
+ONE_ERROR_AHEAD = judgeviz.Estimate(0.1, 0.1 - 0.196, 0.1 + 0.196)
+
+
+def test_the_labels_to_part_two_judges_allow_for_the_other_judges():
+    gold = np.where(np.arange(2000) < 100, 1.0 + np.arange(2000) % 5, np.nan)
+    study = few_labels.study_of({"j": 1.0 + np.arange(2000) % 5}, gold, "1-5")
+    ranks = [Rank(study.conditions[0], ONE_ERROR_AHEAD, True, ONE_ERROR_AHEAD)] * 11
+    assert more_labels(study, Ranking("spearman", ranks, 100, 1, floor=0)).to_part == 690
+
+
+def test_the_labels_to_part_two_systems_allow_for_the_other_pairs():
+    orders = [Stub(a="a", b=b, difference=ONE_ERROR_AHEAD, clear=False) for b in "bcdefghijk"]
+    assert _open_orders([Stub(name="a"), Stub(name="b")], orders, 100, 2000).more_labels == 690

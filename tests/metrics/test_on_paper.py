@@ -10,11 +10,14 @@ from statsmodels.stats.proportion import proportion_confint
 import judgeviz
 from judgeviz import Estimate
 from judgeviz.analysis.errors.items import errors_of
-from judgeviz.stats.equal_quality import fit_within
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import METRICS
+from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality, fit_within
 from judgeviz.stats.multiple_tests import p_value
-from judgeviz.stats.ppi import powered_means, slices_design
+from judgeviz.stats.ppi import powered_means, powered_win_rates, slices_design
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.responses import is_cut_short
+from judgeviz.study.same_items import texts_differ
 
 
 def study_of(scale, **columns):
@@ -123,3 +126,75 @@ def test_a_text_is_cut_short_only_if_it_is_a_proper_beginning_of_the_other():
     first = pd.Series(["Dear Sir", "Dear  Sir", "Dear Sir", ""])
     second = pd.Series(["Dear Sir, no.", "Dear Sir\r\n", "Dear Madam", "Dear"])
     assert is_cut_short(first, second).tolist() == [True, False, False, False]
+
+
+def test_a_missing_text_does_not_differ_from_any():
+    first = pd.Series(["Yes.", "Yes.", None, "Yes.", None], dtype="str")
+    second = pd.Series(["Yes.\r\n", "No.", "No.", None, None], dtype="str")
+    assert texts_differ(first, second).tolist() == [False, True, False, False, False]
+
+
+def fit_with_two_raters(error):
+    """A fair judge, of responses whose length goes with their quality."""
+    rng, items = np.random.default_rng(0), np.arange(400)
+    truth = rng.normal(size=400)
+    length, score = truth + rng.normal(size=400), truth + rng.normal(0, 0.3, 400)
+    ratings = truth[:, None] + rng.normal(0, error, (400, 2))
+    quality = Quality.of(items.repeat(2), np.tile([0, 1], 400), ratings.ravel(), items)
+    resampler, one_stratum = Resampling()(np.ones(400, dtype=bool)), np.zeros(400, dtype=int)
+    fit = fit_at_equal_quality(items, score, quality, length[:, None], one_stratum, resampler)
+    return fit, score, length, ratings
+
+
+def test_the_raters_noise_is_taken_out_as_one_rater_being_the_others_instrument_would():
+    fit, score, length, ratings = fit_with_two_raters(error=0.8)
+    first, second = (np.c_[rating, length, np.ones(400)] for rating in ratings.T)
+    inputs, instruments = np.r_[first, second], np.r_[second, first]
+    expected = np.linalg.solve(instruments.T @ inputs, instruments.T @ np.tile(score, 2))
+    assert fit.instrumented
+    # The two differ by a degree of freedom.
+    assert fit.slopes[:, 0] == pytest.approx(expected[:2], abs=0.015)
+
+
+def test_raters_who_are_nearly_all_noise_get_the_plain_regression():
+    fit, score, length, ratings = fit_with_two_raters(error=6)
+    plain = sm.OLS(score, np.c_[ratings.mean(axis=1), length, np.ones(400)]).fit().params
+    assert not fit.instrumented
+    assert fit.slopes[:, 0] == pytest.approx(plain[:2])
+
+
+def test_a_stratum_of_one_item_is_fitted_as_a_regression_fits_it():
+    rng, stratum = np.random.default_rng(0), (np.arange(20) == 0).astype(int)
+    feature, outcome = rng.normal(size=(2, 20)) + 5 * stratum
+    resampler = Resampling()(np.ones(20, dtype=bool))
+    fit = fit_within(np.arange(20), outcome, feature[:, None], stratum, resampler)
+    _, slope, _ = sm.OLS(outcome, sm.add_constant(np.c_[feature, stratum])).fit().params
+    assert fit.slopes[0, 0] == pytest.approx(slope)
+
+
+def test_a_slice_with_one_label_has_no_mean_and_leaves_the_others_theirs():
+    gold = np.array([1.0, 3.0, 5.0, np.nan])
+    means = powered_means(slices_design(np.array([0, 0, 1, 1]), 2), np.zeros(4), gold)
+    assert means.of(np.array([1, 0])).value == 2
+    assert not means.of(np.array([0, 1])).defined
+
+
+def test_a_judge_that_is_always_right_corrects_an_unlucky_sample_of_pairs():
+    wins = np.r_[np.tile([1.0, 0.0], 50), np.tile([1.0, 1.0, 1.0, 0.0], 225)]
+    gold = np.where(np.arange(1000) < 100, wins, np.nan)
+    first, second = (slices_design(np.full(1000, system), 2) for system in (0, 1))
+    rates = powered_win_rates(first - second, wins, gold, judge_weight=1)
+    assert rates.values[0] == pytest.approx(725 / 1000, abs=0.005)
+    assert powered_win_rates(first - second, wins, gold).judge_weight > 0.9
+
+
+def test_rmse_and_its_floor_which_is_golds_standard_deviation():
+    study = study_of("1-5", score=[1, 4, 1, 1], gold=[1, 1, 1, 5])
+    sample, rmse = Sample.of(study, study.conditions[0]), METRICS["rmse"]
+    assert rmse.estimate(sample).value == pytest.approx(np.sqrt((9 + 16) / 4))
+    assert rmse.floor(sample)[0] == pytest.approx(np.std([1, 1, 1, 5]))
+
+
+def test_concern_rises_evenly_from_a_fine_figure_to_the_worst():
+    concern = METRICS["utilization"].concern
+    assert [concern(value) for value in (0.9, 0.55, 0.2)] == pytest.approx([0, 0.5, 1])

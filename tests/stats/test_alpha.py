@@ -69,6 +69,19 @@ def test_linearised_ordinal_alpha_gives_the_resampled_interval(monkeypatch):
     assert vars(krippendorff_alpha(table)) == pytest.approx(vars(resampled), abs=0.002)
 
 
+def test_linearised_ordinal_alpha_moves_with_the_librarys_in_each_resample(monkeypatch):
+    random = np.random.default_rng(0)
+    table = (random.normal(0, 2, (400, 1)) + random.normal(0, 1.5, (400, 2))).round()
+    resampler = Resampler(np.ones(400, dtype=bool), seed=1, resamples=5)
+    monkeypatch.setattr(alpha_module, "MOST_PATTERNS", 10)
+
+    draws = alpha_module.alpha(np.arange(400).repeat(2), table.ravel(), "ordinal", resampler)
+
+    resamples = [np.repeat(table, n.astype(int), axis=0) for n in _weights(400, 1, 5).T]
+    expected = [krippendorff.alpha(t.T, level_of_measurement="ordinal") for t in resamples]
+    assert draws == pytest.approx(expected, abs=0.005)
+
+
 def test_interval_alpha_is_unmoved_by_a_large_offset():
     table = table_with_gaps(5)
     moved = krippendorff_alpha(table + 1e9, "interval").value
