@@ -32,7 +32,7 @@ def overview(app: AppTest) -> Iterator[Change]:
 
 
 def distributions(app: AppTest) -> Iterator[Change]:
-    for levels in ("Common grid", "Own"):
+    for levels in ("Common grid", "As scored"):
         yield "change the levels", app.button_group("levels").set_value(levels).run
     for condition in app.selectbox("condition").options[1::7]:
         yield "look at a condition", app.selectbox("condition").select(condition).run

@@ -1,6 +1,6 @@
-"""Numbers as people type them."""
+"""Numbers as people type them, and counts and lists as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -46,3 +46,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def listed(parts: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    """As in "a, b and 3 more". One name over the `most` is no longer than "1 more", so it stays."""
+    names = list(dict.fromkeys(names))
+    if len(names) > most + 1:
+        names[most:] = [f"{len(names) - most:,} more"]
+    return listed(names)

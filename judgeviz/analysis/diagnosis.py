@@ -146,7 +146,7 @@ class Diagnosis:
     @_table
     def concentration(self) -> list[Row]:
         """Kurtosis and agreement with gold at each temperature, base beside instruction-tuned."""
-        return self.rows(self.across(alignment.concentrations))
+        return self.rows(self.across(temperature.temperature_steps, twins=True))
 
     @_table
     def remedies(self) -> list[Row]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.sample import Matched
 from judgeviz.stats import shape
@@ -43,8 +43,14 @@ class Distribution:
     @cached_property
     def rounded(self) -> float:
         """The share of decisions that lie between two bars' levels."""
-        own = self.binning.size == self.binning.scale.size and len(self.scores)
-        return float(self.binning.scale.between_levels(self.scores.value).mean()) if own else 0.0
+        if self.binning.size != self.binning.scale.size or not len(self.scores):
+            return 0.0
+        return float(self.binning.scale.between_levels(self.scores.value).mean())
+
+    @property
+    def excess(self) -> Floats:
+        """Each bar's share less gold's or, without gold, less an even spread's."""
+        return self.shares - (1 / len(self.names) if self.gold_shares is None else self.gold_shares)
 
     def items_at(self, level: int) -> Ints:
         """The items with a decision that counts towards this bar."""
@@ -66,13 +72,10 @@ class Confusion:
         return votes.item[(votes.given == judge_level) & (votes.truth == gold_level)]
 
 
-def distribution(
-    study: Study, condition: Condition, items: Bools | None = None, on_grid: bool = False
-) -> Distribution:
-    """On the judge's own levels, or `on_grid`, of the chosen `items` or all."""
-    scores = study.scores(condition)
-    scores = scores if items is None else scores.on(items)
-    return distribution_of(condition, scores, study.gold_for(condition.criterion), on_grid)
+def distribution(study: Study, condition: Condition, on_grid: bool = False) -> Distribution:
+    """On the judge's own levels, or on the grid that it has in common with gold."""
+    gold = study.gold_for(condition.criterion)
+    return distribution_of(condition, study.scores(condition), gold, on_grid)
 
 
 def distribution_of(
@@ -119,15 +122,9 @@ def confusion(matched: Matched) -> Confusion | None:
 
 def sharpest_spike(distributions: Sequence[Distribution]) -> tuple[Distribution, int] | None:
     """The bar that stands furthest above gold, or without gold above an even spread."""
-
-    def excess(shown: Distribution) -> Floats:
-        return shown.shares - (
-            1 / len(shown.names) if shown.gold_shares is None else shown.gold_shares
-        )
-
     drawn = [shown for shown in distributions if shown.counts.any()]
-    sharpest = max(drawn, key=lambda shown: excess(shown).max(), default=None)
-    return (sharpest, int(excess(sharpest).argmax())) if sharpest else None
+    sharpest = max(drawn, key=lambda shown: shown.excess.max(), default=None)
+    return (sharpest, int(sharpest.excess.argmax())) if sharpest else None
 
 
 def unscored_items(study: Study, condition: Condition) -> Ints:

@@ -13,7 +13,7 @@ from judgeviz.analysis.ranges.shifts import across_ranges
 from judgeviz.analysis.ranges.sweep import prompt_of, sweeps
 from judgeviz.analysis.reliability.agreement import has_runs
 from judgeviz.analysis.reliability.sentences import NEEDS_RUNS
-from judgeviz.analysis.reliability.temperature import at_known_temperatures
+from judgeviz.analysis.reliability.temperature import has_temperatures
 from judgeviz.study.condition import Condition
 from judgeviz.study.families import twin_of
 from judgeviz.study.kinds import kind_of
@@ -44,11 +44,9 @@ def best_first(diagnosis: Diagnosis) -> list[Condition]:
 
 def _for_alignment(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:
     """A twin shows more than other temperatures do."""
-    evidence = Counter[Condition]()
-    for c in (c for c in conditions if kind_of(c.scale) == "graded"):
-        tempered = len(at_known_temperatures(study, c)) > 1 or study.probabilities_of(c) is not None
-        evidence[c] = int(tempered) + (2 if twin_of(study, c) else 0)
-    return evidence
+    graded = [c for c in conditions if kind_of(c.scale) == "graded"]
+    tempered = Counter(c for c in graded if has_temperatures(study, c))
+    return tempered + Counter({c: 2 for c in graded if twin_of(study, c)})
 
 
 def _for_ranges(study: Study, conditions: Sequence[Condition]) -> Counter[Condition]:

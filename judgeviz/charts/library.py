@@ -159,11 +159,11 @@ def study_chart(study: Study, topic: Topic, judge: str | Condition | None = None
     elif judge is not None:
         diagnosis = diagnosis.only(*(c for c in diagnosis.conditions if c.judge == judge))
     for subject in subjects(diagnosis, topic).values():
-        if (found := picture(diagnosis, topic, subject)).figure:
-            lines = map(literal, textwrap.wrap(found.headline, _TITLE_CHARACTERS))
+        if (drawn := picture(diagnosis, topic, subject)).figure:
+            lines = map(literal, textwrap.wrap(drawn.headline, _TITLE_CHARACTERS))
             title = {"text": "<br>".join(lines), "x": 0, "y": 0.96, "yanchor": "top"}
-            return found.figure.update_layout(
-                title=title, margin_t=110, height=found.figure.layout.height + 74
+            return drawn.figure.update_layout(
+                title=title, margin_t=110, height=drawn.figure.layout.height + 74
             )
     raise InputError(f"The study lacks the scores for this picture. {NEEDS[topic]}")
 

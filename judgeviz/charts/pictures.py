@@ -73,7 +73,7 @@ def picture(diagnosis: Diagnosis, topic: Topic, subject: Condition) -> Picture:
 
 def _alignment(diagnosis: Diagnosis, subject: Condition) -> Picture:
     study, alone = diagnosis.study, diagnosis.only(subject)
-    steps = around(alone.across(alignment.concentrations), subject)
+    steps = around(alone.across(temperature.temperature_steps, twins=True), subject)
     trials, twins = alone.across(remedies.remedy_trials), alone.across(alignment.twin_differences)
     warmed = [step for step in steps if step.temperature is not None]
     plots = []

@@ -1,5 +1,7 @@
 """Quality against price, for each way to judge."""
 
+import math
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -8,7 +10,8 @@ from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.mitigate.price import Prices, PriceSearch
-from judgeviz.mitigate.sentences import FixWords
+from judgeviz.mitigate.recipe import Recipe
+from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.tuner import price_search
 from judgeviz.numerals import counted
 from judgeviz.study.study import Study
@@ -22,12 +25,28 @@ def study_price_figure(study: Study, criterion: str | None) -> go.Figure | None:
         search = price_search(conditions, metric, Prices(study, {}))
     except InputError:
         return None
-    options = FixWords.of(study, criterion).price_table(search)
+    options = price_table(search)
     return price_figure(search, options) if len(options) > 1 else None
 
 
+def price_table(search: PriceSearch) -> pd.DataFrame:
+    """A row for each way to judge. `frontier` marks those that nothing cheaper matches."""
+    words = RecipeWords.of(search.prices.study, search.pool.criterion)
+    options = [o for o in search.options(search.pool.gold.covered) if math.isfinite(o.merit)]
+    merit = pd.Series([option.merit for option in options], dtype=float)
+    return pd.DataFrame(
+        {
+            "label": [words.recipe(option.plan) for option in options],
+            "way": [_way(option.plan) for option in options],
+            "cost": [option.cost for option in options],
+            search.metric.name: merit * search.metric.better,
+            "frontier": merit > merit.cummax().shift(fill_value=-math.inf),
+        }
+    )
+
+
 def price_figure(search: PriceSearch, options: pd.DataFrame) -> go.Figure:
-    """`options` is the search's `FixWords.price_table`."""
+    """`options` is the search's `price_table`."""
     metric, items = search.metric, counted(search.pool.answers.size, "labelled item")
     series = [
         Series(str(way), rows, "cost", metric.name, theme.JUDGE_COLOURS[style], style, "points")
@@ -41,3 +60,11 @@ def price_figure(search: PriceSearch, options: pd.DataFrame) -> go.Figure:
     title = f"{metric.title}, on {items}"
     plot = Plot(title, "Price of one item", series, metric.percent, None, target, axis)
     return curves([plot], 440)
+
+
+def _way(plan: Recipe) -> str:
+    if plan.blend == "cascade":
+        return "Two judges, and a third if they disagree"
+    if len(plan.members) > 1:
+        return "Three judges"
+    return "One judge" if plan.as_given else "One judge, several runs"

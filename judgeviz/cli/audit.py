@@ -24,7 +24,7 @@ def audit_command(
     given: options.Input,
     files: options.Files,
     seed: options.Seed = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    as_json: options.AsJson = False,
     every_judge: Annotated[
         bool,
         typer.Option("--all", help="Print every judge's scorecard, and not only the leader's."),

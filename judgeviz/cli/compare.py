@@ -33,7 +33,7 @@ def compare_command(
         bool, typer.Option("--fail-if-worse", help="Exit 1 if a judge is worse.")
     ] = False,
     seed: options.Seed = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     pairs = dict(options.pairs("--pair", pair, "OLD_JUDGE=NEW_JUDGE"))
     before = given.read([old])

@@ -23,7 +23,7 @@ def diagnose_command(
     ] = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Slices `alignment`.")] = None,
     seed: options.Seed = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     tables = tables or []
     if unknown := [name for name in tables if name not in TABLES]:

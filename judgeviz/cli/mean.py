@@ -16,7 +16,7 @@ def mean_command(
     given: options.Input,
     files: options.Files,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="A mean for each slice.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     study = given.read(files)
     means = corrected_mean(study, by=by)

@@ -201,6 +201,7 @@ Accept = Annotated[
     ),
 ]
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables or studies.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seeds intervals and folds.")]
 
 

@@ -18,7 +18,7 @@ def systems_command(
     judge: Annotated[
         str | None, typer.Option(metavar="ID", help="A condition's id, or a judge.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     study = given.read(files)
     boards = rank_systems(study, judge=judge)

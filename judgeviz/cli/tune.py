@@ -51,14 +51,13 @@ def tune_command(
         bool, typer.Option("--curve", help="Show how the gain grows with the labels.")
     ] = False,
     seed: options.Seed = 0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not tables.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     if out:
         check_destination(out, [*files, *given.gold_files])
     stated = dict(options.pairs("--price", price, "JUDGE=COST, as in --price gpt-4o=0.002"))
-    prices = dict(
-        zip(stated, to_numbers(pd.Index(stated.values(), dtype="str")).tolist(), strict=True)
-    )
+    costs = to_numbers(pd.Index(stated.values(), dtype="str")).tolist()
+    prices = dict(zip(stated, costs, strict=True))
     study = given.read(files)
     warnings = list(study.warnings)
     with progress_bar():
@@ -94,5 +93,5 @@ def _print_tuning(tuning: Tuning) -> None:
     Console().print(plain(f"{about}{tuning.message}\n", "bold"), soft_wrap=True)
     print_warnings(tuning.warnings)
     print_table(table_title(tuning.outcome, tuning.shown), tuning.table())
-    Console().print(plain(f"{tuning.words.basis(tuning)}\n"), soft_wrap=True)
+    Console().print(plain(f"{tuning.basis}\n"), soft_wrap=True)
     print_table(f"The recipe. {calls_taken(tuning)}", tuning.words.steps(tuning.recipe))

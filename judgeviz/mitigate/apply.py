@@ -13,8 +13,7 @@ import scipy
 from judgeviz.errors import InputError
 from judgeviz.mitigate.recipe import Basis, Member, Recipe, Source, read_recipes
 from judgeviz.mitigate.scoring import Answers, converted, features_of, levels_of, scores_of, sent_on
-from judgeviz.mitigate.sentences import some_of
-from judgeviz.numerals import counted
+from judgeviz.numerals import counted, some_of
 from judgeviz.stats import shape
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.condition import SAMPLING, Condition

@@ -112,9 +112,8 @@ def _correct(member: Member, answers: Answers, training: TrainingFold) -> Member
     features = answers.surface(member.source)[items]
     quality = Quality.of(gold.item, gold.coder, gold.value, items)
     resampler, one_block = Resampling(resamples=0)(gold.covered), np.zeros_like(items)
-    slopes = fit_at_equal_quality(items, score, quality, features, one_block, resampler).slopes[
-        1:, 0
-    ]
+    fitted = fit_at_equal_quality(items, score, quality, features, one_block, resampler)
+    slopes = fitted.slopes[1:, 0]
     usual = float((features.mean(axis=0) * slopes).sum())
     return replace(member, surface=Surface(*np.r_[slopes, usual].round(10).tolist()))
 

@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass, replace
 from enum import auto
+from itertools import compress
 
 import cachetools
 import numpy as np
@@ -43,20 +44,27 @@ def try_plan(study: Study, condition: Condition, plan: Recipe, seed: int = 0) ->
     return BeforeAfter(before, measured(plan), seed)
 
 
+def read_as(
+    condition: Condition, basis: Basis, readout: Readout, runs: int | None = None
+) -> Member:
+    """With no fix, so that any draws are at the temperature at which the condition was run."""
+    tempered = basis == "probabilities" and readout != "levels"
+    temperature = sampling_temperature(condition) if tempered else 1.0
+    return Member(Source.of(condition), basis, readout, runs, temperature)
+
+
 def redrawn(study: Study, member: Member, condition: Condition) -> Member:
     """The scores as given, drawn anew from the probabilities so that a fix can act on those."""
     if member.readout != "given" or study.probabilities_of(condition) is None:
         return member
     runs = min(study.scores(condition).usual_runs, MOST_DRAWS) or 1
     readout: Readout = "mean" if condition.scale.ordered else "vote"
-    return Member(member.source, "probabilities", readout, runs, sampling_temperature(condition))
+    return read_as(condition, "probabilities", readout, runs)
 
 
 def _without_fixes(study: Study, condition: Condition, plan: Recipe) -> Recipe:
     first, source = plan.members[0], Source.of(condition)
-    tempered = first.basis == "probabilities" and first.readout != "levels"
-    temperature = sampling_temperature(condition) if tempered else 1.0
-    same = Recipe.alone(Member(source, first.basis, first.readout, first.runs, temperature))
+    same = Recipe.alone(read_as(condition, first.basis, first.readout, first.runs))
     same = replace(same, blend="ridge") if first.readout == "levels" else same
     lacking = first.basis == "probabilities" and study.probabilities_of(condition) is None
     return Recipe.alone(Member(source)) if same == plan or lacking else same
@@ -122,9 +130,7 @@ def judge_fix(result: BeforeAfter) -> FixVerdict:
     if isinstance(gold, Gold) and not gold.random:
         return FixVerdict(FixOutcome.PICKED_GOLD)
     names = aims(scale)
-    clear = [
-        n for n, past in zip(names, clearly_past(map(result.gain, names)), strict=True) if past
-    ]
+    clear = list(compress(names, clearly_past(map(result.gain, names))))
     gains = tuple(name for name in clear if result.gain(name).value > 0)
     losses = tuple(name for name in clear if name not in gains)
     use = result.change("utilization")

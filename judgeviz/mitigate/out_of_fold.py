@@ -146,13 +146,14 @@ class OutOfFold:
 
     def merit(self, metric: Metric, items: Bools) -> float:
         """The metric on some items, signed so that higher is better. Undefined is the worst."""
-        value = metric.better * self.draws_on(metric, items, Resampling(resamples=0))[0]
+        sample = self.sample_on(metric, items, Resampling(resamples=0))
+        value = metric.better * metric.draws(sample)[0]
         return -math.inf if math.isnan(value) else round(float(value), 9)
 
-    def draws_on(self, metric: Metric, items: Bools, resampling: Resampling) -> Draws:
-        """The metric on some of the items of `answers`, which `resampling` is over too."""
+    def sample_on(self, metric: Metric, items: Bools, resampling: Resampling) -> Sample:
+        """As `sample`, on some of the items of `answers`, which `resampling` is over too."""
         scores, unscored = self._scores_for(metric).on(items), self._unscored[items[self._unscored]]
-        return metric.draws(Sample(scores, self.gold, resampling, unscored).counting_unscored())
+        return Sample(scores, self.gold, resampling, unscored).counting_unscored()
 
     def estimate(self, metric: Metric, resampling: Resampling) -> Estimate:
         sample = self.sample(metric, resampling)
@@ -189,9 +190,8 @@ class OutOfFold:
         for metric in metrics:
             if (pooling := _pooling(metric)) and self._can_pool(metric):
                 rated, *placed = self._pooled(pooling)
-                table.loc[rated, [f"{metric.name}_score", f"{metric.name}_gold"]] = np.stack(
-                    placed, 1
-                )
+                columns = [f"{metric.name}_score", f"{metric.name}_gold"]
+                table.loc[rated, columns] = np.column_stack(placed)
         table = table.join(pd.Series(given, scores.item, name="score"))
         return table.set_index(["item", table.groupby("item").cumcount()])
 

@@ -15,18 +15,13 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.mitigate.candidates import Pool
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import Answers, calls_by_item, sent_on
+from judgeviz.stats.multiple_tests import z_needed
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.prices import PEOPLE, call_prices
 from judgeviz.study.study import Study
 
 _SHORTLIST = 7
-# Of the dozens of ways to combine judges, the cheapest that just meets a target was usually lucky.
-# So a combination must clear it by this many standard errors. A single judge need only meet it,
-# and nobody is then told to pay more than for one call that does.
-_MARGIN = 1.0
-# In standard errors too: the way to an interval's end, and a lead that is too small to pay for.
-_TO_THE_END, _ABOUT_AS_GOOD = 2.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,13 +105,8 @@ class PriceSearch:
         target: Requirement | None = None,
         seed: int = 0,
     ) -> None:
-        self.pool, self.metric, self.prices, self.target, self.seed = (
-            pool,
-            metric,
-            prices,
-            target,
-            seed,
-        )
+        self.pool, self.metric, self.prices = pool, metric, prices
+        self.target, self.seed = target, seed
         self._singles = [Recipe.alone(Member(source, runs=1)) for source in pool.sources]
         self._scored = cache(pool.scored)
         self._costs = cache(lambda plan: prices.of_items(plan, pool.answers))
@@ -132,18 +122,29 @@ class PriceSearch:
         return sorted([*singles, *others], key=lambda option: (option.cost, -option.merit))
 
     def choose(self, items: Bools) -> Recipe:
-        """The cheapest plan that clears the target, or else the cheapest of the very best."""
-        assert self.target is not None
-        options, bound = self.options(items), self.target.bound * self.metric.better
-        to_the_end = 0.0 if self.target.end == "value" else _TO_THE_END
-        meeting = [option for option in options if option.merit >= bound]
-        for option in meeting:
-            margin = to_the_end if option.plan in self._singles else to_the_end + _MARGIN
-            if option.merit - margin * self._standard_error(option.plan, items) >= bound:
+        """The cheapest plan that clears the target on these items, or else the best."""
+        for option in self.reaching(items):
+            if self._clears(option.plan, items):
                 return option.plan
-        best = max(options, key=lambda option: option.merit)
-        least = best.merit - _ABOUT_AS_GOOD * self._standard_error(best.plan, items)
-        return next(option.plan for option in meeting or options if option.merit >= least)
+        return max(self.options(items), key=lambda option: option.merit).plan
+
+    def reaching(self, items: Bools) -> list[PricedPlan]:
+        """The plans whose figure on these items is as good as the bound, the cheapest first."""
+        assert self.target is not None
+        target, better = self.target, self.metric.better
+        return [option for option in self.options(items) if target.met_by(option.merit * better)]
+
+    def _clears(self, plan: Recipe, items: Bools) -> bool:
+        """Of the dozens of ways to combine judges, the cheapest that just meets a target was
+        usually lucky. So a combination must clear it by a standard error."""
+        assert self.target is not None
+        resampling = Resampling(self.pool.answers.groups, self.seed)
+        sample = self._scored(plan).sample_on(self.metric, items, resampling)
+        estimate = self.metric.estimate(sample)
+        figure = getattr(estimate, self.target.end)
+        if plan not in self._singles:
+            figure -= self.metric.better * (estimate.high - estimate.low) / 2 / z_needed(1)
+        return self.target.met_by(figure)
 
     def _combined(self, members: list[Member]) -> Iterator[Recipe]:
         pool, graded = self.pool, kind_of(self.pool.scale) == "graded"
@@ -161,11 +162,6 @@ class PriceSearch:
     def _priced(self, plan: Recipe, items: Bools) -> PricedPlan:
         cost = round(float(self._costs(plan)[items].mean()), 15)
         return PricedPlan(plan, cost, self._scored(plan).merit(self.metric, items))
-
-    def _standard_error(self, plan: Recipe, items: Bools) -> float:
-        resampling = Resampling(self.pool.answers.groups, self.seed)
-        draws = self._scored(plan).draws_on(self.metric, items, resampling)
-        return float(draws[np.isfinite(draws)].std()) if np.isfinite(draws[0]) else 0.0
 
 
 def _shortlist(singles: list[PricedPlan]) -> list[Member]:

@@ -166,7 +166,6 @@ class Answers:
 
 
 def items_with_probabilities(study: Study, condition: Condition) -> Bools:
-    """The items that have probabilities."""
     stored = study.probabilities_of(condition)
     if stored is None:
         return np.zeros(len(study.items), dtype=bool)
@@ -210,9 +209,8 @@ def blended(recipe: Recipe, answers: Answers, repeat: int = 0) -> Floats:
     )
     if recipe.blend == "cascade":
         last = panel[:, 2] if len(parts) > 2 else np.nan
-        return np.where(sent_on(recipe, answers, repeat), last, panel[:, :2].mean(axis=1)).round(
-            _DECIMALS
-        )
+        agreed = panel[:, :2].mean(axis=1)
+        return np.where(sent_on(recipe, answers, repeat), last, agreed).round(_DECIMALS)
     if recipe.blend == "mean" or len(parts) == 1:
         return panel.mean(axis=1).round(_DECIMALS)
     item, place = np.nonzero(np.isfinite(panel) & np.isfinite(panel).all(axis=1, keepdims=True))

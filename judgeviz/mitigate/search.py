@@ -17,7 +17,7 @@ from judgeviz.mitigate.candidates import NO_LIMIT, Candidate, Candidates, Pool, 
 from judgeviz.mitigate.fitting import TrainingFold, fit, fit_map
 from judgeviz.mitigate.formulas import mapped
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, fold_units, held_out
-from judgeviz.mitigate.price import Prices, PriceSearch, mean_calls
+from judgeviz.mitigate.price import PricedPlan, Prices, PriceSearch, mean_calls
 from judgeviz.mitigate.recipe import Map, Recipe, Source
 from judgeviz.mitigate.scoring import blended, sent_on
 from judgeviz.results import cached, digest
@@ -80,11 +80,8 @@ class Search:
     @cached
     def _best_candidate(self, items: Bools) -> tuple[int, int | None]:
         """The winner's place among the candidates, and its map's place among the goal's maps."""
-        pool, goal, training = (
-            self.pool,
-            self._candidates.goal,
-            TrainingFold.of(self.pool.gold, items),
-        )
+        pool, goal = self.pool, self._candidates.goal
+        training = TrainingFold.of(pool.gold, items)
         baseline, maps = self.baseline(items), goal.maps if pool.scale.ordered else ()
         gold = GoldTarget(training.labels, training.labelled, pool.scale)
         offered = {candidate.name: candidate for candidate in self._offered(training, baseline)}
@@ -209,14 +206,11 @@ class Recommendation:
         reached = self.outcome.change(self.metric).after
         return self.target.met_by(getattr(reached, self.target.end)) if self.target else None
 
-    @property
-    def passed_over(self) -> bool:
-        """Whether a cheaper plan reached the target too, but so narrowly that it may be luck."""
-        search, cost = self.search, self.cost
-        if not (isinstance(search, PriceSearch) and self.target and cost):
-            return False
-        cheaper = (o for o in search.options(search.pool.gold.covered) if o.cost < cost - 1e-12)
-        return any(self.target.met_by(o.merit * search.metric.better) for o in cheaper)
+    @cached_property
+    def cheapest_reaching(self) -> PricedPlan | None:
+        """The cheapest plan that reached the target on all the labels, if only by luck."""
+        assert isinstance(self.search, PriceSearch)
+        return next(iter(self.search.reaching(self.search.pool.gold.covered)), None)
 
     @property
     def calls(self) -> float:
@@ -255,9 +249,8 @@ class Recommendation:
         for done, count in enumerate(counts):
             progress.report("Searching with fewer labels", done / len(counts))
             seen = (np.isin(range(len(units)), order[~held[order]][:count]) for held in folds)
-            fewer = replace(
-                self._nested, parts=[*zip(map(search.choose, seen), folds, strict=True)]
-            )
+            parts = list(zip(map(search.choose, seen), folds, strict=True))
+            fewer = replace(self._nested, parts=parts)
             gains[count] = BeforeAfter(self.outcome.before, fewer, search.seed).gain(self.metric)
         return gains | {most: self.gain}
 

@@ -1,41 +1,23 @@
-"""The words for a recipe, for one fix and for the tuner's advice."""
+"""What a fix gains, in words: the verdict on one fix, the tuner's advice, and their table."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.metrics.bounds import Requirement
-from judgeviz.metrics.metric import MapKind
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.one_fix import FixOutcome, judge_fix
 from judgeviz.mitigate.out_of_fold import BeforeAfter
-from judgeviz.mitigate.price import PriceSearch
-from judgeviz.mitigate.recipe import Member, Recipe, Source, Target
-from judgeviz.mitigate.scoring import DEFAULT_DRAWS
+from judgeviz.mitigate.recipe import Source
+from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import counted, listed, some_of
 from judgeviz.stats.enough import Lack, shortfall
 from judgeviz.study.condition import Condition
-from judgeviz.study.scale import numeral
-from judgeviz.study.study import Study
 
-_TARGETS: dict[Target, str] = {
-    "uniform": "to use every level equally",
-    "gold": "to use each level as often as {gold}",
-    "beta": "to follow a smoothed histogram of {golds} scores",
-}
-_MAPS: dict[MapKind, str] = {
-    "quantile": "spread out like {golds}",
-    "isotonic": "replaced by what {gold} give such items on average",
-    "median": "replaced by what {gold} usually give such items",
-    "balanced": "cut into {golds} levels",
-    "strict": "cut so that few bad answers pass",
-    "lenient": "cut so that few good answers fail",
-    "clip": "levelled off at either end",
-}
 _IMPROVEMENTS = {
     "mae": "Its scores are closer to {golds}",
     "rmse": "Its scores are closer to {golds}",
@@ -73,232 +55,128 @@ _FIX_OUTCOMES = {
         "Try another control, or let the tuner try them all.",
     ),
 }
-_MOST_NUMBERS, _MOST_NAMES = 12, 6
 
 
-@dataclass(frozen=True)
-class FixWords:
-    """Sentences about one criterion. `name` names a condition, and `gold` whoever gave the gold."""
+def fix_verdict(words: RecipeWords, result: BeforeAfter) -> tuple[str, str]:
+    """Whether one fix helps, and the evidence."""
+    verdict = judge_fix(result)
+    headline, note = _FIX_OUTCOMES[verdict.outcome]
+    said = [words.with_raters(note)]
+    if moved := [_moved(result, name) for name in (*verdict.gains, *verdict.losses)]:
+        if verdict.outcome is FixOutcome.BETTER:
+            said.append(_improvement(words, verdict.gains[0]))
+        said.append(f"On {_labelled_items(result)}, {listed(moved)}.")
+    said += [_against_constant(result, name) for name in verdict.gains]
+    if verdict.outcome is FixOutcome.WORSE and verdict.looks_better:
+        said.append("Only its histogram looks better.")
+    if verdict.outcome is FixOutcome.BETTER and verdict.narrower:
+        said.append(f"It now uses less of the scale: {_moved(result, 'utilization')}.")
+    return headline, " ".join(filter(None, said))
 
-    name: Callable[[Source], str]
-    gold: str = "people"
 
-    @classmethod
-    def of(cls, study: Study, criterion: str | None) -> "FixWords":
-        labels, conditions = study.labels, {Source.of(c): c for c in study.design.conditions}
+def tuner_advice(words: RecipeWords, advice: Recommendation) -> tuple[str, str]:
+    """What the tuner says to use, and the evidence."""
+    if advice.target:
+        return _cheapest(words, advice, advice.target)
+    result, metric, other = advice.outcome, METRICS[advice.metric], advice.other_goal
+    recipe, items = words.recipe(advice.recipe), _labelled_items(result)
+    baseline = words.recipe(result.before.final)
+    moved = f"{_moved(result, metric.name)}, a gain of {metric.with_interval(advice.gain)}"
+    if result.unchanged:
+        headline = f"No fix improves on {baseline}."
+        figure = metric.with_interval(result.change(metric.name).after)
+        said = [f"Its {metric.in_a_sentence} is {figure} on {items}."]
+    elif advice.reliable:
+        headline = f"Use {recipe}."
+        said = [_improvement(words, metric.name), f"On {items}, {moved}."]
+    else:
+        beaten = "always giving the same answer" if advice.gain.sign > 0 else baseline
+        headline = f"No fix is clearly better than {beaten}."
+        said = [f"The tuner's best try is {recipe}. On {items}, {moved}."]
+    if advice.traded and not result.unchanged:
+        said.append(f"In exchange, {_moved(result, advice.traded)}.")
+    said.append(_against_constant(result, advice.floor_metric))
+    if advice.cost is not None:
+        said.append(f"It costs {money(advice.cost)} an item.")
+    if other:
+        goal = METRICS[other.metric].in_a_sentence
+        said.append(f"If you aim at {goal} instead, {_moved(other.outcome, other.metric)}.")
+        said.append(_against_constant(other.outcome, other.metric))
+        if not advice.reliable:
+            headline = f"No fix clearly improves {metric.in_a_sentence}, but one improves {goal}."
+    return headline, " ".join(filter(None, said))
 
-        def name(source: Source) -> str:
-            label = labels.within_criterion if source.criterion == criterion else labels.full
-            return label(conditions[source])
 
-        return cls(name, study.raters_name)
-
-    @property
-    def _raters(self) -> dict[str, str]:
-        return {"gold": self.gold, "golds": self.gold + ("'" if self.gold.endswith("s") else "'s")}
-
-    def recipe(self, recipe: Recipe) -> str:
-        """A phrase that can follow "Use"."""
-        first, *others = (self.name(member.source) for member in recipe.members)
-        if recipe.blend == "cascade":
-            phrase = f"{first} and {others[0]}, then {self._last(recipe)} where they disagree"
-        elif others:
-            rest = (
-                listed([first, *others]) if len(others) < 3 else f"{first} and {len(others)} others"
-            )
-            blend = {"mean": "the average", "vote": "the majority"}.get(
-                recipe.blend, "a weighted mix"
-            )
-            phrase = f"{blend} of {rest}"
-        else:
-            phrase = self.member(recipe.members[0])
-        if recipe.map:
-            phrase += f", with scores {_MAPS[recipe.map.kind].format_map(self._raters)}"
-        return phrase
-
-    def member(self, member: Member) -> str:
-        """A judge and how it is read."""
-        parts = [self.name(member.source), _readout(member)]
-        if contrast := member.contrast:
-            strength = numeral(contrast.strength)
-            parts.append(f"contrasted with {self.name(contrast.assistant)} at strength {strength}")
-        if member.surface:
-            parts.append("corrected for length and Markdown")
-        if member.calibration:
-            parts.append(
-                f"calibrated {_TARGETS[member.calibration.target].format_map(self._raters)}"
-            )
-        return ", ".join(filter(None, parts))
-
-    def steps(self, recipe: Recipe) -> pd.DataFrame:
-        """A row for each thing that the recipe does, with the numbers that it has learnt."""
-        rows = []
-        for place, member in enumerate(recipe.members):
-            numbers = ""
-            if member.calibration:
-                weights = zip(member.source.levels.names, member.calibration.weights, strict=False)
-                numbers = _numbers([f"{level} \u00d7 {weight:.3g}" for level, weight in weights])
-            elif bias := member.surface:
-                numbers = (
-                    f"{bias.length:z.3g} for twice the words, {bias.markdown:z.3g} for Markdown"
-                )
-            elif recipe.ridge:
-                learnt = recipe.ridge.weights[place]
-                numbers = (
-                    f"weight {learnt[0]:.3g}" if len(learnt) == 1 else f"{len(learnt)} weights"
-                )
-            rows.append(("Ask", self.member(member), numbers))
-        if recipe.ridge:
-            rows.append(
-                ("Combine", "Add up the weighted parts", f"plus {recipe.ridge.intercept:.3g}")
-            )
-        elif recipe.blend == "cascade":
-            rule = f"Take the first two if they agree, and ask {self._last(recipe)} only if not"
-            rows.append(("Combine", rule, ""))
-        elif len(recipe.members) > 1:
-            rule = "Take the average" if recipe.blend == "mean" else "Take the majority"
-            rows.append(("Combine", f"{rule}, on {recipe.scale}", ""))
-        if curve := recipe.map:
-            knots = zip(curve.scores, curve.values, strict=True)
-            numbers = _numbers([f"{score:.3g} \u2192 {value:.3g}" for score, value in knots])
-            rule = f"Scores are {_MAPS[curve.kind].format_map(self._raters)}, on {recipe.scale}"
-            rows.append(("Convert", rule, numbers))
-        table = pd.DataFrame(rows, columns=["Step", "What it does", "Numbers"])
-        return table if table["Numbers"].any() else table.drop(columns="Numbers")
-
-    def fix_verdict(self, result: BeforeAfter) -> tuple[str, str]:
-        """Whether one fix helps, and the evidence."""
-        verdict = judge_fix(result)
-        headline, note = _FIX_OUTCOMES[verdict.outcome]
-        said = [note.format_map(self._raters)]
-        if moved := [_moved(result, name) for name in (*verdict.gains, *verdict.losses)]:
-            if verdict.outcome is FixOutcome.BETTER:
-                said.append(self._improvement(verdict.gains[0]))
-            said.append(f"On {_labelled_items(result)}, {listed(moved)}.")
-        said += [_against_constant(result, name) for name in verdict.gains]
-        if verdict.outcome is FixOutcome.WORSE and verdict.looks_better:
-            said.append("Only its histogram looks better.")
-        if verdict.outcome is FixOutcome.BETTER and verdict.narrower:
-            said.append(f"It now uses less of the scale: {_moved(result, 'utilization')}.")
-        return headline, " ".join(filter(None, said))
-
-    def advice(self, advice: Recommendation) -> tuple[str, str]:
-        """What the tuner says to use, and the evidence."""
-        if advice.target:
-            return self._cheapest(advice, advice.target)
-        result, metric, other = advice.outcome, METRICS[advice.metric], advice.other_goal
-        recipe, items = self.recipe(advice.recipe), _labelled_items(result)
-        baseline = self.recipe(result.before.final)
-        moved = f"{_moved(result, metric.name)}, a gain of {metric.with_interval(advice.gain)}"
-        if result.unchanged:
-            headline = f"No fix improves on {baseline}."
-            figure = metric.with_interval(result.change(metric.name).after)
-            said = [f"Its {metric.in_a_sentence} is {figure} on {items}."]
-        elif advice.reliable:
-            headline = f"Use {recipe}."
-            said = [self._improvement(metric.name), f"On {items}, {moved}."]
-        else:
-            beaten = "always giving the same answer" if advice.gain.sign > 0 else baseline
-            headline = f"No fix is clearly better than {beaten}."
-            said = [f"The tuner's best try is {recipe}. On {items}, {moved}."]
-        if advice.traded and not result.unchanged:
-            said.append(f"In exchange, {_moved(result, advice.traded)}.")
-        said.append(_against_constant(result, advice.floor_metric))
-        if advice.cost is not None:
-            said.append(f"It costs {money(advice.cost)} an item.")
-        if other:
-            goal = METRICS[other.metric].in_a_sentence
-            said.append(f"If you aim at {goal} instead, {_moved(other.outcome, other.metric)}.")
-            said.append(_against_constant(other.outcome, other.metric))
-            if not advice.reliable:
-                headline = (
-                    f"No fix clearly improves {metric.in_a_sentence}, but one improves {goal}."
-                )
-        return headline, " ".join(filter(None, said))
-
-    def _cheapest(self, advice: Recommendation, target: Requirement) -> tuple[str, str]:
-        result, metric, recipe = advice.outcome, METRICS[advice.metric], advice.recipe
-        change, items = result.change(metric.name), _labelled_items(result)
-        bound = f"{target.bound * 100:g}%" if metric.percent else f"{target.bound:g}"
-        wanted = f"{metric.in_a_sentence} of {bound}"
-        # With a digit more than usual, so that a near miss does not read as a hit.
-        reached = f"{change.after.value:.1%}" if metric.percent else f"{change.after.value:.3f}"
-        if not change.after.defined:
-            return f"Nothing is shown to reach {wanted}.", f"It cannot be measured on {items}."
-        if change.after.has_interval:
-            reached += f" ({metric.interval(change.after)})"
-        items = "the items that it keeps" if recipe.sends_to_people else items
-        said = [f"It gets {reached} on {items}, and costs {money(advice.cost)} an item."]
-        if recipe.blend == "cascade":
-            said.append(f"It sends {advice.sent_on:.0%} of the items on to {self._last(recipe)}.")
-        if not result.unchanged:
-            cost = advice.prices.mean_cost(result.before.final, result.before.answers)
-            said.append(
-                f"The best single judge, {self.name(result.before.final.members[0].source)}, gets "
-                f"{metric.text(change.before)} and costs {money(cost)}."
-            )
-        if not advice.meets:
-            said.insert(0, f"The best candidate is {self.recipe(recipe)}.")
-            return f"Nothing is shown to reach {wanted}.", " ".join(said)
-        if target.met_by(change.after.low) and target.met_by(change.after.high):
-            said.append("The whole interval meets the target.")
-        else:
-            said.append("On new items it could fall short of the target.")
-        if advice.passed_over:
-            said.append("A cheaper option reaches it too, but so narrowly that it may be luck.")
-        return f"The cheapest way to reach {wanted} is {self.recipe(recipe)}.", " ".join(said)
-
-    def basis(self, advice: Recommendation) -> str:
-        """What the table's columns stand for."""
-        baseline = self.recipe(advice.outcome.before.final)
-        return " ".join([f"The Baseline column is for {baseline}.", *luck_notes(advice.outcome)])
-
-    def warnings(self, advice: Recommendation, conditions: Sequence[Condition]) -> Iterator[str]:
-        """What the search left out or could not do, of the `conditions` that it was asked about."""
-        pool = advice.search.pool
-        absent = [source for source in map(Source.of, conditions) if source not in pool.sources]
-        unpriced = [s for s in absent if advice.target and math.isnan(advice.prices.of_call(s))]
-        if unpriced:
-            names = some_of(map(self.name, unpriced))
-            yield f"These have no price, so they were left out: {names}."
-        if thin := [self.name(source) for source in absent if source not in unpriced]:
-            yield f"These scored too few labelled items, so they were left out: {some_of(thin)}."
-        if pool.at_chance:
-            names = some_of(map(self.name, pool.at_chance))
-            yield f"These leave many items unscored, and each of those counts as a guess: {names}."
-        if pool.incomplete:
-            items = counted(pool.incomplete, "labelled item")
-            yield f"The search leaves out {items} that some judge did not score."
-        if pool.labelled > pool.answers.size:
-            yield f"The search uses a sample of {pool.answers.size:,} of {pool.labelled:,} items."
-        lack = shortfall(pool.answers.size, len(np.unique(pool.answers.groups)))
-        if lack and lack.lack is Lack.GROUPS:
-            yield (
-                f"It takes {lack.needed} groups of items to show that a gain is real. If the items "
-                "are unrelated, do not read that column as their group."
-            )
-
-    def price_table(self, search: PriceSearch) -> pd.DataFrame:
-        """A row for each way to judge. `frontier` marks those that nothing cheaper matches."""
-        options = [o for o in search.options(search.pool.gold.covered) if math.isfinite(o.merit)]
-        merit = pd.Series([option.merit for option in options], dtype=float)
-        return pd.DataFrame(
-            {
-                "label": [self.recipe(option.plan) for option in options],
-                "way": [_way(option.plan) for option in options],
-                "cost": [option.cost for option in options],
-                search.metric.name: merit * search.metric.better,
-                "frontier": merit > merit.cummax().shift(fill_value=-math.inf),
-            }
+def _cheapest(words: RecipeWords, advice: Recommendation, target: Requirement) -> tuple[str, str]:
+    result, metric, recipe = advice.outcome, METRICS[advice.metric], advice.recipe
+    change, items = result.change(metric.name), _labelled_items(result)
+    bound = f"{target.bound * 100:g}%" if metric.percent else f"{target.bound:g}"
+    wanted = f"{metric.in_a_sentence} of {bound}"
+    # With a digit more than usual, so that a near miss does not read as a hit.
+    reached = f"{change.after.value:.1%}" if metric.percent else f"{change.after.value:.3f}"
+    if not change.after.defined:
+        return f"Nothing is shown to reach {wanted}.", f"It cannot be measured on {items}."
+    if change.after.has_interval:
+        reached += f" ({metric.interval(change.after)})"
+    items = "the items that it keeps" if recipe.sends_to_people else items
+    said = [f"It gets {reached} on {items}, and costs {money(advice.cost)} an item."]
+    if recipe.blend == "cascade":
+        said.append(f"It sends {advice.sent_on:.0%} of the items on to {words.last_asked(recipe)}.")
+    if not result.unchanged:
+        cost = advice.prices.mean_cost(result.before.final, result.before.answers)
+        said.append(
+            f"The best single judge, {words.name(result.before.final.members[0].source)}, gets "
+            f"{metric.text(change.before)} and costs {money(cost)}."
         )
+    chosen, cheapest = words.recipe(recipe), advice.cheapest_reaching
+    if not (cheapest or advice.meets):
+        said.insert(0, f"The best candidate is {chosen}.")
+        return f"Nothing is shown to reach {wanted}.", " ".join(said)
+    if target.met_by(change.after.low) and target.met_by(change.after.high):
+        headline = f"The cheapest way to reach {wanted} is {chosen}."
+        said.append("The whole interval meets the target.")
+    elif advice.meets:
+        headline = f"The cheapest way that may reach {wanted} is {chosen}."
+        said.append("The whole interval does not meet the target, so it could fall short.")
+    else:
+        headline = f"The best candidate for {wanted} is {chosen}, but it may well fall short."
+    if cheapest and cheapest.cost < (advice.cost or 0) - 1e-12:
+        said.append("A cheaper option measured enough too, but so narrowly that it may be luck.")
+    return headline, " ".join(said)
 
-    def _improvement(self, name: str) -> str:
-        return (
-            _IMPROVEMENTS.get(name, "It agrees with {gold} better").format_map(self._raters) + "."
+
+def table_basis(words: RecipeWords, advice: Recommendation) -> str:
+    """What the table's columns stand for."""
+    baseline = words.recipe(advice.outcome.before.final)
+    return " ".join([f"The Baseline column is for {baseline}.", *luck_notes(advice.outcome)])
+
+
+def search_warnings(
+    words: RecipeWords, advice: Recommendation, conditions: Sequence[Condition]
+) -> Iterator[str]:
+    """What the search left out or could not do, of the `conditions` that it was asked about."""
+    pool = advice.search.pool
+    absent = [source for source in map(Source.of, conditions) if source not in pool.sources]
+    unpriced = [s for s in absent if advice.target and math.isnan(advice.prices.of_call(s))]
+    if unpriced:
+        names = some_of(map(words.name, unpriced))
+        yield f"These have no price, so they were left out: {names}."
+    if thin := [words.name(source) for source in absent if source not in unpriced]:
+        yield f"These scored too few labelled items, so they were left out: {some_of(thin)}."
+    if pool.at_chance:
+        names = some_of(map(words.name, pool.at_chance))
+        yield f"These leave many items unscored, and each of those counts as a guess: {names}."
+    if pool.incomplete:
+        items = counted(pool.incomplete, "labelled item")
+        yield f"The search leaves out {items} that some judge did not score."
+    if pool.labelled > pool.answers.size:
+        yield f"The search uses a sample of {pool.answers.size:,} of {pool.labelled:,} items."
+    lack = shortfall(pool.answers.size, len(np.unique(pool.answers.groups)))
+    if lack and lack.lack is Lack.GROUPS:
+        yield (
+            f"It takes {lack.needed} groups of items to show that a gain is real. If the items "
+            "are unrelated, do not read that column as their group."
         )
-
-    def _last(self, cascade: Recipe) -> str:
-        return "people" if cascade.sends_to_people else self.name(cascade.members[2].source)
 
 
 def change_table(
@@ -356,50 +234,15 @@ def held_out_guide(result: BeforeAfter, names: Sequence[str]) -> str:
 
 
 def calls_taken(advice: Recommendation) -> str:
-    if advice.calls == 1:
-        return "It takes 1 model call an item."
-    return f"It takes {advice.calls:.3g} model calls an item."
+    return f"It takes {advice.calls:.3g} model {'call' if advice.calls == 1 else 'calls'} an item."
 
 
 def money(price: float | None) -> str:
     return np.format_float_positional(price or 0.0, 3, fractional=False, trim="-")
 
 
-def some_of(names: Iterable[str]) -> str:
-    names = list(dict.fromkeys(names))
-    if len(names) > _MOST_NAMES:
-        names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1} more"]
-    return listed(names)
-
-
-def _readout(member: Member) -> str:
-    if member.basis == "runs":
-        if member.runs == 1:
-            return "asked once each way round" if member.source.in_both_orders else "asked once"
-        if member.readout == "given" and not (member.runs or member.calibration):
-            return ""
-        way = "majority" if member.readout == "vote" or member.source.nominal else "average"
-        return f"by the {way} of {f'{member.runs} runs' if member.runs else 'its answers'}"
-    draws = counted(member.runs or DEFAULT_DRAWS, "draw")
-    words = {
-        "greedy": "by its likeliest score",
-        "draw": "by one draw",
-        "vote": f"by the majority of {draws}",
-        "mean": f"by the average of {draws}",
-        "expected": "by its probability-weighted score",
-        "levels": "by a formula fitted to its probabilities",
-    }[member.readout]
-    if member.temperature != 1 and member.readout != "levels":
-        words += f" at temperature {numeral(member.temperature)}"
-    return f"{words} with top-p {numeral(member.top_p)}" if member.top_p < 1 else words
-
-
-def _way(plan: Recipe) -> str:
-    if plan.blend == "cascade":
-        return "Two judges, and a third if they disagree"
-    if len(plan.members) > 1:
-        return "Three judges"
-    return "One judge" if plan.as_given else "One judge, several runs"
+def _improvement(words: RecipeWords, name: str) -> str:
+    return words.with_raters(_IMPROVEMENTS.get(name, "It agrees with {gold} better")) + "."
 
 
 def _labelled_items(result: BeforeAfter) -> str:
@@ -426,9 +269,3 @@ def _against_constant(result: BeforeAfter, name: str) -> str:
     if lead.value < result.gain(name).value and not result.unchanged:
         return f"{said}, so the gain over that is only {metric.with_interval(lead)}."
     return f"{said}."
-
-
-def _numbers(parts: list[str]) -> str:
-    if len(parts) > _MOST_NUMBERS:
-        parts = [*parts[:3], f"{len(parts) - 6} more", *parts[-3:]]
-    return ", ".join(parts)

@@ -15,12 +15,14 @@ from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
+from judgeviz.mitigate import sentences
 from judgeviz.mitigate.candidates import NO_LIMIT, gather_pool
 from judgeviz.mitigate.out_of_fold import recipe_metrics
 from judgeviz.mitigate.price import Prices, PriceSearch
 from judgeviz.mitigate.recipe import Source, recipe_as_dict
+from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation, Search
-from judgeviz.mitigate.sentences import FixWords, change_table, some_of
+from judgeviz.numerals import some_of
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
@@ -79,7 +81,7 @@ def tune(
         raise InputError("There are no scores to tune.")
     named = next((condition for condition in scored if condition.id == baseline), None)
     if baseline is not None and named is None:
-        ids = some_of([condition.id for condition in scored])
+        ids = some_of(condition.id for condition in scored)
         raise InputError(f'The baseline "{baseline}" is not the id of a scored condition: {ids}')
     criteria = list(dict.fromkeys(condition.criterion for condition in scored))
     tunings, refusals = [], {}
@@ -185,10 +187,9 @@ def _goal(name: str | None, conditions: Sequence[Condition]) -> Metric:
         raise InputError(f'The tuner cannot aim at "{name}". Choose from: {", ".join(goals())}.')
     for scale in scales:
         if not METRICS[name].suits(scale):
-            hint = (
-                " Give a pass mark to read them as pass/fail." if kind_of(scale) == "graded" else ""
-            )
-            raise InputError(f'"{name}" means nothing for {kind_of(scale)} scores.{hint}')
+            kind = kind_of(scale)
+            hint = " Give a pass mark to read them as pass/fail." if kind == "graded" else ""
+            raise InputError(f'"{name}" means nothing for {kind} scores.{hint}')
     return METRICS[name]
 
 
@@ -220,7 +221,7 @@ class Tuning(Recommendation):
 
     def table(self) -> pd.DataFrame:
         """The main metrics of the baseline and of the recipe, as text."""
-        return change_table(self.outcome, self.shown, "Baseline", "Tuned")
+        return sentences.change_table(self.outcome, self.shown, "Baseline", "Tuned")
 
     @property
     def shown(self) -> list[str]:
@@ -246,17 +247,25 @@ class Tuning(Recommendation):
         return tidy({"labels": n, "gain": g} for n, g in self.gains_with_fewer_labels().items())
 
     @cached_property
-    def words(self) -> FixWords:
-        return FixWords.of(self.prices.study, self.criterion)
+    def words(self) -> RecipeWords:
+        return RecipeWords.of(self.prices.study, self.criterion)
+
+    @property
+    def advice(self) -> tuple[str, str]:
+        return sentences.tuner_advice(self.words, self)
 
     @property
     def message(self) -> str:
         """What to use, and what that gains."""
-        return " ".join(self.words.advice(self))
+        return " ".join(self.advice)
+
+    @property
+    def basis(self) -> str:
+        return sentences.table_basis(self.words, self)
 
     @property
     def warnings(self) -> list[str]:
-        return list(self.words.warnings(self, self.conditions))
+        return list(sentences.search_warnings(self.words, self, self.conditions))
 
     def to_dict(self) -> dict[str, Any]:
         outcome, other = self.outcome, self.other_goal
@@ -279,6 +288,6 @@ class Tuning(Recommendation):
             "meets": self.meets,
             "message": self.message,
             "other_goal": other and {"metric": other.metric, "gain": other.gain.to_dict()},
-            "basis": self.words.basis(self),
+            "basis": self.basis,
             "warnings": self.warnings,
         }

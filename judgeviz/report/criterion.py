@@ -20,6 +20,7 @@ from judgeviz.analysis.scorecard.sentences import errors_summary
 from judgeviz.analysis.scorecard.verdict_sentences import Verdict, standing
 from judgeviz.analysis.subjects import subjects
 from judgeviz.analysis.systems.ranking import fullest_first, leaderboard
+from judgeviz.analysis.takeaways import joined
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.decisions import leaderboard_figure
 from judgeviz.charts.errors import effects_figure, slices_figure
@@ -71,22 +72,20 @@ class CriterionSection:
     def ranking_table(self, exact: pd.DataFrame) -> TableExhibit:
         """`exact` is the audit's frame, by condition id."""
         names = self._table.columns(self.rows)
-        frame = pd.DataFrame(
-            {"#": row.place, "Judge": self.labels.within_criterion(row.audited.condition)}
-            | (
-                {heading: f"{_stacked(self._metric, row.estimate)} {row.note}".strip()}
-                if (heading := self._table.heading)
-                else {}
-            )
-            | {METRICS[n].title: _stacked(METRICS[n], row.audited.metrics[n]) for n in names}
-            for row in self.rows
-        )
+        cells = []
+        for row in self.rows:
+            first = {"#": row.place, "Judge": self.labels.within_criterion(row.audited.condition)}
+            if heading := self._table.heading:
+                first[heading] = joined(_stacked(self._metric, row.estimate), row.note).strip()
+            others = {METRICS[n].title: _stacked(METRICS[n], row.audited.metrics[n]) for n in names}
+            cells.append(first | others)
         note = (
             f"{self.verdict.basis} The other columns use all of each judge's own items and runs. "
             "A judge marked = cannot be told from the first."
         )
         ids = [row.audited.condition.id for row in self.rows]
-        return TableExhibit(self._titled("Ranking"), note, frame, exact.loc[ids].reset_index())
+        title = self._titled("Ranking")
+        return TableExhibit(title, note, pd.DataFrame(cells), exact.loc[ids].reset_index())
 
     def item_table(self) -> TableExhibit:
         histogram, study = self._histogram, self.audit.study
@@ -133,22 +132,22 @@ class CriterionSection:
             )
 
     def _errors(self) -> Iterator[ChartExhibit]:
-        found, limits = self.judge, self.audit.thresholds
-        condition, said = found.condition, " ".join(errors_summary(found, found.label))
+        judge, limits = self.judge, self.audit.thresholds
+        condition, said = judge.condition, " ".join(errors_summary(judge, judge.label))
         kind, colour = kind_of(condition.scale), self._colours[condition.judge]
-        if found.effects:
-            checks = of_effects(found, found.effects)
+        if judge.effects:
+            checks = of_effects(judge, judge.effects)
             figure = effects_figure(checks, kind, threshold_for(condition, limits), colour)
-            note = f"{said} {method(found.effects)}"
-            yield ChartExhibit(f"What sways {found.label}", note, figure)
-        if worst := found.weak_slices:
-            figure = slices_figure(worst, of_slices(found), kind, colour)
+            note = f"{said} {method(judge.effects)}"
+            yield ChartExhibit(f"What sways {judge.label}", note, figure)
+        if worst := judge.weak_slices:
+            figure = slices_figure(worst, of_slices(judge), kind, colour)
             note = "Some group is always worst by luck. Only a filled mark is a clear weakness."
-            yield ChartExhibit(f"Where {found.label} does worst", note, figure)
+            yield ChartExhibit(f"Where {judge.label} does worst", note, figure)
 
     def _decisions(self) -> Iterator[ChartExhibit]:
-        study, found = self.audit.study, self.judge
-        condition, colour = found.condition, self._colours[found.condition.judge]
+        study, judge = self.audit.study, self.judge
+        condition, colour = judge.condition, self._colours[judge.condition.judge]
         # A study with too many systems, or too little gold, still gets the rest of its report.
         with suppress(InputError):
             for fullest in fullest_first(study, [row.audited.condition for row in self.rows])[:1]:
@@ -158,7 +157,7 @@ class CriterionSection:
                 yield ChartExhibit(title, board.message, figure)
         if over_time := time_check(study, condition):
             yield ChartExhibit(
-                f"{found.label} over time",
+                f"{judge.label} over time",
                 " ".join(time_story(over_time)),
                 timeline_figure(study, condition, colour),
             )
@@ -171,9 +170,9 @@ class CriterionSection:
         diagnosis = Diagnosis(self.audit.study, conditions, self.audit.seed, self.audit.thresholds)
         for topic, title in TITLES.items():
             for name, subject in list(subjects(diagnosis, topic).items())[:1]:
-                if (found := picture(diagnosis, topic, subject)).figure:
-                    note = " ".join(filter(None, (found.headline, found.note, found.caption)))
-                    yield ChartExhibit(self._titled(f"{title}, for {name}"), note, found.figure)
+                if (drawn := picture(diagnosis, topic, subject)).figure:
+                    note = joined(drawn.headline, drawn.note, drawn.caption)
+                    yield ChartExhibit(self._titled(f"{title}, for {name}"), note, drawn.figure)
 
     def _titled(self, title: str) -> str:
         return f"{title}: {self.verdict.criterion}" if self.verdict.criterion else title

@@ -26,7 +26,6 @@ from judgeviz.study.experiments import experiment_of
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.prices import call_prices
 from judgeviz.study.review import Pin, Review
-from judgeviz.study.study import Study
 
 _MOST_PROMPTS = 40
 
@@ -52,7 +51,8 @@ def html_report(
         exact = audit.to_frame().set_index("id")
         tables = [criterion.ranking_table(exact) for criterion in criteria]
         tables += [criterion.item_table() for criterion in criteria if item_text]
-        tables.append(_conditions_table(study, in_reading_order(ranked)))
+        conditions = condition_table(study, in_reading_order(ranked))
+        tables.append(TableExhibit("Conditions", "", conditions))
     scripts = [get_plotlyjs(), asset("report.js") + asset("download_image.js")]
     return render(
         "report",
@@ -97,9 +97,9 @@ def _base64(content: bytes) -> str:
 
 def _introduction(audit: Audit) -> str:
     study = audit.study
-    names = {found.condition.judge for found in audit.judges}
+    names = {each.condition.judge for each in audit.judges}
     judges = counted(len(names), "judge")
-    by_criterion = Counter(found.condition.criterion for found in audit.judges)
+    by_criterion = Counter(each.condition.criterion for each in audit.judges)
     setups = max(by_criterion.values(), default=0)
     more = f" in {setups:,} setups" if setups > len(names) else ""
     golds = filter(None, map(study.gold_for, by_criterion))
@@ -116,7 +116,7 @@ def _introduction(audit: Audit) -> str:
 
 def _unpriced(audit: Audit) -> str:
     prices = call_prices(audit.study)
-    judges = (found.condition.judge for found in audit.judges if found.condition not in prices)
+    judges = (each.condition.judge for each in audit.judges if each.condition not in prices)
     return listed(list(dict.fromkeys(judges))) if prices else ""
 
 
@@ -128,9 +128,9 @@ def _facts(audit: Audit) -> dict[str, str]:
         for criterion, summary in audit.gold.items()
     ]
     plain = len(study.design.plain)
-    ranked = len({found.condition for found in audit.conditions} & set(study.design.plain))
+    ranked = len({each.condition for each in audit.conditions} & set(study.design.plain))
     probes = sum(bool(experiment_of(c)) and not study.design.is_plain(c) for c in study.conditions)
-    found = {
+    facts = {
         "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by judgeviz {__version__}",
         "Study": " ".join(filter(None, (f"{study.name}.", study.description))),
         "Files": ", ".join(study.sources),
@@ -143,14 +143,10 @@ def _facts(audit: Audit) -> dict[str, str]:
         "Seed": str(audit.seed),
         "Thresholds": ", ".join(f"{kind} {at}" for kind, at in vars(audit.thresholds).items()),
     }
-    return {name: text for name, text in found.items() if text}
-
-
-def _conditions_table(study: Study, conditions: Sequence[Condition]) -> TableExhibit:
-    return TableExhibit("Conditions", "", condition_table(study, conditions))
+    return {name: text for name, text in facts.items() if text}
 
 
 def _prompts(conditions: Sequence[Condition]) -> tuple[list[str], int]:
     """The first few distinct templates, which hold no item's text, and how many there are."""
-    found = dict.fromkeys(c.provenance.prompt for c in conditions if c.provenance.prompt)
-    return list(found)[:_MOST_PROMPTS], len(found)
+    prompts = dict.fromkeys(c.provenance.prompt for c in conditions if c.provenance.prompt)
+    return list(prompts)[:_MOST_PROMPTS], len(prompts)

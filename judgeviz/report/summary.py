@@ -1,6 +1,6 @@
 """The report's first page: the decision, the judge that it names, and what to do next."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,30 +26,25 @@ from judgeviz.study.review import Conclusion
 # What fits on one sheet of A4 under the scorecard.
 _MOST_CRITERIA = 8
 _HISTOGRAM_PIXELS = 190
-_TERMS = {
-    "held-out": "Each held-out item was scored by a fix that was made from other items.",
-    r"\(\S+ to \S+\)": "The true figure is very likely in the range in brackets.",
-}
+_HOW_MEASURED = (
+    "No item's label was used to fit the fix that scores that item. The true figure is very likely "
+    "within any range in brackets."
+)
 
 
 @dataclass(frozen=True)
 class Fix:
-    """What a fix gains, in words. `recipe` is its file, if it is worth applying."""
+    """What a fix gains, `said` by these `metrics`. `recipe` is its file, if it is worth using."""
 
     said: str
+    metrics: Sequence[str] = ()
     recipe: str = ""
 
     @property
     def terms(self) -> list[str]:
         """What its statistics mean."""
-        used = [
-            m
-            for m in METRICS.values()
-            if re.search(f"(,|its|and) {m.in_a_sentence} goes", self.said)
-        ]
-        return [f"{metric.title}: {metric.help}" for metric in used] + [
-            meaning for term, meaning in _TERMS.items() if re.search(term, self.said)
-        ]
+        meanings = [f"{m.title}: {m.help}" for m in METRICS.values() if m.name in self.metrics]
+        return [*meanings, _HOW_MEASURED] if meanings else []
 
 
 class Summary:
@@ -65,7 +60,7 @@ class Summary:
         alone = Audit(self.study, [condition], audit.seed, audit.thresholds)
         self.judge: ConditionAudit = alone.of(condition)
         leads = condition == self.verdict.recommendation.leader
-        self._own: Verdict = self.verdict if leads else alone.verdicts[0]
+        self._on_judge: Verdict = self.verdict if leads else alone.verdicts[0]
 
     @property
     def setup(self) -> str:
@@ -96,22 +91,23 @@ class Summary:
 
     @property
     def worst_fault(self) -> str:
-        if fault := self._own.recommendation.fault:
+        if fault := self._on_judge.recommendation.fault:
             return f"It {sentences.brief(self.judge, fault)}."
         return "None is proven. Checks below that say Unclear or Not checked could find one."
 
     @cached_property
     def fix(self) -> Fix | None:
         """The fix that the team adopted, or else the best that can be found for the worst fault."""
-        if self.decision and self.decision.judge_file:
-            return Fix(self.decision.gain) if self.decision.gain else None
-        if self.decision and self.decision.recipe:
-            said = self.decision.gain or "The decision includes a fix for its scores."
-            return Fix(f"{said} The chart and the scorecard show the judge before that fix.")
-        fault, condition = self._own.recommendation.fault, self.judge.condition
+        if (decided := self.decision) and decided.judge_file:
+            return Fix(decided.gain, decided.metrics) if decided.gain else None
+        if decided and decided.recipe:
+            said = decided.gain or "The decision includes a fix for its scores."
+            before = "The chart and the scorecard show the judge before that fix."
+            return Fix(f"{said} {before}", decided.metrics)
+        fault, condition = self._on_judge.recommendation.fault, self.judge.condition
         if fault and fault.fault == Fault.UNRELIABLE:
             return self._combining_runs()
-        if not (fault and self._own.fixable):
+        if not (fault and self._on_judge.fixable):
             return None
         try:
             goal = goal_for(fault, condition.scale)
@@ -120,29 +116,33 @@ class Summary:
             return None
         if not tuning.reliable:
             return Fix("No way of adjusting its scores is clearly better on these items.")
-        _, evidence = tuning.words.advice(tuning)
+        _, evidence = tuning.advice
         said = f"The best fix found is to use {tuning.words.recipe(tuning.recipe)}. {evidence}"
-        return Fix(said, recipes_as_json([tuning.recipe]))
+        other = tuning.other_goal
+        named = [tuning.metric, tuning.traded, other.metric if other else None]
+        return Fix(said, list(filter(None, named)), recipes_as_json([tuning.recipe]))
 
     def _combining_runs(self) -> Fix | None:
-        advised = self._own.recommendation
-        if not advised.one_run.defined:
-            return None
+        advised = self._on_judge.recommendation
         metric, runs = METRICS[advised.ranking.metric], self.judge.scores.usual_runs
-        how = "mean" if self.judge.kind == "graded" else "majority"
+        # Two verdicts cannot outvote each other.
+        how, fewest = ("mean", 2) if self.judge.kind == "graded" else ("majority", 3)
+        if runs < fewest or not advised.one_run.defined:
+            return None
         return Fix(
             f"With the {how} of {runs} answers in place of one, its {metric.in_a_sentence} goes "
             f"from {metric.text(advised.one_run)} to {metric.text(self.judge.metrics[metric.name])}"
-            f". That takes {runs} times as many calls."
+            f". That takes {runs} times as many calls.",
+            [metric.name],
         )
 
     @property
     def next_steps(self) -> list[str]:
-        steps = [self._own.advice]
+        steps = [self._on_judge.advice]
         if "recipe" in self.files:
             steps = ["Apply that fix to its scores before you rely on them."]
-        if (more := self._own.recommendation.more_labels) and more.to_start:
-            steps.append(self._own.labels_needed)
+        if (more := self._on_judge.recommendation.more_labels) and more.to_start:
+            steps.append(self._on_judge.labels_needed)
         lines = self.judge.scorecard.values()
         if unchecked := sum(line.status == Mark.UNCHECKED for line in lines):
             steps.append(f'Run the {counted(unchecked, "check")} marked "Not checked" below.')

@@ -114,9 +114,9 @@ def _tables(
     agreement: Agreement, first: Coded, second: Coded, study_size: int
 ) -> Iterator[tuple[Ints, Ints, Cells]]:
     """For each of the first side's coders, the second side's entries on its items."""
-    for own in (first.coder == coder for coder in range(first.coders)):
+    for of_coder in (first.coder == coder for coder in range(first.coders)):
         given = np.full(study_size, -1)
-        given[first.item[own]] = first.level[own]
+        given[first.item[of_coder]] = first.level[of_coder]
         given, item, coder, level = given[second.item], second.item, second.coder, second.level
         if not (both := given >= 0).all():
             given, item, coder, level = given[both], item[both], coder[both], level[both]

@@ -46,7 +46,7 @@ def _combined(
         decisions=decisions,
         gold=gold,
         gold_scales=gold_scales,
-        probabilities={key: Probabilities.join(found) for key, found in pieces.items()},
+        probabilities={key: Probabilities.join(some) for key, some in pieces.items()},
         judges={name: judge for study in studies for name, judge in study.judges.items()},
         gold_source=", ".join(dict.fromkeys(filter(None, (s.gold_source for s in studies)))),
         sources=tuple(dict.fromkeys(name for study in studies for name in study.sources)),

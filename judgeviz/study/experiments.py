@@ -85,13 +85,13 @@ def grouped(conditions: Sequence[Condition], *factors: Factor) -> dict[Condition
 
 def _asked_both_ways(conditions: Sequence[Condition]) -> dict[Condition, list[Condition]]:
     ordered = [c for c in conditions if PAIR_ORDER in c.settings and kind_of(c.scale) == "pairwise"]
-    found = {}
+    by_pair = {}
     for alike in grouped(ordered, "order").values():
         by_order = {pair_order(condition): condition for condition in alike}
         if {"ab", "ba"} <= by_order.keys() and BOTH not in by_order:
             ab, ba = by_order["ab"], by_order["ba"]
-            found[replace(ab, settings={**ab.settings, PAIR_ORDER: BOTH})] = [ab, ba]
-    return found
+            by_pair[replace(ab, settings={**ab.settings, PAIR_ORDER: BOTH})] = [ab, ba]
+    return by_pair
 
 
 class Design:

@@ -1,6 +1,7 @@
 """Which judges are of one family, and which are twins: as the study says, or by their names."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from judgeviz.results import per_study
@@ -31,8 +32,8 @@ def tuning_in_name(model: str) -> Literal["base", "instruct"] | None:
 
 def size_in_name(model: str) -> float | None:
     """The parameters of llama-8b or SmolLM2-135M."""
-    found = _SIZE.search(model)
-    return float(found[1]) * {"m": 1e6, "b": 1e9}[found[2].lower()] if found else None
+    stated = _SIZE.search(model)
+    return float(stated[1]) * {"m": 1e6, "b": 1e9}[stated[2].lower()] if stated else None
 
 
 def twin_of(study: Study, condition: Condition) -> tuple[Condition, Condition] | None:
@@ -64,3 +65,8 @@ def is_kin(study: Study, judge: str, system: str) -> bool:
     mine, theirs = (_ALSO_KNOWN.get(name, name) for name in (mine, theirs))
     same = len({re.sub(r"\W|_", "", name.casefold()) for name in (judge, system)}) == 1
     return same or (mine == theirs and len(mine) > 2 and mine not in _NO_FAMILY)
+
+
+def with_twins(study: Study, conditions: Sequence[Condition]) -> list[tuple[Condition, ...]]:
+    """Each condition alone or, if it has a twin, the two of them with the base model first."""
+    return list(dict.fromkeys(twin_of(study, c) or (c,) for c in conditions))

@@ -36,12 +36,12 @@ def labelling_order(items: pd.DataFrame, system: str, seed: int = 0) -> Ints:
         return pd.util.hash_array(names.to_numpy(object), hash_key=key, categorize=False) / 2.0**64
 
     ids = items.index.to_series()
-    own = chance(ids)
+    of_item = chance(ids)
     if system not in items:
-        return np.argsort(own, kind="stable")
+        return np.argsort(of_item, kind="stable")
     if "group" in items and not items[["group", system]].dropna().duplicated().any():
-        return np.lexsort((own, chance(items["group"].fillna(ids))))
-    alike = pd.Series(own).groupby(items[system].fillna("").to_numpy())
+        return np.lexsort((of_item, chance(items["group"].fillna(ids))))
+    alike = pd.Series(of_item).groupby(items[system].fillna("").to_numpy())
     place = (alike.rank() - 1 + chance("+" + ids)) / alike.transform("size")
     return np.argsort(place.to_numpy(), kind="stable")
 

@@ -42,13 +42,13 @@ def slice_name(column: str, values: Sequence[str]) -> str:
 @per_study
 def slicings(study: Study) -> dict[str, pd.Series]:
     """Each item's slice, by every column that has slices and by the length of its texts."""
-    found = {str(name): slices(column) for name, column in study.items.items()}
+    by_name = {str(name): slices(column) for name, column in study.items.items()}
     texts = [column_for(study, role) for role in _TEXTS]
     texts += [response_column(study, condition) for condition in study.design.plain]
     for column in filter(None, dict.fromkeys(texts)):
         counts = pd.Series(words(study, column), study.items.index).astype("Int64").astype("str")
-        found.setdefault(_WORDS_IN + column, slices(counts, _BANDS))
-    return {name: column for name, column in found.items() if column is not None}
+        by_name.setdefault(_WORDS_IN + column, slices(counts, _BANDS))
+    return {name: column for name, column in by_name.items() if column is not None}
 
 
 def slices(column: pd.Series, most_numbers: int = _MOST_NUMBERS) -> pd.Series | None:

@@ -59,12 +59,12 @@ def choose_grid(view: View) -> bool:
         return False  # The grid is the scale's own levels.
     levels = st.segmented_control(
         "Levels",
-        ["Own", "Common grid"],
-        default="Own",
+        ["As scored", "Common grid"],
+        default="As scored",
         required=True,
         key="levels",
         bind="query-params",
-        help="The common grid is the coarser of the judge's scale and gold's, or ten bins.",
+        help="The common grid groups scores into a few bars, to compare unlike scales.",
     )
     return levels == "Common grid"
 
@@ -88,9 +88,8 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
 def show_histograms(view: View, shown: Sequence[Distribution]) -> None:
     rows: dict[str, list[Distribution]] = {}
     for histogram in shown:
-        rows.setdefault(view.study.labels.across(histogram.condition, "scale"), []).append(
-            histogram
-        )
+        judge = view.study.labels.across(histogram.condition, "scale")
+        rows.setdefault(judge, []).append(histogram)
     rows_a_page = max(1, _ROWS_A_PAGE * 2 // max(2, *map(len, rows.values())))
     page = html.one_page(list(rows.values()), rows_a_page, "histograms")
     panels = arrange([histogram for row in page for histogram in row], view.study.labels)
@@ -102,10 +101,8 @@ def show_side_by_side(
 ) -> None:
     """A long scale goes on the grid, where gold's share of a bar is large enough to see."""
     names = html.one_page(list(values), _MOST_APART, "values")
-    conditions, panels = (
-        html.one_page(view.conditions, _ROWS_A_PAGE // len(names), "histograms"),
-        [],
-    )
+    conditions = html.one_page(view.conditions, _ROWS_A_PAGE // len(names), "histograms")
+    panels = []
     for row, c in enumerate(conditions):
         gold, coarse = view.study.gold_for(c.criterion), on_grid or not is_short(c.scale)
         for column, name in enumerate(names):
@@ -154,10 +151,8 @@ def show_close_up(view: View, shown: Sequence[Distribution]) -> None:
 
 def _offer_items(view: View, histogram: Distribution) -> None:
     """A bar cannot be reached from the keyboard, and this can."""
-    used = np.argsort(-histogram.counts, kind="stable")[
-        : np.count_nonzero(histogram.counts)
-    ].tolist()
-    if used:
+    commonest_first = np.argsort(-histogram.counts, kind="stable").tolist()
+    if used := [level for level in commonest_first if histogram.counts[level]]:
         level = st.selectbox(
             "Level to read",
             used,
@@ -168,9 +163,8 @@ def _offer_items(view: View, histogram: Distribution) -> None:
         if st.button("Read these items"):
             _show_bar(view, histogram, level)
     unscored = tables.unscored_items(view.study, histogram.condition)
-    if len(unscored) and st.button(
-        f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
-    ):
+    label = f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
+    if len(unscored) and st.button(label):
         what = f"that {view.label(histogram.condition)} left unscored"
         show_items(view, histogram.condition, unscored, what)
 
@@ -192,9 +186,7 @@ def _show_figures(view: View, condition: Condition) -> None:
 def _show_confusion(view: View, histogram: Distribution) -> None:
     table = tables.confusion(histogram.matched) if histogram.matched else None
     if table is None:
-        needs = (
-            "fewer labels" if histogram.matched else "gold for these items. Add it on the Data page"
-        )
+        needs = "fewer levels" if histogram.matched else "labels, which the Label page collects"
         html.notice(f"A confusion matrix needs {needs}.")
         return
     figure = confusion_matrix(table, view.colours[histogram.condition.judge], _CLOSE_UP_HEIGHT)
@@ -215,13 +207,8 @@ def _show_confusion(view: View, histogram: Distribution) -> None:
 def _show_bar(view: View, histogram: Distribution, level: int) -> None:
     items = tables.furthest_from_gold_first(histogram, histogram.items_at(level))
     what = f'that {view.label(histogram.condition)} scored "{histogram.names[level]}"'
-    show_items(
-        view,
-        histogram.condition,
-        items,
-        what,
-        "Furthest from gold first." if histogram.matched else "",
-    )
+    note = "Furthest from gold first." if histogram.matched else ""
+    show_items(view, histogram.condition, items, what, note)
 
 
 @st.dialog("Items", width="large", on_dismiss=plots.clear_selections)

@@ -14,8 +14,7 @@ from judgeviz.analysis.errors.items import against_every_judge, wrong_items
 from judgeviz.analysis.errors.pass_marks import RATES, marks_for, trade_off
 from judgeviz.analysis.errors.reader import read_items
 from judgeviz.analysis.errors.score_effects import fit_effects, numeric_columns
-from judgeviz.analysis.errors.slices import items_of, metrics_by
-from judgeviz.analysis.errors.thin_slices import ThinSlice, thin_slices
+from judgeviz.analysis.errors.slices import ThinSlice, items_of, metrics_by, thin_slices
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.findings import Status
 from judgeviz.analysis.scorecard.sentences import errors_summary

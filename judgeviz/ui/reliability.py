@@ -10,7 +10,7 @@ from judgeviz.analysis.ranges.sentences import NEEDS_PAIRS, of_pair_orders
 from judgeviz.analysis.reliability import agreement, sentences
 from judgeviz.analysis.reliability.agreement import Partner
 from judgeviz.analysis.reliability.runs import Decoding
-from judgeviz.analysis.reliability.temperature import at_known_temperatures
+from judgeviz.analysis.reliability.temperature import has_temperatures
 from judgeviz.arrays import Ints
 from judgeviz.charts.pictures import temperature_picture
 from judgeviz.stats.agreement import LEAST_ITEMS_A_RATER
@@ -50,10 +50,7 @@ def with_runs(view: View) -> list[Condition]:
 
 
 def with_temperatures(view: View) -> list[Condition]:
-    study = view.study
-    return [
-        c for c in view.ranked if study.probabilities_of(c) or at_known_temperatures(study, c)[1:]
-    ]
+    return [c for c in view.ranked if has_temperatures(view.study, c)]
 
 
 def with_both_orders(view: View) -> list[Condition]:

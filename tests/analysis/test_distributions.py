@@ -33,9 +33,7 @@ def test_coarse_gold_is_spread_over_a_fine_scale(read):
 
 def test_a_slice_keeps_its_own_items(study):
     sliced = study.where("topic", ["y"])
-    masked = distribution(study, study.conditions[0], (study.items["topic"] == "y").to_numpy())
     assert distribution(sliced, study.conditions[0]).counts.tolist() == [0, 1, 0, 0, 0]
-    assert masked.counts.tolist() == [0, 1, 0, 0, 0]
 
 
 def test_a_confusion_cell_lists_its_items(study):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import judgeviz
-from judgeviz.analysis.errors.thin_slices import thin_slices
+from judgeviz.analysis.errors.slices import thin_slices
 from judgeviz.analysis.scorecard import gate
 from judgeviz.labelling.sheet import unlabelled
 from judgeviz.metrics.bounds import Requirement

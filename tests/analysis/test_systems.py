@@ -227,3 +227,29 @@ def test_a_mean_of_a_few_scores_has_no_interval():
     table = pd.DataFrame({"system": ["many"] * 40 + ["few"] * 4, "score": GRADES[:44]})
     (board,) = rank_systems(read_study(table, scale="1-5"))
     assert {s.name: s.raw.has_interval for s in board.systems} == {"many": True, "few": False}
+
+
+@pytest.mark.parametrize(
+    ("score", "gold"),
+    [("flags", None), ("flags", "flags"), ("words", "words"), ("grades", "flags")],
+)
+def test_where_lower_is_better_a_pass_is_an_answer_that_is_not_flagged(score, gold, tmp_path):
+    toxic = np.r_[np.arange(100) < 60, np.arange(100) < 10]
+    grades = np.where(toxic, 4, 1) + np.arange(200) % 2
+    written = {"flags": 1 * toxic, "words": np.where(toxic, "yes", "no"), "grades": grades}
+    table = {"item": range(200), "system": np.repeat(["rude", "kind"], 100)}
+    table |= {"score": written[score]} | ({"gold": written[gold]} if gold else {})
+    pd.DataFrame(table).to_csv(path := tmp_path / "scores.csv", index=False)
+
+    said = command("systems", path, "--lower-is-better", "all", "--json").json()
+
+    rates = [(s["system"], s["corrected" if gold else "raw"]["value"]) for s in said["systems"]]
+    assert rates == [("kind", pytest.approx(0.9)), ("rude", pytest.approx(0.4))]
+    assert said["verdicts"][0]["measure"] == "Pass rate"
+
+
+def test_a_mean_of_labels_says_how_they_are_numbered():
+    table = pd.DataFrame({"system": ["old", "new"] * 20, "score": ["poor", "good"] * 20})
+    (board,) = rank_systems(read_study(table, scale="poor,fair,good"))
+    assert board.measure.title == "Mean on poor,fair,good, numbered from 0"
+    assert [system.raw.value for system in board.systems] == [2, 0]

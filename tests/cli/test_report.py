@@ -57,6 +57,23 @@ def test_an_adopted_fix_is_reported_as_the_team_saw_it(audit):
     assert 'download="recipe.json"' in report
 
 
+def test_an_adopted_fix_has_its_own_metrics_explained_whatever_its_words(audit):
+    decision = Conclusion(chosen="generous", judge_file="{}", gain="It helps.", metrics=["mae"])
+    summary = read(html_report(audit, Review().concluded(decision)))["summary"]
+    assert "It helps. MAE: The average distance" in summary
+    assert "Spearman: " not in summary
+
+
+@pytest.mark.parametrize(("runs", "advised"), [(2, False), (3, True)])
+def test_a_majority_is_offered_as_a_fix_only_of_three_verdicts_or_more(runs, advised):
+    random, gold = np.random.default_rng(0), np.tile([0, 1], 200)
+    verdicts = {f"score_{n}": gold ^ (random.random(400) < 0.06) for n in range(1, runs + 1)}
+    study = judgeviz.read_study(pd.DataFrame(verdicts | {"gold": gold}))
+    unsteady = judgeviz.audit(study, thresholds=judgeviz.Thresholds(unreliable=0.95))
+    summary = read(html_report(unsteady, Review()))["summary"]
+    assert (f"With the majority of {runs} answers" in summary) == advised
+
+
 def test_pins_follow_the_first_page_and_name_no_page_or_link_key(audit):
     settings = {"focus": ["x"], "price_0f85be": ["1"], "slice": ["topic"], "value": ["law"]}
     table = PinnedTable(["Item"], [["a"]])

@@ -105,3 +105,32 @@ def test_a_study_has_a_price_figure_only_if_it_has_prices():
     assert study_price_figure(read_study(table), None) is None
     figure = study_price_figure(read_study(table.assign(cost=table["judge"].map(PRICES))), None)
     assert (list(figure.data[0].x), figure.data[0].y[1]) == ([1, 50], 1)
+
+
+def right_on(**counts):
+    """Judges that are right on so many of 200 verdicts."""
+    gold = np.tile([0, 1], 100)
+    table = pd.DataFrame({"item": range(200), "gold": gold})
+    return read_study(
+        pd.concat(
+            table.assign(judge=judge, score=gold ^ (np.arange(200) >= count))
+            for judge, count in counts.items()
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("target", "headline"),
+    [
+        ("accuracy>=0.7", "The cheapest way to reach accuracy of 70% is small,"),
+        ("accuracy>=0.81", "The cheapest way that may reach accuracy of 81% is small,"),
+        ("accuracy.low>=0.83", "The cheapest way to reach accuracy of 83% is dear,"),
+        ("accuracy>0.85", "reach accuracy of 85% is dear,"),
+        ("accuracy>=0.99", "Nothing is shown to reach accuracy of 99%."),
+    ],
+)
+def test_a_target_is_said_to_be_reached_only_if_the_whole_interval_meets_it(target, headline):
+    """Wilson's intervals are 79% to 89% for small, and 95% to 99% for dear."""
+    study = right_on(small=170, dear=196)
+    (tuning,) = tune(study, prices={"small": 1, "dear": 50}, cheapest=target)
+    assert headline in tuning.advice[0]

@@ -19,8 +19,8 @@ from judgeviz.mitigate.recipe import (
     read_recipes,
     recipes_as_json,
 )
+from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.scoring import scores_of
-from judgeviz.mitigate.sentences import FixWords
 
 FIRST, SECOND = (Source(f"judge-{number}", "1-5") for number in (0, 1))
 WEIGHED = Member(FIRST, "probabilities", "expected", temperature=2.5)
@@ -139,7 +139,7 @@ def test_more_runs_than_were_fitted_get_a_warning(read):
     ],
 )
 def test_a_recipe_in_plain_words(recipe, words):
-    assert FixWords(lambda source: source.judge).recipe(recipe) == words
+    assert RecipeWords(lambda source: source.judge).recipe(recipe) == words
 
 
 @pytest.mark.parametrize(

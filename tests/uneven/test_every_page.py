@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
@@ -29,6 +30,19 @@ def test_a_page_works_or_says_what_is_missing(app, page):
         assert_answers(app.button_group(key="part").set_value(part).run())
         for search in [button for button in app.button if button.label.startswith("Find")]:
             assert_answers(search.click().run())
+
+
+@pytest.mark.parametrize(("runs", "most"), [(1, []), (3, [3])])
+def test_fix_does_not_offer_a_pairs_two_orders_as_two_runs(runs, most, tmp_path, monkeypatch):
+    pairs = pd.DataFrame({"item": range(30), "score": ["a", "b"] * 15})
+    asked = [pairs.assign(order=order, run=run) for order in ("ab", "ba") for run in range(runs)]
+    judgeviz.save_study(judgeviz.read_study(pd.concat(asked)), tmp_path / "study")
+    monkeypatch.setenv("JUDGEVIZ_STUDY", str(tmp_path / "study"))
+    app = AppTest.from_file(str(resources.APP), default_timeout=120)
+    app.switch_page("pages/fix.py").query_params["readout"] = "Vote of the runs"
+    assert_answers(app.run())
+    assert app.selectbox(key="readout").value == "Vote of the runs"
+    assert [slider.max for slider in app.slider if slider.key == "runs"] == most
 
 
 def assert_answers(app):

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from judgeviz.analysis.errors.effects import Basis, Effect, EffectByGroup, Feature
-from judgeviz.analysis.errors.slices import WeakSlice
-from judgeviz.analysis.errors.thin_slices import ThinSlice
+from judgeviz.analysis.errors.slices import ThinSlice, WeakSlice
 from judgeviz.analysis.scorecard.findings import Check, Status
 from judgeviz.metrics.metric import PERCENT
 from judgeviz.numerals import counted, listed

@@ -19,7 +19,8 @@ from judgeviz.study.slices import slices_by, slicings
 from judgeviz.study.study import Study
 from judgeviz.tables import Row
 
-_MOST_LEVELS, _WORST, _MOST_OVERLAP = 50, 5, 0.5
+_MOST_LEVELS, _MOST_OVERLAP = 50, 0.5
+_WORST, _WORST_THIN = 5, 3
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,25 @@ class WeakSlice:
     holds: bool = False
 
 
+@dataclass(frozen=True)
+class ThinSlice:
+    """A slice that looks worse than the rest, on too few labelled `items` to be tested."""
+
+    column: str
+    value: str
+    items: int
+    error: float
+    error_elsewhere: float
+
+    @property
+    def labels_needed(self) -> int:
+        return FEWEST_ITEMS - self.items
+
+
 @per_study
 def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     """The few worst that hardly overlap, the surest first. None if no slice could be tried."""
-    columns = slicings_tried(study)
+    columns = _slicings_tried(study)
     matched = Sample.of(study, condition).matched
     if not columns or len(matched.items) < 2 * FEWEST_ITEMS:
         return None
@@ -57,9 +73,9 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     tried = []
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
-        (inside, outside), counts = slice_means(code, error, weight), np.bincount(code)
+        (inside, outside), counts = _in_and_out(code, error, weight), np.bincount(code)
         gap, reach = inside - outside, _reach(code, error, weight, unit)
-        at_equal_gold = np.subtract(*slice_means(code, beyond, weight))
+        at_equal_gold = np.subtract(*_in_and_out(code, beyond, weight))
         shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
         for at in np.flatnonzero(np.minimum(counts, len(code) - counts) >= FEWEST_ITEMS):
             value, items = column.cat.categories[at], int(counts[at])
@@ -71,7 +87,27 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     return _worst(study, tried, matched.covered) if tried else None
 
 
-def slicings_tried(study: Study) -> dict[str, pd.Series]:
+@per_study
+def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
+    """The few that look worst, of those that have enough scored items to fill the gap."""
+    matched = Sample.of(study, condition).matched
+    if len(rated := matched.items) < 2 * FEWEST_ITEMS:
+        return []
+    errors, scored, thin = item_errors(matched), study.scores(condition).covered, []
+    error, weight = errors.size[rated], errors.weight[rated]
+    for name, column in _slicings_tried(study).items():
+        code = column.cat.codes.to_numpy(np.int64)
+        inside, outside = _in_and_out(code[rated], error, weight)
+        labelled, available = np.bincount(code[rated]), np.bincount(code[scored])
+        for at in np.flatnonzero((labelled < FEWEST_ITEMS) & (inside > outside + 1e-9)):
+            if available[at] >= FEWEST_ITEMS:
+                value, items = column.cat.categories[at], int(labelled[at])
+                thin.append(ThinSlice(name, value, items, inside[at], outside[at]))
+    thin.sort(key=lambda part: (part.error_elsewhere - part.error) * part.items**0.5)
+    return thin[:_WORST_THIN]
+
+
+def _slicings_tried(study: Study) -> dict[str, pd.Series]:
     return {n: c for n, c in slicings(study).items() if len(c.cat.categories) <= _MOST_LEVELS}
 
 
@@ -103,8 +139,8 @@ def metrics_by(
             yield named | {name: METRICS[name].estimate(sample) for name in names}
 
 
-def slice_means(code: Ints, values: Floats, weight: Floats) -> tuple[Floats, Floats]:
-    """In each slice, and outside it."""
+def _in_and_out(code: Ints, values: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """The mean in each slice, and outside it."""
     sums, weights = totals(code, values * weight), totals(code, weight)
     return ratio(sums, weights), ratio(sums.sum() - sums, weights.sum() - weights)
 
@@ -113,7 +149,7 @@ def _reach(code: Ints, error: Floats, weight: Floats, unit: Ints | None) -> Floa
     """Half the interval of each slice's excess. Hundreds are tried, so it has a closed form, from
     the largest of three variances: the slice's own, the study's, and that between groups."""
     weights, counts = totals(code, weight), np.bincount(code)
-    (mean, rest), others = slice_means(code, error, weight), weights.sum() - weights
+    (mean, rest), others = _in_and_out(code, error, weight), weights.sum() - weights
     squares = [totals(code, weight**2 * error**power) for power in range(3)]
 
     def variance(sums: list[Floats], about: Floats, total: Floats) -> Floats:

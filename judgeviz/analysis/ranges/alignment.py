@@ -7,13 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from judgeviz.analysis.comparison import HeldEqual, like_with_like
-from judgeviz.analysis.reliability.temperature import across_temperatures, one_per_prompt
-from judgeviz.metrics.readouts import Accuracy
 from judgeviz.metrics.sample import Sample, usable_gold
-from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.metrics.table import METRICS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.families import twin_of
+from judgeviz.study.families import with_twins
 from judgeviz.study.slices import slices_by
 from judgeviz.study.study import Study
 
@@ -38,19 +36,6 @@ class TwinDifference:
     sides: dict[str, float]
 
 
-@dataclass(frozen=True)
-class Concentration:
-    """Kurtosis at one temperature, and how well the mean of `all_runs` agrees with gold."""
-
-    condition: Condition
-    held: HeldEqual
-    metric: str
-    temperature: float | None
-    runs: int
-    kurtosis: Estimate
-    all_runs: Estimate
-
-
 def twin_differences(
     study: Study, conditions: Sequence[Condition], resampling: Resampling, by: str | None = None
 ) -> Iterator[TwinDifference]:
@@ -73,27 +58,3 @@ def twin_differences(
             yield TwinDifference(
                 twins[1], pair.held, twins[0].judge, name, pair.size, differences, sides
             )
-
-
-def concentrations(
-    study: Study, conditions: Sequence[Condition], resampling: Resampling
-) -> Iterator[Concentration]:
-    for twins in with_twins(study, one_per_prompt(conditions)):
-        metric, gold = ranking_metric(twins[0].scale), usable_gold(study, twins[0])
-        for compared in across_temperatures(study, twins, resampling.seed):
-            accuracy = Accuracy(metric, compared.items, gold, resampling)
-            for condition, scores in compared.scores.items():
-                yield Concentration(
-                    condition,
-                    compared.held,
-                    metric.name,
-                    condition.temperature,
-                    runs=int(scores.runs.max()),
-                    kurtosis=METRICS["kurtosis"].estimate(Sample(scores, None, resampling)),
-                    all_runs=accuracy.of([scores]),
-                )
-
-
-def with_twins(study: Study, conditions: Sequence[Condition]) -> list[tuple[Condition, ...]]:
-    """Each condition alone or, if it has a twin, the two of them with the base model first."""
-    return list(dict.fromkeys(twin_of(study, c) or (c,) for c in conditions))

@@ -71,9 +71,8 @@ def numeral_shares(
         for condition, scores in ranges.scores.items():
             scale, family = condition.scale, family_of(study, condition.judge)
             histogram = distribution_of(condition, scores, study.gold_for(condition.criterion))
-            levels, expected = histogram.binning.scale.levels, histogram.gold_shares
-            excesses = histogram.shares - (1 / len(levels) if expected is None else expected)
-            for level, share, excess in zip(levels, histogram.shares, excesses, strict=True):
+            bars = histogram.binning.scale.levels, histogram.shares, histogram.excess
+            for level, share, excess in zip(*bars, strict=True):
                 numeral = np.nan if scale.labels or scale.continuous else level
                 place = numeral, float(scale.position(level)), is_short(scale)
                 yield NumeralShare(condition, ranges.held, family, *place, share, excess)

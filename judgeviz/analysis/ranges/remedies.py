@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, compare, like_with_like
-from judgeviz.analysis.ranges.alignment import with_twins
 from judgeviz.analysis.ranges.shifts import across_ranges
 from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
@@ -15,18 +14,15 @@ from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.candidates import STRENGTHS, smaller_relatives
+from judgeviz.mitigate.one_fix import read_as
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
-from judgeviz.mitigate.scoring import (
-    DEFAULT_DRAWS,
-    Answers,
-    items_with_probabilities,
-    sampling_temperature,
-)
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS, Answers, items_with_probabilities
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, grouped
+from judgeviz.study.families import with_twins
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
@@ -158,10 +154,9 @@ def _try_remedies(
     seed: int,
 ) -> dict[Remedy, OutOfFold]:
     def member(of: Condition) -> Member:
-        if not simulated:
-            return Member(Source.of(of))
-        temperature = sampling_temperature(of)
-        return Member(Source.of(of), "probabilities", "mean", DEFAULT_DRAWS, temperature)
+        if simulated:
+            return read_as(of, "probabilities", "mean", DEFAULT_DRAWS)
+        return Member(Source.of(of))
 
     def others(factor: Factor) -> list[Member]:
         alike = grouped(list(compared.scores), factor)[apart_from(condition, factor)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import TypeVar
 
-from judgeviz.analysis.ranges.alignment import VISIBLE_KURTOSIS, Concentration, TwinDifference
+from judgeviz.analysis.ranges.alignment import VISIBLE_KURTOSIS, TwinDifference
 from judgeviz.analysis.ranges.guides import KurtosisPlace
 from judgeviz.analysis.ranges.numerals import FamilyLikeness
 from judgeviz.analysis.ranges.orders import OptionOrders, PairOrders
@@ -13,6 +13,7 @@ from judgeviz.analysis.ranges.remedies import ContrastTrial, Remedy, RemedyTrial
 from judgeviz.analysis.ranges.shifts import RangePosition
 from judgeviz.analysis.ranges.sweep import SweepStep
 from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN
+from judgeviz.analysis.reliability.temperature import TemperatureStep
 from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined, rules_out
 from judgeviz.numerals import counted, listed
 from judgeviz.stats.multiple_tests import clearly_past
@@ -101,7 +102,7 @@ def of_twins(twins: Sequence[TwinDifference]) -> Takeaway:
     return Takeaway(headlines[ways[0]], joined(_KURTOSIS, figures), claims)
 
 
-def of_concentration(steps: Sequence[Concentration]) -> Takeaway:
+def of_concentration(steps: Sequence[TemperatureStep]) -> Takeaway:
     """For a judge with no twin and no remedy to speak of."""
     known = [step for step in steps if step.kurtosis.defined and step.temperature is not None]
     if len(known) < 2:

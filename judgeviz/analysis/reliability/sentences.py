@@ -114,7 +114,7 @@ def of_runs(study: Study, trials: Sequence[RunsTrial], needed: int | None = None
 
 
 def of_temperatures(study: Study, steps: Sequence[TemperatureStep], reliable: float) -> Takeaway:
-    judge = steps[0].label
+    judge = steps[0].held.label
     warm = [step for step in steps if step.temperature and step.self_alpha.has_interval]
     steady = list(takewhile(lambda step: step.self_alpha.low >= reliable, warm))
     if not warm:
@@ -131,7 +131,7 @@ def of_temperatures(study: Study, steps: Sequence[TemperatureStep], reliable: fl
             f"{warm[0].temperature:g}."
         )
     note = ""
-    if rated := [step for step in steps if step.one_run.has_interval]:
+    if len(rated := [step for step in steps if step.one_run.has_interval]) > 1:
         coldest, warmest = (
             f"{step.one_run.value:z.2f} at {step.temperature:g}" for step in (rated[0], rated[-1])
         )

@@ -14,6 +14,7 @@ from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, grouped
+from judgeviz.study.families import with_twins
 from judgeviz.study.probabilities import tempered
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.sampling import steady_numbers
@@ -25,41 +26,44 @@ _MOST_SIMULATED_ITEMS = 10_000
 
 @dataclass(frozen=True)
 class TemperatureStep:
-    """Self alpha at one temperature, and how well `one_run` and `all_runs` agree with gold."""
+    """A judge at one temperature, and how well `one_run` and `all_runs` agree with gold."""
 
     condition: Condition
     held: HeldEqual
-    label: str
     metric: str
     temperature: float | None
     runs: int
+    kurtosis: Estimate
     self_alpha: Estimate
     one_run: Estimate
     all_runs: Estimate
 
 
 def temperature_steps(
-    study: Study, conditions: Sequence[Condition], resampling: Resampling
+    study: Study, conditions: Sequence[Condition], resampling: Resampling, twins: bool = False
 ) -> Iterator[TemperatureStep]:
-    for given in one_per_prompt(conditions):
-        metric, gold = ranking_metric(given.scale), usable_gold(study, given)
-        for compared in across_temperatures(study, [given], resampling.seed):
+    """With `twins`, a base model and its instruction-tuned twin are measured on the same items."""
+    prompts = [alike[0] for alike in grouped(conditions, "temperature").values()]
+    for judges in with_twins(study, prompts) if twins else [(c,) for c in prompts]:
+        metric, gold = ranking_metric(judges[0].scale), usable_gold(study, judges[0])
+        for compared in _across_temperatures(study, judges, resampling.seed):
             accuracy = Accuracy(metric, compared.items, gold, resampling)
             for condition, scores in compared.scores.items():
+                sample = Sample(scores, None, resampling)
                 yield TemperatureStep(
                     condition,
                     compared.held,
-                    compared.label,
                     metric.name,
                     condition.temperature,
                     runs=int(scores.runs.max()),
-                    self_alpha=METRICS["self_alpha"].estimate(Sample(scores, None, resampling)),
+                    kurtosis=METRICS["kurtosis"].estimate(sample),
+                    self_alpha=METRICS["self_alpha"].estimate(sample),
                     one_run=accuracy.of(windows(scores, 1)),
                     all_runs=accuracy.of([scores]),
                 )
 
 
-def across_temperatures(study: Study, judges: Sequence[Condition], seed: int) -> list[Comparison]:
+def _across_temperatures(study: Study, judges: Sequence[Condition], seed: int) -> list[Comparison]:
     """One condition, or twins, at several temperatures. They are simulated where they can be."""
     varies: tuple[Factor, ...] = ("judge", "temperature") if judges[1:] else ("temperature",)
     simulated = {
@@ -106,6 +110,7 @@ def at_known_temperatures(study: Study, condition: Condition) -> list[Condition]
     return [c for c in study.design.alike(condition, "temperature") if c.temperature is not None]
 
 
-def one_per_prompt(conditions: Sequence[Condition]) -> list[Condition]:
-    """The first of each set of conditions that differ only in temperature."""
-    return [alike[0] for alike in grouped(conditions, "temperature").values()]
+def has_temperatures(study: Study, condition: Condition) -> bool:
+    """Whether it was run at several, or they can be simulated."""
+    simulated = study.probabilities_of(condition) is not None
+    return simulated or len(at_known_temperatures(study, condition)) > 1

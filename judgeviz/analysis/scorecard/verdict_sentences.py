@@ -15,11 +15,9 @@ from judgeviz.analysis.scorecard.verdict import Ground, JudgeChoice, Preference
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import counted, listed, some_of
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
-
-_MOST_NAMED = 3
 
 
 class Step(PlainEnum):
@@ -114,7 +112,7 @@ def basis(study: Study, ranking: Ranking) -> str:
         runs = " and the same number of runs" if ranking.runs_were_cut else ""
         said.append(f"To compare like for like, every judge is held to the same items{runs}.")
     if ranking.at_chance:
-        who = _some([study.labels.within_criterion(c) for c in ranking.at_chance])
+        who = some_of(map(study.labels.within_criterion, ranking.at_chance), 2)
         said.append(f"The items that {who} left without a score count as guesses.")
     if count := len(ranking.left_out):
         have = "has" if count == 1 else "have"
@@ -233,11 +231,8 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
 def _figure(leader: Evidence, advised: JudgeChoice) -> str:
     metric = METRICS[advised.ranking.metric]
     figure = leader.metrics[metric.name]
-    on = (
-        ""
-        if figure.items == advised.ranking.items
-        else f", on the {figure.items:,} items that it scored"
-    )
+    on_others = figure.items != advised.ranking.items
+    on = f", on the {figure.items:,} items that it scored" if on_others else ""
     said = f"Its {metric.in_a_sentence} is {metric.with_interval(figure)}{on}."
     if leader.condition in advised.ranking.at_chance:
         ranked = next(r for r in advised.ranking.ranks if r.condition == leader.condition)
@@ -339,9 +334,3 @@ def _next(leader: Evidence, advised: JudgeChoice, labels: str) -> tuple[Step, st
         Step.READ_ERRORS,
         "Read the items that it gets wrong, to see whether you can live with them.",
     )
-
-
-def _some(names: list[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
-    return listed(names)

@@ -15,6 +15,7 @@ from judgeviz.metrics.sample import judged_items, usable_gold
 from judgeviz.results import per_study
 from judgeviz.stats.ppi import Means, powered_means, powered_win_rates, slices_design
 from judgeviz.study.condition import Condition
+from judgeviz.study.customary import names_its_good_end
 from judgeviz.study.kinds import B, kind_of, side_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import column_for
@@ -61,7 +62,10 @@ def contest_of(study: Study, condition: Condition) -> Contest:
         return _of_pairs(study, condition, items[codes[0, items] != codes[1, items]], codes)
     measure, scores = Measure.MEAN, on_golds_scale(study, condition)
     if kind_of(scale := scores.scale) == "pass/fail":
+        # Two-level gold runs the same way as the judge's grades, of which the low ones may be good.
         judge, gold = ((side - scale.low) / scale.width for side in (scores.judge, scores.gold))
+        if study.lower_is_better(condition.criterion) and not names_its_good_end(condition.scale):
+            judge, gold = 1 - judge, 1 - gold
         measure, scores = Measure.PASS_RATE, ItemScores(judge, gold, _RATE)
     design, each = slices_design(codes[0, items], len(names)), np.eye(len(names))
     return Contest(measure, names, items, scores, design, design, each, np.zeros(len(names)))

@@ -51,8 +51,8 @@ def rank_systems(study: Study, *, judge: str | None = None) -> list[Leaderboard]
     if judge is not None:
         named = {replace(c, criterion=None) for c in usable if judge in (c.id, c.judge)}
         if not (chosen := [c for c in usable if replace(c, criterion=None) in named]):
-            judges = list(dict.fromkeys(c.judge for c in usable))
-            raise InputError(sentences.no_such_judge(judge, judges))
+            judges = ", ".join(dict.fromkeys(c.judge for c in usable))
+            raise InputError(f'"{judge}" is neither the id of a condition nor one of: {judges}.')
     boards = []
     for criterion in dict.fromkeys(c.criterion for c in chosen):
         rivals = sorted((c for c in chosen if c.criterion == criterion), key=lambda c: c.id)
@@ -70,7 +70,7 @@ def fullest_first(study: Study, ranked: Sequence[Condition]) -> list[Condition]:
 @per_study
 def leaderboard(study: Study, condition: Condition) -> Leaderboard:
     if (systems := len(system_names(study, condition))) > MOST_SYSTEMS:
-        raise InputError(sentences.too_many(systems, MOST_SYSTEMS))
+        raise InputError(f"{systems:,} systems are over the limit of {MOST_SYSTEMS}.")
     contest = contest_of(study, condition)
     if contest.measure == Measure.AGAINST_ALL and not linked(contest.design):
         raise InputError(sentences.UNLINKED)

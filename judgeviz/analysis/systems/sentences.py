@@ -6,7 +6,7 @@ from judgeviz.analysis.systems.contest import Measure
 from judgeviz.analysis.systems.correction import Uncorrected
 from judgeviz.analysis.systems.standings import OpenOrders, Order, Prompts, Standings
 from judgeviz.metrics.metric import Quantity
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import counted, some_of
 from judgeviz.stats.enough import FEWEST_ITEMS
 
 NEEDS = (
@@ -18,7 +18,6 @@ UNLINKED = (
     "These systems cannot be put in one order, because some never meet the rest, even through "
     "another system. Add pairs that link them."
 )
-_MOST_NAMED = 3
 _WITHHELD = {
     Uncorrected.NO_GOLD: "there is no gold",
     Uncorrected.PICKED_GOLD: "the items with gold are not a random sample",
@@ -54,6 +53,8 @@ def quantity(standings: Standings) -> Quantity:
         Measure.AGAINST_BASELINE: f"Win rate against {standings.baseline}",
         Measure.AGAINST_ALL: "Win rate against the others",
     }[standings.measure]
+    if standings.measure == Measure.MEAN and standings.scale.labels:
+        title += ", numbered from 0"
     if standings.lower_is_better:
         title += " (lower is better)"
     return Quantity(title, percent=standings.measure != Measure.MEAN)
@@ -65,7 +66,7 @@ def headline(standings: Standings, judge: str) -> str:
         if not standings.systems[0].raw.defined:
             return f"{judge} scored too few items to put any system first."
         level = [o.b for o in standings.orders if o.a == first and o.level_by_the_judge]
-        return f"{judge} puts {_some([first, *level])} {'level first' if level else 'first'}."
+        return f"{judge} puts {some_of([first, *level])} {'level first' if level else 'first'}."
     beaten = [loser for winner, loser in standings.wins if winner == first]
     if len(beaten) == len(others):
         return f"{first} is ahead of {'every other system' if others[1:] else others[0]}."
@@ -74,7 +75,7 @@ def headline(standings: Standings, judge: str) -> str:
     if not beaten:
         return f"No system is clearly first. {first} has the best estimate."
     close = [name for name in others if name not in beaten]
-    return f"{first} is ahead of {_some(beaten)}, but not clearly ahead of {_some(close)}."
+    return f"{first} is ahead of {some_of(beaten)}, but not clearly ahead of {some_of(close)}."
 
 
 def limits(standings: Standings, not_asked: Sequence[str]) -> Iterator[str]:
@@ -84,7 +85,7 @@ def limits(standings: Standings, not_asked: Sequence[str]) -> Iterator[str]:
     if standings.prompts in _PROMPTS:
         yield _PROMPTS[standings.prompts]
     if not_asked:
-        yield f"This judge was not asked about {_some(not_asked)}."
+        yield f"This judge was not asked about {some_of(not_asked)}."
 
 
 def uncorrected(standings: Standings, same_first: Sequence[bool]) -> Iterator[str]:
@@ -104,8 +105,8 @@ def corrected(
     """What the labels changed, and what more of them would."""
     yield from _judge_alone(standings.orders)
     biases = {"favours": favoured, "marks down": marked_down}
-    if bias := ", and ".join(f"{verb} {_some(names)}" for verb, names in biases.items() if names):
-        yield f"Among answers that people rate alike, the judge {bias}."
+    if leanings := [f"{verb} {some_of(names)}" for verb, names in biases.items() if names]:
+        yield f"Among answers that people rate alike, the judge {', and '.join(leanings)}."
     if worth := standings.label_worth:
         yield f"With the judge's help, each label tells as much as {worth:.1f} labels would alone."
     if standings.open_orders:
@@ -118,18 +119,11 @@ def outcome(order: Order) -> str:
     return "clear" if order.clear else "too close to call"
 
 
-def too_many(systems: int, most: int) -> str:
-    return f"{systems:,} systems are over the limit of {most}."
-
-
-def no_such_judge(name: str, judges: Sequence[str]) -> str:
-    return f'"{name}" is neither the id of a condition nor one of: {", ".join(judges)}.'
-
-
 def _judge_alone(orders: Sequence[Order]) -> Iterator[str]:
     clear = [order for order in orders if order.clear]
     if wrong := [f"{order.b} over {order.a}" for order in clear if order.backwards]:
-        yield f"The judge alone has {counted(len(wrong), 'clear order')} backwards: {_some(wrong)}."
+        backwards = counted(len(wrong), "clear order")
+        yield f"The judge alone has {backwards} backwards: {some_of(wrong, 3)}."
     elif level := sum(order.level_by_the_judge for order in clear):
         pairs = counted(level, "pair")
         yield f"The judge alone sees no difference in {pairs} of systems that people tell apart."
@@ -150,9 +144,3 @@ def _to_settle(orders: OpenOrders) -> str:
         f"About {orders.more_labels:,} more labels would settle {orders.within_reach} of "
         f"{counted(orders.count, 'close call')}, if the gaps are real."
     )
-
-
-def _some(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        return listed([*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"])
-    return listed(names)

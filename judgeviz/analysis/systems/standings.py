@@ -7,7 +7,6 @@ from enum import auto
 from itertools import combinations, pairwise
 
 import numpy as np
-import scipy
 
 from judgeviz.analysis.systems.contest import Contest, Measure
 from judgeviz.analysis.systems.correction import (
@@ -18,7 +17,8 @@ from judgeviz.analysis.systems.correction import (
 )
 from judgeviz.codes import PlainEnum
 from judgeviz.stats.enough import FEWEST_ITEMS
-from judgeviz.stats.multiple_tests import LEVEL, clearly_past
+from judgeviz.stats.multiple_tests import clearly_past, z_needed
+from judgeviz.stats.ppi import Means
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.scale import Scale
@@ -129,7 +129,7 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
         moved = np.nan_to_num(paired - (as_measured[:, a] - as_measured[:, b])) / size
         standing[:, a] += moved
         standing[:, b] -= moved
-    # The higher of two levels is the pass, whichever end of the criterion is good.
+    # A high pass rate is good, whichever end of the criterion is.
     lower = study.lower_is_better(condition.criterion) and contest.measure != Measure.PASS_RATE
     better = -1 if lower else 1
     best_first = np.lexsort(np.nan_to_num(-better * standing, nan=np.inf).round(10)).tolist()
@@ -201,17 +201,13 @@ def _label_worth(means: CorrectedMeans) -> float | None:
     if not (means.alone and means.both and means.both.judge_weight):
         return None
     # From the intervals, which allow for errors that few labels have not shown.
-    widths = np.array(
-        [
-            [
-                (mean := weighted_sum(side, only)).high - mean.low
-                for side in (means.alone, means.both)
-            ]
-            for only in np.eye(len(means.both.values))
-        ]
-    )
-    alone, both = np.nansum(widths**2, axis=0)
-    return max(float(alone / both), 1.0) if both else None
+    alone, both = (_squared_widths(side) for side in (means.alone, means.both))
+    return max(alone / both, 1.0) if both else None
+
+
+def _squared_widths(means: Means) -> float:
+    each = (weighted_sum(means, only) for only in np.eye(len(means.values)))
+    return float(np.nansum([(mean.high - mean.low) ** 2 for mean in each]))
 
 
 def _open_orders(
@@ -224,7 +220,7 @@ def _open_orders(
         return None
     if not all(gap.has_interval for gap in gaps):
         return OpenOrders(len(gaps), intervals=False)
-    stricter = scipy.special.ndtri(LEVEL / 2 / len(orders)) / scipy.special.ndtri(LEVEL / 2)
+    stricter = z_needed(len(orders)) / z_needed(1)
     needed = [
         labels * (stricter * (gap.high - gap.value) / max(abs(gap.value), _NO_GAP)) ** 2
         for gap in gaps

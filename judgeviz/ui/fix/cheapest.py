@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from judgeviz.charts.price import price_figure
+from judgeviz.charts.price import price_figure, price_table
 from judgeviz.errors import InputError
 from judgeviz.mitigate.price import PriceSearch
 from judgeviz.mitigate.sentences import calls_taken, luck_notes, money
@@ -50,10 +50,10 @@ def show_cheapest(view: View) -> None:
         html.notice(str(why), kind="error")
         return
     with answer:
-        html.lead(*tuning.words.advice(tuning))
+        html.lead(*tuning.advice)
         html.notice(*tuning.warnings, kind="warning")
     assert isinstance(tuning.search, PriceSearch)
-    options = tuning.words.price_table(tuning.search)
+    options = price_table(tuning.search)
     figure = price_figure(tuning.search, options)
     plots.chart(figure, f"{metric.title} against price", verdict=tuning.message)
     html.section("The best at each price", " ".join(luck_notes(tuning.outcome)))
@@ -63,7 +63,7 @@ def show_cheapest(view: View) -> None:
         ["how to judge", "price", metric.name],
         "frontier",
     )
-    outcome.show_recipe(view, tuning.outcome, [metric.name], tuning.words, calls_taken(tuning))
+    outcome.show_recipe(view, tuning.outcome, [metric.name], calls_taken(tuning))
 
 
 def _ask_prices(view: View) -> dict[str, float]:
@@ -94,9 +94,8 @@ def _ask_prices(view: View) -> dict[str, float]:
         changed = {name: price for name, price in typed.items() if price != saved.get(name)}
 
         def repriced(review: Review) -> Review:
-            prices = {
-                n: price for n, price in (review.prices | changed).items() if price is not None
-            }
+            stated = (review.prices | changed).items()
+            prices = {name: price for name, price in stated if price is not None}
             return review.model_copy(update={"prices": prices})
 
         if changed and (listed.key or st.button("Save the study with these prices")):

@@ -9,10 +9,13 @@ from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.improving.judge_file import JudgeFile, Measured, can_be_saved
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.apply import scored_table
+from judgeviz.mitigate.one_fix import judge_fix
 from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe import recipes_as_json
-from judgeviz.mitigate.sentences import FixWords, change_table, held_out_guide, table_title
+from judgeviz.mitigate.recipe_words import RecipeWords
+from judgeviz.mitigate.sentences import change_table, fix_verdict, held_out_guide, table_title
 from judgeviz.study.grid import is_short
+from judgeviz.study.review import Conclusion
 from judgeviz.ui import html, plots
 from judgeviz.ui.pinning import Words
 from judgeviz.ui.review.meeting import offer_to_adopt
@@ -36,9 +39,8 @@ def show_histograms(
     """A pin takes the `verdict` along, since a fix that does harm can still look good."""
     panels, after = [], result.after.decisions
     on_grid = bool(after.scale.between_levels(after.value).any()) and not is_short(after.scale)
-    for column, side in enumerate(
-        [result.before] if result.unchanged else [result.before, result.after]
-    ):
+    sides = [result.before] if result.unchanged else [result.before, result.after]
+    for column, side in enumerate(sides):
         condition = side.answers.conditions[side.final.members[0].source]
         histogram = distribution_of(condition, side.decisions, side.gold, on_grid)
         panels.append(Panel(histogram, 0, column, titles[column]))
@@ -56,17 +58,16 @@ def show_intervals(result: BeforeAfter, names: Sequence[str], titles: tuple[str,
     plots.table(change_table(result, names, *titles), f"{titles[0]} and {titles[1].lower()}")
 
 
-def show_recipe(
-    view: View, result: BeforeAfter, names: Sequence[str], words: FixWords, note: str = ""
-) -> None:
+def show_recipe(view: View, result: BeforeAfter, names: Sequence[str], note: str = "") -> None:
     """`names` are the metrics on the page, which the held-out scores must reproduce."""
     recipe, answers = result.after.saved, result.after.answers
+    words = RecipeWords.of(view.study, recipe.criterion)
     html.section("The recipe", f"Save these steps to use them on new scores. {note}".strip())
     plots.table(words.steps(recipe))
     held_out = result.after.mixed or result.capped
     with st.container(horizontal=True):
         html.download("Save the recipe", "recipe.json", lambda: recipes_as_json([recipe]))
-        gain = " ".join(words.fix_verdict(result))
+        gain = " ".join(fix_verdict(words, result))
         if can_be_saved(view.whole, recipe):  # No model was asked for grades that a mark has cut.
             html.download(
                 "Save as a judge",
@@ -74,7 +75,14 @@ def show_recipe(
                 lambda: _judge_file(view, result, names, gain),
                 help="The recipe with its models and prompts, which scores new items by itself.",
             )
-        offer_to_adopt(view, words.recipe(recipe), lambda: recipes_as_json([recipe]), gain)
+        moved = judge_fix(result)
+        adopted = Conclusion(
+            chosen=words.recipe(recipe),
+            recipe=recipes_as_json([recipe]),
+            gain=gain,
+            metrics=[*moved.gains, *moved.losses],
+        )
+        offer_to_adopt(view, adopted)
         used = {source: answers.conditions[source] for source in recipe.sources}
         html.download_table(
             "Download its scores", "scores", lambda: scored_table(recipe, view.study, used)

@@ -10,8 +10,9 @@ from streamlit.delta_generator import DeltaGenerator
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.mitigate.candidates import assistants_for
-from judgeviz.mitigate.one_fix import redrawn, try_plan
+from judgeviz.mitigate.one_fix import read_as, redrawn, try_plan
 from judgeviz.mitigate.recipe import (
+    MOST_DRAWS,
     Basis,
     Blend,
     Calibration,
@@ -24,8 +25,9 @@ from judgeviz.mitigate.recipe import (
     Source,
     Target,
 )
+from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS, sampling_temperature
-from judgeviz.mitigate.sentences import FixWords
+from judgeviz.mitigate.sentences import fix_verdict
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.study.condition import Condition
 from judgeviz.ui import html
@@ -88,17 +90,17 @@ def show_fix(view: View) -> None:
         with results:
             html.notice(str(why), kind="error")
         return
-    words = FixWords.of(view.study, condition.criterion)
+    words = RecipeWords.of(view.study, condition.criterion)
     with results:
         outcome.show_figures(result.without_intervals(), result.shown)
-        outcome.show_histograms(view, result, _TITLES, lambda: " ".join(words.fix_verdict(result)))
+        outcome.show_histograms(view, result, _TITLES, lambda: " ".join(fix_verdict(words, result)))
         if not result.before.final.as_given:
             html.caption(f"To show the fix alone, Before is {words.recipe(result.before.final)}.")
     with answer:
-        html.lead(*words.fix_verdict(result))
+        html.lead(*fix_verdict(words, result))
     if not result.unchanged:
         outcome.show_intervals(result, result.shown, _TITLES)
-        outcome.show_recipe(view, result, result.shown, words)
+        outcome.show_recipe(view, result, result.shown)
 
 
 def _choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
@@ -113,10 +115,8 @@ def _choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
         chosen = choose("Range", {str(c.scale): c for c in [condition, *ranges]}, "fix_range")
     with right:
         member = _choose_readout(view, chosen, with_gold)
-    usual, has_probabilities = (
-        st.container(gap="xsmall"),
-        view.study.probabilities_of(chosen) is not None,
-    )
+    usual = st.container(gap="xsmall")
+    has_probabilities = view.study.probabilities_of(chosen) is not None
     linked = any(key in st.query_params for key in ("top_p", "assistant"))
     as_given, member, advanced = member, redrawn(view.study, member, chosen), None
     if has_probabilities:
@@ -155,27 +155,17 @@ def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member
         and (with_gold or readout != "levels")
     }
     basis, readout = choose("Which score to use", offered, "readout", help=_HELP["readout"])
-    heat = (
-        sampling_temperature(condition) if basis == "probabilities" and readout != "levels" else 1.0
-    )
-    return Member(Source.of(condition), basis, readout, temperature=heat)
+    return read_as(condition, basis, readout)
 
 
 def _choose_sampling(member: Member, condition: Condition, advanced: DeltaGenerator) -> Member:
     off = member.basis == "runs" or member.readout == "levels"
-    temperature = st.slider(
-        "Temperature",
-        0.0,
-        10.0,
-        sampling_temperature(condition),
-        0.1,
-        disabled=off,
-        **_bound("heat"),
-    )
+    as_run = sampling_temperature(condition)
+    temperature = st.slider("Temperature", 0.0, 10.0, as_run, 0.1, disabled=off, **_bound("heat"))
     top_p = advanced.slider("Top-p", 0.05, 1.0, 1.0, 0.05, disabled=off, **_bound("top_p"))
-    return (
-        member if off else replace(member, temperature=round(temperature, 4), top_p=round(top_p, 4))
-    )
+    if off:
+        return member
+    return replace(member, temperature=round(temperature, 4), top_p=round(top_p, 4))
 
 
 def _choose_draws(member: Member, view: View, condition: Condition) -> Member:
@@ -183,7 +173,9 @@ def _choose_draws(member: Member, view: View, condition: Condition) -> Member:
         return member
     if member.basis == "probabilities":
         return replace(member, runs=st.slider("Draws", 1, 50, DEFAULT_DRAWS, **_bound("draws")))
-    most = min(int(view.study.scores(condition).counts.max()), 100)
+    most = min(int(view.study.scores(condition).runs.max()), MOST_DRAWS)
+    if most == 1:  # A pair's two orders can vote, and are one run.
+        return member
     return replace(member, runs=st.slider("Runs", 1, most, most, **_bound("runs")))
 
 

@@ -15,7 +15,6 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
 from judgeviz.ui.fix import outcome
-from judgeviz.ui.html import progress_bar
 from judgeviz.ui.navigation import choose, page_file
 from judgeviz.ui.studies import ListedStudy
 from judgeviz.ui.view import View
@@ -73,7 +72,7 @@ def show_tuner(view: View) -> None:
     if not last:
         study, plain = view.study, view.study.design.plain
         try:
-            with progress_bar():
+            with html.progress_bar():
                 tuning = tune_conditions(study, conditions, metric, baseline, budget, plain)
         except InputError as why:
             html.notice(str(why), kind="error")
@@ -81,8 +80,8 @@ def show_tuner(view: View) -> None:
         scored = {condition for condition in plain if len(study.scores(condition))}
         last = _Search(view.listed, asked, scored, _inputs(study, conditions), tuning)
         st.session_state[_LAST] = last
-    with progress_bar():
-        sentences = last.tuning.words.advice(last.tuning)
+    with html.progress_bar():
+        sentences = last.tuning.advice
     with answer:
         html.lead(*sentences)
         if last.inputs != _inputs(view.study, conditions):
@@ -137,10 +136,10 @@ def _show_tuning(view: View, tuning: Tuning) -> None:
     outcome.show_figures(result, names)
     outcome.show_histograms(view, result, _TITLES, tuning.message)
     outcome.show_intervals(result, names, _TITLES)
-    html.caption(tuning.words.basis(tuning))
-    outcome.show_recipe(view, result, names, tuning.words, calls_taken(tuning))
+    html.caption(tuning.basis)
+    outcome.show_recipe(view, result, names, calls_taken(tuning))
     if st.toggle("Would more labels help?"):
-        with progress_bar():
+        with html.progress_bar():
             gains = tuning.gain_by_labels
         colour = view.colours[tuning.recipe.members[0].source.judge]
         items = html.counted(result.after.answers.size, "item")

@@ -98,6 +98,7 @@ def _offer_judge(view: View, improvement: Improvement) -> None:
             view.study.labels.full(improvement.condition),
             lambda: improvement.judge_file.as_json(),
             improvement.message if improvement.reliable else "",
+            improvement.metric,
         )
 
 

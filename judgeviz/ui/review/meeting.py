@@ -35,16 +35,19 @@ def offer_to_conclude(view: View) -> None:
         _conclude(view, None)
 
 
-def offer_to_adopt(view: View, words: str, recipe: Callable[[], str], gain: str) -> None:
-    """`words` name the recipe after "use", `recipe` makes its file, and `gain` is its effect."""
+def offer_to_adopt(view: View, adopted: Conclusion) -> None:
     if st.button("Make it the decision", icon=":material/gavel:"):
-        _conclude(view, Conclusion(chosen=words, recipe=recipe(), gain=gain))
+        _conclude(view, adopted)
 
 
-def offer_to_adopt_judge(view: View, name: str, judge_file: Callable[[], str], gain: str) -> None:
-    """As `offer_to_adopt`, for the judge file of the condition with this `name`."""
+def offer_to_adopt_judge(
+    view: View, name: str, judge_file: Callable[[], str], gain: str, metric: str
+) -> None:
+    """`judge_file` makes the file of the condition with this `name`."""
     if st.button("Make it the decision", icon=":material/gavel:"):
-        _conclude(view, Conclusion(chosen=name, judge_file=judge_file(), gain=gain))
+        _conclude(
+            view, Conclusion(chosen=name, judge_file=judge_file(), gain=gain, metrics=[metric])
+        )
 
 
 @st.dialog("Record the decision", width="medium")
@@ -72,7 +75,7 @@ def _conclude(view: View, adopted: Conclusion | None) -> None:
         if not st.form_submit_button("Record it", type="primary"):
             return
     if chosen or text:
-        kept = adopted.model_dump(include={"recipe", "judge_file", "gain"}) if adopted else {}
+        kept = adopted.model_dump(exclude_unset=True, exclude={"chosen"}) if adopted else {}
         conclusion = Conclusion(chosen=chosen, text=text, author=author, **kept)
         change_and_close(view.listed, lambda review: review.concluded(conclusion), bool(adopted))
     else:
