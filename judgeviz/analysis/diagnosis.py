@@ -146,7 +146,7 @@ class Diagnosis:
     @_table
     def concentration(self) -> list[Row]:
         """Kurtosis and agreement with gold at each temperature, base beside instruction-tuned."""
-        return self.rows(self.across(temperature.temperature_steps, twins=True))
+        return self.rows(self.across(temperature.concentrations))
 
     @_table
     def remedies(self) -> list[Row]:
@@ -208,7 +208,7 @@ class Diagnosis:
     @_table
     def temperatures(self) -> list[Row]:
         """A judge's agreement with itself and with gold at each temperature."""
-        return self.rows(self.across(temperature.temperature_steps))
+        return self.rows(self.across(temperature.steadiness))
 
     @_table
     def pairs(self) -> list[Row]:

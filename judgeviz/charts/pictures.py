@@ -73,7 +73,7 @@ def picture(diagnosis: Diagnosis, topic: Topic, subject: Condition) -> Picture:
 
 def _alignment(diagnosis: Diagnosis, subject: Condition) -> Picture:
     study, alone = diagnosis.study, diagnosis.only(subject)
-    steps = around(alone.across(temperature.temperature_steps, twins=True), subject)
+    steps = around(alone.across(temperature.concentrations), subject)
     trials, twins = alone.across(remedies.remedy_trials), alone.across(alignment.twin_differences)
     warmed = [step for step in steps if step.temperature is not None]
     plots = []
@@ -202,7 +202,7 @@ def _self_agreement(diagnosis: Diagnosis, subject: Condition) -> Picture:
 
 
 def temperature_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
-    steps = around(diagnosis.only(subject).across(temperature.temperature_steps), subject)
+    steps = around(diagnosis.only(subject).across(temperature.steadiness), subject)
     if not steps:
         return Picture([Takeaway(reliability.NEEDS_TEMPERATURES)])
     colour, bar = _colour(diagnosis, subject), diagnosis.thresholds.unreliable

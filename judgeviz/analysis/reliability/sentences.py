@@ -13,7 +13,7 @@ from judgeviz.analysis.reliability.agreement import (
     Unreliable,
 )
 from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN, Decoding, RunsReadout, RunsTrial
-from judgeviz.analysis.reliability.temperature import TemperatureStep
+from judgeviz.analysis.reliability.temperature import Steadiness
 from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
 from judgeviz.numerals import counted
 from judgeviz.study.study import Study
@@ -113,7 +113,7 @@ def of_runs(study: Study, trials: Sequence[RunsTrial], needed: int | None = None
     return Takeaway(cannot_tell, figures)
 
 
-def of_temperatures(study: Study, steps: Sequence[TemperatureStep], reliable: float) -> Takeaway:
+def of_temperatures(study: Study, steps: Sequence[Steadiness], reliable: float) -> Takeaway:
     judge = steps[0].held.label
     warm = [step for step in steps if step.temperature and step.self_alpha.has_interval]
     steady = list(takewhile(lambda step: step.self_alpha.low >= reliable, warm))

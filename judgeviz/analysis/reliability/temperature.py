@@ -26,7 +26,7 @@ _MOST_SIMULATED_ITEMS = 10_000
 
 @dataclass(frozen=True)
 class TemperatureStep:
-    """A judge at one temperature, and how well `one_run` and `all_runs` agree with gold."""
+    """A judge at one temperature, and how well `all_runs` together agree with gold."""
 
     condition: Condition
     held: HeldEqual
@@ -34,33 +34,57 @@ class TemperatureStep:
     temperature: float | None
     runs: int
     kurtosis: Estimate
-    self_alpha: Estimate
-    one_run: Estimate
     all_runs: Estimate
 
 
-def temperature_steps(
-    study: Study, conditions: Sequence[Condition], resampling: Resampling, twins: bool = False
+@dataclass(frozen=True)
+class Steadiness(TemperatureStep):
+    """Also how well its runs agree with each other, and `one_run` with gold."""
+
+    self_alpha: Estimate
+    one_run: Estimate
+
+
+def concentrations(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
 ) -> Iterator[TemperatureStep]:
-    """With `twins`, a base model and its instruction-tuned twin are measured on the same items."""
-    prompts = [alike[0] for alike in grouped(conditions, "temperature").values()]
-    for judges in with_twins(study, prompts) if twins else [(c,) for c in prompts]:
-        metric, gold = ranking_metric(judges[0].scale), usable_gold(study, judges[0])
-        for compared in _across_temperatures(study, judges, resampling.seed):
-            accuracy = Accuracy(metric, compared.items, gold, resampling)
-            for condition, scores in compared.scores.items():
-                sample = Sample(scores, None, resampling)
-                yield TemperatureStep(
-                    condition,
-                    compared.held,
-                    metric.name,
-                    condition.temperature,
-                    runs=int(scores.runs.max()),
-                    kurtosis=METRICS["kurtosis"].estimate(sample),
-                    self_alpha=METRICS["self_alpha"].estimate(sample),
-                    one_run=accuracy.of(windows(scores, 1)),
-                    all_runs=accuracy.of([scores]),
-                )
+    """A base model and its instruction-tuned twin are measured on the same items."""
+    for twins in with_twins(study, _one_per_prompt(conditions)):
+        yield from (step for step, _, _ in _steps(study, twins, resampling))
+
+
+def steadiness(
+    study: Study, conditions: Sequence[Condition], resampling: Resampling
+) -> Iterator[Steadiness]:
+    for condition in _one_per_prompt(conditions):
+        for step, sample, accuracy in _steps(study, [condition], resampling):
+            alpha, one_run = METRICS["self_alpha"].estimate(sample), windows(sample.scores, 1)
+            yield Steadiness(**vars(step), self_alpha=alpha, one_run=accuracy.of(one_run))
+
+
+def _steps(
+    study: Study, judges: Sequence[Condition], resampling: Resampling
+) -> Iterator[tuple[TemperatureStep, Sample, Accuracy]]:
+    metric, gold = ranking_metric(judges[0].scale), usable_gold(study, judges[0])
+    for compared in _across_temperatures(study, judges, resampling.seed):
+        accuracy = Accuracy(metric, compared.items, gold, resampling)
+        for condition, scores in compared.scores.items():
+            sample = Sample(scores, None, resampling)
+            step = TemperatureStep(
+                condition,
+                compared.held,
+                metric.name,
+                condition.temperature,
+                runs=int(scores.runs.max()),
+                kurtosis=METRICS["kurtosis"].estimate(sample),
+                all_runs=accuracy.of([scores]),
+            )
+            yield step, sample, accuracy
+
+
+def _one_per_prompt(conditions: Sequence[Condition]) -> list[Condition]:
+    """The first of each set of conditions that differ only in temperature."""
+    return [alike[0] for alike in grouped(conditions, "temperature").values()]
 
 
 def _across_temperatures(study: Study, judges: Sequence[Condition], seed: int) -> list[Comparison]:
