@@ -33,4 +33,7 @@ class InputQuestionError(InputError):
             + shlex.join(["judgeviz", *kept[:end], *offer.flags, *kept[end:]])
             for offer in self.offers
         )
-        return str(self) + "".join(offered)
+        question = str(self)
+        if any("--map" in offer.flags for offer in self.offers):
+            question += " If no answer fits, correct what `judgeviz mapping` prints."
+        return question + "".join(offered)

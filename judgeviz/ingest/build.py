@@ -44,6 +44,7 @@ from judgeviz.study.study import (
 _FAILURE = (
     r"(?i)^\W*(?:(?:judge|api|parse|parsing|json|llm|eval(?:uation)?)[ _]?(?:call )?(?:error|fail)"
     r"|(?:failed|unable) to (?:parse|score|extract score|get (?:a )?response)|could not parse"
+    r"|all (?:\w+ )?(?:models|judges|providers|attempts|retries) failed(?! to)"
     r"|error code: ?\d|(?:error|exception)\b.{0,40}"
     r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
 )
@@ -336,8 +337,11 @@ def _mark_failures(entries: pd.DataFrame, sources: Sequence[MappedTable]) -> Non
             _set_scores(entries, np.nan, rows.map(failures).dropna())
     if "reasoning" in entries:
         failed = entries["reasoning"].cat.categories.str.slice(0, 80).str.contains(_FAILURE)
-        rows = entries.index[failed[entries["reasoning"].cat.codes]]
-        _set_scores(entries, np.nan, pd.Series(JUDGE_FAILED, rows))
+        if (failed := failed[entries["reasoning"].cat.codes]).any():
+            # A score with no reasoning of its own, such as a total, came from the same call.
+            call = combined(entries[["file", "row", "judge"]])
+            failed |= np.isin(call, call[failed]) & (entries["reasoning"] == "").to_numpy()
+            _set_scores(entries, np.nan, pd.Series(JUDGE_FAILED, entries.index[failed]))
 
 
 def _probabilities(

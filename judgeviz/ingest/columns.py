@@ -205,7 +205,9 @@ class Column:
 
     @cached_property
     def is_named_a_score(self) -> bool:
-        rated = self.words & (names.SCORE | names.OVERALL) or names.names_a_criterion(self.title)
+        # A `total_calls` is a count, and only a total of nothing else is a score.
+        overall = names.OVERALL if set(self.stem) <= names.OVERALL else names.OVERALL - {"total"}
+        rated = self.words & (names.SCORE | overall) or names.names_a_criterion(self.title)
         of_a_model = "model" in self.words and len(self.words) > 1 and not self.topic
         return bool(rated or of_a_model or self.by_a_judge)
 
@@ -219,6 +221,8 @@ class Column:
     def ends_on_a_verdict(self) -> bool:
         """Any few words may be a category, as in `result_type` or `topic_label`."""
         last = (names.words_of(self.title) or ("",))[-1]
+        if self.parent.rpartition(".")[2] in ("verdict", "verdicts", "judgment", "judgement"):
+            return True
         if last in names.LABEL:
             return self.by_a_judge or self.by_people or not self.stem
         return (

@@ -46,8 +46,9 @@ _ALL = slice(None)
 def score_entries(source: MappedTable) -> pd.DataFrame:
     table, roles, scored = source.table, source.roles, source.scored
     given = [role for role in SCORE_ROLES if roles[role]]
-    given += ["judge"] * bool(roles["judges"] and roles["judge"])
-    given += ["criterion"] * bool(roles["criteria"] and roles["criterion"])
+    for several, one in (("judges", "judge"), ("criteria", "criterion")):
+        if roles[several] and roles[one]:
+            given.append(one)
     if len(given) > 1:
         raise InputError(f"{table.name}: map {given[0]} or {given[1]}, and not both.")
     columns = scored or roles["answer"] or [*logprob_columns(table)][:1]

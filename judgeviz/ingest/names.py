@@ -12,7 +12,7 @@ def words(text: str) -> frozenset[str]:
 
 
 # Whole names, the likeliest first.
-SYNONYMS = {
+_SYNONYMS = {
     "item": "item response_id answer_id output_id item_id id uid example_id sample_id case_id key "
     "idx index nr",
     "judge": "judge judge_name judge_model judge_id judge_llm judge_model_name judge_model_version "
@@ -23,6 +23,7 @@ SYNONYMS = {
     "candidate_model target_model evaluated_model judged_model answer_model response_model "
     "tested_model test_model subject_model model_under_test pipeline",
     "variant": "variant rubric rubric_type prompt_name prompt_id prompt_version prompt_variant "
+    "prompt_variant_id variant_id "
     "prompt_type judge_prompt judge_prompt_version template prompt",
     "criterion": "criterion criteria aspect dimension metric metric_name criterion_name "
     "criterion_id",
@@ -46,6 +47,7 @@ SYNONYMS = {
     "eval_date evaluation_date run_date created date_time ts day datum fecha",
     "cost": "judge_cost judge_cost_usd cost cost_usd price price_usd price_per_example",
 }
+SYNONYMS = {role: tuple(names.split()) for role, names in _SYNONYMS.items()}
 # Either who judged or who was judged, and either how the judge or the system was set up.
 MODELS = ("model", "model_name", "model_id", "llm")
 SETUPS = words(
@@ -82,7 +84,9 @@ SCORE = LABEL | words(
     "总分 评分 分数 得分 スコア 評価 점수"
 )
 # In a nested name, these only hold the criteria.
-CONTAINERS = words("scores metrics criteria judge verdicts checks dimensions ratings met")
+CONTAINERS = words(
+    "scores metrics criteria judge verdicts checks dimensions ratings met evaluation"
+)
 OVERALL = words("overall total final")
 WINNER = words("winner preference preferred choice chosen pick better")
 AVERAGE = words("avg mean average majority consensus median")
@@ -153,7 +157,7 @@ _CRITERION = re.compile(
 _ALSO_NOUNS = words("format style tone support logic depth structure citation recall quality")
 # These may follow a criterion in its column's name.
 _OF_A_CRITERION = SCORE | words("value ok okay valid good met")
-_KNOWN = frozenset(name for names in SYNONYMS.values() for name in names.split()) | {*MODELS}
+_KNOWN = frozenset(name for names in SYNONYMS.values() for name in names) | {*MODELS}
 
 FILE_ROLES = ("judge", "run", "variant", "criterion", "system")
 
@@ -206,7 +210,7 @@ def names_a_measure(title: str) -> bool:
 
 @lru_cache(maxsize=2**14)
 def names_a_score(title: str) -> bool:
-    if plain_name(title) in SYNONYMS["answer"].split():
+    if plain_name(title) in SYNONYMS["answer"]:
         return True
     rated = not SCORE.isdisjoint(words_of(title)) or names_a_criterion(title)
     return rated and not names_a_measure(title)

@@ -36,6 +36,7 @@ class UnsureError(InputError):
 
 def quoted(names: Sequence[str], most: int = 4) -> str:
     """ "a", "b" and 3 more."""
-    shown = [f'"{name[:60]}"' for name in names[: most if len(names) > most + 1 else most + 1]]
-    shown += [f"{len(names) - len(shown):,} more"] * (len(names) > len(shown))
+    shown = [f'"{name[:60]}"' for name in names[: most + 1]]
+    if len(names) > most + 1:
+        shown[-1] = f"{len(names) - most:,} more"
     return listed(shown)

@@ -163,13 +163,11 @@ def _how(answer: str, found: Parsed, scale: Scale) -> dict[str, object]:
         how, sureness = f"unscored: {found.reason}", -2 * len(Wording)
         start, end = len(answer) - _AROUND, len(answer)
     else:
-        how = found.wording.value + ", though it states another too" * found.contested
-        sureness, (start, end) = _DOUBTS[found.wording] - len(Wording) * found.contested, found.span
+        how, sureness, (start, end) = found.wording.value, _DOUBTS[found.wording], found.span
+        if found.contested:
+            how, sureness = f"{how}, though it states another too", sureness - len(Wording)
     start, end = max(start - _AROUND, 0), end + _AROUND
-    excerpt = (
-        "\u2026" * (start > 0)
-        + " ".join(answer[start:end].split())
-        + "\u2026" * (end < len(answer))
-    )
+    before, after = "\u2026" if start else "", "\u2026" if end < len(answer) else ""
+    excerpt = before + " ".join(answer[start:end].split()) + after
     score = "" if found.score is None else scale.name_of(found.score)
     return {"score": score, "read from": how, "answer": excerpt, "sureness": sureness}

@@ -28,7 +28,7 @@ from judgeviz.study.study import ANY_CRITERION
 # Scales that a study has already, each with its criterion.
 Beside = Sequence[tuple[str, Scale]]
 
-_MOST_LABELS, _HIGHEST_GRADE = 30, 10
+_MOST_LABELS, _HIGHEST_GRADE, _HIGHEST_IN_TEXT = 30, 10, 100
 _MOST_OFF_THE_SCALE = 0.02
 
 
@@ -42,8 +42,9 @@ class UnorderedLabelsError(UnsureError):
         likely = customary.likely_order(words)
         order = likely or words
         said = f"From lowest to highest they are {', '.join(order)}"
+        said = said if likely else f"{said} (if not, rearrange them)"
         choices = [
-            Choice(said + " (if not, rearrange them)" * (not likely), declaring(",".join(order))),
+            Choice(said, declaring(",".join(order))),
             Choice("They have no order", {"nominal": True}),
         ]
         if "gold_scale" in choices[0].options:
@@ -126,6 +127,12 @@ class _Settler:
             sharing = [series for series in among if scales[series] == scale]
             if any(scale.high in series.on_offer for series in sharing):
                 continue
+            if scale.high > _HIGHEST_IN_TEXT and sharing[0].from_answers:
+                raise InputError(
+                    f"{place(sharing[0].first)}: the numbers in this text run up to "
+                    f"{numeral(scale.high)}, so they may be no scores. Give the scale, or an "
+                    "answer pattern."
+                )
             values = np.concatenate([numbers[s] for s in sharing])
             earlier = [s for _, s in self.beside if s in numeric and not sharing[0].gold]
             narrow = scale_without_strays(values) or left_by_a_stray(values, earlier)

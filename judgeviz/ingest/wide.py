@@ -110,7 +110,8 @@ def headings(table: Table, roles: Mapping[str, Sequence[str]]) -> dict[str, Head
     if titles := roles.get("judges"):
         crossed = grid(titles)
         of_criteria = crossed and any(
-            names.names_a_criterion(p.criterion) for p in crossed.values()
+            names.names_a_criterion(p.criterion) or title.endswith(f".{p.criterion}")
+            for title, p in crossed.items()
         )
         plain = {title: Heading(_HOLDER_OF_JUDGES.sub("", title)) for title in titles}
         return crossed if crossed and of_criteria else plain

@@ -1,37 +1,14 @@
 """Expected values are what each tool was scripted to score, or are counted from its own records."""
 
 import json
-import math
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
-from judgeviz import InputError, UnsureError, audit, read_study
+from judgeviz import InputError, audit, read_study
 from judgeviz.ingest.tables import parse_table, read_table
 from tests.support.cases import case
-
-SAMPLES = Path(__file__).parents[1] / "data" / "exports"
-
-
-def scores(study):
-    """By judge, criterion and scale: each item's scores in order of run, or why it has none."""
-    found = {}
-    for condition in study.conditions:
-        counted = found[condition.judge, condition.criterion, str(condition.scale)] = []
-        for row in study.decisions_of(condition).sort_values(["item", "run"]).itertuples():
-            counted.append(
-                row.reason if np.isnan(row.score) else condition.scale.name_of(row.score)
-            )
-    return found
-
-
-def lines(*records):
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
-FAILED = "the judge failed to give a score"
+from tests.support.exports import FAILED, SAMPLES, brief, lines, scores
 
 
 @pytest.mark.parametrize("name", ["inspect.eval", "inspect.json.gz"])
@@ -85,81 +62,6 @@ def test_deepeval_metrics_are_criteria(file):
         }
 
 
-def test_langfuse_annotations_are_gold():
-    study = read_study(SAMPLES / "langfuse.json")
-    assert scores(study) == {
-        ("Langfuse evaluator", "helpfulness", "1-5"): ["4", "2"],
-        ("API", "grounded", "0-1"): ["1", "0"],
-        ("Langfuse evaluator", "tone", "curt,warm"): ["warm", "curt"],
-    }
-    assert study.gold_for("helpfulness").means.tolist() == [5, 1]
-    assert not study.conditions[2].scale.ordered
-    assert "langfuse.json: 1 texts and corrections were left out." in study.warnings
-
-
-@pytest.mark.parametrize(
-    "header",
-    [
-        "id,traceId,observationId,source,name,dataType,value,stringValue",
-        "id,trace_id,observation_id,source,name,data_type,value,string_value",
-    ],
-)
-def test_langfuse_categories_are_ordered_by_their_configured_values(read, header):
-    rows = "1,t,o1,EVAL,tone,CATEGORICAL,2,good\n2,t,o2,EVAL,tone,CATEGORICAL,0,poor\n"
-    study = read(f"{header}\n{rows}3,t,,ANNOTATION,other,NUMERIC,3,\n")
-    assert scores(study) == {
-        ("Langfuse evaluator", "tone", "poor,good"): ["good", "poor"],
-        ("annotator", "other", "1-5"): ["3"],
-    }
-
-
-def test_fastchat_pairs_are_read_in_both_orders(read):
-    pair = {"question_id": 1, "model_1": "x", "model_2": "y", "judge": ["gpt-4", "pair-v2"]}
-    games = {"turn": 1, "g1_winner": "model_1", "g2_winner": "model_2"}
-    study = read(lines(pair | games, pair | games | {"turn": 2, "g2_winner": "error"}))
-    by_order = {c.settings["order"]: study.scores(c).value.tolist() for c in study.conditions}
-    assert (by_order, str(study.conditions[0].scale)) == ({"ab": [0, 0], "ba": [2]}, "a,tie,b")
-
-
-def batch_line(item, tokens, finish="stop"):
-    """Each token is a text, or its alternatives' probabilities with the chosen one first."""
-    tokens = [{token: 1} if isinstance(token, str) else token for token in tokens]
-    listed = [
-        [{"token": t, "logprob": math.log(p)} for t, p in choices.items()] for choices in tokens
-    ]
-    choice = {
-        "message": {"content": "".join(token[0]["token"] for token in listed)},
-        "logprobs": {"content": [token[0] | {"top_logprobs": token} for token in listed]},
-        "finish_reason": finish,
-    }
-    body = {"model": "m", "choices": [choice]}
-    return {"custom_id": item, "response": {"status_code": 200, "body": body}, "error": None}
-
-
-def test_batch_probabilities_are_read_at_the_scores_own_position(read):
-    reasoned = [{"4": 0.9, "3": 0.1}, " slips. Score:", {" 4": 0.5, "4": 0.2, " 2": 0.3}]
-    study = read(
-        lines(
-            batch_line("a", reasoned),
-            batch_line("b", [{"5": 0.6, "Five": 0.4}], "length"),
-            batch_line("c", ["There", " are", " 2"], "length"),
-            {"custom_id": "d", "response": None, "error": {"code": "batch_expired"}},
-        ),
-        scale="1-5",
-    )
-    expected = ["4", "5", "the answer was cut off", "the request failed"]
-    assert scores(study) == {("m", None, "1-5"): expected}
-    stored = np.exp(study.probabilities_of(study.conditions[0]).logprobs)
-    assert stored == pytest.approx(np.array([[0, 0.3, 0, 0.7, 0], [0, 0, 0, 0, 0.6]]))
-
-
-def test_batch_answers_may_be_words(read):
-    given = ({"Yes": 0.7, " no": 0.2, "I": 0.1}, {"No": 0.6, "Yes": 0.4})
-    study = read(lines(*(batch_line(i, [value]) for i, value in enumerate(given))), scale="no,yes")
-    stored = np.exp(study.probabilities_of(study.conditions[0]).logprobs)
-    assert stored == pytest.approx(np.array([[0.2, 0.7], [0.6, 0.4]]))
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -173,18 +75,6 @@ def test_an_export_that_departs_from_its_schema_is_explained(read, content, mess
         read(content)
 
 
-@pytest.mark.parametrize("name", ["alvarobartt", "dreamingpanda"])
-def test_published_fastchat_judgments_keep_half_points_and_tell_new_answers_apart(
-    public_data, name
-):
-    path = public_data / "exports" / "fastchat" / f"{name}_gpt-4_single.jsonl"
-    study, records = read_study(path), pd.read_json(path, lines=True)
-    expected = records["score"].replace(-1, np.nan)
-    np.testing.assert_array_equal(study.decisions["score"], expected)
-    assert len(study.items) == len(records.drop_duplicates(["question_id", "model", "user_prompt"]))
-    assert ([c.judge for c in study.conditions], study.groups.max() + 1) == (["gpt-4"], 80)
-
-
 def test_published_inspect_logs_of_two_models_share_a_grader(public_data):
     folder = public_data / "exports" / "inspect"
     study = read_study(folder / "vitals_gpt4o.json")
@@ -193,35 +83,6 @@ def test_published_inspect_logs_of_two_models_share_a_grader(public_data):
     assert len(read_study(*folder.glob("vitals_*.json")).items) == 2 * 26
     assert scores(read_study(folder / "two_epochs_match.eval")) == {
         ("match", "match", "I,C"): ["I", "C", "C", "C"]
-    }
-
-
-def test_published_batch_output_whose_score_is_not_the_first_token(public_data):
-    folder = public_data / "exports" / "openai_batch"
-    wrapped = read_study(folder / "v04_return_json_output.jsonl", scale="1-7")
-    stored = wrapped.probabilities_of(wrapped.conditions[0])
-    assert wrapped.decisions["score"].tolist() == (stored.logprobs.argmax(axis=1) + 1).tolist()
-    assert stored.mass == pytest.approx([1, 1], abs=1e-3)
-
-    # "4.00" takes three tokens, and the first one's alternatives say nothing of 4.50.
-    decimals = read_study(folder / "v07_decimals_output.jsonl", scale="1-7")
-    assert decimals.decisions["score"].tolist() == [4, 5]
-    assert len(decimals.probabilities_of(decimals.conditions[0]).items) == 1
-
-
-def test_qrels_need_no_mapping(file):
-    judged = file("q1 0 d1 3\nq1 0 d2 0\nq2 0 d1 1\n", "my-judge.txt")
-    study = read_study(judged, gold=file("q2\tQ0\td1\t2\nq1\tQ0\td1\t3\n", "people.qrels"))
-    assert scores(study) == {("my-judge", None, "0-3"): ["3", "0", "1"]}
-    assert study.gold_for(None).means[[0, 2]].tolist() == [3, 2]
-    assert study.items["group"].to_dict() == {"q1/d1": "q1", "q1/d2": "q1", "q2/d1": "q2"}
-
-
-def brief(study):
-    """By criterion, with - for any unscored decision."""
-    return {
-        criterion: " ".join("-" if " " in score else score for score in found)
-        for (_, criterion, _), found in scores(study).items()
     }
 
 
@@ -268,79 +129,9 @@ def test_a_tools_own_file_gives_the_scores_that_it_was_scripted_to(name, expecte
     assert {found.runs for found in audit(study).conditions} == {1}
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [
-        (
-            "mlflow_genai_result_df.csv",
-            {"helpfulness": ["-", "1", "5"], "correctness": ["no", "yes", "yes"]},
-        ),
-        (
-            "mlflow_search_traces.json",
-            {"helpfulness": ["-", "1", "5"], "correctness": ["no", "yes", "yes"]},
-        ),
-        ("braintrust_events.jsonl", {"helpfulness": ["-", "-", "0", "1"]}),
-        ("braintrust_fetch_trials.json", {"helpfulness": ["0", "0.25", "0.5", "0.5", "0.75", "1"]}),
-    ],
-)
-def test_traces_with_random_ids_give_their_scores(name, expected):
-    found = brief(read_study(SAMPLES / name))
-    assert {criterion: sorted(said.split()) for criterion, said in found.items()} == expected
-
-
-def test_peoples_annotations_among_a_tools_scores_are_gold():
-    traces, spans = (
-        read_study(SAMPLES / n)
-        for n in ("mlflow_search_traces.json", "phoenix_span_annotations.csv")
-    )
-    assert sorted(traces.gold["score"]) == [2, 4]
-    assert spans.gold_for("helpfulness").means[:2].tolist() == [4.5, 2]
-
-
 def test_a_repeat_under_pytest_is_a_run_since_the_output_is_the_same():
     (found,) = audit(read_study(SAMPLES / "deepeval_pytest_loop_repeat2.json")).conditions
     assert (found.items, found.runs) == (3, 2)
-
-
-@pytest.mark.parametrize(
-    ("name", "ids"),
-    [
-        ("label_studio.csv", "q1 q2 q3"),
-        ("label_studio_snapshot.json", "q1 q2 q3"),
-        ("label_studio_min.json", "1 2 3"),
-        ("argilla_to_datasets.csv", "q1 q2 q3"),
-        ("argilla_to_json.json", "q1 q2 q3"),
-    ],
-)
-def test_a_labelling_tools_ratings_are_gold_less_those_that_were_cancelled(name, ids):
-    judged = pd.DataFrame({"id": ids.split(), "score": [5, 1, 3]})
-    with pytest.raises(UnsureError, match="Which did the judge score"):
-        read_study(judged, gold=SAMPLES / name)
-    study = read_study(judged, gold=SAMPLES / name, gold_criterion="helpfulness")
-    assert study.gold_for(None).means.tolist() == [4.5, 1.5, 3]
-
-
-def test_argillas_suggestions_are_a_judge_beside_its_responses():
-    study = read_study(SAMPLES / "argilla_to_json.json")
-    assert brief(study) == {"helpfulness": "5 2 4", "correct": "yes no yes"}
-    assert study.gold_for("helpfulness").means[:3].tolist() == [4.5, 1.5, 3]
-    assert len(study.gold_for("helpfulness").value) == 5
-    assert any("left out 2 ratings: drafts, discarded" in note for note in study.warnings)
-
-
-def test_arena_hard_turns_any_spelling_of_the_second_game_back(read):
-    games = [
-        [{"score": "A<B"}, {"score": "B<A"}],
-        [{"score": "A>>B"}, {"score": "A<<B"}],
-        [None, {"score": "B=A"}],
-    ]
-    study = read(
-        lines(*({"uid": n, "model": "m", "judge": "j", "games": g} for n, g in enumerate(games)))
-    )
-    assert [study.decisions_of(c)["score"].fillna(-1).tolist() for c in study.conditions] == [
-        [3, 0, -1],
-        [3, 0, 2],
-    ]
 
 
 def test_a_column_of_the_users_own_in_an_export_still_takes_its_role(read):
@@ -401,27 +192,6 @@ def test_a_score_that_was_edited_by_hand_is_not_the_judges(read):
     assert study.items["edited.qa"].iloc[0] == "C"
 
 
-@pytest.mark.parametrize("numbered", [True, False])
-def test_mlflows_feedback_on_each_chunk_is_an_item_of_its_traces_group(read, numbered):
-    def feedback(name, value, chunk=None):
-        return {
-            "assessment_name": name,
-            "span_id": "s1",
-            "source": {"source_type": "LLM_JUDGE", "source_id": "j"},
-            "feedback": {"value": value},
-            "metadata": {"chunk_index": str(chunk)} if numbered and chunk is not None else {},
-        }
-
-    chunks = [feedback("retrieval_relevance", value, n) for n, value in enumerate(["yes", "no"])]
-    listed = [feedback("retrieval_relevance/precision", 0.5), *chunks]
-    study = read(lines(*({"trace_id": trace, "assessments": listed} for trace in ("t1", "t2"))))
-    assert brief(study) == {
-        "retrieval_relevance/precision": "0.5 0.5",
-        "retrieval_relevance": "yes no yes no",
-    }
-    assert (study.decisions["run"].nunique(), study.items["group"].nunique()) == (1, 2)
-
-
 @pytest.mark.parametrize(
     ("name", "day"),
     [
@@ -478,49 +248,6 @@ def test_azure_metrics_are_criteria_once_each_and_the_users_ratings_gold():
     assert (said["relevance"], said["rudeness"]) == ("5 1 - 4", "0 6 0 0")
     assert study.gold_for("relevance").means.tolist() == [5, 2, 3, 4]
     assert list(study.items.index) == ["q1", "q2", "q3", "q4"]
-
-
-def test_alternatives_that_are_another_tokens_give_no_probabilities():
-    study = read_study(case("39"), scale="1-5")
-    with_probabilities = set(study.probabilities_of(study.conditions[0]).items)
-    assert study.decisions["score"].notna().all()
-    assert set(study.items.index) - with_probabilities == set(study.items.index[::5])
-
-
-def test_batch_answers_may_be_tool_calls_and_a_refusal_is_never_scored(read):
-    call = {"type": "function", "function": {"name": "grade", "arguments": '{"score": 4}'}}
-    text = [{"type": "message", "content": [{"type": "output_text", "text": "Score: 2\n\nBut"}]}]
-    bodies = [
-        {"choices": [{"message": {"content": None, "tool_calls": [call]}}]},
-        {"choices": [{"message": {"content": None, "refusal": "I give no score of 5."}}]},
-        {"choices": [{"message": {"content": "Score: 2\n"}, "finish_reason": "content_filter"}]},
-        {"output": [{"type": "function_call", "arguments": '{"score": 3}'}]},
-        {"output": [{"type": "message", "content": [{"type": "refusal", "refusal": "No."}]}]},
-        {
-            "output": text,
-            "status": "incomplete",
-            "incomplete_details": {"reason": "content_filter"},
-        },
-        {"output": [{"type": "reasoning"}], "status": "incomplete"},
-    ]
-    records = (
-        {"custom_id": f"q{n}", "response": {"body": {"model": "m"} | body}}
-        for n, body in enumerate(bodies)
-    )
-    refused = "the model refused"
-    assert scores(read(lines(*records), scale="1-5")) == {
-        ("m", None, "1-5"): ["4", refused, refused, "3", refused, refused, "the answer was cut off"]
-    }
-
-
-def test_an_anthropic_answer_that_did_not_end_by_itself_is_unscored(read):
-    content = [{"type": "text", "text": "Score: 4\n\nThe"}]
-    records = (
-        {"custom_id": f"q{n}", "result": {"type": "succeeded", "message": message}}
-        for n, reason in enumerate(["end_turn", "refusal", "model_context_window_exceeded"])
-        for message in [{"model": "m", "content": content, "stop_reason": reason}]
-    )
-    assert brief(read(lines(*records), scale="1-5")) == {None: "4 - -"}
 
 
 def test_azures_earlier_names_are_read_once_and_on_the_evaluators_scale(read):

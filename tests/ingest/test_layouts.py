@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import UnsureError, read_study
+from judgeviz import InputError, UnsureError, read_study
 from judgeviz.ingest.read import read_files
 from judgeviz.study.mapping import Mapping
 
@@ -89,6 +89,10 @@ ASKED = "What does the policy say of refunds in case number {} here?"
         (frame(y_true=FLAG, y_pred=FLAG), 'from "y_pred", gold from "y_true"'),
         (frame(question=ASKED, status=("pass", "fail")), 'pass/fail from "status"'),
         (frame(score=FIVE, difficulty=FIVE), '1 judge, scores on 1-5 from "score"'),
+        (frame(llm_tone=FIVE, llm_depth=FIVE, x=ASKED, tier=FIVE), "1 judge, 2 criteria"),
+        (frame(score=FIVE, total_calls_made=(1,)), '1 judge, scores on 1-5 from "score"'),
+        (frame(**{f"evaluation.{name}.nota": FIVE for name in ("tom", "rigor")}), "2 criteria"),
+        (frame(score=FIVE, reason=("Apt.", "Dull.", "All four models failed: 401")), "8 unscored"),
         (frame(llm_judge=(0, 1)), 'scores on 0-1 from "llm_judge"'),
         (frame(judge_score=FIVE, human_score=FIVE, annotator=("Ann", "Bo")), "24 items, 1 judge"),
         (
@@ -189,6 +193,31 @@ def test_two_faults_may_run_in_opposite_ways():
     table = frame(hallucination=FIVE, toxicity=FIVE, clarity=FIVE)
     study = read_study(table, **answer(table, "good or bad", '"toxicity" alone'))
     assert [name for name in study.criteria if study.lower_is_better(name)] == ["toxicity"]
+
+
+def test_of_several_columns_that_tell_responses_apart_only_the_models_are_systems():
+    table = crossed(frame(score=FIVE), outer=["Claude", "GPT"]).rename(columns={"id": "query_id"})
+    study = read_study(crossed(table, inner=["sales", "crime", "sport"]))
+    assert (len(study.items), study.item_roles["system"]) == (144, "outer")
+
+
+def test_nested_verdicts_in_words_are_each_judges_criteria():
+    kinds = "refused", "warned", "answered"
+    table = frame(**{f"{j}.verdict.{c}": kinds for j in ("gpt", "grok") for c in ("first", "last")})
+    options = answer(table, "order is not known", "no order")
+    assert "2 judges, 2 criteria" in sentence(table, **options)
+
+
+def test_a_total_is_unscored_where_its_parts_say_that_the_call_failed():
+    reasons = "Apt.", "Dull.", "API error: 500"
+    table = frame(tone=FIVE, tone_reason=reasons, depth=FIVE, overall=FIVE)
+    study = read_study(table.assign(depth_reason=table["tone_reason"]))
+    assert study.decisions["score"].isna().sum() == 3 * 8
+
+
+def test_counts_in_a_judges_text_are_no_scores():
+    with pytest.raises(InputError, match="run up to 923"):
+        read_study(frame(judge_output="It is sound enough.\nElapsed: 9{:02}"))
 
 
 def test_numbered_verdicts_in_both_orders_are_one_judges():

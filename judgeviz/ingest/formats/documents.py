@@ -25,8 +25,7 @@ _TITLE_OVER_RECORD = re.compile(r'([^\n\t,;|]*+)\n\s*+\{\s*"[^\n]*,[^\n]*\}\s*\n
 _OPENING = re.compile(r'(?:\{\s*["\'}/]|\[\s*(?:[{\["\]]|/[/*]|-?[\d.]+\s*[,\]]|null\b))')
 _NEXT_RECORD = re.compile(r'\{[^\n]*:[^\n]*\n(?:\{"|\s*\Z)')
 _SUMMARY = re.compile(r"(?i)summar|aggregat|stat(?:s|istics)|average|mean|overall|config|meta|^by_")
-_OF_THE_WHOLE = f"{SYNONYMS['cost']} {SYNONYMS['gold']}".split()
-_JUDGES = SYNONYMS["judge"].split()
+_OF_THE_WHOLE = SYNONYMS["cost"] + SYNONYMS["gold"]
 _JUDGE_MODELS = ("judge_model", "grader_model", "evaluator_model")
 _SETUPS = ("config", "settings", "metadata", "meta", "params", "args")
 _SAMPLE_CHARACTERS, _DEEPEST, _KEYS_SEEN, _FEWEST_IDS = 8_000, 6, 100, 5
@@ -223,7 +222,7 @@ def _names_a_judge(value: Any, depth: int = 0) -> bool:
     if isinstance(value, list):
         return depth < _DEEPEST and any(_names_a_judge(member, depth + 1) for member in value[:3])
     return isinstance(value, dict) and any(
-        plain_name(key) in _JUDGES
+        plain_name(key) in SYNONYMS["judge"]
         or names_a_model(key)
         or (depth < _DEEPEST and _names_a_judge(member, depth + 1))
         for key, member in value.items()

@@ -17,7 +17,7 @@ from judgeviz.ingest.names import SYNONYMS, names_a_score
 
 Record = dict[str, Any]
 
-_RUNS, _RUN_KEYS = ("runs", "trials", "repeats", "votes"), set(SYNONYMS["run"].split())
+_RUNS, _RUN_KEYS = ("runs", "trials", "repeats", "votes"), set(SYNONYMS["run"])
 # Their scores are a search engine's, of the pieces of one response, or of calls that were retried.
 _NOT_JUDGEMENTS = re.compile(
     r"(?i)sources|contexts?|chunks|documents|docs|passages|retriev|hits"

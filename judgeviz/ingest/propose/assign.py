@@ -5,7 +5,7 @@ from contextlib import suppress
 from judgeviz.errors import InputError
 from judgeviz.ingest.columns import find_column, listed_columns
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.propose import failures, gold, keys, leftovers, orders, scores, texts
+from judgeviz.ingest.propose import failures, gold, keys, leftovers, orders, scores, setups, texts
 from judgeviz.ingest.propose.draft import Draft, Known
 from judgeviz.ingest.questions import UnsureError
 from judgeviz.study.mapping import (
@@ -34,7 +34,7 @@ def score_roles(table: Table, chosen: Roles, known: Known, asking: bool = True) 
             orders.check_order(draft)
             gold.find_gold(draft)
             texts.find_texts(draft)
-            keys.tell_judge_from_system(draft)
+            setups.tell_judge_from_system(draft)
             keys.find_item_by_description(draft)
             failures.find_failures(draft)
             keys.check_twins(draft)
@@ -83,7 +83,8 @@ def _given(table: Table, chosen: Roles) -> Roles:
     if "item" in roles and roles["item"] != exported.get("item"):
         roles = {"group": []} | roles
     if any(roles.get(role) for role in SCORE_ROLES):
-        roles = {role: [] for role in SCORE_ROLES + ("judge",) * bool(roles.get("judges"))} | roles
+        replaced = (*SCORE_ROLES, "judge") if roles.get("judges") else SCORE_ROLES
+        roles = {role: [] for role in replaced} | roles
     taken = {c for role, columns in roles.items() if role not in SHAREABLE for c in columns}
     kept = {r: [c for c in exported[r] if c not in taken or r == "item"] for r in exported}
     return kept | roles

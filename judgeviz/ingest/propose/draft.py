@@ -51,6 +51,11 @@ class Draft:
         beside = (column for column in self.free if column.by_people)
         return [c for c in (*apart, *beside) if c.could_be_rated] + self.columns_of("gold")
 
+    @property
+    def ids(self) -> list[str]:
+        """The columns that tell items apart: their id, or else their text."""
+        return self.of("item") or self.of("prompt") or self.of("response")
+
     def of(self, *roles: str) -> list[str]:
         return [title for role in roles for title in self.roles.get(role, [])]
 

@@ -104,6 +104,7 @@ def _layout(draft: Draft, chosen: list[Column]) -> str | None:
     if crossed and unanswered:
         return "systems"
     nested = all(names.CONTAINERS.intersection(c.parent.split(".")) for c in chosen)
+    nested = nested and not any(systems)
     if not crossed and (
         nested or any(map(names.names_a_criterion, spelled)) or not (alike or gold)
     ):

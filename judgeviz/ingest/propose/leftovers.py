@@ -65,7 +65,8 @@ def _could_hold_scores(draft: Draft, column: Column, scores: list[Column]) -> bo
         is_a_category = column.kind == "words" or is_a_class
         return bool(alike) or not is_a_category or column.by_a_judge
     nested_apart = all(score.parent for score in scores) and not column.parent
-    if not alike or nested_apart or _describes_the_item(draft, column):
+    marked_apart = bool(draft.of("criteria")) and all(s.words & names.JUDGE for s in scores)
+    if not alike or nested_apart or marked_apart or _describes_the_item(draft, column):
         return False
     if all(score.name in names.LABEL for score in scores):  # That may as well be gold.
         return True

@@ -277,7 +277,7 @@ def _judges_text(draft: Draft) -> list[Column]:
     free, scored = draft.free, bool(draft.of(*SCORE_ROLES))
     asked = any(map(is_a_prompt, free))
     answered = any(column.name in ("response", "output", "completion") for column in free)
-    found = [c for name in names.SYNONYMS["answer"].split() for c in free if c.name == name]
+    found = [c for name in names.SYNONYMS["answer"] for c in free if c.name == name]
     vague = [
         c for c in found if c.name in _VAGUE_ANSWERS and (asked or (scored and c.kind == "text"))
     ]

@@ -114,7 +114,7 @@ def _gemba(files: list[Path]) -> Study:
     for path in files:
         _, model, prompt, _ = path.name.split("-")
         rows = pd.read_csv(path, sep="\t", names=["system", "score"], dtype="str")
-        variant, scale = "SQM" * (prompt == "SQM"), _GEMBA_SCALES[prompt]
+        variant, scale = prompt if prompt == "SQM" else "", _GEMBA_SCALES[prompt]
         pieces.append(rows.assign(item=rows.index + 1, judge=model, variant=variant, scale=scale))
     return read_study(pd.concat(pieces))
 
