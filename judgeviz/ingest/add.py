@@ -216,9 +216,8 @@ def _append(
             return None
         both = with_addition(excerpt, addition)
         direction.check_names(both, mapping)
-        refreshed(
-            checked(both, mapping)
-        )  # What the study's next reader would refuse is refused now.
+        # What the study's next reader would refuse is refused now.
+        direction.check_kinds(refreshed(checked(both, mapping)))
         append(addition)
     return replace(reading, study=piece.described(notices=addition.notices)), addition.batches
 

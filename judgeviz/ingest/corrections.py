@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.direction import with_directions
+from judgeviz.ingest.direction import check_kinds, with_directions
 from judgeviz.study.batches import refreshed
 from judgeviz.study.condition import Condition
 from judgeviz.study.corrections import rescaled, with_gold_scale
@@ -45,6 +45,8 @@ def corrected(study: Study, mapping: Mapping, criteria: Sequence[str | None] = (
         elif after and _was_rated_here(study, criterion):
             changed = with_gold_scale(changed, criterion, after)
     changed = with_directions(changed, mapping)
+    if changed is not study:
+        check_kinds(changed)
     return study if changed is study else refreshed(changed)
 
 

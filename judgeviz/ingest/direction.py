@@ -7,6 +7,7 @@ from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.study.corrections import directed, with_gold_reversed
 from judgeviz.study.customary import names_a_fault, names_its_good_end
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.mapping import EVERY_CRITERION, Mapping
 from judgeviz.study.study import ANY_CRITERION, Study
 
@@ -83,6 +84,20 @@ def check_names(study: Study, mapping: Mapping) -> None:
     if unknown := [name for name in named if name not in (*known, EVERY_CRITERION)]:
         others = f"one of {quoted(known, 8)}, or " if known else ""
         raise InputError(f'"{unknown[0]}" is not a criterion here. Name {others}"all".')
+
+
+def check_kinds(study: Study) -> None:
+    """Of two levels the higher is the pass, so they cannot share a criterion whose low grades are
+    the good ones."""
+    for criterion in filter(study.lower_is_better, study.criteria):
+        plain = (c for c in study.design.plain if c.criterion == criterion)
+        judges = {kind_of(condition.scale): condition.judge for condition in plain}
+        if {"pass/fail", "graded"} <= judges.keys():
+            raise InputError(
+                f"{judges['graded']} gives grades and {judges['pass/fail']} one of two verdicts. "
+                "Where lower is better, the two cannot be compared. Read them as two studies, or "
+                "give both one scale."
+            )
 
 
 def _could_run_either_way(piece: Study, criterion: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from judgeviz.errors import InputError
-from judgeviz.numerals import listed
+from judgeviz.numerals import some_of
 
 MOST_CHOICES = 8
 
@@ -36,7 +36,4 @@ class UnsureError(InputError):
 
 def quoted(names: Sequence[str], most: int = 4) -> str:
     """ "a", "b" and 3 more."""
-    shown = [f'"{name[:60]}"' for name in names[: most + 1]]
-    if len(names) > most + 1:
-        shown[-1] = f"{len(names) - most:,} more"
-    return listed(shown)
+    return some_of((f'"{name[:60]}"' for name in names), most)

@@ -188,6 +188,8 @@ def with_tables(
         reading = read_batches(sources, gold, mapping, study)
         reading = replace(reading, study=refreshed(joined(study, reading.study, mapping)))
     direction.check_names(reading.study, mapping)
+    if sources:
+        direction.check_kinds(reading.study)
     if (shown := mapping.shown_to_raters) is not None:
         columns = tuple(str(reading.study.item_column(title).name) for title in shown)
         reading = replace(reading, study=reading.study.described(shown_to_raters=columns))

@@ -200,6 +200,24 @@ def test_a_pass_stays_the_good_level_in_later_batches(tmp_path):
     assert (figure(study, "false_pass"), study.lower_is_better(None)) == (0.5, False)
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_grades_and_verdicts_are_refused_together_where_lower_is_better(tmp_path, first):
+    ids = list("abcde")
+    tables = [
+        pd.DataFrame({"id": ids, "judge": "owl", "score": [1, 2, 3, 4, 5]}),
+        pd.DataFrame({"id": ids, "judge": "lark", "score": ["no", "no", "no", "yes", "yes"]}),
+    ]
+    refused = "owl gives grades and lark one of two verdicts"
+    with pytest.raises(InputError, match=refused):
+        read_study(*tables, lower_is_better="all")
+    with pytest.raises(InputError, match=refused):
+        read_study(read_study(*tables), lower_is_better="all")
+    add(path := tmp_path / "study", tables[first], lower_is_better="all")
+    with pytest.raises(InputError, match=refused):
+        add(path, tables[1 - first])
+    assert len(read_study(path).batches) == 1
+
+
 def test_a_batch_that_is_taken_out_leaves_the_study_as_it_was_in_the_trash(tmp_path):
     first, second, _ = days(0)
     add(path := tmp_path / "study", first)
