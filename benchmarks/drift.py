@@ -32,6 +32,12 @@ WATCHED: dict[str, dict[str, bool]] = {
     "fixed-set": {"fixed_set": True},
 }
 DAYS, DAY_OF_CHANGE = 90, 45
+# The rules were worked out on lower seeds.
+FIRST_SEED = 2000
+
+
+def seeds(trials: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + trials)
 
 
 def months(trials: int) -> None:
@@ -45,7 +51,7 @@ def months(trials: int) -> None:
     for judge, (spread, verdicts) in JUDGES.items():
         for event, change in events.items():
             old = Period(spread=spread)
-            studies = (old_and_new(s, old, replace(old, **change), verdicts) for s in range(trials))
+            studies = (old_and_new(s, old, replace(old, **change), verdicts) for s in seeds(trials))
             told = Counter(judgeviz.compare_studies(*two)[0].drifted for two in studies)
             said = f"{judge}, {event}: drift in {told[True]} of {trials}, same in {told[False]}"
             if "rise" in change:
@@ -73,11 +79,11 @@ def until(history: History, day: int) -> History:
 
 def daily(trials: int, name: str) -> None:
     kind = WATCHED[name]
-    alarms = sum(first_alarm([Period()] * DAYS, s, **kind) is not None for s in range(trials))
+    alarms = sum(first_alarm([Period()] * DAYS, s, **kind) is not None for s in seeds(trials))
     said = f"{name}, unchanged for {DAYS} days: an alarm in {alarms} of {trials}"
     report(said, "5%", alarms <= 0.05 * trials)
     days = [Period()] * DAY_OF_CHANGE + [Period(rise=0.5)] * (DAYS - DAY_OF_CHANGE)
-    first = [first_alarm(days, seed, DAY_OF_CHANGE, **kind) for seed in range(trials // 4)]
+    first = [first_alarm(days, seed, DAY_OF_CHANGE, **kind) for seed in seeds(trials // 4)]
     delays = [day - DAY_OF_CHANGE + 1 for day in first if day is not None]
     print(
         f"{name}, half a level higher: found in {len(delays)} of {len(first)}, after a median "
