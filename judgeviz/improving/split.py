@@ -28,6 +28,8 @@ _SHARE_TO_PROBE = 0.2
 # rounds are worth more than surer ones.
 _PROMPTS, _PROMPTS_WITH_A_WRITER = 6, 10
 _FEWEST_ASKED = 2 * LEAST_LABELS + 2 * FEWEST_ITEMS
+# Ids split the labels as a coin would. Of 50, fewer than this fall on one side 3 times in 1,000.
+_FEWEST_A_SIDE = 15
 _MORE_LABELS = "Label more items at random, on the Label page or with judgeviz sample."
 
 
@@ -99,19 +101,22 @@ def _same_text_as(held: Bools, texts: pd.DataFrame) -> Bools:
 
 
 def _cut(chance: Floats) -> float:
-    """The number below which whole groups come nearest to the share to learn from."""
+    """The number below which whole groups come nearest to the share to learn from. That share is
+    smaller where it would leave too few items to choose on."""
+    wanted = min(_SHARE_TO_LEARN_FROM, 1 - FEWEST_ITEMS / len(chance))
     numbers, sizes = np.unique(chance, return_counts=True)
     shares = sizes.cumsum()[:-1] / len(chance)
-    return float(numbers[1 + np.abs(shares - _SHARE_TO_LEARN_FROM).argmin()])
+    return float(numbers[1 + np.abs(shares - wanted).argmin()])
 
 
 def _check_is_enough(labelled: Bools, held: Bools, open_items: Bools, held_groups: int) -> None:
-    if min(held.sum(), open_items.sum()) < LEAST_LABELS:
+    sides = held.sum(), open_items.sum()
+    if sum(sides) < 2 * LEAST_LABELS or min(sides) < _FEWEST_A_SIDE:
         copies = (labelled & ~held & ~open_items).sum()
         left_out = f" Another {copies:,} have the same text as a held-out item." if copies else ""
         raise InputError(
-            f"Improving a judge needs {LEAST_LABELS} labelled items to work on and "
-            f"{LEAST_LABELS} to hold out. These items give {open_items.sum():,} and "
+            f"Improving a judge needs {2 * LEAST_LABELS} labelled items, with {_FEWEST_A_SIDE} to "
+            f"work on and {_FEWEST_A_SIDE} to hold out. These items give {open_items.sum():,} and "
             f"{held.sum():,}.{left_out} {_MORE_LABELS}"
         )
     if held_groups < FEWEST_GROUPS:

@@ -230,7 +230,7 @@ def test_instructions_that_break_the_answers_do_not_stop_the_search():
 @pytest.mark.parametrize(
     ("items", "options", "cause"),
     [
-        (labelled_items(size=30), {}, "20 labelled items to work on"),
+        (labelled_items(size=30), {}, "needs 40 labelled items"),
         (labelled_items().drop(columns="gold"), {}, "needs people's labels"),
         (labelled_items().assign(response="With 3 tips."), {}, "same text as a held-out item"),
         (labelled_items().assign(group=np.arange(300) % 6), {}, "more groups"),
