@@ -23,7 +23,7 @@ from judgeviz.judges.outcome import Outcome
 from judgeviz.judges.plan import Plan
 from judgeviz.judges.run import Report, Run, plan_into, started
 from judgeviz.judges.spec import ROOM_TO_EXPLAIN, GivenJudge, JudgeSpec, RunSpec, judge_named
-from judgeviz.judges.tasks import Task, task_from, task_named
+from judgeviz.judges.tasks import PLACEHOLDER, Task, task_from, task_named
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study import mapping as mappings
 from judgeviz.study.condition import Condition
@@ -135,7 +135,10 @@ def check_spec(
     """The judge as its owner runs it. `mapping` may give its scale, and how to read its answers."""
     if mapping.nominal:
         raise InputError("A check is for grades, pass/fail and pairs, whose levels have an order.")
+    usual = judge.function.usual_instructions if judge.function and task.is_for_a_function else ""
     stated = {
+        # So that `improve` goes on from this version. A function fills in its own template.
+        "instructions": task.instructions or ("" if PLACEHOLDER.search(usual) else usual),
         "scale": mapping.scale and str(mapping.scale),
         "answer_pattern": mapping.answer_pattern,
         "criteria": mapping.scales and task.criteria | mapping.scales,

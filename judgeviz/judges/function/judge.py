@@ -67,6 +67,8 @@ def arguments_for(
         item = _swapped(item, *task.pair)
     declared = task.scale and not (task.scale_inferred and form.is_on_the_tasks_scale)
     instructions = form.instructions({name: str(item[name]) for name in task.placeholders})
+    if instructions == function.usual_instructions.strip():
+        instructions = function.usual_instructions  # With the line ends that a task takes off.
     options = {
         "scale": form.scale if declared else None,
         "temperature": temperature,
