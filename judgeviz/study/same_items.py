@@ -74,11 +74,13 @@ def _texts(study: Study, roles: list[ItemRole]) -> pd.DataFrame:
 
 
 def _places_by_text(source: Study, target: Study, roles: list[ItemRole]) -> Ints:
-    """A text that a study has twice could be either item, so it has no place."""
+    """A text that a study has twice could be either item, so it has no place. An item that a
+    later batch scored again is still one item, at its first place."""
     sought, known = (
         pd.util.hash_pandas_object(_texts(study, roles).apply(comparable_text), index=False)
         for study in (source, target)
     )
-    unique = ~known.duplicated(keep=False).to_numpy()
-    places = pd.Series(np.arange(len(known)), known.to_numpy())[unique]
+    first = ~pd.DataFrame({"id": target.first_ids, "text": known}).duplicated().to_numpy()
+    places = pd.Series(np.arange(len(known)), known.to_numpy())[first]
+    places = places[~places.index.duplicated(keep=False)]
     return sought.map(places).mask(sought.duplicated(keep=False)).fillna(-1).to_numpy(np.int64)
