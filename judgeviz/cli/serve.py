@@ -14,7 +14,7 @@ from judgeviz import resources, serving
 from judgeviz.cli import options
 from judgeviz.errors import InputError
 from judgeviz.storage.store import save_study
-from judgeviz.storage.workspace import WORKSPACE_VARIABLE
+from judgeviz.storage.workspace import WORKSPACE_VARIABLE, Workspace
 from judgeviz.ui.access import has_sign_in
 
 
@@ -43,7 +43,9 @@ def serve_command(
     flags += [f"--server.port={port}"] if port else []
     flags += [] if browser else ["--server.headless=true"]
     with tempfile.TemporaryDirectory(prefix="judgeviz-") as scratch:
-        if files:
+        if files and len(files) == 1 and given == options.Input() and Workspace().key_of(files[0]):
+            os.environ[serving.STUDY_VARIABLE] = str(files[0].resolve())
+        elif files:
             save_study(given.read(files), scratch)
             os.environ[serving.STUDY_VARIABLE] = scratch
         sys.argv = ["streamlit", "run", str(resources.APP), *flags]

@@ -40,6 +40,11 @@ class Workspace:
             raise InputError(f'The workspace has no study "{key}".')
         return folder
 
+    def key_of(self, path: Path) -> str | None:
+        """None unless the path is one of this workspace's studies."""
+        path = path.resolve()
+        return path.name if path.parent == self._studies and StudyFolder(path).exists else None
+
     def save(self, study: Study) -> str:
         """Store the study under a new key, never over another."""
         self._studies.mkdir(parents=True, exist_ok=True)

@@ -80,14 +80,15 @@ class ListedStudy:
 
 def listed_studies() -> dict[str, ListedStudy]:
     """The first is the one that the dashboard opens on."""
-    fixed = {"given": serving.given_study(), "bundled": resources.BUNDLED_STUDY}
+    workspace, given = Workspace(), serving.given_study()
+    first = workspace.key_of(given) if given else None
+    fixed = {"given": None if first else given, "bundled": resources.BUNDLED_STUDY}
     folders = {how: StudyFolder(path) for how, path in fixed.items() if path}
     studies = [ListedStudy(f"{folder.name} ({how})", folder) for how, folder in folders.items()]
     studies += [ListedStudy(label) for label in list(_uploads())]
-    workspace = Workspace()
     for key in workspace.names():
         with suppress(InputError):  # A colleague has just deleted it.
-            studies.append(_listed(workspace, key))
+            studies.insert(0 if key == first else len(studies), _listed(workspace, key))
     return {listed.label: listed for listed in studies}
 
 
