@@ -1,5 +1,6 @@
 """`judgeviz sample`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from judgeviz.labelling.shown import shown_columns
 from judgeviz.numerals import counted, listed
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.storage.files import write_whole
+from judgeviz.storage.store import StudyFolder
 
 
 @options.with_input
@@ -44,7 +46,11 @@ def sample_command(
         hidden = listed(shown.hidden)
         print_warnings([f"Raters do not see {hidden}. To choose, give --show for each column."])
     columns = listed([*shown.context, *shown.responses]) or "only their ids"
+    if len(files) == 1 and StudyFolder(files[0]).exists:
+        step = f"run: {shlex.join(['judgeviz', 'add', str(files[0]), str(out)])}"
+    else:
+        step = "give it as --gold, with the same scores."
     print_note(
         f"{out} has {counted(sheet.table['item'].nunique(), 'item')}, and shows {columns}. When "
-        "it is filled in, give it as --gold."
+        f"it is filled in, {step}"
     )

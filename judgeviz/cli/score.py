@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
+import pandas as pd
 import typer
 
 from judgeviz.cli import options
@@ -16,6 +17,7 @@ from judgeviz.ingest.reading import Reading
 from judgeviz.judges.items import items_study
 from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
 from judgeviz.storage.files import write_whole
+from judgeviz.study.study import Study
 
 
 @options.with_input
@@ -44,10 +46,22 @@ def score_command(
     if len(unscored) == len(scores) and (scores["reason"] != SENT_TO_PEOPLE).all():
         reason, answer = scores[["reason", "answer"]].fillna("").iloc[0]
         raise InputError(f"Nothing was scored, because {reason}. {answer[:300]}".strip())
-    write_whole(out, spreadsheet(scores).removeprefix(codecs.BOM_UTF8))
-    if scores["item"].map(runs_as_formula).any():
-        print_warnings(["Ids that a spreadsheet would run as formulas start with an apostrophe."])
+    table = _with_items(scores, study, judge_file.stem)
+    write_whole(out, spreadsheet(table).removeprefix(codecs.BOM_UTF8))
+    if table.map(runs_as_formula).any(axis=None):
+        print_warnings(["Cells that a spreadsheet would run as formulas start with an apostrophe."])
     print_note(f"Wrote {len(scores):,} rows to {out}. Rows without a score: {len(unscored):,}.")
+
+
+def _with_items(scores: pd.DataFrame, study: Study, judge: str) -> pd.DataFrame:
+    """A file that `add`, `audit` and `sample` can read. Row numbers are not written as ids, since
+    the next day's file would then seem to hold the same items."""
+    table = scores.rename(columns={"answer": "judge_answer"})
+    table.insert(1, "judge", judge)
+    items = study.items.rename(columns={name: f"{name} (item)" for name in table})
+    table = table.join(items, on="item")
+    has_ids = any(role == "item" for _, role in study.columns_read)
+    return table if has_ids or len(study.decisions) else table.drop(columns="item")
 
 
 def _functions(given: list[str]) -> str | dict[str, str] | None:

@@ -14,7 +14,7 @@ from judgeviz.metrics.table import METRICS
 
 _STYLES = {Mark.PASS: "green", Mark.FAIL: "bold red", Mark.UNCLEAR: "yellow", Mark.UNCHECKED: "dim"}
 _COMMANDS = {
-    Step.LABEL: "judgeviz sample writes a sheet to label.",
+    Step.LABEL: "For a sheet to label, run: judgeviz sample STUDY --items 50 --out sheet.xlsx",
     Step.TUNE: "judgeviz tune looks for a fix that holds on unseen items.",
     Step.READ_ERRORS: "judgeviz serve lists them on its Errors page.",
 }
