@@ -135,7 +135,7 @@ class Improvement:
         if self.held_out < max(_NEARLY_ALL * self.to_be_held_out, FEWEST_ITEMS):
             return False
         to_probe = self.search.to_probe if self.search and self.proof.agrees_better else 0
-        return self.proof.probed >= _NEARLY_ALL * to_probe
+        return self.proof.probed >= _NEARLY_ALL * to_probe or self.proof.fails_on_probes
 
     @property
     def recipe(self) -> Recipe:

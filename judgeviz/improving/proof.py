@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -102,11 +103,18 @@ class Proof:
 
     @property
     def probed(self) -> int:
-        """On how many of the items both versions have been through the same harmless changes."""
-        study = self.study
-        old, new = (harmless_probes(study, condition) for condition in self.conditions)
-        counts = (int((self.items & (study.decided(probe) > 0)).sum()) for probe in (*old, *new))
-        return min(counts, default=0) if len(old) >= len(new) > 0 else 0
+        """How many of the items both versions have scored after each harmless change."""
+        old, new = self._probes
+        scored = (self.items & self.study.scores(probe).covered for probe in (*old, *new))
+        return min(int(items.sum()) for items in scored) if len(old) >= len(new) > 0 else 0
+
+    @property
+    def fails_on_probes(self) -> bool:
+        return any(len(self.study.unscored(probe)) for probe in chain(*self._probes))
+
+    @property
+    def _probes(self) -> list[list[Condition]]:
+        return [harmless_probes(self.study, condition) for condition in self.conditions]
 
     @cached_property
     def audits(self) -> tuple[ConditionAudit, ConditionAudit]:

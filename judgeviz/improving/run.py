@@ -268,7 +268,8 @@ def run_search(
         ask_held_out(version, record.held_out)
     if record.to_probe and Improvement.of_search(run.read(), record).proof.agrees_better:
         experiment = {"experiment": Noise(kinds=[], harmless=changes, repetitions=1)}
-        with suppress(BudgetSpentError):  # Retries have used up the last few calls.
+        # Retries may use up the last few calls, and a function may raise on any changed response.
+        with suppress(InputError if judge.function else BudgetSpentError):
             for version in versions:
                 ask_held_out(version.model_copy(update=experiment), record.to_probe)
     spent = run.budget.spent

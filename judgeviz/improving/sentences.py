@@ -186,6 +186,8 @@ def _basis(proof: Proof) -> Iterator[str]:
         yield "The held-out items are too few, or too much alike, to give the gain an interval."
     if proof.agrees_better:
         yield from (finding.evidence for finding in proof.new_biases)
+    if proof.reliable and proof.probed < FEWEST_ITEMS:
+        yield "It has not been tested for a bias by experiment. Check the new judge to do that."
     if proof.uses > 1:
         yield (
             f"These held-out items have now tested {proof.uses} versions, and the verdict allows "

@@ -153,6 +153,18 @@ def test_a_gain_that_comes_with_a_taste_for_markdown_is_found_out_by_experiment(
     assert judgeviz.load_judge(out, judge).prompt == ""
 
 
+def test_a_function_that_raises_on_changed_responses_still_gets_its_verdict():
+    items = labelled_items(size=120, share=0.6)
+    known = {text: text for text in items["response"]}
+
+    def looks_up(item, instructions=""):
+        return worth(known[item["response"]], words_told(instructions)) > 2.5
+
+    improved = judgeviz.improve(looks_up, items, writer=Copier(), budget=600)
+    assert (improved.reliable, improved.is_finished) == (True, True)
+    assert "has not been tested for a bias" in improved.message
+
+
 @pytest.mark.parametrize(
     ("answer", "rating", "options", "judged"),
     [
