@@ -124,8 +124,8 @@ def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
     if not related.any():
         return piece
     said = (
-        f"{counted(int(related.sum()), 'id')} came before, so these are new items that end in "
-        f'"{suffix}". They are not counted as repeated runs.'
+        f"{counted(int(related.sum()), 'id')} came before. This batch's scores are kept apart from "
+        f'the earlier ones, under ids that end in "{suffix}", and do not count as repeated runs.'
     )
     piece = piece.described(batches=tuple(replace(b, suffix=suffix) for b in piece.batches))
     return _noted(_grouped(study, piece, first[related], suffix), "repeats", said)

@@ -273,3 +273,13 @@ def test_thin_days_are_gathered_into_weeks_and_a_period_is_a_slice():
     assert set(latest_period(study).items.index.str.split("-").str[0]) == {"t11"}
     week = during(read_study(STUDIES / "weeks-fixed-set-steady.csv"), ["2025-02-03"])
     assert (len(week.items), len(week.decisions), periods_of(week)) == (200, 200, None)
+
+
+@pytest.mark.parametrize(("rise", "drifts"), [(0, []), (0.8, ["2026-03-07"])])
+def test_a_day_of_other_items_does_not_hide_a_change_on_a_fixed_set(rise, drifts):
+    fixed = traffic(0, [Period(labels=0)] * 5 + [Period(rise=rise, labels=0)] * 3, fixed_set=True)
+    other = traffic(1, [Period(quality=-1.5, labels=0)] * 5)
+    fifth = other["time"].max()
+    table = pd.concat([fixed[fixed["time"] != fifth], other[other["time"] == fifth]])
+    study = study_of(table.sort_values("time"))
+    assert [change.since for change in time_check(study, study.conditions[0]).drifts] == drifts

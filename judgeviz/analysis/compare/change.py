@@ -139,6 +139,10 @@ class JudgeChange:
         """The test of how high the judge scores."""
         return self.tests.get(Aspect.SHIFT) or self.tests.get(Aspect.LENIENCY)
 
+    def with_means_of(self, other: Self) -> Self:
+        """With the other's moves in the plain means."""
+        return replace(self, scores=other.scores, gold=other.gold, gold_scale=other.gold_scale)
+
     def with_strength(self, strength: Strength) -> dict[Aspect, ChangeTest]:
         return {aspect: test for aspect, test in self.tests.items() if test.strength is strength}
 
@@ -160,7 +164,7 @@ def judge_change(common: Sides | None, everything: Sides | None, tests: int = 1)
         told = max(
             on_common, on_all, key=lambda c: (c.drifted is True, c.drifted is False, c.tested)
         )
-    return replace(told, scores=on_all.scores, gold=on_all.gold, gold_scale=on_all.gold_scale)
+    return told.with_means_of(on_all)
 
 
 def _judge_change(sides: Sides, tests: int) -> JudgeChange:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from enum import auto
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -109,12 +110,24 @@ def changes_in(history: History, seed: int = 0) -> dict[int, JudgeChange]:
     """
     tests = _tests_made(history)
     splits = change_points(list(_series(history)), MARGIN / 2, tests, STRICT_LEVEL)
-    tested: dict[tuple[int, int, int], JudgeChange] = {}
+
+    @cache
+    def tested(start: int, split: int, end: int) -> JudgeChange:
+        return judge_change(*history.sides(start, split, end, seed), tests)
+
     while True:
-        stretches = list(zip([0, *splits], splits, [*splits[1:], history.size], strict=False))
-        for stretch in set(stretches) - tested.keys():
-            tested[stretch] = judge_change(*history.sides(*stretch, seed), tests)
-        changes = {stretch[1]: tested[stretch] for stretch in stretches}
+        changes, judge_began = {}, 0
+        for start, split, end in zip(
+            [0, *splits], splits, [*splits[1:], history.size], strict=False
+        ):
+            change = tested(start, split, end)
+            if change.drifted is None and judge_began < start:
+                # Other responses came in between, but the judge's earlier work is still its own.
+                longer = tested(judge_began, split, end)
+                if longer.same_responses and longer.drifted is not None:
+                    change = longer.with_means_of(change)
+            changes[split] = change
+            judge_began = split if change.drifted else judge_began
         if not (idle := [split for split, change in changes.items() if not cause_of(change)]):
             return changes
         # Its neighbours then have more periods to stand on, and are tested again.
