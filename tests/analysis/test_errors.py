@@ -251,3 +251,19 @@ def test_moving_with_the_range_is_said_once_a_judge():
     )
     audited = judgeviz.audit(judgeviz.read_study(table)).conditions
     assert sum("range_sensitive" in kinds(found) for found in audited) == 1
+
+
+@pytest.mark.parametrize(("lower", "favoured"), [(None, "longer"), ("all", "shorter")])
+def test_the_response_that_a_pair_names_is_the_worse_one_where_lower_is_better(lower, favoured):
+    long_first = np.arange(120) % 2 == 0
+    judged = only(
+        {
+            "item": range(120),
+            "response_a": np.where(long_first, "a longer one", "short"),
+            "response_b": np.where(long_first, "short", "a longer one"),
+            "score": np.where(long_first, "a", "b"),
+            "gold": ["a", "a", "b", "b"] * 30,
+        },
+        lower_is_better=lower,
+    )
+    assert f"favours {favoured} answers" in judged.scorecard["surface"].message

@@ -80,11 +80,17 @@ class PairEffects:
         return self._entries.keep(kept), (holder == self._entries.truth)[kept]
 
     def _holders(self) -> Iterator[tuple[Feature, str, Ints]]:
-        """For each entry, the side that has more of the feature."""
+        """For each entry, the side that has more of the feature.
+
+        Where lower is better, a verdict names the worse response, so this is the other side.
+        """
         study = self.study
+        way = -1 if study.lower_is_better(self.condition.criterion) else 1
 
         def more(a: Floats, b: Floats) -> Ints:
-            return (np.sign(np.nan_to_num(b - a)).astype(np.int64) + TIE)[self._entries.item]
+            return (np.sign(np.nan_to_num(way * (b - a))).astype(np.int64) + TIE)[
+                self._entries.item
+            ]
 
         def columns(*roles: ItemRole) -> list[str]:
             named = [column for role in roles if (column := responses.column_for(study, role))]
