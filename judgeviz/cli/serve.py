@@ -13,8 +13,8 @@ import typer
 from judgeviz import resources, serving
 from judgeviz.cli import options
 from judgeviz.errors import InputError
-from judgeviz.storage.store import save_study
-from judgeviz.storage.workspace import WORKSPACE_VARIABLE, Workspace
+from judgeviz.storage.store import StudyFolder, save_study
+from judgeviz.storage.workspace import OUTSIDE_VARIABLE, WORKSPACE_VARIABLE, Workspace
 from judgeviz.ui.access import has_sign_in
 
 
@@ -43,8 +43,10 @@ def serve_command(
     flags += [f"--server.port={port}"] if port else []
     flags += [] if browser else ["--server.headless=true"]
     with tempfile.TemporaryDirectory(prefix="judgeviz-") as scratch:
-        if files and len(files) == 1 and given == options.Input() and Workspace().key_of(files[0]):
-            os.environ[serving.STUDY_VARIABLE] = str(files[0].resolve())
+        if files and len(files) == 1 and given == options.Input() and _opens_in_place(files[0]):
+            os.environ[serving.STUDY_VARIABLE] = folder = str(files[0].resolve())
+            if not Workspace().key_of(files[0]):
+                os.environ[OUTSIDE_VARIABLE] = folder
         elif files:
             save_study(given.read(files), scratch)
             os.environ[serving.STUDY_VARIABLE] = scratch
@@ -52,3 +54,9 @@ def serve_command(
         # The server passes this signal on when it has stopped, and the scratch folder must go.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         runpy.run_module("streamlit", run_name="__main__")
+
+
+def _opens_in_place(path: Path) -> bool:
+    """Labels, pins and reruns then go into the study itself, where the commands find them."""
+    is_ours = path.resolve() == resources.BUNDLED_STUDY.resolve()
+    return StudyFolder(path).exists and os.access(path, os.W_OK) and not is_ours

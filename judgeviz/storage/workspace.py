@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from judgeviz.errors import InputError
-from judgeviz.results import per_study
+from judgeviz.results import digest, per_study
 from judgeviz.storage.files import file_stem, move
 from judgeviz.storage.snapshot import Snapshot
 from judgeviz.storage.store import StudyFolder
@@ -18,6 +18,8 @@ from judgeviz.storage.trash import Trash, Trashed
 from judgeviz.study.study import Study
 
 WORKSPACE_VARIABLE = "JUDGEVIZ_WORKSPACE"
+# A study's folder that lies elsewhere, and counts as one of the workspace's while this is set.
+OUTSIDE_VARIABLE = "JUDGEVIZ_OUTSIDE_STUDY"
 
 
 class Workspace:
@@ -28,22 +30,23 @@ class Workspace:
         self.folder = Path(folder or default).resolve()
         self._studies = self.folder / "studies"
         self.trash = Trash(self._studies)
+        outside = [Path(path) for path in [os.environ.get(OUTSIDE_VARIABLE)] if path]
+        self.outside = {f"{file_stem(p.name)} {digest(str(p)).hex()[:6]}": p for p in outside}
 
     def names(self) -> dict[str, str]:
         """Each study's name by its key."""
-        folders = map(StudyFolder, sorted(self._studies.glob("*")))
-        return {folder.path.name: folder.name for folder in folders if folder.exists}
+        folders = {key: StudyFolder(path) for key, path in self._paths().items()}
+        return {key: folder.name for key, folder in folders.items() if folder.exists}
 
     def study(self, key: str) -> StudyFolder:
-        folder = StudyFolder(self._studies / key)
+        folder = StudyFolder(self.outside.get(key, self._studies / key))
         if Path(key).name != key or key == ".." or not folder.exists:
             raise InputError(f'The workspace has no study "{key}".')
         return folder
 
     def key_of(self, path: Path) -> str | None:
         """None unless the path is one of this workspace's studies."""
-        path = path.resolve()
-        return path.name if path.parent == self._studies and StudyFolder(path).exists else None
+        return next((key for key in self.names() if self.study(key).path == path.resolve()), None)
 
     def save(self, study: Study) -> str:
         """Store the study under a new key, never over another."""
@@ -69,6 +72,8 @@ class Workspace:
         return keys
 
     def delete(self, key: str) -> None:
+        if key in self.outside:
+            raise InputError("This study is outside the workspace, so delete its folder yourself.")
         self.trash.take(self.study(key).path)
 
     def restore(self, trashed: Trashed) -> str:
@@ -81,6 +86,9 @@ class Workspace:
         doomed = trashed.path.with_name(f".{trashed.path.name}")  # Never listed when half gone.
         move(self._still_trashed(trashed), doomed)
         shutil.rmtree(doomed)
+
+    def _paths(self) -> dict[str, Path]:
+        return {path.name: path for path in sorted(self._studies.glob("*"))} | self.outside
 
     def _still_trashed(self, trashed: Trashed) -> Path:
         if not trashed.path.exists():

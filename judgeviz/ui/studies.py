@@ -38,6 +38,11 @@ class ListedStudy:
         return self.folder is None
 
     @property
+    def is_outside(self) -> bool:
+        """Whether it was opened in place, from a folder that is not in the workspace."""
+        return self.key in Workspace().outside
+
+    @property
     def snapshots(self) -> Snapshots | None:
         return _snapshots(self.folder.path) if self.folder else None
 
@@ -95,6 +100,8 @@ def listed_studies() -> dict[str, ListedStudy]:
 def _listed(workspace: Workspace, key: str) -> ListedStudy:
     name = (folder := workspace.study(key)).name
     # Keys are unique and stay as they are, so a link holds whatever else is saved.
+    if key in workspace.outside:
+        return ListedStudy(f"{name} (given)", folder, key)
     label = name if key == file_stem(name) and not name.endswith(")") else f"{name} [{key}]"
     return ListedStudy(label, folder, key)
 

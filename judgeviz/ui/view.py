@@ -187,7 +187,7 @@ def _offer_remedies(listed: ListedStudy, why: InputError) -> None:
         ):
             studies.keep_unsaved(listed.folder.read(salvage=True))
             st.rerun()
-        if listed.key and st.button("Move it to the trash"):
+        if listed.key and not listed.is_outside and st.button("Move it to the trash"):
             studies.discard(listed)
             st.rerun()
 

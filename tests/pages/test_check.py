@@ -4,7 +4,9 @@ from playwright.sync_api import expect
 
 import judgeviz
 from judgeviz import Scale
+from judgeviz.storage.workspace import Workspace
 from tests.support.function_judges import Planted, items_for
+from tests.support.loopback import JUDGEVIZ
 from tests.support.mock_server import mock_server, says
 
 PROMPT = "Rate the response from 1 to 5.\nQuestion: {prompt}\nResponse: {response}"
@@ -54,6 +56,26 @@ def test_one_button_leads_from_a_table_and_a_pasted_prompt_to_filled_pages(
                 analyst.go_to(title)
                 expect(page.locator(".js-plotly-plot").first).to_be_visible()
                 expect(page.locator(".jv-lead")).to_contain_text(said)
+
+
+def test_a_folder_that_is_opened_takes_the_check_itself(analyst, start_dashboard, file, tmp_path):
+    folder, page = tmp_path / "elsewhere" / "mine", analyst.page
+    judgeviz.add(folder, items_for("graded", 30).assign(score=[2, 3, 4] * 10), scale="1-5")
+    with mock_server() as mock:
+        mock.answer = served(Planted(spread=0))
+        file(f'[servers.mock]\nurl = "{mock.url}"\nmodels = ["grader"]\n', "config.toml")
+        with start_dashboard(tmp_path, [*JUDGEVIZ[:3], str(folder), *JUDGEVIZ[3:]]) as server:
+            analyst.visit(f"{server.url}/rerun")
+            analyst.type("Prompt", PROMPT)
+            analyst.choose("Model or function", "grader on mock")
+            analyst.press("Check this judge")
+            expect(page.get_by_text(re.compile("^Done"))).to_be_visible(timeout=120_000)
+            analyst.visit(f"{server.url}/data")
+            page.get_by_role("tab", name="Studies").click()
+            expect(page.get_by_role("button", name="Download")).to_have_count(2)
+            expect(page.get_by_role("button", name="Delete")).to_have_count(0)
+    assert len(judgeviz.read_study(folder).decisions) == 30 + len(mock.bodies)
+    assert Workspace(tmp_path).names() == {}
 
 
 def test_an_unchecked_line_starts_a_check_and_the_prompt_is_offered_for_the_next_file(

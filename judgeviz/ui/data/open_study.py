@@ -63,17 +63,25 @@ def _show_batches(view: View) -> None:
                 change = partial(_upload_again, view, batch)
                 st.button("Change its mapping", key=f"remap_{batch.id}", on_click=change)
             if len(batches) > 1 and st.button("Take out", key=f"take_out_{batch.id}"):
-                fate = "The study as it is now goes to the trash, and can be restored from there."
-                fate = fate if view.listed.key else "This study is not saved, so no copy is kept."
                 take_out = partial(
                     studies.take_from, view.listed, partial(without_batch, removed=batch.id)
                 )
-                confirm(f"Take out {batch.name}?", fate, "Take it out", take_out)
+                confirm(
+                    f"Take out {batch.name}?", _what_is_kept(view.listed), "Take it out", take_out
+                )
     if any(batch.mapping and not view.listed.source_of(batch).is_file() for batch in batches):
         html.caption(
             "Only a file that was uploaded here is kept. To read any other in a new way, run "
             "judgeviz add STUDY FILE --replaces BATCH with the options that it needs."
         )
+
+
+def _what_is_kept(listed: studies.ListedStudy) -> str:
+    if listed.is_outside:
+        return "The study as it is now is kept in .judgeviz-trash, beside its own folder."
+    if listed.key:
+        return "The study as it is now goes to the trash, and can be restored from there."
+    return "This study is not saved, so no copy is kept."
 
 
 def _facts(study: Study, batch: Batch) -> list[str]:

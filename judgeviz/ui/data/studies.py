@@ -52,7 +52,8 @@ def _show_row(listed: ListedStudy, open_now: ListedStudy) -> None:
         confirm(f"Add {label} to {open_now.label}?", fate, "Add its batches", join)
     read, name = listed.reader(), file_stem(label) + SUFFIX
     html.download("Download", name, lambda: pack_study(read()), key=f"download_{label}")
-    if (listed.key or listed.unsaved) and st.button("Delete", key=f"delete_{label}"):
+    can_go = (listed.key or listed.unsaved) and not listed.is_outside
+    if can_go and st.button("Delete", key=f"delete_{label}"):
         fate = "It goes to the trash below, with its pins, and its reruns stop."
         fate = "It was never saved, so it cannot be restored." if listed.unsaved else fate
         button = "Discard it" if listed.unsaved else "Move it to the trash"
