@@ -23,7 +23,7 @@ from judgeviz.analysis.scorecard.sentences import ScorecardLine
 from judgeviz.analysis.scorecard.verdict import recommend
 from judgeviz.analysis.scorecard.verdict_sentences import Verdict
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
-from judgeviz.numerals import listed
+from judgeviz.numerals import counted, listed
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
@@ -207,9 +207,13 @@ class Audit:
         )
 
     def _summary(self) -> tuple[list[str], pd.DataFrame]:
-        lines, rows = [f"Audit of {self.study.name}: {len(self.conditions):,} conditions."], []
+        """The leading judges, or the scorecard where each criterion has one judge."""
+        lines = [f"Audit of {self.study.name}: {counted(len(self.conditions), 'condition')}."]
+        lines += [": ".join(filter(None, (v.criterion, v.headline))) for v in self.verdicts]
+        if len(self.judges) == len(self.verdicts):
+            return lines, self._scorecards()
+        rows = []
         for verdict in self.verdicts:
-            lines.append(": ".join(filter(None, (verdict.criterion, verdict.headline))))
             metric = METRICS[verdict.ranking.metric]
             leaders = verdict.ranking.ranks[: max(_ROWS_PRINTED // len(self.verdicts), 1)]
             for audited in (self.of(rank.condition) for rank in leaders):
@@ -221,6 +225,14 @@ class Audit:
         if len(rows) < len(self.conditions):
             lines.append("These are the leaders; to_frame() has every condition and metric.")
         return lines, pd.DataFrame(rows).fillna("")
+
+    def _scorecards(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            ({"Criterion": audited.condition.criterion} if len(self.judges) > 1 else {})
+            | {"Line": name.value, "Answer": line.status.value, "Why": line.message}
+            for audited in self.judges
+            for name, line in audited.scorecard.items()
+        )
 
 
 def audit(

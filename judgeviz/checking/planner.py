@@ -14,8 +14,8 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.noise.damage import damage_responses
-from judgeviz.analysis.noise.responses import harmless_changes
+from judgeviz.analysis.noise.damage import damage_probes, damage_responses
+from judgeviz.analysis.noise.responses import harmless_changes, harmless_probes, lost_scores
 from judgeviz.analysis.ranges.orders import position_biases
 from judgeviz.analysis.ranges.shifts import range_shift
 from judgeviz.analysis.scorecard.findings import THRESHOLDS
@@ -78,6 +78,7 @@ def second_round(first: Plan, study: Study, budget: int) -> Plan:
     seen = _first_round_of(first, study)
     given = as_given(first, seen)
     unclear = {arm for condition in given for arm in _unclear(seen, condition)}
+    unclear -= {arm for condition in given for arm in _mostly_unscored(seen, condition)}
     gold = study.gold_for(given[0].criterion)
     labelled = int(gold.covered[first.order].sum()) if gold else 0
     # Items with gold get half of what is left, whatever agreement the first round showed.
@@ -195,6 +196,12 @@ def _varies(study: Study, condition: Condition) -> bool:
     """Whether asking again has ever changed a score. If not, more runs would tell nothing."""
     scores = study.scores(condition)
     return bool((pd.Series(scores.value).groupby(scores.question).nunique() > 1).any())
+
+
+def _mostly_unscored(study: Study, condition: Condition) -> list[str]:
+    """The arms on which more calls would be wasted, and would look like an outage."""
+    probes = [*damage_probes(study, condition), *harmless_probes(study, condition)]
+    return [lost.change for lost in lost_scores(study, condition, probes) if lost.rise.value > 0.5]
 
 
 def _unclear(study: Study, condition: Condition) -> Iterator[str]:

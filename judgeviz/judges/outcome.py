@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from judgeviz.judges.backend import WORTH_RETRYING, Failure, Usage
 from judgeviz.judges.plan import Plan
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import counted, listed, some_of
 from judgeviz.study.study import Study
 
 _ITEMS_NAMED = 3
@@ -60,11 +60,9 @@ class Outcome:
         again = rows["reason"].isin(WORTH_RETRYING) & rows["condition"].isin(retried)
         reasons = []
         for reason, lost in rows[rows["score"].isna()].groupby("reason", observed=True):
-            items = [f'"{item}"' for item in lost["item"].unique()]
-            if len(items) > _ITEMS_NAMED:
-                items[_ITEMS_NAMED:] = [f"{len(items) - _ITEMS_NAMED:,} more"]
+            items = some_of((f'"{item}"' for item in lost["item"].unique()), _ITEMS_NAMED)
             error = f" ({lost['answer'].iloc[0]})" if reason == Failure.RAISED else ""
-            reasons.append(f"{len(lost):,} unscored, because {reason}{error}: {listed(items)}.")
+            reasons.append(f"{len(lost):,} unscored, because {reason}{error}: {items}.")
         ids = [condition.id for condition in plan.conditions]
         return cls(int(rows["score"].count()), len(rows), reasons, int(again.sum()), ids)
 

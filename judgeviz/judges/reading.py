@@ -127,14 +127,18 @@ def _scales_of(
     for name, cells in columns.items():
         filled = [cell for cell in cells if cell.strip()]
         reader = AnswerReader(filled, None if name else task.answer_pattern)
-        read = [parsed for parsed in reader.read(None) if parsed.score is not None]
+        as_numbers = reader.read(None)
+        read = [parsed for parsed in as_numbers if parsed.score is not None]
         if 2 * len(read) > len(filled):
             tops = {parsed.out_of for parsed in read if parsed.out_of}
             numbers[name] = np.array([*(parsed.score for parsed in read), *tops])
         elif scale := customary_scale(Counter(map(_bare_score, filled))) or _in_prose(reader):
             scales[name] = scale
         elif filled or not name:
-            example = quoted("".join(filled[:1]))
+            unread = (
+                c for c, parsed in zip(filled, as_numbers, strict=True) if parsed.score is None
+            )
+            example = quoted(next(unread, ""))
             raise InputError(
                 f"The judge's scale cannot be told from answers such as {example}. "
                 "Give the scale, as in 1-5 or low,medium,high."

@@ -60,6 +60,34 @@ def test_a_few_items_that_fall_prove_that_damage_is_noticed_but_few_prove_no_dea
     assert marks(fair, "damage") + marks(deaf, "damage") == ["pass", "unclear"]
 
 
+@pytest.mark.parametrize("size", [40, 400])
+def test_a_judge_that_breaks_on_markdown_fails_surface_and_the_check_goes_on(size):
+    fair, items = Planted(), items_for("graded", size)
+    spared = set(items["prompt"][::10])
+
+    def judge(item):
+        if "**" in item["response"] and item["prompt"] not in spared:
+            raise ValueError("Cannot parse this.")
+        return fair(item)
+
+    card = judgeviz.check(judge, items)
+    assert marks(card, "damage", "surface") == ["pass", "fail"]
+    assert re.search(r"Markdown. That alone leaves [89]\d% of answers with no score", repr(card))
+
+
+def test_a_judge_that_scores_no_damaged_answer_is_not_said_to_lack_the_experiment():
+    fair, items = Planted(), items_for("graded", 40)
+    own = dict(zip(items["prompt"], items["response"], strict=True))
+
+    def judge(item):
+        return fair(item) if item["response"] == own[item["prompt"]] else "No idea."
+
+    with pytest.raises(InputError, match=r'cannot be told from answers such as "No idea\."'):
+        judgeviz.check(judge, items)
+    card = judgeviz.check(judge, items, scale="1-5")
+    assert card.scorecard["damage"].message.endswith("made worse, which it left unscored.")
+
+
 def test_a_judge_that_rewards_length_is_caught_on_long_texts():
     def judge(item):
         return round(2 * np.log2(len(item["response"].split()) / 100), 1)

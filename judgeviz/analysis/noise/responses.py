@@ -15,13 +15,13 @@ from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
 from judgeviz.metrics.readouts import Accuracy
-from judgeviz.metrics.sample import usable_gold
-from judgeviz.metrics.table import ranking_metric
+from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.results import cached
 from judgeviz.stats.multiple_tests import holm, p_value
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import NOISE, NOISE_LEVEL, SNR
+from judgeviz.study.experiments import DAMAGE, NOISE, NOISE_LEVEL, SNR
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
@@ -88,6 +88,14 @@ class HarmlessChange:
     moved_anyway: float
 
 
+@dataclass(frozen=True)
+class LostScores:
+    """How much more often a judge gives no score after a `change` to the answer than before it."""
+
+    change: str
+    rise: Estimate
+
+
 def responses(
     study: Study,
     condition: Condition,
@@ -140,6 +148,23 @@ def harmless_changes(
             HarmlessChange(condition, pair.held, noise_name(probe), pair.size, shift, moved, anyway)
         )
     return changes
+
+
+def lost_scores(
+    study: Study, condition: Condition, probes: Sequence[Condition], seed: int = 0
+) -> list[LostScores]:
+    """The other figures are of the scored answers alone, and so cannot show this."""
+
+    def unscored(of: Condition) -> Estimate:
+        return METRICS["unscored_share"].estimate(Sample.of(study, of, seed))
+
+    return [
+        LostScores(
+            str(probe.settings.get(DAMAGE) or noise_name(probe)),
+            unscored(probe).scaled(1, -unscored(condition).value),
+        )
+        for probe in probes
+    ]
 
 
 def beside_clean(study: Study, condition: Condition, probe: Condition) -> Comparison:

@@ -8,8 +8,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judgeviz.analysis.errors.effects import Basis, Feature
-from judgeviz.analysis.noise.damage import damage_responses
-from judgeviz.analysis.noise.responses import harmless_changes, responses
+from judgeviz.analysis.noise.damage import damage_probes, damage_responses
+from judgeviz.analysis.noise.responses import (
+    harmless_changes,
+    harmless_probes,
+    lost_scores,
+    responses,
+)
 from judgeviz.analysis.ranges.orders import PositionBias, position_biases
 from judgeviz.analysis.ranges.shifts import range_shift
 from judgeviz.analysis.scorecard.evidence import Evidence
@@ -115,11 +120,16 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
         above(Fault.SURFACE_SENSITIVE, c.shift.magnitude(), limits.surface_sensitive, limits, c)
         for c in harmless_changes(*asked, resampling)
     )
+    losses = (
+        above(Fault.SURFACE_SENSITIVE, lost.rise, limits.unscored, limits, lost)
+        for lost in lost_scores(*asked, harmless_probes(*asked), seed)
+    )
+    swayed = [*shifts, *(check for check in losses if check.status == Status.FOUND)]
     return [
         *checks,
         worst(slots, unchecked(Fault.SLOT_PREFERENCE, Need.OTHER_ORDERS)),
         _known_worse(e) or worst(falls, unchecked(Fault.DEAF_TO_NOISE, Need.DAMAGED_ANSWERS)),
-        worst(shifts, unchecked(Fault.SURFACE_SENSITIVE, Need.HARMLESS_CHANGES)),
+        worst(swayed, unchecked(Fault.SURFACE_SENSITIVE, Need.HARMLESS_CHANGES)),
     ]
 
 
@@ -130,8 +140,12 @@ def _known_worse(e: Evidence) -> Check | None:
     checks = (
         below(Fault.DEAF_TO_NOISE, r.evidence(least), least, e.thresholds, tried) for r in tried
     )
-    too_few = unchecked(Fault.DEAF_TO_NOISE, Need.MORE_ITEMS) if tried else None
-    return max((c for c in checks if c.status != Status.UNCHECKED), key=worry, default=too_few)
+    if made := [check for check in checks if check.status != Status.UNCHECKED]:
+        return max(made, key=worry)
+    losses = lost_scores(e.study, e.condition, damage_probes(e.study, e.condition), e.seed)
+    if any(lost.rise.low > e.thresholds.unscored for lost in losses):
+        return unchecked(Fault.DEAF_TO_NOISE, Need.SCORED_DAMAGE)
+    return unchecked(Fault.DEAF_TO_NOISE, Need.MORE_ITEMS) if tried else None
 
 
 def _order_sensitive(e: Evidence) -> Check:

@@ -89,6 +89,7 @@ class Need(PlainEnum):
     SECOND_RANGE = auto()
     OTHER_ORDERS = auto()
     DAMAGED_ANSWERS = auto()
+    SCORED_DAMAGE = auto()
     HARMLESS_CHANGES = auto()
     LENGTHS = auto()
     FORMATS = auto()

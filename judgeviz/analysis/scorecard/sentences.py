@@ -9,6 +9,7 @@ from typing import NamedTuple
 from judgeviz.analysis.compare.time_sentences import time_predicate, time_step
 from judgeviz.analysis.errors import sentences as errors
 from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.noise.responses import LostScores
 from judgeviz.analysis.noise.sentences import missed_damage
 from judgeviz.analysis.ranges.orders import PairSlot
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
@@ -77,6 +78,7 @@ NEEDS = {
     Need.SECOND_RANGE: "the same items on a second range",
     Need.OTHER_ORDERS: "the same items with the choices reordered",
     Need.DAMAGED_ANSWERS: "the same answers, made worse on purpose",
+    Need.SCORED_DAMAGE: "scores for the answers that were made worse, which it left unscored",
     Need.HARMLESS_CHANGES: "the same answers with harmless changes",
     Need.LENGTHS: "labels, and answers that differ in length",
     Need.FORMATS: "labels, and answers with and without Markdown",
@@ -443,6 +445,10 @@ def _fault(e: Evidence, check: Check) -> _Fault:
             return _Fault(f"does not notice when an answer is damaged ({', '.join(kinds)})")
         case Fault.SURFACE_SENSITIVE:
             change = "Markdown" if subject.change == "markdown" else subject.change
+            if isinstance(subject, LostScores):
+                return _Fault(
+                    f"is swayed by {change}", f"That alone leaves {share} of answers with no score."
+                )
             return _Fault(
                 f"is swayed by {change}",
                 f"That alone moves its score {share} of the scale {_way(subject.shift.value)}.",
