@@ -45,6 +45,9 @@ _FAILURE = (
     r"(?i)^\W*(?:(?:judge|api|parse|parsing|json|llm|eval(?:uation)?)[ _]?(?:call )?(?:error|fail)"
     r"|(?:failed|unable) to (?:parse|score|extract score|get (?:a )?response)|could not parse"
     r"|all (?:\w+ )?(?:models|judges|providers|attempts|retries) failed(?! to)"
+    r"|(?:error|exception) (?:\w+ ){0,2}(?:judg|eval|pars|scor|grad|llm|api)\w*"
+    r"(?: response)?(?::|\.?$)"
+    r"|(?:default|fallback) (?:score|rating|verdict|evaluation)\b"
     r"|error code: ?\d|(?:error|exception)\b.{0,40}"
     r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
 )

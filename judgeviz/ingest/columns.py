@@ -34,7 +34,7 @@ _SAMPLE_CELLS, _SAMPLE_ROWS, _FEWEST_ROWS = 200_000, 2000, 50
 _MOST_WORDS, _LONGEST_NAME, _HIGHEST_SCORE = 12, 40, 100
 _FIRST_MEMBER = re.compile(r"\[\s*['\"]?([^\[\],;'\"]*?)['\"]?(?:[,;].*|(?<=\d) .*|\s*)\]", re.S)
 _WHO = names.PEOPLE | names.JUDGE | names.REFERENCE | names.AVERAGE
-_GENERIC = _WHO - names.AVERAGE | names.SCORE | {"is", "model", "value"}
+_GENERIC = _WHO - names.AVERAGE | names.SCORE | {"is", "model", "value"} | names.EXTRACTED
 _RESTATING = names.words("normalized normalised norm scaled binary bool numeric raw rounded pct")
 _PREDICTED = frozenset({"prediction", "predicted"})
 _SURELY_REFERENCE = names.words("true gt actual expected")
@@ -182,7 +182,20 @@ class Column:
     def is_computed(self) -> bool:
         """A metric that a script works out."""
         said = self.by_people or self.by_a_judge or names.names_a_measure(self.title)
-        return not (said or self.words.isdisjoint(names.COMPUTED))
+        perhaps = names.PERHAPS_COMPUTED.intersection(self.stem[-1:]) and self.is_fine
+        return bool(perhaps or self.words & names.COMPUTED) and not said
+
+    @property
+    def is_fine(self) -> bool:
+        """Fractions that seldom come twice, as a formula gives and a judge does not."""
+        fractions = self.numbers[np.round(self.numbers * 20, 6) % 1 > 0]
+        return self.kind == "numbers" and 2 * len(set(fractions)) > len(self.numbers)
+
+    @property
+    def holds_grades(self) -> bool:
+        """By its values alone: a few whole or half points, and no mere 0 and 1."""
+        graded = self.kind == "numbers" and 1 < self.top <= 10 and len(self.counts) > 1
+        return graded and not (self.numbers * 2 % 1).any()
 
     @property
     def holds_logprobs(self) -> bool:
@@ -199,7 +212,9 @@ class Column:
     @cached_property
     def is_measure(self) -> bool:
         compares = self.words & names.PEOPLE and self.words & names.JUDGE
-        status = self.words & names.STATUS
+        # `parsed` alone says whether it was, and `parsed_verdict` is the verdict.
+        is_what_was_read = len(self.words) > 1 and self.words.isdisjoint(names.SUCCESS - {"parsed"})
+        status = self.words & (names.STATUS - names.EXTRACTED if is_what_was_read else names.STATUS)
         named = compares or status or names.names_a_measure(self.title)
         return bool(named or self.is_computed or self.is_a_count)
 

@@ -113,6 +113,8 @@ NEVER_SCORES = words(
 COMPUTED = words(
     "rouge rouge1 rouge2 rougel bleu sacrebleu meteor chrf bert bertscore f1 em ndcg mrr cosine"
 )
+# A judge may rate these too, in steps.
+PERHAPS_COMPUTED = words("similarity sim retrieval rerank overlap jaccard")
 # As a name's last word, these make it an id, a time, a count or a price, whatever its values are.
 UNITS = IDS | words(
     "count counts len words chars characters token tokens time timestamp tstamp latency duration "
@@ -125,6 +127,7 @@ DESCRIPTIVE = words("difficulty priority level category class topic fold split c
 ATTRIBUTES = DESCRIPTIVE | words("dataset subset benchmark domain language lang locale task type")
 SUCCESS = words("ok okay success successful succeeded parsed valid completed done")
 STATUS = words("parsed parse error errors agree agrees agreement status")
+EXTRACTED = words("parsed extracted")
 AGREEMENT = words("correct match matches matched consistent consistency same accurate accuracy")
 REASONING = words(
     "reasoning reason reasons rationale explanation explanations justification critique feedback "

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from judgeviz.ingest.columns import survey
 from judgeviz.ingest.formats.table import Table
+from judgeviz.ingest.questions import quoted
 from judgeviz.study.batch import Batch
 from judgeviz.study.mapping import Mapping, Roles
 from judgeviz.study.study import Study
@@ -45,6 +46,14 @@ def remarks_on(study: Study) -> Iterator[str]:
     for key, scales in inferred.items():
         for scale in dict.fromkeys(scales):
             yield f'Inferred, so worked out again from each file: {key} = "{scale}"'
+
+
+def remarks_on_the_rest(table: Table, settled: Roles) -> Iterator[str]:
+    """The columns that a doubt has left with no role, so that any reading can be written."""
+    taken = {title for titles in settled.values() for title in titles}
+    for title, column in survey(table).items():
+        if title not in taken and column.cells:
+            yield f'No role yet: "{title}", which holds {quoted([*column.counts], 3)}'
 
 
 def _roles(batch: Batch, empty: set[str]) -> Roles:

@@ -7,7 +7,7 @@ from typing import Any
 from judgeviz.errors import InputError
 from judgeviz.numerals import some_of
 
-MOST_CHOICES = 8
+MOST_CHOICES = 12
 
 
 @dataclass(frozen=True)

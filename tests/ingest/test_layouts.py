@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from judgeviz import InputError, UnsureError, read_study
+from judgeviz.cli.main import main
 from judgeviz.ingest.read import read_files
 from judgeviz.study.mapping import Mapping
 
@@ -119,6 +120,21 @@ ASKED = "What does the policy say of refunds in case number {} here?"
             crossed(frame(score=FIVE), language=["de", "en"]).rename(columns={"id": "question_id"}),
             "48 items, 1 judge",
         ),
+        (frame(parsed_score=FIVE, parse_ok=(True,)), 'scores on 1-5 from "parsed_score"'),
+        (
+            frame(label=("A>B", "B>A"), parsed_verdict=SIDE).assign(
+                correct=lambda rows: rows["label"].str[0] == rows["parsed_verdict"]
+            ),
+            '1 judge, pairwise verdicts from "parsed_verdict", gold from "label"',
+        ),
+        (frame(tone=FIVE, depth=FIVE, retrieval_score="0.{}71"), "1 judge, 2 criteria"),
+        (frame(tone=FIVE, depth=FIVE, retrieval_precision="0.{}71"), "1 judge, 3 criteria"),
+        (frame(tone=FIVE, depth=FIVE, similarity=FIVE), "1 judge, 3 criteria"),
+        (
+            frame(score=FIVE, reason=("Error in evaluation of x.", "Error during evaluation: 'a'")),
+            "12 unscored",
+        ),
+        (crossed(frame(score=FIVE, response=ASKED), variant="xy"), "24 items, 1 judge, 2 variants"),
         (frame(score=(2, 3, 4), max_score=(10,)), "scores on 1-10"),
         (frame(score_0_10=(2, 3, 4)), "scores on 0-10"),
     ],
@@ -146,10 +162,57 @@ def test_a_layout_with_one_sensible_reading_needs_no_answer(table, expected):
         (crossed(frame(score=FIVE), top_k=[3, 5]), '"top_k" tells', "system", "from 2 systems"),
         (frame(score=(0, 3, 4, 5)), "6 items a 0, and none a 1", "Yes", "6 unscored"),
         (frame(mean_score=SHARE, n_valid=(280, 300)), "only averages", "Yes", "24 items"),
+        (frame(tone=(3.12, 4.3), n_judged=(50,))[:3], "only averages", "Yes", "3 items"),
+        (
+            frame(verdict=VERDICT, x=ASKED, wit=FIVE, pace=FIVE),
+            '"wit" and "pace"',
+            "More",
+            "3 crit",
+        ),
+        (
+            frame(verdict=VERDICT, wit=FIVE, lexical_quality="0.{}71", llm_tone=FIVE),
+            "What is in",
+            'in "wit" alone',
+            'from "wit" and "llm_tone"',
+        ),
+        (
+            frame(old_score=FIVE, new_score=FIVE, winner=("old", "new", "tie")),
+            "What is in",
+            "in place of",
+            "48 items from 2 systems, 1 judge, scores on 1-5",
+        ),
+        (
+            frame(human=SIDE, correct=FLAG, x=ASKED, said=SIDE),
+            'What is in "said"',
+            "in place of",
+            'pairwise verdicts from "said", gold from "human"',
+        ),
+        (crossed(frame(score=FIVE, question=ASKED), variant="xy"), "name", "system", "2 systems"),
+        (crossed(frame(score=FIVE, question=ASKED), variant="xy"), "name", "judge's", "2 variants"),
+        (crossed(frame(score=FIVE, reason=ASKED), prompt_id="xy"), "name", "question", "48 items"),
+        (
+            frame(score=FIVE).assign(error=lambda rows: (rows["score"] == 3) & (rows.index > 0)),
+            "has the score 3",
+            "Yes",
+            "unscored",
+        ),
     ],
 )
 def test_a_question_offers_the_right_answer(table, question, words, expected):
     assert expected in sentence(table, **answer(table, question, words))
+
+
+def test_a_column_of_words_is_on_offer_beside_numbers():
+    table = frame(certainty=SHARE, stance=("refused", "warned", "answered"))
+    assert answer(table, "Where is it", '"stance" is') == {"columns": {"score": ["stance"]}}
+
+
+def test_a_mapping_in_doubt_lists_the_columns_that_have_no_role_yet(file, capsys):
+    with pytest.raises(SystemExit):
+        main(["mapping", str(file("id,alpha,beta\na,1,2\nb,5,4\n"))])
+    printed = capsys.readouterr().out
+    assert '# No role yet: "beta", which holds "2" and "4"' in printed
+    assert 'No role yet: "id"' not in printed
 
 
 def test_a_criterion_that_is_graded_in_words_is_not_lost_beside_numbers():

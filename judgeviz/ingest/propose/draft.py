@@ -12,6 +12,7 @@ from judgeviz.ingest.columns import Column, survey
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.keys import combined
 from judgeviz.numerals import to_numbers
+from judgeviz.study.customary import meaning
 from judgeviz.study.mapping import Roles
 from judgeviz.study.scale import Scale
 
@@ -130,13 +131,14 @@ class Draft:
         return bool(np.abs(cells[:, 0] - cells[:, 1:].mean(axis=1)).max() <= _ROUNDING)
 
     def compares(self, flag: Column, scores: Sequence[Column], others: Sequence[Column]) -> bool:
-        """Whether it only says where a score equals another column, as `is_correct` may."""
+        """Whether it only says where a score matches another column, as `is_correct` may. The two
+        may be spelled apart, as A and A>B are."""
         if not flag.is_two_way:
             return False
         for score, other in product(scores[:_COLUMNS_COMPARED], others[:_COLUMNS_COMPARED]):
             if len({flag, score, other}) == 3 and other.shares_scale([score]):
                 cells = self.side_by_side(flag, score, other)
-                agree = cells[score.title].str.lower() == cells[other.title].str.lower()
+                agree = _meanings(cells[score.title]) == _meanings(cells[other.title])
                 cases = set(zip(agree, cells[flag.title], strict=True))
                 if agree.any() and agree.nunique() == len(cases) == len(flag.counts):
                     return True
@@ -157,6 +159,13 @@ class Draft:
             return bool((np.diff(numbers) >= 0).all() or (np.diff(numbers) <= 0).all())
         stretches = (values != values.shift()).sum() if fine.kind == "numbers" else values.nunique()
         return bool(stretches == values.nunique() <= _MOST_STRETCHES)
+
+
+def _meanings(cells: pd.Series) -> pd.Series:
+    ends = {cell: meaning(cell) for cell in cells.unique()}
+    return cells.map(
+        {cell: str(np.sign(end.rank)) if end else cell.lower() for cell, end in ends.items()}
+    )
 
 
 def _says_no_more(summary: Column, parts: Sequence[Column]) -> bool:

@@ -146,7 +146,9 @@ def _check_for_twins(draft: Draft, judges: list[Column]) -> None:
 def _check_for_summary(draft: Draft, scores: list[Column], layout: str) -> None:
     """Means beside the count of what they stand on are a report's, and no judge's scores."""
     counts = [c for c in draft.free if c.kind == "numbers" and c.words & {"n", "count", "total"}]
-    if all(names.names_an_average(column.title) for column in scores) and any(
+    few = len(draft.table.cells) < _ROWS_TO_BE_SURE
+    means = (names.names_an_average(c.title) or (few and (c.numbers * 2 % 1).any()) for c in scores)
+    if all(means) and any(
         column.numbers.min() > _USUAL_RUNS * 2 and "tokens" not in column.words for column in counts
     ):
         raise UnsureError(

@@ -50,6 +50,11 @@ def _could_hold_scores(draft: Draft, column: Column, scores: list[Column]) -> bo
     if names.names_a_unit(column.title) or _is_accounted_for(draft, column, scores):
         return False
     alike = [score for score in scores if column.is_just_like(score)]
+    nested_apart = all(score.parent for score in scores) and not column.parent
+    marked_apart = bool(draft.of("criteria")) and all(s.words & names.JUDGE for s in scores)
+    apart = nested_apart or marked_apart or _describes_the_item(draft, column)
+    if not apart and _looks_judged(draft, column, scores):
+        return True
     if column.is_computed and (column.numbers % 1).any():
         return False
     if column.holds_logprobs and not any(score.holds_logprobs for score in scores):
@@ -64,9 +69,7 @@ def _could_hold_scores(draft: Draft, column: Column, scores: list[Column]) -> bo
         is_a_class = column.words & names.LABEL and not column.is_two_way
         is_a_category = column.kind == "words" or is_a_class
         return bool(alike) or not is_a_category or column.by_a_judge
-    nested_apart = all(score.parent for score in scores) and not column.parent
-    marked_apart = bool(draft.of("criteria")) and all(s.words & names.JUDGE for s in scores)
-    if not alike or nested_apart or marked_apart or _describes_the_item(draft, column):
+    if not alike or apart:
         return False
     if all(score.name in names.LABEL for score in scores):  # That may as well be gold.
         return True
@@ -76,6 +79,18 @@ def _could_hold_scores(draft: Draft, column: Column, scores: list[Column]) -> bo
         among_verdicts = len(alike) > 1 and not draft.of("judges", "score")
         return among_verdicts or (column.could_be_judged and draft.stands_beside(column, alike))
     return column.could_be_judged or bool(draft.of("criteria")) or column.is_named_a_score
+
+
+def _looks_judged(draft: Draft, column: Column, scores: list[Column]) -> bool:
+    """It holds grades, or verdicts in gold's own words where the scores are in others."""
+    if column.by_people or column.is_reference:
+        return False
+    if column.holds_grades:
+        counted = column.is_a_count or names.names_a_measure(column.title)
+        return not (counted or column.is_computed or column.words & names.ATTRIBUTES)
+    like_gold = any(map(column.is_just_like, draft.columns_of("gold")))
+    is_a_verdict = column.holds_verdicts or column.names_a_side
+    return is_a_verdict and like_gold and not any(map(column.is_just_like, scores))
 
 
 def _holds_grades(column: Column) -> bool:
@@ -115,6 +130,15 @@ def _describes_the_item(draft: Draft, column: Column) -> bool:
     )
 
 
+def _families(columns: list[Column]) -> list[list[Column]]:
+    """Columns in one JSON object and on one scale belong together. Empty if all of them do."""
+    families: dict[object, list[Column]] = {}
+    for column in columns:
+        values = column.top if column.kind == "numbers" else column.kind
+        families.setdefault((column.parent, values, column.is_fine), []).append(column)
+    return [*families.values()][:_MOST_OFFERED_ALONE] if len(families) > 1 else []
+
+
 def _question(draft: Draft, doubtful: list[Column], scores: list[Column]) -> UnsureError:
     layout, others = next(role for role in SCORE_ROLES if draft.of(role)), titles(doubtful)
     both = [title for title in draft.columns if title in (*titles(scores), *others)]
@@ -128,12 +152,25 @@ def _question(draft: Draft, doubtful: list[Column], scores: list[Column]) -> Uns
     layouts = ["criteria", "judges"] if layout == "score" and len(scores) == 1 else [layout]
     gold = [title for title in draft.of("gold") if title not in others]
     choices = [Choice.mapping(meanings[role], **{role: both}) for role in layouts]
+    for family in _families(doubtful):
+        some = [title for title in both if title in titles([*scores, *family])]
+        words = f"{meanings[layouts[0]]} in {quoted(titles(family))} alone"
+        choices.append(Choice.mapping(words, **{layouts[0]: some}))
     if len(both) == 2 and not (gold or scores[0].by_a_judge):
         choices.append(against_gold(doubtful[0], scores[0]))
     choices.append(Choice.mapping("People's ratings, which are gold", gold=[*gold, *others]))
     for title in others if 1 < len(others) <= _MOST_OFFERED_ALONE else ():
         rest = [*draft.of("other"), *(other for other in others if other != title)]
         choices.append(Choice.mapping(f'Only "{title}" is gold', gold=[*gold, title], other=rest))
+    if not all(score.by_a_judge for score in scores):
+        instead = {"score": others} if len(others) == 1 else {}
+        choices.append(
+            Choice.mapping(
+                f"The judge's scores, in place of {quoted(titles(scores))}",
+                other=[*draft.of("other"), *titles(scores)],
+                **instead,
+            )
+        )
     choices.append(
         Choice.mapping("No scores: keep them to slice by", other=[*draft.of("other"), *others])
     )

@@ -256,16 +256,18 @@ def _find_unnamed(draft: Draft) -> None:
         draft.give("criteria" if listed and len(people) > 1 else "score", people)
         return
     rated += [c for c in draft.free if c.is_computed and c.could_be_scores and c.kind != "words"]
-    rated = [c for c in rated if c.kind != "words"] or [
-        c for c in rated if c.repeats or len(c.cells) > 2
-    ]
+    worded = [c for c in rated if c.kind == "words" and (c.repeats or len(c.cells) > 2)]
+    rated = [c for c in rated if c.kind != "words"] or worded
     texts = [
         c for c in draft.free if c.kind == "text" and not c.by_people and c.states_verdicts > 0.2
     ]
     choices = [Choice.mapping(f'"{c.title}" is the judge\'s text', answer=[c.title]) for c in texts]
     layouts = ("systems", "judges") if wide.grid(titles(rated)) else ("judges", "criteria")
     choices += layout_choices(rated, layouts) if len(rated) > 1 else []
-    choices += [Choice.mapping(f'"{c.title}" is the score', score=[c.title]) for c in rated]
+    choices += [
+        Choice.mapping(f'"{c.title}" is the score', score=[c.title])
+        for c in sorted(dict.fromkeys(rated + worded), key=lambda c: not c.is_named_a_score)
+    ]
     if choices:
         raise UnsureError(
             f"{draft.table.name} has no column that is named as a score. Where is it?", choices

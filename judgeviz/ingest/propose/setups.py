@@ -32,6 +32,8 @@ def tell_judge_from_system(draft: Draft) -> None:
             if _describes_the_response(draft, column, role):
                 draft.give(role, [])
                 (_add_to_id if role == "run" else _add_system)(draft, column)
+    for column in draft.columns_of("variant") if "variant" not in draft.chosen else ():
+        _check_variant(draft, column)
     for column in draft.free:
         if {column.name, column.leaf} & {*names.MODELS} and fits(draft, column, "system"):
             judged = draft.of("judge", "judges") or "judge" in draft.chosen
@@ -130,8 +132,7 @@ def _unproven_side(draft: Draft, column: Column) -> Side:
     if len(column.counts) == 1:
         return "system" if draft.of("response") else "judge"
     hinted = any(c.name.startswith("judge") for c in draft.columns.values())
-    hinted |= bool(draft.of("reasoning")) and draft.of("item") != ["item"]
-    hinted |= len(draft.of("criteria")) > 1 or bool(draft.of(*TEXT_ROLES, "system_a"))
+    hinted |= _judges_responses(draft)
     others = draft.of("system") or any("model" in c.words for c in draft.columns_of("system_a"))
     if others or draft.known.gold or "system" in draft.chosen or not hinted:
         return "judge"
@@ -140,6 +141,31 @@ def _unproven_side(draft: Draft, column: Column) -> Side:
         [
             Choice.mapping("They wrote the responses that were judged", system=[column.title]),
             Choice.mapping("They are the judges", judge=[column.title]),
+        ],
+    )
+
+
+def _judges_responses(draft: Draft) -> bool:
+    """It is more than a bare table of scores, so a setup may be that of whoever was judged."""
+    explained = bool(draft.of("reasoning")) and draft.of("item") != ["item"]
+    return explained or len(draft.of("criteria")) > 1 or bool(draft.of(*TEXT_ROLES, "system_a"))
+
+
+def _check_variant(draft: Draft, column: Column) -> None:
+    """Prompts are the judge's if their name says so, or if they share a response or its gold."""
+    said = column.words & {"judge", "rubric"} or draft.known.gold or draft.of("item") == ["item"]
+    if said or len(column.counts) == 1 or not draft.varies(column, draft.ids):
+        return
+    of_systems = draft.of("system") or any(c.name in names.MODELS for c in draft.free)
+    if draft.of(*_RESPONSES, "gold") or not (of_systems or _judges_responses(draft)):
+        return
+    title, systems = column.title, [*draft.of("system"), column.title]
+    raise UnsureError(
+        f'{draft.table.name}: what does "{title}" name?',
+        [
+            Choice.mapping("The judge's prompt, each on the same responses", variant=[title]),
+            Choice.mapping("The system that wrote the response", system=systems, variant=[]),
+            Choice.mapping("The question that was answered", item=[title, *draft.ids], variant=[]),
         ],
     )
 
