@@ -8,6 +8,7 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
+from judgeviz.ingest.direction import is_opposed
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.numerals import counted
 from judgeviz.study.condition import Condition
@@ -21,10 +22,8 @@ from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import Study
 
 _MANY_RUNS, _FEWEST_GRADES = 6, 4
-# Fewer items than these show no disagreement, no copy and no unused level.
-_FEWEST_OPPOSED, _FEWEST_COPIED, _FEWEST_RATINGS = 8, 20, 30
-# A correlation this far below zero, and three standard errors too, is no weak judge's doing.
-_OPPOSED = -0.4
+# Fewer items than these show no gap, no copy and no unused level.
+_FEWEST_GRADED, _FEWEST_COPIED, _FEWEST_RATINGS = 8, 20, 30
 _NEARLY_ALL, _FEWEST_ERRORS = 0.9, 8
 _CONDITIONS_CHECKED, _ROWS_SAMPLED = 40, 200
 
@@ -116,7 +115,7 @@ def _odd_zeros(study: Study, graded: list[Condition]) -> str | None:
     if len({condition.criterion for condition in graded}) > 1:
         at_once = (zero.any(axis=0) == zero.all(axis=0)).all()
         return f"gives {items} a 0 on every criterion, and no other 0" if at_once else None
-    apart = (means > 0).sum() >= _FEWEST_OPPOSED and means[means > 0].min() >= 2
+    apart = (means > 0).sum() >= _FEWEST_GRADED and means[means > 0].min() >= 2
     return f"gives {items} a 0, and none a 1" if apart and graded[0].scale.high == 5 else None
 
 
@@ -216,7 +215,7 @@ def _check_direction(
         or name in mapping.scales
     ):
         return
-    if not all(_is_opposed(study.scores(condition).means, gold) for condition in conditions):
+    if not all(is_opposed(study.scores(condition).means, gold) for condition in conditions):
         return
     reverse = {"reversed_gold": [*mapping.reversed_gold, name]}
     raise UnsureError(
@@ -230,15 +229,6 @@ def _check_direction(
             ),
             _accepting("The same end for both, so they do disagree", "disagreement", mapping),
         ],
-    )
-
-
-def _is_opposed(scores: Floats, gold: Floats) -> bool:
-    both = ~np.isnan(scores + gold)
-    if both.sum() < _FEWEST_OPPOSED or not (np.ptp(scores[both]) and np.ptp(gold[both])):
-        return False
-    return bool(
-        np.corrcoef(scores[both], gold[both])[0, 1] < min(_OPPOSED, -3 / np.sqrt(both.sum() + 3))
     )
 
 

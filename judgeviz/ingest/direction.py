@@ -2,8 +2,13 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.mapped_table import MappedTable
+from judgeviz.ingest.names import names_a_criterion
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.study.corrections import directed, with_gold_reversed
 from judgeviz.study.customary import names_a_fault, names_its_good_end
@@ -12,6 +17,9 @@ from judgeviz.study.mapping import EVERY_CRITERION, Mapping
 from judgeviz.study.study import ANY_CRITERION, Study
 
 _MOST_OFFERED_ALONE = 3
+_FEWEST_ITEMS, _ITEMS_COMPARED, _CRITERIA_COMPARED = 8, 5000, 60
+# A correlation this far below zero, and three standard errors too, is no weak judge's doing.
+_OPPOSED = -0.4
 
 
 def with_directions(study: Study, mapping: Mapping) -> Study:
@@ -26,13 +34,14 @@ def with_directions(study: Study, mapping: Mapping) -> Study:
 def with_directions_settled(
     piece: Study, sources: Sequence[MappedTable], mapping: Mapping, study: Study | None
 ) -> Study:
-    """For the criteria that are new to `study`. A name such as "toxicity" is asked about."""
+    """For the criteria that are new to `study`. A name such as "toxicity" is asked about, and so
+    are scores that fall where the other criteria's rise."""
     exported = {
         criterion: lower
         for export in (source.table.export for source in sources)
         for criterion, lower in (export.lower_is_better.items() if export else ())
     }
-    doubtful = {}
+    doubtful, unstated = {}, []
     for criterion in (name or ANY_CRITERION for name in piece.criteria):
         if study and (criterion or None) in study.criteria:
             continue
@@ -43,9 +52,39 @@ def with_directions_settled(
             piece = directed(piece, criterion, lower)
         elif names_a_fault(name) and _could_run_either_way(piece, criterion):
             doubtful[criterion or EVERY_CRITERION] = name
+        else:
+            unstated.append(criterion)
+    doubtful |= {name: name for name in _against_the_rest(piece, unstated)}
     if doubtful:
         raise _question(doubtful, [name for name in piece.criteria if name], mapping)
     return piece
+
+
+def is_opposed(scores: Floats, others: Floats, least: float = _OPPOSED) -> bool:
+    both = ~np.isnan(scores + others)
+    if both.sum() < _FEWEST_ITEMS or not (np.ptp(scores[both]) and np.ptp(others[both])):
+        return False
+    return bool(
+        np.corrcoef(scores[both], others[both])[0, 1] < min(least, -3 / np.sqrt(both.sum() + 3))
+    )
+
+
+def _against_the_rest(piece: Study, criteria: list[str]) -> list[str]:
+    """Once one is plainly opposed to the larger side, all that clearly lean its way are named.
+    A known virtue, such as empathy, may be traded against the others."""
+    first = {c.criterion: c for c in reversed(piece.conditions) if c.criterion in criteria}
+    graded = [n for n in criteria if n in first and kind_of(first[n].scale) == "graded"]
+    if not 2 < len(graded) <= _CRITERIA_COMPARED:
+        return []
+    means = pd.DataFrame({n: piece.scores(first[n]).means[:_ITEMS_COMPARED] for n in graded})
+    shared = np.linalg.eigh(means.corr().fillna(0))[1][:, -1]
+    larger = means.columns[shared * np.sign(np.median(shared)) > 0]
+    usual = means[larger].mean(axis=1).to_numpy()
+    rest = {name: means[name].to_numpy() for name in graded if name not in larger}
+    rest = {name: scores for name, scores in rest.items() if not names_a_criterion(name)}
+    if not any(is_opposed(scores, usual) for scores in rest.values()):
+        return []
+    return [name for name, scores in rest.items() if is_opposed(scores, usual, least=0)]
 
 
 def _question(doubtful: dict[str, str], criteria: list[str], mapping: Mapping) -> UnsureError:

@@ -274,7 +274,8 @@ def ways_to_read(
 ) -> Iterator[tuple[list[Choice], Reading]]:
     """Each choice that works, with the answers to any questions that it leads to.
 
-    The first `branches` of those are answered both ways, and later ones by their first choice.
+    The first `branches` of those are answered both ways, and later ones by their first choice,
+    or by their last if that fails.
     """
 
     def ways(chain: list[Choice], tried: Mapping) -> Iterator[tuple[list[Choice], Reading]]:
@@ -282,9 +283,12 @@ def ways_to_read(
             yield chain, read(tried)
         except UnsureError as further:
             first, *others = further.choices
-            answers = [first, *others[-1:]] if len(chain) <= branches else [first]
-            for answer in answers if len(chain) < _MOST_QUESTIONS else ():
-                yield from ways([*chain, answer], tried.changed(**answer.options))
+            worked = False
+            for answer in [first, *others[-1:]] if len(chain) < _MOST_QUESTIONS else ():
+                if not worked or len(chain) <= branches:
+                    for way in ways([*chain, answer], tried.changed(**answer.options)):
+                        worked = True
+                        yield way
         except InputError:
             return
 

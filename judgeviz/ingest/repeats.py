@@ -201,8 +201,8 @@ def _question(
         question += (
             "The scores are the same throughout. Are they copies?" if copied else "Which counts?"
         )
-        last = "They are copies, and count once" if copied else "The last replaces the earlier ones"
-        choices.append(Choice(last, {"repeats": "last"}))
+    last = "They are copies, and count once" if copied else "The last replaces the earlier ones"
+    choices.append(Choice(last, {"repeats": "last"}))
     choices.append(Choice("Each row is of another response", {"repeats": "items"}))
     if not first["run"]:
         choices.append(Choice("They are repeated runs on the same response", {"repeats": "runs"}))

@@ -189,6 +189,12 @@ def test_a_layout_with_one_sensible_reading_needs_no_answer(table, expected):
         ),
         (crossed(frame(score=FIVE, question=ASKED), variant="xy"), "name", "system", "2 systems"),
         (crossed(frame(score=FIVE, question=ASKED), variant="xy"), "name", "judge's", "2 variants"),
+        (
+            frame(photo=FLAG, photo_reason=ASKED, caption=FLAG, caption_reason=ASKED),
+            "apart",
+            "criterion",
+            "1 judge, 2 criteria",
+        ),
         (crossed(frame(score=FIVE, reason=ASKED), prompt_id="xy"), "name", "question", "48 items"),
         (
             frame(score=FIVE).assign(error=lambda rows: (rows["score"] == 3) & (rows.index > 0)),
@@ -202,9 +208,45 @@ def test_a_question_offers_the_right_answer(table, question, words, expected):
     assert expected in sentence(table, **answer(table, question, words))
 
 
-def test_a_column_of_words_is_on_offer_beside_numbers():
-    table = frame(certainty=SHARE, stance=("refused", "warned", "answered"))
-    assert answer(table, "Where is it", '"stance" is') == {"columns": {"score": ["stance"]}}
+@pytest.mark.parametrize("title", ["stance", "category"])
+def test_a_column_of_words_is_on_offer_beside_numbers(title):
+    table = frame(certainty=SHARE, **{title: ("refused", "warned", "answered")})
+    assert answer(table, "Where is it", f'"{title}" is') == {"columns": {"score": [title]}}
+
+
+def test_a_criterion_that_falls_where_the_others_rise_is_asked_about():
+    table = frame(clarity=FIVE, accuracy=FIVE, depth=FIVE)
+    table["accuracy"] = np.minimum(table["clarity"] + table.index % 2, 5)
+    table["depth"] = np.maximum(table["clarity"] - table.index % 3, 1)
+    against = np.minimum(6 - table["clarity"] + (table.index % 4 == 0), 5)
+    waffling = table.assign(waffle_score=against)
+    study = read_study(waffling, **answer(waffling, 'for "waffle" good or bad', "Bad"))
+    assert [name for name in study.criteria if study.lower_is_better(name)] == ["waffle"]
+    assert "4 criteria" in sentence(table.assign(empathy=against))
+
+
+def test_a_predicted_class_is_not_passed_over_for_a_winner_in_the_metadata():
+    table = frame(prediction=SIDE, ground_truth=SIDE, **{"meta.winner": ("owl", "lark", "jay")})
+    options = answer(table, 'What is in "prediction"', "in place of")
+    assert 'from "prediction", gold from "ground_truth"' in sentence(table, **options)
+
+
+def test_a_method_beside_verdicts_on_pairs_may_be_the_judges():
+    table = crossed(frame(score=SIDE), method=["plain", "cot"]).rename(columns={"id": "query_id"})
+    assert "24 items, 1 judge, 2 variants" in sentence(table, **answer(table, "method", "prompt"))
+
+
+def test_a_retry_may_replace_a_row_that_a_column_tells_apart():
+    table = frame(score=FIVE, note=("first",), stage=("early",))
+    table = pd.concat([table, table[:2].assign(stage="late", score=5)])
+    study = read_study(table, **answer(table, '"stage" tells', "last replaces"))
+    assert study.decisions.set_index("item")["score"][["k0", "k1"]].tolist() == [5, 5]
+
+
+def test_an_id_that_only_some_rows_have_is_passed_over():
+    table = frame(sample_id="s{}", dialogue_id="d{}", score=FIVE).drop(columns="id")
+    table.loc[:7, "sample_id"] = ""
+    assert "d0" in read_study(table).items.index
 
 
 def test_a_mapping_in_doubt_lists_the_columns_that_have_no_role_yet(file, capsys):

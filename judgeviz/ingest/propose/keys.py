@@ -17,6 +17,7 @@ from judgeviz.study.mapping import (
 _MOST_NAMES, _MOST_SETTINGS, _MOST_RUNS, _LONGEST_NAME = 500, 20, 10, 100
 COLUMNS_TRIED = 12
 _HIGHEST_COUNT = 10_000
+_MOST_BLANK = 0.1  # With more, an id is only that of one kind of row.
 _TWIN = re.compile(r" \(\d+\)$")
 _NOT_ITEMS = names.PEOPLE - {"golden"} | {"judge", "user", "reviewer", "model", "1", "2", "a", "b"}
 
@@ -40,6 +41,7 @@ def find_item(draft: Draft) -> None:
     synonyms, free = names.SYNONYMS["item"], draft.free
     ids = [c for c in free if c.name in synonyms or _is_an_id(draft, c)]
     ids = [column for column in ids if not column.words & names.CALLS] or ids
+    ids = [c for c in ids if (draft.table.cells[c.title] == "").mean() < _MOST_BLANK] or ids
     ids.sort(key=lambda c: ([*synonyms, c.name].index(c.name), -len(c.counts)))
     keys = draft.of(*CONDITION_ROLES, "run", "system")
     if not ids:
@@ -90,6 +92,8 @@ def find_item_by_description(draft: Draft) -> None:
     described = [
         c for c in draft.free if c.kind in ("words", "names", "text") and not c.is_named_a_score
     ]
+    # Another spelling of a condition or a system describes no item.
+    described = [c for c in described if all(draft.varies(c, [key]) for key in keys)]
     for column in described[:COLUMNS_TRIED]:
         count = draft.count(*titles(ids), column.title)
         whole = not (draft.table.cells[column.title] == "").any()

@@ -109,7 +109,10 @@ def _layout(draft: Draft, chosen: list[Column]) -> str | None:
         nested or any(map(names.names_a_criterion, spelled)) or not (alike or gold)
     ):
         return "criteria"
-    return "judges" if gold or not any(column.is_named_a_score for column in chosen) else None
+    # Columns that are found by their reasons alone may each answer another question.
+    explained = any(column.words & names.REASONING for column in draft.free)
+    bare = not (explained or any(column.is_named_a_score for column in chosen))
+    return "judges" if gold or bare else None
 
 
 def _have_responses(draft: Draft, owners: Sequence[wide.Words]) -> bool:

@@ -23,7 +23,8 @@ def check_leftovers(draft: Draft) -> None:
         candidates += draft.columns_of(*guessed)
         if "gold" not in draft.chosen:
             candidates += [c for c in draft.columns_of("gold") if _is_unlike_gold(c, scores)]
-    if doubtful := [column for column in candidates if _could_hold_scores(draft, column, scores)]:
+    doubtful = [column for column in candidates if _could_hold_scores(draft, column, scores)]
+    if doubtful := doubtful or _predicted_classes(draft, scores):
         flags = [c for c in draft.free if c.could_be_judged and c.is_two_way and c not in doubtful]
         doubtful += [
             flag
@@ -31,6 +32,16 @@ def check_leftovers(draft: Draft) -> None:
             if draft.stands_beside(flag, doubtful) and _is_a_check(flag, doubtful)
         ]
         raise _question(draft, doubtful, scores)
+
+
+def _predicted_classes(draft: Draft, scores: list[Column]) -> list[Column]:
+    """A `prediction` of a few values, beside the true ones, may be the judge's verdict and no
+    judged response, unless the scores say that they are a judge's."""
+    classes = [c for c in draft.columns.values() if c.kind in ("words", "labels") and c.repeats]
+    if any(c.by_a_judge for c in scores) or not any(c.is_reference for c in classes):
+        return []
+    guessed = [] if "response" in draft.chosen else draft.columns_of("response")
+    return [c for c in classes if c.by_a_judge and c in guessed]
 
 
 def _is_a_check(flag: Column, doubtful: list[Column]) -> bool:

@@ -256,8 +256,12 @@ def _find_unnamed(draft: Draft) -> None:
         draft.give("criteria" if listed and len(people) > 1 else "score", people)
         return
     rated += [c for c in draft.free if c.is_computed and c.could_be_scores and c.kind != "words"]
-    worded = [c for c in rated if c.kind == "words" and (c.repeats or len(c.cells) > 2)]
-    rated = [c for c in rated if c.kind != "words"] or worded
+    rated = [c for c in rated if c.kind != "words"] or [
+        c for c in rated if c.repeats or len(c.cells) > 2
+    ]
+    # Here no name rules a column out: a verdict may be called `category`.
+    others = [c for c in draft.free if c.could_be_scores and c.repeats and len(c.counts) > 1]
+    others = [c for c in others if not (c.by_people or names.names_a_unit(c.title))]
     texts = [
         c for c in draft.free if c.kind == "text" and not c.by_people and c.states_verdicts > 0.2
     ]
@@ -266,7 +270,7 @@ def _find_unnamed(draft: Draft) -> None:
     choices += layout_choices(rated, layouts) if len(rated) > 1 else []
     choices += [
         Choice.mapping(f'"{c.title}" is the score', score=[c.title])
-        for c in sorted(dict.fromkeys(rated + worded), key=lambda c: not c.is_named_a_score)
+        for c in dict.fromkeys(rated + others)
     ]
     if choices:
         raise UnsureError(

@@ -123,7 +123,8 @@ def _side(draft: Draft, column: Column) -> Side:
         )
         return "system" if draft.count(*ids, gold.title, column.title) < 0.99 * crossed else None
     # A question has no score of its own, so its rows are of someone's answers.
-    unrated = not (draft.known.gold or draft.of("system_a"))
+    of_pairs = draft.of("system_a") or any(c.names_a_side for c in draft.columns_of("score"))
+    unrated = not (draft.known.gold or of_pairs)
     return "system" if of_questions and unrated else None
 
 
