@@ -156,7 +156,7 @@ class Diagnosis:
     @_table
     def gold_free(self) -> list[Row]:
         """Sato et al.'s guide: the lowest kurtosis first. It is no ranking of quality."""
-        return self.rows(self.across(guides.kurtosis_places, self.thresholds.unreliable))
+        return self.rows(self.across(guides.kurtosis_places, self.thresholds))
 
     @_table
     def guides(self) -> list[Row]:
@@ -182,7 +182,7 @@ class Diagnosis:
     @_table
     def self_agreement(self) -> list[Row]:
         """How well a judge's runs agree with each other, and how well they would by luck."""
-        return self.rows(self.each(agreement.self_agreement, self.thresholds.unreliable))
+        return self.rows(self.each(agreement.self_agreement, self.thresholds))
 
     @_table
     def people(self) -> list[Row]:
@@ -218,14 +218,13 @@ class Diagnosis:
     @_table
     def responses(self, lowers_quality: bool | None = None) -> list[Row]:
         """Agreement with gold, and the mean score, at each strength of each noise."""
-        results = self.each(responses.responses, lowers_quality, self.thresholds.deaf_to_noise)
+        results = self.each(responses.responses, lowers_quality, self.thresholds)
         return self._parts(results, "steps", "condition", "noise", "held")
 
     @_table
     def slopes(self, lowers_quality: bool | None = None) -> list[Row]:
         """Whether agreement with gold, or the mean score, falls as each noise rises."""
-        least_fall = self.thresholds.deaf_to_noise
-        return self.rows(self.each(responses.responses, lowers_quality, least_fall))
+        return self.rows(self.each(responses.responses, lowers_quality, self.thresholds))
 
     @_table
     def harmless(self) -> list[Row]:

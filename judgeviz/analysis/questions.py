@@ -38,9 +38,9 @@ def answers(diagnosis: Diagnosis, question: DiagnosisQuestion) -> list[str]:
 
 
 def _repeats(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
-    reliable = diagnosis.thresholds.unreliable
-    results = diagnosis.only(condition).each(agreement.self_agreement, reliable)
-    return reliability.of_self_agreement(diagnosis.study, results[0], reliable) if results else None
+    limits = diagnosis.thresholds
+    results = diagnosis.only(condition).each(agreement.self_agreement, limits)
+    return reliability.of_self_agreement(diagnosis.study, results[0], limits) if results else None
 
 
 def _more_runs(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
@@ -55,8 +55,7 @@ def _partners(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
 
 def _ranges(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
     positions = around(diagnosis.on_every_range(condition).across(shifts.positions), condition)
-    threshold = diagnosis.thresholds.range_sensitive
-    return ranges.of_positions(positions, threshold) if positions else None
+    return ranges.of_positions(positions, diagnosis.thresholds) if positions else None
 
 
 def _sizes(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
@@ -71,8 +70,7 @@ def _twins(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
 
 def _options(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
     designs = diagnosis.only(condition).across(orders.option_orders)
-    threshold = diagnosis.thresholds.slot_preference
-    return ranges.of_option_orders(designs, threshold) if designs else None
+    return ranges.of_option_orders(designs, diagnosis.thresholds) if designs else None
 
 
 def _pairs(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
@@ -81,15 +79,13 @@ def _pairs(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
 
 
 def _noise(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
-    least_fall = diagnosis.thresholds.deaf_to_noise
-    results = diagnosis.only(condition).each(responses.responses, None, least_fall)
+    results = diagnosis.only(condition).each(responses.responses, None, diagnosis.thresholds)
     return noise.of_responses(diagnosis.study, results) if results else None
 
 
 def _harmless(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
     changes = diagnosis.only(condition).each(responses.harmless_changes)
-    threshold = diagnosis.thresholds.surface_sensitive
-    return noise.of_harmless(diagnosis.study, changes, threshold) if changes else None
+    return noise.of_harmless(diagnosis.study, changes, diagnosis.thresholds) if changes else None
 
 
 QUESTIONS = (

@@ -4,11 +4,12 @@ An effect is claimed only if it holds after allowing for how many were tried. "N
 only if the intervals rule out one that matters. Otherwise a sentence says that it cannot tell.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import NamedTuple, TypeVar
 
 from judgeviz.analysis.comparison import HeldEqual, ScoreSource
+from judgeviz.analysis.scorecard.findings import Status, Thresholds, exceeds
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted, listed
@@ -57,20 +58,22 @@ def figure(estimate: Estimate, percent: bool = False) -> str:
 
 
 def clearest(
-    results: Sequence[Result], effect: Callable[[Result], Estimate], threshold: float = 0.0
-) -> tuple[Result, bool]:
-    """The result to speak of, and whether its effect is clearly past the threshold.
+    results: Sequence[Result],
+    effect: Callable[[Result], Estimate],
+    threshold: float,
+    limits: Thresholds,
+) -> tuple[Result, Status]:
+    """The result to speak of, and whether an effect past the threshold is found or ruled out.
 
     It has the largest of the clear effects or, if none is clear, the largest of all.
     """
-    clear = list(compress(results, clearly_past(map(effect, results), threshold)))
+    statuses = [exceeds(effect(result).magnitude(), threshold, limits) for result in results]
+    holds = clearly_past(map(effect, results), threshold)
+    clear = list(compress(results, holds & [status == Status.FOUND for status in statuses]))
     defined = [result for result in results if effect(result).defined]
     largest = max(clear or defined, key=lambda r: abs(effect(r).value), default=results[0])
-    return largest, bool(clear)
-
-
-def rules_out(effects: Iterable[Estimate], threshold: float) -> bool:
-    return all(effect.low > -threshold and effect.high < threshold for effect in effects)
+    otherwise = Status.RULED_OUT if set(statuses) == {Status.RULED_OUT} else Status.UNCLEAR
+    return largest, Status.FOUND if clear else otherwise
 
 
 def held_equal(held: HeldEqual) -> str:

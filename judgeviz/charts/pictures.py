@@ -139,7 +139,7 @@ def _range(diagnosis: Diagnosis, subject: Condition) -> Picture:
         Plot(_agreement_title("spearman"), "Range", bars),
     ]
     said = [
-        ranges.of_positions(positions, diagnosis.thresholds.range_sensitive),
+        ranges.of_positions(positions, diagnosis.thresholds),
         ranges.of_contrast(study, trials),
     ]
     lacks = _lacking(
@@ -193,7 +193,8 @@ def _self_agreement(diagnosis: Diagnosis, subject: Condition) -> Picture:
             ticks,
         ),
     ]
-    needed = next((one.runs_to_be_reliable for one in alone.each(self_agreement, bar)), None)
+    repeats = alone.each(self_agreement, diagnosis.thresholds)
+    needed = next((one.runs_to_be_reliable for one in repeats), None)
     lacks = _lacking(
         (not lines[0].is_empty, "labels"),
         (greedy or subject.temperature == 0, "a run at temperature 0"),
@@ -218,15 +219,15 @@ def temperature_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
         ),
         Plot(_agreement_title(steps[0].metric), "Temperature", lines, x_axis=ticks),
     ]
-    said = reliability.of_temperatures(diagnosis.study, steps, bar)
+    said = reliability.of_temperatures(diagnosis.study, steps, diagnosis.thresholds)
     return Picture([said], plots, [steps[0].held])
 
 
 def response_picture(
     diagnosis: Diagnosis, subject: Condition, lowers_quality: bool | None = None
 ) -> Picture:
-    least_fall, colour = diagnosis.thresholds.deaf_to_noise, _colour(diagnosis, subject)
-    noises = diagnosis.only(subject).each(responses.responses, lowers_quality, least_fall)
+    limits, colour = diagnosis.thresholds, _colour(diagnosis, subject)
+    noises = diagnosis.only(subject).each(responses.responses, lowers_quality, limits)
     if not noises:
         return Picture([Takeaway(noise.NEEDS_NOISE)])
 
@@ -251,7 +252,7 @@ def damage_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
         return Picture([Takeaway(noise.NEEDS_NOISE)])
     points = [(response.damage, response.fall) for response in tried]
     bars = Series.of("damaged answers", points, _colour(diagnosis, subject), kind="bars")
-    said = noise.of_damage(diagnosis.study, tried, diagnosis.thresholds.deaf_to_noise)
+    said = noise.of_damage(diagnosis.study, tried, diagnosis.thresholds)
     return Picture([said], [Plot("Fall, as a share of the scale", "Damage", [bars], True)])
 
 
@@ -262,7 +263,7 @@ def harmless_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
     if not subject.scale.ordered:
         title, points = "Answers that change", [(c.change, c.moved) for c in changes]
     bars = Series.of("harmless changes", points, _colour(diagnosis, subject), kind="bars")
-    said = noise.of_harmless(diagnosis.study, changes, diagnosis.thresholds.surface_sensitive)
+    said = noise.of_harmless(diagnosis.study, changes, diagnosis.thresholds)
     margins = {"range": [-1.5, len(changes) + 0.5]}  # Or a lone bar would fill the panel.
     return Picture(
         [said], [Plot(title, "Change", [bars], True, x_axis=margins)], [c.held for c in changes]

@@ -70,7 +70,7 @@ def show_option_order(view: View) -> None:
     subject, answer = choose_subject(view, able, _OPTIONS)
     alone, colour = view.diagnosis.only(subject), view.colours[subject.judge]
     designs = alone.across(orders.option_orders)
-    say(answer, sentences.of_option_orders(designs, alone.thresholds.slot_preference))
+    say(answer, sentences.of_option_orders(designs, alone.thresholds))
     for task in dict.fromkeys(design.task for design in designs):
         by_slot, by_level = [], []
         for style, design in enumerate(design for design in designs if design.task == task):
@@ -95,7 +95,7 @@ def show_option_order(view: View) -> None:
 
 
 def show_kurtosis_guide(view: View) -> None:
-    places = view.diagnosis.across(guides.kurtosis_places, view.diagnosis.thresholds.unreliable)
+    places = view.diagnosis.across(guides.kurtosis_places, view.diagnosis.thresholds)
     takeaway, table = sentences.of_kurtosis_guide(view.study, places), view.diagnosis.gold_free()
     html.lead(takeaway.headline, takeaway.note)
     rated = table.assign(items=[place.spearman.items for place in places])

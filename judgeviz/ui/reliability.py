@@ -61,9 +61,10 @@ def show_self_agreement(view: View) -> None:
     # At temperature 0 a judge repeats itself by design, which says little.
     able = sorted(with_runs(view), key=lambda condition: condition.temperature == 0)
     subject, answer = choose_subject(view, able, _RUNS)
-    reliable = view.diagnosis.thresholds.unreliable
-    (runs,) = view.diagnosis.only(subject).each(agreement.self_agreement, reliable)
-    say(answer, sentences.of_self_agreement(view.study, runs, reliable))
+    limits = view.diagnosis.thresholds
+    reliable = limits.unreliable
+    (runs,) = view.diagnosis.only(subject).each(agreement.self_agreement, limits)
+    say(answer, sentences.of_self_agreement(view.study, runs, limits))
 
     table = view.diagnosis.self_agreement().sort_values("alpha", ascending=False)
     if len(people := view.diagnosis.people()):

@@ -10,9 +10,7 @@ from scipy import stats
 
 from judgeviz import diagnose, read_study
 from judgeviz.analysis.diagnosis import TABLES
-from judgeviz.analysis.takeaways import clearest
 from judgeviz.cli.main import main
-from judgeviz.stats.resampling import Estimate
 from judgeviz.study.study import Criterion
 from tests.support.commands import command
 from tests.support.planted import Simulation
@@ -142,12 +140,6 @@ def test_a_deaf_judge_responds_to_none_of_many_kinds_of_noise():
         )
         lucky += "responds" in set(diagnose(read_study(table, scale="1-5")).slopes()["verdict"])
     assert lucky <= 1
-
-
-def test_the_largest_of_many_null_effects_is_seldom_called_clear():
-    values = np.random.default_rng(0).normal(size=(200, 20))
-    studies = ([Estimate(value, value - 1.96, value + 1.96) for value in row] for row in values)
-    assert np.mean([clearest(effects, lambda effect: effect)[1] for effects in studies]) < 0.1
 
 
 def test_a_pairs_two_orders_are_not_repeats():

@@ -62,9 +62,9 @@ def noisy(spread, runs, seed=0, gold=GOLD):
 
 def test_no_effect_is_claimed_where_none_is_planted(study):
     diagnosis = diagnose(study)
-    assert not of_positions(diagnosis.across(positions), 0.1).claims
+    assert not of_positions(diagnosis.across(positions), diagnosis.thresholds).claims
     assert claims(harmless_picture, diagnosis) == [False] * 4
-    assert any(claims(response_picture, diagnosis))
+    assert any(claims(response_picture, diagnosis)) == (len(study.items) >= 30)
     found = {f.kind for audited in audit(study).conditions for f in audited.findings}
     assert not found & {"range_sensitive", "surface_sensitive", "deaf_to_noise", "spike"}
 
@@ -304,7 +304,7 @@ def test_on_25_items_a_coin_flip_does_not_win_and_nothing_is_ruled_out():
     study = read_study(table.drop(columns="gold"))
     assert diagnose(study).gold_free()[["judge", "unreliable"]].set_index("judge")[
         "unreliable"
-    ].to_dict() == {"steady": "no", "dice": "yes"}
+    ].to_dict() == {"steady": "possibly", "dice": "possibly"}
     found = audit(study)
     assert [f.kind for f in found.conditions[0].possible] == ["unreliable"]
     assert "pass" not in [

@@ -12,6 +12,7 @@ from judgeviz.analysis.compare.change import judge_change
 from judgeviz.analysis.compare.history import lineage_of
 from judgeviz.analysis.compare.timeline import changes_in
 from judgeviz.analysis.ranges import sentences as range_sentences
+from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.analysis.scorecard.more_labels import more_labels
 from judgeviz.analysis.scorecard.ranking import Rank, Ranking, rank
 from judgeviz.analysis.systems.standings import _open_orders
@@ -117,12 +118,16 @@ def test_a_judge_that_is_only_as_good_as_many_raters_beats_none():
 def no_effects(rng, count):
     """Estimates of 0, so rough that any threshold is small beside their error of 10."""
     return [
-        judgeviz.Estimate(value, value - 19.6, value + 19.6) for value in rng.normal(0, 10, count)
+        judgeviz.Estimate(value, value - 19.6, value + 19.6, 100)
+        for value in rng.normal(0, 10, count)
     ]
 
 
 def test_the_largest_of_many_results_is_not_claimed():
-    assert false_alarms(200, lambda rng: clearest(no_effects(rng, 20), lambda same: same)[1]) <= 15
+    def claimed(rng):
+        return clearest(no_effects(rng, 20), lambda same: same, 0, THRESHOLDS)[1] == "found"
+
+    assert 0 < false_alarms(200, claimed) <= 15
 
 
 def test_none_of_many_twins_is_said_to_differ():

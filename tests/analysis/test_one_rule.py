@@ -7,7 +7,8 @@ import pytest
 from judgeviz import audit, compare_studies, diagnose, read_study
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.score_effects import fit_effects
-from judgeviz.charts.pictures import picture
+from judgeviz.analysis.questions import QUESTIONS
+from judgeviz.charts.pictures import damage_picture, picture
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 
@@ -105,3 +106,47 @@ def test_noise_and_errors_hold_quality_equal_in_one_way():
     step = np.ptp(np.quantile(np.log2(words), [0.1, 0.9]))
     assert row["before"] * step == pytest.approx(effect.estimate.value)
     assert row["before_low"] < 0 < row["before_high"]
+
+
+def asked_again(items, **changes):
+    """A judge that gives the same scores again, whatever the `changes`."""
+    plain = pd.DataFrame({"item": range(items), "scale": "1-5", "score": np.arange(items) % 4 + 2})
+    table = pd.concat([plain.assign(run=1), plain.assign(**{"run": 1} | changes)])
+    return read_study(table, columns={"settings": "damage"} if "damage" in changes else None)
+
+
+@pytest.mark.parametrize(
+    ("line", "changes", "question", "claim"),
+    [
+        ("repeats", {"run": 2}, "same score again", "close enough to rely on"),
+        ("range", {"scale": "0-6"}, "range move", "about the same on every range"),
+        ("surface", {"noise": "padding"}, "harmless", "No harmless change"),
+    ],
+)
+@pytest.mark.parametrize(("items", "mark"), [(12, "unclear"), (200, "pass")])
+def test_a_page_clears_a_judge_only_where_its_scorecard_does(
+    line, changes, question, claim, items, mark
+):
+    study = asked_again(items, **changes)
+    judge = audit(study).judges[0]
+    (asked,) = (each for each in QUESTIONS if question in each.text)
+    said = asked.answer(diagnose(study), judge.condition)
+    assert judge.scorecard[line].status == mark
+    assert (claim in said.headline + said.note) == (mark == "pass")
+
+
+@pytest.mark.parametrize(("items", "mark"), [(12, "unclear"), (200, "fail")])
+def test_the_noise_page_accuses_a_judge_only_where_its_scorecard_does(items, mark):
+    study = asked_again(items, damage="cut short")
+    (judge,) = audit(study).judges
+    assert judge.scorecard["damage"].status == mark
+    said = damage_picture(diagnose(study), judge.condition).headline
+    assert ("does not notice" in said) == (mark == "fail")
+
+
+def test_one_run_is_not_called_steady_where_the_scorecard_fails_it():
+    runs = np.r_[np.random.default_rng(0).integers(8, 10, (90, 2)), np.ones((10, 2))]
+    study = read_study(pd.DataFrame(runs, columns=["score_1", "score_2"]), scale="1-10")
+    assert audit(study).judges[0].scorecard["repeats"].status == "fail"
+    said = picture(diagnose(study), "self-agreement", *study.conditions).headline
+    assert "should give a steady score" not in said

@@ -7,6 +7,7 @@ import pandas as pd
 
 from judgeviz.analysis.noise.responses import beside_clean
 from judgeviz.analysis.noise.texts import shown_texts
+from judgeviz.analysis.scorecard.findings import Check, Fault, Thresholds, below
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.metric import mean_estimate
 from judgeviz.stats.resampling import Estimate, Resampling
@@ -36,6 +37,11 @@ class DamageResponse:
         """The fall, with the items that a verdict on it stands on. A few items that do fall prove
         that the judge notices. A few that do not fall cannot prove that it is deaf."""
         return replace(self.fall, items=self.tried) if self.fall.low > least_fall else self.fall
+
+    def check(self, limits: Thresholds) -> Check:
+        """Whether the judge misses this damage."""
+        least = limits.deaf_to_noise
+        return below(Fault.DEAF_TO_NOISE, self.evidence(least), least, limits)
 
 
 def damage_responses(

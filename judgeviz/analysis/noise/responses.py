@@ -11,6 +11,7 @@ from enum import auto
 import numpy as np
 
 from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, like_with_like
+from judgeviz.analysis.scorecard.findings import THRESHOLDS, Fault, Status, Thresholds, below
 from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
@@ -101,9 +102,9 @@ def responses(
     condition: Condition,
     resampling: Resampling,
     lowers_quality: bool | None = None,
-    least_fall: float = 0.1,
+    limits: Thresholds = THRESHOLDS,
 ) -> list[Response]:
-    """The response to each kind of noise. It has none if a fall of `least_fall` is ruled out.
+    """The response to each kind of noise.
 
     A mean score that holds is a fault only where noise `lowers_quality`, as it does not for a judge
     of sentiment. By default the condition's task says.
@@ -116,7 +117,7 @@ def responses(
     for noise in dict.fromkeys(map(noise_name, probes)):
         steps = sorted((probe for probe in probes if noise_name(probe) == noise), key=_strength)
         if (compared := like_with_like(study, [condition, *steps], "noise")).size:
-            results.append(_response(study, compared, resampling, lowers_quality, least_fall))
+            results.append(_response(study, compared, resampling, lowers_quality, limits))
     # Of several kinds of noise, one could show a fall by luck. Each counts as a test, since one
     # that is reported as not tested would have been reported had its mean score fallen.
     holds = holm(np.nan_to_num([p_value(response.fall) for response in results], nan=1))
@@ -208,7 +209,11 @@ def _step_name(probe: Condition) -> str:
 
 
 def _response(
-    study: Study, steps: Comparison, resampling: Resampling, lowers_quality: bool, least_fall: float
+    study: Study,
+    steps: Comparison,
+    resampling: Resampling,
+    lowers_quality: bool,
+    limits: Thresholds,
 ) -> Response:
     (clean, *probes), items = steps.scores, steps.items
     resampler, gold = resampling(items), usable_gold(study, clean)
@@ -221,11 +226,13 @@ def _response(
     in_score = resampler.estimate(worse * _fall(position))
 
     falls = {NoiseMeasure.AGREEMENT: in_agreement} if in_agreement.has_interval else {}
-    score_responds = _verdict(in_score, least_fall) is NoiseVerdict.RESPONDS
+    score_responds = _verdict(in_score, limits) is NoiseVerdict.RESPONDS
     if in_score.has_interval and (falls or lowers_quality or score_responds):
         falls[NoiseMeasure.MEAN_SCORE] = in_score
     # A fall that is ruled out decides only if the other is ruled out too.
-    measure = max(falls, key=lambda m: (falls[m].high >= least_fall, falls[m].low), default=None)
+    measure = max(
+        falls, key=lambda m: (falls[m].high >= limits.deaf_to_noise, falls[m].low), default=None
+    )
     fall = falls[measure] if measure else Estimate()
     names = ["clean", *map(_step_name, probes)]
     positions = [resampler.estimate(draws, (0, 1)) for draws in position]
@@ -239,16 +246,17 @@ def _response(
         measure,
         fall,
         p_value=p_value(fall) / 2 if fall.value > 0 else 1 - p_value(fall) / 2,
-        verdict=_verdict(fall, least_fall),
+        verdict=_verdict(fall, limits),
     )
 
 
-def _verdict(fall: Estimate, least_fall: float) -> NoiseVerdict:
+def _verdict(fall: Estimate, limits: Thresholds) -> NoiseVerdict:
     if not fall.has_interval:
         return NoiseVerdict.NOT_TESTED
-    if fall.high < least_fall:
+    if below(Fault.DEAF_TO_NOISE, fall, limits.deaf_to_noise, limits).status == Status.FOUND:
         return NoiseVerdict.DOES_NOT_RESPOND
-    return NoiseVerdict.RESPONDS if fall.sign > 0 else NoiseVerdict.INCONCLUSIVE
+    responds = limits.is_enough(fall) and fall.sign > 0
+    return NoiseVerdict.RESPONDS if responds else NoiseVerdict.INCONCLUSIVE
 
 
 def _fall(steps: Sequence[Draws]) -> Draws:

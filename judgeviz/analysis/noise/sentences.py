@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from judgeviz.analysis.noise.correction import CorrectedFigure
 from judgeviz.analysis.noise.damage import DamageResponse
 from judgeviz.analysis.noise.responses import HarmlessChange, NoiseMeasure, NoiseVerdict, Response
-from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined, rules_out
+from judgeviz.analysis.scorecard.findings import Status, Thresholds
+from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined
 from judgeviz.numerals import listed
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.kinds import kind_of
@@ -35,8 +36,8 @@ def of_responses(study: Study, responses: Sequence[Response]) -> Takeaway:
     return Takeaway(sentences[0], joined(_evidence(study, first[0]), *sentences[1:]), claims)
 
 
-def of_damage(study: Study, responses: Sequence[DamageResponse], least_fall: float) -> Takeaway:
-    """The responses are one condition's. It notices a fall of `least_fall` or more."""
+def of_damage(study: Study, responses: Sequence[DamageResponse], limits: Thresholds) -> Takeaway:
+    """The responses are one condition's."""
     condition = responses[0].condition
     judge, largest = (
         study.labels.within_criterion(condition),
@@ -49,21 +50,22 @@ def of_damage(study: Study, responses: Sequence[DamageResponse], least_fall: flo
     if kind_of(condition.scale) == "pairwise":
         preferred = figure(largest.fall.scaled(1, 0.5), percent=True)
         note = f"At best, it prefers the original {preferred} of the time ({largest.damage})."
-    if any(response.fall.low >= least_fall for response in responses):
-        note = joined(note, missed_damage(responses, least_fall))
+    statuses = {response.check(limits).status for response in responses} - {Status.UNCHECKED}
+    if Status.RULED_OUT in statuses:
+        note = joined(note, missed_damage(responses, limits))
         return Takeaway(f"{judge} notices when an answer is damaged.", note, claims=True)
-    if all(response.fall.high < least_fall for response in responses):
+    if statuses == {Status.FOUND}:
         return Takeaway(f"{judge} does not notice when an answer is damaged.", note)
     return Takeaway(f"These items cannot tell whether {judge} notices a damaged answer.", note)
 
 
-def missed_damage(responses: Sequence[DamageResponse], least_fall: float) -> str:
-    missed = [response.damage for response in responses if response.fall.high < least_fall]
+def missed_damage(responses: Sequence[DamageResponse], limits: Thresholds) -> str:
+    missed = [r.damage for r in responses if r.check(limits).status == Status.FOUND]
     return f"It misses this damage: {listed(missed)}." if missed else ""
 
 
-def of_harmless(study: Study, changes: Sequence[HarmlessChange], threshold: float) -> Takeaway:
-    """The changes are one condition's. A shift under `threshold` does not matter."""
+def of_harmless(study: Study, changes: Sequence[HarmlessChange], limits: Thresholds) -> Takeaway:
+    """The changes are one condition's."""
     judge = study.labels.within_criterion(changes[0].condition)
     if not any(change.shift.defined for change in changes):
         most = max(changes, key=lambda change: change.moved.value)
@@ -76,15 +78,15 @@ def of_harmless(study: Study, changes: Sequence[HarmlessChange], threshold: floa
                 headline, f"With no change, two runs differ on {most.moved_anyway:.0%}."
             )
         return Takeaway(headline)
-    largest, clear = clearest(changes, lambda change: change.shift)
+    largest, status = clearest(changes, lambda c: c.shift, limits.surface_sensitive, limits)
     way = "raises" if largest.shift.value > 0 else "lowers"
     passes = kind_of(largest.condition.scale) == "pass/fail"
     what, unit = ("pass rate", "the items") if passes else ("scores", "the scale")
     size = f"{figure(largest.shift.magnitude(), percent=True)} of {unit}"
     note = f"The largest effect is that of {largest.change}: {size}."
-    if rules_out((change.shift for change in changes), threshold):
+    if status == Status.RULED_OUT:
         return Takeaway(f"No harmless change moves the {what} of {judge} enough to matter.", note)
-    if clear:
+    if status == Status.FOUND:
         headline = f"A harmless change ({largest.change}) {way} the {what} of {judge} by {size}."
         return Takeaway(headline, "The quality is the same, so nothing should move.", claims=True)
     return Takeaway(

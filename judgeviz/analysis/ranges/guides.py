@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from judgeviz.analysis.reliability.agreement import Unreliable
+from judgeviz.analysis.scorecard.findings import Thresholds
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
@@ -52,7 +53,7 @@ class GuideCheck:
 
 
 def kurtosis_places(
-    study: Study, conditions: Sequence[Condition], resampling: Resampling, reliable: float
+    study: Study, conditions: Sequence[Condition], resampling: Resampling, limits: Thresholds
 ) -> Iterator[KurtosisPlace]:
     for samples in _samples_by_criterion(study, conditions, resampling):
         kurtosis = {c: METRICS["kurtosis"].estimate(sample) for c, sample in samples.items()}
@@ -67,7 +68,7 @@ def kurtosis_places(
                 kurtosis[condition],
                 level_use=METRICS["level_use"].estimate(sample),
                 self_alpha=alpha,
-                unreliable=Unreliable.of(alpha, reliable),
+                unreliable=Unreliable.of(alpha, limits),
                 spearman=METRICS["spearman"].estimate(sample),
             )
 

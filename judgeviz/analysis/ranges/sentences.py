@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
+from operator import attrgetter
 from typing import TypeVar
 
 from judgeviz.analysis.ranges.alignment import VISIBLE_KURTOSIS, TwinDifference
@@ -14,7 +15,8 @@ from judgeviz.analysis.ranges.shifts import RangePosition
 from judgeviz.analysis.ranges.sweep import SweepStep
 from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN
 from judgeviz.analysis.reliability.temperature import TemperatureStep
-from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined, rules_out
+from judgeviz.analysis.scorecard.findings import Status, Thresholds
+from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined
 from judgeviz.numerals import counted, listed
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.study import Study
@@ -38,10 +40,10 @@ _REMEDIES = {
 }
 
 
-def of_positions(positions: Sequence[RangePosition], threshold: float) -> Takeaway:
-    largest, clear = clearest(positions, lambda position: position.shift, threshold)
+def of_positions(positions: Sequence[RangePosition], limits: Thresholds) -> Takeaway:
+    largest, status = clearest(positions, attrgetter("shift"), limits.range_sensitive, limits)
     judge, here, there = largest.held.label, largest.condition.scale, largest.shift_from
-    if clear:
+    if status == Status.FOUND:
         way = "higher" if largest.shift.value > 0 else "lower"
         return Takeaway(
             f"{judge} places the same items {abs(largest.shift.value):.0%} of the scale {way} on "
@@ -53,7 +55,7 @@ def of_positions(positions: Sequence[RangePosition], threshold: float) -> Takeaw
         f"The largest gap, between {here} and {there}, is "
         f"{figure(largest.shift.magnitude(), percent=True)} of the scale."
     )
-    if rules_out((position.shift for position in positions), threshold):
+    if status == Status.RULED_OUT:
         return Takeaway(f"{judge} scores about the same on every range.", note)
     return Takeaway(f"These items cannot tell whether the range moves the scores of {judge}.", note)
 
@@ -148,16 +150,16 @@ def of_sweep(steps: Sequence[SweepStep]) -> Takeaway:
     return Takeaway(headline, note)
 
 
-def of_option_orders(designs: Sequence[OptionOrders], threshold: float) -> Takeaway:
-    worst, clear = clearest(designs, lambda design: design.slot_excess, threshold)
+def of_option_orders(designs: Sequence[OptionOrders], limits: Thresholds) -> Takeaway:
+    worst, status = clearest(designs, attrgetter("slot_excess"), limits.slot_preference, limits)
     slot = f"option {worst.favourite_slot}"
     note = (
         f"On {worst.task}, {slot} takes an extra {figure(worst.slot_excess, percent=True)} of its "
         "decisions, beyond what the scores listed there would get anyway."
     )
-    if clear:
+    if status == Status.FOUND:
         return Takeaway(f"{worst.label} favours {slot}, whatever it says.", note, claims=True)
-    if rules_out((design.slot_excess for design in designs), threshold):
+    if status == Status.RULED_OUT:
         return Takeaway(f"The order of the options hardly moves {worst.label}.", note)
     return Takeaway(f"These items cannot tell whether {worst.label} favours an option.", note)
 

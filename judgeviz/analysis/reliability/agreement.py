@@ -8,6 +8,7 @@ import numpy as np
 
 from judgeviz import limits
 from judgeviz.analysis.reliability.runs import runs_to_be_reliable
+from judgeviz.analysis.scorecard.findings import Fault, Status, Thresholds, below
 from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.readouts import voted
@@ -35,12 +36,11 @@ class Unreliable(PlainEnum):
     NOT_CHECKED = "not checked"
 
     @classmethod
-    def of(cls, self_alpha: Estimate, reliable: float) -> "Unreliable":
+    def of(cls, self_alpha: Estimate, limits: Thresholds) -> "Unreliable":
         if not self_alpha.has_interval:
             return cls.NOT_CHECKED
-        if self_alpha.high < reliable:
-            return cls.YES
-        return cls.NO if self_alpha.low >= reliable else cls.POSSIBLY
+        status = below(Fault.UNRELIABLE, self_alpha, limits.unreliable, limits).status
+        return {Status.FOUND: cls.YES, Status.RULED_OUT: cls.NO}.get(status, cls.POSSIBLY)
 
 
 class Partner(PlainEnum):
@@ -108,16 +108,19 @@ class StandIn:
 
 
 def self_agreement(
-    study: Study, condition: Condition, resampling: Resampling, reliable: float
+    study: Study, condition: Condition, resampling: Resampling, limits: Thresholds
 ) -> Iterator[SelfAgreement]:
-    """One result, if some item was scored twice. `reliable` is the alpha that is enough."""
+    """One result, if some item was scored twice."""
     if has_runs(study, condition):
         runs = _coder_agreement(study.scores(condition), resampling)
+        unreliable = Unreliable.of(runs.alpha, limits)
+        needed = runs_to_be_reliable(runs.interval, limits.unreliable)
         yield SelfAgreement(
             **vars(runs),
             condition=condition,
-            unreliable=Unreliable.of(runs.alpha, reliable),
-            runs_to_be_reliable=runs_to_be_reliable(runs.interval, reliable),
+            unreliable=unreliable,
+            # The formula is for interval alpha, which a few far-off items can hold high.
+            runs_to_be_reliable=None if needed == 1 and unreliable is Unreliable.YES else needed,
         )
 
 

@@ -14,6 +14,7 @@ from judgeviz.analysis.reliability.agreement import (
 )
 from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN, Decoding, RunsReadout, RunsTrial
 from judgeviz.analysis.reliability.temperature import Steadiness
+from judgeviz.analysis.scorecard.findings import Thresholds
 from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
 from judgeviz.numerals import counted
 from judgeviz.study.study import Study
@@ -26,7 +27,7 @@ NEEDS_TEMPERATURES = (
 _ALPHA = "1 is perfect and 0 is chance"
 
 
-def of_self_agreement(study: Study, runs: SelfAgreement, reliable: float) -> Takeaway:
+def of_self_agreement(study: Study, runs: SelfAgreement, limits: Thresholds) -> Takeaway:
     judge, items = study.labels.within_criterion(runs.condition), counted(runs.items, "item")
     if not runs.unanimous.has_interval:
         headline = f"There is too little data to tell whether {judge} gives the same score again."
@@ -45,8 +46,8 @@ def of_self_agreement(study: Study, runs: SelfAgreement, reliable: float) -> Tak
     note = verdicts[runs.unreliable]
     if runs.alpha.has_interval:
         note += (
-            f" Its agreement with itself (alpha) is {figure(runs.alpha)}, where {reliable:g} "
-            "counts as reliable and 0 is chance."
+            f" Its agreement with itself (alpha) is {figure(runs.alpha)}, where "
+            f"{limits.unreliable:g} counts as reliable and 0 is chance."
         )
     return Takeaway(headline, note, claims=runs.unreliable is Unreliable.YES)
 
@@ -113,17 +114,19 @@ def of_runs(study: Study, trials: Sequence[RunsTrial], needed: int | None = None
     return Takeaway(cannot_tell, figures)
 
 
-def of_temperatures(study: Study, steps: Sequence[Steadiness], reliable: float) -> Takeaway:
+def of_temperatures(study: Study, steps: Sequence[Steadiness], limits: Thresholds) -> Takeaway:
     judge = steps[0].held.label
     warm = [step for step in steps if step.temperature and step.self_alpha.has_interval]
-    steady = list(takewhile(lambda step: step.self_alpha.low >= reliable, warm))
+    steady = list(
+        takewhile(lambda step: Unreliable.of(step.self_alpha, limits) is Unreliable.NO, warm)
+    )
     if not warm:
         headline = (
             f"Too few items were scored twice above temperature 0 to tell if {judge} is steady."
         )
     elif steady:
         headline = f"{judge} is steady up to a temperature of {steady[-1].temperature:g}."
-    elif Unreliable.of(warm[0].self_alpha, reliable) is Unreliable.YES:
+    elif Unreliable.of(warm[0].self_alpha, limits) is Unreliable.YES:
         headline = f"{judge} is already unsteady at a temperature of {warm[0].temperature:g}."
     else:
         headline = (

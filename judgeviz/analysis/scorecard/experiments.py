@@ -114,7 +114,7 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
     slots = [check for check in slots if reordered or check.is_finding]
     falls = (
         below(Fault.DEAF_TO_NOISE, response.fall, limits.deaf_to_noise, limits, response)
-        for response in responses(*asked, resampling, least_fall=limits.deaf_to_noise)
+        for response in responses(*asked, resampling, limits=limits)
     )
     shifts = (
         above(Fault.SURFACE_SENSITIVE, c.shift.magnitude(), limits.surface_sensitive, limits, c)
@@ -136,10 +136,7 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
 def _known_worse(e: Evidence) -> Check | None:
     """A judge of tone need not mind another item's facts, so it is enough to notice one kind."""
     tried = damage_responses(e.study, e.condition, Resampling(e.study.groups, e.seed))
-    least = e.thresholds.deaf_to_noise
-    checks = (
-        below(Fault.DEAF_TO_NOISE, r.evidence(least), least, e.thresholds, tried) for r in tried
-    )
+    checks = (replace(response.check(e.thresholds), subject=tried) for response in tried)
     if made := [check for check in checks if check.status != Status.UNCHECKED]:
         return max(made, key=worry)
     losses = lost_scores(e.study, e.condition, damage_probes(e.study, e.condition), e.seed)

@@ -34,6 +34,10 @@ class Thresholds:
     verdict_sway: float = 0.1
     weak_slice: float = 0.1
 
+    def is_enough(self, figure: Estimate) -> bool:
+        """Whether the figure can prove a fault, or rule one out."""
+        return figure.has_interval and figure.items >= self.too_few
+
 
 THRESHOLDS = Thresholds()
 
@@ -147,21 +151,27 @@ def unchecked(fault: Fault, needs: Need) -> Check:
     return Check(fault, Status.UNCHECKED, needs=needs)
 
 
+def exceeds(figure: Estimate, threshold: float, limits: Thresholds) -> Status:
+    """Whether a figure lies above a threshold, for the scorecard and for the pages of evidence.
+
+    On few items that is at most possible, and is never ruled out.
+    """
+    if figure.items < FEWEST_ITEMS or not figure.defined:
+        return Status.UNCHECKED
+    if figure.value > threshold:
+        is_sure = limits.is_enough(figure) and figure.low > threshold
+        return Status.FOUND if is_sure else Status.POSSIBLE
+    is_sure = limits.is_enough(figure) and figure.high <= threshold
+    return Status.RULED_OUT if is_sure else Status.UNCLEAR
+
+
 def above(
     fault: Fault, figure: Estimate, threshold: float, limits: Thresholds, subject: Any = None
 ) -> Check:
-    """Check for a fault that begins above the threshold.
-
-    On few items a fault is at most possible, and is never ruled out.
-    """
-    if figure.items < FEWEST_ITEMS or not figure.defined:
+    """Check for a fault that begins above the threshold."""
+    if (status := exceeds(figure, threshold, limits)) == Status.UNCHECKED:
         return unchecked(fault, Need.MORE_ITEMS)
-    enough = figure.has_interval and figure.items >= limits.too_few
-    if figure.value > threshold:
-        status = Status.FOUND if enough and figure.low > threshold else Status.POSSIBLE
-    else:
-        status = Status.RULED_OUT if enough and figure.high <= threshold else Status.UNCLEAR
-    needs = Need.MORE_ITEMS if status == Status.UNCLEAR and not enough else None
+    needs = Need.MORE_ITEMS if status == Status.UNCLEAR and not limits.is_enough(figure) else None
     return Check(fault, status, figure, figure.value - threshold, subject, needs)
 
 

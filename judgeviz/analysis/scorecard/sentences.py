@@ -339,9 +339,7 @@ def _passed(e: Evidence, line: Line, marked: MarkedLine) -> str:
             return "It favours no position among its choices."
         case Line.DAMAGE:
             tried = marked.decides.subject
-            missed = (
-                missed_damage(tried, e.thresholds.deaf_to_noise) if isinstance(tried, list) else ""
-            )
+            missed = missed_damage(tried, e.thresholds) if isinstance(tried, list) else ""
             if missed:
                 return f"It notices some damage. {missed}"
             return "It notices when an answer is damaged."
