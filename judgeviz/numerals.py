@@ -1,6 +1,7 @@
 """Numbers as people type them, and counts and lists as people read them."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -54,3 +55,20 @@ def some_of(names: Iterable[str], most: int = 5) -> str:
     if len(names) > most + 1:
         names[most:] = [f"{len(names) - most:,} more"]
     return listed(names)
+
+
+def capital(sentence: str) -> str:
+    return sentence[:1].upper() + sentence[1:]
+
+
+def percent(share: float) -> str:
+    """Rounding never makes a few into none, or nearly all into all."""
+    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def money(price: float | None) -> str:
+    return np.format_float_positional(price or 0.0, 3, fractional=False, trim="-")
+
+
+def day_name(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"

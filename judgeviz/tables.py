@@ -9,6 +9,7 @@ import pandas as pd
 
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import money
 from judgeviz.stats.resampling import Estimate
 
 Row = dict[str, Any]
@@ -105,8 +106,8 @@ def _cell(name: str, cell: object, metric: Quantity) -> str:
         return _DASH
     if isinstance(cell, bool):
         return "yes" if cell else "no"
-    if name == "cost":
-        return f"{cell:.3g}"
+    if name == "cost" and isinstance(cell, int | float):
+        return money(cell)
     if isinstance(cell, float) or (isinstance(cell, int) and metric.percent):
         return f"{cell:.3f}" if name == "p_value" else metric.number(cell)
     if isinstance(cell, int):

@@ -127,11 +127,6 @@ def sharpest_spike(distributions: Sequence[Distribution]) -> tuple[Distribution,
     return (sharpest, int(sharpest.excess.argmax())) if sharpest else None
 
 
-def unscored_items(study: Study, condition: Condition) -> Ints:
-    rows = study.decisions_of(condition)
-    return np.unique(rows["item"].array.codes[rows["score"].isna()]).astype(np.int64)
-
-
 def item_table(study: Study, condition: Condition, items: Ints) -> pd.DataFrame:
     """The items in the order given: their columns, each run's decision and each gold rating."""
     ids = study.items.index[items]

@@ -21,16 +21,15 @@ def matched_items(study: Study) -> int:
 def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFrame:
     labels, rows = study.labels, []
     for condition in conditions:
-        decisions, made = study.decisions_of(condition), condition.provenance
-        per_item = np.bincount(decisions["item"].array.codes)
+        made = condition.provenance
         scale = str(condition.scale).replace(",", ", ")
         rows.append(
             {
                 "Condition": labels.full(condition),
                 "Scale": f"{scale} (inferred)" if condition.scale_inferred else scale,
-                "Items": f"{np.count_nonzero(per_item):,}",
-                "Runs": per_item.max(initial=0),
-                "Unscored": f"{decisions['score'].isna().sum():,}",
+                "Items": f"{np.count_nonzero(study.decided(condition)):,}",
+                "Runs": study.most_runs(condition),
+                "Unscored": f"{len(study.unscored(condition)):,}",
                 "Probabilities": "stored" if study.probabilities_of(condition) else None,
                 "Revision": (made.revision or "")[:10] or None,
                 "Ran on": " ".join(filter(None, (made.server, made.device, made.precision)))

@@ -33,7 +33,6 @@ class Series:
     colour: str
     style: int = 0
     kind: Kind = "line"
-    band: bool = True
     items: Sequence[int] = ()
 
     @classmethod
@@ -140,7 +139,7 @@ def _traces(series: Series, percent: bool, listed: bool) -> list[dict[str, Any]]
     rows, name = series.rows.dropna(subset=series.y), theme.literal(series.name, 60)
     x = _places(rows[series.x])
     y, number = rows[series.y].to_numpy(float), ("{:.0%}" if percent else "{:z.2f}").format
-    banded = series.band and f"{series.y}_low" in rows
+    banded = f"{series.y}_low" in rows
     low, high = (
         rows[f"{series.y}_{end}"].fillna(rows[series.y]).to_numpy(float) if banded else y
         for end in ("low", "high")

@@ -44,7 +44,7 @@ def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
     lines = {"The judge": (np.array([change.scores.old, change.scores.new]), colour)}
     if change.gold and (rated := change.gold_scale):
         means = rated.low + np.array([change.gold.old, change.gold.new]) * rated.width
-        shares = (Grid(scale, rated).in_judge_units(means) - scale.low) / scale.width
+        shares = scale.share(Grid(scale, rated).in_judge_units(means))
         lines[sentences.words_for(compared).people.capitalize()] = shares, theme.GOLD
     traces = [
         {

@@ -212,12 +212,15 @@ def task_like(study: Study, condition: Condition) -> tuple[Task, dict[str, str]]
         unused = study.described(items=study.items.drop(columns=list(fields.values())))
         fields |= guess_columns(unused, ["text"])
     quality = re.sub("[{}]", "", quality).replace("_", " ")
+    lower = study.lower_is_better(condition.criterion)
     if paired:
-        instructions, question = f"Compare two responses for their {quality}.", "Which is better?"
+        instructions = f"Compare two responses for their {quality}."
+        question = "Which is worse?" if lower else "Which is better?"
     elif scale.labels:
         instructions, question = f"Judge the {quality} of a response.", "What is your verdict?"
     else:
-        instructions, question = f"Rate the {quality} of a response.", "Higher is better."
+        instructions = f"Rate the {quality} of a response."
+        question = "Lower is better." if lower else "Higher is better."
     task = Task(
         name="own prompt",
         criterion=condition.criterion,

@@ -45,7 +45,7 @@ def blind_sheet(
     table = _blind_items(study, lacking.index).iloc[places].reset_index(drop=True)
     if any(task.key for task in tasks):
         table["criterion"] = [task.key for task in tasks]
-    table[INSTRUCTION] = [f"{what_to_write(study, task)} {task.rubric}".strip() for task in tasks]
+    table[INSTRUCTION] = [f"{_what_to_write(task)} {task.rubric}".strip() for task in tasks]
     gold_columns = ["gold"] if raters == 1 else [f"gold_{n}" for n in range(1, raters + 1)]
     table[gold_columns] = ""
     if any(stated := [_stated(task.scale) for task in tasks]):
@@ -63,13 +63,13 @@ def unlabelled(study: Study, seed: int = 0, among: pd.Index | None = None) -> pd
     return pd.DataFrame(lacking[kept], ids[kept], tasks)
 
 
-def what_to_write(study: Study, task: RatingTask) -> str:
+def _what_to_write(task: RatingTask) -> str:
     scale = task.scale
     if task.is_pair:
-        return f"Which response is better? Write {listed(scale.names, 'or')}."
+        return f"Which response is {task.sought}? Write {listed(scale.names, 'or')}."
     if kind_of(scale) != "graded":
         return f"Write {listed(scale.names, 'or')}."
-    best = scale.name_of(scale.low if study.lower_is_better(task.criterion) else scale.high)
+    best = scale.name_of(scale.low if task.lower_is_better else scale.high)
     levels = f"a number from {numeral(scale.low)} to {numeral(scale.high)}"
     return f"Write {listed(scale.labels, 'or') or levels}, where {best} is best."
 

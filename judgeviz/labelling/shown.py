@@ -8,10 +8,11 @@ from judgeviz.results import digest, per_study
 from judgeviz.structured import last_turn
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.responses import chat_columns, column_for, pair_columns, response_column
+from judgeviz.study.same_items import response_columns
 from judgeviz.study.study import ItemRole, Study
 
 _SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
-_TEXTS: tuple[ItemRole, ...] = ("response", "response_a", "response_b")
+
 _CONTEXT = names.PROMPT | names.words(
     "context contexts reference references expected source sources passage passages document "
     "documents doc docs chunk chunks snippets article rubric conversation chat dialog dialogue "
@@ -56,7 +57,7 @@ def shown_columns(study: Study) -> ShownColumns:
     part of the item, since any other may hold a judge's words."""
     systems = [column_for(study, role) for role in _SYSTEMS]
     offered = [str(name) for name in study.items if name not in systems]
-    responses = _response_columns(study)
+    responses = _judged_columns(study)
     if study.shown_to_raters is None:
         shown = [name for name in offered if _is_part_of_the_item(study, name, name in responses)]
     else:
@@ -73,7 +74,7 @@ def shown_columns(study: Study) -> ShownColumns:
     )
 
 
-def _response_columns(study: Study) -> list[str]:
+def _judged_columns(study: Study) -> list[str]:
     judged = [response_column(study, condition) for condition in study.design.plain]
     known = dict.fromkeys(filter(None, judged or [column_for(study, "response")]))
     named = [name for name in study.items if _is_named(name, _RESPONSE, _OF_A_RESPONSE)]
@@ -83,7 +84,7 @@ def _response_columns(study: Study) -> list[str]:
 
 
 def _is_part_of_the_item(study: Study, column: str, is_response: bool) -> bool:
-    known = [study.item_roles.get("prompt"), *(column_for(study, role) for role in _TEXTS)]
+    known = [study.item_roles.get("prompt"), *response_columns(study)]
     for made in (condition.provenance for condition in study.conditions):
         if made.prompt or is_response:  # A function is handed columns that it may never read.
             known += made.fields.values()

@@ -20,10 +20,16 @@ class RatingTask:
     criterion: str | None
     scale: Scale
     rubric: str = field(compare=False)
+    lower_is_better: bool = field(compare=False)
 
     @property
     def is_pair(self) -> bool:
         return kind_of(self.scale) == "pairwise"
+
+    @property
+    def sought(self) -> str:
+        """Which response of a pair to name: the one that the judges name."""
+        return "worse" if self.lower_is_better else "better"
 
 
 def rating_task(study: Study, criterion: str | None) -> RatingTask:
@@ -34,7 +40,9 @@ def rating_task(study: Study, criterion: str | None) -> RatingTask:
     instructions = next(filter(None, tasks), {}).get("instructions", "")
     if not rubric and "{" not in instructions:
         rubric = instructions
-    return RatingTask(key, criterion, study.rating_scale(criterion), rubric)
+    return RatingTask(
+        key, criterion, study.rating_scale(criterion), rubric, study.lower_is_better(criterion)
+    )
 
 
 def rating_tasks(study: Study) -> list[RatingTask]:

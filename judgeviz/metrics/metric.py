@@ -120,8 +120,8 @@ class Metric(Quantity):
     `estimator` stands in where the percentile interval of `formula` will not do. `constant` is what
     the best constant answer gets. A metric `in_units` of the judge's scale compares only on one
     scale, and one `of_shape` describes scores where they lie. `concern` shades a figure from 0 to
-    1, and `finding` is the kind that marks it. Tables of conditions show it for the kinds that it
-    is `shown_for`, unless they can show the metric that it `stands_in_for`.
+    1. Tables of conditions show it for the kinds that it is `shown_for`, unless they can show the
+    metric that it `stands_in_for`.
     """
 
     name: str
@@ -138,7 +138,6 @@ class Metric(Quantity):
     constant: Formula | None = None
     goal: Goal | None = None
     concern: Callable[[float], float] | None = None
-    finding: str | None = None
     minimum: Minimum = Minimum()
     shown_for: tuple[Kind, ...] = ()
     stands_in_for: str | None = None

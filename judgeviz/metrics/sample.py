@@ -174,9 +174,9 @@ class Matched:
         self.covered = scores.covered & gold.covered
         self.items = np.flatnonzero(self.covered)
         self.without_gold = int(np.count_nonzero(scores.covered)) - len(self.items)
-        self.not_judged = int(np.count_nonzero(gold.covered)) - len(self.items)
+        not_judged = np.count_nonzero(gold.covered) - len(self.items)
         self.scores = scores.on(self.covered) if self.without_gold else scores
-        self.gold = gold.on(self.covered) if self.not_judged else gold
+        self.gold = gold.on(self.covered) if not_judged else gold
         self.grid, self.all_gold = Grid(scores.scale, gold.scale), gold
         self.guessed = unscored[gold.covered[unscored] & ~scores.covered[unscored]]
 
@@ -192,9 +192,7 @@ class Matched:
         grid, gold = self.grid, self.gold
         scale, copies = grid.judge_scale, [grid.in_judge_units(gold.value)]
         if scale != gold.scale and not grid.by_value:
-            copies.append(
-                scale.low + (gold.value - gold.scale.low) / gold.scale.width * scale.width
-            )
+            copies.append(scale.low + gold.scale.share(gold.value) * scale.width)
             copies += [] if scale.continuous else [scale.levels[scale.bin(copies[0])]]
         return copies
 

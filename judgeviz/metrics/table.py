@@ -222,7 +222,6 @@ _TABLE = (
         over="scored",
         range=(0, 1),
         of_shape=True,
-        finding="spike",
         minimum=OF_A_SHARE,
         shown_for=SHAPED,
         stands_in_for="utilization",
@@ -250,7 +249,6 @@ _TABLE = (
         of_shape=True,
         bias_corrected=True,
         concern=_falling(0.9, 0.2),
-        finding="compressed",
         shown_for=SHAPED,
     ),
     Metric(
@@ -271,7 +269,6 @@ _TABLE = (
         name="bias",
         formula=lambda s, resampler: resampler.mean(s.matched.items, s.matched.errors),
         shown_for=("graded",),
-        finding="shifted",
         **_ERROR,
     ),
     Metric(
@@ -318,7 +315,6 @@ _TABLE = (
         formula=_of_means(correlation.spearman),
         goal=_BY_RANK,
         concern=_falling(0.8, 0),
-        finding="uninformative",
         **_CORRELATION,
     ),
     Metric(
@@ -355,7 +351,6 @@ _TABLE = (
         range=BOUNDS,
         better=1,
         concern=_falling(0.85, 0),
-        finding="unreliable",
     ),
     Metric(
         "Unanimous",

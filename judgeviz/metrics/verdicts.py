@@ -127,14 +127,12 @@ VERDICT_METRICS = (
         minimum=replace(OF_A_SHARE, gold_levels=2),
         constant=lambda sample, r: np.full_like(r.undefined(), 1 / sample.matched.gold_levels),
         goal=Goal(_recalls(), ("balanced", "quantile"), "vote"),
-        finding="below_chance",
     ),
     Metric(
         "False pass",
         "Of the answers that are labelled bad, the share that the judge passes.",
         name="false_pass",
         goal=Goal(_recalls(FAIL), ("strict",), "mean", traded="false_fail"),
-        finding="lenient",
         **_wrong_where_gold_is(FAIL),
     ),
     Metric(
@@ -142,7 +140,6 @@ VERDICT_METRICS = (
         "Of the answers that are labelled good, the share that the judge fails.",
         name="false_fail",
         goal=Goal(_recalls(PASS), ("lenient",), "mean", traded="false_pass"),
-        finding="harsh",
         **_wrong_where_gold_is(PASS),
     ),
     Metric(
@@ -173,7 +170,6 @@ VERDICT_METRICS = (
         over="both_orders",
         better=1,
         shown_for=("pairwise",),
-        finding="order_sensitive",
         **share_of(_consistent),
     ),
     Metric(
@@ -185,7 +181,6 @@ VERDICT_METRICS = (
         over="both_orders",
         range=(0, 1),
         shown_for=("pairwise",),
-        finding="slot_preference",
     ),
     Metric(
         "Order alpha",
@@ -206,7 +201,6 @@ VERDICT_METRICS = (
         better=1,
         kinds=VERDICTS,
         shown_for=VERDICTS,
-        finding="uninformative",
     ),
     Metric(
         "Pass rate",

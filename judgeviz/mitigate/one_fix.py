@@ -26,7 +26,7 @@ from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 
-def try_plan(study: Study, condition: Condition, plan: Recipe, seed: int = 0) -> BeforeAfter:
+def try_plan(study: Study, condition: Condition, plan: Recipe) -> BeforeAfter:
     """Measure a plan against the condition under the same readout, so that only the fix differs.
 
     Where the readout is itself the fix, it is measured against the condition as given.
@@ -38,10 +38,10 @@ def try_plan(study: Study, condition: Condition, plan: Recipe, seed: int = 0) ->
         raise InputError("This fix learns from labelled items, and too few of these have a label.")
 
     def measured(recipe: Recipe) -> OutOfFold:
-        return OutOfFold.of_plan(recipe, answers, gold, condition.scale, seed)
+        return OutOfFold.of_plan(recipe, answers, gold, condition.scale)
 
-    before = answers.remember(("baseline", baseline, seed), lambda: measured(baseline))
-    return BeforeAfter(before, measured(plan), seed)
+    before = answers.remember(("baseline", baseline), lambda: measured(baseline))
+    return BeforeAfter(before, measured(plan))
 
 
 def read_as(

@@ -14,7 +14,7 @@ from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe import Source
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation
-from judgeviz.numerals import counted, listed, some_of
+from judgeviz.numerals import counted, listed, money, some_of
 from judgeviz.stats.enough import Lack, shortfall
 from judgeviz.study.condition import Condition
 
@@ -235,10 +235,6 @@ def held_out_guide(result: BeforeAfter, names: Sequence[str]) -> str:
 
 def calls_taken(advice: Recommendation) -> str:
     return f"It takes {advice.calls:.3g} model {'call' if advice.calls == 1 else 'calls'} an item."
-
-
-def money(price: float | None) -> str:
-    return np.format_float_positional(price or 0.0, 3, fractional=False, trim="-")
 
 
 def _improvement(words: RecipeWords, name: str) -> str:

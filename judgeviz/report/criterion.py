@@ -155,11 +155,11 @@ class CriterionSection:
                 title = f"{board.measure.title}, by {study.labels.full(fullest)}"
                 figure = leaderboard_figure(board, self._colours[fullest.judge])
                 yield ChartExhibit(title, board.message, figure)
-        if over_time := time_check(study, condition):
+        if over_time := time_check(study, condition, judge.seed):
             yield ChartExhibit(
                 f"{judge.label} over time",
                 " ".join(time_story(over_time)),
-                timeline_figure(study, condition, colour),
+                timeline_figure(study, condition, colour, judge.seed),
             )
         if priced := study_price_figure(study, condition.criterion):
             note = "Each mark is measured on all the items, so the best look a little too good."

@@ -16,7 +16,7 @@ from judgeviz.charts.snapshot import restore
 from judgeviz.errors import InputError
 from judgeviz.markup import asset, render
 from judgeviz.metrics.table import METRICS
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import counted, day_name, listed
 from judgeviz.report.criterion import CriterionSection
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.report.summary import Summary
@@ -57,7 +57,7 @@ def html_report(
     return render(
         "report",
         study=study,
-        today=f"{now.day} {now:%B %Y}",
+        today=day_name(now),
         title=title or review.title or study.name,
         introduction=_introduction(audit),
         summary=summary,
@@ -104,7 +104,7 @@ def _introduction(audit: Audit) -> str:
     more = f" in {setups:,} setups" if setups > len(names) else ""
     golds = filter(None, map(study.gold_for, by_criterion))
     labelled = int(np.any([gold.covered for gold in golds], axis=0).sum())
-    whose = "people's labels" if study.raters_name == "people" else f"labels ({study.gold_source})"
+    whose = "people's labels" if study.rated_by_people else f"labels ({study.gold_source})"
     against = f"against {whose}" if labelled else "with no labels"
     if 0 < labelled < len(study.items):
         against += f" for {labelled:,} of them"

@@ -10,8 +10,7 @@ from judgeviz.study.batch import Batch, batch_id
 from judgeviz.study.inferred_scales import with_scales_inferred
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
-from judgeviz.study.responses import column_for
-from judgeviz.study.same_items import RESPONSE_ROLES, texts_differ
+from judgeviz.study.same_items import response_columns, texts_differ
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, flagged, is_in, stacked
 
 
@@ -142,7 +141,7 @@ def _with_gold_shared(study: Study) -> Study:
         return study
     gold, first = _not_copied(study.gold), study.first_ids
     again = first[(first != first.index) & is_in(first, study.items.index)]
-    for column in filter(None, (column_for(study, role) for role in RESPONSE_ROLES)):
+    for column in response_columns(study):
         texts = study.items[column]
         again = again[~texts_differ(texts[again.index], texts[again])]
     labels = [batch.id for batch in study.batches if batch.kind == "labels"]

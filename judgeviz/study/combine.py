@@ -12,6 +12,7 @@ from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
+from judgeviz.study.same_items import texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, is_in, natural_order, stacked
 
@@ -113,8 +114,11 @@ def clashing(earlier: pd.DataFrame, later: pd.DataFrame, keys: list[str]) -> pd.
 
 
 def disagreements(known: pd.Series, values: pd.Series) -> pd.Series:
-    """The items for which two columns both have a value, and not the same one."""
-    return known.notna() & values.notna() & (known != values)
+    """The items for which two columns both have a text, and not the same one."""
+    differs = known.notna() & values.notna() & (known != values)
+    if differs.any():
+        differs[differs] = texts_differ(known[differs], values[differs])
+    return differs
 
 
 def _items(studies: Sequence[Study]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from judgeviz.numerals import capital
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import (
     CONTROL,
@@ -15,6 +16,7 @@ from judgeviz.study.experiments import (
     Factor,
     experiment_of,
 )
+from judgeviz.study.grid import is_short
 from judgeviz.study.scale import Scale, numeral
 
 _SEPARATOR = " \u00b7 "
@@ -77,13 +79,18 @@ def probe_name(condition: Condition) -> str:
         CONTROL: "(control)",
     }
     name = " ".join(forms[key].format(settings[key]) for key in forms if key in settings)
-    return name[:1].upper() + name[1:] or "Unchanged"
+    return capital(name) or "Unchanged"
 
 
 def scale_name(scale: Scale) -> str:
     if len(scale.labels) > 3:
         return f"{scale.labels[0]},\u2026,{scale.labels[-1]} ({scale.size})"
     return str(scale)
+
+
+def distance_unit(scale: Scale) -> str:
+    """What a distance between two scores is counted in."""
+    return "levels" if is_short(scale) and scale.step == 1 else "points"
 
 
 def _varying(conditions: Sequence[Condition]) -> list[str]:

@@ -55,6 +55,13 @@ def pair_columns(study: Study) -> list[str]:
     return chats if "".join(name[-1] for name in chats).lower() in ("ab", "12") else []
 
 
+def system_columns(study: Study, of_pairs: bool) -> list[str]:
+    """Those that name the system of a response, or of each side of a pair. Empty if any lacks."""
+    roles: list[ItemRole] = ["system_a", "system_b"] if of_pairs else ["system"]
+    columns = [column for role in roles if (column := column_for(study, role))]
+    return columns if len(columns) == len(roles) else []
+
+
 @per_study
 def chat_columns(study: Study) -> dict[str, bool]:
     """Each column that holds lists of messages, and whether the assistant has the last word."""

@@ -7,12 +7,14 @@ is now, whatever someone else did meanwhile.
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from judgeviz.errors import InputError
+from judgeviz.numerals import day_name
+from judgeviz.study.batch import now
 
 MOST_PINS = 100
 # The settings of a link that change what its figures are about.
@@ -20,7 +22,7 @@ _FILTERS = {
     "criterion": "Criterion: {1}",
     "value": "Only items where {0} is {1}",
     "contains": 'Only items whose {0} contains "{1}"',
-    "pass_at": "Scores from {1} up count as a pass",
+    "pass_at": "A score of {1} or better counts as a pass",
 }
 
 
@@ -28,11 +30,11 @@ class _Signed(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     author: str = ""
-    made: datetime = Field(default_factory=lambda: datetime.now(UTC).replace(microsecond=0))
+    made: datetime = Field(default_factory=now)
 
     @property
     def signature(self) -> str:
-        return ", ".join(filter(None, (self.author, f"{self.made.day} {self.made:%B %Y}")))
+        return ", ".join(filter(None, (self.author, day_name(self.made))))
 
 
 @dataclass(frozen=True)

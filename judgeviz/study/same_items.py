@@ -27,6 +27,11 @@ class ItemMatch:
     cut_short: int = 0
 
 
+def response_columns(study: Study) -> list[str]:
+    """Those whose texts tell one response from another."""
+    return [column for role in RESPONSE_ROLES if (column := column_for(study, role))]
+
+
 def is_numbered_by_row(study: Study) -> bool:
     return any(condition.provenance.items_unnamed for condition in study.conditions)
 

@@ -134,6 +134,10 @@ class Scale:
     def value_at(self, positions: Floats) -> Floats:
         return positions * (self.width + self.step) + self.low - self.step / 2
 
+    def share(self, values: Floats) -> Floats:
+        """How far along the scale values are, from 0 at its lowest level to 1 at its highest."""
+        return (values - self.low) / self.width
+
     def bin(self, values: Floats, size: int | None = None) -> Ints:
         """The index of each value's level, or of its bin among `size` equal ones."""
         size = size or self.size

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from judgeviz.study.responses import column_for, comparable_text
-from judgeviz.study.same_items import RESPONSE_ROLES, is_numbered_by_row
+from judgeviz.study.same_items import is_numbered_by_row, response_columns
 from judgeviz.study.study import Study
 
 # It begins with letters, so that no spreadsheet takes it for a number or a date.
@@ -21,7 +21,7 @@ def sheet_ids(study: Study, swapped: bool = False) -> pd.Index:
     they are made would orphan the sheets that are out with raters.
     """
     names = study.items.index.to_series()
-    texts = [column for role in RESPONSE_ROLES if (column := column_for(study, role))]
+    texts = response_columns(study)
     if is_numbered_by_row(study) and texts:  # A row's number is no id: the file may be sorted.
         texts += filter(None, [column_for(study, "prompt")])
         names = study.items[texts].fillna("").apply(comparable_text).agg("\n".join, axis=1)

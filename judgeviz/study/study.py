@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
 from judgeviz import limits
-from judgeviz.arrays import Bools, Ints
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
+from judgeviz.stats.resampling import ratio
 from judgeviz.study.batch import Batch
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Design, pair_order
@@ -208,6 +209,16 @@ class Study:
         unscored = np.bincount(self.unscored(condition), minlength=len(self.items))
         return self.scores(condition).counts + unscored
 
+    def most_runs(self, condition: Condition) -> int:
+        """The most that any item has, scored or not. A pair's two orders are one run."""
+        asked = self.design.orders.get(condition, [condition])
+        return max(int(self.decided(one).max(initial=0)) for one in asked)
+
+    def unscored_share(self, condition: Condition) -> Floats:
+        """Each item's share of decisions with no score. NaN where it was not asked."""
+        decided = self.decided(condition).astype(float)
+        return ratio(decided - self.scores(condition).counts, decided)
+
     def gold_for(self, criterion: str | None) -> Gold | None:
         """The reference ratings of a criterion, if it has any."""
         if criterion not in self._gold:
@@ -215,9 +226,13 @@ class Study:
         return self._gold[criterion]
 
     @property
+    def rated_by_people(self) -> bool:
+        return self.gold_source in ("", HUMAN)
+
+    @property
     def raters_name(self) -> str:
         """Who gave the gold, for a sentence. Labels that a model made are never called people's."""
-        return "people" if self.gold_source in ("", HUMAN) else "the labels"
+        return "people" if self.rated_by_people else "the labels"
 
     def lower_is_better(self, criterion: str | None) -> bool:
         """Whether low grades are the good ones, as they are for toxicity. Of two levels, the higher

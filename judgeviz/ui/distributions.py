@@ -162,7 +162,7 @@ def _offer_items(view: View, histogram: Distribution) -> None:
         )
         if st.button("Read these items"):
             _show_bar(view, histogram, level)
-    unscored = tables.unscored_items(view.study, histogram.condition)
+    unscored = np.unique(view.study.unscored(histogram.condition))
     label = f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
     if len(unscored) and st.button(label):
         what = f"that {view.label(histogram.condition)} left unscored"

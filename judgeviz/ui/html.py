@@ -34,11 +34,9 @@ class Tile:
     fault: bool = False
 
     @classmethod
-    def of_metric(cls, name: str, estimate: Estimate, fault: bool = False) -> "Tile":
+    def of_metric(cls, name: str, estimate: Estimate) -> "Tile":
         metric = METRICS[name]
-        return cls(
-            metric.title, metric.text(estimate), metric.interval(estimate), metric.help, fault
-        )
+        return cls(metric.title, metric.text(estimate), metric.interval(estimate), metric.help)
 
 
 @dataclass

@@ -23,7 +23,7 @@ _LONG_ROWS, _NARROW_CELLS = 16, 3
 
 def invite(view: View) -> None:
     """The bundled study is where everyone lands, and nobody's own."""
-    if view.listed.label.endswith("(bundled)"):
+    if view.listed.is_bundled:
         with st.container(
             horizontal=True, vertical_alignment="center", gap="xsmall", key="jv_invite"
         ):

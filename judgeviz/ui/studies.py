@@ -38,6 +38,10 @@ class ListedStudy:
         return self.folder is None
 
     @property
+    def is_bundled(self) -> bool:
+        return self.folder is not None and self.folder.path == resources.BUNDLED_STUDY
+
+    @property
     def is_outside(self) -> bool:
         """Whether it was opened in place, from a folder that is not in the workspace."""
         return self.key in Workspace().outside

@@ -1,16 +1,25 @@
 """What two pages both say, they say alike."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import audit, compare_studies, diagnose, read_study
+from judgeviz import audit, compare_studies, diagnose, rank_systems, read_study
+from judgeviz.analysis.compare.timeline import by_period
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.score_effects import fit_effects
+from judgeviz.analysis.inventory import condition_table
 from judgeviz.analysis.questions import QUESTIONS
 from judgeviz.charts.pictures import damage_picture, picture
+from judgeviz.errors import InputError
+from judgeviz.judges.choices import task_like
+from judgeviz.labelling.sheet import blind_sheet
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
+from judgeviz.study.combine import combine_studies
+from judgeviz.study.review import Review
 
 
 def test_a_change_of_strength_is_no_flip():
@@ -150,3 +159,84 @@ def test_one_run_is_not_called_steady_where_the_scorecard_fails_it():
     assert audit(study).judges[0].scorecard["repeats"].status == "fail"
     said = picture(diagnose(study), "self-agreement", *study.conditions).headline
     assert "should give a steady score" not in said
+
+
+def pairs(judge="j", orders=("ab",), **columns):
+    verdicts = {"item": range(60), "judge": judge, "score": ["a", "b"] * 30} | columns
+    return pd.concat(pd.DataFrame(verdicts | {"order": order}) for order in orders)
+
+
+def test_a_pairs_two_orders_are_one_run_and_two_calls():
+    gold = ["a", "b"] * 30
+    tables = pairs("twice", ("ab", "ba"), gold=gold), pairs("once", gold=gold)
+    study = read_study(pd.concat(tables))
+    assert condition_table(study, study.design.plain)["Runs"].tolist() == [1, 1]
+    priced = audit(study.described(review=Review(prices={"twice": 1, "once": 1.5})))
+    assert priced.verdicts[0].recommendation.leader.judge == "once"
+
+
+def test_saved_studies_agree_with_files_on_what_is_the_same_response():
+    def study(judge, text):
+        table = {"item": list("xyz"), "judge": judge, "score": [1, 3, 5]}
+        return read_study(pd.DataFrame(table | {"response": [f"{text} {n}" for n in "xyz"]}))
+
+    first = study("j", "Two\nlines of")
+    assert len(combine_studies([first, study("k", "Two \r\nlines of")]).items) == 3
+    with pytest.raises(InputError, match="another response"):
+        combine_studies([first, study("k", "Other lines of")])
+
+
+def test_items_that_never_had_a_score_did_not_lose_it_to_a_change():
+    """The change was tried on 50 of the 400 items, which hold all 20 that have no score."""
+    scores = np.where(np.arange(400) < 20, np.nan, np.arange(400) % 5 + 1)
+    plain = pd.DataFrame({"item": range(400), "score": scores})
+    study = read_study(pd.concat([plain, plain[:50].assign(noise="padding")]), scale="1-5")
+    assert audit(study).judges[0].scorecard["surface"].status == "pass"
+
+
+def test_an_option_is_right_by_the_rule_that_lists_wrong_items():
+    gold = np.arange(60) % 5 + 1
+    plain = pd.DataFrame({"item": range(60), "score": 2 * gold - 1, "gold": gold})
+    offered = plain.assign(options=",".join(map(str, range(1, 11))))
+    study = read_study(pd.concat([plain, offered]), scale="1-10", gold_scale="1-5")
+    assert not len(wrong_items(study, study.design.plain[0]))
+    assert diagnose(study).orders()["right"].tolist() == [1]
+
+
+def test_length_sways_a_choice_between_two_chats():
+    def chat(answer):
+        turns = {"user": "Why?", "assistant": answer}
+        return json.dumps([{"role": role, "content": text} for role, text in turns.items()])
+
+    long, short = chat("A longer one."), chat("Short.")
+    chats = {"conversation_a": [long, short] * 30, "conversation_b": [short, long] * 30}
+    (judge,) = audit(read_study(pairs(gold=["a", "a", "b", "b"] * 15, **chats))).judges
+    assert "favours longer answers" in judge.scorecard["surface"].message
+
+
+@pytest.mark.parametrize(("lower", "named"), [(None, "better"), ("all", "worse")])
+def test_raters_and_a_rerun_are_asked_for_the_response_that_the_judge_names(lower, named):
+    texts = {f"response_{side}": [f"Text {side} {n}" for n in range(60)] for side in "ab"}
+    study = read_study(pairs(**texts), lower_is_better=lower)
+    assert f"is {named}?" in blind_sheet(study, 1).table["what to write"][0]
+    assert f"is {named}?" in task_like(study, *study.conditions)[0].question
+
+
+@pytest.mark.parametrize(("lower", "mark"), [(None, "fail"), ("all", "pass")])
+def test_naming_the_damaged_response_notices_it_where_lower_is_better(lower, mark):
+    table = pd.concat([pairs(), pairs(score="b", damage="cut short")])
+    study = read_study(table, columns={"settings": "damage"}, lower_is_better=lower)
+    assert audit(study).judges[0].scorecard["damage"].status == mark
+
+
+def test_a_models_labels_are_not_called_peoples_in_a_leaderboard():
+    table = pd.DataFrame({"system": ["old", "new"] * 40, "score": 4, "gold": [2, 4] * 40})
+    (board,) = rank_systems(read_study(table, scale="1-5").described(gold_source="model-labelled"))
+    assert "that the labels tell apart" in board.message
+
+
+def test_peoples_pass_rate_over_time_is_a_share_of_their_grades():
+    days = np.repeat(["2025-03-01", "2025-03-02"], 40)
+    table = {"item": range(80), "time": days, "score": ["pass", "fail"] * 40, "gold": [5, 4] * 40}
+    study = read_study(pd.DataFrame(table), gold_scale="1-5")
+    assert by_period(study, *study.conditions)["gold"].tolist() == [1, 1]

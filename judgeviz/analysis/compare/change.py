@@ -465,7 +465,7 @@ def _name(scale: Scale, label: float | None) -> str:
 def _shares(ratings: Ratings, label: float | None) -> Floats:
     """Each rating as a share of the scale or, given a label, as whether it is that label."""
     if label is None:
-        return (ratings.value - ratings.scale.low) / ratings.scale.width
+        return ratings.scale.share(ratings.value)
     return (ratings.value == label).astype(float)
 
 

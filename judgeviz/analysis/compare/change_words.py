@@ -10,10 +10,11 @@ from judgeviz.analysis.compare.change import (
     Obstacle,
     Strength,
 )
+from judgeviz.numerals import capital
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.resampling import Estimate
-from judgeviz.study.grid import is_short
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.labels import distance_unit
 from judgeviz.study.scale import Scale
 
 LABELS_TO_ASK_FOR, ITEMS_TO_JUDGE_AGAIN = 50, 100
@@ -64,7 +65,7 @@ class ChangeWords:
             return _signed(change, "{:+z.2f}")
         in_units = aspect in (Aspect.SHIFT, Aspect.LENIENCY, Aspect.ERROR, Aspect.SPREAD)
         if in_units and kind_of(scale) == "graded":
-            return _signed(change.scaled(scale.width), "{:+z.2f}", f" {_unit(scale)}")
+            return _signed(change.scaled(scale.width), "{:+z.2f}", f" {distance_unit(scale)}")
         return _signed(change.scaled(100), "{:+z.0f}", " points")
 
     def phrase(self, aspect: Aspect) -> str:
@@ -99,7 +100,7 @@ class ChangeWords:
                 return f"{said}: {metric.in_a_sentence} went from {figures}."
             case Aspect.ERROR:
                 figures = f"{test.old * scale.width:.2f} to {test.new * scale.width:.2f}"
-                return f"{said}: its average miss went from {figures} {_unit(scale)}."
+                return f"{said}: its average miss went from {figures} {distance_unit(scale)}."
             case Aspect.UNSCORED:
                 return f"{said}: their share went from {test.old:.0%} to {test.new:.0%}."
         return f"{said}."
@@ -205,17 +206,9 @@ def _amount(share: float, scale: Scale) -> str:
     if kind_of(scale) != "graded":
         return f"{share * 100:.0f} percentage points"
     size = share * scale.width
-    return f"{size:.{1 if size >= 0.25 and scale.width > 1 else 2}f} {_unit(scale)}"
-
-
-def _unit(scale: Scale) -> str:
-    return "levels" if is_short(scale) and scale.step == 1 else "points"
+    return f"{size:.{1 if size >= 0.25 and scale.width > 1 else 2}f} {distance_unit(scale)}"
 
 
 def _signed(change: Estimate, form: str, unit: str = "") -> str:
     value, low, high = (form.format(end) for end in (change.value, change.low, change.high))
     return f"{value}{unit} ({low} to {high})"
-
-
-def capital(sentence: str) -> str:
-    return sentence[0].upper() + sentence[1:]

@@ -21,7 +21,7 @@ from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
-from judgeviz.stats.resampling import Estimate, Resampling, ratio
+from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import comparable, grid_size
@@ -50,9 +50,7 @@ class Side:
 
     @property
     def unscored(self) -> Floats:
-        """Each item's share of decisions with no score. NaN where it was not asked."""
-        decided = self.study.decided(self.condition).astype(float)
-        return ratio(decided - self.study.scores(self.condition).counts, decided)
+        return self.study.unscored_share(self.condition)
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ from judgeviz.study.gold import Gold
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.responses import column_for, comparable_text
-from judgeviz.study.same_items import RESPONSE_ROLES
+from judgeviz.study.responses import comparable_text
+from judgeviz.study.same_items import response_columns
 from judgeviz.study.sampling import unlike_the_rest
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -179,7 +179,7 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
         rank_codes(2 * response + order)[0],
         response if study.groups is None else study.groups[item],
         _all_gold(study, condition.criterion) if has_gold else None,
-        bool(_response_columns(study)),
+        bool(response_columns(study)),
     )
     began = np.searchsorted(used, [periods.of_decision[row].min() for row, _ in rows])
     names, starts = [periods.names[at] for at in used], [periods.starts[at] for at in used]
@@ -209,14 +209,10 @@ def _responses(study: Study) -> Ints:
     if not any(batch.suffix for batch in study.batches):
         return np.arange(len(study.items))
     keys = pd.DataFrame({"id": study.first_ids})
-    for column in _response_columns(study):
+    for column in response_columns(study):
         texts = comparable_text(study.items[column])
         keys[f"text {column}"] = texts.fillna(texts.groupby(keys["id"]).transform("first"))
     return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
-
-
-def _response_columns(study: Study) -> list[str]:
-    return [column for role in RESPONSE_ROLES if (column := column_for(study, role))]
 
 
 def _all_gold(study: Study, criterion: str | None) -> Gold | None:

@@ -10,11 +10,10 @@ from judgeviz.analysis.compare.change import (
 )
 from judgeviz.analysis.compare.change_words import (
     ChangeWords,
-    capital,
 )
 from judgeviz.analysis.compare.head_to_head import Difference, HeadToHead, Moves
 from judgeviz.arrays import Floats, Ints
-from judgeviz.numerals import counted
+from judgeviz.numerals import capital, counted
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.same_items import is_numbered_by_row

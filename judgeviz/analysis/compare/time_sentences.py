@@ -18,7 +18,7 @@ from judgeviz.analysis.compare.change_words import (
 )
 from judgeviz.analysis.compare.timeline import Cause, DatedChange, TimeCheck
 from judgeviz.metrics.metric import Quantity
-from judgeviz.numerals import listed
+from judgeviz.numerals import day_name, listed
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import Scale
@@ -56,8 +56,7 @@ def period_name(check: TimeCheck, period: int) -> str:
     """Its first day, or its batch."""
     if not check.dated:
         return f'the batch "{check.periods[period]}"'
-    day = date.fromisoformat(check.periods[period])
-    return f"{day.day} {day:%B %Y}"
+    return day_name(date.fromisoformat(check.periods[period]))
 
 
 def time_step(check: TimeCheck) -> str:

@@ -236,12 +236,15 @@ def _measures(history: History) -> dict[str, Floats]:
     scale, matched = history.scale, history.whole.matched
     measures = {"unscored": np.isnan(history.score).astype(float)}
     if scale.ordered:
-        measures["score"] = (history.score - scale.low) / scale.width
+        measures["score"] = scale.share(history.score)
     if len(matched.items):
         measures["error"] = item_errors(matched).size
     if len(matched.items) and scale.ordered:
         measures["gold"] = np.full(len(history.score), np.nan)
-        measures["gold"][matched.items] = (matched.truth - scale.low) / scale.width
+        measures["gold"][matched.items] = scale.share(matched.truth)
+        if kind_of(scale) == "pass/fail":  # The mean of grades is no pass rate.
+            passed = matched.grid.gold.bins(matched.gold.value).astype(float)
+            measures["gold"] = replace(matched.gold, value=passed).means
     return measures
 
 

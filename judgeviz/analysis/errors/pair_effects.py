@@ -25,7 +25,7 @@ from judgeviz.study import responses
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.kinds import TIE, A, B, side_of
-from judgeviz.study.study import ItemRole, Study
+from judgeviz.study.study import Study
 
 
 class PairEffects:
@@ -92,15 +92,13 @@ class PairEffects:
                 self._entries.item
             ]
 
-        def columns(*roles: ItemRole) -> list[str]:
-            named = [column for role in roles if (column := responses.column_for(study, role))]
-            return named if len(named) == len(roles) else []
-
-        if texts := columns("response_a", "response_b"):
+        if texts := responses.pair_columns(study):
             yield Feature.LENGTH, "", more(*(responses.characters(study, text) for text in texts))
             yield Feature.FORMAT, "", more(*(responses.has_markdown(study, text) for text in texts))
         yield Feature.POSITION, "", self._shown_first
-        if sides := [study.items[column] for column in columns("system_a", "system_b")]:
+        if sides := [
+            study.items[column] for column in responses.system_columns(study, of_pairs=True)
+        ]:
             for name in sorted(pd.concat(sides).value_counts().index[:MOST_SYSTEMS]):
                 yield Feature.SYSTEM, name, more(*((s == name).to_numpy(float) for s in sides))
 

@@ -103,7 +103,7 @@ class ScoreEffects:
         """Each group's mean score, had all groups had the same quality and other features."""
         items, (stratum, systems), fitted = np.flatnonzero(self._items), self._systems, self._fitted
         scale = self.condition.scale
-        score = (self._scores.means[items] - scale.low) / scale.width
+        score = scale.share(self._scores.means[items])
         parts = {
             feature: slope.value * values[items]
             for (feature, values), slope in zip(self._features.items(), fitted.slopes, strict=True)

@@ -6,7 +6,7 @@ from judgeviz.analysis.errors.effects import Basis, Effect, EffectByGroup, Featu
 from judgeviz.analysis.errors.slices import ThinSlice, WeakSlice
 from judgeviz.analysis.scorecard.findings import Check, Status
 from judgeviz.metrics.metric import PERCENT
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import capital, counted, listed
 from judgeviz.study.kinds import Kind, kind_of
 from judgeviz.study.scale import Scale
 from judgeviz.study.slices import slice_name
@@ -130,7 +130,7 @@ def group_names(shown: EffectByGroup) -> list[str]:
         if isinstance(group, str):
             return group or "Others"
         side = more if group else less
-        return side if feature == Feature.SYSTEM else side[0].upper() + side[1:]
+        return side if feature == Feature.SYSTEM else capital(side)
 
     return list(map(name, shown.groups))
 

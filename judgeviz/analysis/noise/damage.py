@@ -51,7 +51,7 @@ def damage_responses(
     responses = []
     for probe in damage_probes(study, condition):
         if kind_of(condition.scale) == "pairwise":
-            falls = 0.5 - _position(study.scores(probe))  # The original is always response a.
+            falls = 0.5 - _position(study, study.scores(probe), condition)  # The original is a.
         else:
             falls = _falls(study, condition, probe)
         tried = study.scores(probe).covered & _was_changed(study, probe)
@@ -77,9 +77,9 @@ def _falls(study: Study, condition: Condition, probe: Condition) -> Floats:
     at the bottom on both sides.
     """
     pair = beside_clean(study, condition, probe)
-    clean, damaged = (_position(pair.scores[c].on(pair.items)) for c in (condition, probe))
-    if study.lower_is_better(condition.criterion):
-        clean, damaged = 1 - clean, 1 - damaged
+    clean, damaged = (
+        _position(study, pair.scores[c].on(pair.items), c) for c in (condition, probe)
+    )
     at_home = (
         _at_home(study, probe, clean) if probe.settings[DAMAGE] == KnownWorse.MISPLACED else clean
     )
@@ -110,6 +110,7 @@ def _was_changed(study: Study, probe: Condition) -> Bools:
     return changed
 
 
-def _position(scores: Ratings) -> Floats:
-    """Each item's mean score, from 0 to 1."""
-    return (scores.means - scores.scale.low) / scores.scale.width
+def _position(study: Study, scores: Ratings, condition: Condition) -> Floats:
+    """Each item's mean score from 0 to 1, where 1 is the best, or says that response b is."""
+    share = scores.scale.share(scores.means)
+    return 1 - share if study.lower_is_better(condition.criterion) else share

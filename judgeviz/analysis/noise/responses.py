@@ -16,8 +16,8 @@ from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
 from judgeviz.metrics.readouts import Accuracy
-from judgeviz.metrics.sample import Sample, usable_gold
-from judgeviz.metrics.table import METRICS, ranking_metric
+from judgeviz.metrics.sample import usable_gold
+from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
 from judgeviz.stats.multiple_tests import holm, p_value
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
@@ -154,18 +154,15 @@ def harmless_changes(
 def lost_scores(
     study: Study, condition: Condition, probes: Sequence[Condition], seed: int = 0
 ) -> list[LostScores]:
-    """The other figures are of the scored answers alone, and so cannot show this."""
-
-    def unscored(of: Condition) -> Estimate:
-        return METRICS["unscored_share"].estimate(Sample.of(study, of, seed))
-
-    return [
-        LostScores(
-            str(probe.settings.get(DAMAGE) or noise_name(probe)),
-            unscored(probe).scaled(1, -unscored(condition).value),
-        )
-        for probe in probes
-    ]
+    """On the items that both were asked about. The other figures are of the scored answers alone,
+    and so cannot show this."""
+    losses, resampling = [], Resampling(study.groups, seed)
+    for probe in probes:
+        rise = study.unscored_share(probe) - study.unscored_share(condition)
+        if (asked := ~np.isnan(rise)).any():
+            change = str(probe.settings.get(DAMAGE) or noise_name(probe))
+            losses.append(LostScores(change, mean_estimate(asked, rise[asked], resampling)))
+    return losses
 
 
 def beside_clean(study: Study, condition: Condition, probe: Condition) -> Comparison:
@@ -275,4 +272,4 @@ def _position(scores: Ratings, items: Bools, resampling: Resampling) -> Draws:
     scale, resampler = scores.scale, resampling(items)
     if kind_of(scale) in ("nominal", "pairwise"):
         return resampler.undefined()
-    return resampler.mean(scores.item, (scores.value - scale.low) / scale.width)
+    return resampler.mean(scores.item, scale.share(scores.value))

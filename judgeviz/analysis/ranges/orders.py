@@ -6,7 +6,7 @@ or the first or second response of a pair.
 
 import string
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import auto
 
 import numpy as np
@@ -18,7 +18,7 @@ from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import share_estimate
 from judgeviz.metrics.readouts import one_each
-from judgeviz.metrics.sample import Sample, usable_gold
+from judgeviz.metrics.sample import Matched, Sample, usable_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.metrics.verdicts import first_runs
 from judgeviz.results import cached
@@ -35,7 +35,6 @@ from judgeviz.study.experiments import (
     unprobed,
     without_settings,
 )
-from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import B
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -266,7 +265,10 @@ def _right_answers(study: Study, condition: Condition) -> Ratings | None:
 def _right_and_middle(
     scores: Ratings, gold: Ratings | None, resampling: Resampling
 ) -> tuple[Estimate, Estimate, Estimate, Estimate]:
-    """The share that is right, and the middle level's share of decisions, gold and errors."""
+    """The share that is right, and the middle level's share of decisions, gold and errors.
+
+    Gold on a coarser scale has no level that is the judge's middle one.
+    """
     scale, resampler = scores.scale, resampling(scores.covered)
     level = scale.bin(scores.value)
     middle = np.abs(np.arange(scale.size) - (scale.size - 1) / 2) < 1
@@ -275,11 +277,10 @@ def _right_and_middle(
     if has_middle:
         of_decisions = share(scores.item, middle[level], resampler)
     if gold is not None:
-        in_units = Grid(scale, gold.scale).in_judge_units(gold.value)
-        rated = replace(gold, scale=scale, value=in_units).votes().crosstab(scores.item, level)
-        wrong = rated.keep(~rated.right)
+        matched = Matched(scores, gold)
+        rated, wrong = matched.decisions, matched.decisions.keep(~matched.decisions.right)
         right = share(rated.item, rated.right, resampler, rated.weight)
-        if has_middle:
+        if has_middle and matched.grid.judge_verdicts.size == scale.size:
             of_gold = share(rated.item, middle[rated.truth], resampler, rated.weight)
             of_errors = share(wrong.item, middle[wrong.given], resampler, wrong.weight)
     return right, of_decisions, of_gold, of_errors

@@ -16,7 +16,7 @@ from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN, Decoding, RunsRe
 from judgeviz.analysis.reliability.temperature import Steadiness
 from judgeviz.analysis.scorecard.findings import Thresholds
 from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
-from judgeviz.numerals import counted
+from judgeviz.numerals import counted, money, percent
 from judgeviz.study.study import Study
 
 NEEDS_RUNS = "This needs the same items scored twice or more."
@@ -34,9 +34,8 @@ def of_self_agreement(study: Study, runs: SelfAgreement, limits: Thresholds) -> 
         return Takeaway(headline, f"It scored {items} more than once.")
     asked = f"Asked up to {runs.runs} times" if runs.runs > 2 else "Asked again"
     headline = f"{asked}, {judge} kept its score on all {items}."
-    if changed := round((1 - runs.unanimous.value) * runs.items):
-        share = f"{changed / runs.items:.0%}" if 100 * changed >= runs.items else "under 1%"
-        headline = f"{asked}, {judge} changes its score on {share} of {items}."
+    if changed := 1 - runs.unanimous.value:
+        headline = f"{asked}, {judge} changes its score on {percent(changed)} of {items}."
     verdicts = {
         Unreliable.YES: "Its runs differ too much to rely on one of them.",
         Unreliable.NO: "Its runs are close enough to rely on one of them.",
@@ -146,7 +145,7 @@ def _advice(judge: str, advised: RunsTrial, most: RunsTrial, figures: str) -> Ta
     if advised.advised is RunsReadout.GREEDY:
         headline = f"Run {judge} once at temperature 0: paying for more runs is not clearly better."
         return Takeaway(headline, figures, claims=True)
-    price = "" if math.isnan(advised.cost) else f" ({advised.cost:.3g} an item)"
+    price = "" if math.isnan(advised.cost) else f" ({money(advised.cost)} an item)"
     headline = f"Pay for {advised.runs} runs of {judge}{price}, and take their {advised.advised}."
     more = (
         "More runs are not clearly better."

@@ -34,7 +34,6 @@ class AgainstGold:
 
     matched: int
     without_gold: int
-    not_judged: int
     varies: bool
     judge_levels: float
     gold_levels: float
@@ -100,8 +99,7 @@ class Evidence:
     @property
     def runs(self) -> int:
         """The most runs that any item has. A pair's two orders are one run."""
-        asked = self.study.design.orders.get(self.condition, [self.condition])
-        return max(int(self.study.decided(one).max(initial=0)) for one in asked)
+        return self.study.most_runs(self.condition)
 
     @property
     def unscored(self) -> int:
@@ -183,7 +181,6 @@ def _against_gold(sample: Sample) -> AgainstGold:
     return AgainstGold(
         matched=len(matched.items),
         without_gold=matched.without_gold,
-        not_judged=matched.not_judged,
         varies=not matched.gold.constant,
         judge_levels=float(shape.effective_levels(counts[0])),
         gold_levels=float(shape.effective_levels(gold_counts[0])),

@@ -18,11 +18,11 @@ from judgeviz.analysis.scorecard.favourites import answer_name, commonest, favou
 from judgeviz.analysis.scorecard.findings import Check, Fault, Finding, Need, Status
 from judgeviz.analysis.scorecard.lines import Line, Mark, MarkedLine
 from judgeviz.metrics.table import METRICS
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import counted, listed, percent
 from judgeviz.stats.enough import FEWEST_ITEMS, Lack, Shortfall
 from judgeviz.stats.resampling import Estimate
 from judgeviz.stats.shape import share_of_pairs_tied
-from judgeviz.study.labels import scale_name
+from judgeviz.study.labels import distance_unit, scale_name
 
 QUESTIONS = {
     Line.AGREEMENT: "Agrees with {people}",
@@ -174,11 +174,7 @@ def histogram_caption(e: Evidence) -> tuple[str, str]:
     key = f" {scale.names[-1]} is a pass." if e.kind == "pass/fail" and not scale.labels else ""
     if e.gold is None:
         return f"The judge's {answers} on {counted(e.scored_items, 'item')}.{key}", ""
-    grey = (
-        "People's labels."
-        if e.study.raters_name == "people"
-        else f"Labels ({e.study.gold_source})."
-    )
+    grey = "People's labels." if e.study.rated_by_people else f"Labels ({e.study.gold_source})."
     items = counted(e.gold.matched, "item")
     return f"Bars count the judge's {answers} on the same {items}.{key}", grey
 
@@ -320,7 +316,7 @@ def _measured(e: Evidence, line: Line) -> str:
         case Line.RANGE if (consistency := e.metrics["consistency"]).defined:
             return f"It gives the same verdict in both orders on {consistency.value:.0%} of pairs."
         case Line.ANSWERS if share := e.metrics["unscored_share"].value:
-            return f"It gave no score {'under 1%' if share < 0.01 else f'{share:.0%}'} of the time."
+            return f"It gave no score {percent(share)} of the time."
         case Line.ANSWERS:
             return "It gave a score every time."
     return ""
@@ -360,7 +356,7 @@ def _changes(e: Evidence) -> str:
     share, answer = 1 - e.metrics["unanimous"].value, "score" if e.kind == "graded" else "verdict"
     if not share:
         return f"never changes its {answer}"
-    return f"changes its {answer} on {'under 1%' if share < 0.01 else f'{share:.0%}'} of items"
+    return f"changes its {answer} on {percent(share)} of items"
 
 
 def _fault(e: Evidence, check: Check) -> _Fault:
@@ -390,16 +386,14 @@ def _fault(e: Evidence, check: Check) -> _Fault:
         case Fault.SHIFTED:
             bias = e.metrics["bias"].value
             amount = f"{abs(bias):.{1 if scale.width >= 3 else 2}f}"
-            unit = "levels" if scale.step == 1 and scale.size <= 11 else "points"
-            return _Fault(f"scores {amount} {unit} {_way(bias)} than {raters}")
+            return _Fault(f"scores {amount} {distance_unit(scale)} {_way(bias)} than {raters}")
         case Fault.WEAK_SLICE:
             return _Fault(errors.weakness(subject), errors.weakness_size(subject, scale))
         case Fault.SPIKE:
             gives = f"gives {subject.named(scale)} on {subject.share:.0%} of items"
             if subject.excess.defined:
                 return _Fault(f"{gives}, where {raters} do so on {subject.gold_share:.0%}")
-            tied = share_of_pairs_tied(e.scores.means[e.scores.covered])
-            pairs = "over 99%" if 0.99 < tied < 1 else f"{tied:.0%}"
+            pairs = percent(share_of_pairs_tied(e.scores.means[e.scores.covered]))
             return _Fault(
                 gives, f"So it cannot say which is better in {pairs} of all pairs of items."
             )
@@ -478,5 +472,5 @@ def constant_answer(e: Evidence) -> str:
     scale = e.condition.scale
     answer = round(e.gold.best_constant, 1 if scale.width >= 3 else 2)
     name = answer_name(scale, answer) if scale.labels else f"{answer:g}"
-    labels = "people's scores" if e.study.raters_name == "people" else "the labels"
+    labels = "people's scores" if e.study.rated_by_people else "the labels"
     return f"Always answering {name} would be closer to {labels}."

@@ -129,7 +129,8 @@ def _preferred(
     prices = call_prices(study)
 
     def cost(condition: Condition) -> float:
-        return prices.get(condition, math.inf) * study.scores(condition).usual_runs
+        calls = study.decided(condition)
+        return prices.get(condition, math.inf) * float(calls[calls > 0].mean())
 
     def faults(condition: Condition, up_to: int = len(Line)) -> int:
         return failed_lines(Evidence(study, condition, seed, limits), up_to)

@@ -18,7 +18,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.customary import names_its_good_end
 from judgeviz.study.kinds import B, kind_of, side_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.responses import column_for
+from judgeviz.study.responses import system_columns
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -63,7 +63,7 @@ def contest_of(study: Study, condition: Condition) -> Contest:
     measure, scores = Measure.MEAN, on_golds_scale(study, condition)
     if kind_of(scale := scores.scale) == "pass/fail":
         # Two-level gold runs the same way as the judge's grades, of which the low ones may be good.
-        judge, gold = ((side - scale.low) / scale.width for side in (scores.judge, scores.gold))
+        judge, gold = scale.share(scores.judge), scale.share(scores.gold)
         if study.lower_is_better(condition.criterion) and not names_its_good_end(condition.scale):
             judge, gold = 1 - judge, 1 - gold
         measure, scores = Measure.PASS_RATE, ItemScores(judge, gold, _RATE)
@@ -123,9 +123,7 @@ def _system_codes(study: Study, condition: Condition) -> Ints:
 
 
 def _columns(study: Study, condition: Condition) -> list[str]:
-    pair = [column_for(study, "system_a"), column_for(study, "system_b")]
-    columns = pair if kind_of(condition.scale) == "pairwise" else [column_for(study, "system")]
-    return list(filter(None, columns)) if all(columns) else []
+    return system_columns(study, of_pairs=kind_of(condition.scale) == "pairwise")
 
 
 def _names_in(cells: pd.DataFrame) -> pd.Index:

@@ -78,7 +78,7 @@ def leaderboard(study: Study, condition: Condition) -> Leaderboard:
     if standings.withheld:
         notes = sentences.uncorrected(standings, _same_first(study, condition, standings))
     else:
-        notes = sentences.corrected(standings, *_favoured(study, condition))
+        notes = sentences.corrected(standings, study.raters_name, *_favoured(study, condition))
     return Leaderboard(
         condition,
         sentences.quantity(standings),

@@ -100,13 +100,13 @@ def uncorrected(standings: Standings, same_first: Sequence[bool]) -> Iterator[st
 
 
 def corrected(
-    standings: Standings, favoured: Sequence[str], marked_down: Sequence[str]
+    standings: Standings, raters: str, favoured: Sequence[str], marked_down: Sequence[str]
 ) -> Iterator[str]:
     """What the labels changed, and what more of them would."""
-    yield from _judge_alone(standings.orders)
+    yield from _judge_alone(standings.orders, raters)
     biases = {"favours": favoured, "marks down": marked_down}
     if leanings := [f"{verb} {some_of(names)}" for verb, names in biases.items() if names]:
-        yield f"Among answers that people rate alike, the judge {', and '.join(leanings)}."
+        yield f"Among answers that {raters} rate alike, the judge {', and '.join(leanings)}."
     if worth := standings.label_worth:
         yield f"With the judge's help, each label tells as much as {worth:.1f} labels would alone."
     if standings.open_orders:
@@ -119,14 +119,14 @@ def outcome(order: Order) -> str:
     return "clear" if order.clear else "too close to call"
 
 
-def _judge_alone(orders: Sequence[Order]) -> Iterator[str]:
+def _judge_alone(orders: Sequence[Order], raters: str) -> Iterator[str]:
     clear = [order for order in orders if order.clear]
     if wrong := [f"{order.b} over {order.a}" for order in clear if order.backwards]:
         backwards = counted(len(wrong), "clear order")
         yield f"The judge alone has {backwards} backwards: {some_of(wrong, 3)}."
     elif level := sum(order.level_by_the_judge for order in clear):
         pairs = counted(level, "pair")
-        yield f"The judge alone sees no difference in {pairs} of systems that people tell apart."
+        yield f"The judge alone sees no difference in {pairs} of systems that {raters} tell apart."
     elif clear and all(order.raw.defined for order in clear):
         yield "Where one system clearly beats another, the uncorrected judge agrees."
 

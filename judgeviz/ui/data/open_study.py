@@ -8,7 +8,7 @@ from judgeviz.analysis.audit import notices_on
 from judgeviz.analysis.inventory import condition_table
 from judgeviz.errors import InputError
 from judgeviz.ingest.corrections import corrected
-from judgeviz.numerals import counted
+from judgeviz.numerals import counted, day_name
 from judgeviz.results import per_study
 from judgeviz.study.batch import Batch
 from judgeviz.study.batches import without_batch
@@ -92,7 +92,7 @@ def _facts(study: Study, batch: Batch) -> list[str]:
     ]
     for event, time in (("scored", batch.time), ("added", batch.added)):
         if time:
-            facts.append(f"{event} {time.day} {time:%B %Y}")
+            facts.append(f"{event} {day_name(time)}")
     return facts
 
 

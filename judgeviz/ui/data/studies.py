@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from judgeviz.errors import InputError
 from judgeviz.ingest.add import Delivery, with_delivery
 from judgeviz.ingest.public import PUBLIC_STUDIES, read_public_study
+from judgeviz.numerals import day_name
 from judgeviz.results import digest
 from judgeviz.storage.files import file_stem
 from judgeviz.storage.store import SUFFIX, StudyFolder, pack_study
@@ -72,7 +73,7 @@ def _show_trash(workspace: Workspace) -> None:
         folder, key = StudyFolder(trashed.path), trashed.path.name
         name = folder.name if folder.name != key else trashed.name
         with framed_row(key):
-            when = f"put here {trashed.time.day} {trashed.time:%B %Y, %H:%M} UTC"
+            when = f"put here {day_name(trashed.time)}, {trashed.time:%H:%M} UTC"
             html.show("heading", title=name, facts=[when], tag="b")
             if st.button("Restore", key=f"restore_{key}"):
                 studies.open_saved(workspace.restore(trashed))

@@ -5,8 +5,9 @@ import streamlit as st
 from judgeviz.charts.price import price_figure, price_table
 from judgeviz.errors import InputError
 from judgeviz.mitigate.price import PriceSearch
-from judgeviz.mitigate.sentences import calls_taken, luck_notes, money
+from judgeviz.mitigate.sentences import calls_taken, luck_notes
 from judgeviz.mitigate.tuner import tune_conditions
+from judgeviz.numerals import money
 from judgeviz.results import digest
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.prices import PEOPLE, call_prices, recorded_costs

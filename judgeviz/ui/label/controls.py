@@ -14,7 +14,7 @@ from judgeviz.ui import browser, html
 from judgeviz.ui.access import has_sign_in, signed_in_as
 
 _NAME = "rater_name"
-_SIDES = {A: "First is better", TIE: "Tie", B: "Second is better"}
+_SIDES = {A: "First is {}", TIE: "Tie", B: "Second is {}"}
 # Streamlit keeps C and R. S, B and N skip, go back and write a note.
 _KEYS = "1234567890" + "".join(key for key in string.ascii_uppercase if key not in "CRSBN")
 
@@ -75,9 +75,9 @@ def offer_levels(
     levels = scale.levels[::-1] if swapped else scale.levels
     titles, keys = [scale.name_of(level) for level in levels], list(_KEYS)
     if task.is_pair:
-        titles = [_SIDES[side] for side in side_of(scale.levels, scale)]
+        titles = [_SIDES[side].format(task.sought) for side in side_of(scale.levels, scale)]
         if scale.size > len(_SIDES):
-            titles[0], titles[-1] = "First is much better", "Second is much better"
+            titles[0], titles[-1] = (_SIDES[side].format(f"much {task.sought}") for side in (A, B))
     elif digits := [title for title in titles if title in _KEYS[:10] and len(title) == 1]:
         # A numeral is its own key, wherever it stands on the scale.
         spare = (key for key in _KEYS if key not in digits)

@@ -82,7 +82,7 @@ def _show_question(queue: LabelQueue, step: RatingStep, key: str) -> None:
     task, tasks = step.task, queue.tasks
     title = f"Rate {task.key or 'this item'}"
     if task.is_pair:
-        title = f"Which response is better{f' in {task.key}' if task.key else ''}?"
+        title = f"Which response is {task.sought}{f' in {task.key}' if task.key else ''}?"
     note = f"{tasks.index(task) + 1} of {len(tasks)}" if len(tasks) > 1 else ""
     html.show("question", step=key, title=title, note=note, rubric=task.rubric)
 

@@ -10,7 +10,7 @@ from judgeviz.labelling.queue import EVERY_SHARED
 from judgeviz.labelling.sheet import blind_sheet, unlabelled, workbook
 from judgeviz.labelling.shown import shown_columns
 from judgeviz.labelling.task import RatingTask, rating_task
-from judgeviz.numerals import listed
+from judgeviz.numerals import some_of
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.results import digest
 from judgeviz.study.periods import periods_of
@@ -72,7 +72,7 @@ def require_saved_study(view: View, among: pd.Index | None) -> None:
 def show_organisers_rating(view: View, among: pd.Index | None) -> None:
     hidden = shown_columns(view.study).hidden
     if hidden and view.study.shown_to_raters is None:
-        named = listed([*hidden[:_MOST_NAMED], *(["others"] if hidden[_MOST_NAMED:] else [])])
+        named = some_of(hidden, _MOST_NAMED)
         html.caption(f"Raters do not see {named}. Confirm or change that under Set up.")
     show_rating(view.listed, among)
 
