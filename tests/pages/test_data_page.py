@@ -150,6 +150,7 @@ def test_a_judge_that_is_made_gold_is_a_judge_no_more_nor_in_the_next_file(
     page, content = analyst.page, "id,gpt-4o,claude,Kim\na,1,2,2\nb,5,3,4\nc,3,3,3\n"
     analyst.visit(f"{url}/data")
     analyst.upload(file(content, "marks.csv"))
+    analyst.answer("More judges")
     expect(reading(page)).to_contain_text("3 judges")
     analyst.change()
     analyst.choose("Role of Kim", "Gold")

@@ -76,7 +76,7 @@ def test_from_upload_through_pin_and_link_to_the_report_offline(
         assert image.read_bytes().startswith(b"\x89PNG")
 
         colleague.go_to("Compare")
-        expect(page.locator(".jv-lead")).to_contain_text(f"{NAMES[0]} is better than")
+        expect(page.locator(".jv-lead")).to_contain_text(f"is worse than {NAMES[0]}")
         expect(page.locator(".jv-table").last).to_contain_text(TEXT)
         moved = colleague.download(page.get_by_role("button", name="CSV").last, tmp_path / "a.csv")
         assert len(pd.read_csv(moved)) == sum(i % 3 > 0 and i % 5 < 4 for i in range(40))
