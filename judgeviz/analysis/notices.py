@@ -11,6 +11,11 @@ _FEW_GROUPS = 20
 _OF_THE_READING = ("inferred_scale", "guessed_roles")
 
 
+def all_notes_on(study: Study) -> list[str]:
+    """With those of the reading, for a command that gives no account of it."""
+    return list(dict.fromkeys([*study.warnings, *(n.message for n in notices_on(study))]))
+
+
 @per_study
 def notices_on(study: Study) -> list[Notice]:
     """The notices from reading it, and those that its decisions and groups call for."""

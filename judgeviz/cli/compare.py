@@ -11,6 +11,7 @@ from rich.console import Console
 from judgeviz.analysis.compare import sentences
 from judgeviz.analysis.compare.change import ChangeOutcome
 from judgeviz.analysis.compare.drift import Drift, compare_studies
+from judgeviz.analysis.notices import all_notes_on
 from judgeviz.cli import options
 from judgeviz.cli.output import plain, print_table, print_warnings
 from judgeviz.errors import InputError
@@ -42,7 +43,7 @@ def compare_command(
     warnings = []
     if not pairs and (alone := list(_without_counterpart(before, after, drifts))):
         warnings.append(f"With no counterpart, and not compared: {', '.join(alone)}.")
-    print_warnings(dict.fromkeys([*before.warnings, *after.warnings, *warnings]))
+    print_warnings(dict.fromkeys([*all_notes_on(before), *all_notes_on(after), *warnings]))
     if as_json:
         _print_json(drifts, warnings)
     else:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from judgeviz.analysis.diagnosis import TABLES, Diagnosis, diagnose
+from judgeviz.analysis.notices import all_notes_on
 from judgeviz.analysis.questions import QUESTIONS, answers
 from judgeviz.cli import options
 from judgeviz.cli.output import plain, print_table, print_warnings, records, table_console
@@ -30,7 +31,7 @@ def diagnose_command(
         raise InputError(f'"{unknown[0]}" is not a table. They are: {", ".join(TABLES)}.')
     study = given.read(files)
     diagnosis = diagnose(study, seed=seed)
-    print_warnings(study.warnings)
+    print_warnings(all_notes_on(study))
     if not tables:
         _print_answers(diagnosis, as_json)
         return

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from judgeviz.analysis.notices import all_notes_on
 from judgeviz.analysis.systems.means import corrected_mean
 from judgeviz.cli import options
 from judgeviz.cli.output import print_table, print_warnings, records
@@ -20,7 +21,7 @@ def mean_command(
 ) -> None:
     study = given.read(files)
     means = corrected_mean(study, by=by)
-    print_warnings(study.warnings)
+    print_warnings(all_notes_on(study))
     if as_json:
         print(json.dumps({"means": records(means)}, indent=1))
     else:

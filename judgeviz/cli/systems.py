@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from judgeviz.analysis.notices import all_notes_on
 from judgeviz.analysis.systems.ranking import rank_systems
 from judgeviz.cli import options
 from judgeviz.cli.output import plain, print_table, print_warnings
@@ -22,7 +23,7 @@ def systems_command(
 ) -> None:
     study = given.read(files)
     boards = rank_systems(study, judge=judge)
-    print_warnings(study.warnings)
+    print_warnings(all_notes_on(study))
     if as_json:
         parts = [board.to_dict() for board in boards]
         joined = {key: [row for part in parts for row in part[key]] for key in parts[0]}

@@ -8,6 +8,7 @@ import pandas as pd
 import typer
 from rich.console import Console
 
+from judgeviz.analysis.notices import all_notes_on
 from judgeviz.cli import options
 from judgeviz.cli.output import (
     check_destination,
@@ -59,7 +60,7 @@ def tune_command(
     costs = to_numbers(pd.Index(stated.values(), dtype="str")).tolist()
     prices = dict(zip(stated, costs, strict=True))
     study = given.read(files)
-    warnings = list(study.warnings)
+    warnings = all_notes_on(study)
     with progress_bar():
         tunings = tune(
             study,

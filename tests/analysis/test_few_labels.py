@@ -9,6 +9,8 @@ from judgeviz.analysis.errors.slices import thin_slices
 from judgeviz.analysis.scorecard import gate
 from judgeviz.labelling.sheet import unlabelled
 from judgeviz.metrics.bounds import Requirement
+from judgeviz.storage.store import save_study
+from tests.support.commands import command
 from tests.support.few_labels import rare_mean_holds, study_of, thirty_judges
 
 
@@ -36,6 +38,12 @@ def test_gold_on_flagged_items_gives_no_verdict_mean_gate_or_fix():
     assert judgeviz.corrected_mean(study)["corrected_mean"].isna().all()
     with pytest.raises(judgeviz.InputError, match="no random sample"):
         judgeviz.tune(study)
+
+
+@pytest.mark.parametrize("name", ["mean", "diagnose"])
+def test_a_command_says_that_picked_labels_are_left_out(name, tmp_path):
+    save_study(flagged_gold(also=unlabelled(flagged_gold()).index[:200]), tmp_path / "study")
+    assert "are left out, because" in " ".join(command(name, tmp_path / "study").err.split())
 
 
 def test_a_random_sheet_mends_picked_gold():
