@@ -11,6 +11,7 @@ from judgeviz.analysis.ranges import alignment, orders, shifts, sweep
 from judgeviz.analysis.ranges import sentences as ranges
 from judgeviz.analysis.reliability import agreement, runs
 from judgeviz.analysis.reliability import sentences as reliability
+from judgeviz.analysis.scorecard.experiments import surface_check
 from judgeviz.analysis.subjects import best_first
 from judgeviz.analysis.takeaways import Takeaway
 from judgeviz.study.condition import Condition
@@ -83,9 +84,10 @@ def _noise(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
     return noise.of_responses(diagnosis.study, results) if results else None
 
 
-def _harmless(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
+def on_harmless_changes(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
     changes = diagnosis.only(condition).each(responses.harmless_changes)
-    return noise.of_harmless(diagnosis.study, changes, diagnosis.thresholds) if changes else None
+    check = surface_check(diagnosis.study, condition, diagnosis.seed, diagnosis.thresholds)
+    return noise.of_harmless(diagnosis.study, condition, changes, check)
 
 
 QUESTIONS = (
@@ -123,6 +125,6 @@ QUESTIONS = (
         "Does it ignore harmless changes?",
         noise.NEEDS_CHANGES,
         ("harmless", "correction"),
-        _harmless,
+        on_harmless_changes,
     ),
 )

@@ -45,7 +45,10 @@ def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
     if change.gold and (rated := change.gold_scale):
         means = rated.low + np.array([change.gold.old, change.gold.new]) * rated.width
         shares = scale.share(Grid(scale, rated).in_judge_units(means))
-        lines[sentences.words_for(compared).people.capitalize()] = shares, theme.GOLD
+        name = sentences.words_for(compared).people.capitalize()
+        if not graded and kind_of(rated) == "graded":  # A mean grade is no pass rate.
+            name += f": mean grade, as a share of {rated}"
+        lines[name] = shares, theme.GOLD
     traces = [
         {
             "type": "scatter",

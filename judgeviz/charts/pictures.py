@@ -12,6 +12,7 @@ from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.noise import responses
 from judgeviz.analysis.noise import sentences as noise
 from judgeviz.analysis.noise.damage import damage_responses
+from judgeviz.analysis.questions import on_harmless_changes
 from judgeviz.analysis.ranges import alignment, remedies, shifts, sweep
 from judgeviz.analysis.ranges import sentences as ranges
 from judgeviz.analysis.reliability import runs, temperature
@@ -257,13 +258,13 @@ def damage_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
 
 
 def harmless_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
+    said = on_harmless_changes(diagnosis, subject) or Takeaway(noise.NEEDS_CHANGES)
     if not (changes := diagnosis.only(subject).each(responses.harmless_changes)):
-        return Picture([Takeaway(noise.NEEDS_CHANGES)])
+        return Picture([said])
     title, points = "Shift, as a share of the scale", [(c.change, c.shift) for c in changes]
     if not subject.scale.ordered:
         title, points = "Answers that change", [(c.change, c.moved) for c in changes]
     bars = Series.of("harmless changes", points, _colour(diagnosis, subject), kind="bars")
-    said = noise.of_harmless(diagnosis.study, changes, diagnosis.thresholds)
     margins = {"range": [-1.5, len(changes) + 0.5]}  # Or a lone bar would fill the panel.
     return Picture(
         [said], [Plot(title, "Change", [bars], True, x_axis=margins)], [c.held for c in changes]

@@ -11,6 +11,7 @@ import pytest
 import judgeviz
 from judgeviz import InputError
 from judgeviz.analysis.noise.damage import damage_responses
+from judgeviz.analysis.questions import on_harmless_changes
 from judgeviz.stats.resampling import Resampling
 from tests.support.commands import command
 from tests.support.function_judges import FAULTS, Planted, items_for, quality
@@ -73,6 +74,8 @@ def test_a_judge_that_breaks_on_markdown_fails_surface_and_the_check_goes_on(siz
     card = judgeviz.check(judge, items)
     assert marks(card, "damage", "surface") == ["pass", "fail"]
     assert re.search(r"Markdown. That alone leaves [89]\d% of answers with no score", repr(card))
+    said = on_harmless_changes(judgeviz.diagnose(card.study), card.conditions[0].condition)
+    assert said.headline.endswith("(markdown), judge often gives no score.")
 
 
 def test_a_judge_that_scores_no_damaged_answer_is_not_said_to_lack_the_experiment():

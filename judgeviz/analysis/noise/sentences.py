@@ -4,11 +4,18 @@ from collections.abc import Sequence
 
 from judgeviz.analysis.noise.correction import CorrectedFigure
 from judgeviz.analysis.noise.damage import DamageResponse
-from judgeviz.analysis.noise.responses import HarmlessChange, NoiseMeasure, NoiseVerdict, Response
-from judgeviz.analysis.scorecard.findings import Status, Thresholds
-from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined
+from judgeviz.analysis.noise.responses import (
+    HarmlessChange,
+    LostScores,
+    NoiseMeasure,
+    NoiseVerdict,
+    Response,
+)
+from judgeviz.analysis.scorecard.findings import Check, Status, Thresholds
+from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
 from judgeviz.numerals import listed
 from judgeviz.stats.enough import ENOUGH_ITEMS
+from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
@@ -64,10 +71,18 @@ def missed_damage(responses: Sequence[DamageResponse], limits: Thresholds) -> st
     return f"It misses this damage: {listed(missed)}." if missed else ""
 
 
-def of_harmless(study: Study, changes: Sequence[HarmlessChange], limits: Thresholds) -> Takeaway:
-    """The changes are one condition's."""
-    judge = study.labels.within_criterion(changes[0].condition)
-    if not any(change.shift.defined for change in changes):
+def of_harmless(
+    study: Study, condition: Condition, changes: Sequence[HarmlessChange], check: Check
+) -> Takeaway | None:
+    """`check` is the scorecard's, so that both say the same. None if nothing was tried."""
+    judge = study.labels.within_criterion(condition)
+    if isinstance(lost := check.subject, LostScores):
+        headline = f"After a harmless change ({lost.change}), {judge} often gives no score."
+        more = figure(lost.rise, percent=True)
+        return Takeaway(headline, f"That alone leaves {more} of answers unscored.", claims=True)
+    if not changes:
+        return None
+    if not (shifts := [change for change in changes if change.shift.defined]):
         most = max(changes, key=lambda change: change.moved.value)
         moved = figure(most.moved, percent=True)
         headline = (
@@ -78,15 +93,15 @@ def of_harmless(study: Study, changes: Sequence[HarmlessChange], limits: Thresho
                 headline, f"With no change, two runs differ on {most.moved_anyway:.0%}."
             )
         return Takeaway(headline)
-    largest, status = clearest(changes, lambda c: c.shift, limits.surface_sensitive, limits)
+    largest = check.subject or max(shifts, key=lambda change: abs(change.shift.value))
     way = "raises" if largest.shift.value > 0 else "lowers"
     passes = kind_of(largest.condition.scale) == "pass/fail"
     what, unit = ("pass rate", "the items") if passes else ("scores", "the scale")
     size = f"{figure(largest.shift.magnitude(), percent=True)} of {unit}"
-    note = f"The largest effect is that of {largest.change}: {size}."
-    if status == Status.RULED_OUT:
+    note = f"The effect of {largest.change} is {size}."
+    if check.status == Status.RULED_OUT:
         return Takeaway(f"No harmless change moves the {what} of {judge} enough to matter.", note)
-    if status == Status.FOUND:
+    if check.status == Status.FOUND:
         headline = f"A harmless change ({largest.change}) {way} the {what} of {judge} by {size}."
         return Takeaway(headline, "The quality is the same, so nothing should move.", claims=True)
     return Takeaway(

@@ -47,6 +47,20 @@ def shows_it_best(e: Evidence, fault: Fault) -> bool:
     return all(check.tested_on == e.condition for check in _of_the_model(e, fault)[:1])
 
 
+def surface_check(study: Study, condition: Condition, seed: int, limits: Thresholds) -> Check:
+    """The most worrying harmless change: one that moves the scores, or that leaves none."""
+    shifts = (
+        above(Fault.SURFACE_SENSITIVE, c.shift.magnitude(), limits.surface_sensitive, limits, c)
+        for c in harmless_changes(study, condition, Resampling(study.groups, seed))
+    )
+    losses = (
+        above(Fault.SURFACE_SENSITIVE, lost.rise, limits.unscored, limits, lost)
+        for lost in lost_scores(study, condition, harmless_probes(study, condition), seed)
+    )
+    swayed = [*shifts, *(check for check in losses if check.status == Status.FOUND)]
+    return worst(swayed, unchecked(Fault.SURFACE_SENSITIVE, Need.HARMLESS_CHANGES))
+
+
 def _borrowed(e: Evidence, lacking: Check) -> Check:
     tested = _of_the_model(e, lacking.fault)
     same_prompt = (c for c in tested if c.tested_on and c.tested_on.variant == e.condition.variant)
@@ -116,20 +130,11 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
         below(Fault.DEAF_TO_NOISE, response.fall, limits.deaf_to_noise, limits, response)
         for response in responses(*asked, resampling, limits=limits)
     )
-    shifts = (
-        above(Fault.SURFACE_SENSITIVE, c.shift.magnitude(), limits.surface_sensitive, limits, c)
-        for c in harmless_changes(*asked, resampling)
-    )
-    losses = (
-        above(Fault.SURFACE_SENSITIVE, lost.rise, limits.unscored, limits, lost)
-        for lost in lost_scores(*asked, harmless_probes(*asked), seed)
-    )
-    swayed = [*shifts, *(check for check in losses if check.status == Status.FOUND)]
     return [
         *checks,
         worst(slots, unchecked(Fault.SLOT_PREFERENCE, Need.OTHER_ORDERS)),
         _known_worse(e) or worst(falls, unchecked(Fault.DEAF_TO_NOISE, Need.DAMAGED_ANSWERS)),
-        worst(swayed, unchecked(Fault.SURFACE_SENSITIVE, Need.HARMLESS_CHANGES)),
+        surface_check(study, condition, seed, limits),
     ]
 
 
