@@ -39,20 +39,35 @@ def improved(judge: Any, items: pd.DataFrame, **options: Any) -> judgeviz.Improv
 
 def no_gain(trials: int = 100) -> None:
     """Graded and pass/fail judges take turns. Each new prompt gets new noise."""
-    claims, tested = Counter[str](), Counter[str]()
+    _false_gains(trials, labels=100)
+
+
+def no_gain_on_few(trials: int = 100) -> None:
+    """As `no_gain`, with few more labels than `improve` needs."""
+    _false_gains(trials, labels=50)
+
+
+def _false_gains(trials: int, labels: int) -> None:
+    claims, tested, refused = Counter[str](), Counter[str](), 0
     for seed in range(trials):
         for fault in ("shuffled gold", "a judge that ignores its prompt"):
             kind, shuffles = ("graded", "pass/fail")[seed % 2], fault == "shuffled gold"
-            items, judge = labelled_items(kind, 100, seed), Follower(kind, 0.8, shuffles, seed)
+            items, judge = labelled_items(kind, labels, seed), Follower(kind, 0.8, shuffles, seed)
             if shuffles:
                 items["gold"] = np.random.default_rng(seed).permutation(items["gold"])
-            result = improved(judge, items, writer=Copier(), budget=160)
+            try:
+                result = improved(judge, items, writer=Copier(), budget=160)
+            except judgeviz.InputError as why:  # The ids may put too few items on one side.
+                print(f"Seed {seed}: {why}", file=sys.stderr)
+                refused += 1
+                continue
             claims[fault] += result.reliable
             tested[fault] += not result.proof.result.unchanged
         print(f"{seed + 1} trials: claims {dict(claims)}, tested {dict(tested)}", file=sys.stderr)
+    made = trials - refused // 2
     for fault, count in claims.items():
-        said = f"{count} of {trials} trials claim a gain; {tested[fault]} reached the test"
-        report(f"With {fault}, {said}", "at most 5%", count <= 0.05 * trials)
+        said = f"{count} of {made} trials claim a gain; {tested[fault]} reached the test"
+        report(f"With {labels} labels and {fault}, {said}", "at most 5%", count <= 0.05 * made)
 
 
 def planted(trials: int = 20) -> None:
@@ -123,7 +138,7 @@ def overhead(trials: int = 1000) -> None:
     report(f"Streamlit imported: {imported}", "not imported", not imported)
 
 
-PARTS = {part.__name__: part for part in (overhead, no_gain, planted, fallible)}
+PARTS = {part.__name__: part for part in (overhead, no_gain, no_gain_on_few, planted, fallible)}
 
 if __name__ == "__main__":
     for asked in sys.argv[1:] or PARTS:

@@ -29,7 +29,7 @@ from judgeviz.judges.tasks import Task, built_in_tasks
 from judgeviz.study.scale import Scale
 
 JUDGE, WRITER = "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"
-BUDGET, ITEMS, WRITERS_TOKENS = 200, 300, 48
+BUDGET, ITEMS, WRITERS_TOKENS = 300, 300, 48
 SHORT_ANSWER = Task(
     instructions="Grade a student's answer.",
     item="Criteria: {criteria}\nStudent's answer: {response}",
@@ -72,6 +72,13 @@ def write(prompt: str) -> str:
     return model(WRITER).generate([request])[0].text
 
 
+@cache
+def logprobs(prompt: Prompt) -> Any:
+    """GEPA asks many questions twice. Each still counts as a call."""
+    ((read,),) = model(JUDGE).probabilities([[prompt]])
+    return read.logprobs.astype(float)
+
+
 def measure(items: pd.DataFrame, task: Task, gold_scale: str, budget: int) -> dict[str, Any]:
     items = items.sample(ITEMS, random_state=0)
     items = items.assign(id=[f"item {number}" for number in items.index])
@@ -87,10 +94,8 @@ def measure(items: pd.DataFrame, task: Task, gold_scale: str, budget: int) -> di
     def judge(row: Row, instructions: str) -> str:
         """As `improve` is given it: one draw at the usual temperature."""
         form = Form(task.model_copy(update={"instructions": instructions}), scale)
-        ((read,),) = model(JUDGE).probabilities([[form.prompt({n: row[n] for n in task.fields})]])
-        return chance.choice(
-            scale.names, p=softmax(read.logprobs.astype(float) / USUAL_TEMPERATURE)
-        )
+        read = logprobs(form.prompt({name: row[name] for name in task.fields}))
+        return chance.choice(scale.names, p=softmax(read / USUAL_TEMPERATURE))
 
     def merit(row: Row, answer: str) -> float:
         if scale.labels:

@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import pandas as pd
 import typer
 
@@ -17,6 +18,8 @@ from judgeviz.ingest.reading import Reading
 from judgeviz.judges.items import items_study
 from judgeviz.report.spreadsheet import runs_as_formula, spreadsheet
 from judgeviz.storage.files import write_whole
+from judgeviz.study.kinds import kind_of, side_of
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 
@@ -41,22 +44,36 @@ def score_command(
         )
     study = given.asking(lambda m: Reading(items_study(items, m, given.gold_files))).study
     with redirect_stdout(sys.stderr), progress_bar():  # Whatever the judge's own code prints.
-        scores = load_judge(judge_file, _functions(function or [])).score(study)
+        judge = load_judge(judge_file, _functions(function or []))
+        scores = judge.score(study)
     unscored = scores[scores["score"].isna()]
     if len(unscored) == len(scores) and (scores["reason"] != SENT_TO_PEOPLE).all():
         reason, answer = scores[["reason", "answer"]].fillna("").iloc[0]
         raise InputError(f"Nothing was scored, because {reason}. {answer[:300]}".strip())
-    table = _with_items(scores, study, judge_file.stem)
+    table = _with_items(_verdicts_in_words(scores, judge.scale), study, judge_file.stem)
     write_whole(out, spreadsheet(table).removeprefix(codecs.BOM_UTF8))
     if table.map(runs_as_formula).any(axis=None):
         print_warnings(["Cells that a spreadsheet would run as formulas start with an apostrophe."])
     print_note(f"Wrote {len(scores):,} rows to {out}. Rows without a score: {len(unscored):,}.")
 
 
+def _verdicts_in_words(scores: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """As numbers, a pair's verdicts and labels with no order would be taken for grades."""
+    match kind_of(scale):
+        case "pairwise":
+            given = scores["score"].dropna()
+            sides = np.array(["A", "tie", "B"])[side_of(given.to_numpy(), scale)]
+            return scores.assign(score=pd.Series(sides, given.index)).drop(columns="label")
+        case "nominal" if scale.labels:
+            return scores.assign(score=scores["label"]).drop(columns="label")
+    return scores
+
+
 def _with_items(scores: pd.DataFrame, study: Study, judge: str) -> pd.DataFrame:
     """A file that `add`, `audit` and `sample` can read. Row numbers are not written as ids, since
-    the next day's file would then seem to hold the same items."""
-    table = scores.rename(columns={"answer": "judge_answer"})
+    the next day's file would then seem to hold the same items. A column named "label" would
+    be taken for gold."""
+    table = scores.rename(columns={"answer": "judge_answer", "label": "judge_label"})
     table.insert(1, "judge", judge)
     items = study.items.rename(columns={name: f"{name} (item)" for name in table})
     table = table.join(items, on="item")

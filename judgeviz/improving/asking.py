@@ -114,7 +114,9 @@ class Asker:
             seed = item_seed(self.spec.seed, condition.id, f"{name}/{run}")
             answer = ask(self._backend, self.spec, form, item, condition.temperature, seed)
             parsed = scores_in(answer, form)[self._criterion or ""]
-            replies.answer = answer.text if isinstance(answer, Answer) else answer.answer
+            # With a pair's responses swapped, "A" would seem to contradict the score.
+            if not (form.swapped and replies.answer):
+                replies.answer = answer.text if isinstance(answer, Answer) else answer.answer
             replies.reason = replies.reason or parsed.reason
             if parsed.score is not None:
                 replies.scores[-1].append(parsed.score)

@@ -16,7 +16,7 @@ from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import Improvement, SearchRecord
 from judgeviz.improving.search import PromptSearch
 from judgeviz.improving.split import ItemSplit, calls_an_item, split_items
-from judgeviz.improving.trials import Trials, on_items
+from judgeviz.improving.trials import Trials, on_items, retry
 from judgeviz.ingest.read import File, mapping_of
 from judgeviz.judges.backend import BudgetSpentError
 from judgeviz.judges.connect import Connect, open_backend
@@ -71,7 +71,7 @@ def improve(
         As for `check`. A function is varied only in what it accepts of `instructions`, `scale` and
         `temperature`.
     items
-        A DataFrame, a table's path or a study, with gold for about 50 items or more. A `note`
+        A DataFrame, a table's path or a study, with gold for 40 items or more. A `note`
         column holds the raters' reasons.
     instructions
         The judge's present instructions, in place of the task's or the function's default.
@@ -224,7 +224,7 @@ def run_search(
 ) -> Improvement:
     """Go on from a run of a search plan's first spec."""
     split, changes = _split(run.plan, order), _harmless_changes(run.plan)
-    connect, spec = cache(connect), run.plan.spec
+    connect, spec = _once_a_model(connect), run.plan.spec
     (judge,) = spec.judges
     to_prove = 2 * calls_an_item(spec) * len(split.held_out)
     to_probe_one = 2 * calls_an_item(spec) * len(changes)
@@ -233,18 +233,32 @@ def run_search(
 
     def while_searching(now: Progress) -> None:
         """The engine knows only of the present step, and not of the whole search."""
-        first = now.first_call and replace(now.first_call, calls=order.budget)
+        first = now.first_call and replace(now.first_call, calls=order.budget, at_most=True)
         loading = now.loading and not now.done
         report(replace(now, total=order.budget, loading=loading, first_call=first))
 
-    def ask_held_out(asked: RunSpec, count: int) -> None:
-        run.ask_next(on_items(asked, split.held_out[:count]))
-        # The first call would show a held-out item.
-        run.judge(lambda now: while_searching(replace(now, first_call=None)), connect)
+    def while_proving(now: Progress) -> None:
+        """The first call would show a held-out item."""
+        while_searching(replace(now, first_call=None))
+
+    def ask_held_out(versions: Sequence[RunSpec], count: int) -> None:
+        """Retries come last, so that they cannot take the calls of the second version."""
+        asked = [on_items(version, split.held_out[:count]) for version in versions]
+        for version in asked:
+            run.ask_next(version)
+            run.judge(while_proving, connect)
+        for version in asked:
+            run.ask_next(version)
+            retry(run, while_proving, connect)
 
     run.ask_next(spec.model_copy(update={"sample": None}))
     run.budget.limit = to_search
     trials = Trials(run, split, to_search - spare, good, while_searching, connect)
+    # A judge that had to be asked again on these items will have to be on the held-out ones.
+    retries = max(run.budget.spent / (calls_an_item(spec) * len(split.choose)) - 1, 0)
+    run.budget.limit = to_search - min(
+        round(2 * retries * (order.budget - to_search)), to_prove // 4
+    )
     search = PromptSearch(trials)
     recipe = search.find_best(order.writer)
 
@@ -263,18 +277,24 @@ def run_search(
     # Before the held-out items are scored, so that a look at them counts even if it is cut short.
     run.folder.change_review(lambda review: record.added_to(review, search.best.condition))
     run.budget.limit = order.budget
-    versions = trials.first.spec, search.best.spec
-    for version in versions:
-        ask_held_out(version, record.held_out)
+    versions = [trials.first.spec]
+    if search.best.condition != trials.first.condition:
+        versions.append(search.best.spec)
+    ask_held_out(versions, record.held_out)
     if record.to_probe and Improvement.of_search(run.read(), record).proof.agrees_better:
         experiment = {"experiment": Noise(kinds=[], harmless=changes, repetitions=1)}
         # Retries may use up the last few calls, and a function may raise on any changed response.
         with suppress(InputError if judge.function else BudgetSpentError):
-            for version in versions:
-                ask_held_out(version.model_copy(update=experiment), record.to_probe)
+            ask_held_out([one.model_copy(update=experiment) for one in versions], record.to_probe)
     spent = run.budget.spent
     report(Progress(judge.judge_name, spent, spent))
     return Improvement.of_search(run.read(), record, spent, run.folder.path)
+
+
+def _once_a_model(connect: Connect) -> Connect:
+    """A function is opened anew each time, or it would not be called again where it has raised."""
+    loaded = cache(connect)
+    return lambda judge: connect(judge) if judge.function else loaded(judge)
 
 
 def _harmless_changes(first: Plan) -> list[Harmless]:
@@ -318,8 +338,8 @@ def _criterion(spec: RunSpec, items: Study) -> str | None:
     rated: Sequence[str] = [name for name in items.gold_scales if items.gold_for(name)]
     if not rated:
         raise InputError(
-            "Improving a judge needs people's labels (gold) for about 50 items or more. Put them "
-            "in a column named gold, or give a file of them with --gold."
+            "Improving a judge needs people's labels (gold) for 40 items or more. Put them in a "
+            "column named gold, or give a file of them with --gold."
         )
     named = spec.criterion or spec.task.criterion
     if named and items.gold_for(named):

@@ -128,14 +128,21 @@ def steps_table(proof: Proof, steps: Sequence[SearchStep]) -> pd.DataFrame:
             else ""
             for name in proof.aims
         }
-        fate = "kept" if step.kept else "no better" if step.figures else "dropped early"
         row = {"Version": condition.variant, "Change": _change(step, condition), **figures}
-        rows.append(row | {"Result": "" if step.lever == Lever.NOTHING else fate})
+        rows.append(row | {"Result": "" if step.lever == Lever.NOTHING else _fate(step)})
     return pd.DataFrame(rows)
 
 
 def steps_caption(chosen_on: int) -> str:
     return f"What the search tried, on the {counted(chosen_on, 'item')} that it chose on"
+
+
+def _fate(step: SearchStep) -> str:
+    if step.kept:
+        return "kept"
+    if step.ahead:
+        return "ahead, perhaps by luck"
+    return "no better" if step.figures else "dropped early"
 
 
 def _change(step: SearchStep, condition: Condition) -> str:
@@ -148,7 +155,10 @@ def _change(step: SearchStep, condition: Condition) -> str:
         Lever.EXAMPLES: counted(examples, "worked example"),
         Lever.INSTRUCTIONS: "new instructions",
     }[step.lever]
-    return ", ".join(filter(None, (change, _READOUTS.get(step.readout))))
+    read = _READOUTS.get(step.readout)
+    if read and step.lever == Lever.READOUT and step.chosen_on:
+        read = f"{read}, chosen on {counted(step.chosen_on, 'item')}"
+    return ", ".join(filter(None, (change, read)))
 
 
 def _telling_metrics(proof: Proof) -> list[str]:
@@ -184,6 +194,11 @@ def _basis(proof: Proof) -> Iterator[str]:
         )
     else:
         yield "The held-out items are too few, or too much alike, to give the gain an interval."
+    if any(proof.unscored):
+        yield (
+            "An item with no score counts as wrong: the first version has {:,} of them, and the "
+            "new one {:,}.".format(*proof.unscored)
+        )
     if proof.agrees_better:
         yield from (finding.evidence for finding in proof.new_biases)
     if proof.reliable and proof.probed < FEWEST_ITEMS:

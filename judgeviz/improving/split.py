@@ -27,6 +27,8 @@ _SHARE_TO_PROBE = 0.2
 # What is left pays for about so many prompts on all the items to choose on. With a writer, more
 # rounds are worth more than surer ones.
 _PROMPTS, _PROMPTS_WITH_A_WRITER = 6, 10
+# On few items luck picks the version, so a small budget pays for as few prompts as this instead.
+_FEWEST_PROMPTS = 5
 _FEWEST_ASKED = 2 * LEAST_LABELS + 2 * FEWEST_ITEMS
 # Ids split the labels as a coin would. Of 50, fewer than this fall on one side 3 times in 1,000.
 _FEWEST_A_SIDE = 15
@@ -79,7 +81,9 @@ def split_items(
     to_probe = ENOUGH_ITEMS if can_probe and len(to_prove) >= ENOUGH_ITEMS else 0
     to_search = asked - 2 * (len(to_prove) + changes * to_probe)
     prompts = _PROMPTS_WITH_A_WRITER if order.writer else _PROMPTS
-    choose = in_random_order(ids[open_items & ~learn])[: max(to_search // prompts, FEWEST_ITEMS)]
+    enough = min(ENOUGH_ITEMS, to_search // _FEWEST_PROMPTS)
+    to_choose = max(to_search // prompts, enough, FEWEST_ITEMS)
+    choose = in_random_order(ids[open_items & ~learn])[:to_choose]
     return ItemSplit(in_random_order(ids[learn]), choose, to_prove, to_probe)
 
 

@@ -1,5 +1,6 @@
 """Versions of a prompt, put to the items that are not held out and measured there."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from judgeviz.errors import InputError
 from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.split import ItemSplit, calls_an_item
 from judgeviz.improving.versions import one_call
-from judgeviz.judges.backend import NoScoresError
+from judgeviz.judges.backend import BudgetSpentError, FixedTemperatureError, NoScoresError
 from judgeviz.judges.connect import Connect
 from judgeviz.judges.run import Report, Run
 from judgeviz.judges.spec import RunSpec
@@ -25,6 +26,7 @@ from judgeviz.study.grid import comparable
 from judgeviz.study.kinds import kind_of
 
 _RESAMPLES = 200
+_MOST_RETRIES = 3
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,26 @@ class Trials:
         condition = self._ask(spec, ids)
         return PromptVersion(spec, condition, one_call(condition, self.first.condition.scale))
 
+    def first_look(self, spec: RunSpec, ids: pd.Index) -> PromptVersion | None:
+        """None if the judge cannot answer this version, as when a function raises on any other
+        range. An outage stops the search, to be resumed."""
+        try:
+            return self.ask(spec, ids)
+        except (NoScoresError, FixedTemperatureError):
+            return None
+        except InputError:
+            if spec.judges[0].function and self._still_answers():
+                return None
+            raise
+
+    def within_reach(self, spec: RunSpec, calls: int = 0) -> pd.Index:
+        """The items to choose on, and as many of those to learn from as so many calls pay for."""
+        asked = self._asked.get(_question(spec), set())
+        others = self.learn.drop([example.item for example in spec.task.examples], errors="ignore")
+        is_new = ~others.isin(asked)
+        is_paid_for = is_new.cumsum() * calls_an_item(spec) <= calls
+        return self.choose.append(others[~is_new | is_paid_for])
+
     def cost(self, spec: RunSpec, ids: pd.Index) -> int:
         return calls_an_item(spec) * len(set(ids) - self._asked.get(_question(spec), set()))
 
@@ -83,7 +105,7 @@ class Trials:
         return pd.DataFrame(columns, answers.ids).loc[ids]
 
     def fitted(self, version: PromptVersion) -> Recipe:
-        return self._scored(version, self._answers(self.choose, version)).final
+        return self._scored(version, self._answers(self.within_reach(version.spec), version)).final
 
     def unfitted(self, version: PromptVersion) -> PromptVersion:
         """For a look at a few items, which are too few to fit anything to."""
@@ -115,10 +137,11 @@ class Trials:
         if not (cost := self.cost(spec, ids)) and question in self._conditions:
             return self._conditions[question]
         self.calls_left -= cost
-        self._asked.setdefault(question, set()).update(ids)
         run.ask_next(on_items(spec, ids))
         if any(asked.missing.any() for asked in run.plan.all_questions):
             run.judge(self._report, self.connect)
+            retry(run, self._report, self.connect)
+        self._asked.setdefault(question, set()).update(ids)
         study = run.read()
         visible = study.only(study.items.index.isin([*self.learn, *self.choose]))
         # Items are resampled singly, as there may be too few groups among them for an interval,
@@ -132,6 +155,14 @@ class Trials:
         self._conditions[question] = wanted[0]
         return wanted[0]
 
+    def _still_answers(self) -> bool:
+        """Whether the first version scores an item that it has not had, if there is one."""
+        first = self.first
+        ids = self.learn[~self.learn.isin(self._asked[_question(first.spec)])][:1]
+        self._ask(first.spec, self.choose.append(ids))
+        covered = self.study.scores(first.condition).covered
+        return bool(covered[self.study.items.index.get_indexer(ids)].all())
+
     def _check_can_be_measured(self, condition: Condition) -> None:
         if self.study.scores(condition).covered.sum() < FEWEST_ITEMS / 2:
             outcome = self.run.outcome()
@@ -139,6 +170,22 @@ class Trials:
         gold = self.study.gold_for(condition.criterion)
         if gold is None or not comparable(condition.scale, gold.scale):
             raise InputError(f"The items have no gold for the judge's scores on {condition.scale}.")
+
+
+def retry(run: Run, report: Report, connect: Connect) -> None:
+    """Call a function again where it raised, for as long as that helps. An item with no score
+    counts as wrong, so a passing fault would look like a worse prompt. A server's client has
+    retried already."""
+    if not run.plan.spec.judges[0].function:
+        return
+    before = np.inf
+    with suppress(BudgetSpentError):
+        for _ in range(_MOST_RETRIES):
+            if not 0 < (failed := run.outcome().worth_retrying) < before:
+                return
+            before = failed
+            run.ask_next(run.plan.spec)
+            run.judge(report, connect)
 
 
 def on_items(spec: RunSpec, ids: pd.Index) -> RunSpec:

@@ -16,7 +16,7 @@ def rounded(estimate: float) -> float:
 
 @dataclass(frozen=True)
 class FirstCall:
-    """`calls` is how many like it the judge's whole part takes."""
+    """`calls` is how many like it the judge's whole part takes, or may take `at_most`."""
 
     judge: str
     prompt: str
@@ -24,6 +24,7 @@ class FirstCall:
     score: str
     calls: int
     usage: Usage
+    at_most: bool = False
 
     @property
     def projection(self) -> str:
@@ -33,6 +34,9 @@ class FirstCall:
             said.append(f"about {rounded(tokens):,.0f} tokens")
         if usage.cost is not None:
             said.append(f"a cost of about {rounded(usage.cost * self.calls):g}")
+        if self.at_most:
+            rate = f" If all are made, at this rate that is {listed(said[1:])}." if said[1:] else ""
+            return f"It makes at most {said[0]}, and may need far fewer.{rate}"
         return f"At this rate {self.judge} needs {listed(said)}."
 
 

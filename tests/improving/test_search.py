@@ -1,6 +1,7 @@
 """`improve`, on simulated functions and on a loopback server."""
 
 import json
+import random
 import re
 
 import numpy as np
@@ -14,6 +15,7 @@ from judgeviz import InputError
 from judgeviz.improving.split import held_out
 from judgeviz.improving.writer import instructions_in
 from judgeviz.judges.tasks import Task
+from judgeviz.study.kinds import kind_of
 from tests.support.commands import command
 from tests.support.mock_server import says
 from tests.support.rules import (
@@ -290,6 +292,93 @@ def test_a_served_judge_gains_by_its_probabilities_and_its_file_scores_alike(ser
     assert improved.after["mae"].value == pytest.approx((scores - unseen["gold"]).abs().mean())
 
 
+def test_a_readout_is_chosen_on_every_item_that_is_not_held_out(server):
+    def unsure(body):
+        level = int(re.findall(r"(\d) tips", body["messages"][-1]["content"])[-1])
+        return says(str(level), top={str(n): 0.4 if n == level else 0.15 for n in range(1, 6)})
+
+    server.answer, items = unsure, labelled_items("graded", 100, share=0)
+    improved = judgeviz.improve("m on mock", items, task=TASK, budget=300)
+    (kept,) = (step for step in improved.tried[1:] if step.kept)
+    assert (kept.lever, kept.chosen_on) == ("readout", (~held_out(improved.study)).sum())
+    assert kept.chosen_on > improved.search.chosen_on
+    assert improved.after["spearman"].value == pytest.approx(1)
+
+
+def test_a_version_that_gives_up_the_order_to_stay_near_the_middle_is_not_kept():
+    def judge(item, instructions=""):
+        level = worth(item["response"], [])
+        return 3 + (3 - level) / 10 if "Example" in instructions else level + 4
+
+    items, scales = labelled_items("graded", 120, share=0), {"scale": "1..9", "gold_scale": "1..9"}
+    improved = judgeviz.improve(judge, items, budget=300, **scales)
+    first, examples, *_ = improved.tried
+    assert examples.figures["mae"] < first.figures["mae"] / 2
+    assert improved.proof.result.unchanged
+
+
+def test_luck_is_seldom_kept_where_no_change_can_help():
+    steps = []
+    for seed in range(4):
+        judge, items = Follower("graded", 0.8, False, seed), labelled_items("graded", 100, seed)
+        steps += judgeviz.improve(judge, items, writer=Copier(), budget=500).tried[1:]
+    assert sum(step.ahead for step in steps) >= 4
+    assert sum(step.kept for step in steps) <= len(steps) / 10
+
+
+def test_a_small_budget_leaves_the_writer_its_turn():
+    def judge(item, instructions="", scale=None, temperature=None):
+        return Follower("graded", 0)(item, instructions, scale)
+
+    items = labelled_items("graded", 200, share=0.5)
+    improved = judgeviz.improve(judge, items, writer=Copier(), scale="1-5", budget=200)
+    assert (improved.reliable, words_told(improved.instructions)) == (True, ["refund"])
+
+
+def test_a_call_that_raises_is_made_again_and_does_not_count_against_its_version():
+    steady, chance, calls = Follower(spread=0), random.Random(0), []
+
+    def flaky(item, instructions=""):
+        calls.append(asked := (item["response"], instructions))
+        if calls.count(asked) == 1 and chance.random() < 0.15:
+            raise TimeoutError
+        return steady(item, instructions)
+
+    items = labelled_items(size=120, share=0.6)
+    improved = judgeviz.improve(flaky, items, writer=Copier(), budget=500, concurrency=1)
+    assert (improved.reliable, improved.proof.unscored) == (True, [0, 0])
+    assert improved.after["balanced_accuracy"].value == 1
+    assert len(calls) <= 500
+
+
+def test_a_function_that_raises_on_another_range_is_improved_in_other_ways():
+    def judge(item, instructions="", scale=None):
+        if (scale and scale.high != 5) or "ticket7" in item["response"]:
+            raise ValueError
+        return worth(item["response"], words_told(instructions))
+
+    items = labelled_items("graded", 120, share=0.6)
+    improved = judgeviz.improve(judge, items, writer=Copier(), scale="1-5", budget=500)
+    lost = proved_on(improved, items)["response"].str.contains("ticket7").sum()
+    assert improved.reliable
+    assert f"the first version has {lost} of them, and the new one {lost}." in improved.message
+
+
+@pytest.mark.parametrize("shown", [[0, 1, 2], [0]], ids=["every verdict", "one verdict"])
+def test_scored_pairs_are_read_back_with_no_question(shown, tmp_path, file):
+    code = file("from tests.support.rules import Follower\nj = Follower('pairwise', 0)\n", "p.py")
+    judge, new, out = (tmp_path / name for name in ("judge.json", "new.csv", "scores.csv"))
+    judgeviz.improve(f"{code}:j", labelled_items("pairwise", 60), budget=120, out=judge)
+    pairs = {"id": [*"xyz"], "response_a": ["5 tips", "3 tips", "1 tips"], "response_b": "3 tips"}
+    pd.DataFrame(pairs).loc[shown].to_csv(new, index=False)
+    assert command("score", judge, new, "--function", f"{code}:j", "--out", out).status == 0
+    assert pd.read_csv(out)["judge_answer"].tolist() == [["a", "tie", "b"][at] for at in shown]
+    study = judgeviz.read_study(out)
+    (condition,) = study.conditions
+    assert (kind_of(condition.scale), len(study.gold)) == ("pairwise", 0)
+    assert study.scores(condition).value.tolist() == shown
+
+
 def test_the_commands_improve_a_function_and_score_with_it(tmp_path, file):
     code = file(
         "from tests.support.rules import Copier, Follower\njudge, write = Follower(), Copier()\n",
@@ -302,7 +391,9 @@ def test_the_commands_improve_a_function_and_score_with_it(tmp_path, file):
     assert "at most 400 calls" in command(*asked, "--dry-run").out
     assert not out.exists()
 
-    result = command(*asked, "--json").json()
+    first = command(*asked, "--json")
+    assert "Score: fail. It makes at most 400 calls" in first.err.replace(": pass.", ": fail.")
+    result = first.json()
     metric = result["metric"]
     assert (metric, result["reliable"]) == ("balanced_accuracy", True)
     gain = result["after"][metric]["value"] - result["before"][metric]["value"]
@@ -319,8 +410,9 @@ def test_the_commands_improve_a_function_and_score_with_it(tmp_path, file):
     assert (refused.status, "--function" in refused.err) == (2, True)
     assert command(*scoring, "--function", f"{code}:judge").status == 0
     scores = pd.read_csv(tmp_path / "scores.csv", keep_default_na=False).sort_values("item")
-    assert scores[["item", "label", "reason"]].to_numpy().tolist() == [
+    assert scores[["item", "judge_label", "reason"]].to_numpy().tolist() == [
         ["'=A1", "fail", ""],
         ["b", "pass", ""],
         ["c", "", "the function raised an exception"],
     ]
+    assert judgeviz.read_study(tmp_path / "scores.csv").gold.empty
