@@ -78,6 +78,17 @@ def test_a_cell_of_several_ratings_is_several_raters(read):
     assert study.gold_for(None).means.tolist() == [60, 25]
 
 
+@pytest.mark.parametrize(
+    ("rows", "ratings"),
+    [
+        ("score,gold_1,gold_2\na,Yes.,90,101,95\nb,No.,20,101,10\nc,So.,50,40,60", 6),
+        ("score,gold\na,Yes.,900,950\nb,No.,200,150\nc,So.,500,400", 3),
+    ],
+)
+def test_gold_above_a_hundred_is_read_beside_responses(read, rows, ratings):
+    assert len(read(f"id,response,{rows}\n", scale="0-1000").gold) == ratings
+
+
 def test_a_gold_file_with_no_rating_is_refused(read):
     with pytest.raises(InputError, match=r"gold\.csv has no ratings yet"):
         read("item,score\na,1\n", "item,gold\na,\n")

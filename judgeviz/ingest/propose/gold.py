@@ -20,6 +20,8 @@ def find_gold(draft: Draft) -> None:
         return
     of_a_task = any(c.words & (names.RESPONSE | names.PROMPT) for c in draft.columns.values())
     found = [c for c in free if _is_rated_by_people(c, scores, of_a_task)]
+    if any(map(_is_exact, found)):  # Numbered raters are gold together.
+        found = [c for c in free if c in found or (_is_exact(c) and c.kind == "numbers")]
     found = found or [c for c in free if _stands_for_gold(c, scores)]
     found = _of_one_kind(draft, found, scores)
     draft.give("gold", [c for c in found if _is_exact(c) or _is_no_copy(draft, c, scores)])
@@ -63,9 +65,9 @@ def _names_a_rating(column: Column) -> bool:
 
 
 def _is_rated_by_people(column: Column, scores: Sequence[Column], of_a_task: bool) -> bool:
-    if _is_exact(column) and (
-        column.kind == "empty" or (column.kind == "numbers" and not of_a_task)
-    ):
+    # In a task's file, a `gold` on no scale of the judge's is the right answer to the question.
+    on_a_scale = not of_a_task or (column.shares_scale(scores) and not column.could_be_scores)
+    if _is_exact(column) and (column.kind == "empty" or (column.kind == "numbers" and on_a_scale)):
         return True
     if not (column.by_people and column.could_be_rated):
         return False
