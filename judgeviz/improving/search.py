@@ -8,6 +8,7 @@ The same answers always lead to the same steps. So a search is resumed by starti
 study answers what it was asked before, at no cost.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from enum import auto
@@ -112,7 +113,7 @@ class PromptSearch:
     def _try_changes(self, writer: JudgeSpec | None) -> None:
         trials, scale = self._trials, self._trials.first.condition.scale
         ranges = _other_ranges(scale) if can_vary(self._judge, "scale") else []
-        sooner = [
+        sooner: list[Callable[[], None]] = [
             self._try_temperature_0,
             partial(self._try_ranges, ranges[:1]),
             partial(self._try_examples, _FEW_EXAMPLES),
