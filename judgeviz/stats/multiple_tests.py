@@ -18,11 +18,14 @@ def p_value(estimate: Estimate, threshold: float = 0.0) -> float:
     A thousand draws cannot show a p under 0.001, which a correction may need. So the tail is taken
     to be normal, and as wide as the estimate's own draws are on the side that faces zero.
     """
-    if not estimate.has_interval:
-        return math.nan
+    return p_of_z(z_of(estimate, threshold)) if estimate.has_interval else math.nan
+
+
+def z_of(estimate: Estimate, threshold: float = 0.0) -> float:
+    """How many standard errors a figure lies beyond the threshold, on either side of zero."""
     size = estimate.magnitude()
     error = max(size.value - size.low, 1e-12) / z_needed(1)
-    return p_of_z((size.value - threshold) / error)
+    return (size.value - threshold) / error
 
 
 def p_of_z(z: float) -> float:
@@ -33,6 +36,13 @@ def p_of_z(z: float) -> float:
 def z_needed(tests: int) -> float:
     """How many standard errors one of so many tests must lie from its null value, to hold."""
     return NormalDist().inv_cdf(1 - LEVEL / 2 / tests)
+
+
+def growth_to_be_clear(gap: Estimate, tests: int) -> float:
+    """How many times as many items would make a gap of this size clear, as one of so many tests.
+    An interval narrows as one over the root of their number."""
+    size = z_of(gap)
+    return (z_needed(tests) / size) ** 2 if size else math.inf
 
 
 def bonferroni(p: float, tests: int, level: float = LEVEL) -> bool:

@@ -1,15 +1,13 @@
 """How well the raters agree with each other, which is as well as a judge can be asked to do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from judgeviz.arrays import Bools
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import cached, per_study
-from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -45,46 +43,35 @@ def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummar
         int(gold.covered.sum()),
         len(np.unique(raters.coder)),
         {metric.name: metric.estimate(sample) for metric in described},
-        _ceilings(raters, sample.resampling),
+        ceilings(raters, sample.resampling, _CEILINGS),
     )
 
 
 @cached
-def against_the_raters(
-    scores: Ratings, raters: Ratings, resampling: Resampling, metric_name: str
-) -> tuple[Estimate, Estimate]:
-    """One rater against the rest, and how far above that the judge is in the same rater's place."""
-    metric, items = METRICS[metric_name], scores.covered & raters.covered
-    people, gaps = [], []
-    for rater in _each_against_the_rest(raters.on(items), resampling):
-        instead = replace(rater, scores=scores.on(rater.scores.covered))
-        person, judge = (metric.rank_draws(sample, items) for sample in (rater, instead))
-        people.append(person)
-        gaps.append(judge - person)
-    resampler = resampling(items)
-    ceiling, gap = resampler.mean_of_defined(people), resampler.mean_of_defined(gaps)
-    figures = metric.from_draws(ceiling, resampler), resampler.estimate(gap)
-    return _standing_on(figures[0], raters, items), _standing_on(figures[1], raters, items)
-
-
-def _standing_on(figure: Estimate, raters: Ratings, items: Bools) -> Estimate:
-    """Of all the items that were resampled, only those with two ratings tell anything."""
-    twice = int((items & (raters.counts > 1)).sum())
-    figure = replace(figure, items=twice)
-    return figure if twice >= FEWEST_ITEMS else figure.without_interval()
-
-
-@cached
-def _ceilings(raters: Ratings, resampling: Resampling) -> dict[str, Estimate]:
+def ceilings(raters: Ratings, resampling: Resampling, names: Sequence[str]) -> dict[str, Estimate]:
+    """One rater against the rest, by each of the named metrics that applies."""
     shared, draws = raters.counts > 1, dict[str, list[Draws]]()
     for sample in _each_against_the_rest(raters, resampling):
-        for name in (name for name in _CEILINGS if METRICS[name].applies(sample)):
+        for name in (name for name in names if METRICS[name].applies(sample)):
             draws.setdefault(name, []).append(METRICS[name].draws(sample, shared))
     resampler = resampling(shared)
     return {
         name: METRICS[name].from_draws(resampler.mean_of_defined(several), resampler)
         for name, several in draws.items()
     }
+
+
+@cached
+def lead_over_raters(
+    scores: Ratings, raters: Ratings, resampling: Resampling, metric_name: str
+) -> Estimate:
+    """How far above the ceiling the judge is, when it takes each rater's place in turn."""
+    metric, shared, gaps = METRICS[metric_name], scores.covered & (raters.counts > 1), []
+    for rater in _each_against_the_rest(raters.on(shared), resampling):
+        instead = replace(rater, scores=scores.on(rater.scores.covered))
+        gaps.append(metric.rank_draws(instead, shared) - metric.draws(rater, shared))
+    resampler = resampling(shared)
+    return resampler.estimate(resampler.mean_of_defined(gaps))
 
 
 def _each_against_the_rest(raters: Ratings, resampling: Resampling) -> Iterator[Sample]:

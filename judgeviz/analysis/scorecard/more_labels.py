@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from judgeviz.analysis.scorecard.ranking import Ranking
-from judgeviz.stats.multiple_tests import LEVEL, z_needed
-from judgeviz.stats.resampling import Estimate
+from judgeviz.stats.multiple_tests import LEVEL, growth_to_be_clear, z_needed, z_of
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
@@ -47,22 +46,18 @@ def more_labels(study: Study, ranking: Ranking) -> MoreLabels | None:
     have = ranking.items if ranking.in_order and gold and gold.random else 0
     if have < _LEAST_TO_TELL or not first.estimate.has_interval:
         return MoreLabels(left, to_start=min(max(FIRST_LABELS - have, have), left))
-    to_width = _more(have, _half_width(first.estimate) / WIDTH)
+    to_width = _more(have, ((first.estimate.high - first.estimate.low) / 2 / WIDTH) ** 2)
     if not (others and others[0].tied and (lead := others[0].lead).has_interval):
         return MoreLabels(left, to_width=to_width)
-    z, needed = lead.value / max(_half_width(lead), 1e-12) * z_needed(1), z_needed(len(others))
-    to_part = _more(have, needed / z) or None if z > 0 else None
+    to_part = _more(have, growth_to_be_clear(lead, len(others))) or None if lead.value > 0 else None
     # The items that are left add their own evidence, and luck, to the gap that is seen now.
     growth = math.sqrt((have + left) / have)
+    z, needed = math.copysign(z_of(lead), lead.value), z_needed(len(others))
     chance = NormalDist().cdf((z * growth - needed) / math.sqrt(left / have))
     return MoreLabels(left, None, to_width, to_part, others[0].condition, chance < LEVEL)
 
 
-def _half_width(estimate: Estimate) -> float:
-    return (estimate.high - estimate.low) / 2
-
-
-def _more(have: int, narrower: float) -> int:
-    """The labels to add for an interval so many times narrower, to two figures."""
-    more = have * (narrower**2 - 1)
+def _more(have: int, growth: float) -> int:
+    """The labels to add to have so many times as many, to two figures."""
+    more = have * (growth - 1)
     return 0 if more <= 0 else int(float(f"{10 * math.ceil(more / 10):.2g}"))

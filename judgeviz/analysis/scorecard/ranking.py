@@ -8,7 +8,7 @@ import numpy as np
 
 from judgeviz import progress
 from judgeviz.analysis.compare.history import latest_version
-from judgeviz.analysis.scorecard.ceiling import against_the_raters
+from judgeviz.analysis.scorecard.ceiling import ceilings
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample, usable_gold
@@ -121,7 +121,8 @@ def _ranking(
     first = samples[ranks[0].condition]
     at_chance = [c for c, sample in samples.items() if len(sample.matched.guessed)]
     changed = (len(samples[c].matched.scores) < len(whole[c].matched.scores) for c in samples)
-    raters = first.raters or first.matched.gold
+    raters = (first.raters or first.matched.gold).on(first.scores.covered)
+    ceiling = ceilings(raters, first.resampling, (metric.name,))
     return Ranking(
         metric.name,
         ranks,
@@ -132,7 +133,7 @@ def _ranking(
         runs_were_cut=cuts_runs and pairing.runs_were_cut,
         at_chance=at_chance,
         floor=float(metric.floor(first)[0]),
-        ceiling=against_the_raters(first.scores, raters, first.resampling, metric.name)[0],
+        ceiling=ceiling.get(metric.name, Estimate()),
     )
 
 

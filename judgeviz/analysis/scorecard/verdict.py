@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from judgeviz.analysis.scorecard.ceiling import against_the_raters
+from judgeviz.analysis.scorecard.ceiling import lead_over_raters
 from judgeviz.analysis.scorecard.checks import beyond_chance
 from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.findings import Check, Fault, Status, Thresholds
@@ -178,4 +178,4 @@ def _beside_its_figure(leader: Evidence, ranking: Ranking) -> tuple[Estimate, Es
         one_run = accuracy.estimate(accuracy.draws(windows(scores, 1)))
     if leader.condition in ranking.at_chance:
         return one_run, Estimate()
-    return one_run, against_the_raters(scores, sample.raters, sample.resampling, metric.name)[1]
+    return one_run, lead_over_raters(scores, sample.raters, sample.resampling, metric.name)

@@ -17,7 +17,7 @@ from judgeviz.analysis.systems.correction import (
 )
 from judgeviz.codes import PlainEnum
 from judgeviz.stats.enough import FEWEST_ITEMS
-from judgeviz.stats.multiple_tests import clearly_past, z_needed
+from judgeviz.stats.multiple_tests import clearly_past, growth_to_be_clear
 from judgeviz.stats.ppi import Means
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
@@ -213,18 +213,14 @@ def _squared_widths(means: Means) -> float:
 def _open_orders(
     systems: list[System], orders: list[Order], labels: int, items: int
 ) -> OpenOrders | None:
-    """A ranking turns on the orders of neighbours. An interval narrows as 1 / sqrt(labels)."""
+    """A ranking turns on the orders of neighbours."""
     neighbours = {(a.name, b.name) for a, b in pairwise(systems)}
     gaps = [o.difference for o in orders if (o.a, o.b) in neighbours and not o.clear]
     if not gaps or labels == items:
         return None
     if not all(gap.has_interval for gap in gaps):
         return OpenOrders(len(gaps), intervals=False)
-    stricter = z_needed(len(orders)) / z_needed(1)
-    needed = [
-        labels * (stricter * (gap.high - gap.value) / max(abs(gap.value), _NO_GAP)) ** 2
-        for gap in gaps
-    ]
+    needed = [labels * growth_to_be_clear(gap, len(orders)) for gap in gaps]
     within_reach = [count for count in needed if count <= items]
     more = 10 * max(math.ceil((max(within_reach, default=0) - labels) / 10), 1)
     return OpenOrders(len(gaps), True, len(within_reach), min(more, items - labels))
