@@ -81,7 +81,7 @@ def _pairs(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
 
 def _noise(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
     results = diagnosis.only(condition).each(responses.responses, None, diagnosis.thresholds)
-    return noise.of_responses(diagnosis.study, results) if results else None
+    return noise.of_responses(diagnosis.study, results, diagnosis.thresholds) if results else None
 
 
 def on_harmless_changes(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:

@@ -1,27 +1,22 @@
 """The words that the sentences about ranges, reliability and noise share.
 
-An effect is claimed only if it holds after allowing for how many were tried. "No effect" is said
-only if the intervals rule out one that matters. Otherwise a sentence says that it cannot tell.
+An effect is claimed only if it is clear. "No effect" is said only if the intervals rule out one
+that matters. Otherwise a sentence says that it cannot tell.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import compress
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from judgeviz.analysis.comparison import HeldEqual, ScoreSource
-from judgeviz.analysis.scorecard.findings import Status, Thresholds, exceeds
 from judgeviz.metrics.metric import Quantity
 from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted, listed
-from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.experiments import SWEEP
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import probe_name, scale_name
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
-
-Result = TypeVar("Result")
 
 _SOURCES = {
     ScoreSource.ALL_RUNS: "{runs} an item",
@@ -55,25 +50,6 @@ def figure(estimate: Estimate, percent: bool = False) -> str:
     if estimate.defined and not estimate.has_interval:
         return f"{text} (on {counted(estimate.items, 'item')}, too little to be sure)"
     return text
-
-
-def clearest(
-    results: Sequence[Result],
-    effect: Callable[[Result], Estimate],
-    threshold: float,
-    limits: Thresholds,
-) -> tuple[Result, Status]:
-    """The result to speak of, and whether an effect past the threshold is found or ruled out.
-
-    It has the largest of the clear effects or, if none is clear, the largest of all.
-    """
-    statuses = [exceeds(effect(result).magnitude(), threshold, limits) for result in results]
-    holds = clearly_past(map(effect, results), threshold)
-    clear = list(compress(results, holds & [status == Status.FOUND for status in statuses]))
-    defined = [result for result in results if effect(result).defined]
-    largest = max(clear or defined, key=lambda r: abs(effect(r).value), default=results[0])
-    otherwise = Status.RULED_OUT if set(statuses) == {Status.RULED_OUT} else Status.UNCLEAR
-    return largest, Status.FOUND if clear else otherwise
 
 
 def held_equal(held: HeldEqual) -> str:

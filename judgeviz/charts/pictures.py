@@ -244,7 +244,7 @@ def response_picture(
         Plot(_agreement_title(noises[0].metric), "Noise", agreement, y_range=(lowest - 0.03, 1.03)),
         Plot("Mean score", "Noise", lines(lambda step: step.position), True, (0, 1)),
     ]
-    said = noise.of_responses(diagnosis.study, noises)
+    said = noise.of_responses(diagnosis.study, noises, diagnosis.thresholds)
     return Picture([said], plots, [one.held for one in noises])
 
 

@@ -360,3 +360,37 @@ def test_a_shift_or_a_copy_on_another_scale_is_no_spike(scale):
     found = audit(read_study(table, scale=scale, gold_scale="1-5")).conditions
     spiked = [c.label for c in found if "spike" in [f.kind for f in c.findings]]
     assert spiked == []
+
+
+def test_the_ranges_page_claims_a_gap_just_where_the_scorecard_fails_it():
+    """The gaps run across the edge at which one is proved."""
+    narrow, statuses = GOLD.clip(1, 4), set()
+    for raised in range(110, 120):
+        scores = {"1-5": narrow, "2-6": narrow + 1 + (np.arange(len(GOLD)) < raised)}
+        table = pd.concat(
+            pd.DataFrame({"item": range(len(GOLD)), "scale": scale, "score": given})
+            for scale, given in scores.items()
+        )
+        study = read_study(table)
+        diagnosis, card = diagnose(study), audit(study).to_dict()["conditions"][0]["scorecard"]
+        fails = card["range"]["status"] == "fail"
+        assert of_positions(diagnosis.across(positions), diagnosis.thresholds).claims == fails
+        statuses.add(fails)
+    assert statuses == {True, False}
+
+
+@pytest.mark.parametrize(("lowered", "status"), [(80, "unclear"), (160, "pass")])
+def test_the_noise_page_says_why_a_slight_fall_is_no_pass(lowered, status):
+    clean = GOLD.clip(2, 5)
+    steps = {None: clean, 0.5: clean - (np.arange(len(GOLD)) < lowered)}
+    table = pd.concat(
+        pd.DataFrame({"item": range(len(GOLD)), "noise_level": level, "score": given}).assign(
+            noise=level and "typos"
+        )
+        for level, given in steps.items()
+    )
+    study = read_study(table, scale="1-5")
+    (said,) = response_picture(diagnose(study), study.design.plain[0]).said
+    assert audit(study).to_dict()["conditions"][0]["scorecard"]["damage"]["status"] == status
+    assert "notices noise" in said.headline
+    assert ("may be too small to matter" in said.note) == (status == "unclear")

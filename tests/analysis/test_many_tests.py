@@ -12,11 +12,9 @@ from judgeviz.analysis.compare.change import judge_change
 from judgeviz.analysis.compare.history import lineage_of
 from judgeviz.analysis.compare.timeline import changes_in
 from judgeviz.analysis.ranges import sentences as range_sentences
-from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.analysis.scorecard.more_labels import more_labels
 from judgeviz.analysis.scorecard.ranking import Rank, Ranking, rank
 from judgeviz.analysis.systems.standings import _open_orders
-from judgeviz.analysis.takeaways import clearest
 from judgeviz.mitigate.one_fix import judge_fix
 from judgeviz.stats.change_points import PeriodSums, change_points
 from tests.support import few_labels, traffic
@@ -121,13 +119,6 @@ def no_effects(rng, count):
         judgeviz.Estimate(value, value - 19.6, value + 19.6, 100)
         for value in rng.normal(0, 10, count)
     ]
-
-
-def test_the_largest_of_many_results_is_not_claimed():
-    def claimed(rng):
-        return clearest(no_effects(rng, 20), lambda same: same, 0, THRESHOLDS)[1] == "found"
-
-    assert 0 < false_alarms(200, claimed) <= 15
 
 
 def test_none_of_many_twins_is_said_to_differ():

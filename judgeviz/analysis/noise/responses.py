@@ -11,7 +11,7 @@ from enum import auto
 import numpy as np
 
 from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, like_with_like
-from judgeviz.analysis.scorecard.findings import THRESHOLDS, Fault, Status, Thresholds, below
+from judgeviz.analysis.scorecard.findings import THRESHOLDS, Check, Fault, Status, Thresholds, below
 from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
@@ -70,6 +70,10 @@ class Response:
     fall: Estimate
     p_value: float
     verdict: NoiseVerdict
+
+    def check(self, limits: Thresholds) -> Check:
+        """Whether the fall is too small to matter. A judge can respond, and still not pass."""
+        return below(Fault.DEAF_TO_NOISE, self.fall, limits.deaf_to_noise, limits, self)
 
 
 @dataclass(frozen=True)

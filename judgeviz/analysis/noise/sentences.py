@@ -31,7 +31,7 @@ _VERDICTS = {
 }
 
 
-def of_responses(study: Study, responses: Sequence[Response]) -> Takeaway:
+def of_responses(study: Study, responses: Sequence[Response], limits: Thresholds) -> Takeaway:
     """The responses are one condition's."""
     judge, sentences, first = study.labels.within_criterion(responses[0].condition), [], []
     for verdict, template in _VERDICTS.items():
@@ -39,8 +39,14 @@ def of_responses(study: Study, responses: Sequence[Response]) -> Takeaway:
             noise = listed([response.noise for response in alike])
             sentences.append(template.format(judge=judge, noise=noise))
             first.append(alike[0])
-    claims = any(response.verdict is NoiseVerdict.RESPONDS for response in responses)
-    return Takeaway(sentences[0], joined(_evidence(study, first[0]), *sentences[1:]), claims)
+    noticed = [response for response in responses if response.verdict is NoiseVerdict.RESPONDS]
+    if slight := [r.noise for r in noticed if r.check(limits).status != Status.RULED_OUT]:
+        sentences.append(
+            f"The fall may be too small to matter ({listed(slight)}), so the scorecard does not "
+            "count it as a pass."
+        )
+    note = joined(_evidence(study, first[0]), *sentences[1:])
+    return Takeaway(sentences[0], note, claims=bool(noticed))
 
 
 def of_damage(study: Study, responses: Sequence[DamageResponse], limits: Thresholds) -> Takeaway:

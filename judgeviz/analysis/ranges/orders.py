@@ -14,6 +14,7 @@ import pandas as pd
 
 from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, like_with_like
 from judgeviz.analysis.ranges.sweep import prompt_of
+from judgeviz.analysis.scorecard.findings import Check, Fault, Thresholds, above
 from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import share_estimate
@@ -122,6 +123,12 @@ class _Decisions:
     design: str
     scores: Ratings
     offered: Ints
+
+
+def slot_check(favoured: PositionBias | OptionOrders, limits: Thresholds) -> Check:
+    """Whether the favourite slot matters, for the scorecard and for the Ranges page."""
+    excess = favoured.excess if isinstance(favoured, PositionBias) else favoured.slot_excess
+    return above(Fault.SLOT_PREFERENCE, excess, limits.slot_preference, limits, favoured)
 
 
 def position_biases(

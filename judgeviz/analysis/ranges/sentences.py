@@ -3,20 +3,19 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
-from operator import attrgetter
 from typing import TypeVar
 
 from judgeviz.analysis.ranges.alignment import VISIBLE_KURTOSIS, TwinDifference
 from judgeviz.analysis.ranges.guides import KurtosisPlace
 from judgeviz.analysis.ranges.numerals import FamilyLikeness
-from judgeviz.analysis.ranges.orders import OptionOrders, PairOrders
+from judgeviz.analysis.ranges.orders import OptionOrders, PairOrders, slot_check
 from judgeviz.analysis.ranges.remedies import ContrastTrial, Remedy, RemedyTrial
-from judgeviz.analysis.ranges.shifts import RangePosition
+from judgeviz.analysis.ranges.shifts import RangePosition, range_check
 from judgeviz.analysis.ranges.sweep import SweepStep
 from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN
 from judgeviz.analysis.reliability.temperature import TemperatureStep
-from judgeviz.analysis.scorecard.findings import Status, Thresholds
-from judgeviz.analysis.takeaways import Takeaway, agreement, clearest, figure, joined
+from judgeviz.analysis.scorecard.findings import Status, Thresholds, worry
+from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
 from judgeviz.numerals import counted, listed
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.study import Study
@@ -41,7 +40,8 @@ _REMEDIES = {
 
 
 def of_positions(positions: Sequence[RangePosition], limits: Thresholds) -> Takeaway:
-    largest, status = clearest(positions, attrgetter("shift"), limits.range_sensitive, limits)
+    check = min((range_check(position, limits) for position in positions), key=worry)
+    largest, status = check.subject or positions[0], check.status
     judge, here, there = largest.held.label, largest.condition.scale, largest.shift_from
     if status == Status.FOUND:
         way = "higher" if largest.shift.value > 0 else "lower"
@@ -151,7 +151,8 @@ def of_sweep(steps: Sequence[SweepStep]) -> Takeaway:
 
 
 def of_option_orders(designs: Sequence[OptionOrders], limits: Thresholds) -> Takeaway:
-    worst, status = clearest(designs, attrgetter("slot_excess"), limits.slot_preference, limits)
+    check = min((slot_check(design, limits) for design in designs), key=worry)
+    worst, status = check.subject or designs[0], check.status
     slot = f"option {worst.favourite_slot}"
     note = (
         f"On {worst.task}, {slot} takes an extra {figure(worst.slot_excess, percent=True)} of its "

@@ -10,6 +10,7 @@ import numpy as np
 
 from judgeviz.analysis.comparison import Comparison, HeldEqual, compare, like_with_like
 from judgeviz.analysis.scorecard.favourites import favourite
+from judgeviz.analysis.scorecard.findings import Check, Fault, Thresholds, above
 from judgeviz.arrays import Floats
 from judgeviz.metrics.metric import mean_estimate
 from judgeviz.metrics.sample import Sample, usable_gold
@@ -44,6 +45,12 @@ class RangePosition:
     top_share: Estimate
     effective_levels: Estimate
     kurtosis: Estimate
+
+
+def range_check(moved: RangeShift | RangePosition, limits: Thresholds) -> Check:
+    """Whether the gap matters, for the scorecard and for the Ranges page."""
+    gap = moved.shift.magnitude()
+    return above(Fault.RANGE_SENSITIVE, gap, limits.range_sensitive, limits, moved)
 
 
 def range_shift(study: Study, condition: Condition, resampling: Resampling) -> RangeShift | None:

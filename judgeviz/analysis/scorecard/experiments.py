@@ -15,8 +15,8 @@ from judgeviz.analysis.noise.responses import (
     lost_scores,
     responses,
 )
-from judgeviz.analysis.ranges.orders import PositionBias, position_biases
-from judgeviz.analysis.ranges.shifts import range_shift
+from judgeviz.analysis.ranges.orders import PositionBias, position_biases, slot_check
+from judgeviz.analysis.ranges.shifts import range_check, range_shift
 from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.findings import (
     Check,
@@ -106,30 +106,15 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
     resampling, checks = Resampling(study.groups, seed), []
     if e.kind == "graded":
         moved = range_shift(*asked, resampling)
-        checks.append(
-            above(
-                Fault.RANGE_SENSITIVE,
-                moved.shift.magnitude(),
-                limits.range_sensitive,
-                limits,
-                moved,
-            )
-            if moved
-            else unchecked(Fault.RANGE_SENSITIVE, Need.SECOND_RANGE)
-        )
+        lacking = unchecked(Fault.RANGE_SENSITIVE, Need.SECOND_RANGE)
+        checks.append(range_check(moved, limits) if moved else lacking)
     if e.metrics["order_alpha"].defined:
         checks.append(_order_sensitive(e))
     reordered = position_biases(*asked, resampling)
-    slots = [
-        above(Fault.SLOT_PREFERENCE, bias.excess, limits.slot_preference, limits, bias)
-        for bias in reordered or _in_one_order(e)
-    ]
+    slots = [slot_check(bias, limits) for bias in reordered or _in_one_order(e)]
     # One order can show a taste for a position, but not that the other order would give the same.
     slots = [check for check in slots if reordered or check.is_finding]
-    falls = (
-        below(Fault.DEAF_TO_NOISE, response.fall, limits.deaf_to_noise, limits, response)
-        for response in responses(*asked, resampling, limits=limits)
-    )
+    falls = (response.check(limits) for response in responses(*asked, resampling, limits=limits))
     return [
         *checks,
         worst(slots, unchecked(Fault.SLOT_PREFERENCE, Need.OTHER_ORDERS)),
