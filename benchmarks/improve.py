@@ -17,7 +17,8 @@ from sklearn.metrics import balanced_accuracy_score, mean_absolute_error
 import judgeviz
 from benchmarks.plain_gepa import Row, plain_gepa
 from benchmarks.timing import cpu_seconds, report
-from judgeviz.improving.split import held_out, in_random_order
+from judgeviz.improving.split import in_random_order
+from judgeviz.study.held_out import held_out
 from tests.support.rules import (
     FIRST_INSTRUCTIONS,
     RULES,

@@ -20,12 +20,13 @@ from sklearn.metrics import balanced_accuracy_score
 import judgeviz
 from benchmarks.plain_gepa import Row, plain_gepa
 from benchmarks.timing import report
-from judgeviz.improving.split import held_out, in_random_order
+from judgeviz.improving.split import in_random_order
 from judgeviz.judges.backend import Request
 from judgeviz.judges.local.model import LocalModel
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import USUAL_TEMPERATURE, JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks
+from judgeviz.study.held_out import held_out
 from judgeviz.study.scale import Scale
 
 JUDGE, WRITER = "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -15,7 +15,6 @@ from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.judge_file import JudgeFile, Measured, PassMark
 from judgeviz.improving.proof import Proof
 from judgeviz.improving.search import SearchStep
-from judgeviz.improving.split import held_out
 from judgeviz.improving.versions import items_to_try, one_call, prompt_diff, prompt_of
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.mitigate.out_of_fold import recipe_metrics
@@ -25,6 +24,7 @@ from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.storage.files import write_whole
 from judgeviz.study.condition import Condition
+from judgeviz.study.held_out import held_out
 from judgeviz.study.review import HeldOutUse, Review
 from judgeviz.study.study import Study
 from judgeviz.tables import as_html, as_text
@@ -56,7 +56,10 @@ class SearchRecord(BaseModel):
         if any(use.search == search for use in review.held_out_uses):
             return review
         version = best.id if self.old != self.new else ""
-        use = HeldOutUse(criterion=best.criterion or "", version=version, search=search)
+        chosen = best.id != self.steps[0].condition
+        use = HeldOutUse(
+            criterion=best.criterion or "", version=version, chosen=chosen, search=search
+        )
         return review.model_copy(update={"held_out_uses": (*review.held_out_uses, use)})
 
 

@@ -12,7 +12,6 @@ from judgeviz.analysis.scorecard.findings import Check, Finding, Status
 from judgeviz.analysis.scorecard.lines import Line, all_checks, line_of
 from judgeviz.arrays import Bools
 from judgeviz.improving.good_scores import GoodScores
-from judgeviz.improving.split import held_out
 from judgeviz.improving.versions import versions_of
 from judgeviz.mitigate.one_fix import FixOutcome, FixVerdict, aims, judge_fix
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
@@ -22,6 +21,7 @@ from judgeviz.stats.multiple_tests import bonferroni, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE
+from judgeviz.study.held_out import held_out
 from judgeviz.study.study import Study
 
 # The scorecard's lines that ask about a bias.

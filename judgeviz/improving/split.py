@@ -12,13 +12,12 @@ from judgeviz.judges.items import item_table
 from judgeviz.judges.jobs.job import ImproveOrder
 from judgeviz.judges.spec import RunSpec
 from judgeviz.mitigate.tuner import LEAST_LABELS
-from judgeviz.results import per_study
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_GROUPS, FEWEST_ITEMS
+from judgeviz.study.held_out import SPLIT_SEED, held_out, split_units
 from judgeviz.study.responses import comparable_text
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
-_SEED = 7
 _SHARE_TO_LEARN_FROM = 0.4
 # Two prompts are scored on the held-out items, and each may take this share of the budget.
 _SHARE_TO_PROVE = 0.2
@@ -46,15 +45,8 @@ class ItemSplit:
     to_probe: int
 
 
-@per_study
-def held_out(study: Study) -> Bools:
-    """About half of the items, in whole groups. It follows from an id alone, so no later item,
-    rating or run moves one across."""
-    return steady_numbers(_units(study), 1, _SEED)[:, 0] < 0.5
-
-
 def in_random_order(ids: pd.Index) -> pd.Index:
-    return ids[steady_numbers(ids, 3, _SEED)[:, 2].argsort(kind="stable")]
+    return ids[steady_numbers(ids, 3, SPLIT_SEED)[:, 2].argsort(kind="stable")]
 
 
 def split_items(
@@ -68,14 +60,14 @@ def split_items(
         raise InputError(
             f"Improving this judge needs a budget of at least {_FEWEST_ASKED * orders} calls."
         )
-    ids, units, held = study.items.index, _units(study), labelled & held_out(study)
+    ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
     open_items = labelled & ~held & ~_same_text_as(held, texts)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]
     _check_is_enough(labelled, held, open_items, units[ids.isin(to_prove)].nunique())
 
-    chance = steady_numbers(units, 2, _SEED)[:, 1]
+    chance = steady_numbers(units, 2, SPLIT_SEED)[:, 1]
     if units[open_items].nunique() == 1:
-        chance = steady_numbers(ids, 2, _SEED)[:, 1]
+        chance = steady_numbers(ids, 2, SPLIT_SEED)[:, 1]
     learn = open_items & (chance < _cut(chance[open_items]))
     can_probe = 0 < 2 * changes * ENOUGH_ITEMS <= asked * _SHARE_TO_PROBE
     to_probe = ENOUGH_ITEMS if can_probe and len(to_prove) >= ENOUGH_ITEMS else 0
@@ -90,12 +82,6 @@ def split_items(
 def calls_an_item(spec: RunSpec) -> int:
     """A pair is asked in both orders."""
     return 2 if spec.task.pair else 1
-
-
-def _units(study: Study) -> pd.Index:
-    """Each item's group, or its id where it has none."""
-    ids = study.items.index.to_series()
-    return pd.Index(ids if study.groups is None else study.items["group"].fillna(ids))
 
 
 def _same_text_as(held: Bools, texts: pd.DataFrame) -> Bools:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
-from judgeviz.improving.split import held_out, in_random_order
+from judgeviz.improving.split import in_random_order
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
@@ -19,6 +19,7 @@ from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.grid import comparable
+from judgeviz.study.held_out import held_out
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 

@@ -19,6 +19,7 @@ from judgeviz.stats.votes import Crosstab, Votes
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid, comparable
+from judgeviz.study.held_out import held_out, was_chosen
 from judgeviz.study.kinds import A, B, kind_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
@@ -56,13 +57,14 @@ class Sample:
 
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
-        """All that the study has of a condition."""
+        """All that the study has of a condition. One that a search chose has gold only on the
+        held-out items."""
 
         def gathered() -> Sample:
-            stored = study.probabilities_of(condition)
+            stored, gold = study.probabilities_of(condition), study.gold_for(condition.criterion)
             return cls(
                 study.scores(condition),
-                study.gold_for(condition.criterion),
+                gold.on(held_out(study)) if gold and was_chosen(study, condition) else gold,
                 Resampling(study.groups, seed),
                 study.unscored(condition),
                 stored,

@@ -150,10 +150,12 @@ class AcceptedChange(_Signed):
 
 class HeldOutUse(_Signed):
     """One look at a criterion's held-out items, to prove the prompt that `version` names.
-    `search` is the record of the search that led to it."""
+    `search` is the record of the search that led to it. A version was `chosen` if that search
+    picked it over the first."""
 
     criterion: str = ""
     version: str = ""
+    chosen: bool = False
     search: dict[str, Any] = {}
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import streamlit as st
 
 from judgeviz.arrays import Bools, Ints
-from judgeviz.improving.split import held_out
+from judgeviz.study.held_out import held_out
 from judgeviz.ui import browser, html
 from judgeviz.ui.view import View
 

@@ -12,9 +12,10 @@ from sklearn.metrics import balanced_accuracy_score
 
 import judgeviz
 from judgeviz import InputError
-from judgeviz.improving.split import held_out
+from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.improving.writer import instructions_in
 from judgeviz.judges.tasks import Task
+from judgeviz.study.held_out import held_out
 from judgeviz.study.kinds import kind_of
 from tests.support.commands import command
 from tests.support.mock_server import says
@@ -416,3 +417,23 @@ def test_the_commands_improve_a_function_and_score_with_it(tmp_path, file):
         ["c", "", "the function raised an exception"],
     ]
     assert judgeviz.read_study(tmp_path / "scores.csv").gold.empty
+
+
+@pytest.mark.parametrize(("kind", "labels", "seed"), [("pass/fail", 100, 0), ("graded", 60, 3)])
+def test_an_audit_does_not_credit_a_version_for_the_items_it_was_chosen_on(
+    kind, labels, seed, tmp_path
+):
+    """On all of its items, each of these versions is clearly ahead of the first."""
+    judge, items = Follower(kind, 0.8, True, seed), labelled_items(kind, labels, seed)
+    improved = judgeviz.improve(judge, items, study=tmp_path / "s", writer=Copier(), budget=600)
+    old, new = improved.proof.conditions
+    assert old != new
+    assert not improved.reliable
+
+    found = judgeviz.audit(judgeviz.read_study(tmp_path / "s"))
+    (verdict,) = found.verdicts
+    audited = next(one for one in found.conditions if one.condition == new)
+    metric = verdict.ranking.metric
+    assert audited.metrics[metric].value == pytest.approx(improved.after[metric].value)
+    assert next(rank for rank in verdict.ranking.ranks if rank.condition == old).tied
+    assert len(wrong_items(found.study, new, ~held_out(found.study)))

@@ -9,8 +9,8 @@ from scipy.stats import spearmanr
 
 from judgeviz import read_study
 from judgeviz.improving.improvement import by_hand
-from judgeviz.improving.split import held_out
 from judgeviz.improving.versions import put_right_and_wrong, to_work_on
+from judgeviz.study.held_out import held_out
 from judgeviz.study.review import HeldOutUse, Review
 
 GOLD = np.tile(np.arange(1, 6), 40)

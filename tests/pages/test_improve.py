@@ -9,8 +9,8 @@ from sklearn.metrics import balanced_accuracy_score
 
 import judgeviz
 from judgeviz.improving.judge_file import read_judge_file
-from judgeviz.improving.split import held_out
 from judgeviz.storage.store import StudyFolder
+from judgeviz.study.held_out import held_out
 from tests.support.mock_server import mock_server, says
 from tests.support.rules import FIRST_INSTRUCTIONS, RULES, Copier, labelled_items, words_told, worth
 

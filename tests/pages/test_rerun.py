@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from judgeviz import read_study
-from judgeviz.improving.split import held_out
 from judgeviz.resources import BUNDLED_STUDY
+from judgeviz.study.held_out import held_out
 from tests.support.mock_server import error, mock_server, says
 
 MODEL = "SmolLM2-135M-Instruct"

@@ -1,6 +1,7 @@
 """The items that a judge gets wrong, and those whose gold is doubtful."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from judgeviz.arrays import Bools, Ints
 from judgeviz.metrics.item_errors import ItemErrors, item_errors
 from judgeviz.metrics.sample import Sample
 from judgeviz.study.condition import Condition
+from judgeviz.study.held_out import was_chosen
 from judgeviz.study.study import Study
 
 # Gold is doubtful only where judges miss it by this share of the scale, or of their decisions.
@@ -16,7 +18,11 @@ _FAR = 0.25 - 1e-9
 
 
 def errors_of(study: Study, condition: Condition) -> ItemErrors:
-    return item_errors(Sample.of(study, condition).matched)
+    """On every labelled item, even one that a search chose this condition on."""
+    sample = Sample.of(study, condition)
+    if was_chosen(study, condition):
+        sample = replace(sample, gold=study.gold_for(condition.criterion))
+    return item_errors(sample.matched)
 
 
 def wrong_items(study: Study, condition: Condition, among: Bools | None = None) -> Ints:

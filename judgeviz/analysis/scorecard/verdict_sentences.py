@@ -17,6 +17,7 @@ from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted, listed, some_of
 from judgeviz.study.condition import Condition
+from judgeviz.study.held_out import was_chosen
 from judgeviz.study.study import Study
 
 
@@ -233,6 +234,8 @@ def _figure(leader: Evidence, advised: JudgeChoice) -> str:
     figure = leader.metrics[metric.name]
     on_others = figure.items != advised.ranking.items
     on = f", on the {figure.items:,} items that it scored" if on_others else ""
+    if was_chosen(leader.study, leader.condition):
+        on = f", on the {figure.items:,} labelled items that the search for it never saw"
     said = f"Its {metric.in_a_sentence} is {metric.with_interval(figure)}{on}."
     if leader.condition in advised.ranking.at_chance:
         ranked = next(r for r in advised.ranking.ranks if r.condition == leader.condition)

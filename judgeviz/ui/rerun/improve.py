@@ -11,7 +11,6 @@ from judgeviz.improving import versions
 from judgeviz.improving.examples import as_examples, item_texts, shown_columns
 from judgeviz.improving.run import plan_search
 from judgeviz.improving.sentences import plan_in_words
-from judgeviz.improving.split import held_out
 from judgeviz.judges.choices import Preset, task_like
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
@@ -21,6 +20,7 @@ from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.study.condition import Condition
+from judgeviz.study.held_out import held_out
 from judgeviz.study.responses import has_text
 from judgeviz.study.study import Study
 from judgeviz.ui import html

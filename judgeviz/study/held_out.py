@@ -1,0 +1,29 @@
+"""The items that no search for a better prompt may see, and on which its result is measured."""
+
+import pandas as pd
+
+from judgeviz.arrays import Bools
+from judgeviz.results import per_study
+from judgeviz.study.condition import Condition
+from judgeviz.study.sampling import steady_numbers
+from judgeviz.study.study import Study
+
+SPLIT_SEED = 7
+
+
+@per_study
+def held_out(study: Study) -> Bools:
+    """About half of the items, in whole groups. It follows from an id alone, so no later item,
+    rating or run moves one across."""
+    return steady_numbers(split_units(study), 1, SPLIT_SEED)[:, 0] < 0.5
+
+
+def split_units(study: Study) -> pd.Index:
+    """Each item's group, or its id where it has none."""
+    ids = study.items.index.to_series()
+    return pd.Index(ids if study.groups is None else study.items["group"].fillna(ids))
+
+
+def was_chosen(study: Study, condition: Condition) -> bool:
+    """Whether a search picked it for doing well on the other items, which therefore flatter it."""
+    return any(use.chosen and use.version == condition.id for use in study.review.held_out_uses)
