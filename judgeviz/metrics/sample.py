@@ -19,7 +19,7 @@ from judgeviz.stats.votes import Crosstab, Votes
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid, comparable
-from judgeviz.study.held_out import held_out, was_chosen
+from judgeviz.study.held_out import unseen_gold
 from judgeviz.study.kinds import A, B, kind_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
@@ -64,7 +64,7 @@ class Sample:
             stored, gold = study.probabilities_of(condition), study.gold_for(condition.criterion)
             return cls(
                 study.scores(condition),
-                gold.on(held_out(study)) if gold and was_chosen(study, condition) else gold,
+                gold and unseen_gold(gold, study, condition),
                 Resampling(study.groups, seed),
                 study.unscored(condition),
                 stored,

@@ -38,6 +38,7 @@ from judgeviz.mitigate.scoring import (
 from judgeviz.results import digest
 from judgeviz.study.condition import SAMPLING, Condition, Judge
 from judgeviz.study.families import family_of, size_in_name, twins
+from judgeviz.study.held_out import unseen_gold
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.pairing import pairings
 from judgeviz.study.ratings import Ratings
@@ -116,7 +117,10 @@ def gather_pool(
     gold = study.gold_for(conditions[0].criterion)
     assert gold is not None
     usable = {c: _usable_items(study, c) for c in (*conditions, *neighbours)}
-    eligible, at_chance = {c: usable[c][0] & gold.covered for c in conditions}, []
+    eligible, at_chance = (
+        {c: usable[c][0] & unseen_gold(gold, study, c).covered for c in conditions},
+        [],
+    )
     if counting_unscored:
         samples = {c: Sample.of(study, c).counting_unscored() for c in conditions}
         eligible = {c: sample.items("matched") for c, sample in samples.items()}

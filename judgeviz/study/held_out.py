@@ -1,12 +1,17 @@
 """The items that no search for a better prompt may see, and on which its result is measured."""
 
+from typing import TypeVar
+
 import pandas as pd
 
 from judgeviz.arrays import Bools
 from judgeviz.results import per_study
 from judgeviz.study.condition import Condition
+from judgeviz.study.ratings import Ratings
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
+
+Rated = TypeVar("Rated", bound=Ratings)
 
 SPLIT_SEED = 7
 
@@ -27,3 +32,9 @@ def split_units(study: Study) -> pd.Index:
 def was_chosen(study: Study, condition: Condition) -> bool:
     """Whether a search picked it for doing well on the other items, which therefore flatter it."""
     return any(use.chosen and use.version == condition.id for use in study.review.held_out_uses)
+
+
+def unseen_gold(gold: Rated, study: Study, *conditions: Condition) -> Rated:
+    """The part of the study's gold on which all of these conditions can be measured fairly."""
+    chosen = any(was_chosen(study, condition) for condition in conditions)
+    return gold.on(held_out(study)) if chosen else gold

@@ -12,6 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 import judgeviz
 from judgeviz import InputError
+from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.improving.writer import instructions_in
 from judgeviz.judges.tasks import Task
@@ -437,3 +438,5 @@ def test_an_audit_does_not_credit_a_version_for_the_items_it_was_chosen_on(
     assert audited.metrics[metric].value == pytest.approx(improved.after[metric].value)
     assert next(rank for rank in verdict.ranking.ranks if rank.condition == old).tied
     assert len(wrong_items(found.study, new, ~held_out(found.study)))
+    compared = HeadToHead(Side(found.study, old, "old"), Side(found.study, new, "new"))
+    assert compared.sides.labelled == improved.held_out

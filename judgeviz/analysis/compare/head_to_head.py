@@ -25,6 +25,7 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import comparable, grid_size
+from judgeviz.study.held_out import unseen_gold
 from judgeviz.study.pairing import Pairing, pair
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.same_items import match_items, texts_differ
@@ -217,6 +218,7 @@ class HeadToHead:
             groups = np.zeros(len(self.new.study.items), dtype=np.int64)
             groups[place[place >= 0]] = old_groups[place >= 0]
         resampling, gold = Resampling(groups, self._seed), one_gold(*self._aligned)
+        gold = gold and unseen_gold(gold, self.new.study, self.old.condition, self.new.condition)
         old, new = (Sample(scores, gold, resampling) for scores in self.pairing.scores.values())
         before = np.full(len(self.new.study.items), np.nan)
         before[place[place >= 0]] = self.old.unscored[place >= 0]
