@@ -45,6 +45,11 @@ def blocks(language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", GUIDE)
 
 
+def job_with(words):
+    (job,) = (block for block in blocks("bash") if words in block)
+    return job
+
+
 def two_days():
     """On the second, the judge scores a level and a half higher."""
     days = [Period(items=32, labels=32), Period(rise=1.5, items=32, labels=32)]
@@ -108,7 +113,7 @@ def test_a_daily_job_on_postgresql(postgres, tmp_path):
         env=postgres,
         check=True,
     )
-    watch(blocks("bash")[0], tmp_path, postgres)
+    watch(job_with("psql"), tmp_path, postgres)
 
 
 @pytest.mark.slow
@@ -124,4 +129,4 @@ def test_a_daily_job_on_mlflow(missing, tmp_path):
     two_days().to_csv(tmp_path / "days.csv", index=False)
     subprocess.run([python, "-c", LOG_TRACES, "days.csv"], cwd=tmp_path, env=variables, check=True)
     (tmp_path / "export_traces.py").write_text(blocks("python")[0])
-    watch(blocks("bash")[1], tmp_path, variables)
+    watch(job_with("export_traces.py"), tmp_path, variables)
