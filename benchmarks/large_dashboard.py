@@ -68,10 +68,6 @@ class Watched:
         self.change(f"{label} {option}", self.page.get_by_role("option", name=option).first.click)
         self.page.evaluate("document.activeElement.blur()")
 
-    def switch(self, option: str) -> None:
-        button = self.page.get_by_test_id("stButtonGroup").get_by_text(option, exact=True)
-        self.change(option, button.first.click)
-
 
 def tour(tab: Watched, url: str, scores: Path) -> None:
     page = tab.page
@@ -80,7 +76,7 @@ def tour(tab: Watched, url: str, scores: Path) -> None:
     tab.load("Upload", lambda: upload.set_input_files(scores))
     tab.change("Name", partial(_rename, page))
     tab.load("Overview", page.get_by_role("button", name="Open study").click)
-    tab.switch("Spearman")
+    tab.choose("Condition", "judge-4")
     tab.load("Distributions", partial(go_to, page, "Distributions"))
     tab.choose("Condition", "judge-7")
     tab.choose("Slice by", "topic")
@@ -111,7 +107,7 @@ def main(kind: Kind, folder: Path) -> None:
     with dashboard(folder / "workspace") as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium())
         page = browser.new_page(viewport={"width": 1800, "height": 1000})
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(120_000)
         tour(Watched(page, server.pid), server.url, scores)
 
 
