@@ -31,6 +31,7 @@ from judgeviz.study.scale import Scale
 
 JUDGE, WRITER = "google/flan-t5-base", "HuggingFaceTB/SmolLM2-135M-Instruct"
 BUDGET, ITEMS, WRITERS_TOKENS = 300, 300, 48
+LEAST_AGREEMENT = 0.1
 SHORT_ANSWER = Task(
     instructions="Grade a student's answer.",
     item="Criteria: {criteria}\nStudent's answer: {response}",
@@ -149,6 +150,9 @@ if __name__ == "__main__":
         print(name, measured[name], f"{time.process_time():.0f} s of CPU so far", flush=True)
     table = pd.DataFrame.from_dict(measured, orient="index")
     print(table.round(2).T.to_string())
-    gains = (table["saved"] - table["as given"]) / table["as given"].abs()
-    report(f"The mean gain is {gains.mean():.0%}", "25% or more", gains.mean() >= 0.25)
-    report(f"The least gain is {gains.min():.0%}", "no task worse", gains.min() >= 0)
+    rises = table["saved"] - table["as given"]
+    # As a share of almost nothing, any rise would swamp the mean.
+    gains = (rises / table["as given"])[table["as given"] >= LEAST_AGREEMENT]
+    mean = f"The mean gain on {', '.join(gains.index)} is {gains.mean():.0%}"
+    report(mean, "25% or more", gains.mean() >= 0.25)
+    report(f"The least rise is {rises.min():.2f}", "no task worse", rises.min() >= 0)
