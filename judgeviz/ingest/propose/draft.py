@@ -87,7 +87,11 @@ class Draft:
 
     def follows(self, coarse: Column, fine: Column) -> bool:
         """Whether one could be worked out from the other, as a pass is from a grade."""
-        return bool(self.side_by_side(fine, coarse).drop_duplicates()[fine.title].is_unique)
+        if not self.side_by_side(fine, coarse).drop_duplicates()[fine.title].is_unique:
+            return False
+        # Columns that fill different rows never contradict each other, which shows nothing.
+        filled = self.table.cells[[fine.title, coarse.title]] != ""
+        return bool(filled.all(axis=1).sum() > filled.sum().min() / 2)
 
     def stands_beside(self, column: Column, others: Sequence[Column]) -> bool:
         columns = list(self.columns.values())
@@ -123,9 +127,8 @@ class Draft:
             return len(parts) > 1
         if any(c.kind != "numbers" for c in (column, *parts)) or not (column.numbers % 1).any():
             return False
-        cells = (
-            self.side_by_side(column, *parts)[:_ROWS_TO_BE_SURE].apply(to_numbers).to_numpy(float)
-        )
+        shared = self.side_by_side(column, *parts)[:_ROWS_TO_BE_SURE]
+        cells = np.column_stack([to_numbers(texts) for _, texts in shared.items()])
         if len(cells) < 5 or np.ptp(cells[:, 1:], axis=1).max() < 4 * _ROUNDING:
             return False
         return bool(np.abs(cells[:, 0] - cells[:, 1:].mean(axis=1)).max() <= _ROUNDING)
