@@ -177,7 +177,7 @@ def test_an_average_of_judges_and_a_scores_alias_are_no_judges():
 @pytest.mark.parametrize("shared", [0, 1])
 @pytest.mark.parametrize("titles", [("gpt-4o", "claude", "llama"), ("clarity", "score")])
 def test_columns_that_fill_different_rows_keep_all_their_scores(titles, shared):
-    halves = np.random.default_rng(0).integers(2, 11, (60, len(titles))) / 2
+    halves = np.random.default_rng(2).integers(2, 11, (60, len(titles))) / 2
     table = pd.DataFrame(halves, columns=titles)
     table.loc[: 29 - shared, titles[0]] = table.loc[30:, titles[-1]] = np.nan
     study = read_study(table.assign(id=[f"i{n}" for n in table.index]))
