@@ -185,6 +185,15 @@ def test_columns_that_fill_different_rows_keep_all_their_scores(titles, shared):
     assert sorted(study.decisions["score"].dropna()) == sorted(table.stack().dropna())
 
 
+def test_a_column_that_starts_late_in_a_long_file_is_told_by_its_values():
+    first, second = np.random.default_rng(2).integers(1, 6, (2, 6200)).astype(float)
+    ids, late = [f"i{n}" for n in range(6200)], np.where(np.arange(6200) < 6000, np.nan, second)
+    criteria = pd.DataFrame({"id": ids, "clarity": first, "score": late})
+    assert read_study(criteria).criteria == ("clarity", "score")
+    judges = {"id": ids, "gpt-4o": first, "claude": late, "Combined": (first + late) / 2}
+    assert len(read_study(pd.DataFrame(judges)).conditions) == 2
+
+
 def test_an_overall_score_or_winner_hides_no_criterion_and_no_order():
     graded = read_study(frame(clarity=grades(1), tone=grades(2), score=grades(3), human=TRUTH))
     assert (graded.criteria, [*graded.gold_scales]) == (("clarity", "tone", "score"), ["score"])

@@ -82,16 +82,17 @@ class Draft:
 
     def side_by_side(self, *columns: Column) -> pd.DataFrame:
         """The first rows in which all of them are filled."""
-        cells = self.table.cells[[column.title for column in columns]][:_ROWS_COMPARED]
-        return cells[(cells != "").all(axis=1)]
+        cells = self.table.cells[[column.title for column in columns]]
+        filled = (cells != "").all(axis=1)
+        return cells[filled & (filled.cumsum() <= _ROWS_COMPARED)]
 
     def follows(self, coarse: Column, fine: Column) -> bool:
         """Whether one could be worked out from the other, as a pass is from a grade."""
-        if not self.side_by_side(fine, coarse).drop_duplicates()[fine.title].is_unique:
+        shared = self.side_by_side(fine, coarse)
+        if not shared.drop_duplicates()[fine.title].is_unique:
             return False
         # Columns that fill different rows never contradict each other, which shows nothing.
-        filled = self.table.cells[[fine.title, coarse.title]] != ""
-        return bool(filled.all(axis=1).sum() > filled.sum().min() / 2)
+        return len(shared) > min(len(self.side_by_side(one)) for one in (fine, coarse)) / 2
 
     def stands_beside(self, column: Column, others: Sequence[Column]) -> bool:
         columns = list(self.columns.values())
