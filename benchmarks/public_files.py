@@ -75,8 +75,10 @@ def open_files(page: Page, files: list[Path]) -> tuple[int, str]:
         return 0, text
     rows = page.locator(".tile").filter(has_text="Rows read").locator("b").first.inner_text()
     page.get_by_role("button", name="Open study").click()
-    verdict = page.locator(".jv-lead").first.inner_text()
+    # The Data page has a lead too, which stays until the Overview is drawn.
+    page.get_by_role("heading", name="Preview").wait_for(state="detached")
     settle(page)
+    verdict = page.locator(".jv-lead").first.inner_text()
     expect(page.get_by_test_id("stException")).to_have_count(0)
     return int(rows.replace(",", "")), verdict
 
