@@ -23,7 +23,8 @@ from judgeviz.study.mapping import FILE, Mapping
 from judgeviz.study.notice import Code, Notice
 from judgeviz.study.same_items import is_numbered_by_row, match_items
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study, is_in, natural_order
+from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
+from judgeviz.study.tables import is_in, natural_order
 
 # So many equal ratings are no chance: of any file, and of a file that rates nothing else.
 _SURELY_COPIED, _LIKELY_COPIED = 20, 8

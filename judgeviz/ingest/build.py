@@ -30,15 +30,8 @@ from judgeviz.study.mapping import FILE, MEMBER, Mapping
 from judgeviz.study.notice import coded
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import (
-    DECISION_COLUMNS,
-    GOLD_COLUMNS,
-    OPTIONAL_COLUMNS,
-    OUTSIDE,
-    SETTLED_BY,
-    Study,
-    categories_in_use,
-)
+from judgeviz.study.study import DECISION_COLUMNS, GOLD_COLUMNS, OUTSIDE, SETTLED_BY, Study
+from judgeviz.study.tables import OPTIONAL_COLUMNS, categories_in_use
 
 # How scripts record a call that failed, beside a score that is only their default.
 _FAILURE = (

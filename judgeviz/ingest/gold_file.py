@@ -16,7 +16,8 @@ from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.responses import column_for, comparable_text
 from judgeviz.study.same_items import RESPONSE_ROLES, is_numbered_by_row
-from judgeviz.study.study import ItemRole, Study, is_in
+from judgeviz.study.study import ItemRole, Study
+from judgeviz.study.tables import is_in
 
 _SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
 

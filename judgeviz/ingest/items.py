@@ -19,7 +19,8 @@ from judgeviz.numerals import BLANK
 from judgeviz.study.combine import disagreements
 from judgeviz.study.mapping import SHAREABLE, SYSTEM_ROLES, TEXT_ROLES, Dates, Mapping
 from judgeviz.study.responses import comparable_text
-from judgeviz.study.study import ItemRole, Study, natural_order
+from judgeviz.study.study import ItemRole, Study
+from judgeviz.study.tables import natural_order
 
 _ITEM_ROLES: tuple[ItemRole, ...] = (
     "system",

@@ -10,7 +10,8 @@ from judgeviz.labelling.task import RatingTask
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.batch import Batch, batch_id, now
 from judgeviz.study.batches import in_batch
-from judgeviz.study.study import GOLD_KEYS, HUMAN, Study, flagged
+from judgeviz.study.study import GOLD_KEYS, HUMAN, Study
+from judgeviz.study.tables import flagged
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from judgeviz.errors import InputError
 from judgeviz.labelling.ratings import GivenRating, as_addition, credit_people, ratings_of
 from judgeviz.labelling.task import RatingTask
 from judgeviz.storage.store import StudyFolder
-from judgeviz.study.study import SETTLED_BY, Study, flagged
+from judgeviz.study.study import SETTLED_BY, Study
+from judgeviz.study.tables import flagged
 
 
 def disputed(study: Study, task: RatingTask) -> list[str]:

@@ -35,7 +35,8 @@ from judgeviz.study.batches import refreshed
 from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import STOP_POWERS, Probabilities
 from judgeviz.study.review import Review
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Origin, Study, is_in, natural_order
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Origin, Study
+from judgeviz.study.tables import is_in, natural_order
 from judgeviz.validation import check_format
 
 Read = Callable[[str], bytes]

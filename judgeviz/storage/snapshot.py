@@ -18,7 +18,8 @@ import pyarrow.parquet as pq
 from judgeviz.storage.manifest import MANIFEST, Manifest, checksum
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
-from judgeviz.study.study import Study, categories_in_use
+from judgeviz.study.study import Study
+from judgeviz.study.tables import categories_in_use
 
 DESCRIPTIVE = ("name", "description", "gold_source", "shown_to_raters")
 LISTS = ("sources", "notices", "batches")

@@ -11,7 +11,8 @@ from judgeviz.study.inferred_scales import with_scales_inferred
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
 from judgeviz.study.same_items import response_columns, texts_differ
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, flagged, is_in, stacked
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
+from judgeviz.study.tables import flagged, is_in, stacked
 
 
 def refreshed(study: Study) -> Study:

@@ -14,7 +14,8 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.same_items import texts_differ
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study, is_in, natural_order, stacked
+from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
+from judgeviz.study.tables import is_in, natural_order, stacked
 
 # The entries that stand, and those that later ones replaced.
 Tables = tuple[pd.DataFrame, pd.DataFrame]

@@ -12,7 +12,8 @@ from judgeviz.numerals import to_numbers
 from judgeviz.study.condition import Condition
 from judgeviz.study.customary import level_of, names_its_good_end
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, DECISION_KEYS, OUTSIDE, Criterion, Study, stacked
+from judgeviz.study.study import ANY_CRITERION, DECISION_KEYS, OUTSIDE, Criterion, Study
+from judgeviz.study.tables import stacked
 
 _MOST_SPELLINGS = 500
 

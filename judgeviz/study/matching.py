@@ -8,7 +8,8 @@ import pandas as pd
 from judgeviz.errors import InputError
 from judgeviz.numerals import counted
 from judgeviz.study.notice import Notice
-from judgeviz.study.study import ANY_CRITERION, Study, categories_in_use, is_in
+from judgeviz.study.study import ANY_CRITERION, Study
+from judgeviz.study.tables import categories_in_use, is_in
 
 _EXAMPLES = 3
 
