@@ -233,8 +233,18 @@ def test_the_command_shows_the_plan_gates_and_keeps_the_judges_prints_out_of_its
 
 
 def test_a_servers_retries_count_against_the_budget(server, file):
-    server.answer = lambda _: says("4") if len(server.bodies) % 7 else error(429, "Slow down")
+    refused = []
+
+    def answer(body):
+        # Refusing a retry too would rightly stop the run, and which request is seventh is luck.
+        if len(server.bodies) % 7 or body in refused:
+            return says("4")
+        refused.append(body)
+        return error(429, "Slow down")
+
+    server.answer = answer
     prompt = file("Rate {response} as a reply to {prompt}, from 1 to 5.", "prompt.txt")
     card = judgeviz.check("m on mock", items_for("graded", 40), task=prompt, budget=90)
+    assert refused
     assert card.calls == len(server.bodies) == 90
     assert any("from 1 to 10." in body["messages"][0]["content"] for body in server.bodies)
