@@ -87,7 +87,7 @@ def test_a_sheet_is_never_written_over_and_shows_what_it_is_told_to(scores, tmp_
 
 
 SORTING = """
-import sys, time, uno
+import os, sys, time, uno
 from com.sun.star.beans import PropertyValue as Property
 from com.sun.star.table import TableSortField
 
@@ -110,6 +110,7 @@ cells.sort([Property(Name="SortFields", Value=by), Property(Name="ContainsHeader
 for out, kind in zip(outs, ["Calc MS Excel 2007 XML", "calc8", "Text - txt - csv (StarCalc)"]):
     book.storeToURL(out, [Property(Name="FilterName", Value=kind)])
 desktop.terminate()
+os._exit(0)  # The bridge may crash if Python shuts down while LibreOffice does.
 """
 
 
