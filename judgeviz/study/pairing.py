@@ -75,8 +75,7 @@ def pair(scores: Mapping[Key, Ratings], needs: Key | None = None) -> Pairing[Key
 
     The one that it `needs` is among them. Where no two can be paired, the result has no items.
     """
-    # Of equally full sets the first wins, so the scores order them, and not a file or a name.
-    order = sorted(scores, key=lambda key: (-len(scores[key]), -_spread(scores[key])))
+    order = sorted(scores, key=lambda key: by_content(scores[key]))
     sets = pairings(scores, {key: scores[key].covered for key in order})
     sets = [each for each in sets if len(each.given) > 1 or len(scores) == 1]
     sets = [each for each in sets if needs is None or needs in each.given]
@@ -86,8 +85,13 @@ def pair(scores: Mapping[Key, Ratings], needs: Key | None = None) -> Pairing[Key
     return max(large, key=lambda pairing: len(pairing.given), default=sets[0])
 
 
-def _spread(scores: Ratings) -> float:
-    return round(float(scores.value.var()), 9) if len(scores) else 0.0
+def by_content(scores: Ratings) -> tuple[int, float, float]:
+    """A key to sort by wherever the first of equals wins, so that no name or file decides.
+
+    The fullest scores come first, and of those the most varied.
+    """
+    positions = scores.scale.position(scores.value) if len(scores) else np.zeros(1)
+    return -len(scores), -round(float(positions.var()), 9), round(float(positions.mean()), 9)
 
 
 def pairings(

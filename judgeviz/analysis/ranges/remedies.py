@@ -13,7 +13,8 @@ from judgeviz.codes import PlainEnum
 from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import common_gold
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.candidates import STRENGTHS, smaller_relatives
+from judgeviz.mitigate.assistants import smaller_relatives
+from judgeviz.mitigate.candidates import STRENGTHS
 from judgeviz.mitigate.one_fix import read_as
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source

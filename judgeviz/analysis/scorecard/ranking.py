@@ -18,7 +18,7 @@ from judgeviz.stats.multiple_tests import bonferroni, p_of_z, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import SHAPED, kind_of
-from judgeviz.study.pairing import Pairing, pairings
+from judgeviz.study.pairing import Pairing, by_content, pairings
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
@@ -85,8 +85,9 @@ def _rankings(study: Study, conditions: Sequence[Condition], seed: int) -> list[
     if not rated:
         return [_listing(study, conditions, seed)]
     samples = {c: Sample.of(study, c, seed).counting_unscored() for c in rated}
-    # Where two sets are equally large, the first wins. So neither a name nor a file may order them.
-    order = sorted(samples, key=lambda c: (-_figure(samples[c]), -len(samples[c].scores), c.id))
+    order = sorted(
+        samples, key=lambda c: (-_figure(samples[c]), by_content(samples[c].scores), c.id)
+    )
     samples = {condition: samples[condition] for condition in order}
     eligible = {condition: sample.items("matched") for condition, sample in samples.items()}
     main, *others = pairings({c: sample.scores for c, sample in samples.items()}, eligible)

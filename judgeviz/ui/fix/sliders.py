@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
-from judgeviz.mitigate.candidates import assistants_for
+from judgeviz.mitigate.assistants import assistants_for
 from judgeviz.mitigate.one_fix import read_as, redrawn, try_plan
 from judgeviz.mitigate.recipe import (
     MOST_DRAWS,
