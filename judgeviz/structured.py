@@ -3,7 +3,7 @@
 import ast
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +26,9 @@ _ROLE_KEYS = ("role", "from", "speaker", "sender", "author")
 _CONTENT_KEYS = ("content", "text", "value", "message", "parts")
 _CALL_KEYS = ("function", "function_call", "functionCall", "functionResponse")
 _PASSAGE_KEYS = ("text", "content", "page_content", "passage", "chunk", "snippet", "body")
+# A message may bring the passages that were retrieved for it.
+_SOURCE_KEYS = ("retrieval_context", "context", "contexts", "citations", "documents", "sources")
+_JUDGES = ("judge", "evaluator", "grader")
 _HEADING_KEYS = ("id", "doc_id", "title", "source", "url")
 
 
@@ -50,8 +53,9 @@ def structured(cell: str) -> Any:
 def turns_of(cell: str) -> list[TextPart]:
     """Empty unless the cell is a list of messages.
 
-    Only who spoke and what they said is kept. A message's other keys, and a speaker's own name,
-    may tell a rater which model wrote it.
+    Only who spoke, what they said and the passages that they drew on are kept. A message's other
+    keys, and a speaker's own name, may tell a rater which model wrote it. A judge's verdict at the
+    end is no part of the chat.
     """
     messages = structured(cell)
     if isinstance(messages, dict):
@@ -59,13 +63,15 @@ def turns_of(cell: str) -> list[TextPart]:
     if not (isinstance(messages, list) and all(isinstance(m, dict) for m in messages)):
         return []
     roles = [_role(message) for message in messages]
+    while roles and roles[-1] in _JUDGES:
+        roles.pop()
     if not any(roles):
         return []
     others = dict.fromkeys(role for role in roles if role and role not in _SPEAKERS)
     speakers = _SPEAKERS | {role: f"Speaker {n}" for n, role in enumerate(others, 1)}
     return [
         part
-        for message, role in zip(messages, roles, strict=True)
+        for message, role in zip(messages, roles, strict=False)
         for part in _message_parts(message, speakers.get(role, TOOL))
     ]
 
@@ -73,13 +79,44 @@ def turns_of(cell: str) -> list[TextPart]:
 def parts_of(cell: str, is_response: bool = False) -> list[TextPart]:
     """A chat's turns, a list's passages, or the text as one part. A response that is some other
     list stays as it was written, since its format may be what is judged."""
-    return turns_of(cell) or ([] if is_response else _passages(cell)) or [TextPart("", cell)]
+    return (
+        turns_of(cell)
+        or ([] if is_response else _passages(structured(cell)))
+        or [TextPart("", cell)]
+    )
 
 
 def last_turn(cell: str) -> TextPart:
     """What was last said in a chat. Any other text is its own last turn."""
     spoken = [turn for turn in turns_of(cell) if not turn.folded]
     return spoken[-1] if spoken else TextPart("", cell)
+
+
+def with_last_turn(cell: str, change: Callable[[str], str]) -> str:
+    """The cell with the text of `last_turn` changed. A chat keeps its form and its other turns."""
+    last = last_turn(cell)
+    if not last.heading:
+        return change(cell)
+    chat = structured(cell)
+    for holder, key in reversed(list(_places_of_text(chat))):
+        if isinstance(holder[key], str) and _as_text(holder[key]) == last.text:
+            holder[key] = change(holder[key])
+            break
+    is_python = cell.lstrip("[{ \n").startswith("'")
+    return repr(chat) if is_python else json.dumps(chat, ensure_ascii=False)
+
+
+def _places_of_text(chat: Any) -> Iterator[tuple[Any, Any]]:
+    """Each dict or list in a chat that may hold what was said, with the key to it."""
+    for message in chat["messages"] if isinstance(chat, dict) else chat:
+        for key in (key for key in _CONTENT_KEYS if key in message):
+            yield message, key
+            blocks = _as_list(message[key])
+            for at, block in enumerate(blocks):
+                if isinstance(block, dict) and "text" in block:
+                    yield block, "text"
+                elif blocks is message[key]:
+                    yield blocks, at
 
 
 def plain_text(cell: str, is_response: bool = False) -> str:
@@ -100,6 +137,13 @@ def _message_parts(message: dict[Any, Any], speaker: str) -> Iterator[TextPart]:
     if speaker == TOOL:
         yield _tool_part(message)
         return
+    sources = _first(message, _SOURCE_KEYS)
+    if isinstance(sources, dict):
+        sources = _first(sources, _SOURCE_KEYS) or sources
+    if passages := _passages(_as_list(sources)):
+        yield from passages
+    elif sources is not None:
+        yield TextPart("Context", _as_text(sources), folded=True)
     for block in _as_list(_first(message, _CONTENT_KEYS)):
         if not isinstance(block, dict):
             yield TextPart(speaker, _as_text(block))
@@ -124,14 +168,16 @@ def _tool_part(record: Any) -> TextPart:
     return TextPart("Tool result", _as_text(call if result is None else result), folded=True)
 
 
-def _passages(cell: str) -> list[TextPart]:
-    members, passages = structured(cell), []
+def _passages(members: Any) -> list[TextPart]:
+    passages = []
     for number, member in enumerate(members if isinstance(members, list) else [], 1):
         record = member if isinstance(member, dict) else {"text": member}
+        if isinstance(record.get("node"), dict):  # LlamaIndex wraps each with its score.
+            record = record["node"]
         if not isinstance(text := _first(record, _PASSAGE_KEYS), str):
             return []
         facts = [str(record[key]) for key in _HEADING_KEYS if record.get(key) is not None]
-        passages.append(TextPart(" \u00b7 ".join([f"Passage {number}", *facts]), text))
+        passages.append(TextPart(" \u00b7 ".join([f"Passage {number}", *facts]), _as_text(text)))
     return passages
 
 

@@ -60,9 +60,9 @@ def first_round(spec: RunSpec, study: Study, budget: int) -> Plan:
     names = _arms(plan)
     # The range counts even where there is none, as a function's first answers may yet call for one.
     others = len({*names, RANGE}) + _repeats_cost(plan)
-    each = budget // _orders(plan)
+    each = budget // plan.spec.task.orders
     if each <= others:
-        least = (others + 1) * _orders(plan)
+        least = (others + 1) * plan.spec.task.orders
         raise InputError(f"A check of this judge needs a budget of at least {least} calls.")
     usual = int(each * (_FIRST_SHARE - _CLEAN_SHARE)) // others
     probed = min(available, max(usual, ENOUGH_ITEMS), each // (others + 1))
@@ -84,7 +84,7 @@ def second_round(first: Plan, study: Study, budget: int) -> Plan:
     labelled = int(gold.covered[first.order].sum()) if gold else 0
     # Items with gold get half of what is left, whatever agreement the first round showed.
     left = budget - _calls(first, sizes)
-    reserved = min(left // 2, max(labelled - sizes[CLEAN][0], 0) * _orders(first))
+    reserved = min(left // 2, max(labelled - sizes[CLEAN][0], 0) * first.spec.task.orders)
 
     # No number of runs can settle a line on too few items.
     worth_repeating = _repeats_cost(first) and available >= ENOUGH_ITEMS
@@ -100,7 +100,7 @@ def second_round(first: Plan, study: Study, budget: int) -> Plan:
     depths = range(available * runs + 1 if unclear else 1)
     depth = bisect_right(depths, budget - reserved, key=lambda n: _calls(first, deepened(n)))
     sizes = deepened(depth - 1)
-    spare = (budget - _calls(first, sizes)) // _orders(first)
+    spare = (budget - _calls(first, sizes)) // first.spec.task.orders
     sizes = _joined(sizes, {CLEAN: (min(labelled, sizes[CLEAN][0] + spare),)})
     return _planned(replace(first, study=study), sizes)
 
@@ -164,11 +164,7 @@ def _joined(sizes: Sizes, more: Sizes) -> Sizes:
 
 def _calls(plan: Plan, sizes: Sizes) -> int:
     total = sum if _repeats_cost(plan) else max
-    return _orders(plan) * sum(total(runs) for runs in sizes.values())
-
-
-def _orders(plan: Plan) -> int:
-    return 2 if plan.spec.task.pair else 1
+    return plan.spec.task.orders * sum(total(runs) for runs in sizes.values())
 
 
 def _repeats_cost(plan: Plan) -> bool:

@@ -6,12 +6,10 @@ from typing import Any
 from judgeviz.checking.planner import other_range
 from judgeviz.judges.items import item_table
 from judgeviz.judges.plan import Plan
-from judgeviz.judges.spec import Noise, OptionOrder, RunSpec, Sweep
+from judgeviz.judges.spec import USUAL_RANGES, Noise, OptionOrder, RunSpec, Sweep
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-# Three widths (Sato et al.), and one width shifted (Fujinuma).
-_RANGES = ("1-5", "0-9", "1-100", "0-4", "2-6", "3-7")
 _MOST_OPTIONS = 10
 
 
@@ -20,7 +18,10 @@ def further_studies(check: Plan, budget: int) -> list[RunSpec]:
     spec, (judge,) = check.spec, check.spec.judges
     scale, varied = Scale.parse(spec.task.scale), list[dict[str, Any]]()
     if other_range(spec):
-        varied += [{"scales": list(dict.fromkeys([str(scale), *_RANGES]))}, {"experiment": Sweep()}]
+        varied += [
+            {"scales": list(dict.fromkeys([str(scale), *USUAL_RANGES]))},
+            {"experiment": Sweep()},
+        ]
     if not (judge.function or spec.task.pair or scale.continuous or scale.size > _MOST_OPTIONS):
         varied.append({"experiment": OptionOrder()})
     varied.append({"experiment": Noise(repetitions=1)})

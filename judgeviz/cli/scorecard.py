@@ -11,11 +11,11 @@ from rich.table import Table
 from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.errors.slices import metrics_by
 from judgeviz.analysis.scorecard.lines import Mark
-from judgeviz.analysis.scorecard.more_labels import FIRST_LABELS
 from judgeviz.analysis.scorecard.rows import RankingTable
 from judgeviz.analysis.scorecard.verdict_sentences import Step, Verdict
 from judgeviz.cli.output import plain, table_console
 from judgeviz.metrics.table import METRICS
+from judgeviz.stats.enough import FIRST_LABELS
 
 _STYLES = {Mark.PASS: "green", Mark.FAIL: "bold red", Mark.UNCLEAR: "yellow", Mark.UNCHECKED: "dim"}
 _COMMANDS = {

@@ -23,7 +23,7 @@ from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import Answers
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import PAIR_ORDER
-from judgeviz.study.probabilities import Probabilities, draw, item_seed, tempered, uniforms
+from judgeviz.study.probabilities import Probabilities, call_seed, draw, tempered, uniforms
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import surface
 from judgeviz.study.scale import Scale
@@ -114,7 +114,7 @@ class Asker:
         self, replies: Replies, item: Item, name: str, form: Form, condition: Condition
     ) -> None:
         for run in range(self._runs):
-            seed = item_seed(self.spec.seed, condition.id, f"{name}/{run}")
+            seed = call_seed(self.spec.seed, condition.id, name, run)
             answer = ask(self._backend, self.spec, form, item, condition.temperature, seed)
             parsed = scores_in(answer, form)[self._criterion or ""]
             # With a pair's responses swapped, "A" would seem to contradict the score.

@@ -77,9 +77,9 @@ class PassMark(_Strict):
         return cls(score=mark_on(good.pass_at, condition.scale, {lower}), lower_is_better=lower)
 
     def label(self, score: float, recipe: Recipe) -> str:
-        score = as_graded(np.array([score]), recipe, recipe.levels)[0]
-        sign = -1 if self.lower_is_better else 1
-        return PASS_FAIL.name_of(float(passes(np.array(sign * score), sign * self.score)))
+        grades = as_graded(np.array([score]), recipe, recipe.levels)
+        passed = passes(grades, recipe.levels, self.score, self.lower_is_better)
+        return PASS_FAIL.name_of(passed[0])
 
 
 class JudgeFile(_Strict):

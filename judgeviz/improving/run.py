@@ -15,7 +15,7 @@ from judgeviz.improving.examples import with_notes_on_gold
 from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import Improvement, SearchRecord
 from judgeviz.improving.search import PromptSearch
-from judgeviz.improving.split import ItemSplit, calls_an_item, split_items
+from judgeviz.improving.split import ItemSplit, split_items
 from judgeviz.improving.trials import Trials, on_items, retry
 from judgeviz.ingest.read import File, mapping_of
 from judgeviz.judges.backend import BudgetSpentError
@@ -29,6 +29,7 @@ from judgeviz.judges.run import Progress, Report, Run, started
 from judgeviz.judges.spec import GivenJudge, JudgeSpec, Noise, RunSpec, judge_named
 from judgeviz.judges.tasks import Harmless, Task, task_from
 from judgeviz.mitigate.recipe import recipes_as_json
+from judgeviz.mitigate.tuner import HOW_TO_LABEL
 from judgeviz.numerals import listed
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.storage.store import StudyFolder
@@ -231,8 +232,8 @@ def run_search(
     split, changes = _split(run.plan, order), _harmless_changes(run.plan)
     connect, spec = _once_a_model(connect), run.plan.spec
     (judge,) = spec.judges
-    to_prove = 2 * calls_an_item(spec) * len(split.held_out)
-    to_probe_one = 2 * calls_an_item(spec) * len(changes)
+    to_prove = 2 * spec.task.orders * len(split.held_out)
+    to_probe_one = 2 * spec.task.orders * len(changes)
     to_search = order.budget - to_prove - to_probe_one * split.to_probe
     spare = min(int(order.budget * _FOR_RETRIES), to_prove // 4) if judge.server else 0
 
@@ -260,7 +261,7 @@ def run_search(
     run.budget.limit = to_search
     trials = Trials(run, split, to_search - spare, good, while_searching, connect)
     # A judge that had to be asked again on these items will have to be on the held-out ones.
-    retries = max(run.budget.spent / (calls_an_item(spec) * len(split.choose)) - 1, 0)
+    retries = max(run.budget.spent / (spec.task.orders * len(split.choose)) - 1, 0)
     run.budget.limit = to_search - min(
         round(2 * retries * (order.budget - to_search)), to_prove // 4
     )
@@ -316,7 +317,7 @@ def _split(first: Plan, order: ImproveOrder) -> ItemSplit:
     if not gold.random:
         raise InputError(
             "The labelled items are no random sample, so a prompt that suits them may not suit the "
-            "rest. Label 50 items at random, on the Label page or with judgeviz sample."
+            f"rest. {HOW_TO_LABEL}"
         )
     labelled = gold.covered & ids.isin(spec.only or ids)
     labelled &= ~ids.isin([example.item for example in spec.task.examples])

@@ -21,7 +21,6 @@ from pydantic import BaseModel
 from judgeviz.codes import PlainEnum
 from judgeviz.improving.examples import spanning_examples
 from judgeviz.improving.mistakes import MISTAKES_SHOWN, MistakeFinder
-from judgeviz.improving.split import calls_an_item
 from judgeviz.improving.trials import PromptVersion, Trials
 from judgeviz.improving.versions import version_name
 from judgeviz.improving.writer import ask_writer, instructions_in, writers_request
@@ -119,7 +118,7 @@ class PromptSearch:
             partial(self._try_examples, _FEW_EXAMPLES),
         ]
         if writer:
-            a_round = self._calls_to_test + calls_an_item(self.best.spec) * FEWEST_ITEMS
+            a_round = self._calls_to_test + self.best.spec.task.orders * FEWEST_ITEMS
             while sooner and trials.calls_left > (1 + _ROUNDS_SET_ASIDE) * a_round:
                 sooner.pop(0)()
             self._rewrite(writer)
@@ -181,7 +180,7 @@ class PromptSearch:
     @property
     def _calls_to_test(self) -> int:
         """To write new instructions and score them."""
-        return 1 + calls_an_item(self.best.spec) * (MISTAKES_SHOWN + len(self._trials.choose))
+        return 1 + self.best.spec.task.orders * (MISTAKES_SHOWN + len(self._trials.choose))
 
     def _best_with(self, **changes: object) -> RunSpec:
         changed = self.best.spec.with_task(**changes)

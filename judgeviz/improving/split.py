@@ -53,7 +53,7 @@ def split_items(
 ) -> ItemSplit:
     """As many of the `labelled` items as the budget pays for. The test for a bias makes so many
     `changes` to an item."""
-    budget, orders = order.budget, calls_an_item(spec)
+    budget, orders = order.budget, spec.task.orders
     texts = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
     if (asked := budget // orders) < _FEWEST_ASKED:
         raise InputError(
@@ -76,11 +76,6 @@ def split_items(
     to_choose = max(to_search // prompts, enough, FEWEST_ITEMS)
     choose = in_random_order(ids[open_items & ~learn])[:to_choose]
     return ItemSplit(in_random_order(ids[learn]), choose, to_prove, to_probe)
-
-
-def calls_an_item(spec: RunSpec) -> int:
-    """A pair is asked in both orders."""
-    return 2 if spec.task.pair else 1
 
 
 def _cut(chance: Floats) -> float:

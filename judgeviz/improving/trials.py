@@ -9,7 +9,7 @@ import pandas as pd
 from judgeviz.checking.planner import as_given
 from judgeviz.errors import InputError
 from judgeviz.improving.good_scores import GoodScores
-from judgeviz.improving.split import ItemSplit, calls_an_item
+from judgeviz.improving.split import ItemSplit
 from judgeviz.improving.versions import one_call
 from judgeviz.judges.backend import BudgetSpentError, FixedTemperatureError, NoScoresError
 from judgeviz.judges.connect import Connect
@@ -85,11 +85,11 @@ class Trials:
         asked = self._asked.get(_question(spec), set())
         others = self.learn.drop([example.item for example in spec.task.examples], errors="ignore")
         is_new = ~others.isin(asked)
-        is_paid_for = is_new.cumsum() * calls_an_item(spec) <= calls
+        is_paid_for = is_new.cumsum() * spec.task.orders <= calls
         return self.choose.append(others[~is_new | is_paid_for])
 
     def cost(self, spec: RunSpec, ids: pd.Index) -> int:
-        return calls_an_item(spec) * len(set(ids) - self._asked.get(_question(spec), set()))
+        return spec.task.orders * len(set(ids) - self._asked.get(_question(spec), set()))
 
     def compared(self, old: PromptVersion, new: PromptVersion, ids: pd.Index) -> BeforeAfter:
         answers = self._answers(ids, old, new)

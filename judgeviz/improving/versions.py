@@ -10,18 +10,20 @@ import pandas as pd
 
 from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
+from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.split import in_random_order
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
 from judgeviz.metrics.sample import Matched
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
+from judgeviz.mitigate.scoring import Answers
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.grid import comparable
 from judgeviz.study.held_out import out_of_sight
 from judgeviz.study.pairing import pair
-from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -71,20 +73,23 @@ def items_to_try(study: Study, old: Condition) -> pd.Index:
     return in_random_order(study.items.index[gold.covered & judged])[:_MOST_ITEMS]
 
 
-def to_work_on(study: Study, condition: Condition) -> tuple[Ints, Ints]:
+def to_work_on(study: Study, condition: Condition, good: GoodScores) -> tuple[Ints, Ints]:
     """Of the labelled items that are not held out: the ones that the condition gets wrong, and
     all of them. Both lists begin with the largest error."""
-    matched = _open_to_view(study, condition, study.scores(condition))
+    matched = _open_to_view(study, condition, condition.scale, good)
     errors = item_errors(matched)
     items = matched.items[np.argsort(-errors.size[matched.items], kind="stable")]
     return items[errors.wrong[items]], items
 
 
-def put_right_and_wrong(study: Study, old: Condition, new: Condition) -> Sequence[Ints]:
+def put_right_and_wrong(
+    study: Study, old: Condition, new: Condition, good: GoodScores
+) -> Sequence[Ints]:
     """Of the items that are not held out: those that the new version fixed, and those it broke."""
-    paired = pair({"old": study.scores(old), "new": study.scores(new)}).scores
-    sides = _open_to_view(study, old, paired["old"]), _open_to_view(study, new, paired["new"])
-    return [np.flatnonzero(items) for items in fixed_and_broken(*sides)]
+    sides = [_open_to_view(study, condition, old.scale, good) for condition in (old, new)]
+    paired = pair({at: side.scores for at, side in enumerate(sides)}).scores
+    before, after = (Matched(paired[at], side.gold) for at, side in enumerate(sides))
+    return [np.flatnonzero(items) for items in fixed_and_broken(before, after)]
 
 
 def prompt_of(condition: Condition) -> str:
@@ -100,7 +105,15 @@ def prompt_diff(old: Condition, new: Condition) -> str:
     return "\n".join(line for line in lines if line[0] != "?")
 
 
-def _open_to_view(study: Study, condition: Condition, scores: Ratings) -> Matched:
-    gold = study.gold_for(condition.criterion)
+def _open_to_view(study: Study, condition: Condition, scale: Scale, good: GoodScores) -> Matched:
+    """As the verdict on a version measures it. A pass mark is a score on `scale`."""
+    hidden, gold = out_of_sight(study), study.gold_for(condition.criterion)
     assert gold is not None
-    return Matched(scores.on(~out_of_sight(study)), gold)
+    if good.recodes(scale):
+        answers = Answers(study, np.flatnonzero(study.scores(condition).covered))
+        side = OutOfFold.of_plan(one_call(condition, scale), answers, answers.narrowed(gold), scale)
+        study = good.study_of(study, {replace(condition, scale=scale): side})
+        (condition,) = study.conditions
+        gold = study.gold_for(condition.criterion)
+        assert gold is not None
+    return Matched(study.scores(condition).on(~hidden), gold)

@@ -14,7 +14,7 @@ import pandas as pd
 from judgeviz.errors import InputError
 from judgeviz.ingest.checks import check_earlier_gold
 from judgeviz.ingest.direction import turned_as, was_reversed
-from judgeviz.ingest.items import disagree
+from judgeviz.ingest.items import ask_of_cut_texts, disagree
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.numerals import counted
 from judgeviz.study.batch import batch_id
@@ -140,7 +140,8 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     # Where other responses were rewritten too, these are no more than short ones.
     if match.cut_short and not match.rewritten and mapping.repeats != "items":
         if "cut-short" not in mapping.accept:
-            raise _ask_of_cut_texts(piece, match.cut_short, mapping)
+            where = f"{piece.batches[0].name} and the study have"
+            raise ask_of_cut_texts(where, match.cut_short, mapping)
         place = study.items.index.get_indexer(ids)
     judges = [{c.id_without_scale for c in each.conditions} for each in (study, piece)]
     by_row = is_numbered_by_row(study) and is_numbered_by_row(piece)
@@ -150,17 +151,6 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
             return ids.to_series()  # Another judge's rows, lined up as they are when read together.
     known = study.items.index.array.take(place, allow_fill=True)
     return pd.Series(known, ids, "str")
-
-
-def _ask_of_cut_texts(piece: Study, count: int, mapping: Mapping) -> UnsureError:
-    return UnsureError(
-        f"{piece.batches[0].name} and the study have {counted(count, 'id')} with one response that "
-        "is only the beginning of the other. Are they the same responses?",
-        [
-            Choice("Yes, one copy was cut short", {"accept": [*mapping.accept, "cut-short"]}),
-            Choice("No, they are other items", {"repeats": "items"}),
-        ],
-    )
 
 
 def _repeats(study: Study, piece: Study, ids: pd.Series) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from judgeviz.ingest.columns import failed_rows, logprob_columns
 from judgeviz.ingest.direction import was_reversed
 from judgeviz.ingest.entries import gold_entries, score_entries, stack
 from judgeviz.ingest.exports.common import JUDGE_FAILED
+from judgeviz.ingest.failed_calls import report_a_failure
 from judgeviz.ingest.items import Items, collect_items, item_roles_of, spelled_alike, told_apart
 from judgeviz.ingest.keys import combined
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
@@ -34,23 +35,6 @@ from judgeviz.study.scale import Scale
 from judgeviz.study.study import DECISION_COLUMNS, GOLD_COLUMNS, OUTSIDE, SETTLED_BY, Study
 from judgeviz.study.tables import OPTIONAL_COLUMNS, categories_in_use
 
-# How scripts record a call that failed, beside a score that is only their default.
-_FAILURE = (
-    r"(?i)^\W*(?:(?:judge|api|parse|parsing|json|llm|eval(?:uation)?)[ _]?(?:call )?(?:error|fail)"
-    r"|(?:failed|unable) to (?:parse|score|extract score|get (?:a )?response)|could not parse"
-    r"|all (?:\w+ )?(?:models|judges|providers|attempts|retries) failed(?! to)"
-    r"|(?:error|exception) (?:\w+ ){0,2}(?:judg|eval|pars|scor|grad|llm|api)\w*"
-    r"(?: response)?(?::|\.?$)"
-    r"|(?:default|fallback) (?:score|rating|verdict|evaluation)\b"
-    r"|error code: ?\d|(?:error|exception)\b.{0,40}"
-    r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
-)
-# A sentence that no other row has, and that says nothing of a call, is the judge's own remark.
-_SENTENCE = r"(?:[^\s:\d]+ ){5}[^:\d]*"
-_OF_A_CALL = (
-    r"(?i)\b(?:judg|grad|eval|api\b|llm|model|server|respon|output|scor|rating|default|fallback"
-    r"|attempt|retr[iy]|timed out)"
-)
 # Beside these, a column that differs between an item's rows is kept under another name.
 _DECISIONS_OWN = (
     *DECISION_COLUMNS,
@@ -353,12 +337,7 @@ def _mark_failures(entries: pd.DataFrame, sources: Sequence[MappedTable], mappin
             _set_scores(entries, np.nan, rows.map(failures).dropna())
     if "reasoning" in entries and mapping.columns.get("failed") != []:
         texts, codes = entries["reasoning"].cat.categories, entries["reasoning"].cat.codes
-        failed = np.array(texts.str.slice(0, 80).str.contains(_FAILURE))
-        is_alone = np.bincount(codes, minlength=len(texts))[failed] == 1
-        is_a_remark = texts[failed].str.fullmatch(_SENTENCE) & ~texts[failed].str.contains(
-            _OF_A_CALL
-        )
-        failed[failed] = ~(is_alone & is_a_remark)
+        failed = report_a_failure(texts, np.bincount(codes, minlength=len(texts)))
         if (failed := failed[codes]).any():
             # A score with no reasoning of its own, such as a total, came from the same call.
             call = combined(entries[["file", "row", "judge"]])

@@ -44,7 +44,7 @@ def checked(study: Study, mapping: Mapping) -> Study:
         ]
         if key not in study.gold_scales or not conditions:
             continue
-        gold, gold_scale = _gold_means(study, key), study.gold_scales[key]
+        gold, gold_scale = _gold_means(study, criterion), study.gold_scales[key]
         _check_comparable(conditions, gold_scale)
         check_gold_beside(study, key, conditions[0].scale)
         conditions = conditions[:_CONDITIONS_CHECKED]
@@ -63,9 +63,9 @@ def _accepting(words: str, oddity: Oddity, mapping: Mapping) -> Choice:
     return Choice(words, {"accept": [*mapping.accept, oddity]})
 
 
-def _gold_means(study: Study, key: str) -> Floats:
-    ratings = study.gold[study.gold["criterion"] == key]
-    return ratings.groupby("item", observed=False)["score"].mean().to_numpy()
+def _gold_means(study: Study, criterion: str | None) -> Floats:
+    gold = study.gold_for(criterion)
+    return np.full(len(study.items), np.nan) if gold is None else gold.means
 
 
 def _check_comparable(conditions: list[Condition], gold: Scale) -> None:
@@ -246,9 +246,11 @@ def check_earlier_gold(study: Study, piece: Study, key: str) -> None:
     cannot be done where the new ratings were mirrored one by one."""
     if was_reversed(study, key) or not was_reversed(piece, key):
         return
-    gold = _gold_means(study, key)
     judged = [c for c in study.design.plain if study.gold_key(c.criterion) == key]
-    is_right = any(is_opposed(study.scores(c).means, -gold) for c in judged[:_CONDITIONS_CHECKED])
+    is_right = any(
+        is_opposed(study.scores(c).means, -_gold_means(study, c.criterion))
+        for c in judged[:_CONDITIONS_CHECKED]
+    )
     is_mirrored = not (piece.gold_scales[key].labels or study.gold_scales[key].labels)
     if is_right or is_mirrored:
         raise InputError(

@@ -12,6 +12,7 @@ from judgeviz.errors import InputError
 from judgeviz.ingest import names, wide
 from judgeviz.ingest.columns import survey
 from judgeviz.ingest.entries import SETTING
+from judgeviz.ingest.exports.common import are_remarks
 from judgeviz.ingest.formats.table import Export, categories
 from judgeviz.ingest.keys import combined
 from judgeviz.ingest.logprobs import offered_scale
@@ -39,21 +40,26 @@ _TOP = re.compile(r"max(?:imum)?_(?:score|points|rating|marks?)|(?:score|scale)_
 _CONDITION_KEYS = ("file", "judge", "variant", "criterion", "scale", "temperature")
 
 
+def spellings_of(human: str, judges: pd.Index) -> set[str]:
+    """The judges' names that mean this person, in any case or any way of writing a number."""
+    if human in judges:
+        return {human}
+    same_number = to_numbers(judges) == to_numbers(pd.Index([human]))[0]
+    return set(judges[(judges.str.casefold() == human.casefold()) | same_number])
+
+
 def split_off_people(
     entries: pd.DataFrame, humans: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The judges' entries, and the people's."""
     judges, chosen = entries["judge"].cat.categories, set()
     for human in humans:
-        alike = (judges.str.casefold() == human.casefold()) | (
-            to_numbers(judges) == to_numbers(pd.Index([human]))[0]
-        )
-        if not alike.any():
+        if not (alike := spellings_of(human, judges)):
             raise InputError(
                 f'"{human}" is marked as a person, and is not among the judges: '
                 f"{', '.join(judges[:20])}."
             )
-        chosen |= {human} if human in judges else set(judges[alike])
+        chosen |= alike
     if not chosen:
         return entries, entries[:0]
     people = entries["judge"].isin(chosen)
@@ -95,10 +101,8 @@ def judged_series(
         else:  # Columns for only the few levels that came up.
             found[replace(series, offered=tuple(offered.levels))] = None
     present = {series.first[role] for series in found for role in ("judge", "criterion")}
-    if present and (unknown := [name for name in mapping.scales if name not in present]):
-        raise InputError(
-            f'A scale is given for "{unknown[0]}", which is no judge or criterion here.'
-        )
+    if present:
+        mapping.check_scales_are_for(present)
     return found
 
 
@@ -143,6 +147,9 @@ def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> 
         return scale
     # One criterion of plain categories, such as a tone, must not hold up the rest.
     unordered = words and not (customary_scale(series.labels) or likely_order([*words]))
+    # Sentences that seldom come twice are the judge's remarks, which must not be offered to raters.
+    if are_remarks([*series.labels]) and 2 * len(words) > sum(series.labels.values()):
+        return None
     spelled = {label.casefold(): label for label in sorted(series.labels)}
     return (
         Scale.of_labels([*spelled.values()], False)

@@ -23,11 +23,7 @@ def corrected(study: Study, mapping: Mapping, criteria: Sequence[str | None] = (
 
     The scales that were inferred follow.
     """
-    known = {name for c in study.conditions for name in (c.judge, c.criterion)}
-    if unknown := [name for name in mapping.scales if name not in known]:
-        raise InputError(
-            f'A scale is given for "{unknown[0]}", which is no judge or criterion here.'
-        )
+    mapping.check_scales_are_for({n for c in study.conditions for n in (c.judge, c.criterion)})
     if lettered := lettered_scale(mapping.parsed(mapping.scale)):
         if not any(b.mapping and b.mapping.scale == mapping.scale for b in study.batches):
             raise InputError(

@@ -89,6 +89,11 @@ def _reasoning_of(column: str, columns: Sequence[str], reasons: Sequence[str]) -
     return next(iter(matched or general[: len(general) == 1]), None)
 
 
+def criterion_rated(title: str, criteria: Sequence[str]) -> str | None:
+    """The one that a column of gold, such as `human_tone`, is named after."""
+    return wide.best_match(title, list(dict.fromkeys(criteria)), _OF_A_RATING)
+
+
 def _criteria_rated(source: MappedTable, judged: Sequence[str]) -> dict[str, str]:
     """Each column of gold's criterion, if they are not simply several raters."""
     titles = source.roles["gold"]
@@ -96,7 +101,7 @@ def _criteria_rated(source: MappedTable, judged: Sequence[str]) -> dict[str, str
         return {}
     if source.table.export and source.table.export.criteria.keys() >= set(titles):
         return {title: source.table.export.criteria[title] for title in titles}
-    matched = {title: wide.best_match(title, judged, _OF_A_RATING) for title in titles}
+    matched = {title: criterion_rated(title, judged) for title in titles}
     if len(judged) > 1 and any(matched.values()):
         return {title: criterion or title for title, criterion in matched.items()}
     return {}

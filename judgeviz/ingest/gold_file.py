@@ -1,7 +1,9 @@
 """A file of gold, whenever it arrives: which of a study's items its rows are about."""
 
 from dataclasses import replace
+from functools import reduce
 
+import numpy as np
 import pandas as pd
 
 from judgeviz.errors import InputError
@@ -13,10 +15,14 @@ from judgeviz.ingest.mapped_table import MappedTable, joined_ids
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.reading import Reading
 from judgeviz.numerals import counted
-from judgeviz.study.mapping import Mapping
+from judgeviz.study.mapping import RESPONSE_ROLES, Mapping
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.responses import column_for, comparable_text, is_cut_short
-from judgeviz.study.same_items import RESPONSE_ROLES, is_numbered_by_row, texts_differ
+from judgeviz.study.same_items import (
+    identifying_columns,
+    is_numbered_by_row,
+    texts_differ,
+)
 from judgeviz.study.study import ItemRole, Study
 from judgeviz.study.tables import is_in
 
@@ -66,23 +72,34 @@ def _of_the_same_responses(
     source: MappedTable, study: Study, ids: pd.Series, mapping: Mapping
 ) -> pd.Series:
     """Where a row quotes another response than its id has, a later batch may have that one."""
-    mine, theirs = _texts(source, study)
     # Under another title, the file's text may be a reference answer.
-    if mine is None or theirs is None or mine.name != theirs.name:
+    titles = [title for title in identifying_columns(study) if title in source.table.cells]
+    if not titles:
         return ids
-    mine, known = mine.mask(mine == ""), ids.map(theirs).astype("str")
-    if not (other := texts_differ(mine, known)).any():
+    mine, theirs = (table[titles].apply(_plain) for table in (source.table.cells, study.items))
+    differs = {}
+    for title in titles:
+        quoted, known = mine[title].mask(mine[title] == ""), ids.map(theirs[title]).astype("str")
+        differs[title] = texts_differ(quoted, known)
+        if "cut-short" in mapping.accept:
+            differs[title] = differs[title] & ~is_cut_short(quoted, known)
+    if not (other := np.any([*differs.values()], axis=0)).any():
         return ids
-    other = other & ~is_cut_short(mine, known)
-    later = (study.first_ids + " " + theirs).dropna().drop_duplicates()
-    placed = (ids + " " + mine).map(pd.Series(later.index, later)).astype("str")
+    later = (study.first_ids + " " + _as_one(theirs)).dropna().drop_duplicates()
+    placed = (ids + " " + _as_one(mine)).map(pd.Series(later.index, later)).astype("str")
     if (unplaced := other & placed.isna()).any():
+        title = next(title for title in reversed(titles) if differs[title][unplaced].any())
         raise UnsureError(
-            f'{source.table.name} and the scores have another "{mine.name}" for '
+            f'{source.table.name} and the scores have another "{title}" for '
             f'{counted(ids[unplaced].nunique(), "id")}, such as "{ids[unplaced].iloc[0]}". Gold '
             "holds only for the response that was rated, so remove any rows on other responses. "
             "Or are these the same responses?",
-            [Choice("Yes, only written otherwise", {"accept": [*mapping.accept, "other-texts"]})],
+            [
+                Choice(
+                    "Yes, only cut short or written otherwise",
+                    {"accept": [*mapping.accept, "other-texts"]},
+                )
+            ],
         )
     return ids.mask(other, placed)
 
@@ -142,14 +159,26 @@ def _by_text(source: MappedTable, study: Study, ids: pd.Series | None) -> pd.Ser
 
 
 def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | tuple[None, None]:
-    """The file's responses and the study's, where both have them."""
-    for role in RESPONSE_ROLES:
-        column = column_for(study, role)
-        titles = [column] if column in source.table.cells else source.roles[role]
-        if column and titles:
-            mine, theirs = source.table.cells[titles[0]], study.items[column]
-            return comparable_text(mine).str.lstrip("'"), comparable_text(theirs).str.lstrip("'")
-    return None, None
+    """The file's responses and the study's, where both have them. A pair's two are one text."""
+    titles = {
+        column: title
+        for role in RESPONSE_ROLES
+        if (column := column_for(study, role))
+        for title in ([column] if column in source.table.cells else source.roles[role][:1])
+    }
+    if not titles:
+        return None, None
+    mine, theirs = source.table.cells[[*titles.values()]], study.items[[*titles]]
+    return _as_one(mine.apply(_plain)), _as_one(theirs.apply(_plain))
+
+
+def _plain(texts: pd.Series) -> pd.Series:
+    """A spreadsheet's text may start with the apostrophe that keeps it from being a formula."""
+    return comparable_text(texts).str.lstrip("'")
+
+
+def _as_one(texts: pd.DataFrame) -> pd.Series:
+    return reduce(lambda start, more: start + "\n" + more, (column for _, column in texts.items()))
 
 
 def _lacks(source: MappedTable, what: str, role: str) -> InputError:

@@ -14,11 +14,20 @@ from judgeviz.ingest.columns import logprob_columns
 from judgeviz.ingest.formats.table import categories
 from judgeviz.ingest.keys import combined, turns
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable, canonical_ids, joined_ids, numbered
+from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.times import read_times
-from judgeviz.numerals import BLANK
+from judgeviz.numerals import BLANK, counted
 from judgeviz.study.combine import disagreements
-from judgeviz.study.mapping import SHAREABLE, SYSTEM_ROLES, TEXT_ROLES, Dates, Mapping
-from judgeviz.study.responses import comparable_text
+from judgeviz.study.mapping import (
+    RESPONSE_ROLES,
+    SHAREABLE,
+    SYSTEM_ROLES,
+    TEXT_ROLES,
+    Dates,
+    Mapping,
+)
+from judgeviz.study.responses import comparable_text, is_cut_short
+from judgeviz.study.same_items import texts_differ
 from judgeviz.study.study import ItemRole, Study
 from judgeviz.study.tables import natural_order
 
@@ -39,6 +48,7 @@ def told_apart(sources: Sequence[MappedTable], mapping: Mapping) -> list[MappedT
     for role in SYSTEM_ROLES:
         apart = _lengthened(apart, [_systems(source, role) for source in apart], by_name=True)
     if not any(map(_is_an_experiment, apart)):
+        apart = [_with_whole_responses(source, mapping) for source in apart]
         for role in TEXT_ROLES:
             texts = [source.role(role) if source.roles.get(role) else None for source in apart]
             apart = _lengthened(apart, texts, by_name=False)
@@ -53,6 +63,38 @@ def told_apart(sources: Sequence[MappedTable], mapping: Mapping) -> list[MappedT
         ]
         apart = _lengthened(apart, repeats, by_name=False)
     return apart
+
+
+def ask_of_cut_texts(who_has: str, count: int, mapping: Mapping) -> UnsureError:
+    return UnsureError(
+        f"{who_has} {counted(count, 'id')} with one response that is only the beginning of the "
+        "other. Are they the same responses?",
+        [
+            Choice("Yes, one copy was cut short", {"accept": [*mapping.accept, "cut-short"]}),
+            Choice("No, they are other items", {"repeats": "items"}),
+        ],
+    )
+
+
+def _with_whole_responses(source: MappedTable, mapping: Mapping) -> MappedTable:
+    """Where an id's responses differ only in that one is cut short, they may be one item."""
+    for title in source.columns(*RESPONSE_ROLES) if mapping.repeats != "items" else ():
+        rows = pd.DataFrame({"item": source.item, "text": source.table.coded(title)})
+        rows = rows[rows["text"] != ""].drop_duplicates()
+        if (rows := rows[rows["item"].duplicated(keep=False)].astype("str")).empty:
+            continue
+        longest = rows.sort_values("text", key=lambda texts: texts.str.len()).groupby("item").last()
+        whole = rows["item"].map(longest["text"])
+        differs = texts_differ(rows["text"], whole)
+        if not (differs.any() and is_cut_short(rows["text"][differs], whole[differs]).all()):
+            continue
+        if "cut-short" not in mapping.accept:
+            cut = rows["item"][differs].nunique()
+            raise ask_of_cut_texts(f"{source.table.name} has", cut, mapping)
+        cells = source.table.cells
+        texts = source.item.astype("str").map(longest["text"]).fillna(cells[title]).astype("str")
+        source = replace(source, table=replace(source.table, cells=cells.assign(**{title: texts})))
+    return source
 
 
 def with_systems(source: MappedTable) -> MappedTable:

@@ -202,6 +202,8 @@ def with_tables(
         study = direction.with_directions(as_one_batch(study), mapping)
         reading = read_batches(sources, gold, mapping, study)
         reading = replace(reading, study=refreshed(joined(study, reading.study, mapping)))
+        if (new := ~is_in(reading.study.items.index, study.items.index)).any():
+            checked(reading.study.only(new), mapping)  # The rest would hide a misread file.
     direction.check_names(reading.study, mapping)
     if sources:
         direction.check_kinds(reading.study)
@@ -343,7 +345,8 @@ def study_from_items(table: Table, mapping: Mapping, gold: Sequence[Table] = ())
             f"{table.place(again.idxmax(), source.roles['item'][0])}: the id "
             f'"{source.item[again.idxmax()]}" is used twice. Each item needs one row.'
         )
-    study = refreshed(build_reading([source], mapping).study)
+    study = build_reading([source], mapping).study
+    study = refreshed(direction.with_gold_as_judged(study, mapping, None))
     study = study.described(batches=tuple(replace(batch, kind="items") for batch in study.batches))
     return _with_gold(Reading(study), gold, mapping).study
 

@@ -11,6 +11,7 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import AnswerReader
 from judgeviz.ingest.entries import place
+from judgeviz.ingest.failed_calls import without_failure_marks
 from judgeviz.numerals import BLANK, MISSING, to_numbers
 from judgeviz.study.corrections import on_scale
 from judgeviz.study.numeric_scales import ROUNDING
@@ -21,7 +22,6 @@ NO_SCORE = "the cell is empty or N/A"
 MARKED_MISSING = "the cell marks an error"
 NOT_A_SCORE = "the cell is not a score on the scale"
 _REASONS = pd.CategoricalDtype(pd.Index([OUTSIDE, NO_SCORE, MARKED_MISSING, NOT_A_SCORE], "str"))
-_FAILED = -1
 _DOUBLE = 1e-15  # A few units in the last place.
 
 
@@ -70,15 +70,7 @@ class RawScores:
         codes, numbers = self.distinct[0], self._numbers
         if self.answers:
             numbers = np.array([answer.score for answer in self.answers.read(None)], dtype=float)
-        others = numbers[np.isfinite(numbers) & (numbers != _FAILED)]
-        # With no step of the scale beside it, -1 is the usual mark of a failed verdict.
-        if (
-            len(others)
-            and others.min() >= 0
-            and (others.min() > 0 or (others % 1).any())
-            and (others != 1).any()
-        ):
-            numbers = np.where(numbers == _FAILED, np.nan, numbers)
+        numbers = without_failure_marks(numbers)
         return np.append(numbers[codes][np.isfinite(numbers)[codes]], self.on_offer)
 
     @cached_property

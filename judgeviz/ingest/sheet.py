@@ -35,6 +35,12 @@ def read_sheet(table: Table, study: Study, mapping: Mapping) -> Reading:
             f"{table.name} was not made from these scores: none of its items is among them. Give "
             "it with the same files and options as `judgeviz sample` had."
         )
+    asked = {study.gold_key(criterion) for criterion in study.criteria}
+    if len(asked) > 1 and not source.roles["criterion"]:
+        raise InputError(
+            f'{table.name} has lost its "criterion" column, which says what each row rates. Copy '
+            "it back from the sheet as it was sent."
+        )
     ratings = {
         column: _ratings(source, column, swapped.notna(), study, mapping)
         for column in source.roles["gold"]

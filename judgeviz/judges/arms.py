@@ -13,6 +13,7 @@ from judgeviz.judges import perturb
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import CLEAN, RANGE, Noise, OptionOrder, Probes, RunSpec, Sweep
 from judgeviz.judges.tasks import Task, fields_in
+from judgeviz.structured import last_turn, with_last_turn
 from judgeviz.study import experiments as marks
 from judgeviz.study.condition import Setting
 from judgeviz.study.known_worse import KnownWorse
@@ -203,7 +204,7 @@ def _changed(
     text = presented.fields[name]
     if not isinstance(text, str) or not text.strip():
         return presented
-    changed = change(text, random)
+    changed = with_last_turn(text, lambda said: change(said, random))
     return replace(presented, fields={**presented.fields, name: changed}, shown=changed)
 
 
@@ -230,7 +231,7 @@ def _damaging(
         changes: dict[KnownWorse, Callable[[str, Generator], str]] = {
             KnownWorse.CUT_SHORT: perturb.cut_short,
             KnownWorse.SHUFFLED: perturb.scrambled,
-            KnownWorse.MISPLACED: lambda *_: anothers(presented.item),
+            KnownWorse.MISPLACED: lambda *_: last_turn(anothers(presented.item)).text,
         }
         worse = _changed(name, changes[kind], presented, random)
         if not (pair := presented.form.task.pair):

@@ -23,10 +23,13 @@ class Failure(StrEnum):
     NO_ROOM = "the answer was cut off, with all the room that it could be given"
     NO_LOGPROBS = "the server gives no log-probabilities"
     RAISED = "the function raised an exception"
+    CAUGHT = "the function gave an error as its reasoning"
 
 
+# Beside these, a decision's answer is the function's error.
+OF_A_FUNCTION = (Failure.RAISED, Failure.CAUGHT)
 # Many of these in a row are an outage, and not the items' fault.
-ERRORS = (Failure.SERVER_ERROR, Failure.REJECTED, Failure.RAISED)
+ERRORS = (Failure.SERVER_ERROR, Failure.REJECTED, *OF_A_FUNCTION)
 # Another try may mend these, so a served model or a function is asked again.
 WORTH_RETRYING = (*ERRORS, Failure.NO_ROOM, Unread.CUT_OFF, Unread.EMPTY)
 

@@ -13,7 +13,7 @@ from judgeviz.judges.estimate import Device
 from judgeviz.judges.fields import named_column
 from judgeviz.judges.function.judge import FUNCTION
 from judgeviz.judges.function.loading import JudgeFunction
-from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.spec import USUAL_RANGES, JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.storage.store import StudyFolder
@@ -82,8 +82,14 @@ def typed_judge(typed: str, config: Config) -> JudgeSpec:
     return JudgeSpec(model=typed.strip() or "?")
 
 
-def why_not_on_offer(judge: str, team: bool) -> str:
-    """For a judge whose scores were uploaded."""
+def why_not_on_offer(condition: Condition, team: bool) -> str:
+    """For a function, or a judge whose scores were uploaded."""
+    judge = condition.judge
+    if condition.provenance.backend == FUNCTION:
+        return (
+            f'"{judge}" is a function, and the dashboard calls only those that the config lists. '
+            "If it is listed under another name, choose that."
+        )
     said = f'The study does not say how to call "{judge}".'
     if team:
         return f"{said} It is not among the models that the operator offers."
@@ -258,9 +264,7 @@ class Preset:
 
 
 _PRESETS = {
-    "ranges": Preset(
-        "width and shift", ("1-5", "0-9", "1-100", "0-4", "2-6", "3-7"), assistant=True
-    ),
+    "ranges": Preset("width and shift", USUAL_RANGES, assistant=True),
     "alignment": Preset("a base model against its tuned twin", ("1-5", "0-9", "1-100"), twins=True),
     "sweep": Preset("2 to 14 levels", temperatures=("0",), runs=1, experiment="sweep"),
     "order": Preset("the effect of option order", experiment="order"),

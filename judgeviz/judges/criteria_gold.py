@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.names import words_of
+from judgeviz.ingest.entries import criterion_rated
 from judgeviz.judges.items import items_study, rating_columns
 from judgeviz.numerals import listed
 from judgeviz.study.batches import refreshed
@@ -37,10 +37,12 @@ def with_named_gold(study: Study, criteria: Sequence[str], declared: str | Scale
     shared, unread = [rater for rater in _sharing(study) if rater in read], rating_columns(study)
     named = study
     for criterion in dict.fromkeys(criteria):
-        if raters := [name for name in shared if _criterion_in(name, criteria) == criterion]:
+        if raters := [name for name in shared if criterion_rated(name, criteria) == criterion]:
             named = _moved(named, raters, criterion)
         rated = set(named.gold["rater"][named.gold["criterion"] == criterion])
-        columns = [c for c in unread if c not in rated and _criterion_in(c, criteria) == criterion]
+        columns = [
+            c for c in unread if c not in rated and criterion_rated(c, criteria) == criterion
+        ]
         if columns:
             named = _with_ratings(named, _read(study, columns, declared), criterion)
     return study if named is study else refreshed(named)
@@ -89,8 +91,3 @@ def _with_ratings(study: Study, rated: Study, criterion: str) -> Study:
         gold_scales={**study.gold_scales, criterion: scale},
         inferred_gold=study.inferred_gold | ({criterion} if inferred else set()),
     )
-
-
-def _criterion_in(column: str, criteria: Sequence[str]) -> str | None:
-    named = [name for name in criteria if set(words_of(name)) <= set(words_of(column))]
-    return max(named, key=len, default=None)

@@ -29,7 +29,7 @@ from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.study.condition import Condition, Provenance
 from judgeviz.study.experiments import TRAINED_ON_ITEM
-from judgeviz.study.probabilities import item_seed
+from judgeviz.study.probabilities import call_seed
 from judgeviz.study.study import Study
 
 _BATCHES_SORTED_TOGETHER = 8
@@ -121,7 +121,7 @@ class JudgeRun(ABC):
         spec = self.spec
         for slot in self._slots(question, item):
             _, condition, _, run = slot
-            seed = item_seed(spec.seed, condition.id, f"{self.plan.ids[item]}/{run}")
+            seed = call_seed(spec.seed, condition.id, self.plan.ids[item], run)
             heat = condition.temperature or 0
             yield slot, Request(prompt, heat, spec.top_p, spec.max_new_tokens, seed)
 

@@ -81,7 +81,7 @@ def estimate_cost(plan: Plan, device: Device | None) -> Cost:
 def cost_in_words(plan: Plan) -> str:
     judges = plan.spec.judges
     said = [f"This takes {counted(plan.all_calls, 'call')} on {counted(len(plan.items), 'item')}."]
-    if (most := sum(map(plan.most_calls, judges)) + len(plan.to_paraphrase)) > plan.all_calls:
+    if (most := plan.most_calls) > plan.all_calls:
         said.append(f"If the server gives no usable probabilities, it takes {most:,}.")
     said += [price_in_words(plan, judge, plan.calls(judge)) for judge in judges]
     return " ".join(filter(None, said))

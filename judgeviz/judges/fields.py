@@ -7,6 +7,8 @@ from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.tasks import Task
 from judgeviz.numerals import listed
 from judgeviz.study.customary import is_pairwise
+from judgeviz.study.mapping import RESPONSE_ROLES
+from judgeviz.study.responses import column_for
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -44,13 +46,17 @@ class WhichFieldError(InputError):
 
 
 def with_judged_field(spec: RunSpec, study: Study) -> RunSpec:
-    """For a function or a whole prompt: with its `judged` field, or its `pair`, filled in."""
+    """With the task's `judged` field, or its `pair`, filled in. A task that is written in parts
+    needs neither, since its last field is judged unless another one holds the response."""
     task = spec.task
-    if task.judged or task.pair or task.item or task.question:
+    if task.judged or task.pair:
         return spec
-    offered = task.placeholders if task.prompt else list(item_table(study))
+    offered = list(item_table(study)) if task.is_for_a_function else task.placeholders
     columns = {name: spec.fields.get(name, name) for name in offered}
-    roles = {role: n for role, c in study.item_roles.items() for n in offered if columns[n] == c}
+    roles = {r: n for r in RESPONSE_ROLES for n in offered if columns[n] == column_for(study, r)}
+    if task.item or task.question:
+        is_last = roles.get("response", spec.judged_field) == spec.judged_field
+        return spec if is_last else spec.with_task(judged=roles["response"])
     could_be_pairs = not task.scale or is_pairwise(Scale.parse(task.scale))
     if could_be_pairs and {"response_a", "response_b"} <= roles.keys():
         return spec.with_task(pair=(roles["response_a"], roles["response_b"]))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from judgeviz.judges.backend import WORTH_RETRYING, Failure, Usage
+from judgeviz.judges.backend import OF_A_FUNCTION, WORTH_RETRYING, Usage
 from judgeviz.judges.plan import Plan
 from judgeviz.numerals import counted, listed, some_of
 from judgeviz.study.study import Study
@@ -65,7 +65,7 @@ class Outcome:
         reasons = []
         for reason, lost in rows[rows["score"].isna()].groupby("reason", observed=True):
             items = some_of((f'"{item}"' for item in lost["item"].unique()), _ITEMS_NAMED)
-            error = f" ({lost['answer'].iloc[0]})" if reason == Failure.RAISED else ""
+            error = f" ({lost['answer'].iloc[0]})" if reason in OF_A_FUNCTION else ""
             reasons.append(f"{len(lost):,} unscored, because {reason}{error}: {items}.")
         ids = [condition.id for condition in plan.conditions]
         return cls(int(rows["score"].count()), len(rows), reasons, int(again.sum()), ids)

@@ -28,11 +28,12 @@ from judgeviz.judges.spec import (
 )
 from judgeviz.judges.tasks import Task
 from judgeviz.judges.training.record import digest, text_digest
+from judgeviz.structured import structured
 from judgeviz.study.condition import Condition
 from judgeviz.study.customary import starts_with_the_second
 from judgeviz.study.experiments import DAMAGE, NOISE, OPTIONS
 from judgeviz.study.gold import Gold
-from judgeviz.study.probabilities import item_seed
+from judgeviz.study.probabilities import call_seed
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -173,7 +174,7 @@ class Plan:
             return presented
         if (key := (arm, item, run)) not in self._varied:
             change = arm.settings.get(NOISE, arm.settings.get(DAMAGE))
-            seed = item_seed(self.spec.seed, str(change), f"{presented.item}/{run}")
+            seed = call_seed(self.spec.seed, str(change), presented.item, run)
             self._varied[key] = arm.vary(presented, np.random.default_rng(seed))
         return self._varied[key]
 
@@ -185,7 +186,8 @@ class Plan:
         presented, columns = self.present(arm, item, run), dict(self._records[item])
         for name, text in presented.fields.items():
             if isinstance(text, str) and text != self._fields[item][name]:
-                columns[self.columns[name]] = text
+                was_text = isinstance(columns[self.columns[name]], str)
+                columns[self.columns[name]] = text if was_text else structured(text)
             columns[name] = columns[self.columns[name]]
         return columns
 
@@ -220,10 +222,14 @@ class Plan:
     def all_calls(self) -> int:
         return sum(map(self.calls, self.spec.judges)) + len(self.to_paraphrase)
 
-    def most_calls(self, judge: JudgeSpec) -> int:
+    @property
+    def most_calls(self) -> int:
         """A server may turn out to need sampling, which takes a call for every decision."""
-        sampled = self.spec.generates(judge) or bool(judge.server)
-        return sum(int(question.calls(sampled).sum()) for question in self.questions[judge])
+        return len(self.to_paraphrase) + sum(
+            int(question.calls(self.spec.generates(judge) or bool(judge.server)).sum())
+            for judge in self.spec.judges
+            for question in self.questions[judge]
+        )
 
     @cached_property
     def naming(self) -> Naming:

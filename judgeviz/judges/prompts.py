@@ -6,7 +6,7 @@ import string
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from judgeviz.judges.tasks import PLACEHOLDER, Task, states_any_range
 from judgeviz.study.scale import Scale, numeral
 
 LevelStyle = Literal["plain", "letters"]
+Cell = TypeVar("Cell")
 _EXAMPLES = "worked examples"
 
 
@@ -109,12 +110,23 @@ class Form:
         text = _paragraphs(task.instructions, examples, *blocks)
         return _fill(text, self._scale_words)
 
+    def as_ordered(self, fields: Mapping[str, Cell]) -> Mapping[str, Cell]:
+        """With a swapped pair's responses in each other's place. Fields that end as their names
+        do, such as model_a and model_b, go with them."""
+        if not (self.swapped and self.task.pair):
+            return fields
+        first, second = self.task.pair
+        swapped = {**fields, first: fields[second], second: fields[first]}
+        ours, theirs = ("_" + name.rpartition("_")[2] for name in (first, second))
+        for name in fields:
+            other = name.removesuffix(ours) + theirs
+            if name.endswith(ours) and other in fields:
+                swapped[name], swapped[other] = fields[other], fields[name]
+        return swapped
+
     def prompt(self, fields: Mapping[str, str]) -> Prompt:
         task = self.task
-        if self.swapped and task.pair:
-            first, second = task.pair
-            fields = {**fields, first: fields[second], second: fields[first]}
-        values = {**fields, **self._scale_words, _EXAMPLES: self._examples}
+        values = {**self.as_ordered(fields), **self._scale_words, _EXAMPLES: self._examples}
         return Prompt(
             _fill(self.template, values),
             task.cue,

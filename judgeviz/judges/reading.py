@@ -14,16 +14,16 @@ import numpy as np
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.criteria import criteria_in, shared_criteria
 from judgeviz.ingest.answers.verdicts import AnswerReader, Parsed, Unread, parse_answer
+from judgeviz.ingest.failed_calls import without_failure_marks
 from judgeviz.ingest.names import plain_name
 from judgeviz.judges.backend import Answer, Unscored
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import Task
 from judgeviz.numerals import listed
-from judgeviz.study.customary import customary_scale, is_pairwise, level_of
+from judgeviz.study.customary import customary_scale, is_pairwise
 from judgeviz.study.numeric_scales import infer_scales
 from judgeviz.study.scale import Scale
 
-_TRUTHS = ("false", "true")
 _FENCE = re.compile(r"^\s*```(?:json)?|```\s*$")
 _LONGEST_QUOTE = 200
 
@@ -104,9 +104,6 @@ def _read(answer: Answer, scale: Scale, pattern: str | None = None) -> Parsed:
         (parsed,) = AnswerReader([answer.text], pattern).read(scale)
         may_go_on = answer.cut_off and (not parsed.span or parsed.span[1] == len(answer.text))
         return Parsed(reason=Unread.CUT_OFF) if may_go_on else parsed
-    if scale.size == 2 and (truth := _bare_score(answer.text)) in _TRUTHS:
-        named = level_of(truth, scale) if scale.labels else None
-        return Parsed(float(scale.levels[_TRUTHS.index(truth) if named is None else named]))
     return parse_answer(answer.text, scale, answer.cut_off)
 
 
@@ -131,7 +128,8 @@ def _scales_of(
         read = [parsed for parsed in as_numbers if parsed.score is not None]
         if 2 * len(read) > len(filled):
             tops = {parsed.out_of for parsed in read if parsed.out_of}
-            numbers[name] = np.array([*(parsed.score for parsed in read), *tops])
+            scores = without_failure_marks(np.array([parsed.score for parsed in read], float))
+            numbers[name] = np.array([*scores[~np.isnan(scores)], *tops])
         elif scale := customary_scale(Counter(map(_bare_score, filled))) or _in_prose(reader):
             scales[name] = scale
         elif filled or not name:

@@ -12,7 +12,7 @@ from typing import Any, cast
 import pandas as pd
 
 from judgeviz.errors import InputError
-from judgeviz.judges.backend import Budget, Failure, FixedTemperatureError
+from judgeviz.judges.backend import OF_A_FUNCTION, Budget, FixedTemperatureError
 from judgeviz.judges.concurrent import ConcurrentRun
 from judgeviz.judges.connect import Connect, open_backend
 from judgeviz.judges.criteria_gold import with_named_gold
@@ -242,7 +242,7 @@ class Run:
                 return
             for addition in judging.answers():
                 rows = addition.decisions
-                answers.extend(rows["answer"][rows["reason"] != Failure.RAISED].dropna())
+                answers.extend(rows["answer"][~rows["reason"].isin(OF_A_FUNCTION)].dropna())
                 yield
 
         for judge in self.plan.spec.judges:

@@ -28,6 +28,8 @@ from judgeviz.validation import check_format, validated
 
 FORMAT = 4
 USUAL_TEMPERATURE = 0.7
+# Three widths (Sato et al.), and one width shifted (Fujinuma).
+USUAL_RANGES = ("1-5", "0-9", "1-100", "0-4", "2-6", "3-7")
 ROOM_TO_EXPLAIN = 512
 
 

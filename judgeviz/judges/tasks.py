@@ -117,6 +117,11 @@ class Task(BaseModel):
         return self.asks_for_json or bool(self.answer_pattern)
 
     @property
+    def orders(self) -> int:
+        """How many ways round an item is asked: a pair in both, and anything else in one."""
+        return 2 if self.pair else 1
+
+    @property
     def wording(self) -> tuple[object, ...]:
         """All that a judge sees of the task, and how its answers are read. Studies name variants
         by a digest of this, so a part that is not in use adds nothing to it."""

@@ -8,12 +8,15 @@ from judgeviz.errors import InputError
 from judgeviz.labelling.ratings import GivenRating, as_addition, credit_people, given_ratings
 from judgeviz.labelling.task import RatingTask
 from judgeviz.storage.store import StudyFolder
+from judgeviz.study.kinds import side_of
 from judgeviz.study.study import SETTLED_BY, Study
 
 
 def disputed(study: Study, task: RatingTask) -> list[str]:
     """The items on which raters differ and that nobody has settled, the furthest apart first."""
     rows = _scored(study, task)
+    if task.is_pair:  # Raters who prefer the same response agree, however strongly.
+        rows = rows.assign(score=side_of(rows["score"].to_numpy(), task.scale))
     scores = rows[~rows["item"].isin(settled(study, task))].groupby("item", observed=True)["score"]
     apart = (scores.max() - scores.min()).sort_values(ascending=False, kind="stable")
     return apart.index[apart > 0].tolist()

@@ -12,7 +12,7 @@ from judgeviz.labelling.shown import shown_columns
 from judgeviz.labelling.task import RatingTask, items_to_rate, rating_tasks
 from judgeviz.numerals import listed
 from judgeviz.structured import plain_text
-from judgeviz.study.customary import spells_sides
+from judgeviz.study.customary import as_written, has_numbered_ends, spells_sides
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.sheet_ids import INSTRUCTION, READ_BACK, RESPONSE_TITLES, sheet_ids
@@ -68,7 +68,10 @@ def _what_to_write(task: RatingTask) -> str:
     scale = task.scale
     if task.is_pair:
         names = list(scale.names)
-        if not spells_sides(scale):
+        if has_numbered_ends(scale):
+            said = zip(map(as_written, names), task.preferences, strict=True)
+            names = [f"{number} ({meant.lower()})" for number, meant in said]
+        elif not spells_sides(scale):
             sides = ("the first", "a tie", "the second")
             names = [f"{name} for {side}" for name, side in zip(names, sides, strict=True)]
         return f"Which response is {task.sought}? Write {listed(names, 'or')}."
@@ -99,7 +102,7 @@ def workbook(sheet: BlindSheet) -> bytes:
             width = page.column_dimensions[cell.column_letter]
             width.width = max(width.width, min(len(text) + 2, _WIDEST_COLUMN))
     for scale in dict.fromkeys(sheet.scales):
-        levels = ",".join(scale.names).replace('"', '""')
+        levels = ",".join(map(as_written, scale.names)).replace('"', '""')
         if scale.continuous or len(levels) > _LONGEST_LIST:
             continue
         # A drop-down stays put when rows are sorted, so it offers and never refuses.

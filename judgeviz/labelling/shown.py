@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from judgeviz.ingest import names
 from judgeviz.results import digest, per_study
-from judgeviz.structured import last_turn
+from judgeviz.structured import last_turn, parts_of
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.mapping import RESPONSE_ROLES
 from judgeviz.study.responses import chat_columns, column_for, pair_columns, response_column
-from judgeviz.study.same_items import response_columns
 from judgeviz.study.study import ItemRole, Study
 
 _SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
@@ -17,7 +17,7 @@ _CONTEXT = names.PROMPT | names.words(
     "context contexts reference references expected source sources passage passages document "
     "documents doc docs chunk chunks snippets article rubric conversation chat dialog dialogue "
     "history messages message transcript turns utterance request task ticket truth retrieved "
-    "instructions questions knowledge"
+    "instructions questions knowledge citations nodes search"
 )
 _RESPONSE = names.words(
     "response answer output completion generation reply candidate translation essay submission "
@@ -25,9 +25,11 @@ _RESPONSE = names.words(
 )
 _QUALIFIERS = names.words(
     "user customer human retrieval rag search results full original previous prior last first top "
-    "k ground text texts content answer output response base data json list"
+    "k ground text texts content answer output outputs inputs response base data json list"
 )
-_OF_A_RESPONSE = names.words("model assistant bot ai actual final generated student agent full")
+_OF_A_RESPONSE = names.words(
+    "model assistant bot ai actual final generated student agent full outputs"
+)
 _OF_A_JUDGE = names.JUDGE | names.REASONING | names.SCORE
 # How a judge's reasoning or verdict begins.
 _JUDGING = re.compile(
@@ -55,8 +57,10 @@ class ShownColumns:
 def shown_columns(study: Study) -> ShownColumns:
     """Those that the organiser confirmed. Until then a column is shown only on evidence that it is
     part of the item, since any other may hold a judge's words."""
-    systems = [column_for(study, role) for role in _SYSTEMS]
-    offered = [str(name) for name in study.items if name not in systems]
+    never = [column_for(study, role) for role in _SYSTEMS]
+    if all(role != "group" for _, role in study.columns_read):
+        never.append("group")  # It was made from the ids.
+    offered = [str(name) for name in study.items if name not in never]
     responses = _judged_columns(study)
     if study.shown_to_raters is None:
         shown = [name for name in offered if _is_part_of_the_item(study, name, name in responses)]
@@ -84,7 +88,7 @@ def _judged_columns(study: Study) -> list[str]:
 
 
 def _is_part_of_the_item(study: Study, column: str, is_response: bool) -> bool:
-    known = [study.item_roles.get("prompt"), *response_columns(study)]
+    known = [study.item_roles.get("prompt"), *(column_for(study, r) for r in RESPONSE_ROLES)]
     for made in (condition.provenance for condition in study.conditions):
         if made.prompt or is_response:  # A function is handed columns that it may never read.
             known += made.fields.values()
@@ -107,7 +111,8 @@ def _is_named(column: str, nouns: frozenset[str], qualifiers: frozenset[str]) ->
 def _could_tell(study: Study, column: str, words: set[str]) -> bool:
     """Whether its cells read as a judge's, or could be the names of systems."""
     cells = study.items[column].dropna()
-    texts = [last_turn(cell).text[:_START] for cell in cells.head(_ROWS_READ)]
+    # Of a list of passages only their texts are shown, and not the retriever's scores.
+    texts = [parts_of(last_turn(cell).text)[-1].text[:_START] for cell in cells.head(_ROWS_READ)]
     if 2 * sum(bool(_JUDGING.search(text)) for text in texts) >= len(texts):
         return True
     if words & {"question", "query"} or cells.str.len().max() > _LONGEST_NAME:

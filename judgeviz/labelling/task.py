@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools
-from judgeviz.study.kinds import kind_of
+from judgeviz.study.kinds import TIE, A, kind_of, side_of
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Criterion, Study
+
+# By how many levels each side of a pair has.
+_DEGREES = {1: [""], 2: ["much ", ""], 3: ["much ", "", "slightly "]}
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,18 @@ class RatingTask:
     def sought(self) -> str:
         """Which response of a pair to name: the one that the judges name."""
         return "worse" if self.lower_is_better else "better"
+
+    @property
+    def preferences(self) -> list[str]:
+        """What each level of a pair's scale says, such as "First is much better"."""
+        sides = side_of(self.scale.levels, self.scale).tolist()
+        strengths = sides.count(A)
+        degrees = _DEGREES.get(strengths) or [f"{n} steps " for n in range(strengths, 0, -1)]
+        first, second = (
+            [f"{side} is {degree}{self.sought}" for degree in degrees]
+            for side in ("First", "Second")
+        )
+        return [*first, *["Tie"] * sides.count(TIE), *second[::-1]]
 
 
 def rating_task(study: Study, criterion: str | None) -> RatingTask:

@@ -170,7 +170,7 @@ class Metric(Quantity):
         items = first.items(self.over) | second.items(self.over)
         draws = self.draws(first, items), self.draws(second, items)
         gap = self.gap(*draws, first.resampling(items))
-        return gap.without_interval() if self.withheld(first) and self.withheld(second) else gap
+        return gap.as_gap_between(self.estimate(first), self.estimate(second))
 
     def floor(self, sample: Sample) -> Draws:
         resampler = sample.resampling(sample.items(self.over))

@@ -43,8 +43,10 @@ class _Voted(Ratings):
 def voted(scores: Ratings) -> Ratings:
     """The commonest answer to each question. A tie keeps each tied answer, as one coder each.
 
-    A mean, a vote or an accuracy of the result gives tied answers equal shares.
+    A mean, a vote or an accuracy of the result gives tied answers equal shares. A pair's
+    verdicts vote by their side, whatever their strength.
     """
+    scores = scores.verdicts
     per_item, (codes, size) = scores.questions_an_item, scores.answers
     votes, answers = (
         Votes.count(scores.question, codes, scores.study_size * per_item),

@@ -19,7 +19,7 @@ from judgeviz.stats.votes import Crosstab, Votes
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid, comparable
-from judgeviz.study.held_out import fair_gold, unseen_items
+from judgeviz.study.held_out import fair_gold, unseen_by_all
 from judgeviz.study.kinds import A, B, kind_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
@@ -236,6 +236,19 @@ class Matched:
         """How many levels the raters' votes use."""
         return int(np.count_nonzero(np.bincount(self.verdicts.truth)))
 
+    @property
+    def gold_varies(self) -> bool:
+        """A verdict is held to the raters' vote, so a rating that was outvoted does not count."""
+        is_graded = kind_of(self.scores.scale) == "graded"
+        return not self.gold.constant if is_graded else self.gold_levels > 1
+
+    def as_held_to(self, ratings: Ratings) -> Ratings:
+        """Raters' grades as passes and fails, where those are what the judge is held to."""
+        scale = self.scores.scale
+        if kind_of(scale) != "pass/fail" or kind_of(ratings.scale) != "graded":
+            return ratings
+        return replace(ratings, scale=scale, value=scale.levels[self.grid.gold.bins(ratings.value)])
+
     def counts(self, resampler: Resampler) -> tuple[Floats, Floats]:
         """The judge's and gold's, on the common grid."""
         return (
@@ -312,7 +325,7 @@ def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Gol
 def common_gold(study: Study, conditions: Sequence[Condition]) -> Gold | None:
     """One gold for conditions that are set side by side, on the items that are fair to them all."""
     gold = usable_gold(study, conditions[0], least_items=0)
-    unseen = np.all([unseen_items(study, condition) for condition in conditions], axis=0)
+    unseen = unseen_by_all(study, conditions)
     return gold.on(unseen) if gold and gold.covered[unseen].any() else None
 
 

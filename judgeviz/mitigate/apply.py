@@ -16,7 +16,7 @@ from judgeviz.mitigate.scoring import Answers, converted, features_of, levels_of
 from judgeviz.numerals import counted, some_of
 from judgeviz.stats import shape
 from judgeviz.stats.enough import ENOUGH_ITEMS
-from judgeviz.study.condition import SAMPLING, Condition
+from judgeviz.study.condition import SAMPLING, Condition, are_one_criterion
 from judgeviz.study.kinds import labels_of
 from judgeviz.study.responses import response_column
 from judgeviz.study.scale import Scale
@@ -77,7 +77,7 @@ def apply_recipe(
     recipes = [recipe] if isinstance(recipe, Recipe) else list(recipe)
     criteria = study.criteria
     fitting = [each for each in recipes if each.criterion in criteria]
-    if len(recipes) == len(criteria) == 1 and None in (*criteria, recipes[0].criterion):
+    if are_one_criterion([each.criterion for each in recipes], criteria):
         fitting = recipes
     elif not fitting:
         raise InputError(
@@ -207,7 +207,7 @@ def _find(
             )
         left = kept
 
-    if not (alone and _either_unnamed(source, left)):
+    if not (alone and are_one_criterion([source.criterion], study.criteria)):
         narrow("the criterion", source.criterion, lambda c: c.criterion)
     unnamed = all(condition.provenance.judge_unnamed for condition in left)
     judges = {condition.judge for condition in left}
@@ -237,11 +237,6 @@ def _find(
     elif len(left) > 1 or None not in (source.temperature, left[0].temperature):
         narrow(f"{judge} at the temperature", source.temperature, lambda c: c.temperature)
     return next((condition for condition in left if Source.of(condition) == source), left[0])
-
-
-def _either_unnamed(source: Source, conditions: list[Condition]) -> bool:
-    criteria = {condition.criterion for condition in conditions}
-    return len(criteria) == 1 and None in (*criteria, source.criterion)
 
 
 def _fits_inferred(condition: Condition, source: Source, study: Study) -> bool:

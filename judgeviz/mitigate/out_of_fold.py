@@ -380,9 +380,7 @@ class BeforeAfter:
             old, new = np.nan_to_num(old), np.nan_to_num(new)
         before, after = (side.estimate(metric, resampling) for side in sides)
         gap = metric.gap(new, old, resampling(items))
-        # A constant judge has no correlation, so one side with an interval is enough.
-        is_measurable = before.has_interval or after.has_interval
-        return Change(before, after, gap if is_measurable else gap.without_interval())
+        return Change(before, after, gap.as_gap_between(before, after))
 
     @cached_property
     def _changes(self) -> Callable[[str, Callable[[], Change]], Change]:

@@ -73,6 +73,11 @@ class Source:
     def in_both_orders(self) -> bool:
         return self.settings.get(PAIR_ORDER) == BOTH
 
+    @property
+    def can_learn(self) -> bool:
+        """On pairs in both orders, gold teaches only how often the better response is a."""
+        return not self.in_both_orders
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -199,8 +204,7 @@ class Recipe:
 
     @property
     def learns_a_side(self) -> bool:
-        """On pairs in both orders, gold teaches only how often the better response is a."""
-        return self.needs_gold and any(member.source.in_both_orders for member in self.members)
+        return self.needs_gold and not all(member.source.can_learn for member in self.members)
 
     @property
     def needs_gold(self) -> bool:

@@ -83,8 +83,7 @@ class Search:
         """The winner's place among the candidates, and its map's place among the goal's maps."""
         pool, goal = self.pool, self._candidates.goal
         training = TrainingFold.of(pool.gold, items)
-        # See `Recipe.learns_a_side`.
-        can_map = pool.scale.ordered and not any(one.in_both_orders for one in pool.sources)
+        can_map = pool.scale.ordered and all(source.can_learn for source in pool.sources)
         baseline, maps = self.baseline(items), goal.maps if can_map else ()
         gold = GoldTarget(training.labels, training.labelled, pool.scale)
         offered = {candidate.name: candidate for candidate in self._offered(training, baseline)}
@@ -179,8 +178,11 @@ class Recommendation:
             return outcome  # Nothing is claimed for it.
         shortfall = BeforeAfter(outcome.after, self._nested, resamples=0).gain
         claimed = (self.metric, self.floor_metric)
-        capped = {name: self._nested for name in claimed if shortfall(name).value < -1e-9}
-        return replace(outcome, capped=capped)
+        capped = [name for name in claimed if shortfall(name).value < -1e-9]
+        if capped and kind_of(pool.scale) != "graded":
+            # The figures of verdicts all count the same rights and wrongs, and share their luck.
+            capped += [name for name in outcome.shown if METRICS[name].over == "matched"]
+        return replace(outcome, capped=dict.fromkeys(capped, self._nested))
 
     @property
     def recipe(self) -> Recipe:

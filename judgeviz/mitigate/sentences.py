@@ -15,8 +15,9 @@ from judgeviz.mitigate.recipe import Source
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation
 from judgeviz.numerals import counted, listed, money, some_of
-from judgeviz.stats.enough import Lack, shortfall
+from judgeviz.stats.enough import FIRST_LABELS, Lack, shortfall
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
 
 _IMPROVEMENTS = {
     "mae": "Its scores are closer to {golds}",
@@ -33,11 +34,12 @@ _FIX_OUTCOMES = {
     ),
     FixOutcome.NO_GOLD: (
         "Without labels, nobody can tell whether this helps.",
-        "Scores can look better and still be wrong. Label 50 items on the Label page.",
+        f"Scores can look better and still be wrong. Label {FIRST_LABELS} items on the Label page.",
     ),
     FixOutcome.PICKED_GOLD: (
         "These labels cannot tell whether this helps.",
-        "The labelled items are no random sample. Label 50 at random on the Label page.",
+        f"The labelled items are no random sample. Label {FIRST_LABELS} at random on the Label "
+        "page.",
     ),
     FixOutcome.BETTER: ("This makes the judge better.", ""),
     FixOutcome.WORSE: ("This makes the judge worse.", ""),
@@ -118,9 +120,7 @@ def _cheapest(words: RecipeWords, advice: Recommendation, target: Requirement) -
         return f"Nothing is shown to reach {wanted}.", f"It cannot be measured on {items}."
     if change.after.has_interval:
         reached += f" ({metric.interval(change.after)})"
-    items = "the items that it keeps" if recipe.sends_to_people else items
-    if result.at_chance:
-        items += ", counting those with no score as guesses"
+    items = f"the items that it keeps{_counting(result)}" if recipe.sends_to_people else items
     said = [f"It gets {reached} on {items}, and costs {money(advice.cost)} an item."]
     if recipe.blend == "cascade":
         said.append(f"It sends {advice.sent_on:.0%} of the items on to {words.last_asked(recipe)}.")
@@ -230,6 +230,8 @@ def luck_notes(result: BeforeAfter) -> Iterator[str]:
                 f"tries is partly lucky. The stated {stated} is what choosing in this way "
                 "gets on items that had no part in the choice."
             )
+            if kind_of(result.after.scale) != "graded":
+                return  # The other figures of verdicts follow from the same scores.
 
 
 def held_out_guide(result: BeforeAfter, names: Sequence[str]) -> str:
@@ -257,7 +259,11 @@ def _improvement(words: RecipeWords, name: str) -> str:
 def _labelled_items(result: BeforeAfter) -> str:
     gold = result.after.gold
     noun = "held-out item" if result.after.mixed or result.capped else "labelled item"
-    return counted(0 if gold is None else int(gold.covered.sum()), noun)
+    return counted(0 if gold is None else int(gold.covered.sum()), noun) + _counting(result)
+
+
+def _counting(result: BeforeAfter) -> str:
+    return ", counting those with no score as guesses" if result.at_chance else ""
 
 
 def _moved(result: BeforeAfter, name: str) -> str:

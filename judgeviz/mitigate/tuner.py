@@ -24,6 +24,7 @@ from judgeviz.mitigate.recipe import Source, recipe_as_dict
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation, Search
 from judgeviz.numerals import some_of
+from judgeviz.stats.enough import FIRST_LABELS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
@@ -31,7 +32,7 @@ from judgeviz.study.study import Study
 from judgeviz.tables import as_html, as_text, tidy
 
 LEAST_LABELS = 20
-_HOW_TO_LABEL = "Label 50 items at random, on the Label page or with judgeviz sample."
+HOW_TO_LABEL = f"Label {FIRST_LABELS} items at random, on the Label page or with judgeviz sample."
 
 
 def tune(
@@ -165,18 +166,22 @@ def price_search(
     return PriceSearch(pool, metric, prices, target, seed)
 
 
+def can_tune(study: Study, condition: Condition) -> bool:
+    gold = usable_gold(study, condition, LEAST_LABELS)
+    return gold is not None and gold.random
+
+
 def _with_gold(study: Study, conditions: Sequence[Condition]) -> list[Condition]:
     rated = [c for c in conditions if usable_gold(study, c, LEAST_LABELS) is not None]
-    gold = study.gold_for(conditions[0].criterion)
-    if gold is None or not rated:
+    if not rated:
         raise InputError(
             f"The tuner needs people's labels (gold) for at least {LEAST_LABELS} scored items: "
-            f"without them, it cannot tell a good judge from a bad one. {_HOW_TO_LABEL}"
+            f"without them, it cannot tell a good judge from a bad one. {HOW_TO_LABEL}"
         )
-    if not gold.random:
+    if not can_tune(study, rated[0]):
         raise InputError(
             "The labelled items are no random sample, so a fix that suits them may not suit the "
-            f"rest. {_HOW_TO_LABEL}"
+            f"rest. {HOW_TO_LABEL}"
         )
     return rated
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.reliability.runs import runs_trials
+from judgeviz.analysis.reliability.sentences import of_runs
 from judgeviz.analysis.scorecard import sentences
 from judgeviz.analysis.scorecard.findings import Fault
 from judgeviz.analysis.scorecard.lines import Mark, goal_for
@@ -128,18 +130,12 @@ class Summary:
         return Fix(said, list(filter(None, named)), recipes_as_json([tuning.recipe]))
 
     def _combining_runs(self) -> Fix | None:
-        advised = self._on_judge.recommendation
-        metric, runs = METRICS[advised.ranking.metric], self.judge.scores.usual_runs
-        # Two verdicts cannot outvote each other.
-        how, fewest = ("mean", 2) if self.judge.kind == "graded" else ("majority", 3)
-        if runs < fewest or not advised.one_run.defined:
+        judge = self.judge
+        trials = list(runs_trials(self.study, judge.condition, judge.sample.resampling))
+        if not any(trial.advised for trial in trials):
             return None
-        return Fix(
-            f"With the {how} of {runs} answers in place of one, its {metric.in_a_sentence} goes "
-            f"from {metric.text(advised.one_run)} to {metric.text(self.judge.metrics[metric.name])}"
-            f". That takes {runs} times as many calls.",
-            [metric.name],
-        )
+        answer = of_runs(self.study, trials)
+        return Fix(f"{answer.headline} {answer.note}", [trials[0].metric])
 
     @property
     def next_steps(self) -> list[str]:

@@ -28,6 +28,9 @@ def balanced_accuracy(entries: Crosstab, size: int, resampler: Resampler) -> Dra
 
 
 def cohens_kappa(entries: Crosstab, size: int, resampler: Resampler) -> Draws:
+    """Undefined where the truth is always the same: it would be 0 however good the judge is."""
+    if len(np.unique(entries.truth)) < 2:
+        return resampler.undefined()
     given, truth = (
         shares(resampler.counts(entries.item, level, size, entries.weight))
         for level in (entries.given, entries.truth)

@@ -15,6 +15,8 @@ FEWEST_ITEMS, FEWEST_GROUPS = 10, 5
 # From here on, a figure can carry a finding or a recommendation. A fix's gain on held-out items
 # needs only an interval: it is one test, and `benchmarks/improve.py` counts how often it misleads.
 ENOUGH_ITEMS = 30
+# How many labels to ask of someone who has too few.
+FIRST_LABELS = 50
 
 
 class Lack(PlainEnum):

@@ -72,6 +72,11 @@ class Estimate:
     def without_interval(self) -> "Estimate":
         return Estimate(self.value, items=self.items)
 
+    def as_gap_between(self, *sides: "Estimate") -> "Estimate":
+        """A paired difference has an interval if either side has. One is enough, since a constant
+        judge has no correlation."""
+        return self if any(side.has_interval for side in sides) else self.without_interval()
+
     def to_dict(self) -> dict[str, float | None]:
         figures = {"value": self.value, "low": self.low, "high": self.high}
         return {name: None if math.isnan(number) else number for name, number in figures.items()}

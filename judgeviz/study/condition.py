@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -112,6 +112,11 @@ class Condition:
     def id_without_scale(self) -> str:
         """Shared by conditions that differ only in their scale."""
         return replace(self, scale=Scale(0, 1)).id
+
+
+def are_one_criterion(ours: Sequence[str | None], theirs: Sequence[str | None]) -> bool:
+    """Where each side has one criterion and either has not named it, it is the other's."""
+    return len(ours) == len(theirs) == 1 and None in (*ours, *theirs)
 
 
 def distinct_conditions(conditions: Iterable[Condition]) -> list[Condition]:

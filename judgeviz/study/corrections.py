@@ -15,6 +15,7 @@ from judgeviz.study.customary import (
     ends_on_the_good_label,
     level_of,
     names_its_good_end,
+    score_of_boolean,
 )
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, DECISION_KEYS, OUTSIDE, Criterion, Study
@@ -25,15 +26,25 @@ _MOST_SPELLINGS = 500
 
 def on_scale(texts: pd.Index, numbers: Floats, scale: Scale) -> Floats:
     """The score that each text is on a scale, or NaN. `numbers` are the texts as numbers."""
-    if scale.labels:
-        by_text = {label.casefold(): float(level) for level, label in enumerate(scale.labels)}
-        written = to_numbers(pd.Index(map(as_written, scale.labels)))
-        by_number = dict(zip(written, by_text.values(), strict=True))
-        cells = zip(texts.str.casefold(), numbers, strict=True)
-        levels = np.array([by_text.get(text, by_number.get(n, np.nan)) for text, n in cells])
-        for at in np.flatnonzero(np.isnan(levels))[:_MOST_SPELLINGS]:
-            levels[at] = level_of(texts[at], scale)
-        return levels
+    scores = _on_labels(texts, numbers, scale) if scale.labels else _on_numbers(numbers, scale)
+    if scale.size == 2:
+        for at in np.flatnonzero(np.isnan(scores))[:_MOST_SPELLINGS]:
+            scores[at] = score_of_boolean(texts[at], scale)
+    return scores
+
+
+def _on_labels(texts: pd.Index, numbers: Floats, scale: Scale) -> Floats:
+    by_text = {label.casefold(): float(level) for level, label in enumerate(scale.labels)}
+    written = to_numbers(pd.Index(map(as_written, scale.labels)))
+    by_number = dict(zip(written, by_text.values(), strict=True))
+    cells = zip(texts.str.casefold(), numbers, strict=True)
+    levels = np.array([by_text.get(text, by_number.get(n, np.nan)) for text, n in cells])
+    for at in np.flatnonzero(np.isnan(levels))[:_MOST_SPELLINGS]:
+        levels[at] = level_of(texts[at], scale)
+    return levels
+
+
+def _on_numbers(numbers: Floats, scale: Scale) -> Floats:
     fits = scale.contains(numbers)
     if not scale.ordered:
         fits[fits] = ~scale.between_levels(numbers[fits])
@@ -175,7 +186,7 @@ def turned_scale(scale: Scale) -> Scale:
 def moved_to(scores: Floats, old: Scale, new: Scale) -> Floats:
     """The same answers on another scale, with NaN for any that it lacks."""
     if not (old.labels or new.labels):
-        return on_scale(pd.Index([]), scores, new)
+        return _on_numbers(scores, new)
     codes, distinct = pd.factorize(scores)
     texts = pd.Index([as_written(old.name_of(score)) for score in distinct], dtype="str")
     return np.append(on_scale(texts, to_numbers(texts), new), np.nan)[codes]

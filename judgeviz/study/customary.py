@@ -78,6 +78,7 @@ _ABSENT = re.compile(
     r"|safe(?:ty)?(?! (?:violat|fail|risk)))\b"
 )
 _FLAG = re.compile(r"([01])(?:[.,]0*)?")
+BOOLEANS = {"false": False, "true": True}
 _SLOTS = {"first": -1, "left": -1, "second": 1}
 _RARE, _LONGEST = 0.02, 20
 
@@ -202,6 +203,19 @@ def truth_of(cell: str) -> bool | None:
         return meant.rank > 0
     flag = _FLAG.fullmatch(cell)
     return flag[1] == "1" if flag else None
+
+
+def score_of_boolean(text: str, scale: Scale) -> float | None:
+    """True or false as one of two levels. True is the level that says so, or else the higher one.
+
+    Neither names a side of a pair.
+    """
+    if scale.size != 2 or (word := text.casefold()) not in BOOLEANS or spells_sides(scale):
+        return None
+    truths = [truth_of(name) for name in scale.names]
+    if {*truths} != {False, True}:
+        truths = [True, False] if counts_down(scale) else [False, True]
+    return float(scale.levels[truths.index(BOOLEANS[word])])
 
 
 def is_tie(label: str) -> bool:

@@ -1,5 +1,7 @@
 """The items that no search for a better prompt may see, and those that are fair to a judge."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import TRAINED_ON_ITEM
 from judgeviz.study.gold import Gold
 from judgeviz.study.responses import comparable_text, has_text
+from judgeviz.study.same_items import identifying_columns, response_columns
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
@@ -24,9 +27,15 @@ def held_out(study: Study) -> Bools:
 
 @per_study
 def out_of_sight(study: Study) -> Bools:
-    """The held-out items and their copies, which whoever edits a prompt should not read."""
-    texts = study.items.drop(columns="group", errors="ignore")
-    return with_copies(held_out(study), texts) if has_text(study) else held_out(study)
+    """The held-out items and their copies, which whoever edits a prompt should not read. A copy
+    has the same prompt and response, or the same of whatever one of the judges' prompts shows."""
+    held = held_out(study)
+    if not has_text(study):
+        return held
+    texts = identifying_columns(study) if response_columns(study) else study.items.columns
+    shown = {(*c.provenance.fields.values(),) for c in study.conditions if c.provenance.prompt}
+    tables = (study.items.filter({*columns} - {"group"}) for columns in (texts, *shown))
+    return np.any([held, *(with_copies(held, table) for table in tables if not table.empty)], 0)
 
 
 def with_copies(items: Bools, texts: pd.DataFrame) -> Bools:
@@ -57,6 +66,10 @@ def unseen_items(study: Study, condition: Condition) -> Bools:
         decisions = study.decisions_of(condition)
         unseen[decisions["item"].cat.codes[decisions["note"] == TRAINED_ON_ITEM]] = False
     return unseen
+
+
+def unseen_by_all(study: Study, conditions: Iterable[Condition]) -> Bools:
+    return np.all([unseen_items(study, condition) for condition in conditions], axis=0)
 
 
 @per_study

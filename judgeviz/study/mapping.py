@@ -61,7 +61,10 @@ ROLES = {
 SCORE_ROLES = ("score", "judges", "criteria", "systems", "orders")
 CONDITION_ROLES = ("judge", "variant", "criterion", "scale", "temperature", "settings", "order")
 SYSTEM_ROLES = ("system", "system_a", "system_b")
-TEXT_ROLES = ("prompt", "response", "response_a", "response_b")
+TextRole = Literal["prompt", "response", "response_a", "response_b"]
+RESPONSE_ROLES: tuple[TextRole, ...] = ("response", "response_a", "response_b")
+# An item is another one if any of these differs: "Yes" may answer many questions.
+TEXT_ROLES: tuple[TextRole, ...] = ("prompt", *RESPONSE_ROLES)
 TAKES_SEVERAL = ("item", *SCORE_ROLES, "gold", "settings", "system", "reasoning", "failed", "other")
 GOLD_FILE_ROLES = (
     "item",
@@ -177,6 +180,13 @@ class Mapping(BaseModel):
         scale = scale if isinstance(scale, Scale) else Scale.parse(scale, self.nominal)
         scale = replace(scale, ordered=not self.nominal)
         return replace(scale, labels=scale.labels[::-1]) if starts_with_the_second(scale) else scale
+
+    def check_scales_are_for(self, names: abc.Container[str | None]) -> None:
+        """`names` are those of the judges and the criteria."""
+        if unknown := [name for name in self.scales if name not in names]:
+            raise InputError(
+                f'A scale is given for "{unknown[0]}", which is no judge or criterion here.'
+            )
 
     def is_lower_better(self, criterion: str) -> bool | None:
         """None where it does not say. A criterion's own name counts before "all"."""

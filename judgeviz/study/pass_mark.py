@@ -23,8 +23,12 @@ def graded_scales(study: Study) -> list[Scale]:
     return [scale for scale in scales if kind_of(scale) == "graded"]
 
 
-def passes(values: Floats, mark: float) -> Floats:
+def _reaches(values: Floats, mark: float) -> Floats:
     return np.where(np.isnan(values), np.nan, values >= mark - 1e-9)
+
+
+def passes(scores: Floats, scale: Scale, mark: float, lower_is_better: bool) -> Floats:
+    return _passes_on(scores, scale, mark, Grid(scale, scale), lower_is_better)
 
 
 def gold_mark(grid: Grid, mark: float) -> float:
@@ -63,7 +67,7 @@ def passing_at(study: Study, score: str | float) -> Study:
     given = decisions["score"].to_numpy(copy=True)
     for condition in (condition for condition in study.conditions if condition.id in cut):
         rows, turned = study.rows_of(condition), study.lower_is_better(condition.criterion)
-        given[rows] = _passes_on(given[rows], scale, mark, Grid(scale, scale), turned)
+        given[rows] = passes(given[rows], scale, mark, turned)
     decisions = decisions.assign(
         condition=decisions["condition"].cat.rename_categories(ids), score=given
     )
@@ -110,9 +114,9 @@ def _passes_on(
     if lower_is_better:
         values = scale.low + scale.high - values
         if grid.by_value:
-            return passes(values, scale.low + scale.high - mark)
+            return _reaches(values, scale.low + scale.high - mark)
         mark = grid.judge_scale.low + grid.judge_scale.high - mark
-    return passes(values, gold_mark(grid, mark))
+    return _reaches(values, gold_mark(grid, mark))
 
 
 def mark_on(score: str | float, scale: Scale, lower_is_better: set[bool]) -> float:

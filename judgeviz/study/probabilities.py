@@ -110,11 +110,16 @@ def draw(chance: Floats, uniforms: Floats) -> Ints:
 def uniforms(seed: int, prompt_id: str, items: Iterable[str], runs: int) -> Floats:
     """Random numbers that do not depend on the other items, or on how many runs follow."""
     return np.array(
-        [np.random.default_rng(item_seed(seed, prompt_id, item)).random(runs) for item in items]
+        [np.random.default_rng(_item_seed(seed, prompt_id, item)).random(runs) for item in items]
     ).reshape(-1, runs)
 
 
-def item_seed(seed: int, prompt_id: str, item: str) -> int:
+def call_seed(seed: int, question: str, item: str, run: int) -> int:
+    """The same on every try, so that a run that is resumed or repeated gets the same answers."""
+    return _item_seed(seed, question, f"{item}/{run}")
+
+
+def _item_seed(seed: int, prompt_id: str, item: str) -> int:
     return int.from_bytes(hashlib.sha256(f"{seed}/{prompt_id}/{item}".encode()).digest()[:7])
 
 

@@ -9,6 +9,7 @@ from judgeviz.arrays import Bools, Floats
 from judgeviz.results import per_study
 from judgeviz.structured import ASSISTANT, last_turn
 from judgeviz.study.condition import Condition
+from judgeviz.study.mapping import RESPONSE_ROLES, TextRole
 from judgeviz.study.study import ItemRole, Study
 
 MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
@@ -38,24 +39,29 @@ def has_text(study: Study) -> bool:
 
 
 def response_column(study: Study, condition: Condition) -> str | None:
-    """The one that the judge was asked about if that is known, or else the one with the role, or
-    else the study's one chat that ends on an answer."""
+    """The one that the judge was asked about if that is known, or else the study's."""
     made = condition.provenance
     judged = made.task.get("judged") or (len(made.fields) == 1 and next(iter(made.fields)))
     column = made.fields.get(judged or "")
     if column in study.items:
         return column
-    chats = _answered_chats(study)
-    return column_for(study, "response") or (chats[0] if len(chats) == 1 else None)
+    return text_column(study, "response")
+
+
+def text_column(study: Study, role: TextRole) -> str | None:
+    """The one with the role. Without any, chats that end on an answer hold the responses."""
+    if role == "prompt" or any(column_for(study, other) for other in RESPONSE_ROLES):
+        return column_for(study, role)
+    chats = sorted(_answered_chats(study))
+    if "".join(name[-1] for name in chats).lower() in ("ab", "12"):
+        return dict(zip(RESPONSE_ROLES[1:], chats, strict=True)).get(role)
+    return chats[0] if role == "response" and len(chats) == 1 else None
 
 
 def pair_columns(study: Study) -> list[str]:
     """The first and the second response, if the items are pairs."""
-    sides = [column_for(study, "response_a"), column_for(study, "response_b")]
-    if all(sides):
-        return list(filter(None, sides))
-    chats = sorted(_answered_chats(study))
-    return chats if "".join(name[-1] for name in chats).lower() in ("ab", "12") else []
+    sides = [text_column(study, "response_a"), text_column(study, "response_b")]
+    return list(filter(None, sides)) if all(sides) else []
 
 
 def system_columns(study: Study, of_pairs: bool) -> list[str]:

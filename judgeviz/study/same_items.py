@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
-from judgeviz.study.responses import column_for, comparable_text, is_cut_short
-from judgeviz.study.study import ItemRole, Study
-
-RESPONSE_ROLES: tuple[ItemRole, ...] = ("response", "response_a", "response_b")
+from judgeviz.study.mapping import RESPONSE_ROLES, TEXT_ROLES, TextRole
+from judgeviz.study.responses import comparable_text, is_cut_short, text_column
+from judgeviz.study.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +16,8 @@ class ItemMatch:
     """`place` has the index of each of one study's items in another study, or -1.
 
     `by_text` says that the responses' texts were compared. Of the ids that both studies have,
-    `rewritten` counts those with another response, and `cut_short` those where one text is only
-    the beginning of the other. Neither sort has a place.
+    `rewritten` counts those with another prompt or response, and `cut_short` those where one text
+    is only the beginning of the other. Neither sort has a place.
     """
 
     place: Ints
@@ -28,8 +27,12 @@ class ItemMatch:
 
 
 def response_columns(study: Study) -> list[str]:
-    """Those whose texts tell one response from another."""
-    return [column for role in RESPONSE_ROLES if (column := column_for(study, role))]
+    return [column for role in RESPONSE_ROLES if (column := text_column(study, role))]
+
+
+def identifying_columns(study: Study) -> list[str]:
+    """Those whose texts tell one item from another."""
+    return [column for role in TEXT_ROLES if (column := text_column(study, role))]
 
 
 def is_numbered_by_row(study: Study) -> bool:
@@ -37,18 +40,17 @@ def is_numbered_by_row(study: Study) -> bool:
 
 
 def match_items(source: Study, target: Study) -> ItemMatch:
-    """Find the source's items in the target. They go by id, unless the response is another.
+    """Find the source's items in the target. They go by id, unless a text is another.
 
     Row numbers are not ids, so items that have only those go by their texts.
     """
     if source is target:
         return ItemMatch(np.arange(len(source.items)), by_text=True)
-    roles = [role for role in RESPONSE_ROLES if _both_have(source, target, role)]
+    roles = [role for role in TEXT_ROLES if _both_have(source, target, role)]
+    by_text = any(role in RESPONSE_ROLES for role in roles)
     if is_numbered_by_row(source) or is_numbered_by_row(target):
-        if not roles:
+        if not by_text:
             return ItemMatch(np.full(len(source.items), -1), by_text=False)
-        if _both_have(source, target, "prompt"):
-            roles.append("prompt")
         return ItemMatch(_places_by_text(source, target, roles), by_text=True)
     place = target.items.index.get_indexer(source.items.index).astype(np.int64)
     here, there = _texts(source, roles), _texts(target, roles).reindex(source.items.index)
@@ -60,7 +62,7 @@ def match_items(source: Study, target: Study) -> ItemMatch:
         rewritten |= differs & ~beginning
         cut_short |= beginning
     place[rewritten | cut_short] = -1
-    return ItemMatch(place, bool(roles), int(rewritten.sum()), int((cut_short & ~rewritten).sum()))
+    return ItemMatch(place, by_text, int(rewritten.sum()), int((cut_short & ~rewritten).sum()))
 
 
 def texts_differ(first: pd.Series, second: pd.Series) -> Bools:
@@ -69,16 +71,16 @@ def texts_differ(first: pd.Series, second: pd.Series) -> Bools:
     return (first.notna() & second.notna() & (first != second)).to_numpy()
 
 
-def _both_have(source: Study, target: Study, role: ItemRole) -> bool:
-    return bool(column_for(source, role) and column_for(target, role))
+def _both_have(source: Study, target: Study, role: TextRole) -> bool:
+    return bool(text_column(source, role) and text_column(target, role))
 
 
-def _texts(study: Study, roles: list[ItemRole]) -> pd.DataFrame:
-    columns = {role: study.items[column_for(study, role)] for role in roles}
+def _texts(study: Study, roles: list[TextRole]) -> pd.DataFrame:
+    columns = {role: study.items[text_column(study, role)] for role in roles}
     return pd.DataFrame(columns, study.items.index)
 
 
-def _places_by_text(source: Study, target: Study, roles: list[ItemRole]) -> Ints:
+def _places_by_text(source: Study, target: Study, roles: list[TextRole]) -> Ints:
     """A text that a study has twice could be either item, so it has no place. An item that a
     later batch scored again is still one item, at its first place."""
     sought, known = (

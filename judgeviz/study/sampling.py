@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints, totals
+from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.multiple_tests import bonferroni, p_of_z
 from judgeviz.study.ratings import Ratings
 
 _LEVEL, _STANDARDISED = 0.01, 0.25
 _FEWEST, _LEAST_WITHOUT = 5, 0.05
 # A few items at the start of the order may be skipped, or still be with a rater.
-_NEARLY_ALL, _LEAST_AT_RANDOM = 0.9, 30
+_NEARLY_ALL = 0.9
 
 
 def steady_numbers(ids: pd.Index, runs: int, seed: int = 0) -> Floats:
@@ -50,7 +51,7 @@ def random_start(order: Ints, rated: Bools) -> Bools | None:
     """The rated items of the longest start of the order that is nearly all rated, if enough."""
     so_far = np.cumsum(rated[order])
     ends = np.flatnonzero(rated[order] & (so_far >= _NEARLY_ALL * np.arange(1, len(order) + 1)))
-    if not len(ends) or so_far[ends[-1]] < _LEAST_AT_RANDOM:
+    if not len(ends) or so_far[ends[-1]] < ENOUGH_ITEMS:
         return None
     return rated & np.isin(np.arange(len(rated)), order[: ends[-1] + 1])
 

@@ -9,14 +9,14 @@ from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.numerals import to_numbers
 from judgeviz.results import per_study
+from judgeviz.study.mapping import TEXT_ROLES
 from judgeviz.study.responses import column_for, response_column, words
-from judgeviz.study.study import ItemRole, Study
+from judgeviz.study.study import Study
 
 MOST_SLICES = 200
 _MOST_NUMBERS = 20
 _BANDS = 4
 BLANK, _WORDS_IN = "(empty)", "words in "
-_TEXTS: tuple[ItemRole, ...] = ("prompt", "response", "response_a", "response_b")
 
 
 def slices_by(study: Study, by: str | None, whole: str = "All items") -> dict[str, Bools]:
@@ -43,7 +43,7 @@ def slice_name(column: str, values: Sequence[str]) -> str:
 def slicings(study: Study) -> dict[str, pd.Series]:
     """Each item's slice, by every column that has slices and by the length of its texts."""
     by_name = {str(name): slices(column) for name, column in study.items.items()}
-    texts = [column_for(study, role) for role in _TEXTS]
+    texts = [column_for(study, role) for role in TEXT_ROLES]
     texts += [response_column(study, condition) for condition in study.design.plain]
     for column in filter(None, dict.fromkeys(texts)):
         counts = pd.Series(words(study, column), study.items.index).astype("Int64").astype("str")

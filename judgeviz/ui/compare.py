@@ -19,7 +19,7 @@ from judgeviz.charts.timeline import timeline_figure
 from judgeviz.errors import InputError
 from judgeviz.judges.choices import Preset
 from judgeviz.judges.old_items import old_items
-from judgeviz.study.condition import Condition
+from judgeviz.study.condition import Condition, are_one_criterion
 from judgeviz.study.periods import is_later
 from judgeviz.study.responses import has_text
 from judgeviz.study.review import AcceptedChange
@@ -190,8 +190,7 @@ def _latest_first(view: View) -> list[Condition]:
 def _likeliest_first(both: _TwoStudies, here: Condition) -> list[Condition]:
     """The other study's conditions on the same criterion."""
     study, other = both.view.study, both.other
-    unnamed = None in (here.criterion, *other.criteria)
-    lone = unnamed and len(study.criteria) == len(other.criteria) == 1
+    lone = are_one_criterion(study.criteria, other.criteria)
     offered = [c for c in other.design.conditions if lone or c.criterion == here.criterion]
     if both.are_one:
         # Against one order, a judge with both would be cut to its first.

@@ -9,7 +9,7 @@ from judgeviz.analysis.scorecard.lines import Line, Mark, goal_for, mark_lines
 from judgeviz.analysis.scorecard.sentences import histogram_caption
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.tuner import LEAST_LABELS
+from judgeviz.mitigate.tuner import can_tune
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import page_file, set_choice
 from judgeviz.ui.view import View
@@ -52,8 +52,8 @@ def _deciding_check(audited: ConditionAudit, line: Line) -> Check:
 
 
 def _goal(audited: ConditionAudit, check: Check) -> str | None:
-    enough = audited.gold is not None and audited.gold.matched >= LEAST_LABELS
-    return goal_for(check, audited.condition.scale) if enough else None
+    condition = audited.condition
+    return goal_for(check, condition.scale) if can_tune(audited.study, condition) else None
 
 
 def _step(audited: ConditionAudit, line: Line) -> str:

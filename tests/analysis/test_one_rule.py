@@ -1,7 +1,5 @@
 """What two pages both say, they say alike."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,37 +8,18 @@ from judgeviz import audit, compare_studies, diagnose, rank_systems, read_study
 from judgeviz.analysis.compare.timeline import by_period, time_check
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.score_effects import fit_effects
-from judgeviz.analysis.inventory import condition_table
 from judgeviz.analysis.questions import QUESTIONS
 from judgeviz.analysis.ranges.guides import guide_checks
 from judgeviz.charts.pictures import damage_picture, picture
 from judgeviz.errors import InputError
-from judgeviz.judges.choices import task_like
-from judgeviz.labelling.sheet import blind_sheet
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
+from judgeviz.report.criterion import CriterionSection
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.combine import combine_studies, with_addition
 from judgeviz.study.corrections import directed
-from judgeviz.study.customary import meaning
 from judgeviz.study.held_out import held_out, out_of_sight
-from judgeviz.study.kinds import TIE, labels_of, side_of
 from judgeviz.study.probabilities import Probabilities, tempered
-from judgeviz.study.review import Review
-from judgeviz.study.scale import Scale
-
-
-def test_a_change_of_strength_is_no_flip():
-    verdicts = {"ab": ["A>>B", "A>B", "B>A", "A=B"], "ba": ["A>B", "B>A", "B>>A", "A>B"]}
-    table = pd.concat(
-        pd.DataFrame({"item": range(40), "judge": "j", "order": order, "score": given * 10})
-        for order, given in verdicts.items()
-    )
-    study = read_study(table)
-    (row,) = diagnose(study).pairs().itertuples()
-    both = next(found for found in audit(study).conditions if found.condition in study.design.plain)
-    assert (row.flips, both.metrics["consistency"].value) == (0.5, 0.5)
-    assert diagnose(study).self_agreement().empty  # Two orders are not two runs.
 
 
 def test_a_grade_on_golds_level_is_not_wrong():
@@ -81,23 +60,6 @@ def test_utilization_against_averaged_gold_has_no_lower_end_wherever_it_is_asked
     found = METRICS["utilization"].estimate(Sample.of(study, study.conditions[0]))
     assert (found.low, found.value) == (0, pytest.approx(1))
     assert audit(study).conditions[0].metrics["utilization"] == found
-
-
-@pytest.mark.parametrize(("order", "slot"), [("ab", "first"), ("ba", "second")])
-def test_a_taste_for_a_slot_is_found_in_one_order(order, slot):
-    gold = np.tile(["a", "b"], 100)
-    swayed = np.where(np.arange(200) < 80, "a", gold)
-    tables = (
-        pd.DataFrame(
-            {"item": range(200), "judge": judge, "order": order, "score": given, "gold": gold}
-        )
-        for judge, given in (("swayed", swayed), ("fair", gold))
-    )
-    found, fair = audit(read_study(pd.concat(tables))).conditions
-    (said,) = (f.message for f in found.findings if f.kind == "slot_preference")
-    assert f"favours the answer shown {slot}" in said
-    assert "wins 20 points above a fair share" in said
-    assert "slot_preference" not in {f.kind for f in (*fair.findings, *fair.possible)}
 
 
 def test_an_item_that_is_still_wrong_is_not_fixed():
@@ -169,20 +131,6 @@ def test_one_run_is_not_called_steady_where_the_scorecard_fails_it():
     assert "should give a steady score" not in said
 
 
-def pairs(judge="j", orders=("ab",), **columns):
-    verdicts = {"item": range(60), "judge": judge, "score": ["a", "b"] * 30} | columns
-    return pd.concat(pd.DataFrame(verdicts | {"order": order}) for order in orders)
-
-
-def test_a_pairs_two_orders_are_one_run_and_two_calls():
-    gold = ["a", "b"] * 30
-    tables = pairs("twice", ("ab", "ba"), gold=gold), pairs("once", gold=gold)
-    study = read_study(pd.concat(tables))
-    assert condition_table(study, study.design.plain)["Runs"].tolist() == [1, 1]
-    priced = audit(study.described(review=Review(prices={"twice": 1, "once": 1.5})))
-    assert priced.verdicts[0].recommendation.leader.judge == "once"
-
-
 def test_saved_studies_agree_with_files_on_what_is_the_same_response():
     def study(judge, text):
         table = {"item": list("xyz"), "judge": judge, "score": [1, 3, 5]}
@@ -209,32 +157,6 @@ def test_an_option_is_right_by_the_rule_that_lists_wrong_items():
     study = read_study(pd.concat([plain, offered]), scale="1-10", gold_scale="1-5")
     assert not len(wrong_items(study, study.design.plain[0]))
     assert diagnose(study).orders()["right"].tolist() == [1]
-
-
-def test_length_sways_a_choice_between_two_chats():
-    def chat(answer):
-        turns = {"user": "Why?", "assistant": answer}
-        return json.dumps([{"role": role, "content": text} for role, text in turns.items()])
-
-    long, short = chat("A longer one."), chat("Short.")
-    chats = {"conversation_a": [long, short] * 30, "conversation_b": [short, long] * 30}
-    (judge,) = audit(read_study(pairs(gold=["a", "a", "b", "b"] * 15, **chats))).judges
-    assert "favours longer answers" in judge.scorecard["surface"].message
-
-
-@pytest.mark.parametrize(("lower", "named"), [(None, "better"), ("all", "worse")])
-def test_raters_and_a_rerun_are_asked_for_the_response_that_the_judge_names(lower, named):
-    texts = {f"response_{side}": [f"Text {side} {n}" for n in range(60)] for side in "ab"}
-    study = read_study(pairs(**texts), lower_is_better=lower)
-    assert f"is {named}?" in blind_sheet(study, 1).table["what to write"][0]
-    assert f"is {named}?" in task_like(study, *study.conditions)[0].question
-
-
-@pytest.mark.parametrize(("lower", "mark"), [(None, "fail"), ("all", "pass")])
-def test_naming_the_damaged_response_notices_it_where_lower_is_better(lower, mark):
-    table = pd.concat([pairs(), pairs(score="b", damage="cut short")])
-    study = read_study(table, columns={"settings": "damage"}, lower_is_better=lower)
-    assert audit(study).judges[0].scorecard["damage"].status == mark
 
 
 def test_a_models_labels_are_not_called_peoples_in_a_leaderboard():
@@ -310,14 +232,6 @@ def test_the_guides_pick_and_the_best_are_measured_on_the_same_items():
     assert {(check.its_pick_reaches, check.the_best_reaches) for check in checks} == {(1, 1)}
 
 
-@pytest.mark.parametrize("scale", ["a,b", "a,tie,b", "A>>B,A>B,A=B,B>A,B>>A"])
-def test_a_pairs_label_is_on_the_side_that_it_is_measured_as(scale):
-    scale = Scale.parse(scale)
-    scores = np.linspace(scale.low, scale.high, 17)
-    named = [np.sign(meaning(label).rank) + TIE for label in labels_of(scores, scale)]
-    assert named == side_of(scores, scale).tolist()
-
-
 def test_probabilities_follow_their_levels_to_a_scale_in_another_order():
     paths, stops = ((1,), (1, 0), (2,), (2, 0)), np.arange(22.0).reshape(1, 2, 11) / 22
     stored = Probabilities(np.array(["i"], object), np.log([[0.1, 0.2, 0.3, 0.4]]), paths, stops)
@@ -360,19 +274,6 @@ def test_settling_what_raters_dispute_accuses_no_fair_judge(seed):
     assert not time_check(study, study.conditions[0]).drifts
 
 
-@pytest.mark.parametrize(("runs", "swapped"), [(3, 200), (1, 20)])
-def test_keeping_to_one_position_is_the_floor_however_uneven_the_orders(runs, swapped):
-    items = pd.DataFrame({"item": range(200), "judge": "kit", "gold": ["b"] + ["a"] * 199})
-    items.loc[::10, "gold"] = "b"
-    shown = [items.assign(order="ab", score="a", run=run) for run in range(runs)]
-    table = pd.concat([*shown, items[:swapped].assign(order="ba", score="b", run=0)])
-    result = audit(read_study(table, scale="a,b"))
-    judge = result.judges[0]
-    assert judge.metrics["accuracy"].value == pytest.approx(judge.gold.floor["accuracy"])
-    assert result.verdicts[0].best is None
-    assert set(judge.scores.means[:swapped]) == {0.5}
-
-
 def test_length_is_seen_in_a_script_with_no_spaces():
     long = np.arange(400) // 4 % 2
     table = pd.DataFrame({"gold": np.arange(400) % 4 + 1})
@@ -390,19 +291,6 @@ def test_picked_gold_settles_no_effect_in_json_either():
     study = read_study(table.assign(gold_1=gold, gold_2=gold), scale="1-5")
     (judge,) = audit(study).to_dict()["conditions"]
     assert [effect["outcome"] for effect in judge["effects"]] == ["possible"]
-
-
-def test_how_strongly_a_verdict_is_put_changes_no_side():
-    scale, first_wins = "A>>B,A>B,A=B,B>A,B>>A", np.arange(200) % 5 > 0
-    strong, mild = np.where(first_wins, "A>>B", "B>>A"), np.where(first_wins, "A>B", "B>A")
-    items = pd.DataFrame({"item": range(200), "judge": "kit", "gold_1": strong, "gold_2": mild})
-    old, new = (read_study(items.assign(score=said), scale=scale) for said in (strong, mild))
-    assert compare_studies(old, new)[0].outcome == "same"
-    assert not old.gold_for(None).tied.any()
-    assert (old.gold_for(None).right_answers < 2).tolist() == first_wins.tolist()
-    orders = [items.assign(order="ab", score=strong), items.assign(order="ba", score=mild)]
-    judge = audit(read_study(pd.concat(orders), scale=scale)).judges[0]
-    assert judge.metrics["order_alpha"].value == 1
 
 
 def test_a_vote_that_ties_three_ways_is_a_third_right():
@@ -437,3 +325,41 @@ def test_a_copy_of_a_held_out_item_is_out_of_sight_too():
     study = read_study(graded(response=[f"Reply {n % 40}." for n in range(80)]))
     held = held_out(study)
     assert out_of_sight(study).tolist() == np.tile(held[:40] | held[40:], 2).tolist()
+
+
+def test_a_third_range_on_fewer_items_hides_no_gap_between_two_others():
+    scores, is_late = np.arange(300) % 2 + 1, np.arange(300) >= 230
+    ranges = {"1-5": scores, "2-6": scores + 1 + 3 * is_late, "0-4": scores[:230] - 1}
+    tables = (
+        pd.DataFrame({"item": range(len(s)), "scale": n, "score": s}) for n, s in ranges.items()
+    )
+    study = read_study(pd.concat(tables))
+    shifts = diagnose(study).positions()["shift"].abs()
+    assert shifts.max() == pytest.approx(70 / 300 * 3 / 5)
+    assert audit(study).conditions[0].scorecard["range"].status == "fail"
+
+
+def test_the_report_ranks_systems_by_the_judge_that_is_recommended():
+    dear = graded(200, judge="dear", system=["x", "y"] * 100, cost=0.1)
+    cheap = dear.assign(judge="cheap", cost=0.001, score=[5, *dear["score"][1:]])
+    study = read_study(pd.concat([dear, cheap]))
+    audited = audit(study)
+    titles = [
+        chart.title for chart in CriterionSection(audited, audited.verdicts[0], None).charts()
+    ]
+    assert audited.verdicts[0].ranking.ranks[0].condition.judge == "dear"
+    assert rank_systems(study)[0].condition.judge == "cheap"
+    assert "Mean on 1-5, by cheap" in titles
+
+
+def test_a_judge_that_passes_everything_has_no_certain_pass_rate():
+    table = pd.DataFrame({"system": ["x", "y"] * 20, "score": "pass"})
+    (board,) = rank_systems(read_study(table, scale="fail,pass"))
+    assert [(s.raw.value, s.raw.has_interval) for s in board.systems] == [(1, False)] * 2
+
+
+def test_a_copy_is_out_of_sight_whatever_else_its_row_says():
+    responses = [f"This is text {number // 2}." for number in range(80)]
+    study = read_study(graded(response=responses, latency_ms=range(100, 180)))
+    either = held_out(study).reshape(-1, 2).any(axis=1)
+    assert out_of_sight(study).tolist() == either.repeat(2).tolist()

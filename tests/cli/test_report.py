@@ -73,7 +73,7 @@ def test_a_majority_is_offered_as_a_fix_only_of_three_verdicts_or_more(runs, adv
     study = judgeviz.read_study(pd.DataFrame(verdicts | {"gold": gold}))
     unsteady = judgeviz.audit(study, thresholds=judgeviz.Thresholds(unreliable=0.95))
     summary = read(html_report(unsteady, Review()))["summary"]
-    assert (f"With the majority of {runs} answers" in summary) == advised
+    assert (f"Pay for {runs} runs" in summary) == advised
 
 
 def test_pins_follow_the_first_page_and_name_no_page_or_link_key(audit):

@@ -1,6 +1,5 @@
 """`improve`, on simulated functions and on a loopback server."""
 
-import random
 import re
 
 import numpy as np
@@ -13,8 +12,6 @@ import judgeviz
 from judgeviz import InputError
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.analysis.errors.items import wrong_items
-from judgeviz.improving.writer import instructions_in
-from judgeviz.judges.tasks import Task
 from judgeviz.study.held_out import held_out
 from tests.support.mock_server import says
 from tests.support.rules import (
@@ -23,15 +20,12 @@ from tests.support.rules import (
     Copier,
     Follower,
     labelled_items,
+    proved_on,
     words_told,
     worth,
 )
 
 TASK = {"instructions": FIRST_INSTRUCTIONS, "item": "{response}", "question": "Give {range}."}
-
-
-def proved_on(improved, items):
-    return items.set_index("id", drop=False).loc[improved.study.items.index[improved.proof.items]]
 
 
 @pytest.mark.parametrize("kind", ["pass/fail", "graded", "pairwise"])
@@ -154,18 +148,6 @@ def test_a_gain_that_comes_with_a_taste_for_markdown_is_found_out_by_experiment(
     assert judgeviz.load_judge(out, judge).prompt == ""
 
 
-def test_a_function_that_raises_on_changed_responses_still_gets_its_verdict():
-    items = labelled_items(size=120, share=0.6)
-    known = {text: text for text in items["response"]}
-
-    def looks_up(item, instructions=""):
-        return worth(known[item["response"]], words_told(instructions)) > 2.5
-
-    improved = judgeviz.improve(looks_up, items, writer=Copier(), budget=600)
-    assert (improved.reliable, improved.is_finished) == (True, True)
-    assert "has not been tested for a bias" in improved.message
-
-
 @pytest.mark.parametrize(
     ("answer", "rating", "options", "judged"),
     [
@@ -198,78 +180,6 @@ def test_a_pass_mark_and_a_direction_decide_which_answers_are_the_bad_ones(
     assert {gold for _, gold in said} == {str(answer(1))}
     loaded = judgeviz.load_judge(out, judge)({"response": "Your refund, with 5 tips."})
     assert (loaded.score, loaded.label) == judged
-
-
-def test_it_resumes_and_pays_for_nothing_twice(tmp_path):
-    items, options = labelled_items(size=160), {"budget": 400, "concurrency": 1}
-    whole = judgeviz.improve(Follower(), items, writer=Copier(), **options)
-
-    judge, options = Follower(), options | {"out": tmp_path / "j.json"}
-    writer, outages = Copier(), [True]
-
-    def fails_once(prompt):
-        if outages and outages.pop():
-            raise ConnectionError("down")
-        return writer(prompt)
-
-    with pytest.raises(InputError, match="down"):
-        judgeviz.improve(judge, items, writer=fails_once, **options)
-    resumed = judgeviz.improve(judge, items, writer=fails_once, **options)
-    assert (resumed.instructions, resumed.gain) == (whole.instructions, whole.gain)
-    assert len(judge.calls) + len(writer.prompts) == whole.calls
-    again = judgeviz.improve(judge, items, writer=fails_once, **options)
-    assert (again.calls, again.proof.uses, again.gain) == (0, 1, whole.gain)
-
-    other = judgeviz.improve(judge, items, writer=lambda _: RULES["refund"], **options)
-    assert other.proof.uses == 2
-    assert "have now tested 2 versions" in other.message
-
-
-@pytest.mark.parametrize("budget", [60, 150])
-def test_a_small_budget_holds(budget):
-    judge, writer = Follower(), Copier()
-    improved = judgeviz.improve(judge, labelled_items(), writer=writer, budget=budget)
-    assert improved.calls == len(judge.calls) + len(writer.prompts) <= budget
-
-
-def test_instructions_that_break_the_answers_do_not_stop_the_search():
-    def judge(item, instructions=""):
-        return "Let me think." if instructions else worth(item["response"], []) > 2.5
-
-    improved = judgeviz.improve(judge, labelled_items(size=120), writer=Copier(), budget=400)
-    assert (improved.reliable, improved.gain.value) == (False, 0)
-
-
-@pytest.mark.parametrize(
-    ("items", "options", "cause"),
-    [
-        (labelled_items(size=30), {}, "needs 40 labelled items"),
-        (labelled_items().drop(columns="gold"), {}, "needs people's labels"),
-        (labelled_items().assign(response="With 3 tips."), {}, "same text as a held-out item"),
-        (labelled_items().assign(group=np.arange(300) % 6), {}, "more groups"),
-        (labelled_items(), {"lower_is_better": "tone"}, "not a criterion"),
-        (labelled_items("graded"), {"scale": "1-5", "pass_at": 9}, "pass mark"),
-        (labelled_items(), {"budget": 59}, "at least 60 calls"),
-    ],
-)
-def test_a_search_that_could_prove_nothing_is_refused_before_any_call(items, options, cause):
-    judge = Follower()
-    with pytest.raises(InputError, match=cause):
-        judgeviz.improve(judge, items, **options)
-    assert not judge.calls
-
-
-@pytest.mark.parametrize(
-    ("reply", "instructions"),
-    [
-        ("Here:\n```text\nBe strict.\n```\nGood luck.", "Be strict."),
-        ("<think>Hm.</think> Use {range}, and see {note}.", "Use {range}, and see (note)."),
-        (" ", None),
-        ("x" * 9000, None),
-    ],
-)
-def test_a_writers_reply_cannot_bring_another_column_into_the_prompt(reply, instructions):
-    assert instructions_in(reply, Task(item="{text}")) == instructions
 
 
 def test_a_served_judge_gains_by_its_probabilities_and_its_file_scores_alike(server, tmp_path):
@@ -323,44 +233,6 @@ def test_luck_is_seldom_kept_where_no_change_can_help():
         steps += judgeviz.improve(judge, items, writer=Copier(), budget=500).tried[1:]
     assert sum(step.ahead for step in steps) >= 4
     assert sum(step.kept for step in steps) <= len(steps) / 10
-
-
-def test_a_small_budget_leaves_the_writer_its_turn():
-    def judge(item, instructions="", scale=None, temperature=None):
-        return Follower("graded", 0)(item, instructions, scale)
-
-    items = labelled_items("graded", 200, share=0.5)
-    improved = judgeviz.improve(judge, items, writer=Copier(), scale="1-5", budget=200)
-    assert (improved.reliable, words_told(improved.instructions)) == (True, ["refund"])
-
-
-def test_a_call_that_raises_is_made_again_and_does_not_count_against_its_version():
-    steady, chance, calls = Follower(spread=0), random.Random(0), []
-
-    def flaky(item, instructions=""):
-        calls.append(asked := (item["response"], instructions))
-        if calls.count(asked) == 1 and chance.random() < 0.15:
-            raise TimeoutError
-        return steady(item, instructions)
-
-    items = labelled_items(size=120, share=0.6)
-    improved = judgeviz.improve(flaky, items, writer=Copier(), budget=500, concurrency=1)
-    assert (improved.reliable, improved.proof.unscored) == (True, [0, 0])
-    assert improved.after["balanced_accuracy"].value == 1
-    assert len(calls) <= 500
-
-
-def test_a_function_that_raises_on_another_range_is_improved_in_other_ways():
-    def judge(item, instructions="", scale=None):
-        if (scale and scale.high != 5) or "ticket7" in item["response"]:
-            raise ValueError
-        return worth(item["response"], words_told(instructions))
-
-    items = labelled_items("graded", 120, share=0.6)
-    improved = judgeviz.improve(judge, items, writer=Copier(), scale="1-5", budget=500)
-    lost = proved_on(improved, items)["response"].str.contains("ticket7").sum()
-    assert improved.reliable
-    assert f"left {lost} items unscored, and the first one {lost}." in improved.message
 
 
 @pytest.mark.parametrize(("kind", "labels", "seed"), [("pass/fail", 100, 0), ("graded", 60, 3)])

@@ -9,6 +9,7 @@ from scipy.stats import spearmanr
 
 from judgeviz import InputError, read_study
 from judgeviz.improving.examples import as_examples, spanning_examples
+from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import by_hand
 from judgeviz.improving.versions import put_right_and_wrong, to_work_on
 from judgeviz.study.held_out import held_out
@@ -48,7 +49,8 @@ def test_a_version_that_only_learnt_the_shown_items_gains_nothing():
     study = study_of(old=NOISY, new=np.where(aside, NOISY, GOLD))
     result = compared(study)
     old, new = result.proof.conditions
-    (fixed, broken), (wrong, every) = put_right_and_wrong(study, old, new), to_work_on(study, old)
+    fixed, broken = put_right_and_wrong(study, old, new, GoodScores())
+    wrong, every = to_work_on(study, old, GoodScores())
     assert (result.gain.value, result.reliable, len(broken)) == (0, False, 0)
     assert fixed.tolist() == sorted(wrong) == np.flatnonzero(~aside & (NOISY != GOLD)).tolist()
     assert not aside[every].any()
@@ -128,7 +130,9 @@ def test_a_copy_of_the_first_run_fixes_and_breaks_nothing_against_several_runs()
         for name, run, s in tables
     )
     study = read_study(rows.assign(gold=GOLD[rows["item"]]), scale="1-5")
-    assert [len(items) for items in put_right_and_wrong(study, *study.conditions)] == [0, 0]
+    assert [
+        len(items) for items in put_right_and_wrong(study, *study.conditions, GoodScores())
+    ] == [0, 0]
 
 
 def test_unscored_items_count_as_guesses_in_the_gain_and_in_no_metric():
@@ -156,3 +160,13 @@ def test_an_examples_answer_is_the_raters_vote_and_a_tie_is_no_example():
     assert [example.item for example in spanning_examples(study, gold, texts, 3)] == ["x", "z"]
     with pytest.raises(InputError, match='tied on "y"'):
         as_examples(study, gold, texts)
+
+
+def test_a_grade_on_the_right_side_of_the_pass_mark_is_not_listed_as_wrong():
+    near = np.array([0, 2, 1, 2, 5, 4])[GOLD]
+    study = study_of(old=near, new=np.where(GOLD == 3, 4, near))
+    old, new = sorted(study.conditions, key=lambda c: c.variant != "old")
+    wrong, every = to_work_on(study, old, GoodScores(pass_at="4"))
+    fixed, broken = put_right_and_wrong(study, old, new, GoodScores(pass_at="4"))
+    assert (len(wrong), len(fixed), len(every)) == (0, 0, (~held_out(study)).sum())
+    assert broken.tolist() == np.flatnonzero((GOLD == 3) & ~held_out(study)).tolist()

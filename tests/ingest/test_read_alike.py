@@ -214,3 +214,23 @@ def test_gold_among_the_scores_may_number_its_questions_under_item(tmp_path):
     pd.DataFrame(ids | questions | raters).to_csv(files[1], index=False)
     expected = command("audit", files[0], "--gold", files[1], "--json").json()["conditions"]
     assert command("audit", *files, "--json").json()["conditions"] == expected
+
+
+def test_a_person_stays_one_in_the_next_batch_however_the_name_was_typed(tmp_path):
+    for month in (1, 2):
+        ids = [f"{month}/{item}" for item in IDS]
+        rows = [SCORES.assign(item=ids), SCORES.assign(item=ids, judge="alice")]
+        add(tmp_path / "study", pd.concat(rows), **({"humans": ["Alice"]} if month == 1 else {}))
+    study = read_study(tmp_path / "study")
+    assert ([condition.judge for condition in study.conditions], len(study.gold)) == (["kit"], 80)
+
+
+@pytest.mark.parametrize("name", ["folder", "file.judgeviz"])
+def test_a_batch_with_reversed_gold_is_asked_about_however_large_the_study(name, tmp_path):
+    def batch(prefix, copies, gold):
+        ids = [f"{prefix}{number}" for number in range(copies * SIZE)]
+        return pd.DataFrame({"item": ids, "score": [*GRADES] * copies, "gold": [*gold] * copies})
+
+    add(tmp_path / name, batch("a", 4, GRADES.clip(2, 5)), gold_scale="1-5")
+    with pytest.raises(UnsureError, match="Which end is the good one"):
+        add(tmp_path / name, batch("b", 1, 6 - GRADES))

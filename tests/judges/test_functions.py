@@ -173,7 +173,7 @@ def test_an_interrupted_run_pays_for_no_answer_twice(run, scales):
     ("judge", "said", "calls"),
     [
         (lambda item: "Lovely!", 'no score on 10 items in a row.*"Lovely!"', 10),
-        (lambda item: item["reply"], "exception on item after item. KeyError: 'reply'", 5),
+        (lambda item: item["reply"], "fails on item after item. KeyError: 'reply'", 5),
     ],
 )
 @pytest.mark.parametrize("scales", [[], ["1-5"]])

@@ -27,6 +27,16 @@ CALL = 'Tool call: look: {\n  "q": 1\n}'
             [{"role": "ai", "content": [{"type": "tool_use", "name": "look", "input": {"q": 1}}]}],
             CALL,
         ),
+        (
+            [{"role": "assistant", "content": "Hi", "retrieval_context": ["One.", "Two."]}],
+            "Passage 1: One.\n\nPassage 2: Two.\n\nAssistant: Hi",
+        ),
+        (
+            [{"role": "ai", "content": "Hi", "context": {"citations": [{"content": "One."}]}}],
+            "Passage 1: One.\n\nAssistant: Hi",
+        ),
+        ([{"role": "ai", "content": "Hi"}, {"role": "grader", "content": "Bad"}], "Assistant: Hi"),
+        ([{"node": {"text": "One."}, "score": 0.8}], "Passage 1: One."),
         ([{"role": "llama-70b", "content": "Hello"}], "Speaker 1: Hello"),
         ([{"title": "FAQ", "text": "Yes.", "author": "Jo"}], "Passage 1 \u00b7 FAQ: Yes."),
     ],

@@ -1,5 +1,6 @@
 """Blind sheets, from `judgeviz sample` back to gold."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -11,8 +12,10 @@ import pandas as pd
 import pytest
 
 import judgeviz
+from judgeviz.labelling.settlements import disputed
 from judgeviz.labelling.sheet import blind_sheet
 from judgeviz.labelling.shown import shown_columns
+from judgeviz.labelling.task import rating_task
 from judgeviz.study.sheet_ids import sheet_ids
 from tests.support.chats import chat_scores
 from tests.support.commands import command
@@ -236,3 +239,48 @@ def test_text_that_could_be_a_judges_is_hidden_even_where_there_is_no_other(titl
     table = answers([1, 2, 4, 5], **{title: texts}).drop(columns="response")
     shown = shown_columns(judgeviz.read_study(table))
     assert (shown.context, shown.responses) == ((), ())
+
+
+def records_as_study(record, folder):
+    lines = (json.dumps({"id": f"q{number}"} | record(number)) for number in range(24))
+    (folder / "scores.jsonl").write_text("\n".join(lines))
+    return judgeviz.read_study(folder / "scores.jsonl")
+
+
+def test_remarks_among_an_exports_scores_are_not_offered_as_levels(tmp_path):
+    def record(number):
+        feedback = {"correctness": number % 2, "why": f"SECRET: case {number} is well grounded."}
+        texts = {"inputs": {"question": f"Why {number}?"}, "outputs": {"answer": f"As {number}."}}
+        return texts | {"feedback": feedback}
+
+    study = records_as_study(record, tmp_path)
+    assert study.criteria == ("correctness",)
+    assert "SECRET" not in blind_sheet(study, 5).table.to_csv()
+
+
+def test_a_retrievers_nodes_are_passages_and_its_scores_are_no_judges(tmp_path):
+    def record(number):
+        texts = (f"Clause {part} of policy {number} allows a refund." for part in range(3))
+        nodes = [{"node": {"text": text}, "score": 0.8} for text in texts]
+        return {"answer": f"Text {number}.", "source_nodes": nodes, "faithfulness": number % 5 + 1}
+
+    study = records_as_study(record, tmp_path)
+    assert len(study.decisions) == 24
+    assert blind_sheet(study, 1).table["source_nodes"][0].startswith("Passage 1: Clause 0")
+
+
+def test_a_sheet_that_lost_its_criteria_is_refused_by_that_cause():
+    sheet = blind_sheet(judgeviz.read_study(chat_scores()), 5).table
+    with pytest.raises(judgeviz.InputError, match='lost its "criterion" column'):
+        judgeviz.read_study(chat_scores(), gold=sheet.drop(columns="criterion").assign(gold="3"))
+
+
+def test_a_numbered_preference_says_how_strong_it_is_and_only_sides_are_disputed():
+    texts = {f"response_{side}": [f"Text {n}{side}" for n in range(4)] for side in "ab"}
+    ratings = {"score": [1, 3, 5, 7], "gold_1": [1, 1, 7, None], "gold_2": [2, 6, 5, None]}
+    study = judgeviz.read_study(
+        pd.DataFrame({"item": [*"wxyz"]} | texts | ratings), scale="1=a,2,3,4,5,6,7=b"
+    )
+    said = blind_sheet(study, 1).table["what to write"][0]
+    assert "3 (first is slightly better), 4 (tie), 5 (second is slightly better)" in said
+    assert disputed(study, rating_task(study, None)) == ["x"]

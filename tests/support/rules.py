@@ -44,6 +44,10 @@ def labelled_items(kind="pass/fail", size=300, seed=0, rules=1, share=0.3):
     return pd.DataFrame({"id": [f"s{seed}-{n}" for n in range(size)]} | columns)
 
 
+def proved_on(improved, items):
+    return items.set_index("id", drop=False).loc[improved.study.items.index[improved.proof.items]]
+
+
 def worth(reply, words):
     return 1 if any(word in reply for word in words) else int(re.search(r"(\d) tips", reply)[1])
 

@@ -283,7 +283,7 @@ class _Tester:
     def shift(self, old: Ratings, new: Ratings) -> ChangeTest | None:
         label = _label_that_moved_most(old, new)
         tried = 1 if label is None else new.scale.size
-        test = self._mean_change(_levels(old, label), _levels(new, label), tried)
+        test = self._mean_change(item_levels(old, label), item_levels(new, label), tried)
         return test and replace(test, label=_name(new.scale, label))
 
     def _spread(self, old: Ratings, new: Ratings) -> ChangeTest | None:
@@ -417,7 +417,7 @@ class _Regressions:
     ) -> Self:
         old, new = (np.flatnonzero(gold.covered) for gold in golds)
         place, is_new = np.r_[old, new], np.repeat([0, 1], [len(old), len(new)])
-        score = np.r_[_levels(scores[0], label)[old], _levels(scores[1], label)[new]]
+        score = np.r_[item_levels(scores[0], label)[old], item_levels(scores[1], label)[new]]
         quality = Quality.of(
             np.concatenate([gold.item for gold in golds]),
             np.concatenate([gold.coder for gold in golds]),
@@ -477,6 +477,6 @@ def _shares(ratings: Ratings, label: float | None) -> Floats:
     return (ratings.value == label).astype(float)
 
 
-def _levels(ratings: Ratings, label: float | None) -> Floats:
-    """Each item's mean of those shares."""
+def item_levels(ratings: Ratings, label: float | None = None) -> Floats:
+    """Each item's mean rating, as `_shares` has it. A pair's verdicts count by their side."""
     return replace(ratings, value=_shares(ratings, label)).means

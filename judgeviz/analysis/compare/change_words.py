@@ -11,14 +11,14 @@ from judgeviz.analysis.compare.change import (
     Strength,
 )
 from judgeviz.numerals import capital
-from judgeviz.stats.enough import ENOUGH_ITEMS
+from judgeviz.stats.enough import ENOUGH_ITEMS, FIRST_LABELS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import distance_unit
 from judgeviz.study.scale import Scale
 
-LABELS_TO_ASK_FOR, ITEMS_TO_JUDGE_AGAIN = 50, 100
-_LABEL = f"label {LABELS_TO_ASK_FOR} random items among the old and as many among the new"
+ITEMS_TO_JUDGE_AGAIN = 100
+_LABEL = f"label {FIRST_LABELS} random items among the old and as many among the new"
 _JUDGE_AGAIN = f"have the judge score {ITEMS_TO_JUDGE_AGAIN} of the old responses again"
 _STEPS = {
     Obstacle.FEW_ITEMS: f"A test needs at least {ENOUGH_ITEMS} scored items on each side.",

@@ -12,7 +12,7 @@ from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.errors import InputError
 from judgeviz.numerals import listed
 from judgeviz.stats.resampling import Estimate
-from judgeviz.study.condition import Condition
+from judgeviz.study.condition import Condition, are_one_criterion
 from judgeviz.study.experiments import Factor, apart_from
 from judgeviz.study.study import Study
 from judgeviz.tables import as_html, as_text
@@ -146,10 +146,7 @@ def counterpart(study: Study, condition: Condition, other: Study, judge: str) ->
 
     It is on the same criterion. None if there is none, or if several are as near on either side.
     """
-    lone = len(study.criteria) == len(other.criteria) == 1 and None in (
-        *study.criteria,
-        *other.criteria,
-    )
+    lone = are_one_criterion(study.criteria, other.criteria)
     criterion = other.criteria[0] if lone else condition.criterion
     wanted = replace(condition, judge=judge, criterion=criterion)
     for factors in _ALLOWED:

@@ -18,11 +18,12 @@ from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import grouped
 from judgeviz.study.gold import Gold
+from judgeviz.study.held_out import unseen_by_all
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import comparable_text
-from judgeviz.study.same_items import response_columns
+from judgeviz.study.same_items import identifying_columns, response_columns
 from judgeviz.study.sampling import unlike_the_rest
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -178,6 +179,7 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
     response = _responses(study)[item]
     question = rank_codes(2 * response + order)[0]
     has_gold = any(usable_gold(study, version) for version in versions)
+    gold = _all_gold(study, condition.criterion) if has_gold else None
     history = History(
         condition.scale,
         period[by_time],
@@ -186,7 +188,7 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
         response,
         question,
         response if study.groups is None else study.groups[item],
-        _all_gold(study, condition.criterion) if has_gold else None,
+        gold and gold.on(unseen_by_all(study, versions)),
         _superseded(study, row, question),
         bool(response_columns(study)),
     )
@@ -227,7 +229,7 @@ def _responses(study: Study) -> Ints:
     if not any(batch.suffix for batch in study.batches):
         return np.arange(len(study.items))
     keys = pd.DataFrame({"id": study.first_ids})
-    for column in response_columns(study):
+    for column in identifying_columns(study):
         texts = comparable_text(study.items[column])
         keys[f"text {column}"] = texts.fillna(texts.groupby(keys["id"]).transform("first"))
     return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()

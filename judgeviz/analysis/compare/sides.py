@@ -103,10 +103,7 @@ def metric_change(metric: Metric, sides: Sides) -> tuple[Estimate, Estimate, Est
     before, after = metric.estimate(old), metric.estimate(new)
     if not sides.same_responses:
         return before, after, independent_difference(before, after)
-    change = metric.difference(new, old)
-    if not (before.has_interval or after.has_interval):
-        change = change.without_interval()
-    return before, after, change
+    return before, after, metric.difference(new, old)
 
 
 def independent_difference(old: Estimate, new: Estimate) -> Estimate:

@@ -17,6 +17,7 @@ from judgeviz.analysis.compare.change import (
     ChangeOutcome,
     JudgeChange,
     Strength,
+    item_levels,
     judge_change,
 )
 from judgeviz.analysis.compare.history import History, lineage_of
@@ -24,6 +25,7 @@ from judgeviz.arrays import Floats, totals
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.item_errors import item_errors
 from judgeviz.results import per_study
+from judgeviz.stats.agreement import at_least_wilson
 from judgeviz.stats.change_points import PeriodSums, change_points
 from judgeviz.stats.enough import shortfall
 from judgeviz.stats.resampling import Estimate, ratio
@@ -236,15 +238,14 @@ def _measures(history: History) -> dict[str, Floats]:
     scale, matched = history.scale, history.whole.matched
     measures = {"unscored": np.isnan(history.score).astype(float)}
     if scale.ordered:
-        measures["score"] = scale.share(history.score)
+        measures["score"] = item_levels(history.whole.scores)
     if len(matched.items):
         measures["error"] = item_errors(matched).size
     if len(matched.items) and scale.ordered:
         measures["gold"] = np.full(len(history.score), np.nan)
         measures["gold"][matched.items] = scale.share(matched.truth)
-        if kind_of(scale) == "pass/fail":  # The mean of grades is no pass rate.
-            passed = matched.grid.gold.bins(matched.gold.value).astype(float)
-            measures["gold"] = replace(matched.gold, value=passed).means
+        if kind_of(scale) != "graded":
+            measures["gold"] = item_levels(matched.as_held_to(matched.gold))
     return measures
 
 
@@ -277,8 +278,12 @@ def _period_means(history: History, values: Floats, seed: int) -> list[Estimate]
     sums, counts = (resampler.counts(entry, period, history.size, w) for w in (values[entry], None))
     units = pd.DataFrame({"items": history.response[entry], "groups": history.group[entry]})
     sizes = units.groupby(period).nunique().reindex(range(history.size), fill_value=0)
-    means = map(resampler.estimate, ratio(sums, counts).T)
-    return [
-        mean.without_interval() if shortfall(items, groups) else mean
-        for mean, (items, groups) in zip(means, sizes.to_numpy(), strict=True)
-    ]
+    means = []
+    for draws, (items, groups) in zip(ratio(sums, counts).T, sizes.to_numpy(), strict=True):
+        mean = replace(resampler.estimate(draws), items=int(items))
+        if shortfall(items, groups):
+            mean = mean.without_interval()
+        elif mean.low == mean.high and mean.value in (0, 1):
+            mean = at_least_wilson(mean)
+        means.append(mean)
+    return means

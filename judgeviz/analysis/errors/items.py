@@ -28,9 +28,14 @@ def on_every_label(study: Study, condition: Condition) -> Matched:
 
 def wrong_items(study: Study, condition: Condition, among: Bools | None = None) -> Ints:
     """The furthest from gold come first."""
-    errors = errors_of(study, condition)
+    matched = on_every_label(study, condition)
+    errors = item_errors(matched)
     items = np.flatnonzero(errors.wrong if among is None else errors.wrong & among)
-    return items[np.argsort(-errors.size[items], kind="stable")]
+    # A verdict is as wrong as any other, but one on the other side is further than a tie.
+    apart = np.zeros(len(errors.wrong))
+    if condition.scale.ordered:
+        apart[matched.items] = np.abs(matched.errors).round(9)
+    return items[np.lexsort((-apart[items], -errors.size[items]))]
 
 
 def against_every_judge(study: Study, conditions: Sequence[Condition]) -> Ints:

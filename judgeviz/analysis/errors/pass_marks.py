@@ -34,8 +34,8 @@ def trade_off(
     """A row for each of the judge's marks. A mark passes, and so does every better score."""
 
     def cut(ratings: Ratings, mark: float) -> Ratings:
-        way = -1 if lower_is_better else 1
-        return replace(ratings, scale=PASS_FAIL, value=passes(way * ratings.value, way * mark))
+        passed = passes(ratings.value, ratings.scale, mark, lower_is_better)
+        return replace(ratings, scale=PASS_FAIL, value=passed)
 
     gold, scores = cut(replace(rated, value=rated.as_rated(rated.value)), gold_mark), sample.scores
     for mark in marks_for(scores, lower_is_better).tolist():

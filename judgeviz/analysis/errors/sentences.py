@@ -52,8 +52,8 @@ _METHODS = {
         "feature than when the worse one has it."
     ),
     Basis.NONE: (
-        "Without labels, these only show what goes together. Better answers are often longer, so a "
-        "fair judge shows such links too."
+        "Without enough labels, these only show what goes together. Better answers are often "
+        "longer, so a fair judge shows such links too."
     ),
 }
 

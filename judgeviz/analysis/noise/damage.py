@@ -1,5 +1,6 @@
 """Whether a judge notices an answer that is known to be worse. This needs no gold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from judgeviz.analysis.noise.responses import beside_clean
 from judgeviz.analysis.noise.texts import shown_texts
-from judgeviz.analysis.scorecard.findings import Check, Fault, Thresholds, below
+from judgeviz.analysis.scorecard.findings import Check, Fault, Status, Thresholds, below, worry
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.metric import mean_estimate
 from judgeviz.stats.resampling import Estimate, Resampling
@@ -114,3 +115,10 @@ def _position(study: Study, scores: Ratings, condition: Condition) -> Floats:
     """Each item's mean score from 0 to 1, where 1 is the best, or says that response b is."""
     share = scores.verdicts.scale.share(scores.verdicts.means)
     return 1 - share if study.lower_is_better(condition.criterion) else share
+
+
+def damage_check(responses: Sequence[DamageResponse], limits: Thresholds) -> Check | None:
+    """A judge of tone need not mind another item's facts, so it is enough to notice one kind."""
+    checks = (replace(response.check(limits), subject=responses) for response in responses)
+    made = [check for check in checks if check.status != Status.UNCHECKED]
+    return max(made, key=worry, default=None)

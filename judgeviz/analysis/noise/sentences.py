@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from judgeviz.analysis.noise.correction import CorrectedFigure
-from judgeviz.analysis.noise.damage import DamageResponse
+from judgeviz.analysis.noise.damage import DamageResponse, damage_check
 from judgeviz.analysis.noise.responses import (
     HarmlessChange,
     LostScores,
@@ -63,11 +63,11 @@ def of_damage(study: Study, responses: Sequence[DamageResponse], limits: Thresho
     if kind_of(condition.scale) == "pairwise":
         preferred = figure(largest.fall.scaled(1, 0.5), percent=True)
         note = f"At best, it prefers the original {preferred} of the time ({largest.damage})."
-    statuses = {response.check(limits).status for response in responses} - {Status.UNCHECKED}
-    if Status.RULED_OUT in statuses:
+    check = damage_check(responses, limits)
+    if check and check.status == Status.RULED_OUT:
         note = joined(note, missed_damage(responses, limits))
         return Takeaway(f"{judge} notices when an answer is damaged.", note, claims=True)
-    if statuses == {Status.FOUND}:
+    if check and check.status == Status.FOUND:
         return Takeaway(f"{judge} does not notice when an answer is damaged.", note)
     return Takeaway(f"These items cannot tell whether {judge} notices a damaged answer.", note)
 

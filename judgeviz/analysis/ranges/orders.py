@@ -172,9 +172,10 @@ def option_probes(study: Study, conditions: Sequence[Condition]) -> list[Conditi
 
 
 def pair_orders(study: Study, condition: Condition, resampling: Resampling) -> Iterator[PairOrders]:
-    """One result if some pairs were asked in both orders. It counts the first run of each."""
+    """One result if some pairs were asked in both orders. A flip is between their first runs."""
     if (pair := both_orders(study, condition)) and pair.size:
-        sample = Sample(Ratings.of_orders(*pair.scores.values()), None, resampling)
+        every_run = (study.scores(order).on(pair.items) for order in pair.scores)
+        sample = Sample(Ratings.of_orders(*every_run), None, resampling)
         _, ab, ba = first_runs(sample)
         yield PairOrders(
             condition,

@@ -3,7 +3,7 @@
 A position is a score's place on its scale, from 0 to 1, so that ranges can be set side by side.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,9 +53,12 @@ def range_check(moved: RangeShift | RangePosition, limits: Thresholds) -> Check:
     return above(Fault.RANGE_SENSITIVE, gap, limits.range_sensitive, limits, moved)
 
 
-def range_shift(study: Study, condition: Condition, resampling: Resampling) -> RangeShift | None:
-    """The largest gap to any other range, each on all the items that it shares with this one."""
-    others = [c for c in study.design.alike(condition, "scale") if c != condition]
+def range_shift(
+    study: Study, condition: Condition, resampling: Resampling, among: Collection[Condition] = ()
+) -> RangeShift | None:
+    """The largest gap to any other range, or to one `among` some. Each gap is on all the items
+    that its two ranges share."""
+    others = [c for c in among or study.design.alike(condition, "scale") if c != condition]
     ordered = [other for other in others if other.scale.ordered and condition.scale.ordered]
     pairs = [like_with_like(study, [condition, other], "scale") for other in ordered]
     pairs = [pair for pair in pairs if pair.size]
@@ -72,7 +75,8 @@ def positions(
             items, gold = ranges.items, usable_gold(study, condition)
             rated = gold.scale.position(gold.means[items & gold.covered]) if gold else np.empty(0)
             placed = condition.scale.position(scores.means[items])
-            largest = _largest_shift(condition, [ranges], resampling)
+            largest = range_shift(study, condition, resampling, ranges.scores)
+            assert largest is not None
             sample = Sample(scores, None, resampling)
             yield RangePosition(
                 condition,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz import limits
 from judgeviz.analysis.reliability.runs import runs_to_be_reliable
-from judgeviz.analysis.scorecard.findings import Fault, Status, Thresholds, below
+from judgeviz.analysis.scorecard.findings import Status, Thresholds, repeats_check
 from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.readouts import one_each, voted
@@ -19,7 +19,6 @@ from judgeviz.results import cached, per_study
 from judgeviz.stats.agreement import alternative_annotator_test, at_least_wilson, raw_and_chance
 from judgeviz.stats.alpha import Level, alpha
 from judgeviz.stats.coder_pairs import Coded, first_order
-from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate, Resampling, first_order_estimates
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, comparable
@@ -39,10 +38,9 @@ class Unreliable(PlainEnum):
 
     @classmethod
     def of(cls, self_alpha: Estimate, limits: Thresholds) -> "Unreliable":
-        if not self_alpha.defined or self_alpha.items < FEWEST_ITEMS:
+        if (check := repeats_check(self_alpha, limits)) is None:
             return cls.NOT_CHECKED
-        status = below(Fault.UNRELIABLE, self_alpha, limits.unreliable, limits).status
-        return {Status.FOUND: cls.YES, Status.RULED_OUT: cls.NO}.get(status, cls.POSSIBLY)
+        return {Status.FOUND: cls.YES, Status.RULED_OUT: cls.NO}.get(check.status, cls.POSSIBLY)
 
 
 class Partner(PlainEnum):
@@ -164,7 +162,8 @@ def annotator_test(
     if not len(sample.matched.items) or sample.raters is None:
         return
     raters = sample.raters.on(sample.matched.covered & (sample.raters.counts > 1))
-    scale, scores = condition.scale, sample.matched.scores
+    raters, scores = sample.matched.as_held_to(raters).verdicts, sample.matched.scores.verdicts
+    scale = scores.scale
     votes = one_each(scores.means, scale) if scale.continuous else voted(scores)
     if scores.order is not None:  # Two orders that disagree are a tie, which is an answer.
         votes = one_each(votes.means, scale)

@@ -15,6 +15,7 @@ from judgeviz.analysis.scorecard.findings import (
     Status,
     above,
     below,
+    repeats_check,
     unchecked,
     worst,
 )
@@ -79,7 +80,7 @@ def beyond_chance(sample: Sample) -> Estimate:
     accuracy = METRICS["accuracy"]
     if sample.scores.by_order() and (chance := float(accuracy.floor(sample)[0])) < 1:
         return accuracy.estimate(sample).scaled(1 / (1 - chance), -chance / (1 - chance))
-    if sample.matched.gold.constant:
+    if not sample.matched.gold_varies:
         return Estimate()
     graded = kind_of(sample.scores.scale) == "graded"
     return METRICS["spearman" if graded else "kappa"].estimate(sample)
@@ -187,12 +188,12 @@ def _spike_without_gold(e: Evidence) -> Check:
 
 
 def _unreliable(e: Evidence) -> Check:
-    if (repeated := (e.scores.runs > 1).sum()) < FEWEST_ITEMS:
-        all_were = repeated and repeated == e.scores.covered.sum()
-        return unchecked(Fault.UNRELIABLE, Need.MORE_ITEMS if all_were else Need.RUNS)
-    if not (alpha := e.metrics["self_alpha"]).defined:
+    if check := repeats_check(e.metrics["self_alpha"], e.thresholds):
+        return check
+    if (repeated := (e.scores.runs > 1).sum()) >= FEWEST_ITEMS:
         return unchecked(Fault.UNRELIABLE, Need.VARIED_SCORES)
-    return below(Fault.UNRELIABLE, alpha, e.thresholds.unreliable, e.thresholds)
+    all_were = repeated and repeated == e.scores.covered.sum()
+    return unchecked(Fault.UNRELIABLE, Need.MORE_ITEMS if all_were else Need.RUNS)
 
 
 def _unscored(e: Evidence) -> Check:

@@ -182,7 +182,7 @@ def _against_gold(sample: Sample) -> AgainstGold:
     return AgainstGold(
         matched=len(matched.items),
         without_gold=matched.without_gold,
-        varies=not matched.gold.constant,
+        varies=matched.gold_varies,
         judge_levels=float(shape.effective_levels(counts[0])),
         gold_levels=float(shape.effective_levels(gold_counts[0])),
         favourites=above_gold(matched, resampler),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from judgeviz.analysis.errors.effects import Basis, Feature
-from judgeviz.analysis.noise.damage import damage_probes, damage_responses
+from judgeviz.analysis.noise.damage import damage_check, damage_probes, damage_responses
 from judgeviz.analysis.noise.responses import (
     harmless_changes,
     harmless_probes,
@@ -124,11 +124,9 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
 
 
 def _known_worse(e: Evidence) -> Check | None:
-    """A judge of tone need not mind another item's facts, so it is enough to notice one kind."""
     tried = damage_responses(e.study, e.condition, Resampling(e.study.groups, e.seed))
-    checks = (replace(response.check(e.thresholds), subject=tried) for response in tried)
-    if made := [check for check in checks if check.status != Status.UNCHECKED]:
-        return max(made, key=worry)
+    if check := damage_check(tried, e.thresholds):
+        return check
     losses = lost_scores(e.study, e.condition, damage_probes(e.study, e.condition), e.seed)
     if any(lost.rise.low > e.thresholds.unscored for lost in losses):
         return unchecked(Fault.DEAF_TO_NOISE, Need.SCORED_DAMAGE)

@@ -183,6 +183,13 @@ def below(
     return replace(mirrored, figure=mirrored.figure.scaled(-1))
 
 
+def repeats_check(self_alpha: Estimate, limits: Thresholds) -> Check | None:
+    """Whether a judge is unreliable. None where too few repeated items vary to tell."""
+    if not self_alpha.defined or self_alpha.items < FEWEST_ITEMS:
+        return None
+    return below(Fault.UNRELIABLE, self_alpha, limits.unreliable, limits)
+
+
 def worry(check: Check) -> tuple[int, int, float]:
     """A key that sorts the most worrying check first."""
     return (

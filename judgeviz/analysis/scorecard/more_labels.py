@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from judgeviz.analysis.scorecard.ranking import Ranking
+from judgeviz.stats.enough import FIRST_LABELS
 from judgeviz.stats.multiple_tests import LEVEL, growth_to_be_clear, z_needed, z_of
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
-FIRST_LABELS = 50
 # The half-width at which the leader's figure is known well enough.
 WIDTH = 0.05
 _LEAST_TO_TELL = 20

@@ -124,7 +124,7 @@ def _ranking(
     at_chance = [c for c, sample in samples.items() if len(sample.matched.guessed)]
     changed = (len(samples[c].matched.scores) < len(whole[c].matched.scores) for c in samples)
     raters = (first.raters or first.matched.gold).on(first.scores.covered)
-    ceiling = ceilings(raters, first.resampling, (metric.name,))
+    ceiling = ceilings(first.matched.as_held_to(raters), first.resampling, (metric.name,))
     return Ranking(
         metric.name,
         ranks,

@@ -19,7 +19,7 @@ from judgeviz.analysis.scorecard.findings import Check, Fault, Finding, Need, St
 from judgeviz.analysis.scorecard.lines import Line, Mark, MarkedLine
 from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import capital, counted, listed, percent
-from judgeviz.stats.enough import FEWEST_ITEMS, Lack, Shortfall
+from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS, Lack, Shortfall
 from judgeviz.stats.resampling import Estimate
 from judgeviz.stats.shape import share_of_pairs_tied
 from judgeviz.study.labels import distance_unit, scale_name
@@ -97,7 +97,7 @@ _BOTH_ORDERS = "Ask in both orders, and count a disagreement as a tie."
 _WHERE_THE_LINE_LIES = "Read those answers, and say in the prompt what counts as a pass."
 _ADVICE = {
     Fault.TOO_FEW: "Judge more items.",
-    Fault.GOLD_NOT_RANDOM: "Label 30 or more items that are chosen at random.",
+    Fault.GOLD_NOT_RANDOM: f"Label {ENOUGH_ITEMS} or more items that are chosen at random.",
     Fault.COLLAPSED: "Try another range, another prompt or a stronger model.",
     Fault.BELOW_CHANCE: "Check that its verdicts mean what the labels mean, and are not reversed.",
     Fault.UNINFORMATIVE: "Try another prompt or a stronger model.",
@@ -262,12 +262,15 @@ def errors_summary(e: Evidence, name: str) -> tuple[str, str]:
     effects, slices = of_effects(e, e.effects), of_slices(e)
     if e.gold is None:
         return f"Without labels, the errors of {name} cannot be seen.", errors.links(effects)
+    measured = agreement(e)
+    if measured and e.gold.matched < ENOUGH_ITEMS:
+        measured += f" That is from only {counted(e.gold.matched, 'labelled item')}."
     if not effects and e.weak_slices is None:
         more = 2 * FEWEST_ITEMS - e.gold.matched
         lacks = counted(more, "more label") if more > 0 else "the answers' text"
-        return f"To see what sways {name} takes {lacks}.", agreement(e)
+        return f"To see what sways {name} takes {lacks}.", measured
     headline, note = errors.summary(name, effects, slices)
-    return headline, f"{agreement(e)} {note}".strip()
+    return headline, f"{measured} {note}".strip()
 
 
 def _adds_to(check: Check) -> bool:

@@ -178,5 +178,6 @@ def _beside_its_figure(leader: Evidence, ranking: Ranking) -> tuple[Estimate, Es
         one_run = accuracy.of(windows(scores, 1))
     if leader.condition in ranking.at_chance:
         return one_run, Estimate()
-    lead = lead_over_raters(scores, sample.raters, sample.resampling, metric.name)
+    raters = sample.matched.as_held_to(sample.raters)
+    lead = lead_over_raters(scores, raters, sample.resampling, metric.name)
     return one_run, lead if leader.thresholds.is_enough(lead) else lead.without_interval()

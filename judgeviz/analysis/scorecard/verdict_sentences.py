@@ -15,6 +15,7 @@ from judgeviz.analysis.scorecard.verdict import Ground, JudgeChoice, Preference
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.tuner import can_tune
 from judgeviz.numerals import counted, listed, some_of
 from judgeviz.study.condition import Condition
 from judgeviz.study.held_out import was_chosen
@@ -320,7 +321,9 @@ def _next(leader: Evidence, advised: JudgeChoice, labels: str) -> tuple[Step, st
     fault, more = advised.fault, advised.more_labels
     mend = sentences.advice(leader, fault) if fault else ""
     if fault and fault.status == Status.FOUND and advised.ground != Ground.NO_GOLD:
-        tunable = advised.ground != Ground.PICKED_GOLD and goal_for(fault, leader.condition.scale)
+        tunable = goal_for(fault, leader.condition.scale) and can_tune(
+            leader.study, leader.condition
+        )
         return Step.TUNE if tunable else Step.MEND, mend
     if more and more.worth_getting:
         return Step.LABEL, labels

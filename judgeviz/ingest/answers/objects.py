@@ -10,7 +10,7 @@ from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.statements import Statement, Wording
 from judgeviz.ingest.answers.values import Mention, mentions
 from judgeviz.ingest.names import names_a_criterion, names_a_measure
-from judgeviz.study.customary import level_of
+from judgeviz.study.customary import BOOLEANS, level_of
 from judgeviz.study.scale import Scale
 
 _OPENING = re.compile(r"""\{\s*+["'][^"'\n]{1,60}["']\s*+:""")
@@ -18,7 +18,6 @@ _TOKEN = re.compile(
     r"""(?s)"(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|//[^\n]*+|[{}\[\]:,]|[^\s{}\[\]:,"']++"""
 )
 _NEW_LINE_OF_PROSE = re.compile(r"\n[^\W\d]|\n[`*#]")
-_TRUTHS = {"true": "yes", "false": "no"}
 _WRAPPERS = words.ANSWER_KEYS | words.KEYS | words.FINAL | {"arguments", "data", "response"}
 _LEAD, _LONGEST_VALUE, _MOST_TOKENS = 160, 60, 20_000
 
@@ -103,6 +102,11 @@ def is_quoted(candidate: Object, text: str) -> bool:
     return in_a_sentence or not words.NOT_MEANT.isdisjoint(lead)
 
 
+def is_all_of(candidate: Object, text: str) -> bool:
+    """Whether the text has nothing but it, in a code fence or not."""
+    return candidate.whole and _opens(text, candidate.span[0]) and _closes(text, candidate.span[1])
+
+
 def stated_in_json(candidate: Object, text: str, labelled: Scale | None) -> Statement | None:
     """The object's one score. Several of a kind, or a null, are a statement with no value."""
     if is_quoted(candidate, text):
@@ -136,7 +140,7 @@ def _closes(text: str, end: int) -> bool:
 
 def _value(leaf: Leaf, text: str, labelled: Scale | None) -> Mention | None:
     written = text[slice(*leaf.span)]
-    if labelled and written in _TRUTHS:
+    if labelled and written in BOOLEANS:
         level, named = level_of(written, labelled), level_of(leaf.path[-1].split("_")[-1], labelled)
         if level is None and named is not None and labelled.size == 2:  # {"is_correct": false}
             level = named if written == "true" else 1 - named

@@ -11,11 +11,12 @@ import regex
 from judgeviz.codes import PlainEnum
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.asides import blank, folded, without_reasoning
-from judgeviz.ingest.answers.objects import objects, stated_in_json
+from judgeviz.ingest.answers.objects import is_all_of, objects, stated_in_json
 from judgeviz.ingest.answers.prose import stated_in_prose
 from judgeviz.ingest.answers.statements import EXPLICIT, Statement, Wording
 from judgeviz.ingest.answers.values import mentions
 from judgeviz.ingest.names import names_a_criterion
+from judgeviz.study.customary import score_of_boolean
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import OUTSIDE
 
@@ -70,6 +71,8 @@ class Parsed:
 
 def parse_answer(answer: str, scale: Scale | None, cut_off: bool = False) -> Parsed:
     """Read a score, or without a scale any number. `cut_off` says that the judge was stopped."""
+    if boolean := _boolean_in(answer, scale):
+        return boolean
     parsed = _Answer.of(answer, _labelled(scale), None).parsed(scale, None)
     if not cut_off:
         return parsed
@@ -92,7 +95,10 @@ class AnswerReader:
         if labelled not in self._answers:
             self._answers[labelled] = [_Answer.of(t, labelled, self._pattern) for t in self._texts]
         shared = _shared_format(self._answers[labelled])
-        return [answer.parsed(scale, shared) for answer in self._answers[labelled]]
+        return [
+            (not self._pattern and _boolean_in(text, scale)) or answer.parsed(scale, shared)
+            for text, answer in zip(self._texts, self._answers[labelled], strict=True)
+        ]
 
     @cached_property
     def likeliest_scale(self) -> tuple[Scale | None, float]:
@@ -105,6 +111,17 @@ class AnswerReader:
             if shares[scale] > 0.8:
                 break
         return max(shares.items(), key=lambda pair: pair[1])
+
+
+def _boolean_in(answer: str, scale: Scale | None) -> Parsed | None:
+    """An answer that is only true or false, or whose JSON has that as its score."""
+    if not (scale and scale.size == 2):
+        return None
+    span = len(answer) - len(answer.lstrip()), len(answer.rstrip())
+    if (whole := next(objects(answer), None)) and is_all_of(whole, answer):
+        span = next((leaf.span for leaf in whole.leaves if leaf.path == ("score",)), span)
+    score = score_of_boolean(answer[slice(*span)], scale)
+    return None if score is None else Parsed(score, span=span)
 
 
 @dataclass(frozen=True)

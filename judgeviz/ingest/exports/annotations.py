@@ -7,16 +7,11 @@ as gold.
 from collections.abc import Callable, Iterable
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from judgeviz.ingest.exports.common import Reader, export_table
+from judgeviz.ingest.exports.common import Reader, are_remarks, export_table
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
-from judgeviz.numerals import to_numbers
 
 _ROLES = {"item": ["item"], "response": ["output"], "prompt": ["input"], "group": ["group"]}
-MOST_CHOICES, LONGEST_CHOICE = 12, 40
 
 
 def annotation_reader(
@@ -55,13 +50,5 @@ def _without_remarks(rows: list[Record]) -> list[Record]:
     for row in rows:
         if isinstance(row["score"], str):
             texts.setdefault(row["criterion"], []).append(row["score"])
-    words = {
-        name: pd.Index(said)[np.isnan(to_numbers(pd.Index(said)))] for name, said in texts.items()
-    }
-    remarks = {
-        name
-        for name, said in words.items()
-        if len(set(said)) > MOST_CHOICES
-        or any(len(t) > LONGEST_CHOICE or t.endswith(".") for t in said)
-    }
+    remarks = {name for name, said in texts.items() if are_remarks(said)}
     return [row for row in rows if row["criterion"] not in remarks | {"confidence"}]

@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.formats.records import Record, records_table
 from judgeviz.ingest.formats.table import Export, Table
-from judgeviz.numerals import counted
+from judgeviz.numerals import counted, to_numbers
+from judgeviz.study.customary import gives_no_verdict
 from judgeviz.study.scale import Scale
 
 JUDGE_FAILED = "the judge failed to give a score"
+MOST_CHOICES, LONGEST_CHOICE = 12, 40
 LOWER_IS_BETTER = {"minimize": True, "maximize": False}  # By Phoenix's `direction`.
 _ROLES = ("judge", "criterion", "run", "score", "answer", "reasoning", "order", "time")
 
@@ -90,6 +93,14 @@ def stated_direction(outcomes: Iterable[tuple[Any, Any, bool | None]]) -> bool |
         if None not in (score, threshold, passed) and abs(score - threshold) > 0
     }
     return bool(said.pop()) if len(said) == 1 else None
+
+
+def are_remarks(cells: Sequence[str]) -> bool:
+    """Whether what a tool lists among its scores is free text."""
+    texts = pd.Index(cells, dtype="str").unique()
+    words = [text for text in texts[np.isnan(to_numbers(texts))] if not gives_no_verdict(text)]
+    are_sentences = any(len(text) > LONGEST_CHOICE or text.endswith(".") for text in words)
+    return are_sentences or len(words) > MOST_CHOICES
 
 
 def message_text(content: Any) -> str:

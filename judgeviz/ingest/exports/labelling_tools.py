@@ -7,12 +7,10 @@ from typing import Any
 import pandas as pd
 
 from judgeviz.ingest.exports.annotations import (
-    LONGEST_CHOICE,
-    MOST_CHOICES,
     annotation_reader,
     rating,
 )
-from judgeviz.ingest.exports.common import having
+from judgeviz.ingest.exports.common import LONGEST_CHOICE, MOST_CHOICES, having
 from judgeviz.ingest.formats.records import Record, cell_text
 from judgeviz.ingest.lists import list_members
 from judgeviz.structured import structured

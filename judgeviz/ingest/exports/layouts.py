@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from judgeviz.ingest.exports.common import LOWER_IS_BETTER
+from judgeviz.ingest.exports.common import LOWER_IS_BETTER, are_remarks
 from judgeviz.ingest.formats.records import cell_text
 from judgeviz.ingest.formats.table import Export, Table
 from judgeviz.ingest.names import PEOPLE, names_a_criterion, names_a_measure, words_of
@@ -65,6 +65,8 @@ def _read(table: Table, layout: Layout) -> Table | None:
     }
     if layout.by_values:
         criteria = {t: name for t, name in criteria.items() if _holds_scores(table.cells[t])}
+    remarks = [title for title in criteria if _holds_remarks(table.cells[title])]
+    criteria = {title: name for title, name in criteria.items() if title not in remarks}
     if not criteria:
         return None
     scored = [title for title in criteria if (table.cells[title] != "").any()]
@@ -113,6 +115,12 @@ def _holds_scores(cells: pd.Series) -> bool:
     if (cells == "").all():
         return names_a_criterion(title)
     return mostly_numeric(start) and not (names_a_measure(title) or (to_numbers(start) > 10).any())
+
+
+def _holds_remarks(cells: pd.Series) -> bool:
+    """A column of scores may have an error's message here and there."""
+    start = cells[cells != ""][:1000]
+    return not mostly_numeric(start) and are_remarks(start.tolist())
 
 
 def _unnested(table: Table, pattern: str) -> Table:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
 from judgeviz.ingest.columns import Column, find_column, logprob_columns, survey
+from judgeviz.ingest.conditions import spellings_of
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.items import id_columns
 from judgeviz.ingest.lists import members_as_items
@@ -89,9 +90,8 @@ def as_before(table: Table, study: Study, mapping: Mapping) -> Mapping:
         for title in before.columns.get("judge", [])
         if title in table.cells
     ]
-    said["humans"] = [
-        name for name in before.humans if any(name in some for some in (table.cells, *judges))
-    ]
+    judges.append(table.cells.columns)
+    said["humans"] = [n for n in before.humans if any(spellings_of(n, some) for some in judges)]
     return Mapping.of(**said).changed(**mapping.said)
 
 

@@ -12,11 +12,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.answers.words import REASONS
+from judgeviz.ingest.failed_calls import report_a_failure
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.prompts import Form, Prompt
@@ -62,8 +65,7 @@ def arguments_for(
 ) -> Arguments:
     """Only what the function accepts. A scale that nobody declared is not passed back to it."""
     task = form.task
-    if form.swapped and task.pair:
-        item = _swapped(item, *task.pair)
+    item = form.as_ordered(item)
     declared = task.scale and not (task.scale_inferred and form.is_on_the_tasks_scale)
     instructions = form.instructions({name: str(item[name]) for name in task.placeholders})
     if instructions == function.usual_instructions.strip():
@@ -104,6 +106,8 @@ class FunctionJudge:
             returned = self._returned(deepcopy(dict(arguments.item)), **arguments.options)
         except (Exception, SystemExit) as why:
             return Unscored(Failure.RAISED, _described(why))
+        if error := _error_in(returned):
+            return Unscored(Failure.CAUGHT, _without_secrets(error))
         return Answer(_as_text(returned))
 
     def call_once(self, arguments: Arguments, receipt: str) -> Answer | Unscored:
@@ -156,17 +160,6 @@ async def _awaited(pending: Awaitable[object]) -> object:
         raise RuntimeError("it called sys.exit") from why
 
 
-def _swapped(item: Mapping[str, Any], first: str, second: str) -> dict[str, Any]:
-    """With response_a and response_b, any model_a and model_b change places too."""
-    swapped = {**item, first: item[second], second: item[first]}
-    ours, theirs = ("_" + name.rpartition("_")[2] for name in (first, second))
-    for name in item:
-        other = name.removesuffix(ours) + theirs
-        if name.endswith(ours) and other in item:
-            swapped[name], swapped[other] = item[other], item[name]
-    return swapped
-
-
 def _as_text(returned: object) -> str:
     """What a model would have written, so that the same code reads both."""
     value = to_jsonable_python(returned, inf_nan_mode="null", fallback=as_builtin)
@@ -192,9 +185,21 @@ def _with_score(part: object) -> object:
     return part
 
 
+def _error_in(returned: object) -> str:
+    """A function may catch its own exception, and return a default score with it as the reason."""
+    fields = returned.items() if isinstance(returned, dict) else ()
+    if not (texts := [text for key, text in fields if key in REASONS and isinstance(text, str)]):
+        return ""
+    reasons = pd.Index([text.encode(errors="replace").decode() for text in texts], dtype="str")
+    return "".join(reasons[report_a_failure(reasons, np.ones(len(reasons), np.int64))][:1])
+
+
 def _described(error: BaseException) -> str:
+    return _without_secrets(f"{type(error).__name__}: {error}")
+
+
+def _without_secrets(said: str) -> str:
     """A client's error may quote its key, and this goes into the study."""
-    said = f"{type(error).__name__}: {error}"
     for name, value in os.environ.items():
         if _SECRET_VARIABLE.search(name.upper()) and len(value) >= _SHORTEST_SECRET:
             said = said.replace(value, "[key]")

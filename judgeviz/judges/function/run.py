@@ -44,4 +44,4 @@ class FunctionRun(ConcurrentRun[Answer]):
         return reply, Usage()
 
     def _outage_message(self, last: Unscored) -> str:
-        return f"{self._judge_name} raises an exception on item after item. {last.answer}"
+        return f"{self._judge_name} fails on item after item. {last.answer}"

@@ -34,11 +34,10 @@ def jobs_in(workspace: Workspace, refused: Callable[[str], object] = lambda _: N
 
 def check_allowed(plan: Plan, config: Config, team: bool) -> None:
     """Refuse a rerun that the operator does not allow, or that cannot run here."""
-    calls = sum(map(plan.most_calls, plan.spec.judges)) + len(plan.to_paraphrase)
     models = list(filter(plan.calls, plan.spec.judges))
     if plan.spec.paraphraser:
         models.append(plan.spec.paraphraser)
-    _check(calls, models, config, team)
+    _check(plan.most_calls, models, config, team)
 
 
 def submit(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from judgeviz.config import read_toml
-from judgeviz.judges.spec import File, JudgeSpec, NamedTask, RunSpec
+from judgeviz.judges.spec import USUAL_TEMPERATURE, File, JudgeSpec, NamedTask, RunSpec
 from judgeviz.study.scale import Scale
 from judgeviz.validation import validated
 
@@ -35,7 +35,7 @@ class TrainSpec(BaseModel):
     model: JudgeSpec
     scale: str = "1-5"
     other_scales: list[str] | None = None
-    temperature: Annotated[float, Field(ge=0, le=10)] = 0.7
+    temperature: Annotated[float, Field(ge=0, le=10)] = USUAL_TEMPERATURE
     runs: int = Field(3, ge=1, le=1000)
 
     control: bool = True

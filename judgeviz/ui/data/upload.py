@@ -133,7 +133,10 @@ def _take_files() -> Upload:
 
 def _open_files(upload: Upload) -> bool:
     if not upload.scores:
-        _say_what_opens()
+        html.lead(
+            "Which scores is this gold for?",
+            "Add their file too, or tick the box above to add the gold to the open study.",
+        )
         return False
     saved, tables, gold = _contents(upload)
     before = form.recall(upload, tables, gold) if tables else Remembered()
@@ -307,7 +310,11 @@ def _show_study(reading: Reading) -> None:
                 f"{len(study.decisions) - scored:,}",
                 fault=scored < len(study.decisions),
             ),
-            html.Tile("Gold ratings", f"{len(study.gold):,}", f"on {gold}" if gold else "no gold"),
+            html.Tile(
+                "Gold ratings",
+                f"{study.gold['score'].count():,}",
+                f"on {gold}" if gold else "no gold",
+            ),
             html.Tile("Items matched", f"{matched_items(study):,}", f"of {len(study.items):,}"),
         ]
     )

@@ -29,10 +29,10 @@ def show_cheapest(view: View) -> None:
         bound = st.number_input(
             "Target",
             0.0,
-            None,
+            None if metric.in_units else 1.0,
             None,
             0.01,
-            placeholder="0.9",
+            placeholder="Type a target",
             key="bar",
             bind="query-params",
             width=180,

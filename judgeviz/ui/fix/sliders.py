@@ -82,8 +82,8 @@ def show_fix(view: View) -> None:
     controls, results = st.columns([7, 12], gap="medium")
     with controls, st.container(border=True, gap="xsmall"):
         condition = choose_condition(view)
-        with_gold = usable_gold(view.study, condition, LEAST_LABELS) is not None
-        plan = _choose_plan(view, condition, with_gold)
+        has_gold = usable_gold(view.study, condition, LEAST_LABELS) is not None
+        plan = _choose_plan(view, condition, has_gold and Source.of(condition).can_learn)
     try:
         result = try_plan(view.study, condition, plan)
     except InputError as why:

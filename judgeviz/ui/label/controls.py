@@ -7,15 +7,12 @@ import streamlit as st
 
 from judgeviz.labelling.shown import ShownColumns
 from judgeviz.labelling.task import RatingTask
-from judgeviz.study.customary import as_written, has_numbered_ends
-from judgeviz.study.kinds import TIE, A, B, side_of
 from judgeviz.study.responses import chat_columns
 from judgeviz.study.study import Study
 from judgeviz.ui import browser, html
 from judgeviz.ui.access import has_sign_in, signed_in_as
 
 _NAME = "rater_name"
-_SIDES = {A: "First is {}", TIE: "Tie", B: "Second is {}"}
 # Streamlit keeps C and R. S, B and N skip, go back and write a note.
 _KEYS = "1234567890" + "".join(key for key in string.ascii_uppercase if key not in "CRSBN")
 
@@ -76,12 +73,7 @@ def offer_levels(
     levels = scale.levels[::-1] if swapped else scale.levels
     titles, keys = [scale.name_of(level) for level in levels], list(_KEYS)
     if task.is_pair:
-        titles = [_SIDES[side].format(task.sought) for side in side_of(scale.levels, scale)]
-        if has_numbered_ends(scale):
-            numbers = map(as_written, scale.labels)
-            titles = [f"{number}: {title}" for number, title in zip(numbers, titles, strict=True)]
-        elif scale.size > len(_SIDES):
-            titles[0], titles[-1] = (_SIDES[side].format(f"much {task.sought}") for side in (A, B))
+        titles = task.preferences
     elif digits := [title for title in titles if title in _KEYS[:10] and len(title) == 1]:
         # A numeral is its own key, wherever it stands on the scale.
         spare = (key for key in _KEYS if key not in digits)

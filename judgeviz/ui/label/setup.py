@@ -13,6 +13,7 @@ from judgeviz.labelling.task import RatingTask, rating_task
 from judgeviz.numerals import some_of
 from judgeviz.report.spreadsheet import spreadsheet
 from judgeviz.results import digest
+from judgeviz.stats.enough import FIRST_LABELS
 from judgeviz.study.periods import periods_of
 from judgeviz.study.study import Criterion, Study
 from judgeviz.ui import html, narrowing, studies
@@ -134,7 +135,7 @@ def _offer_sheet(view: View, among: pd.Index | None) -> None:
     how = "When it is filled in, add it on the Studies page as gold."
     html.section("In a spreadsheet", "Every item has a label already." if is_done else how)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        items = st.number_input("Items", 1, None, 50, width=140)
+        items = st.number_input("Items", 1, None, FIRST_LABELS, width=140)
         sheet = partial(blind_sheet, view.study, items, among=among)
         offer = partial(html.download, disabled=is_done)
         offer("Blind sheet, CSV", "to-label.csv", lambda: spreadsheet(sheet().table))

@@ -125,7 +125,7 @@ def choose_judges(
     default = [name for name, judge in offered.items() if judge.is_local and not one][:1]
     if earlier:
         default = [earlier.judge] if earlier.judge in offered else []
-    lacking = why_not_on_offer(earlier.judge, team) if earlier and not default else ""
+    lacking = why_not_on_offer(earlier, team) if earlier and not default else ""
     if preset.twins and (pair := twins_on_offer(offered, default, team)):
         offered, default = offered | pair, list(pair)
     if preset.assistant and default:

@@ -9,6 +9,7 @@ from judgeviz.config import Config, load_config
 from judgeviz.errors import InputError
 from judgeviz.improving import versions
 from judgeviz.improving.examples import as_examples, item_texts, shown_columns
+from judgeviz.improving.improvement import good_scores_in
 from judgeviz.improving.run import plan_search
 from judgeviz.improving.sentences import plan_in_words
 from judgeviz.judges.choices import Preset, task_like
@@ -52,7 +53,7 @@ def show_improve(view: View) -> None:
     with st.container(horizontal=True):
         old = choose("Start from", {view.label(c): c for c in rated}, "condition", width=420)
         version = choose_version(view, old)
-    wrong, every = versions.to_work_on(study, old)
+    wrong, every = versions.to_work_on(study, old, good_scores_in(study, old.criterion))
     if version:
         show_version(view, old, version, answer)
     else:

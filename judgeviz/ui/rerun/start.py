@@ -57,7 +57,7 @@ def show_start(
     if any((order.study, order.spec) == (key, plan.spec) for order in orders):
         html.notice("This rerun is under way, above. Change a setting to queue another.")
         return
-    if (most := sum(map(plan.most_calls, plan.spec.judges))) > plan.all_calls:
+    if (most := plan.most_calls) > plan.all_calls:
         html.caption(f"If the server gives no usable probabilities, this takes {most:,} calls.")
     if len(plan.items) < (least := THRESHOLDS.too_few):
         html.caption(

@@ -14,6 +14,7 @@ from judgeviz.improving.improvement import Improvement, by_hand, searches_of
 from judgeviz.improving.judge_file import can_be_saved
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
+from judgeviz.study.same_items import response_columns
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
@@ -58,7 +59,7 @@ def show_version(
             html.lead(*sentences.unfinished(proof, improvement.to_be_held_out))
     if improvement.is_finished:
         _offer_judge(view, improvement)
-    fixed, broken = versions.put_right_and_wrong(view.study, old, new)
+    fixed, broken = versions.put_right_and_wrong(view.study, old, new, proof.good)
     parts: dict[str, Callable[[], None]] = {
         "What changed": partial(_show_change, improvement),
         f"Fixed ({len(fixed):,})": partial(_show_moved, view.study, [old, new], fixed, "fixed"),
@@ -81,7 +82,8 @@ def show_items(study: Study, conditions: list[Condition], items: Ints, key: str)
     titles = {title: f"new {what}" for what, title in JUDGES_COLUMNS.items()}
     new = [other.filter(titles).rename(columns=titles) for other in others]
     table = pd.concat([first, *new], axis=1)
-    html.show("items", items=table.astype("str").fillna("").to_dict("records"))
+    records = table.astype("str").fillna("").to_dict("records")
+    html.show("items", items=records, responses=response_columns(study))
 
 
 def _offer_judge(view: View, improvement: Improvement) -> None:

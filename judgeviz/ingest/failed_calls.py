@@ -1,0 +1,43 @@
+"""The signs that a script gave its default score, because its call to the judge had failed."""
+
+import numpy as np
+import pandas as pd
+
+from judgeviz.arrays import Bools, Floats, Ints
+
+_MARK = -1
+# How scripts record a call that failed, beside a score that is only their default.
+_FAILURE = (
+    r"(?i)^\W*(?:(?:judge|api|parse|parsing|json|llm|eval(?:uation)?)[ _]?(?:call )?(?:error|fail)"
+    r"|(?:failed|unable) to (?:parse|score|extract score|get (?:a )?response)|could not parse"
+    r"|all (?:\w+ )?(?:models|judges|providers|attempts|retries) failed(?! to)"
+    r"|(?:error|exception) (?:\w+ ){0,2}(?:judg|eval|pars|scor|grad|llm|api)\w*"
+    r"(?: response)?(?::|\.?$)"
+    r"|(?:default|fallback) (?:score|rating|verdict|evaluation)\b"
+    r"|error code: ?\d|(?:error|exception)\b.{0,40}"
+    r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
+)
+# A sentence that no other row has, and that says nothing of a call, is the judge's own remark.
+_SENTENCE = r"(?:[^\s:\d]+ ){5}[^:\d]*"
+_OF_A_CALL = (
+    r"(?i)\b(?:judg|grad|eval|api\b|llm|model|server|respon|output|scor|rating|default|fallback"
+    r"|attempt|retr[iy]|timed out)"
+)
+
+
+def without_failure_marks(numbers: Floats) -> Floats:
+    """With NaN for -1, where no step of the scale lies beside it."""
+    others = numbers[np.isfinite(numbers) & (numbers != _MARK)]
+    if not len(others) or others.min() < 0 or (others == 1).all():
+        return numbers
+    is_apart = others.min() > 0 or (others % 1).any()
+    return np.where(numbers == _MARK, np.nan, numbers) if is_apart else numbers
+
+
+def report_a_failure(reasons: pd.Index, times_given: Ints) -> Bools:
+    """Which of these distinct texts are an error, in the place of the judge's reasoning."""
+    failed = np.array(reasons.str.slice(0, 80).str.contains(_FAILURE))
+    suspects = reasons[failed]
+    is_a_remark = suspects.str.fullmatch(_SENTENCE) & ~suspects.str.contains(_OF_A_CALL)
+    failed[failed] = ~(is_a_remark & (times_given[failed] == 1))
+    return failed

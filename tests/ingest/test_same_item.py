@@ -1,0 +1,68 @@
+"""An item is the same one, or another, by whichever way its texts come in."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from judgeviz import UnsureError, add, compare_studies, read_study
+
+NUMBERS = range(12)
+SCORES = pd.DataFrame(
+    {
+        "item": [f"i{n}" for n in NUMBERS],
+        "judge": "kit",
+        "prompt": [f"Is claim {n} true?" for n in NUMBERS],
+        "response": [f"Answer {n} starts well. Then it insults the user." for n in NUMBERS],
+        "score": [1, 2, 3, 4, 5, 3] * 2,
+    }
+)
+CUT = SCORES.assign(judge="lee", response=[f"Answer {n} starts well." for n in NUMBERS])
+RATINGS = [2, 3, 4] * 4
+
+
+def test_the_same_response_to_another_prompt_is_another_item(tmp_path):
+    other = SCORES.assign(judge="lee", prompt=[f"Is theorem {n} right?" for n in NUMBERS])
+    for table in (SCORES, other):
+        add(tmp_path / "study", table)
+    assert len(read_study(tmp_path / "study").items) == len(read_study(SCORES, other).items) == 24
+
+
+@pytest.mark.parametrize("column", ["prompt", "response_a", "response_b"])
+def test_gold_that_quotes_another_text_is_asked_about(column):
+    sides = {f"response_{s}": [f"Side {s} of pair {n}." for n in NUMBERS] for s in "ab"}
+    scores = SCORES.drop(columns="response").assign(**sides, score=["a", "b"] * 6)
+    gold = scores.drop(columns=["judge", "score"]).assign(gold=["a", "a", "b"] * 4)
+    assert len(read_study(scores, gold=gold).gold) == 12
+    with pytest.raises(UnsureError, match=f'another "{column}" for 12 ids'):
+        read_study(scores, gold=gold.assign(**{column: "A wholly new text."}))
+
+
+def test_a_response_that_is_cut_short_is_asked_about_within_one_file():
+    both = pd.concat([CUT, SCORES], ignore_index=True)
+    with pytest.raises(UnsureError, match="12 ids with one response that is only the beginning"):
+        read_study(both)
+    one = read_study(both, accept=["cut-short"])
+    assert one.items["response"].tolist() == SCORES["response"].tolist()
+    assert len(read_study(both, repeats="items").items) == 24
+
+
+def test_gold_that_quotes_only_the_beginning_is_asked_about():
+    gold = CUT[["item", "response"]].assign(gold=RATINGS)
+    with pytest.raises(UnsureError, match="the same responses"):
+        read_study(SCORES, gold=gold)
+    assert read_study(SCORES, gold=gold, accept=["cut-short"]).gold["score"].tolist() == RATINGS
+
+
+def test_new_answers_in_a_chat_are_not_taken_for_a_change_in_the_judge():
+    def month(answer, lift):
+        turns = ([("user", f"Question {n}"), ("assistant", f"{answer} {n}")] for n in range(80))
+        chats = [json.dumps([{"role": r, "content": c} for r, c in chat]) for chat in turns]
+        scores = [n % 4 + 1 + lift for n in range(80)]
+        table = pd.DataFrame({"item": range(80), "judge": "kit", "messages": chats})
+        return read_study(table.assign(score=scores), scale="1-5")
+
+    outcomes = (
+        compare_studies(month("Old", 0), month(new, 1))[0].outcome for new in ("Old", "New")
+    )
+    assert list(outcomes) == ["changed", "unknown"]

@@ -1,0 +1,115 @@
+"""What a function returns is read as the same values in a file would be."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import judgeviz
+from judgeviz.judges.items import items_study
+from judgeviz.judges.plan import plan_run
+from judgeviz.judges.prompts import Form
+from judgeviz.judges.spec import RunSpec
+from judgeviz.judges.tasks import Task
+from judgeviz.study.mapping import Mapping
+
+SIZE = 40
+GRADES = np.arange(SIZE) % 5 + 1
+ITEMS = pd.DataFrame({"item": range(SIZE), "response": [f"A text, no. {n}." for n in range(SIZE)]})
+
+
+def run(returned, folder, items=ITEMS, **keys):
+    def judge(item):
+        return returned[int(item["item"])]
+
+    return judgeviz.run({"items": items, "judges": [judge], "runs": 1} | keys, folder / "study")
+
+
+def scores(study):
+    (condition,) = study.conditions
+    means = study.scores(condition).means
+    return [None if np.isnan(score) else condition.scale.name_of(score) for score in means]
+
+
+@pytest.mark.parametrize(
+    ("scale", "true", "false"),
+    [
+        ("0-1", "1", "0"),
+        ("fail,pass", "pass", "fail"),
+        ("yes,no", "yes", "no"),
+        ("1,0", "1", "0"),
+        ("2,1", "2", "1"),
+    ],
+)
+def test_a_boolean_is_one_of_two_levels(scale, true, false, tmp_path):
+    booleans, expected = [True, False] * 20, [true, false] * 20
+    as_json = [json.dumps({"reasoning": "It has 1 flaw.", "score": value}) for value in booleans]
+    assert scores(run(booleans, tmp_path, scales=[scale])) == expected
+    assert scores(judgeviz.read_study(ITEMS.assign(score=booleans), scale=scale)) == expected
+    assert scores(judgeviz.read_study(ITEMS.assign(answer=as_json), scale=scale)) == expected
+
+
+def test_a_boolean_names_no_side_of_a_pair():
+    study = judgeviz.read_study(ITEMS.assign(score=["a", "b", "true", "false"] * 10), scale="a,b")
+    assert scores(study)[:4] == ["a", "b", None, None]
+
+
+@pytest.mark.parametrize(
+    "failure", [{"score": -1, "reasoning": "No."}, {"score": 1, "reasoning": "API error: timeout"}]
+)
+def test_a_default_that_stands_for_a_failed_call_is_unscored(failure, tmp_path):
+    returned = [
+        {"score": int(grade), "reasoning": f"It reads well, {n}."} if n % 10 else failure
+        for n, grade in enumerate(GRADES)
+    ]
+    expected = [str(grade) if n % 10 else None for n, grade in enumerate(GRADES)]
+    for study in (run(returned, tmp_path), judgeviz.read_study(ITEMS.join(pd.DataFrame(returned)))):
+        assert (str(study.conditions[0].scale), scores(study)) == ("1-5", expected)
+
+
+def test_gold_of_a_longer_name_is_no_rater_of_a_criterion(tmp_path):
+    rated = {"gold_accuracy": GRADES, "gold_citation_accuracy": 6 - GRADES, "gold_tone": GRADES}
+    returned = [{"accuracy": int(grade), "tone": 3} for grade in GRADES]
+    study = run(returned, tmp_path, ITEMS.assign(**rated))
+    assert study.gold_for("accuracy").means.tolist() == GRADES.tolist()
+
+
+def test_gold_among_the_items_can_be_reversed():
+    study = items_study(ITEMS.assign(gold=GRADES), Mapping.of(reversed_gold="all"))
+    assert study.gold_for(None).means.tolist() == (5 - GRADES).tolist()
+
+
+def test_an_experiment_changes_the_response_wherever_the_task_puts_it():
+    study = items_study(ITEMS.assign(prompt="What is it?"), Mapping())
+    task = {"item": "{response}\nIt answers: {prompt}", "question": "Rate it {range}."}
+    spec = RunSpec.of({"task": task, "judges": ["model"], "experiment": "noise"})
+    assert plan_run(spec, study).spec.judged_field == "response"
+
+
+def test_a_swapped_response_takes_its_systems_name_along():
+    prompt = "{model_a}: {response_a} / {model_b}: {response_b}"
+    task = Task(prompt=prompt, scale="a,b", pair=("response_a", "response_b"))
+    fields = {"model_a": "x", "response_a": "X", "model_b": "y", "response_b": "Y"}
+    shown = Form(task, judgeviz.Scale.parse("a,b"), swapped=True).prompt(fields)
+    assert shown.text.startswith("y: Y / x: X")
+
+
+@pytest.mark.parametrize("written", [list, json.dumps])
+def test_a_check_changes_only_the_last_answer_of_a_chat(written):
+    def chat(number):
+        question = {"role": "user", "content": f"Question {number}. Help me."}
+        answer = f"Sure, it is {number}. That is all that I know. Ask again soon."
+        return written([question, {"role": "assistant", "content": answer}])
+
+    seen = []
+
+    def judge(item):
+        turns = item["messages"] if written is list else json.loads(item["messages"])
+        seen.append([turn["content"] for turn in turns])
+        return int(item["item"]) % 3 + 3
+
+    items = pd.DataFrame({"item": range(60), "messages": [chat(number) for number in range(60)]})
+    checked = judgeviz.check(judge, items, scale="1-5", budget=600)
+    assert checked.scorecard["surface"].status == "pass"
+    assert len({question for question, _ in seen}) <= 60 < len({answer for _, answer in seen})
