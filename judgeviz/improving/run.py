@@ -22,7 +22,7 @@ from judgeviz.judges.backend import BudgetSpentError
 from judgeviz.judges.connect import Connect, open_backend
 from judgeviz.judges.criteria_gold import with_named_gold
 from judgeviz.judges.fields import WhichFieldError, with_judged_field
-from judgeviz.judges.items import Items, items_study, note_columns
+from judgeviz.judges.items import Items, items_study, note_columns, with_items
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
 from judgeviz.judges.plan import Plan, plan_run
 from judgeviz.judges.run import Progress, Report, Run, started
@@ -35,7 +35,6 @@ from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.storage.store import StudyFolder
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study import mapping as mappings
-from judgeviz.study.combine import extended
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, Study
 
@@ -211,7 +210,7 @@ def searching(plan: SearchPlan, folder: Path | None) -> Iterator[Run]:
         folder, items = workspace.study(workspace.save(plan.first.study)).path, None
     elif (stored := StudyFolder(folder)).exists:
         try:
-            extended(stored.read(), plan.first.study)
+            with_items(stored.read(), plan.first.study)
         except InputError as why:
             raise InputError(
                 f"{folder} holds an earlier search, on other items or labels. {why} Name a new "

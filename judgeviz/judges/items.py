@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from judgeviz.errors import InputError
 from judgeviz.ingest import names
+from judgeviz.ingest.additions import is_known
 from judgeviz.ingest.columns import Column
 from judgeviz.ingest.formats.frames import frame_table
 from judgeviz.ingest.read import File, part_of, read_files, read_tables, study_from_items
@@ -20,8 +21,9 @@ from judgeviz.ingest.tables import read_table
 from judgeviz.judges.function.judge import as_builtin
 from judgeviz.judges.spec import RunSpec
 from judgeviz.storage.store import is_saved_study
+from judgeviz.study.combine import clashing, extended
 from judgeviz.study.mapping import Mapping
-from judgeviz.study.study import Study
+from judgeviz.study.study import GOLD_KEYS, Study
 
 Items: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Study
 
@@ -55,6 +57,31 @@ def read_items(spec: RunSpec, items: Items) -> Study:
         description=spec.description or study.description,
         gold_source=spec.gold_source or study.gold_source,
     )
+
+
+def with_items(stored: Study, items: Study) -> Study:
+    """The study with whatever only the items have. Gold that it took from the same file before may
+    have been corrected since, and stays as it is now."""
+    if items.batches and is_known(stored, items):
+        # A scale that is stated anew must still be the study's.
+        anew = {
+            key: scale
+            for key, scale in items.gold_scales.items()
+            if key not in stored.gold_scales
+            or (key not in items.inferred_gold and scale != stored.gold_scales[key])
+        }
+        gold = items.gold[items.gold["criterion"].isin(anew)]
+        items = replace(items, gold=gold, gold_scales=anew)
+    try:
+        return extended(stored, items)
+    except InputError as why:
+        others = clashing(stored.gold, items.gold, GOLD_KEYS)
+        if others.empty or not items.gold_scales.items() <= stored.gold_scales.items():
+            raise
+        raise InputError(
+            f'Item "{others["item"].iloc[0]}" has another label in the study than among these '
+            "items. To correct the study's labels, add the new ones to it first with judgeviz add."
+        ) from why
 
 
 def item_table(study: Study) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from judgeviz.judges.connect import Connect, open_backend
 from judgeviz.judges.criteria_gold import with_named_gold
 from judgeviz.judges.engine import BatchRun, JudgeRun
 from judgeviz.judges.function.run import FunctionRun
-from judgeviz.judges.items import read_items
+from judgeviz.judges.items import read_items, with_items
 from judgeviz.judges.outcome import FirstCall, Outcome
 from judgeviz.judges.paraphrase import write_paraphrases
 from judgeviz.judges.plan import Plan, plan_run
@@ -30,7 +30,6 @@ from judgeviz.storage.receipts import Receipts, receipts_in
 from judgeviz.storage.store import SUFFIX, StudyFolder
 from judgeviz.study.batch import Batch, batch_id, now
 from judgeviz.study.batches import in_batch
-from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
 
 Report = Callable[["Progress"], None]
@@ -89,7 +88,7 @@ def plan_into(
     folder, items = StudyFolder(path), items or _items_named(spec)
     if folder.exists:
         stored = prepare(folder.read())
-        return plan_run(spec, extended(stored, items) if items else stored)
+        return plan_run(spec, with_items(stored, items) if items else stored)
     if not items:
         raise InputError(f"The spec names no `items`, and {path} is not yet a study.")
     return plan_run(spec, items)
@@ -112,7 +111,7 @@ def started(
     check_budget(plan_into(spec, path, items, prepare), budget)
     with naming_a_full_disk(), folder.running():
         if items and folder.exists:
-            folder.update(lambda stored: extended(prepare(stored), items))
+            folder.update(lambda stored: with_items(prepare(stored), items))
         elif items:
             folder.save(items)
         yield Run(spec, folder, Budget(budget))

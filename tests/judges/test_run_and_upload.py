@@ -113,3 +113,17 @@ def test_a_check_changes_only_the_last_answer_of_a_chat(written):
     checked = judgeviz.check(judge, items, scale="1-5", budget=600)
     assert checked.scorecard["surface"].status == "pass"
     assert len({question for question, _ in seen}) <= 60 < len({answer for _, answer in seen})
+
+
+def test_a_run_goes_on_after_its_gold_was_corrected_in_the_study(tmp_path):
+    items, returned = ITEMS.assign(gold=GRADES.clip(1, 4)), GRADES.tolist()
+    run(returned, tmp_path, items)
+    judgeviz.add(tmp_path / "study", gold_scale="1-5")
+    judgeviz.add(tmp_path / "study", gold=pd.DataFrame({"item": [0], "gold": [5]}), repeats="last")
+    study = run(returned, tmp_path, items, runs=2)
+    gold = study.gold_for(None)
+    assert (len(study.decisions), str(gold.scale), gold.means[0]) == (2 * SIZE, "1-5", 5)
+    with pytest.raises(judgeviz.InputError, match="has another label in the study"):
+        run(returned, tmp_path, ITEMS.assign(gold=6 - GRADES))
+    with pytest.raises(judgeviz.InputError, match="different scales"):
+        run(returned, tmp_path, items, gold_scale="1-10")
