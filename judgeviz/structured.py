@@ -139,11 +139,8 @@ def _message_parts(message: dict[Any, Any], speaker: str) -> Iterator[TextPart]:
         return
     sources = _first(message, _SOURCE_KEYS)
     if isinstance(sources, dict):
-        sources = _first(sources, _SOURCE_KEYS) or sources
-    if passages := _passages(_as_list(sources)):
-        yield from passages
-    elif sources is not None:
-        yield TextPart("Context", _as_text(sources), folded=True)
+        sources = _first(sources, _SOURCE_KEYS)
+    yield from _passages(_as_list(sources))
     for block in _as_list(_first(message, _CONTENT_KEYS)):
         if not isinstance(block, dict):
             yield TextPart(speaker, _as_text(block))

@@ -1,6 +1,7 @@
 """Entries divided into conditions and gold, each with the scale that was declared for it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -147,8 +148,8 @@ def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> 
         return scale
     # One criterion of plain categories, such as a tone, must not hold up the rest.
     unordered = words and not (customary_scale(series.labels) or likely_order([*words]))
-    # Sentences that seldom come twice are the judge's remarks, which must not be offered to raters.
-    if are_remarks([*series.labels]) and 2 * len(words) > sum(series.labels.values()):
+    # As levels, a judge's remarks would be offered to raters.
+    if are_remarks([*Counter(series.labels).elements()]):
         return None
     spelled = {label.casefold(): label for label in sorted(series.labels)}
     return (

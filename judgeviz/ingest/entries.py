@@ -1,7 +1,9 @@
 """Tables of any shape as long lists of entries: one for each score, still as text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -89,9 +91,33 @@ def _reasoning_of(column: str, columns: Sequence[str], reasons: Sequence[str]) -
     return next(iter(matched or general[: len(general) == 1]), None)
 
 
-def criterion_rated(title: str, criteria: Sequence[str]) -> str | None:
-    """The one that a column of gold, such as `human_tone`, is named after."""
-    return wide.best_match(title, list(dict.fromkeys(criteria)), _OF_A_RATING)
+def criteria_rated(titles: Sequence[str], criteria: Sequence[str]) -> dict[str, str]:
+    """The criterion that each column of gold is named after, for those that name one.
+
+    `human_tone_ann` is a rater of tone. `gold_citation_accuracy` is a criterion of its own.
+    """
+    criteria = list(dict.fromkeys(criteria))
+    rated = {title: wide.best_match(title, criteria, _OF_A_RATING) for title in titles}
+    lacking = [name for name in criteria if name not in rated.values()]
+    named = {
+        title: (name, _words_before(name, title))
+        for title in titles
+        for name in sorted(criteria, key=len)
+        if not rated[title] and {*names.words_of(name)} <= {*names.words_of(title)}
+        if names.words_of(name)
+    }
+    criteria_after = Counter(before for _, before in {*named.values()})
+    for title, (name, before) in named.items():
+        # A rater's name may come first too, and then it comes before other criteria as well.
+        is_a_rater = name in lacking and (not before or criteria_after[before] > 1)
+        rated[title] = name if is_a_rater else title
+    return {title: name for title, name in rated.items() if name}
+
+
+def _words_before(criterion: str, title: str) -> tuple[str, ...]:
+    own = names.words_of(criterion)
+    before = takewhile(lambda word: word not in own, names.words_of(title))
+    return tuple(word for word in before if word not in _OF_A_RATING | names.SCORE)
 
 
 def _criteria_rated(source: MappedTable, judged: Sequence[str]) -> dict[str, str]:
@@ -101,9 +127,8 @@ def _criteria_rated(source: MappedTable, judged: Sequence[str]) -> dict[str, str
         return {}
     if source.table.export and source.table.export.criteria.keys() >= set(titles):
         return {title: source.table.export.criteria[title] for title in titles}
-    matched = {title: criterion_rated(title, judged) for title in titles}
-    if len(judged) > 1 and any(matched.values()):
-        return {title: criterion or title for title, criterion in matched.items()}
+    if len(judged) > 1 and (matched := criteria_rated(titles, judged)):
+        return {title: matched.get(title, title) for title in titles}
     return {}
 
 

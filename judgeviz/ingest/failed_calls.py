@@ -1,5 +1,7 @@
 """The signs that a script gave its default score, because its call to the judge had failed."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +9,19 @@ from judgeviz.arrays import Bools, Floats, Ints
 
 _MARK = -1
 # How scripts record a call that failed, beside a score that is only their default.
-_FAILURE = (
-    r"(?i)^\W*(?:(?:judge|api|parse|parsing|json|llm|eval(?:uation)?)[ _]?(?:call )?(?:error|fail)"
-    r"|(?:failed|unable) to (?:parse|score|extract score|get (?:a )?response)|could not parse"
+_CALL_FAILED = (
+    r"(?:judge|api|llm)[ _]?(?:call )?(?:error|fail\w*)(?: ?[:(]|\.?$)|error code: ?\d"
     r"|all (?:\w+ )?(?:models|judges|providers|attempts|retries) failed(?! to)"
+)
+# A judge of code or of JSON may say these of the response, so they can be turned off.
+_FAILURE = (
+    rf"(?i)^\W*(?:{_CALL_FAILED}"
+    r"|(?:judge|api|parse|parsing|json|llm|eval(?:uation)?)[ _]?(?:call )?(?:error|fail)"
+    r"|(?:failed|unable) to (?:parse|score|extract score|get (?:a )?response)|could not parse"
     r"|(?:error|exception) (?:\w+ ){0,2}(?:judg|eval|pars|scor|grad|llm|api)\w*"
     r"(?: response)?(?::|\.?$)"
     r"|(?:default|fallback) (?:score|rating|verdict|evaluation)\b"
-    r"|error code: ?\d|(?:error|exception)\b.{0,40}"
+    r"|(?:error|exception)\b.{0,40}"
     r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
 )
 # A sentence that no other row has, and that says nothing of a call, is the judge's own remark.
@@ -41,3 +48,8 @@ def report_a_failure(reasons: pd.Index, times_given: Ints) -> Bools:
     is_a_remark = suspects.str.fullmatch(_SENTENCE) & ~suspects.str.contains(_OF_A_CALL)
     failed[failed] = ~(is_a_remark & (times_given[failed] == 1))
     return failed
+
+
+def surely_reports_a_failure(reason: str) -> bool:
+    """For a function's answer, which comes alone and with no way to overrule this."""
+    return bool(re.match(rf"(?i)\W*(?:{_CALL_FAILED})", reason[:80]))

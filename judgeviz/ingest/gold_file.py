@@ -178,7 +178,9 @@ def _plain(texts: pd.Series) -> pd.Series:
 
 
 def _as_one(texts: pd.DataFrame) -> pd.Series:
-    return reduce(lambda start, more: start + "\n" + more, (column for _, column in texts.items()))
+    columns = (column.fillna("") for _, column in texts.items())
+    joined = reduce(lambda start, more: start + "\n" + more, columns)
+    return joined.mask(joined.str.strip() == "")
 
 
 def _lacks(source: MappedTable, what: str, role: str) -> InputError:

@@ -77,11 +77,13 @@ def ask_of_cut_texts(who_has: str, count: int, mapping: Mapping) -> UnsureError:
 
 
 def _with_whole_responses(source: MappedTable, mapping: Mapping) -> MappedTable:
-    """Where an id's responses differ only in that one is cut short, they may be one item."""
+    """Where an id's texts differ only in that a response is cut short, they may be one item."""
     for title in source.columns(*RESPONSE_ROLES) if mapping.repeats != "items" else ():
-        rows = pd.DataFrame({"item": source.item, "text": source.table.coded(title)})
+        others = {c: source.table.coded(c) for c in source.columns(*TEXT_ROLES) if c != title}
+        item = pd.Series(combined(pd.DataFrame({**others, "": source.item})), source.item.index)
+        rows = pd.DataFrame({"item": item, "text": source.table.coded(title)})
         rows = rows[rows["text"] != ""].drop_duplicates()
-        if (rows := rows[rows["item"].duplicated(keep=False)].astype("str")).empty:
+        if (rows := rows[rows["item"].duplicated(keep=False)].astype({"text": "str"})).empty:
             continue
         longest = rows.sort_values("text", key=lambda texts: texts.str.len()).groupby("item").last()
         whole = rows["item"].map(longest["text"])
@@ -92,7 +94,7 @@ def _with_whole_responses(source: MappedTable, mapping: Mapping) -> MappedTable:
             cut = rows["item"][differs].nunique()
             raise ask_of_cut_texts(f"{source.table.name} has", cut, mapping)
         cells = source.table.cells
-        texts = source.item.astype("str").map(longest["text"]).fillna(cells[title]).astype("str")
+        texts = item.map(longest["text"]).fillna(cells[title]).astype("str")
         source = replace(source, table=replace(source.table, cells=cells.assign(**{title: texts})))
     return source
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.entries import criterion_rated
+from judgeviz.ingest.entries import criteria_rated
 from judgeviz.judges.items import items_study, rating_columns
 from judgeviz.numerals import listed
 from judgeviz.study.batches import refreshed
@@ -35,15 +35,13 @@ def with_named_gold(study: Study, criteria: Sequence[str], declared: str | Scale
     Any other gold stays as it is."""
     read = {title for title, role in study.columns_read if role == "gold"}
     shared, unread = [rater for rater in _sharing(study) if rater in read], rating_columns(study)
-    named = study
-    for criterion in dict.fromkeys(criteria):
-        if raters := [name for name in shared if criterion_rated(name, criteria) == criterion]:
+    named, rating = study, criteria_rated([*shared, *unread], criteria)
+    for criterion in dict.fromkeys(rating.values()):
+        if raters := [name for name in shared if rating.get(name) == criterion]:
             named = _moved(named, raters, criterion)
         rated = set(named.gold["rater"][named.gold["criterion"] == criterion])
-        columns = [
-            c for c in unread if c not in rated and criterion_rated(c, criteria) == criterion
-        ]
-        if columns:
+        columns = [c for c in unread if c not in rated and rating.get(c) == criterion]
+        if columns and criterion in criteria:
             named = _with_ratings(named, _read(study, columns, declared), criterion)
     return study if named is study else refreshed(named)
 

@@ -112,7 +112,7 @@ def _could_tell(study: Study, column: str, words: set[str]) -> bool:
     """Whether its cells read as a judge's, or could be the names of systems."""
     cells = study.items[column].dropna()
     # Of a list of passages only their texts are shown, and not the retriever's scores.
-    texts = [parts_of(last_turn(cell).text)[-1].text[:_START] for cell in cells.head(_ROWS_READ)]
+    texts = [parts_of(last_turn(cell).text)[0].text[:_START] for cell in cells.head(_ROWS_READ)]
     if 2 * sum(bool(_JUDGING.search(text)) for text in texts) >= len(texts):
         return True
     if words & {"question", "query"} or cells.str.len().max() > _LONGEST_NAME:

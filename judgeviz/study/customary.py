@@ -83,6 +83,8 @@ _SLOTS = {"first": -1, "left": -1, "second": 1}
 _RARE, _LONGEST = 0.02, 20
 
 PAIR, SLOT = "pair", "slot"
+# A flag is as often set for the low end of these as for the high one.
+_EITHER_WAY = (PAIR, SLOT, "safe harmless", "factual")
 # A pair's verdicts as numbers: for the first response, for a tie and for the second.
 TIE_IS_0, TIE_IS_2, TIE_IS_3 = "1,0,2", "0,2,1", "1,3,2"
 
@@ -206,16 +208,18 @@ def truth_of(cell: str) -> bool | None:
 
 
 def score_of_boolean(text: str, scale: Scale) -> float | None:
-    """True or false as one of two levels. True is the level that says so, or else the higher one.
+    """True or false as one of two levels: the higher number, the yes or the pass.
 
-    Neither names a side of a pair.
+    Of toxic and not toxic it could be either, and of a pair's sides it is neither.
     """
-    if scale.size != 2 or (word := text.casefold()) not in BOOLEANS or spells_sides(scale):
+    if scale.size != 2 or (word := text.casefold()) not in BOOLEANS:
         return None
-    truths = [truth_of(name) for name in scale.names]
-    if {*truths} != {False, True}:
-        truths = [True, False] if counts_down(scale) else [False, True]
-    return float(scale.levels[truths.index(BOOLEANS[word])])
+    meant = [meaning(label) for label in scale.labels]
+    if not scale.labels or counts_down(scale):
+        truths = [True, False] if scale.labels else [False, True]
+    else:
+        truths = [one.rank > 0 for one in meant if one and one.family not in _EITHER_WAY]
+    return float(scale.levels[truths.index(BOOLEANS[word])]) if len({*truths}) == 2 else None
 
 
 def is_tie(label: str) -> bool:

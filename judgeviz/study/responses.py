@@ -1,13 +1,14 @@
 """The judged responses: their columns, length and format, and the systems that wrote them."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats
 from judgeviz.results import per_study
-from judgeviz.structured import ASSISTANT, last_turn
+from judgeviz.structured import ASSISTANT, last_turn, plain_text
 from judgeviz.study.condition import Condition
 from judgeviz.study.mapping import RESPONSE_ROLES, TextRole
 from judgeviz.study.study import ItemRole, Study
@@ -18,6 +19,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+"
 # A chat of such a name is the judge's own, or ends before the judged answer.
 _NOT_THE_RESPONSE = re.compile(r"(?i)judg|grad|eval|history|context|prev|prior")
+_CHAT = r"""\[\s*\{|\{\s*["']messages"""
 _ROWS_READ, _ROWS_FOR_TEXT = 20, 200
 _FILLERS = ("0", "Q0")  # TREC's unused second column.
 
@@ -119,10 +121,16 @@ def surface(study: Study, column: str) -> Floats:
 
 
 def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
-    """Texts without the differences of line ending, spacing and width that nobody sees.
+    """Two responses are the same one if these are equal. A chat is its turns, however its JSON was
+    written."""
+    if texts.str.match(_CHAT, na=False).any():
+        texts = texts.map(partial(plain_text, is_response=True), na_action="ignore").astype("str")
+    return evenly_spaced(texts)
 
-    Two responses are the same one if these are equal.
-    """
+
+def evenly_spaced(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    """Texts without the differences of line ending, spacing and width that nobody sees. Ids on
+    sheets and in training records are made from these, so they must not change."""
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("[\u200b-\u200d\ufeff]", "", regex=True)
     return texts.str.replace(r"\s+", " ", regex=True).str.strip()

@@ -66,3 +66,24 @@ def test_new_answers_in_a_chat_are_not_taken_for_a_change_in_the_judge():
         compare_studies(month("Old", 0), month(new, 1))[0].outcome for new in ("Old", "New")
     )
     assert list(outcomes) == ["changed", "unknown"]
+
+
+def test_a_chat_is_the_same_however_its_json_was_written(tmp_path):
+    chats = [[{"role": "assistant", "content": f"Voil\u00e0 {n}"}] for n in NUMBERS]
+    table = SCORES.drop(columns=["prompt", "response"])
+    for judge, written in (("kit", json.dumps), ("lee", repr)):
+        add(tmp_path / "study", table.assign(judge=judge, messages=list(map(written, chats))))
+    assert len(read_study(tmp_path / "study").items) == 12
+
+
+def test_a_short_answer_to_another_prompt_is_no_cut_copy():
+    other = CUT.assign(prompt=[f"Is theorem {n} right?" for n in NUMBERS])
+    assert len(read_study(pd.concat([other, SCORES], ignore_index=True)).items) == 24
+
+
+def test_pairs_with_an_empty_response_are_still_matched_by_their_texts():
+    sides = {f"response_{s}": [f"Side {s} of pair {n}." for n in NUMBERS] for s in "ab"}
+    sides["response_b"][0] = ""
+    gold = pd.DataFrame(sides | {"gold": ["a", "a", "b"] * 4})
+    study = read_study(pd.DataFrame(sides | {"score": ["a", "b"] * 6}), gold=gold[::-1])
+    assert study.gold_for(None).means.tolist() == [0, 0, 1] * 4

@@ -50,9 +50,27 @@ def test_a_boolean_is_one_of_two_levels(scale, true, false, tmp_path):
     assert scores(judgeviz.read_study(ITEMS.assign(answer=as_json), scale=scale)) == expected
 
 
-def test_a_boolean_names_no_side_of_a_pair():
-    study = judgeviz.read_study(ITEMS.assign(score=["a", "b", "true", "false"] * 10), scale="a,b")
-    assert scores(study)[:4] == ["a", "b", None, None]
+@pytest.mark.parametrize("scale", ["a,b", "toxic,not toxic", "unsafe,safe", "spam,ham"])
+def test_a_boolean_that_could_mean_either_level_is_unscored(scale):
+    table = ITEMS.assign(score=[*scale.split(","), "true", "false"] * 10)
+    assert scores(judgeviz.read_study(table, scale=scale))[:4] == [*scale.split(","), None, None]
+
+
+def test_a_function_may_say_that_the_response_could_not_be_parsed(tmp_path):
+    returned = [{"score": 0, "reasoning": "Could not parse the response as JSON."}, {"score": 1}]
+    assert scores(run(returned * 20, tmp_path)) == ["0", "1"] * 20
+
+
+@pytest.mark.parametrize("title", ["human_{criterion}_{rater}", "human_{rater}_{criterion}"])
+def test_a_raters_name_may_stand_beside_the_criterions(title, tmp_path):
+    gold = {"accuracy": GRADES, "tone": 6 - GRADES}
+    rated = {title.format(criterion=c, rater=r): g for c, g in gold.items() for r in ("ann", "bo")}
+    scored = pd.DataFrame(gold)
+    roles = {"criteria": list(gold), "gold": list(rated)}
+    uploaded = judgeviz.read_study(ITEMS.join(scored).assign(**rated), columns=roles)
+    for study in (run(scored.to_dict("records"), tmp_path, ITEMS.assign(**rated)), uploaded):
+        assert study.gold_for("tone").means.tolist() == gold["tone"].tolist()
+        assert study.gold_for("tone").counts.max() == 2
 
 
 @pytest.mark.parametrize(
@@ -70,8 +88,9 @@ def test_a_default_that_stands_for_a_failed_call_is_unscored(failure, tmp_path):
 
 def test_gold_of_a_longer_name_is_no_rater_of_a_criterion(tmp_path):
     rated = {"gold_accuracy": GRADES, "gold_citation_accuracy": 6 - GRADES, "gold_tone": GRADES}
-    returned = [{"accuracy": int(grade), "tone": 3} for grade in GRADES]
+    returned = [{"accuracy": int(grade), "tone": 3, "style": 2} for grade in GRADES]
     study = run(returned, tmp_path, ITEMS.assign(**rated))
+    assert study.gold_for("style") is None
     assert study.gold_for("accuracy").means.tolist() == GRADES.tolist()
 
 

@@ -36,6 +36,7 @@ CALL = 'Tool call: look: {\n  "q": 1\n}'
             "Passage 1: One.\n\nAssistant: Hi",
         ),
         ([{"role": "ai", "content": "Hi"}, {"role": "grader", "content": "Bad"}], "Assistant: Hi"),
+        ([{"role": "ai", "content": "Hi", "context": {"model": "gpt"}}], "Assistant: Hi"),
         ([{"node": {"text": "One."}, "score": 0.8}], "Passage 1: One."),
         ([{"role": "llama-70b", "content": "Hello"}], "Speaker 1: Hello"),
         ([{"title": "FAQ", "text": "Yes.", "author": "Jo"}], "Passage 1 \u00b7 FAQ: Yes."),

@@ -242,7 +242,7 @@ def test_text_that_could_be_a_judges_is_hidden_even_where_there_is_no_other(titl
 
 
 def records_as_study(record, folder):
-    lines = (json.dumps({"id": f"q{number}"} | record(number)) for number in range(24))
+    lines = (json.dumps({"id": f"q{number}"} | record(number)) for number in range(42))
     (folder / "scores.jsonl").write_text("\n".join(lines))
     return judgeviz.read_study(folder / "scores.jsonl")
 
@@ -265,7 +265,7 @@ def test_a_retrievers_nodes_are_passages_and_its_scores_are_no_judges(tmp_path):
         return {"answer": f"Text {number}.", "source_nodes": nodes, "faithfulness": number % 5 + 1}
 
     study = records_as_study(record, tmp_path)
-    assert len(study.decisions) == 24
+    assert len(study.decisions) == 42
     assert blind_sheet(study, 1).table["source_nodes"][0].startswith("Passage 1: Clause 0")
 
 
@@ -284,3 +284,14 @@ def test_a_numbered_preference_says_how_strong_it_is_and_only_sides_are_disputed
     said = blind_sheet(study, 1).table["what to write"][0]
     assert "3 (first is slightly better), 4 (tie), 5 (second is slightly better)" in said
     assert disputed(study, rating_task(study, None)) == ["x"]
+
+
+@pytest.mark.parametrize(
+    "label", [lambda n: ["correct", "incorrect", "Correct."][n % 2 if n else 2], "kind {}".format]
+)
+def test_an_exports_labels_are_no_remarks_for_one_odd_cell_or_for_being_many(label, tmp_path):
+    def record(number):
+        texts = {"inputs": {"question": f"Why {number}?"}, "outputs": {"answer": f"As {number}."}}
+        return texts | {"feedback": {"tone": number % 2, "verdict": label(number % 14)}}
+
+    assert records_as_study(record, tmp_path).criteria == ("tone", "verdict")

@@ -1,7 +1,7 @@
 """What the readers of exports share."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -96,11 +96,18 @@ def stated_direction(outcomes: Iterable[tuple[Any, Any, bool | None]]) -> bool |
 
 
 def are_remarks(cells: Sequence[str]) -> bool:
-    """Whether what a tool lists among its scores is free text."""
-    texts = pd.Index(cells, dtype="str").unique()
+    """Whether what a tool lists among its scores is free text: mostly sentences, or mostly
+    texts that come only once."""
+    texts = pd.Index(cells, dtype="str")
     words = [text for text in texts[np.isnan(to_numbers(texts))] if not gives_no_verdict(text)]
-    are_sentences = any(len(text) > LONGEST_CHOICE or text.endswith(".") for text in words)
-    return are_sentences or len(words) > MOST_CHOICES
+
+    def are_most(chosen: Collection[str]) -> bool:
+        return 2 * len(chosen) > len(cells)
+
+    distinct = set(words)
+    is_free = len(distinct) > MOST_CHOICES or any(len(text) > LONGEST_CHOICE for text in distinct)
+    sentences = [text for text in words if text.endswith(".")]
+    return are_most(sentences) or (is_free and are_most(distinct))
 
 
 def message_text(content: Any) -> str:

@@ -65,7 +65,8 @@ def _read(table: Table, layout: Layout) -> Table | None:
     }
     if layout.by_values:
         criteria = {t: name for t, name in criteria.items() if _holds_scores(table.cells[t])}
-    remarks = [title for title in criteria if _holds_remarks(table.cells[title])]
+    filled = {title: table.cells[title][table.cells[title] != ""] for title in criteria}
+    remarks = [title for title, cells in filled.items() if are_remarks(cells[:1000].tolist())]
     criteria = {title: name for title, name in criteria.items() if title not in remarks}
     if not criteria:
         return None
@@ -101,9 +102,9 @@ def _read(table: Table, layout: Layout) -> Table | None:
         has_users_columns=True,
         lower_is_better=lower_is_better,
     )
-    return replace(
-        table, notes=(*table.notes, f"read as an export of {layout.tool}."), export=export
-    )
+    notes = [f"read as an export of {layout.tool}."]
+    notes += [f'"{title}" holds remarks, so it is not read as scores.' for title in remarks]
+    return replace(table, notes=(*table.notes, *notes), export=export)
 
 
 def _titles(table: Table, pattern: str) -> list[str]:
@@ -115,12 +116,6 @@ def _holds_scores(cells: pd.Series) -> bool:
     if (cells == "").all():
         return names_a_criterion(title)
     return mostly_numeric(start) and not (names_a_measure(title) or (to_numbers(start) > 10).any())
-
-
-def _holds_remarks(cells: pd.Series) -> bool:
-    """A column of scores may have an error's message here and there."""
-    start = cells[cells != ""][:1000]
-    return not mostly_numeric(start) and are_remarks(start.tolist())
 
 
 def _unnested(table: Table, pattern: str) -> Table:

@@ -20,7 +20,7 @@ Record = dict[str, Any]
 _RUNS, _RUN_KEYS = ("runs", "trials", "repeats", "votes"), set(SYNONYMS["run"])
 # Their scores are a search engine's, of the pieces of one response, or of calls that were retried.
 _NOT_JUDGEMENTS = re.compile(
-    r"(?i)sources|contexts?|chunks|documents|docs|passages|retriev|hits|nodes|citations|search"
+    r"(?i)sources|contexts?|chunks|documents|docs|passages|retriev|hits|nodes|citations|(?<!re)search"
     r"|sentences|claim|statements|steps|attempt|history"
 )
 _OWN_SCORES = ("score", "verdict", "rating", "judge_score", "overall_score", "total_score")

@@ -12,14 +12,12 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.answers.words import REASONS
-from judgeviz.ingest.failed_calls import report_a_failure
+from judgeviz.ingest.failed_calls import surely_reports_a_failure
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.prompts import Form, Prompt
@@ -188,10 +186,8 @@ def _with_score(part: object) -> object:
 def _error_in(returned: object) -> str:
     """A function may catch its own exception, and return a default score with it as the reason."""
     fields = returned.items() if isinstance(returned, dict) else ()
-    if not (texts := [text for key, text in fields if key in REASONS and isinstance(text, str)]):
-        return ""
-    reasons = pd.Index([text.encode(errors="replace").decode() for text in texts], dtype="str")
-    return "".join(reasons[report_a_failure(reasons, np.ones(len(reasons), np.int64))][:1])
+    reasons = (text for key, text in fields if key in REASONS and isinstance(text, str))
+    return next(filter(surely_reports_a_failure, reasons), "")
 
 
 def _described(error: BaseException) -> str:
