@@ -137,8 +137,12 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     """The study's id for each of the piece's items, where it has that item."""
     match, ids = match_items(piece, study), piece.items.index
     place = match.place
+    if match.only_prompts_differ and mapping.repeats != "items":
+        if "other-texts" not in mapping.accept:
+            raise _ask_of_prompts(piece, match.rewritten + match.cut_short, mapping)
+        place = study.items.index.get_indexer(ids)
     # Where other responses were rewritten too, these are no more than short ones.
-    if match.cut_short and not match.rewritten and mapping.repeats != "items":
+    elif match.cut_short and not match.rewritten and mapping.repeats != "items":
         if "cut-short" not in mapping.accept:
             where = f"{piece.batches[0].name} and the study have"
             raise ask_of_cut_texts(where, match.cut_short, mapping)
@@ -151,6 +155,20 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
             return ids.to_series()  # Another judge's rows, lined up as they are when read together.
     known = study.items.index.array.take(place, allow_fill=True)
     return pd.Series(known, ids, "str")
+
+
+def _ask_of_prompts(piece: Study, count: int, mapping: Mapping) -> UnsureError:
+    return UnsureError(
+        f"{piece.batches[0].name} and the study have {counted(count, 'id')} with the same response "
+        "and another prompt. Are they the same items?",
+        [
+            Choice(
+                "Yes, the prompts are only written otherwise",
+                {"accept": [*mapping.accept, "other-texts"]},
+            ),
+            Choice("No, they are other items", {"repeats": "items"}),
+        ],
+    )
 
 
 def _repeats(study: Study, piece: Study, ids: pd.Series) -> pd.DataFrame:

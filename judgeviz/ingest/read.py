@@ -280,20 +280,28 @@ def _read_together(sources: Sequence[MappedTable], mapping: Mapping) -> list[lis
 
 
 def _needs_matching(source: MappedTable, other: MappedTable) -> bool:
-    """Whether the rows are in another order and have no ids, or a response has been cut short."""
+    """Whether the rows are in another order and have no ids, or it has to be asked if they are the
+    same items: a response has been cut short, or only the prompts differ."""
+
+    def texts(role: str) -> tuple[pd.Series, pd.Series]:
+        mine, theirs = (
+            each.table.cells[each.roles[role][0]].groupby(each.item.astype("str")).first()
+            for each in (source, other)
+        )
+        return mine.align(theirs, join="inner")
+
     if not (source.roles["response"] and other.roles["response"]):
         return False
-    mine, theirs = (
-        each.table.cells[each.roles["response"][0]].groupby(each.item.astype("str")).first()
-        for each in (source, other)
-    )
-    mine, theirs = mine.align(theirs, join="inner")
+    mine, theirs = texts("response")
     differs = texts_differ(mine, theirs)
     if not (source.roles["item"] or other.roles["item"]):
         return bool(
             differs.any() and is_in(comparable_text(mine[differs]), comparable_text(theirs)).any()
         )
-    return bool(differs.any() and is_cut_short(mine[differs], theirs[differs]).all())
+    if differs.any():
+        return bool(is_cut_short(mine[differs], theirs[differs]).all())
+    has_prompts = source.roles["prompt"] and other.roles["prompt"]
+    return bool(has_prompts and texts_differ(*texts("prompt")).any())
 
 
 def _keys(source: MappedTable) -> pd.Index:

@@ -17,13 +17,15 @@ class ItemMatch:
 
     `by_text` says that the responses' texts were compared. Of the ids that both studies have,
     `rewritten` counts those with another prompt or response, and `cut_short` those where one text
-    is only the beginning of the other. Neither sort has a place.
+    is only the beginning of the other. Neither sort has a place. `only_prompts_differ` says that
+    the responses were compared, and are all the same.
     """
 
     place: Ints
     by_text: bool
     rewritten: int = 0
     cut_short: int = 0
+    only_prompts_differ: bool = False
 
 
 def response_columns(study: Study) -> list[str]:
@@ -55,14 +57,16 @@ def match_items(source: Study, target: Study) -> ItemMatch:
     place = target.items.index.get_indexer(source.items.index).astype(np.int64)
     here, there = _texts(source, roles), _texts(target, roles).reindex(source.items.index)
     rewritten, cut_short = np.zeros((2, len(place)), dtype=bool)
-    for role in roles:
-        differs = texts_differ(here[role], there[role])
+    differing = {role: texts_differ(here[role], there[role]) for role in roles}
+    for role, differs in differing.items():
         beginning = np.zeros(len(place), dtype=bool)
         beginning[differs] = is_cut_short(here[role][differs], there[role][differs])
         rewritten |= differs & ~beginning
         cut_short |= beginning
     place[rewritten | cut_short] = -1
-    return ItemMatch(place, by_text, int(rewritten.sum()), int((cut_short & ~rewritten).sum()))
+    only_prompts = by_text and [role for role in roles if differing[role].any()] == ["prompt"]
+    counts = int(rewritten.sum()), int((cut_short & ~rewritten).sum())
+    return ItemMatch(place, by_text, *counts, only_prompts)
 
 
 def texts_differ(first: pd.Series, second: pd.Series) -> Bools:

@@ -21,8 +21,22 @@ CUT = SCORES.assign(judge="lee", response=[f"Answer {n} starts well." for n in N
 RATINGS = [2, 3, 4] * 4
 
 
-def test_the_same_response_to_another_prompt_is_another_item(tmp_path):
-    other = SCORES.assign(judge="lee", prompt=[f"Is theorem {n} right?" for n in NUMBERS])
+@pytest.mark.parametrize(
+    ("answer", "items"), [({"repeats": "items"}, 24), ({"accept": ["other-texts"]}, 12)]
+)
+def test_the_same_responses_to_other_prompts_are_asked_about(answer, items, tmp_path):
+    other, folder = SCORES.assign(judge="lee", prompt="User: " + SCORES["prompt"]), tmp_path / "s"
+    add(folder, SCORES)
+    for read in (lambda: add(folder, other), lambda: read_study(SCORES, other)):
+        with pytest.raises(UnsureError, match="12 ids with the same response and another prompt"):
+            read()
+    add(folder, other, **answer)
+    assert len(read_study(folder).items) == len(read_study(SCORES, other, **answer).items) == items
+
+
+def test_among_new_responses_one_that_is_the_same_answers_another_prompt(tmp_path):
+    responses = [SCORES["response"][0], *(f"New answer {n}." for n in NUMBERS[1:])]
+    other = SCORES.assign(judge="lee", prompt="Is it right?", response=responses)
     for table in (SCORES, other):
         add(tmp_path / "study", table)
     assert len(read_study(tmp_path / "study").items) == len(read_study(SCORES, other).items) == 24

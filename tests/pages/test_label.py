@@ -158,6 +158,18 @@ def test_pairs_come_in_either_order_and_a_long_scale_is_typed(new_tab, start_das
     assert sorted(long.read().gold["score"]) == [7, 85]
 
 
+def test_a_numbered_preference_is_offered_in_words(new_tab, start_dashboard, tmp_path):
+    texts = {"response_a": [f"Text {n} good" for n in range(7)], "response_b": "poor"}
+    pairs = saved(tmp_path, texts | {"score": range(1, 8)}, "Pairs", scale="1=a,2,3,4,5,6,7=b")
+    with start_dashboard(tmp_path) as server:
+        rater = Rater(new_tab(), f"{server.url}/label?study=Pairs", "one")
+        rater.sit_down()
+        for _ in range(4):
+            first = rater.page.locator(".sides section").first.inner_text()
+            rater.analyst.press(f"{'First' if 'good' in first else 'Second'} is slightly better")
+    assert pairs.read().gold["score"].tolist() == [2] * 4
+
+
 def test_two_raters_on_phones_rate_chats_on_two_criteria(new_tab, start_dashboard, tmp_path):
     folder = saved(tmp_path, chat_scores(), "SECRET study")
     with start_dashboard(tmp_path) as server:
