@@ -139,7 +139,7 @@ def _message_parts(message: dict[Any, Any], speaker: str) -> Iterator[TextPart]:
         return
     sources = _first(message, _SOURCE_KEYS)
     if isinstance(sources, dict):
-        sources = _first(sources, _SOURCE_KEYS)
+        sources = _first(sources, _SOURCE_KEYS) or sources
     yield from _passages(_as_list(sources))
     for block in _as_list(_first(message, _CONTENT_KEYS)):
         if not isinstance(block, dict):

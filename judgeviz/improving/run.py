@@ -157,7 +157,7 @@ class SearchPlan:
 def plan_search(spec: RunSpec, items: Study, order: ImproveOrder) -> SearchPlan:
     """It raises whatever would stop the search, short of its models. Nothing is written."""
     if named := spec.criterion or spec.task.criterion:
-        items = with_named_gold(items, [named, *spec.task.criteria], spec.gold_scale)
+        items = with_named_gold(items, [named, *spec.task.criteria], spec.gold_scale, named)
     spec = with_columns(spec, items).model_copy(update={"criterion": _criterion(spec, items)})
     spec = _on_golds_labels(spec, items)
     if items.origins:  # A saved study's columns are its owner's to change.

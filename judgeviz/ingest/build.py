@@ -170,8 +170,7 @@ def _entries(
     criteria = entries["criterion"].unique().tolist()
     if study and not scores:
         criteria = [criterion or "" for criterion in study.criteria]
-    declared = mapping.parsed(mapping.gold_scale or mapping.scale)
-    ratings = stack([people, *(gold_entries(source, criteria, declared) for source in sources)])
+    ratings = stack([people, *(gold_entries(source, criteria, mapping) for source in sources)])
     export = sources[0].table.export
     if not scores and export and export.people and sources[0].roles["judge"]:
         ratings = ratings[ratings["judge"].isin(export.people)].reset_index(drop=True)

@@ -21,8 +21,8 @@ from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.numerals import BLANK, MISSING, to_numbers
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.study.experiments import PAIR_ORDER
-from judgeviz.study.mapping import SCORE_ROLES
-from judgeviz.study.scale import Scale, numeral
+from judgeviz.study.mapping import SCORE_ROLES, Mapping
+from judgeviz.study.scale import numeral
 
 SETTING = "setting:"
 # Every entry has these, as categories. `file`, `row` and `column` say where it came from.
@@ -91,10 +91,13 @@ def _reasoning_of(column: str, columns: Sequence[str], reasons: Sequence[str]) -
     return next(iter(matched or general[: len(general) == 1]), None)
 
 
-def criteria_rated(titles: Sequence[str], criteria: Sequence[str]) -> dict[str, str]:
+def criteria_rated(
+    titles: Sequence[str], criteria: Sequence[str], stated: str | None = None
+) -> dict[str, str]:
     """The criterion that each column of gold is named after, for those that name one.
 
-    `human_tone_ann` is a rater of tone. `gold_citation_accuracy` is a criterion of its own.
+    `human_tone_ann` is a rater of tone. `gold_citation_accuracy` is a criterion of its own,
+    unless the user has `stated` that the gold is for accuracy.
     """
     criteria = list(dict.fromkeys(criteria))
     rated = {title: wide.best_match(title, criteria, _OF_A_RATING) for title in titles}
@@ -109,9 +112,16 @@ def criteria_rated(titles: Sequence[str], criteria: Sequence[str]) -> dict[str, 
     criteria_after = Counter(before for _, before in {*named.values()})
     for title, (name, before) in named.items():
         # A rater's name may come first too, and then it comes before other criteria as well.
-        is_a_rater = name in lacking and (not before or criteria_after[before] > 1)
+        is_a_rater = name in lacking and (
+            not before or criteria_after[before] > 1 or name == stated
+        )
         rated[title] = name if is_a_rater else title
     return {title: name for title, name in rated.items() if name}
+
+
+def names_a_subject(title: str) -> bool:
+    """As `gold_fluency` does, and as `gold` and `human_score_2` do not."""
+    return any(not word.isdecimal() for word in _words_before("", title))
 
 
 def _words_before(criterion: str, title: str) -> tuple[str, ...]:
@@ -120,24 +130,28 @@ def _words_before(criterion: str, title: str) -> tuple[str, ...]:
     return tuple(word for word in before if word not in _OF_A_RATING | names.SCORE)
 
 
-def _criteria_rated(source: MappedTable, judged: Sequence[str]) -> dict[str, str]:
+def _criteria_rated(
+    source: MappedTable, judged: Sequence[str], stated: str | None
+) -> dict[str, str]:
     """Each column of gold's criterion, if they are not simply several raters."""
     titles = source.roles["gold"]
     if source.roles["criterion"]:
         return {}
     if source.table.export and source.table.export.criteria.keys() >= set(titles):
         return {title: source.table.export.criteria[title] for title in titles}
-    if len(judged) > 1 and (matched := criteria_rated(titles, judged)):
+    if len(judged) > 1 and (matched := criteria_rated(titles, judged, stated)):
         return {title: matched.get(title, title) for title in titles}
     return {}
 
 
-def gold_entries(source: MappedTable, judged: Sequence[str], scale: Scale | None) -> pd.DataFrame:
+def gold_entries(source: MappedTable, judged: Sequence[str], mapping: Mapping) -> pd.DataFrame:
     """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item.
-    `judged` are the criteria that have scores. A declared `scale` may have a level such as N/A."""
+    `judged` are the criteria that have scores. A declared scale may have a level such as N/A."""
+    scale = mapping.parsed(mapping.gold_scale or mapping.scale)
     blanks = BLANK - {label.lower() for label in (scale.labels if scale else ())}
     table, roles, pieces, apart = source.table, source.roles, [], not source.has_scores
-    criteria, once = _criteria_rated(source, judged), None if apart else _each_item_once(source)
+    criteria = _criteria_rated(source, judged, mapping.gold_criterion)
+    once = None if apart else _each_item_once(source)
     for column in roles["gold"]:
         rater: pd.Series | str = column
         if apart and roles["judge"]:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.ingest.answers.words import REASONS
 
 _MARK = -1
 # How scripts record a call that failed, beside a score that is only their default.
 _CALL_FAILED = (
-    r"(?:judge|api|llm)[ _]?(?:call )?(?:error|fail\w*)(?: ?[:(]|\.?$)|error code: ?\d"
+    r"(?:judge|api|llm)[ _]?(?:call )?(?:error|fail\w*)(?: ?[:(]|\.?(?![^\"]))|error code: ?\d"
     r"|all (?:\w+ )?(?:models|judges|providers|attempts|retries) failed(?! to)"
 )
 # A judge of code or of JSON may say these of the response, so they can be turned off.
@@ -24,6 +25,8 @@ _FAILURE = (
     r"|(?:error|exception)\b.{0,40}"
     r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
 )
+_REASON_KEYS = "|".join(sorted(REASONS))
+_IN_JSON = re.compile(rf'(?i)"(?:{_REASON_KEYS})": ?"(?P<error>(?:{_CALL_FAILED})(?:[^"\\]|\\.)*+)')
 # A sentence that no other row has, and that says nothing of a call, is the judge's own remark.
 _SENTENCE = r"(?:[^\s:\d]+ ){5}[^:\d]*"
 _OF_A_CALL = (
@@ -50,6 +53,8 @@ def report_a_failure(reasons: pd.Index, times_given: Ints) -> Bools:
     return failed
 
 
-def surely_reports_a_failure(reason: str) -> bool:
-    """For a function's answer, which comes alone and with no way to overrule this."""
-    return bool(re.match(rf"(?i)\W*(?:{_CALL_FAILED})", reason[:80]))
+def failure_in(answer: str) -> str:
+    """The error that a JSON answer gives as its reasoning, if any. A function's answer comes with
+    no way to overrule this, so only the surest forms count."""
+    match = _IN_JSON.search(answer) if answer[:20].lstrip().startswith(("{", "`")) else None
+    return match["error"] if match else ""

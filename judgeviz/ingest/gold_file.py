@@ -15,9 +15,9 @@ from judgeviz.ingest.mapped_table import MappedTable, joined_ids
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.reading import Reading
 from judgeviz.numerals import counted
-from judgeviz.study.mapping import RESPONSE_ROLES, Mapping
+from judgeviz.study.mapping import RESPONSE_ROLES, Mapping, TextRole
 from judgeviz.study.matching import check_gold_matches
-from judgeviz.study.responses import column_for, comparable_text, is_cut_short
+from judgeviz.study.responses import column_for, comparable_text, is_cut_short, text_column
 from judgeviz.study.same_items import (
     identifying_columns,
     is_numbered_by_row,
@@ -124,8 +124,11 @@ def _by_row(source: MappedTable, study: Study, mapping: Mapping) -> pd.Series:
     name, ids = source.table.name, source.item.astype("str")
     mine, theirs = _texts(source, study)
     quoted = mine is not None and theirs is not None
-    if quoted and is_numbered_by_row(study) and (mine == ids.map(theirs)).mean() > 0.5:
-        return ids
+    if mine is not None and theirs is not None and is_numbered_by_row(study):
+        # A few texts may have been edited. One that is another row's shows that rows have moved.
+        elsewhere = mine[mine != ids.map(theirs)]
+        if 2 * len(elsewhere) < len(mine) and not is_in(elsewhere.dropna(), theirs.dropna()).any():
+            return ids
     if (by_text := _by_text(source, study, None)).notna().all():
         return by_text
     if not is_numbered_by_row(study):
@@ -159,15 +162,21 @@ def _by_text(source: MappedTable, study: Study, ids: pd.Series | None) -> pd.Ser
 
 
 def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | tuple[None, None]:
-    """The file's responses and the study's, where both have them. A pair's two are one text."""
-    titles = {
-        column: title
-        for role in RESPONSE_ROLES
-        if (column := column_for(study, role))
-        for title in ([column] if column in source.table.cells else source.roles[role][:1])
-    }
-    if not titles:
+    """The file's responses and the study's, where both have them. A pair's two are one text, and
+    so are a prompt and a response where the responses alone do not tell the items apart."""
+
+    def shared(*roles: TextRole) -> dict[str, str]:
+        return {
+            column: title
+            for role in roles
+            if (column := text_column(study, role))
+            for title in ([column] if column in source.table.cells else source.roles[role][:1])
+        }
+
+    if not (titles := shared(*RESPONSE_ROLES)):
         return None, None
+    if is_numbered_by_row(study) and study.items.duplicated([*titles]).any():
+        titles |= shared("prompt")
     mine, theirs = source.table.cells[[*titles.values()]], study.items[[*titles]]
     return _as_one(mine.apply(_plain)), _as_one(theirs.apply(_plain))
 

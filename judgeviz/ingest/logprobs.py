@@ -69,3 +69,8 @@ def _column(table: Table, rows: pd.Series, column: str) -> Floats:
             "a log-probability, which is 0 or negative."
         )
     return np.where(absent | (numbers <= ABSENT), -np.inf, numbers)
+
+
+def bare_token(token: str) -> str:
+    """A token as the level that it spells, without spaces or a tokenizer's marks for them."""
+    return token.strip(' \t\n"(.\u0120\u2581').casefold()

@@ -89,6 +89,7 @@ CONTAINERS = words(
 )
 OVERALL = words("overall total final")
 WINNER = words("winner preference preferred choice chosen pick better")
+SIDES = (("a", "b"), ("1", "2"), ("first", "second"), ("left", "right"))
 AVERAGE = words("avg mean average majority consensus median")
 IDS = words("id ids idx index uid uuid qid docid nr")
 # An id of the call, and not of what was judged.

@@ -39,7 +39,16 @@ from judgeviz.ingest.tables import read_table
 from judgeviz.storage.store import is_saved_study, store_at
 from judgeviz.study.batches import as_one_batch, refreshed
 from judgeviz.study.combine import combine_studies
-from judgeviz.study.mapping import SYSTEM_ROLES, Columns, Dates, Mapping, Oddity, Repeats
+from judgeviz.study.mapping import (
+    RESPONSE_ROLES,
+    SYSTEM_ROLES,
+    TEXT_ROLES,
+    Columns,
+    Dates,
+    Mapping,
+    Oddity,
+    Repeats,
+)
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.pass_mark import passing_at
 from judgeviz.study.responses import comparable_text, is_cut_short
@@ -290,18 +299,21 @@ def _needs_matching(source: MappedTable, other: MappedTable) -> bool:
         )
         return mine.align(theirs, join="inner")
 
-    if not (source.roles["response"] and other.roles["response"]):
+    shared = [role for role in TEXT_ROLES if source.roles.get(role) and other.roles.get(role)]
+    if not {*shared} & {*RESPONSE_ROLES}:
         return False
-    mine, theirs = texts("response")
-    differs = texts_differ(mine, theirs)
+    differing = {}
+    for role in shared:
+        mine, theirs = texts(role)
+        if (differs := texts_differ(mine, theirs)).any():
+            differing[role] = mine[differs], theirs[differs], theirs
     if not (source.roles["item"] or other.roles["item"]):
-        return bool(
-            differs.any() and is_in(comparable_text(mine[differs]), comparable_text(theirs)).any()
+        return any(
+            is_in(comparable_text(mine), comparable_text(known)).any()
+            for mine, _, known in differing.values()
         )
-    if differs.any():
-        return bool(is_cut_short(mine[differs], theirs[differs]).all())
-    has_prompts = source.roles["prompt"] and other.roles["prompt"]
-    return bool(has_prompts and texts_differ(*texts("prompt")).any())
+    are_cut = (is_cut_short(mine, theirs).all() for mine, theirs, _ in differing.values())
+    return [*differing] == ["prompt"] or (bool(differing) and all(are_cut))
 
 
 def _keys(source: MappedTable) -> pd.Index:

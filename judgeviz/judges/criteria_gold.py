@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from judgeviz.errors import InputError
-from judgeviz.ingest.entries import criteria_rated
+from judgeviz.ingest.entries import criteria_rated, names_a_subject
 from judgeviz.judges.items import items_study, rating_columns
 from judgeviz.numerals import listed
 from judgeviz.study.batches import refreshed
@@ -19,7 +19,7 @@ def with_gold_by_criterion(study: Study, criteria: list[str], mapping: Mapping) 
     """As `with_named_gold`, where gold that names no criterion needs the user's word."""
     if len(criteria) < 2 or mapping.gold_criterion == EVERY_CRITERION:
         return study
-    study = with_named_gold(study, criteria, mapping.gold_scale)
+    study = with_named_gold(study, criteria, mapping.gold_scale, mapping.gold_criterion)
     if not (raters := _sharing(study)):
         return study
     if mapping.gold_criterion not in criteria:
@@ -30,12 +30,16 @@ def with_gold_by_criterion(study: Study, criteria: list[str], mapping: Mapping) 
     return refreshed(_moved(study, raters, mapping.gold_criterion))
 
 
-def with_named_gold(study: Study, criteria: Sequence[str], declared: str | Scale | None) -> Study:
+def with_named_gold(
+    study: Study, criteria: Sequence[str], declared: str | Scale | None, stated: str | None = None
+) -> Study:
     """A column such as `gold_tone` is that criterion's, on the `declared` scale if there is one.
-    Any other gold stays as it is."""
+    Beside it, `gold_fluency` is for no other criterion, unless the user has `stated` one."""
     read = {title for title, role in study.columns_read if role == "gold"}
     shared, unread = [rater for rater in _sharing(study) if rater in read], rating_columns(study)
-    named, rating = study, criteria_rated([*shared, *unread], criteria)
+    named, rating = study, criteria_rated([*shared, *unread], criteria, stated)
+    if rating and not stated:
+        rating = {title: title for title in shared if names_a_subject(title)} | rating
     for criterion in dict.fromkeys(rating.values()):
         if raters := [name for name in shared if rating.get(name) == criterion]:
             named = _moved(named, raters, criterion)

@@ -13,7 +13,6 @@ from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _SAMPLE = 200
-_SIDES = (("a", "b"), ("1", "2"), ("first", "second"), ("left", "right"))
 _NOT_JUDGED = names.words(
     "reference ref expected gold golden ground true correct ideal target id name model key"
 )
@@ -119,7 +118,7 @@ def _pair_among(offered: list[str]) -> tuple[str, str] | None:
     pairs = [
         (name, by_words[other])
         for words, name in by_words.items()
-        for first, second in _SIDES
+        for first, second in names.SIDES
         if first in words
         and (other := tuple(second if word == first else word for word in words)) in by_words
     ]

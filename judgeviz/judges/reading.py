@@ -21,8 +21,8 @@ from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import Task
 from judgeviz.numerals import listed
 from judgeviz.study.customary import customary_scale, is_pairwise
-from judgeviz.study.numeric_scales import infer_scales
-from judgeviz.study.scale import Scale
+from judgeviz.study.numeric_scales import infer_scales, scale_without_strays
+from judgeviz.study.scale import Scale, numeral
 
 _FENCE = re.compile(r"^\s*```(?:json)?|```\s*$")
 _LONGEST_QUOTE = 200
@@ -120,7 +120,7 @@ def _cells(answer: str, names: list[str]) -> dict[str, str]:
 def _scales_of(
     columns: dict[str, list[str]], task: Task, gold: Sequence[Scale]
 ) -> dict[str, Scale]:
-    numbers, scales = {}, {}
+    numbers, scales, stated = {}, {}, set[str]()
     for name, cells in columns.items():
         filled = [cell for cell in cells if cell.strip()]
         reader = AnswerReader(filled, None if name else task.answer_pattern)
@@ -130,6 +130,7 @@ def _scales_of(
             tops = {parsed.out_of for parsed in read if parsed.out_of}
             scores = without_failure_marks(np.array([parsed.score for parsed in read], float))
             numbers[name] = np.array([*scores[~np.isnan(scores)], *tops])
+            stated |= {name} if tops else set()
         elif scale := customary_scale(Counter(map(_bare_score, filled))) or _in_prose(reader):
             scales[name] = scale
         elif filled or not name:
@@ -143,6 +144,14 @@ def _scales_of(
             )
     numeric = [scale for scale in gold if scale.ordered and not scale.labels]
     scales |= infer_scales(numbers, numeric, ())
+    for name, values in numbers.items():
+        is_known = name in stated or scales[name] in numeric
+        if not is_known and (narrow := scale_without_strays(values)):
+            stray = numeral(values[~narrow.contains(values)][0])
+            raise InputError(
+                f"Nearly all of the judge's scores are on {narrow}, but it also gave {stray}. Give "
+                "its scale."
+            )
     if not scales or (task.pair and not all(map(is_pairwise, scales.values()))):
         raise InputError(
             "The judge's scale cannot be told from its answers. Give it. For a pair, the judge "

@@ -103,7 +103,9 @@ class Minimum:
         if self.gold_levels and sample.matched.gold_levels < self.gold_levels:
             return Shortfall(Lack.GOLD_LEVELS, self.gold_levels)
         if self.minority and kind_of(sample.scores.scale) != "graded":
-            sides = [sample.scores, sample.matched.gold] if over == "matched" else [sample.scores]
+            sides = [sample.scores]
+            if over == "matched":
+                sides.append(sample.matched.as_held_to(sample.matched.gold))
             if min(_minority(side.on(items)) for side in sides) < self.minority:
                 return Shortfall(Lack.MINORITY, self.minority)
         return None

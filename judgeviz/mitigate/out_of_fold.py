@@ -145,7 +145,7 @@ class OutOfFold:
         answers, scores = self.answers, self._scores_for(metric)
         gold, unscored = self.gold and answers.widened(self.gold), answers.chosen[self._unscored]
         sample = Sample(answers.widened(scores), gold, resampling, unscored)
-        return sample if self.of_scored_items else sample.counting_unscored()
+        return sample if self.of_scored_items else self._counting_unscored(sample)
 
     def merit(self, metric: Metric, items: Bools) -> float:
         """The metric on some items, signed so that higher is better. Undefined is the worst."""
@@ -156,7 +156,7 @@ class OutOfFold:
     def sample_on(self, metric: Metric, items: Bools, resampling: Resampling) -> Sample:
         """As `sample`, on some of the items of `answers`, which `resampling` is over too."""
         scores, unscored = self._scores_for(metric).on(items), self._unscored[items[self._unscored]]
-        return Sample(scores, self.gold, resampling, unscored).counting_unscored()
+        return self._counting_unscored(Sample(scores, self.gold, resampling, unscored))
 
     def estimate(self, metric: Metric, resampling: Resampling) -> Estimate:
         sample = self.sample(metric, resampling)
@@ -231,6 +231,18 @@ class OutOfFold:
     @cached_property
     def _in_units(self) -> Ratings:
         return _rescaled(self.decisions, self.scale)
+
+    def _counting_unscored(self, sample: Sample) -> Sample:
+        """These items may be only the labelled ones, and a judge's share is of all its items."""
+        if len(sample.unscored) and self._has_a_judge_at_chance:
+            return replace(sample, at_chance=True)
+        return sample.counting_unscored()
+
+    @cached_property
+    def _has_a_judge_at_chance(self) -> bool:
+        study, known = self.answers.study, self.answers.conditions
+        judges = (known[member.source] for member in self.final.members)
+        return any(Sample.of(study, judge).counting_unscored().at_chance for judge in judges)
 
     @cached_property
     def _unscored(self) -> Ints:

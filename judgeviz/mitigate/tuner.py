@@ -29,6 +29,7 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
+from judgeviz.study.versions import in_use
 from judgeviz.tables import as_html, as_text, tidy
 
 LEAST_LABELS = 20
@@ -126,6 +127,8 @@ def tune_conditions(
         raise InputError(
             "The target of cheapest names its metric, and takes no baseline or budget."
         )
+    current = in_use(study, conditions)
+    conditions = [c for c in conditions if c in current or c == baseline]
     rated = _with_gold(study, conditions)
     goal = _goal(target.metric if target else metric, rated)
     search: Search | PriceSearch
@@ -158,7 +161,7 @@ def price_search(
     seed: int = 0,
 ) -> PriceSearch:
     """Over those of the conditions that have both gold and a price."""
-    rated = _with_gold(prices.study, conditions)
+    rated = _with_gold(prices.study, in_use(prices.study, conditions))
     priced = [c for c in rated if not math.isnan(prices.of_call(Source.of(c)))]
     if not priced:
         raise InputError("No judge has a price. Give the price of each, or add a cost column.")

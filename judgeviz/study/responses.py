@@ -1,14 +1,14 @@
 """The judged responses: their columns, length and format, and the systems that wrote them."""
 
+import json
 import re
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats
 from judgeviz.results import per_study
-from judgeviz.structured import ASSISTANT, last_turn, plain_text
+from judgeviz.structured import ASSISTANT, last_turn, structured
 from judgeviz.study.condition import Condition
 from judgeviz.study.mapping import RESPONSE_ROLES, TextRole
 from judgeviz.study.study import ItemRole, Study
@@ -121,19 +121,23 @@ def surface(study: Study, column: str) -> Floats:
 
 
 def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
-    """Two responses are the same one if these are equal. A chat is its turns, however its JSON was
-    written."""
+    """Texts without the differences of line ending, spacing and width that nobody sees, and with
+    each chat's JSON written in one way.
+
+    Two responses are the same one if these are equal.
+    """
     if texts.str.match(_CHAT, na=False).any():
-        texts = texts.map(partial(plain_text, is_response=True), na_action="ignore").astype("str")
-    return evenly_spaced(texts)
-
-
-def evenly_spaced(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
-    """Texts without the differences of line ending, spacing and width that nobody sees. Ids on
-    sheets and in training records are made from these, so they must not change."""
+        texts = texts.map(_as_standard_json, na_action="ignore").astype("str")
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("[\u200b-\u200d\ufeff]", "", regex=True)
     return texts.str.replace(r"\s+", " ", regex=True).str.strip()
+
+
+def _as_standard_json(cell: str) -> str:
+    if not re.match(_CHAT, cell) or isinstance(value := structured(cell), str):
+        return cell
+    written = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    return written.encode(errors="replace").decode()
 
 
 def is_cut_short(first: pd.Series, second: pd.Series) -> Bools:

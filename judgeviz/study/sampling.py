@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints, totals
-from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.multiple_tests import bonferroni, p_of_z
 from judgeviz.study.ratings import Ratings
 
@@ -47,11 +46,11 @@ def labelling_order(items: pd.DataFrame, system: str, seed: int = 0) -> Ints:
     return np.argsort(place.to_numpy(), kind="stable")
 
 
-def random_start(order: Ints, rated: Bools) -> Bools | None:
+def random_start(order: Ints, rated: Bools, least: int) -> Bools | None:
     """The rated items of the longest start of the order that is nearly all rated, if enough."""
     so_far = np.cumsum(rated[order])
     ends = np.flatnonzero(rated[order] & (so_far >= _NEARLY_ALL * np.arange(1, len(order) + 1)))
-    if not len(ends) or so_far[ends[-1]] < ENOUGH_ITEMS:
+    if not len(ends) or so_far[ends[-1]] < least:
         return None
     return rated & np.isin(np.arange(len(rated)), order[: ends[-1] + 1])
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from judgeviz.study.responses import column_for, evenly_spaced
+from judgeviz.study.responses import column_for, comparable_text
 from judgeviz.study.same_items import is_numbered_by_row, response_columns
 from judgeviz.study.study import Study
 
@@ -24,7 +24,7 @@ def sheet_ids(study: Study, swapped: bool = False) -> pd.Index:
     texts = response_columns(study)
     if is_numbered_by_row(study) and texts:  # A row's number is no id: the file may be sorted.
         texts += filter(None, [column_for(study, "prompt")])
-        names = study.items[texts].fillna("").apply(evenly_spaced).agg("\n".join, axis=1)
+        names = study.items[texts].fillna("").apply(comparable_text).agg("\n".join, axis=1)
         names += "\n" + names.groupby(names).cumcount().astype("str")
     key = "judgeviz sheet B" if swapped else "judgeviz sheet A"
     hashes = pd.util.hash_array(names.to_numpy(object), hash_key=key, categorize=False)

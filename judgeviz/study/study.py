@@ -14,6 +14,7 @@ from pandas.api.types import union_categoricals
 from judgeviz import limits
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
+from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS
 from judgeviz.stats.resampling import ratio
 from judgeviz.study.batch import Batch
 from judgeviz.study.condition import Condition, Judge
@@ -81,7 +82,8 @@ class Study:
     `id` or `prompt_id`. `batches` are what was added, in turn. `inferred_gold` names the criteria
     whose gold is on a scale that nobody declared. `shown_to_raters` has the item columns that
     raters see, once somebody has chosen them. A slice is `cut_from_groups` if the whole had
-    several, even where it has only one itself.
+    several, even where it has only one itself. `cut_from_picked` has the criteria whose gold is
+    known to be picked from the items that it leaves out, since its own may be too few to show that.
     """
 
     name: str
@@ -107,6 +109,7 @@ class Study:
     inferred_gold: frozenset[str] = frozenset()
     shown_to_raters: tuple[str, ...] | None = None
     cut_from_groups: bool = False
+    cut_from_picked: frozenset[str | None] = frozenset()
 
     def __post_init__(self) -> None:
         limits.check_study_size(len(self.decisions), len(self.conditions))
@@ -303,6 +306,8 @@ class Study:
             self,
             items=items,
             cut_from_groups=self.cut_from_groups or self.groups is not None,
+            cut_from_picked=self.cut_from_picked
+            | {criterion for criterion in self.criteria if self._is_picked(criterion, ~kept)},
             decisions=rows(self.decisions),
             gold=rows(self.gold),
             earlier_decisions=rows(self.earlier_decisions),
@@ -337,6 +342,33 @@ class Study:
         return {}
 
     def _gathered_gold(self, criterion: str | None) -> Gold | None:
+        if (gold := self.every_rating(criterion)) is None:
+            return None
+        judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
+        was_picked = criterion in self.cut_from_picked and not gold.covered.all()
+        if not (was_picked or self._are_unlike_the_rest(gold.covered, judges)):
+            return gold
+        order = self.labelling_order()
+        order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
+        # A slice has only its share of a random sample that was large enough.
+        fair = random_start(order, gold.covered, FEWEST_ITEMS if was_picked else ENOUGH_ITEMS)
+        if fair is None:
+            return replace(gold, random=False)
+        return replace(gold.on(fair), left_aside=int(gold.covered.sum() - fair.sum()))
+
+    def _is_picked(self, criterion: str | None, among: Bools) -> bool:
+        gold = self.gold_for(criterion)
+        if gold is None or (gold.random and not gold.left_aside):
+            return False
+        rated = (self.every_rating(criterion) or gold).covered
+        judges = [self.scores(c).on(among) for c in self.design.plain if c.criterion == criterion]
+        return self._are_unlike_the_rest(rated & among, judges)
+
+    def _are_unlike_the_rest(self, rated: Bools, judges: list[Ratings]) -> bool:
+        return unlike_the_rest(rated, judges, self.groups, len(self.criteria))
+
+    def every_rating(self, criterion: str | None) -> Gold | None:
+        """As `gold_for`, with the picked items that it leaves aside."""
         key = self.gold_key(criterion)
         rows = self.gold[(self.gold["criterion"] == key) & self.gold["score"].notna()]
         if rows.empty:
@@ -345,15 +377,7 @@ class Study:
             self._ratings(some, "rater", self.gold_scales[key])
             for some in (rows[~flagged(rows, "settlement")], self.settlements(key))
         )
-        gold = Gold.of(ratings, settlements, bool(flagged(rows, "averaged").any()))
-        judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
-        if not unlike_the_rest(gold.covered, judges, self.groups, len(self.criteria)):
-            return gold
-        order = self.labelling_order()
-        order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
-        if (fair := random_start(order, gold.covered)) is None:
-            return replace(gold, random=False)
-        return replace(gold.on(fair), left_aside=int(gold.covered.sum() - fair.sum()))
+        return Gold.of(ratings, settlements, bool(flagged(rows, "averaged").any()))
 
     def _ratings(self, rows: pd.DataFrame, coder: str, scale: Scale) -> Ratings:
         scored = rows["score"].notna().to_numpy()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import audit, read_study
+from judgeviz import audit, diagnose, read_study
 from judgeviz.analysis.compare.timeline import by_period
 from judgeviz.study.held_out import held_out
 from judgeviz.study.review import HeldOutUse, Review
@@ -60,3 +60,41 @@ def test_settled_gold_is_not_taken_for_reversed_gold():
     gold = pd.concat(pd.DataFrame({"item": ids, "rater": r, "gold": g}) for r, g in ratings.items())
     study = read_study(pd.DataFrame({"item": ids, "score": scores}), gold=gold)
     assert study.gold_for(None).means.tolist() == near.tolist()
+
+
+def test_few_fails_among_grades_are_too_few_for_an_interval_on_kappa():
+    grades = np.r_[1, 1, 1, np.arange(SIZE - 3) % 3 + 3]
+    table = pd.DataFrame({"score": verdicts(np.arange(SIZE) % 7), "gold": grades})
+    (audited,) = audit(read_study(table, gold_scale="1-5")).conditions
+    assert not audited.metrics["kappa"].has_interval
+
+
+def picked_by_score(runs=1):
+    random = np.random.default_rng(0)
+    quality = random.integers(1, 6, 600)
+    scores = {f"score_{n}": random.normal(quality).round().clip(1, 5) for n in range(1, runs + 1)}
+    is_picked = random.normal(scores["score_1"], 2.2) > 4
+    topics = {"item": range(600), "topic": [*"abcdef"] * 100}
+    return pd.DataFrame(topics | scores | {"gold": np.where(is_picked, quality, np.nan)})
+
+
+def test_picked_gold_is_picked_in_every_slice():
+    study = read_study(picked_by_score())
+    assert not any(study.where("topic", [topic]).gold_for(None).random for topic in "abcdef")
+
+
+def test_gold_for_one_topic_alone_is_random_within_it():
+    number = np.arange(600)
+    scores = np.where(number < 200, number % 2 + 4, number % 2 + 1)
+    gold = np.where((number < 200) & (number % 3 == 0), scores, np.nan)
+    study = read_study(
+        pd.DataFrame(
+            {"topic": np.repeat(["law", "art", "tax"], 200), "score": scores, "gold": gold}
+        )
+    )
+    assert not study.gold_for(None).random
+    assert study.where("topic", ["law"]).gold_for(None).random
+
+
+def test_more_runs_are_not_advised_on_picked_gold():
+    assert diagnose(read_study(picked_by_score(runs=5))).votes()["advised"].isna().all()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import audit, compare_studies, diagnose, rank_systems, read_study
+from judgeviz import add, audit, compare_studies, diagnose, rank_systems, read_study, tune
 from judgeviz.analysis.compare.timeline import by_period, time_check
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.score_effects import fit_effects
@@ -363,3 +363,27 @@ def test_a_copy_is_out_of_sight_whatever_else_its_row_says():
     study = read_study(graded(response=responses, latency_ms=range(100, 180)))
     either = held_out(study).reshape(-1, 2).any(axis=1)
     assert out_of_sight(study).tolist() == either.repeat(2).tolist()
+
+
+def test_a_version_that_was_replaced_is_not_tuned_either():
+    march = graded(300, judge="kit-2024-05", time="2026-03-01")
+    april = graded(120, judge="kit-2024-08", time="2026-04-01", item=range(300, 420))
+    (tuning,) = tune(read_study(pd.concat([march, april])))
+    assert [source.judge for source in tuning.recipe.sources] == ["kit-2024-08"]
+
+
+def test_the_cheapest_judge_counts_unscored_items_as_the_gate_does():
+    gold, scores = (np.array(["pass", "fail"] * 250, dtype=object) for _ in range(2))
+    scores[:4], scores[4:8], scores[100:136], gold[100:] = None, scores[5:9], None, None
+    study = read_study(pd.DataFrame({"judge": "kit", "score": scores, "gold": gold}))
+    (tuning,) = tune(study, cheapest="accuracy>=0.95", prices={"kit": 0.01})
+    assert tuning.outcome.change("accuracy").after.value == pytest.approx((92 + 4 / 2) / 100)
+
+
+def test_steady_runs_that_give_other_scores_next_month_are_a_change_over_time_too(tmp_path):
+    march = np.arange(300) % 5 + 1
+    months = {"2026-03-01": march, "2026-04-01": np.r_[np.roll(march[:120], 1), march[120:]]}
+    for day, scores in months.items():
+        table = graded(300, score=scores, response=[f"Text {n}." for n in range(300)], time=day)
+        add(tmp_path / "s", pd.concat(table.drop(columns="gold").assign(run=n) for n in (1, 2, 3)))
+    assert audit(read_study(tmp_path / "s")).conditions[0].scorecard["time"].status == "fail"

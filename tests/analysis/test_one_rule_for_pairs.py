@@ -9,6 +9,7 @@ import pytest
 from judgeviz import audit, compare_studies, diagnose, read_study
 from judgeviz.analysis.compare.timeline import by_period
 from judgeviz.analysis.inventory import condition_table
+from judgeviz.analysis.scorecard.sentences import errors_summary
 from judgeviz.judges.choices import task_like
 from judgeviz.labelling.sheet import blind_sheet
 from judgeviz.study.customary import meaning
@@ -153,3 +154,14 @@ def test_a_periods_preference_goes_by_side_as_its_test_does():
     )
     study = read_study(pd.concat(tables))
     assert by_period(study, study.conditions[0])["score"].tolist() == [0.5, 0.5]
+
+
+def test_errors_does_not_clear_a_judge_that_takes_the_first_where_people_tie():
+    gold = np.array(["a", "b", "tie"] * 200)
+    orders = (
+        pairs(orders=[o], item=range(600), gold=gold, score=np.where(gold == "tie", o[0], gold))
+        for o in ("ab", "ba")
+    )
+    (judge,) = audit(read_study(pd.concat(orders))).judges
+    assert "slot_preference" in [finding.kind for finding in judge.findings]
+    assert "not swayed by position" not in " ".join(errors_summary(judge, "j"))

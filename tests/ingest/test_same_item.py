@@ -101,3 +101,23 @@ def test_pairs_with_an_empty_response_are_still_matched_by_their_texts():
     gold = pd.DataFrame(sides | {"gold": ["a", "a", "b"] * 4})
     study = read_study(pd.DataFrame(sides | {"score": ["a", "b"] * 6}), gold=gold[::-1])
     assert study.gold_for(None).means.tolist() == [0, 0, 1] * 4
+
+
+def test_chats_that_differ_only_in_an_image_are_other_items():
+    def chat(name):
+        return json.dumps([{"role": "ai", "content": [{"type": "image_url", "image_url": name}]}])
+
+    tables = (SCORES.assign(judge=name, response=chat(name)) for name in ("kit", "lee"))
+    assert len(read_study(pd.concat(tables, ignore_index=True)).items) == 24
+
+
+def test_shuffled_gold_with_no_ids_finds_its_items_by_their_prompts():
+    scores = SCORES.drop(columns="item").assign(response=["Yes, it is."] * 10 + ["No.", "Maybe."])
+    gold = scores[["prompt", "response"]].assign(gold=RATINGS).iloc[[*range(9, -1, -1), 10, 11]]
+    assert read_study(scores, gold=gold).gold_for(None).means.tolist() == RATINGS
+
+
+def test_two_judges_pairs_with_no_ids_are_matched_in_any_order():
+    sides = {f"response_{s}": [f"Side {s} of pair {n}." for n in NUMBERS] for s in "ab"}
+    table = pd.DataFrame(sides | {"score": ["a", "b"] * 6})
+    assert len(read_study(table.assign(judge="kit"), table.assign(judge="lee")[::-1]).items) == 12

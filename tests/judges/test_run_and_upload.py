@@ -146,3 +146,37 @@ def test_a_run_goes_on_after_its_gold_was_corrected_in_the_study(tmp_path):
         run(returned, tmp_path, ITEMS.assign(gold=6 - GRADES))
     with pytest.raises(judgeviz.InputError, match="different scales"):
         run(returned, tmp_path, items, gold_scale="1-10")
+
+
+def test_a_failed_call_is_found_in_an_uploaded_answer_and_under_a_criterion(tmp_path):
+    failed, judged = (
+        {"score": 1, "reasoning": "API error: timeout"},
+        {"score": 5, "reasoning": "Ok"},
+    )
+    answers = ITEMS.assign(answer=[json.dumps(judged), json.dumps(failed)] * 20)
+    assert scores(judgeviz.read_study(answers, scale="1-5")) == ["5", None] * 20
+    returned = [{"tone": one, "style": one} for one in (judged, failed) * 20]
+    assert run(returned, tmp_path, scales=["1-5"]).decisions["score"].count() == SIZE
+
+
+def test_one_stray_score_does_not_set_the_scale(tmp_path):
+    with pytest.raises(judgeviz.InputError, match="on 1-5, but it also gave 99"):
+        run([*GRADES[1:].tolist(), 99], tmp_path)
+
+
+def test_gold_for_a_criterion_that_is_not_judged_serves_no_other(tmp_path):
+    items = ITEMS.assign(gold_tone=GRADES, gold_fluency=6 - GRADES)
+    study = run([{"tone": int(grade), "accuracy": 3} for grade in GRADES], tmp_path, items)
+    assert study.gold_for("accuracy") is None
+
+
+def test_the_criterion_that_gold_is_said_to_be_for_gets_the_raters_that_name_it():
+    rated = ITEMS.assign(human_ann_tone=GRADES, human_bo_tone=GRADES)
+    roles = {"criteria": ["tone", "style"], "gold": ["human_ann_tone", "human_bo_tone"]}
+    table = rated.assign(tone=GRADES.clip(2, 5), style=GRADES)
+    uploaded = judgeviz.read_study(table, columns=roles, gold_criterion="tone")
+    checked = judgeviz.check(
+        lambda item: {"tone": int(item["item"]) % 5 + 1, "style": 3}, rated, gold_criterion="tone"
+    )
+    for study in (uploaded, checked.study):
+        assert (study.gold_for("tone").counts.max(), study.gold_for("style")) == (2, None)

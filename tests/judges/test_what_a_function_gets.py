@@ -120,12 +120,12 @@ def test_a_fault_that_the_task_names_is_asked_about_before_any_call():
 
 
 def test_gold_keeps_what_is_known_of_it_when_it_is_given_its_criterion(tmp_path):
-    items = ITEMS.assign(human_tone=TONE, human_alice=FACTS)
+    items = ITEMS.assign(human_tone=TONE, human_score=FACTS)
     spec = {"items": items, "judges": [Spy(two_criteria).judge], "runs": 1}
     for _ in range(2):
         study = judgeviz.run(spec | {"gold_source": "model-labelled"}, tmp_path / "study")
         rated = study.gold.groupby(["criterion", "rater"], observed=True).size().to_dict()
-        assert rated == {("", "human_alice"): SIZE, ("tone", "human_tone"): SIZE}
+        assert rated == {("", "human_score"): SIZE, ("tone", "human_tone"): SIZE}
         assert study.gold_source == "model-labelled"
     topics = ITEMS.assign(human_topic=TONE)
     improved = judgeviz.improve(Spy().judge, topics, criterion="topic", nominal=True)

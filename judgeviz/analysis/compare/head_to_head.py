@@ -27,7 +27,7 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import bins_to_compare, comparable
-from judgeviz.study.held_out import fair_gold, unseen_items
+from judgeviz.study.held_out import fair_gold, split_units, unseen_items
 from judgeviz.study.pairing import Pairing, pair, with_equal_runs
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.same_items import match_items, texts_differ
@@ -257,7 +257,7 @@ class HeadToHead:
         Items with one id are resampled together, since they may answer the same question.
         """
         sizes = len(self.old.study.items), len(self.new.study.items)
-        units = pd.concat([_units(side.study) for side in (self.old, self.new)])
+        units = pd.concat([split_units(side.study).to_series() for side in (self.old, self.new)])
         resampling = Resampling(pd.factorize(units, sort=True)[0].astype(np.int64), self._seed)
         old_scores, new_scores = with_equal_runs(self._old.scores, self._new.scores)
 
@@ -329,9 +329,3 @@ def _joined_gold_scale(old: Side, new: Side) -> Scale | None:
     if not (inferred and old.gold and new.gold and old.condition.scale == new.condition.scale):
         return None
     return new.gold.scale.joined(old.gold.scale)
-
-
-def _units(study: Study) -> pd.Series:
-    """Each item's group, or its id where it has none."""
-    ids = study.items.index.to_series()
-    return ids if study.groups is None else ("group " + study.items["group"]).fillna(ids)

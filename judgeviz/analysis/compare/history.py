@@ -1,10 +1,7 @@
 """One judge's decisions in the order of time, followed through changes of its name."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -12,26 +9,19 @@ import pandas as pd
 from judgeviz.analysis.compare.sides import Sides, are_other_responses, one_gold
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import Sample, usable_gold
-from judgeviz.results import per_study
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.experiments import grouped
 from judgeviz.study.gold import Gold
 from judgeviz.study.held_out import unseen_by_all
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.responses import comparable_text
-from judgeviz.study.same_items import identifying_columns, response_columns
+from judgeviz.study.same_items import response_columns
 from judgeviz.study.sampling import unlike_the_rest
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-
-# A date or a version number at the end of a model's name.
-_VERSION = re.compile(r"(?i)(?:[-_@: .](?:v?\d+|latest|preview))+$")
-# With this many periods to an item, a condition has been watched on a fixed set.
-_PERIODS_OF_A_FIXED_SET = 1.5
+from judgeviz.study.versions import response_numbers, timed_rows, versions_in_turn
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +98,8 @@ class History:
         before, after = (Sample(s.scores.on(both), gold, resampling) for s in samples)
         unscored = np.isnan(self.score[old]).astype(float), np.isnan(self.score[new]).astype(float)
         by_value, random = (before.scores, after.scores), self._gold_is_random(before, after)
-        return Sides(before, after, True, by_value, unscored, random, self.response[old])
+        asked = self.response[old], self.question[old]
+        return Sides(before, after, True, by_value, unscored, random, *asked)
 
     def _everything(self, old: Ints, new: Ints, seed: int) -> Sides:
         entries = np.r_[old, new]
@@ -167,8 +158,8 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
     """The condition, with those that it replaced or that replaced it. None under two periods."""
     if (periods := periods_of(study)) is None:
         return None
-    versions = _versions(study).get(condition, [condition])
-    rows = [_timed_rows(study, periods, version) for version in versions]
+    versions = versions_in_turn(study, condition)
+    rows = [timed_rows(study, periods, version) for version in versions]
     row, order = (np.concatenate(column) for column in zip(*rows, strict=True))
     used, period = np.unique(periods.of_decision[row], return_inverse=True)
     if len(used) < 2:
@@ -176,7 +167,7 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
     by_time = np.argsort(period, kind="stable")
     row, order = row[by_time], order[by_time]
     item = study.decisions["item"].array.codes[row].astype(np.int64)
-    response = _responses(study)[item]
+    response = response_numbers(study)[item]
     question = rank_codes(2 * response + order)[0]
     has_gold = any(usable_gold(study, version) for version in versions)
     gold = _all_gold(study, condition.criterion) if has_gold else None
@@ -198,22 +189,6 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
     return Lineage(history, at_work, dict(zip(began.tolist(), versions, strict=True)))
 
 
-def latest_version(study: Study, condition: Condition) -> Condition:
-    """The last of those that replaced it in turn, or else the condition itself."""
-    if periods_of(study) is None:
-        return condition
-    return _versions(study).get(condition, [condition])[-1]
-
-
-def _timed_rows(study: Study, periods: Periods, condition: Condition) -> tuple[Ints, Ints]:
-    """The condition's rows of decisions that have a period, and the order of each in a pair."""
-    parts = study.design.orders.get(condition, [condition])
-    rows = [study.decisions_of(part).index.to_numpy() for part in parts]
-    row, order = np.concatenate(rows), np.repeat(range(len(rows)), list(map(len, rows)))
-    timed = periods.of_decision[row] >= 0
-    return row[timed], order[timed]
-
-
 def _superseded(study: Study, row: Ints, question: Ints) -> Bools:
     if "time" not in study.decisions or not any(batch.suffix for batch in study.batches):
         return np.zeros(len(row), bool)
@@ -223,109 +198,11 @@ def _superseded(study: Study, row: Ints, question: Ints) -> Bools:
     return (turn < turn.groupby([question, day]).transform("max")).to_numpy()
 
 
-@per_study
-def _responses(study: Study) -> Ints:
-    """A number for each item, equal where a later batch judged the same id and text again."""
-    if not any(batch.suffix for batch in study.batches):
-        return np.arange(len(study.items))
-    keys = pd.DataFrame({"id": study.first_ids})
-    for column in identifying_columns(study):
-        texts = comparable_text(study.items[column])
-        keys[f"text {column}"] = texts.fillna(texts.groupby(keys["id"]).transform("first"))
-    return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
-
-
 def _all_gold(study: Study, criterion: str | None) -> Gold | None:
     """With the labels that the study leaves aside as picked, since they may be a random sample of
     their own period."""
     gold = study.gold_for(criterion)
     if gold is None or not gold.left_aside:
         return gold
-    unjudged = replace(
-        study, conditions=(), decisions=pd.DataFrame(), earlier_decisions=pd.DataFrame()
-    )
-    whole = unjudged.gold_for(criterion)
+    whole = study.every_rating(criterion)
     return whole and replace(whole, random=False)
-
-
-@dataclass(frozen=True, eq=False)
-class _Span:
-    """When a condition judged, and what."""
-
-    condition: Condition
-    first: int
-    last: int
-    responses: Bools
-    on_a_fixed_set: bool
-
-    def may_lead_to(self, later: "_Span") -> bool:
-        """Two conditions that each judged the same responses once are rivals, and not versions."""
-        if not (self.first < later.first and self.last < later.last):
-            return False
-        shared = np.count_nonzero(self.responses & later.responses)
-        return self.on_a_fixed_set or bool(2 * shared < np.count_nonzero(later.responses))
-
-
-def _is_next_version(earlier: _Span, later: _Span) -> bool:
-    """The two may overlap, as they do while a new version is rolled out."""
-    old, new = (span.condition for span in (earlier, later))
-    same_model = _VERSION.sub("", old.judge) == _VERSION.sub("", new.judge)
-    return same_model and old.variant == new.variant and earlier.may_lead_to(later)
-
-
-def _takes_over(earlier: _Span, later: _Span) -> bool:
-    """Another judge or prompt. One trial of it on a fixed set is not a takeover."""
-    if earlier.last > later.first or earlier.on_a_fixed_set != later.on_a_fixed_set:
-        return False
-    return earlier.may_lead_to(later)
-
-
-@per_study
-def _versions(study: Study) -> dict[Condition, list[Condition]]:
-    """For each condition that replaced another or was replaced, all of its line in order."""
-    periods = periods_of(study)
-    assert periods is not None
-    lines: dict[Condition, list[Condition]] = {}
-    for alike in grouped(study.design.plain, "judge", "variant").values():
-        spans = [span for c in alike if len(alike) > 1 and (span := _span(study, periods, c))]
-        following: dict[_Span, _Span] = {}
-        for follows in (_is_next_version, _takes_over):
-            following |= _sure_links(spans, follows, following)
-        for span in following.keys() - set(following.values()):
-            line = [span]
-            while line[-1] in following:
-                line.append(following[line[-1]])
-            conditions = [member.condition for member in line]
-            lines |= dict.fromkeys(conditions, conditions)
-    return lines
-
-
-def _sure_links(
-    spans: list[_Span], follows: Callable[[_Span, _Span], bool], known: dict[_Span, _Span]
-) -> dict[_Span, _Span]:
-    """Each span's successor: the first to follow it, unless several begin together."""
-    taken = set(known.values())
-    links = pd.DataFrame(
-        [
-            (earlier, later, earlier.last, later.first)
-            for earlier, later in permutations(spans, 2)
-            if earlier not in known and later not in taken and follows(earlier, later)
-        ],
-        columns=["earlier", "later", "ended", "began"],
-    )
-    links = links[links["began"] == links.groupby("earlier", sort=False)["began"].transform("min")]
-    links = links[links["ended"] == links.groupby("later", sort=False)["ended"].transform("max")]
-    unsure = links.duplicated("earlier", keep=False) | links.duplicated("later", keep=False)
-    return dict(zip(links["earlier"][~unsure], links["later"][~unsure], strict=True))
-
-
-def _span(study: Study, periods: Periods, condition: Condition) -> _Span | None:
-    row = _timed_rows(study, periods, condition)[0]
-    if not len(row):
-        return None
-    period, item = periods.of_decision[row], study.decisions["item"].array.codes[row]
-    response = _responses(study)[item]
-    judged = np.bincount(response, minlength=len(study.items)) > 0
-    visits = len(pd.unique(response * len(periods.names) + period))
-    fixed = visits >= _PERIODS_OF_A_FIXED_SET * judged.sum()
-    return _Span(condition, int(period.min()), int(period.max()), judged, bool(fixed))

@@ -267,9 +267,21 @@ def _series(history: History) -> Iterator[PeriodSums]:
     again = pd.Series(history.period).groupby(history.question).transform("nunique").to_numpy() > 1
     if kind_of(scale) == "graded" and len(history.whole.scores):
         series.append(np.abs(measures["score"] - np.nanmean(measures["score"])))
+    series.append(_unlike_the_first(history))
     for values in series:
         period, question = history.period[again], history.question[again]
         yield PeriodSums.of(period, values[again], history.size, question)
+
+
+def _unlike_the_first(history: History) -> Floats:
+    """Whether each score differs from the first that its question got. The scores of single items
+    can change while their mean stays."""
+    scores = history.whole.scores.verdicts
+    level, question = scores.scale.bin(scores.value), history.question[scores.item]
+    first = pd.Series(level).groupby(question).transform("first").to_numpy()
+    unlike = np.full(len(history.score), np.nan)
+    unlike[scores.item] = np.where(pd.Series(question).duplicated(), level != first, np.nan)
+    return unlike
 
 
 def _period_means(history: History, values: Floats, seed: int) -> list[Estimate]:

@@ -20,6 +20,7 @@ from judgeviz.mitigate.out_of_fold import FOLDS
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.equal_quality import fit_at_equal_quality
 from judgeviz.stats.resampling import Draws, Estimate, Resampling, deal_folds
+from judgeviz.structured import last_turn
 from judgeviz.study.condition import Condition
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import MARKDOWN, WORD
@@ -133,6 +134,7 @@ def _pairs(
 
 
 def surface_features(texts: pd.Series) -> pd.DataFrame:
+    texts = texts.map(lambda cell: last_turn(cell).text, na_action="ignore").astype("str")
     words = texts.str.count(WORD).clip(lower=1)
     return pd.DataFrame(
         {

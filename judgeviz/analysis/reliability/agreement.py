@@ -143,8 +143,10 @@ def partner_alphas(
         Partner.PEOPLE: "gold_alpha",
         Partner.ITSELF: "self_alpha",
     }
+    raters = sample.raters and sample.matched.as_held_to(sample.raters)
     for partner, name in metrics.items():
-        if (estimate := METRICS[name].estimate(sample)).defined:
+        measured = replace(sample, gold=raters) if name == "human_alpha" else sample
+        if (estimate := METRICS[name].estimate(measured)).defined:
             yield PartnerAlpha(condition, partner, None, estimate)
     others = _other_judges(condition, among)
     asked_alike = {other.id for other in study.design.alike(condition, "judge")}

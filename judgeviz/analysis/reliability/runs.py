@@ -16,6 +16,7 @@ from judgeviz.metrics.readouts import Accuracy, voted, windows
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.mitigate.scoring import sampling_temperature
+from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
@@ -76,7 +77,8 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
     scores, greedy = _beside_greedy(scores, _greedy_run(study, condition, resampling.seed))
     held = like_with_like(study, {condition: scores}).scored_by(source).held
     metric, most = ranking_metric(scores.scale), int(scores.runs.max())
-    accuracy = Accuracy(metric, scores.covered, usable_gold(study, condition), resampling)
+    gold = usable_gold(study, condition)
+    accuracy = Accuracy(metric, scores.covered, gold, resampling)
     sizes = sorted({min(size, most) for size in _VOTE_SIZES})
     options: dict[_Option, Draws] = {}
     for size in sizes:
@@ -86,7 +88,8 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
     if greedy:
         options[_GREEDY] = accuracy.draws([greedy])
     # In two runs every disagreement is a tie, so they cannot show what a vote buys.
-    advice = _advice(options, accuracy) if most > 2 else None
+    can_advise = most > 2 and gold and gold.random and accuracy.resampler.items >= ENOUGH_ITEMS
+    advice = _advice(options, accuracy) if can_advise else None
     # One run of a pair in both orders is two calls.
     price = call_prices(study).get(condition, np.nan) * scores.questions_an_item
 

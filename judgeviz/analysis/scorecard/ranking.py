@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from judgeviz import progress
-from judgeviz.analysis.compare.history import latest_version
 from judgeviz.analysis.scorecard.ceiling import ceilings
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
@@ -21,6 +20,7 @@ from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.pairing import Pairing, by_content, pairings
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
+from judgeviz.study.versions import in_use
 
 _MOST_APART = 3
 
@@ -74,10 +74,9 @@ def rank(study: Study, conditions: Sequence[Condition], seed: int = 0) -> list[R
     """Rank conditions of one criterion. Any that have only some of the items follow in rankings of
     their own, against the others on those items. A version that was replaced is not ranked,
     since it is no longer in use."""
-    latest = {condition: latest_version(study, condition) for condition in conditions}
-    replaced = [c for c in conditions if latest[c] != c and latest[c] in latest]
-    main, *others = _rankings(study, [c for c in conditions if c not in replaced], seed)
-    return [replace(main, replaced=replaced), *others]
+    current = in_use(study, conditions)
+    main, *others = _rankings(study, current, seed)
+    return [replace(main, replaced=[c for c in conditions if c not in current]), *others]
 
 
 def _rankings(study: Study, conditions: Sequence[Condition], seed: int) -> list[Ranking]:

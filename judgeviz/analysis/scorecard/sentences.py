@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from judgeviz.analysis.compare.time_sentences import time_predicate, time_step
 from judgeviz.analysis.errors import sentences as errors
-from judgeviz.analysis.errors.effects import Effect
+from judgeviz.analysis.errors.effects import Effect, Feature
 from judgeviz.analysis.noise.responses import LostScores
 from judgeviz.analysis.noise.sentences import missed_damage
 from judgeviz.analysis.ranges.orders import PairSlot
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.evidence import Evidence
+from judgeviz.analysis.scorecard.experiments import of_experiments
 from judgeviz.analysis.scorecard.favourites import answer_name, commonest, favourite
 from judgeviz.analysis.scorecard.findings import Check, Fault, Finding, Need, Status
 from judgeviz.analysis.scorecard.lines import Line, Mark, MarkedLine
@@ -269,6 +270,9 @@ def errors_summary(e: Evidence, name: str) -> tuple[str, str]:
         more = 2 * FEWEST_ITEMS - e.gold.matched
         lacks = counted(more, "more label") if more > 0 else "the answers' text"
         return f"To see what sways {name} takes {lacks}.", measured
+    # Pairs that people call a tie are in no effect, and may be where position decides.
+    if any(c.fault == Fault.SLOT_PREFERENCE and c.is_finding for c in of_experiments(e)):
+        effects = [c for c in effects if c.subject.feature != Feature.POSITION or c.is_finding]
     headline, note = errors.summary(name, effects, slices)
     return headline, f"{measured} {note}".strip()
 

@@ -12,7 +12,7 @@ from judgeviz.ingest.answers.verdicts import USUAL_SCALES, Unread, parse_answer
 from judgeviz.ingest.exports.common import Reader, export_table, having, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.logprobs import ABSENT, is_shifted
+from judgeviz.ingest.logprobs import ABSENT, bare_token, is_shifted
 
 _OPENAI, _ANTHROPIC = "OpenAI's Batch API", "Anthropic's Message Batches"
 _REQUEST_FAILED, _REFUSED = "the request failed", "the model refused"
@@ -129,10 +129,12 @@ def _with_judge(rows: list[Record]) -> list[Record]:
 def _logprob_columns(replies: list[_Reply]) -> Iterator[Record]:
     scores = [_score_tokens([] if reply.failure else reply.tokens) for reply in replies]
     # Of the words that a judge might have begun with, only those that it gave can be levels.
-    given = Counter(_bare(tokens[0]["token"]) for tokens in scores if len(tokens) == 1)
+    given = Counter(bare_token(tokens[0]["token"]) for tokens in scores if len(tokens) == 1)
     words = {word for word, _ in given.most_common(_MOST_WORDS)}
     # Where 10 is written as two tokens, the token "1" is not surely a 1.
-    split = {_bare("".join(t["token"] for t in tokens)) for tokens in scores if len(tokens) > 1}
+    split = {
+        bare_token("".join(t["token"] for t in tokens)) for tokens in scores if len(tokens) > 1
+    }
     beginnings = {n[:end] for n in split if n.isdecimal() for end in range(1, len(n) + 1)}
     for tokens in scores:
         chances = _chances(tokens[0]) if len(tokens) == 1 else {}
@@ -165,12 +167,8 @@ def _chances(token: Record) -> dict[str, float]:
     if len(listed) > 1 and not is_shifted(token["token"], listed):
         for text, logprob in listed.items():
             if logprob > ABSENT:
-                chances[_bare(text)] = chances.get(_bare(text), 0) + math.exp(logprob)
+                chances[bare_token(text)] = chances.get(bare_token(text), 0) + math.exp(logprob)
     return chances
-
-
-def _bare(token: str) -> str:
-    return token.strip(' \t\n"(.').casefold()
 
 
 def _from_openai(first: Record) -> bool:

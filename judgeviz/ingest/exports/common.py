@@ -104,10 +104,8 @@ def are_remarks(cells: Sequence[str]) -> bool:
     def are_most(chosen: Collection[str]) -> bool:
         return 2 * len(chosen) > len(cells)
 
-    distinct = set(words)
-    is_free = len(distinct) > MOST_CHOICES or any(len(text) > LONGEST_CHOICE for text in distinct)
-    sentences = [text for text in words if text.endswith(".")]
-    return are_most(sentences) or (is_free and are_most(distinct))
+    sentences = [text for text in words if text.endswith(".") or len(text) > LONGEST_CHOICE]
+    return are_most(sentences) or (len(set(words)) > MOST_CHOICES and are_most(set(words)))
 
 
 def message_text(content: Any) -> str:

@@ -16,7 +16,7 @@ from judgeviz.study.mapping import SCORE_ROLES
 
 _QUALIFIERS = names.words("pair presentation presented display displayed shown response answer")
 _OF_A_SIDE = names.RESPONSE | {*names.SIDE_SYSTEMS}
-_SIDES = names.words("a b 1 2 first second left right")
+_SIDES = {word for pair in names.SIDES for word in pair}
 
 
 def find_order(draft: Draft) -> None:

@@ -5,7 +5,6 @@ from judgeviz.ingest.columns import Column
 from judgeviz.ingest.propose.draft import Draft
 from judgeviz.study.mapping import CONDITION_ROLES
 
-_SIDES = ("a b", "1 2", "first second", "left right")
 _SIDE_SYSTEMS = (*names.SIDE_SYSTEMS, "model_name", "")
 _QUALIFIERS = names.words("model user text full system actual llm ai student assistant final")
 _NOT_REASONS = names.words("finish stop done exit termination effort skip")
@@ -49,8 +48,8 @@ def is_a_prompt(column: Column) -> bool:
 
 def sides_named_in(draft: Draft, winner: Column) -> list[Column]:
     """The two columns whose values, a pair's systems, the winner is one of."""
-    for sides in _SIDES:
-        for family in wide.counterparts(draft.table, [(side,) for side in sides.split()]).values():
+    for sides in names.SIDES:
+        for family in wide.counterparts(draft.table, [(side,) for side in sides]).values():
             pair = [draft.columns[title] for title in family if title in draft.columns]
             named = len(pair) == 2 and all(column.kind in ("words", "names") for column in pair)
             if named and winner.counts.keys() & {*pair[0].counts, *pair[1].counts}:
@@ -58,10 +57,10 @@ def sides_named_in(draft: Draft, winner: Column) -> list[Column]:
     return []
 
 
-def _is_by_slot(draft: Draft, sides: str) -> bool:
+def _is_by_slot(draft: Draft, sides: tuple[str, str]) -> bool:
     """Beside `model_a`, the `first_answer` is whichever was shown first."""
     named = any(column.words & {"a", "1"} for column in draft.columns_of("system_a"))
-    return named and sides in _SIDES[2:]
+    return named and sides in names.SIDES[2:]
 
 
 def _find_sides(draft: Draft) -> None:
@@ -70,8 +69,8 @@ def _find_sides(draft: Draft) -> None:
             ("system_a", "system_b"), sides_named_in(draft, winner), strict=False
         ):
             draft.give(role, [column])
-    for sides in _SIDES:
-        families = wide.counterparts(draft.table, [(side,) for side in sides.split()])
+    for sides in names.SIDES:
+        families = wide.counterparts(draft.table, [(side,) for side in sides])
         for role, titles in (("system", _SIDE_SYSTEMS), ("response", sorted(names.RESPONSE))):
             free = {column.title: column for column in draft.free}
             family = next((families[title] for title in titles if title in families), [])

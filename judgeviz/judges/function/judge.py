@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.answers.words import REASONS
-from judgeviz.ingest.failed_calls import surely_reports_a_failure
+from judgeviz.ingest.failed_calls import failure_in
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.prompts import Form, Prompt
@@ -104,9 +104,9 @@ class FunctionJudge:
             returned = self._returned(deepcopy(dict(arguments.item)), **arguments.options)
         except (Exception, SystemExit) as why:
             return Unscored(Failure.RAISED, _described(why))
-        if error := _error_in(returned):
+        if error := failure_in(text := _as_text(returned)):
             return Unscored(Failure.CAUGHT, _without_secrets(error))
-        return Answer(_as_text(returned))
+        return Answer(text)
 
     def call_once(self, arguments: Arguments, receipt: str) -> Answer | Unscored:
         """A call that raised is tried again by the next run, and not by this one."""
@@ -181,13 +181,6 @@ def _with_score(part: object) -> object:
     if isinstance(part, str) and (score := parse_answer(part, None).score) is not None:
         return {"score": score, "reasoning": part}
     return part
-
-
-def _error_in(returned: object) -> str:
-    """A function may catch its own exception, and return a default score with it as the reason."""
-    fields = returned.items() if isinstance(returned, dict) else ()
-    reasons = (text for key, text in fields if key in REASONS and isinstance(text, str))
-    return next(filter(surely_reports_a_failure, reasons), "")
 
 
 def _described(error: BaseException) -> str:

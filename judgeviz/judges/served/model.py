@@ -14,7 +14,7 @@ from judgeviz.config import Server
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.asides import folded, without_reasoning
 from judgeviz.ingest.answers.verdicts import parse_answer
-from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL, is_shifted
+from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL, bare_token, is_shifted
 from judgeviz.judges.backend import (
     Answer,
     Failure,
@@ -163,10 +163,10 @@ def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscore
     level = {label.casefold(): index for index, label in enumerate(labels)}
     logprobs = np.full(len(labels), -np.inf)
     for text, logprob in token.alternatives:
-        at = level.get(_bare(text))
+        at = level.get(bare_token(text))
         if at is not None and logprob is not None and logprob > ABSENT:
             logprobs[at] = np.logaddexp(logprobs[at], logprob)
-    if _bare(token.text) not in level:
+    if bare_token(token.text) not in level:
         return Unscored("the score is not a single token", reply.text)
     return (
         LevelLogprobs(logprobs) if np.isfinite(logprobs).any() else Unscored(NO_LEVEL, reply.text)
@@ -175,7 +175,7 @@ def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscore
 
 def why_unreadable(reply: Reply, labels: tuple[str, ...]) -> str | None:
     """One position tells levels apart only if each is a whole token, which a reply has to show."""
-    seen = {_bare(text) for token in reply.tokens for text, _ in token.alternatives}
+    seen = {bare_token(text) for token in reply.tokens for text, _ in token.alternatives}
     if not any(len(token.alternatives) > 1 for token in reply.tokens):
         return "the server returned no log-probabilities"
     if not any(sum(p > ABSENT for _, p in token.alternatives) > 1 for token in reply.tokens):
@@ -209,7 +209,3 @@ def _score_token(reply: Reply, labels: tuple[str, ...]) -> Token | Unscored:
 def _scale_of(labels: tuple[str, ...]) -> Scale | None:
     """A continuous scale's labels name its bins, and any number answers it."""
     return None if ".." in labels[0] else Scale.of_labels(list(labels))
-
-
-def _bare(token: str) -> str:
-    return token.strip(' \t\n"(\u0120\u2581').casefold()
