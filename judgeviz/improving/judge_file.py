@@ -76,10 +76,11 @@ class PassMark(_Strict):
         lower = study.lower_is_better(condition.criterion) if stated is None else stated
         return cls(score=mark_on(good.pass_at, condition.scale, {lower}), lower_is_better=lower)
 
-    def label(self, score: float, recipe: Recipe) -> str:
+    def cut(self, score: float, recipe: Recipe) -> tuple[float, str]:
+        """The grade that is held to the mark, and its label. An audit of that grade agrees."""
         grades = as_graded(np.array([score]), recipe, recipe.levels)
         passed = passes(grades, recipe.levels, self.score, self.lower_is_better)
-        return PASS_FAIL.name_of(passed[0])
+        return float(grades[0]), PASS_FAIL.name_of(passed[0])
 
 
 class JudgeFile(_Strict):

@@ -10,9 +10,10 @@ from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.noise.responses import harmless_probes, noise_name
 from judgeviz.analysis.scorecard.findings import Check, Finding, Status
 from judgeviz.analysis.scorecard.lines import Line, all_checks, line_of
-from judgeviz.arrays import Bools
+from judgeviz.arrays import Bools, Ints
 from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.versions import versions_of
+from judgeviz.metrics.item_errors import fixed_and_broken
 from judgeviz.mitigate.one_fix import FixOutcome, FixVerdict, aims, judge_fix
 from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
 from judgeviz.mitigate.recipe import Recipe, Source
@@ -21,7 +22,7 @@ from judgeviz.stats.multiple_tests import bonferroni, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE
-from judgeviz.study.held_out import held_out
+from judgeviz.study.held_out import held_out, out_of_sight, unseen_by_all
 from judgeviz.study.study import Study
 
 # The scorecard's lines that ask about a bias.
@@ -46,10 +47,24 @@ class Proof:
 
     @cached_property
     def items(self) -> Bools:
+        return held_out(self.study) & unseen_by_all(self.study, self.conditions) & self._labelled
+
+    @cached_property
+    def _labelled(self) -> Bools:
         study, (old, new) = self.study, self.conditions
         gold = study.gold_for(old.criterion)
         assert gold is not None
-        return held_out(study) & gold.covered & (study.decided(old) > 0) & (study.decided(new) > 0)
+        return gold.covered & (study.decided(old) > 0) & (study.decided(new) > 0)
+
+    @cached_property
+    def put_right_and_wrong(self) -> list[Ints]:
+        """Of the items that may be read: those that the new version fixed, and those it broke."""
+        if not (items := self._labelled & ~out_of_sight(self.study)).any():
+            return [np.flatnonzero(items)] * 2
+        recipes = zip((self.old, self.new), self.conditions, strict=True)
+        old, new = (self._scored(recipe, condition, items) for recipe, condition in recipes)
+        moved = fixed_and_broken(self.good.matched(old), self.good.matched(new))
+        return [np.sort(old.answers.chosen[some]) for some in moved]
 
     @cached_property
     def result(self) -> BeforeAfter:
@@ -149,11 +164,14 @@ class Proof:
         tests = self.uses * (self.uses + 1) // 2 * len(self.aims)
         return self.uses == 1 or bonferroni(p_value(self.result.gain(name)), tests)
 
-    def _scored(self, recipe: Recipe, condition: Condition) -> OutOfFold:
+    def _scored(
+        self, recipe: Recipe, condition: Condition, among: Bools | None = None
+    ) -> OutOfFold:
         """`condition` has the answers that the recipe reads: its own, or those of a probe."""
         study, gold = self.study, self.study.gold_for(condition.criterion)
         assert gold is not None
-        items = np.flatnonzero(self.items & (study.decided(condition) > 0))
+        among = self.items if among is None else among
+        items = np.flatnonzero(among & (study.decided(condition) > 0))
         answers = Answers(study, items, {recipe.members[0].source: condition})
         parts = [(recipe, np.ones(answers.size, dtype=bool))]
         return OutOfFold(parts, recipe, answers, answers.narrowed(gold), self.conditions[0].scale)

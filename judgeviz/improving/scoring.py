@@ -114,8 +114,9 @@ class LoadedJudge:
         if np.isnan(score):
             failed = next((reply for reply in replies.values() if reply.reason), last)
             return Judgement(None, None, failed.reason or "it has no response", failed.answer)
-        label = self._mark.label(score, recipe) if self._mark else _label(score, self.scale)
-        return Judgement(score, label, None, last.answer)
+        if self._mark:
+            return Judgement(*self._mark.cut(score, recipe), None, last.answer)
+        return Judgement(score, _label(score, self.scale), None, last.answer)
 
     def score(self, items: Items) -> pd.DataFrame:
         """Score many items at once. Each row has the fields of a `Judgement`.

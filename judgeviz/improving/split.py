@@ -60,7 +60,7 @@ def split_items(
             f"Improving this judge needs a budget of at least {_FEWEST_ASKED * orders} calls."
         )
     ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
-    open_items = labelled & ~held & ~with_copies(held, texts)
+    open_items = labelled & ~held & ~with_copies(held_out(study), texts)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]
     _check_is_enough(labelled, held, open_items, units[ids.isin(to_prove)].nunique())
 

@@ -1,7 +1,6 @@
 """The versions of a judge's prompt that a study holds, whether a person or the search made them."""
 
 import difflib
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -14,7 +13,7 @@ from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.split import in_random_order
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import Task, task_of
-from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
+from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.sample import Matched
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
@@ -23,7 +22,6 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.grid import comparable
 from judgeviz.study.held_out import out_of_sight
-from judgeviz.study.pairing import pair
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -76,20 +74,10 @@ def items_to_try(study: Study, old: Condition) -> pd.Index:
 def to_work_on(study: Study, condition: Condition, good: GoodScores) -> tuple[Ints, Ints]:
     """Of the labelled items that are not held out: the ones that the condition gets wrong, and
     all of them. Both lists begin with the largest error."""
-    matched = _open_to_view(study, condition, condition.scale, good)
+    matched = _open_to_view(study, condition, good)
     errors = item_errors(matched)
     items = matched.items[np.argsort(-errors.size[matched.items], kind="stable")]
     return items[errors.wrong[items]], items
-
-
-def put_right_and_wrong(
-    study: Study, old: Condition, new: Condition, good: GoodScores
-) -> Sequence[Ints]:
-    """Of the items that are not held out: those that the new version fixed, and those it broke."""
-    sides = [_open_to_view(study, condition, old.scale, good) for condition in (old, new)]
-    paired = pair({at: side.scores for at, side in enumerate(sides)}).scores
-    before, after = (Matched(paired[at], side.gold) for at, side in enumerate(sides))
-    return [np.flatnonzero(items) for items in fixed_and_broken(before, after)]
 
 
 def prompt_of(condition: Condition) -> str:
@@ -105,14 +93,15 @@ def prompt_diff(old: Condition, new: Condition) -> str:
     return "\n".join(line for line in lines if line[0] != "?")
 
 
-def _open_to_view(study: Study, condition: Condition, scale: Scale, good: GoodScores) -> Matched:
-    """As the verdict on a version measures it. A pass mark is a score on `scale`."""
+def _open_to_view(study: Study, condition: Condition, good: GoodScores) -> Matched:
+    """With any pass mark applied as the verdict on a version applies it."""
+    scale = condition.scale
     hidden, gold = out_of_sight(study), study.gold_for(condition.criterion)
     assert gold is not None
     if good.recodes(scale):
         answers = Answers(study, np.flatnonzero(study.scores(condition).covered))
-        side = OutOfFold.of_plan(one_call(condition, scale), answers, answers.narrowed(gold), scale)
-        study = good.study_of(study, {replace(condition, scale=scale): side})
+        side = OutOfFold.of_plan(one_call(condition), answers, answers.narrowed(gold), scale)
+        study = good.study_of(study, {condition: side})
         (condition,) = study.conditions
         gold = study.gold_for(condition.criterion)
         assert gold is not None

@@ -13,7 +13,7 @@ from judgeviz.ingest.columns import failed_rows, logprob_columns
 from judgeviz.ingest.direction import was_reversed
 from judgeviz.ingest.entries import gold_entries, score_entries, stack
 from judgeviz.ingest.exports.common import JUDGE_FAILED
-from judgeviz.ingest.failed_calls import report_a_failure
+from judgeviz.ingest.failed_calls import failure_in, report_a_failure
 from judgeviz.ingest.items import Items, collect_items, item_roles_of, spelled_alike, told_apart
 from judgeviz.ingest.keys import combined
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
@@ -334,7 +334,12 @@ def _mark_failures(entries: pd.DataFrame, sources: Sequence[MappedTable], mappin
         if failures := failures | dict(table.export.failures if table.export else {}):
             rows = entries["row"][entries["file"] == table.name]
             _set_scores(entries, np.nan, rows.map(failures).dropna())
-    if "reasoning" in entries and mapping.columns.get("failed") != []:
+    if mapping.columns.get("failed") == []:
+        return
+    answers = entries["answer"].cat
+    if (failed := np.array([bool(failure_in(text)) for text in answers.categories], bool)).any():
+        _set_scores(entries, np.nan, pd.Series(JUDGE_FAILED, entries.index[failed[answers.codes]]))
+    if "reasoning" in entries:
         texts, codes = entries["reasoning"].cat.categories, entries["reasoning"].cat.codes
         failed = report_a_failure(texts, np.bincount(codes, minlength=len(texts)))
         if (failed := failed[codes]).any():

@@ -26,7 +26,9 @@ _FAILURE = (
     r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
 )
 _REASON_KEYS = "|".join(sorted(REASONS))
-_IN_JSON = re.compile(rf'(?i)"(?:{_REASON_KEYS})": ?"(?P<error>(?:{_CALL_FAILED})(?:[^"\\]|\\.)*+)')
+_IN_JSON = re.compile(
+    rf'(?i)"(?:{_REASON_KEYS})": ?"(?P<error>[^\w"]*+(?:{_CALL_FAILED})(?:[^"\\]|\\.)*+)'
+)
 # A sentence that no other row has, and that says nothing of a call, is the judge's own remark.
 _SENTENCE = r"(?:[^\s:\d]+ ){5}[^:\d]*"
 _OF_A_CALL = (

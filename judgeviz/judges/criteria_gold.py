@@ -34,12 +34,10 @@ def with_named_gold(
     study: Study, criteria: Sequence[str], declared: str | Scale | None, stated: str | None = None
 ) -> Study:
     """A column such as `gold_tone` is that criterion's, on the `declared` scale if there is one.
-    Beside it, `gold_fluency` is for no other criterion, unless the user has `stated` one."""
+    Any other gold stays as it is. `stated` is the criterion that the user says it is for."""
     read = {title for title, role in study.columns_read if role == "gold"}
     shared, unread = [rater for rater in _sharing(study) if rater in read], rating_columns(study)
     named, rating = study, criteria_rated([*shared, *unread], criteria, stated)
-    if rating and not stated:
-        rating = {title: title for title in shared if names_a_subject(title)} | rating
     for criterion in dict.fromkeys(rating.values()):
         if raters := [name for name in shared if rating.get(name) == criterion]:
             named = _moved(named, raters, criterion)
@@ -48,6 +46,18 @@ def with_named_gold(
         if columns and criterion in criteria:
             named = _with_ratings(named, _read(study, columns, declared), criterion)
     return study if named is study else refreshed(named)
+
+
+def with_gold_unasked(study: Study, criteria: Sequence[str], declared: str | Scale | None) -> Study:
+    """As `with_named_gold`, for a run, which cannot ask. Beside `gold_tone`, a `gold_fluency` that
+    is left over serves no other criterion."""
+    named = with_named_gold(study, criteria, declared)
+    has_named_gold = any(criterion in named.gold_scales for criterion in criteria)
+    columns = {title for title, role in study.columns_read if role == "gold"}
+    for title in _sharing(named) if has_named_gold else ():
+        if title in columns and names_a_subject(title):
+            named = refreshed(_moved(named, [title], title))
+    return named
 
 
 def _sharing(study: Study) -> list[str]:

@@ -15,7 +15,7 @@ from judgeviz.errors import InputError
 from judgeviz.judges.backend import OF_A_FUNCTION, Budget, FixedTemperatureError
 from judgeviz.judges.concurrent import ConcurrentRun
 from judgeviz.judges.connect import Connect, open_backend
-from judgeviz.judges.criteria_gold import with_named_gold
+from judgeviz.judges.criteria_gold import with_gold_unasked
 from judgeviz.judges.engine import BatchRun, JudgeRun
 from judgeviz.judges.function.run import FunctionRun
 from judgeviz.judges.items import read_items, with_items
@@ -219,7 +219,7 @@ class Run:
         """Judge, and then give each of the judge's criteria the gold that is named after it."""
         outcome, spec = self.judge(report), self.plan.spec
         if outcome.scored and len(criteria := list(spec.task.criteria)) > 1:
-            self.folder.update(lambda stored: with_named_gold(stored, criteria, spec.gold_scale))
+            self.folder.update(lambda stored: with_gold_unasked(stored, criteria, spec.gold_scale))
         return outcome
 
     def outcome(self) -> Outcome:

@@ -128,7 +128,15 @@ def tune_conditions(
             "The target of cheapest names its metric, and takes no baseline or budget."
         )
     current = in_use(study, conditions)
-    conditions = [c for c in conditions if c in current or c == baseline]
+    replaced = [c for c in conditions if c not in current and c != baseline]
+    conditions = [c for c in conditions if c not in replaced]
+    if not any(can_tune(study, c) for c in conditions) and any(
+        can_tune(study, c) for c in replaced
+    ):
+        raise InputError(
+            f"Only {study.labels.full(replaced[0])} has enough labels, and a later version has "
+            f"replaced it. {HOW_TO_LABEL} Or name it as the baseline, to tune it anyway."
+        )
     rated = _with_gold(study, conditions)
     goal = _goal(target.metric if target else metric, rated)
     search: Search | PriceSearch

@@ -36,7 +36,6 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.report.exhibits import ChartExhibit, TableExhibit
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.study.held_out import out_of_sight
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import in_reading_order
 
@@ -91,16 +90,16 @@ class CriterionSection:
             exact.insert(1, self._table.heading, [row.estimate.value for row in self.rows])
         return TableExhibit(title, note, pd.DataFrame(cells), exact)
 
-    def item_table(self, is_searching: bool) -> TableExhibit:
-        """While a prompt is being improved, it quotes no held-out item."""
+    def item_table(self, hidden: pd.Index | None) -> TableExhibit:
+        """While a prompt is being improved, the held-out items are `hidden`."""
         histogram, study = self._histogram, self.audit.study
-        quotable = histogram.scores.covered & (~out_of_sight(study) if is_searching else True)
+        quotable = histogram.scores.covered & (hidden is None or ~study.items.index.isin(hidden))
         items = distributions.furthest_from_gold_first(histogram, np.flatnonzero(quotable))
         by_distance = histogram.matched and histogram.condition.scale.ordered
         title = "Items furthest from gold" if by_distance else "The first items"
         frame = distributions.item_table(study, histogram.condition, items[:_MOST_ITEMS])
         note = f"As scored by {self.judge.label}."
-        if is_searching:
+        if hidden is not None:
             note += " Items that are held out to test a prompt are left out until the team decides."
         return TableExhibit(self._titled(title), note, frame)
 

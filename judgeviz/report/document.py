@@ -23,9 +23,11 @@ from judgeviz.report.summary import Summary
 from judgeviz.stats.resampling import RESAMPLES
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
+from judgeviz.study.held_out import out_of_sight
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.prices import call_prices
 from judgeviz.study.review import Pin, Review
+from judgeviz.study.study import Study
 
 _MOST_PROMPTS = 40
 
@@ -37,8 +39,10 @@ def html_report(
     *,
     item_text: bool = False,
     gate: Mapping[str, Sequence[str]] | None = None,
+    whole: Study | None = None,
 ) -> str:
-    """`title` goes before the review's own, and `gate` has each requirement's failures."""
+    """`title` goes before the review's own, and `gate` has each requirement's failures. `whole` is
+    the study that the audited one is a slice of."""
     study, now = audit.study, datetime.now(UTC)
     decision = review.conclusions[-1] if review.conclusions else None
     summary = Summary(audit, decision, item_text) if audit.verdicts else None
@@ -50,7 +54,10 @@ def html_report(
     if criteria:
         exact = audit.to_frame().set_index("id")
         tables = [criterion.ranking_table(exact) for criterion in criteria]
-        tables += [criterion.item_table(review.is_searching) for criterion in criteria if item_text]
+        if item_text:
+            whole = whole or study
+            hidden = whole.items.index[out_of_sight(whole)] if review.is_searching else None
+            tables += [criterion.item_table(hidden) for criterion in criteria]
         conditions = condition_table(study, in_reading_order(ranked))
         tables.append(TableExhibit("Conditions", "", conditions))
     scripts = [get_plotlyjs(), asset("report.js") + asset("download_image.js")]

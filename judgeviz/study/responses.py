@@ -121,13 +121,15 @@ def surface(study: Study, column: str) -> Floats:
 
 
 def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
-    """Texts without the differences of line ending, spacing and width that nobody sees, and with
-    each chat's JSON written in one way.
-
-    Two responses are the same one if these are equal.
-    """
+    """Two responses are the same one if these are equal. A chat's JSON is written in one way."""
     if texts.str.match(_CHAT, na=False).any():
         texts = texts.map(_as_standard_json, na_action="ignore").astype("str")
+    return evenly_spaced(texts)
+
+
+def evenly_spaced(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    """Texts without the differences of line ending, spacing and width that nobody sees. Ids on
+    sheets and in training records are made from these, so they must not change."""
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("[\u200b-\u200d\ufeff]", "", regex=True)
     return texts.str.replace(r"\s+", " ", regex=True).str.strip()
@@ -136,7 +138,11 @@ def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
 def _as_standard_json(cell: str) -> str:
     if not re.match(_CHAT, cell) or isinstance(value := structured(cell), str):
         return cell
-    written = json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    standard = json.loads(
+        json.dumps(value, default=str, skipkeys=True),
+        object_hook=lambda record: {k: v for k, v in sorted(record.items()) if v is not None},
+    )
+    written = json.dumps(standard, ensure_ascii=False)
     return written.encode(errors="replace").decode()
 
 

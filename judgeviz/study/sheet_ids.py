@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from judgeviz.study.responses import column_for, comparable_text
-from judgeviz.study.same_items import is_numbered_by_row, response_columns
+from judgeviz.study.mapping import RESPONSE_ROLES
+from judgeviz.study.responses import column_for, evenly_spaced
+from judgeviz.study.same_items import is_numbered_by_row
 from judgeviz.study.study import Study
 
 # It begins with letters, so that no spreadsheet takes it for a number or a date.
@@ -21,10 +22,10 @@ def sheet_ids(study: Study, swapped: bool = False) -> pd.Index:
     they are made would orphan the sheets that are out with raters.
     """
     names = study.items.index.to_series()
-    texts = response_columns(study)
+    texts = [column for role in RESPONSE_ROLES if (column := column_for(study, role))]
     if is_numbered_by_row(study) and texts:  # A row's number is no id: the file may be sorted.
         texts += filter(None, [column_for(study, "prompt")])
-        names = study.items[texts].fillna("").apply(comparable_text).agg("\n".join, axis=1)
+        names = study.items[texts].fillna("").apply(evenly_spaced).agg("\n".join, axis=1)
         names += "\n" + names.groupby(names).cumcount().astype("str")
     key = "judgeviz sheet B" if swapped else "judgeviz sheet A"
     hashes = pd.util.hash_array(names.to_numpy(object), hash_key=key, categorize=False)

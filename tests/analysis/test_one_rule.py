@@ -370,6 +370,8 @@ def test_a_version_that_was_replaced_is_not_tuned_either():
     april = graded(120, judge="kit-2024-08", time="2026-04-01", item=range(300, 420))
     (tuning,) = tune(read_study(pd.concat([march, april])))
     assert [source.judge for source in tuning.recipe.sources] == ["kit-2024-08"]
+    with pytest.raises(InputError, match="Only kit-2024-05 has enough labels"):
+        tune(read_study(pd.concat([march, april.drop(columns="gold")])))
 
 
 def test_the_cheapest_judge_counts_unscored_items_as_the_gate_does():

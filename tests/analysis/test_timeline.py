@@ -302,3 +302,14 @@ def test_a_day_that_was_scored_again_does_not_shrink_the_change(tmp_path):
     study = read_study(tmp_path / "study")
     (drift,) = time_check(study, study.conditions[0]).drifts
     assert (drift.since, drift.measured.level.change.value) == ("2027-01-04", pytest.approx(0.25))
+
+
+def test_runs_that_are_copies_within_each_month_raise_no_alarm():
+    random = np.random.default_rng(0)
+    quality, tables = random.uniform(1, 5, 120), []
+    for month in range(1, 5):
+        scores = random.normal(quality, 0.6).round().clip(1, 5)
+        table = pd.DataFrame({"item": range(120), "time": f"2026-0{month}-01", "score": scores})
+        tables.append(pd.concat([table.assign(run=1), table.assign(run=2)]).assign(judge="kit"))
+    study = read_study(*tables)
+    assert time_check(study, study.conditions[0]).steady

@@ -11,9 +11,13 @@ from judgeviz import InputError, read_study
 from judgeviz.improving.examples import as_examples, spanning_examples
 from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import by_hand
-from judgeviz.improving.versions import put_right_and_wrong, to_work_on
+from judgeviz.improving.judge_file import PassMark
+from judgeviz.improving.proof import Proof
+from judgeviz.improving.versions import one_call, to_work_on
+from judgeviz.study.experiments import TRAINED_ON_ITEM
 from judgeviz.study.held_out import held_out
 from judgeviz.study.review import HeldOutUse, Review
+from judgeviz.study.scale import Scale
 
 GOLD = np.tile(np.arange(1, 6), 40)
 NOISY = (GOLD + np.random.default_rng(0).normal(0, 1.5, 200)).round().clip(1, 5)
@@ -48,8 +52,7 @@ def test_a_version_that_only_learnt_the_shown_items_gains_nothing():
     aside = held_out(study_of(old=NOISY))
     study = study_of(old=NOISY, new=np.where(aside, NOISY, GOLD))
     result = compared(study)
-    old, new = result.proof.conditions
-    fixed, broken = put_right_and_wrong(study, old, new, GoodScores())
+    old, (fixed, broken) = result.proof.conditions[0], result.proof.put_right_and_wrong
     wrong, every = to_work_on(study, old, GoodScores())
     assert (result.gain.value, result.reliable, len(broken)) == (0, False, 0)
     assert fixed.tolist() == sorted(wrong) == np.flatnonzero(~aside & (NOISY != GOLD)).tolist()
@@ -130,9 +133,7 @@ def test_a_copy_of_the_first_run_fixes_and_breaks_nothing_against_several_runs()
         for name, run, s in tables
     )
     study = read_study(rows.assign(gold=GOLD[rows["item"]]), scale="1-5")
-    assert [
-        len(items) for items in put_right_and_wrong(study, *study.conditions, GoodScores())
-    ] == [0, 0]
+    assert [len(items) for items in compared(study).proof.put_right_and_wrong] == [0, 0]
 
 
 def test_unscored_items_count_as_guesses_in_the_gain_and_in_no_metric():
@@ -167,6 +168,22 @@ def test_a_grade_on_the_right_side_of_the_pass_mark_is_not_listed_as_wrong():
     study = study_of(old=near, new=np.where(GOLD == 3, 4, near))
     old, new = sorted(study.conditions, key=lambda c: c.variant != "old")
     wrong, every = to_work_on(study, old, GoodScores(pass_at="4"))
-    fixed, broken = put_right_and_wrong(study, old, new, GoodScores(pass_at="4"))
+    fixed, broken = Proof(
+        study, one_call(old), one_call(new), GoodScores(pass_at="4")
+    ).put_right_and_wrong
     assert (len(wrong), len(fixed), len(every)) == (0, 0, (~held_out(study)).sum())
     assert broken.tolist() == np.flatnonzero((GOLD == 3) & ~held_out(study)).tolist()
+
+
+def test_items_that_an_adapter_was_trained_on_prove_nothing():
+    is_trained = np.arange(200) % 3 > 0
+    study = study_of(old=NOISY, new=np.where(is_trained, GOLD, NOISY))
+    notes = np.where(is_trained[study.decisions["item"].cat.codes], TRAINED_ON_ITEM, None)
+    result = compared(replace(study, decisions=study.decisions.assign(note=notes)))
+    assert (result.gain.value, result.reliable) == (0, False)
+
+
+def test_a_judge_with_a_pass_mark_gives_the_grade_that_its_label_is_cut_from():
+    (condition,) = study_of(old=NOISY).conditions
+    from_another_range = one_call(replace(condition, scale=Scale(0, 9)), condition.scale)
+    assert PassMark(score=4).cut(3.75, from_another_range) == (4, "pass")

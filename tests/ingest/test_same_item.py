@@ -85,7 +85,10 @@ def test_new_answers_in_a_chat_are_not_taken_for_a_change_in_the_judge():
 def test_a_chat_is_the_same_however_its_json_was_written(tmp_path):
     chats = [[{"role": "assistant", "content": f"Voil\u00e0 {n}"}] for n in NUMBERS]
     table = SCORES.drop(columns=["prompt", "response"])
-    for judge, written in (("kit", json.dumps), ("lee", repr)):
+    for judge, written in (
+        ("kit", json.dumps),
+        ("lee", lambda chat: repr([{"tool_calls": None} | chat[0]])),
+    ):
         add(tmp_path / "study", table.assign(judge=judge, messages=list(map(written, chats))))
     assert len(read_study(tmp_path / "study").items) == 12
 

@@ -74,7 +74,8 @@ def test_a_raters_name_may_stand_beside_the_criterions(title, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "failure", [{"score": -1, "reasoning": "No."}, {"score": 1, "reasoning": "API error: timeout"}]
+    "failure",
+    [{"score": -1, "reasoning": "No."}, {"score": 1, "reasoning": "[API error: timeout]"}],
 )
 def test_a_default_that_stands_for_a_failed_call_is_unscored(failure, tmp_path):
     returned = [
@@ -155,6 +156,9 @@ def test_a_failed_call_is_found_in_an_uploaded_answer_and_under_a_criterion(tmp_
     )
     answers = ITEMS.assign(answer=[json.dumps(judged), json.dumps(failed)] * 20)
     assert scores(judgeviz.read_study(answers, scale="1-5")) == ["5", None] * 20
+    assert (
+        scores(judgeviz.read_study(answers, scale="1-5", columns={"failed": []})) == ["5", "1"] * 20
+    )
     returned = [{"tone": one, "style": one} for one in (judged, failed) * 20]
     assert run(returned, tmp_path, scales=["1-5"]).decisions["score"].count() == SIZE
 

@@ -259,7 +259,7 @@ class _Tester:
         yield Aspect.UNSCORED, self._mean_change(*self.sides.unscored)
         if by_value:
             yield Aspect.SPREAD, self._spread(*by_value)
-            yield Aspect.DECISIONS, self._more_changes(*map(self.sides.as_runs, by_value))
+            yield Aspect.DECISIONS, self._more_changes(*(self.sides.as_runs or by_value))
 
     def on_other_responses(
         self, gold: ChangeTest | None

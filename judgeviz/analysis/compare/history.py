@@ -52,6 +52,13 @@ class History:
         return int(self.period[-1]) + 1
 
     @cached_property
+    def is_a_run(self) -> Bools:
+        """The entries that show how much the judge varies by chance. One period's repeats may come
+        from a cache, so they count only where there are no other periods to go by."""
+        again = pd.DataFrame({"question": self.question, "period": self.period}).duplicated()
+        return ~again.to_numpy() | (self.size == 2)
+
+    @cached_property
     def whole(self) -> Sample:
         """With a place for each entry."""
         entries = np.arange(len(self.period))
@@ -98,8 +105,14 @@ class History:
         before, after = (Sample(s.scores.on(both), gold, resampling) for s in samples)
         unscored = np.isnan(self.score[old]).astype(float), np.isnan(self.score[new]).astype(float)
         by_value, random = (before.scores, after.scores), self._gold_is_random(before, after)
-        asked = self.response[old], self.question[old]
-        return Sides(before, after, True, by_value, unscored, random, *asked)
+        _, first, question = np.unique(self.question[old], return_index=True, return_inverse=True)
+
+        def as_runs(scores: Ratings, entries: Ints) -> Ratings:
+            runs = scores.keep(self.is_a_run[entries[scores.item]])
+            return replace(runs, item=first[question[runs.item]], coder=runs.item)
+
+        runs = as_runs(before.scores, old), as_runs(after.scores, new)
+        return Sides(before, after, True, by_value, unscored, random, self.response[old], runs)
 
     def _everything(self, old: Ints, new: Ints, seed: int) -> Sides:
         entries = np.r_[old, new]

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
@@ -25,8 +24,8 @@ class Sides:
 
     If they are on the `same_responses`, both fill the same places. `by_value` has them on one
     scale, where their scales allow that, and `unscored` has each place's share of decisions with no
-    score. A place is an item, unless `item_of` says which item each belongs to. On the same
-    responses, `question_of` then tells a pair's two orders apart as well.
+    score. A place is an item, unless `item_of` says which item each belongs to. `as_runs`
+    then has each question's scores together at one place.
     """
 
     old: Sample
@@ -36,14 +35,7 @@ class Sides:
     unscored: tuple[Floats, Floats]
     random_gold: bool
     item_of: Ints | None = None
-    question_of: Ints | None = None
-
-    def as_runs(self, scores: Ratings) -> Ratings:
-        """With the decisions on one question together, at the first of their places."""
-        if self.question_of is None:
-            return scores
-        _, first, question = np.unique(self.question_of, return_index=True, return_inverse=True)
-        return replace(scores, item=first[question[scores.item]], coder=scores.item)
+    as_runs: tuple[Ratings, Ratings] | None = None
 
     @property
     def samples(self) -> tuple[Sample, Sample]:

@@ -276,7 +276,7 @@ def _series(history: History) -> Iterator[PeriodSums]:
 def _unlike_the_first(history: History) -> Floats:
     """Whether each score differs from the first that its question got. The scores of single items
     can change while their mean stays."""
-    scores = history.whole.scores.verdicts
+    scores = history.whole.scores.verdicts.on(history.is_a_run)
     level, question = scores.scale.bin(scores.value), history.question[scores.item]
     first = pd.Series(level).groupby(question).transform("first").to_numpy()
     unlike = np.full(len(history.score), np.nan)

@@ -15,7 +15,6 @@ from judgeviz.ingest.answers.objects import is_all_of, objects, stated_in_json
 from judgeviz.ingest.answers.prose import stated_in_prose
 from judgeviz.ingest.answers.statements import EXPLICIT, Statement, Wording
 from judgeviz.ingest.answers.values import mentions
-from judgeviz.ingest.failed_calls import failure_in
 from judgeviz.ingest.names import names_a_criterion
 from judgeviz.study.customary import score_of_boolean
 from judgeviz.study.scale import Scale
@@ -54,7 +53,6 @@ class Unread(PlainEnum):
     NO_SCORE = "the answer holds no score"
     SEVERAL = "the answer gives several scores, or hedges"
     OTHER_FORMAT = "the answer lacks the format that the others share"
-    FAILED = "the answer gives an error as its reasoning"
     OTHER_SCALE = "the answer uses another scale"
 
 
@@ -117,7 +115,7 @@ class AnswerReader:
 
 def _boolean_in(answer: str, scale: Scale | None) -> Parsed | None:
     """An answer that is only true or false, or whose JSON has that as its score."""
-    if not (scale and scale.size == 2) or failure_in(answer):
+    if not (scale and scale.size == 2):
         return None
     span = len(answer) - len(answer.lstrip()), len(answer.rstrip())
     if (whole := next(objects(answer), None)) and is_all_of(whole, answer):
@@ -139,8 +137,6 @@ class _Answer:
     ) -> "_Answer":
         if not answer.strip():
             return cls([], Unread.EMPTY)
-        if failure_in(answer):
-            return cls([], Unread.FAILED)
         text, unclosed = without_reasoning(folded(answer))
         otherwise = Unread.IN_REASONING if unclosed else Unread.NO_SCORE
         if pattern:

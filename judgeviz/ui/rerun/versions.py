@@ -59,7 +59,7 @@ def show_version(
             html.lead(*sentences.unfinished(proof, improvement.to_be_held_out))
     if improvement.is_finished:
         _offer_judge(view, improvement)
-    fixed, broken = versions.put_right_and_wrong(view.study, old, new, proof.good)
+    fixed, broken = proof.put_right_and_wrong
     parts: dict[str, Callable[[], None]] = {
         "What changed": partial(_show_change, improvement),
         f"Fixed ({len(fixed):,})": partial(_show_moved, view.study, [old, new], fixed, "fixed"),

@@ -115,7 +115,11 @@ def offer_report(view: View) -> None:
             "Download the report",
             f"{file_stem(view.study.name)}.html",
             lambda: html_report(
-                audit(priced, conditions=conditions), review(), title, item_text=item_text
+                audit(priced, conditions=conditions),
+                review(),
+                title,
+                item_text=item_text,
+                whole=view.whole,
             ),
             type="primary",
         )
