@@ -210,9 +210,10 @@ def with_tables(
     else:
         study = direction.with_directions(as_one_batch(study), mapping)
         reading = read_batches(sources, gold, mapping, study)
+        brings_gold = len(reading.study.gold) > 0
         reading = replace(reading, study=refreshed(joined(study, reading.study, mapping)))
-        if (new := ~is_in(reading.study.items.index, study.items.index)).any():
-            checked(reading.study.only(new), mapping)  # The rest would hide a misread file.
+        if brings_gold and (new := ~is_in(reading.study.items.index, study.items.index)).any():
+            checked(reading.study.only(new), mapping)  # The rest would hide that it was misread.
     direction.check_names(reading.study, mapping)
     if sources:
         direction.check_kinds(reading.study)

@@ -234,3 +234,10 @@ def test_a_batch_with_reversed_gold_is_asked_about_however_large_the_study(name,
     add(tmp_path / name, batch("a", 4, GRADES.clip(2, 5)), gold_scale="1-5")
     with pytest.raises(UnsureError, match="Which end is the good one"):
         add(tmp_path / name, batch("b", 1, 6 - GRADES))
+
+
+def test_a_judge_that_turns_round_on_the_same_items_is_added_and_not_asked_about(tmp_path):
+    study = tmp_path / "file.judgeviz"
+    add(study, SCORES.assign(gold=GRADES.clip(2, 5)), scale="1-5", gold_scale="1-5")
+    add(study, SCORES.assign(score=6 - GRADES), batch="April")
+    assert len(read_study(study).decisions) == 2 * SIZE
