@@ -148,15 +148,13 @@ def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> 
         return scale
     # One criterion of plain categories, such as a tone, must not hold up the rest.
     unordered = words and not (customary_scale(series.labels) or likely_order([*words]))
+    if not (unordered and series.first["criterion"]):
+        return None
     # As levels, a judge's remarks would be offered to raters.
     if are_remarks([*Counter(series.labels).elements()]):
         return None
     spelled = {label.casefold(): label for label in sorted(series.labels)}
-    return (
-        Scale.of_labels([*spelled.values()], False)
-        if unordered and series.first["criterion"]
-        else None
-    )
+    return Scale.of_labels([*spelled.values()], False)
 
 
 def gold_series(

@@ -78,12 +78,13 @@ def ask_of_cut_texts(who_has: str, count: int, mapping: Mapping) -> UnsureError:
 
 def _with_whole_responses(source: MappedTable, mapping: Mapping) -> MappedTable:
     """Where an id's texts differ only in that a response is cut short, they may be one item."""
-    if mapping.repeats == "items" or not source.columns(*RESPONSE_ROLES):
+    responses = source.columns(*RESPONSE_ROLES)
+    if mapping.repeats == "items" or not responses or source.item.is_unique:
         return source
     keys = {title: source.table.coded(title).array for title in source.columns("prompt", "order")}
     alike = {t: pd.factorize(comparable_text(c.categories))[0][c.codes] for t, c in keys.items()}
     item = pd.DataFrame(alike | {"": source.item.cat.codes}).groupby([*alike, ""]).ngroup()
-    for title in source.columns(*RESPONSE_ROLES):
+    for title in responses:
         rows = pd.DataFrame({"item": item, "text": source.table.coded(title)})
         rows = rows[rows["text"] != ""].drop_duplicates()
         if (rows := rows[rows["item"].duplicated(keep=False)].astype({"text": "str"})).empty:
