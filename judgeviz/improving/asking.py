@@ -13,6 +13,7 @@ from judgeviz.arrays import Floats, Ints
 from judgeviz.errors import InputError
 from judgeviz.improving.judge_file import SavedPrompt
 from judgeviz.judges.backend import Answer, Unscored
+from judgeviz.judges.function.judge import lacking_parameter
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.naming import MODEL_SETTINGS
 from judgeviz.judges.one_call import ask, read_levels
@@ -196,12 +197,8 @@ def _runs(recipe: Recipe, source: Source) -> int:
 def _check_accepts(function: JudgeFunction, saved: SavedPrompt, source: Source) -> None:
     """Without them it would not be the judge that was measured."""
     task = saved.task
-    needed = {
-        "instructions": task.instructs_a_function,
-        "scale": source.levels != Scale.parse(task.scale, task.nominal) and not task.criteria,
-        "temperature": source.temperature is not None,
-    }
-    for option in (name for name, used in needed.items() if used and name not in function.accepts):
+    sets_scale = source.levels != Scale.parse(task.scale, task.nominal) and not task.criteria
+    if option := lacking_parameter(function, task, sets_scale, source.temperature is not None):
         raise InputError(
             f'The judge file sets "{option}", and the function {function.name} has no such '
             "parameter. Give the function that the file was made with."

@@ -137,15 +137,11 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     """The study's id for each of the piece's items, where it has that item."""
     match, ids = match_items(piece, study), piece.items.index
     place = match.place
-    if match.only_prompts_differ and mapping.repeats != "items":
-        if "other-texts" not in mapping.accept:
-            raise _ask_of_prompts(piece, match.rewritten + match.cut_short, mapping)
-        place = study.items.index.get_indexer(ids)
-    # Where other responses were rewritten too, these are no more than short ones.
-    elif match.cut_short and not match.rewritten and mapping.repeats != "items":
-        if "cut-short" not in mapping.accept:
-            where = f"{piece.batches[0].name} and the study have"
-            raise ask_of_cut_texts(where, match.cut_short, mapping)
+    if match.doubt and mapping.repeats != "items":
+        if match.doubt not in mapping.accept:
+            ask = _ask_of_prompts if match.doubt == "other-texts" else ask_of_cut_texts
+            who_has = f"{piece.batches[0].name} and the study have"
+            raise ask(who_has, match.rewritten + match.cut_short, mapping)
         place = study.items.index.get_indexer(ids)
     judges = [{c.id_without_scale for c in each.conditions} for each in (study, piece)]
     by_row = is_numbered_by_row(study) and is_numbered_by_row(piece)
@@ -157,10 +153,10 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     return pd.Series(known, ids, "str")
 
 
-def _ask_of_prompts(piece: Study, count: int, mapping: Mapping) -> UnsureError:
+def _ask_of_prompts(who_has: str, count: int, mapping: Mapping) -> UnsureError:
     return UnsureError(
-        f"{piece.batches[0].name} and the study have {counted(count, 'id')} with the same response "
-        "and another prompt. Are they the same items?",
+        f"{who_has} {counted(count, 'id')} with the same response and another prompt. Are they "
+        "the same items?",
         [
             Choice(
                 "Yes, the prompts are only written otherwise",

@@ -31,15 +31,7 @@ from judgeviz.study.same_items import texts_differ
 from judgeviz.study.study import ItemRole, Study
 from judgeviz.study.tables import natural_order
 
-_ITEM_ROLES: tuple[ItemRole, ...] = (
-    "system",
-    "system_a",
-    "system_b",
-    "prompt",
-    "response",
-    "response_a",
-    "response_b",
-)
+_ITEM_ROLES: tuple[ItemRole, ...] = (*SYSTEM_ROLES, *TEXT_ROLES)
 
 
 def told_apart(sources: Sequence[MappedTable], mapping: Mapping) -> list[MappedTable]:

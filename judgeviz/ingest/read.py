@@ -4,7 +4,7 @@ import os
 from collections import abc
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,10 +17,11 @@ from judgeviz.ingest.additions import check_gold_scale, joined
 from judgeviz.ingest.build import build_reading
 from judgeviz.ingest.checks import check_zeros, checked
 from judgeviz.ingest.corrections import check_fits_a_study, corrected
+from judgeviz.ingest.file_groups import file_groups
 from judgeviz.ingest.formats.frames import frame_table
 from judgeviz.ingest.formats.table import Part, Table
 from judgeviz.ingest.gold_file import read_gold
-from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
+from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.mapping_file import read_mapping
 from judgeviz.ingest.propose.assign import item_roles
 from judgeviz.ingest.propose.files import (
@@ -40,9 +41,6 @@ from judgeviz.storage.store import is_saved_study, store_at
 from judgeviz.study.batches import as_one_batch, refreshed
 from judgeviz.study.combine import combine_studies
 from judgeviz.study.mapping import (
-    RESPONSE_ROLES,
-    SYSTEM_ROLES,
-    TEXT_ROLES,
     Columns,
     Dates,
     Mapping,
@@ -51,8 +49,6 @@ from judgeviz.study.mapping import (
 )
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.pass_mark import passing_at
-from judgeviz.study.responses import comparable_text, is_cut_short
-from judgeviz.study.same_items import texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 from judgeviz.study.tables import is_in
@@ -227,7 +223,7 @@ def read_batches(
     sources: Sequence[MappedTable], gold: Sequence[Table], mapping: Mapping, study: Study | None
 ) -> Reading:
     """Files of scores and their gold, as one study of their own. It takes the scales of `study`."""
-    first, *later = _read_together(sources, mapping)
+    first, *later = file_groups(sources, mapping)
     reading = _read_scores(first, mapping, study)
     for group in later:
         more = _read_scores(group, mapping, reading.study)
@@ -262,65 +258,6 @@ def _with_gold(reading: Reading, tables: Sequence[Table], mapping: Mapping) -> R
         piece = direction.with_gold_as_judged(more.study, mapping, study, is_a_sheet)
         reading = reading.followed_by(more, refreshed(joined(study, piece, mapping)))
     return reading
-
-
-def _read_together(sources: Sequence[MappedTable], mapping: Mapping) -> list[list[MappedTable]]:
-    """The files that can be read together. One comes after if it scores the same items again, or if
-    its items have to be matched by their texts."""
-    if len(sources) == 1:
-        return [list(sources)]
-    groups: list[list[MappedTable]] = []
-    keys = cache(_keys)
-
-    def repeats(source: MappedTable, other: MappedTable) -> bool:
-        if mapping.repeats in ("runs", "last") or source.judges.isdisjoint(other.judges):
-            return False
-        return source.scored == other.scored and bool(keys(source).isin(keys(other)).any())
-
-    for source in {source.batch_id: source for source in sources}.values():
-        free = (
-            some
-            for some in groups
-            if not (_needs_matching(source, some[0]) or any(repeats(source, one) for one in some))
-        )
-        if (group := next(free, None)) is None:
-            groups.append(group := [])
-        group.append(source)
-    return groups
-
-
-def _needs_matching(source: MappedTable, other: MappedTable) -> bool:
-    """Whether the rows are in another order and have no ids, or it has to be asked if they are the
-    same items: a response has been cut short, or only the prompts differ."""
-
-    def texts(role: str) -> tuple[pd.Series, pd.Series]:
-        mine, theirs = (
-            each.table.cells[each.roles[role][0]].groupby(each.item.astype("str")).first()
-            for each in (source, other)
-        )
-        return mine.align(theirs, join="inner")
-
-    shared = [role for role in TEXT_ROLES if source.roles.get(role) and other.roles.get(role)]
-    if not {*shared} & {*RESPONSE_ROLES}:
-        return False
-    differing = {}
-    for role in shared:
-        mine, theirs = texts(role)
-        if (differs := texts_differ(mine, theirs)).any():
-            differing[role] = mine[differs], theirs[differs], theirs
-    if not (source.roles["item"] or other.roles["item"]):
-        return any(
-            is_in(comparable_text(mine), comparable_text(known)).any()
-            for mine, _, known in differing.values()
-        )
-    are_cut = (is_cut_short(mine, theirs).all() for mine, theirs, _ in differing.values())
-    return [*differing] == ["prompt"] or (bool(differing) and all(are_cut))
-
-
-def _keys(source: MappedTable) -> pd.Index:
-    """A number for each row's item and condition, which is the same in any file."""
-    columns = [source.item, *map(source.table.coded, source.columns(*KEY_ROLES, *SYSTEM_ROLES))]
-    return pd.Index(pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False))
 
 
 def is_study(file: File | Table) -> bool:

@@ -106,6 +106,11 @@ class Sample:
     def raters(self) -> Ratings | None:
         return self.gold.raters if isinstance(self.gold, Gold) else self.gold
 
+    @property
+    def peers(self) -> Ratings | None:
+        """The raters, answering the judge's question: pass or fail, if that is all it may say."""
+        return self.raters and self.matched.as_held_to(self.raters)
+
     def items(self, over: Over) -> Bools:
         match over:
             case "scored":

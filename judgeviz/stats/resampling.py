@@ -22,6 +22,7 @@ from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
 
+_NO_WIDTH = 1e-6
 RESAMPLES = 1000
 CONFIDENCE = 0.95
 # Beyond MOST_UNITS, items are dealt at random into BLOCKS, and whole blocks are resampled. The
@@ -50,6 +51,11 @@ class Estimate:
     @property
     def has_interval(self) -> bool:
         return self.low <= self.high
+
+    @property
+    def lacks_spread(self) -> bool:
+        """Scores that are all alike give an interval of no width, which proves no certainty."""
+        return self.high - self.low < _NO_WIDTH
 
     @property
     def sign(self) -> int:

@@ -40,7 +40,7 @@ from judgeviz.study.probabilities import STOP_POWERS, Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Origin, Study
-from judgeviz.study.tables import is_in, natural_order
+from judgeviz.study.tables import is_in, natural_order, superseded
 from judgeviz.validation import check_format
 
 Read = Callable[[str], bytes]
@@ -297,15 +297,8 @@ def _latest(
     if PLACE in entries:
         order = np.lexsort((entries.pop(PLACE).to_numpy(), layer))
         entries = entries.take(order).reset_index(drop=True)
-    if layer.any():
-        # Only an item that an addition has can have had an entry replaced.
-        items = entries["item"].cat.codes.to_numpy()
-        near = np.flatnonzero(np.isin(items, items[layer > 0]))
-        alike = [entries[key].cat.codes.to_numpy()[near] for key in keys]
-        replaced = np.zeros(len(entries), dtype=bool)
-        replaced[near] = layer[near] < pd.Series(layer[near]).groupby(alike).transform("max")
-        if replaced.any():
-            return entries[~replaced], pd.concat([earlier, entries[replaced]], ignore_index=True)
+    if (replaced := superseded(entries, layer, keys)).any():
+        return entries[~replaced], pd.concat([earlier, entries[replaced]], ignore_index=True)
     return entries, earlier
 
 

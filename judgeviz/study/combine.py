@@ -17,7 +17,7 @@ from judgeviz.study.review import Review
 from judgeviz.study.same_items import texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
-from judgeviz.study.tables import is_in, natural_order, stacked
+from judgeviz.study.tables import is_in, natural_order, stacked, superseded
 
 # The entries that stand, and those that later ones replaced.
 Tables = tuple[pd.DataFrame, pd.DataFrame]
@@ -155,9 +155,10 @@ def _items(studies: Sequence[Study]) -> pd.DataFrame:
 
 def _latest(tables: list[Tables], keys: list[str]) -> Tables:
     (standing, earlier), (added, added_earlier) = tables
-    replaced = _among(standing, added, keys)
-    kept = standing[~replaced] if replaced.any() else standing
-    return stacked([kept, added]), stacked([earlier, standing[replaced], added_earlier])
+    both = stacked([standing, added])
+    replaced = superseded(both, np.repeat([0, 1], [len(standing), len(added)]), keys)
+    kept = both[~replaced] if replaced.any() else both
+    return kept, stacked([earlier, both[replaced], added_earlier])
 
 
 def _entries(tables: list[Tables], keys: list[str]) -> Tables:

@@ -2,7 +2,7 @@
 
 from collections import abc
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Final, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -60,7 +60,7 @@ ROLES = {
 }
 SCORE_ROLES = ("score", "judges", "criteria", "systems", "orders")
 CONDITION_ROLES = ("judge", "variant", "criterion", "scale", "temperature", "settings", "order")
-SYSTEM_ROLES = ("system", "system_a", "system_b")
+SYSTEM_ROLES: Final = ("system", "system_a", "system_b")
 TextRole = Literal["prompt", "response", "response_a", "response_b"]
 RESPONSE_ROLES: tuple[TextRole, ...] = ("response", "response_a", "response_b")
 # An item is another one if any of these differs: "Yes" may answer many questions.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
-from judgeviz.study.mapping import RESPONSE_ROLES, TEXT_ROLES, TextRole
+from judgeviz.study.mapping import RESPONSE_ROLES, TEXT_ROLES, Oddity, TextRole
 from judgeviz.study.responses import comparable_text, is_cut_short, text_column
 from judgeviz.study.study import Study
 
@@ -26,6 +26,14 @@ class ItemMatch:
     rewritten: int = 0
     cut_short: int = 0
     only_prompts_differ: bool = False
+
+    @property
+    def doubt(self) -> Oddity | None:
+        """Why the user has to say whether the ids without a place are the same items after all."""
+        if self.only_prompts_differ:
+            return "other-texts"
+        # Where other responses were rewritten too, these are no more than short ones.
+        return "cut-short" if self.cut_short and not self.rewritten else None
 
 
 def response_columns(study: Study) -> list[str]:
@@ -49,13 +57,19 @@ def match_items(source: Study, target: Study) -> ItemMatch:
     if source is target:
         return ItemMatch(np.arange(len(source.items)), by_text=True)
     roles = [role for role in TEXT_ROLES if _both_have(source, target, role)]
+    if not (is_numbered_by_row(source) or is_numbered_by_row(target)):
+        return match_by_id(_texts(source, roles), _texts(target, roles))
+    if not any(role in RESPONSE_ROLES for role in roles):
+        return ItemMatch(np.full(len(source.items), -1), by_text=False)
+    return ItemMatch(_places_by_text(source, target, roles), by_text=True)
+
+
+def match_by_id(here: pd.DataFrame, there: pd.DataFrame) -> ItemMatch:
+    """Each table has a row for each id, and the same columns: one for each role of text."""
+    roles = list(here.columns)
     by_text = any(role in RESPONSE_ROLES for role in roles)
-    if is_numbered_by_row(source) or is_numbered_by_row(target):
-        if not by_text:
-            return ItemMatch(np.full(len(source.items), -1), by_text=False)
-        return ItemMatch(_places_by_text(source, target, roles), by_text=True)
-    place = target.items.index.get_indexer(source.items.index).astype(np.int64)
-    here, there = _texts(source, roles), _texts(target, roles).reindex(source.items.index)
+    place = there.index.get_indexer(here.index).astype(np.int64)
+    there = there.reindex(here.index)
     rewritten, cut_short = np.zeros((2, len(place)), dtype=bool)
     differing = {role: texts_differ(here[role], there[role]) for role in roles}
     for role, differs in differing.items():

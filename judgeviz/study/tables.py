@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import union_categoricals
 
-from judgeviz.arrays import Bools
+from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
 
 # Columns that a table has only where they are known, so that a plain study pays nothing for them.
@@ -113,3 +113,15 @@ def _categories(
     if pd.isna(column := column.set_categories(known.categories)).any():
         raise InputError(f"A score belongs to no {name} of the study.")
     return column
+
+
+def superseded(entries: pd.DataFrame, turn: Ints, keys: Sequence[str]) -> Bools:
+    """The entries for whose keys there is one of a later turn. The first turn is 0."""
+    replaced = np.zeros(len(entries), dtype=bool)
+    if turn.any():
+        # Only an item that a later turn has can have had an entry replaced.
+        items = entries["item"].cat.codes.to_numpy()
+        near = np.flatnonzero(np.isin(items, items[turn > 0]))
+        alike = [entries[key].cat.codes.to_numpy()[near] for key in keys]
+        replaced[near] = turn[near] < pd.Series(turn[near]).groupby(alike).transform("max")
+    return replaced

@@ -164,12 +164,13 @@ def by_period(study: Study, condition: Condition, seed: int = 0) -> pd.DataFrame
     assert lineage is not None
     history, scale = lineage.history, condition.scale
     measures = _measures(history)
-    width, low = (scale.width, scale.low) if kind_of(scale) == "graded" else (1, 0)
+    is_graded = kind_of(scale) == "graded"
+    width, low = (scale.width, scale.low) if is_graded else (1, 0)
     units = {"score": (width, low), "gold": (width, low), "error": (width, 0), "unscored": (1, 0)}
-    columns = {
-        name: [mean.scaled(*units[name]) for mean in _period_means(history, values, seed)]
-        for name, values in measures.items()
-    }
+    columns = {}
+    for name, values in measures.items():
+        means = _period_means(history, values, seed, is_share=name == "unscored" or not is_graded)
+        columns[name] = [mean.scaled(*units[name]) for mean in means]
     counts = np.bincount(history.period), totals(history.period, history.whole.matched.covered)
     return tidy(
         {"period": name, "decisions": int(counts[0][at]), "labelled": int(counts[1][at])}
@@ -284,7 +285,7 @@ def _unlike_the_first(history: History) -> Floats:
     return unlike
 
 
-def _period_means(history: History, values: Floats, seed: int) -> list[Estimate]:
+def _period_means(history: History, values: Floats, seed: int, is_share: bool) -> list[Estimate]:
     entry = np.flatnonzero(known := ~np.isnan(values))
     period, resampler = history.period[entry], replace(history.whole.resampling, seed=seed)(known)
     sums, counts = (resampler.counts(entry, period, history.size, w) for w in (values[entry], None))
@@ -293,9 +294,7 @@ def _period_means(history: History, values: Floats, seed: int) -> list[Estimate]
     means = []
     for draws, (items, groups) in zip(ratio(sums, counts).T, sizes.to_numpy(), strict=True):
         mean = replace(resampler.estimate(draws), items=int(items))
-        if shortfall(items, groups):
+        if shortfall(items, groups) or (mean.lacks_spread and not is_share):
             mean = mean.without_interval()
-        elif mean.low == mean.high and mean.value in (0, 1):
-            mean = at_least_wilson(mean)
-        means.append(mean)
+        means.append(at_least_wilson(mean) if is_share else mean)
     return means

@@ -143,9 +143,8 @@ def partner_alphas(
         Partner.PEOPLE: "gold_alpha",
         Partner.ITSELF: "self_alpha",
     }
-    raters = sample.raters and sample.matched.as_held_to(sample.raters)
     for partner, name in metrics.items():
-        measured = replace(sample, gold=raters) if name == "human_alpha" else sample
+        measured = replace(sample, gold=sample.peers) if name == "human_alpha" else sample
         if (estimate := METRICS[name].estimate(measured)).defined:
             yield PartnerAlpha(condition, partner, None, estimate)
     others = _other_judges(condition, among)
@@ -161,10 +160,10 @@ def annotator_test(
 ) -> Iterator[StandIn]:
     """One result, if raters share enough items. The judge's score is the vote of its runs."""
     sample = Sample.of(study, condition)
-    if not len(sample.matched.items) or sample.raters is None:
+    if not len(sample.matched.items) or (peers := sample.peers) is None:
         return
-    raters = sample.raters.on(sample.matched.covered & (sample.raters.counts > 1))
-    raters, scores = sample.matched.as_held_to(raters).verdicts, sample.matched.scores.verdicts
+    raters = peers.on(sample.matched.covered & (peers.counts > 1)).verdicts
+    scores = sample.matched.scores.verdicts
     scale = scores.scale
     votes = one_each(scores.means, scale) if scale.continuous else voted(scores)
     if scores.order is not None:  # Two orders that disagree are a tie, which is an answer.

@@ -75,6 +75,6 @@ def _doubt(requirement: Requirement, e: Evidence) -> Breach | None:
     if requirement.end == "value":
         return None
     estimate = e.metrics[name]
-    if estimate.low == estimate.high and estimate.items < e.thresholds.too_few:
+    if estimate.lacks_spread and estimate.items < e.thresholds.too_few:
         return Breach.NO_SPREAD
     return Breach.NO_INTERVAL if e.shortfall(name) else None

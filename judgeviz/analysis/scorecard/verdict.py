@@ -170,7 +170,7 @@ def _ground(leader: Evidence, ranking: Ranking, useful: bool) -> Ground:
 def _beside_its_figure(leader: Evidence, ranking: Ranking) -> tuple[Estimate, Estimate]:
     """Its figure from one run, and its lead over one rater."""
     sample, metric, one_run = leader.sample, METRICS[ranking.metric], Estimate()
-    if not (ranking.in_order and sample.raters):
+    if not (ranking.in_order and (raters := sample.peers)):
         return one_run, Estimate()
     scores = sample.matched.scores
     if np.any(scores.runs > 1) and metric is not METRICS["accuracy"]:
@@ -178,6 +178,5 @@ def _beside_its_figure(leader: Evidence, ranking: Ranking) -> tuple[Estimate, Es
         one_run = accuracy.of(windows(scores, 1))
     if leader.condition in ranking.at_chance:
         return one_run, Estimate()
-    raters = sample.matched.as_held_to(sample.raters)
     lead = lead_over_raters(scores, raters, sample.resampling, metric.name)
     return one_run, lead if leader.thresholds.is_enough(lead) else lead.without_interval()

@@ -18,8 +18,6 @@ from judgeviz.study.grid import Grid
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
-_NO_WIDTH = 1e-6
-
 
 class Uncorrected(PlainEnum):
     """Why a corrected figure, or only its interval, is withheld."""
@@ -50,12 +48,9 @@ class CorrectedMeans:
     withheld: Uncorrected | None = None
 
     def level(self, means: Means | None, weights: Floats, offset: float = 0.0) -> Estimate:
-        """A weighted sum that is itself a mean, and so cannot leave the scale.
-
-        Scores that are all the same show no spread, which does not prove that there is none.
-        """
+        """A weighted sum that is itself a mean, and so cannot leave the scale."""
         mean = weighted_sum(means, weights, offset)
-        if weights.any() and mean.high - mean.low < _NO_WIDTH:
+        if weights.any() and mean.lacks_spread:
             mean = mean.without_interval()
         ends = np.clip([mean.value, mean.low, mean.high], self.scale.low, self.scale.high).tolist()
         return replace(mean, value=ends[0], low=ends[1], high=ends[2])

@@ -22,6 +22,7 @@ from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import JudgeSpec, OptionOrder, RunSpec, Sweep
+from judgeviz.judges.tasks import Task
 from judgeviz.study.condition import Judge, Provenance
 
 FUNCTION = "function"  # The back end that a study records.
@@ -42,12 +43,8 @@ class Arguments:
 
 def check_accepts(function: JudgeFunction, spec: RunSpec) -> None:
     """Asking it the same thing again under another setting's name would record a falsehood."""
-    varied = {
-        "scale": len(spec.scales) > 1 or isinstance(spec.experiment, Sweep),
-        "temperature": bool(spec.temperatures),
-        "instructions": spec.task.instructs_a_function,
-    }
-    for option in (name for name, used in varied.items() if used and name not in function.accepts):
+    sets_scale = len(spec.scales) > 1 or isinstance(spec.experiment, Sweep)
+    if option := lacking_parameter(function, spec.task, sets_scale, bool(spec.temperatures)):
         raise InputError(
             f'The function {function.name} has no parameter "{option}", so the run cannot set '
             "that. Add the parameter, or leave the setting out."
@@ -56,6 +53,18 @@ def check_accepts(function: JudgeFunction, spec: RunSpec) -> None:
         raise InputError(
             "A function writes its own prompt, so it cannot be offered lettered options."
         )
+
+
+def lacking_parameter(
+    function: JudgeFunction, task: Task, sets_scale: bool, sets_temperature: bool
+) -> str | None:
+    """The first setting that the function would have to be given, and has no parameter for."""
+    needed = {
+        "scale": sets_scale,
+        "temperature": sets_temperature,
+        "instructions": task.instructs_a_function,
+    }
+    return next((name for name in needed if needed[name] and name not in function.accepts), None)
 
 
 def arguments_for(
