@@ -27,6 +27,8 @@ _MANY_RUNS, _MANY_CONDITIONS, _FEWEST_GRADES = 6, 12, 4
 # Fewer items than these show no gap, no copy and no unused level.
 _FEWEST_GRADED, _FEWEST_COPIED, _FEWEST_RATINGS = 8, 20, 30
 _NEARLY_ALL, _FEWEST_ERRORS = 0.9, 8
+# Neighbouring verdicts are a third of the scale apart or more. This only decides what is asked.
+_OTHER_VERDICT = 0.3
 _CONDITIONS_CHECKED, _ROWS_SAMPLED = 40, 200
 
 
@@ -166,7 +168,7 @@ def _check_flags(
     def errors(condition: Condition) -> pd.Series:
         judged = condition.scale.position(study.scores(condition).means)
         apart = pd.Series(np.abs(judged - gold_scale.position(gold)), study.items.index).dropna()
-        return apart > 0.3
+        return apart > _OTHER_VERDICT
 
     by_order = {pair_order(condition): condition for condition in conditions}
     if {"ab", "ba"} <= by_order.keys() and not mapping.scale:

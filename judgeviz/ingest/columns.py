@@ -14,8 +14,9 @@ from judgeviz.arrays import Bools, Floats
 from judgeviz.ingest import names
 from judgeviz.ingest.answers.statements import EXPLICIT, Wording
 from judgeviz.ingest.answers.verdicts import AnswerReader
+from judgeviz.ingest.failed_calls import flags_failure
 from judgeviz.ingest.formats.table import Table
-from judgeviz.numerals import BLANK, MISSING, to_numbers
+from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.results import per_study
 from judgeviz.study.customary import (
     PAIR,
@@ -24,7 +25,6 @@ from judgeviz.study.customary import (
     gives_no_verdict,
     level_of,
     meaning,
-    truth_of,
 )
 from judgeviz.study.numeric_scales import ROUNDING
 from judgeviz.study.scale import Scale
@@ -41,7 +41,6 @@ _PREDICTED = frozenset({"prediction", "predicted"})
 _SURELY_REFERENCE = names.words("true gt actual expected")
 _VERDICTS = names.words("pass correct good safe relevant factual faithful grounded supported")
 _ANSWERS_READ = 30
-_NO_FAILURE = BLANK | names.SUCCESS | {"none"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -382,12 +381,5 @@ def listed_columns(table: Table) -> str:
 
 def failed_rows(table: Table, title: str) -> Bools:
     """Where a column such as `judge_error` is set, or one such as `parse_ok` is not."""
-    cells, marks_success = table.coded(title), names.SUCCESS.intersection(names.words_of(title))
-
-    def failed(cell: str) -> bool:
-        cell = cell[:_LONGEST_NAME].lower()
-        if marks_success:
-            return truth_of(cell) is False or meaning(cell) == meaning("fail")
-        return truth_of(cell) is not False and cell not in _NO_FAILURE
-
-    return np.array([*map(failed, cells.cat.categories)], dtype=bool)[cells.cat.codes]
+    cells = table.coded(title).array
+    return np.array([flags_failure(title, cell) for cell in cells.categories], bool)[cells.codes]

@@ -1,14 +1,25 @@
 """The signs that a script gave its default score, because its call to the judge had failed."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.ingest import names
 from judgeviz.ingest.answers.words import REASONS
+from judgeviz.ingest.formats.records import cell_text
+from judgeviz.numerals import BLANK
+from judgeviz.study.customary import meaning, truth_of
 
 _MARK = -1
+# A column or a key of such a name surely says whether the call failed.
+FAILURE_FLAG = re.compile(
+    r"(?:judge|parse|parsing|eval)_(?:error|failure|failed)|parse_ok|parsed|parse_success|judge_ok"
+)
+_NO_FAILURE = BLANK | names.SUCCESS | {"none"}
+_LONGEST_FLAG = 40
 # How scripts record a call that failed, beside a score that is only their default.
 _CALL_FAILED = (
     r"(?:judge|api|llm)[ _]?(?:call )?(?:error|fail\w*)(?: ?[:(]|\.?(?![^\"]))|error code: ?\d"
@@ -60,3 +71,22 @@ def failure_in(answer: str) -> str:
     no way to overrule this, so only the surest forms count."""
     match = _IN_JSON.search(answer) if answer[:20].lstrip().startswith(("{", "`")) else None
     return match["error"] if match else ""
+
+
+def flags_failure(title: str, cell: str) -> bool:
+    """Whether a flag such as `judge_error` is set, or one such as `parse_ok` is not."""
+    cell = cell[:_LONGEST_FLAG].lower()
+    if names.SUCCESS.intersection(names.words_of(title)):
+        return truth_of(cell) is False or meaning(cell) == meaning("fail")
+    return truth_of(cell) is not False and cell not in _NO_FAILURE
+
+
+def failure_among(record: Mapping[str, object]) -> str:
+    """The key and value by which a function's result says that its call failed, if one does. A
+    plain `error` may be the response's, so it counts only if it reads like a call's."""
+    for key, value in record.items():
+        name, cell = names.plain_name(key), cell_text(value)
+        is_a_calls = name in ("error", "exception") and re.match(_FAILURE, f"{name}: {cell[:80]}")
+        if (FAILURE_FLAG.fullmatch(name) or is_a_calls) and flags_failure(key, cell):
+            return f"{key}: {cell}"
+    return ""

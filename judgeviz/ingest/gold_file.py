@@ -15,7 +15,7 @@ from judgeviz.ingest.mapped_table import MappedTable, joined_ids
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.reading import Reading
 from judgeviz.numerals import counted
-from judgeviz.study.mapping import RESPONSE_ROLES, Mapping, TextRole
+from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES, Mapping, TextRole
 from judgeviz.study.matching import check_gold_matches
 from judgeviz.study.responses import column_for, comparable_text, is_cut_short, text_column
 from judgeviz.study.same_items import (
@@ -23,10 +23,8 @@ from judgeviz.study.same_items import (
     is_numbered_by_row,
     texts_differ,
 )
-from judgeviz.study.study import ItemRole, Study
+from judgeviz.study.study import Study
 from judgeviz.study.tables import is_in
-
-_SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
 
 
 def read_gold(source: MappedTable, study: Study, mapping: Mapping) -> Reading:
@@ -35,8 +33,13 @@ def read_gold(source: MappedTable, study: Study, mapping: Mapping) -> Reading:
         raise _lacks(source, "ratings", "gold")
     by_row = is_numbered_by_row(study) or not source.roles["item"]
     ids = _by_row(source, study, mapping) if by_row else _by_id(source, study)
-    if not by_row and "other-texts" not in mapping.accept:
-        ids = _of_the_same_responses(source, study, ids, mapping)
+    if "other-texts" not in mapping.accept:
+        # Under another title, a text may be a reference answer, unless it has matched the rows.
+        titles = {
+            title: title for title in identifying_columns(study) if title in source.table.cells
+        }
+        titles |= _shared_titles(source, study, *RESPONSE_ROLES) if by_row else {}
+        ids = _of_the_same_responses(source, study, ids, titles, mapping)
     return read_gold_of(source, ids, study, mapping)
 
 
@@ -69,14 +72,14 @@ def _by_id(source: MappedTable, study: Study) -> pd.Series:
 
 
 def _of_the_same_responses(
-    source: MappedTable, study: Study, ids: pd.Series, mapping: Mapping
+    source: MappedTable, study: Study, ids: pd.Series, titles: dict[str, str], mapping: Mapping
 ) -> pd.Series:
-    """Where a row quotes another response than its id has, a later batch may have that one."""
-    # Under another title, the file's text may be a reference answer.
-    titles = [title for title in identifying_columns(study) if title in source.table.cells]
+    """Where a row quotes another response than its id has, a later batch may have that one.
+    `titles` has the file's title for each of the study's columns that are to be compared."""
     if not titles:
         return ids
-    mine, theirs = (table[titles].apply(_plain) for table in (source.table.cells, study.items))
+    mine = source.table.cells[[*titles.values()]].set_axis([*titles], axis=1).apply(_plain)
+    theirs = study.items[[*titles]].apply(_plain)
     differs = {}
     for title in titles:
         quoted, known = mine[title].mask(mine[title] == ""), ids.map(theirs[title]).astype("str")
@@ -108,7 +111,7 @@ def _other_ids(study: Study) -> pd.Series:
     """The study's ids by what else gold may call them: with their systems, or without a part of the
     id that never changes, such as an export's one model."""
     ids, others = study.items.index, []
-    columns = [column for role in _SYSTEMS if (column := column_for(study, role))]
+    columns = [column for role in SYSTEM_ROLES if (column := column_for(study, role))]
     if columns:
         systems = [categories(study.items[column].fillna("")) for column in columns]
         others.append(joined_ids([categories(pd.Series(ids)), *systems], first_is_whole=True))
@@ -164,21 +167,22 @@ def _by_text(source: MappedTable, study: Study, ids: pd.Series | None) -> pd.Ser
 def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | tuple[None, None]:
     """The file's responses and the study's, where both have them. A pair's two are one text, and
     so are a prompt and a response where the responses alone do not tell the items apart."""
-
-    def shared(*roles: TextRole) -> dict[str, str]:
-        return {
-            column: title
-            for role in roles
-            if (column := text_column(study, role))
-            for title in ([column] if column in source.table.cells else source.roles[role][:1])
-        }
-
-    if not (titles := shared(*RESPONSE_ROLES)):
+    if not (titles := _shared_titles(source, study, *RESPONSE_ROLES)):
         return None, None
     if is_numbered_by_row(study) and study.items.duplicated([*titles]).any():
-        titles |= shared("prompt")
+        titles |= _shared_titles(source, study, "prompt")
     mine, theirs = source.table.cells[[*titles.values()]], study.items[[*titles]]
     return _as_one(mine.apply(_plain)), _as_one(theirs.apply(_plain))
+
+
+def _shared_titles(source: MappedTable, study: Study, *roles: TextRole) -> dict[str, str]:
+    """The file's title for each of the study's columns in these roles, where it has one."""
+    return {
+        column: title
+        for role in roles
+        if (column := text_column(study, role))
+        for title in ([column] if column in source.table.cells else source.roles[role][:1])
+    }
 
 
 def _plain(texts: pd.Series) -> pd.Series:

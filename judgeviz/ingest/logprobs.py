@@ -1,6 +1,8 @@
 """`logprob_<level>` columns as probabilities."""
 
-from collections.abc import Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -74,3 +76,10 @@ def _column(table: Table, rows: pd.Series, column: str) -> Floats:
 def bare_token(token: str) -> str:
     """A token as the level that it spells, without spaces or a tokenizer's marks for them."""
     return token.strip(' \t\n"(.\u0120\u2581').casefold()
+
+
+def tokens_in(span: tuple[int, int], tokens: Sequence[str]) -> slice:
+    """Those that spell this stretch of the text that the tokens make up."""
+    ends = list(accumulate(map(len, tokens)))
+    first = bisect_right(ends, span[0])
+    return slice(first, bisect_left(ends, span[1]) + 1 if span[0] < span[1] else first)

@@ -15,6 +15,7 @@ from judgeviz.ingest.keys import combined, first_of_each, turns
 from judgeviz.results import per_study
 from judgeviz.study.batch import batch_id
 from judgeviz.study.mapping import CONDITION_ROLES, SCORE_ROLES, Roles
+from judgeviz.study.responses import comparable_text
 
 NAMING_ROLES = ("judge", "variant", "criterion")
 KEY_ROLES = (*CONDITION_ROLES, "run")
@@ -144,7 +145,8 @@ def _item_ids(table: Table, roles: Roles) -> pd.Categorical:
     varying = {c: table.coded(c) for c in keys if len(table.coded(c).cat.categories) > 1}
     key = combined(pd.DataFrame(varying, index=table.cells.index))
     if varying and (texts := roles.get("prompt") or roles.get("response")):
-        return numbered(table.coded(texts[0]).cat.codes.to_numpy())
+        cells = table.coded(texts[0]).array
+        return numbered(pd.factorize(comparable_text(cells.categories))[0][cells.codes])
     if np.ptp(np.unique(key, return_counts=True)[1]):
         return numbered(np.arange(len(key)))  # Conditions of unequal length cannot be lined up.
     return numbered(turns(key))

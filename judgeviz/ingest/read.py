@@ -320,8 +320,10 @@ def read_tables(
         if isinstance(file, Table):
             return file
         if isinstance(file, pd.DataFrame):
-            cells = frame_table(file, f"table {place}" if place > 1 else "table")
-            return exports.from_table(cells) or cells
+            cells = frame_table(
+                file, f"table {place}" if place > 1 else "table", exports.from_records
+            )
+            return cells if cells.export else exports.from_table(cells) or cells
         if not isinstance(file, str | os.PathLike):
             raise InputError(f"A {type(file).__name__} is not a table. Give a path or a DataFrame.")
         name = str(file) if names.count(Path(file).name) > 1 else None

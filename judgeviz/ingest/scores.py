@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers.verdicts import AnswerReader
+from judgeviz.ingest.answers.verdicts import AnswerReader, usual_top
 from judgeviz.ingest.entries import place
 from judgeviz.ingest.failed_calls import without_failure_marks
 from judgeviz.numerals import BLANK, MISSING, to_numbers
@@ -60,9 +60,8 @@ class RawScores:
     @cached_property
     def on_offer(self) -> tuple[float, ...]:
         """Levels that the file shows were on offer, though no score may be on them."""
-        parsed = self.answers.read(None) if self.answers else []
-        tops = Counter(answer.out_of for answer in parsed if answer.out_of)
-        return (*self.offered, *(top for top, _ in tops.most_common(1)))
+        top = usual_top(self.answers.read(None)) if self.answers else None
+        return (*self.offered, *([top] if top else []))
 
     @cached_property
     def numbers(self) -> Floats:

@@ -69,7 +69,7 @@ def _surveyed(stream: IO[bytes], name: str, foresee: Foresight | None) -> bytes:
 
 def _table(content: bytes, name: str, part: Part, foresee: Foresight | None) -> Table:
     if content.startswith(_PARQUET):
-        table = parquet_table(content, name, foresee)
+        table = parquet_table(content, name, foresee, exports.from_records)
     elif content.startswith(_OLD_EXCEL):
         table = workbook_table(content, name, part)
     elif packing.is_zip(content):

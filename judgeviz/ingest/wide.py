@@ -14,6 +14,7 @@ from judgeviz.ingest import names
 from judgeviz.ingest.answers.criteria import CriterionScore, criteria_in, shared_criteria
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.lists import list_members
+from judgeviz.numerals import to_numbers
 from judgeviz.study.mapping import SCORE_ROLES, Roles
 
 Words = tuple[str, ...]
@@ -220,6 +221,9 @@ def _as_rows(
     limits.check_decisions(len(table.cells) * len(titles))
     cells, count = table.cells, len(owners)
     kept = cells.drop(columns=list({title for family in families.values() for title in family}))
+    for title in (title for title in kept if names.plain_name(title) in names.SYNONYMS["cost"]):
+        each = pd.Series(to_numbers(kept[title]) / count, kept.index)  # It is the whole row's.
+        kept[title] = each.astype("str").fillna(kept[title])
     rows = kept.iloc[np.repeat(np.arange(len(cells)), count)].reset_index(drop=True)
     added = {"row": np.repeat(cells.index.astype("str"), count), role: np.tile(owners, len(cells))}
     scores = []

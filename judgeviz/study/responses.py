@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -47,17 +48,25 @@ def response_column(study: Study, condition: Condition) -> str | None:
     column = made.fields.get(judged or "")
     if column in study.items:
         return column
-    return text_column(study, "response")
+    # A task that is written in parts shows the judged text last.
+    in_parts = (made.task.get("item") or made.task.get("question")) and not made.task.get("pair")
+    last = [*made.fields.values()][-1] if in_parts and made.fields else None
+    return text_column(study, "response") or (last if last in study.items else None)
 
 
 def text_column(study: Study, role: TextRole) -> str | None:
     """The one with the role. Without any, chats that end on an answer hold the responses."""
     if role == "prompt" or any(column_for(study, other) for other in RESPONSE_ROLES):
         return column_for(study, role)
-    chats = sorted(_answered_chats(study))
-    if "".join(name[-1] for name in chats).lower() in ("ab", "12"):
-        return dict(zip(RESPONSE_ROLES[1:], chats, strict=True)).get(role)
-    return chats[0] if role == "response" and len(chats) == 1 else None
+    return response_chats(chat_columns(study)).get(role)
+
+
+def response_chats(chats: Mapping[str, bool]) -> dict[TextRole, str]:
+    """Which of the columns from `chats_in` hold the response, or a pair's two."""
+    answered = sorted(name for name in chats if chats[name] and not _NOT_THE_RESPONSE.search(name))
+    if "".join(name[-1] for name in answered).lower() in ("ab", "12"):
+        return dict(zip(RESPONSE_ROLES[1:], answered, strict=True))
+    return {"response": answered[0]} if len(answered) == 1 else {}
 
 
 def pair_columns(study: Study) -> list[str]:
@@ -75,18 +84,17 @@ def system_columns(study: Study, of_pairs: bool) -> list[str]:
 
 @per_study
 def chat_columns(study: Study) -> dict[str, bool]:
+    return chats_in(study.items)
+
+
+def chats_in(table: pd.DataFrame) -> dict[str, bool]:
     """Each column that holds lists of messages, and whether the assistant has the last word."""
     chats = {}
-    for name, cells in study.items.head(_ROWS_READ).items():
-        speakers = [last_turn(cell).heading for cell in cells.dropna()]
+    for name, cells in table.head(_ROWS_READ).items():
+        speakers = [last_turn(cell).heading for cell in cells.dropna() if cell]
         if 2 * sum(map(bool, speakers)) > len(speakers):
             chats[str(name)] = 2 * speakers.count(ASSISTANT) > len(speakers)
     return chats
-
-
-def _answered_chats(study: Study) -> list[str]:
-    chats = chat_columns(study)
-    return [name for name in chats if chats[name] and not _NOT_THE_RESPONSE.search(name)]
 
 
 @per_study

@@ -103,3 +103,18 @@ def test_an_anthropic_answer_that_did_not_end_by_itself_is_unscored(read):
         for message in [{"model": "m", "content": content, "stop_reason": reason}]
     )
     assert brief(read(lines(*records), scale="1-5")) == {None: "4 - -"}
+
+
+def test_a_verdict_after_a_heading_keeps_its_probabilities(read):
+    verdicts = [{" pass": 0.8, " fail": 0.2}, {" fail": 0.7, " pass": 0.3}]
+    study = read(
+        lines(*(batch_line(n, ["Verdict", ":", v]) for n, v in zip("ab", verdicts, strict=True)))
+    )
+    stored = study.probabilities_of(study.conditions[0])
+    assert np.exp(stored.logprobs) == pytest.approx(np.array([[0.2, 0.8], [0.7, 0.3]]))
+
+
+def test_scores_stand_where_only_the_reasoning_after_them_was_cut_off(read):
+    cut = '{"facts": 4, "tone": 2, "reasoning": "It is mostly'
+    study = read(lines(*(batch_line(item, [cut], "length") for item in "ab")), scale="1-5")
+    assert sorted(study.decisions["score"]) == [2, 2, 4, 4]

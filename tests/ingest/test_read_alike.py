@@ -241,3 +241,71 @@ def test_a_judge_that_turns_round_on_the_same_items_is_added_and_not_asked_about
     add(study, SCORES.assign(gold=GRADES.clip(2, 5)), scale="1-5", gold_scale="1-5")
     add(study, SCORES.assign(score=6 - GRADES), batch="April")
     assert len(read_study(study).decisions) == 2 * SIZE
+
+
+@pytest.mark.parametrize("first", ["criterion", "judge"])
+def test_last_rows_are_no_totals_because_they_are_named_so_and_have_the_median(first, tmp_path):
+    names = {"criterion": ["tone", "overall"], "judge": ["gpt-4o", "claude"]}[first]
+    scores = np.tile([0.6, 0.9, 0.8, 0.8], 125)
+    table = pd.concat(pd.DataFrame({first: n, "item": range(500), "score": scores}) for n in names)
+    table.assign(latency=0.8, tokens=0.8).to_csv(tmp_path / "scores.csv", index=False)
+    assert len(read_study(tmp_path / "scores.csv").decisions) == 1000
+
+
+@pytest.mark.parametrize("title", ["response", "answer"])
+def test_gold_without_ids_is_asked_about_where_it_rated_another_response(title):
+    rated = pd.DataFrame({title: ["Something else.", *RESPONSES[1:]], "gold": GRADES})
+    with pytest.raises(UnsureError, match='another "response" for 1 id'):
+        read_study(SCORES.drop(columns="item"), gold=rated)
+    assert (
+        len(read_study(SCORES.drop(columns="item"), gold=rated, accept=["other-texts"]).gold) == 40
+    )
+
+
+def test_an_export_is_the_same_as_a_file_a_frame_and_parquet(tmp_path):
+    def assessment(source, value):
+        by = {"source_type": source, "source_id": source.lower()}
+        return {"assessment_name": "quality", "source": by, "feedback": {"value": int(value)}}
+
+    rated = [[assessment("LLM_JUDGE", grade), assessment("HUMAN", 6 - grade)] for grade in GRADES]
+    traces = pd.DataFrame({"trace_id": IDS, "assessments": rated})
+    traces.to_parquet(tmp_path / "t.parquet")
+    traces.to_json(tmp_path / "t.jsonl", orient="records", lines=True)
+    frames = traces, pd.read_parquet(tmp_path / "t.parquet")
+    for given in (*frames, tmp_path / "t.parquet", tmp_path / "t.jsonl"):
+        study = read_study(given, accept=["disagreement"])
+        assert answers(study) == dict(zip(IDS, map(str, GRADES), strict=True))
+        assert study.gold["score"].sum() == (6 - GRADES).sum()
+
+
+def test_other_answers_in_a_chat_are_other_items_whichever_way_they_come():
+    def judged(judge, said):
+        turns = [{"role": "user", "content": "Why is that?"}, {"role": "assistant"}]
+        chats = [json.dumps([turns[0], turns[1] | {"content": f"{said} {i}."}]) for i in IDS]
+        return SCORES.drop(columns="response").assign(judge=judge, messages=chats)
+
+    first, second = judged("kit", "Because of"), judged("max", "No idea of")
+    assert len(read_study(first, second).items) == 2 * SIZE
+    assert len(read_study(read_study(first), second).items) == 2 * SIZE
+
+
+def test_without_ids_line_endings_do_not_make_another_item():
+    first = SCORES.drop(columns="item")
+    second = first.assign(judge="max", response=first["response"].str.replace("\n", "\r\n"))
+    assert len(read_study(pd.concat([first, second])).items) == SIZE
+
+
+def test_a_confidence_or_a_time_is_no_criterion_in_columns_or_in_json():
+    rated = [
+        {"clarity": int(g), "tone": int(6 - g), "confidence_score": 0.9, "latency_ms": 300 + n}
+        for n, g in enumerate(GRADES)
+    ]
+    as_json = pd.DataFrame({"item": IDS, "judge_output": map(json.dumps, rated)})
+    for table in (pd.DataFrame(rated).assign(item=IDS), as_json):
+        assert sorted(read_study(table).criteria) == ["clarity", "tone"]
+
+
+@pytest.mark.parametrize("titles", [("clarity", "tone"), ("base_score", "tuned_score")])
+def test_a_rows_cost_counts_once_however_many_scores_it_has(titles):
+    table = pd.DataFrame({"item": IDS, titles[0]: GRADES, titles[1]: 6 - GRADES, "cost": 0.01})
+    assert read_study(table).decisions["cost"].sum() == pytest.approx(0.4)

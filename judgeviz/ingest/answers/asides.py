@@ -74,6 +74,12 @@ def without_reasoning(text: str) -> tuple[str, bool]:
     return rest.ljust(len(text)), opened is not None
 
 
+def after_reasoning(answer: str) -> str:
+    """The answer as it was written, less any reasoning that it opens with."""
+    rest = without_reasoning(folded(answer))[0]
+    return answer[len(rest) - len(rest.lstrip()) :].strip()
+
+
 def without_asides(text: str) -> str:
     """Less markup, code, quotations and reminders of the scale."""
     text = text if text.isascii() else text.translate(_PUNCTUATION)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,6 +81,12 @@ def parse_answer(answer: str, scale: Scale | None, cut_off: bool = False) -> Par
     may_go_on = not _labelled(scale) and not answer[parsed.span[1] :].strip(".,")
     is_a_part = parsed.wording == Wording.ASPECT
     return Parsed(reason=Unread.CUT_OFF) if may_go_on or is_a_part else parsed
+
+
+def usual_top(answers: Iterable[Parsed]) -> float | None:
+    """The top of the scale that most answers name, as in 4/5, if any does."""
+    tops = Counter(answer.out_of for answer in answers if answer.out_of)
+    return max(tops, key=tops.__getitem__, default=None)
 
 
 class AnswerReader:

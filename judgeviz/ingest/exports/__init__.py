@@ -1,7 +1,9 @@
 """Other tools' exports, each known by its content and read into the common table."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from judgeviz.errors import InputError
@@ -20,9 +22,10 @@ from judgeviz.ingest.exports import (
     two_games,
 )
 from judgeviz.ingest.formats.packing import Archive
+from judgeviz.ingest.formats.records import Record, cell_text
 from judgeviz.ingest.formats.table import Table
 
-__all__ = ["from_archive", "from_json", "from_table"]
+__all__ = ["from_archive", "from_json", "from_records", "from_table"]
 
 _IN_EITHER = (labelling_tools.LABEL_STUDIO_FLAT, traces.MLFLOW)
 _IN_JSON = (
@@ -51,6 +54,13 @@ def from_json(first: Any, values: Iterator[Any], name: str) -> Table | None:
             with _in_its_format(name, reader.tool):
                 return reader.read(values, name)
     return None
+
+
+def from_records(records: Iterable[Record], name: str) -> Table | None:
+    """A DataFrame's rows or a Parquet file's, read as the same records in JSON would be."""
+    values = (json.loads(cell_text(record), parse_constant=lambda _: None) for record in records)
+    first = next(values, None)
+    return from_json(first, chain([first], values), name)
 
 
 def from_archive(archive: Archive) -> Table | None:

@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
 
+from judgeviz.ingest.answers.criteria import criteria_in
 from judgeviz.ingest.answers.verdicts import USUAL_SCALES, Unread, parse_answer
 from judgeviz.ingest.exports.common import Reader, export_table, having, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.logprobs import ABSENT, bare_token, is_shifted
+from judgeviz.ingest.logprobs import ABSENT, bare_token, is_shifted, tokens_in
 
 _OPENAI, _ANTHROPIC = "OpenAI's Batch API", "Anthropic's Message Batches"
 _REQUEST_FAILED, _REFUSED = "the request failed", "the model refused"
@@ -46,8 +46,8 @@ class _Reply:
         if self.finish_reason not in _AT_THE_LIMIT:
             return _FAILURES.get(self.finish_reason or "")
         # A limit of a token or two is how a judge is held to a bare score.
-        stated = (parse_answer(self.text, scale, cut_off=True).span for scale in USUAL_SCALES)
-        settled = _ONE_WORD.fullmatch(self.text) or any(stated)
+        text = self.text
+        settled = _ONE_WORD.fullmatch(text) or _score_span(text, cut_off=True) or criteria_in(text)
         return None if settled else Unread.CUT_OFF
 
     def row(self) -> Record:
@@ -150,13 +150,13 @@ def _score_tokens(tokens: list[Record]) -> list[Record]:
     """The tokens that spell the score."""
     written = "".join(token["token"] for token in tokens)
     word = _ONE_WORD.fullmatch(written)
-    start, end = parse_answer(written, None).span or (word.span(1) if word else (0, 0))
-    ends = accumulate(len(token["token"]) for token in tokens)
-    return [
-        token
-        for token, after in zip(tokens, ends, strict=True)
-        if start < after and after - len(token["token"]) < end
-    ]
+    span = _score_span(written) or (word.span(1) if word else (0, 0))
+    return tokens[tokens_in(span, [token["token"] for token in tokens])]
+
+
+def _score_span(text: str, cut_off: bool = False) -> tuple[int, int] | None:
+    """Where the text states a number or a customary verdict."""
+    return next(filter(None, (parse_answer(text, s, cut_off).span for s in USUAL_SCALES)), None)
 
 
 def _chances(token: Record) -> dict[str, float]:

@@ -8,7 +8,6 @@ from judgeviz.ingest.exports.common import (
     JUDGE_FAILED,
     Reader,
     export_table,
-    message_text,
     stated_direction,
 )
 from judgeviz.ingest.formats.records import Record
@@ -43,6 +42,7 @@ def _read(runs: Iterable[Record], name: str) -> Table:
 
 
 def _rows(case: Record) -> Iterator[Record]:
+    turns = [turn for turn in case.get("turns") or [] if "role" in turn]
     for metric in case.get("metricsData") or []:
         passed = None if metric.get("error") else metric.get("success")
         # In strict mode a score is 0 or 1, and the threshold is whichever passes.
@@ -57,8 +57,8 @@ def _rows(case: Record) -> Iterator[Record]:
             "outcome": (metric.get("score"), threshold, passed),
             "cost": metric.get("evaluationCost"),
             "failure": JUDGE_FAILED if metric.get("error") else None,
-            "input": case.get("input") or message_text(case.get("turns")),
-            "output": case.get("actualOutput"),
+            "input": case.get("input"),
+            "output": case.get("actualOutput") or turns or None,
             "expected": case.get("expectedOutput"),
             "metadata": case.get("metadata") or case.get("additionalMetadata"),
         }

@@ -57,7 +57,7 @@ def _mlflow_feedback(trace: Record) -> Iterator[Record]:
     """A judge's score that a person overrode is marked as not valid, and is still the judge's."""
     listed = trace["assessments"]
     listed = (structured(listed) if isinstance(listed, str) else listed) or []
-    feedback = [assessment for assessment in listed if "feedback" in assessment]
+    feedback = [assessment for assessment in listed if assessment.get("feedback")]
     for assessment, part in zip(feedback, _parts_judged(feedback), strict=True):
         source, error = assessment["source"], assessment["feedback"].get("error")
         row = rating(

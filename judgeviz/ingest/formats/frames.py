@@ -1,7 +1,7 @@
 """DataFrames and Parquet, whose columns have types of their own."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from judgeviz import limits
 from judgeviz.errors import InputError
-from judgeviz.ingest.formats.records import records_table
+from judgeviz.ingest.formats.records import Record, records_table
 from judgeviz.ingest.formats.rows import numbered_table
 from judgeviz.ingest.formats.table import LONG_ROWS, Foresight, Table, text_cells, titled
 
@@ -20,8 +20,11 @@ _ROWS_AT_ONCE, _BATCHES_AT_THE_START = 1024, 100
 _UNNAMED_INDEX = "__index_level_0__"
 _BAD_METADATA = json.JSONDecodeError, KeyError, TypeError
 
+# Reads nested records as a tool's export, if they are one, before their lists become rows.
+AsExport = Callable[[Iterable[Record], str], Table | None]
 
-def frame_table(frame: pd.DataFrame, name: str) -> Table:
+
+def frame_table(frame: pd.DataFrame, name: str, as_export: AsExport | None = None) -> Table:
     """Rows are numbered as in the CSV that it would save as. A named index is a column."""
     if frame.empty:
         raise InputError(f"{name} has no rows.")
@@ -31,7 +34,10 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
     frame = titled([_title(column) for column in frame.columns], frame)
     if any(_holds_collections(cells) for _, cells in frame.items()):
-        cells = records_table(name, frame.to_dict("records")).cells
+        records = frame.to_dict("records")
+        if as_export and (export := as_export(records, name)):
+            return export
+        cells = records_table(name, records).cells
     else:
         cells = text_cells([pa.table({title: _text(column) for title, column in frame.items()})])
     cells = cells.set_axis(pd.RangeIndex(2, len(cells) + 2))
@@ -43,7 +49,9 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
     return Table(name, cells) if has_header else numbered_table(name, cells)
 
 
-def parquet_table(content: bytes, name: str, foresee: Foresight | None) -> Table:
+def parquet_table(
+    content: bytes, name: str, foresee: Foresight | None, as_export: AsExport
+) -> Table:
     try:
         file = pq.ParquetFile(pa.BufferReader(content))
         limits.check_decisions(file.metadata.num_rows)
@@ -52,23 +60,28 @@ def parquet_table(content: bytes, name: str, foresee: Foresight | None) -> Table
         batches = _batches(file, name)
         start = list(islice(batches, _BATCHES_AT_THE_START))
         if foresee and file.metadata.num_rows > LONG_ROWS:
-            foresee(_arrow_table(start, file.schema_arrow, name), file.metadata.num_rows)
-        return _arrow_table([*start, *batches], file.schema_arrow, name)
+            foresee(_arrow_table(start, file.schema_arrow, name, as_export), file.metadata.num_rows)
+        return _arrow_table([*start, *batches], file.schema_arrow, name, as_export)
     except (pa.ArrowException, OSError, UnicodeError, OverflowError, *_BAD_METADATA) as why:
         cause = str(why).partition("\n")[0]
         raise InputError(f"{name} is not a Parquet file that can be read: {cause}") from why
 
 
-def _arrow_table(batches: list[pa.RecordBatch], schema: pa.Schema, name: str) -> Table:
+def _arrow_table(
+    batches: list[pa.RecordBatch], schema: pa.Schema, name: str, as_export: AsExport
+) -> Table:
     table = pa.Table.from_batches(batches, schema)
     if _UNNAMED_INDEX in table.column_names:
         table = table.drop_columns(_UNNAMED_INDEX)
     table = _with_counted_index(table)
     if any(pa.types.is_nested(kind) for kind in table.schema.types):
-        rows = (r for b in table.to_batches() for r in b.to_pylist(maps_as_pydicts="lossy"))
-        return records_table(name, rows)
+        return as_export(_records(table), name) or records_table(name, _records(table))
     texts = [pc.cast(_without_nan(cells), pa.large_string()) for cells in table.columns]
     return frame_table(pa.table(texts, table.column_names).to_pandas(), name)
+
+
+def _records(table: pa.Table) -> Iterator[Record]:
+    return (row for batch in table.to_batches() for row in batch.to_pylist(maps_as_pydicts="lossy"))
 
 
 def _with_counted_index(table: pa.Table) -> pa.Table:

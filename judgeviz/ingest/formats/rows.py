@@ -168,7 +168,11 @@ def summary_rows(cells: pd.DataFrame) -> pd.Index:
     numbered = labels[: min(len(cells) // 2 + 1, SAMPLE_ROWS)].str.contains(r"\d").all()
     while count < min(_MOST_ROWS, len(cells) - 2):
         label = labels.iloc[-1 - count]
-        if not (_LABEL.fullmatch(label) or (numbered and not re.search(r"\d", label))):
+        is_known = _LABEL.fullmatch(label)
+        if not (is_known or (numbered and not re.search(r"\d", label))):
+            break
+        # One that comes again is a judge or a criterion. Below ids, each of those may have a mean.
+        if (labels == label).sum() > (_MOST_ROWS if is_known and numbered else 1):
             break
         count += 1
     if not count:

@@ -1,18 +1,14 @@
 """The columns that mark the rows on which the judge's call failed, beside a default score."""
 
-import re
-
 from judgeviz.ingest import names
 from judgeviz.ingest.columns import Column, failed_rows
+from judgeviz.ingest.failed_calls import FAILURE_FLAG
 from judgeviz.ingest.propose.draft import Draft
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.numerals import MISSING, to_numbers
 from judgeviz.study.customary import meaning
 from judgeviz.study.mapping import SCORE_ROLES
 
-_SURELY = re.compile(
-    r"(?:judge|parse|parsing|eval)_(?:error|failure|failed)|parse_ok|parsed|parse_success|judge_ok"
-)
 _PERHAPS = names.words("error exception status timeout parsed fallback")
 _HARDLY = 0.02
 
@@ -27,7 +23,7 @@ def find_failures(draft: Draft) -> None:
     sure = [
         c
         for c in flags
-        if _SURELY.fullmatch(c.name) and (c.is_two_way or not c.words & names.SUCCESS)
+        if FAILURE_FLAG.fullmatch(c.name) and (c.is_two_way or not c.words & names.SUCCESS)
     ]
     draft.give("failed", sure)
     for column in (c for c in flags if c.words & _PERHAPS and c.cells and not sure):
