@@ -1,13 +1,12 @@
-from judgeviz.study.kinds import kind_of
+from judgeviz.analysis.systems.means import can_be_averaged
 from judgeviz.study.responses import has_text
 from judgeviz.ui.fix import apply, cheapest, means, sliders, training, tuner
 from judgeviz.ui.parts import show_chosen_part
 from judgeviz.ui.view import open_page
 
 view = open_page()
-kind = kind_of(view.conditions[0].scale)
 idle = []
-if kind in ("pairwise", "nominal"):
+if not can_be_averaged(view.conditions[0].scale):
     idle.append("Corrected mean")
 if not has_text(view.study):
     idle.append("Training")

@@ -15,7 +15,7 @@ from judgeviz.improving.judge_file import SavedPrompt
 from judgeviz.judges.backend import Answer, Unscored
 from judgeviz.judges.function.judge import lacking_parameter
 from judgeviz.judges.function.loading import JudgeFunction
-from judgeviz.judges.naming import MODEL_SETTINGS
+from judgeviz.judges.naming import settings_among
 from judgeviz.judges.one_call import ask, read_levels
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.reading import scores_in
@@ -32,7 +32,6 @@ from judgeviz.study.study import Study
 
 Item = Mapping[str, Any]
 
-_SETTINGS = (*MODEL_SETTINGS, "max_new_tokens")
 _ONE_ID = np.array(["item"], dtype=object)
 
 
@@ -64,7 +63,7 @@ class Asker:
         if judge.function:
             judge = judge.model_copy(update={"function": functions[judge.function.name]})
             _check_accepts(functions[judge.model], saved, source)
-        settings = {k: v for k, v in source.settings.items() if k in _SETTINGS}
+        settings = settings_among(source.settings)
         keys = {"judges": [judge], "task": task, "fields": saved.fields, "hidden": saved.hidden}
         self.spec = spec = RunSpec.of(keys | settings, "The judge file")
         self._saved, self._runs, self._connect = saved, _runs(recipe, source), connect

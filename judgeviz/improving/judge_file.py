@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from judgeviz.errors import InputError
 from judgeviz.improving.good_scores import GoodScores, as_graded
+from judgeviz.judges.naming import judge_of
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.mitigate.recipe import MOST_BYTES, Recipe, Source, recipes_as_json, recipes_in
@@ -150,16 +151,8 @@ def _saved(study: Study, condition: Condition) -> SavedPrompt:
     made, task = condition.provenance, task_of(condition)
     if not (task and made.model):
         raise InputError(f"The scores of {condition.judge} came without their model and prompt.")
-    is_function = made.backend == "function"
-    judge = JudgeSpec.model_validate(
-        {
-            "model": made.model,
-            "name": condition.judge,
-            "server": made.server,
-            "chat": made.chat_template,
-            "function": made.model if is_function else None,
-        }
-    )
+    judge = judge_of(study, condition)
+    is_function = judge.function is not None
     return SavedPrompt(
         judge=judge,
         task=task,

@@ -16,7 +16,7 @@ from judgeviz.errors import InputError
 from judgeviz.improving.asking import Asker, Item, OneItem
 from judgeviz.improving.examples import with_notes_on_gold
 from judgeviz.improving.judge_file import JudgeFile, read_judge_file
-from judgeviz.judges.backend import ERRORS
+from judgeviz.judges.backend import ERRORS, is_outage
 from judgeviz.judges.connect import open_backend
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.items import Items, function_items, items_study, may_be_gold
@@ -33,7 +33,7 @@ _NOT_ASKED = "it was not asked, as the judge had failed on item after item"
 # The judge file says which columns held labels. A new guess could take one that the judge reads.
 NO_GOLD: Roles = {"gold": []}
 _PLACE = "place in the frame"
-_OUTAGE, _QUEUED_A_WORKER = 10, 8
+_QUEUED_A_WORKER = 8
 
 
 @dataclass(frozen=True)
@@ -163,12 +163,17 @@ class LoadedJudge:
     def _judged(self, items: list[dict[str, object]]) -> Iterator[Judgement]:
         """In order. After an outage the rest are not asked, and what was paid for is kept."""
         workers = min(asker.concurrency for asker in self._askers.values())
-        waiting, failures = iter(items), 0
+        waiting, failures, recovered_from = iter(items), 0, 0
         with ThreadPoolExecutor(workers) as pool:
             size = 1  # The first call also learns what a server takes.
-            while failures < _OUTAGE and (batch := list(islice(waiting, size))):
+            while not is_outage(failures, recovered_from) and (
+                batch := list(islice(waiting, size))
+            ):
                 for judgement in pool.map(self, batch):
-                    failures = failures + 1 if judgement.reason in ERRORS else 0
+                    if judgement.reason in ERRORS:
+                        failures += 1
+                    else:
+                        failures, recovered_from = 0, recovered_from + failures
                     yield judgement
                 size = workers if failures else workers * _QUEUED_A_WORKER
         yield from (Judgement(None, reason=_NOT_ASKED) for _ in waiting)

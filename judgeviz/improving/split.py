@@ -8,6 +8,8 @@ import pandas as pd
 from judgeviz.arrays import Bools, Floats
 from judgeviz.errors import InputError
 from judgeviz.improving.examples import shown_columns
+from judgeviz.ingest.names import names_a_measure
+from judgeviz.judges.fields import text_columns
 from judgeviz.judges.items import item_table
 from judgeviz.judges.jobs.job import ImproveOrder
 from judgeviz.judges.spec import RunSpec
@@ -54,13 +56,12 @@ def split_items(
     """As many of the `labelled` items as the budget pays for. The test for a bias makes so many
     `changes` to an item."""
     budget, orders = order.budget, spec.task.orders
-    texts = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
     if (asked := budget // orders) < _FEWEST_ASKED:
         raise InputError(
             f"Improving this judge needs a budget of at least {_FEWEST_ASKED * orders} calls."
         )
     ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
-    open_items = labelled & ~held & ~with_copies(held_out(study), texts)
+    open_items = labelled & ~held & ~_copies_as_shown(study, spec)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]
     _check_is_enough(labelled, held, open_items, units[ids.isin(to_prove)].nunique())
 
@@ -76,6 +77,16 @@ def split_items(
     to_choose = max(to_search // prompts, enough, FEWEST_ITEMS)
     choose = in_random_order(ids[open_items & ~learn])[:to_choose]
     return ItemSplit(in_random_order(ids[learn]), choose, to_prove, to_probe)
+
+
+def _copies_as_shown(study: Study, spec: RunSpec) -> Bools:
+    """The items that this judge cannot tell from a held-out one. A function is also handed ids,
+    times and counts, which make no item another."""
+    shown = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
+    if spec.task.is_for_a_function and (texts := text_columns(study)):
+        facts = [c for c in shown if not (names_a_measure(c) or shown[c].dropna().is_unique)]
+        shown = shown.filter({*texts, *facts})
+    return with_copies(held_out(study), shown)
 
 
 def _cut(chance: Floats) -> float:

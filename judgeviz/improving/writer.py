@@ -9,6 +9,7 @@ from typing import Any
 
 from judgeviz.errors import InputError
 from judgeviz.improving.mistakes import Mistake
+from judgeviz.ingest.answers.asides import after_reasoning
 from judgeviz.judges.backend import ERRORS, Answer, Request, Unscored
 from judgeviz.judges.connect import Connect
 from judgeviz.judges.prompts import Form, Prompt
@@ -81,7 +82,7 @@ def ask_writer(writer: JudgeSpec, request: str, seed: int, run: Run, connect: Co
 
 def instructions_in(reply: str, task: Task) -> str | None:
     """None where the reply has no instructions that could stand in for the task's."""
-    said = reply.rpartition("</think>")[2]
+    said = after_reasoning(reply)
     fenced = _FENCED.search(said)
     allowed = (*SCALE_WORDS, *task.placeholders)
     # Any other name in braces would be filled from the item.

@@ -23,10 +23,11 @@ class Failure(StrEnum):
     NO_ROOM = "the answer was cut off, with all the room that it could be given"
     NO_LOGPROBS = "the server gives no log-probabilities"
     RAISED = "the function raised an exception"
-    CAUGHT = "the function gave an error as its reasoning"
+    CAUGHT = "the function said that its call had failed"
 
 
 # Beside these, a decision's answer is the function's error.
+_OUTAGE, _LONGEST_OUTAGE = 5, 40
 OF_A_FUNCTION = (Failure.RAISED, Failure.CAUGHT)
 # Many of these in a row are an outage, and not the items' fault.
 ERRORS = (Failure.SERVER_ERROR, Failure.REJECTED, *OF_A_FUNCTION)
@@ -133,3 +134,9 @@ class BatchBackend(Backend, Protocol):
         self, prompts: Sequence[Sequence[Prompt]]
     ) -> Sequence[Sequence[LevelLogprobs | Unscored]]:
         """The level probabilities for each item and each of its prompts."""
+
+
+def is_outage(in_a_row: int, recovered_from: int) -> bool:
+    """Whether so many items have failed in a row that it is no use to go on. A judge that has
+    failed now and then, and has recovered, is allowed more."""
+    return in_a_row >= min(_OUTAGE + 2 * recovered_from, _LONGEST_OUTAGE)

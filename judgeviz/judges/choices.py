@@ -10,15 +10,16 @@ from functools import lru_cache
 from judgeviz.config import Config, providers
 from judgeviz.errors import InputError
 from judgeviz.judges.estimate import Device
-from judgeviz.judges.fields import named_column
+from judgeviz.judges.fields import named_column, names_a_response
 from judgeviz.judges.function.judge import FUNCTION
 from judgeviz.judges.function.loading import JudgeFunction
+from judgeviz.judges.naming import judge_of
 from judgeviz.judges.spec import USUAL_RANGES, JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.storage.store import StudyFolder
 from judgeviz.storage.workspace import Workspace
-from judgeviz.study.condition import Condition, Judge
+from judgeviz.study.condition import Condition
 from judgeviz.study.customary import spells_sides
 from judgeviz.study.experiments import Experiment
 from judgeviz.study.families import family_of, size_in_name, tuning_in_name
@@ -45,14 +46,7 @@ def judges_on_offer(
     study: Study, config: Config, device: Device | None, team: bool
 ) -> dict[str, JudgeSpec]:
     judges = [
-        JudgeSpec(
-            model=made.model,
-            name=condition.judge,
-            server=made.server,
-            revision=made.revision,
-            chat=made.chat_template,
-            twin=study.judges.get(condition.judge, Judge()).twin,
-        )
+        judge_of(study, condition)
         for condition in study.conditions
         if (made := condition.provenance).model
         and made.backend != FUNCTION  # A study never names code to run.
@@ -244,6 +238,9 @@ def task_like(study: Study, condition: Condition) -> tuple[Task, dict[str, str]]
 def guess_columns(study: Study, fields: list[str]) -> dict[str, str]:
     """By name where one fits, and otherwise the columns with the most text, from left to right."""
     named = {field: column for field in fields if (column := named_column(study, field))}
+    answers = [c for c in study.items if names_a_response(c) and c not in named.values()]
+    if "response" in fields and answers:
+        named.setdefault("response", answers[0])
     rest = [field for field in fields if field not in named]
     sample = study.items.head(_SAMPLE).drop(columns=list(named.values()), errors="ignore")
     longest = sorted(sample, key=lambda column: -sample[column].str.len().sum())[: len(rest)]

@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
 from judgeviz.errors import InputError
-from judgeviz.judges.backend import ERRORS, Answer, Backend, Unscored, Usage
+from judgeviz.judges.backend import ERRORS, Answer, Backend, Unscored, Usage, is_outage
 from judgeviz.judges.engine import JudgeRun, Slot
 from judgeviz.judges.outcome import FirstCall
 from judgeviz.judges.plan import Plan
@@ -27,9 +27,6 @@ Reply = TypeVar("Reply")
 _SECONDS_A_SAVE = 0.5
 # Calls wait in line, so that no worker is idle while the study is saved.
 _QUEUED_A_WORKER = 32
-# So many items that fail in a row are an outage. A judge that has failed now and then, and has
-# recovered, is allowed more.
-_OUTAGE, _LONGEST_OUTAGE = 5, 40
 
 
 @dataclass(frozen=True)
@@ -195,7 +192,7 @@ class ConcurrentRun(JudgeRun, Generic[Reply]):
 
     def _check_for_outage(self) -> None:
         fresh = {call.item for call, _ in self._failures if not call.question.failed[call.item]}
-        if len(fresh) >= min(_OUTAGE + 2 * len(self._recovered_from), _LONGEST_OUTAGE):
+        if is_outage(len(fresh), len(self._recovered_from)):
             raise self._outage()
 
     def _outage(self) -> InputError:

@@ -7,7 +7,7 @@ from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.tasks import Task
 from judgeviz.numerals import listed
 from judgeviz.study.customary import is_pairwise
-from judgeviz.study.mapping import RESPONSE_ROLES
+from judgeviz.study.mapping import RESPONSE_ROLES, TEXT_ROLES, TextRole
 from judgeviz.study.responses import column_for
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -16,6 +16,12 @@ _SAMPLE = 200
 _NOT_JUDGED = names.words(
     "reference ref expected gold golden ground true correct ideal target id name model key"
 )
+_ROLES: dict[str, TextRole] = {role: role for role in TEXT_ROLES} | {
+    "question": "prompt",
+    "request": "prompt",
+    "first": "response_a",
+    "second": "response_b",
+}
 _OTHER_NAMES = {
     "prompt": ("question", "input", "query", "request", "instruction"),
     "question": ("prompt", "input", "query"),
@@ -61,7 +67,7 @@ def with_judged_field(spec: RunSpec, study: Study) -> RunSpec:
         return spec.with_task(pair=(roles["response_a"], roles["response_b"]))
     if "response" in roles:
         return spec.with_task(judged=roles["response"])
-    named = [name for name in offered if _names_a_response(name)]
+    named = [name for name in offered if names_a_response(name)]
     if could_be_pairs and (pair := _pair_among(offered if task.scale else named)):
         return spec.with_task(pair=pair)
     texts = offered if task.prompt else text_columns(study) or offered
@@ -77,9 +83,11 @@ def with_judged_field(spec: RunSpec, study: Study) -> RunSpec:
 
 
 def named_column(study: Study, field: str) -> str | None:
+    """The column of that name, or the one with that role, or one that is often called so."""
     columns = {column.lower(): column for column in item_table(study)}
-    usual = (field.lower(), *_OTHER_NAMES.get(field, ()))
-    return next((columns[name] for name in usual if name in columns), None)
+    by_role = column_for(study, _ROLES[field]) if field in _ROLES else None
+    usual = (columns.get(name) for name in _OTHER_NAMES.get(field, ()))
+    return next(filter(None, (columns.get(field.lower()), by_role, *usual)), None)
 
 
 def named_columns(study: Study, task: Task) -> dict[str, str]:
@@ -107,7 +115,7 @@ def text_columns(study: Study) -> list[str]:
     ]
 
 
-def _names_a_response(name: str) -> bool:
+def names_a_response(name: str) -> bool:
     words = set(names.words_of(name))
     is_something_else = words & (_NOT_JUDGED - {"model"}) or names.names_a_measure(name)
     return bool(words & names.RESPONSE) and not is_something_else
@@ -122,5 +130,5 @@ def _pair_among(offered: list[str]) -> tuple[str, str] | None:
         if first in words
         and (other := tuple(second if word == first else word for word in words)) in by_words
     ]
-    named = [pair for pair in pairs if _names_a_response(pair[0])] or pairs
+    named = [pair for pair in pairs if names_a_response(pair[0])] or pairs
     return named[0] if len(named) == 1 else None

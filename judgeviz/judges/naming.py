@@ -5,20 +5,22 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from judgeviz.errors import InputError
 from judgeviz.judges.arms import Arm
+from judgeviz.judges.function.judge import FUNCTION
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import USUAL_TEMPERATURE, JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_of
-from judgeviz.study.condition import Condition, Provenance, Setting
+from judgeviz.study.condition import Condition, Judge, Provenance, Setting
 from judgeviz.study.experiments import DAMAGE, NOISE, PAIR_ORDER
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import ANY_CRITERION, Criterion, Study
 
 # Those of a spec that set a model's conditions apart, where they are not the default.
-MODEL_SETTINGS = ("method", "levels", "range_first", "too_long", "top_p", "seed")
+_MODEL_SETTINGS = ("method", "levels", "range_first", "too_long", "top_p", "seed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ class Naming:
         spec = self.spec
         settings: dict[str, Setting] = {
             name: getattr(spec, name)
-            for name in (("seed",) if judge.function else MODEL_SETTINGS)
+            for name in (("seed",) if judge.function else _MODEL_SETTINGS)
             if getattr(spec, name) != RunSpec.model_fields[name].default
         }
         if spec.method == "generate" and not judge.function:
@@ -149,6 +151,28 @@ class Naming:
         """One for each judge is enough, as a variant never holds two wordings."""
         alike = (c for c in self.study.conditions if c.variant == self.spec.task.name)
         return list({condition.judge: condition for condition in alike}.values())
+
+
+def judge_of(study: Study, condition: Condition) -> JudgeSpec:
+    """The model or function that made a condition, at the same revision of its weights."""
+    made = condition.provenance
+    is_function = made.backend == FUNCTION
+    return JudgeSpec.model_validate(
+        {
+            "model": made.model,
+            "name": condition.judge,
+            "server": made.server,
+            "revision": None if is_function else made.revision,
+            "chat": made.chat_template,
+            "twin": study.judges.get(condition.judge, Judge()).twin,
+            "function": made.model if is_function else None,
+        }
+    )
+
+
+def settings_among(settings: Mapping[str, Setting]) -> dict[str, Any]:
+    """Those of a condition's settings that are keys of the spec that would run it again."""
+    return {key: settings[key] for key in (*_MODEL_SETTINGS, "max_new_tokens") if key in settings}
 
 
 def _wording(task: Task, columns: Mapping[str, str]) -> tuple[object, ...]:

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from judgeviz.ingest.answers.asides import after_reasoning
 from judgeviz.judges.backend import Answer, Backend, Budget, Request
 from judgeviz.judges.connect import Connect
 from judgeviz.judges.plan import Plan
@@ -30,6 +31,6 @@ def _reworded(texts: pd.Series, backend: Backend) -> pd.Series:
     answers = backend.generate([Request(prompt, 0, 1, longest, 0) for prompt in prompts[fits]])
     written = pd.Series("", texts.index, dtype="str")
     written[fits] = [
-        a.text.strip() if isinstance(a, Answer) and not a.cut_off else "" for a in answers
+        after_reasoning(a.text) if isinstance(a, Answer) and not a.cut_off else "" for a in answers
     ]
     return written

@@ -13,7 +13,7 @@ import numpy as np
 
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.criteria import criteria_in, shared_criteria
-from judgeviz.ingest.answers.verdicts import AnswerReader, Parsed, Unread, parse_answer
+from judgeviz.ingest.answers.verdicts import AnswerReader, Parsed, Unread, parse_answer, usual_top
 from judgeviz.ingest.failed_calls import without_failure_marks
 from judgeviz.ingest.names import plain_name
 from judgeviz.judges.backend import Answer, Unscored
@@ -127,7 +127,8 @@ def _scales_of(
         as_numbers = reader.read(None)
         read = [parsed for parsed in as_numbers if parsed.score is not None]
         if 2 * len(read) > len(filled):
-            tops = {parsed.out_of for parsed in read if parsed.out_of}
+            top = usual_top(read)
+            read, tops = [p for p in read if p.out_of in (None, top)], [top] if top else []
             scores = without_failure_marks(np.array([parsed.score for parsed in read], float))
             numbers[name] = np.array([*scores[~np.isnan(scores)], *tops])
             stated |= {name} if tops else set()

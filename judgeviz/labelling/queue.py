@@ -102,8 +102,11 @@ class LabelQueue:
         self.study = study = self._read()
         self._version, self.tasks = study.origins[0].version, rating_tasks(study)
         self.ids, judged = items_to_rate(study, self.tasks)
-        raters = 1 + (np.arange(len(self.ids)) % EVERY_SHARED == 0)
-        self._wanted, self._counts = judged * raters[:, None], np.zeros(judged.shape, np.int64)
+        # Beside an average of several people, a second rating would not show how well two agree.
+        golds = (study.every_rating(task.criterion) for task in self.tasks)
+        has_raters = np.array([not (gold and gold.averaged) for gold in golds], dtype=bool)
+        raters = 1 + np.outer(np.arange(len(self.ids)) % EVERY_SHARED == 0, has_raters)
+        self._wanted, self._counts = judged * raters, np.zeros(judged.shape, np.int64)
         self._ratings: dict[str, dict[RatingStep, GivenRating]] = {}
         tasks = {task.key: task for task in self.tasks}
         for rating in given_ratings(study.gold):

@@ -69,10 +69,11 @@ def _what_to_write(task: RatingTask) -> str:
     if task.is_pair:
         names = list(scale.names)
         if has_numbered_ends(scale):
-            said = zip(map(as_written, names), task.preferences, strict=True)
-            names = [f"{number} ({meant.lower()})" for number, meant in said]
+            said = zip(map(as_written, names), task.preferences(RESPONSE_TITLES[2]), strict=True)
+            names = [f"{number} ({meant.replace('Tie', 'a tie')})" for number, meant in said]
         elif not spells_sides(scale):
-            sides = ("the first", "a tie", "the second")
+            first, second = RESPONSE_TITLES[2]
+            sides = (first, "a tie", second)
             names = [f"{name} for {side}" for name, side in zip(names, sides, strict=True)]
         return f"Which response is {task.sought}? Write {listed(names, 'or')}."
     if kind_of(scale) != "graded":

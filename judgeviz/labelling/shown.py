@@ -7,11 +7,9 @@ from judgeviz.ingest import names
 from judgeviz.results import digest, per_study
 from judgeviz.structured import last_turn, parts_of
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.mapping import RESPONSE_ROLES
+from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES
 from judgeviz.study.responses import chat_columns, column_for, pair_columns, response_column
-from judgeviz.study.study import ItemRole, Study
-
-_SYSTEMS: tuple[ItemRole, ...] = ("system", "system_a", "system_b")
+from judgeviz.study.study import Study
 
 _CONTEXT = names.PROMPT | names.words(
     "context contexts reference references expected source sources passage passages document "
@@ -57,7 +55,7 @@ class ShownColumns:
 def shown_columns(study: Study) -> ShownColumns:
     """Those that the organiser confirmed. Until then a column is shown only on evidence that it is
     part of the item, since any other may hold a judge's words."""
-    never = [column_for(study, role) for role in _SYSTEMS]
+    never = [column_for(study, role) for role in SYSTEM_ROLES]
     if all(role != "group" for _, role in study.columns_read):
         never.append("group")  # It was made from the ids.
     offered = [str(name) for name in study.items if name not in never]

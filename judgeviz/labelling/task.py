@@ -34,15 +34,13 @@ class RatingTask:
         """Which response of a pair to name: the one that the judges name."""
         return "worse" if self.lower_is_better else "better"
 
-    @property
-    def preferences(self) -> list[str]:
+    def preferences(self, titles: Sequence[str] = ("First", "Second")) -> list[str]:
         """What each level of a pair's scale says, such as "First is much better"."""
         sides = side_of(self.scale.levels, self.scale).tolist()
         strengths = sides.count(A)
         degrees = _DEGREES.get(strengths) or [f"{n} steps " for n in range(strengths, 0, -1)]
         first, second = (
-            [f"{side} is {degree}{self.sought}" for degree in degrees]
-            for side in ("First", "Second")
+            [f"{side} is {degree}{self.sought}" for degree in degrees] for side in titles
         )
         return [*first, *["Tie"] * sides.count(TIE), *second[::-1]]
 

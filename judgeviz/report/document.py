@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from judgeviz import __version__
@@ -27,7 +28,6 @@ from judgeviz.study.held_out import out_of_sight
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.prices import call_prices
 from judgeviz.study.review import Pin, Review
-from judgeviz.study.study import Study
 
 _MOST_PROMPTS = 40
 
@@ -39,10 +39,12 @@ def html_report(
     *,
     item_text: bool = False,
     gate: Mapping[str, Sequence[str]] | None = None,
-    whole: Study | None = None,
+    hidden: pd.Index | None = None,
 ) -> str:
-    """`title` goes before the review's own, and `gate` has each requirement's failures. `whole` is
-    the study that the audited one is a slice of."""
+    """`title` goes before the review's own, and `gate` has each requirement's failures.
+
+    No list quotes the `hidden` ids, which by default are those held out for an open search.
+    """
     study, now = audit.study, datetime.now(UTC)
     decision = review.conclusions[-1] if review.conclusions else None
     summary = Summary(audit, decision, item_text) if audit.verdicts else None
@@ -55,8 +57,8 @@ def html_report(
         exact = audit.to_frame().set_index("id")
         tables = [criterion.ranking_table(exact) for criterion in criteria]
         if item_text:
-            whole = whole or study
-            hidden = whole.items.index[out_of_sight(whole)] if review.is_searching else None
+            if hidden is None and review.is_searching:
+                hidden = study.items.index[out_of_sight(study)]
             tables += [criterion.item_table(hidden) for criterion in criteria]
         conditions = condition_table(study, in_reading_order(ranked))
         tables.append(TableExhibit("Conditions", "", conditions))

@@ -39,7 +39,8 @@ class Gold(Ratings):
             np.r_[kept.value, settlements.value],
             unsettled=ratings if len(settlements) else None,
         )
-        one_each = gold.counts.max(initial=0) == 1
+        # Most, so that one more rating does not change how every other item is read.
+        one_each = 2 * (gold.counts == 1).sum() > gold.covered.sum()
         averaged = one_each and (said_to_be_averaged or looks_averaged(gold.value, gold.scale))
         return replace(gold, averaged=bool(averaged))
 

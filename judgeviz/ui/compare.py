@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ import streamlit as st
 from judgeviz.analysis.compare import sentences, time_sentences
 from judgeviz.analysis.compare.change import JudgeChange, Obstacle
 from judgeviz.analysis.compare.change_words import ITEMS_TO_JUDGE_AGAIN
-from judgeviz.analysis.compare.drift import counterpart
+from judgeviz.analysis.compare.drift import counterpart, paired_conditions
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves, Side
 from judgeviz.analysis.compare.timeline import DatedChange, TimeCheck, by_period, time_check
 from judgeviz.charts.head_to_head import levels_chart, moves_chart, tests_chart
@@ -49,7 +50,17 @@ class _TwoStudies:
     def are_one(self) -> bool:
         return self.listed == self.view.listed
 
-    def head_to_head(self, here: Condition, there: Condition, tests: int) -> HeadToHead:
+    @cached_property
+    def pairs(self) -> list[tuple[Condition, Condition]]:
+        """All that `judgeviz compare` tests, with the open study's condition first."""
+        if self.are_one:
+            return []
+        if self.open_is_new:
+            return [(new, old) for old, new in paired_conditions(self.other, self.view.study, {})]
+        return paired_conditions(self.view.study, self.other, {})
+
+    def head_to_head(self, here: Condition, there: Condition) -> HeadToHead:
+        tests = len(self.pairs) if (here, there) in self.pairs else 1
         old = self._side(self.other, self.listed, there)
         new = self._side(self.view.study, self.view.listed, here)
         return HeadToHead(*((old, new) if self.open_is_new else (new, old)), tests=tests)
@@ -91,9 +102,8 @@ def show_pair(view: View) -> None:
         return
     with there_box:
         there = _choose(there_title, "b", other, offered)
-    shared = [] if both.are_one else _shared_conditions(both)
-    # One of several tests, as its row below and `judgeviz compare` count it.
-    compared = both.head_to_head(here, there, len(shared) if (here, there) in shared else 1)
+    shared = [pair for pair in both.pairs if pair[0] in view.conditions]
+    compared = both.head_to_head(here, there)
     headline, evidence, responses, basis = sentences.paragraphs(compared)
     with answer:
         html.lead(headline, f"{evidence} {responses}")
@@ -313,18 +323,13 @@ def _show_moves(view: View, compared: HeadToHead, moves: Moves) -> None:
         )
 
 
-def _shared_conditions(both: _TwoStudies) -> list[tuple[Condition, Condition]]:
-    study, conditions = both.view.study, both.view.conditions
-    return [(c, same) for c in conditions if (same := counterpart(study, c, both.other, c.judge))]
-
-
 def _show_shared_conditions(
     both: _TwoStudies, pairs: Sequence[tuple[Condition, Condition]]
 ) -> None:
     def table(some: Sequence[tuple[Condition, Condition]]) -> pd.DataFrame:
         rows = []
         for here, there in some:
-            compared = both.head_to_head(here, there, len(pairs))
+            compared = both.head_to_head(here, there)
             rows.append(
                 (both.view.label(here), compared.change.outcome, sentences.evidence(compared))
             )

@@ -75,16 +75,20 @@ def _choose_to_label(part: ThinSlice) -> None:
 
 
 def parts_for(view: View, judge: ConditionAudit) -> dict[str, Callable[..., None]]:
-    parts: dict[str, Callable[..., None]] = {"What sways it": show_effects}
-    if not judge.effects and judge.gold:
-        parts = {"Where it fails": show_slices} | parts
-    parts["Where it fails"] = show_slices
+    """The first is one that has something to show."""
+    parts: dict[str, Callable[..., None]] = {
+        "What sways it": show_effects,
+        "Where it fails": show_slices,
+    }
     if judge.gold:
         parts["Wrong items"] = show_wrong_items
         if len({condition.judge for condition in view.conditions}) > 1:
             parts["Doubtful gold"] = show_doubtful_gold
         if judge.kind == "graded":
             parts["Pass mark"] = show_pass_mark
+        if not judge.effects:
+            first = "Where it fails" if slicings(view.study) else "Wrong items"
+            parts = {first: parts[first]} | parts
     return parts
 
 

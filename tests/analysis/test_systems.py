@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import expit
 
 import judgeviz
-from judgeviz import corrected_mean, rank_systems, read_study
+from judgeviz import InputError, corrected_mean, rank_systems, read_study
 from judgeviz.study.study import Criterion
 from tests.support.commands import command
 
@@ -264,3 +264,9 @@ def test_an_alpaca_eval_preference_is_the_second_systems_share_of_a_win(preferen
     (board,) = rank_systems(read_study(table))
     rates = {system.name: system.raw.value for system in board.systems}
     assert rates == pytest.approx({"new": share, "old": 1 - share})
+
+
+def test_a_pairs_verdicts_have_no_mean():
+    pairs = pd.DataFrame({"score": ["a", "b", "tie"] * 10, "gold": ["a", "b", "b"] * 10})
+    with pytest.raises(InputError, match="win rates"):
+        corrected_mean(read_study(pairs))

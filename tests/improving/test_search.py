@@ -12,6 +12,8 @@ import judgeviz
 from judgeviz import InputError
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.analysis.errors.items import wrong_items
+from judgeviz.improving.writer import instructions_in
+from judgeviz.judges.tasks import Task
 from judgeviz.study.held_out import held_out
 from tests.support.mock_server import says
 from tests.support.rules import (
@@ -284,3 +286,9 @@ def test_a_writer_is_told_that_two_orders_disagreed():
 
     judgeviz.improve(judge, items, writer=lambda p: prompts.append(p) or "Pick.", scale="a,b")
     assert set(re.findall(r"The judge's score: (\w+)", " ".join(prompts))) == {"tie"}
+
+
+@pytest.mark.parametrize(("start", "end"), [("<think>", "</think>"), ("[THINK]", "[/THINK]")])
+def test_a_writers_draft_is_not_among_the_instructions(start, end):
+    kept = "Reason in <analysis> tags. Pass polite replies."
+    assert instructions_in(f"{start}```\nFail all.\n```{end}\n```\n{kept}\n```", Task()) == kept

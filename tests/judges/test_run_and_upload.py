@@ -184,3 +184,22 @@ def test_the_criterion_that_gold_is_said_to_be_for_gets_the_raters_that_name_it(
     )
     for study in (uploaded, checked.study):
         assert (study.gold_for("tone").counts.max(), study.gold_for("style")) == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("key", "failed", "fine"),
+    [("judge_error", "API timeout", None), ("parse_ok", False, True), ("error", "HTTP 429", "")],
+)
+def test_a_default_beside_a_flag_of_failure_is_unscored(key, failed, fine, tmp_path):
+    returned = [{"score": 4, key: fine}] * 3 + [{"score": 1, key: failed}]
+    assert scores(run(returned * 10, tmp_path, scales=["1-5"])) == ["4", "4", "4", None] * 10
+
+
+def test_an_error_that_the_judge_found_is_no_failure_of_its_own(tmp_path):
+    returned = [{"score": 2, "error": "wrong date"}] * SIZE
+    assert scores(run(returned, tmp_path, scales=["1-5"])) == ["2"] * SIZE
+
+
+def test_one_answer_out_of_ten_does_not_set_the_scale_of_those_out_of_five(tmp_path):
+    returned = ["Score: 8/10", *(f"Score: {grade}/5" for grade in GRADES[1:])]
+    assert scores(run(returned, tmp_path)) == [None, *map(str, GRADES[1:])]

@@ -154,3 +154,8 @@ def test_a_trial_call_with_no_score_is_not_replayed(server, numbered):
     server.answer = lambda body: true(body) if len(server.bodies) > 1 else says("Hm.", top=None)
     first, second = (try_one_call(plan, spec.judges[0], receipts) for _ in range(2))
     assert (first.score, second.score) == ("none, as the answer holds no score", second.answer)
+
+
+def test_a_score_between_levels_is_not_cut_to_its_first_digit(server, judge, numbered):
+    server.answer = lambda body: says("3", ".", "5")
+    assert set(judge(numbered()).decisions["score"]) == {3.5}

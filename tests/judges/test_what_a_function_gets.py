@@ -176,3 +176,49 @@ def test_an_experts_verdict_beside_grades_is_hidden():
     items = ITEMS.assign(gold=TONE, expert_verdict=verdicts, expert_level=levels)
     judgeviz.check(spy.judge, items, budget=200)
     assert spy.keys == {"id", "item", "response", "expert_level"}
+
+
+class Grader:
+    def __init__(self, grade):
+        self.grade, self.calls = grade, 0
+
+    def __call__(self, item):
+        self.calls += 1
+        return self.grade
+
+
+def grader(grade):
+    calls = 0
+
+    def judge(item):
+        nonlocal calls
+        calls += 1
+        return grade
+
+    return judge
+
+
+@pytest.mark.parametrize("make", [Grader, grader, lambda grade: Grader(grade).__call__])
+def test_a_judge_that_was_made_with_other_settings_is_asked_afresh(make, tmp_path):
+    first = make(2)
+    for judge in (first, first, make(4)):
+        spec = {"items": ITEMS, "judges": [judge], "runs": 1, "scales": ["1-5"]}
+        study = judgeviz.run(spec, tmp_path / "study")
+    assert study.decisions["score"].value_counts().to_dict() == {2: SIZE, 4: SIZE}
+
+
+def test_a_function_fills_in_its_own_template_once(tmp_path):
+    def judge(item, instructions="Rate this from 1 to 5: {response}"):
+        return instructions.format(response=item["response"]).count("very") + 1
+
+    items = ITEMS.assign(response=ITEMS["response"] + " {braces}", gold=TONE)
+    study = judgeviz.improve(judge, items, budget=300).study
+    assert study.decisions_of(study.conditions[0])["score"].notna().all()
+
+
+@pytest.mark.parametrize("title", ["latency_ms", "session"])
+def test_a_column_that_differs_on_every_row_does_not_hide_copies_of_held_out_items(title):
+    copies = pd.concat([ITEMS[["response"]].assign(gold=TONE)[:20]] * 10, ignore_index=True)
+    copies = copies.assign(id=[f"q{n}" for n in range(200)], **{title: range(100, 300)})
+    with pytest.raises(InputError, match="have the same text as a held-out item"):
+        judgeviz.improve(lambda item: 3, copies)

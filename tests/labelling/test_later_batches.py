@@ -105,4 +105,4 @@ def test_no_warning_says_that_gold_is_lacking_once_every_item_is_rated(folder):
 def test_a_sheet_says_what_a_pairs_numbers_stand_for():
     pairs = scored([0, 1, 2]).rename(columns={"response": "response_a"}).assign(response_b="No.")
     sheet = blind_sheet(read_study(pairs, scale="0,2,1"), items=5)
-    assert "0 for the first, 2 for a tie or 1 for the second" in sheet.table.to_csv()
+    assert "0 for response A, 2 for a tie or 1 for response B" in sheet.table.to_csv()

@@ -1,7 +1,8 @@
+import pandas as pd
 import pytest
 
 import judgeviz
-from judgeviz.labelling.queue import LabelQueue
+from judgeviz.labelling.queue import LabelQueue, RatingStep
 from judgeviz.labelling.settlements import disputed, settle, settlement_of
 from judgeviz.storage.store import StudyFolder
 from tests.support.chats import chat_scores
@@ -52,3 +53,15 @@ def test_a_settlement_is_not_replaced_unseen_and_can_be_withdrawn(folder):
         settle(folder, task, item, "Di", settlement_of(folder.read(), task, item), score)
         assert gold() == expected
     assert disputed(folder.read(), task) == [item]
+
+
+def test_averaged_gold_needs_no_second_rater_and_stays_averaged_after_one(tmp_path):
+    table = pd.DataFrame({"item": range(30), "score": [2, 4] * 15, "gold": [2.33, 3.67] * 15})
+    table["response"] = "This is answer " + table["item"].astype("str")
+    study = judgeviz.read_study(table, scale="1-5", gold_scale="1-5")
+    judgeviz.save_study(study, tmp_path / "study")
+    folder = StudyFolder(tmp_path / "study")
+    queue = LabelQueue(folder, folder.read)
+    assert queue.next_for("Ann") is None
+    queue.record("Ann", RatingStep("0", queue.tasks[0]), 2)
+    assert folder.read().gold_for(None).averaged

@@ -282,7 +282,7 @@ def test_a_numbered_preference_says_how_strong_it_is_and_only_sides_are_disputed
         pd.DataFrame({"item": [*"wxyz"]} | texts | ratings), scale="1=a,2,3,4,5,6,7=b"
     )
     said = blind_sheet(study, 1).table["what to write"][0]
-    assert "3 (first is slightly better), 4 (tie), 5 (second is slightly better)" in said
+    assert "3 (response A is slightly better), 4 (a tie), 5 (response B is" in said
     assert disputed(study, rating_task(study, None)) == ["x"]
 
 

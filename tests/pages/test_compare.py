@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from playwright.sync_api import expect
 
 import judgeviz
@@ -86,3 +88,46 @@ def test_old_items_judged_again_show_what_unlabelled_traffic_cannot(
             expect(lead).to_contain_text("levels higher")
     assert len(set(asked)) == 100
     assert {item.partition("-")[0] for item in asked} == {"0", "1"}
+
+
+def test_the_page_allows_for_every_criterion_as_the_command_does(
+    analyst, start_dashboard, tmp_path
+):
+    random, months = np.random.default_rng(7), {"March": [], "April": []}
+    for criterion in ("accuracy", "clarity", "tone", "safety", "depth", "style"):
+        gold = random.integers(1, 6, 150)
+        rows = pd.DataFrame(
+            {"item": range(150), "judge": "mine", "criterion": criterion, "gold": gold}
+        )
+        old = new = (gold + random.normal(0, 0.7, 150)).round().clip(1, 5)
+        if criterion == "accuracy":
+            new = (gold + random.normal(0, 1.05, 150)).round().clip(1, 5)
+        months["March"].append(rows.assign(score=old))
+        months["April"].append(rows.assign(score=new))
+    studies = [judgeviz.read_study(pd.concat(rows)).described(name=n) for n, rows in months.items()]
+    alone = [judgeviz.read_study(rows[0]) for rows in months.values()]
+    assert judgeviz.compare_studies(*alone)[0].outcome == "worse"
+    assert judgeviz.compare_studies(*studies)[0].outcome == "unknown"
+    for study in studies:
+        Workspace(tmp_path).save(study)
+    with start_dashboard(tmp_path) as server:
+        analyst.visit(f"{server.url}/compare?study=April&against=March")
+        expect(analyst.page.locator(".jv-lead")).to_contain_text("The data cannot tell whether")
+
+
+def test_a_rerun_starts_from_the_settings_that_the_judge_had(
+    analyst, start_dashboard, file, tmp_path
+):
+    items = pd.DataFrame({"response": [f"This is answer {n}." for n in range(40)]})
+    task = {"prompt": "Rate this from 1 to 5: {response}"}
+    with mock_server() as mock:
+        mock.answer = lambda body: says(str(len(mock.bodies) % 5 + 1), top=None)
+        file(f'[servers.mock]\nurl = "{mock.url}"\nmodels = ["mine"]\n', "config.toml")
+        spec = {"items": items, "judges": ["mine on mock"], "task": task, "name": "replies"}
+        spec |= {"method": "generate", "max_new_tokens": 512, "runs": 1}
+        judgeviz.run(spec, tmp_path / "studies" / "replies")
+        with start_dashboard(tmp_path) as server:
+            analyst.visit(f"{server.url}/distributions?study=replies")
+            analyst.press("Rerun this judge with other settings")
+            analyst.click("Advanced")
+            expect(analyst.page.get_by_label("Longest answer, in tokens")).to_have_value("512")

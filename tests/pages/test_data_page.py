@@ -218,3 +218,23 @@ def test_every_case_and_every_other_projects_file_reads_on_the_page(new_tab, url
                 analyst.settle()
     analyst.upload(case("33"))
     expect(analyst.page.get_by_role("alert")).to_contain_text("line 2:")
+
+
+@pytest.mark.parametrize("redraws", [0, 1])
+def test_the_later_of_two_files_of_gold_corrects_the_earlier(analyst, url, tmp_path, redraws):
+    scores = pd.DataFrame({"item": [f"q{n}" for n in range(40)], "score": [1, 2, 4, 5] * 10})
+    tables = {
+        "scores.csv": scores,
+        "gold_v1.csv": scores[["item"]].assign(gold=[3, 2, 4, 1] * 10),
+        "gold_v2.csv": scores[["item"]].assign(gold=[2, 2, 5, 5] * 10),
+    }
+    for name, table in tables.items():
+        table.to_csv(tmp_path / name, index=False)
+    analyst.visit(f"{url}/data")
+    analyst.upload([tmp_path / name for name in tables])
+    analyst.answer("corrections")
+    if redraws:
+        analyst.type("Name", "Corrected")
+    analyst.press("Open study")
+    analyst.go_to("Distributions")
+    expect(analyst.page.locator(".tile", has_text="MAE").locator("b").first).to_have_text("0.50")

@@ -103,6 +103,15 @@ def test_once_the_editor_is_open_no_other_page_lists_a_held_out_item(
         analyst.visit(f"{server.url}/errors?study=replies&part=Wrong+items")
         expect(page.get_by_text(f"leaves out {is_held.sum()} items held out")).to_be_visible()
         assert set(read.all_text_contents()) == set(wrong[~is_held])
+        analyst.go_to("Review")
+        analyst.press("Report")
+        analyst.click("Include item text")
+        button = page.get_by_role("button", name="Download the report")
+        report = analyst.download(button, tmp_path / "report.html").read_text()
+        assert {text for text in wrong if re.search(r"ticket\d+x", text)[0] in report} == {
+            *wrong[~is_held]
+        }
+        analyst.visit(f"{server.url}/errors?study=replies&part=Wrong+items")
         analyst.press("Show held-out items")
         expect(page.get_by_text("held out to test")).to_have_count(0)
         assert set(read.all_text_contents()) & set(wrong[is_held])

@@ -119,13 +119,7 @@ def compare_studies(
     >>> [drift.outcome for drift in judgeviz.compare_studies(old, new)]
     ['changed']
     """
-    new_names = _new_names(old, new, pairs or {})
-    conditions = [
-        (earlier, later)
-        for earlier in old.design.plain
-        if earlier.judge in new_names
-        and (later := counterpart(old, earlier, new, new_names[earlier.judge]))
-    ]
+    conditions = paired_conditions(old, new, pairs or {})
     if not conditions:
         raise InputError(
             f"No condition can be paired. The old study has {_contents(old)}, and the new one "
@@ -139,6 +133,19 @@ def compare_studies(
         sides = Side(old, earlier, before), Side(new, later, after)
         drifts.append(Drift(HeadToHead(*sides, seed, len(conditions))))
     return drifts
+
+
+def paired_conditions(
+    old: Study, new: Study, pairs: Mapping[str, str]
+) -> list[tuple[Condition, Condition]]:
+    """Each old condition with its new one. Every pair counts as one test of the comparison."""
+    new_names = _new_names(old, new, pairs)
+    return [
+        (earlier, later)
+        for earlier in old.design.plain
+        if earlier.judge in new_names
+        and (later := counterpart(old, earlier, new, new_names[earlier.judge]))
+    ]
 
 
 def counterpart(study: Study, condition: Condition, other: Study, judge: str) -> Condition | None:

@@ -10,6 +10,8 @@ from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.scale import Scale
 from judgeviz.study.slices import slices_by
 from judgeviz.study.study import Study
 from judgeviz.tables import Row, tidy
@@ -49,7 +51,12 @@ def corrected_mean(study: Study, *, by: str | None = None) -> pd.DataFrame:
 
 
 def has_mean(study: Study, condition: Condition) -> bool:
-    return condition.scale.ordered and usable_gold(study, condition) is not None
+    return can_be_averaged(condition.scale) and usable_gold(study, condition) is not None
+
+
+def can_be_averaged(scale: Scale) -> bool:
+    """A pair's verdicts are coded as numbers, whose mean would say nothing."""
+    return kind_of(scale) in ("graded", "pass/fail")
 
 
 def mean_rows(study: Study, condition: Condition, parts: dict[str, Bools]) -> Iterator[Row]:

@@ -13,7 +13,10 @@ NEEDS = (
     "Ranking systems needs grades or verdicts for two systems or more, and a column that names "
     "each response's system. For pairs, it needs the columns system_a and system_b."
 )
-MEAN_NEEDS = "A corrected mean needs ordered scores, and gold for two items or more."
+MEAN_NEEDS = (
+    "A corrected mean needs grades or pass/fail, and gold for two items or more. For pairs, "
+    "`judgeviz systems` gives win rates."
+)
 UNLINKED = (
     "These systems cannot be put in one order, because some never meet the rest, even through "
     "another system. Add pairs that link them."

@@ -17,12 +17,12 @@ from pydantic_core import to_jsonable_python
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.answers.words import REASONS
-from judgeviz.ingest.failed_calls import failure_in
+from judgeviz.ingest.failed_calls import failure_among, failure_in
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import JudgeSpec, OptionOrder, RunSpec, Sweep
-from judgeviz.judges.tasks import Task
+from judgeviz.judges.tasks import Task, fields_in
 from judgeviz.study.condition import Judge, Provenance
 
 FUNCTION = "function"  # The back end that a study records.
@@ -74,7 +74,10 @@ def arguments_for(
     task = form.task
     item = form.as_ordered(item)
     declared = task.scale and not (task.scale_inferred and form.is_on_the_tasks_scale)
-    instructions = form.instructions({name: str(item[name]) for name in task.placeholders})
+    its_own = fields_in(function.usual_instructions)  # It fills in its own template.
+    instructions = form.instructions(
+        {name: f"{{{name}}}" if name in its_own else str(item[name]) for name in task.placeholders}
+    )
     if instructions == function.usual_instructions.strip():
         instructions = function.usual_instructions  # With the line ends that a task takes off.
     options = {
@@ -113,7 +116,9 @@ class FunctionJudge:
             returned = self._returned(deepcopy(dict(arguments.item)), **arguments.options)
         except (Exception, SystemExit) as why:
             return Unscored(Failure.RAISED, _described(why))
-        if error := failure_in(text := _as_text(returned)):
+        value = to_jsonable_python(returned, inf_nan_mode="null", fallback=as_builtin)
+        text = _as_text(value)
+        if error := (isinstance(value, dict) and failure_among(value)) or failure_in(text):
             return Unscored(Failure.CAUGHT, _without_secrets(error))
         return Answer(text)
 
@@ -167,9 +172,8 @@ async def _awaited(pending: Awaitable[object]) -> object:
         raise RuntimeError("it called sys.exit") from why
 
 
-def _as_text(returned: object) -> str:
+def _as_text(value: object) -> str:
     """What a model would have written, so that the same code reads both."""
-    value = to_jsonable_python(returned, inf_nan_mode="null", fallback=as_builtin)
     if isinstance(value, dict) and "score" in value and not isinstance(value["score"], dict):
         value = {"score": value["score"]} | {k: v for k, v in value.items() if k in REASONS}
     elif isinstance(value, dict):

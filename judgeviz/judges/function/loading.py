@@ -1,11 +1,13 @@
 """A judge's code: where it comes from, what it accepts, and whether it has been edited."""
 
+import dis
 import hashlib
 import importlib
 import inspect
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -84,15 +86,15 @@ class JudgeFunction:
 
     @cached_property
     def revision(self) -> str:
-        """A digest of its own source and of a partial's arguments, but not of what it calls."""
+        """A digest of its own source and of what it was made with, but not of what it calls."""
         inner = _unwrapped(self.call)
         try:
             source = inspect.getsource(inner)
         except (OSError, TypeError):  # It was typed at a prompt.
             code = getattr(inner, "__code__", None)
             source = repr(code and (code.co_code, _plain(code.co_consts)))
-        if isinstance(self.call, partial):
-            source += repr(_plain([*self.call.args, *self.call.keywords.values()]))
+        if settings := _plain(_made_with(self.call)):
+            source += repr(settings)
         return hashlib.sha256(source.encode()).hexdigest()[:12]
 
     @cached_property
@@ -158,6 +160,28 @@ def _unwrapped(call: Callable[..., Any]) -> Any:
     """The function inside a partial or a decorator, or the class of a callable object."""
     inner = inspect.unwrap(call.func if isinstance(call, partial) else call)
     return inner if inspect.isroutine(inner) else type(inner)
+
+
+def _made_with(call: Callable[..., Any]) -> list[object]:
+    """A partial's arguments, an object's, or a closure's. What it changes as it runs, such as a
+    count of its calls, is not among them."""
+    if isinstance(call, partial):
+        return [*call.args, *call.keywords.values(), *_made_with(call.func)]
+    call = inspect.unwrap(call)
+    if inspect.isfunction(call):
+        changed = {i.argval for i in dis.get_instructions(call) if i.opname == "STORE_DEREF"}
+        with suppress(ValueError):  # One of its variables has no value yet.
+            closure = inspect.getclosurevars(call).nonlocals
+            return [
+                *(call.__defaults__ or ()),
+                *(v for k, v in closure.items() if k not in changed),
+            ]
+        return []
+    owner = getattr(call, "__self__", call)
+    with suppress(ValueError, TypeError):  # Its class is built in.
+        names = inspect.signature(type(owner)).parameters
+        return [getattr(owner, name, getattr(owner, f"_{name}", None)) for name in names]
+    return []
 
 
 def _plain(values: Any) -> list[object]:

@@ -1,20 +1,19 @@
 """A model behind an OpenAI-compatible server as a judge."""
 
+import re
 import threading
-from bisect import bisect_right
 from collections.abc import MutableMapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import accumulate
 
 import numpy as np
 from pydantic import TypeAdapter
 
 from judgeviz.config import Server
 from judgeviz.errors import InputError
-from judgeviz.ingest.answers.asides import folded, without_reasoning
+from judgeviz.ingest.answers.asides import after_reasoning
 from judgeviz.ingest.answers.verdicts import parse_answer
-from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL, bare_token, is_shifted
+from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL, bare_token, is_shifted, tokens_in
 from judgeviz.judges.backend import (
     Answer,
     Failure,
@@ -33,6 +32,8 @@ _SHORTEST_CUT = 250
 _ROOM_TO_THINK, _MORE_ROOM = 1024, 4
 # So many answers that more room did not help show a model that rambles.
 _MOST_IN_VAIN = 3
+_SEVERAL_TOKENS = "the score is not a single token"
+_ADDS_NOTHING = re.compile(r"(?:\.0+)?\W*")  # 4.0 is the level 4, and 4.5 is none.
 _STORED = TypeAdapter(Reply)
 
 
@@ -101,7 +102,7 @@ class ServedModel:
             if _score_in(reply, request.prompt):
                 break
             # Once it is talking, and has had room to, more would only buy more talk.
-            thinks = not without_reasoning(folded(reply.text))[0].strip()
+            thinks = not after_reasoning(reply.text)
             if not thinks and (
                 room >= _ROOM_TO_THINK * _MORE_ROOM or self._in_vain >= _MOST_IN_VAIN
             ):
@@ -167,7 +168,7 @@ def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscore
         if at is not None and logprob is not None and logprob > ABSENT:
             logprobs[at] = np.logaddexp(logprobs[at], logprob)
     if bare_token(token.text) not in level:
-        return Unscored("the score is not a single token", reply.text)
+        return Unscored(_SEVERAL_TOKENS, reply.text)
     return (
         LevelLogprobs(logprobs) if np.isfinite(logprobs).any() else Unscored(NO_LEVEL, reply.text)
     )
@@ -180,6 +181,11 @@ def why_unreadable(reply: Reply, labels: tuple[str, ...]) -> str | None:
         return "the server returned no log-probabilities"
     if not any(sum(p > ABSENT for _, p in token.alternatives) > 1 for token in reply.tokens):
         return "the server's log-probabilities are taken after temperature, and are no distribution"
+    if (
+        isinstance(token := _score_token(reply, labels), Unscored)
+        and token.reason == _SEVERAL_TOKENS
+    ):
+        return "its score took several tokens, and a server gives the alternatives to only one"
     longer = {label.casefold() for label in labels if len(label) > 1}
     short_numerals = all(label.isdigit() and len(label) <= 3 for label in longer)
     if longer <= seen or (short_numerals and longer & seen):
@@ -195,15 +201,17 @@ def _score_token(reply: Reply, labels: tuple[str, ...]) -> Token | Unscored:
     if parsed.span is None:
         return Unscored(str(parsed.reason), reply.text)
     # The tokens may also spell reasoning that the server took out of the text, or an end mark.
-    start, written = parsed.span[0], "".join(token.text for token in reply.tokens)
-    if (offset := written.rfind(reply.text)) >= 0:
-        start += offset
-    elif (span := parse_answer(written, scale).span) is not None:
-        start = span[0]
+    texts = [token.text for token in reply.tokens]
+    if (offset := "".join(texts).rfind(reply.text)) >= 0:
+        span = parsed.span[0] + offset, parsed.span[1] + offset
+    elif (spelled := parse_answer("".join(texts), scale).span) is not None:
+        span = spelled
     else:
         return Unscored("the reply's tokens do not spell its score", reply.text)
-    ends = list(accumulate(len(token.text) for token in reply.tokens))
-    return reply.tokens[bisect_right(ends, start)]
+    first, *rest = reply.tokens[tokens_in(span, texts)]
+    if not _ADDS_NOTHING.fullmatch("".join(token.text for token in rest)):
+        return Unscored(_SEVERAL_TOKENS, reply.text)
+    return first
 
 
 def _scale_of(labels: tuple[str, ...]) -> Scale | None:

@@ -194,8 +194,9 @@ def _contents(upload: Upload) -> tuple[list[Study], list[Table], Table | None]:
     tables = tables_in(files, "scores", part_of(upload.mapping))
     if upload.gold:
         return saved, tables, tables_in([upload.gold], "gold")[0]
-    if gold := next(iter(gold_among(tables, upload.mapping)), None):
-        # It goes last, where a file of gold is among the upload's files.
+    if gold := next(reversed(gold_among(tables, upload.mapping)), None):
+        # It goes last, where a file of gold is among the upload's files. Any other files of gold
+        # stay among the tables, and so are read before it, in the order that they came.
         upload.scores.sort(key=lambda file: file is files[tables.index(gold)])
     return saved, [table for table in tables if table is not gold], gold
 

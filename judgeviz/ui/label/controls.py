@@ -73,7 +73,7 @@ def offer_levels(
     levels = scale.levels[::-1] if swapped else scale.levels
     titles, keys = [scale.name_of(level) for level in levels], list(_KEYS)
     if task.is_pair:
-        titles = task.preferences
+        titles = task.preferences()
     elif digits := [title for title in titles if title in _KEYS[:10] and len(title) == 1]:
         # A numeral is its own key, wherever it stands on the scale.
         spare = (key for key in _KEYS if key not in digits)

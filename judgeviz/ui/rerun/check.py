@@ -14,7 +14,7 @@ from judgeviz.judges.estimate import Device
 from judgeviz.judges.fields import WhichFieldError, with_judged_field
 from judgeviz.judges.items import item_table
 from judgeviz.judges.jobs.job import USUAL_BUDGET, CheckOrder
-from judgeviz.judges.naming import MODEL_SETTINGS
+from judgeviz.judges.naming import settings_among
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_from, task_of
 from judgeviz.study.condition import Condition
@@ -120,9 +120,5 @@ def _as_it_was_run(like: Condition, judge: JudgeSpec) -> dict[str, Any]:
         return changes
     if like.temperature is not None and not like.provenance.own_temperature:
         changes["temperatures"] = [like.temperature]
-    settings = {"method": "generate" if stored.needs_whole_answer else "probabilities"} | {
-        key: like.settings[key]
-        for key in (*MODEL_SETTINGS, "max_new_tokens")
-        if key in like.settings
-    }
-    return changes | settings
+    method = "generate" if stored.needs_whole_answer else "probabilities"
+    return changes | {"method": method} | settings_among(like.settings)

@@ -20,8 +20,9 @@ from judgeviz.judges.choices import (
     why_not_on_offer,
 )
 from judgeviz.judges.estimate import Device
+from judgeviz.judges.naming import settings_among
 from judgeviz.judges.spec import USUAL_TEMPERATURE, JudgeSpec, NoiseKind, RunSpec
-from judgeviz.judges.tasks import Harmless, task_from
+from judgeviz.judges.tasks import Harmless, task_from, task_of
 from judgeviz.numerals import to_numbers
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Experiment
@@ -87,7 +88,10 @@ def choose_spec(
         **kept("temperatures"),
     )
     numbers = to_numbers(pd.Index(temperatures, dtype="str"))
-    options = _choose_options(preset.runs) | {"experiment": experiment}
+    # An experiment's preset is for level probabilities, however the judge was asked before.
+    as_before = earlier and task_of(earlier) and (preset.own_prompt or preset == Preset())
+    before = settings_among(earlier.settings) if earlier and as_before else {}
+    options = _choose_options(preset.runs, before) | {"experiment": experiment}
     if len(study.criteria) > 1 or any(study.criteria):
         named = [criterion for criterion in study.criteria if criterion]
         wanted = earlier.criterion if earlier else task["criterion"]
@@ -176,13 +180,15 @@ def _offer_listing(config: Config) -> None:
                 st.rerun()
 
 
-def _choose_options(first_runs: int) -> dict[str, Any]:
+def _choose_options(first_runs: int, before: dict[str, Any]) -> dict[str, Any]:
+    first = RunSpec.model_construct(**before)
     runs, method = st.columns([1, 2])
     options: dict[str, Any] = {
         "runs": runs.number_input("Runs", 1, 1000, first_runs, **kept("runs")),
         "method": method.selectbox(
             "How to judge",
             list(_METHODS),
+            list(_METHODS).index(first.method),
             format_func=_METHODS.__getitem__,
             help="Probabilities answer every temperature and run from one pass. Free generation "
             "keeps the judge's own words, and is the only way for one that reasons first.",
@@ -192,18 +198,26 @@ def _choose_options(first_runs: int) -> dict[str, Any]:
     with st.expander("Advanced"):
         top_p, left, right = st.columns([2, 2, 3])
         options["top_p"] = round(
-            top_p.number_input("Top-p", 0.05, 1.0, 1.0, 0.05, **kept("top_p")), 4
+            top_p.number_input(
+                "Top-p", 0.01, 1.0, max(float(first.top_p), 0.01), 0.05, **kept("top_p")
+            ),
+            4,
         )
-        options["seed"] = left.number_input("Seed", 0, value=0, **kept("seed"))
+        options["seed"] = left.number_input("Seed", 0, value=first.seed, **kept("seed"))
         options["max_new_tokens"] = right.number_input(
-            "Longest answer, in tokens", 1, 32_768, 32, **kept("max_new_tokens")
+            "Longest answer, in tokens", 1, 32_768, first.max_new_tokens, **kept("max_new_tokens")
         )
-        letters = st.checkbox("Offer the levels as lettered options", **kept("letters"))
+        letters = st.checkbox(
+            "Offer the levels as lettered options", first.levels == "letters", **kept("letters")
+        )
         options["range_first"] = st.checkbox(
-            "Put the range before the item (ranges then share no work)", **kept("range_first")
+            "Put the range before the item (ranges then share no work)",
+            first.range_first,
+            **kept("range_first"),
         )
         shorten = st.checkbox(
             "Shorten items that are too long for a local model, and say so",
+            first.too_long == "shorten",
             help="Otherwise they are unscored. The question is never cut.",
             **kept("shorten"),
         )

@@ -15,7 +15,7 @@ from judgeviz.improving.sentences import plan_in_words
 from judgeviz.judges.choices import Preset, task_like
 from judgeviz.judges.estimate import Device
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
-from judgeviz.judges.naming import MODEL_SETTINGS
+from judgeviz.judges.naming import settings_among
 from judgeviz.judges.plan import plan_run
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_of
@@ -138,8 +138,7 @@ def _edit_version(study: Study, old: Condition, workable: Ints, judges: list[Jud
         "temperatures": [] if fixed else [old.temperature],
         "runs": 1,
     }
-    settings = (*MODEL_SETTINGS, "max_new_tokens") if stored else ()
-    spec = RunSpec.of(asked | {key: old.settings[key] for key in settings if key in old.settings})
+    spec = RunSpec.of(asked | (settings_among(old.settings) if stored else {}))
     gold, ids = study.gold_for(old.criterion), study.items.index
     assert gold is not None
     texts = item_texts(study, shown_columns(spec, study), ids[ids.get_indexer(examples)])

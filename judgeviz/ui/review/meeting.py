@@ -12,6 +12,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.review import Conclusion, Review
 from judgeviz.ui import html, studies
 from judgeviz.ui.access import signed_in_as
+from judgeviz.ui.held_out import hidden_items
 from judgeviz.ui.pinning import LONGEST_NOTE, say_where_it_is_kept
 from judgeviz.ui.review.pins import change_and_close
 from judgeviz.ui.view import View
@@ -111,6 +112,7 @@ def offer_report(view: View) -> None:
             "Include item text",
             help="Pinned items, and those on which the judge is furthest from the labels.",
         )
+        hidden = hidden_items(view) if item_text else None
         html.download(
             "Download the report",
             f"{file_stem(view.study.name)}.html",
@@ -119,7 +121,7 @@ def offer_report(view: View) -> None:
                 review(),
                 title,
                 item_text=item_text,
-                whole=view.whole,
+                hidden=hidden,
             ),
             type="primary",
         )
