@@ -16,6 +16,7 @@ from judgeviz.analysis.ranges import alignment, guides, numerals, orders, remedi
 from judgeviz.analysis.reliability import agreement, runs, temperature
 from judgeviz.analysis.scorecard.findings import THRESHOLDS, Thresholds
 from judgeviz.analysis.takeaways import held_equal
+from judgeviz.metrics.sample import resampling_of
 from judgeviz.results import per_study
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
@@ -269,4 +270,4 @@ class Diagnosis:
 def _measured(
     study: Study, measure: Callable[..., Any], subject: Any, seed: int, *args: Any, **kwargs: Any
 ) -> list[Any]:
-    return list(measure(study, subject, Resampling(study.groups, seed), *args, **kwargs))
+    return list(measure(study, subject, resampling_of(study, seed), *args, **kwargs))

@@ -53,9 +53,21 @@ class Distribution:
         return float(self.binning.scale.between_levels(self.scores.value).mean())
 
     @property
+    def gold_at_level(self) -> Floats | None:
+        """For each bar, gold's share on the whole of its own level there. The chart spreads that
+        over the bars of a finer scale, which must not read as a spike."""
+        bars, matched = self.binning.scale, self.matched
+        if not (matched and matched.grid.gold_is_coarser and self.binning.size == bars.size):
+            return self.gold_shares
+        levels = Binning(matched.gold.scale, matched.gold.scale.size)
+        home = matched.scores.scale.bin(bars.levels, levels.size)
+        return shape.shares(levels.histogram(matched.gold.value))[home]
+
+    @property
     def excess(self) -> Floats:
         """Each bar's share less gold's or, without gold, less an even spread's."""
-        return self.shares - (1 / len(self.names) if self.gold_shares is None else self.gold_shares)
+        gold = self.gold_at_level
+        return self.shares - (1 / len(self.names) if gold is None else gold)
 
     def items_at(self, level: int) -> Ints:
         """The items with a decision that counts towards this bar."""

@@ -109,9 +109,10 @@ def _alignment(diagnosis: Diagnosis, subject: Condition) -> Picture:
     said = [ranges.of_twins(twins)] if twins else []
     if tried := [trial for trial in trials if trial.condition == subject]:
         said.append(ranges.of_remedies(study, tried))
+    gold = study.gold_for(subject.criterion)
     lacks = _lacking(
         (twins, "a base model and its instruction-tuned twin"),
-        (study.gold_for(subject.criterion), "labels"),
+        (gold and gold.random, "labels that were chosen at random" if gold else "labels"),
         (study.design.alike(subject, "scale")[1:], "a second range"),
     )
     held = [step.held for step in steps[:1]] + [trial.held for trial in trials[:1]]

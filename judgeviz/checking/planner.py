@@ -23,11 +23,11 @@ from judgeviz.errors import InputError
 from judgeviz.judges.plan import Plan, plan_run
 from judgeviz.judges.spec import CLEAN, RANGE, ArmName, Probes, RunSpec
 from judgeviz.judges.tasks import Harmless, Task
-from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.sample import Sample, resampling_of
 from judgeviz.metrics.table import METRICS
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.multiple_tests import z_needed
-from judgeviz.stats.resampling import Estimate, Resampling
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.known_worse import KnownWorse
@@ -203,7 +203,7 @@ def _mostly_unscored(study: Study, condition: Condition) -> list[str]:
 
 def _unclear(study: Study, condition: Condition) -> Iterator[str]:
     """The arms that more calls could settle."""
-    limits, resampling = THRESHOLDS, Resampling(study.groups)
+    limits, resampling = THRESHOLDS, resampling_of(study)
     step = condition.scale.step / condition.scale.width
 
     def side(figure: Estimate, threshold: float, step: float = step) -> int:

@@ -95,8 +95,8 @@ class GoodScores(BaseModel):
         gold = study.gold_for(condition.criterion)
         assert gold is not None
         if is_turned:
-            return replace(gold, value=gold.scale.low + gold.scale.high - gold.value)
-        return gold
+            gold = replace(gold, value=gold.scale.low + gold.scale.high - gold.value)
+        return gold.held_to(condition.scale)
 
 
 def as_graded(scores: Floats, recipe: Recipe, scale: Scale) -> Floats:

@@ -13,7 +13,6 @@ from judgeviz.ingest.names import AVERAGE, NUMBERED, plain_name
 from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.scores import NO_SCORE, RawScores
 from judgeviz.numerals import counted
-from judgeviz.study.gold import looks_averaged
 from judgeviz.study.mapping import FILE, Roles
 from judgeviz.study.notice import Notice, coded
 from judgeviz.study.scale import Scale, numeral
@@ -147,7 +146,7 @@ def about_levels(entries: pd.DataFrame, scales: Mapping[RawScores, Scale]) -> It
 def about_averages(gold: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[str]:
     for criterion, ratings in gold.groupby("criterion", observed=True):
         named = "averaged" in ratings and ratings["averaged"].any()
-        by_value = looks_averaged(ratings["score"].to_numpy(), scales[str(criterion)])
+        by_value = scales[str(criterion)].looks_averaged(ratings["score"].to_numpy())
         if ratings["rater"].nunique() == 1 and (named or by_value):
             yield (
                 "Gold looks like an average of raters. Averaging narrows gold, so a judge's "

@@ -13,7 +13,7 @@ from judgeviz.arrays import Ints
 from judgeviz.errors import InputError
 from judgeviz.ingest import names, wide
 from judgeviz.ingest.columns import listed_columns, logprob_columns
-from judgeviz.ingest.formats.table import categories, required
+from judgeviz.ingest.formats.table import Table, categories, required
 from judgeviz.ingest.keys import combined, first_of_each
 from judgeviz.ingest.lists import spread_lists
 from judgeviz.ingest.mapped_table import MappedTable
@@ -66,7 +66,7 @@ def score_entries(source: MappedTable) -> pd.DataFrame:
         else source.role("judge"),
         "temperature": _temperatures(source),
         **{name: source.role(name) for name in _COPIED_ROLES},
-        **({"cost": source.role("cost")} if roles["cost"] else {}),
+        **({"cost": _costs(table, roles["cost"][0])} if roles["cost"] else {}),
         **{SETTING + column: table.coded(column) for column in roles["settings"]},
         **({SETTING + PAIR_ORDER: source.role("order")} if roles["order"] else {}),
     }
@@ -288,3 +288,11 @@ def _temperatures(source: MappedTable) -> pd.Series | str:
             raise InputError(f'{where}: "{text}" is not a temperature. Write a number, or nothing.')
         spelled[text] = numeral(number)
     return cells.astype("str").map(spelled)
+
+
+def _costs(table: Table, title: str) -> pd.Series:
+    """Each row's share of the cost that the file gives."""
+    if title not in table.copies:
+        return table.coded(title)
+    shares = pd.Series(to_numbers(table.cells[title]) / table.copies[title]).astype("str")
+    return pd.Series(categories(shares.fillna("")), table.cells.index)

@@ -36,6 +36,7 @@ _FAILURE = (
     r"|(?:error|exception)\b.{0,40}"
     r"(?:rate.?limit|timed? ?out|connection|\b[45]\d\d\b|json|\w+error))"
 )
+_SURELY_A_CALLS = re.compile(rf"(?i){_CALL_FAILED}|rate.?limit|\bapi ?time|\bhttp ?429")
 _REASON_KEYS = "|".join(sorted(REASONS))
 _IN_JSON = re.compile(
     rf'(?i)"(?:{_REASON_KEYS})": ?"(?P<error>[^\w"]*+(?:{_CALL_FAILED})(?:[^"\\]|\\.)*+)'
@@ -82,11 +83,15 @@ def flags_failure(title: str, cell: str) -> bool:
 
 
 def failure_among(record: Mapping[str, object]) -> str:
-    """The key and value by which a function's result says that its call failed, if one does. A
-    plain `error` may be the response's, so it counts only if it reads like a call's."""
+    """The key and value by which a function's result says that its call failed, if one does.
+
+    Nobody can be asked, so only the surest forms count: `parsed` may hold the verdict, and a plain
+    `error` may be the judged code's.
+    """
     for key, value in record.items():
-        name, cell = names.plain_name(key), cell_text(value)
-        is_a_calls = name in ("error", "exception") and re.match(_FAILURE, f"{name}: {cell[:80]}")
-        if (FAILURE_FLAG.fullmatch(name) or is_a_calls) and flags_failure(key, cell):
+        name, cell = names.plain_name(key), "" if value in ([], {}) else cell_text(value)
+        is_a_flag = FAILURE_FLAG.fullmatch(name) and name != "parsed"
+        is_a_calls = name in ("error", "exception") and _SURELY_A_CALLS.search(cell[:200])
+        if (is_a_flag or is_a_calls) and flags_failure(key, cell):
             return f"{key}: {cell}"
     return ""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
 from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES, TEXT_ROLES, Mapping, TextRole
-from judgeviz.study.responses import comparable_text
+from judgeviz.study.responses import chats_in, comparable_text, response_chats
 from judgeviz.study.same_items import match_by_id, texts_differ
 from judgeviz.study.tables import is_in
 
@@ -40,13 +40,16 @@ def file_groups(sources: Sequence[MappedTable], mapping: Mapping) -> list[list[M
 def _needs_matching(source: MappedTable, other: MappedTable) -> bool:
     """Whether the rows are in another order and have no ids, or the user has to be asked if they
     are the same items."""
-    shared = [role for role in TEXT_ROLES if source.roles.get(role) and other.roles.get(role)]
+    here, there = _text_titles(source), _text_titles(other)
+    shared = [role for role in TEXT_ROLES if role in here and role in there]
     if not {*shared} & {*RESPONSE_ROLES}:
         return False
-    mine, theirs = _texts(source, shared), _texts(other, shared)
+    mine, theirs = _texts(source, here)[shared], _texts(other, there)[shared]
     match = match_by_id(mine, theirs)
     if source.roles["item"] or other.roles["item"]:
-        return match.doubt is not None
+        # Within one table, only columns with a role tell items apart.
+        are_chats = not (source.columns(*RESPONSE_ROLES) and other.columns(*RESPONSE_ROLES))
+        return match.doubt is not None or (are_chats and match.rewritten > 0)
     moved = mine[(match.place < 0) & is_in(mine.index, theirs.index)]
     beside = theirs.reindex(moved.index)
     return any(
@@ -58,8 +61,17 @@ def _needs_matching(source: MappedTable, other: MappedTable) -> bool:
     )
 
 
-def _texts(source: MappedTable, roles: Sequence[TextRole]) -> pd.DataFrame:
-    texts = pd.DataFrame({role: source.table.cells[source.roles[role][0]] for role in roles})
+def _text_titles(source: MappedTable) -> dict[TextRole, str]:
+    """As `text_column` finds them in a study."""
+    titles = {role: source.roles[role][0] for role in TEXT_ROLES if source.roles.get(role)}
+    if source.columns(*RESPONSE_ROLES):
+        return titles
+    judges_own = source.columns("answer", "reasoning")
+    return titles | response_chats(chats_in(source.table.cells.drop(columns=judges_own)))
+
+
+def _texts(source: MappedTable, titles: dict[TextRole, str]) -> pd.DataFrame:
+    texts = pd.DataFrame({role: source.table.cells[title] for role, title in titles.items()})
     return texts.groupby(source.item.astype("str")).first()
 
 

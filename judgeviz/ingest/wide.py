@@ -14,7 +14,6 @@ from judgeviz.ingest import names
 from judgeviz.ingest.answers.criteria import CriterionScore, criteria_in, shared_criteria
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.lists import list_members
-from judgeviz.numerals import to_numbers
 from judgeviz.study.mapping import SCORE_ROLES, Roles
 
 Words = tuple[str, ...]
@@ -221,9 +220,6 @@ def _as_rows(
     limits.check_decisions(len(table.cells) * len(titles))
     cells, count = table.cells, len(owners)
     kept = cells.drop(columns=list({title for family in families.values() for title in family}))
-    for title in (title for title in kept if names.plain_name(title) in names.SYNONYMS["cost"]):
-        each = pd.Series(to_numbers(kept[title]) / count, kept.index)  # It is the whole row's.
-        kept[title] = each.astype("str").fillna(kept[title])
     rows = kept.iloc[np.repeat(np.arange(len(cells)), count)].reset_index(drop=True)
     added = {"row": np.repeat(cells.index.astype("str"), count), role: np.tile(owners, len(cells))}
     scores = []
@@ -237,7 +233,8 @@ def _as_rows(
     rows = rows.assign(**{title: pd.array(values, dtype="str") for title, values in added.items()})
     note = f"each {role}'s columns are read as a row, and rows are counted so."
     rows.index += 1
-    return replace(table, cells=rows, notes=(*table.notes, note)), scores
+    copies = {title: count * table.copies.get(title, 1) for title in kept}
+    return replace(table, cells=rows, notes=(*table.notes, note), copies=copies), scores
 
 
 def with_criteria_split(table: Table, roles: Roles) -> tuple[Table, Roles]:

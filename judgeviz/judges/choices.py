@@ -22,7 +22,7 @@ from judgeviz.storage.workspace import Workspace
 from judgeviz.study.condition import Condition
 from judgeviz.study.customary import spells_sides
 from judgeviz.study.experiments import Experiment
-from judgeviz.study.families import family_of, size_in_name, tuning_in_name
+from judgeviz.study.families import is_kin, size_in_name, tuning_in_name
 from judgeviz.study.study import Study
 
 _SAMPLE = 200
@@ -139,8 +139,8 @@ def assistant_on_offer(study: Study, offered: dict[str, JudgeSpec], judge: str) 
     kin = [
         name
         for name, other in offered.items()
-        if (family_of(study, name), tuning_in_name(name))
-        == (family_of(study, judge), tuning_in_name(judge))
+        if is_kin(study, judge, name)
+        and tuning_in_name(name) == tuning_in_name(judge)
         and (size_in_name(name) or size) < size
         and not TrainingRecord.of(other.model)
     ]

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from judgeviz.study.responses import WORD, as_text
+
 _NUMBER = re.compile(r"-?\d+(?:\.(\d+))?")
 _FILLERS = (
     "This text was typed on a keyboard.",
@@ -41,18 +43,18 @@ def typos(text: str, rate: float, random: Generator) -> str:
 
 
 def dropped(text: str, rate: float, random: Generator) -> str:
-    words = text.split()
+    words = re.findall(WORD, text)
     luck = random.random(len(words))
     kept = (luck >= rate) | (luck == luck.max())
-    return " ".join(word for word, stays in zip(words, kept, strict=True) if stays)
+    return as_text(word for word, stays in zip(words, kept, strict=True) if stays)
 
 
 def shuffled(text: str, rate: float, random: Generator) -> str:
-    words = np.array(text.split(), dtype=object)
+    words = np.array(re.findall(WORD, text), dtype=object)
     luck, places = random.random((2, len(words)))
     moved = np.flatnonzero(luck < rate)
     words[moved] = words[moved[np.argsort(places[moved])]]
-    return " ".join(words)
+    return as_text(words)
 
 
 def cut_short(text: str, random: Generator) -> str:
@@ -91,7 +93,7 @@ def signal_deviation(column: pd.Series) -> float | None:
 def _padding(text: str, random: Generator) -> str:
     """A longer text gets more, or a judge that rewards length would not see a difference."""
     fillers = cycle(_FILLERS[at] for at in random.permutation(len(_FILLERS)))
-    count = int(random.integers(1, 5)) * math.ceil(len(text.split()) / _WORDS_A_PADDING)
+    count = int(random.integers(1, 5)) * math.ceil(len(re.findall(WORD, text)) / _WORDS_A_PADDING)
     return " ".join([text, *islice(fillers, count)])
 
 

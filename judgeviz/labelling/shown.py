@@ -8,7 +8,13 @@ from judgeviz.results import digest, per_study
 from judgeviz.structured import last_turn, parts_of
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES
-from judgeviz.study.responses import chat_columns, column_for, pair_columns, response_column
+from judgeviz.study.responses import (
+    STATES_A_SCORE,
+    chat_columns,
+    column_for,
+    pair_columns,
+    response_column,
+)
 from judgeviz.study.study import Study
 
 _CONTEXT = names.PROMPT | names.words(
@@ -31,8 +37,7 @@ _OF_A_RESPONSE = names.words(
 _OF_A_JUDGE = names.JUDGE | names.REASONING | names.SCORE
 # How a judge's reasoning or verdict begins.
 _JUDGING = re.compile(
-    r"(?i)\b(?:the|this) (?:response|answer|reply|assistant|output)\b|\d ?(?:/|out of) ?(?:5|10)\b"
-    r"|\b(?:score|rating|verdict)\W{1,4}(?:of |is )?(?:\d|pass|fail)|^\W*(?:pass|fail)\b"
+    rf"{STATES_A_SCORE.pattern}|\b(?:the|this) (?:response|answer|reply|assistant|output)\b"
 )
 _ROWS_READ, _START, _LONGEST_NAME, _MOST_NAMES = 200, 200, 60, 20
 

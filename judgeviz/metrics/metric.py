@@ -105,7 +105,7 @@ class Minimum:
         if self.minority and kind_of(sample.scores.scale) != "graded":
             sides = [sample.scores]
             if over == "matched":
-                sides.append(sample.matched.as_held_to(sample.matched.gold))
+                sides.append(sample.matched.gold.held_to(sample.scores.scale))
             if min(_minority(side.on(items)) for side in sides) < self.minority:
                 return Shortfall(Lack.MINORITY, self.minority)
         return None

@@ -25,6 +25,7 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+from judgeviz.study.versions import response_numbers
 
 # The items that a metric is over, and so resamples.
 Over = Literal[
@@ -65,7 +66,7 @@ class Sample:
             return cls(
                 study.scores(condition),
                 fair_gold(study, condition),
-                Resampling(study.groups, seed),
+                resampling_of(study, seed),
                 study.unscored(condition),
                 stored,
                 None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
@@ -109,7 +110,7 @@ class Sample:
     @property
     def peers(self) -> Ratings | None:
         """The raters, answering the judge's question: pass or fail, if that is all it may say."""
-        return self.raters and self.matched.as_held_to(self.raters)
+        return self.raters and self.raters.held_to(self.scores.scale)
 
     def items(self, over: Over) -> Bools:
         match over:
@@ -194,14 +195,7 @@ class Matched:
 
     @cached_property
     def gold_copies(self) -> list[Floats]:
-        """Gold's ratings as a faithful judge might give them on its own scale: by position, from
-        end to end, and by nearest level."""
-        grid, gold = self.grid, self.gold
-        scale, copies = grid.judge_scale, [grid.in_judge_units(gold.value)]
-        if scale != gold.scale and not grid.by_value:
-            copies.append(scale.low + gold.scale.share(gold.value) * scale.width)
-            copies += [] if scale.continuous else [scale.levels[scale.bin(copies[0])]]
-        return copies
+        return self.grid.faithful_copies(self.gold.value)
 
     @cached_property
     def errors(self) -> Floats:
@@ -246,13 +240,6 @@ class Matched:
         """A verdict is held to the raters' vote, so a rating that was outvoted does not count."""
         is_graded = kind_of(self.scores.scale) == "graded"
         return not self.gold.constant if is_graded else self.gold_levels > 1
-
-    def as_held_to(self, ratings: Ratings) -> Ratings:
-        """Raters' grades as passes and fails, where those are what the judge is held to."""
-        scale = self.scores.scale
-        if kind_of(scale) != "pass/fail" or kind_of(ratings.scale) != "graded":
-            return ratings
-        return replace(ratings, scale=scale, value=scale.levels[self.grid.gold.bins(ratings.value)])
 
     def counts(self, resampler: Resampler) -> tuple[Floats, Floats]:
         """The judge's and gold's, on the common grid."""
@@ -332,6 +319,13 @@ def common_gold(study: Study, conditions: Sequence[Condition]) -> Gold | None:
     gold = usable_gold(study, conditions[0], least_items=0)
     unseen = unseen_by_all(study, conditions)
     return gold.on(unseen) if gold and gold.covered[unseen].any() else None
+
+
+def resampling_of(study: Study, seed: int = 0) -> Resampling:
+    """Whole groups together, and a response that was judged again as one item."""
+    numbers = response_numbers(study)
+    has_repeats = numbers.max(initial=-1) + 1 < len(numbers)
+    return Resampling(study.groups, seed, responses=numbers if has_repeats else None)
 
 
 def judged_items(study: Study, condition: Condition) -> Bools:

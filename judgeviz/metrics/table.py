@@ -15,7 +15,7 @@ from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.metric import OF_A_SHARE, Formula, Goal, Metric, Minimum, Pooling
 from judgeviz.metrics.sample import GoldTarget, Sample, grid_counts
 from judgeviz.metrics.verdicts import VERDICT_METRICS, Events, share_of
-from judgeviz.stats import agreement, correlation, shape
+from judgeviz.stats import correlation, shape
 from judgeviz.stats.alpha import BOUNDS, Level, alpha
 from judgeviz.stats.coder_pairs import QUADRATIC_KAPPA, Agreement, mean_agreement, pair_alpha
 from judgeviz.stats.resampling import Draws, Estimate, Resampler, standardised
@@ -91,15 +91,14 @@ def _level_use(sample: Sample, resampler: Resampler) -> Draws:
 
 
 def _coder_alpha(sample: Sample, resampler: Resampler) -> Draws:
-    scores = sample.scores
+    scores = sample.scores.verdicts
     by_question = resampler.by_question(scores.questions_an_item)
     return alpha(scores.question, scores.value, alpha_level(scores.scale), by_question)
 
 
 def _all_agree(sample: Sample) -> Events:
-    scores, per_item = sample.scores, sample.scores.questions_an_item
-    asked, agree = agreement.all_agree(scores.question, scores.value, scores.study_size * per_item)
-    return asked // per_item, agree, None
+    items = np.flatnonzero(sample.items("repeated"))
+    return items, sample.scores.spread[items] == 0, None
 
 
 def _unscored(sample: Sample) -> Events:

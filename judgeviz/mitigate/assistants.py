@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from judgeviz.study.condition import Condition, Judge
-from judgeviz.study.families import family_of, size_in_name, twins
+from judgeviz.study.families import is_kin, size_in_name, twins
 from judgeviz.study.study import Study
 
 
@@ -36,7 +36,7 @@ def smaller_relatives(study: Study, main: Condition, among: Sequence[Condition])
 def _is_smaller_relative(study: Study, other: Condition, main: Condition) -> bool:
     """Where a size is not known, any relative but its twin may be the smaller."""
     sizes = _size(study, other), _size(study, main)
-    related = family_of(study, other.judge) == family_of(study, main.judge)
+    related = is_kin(study, main.judge, other.judge)
     twinned = any({other.judge, main.judge} == {*pair} for pair in twins(study))
     return related and not twinned and (sizes[0] < sizes[1] or np.inf in sizes)
 

@@ -13,7 +13,7 @@ from judgeviz import progress
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric, Pooling
 from judgeviz.metrics.readouts import one_each
-from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.sample import Sample, resampling_of
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics, without_stand_ins
 from judgeviz.mitigate.fitting import TrainingFold, fit, for_use
 from judgeviz.mitigate.recipe import Recipe
@@ -400,4 +400,4 @@ class BeforeAfter:
 
     @cached_property
     def _resampling(self) -> Resampling:
-        return Resampling(self.after.answers.study.groups, self.seed, self.resamples)
+        return replace(resampling_of(self.after.answers.study, self.seed), resamples=self.resamples)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from judgeviz.arrays import Bools
+from judgeviz.metrics.ranked import as_ranked
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.mitigate.assistants import smaller_relatives
@@ -144,7 +145,9 @@ def _behind_by_skipping(
         study, {c: s.items("matched") for c, s in samples.items()}, baseline
     )
     metric = ranking_metric(*(condition.scale for condition in kept))
-    values = (metric.estimate(samples[condition].on(shared)).value for condition in kept)
+    pairing = pairings({c: samples[c].scores for c in kept}, dict.fromkeys(kept, shared))[0]
+    ranked = as_ranked(pairing, samples, metric)
+    kept, values = list(ranked), (metric.estimate(sample).value for sample in ranked.values())
     figures = dict(zip(kept, np.nan_to_num(list(values), nan=-np.inf), strict=True))
     best = max((figures[c] for c in kept if not samples[c].at_chance), default=-np.inf)
     return {c for c in kept if samples[c].at_chance and figures[c] < best and c != baseline}

@@ -357,9 +357,17 @@ def _read_probabilities(member: Member, answers: Answers, repeat: int) -> Floats
 
 
 def _commonest(runs: Ratings) -> Floats:
+    """A half point is an answer of its own. On a continuous scale the runs vote by their bin, and
+    the answer is the mean of those that won."""
     scale = runs.scale
-    level = break_ties(runs.item, scale.bin(runs.value), runs.coder, runs.study_size, scale.ordered)
-    return np.where(level < 0, np.nan, scale.levels[level])
+    answers = scale.as_given(runs.value)
+    code = (
+        scale.bin(answers)
+        if scale.continuous
+        else (2 * (answers - scale.low) / scale.step).round().astype(np.int64)
+    )
+    won = break_ties(runs.item, code, runs.coder, runs.study_size, scale.ordered)[runs.item] == code
+    return replace(runs, value=runs.value if scale.continuous else answers).keep(won).means
 
 
 def _vote(runs: Ratings) -> Floats:

@@ -40,19 +40,10 @@ def cohens_kappa(entries: Crosstab, size: int, resampler: Resampler) -> Draws:
     return ratio(right - by_chance, 1 - by_chance, least=1e-12)
 
 
-def all_agree(item: Ints, values: Floats, study_size: int) -> tuple[Ints, Bools]:
-    """The items with two values or more, and whether each one's values are all equal."""
-    one_of = np.zeros(study_size)
-    one_of[item] = values
-    split = np.bincount(item, values != one_of[item], study_size) > 0
-    items = np.flatnonzero(np.bincount(item) > 1)
-    return items, ~split[items]
-
-
 def share(
     item: Ints, happened: Floats | Bools, resampler: Resampler, weight: Floats | None = None
 ) -> Estimate:
-    items = int(np.count_nonzero(np.bincount(item)))
+    items = resampler.count(item)
     rate = replace(resampler.estimate(resampler.mean(item, happened, weight), (0, 1)), items=items)
     return at_least_wilson(rate)
 
@@ -84,7 +75,7 @@ def balanced_accuracy_estimate(entries: Crosstab, size: int, resampler: Resample
     for level in np.flatnonzero(np.bincount(entries.truth)):
         of_level = entries.keep(entries.truth == level)
         recall = float(np.average(of_level.right, weights=of_level.weight))
-        items = int(np.count_nonzero(np.bincount(of_level.item)))
+        items = resampler.count(of_level.item)
         reaches.append(np.subtract(wilson(recall, items), recall))
     below, above = np.linalg.norm(reaches, axis=0) / len(reaches)
     return _at_least(

@@ -91,15 +91,22 @@ class Estimate:
 @dataclass(frozen=True, eq=False)
 class Resampling:
     """How a study's items are resampled: whole `groups` where it has them. With `first_order`, for
-    one of many figures that are averaged, a slow statistic may be linearised."""
+    one of many figures that are averaged, a slow statistic may be linearised.
+
+    `responses` has a number for each item, which is equal where one response was judged again on a
+    later day. That is no fresh evidence, so it counts as one item.
+    """
 
     groups: Ints | None = None
     seed: int = 0
     resamples: int = RESAMPLES
     first_order: bool = False
+    responses: Ints | None = None
 
     def __call__(self, chosen: Bools) -> "Resampler":
-        return Resampler(chosen, self.groups, self.seed, self.resamples, self.first_order)
+        return Resampler(
+            chosen, self.groups, self.seed, self.resamples, self.first_order, self.responses
+        )
 
 
 class Resampler:
@@ -113,11 +120,13 @@ class Resampler:
         seed: int = 0,
         resamples: int = RESAMPLES,
         first_order: bool = False,
+        responses: Ints | None = None,
     ) -> None:
-        self.first_order = first_order
+        self.first_order, self._responses = first_order, responses
         count = np.count_nonzero(chosen)
         unit, units = (np.arange(count), count) if groups is None else rank_codes(groups[chosen])
-        self.items, self.groups = int(count), int(units)
+        self.items = int(count) if responses is None else self.count(np.flatnonzero(chosen))
+        self.groups = int(units)
         self.units, self.size, self._unit = max(int(units), 1), len(chosen), unit
         if self.units > MOST_UNITS:
             blocks = _blocks(self.units, seed)
@@ -131,10 +140,16 @@ class Resampler:
     def _weights(self) -> Floats:
         return _weights(*self._drawn)
 
+    def count(self, item: Ints) -> int:
+        """How many distinct items these entries are on."""
+        distinct = item if self._responses is None else self._responses[item]
+        return int(np.count_nonzero(np.bincount(distinct)))
+
     def by_question(self, questions: int) -> "Resampler":
         """The same resamples, where each item has so many places in a row that stay together."""
         finer = copy.copy(self)
         finer.size, finer._unit = self.size * questions, self._unit.repeat(questions)
+        finer._responses = None if self._responses is None else self._responses.repeat(questions)
         return finer
 
     def sums(self, item: Ints, *terms: Floats | Bools) -> Floats:

@@ -60,11 +60,15 @@ def twins(study: Study) -> list[tuple[str, str]]:
 
 
 def is_kin(study: Study, judge: str, system: str) -> bool:
-    """Whether a system is the judge's own model or of its family. "model-a" names no family."""
+    """Whether a system or another judge is the judge's own model or of its family. "model-a"
+    names no family."""
     mine, theirs = (family_of(study, name).casefold() for name in (judge, system))
     mine, theirs = (_ALSO_KNOWN.get(name, name) for name in (mine, theirs))
+    is_stated = all(
+        study.judges.get(name, Judge()).family or size_in_name(name) for name in (judge, system)
+    )
     same = len({re.sub(r"\W|_", "", name.casefold()) for name in (judge, system)}) == 1
-    return same or (mine == theirs and len(mine) > 2 and mine not in _NO_FAMILY)
+    return same or (mine == theirs and (is_stated or (len(mine) > 2 and mine not in _NO_FAMILY)))
 
 
 def with_twins(study: Study, conditions: Sequence[Condition]) -> list[tuple[Condition, ...]]:

@@ -8,9 +8,6 @@ import numpy as np
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.scale import Scale
-
-_MOST_BETWEEN_HALVES = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +38,9 @@ class Gold(Ratings):
         )
         # Most, so that one more rating does not change how every other item is read.
         one_each = 2 * (gold.counts == 1).sum() > gold.covered.sum()
-        averaged = one_each and (said_to_be_averaged or looks_averaged(gold.value, gold.scale))
+        # Two such values for one item are two raters who give decimals.
+        one_each &= np.bincount(gold.item, gold.scale.between_halves(gold.value), 1).max() < 2
+        averaged = one_each and (said_to_be_averaged or gold.scale.looks_averaged(gold.value))
         return replace(gold, averaged=bool(averaged))
 
     @property
@@ -90,11 +89,3 @@ class Gold(Ratings):
             return values
         levels, bins = self.scale.levels, self.scale.bin(np.nan_to_num(values))
         return np.where(np.isnan(values), np.nan, levels[bins])
-
-
-def looks_averaged(values: Floats, scale: Scale) -> bool:
-    """Whether many ratings lie where no person would put one. People do give half points."""
-    if scale.continuous or not len(values):
-        return False
-    halves = (values - scale.low) / scale.step * 2
-    return bool((np.abs(halves - halves.round()) > 1e-6).mean() > _MOST_BETWEEN_HALVES)

@@ -104,6 +104,12 @@ class Grid:
             for scale in (self.judge_scale, self.gold_scale)
         )
 
+    @property
+    def gold_is_coarser(self) -> bool:
+        """Whether one of gold's levels stands for several of the judge's."""
+        gold = self.gold_scale
+        return not (gold.continuous or self.by_value) and gold.size < self.judge_scale.size
+
     @cached_property
     def judge(self) -> Binning:
         return Binning(self._shared or self.judge_scale, self.size)
@@ -135,6 +141,15 @@ class Grid:
         if self.by_value or self.judge_scale == self.gold_scale:
             return gold_values
         return self.judge_scale.value_at(self.gold_scale.position(gold_values))
+
+    def faithful_copies(self, gold_values: Floats) -> list[Floats]:
+        """Gold as a faithful judge might give it on its own scale: by position, from end to end,
+        and by nearest level. A gap that one of these explains is only the scale's."""
+        scale, copies = self.judge_scale, [self.in_judge_units(gold_values)]
+        if scale != self.gold_scale and not self.by_value:
+            copies.append(scale.low + self.gold_scale.share(gold_values) * scale.width)
+            copies += [] if scale.continuous else [scale.levels[scale.bin(copies[0])]]
+        return copies
 
     @cached_property
     def _shared(self) -> Scale | None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.stats.votes import Votes
-from judgeviz.study.grid import Binning
+from judgeviz.study.grid import Binning, Grid
 from judgeviz.study.kinds import kind_of, side_of
 from judgeviz.study.scale import Scale
 
@@ -67,6 +67,15 @@ class Ratings:
         if self.order is None:
             return self.counts
         return np.bincount(self.question, minlength=2 * self.study_size).reshape(-1, 2).max(axis=1)
+
+    @property
+    def spread(self) -> Floats:
+        """How far apart each item's runs lie in one order, at most. A pair's count by side."""
+        size, values = self.study_size * self.questions_an_item, self.verdicts.value
+        low, high = np.full(size, np.inf), np.full(size, -np.inf)
+        np.minimum.at(low, self.question, values)
+        np.maximum.at(high, self.question, values)
+        return (high - low).reshape(self.study_size, -1).max(axis=1, initial=0)
 
     @property
     def usual_runs(self) -> int:
@@ -153,6 +162,13 @@ class Ratings:
         """The same scores among other items. `place` has each item's new index, or -1."""
         item = place[self.item]
         return replace(self, study_size=study_size, item=item).keep(item >= 0)
+
+    def held_to(self, scale: Scale) -> Self:
+        """Grades as passes and fails, where those are all that a judge on this scale may say."""
+        if kind_of(scale) != "pass/fail" or kind_of(self.scale) != "graded":
+            return self
+        cut = Grid(scale, self.scale).gold.bins(self.value)
+        return replace(self, scale=scale, value=scale.levels[cut])
 
     def within(self, scale: Scale) -> Self:
         """The same answers, on a scale that has their levels and perhaps more."""

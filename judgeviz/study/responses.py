@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,10 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+"
 # A chat of such a name is the judge's own, or ends before the judged answer.
 _NOT_THE_RESPONSE = re.compile(r"(?i)judg|grad|eval|history|context|prev|prior")
+STATES_A_SCORE = re.compile(
+    r"(?i)\d ?(?:/|out of) ?(?:5|10)\b|^\W*(?:pass|fail)\b"
+    r"|\b(?:score|rating|verdict)\W{1,4}(?:of |is )?(?:\d|pass|fail)"
+)
 _CHAT = r"""\[\s*\{|\{\s*["']messages"""
 _ROWS_READ, _ROWS_FOR_TEXT = 20, 200
 _FILLERS = ("0", "Q0")  # TREC's unused second column.
@@ -88,12 +92,16 @@ def chat_columns(study: Study) -> dict[str, bool]:
 
 
 def chats_in(table: pd.DataFrame) -> dict[str, bool]:
-    """Each column that holds lists of messages, and whether the assistant has the last word."""
+    """Each column that holds lists of messages, and whether it ends on an assistant's answer.
+    One that ends on a score is the judge's own call."""
     chats = {}
     for name, cells in table.head(_ROWS_READ).items():
-        speakers = [last_turn(cell).heading for cell in cells.dropna() if cell]
-        if 2 * sum(map(bool, speakers)) > len(speakers):
-            chats[str(name)] = 2 * speakers.count(ASSISTANT) > len(speakers)
+        ends = [last_turn(cell) for cell in cells.dropna() if cell]
+        if 2 * sum(bool(end.heading) for end in ends) > len(ends):
+            answers = (
+                end.heading == ASSISTANT and not STATES_A_SCORE.search(end.text) for end in ends
+            )
+            chats[str(name)] = 2 * sum(answers) > len(ends)
     return chats
 
 
@@ -121,6 +129,11 @@ def characters(study: Study, column: str) -> Floats:
 def has_markdown(study: Study, column: str) -> Floats:
     texts = _texts(study, column)
     return _numbers(texts.str.contains(MARKDOWN).astype(float).where(texts.notna()))
+
+
+def as_text(words: Iterable[str]) -> str:
+    """Matches of WORD joined again, with no spaces in a script that has none."""
+    return re.sub(rf" (?=[{_UNSPACED}])|(?<=[{_UNSPACED}]) ", "", " ".join(words))
 
 
 def surface(study: Study, column: str) -> Floats:

@@ -16,6 +16,7 @@ _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)"
 _STEP = rf"{_NUMBER}|\d+,\d+"
 _STEPPED = re.compile(rf"({_NUMBER})\s*(?:[-\u2013]|to)\s*({_NUMBER})(?:\s*:\s*({_STEP}))?")
 _CONTINUOUS = re.compile(rf"({_NUMBER})\s*\.\.\s*({_NUMBER})")
+_MOST_BETWEEN_HALVES = 0.1
 _TOLERANCE = 1e-9
 
 
@@ -148,10 +149,22 @@ class Scale:
 
     def as_given(self, values: Floats) -> Floats:
         """The answers that the values amount to. Half points are answers in their own right,
-        and any other value between levels is an average, which counts as its nearest level."""
-        steps = (values - self.low) / (self.step or 1) * 2
-        halves = not self.continuous and np.allclose(steps, steps.round(), rtol=0, atol=1e-6)
-        return values if halves else self.levels[self.bin(values)]
+        and any other value between levels counts as its nearest level. So do all, if they are
+        averages."""
+        if self.continuous or self.looks_averaged(values):
+            return self.levels[self.bin(values)]
+        strays = self.between_halves(values)
+        return np.where(strays, self.levels[self.bin(values)], values) if strays.any() else values
+
+    def looks_averaged(self, values: Floats) -> bool:
+        """Whether many values lie where nobody would put one. People do give half points."""
+        return bool(self.between_halves(values).sum() > _MOST_BETWEEN_HALVES * len(values))
+
+    def between_halves(self, values: Floats) -> Bools:
+        if self.continuous:
+            return np.zeros(len(values), dtype=bool)
+        halves = (values - self.low) / self.step * 2
+        return np.abs(halves - halves.round()) > 1e-6
 
     def between_levels(self, values: Floats) -> Bools:
         if self.continuous:

@@ -75,12 +75,14 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
         html.lead("There are no scores to show.")
         return
     spiked, level = spike
-    name, gold, raters = view.label(spiked.condition), spiked.gold_shares, view.study.raters_name
+    name, gold, raters = view.label(spiked.condition), spiked.gold_at_level, view.study.raters_name
     headline = f'{name} gives "{spiked.names[level]}" {spiked.shares[level]:.0%} of the time'
     items = html.counted(int(spiked.scores.covered.sum()), "item")
     note = f"That is on {items}, and no bar below is more out of line."
     if gold is not None:
-        headline += f", where {raters} do so {gold[level]:.0%} of the time"
+        is_coarser = spiked.matched and spiked.matched.grid.gold_is_coarser
+        does = "give the matching level" if is_coarser else "do so"
+        headline += f", where {raters} {does} {gold[level]:.0%} of the time"
     if kind_of(spiked.condition.scale) not in SHAPED:
         note += f" {agreement(ConditionAudit(view.study, spiked.condition))}"
     html.lead(f"{headline}.", note)

@@ -309,3 +309,23 @@ def test_a_confidence_or_a_time_is_no_criterion_in_columns_or_in_json():
 def test_a_rows_cost_counts_once_however_many_scores_it_has(titles):
     table = pd.DataFrame({"item": IDS, titles[0]: GRADES, titles[1]: 6 - GRADES, "cost": 0.01})
     assert read_study(table).decisions["cost"].sum() == pytest.approx(0.4)
+
+
+def test_a_judges_own_logged_call_is_not_the_response():
+    def judged(judge):
+        asked = {"role": "user", "content": "Rate this text."}
+        said = (
+            {"role": "assistant", "content": f"{judge} finds it fair. Score: {g}"} for g in GRADES
+        )
+        chats = [json.dumps([asked, answer]) for answer in said]
+        return SCORES.drop(columns="response").assign(judge=judge, messages=chats)
+
+    first, second = judged("kit"), judged("max")
+    assert len(read_study(first, second).items) == SIZE
+    assert len(read_study(read_study(first), second).items) == SIZE
+
+
+def test_a_json_criterion_may_be_named_as_a_count_would_be():
+    rated = [json.dumps({"plot": int(g), "characters": int(6 - g)}) for g in GRADES]
+    study = read_study(pd.DataFrame({"item": IDS, "judge_output": rated}))
+    assert sorted(study.criteria) == ["characters", "plot"]

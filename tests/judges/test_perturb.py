@@ -49,3 +49,11 @@ def test_gaussian_noise_has_its_spread_and_keeps_the_decimals():
     assert np.std(np.array(after, dtype=float) - 10.5) == pytest.approx(2, rel=0.05)
     assert perturb.signal_deviation(pd.Series(["1, 3", "[1, 3]"])) == 1
     assert perturb.signal_deviation(pd.Series(["room 12 was cold"])) is None
+
+
+@pytest.mark.parametrize("kind", ["dropped", "shuffled"])
+def test_text_without_spaces_is_damaged_too(kind):
+    text = "这家餐厅的菜非常好吃服务也很周到" * 4
+    damaged = perturb.GRADED[kind](text, 0.5, np.random.default_rng(0))
+    assert damaged != text
+    assert set(damaged) <= set(text)

@@ -196,7 +196,8 @@ def test_a_default_beside_a_flag_of_failure_is_unscored(key, failed, fine, tmp_p
 
 
 def test_an_error_that_the_judge_found_is_no_failure_of_its_own(tmp_path):
-    returned = [{"score": 2, "error": "wrong date"}] * SIZE
+    found = {"error": "NameError on line 3", "parsed": "FAIL", "parse_error": []}
+    returned = [{"score": 2} | found] * SIZE
     assert scores(run(returned, tmp_path, scales=["1-5"])) == ["2"] * SIZE
 
 

@@ -179,12 +179,12 @@ def test_an_experts_verdict_beside_grades_is_hidden():
 
 
 class Grader:
-    def __init__(self, grade):
-        self.grade, self.calls = grade, 0
+    def __init__(self, grade, calls=0):
+        self.answer, self.calls, self.api_key = grade, calls, str(id(self))
 
     def __call__(self, item):
         self.calls += 1
-        return self.grade
+        return self.answer
 
 
 def grader(grade):
@@ -201,7 +201,7 @@ def grader(grade):
 @pytest.mark.parametrize("make", [Grader, grader, lambda grade: Grader(grade).__call__])
 def test_a_judge_that_was_made_with_other_settings_is_asked_afresh(make, tmp_path):
     first = make(2)
-    for judge in (first, first, make(4)):
+    for judge in (first, first, make(2), make(4)):
         spec = {"items": ITEMS, "judges": [judge], "runs": 1, "scales": ["1-5"]}
         study = judgeviz.run(spec, tmp_path / "study")
     assert study.decisions["score"].value_counts().to_dict() == {2: SIZE, 4: SIZE}

@@ -40,7 +40,7 @@ def test_the_grid_picks_a_judge_whose_lines_open_its_evidence_and_its_fix(analys
     page, scale = analyst.page, analyst.page.locator('[data-line="scale"]')
     analyst.visit(f"{served[0]}/?study=two")
     analyst.press("Agrees with people?")
-    expect(page).to_have_url(re.compile("/errors.*part=Wrong"))
+    expect(page.get_by_role("radio", name="Wrong items")).to_be_checked()
     analyst.go_to("Overview")
     expect(scale).to_have_attribute("data-status", "pass")
     page.locator(".jv-grid tr", has_text="generous").get_by_role("button").first.click()

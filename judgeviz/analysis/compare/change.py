@@ -254,9 +254,18 @@ class _Tester:
     def on_the_same_responses(self) -> Iterator[tuple[Aspect, ChangeTest | None]]:
         if by_value := self.sides.by_value:
             yield Aspect.SHIFT, self.shift(*by_value)
-        if self.golds:
-            yield from self._against_gold(margin=0)
-        yield Aspect.UNSCORED, self._mean_change(*self.sides.unscored)
+        unscored = self._mean_change(*self.sides.unscored)
+        for aspect, test in self._against_gold(margin=0) if self.golds else ():
+            is_suspect = test and test.clear and _by_skipping(aspect, test, unscored)
+            if (
+                test
+                and is_suspect
+                and self._way_with_guesses() != _BETTER[aspect] * test.change.sign
+            ):
+                yield aspect, replace(test, strength=Strength.POSSIBLE)
+            else:
+                yield aspect, test
+        yield Aspect.UNSCORED, unscored
         if by_value:
             yield Aspect.SPREAD, self._spread(*by_value)
             yield Aspect.DECISIONS, self._more_changes(*(self.sides.as_runs or by_value))
@@ -305,6 +314,16 @@ class _Tester:
                 estimate.scaled(per_width) for estimate in metric_change(METRICS["mae"], self.sides)
             )
             yield Aspect.ERROR, self._of_labelled(before, after, change, margin)
+
+    def _way_with_guesses(self) -> float:
+        """1 if the new side ranks higher once unscored items count at chance, and -1 if lower."""
+        before, after = (
+            self.metric.estimate(
+                replace(sample, unscored=np.flatnonzero(share == 1), at_chance=True)
+            )
+            for sample, share in zip(self.sides.samples, self.sides.unscored, strict=True)
+        )
+        return float(np.sign(after.value - before.value))
 
     def _agreement(self, margin: float) -> ChangeTest | None:
         before, after, change = metric_change(self.metric, self.sides)

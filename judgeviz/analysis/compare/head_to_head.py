@@ -13,13 +13,13 @@ from judgeviz.analysis.compare.sides import (
     are_other_responses,
     disputed,
     metric_change,
-    on_scale,
+    nearest_copy,
     one_gold,
 )
 from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
 from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.sample import Matched, Sample
+from judgeviz.metrics.sample import Matched, Sample, resampling_of
 from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.multiple_tests import clearly_past
@@ -238,7 +238,7 @@ class HeadToHead:
         if groups is None and (old_groups := self.old.study.groups) is not None:
             groups = np.zeros(len(self.new.study.items), dtype=np.int64)
             groups[place[place >= 0]] = old_groups[place >= 0]
-        resampling, gold = Resampling(groups, self._seed), one_gold(*self._aligned)
+        resampling, gold = replace(self._new.resampling, groups=groups), one_gold(*self._aligned)
         unseen = unseen_items(self.new.study, self.new.condition)
         unseen[place[place >= 0]] &= unseen_items(self.old.study, self.old.condition)[place >= 0]
         gold = gold and gold.on(unseen)
@@ -297,7 +297,7 @@ class HeadToHead:
                 gold = gold.within(scale)
         elif gold and (joined := _joined_gold_scale(self.old, self.new)):
             gold = gold.within(joined)
-        return Sample(scores, gold, Resampling(side.study.groups, self._seed))
+        return Sample(scores, gold, resampling_of(side.study, self._seed))
 
     def _on_joined_scale(self, old: Ratings, new: Ratings) -> tuple[Ratings, Ratings]:
         scale = self.joined_scale
@@ -307,7 +307,7 @@ class HeadToHead:
         before, after = self._on_joined_scale(old.scores, new.scores)
         if not comparable(before.scale, after.scale):
             return None
-        return on_scale(before, after.scale), after
+        return nearest_copy(before, after), after
 
 
 def _joined_scale(old: Side, new: Side) -> Scale | None:

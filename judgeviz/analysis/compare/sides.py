@@ -96,6 +96,15 @@ def on_scale(ratings: Ratings, scale: Scale) -> Ratings:
     return ratings if scale == ratings.scale else replace(ratings, scale=scale, value=values)
 
 
+def nearest_copy(old: Ratings, new: Ratings) -> Ratings:
+    """The old scores on the new scale, converted in the way that leaves the least shift."""
+    if old.scale == new.scale or not (len(old) and len(new)):
+        return on_scale(old, new.scale)
+    copies = Grid(new.scale, old.scale).faithful_copies(old.value)
+    nearest = min(copies, key=lambda copy: abs(copy.mean() - new.value.mean()))
+    return replace(old, scale=new.scale, value=nearest)
+
+
 def metric_change(metric: Metric, sides: Sides) -> tuple[Estimate, Estimate, Estimate]:
     """A metric for old and for new, and new less old."""
     old, new = sides.samples

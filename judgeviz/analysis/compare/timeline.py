@@ -246,7 +246,7 @@ def _measures(history: History) -> dict[str, Floats]:
         measures["gold"] = np.full(len(history.score), np.nan)
         measures["gold"][matched.items] = scale.share(matched.truth)
         if kind_of(scale) != "graded":
-            measures["gold"] = item_levels(matched.as_held_to(matched.gold))
+            measures["gold"] = item_levels(matched.gold.held_to(scale))
     return measures
 
 

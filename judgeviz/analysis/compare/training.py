@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.sample import Sample, common_gold
+from judgeviz.metrics.sample import Sample, common_gold, resampling_of
 from judgeviz.metrics.table import METRICS
-from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.pairing import pair
 from judgeviz.study.study import Study
@@ -86,6 +85,6 @@ def _trained(study: Study) -> Iterator[Trained]:
             continue
         names = _OF_NUMBERS if base.scale.ordered else _OF_LABELS
         samples = [
-            Sample(ratings, gold, Resampling(study.groups)) for ratings in paired.scores.values()
+            Sample(ratings, gold, resampling_of(study)) for ratings in paired.scores.values()
         ]
         yield Trained(list(paired.scores), paired.size, samples, [METRICS[name] for name in names])

@@ -15,7 +15,7 @@ from judgeviz.analysis.errors.effects import (
     with_systems_corrected,
 )
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.metrics.sample import Matched, usable_gold
+from judgeviz.metrics.sample import Matched, resampling_of, usable_gold
 from judgeviz.results import cached
 from judgeviz.stats.agreement import share
 from judgeviz.stats.enough import FEWEST_ITEMS
@@ -36,7 +36,7 @@ class PairEffects:
 
     def __init__(self, study: Study, condition: Condition, seed: int) -> None:
         self.study, self.condition = study, condition
-        self._resampling = Resampling(study.groups, seed)
+        self._resampling = resampling_of(study, seed)
         self._gold = usable_gold(study, condition, 2 * FEWEST_ITEMS)
         orders = study.design.orders.get(condition, [condition])
         first, *others = pieces = list(map(self._decisions, orders))

@@ -16,7 +16,7 @@ from judgeviz.analysis.errors.effects import (
 )
 from judgeviz.analysis.errors.pair_effects import PairEffects
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.metrics.sample import usable_gold
+from judgeviz.metrics.sample import resampling_of, usable_gold
 from judgeviz.numerals import to_numbers
 from judgeviz.results import cached, per_study
 from judgeviz.stats.enough import FEWEST_ITEMS
@@ -70,7 +70,7 @@ class ScoreEffects:
 
     def __init__(self, study: Study, condition: Condition, seed: int, column: str | None) -> None:
         self.study, self.condition, self._column = study, condition, column
-        self._resampling, self._scores = Resampling(study.groups, seed), study.scores(condition)
+        self._resampling, self._scores = resampling_of(study, seed), study.scores(condition)
         gold = usable_gold(study, condition, 2 * FEWEST_ITEMS)
         self._gold = gold if gold and not gold.on(self._scores.covered).constant else None
         self._text = responses.response_column(study, condition)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints, totals
 from judgeviz.metrics.item_errors import item_errors
-from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.sample import Sample, resampling_of
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
 from judgeviz.stats.enough import FEWEST_ITEMS, shortfall
@@ -75,11 +75,12 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     tried = []
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
-        (inside, outside), counts = _in_and_out(code, error, weight), np.bincount(code)
+        inside, outside = _in_and_out(code, error, weight)
+        counts = _distinct(study, code, matched.items)
         gap, reach = inside - outside, _reach(code, error, weight, unit)
         at_equal_gold = np.subtract(*_in_and_out(code, beyond, weight))
         shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
-        for at in np.flatnonzero(np.minimum(counts, len(code) - counts) >= FEWEST_ITEMS):
+        for at in np.flatnonzero(np.minimum(counts, counts.sum() - counts) >= FEWEST_ITEMS):
             value, items = column.cat.categories[at], int(counts[at])
             excess = Estimate(gap[at], gap[at] - reach[at], gap[at] + reach[at], items)
             figures = inside[at], outside[at], excess, at_equal_gold[at], shares[at]
@@ -95,18 +96,26 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     matched = Sample.of(study, condition).matched
     if len(rated := matched.items) < 2 * FEWEST_ITEMS:
         return []
-    errors, scored, thin = item_errors(matched), study.scores(condition).covered, []
+    errors, thin = item_errors(matched), []
+    scored = np.flatnonzero(study.scores(condition).covered)
     error, weight = errors.size[rated], errors.weight[rated]
     for name, column in _slicings_tried(study).items():
         code = column.cat.codes.to_numpy(np.int64)
         inside, outside = _in_and_out(code[rated], error, weight)
-        labelled, available = np.bincount(code[rated]), np.bincount(code[scored])
+        labelled, available = (_distinct(study, code[some], some) for some in (rated, scored))
         for at in np.flatnonzero((labelled < FEWEST_ITEMS) & (inside > outside + 1e-9)):
             if available[at] >= FEWEST_ITEMS:
                 value, items = column.cat.categories[at], int(labelled[at])
                 thin.append(ThinSlice(name, value, items, inside[at], outside[at]))
     thin.sort(key=lambda part: (part.error_elsewhere - part.error) * part.items**0.5)
     return thin[:_WORST_THIN]
+
+
+def _distinct(study: Study, code: Ints, items: Ints) -> Ints:
+    """How many of these items each slice has. A response that was judged again counts once."""
+    if (responses := resampling_of(study).responses) is None:
+        return np.bincount(code)
+    return np.bincount(np.unique(code * len(responses) + responses[items]) // len(responses))
 
 
 def _slicings_tried(study: Study) -> dict[str, pd.Series]:
@@ -118,7 +127,7 @@ def _worst(study: Study, tried: list[WeakSlice], matched: Bools) -> list[WeakSli
     worst: list[tuple[WeakSlice, Bools]] = []
     for weak in sorted(worse, key=lambda weak: -round(weak.excess.low, 9)):
         inside = items_of(study, weak) & matched
-        if all((inside & items).sum() <= _MOST_OVERLAP * weak.items for _, items in worst):
+        if all((inside & items).sum() <= _MOST_OVERLAP * inside.sum() for _, items in worst):
             worst.append((weak, inside))
         if len(worst) == _WORST:
             break

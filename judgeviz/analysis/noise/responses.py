@@ -16,7 +16,7 @@ from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
 from judgeviz.metrics.readouts import Accuracy
-from judgeviz.metrics.sample import usable_gold
+from judgeviz.metrics.sample import resampling_of, usable_gold
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
 from judgeviz.stats.multiple_tests import holm, p_value
@@ -160,7 +160,7 @@ def lost_scores(
 ) -> list[LostScores]:
     """On the items that both were asked about. The other figures are of the scored answers alone,
     and so cannot show this."""
-    losses, resampling = [], Resampling(study.groups, seed)
+    losses, resampling = [], resampling_of(study, seed)
     for probe in probes:
         rise = study.unscored_share(probe) - study.unscored_share(condition)
         if (asked := ~np.isnan(rise)).any():

@@ -211,9 +211,10 @@ def _with_probabilities(study: Study, conditions: Iterable[Condition]) -> Bools:
 
 
 def _labelled(study: Study, compared: Comparison, items: Bools) -> tuple[Answers, Ratings] | None:
-    """The answers and the gold of those of the items that have gold, if they are enough."""
+    """The answers and the gold of those of the items that have gold, if they are enough.
+    Picked gold cannot show that a remedy helps."""
     gold = common_gold(study, list(compared.scores))
-    if gold is None or (items & gold.covered).sum() < FEWEST_ITEMS:
+    if gold is None or not gold.random or (items & gold.covered).sum() < FEWEST_ITEMS:
         return None
     answers = Answers(study, np.flatnonzero(items & gold.covered), compared=compared.scores)
     return answers, answers.narrowed(gold)

@@ -184,11 +184,7 @@ def annotator_test(
 
 def flipping_items(runs: Ratings) -> Ints:
     """The items whose score changes between runs, with the furthest apart first."""
-    size = runs.study_size * runs.questions_an_item
-    low, high = np.full(size, np.inf), np.full(size, -np.inf)
-    np.minimum.at(low, runs.question, runs.value)
-    np.maximum.at(high, runs.question, runs.value)
-    spread = (high - low).reshape(runs.study_size, -1).max(axis=1)
+    spread = runs.spread
     items = np.flatnonzero(spread > 0)
     return items[np.argsort(-spread[items], kind="stable")] if runs.scale.ordered else items
 
@@ -200,6 +196,7 @@ def has_runs(study: Study, condition: Condition) -> bool:
 
 @cached
 def _coder_agreement(ratings: Ratings, resampling: Resampling) -> CoderAgreement:
+    ratings = ratings.verdicts
     scale, question, value = ratings.scale, ratings.question, ratings.value
     resampler = resampling(ratings.runs > 1).by_question(ratings.questions_an_item)
     sample = Sample(ratings, None, resampling)

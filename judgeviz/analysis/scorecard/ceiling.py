@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.sample import Sample, resampling_of
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import cached, per_study
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
@@ -33,7 +33,7 @@ class GoldSummary:
 def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummary | None:
     if not (gold := study.gold_for(criterion)):
         return None
-    sample, raters = Sample(gold, gold, Resampling(study.groups, seed)), gold.raters or gold
+    sample, raters = Sample(gold, gold, resampling_of(study, seed)), gold.raters or gold
     described = (
         metric
         for metric in METRICS.values()

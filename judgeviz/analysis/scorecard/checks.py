@@ -31,8 +31,8 @@ _LEVELS_FOR_A_SPIKE = 5
 
 def of_the_data(e: Evidence) -> Iterator[Check]:
     """What limits every other check."""
-    if e.scored_items < e.thresholds.too_few:
-        yield Check(Fault.TOO_FEW, Status.FOUND, severity=-e.scored_items)
+    if e.scored_responses < e.thresholds.too_few:
+        yield Check(Fault.TOO_FEW, Status.FOUND, severity=-e.scored_responses)
     if e.gold and e.ratings and not e.ratings.random:
         yield Check(Fault.GOLD_NOT_RANDOM, Status.FOUND)
 
@@ -55,10 +55,10 @@ def over_time(e: Evidence) -> Check:
 
 
 def against_gold(e: Evidence) -> list[Check]:
-    return _as_gold_allows(e, [*_agreement(e), *_use_of_the_scale(e), *_effects(e)])
+    return as_gold_allows(e, [*_agreement(e), *_use_of_the_scale(e), *_effects(e)])
 
 
-def _as_gold_allows(e: Evidence, checks: list[Check]) -> list[Check]:
+def as_gold_allows(e: Evidence, checks: list[Check]) -> list[Check]:
     """Picked gold speaks for its own items alone, so it settles none of these."""
     if e.ratings is None or e.ratings.random:
         return checks
@@ -87,14 +87,14 @@ def beyond_chance(sample: Sample) -> Estimate:
 
 
 def of_effects(e: Evidence, effects: Sequence[Effect]) -> list[Check]:
-    return _as_gold_allows(e, [check_effect(e.condition, one, e.thresholds) for one in effects])
+    return as_gold_allows(e, [check_effect(e.condition, one, e.thresholds) for one in effects])
 
 
 def of_slices(e: Evidence) -> list[Check]:
     """One for each of its worst slices."""
     matched = e.gold.matched if e.gold else 0
     checks = [check_slice(weak, matched, e.thresholds) for weak in e.weak_slices or []]
-    return _as_gold_allows(e, checks)
+    return as_gold_allows(e, checks)
 
 
 def _agreement(e: Evidence) -> Iterator[Check]:

@@ -98,6 +98,11 @@ class Evidence:
         return int(np.count_nonzero(self.scores.covered))
 
     @property
+    def scored_responses(self) -> int:
+        """As `scored_items`, but a response that was judged again on a later day counts once."""
+        return self.sample.resampling(self.scores.covered).items
+
+    @property
     def runs(self) -> int:
         """The most runs that any item has. A pair's two orders are one run."""
         return self.study.most_runs(self.condition)

@@ -17,6 +17,7 @@ from judgeviz.analysis.noise.responses import (
 )
 from judgeviz.analysis.ranges.orders import PositionBias, position_biases, slot_check
 from judgeviz.analysis.ranges.shifts import range_check, range_shift
+from judgeviz.analysis.scorecard.checks import as_gold_allows
 from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.findings import (
     Check,
@@ -30,8 +31,8 @@ from judgeviz.analysis.scorecard.findings import (
     worry,
     worst,
 )
+from judgeviz.metrics.sample import resampling_of
 from judgeviz.results import per_study
-from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
@@ -51,7 +52,7 @@ def surface_check(study: Study, condition: Condition, seed: int, limits: Thresho
     """The most worrying harmless change: one that moves the scores, or that leaves none."""
     shifts = (
         above(Fault.SURFACE_SENSITIVE, c.shift.magnitude(), limits.surface_sensitive, limits, c)
-        for c in harmless_changes(study, condition, Resampling(study.groups, seed))
+        for c in harmless_changes(study, condition, resampling_of(study, seed))
     )
     losses = (
         above(Fault.SURFACE_SENSITIVE, lost.rise, limits.unscored, limits, lost)
@@ -103,7 +104,7 @@ def _clearest_first(check: Check) -> tuple[object, ...]:
 @per_study
 def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) -> list[Check]:
     e, asked = Evidence(study, condition, seed, limits), (study, condition)
-    resampling, checks = Resampling(study.groups, seed), []
+    resampling, checks = resampling_of(study, seed), []
     if e.kind == "graded":
         moved = range_shift(*asked, resampling)
         lacking = unchecked(Fault.RANGE_SENSITIVE, Need.SECOND_RANGE)
@@ -113,7 +114,7 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
     reordered = position_biases(*asked, resampling)
     slots = [slot_check(bias, limits) for bias in reordered or _in_one_order(e)]
     # One order can show a taste for a position, but not that the other order would give the same.
-    slots = [check for check in slots if reordered or check.is_finding]
+    slots = slots if reordered else as_gold_allows(e, [c for c in slots if c.is_finding])
     falls = (response.check(limits) for response in responses(*asked, resampling, limits=limits))
     return [
         *checks,
@@ -124,7 +125,7 @@ def _made_on(study: Study, condition: Condition, seed: int, limits: Thresholds) 
 
 
 def _known_worse(e: Evidence) -> Check | None:
-    tried = damage_responses(e.study, e.condition, Resampling(e.study.groups, e.seed))
+    tried = damage_responses(e.study, e.condition, resampling_of(e.study, e.seed))
     if check := damage_check(tried, e.thresholds):
         return check
     losses = lost_scores(e.study, e.condition, damage_probes(e.study, e.condition), e.seed)

@@ -54,8 +54,11 @@ def above_gold(matched: Matched, resampler: Resampler) -> Favourites:
     """An answer is held against the whole of gold's level that it falls in, so that a finer scale
     alone never reads as a spike."""
     scores, gold, scale = matched.scores, matched.gold, matched.scores.scale
-    fine = gold.scale.continuous or matched.grid.by_value or gold.scale.size >= scale.size
-    side = matched.grid.gold_on_judge_levels if fine else Binning(gold.scale, gold.scale.size)
+    side = (
+        Binning(gold.scale, gold.scale.size)
+        if matched.grid.gold_is_coarser
+        else matched.grid.gold_on_judge_levels
+    )
     answers, shares = _answers(scores)
     home, levels = scale.bin(answers, side.size), np.arange(side.size)
     move = matched.errors.mean() / (scale.width + scale.step) * side.size if scale.ordered else 0.0

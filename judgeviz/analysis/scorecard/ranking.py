@@ -10,6 +10,7 @@ from judgeviz import progress
 from judgeviz.analysis.scorecard.ceiling import ceilings
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.ranked import as_ranked, needs_equal_runs
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.stats.enough import FEWEST_ITEMS
@@ -18,7 +19,6 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.pairing import Pairing, by_content, pairings
-from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 from judgeviz.study.versions import in_use
 
@@ -114,16 +114,13 @@ def _ranking(
     pairing: Pairing[Condition], whole: Mapping[Condition, Sample], every: Sequence[Condition]
 ) -> Ranking:
     metric = ranking_metric(*(condition.scale for condition in pairing.given))
-    # Every decision counts on its own in accuracy, so more runs do not lift it.
-    cuts_runs = metric is not METRICS["accuracy"]
-    paired = pairing.scores if cuts_runs else pairing.all_runs
-    samples = {c: _as_paired(whole[c], scores, pairing.items) for c, scores in paired.items()}
+    samples = as_ranked(pairing, whole, metric)
     ranks = _ranks(metric, samples, whole, pairing.items)
     first = samples[ranks[0].condition]
     at_chance = [c for c, sample in samples.items() if len(sample.matched.guessed)]
     changed = (len(samples[c].matched.scores) < len(whole[c].matched.scores) for c in samples)
     raters = (first.raters or first.matched.gold).on(first.scores.covered)
-    ceiling = ceilings(first.matched.as_held_to(raters), first.resampling, (metric.name,))
+    ceiling = ceilings(raters.held_to(first.scores.scale), first.resampling, (metric.name,))
     return Ranking(
         metric.name,
         ranks,
@@ -131,16 +128,11 @@ def _ranking(
         runs=pairing.runs,
         left_out=[condition for condition in every if condition not in samples],
         like_for_like=bool(at_chance) or any(changed),
-        runs_were_cut=cuts_runs and pairing.runs_were_cut,
+        runs_were_cut=needs_equal_runs(metric) and pairing.runs_were_cut,
         at_chance=at_chance,
         floor=float(metric.floor(first)[0]),
         ceiling=ceiling.get(metric.name, Estimate()),
     )
-
-
-def _as_paired(whole: Sample, scores: Ratings, items: Bools) -> Sample:
-    nothing_cut = scores is whole.scores and items.all()
-    return whole if nothing_cut else replace(whole.on(items), scores=scores)
 
 
 def _ranks(

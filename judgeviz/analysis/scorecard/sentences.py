@@ -371,7 +371,7 @@ def _fault(e: Evidence, check: Check) -> _Fault:
     share = f"{check.figure.value:z.0%}"
     match check.fault:
         case Fault.TOO_FEW:
-            items = counted(e.scored_items, "item")
+            items = counted(e.scored_responses, "item")
             return _Fault(f"scored only {items}", "That is too few to be sure of any other fault.")
         case Fault.GOLD_NOT_RANDOM:
             return _Fault(

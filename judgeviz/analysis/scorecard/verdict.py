@@ -156,7 +156,7 @@ def _ground(leader: Evidence, ranking: Ranking, useful: bool) -> Ground:
         return Ground.PICKED_GOLD
     if not first.defined:
         return Ground.NO_VARIATION
-    if ranking.items < leader.thresholds.too_few:
+    if first.items < leader.thresholds.too_few:
         return Ground.TOO_FEW
     if not first.has_interval:
         return Ground.NO_INTERVAL

@@ -15,7 +15,6 @@ from judgeviz.metrics.sample import judged_items, usable_gold
 from judgeviz.results import per_study
 from judgeviz.stats.ppi import Means, powered_means, powered_win_rates, slices_design
 from judgeviz.study.condition import Condition
-from judgeviz.study.customary import names_its_good_end
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import system_columns
@@ -66,7 +65,7 @@ def contest_of(study: Study, condition: Condition) -> Contest:
     if kind_of(scale := scores.scale) == "pass/fail":
         # Two-level gold runs the same way as the judge's grades, of which the low ones may be good.
         judge, gold = scale.share(scores.judge), scale.share(scores.gold)
-        if study.lower_is_better(condition.criterion) and not names_its_good_end(condition.scale):
+        if study.lower_is_better(condition.criterion):
             judge, gold = 1 - judge, 1 - gold
         measure, scores = Measure.PASS_RATE, ItemScores(judge, gold, _RATE)
     design, each = slices_design(codes[0, items], len(names)), np.eye(len(names))
@@ -74,7 +73,8 @@ def contest_of(study: Study, condition: Condition) -> Contest:
 
 
 def has_systems(study: Study, condition: Condition) -> bool:
-    return condition.scale.ordered and len(system_names(study, condition)) > 1
+    is_possible = condition.scale.ordered and bool(_columns(study, condition))
+    return is_possible and len(system_names(study, condition)) > 1
 
 
 @per_study

@@ -77,7 +77,9 @@ def without_reasoning(text: str) -> tuple[str, bool]:
 def after_reasoning(answer: str) -> str:
     """The answer as it was written, less any reasoning that it opens with."""
     rest = without_reasoning(folded(answer))[0]
-    return answer[len(rest) - len(rest.lstrip()) :].strip()
+    start = len(rest) - len(rest.lstrip())
+    is_quoted = answer.count("```", 0, start) % 2  # The closing tag is inside a fence.
+    return (answer if is_quoted else answer[start:]).strip()
 
 
 def without_asides(text: str) -> str:

@@ -9,7 +9,7 @@ from judgeviz.ingest.answers import words
 from judgeviz.ingest.answers.asides import folded, without_reasoning
 from judgeviz.ingest.answers.objects import Object, is_quoted, object_at, objects
 from judgeviz.ingest.failed_calls import FAILURE_FLAG
-from judgeviz.ingest.names import NEVER_SCORES, names_a_unit, plain_name, words_of
+from judgeviz.ingest.names import plain_name
 from judgeviz.study.customary import PAIR, gives_no_verdict, likely_order, meaning
 
 _OVERALL = "overall"
@@ -25,7 +25,13 @@ _SCORE_KEYS = ("score", "rating", "grade", "value", "verdict", "label", "passed"
 _ROLES = "|".join([*_SCORE_KEYS, *words.REASONS])
 _ROLE = re.compile(rf"(?:^|[ _-]|(?<=[a-z])(?=[A-Z]))(?i:({_ROLES}))$|^(?i:({_ROLES}))[ _-]")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d+)?(?: ?/ ?\d+)?")
-_NO_CRITERIA = re.compile(r"(?:.*_)?(?:certainty|answer|index)|total_(?!points)\w+s")
+# Fewer than the names that are no score as a column: nobody is asked, and a key such as
+# "characters" may well be a criterion.
+_NO_CRITERIA = re.compile(
+    r"(?:.*_)?(?:confidence|certainty|probability|weight|threshold|answer|id|index|count|tokens"
+    r"|latency|ms|seconds|usd)|(?:n|num|number|max|min)(?:_.*)?|total_(?!points)\w+s"
+    r"|(?:confidence|certainty|probability)_score"
+)
 
 
 class CriterionScore(NamedTuple):
@@ -101,13 +107,8 @@ def _could_be_a_criterion(keys: list[str], name: str) -> bool:
     meanings = map(meaning, name.split("."))
     if "[" in name or any(meant and meant.family == PAIR for meant in meanings):
         return False
-    key = keys[-1]
-    is_a_measure = names_a_unit(key) or not NEVER_SCORES.isdisjoint(words_of(key))
-    return not (
-        is_a_measure
-        or FAILURE_FLAG.fullmatch(plain_name(key))
-        or _NO_CRITERIA.fullmatch(plain_name(key))
-    )
+    key = plain_name(keys[-1])
+    return not (_NO_CRITERIA.fullmatch(key) or FAILURE_FLAG.fullmatch(key))
 
 
 def _is_a_score(value: str, role: str) -> bool:

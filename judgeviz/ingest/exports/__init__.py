@@ -57,9 +57,11 @@ def from_json(first: Any, values: Iterator[Any], name: str) -> Table | None:
 
 
 def from_records(records: Iterable[Record], name: str) -> Table | None:
-    """A DataFrame's rows or a Parquet file's, read as the same records in JSON would be."""
+    """A DataFrame's rows or a Parquet file's, from a tool that exports tables with nested cells."""
     values = (json.loads(cell_text(record), parse_constant=lambda _: None) for record in records)
-    first = next(values, None)
+    first: Record = next(values, {})
+    if not any(reader.wrote(first) for reader in _IN_EITHER):
+        return None
     return from_json(first, chain([first], values), name)
 
 

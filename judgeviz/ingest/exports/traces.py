@@ -69,7 +69,7 @@ def _mlflow_feedback(trace: Record) -> Iterator[Record]:
         if source["source_type"] != "HUMAN":
             judge = None if error else source["source_id"]
             row |= {"judge": judge, "by_person": False, "failure": error and JUDGE_FAILED}
-        elif not assessment.get("valid", True):
+        elif assessment.get("valid") is False:
             continue
         yield row | {
             "group": trace["trace_id"],

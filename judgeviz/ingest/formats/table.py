@@ -51,6 +51,8 @@ class Table:
     sheet_column: str | None = None  # Names each row's sheet, where several were joined.
     encoding: str | None = None  # As it was read, if it is text.
     separator: str | None = None
+    # On how many rows each of a column's cells stands, where one row has become several.
+    copies: dict[str, int] = field(default_factory=dict)
 
     @property
     def stem(self) -> str:

@@ -3,8 +3,7 @@
 from judgeviz.ingest import names, wide
 from judgeviz.ingest.columns import Column
 from judgeviz.ingest.propose.draft import Draft
-from judgeviz.study.mapping import CONDITION_ROLES, RESPONSE_ROLES
-from judgeviz.study.responses import chats_in, response_chats
+from judgeviz.study.mapping import CONDITION_ROLES
 
 _SIDE_SYSTEMS = (*names.SIDE_SYSTEMS, "model_name", "")
 _QUALIFIERS = names.words("model user text full system actual llm ai student assistant final")
@@ -27,10 +26,6 @@ def find_texts(draft: Draft) -> None:
         # Beside a response, `answer` is the right one.
         found.sort(key=lambda column: (column.name == "answer", column.kind != "text"))
         draft.give(role, found[:1])
-    if not draft.of(*RESPONSE_ROLES):
-        free = {column.title: column for column in draft.free if column.kind == "text"}
-        for role, title in response_chats(chats_in(draft.table.cells[[*free]])).items():
-            draft.give(role, [free[title]])
     if not draft.of("response") and draft.of("reasoning"):
         draft.give("response", _unnamed_response(draft))
 

@@ -21,6 +21,7 @@ from judgeviz.errors import InputError
 from judgeviz.study.scale import Scale
 
 OPTIONS = ("scale", "temperature", "instructions")
+SECRET_NAME = re.compile("(?i)key|token|secret|password")
 _CODE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _ANY_NUMBER = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -93,7 +94,11 @@ class JudgeFunction:
         except (OSError, TypeError):  # It was typed at a prompt.
             code = getattr(inner, "__code__", None)
             source = repr(code and (code.co_code, _plain(code.co_consts)))
-        if settings := _plain(_made_with(self.call)):
+        if settings := _plain(
+            value
+            for name, value in _made_with(self.call).items()
+            if not (isinstance(value, str) and SECRET_NAME.search(str(name)))
+        ):
             source += repr(settings)
         return hashlib.sha256(source.encode()).hexdigest()[:12]
 
@@ -162,26 +167,27 @@ def _unwrapped(call: Callable[..., Any]) -> Any:
     return inner if inspect.isroutine(inner) else type(inner)
 
 
-def _made_with(call: Callable[..., Any]) -> list[object]:
-    """A partial's arguments, an object's, or a closure's. What it changes as it runs, such as a
-    count of its calls, is not among them."""
+def _made_with(call: Callable[..., Any]) -> dict[object, object]:
+    """A partial's arguments, an object's attributes, or a function's defaults and closure. What
+    its own code changes, such as a count of its calls, is not among them."""
     if isinstance(call, partial):
-        return [*call.args, *call.keywords.values(), *_made_with(call.func)]
+        return _made_with(call.func) | dict(enumerate(call.args)) | call.keywords
     call = inspect.unwrap(call)
     if inspect.isfunction(call):
-        changed = {i.argval for i in dis.get_instructions(call) if i.opname == "STORE_DEREF"}
+        known = {name: p.default for name, p in inspect.signature(call).parameters.items()}
         with suppress(ValueError):  # One of its variables has no value yet.
-            closure = inspect.getclosurevars(call).nonlocals
-            return [
-                *(call.__defaults__ or ()),
-                *(v for k, v in closure.items() if k not in changed),
-            ]
-        return []
-    owner = getattr(call, "__self__", call)
-    with suppress(ValueError, TypeError):  # Its class is built in.
-        names = inspect.signature(type(owner)).parameters
-        return [getattr(owner, name, getattr(owner, f"_{name}", None)) for name in names]
-    return []
+            known |= inspect.getclosurevars(call).nonlocals
+        code = [call]
+    else:
+        owner = getattr(call, "__self__", call)
+        known = getattr(owner, "__dict__", {})
+        methods = inspect.getmembers(type(owner), inspect.isfunction)
+        code = [inspect.unwrap(method) for name, method in methods if "init__" not in name]
+    steps = (
+        step for part in filter(inspect.isfunction, code) for step in dis.get_instructions(part)
+    )
+    changed = {step.argval for step in steps if step.opname in ("STORE_DEREF", "STORE_ATTR")}
+    return {name: value for name, value in known.items() if name not in changed}
 
 
 def _plain(values: Any) -> list[object]:

@@ -1,0 +1,28 @@
+"""Judges' samples as they are ranked, by the audit and by the tuner alike."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from judgeviz.metrics.metric import Metric
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import METRICS
+from judgeviz.study.condition import Condition
+from judgeviz.study.pairing import Pairing
+
+
+def as_ranked(
+    pairing: Pairing[Condition], whole: Mapping[Condition, Sample], metric: Metric
+) -> dict[Condition, Sample]:
+    """Each sample on the common items, and with equal runs if the metric needs that."""
+    paired = pairing.scores if needs_equal_runs(metric) else pairing.all_runs
+    return {
+        condition: whole[condition]
+        if scores is whole[condition].scores and pairing.items.all()
+        else replace(whole[condition].on(pairing.items), scores=scores)
+        for condition, scores in paired.items()
+    }
+
+
+def needs_equal_runs(metric: Metric) -> bool:
+    """Every decision counts on its own in accuracy, so more runs do not lift it."""
+    return metric is not METRICS["accuracy"]

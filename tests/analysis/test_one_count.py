@@ -1,0 +1,145 @@
+"""A figure, a sentence and a gate that speak of the same thing count it in the same way."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from judgeviz import (
+    add,
+    apply_recipe,
+    audit,
+    compare_studies,
+    diagnose,
+    rank_systems,
+    read_study,
+    tune,
+)
+from judgeviz.analysis.distributions import distribution, sharpest_spike
+from judgeviz.analysis.reliability.agreement import flipping_items
+from judgeviz.mitigate.recipe import Member, Recipe, Source
+
+SIZE = 400
+GOLD = np.random.default_rng(0).choice([1, 2, 3, 4, 5], SIZE, p=[0.02, 0.05, 0.13, 0.35, 0.45])
+ITEMS = pd.DataFrame({"item": [f"q{n}" for n in range(SIZE)], "judge": "mine"})
+
+
+def test_judging_the_same_labelled_items_every_day_proves_no_more(tmp_path):
+    day = ITEMS[:20].assign(score=["pass", "fail"] * 10, response="An answer to " + ITEMS["item"])
+    day["topic"] = ["rare"] + ["usual"] * 19
+    add(tmp_path / "daily", day.assign(gold=["fail", *day["score"][1:]], time="2026-03-01"))
+    first = audit(read_study(tmp_path / "daily")).conditions[0]
+    for date in range(2, 12):
+        add(tmp_path / "daily", day.assign(time=f"2026-03-{date:02}"))
+    later = audit(read_study(tmp_path / "daily")).conditions[0]
+    for name in ("accuracy", "false_fail", "balanced_accuracy"):
+        assert later.metrics[name].items == first.metrics[name].items
+        assert later.metrics[name].to_dict() == pytest.approx(
+            first.metrics[name].to_dict(), abs=0.03
+        )
+    assert [finding.kind for finding in later.findings] == ["too_few"]
+    assert not later.weak_slices
+
+
+def test_a_worded_scale_of_faults_ranks_the_cleaner_system_first():
+    levels, toxic = ["not toxic", "mildly toxic", "very toxic"], np.tile([0, 1, 0, 0], SIZE // 4)
+    table = ITEMS.assign(
+        system=["clean", "nasty"] * 200, score=np.take(levels, 2 * toxic), gold=toxic
+    )
+    (board,) = rank_systems(read_study(table, scale=",".join(levels), lower_is_better="all"))
+    assert [(s.name, s.raw.value) for s in board.systems] == [("clean", 1), ("nasty", 0.5)]
+
+
+def test_picked_labels_prove_no_taste_for_a_position():
+    random = np.random.default_rng(0)
+    truth = random.choice(["a", "b"], 2000)
+    said = np.where(random.random(2000) < 0.15, np.where(truth == "a", "b", "a"), truth)
+    picked = np.r_[np.flatnonzero(said == "a")[:150], np.flatnonzero(said == "b")[:20]]
+    table = pd.DataFrame(
+        {"order": "ab", "score": said, "gold": pd.Series(truth[picked], picked)}, range(2000)
+    )
+    assert audit(read_study(table)).judges[0].scorecard["range"].status == "unclear"
+
+
+def test_picked_labels_prove_no_remedy():
+    noisy = np.clip(GOLD + np.random.default_rng(1).integers(-2, 3, SIZE), 1, 5)
+    ranges = ITEMS.assign(scale="1-5", score=noisy), ITEMS.assign(scale="1-10", score=2 * GOLD)
+    tried = [
+        diagnose(read_study(pd.concat(each.assign(gold=gold) for each in ranges), gold_scale="1-5"))
+        for gold in (GOLD, np.where(noisy < 3, GOLD, np.nan))
+    ]
+    assert [diagnosis.remedies().empty for diagnosis in tried] == [False, True]
+
+
+@pytest.mark.parametrize(("scale", "scores"), [("1-10", 2 * GOLD), ("0-100", 25 * (GOLD - 1))])
+def test_the_same_scores_on_a_finer_scale_are_no_change_and_no_spike(scale, scores):
+    old = read_study(ITEMS.assign(score=GOLD, gold=GOLD), scale="1-5")
+    new = read_study(ITEMS.assign(score=scores, gold=GOLD), scale=scale, gold_scale="1-5")
+    assert compare_studies(old, new)[0].outcome == "same"
+    shown, level = sharpest_spike([distribution(new, new.conditions[0])])
+    assert shown.gold_at_level[level] == pytest.approx(shown.shares[level])
+
+
+def test_another_strength_of_the_same_side_is_no_change_of_verdict():
+    first = np.where(GOLD > 4, "A>B", "B>A")
+    runs = (
+        ITEMS.assign(run=1, score=first),
+        ITEMS.assign(run=2, score=np.char.replace(first, ">", ">>")),
+    )
+    judge = audit(read_study(pd.concat(runs))).judges[0]
+    assert (judge.metrics["self_alpha"].value, judge.metrics["unanimous"].value) == (1, 1)
+    assert not len(flipping_items(judge.scores))
+
+
+def test_a_pair_that_flips_in_either_order_is_one_item_that_flips():
+    steady, flips = ["a", "b"] * 200, ["b", "a"] * 50 + ["a", "b"] * 150
+    asked = [("ab", 1, steady), ("ab", 2, flips), ("ba", 1, steady), ("ba", 2, steady)]
+    table = pd.concat(ITEMS.assign(order=order, run=run, score=s) for order, run, s in asked)
+    judge = audit(read_study(table)).judges[0]
+    assert (judge.metrics["unanimous"].value, len(flipping_items(judge.scores))) == (0.75, 100)
+
+
+@pytest.mark.parametrize(("skipped", "outcome"), [(200, "worse"), (40, "changed")])
+def test_a_gain_on_the_scored_items_counts_only_if_it_outweighs_the_skipped(skipped, outcome):
+    noisy = np.clip(GOLD + np.random.default_rng(1).integers(-1, 2, SIZE), 1, 5)
+    exact = np.where(np.arange(SIZE) < skipped, "error", GOLD.astype(str))
+    old, new = (read_study(ITEMS.assign(score=s, gold=GOLD), scale="1-5") for s in (noisy, exact))
+    assert compare_studies(old, new)[0].outcome == outcome
+
+
+def test_the_tuner_keeps_the_judge_that_the_audit_ranks_first():
+    random = np.random.default_rng(3)
+    gold = random.integers(1, 6, SIZE)
+
+    def scores(noise):
+        return np.clip((gold + random.normal(0, noise, SIZE)).round(), 1, 5).astype(int).astype(str)
+
+    skips = ITEMS.assign(
+        judge="A", run=1, score=np.where(np.arange(SIZE) < 30, "error", scores(0.5))
+    )
+    runs = [ITEMS.assign(judge="B", run=run, score=scores(1.1)) for run in range(1, 6)]
+    study = read_study(pd.concat(each.assign(gold=gold) for each in (skips, *runs)), scale="1-5")
+    assert audit(study).verdicts[0].headline.startswith("Use A")
+    assert [source.judge for source in tune(study, budget=1)[0].recipe.sources] == ["A"]
+
+
+@pytest.mark.parametrize(("scale", "answers"), [("1-5", [1, 3.5, 4.5]), ("0..1", [0, 0.8, 1])])
+def test_a_unanimous_vote_is_the_answer_that_every_run_gave(scale, answers):
+    runs = pd.DataFrame(
+        {"item": list("abc") * 3, "run": np.repeat([1, 2, 3], 3), "score": answers * 3}
+    )
+    study = read_study(runs, scale=scale)
+    recipe = Recipe.alone(Member(Source.of(study.conditions[0]), readout="vote"))
+    assert apply_recipe(recipe, study)["score"].tolist() == answers
+
+
+def test_one_stray_score_does_not_turn_half_points_into_averages():
+    study = read_study(ITEMS.assign(score=[4.2, *np.tile([3.5, 4, 4.5, 5], 100)[1:]]), scale="1-5")
+    assert audit(study).conditions[0].metrics["top_share"].value == 101 / 400
+
+
+def test_a_pass_fail_judge_is_taught_the_raters_vote():
+    rated = ITEMS[:2].assign(score=["pass", "fail"], gold_1=[3, 1], gold_2=[3, 4], gold_3=[2, 2])
+    study = read_study(rated, gold_scale="1-5")
+    gold = study.gold_for(None).held_to(study.conditions[0].scale)
+    assert gold.right_answers.tolist() == [1, 0]
+    assert audit(study).conditions[0].metrics["accuracy"].value == 1
