@@ -33,7 +33,8 @@ def notices_on(study: Study) -> list[Notice]:
                 "those items were not chosen at random. The figures are from the random sample."
             )
             notices.append(Notice("gold", said))
-        if gold and (split := gold.tied.sum()):
+        scales = {c.scale for c in study.design.plain if c.criterion == criterion}
+        if gold and (split := max((gold.held_to(scale).tied.sum() for scale in scales), default=0)):
             said = (
                 f"The raters split evenly on {counted(split, 'item')}{of_what}. Each of their "
                 "answers counts for an equal share, until someone settles the item."

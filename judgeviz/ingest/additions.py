@@ -21,9 +21,15 @@ from judgeviz.study.batch import batch_id
 from judgeviz.study.batches import in_batch
 from judgeviz.study.combine import clashing, with_addition
 from judgeviz.study.corrections import with_gold_scale
-from judgeviz.study.mapping import FILE, Mapping
+from judgeviz.study.mapping import FILE, RESPONSE_ROLES, Mapping
 from judgeviz.study.notice import Code, Notice
-from judgeviz.study.same_items import is_numbered_by_row, match_items
+from judgeviz.study.responses import column_for
+from judgeviz.study.same_items import (
+    identifying_columns,
+    is_numbered_by_row,
+    match_items,
+    texts_differ,
+)
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
 from judgeviz.study.tables import is_in, natural_order, stacked
@@ -85,7 +91,8 @@ def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
     _check_criteria(study, piece)
     piece = turned_as(piece, study)
     if len(piece.decisions):
-        piece = _with_items_told_apart(study, piece, _same_ids(study, piece, mapping))
+        ids = _same_ids(study, piece, mapping)
+        piece = _with_items_told_apart(study, _with_known_texts(study, piece, ids), ids)
     roles = {role: name for role, name in piece.item_roles.items() if role not in study.item_roles}
     directions = {
         k: v for k, v in piece.declared_criteria.items() if k not in study.declared_criteria
@@ -93,6 +100,24 @@ def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
     return _with_columns_kept_apart(study, piece).described(
         item_roles=roles, declared_criteria=directions
     )
+
+
+def _with_known_texts(study: Study, piece: Study, ids: pd.Series) -> Study:
+    """Where the user has said that two texts are one, the study's stands, so that nothing later
+    tells them apart again. The piece's own is kept beside it."""
+    items, beside = piece.items.copy(), []
+    for name in items.columns.intersection(identifying_columns(study)):
+        known = ids.map(study.items[name]).astype("str")
+        if (differs := texts_differ(known, items[name])).any():
+            beside.append(f"{name} ({_suffix(piece)[1:]})")
+            items[beside[-1]], items[name] = (
+                items[name].where(differs),
+                items[name].mask(differs, known),
+            )
+    if not beside:
+        return piece
+    batches = tuple(replace(b, item_columns=(*b.item_columns, *beside)) for b in piece.batches)
+    return piece.described(items=items, batches=batches)
 
 
 def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
@@ -137,9 +162,15 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     """The study's id for each of the piece's items, where it has that item."""
     match, ids = match_items(piece, study), piece.items.index
     place = match.place
-    if match.doubt and mapping.repeats != "items":
-        if match.doubt not in mapping.accept:
-            ask = _ask_of_prompts if match.doubt == "other-texts" else ask_of_cut_texts
+    # Beside another judge's scores, a chat that is not named as the response may be its own call.
+    are_rivals = {c.judge for c in study.conditions}.isdisjoint(c.judge for c in piece.conditions)
+    by_chats = match.by_text and not any(column_for(piece, role) for role in RESPONSE_ROLES)
+    doubt = match.doubt or ("other-texts" if match.rewritten and are_rivals and by_chats else None)
+    if doubt and mapping.repeats != "items":
+        if doubt not in mapping.accept:
+            ask = {"other-texts": _ask_of_prompts, "cut-short": ask_of_cut_texts}.get(
+                match.doubt or "", _ask_of_chats
+            )
             who_has = f"{piece.batches[0].name} and the study have"
             raise ask(who_has, match.rewritten + match.cut_short, mapping)
         place = study.items.index.get_indexer(ids)
@@ -151,6 +182,18 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
             return ids.to_series()  # Another judge's rows, lined up as they are when read together.
     known = study.items.index.array.take(place, allow_fill=True)
     return pd.Series(known, ids, "str")
+
+
+def _ask_of_chats(who_has: str, count: int, mapping: Mapping) -> UnsureError:
+    return UnsureError(
+        f"{who_has} {counted(count, 'id')} with another chat. Are they the same items?",
+        [
+            Choice(
+                "Yes, each chat is a judge's own call", {"accept": [*mapping.accept, "other-texts"]}
+            ),
+            Choice("No, the chats end on other responses", {"repeats": "items"}),
+        ],
+    )
 
 
 def _ask_of_prompts(who_has: str, count: int, mapping: Mapping) -> UnsureError:

@@ -98,7 +98,6 @@ def build_reading(
             cautions.about_unscored(ratings, "gold rating"),
         ),
         *coded("scale", cautions.about_levels(entries, {s: scales[s] for s in judged})),
-        *coded("gold", cautions.about_averages(gold, gold_scales)),
         *cautions.about_roles(sources, mapping.columns),
         *coded("reading", cautions.about_unasked(unasked), cautions.about_tables(sources)),
         *coded("reading", cautions.about_varying(items.varying)),

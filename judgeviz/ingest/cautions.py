@@ -143,17 +143,6 @@ def about_levels(entries: pd.DataFrame, scales: Mapping[RawScores, Scale]) -> It
             )
 
 
-def about_averages(gold: pd.DataFrame, scales: Mapping[str, Scale]) -> Iterator[str]:
-    for criterion, ratings in gold.groupby("criterion", observed=True):
-        named = "averaged" in ratings and ratings["averaged"].any()
-        by_value = scales[str(criterion)].looks_averaged(ratings["score"].to_numpy())
-        if ratings["rater"].nunique() == 1 and (named or by_value):
-            yield (
-                "Gold looks like an average of raters. Averaging narrows gold, so a judge's "
-                "utilization is at most what is shown. Give each rater a column if you have them."
-            )
-
-
 def _unused_scores(source: MappedTable) -> list[str]:
     """Columns that the mapping leaves out, though they are named as scores or look like them."""
     if source.table.export or not source.scored:

@@ -169,7 +169,7 @@ def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | t
     so are a prompt and a response where the responses alone do not tell the items apart."""
     if not (titles := _shared_titles(source, study, *RESPONSE_ROLES)):
         return None, None
-    if is_numbered_by_row(study) and study.items.duplicated([*titles]).any():
+    if is_numbered_by_row(study) and study.items[[*titles]].apply(_plain).duplicated().any():
         titles |= _shared_titles(source, study, "prompt")
     mine, theirs = source.table.cells[[*titles.values()]], study.items[[*titles]]
     return _as_one(mine.apply(_plain)), _as_one(theirs.apply(_plain))

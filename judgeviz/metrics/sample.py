@@ -25,7 +25,7 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.study.versions import response_numbers
+from judgeviz.study.versions import sure_response_numbers
 
 # The items that a metric is over, and so resamples.
 Over = Literal[
@@ -321,10 +321,11 @@ def common_gold(study: Study, conditions: Sequence[Condition]) -> Gold | None:
     return gold.on(unseen) if gold and gold.covered[unseen].any() else None
 
 
+@per_study
 def resampling_of(study: Study, seed: int = 0) -> Resampling:
     """Whole groups together, and a response that was judged again as one item."""
-    numbers = response_numbers(study)
-    has_repeats = numbers.max(initial=-1) + 1 < len(numbers)
+    numbers = sure_response_numbers(study)
+    has_repeats = np.bincount(numbers).max(initial=0) > 1
     return Resampling(study.groups, seed, responses=numbers if has_repeats else None)
 
 

@@ -371,14 +371,15 @@ def _commonest(runs: Ratings) -> Floats:
 
 
 def _vote(runs: Ratings) -> Floats:
-    """A pair on which no verdict leads is a tie."""
+    """A pair on which no verdict leads is a tie, if the scale has one or two orders disagree."""
     scale = runs.scale
     if kind_of(scale) != "pairwise":
         return _commonest(runs)
     side = side_of(runs.value, scale)
     votes = np.bincount(runs.item * 3 + side, minlength=3 * runs.study_size).reshape(-1, 3)
     leads = votes == votes.max(axis=1, keepdims=True)
-    undecided = runs.covered & (leads.sum(axis=1) > 1)
+    may_tie = runs.order is not None or TIE in side_of(scale.levels, scale)
+    undecided = runs.covered & (leads.sum(axis=1) > 1) & may_tie
     won = _commonest(runs.keep(leads[runs.item, side]))
     return np.where(undecided, (scale.low + scale.high) / 2, won)
 

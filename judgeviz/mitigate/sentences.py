@@ -18,6 +18,7 @@ from judgeviz.numerals import counted, listed, money, some_of
 from judgeviz.stats.enough import FIRST_LABELS, Lack, shortfall
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.versions import each_response_once
 
 _IMPROVEMENTS = {
     "mae": "Its scores are closer to {golds}",
@@ -259,7 +260,10 @@ def _improvement(words: RecipeWords, name: str) -> str:
 def _labelled_items(result: BeforeAfter) -> str:
     gold = result.after.gold
     noun = "held-out item" if result.after.mixed or result.capped else "labelled item"
-    return counted(0 if gold is None else int(gold.covered.sum()), noun) + _counting(result)
+    items = (
+        0 if gold is None else each_response_once(result.after.answers.study, gold.covered).sum()
+    )
+    return counted(int(items), noun) + _counting(result)
 
 
 def _counting(result: BeforeAfter) -> str:

@@ -22,7 +22,8 @@ WORD = rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+"
 _NOT_THE_RESPONSE = re.compile(r"(?i)judg|grad|eval|history|context|prev|prior")
 STATES_A_SCORE = re.compile(
     r"(?i)\d ?(?:/|out of) ?(?:5|10)\b|^\W*(?:pass|fail)\b"
-    r"|\b(?:score|rating|verdict)\W{1,4}(?:of |is )?(?:\d|pass|fail)"
+    r"|\b(?:score|rating|grade|verdict)\W{1,4}(?:of |is )?(?:\d|pass|fail)"
+    r"|\[\[[\w>=.]{1,5}\]\]|\[result\]"
 )
 _CHAT = r"""\[\s*\{|\{\s*["']messages"""
 _ROWS_READ, _ROWS_FOR_TEXT = 20, 200

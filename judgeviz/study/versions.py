@@ -14,8 +14,9 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import grouped
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.responses import comparable_text
-from judgeviz.study.same_items import identifying_columns
+from judgeviz.study.same_items import identifying_columns, response_columns
 from judgeviz.study.study import Study
+from judgeviz.study.tables import flagged, is_in
 
 # A date or a version number at the end of a model's name.
 _VERSION = re.compile(r"(?i)(?:[-_@: .](?:v?\d+|latest|preview))+$")
@@ -53,6 +54,24 @@ def response_numbers(study: Study) -> Ints:
         texts = comparable_text(study.items[column])
         keys[f"text {column}"] = texts.fillna(texts.groupby(keys["id"]).transform("first"))
     return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
+
+
+@per_study
+def sure_response_numbers(study: Study) -> Ints:
+    """As `response_numbers`, for counting evidence. Without texts an id may stand for other
+    responses, so it is the same one only where its labels were taken over from the first."""
+    if response_columns(study) or not any(batch.suffix for batch in study.batches):
+        return response_numbers(study)
+    ids = study.items.index
+    has_copies = is_in(ids, study.gold["item"][flagged(study.gold, "copied")])
+    return np.where(has_copies, ids.get_indexer(study.first_ids), np.arange(len(ids)))
+
+
+def each_response_once(study: Study, items: Bools) -> Bools:
+    """These items, less those that are an earlier one's response judged again."""
+    at, once = np.flatnonzero(items), np.zeros(len(items), dtype=bool)
+    once[at[np.unique(sure_response_numbers(study)[at], return_index=True)[1]]] = True
+    return once
 
 
 @dataclass(frozen=True, eq=False)

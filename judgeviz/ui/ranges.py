@@ -96,7 +96,11 @@ def show_option_order(view: View) -> None:
 
 def show_kurtosis_guide(view: View) -> None:
     places = view.diagnosis.across(guides.kurtosis_places, view.diagnosis.thresholds)
-    takeaway, table = sentences.of_kurtosis_guide(view.study, places), view.diagnosis.gold_free()
+    checks = view.diagnosis.across(guides.guide_checks)
+    takeaway, table = (
+        sentences.of_kurtosis_guide(view.study, places, checks),
+        view.diagnosis.gold_free(),
+    )
     html.lead(takeaway.headline, takeaway.note)
     rated = table.assign(items=[place.spearman.items for place in places])
     if len(rated := rated.dropna(subset=["kurtosis", "spearman"])) > 1:

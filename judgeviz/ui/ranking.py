@@ -6,6 +6,7 @@ import numpy as np
 
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.scorecard.ceiling import raters_alpha
 from judgeviz.analysis.scorecard.rows import RankedRow, RankingTable
 from judgeviz.charts.forest import ranking_figure
 from judgeviz.charts.theme import GOLD
@@ -32,7 +33,10 @@ def show_ranking(view: View, audit: Audit) -> None:
         rows.append(cells.of_floor(Estimate(ranking.floor)))
     if ranking.ceiling.defined:
         gold = audit.gold[verdict.criterion].metrics
-        raters = {"kurtosis": gold["kurtosis"], "self_alpha": gold["human_alpha"]}
+        raters = {
+            "kurtosis": gold["kurtosis"],
+            "self_alpha": raters_alpha(table.rows[0].audited.sample),
+        }
         rows.insert(0, cells.of_reference("One rater against the others", ranking.ceiling, raters))
     marks = [at for at in (ranking.floor, ranking.ceiling.value) if at is not None]
     html.show(

@@ -100,10 +100,13 @@ def test_a_pair_that_flips_in_either_order_is_one_item_that_flips():
 
 @pytest.mark.parametrize(("skipped", "outcome"), [(200, "worse"), (40, "changed")])
 def test_a_gain_on_the_scored_items_counts_only_if_it_outweighs_the_skipped(skipped, outcome):
-    noisy = np.clip(GOLD + np.random.default_rng(1).integers(-1, 2, SIZE), 1, 5)
-    exact = np.where(np.arange(SIZE) < skipped, "error", GOLD.astype(str))
-    old, new = (read_study(ITEMS.assign(score=s, gold=GOLD), scale="1-5") for s in (noisy, exact))
+    gold = np.arange(SIZE) % 5 + 1
+    noisy = np.clip(gold + np.random.default_rng(1).integers(-1, 2, SIZE), 1, 5)
+    exact = np.where(np.arange(SIZE) < skipped, "error", gold.astype(str))
+    old, new = (read_study(ITEMS.assign(score=s, gold=gold), scale="1-5") for s in (noisy, exact))
     assert compare_studies(old, new)[0].outcome == outcome
+    # A loss on the scored items stands, however many more are scored.
+    assert compare_studies(new, old)[0].outcome == "changed"
 
 
 def test_the_tuner_keeps_the_judge_that_the_audit_ranks_first():
@@ -143,3 +146,64 @@ def test_a_pass_fail_judge_is_taught_the_raters_vote():
     gold = study.gold_for(None).held_to(study.conditions[0].scale)
     assert gold.right_answers.tolist() == [1, 0]
     assert audit(study).conditions[0].metrics["accuracy"].value == 1
+
+
+def daily(folder, table, days):
+    for day in range(1, days + 1):
+        add(folder, table.assign(time=f"2026-03-{day:02}"), scale="1-5")
+    return read_study(folder)
+
+
+def test_twelve_responses_are_twelve_however_often_they_come(tmp_path):
+    gold = np.arange(12) % 5 + 1
+    rated = ITEMS[:12].assign(response="An answer to " + ITEMS["item"], gold_1=gold, gold_2=gold)
+    rated["system"] = ["ours", "theirs"] * 6
+    old = daily(tmp_path / "old", rated.assign(score=gold), 3)
+    new = daily(tmp_path / "new", rated.assign(score=np.roll(gold, 1)), 3)
+    assert compare_studies(old, new)[0].outcome == "unknown"
+    assert diagnose(old).annotator_test().empty
+    assert [(s.labelled, s.corrected.has_interval) for s in rank_systems(old)[0].systems] == [
+        (6, False)
+    ] * 2
+
+
+def test_ids_that_start_again_with_their_own_labels_are_other_items(tmp_path):
+    for day in range(5):
+        gold = GOLD[25 * day : 25 * day + 25]
+        add(
+            tmp_path / "s",
+            ITEMS[:25].assign(score=gold, gold=gold),
+            batch=f"day {day}",
+            scale="1-5",
+        )
+    assert audit(read_study(tmp_path / "s")).conditions[0].metrics["spearman"].items == 125
+
+
+def test_a_response_that_was_said_to_be_cut_short_keeps_its_label(tmp_path):
+    whole = ITEMS[:40].assign(response=ITEMS["item"] + " has an answer with a long ending")
+    add(tmp_path / "s", whole.assign(score=GOLD[:40], gold=GOLD[:40], time="2026-03-01"))
+    cut = whole.assign(response=whole["response"].str[:20], score=GOLD[:40], time="2026-03-08")
+    add(tmp_path / "s", cut, accept=["cut-short"])
+    study = read_study(tmp_path / "s")
+    assert study.gold_for(None).covered.sum() == 80
+    assert set(cut["response"]) <= set(study.items.stack())
+
+
+def test_a_vote_of_two_runs_gives_a_verdict_that_the_scale_has():
+    runs = pd.DataFrame({"item": list("xxyy"), "run": [1, 2, 1, 2], "score": list("abba")})
+    study = read_study(runs, scale="a,b")
+    recipe = Recipe.alone(Member(Source.of(study.conditions[0]), readout="vote"))
+    assert apply_recipe(recipe, study)["label"].tolist() == ["a", "b"]
+
+
+def test_raters_on_both_sides_of_a_pass_are_said_to_be_split():
+    table = ITEMS[:4].assign(score=["pass", "fail"] * 2, gold_1=[4, 1, 5, 2], gold_2=[2, 2, 4, 1])
+    warnings = audit(read_study(table, gold_scale="1-5")).warnings
+    assert any("split evenly on 1 item" in warning for warning in warnings)
+
+
+def test_one_more_rating_does_not_hide_that_the_labels_are_averages():
+    averaged = ITEMS[:40].assign(score=GOLD[:40], gold=np.tile([2.33, 3.67], 20))
+    more = pd.DataFrame({"item": ["q0"], "rater": "ann", "gold": [2]})
+    study = read_study(averaged, gold=more, scale="1-5", gold_scale="1-5")
+    assert sum("average of raters" in warning for warning in study.warnings) == 1

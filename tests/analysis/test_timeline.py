@@ -156,7 +156,7 @@ def test_a_judge_that_starts_to_fail_is_worse():
     table.loc[(table.index >= 300) & (table.index % 3 == 0), "score"] = np.nan
     study = study_of(table)
     check = time_check(study, study.conditions[0])
-    assert time_predicate(check) == "has left more items without a score since 5 March 2026"
+    assert time_predicate(check) == "has left more answers without a score since 5 March 2026"
 
 
 def test_trying_every_date_finds_nothing_in_unchanged_judges():

@@ -278,15 +278,18 @@ def test_an_export_is_the_same_as_a_file_a_frame_and_parquet(tmp_path):
         assert study.gold["score"].sum() == (6 - GRADES).sum()
 
 
-def test_other_answers_in_a_chat_are_other_items_whichever_way_they_come():
+def test_two_judges_other_chats_are_asked_about_whichever_way_they_come():
     def judged(judge, said):
         turns = [{"role": "user", "content": "Why is that?"}, {"role": "assistant"}]
         chats = [json.dumps([turns[0], turns[1] | {"content": f"{said} {i}."}]) for i in IDS]
         return SCORES.drop(columns="response").assign(judge=judge, messages=chats)
 
     first, second = judged("kit", "Because of"), judged("max", "No idea of")
-    assert len(read_study(first, second).items) == 2 * SIZE
-    assert len(read_study(read_study(first), second).items) == 2 * SIZE
+    for start in (first, read_study(first)):
+        with pytest.raises(UnsureError, match="40 ids with another chat"):
+            read_study(start, second)
+        assert len(read_study(start, second, repeats="items").items) == 2 * SIZE
+        assert len(read_study(start, second, accept=["other-texts"]).items) == SIZE
 
 
 def test_without_ids_line_endings_do_not_make_another_item():

@@ -1,5 +1,7 @@
 """`run`, `check`, `improve` and a judge file give a function the same item, and the same gold."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -181,6 +183,10 @@ def test_an_experts_verdict_beside_grades_is_hidden():
 class Grader:
     def __init__(self, grade, calls=0):
         self.answer, self.calls, self.api_key = grade, calls, str(id(self))
+        self.started = time.time()
+
+    def set_grade(self, grade):
+        self.answer = grade
 
     def __call__(self, item):
         self.calls += 1

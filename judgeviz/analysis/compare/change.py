@@ -256,12 +256,7 @@ class _Tester:
             yield Aspect.SHIFT, self.shift(*by_value)
         unscored = self._mean_change(*self.sides.unscored)
         for aspect, test in self._against_gold(margin=0) if self.golds else ():
-            is_suspect = test and test.clear and _by_skipping(aspect, test, unscored)
-            if (
-                test
-                and is_suspect
-                and self._way_with_guesses() != _BETTER[aspect] * test.change.sign
-            ):
+            if test and test.clear and self._gains_by_skipping(aspect, test, unscored):
                 yield aspect, replace(test, strength=Strength.POSSIBLE)
             else:
                 yield aspect, test
@@ -315,15 +310,18 @@ class _Tester:
             )
             yield Aspect.ERROR, self._of_labelled(before, after, change, margin)
 
-    def _way_with_guesses(self) -> float:
-        """1 if the new side ranks higher once unscored items count at chance, and -1 if lower."""
+    def _gains_by_skipping(
+        self, aspect: Aspect, test: ChangeTest, unscored: ChangeTest | None
+    ) -> bool:
+        """Whether a gain is gone once unscored items count at chance, as they do in a ranking."""
+        if test.change.sign != _BETTER[aspect] or not _by_skipping(aspect, test, unscored):
+            return False
+        metric = self.metric if aspect is Aspect.AGREEMENT else METRICS["mae"]
         before, after = (
-            self.metric.estimate(
-                replace(sample, unscored=np.flatnonzero(share == 1), at_chance=True)
-            )
-            for sample, share in zip(self.sides.samples, self.sides.unscored, strict=True)
+            metric.estimate(replace(s, unscored=np.flatnonzero(share == 1)).counting_unscored())
+            for s, share in zip(self.sides.samples, self.sides.unscored, strict=True)
         )
-        return float(np.sign(after.value - before.value))
+        return bool(np.sign(after.value - before.value) != test.change.sign)
 
     def _agreement(self, margin: float) -> ChangeTest | None:
         before, after, change = metric_change(self.metric, self.sides)

@@ -53,7 +53,7 @@ class ChangeWords:
             Aspect.LENIENCY: f"{level} at equal quality",
             Aspect.AGREEMENT: f"Agreement with {self.people}",
             Aspect.ERROR: error_title(self.change.scale, self.people),
-            Aspect.UNSCORED: "Items left unscored",
+            Aspect.UNSCORED: "Answers left unscored",
             Aspect.SPREAD: "Spread of the scores",
             Aspect.DECISIONS: "Changes beyond its noise",
         }[aspect]
@@ -79,7 +79,7 @@ class ChangeWords:
             case Aspect.ERROR:
                 return f"scored {'further from' if rose else 'closer to'} {self.people}"
             case Aspect.UNSCORED:
-                return f"left {'more' if rose else 'fewer'} items without a score"
+                return f"left {'more' if rose else 'fewer'} answers without a score"
             case Aspect.SPREAD:
                 return f"spread its scores {'more' if rose else 'less'} widely"
             case Aspect.DECISIONS:
@@ -179,7 +179,7 @@ def level_title(scale: Scale, label: str = "") -> str:
     """What the mean of the scores is called on this scale."""
     return {
         "graded": "Mean score",
-        "pass/fail": "Pass rate",
+        "pass/fail": "Share of responses passed",
         "pairwise": "Preference for response b",
         "nominal": f'Share of "{label}"',
     }[kind_of(scale)]

@@ -33,6 +33,7 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.same_items import match_items, texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+from judgeviz.study.versions import sure_response_numbers
 
 
 @dataclass(frozen=True)
@@ -248,7 +249,9 @@ class HeadToHead:
         both = ~np.isnan(before) & ~np.isnan(self.new.unscored)
         unscored = np.where(both, before, np.nan), np.where(both, self.new.unscored, np.nan)
         random = not isinstance(gold, Gold) or gold.random
-        return Sides(old, new, True, self._by_value(old, new), unscored, random)
+        return Sides(
+            old, new, True, self._by_value(old, new), unscored, random, resampling.responses
+        )
 
     @cached_property
     def _everything(self) -> Sides:
@@ -258,7 +261,11 @@ class HeadToHead:
         """
         sizes = len(self.old.study.items), len(self.new.study.items)
         units = pd.concat([split_units(side.study).to_series() for side in (self.old, self.new)])
-        resampling = Resampling(pd.factorize(units, sort=True)[0].astype(np.int64), self._seed)
+        responses = np.r_[
+            sure_response_numbers(self.old.study), sure_response_numbers(self.new.study) + sizes[0]
+        ]
+        groups = pd.factorize(units, sort=True)[0].astype(np.int64)
+        resampling = Resampling(groups, self._seed, responses=responses)
         old_scores, new_scores = with_equal_runs(self._old.scores, self._new.scores)
 
         def placed(scores: Ratings, gold: Ratings | None, places: Ints) -> Sample:
@@ -274,7 +281,7 @@ class HeadToHead:
             np.r_[np.full(sizes[0], np.nan), self.new.unscored],
         )
         random = all(side.gold.random for side in (self.old, self.new) if side.gold)
-        return Sides(old, new, False, self._by_value(old, new), unscored, random)
+        return Sides(old, new, False, self._by_value(old, new), unscored, random, responses)
 
     @cached_property
     def _aligned(self) -> tuple[Sample, Sample]:

@@ -11,6 +11,7 @@ from judgeviz.metrics.metric import Metric, mean_estimate
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
@@ -97,8 +98,9 @@ def on_scale(ratings: Ratings, scale: Scale) -> Ratings:
 
 
 def nearest_copy(old: Ratings, new: Ratings) -> Ratings:
-    """The old scores on the new scale, converted in the way that leaves the least shift."""
-    if old.scale == new.scale or not (len(old) and len(new)):
+    """The old scores on the new scale. Grades are converted in the way that shifts them least."""
+    are_grades = {kind_of(old.scale), kind_of(new.scale)} == {"graded"}
+    if old.scale == new.scale or not (are_grades and len(old) and len(new)):
         return on_scale(old, new.scale)
     copies = Grid(new.scale, old.scale).faithful_copies(old.value)
     nearest = min(copies, key=lambda copy: abs(copy.mean() - new.value.mean()))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints, totals
 from judgeviz.metrics.item_errors import item_errors
-from judgeviz.metrics.sample import Sample, resampling_of
+from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
 from judgeviz.stats.enough import FEWEST_ITEMS, shortfall
@@ -17,6 +17,7 @@ from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
 from judgeviz.study.slices import slices_by, slicings
 from judgeviz.study.study import Study
+from judgeviz.study.versions import each_response_once
 from judgeviz.tables import Row
 
 _MOST_LEVELS, _MOST_OVERLAP = 50, 0.5
@@ -113,9 +114,8 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
 
 def _distinct(study: Study, code: Ints, items: Ints) -> Ints:
     """How many of these items each slice has. A response that was judged again counts once."""
-    if (responses := resampling_of(study).responses) is None:
-        return np.bincount(code)
-    return np.bincount(np.unique(code * len(responses) + responses[items]) // len(responses))
+    chosen = np.bincount(items, minlength=len(study.items)) > 0
+    return np.bincount(code, each_response_once(study, chosen)[items]).astype(np.int64)
 
 
 def _slicings_tried(study: Study) -> dict[str, pd.Series]:

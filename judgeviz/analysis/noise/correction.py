@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.analysis.errors.score_effects import quality_of
-from judgeviz.analysis.noise.responses import harmless_probes, noise_name
+from judgeviz.analysis.noise.responses import beside_clean, harmless_probes, noise_name
 from judgeviz.analysis.noise.texts import clean_texts, shown_texts
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Sample, usable_gold
@@ -70,7 +70,7 @@ def correct(study: Study, clean: Condition, seed: int) -> Correction | None:
     features = surface_features(clean_texts(study, clean, harmless)).reindex(range(size))
     clean_features = features.to_numpy()
     scores = scores.on(~np.isnan(clean_features[:, 0]))
-    pairs, moves = _pairs(study, harmless, scores, clean_features)
+    pairs, moves = _pairs(study, clean, harmless, clean_features)
     item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
     units = np.arange(size) if study.groups is None else study.groups
     if len(np.unique(item)) < ENOUGH_ITEMS or len(np.unique(units[item])) < FOLDS:
@@ -118,12 +118,15 @@ def corrected_figures(
 
 
 def _pairs(
-    study: Study, harmless: Sequence[Condition], clean: Ratings, features: Floats
+    study: Study, clean: Condition, harmless: Sequence[Condition], features: Floats
 ) -> tuple[pd.DataFrame, Floats]:
     """Each harmless change to an item, and how it moved the item's features."""
     pairs, moves = [], []
     for probe in harmless:
-        change, shown = study.scores(probe).means - clean.means, shown_texts(study, probe)["shown"]
+        scores, shown = beside_clean(study, clean, probe).scores, shown_texts(study, probe)["shown"]
+        change = np.where(
+            np.isnan(features[:, 0]), np.nan, scores[probe].means - scores[clean].means
+        )
         shown = shown[~np.isnan(change[shown.index])]
         item = shown.index.to_numpy()
         pairs.append(

@@ -24,6 +24,7 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, grouped
 from judgeviz.study.families import with_twins
+from judgeviz.study.pairing import is_substantial
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
@@ -112,7 +113,8 @@ def contrast_trials(
         items = ranges.items & _with_probabilities(study, ranges.scores)
         assistants = assistants_on(study, list(ranges.scores))
         assisted = items & _with_probabilities(study, assistants.values())
-        if labelled := _labelled(study, ranges, assisted):
+        is_enough = is_substantial(int(assisted.sum()), int(items.sum()))
+        if is_enough and (labelled := _labelled(study, ranges, assisted)):
             yield from _greedy_trials(ranges, assistants, *labelled, resampling)
         elif labelled := _labelled(study, ranges, items):
             yield from _greedy_trials(ranges, {}, *labelled, resampling)

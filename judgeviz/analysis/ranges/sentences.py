@@ -6,7 +6,7 @@ from itertools import compress
 from typing import TypeVar
 
 from judgeviz.analysis.ranges.alignment import VISIBLE_KURTOSIS, TwinDifference
-from judgeviz.analysis.ranges.guides import KurtosisPlace
+from judgeviz.analysis.ranges.guides import GuideCheck, KurtosisPlace
 from judgeviz.analysis.ranges.numerals import FamilyLikeness
 from judgeviz.analysis.ranges.orders import OptionOrders, PairOrders, slot_check
 from judgeviz.analysis.ranges.remedies import ContrastTrial, Remedy, RemedyTrial
@@ -176,16 +176,18 @@ def of_pair_orders(pair: PairOrders) -> Takeaway:
     )
 
 
-def of_kurtosis_guide(study: Study, places: Sequence[KurtosisPlace]) -> Takeaway:
+def of_kurtosis_guide(
+    study: Study, places: Sequence[KurtosisPlace], checks: Sequence[GuideCheck]
+) -> Takeaway:
     headline = "Low kurtosis shows that a judge spreads its scores, not that it is right."
     guide = "Sato et al. suggest it for choosing a judge without labels, but random scores do well."
-    lowest = places[0]
-    rated = [place.spearman.value for place in places if place.spearman.has_interval]
-    if len(rated) < 2 or not (lowest.spearman.has_interval and lowest.kurtosis.defined):
+    lowest, check = places[0], next((c for c in checks if c.guide == "kurtosis"), None)
+    if check is None or not lowest.spearman.has_interval:
         return Takeaway(headline, f"{guide} To choose among judges, compare them with labels.")
     here = (
-        f"Here {study.labels.within_criterion(lowest.condition)} has the lowest kurtosis. Its "
-        f"{agreement(study)} is {lowest.spearman.value:z.2f}, and the best is {max(rated):z.2f}."
+        f"Here, on the same items and runs, the judge with the lowest kurtosis has "
+        f"{check.its_pick_reaches:z.2f} for {agreement(study)}, and the best has "
+        f"{check.the_best_reaches:z.2f}."
     )
     return Takeaway(headline, joined(guide, here))
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from judgeviz import limits
 from judgeviz.analysis.reliability.runs import runs_to_be_reliable
+from judgeviz.analysis.scorecard.ceiling import raters_alpha
 from judgeviz.analysis.scorecard.findings import Status, Thresholds, repeats_check
 from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
@@ -24,6 +25,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
+from judgeviz.study.versions import each_response_once
 
 _SETUP = attrgetter("scale", "variant", "temperature", "settings")
 # These keep a study of hundreds of judges quick. Past `_MOST_RESAMPLED`, intervals are linearised.
@@ -138,19 +140,16 @@ def partner_alphas(
 ) -> Iterator[PartnerAlpha]:
     """Alpha among people, and of the judge with people, itself and the judges `among` these."""
     sample = Sample.of(study, condition, resampling.seed)
-    metrics = {
-        Partner.PEOPLE_WITH_PEOPLE: "human_alpha",
-        Partner.PEOPLE: "gold_alpha",
-        Partner.ITSELF: "self_alpha",
+    alphas = {
+        Partner.PEOPLE_WITH_PEOPLE: raters_alpha(sample),
+        Partner.PEOPLE: METRICS["gold_alpha"].estimate(sample),
+        Partner.ITSELF: METRICS["self_alpha"].estimate(sample),
     }
-    for partner, name in metrics.items():
-        measured = replace(sample, gold=sample.peers) if name == "human_alpha" else sample
-        if (estimate := METRICS[name].estimate(measured)).defined:
-            yield PartnerAlpha(condition, partner, None, estimate)
+    yield from (PartnerAlpha(condition, p, None, one) for p, one in alphas.items() if one.defined)
     others = _other_judges(condition, among)
     asked_alike = {other.id for other in study.design.alike(condition, "judge")}
-    alphas = _alphas_between(sample.scores, list(map(study.scores, others)), resampling)
-    for other, estimate in zip(others, alphas, strict=True):
+    between = _alphas_between(sample.scores, list(map(study.scores, others)), resampling)
+    for other, estimate in zip(others, between, strict=True):
         name = other.judge if other.id in asked_alike else study.labels.within_criterion(other)
         yield PartnerAlpha(condition, Partner.OTHER_JUDGE, name, estimate)
 
@@ -162,7 +161,9 @@ def annotator_test(
     sample = Sample.of(study, condition)
     if not len(sample.matched.items) or (peers := sample.peers) is None:
         return
-    raters = peers.on(sample.matched.covered & (peers.counts > 1)).verdicts
+    raters = peers.on(
+        each_response_once(study, sample.matched.covered & (peers.counts > 1))
+    ).verdicts
     scores = sample.matched.scores.verdicts
     scale = scores.scale
     votes = one_each(scores.means, scale) if scale.continuous else voted(scores)

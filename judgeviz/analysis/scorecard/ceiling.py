@@ -48,6 +48,11 @@ def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummar
     )
 
 
+def raters_alpha(sample: Sample) -> Estimate:
+    """To stand beside a judge's own alpha: the raters', on the question that the judge answers."""
+    return METRICS["human_alpha"].estimate(replace(sample, gold=sample.peers))
+
+
 @cached
 def ceilings(raters: Ratings, resampling: Resampling, names: Sequence[str]) -> dict[str, Estimate]:
     """One rater against the rest, by each of the named metrics that applies."""

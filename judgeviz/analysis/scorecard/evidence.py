@@ -185,7 +185,7 @@ def _against_gold(sample: Sample) -> AgainstGold:
     uses = METRICS["utilization"].estimate(sample), _unsplit_utilization(matched, resampler)
     floors = (metric for metric in METRICS.values() if metric.constant and metric.applies(sample))
     return AgainstGold(
-        matched=len(matched.items),
+        matched=resampler.items,
         without_gold=matched.without_gold,
         varies=matched.gold_varies,
         judge_levels=float(shape.effective_levels(counts[0])),

@@ -17,6 +17,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+from judgeviz.study.versions import each_response_once
 
 
 class Uncorrected(PlainEnum):
@@ -77,8 +78,9 @@ def slice_means(study: Study, condition: Condition, parts: dict[str, Bools]) -> 
         code[part & judged_items(study, condition)] = at
     items = np.flatnonzero(code >= 0)
     means = correct_means(study, condition, scores, items, slices_design(code[items], len(parts)))
+    labelled = each_response_once(study, np.isfinite(scores.gold) & (code >= 0))
     for at, (name, only) in enumerate(zip(parts, np.eye(len(parts)), strict=True)):
-        labels = int(np.isfinite(scores.gold[code == at]).sum())
+        labels = int((labelled & (code == at)).sum())
         yield SliceMean(
             name,
             int((code == at).sum()),
@@ -124,7 +126,13 @@ def correct_means(
     if not ratings.random:
         return CorrectedMeans(scale, judge, withheld=Uncorrected.PICKED_GOLD)
     step = scale.step or scale.width / 10
-    alone, both = (estimator(design, filled, gold, groups, weight, step) for weight in (0, None))
+    labelled = np.isfinite(scores.gold) & (np.bincount(items, minlength=len(study.items)) > 0)
+    labels = (design != 0).T @ each_response_once(study, labelled)[items].astype(float)
+    alone, both = (
+        (means := estimator(design, filled, gold, groups, weight, step))
+        and replace(means, labels=np.minimum(means.labels, labels))
+        for weight in (0, None)
+    )
     return CorrectedMeans(scale, judge, alone, both, None if both else Uncorrected.UNLINKED_LABELS)
 
 

@@ -24,6 +24,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.pairing import common_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+from judgeviz.study.versions import each_response_once
 
 # A difference below this is rounding error.
 _NO_GAP = 1e-9
@@ -142,7 +143,7 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
     ]
     wins = [(o.a, o.b) if o.difference.sign == better else (o.b, o.a) for o in orders if o.clear]
     won, lost = (Counter(pair[side] for pair in wins) for side in (0, 1))
-    labelled = np.isfinite(contest.scores.gold[contest.items])
+    labelled = each_response_once(study, np.isfinite(contest.scores.gold))[contest.items]
     counts, labels = contest.entrants.sum(axis=0), contest.entrants.T @ labelled
     systems = [
         System(

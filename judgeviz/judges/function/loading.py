@@ -21,7 +21,7 @@ from judgeviz.errors import InputError
 from judgeviz.study.scale import Scale
 
 OPTIONS = ("scale", "temperature", "instructions")
-SECRET_NAME = re.compile("(?i)key|token|secret|password")
+_SECRET = re.compile("(?i)api_?key|^_?key$|secret|password|(?:^|_)token$")
 _CODE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _ANY_NUMBER = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -97,7 +97,7 @@ class JudgeFunction:
         if settings := _plain(
             value
             for name, value in _made_with(self.call).items()
-            if not (isinstance(value, str) and SECRET_NAME.search(str(name)))
+            if not (isinstance(value, str) and _SECRET.search(str(name)))
         ):
             source += repr(settings)
         return hashlib.sha256(source.encode()).hexdigest()[:12]
@@ -180,14 +180,26 @@ def _made_with(call: Callable[..., Any]) -> dict[object, object]:
         code = [call]
     else:
         owner = getattr(call, "__self__", call)
-        known = getattr(owner, "__dict__", {})
-        methods = inspect.getmembers(type(owner), inspect.isfunction)
-        code = [inspect.unwrap(method) for name, method in methods if "init__" not in name]
+        known = _attributes(owner)
+        methods = dict(inspect.getmembers(type(owner), inspect.isfunction))
+        names = [getattr(call, "__name__", "__call__")]
+        for name in (name for name in names if name in methods):  # And those that it calls.
+            names += [n for n in inspect.unwrap(methods[name]).__code__.co_names if n not in names]
+        code = [inspect.unwrap(methods[name]) for name in names if name in methods]
     steps = (
         step for part in filter(inspect.isfunction, code) for step in dis.get_instructions(part)
     )
     changed = {step.argval for step in steps if step.opname in ("STORE_DEREF", "STORE_ATTR")}
     return {name: value for name, value in known.items() if name not in changed}
+
+
+def _attributes(owner: object) -> dict[str, Any]:
+    """A float that it was not given is likely to be a time or a running cost."""
+    given: list[str] = []
+    with suppress(ValueError, TypeError):  # Its class is built in.
+        given = list(inspect.signature(type(owner)).parameters)
+    others = {k: v for k, v in getattr(owner, "__dict__", {}).items() if not isinstance(v, float)}
+    return others | {name: getattr(owner, name, getattr(owner, f"_{name}", None)) for name in given}
 
 
 def _plain(values: Any) -> list[object]:
