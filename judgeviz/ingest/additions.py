@@ -25,14 +25,13 @@ from judgeviz.study.mapping import FILE, RESPONSE_ROLES, Mapping
 from judgeviz.study.notice import Code, Notice
 from judgeviz.study.responses import column_for
 from judgeviz.study.same_items import (
-    identifying_columns,
     is_numbered_by_row,
     match_items,
-    texts_differ,
 )
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
 from judgeviz.study.tables import is_in, natural_order, stacked
+from judgeviz.study.versions import without_version
 
 # So many equal ratings are no chance: of any file, and of a file that rates nothing else.
 _SURELY_COPIED, _LIKELY_COPIED = 20, 8
@@ -91,8 +90,7 @@ def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
     _check_criteria(study, piece)
     piece = turned_as(piece, study)
     if len(piece.decisions):
-        ids = _same_ids(study, piece, mapping)
-        piece = _with_items_told_apart(study, _with_known_texts(study, piece, ids), ids)
+        piece = _with_items_told_apart(study, piece, _same_ids(study, piece, mapping))
     roles = {role: name for role, name in piece.item_roles.items() if role not in study.item_roles}
     directions = {
         k: v for k, v in piece.declared_criteria.items() if k not in study.declared_criteria
@@ -100,24 +98,6 @@ def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
     return _with_columns_kept_apart(study, piece).described(
         item_roles=roles, declared_criteria=directions
     )
-
-
-def _with_known_texts(study: Study, piece: Study, ids: pd.Series) -> Study:
-    """Where the user has said that two texts are one, the study's stands, so that nothing later
-    tells them apart again. The piece's own is kept beside it."""
-    items, beside = piece.items.copy(), []
-    for name in items.columns.intersection(identifying_columns(study)):
-        known = ids.map(study.items[name]).astype("str")
-        if (differs := texts_differ(known, items[name])).any():
-            beside.append(f"{name} ({_suffix(piece)[1:]})")
-            items[beside[-1]], items[name] = (
-                items[name].where(differs),
-                items[name].mask(differs, known),
-            )
-    if not beside:
-        return piece
-    batches = tuple(replace(b, item_columns=(*b.item_columns, *beside)) for b in piece.batches)
-    return piece.described(items=items, batches=batches)
 
 
 def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
@@ -163,7 +143,8 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     match, ids = match_items(piece, study), piece.items.index
     place = match.place
     # Beside another judge's scores, a chat that is not named as the response may be its own call.
-    are_rivals = {c.judge for c in study.conditions}.isdisjoint(c.judge for c in piece.conditions)
+    old, new = ({without_version(c.judge) for c in each.conditions} for each in (study, piece))
+    are_rivals = old.isdisjoint(new) and not any(batch.suffix for batch in study.batches)
     by_chats = match.by_text and not any(column_for(piece, role) for role in RESPONSE_ROLES)
     doubt = match.doubt or ("other-texts" if match.rewritten and are_rivals and by_chats else None)
     if doubt and mapping.repeats != "items":

@@ -30,11 +30,6 @@ _NEARLY_ALL, _FEWEST_ERRORS = 0.9, 8
 # Neighbouring verdicts are a third of the scale apart or more. This only decides what is asked.
 _OTHER_VERDICT = 0.3
 _CONDITIONS_CHECKED, _ROWS_SAMPLED = 40, 200
-_AVERAGED = Notice(
-    "gold",
-    "Gold looks like an average of raters. Averaging narrows gold, so a judge's utilization is at "
-    "most what is shown. Give each rater a column if you have them.",
-)
 
 
 def checked(study: Study, mapping: Mapping) -> Study:
@@ -62,10 +57,7 @@ def checked(study: Study, mapping: Mapping) -> Study:
         if "disagreement" not in accepted:
             _check_direction(study, conditions, gold, gold_scale, mapping)
         notices += _about_copies(study, conditions, gold)
-    if any(gold and gold.averaged for gold in map(study.every_rating, study.gold_scales)):
-        of_gold = study.gold.reindex(columns=["batch"])["batch"].dropna().unique()
-        notices.append(replace(_AVERAGED, batches=tuple(of_gold)))
-    others = (n for n in study.notices if n.code != "copied_gold" and n != _AVERAGED)
+    others = (n for n in study.notices if n.code != "copied_gold")
     return study.described(notices=(*others, *dict.fromkeys(notices)))
 
 

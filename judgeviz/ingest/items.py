@@ -292,11 +292,7 @@ def _first_clash(cells: pd.Series, rows: Ints, firsts: Ints) -> object:
 
 
 def disagree(known: pd.Series, values: pd.Series) -> bool:
-    differs = disagreements(known, values)
-    mine, theirs = (
-        comparable_text(pd.Index(cells[differs], dtype="str")) for cells in (known, values)
-    )
-    return bool((mine != theirs).any())
+    return bool(disagreements(known, values).any())
 
 
 def _descriptions(source: MappedTable) -> dict[str, pd.Series]:

@@ -25,7 +25,7 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.study.versions import sure_response_numbers
+from judgeviz.study.versions import each_response_once, sure_response_numbers
 
 # The items that a metric is over, and so resamples.
 Over = Literal[
@@ -311,7 +311,8 @@ def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Gol
     gold = fair_gold(study, condition)
     if gold is None or not comparable(condition.scale, gold.scale):
         return None
-    return gold if (study.scores(condition).covered & gold.covered).sum() >= least_items else None
+    rated = each_response_once(study, study.scores(condition).covered & gold.covered)
+    return gold if rated.sum() >= least_items else None
 
 
 def common_gold(study: Study, conditions: Sequence[Condition]) -> Gold | None:

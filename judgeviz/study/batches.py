@@ -13,7 +13,7 @@ from judgeviz.study.inferred_scales import with_scales_inferred
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
-from judgeviz.study.same_items import identifying_columns, texts_differ
+from judgeviz.study.same_items import texts_as_accepted, texts_differ
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
 from judgeviz.study.tables import flagged, is_in, stacked
 
@@ -191,8 +191,7 @@ def _with_gold_shared(study: Study) -> Study:
         return study
     gold, first = _not_copied(study.gold), study.first_ids
     again = first[(first != first.index) & is_in(first, study.items.index)]
-    for column in identifying_columns(study):
-        texts = study.items[column]
+    for _, texts in texts_as_accepted(study).items():
         again = again[~texts_differ(texts[again.index], texts[again])]
     labels = [batch.id for batch in study.batches if batch.kind == "labels"]
     from_files = gold["item"][~gold.reindex(columns=["batch"])["batch"].isin(labels)].astype("str")

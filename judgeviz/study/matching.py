@@ -12,11 +12,18 @@ from judgeviz.study.study import ANY_CRITERION, Study
 from judgeviz.study.tables import categories_in_use, is_in
 
 _EXAMPLES = 3
+_AVERAGED = Notice(
+    "gold",
+    "Gold looks like an average of raters. Averaging narrows gold, so a judge's utilization is at "
+    "most what is shown. Give each rater a column if you have them.",
+)
 
 
 def with_gold_matched(study: Study) -> tuple[Notice, ...]:
-    """The study's notices, with those on what lacks gold made for the gold that it has now."""
-    others = [notice for notice in study.notices if notice.code != "unmatched_gold"]
+    """The study's notices, with those on missing and averaged gold made for the gold it has now."""
+    others = [n for n in study.notices if n.code != "unmatched_gold" and n != _AVERAGED]
+    if any(gold and gold.averaged for gold in map(study.every_rating, study.gold_scales)):
+        others.append(_AVERAGED)
     if study.decisions.empty or study.gold.empty:
         return tuple(others)
     notices = [*(Notice("unmatched_gold", message) for message in _unmatched(study)), *others]

@@ -151,7 +151,7 @@ def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
 
 def evenly_spaced(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
     """Texts without the differences of line ending, spacing and width that nobody sees. Ids on
-    sheets and in training records are made from these, so they must not change."""
+    sheets are made from these, so they must not change."""
     if not texts.str.isascii().all():
         texts = texts.str.normalize("NFKC").str.replace("[\u200b-\u200d\ufeff]", "", regex=True)
     return texts.str.replace(r"\s+", " ", regex=True).str.strip()

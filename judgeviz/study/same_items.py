@@ -45,6 +45,24 @@ def identifying_columns(study: Study) -> list[str]:
     return [column for role in TEXT_ROLES if (column := text_column(study, role))]
 
 
+def texts_as_accepted(study: Study) -> pd.DataFrame:
+    """The `identifying_columns`. Where a later batch's text was said to be the first one's, only
+    cut short or with the prompt written otherwise, it is that first text."""
+    texts = study.items[identifying_columns(study)].copy()
+    for batch in (batch for batch in study.batches if batch.suffix):
+        accepted = batch.mapping.accept if batch.mapping else ()
+        if not {"cut-short", "other-texts"} & {*accepted}:
+            continue
+        later = texts.index[texts.index.str.endswith(batch.suffix)]
+        for name, cells in texts.items():
+            first = study.first_ids[later].map(cells).astype("str")
+            is_same = is_cut_short(first, cells[later]) & ("cut-short" in accepted)
+            if "other-texts" in accepted and name == text_column(study, "prompt"):
+                is_same = first.notna().to_numpy()
+            texts.loc[later[is_same], name] = first[is_same]
+    return texts
+
+
 def is_numbered_by_row(study: Study) -> bool:
     return any(condition.provenance.items_unnamed for condition in study.conditions)
 

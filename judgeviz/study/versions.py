@@ -14,7 +14,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import grouped
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.responses import comparable_text
-from judgeviz.study.same_items import identifying_columns, response_columns
+from judgeviz.study.same_items import response_columns, texts_as_accepted
 from judgeviz.study.study import Study
 from judgeviz.study.tables import flagged, is_in
 
@@ -27,6 +27,10 @@ _PERIODS_OF_A_FIXED_SET = 1.5
 def versions_in_turn(study: Study, condition: Condition) -> list[Condition]:
     """It, with those that it replaced and those that replaced it, the earliest first."""
     return _versions(study).get(condition, [condition]) if periods_of(study) else [condition]
+
+
+def without_version(judge: str) -> str:
+    return _VERSION.sub("", judge)
 
 
 def in_use(study: Study, conditions: Sequence[Condition]) -> list[Condition]:
@@ -50,8 +54,8 @@ def response_numbers(study: Study) -> Ints:
     if not any(batch.suffix for batch in study.batches):
         return np.arange(len(study.items))
     keys = pd.DataFrame({"id": study.first_ids})
-    for column in identifying_columns(study):
-        texts = comparable_text(study.items[column])
+    for column, as_said in texts_as_accepted(study).items():
+        texts = comparable_text(as_said)
         keys[f"text {column}"] = texts.fillna(texts.groupby(keys["id"]).transform("first"))
     return keys.groupby(list(keys), dropna=False).ngroup().to_numpy()
 
@@ -64,11 +68,13 @@ def sure_response_numbers(study: Study) -> Ints:
         return response_numbers(study)
     ids = study.items.index
     has_copies = is_in(ids, study.gold["item"][flagged(study.gold, "copied")])
-    return np.where(has_copies, ids.get_indexer(study.first_ids), np.arange(len(ids)))
+    return pd.factorize(np.where(has_copies, study.first_ids, ids))[0].astype(np.int64)
 
 
 def each_response_once(study: Study, items: Bools) -> Bools:
     """These items, less those that are an earlier one's response judged again."""
+    if not any(batch.suffix for batch in study.batches):
+        return items
     at, once = np.flatnonzero(items), np.zeros(len(items), dtype=bool)
     once[at[np.unique(sure_response_numbers(study)[at], return_index=True)[1]]] = True
     return once
@@ -95,7 +101,7 @@ class _Span:
 def _is_next_version(earlier: _Span, later: _Span) -> bool:
     """The two may overlap, as they do while a new version is rolled out."""
     old, new = (span.condition for span in (earlier, later))
-    same_model = _VERSION.sub("", old.judge) == _VERSION.sub("", new.judge)
+    same_model = without_version(old.judge) == without_version(new.judge)
     return same_model and old.variant == new.variant and earlier.may_lead_to(later)
 
 

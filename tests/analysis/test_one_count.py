@@ -186,7 +186,14 @@ def test_a_response_that_was_said_to_be_cut_short_keeps_its_label(tmp_path):
     add(tmp_path / "s", cut, accept=["cut-short"])
     study = read_study(tmp_path / "s")
     assert study.gold_for(None).covered.sum() == 80
-    assert set(cut["response"]) <= set(study.items.stack())
+    assert audit(study).conditions[0].metrics["spearman"].items == 40
+
+
+def test_a_later_day_alone_can_be_audited_with_the_first_days_labels(tmp_path):
+    add(tmp_path / "s", ITEMS[:40].assign(score=GOLD[:40], gold=GOLD[:40], time="2026-03-01"))
+    study = daily(tmp_path / "s", ITEMS[:40].assign(score=GOLD[1:41]), 3)
+    later = study.only(study.items.index.str.contains("@"))
+    assert audit(later).conditions[0].metrics["spearman"].items == 40
 
 
 def test_a_vote_of_two_runs_gives_a_verdict_that_the_scale_has():
@@ -207,3 +214,30 @@ def test_one_more_rating_does_not_hide_that_the_labels_are_averages():
     more = pd.DataFrame({"item": ["q0"], "rater": "ann", "gold": [2]})
     study = read_study(averaged, gold=more, scale="1-5", gold_scale="1-5")
     assert sum("average of raters" in warning for warning in study.warnings) == 1
+
+
+def test_three_responses_of_a_system_prove_no_bias_however_often_they_come(tmp_path):
+    gold = np.arange(43) % 4 + 1
+    rare = np.arange(43) < 3
+    table = ITEMS[:43].assign(
+        response="An answer to " + ITEMS["item"], gold=gold, score=gold + rare
+    )
+    study = daily(tmp_path / "s", table.assign(system=np.where(rare, "rare", "usual")), 4)
+    assert "system_bias" not in [finding.kind for finding in audit(study).conditions[0].findings]
+
+
+def test_a_judge_that_ranks_lower_for_its_skipping_is_not_called_better():
+    gold = np.arange(1000) % 5 + 1
+    old = np.where(
+        np.arange(1000) >= 970, np.where(gold == 5, 3, gold + 2).clip(1, 5), gold
+    ).astype(str)
+    sides = (
+        np.where(np.arange(1000) < 40, "error", old),
+        np.where(np.arange(1000) < 89, "error", gold.astype(str)),
+    )
+    tables = [
+        pd.DataFrame({"item": range(1000), "judge": "mine", "score": s, "gold": gold})
+        for s in sides
+    ]
+    old, new = (read_study(table, scale="1-5") for table in tables)
+    assert compare_studies(old, new)[0].outcome != "better"

@@ -1,6 +1,7 @@
 """`run`, `check`, `improve` and a judge file give a function the same item, and the same gold."""
 
 import time
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -182,13 +183,16 @@ def test_an_experts_verdict_beside_grades_is_hidden():
 
 class Grader:
     def __init__(self, grade, calls=0):
-        self.answer, self.calls, self.api_key = grade, calls, str(id(self))
+        self.answer, self.calls, self.api_key = float(grade), calls, uuid.uuid4().hex
         self.started = time.time()
 
     def set_grade(self, grade):
         self.answer = grade
 
     def __call__(self, item):
+        return max(self._ask() for _ in range(2))
+
+    def _ask(self):
         self.calls += 1
         return self.answer
 

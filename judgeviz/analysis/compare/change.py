@@ -256,7 +256,7 @@ class _Tester:
             yield Aspect.SHIFT, self.shift(*by_value)
         unscored = self._mean_change(*self.sides.unscored)
         for aspect, test in self._against_gold(margin=0) if self.golds else ():
-            if test and test.clear and self._gains_by_skipping(aspect, test, unscored):
+            if test and test.clear and self._gains_by_skipping(aspect, test):
                 yield aspect, replace(test, strength=Strength.POSSIBLE)
             else:
                 yield aspect, test
@@ -310,18 +310,16 @@ class _Tester:
             )
             yield Aspect.ERROR, self._of_labelled(before, after, change, margin)
 
-    def _gains_by_skipping(
-        self, aspect: Aspect, test: ChangeTest, unscored: ChangeTest | None
-    ) -> bool:
+    def _gains_by_skipping(self, aspect: Aspect, test: ChangeTest) -> bool:
         """Whether a gain is gone once unscored items count at chance, as they do in a ranking."""
-        if test.change.sign != _BETTER[aspect] or not _by_skipping(aspect, test, unscored):
+        if test.change.sign != _BETTER[aspect]:
             return False
         metric = self.metric if aspect is Aspect.AGREEMENT else METRICS["mae"]
         before, after = (
             metric.estimate(replace(s, unscored=np.flatnonzero(share == 1)).counting_unscored())
             for s, share in zip(self.sides.samples, self.sides.unscored, strict=True)
         )
-        return bool(np.sign(after.value - before.value) != test.change.sign)
+        return bool(np.sign(after.value - before.value) == -test.change.sign)
 
     def _agreement(self, margin: float) -> ChangeTest | None:
         before, after, change = metric_change(self.metric, self.sides)

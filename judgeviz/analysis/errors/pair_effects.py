@@ -47,9 +47,10 @@ class PairEffects:
     @cached_property
     def effects(self) -> list[Effect]:
         effects, basis = [], Basis.PAIRS if self._gold else Basis.NONE
+        everything = self._resampling(np.ones(len(self.study.items), dtype=bool))
         for feature, of, holder in self._holders():
             entries, has = self._decided(holder)
-            if min(len(np.unique(entries.item[side])) for side in (has, ~has)) >= FEWEST_ITEMS:
+            if min(everything.count(entries.item[side]) for side in (has, ~has)) >= FEWEST_ITEMS:
                 gap = _gap(entries, has, len(self.study.items), self._resampling)
                 effects.append(Effect(feature, gap, basis, of=of))
         return with_systems_corrected(self.study, self.condition, effects)
@@ -60,6 +61,9 @@ class PairEffects:
         resampler = self._resampling(np.bincount(entries.item, minlength=len(self.study.items)) > 0)
         sides = {True: entries.keep(has), False: entries.keep(~has)}
         misled = entries.item[(has != (effect.estimate.value > 0)) & ~entries.right]
+        if self._gold:  # Where raters tie, neither of their answers is wrong.
+            votes = Matched(self.study.scores(self.condition), self._gold).gold_votes
+            misled = misled[votes.leaders[misled] == 1]
         return EffectByGroup(
             effect,
             {key: share(e.item, e.right, resampler, e.weight) for key, e in sides.items()},

@@ -34,6 +34,7 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.slices import slicings
 from judgeviz.study.study import Study
+from judgeviz.study.versions import each_response_once
 
 # A feature with less of its variance within systems cannot be told from the system.
 _WITHIN_SYSTEMS = 0.05
@@ -81,15 +82,23 @@ class ScoreEffects:
             return []
         fitted, basis = self._fitted, Basis.NONE
         if self._gold:
-            twice = (self._gold.raters.counts[self._items] > 1).sum()
+            twice = (self._gold.raters.counts[self._items][self._once] > 1).sum()
             basis = Basis.DISCORDANT_RATERS if twice >= LEAST_RATED_TWICE else Basis.ONE_RATER
         names = {Feature.COLUMN: self._column or ""}
+        # A system is set against the others, so those must be enough too.
+        stratum, systems = self._systems
+        others = self._once.sum() - np.bincount(stratum[self._once], minlength=len(systems))
         effects = [
             Effect(feature, estimate, basis, of=names.get(feature, ""))
             for feature, estimate in zip(self._features, fitted.slopes, strict=True)
         ] + [
-            Effect(Feature.SYSTEM, estimate, basis, of=name)
-            for name, estimate in zip(self._systems[1], fitted.strata, strict=True)
+            Effect(
+                Feature.SYSTEM,
+                gap if rest >= FEWEST_ITEMS else gap.without_interval(),
+                basis,
+                of=name,
+            )
+            for name, gap, rest in zip(systems, fitted.strata, others, strict=True)
         ]
         for at, back in enumerate(fitted.reversed):
             opposed = back.high < 0 if effects[at].estimate.value > 0 else back.low > 0
@@ -155,6 +164,7 @@ class ScoreEffects:
         if self._column:
             given[Feature.COLUMN] = to_numbers(self.study.item_column(self._column).fillna(""))
         usable = self._scores.covered & (self._gold.covered if self._gold else True)
+        usable = each_response_once(self.study, usable)
         return {f: v for f, v in given.items() if np.isfinite(v[usable]).sum() >= 2 * FEWEST_ITEMS}
 
     @cached_property
@@ -163,12 +173,22 @@ class ScoreEffects:
         return np.all([self._scores.covered, *rated, *map(np.isfinite, self._given.values())], 0)
 
     @cached_property
+    def _once(self) -> Bools:
+        """Which of `_items` count towards having enough."""
+        return each_response_once(self.study, self._items)[self._items]
+
+    @cached_property
     def _systems(self) -> tuple[Ints, list[str]]:
         """Each item's stratum, and their names. Systems with few items share one with no name."""
         if not (column := responses.column_for(self.study, "system")):
             return np.zeros(self._items.sum(), dtype=np.int64), [""]
         written = self.study.items[column][self._items]
-        counts = written.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        counts = (
+            written[self._once]
+            .value_counts()
+            .sort_index()
+            .sort_values(ascending=False, kind="stable")
+        )
         common = counts.index[counts >= FEWEST_ITEMS][:MOST_SYSTEMS]
         codes, names = pd.factorize(written.where(written.isin(common), ""), sort=True)
         return codes.astype(np.int64), list(names)
@@ -177,11 +197,13 @@ class ScoreEffects:
     def _features(self) -> dict[Feature, Floats]:
         """Those that vary enough, each in steps of the move that its effect is stated for."""
         features, stratum = {}, self._systems[0]
-        for feature, values in self._given.items() if len(stratum) >= 2 * FEWEST_ITEMS else ():
+        for feature, values in self._given.items() if self._once.sum() >= 2 * FEWEST_ITEMS else ():
             seen = values[self._items]
             step = float(np.ptp(np.quantile(seen, [0.1, 0.9])))
             if feature == Feature.FORMAT:
-                step = float(min(seen.sum(), (1 - seen).sum()) >= FEWEST_ITEMS)
+                step = float(
+                    min(seen[self._once].sum(), (1 - seen[self._once]).sum()) >= FEWEST_ITEMS
+                )
             within = seen - (np.bincount(stratum, seen) / np.bincount(stratum))[stratum]
             if step and within.var() > _WITHIN_SYSTEMS * seen.var():
                 features[feature] = values / step

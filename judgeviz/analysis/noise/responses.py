@@ -144,7 +144,7 @@ def harmless_changes(
             gaps = (after.means - before.means)[items] / condition.scale.width
             shift = mean_estimate(items, gaps, resampling)
         first, changed, again = (
-            scores.keep(scores.turn == turn).means[items]
+            scores.keep(scores.turn == turn).verdicts.means[items]
             for scores, turn in ((before, 0), (after, 0), (study.scores(condition), 1))
         )
         moved, twice = share_estimate(items, first != changed, resampling), ~np.isnan(again)

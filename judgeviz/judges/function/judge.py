@@ -4,7 +4,6 @@ import asyncio
 import inspect
 import json
 import os
-import re
 import threading
 from collections.abc import Awaitable, Mapping, MutableMapping, Sequence
 from copy import deepcopy
@@ -19,14 +18,13 @@ from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.answers.words import REASONS
 from judgeviz.ingest.failed_calls import failure_among, failure_in
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
-from judgeviz.judges.function.loading import JudgeFunction
+from judgeviz.judges.function.loading import SECRET_NAME, JudgeFunction
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import JudgeSpec, OptionOrder, RunSpec, Sweep
 from judgeviz.judges.tasks import Task, fields_in
 from judgeviz.study.condition import Judge, Provenance
 
 FUNCTION = "function"  # The back end that a study records.
-_SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _SHORTEST_SECRET, _LONGEST_ERROR = 8, 300
 
 
@@ -203,6 +201,6 @@ def _described(error: BaseException) -> str:
 def _without_secrets(said: str) -> str:
     """A client's error may quote its key, and this goes into the study."""
     for name, value in os.environ.items():
-        if _SECRET_VARIABLE.search(name.upper()) and len(value) >= _SHORTEST_SECRET:
+        if SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET:
             said = said.replace(value, "[key]")
     return said.encode(errors="replace").decode()[:_LONGEST_ERROR]

@@ -6,12 +6,12 @@ import importlib
 import inspect
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from cachetools import LRUCache, cached
@@ -21,7 +21,9 @@ from judgeviz.errors import InputError
 from judgeviz.study.scale import Scale
 
 OPTIONS = ("scale", "temperature", "instructions")
-_SECRET = re.compile("(?i)api_?key|^_?key$|secret|password|(?:^|_)token$")
+SECRET_NAME = re.compile("(?i)key|token|secret|password")
+_A_KEY, _A_CLOCK = re.compile(r"[\w.-]{20,}"), 1e9
+_SETS_UP = re.compile("__init__|__post_init__|model_post_init|set_|with_|configure")
 _CODE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _ANY_NUMBER = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -94,11 +96,8 @@ class JudgeFunction:
         except (OSError, TypeError):  # It was typed at a prompt.
             code = getattr(inner, "__code__", None)
             source = repr(code and (code.co_code, _plain(code.co_consts)))
-        if settings := _plain(
-            value
-            for name, value in _made_with(self.call).items()
-            if not (isinstance(value, str) and _SECRET.search(str(name)))
-        ):
+        given = _made_with(self.call).items()
+        if settings := _plain(value for name, value in given if _is_a_setting(name, value)):
             source += repr(settings)
         return hashlib.sha256(source.encode()).hexdigest()[:12]
 
@@ -167,9 +166,9 @@ def _unwrapped(call: Callable[..., Any]) -> Any:
     return inner if inspect.isroutine(inner) else type(inner)
 
 
-def _made_with(call: Callable[..., Any]) -> dict[object, object]:
+def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
     """A partial's arguments, an object's attributes, or a function's defaults and closure. What
-    its own code changes, such as a count of its calls, is not among them."""
+    its own code changes as it judges, such as a count of its calls, is not among them."""
     if isinstance(call, partial):
         return _made_with(call.func) | dict(enumerate(call.args)) | call.keywords
     call = inspect.unwrap(call)
@@ -177,29 +176,34 @@ def _made_with(call: Callable[..., Any]) -> dict[object, object]:
         known = {name: p.default for name, p in inspect.signature(call).parameters.items()}
         with suppress(ValueError):  # One of its variables has no value yet.
             known |= inspect.getclosurevars(call).nonlocals
-        code = [call]
+        functions = [call]
     else:
         owner = getattr(call, "__self__", call)
-        known = _attributes(owner)
-        methods = dict(inspect.getmembers(type(owner), inspect.isfunction))
-        names = [getattr(call, "__name__", "__call__")]
-        for name in (name for name in names if name in methods):  # And those that it calls.
-            names += [n for n in inspect.unwrap(methods[name]).__code__.co_names if n not in names]
-        code = [inspect.unwrap(methods[name]) for name in names if name in methods]
-    steps = (
-        step for part in filter(inspect.isfunction, code) for step in dis.get_instructions(part)
-    )
-    changed = {step.argval for step in steps if step.opname in ("STORE_DEREF", "STORE_ATTR")}
+        members = [member for base in type(owner).__mro__ for member in vars(base).items()]
+        slots = (name for name, member in members if inspect.ismemberdescriptor(member))
+        known = {name: getattr(owner, name, None) for name in slots} | getattr(
+            owner, "__dict__", {}
+        )
+        methods = (member for name, member in members if not _SETS_UP.match(name))
+        functions = [inspect.unwrap(method) for method in methods if inspect.isfunction(method)]
+    changed = {
+        name for each in functions if inspect.isfunction(each) for name in _stored_by(each.__code__)
+    }
     return {name: value for name, value in known.items() if name not in changed}
 
 
-def _attributes(owner: object) -> dict[str, Any]:
-    """A float that it was not given is likely to be a time or a running cost."""
-    given: list[str] = []
-    with suppress(ValueError, TypeError):  # Its class is built in.
-        given = list(inspect.signature(type(owner)).parameters)
-    others = {k: v for k, v in getattr(owner, "__dict__", {}).items() if not isinstance(v, float)}
-    return others | {name: getattr(owner, name, getattr(owner, f"_{name}", None)) for name in given}
+def _stored_by(code: CodeType) -> Iterator[str]:
+    steps = dis.get_instructions(code)
+    yield from (step.argval for step in steps if step.opname in ("STORE_DEREF", "STORE_ATTR"))
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _stored_by(inner)
+
+
+def _is_a_setting(name: object, value: object) -> bool:
+    """Not a key that may be replaced, or the time at which the judge was made."""
+    if isinstance(value, str):
+        return not (SECRET_NAME.search(str(name)) and _A_KEY.fullmatch(value))
+    return not (isinstance(value, float) and value > _A_CLOCK)
 
 
 def _plain(values: Any) -> list[object]:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from judgeviz.storage.files import read_whole, write_whole
 from judgeviz.study.condition import Training
-from judgeviz.study.responses import evenly_spaced
+from judgeviz.study.responses import comparable_text
 from judgeviz.validation import validated_json
 
 FORMAT = 1
@@ -49,7 +49,7 @@ class TrainingRecord(BaseModel):
 
 def text_digest(fields: Iterable[object]) -> str:
     """Alike for items whose texts differ only in ways that nobody sees."""
-    return digest(evenly_spaced(pd.Index(list(fields), dtype="str")))
+    return digest(comparable_text(pd.Index(list(fields), dtype="str")))
 
 
 def digest(values: Iterable[object]) -> str:
