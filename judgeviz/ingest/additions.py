@@ -21,7 +21,7 @@ from judgeviz.study.batch import batch_id
 from judgeviz.study.batches import in_batch
 from judgeviz.study.combine import clashing, with_addition
 from judgeviz.study.corrections import with_gold_scale
-from judgeviz.study.mapping import FILE, RESPONSE_ROLES, Mapping
+from judgeviz.study.mapping import FILE, RESPONSE_ROLES, Mapping, Oddity
 from judgeviz.study.notice import Code, Notice
 from judgeviz.study.responses import column_for
 from judgeviz.study.same_items import (
@@ -90,7 +90,9 @@ def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
     _check_criteria(study, piece)
     piece = turned_as(piece, study)
     if len(piece.decisions):
-        piece = _with_items_told_apart(study, piece, _same_ids(study, piece, mapping))
+        ids, overlooked = _same_ids(study, piece, mapping)
+        batches = tuple(replace(batch, overlooked=overlooked) for batch in piece.batches)
+        piece = _with_items_told_apart(study, piece.described(batches=batches), ids)
     roles = {role: name for role, name in piece.item_roles.items() if role not in study.item_roles}
     directions = {
         k: v for k, v in piece.declared_criteria.items() if k not in study.declared_criteria
@@ -138,8 +140,9 @@ def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
     return _noted(_grouped(study, piece, first[related], suffix), "repeats", said)
 
 
-def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
-    """The study's id for each of the piece's items, where it has that item."""
+def _same_ids(study: Study, piece: Study, mapping: Mapping) -> tuple[pd.Series, Oddity | None]:
+    """The study's id for each of the piece's items, where it has that item, and the difference in
+    their texts that the user has said to overlook."""
     match, ids = match_items(piece, study), piece.items.index
     place = match.place
     # Beside another judge's scores, a chat that is not named as the response may be its own call.
@@ -147,7 +150,7 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     are_rivals = old.isdisjoint(new) and not any(batch.suffix for batch in study.batches)
     by_chats = match.by_text and not any(column_for(piece, role) for role in RESPONSE_ROLES)
     doubt = match.doubt or ("other-texts" if match.rewritten and are_rivals and by_chats else None)
-    if doubt and mapping.repeats != "items":
+    if doubt := doubt if mapping.repeats != "items" else None:
         if doubt not in mapping.accept:
             ask = {"other-texts": _ask_of_prompts, "cut-short": ask_of_cut_texts}.get(
                 match.doubt or "", _ask_of_chats
@@ -160,9 +163,10 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> pd.Series:
     if by_row and (place < 0).all() and ids.equals(study.items.index) and not judges[0] & judges[1]:
         texts = piece.items.columns.intersection([*piece.item_roles.values()])
         if not any(disagree(study.items[c], piece.items[c]) for c in texts if c in study.items):
-            return ids.to_series()  # Another judge's rows, lined up as they are when read together.
+            # Another judge's rows, lined up as they are when read together.
+            return ids.to_series(), None
     known = study.items.index.array.take(place, allow_fill=True)
-    return pd.Series(known, ids, "str")
+    return pd.Series(known, ids, "str"), doubt
 
 
 def _ask_of_chats(who_has: str, count: int, mapping: Mapping) -> UnsureError:

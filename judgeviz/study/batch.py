@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from judgeviz.study.mapping import Mapping
+from judgeviz.study.mapping import Mapping, Oddity
 
 BatchKind = Literal["scores", "gold", "items", "run", "labels"]
 
@@ -17,8 +17,9 @@ class Batch:
     `time` is when its scores were given, if the user said, and `added` when it joined the study.
     A file's batch has the `mapping` that it was read with, and in `columns` the role of each of its
     columns, or None. `item_columns` are those that it gave the study's items. Where it scored items
-    again, it has items of its own for them, whose ids end in its `suffix`. A DataFrame's
-    `json_columns` held something other than text, and are kept as JSON.
+    again, it has items of its own for them, whose ids end in its `suffix`. `overlooked` is how
+    their texts differ from the first ones, if the user said to take them for the same. A
+    DataFrame's `json_columns` held something other than text, and are kept as JSON.
     """
 
     id: str
@@ -32,6 +33,7 @@ class Batch:
     item_columns: tuple[str, ...] = ()
     suffix: str = ""
     json_columns: tuple[str, ...] = ()
+    overlooked: Oddity | None = None
 
 
 def batch_id(*contents: object) -> str:

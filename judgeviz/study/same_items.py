@@ -49,16 +49,14 @@ def texts_as_accepted(study: Study) -> pd.DataFrame:
     """The `identifying_columns`. Where a later batch's text was said to be the first one's, only
     cut short or with the prompt written otherwise, it is that first text."""
     texts = study.items[identifying_columns(study)].copy()
-    for batch in (batch for batch in study.batches if batch.suffix):
-        accepted = batch.mapping.accept if batch.mapping else ()
-        if not {"cut-short", "other-texts"} & {*accepted}:
-            continue
+    for batch in (batch for batch in study.batches if batch.suffix and batch.overlooked):
         later = texts.index[texts.index.str.endswith(batch.suffix)]
         for name, cells in texts.items():
             first = study.first_ids[later].map(cells).astype("str")
-            is_same = is_cut_short(first, cells[later]) & ("cut-short" in accepted)
-            if "other-texts" in accepted and name == text_column(study, "prompt"):
-                is_same = first.notna().to_numpy()
+            if batch.overlooked == "cut-short":
+                is_same = is_cut_short(first, cells[later])
+            else:
+                is_same = first.notna().to_numpy() & (name == text_column(study, "prompt"))
             texts.loc[later[is_same], name] = first[is_same]
     return texts
 

@@ -241,3 +241,12 @@ def test_a_judge_that_ranks_lower_for_its_skipping_is_not_called_better():
     ]
     old, new = (read_study(table, scale="1-5") for table in tables)
     assert compare_studies(old, new)[0].outcome != "better"
+
+
+@pytest.mark.parametrize("accept", ["cut-short", "other-texts"])
+def test_an_answer_to_a_question_that_was_not_asked_gives_no_item_anothers_label(accept, tmp_path):
+    first = ITEMS[:40].assign(prompt="Add " + ITEMS["item"], response="12", score=GOLD[:40])
+    add(tmp_path / "s", first.assign(gold=GOLD[:40], time="2026-03-01"))
+    others = first.assign(prompt="Double " + ITEMS["item"], response=["125", "12", "7", "9"] * 10)
+    add(tmp_path / "s", others.assign(time="2026-03-02"), accept=[accept])
+    assert read_study(tmp_path / "s").gold_for(None).covered.sum() == 40

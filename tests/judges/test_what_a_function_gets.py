@@ -183,10 +183,11 @@ def test_an_experts_verdict_beside_grades_is_hidden():
 
 class Grader:
     def __init__(self, grade, calls=0):
-        self.answer, self.calls, self.api_key = float(grade), calls, uuid.uuid4().hex
+        self.calls, self.api_key = calls, uuid.uuid4().hex
+        self.use(float(grade))
         self.started = time.time()
 
-    def set_grade(self, grade):
+    def use(self, grade):
         self.answer = grade
 
     def __call__(self, item):

@@ -22,8 +22,7 @@ from judgeviz.study.scale import Scale
 
 OPTIONS = ("scale", "temperature", "instructions")
 SECRET_NAME = re.compile("(?i)key|token|secret|password")
-_A_KEY, _A_CLOCK = re.compile(r"[\w.-]{20,}"), 1e9
-_SETS_UP = re.compile("__init__|__post_init__|model_post_init|set_|with_|configure")
+_A_KEY, _A_CLOCK = re.compile(r"(?:Bearer )?\S{20,}"), 1e9
 _CODE = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([A-Za-z_][\w.]*)")
 _BY_KEYWORD = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _ANY_NUMBER = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -168,7 +167,7 @@ def _unwrapped(call: Callable[..., Any]) -> Any:
 
 def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
     """A partial's arguments, an object's attributes, or a function's defaults and closure. What
-    its own code changes as it judges, such as a count of its calls, is not among them."""
+    it adds to as it judges, such as a count of its calls, is not among them."""
     if isinstance(call, partial):
         return _made_with(call.func) | dict(enumerate(call.args)) | call.keywords
     call = inspect.unwrap(call)
@@ -184,19 +183,29 @@ def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
         known = {name: getattr(owner, name, None) for name in slots} | getattr(
             owner, "__dict__", {}
         )
-        methods = (member for name, member in members if not _SETS_UP.match(name))
+        methods = (member for name, member in members if not name.endswith("init__"))
         functions = [inspect.unwrap(method) for method in methods if inspect.isfunction(method)]
     changed = {
-        name for each in functions if inspect.isfunction(each) for name in _stored_by(each.__code__)
+        name
+        for each in functions
+        if inspect.isfunction(each)
+        for name in _counters_in(each.__code__)
     }
     return {name: value for name, value in known.items() if name not in changed}
 
 
-def _stored_by(code: CodeType) -> Iterator[str]:
-    steps = dis.get_instructions(code)
-    yield from (step.argval for step in steps if step.opname in ("STORE_DEREF", "STORE_ATTR"))
+def _counters_in(code: CodeType) -> Iterator[str]:
+    """Only `+=` and `-=` count. Any other assignment may be a setting, and to ask a judge again is
+    better than to give it another's scores."""
+    is_a_sum = False
+    for step in dis.get_instructions(code):
+        if step.opname.startswith("STORE_"):
+            if is_a_sum and step.opname in ("STORE_ATTR", "STORE_DEREF"):
+                yield step.argval
+            is_a_sum = False
+        is_a_sum |= step.opname == "BINARY_OP" and step.argrepr in ("+=", "-=")
     for inner in filter(inspect.iscode, code.co_consts):
-        yield from _stored_by(inner)
+        yield from _counters_in(inner)
 
 
 def _is_a_setting(name: object, value: object) -> bool:
