@@ -123,10 +123,10 @@ def _show_scatter(view: View, rated: pd.DataFrame) -> None:
         )
         for style, (judge, rows) in enumerate(rated.groupby("judge", sort=False))
     ]
-    ticks = {
-        "tickvals": np.arcsinh(_KURTOSIS_TICKS).tolist(),
-        "ticktext": list(map(str, _KURTOSIS_TICKS)),
-    }
+    low, high = rated["kurtosis"].min(), rated["kurtosis"].max()
+    marks: list[float] = [mark for mark in _KURTOSIS_TICKS if low <= mark <= high]
+    marks = [*_KURTOSIS_TICKS] if marks[1:] else np.linspace(low, high, 4).tolist()
+    ticks = {"tickvals": np.arcsinh(marks).tolist(), "ticktext": [f"{mark:z.3g}" for mark in marks]}
     title = f"Agreement with {view.study.raters_name} (Spearman)"
     figure = curves([Plot(title, "Kurtosis", points, x_axis=ticks)], 470)
     plots.chart(figure, "Agreement against kurtosis, for each condition")

@@ -269,7 +269,7 @@ def errors_summary(e: Evidence, name: str) -> tuple[str, str]:
     if not effects and e.weak_slices is None:
         more = 2 * FEWEST_ITEMS - e.gold.matched
         lacks = counted(more, "more label") if more > 0 else "the answers' text"
-        return f"To see what sways {name} takes {lacks}.", measured
+        return f"To see what sways {name}, the study needs {lacks}.", measured
     # Pairs that people call a tie are in no effect, and may be where position decides.
     if any(c.fault == Fault.SLOT_PREFERENCE and c.is_finding for c in of_experiments(e)):
         effects = [c for c in effects if c.subject.feature != Feature.POSITION or c.is_finding]
