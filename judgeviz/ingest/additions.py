@@ -25,6 +25,7 @@ from judgeviz.study.mapping import FILE, RESPONSE_ROLES, Mapping, Oddity
 from judgeviz.study.notice import Code, Notice
 from judgeviz.study.responses import column_for
 from judgeviz.study.same_items import (
+    ItemMatch,
     is_numbered_by_row,
     match_items,
 )
@@ -145,18 +146,7 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> tuple[pd.Series, 
     their texts that the user has said to overlook."""
     match, ids = match_items(piece, study), piece.items.index
     place = match.place
-    # Beside another judge's scores, a chat that is not named as the response may be its own call.
-    old, new = ({without_version(c.judge) for c in each.conditions} for each in (study, piece))
-    are_rivals = old.isdisjoint(new) and not any(batch.suffix for batch in study.batches)
-    by_chats = match.by_text and not any(column_for(piece, role) for role in RESPONSE_ROLES)
-    doubt = match.doubt or ("other-texts" if match.rewritten and are_rivals and by_chats else None)
-    if doubt := doubt if mapping.repeats != "items" else None:
-        if doubt not in mapping.accept:
-            ask = {"other-texts": _ask_of_prompts, "cut-short": ask_of_cut_texts}.get(
-                match.doubt or "", _ask_of_chats
-            )
-            who_has = f"{piece.batches[0].name} and the study have"
-            raise ask(who_has, match.rewritten + match.cut_short, mapping)
+    if overlooked := _overlooked(study, piece, match, mapping):
         place = study.items.index.get_indexer(ids)
     judges = [{c.id_without_scale for c in each.conditions} for each in (study, piece)]
     by_row = is_numbered_by_row(study) and is_numbered_by_row(piece)
@@ -166,7 +156,31 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> tuple[pd.Series, 
             # Another judge's rows, lined up as they are when read together.
             return ids.to_series(), None
     known = study.items.index.array.take(place, allow_fill=True)
-    return pd.Series(known, ids, "str"), doubt
+    return pd.Series(known, ids, "str"), overlooked
+
+
+def _overlooked(study: Study, piece: Study, match: ItemMatch, mapping: Mapping) -> Oddity | None:
+    """The doubtful difference in texts, if there is one. It is asked about until it is accepted."""
+    if mapping.repeats == "items":
+        return None
+    if doubt := match.doubt:
+        ask = _ask_of_prompts if doubt == "other-texts" else ask_of_cut_texts
+    elif match.rewritten and match.by_text and _may_hold_its_own_calls(piece, study):
+        doubt, ask = "other-texts", _ask_of_chats
+    else:
+        return None
+    if doubt not in mapping.accept:
+        who_has = f"{piece.batches[0].name} and the study have"
+        raise ask(who_has, match.rewritten + match.cut_short, mapping)
+    return doubt
+
+
+def _may_hold_its_own_calls(piece: Study, study: Study) -> bool:
+    """A new judge's chats may be its calls to the model, unless a column is named as the response
+    or the study's ids are known to come again."""
+    old, new = ({without_version(c.judge) for c in each.conditions} for each in (study, piece))
+    has_response = any(column_for(piece, role) for role in RESPONSE_ROLES)
+    return old.isdisjoint(new) and not (has_response or any(b.suffix for b in study.batches))
 
 
 def _ask_of_chats(who_has: str, count: int, mapping: Mapping) -> UnsureError:

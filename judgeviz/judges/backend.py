@@ -26,8 +26,8 @@ class Failure(StrEnum):
     CAUGHT = "the function said that its call had failed"
 
 
-# Beside these, a decision's answer is the function's error.
 _OUTAGE, _LONGEST_OUTAGE = 5, 40
+# Beside these, a decision's answer is the function's error.
 OF_A_FUNCTION = (Failure.RAISED, Failure.CAUGHT)
 # Many of these in a row are an outage, and not the items' fault.
 ERRORS = (Failure.SERVER_ERROR, Failure.REJECTED, *OF_A_FUNCTION)

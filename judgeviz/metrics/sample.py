@@ -20,12 +20,12 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid, comparable
 from judgeviz.study.held_out import fair_gold, unseen_by_all
+from judgeviz.study.judged_again import each_response_once, sure_response_numbers
 from judgeviz.study.kinds import A, B, kind_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.study.versions import each_response_once, sure_response_numbers
 
 # The items that a metric is over, and so resamples.
 Over = Literal[

@@ -17,8 +17,8 @@ from judgeviz.mitigate.search import Recommendation
 from judgeviz.numerals import counted, listed, money, some_of
 from judgeviz.stats.enough import FIRST_LABELS, Lack, shortfall
 from judgeviz.study.condition import Condition
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.versions import each_response_once
 
 _IMPROVEMENTS = {
     "mae": "Its scores are closer to {golds}",

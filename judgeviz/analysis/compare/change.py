@@ -254,13 +254,12 @@ class _Tester:
     def on_the_same_responses(self) -> Iterator[tuple[Aspect, ChangeTest | None]]:
         if by_value := self.sides.by_value:
             yield Aspect.SHIFT, self.shift(*by_value)
-        unscored = self._mean_change(*self.sides.unscored)
         for aspect, test in self._against_gold(margin=0) if self.golds else ():
             if test and test.clear and self._gains_by_skipping(aspect, test):
                 yield aspect, replace(test, strength=Strength.POSSIBLE)
             else:
                 yield aspect, test
-        yield Aspect.UNSCORED, unscored
+        yield Aspect.UNSCORED, self._mean_change(*self.sides.unscored)
         if by_value:
             yield Aspect.SPREAD, self._spread(*by_value)
             yield Aspect.DECISIONS, self._more_changes(*(self.sides.as_runs or by_value))

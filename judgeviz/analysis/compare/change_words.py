@@ -102,7 +102,9 @@ class ChangeWords:
                 figures = f"{test.old * scale.width:.2f} to {test.new * scale.width:.2f}"
                 return f"{said}: its average miss went from {figures} {distance_unit(scale)}."
             case Aspect.UNSCORED:
-                return f"{said}: for the average item, from {test.old:.0%} to {test.new:.0%}."
+                return (
+                    f"{said}: an item's share of them went from {test.old:.0%} to {test.new:.0%}."
+                )
         return f"{said}."
 
     def evidence(self) -> Iterator[str]:

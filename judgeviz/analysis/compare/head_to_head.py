@@ -28,12 +28,12 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import bins_to_compare, comparable
 from judgeviz.study.held_out import fair_gold, split_units, unseen_items
+from judgeviz.study.judged_again import sure_response_numbers
 from judgeviz.study.pairing import Pairing, pair, with_equal_runs
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.same_items import match_items, texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.study.versions import sure_response_numbers
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.held_out import unseen_by_all
+from judgeviz.study.judged_again import response_numbers
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.ratings import Ratings
@@ -21,7 +22,7 @@ from judgeviz.study.same_items import response_columns
 from judgeviz.study.sampling import unlike_the_rest
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.study.versions import response_numbers, timed_rows, versions_in_turn
+from judgeviz.study.versions import timed_rows, versions_in_turn
 
 
 @dataclass(frozen=True, eq=False)

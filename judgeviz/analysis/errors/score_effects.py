@@ -30,11 +30,11 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study import responses
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.slices import slicings
 from judgeviz.study.study import Study
-from judgeviz.study.versions import each_response_once
 
 # A feature with less of its variance within systems cannot be told from the system.
 _WITHIN_SYSTEMS = 0.05

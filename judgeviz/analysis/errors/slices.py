@@ -15,9 +15,9 @@ from judgeviz.stats.enough import FEWEST_ITEMS, shortfall
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.slices import slices_by, slicings
 from judgeviz.study.study import Study
-from judgeviz.study.versions import each_response_once
 from judgeviz.tables import Row
 
 _MOST_LEVELS, _MOST_OVERLAP = 50, 0.5
@@ -73,11 +73,11 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     unit = None if study.groups is None else pd.factorize(study.groups[matched.items])[0]
     if unit is not None and shortfall(len(unit), unit.max() + 1):
         return None
-    tried = []
+    once, tried = each_response_once(study, matched.covered)[matched.items], []
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
         inside, outside = _in_and_out(code, error, weight)
-        counts = _distinct(study, code, matched.items)
+        counts = _counts(code, once)
         gap, reach = inside - outside, _reach(code, error, weight, unit)
         at_equal_gold = np.subtract(*_in_and_out(code, beyond, weight))
         shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
@@ -98,12 +98,13 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     if len(rated := matched.items) < 2 * FEWEST_ITEMS:
         return []
     errors, thin = item_errors(matched), []
-    scored = np.flatnonzero(study.scores(condition).covered)
+    scored = study.scores(condition).covered
+    once = [each_response_once(study, items) for items in (matched.covered, scored)]
     error, weight = errors.size[rated], errors.weight[rated]
     for name, column in _slicings_tried(study).items():
         code = column.cat.codes.to_numpy(np.int64)
         inside, outside = _in_and_out(code[rated], error, weight)
-        labelled, available = (_distinct(study, code[some], some) for some in (rated, scored))
+        labelled, available = _counts(code[rated], once[0][rated]), _counts(code, once[1])
         for at in np.flatnonzero((labelled < FEWEST_ITEMS) & (inside > outside + 1e-9)):
             if available[at] >= FEWEST_ITEMS:
                 value, items = column.cat.categories[at], int(labelled[at])
@@ -112,10 +113,9 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     return thin[:_WORST_THIN]
 
 
-def _distinct(study: Study, code: Ints, items: Ints) -> Ints:
-    """How many of these items each slice has. A response that was judged again counts once."""
-    chosen = np.bincount(items, minlength=len(study.items)) > 0
-    return np.bincount(code, each_response_once(study, chosen)[items]).astype(np.int64)
+def _counts(code: Ints, counted: Bools) -> Ints:
+    """How many items each slice has, of those that are `counted`."""
+    return np.bincount(code, counted).astype(np.int64)
 
 
 def _slicings_tried(study: Study) -> dict[str, pd.Series]:

@@ -23,9 +23,9 @@ from judgeviz.stats.coder_pairs import Coded, first_order
 from judgeviz.stats.resampling import Estimate, Resampling, first_order_estimates
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
-from judgeviz.study.versions import each_response_once
 
 _SETUP = attrgetter("scale", "variant", "temperature", "settings")
 # These keep a study of hundreds of judges quick. Past `_MOST_RESAMPLED`, intervals are linearised.

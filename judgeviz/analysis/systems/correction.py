@@ -15,9 +15,9 @@ from judgeviz.stats.ppi import Means, powered_means, slices_design
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.study.versions import each_response_once
 
 
 class Uncorrected(PlainEnum):

@@ -21,10 +21,10 @@ from judgeviz.stats.multiple_tests import clearly_past, growth_to_be_clear
 from judgeviz.stats.ppi import Means
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.pairing import common_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-from judgeviz.study.versions import each_response_once
 
 # A difference below this is rounding error.
 _NO_GAP = 1e-9

@@ -18,7 +18,8 @@ from judgeviz.ingest.answers.verdicts import parse_answer
 from judgeviz.ingest.answers.words import REASONS
 from judgeviz.ingest.failed_calls import failure_among, failure_in
 from judgeviz.judges.backend import Answer, Budget, Failure, Request, Unscored
-from judgeviz.judges.function.loading import SECRET_NAME, JudgeFunction
+from judgeviz.judges.function.loading import JudgeFunction
+from judgeviz.judges.function.revision import SECRET_NAME
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import JudgeSpec, OptionOrder, RunSpec, Sweep
 from judgeviz.judges.tasks import Task, fields_in
