@@ -102,9 +102,8 @@ class ChangeWords:
                 figures = f"{test.old * scale.width:.2f} to {test.new * scale.width:.2f}"
                 return f"{said}: its average miss went from {figures} {distance_unit(scale)}."
             case Aspect.UNSCORED:
-                return (
-                    f"{said}: an item's share of them went from {test.old:.0%} to {test.new:.0%}."
-                )
+                figures = f"{test.new:.0%} of an item's answers on average, against {test.old:.0%}"
+                return f"{said}: {figures} before."
         return f"{said}."
 
     def evidence(self) -> Iterator[str]:
