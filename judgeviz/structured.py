@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-ASSISTANT, TOOL = "Assistant", "Tool"
+ASSISTANT, TOOL, _STRANGER = "Assistant", "Tool", "Speaker"
 
 _NO_LITERAL = ValueError, SyntaxError, TypeError, RecursionError, MemoryError
 _LONGEST_LITERAL = 1_000_000
@@ -28,7 +28,7 @@ _CALL_KEYS = ("function", "function_call", "functionCall", "functionResponse")
 _PASSAGE_KEYS = ("text", "content", "page_content", "passage", "chunk", "snippet", "body")
 # A message may bring the passages that were retrieved for it.
 _SOURCE_KEYS = ("retrieval_context", "context", "contexts", "citations", "documents", "sources")
-_JUDGES = ("judge", "evaluator", "grader")
+_JUDGES = ("judge", "evaluator", "grader", "critic", "reviewer", "rater", "verifier", "scorer")
 _HEADING_KEYS = ("id", "doc_id", "title", "source", "url")
 
 
@@ -68,7 +68,7 @@ def turns_of(cell: str) -> list[TextPart]:
     if not any(roles):
         return []
     others = dict.fromkeys(role for role in roles if role and role not in _SPEAKERS)
-    speakers = _SPEAKERS | {role: f"Speaker {n}" for n, role in enumerate(others, 1)}
+    speakers = _SPEAKERS | {role: f"{_STRANGER} {n}" for n, role in enumerate(others, 1)}
     return [
         part
         for message, role in zip(messages, roles, strict=False)
@@ -90,6 +90,12 @@ def last_turn(cell: str) -> TextPart:
     """What was last said in a chat. Any other text is its own last turn."""
     spoken = [turn for turn in turns_of(cell) if not turn.folded]
     return spoken[-1] if spoken else TextPart("", cell)
+
+
+def ends_on_a_stranger(cell: str) -> bool:
+    """Whether a speaker of an unknown role has the last word, after the assistant."""
+    speakers = [turn.heading for turn in turns_of(cell) if not turn.folded]
+    return speakers[-2:-1] == [ASSISTANT] and speakers[-1].startswith(_STRANGER)
 
 
 def with_last_turn(cell: str, change: Callable[[str], str]) -> str:

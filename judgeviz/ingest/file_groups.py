@@ -7,7 +7,7 @@ import pandas as pd
 
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
 from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES, TEXT_ROLES, Mapping, TextRole
-from judgeviz.study.responses import chats_in, comparable_text, response_chats
+from judgeviz.study.responses import chats_in, comparable_text, text_roles
 from judgeviz.study.same_items import match_by_id, texts_differ
 from judgeviz.study.tables import is_in
 
@@ -62,12 +62,9 @@ def _needs_matching(source: MappedTable, other: MappedTable) -> bool:
 
 
 def _text_titles(source: MappedTable) -> dict[TextRole, str]:
-    """As `text_column` finds them in a study."""
     titles = {role: source.roles[role][0] for role in TEXT_ROLES if source.roles.get(role)}
-    if source.columns(*RESPONSE_ROLES):
-        return titles
     judges_own = source.columns("answer", "reasoning")
-    return titles | response_chats(chats_in(source.table.cells.drop(columns=judges_own)))
+    return text_roles(titles, lambda: chats_in(source.table.cells.drop(columns=judges_own)))
 
 
 def _texts(source: MappedTable, titles: dict[TextRole, str]) -> pd.DataFrame:

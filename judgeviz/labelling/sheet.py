@@ -17,6 +17,7 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.sheet_ids import INSTRUCTION, READ_BACK, RESPONSE_TITLES, sheet_ids
 from judgeviz.study.study import Study
+from judgeviz.study.tables import is_in
 
 _MOST_RATERS = 100
 # Excel's limits, in characters.
@@ -39,6 +40,8 @@ def blind_sheet(
     """The next items in the labelling order that lack gold, with an empty cell for each rater."""
     if items < 1 or not 1 <= raters <= _MOST_RATERS:
         raise InputError(f"A sheet needs at least 1 item, and 1 to {_MOST_RATERS} raters.")
+    if doubt := shown_columns(study).doubt:
+        raise InputError(f"{doubt} Choose what raters see: give --show for each column.")
     if (lacking := unlabelled(study, seed, among).head(items)).empty:
         raise InputError("Every judged item has gold already.")
     places, criteria = np.nonzero(lacking.to_numpy())  # An item's rows come together.
@@ -56,10 +59,10 @@ def blind_sheet(
 
 def unlabelled(study: Study, seed: int = 0, among: pd.Index | None = None) -> pd.DataFrame:
     """Item x task, whether gold is lacking, for the items that lack any, in the labelling order."""
-    tasks, rated = rating_tasks(study), study.gold.dropna(subset="score")
+    tasks = rating_tasks(study)
     ids, lacking = items_to_rate(study, tasks, seed)
     for at, task in enumerate(tasks):
-        lacking[:, at] &= ~ids.isin(rated["item"][rated["criterion"] == task.key])
+        lacking[:, at] &= ~is_in(ids, study.labelled(task.criterion))
     kept = lacking.any(axis=1) & (True if among is None else ids.isin(among))
     return pd.DataFrame(lacking[kept], ids[kept], tasks)
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from judgeviz.ingest import names
+from judgeviz.labelling.doubts import doubt_about
 from judgeviz.results import digest, per_study
 from judgeviz.structured import last_turn, parts_of
 from judgeviz.study.kinds import kind_of
@@ -45,12 +46,14 @@ _ROWS_READ, _START, _LONGEST_NAME, _MOST_NAMES = 200, 200, 60, 20
 @dataclass(frozen=True)
 class ShownColumns:
     """`hidden` are the others that the organiser could show. The two responses of a pair
-    `are_shuffled` if every criterion is a choice between them."""
+    `are_shuffled` if every criterion is a choice between them. Where there is a `doubt`, nothing is
+    shown until the organiser has chosen."""
 
     context: tuple[str, ...]
     responses: tuple[str, ...]
     hidden: tuple[str, ...]
     are_shuffled: bool
+    doubt: str = ""
 
     def is_swapped(self, item: str, rater: str) -> bool:
         return self.are_shuffled and digest(rater, item)[0] % 2 == 1
@@ -67,6 +70,8 @@ def shown_columns(study: Study) -> ShownColumns:
     responses = _judged_columns(study)
     if study.shown_to_raters is None:
         shown = [name for name in offered if _is_part_of_the_item(study, name, name in responses)]
+        if doubt := doubt_about(study, shown, [name for name in responses if name in shown]):
+            return ShownColumns((), (), tuple(offered), False, doubt)
     else:
         shown = [name for name in study.shown_to_raters if name in offered]
     responses = [name for name in responses if name in shown]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from judgeviz.arrays import Bools, Floats
 from judgeviz.results import per_study
 from judgeviz.structured import ASSISTANT, last_turn, structured
 from judgeviz.study.condition import Condition
-from judgeviz.study.mapping import RESPONSE_ROLES, TextRole
+from judgeviz.study.mapping import RESPONSE_ROLES, TEXT_ROLES, TextRole
 from judgeviz.study.study import ItemRole, Study
 
 MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
@@ -19,7 +19,7 @@ MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+"
 # A chat of such a name is the judge's own, or ends before the judged answer.
-_NOT_THE_RESPONSE = re.compile(r"(?i)judg|grad|eval|history|context|prev|prior")
+NOT_THE_RESPONSE = re.compile(r"(?i)judg|grad|eval|history|context|prev|prior")
 STATES_A_SCORE = re.compile(
     r"(?i)\d ?(?:/|out of) ?(?:5|10)\b|^\W*(?:pass|fail)\b"
     r"|\b(?:score|rating|grade|verdict)\W{1,4}(?:of |is )?(?:\d|pass|fail)"
@@ -60,18 +60,22 @@ def response_column(study: Study, condition: Condition) -> str | None:
 
 
 def text_column(study: Study, role: TextRole) -> str | None:
-    """The one with the role. Without any, chats that end on an answer hold the responses."""
-    if role == "prompt" or any(column_for(study, other) for other in RESPONSE_ROLES):
-        return column_for(study, role)
-    return response_chats(chat_columns(study)).get(role)
+    mapped = {role: name for role in TEXT_ROLES if (name := column_for(study, role))}
+    return text_roles(mapped, lambda: chat_columns(study)).get(role)
 
 
-def response_chats(chats: Mapping[str, bool]) -> dict[TextRole, str]:
-    """Which of the columns from `chats_in` hold the response, or a pair's two."""
-    answered = sorted(name for name in chats if chats[name] and not _NOT_THE_RESPONSE.search(name))
+def text_roles(
+    mapped: dict[TextRole, str], find_chats: Callable[[], Mapping[str, bool]]
+) -> dict[TextRole, str]:
+    """The column for each role. If no response is `mapped`, the chats that end on an answer hold
+    the response, or a pair's two. `find_chats` gives them as `chats_in` does."""
+    if mapped.keys() & {*RESPONSE_ROLES}:
+        return mapped
+    chats = find_chats()
+    answered = sorted(name for name in chats if chats[name] and not NOT_THE_RESPONSE.search(name))
     if "".join(name[-1] for name in answered).lower() in ("ab", "12"):
-        return dict(zip(RESPONSE_ROLES[1:], answered, strict=True))
-    return {"response": answered[0]} if len(answered) == 1 else {}
+        return mapped | dict(zip(RESPONSE_ROLES[1:], answered, strict=True))
+    return mapped | {"response": answered[0]} if len(answered) == 1 else mapped
 
 
 def pair_columns(study: Study) -> list[str]:

@@ -379,6 +379,11 @@ class Study:
         )
         return Gold.of(ratings, settlements, bool(flagged(rows, "averaged").any()))
 
+    def labelled(self, criterion: str | None) -> pd.Index:
+        """The ids of the items that have gold, picked or not."""
+        gold = self.every_rating(criterion)
+        return self.items.index[:0] if gold is None else self.items.index[gold.covered]
+
     def _ratings(self, rows: pd.DataFrame, coder: str, scale: Scale) -> Ratings:
         scored = rows["score"].notna().to_numpy()
         item, coders = (rows[name].array.codes[scored].astype(np.int64) for name in ("item", coder))

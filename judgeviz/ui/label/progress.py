@@ -6,6 +6,7 @@ from judgeviz.labelling import ratings
 from judgeviz.labelling.settlements import disputed
 from judgeviz.labelling.task import items_to_rate
 from judgeviz.storage.files import file_stem
+from judgeviz.study.tables import is_in
 from judgeviz.ui import html
 from judgeviz.ui.label.setup import task_of
 from judgeviz.ui.view import View
@@ -14,14 +15,12 @@ from judgeviz.ui.view import View
 def show_progress(view: View) -> None:
     study, task, audit = view.study, task_of(view), view.audit()
     ids, _ = items_to_rate(study, [task])
-    rated = study.gold[(study.gold["criterion"] == task.key) & study.gold["score"].notna()]
+    rated = is_in(ids, study.labelled(task.criterion))
     gold, needed = study.gold_for(task.criterion), audit.verdicts[0].labels_needed
     if gold and gold.left_aside:
         aside = f"{gold.left_aside:,} of those were not picked at random, and count in no figure."
         needed = f"{aside} {needed}"
-    html.lead(
-        f"{ids.isin(rated['item']).sum():,} of {html.counted(len(ids), 'item')} have gold.", needed
-    )
+    html.lead(f"{rated.sum():,} of {html.counted(len(ids), 'item')} have gold.", needed)
     if gold and (audited := audit.gold.get(task.criterion)):
         alpha = html.Tile.of_metric("human_alpha", audited.metrics["human_alpha"])
         html.tiles(

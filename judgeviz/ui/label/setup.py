@@ -49,7 +49,9 @@ def choose_items(view: View) -> pd.Index | None:
 
 def require_saved_study(view: View, among: pd.Index | None) -> None:
     shown = shown_columns(view.study)
-    if not shown.responses:
+    if shown.doubt:
+        html.lead("Choose what raters see, and check it in the preview.", shown.doubt)
+    elif not shown.responses:
         remedy = "Choose it below" if shown.hidden else "Upload the scores with their texts"
         html.lead(
             "A rater needs the judged text, and no column is known to hold it.",
@@ -66,7 +68,8 @@ def require_saved_study(view: View, among: pd.Index | None) -> None:
     else:
         return
     _choose_columns(view)
-    _offer_sheet(view, among)
+    if not shown.doubt:
+        _offer_sheet(view, among)
     st.stop()
 
 
