@@ -10,8 +10,13 @@ from functools import partial
 from types import CodeType
 from typing import Any
 
-SECRET_NAME = re.compile("(?i)key|token|secret|password")
-_A_KEY, _A_CLOCK = re.compile(r"(?:Bearer )?\S{20,}"), 1e9
+_SECRETS = "key|token|secret|password"
+SECRET_NAME, _NAME_OF_A_KEY = (
+    re.compile(f"(?i){_SECRETS}"),
+    re.compile(f"(?i)({_SECRETS})(?![a-z])"),
+)
+_SETS_UP = re.compile(".*init__|(set|with)_.*")
+_A_KEY, _A_CLOCK = re.compile(r"(?:Bearer )?[^\s,]{20,}"), 1e9
 
 
 def revision_of(call: Callable[..., Any]) -> str:
@@ -52,7 +57,7 @@ def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
         known = {name: getattr(owner, name, None) for name in slots} | getattr(
             owner, "__dict__", {}
         )
-        methods = (member for name, member in members if not name.endswith("init__"))
+        methods = (member for name, member in members if not _SETS_UP.fullmatch(name))
         functions = [inspect.unwrap(method) for method in methods if inspect.isfunction(method)]
     changed = {
         name
@@ -60,7 +65,8 @@ def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
         if inspect.isfunction(each)
         for name in _counters_in(each.__code__)
     }
-    return {name: value for name, value in known.items() if name not in changed}
+    # Text that is added to is most often a prompt.
+    return {n: value for n, value in known.items() if n not in changed or isinstance(value, str)}
 
 
 def _counters_in(code: CodeType) -> Iterator[str]:
@@ -80,7 +86,7 @@ def _counters_in(code: CodeType) -> Iterator[str]:
 def _is_a_setting(name: object, value: object) -> bool:
     """Not a key that may be replaced, or the time at which the judge was made."""
     if isinstance(value, str):
-        return not (SECRET_NAME.search(str(name)) and _A_KEY.fullmatch(value))
+        return not (_NAME_OF_A_KEY.search(str(name)) and _A_KEY.fullmatch(value))
     return not (isinstance(value, float) and value > _A_CLOCK)
 
 
