@@ -1,5 +1,6 @@
 """Results as tidy tables, and those as text. An estimate x takes the columns x, x_low, x_high."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from html import escape
@@ -16,17 +17,17 @@ Row = dict[str, Any]
 
 # A column that is not a metric is titled by its name, unless it is listed here.
 _COLUMNS = {
-    "accuracy_of_mean": Quantity("Agreement, by mean"),
+    "by_mean": Quantity("Agreement, by mean"),
+    "by_vote": Quantity("Agreement, by vote"),
     "chance_agreement": Quantity("They would by luck", percent=True),
-    "decision_utilization": Quantity("Scale utilization", percent=True),
     "design": Quantity("Order"),
     "favourite_slot": Quantity("Favourite option"),
-    "first_slot": Quantity("First shown wins", percent=True),
     "flips": Quantity("Verdicts that change", percent=True),
+    "guide_pearson": Quantity("Foretells agreement (Pearson)"),
+    "guide_spearman": Quantity("Foretells agreement (Spearman)"),
     "held": Quantity("Based on"),
     "kind": Quantity("Change"),
     "label": Quantity("Condition"),
-    "mae_difference": Quantity("MAE difference"),
     "moved": Quantity("Scores that change", percent=True),
     "moved_anyway": Quantity("Between two clean runs", percent=True),
     "p_value": Quantity("p, one-sided"),
@@ -34,6 +35,11 @@ _COLUMNS = {
     "runs_to_be_reliable": Quantity("Runs to average for a steady score"),
     "slot_excess": Quantity("Its extra share", percent=True),
     "stability": Quantity("Two such votes agree (alpha)"),
+}
+_OF_A_METRIC = {
+    "(.+)_difference": "{} difference",
+    "base_(.+)": "{}, base",
+    "tuned_(.+)": "{}, tuned",
 }
 _SHARES = {
     *("advantage", "effect", "excess", "reversals", "right", "share", "shift"),
@@ -77,6 +83,9 @@ def _flat(row: Mapping[str, Any]) -> Row:
 
 def quantity_of(name: str) -> Quantity:
     """How a column is titled and its numbers are written."""
+    for pattern, title in _OF_A_METRIC.items():
+        if (named := re.fullmatch(pattern, name)) and (metric := METRICS.get(named[1])):
+            return Quantity(title.format(metric.title), percent=metric.percent)
     by_name = Quantity(name.replace("_", " ").capitalize(), percent=name in _SHARES)
     return METRICS.get(name) or _COLUMNS.get(name) or by_name
 
@@ -91,8 +100,6 @@ def readable(table: pd.DataFrame, columns: Sequence[str] = ()) -> pd.DataFrame:
         if name not in table or table[name].isna().all():
             continue
         metric = quantity_of(name)
-        if name == "accuracy" and "metric" in table:  # It is then whichever metric that names.
-            metric = Quantity("Agreement, by vote")
         if name in estimates:
             cells = [metric.with_interval(one, _DASH) for one in _estimates(table, name)]
         else:

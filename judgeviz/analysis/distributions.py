@@ -59,7 +59,7 @@ class Distribution:
         bars, matched = self.binning.scale, self.matched
         if not (matched and matched.grid.gold_is_coarser and self.binning.size == bars.size):
             return self.gold_shares
-        levels = Binning(matched.gold.scale, matched.gold.scale.size)
+        levels = matched.grid.gold_for_spikes
         home = matched.scores.scale.bin(bars.levels, levels.size)
         return shape.shares(levels.histogram(matched.gold.value))[home]
 

@@ -8,6 +8,7 @@ from judgeviz.study.study import Study
 _FEW_GROUPS = 20
 # These are no warnings. They stand in the account of how the files were read.
 _OF_THE_READING = ("inferred_scale", "guessed_roles")
+_OF_EVERY_DAY = ("repeats", "unscored")
 
 
 def all_notes_on(study: Study) -> list[str]:
@@ -19,6 +20,7 @@ def all_notes_on(study: Study) -> list[str]:
 def notices_on(study: Study) -> list[Notice]:
     """The notices from reading it, and those that its decisions and groups call for."""
     notices = [notice for notice in study.notices if notice.code not in _OF_THE_READING]
+    notices = _without_earlier_days(study, notices)
     if study.groups is not None and (groups := study.groups.max(initial=0) + 1) < _FEW_GROUPS:
         rough = (
             f"Intervals resample whole groups, and with only {groups} they are rough. If the "
@@ -51,3 +53,18 @@ def notices_on(study: Study) -> list[Notice]:
         said = f"{judge} takes no temperature but its own, which is recorded as 1."
         notices.append(Notice("sampled", said, judge))
     return notices
+
+
+def _without_earlier_days(study: Study, notices: list[Notice]) -> list[Notice]:
+    """A daily job would otherwise repeat the same few notes for every day that it has run."""
+    earlier = {*[batch.id for batch in study.batches if batch.suffix][:-1]}
+    kept = [
+        notice
+        for notice in notices
+        if not (notice.code in _OF_EVERY_DAY and notice.batches and earlier >= {*notice.batches})
+    ]
+    if left_out := len(notices) - len(kept):
+        notes = counted(left_out, "more note")
+        said = f"Earlier batches have {notes} on repeated ids or missing scores."
+        kept.append(Notice("repeats", said))
+    return kept

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from judgeviz.analysis.compare import sentences
-from judgeviz.analysis.compare.change import Aspect
+from judgeviz.analysis.compare.change_tests import Aspect
 from judgeviz.analysis.compare.change_words import level_title
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Moves
 from judgeviz.charts import theme

@@ -158,7 +158,7 @@ def _utilization(diagnosis: Diagnosis, subject: Condition) -> Picture:
     colour = _colour(diagnosis, subject)
     ceiling = [(step.levels, Estimate(step.gold_utilization)) for step in steps]
     lines = [
-        Series.of("Its scores", [(s.levels, s.decision_utilization) for s in steps], colour),
+        Series.of("Its scores", [(s.levels, s.level_use) for s in steps], colour),
         Series.of("Its probabilities", [(s.levels, s.soft_utilization) for s in steps], colour, 1),
         Series.of(f"The most that {diagnosis.study.raters_name} could", ceiling, theme.GOLD, 2),
     ]
@@ -173,11 +173,11 @@ def _self_agreement(diagnosis: Diagnosis, subject: Condition) -> Picture:
     if not (trials := alone.each(runs.runs_trials)):
         return Picture([Takeaway(reliability.NEEDS_RUNS)])
     sampled = [trial for trial in trials if trial.readout is runs.Decoding.SAMPLED]
-    greedy = [trial.accuracy for trial in trials if trial.readout is runs.Decoding.GREEDY]
+    greedy = [trial.by_vote for trial in trials if trial.readout is runs.Decoding.GREEDY]
     cold = next(((one.value, "temp. 0") for one in greedy if one.defined), None)
     lines = [
-        Series.of("Vote", [(trial.runs, trial.accuracy) for trial in sampled], colour),
-        Series.of("Mean", [(trial.runs, trial.accuracy_of_mean) for trial in sampled], colour, 1),
+        Series.of("Vote", [(trial.runs, trial.by_vote) for trial in sampled], colour),
+        Series.of("Mean", [(trial.runs, trial.by_mean) for trial in sampled], colour, 1),
     ]
     stability = Series.of("Vote", [(trial.runs, trial.stability) for trial in sampled], colour)
     bar, held = diagnosis.thresholds.unreliable, trials[0].held

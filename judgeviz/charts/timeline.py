@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from judgeviz.analysis.compare.change import MARGIN
+from judgeviz.analysis.compare.change_tests import MARGIN
 from judgeviz.analysis.compare.change_words import error_title, level_title
 from judgeviz.analysis.compare.timeline import Cause, DatedChange, by_period, time_check
 from judgeviz.charts import theme

@@ -81,7 +81,7 @@ def _show(bar: progress.Progress, task: progress.TaskID, told: set[object], now:
     say = partial(bar.console.print, soft_wrap=True)
     if (first := now.first_call) and first.judge not in told:
         told.add(first.judge)
-        say(plain(f"The first prompt:\n{first.prompt}\n\nIts answer:\n{first.answer}\n"))
+        say(plain(f"The first call was sent:\n{first.prompt}\n\nIts answer:\n{first.answer}\n"))
         say(plain(f"Score: {first.score}. {first.projection}"))
     if (
         not bar.console.is_terminal

@@ -13,7 +13,8 @@ from pydantic import BaseModel, ConfigDict
 
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Matched
-from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
+from judgeviz.mitigate.before_after import BeforeAfter
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import Answers, converted
 from judgeviz.study.condition import Condition

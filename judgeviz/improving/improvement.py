@@ -17,7 +17,7 @@ from judgeviz.improving.proof import Proof
 from judgeviz.improving.search import SearchStep
 from judgeviz.improving.versions import items_to_try, one_call, prompt_diff, prompt_of
 from judgeviz.judges.tasks import Task, task_of
-from judgeviz.mitigate.out_of_fold import recipe_metrics
+from judgeviz.mitigate.before_after import recipe_metrics
 from judgeviz.mitigate.recipe import Recipe, Source, recipes_in
 from judgeviz.mitigate.sentences import change_table
 from judgeviz.stats.enough import FEWEST_ITEMS

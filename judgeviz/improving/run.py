@@ -292,7 +292,10 @@ def run_search(
             ask_held_out([one.model_copy(update=experiment) for one in versions], record.to_probe)
     spent = run.budget.spent
     report(Progress(judge.judge_name, spent, spent))
-    return Improvement.of_search(run.read(), record, spent, run.folder.path)
+    if len(versions) > 1:
+        kept = Improvement.of_search(run.read(), record).reliable
+        run.folder.change_review(lambda now: now.with_verdict_on(search.best.condition.id, kept))
+    return Improvement.of_search(run.folder.read(), record, spent, run.folder.path)
 
 
 def _once_a_model(connect: Connect) -> Connect:

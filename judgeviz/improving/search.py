@@ -28,8 +28,8 @@ from judgeviz.judges.backend import BudgetSpentError
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import aims
-from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe import Map, Member, Readout, Recipe, Source
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.multiple_tests import z_needed

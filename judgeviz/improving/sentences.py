@@ -38,6 +38,7 @@ _NO_GAIN = {
     FixOutcome.PICKED_GOLD: "The labelled items are no random sample, so they can prove no gain.",
 }
 _UNCLEAR = "The new version shows no reliable gain on {items}."
+_PROVES_SMALL_GAINS = 100
 _READOUTS = {"greedy": "its likeliest score", "expected": "its expected score"}
 
 
@@ -77,8 +78,13 @@ def verdict(proof: Proof) -> tuple[str, str]:
         evidence = [f"It {_moved(proof, name)}." for name in others]
     else:
         headline = _NO_GAIN.get(outcome, _UNCLEAR).format(items=items)
-        evidence = [f"It {_moved(proof, name)}." for name in (lead, *others)]
+        evidence = [f"The new version {_moved(proof, lead)}."]
+        evidence += [f"It {_moved(proof, name)}." for name in others]
     evidence += _basis(proof)
+    if outcome == FixOutcome.UNCLEAR and proof.gain.value > 0 and size < _PROVES_SMALL_GAINS:
+        evidence.append(
+            "So few items can prove only a large gain. Label more items, and improve it again."
+        )
     return headline, " ".join(evidence if proof.reliable else ["Keep the first prompt.", *evidence])
 
 

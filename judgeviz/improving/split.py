@@ -16,6 +16,7 @@ from judgeviz.judges.spec import RunSpec
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_GROUPS, FEWEST_ITEMS
 from judgeviz.study.held_out import SPLIT_SEED, held_out, split_units, with_copies
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
@@ -63,7 +64,8 @@ def split_items(
     ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
     open_items = labelled & ~held & ~_copies_as_shown(study, spec)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]
-    _check_is_enough(labelled, held, open_items, units[ids.isin(to_prove)].nunique())
+    once = each_response_once(study, labelled)
+    _check_is_enough(once, held & once, open_items & once, units[ids.isin(to_prove)].nunique())
 
     chance = steady_numbers(units, 2, SPLIT_SEED)[:, 1]
     if units[open_items].nunique() == 1:

@@ -16,7 +16,8 @@ from judgeviz.judges.connect import Connect
 from judgeviz.judges.run import Report, Run
 from judgeviz.judges.spec import RunSpec
 from judgeviz.metrics.item_errors import item_errors
-from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
+from judgeviz.mitigate.before_after import BeforeAfter
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import Answers, items_with_probabilities
 from judgeviz.numerals import listed

@@ -78,8 +78,8 @@ def _of_the_same_responses(
     `titles` has the file's title for each of the study's columns that are to be compared."""
     if not titles:
         return ids
-    mine = source.table.cells[[*titles.values()]].set_axis([*titles], axis=1).apply(_plain)
-    theirs = study.items[[*titles]].apply(_plain)
+    mine = source.table.cells[[*titles.values()]].set_axis([*titles], axis=1).apply(comparable_text)
+    theirs = study.items[[*titles]].apply(comparable_text)
     differs = {}
     for title in titles:
         quoted, known = mine[title].mask(mine[title] == ""), ids.map(theirs[title]).astype("str")
@@ -169,10 +169,13 @@ def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | t
     so are a prompt and a response where the responses alone do not tell the items apart."""
     if not (titles := _shared_titles(source, study, *RESPONSE_ROLES)):
         return None, None
-    if is_numbered_by_row(study) and study.items[[*titles]].apply(_plain).duplicated().any():
+    if (
+        is_numbered_by_row(study)
+        and study.items[[*titles]].apply(comparable_text).duplicated().any()
+    ):
         titles |= _shared_titles(source, study, "prompt")
     mine, theirs = source.table.cells[[*titles.values()]], study.items[[*titles]]
-    return _as_one(mine.apply(_plain)), _as_one(theirs.apply(_plain))
+    return _as_one(mine.apply(comparable_text)), _as_one(theirs.apply(comparable_text))
 
 
 def _shared_titles(source: MappedTable, study: Study, *roles: TextRole) -> dict[str, str]:
@@ -183,11 +186,6 @@ def _shared_titles(source: MappedTable, study: Study, *roles: TextRole) -> dict[
         if (column := text_column(study, role))
         for title in ([column] if column in source.table.cells else source.roles[role][:1])
     }
-
-
-def _plain(texts: pd.Series) -> pd.Series:
-    """A spreadsheet's text may start with the apostrophe that keeps it from being a formula."""
-    return comparable_text(texts).str.lstrip("'")
 
 
 def _as_one(texts: pd.DataFrame) -> pd.Series:

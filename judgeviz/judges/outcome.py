@@ -37,7 +37,7 @@ class FirstCall:
         if self.at_most:
             rate = f" If all are made, at this rate that is {listed(said[1:])}." if said[1:] else ""
             return f"It makes at most {said[0]}, and may need far fewer.{rate}"
-        return f"At this rate {self.judge} needs {listed(said)}."
+        return f"{'At this rate ' if said[1:] else 'In all, '}{self.judge} needs {listed(said)}."
 
 
 @dataclass(frozen=True)

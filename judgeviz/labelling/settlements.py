@@ -8,18 +8,18 @@ from judgeviz.errors import InputError
 from judgeviz.labelling.ratings import GivenRating, as_addition, credit_people, given_ratings
 from judgeviz.labelling.task import RatingTask
 from judgeviz.storage.store import StudyFolder
-from judgeviz.study.kinds import side_of
 from judgeviz.study.study import SETTLED_BY, Study
 
 
 def disputed(study: Study, task: RatingTask) -> list[str]:
     """The items on which raters differ and that nobody has settled, the furthest apart first."""
-    rows = _scored(study, task)
-    if task.is_pair:  # Raters who prefer the same response agree, however strongly.
-        rows = rows.assign(score=side_of(rows["score"].to_numpy(), task.scale))
-    scores = rows[~rows["item"].isin(settled(study, task))].groupby("item", observed=True)["score"]
-    apart = (scores.max() - scores.min()).sort_values(ascending=False, kind="stable")
-    return apart.index[apart > 0].tolist()
+    gold = study.every_rating(task.criterion)
+    if gold is None:
+        return []
+    gaps = pd.Series(gold.raters.spread, study.items.index).drop(
+        settled(study, task), errors="ignore"
+    )
+    return gaps[gaps > 0].sort_values(ascending=False, kind="stable").index.tolist()
 
 
 def settled(study: Study, task: RatingTask) -> list[str]:
@@ -58,7 +58,3 @@ def settle(
         if seen and score is None:
             rating = replace(rating, rater=seen.rater)
         append(as_addition(task, rating, author))
-
-
-def _scored(study: Study, task: RatingTask) -> pd.DataFrame:
-    return study.gold[study.gold["criterion"] == task.key].dropna(subset="score")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from judgeviz.arrays import Bools, Floats, totals
+from judgeviz.arrays import Bools, Floats, Ints, totals
 from judgeviz.metrics.sample import Matched
 from judgeviz.stats.resampling import ratio
 from judgeviz.study.kinds import kind_of
@@ -47,6 +47,11 @@ def fixed_and_broken(old: Matched, new: Matched) -> tuple[Bools, Bools]:
     """The items that were wrong and are now right, and those that went the other way."""
     before, after = item_errors(old), item_errors(new)
     return before.wrong & after.right, before.right & after.wrong
+
+
+def misses(matched: Matched, item: Ints, given: Ints) -> Bools:
+    """Whether each single verdict is wrong: none of the raters' leading ones."""
+    return ~matched.gold_votes.lead(item, given)
 
 
 def _of_grades(matched: Matched) -> ItemErrors:

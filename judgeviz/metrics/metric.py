@@ -106,7 +106,8 @@ class Minimum:
             sides = [sample.scores]
             if over == "matched":
                 sides.append(sample.matched.gold.held_to(sample.scores.scale))
-            if min(_minority(side.on(items)) for side in sides) < self.minority:
+            once = sample.resampling.once(items)
+            if min(_minority(side.on(once)) for side in sides) < self.minority:
                 return Shortfall(Lack.MINORITY, self.minority)
         return None
 

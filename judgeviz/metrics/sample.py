@@ -20,7 +20,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid, comparable
 from judgeviz.study.held_out import fair_gold, unseen_by_all
-from judgeviz.study.judged_again import each_response_once, sure_response_numbers
+from judgeviz.study.judged_again import count_responses, repeated_responses
 from judgeviz.study.kinds import A, B, kind_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
@@ -94,6 +94,11 @@ class Sample:
         skipped = np.count_nonzero(judged & ~self.scores.covered)
         return replace(self, at_chance=True) if skipped > MOST_UNSCORED * judged.sum() else self
 
+    @property
+    def has_guesses(self) -> bool:
+        """Whether a labelled item counts at chance in its figures."""
+        return len(self.matched.guessed) > 0
+
     @cached_property
     def matched(self) -> "Matched":
         if (inputs := self.inputs("matched")) is not self:
@@ -129,6 +134,10 @@ class Sample:
             case "with_probabilities" if self.probability_items is not None:
                 return self._among(self.probability_items)
         return np.zeros(self.scores.study_size, dtype=bool)
+
+    def count(self, over: Over) -> int:
+        """How many items a metric stands on. A response that was judged again is one."""
+        return self.resampling.count(self.items(over))
 
     def inputs(self, over: Over) -> "Sample":
         """This sample without what such a metric has no use for, so that new gold changes few.
@@ -292,14 +301,18 @@ class GoldTarget:
     @cached_property
     def level_moments(self) -> list[Floats]:
         """Each item's mean level on the grid, and its mean squared level."""
-        gold, level = self.gold, self.grid.gold.bins(self.gold.value)
+        gold, level = self.gold, self.grid.gold.bins(self.gold.as_rated(self.gold.value))
         sums = (np.bincount(gold.item, level**power, gold.study_size) for power in (1, 2))
         return [total[self.items] / gold.counts[self.items] for total in sums]
 
 
 def coded(ratings: Ratings, side: Binning) -> Coded:
     ratings = ratings.without_thin_coders()
-    return Coded(ratings.item, rank_codes(ratings.capped_coders())[0], side.bins(ratings.value))
+    return Coded(
+        ratings.item,
+        rank_codes(ratings.capped_coders())[0],
+        side.bins(ratings.as_rated(ratings.value)),
+    )
 
 
 def grid_counts(ratings: Ratings, side: Binning, resampler: Resampler) -> Floats:
@@ -311,8 +324,8 @@ def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Gol
     gold = fair_gold(study, condition)
     if gold is None or not comparable(condition.scale, gold.scale):
         return None
-    rated = each_response_once(study, study.scores(condition).covered & gold.covered)
-    return gold if rated.sum() >= least_items else None
+    rated = count_responses(study, study.scores(condition).covered & gold.covered)
+    return gold if rated >= least_items else None
 
 
 def common_gold(study: Study, conditions: Sequence[Condition]) -> Gold | None:
@@ -325,9 +338,7 @@ def common_gold(study: Study, conditions: Sequence[Condition]) -> Gold | None:
 @per_study
 def resampling_of(study: Study, seed: int = 0) -> Resampling:
     """Whole groups together, and a response that was judged again as one item."""
-    numbers = sure_response_numbers(study)
-    has_repeats = np.bincount(numbers).max(initial=0) > 1
-    return Resampling(study.groups, seed, responses=numbers if has_repeats else None)
+    return Resampling(study.groups, seed, responses=repeated_responses(study))
 
 
 def judged_items(study: Study, condition: Condition) -> Bools:

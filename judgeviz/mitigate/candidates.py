@@ -32,7 +32,7 @@ from judgeviz.mitigate.scoring import (
     features_of,
     most_calls,
 )
-from judgeviz.study.condition import SAMPLING
+from judgeviz.study.condition import without_sampling
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.scale import Scale
 
@@ -200,8 +200,7 @@ def _by_level(member: Member) -> Member:
 
 def _question(source: Source) -> Source:
     """Conditions that differ only in how they sample have the same probabilities."""
-    settings = {key: value for key, value in source.settings.items() if key not in SAMPLING}
-    return replace(source, temperature=None, settings=settings)
+    return replace(source, temperature=None, settings=without_sampling(source.settings))
 
 
 def placed(goal: Goal, scores: Floats, scale: Scale, onto: Scale) -> Floats:

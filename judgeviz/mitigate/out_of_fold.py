@@ -1,25 +1,22 @@
-"""Scores for items whose gold the recipe never saw, and a fix measured against what it replaces."""
+"""Scores for items whose gold the recipe never saw."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from cachetools import LRUCache
 
 from judgeviz import progress
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric, Pooling
 from judgeviz.metrics.readouts import one_each
-from judgeviz.metrics.sample import Sample, resampling_of
-from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics, without_stand_ins
+from judgeviz.metrics.sample import Sample
 from judgeviz.mitigate.fitting import TrainingFold, fit, for_use
 from judgeviz.mitigate.recipe import Recipe
 from judgeviz.mitigate.scoring import Answers, converted, decisions_of, scores_of, sent_on
-from judgeviz.results import memo
-from judgeviz.stats.resampling import RESAMPLES, Draws, Estimate, Resampling, deal_folds
+from judgeviz.stats.resampling import Draws, Estimate, Resampling, deal_folds
 from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
@@ -143,9 +140,21 @@ class OutOfFold:
     def sample(self, metric: Metric, resampling: Resampling) -> Sample:
         """What a metric is measured on, among the study's items, so it resamples as in an audit."""
         answers, scores = self.answers, self._scores_for(metric)
-        gold, unscored = self.gold and answers.widened(self.gold), answers.chosen[self._unscored]
-        sample = Sample(answers.widened(scores), gold, resampling, unscored)
+        gold = self.gold and answers.widened(self.gold)
+        sample = Sample(answers.widened(scores), gold, resampling, self.skipped)
         return sample if self.of_scored_items else self._counting_unscored(sample)
+
+    @property
+    def skipped(self) -> Ints:
+        """The study's items that it failed to score."""
+        return self.answers.chosen[self._unscored]
+
+    def without_gold_on(self, items: Ints) -> "OutOfFold":
+        """With these of the study's items left out of its figures against gold."""
+        lost = np.isin(self.answers.chosen, items) & self.decisions.covered
+        if self.gold is None or not self.gold.covered[lost].any():
+            return self
+        return replace(self, gold=self.gold.on(~lost))
 
     def merit(self, metric: Metric, items: Bools) -> float:
         """The metric on some items, signed so that higher is better. Undefined is the worst."""
@@ -160,7 +169,7 @@ class OutOfFold:
 
     def estimate(self, metric: Metric, resampling: Resampling) -> Estimate:
         sample = self.sample(metric, resampling)
-        if not (self.mixed and _pooling(metric) and metric.applies(sample)):
+        if not (self.mixed and pooling_of(metric) and metric.applies(sample)):
             return metric.estimate(sample)
         items = sample.items(metric.over)
         estimate = metric.from_draws(self.draws(metric, resampling, items), resampling(items))
@@ -170,7 +179,7 @@ class OutOfFold:
         self, metric: Metric, resampling: Resampling, items: Bools, beside_mixed: bool = False
     ) -> Draws:
         """Over resamples of `items`. With `beside_mixed`, they pair with a mixed result's draws."""
-        sample, pooling = self.sample(metric, resampling), _pooling(metric)
+        sample, pooling = self.sample(metric, resampling), pooling_of(metric)
         if (self.mixed or beside_mixed) and metric.applies(sample) and self._can_pool(metric):
             assert pooling is not None
             rated, scores, gold = self._pooled(pooling)
@@ -191,7 +200,7 @@ class OutOfFold:
             gold = pd.Series(names[votes.level]).groupby(votes.item).agg(" or ".join)
         table = pd.DataFrame({"item": self.answers.ids}).assign(gold=gold)
         for metric in metrics:
-            if (pooling := _pooling(metric)) and self._can_pool(metric):
+            if (pooling := pooling_of(metric)) and self._can_pool(metric):
                 rated, *placed = self._pooled(pooling)
                 columns = [f"{metric.name}_score", f"{metric.name}_gold"]
                 table.loc[rated, columns] = np.column_stack(placed)
@@ -200,7 +209,7 @@ class OutOfFold:
 
     def _can_pool(self, metric: Metric) -> bool:
         scored = self.gold is not None and self.decisions.covered[self.gold.covered].all()
-        return bool(scored and _pooling(metric))
+        return bool(scored and pooling_of(metric))
 
     def _pooled(self, pooling: Pooling) -> tuple[Ints, Floats, Floats]:
         """The items with gold, and the two columns that a correlation is taken between.
@@ -221,7 +230,7 @@ class OutOfFold:
     def _scores_for(self, metric: Metric) -> Ratings:
         if metric.over == "repeated":
             return self._repeats
-        against_gold = metric.over == "matched" and not (metric.of_shape or _pooling(metric))
+        against_gold = metric.over == "matched" and not (metric.of_shape or pooling_of(metric))
         return self._in_units if metric.in_units or against_gold else self.decisions
 
     @cached_property
@@ -236,7 +245,13 @@ class OutOfFold:
         """These items may be only the labelled ones, and a judge's share is of all its items."""
         if len(sample.unscored) and self._has_a_judge_at_chance:
             return replace(sample, at_chance=True)
-        return sample.counting_unscored()
+        return sample.counting_unscored() if self._loses_items else sample
+
+    @cached_property
+    def _loses_items(self) -> bool:
+        """Whether its unscored items can be other than one judge's own."""
+        first, *others = (self.answers.conditions[m.source] for m in self.final.members)
+        return bool(others) or bool(self.answers.study.scores(first).covered[self.skipped].any())
 
     @cached_property
     def _has_a_judge_at_chance(self) -> bool:
@@ -272,132 +287,5 @@ def _rescaled(ratings: Ratings, scale: Scale) -> Ratings:
     return replace(ratings, scale=scale, value=converted(ratings.value, ratings.scale, scale))
 
 
-def _pooling(metric: Metric) -> Pooling | None:
+def pooling_of(metric: Metric) -> Pooling | None:
     return metric.goal.pooling if metric.goal else None
-
-
-def recipe_metrics() -> list[str]:
-    """Those that can describe a recipe, which has no probabilities or orders of its own."""
-    apart = ("judged", "with_probabilities", "both_orders")
-    return [name for name, metric in METRICS.items() if metric.over not in apart]
-
-
-@dataclass(frozen=True)
-class Change:
-    before: Estimate
-    after: Estimate
-    difference: Estimate
-
-
-@dataclass(frozen=True, eq=False)
-class BeforeAfter:
-    """A fix and what it replaces, on the same items.
-
-    For a metric in `capped`, those scores stand in for `after`. With no `resamples` there are no
-    intervals, which is quick enough to follow a slider.
-    """
-
-    before: OutOfFold
-    after: OutOfFold
-    seed: int = 0
-    resamples: int = RESAMPLES
-    capped: Mapping[str, OutOfFold] = field(default_factory=dict)
-
-    @property
-    def unchanged(self) -> bool:
-        return self.after.final == self.before.final
-
-    @cached_property
-    def at_chance(self) -> bool:
-        """Whether a side has so many items with no score that they count as guesses."""
-        metric, sides = ranking_metric(self.after.scale), (self.before, self.after)
-        return any(side.sample(metric, self._resampling).at_chance for side in sides)
-
-    @cached_property
-    def of_scored_items(self) -> "BeforeAfter":
-        """The figures that go by the metrics' own names, in which nothing counts as a guess."""
-        if not self.at_chance:
-            return self
-        before, after = (replace(side, of_scored_items=True) for side in (self.before, self.after))
-        capped = {name: replace(side, of_scored_items=True) for name, side in self.capped.items()}
-        return replace(self, before=before, after=after, capped=capped)
-
-    @cached_property
-    def shown(self) -> list[str]:
-        """The metrics that a table of conditions shows, as far as these scores allow them."""
-        scale, sides = self.after.scale, (self.before, self.after)
-
-        def applies(metric: Metric) -> bool:
-            return all(metric.applies(side.sample(metric, self._resampling)) for side in sides)
-
-        names = dict.fromkeys([ranking_metric(scale).name, *shown_metrics(scale)])
-        return without_stand_ins(n for n in names if n in recipe_metrics() and applies(METRICS[n]))
-
-    def change(self, name: str) -> Change:
-        return self._changes(name, lambda: self._change(METRICS[name]))
-
-    def gain(self, name: str) -> Estimate:
-        """The difference, positive when better."""
-        return self.change(name).difference.scaled(METRICS[name].better or 1)
-
-    def floor(self, name: str) -> float:
-        """What the best constant answer gets."""
-        return float(self._floor(METRICS[name])[0])
-
-    def _floor(self, metric: Metric) -> Draws:
-        """A recipe's one verdict hides that its pairs were asked in both orders."""
-        after = self._after(metric)
-        sample = after.sample(metric, self._resampling)
-        runs = after.answers.runs(after.final.members[0].source)
-        if runs.order is not None:
-            asked = after.answers.widened(runs).on(sample.scores.covered)
-            if asked.covered.sum() == sample.scores.covered.sum():
-                sample = replace(sample, scores=asked)
-        return metric.floor(sample)
-
-    def gain_over_floor(self, name: str) -> Estimate:
-        metric, resampling = METRICS[name], self._resampling
-        sample = self._after(metric).sample(metric, resampling)
-        items = sample.items(metric.over)
-        lead = self._after(metric).draws(metric, resampling, items) - self._floor(metric)
-        gain = resampling(items).estimate(metric.better * lead)
-        return gain if self.change(name).difference.has_interval else gain.without_interval()
-
-    def held_out_table(self, names: Sequence[str]) -> pd.DataFrame:
-        """What the figures after the fix are computed from. A capped one uses `search_` columns."""
-        table = self.after.table([METRICS[name] for name in names])
-        if search := next(iter(self.capped.values()), None):
-            scores = search.table([METRICS[name] for name in self.capped]).filter(regex="score$")
-            table = table.join(scores.add_prefix("search_"), how="outer")
-            table["gold"] = table["gold"].groupby("item").transform("first")
-        first = ["score", "gold"]
-        table = table[[*first, *table.columns.drop(first)]].assign(scale=str(self.after.scale))
-        return table.droplevel(1).reset_index()
-
-    def without_intervals(self) -> "BeforeAfter":
-        return replace(self, resamples=0)
-
-    def _after(self, metric: Metric) -> OutOfFold:
-        return self.capped.get(metric.name, self.after)
-
-    def _change(self, metric: Metric) -> Change:
-        sides, resampling = (self.before, self._after(metric)), self._resampling
-        if self.unchanged and metric.name in self.capped:
-            sides = sides[1], sides[1]  # One recipe has one figure.
-        items = np.any([side.sample(metric, resampling).items(metric.over) for side in sides], 0)
-        mixed = any(side.mixed for side in sides)
-        old, new = (side.draws(metric, resampling, items, mixed) for side in sides)
-        # Scores that do not vary put nothing in order, so a fix may still gain on them.
-        if _pooling(metric) and np.isfinite([old[0], new[0]]).any():
-            old, new = np.nan_to_num(old), np.nan_to_num(new)
-        before, after = (side.estimate(metric, resampling) for side in sides)
-        gap = metric.gap(new, old, resampling(items))
-        return Change(before, after, gap.as_gap_between(before, after))
-
-    @cached_property
-    def _changes(self) -> Callable[[str, Callable[[], Change]], Change]:
-        return memo(LRUCache(len(METRICS)))
-
-    @cached_property
-    def _resampling(self) -> Resampling:
-        return replace(resampling_of(self.after.answers.study, self.seed), resamples=self.resamples)

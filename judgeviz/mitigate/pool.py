@@ -105,7 +105,7 @@ def gather_pool(
     if counting_unscored:
         samples = {c: Sample.of(study, c).counting_unscored() for c in conditions}
         eligible = {c: sample.items("matched") for c, sample in samples.items()}
-        at_chance = [c for c, sample in samples.items() if sample.at_chance]
+        at_chance = [c for c, sample in samples.items() if sample.has_guesses]
     kept, shared = _side_by_side(study, eligible, baseline)
     scores = {condition: study.scores(condition) for condition in kept}
     answers = Answers(study, np.flatnonzero(shared), compared=scores)

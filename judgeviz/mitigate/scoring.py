@@ -26,7 +26,7 @@ from judgeviz.mitigate.formulas import (
 )
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.results import memo
-from judgeviz.stats.votes import break_ties
+from judgeviz.stats.votes import Votes, break_ties
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, grid_size
 from judgeviz.study.kinds import TIE, kind_of, side_of
@@ -376,11 +376,10 @@ def _vote(runs: Ratings) -> Floats:
     if kind_of(scale) != "pairwise":
         return _commonest(runs)
     side = side_of(runs.value, scale)
-    votes = np.bincount(runs.item * 3 + side, minlength=3 * runs.study_size).reshape(-1, 3)
-    leads = votes == votes.max(axis=1, keepdims=True)
+    votes = Votes.count(runs.item, side, runs.study_size)
     may_tie = runs.order is not None or TIE in side_of(scale.levels, scale)
-    undecided = runs.covered & (leads.sum(axis=1) > 1) & may_tie
-    won = _commonest(runs.keep(leads[runs.item, side]))
+    undecided = (votes.leaders > 1) & may_tie
+    won = _commonest(runs.keep(votes.lead(runs.item, side)))
     return np.where(undecided, (scale.low + scale.high) / 2, won)
 
 

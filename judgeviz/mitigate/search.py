@@ -13,10 +13,11 @@ from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.metric import MapKind, Metric
 from judgeviz.metrics.sample import GoldTarget
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.candidates import NO_LIMIT, Candidate, Candidates, placed
 from judgeviz.mitigate.fitting import TrainingFold, fit, fit_map
 from judgeviz.mitigate.formulas import mapped
-from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold, fold_units, held_out
+from judgeviz.mitigate.out_of_fold import OutOfFold, fold_units, held_out
 from judgeviz.mitigate.pool import Pool
 from judgeviz.mitigate.price import PricedPlan, Prices, PriceSearch, mean_calls
 from judgeviz.mitigate.recipe import Map, Recipe, Source

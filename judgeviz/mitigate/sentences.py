@@ -9,15 +9,15 @@ import pandas as pd
 
 from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import FixOutcome, judge_fix
-from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe import Source
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation
 from judgeviz.numerals import counted, listed, money, some_of
 from judgeviz.stats.enough import FIRST_LABELS, Lack, shortfall
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import each_response_once
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.kinds import kind_of
 
 _IMPROVEMENTS = {
@@ -260,10 +260,8 @@ def _improvement(words: RecipeWords, name: str) -> str:
 def _labelled_items(result: BeforeAfter) -> str:
     gold = result.after.gold
     noun = "held-out item" if result.after.mixed or result.capped else "labelled item"
-    items = (
-        0 if gold is None else each_response_once(result.after.answers.study, gold.covered).sum()
-    )
-    return counted(int(items), noun) + _counting(result)
+    items = 0 if gold is None else count_responses(result.after.answers.study, gold.covered)
+    return counted(items, noun) + _counting(result)
 
 
 def _counting(result: BeforeAfter) -> str:

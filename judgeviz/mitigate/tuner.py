@@ -16,8 +16,8 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.metrics.table import METRICS, goals, ranking_metric
 from judgeviz.mitigate import sentences
+from judgeviz.mitigate.before_after import recipe_metrics
 from judgeviz.mitigate.candidates import NO_LIMIT
-from judgeviz.mitigate.out_of_fold import recipe_metrics
 from judgeviz.mitigate.pool import gather_pool
 from judgeviz.mitigate.price import Prices, PriceSearch
 from judgeviz.mitigate.recipe import Source, recipe_as_dict

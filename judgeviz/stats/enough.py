@@ -9,6 +9,9 @@ few groups, so it needs only the items.
 from dataclasses import dataclass
 from enum import auto
 
+import numpy as np
+
+from judgeviz.arrays import Bools, Ints
 from judgeviz.codes import PlainEnum
 
 FEWEST_ITEMS, FEWEST_GROUPS = 10, 5
@@ -42,3 +45,13 @@ def shortfall(
     if items < fewest_items:
         return Shortfall(Lack.ITEMS, fewest_items)
     return Shortfall(Lack.GROUPS, fewest_groups) if groups < fewest_groups else None
+
+
+def first_of_each(responses: Ints | None, items: Bools) -> Bools:
+    """These items, less those that repeat an earlier one's number in `responses`. A response that
+    is judged again is no fresh evidence, so it counts once towards every minimum."""
+    if responses is None:
+        return items
+    at, once = np.flatnonzero(items), np.zeros(len(items), dtype=bool)
+    once[at[np.unique(responses[at], return_index=True)[1]]] = True
+    return once

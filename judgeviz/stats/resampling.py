@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.results import cached
-from judgeviz.stats.enough import shortfall
+from judgeviz.stats.enough import first_of_each, shortfall
 from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
@@ -94,7 +94,7 @@ class Resampling:
     one of many figures that are averaged, a slow statistic may be linearised.
 
     `responses` has a number for each item, which is equal where one response was judged again on a
-    later day. That is no fresh evidence, so it counts as one item.
+    later day.
     """
 
     groups: Ints | None = None
@@ -107,6 +107,13 @@ class Resampling:
         return Resampler(
             chosen, self.groups, self.seed, self.resamples, self.first_order, self.responses
         )
+
+    def once(self, chosen: Bools) -> Bools:
+        return first_of_each(self.responses, chosen)
+
+    def count(self, chosen: Bools) -> int:
+        """How many items these count as."""
+        return int(np.count_nonzero(self.once(chosen)))
 
 
 class Resampler:

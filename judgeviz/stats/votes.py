@@ -73,6 +73,10 @@ class Votes:
         expected = totals(self.item, self.share * values[self.level], self.study_size)
         return np.where(self.leaders > 0, expected.round(10), np.nan)
 
+    def lead(self, item: Ints, level: Ints) -> Bools:
+        """Whether each of these answers is among the leading ones on its item."""
+        return np.isin(level * self.study_size + item, self.level * self.study_size + self.item)
+
     def differ_from(self, other: "Votes") -> Bools:
         """The items on which other levels lead. The same tie on both sides is no difference."""
         size = int(max(self.level.max(initial=0), other.level.max(initial=0))) + 1
@@ -95,11 +99,11 @@ def break_ties(item: Ints, level: Ints, turn: Ints, study_size: int, ordered: bo
 
     A tie goes to the tied level nearest the item's mean, and then to the one that was cast first.
     """
-    votes, size = Votes.count(item, level, study_size), int(level.max(initial=0)) + 1
+    votes = Votes.count(item, level, study_size)
     winners = np.full(study_size, -1)
     winners[votes.item] = votes.level
     tied = np.flatnonzero(votes.leaders[item] > 1)
-    tied = tied[np.isin(item[tied] * size + level[tied], votes.item * size + votes.level)]
+    tied = tied[votes.lead(item[tied], level[tied])]
     cast, total = np.bincount(item)[item[tied]], np.bincount(item, level)[item[tied]]
     distance = np.abs(level[tied] * cast - total) * ordered
     tied = tied[np.lexsort((turn[tied], distance))]

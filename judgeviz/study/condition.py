@@ -17,6 +17,10 @@ Setting = str | int | float | bool
 SAMPLING = ("top_p", "seed")
 
 
+def without_sampling(settings: Mapping[str, Setting]) -> dict[str, Setting]:
+    return {key: value for key, value in settings.items() if key not in SAMPLING}
+
+
 @dataclass(frozen=True)
 class Judge:
     """What is known of a model beyond its name."""
@@ -105,8 +109,7 @@ class Condition:
     @cached_property
     def prompt_id(self) -> str:
         """Shared by conditions that differ only in how scores are drawn from probabilities."""
-        kept = {key: value for key, value in self.settings.items() if key not in SAMPLING}
-        return replace(self, temperature=None, settings=kept).id
+        return replace(self, temperature=None, settings=without_sampling(self.settings)).id
 
     @cached_property
     def id_without_scale(self) -> str:

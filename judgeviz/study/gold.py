@@ -56,10 +56,8 @@ class Gold(Ratings):
         """
         if self.unsettled is None:
             return self
-        raters = self.raters
-        disputed = np.zeros(self.study_size, bool)
-        disputed[raters.item[raters.value.round(10) != raters.means[raters.item]]] = True
-        parts = raters.on(disputed), self.on(~disputed)
+        disputed = self.raters.spread > 0
+        parts = self.raters.on(disputed), self.on(~disputed)
         columns = ([getattr(part, name) for part in parts] for name in ("item", "coder", "value"))
         return Ratings(self.scale, self.study_size, *map(np.concatenate, columns))
 

@@ -137,6 +137,13 @@ class Grid:
             self.judge_scale if self.by_value else self.gold_scale, self.judge_scale.size
         )
 
+    @cached_property
+    def gold_for_spikes(self) -> Binning:
+        """The levels of gold that a judge's answers are held against. Where gold's scale is the
+        coarser one they stay whole, so that a finer scale alone never reads as a spike."""
+        whole = Binning(self.gold_scale, self.gold_scale.size)
+        return whole if self.gold_is_coarser else self.gold_on_judge_levels
+
     def in_judge_units(self, gold_values: Floats) -> Floats:
         if self.by_value or self.judge_scale == self.gold_scale:
             return gold_values

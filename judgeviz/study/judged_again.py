@@ -5,6 +5,7 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
 from judgeviz.results import per_study
+from judgeviz.stats.enough import first_of_each
 from judgeviz.study.responses import comparable_text
 from judgeviz.study.same_items import response_columns, texts_as_accepted
 from judgeviz.study.study import Study
@@ -24,20 +25,27 @@ def response_numbers(study: Study) -> Ints:
 
 
 @per_study
-def sure_response_numbers(study: Study) -> Ints:
-    """As `response_numbers`, for counting evidence. Without texts an id may stand for other
-    responses, so it is the same one only where its labels were taken over from the first."""
-    if response_columns(study) or not any(batch.suffix for batch in study.batches):
-        return response_numbers(study)
-    ids = study.items.index
-    has_copies = is_in(ids, study.gold["item"][flagged(study.gold, "copied")])
-    return pd.factorize(np.where(has_copies, study.first_ids, ids))[0].astype(np.int64)
+def repeated_responses(study: Study) -> Ints | None:
+    """As `response_numbers`, for counting evidence, or None if no response is repeated.
+
+    Without texts an id may stand for other responses, so it is the same one only where its labels
+    were taken over from the first.
+    """
+    if not any(batch.suffix for batch in study.batches):
+        return None
+    if response_columns(study):
+        numbers = response_numbers(study)
+    else:
+        ids = study.items.index
+        has_copies = is_in(ids, study.gold["item"][flagged(study.gold, "copied")])
+        numbers = pd.factorize(np.where(has_copies, study.first_ids, ids))[0].astype(np.int64)
+    return numbers if np.bincount(numbers).max(initial=0) > 1 else None
 
 
 def each_response_once(study: Study, items: Bools) -> Bools:
-    """These items, less those that are an earlier one's response judged again."""
-    if not any(batch.suffix for batch in study.batches):
-        return items
-    at, once = np.flatnonzero(items), np.zeros(len(items), dtype=bool)
-    once[at[np.unique(sure_response_numbers(study)[at], return_index=True)[1]]] = True
-    return once
+    return first_of_each(repeated_responses(study), items)
+
+
+def count_responses(study: Study, items: Bools) -> int:
+    """How many items these count as, wherever a minimum is to be met."""
+    return int(np.count_nonzero(each_response_once(study, items)))

@@ -122,11 +122,16 @@ class Ratings:
         """For a fit that allows for the raters' error. It differs only for settled gold."""
         return self
 
+    def as_rated(self, values: Floats) -> Floats:
+        """These of its values as single answers. They differ only for averaged gold."""
+        return values
+
     def votes(self, binning: Binning | None = None) -> Votes:
         """Each item's commonest bin or, by default, its commonest level."""
         binning = binning or Binning(self.scale, self.scale.size)
         if binning not in self._votes:
-            self._votes[binning] = Votes.count(self.item, binning.bins(self.value), self.study_size)
+            bins = binning.bins(self.as_rated(self.value))
+            self._votes[binning] = Votes.count(self.item, bins, self.study_size)
         return self._votes[binning]
 
     @cached_property
@@ -167,7 +172,7 @@ class Ratings:
         """Grades as passes and fails, where those are all that a judge on this scale may say."""
         if kind_of(scale) != "pass/fail" or kind_of(self.scale) != "graded":
             return self
-        cut = Grid(scale, self.scale).gold.bins(self.value)
+        cut = Grid(scale, self.scale).gold.bins(self.as_rated(self.value))
         return replace(self, scale=scale, value=scale.levels[cut])
 
     def within(self, scale: Scale) -> Self:

@@ -177,6 +177,8 @@ class Review(BaseModel):
     prices: dict[str, float] = {}
     accepted_changes: tuple[AcceptedChange, ...] = ()
     held_out_uses: tuple[HeldOutUse, ...] = ()
+    # Ids of the versions that a search tested on the held-out items, and did not keep.
+    rejected_versions: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _ids_differ(self) -> Self:
@@ -231,7 +233,13 @@ class Review(BaseModel):
             one.model_copy(update={"condition": ids.get(one.condition, one.condition)})
             for one in self.conclusions
         )
-        return self.model_copy(update={"held_out_uses": uses, "conclusions": conclusions})
+        rejected = tuple(ids.get(version, version) for version in self.rejected_versions)
+        changed = {"held_out_uses": uses, "conclusions": conclusions, "rejected_versions": rejected}
+        return self.model_copy(update=changed)
+
+    def with_verdict_on(self, version: str, kept: bool) -> Self:
+        rejected = {*self.rejected_versions} - {version} | (set() if kept else {version})
+        return self.model_copy(update={"rejected_versions": tuple(sorted(rejected))})
 
     def concluded(self, conclusion: Conclusion) -> Self:
         return self.model_copy(update={"conclusions": (*self.conclusions, conclusion)})
@@ -246,6 +254,9 @@ class Review(BaseModel):
                 "conclusions": _in_turn(self.conclusions, other.conclusions),
                 "accepted_changes": _in_turn(self.accepted_changes, other.accepted_changes),
                 "held_out_uses": _in_turn(self.held_out_uses, other.held_out_uses),
+                "rejected_versions": tuple(
+                    sorted({*self.rejected_versions, *other.rejected_versions})
+                ),
             }
         )
 

@@ -25,6 +25,7 @@ from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
 from judgeviz.metrics.verdicts import PASS
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.study.condition import Condition
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.slices import slice_name, slicings
 from judgeviz.tables import tidy
 from judgeviz.ui import html, narrowing, plots
@@ -53,7 +54,7 @@ def say_what_is_wrong(view: View) -> ConditionAudit:
 
 def _offer_labels(view: View, judge: ConditionAudit) -> None:
     matched = judge.gold.matched if judge.gold else 0
-    if matched < 2 * FEWEST_ITEMS <= view.study.scores(judge.condition).covered.sum():
+    if matched < 2 * FEWEST_ITEMS <= count_responses(view.study, judge.scores.covered):
         more = html.counted(2 * FEWEST_ITEMS - matched, "more item" if matched else "item")
         if st.button(f"Label {more}", type="primary", icon=":material/edit_note:"):
             st.switch_page(page_file("label"))

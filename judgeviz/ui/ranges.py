@@ -56,6 +56,7 @@ def show_alignment(view: View) -> None:
         table = view.diagnosis.alignment()
     if len(table):
         titles = {"kurtosis": "Kurtosis", "top_share": "Commonest score", "spearman": "Spearman"}
+        titles = {f"{name}_difference": title for name, title in titles.items()}
         show_forest(view, table, titles, "Each instruction-tuned model less its base model", 0)
 
 

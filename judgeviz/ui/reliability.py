@@ -112,10 +112,10 @@ def show_with_others(view: View) -> None:
 
 def show_votes(view: View) -> None:
     subject = show_picture(view, "self-agreement", _RUNS)
-    shown = ["readout", "runs", "cost", "accuracy", "accuracy_of_mean", "gain", "stability"]
+    shown = ["readout", "runs", "cost", "by_vote", "by_mean", "gain", "stability"]
     if len(table := view.diagnosis.only(subject).votes()):
         table["readout"] = table["readout"].map(_DECODINGS)
-        known = table[["accuracy", "accuracy_of_mean", "stability"]].notna().any(axis=1)
+        known = table[["by_vote", "by_mean", "stability"]].notna().any(axis=1)
         show_table(table[known | (table["runs"] == 1)], shown, "votes")
 
 
@@ -129,7 +129,7 @@ def show_pair_order(view: View) -> None:
     subject, answer = choose_subject(view, with_both_orders(view), _PAIRS)
     (figures,) = view.diagnosis.only(subject).each(orders.pair_orders)
     say(answer, of_pair_orders(figures))
-    titles = {name: quantity_of(name).title for name in ("flips", "first_slot")}
+    titles = {name: quantity_of(name).title for name in ("flips", "first_shown")}
     table = view.diagnosis.pairs().sort_values("flips", ascending=False)
     show_forest(view, table, titles, "What swapping a pair's responses changes")
     pair = orders.both_orders(view.study, subject)

@@ -186,7 +186,7 @@ def test_votes_have_no_accuracy_where_no_item_run_again_has_gold():
     table = pd.DataFrame({"item": range(40), "run": 0, "score": np.arange(40) % 5 + 1})
     table["gold"] = table["score"].where(table["item"] >= 10)
     votes = diagnose(read_study(pd.concat([table, table.head(10).assign(run=1)]))).votes()
-    assert votes["accuracy"].isna().tolist() == [True, True]
+    assert votes["by_vote"].isna().tolist() == [True, True]
 
 
 def test_a_planted_slot_preference_is_measured(simulated):
@@ -199,7 +199,7 @@ def test_a_planted_slot_preference_is_measured(simulated):
 def test_the_first_slot_is_found_however_the_orders_are_spelled(orders):
     table = pd.DataFrame({"item": [1, 1, 2, 2], "order": orders * 2, "verdict": "first"})
     study = read_study(table, scale="first,tie,second")
-    assert diagnose(study).pairs()["first_slot"].tolist() == [1]
+    assert diagnose(study).pairs()["first_shown"].tolist() == [1]
 
 
 def test_twins_are_found_by_name_and_differ_by_slice():
@@ -212,7 +212,7 @@ def test_twins_are_found_by_name_and_differ_by_slice():
     )
     table = diagnose(read_study(pd.concat([base, tuned]))).alignment("topic").set_index("slice")
     wanted = stats.kurtosis(tuned["score"][:100]) - stats.kurtosis(base["score"][:100])
-    assert table["kurtosis"].to_dict() == {"food": approx(wanted), "travel": 0}
+    assert table["kurtosis_difference"].to_dict() == {"food": approx(wanted), "travel": 0}
 
 
 def test_a_difference_in_level_use_is_corrected_for_bias():
@@ -221,7 +221,7 @@ def test_a_difference_in_level_use_is_corrected_for_bias():
     scores = {"item": [*range(200)] * 2, "score": np.r_[np.arange(200) % 2 + 1, spread]}
     table = pd.DataFrame(scores).assign(judge=np.repeat(["m", "m-instruct"], 200))
     row = diagnose(read_study(table, scale="1-100")).alignment().iloc[0]
-    assert row["level_use_high"] > row["level_use"] + 0.1
+    assert row["level_use_difference_high"] > row["level_use_difference"] + 0.1
 
 
 def test_probabilities_stored_with_every_run_are_redrawn_as_one_set():
@@ -245,7 +245,7 @@ def test_short_answers_votes_reach_the_published_accuracy(public_data):
         [0.6361, 0.7275]
     )
     assert diagnosis.people()["nominal"].iloc[0] == approx(0.8815)
-    assert diagnosis.votes()["accuracy"].iloc[-1] == approx(0.8540)
+    assert diagnosis.votes()["by_vote"].iloc[-1] == approx(0.8540)
 
 
 def test_gemba_is_described_on_four_scales_without_gold(public_data):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from judgeviz import InputError, compare_studies, read_study, save_study
-from judgeviz.analysis.compare.change import Aspect
+from judgeviz.analysis.compare.change_tests import Aspect
 from judgeviz.analysis.compare.drift import Drift
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.charts import head_to_head as charts

@@ -139,9 +139,7 @@ def test_every_picture_is_in_the_library_and_the_report(study):
 def test_the_sweep_has_one_denominator():
     tables = [with_runs([np.minimum(GOLD, top)], scale=f"1-{top}") for top in (2, 5, 14)]
     last = diagnose(read_study(pd.concat(tables), gold_scale="1-5")).sweep().iloc[-1]
-    assert last[["decision_utilization", "gold_utilization"]].tolist() == pytest.approx(
-        [5 / 14] * 2
-    )
+    assert last[["level_use", "gold_utilization"]].tolist() == pytest.approx([5 / 14] * 2)
 
 
 def test_a_change_is_set_against_as_many_clean_runs():
@@ -182,7 +180,7 @@ def test_one_pair_of_models_under_many_settings_is_one_pair():
 def test_two_runs_give_no_advice_on_votes():
     study = read_study(with_runs(noisy(1.5, 2)))
     assert said(study, "self-agreement").headline.startswith("Two runs cannot show")
-    assert diagnose(study).votes()["accuracy"].isna().tolist() == [False, True]
+    assert diagnose(study).votes()["by_vote"].isna().tolist() == [False, True]
 
 
 def test_the_advice_is_the_cheapest_readout_that_none_clearly_beats():

@@ -126,7 +126,9 @@ def test_none_of_many_twins_is_said_to_differ():
     def alarmed(rng):
         twins = [
             Stub(
-                condition=Stub(judge=f"tuned {n}"), base=f"base {n}", differences={"kurtosis": gap}
+                condition=Stub(judge=f"tuned {n}"),
+                base=f"base {n}",
+                differences={"kurtosis_difference": gap},
             )
             for n, gap in enumerate(no_effects(rng, 20))
         ]

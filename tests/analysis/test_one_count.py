@@ -250,3 +250,31 @@ def test_an_answer_to_a_question_that_was_not_asked_gives_no_item_anothers_label
     others = first.assign(prompt="Double " + ITEMS["item"], response=["125", "12", "7", "9"] * 10)
     add(tmp_path / "s", others.assign(time="2026-03-02"), accept=[accept])
     assert read_study(tmp_path / "s").gold_for(None).covered.sum() == 40
+
+
+def test_an_average_passes_if_its_nearest_level_does():
+    table = ITEMS[:50].assign(gold=[1.33, 2.67, 4.33, 3.67, 2.33] * 10)
+    table["score"] = ["fail", "pass", "pass", "pass", "fail"] * 10
+    study = read_study(table, scale="fail,pass", gold_scale="1-5")
+    metrics = audit(study).conditions[0].metrics
+    assert [metrics[name].value for name in ("accuracy", "gold_alpha")] == [1, 1]
+
+
+def test_runs_that_tie_in_both_orders_are_not_always_the_answer_tie():
+    """Whichever answer each order takes, both say a in a quarter of the cases."""
+    runs = [
+        ITEMS[:60].assign(order=order, run=run, score=side, gold_1="a", gold_2="a", gold_3="a")
+        for order in ("ab", "ba")
+        for run, side in enumerate("ab")
+    ]
+    study = read_study(pd.concat(runs), scale="a,tie,b", gold_scale="a,tie,b")
+    assert diagnose(study).annotator_test()["advantage"].tolist() == [0.25]
+
+
+def test_a_daily_job_does_not_repeat_every_days_notes(tmp_path):
+    day = ITEMS[:40].assign(score=GOLD[:40], response="An answer to " + ITEMS["item"])
+    for date in range(1, 7):
+        add(tmp_path / "daily", day.assign(time=f"2026-03-{date:02}"), scale="1-5")
+    notes = audit(read_study(tmp_path / "daily")).to_dict()["warnings"]
+    assert sum("came before" in note for note in notes) == 1
+    assert "Earlier batches have 4 more notes on repeated ids or missing scores." in notes

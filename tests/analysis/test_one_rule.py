@@ -300,14 +300,14 @@ def test_a_vote_that_ties_three_ways_is_a_third_right():
         for run, split in enumerate(("a", "tie", "b"))
     ]
     votes = diagnose(read_study(pd.concat(runs), scale="a,tie,b")).votes().set_index("runs")
-    assert votes.at[3, "accuracy"] == pytest.approx(1 / 2 + 1 / 6)
+    assert votes.at[3, "by_vote"] == pytest.approx(1 / 2 + 1 / 6)
 
 
 def test_a_vote_keeps_half_points():
     items = pd.DataFrame({"item": range(60), "judge": "kit", "gold": np.arange(60) % 5 / 2 + 3})
     runs = pd.concat(items.assign(run=run, score=items["gold"]) for run in range(3))
     votes = diagnose(read_study(runs, scale="1-5", gold_scale="1-5")).votes().set_index("runs")
-    assert votes.at[3, "accuracy"] == pytest.approx(1)
+    assert votes.at[3, "by_vote"] == pytest.approx(1)
 
 
 def test_scale_utilization_is_one_figure_on_one_scale():

@@ -134,7 +134,7 @@ def test_the_first_position_is_counted_over_every_run_on_the_page_too():
     study = read_study(pd.concat(pairs(orders=[o], run=run, score=s) for o, run, s in runs))
     on_paper = (0.75 + 0.5) / 2
     assert audit(study).judges[0].metrics["first_shown"].value == pytest.approx(on_paper)
-    assert diagnose(study).pairs()["first_slot"].tolist() == pytest.approx([on_paper])
+    assert diagnose(study).pairs()["first_shown"].tolist() == pytest.approx([on_paper])
 
 
 def test_two_strengths_of_one_side_do_not_split_its_vote():
@@ -143,7 +143,7 @@ def test_two_strengths_of_one_side_do_not_split_its_vote():
 
     runs = [run(1, ["A>B", "B>A"]), run(2, ["A>>B", "B>>A"]), run(3, ["B>A", "A>B"])]
     study = read_study(pd.concat(runs).assign(gold=["A>B", "B>A"] * 90))
-    assert diagnose(study).votes().set_index("runs")["accuracy"][3] == 1
+    assert diagnose(study).votes().set_index("runs")["by_vote"][3] == 1
 
 
 def test_a_periods_preference_goes_by_side_as_its_test_does():

@@ -115,6 +115,9 @@ def test_a_change_and_its_undoing_are_both_dated(verdicts):
     days = [USUAL] * 6 + [Period(rise=1)] * 4 + [USUAL] * 5
     study = study_of(traffic(0, days, verdicts=verdicts), verdicts)
     assert changes(study) == [("2026-03-08", "judge"), ("2026-03-12", "judge")]
+    said = time_predicate(time_check(study, study.conditions[0]))
+    assert "from 8 March 2026, and then " in said
+    assert said.endswith("from 12 March 2026")
 
 
 def test_with_no_labels_the_cause_is_unknown_until_old_items_are_judged_again():

@@ -163,3 +163,17 @@ def test_a_verdict_ends_in_the_step_that_helps_most(scores, gold, step):
     table = pd.DataFrame({"score": scores * 20} | ({"gold": [1, 2, 3, 4, 5] * 20} if gold else {}))
     (verdict,) = audit(read_study(table, scale="1-5")).verdicts
     assert verdict.next_step == step
+
+
+@pytest.mark.parametrize(("spread", "best"), [(0.79, "first"), (0.1, "rejected")])
+def test_a_version_that_a_search_rejected_leads_only_if_it_is_clearly_ahead(spread, best):
+    first = noisy(0.8, 1)
+    table = pd.concat(
+        pd.DataFrame({"item": range(300), "judge": name, "score": scores, "gold": GOLD})
+        for name, scores in {"first": first, "rejected": noisy(spread, 1)}.items()
+    )
+    study = read_study(table, scale="1-5")
+    rejected = study.conditions[1].id
+    assert audit(study).verdicts[0].best == rejected
+    study = study.described(review=study.review.with_verdict_on(rejected, kept=False))
+    assert audit(study).verdicts[0].best.startswith(best)

@@ -90,7 +90,8 @@ def test_a_version_that_wins_only_on_the_items_to_choose_on_is_not_kept():
     improved = judgeviz.improve(learns_by_heart, items, writer=Copier(), budget=500)
     assert "kept" in improved.steps()["Result"].tolist()
     assert (improved.reliable, improved.gain.value, improved.instructions) == (False, 0, "")
-    assert "Keep the first prompt." in improved.message
+    assert "Keep the first prompt. The new version " in improved.message
+    assert len(improved.study.review.rejected_versions) == 1
 
 
 def test_a_better_range_is_found_and_its_scores_come_back_on_the_first_scale(tmp_path):

@@ -5,8 +5,12 @@ import pandas as pd
 import pytest
 
 import judgeviz
+from judgeviz.improving.versions import one_call
+from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import FixOutcome, judge_fix, try_plan
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
+from judgeviz.mitigate.scoring import Answers
 
 GOLD = np.random.default_rng(0).integers(1, 6, 400)
 
@@ -63,3 +67,32 @@ def test_a_panel_with_a_judge_that_never_scored_says_so():
     members = tuple(Member(Source.of(condition)) for condition in study.conditions)
     with pytest.raises(judgeviz.InputError, match="Only 0 of this judge's 400 items"):
         try_plan(study, study.conditions[0], Recipe(None, "1-5", members, "ridge"))
+
+
+def test_a_version_gains_nothing_by_skipping_a_few_items_that_the_old_one_got_wrong():
+    old = scores("old", 0).assign(score=np.where(np.arange(400) < 40, 6 - GOLD, GOLD))
+    new = old.assign(judge="new", score=old["score"].mask(old["item"] < 18))
+    study = study_of(old, new)
+    answers = Answers(study, np.arange(400))
+    gold = answers.narrowed(study.gold_for(None))
+    result = BeforeAfter(
+        *(OutOfFold.of_plan(one_call(c), answers, gold, c.scale) for c in study.conditions)
+    )
+    on_the_rest = (old["score"] - GOLD)[18:].abs().mean()
+    change = result.change("mae")
+    assert (change.before.value, change.after.value) == pytest.approx((on_the_rest, on_the_rest))
+    assert result.gain("spearman").value == 0
+
+
+def test_a_judge_counts_at_chance_by_all_its_items_and_not_by_the_labelled_ones():
+    table = scores("mine", 0.5)
+    table.loc[:11, "score"] = table.loc[100:, "gold"] = np.nan
+    study = study_of(table)
+    answers, (judge,) = (
+        Answers(study, np.flatnonzero(study.gold_for(None).covered)),
+        study.conditions,
+    )
+    gold = answers.narrowed(study.gold_for(None))
+    side = OutOfFold.of_plan(one_call(judge), answers, gold, judge.scale)
+    assert not judgeviz.audit(study).verdicts[0].ranking.at_chance
+    assert not BeforeAfter(side, side).at_chance

@@ -53,9 +53,10 @@ _ABOUT_THE_FILE = {"rows", "source", "warnings", "columns"}
 _WORDS = {"message", "needs", "label", "held", "comparison", "basis", "other", "withheld"}
 
 
-def figures(view, study, later, seed=0):
+def figures(view, study, later, seed=0, intervals=False):
     """A view's result as {name: values}. A name is the keys that lead to a figure, with what each
-    list's member is about. Conditions go by a description, since ids are digests of names."""
+    list's member is about. Conditions go by a description, since ids are digests of names.
+    With `intervals`, the low end of each is among the figures."""
     names = {condition.id: _described(condition) for condition in study.design.conditions}
     gathered = defaultdict(list)
 
@@ -67,6 +68,9 @@ def figures(view, study, later, seed=0):
             name = (*name, *(names.get(word, word) for word in about))
             for key in part.keys() - _FROM_RESAMPLES - _ABOUT_THE_FILE - _WORDS:
                 if not key.endswith(("_low", "_high")):
+                    gather((*name, key), part[key])
+            for key in part if intervals else ():
+                if key == "low" or key.endswith("_low"):
                     gather((*name, key), part[key])
         elif isinstance(part, list | tuple):
             for member in part:

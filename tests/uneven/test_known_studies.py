@@ -73,10 +73,10 @@ def test_two_repeated_items_support_no_claim_about_repeats():
 
 def test_no_vote_is_advised_where_one_greedy_run_does_better():
     votes = judgeviz.diagnose(study("uneven")).votes()
-    greedy = votes.query("readout == 'greedy'").set_index("id")["accuracy"]
+    greedy = votes.query("readout == 'greedy'").set_index("id")["by_vote"]
     paid = votes.query("readout != 'greedy' and runs > 1 and advised.notna()")
     assert len(greedy) >= 2
-    assert not (paid[["accuracy", "accuracy_of_mean"]].max(axis=1) < paid["id"].map(greedy)).any()
+    assert not (paid[["by_vote", "by_mean"]].max(axis=1) < paid["id"].map(greedy)).any()
 
 
 def test_random_gold_on_eight_criteria_is_never_called_picked():

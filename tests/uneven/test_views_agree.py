@@ -99,7 +99,7 @@ def test_the_runs_that_are_worth_paying_for_have_the_audits_interval(fails):
     gold = np.where(np.arange(60) < fails, "fail", "pass")
     study = read_study(pd.DataFrame({f"score_{n}": gold for n in range(3)} | {"gold": gold}))
     audited = audit(study).conditions[0].metrics["balanced_accuracy"]
-    lows = diagnose(study).votes()["accuracy_low"].iloc[[0, -1]].tolist()
+    lows = diagnose(study).votes()["by_vote_low"].iloc[[0, -1]].tolist()
     assert lows == pytest.approx([audited.low] * 2, nan_ok=True)
 
 

@@ -3,13 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from judgeviz.analysis.compare.change import (
-    Aspect,
-    ChangeTest,
-    JudgeChange,
-    Obstacle,
-    Strength,
-)
+from judgeviz.analysis.compare.change import JudgeChange, Obstacle
+from judgeviz.analysis.compare.change_tests import Aspect, ChangeTest, Strength
 from judgeviz.numerals import capital
 from judgeviz.stats.enough import ENOUGH_ITEMS, FIRST_LABELS
 from judgeviz.stats.resampling import Estimate

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from judgeviz.analysis.compare import sentences
-from judgeviz.analysis.compare.change import Aspect, ChangeOutcome, ChangeTest
+from judgeviz.analysis.compare.change import ChangeOutcome
+from judgeviz.analysis.compare.change_tests import Aspect, ChangeTest
 from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.errors import InputError
 from judgeviz.numerals import listed
@@ -74,7 +75,7 @@ class Drift:
             "old": compared.old.condition.id,
             "new": compared.new.condition.id,
             "paired": change.same_responses,
-            "items": compared.pairing.size if change.same_responses else 0,
+            "items": compared.sides.new.count("scored") if change.same_responses else 0,
             "outcome": change.outcome,
             "drift": change.drifted,
             "message": self.message,

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.compare.change import Aspect, JudgeChange, Strength, judge_change
+from judgeviz.analysis.compare.change import JudgeChange, judge_change
+from judgeviz.analysis.compare.change_tests import Aspect, Strength
 from judgeviz.analysis.compare.sides import (
     Sides,
     are_other_responses,
@@ -28,7 +29,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import bins_to_compare, comparable
 from judgeviz.study.held_out import fair_gold, split_units, unseen_items
-from judgeviz.study.judged_again import sure_response_numbers
+from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.pairing import Pairing, pair, with_equal_runs
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.same_items import match_items, texts_differ
@@ -249,9 +250,7 @@ class HeadToHead:
         both = ~np.isnan(before) & ~np.isnan(self.new.unscored)
         unscored = np.where(both, before, np.nan), np.where(both, self.new.unscored, np.nan)
         random = not isinstance(gold, Gold) or gold.random
-        return Sides(
-            old, new, True, self._by_value(old, new), unscored, random, resampling.responses
-        )
+        return Sides(old, new, True, self._by_value(old, new), unscored, random)
 
     @cached_property
     def _everything(self) -> Sides:
@@ -261,9 +260,11 @@ class HeadToHead:
         """
         sizes = len(self.old.study.items), len(self.new.study.items)
         units = pd.concat([split_units(side.study).to_series() for side in (self.old, self.new)])
-        responses = np.r_[
-            sure_response_numbers(self.old.study), sure_response_numbers(self.new.study) + sizes[0]
-        ]
+        before, after = (
+            np.arange(size) if (numbers := repeated_responses(side.study)) is None else numbers
+            for side, size in zip((self.old, self.new), sizes, strict=True)
+        )
+        responses = np.r_[before, after + sizes[0]]
         groups = pd.factorize(units, sort=True)[0].astype(np.int64)
         resampling = Resampling(groups, self._seed, responses=responses)
         old_scores, new_scores = with_equal_runs(self._old.scores, self._new.scores)
@@ -281,7 +282,7 @@ class HeadToHead:
             np.r_[np.full(sizes[0], np.nan), self.new.unscored],
         )
         random = all(side.gold.random for side in (self.old, self.new) if side.gold)
-        return Sides(old, new, False, self._by_value(old, new), unscored, random, responses)
+        return Sides(old, new, False, self._by_value(old, new), unscored, random)
 
     @cached_property
     def _aligned(self) -> tuple[Sample, Sample]:

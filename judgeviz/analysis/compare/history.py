@@ -98,7 +98,7 @@ class History:
 
     def _common(self, old: Ints, new: Ints, seed: int) -> Sides | None:
         """Paired entries, which share their places. None if they prove to be other responses."""
-        places, resampling = np.arange(len(old)), Resampling(self.group[old], seed)
+        places, resampling = np.arange(len(old)), self._resampling(old, seed)
         samples = self._sample(old, places, resampling), self._sample(new, places, resampling)
         if not self.has_texts and are_other_responses(*samples):
             return None
@@ -113,20 +113,20 @@ class History:
             return replace(runs, item=first[question[runs.item]], coder=runs.item)
 
         runs = as_runs(before.scores, old), as_runs(after.scores, new)
-        return Sides(before, after, True, by_value, unscored, random, self.response[old], runs)
+        return Sides(before, after, True, by_value, unscored, random, runs)
 
     def _everything(self, old: Ints, new: Ints, seed: int) -> Sides:
         entries = np.r_[old, new]
-        is_new, resampling = (
-            np.arange(len(entries)) >= len(old),
-            Resampling(self.group[entries], seed),
-        )
+        is_new, resampling = np.arange(len(entries)) >= len(old), self._resampling(entries, seed)
         before = self._sample(old, np.flatnonzero(~is_new), resampling)
         after = self._sample(new, np.flatnonzero(is_new), resampling)
         missing = np.isnan(self.score[entries])
         unscored = np.where(is_new, np.nan, missing), np.where(is_new, missing, np.nan)
         by_value, random = (before.scores, after.scores), self._gold_is_random(before, after)
-        return Sides(before, after, False, by_value, unscored, random, self.response[entries])
+        return Sides(before, after, False, by_value, unscored, random)
+
+    def _resampling(self, entries: Ints, seed: int) -> Resampling:
+        return Resampling(self.group[entries], seed, responses=self.response[entries])
 
     def _sample(self, entries: Ints, places: Ints, resampling: Resampling) -> Sample:
         """These entries at these places, each with its item's gold."""

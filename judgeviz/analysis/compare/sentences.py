@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.compare.change import (
-    ChangeOutcome,
-)
+from judgeviz.analysis.compare.change import ChangeOutcome
 from judgeviz.analysis.compare.change_words import (
     ChangeWords,
 )
@@ -112,8 +110,8 @@ def cautions(compared: HeadToHead) -> Iterator[str]:
 
 def items_note(compared: HeadToHead) -> str:
     """How many items a chart of the comparison stands on."""
-    old, new = (sample.scores.covered.sum() for sample in compared.sides.samples)
-    rated = [len(sample.matched.items) for sample in compared.sides.samples]
+    old, new = (sample.count("scored") for sample in compared.sides.samples)
+    rated = [sample.count("matched") for sample in compared.sides.samples]
     if compared.change.same_responses:
         items, labels = counted(old, "common item"), rated[0]
     else:

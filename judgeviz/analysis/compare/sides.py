@@ -3,9 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-import pandas as pd
-
-from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.metric import Metric, mean_estimate
 from judgeviz.metrics.sample import Matched, Sample
@@ -25,8 +23,8 @@ class Sides:
 
     If they are on the `same_responses`, both fill the same places. `by_value` has them on one
     scale, where their scales allow that, and `unscored` has each place's share of decisions with no
-    score. A place is an item, unless `item_of` says which item each belongs to. `as_runs`
-    then has each question's scores together at one place.
+    score. A place is an item or, over time, a single decision. `as_runs` then has each question's
+    scores together at one place.
     """
 
     old: Sample
@@ -35,7 +33,6 @@ class Sides:
     by_value: tuple[Ratings, Ratings] | None
     unscored: tuple[Floats, Floats]
     random_gold: bool
-    item_of: Ints | None = None
     as_runs: tuple[Ratings, Ratings] | None = None
 
     @property
@@ -44,9 +41,7 @@ class Sides:
 
     def fewest(self, *places: Bools) -> int:
         """How many items the smallest of these sets of places has."""
-        if self.item_of is None:
-            return min(int(some.sum()) for some in places)
-        return min(len(pd.unique(self.item_of[some])) for some in places)
+        return min(map(self.new.resampling.count, places))
 
     @property
     def labelled(self) -> int:

@@ -5,11 +5,8 @@ from datetime import date
 
 import pandas as pd
 
-from judgeviz.analysis.compare.change import (
-    Aspect,
-    JudgeChange,
-    Strength,
-)
+from judgeviz.analysis.compare.change import JudgeChange
+from judgeviz.analysis.compare.change_tests import Aspect, Strength
 from judgeviz.analysis.compare.change_words import (
     ChangeWords,
     error_title,
@@ -36,14 +33,15 @@ def time_predicate(check: TimeCheck, condition: Condition | None = None) -> str:
         )
     of_the_judge = [change for change in check.changes if change.cause is Cause.JUDGE]
     if check.drifts:
-        change = check.drifts[-1]
-        phrase = _time_words(check, change.measured).phrase(_main_aspect(change))
-        start = period_name(check, change.period)
-        return (
-            f"has {phrase} since {start}"
-            if change is of_the_judge[-1]
-            else f"{phrase} from {start}"
+        # The last change may only undo the one before it.
+        *before, (last, start) = (
+            (_time_words(check, c.measured).phrase(_main_aspect(c)), period_name(check, c.period))
+            for c in check.drifts[-2:]
         )
+        if before:
+            return f"{before[0][0]} from {before[0][1]}, and then {last} from {start}"
+        is_latest = check.drifts[-1] is of_the_judge[-1]
+        return f"has {last} since {start}" if is_latest else f"{last} from {start}"
     if check.doubts:
         return f"may have changed {_when(check, check.doubts[-1])}"
     state = "has been steady" if check.steady else "has shown no clear change"

@@ -11,16 +11,10 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from judgeviz.analysis.compare.change import (
-    MARGIN,
-    STRICT_LEVEL,
-    ChangeOutcome,
-    JudgeChange,
-    Strength,
-    item_levels,
-    judge_change,
-)
+from judgeviz.analysis.compare.change import ChangeOutcome, JudgeChange, judge_change
+from judgeviz.analysis.compare.change_tests import MARGIN, STRICT_LEVEL, Strength
 from judgeviz.analysis.compare.history import History, lineage_of
+from judgeviz.analysis.compare.levels import item_levels
 from judgeviz.arrays import Floats, totals
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.item_errors import item_errors

@@ -15,6 +15,7 @@ from judgeviz.analysis.errors.effects import (
     with_systems_corrected,
 )
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.metrics.item_errors import misses
 from judgeviz.metrics.sample import Matched, resampling_of, usable_gold
 from judgeviz.results import cached
 from judgeviz.stats.agreement import share
@@ -60,10 +61,11 @@ class PairEffects:
         entries, has = self._decided(holder)
         resampler = self._resampling(np.bincount(entries.item, minlength=len(self.study.items)) > 0)
         sides = {True: entries.keep(has), False: entries.keep(~has)}
-        misled = entries.item[(has != (effect.estimate.value > 0)) & ~entries.right]
-        if self._gold:  # Where raters tie, neither of their answers is wrong.
-            votes = Matched(self.study.scores(self.condition), self._gold).gold_votes
-            misled = misled[votes.leaders[misled] == 1]
+        wrong = ~entries.right
+        if self._gold:
+            matched = Matched(self.study.scores(self.condition), self._gold)
+            wrong = misses(matched, entries.item, entries.given)
+        misled = entries.item[(has != (effect.estimate.value > 0)) & wrong]
         return EffectByGroup(
             effect,
             {key: share(e.item, e.right, resampler, e.weight) for key, e in sides.items()},

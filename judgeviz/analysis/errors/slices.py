@@ -60,8 +60,8 @@ class ThinSlice:
 def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     """The few worst that hardly overlap, the surest first. None if no slice could be tried."""
     columns = _slicings_tried(study)
-    matched = Sample.of(study, condition).matched
-    if not columns or len(matched.items) < 2 * FEWEST_ITEMS:
+    matched = (sample := Sample.of(study, condition)).matched
+    if not columns or sample.count("matched") < 2 * FEWEST_ITEMS:
         return None
     errors, votes = item_errors(matched), matched.gold.votes(matched.grid.gold_verdicts)
     error, weight = errors.size[matched.items], errors.weight[matched.items]
@@ -94,9 +94,10 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
 @per_study
 def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     """The few that look worst, of those that have enough scored items to fill the gap."""
-    matched = Sample.of(study, condition).matched
-    if len(rated := matched.items) < 2 * FEWEST_ITEMS:
+    sample = Sample.of(study, condition)
+    if sample.count("matched") < 2 * FEWEST_ITEMS:
         return []
+    matched, rated = sample.matched, sample.matched.items
     errors, thin = item_errors(matched), []
     scored = study.scores(condition).covered
     once = [each_response_once(study, items) for items in (matched.covered, scored)]
@@ -146,7 +147,7 @@ def metrics_by(
     for value, items in slices_by(study, column).items():
         sample = whole.on(items)
         if judged := int(sample.items("judged").sum()):
-            named = {"slice": value, "items": judged, "matched": len(sample.matched.items)}
+            named = {"slice": value, "items": judged, "matched": sample.count("matched")}
             yield named | {name: METRICS[name].estimate(sample) for name in names}
 
 

@@ -22,6 +22,7 @@ from judgeviz.stats.equal_quality import fit_at_equal_quality
 from judgeviz.stats.resampling import Draws, Estimate, Resampling, deal_folds
 from judgeviz.structured import last_turn
 from judgeviz.study.condition import Condition
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import MARKDOWN, WORD
 from judgeviz.study.study import Study
@@ -73,7 +74,8 @@ def correct(study: Study, clean: Condition, seed: int) -> Correction | None:
     pairs, moves = _pairs(study, clean, harmless, clean_features)
     item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
     units = np.arange(size) if study.groups is None else study.groups
-    if len(np.unique(item)) < ENOUGH_ITEMS or len(np.unique(units[item])) < FOLDS:
+    changed = count_responses(study, np.bincount(item, minlength=size) > 0)
+    if changed < ENOUGH_ITEMS or len(np.unique(units[item])) < FOLDS:
         return None
     fold = deal_folds(units, FOLDS, seed)
     fold[item] = deal_folds(units[item], FOLDS, seed)

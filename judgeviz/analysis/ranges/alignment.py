@@ -24,7 +24,7 @@ _COMPARED = ("kurtosis", "top_share", "level_use", "spearman")
 class TwinDifference:
     """The tuned model's figures less those of its `base`, on one `slice` of the items.
 
-    `differences` is by metric. `sides` has each model's figures, as `base_kurtosis` and so on.
+    `differences` has `kurtosis_difference` and so on, and `sides` has `base_kurtosis` and so on.
     """
 
     condition: Condition
@@ -49,7 +49,7 @@ def twin_differences(
             if not (pair := whole.on(items)).size:
                 continue
             base, tuned = (Sample(pair.scores[c], gold, resampling) for c in twins)
-            differences = {metric: METRICS[metric].difference(tuned, base) for metric in _COMPARED}
+            differences = {f"{m}_difference": METRICS[m].difference(tuned, base) for m in _COMPARED}
             sides = {
                 f"{side}_{metric}": METRICS[metric].estimate(sample).value
                 for metric in _COMPARED

@@ -47,8 +47,8 @@ class GuideCheck:
     criterion: str | None
     guide: str
     conditions: int
-    pearson: Estimate
-    spearman: Estimate
+    guide_pearson: Estimate
+    guide_spearman: Estimate
     its_pick_reaches: float
     the_best_reaches: float
 
@@ -98,8 +98,8 @@ def guide_checks(
                 next(iter(samples)).criterion,
                 guide,
                 conditions=len(x),
-                pearson=resampler.estimate(_correlation(x, y), (-1, 1)),
-                spearman=resampler.estimate(_correlation(*ranks), (-1, 1)),
+                guide_pearson=resampler.estimate(_correlation(x, y), (-1, 1)),
+                guide_spearman=resampler.estimate(_correlation(*ranks), (-1, 1)),
                 its_pick_reaches=y[picked, 0].mean(),
                 the_best_reaches=y[:, 0].max(),
             )

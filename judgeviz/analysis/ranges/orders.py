@@ -103,7 +103,7 @@ class PairOrders:
     """What swapping a pair's responses changes.
 
     `flips` is any change of verdict, and `reversals` only those from one response to the other.
-    `first_slot` is the share of verdicts for the response shown first.
+    `first_shown` is the share of verdicts for the response shown first.
     """
 
     condition: Condition
@@ -112,7 +112,7 @@ class PairOrders:
     items: int
     flips: Estimate
     reversals: Estimate
-    first_slot: Estimate
+    first_shown: Estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +138,7 @@ def position_biases(
     designs = _by_design(study, study.design.probes(condition, "order"))
     biases = [_slots(decisions, resampling)[1] for decisions in designs]
     for pair in pair_orders(study, condition, resampling):
-        biases.append(PositionBias.of_pair(pair.first_slot.scaled(1, -0.5)))
+        biases.append(PositionBias.of_pair(pair.first_shown.scaled(1, -0.5)))
     return biases
 
 
@@ -184,7 +184,7 @@ def pair_orders(study: Study, condition: Condition, resampling: Resampling) -> I
             pair.size,
             flips=share_estimate(pair.items, ab != ba, resampling),
             reversals=share_estimate(pair.items, np.abs(ab - ba) == B, resampling),
-            first_slot=METRICS["first_shown"].estimate(sample),
+            first_shown=METRICS["first_shown"].estimate(sample),
         )
 
 

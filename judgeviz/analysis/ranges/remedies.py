@@ -14,9 +14,10 @@ from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import common_gold
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.assistants import smaller_relatives
+from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.candidates import STRENGTHS
 from judgeviz.mitigate.one_fix import read_as
-from judgeviz.mitigate.out_of_fold import BeforeAfter, OutOfFold
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS, Answers, items_with_probabilities
 from judgeviz.stats.enough import FEWEST_ITEMS
@@ -24,6 +25,7 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, grouped
 from judgeviz.study.families import with_twins
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.pairing import is_substantial
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
@@ -216,7 +218,11 @@ def _labelled(study: Study, compared: Comparison, items: Bools) -> tuple[Answers
     """The answers and the gold of those of the items that have gold, if they are enough.
     Picked gold cannot show that a remedy helps."""
     gold = common_gold(study, list(compared.scores))
-    if gold is None or not gold.random or (items & gold.covered).sum() < FEWEST_ITEMS:
+    if (
+        gold is None
+        or not gold.random
+        or count_responses(study, items & gold.covered) < FEWEST_ITEMS
+    ):
         return None
     answers = Answers(study, np.flatnonzero(items & gold.covered), compared=compared.scores)
     return answers, answers.narrowed(gold)

@@ -78,7 +78,7 @@ def of_contrast(study: Study, trials: Sequence[ContrastTrial]) -> Takeaway:
 
 def of_twins(twins: Sequence[TwinDifference]) -> Takeaway:
     """One pair of models counts once, under however many settings it was run."""
-    gaps = [pair.differences["kurtosis"] for pair in twins]
+    gaps = [pair.differences["kurtosis_difference"] for pair in twins]
     signs = defaultdict(list)
     for pair, gap, clear in zip(twins, gaps, clearly_past(gaps, VISIBLE_KURTOSIS), strict=True):
         signs[pair.condition.judge, pair.base].append(gap.sign if clear else 0)
@@ -134,11 +134,11 @@ def of_remedies(study: Study, trials: Sequence[RemedyTrial]) -> Takeaway:
 
 def of_sweep(steps: Sequence[SweepStep]) -> Takeaway:
     first, last = steps[0], steps[-1]
-    used, soft = last.decision_utilization, last.soft_utilization
+    used, soft = last.level_use, last.soft_utilization
     if not used.has_interval:
         return Takeaway(f"There is too little data to tell how {first.held.label} uses a scale.")
     headline = (
-        f"{first.held.label} uses {first.decision_utilization.value:.0%} of a scale with "
+        f"{first.held.label} uses {first.level_use.value:.0%} of a scale with "
         f"{first.levels} levels, and {used.value:.0%} of a scale with {last.levels}."
     )
     note = "That share is its scale utilization."
@@ -171,7 +171,7 @@ def of_pair_orders(pair: PairOrders) -> Takeaway:
     return Takeaway(
         f"{pair.label} changes {pair.flips.value:.0%} of its verdicts when the responses swap "
         "places.",
-        f"The response shown first wins {figure(pair.first_slot, percent=True)} of the time, "
+        f"The response shown first wins {figure(pair.first_shown, percent=True)} of the time, "
         "counting a tie as half. A fair judge gives it 50%.",
     )
 

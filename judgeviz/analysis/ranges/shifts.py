@@ -63,7 +63,7 @@ def range_shift(
     pairs = [like_with_like(study, [condition, other], "scale") for other in ordered]
     pairs = [pair for pair in pairs if pair.size]
     # By luck alone, a small rerun would often show the largest gap.
-    large = [pair for pair in pairs if pair.size >= ENOUGH_ITEMS]
+    large = [pair for pair in pairs if resampling.count(pair.items) >= ENOUGH_ITEMS]
     return _largest_shift(condition, large or pairs, resampling) if pairs else None
 
 

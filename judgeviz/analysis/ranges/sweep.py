@@ -31,7 +31,7 @@ class SweepStep:
     condition: Condition
     held: HeldEqual
     levels: int
-    decision_utilization: Estimate
+    level_use: Estimate
     soft_utilization: Estimate
     gold_utilization: float
     spearman: Estimate
@@ -48,7 +48,7 @@ def sweep_steps(
                 condition,
                 sizes.held,
                 condition.scale.size,
-                decision_utilization=METRICS["level_use"].estimate(sample),
+                level_use=METRICS["level_use"].estimate(sample),
                 soft_utilization=METRICS["soft_utilization"].estimate(sample),
                 gold_utilization=_gold_ceiling(sample),
                 spearman=METRICS["spearman"].estimate(sample),
@@ -75,7 +75,7 @@ def prompt_of(condition: Condition) -> tuple[str | None, ...]:
 def _gold_ceiling(sample: Sample) -> float:
     """Gold's utilization once it is cut into equally filled levels, as far as its ties allow."""
     rated, size = sample.matched.items, sample.scores.scale.size
-    if len(rated) < FEWEST_ITEMS:
+    if sample.count("matched") < FEWEST_ITEMS:
         return np.nan
     rank = scipy.stats.rankdata(sample.matched.gold.means[rated])
     level = ((rank - 0.5) * size // len(rated)).astype(np.int64)

@@ -167,10 +167,8 @@ def annotator_test(
     scores = sample.matched.scores.verdicts
     scale = scores.scale
     votes = one_each(scores.means, scale) if scale.continuous else voted(scores)
-    if scores.order is not None:  # Two orders that disagree are a tie, which is an answer.
-        votes = one_each(votes.means, scale)
     beside = pd.DataFrame({"item": raters.item, "rating": np.arange(len(raters))}).merge(
-        pd.DataFrame({"item": votes.item, "answer": votes.value})
+        _answers(votes)
     )
     judged = Grid(raters.scale, scale).in_judge_units(beside["answer"].to_numpy())
     if scale != raters.scale and not raters.scale.continuous:
@@ -181,6 +179,19 @@ def annotator_test(
         *ratings, (beside["rating"].to_numpy(), judged), scale.ordered, epsilon
     ):
         yield StandIn(condition, test.raters, test.beaten, test.advantage, test.passes)
+
+
+def _answers(votes: Ratings) -> pd.DataFrame:
+    """A row for each of an item's leading answers. A pair has one for each way to take an answer
+    from both orders, and two that disagree are a tie."""
+    first, *others = (
+        pd.DataFrame({"item": order.item, "answer": order.value})
+        for order in votes.by_order() or [votes]
+    )
+    if not others:
+        return first
+    both = first.merge(others[0], on="item", how="outer").set_index("item")
+    return both.mean(axis=1).rename("answer").reset_index()
 
 
 def flipping_items(runs: Ratings) -> Ints:

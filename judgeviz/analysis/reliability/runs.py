@@ -50,7 +50,7 @@ _ONE_RUN, _GREEDY = (1, RunsReadout.VOTE), (1, RunsReadout.GREEDY)
 
 @dataclass(frozen=True)
 class RunsTrial:
-    """Agreement with gold, by `metric`, of the vote (`accuracy`) and the mean of so many `runs`.
+    """Agreement with gold, by `metric`, of the vote and of the mean of so many `runs`.
 
     `gain` is the better of the two less one run. `stability` is alpha between two separate votes.
     At most one of a condition's trials has a readout that is `advised`.
@@ -62,8 +62,8 @@ class RunsTrial:
     readout: Decoding
     runs: int
     cost: float
-    accuracy: Estimate
-    accuracy_of_mean: Estimate = field(default_factory=Estimate)
+    by_vote: Estimate
+    by_mean: Estimate = field(default_factory=Estimate)
     gain: Estimate = field(default_factory=Estimate)
     stability: Estimate = field(default_factory=Estimate)
     advised: RunsReadout | None = None
@@ -102,7 +102,7 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
             decoding,
             size,
             cost=price * size,
-            accuracy=accuracy.estimate(options[size, readouts[0]]),
+            by_vote=accuracy.estimate(options[size, readouts[0]]),
             gain=accuracy.gap(better - options[_ONE_RUN]),
             advised=next((readout for readout in readouts if (size, readout) == advice), None),
         )
@@ -110,7 +110,7 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
     for size in sizes:
         yield replace(
             trial(Decoding.SAMPLED, size, RunsReadout.VOTE, RunsReadout.MEAN),
-            accuracy_of_mean=accuracy.estimate(options[size, RunsReadout.MEAN]),
+            by_mean=accuracy.estimate(options[size, RunsReadout.MEAN]),
             stability=_stability(scores, size, resampling),
         )
     if greedy:

@@ -93,7 +93,7 @@ def of_runs(study: Study, trials: Sequence[RunsTrial], needed: int | None = None
     one, most = sampled[0], sampled[-1]
     judge, simulated = study.labels.within_criterion(one.condition), _if_simulated(one.held)
     cannot_tell = f"These items cannot tell whether more runs of {judge} pay."
-    if not one.accuracy.defined:
+    if not one.by_vote.defined:
         headline = cannot_tell
         if needed:
             runs = f"The mean of {needed} runs" if needed > 1 else "One run"
@@ -101,7 +101,7 @@ def of_runs(study: Study, trials: Sequence[RunsTrial], needed: int | None = None
         why = "Whether more runs make it more often right needs labels for the repeated items."
         return Takeaway(headline, joined(why, simulated))
     figures = joined(_what_runs_reach(study, trials), simulated)
-    if not one.accuracy.has_interval:
+    if not one.by_vote.has_interval:
         return Takeaway(cannot_tell, figures)
     if advised := next((trial for trial in trials if trial.advised), None):
         return _advice(judge, advised, most, figures)
@@ -159,12 +159,12 @@ def _what_runs_reach(study: Study, trials: Sequence[RunsTrial]) -> str:
     """One run, the number that is advised or else the most, and greedy."""
     one = trials[0]
     several = max(trials, key=lambda t: (t.runs > 1 and bool(t.advised), t.runs))
-    sentences = [f"One run's {agreement(study, one.metric)} is {figure(one.accuracy)}."]
+    sentences = [f"One run's {agreement(study, one.metric)} is {figure(one.by_vote)}."]
     for trial in trials[1:]:
-        readouts = {"vote": trial.accuracy, "mean": trial.accuracy_of_mean}
+        readouts = {"vote": trial.by_vote, "mean": trial.by_mean}
         reached = [f"{e.value:z.2f} by their {name}" for name, e in readouts.items() if e.defined]
         if reached and trial.readout is Decoding.GREEDY:
-            sentences.append(f"One run at temperature 0 reaches {trial.accuracy.value:z.2f}.")
+            sentences.append(f"One run at temperature 0 reaches {trial.by_vote.value:z.2f}.")
         elif reached and trial is several:
             sentences.append(f"{trial.runs} runs reach {' and '.join(reached)}.")
     return joined(*sentences)

@@ -23,6 +23,7 @@ from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.kinds import SHAPED, kind_of
 
 # On fewer levels, half of the items may well deserve the same one.
@@ -190,9 +191,9 @@ def _spike_without_gold(e: Evidence) -> Check:
 def _unreliable(e: Evidence) -> Check:
     if check := repeats_check(e.metrics["self_alpha"], e.thresholds):
         return check
-    if (repeated := (e.scores.runs > 1).sum()) >= FEWEST_ITEMS:
+    if count_responses(e.study, repeated := e.scores.runs > 1) >= FEWEST_ITEMS:
         return unchecked(Fault.UNRELIABLE, Need.VARIED_SCORES)
-    all_were = repeated and repeated == e.scores.covered.sum()
+    all_were = repeated.any() and (repeated == e.scores.covered).all()
     return unchecked(Fault.UNRELIABLE, Need.MORE_ITEMS if all_were else Need.RUNS)
 
 

@@ -9,7 +9,6 @@ from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.sample import Matched
 from judgeviz.numerals import listed
 from judgeviz.stats.resampling import Estimate, Resampler
-from judgeviz.study.grid import Binning
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
@@ -51,14 +50,9 @@ def commonest(scores: Ratings) -> Favourites:
 
 
 def above_gold(matched: Matched, resampler: Resampler) -> Favourites:
-    """An answer is held against the whole of gold's level that it falls in, so that a finer scale
-    alone never reads as a spike."""
+    """Each answer is held against the level of gold that it falls in."""
     scores, gold, scale = matched.scores, matched.gold, matched.scores.scale
-    side = (
-        Binning(gold.scale, gold.scale.size)
-        if matched.grid.gold_is_coarser
-        else matched.grid.gold_on_judge_levels
-    )
+    side = matched.grid.gold_for_spikes
     answers, shares = _answers(scores)
     home, levels = scale.bin(answers, side.size), np.arange(side.size)
     move = matched.errors.mean() / (scale.width + scale.step) * side.size if scale.ordered else 0.0

@@ -17,6 +17,7 @@ from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.multiple_tests import bonferroni, p_of_z, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.pairing import Pairing, by_content, pairings
 from judgeviz.study.study import Study
@@ -90,7 +91,9 @@ def _rankings(study: Study, conditions: Sequence[Condition], seed: int) -> list[
     samples = {condition: samples[condition] for condition in order}
     eligible = {condition: sample.items("matched") for condition, sample in samples.items()}
     main, *others = pairings({c: sample.scores for c, sample in samples.items()}, eligible)
-    others = [other for other in others if other.size >= FEWEST_ITEMS][:_MOST_APART]
+    others = [other for other in others if count_responses(study, other.items) >= FEWEST_ITEMS][
+        :_MOST_APART
+    ]
     return [_ranking(pairing, samples, conditions) for pairing in (main, *others)]
 
 
@@ -117,7 +120,7 @@ def _ranking(
     samples = as_ranked(pairing, whole, metric)
     ranks = _ranks(metric, samples, whole, pairing.items)
     first = samples[ranks[0].condition]
-    at_chance = [c for c, sample in samples.items() if len(sample.matched.guessed)]
+    at_chance = [c for c, sample in samples.items() if sample.has_guesses]
     changed = (len(samples[c].matched.scores) < len(whole[c].matched.scores) for c in samples)
     raters = (first.raters or first.matched.gold).on(first.scores.covered)
     ceiling = ceilings(raters.held_to(first.scores.scale), first.resampling, (metric.name,))

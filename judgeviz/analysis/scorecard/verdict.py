@@ -38,6 +38,7 @@ class Ground(PlainEnum):
 
 
 class Preference(PlainEnum):
+    NOT_REJECTED = auto()
     FEWER_FAULTS = auto()
     LOWER_PRICE = auto()
 
@@ -123,7 +124,12 @@ def _useful(study: Study, ranking: Ranking, seed: int, limits: Thresholds) -> li
 def _preferred(
     study: Study, tied: list[Rank], seed: int, limits: Thresholds
 ) -> tuple[Condition, Preference | None]:
-    """Among judges that tie: the one with the fewest faults, then the cheapest, then the first."""
+    """Among judges that tie: the one with the fewest faults, then the cheapest, then the first.
+    A version that a search rejected takes the place of no other."""
+    others = [one for one in tied if one.condition.id not in study.review.rejected_versions]
+    if others and len(others) < len(tied):
+        best, preference = _preferred(study, others, seed, limits)
+        return best, preference or (None if others[0] is tied[0] else Preference.NOT_REJECTED)
     if len(tied) == 1:
         return tied[0].condition, None
     prices = call_prices(study)

@@ -263,6 +263,8 @@ def _ties(study: Study, advised: JudgeChoice) -> str:
     said = f"It is roughly tied with {rivals}."
     if advised.preferred_for is None:
         return said
+    if advised.preferred_for == Preference.NOT_REJECTED:
+        return f"{said} The search for a better prompt proved no gain over it."
     merit = "fewest known faults"
     if advised.preferred_for == Preference.LOWER_PRICE:
         merit = "lowest known price"

@@ -117,22 +117,25 @@ def correct_means(
 ) -> CorrectedMeans:
     """Estimate a mean for each column of `design`, which has a row for each of `items`."""
     groups = None if study.groups is None else study.groups[items]
-    given, gold, scale = scores.judge[items], scores.gold[items], scores.scale
+    given, scale = scores.judge[items], scores.scale
     # An unscored item is still one of the items. Gold corrects its stand-in as it does any score.
     filled = np.nan_to_num(given, nan=float(np.nanmean(given)) if np.isfinite(given).any() else 0)
-    judge = estimator(design, filled, given, groups, 0)
+    among = np.bincount(items, minlength=len(study.items)) > 0
+
+    def estimated(truth: Floats, weight: float | None, *step: float) -> Means | None:
+        """`truth` has an entry for each of the study's items."""
+        means = estimator(design, filled, truth[items], groups, weight, *step)
+        once = each_response_once(study, np.isfinite(truth) & among)[items]
+        labels = (design != 0).T @ once.astype(float)
+        return means and replace(means, labels=np.minimum(means.labels, labels))
+
+    judge = estimated(scores.judge, 0)
     if (ratings := usable_gold(study, condition)) is None:
         return CorrectedMeans(scale, judge, withheld=Uncorrected.NO_GOLD)
     if not ratings.random:
         return CorrectedMeans(scale, judge, withheld=Uncorrected.PICKED_GOLD)
     step = scale.step or scale.width / 10
-    labelled = np.isfinite(scores.gold) & (np.bincount(items, minlength=len(study.items)) > 0)
-    labels = (design != 0).T @ each_response_once(study, labelled)[items].astype(float)
-    alone, both = (
-        (means := estimator(design, filled, gold, groups, weight, step))
-        and replace(means, labels=np.minimum(means.labels, labels))
-        for weight in (0, None)
-    )
+    alone, both = (estimated(scores.gold, weight, step) for weight in (0, None))
     return CorrectedMeans(scale, judge, alone, both, None if both else Uncorrected.UNLINKED_LABELS)
 
 

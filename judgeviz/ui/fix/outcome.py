@@ -9,8 +9,8 @@ from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.improving.judge_file import JudgeFile, Measured, can_be_saved
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.apply import scored_table
+from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import judge_fix
-from judgeviz.mitigate.out_of_fold import BeforeAfter
 from judgeviz.mitigate.recipe import recipes_as_json
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.sentences import (

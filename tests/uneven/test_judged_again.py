@@ -1,0 +1,37 @@
+"""The same responses, judged again on later days, are no more evidence than on the first day."""
+
+from dataclasses import replace
+from itertools import product
+
+import pytest
+
+import judgeviz
+from tests.support.figures import VIEWS, figures
+from tests.support.uneven import seeds, uneven_study
+
+
+def _with_texts(uneven):
+    scores = uneven.scores.assign(time="2026-03-01")
+    for column in ("response_a", "response_b") if uneven.kind == "pairwise" else ("response",):
+        if column not in scores:
+            scores[column] = f"The {column} to " + scores["item"]
+    return replace(uneven, scores=scores)
+
+
+def _once_and_thrice(uneven, folder):
+    path = uneven.save(folder)
+    once = judgeviz.read_study(path)
+    for day in ("2026-03-02", "2026-03-03"):
+        options = {"nominal": True} if uneven.kind == "nominal" else {}
+        judgeviz.add(path, uneven.scores.assign(time=day), **options)
+    return once, judgeviz.read_study(path)
+
+
+@pytest.mark.parametrize(("seed", "view"), list(product(seeds(6), VIEWS)))
+def test_repeats_give_no_figure_an_interval_that_it_lacked(seed, view, tmp_path):
+    old, new = (_once_and_thrice(_with_texts(uneven_study(seed, m)), tmp_path) for m in (0, 1))
+    assert len(old[1].items) == 3 * len(old[0].items)
+    once, thrice = (figures(view, *months, intervals=True) for months in zip(old, new, strict=True))
+    gained = [name for name in thrice.keys() - once.keys() if name[-1].endswith("low")]
+    assert not sorted(" / ".join(name) for name in gained)
+    assert all(thrice[name] == once[name] for name in once if name[-1] == "matched")
