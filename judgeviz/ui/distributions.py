@@ -9,7 +9,8 @@ import streamlit as st
 from judgeviz.analysis import distributions as tables
 from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.distributions import Distribution, distribution_of, item_table
-from judgeviz.analysis.scorecard.sentences import agreement, why_withheld
+from judgeviz.analysis.scorecard.fault_words import agreement
+from judgeviz.analysis.scorecard.sentences import why_withheld
 from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples

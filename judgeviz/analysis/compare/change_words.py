@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from judgeviz.analysis.compare.change import JudgeChange, Obstacle
 from judgeviz.analysis.compare.change_tests import Aspect, ChangeTest, Strength
-from judgeviz.numerals import capital
+from judgeviz.numerals import capital, counted
 from judgeviz.stats.enough import ENOUGH_ITEMS, FIRST_LABELS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import kind_of
@@ -200,7 +200,7 @@ def how_it_moved(test: ChangeTest, scale: Scale) -> str:
 
 def _amount(share: float, scale: Scale) -> str:
     if kind_of(scale) != "graded":
-        return f"{share * 100:.0f} percentage points"
+        return counted(round(share * 100), "percentage point")
     size = share * scale.width
     return f"{size:.{1 if size >= 0.25 and scale.width > 1 else 2}f} {distance_unit(scale)}"
 

@@ -4,26 +4,26 @@ Nothing here names a page or a command, since the report says the same to people
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from judgeviz.analysis.compare.time_sentences import time_predicate, time_step
 from judgeviz.analysis.errors import sentences as errors
 from judgeviz.analysis.errors.effects import Effect, Feature
-from judgeviz.analysis.noise.responses import LostScores
 from judgeviz.analysis.noise.sentences import missed_damage
-from judgeviz.analysis.ranges.orders import PairSlot
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.experiments import of_experiments
-from judgeviz.analysis.scorecard.favourites import answer_name, commonest, favourite
+from judgeviz.analysis.scorecard.fault_words import (
+    agreement,
+    changes_between_runs,
+    fault_words,
+    levels_used,
+)
+from judgeviz.analysis.scorecard.favourites import answer_name, commonest
 from judgeviz.analysis.scorecard.findings import Check, Fault, Finding, Need, Status
 from judgeviz.analysis.scorecard.lines import Line, Mark, MarkedLine
-from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import capital, counted, listed, percent
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS, Lack, Shortfall
 from judgeviz.stats.resampling import Estimate
-from judgeviz.stats.shape import share_of_pairs_tied
-from judgeviz.study.labels import distance_unit, scale_name
 
 QUESTIONS = {
     Line.AGREEMENT: "Agrees with {people}",
@@ -127,13 +127,6 @@ _SURFACES = {
     Fault.SYSTEM_BIAS: "who wrote the answer",
 }
 _MOSTLY = 0.8
-# How closely a judge follows gold's order, by the least Spearman that earns the words.
-_CLOSENESS = {
-    0.8: "in nearly the same order as",
-    0.6: "in roughly the same order as",
-    0.2: "only partly in the same order as",
-    -1.1: "in a different order from",
-}
 
 
 @dataclass(frozen=True)
@@ -153,13 +146,6 @@ class ScorecardLine:
     @property
     def answer(self) -> str:
         return ANSWERS[self.status]
-
-
-class _Fault(NamedTuple):
-    """`brief` can follow the judge's name, and `more` is a sentence of its own."""
-
-    brief: str
-    more: str = ""
 
 
 def why_withheld(shortfall: Shortfall | None) -> str:
@@ -184,7 +170,7 @@ def finding(e: Evidence, check: Check) -> Finding:
     if not check.is_finding:
         assert check.needs is not None
         return Finding(check.fault, Status.UNCHECKED, NEEDS[check.needs])
-    said = _fault(e, check)
+    said = fault_words(e, check)
     since = check.subject.drifts[-1].since if check.fault == Fault.DRIFTED else None
     evidence = f"{e.label} {said.brief}. {said.more}".strip()
     return Finding(
@@ -194,7 +180,7 @@ def finding(e: Evidence, check: Check) -> Finding:
 
 def brief(e: Evidence, check: Check) -> str:
     """A fault, as it can follow "it"."""
-    return _fault(e, check).brief + _where_tested(e, check)
+    return fault_words(e, check).brief + _where_tested(e, check)
 
 
 def advice(e: Evidence, check: Check) -> str:
@@ -229,33 +215,13 @@ def scorecard_line(e: Evidence, line: Line, marked: MarkedLine) -> ScorecardLine
     elif marked.mark == Mark.PASS:
         said = [_passed(e, line, marked)]
     elif marked.mark == Mark.FAIL:
-        said = [f"It {brief(e, check)}.", _fault(e, check).more]
+        said = [f"It {brief(e, check)}.", fault_words(e, check).more]
         said += [agreement(e)] if line == Line.AGREEMENT and _adds_to(check) else []
     else:
         said = [_measured(e, line), _doubt(e, check)]
     figures = {name: e.metrics[name] for name in marked.metrics if e.metrics[name].defined}
     mend = advice(e, check) if check.is_finding else ""
     return ScorecardLine(question, marked.mark, " ".join(filter(None, said)), mend, figures)
-
-
-def agreement(e: Evidence) -> str:
-    """How well a judge agrees with gold, in the terms of its kind. Empty where that is unknown."""
-    metrics, raters = e.metrics, e.study.raters_name
-    if e.kind == "graded":
-        if not (rho := metrics["spearman"]).defined:
-            return ""
-        order = next(words for least, words in _CLOSENESS.items() if rho.value >= least)
-        figure = f"Spearman {rho.value:z.2f}, where 1 is the same order and 0 is chance"
-        return f"It puts items {order} {raters} ({figure})."
-    if e.kind == "pass/fail":
-        forms = {"false_pass": "passes {} of bad answers", "false_fail": "fails {} of good answers"}
-        rates = [
-            f.format(f"{metrics[n].value:.0%}") for n, f in forms.items() if metrics[n].defined
-        ]
-        return f"It {listed(rates)}." if rates else ""
-    if not (accuracy := metrics["accuracy"]).defined:
-        return ""
-    return f"It gives the same verdict as {raters} {accuracy.value:.0%} of the time."
 
 
 def errors_summary(e: Evidence, name: str) -> tuple[str, str]:
@@ -314,12 +280,12 @@ def _measured(e: Evidence, line: Line) -> str:
         case Line.AGREEMENT:
             return agreement(e)
         case Line.SCALE if e.gold and e.gold.use.has_interval and not e.gold_is_averaged:
-            return f"It {_levels_used(e)}."
+            return f"It {levels_used(e)}."
         case Line.SCALE:
             usual = commonest(e.scores)
             return f"It gives {usual.named(e.condition.scale)} on {usual.share:.0%} of items."
         case Line.REPEATS:
-            return f"Asked again, it {_changes(e)}."
+            return f"Asked again, it {changes_between_runs(e)}."
         case Line.RANGE if (consistency := e.metrics["consistency"]).defined:
             return f"It gives the same verdict in both orders on {consistency.value:.0%} of pairs."
         case Line.ANSWERS if share := e.metrics["unscored_share"].value:
@@ -348,126 +314,6 @@ def _passed(e: Evidence, line: Line, marked: MarkedLine) -> str:
             return "It notices when an answer is damaged."
     surfaces = [name for fault, name in _SURFACES.items() if fault in ruled_out]
     return f"It is not swayed by {listed(surfaces or ['its own family'], 'or')}."
-
-
-def _levels_used(e: Evidence) -> str:
-    assert e.gold is not None
-    judge, gold, raters = e.gold.judge_levels, e.gold.gold_levels, e.study.raters_name
-    if round(judge, 1) >= round(gold, 1):
-        return f"spreads its scores at least as widely as {raters} do"
-    bound = "at most " if e.gold_is_averaged else ""
-    return f"uses {bound}{judge / gold:.0%} as much of the scale as {raters} do"
-
-
-def _changes(e: Evidence) -> str:
-    share, answer = 1 - e.metrics["unanimous"].value, "score" if e.kind == "graded" else "verdict"
-    if not share:
-        return f"never changes its {answer}"
-    return f"changes its {answer} on {percent(share)} of items"
-
-
-def _fault(e: Evidence, check: Check) -> _Fault:
-    scale, subject, raters = e.condition.scale, check.subject, e.study.raters_name
-    share = f"{check.figure.value:z.0%}"
-    match check.fault:
-        case Fault.TOO_FEW:
-            items = counted(e.scored_responses, "item")
-            return _Fault(f"scored only {items}", "That is too few to be sure of any other fault.")
-        case Fault.GOLD_NOT_RANDOM:
-            return _Fault(
-                "scores the labelled items unlike the rest",
-                "Its figures hold for those items alone.",
-            )
-        case Fault.COLLAPSED:
-            return _Fault(
-                f'answers "{favourite(e.scores)}" every time', "It cannot tell items apart."
-            )
-        case Fault.BELOW_CHANCE:
-            return _Fault("is right less often than a guess would be", agreement(e))
-        case Fault.UNINFORMATIVE:
-            return _Fault(f"hardly agrees with {raters}", agreement(e))
-        case Fault.LENIENT:
-            return _Fault(f"passes {share} of bad answers", _other_rate(e, "false_fail"))
-        case Fault.HARSH:
-            return _Fault(f"fails {share} of good answers", _other_rate(e, "false_pass"))
-        case Fault.SHIFTED:
-            bias = e.metrics["bias"].value
-            amount = f"{abs(bias):.{1 if scale.width >= 3 else 2}f}"
-            return _Fault(f"scores {amount} {distance_unit(scale)} {_way(bias)} than {raters}")
-        case Fault.WEAK_SLICE:
-            return _Fault(errors.weakness(subject), errors.weakness_size(subject, scale))
-        case Fault.SPIKE:
-            gives = f"gives {subject.named(scale)} on {subject.share:.0%} of items"
-            if subject.excess.defined:
-                return _Fault(f"{gives}, where {raters} do so on {subject.gold_share:.0%}")
-            pairs = percent(share_of_pairs_tied(e.scores.means[e.scores.covered]))
-            return _Fault(
-                gives, f"So it cannot say which is better in {pairs} of all pairs of items."
-            )
-        case Fault.COMPRESSED:
-            return _Fault(_levels_used(e))
-        case Fault.UNRELIABLE:
-            return _Fault(f"{_changes(e)} when asked again")
-        case Fault.UNSCORED if subject == "level_mass":
-            return _Fault(
-                "would mostly write something other than a score, if left to itself",
-                f"It puts only {share} of its probability on the scale.",
-            )
-        case Fault.UNSCORED:
-            reason = next(iter(e.reasons), None)
-            more = f"Most often that is because {reason}." if reason else ""
-            return _Fault(f"gives no score {share} of the time", more)
-        case Fault.RANGE_SENSITIVE:
-            here = scale_name((check.tested_on or e.condition).scale)
-            return _Fault(
-                "scores differently on another range",
-                f"The same items sit {share} of the scale {_way(subject.shift.value)} on {here} "
-                f"than on {scale_name(subject.other.scale)}.",
-            )
-        case Fault.SLOT_PREFERENCE:
-            slot = (
-                f"the answer shown {subject.slot}"
-                if isinstance(subject.slot, PairSlot)
-                else f"option {subject.slot}"
-            )
-            return _Fault(
-                f"favours {slot}, whatever it says",
-                f"That position wins {check.figure.value * 100:z.0f} points above a fair share.",
-            )
-        case Fault.ORDER_SENSITIVE:
-            flips = 1 - e.metrics["consistency"].value
-            return _Fault(
-                f"changes its verdict on {flips:.0%} of pairs when the answers swap places"
-            )
-        case Fault.DEAF_TO_NOISE:
-            kinds = [r.damage for r in subject] if isinstance(subject, list) else [subject.noise]
-            return _Fault(f"does not notice when an answer is damaged ({', '.join(kinds)})")
-        case Fault.SURFACE_SENSITIVE:
-            change = "Markdown" if subject.change == "markdown" else subject.change
-            if isinstance(subject, LostScores):
-                return _Fault(
-                    f"is swayed by {change}", f"That alone leaves {share} of answers with no score."
-                )
-            return _Fault(
-                f"is swayed by {change}",
-                f"That alone moves its score {share} of the scale {_way(subject.shift.value)}.",
-            )
-        case Fault.DRIFTED:
-            return _Fault(time_predicate(subject, e.condition))
-    return _Fault(errors.leaning(subject), errors.effect_size(subject, e.kind))
-
-
-def _other_rate(e: Evidence, name: str) -> str:
-    if not (rate := e.metrics[name]).defined:
-        return ""
-    form = (
-        "It fails {} of good answers." if name == "false_fail" else "It passes {} of bad answers."
-    )
-    return form.format(METRICS[name].text(rate))
-
-
-def _way(change: float) -> str:
-    return "higher" if change > 0 else "lower"
 
 
 def constant_answer(e: Evidence) -> str:

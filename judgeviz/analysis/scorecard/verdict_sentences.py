@@ -6,6 +6,7 @@ from enum import auto
 
 from judgeviz.analysis.scorecard import sentences
 from judgeviz.analysis.scorecard.evidence import Evidence
+from judgeviz.analysis.scorecard.fault_words import agreement
 from judgeviz.analysis.scorecard.findings import Check, Fault, Need, Status
 from judgeviz.analysis.scorecard.gate import Breach, Unmet
 from judgeviz.analysis.scorecard.lines import goal_for
@@ -216,7 +217,7 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
                 f", because {sentences.why_withheld(leader.shortfall(advised.ranking.metric))}"
             )
             said = f"Whether {name} agrees with {raters} cannot be tested{because}."
-            return said, sentences.agreement(leader)
+            return said, agreement(leader)
         case Ground.NONE_AGREES if alone:
             return f"{name} does not clearly agree with {raters}.", skips
         case Ground.NONE_AGREES:
@@ -245,7 +246,7 @@ def _figure(leader: Evidence, advised: JudgeChoice) -> str:
         )
     if advised.one_run.defined:
         said += f" That takes all of its runs. A single run reaches {metric.text(advised.one_run)}."
-    return f"{said} {sentences.agreement(leader)}" if leader.kind == "pass/fail" else said
+    return f"{said} {agreement(leader)}" if leader.kind == "pass/fail" else said
 
 
 def _ties(study: Study, advised: JudgeChoice) -> str:
