@@ -28,7 +28,9 @@ _CALL_KEYS = ("function", "function_call", "functionCall", "functionResponse")
 _PASSAGE_KEYS = ("text", "content", "page_content", "passage", "chunk", "snippet", "body")
 # A message may bring the passages that were retrieved for it.
 _SOURCE_KEYS = ("retrieval_context", "context", "contexts", "citations", "documents", "sources")
-_JUDGES = ("judge", "evaluator", "grader", "critic", "reviewer", "rater", "verifier", "scorer")
+_JUDGES = ("judge", "evaluator", "grader")
+# These are judges too, if they speak after the assistant.
+_CRITICS = ("critic", "reviewer", "rater", "verifier", "scorer")
 _HEADING_KEYS = ("id", "doc_id", "title", "source", "url")
 
 
@@ -63,7 +65,7 @@ def turns_of(cell: str) -> list[TextPart]:
     if not (isinstance(messages, list) and all(isinstance(m, dict) for m in messages)):
         return []
     roles = [_role(message) for message in messages]
-    while roles and roles[-1] in _JUDGES:
+    while roles and _is_a_judge(roles[-1], roles[:-1]):
         roles.pop()
     if not any(roles):
         return []
@@ -93,9 +95,10 @@ def last_turn(cell: str) -> TextPart:
 
 
 def ends_on_a_stranger(cell: str) -> bool:
-    """Whether a speaker of an unknown role has the last word, after the assistant."""
+    """Whether a speaker of an unknown role speaks only once, at the end, after the assistant."""
     speakers = [turn.heading for turn in turns_of(cell) if not turn.folded]
-    return speakers[-2:-1] == [ASSISTANT] and speakers[-1].startswith(_STRANGER)
+    follows_the_answer = speakers[-2:-1] == [ASSISTANT] and speakers.count(speakers[-1]) == 1
+    return follows_the_answer and speakers[-1].startswith(_STRANGER)
 
 
 def with_last_turn(cell: str, change: Callable[[str], str]) -> str:
@@ -128,6 +131,12 @@ def _places_of_text(chat: Any) -> Iterator[tuple[Any, Any]]:
 def plain_text(cell: str, is_response: bool = False) -> str:
     parts = parts_of(cell, is_response)
     return "\n\n".join(f"{p.heading}: {p.text}" if p.heading else p.text for p in parts)
+
+
+def _is_a_judge(role: str, earlier: list[str]) -> bool:
+    if role in _CRITICS:
+        return role not in earlier and ASSISTANT in map(_SPEAKERS.get, earlier)
+    return role in _JUDGES
 
 
 def _role(message: dict[Any, Any]) -> str:

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 
 # A column that is not a metric is titled by its name, unless it is listed here.
 _COLUMNS = {
+    "best_level_use": Quantity("The most that the labels allow", percent=True),
     "by_mean": Quantity("Agreement, by mean"),
     "by_vote": Quantity("Agreement, by vote"),
     "chance_agreement": Quantity("They would by luck", percent=True),
@@ -43,7 +44,7 @@ _OF_A_METRIC = {
 }
 _SHARES = {
     *("advantage", "effect", "excess", "reversals", "right", "share", "shift"),
-    *("position", "gold_position", "gold_utilization", "level_share", "slot_share"),
+    *("position", "gold_position", "numeral_position", "level_share", "slot_share"),
     *("middle_of_decisions", "middle_of_errors", "middle_of_gold"),
 }
 _DASH = "\u2013"

@@ -13,6 +13,7 @@ from judgeviz.codes import PlainEnum
 from judgeviz.numerals import counted
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, grouped
+from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.pairing import Pairing, pair, pairings
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
@@ -103,7 +104,7 @@ Compared = TypeVar("Compared", bound=ComparedResult)
 def compare(study: Study, scores: Mapping[Condition, Ratings], *varies: Factor) -> list[Comparison]:
     """One comparison, and another for each smaller set of items that only some conditions have."""
     comparisons: list[Comparison] = []
-    for pairing in pairings(scores) if scores else ():
+    for pairing in pairings(scores, repeated_responses(study)) if scores else ():
         if len(pairing.given) < 2:
             continue
         comparison = _comparison(study, pairing, varies)
@@ -125,7 +126,7 @@ def like_with_like(
     )
     if len(grouped(list(given), *varies)) > 1:
         raise ValueError(f"The conditions differ in more than {', '.join(varies)}.")
-    pairing = pair(given, needs=next(iter(given)))
+    pairing = pair(given, repeated_responses(study), needs=next(iter(given)))
     return replace(_comparison(study, pairing, varies), left_out=pairing.left_out)
 
 

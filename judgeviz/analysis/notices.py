@@ -8,7 +8,6 @@ from judgeviz.study.study import Study
 _FEW_GROUPS = 20
 # These are no warnings. They stand in the account of how the files were read.
 _OF_THE_READING = ("inferred_scale", "guessed_roles")
-_OF_EVERY_DAY = ("repeats", "unscored")
 
 
 def all_notes_on(study: Study) -> list[str]:
@@ -56,15 +55,15 @@ def notices_on(study: Study) -> list[Notice]:
 
 
 def _without_earlier_days(study: Study, notices: list[Notice]) -> list[Notice]:
-    """A daily job would otherwise repeat the same few notes for every day that it has run."""
+    """A daily job would otherwise repeat the same note for every day that it has run."""
     earlier = {*[batch.id for batch in study.batches if batch.suffix][:-1]}
     kept = [
         notice
         for notice in notices
-        if not (notice.code in _OF_EVERY_DAY and notice.batches and earlier >= {*notice.batches})
+        if not (notice.code == "repeats" and notice.batches and earlier >= {*notice.batches})
     ]
     if left_out := len(notices) - len(kept):
         notes = counted(left_out, "more note")
-        said = f"Earlier batches have {notes} on repeated ids or missing scores."
+        said = f"Earlier batches have {notes} on repeated ids."
         kept.append(Notice("repeats", said))
     return kept

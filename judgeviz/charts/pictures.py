@@ -156,7 +156,7 @@ def _utilization(diagnosis: Diagnosis, subject: Condition) -> Picture:
     alike = (c for c in diagnosis.conditions if sweep.prompt_of(c) == sweep.prompt_of(subject))
     steps = around(diagnosis.only(*alike).across(sweep.sweep_steps), subject)
     colour = _colour(diagnosis, subject)
-    ceiling = [(step.levels, Estimate(step.gold_utilization)) for step in steps]
+    ceiling = [(step.levels, Estimate(step.best_level_use)) for step in steps]
     lines = [
         Series.of("Its scores", [(s.levels, s.level_use) for s in steps], colour),
         Series.of("Its probabilities", [(s.levels, s.soft_utilization) for s in steps], colour, 1),

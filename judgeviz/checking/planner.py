@@ -210,7 +210,7 @@ def _unclear(study: Study, condition: Condition) -> Iterator[str]:
         """1 or -1 where the figure is clearly above or below the threshold, and otherwise 0."""
         gap = figure.value - threshold
         reach = _STRICTER * (figure.value - figure.low if gap > 0 else figure.high - figure.value)
-        if not figure.has_interval or figure.items < ENOUGH_ITEMS:
+        if not limits.is_enough(figure):
             return 0
         return int(np.sign(gap)) if abs(gap) > max(reach, step * _UNSEEN / figure.items) else 0
 

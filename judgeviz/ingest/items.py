@@ -279,7 +279,8 @@ def collect_items(sources: Sequence[MappedTable]) -> Items:
 
 
 def _first_clash(cells: pd.Series, rows: Ints, firsts: Ints) -> object:
-    """The first row whose cell says something else than its item's first, spacing apart."""
+    """The first row whose cell says something else than its item's first. These are facts such as
+    a topic, where case and spacing are only typing."""
     differs = np.flatnonzero(cells.array.take(rows) != cells.array.take(firsts))
     for some in (differs[:100], differs[100:]):
         mine, theirs = (

@@ -1,5 +1,6 @@
 """When the columns that look like the item are not safe to show until someone has seen them."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -17,7 +18,7 @@ from judgeviz.study.responses import (
 )
 from judgeviz.study.study import Study
 
-_ROWS_READ, _MOST_SYSTEMS = 200, 20
+_ROWS_READ, _MOST_SYSTEMS, _SHORTEST_NAME = 200, 20, 3
 
 
 def doubt_about(study: Study, shown: Sequence[str], responses: Sequence[str]) -> str:
@@ -58,9 +59,10 @@ def _names_its_system(study: Study, rows: pd.DataFrame, column: str) -> bool:
     """Whether a system's name is in most of its own items, and in few of the others."""
     if not (systems := system_columns(study, of_pairs=False)):
         return False
-    texts, system = rows[column].fillna("").map(plain_text), rows[systems[0]]
+    texts = rows[column].dropna().map(plain_text).astype("str")
+    system = rows[systems[0]][texts.index]
     for name in system.dropna().unique()[:_MOST_SYSTEMS]:
-        has_it, own = texts.str.contains(name, regex=False), system == name
-        if has_it[own].mean() - has_it[~own].mean() > 0.5:
+        has_it, own = texts.str.contains(rf"(?:^|\W){re.escape(name)}(?:\W|$)"), system == name
+        if len(name) >= _SHORTEST_NAME and has_it[own].mean() - has_it[~own].mean() > 0.5:
             return True
     return False

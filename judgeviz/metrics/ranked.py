@@ -6,13 +6,12 @@ from dataclasses import replace
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
-from judgeviz.study.condition import Condition
-from judgeviz.study.pairing import Pairing
+from judgeviz.study.pairing import Key, Pairing
 
 
 def as_ranked(
-    pairing: Pairing[Condition], whole: Mapping[Condition, Sample], metric: Metric
-) -> dict[Condition, Sample]:
+    pairing: Pairing[Key], whole: Mapping[Key, Sample], metric: Metric
+) -> dict[Key, Sample]:
     """Each sample on the common items, and with equal runs if the metric needs that."""
     paired = pairing.scores if needs_equal_runs(metric) else pairing.all_runs
     return {
@@ -26,3 +25,11 @@ def as_ranked(
 def needs_equal_runs(metric: Metric) -> bool:
     """Every decision counts on its own in accuracy, so more runs do not lift it."""
     return metric is not METRICS["accuracy"]
+
+
+def two_as_ranked(first: Sample, second: Sample, metric: Metric) -> list[Sample]:
+    """Two whole samples of the same responses, as a ranking would set them side by side."""
+    whole = dict(enumerate(sample.counting_unscored() for sample in (first, second)))
+    items = whole[0].items("matched") & whole[1].items("matched")
+    pairing = Pairing({side: sample.scores for side, sample in whole.items()}, items, [])
+    return list(as_ranked(pairing, whole, metric).values())

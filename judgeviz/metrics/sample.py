@@ -95,6 +95,11 @@ class Sample:
         return replace(self, at_chance=True) if skipped > MOST_UNSCORED * judged.sum() else self
 
     @property
+    def uncounted(self) -> Ints:
+        """The items that have no score, and so are in none of its figures against gold."""
+        return _NO_ITEMS if self.at_chance else self.unscored[~self.scores.covered[self.unscored]]
+
+    @property
     def has_guesses(self) -> bool:
         """Whether a labelled item counts at chance in its figures."""
         return len(self.matched.guessed) > 0

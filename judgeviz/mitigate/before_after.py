@@ -123,10 +123,9 @@ class BeforeAfter:
         return self._like_for_like(self.capped.get(metric.name, self.after), self.before)
 
     def _like_for_like(self, side: OutOfFold, other: OutOfFold) -> OutOfFold:
-        """As in a ranking: a few items that one side skipped are left out for both."""
-        if self.at_chance or side.of_scored_items:
-            return side
-        return side.without_gold_on(other.skipped)
+        """As in a ranking, what the other side skipped is left out, unless it counts at chance."""
+        theirs = other.sample(ranking_metric(self.after.scale), self._resampling)
+        return side.without_gold_on(theirs.uncounted)
 
     def _change(self, metric: Metric) -> Change:
         after, resampling = self._after(metric), self._resampling

@@ -20,6 +20,7 @@ from judgeviz.mitigate.scoring import Answers, items_with_probabilities, samplin
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.pairing import Pairing, is_substantial
 from judgeviz.study.ratings import Ratings
@@ -94,7 +95,9 @@ def _shared_answers(
         *sorted({conditions[s] for s, _ in needed} - {condition}, key=lambda c: c.id),
     ]
     whole = np.all([covered(*need) for need in needed if need[0] == Source.of(condition)], axis=0)
-    if shared.sum() < 2 or not is_substantial(int(shared.sum()), int(whole.sum())):
+    if shared.sum() < 2 or not is_substantial(
+        *(count_responses(study, s) for s in (shared, whole))
+    ):
         raise InputError(
             f"Only {shared.sum():,} of this judge's {whole.sum():,} items have every score that "
             "this fix needs. Choose other judges, or run them on the same items."

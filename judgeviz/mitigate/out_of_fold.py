@@ -151,7 +151,7 @@ class OutOfFold:
 
     def without_gold_on(self, items: Ints) -> "OutOfFold":
         """With these of the study's items left out of its figures against gold."""
-        lost = np.isin(self.answers.chosen, items) & self.decisions.covered
+        lost = np.isin(self.answers.chosen, items)
         if self.gold is None or not self.gold.covered[lost].any():
             return self
         return replace(self, gold=self.gold.on(~lost))

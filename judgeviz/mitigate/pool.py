@@ -25,6 +25,7 @@ from judgeviz.mitigate.scoring import (
 from judgeviz.results import digest
 from judgeviz.study.condition import Condition
 from judgeviz.study.held_out import held_out, unseen_items, was_chosen
+from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.pairing import NEARLY_ALL, by_content, pairings
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -145,7 +146,9 @@ def _behind_by_skipping(
         study, {c: s.items("matched") for c, s in samples.items()}, baseline
     )
     metric = ranking_metric(*(condition.scale for condition in kept))
-    pairing = pairings({c: samples[c].scores for c in kept}, dict.fromkeys(kept, shared))[0]
+    pairing = pairings(
+        {c: samples[c].scores for c in kept}, repeated_responses(study), dict.fromkeys(kept, shared)
+    )[0]
     ranked = as_ranked(pairing, samples, metric)
     kept, values = list(ranked), (metric.estimate(sample).value for sample in ranked.values())
     figures = dict(zip(kept, np.nan_to_num(list(values), nan=-np.inf), strict=True))
@@ -173,6 +176,7 @@ def _side_by_side(
     entrants: dict[Condition | None, Condition] = {None: first} | {c: c for c in (first, *others)}
     paired = pairings(
         {key: study.scores(c) for key, c in entrants.items()},
+        repeated_responses(study),
         {key: eligible[c] & eligible[first] for key, c in entrants.items()},
     )
     pairing = next(pairing for pairing in paired if None in pairing.given)

@@ -16,7 +16,6 @@ from judgeviz.mitigate.pool import Pool
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.mitigate.scoring import Answers, calls_by_item, sent_on
 from judgeviz.stats.multiple_tests import z_needed
-from judgeviz.stats.resampling import Resampling
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.prices import PEOPLE, call_prices
 from judgeviz.study.study import Study
@@ -138,7 +137,7 @@ class PriceSearch:
         """Of the dozens of ways to combine judges, the cheapest that just meets a target was
         usually lucky. So a combination must clear it by a standard error."""
         assert self.target is not None
-        resampling = Resampling(self.pool.answers.groups, self.seed)
+        resampling = self.pool.answers.resampling(self.seed)
         sample = self._scored(plan).sample_on(self.metric, items, resampling)
         estimate = self.metric.estimate(sample)
         figure = getattr(estimate, self.target.end)

@@ -26,9 +26,11 @@ from judgeviz.mitigate.formulas import (
 )
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.results import memo
+from judgeviz.stats.resampling import Resampling
 from judgeviz.stats.votes import Votes, break_ties
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, grid_size
+from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.kinds import TIE, kind_of, side_of
 from judgeviz.study.probabilities import Probabilities, tempered
 from judgeviz.study.ratings import Ratings
@@ -70,6 +72,13 @@ class Answers:
     def groups(self) -> Ints:
         """Each item's group. In a study without groups, each is alone in one."""
         return self.chosen if self.study.groups is None else self.study.groups[self.chosen]
+
+    def resampling(self, seed: int) -> Resampling:
+        """Over these items alone, in their order."""
+        repeats = repeated_responses(self.study)
+        return Resampling(
+            self.groups, seed, responses=None if repeats is None else repeats[self.chosen]
+        )
 
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:

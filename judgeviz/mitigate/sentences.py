@@ -17,7 +17,6 @@ from judgeviz.mitigate.search import Recommendation
 from judgeviz.numerals import counted, listed, money, some_of
 from judgeviz.stats.enough import FIRST_LABELS, Lack, shortfall
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.kinds import kind_of
 
 _IMPROVEMENTS = {
@@ -260,7 +259,7 @@ def _improvement(words: RecipeWords, name: str) -> str:
 def _labelled_items(result: BeforeAfter) -> str:
     gold = result.after.gold
     noun = "held-out item" if result.after.mixed or result.capped else "labelled item"
-    items = 0 if gold is None else count_responses(result.after.answers.study, gold.covered)
+    items = 0 if gold is None else result.after.answers.resampling(result.seed).count(gold.covered)
     return counted(items, noun) + _counting(result)
 
 

@@ -55,3 +55,9 @@ def first_of_each(responses: Ints | None, items: Bools) -> Bools:
     at, once = np.flatnonzero(items), np.zeros(len(items), dtype=bool)
     once[at[np.unique(responses[at], return_index=True)[1]]] = True
     return once
+
+
+def count_once(responses: Ints | None, items: Bools) -> int:
+    """How many of the items `first_of_each` keeps."""
+    distinct = items if responses is None else np.bincount(responses[items])
+    return int(np.count_nonzero(distinct))

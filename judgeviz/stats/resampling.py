@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.results import cached
-from judgeviz.stats.enough import first_of_each, shortfall
+from judgeviz.stats.enough import count_once, first_of_each, shortfall
 from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
@@ -113,7 +113,7 @@ class Resampling:
 
     def count(self, chosen: Bools) -> int:
         """How many items these count as."""
-        return int(np.count_nonzero(self.once(chosen)))
+        return count_once(self.responses, chosen)
 
 
 class Resampler:

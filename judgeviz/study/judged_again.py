@@ -5,7 +5,7 @@ import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
 from judgeviz.results import per_study
-from judgeviz.stats.enough import first_of_each
+from judgeviz.stats.enough import count_once, first_of_each
 from judgeviz.study.responses import comparable_text
 from judgeviz.study.same_items import response_columns, texts_as_accepted
 from judgeviz.study.study import Study
@@ -48,4 +48,4 @@ def each_response_once(study: Study, items: Bools) -> Bools:
 
 def count_responses(study: Study, items: Bools) -> int:
     """How many items these count as, wherever a minimum is to be met."""
-    return int(np.count_nonzero(each_response_once(study, items)))
+    return count_once(repeated_responses(study), items)

@@ -5,15 +5,15 @@ and difference starts here. Whatever has too few of the items is left out, and n
 rest.
 """
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from judgeviz.arrays import Bools
-from judgeviz.stats.enough import ENOUGH_ITEMS
+from judgeviz.arrays import Bools, Ints
+from judgeviz.stats.enough import ENOUGH_ITEMS, count_once
 from judgeviz.study.ratings import Ratings
 
 Key = TypeVar("Key", bound=Hashable)
@@ -26,17 +26,19 @@ NEARLY_ALL = 0.75
 class Pairing(Generic[Key]):
     """`given` are the scores that share `items`, and `left_out` names those that could not.
 
-    The runs of those that are `exempt` are not cut, and do not cut the others'.
+    The runs of those that are `exempt` are not cut, and do not cut the others'. `responses` is as
+    in `repeated_responses`, so that judging a few items every day does not make them many.
     """
 
     given: Mapping[Key, Ratings]
     items: Bools
     left_out: list[Key]
     exempt: Collection[Key] = ()
+    responses: Ints | None = None
 
     @cached_property
     def size(self) -> int:
-        return int(np.count_nonzero(self.items))
+        return count_once(self.responses, self.items)
 
     @cached_property
     def all_runs(self) -> dict[Key, Ratings]:
@@ -70,13 +72,15 @@ class Pairing(Generic[Key]):
         return replace(self, items=self.items & items)
 
 
-def pair(scores: Mapping[Key, Ratings], needs: Key | None = None) -> Pairing[Key]:
+def pair(
+    scores: Mapping[Key, Ratings], responses: Ints | None, needs: Key | None = None
+) -> Pairing[Key]:
     """Set as many of the scores side by side as can be, without letting a thin one shrink the rest.
 
     The one that it `needs` is among them. Where no two can be paired, the result has no items.
     """
     order = sorted(scores, key=lambda key: by_content(scores[key]))
-    sets = pairings(scores, {key: scores[key].covered for key in order})
+    sets = pairings(scores, responses, {key: scores[key].covered for key in order})
     sets = [each for each in sets if len(each.given) > 1 or len(scores) == 1]
     sets = [each for each in sets if needs is None or needs in each.given]
     if not sets:
@@ -95,7 +99,9 @@ def by_content(scores: Ratings) -> tuple[int, float, float]:
 
 
 def pairings(
-    scores: Mapping[Key, Ratings], eligible: Mapping[Key, Bools] | None = None
+    scores: Mapping[Key, Ratings],
+    responses: Ints | None,
+    eligible: Mapping[Key, Bools] | None = None,
 ) -> list[Pairing[Key]]:
     """Every set of scores that share their items, the main one first.
 
@@ -103,17 +109,19 @@ def pairings(
     `eligible` has the items on which each may be compared, by default those that it scored.
     """
     eligible = eligible or {key: given.covered for key, given in scores.items()}
-    counts = {key: int(np.count_nonzero(items)) for key, items in eligible.items()}
-    sets = [(members, items) for members, items in _sets(eligible, counts) if len(members) > 1]
-    sets.sort(key=lambda shared: -np.count_nonzero(shared[1]))
+    count = partial(count_once, responses)
+    counts = {key: count(items) for key, items in eligible.items()}
+    sets = [each for each in _sets(eligible, counts, count) if len(each[0]) > 1]
+    sets.sort(key=lambda shared: -count(shared[1]))
     fullest = max(counts, key=counts.__getitem__)
-    if not sets or not is_substantial(int(np.count_nonzero(sets[0][1])), counts[fullest]):
+    if not sets or not is_substantial(count(sets[0][1]), counts[fullest]):
         sets.insert(0, ({fullest}, eligible[fullest]))
     return [
         Pairing(
             {key: given for key, given in scores.items() if key in members},
             items,
             [key for key in scores if key not in members],
+            responses=responses,
         )
         for members, items in sets
     ]
@@ -143,7 +151,7 @@ def evenly_repeated(scores: Ratings) -> Ratings:
 
 
 def _sets(
-    eligible: Mapping[Key, Bools], counts: dict[Key, int]
+    eligible: Mapping[Key, Bools], counts: dict[Key, int], count: Callable[[Bools], int]
 ) -> Iterator[tuple[set[Key], Bools]]:
     """The fullest that is in no set yet starts one, with whichever shares most of its items."""
     placed: set[Key] = set()
@@ -151,12 +159,12 @@ def _sets(
         if first in placed:
             continue
         members, common = {first}, eligible[first]
-        shared = {key: int(np.count_nonzero(common & items)) for key, items in eligible.items()}
+        shared = {key: count(common & items) for key, items in eligible.items()}
         del shared[first]
         start = size = 0
         for key in sorted(shared, key=lambda key: -shared[key]):
             both = common & eligible[key]
-            left = int(np.count_nonzero(both))
+            left = count(both)
             # Many that each lack a few items must still leave some of those that it started with.
             whole = start or min(counts[first], counts[key])
             if left and left >= NEARLY_ALL * size and is_substantial(left, whole):

@@ -150,6 +150,8 @@ def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
     """Two responses are the same one if these are equal. A chat's JSON is written in one way."""
     if texts.str.match(_CHAT, na=False).any():
         texts = texts.map(_as_standard_json, na_action="ignore").astype("str")
+    if texts.str.startswith("'", na=False).any():  # It keeps a spreadsheet from running a formula.
+        texts = texts.str.replace(r"^'+(\s*[-=+@])", r"\1", regex=True)
     return evenly_spaced(texts)
 
 

@@ -145,7 +145,9 @@ def _show_numerals(view: View, subject: Condition) -> None:
             (s, Estimate(s.share, items=s.held.items)) for s in shares if s.condition == condition
         ]
         name = str(condition.scale)
-        by_position.append(Series.of(name, [(s.position, y) for s, y in levels], colour, style))
+        by_position.append(
+            Series.of(name, [(s.numeral_position, y) for s, y in levels], colour, style)
+        )
         by_numeral.append(Series.of(name, [(s.numeral, y) for s, y in levels], colour, style))
     html.section(
         "Does it follow the place on the scale, or the number?",

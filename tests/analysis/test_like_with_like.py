@@ -139,7 +139,7 @@ def test_every_picture_is_in_the_library_and_the_report(study):
 def test_the_sweep_has_one_denominator():
     tables = [with_runs([np.minimum(GOLD, top)], scale=f"1-{top}") for top in (2, 5, 14)]
     last = diagnose(read_study(pd.concat(tables), gold_scale="1-5")).sweep().iloc[-1]
-    assert last[["level_use", "gold_utilization"]].tolist() == pytest.approx([5 / 14] * 2)
+    assert last[["level_use", "best_level_use"]].tolist() == pytest.approx([5 / 14] * 2)
 
 
 def test_a_change_is_set_against_as_many_clean_runs():

@@ -277,4 +277,32 @@ def test_a_daily_job_does_not_repeat_every_days_notes(tmp_path):
         add(tmp_path / "daily", day.assign(time=f"2026-03-{date:02}"), scale="1-5")
     notes = audit(read_study(tmp_path / "daily")).to_dict()["warnings"]
     assert sum("came before" in note for note in notes) == 1
-    assert "Earlier batches have 4 more notes on repeated ids or missing scores." in notes
+    assert "Earlier batches have 4 more notes on repeated ids." in notes
+
+
+def test_gold_with_a_formula_guard_is_on_the_same_response():
+    table = ITEMS[:40].assign(score=GOLD[:40], response="- point " + ITEMS["item"])
+    gold = table[["item"]].assign(gold=GOLD[:40], response="'" + table["response"])
+    assert audit(read_study(table, gold=gold, scale="1-5")).conditions[0].gold.matched == 40
+
+
+def test_compare_does_not_call_better_a_judge_that_the_ranking_puts_behind():
+    """It skips 30% of the items, all of which the old judge gets right."""
+    gold = np.array(["pass", "fail"] * 200)
+    turned, at = np.where(gold == "pass", "fail", "pass"), np.arange(SIZE)
+    old = np.where(at < 84, turned, gold)
+    new = np.where(at >= 280, "error", np.where(at < 56, turned, gold))
+    both = [ITEMS.assign(judge=n, score=s, gold=gold) for n, s in {"old": old, "new": new}.items()]
+    assert audit(read_study(pd.concat(both))).verdicts[0].ranking.ranks[0].condition.judge == "old"
+    assert compare_studies(*map(read_study, both))[0].outcome == "worse"
+
+
+def test_six_labels_give_no_interval_however_many_items_are_scored():
+    rng, gold = np.random.default_rng(0), np.where(np.arange(SIZE) < 6, GOLD, np.nan)
+    judges = [
+        ITEMS.assign(judge=f"j{n}", score=(GOLD + rng.integers(-n, n + 1, SIZE)).clip(1, 5))
+        for n in range(1, 5)
+    ]
+    rows = diagnose(read_study(pd.concat(j.assign(gold=gold) for j in judges))).guides()
+    assert len(rows)
+    assert rows["guide_pearson_low"].isna().all()

@@ -32,3 +32,20 @@ def test_its_key_and_its_count_of_calls_do_not():
     used = Judge(api_key="k" * 30)
     used({})
     assert revision_of(used) == revision_of(Judge(api_key="j" * 30))
+
+
+def test_what_judging_adds_to_is_no_setting_whatever_its_method_is_called():
+    class Logging(Judge):
+        log, api_keys = "", "k" * 30
+
+        def with_retry(self, item):
+            self.log += "asked. "
+            return super().__call__(item)
+
+        def __call__(self, item):
+            return self.with_retry(item)
+
+    used, fresh = Logging(), Logging()
+    used({})
+    used.api_keys = "j" * 30
+    assert revision_of(used) == revision_of(fresh)

@@ -7,6 +7,7 @@ import pytest
 
 from judgeviz import InputError, read_study
 from judgeviz.labelling.sheet import blind_sheet
+from judgeviz.structured import ends_on_a_stranger, last_turn
 
 SYSTEMS = ["Alder-7", "Birch-9"] * 10
 
@@ -58,9 +59,21 @@ def test_no_sheet_is_made_until_the_columns_are_chosen(columns, why):
             "response": [f"On day {n} of the month." for n in range(20)],
         },
         {"conversation": chats("Your parcel {} is on its way.", ("critic", "SECRET {}"))},
+        {
+            "context": [
+                f"Paragraph {n} of the Alder-70 manual." if n % 2 == 0 else "" for n in range(20)
+            ]
+        },
     ],
 )
 def test_an_ordinary_chat_is_shown_unasked(columns):
     sheet = on_the_sheet(study_with(**columns))
     assert "Your parcel 7 is on its way." in sheet
     assert "SECRET" not in sheet
+
+
+@pytest.mark.parametrize("roles", [("author", "reviewer"), ("patient", "assistant", "patient")])
+def test_the_last_speaker_of_a_plain_talk_is_no_judge(roles):
+    chat = json.dumps([{"role": role, "content": f"Turn {n}"} for n, role in enumerate(roles, 1)])
+    assert last_turn(chat).text == f"Turn {len(roles)}"
+    assert not ends_on_a_stranger(chat)

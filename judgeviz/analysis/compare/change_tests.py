@@ -163,10 +163,7 @@ class Tester:
         # On the same responses, both sides were measured on the same items, so a loss stands.
         if self.sides.same_responses and test.change.sign != metric.better:
             return test
-        old, new = (
-            replace(sample, unscored=np.flatnonzero(share == 1)).counting_unscored()
-            for sample, share in zip(self.sides.samples, self.sides.unscored, strict=True)
-        )
+        old, new = self.sides.as_ranked(metric)
         if not (old.at_chance or new.at_chance):
             return test
         left = metric.estimate(new).value - metric.estimate(old).value

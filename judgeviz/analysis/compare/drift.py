@@ -75,7 +75,7 @@ class Drift:
             "old": compared.old.condition.id,
             "new": compared.new.condition.id,
             "paired": change.same_responses,
-            "items": compared.sides.new.count("scored") if change.same_responses else 0,
+            "items": compared.pairing.size if change.same_responses else 0,
             "outcome": change.outcome,
             "drift": change.drifted,
             "message": self.message,

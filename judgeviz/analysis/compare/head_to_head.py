@@ -104,7 +104,10 @@ class HeadToHead:
 
     @cached_property
     def pairing(self) -> Pairing[str]:
-        return pair({"old": self._aligned[0].scores, "new": self._new.scores})
+        return pair(
+            {"old": self._aligned[0].scores, "new": self._new.scores},
+            self._new.resampling.responses,
+        )
 
     @property
     def scored(self) -> tuple[int, int]:
@@ -120,7 +123,8 @@ class HeadToHead:
     def left_out(self) -> tuple[int, int]:
         """How many of each side's scored items are not among the common ones."""
         old, new = self.scored
-        return old - self.pairing.size, new - self.pairing.size
+        common = int(self.pairing.items.sum())
+        return old - common, new - common
 
     @cached_property
     def runs_were_cut(self) -> bool:
@@ -250,7 +254,9 @@ class HeadToHead:
         both = ~np.isnan(before) & ~np.isnan(self.new.unscored)
         unscored = np.where(both, before, np.nan), np.where(both, self.new.unscored, np.nan)
         random = not isinstance(gold, Gold) or gold.random
-        return Sides(old, new, True, self._by_value(old, new), unscored, random)
+        whole = [Sample(side.scores.on(both), gold, resampling) for side in self._aligned]
+        by_value = self._by_value(old, new)
+        return Sides(old, new, True, by_value, unscored, random, (whole[0], whole[1]))
 
     @cached_property
     def _everything(self) -> Sides:

@@ -89,7 +89,7 @@ class History:
             name: Ratings(self.scale, size, self.question[at], np.arange(len(at)), self.score[at])
             for name, at in sides.items()
         }
-        kept = pair(asked).scores
+        kept = pair(asked, responses=None).scores
         old, new = (
             sides[name][runs.coder[np.lexsort((runs.coder, runs.item))]]
             for name, runs in kept.items()
@@ -113,7 +113,8 @@ class History:
             return replace(runs, item=first[question[runs.item]], coder=runs.item)
 
         runs = as_runs(before.scores, old), as_runs(after.scores, new)
-        return Sides(before, after, True, by_value, unscored, random, runs)
+        whole = replace(samples[0], gold=gold), replace(samples[1], gold=gold)
+        return Sides(before, after, True, by_value, unscored, random, whole, runs)
 
     def _everything(self, old: Ints, new: Ints, seed: int) -> Sides:
         entries = np.r_[old, new]
@@ -145,7 +146,7 @@ class History:
         gold = None
         if self.gold:
             unsettled = self.gold.unsettled and placed(self.gold.unsettled)
-            gold = replace(placed(self.gold), unsettled=unsettled)
+            gold = replace(placed(self.gold), averaged=self.gold.averaged, unsettled=unsettled)
         return Sample(scores.keep(~np.isnan(score)), gold, resampling)
 
     def _gold_is_random(self, *samples: Sample) -> bool:

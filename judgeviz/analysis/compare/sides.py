@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.metric import Metric, mean_estimate
+from judgeviz.metrics.ranked import two_as_ranked
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
@@ -24,7 +27,7 @@ class Sides:
     If they are on the `same_responses`, both fill the same places. `by_value` has them on one
     scale, where their scales allow that, and `unscored` has each place's share of decisions with no
     score. A place is an item or, over time, a single decision. `as_runs` then has each question's
-    scores together at one place.
+    scores together at one place. On the same responses, `whole` also has what only one side scored.
     """
 
     old: Sample
@@ -33,11 +36,22 @@ class Sides:
     by_value: tuple[Ratings, Ratings] | None
     unscored: tuple[Floats, Floats]
     random_gold: bool
+    whole: tuple[Sample, Sample] | None = None
     as_runs: tuple[Ratings, Ratings] | None = None
 
     @property
     def samples(self) -> tuple[Sample, Sample]:
         return self.old, self.new
+
+    def as_ranked(self, metric: Metric) -> list[Sample]:
+        """Both sides as a ranking has them, where many unscored items count at chance."""
+        old, new = (
+            replace(sample, unscored=np.flatnonzero(share == 1))
+            for sample, share in zip(self.whole or self.samples, self.unscored, strict=True)
+        )
+        if self.same_responses:
+            return two_as_ranked(old, new, metric)
+        return [old.counting_unscored(), new.counting_unscored()]
 
     def fewest(self, *places: Bools) -> int:
         """How many items the smallest of these sets of places has."""

@@ -19,7 +19,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.out_of_fold import FOLDS
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.equal_quality import fit_at_equal_quality
-from judgeviz.stats.resampling import Draws, Estimate, Resampling, deal_folds
+from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling, deal_folds
 from judgeviz.structured import last_turn
 from judgeviz.study.condition import Condition
 from judgeviz.study.judged_again import count_responses
@@ -98,8 +98,10 @@ def corrected_figures(
     sides, width = (correction.before, correction.after), clean.scale.width
     resampler, gold = resampling(sides[0].covered), usable_gold(study, clean)
 
-    def of_draws(measure: str, kind: str | None, before: Draws, after: Draws) -> CorrectedFigure:
-        estimates = (resampler.estimate(draws / width) for draws in (before, after, after - before))
+    def of_draws(
+        measure: str, kind: str | None, before: Draws, after: Draws, over: Resampler = resampler
+    ) -> CorrectedFigure:
+        estimates = (over.estimate(draws / width) for draws in (before, after, after - before))
         return CorrectedFigure(clean, measure, kind, *estimates)
 
     if gold is not None:
@@ -111,12 +113,15 @@ def corrected_figures(
         length = correction.log_words[items, None]
         if len(items) and np.ptp(length):
             held = quality_of(gold, items), length, np.zeros_like(items)
-            fits = (fit_at_equal_quality(items, s.means[items], *held, resampler) for s in sides)
-            yield of_draws("length_bias", None, *(fit.slopes[1] for fit in fits))
+            rated = resampling(sides[0].covered & gold.covered)
+            before, after = (
+                fit_at_equal_quality(items, s.means[items], *held, rated).slopes[1] for s in sides
+            )
+            yield of_draws("length_bias", None, before, after, rated)
     for kind, pairs in correction.pairs.groupby("kind", sort=False):
         item = pairs["item"].to_numpy()
-        shifts = (resampler.mean(item, pairs[name].to_numpy()) for name in ("change", "left"))
-        yield of_draws(f"{kind} shift", str(kind), *shifts)
+        before, after = (resampler.mean(item, pairs[n].to_numpy()) for n in ("change", "left"))
+        yield of_draws(f"{kind} shift", str(kind), before, after)
 
 
 def _pairs(

@@ -96,8 +96,9 @@ def _at_home(study: Study, probe: Condition, clean: Floats) -> Floats:
     """The clean score of the response that each item was given, or else of the item's own."""
     if probe.provenance.changed not in study.items:
         return clean
-    by_text = pd.Series(clean).groupby(study.items[probe.provenance.changed].to_numpy()).mean()
-    shown = shown_texts(study, probe)["shown"].reindex(range(len(clean)))
+    own = comparable_text(study.items[probe.provenance.changed])
+    by_text = pd.Series(clean).groupby(own.to_numpy()).mean()
+    shown = comparable_text(shown_texts(study, probe)["shown"]).reindex(range(len(clean)))
     return shown.map(by_text).astype(float).fillna(pd.Series(clean)).to_numpy()
 
 

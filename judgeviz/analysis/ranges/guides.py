@@ -79,7 +79,7 @@ def guide_checks(
 ) -> Iterator[GuideCheck]:
     """Items are resampled and conditions are not, so an interval is about these conditions only."""
     for samples in _samples_by_criterion(study, conditions, resampling):
-        paired = _on_common_labels(samples)
+        paired = _on_common_labels(samples, resampling)
         if len(paired) < _FEWEST_CONDITIONS:
             continue
         rated = [samples[condition] for condition in paired]
@@ -94,21 +94,26 @@ def guide_checks(
             x, y = draws[known].round(12), spearmans[known].round(12)
             ranks = (scipy.stats.rankdata(side, axis=0) for side in (x, y))
             picked = direction * x[:, 0] == (direction * x[:, 0]).max()
+            fits = [resampler.estimate(_correlation(*sides), (-1, 1)) for sides in ((x, y), ranks)]
+            if any(map(METRICS["spearman"].withheld, paired.values())):
+                fits = [fit.without_interval() for fit in fits]
             yield GuideCheck(
                 next(iter(samples)).criterion,
                 guide,
                 conditions=len(x),
-                guide_pearson=resampler.estimate(_correlation(x, y), (-1, 1)),
-                guide_spearman=resampler.estimate(_correlation(*ranks), (-1, 1)),
+                guide_pearson=fits[0],
+                guide_spearman=fits[1],
                 its_pick_reaches=y[picked, 0].mean(),
                 the_best_reaches=y[:, 0].max(),
             )
 
 
-def _on_common_labels(samples: dict[Condition, Sample]) -> dict[Condition, Sample]:
+def _on_common_labels(
+    samples: dict[Condition, Sample], resampling: Resampling
+) -> dict[Condition, Sample]:
     """Those that have a Spearman with gold on the same items, with as many runs each."""
     matched = {c: s.matched.scores for c, s in samples.items() if s.items("matched").any()}
-    paired = pair(matched).scores if matched else {}
+    paired = pair(matched, resampling.responses).scores if matched else {}
     alike = {c: replace(samples[c], scores=scores) for c, scores in paired.items()}
     return {
         c: sample for c, sample in alike.items() if METRICS["spearman"].estimate(sample).defined

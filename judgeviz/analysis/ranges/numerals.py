@@ -37,7 +37,7 @@ class NumeralShare:
     held: HeldEqual
     family: str
     numeral: float
-    position: float
+    numeral_position: float
     short: bool
     share: float
     excess: float

@@ -286,6 +286,7 @@ def _right_and_middle(
         of_decisions = share(scores.item, middle[level], resampler)
     if gold is not None:
         matched = Matched(scores, gold)
+        resampler = resampling(matched.covered)
         rated, wrong = matched.decisions, matched.decisions.keep(~matched.decisions.right)
         right = share(rated.item, rated.right, resampler, rated.weight)
         if has_middle and matched.grid.judge_verdicts.size == scale.size:

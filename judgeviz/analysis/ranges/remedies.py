@@ -112,14 +112,14 @@ def contrast_trials(
     Without probabilities, one run stands in for the likeliest score.
     """
     for ranges in across_ranges(study, conditions):
-        items = ranges.items & _with_probabilities(study, ranges.scores)
-        assistants = assistants_on(study, list(ranges.scores))
-        assisted = items & _with_probabilities(study, assistants.values())
-        is_enough = is_substantial(int(assisted.sum()), int(items.sum()))
-        if is_enough and (labelled := _labelled(study, ranges, assisted)):
-            yield from _greedy_trials(ranges, assistants, *labelled, resampling)
-        elif labelled := _labelled(study, ranges, items):
-            yield from _greedy_trials(ranges, {}, *labelled, resampling)
+        stored = _with_stored_probabilities(study, ranges)
+        assistants = assistants_on(study, list(stored.scores))
+        assisted = stored.items & _with_probabilities(study, assistants.values())
+        is_enough = is_substantial(*map(resampling.count, (assisted, stored.items)))
+        if is_enough and (labelled := _labelled(study, stored, assisted)):
+            yield from _greedy_trials(stored, assistants, *labelled, resampling)
+        elif labelled := _labelled(study, stored, stored.items):
+            yield from _greedy_trials(stored, {}, *labelled, resampling)
         else:
             gold = common_gold(study, list(ranges.scores))
             accuracy = Accuracy(_SPEARMAN, ranges.items, gold, resampling)
@@ -127,6 +127,16 @@ def contrast_trials(
             for condition, scores in ranges.scores.items():
                 spearman = accuracy.of(windows(scores, 1))
                 yield ContrastTrial(condition, held, RangeReadout.ONE_RUN, spearman)
+
+
+def _with_stored_probabilities(study: Study, ranges: Comparison) -> Comparison:
+    """The ranges on the items that have probabilities. It has no items if a range has none."""
+    scores = {c: given.on(items_with_probabilities(study, c)) for c, given in ranges.scores.items()}
+    shared = compare(study, scores, *ranges.varies) if all(map(len, scores.values())) else []
+    if not shared:
+        return ranges.on(np.zeros_like(ranges.items))
+    left_out = [*ranges.left_out, *(c for c in scores if c not in shared[0].scores)]
+    return replace(shared[0], label=ranges.label, left_out=left_out)
 
 
 def assistants_on(study: Study, ranges: Sequence[Condition]) -> dict[Condition, Condition]:

@@ -33,7 +33,7 @@ class SweepStep:
     levels: int
     level_use: Estimate
     soft_utilization: Estimate
-    gold_utilization: float
+    best_level_use: float
     spearman: Estimate
 
 
@@ -50,7 +50,7 @@ def sweep_steps(
                 condition.scale.size,
                 level_use=METRICS["level_use"].estimate(sample),
                 soft_utilization=METRICS["soft_utilization"].estimate(sample),
-                gold_utilization=_gold_ceiling(sample),
+                best_level_use=_gold_ceiling(sample),
                 spearman=METRICS["spearman"].estimate(sample),
             )
 

@@ -74,7 +74,9 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
     scores, source = _repeated_runs(study, condition, resampling.seed)
     if not len(scores):
         return
-    scores, greedy = _beside_greedy(scores, _greedy_run(study, condition, resampling.seed))
+    scores, greedy = _beside_greedy(
+        scores, _greedy_run(study, condition, resampling.seed), resampling
+    )
     held = like_with_like(study, {condition: scores}).scored_by(source).held
     metric, most = ranking_metric(scores.scale), int(scores.runs.max())
     gold = usable_gold(study, condition)
@@ -179,11 +181,13 @@ def _greedy_run(study: Study, condition: Condition, seed: int) -> Ratings | None
     return simulated_runs(study, condition, 0, 1, seed) or next(first_runs, None)
 
 
-def _beside_greedy(scores: Ratings, greedy: Ratings | None) -> tuple[Ratings, Ratings | None]:
+def _beside_greedy(
+    scores: Ratings, greedy: Ratings | None, resampling: Resampling
+) -> tuple[Ratings, Ratings | None]:
     """Both on their common items. A greedy run that has too few of them is left out."""
     if greedy:
         readouts = dict.fromkeys(RunsReadout, scores) | {RunsReadout.GREEDY: greedy}
-        main = pairings(readouts)[0]
+        main = pairings(readouts, resampling.responses)[0]
         if not main.left_out:
             return scores.on(main.items), greedy.on(main.items)
     return scores, None

@@ -265,7 +265,12 @@ def _ties(study: Study, advised: JudgeChoice) -> str:
     if advised.preferred_for is None:
         return said
     if advised.preferred_for == Preference.NOT_REJECTED:
-        return f"{said} The search for a better prompt proved no gain over it."
+        tried = (other for other in advised.tied if other.id in study.review.rejected_versions)
+        rejected = labels.within_criterion(next(tried))
+        return (
+            f"{said} A search tried {rejected}, and could not prove it better than the prompt "
+            "that it started from."
+        )
     merit = "fewest known faults"
     if advised.preferred_for == Preference.LOWER_PRICE:
         merit = "lowest known price"

@@ -13,9 +13,8 @@ from typing import Any
 _SECRETS = "key|token|secret|password"
 SECRET_NAME, _NAME_OF_A_KEY = (
     re.compile(f"(?i){_SECRETS}"),
-    re.compile(f"(?i)({_SECRETS})(?![a-z])"),
+    re.compile(f"(?i)({_SECRETS})s?(?![a-z])"),
 )
-_SETS_UP = re.compile(".*init__|(set|with)_.*")
 _A_KEY, _A_CLOCK = re.compile(r"(?:Bearer )?[^\s,]{20,}"), 1e9
 
 
@@ -49,7 +48,7 @@ def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
         known = {name: p.default for name, p in inspect.signature(call).parameters.items()}
         with suppress(ValueError):  # One of its variables has no value yet.
             known |= inspect.getclosurevars(call).nonlocals
-        functions = [call]
+        functions: list[Callable[..., Any]] = [call]
     else:
         owner = getattr(call, "__self__", call)
         members = [member for base in type(owner).__mro__ for member in vars(base).items()]
@@ -57,16 +56,33 @@ def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
         known = {name: getattr(owner, name, None) for name in slots} | getattr(
             owner, "__dict__", {}
         )
-        methods = (member for name, member in members if not _SETS_UP.fullmatch(name))
-        functions = [inspect.unwrap(method) for method in methods if inspect.isfunction(method)]
+        functions = list(_used_by(call.__name__ if inspect.ismethod(call) else "__call__", members))
     changed = {
         name
         for each in functions
         if inspect.isfunction(each)
-        for name in _counters_in(each.__code__)
+        for code in _with_inner(each.__code__)
+        for name in _counters_in(code)
     }
-    # Text that is added to is most often a prompt.
-    return {n: value for n, value in known.items() if n not in changed or isinstance(value, str)}
+    return {name: value for name, value in known.items() if name not in changed}
+
+
+def _used_by(entry: str, members: list[tuple[str, object]]) -> Iterator[Callable[..., Any]]:
+    """The methods that judging runs. What any other method adds to is a setting."""
+    wanted = [entry]
+    for name in wanted:
+        for method in (
+            inspect.unwrap(m) for n, m in members if n == name and inspect.isfunction(m)
+        ):
+            yield method
+            codes = _with_inner(method.__code__) if inspect.isfunction(method) else ()
+            wanted += {used for code in codes for used in code.co_names} - {*wanted}
+
+
+def _with_inner(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _with_inner(inner)
 
 
 def _counters_in(code: CodeType) -> Iterator[str]:
@@ -79,8 +95,6 @@ def _counters_in(code: CodeType) -> Iterator[str]:
                 yield step.argval
             is_a_sum = False
         is_a_sum |= step.opname == "BINARY_OP" and step.argrepr in ("+=", "-=")
-    for inner in filter(inspect.iscode, code.co_consts):
-        yield from _counters_in(inner)
 
 
 def _is_a_setting(name: object, value: object) -> bool:
