@@ -26,7 +26,10 @@ def _board(study, condition):
         return None
     (said,) = (b.to_dict() | {"id": condition.id} for b in boards if b.condition == condition)
     for pair in said["pairs"][:]:
-        turned = {key: {"value": _negative(pair[key]["value"])} for key in ("difference", "raw")}
+        turned = {
+            key: {"value": _negative(pair[key]["value"]), "low": _negative(pair[key]["high"])}
+            for key in ("difference", "raw")
+        }
         said["pairs"].append(pair | turned | {"a": pair["b"], "b": pair["a"]})
     return said
 
