@@ -8,9 +8,10 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from judgeviz.arrays import Bools
+from judgeviz.arrays import Bools, Ints
 from judgeviz.codes import PlainEnum
 from judgeviz.numerals import counted
+from judgeviz.stats.enough import count_once
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, grouped
 from judgeviz.study.judged_again import repeated_responses
@@ -59,6 +60,7 @@ class Comparison:
     label: str
     left_out: Sequence[Condition] = ()
     source: ScoreSource = ScoreSource.ALL_RUNS
+    responses: Ints | None = None
 
     @property
     def first(self) -> Condition:
@@ -70,7 +72,7 @@ class Comparison:
 
     @cached_property
     def size(self) -> int:
-        return int(self.items.sum())
+        return count_once(self.responses, self.items)
 
     @cached_property
     def held(self) -> HeldEqual:
@@ -147,4 +149,4 @@ def _comparison(
         # One run is all that a greedy condition needs, so it does not cut the warm ones' runs.
         pairing = replace(pairing, exempt=[c for c in pairing.given if c.temperature == 0])
     label = study.labels.across(next(iter(pairing.given)), *varies)
-    return Comparison(varies, pairing.scores, label)
+    return Comparison(varies, pairing.scores, label, responses=pairing.responses)

@@ -15,6 +15,7 @@ from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Binning, comparable, grid_size, is_short
 from judgeviz.study.held_out import fair_gold
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -136,10 +137,14 @@ def confusion(matched: Matched) -> Confusion | None:
     return Confusion(grid.judge.names(), grid.gold.names(), matched.votes.table(grid.size), matched)
 
 
-def sharpest_spike(distributions: Sequence[Distribution]) -> tuple[Distribution, int] | None:
+def sharpest_spike(
+    study: Study, distributions: Sequence[Distribution]
+) -> tuple[Distribution, int] | None:
     """The bar that stands furthest above gold, or without gold above an even spread."""
     drawn = [shown for shown in distributions if shown.counts.any()]
-    drawn = [shown for shown in drawn if shown.scores.covered.sum() >= ENOUGH_ITEMS] or drawn
+    drawn = [
+        shown for shown in drawn if count_responses(study, shown.scores.covered) >= ENOUGH_ITEMS
+    ] or drawn
     sharpest = max(drawn, key=lambda shown: shown.excess.max(), default=None)
     return (sharpest, int(sharpest.excess.argmax())) if sharpest else None
 

@@ -108,7 +108,7 @@ class Improvement:
     @property
     def held_out(self) -> int:
         """How many items the figures stand on."""
-        return int(self.proof.items.sum())
+        return self.proof.size
 
     @property
     def before(self) -> dict[str, Estimate]:

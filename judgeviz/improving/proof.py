@@ -24,6 +24,7 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE
 from judgeviz.study.held_out import held_out, out_of_sight, unseen_by_all
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.study import Study
 
 # The scorecard's lines that ask about a bias.
@@ -49,6 +50,10 @@ class Proof:
     @cached_property
     def items(self) -> Bools:
         return held_out(self.study) & unseen_by_all(self.study, self.conditions) & self._labelled
+
+    @property
+    def size(self) -> int:
+        return count_responses(self.study, self.items)
 
     @cached_property
     def _labelled(self) -> Bools:
@@ -131,7 +136,9 @@ class Proof:
         """How many of the items both versions have scored after each harmless change."""
         old, new = self._probes
         scored = (self.items & self.study.scores(probe).covered for probe in (*old, *new))
-        return min(int(items.sum()) for items in scored) if len(old) >= len(new) > 0 else 0
+        return (
+            min(count_responses(self.study, s) for s in scored) if len(old) >= len(new) > 0 else 0
+        )
 
     @property
     def fails_on_probes(self) -> bool:

@@ -67,7 +67,7 @@ def plan_in_words(first: Plan, split: ItemSplit, order: ImproveOrder) -> list[st
 
 def verdict(proof: Proof) -> tuple[str, str]:
     """The headline, and the evidence."""
-    outcome, size = proof.on_agreement.outcome, int(proof.items.sum())
+    outcome, size = proof.on_agreement.outcome, proof.size
     items = f"{counted(size, 'item')} that it never saw"
     lead, *others = _telling_metrics(proof)
     if outcome == FixOutcome.NO_FIX:
@@ -90,7 +90,7 @@ def verdict(proof: Proof) -> tuple[str, str]:
 
 def unfinished(proof: Proof, to_be_held_out: int) -> tuple[str, str]:
     """In place of a verdict."""
-    name, done = proof.conditions[1].variant, int(proof.items.sum())
+    name, done = proof.conditions[1].variant, proof.size
     if not done:
         return (
             f"{name} has not been tested on the held-out items.",

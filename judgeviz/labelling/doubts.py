@@ -59,10 +59,13 @@ def _names_its_system(study: Study, rows: pd.DataFrame, column: str) -> bool:
     """Whether a system's name is in most of its own items, and in few of the others."""
     if not (systems := system_columns(study, of_pairs=False)):
         return False
-    texts = rows[column].dropna().map(plain_text).astype("str")
-    system = rows[systems[0]][texts.index]
+    texts = rows[column].fillna("").map(plain_text)
+    system = rows[systems[0]]
     for name in system.dropna().unique()[:_MOST_SYSTEMS]:
-        has_it, own = texts.str.contains(rf"(?:^|\W){re.escape(name)}(?:\W|$)"), system == name
+        has_it, own = (
+            texts.str.contains(rf"(?:^|[\W_]){re.escape(name)}(?:[\W_]|$)"),
+            system == name,
+        )
         if len(name) >= _SHORTEST_NAME and has_it[own].mean() - has_it[~own].mean() > 0.5:
             return True
     return False

@@ -28,8 +28,8 @@ def needs_equal_runs(metric: Metric) -> bool:
 
 
 def two_as_ranked(first: Sample, second: Sample, metric: Metric) -> list[Sample]:
-    """Two whole samples of the same responses, as a ranking would set them side by side."""
-    whole = dict(enumerate(sample.counting_unscored() for sample in (first, second)))
+    """Two samples from `counting_unscored`, as a ranking would set them side by side."""
+    whole = dict(enumerate((first, second)))
     items = whole[0].items("matched") & whole[1].items("matched")
     pairing = Pairing({side: sample.scores for side, sample in whole.items()}, items, [])
     return list(as_ranked(pairing, whole, metric).values())

@@ -95,11 +95,10 @@ def _shared_answers(
         *sorted({conditions[s] for s, _ in needed} - {condition}, key=lambda c: c.id),
     ]
     whole = np.all([covered(*need) for need in needed if need[0] == Source.of(condition)], axis=0)
-    if shared.sum() < 2 or not is_substantial(
-        *(count_responses(study, s) for s in (shared, whole))
-    ):
+    has, own = count_responses(study, shared), count_responses(study, whole)
+    if has < 2 or not is_substantial(has, own):
         raise InputError(
-            f"Only {shared.sum():,} of this judge's {whole.sum():,} items have every score that "
+            f"Only {has:,} of this judge's {own:,} items have every score that "
             "this fix needs. Choose other judges, or run them on the same items."
         )
     # An item that another judge was asked about and failed on is one that the fix loses.

@@ -25,7 +25,7 @@ from judgeviz.mitigate.scoring import (
 from judgeviz.results import digest
 from judgeviz.study.condition import Condition
 from judgeviz.study.held_out import held_out, unseen_items, was_chosen
-from judgeviz.study.judged_again import repeated_responses
+from judgeviz.study.judged_again import count_responses, repeated_responses
 from judgeviz.study.pairing import NEARLY_ALL, by_content, pairings
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -164,11 +164,12 @@ def _side_by_side(
     A version that `improve` chose is fair only on the held-out items. If it has nearly all of
     those, it is worth leaving the other half for.
     """
-    held = max(int((items & held_out(study)).sum()) for items in eligible.values())
+    held = max(count_responses(study, items & held_out(study)) for items in eligible.values())
 
     def precedence(c: Condition) -> tuple[object, ...]:
-        leads = was_chosen(study, c) and eligible[c].sum() >= NEARLY_ALL * held
-        return c != baseline, not leads, -eligible[c].sum(), by_content(study.scores(c)), c.id
+        size = count_responses(study, eligible[c])
+        leads = was_chosen(study, c) and size >= NEARLY_ALL * held
+        return c != baseline, not leads, -size, by_content(study.scores(c)), c.id
 
     first, *others = sorted(eligible, key=precedence)
     # A search can do with one condition, so the first is paired with itself, under None, before any

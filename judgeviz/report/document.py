@@ -25,6 +25,7 @@ from judgeviz.stats.resampling import RESAMPLES
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
 from judgeviz.study.held_out import out_of_sight
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.prices import call_prices
 from judgeviz.study.review import Pin, Review
@@ -112,7 +113,7 @@ def _introduction(audit: Audit) -> str:
     setups = max(by_criterion.values(), default=0)
     more = f" in {setups:,} setups" if setups > len(names) else ""
     golds = filter(None, map(study.gold_for, by_criterion))
-    labelled = int(np.any([gold.covered for gold in golds], axis=0).sum())
+    labelled = count_responses(study, np.any([gold.covered for gold in golds], axis=0))
     whose = "people's labels" if study.rated_by_people else f"labels ({study.gold_source})"
     against = f"against {whose}" if labelled else "with no labels"
     if 0 < labelled < len(study.items):

@@ -72,7 +72,7 @@ def choose_grid(view: View) -> bool:
 
 
 def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
-    if (spike := tables.sharpest_spike(shown)) is None:
+    if (spike := tables.sharpest_spike(view.study, shown)) is None:
         html.lead("There are no scores to show.")
         return
     spiked, level = spike

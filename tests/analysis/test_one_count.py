@@ -75,7 +75,7 @@ def test_the_same_scores_on_a_finer_scale_are_no_change_and_no_spike(scale, scor
     old = read_study(ITEMS.assign(score=GOLD, gold=GOLD), scale="1-5")
     new = read_study(ITEMS.assign(score=scores, gold=GOLD), scale=scale, gold_scale="1-5")
     assert compare_studies(old, new)[0].outcome == "same"
-    shown, level = sharpest_spike([distribution(new, new.conditions[0])])
+    shown, level = sharpest_spike(new, [distribution(new, new.conditions[0])])
     assert shown.gold_at_level[level] == pytest.approx(shown.shares[level])
 
 
@@ -306,3 +306,29 @@ def test_six_labels_give_no_interval_however_many_items_are_scored():
     rows = diagnose(read_study(pd.concat(j.assign(gold=gold) for j in judges))).guides()
     assert len(rows)
     assert rows["guide_pearson_low"].isna().all()
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_a_skipped_pair_is_as_many_guesses_as_it_had_runs(runs):
+    gold = np.array(["a", "b"] * 200)
+    turned, at = np.where(gold == "a", "b", "a"), np.arange(SIZE)
+    old = np.where((at < 84) | (at >= 376), turned, gold)
+    new = np.where(at >= 280, "error", np.where(at < 56, turned, gold))
+    studies = (
+        read_study(pd.concat(ITEMS.assign(run=r, score=s, gold=gold) for r in range(runs)))
+        for s in (old, new)
+    )
+    assert compare_studies(*studies)[0].outcome == "worse"
+
+
+def test_a_thin_judge_that_runs_daily_shrinks_neither_the_ranking_nor_the_search(tmp_path):
+    items = ITEMS[:200].assign(gold=GOLD[:200], response="An answer to " + ITEMS["item"])
+    noise = np.random.default_rng(0).integers(-1, 2, 200)
+    full = items.assign(score=(items["gold"] + noise).clip(1, 5), time="2026-03-01")
+    thin = full[:20].assign(judge="thin", score=items["gold"])
+    add(tmp_path / "daily", pd.concat([full, thin]), scale="1-5")
+    for date in range(2, 14):
+        add(tmp_path / "daily", thin.drop(columns="gold").assign(time=f"2026-03-{date:02}"))
+    study = read_study(tmp_path / "daily")
+    assert audit(study).verdicts[0].ranking.items == 200
+    assert tune(study)[0].to_dict()["items"] == 200

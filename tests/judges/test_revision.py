@@ -18,6 +18,8 @@ class Judge:
 
     def __call__(self, item):
         self.calls += 1
+        if not self.prompt.endswith("."):
+            self.prompt += "."
         return 3
 
 
@@ -36,10 +38,12 @@ def test_its_key_and_its_count_of_calls_do_not():
 
 def test_what_judging_adds_to_is_no_setting_whatever_its_method_is_called():
     class Logging(Judge):
-        log, api_keys = "", "k" * 30
+        def __init__(self):
+            super().__init__()
+            self.tries, self.api_keys = 0, "k" * 30
 
         def with_retry(self, item):
-            self.log += "asked. "
+            self.tries += 1
             return super().__call__(item)
 
         def __call__(self, item):

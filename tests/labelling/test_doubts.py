@@ -41,6 +41,10 @@ PASSAGES = [json.dumps([{"source": s, "text": f"Rule {n} holds."}]) for n, s in 
         ({"audit_trail": chats("SECRET: fine, {}.")}, "each hold an answer"),
         ({"conversation": chats("It left.", ("umpire", "SECRET {}"))}, "someone else speaks"),
         ({"passages": PASSAGES}, "names the system"),
+        (
+            {"context": [f"Rule {n} holds, from Alder-7_run3." * (1 - n % 2) for n in range(20)]},
+            "names the",
+        ),
     ],
 )
 def test_no_sheet_is_made_until_the_columns_are_chosen(columns, why):

@@ -1,5 +1,6 @@
 """The Label page, by keyboard."""
 
+import json
 import re
 
 import numpy as np
@@ -249,3 +250,26 @@ def test_errors_offers_the_labels_that_it_lacks_and_corrects_gold(
         ).click()
         expect(rater.page.locator(".jv-section").last).to_contain_text("5 items on which every")
     assert folder.read().gold_for(None).means[int(item)] == scores[int(item)]
+
+
+def test_nobody_rates_until_the_organiser_has_chosen_between_two_answers(
+    new_tab, start_dashboard, tmp_path
+):
+    turns = [{"role": "user", "content": "Where is it?"}, {"role": "assistant", "content": "At X."}]
+    table = {"item": range(30), "score": QUALITY[:30]}
+    table["conversation"] = [json.dumps(turns).replace("X", f"depot {n}") for n in range(30)]
+    table["answer"] = [f"SECRET: well grounded in note {n}." for n in range(30)]
+    folder = saved(tmp_path, table, "Chats", scale="1-5")
+    with start_dashboard(tmp_path) as server:
+        organiser = new_tab()
+        page = organiser.page
+        organiser.visit(f"{server.url}/label?study=Chats")
+        expect(page.get_by_text("each hold an answer")).to_be_visible()
+        expect(page.get_by_role("button", name="Blind sheet, CSV")).to_have_count(0)
+        page.get_by_test_id("stMultiSelect").filter(has_text="Columns").click()
+        page.get_by_role("option", name="conversation").click()
+        page.keyboard.press("Escape")
+        expect(page.locator(".jv-reader")).to_contain_text("At depot")
+        organiser.press("Confirm these columns")
+        expect(page.get_by_label("Your name")).to_be_visible()
+        assert folder.read().shown_to_raters == ("conversation",)

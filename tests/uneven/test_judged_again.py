@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 import judgeviz
-from tests.support.figures import VIEWS, figures
+from tests.support.figures import VIEWS, figures, same
 from tests.support.uneven import seeds, uneven_study
 
 
@@ -35,3 +35,5 @@ def test_repeats_give_no_figure_an_interval_that_it_lacked(seed, view, tmp_path)
     gained = [name for name in thrice.keys() - once.keys() if name[-1].endswith("low")]
     assert not sorted(" / ".join(name) for name in gained)
     assert all(thrice[name] == once[name] for name in once if name[-1] == "matched")
+    if view == "diagnose":
+        assert all(same(thrice[name], once[name]) for name in once if name[-1] == "items")

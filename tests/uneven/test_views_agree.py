@@ -79,7 +79,7 @@ def test_a_thin_judge_joins_no_panel_and_heads_no_page():
     members = tuple(Member(Source.of(condition)) for condition in study.conditions)
     with pytest.raises(InputError, match="Only 12 of this judge's 200 items"):
         try_plan(study, study.conditions[0], Recipe(None, "1-5", members, "mean"))
-    spiked, _ = sharpest_spike([distribution(study, c) for c in study.conditions])
+    spiked, _ = sharpest_spike(study, [distribution(study, c) for c in study.conditions])
     assert spiked.condition.judge == "full"
 
 

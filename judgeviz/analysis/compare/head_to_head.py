@@ -57,6 +57,13 @@ class Side:
     def unscored(self) -> Floats:
         return self.study.unscored_share(self.condition)
 
+    def with_unscored(self, sample: Sample, place: Ints) -> Sample:
+        """The sample with this side's unscored decisions, which count as in its own ranking.
+        `place` has each of the side's items among the sample's, or -1."""
+        own = Sample.of(self.study, self.condition).counting_unscored()
+        unscored = place[own.unscored]
+        return replace(sample, unscored=unscored[unscored >= 0], at_chance=own.at_chance)
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -139,7 +146,7 @@ class HeadToHead:
         those that an audit gives it."""
         if self.runs_were_cut or not self.change.same_responses:
             return self.runs_were_cut
-        labelled = {len(sample.matched.items) for sample in (self._old, self._new)}
+        labelled = {sample.count("matched") for sample in (self._old, self._new)}
         return any(self.left_out) or labelled != {self.sides.labelled}
 
     @cached_property
@@ -254,9 +261,13 @@ class HeadToHead:
         both = ~np.isnan(before) & ~np.isnan(self.new.unscored)
         unscored = np.where(both, before, np.nan), np.where(both, self.new.unscored, np.nan)
         random = not isinstance(gold, Gold) or gold.random
-        whole = [Sample(side.scores.on(both), gold, resampling) for side in self._aligned]
-        by_value = self._by_value(old, new)
-        return Sides(old, new, True, by_value, unscored, random, (whole[0], whole[1]))
+        whole = (
+            self.old.with_unscored(Sample(self._aligned[0].scores, gold, resampling), place),
+            self.new.with_unscored(
+                Sample(self._new.scores, gold, resampling), np.arange(len(both))
+            ),
+        )
+        return Sides(old, new, True, self._by_value(old, new), unscored, random, whole)
 
     @cached_property
     def _everything(self) -> Sides:
@@ -281,14 +292,16 @@ class HeadToHead:
                 scores.moved(places, total), gold and gold.moved(places, total), resampling
             )
 
-        old = placed(old_scores, self._old.gold, np.arange(sizes[0]))
-        new = placed(new_scores, self._new.gold, np.arange(sizes[1]) + sizes[0])
+        places = np.arange(sizes[0]), np.arange(sizes[1]) + sizes[0]
+        old = placed(old_scores, self._old.gold, places[0])
+        new = placed(new_scores, self._new.gold, places[1])
+        whole = self.old.with_unscored(old, places[0]), self.new.with_unscored(new, places[1])
         unscored = (
             np.r_[self.old.unscored, np.full(sizes[1], np.nan)],
             np.r_[np.full(sizes[0], np.nan), self.new.unscored],
         )
         random = all(side.gold.random for side in (self.old, self.new) if side.gold)
-        return Sides(old, new, False, self._by_value(old, new), unscored, random)
+        return Sides(old, new, False, self._by_value(old, new), unscored, random, whole)
 
     @cached_property
     def _aligned(self) -> tuple[Sample, Sample]:

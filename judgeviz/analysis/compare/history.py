@@ -113,7 +113,7 @@ class History:
             return replace(runs, item=first[question[runs.item]], coder=runs.item)
 
         runs = as_runs(before.scores, old), as_runs(after.scores, new)
-        whole = replace(samples[0], gold=gold), replace(samples[1], gold=gold)
+        whole = _as_ranked([replace(sample, gold=gold) for sample in samples], unscored)
         return Sides(before, after, True, by_value, unscored, random, whole, runs)
 
     def _everything(self, old: Ints, new: Ints, seed: int) -> Sides:
@@ -124,7 +124,8 @@ class History:
         missing = np.isnan(self.score[entries])
         unscored = np.where(is_new, np.nan, missing), np.where(is_new, missing, np.nan)
         by_value, random = (before.scores, after.scores), self._gold_is_random(before, after)
-        return Sides(before, after, False, by_value, unscored, random)
+        whole = _as_ranked([before, after], unscored)
+        return Sides(before, after, False, by_value, unscored, random, whole)
 
     def _resampling(self, entries: Ints, seed: int) -> Resampling:
         return Resampling(self.group[entries], seed, responses=self.response[entries])
@@ -221,3 +222,12 @@ def _all_gold(study: Study, criterion: str | None) -> Gold | None:
         return gold
     whole = study.every_rating(criterion)
     return whole and replace(whole, random=False)
+
+
+def _as_ranked(samples: list[Sample], unscored: tuple[Floats, Floats]) -> tuple[Sample, Sample]:
+    """Each place is one decision here."""
+    old, new = (
+        replace(sample, unscored=np.flatnonzero(share == 1)).counting_unscored()
+        for sample, share in zip(samples, unscored, strict=True)
+    )
+    return old, new

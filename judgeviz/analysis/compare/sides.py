@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.metric import Metric, mean_estimate
@@ -27,7 +25,8 @@ class Sides:
     If they are on the `same_responses`, both fill the same places. `by_value` has them on one
     scale, where their scales allow that, and `unscored` has each place's share of decisions with no
     score. A place is an item or, over time, a single decision. `as_runs` then has each question's
-    scores together at one place. On the same responses, `whole` also has what only one side scored.
+    scores together at one place. `whole` has each side with all its scores and unscored
+    decisions, as it would enter a ranking.
     """
 
     old: Sample
@@ -36,7 +35,7 @@ class Sides:
     by_value: tuple[Ratings, Ratings] | None
     unscored: tuple[Floats, Floats]
     random_gold: bool
-    whole: tuple[Sample, Sample] | None = None
+    whole: tuple[Sample, Sample]
     as_runs: tuple[Ratings, Ratings] | None = None
 
     @property
@@ -45,13 +44,7 @@ class Sides:
 
     def as_ranked(self, metric: Metric) -> list[Sample]:
         """Both sides as a ranking has them, where many unscored items count at chance."""
-        old, new = (
-            replace(sample, unscored=np.flatnonzero(share == 1))
-            for sample, share in zip(self.whole or self.samples, self.unscored, strict=True)
-        )
-        if self.same_responses:
-            return two_as_ranked(old, new, metric)
-        return [old.counting_unscored(), new.counting_unscored()]
+        return two_as_ranked(*self.whole, metric) if self.same_responses else list(self.whole)
 
     def fewest(self, *places: Bools) -> int:
         """How many items the smallest of these sets of places has."""

@@ -158,7 +158,7 @@ def option_orders(
             slots,
             bias.slot,
             bias.excess,
-            int(scores.covered.sum()),
+            resampling.count(scores.covered),
             METRICS["level_use"].estimate(sample),
             METRICS["utilization"].estimate(sample),
             *_right_and_middle(scores, gold, resampling),

@@ -88,7 +88,8 @@ def remedy_trials(
         answers, gold = labelled
         source = ScoreSource.SIMULATED_MEAN if simulated else ScoreSource.ALL_RUNS
         as_given = {c: compared.scores[c] for c in twins}
-        held = Comparison(("judge",), as_given, compared.label, (), source).on(answers.items).held
+        shown = replace(compared, varies=("judge",), scores=as_given, left_out=(), source=source)
+        held = shown.on(answers.items).held
         for condition in twins:
             tried = _try_remedies(condition, compared, answers, gold, simulated, resampling.seed)
             for remedy, after in tried.items() if len(tried) > 1 else ():

@@ -298,6 +298,6 @@ def _linearised_alphas(
         units = np.array([np.bincount(groups, row) for row in shared])
     estimates = first_order_estimates(values, effects, np.count_nonzero(units, axis=1))
     for other, items, estimate in zip(others, shared, estimates, strict=True):
-        counted = replace(estimate, items=int(items.sum()))
+        counted = replace(estimate, items=resampling.count(items))
         withheld = METRICS["gold_alpha"].withheld(Sample(scores, other, resampling))
         yield counted.without_interval() if withheld else counted

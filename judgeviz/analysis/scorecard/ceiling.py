@@ -41,7 +41,7 @@ def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummar
     )
     return GoldSummary(
         gold.scale,
-        int(gold.covered.sum()),
+        sample.count("scored"),
         len(np.unique(raters.coder)),
         {metric.name: metric.estimate(sample) for metric in described},
         ceilings(raters, sample.resampling, _CEILINGS),

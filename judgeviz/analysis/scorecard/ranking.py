@@ -160,16 +160,16 @@ def _ranks(
         behind = (
             estimate.has_interval and lead.low > 0 and bonferroni(p_value(lead), len(order) - 1)
         )
-        informed = bonferroni(_p_of_knowing_nothing(metric, whole[condition]), len(order))
+        informed = _knows_something(metric, whole[condition], len(order))
         ranks.append(Rank(condition, estimate, not behind, lead, informed))
     return ranks
 
 
-def _p_of_knowing_nothing(metric: Metric, sample: Sample) -> float:
+def _knows_something(metric: Metric, sample: Sample, judges: int) -> bool:
     """Where most labels are the same, a judge can know much and still be right less often than a
     constant answer. So accuracy has a second chance, in balanced accuracy."""
     tests = [metric, METRICS["balanced_accuracy"]] if metric is METRICS["accuracy"] else [metric]
-    return len(tests) * min(_p_of_luck(test, sample) for test in tests)
+    return bonferroni(min(_p_of_luck(test, sample) for test in tests), judges * len(tests))
 
 
 def _p_of_luck(metric: Metric, sample: Sample) -> float:

@@ -21,7 +21,7 @@ from judgeviz.stats.multiple_tests import clearly_past, growth_to_be_clear
 from judgeviz.stats.ppi import Means
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import each_response_once
+from judgeviz.study.judged_again import count_responses, each_response_once
 from judgeviz.study.pairing import common_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -144,6 +144,7 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
     wins = [(o.a, o.b) if o.difference.sign == better else (o.b, o.a) for o in orders if o.clear]
     won, lost = (Counter(pair[side] for pair in wins) for side in (0, 1))
     labelled = each_response_once(study, np.isfinite(contest.scores.gold))[contest.items]
+    entered = np.bincount(contest.items, minlength=len(study.items)) > 0
     counts, labels = contest.entrants.sum(axis=0), contest.entrants.T @ labelled
     systems = [
         System(
@@ -167,7 +168,7 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
         prompts,
         means.withheld,
         _label_worth(means),
-        _open_orders(systems, orders, int(labelled.sum()), len(labelled)),
+        _open_orders(systems, orders, int(labelled.sum()), count_responses(study, entered)),
     )
 
 

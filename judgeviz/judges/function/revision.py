@@ -64,7 +64,8 @@ def _made_with(call: Callable[..., Any]) -> dict[Any, object]:
         for code in _with_inner(each.__code__)
         for name in _counters_in(code)
     }
-    return {name: value for name, value in known.items() if name not in changed}
+    # Text may be a prompt, whoever adds to it.
+    return {n: value for n, value in known.items() if n not in changed or isinstance(value, str)}
 
 
 def _used_by(entry: str, members: list[tuple[str, object]]) -> Iterator[Callable[..., Any]]:

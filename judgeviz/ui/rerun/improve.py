@@ -9,7 +9,6 @@ from judgeviz.config import Config, load_config
 from judgeviz.errors import InputError
 from judgeviz.improving import versions
 from judgeviz.improving.examples import as_examples, item_texts, shown_columns
-from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import good_scores_in
 from judgeviz.improving.run import plan_search
 from judgeviz.improving.sentences import plan_in_words
@@ -140,7 +139,7 @@ def _edit_version(study: Study, old: Condition, workable: Ints, judges: list[Jud
         "runs": 1,
     }
     spec = RunSpec.of(asked | (settings_among(old.settings) if stored else {}))
-    gold, ids = GoodScores().gold_to_learn(study, old), study.items.index
+    gold, ids = good_scores_in(study, old.criterion).gold_to_learn(study, old), study.items.index
     texts = item_texts(study, shown_columns(spec, study), ids[ids.get_indexer(examples)])
     spec = spec.with_task(examples=as_examples(study, gold, texts))
     return spec.with_task(name=versions.version_name(study, spec.task, name.strip()))
