@@ -2,6 +2,7 @@
 
 from judgeviz.numerals import counted
 from judgeviz.results import per_study
+from judgeviz.study.judged_again import count_left_aside
 from judgeviz.study.notice import Notice
 from judgeviz.study.study import Study
 
@@ -29,8 +30,9 @@ def notices_on(study: Study) -> list[Notice]:
     for criterion in study.criteria:
         of_what = f" for {criterion}" if criterion else ""
         if (gold := study.gold_for(criterion)) and gold.left_aside:
+            aside = count_left_aside(study, criterion)
             said = (
-                f"The labels of {counted(gold.left_aside, 'item')}{of_what} are left out, because "
+                f"The labels of {counted(aside, 'item')}{of_what} are left out, because "
                 "those items were not chosen at random. The figures are from the random sample."
             )
             notices.append(Notice("gold", said))

@@ -47,7 +47,7 @@ def price_table(search: PriceSearch) -> pd.DataFrame:
 
 def price_figure(search: PriceSearch, options: pd.DataFrame) -> go.Figure:
     """`options` is the search's `price_table`."""
-    metric, items = search.metric, counted(search.pool.answers.size, "labelled item")
+    metric, items = search.metric, counted(search.pool.answers.count(), "labelled item")
     series = [
         Series(str(way), rows, "cost", metric.name, theme.JUDGE_COLOURS[style], style, "points")
         for style, (way, rows) in enumerate(options.groupby("way", sort=False))

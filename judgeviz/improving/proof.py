@@ -85,7 +85,10 @@ class Proof:
     @property
     def unscored(self) -> list[int]:
         """How many of the items the old version and the new one gave no score."""
-        return [int((self.items & ~self.study.scores(c).covered).sum()) for c in self.conditions]
+        return [
+            count_responses(self.study, self.items & ~self.study.scores(c).covered)
+            for c in self.conditions
+        ]
 
     @property
     def aims(self) -> list[str]:

@@ -61,11 +61,11 @@ def split_items(
         raise InputError(
             f"Improving this judge needs a budget of at least {_FEWEST_ASKED * orders} calls."
         )
+    labelled = each_response_once(study, labelled)
     ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
     open_items = labelled & ~held & ~_copies_as_shown(study, spec)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]
-    once = each_response_once(study, labelled)
-    _check_is_enough(once, held & once, open_items & once, units[ids.isin(to_prove)].nunique())
+    _check_is_enough(labelled, held, open_items, units[ids.isin(to_prove)].nunique())
 
     chance = steady_numbers(units, 2, SPLIT_SEED)[:, 1]
     if units[open_items].nunique() == 1:

@@ -13,6 +13,7 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.results import memo, per_study
 from judgeviz.stats.coder_pairs import Coded
 from judgeviz.stats.correlation import standard_ranks
+from judgeviz.stats.enough import share_once
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import Resampler, Resampling, standardised
 from judgeviz.stats.votes import Crosstab, Votes
@@ -91,8 +92,8 @@ class Sample:
     def counting_unscored(self) -> "Sample":
         """For a ranking or a gate. If many items have no score, those now count at chance."""
         judged = self.items("judged")
-        skipped = np.count_nonzero(judged & ~self.scores.covered)
-        return replace(self, at_chance=True) if skipped > MOST_UNSCORED * judged.sum() else self
+        skipped = share_once(self.resampling.responses, ~self.scores.covered, judged)
+        return replace(self, at_chance=True) if skipped > MOST_UNSCORED else self
 
     @property
     def uncounted(self) -> Ints:

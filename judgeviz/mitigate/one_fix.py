@@ -41,7 +41,7 @@ def try_plan(study: Study, condition: Condition, plan: Recipe) -> BeforeAfter:
     baseline = _without_fixes(study, condition, plan)
     needed = frozenset([*baseline.sources.items(), *plan.sources.items()])
     answers, gold = _shared_answers(study, condition, needed, plan.members[0].source)
-    if plan.needs_gold and (gold is None or gold.covered.sum() < FOLDS):
+    if plan.needs_gold and (gold is None or answers.count(gold.covered) < FOLDS):
         raise InputError("This fix learns from labelled items, and too few of these have a label.")
 
     def measured(recipe: Recipe) -> OutOfFold:
@@ -110,7 +110,8 @@ def _shared_answers(
     ranges = Pairing({c: study.scores(c) for c in (condition, conditions[first])}, shared, [])
     answers = Answers(study, np.flatnonzero(shared), compared=ranges.scores)
     gold = common_gold(study, asked)
-    return answers, answers.narrowed(gold) if gold and gold.covered[shared].sum() > 1 else None
+    is_rated = gold is not None and count_responses(study, gold.covered & shared) > 1
+    return answers, answers.narrowed(gold) if gold and is_rated else None
 
 
 class FixOutcome(PlainEnum):

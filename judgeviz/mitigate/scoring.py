@@ -80,6 +80,10 @@ class Answers:
             self.groups, seed, responses=None if repeats is None else repeats[self.chosen]
         )
 
+    def count(self, items: Bools | None = None) -> int:
+        """How many items these count as, or some of them. A response judged again is one."""
+        return self.resampling(0).count(np.ones(self.size, dtype=bool) if items is None else items)
+
     @cached_property
     def fingerprints(self) -> NDArray[np.uint64]:
         """A number for each item that depends on the answers that it got, and on no name."""

@@ -178,7 +178,7 @@ def search_warnings(
         yield f"The search leaves out {items} that some judge did not score."
     if pool.labelled > pool.answers.size:
         yield f"The search uses a sample of {pool.answers.size:,} of {pool.labelled:,} items."
-    lack = shortfall(pool.answers.size, len(np.unique(pool.answers.groups)))
+    lack = shortfall(pool.answers.count(), len(np.unique(pool.answers.groups)))
     if lack and lack.lack is Lack.GROUPS:
         yield (
             f"It takes {lack.needed} groups of items to show that a gain is real. If the items "
@@ -208,9 +208,9 @@ def change_table(
 
 def table_title(result: BeforeAfter, names: Sequence[str]) -> str:
     """What the figures of a `change_table` stand on."""
-    after, items = result.after, counted(result.after.answers.size, "item")
+    after, items = result.after, counted(result.after.answers.count(), "item")
     if after.gold is not None and not after.gold.covered.all():
-        items += f", {after.gold.covered.sum():,} of them labelled"
+        items += f", {after.answers.count(after.gold.covered):,} of them labelled"
     said = f"On {items}, with 95% intervals in brackets."
     if after.mixed:
         said += " Each item is held out: its label was not used to fit the recipe that scores it."
@@ -259,7 +259,7 @@ def _improvement(words: RecipeWords, name: str) -> str:
 def _labelled_items(result: BeforeAfter) -> str:
     gold = result.after.gold
     noun = "held-out item" if result.after.mixed or result.capped else "labelled item"
-    items = 0 if gold is None else result.after.answers.resampling(result.seed).count(gold.covered)
+    items = 0 if gold is None else result.after.answers.count(gold.covered)
     return counted(items, noun) + _counting(result)
 
 

@@ -299,7 +299,7 @@ class Tuning(Recommendation):
             "floor": Estimate(outcome.floor(self.metric)).to_dict()["value"],
             "gain_over_floor": outcome.gain_over_floor(self.metric).to_dict(),
             "scale": str(outcome.after.scale),
-            "items": outcome.after.answers.size,
+            "items": outcome.after.answers.count(),
             "calls": self.calls,
             "cost": self.cost,
             "sent_on": self.sent_on,

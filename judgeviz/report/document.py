@@ -113,14 +113,16 @@ def _introduction(audit: Audit) -> str:
     setups = max(by_criterion.values(), default=0)
     more = f" in {setups:,} setups" if setups > len(names) else ""
     golds = filter(None, map(study.gold_for, by_criterion))
-    labelled = count_responses(study, np.any([gold.covered for gold in golds], axis=0))
+    every = np.ones(len(study.items), dtype=bool)
+    items = count_responses(study, every)
+    labelled = count_responses(study, np.any([~every, *(gold.covered for gold in golds)], axis=0))
     whose = "people's labels" if study.rated_by_people else f"labels ({study.gold_source})"
     against = f"against {whose}" if labelled else "with no labels"
-    if 0 < labelled < len(study.items):
+    if 0 < labelled < items:
         against += f" for {labelled:,} of them"
     return (
         f"A judge is a language model that grades text. This report checks {judges}{more} on "
-        f"{counted(len(study.items), 'item')}, {against}."
+        f"{counted(items, 'item')}, {against}."
     )
 
 

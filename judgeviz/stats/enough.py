@@ -61,3 +61,11 @@ def count_once(responses: Ints | None, items: Bools) -> int:
     """How many of the items `first_of_each` keeps."""
     distinct = items if responses is None else np.bincount(responses[items])
     return int(np.count_nonzero(distinct))
+
+
+def share_once(responses: Ints | None, some: Bools, among: Bools) -> float:
+    """The share that `some` have `among` the items, where each response weighs the same."""
+    if responses is None:
+        return count_once(None, some & among) / max(count_once(None, among), 1)
+    weight = 1 / np.bincount(responses[among])[responses[among]]
+    return round(float(weight @ some[among] / max(weight.sum(), 1)), 9)

@@ -49,3 +49,9 @@ def each_response_once(study: Study, items: Bools) -> Bools:
 def count_responses(study: Study, items: Bools) -> int:
     """How many items these count as, wherever a minimum is to be met."""
     return count_once(repeated_responses(study), items)
+
+
+def count_left_aside(study: Study, criterion: str | None) -> int:
+    """How many picked items are in no figure, because a random sample has followed them."""
+    every, gold = study.every_rating(criterion), study.gold_for(criterion)
+    return count_responses(study, every.covered & ~gold.covered) if every and gold else 0

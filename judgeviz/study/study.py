@@ -31,6 +31,7 @@ from judgeviz.study.sampling import labelling_order, random_start, unlike_the_re
 from judgeviz.study.scale import Scale
 from judgeviz.study.tables import (
     flagged,
+    is_in,
     typed_table,
 )
 
@@ -351,10 +352,24 @@ class Study:
         order = self.labelling_order()
         order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
         # A slice has only its share of a random sample that was large enough.
-        fair = random_start(order, gold.covered, FEWEST_ITEMS if was_picked else ENOUGH_ITEMS)
+        least = FEWEST_ITEMS if was_picked else ENOUGH_ITEMS
+        fair = random_start(order, gold.covered, least)
+        if fair is None:
+            fair = self._random_before_repeats(order, gold.covered, least)
         if fair is None:
             return replace(gold, random=False)
         return replace(gold.on(fair), left_aside=int(gold.covered.sum() - fair.sum()))
+
+    def _random_before_repeats(self, order: Ints, rated: Bools, least: int) -> Bools | None:
+        """Ids that came again take places in the order, which a sample from before then lacks."""
+        ids = self.first_ids
+        came_first = ~is_in(pd.Index(ids), self.items.index) | (ids == self.items.index).to_numpy()
+        if came_first.all():
+            return None
+        system = self.item_roles.get("system", "system")
+        then = np.flatnonzero(came_first)[labelling_order(self.items[came_first], system)]
+        fair = random_start(then[np.isin(then, order)], rated, least)
+        return None if fair is None else rated & ids.isin(ids[fair]).to_numpy()
 
     def _is_picked(self, criterion: str | None, among: Bools) -> bool:
         gold = self.gold_for(criterion)

@@ -332,3 +332,20 @@ def test_a_thin_judge_that_runs_daily_shrinks_neither_the_ranking_nor_the_search
     study = read_study(tmp_path / "daily")
     assert audit(study).verdicts[0].ranking.items == 200
     assert tune(study)[0].to_dict()["items"] == 200
+
+
+def test_a_random_sample_is_still_found_after_its_items_are_judged_again(tmp_path):
+    day = ITEMS.assign(score=GOLD, response="An answer to " + ITEMS["item"])
+    first = read_study(day, scale="1-5")
+    labelled = day["item"].isin(first.items.index[first.labelling_order()[:40]]) | (GOLD < 4)
+    day["gold"] = day["score"].where(labelled)
+    once, twice = (audit(daily(tmp_path / str(n), day, n)).conditions[0].gold for n in (1, 2))
+    assert 40 <= twice.matched == once.matched < 50
+
+
+def test_items_that_are_judged_more_often_weigh_no_more_in_the_share_skipped(tmp_path):
+    day = ITEMS[:200].assign(score=GOLD[:200], gold=GOLD[:200], response="On " + ITEMS["item"])
+    day["score"] = day["score"].mask(day.index < 4)
+    add(tmp_path / "s", day.assign(time="2026-02-01"), scale="1-5")
+    study = daily(tmp_path / "s", day[:10].drop(columns="gold"), 4)
+    assert not audit(study).verdicts[0].ranking.at_chance

@@ -1,11 +1,13 @@
 """The same responses, judged again on later days, are no more evidence than on the first day."""
 
+import re
 from dataclasses import replace
 from itertools import product
 
 import pytest
 
 import judgeviz
+from tests.support.commands import command
 from tests.support.figures import VIEWS, figures, same
 from tests.support.uneven import seeds, uneven_study
 
@@ -37,3 +39,15 @@ def test_repeats_give_no_figure_an_interval_that_it_lacked(seed, view, tmp_path)
     assert all(thrice[name] == once[name] for name in once if name[-1] == "matched")
     if view == "diagnose":
         assert all(same(thrice[name], once[name]) for name in once if name[-1] == "items")
+
+
+@pytest.mark.parametrize(("seed", "has_gold"), list(product(seeds(3), (True, False))))
+def test_the_report_counts_each_response_once(seed, has_gold, tmp_path):
+    uneven = _with_texts(uneven_study(seed))
+    uneven = uneven if has_gold else replace(uneven, gold=uneven.gold[:0])
+    openings = set()
+    for days, study in enumerate(_once_and_thrice(uneven, tmp_path)):
+        judgeviz.save_study(study, path := tmp_path / f"copy-{days}")
+        command("audit", path, "--html", report := tmp_path / f"{days}.html")
+        openings.add(re.search(r"This report checks [^<]*", report.read_text("utf-8"))[0])
+    assert len(openings) == 1

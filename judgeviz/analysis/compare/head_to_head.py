@@ -295,7 +295,10 @@ class HeadToHead:
         places = np.arange(sizes[0]), np.arange(sizes[1]) + sizes[0]
         old = placed(old_scores, self._old.gold, places[0])
         new = placed(new_scores, self._new.gold, places[1])
-        whole = self.old.with_unscored(old, places[0]), self.new.with_unscored(new, places[1])
+        whole = (
+            self.old.with_unscored(placed(self._old.scores, self._old.gold, places[0]), places[0]),
+            self.new.with_unscored(placed(self._new.scores, self._new.gold, places[1]), places[1]),
+        )
         unscored = (
             np.r_[self.old.unscored, np.full(sizes[1], np.nan)],
             np.r_[np.full(sizes[0], np.nan), self.new.unscored],

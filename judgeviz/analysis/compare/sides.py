@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from judgeviz.arrays import Bools, Floats
 from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.metric import Metric, mean_estimate
-from judgeviz.metrics.ranked import two_as_ranked
+from judgeviz.metrics.ranked import needs_equal_runs, two_as_ranked
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
@@ -44,7 +44,11 @@ class Sides:
 
     def as_ranked(self, metric: Metric) -> list[Sample]:
         """Both sides as a ranking has them, where many unscored items count at chance."""
-        return two_as_ranked(*self.whole, metric) if self.same_responses else list(self.whole)
+        if self.same_responses:
+            return two_as_ranked(*self.whole, metric)
+        if not needs_equal_runs(metric):
+            return list(self.whole)
+        return [replace(w, scores=s.scores) for w, s in zip(self.whole, self.samples, strict=True)]
 
     def fewest(self, *places: Bools) -> int:
         """How many items the smallest of these sets of places has."""

@@ -112,6 +112,6 @@ def _judge_file(view: View, result: BeforeAfter, names: Sequence[str], gain: str
     figures = {name: result.of_scored_items.change(name).after for name in names}
     gold = result.after.gold
     measured = Measured.of(
-        int(gold.covered.sum()) if gold else result.after.answers.size, figures, gain
+        result.after.answers.count(gold.covered if gold else None), figures, gain
     )
     return JudgeFile.of(view.study, result.after.saved, measured).as_json()

@@ -141,7 +141,7 @@ def _show_tuning(view: View, tuning: Tuning) -> None:
         with html.progress_bar():
             gains = tuning.gain_by_labels
         colour = view.colours[tuning.recipe.members[0].source.judge]
-        items = html.counted(result.after.answers.size, "item")
+        items = html.counted(result.after.answers.count(), "item")
         plot = Plot(
             f"Gain in {METRICS[tuning.metric].in_a_sentence}, on {items}",
             "Labels that the tuner learns from",
