@@ -127,8 +127,8 @@ def gather_pool(
         neighbours=[Source.of(condition) for condition in beside],
         with_probabilities={Source.of(condition) for condition in with_probabilities},
         assistants={Source.of(c): Source.of(kin[0]) for c, kin in relatives.items() if kin},
-        labelled=int(shared.sum()),
-        incomplete=int((scored_by_some & gold.covered & ~shared).sum()),
+        labelled=count_responses(study, shared),
+        incomplete=count_responses(study, scored_by_some & gold.covered & ~shared),
         at_chance=[Source.of(condition) for condition in kept if condition in at_chance],
         skipping={Source.of(condition) for condition in behind},
     )

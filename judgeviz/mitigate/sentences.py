@@ -176,8 +176,8 @@ def search_warnings(
     if pool.incomplete:
         items = counted(pool.incomplete, "labelled item")
         yield f"The search leaves out {items} that some judge did not score."
-    if pool.labelled > pool.answers.size:
-        yield f"The search uses a sample of {pool.answers.size:,} of {pool.labelled:,} items."
+    if pool.labelled > pool.answers.count():
+        yield f"The search uses a sample of {pool.answers.count():,} of {pool.labelled:,} items."
     lack = shortfall(pool.answers.count(), len(np.unique(pool.answers.groups)))
     if lack and lack.lack is Lack.GROUPS:
         yield (

@@ -60,7 +60,7 @@ def fit_at_equal_quality(
 ) -> Fit:
     """The first slope is gold's, and the others are the features'."""
     twice, noise = ~np.isnan(quality.variance), None
-    if twice.sum() >= LEAST_RATED_TWICE:
+    if r.count(item[twice]) >= LEAST_RATED_TWICE:
         variances, share = quality.variance[twice], r.mean(item, 1 / quality.raters)
         error = float(variances.std() / np.sqrt(len(variances)) * share[0])
         noise = r.mean(item[twice], variances) * share, error

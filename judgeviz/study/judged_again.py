@@ -46,12 +46,15 @@ def each_response_once(study: Study, items: Bools) -> Bools:
     return first_of_each(repeated_responses(study), items)
 
 
-def count_responses(study: Study, items: Bools) -> int:
-    """How many items these count as, wherever a minimum is to be met."""
+def count_responses(study: Study, items: Bools | None = None) -> int:
+    """How many items these count as, or all of the study's, in a minimum or a caption."""
+    items = np.ones(len(study.items), dtype=bool) if items is None else items
     return count_once(repeated_responses(study), items)
 
 
 def count_left_aside(study: Study, criterion: str | None) -> int:
     """How many picked items are in no figure, because a random sample has followed them."""
     every, gold = study.every_rating(criterion), study.gold_for(criterion)
-    return count_responses(study, every.covered & ~gold.covered) if every and gold else 0
+    if not (every and gold):
+        return 0
+    return count_responses(study, every.covered) - count_responses(study, gold.covered)

@@ -46,13 +46,11 @@ def labelling_order(items: pd.DataFrame, system: str, seed: int = 0) -> Ints:
     return np.argsort(place.to_numpy(), kind="stable")
 
 
-def random_start(order: Ints, rated: Bools, least: int) -> Bools | None:
-    """The rated items of the longest start of the order that is nearly all rated, if enough."""
+def random_start(order: Ints, rated: Bools) -> Bools:
+    """The rated items of the longest start of the order that is nearly all rated."""
     so_far = np.cumsum(rated[order])
     ends = np.flatnonzero(rated[order] & (so_far >= _NEARLY_ALL * np.arange(1, len(order) + 1)))
-    if not len(ends) or so_far[ends[-1]] < least:
-        return None
-    return rated & np.isin(np.arange(len(rated)), order[: ends[-1] + 1])
+    return rated & np.isin(np.arange(len(rated)), order[: ends.max(initial=-1) + 1])
 
 
 def unlike_the_rest(

@@ -349,27 +349,29 @@ class Study:
         was_picked = criterion in self.cut_from_picked and not gold.covered.all()
         if not (was_picked or self._are_unlike_the_rest(gold.covered, judges)):
             return gold
-        order = self.labelling_order()
-        order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
+        judged = np.any([scores.covered for scores in judges], axis=0)
         # A slice has only its share of a random sample that was large enough.
-        least = FEWEST_ITEMS if was_picked else ENOUGH_ITEMS
-        fair = random_start(order, gold.covered, least)
-        if fair is None:
-            fair = self._random_before_repeats(order, gold.covered, least)
+        fair = self._random_sample(judged, gold, FEWEST_ITEMS if was_picked else ENOUGH_ITEMS)
         if fair is None:
             return replace(gold, random=False)
         return replace(gold.on(fair), left_aside=int(gold.covered.sum() - fair.sum()))
 
-    def _random_before_repeats(self, order: Ints, rated: Bools, least: int) -> Bools | None:
-        """Ids that came again take places in the order, which a sample from before then lacks."""
-        ids = self.first_ids
-        came_first = ~is_in(pd.Index(ids), self.items.index) | (ids == self.items.index).to_numpy()
-        if came_first.all():
-            return None
-        system = self.item_roles.get("system", "system")
-        then = np.flatnonzero(came_first)[labelling_order(self.items[came_first], system)]
-        fair = random_start(then[np.isin(then, order)], rated, least)
-        return None if fair is None else rated & ids.isin(ids[fair]).to_numpy()
+    def _random_sample(self, judged: Bools, gold: Gold, least: int) -> Bools | None:
+        """The labelled start of the labelling order, and the copies that took over its labels.
+
+        Ids that came again take places in the order, so an earlier sample is sought without them.
+        """
+        ids, system = self.first_ids, self.item_roles.get("system", "system")
+        copies = is_in(self.items.index, self.gold["item"][flagged(self.gold, "copied")])
+        came_again = (ids != self.items.index).to_numpy() & is_in(pd.Index(ids), self.items.index)
+        for among in (np.ones_like(came_again), ~came_again)[: 1 + int(came_again.any())]:
+            order = np.flatnonzero(among)[labelling_order(self.items[among], system)]
+            fair = random_start(order[judged[order]], gold.covered)
+            if np.count_nonzero(fair & ~copies) >= least:
+                # An id with other labels of its own may have passed those on.
+                only_fair = ids.isin(ids[fair]) & ~ids.isin(ids[gold.covered & ~copies & ~fair])
+                return fair | (gold.covered & copies & only_fair.to_numpy())
+        return None
 
     def _is_picked(self, criterion: str | None, among: Bools) -> bool:
         gold = self.gold_for(criterion)

@@ -349,3 +349,14 @@ def test_items_that_are_judged_more_often_weigh_no_more_in_the_share_skipped(tmp
     add(tmp_path / "s", day.assign(time="2026-02-01"), scale="1-5")
     study = daily(tmp_path / "s", day[:10].drop(columns="gold"), 4)
     assert not audit(study).verdicts[0].ranking.at_chance
+
+
+def test_picked_labels_on_other_texts_do_not_join_an_earlier_random_sample(tmp_path):
+    day = ITEMS.assign(score=GOLD, response="An answer to " + ITEMS["item"])
+    first = read_study(day, scale="1-5")
+    sampled = day["item"].isin(first.items.index[first.labelling_order()[:60]])
+    daily(tmp_path / "s", day.assign(gold=day["score"].where(sampled)), 1)
+    later = day.assign(response="Another reply to " + day["item"], time="2026-03-02")
+    add(tmp_path / "s", later.assign(gold=np.where(GOLD == 5, 1, np.nan)), scale="1-5")
+    gold = read_study(tmp_path / "s").gold_for(None)
+    assert not gold.random or gold.covered.sum() == 60

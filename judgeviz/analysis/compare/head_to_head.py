@@ -124,7 +124,8 @@ class HeadToHead:
     @property
     def shared(self) -> int:
         """How many of those have the same id, and no other text."""
-        return int(np.all([s.covered for s in self.pairing.given.values()], axis=0).sum())
+        old, new = (scores.covered for scores in self.pairing.given.values())
+        return self._new.resampling.count(old & new)
 
     @property
     def left_out(self) -> tuple[int, int]:

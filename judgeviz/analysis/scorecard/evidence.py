@@ -100,7 +100,7 @@ class Evidence:
     @property
     def scored_responses(self) -> int:
         """As `scored_items`, but a response that was judged again on a later day counts once."""
-        return self.sample.resampling(self.scores.covered).items
+        return self.sample.count("scored")
 
     @property
     def runs(self) -> int:

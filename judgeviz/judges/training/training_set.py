@@ -15,6 +15,7 @@ from judgeviz.judges.training.record import digest, text_digest
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.stats.resampling import deal_folds
 from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -64,10 +65,14 @@ def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:
         units = pd.factorize(marks)[0] if study.groups is None else study.groups[at]
         count = len(np.unique(units))
         held = deal_folds(units, count, spec.seed) < round(spec.holdout * count)
-    if (~held).sum() < LEAST_ITEMS or (spec.unseen is None and held.sum() < 2):
+    taught, kept = (
+        count_responses(study, np.bincount(at[side], minlength=len(study.items)) > 0)
+        for side in (~held, held)
+    )
+    if taught < LEAST_ITEMS or (spec.unseen is None and kept < 2):
         raise InputError(
-            f"Of {len(texts):,} items with text and gold, {(~held).sum():,} are left to train on "
-            f"and {held.sum():,} are held out. Training needs {LEAST_ITEMS}, and some to try it on."
+            f"Of {taught + kept:,} items with text and gold, {taught:,} are left to train on "
+            f"and {kept:,} are held out. Training needs {LEAST_ITEMS}, and some to try it on."
         )
     form = Form(spec.task, scale)
     return TrainingSet(

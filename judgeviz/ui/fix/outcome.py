@@ -22,6 +22,7 @@ from judgeviz.mitigate.sentences import (
 )
 from judgeviz.mitigate.tuner import Tuning
 from judgeviz.study.grid import is_short
+from judgeviz.study.judged_again import count_responses
 from judgeviz.study.review import Conclusion
 from judgeviz.ui import html, plots
 from judgeviz.ui.pinning import Words
@@ -52,10 +53,11 @@ def show_histograms(
         histogram = distribution_of(condition, side.decisions, side.gold, on_grid)
         panels.append(Panel(histogram, 0, column, titles[column]))
     first = panels[0].distribution
+    items = count_responses(view.study, first.scores.covered)
     title = f"Scores of {view.label(first.condition)}, before and after the fix"
     plots.chart(small_multiples(panels, view.colours, 210), title, "fix_histograms", verdict)
     html.caption(
-        f"Bars count the scores of {html.counted(first.scores.covered.sum(), 'item')}.",
+        f"Bars count the scores of {html.counted(items, 'item')}.",
         "" if result.after.gold is None else f"{view.gold_name}.",
     )
 

@@ -6,6 +6,7 @@ from judgeviz.labelling import ratings
 from judgeviz.labelling.settlements import disputed
 from judgeviz.labelling.task import items_to_rate
 from judgeviz.storage.files import file_stem
+from judgeviz.study.judged_again import count_left_aside
 from judgeviz.study.tables import is_in
 from judgeviz.ui import html
 from judgeviz.ui.label.setup import task_of
@@ -18,7 +19,8 @@ def show_progress(view: View) -> None:
     rated = is_in(ids, study.labelled(task.criterion))
     gold, needed = study.gold_for(task.criterion), audit.verdicts[0].labels_needed
     if gold and gold.left_aside:
-        aside = f"{gold.left_aside:,} of those were not picked at random, and count in no figure."
+        picked = count_left_aside(study, task.criterion)
+        aside = f"{picked:,} of those were not picked at random, and count in no figure."
         needed = f"{aside} {needed}"
     html.lead(f"{rated.sum():,} of {html.counted(len(ids), 'item')} have gold.", needed)
     if gold and (audited := audit.gold.get(task.criterion)):
