@@ -29,8 +29,8 @@ def notices_on(study: Study) -> list[Notice]:
         notices.append(Notice("few_groups", rough))
     for criterion in study.criteria:
         of_what = f" for {criterion}" if criterion else ""
-        if (gold := study.gold_for(criterion)) and gold.left_aside:
-            aside = count_left_aside(study, criterion)
+        gold = study.gold_for(criterion)
+        if gold and gold.left_aside and (aside := count_left_aside(study, criterion)):
             said = (
                 f"The labels of {counted(aside, 'item')}{of_what} are left out, because "
                 "those items were not chosen at random. The figures are from the random sample."

@@ -125,7 +125,7 @@ def _range(diagnosis: Diagnosis, subject: Condition) -> Picture:
     positions = around(alike.across(shifts.positions), subject)
     trials = around(alike.across(remedies.contrast_trials), subject)
     line = Series.of(
-        "Mean score", [(str(p.condition.scale), p.position) for p in positions], colour
+        "Position on the scale", [(str(p.condition.scale), p.position) for p in positions], colour
     )
     gold = float(np.mean([position.gold_position for position in positions]))
     reference = None if np.isnan(gold) else (gold, "gold")
@@ -243,7 +243,7 @@ def response_picture(
     lowest = min(0, *np.nan_to_num([line.rows["y_low"].min() for line in agreement]))
     plots = [
         Plot(_agreement_title(noises[0].metric), "Noise", agreement, y_range=(lowest - 0.03, 1.03)),
-        Plot("Mean score", "Noise", lines(lambda step: step.position), True, (0, 1)),
+        Plot("Position on the scale", "Noise", lines(lambda step: step.position), True, (0, 1)),
     ]
     said = noise.of_responses(diagnosis.study, noises, diagnosis.thresholds)
     return Picture([said], plots, [one.held for one in noises])

@@ -262,6 +262,7 @@ def levels_of(member: Member, answers: Answers) -> Ints:
     """How many items had each level as their first answer, in at most ten bins."""
     runs = answers.runs(member.source)
     runs = runs if runs.order is None else runs.keep(runs.order == 0)
+    runs = runs.on(answers.resampling(0).once(runs.covered))
     size = grid_size(runs.scale) if not runs.scale.ordered else min(runs.scale.size, 10)
     return np.bincount(runs.scale.bin(runs.value[runs.turn == 0], size), minlength=size)
 

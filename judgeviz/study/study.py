@@ -31,7 +31,6 @@ from judgeviz.study.sampling import labelling_order, random_start, unlike_the_re
 from judgeviz.study.scale import Scale
 from judgeviz.study.tables import (
     flagged,
-    is_in,
     typed_table,
 )
 
@@ -349,29 +348,13 @@ class Study:
         was_picked = criterion in self.cut_from_picked and not gold.covered.all()
         if not (was_picked or self._are_unlike_the_rest(gold.covered, judges)):
             return gold
-        judged = np.any([scores.covered for scores in judges], axis=0)
+        order = self.labelling_order()
+        order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
+        fair = random_start(order, gold.covered)
         # A slice has only its share of a random sample that was large enough.
-        fair = self._random_sample(judged, gold, FEWEST_ITEMS if was_picked else ENOUGH_ITEMS)
-        if fair is None:
+        if fair.sum() < (FEWEST_ITEMS if was_picked else ENOUGH_ITEMS):
             return replace(gold, random=False)
         return replace(gold.on(fair), left_aside=int(gold.covered.sum() - fair.sum()))
-
-    def _random_sample(self, judged: Bools, gold: Gold, least: int) -> Bools | None:
-        """The labelled start of the labelling order, and the copies that took over its labels.
-
-        Ids that came again take places in the order, so an earlier sample is sought without them.
-        """
-        ids, system = self.first_ids, self.item_roles.get("system", "system")
-        copies = is_in(self.items.index, self.gold["item"][flagged(self.gold, "copied")])
-        came_again = (ids != self.items.index).to_numpy() & is_in(pd.Index(ids), self.items.index)
-        for among in (np.ones_like(came_again), ~came_again)[: 1 + int(came_again.any())]:
-            order = np.flatnonzero(among)[labelling_order(self.items[among], system)]
-            fair = random_start(order[judged[order]], gold.covered)
-            if np.count_nonzero(fair & ~copies) >= least:
-                # An id with other labels of its own may have passed those on.
-                only_fair = ids.isin(ids[fair]) & ~ids.isin(ids[gold.covered & ~copies & ~fair])
-                return fair | (gold.covered & copies & only_fair.to_numpy())
-        return None
 
     def _is_picked(self, criterion: str | None, among: Bools) -> bool:
         gold = self.gold_for(criterion)

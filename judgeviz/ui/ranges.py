@@ -12,6 +12,7 @@ from judgeviz.analysis.ranges.sweep import prompt_of
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.charts.numerals import favourites_grid
+from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import counted
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
@@ -55,8 +56,8 @@ def show_alignment(view: View) -> None:
         html.section("What instruction tuning changes", sentences.of_twins(twins).headline)
         table = view.diagnosis.alignment()
     if len(table):
-        titles = {"kurtosis": "Kurtosis", "top_share": "Commonest score", "spearman": "Spearman"}
-        titles = {f"{name}_difference": title for name, title in titles.items()}
+        shown = ("kurtosis", "top_share", "spearman")
+        titles = {f"{name}_difference": METRICS[name].title for name in shown}
         show_forest(view, table, titles, "Each instruction-tuned model less its base model", 0)
 
 

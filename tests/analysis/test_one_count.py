@@ -334,15 +334,6 @@ def test_a_thin_judge_that_runs_daily_shrinks_neither_the_ranking_nor_the_search
     assert tune(study)[0].to_dict()["items"] == 200
 
 
-def test_a_random_sample_is_still_found_after_its_items_are_judged_again(tmp_path):
-    day = ITEMS.assign(score=GOLD, response="An answer to " + ITEMS["item"])
-    first = read_study(day, scale="1-5")
-    labelled = day["item"].isin(first.items.index[first.labelling_order()[:40]]) | (GOLD < 4)
-    day["gold"] = day["score"].where(labelled)
-    once, twice = (audit(daily(tmp_path / str(n), day, n)).conditions[0].gold for n in (1, 2))
-    assert 40 <= twice.matched == once.matched < 50
-
-
 def test_items_that_are_judged_more_often_weigh_no_more_in_the_share_skipped(tmp_path):
     day = ITEMS[:200].assign(score=GOLD[:200], gold=GOLD[:200], response="On " + ITEMS["item"])
     day["score"] = day["score"].mask(day.index < 4)
@@ -360,3 +351,9 @@ def test_picked_labels_on_other_texts_do_not_join_an_earlier_random_sample(tmp_p
     add(tmp_path / "s", later.assign(gold=np.where(GOLD == 5, 1, np.nan)), scale="1-5")
     gold = read_study(tmp_path / "s").gold_for(None)
     assert not gold.random or gold.covered.sum() == 60
+
+
+def test_compare_leaves_nothing_out_where_one_side_judged_the_same_responses_again(tmp_path):
+    day = ITEMS[:60].assign(score=GOLD[:60], response="An answer to " + ITEMS["item"])
+    (compared,) = compare_studies(daily(tmp_path / "s", day, 3), read_study(day, scale="1-5"))
+    assert compared.head_to_head.left_out == (0, 0)

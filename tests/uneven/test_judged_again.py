@@ -37,7 +37,7 @@ def test_repeats_give_no_figure_an_interval_that_it_lacked(seed, view, tmp_path)
     gained = [name for name in thrice.keys() - once.keys() if name[-1].endswith("low")]
     assert not sorted(" / ".join(name) for name in gained)
     assert all(thrice[name] == once[name] for name in once if name[-1] == "matched")
-    if view == "diagnose":
+    if view in ("diagnose", "systems"):
         assert all(same(thrice[name], once[name]) for name in once if name[-1] == "items")
 
 

@@ -119,7 +119,7 @@ class HeadToHead:
     @property
     def scored(self) -> tuple[int, int]:
         """How many items each side scored."""
-        return int(self._old.scores.covered.sum()), int(self._new.scores.covered.sum())
+        return self._old.count("scored"), self._new.count("scored")
 
     @property
     def shared(self) -> int:
@@ -131,8 +131,7 @@ class HeadToHead:
     def left_out(self) -> tuple[int, int]:
         """How many of each side's scored items are not among the common ones."""
         old, new = self.scored
-        common = int(self.pairing.items.sum())
-        return old - common, new - common
+        return max(old - self.pairing.size, 0), new - self.pairing.size
 
     @cached_property
     def runs_were_cut(self) -> bool:

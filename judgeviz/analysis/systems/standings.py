@@ -21,7 +21,7 @@ from judgeviz.stats.multiple_tests import clearly_past, growth_to_be_clear
 from judgeviz.stats.ppi import Means
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import count_responses, each_response_once
+from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.pairing import common_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -145,7 +145,8 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
     won, lost = (Counter(pair[side] for pair in wins) for side in (0, 1))
     labelled = each_response_once(study, np.isfinite(contest.scores.gold))[contest.items]
     entered = np.bincount(contest.items, minlength=len(study.items)) > 0
-    counts, labels = contest.entrants.sum(axis=0), contest.entrants.T @ labelled
+    distinct = each_response_once(study, entered)[contest.items]
+    counts, labels = (contest.entrants.T @ some.astype(float) for some in (distinct, labelled))
     systems = [
         System(
             names[s],
@@ -168,7 +169,7 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
         prompts,
         means.withheld,
         _label_worth(means),
-        _open_orders(systems, orders, int(labelled.sum()), count_responses(study, entered)),
+        _open_orders(systems, orders, int(labelled.sum()), int(distinct.sum())),
     )
 
 
