@@ -299,7 +299,7 @@ def _measured(audited: ConditionAudit) -> dict[str, Any]:
     gold, effects = audited.gold, audited.effects
     return {
         "matched": gold.matched if gold else 0,
-        "unmatched": audited.scored_responses - (gold.matched if gold else 0),
+        "unmatched": audited.scored_items - (gold.matched if gold else 0),
         "metrics": _estimates(audited.metrics),
         "withheld": audited.withheld,
         "floor": gold.floor if gold else {},

@@ -14,7 +14,6 @@ from judgeviz.numerals import counted
 from judgeviz.stats.enough import count_once
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, grouped
-from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.pairing import Pairing, pair, pairings
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
@@ -106,7 +105,7 @@ Compared = TypeVar("Compared", bound=ComparedResult)
 def compare(study: Study, scores: Mapping[Condition, Ratings], *varies: Factor) -> list[Comparison]:
     """One comparison, and another for each smaller set of items that only some conditions have."""
     comparisons: list[Comparison] = []
-    for pairing in pairings(scores, repeated_responses(study)) if scores else ():
+    for pairing in pairings(scores, study.responses.repeats) if scores else ():
         if len(pairing.given) < 2:
             continue
         comparison = _comparison(study, pairing, varies)
@@ -128,7 +127,7 @@ def like_with_like(
     )
     if len(grouped(list(given), *varies)) > 1:
         raise ValueError(f"The conditions differ in more than {', '.join(varies)}.")
-    pairing = pair(given, repeated_responses(study), needs=next(iter(given)))
+    pairing = pair(given, study.responses.repeats, needs=next(iter(given)))
     return replace(_comparison(study, pairing, varies), left_out=pairing.left_out)
 
 

@@ -15,7 +15,6 @@ from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Binning, comparable, grid_size, is_short
 from judgeviz.study.held_out import fair_gold
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -143,7 +142,7 @@ def sharpest_spike(
     """The bar that stands furthest above gold, or without gold above an even spread."""
     drawn = [shown for shown in distributions if shown.counts.any()]
     drawn = [
-        shown for shown in drawn if count_responses(study, shown.scores.covered) >= ENOUGH_ITEMS
+        shown for shown in drawn if study.responses.count(shown.scores.covered) >= ENOUGH_ITEMS
     ] or drawn
     sharpest = max(drawn, key=lambda shown: shown.excess.max(), default=None)
     return (sharpest, int(sharpest.excess.argmax())) if sharpest else None

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from judgeviz.arrays import Ints
+from judgeviz.numerals import counted
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
@@ -15,7 +17,7 @@ def matched_items(study: Study) -> int:
     for condition in study.conditions:
         if gold := study.gold_for(condition.criterion):
             matched |= study.scores(condition).covered & gold.covered
-    return int(matched.sum())
+    return study.responses.count(matched)
 
 
 def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFrame:
@@ -27,7 +29,7 @@ def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFra
             {
                 "Condition": labels.full(condition),
                 "Scale": f"{scale} (inferred)" if condition.scale_inferred else scale,
-                "Items": f"{np.count_nonzero(study.decided(condition)):,}",
+                "Items": f"{study.responses.count(study.decided(condition) > 0):,}",
                 "Runs": study.most_runs(condition),
                 "Unscored decisions": f"{len(study.unscored(condition)):,}",
                 "Probabilities": "stored" if study.probabilities_of(condition) else None,
@@ -37,3 +39,10 @@ def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFra
             }
         )
     return pd.DataFrame(rows).dropna(axis=1, how="all")
+
+
+def counted_items(study: Study, items: Ints) -> str:
+    """To head a list that has a response once for each batch that judged it."""
+    distinct = study.responses.count(np.isin(np.arange(len(study.items)), items))
+    again = f" ({len(items):,} with their repeats)" if distinct < len(items) else ""
+    return counted(distinct, "item") + again

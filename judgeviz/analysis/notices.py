@@ -2,7 +2,6 @@
 
 from judgeviz.numerals import counted
 from judgeviz.results import per_study
-from judgeviz.study.judged_again import count_left_aside
 from judgeviz.study.notice import Notice
 from judgeviz.study.study import Study
 
@@ -30,9 +29,9 @@ def notices_on(study: Study) -> list[Notice]:
     for criterion in study.criteria:
         of_what = f" for {criterion}" if criterion else ""
         gold = study.gold_for(criterion)
-        if gold and gold.left_aside and (aside := count_left_aside(study, criterion)):
+        if gold and gold.left_aside:
             said = (
-                f"The labels of {counted(aside, 'item')}{of_what} are left out, because "
+                f"The labels of {counted(gold.left_aside, 'item')}{of_what} are left out, because "
                 "those items were not chosen at random. The figures are from the random sample."
             )
             notices.append(Notice("gold", said))

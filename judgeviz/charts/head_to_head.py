@@ -119,7 +119,7 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
         [diagonal | {"line": {"color": theme.GOLD, "width": 1, "dash": "dash"}}, bubbles],
         _HEIGHT,
         margin={"l": 10, "r": 4, "t": 8, "b": 10},
-        xaxis=_axis(f"Old score ({counted(len(moves.matched.items), 'item')})", old_names),
+        xaxis=_axis(f"Old score ({counted(moves.among, 'item')})", old_names),
         yaxis=_axis("New score", new_names),
     )
 

@@ -34,7 +34,7 @@ def print_audit(
 ) -> None:
     """`files` are what was audited, with their options. `full` adds every judge's scorecard."""
     console, study = table_console(110), audit.study
-    held = f"{len(study.items):,} items and {len(study.decisions):,} decisions."
+    held = f"{study.responses.count():,} items and {len(study.decisions):,} decisions."
     source = f" Gold is {study.gold_source}." if study.gold_source else ""
     console.print(plain(f"{study.name}: {reading or held}{source}"), soft_wrap=True)
     for verdict in audit.verdicts:

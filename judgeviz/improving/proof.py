@@ -24,7 +24,6 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import NOISE
 from judgeviz.study.held_out import held_out, out_of_sight, unseen_by_all
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.study import Study
 
 # The scorecard's lines that ask about a bias.
@@ -53,7 +52,7 @@ class Proof:
 
     @property
     def size(self) -> int:
-        return count_responses(self.study, self.items)
+        return self.study.responses.count(self.items)
 
     @cached_property
     def _labelled(self) -> Bools:
@@ -86,7 +85,7 @@ class Proof:
     def unscored(self) -> list[int]:
         """How many of the items the old version and the new one gave no score."""
         return [
-            count_responses(self.study, self.items & ~self.study.scores(c).covered)
+            self.study.responses.count(self.items & ~self.study.scores(c).covered)
             for c in self.conditions
         ]
 
@@ -139,9 +138,7 @@ class Proof:
         """How many of the items both versions have scored after each harmless change."""
         old, new = self._probes
         scored = (self.items & self.study.scores(probe).covered for probe in (*old, *new))
-        return (
-            min(count_responses(self.study, s) for s in scored) if len(old) >= len(new) > 0 else 0
-        )
+        return min(self.study.responses.count(s) for s in scored) if len(old) >= len(new) > 0 else 0
 
     @property
     def fails_on_probes(self) -> bool:

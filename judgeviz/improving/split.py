@@ -16,7 +16,6 @@ from judgeviz.judges.spec import RunSpec
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_GROUPS, FEWEST_ITEMS
 from judgeviz.study.held_out import SPLIT_SEED, held_out, split_units, with_copies
-from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
@@ -61,7 +60,7 @@ def split_items(
         raise InputError(
             f"Improving this judge needs a budget of at least {_FEWEST_ASKED * orders} calls."
         )
-    labelled = each_response_once(study, labelled)
+    labelled = study.responses.once(labelled)
     ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
     open_items = labelled & ~held & ~_copies_as_shown(study, spec)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]

@@ -163,7 +163,7 @@ class Trials:
         return bool(covered[self.study.items.index.get_indexer(ids)].all())
 
     def _check_can_be_measured(self, condition: Condition) -> None:
-        if self.study.scores(condition).covered.sum() < FEWEST_ITEMS / 2:
+        if self.study.responses.count(self.study.scores(condition).covered) < FEWEST_ITEMS / 2:
             outcome = self.run.outcome()
             raise InputError(" ".join(["The judge scored too few items.", *outcome.unscored]))
         gold = self.study.gold_for(condition.criterion)

@@ -22,7 +22,6 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.grid import comparable
 from judgeviz.study.held_out import out_of_sight
-from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -69,7 +68,7 @@ def items_to_try(study: Study, old: Condition) -> pd.Index:
     gold = study.gold_for(old.criterion)
     assert gold is not None
     judged = np.any([study.decided(c) > 0 for c in (old, *versions_of(study, old))], axis=0)
-    return in_random_order(study.items.index[each_response_once(study, gold.covered & judged)])[
+    return in_random_order(study.items.index[study.responses.once(gold.covered & judged)])[
         :_MOST_ITEMS
     ]
 

@@ -21,14 +21,11 @@ from judgeviz.study.batch import batch_id
 from judgeviz.study.batches import in_batch
 from judgeviz.study.combine import clashing, with_addition
 from judgeviz.study.corrections import with_gold_scale
+from judgeviz.study.judged_again import NO_ID
 from judgeviz.study.mapping import FILE, RESPONSE_ROLES, Mapping, Oddity
 from judgeviz.study.notice import Code, Notice
 from judgeviz.study.responses import column_for
-from judgeviz.study.same_items import (
-    ItemMatch,
-    is_numbered_by_row,
-    match_items,
-)
+from judgeviz.study.same_items import ItemMatch, match_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
 from judgeviz.study.tables import is_in, natural_order, stacked
@@ -123,8 +120,8 @@ def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
         ids.isna() & is_in(ids.index, study.items.index),
     )
     related = other | again
-    if is_numbered_by_row(study) or is_numbered_by_row(piece):  # A row's number is no id.
-        first, related = first.mask(other, "#" + first), pd.Series(again, ids.index)
+    if study.numbered_by_row or piece.numbered_by_row:  # A row's number is no id.
+        first, related = first.mask(other, NO_ID + first), pd.Series(again, ids.index)
     for suffix in _suffixes(piece):
         renamed = first.mask(other | again, first + suffix)
         taken = is_in(renamed[other | again], study.items.index).any()
@@ -149,7 +146,7 @@ def _same_ids(study: Study, piece: Study, mapping: Mapping) -> tuple[pd.Series, 
     if overlooked := _overlooked(study, piece, match, mapping):
         place = study.items.index.get_indexer(ids)
     judges = [{c.id_without_scale for c in each.conditions} for each in (study, piece)]
-    by_row = is_numbered_by_row(study) and is_numbered_by_row(piece)
+    by_row = study.numbered_by_row and piece.numbered_by_row
     if by_row and (place < 0).all() and ids.equals(study.items.index) and not judges[0] & judges[1]:
         texts = piece.items.columns.intersection([*piece.item_roles.values()])
         if not any(disagree(study.items[c], piece.items[c]) for c in texts if c in study.items):

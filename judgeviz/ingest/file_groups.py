@@ -6,9 +6,10 @@ from functools import cache
 import pandas as pd
 
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
+from judgeviz.study.chats import chats_in, text_roles
 from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES, TEXT_ROLES, Mapping, TextRole
-from judgeviz.study.responses import chats_in, comparable_text, text_roles
-from judgeviz.study.same_items import match_by_id, texts_differ
+from judgeviz.study.same_items import match_by_id
+from judgeviz.study.same_text import comparable_text, texts_differ
 from judgeviz.study.tables import is_in
 
 

@@ -17,12 +17,8 @@ from judgeviz.ingest.reading import Reading
 from judgeviz.numerals import counted
 from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES, Mapping, TextRole
 from judgeviz.study.matching import check_gold_matches
-from judgeviz.study.responses import column_for, comparable_text, is_cut_short, text_column
-from judgeviz.study.same_items import (
-    identifying_columns,
-    is_numbered_by_row,
-    texts_differ,
-)
+from judgeviz.study.responses import column_for
+from judgeviz.study.same_text import comparable_text, is_cut_short, texts_differ
 from judgeviz.study.study import Study
 from judgeviz.study.tables import is_in
 
@@ -31,12 +27,12 @@ def read_gold(source: MappedTable, study: Study, mapping: Mapping) -> Reading:
     """The file's ratings, under the study's ids and criteria, to be added to it."""
     if not source.roles["gold"]:
         raise _lacks(source, "ratings", "gold")
-    by_row = is_numbered_by_row(study) or not source.roles["item"]
+    by_row = study.numbered_by_row or not source.roles["item"]
     ids = _by_row(source, study, mapping) if by_row else _by_id(source, study)
     if "other-texts" not in mapping.accept:
         # Under another title, a text may be a reference answer, unless it has matched the rows.
         titles = {
-            title: title for title in identifying_columns(study) if title in source.table.cells
+            title: title for title in study.text_columns.values() if title in source.table.cells
         }
         titles |= _shared_titles(source, study, *RESPONSE_ROLES) if by_row else {}
         ids = _of_the_same_responses(source, study, ids, titles, mapping)
@@ -88,8 +84,9 @@ def _of_the_same_responses(
             differs[title] = differs[title] & ~is_cut_short(quoted, known)
     if not (other := np.any([*differs.values()], axis=0)).any():
         return ids
-    later = (study.first_ids + " " + _as_one(theirs)).dropna().drop_duplicates()
-    placed = (ids + " " + _as_one(mine)).map(pd.Series(later.index, later)).astype("str")
+    roles = {column: role for role, column in study.text_columns.items()}
+    found = study.responses.find(ids, mine.rename(columns=roles))
+    placed = pd.Series(study.items.index.array.take(found, allow_fill=True), ids.index, "str")
     if (unplaced := other & placed.isna()).any():
         title = next(title for title in reversed(titles) if differs[title][unplaced].any())
         raise UnsureError(
@@ -127,14 +124,14 @@ def _by_row(source: MappedTable, study: Study, mapping: Mapping) -> pd.Series:
     name, ids = source.table.name, source.item.astype("str")
     mine, theirs = _texts(source, study)
     quoted = mine is not None and theirs is not None
-    if mine is not None and theirs is not None and is_numbered_by_row(study):
+    if mine is not None and theirs is not None and study.numbered_by_row:
         # A few texts may have been edited. One that is another row's shows that rows have moved.
         elsewhere = mine[mine != ids.map(theirs)]
         if 2 * len(elsewhere) < len(mine) and not is_in(elsewhere.dropna(), theirs.dropna()).any():
             return ids
     if (by_text := _by_text(source, study, None)).notna().all():
         return by_text
-    if not is_numbered_by_row(study):
+    if not study.numbered_by_row:
         raise _lacks(source, "the items' ids", "item")
     lined_up = source.roles["item"] or source.item.nunique() == len(study.items)
     if quoted or not lined_up or not is_in(ids, study.items.index).all():
@@ -169,10 +166,7 @@ def _texts(source: MappedTable, study: Study) -> tuple[pd.Series, pd.Series] | t
     so are a prompt and a response where the responses alone do not tell the items apart."""
     if not (titles := _shared_titles(source, study, *RESPONSE_ROLES)):
         return None, None
-    if (
-        is_numbered_by_row(study)
-        and study.items[[*titles]].apply(comparable_text).duplicated().any()
-    ):
+    if study.numbered_by_row and study.items[[*titles]].apply(comparable_text).duplicated().any():
         titles |= _shared_titles(source, study, "prompt")
     mine, theirs = source.table.cells[[*titles.values()]], study.items[[*titles]]
     return _as_one(mine.apply(comparable_text)), _as_one(theirs.apply(comparable_text))
@@ -183,7 +177,7 @@ def _shared_titles(source: MappedTable, study: Study, *roles: TextRole) -> dict[
     return {
         column: title
         for role in roles
-        if (column := text_column(study, role))
+        if (column := study.text_columns.get(role))
         for title in ([column] if column in source.table.cells else source.roles[role][:1])
     }
 

@@ -26,8 +26,7 @@ from judgeviz.study.mapping import (
     Dates,
     Mapping,
 )
-from judgeviz.study.responses import comparable_text, is_cut_short
-from judgeviz.study.same_items import texts_differ
+from judgeviz.study.same_text import comparable_text, is_cut_short, texts_differ
 from judgeviz.study.study import ItemRole, Study
 from judgeviz.study.tables import natural_order
 

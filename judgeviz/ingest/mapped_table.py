@@ -15,7 +15,7 @@ from judgeviz.ingest.keys import combined, first_of_each, turns
 from judgeviz.results import per_study
 from judgeviz.study.batch import batch_id
 from judgeviz.study.mapping import CONDITION_ROLES, SCORE_ROLES, Roles
-from judgeviz.study.responses import comparable_text
+from judgeviz.study.same_text import comparable_text
 
 NAMING_ROLES = ("judge", "variant", "criterion")
 KEY_ROLES = (*CONDITION_ROLES, "run")

@@ -17,8 +17,7 @@ def old_items(study: Study, condition: Condition, size: int) -> Study:
 
     The old scores are a variant there, so a rerun really calls the judge and stays apart from them.
     """
-    order = study.labelling_order()
-    chosen = order[study.scores(condition).covered[order]][:size]
+    chosen = study.labelling_order(among=study.scores(condition).covered)[:size]
     sample = study.only(np.isin(np.arange(len(study.items)), chosen))
     parts = study.design.orders.get(condition, [condition])
     renamed = {part: replace(part, variant=_VARIANT) for part in parts}

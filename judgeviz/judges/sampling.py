@@ -48,6 +48,8 @@ def _shuffled(
         raise InputError(f'`only` names "{unknown[0]}", which is not an item.')
     allowed = ids.isin(spec.only) if spec.only else np.ones(len(ids), dtype=bool)
     allowed &= ~ids.isin([example.item for example in spec.task.examples])  # It was told these.
+    if isinstance(spec.experiment, Probes):
+        allowed = study.responses.once(allowed)
     order = random.permutation(len(ids))
     order = order[allowed[order]]
     if not isinstance(spec.experiment, Probes):

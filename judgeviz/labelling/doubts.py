@@ -8,14 +8,9 @@ import pandas as pd
 from judgeviz.ingest import names
 from judgeviz.ingest.questions import quoted
 from judgeviz.structured import ASSISTANT, ends_on_a_stranger, last_turn, plain_text
-from judgeviz.study.responses import (
-    NOT_THE_RESPONSE,
-    chat_columns,
-    column_for,
-    comparable_text,
-    pair_columns,
-    system_columns,
-)
+from judgeviz.study.chats import NOT_THE_RESPONSE
+from judgeviz.study.responses import chat_columns, column_for, pair_columns, system_columns
+from judgeviz.study.same_text import comparable_text
 from judgeviz.study.study import Study
 
 _ROWS_READ, _MOST_SYSTEMS, _SHORTEST_NAME = 200, 20, 3

@@ -13,6 +13,7 @@ from judgeviz.labelling.ratings import GivenRating, as_addition, credit_people, 
 from judgeviz.labelling.task import RatingTask, items_to_rate, rating_tasks
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.study import Study
+from judgeviz.study.tables import is_in
 
 EVERY_SHARED = 5
 _HELD_SECONDS = 600
@@ -63,7 +64,9 @@ class LabelQueue:
             for step in self._ratings.get(rater, ()):
                 is_open[self._cell(step)] = False
             if among is not None:
-                is_open[~self.ids.isin(among)] = False
+                every = self.study.items.index
+                wanted = every[self.study.responses.with_repeats(is_in(every, among))]
+                is_open[~is_in(self.ids, wanted)] = False
             item, _ = self._held.pop(rater, ("", 0))
             if not is_open.any():
                 return None

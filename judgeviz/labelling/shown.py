@@ -7,15 +7,10 @@ from judgeviz.ingest import names
 from judgeviz.labelling.doubts import doubt_about
 from judgeviz.results import digest, per_study
 from judgeviz.structured import last_turn, parts_of
+from judgeviz.study.chats import STATES_A_SCORE
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES
-from judgeviz.study.responses import (
-    STATES_A_SCORE,
-    chat_columns,
-    column_for,
-    pair_columns,
-    response_column,
-)
+from judgeviz.study.responses import chat_columns, column_for, pair_columns, response_column
 from judgeviz.study.study import Study
 
 _CONTEXT = names.PROMPT | names.words(

@@ -73,6 +73,6 @@ def items_to_rate(
         asked = [c.id for c in study.conditions if study.gold_key(c.criterion) == task.key]
         rows = study.decisions["condition"].isin(asked)
         judged[study.decisions["item"].array.codes[rows], at] = True
-    order = study.labelling_order(seed)
-    order = order[judged[order].any(axis=1)]
+        judged[:, at] = study.responses.with_repeats(judged[:, at])
+    order = study.labelling_order(seed, among=judged.sum(axis=1) > 0)
     return study.items.index[order], judged[order]

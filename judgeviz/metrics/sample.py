@@ -21,7 +21,6 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Binning, Grid, comparable
 from judgeviz.study.held_out import fair_gold, unseen_by_all
-from judgeviz.study.judged_again import count_responses, repeated_responses
 from judgeviz.study.kinds import A, B, kind_of
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
@@ -330,7 +329,7 @@ def usable_gold(study: Study, condition: Condition, least_items: int = 2) -> Gol
     gold = fair_gold(study, condition)
     if gold is None or not comparable(condition.scale, gold.scale):
         return None
-    rated = count_responses(study, study.scores(condition).covered & gold.covered)
+    rated = study.responses.count(study.scores(condition).covered & gold.covered)
     return gold if rated >= least_items else None
 
 
@@ -344,7 +343,7 @@ def common_gold(study: Study, conditions: Sequence[Condition]) -> Gold | None:
 @per_study
 def resampling_of(study: Study, seed: int = 0) -> Resampling:
     """Whole groups together, and a response that was judged again as one item."""
-    return Resampling(study.groups, seed, responses=repeated_responses(study))
+    return Resampling(study.groups, seed, responses=study.responses.repeats)
 
 
 def judged_items(study: Study, condition: Condition) -> Bools:

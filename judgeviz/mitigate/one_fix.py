@@ -20,7 +20,6 @@ from judgeviz.mitigate.scoring import Answers, items_with_probabilities, samplin
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.pairing import Pairing, is_substantial
 from judgeviz.study.ratings import Ratings
@@ -95,7 +94,7 @@ def _shared_answers(
         *sorted({conditions[s] for s, _ in needed} - {condition}, key=lambda c: c.id),
     ]
     whole = np.all([covered(*need) for need in needed if need[0] == Source.of(condition)], axis=0)
-    has, own = count_responses(study, shared), count_responses(study, whole)
+    has, own = study.responses.count(shared), study.responses.count(whole)
     if has < 2 or not is_substantial(has, own):
         raise InputError(
             f"Only {has:,} of this judge's {own:,} items have every score that "
@@ -110,7 +109,7 @@ def _shared_answers(
     ranges = Pairing({c: study.scores(c) for c in (condition, conditions[first])}, shared, [])
     answers = Answers(study, np.flatnonzero(shared), compared=ranges.scores)
     gold = common_gold(study, asked)
-    is_rated = gold is not None and count_responses(study, gold.covered & shared) > 1
+    is_rated = gold is not None and study.responses.count(gold.covered & shared) > 1
     return answers, answers.narrowed(gold) if gold and is_rated else None
 
 

@@ -23,9 +23,9 @@ from judgeviz.mitigate.scoring import (
     items_with_probabilities,
 )
 from judgeviz.results import digest
+from judgeviz.stats.enough import share_once
 from judgeviz.study.condition import Condition
 from judgeviz.study.held_out import held_out, unseen_items, was_chosen
-from judgeviz.study.judged_again import count_responses, repeated_responses
 from judgeviz.study.pairing import NEARLY_ALL, by_content, pairings
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -127,8 +127,8 @@ def gather_pool(
         neighbours=[Source.of(condition) for condition in beside],
         with_probabilities={Source.of(condition) for condition in with_probabilities},
         assistants={Source.of(c): Source.of(kin[0]) for c, kin in relatives.items() if kin},
-        labelled=count_responses(study, shared),
-        incomplete=count_responses(study, scored_by_some & gold.covered & ~shared),
+        labelled=study.responses.count(shared),
+        incomplete=study.responses.count(scored_by_some & gold.covered & ~shared),
         at_chance=[Source.of(condition) for condition in kept if condition in at_chance],
         skipping={Source.of(condition) for condition in behind},
     )
@@ -147,7 +147,7 @@ def _behind_by_skipping(
     )
     metric = ranking_metric(*(condition.scale for condition in kept))
     pairing = pairings(
-        {c: samples[c].scores for c in kept}, repeated_responses(study), dict.fromkeys(kept, shared)
+        {c: samples[c].scores for c in kept}, study.responses.repeats, dict.fromkeys(kept, shared)
     )[0]
     ranked = as_ranked(pairing, samples, metric)
     kept, values = list(ranked), (metric.estimate(sample).value for sample in ranked.values())
@@ -164,10 +164,10 @@ def _side_by_side(
     A version that `improve` chose is fair only on the held-out items. If it has nearly all of
     those, it is worth leaving the other half for.
     """
-    held = max(count_responses(study, items & held_out(study)) for items in eligible.values())
+    held = max(study.responses.count(items & held_out(study)) for items in eligible.values())
 
     def precedence(c: Condition) -> tuple[object, ...]:
-        size = count_responses(study, eligible[c])
+        size = study.responses.count(eligible[c])
         leads = was_chosen(study, c) and size >= NEARLY_ALL * held
         return c != baseline, not leads, -size, by_content(study.scores(c)), c.id
 
@@ -177,7 +177,7 @@ def _side_by_side(
     entrants: dict[Condition | None, Condition] = {None: first} | {c: c for c in (first, *others)}
     paired = pairings(
         {key: study.scores(c) for key, c in entrants.items()},
-        repeated_responses(study),
+        study.responses.repeats,
         {key: eligible[c] & eligible[first] for key, c in entrants.items()},
     )
     pairing = next(pairing for pairing in paired if None in pairing.given)
@@ -188,4 +188,5 @@ def _usable_items(study: Study, condition: Condition) -> tuple[Bools, bool]:
     """The items on which a condition can be used, and whether its probabilities can be too."""
     scored = study.scores(condition).covered
     both = scored & items_with_probabilities(study, condition)
-    return (both, True) if both.sum() > _WITH_PROBABILITIES * scored.sum() else (scored, False)
+    share = share_once(study.responses.repeats, both, scored)
+    return (both, True) if share > _WITH_PROBABILITIES else (scored, False)

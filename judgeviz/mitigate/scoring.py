@@ -30,7 +30,6 @@ from judgeviz.stats.resampling import Resampling
 from judgeviz.stats.votes import Votes, break_ties
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, grid_size
-from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.kinds import TIE, kind_of, side_of
 from judgeviz.study.probabilities import Probabilities, tempered
 from judgeviz.study.ratings import Ratings
@@ -75,7 +74,7 @@ class Answers:
 
     def resampling(self, seed: int) -> Resampling:
         """Over these items alone, in their order."""
-        repeats = repeated_responses(self.study)
+        repeats = self.study.responses.repeats
         return Resampling(
             self.groups, seed, responses=None if repeats is None else repeats[self.chosen]
         )

@@ -25,7 +25,6 @@ from judgeviz.stats.resampling import RESAMPLES
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import experiment_of
 from judgeviz.study.held_out import out_of_sight
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.labels import in_reading_order
 from judgeviz.study.prices import call_prices
 from judgeviz.study.review import Pin, Review
@@ -113,8 +112,8 @@ def _introduction(audit: Audit) -> str:
     setups = max(by_criterion.values(), default=0)
     more = f" in {setups:,} setups" if setups > len(names) else ""
     golds = filter(None, map(study.gold_for, by_criterion))
-    items, none = count_responses(study), np.zeros(len(study.items), dtype=bool)
-    labelled = count_responses(study, np.any([none, *(gold.covered for gold in golds)], axis=0))
+    items, none = study.responses.count(), np.zeros(len(study.items), dtype=bool)
+    labelled = study.responses.count(np.any([none, *(gold.covered for gold in golds)], axis=0))
     whose = "people's labels" if study.rated_by_people else f"labels ({study.gold_source})"
     against = f"against {whose}" if labelled else "with no labels"
     if 0 < labelled < items:
@@ -145,7 +144,7 @@ def _facts(audit: Audit) -> dict[str, str]:
         "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC, by judgeviz {__version__}",
         "Study": " ".join(filter(None, (f"{study.name}.", study.description))),
         "Files": ", ".join(study.sources),
-        "Items": f"{count_responses(study):,}",
+        "Items": f"{study.responses.count():,}",
         "Judges' answers": f"{scored:,} scored and {len(study.decisions) - scored:,} unscored",
         "Conditions": f"{ranked:,} of the study's {plain:,}" if ranked < plain else f"{ranked:,}",
         "Experiments": f"{probes:,} more conditions, which are not ranked" if probes else "",

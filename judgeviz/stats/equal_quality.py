@@ -55,12 +55,17 @@ class Fit:
     instrumented: bool = False
 
 
+def has_second_ratings(item: Ints, quality: Quality, r: Resampler) -> bool:
+    """Whether enough items were rated twice to show how large the raters' error is."""
+    return r.count(item[~np.isnan(quality.variance)]) >= LEAST_RATED_TWICE
+
+
 def fit_at_equal_quality(
     item: Ints, score: Floats, quality: Quality, features: Floats, stratum: Ints, r: Resampler
 ) -> Fit:
     """The first slope is gold's, and the others are the features'."""
     twice, noise = ~np.isnan(quality.variance), None
-    if r.count(item[twice]) >= LEAST_RATED_TWICE:
+    if has_second_ratings(item, quality, r):
         variances, share = quality.variance[twice], r.mean(item, 1 / quality.raters)
         error = float(variances.std() / np.sqrt(len(variances)) * share[0])
         noise = r.mean(item[twice], variances) * share, error

@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.results import cached
-from judgeviz.stats.enough import count_once, first_of_each, shortfall
+from judgeviz.stats.enough import ENOUGH_ITEMS, count_once, first_of_each, shortfall
 from judgeviz.stats.ranks import rank_codes
 
 Draws = Floats
@@ -66,6 +66,10 @@ class Estimate:
         if not self.has_interval:
             return f"Estimate({self.value:.4g})" if self.defined else "Estimate(undefined)"
         return f"Estimate({self.value:.4g}, {self.low:.4g} to {self.high:.4g})"
+
+    def is_enough(self, fewest_items: int = ENOUGH_ITEMS) -> bool:
+        """Whether it can prove something, or rule it out."""
+        return self.has_interval and self.items >= fewest_items
 
     def scaled(self, factor: float, offset: float = 0.0) -> "Estimate":
         low, high = sorted(end * factor + offset for end in (self.low, self.high))

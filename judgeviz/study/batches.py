@@ -13,7 +13,6 @@ from judgeviz.study.inferred_scales import with_scales_inferred
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
-from judgeviz.study.same_items import texts_as_accepted, texts_differ
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
 from judgeviz.study.tables import flagged, is_in, stacked
 
@@ -185,22 +184,19 @@ def _not_copied(gold: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_gold_shared(study: Study) -> Study:
-    """An item that was scored again has the first one's gold, if the response is not another and
-    its batch came with no gold."""
-    if not any(batch.suffix for batch in study.batches) or study.gold.empty:
+    """An item without ratings of its own has those of the first rated item of the same response."""
+    if study.gold.empty or not any(batch.suffix for batch in study.batches):
         return study
-    gold, first = _not_copied(study.gold), study.first_ids
-    again = first[(first != first.index) & is_in(first, study.items.index)]
-    for _, texts in texts_as_accepted(study).items():
-        again = again[~texts_differ(texts[again.index], texts[again])]
-    labels = [batch.id for batch in study.batches if batch.kind == "labels"]
-    from_files = gold["item"][~gold.reindex(columns=["batch"])["batch"].isin(labels)].astype("str")
-    for suffix in {batch.suffix for batch in study.batches} - {""}:
-        if from_files.str.endswith(suffix).any():
-            again = again[~again.index.str.endswith(suffix)]
-    rated = gold["score"].notna() & ~flagged(gold, "settlement")
-    again = again[~is_in(again.index, gold["item"][rated])]
-    pairs = pd.DataFrame({"item": again.to_numpy(), "again": again.index})
-    copies = gold.astype({"item": "str"}).merge(pairs.astype("str"), on="item")
-    copies = copies.assign(item=copies["again"], copied=True).drop(columns="again")
+    gold = _not_copied(study.gold)
+    items = pd.DataFrame({"item": study.items.index, "response": study.responses.numbers})
+    rated = gold[gold["score"].notna() & ~flagged(gold, "settlement")]
+    rated = items.merge(rated[["criterion", "item"]].drop_duplicates().astype("str"))
+    pairs = rated.drop_duplicates(["criterion", "response"]).merge(
+        items.rename(columns={"item": "again"})
+    )
+    has_its_own = pd.MultiIndex.from_frame(pairs[["criterion", "again"]]).isin(
+        pd.MultiIndex.from_frame(rated[["criterion", "item"]])
+    )
+    copies = gold.astype({"criterion": "str", "item": "str"}).merge(pairs[~has_its_own])
+    copies = copies.assign(item=copies["again"], copied=True).drop(columns=["again", "response"])
     return replace(study, gold=stacked([gold, copies]).drop_duplicates(GOLD_KEYS))

@@ -14,7 +14,7 @@ from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
-from judgeviz.study.same_items import texts_differ
+from judgeviz.study.same_text import texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
 from judgeviz.study.tables import is_in, natural_order, stacked, superseded

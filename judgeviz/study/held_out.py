@@ -10,8 +10,8 @@ from judgeviz.results import per_study
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import TRAINED_ON_ITEM
 from judgeviz.study.gold import Gold
-from judgeviz.study.responses import comparable_text, has_text
-from judgeviz.study.same_items import identifying_columns, response_columns
+from judgeviz.study.responses import has_text
+from judgeviz.study.same_text import comparable_text
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
@@ -32,7 +32,7 @@ def out_of_sight(study: Study) -> Bools:
     held = held_out(study)
     if not has_text(study):
         return held
-    texts = identifying_columns(study) if response_columns(study) else study.items.columns
+    texts = study.text_columns.values() if study.responses.have_texts else study.items.columns
     shown = {(*c.provenance.fields.values(),) for c in study.conditions if c.provenance.prompt}
     tables = (study.items.filter({*columns} - {"group"}) for columns in (texts, *shown))
     return np.any([held, *(with_copies(held, table) for table in tables if not table.empty)], 0)

@@ -27,7 +27,7 @@ class Pairing(Generic[Key]):
     """`given` are the scores that share `items`, and `left_out` names those that could not.
 
     The runs of those that are `exempt` are not cut, and do not cut the others'. `responses` is as
-    in `repeated_responses`, so that judging a few items every day does not make them many.
+    in `Responses.repeats`, so that judging a few items every day does not make them many.
     """
 
     given: Mapping[Key, Ratings]

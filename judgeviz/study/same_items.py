@@ -1,13 +1,13 @@
 """Which items of two studies are the same response."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Bools, Ints
-from judgeviz.study.mapping import RESPONSE_ROLES, TEXT_ROLES, Oddity, TextRole
-from judgeviz.study.responses import comparable_text, is_cut_short, text_column
+from judgeviz.arrays import Ints
+from judgeviz.study.mapping import RESPONSE_ROLES, Oddity
+from judgeviz.study.same_text import comparable_text, is_cut_short, texts_differ
 from judgeviz.study.study import Study
 
 
@@ -36,35 +36,6 @@ class ItemMatch:
         return "cut-short" if self.cut_short and not self.rewritten else None
 
 
-def response_columns(study: Study) -> list[str]:
-    return [column for role in RESPONSE_ROLES if (column := text_column(study, role))]
-
-
-def identifying_columns(study: Study) -> list[str]:
-    """Those whose texts tell one item from another."""
-    return [column for role in TEXT_ROLES if (column := text_column(study, role))]
-
-
-def texts_as_accepted(study: Study) -> pd.DataFrame:
-    """The `identifying_columns`. Where a later batch's text was said to be the first one's, only
-    cut short or with the prompt written otherwise, it is that first text."""
-    texts = study.items[identifying_columns(study)].copy()
-    for batch in (batch for batch in study.batches if batch.suffix and batch.overlooked):
-        later = texts.index[texts.index.str.endswith(batch.suffix)]
-        for name, cells in texts.items():
-            first = study.first_ids[later].map(cells).astype("str")
-            if batch.overlooked == "cut-short":
-                is_same = is_cut_short(first, cells[later])
-            else:
-                is_same = first.notna().to_numpy() & (name == text_column(study, "prompt"))
-            texts.loc[later[is_same], name] = first[is_same]
-    return texts
-
-
-def is_numbered_by_row(study: Study) -> bool:
-    return any(condition.provenance.items_unnamed for condition in study.conditions)
-
-
 def match_items(source: Study, target: Study) -> ItemMatch:
     """Find the source's items in the target. They go by id, unless a text is another.
 
@@ -72,12 +43,23 @@ def match_items(source: Study, target: Study) -> ItemMatch:
     """
     if source is target:
         return ItemMatch(np.arange(len(source.items)), by_text=True)
-    roles = [role for role in TEXT_ROLES if _both_have(source, target, role)]
-    if not (is_numbered_by_row(source) or is_numbered_by_row(target)):
-        return match_by_id(_texts(source, roles), _texts(target, roles))
-    if not any(role in RESPONSE_ROLES for role in roles):
+    here, there = _texts_in_common(source, target)
+    if not (source.numbered_by_row or target.numbered_by_row):
+        return match_by_id(here, there)
+    if not any(role in RESPONSE_ROLES for role in here):
         return ItemMatch(np.full(len(source.items), -1), by_text=False)
-    return ItemMatch(_places_by_text(source, target, roles), by_text=True)
+    return ItemMatch(_places_by_text(source, target), by_text=True)
+
+
+def match_responses(source: Study, target: Study) -> ItemMatch:
+    """As `match_items`, but each response has one place, whichever batch brought it."""
+    match = match_items(source, target)
+    if source is target or not match.by_text or source.numbered_by_row or target.numbered_by_row:
+        return match
+    found = target.responses.find(source.responses.first_ids, _texts_in_common(source, target)[0])
+    placed = source.responses.with_repeats(match.place >= 0)
+    later = source.responses.once(~placed & (found >= 0) & ~np.isin(found, match.place))
+    return replace(match, place=np.where(later, found, match.place))
 
 
 def match_by_id(here: pd.DataFrame, there: pd.DataFrame) -> ItemMatch:
@@ -99,29 +81,20 @@ def match_by_id(here: pd.DataFrame, there: pd.DataFrame) -> ItemMatch:
     return ItemMatch(place, by_text, *counts, only_prompts)
 
 
-def texts_differ(first: pd.Series, second: pd.Series) -> Bools:
-    """Row by row, where both have a text and it is not the same one."""
-    first, second = (comparable_text(texts.reset_index(drop=True)) for texts in (first, second))
-    return (first.notna() & second.notna() & (first != second)).to_numpy()
+def _texts_in_common(source: Study, target: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
+    roles = [role for role in source.text_columns if role in target.text_columns]
+    return source.responses.texts[roles], target.responses.texts[roles]
 
 
-def _both_have(source: Study, target: Study, role: TextRole) -> bool:
-    return bool(text_column(source, role) and text_column(target, role))
-
-
-def _texts(study: Study, roles: list[TextRole]) -> pd.DataFrame:
-    columns = {role: study.items[text_column(study, role)] for role in roles}
-    return pd.DataFrame(columns, study.items.index)
-
-
-def _places_by_text(source: Study, target: Study, roles: list[TextRole]) -> Ints:
+def _places_by_text(source: Study, target: Study) -> Ints:
     """A text that a study has twice could be either item, so it has no place. An item that a
     later batch scored again is still one item, at its first place."""
     sought, known = (
-        pd.util.hash_pandas_object(_texts(study, roles).apply(comparable_text), index=False)
-        for study in (source, target)
+        pd.util.hash_pandas_object(texts.apply(comparable_text), index=False)
+        for texts in _texts_in_common(source, target)
     )
-    first = ~pd.DataFrame({"id": target.first_ids, "text": known}).duplicated().to_numpy()
-    places = pd.Series(np.arange(len(known)), known.to_numpy())[first]
+    mine, theirs = (s.responses.once(np.ones(len(s.items), bool)) for s in (source, target))
+    places = pd.Series(np.arange(len(known)), known.to_numpy())[theirs]
     places = places[~places.index.duplicated(keep=False)]
-    return sought.map(places).mask(sought.duplicated(keep=False)).fillna(-1).to_numpy(np.int64)
+    alone = sought[mine].drop_duplicates(keep=False)
+    return alone.map(places).reindex(sought.index).fillna(-1).to_numpy(np.int64)

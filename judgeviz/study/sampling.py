@@ -54,12 +54,21 @@ def random_start(order: Ints, rated: Bools) -> Bools:
 
 
 def unlike_the_rest(
-    rated: Bools, judges: Sequence[Ratings], groups: Ints | None, criteria: int
+    rated: Bools,
+    judges: Sequence[Ratings],
+    groups: Ints | None,
+    responses: Ints | None,
+    criteria: int,
 ) -> bool:
     """Whether the rated items differ from the rest in the judges' mean score or their disagreement.
 
     Both are tested on each of the study's `criteria`, and the level holds over all of those tests.
+    Items with one number in `responses` are one item.
     """
+    if responses is not None:
+        _, first, one = np.unique(responses, return_index=True, return_inverse=True)
+        rated, groups = np.bincount(one, rated) > 0, None if groups is None else groups[first]
+        judges = [scores.moved(one, len(first)) for scores in judges]
     judges = [scores for scores in judges if len(scores)]
     if rated.all() or not judges:
         return False

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from judgeviz.study.mapping import RESPONSE_ROLES
-from judgeviz.study.responses import column_for, evenly_spaced
-from judgeviz.study.same_items import is_numbered_by_row
+from judgeviz.study.responses import column_for
+from judgeviz.study.same_text import evenly_spaced
 from judgeviz.study.study import Study
 
 # It begins with letters, so that no spreadsheet takes it for a number or a date.
@@ -23,7 +23,7 @@ def sheet_ids(study: Study, swapped: bool = False) -> pd.Index:
     """
     names = study.items.index.to_series()
     texts = [column for role in RESPONSE_ROLES if (column := column_for(study, role))]
-    if is_numbered_by_row(study) and texts:  # A row's number is no id: the file may be sorted.
+    if study.numbered_by_row and texts:  # A row's number is no id: the file may be sorted.
         texts += filter(None, [column_for(study, "prompt")])
         names = study.items[texts].fillna("").apply(evenly_spaced).agg("\n".join, axis=1)
         names += "\n" + names.groupby(names).cumcount().astype("str")

@@ -17,12 +17,15 @@ from judgeviz.errors import InputError
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS
 from judgeviz.stats.resampling import ratio
 from judgeviz.study.batch import Batch
+from judgeviz.study.chats import chats_in, text_roles
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Design, pair_order
 from judgeviz.study.gold import Gold
 from judgeviz.study.gold_source import is_people
+from judgeviz.study.judged_again import Responses
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import Labels
+from judgeviz.study.mapping import TEXT_ROLES, TextRole
 from judgeviz.study.notice import Notice
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
@@ -159,12 +162,23 @@ class Study:
         return codes
 
     @cached_property
-    def first_ids(self) -> pd.Series:
-        """Each item's id as its file had it, which is another item's where it was scored again."""
-        ids = self.items.index.to_series()
-        for suffix in sorted({batch.suffix for batch in self.batches} - {""}):
-            ids = ids.str.removesuffix(suffix)
-        return ids
+    def text_columns(self) -> dict[TextRole, str]:
+        """The item column of the prompt, and of the response or of a pair's two, where known."""
+        named = {role: self.item_roles.get(role, role) for role in TEXT_ROLES}
+        mapped = {role: name for role, name in named.items() if name in self.items}
+        return text_roles(mapped, lambda: chats_in(self.items))
+
+    @property
+    def numbered_by_row(self) -> bool:
+        """Whether scores came without ids."""
+        return any(condition.provenance.items_unnamed for condition in self.conditions)
+
+    @cached_property
+    def responses(self) -> Responses:
+        texts = {role: self.items[name] for role, name in self.text_columns.items()}
+        return Responses(
+            pd.DataFrame(texts, self.items.index), self.batches, self.gold, self.numbered_by_row
+        )
 
     @property
     def columns_read(self) -> list[tuple[str, str | None]]:
@@ -277,8 +291,16 @@ class Study:
         of = f' for "{criterion}"' if criterion else ""
         raise InputError(f"Ratings take their scale from scores or gold, and there are none{of}.")
 
-    def labelling_order(self, seed: int = 0) -> Ints:
-        return labelling_order(self.items, self.item_roles.get("system", "system"), seed)
+    def labelling_order(self, seed: int = 0, among: Bools | None = None) -> Ints:
+        """Each response once, as the first of its items that is `among` those wanted."""
+        everything = np.ones(len(self.items), dtype=bool)
+        first, numbers = self.responses.once(everything), self.responses.numbers
+        order = labelling_order(self.items[first], self.item_roles.get("system", "system"), seed)
+        wanted = self.responses.once(everything if among is None else among)
+        item = np.full(len(self.items), -1)
+        item[numbers[wanted]] = np.flatnonzero(wanted)
+        items = item[numbers[first][order]]
+        return items[items >= 0]
 
     def probabilities_of(self, condition: Condition) -> Probabilities | None:
         if orders := self.design.orders.get(condition):
@@ -348,13 +370,13 @@ class Study:
         was_picked = criterion in self.cut_from_picked and not gold.covered.all()
         if not (was_picked or self._are_unlike_the_rest(gold.covered, judges)):
             return gold
-        order = self.labelling_order()
-        order = order[np.any([scores.covered for scores in judges], axis=0)[order]]
-        fair = random_start(order, gold.covered)
+        order = self.labelling_order(among=np.any([scores.covered for scores in judges], axis=0))
+        fair = gold.covered & self.responses.with_repeats(random_start(order, gold.covered))
+        sampled = self.responses.count(fair)
         # A slice has only its share of a random sample that was large enough.
-        if fair.sum() < (FEWEST_ITEMS if was_picked else ENOUGH_ITEMS):
+        if sampled < (FEWEST_ITEMS if was_picked else ENOUGH_ITEMS):
             return replace(gold, random=False)
-        return replace(gold.on(fair), left_aside=int(gold.covered.sum() - fair.sum()))
+        return replace(gold.on(fair), left_aside=self.responses.count(gold.covered) - sampled)
 
     def _is_picked(self, criterion: str | None, among: Bools) -> bool:
         gold = self.gold_for(criterion)
@@ -365,7 +387,9 @@ class Study:
         return self._are_unlike_the_rest(rated & among, judges)
 
     def _are_unlike_the_rest(self, rated: Bools, judges: list[Ratings]) -> bool:
-        return unlike_the_rest(rated, judges, self.groups, len(self.criteria))
+        return unlike_the_rest(
+            rated, judges, self.groups, self.responses.repeats, len(self.criteria)
+        )
 
     def every_rating(self, criterion: str | None) -> Gold | None:
         """As `gold_for`, with the picked items that it leaves aside."""

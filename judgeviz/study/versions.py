@@ -12,7 +12,6 @@ from judgeviz.arrays import Bools, Ints
 from judgeviz.results import per_study
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import grouped
-from judgeviz.study.judged_again import response_numbers
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.study import Study
 
@@ -122,7 +121,7 @@ def _span(study: Study, periods: Periods, condition: Condition) -> _Span | None:
     if not len(row):
         return None
     period, item = periods.of_decision[row], study.decisions["item"].array.codes[row]
-    response = response_numbers(study)[item]
+    response = study.responses.by_id_and_text[item]
     judged = np.bincount(response, minlength=len(study.items)) > 0
     visits = len(pd.unique(response * len(periods.names) + period))
     fixed = visits >= _PERIODS_OF_A_FIXED_SET * judged.sum()

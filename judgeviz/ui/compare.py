@@ -303,7 +303,7 @@ def _show_evidence(compared: HeadToHead, basis: str, colour: str) -> None:
 
 
 def _show_moves(view: View, compared: HeadToHead, moves: Moves) -> None:
-    items = html.counted(len(moves.matched.items), "item")
+    items = html.counted(moves.among, "item")
     html.section(
         "The items that moved most", f"The answer changed on {moves.changed:,} of {items}."
     )

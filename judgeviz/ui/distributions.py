@@ -9,6 +9,7 @@ import streamlit as st
 from judgeviz.analysis import distributions as tables
 from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.distributions import Distribution, distribution_of, item_table
+from judgeviz.analysis.inventory import counted_items
 from judgeviz.analysis.scorecard.fault_words import agreement
 from judgeviz.analysis.scorecard.sentences import why_withheld
 from judgeviz.arrays import Bools, Ints
@@ -78,7 +79,7 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
     spiked, level = spike
     name, gold, raters = view.label(spiked.condition), spiked.gold_at_level, view.study.raters_name
     headline = f'{name} gives "{spiked.names[level]}" {spiked.shares[level]:.0%} of the time'
-    items = html.counted(int(spiked.scores.covered.sum()), "item")
+    items = html.counted(view.study.responses.count(spiked.scores.covered), "item")
     note = f"That is on {items}, and no bar below is more out of line."
     if gold is not None:
         is_coarser = spiked.matched and spiked.matched.grid.gold_is_coarser
@@ -112,7 +113,7 @@ def show_side_by_side(
         for column, name in enumerate(names):
             scores = view.study.scores(c).on(values[name])
             shown = distribution_of(c, scores, gold if with_gold else None, coarse)
-            corner = f"{name} ({shown.scores.covered.sum():,})"
+            corner = f"{name} ({view.study.responses.count(shown.scores.covered):,})"
             panels.append(Panel(shown, row, column, view.label(c), len(names), corner))
     _show_panels(view, panels, "Each judge's scores by level, for each value")
 
@@ -121,7 +122,8 @@ def _show_panels(view: View, panels: Sequence[Panel], title: str) -> None:
     shown = [panel.distribution for panel in panels]
     with_gold = any(histogram.gold_counts is not None for histogram in shown)
     gold = f"{view.gold_name} on the same items, placed on each judge's scale." if with_gold else ""
-    items = html.counted(max(int(histogram.scores.covered.sum()) for histogram in shown), "item")
+    most = max(view.study.responses.count(histogram.scores.covered) for histogram in shown)
+    items = html.counted(most, "item")
     said = [f"Bars are each judge's scores on up to {items}. Click one to read its items."]
     if rounded := max(histogram.rounded for histogram in shown):
         said.append(f"Up to {rounded:.0%} lie between levels, and are drawn at the nearest.")
@@ -197,8 +199,12 @@ def _show_confusion(view: View, histogram: Distribution) -> None:
     point = plots.selectable_chart(
         figure, f"Items by the level of {view.label(histogram.condition)}, and gold's", "confusion"
     )
-    items = html.counted(len(table.matched.items), "item")
-    html.caption(f"Each of {items} counts once, and a tie is shared between cells. Click a cell.")
+    items = view.study.responses.count(table.matched.covered)
+    again = " for each batch that has it" if items < len(table.matched.items) else ""
+    html.caption(
+        f"Each of {html.counted(items, 'item')} counts once{again}, and a tie is shared between "
+        "cells. Click a cell."
+    )
     if point:
         gold, judge = point
         what = (
@@ -217,7 +223,7 @@ def _show_bar(view: View, histogram: Distribution, level: int) -> None:
 
 @st.dialog("Items", width="large", on_dismiss=plots.clear_selections)
 def show_items(view: View, condition: Condition, items: Ints, what: str, note: str = "") -> None:
-    html.lead(f"{html.counted(len(items), 'item')} {what}.", note)
+    html.lead(f"{counted_items(view.study, items)} {what}.", note)
     items = quotable(view, items, "items")
     page = html.one_page(range(len(items)), _ITEMS_A_PAGE, "items")
 

@@ -15,6 +15,7 @@ from judgeviz.analysis.errors.pass_marks import RATES, marks_for, trade_off
 from judgeviz.analysis.errors.reader import read_items
 from judgeviz.analysis.errors.score_effects import fit_effects, numeric_columns
 from judgeviz.analysis.errors.slices import ThinSlice, items_of, metrics_by, thin_slices
+from judgeviz.analysis.inventory import counted_items
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.findings import Status
 from judgeviz.analysis.scorecard.sentences import errors_summary
@@ -25,7 +26,6 @@ from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
 from judgeviz.metrics.verdicts import PASS
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.slices import slice_name, slicings
 from judgeviz.tables import tidy
 from judgeviz.ui import html, narrowing, plots
@@ -54,7 +54,7 @@ def say_what_is_wrong(view: View) -> ConditionAudit:
 
 def _offer_labels(view: View, judge: ConditionAudit) -> None:
     matched = judge.gold.matched if judge.gold else 0
-    if matched < 2 * FEWEST_ITEMS <= count_responses(view.study, judge.scores.covered):
+    if matched < 2 * FEWEST_ITEMS <= view.study.responses.count(judge.scores.covered):
         more = html.counted(2 * FEWEST_ITEMS - matched, "more item" if matched else "item")
         if st.button(f"Label {more}", type="primary", icon=":material/edit_note:"):
             st.switch_page(page_file("label"))
@@ -224,7 +224,7 @@ def show_pass_mark(view: View, judge: ConditionAudit) -> None:
 
 
 def read(view: View, condition: Condition, items: Ints, what: str, note: str) -> None:
-    html.section(f"{html.counted(len(items), 'item')} {what}", note if len(items) else "")
+    html.section(f"{counted_items(view.study, items)} {what}", note if len(items) else "")
     items = quotable(view, items, "reader")
     page = items[list(html.one_page(range(len(items)), _ITEMS_A_PAGE, "reader"))]
     conditions = list(dict.fromkeys([condition, *view.ranked]))[:_MOST_OPINIONS]

@@ -236,7 +236,7 @@ def _facts(view: View) -> list[str]:
     study, shown, plain = view.study, len(view.conditions), len(view.study.design.plain)
     conditions = html.counted(plain, "condition")
     facts = [
-        html.counted(len(study.items), "item"),
+        html.counted(study.responses.count(), "item"),
         html.counted(len(view.colours), "judge"),
         conditions if shown == plain else f"{shown} of {conditions}",
     ]
@@ -244,7 +244,9 @@ def _facts(view: View) -> list[str]:
     if gold is None:
         return [*facts, "no gold"]
     on = f" on {gold.scale}" if kind_of(gold.scale) == "graded" else ""
-    some = "" if gold.covered.all() else f" for {gold.covered.sum():,} of the items"
+    some = (
+        "" if gold.covered.all() else f" for {study.responses.count(gold.covered):,} of the items"
+    )
     return [*facts, f"{study.gold_source} gold{on}{some}".strip()]
 
 

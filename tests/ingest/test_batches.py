@@ -120,7 +120,7 @@ def test_a_test_set_that_is_scored_again_is_never_a_run(tmp_path, columns):
         assert (condition.items, condition.runs) == (800, 1)
         assert study.decisions["batch"].value_counts().tolist() == [400, 400]
         if "id" in columns:
-            assert (study.first_ids.nunique(), len(set(study.groups))) == (400, 400)
+            assert (study.responses.first_ids.nunique(), len(set(study.groups))) == (400, 400)
 
 
 def test_an_item_scored_again_has_its_gold_only_while_its_response_is_the_same(tmp_path):

@@ -16,8 +16,7 @@ from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality, fit_with
 from judgeviz.stats.multiple_tests import p_value
 from judgeviz.stats.ppi import powered_means, powered_win_rates, slices_design
 from judgeviz.stats.resampling import Resampling
-from judgeviz.study.responses import is_cut_short
-from judgeviz.study.same_items import texts_differ
+from judgeviz.study.same_text import is_cut_short, texts_differ
 
 
 def study_of(scale, **columns):

@@ -36,9 +36,8 @@ def test_repeats_give_no_figure_an_interval_that_it_lacked(seed, view, tmp_path)
     once, thrice = (figures(view, *months, intervals=True) for months in zip(old, new, strict=True))
     gained = [name for name in thrice.keys() - once.keys() if name[-1].endswith("low")]
     assert not sorted(" / ".join(name) for name in gained)
-    assert all(thrice[name] == once[name] for name in once if name[-1] == "matched")
-    if view in ("diagnose", "systems"):
-        assert all(same(thrice[name], once[name]) for name in once if name[-1] == "items")
+    counts = [name for name in once if name[-1] in ("items", "matched", "unmatched", "labelled")]
+    assert not [name for name in counts if not same(thrice.get(name), once[name])]
 
 
 @pytest.mark.parametrize(("seed", "has_gold"), list(product(seeds(3), (True, False))))

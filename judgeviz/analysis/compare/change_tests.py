@@ -252,7 +252,7 @@ class Tester:
         return test and replace(test, old=float(before[0]), new=float(after[0]))
 
     def _test(self, change: Estimate, margin: float, tried: int = 1) -> ChangeTest | None:
-        if not change.has_interval or change.items < ENOUGH_ITEMS:
+        if not change.is_enough():
             return None
         holds = bonferroni(p_value(change), self.tests * tried, STRICT_LEVEL)
         return ChangeTest(change, _strength(change, margin, holds))

@@ -22,17 +22,16 @@ from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Matched, Sample, resampling_of
 from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
-from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.grid import bins_to_compare, comparable
 from judgeviz.study.held_out import fair_gold, split_units, unseen_items
-from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.pairing import Pairing, pair, with_equal_runs
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.same_items import match_items, texts_differ
+from judgeviz.study.same_items import match_responses
+from judgeviz.study.same_text import texts_differ
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -80,13 +79,15 @@ class Moves:
     """The common `items` whose score moved, furthest first, and `by` how much in the new units.
 
     Labels with no order move by 1. In `matched`, the old scores stand where gold would.
-    `changed` counts the items whose runs now vote for another level, or pairs with other verdicts.
+    `changed` counts the items whose runs now vote for another level, or pairs with other verdicts,
+    `among` so many.
     """
 
     matched: Matched
     items: Ints
     by: Floats
     changed: int
+    among: int
 
 
 class HeadToHead:
@@ -95,7 +96,7 @@ class HeadToHead:
 
     def __init__(self, old: Side, new: Side, seed: int = 0, tests: int = 1) -> None:
         self.old, self.new, self._seed, self._tests = old, new, seed, tests
-        self.match = match_items(old.study, new.study)
+        self.match = match_responses(old.study, new.study)
         self.joined_scale = _joined_scale(old, new)
         self._old, self._new = (self._sample(side) for side in (old, new))
 
@@ -203,7 +204,7 @@ class HeadToHead:
             row
             for row, holds in zip(rows, clearly_past(row.change for row in rows), strict=True)
             if (agreement.clear if agreement and row.metric is told.metric else holds)
-            if row.change.items >= ENOUGH_ITEMS
+            if row.change.is_enough()
         ]
 
     @property
@@ -236,11 +237,12 @@ class HeadToHead:
         order = np.argsort(-np.abs(by), kind="stable")[: np.count_nonzero(by)]
         # Two orders cannot outvote each other, so a pair counts if its verdicts change at all.
         if self.old.in_both_orders and self.new.in_both_orders:
-            changed = len(order)
+            changed = np.isin(np.arange(new.study_size), matched.items[order])
         else:
             votes = new.votes(matched.grid.judge_verdicts)
-            changed = int(votes.differ_from(matched.gold_votes)[matched.items].sum())
-        return Moves(matched, matched.items[order], by[order], changed)
+            changed = votes.differ_from(matched.gold_votes) & matched.covered
+        counts = map(self._new.resampling.count, (changed, matched.covered))
+        return Moves(matched, matched.items[order], by[order], *counts)
 
     @cached_property
     def _common(self) -> Sides | None:
@@ -277,10 +279,7 @@ class HeadToHead:
         """
         sizes = len(self.old.study.items), len(self.new.study.items)
         units = pd.concat([split_units(side.study).to_series() for side in (self.old, self.new)])
-        before, after = (
-            np.arange(size) if (numbers := repeated_responses(side.study)) is None else numbers
-            for side, size in zip((self.old, self.new), sizes, strict=True)
-        )
+        before, after = (side.study.responses.numbers for side in (self.old, self.new))
         responses = np.r_[before, after + sizes[0]]
         groups = pd.factorize(units, sort=True)[0].astype(np.int64)
         resampling = Resampling(groups, self._seed, responses=responses)

@@ -14,11 +14,9 @@ from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.held_out import unseen_by_all
-from judgeviz.study.judged_again import response_numbers
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.same_items import response_columns
 from judgeviz.study.sampling import unlike_the_rest
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -156,7 +154,13 @@ class History:
         if self.gold is None or self.gold.random:
             return True
         return not any(
-            unlike_the_rest(s.matched.covered, [s.scores], s.resampling.groups, len(samples))
+            unlike_the_rest(
+                s.matched.covered,
+                [s.scores],
+                s.resampling.groups,
+                s.resampling.responses,
+                len(samples),
+            )
             for s in samples
         )
 
@@ -183,7 +187,7 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
     by_time = np.argsort(period, kind="stable")
     row, order = row[by_time], order[by_time]
     item = study.decisions["item"].array.codes[row].astype(np.int64)
-    response = response_numbers(study)[item]
+    response = study.responses.by_id_and_text[item]
     question = rank_codes(2 * response + order)[0]
     has_gold = any(usable_gold(study, version) for version in versions)
     gold = _all_gold(study, condition.criterion) if has_gold else None
@@ -197,7 +201,7 @@ def lineage_of(study: Study, condition: Condition) -> Lineage | None:
         response if study.groups is None else study.groups[item],
         gold and gold.on(unseen_by_all(study, versions)),
         _superseded(study, row, question),
-        bool(response_columns(study)),
+        study.responses.have_texts,
     )
     began = np.searchsorted(used, [periods.of_decision[row].min() for row, _ in rows])
     names, starts = [periods.names[at] for at in used], [periods.starts[at] for at in used]

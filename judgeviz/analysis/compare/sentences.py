@@ -14,7 +14,6 @@ from judgeviz.arrays import Floats, Ints
 from judgeviz.numerals import capital, counted
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.same_items import is_numbered_by_row
 from judgeviz.study.scale import Scale
 
 _HEADLINES = {
@@ -95,7 +94,7 @@ def cautions(compared: HeadToHead) -> Iterator[str]:
             "other's, and they were not paired. If a spreadsheet cut the texts short, export "
             "them again or leave that column out."
         )
-    numbered = is_numbered_by_row(old.study) or is_numbered_by_row(new.study)
+    numbered = old.study.numbered_by_row or new.study.numbered_by_row
     if numbered and not compared.match.by_text:
         yield "Row numbers are not ids. To pair the items, give both files a column of ids."
     if compared.change.same_responses:

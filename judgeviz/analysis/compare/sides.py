@@ -10,12 +10,10 @@ from judgeviz.metrics.ranked import needs_equal_runs, two_as_ranked
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
+from judgeviz.study.judged_again import A_FEW
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
-
-# A few corrected ratings, or a few changed scores, make no other set of responses.
-_A_FEW = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +68,10 @@ def are_other_responses(old: Sample, new: Sample) -> bool:
         return False
     rated, scored = old.gold.covered & new.gold.covered, old.scores.covered & new.scores.covered
     on_one_grid = comparable(old.scores.scale, new.scores.scale)
-    scores_stand = on_one_grid and disputed(old.scores, new.scores).sum() <= _A_FEW * scored.sum()
+    scores_stand = on_one_grid and disputed(old.scores, new.scores).sum() <= A_FEW * scored.sum()
     if scores_stand or not rated.any():
         return False
-    if disputed(old.gold, new.gold).sum() > _A_FEW * rated.sum():
+    if disputed(old.gold, new.gold).sum() > A_FEW * rated.sum():
         return True
     rise = new.gold.means - on_scale(old.gold, new.gold.scale).means
     return new.gold.scale.ordered and bool(mean_estimate(rated, rise[rated], new.resampling).sign)

@@ -8,7 +8,6 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample, common_gold, resampling_of
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import repeated_responses
 from judgeviz.study.pairing import pair
 from judgeviz.study.study import Study
 from judgeviz.tables import Row
@@ -82,7 +81,7 @@ def _trained(study: Study) -> Iterator[Trained]:
         adapters.sort(key=lambda condition: _training_of(condition) == REGULARISED)
         conditions = [c for c in study.design.plain if c == base] + adapters
         paired = pair(
-            {c: study.scores(c).on(gold.covered) for c in conditions}, repeated_responses(study)
+            {c: study.scores(c).on(gold.covered) for c in conditions}, study.responses.repeats
         )
         if paired.size < 2:
             continue

@@ -21,16 +21,15 @@ from judgeviz.numerals import to_numbers
 from judgeviz.results import cached, per_study
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.equal_quality import (
-    LEAST_RATED_TWICE,
     Quality,
     fit_at_equal_quality,
     fit_within,
+    has_second_ratings,
 )
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study import responses
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
-from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.slices import slicings
@@ -64,6 +63,7 @@ class _Fitted:
     reversed: list[Estimate]
     gold_slopes: list[float]
     instrumented: list[bool]
+    rated_twice: bool = False
 
 
 class ScoreEffects:
@@ -82,8 +82,7 @@ class ScoreEffects:
             return []
         fitted, basis = self._fitted, Basis.NONE
         if self._gold:
-            twice = (self._gold.raters.counts[self._items][self._once] > 1).sum()
-            basis = Basis.DISCORDANT_RATERS if twice >= LEAST_RATED_TWICE else Basis.ONE_RATER
+            basis = Basis.DISCORDANT_RATERS if fitted.rated_twice else Basis.ONE_RATER
         names = {Feature.COLUMN: self._column or ""}
         # A system is set against the others, so those must be enough too.
         stratum, systems = self._systems
@@ -164,7 +163,7 @@ class ScoreEffects:
         if self._column:
             given[Feature.COLUMN] = to_numbers(self.study.item_column(self._column).fillna(""))
         usable = self._scores.covered & (self._gold.covered if self._gold else True)
-        usable = each_response_once(self.study, usable)
+        usable = self.study.responses.once(usable)
         return {f: v for f, v in given.items() if np.isfinite(v[usable]).sum() >= 2 * FEWEST_ITEMS}
 
     @cached_property
@@ -175,7 +174,7 @@ class ScoreEffects:
     @cached_property
     def _once(self) -> Bools:
         """Which of `_items` count towards having enough."""
-        return each_response_once(self.study, self._items)[self._items]
+        return self.study.responses.once(self._items)[self._items]
 
     @cached_property
     def _systems(self) -> tuple[Ints, list[str]]:
@@ -261,6 +260,7 @@ def _fit(
         estimates(back.slopes[1:], back.strata),
         [float(each.slopes[0, 0]) for each in fits],
         [each.instrumented for each in fits],
+        has_second_ratings(items, quality, resampler),
     )
 
 

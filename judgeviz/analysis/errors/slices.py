@@ -15,7 +15,6 @@ from judgeviz.stats.enough import FEWEST_ITEMS, shortfall
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.slices import slices_by, slicings
 from judgeviz.study.study import Study
 from judgeviz.tables import Row
@@ -73,7 +72,7 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     unit = None if study.groups is None else pd.factorize(study.groups[matched.items])[0]
     if unit is not None and shortfall(len(unit), unit.max() + 1):
         return None
-    once, tried = each_response_once(study, matched.covered)[matched.items], []
+    once, tried = study.responses.once(matched.covered)[matched.items], []
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
         inside, outside = _in_and_out(code, error, weight)
@@ -100,7 +99,7 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     matched, rated = sample.matched, sample.matched.items
     errors, thin = item_errors(matched), []
     scored = study.scores(condition).covered
-    once = [each_response_once(study, items) for items in (matched.covered, scored)]
+    once = [study.responses.once(items) for items in (matched.covered, scored)]
     error, weight = errors.size[rated], errors.weight[rated]
     for name, column in _slicings_tried(study).items():
         code = column.cat.codes.to_numpy(np.int64)
@@ -146,7 +145,7 @@ def metrics_by(
     whole = Sample.of(study, condition, seed)
     for value, items in slices_by(study, column).items():
         sample = whole.on(items)
-        if judged := int(sample.items("judged").sum()):
+        if judged := sample.count("judged"):
             named = {"slice": value, "items": judged, "matched": sample.count("matched")}
             yield named | {name: METRICS[name].estimate(sample) for name in names}
 

@@ -22,7 +22,6 @@ from judgeviz.stats.equal_quality import fit_at_equal_quality
 from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling, deal_folds
 from judgeviz.structured import last_turn
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.responses import MARKDOWN, WORD
 from judgeviz.study.study import Study
@@ -74,7 +73,7 @@ def correct(study: Study, clean: Condition, seed: int) -> Correction | None:
     pairs, moves = _pairs(study, clean, harmless, clean_features)
     item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
     units = np.arange(size) if study.groups is None else study.groups
-    changed = count_responses(study, np.bincount(item, minlength=size) > 0)
+    changed = study.responses.count(np.bincount(item, minlength=size) > 0)
     if changed < ENOUGH_ITEMS or len(np.unique(units[item])) < FOLDS:
         return None
     fold = deal_folds(units, FOLDS, seed)

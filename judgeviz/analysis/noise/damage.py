@@ -17,7 +17,7 @@ from judgeviz.study.experiments import DAMAGE
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.known_worse import KnownWorse
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.responses import comparable_text
+from judgeviz.study.same_text import comparable_text
 from judgeviz.study.study import Study
 
 

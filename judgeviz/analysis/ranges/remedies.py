@@ -25,7 +25,6 @@ from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import Factor, apart_from, grouped
 from judgeviz.study.families import with_twins
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.pairing import is_substantial
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
@@ -232,7 +231,7 @@ def _labelled(study: Study, compared: Comparison, items: Bools) -> tuple[Answers
     if (
         gold is None
         or not gold.random
-        or count_responses(study, items & gold.covered) < FEWEST_ITEMS
+        or study.responses.count(items & gold.covered) < FEWEST_ITEMS
     ):
         return None
     answers = Answers(study, np.flatnonzero(items & gold.covered), compared=compared.scores)

@@ -23,7 +23,6 @@ from judgeviz.stats.coder_pairs import Coded, first_order
 from judgeviz.stats.resampling import Estimate, Resampling, first_order_estimates
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid, comparable
-from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.study import Study
 
@@ -161,9 +160,7 @@ def annotator_test(
     sample = Sample.of(study, condition)
     if not len(sample.matched.items) or (peers := sample.peers) is None:
         return
-    raters = peers.on(
-        each_response_once(study, sample.matched.covered & (peers.counts > 1))
-    ).verdicts
+    raters = peers.on(study.responses.once(sample.matched.covered & (peers.counts > 1))).verdicts
     scores = sample.matched.scores.verdicts
     scale = scores.scale
     votes = one_each(scores.means, scale) if scale.continuous else voted(scores)

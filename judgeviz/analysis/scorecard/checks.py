@@ -23,7 +23,6 @@ from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.kinds import SHAPED, kind_of
 
 # On fewer levels, half of the items may well deserve the same one.
@@ -32,8 +31,8 @@ _LEVELS_FOR_A_SPIKE = 5
 
 def of_the_data(e: Evidence) -> Iterator[Check]:
     """What limits every other check."""
-    if e.scored_responses < e.thresholds.too_few:
-        yield Check(Fault.TOO_FEW, Status.FOUND, severity=-e.scored_responses)
+    if e.scored_items < e.thresholds.too_few:
+        yield Check(Fault.TOO_FEW, Status.FOUND, severity=-e.scored_items)
     if e.gold and e.ratings and not e.ratings.random:
         yield Check(Fault.GOLD_NOT_RANDOM, Status.FOUND)
 
@@ -191,7 +190,7 @@ def _spike_without_gold(e: Evidence) -> Check:
 def _unreliable(e: Evidence) -> Check:
     if check := repeats_check(e.metrics["self_alpha"], e.thresholds):
         return check
-    if count_responses(e.study, repeated := e.scores.runs > 1) >= FEWEST_ITEMS:
+    if e.study.responses.count(repeated := e.scores.runs > 1) >= FEWEST_ITEMS:
         return unchecked(Fault.UNRELIABLE, Need.VARIED_SCORES)
     all_were = repeated.any() and (repeated == e.scores.covered).all()
     return unchecked(Fault.UNRELIABLE, Need.MORE_ITEMS if all_were else Need.RUNS)

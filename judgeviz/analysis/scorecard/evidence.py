@@ -91,15 +91,10 @@ class Evidence:
     @property
     def items(self) -> int:
         """How many items it was asked about."""
-        return int(np.count_nonzero(self.study.decided(self.condition)))
+        return self.sample.count("judged")
 
     @property
     def scored_items(self) -> int:
-        return int(np.count_nonzero(self.scores.covered))
-
-    @property
-    def scored_responses(self) -> int:
-        """As `scored_items`, but a response that was judged again on a later day counts once."""
         return self.sample.count("scored")
 
     @property

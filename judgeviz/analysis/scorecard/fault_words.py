@@ -71,7 +71,7 @@ def fault_words(e: Evidence, check: Check) -> FaultWords:
     share = f"{check.figure.value:z.0%}"
     match check.fault:
         case Fault.TOO_FEW:
-            items = counted(e.scored_responses, "item")
+            items = counted(e.scored_items, "item")
             return FaultWords(
                 f"scored only {items}", "That is too few to be sure of any other fault."
             )

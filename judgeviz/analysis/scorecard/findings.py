@@ -37,7 +37,7 @@ class Thresholds:
 
     def is_enough(self, figure: Estimate) -> bool:
         """Whether the figure can prove a fault, or rule one out."""
-        return figure.has_interval and figure.items >= self.too_few
+        return figure.is_enough(self.too_few)
 
 
 THRESHOLDS = Thresholds()

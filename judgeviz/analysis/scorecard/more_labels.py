@@ -8,7 +8,6 @@ from judgeviz.analysis.scorecard.ranking import Ranking
 from judgeviz.stats.enough import FIRST_LABELS
 from judgeviz.stats.multiple_tests import LEVEL, growth_to_be_clear, z_needed, z_of
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import count_left_aside, count_responses
 from judgeviz.study.study import Study
 
 # The half-width at which the leader's figure is known well enough.
@@ -41,11 +40,9 @@ def more_labels(study: Study, ranking: Ranking) -> MoreLabels | None:
     """None where every scored item has gold."""
     first, *others = ranking.ranks
     gold, scored = study.gold_for(first.condition.criterion), study.scores(first.condition).covered
-    left = count_responses(study, scored)
+    left = study.responses.count(scored)
     if gold:
-        left -= count_responses(study, scored & gold.covered) + count_left_aside(
-            study, first.condition.criterion
-        )
+        left -= study.responses.count(scored & gold.covered) + gold.left_aside
     if left <= 0:
         return None
     have = ranking.items if ranking.in_order and gold and gold.random else 0

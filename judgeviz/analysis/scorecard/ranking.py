@@ -17,7 +17,6 @@ from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.multiple_tests import bonferroni, p_of_z, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import count_responses, repeated_responses
 from judgeviz.study.kinds import SHAPED, kind_of
 from judgeviz.study.pairing import Pairing, by_content, pairings
 from judgeviz.study.study import Study
@@ -91,7 +90,7 @@ def _rankings(study: Study, conditions: Sequence[Condition], seed: int) -> list[
     samples = {condition: samples[condition] for condition in order}
     eligible = {condition: sample.items("matched") for condition, sample in samples.items()}
     main, *others = pairings(
-        {c: sample.scores for c, sample in samples.items()}, repeated_responses(study), eligible
+        {c: sample.scores for c, sample in samples.items()}, study.responses.repeats, eligible
     )
     others = [other for other in others if other.size >= FEWEST_ITEMS][:_MOST_APART]
     return [_ranking(pairing, samples, conditions) for pairing in (main, *others)]
@@ -109,7 +108,7 @@ def _listing(study: Study, conditions: Sequence[Condition], seed: int) -> Rankin
     metric = METRICS["level_use" if kinds <= set(SHAPED) else verdicts]
     ranks = [Rank(c, metric.estimate(Sample.of(study, c, seed))) for c in conditions]
     scores = list(map(study.scores, conditions))
-    items = count_responses(study, np.any([given.covered for given in scores], axis=0))
+    items = study.responses.count(np.any([given.covered for given in scores], axis=0))
     return Ranking(metric.name, ranks, items, min(given.usual_runs for given in scores))
 
 

@@ -160,7 +160,7 @@ def histogram_caption(e: Evidence) -> tuple[str, str]:
     answers, scale = "scores" if e.kind == "graded" else "verdicts", e.condition.scale
     key = f" {scale.names[-1]} is a pass." if e.kind == "pass/fail" and not scale.labels else ""
     if e.gold is None:
-        return f"The judge's {answers} on {counted(e.scored_responses, 'item')}.{key}", ""
+        return f"The judge's {answers} on {counted(e.scored_items, 'item')}.{key}", ""
     grey = "People's labels." if e.study.rated_by_people else f"Labels ({e.study.gold_source})."
     items = counted(e.gold.matched, "item")
     return f"Bars count the judge's {answers} on the same {items}.{key}", grey

@@ -15,7 +15,6 @@ from judgeviz.stats.ppi import Means, powered_means, slices_design
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import Grid
-from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -78,13 +77,13 @@ def slice_means(study: Study, condition: Condition, parts: dict[str, Bools]) -> 
         code[part & judged_items(study, condition)] = at
     items = np.flatnonzero(code >= 0)
     means = correct_means(study, condition, scores, items, slices_design(code[items], len(parts)))
-    labelled = each_response_once(study, np.isfinite(scores.gold) & (code >= 0))
+    count = study.responses.count
     for at, (name, only) in enumerate(zip(parts, np.eye(len(parts)), strict=True)):
-        labels = int((labelled & (code == at)).sum())
+        labels = count(np.isfinite(scores.gold) & (code == at))
         yield SliceMean(
             name,
-            int((code == at).sum()),
-            int(np.isnan(scores.judge[code == at]).sum()),
+            count(code == at),
+            count(code == at) - count(np.isfinite(scores.judge) & (code == at)),
             labels,
             means.level(means.judge, only),
             means.level(means.alone, only),
@@ -120,13 +119,13 @@ def correct_means(
     given, scale = scores.judge[items], scores.scale
     # An unscored item is still one of the items. Gold corrects its stand-in as it does any score.
     filled = np.nan_to_num(given, nan=float(np.nanmean(given)) if np.isfinite(given).any() else 0)
-    among = np.bincount(items, minlength=len(study.items)) > 0
+    row, column = design.nonzero()
 
     def estimated(truth: Floats, weight: float | None, *step: float) -> Means | None:
         """`truth` has an entry for each of the study's items."""
         means = estimator(design, filled, truth[items], groups, weight, *step)
-        once = each_response_once(study, np.isfinite(truth) & among)[items]
-        labels = (design != 0).T @ once.astype(float)
+        known = np.isfinite(truth[items[row]])
+        labels = study.responses.count_by(items[row[known]], column[known], design.shape[1])
         return means and replace(means, labels=np.minimum(means.labels, labels))
 
     judge = estimated(scores.judge, 0)

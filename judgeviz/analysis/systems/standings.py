@@ -21,7 +21,6 @@ from judgeviz.stats.multiple_tests import clearly_past, growth_to_be_clear
 from judgeviz.stats.ppi import Means
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
-from judgeviz.study.judged_again import each_response_once
 from judgeviz.study.pairing import common_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -143,9 +142,9 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
     ]
     wins = [(o.a, o.b) if o.difference.sign == better else (o.b, o.a) for o in orders if o.clear]
     won, lost = (Counter(pair[side] for pair in wins) for side in (0, 1))
-    labelled = each_response_once(study, np.isfinite(contest.scores.gold))[contest.items]
+    labelled = study.responses.once(np.isfinite(contest.scores.gold))[contest.items]
     entered = np.bincount(contest.items, minlength=len(study.items)) > 0
-    distinct = each_response_once(study, entered)[contest.items]
+    distinct = study.responses.once(entered)[contest.items]
     counts, labels = (contest.entrants.T @ some.astype(float) for some in (distinct, labelled))
     systems = [
         System(

@@ -15,7 +15,7 @@ from judgeviz.numerals import to_numbers
 from judgeviz.results import per_study
 from judgeviz.study.customary import meaning
 from judgeviz.study.mapping import TEXT_ROLES, Roles
-from judgeviz.study.responses import comparable_text
+from judgeviz.study.same_text import comparable_text
 from judgeviz.study.scale import Scale
 
 _ROWS_COMPARED, _ROWS_TO_BE_SURE = 5000, 20

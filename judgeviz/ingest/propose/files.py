@@ -17,7 +17,7 @@ from judgeviz.ingest.propose.draft import Known
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.ingest.wide import orders_as_rows, systems_as_rows, with_criteria_split
 from judgeviz.study.mapping import FILE, GOLD_FILE_ROLES, SCORE_ROLES, SYSTEM_ROLES, Mapping, Roles
-from judgeviz.study.responses import comparable_text
+from judgeviz.study.same_text import comparable_text
 from judgeviz.study.sheet_ids import SHEET_ID
 from judgeviz.study.study import Study
 

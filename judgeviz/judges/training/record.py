@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from judgeviz.storage.files import read_whole, write_whole
 from judgeviz.study.condition import Training
-from judgeviz.study.responses import comparable_text
+from judgeviz.study.same_text import comparable_text
 from judgeviz.validation import validated_json
 
 FORMAT = 1

@@ -15,7 +15,6 @@ from judgeviz.judges.training.record import digest, text_digest
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.stats.resampling import deal_folds
 from judgeviz.study.grid import Grid, comparable
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -66,7 +65,7 @@ def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:
         count = len(np.unique(units))
         held = deal_folds(units, count, spec.seed) < round(spec.holdout * count)
     taught, kept = (
-        count_responses(study, np.bincount(at[side], minlength=len(study.items)) > 0)
+        study.responses.count(np.bincount(at[side], minlength=len(study.items)) > 0)
         for side in (~held, held)
     )
     if taught < LEAST_ITEMS or (spec.unseen is None and kept < 2):

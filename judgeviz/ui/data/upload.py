@@ -316,7 +316,9 @@ def _show_study(reading: Reading) -> None:
                 f"{study.gold['score'].count():,}",
                 f"on {gold}" if gold else "no gold",
             ),
-            html.Tile("Items matched", f"{matched_items(study):,}", f"of {len(study.items):,}"),
+            html.Tile(
+                "Items matched", f"{matched_items(study):,}", f"of {study.responses.count():,}"
+            ),
         ]
     )
     html.data_notes(study.warnings)

@@ -22,7 +22,6 @@ from judgeviz.mitigate.sentences import (
 )
 from judgeviz.mitigate.tuner import Tuning
 from judgeviz.study.grid import is_short
-from judgeviz.study.judged_again import count_responses
 from judgeviz.study.review import Conclusion
 from judgeviz.ui import html, plots
 from judgeviz.ui.pinning import Words
@@ -53,7 +52,7 @@ def show_histograms(
         histogram = distribution_of(condition, side.decisions, side.gold, on_grid)
         panels.append(Panel(histogram, 0, column, titles[column]))
     first = panels[0].distribution
-    items = count_responses(view.study, first.scores.covered)
+    items = view.study.responses.count(first.scores.covered)
     title = f"Scores of {view.label(first.condition)}, before and after the fix"
     plots.chart(small_multiples(panels, view.colours, 210), title, "fix_histograms", verdict)
     html.caption(

@@ -6,7 +6,6 @@ from judgeviz.labelling import ratings
 from judgeviz.labelling.settlements import disputed
 from judgeviz.labelling.task import items_to_rate
 from judgeviz.storage.files import file_stem
-from judgeviz.study.judged_again import count_left_aside, count_responses
 from judgeviz.study.tables import is_in
 from judgeviz.ui import html
 from judgeviz.ui.label.setup import task_of
@@ -17,21 +16,18 @@ def show_progress(view: View) -> None:
     study, task, audit = view.study, task_of(view), view.audit()
     ids, _ = items_to_rate(study, [task])
     judged = is_in(study.items.index, ids)
-    rated = count_responses(
-        study, judged & is_in(study.items.index, study.labelled(task.criterion))
-    )
+    rated = study.responses.count(judged & is_in(study.items.index, study.labelled(task.criterion)))
     gold, needed = study.gold_for(task.criterion), audit.verdicts[0].labels_needed
     if gold and gold.left_aside:
-        picked = count_left_aside(study, task.criterion)
-        aside = f"{picked:,} of those were not picked at random, and count in no figure."
+        aside = f"{gold.left_aside:,} of those were not picked at random, and count in no figure."
         needed = f"{aside} {needed}"
-    items = html.counted(count_responses(study, judged), "item")
+    items = html.counted(study.responses.count(judged), "item")
     html.lead(f"{rated:,} of {items} have gold.", needed)
     if gold and (audited := audit.gold.get(task.criterion)):
         alpha = html.Tile.of_metric("human_alpha", audited.metrics["human_alpha"])
         html.tiles(
             [
-                html.Tile("Rated twice", f"{count_responses(study, gold.raters.counts > 1):,}"),
+                html.Tile("Rated twice", f"{study.responses.count(gold.raters.counts > 1):,}"),
                 replace(alpha, title="Raters' agreement"),
                 html.Tile("To settle", f"{len(disputed(study, task)):,}"),
             ]

@@ -9,7 +9,7 @@ from judgeviz.ingest.read import study_from_items
 from judgeviz.study.combine import extended
 from judgeviz.study.mapping import Mapping, Roles
 from judgeviz.study.responses import has_text
-from judgeviz.study.same_items import texts_differ
+from judgeviz.study.same_text import texts_differ
 from judgeviz.study.study import Study
 from judgeviz.ui import html
 from judgeviz.ui.data.uploaded import UnansweredError, choose_roles, read_upload, remembered

@@ -19,6 +19,7 @@ from judgeviz.judges.run import try_one_call
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.combine import extended
 from judgeviz.study.study import Study
+from judgeviz.study.tables import is_in
 from judgeviz.ui import html, studies
 from judgeviz.ui.access import serves_a_team
 from judgeviz.ui.held_out import hidden_items
@@ -59,7 +60,9 @@ def show_start(
         return
     if (most := plan.most_calls) > plan.all_calls:
         html.caption(f"If the server gives no usable probabilities, this takes {most:,} calls.")
-    if len(plan.items) < (least := THRESHOLDS.too_few):
+    if plan.study.responses.count(is_in(plan.study.items.index, plan.items.index)) < (
+        least := THRESHOLDS.too_few
+    ):
         html.caption(
             f"With under {least} items, intervals are wide and a fault is at most possible."
         )

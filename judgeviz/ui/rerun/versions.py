@@ -14,7 +14,6 @@ from judgeviz.improving.improvement import Improvement, by_hand, searches_of
 from judgeviz.improving.judge_file import can_be_saved
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
-from judgeviz.study.same_items import response_columns
 from judgeviz.study.study import Study
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import choose
@@ -83,7 +82,8 @@ def show_items(study: Study, conditions: list[Condition], items: Ints, key: str)
     new = [other.filter(titles).rename(columns=titles) for other in others]
     table = pd.concat([first, *new], axis=1)
     records = table.astype("str").fillna("").to_dict("records")
-    html.show("items", items=records, responses=response_columns(study))
+    responses = [name for role, name in study.text_columns.items() if role != "prompt"]
+    html.show("items", items=records, responses=responses)
 
 
 def _offer_judge(view: View, improvement: Improvement) -> None:
