@@ -11,16 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from judgeviz.arrays import Floats, Ints
-from judgeviz.metrics.metric import OF_A_SHARE, Formula, Goal, Metric, Minimum, Pooling
-from judgeviz.metrics.sample import GoldTarget, Sample, grid_counts
-from judgeviz.metrics.verdicts import VERDICT_METRICS, Events, share_of
+from judgeviz.metrics import formulas
+from judgeviz.metrics.metric import OF_A_SHARE, Goal, Metric, Minimum, Pooling
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.verdicts import VERDICT_METRICS, share_of
 from judgeviz.stats import correlation, shape
-from judgeviz.stats.alpha import BOUNDS, Level, alpha
-from judgeviz.stats.coder_pairs import QUADRATIC_KAPPA, Agreement, mean_agreement, pair_alpha
-from judgeviz.stats.resampling import Draws, Estimate, Resampler, standardised
+from judgeviz.stats.alpha import BOUNDS
+from judgeviz.stats.resampling import Estimate, Resampler, standardised
 from judgeviz.study.gold import Gold
-from judgeviz.study.grid import Binning, Grid
 from judgeviz.study.kinds import EVERY_KIND, SHAPED, kind_of
 from judgeviz.study.scale import Scale
 
@@ -49,134 +47,12 @@ def goals() -> dict[str, Goal]:
     return {name: metric.goal for name, metric in METRICS.items() if metric.goal}
 
 
-def alpha_level(scale: Scale) -> Level:
-    if not scale.ordered:
-        return "nominal"
-    return "interval" if scale.continuous else "ordinal"
-
-
-def alpha_on(grid: Grid) -> Agreement:
-    """The alpha of one coder on each of its scales."""
-    scale = grid.judge_scale
-    return pair_alpha(alpha_level(grid.gold_scale if scale.continuous else scale))
-
-
-def _kurtosis(sample: Sample, resampler: Resampler) -> Draws:
-    return shape.kurtosis(sample.scores.item, sample.scores.value, resampler)
-
-
-def _mean(sample: Sample, resampler: Resampler) -> Draws:
-    scores = sample.scores
-    return resampler.mean(np.flatnonzero(scores.covered), scores.means[scores.covered])
-
-
 def _utilization(sample: Sample, resampler: Resampler) -> Estimate:
     """Averaging narrows gold, so that against it there is only an upper bound."""
     metric = METRICS["utilization"]
     estimate = metric.from_draws(metric.draws(sample), resampler)
     averaged = isinstance(sample.gold, Gold) and sample.gold.averaged
     return replace(estimate, low=0.0) if averaged and estimate.has_interval else estimate
-
-
-def _answer_counts(sample: Sample, resampler: Resampler) -> Floats:
-    return resampler.counts(sample.scores.item, *sample.scores.answers)
-
-
-def _level_use(sample: Sample, resampler: Resampler) -> Draws:
-    scale = sample.scores.scale
-    bins = sample.bins or scale.size
-    return (
-        shape.effective_levels(grid_counts(sample.scores, Binning(scale, bins), resampler)) / bins
-    )
-
-
-def _coder_alpha(sample: Sample, resampler: Resampler) -> Draws:
-    scores = sample.scores.verdicts
-    by_question = resampler.by_question(scores.questions_an_item)
-    return alpha(scores.question, scores.value, alpha_level(scores.scale), by_question)
-
-
-def _all_agree(sample: Sample) -> Events:
-    items = np.flatnonzero(sample.items("repeated"))
-    return items, sample.scores.spread[items] == 0, None
-
-
-def _unscored(sample: Sample) -> Events:
-    item = np.r_[sample.scores.item, sample.unscored]
-    return item, np.arange(len(item)) >= len(sample.scores), None
-
-
-def _level_mass(sample: Sample, resampler: Resampler) -> Draws:
-    assert sample.probabilities is not None
-    assert sample.probability_items is not None
-    return resampler.mean(sample.probability_items, sample.probabilities.mass)
-
-
-def _soft_utilization(sample: Sample, resampler: Resampler) -> Draws:
-    assert sample.probabilities is not None
-    assert sample.probability_items is not None
-    totals = resampler.sums(sample.probability_items, *sample.probabilities.on_scale.T)[1:].T
-    return shape.effective_levels(totals) / sample.scores.scale.size
-
-
-def _error(power: int, best: Callable[[Floats], float], of_judge: bool = True) -> Formula:
-    """The mean error of the judge, or of the `best` constant answer. That one is also the guess
-    for an unscored item."""
-
-    def formula(sample: Sample, resampler: Resampler) -> Draws:
-        matched = sample.matched
-        items = np.r_[matched.items, np.unique(matched.guessed)]
-        truth = matched.grid.in_judge_units(matched.all_gold.means[items])
-        errors = best(truth) - truth
-        if of_judge:
-            errors[: len(matched.items)] = matched.errors
-        return resampler.mean(items, np.abs(errors) ** power) ** (1 / power)
-
-    return formula
-
-
-def _zero_on_guesses(formula: Formula) -> Formula:
-    """For agreement beyond chance, to which a guess adds nothing."""
-
-    def diluted(sample: Sample, resampler: Resampler) -> Draws:
-        matched, draws = sample.matched, formula(sample, resampler)
-        if not len(matched.guessed):
-            return draws
-        items = np.flatnonzero(sample.items("matched"))
-        return draws * resampler.mean(items, matched.covered[items])
-
-    return diluted
-
-
-def _of_means(statistic: Callable[[Ints, Floats, Floats, Resampler], Draws]) -> Formula:
-    def formula(sample: Sample, resampler: Resampler) -> Draws:
-        matched, items = sample.matched, sample.matched.items
-        return statistic(items, matched.scores.means[items], matched.gold.means[items], resampler)
-
-    return _zero_on_guesses(formula)
-
-
-def _zero(sample: Sample, resampler: Resampler) -> Draws:
-    return np.zeros_like(resampler.undefined())
-
-
-@_zero_on_guesses
-def _qwk(sample: Sample, resampler: Resampler) -> Draws:
-    return mean_agreement(QUADRATIC_KAPPA, *sample.matched.coded, resampler)
-
-
-def _qwk_terms(scores: Floats, gold: GoldTarget) -> Floats:
-    level, (mean, square) = gold.grid.judge.bins(scores), gold.level_moments
-    by_chance = (level**2).mean() - 2 * level.mean() * mean.mean() + square.mean()
-    return 1 - (level**2 - 2 * level * mean + square) / max(by_chance, 1e-12)
-
-
-@_zero_on_guesses
-def _gold_alpha(sample: Sample, resampler: Resampler) -> Draws:
-    matched = sample.matched
-    if matched.scores.constant:
-        return resampler.undefined()
-    return mean_agreement(alpha_on(matched.grid), *matched.coded, resampler)
 
 
 def _falling(fine: float, worst: float) -> Callable[[float], float]:
@@ -193,7 +69,7 @@ _CORRELATION: dict[str, Any] = {
     "range": (-1, 1),
     "better": 1,
     "needs_order": True,
-    "constant": _zero,
+    "constant": formulas.zero,
 }
 _ERROR: dict[str, Any] = {"over": "matched", "needs_order": True, "in_units": True}
 
@@ -203,7 +79,7 @@ _TABLE = (
         "High when scores pile on one number. An even spread is near -1.2.",
         name="kurtosis",
         kinds=("graded",),
-        formula=_kurtosis,
+        formula=formulas.kurtosis,
         shown_for=("graded",),
         over="scored",
         range=(-2, inf),
@@ -216,8 +92,10 @@ _TABLE = (
         "The share of scores that are the commonest one.",
         percent=True,
         name="top_share",
-        formula=lambda sample, resampler: shape.top_share(_answer_counts(sample, resampler)),
-        estimator=lambda sample, r: shape.top_share_estimate(_answer_counts(sample, r), r),
+        formula=lambda sample, resampler: shape.top_share(
+            formulas.answer_counts(sample, resampler)
+        ),
+        estimator=lambda sample, r: shape.top_share_estimate(formulas.answer_counts(sample, r), r),
         over="scored",
         range=(0, 1),
         of_shape=True,
@@ -229,7 +107,9 @@ _TABLE = (
         "Effective levels",
         "How many levels the judge uses, in effect.",
         name="effective_levels",
-        formula=lambda sample, resampler: shape.effective_levels(_answer_counts(sample, resampler)),
+        formula=lambda sample, resampler: shape.effective_levels(
+            formulas.answer_counts(sample, resampler)
+        ),
         over="scored",
         range=lambda sample: (1, max(sample.scores.scale.size, sample.scores.answers[1])),
         minimum=Minimum(items=50, minority=20, items_a_level=10),
@@ -274,11 +154,11 @@ _TABLE = (
         "MAE",
         "The average distance between the judge's score and the label. 0 is perfect.",
         name="mae",
-        formula=_error(1, np.median),
+        formula=formulas.mean_error(1, np.median),
         shown_for=("graded",),
         range=(0, inf),
         better=-1,
-        constant=_error(1, np.median, of_judge=False),
+        constant=formulas.mean_error(1, np.median, of_judge=False),
         goal=Goal(lambda scores, gold: -np.abs(scores - gold.means), ("median", "isotonic")),
         **_ERROR,
     ),
@@ -286,12 +166,12 @@ _TABLE = (
         "RMSE",
         "The distance from the labels, with large misses weighing more. 0 is perfect.",
         name="rmse",
-        formula=_error(2, np.mean),
+        formula=formulas.mean_error(2, np.mean),
         # Large misses weigh most in it, and a small sample lacks them.
         minimum=Minimum(items=50, groups=10),
         range=(0, inf),
         better=-1,
-        constant=_error(2, np.mean, of_judge=False),
+        constant=formulas.mean_error(2, np.mean, of_judge=False),
         goal=Goal(lambda scores, gold: -((scores - gold.means) ** 2), ("isotonic",)),
         **_ERROR,
     ),
@@ -299,7 +179,7 @@ _TABLE = (
         "Pearson",
         "How closely scores follow the labels along a line. 1 is perfect and 0 is chance.",
         name="pearson",
-        formula=_of_means(correlation.pearson),
+        formula=formulas.of_means(correlation.pearson),
         goal=Goal(
             lambda placed, gold: standardised(placed) * gold.standardised,
             ("isotonic",),
@@ -311,7 +191,7 @@ _TABLE = (
         "Spearman",
         "How well the judge puts items in the labels' order. 1 is perfect and 0 is chance.",
         name="spearman",
-        formula=_of_means(correlation.spearman),
+        formula=formulas.of_means(correlation.spearman),
         goal=_BY_RANK,
         concern=_falling(0.8, 0),
         **_CORRELATION,
@@ -320,7 +200,7 @@ _TABLE = (
         "Kendall",
         "Pairs of items that the judge orders as the labels do, less those that it reverses.",
         name="kendall",
-        formula=_of_means(correlation.kendall),
+        formula=formulas.of_means(correlation.kendall),
         # It has no term for one item, and is sought through Spearman's, which it follows.
         goal=replace(
             _BY_RANK,
@@ -334,8 +214,8 @@ _TABLE = (
         "QWK",
         "Agreement of one run with one rater, with far misses weighing most.",
         name="qwk",
-        formula=_qwk,
-        goal=Goal(_qwk_terms, ("quantile", "isotonic"), "mean"),
+        formula=formulas.qwk,
+        goal=Goal(formulas.qwk_terms, ("quantile", "isotonic"), "mean"),
         **_CORRELATION,
     ),
     *VERDICT_METRICS,
@@ -343,7 +223,7 @@ _TABLE = (
         "Self alpha",
         "How well runs agree (Krippendorff's alpha). 0.8 is reliable and 0 is chance.",
         name="self_alpha",
-        formula=_coder_alpha,
+        formula=formulas.coder_alpha,
         minimum=Minimum(minority=20),
         shown_for=EVERY_KIND,
         over="repeated",
@@ -357,13 +237,13 @@ _TABLE = (
         name="unanimous",
         over="repeated",
         better=1,
-        **share_of(_all_agree),
+        **share_of(formulas.all_agree),
     ),
     Metric(
         "Gold alpha",
         "How well one run agrees with one rater (alpha).",
         name="gold_alpha",
-        formula=_gold_alpha,
+        formula=formulas.gold_alpha,
         over="matched",
         range=BOUNDS,
         better=1,
@@ -373,7 +253,7 @@ _TABLE = (
         "Human alpha",
         "How well the raters agree with each other (alpha).",
         name="human_alpha",
-        formula=_coder_alpha,
+        formula=formulas.coder_alpha,
         over="rated_twice",
         range=BOUNDS,
     ),
@@ -382,7 +262,7 @@ _TABLE = (
         "How much of the scale on offer the judge uses. At 100%, every level is used equally.",
         percent=True,
         name="level_use",
-        formula=_level_use,
+        formula=formulas.level_use,
         shown_for=SHAPED,
         stands_in_for="utilization",
         over="scored",
@@ -396,7 +276,7 @@ _TABLE = (
         "How much of the scale the judge's probabilities use, before a score is drawn.",
         percent=True,
         name="soft_utilization",
-        formula=_soft_utilization,
+        formula=formulas.soft_utilization,
         over="with_probabilities",
         range=(0, 1),
         bias_corrected=True,
@@ -406,7 +286,7 @@ _TABLE = (
         "The share of the model's probability that went to the levels.",
         percent=True,
         name="level_mass",
-        formula=_level_mass,
+        formula=formulas.level_mass,
         over="with_probabilities",
         range=(0, 1),
     ),
@@ -416,13 +296,13 @@ _TABLE = (
         name="unscored_share",
         over="judged",
         better=-1,
-        **share_of(_unscored),
+        **share_of(formulas.unscored),
     ),
     Metric(
         "Mean score",
         "The mean of the items' mean scores.",
         name="mean",
-        formula=_mean,
+        formula=formulas.mean_score,
         shown_for=("graded",),
         stands_in_for="bias",
         over="scored",

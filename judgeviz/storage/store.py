@@ -17,7 +17,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -28,10 +27,10 @@ from judgeviz.storage.damage import Damage, DamagedStudyError
 from judgeviz.storage.files import TEMPORARY, read_whole, write_whole
 from judgeviz.storage.journal import Journal, Kind, ReviewChange
 from judgeviz.storage.manifest import FORMAT, MANIFEST, REVIEW_FILE, Manifest, checksum
+from judgeviz.storage.overwriting import reconciled, revised, successor
 from judgeviz.storage.snapshot import Snapshot
 from judgeviz.storage.trash import Trash
 from judgeviz.study.batch import Batch
-from judgeviz.study.combine import extended, holds_all
 from judgeviz.study.review import Review
 from judgeviz.study.study import Origin, Study
 
@@ -160,7 +159,7 @@ class StudyFolder:
             if not self.exists:
                 self._write(Snapshot.of(study))
                 return None
-            snapshot, replaces = _reconciled(study, self)
+            snapshot, replaces = reconciled(study, self)
             if not replaces:
                 self._write(snapshot)
                 return None
@@ -174,7 +173,7 @@ class StudyFolder:
         with self._writing():
             stored = self.read()
             if (changed := change(stored)) is not stored:
-                self._write(_successor(changed, stored))
+                self._write(successor(changed, stored))
 
     def update_or_create(self, change: Callable[[Study | None], Study]) -> None:
         """As `update`. Where there is no study yet, the change is given None."""
@@ -188,7 +187,7 @@ class StudyFolder:
     def revise(self, change: Callable[[Study], Study]) -> Path:
         """Make a change that loses something. Returns where the study, as it was, is kept."""
         with self._writing(), self.running():
-            snapshot, trashed = _revised(self, change)
+            snapshot, trashed = revised(self, change)
             self._write(snapshot)
         return trashed
 
@@ -309,7 +308,7 @@ class StudyFolder:
 
     def _fold(self) -> None:
         stored = self.read()
-        self._write(_successor(stored, stored))
+        self._write(successor(stored, stored))
 
     def _write(self, snapshot: Snapshot) -> None:
         (self.path / "parts").mkdir(exist_ok=True)
@@ -356,7 +355,7 @@ class StudyFile:
     def save(self, study: Study) -> Path | None:
         with self._writing():
             exists, trash = self.path.exists(), Trash(self.path.resolve().parent)
-            snapshot, replaces = _reconciled(study, self) if exists else (Snapshot.of(study), False)
+            snapshot, replaces = reconciled(study, self) if exists else (Snapshot.of(study), False)
             trashed = trash.keep_copy(self.path) if replaces else None
             write_whole(self.path, snapshot.zipped())
         return trashed
@@ -365,13 +364,13 @@ class StudyFile:
         with self._writing():
             stored = self.read() if self.exists else None
             if (changed := change(stored)) is not stored:
-                snapshot = _successor(changed, stored) if stored else Snapshot.of(changed)
+                snapshot = successor(changed, stored) if stored else Snapshot.of(changed)
                 write_whole(self.path, snapshot.zipped())
 
     def revise(self, change: Callable[[Study], Study]) -> Path:
         """Make a change that loses something. Returns where the study, as it was, is kept."""
         with self._writing():
-            snapshot, trashed = _revised(self, change)
+            snapshot, trashed = revised(self, change)
             write_whole(self.path, snapshot.zipped())
         return trashed
 
@@ -384,55 +383,6 @@ class StudyFile:
 def _as_entry(addition: Study) -> bytes:
     """An entry of the journal is whole or lost as one, so its judges need no parts of their own."""
     return Snapshot.of(addition, most_parts=1).zipped()
-
-
-def _revised(
-    store: StudyFolder | StudyFile, change: Callable[[Study], Study]
-) -> tuple[Snapshot, Path]:
-    """What to write in place of the stored study, and where that one is kept in the trash."""
-    stored = store.read()
-    snapshot = _successor(change(stored), stored)
-    trashed = Trash(store.path.resolve().parent).keep_copy(store.path)
-    # Whoever still holds the study as it was must not bring back what was taken out.
-    snapshot.manifest.id = checksum(f"{snapshot.manifest.id} {trashed.name}".encode())
-    return snapshot, trashed
-
-
-def _reconciled(study: Study, store: StudyFolder | StudyFile) -> tuple[Snapshot, bool]:
-    """What to write in place of the stored study, and whether that one must go to the trash."""
-    snapshot = Snapshot.of(study)
-    try:
-        stored = store.read()
-    except DamagedStudyError:
-        return snapshot, True
-    (now,) = stored.origins
-    then = next((origin for origin in study.origins if origin.path == now.path), None)
-    if then and then.version == now.version:
-        study = study.described(review=stored.review.joined(study.review))
-        if holds_all(study, stored):
-            return _successor(study, stored), False
-        return Snapshot.of(study), True
-    if snapshot.manifest.id == now.id:  # It is what the stored study began as.
-        pinned = stored.described(review=stored.review.joined(study.review))
-        return _successor(pinned, stored), False
-    if then is None:
-        return snapshot, True
-    refusal = f"{now.path.name} has changed since it was read, so nothing was saved."
-    remedy = "Read it again, or save this study elsewhere."
-    theirs = stored.declared_criteria
-    redeclared = any(theirs.get(name, one) != one for name, one in study.declared_criteria.items())
-    if then.id != now.id or redeclared or any(np.less(study.size, then.size)):
-        raise InputError(f"{refusal} {remedy}")
-    try:
-        return _successor(extended(stored, study), stored), False
-    except InputError as why:
-        raise InputError(f"{refusal} {why} {remedy}") from why
-
-
-def _successor(study: Study, stored: Study) -> Snapshot:
-    snapshot = Snapshot.of(study)
-    snapshot.manifest.id = stored.origins[0].id
-    return snapshot
 
 
 @lru_cache(maxsize=1024)

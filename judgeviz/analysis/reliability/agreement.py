@@ -13,9 +13,10 @@ from judgeviz.analysis.scorecard.ceiling import raters_alpha
 from judgeviz.analysis.scorecard.findings import Status, Thresholds, repeats_check
 from judgeviz.arrays import Ints
 from judgeviz.codes import PlainEnum
+from judgeviz.metrics.formulas import alpha_on
 from judgeviz.metrics.readouts import one_each, voted
 from judgeviz.metrics.sample import Sample, coded
-from judgeviz.metrics.table import METRICS, alpha_on
+from judgeviz.metrics.table import METRICS
 from judgeviz.results import cached, per_study
 from judgeviz.stats.agreement import alternative_annotator_test, at_least_wilson, raw_and_chance
 from judgeviz.stats.alpha import Level, alpha
