@@ -43,6 +43,6 @@ def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFra
 
 def counted_items(study: Study, items: Ints) -> str:
     """To head a list that has a response once for each batch that judged it."""
-    distinct = study.responses.count(np.isin(np.arange(len(study.items)), items))
+    distinct = study.responses.count(items)
     again = f" ({len(items):,} with their repeats)" if distinct < len(items) else ""
     return counted(distinct, "item") + again

@@ -36,7 +36,11 @@ def notices_on(study: Study) -> list[Notice]:
             )
             notices.append(Notice("gold", said))
         scales = {c.scale for c in study.design.plain if c.criterion == criterion}
-        if gold and (split := max((gold.held_to(scale).tied.sum() for scale in scales), default=0)):
+        if gold and (
+            split := max(
+                (study.responses.count(gold.held_to(scale).tied) for scale in scales), default=0
+            )
+        ):
             said = (
                 f"The raters split evenly on {counted(split, 'item')}{of_what}. Each of their "
                 "answers counts for an equal share, until someone settles the item."

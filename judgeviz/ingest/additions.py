@@ -91,6 +91,7 @@ def _as_addition(study: Study, piece: Study, mapping: Mapping) -> Study:
         ids, overlooked = _same_ids(study, piece, mapping)
         batches = tuple(replace(batch, overlooked=overlooked) for batch in piece.batches)
         piece = _with_items_told_apart(study, piece.described(batches=batches), ids)
+        piece = _with_roles_titled_alike(study, piece)
     roles = {role: name for role, name in piece.item_roles.items() if role not in study.item_roles}
     directions = {
         k: v for k, v in piece.declared_criteria.items() if k not in study.declared_criteria
@@ -275,6 +276,20 @@ def _grouped(study: Study, piece: Study, first: pd.Series, suffix: str) -> Study
     return replace(piece, items=items.assign(group=shared.fillna(items.get("group", shared))))
 
 
+def _with_roles_titled_alike(study: Study, piece: Study) -> Study:
+    """A study has one column for a role, such as the response, whatever a later file calls it."""
+    titles = {title: study.item_roles.get(role, "") for role, title in piece.item_roles.items()}
+    names = {
+        title: known
+        for title, known in titles.items()
+        if known in study.items
+        and known not in piece.items
+        and title in piece.items
+        and not disagree(study.items[known].reindex(piece.items.index), piece.items[title])
+    }
+    return _retitled(piece, names)
+
+
 def _with_columns_kept_apart(study: Study, piece: Study) -> Study:
     """A column that disagrees with the study's of that name is kept beside it."""
     shared = piece.items.columns.intersection(study.items.columns)
@@ -284,11 +299,15 @@ def _with_columns_kept_apart(study: Study, piece: Study) -> Study:
             names[name] = f"{name} ({_suffix(piece)[1:]})"
         else:
             items[name] = known[name].fillna(items[name])
+    return _retitled(piece.described(items=items), names)
+
+
+def _retitled(piece: Study, names: dict[str, str]) -> Study:
     batches = tuple(
         replace(batch, item_columns=tuple(names.get(name, name) for name in batch.item_columns))
         for batch in piece.batches
     )
-    return piece.described(items=items.rename(columns=names), batches=batches)
+    return piece.described(items=piece.items.rename(columns=names), batches=batches)
 
 
 def check_gold_scale(study: Study, criterion: str, mapping: Mapping) -> None:

@@ -49,11 +49,10 @@ def _shuffled(
     allowed = ids.isin(spec.only) if spec.only else np.ones(len(ids), dtype=bool)
     allowed &= ~ids.isin([example.item for example in spec.task.examples])  # It was told these.
     if isinstance(spec.experiment, Probes):
-        allowed = study.responses.once(allowed)
+        allowed = study.responses.once(allowed & has_text)
     order = random.permutation(len(ids))
     order = order[allowed[order]]
     if not isinstance(spec.experiment, Probes):
         return order
-    order = order[has_text[order]]
     # A call on an item with gold also counts towards agreement.
     return order[np.argsort(~gold.covered[order], kind="stable")] if gold else order

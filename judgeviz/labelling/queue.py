@@ -10,10 +10,9 @@ import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.labelling.ratings import GivenRating, as_addition, credit_people, given_ratings
-from judgeviz.labelling.task import RatingTask, items_to_rate, rating_tasks
+from judgeviz.labelling.task import RatingTask, items_to_rate, rating_tasks, with_repeats
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.study import Study
-from judgeviz.study.tables import is_in
 
 EVERY_SHARED = 5
 _HELD_SECONDS = 600
@@ -64,9 +63,7 @@ class LabelQueue:
             for step in self._ratings.get(rater, ()):
                 is_open[self._cell(step)] = False
             if among is not None:
-                every = self.study.items.index
-                wanted = every[self.study.responses.with_repeats(is_in(every, among))]
-                is_open[~is_in(self.ids, wanted)] = False
+                is_open[~self.ids.isin(with_repeats(self.study, among))] = False
             item, _ = self._held.pop(rater, ("", 0))
             if not is_open.any():
                 return None

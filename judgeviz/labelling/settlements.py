@@ -9,6 +9,7 @@ from judgeviz.labelling.ratings import GivenRating, as_addition, credit_people, 
 from judgeviz.labelling.task import RatingTask
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.study import SETTLED_BY, Study
+from judgeviz.study.tables import flagged
 
 
 def disputed(study: Study, task: RatingTask) -> list[str]:
@@ -16,15 +17,16 @@ def disputed(study: Study, task: RatingTask) -> list[str]:
     gold = study.every_rating(task.criterion)
     if gold is None:
         return []
-    gaps = pd.Series(gold.raters.spread, study.items.index).drop(
-        settled(study, task), errors="ignore"
-    )
-    return gaps[gaps > 0].sort_values(ascending=False, kind="stable").index.tolist()
+    once = study.responses.once(gold.raters.spread > 0)
+    gaps = pd.Series(gold.raters.spread, study.items.index)[once]
+    gaps = gaps.drop(study.settlements(task.key)["item"], errors="ignore")
+    return gaps.sort_values(ascending=False, kind="stable").index.tolist()
 
 
 def settled(study: Study, task: RatingTask) -> list[str]:
-    """The items that have a settlement, the latest first."""
-    return study.settlements(task.key)["item"].tolist()[::-1]
+    """The items that were settled, the latest first."""
+    rows = study.settlements(task.key)
+    return rows["item"][~flagged(rows, "copied")].tolist()[::-1]
 
 
 def settlement_of(study: Study, task: RatingTask, item: str) -> GivenRating | None:
@@ -54,6 +56,11 @@ def settle(
                 "Someone has just changed this item's settlement, so yours was not saved. Read "
                 "theirs first."
             )
+        # A response's settlements are all kept with one of its items, so that any can be withdrawn.
+        responses = study.responses
+        (item,) = study.items.index[
+            responses.once(responses.with_repeats(study.items.index == item))
+        ]
         rating = GivenRating(task.key, item, SETTLED_BY + author, score, settles=True)
         if seen and score is None:
             rating = replace(rating, rater=seen.rater)

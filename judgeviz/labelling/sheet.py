@@ -9,7 +9,7 @@ import pandas as pd
 
 from judgeviz.errors import InputError
 from judgeviz.labelling.shown import shown_columns
-from judgeviz.labelling.task import RatingTask, items_to_rate, rating_tasks
+from judgeviz.labelling.task import RatingTask, items_to_rate, rating_tasks, with_repeats
 from judgeviz.numerals import listed
 from judgeviz.structured import plain_text
 from judgeviz.study.customary import as_written, has_numbered_ends, spells_sides
@@ -63,7 +63,7 @@ def unlabelled(study: Study, seed: int = 0, among: pd.Index | None = None) -> pd
     ids, lacking = items_to_rate(study, tasks, seed)
     for at, task in enumerate(tasks):
         lacking[:, at] &= ~is_in(ids, study.labelled(task.criterion))
-    kept = lacking.any(axis=1) & (True if among is None else ids.isin(among))
+    kept = lacking.any(axis=1) & (True if among is None else ids.isin(with_repeats(study, among)))
     return pd.DataFrame(lacking[kept], ids[kept], tasks)
 
 

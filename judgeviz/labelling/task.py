@@ -10,6 +10,7 @@ from judgeviz.arrays import Bools
 from judgeviz.study.kinds import TIE, A, kind_of, side_of
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Criterion, Study
+from judgeviz.study.tables import is_in
 
 # By how many levels each side of a pair has.
 _DEGREES = {1: [""], 2: ["much ", ""], 3: ["much ", "", "slightly "]}
@@ -76,3 +77,8 @@ def items_to_rate(
         judged[:, at] = study.responses.with_repeats(judged[:, at])
     order = study.labelling_order(seed, among=judged.sum(axis=1) > 0)
     return study.items.index[order], judged[order]
+
+
+def with_repeats(study: Study, ids: pd.Index) -> pd.Index:
+    """These ids and the others of the same responses, of which `items_to_rate` has only one."""
+    return study.items.index[study.responses.with_repeats(is_in(study.items.index, ids))]

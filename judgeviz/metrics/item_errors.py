@@ -12,6 +12,7 @@ from judgeviz.arrays import Bools, Floats, Ints, totals
 from judgeviz.metrics.sample import Matched
 from judgeviz.stats.resampling import ratio
 from judgeviz.study.kinds import kind_of
+from judgeviz.study.ratings import Ratings
 
 _ROUNDING = 1e-9
 
@@ -47,6 +48,15 @@ def fixed_and_broken(old: Matched, new: Matched) -> tuple[Bools, Bools]:
     """The items that were wrong and are now right, and those that went the other way."""
     before, after = item_errors(old), item_errors(new)
     return before.wrong & after.right, before.right & after.wrong
+
+
+def disputed(old: Ratings, new: Ratings) -> Bools:
+    """The items on which two sets of ratings disagree: grades that would be wrong against each
+    other, or verdicts whose votes are not the same."""
+    matched = Matched(new, old)
+    if kind_of(new.scale) == "graded":
+        return item_errors(matched).wrong & item_errors(Matched(old, new)).wrong
+    return new.votes(matched.grid.judge_verdicts).differ_from(matched.gold_votes) & matched.covered
 
 
 def misses(matched: Matched, item: Ints, given: Ints) -> Bools:

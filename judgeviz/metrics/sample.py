@@ -264,8 +264,9 @@ class Matched:
 
     @cached_property
     def coded(self) -> tuple[Coded, Coded]:
-        """The runs and the raters on the common grid."""
-        return coded(self.scores, self.grid.judge), coded(self.gold, self.grid.gold)
+        """The runs and the raters on the common grid or, for pairs, by side."""
+        grid = self.grid
+        return coded(self.scores, grid.judge_verdicts), coded(self.gold, grid.gold_verdicts)
 
     def _with_guesses(self, entries: Crosstab, item: Ints) -> Crosstab:
         """A guess is an equal share of every answer."""
@@ -312,12 +313,8 @@ class GoldTarget:
 
 
 def coded(ratings: Ratings, side: Binning) -> Coded:
-    ratings = ratings.without_thin_coders()
-    return Coded(
-        ratings.item,
-        rank_codes(ratings.capped_coders())[0],
-        side.bins(ratings.as_rated(ratings.value)),
-    )
+    ratings = ratings.without_thin_coders().single_answers
+    return Coded(ratings.item, rank_codes(ratings.capped_coders())[0], side.bins(ratings.value))
 
 
 def grid_counts(ratings: Ratings, side: Binning, resampler: Resampler) -> Floats:

@@ -9,12 +9,14 @@ import pandas as pd
 import scipy
 
 from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.stats.enough import ENOUGH_ITEMS
+from judgeviz.stats.multiple_tests import LEVEL
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import CONFIDENCE, Draws, Estimate, Resampler, ratio
 from judgeviz.stats.shape import shares
 from judgeviz.stats.votes import Crosstab
 
-LEAST_ITEMS_A_RATER = 30
+LEAST_ITEMS_A_RATER = ENOUGH_ITEMS
 
 
 def balanced_accuracy(entries: Crosstab, size: int, resampler: Resampler) -> Draws:
@@ -150,7 +152,7 @@ def alternative_annotator_test(
         scipy.stats.t.cdf(t, by_rater["n"] - 1), method="by"
     )
     return AnnotatorTest(
-        len(by_rater), int(np.sum(adjusted <= 0.05)), float(by_rater["won"].mean())
+        len(by_rater), int(np.sum(adjusted <= LEVEL)), float(by_rater["won"].mean())
     )
 
 

@@ -11,7 +11,7 @@ from enum import auto
 
 import numpy as np
 
-from judgeviz.arrays import Bools, Ints
+from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.codes import PlainEnum
 
 FEWEST_ITEMS, FEWEST_GROUPS = 10, 5
@@ -63,9 +63,14 @@ def count_once(responses: Ints | None, items: Bools) -> int:
     return int(np.count_nonzero(distinct))
 
 
+def weights_once(responses: Ints | None, among: Bools) -> Floats:
+    """A weight for each item, so that those `among` them add up to 1 for each response."""
+    if responses is None:
+        return among.astype(float)
+    return among / np.bincount(responses, among)[responses].clip(1)
+
+
 def share_once(responses: Ints | None, some: Bools, among: Bools) -> float:
     """The share that `some` have `among` the items, where each response weighs the same."""
-    if responses is None:
-        return count_once(None, some & among) / max(count_once(None, among), 1)
-    weight = 1 / np.bincount(responses[among])[responses[among]]
-    return round(float(weight @ some[among] / max(weight.sum(), 1)), 9)
+    weight = weights_once(responses, among)
+    return round(float(weight[some].sum() / max(weight.sum(), 1)), 9)

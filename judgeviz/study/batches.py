@@ -10,6 +10,7 @@ from judgeviz.errors import InputError
 from judgeviz.study.batch import Batch, batch_id
 from judgeviz.study.corrections import with_gold_running_as_grades
 from judgeviz.study.inferred_scales import with_scales_inferred
+from judgeviz.study.judged_again import from_raters_here
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
@@ -184,19 +185,22 @@ def _not_copied(gold: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_gold_shared(study: Study) -> Study:
-    """An item without ratings of its own has those of the first rated item of the same response."""
+    """What raters say in the dashboard holds for every item of that response. Ratings from a file
+    go only to the items with none, since two files may have one rater under two names."""
     if study.gold.empty or not any(batch.suffix for batch in study.batches):
         return study
     gold = _not_copied(study.gold)
     items = pd.DataFrame({"item": study.items.index, "response": study.responses.numbers})
-    rated = gold[gold["score"].notna() & ~flagged(gold, "settlement")]
-    rated = items.merge(rated[["criterion", "item"]].drop_duplicates().astype("str"))
-    pairs = rated.drop_duplicates(["criterion", "response"]).merge(
-        items.rename(columns={"item": "again"})
+    rows = gold.astype({"criterion": "str", "item": "str"}).merge(items)
+    is_general = from_raters_here(rows, study.batches) | flagged(rows, "settlement")
+    filed = rows[~is_general & rows["score"].notna()]
+    first = filed.groupby(["criterion", "response"])["item"].transform("first")
+    lent = filed[filed["item"] == first].drop(columns="item").merge(items)
+    has_its_own = pd.MultiIndex.from_frame(lent[["criterion", "item"]]).isin(
+        pd.MultiIndex.from_frame(filed[["criterion", "item"]])
     )
-    has_its_own = pd.MultiIndex.from_frame(pairs[["criterion", "again"]]).isin(
-        pd.MultiIndex.from_frame(rated[["criterion", "item"]])
-    )
-    copies = gold.astype({"criterion": "str", "item": "str"}).merge(pairs[~has_its_own])
-    copies = copies.assign(item=copies["again"], copied=True).drop(columns=["again", "response"])
-    return replace(study, gold=stacked([gold, copies]).drop_duplicates(GOLD_KEYS))
+    general = rows[is_general][::-1].drop(columns="item").merge(items)  # The latest stands.
+    copies = [
+        each.drop(columns="response").assign(copied=True) for each in (general, lent[~has_its_own])
+    ]
+    return replace(study, gold=stacked([gold, *copies]).drop_duplicates(GOLD_KEYS))

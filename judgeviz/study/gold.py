@@ -81,6 +81,17 @@ class Gold(Ratings):
         unsettled = None if self.unsettled is None else self.unsettled.moved(place, study_size)
         return replace(super().moved(place, study_size), unsettled=unsettled)
 
+    @property
+    def single_answers(self) -> Ratings:
+        """Averages `as_rated`. Halfway between the only two levels, the raters tied, so each level
+        has one of two stand-in raters."""
+        item, coder, value = self.item, self.coder, self.as_rated(self.value)
+        tied = np.isclose(self.value, self.scale.low + self.scale.width / 2)
+        if self.scale.size == 2 and tied.any():
+            item, coder = np.tile(item, 2), np.r_[coder, coder + coder.max() + 1]
+            value = np.r_[value, np.where(tied, self.scale.low, value)]
+        return Ratings(self.scale, self.study_size, item, coder, value)
+
     def as_rated(self, values: Floats) -> Floats:
         """These of its values as ratings. An average counts as the level that it is nearest to."""
         if not self.averaged or self.scale.continuous:

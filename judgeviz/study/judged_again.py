@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
-from judgeviz.stats.enough import count_once, first_of_each
+from judgeviz.stats.enough import FEWEST_ITEMS, count_once, first_of_each
 from judgeviz.study.batch import Batch
 from judgeviz.study.mapping import RESPONSE_ROLES
 from judgeviz.study.same_text import comparable_text, is_cut_short
@@ -34,9 +34,12 @@ class Responses:
     gold: pd.DataFrame
     numbered_by_row: bool
 
-    def count(self, items: Bools | None = None) -> int:
+    def count(self, items: Bools | Ints | None = None) -> int:
         """How many items these count as, or all of the study's, in a minimum or a caption."""
-        return count_once(self.repeats, np.ones(len(self.texts), bool) if items is None else items)
+        chosen = np.full(len(self.texts), items is None)
+        if items is not None:
+            chosen[items] = True
+        return count_once(self.repeats, chosen)
 
     def count_by(self, items: Ints, part: Ints, parts: int) -> Ints:
         """A `count` for each of so many parts. `part` says which one each of the items is in."""
@@ -44,7 +47,12 @@ class Responses:
         return np.bincount(distinct % parts, minlength=parts)
 
     def once(self, items: Bools) -> Bools:
-        return first_of_each(self.repeats, items)
+        """One of these items for each response: the one that came first, with its text if any."""
+        if self.repeats is None:
+            return items
+        once, order = np.zeros(len(items), bool), self._preference
+        once[order] = first_of_each(self.repeats[order], items[order])
+        return once
 
     def with_repeats(self, items: Bools) -> Bools:
         """These items, and every other one of the same responses."""
@@ -59,7 +67,7 @@ class Responses:
             return pd.MultiIndex.from_arrays([ids, *parts])
 
         known = keyed(self.first_ids, self.texts[texts.columns])
-        first = np.flatnonzero(~known.duplicated())
+        first = self._preference[~known[self._preference].duplicated()]
         return np.r_[first, -1][known[first].get_indexer(keyed(ids, texts))]
 
     @property
@@ -82,9 +90,7 @@ class Responses:
         """The `numbers`, or None if no response is repeated."""
         if not self._endings:
             return None
-        numbers = self.by_id_and_text
-        if not self.have_texts:
-            numbers = _numbered(pd.DataFrame({"id": numbers, "apart": self._labelled_otherwise()}))
+        numbers = _numbered(pd.DataFrame({"id": self.by_id_and_text, "set": self._label_sets()}))
         return numbers if np.bincount(numbers).max(initial=0) > 1 else None
 
     @cached_property
@@ -106,6 +112,23 @@ class Responses:
         suffixes = sorted({re.escape(batch.suffix) for batch in self.batches} - {""})
         return f"(?:{'|'.join(suffixes)})+$" if suffixes else ""
 
+    @cached_property
+    def _turn(self) -> Ints:
+        """0 for an item under its own id, and otherwise its batch's place, from 1."""
+        if not self._endings:
+            return np.zeros(len(self.texts), np.int64)
+        turns = {batch.suffix: at for at, batch in enumerate(self.batches, 1) if batch.suffix}
+        last = self.texts.index.str.extract(f"({'|'.join(map(re.escape, turns))})$", expand=False)
+        return pd.Series(last).map(turns).fillna(0).to_numpy(np.int64)
+
+    @cached_property
+    def _lacks_text(self) -> Bools:
+        return self.texts.filter(RESPONSE_ROLES).isna().all(axis=1).to_numpy()
+
+    @cached_property
+    def _preference(self) -> Ints:
+        return np.lexsort((self._turn, self._lacks_text))
+
     def _texts_as_accepted(self) -> pd.DataFrame:
         """Where a later batch's text was said to be the first one's, only cut short or with the
         prompt written otherwise, it is that first text."""
@@ -121,25 +144,29 @@ class Responses:
                 texts.loc[later[is_same], role] = first[is_same]
         return texts
 
-    def _labelled_otherwise(self) -> pd.Series:
-        """Each item's suffix if its batch came with labels that are not the first items' own."""
-        ids = self.texts.index.to_series()
-        suffix = ids.str.extract(f"({self._endings})", expand=False).fillna("").to_numpy()
+    def _label_sets(self) -> Ints:
+        """Among ids with a text missing, a new number for each batch that came with labels other
+        than the last ones. A batch without labels goes with the first."""
+        numbers, turn = self.by_id_and_text, self._turn
+        unsure = np.isin(numbers, numbers[self._lacks_text]) & (np.bincount(numbers) > 1)[numbers]
         rated = self.gold[self.gold["score"].notna() & ~flagged(self.gold, "copied")]
-        given_here = [batch.id for batch in self.batches if batch.kind == "labels"]
-        rated = rated[~rated.reindex(columns=["batch"])["batch"].isin(given_here)]
-        labels = rated.groupby(["item", "criterion"], observed=True)["score"].mean().unstack()
-        own, first = (labels.reindex(of).to_numpy(float) for of in (ids, self.first_ids))
-        counts = pd.DataFrame(
-            {
-                "own": (~np.isnan(own)).sum(axis=1),
-                "either": (~np.isnan(own) | ~np.isnan(first)).sum(axis=1),
-                "same": np.isclose(own, first).sum(axis=1),
-            }
-        )
-        batch = counts.groupby(suffix).transform("sum")
-        other = (batch["own"] > 0) & (batch["same"] < (1 - A_FEW) * batch["either"])
-        return pd.Series(suffix).where(other, "")
+        rated = rated[~from_raters_here(rated, self.batches)]
+        rated = pd.DataFrame({"at": rated["item"].cat.codes, **rated[["criterion", "score"]]})
+        labels = rated[unsure[rated["at"]]].groupby(["at", "criterion"], as_index=False).mean()
+        labels = labels.assign(id=numbers[labels["at"]], turn=turn[labels["at"]])
+        labels = labels.sort_values("turn", kind="stable")
+        last = labels.groupby(["id", "criterion"], observed=True)["score"].shift()
+        same = pd.Series(np.isclose(labels["score"], last), labels.index).groupby(labels["turn"])
+        # A handful of labels may agree by chance, unless they are all that the batch could have.
+        fewest = np.minimum(FEWEST_ITEMS, np.bincount(turn[unsure])[same.size().index])
+        is_other = ((same.mean() < 1 - A_FEW) | (same.size() < fewest)).drop(0, errors="ignore")
+        return np.where(unsure, is_other.cumsum().reindex(turn, fill_value=0), 0)
+
+
+def from_raters_here(gold: pd.DataFrame, batches: Sequence[Batch]) -> Bools:
+    """The ratings that were given in the dashboard, and did not come in a file."""
+    given = [batch.id for batch in batches if batch.kind == "labels"]
+    return gold.reindex(columns=["batch"])["batch"].isin(given).to_numpy()
 
 
 def _numbered(keys: pd.DataFrame) -> Ints:

@@ -126,12 +126,19 @@ class Ratings:
         """These of its values as single answers. They differ only for averaged gold."""
         return values
 
+    @property
+    def single_answers(self) -> "Ratings":
+        """For counting agreement. They differ only for gold that lies between levels."""
+        return self
+
     def votes(self, binning: Binning | None = None) -> Votes:
         """Each item's commonest bin or, by default, its commonest level."""
         binning = binning or Binning(self.scale, self.scale.size)
         if binning not in self._votes:
-            bins = binning.bins(self.as_rated(self.value))
-            self._votes[binning] = Votes.count(self.item, bins, self.study_size)
+            given = self.single_answers
+            self._votes[binning] = Votes.count(
+                given.item, binning.bins(given.value), self.study_size
+            )
         return self._votes[binning]
 
     @cached_property

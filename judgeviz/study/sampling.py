@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Floats, Ints, totals
+from judgeviz.stats.enough import first_of_each
 from judgeviz.stats.multiple_tests import bonferroni, p_of_z
 from judgeviz.study.ratings import Ratings
 
@@ -63,12 +64,15 @@ def unlike_the_rest(
     """Whether the rated items differ from the rest in the judges' mean score or their disagreement.
 
     Both are tested on each of the study's `criteria`, and the level holds over all of those tests.
-    Items with one number in `responses` are one item.
+    Items with one number in `responses` are one item, with the scores that it got first.
     """
     if responses is not None:
         _, first, one = np.unique(responses, return_index=True, return_inverse=True)
         rated, groups = np.bincount(one, rated) > 0, None if groups is None else groups[first]
-        judges = [scores.moved(one, len(first)) for scores in judges]
+        judges = [
+            scores.on(first_of_each(responses, scores.covered)).moved(one, len(first))
+            for scores in judges
+        ]
     judges = [scores for scores in judges if len(scores)]
     if rated.all() or not judges:
         return False

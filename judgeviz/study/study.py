@@ -162,6 +162,15 @@ class Study:
         return codes
 
     @cached_property
+    def given_groups(self) -> Ints | None:
+        """The `groups`, unless all that they hold together is each response with its repeats."""
+        if self.groups is None or self.responses.repeats is None:
+            return self.groups
+        ids = self.responses.first_ids
+        by_id = (self.items["group"].fillna(ids) == ids).all()
+        return None if by_id and ids.nunique() == self.responses.count() else self.groups
+
+    @cached_property
     def text_columns(self) -> dict[TextRole, str]:
         """The item column of the prompt, and of the response or of a pair's two, where known."""
         named = {role: self.item_roles.get(role, role) for role in TEXT_ROLES}

@@ -357,3 +357,42 @@ def test_compare_leaves_nothing_out_where_one_side_judged_the_same_responses_aga
     day = ITEMS[:60].assign(score=GOLD[:60], response="An answer to " + ITEMS["item"])
     (compared,) = compare_studies(daily(tmp_path / "s", day, 3), read_study(day, scale="1-5"))
     assert compared.head_to_head.left_out == (0, 0)
+
+
+def test_labels_with_a_weak_majority_are_the_same_as_themselves():
+    side = np.tile(["a", "b"], 40)
+    other, split = np.where(side == "a", "b", "a"), np.arange(80) < 20
+    rated = ITEMS[:80].assign(gold_1=side, gold_2=side, gold_3=np.where(split, other, side))
+    rated["gold_4"] = np.where(split, "tie", side)
+    old, new = (
+        read_study(rated.assign(score=score), scale="a,tie,b")
+        for score in (side, np.where(split, other, side))
+    )
+    (compared,) = compare_studies(old, new)
+    assert (compared.outcome, compared.head_to_head.gold_differs) == ("worse", 0)
+
+
+def test_a_label_of_one_half_is_two_raters_who_tied():
+    gold = np.tile([0, 1, 0.5], 20)
+    table = ITEMS[:60].assign(score=(gold == 1) * 1)
+    mean, both = (
+        audit(read_study(table.assign(**columns), scale="0-1", gold_scale="0-1")).conditions[0]
+        for columns in ({"gold": gold}, {"gold_1": (gold > 0) * 1, "gold_2": (gold == 1) * 1})
+    )
+    assert mean.metrics["accuracy"].value == pytest.approx(5 / 6)
+    for name in ("false_fail", "kappa", "gold_alpha"):
+        assert mean.metrics[name].value == pytest.approx(both.metrics[name].value)
+
+
+def test_every_alpha_of_pairs_goes_by_side():
+    sides = np.tile(["A>B", "B>A"], 30)
+    strong = np.char.replace(sides, ">", ">>")
+    table = ITEMS[:60].assign(score=strong, gold_1=sides, gold_2=strong)
+    metrics = audit(read_study(table)).conditions[0].metrics
+    assert [metrics[name].value for name in ("human_alpha", "gold_alpha", "qwk")] == [1, 1, 1]
+
+
+def test_the_raters_stand_beside_a_judge_on_the_items_that_it_scored():
+    gold = ITEMS[["item"]].assign(gold_1=GOLD, gold_2=np.r_[GOLD[:50], GOLD[:49:-1]])
+    study = read_study(ITEMS[:50].assign(score=GOLD[:50]), gold=gold, scale="1-5")
+    assert diagnose(study).between().set_index("between")["alpha"]["people with people"] == 1

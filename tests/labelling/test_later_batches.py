@@ -79,7 +79,7 @@ def test_an_item_that_was_scored_again_keeps_its_gold_through_a_skip_and_a_settl
 
     settled(folder, "i1", "bo", 4.0)
     settled(folder, "i1@April", "cy", 3.0)
-    assert [gold_of(folder.read(), item) for item in ("i1", "i1@April")] == [4, 3]
+    assert [gold_of(folder.read(), item) for item in ("i1", "i1@April")] == [3, 3]
     settled(folder, "i2@April", "cy", 5.0)
     settled(folder, "i2@April", "cy", None)
     assert gold_of(folder.read(), "i2@April") == 2

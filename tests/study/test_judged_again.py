@@ -5,7 +5,11 @@ import pandas as pd
 import pytest
 
 from judgeviz import add, audit, compare_studies, corrected_mean, read_study
+from judgeviz.labelling.queue import LabelQueue
+from judgeviz.labelling.settlements import disputed, settle, settlement_of
+from judgeviz.labelling.sheet import unlabelled
 from judgeviz.labelling.task import items_to_rate, rating_tasks
+from judgeviz.storage.store import StudyFolder
 
 SIZE = 400
 GOLD = np.random.default_rng(0).integers(1, 6, SIZE)
@@ -92,3 +96,83 @@ def test_a_response_is_one_label_in_each_slice_that_has_it(tmp_path):
     means = corrected_mean(read_study(tmp_path / "s"), by="day")
     assert means["labels"].tolist() == [40, 40]
     assert means["corrected_mean_low"].notna().all()
+
+
+def test_a_later_file_may_call_the_response_by_another_name(days):
+    study = days(FIRST, OTHER.rename(columns={"response": "output"}).assign(gold=GOLD))
+    assert (study.responses.count(), rated(study)) == (2 * SIZE, SIZE)
+    assert study.items["response"].notna().all()
+
+
+def test_other_labels_show_other_responses_where_only_one_batch_has_texts(days):
+    early, late = (np.where(np.arange(SIZE) % 10 == n, GOLD, None) for n in (0, 1))
+    assert rated(days(FIRST.assign(gold=early), BARE.assign(gold=late))) == 80
+
+
+def test_without_texts_a_few_labels_more_or_fewer_change_no_response(days):
+    tables = (BARE.assign(gold=np.where(np.arange(SIZE) < n, GOLD, None)) for n in (43, 40, 36))
+    study = days(*tables)
+    assert study.responses.count() == SIZE
+    assert study.only(study.items.index.str.contains("@")).responses.count() == SIZE
+
+
+def test_a_random_sample_stays_one_when_only_its_responses_come_again(days):
+    sampled = np.arange(SIZE) % 4 == 0
+    noise = np.random.default_rng(1).integers(-1, 2, SIZE)
+    again = FIRST.assign(score=(GOLD + noise).clip(1, 5))[sampled]
+    assert days(FIRST.assign(gold=FIRST["score"].where(sampled)), again).gold_for(None).random
+
+
+def test_a_rater_gets_the_item_that_has_the_text_whatever_slice_is_chosen(days):
+    study = days(BARE[:30], FIRST[:30], FIRST[:30])
+    offered = unlabelled(study, among=pd.Index(BARE["item"][:10])).index
+    assert study.items["response"][offered].tolist() == [
+        f"An answer to {item.split('@')[0]}" for item in offered
+    ]
+    assert len(offered) == 10
+
+
+def test_the_first_item_of_a_response_is_the_earliest_batchs_whatever_its_name(tmp_path):
+    for n, (month, table) in enumerate({"march": FIRST, "april": OTHER, "may": OTHER}.items(), 3):
+        add(tmp_path / "s", table[:10], batch=month, time=f"2026-0{n}-01", scale="1-5")
+    assert not unlabelled(read_study(tmp_path / "s")).index.str.endswith("may").any()
+
+
+@pytest.mark.parametrize("rated_days", [[1], [0, 1, 2]])
+def test_a_second_rating_and_a_settlement_hold_for_the_whole_response(days, rated_days, tmp_path):
+    day = FIRST[:10]
+    days(*(day.assign(gold=5) if n in rated_days else day for n in range(3)))
+    folder = StudyFolder(tmp_path / "s")
+    queue = LabelQueue(folder, folder.read)
+    step = queue.next_for("Bob")
+    queue.record("Bob", step, 1)
+    study = folder.read()
+    copies = study.items.index[study.responses.first_ids == step.item]
+
+    def gold():
+        return folder.read().gold_for(None).means[study.items.index.get_indexer(copies)].tolist()
+
+    assert (gold(), disputed(study, step.task)) == ([3, 3, 3], [step.item])
+    settle(folder, step.task, copies[-1], "Ann", None, 2)
+    assert (gold(), disputed(folder.read(), step.task)) == ([2, 2, 2], [])
+    seen = settlement_of(folder.read(), step.task, copies[1])
+    settle(folder, step.task, copies[1], "Bob", seen, None)
+    assert gold() == [3, 3, 3]
+
+
+def test_repeats_do_not_turn_luck_into_a_recommendation(days, tmp_path):
+    random, gold = np.random.default_rng(0), np.tile(["pass", "fail"], 20)
+    turned = np.where(gold == "pass", "fail", "pass")
+    scores = [np.where(np.arange(40) < 12, turned, gold), *map(random.permutation, [gold] * 11)]
+    day = pd.concat(
+        FIRST[:40].assign(judge=f"j{n}", score=s, gold=gold) for n, s in enumerate(scores)
+    )
+    for date in range(1, 4):
+        add(tmp_path / "s", day.assign(time=f"2026-03-{date:02}"))
+        assert audit(read_study(tmp_path / "s")).to_dict()["verdicts"][0]["best"] is None
+
+
+def test_the_groups_that_hold_repeats_together_are_no_prompts(days):
+    study = days(FIRST, FIRST)
+    assert study.groups is not None
+    assert study.given_groups is None

@@ -12,11 +12,9 @@ from judgeviz.analysis.compare.change_tests import (
     Tester,
     level_margin,
 )
-from judgeviz.analysis.compare.sides import (
-    Sides,
-    disputed,
-)
+from judgeviz.analysis.compare.sides import Sides
 from judgeviz.codes import PlainEnum
+from judgeviz.metrics.item_errors import disputed
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS

@@ -12,13 +12,12 @@ from judgeviz.analysis.compare.change_tests import Aspect, Strength
 from judgeviz.analysis.compare.sides import (
     Sides,
     are_other_responses,
-    disputed,
     metric_change,
     nearest_copy,
     one_gold,
 )
 from judgeviz.arrays import Floats, Ints
-from judgeviz.metrics.item_errors import fixed_and_broken, item_errors
+from judgeviz.metrics.item_errors import disputed, fixed_and_broken
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Matched, Sample, resampling_of
 from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
@@ -156,7 +155,7 @@ class HeadToHead:
         old, new = (sample.gold for sample in self._aligned)
         if not (old and new and comparable(old.scale, new.scale)):
             return 0
-        return int(disputed(old, new).sum())
+        return self._new.resampling.count(disputed(old, new))
 
     @cached_property
     def gold_shows_other_responses(self) -> bool:
@@ -233,7 +232,7 @@ class HeadToHead:
         if new.scale.ordered:
             by = matched.errors.round(9)
         else:
-            by = item_errors(matched).wrong[matched.items].astype(float)
+            by = disputed(old, new)[matched.items].astype(float)
         order = np.argsort(-np.abs(by), kind="stable")[: np.count_nonzero(by)]
         # Two orders cannot outvote each other, so a pair counts if its verdicts change at all.
         if self.old.in_both_orders and self.new.in_both_orders:

@@ -52,7 +52,7 @@ def evidence(compared: HeadToHead) -> str:
             said.append(f"Every score from {side.name} is the same.")
     said = [*words_for(compared).evidence(), *said]
     if compared.fixed_and_broken:
-        fixed, broken = map(len, compared.fixed_and_broken)
+        fixed, broken = map(compared.new.study.responses.count, compared.fixed_and_broken)
         said.append(f"It fixed {counted(fixed, 'item')} and broke {broken:,}.")
     return " ".join(said)
 

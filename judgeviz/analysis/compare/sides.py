@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 from judgeviz.arrays import Bools, Floats
-from judgeviz.metrics.item_errors import item_errors
+from judgeviz.metrics.item_errors import disputed
 from judgeviz.metrics.metric import Metric, mean_estimate
 from judgeviz.metrics.ranked import needs_equal_runs, two_as_ranked
-from judgeviz.metrics.sample import Matched, Sample
+from judgeviz.metrics.sample import Sample
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.judged_again import A_FEW
@@ -88,11 +88,6 @@ def one_gold(old: Sample, new: Sample) -> Ratings | None:
     if fuller and old.gold and new.gold and comparable(old.gold.scale, new.gold.scale):
         return fuller.on(~disputed(old.gold, new.gold))
     return fuller
-
-
-def disputed(old: Ratings, new: Ratings) -> Bools:
-    """The items on which each set of ratings would be called wrong against the other."""
-    return item_errors(Matched(new, old)).wrong & item_errors(Matched(old, new)).wrong
 
 
 def on_scale(ratings: Ratings, scale: Scale) -> Ratings:

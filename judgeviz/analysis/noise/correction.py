@@ -73,7 +73,7 @@ def correct(study: Study, clean: Condition, seed: int) -> Correction | None:
     pairs, moves = _pairs(study, clean, harmless, clean_features)
     item, change = pairs["item"].to_numpy(), pairs["change"].to_numpy()
     units = np.arange(size) if study.groups is None else study.groups
-    changed = study.responses.count(np.bincount(item, minlength=size) > 0)
+    changed = study.responses.count(item)
     if changed < ENOUGH_ITEMS or len(np.unique(units[item])) < FOLDS:
         return None
     fold = deal_folds(units, FOLDS, seed)

@@ -59,7 +59,7 @@ def damage_responses(
         if (items := tried & ~np.isnan(falls)).any():
             fall = mean_estimate(items, falls[items], resampling)
             damage = str(probe.settings[DAMAGE])
-            responses.append(DamageResponse(condition, damage, fall, int(tried.sum())))
+            responses.append(DamageResponse(condition, damage, fall, resampling.count(tried)))
     return responses
 
 

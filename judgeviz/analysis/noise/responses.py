@@ -141,7 +141,8 @@ def harmless_changes(
             continue
         (before, after), items, shift = pair.scores.values(), pair.items, Estimate()
         if condition.scale.ordered:
-            gaps = (after.means - before.means)[items] / condition.scale.width
+            old, new = before.verdicts, after.verdicts
+            gaps = (new.means - old.means)[items] / old.scale.width
             shift = mean_estimate(items, gaps, resampling)
         first, changed, again = (
             scores.keep(scores.turn == turn).verdicts.means[items]

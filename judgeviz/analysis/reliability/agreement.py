@@ -278,7 +278,7 @@ def _linearised_alphas(
 ) -> Iterator[Estimate]:
     """Alpha with each of many others that share a scale, in one pass and with no resampling."""
     grid, size = Grid(scores.scale, others[0].scale), scores.study_size
-    sides = [_coded(other, grid.gold) for other in others]
+    sides = [_coded(other, grid.gold_verdicts) for other in others]
     coders = np.array([side.coders for side in sides])
     if not coders.any():
         yield from [Estimate()] * len(others)
@@ -289,7 +289,9 @@ def _linearised_alphas(
         np.concatenate([side.coder + start for side, start in zip(sides, starts, strict=True)]),
         np.concatenate([side.level for side in sides]),
     )
-    values, effects = first_order(alpha_on(grid), coded(scores, grid.judge), together, coders, size)
+    values, effects = first_order(
+        alpha_on(grid), coded(scores, grid.judge_verdicts), together, coders, size
+    )
     shared = units = np.array([scores.covered & other.covered for other in others])
     if (groups := resampling.groups) is not None:
         effects = np.array([np.bincount(groups, row) for row in effects], dtype=float)

@@ -49,7 +49,9 @@ def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummar
 
 
 def raters_alpha(sample: Sample) -> Estimate:
-    """To stand beside a judge's own alpha: the raters', on the question that the judge answers."""
+    """To stand beside a judge's own alpha: the raters', on the question that the judge answers and
+    the items that it scored."""
+    sample = sample.on(sample.scores.covered)
     return METRICS["human_alpha"].estimate(replace(sample, gold=sample.peers))
 
 

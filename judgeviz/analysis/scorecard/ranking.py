@@ -13,7 +13,7 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.ranked import as_ranked, needs_equal_runs
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
-from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.enough import FEWEST_ITEMS, weights_once
 from judgeviz.stats.multiple_tests import bonferroni, p_of_z, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
@@ -183,6 +183,7 @@ def _p_of_luck(metric: Metric, sample: Sample) -> float:
     if metric is METRICS["accuracy"]:
         return p_of_z(lead.value * 2 * math.sqrt(estimate.items))
     votes = sample.matched.votes
-    counts = np.bincount(votes.truth, votes.weight)
+    once = weights_once(sample.resampling.responses, sample.items("matched"))
+    counts = np.bincount(votes.truth, votes.weight * once[votes.item])
     spread = math.sqrt((floor * (1 - floor) / counts[counts > 0]).sum()) * floor
     return p_of_z(lead.value / spread)

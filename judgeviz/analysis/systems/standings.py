@@ -179,9 +179,9 @@ def _on_shared_prompts(
 
     The means of two that share too few are None.
     """
-    if study.groups is None or contest.measure not in (Measure.MEAN, Measure.PASS_RATE):
+    if study.given_groups is None or contest.measure not in (Measure.MEAN, Measure.PASS_RATE):
         return Prompts.ALIKE, {}
-    group, (_, system) = study.groups[contest.items], contest.design.nonzero()
+    group, (_, system) = study.given_groups[contest.items], contest.design.nonzero()
     answered = np.zeros((len(contest.names), group.max() + 1), dtype=bool)
     answered[system, group] = True
     if answered.sum(axis=0).max() < 2:

@@ -61,13 +61,10 @@ def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:
     held = np.zeros(len(texts), dtype=bool)
     if spec.unseen is None and len(texts):
         # A group stays on one side; without groups, so do the copies of a text.
-        units = pd.factorize(marks)[0] if study.groups is None else study.groups[at]
+        units = pd.factorize(marks)[0] if study.given_groups is None else study.given_groups[at]
         count = len(np.unique(units))
         held = deal_folds(units, count, spec.seed) < round(spec.holdout * count)
-    taught, kept = (
-        study.responses.count(np.bincount(at[side], minlength=len(study.items)) > 0)
-        for side in (~held, held)
-    )
+    taught, kept = (study.responses.count(at[side]) for side in (~held, held))
     if taught < LEAST_ITEMS or (spec.unseen is None and kept < 2):
         raise InputError(
             f"Of {taught + kept:,} items with text and gold, {taught:,} are left to train on "
