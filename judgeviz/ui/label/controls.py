@@ -82,7 +82,7 @@ def offer_levels(
         st.button(
             html.literal(title),
             shortcut=keys[at] if has_keys else None,
-            key=f"level_{at}_{key}",
+            key=f"level_{at}_{key}" + ("_own_key" if title == keys[at] else ""),
             on_click=record,
             args=[level],
             type="primary" if level == chosen else "secondary",
