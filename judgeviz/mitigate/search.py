@@ -108,9 +108,10 @@ class Search:
         in_every_fold = [name for name in offered if all(name in fitted for *_, fitted in folds)]
         measure(in_every_fold, [None, *at_once])
         leading = dict.fromkeys(name for name, _ in sorted(terms, key=lambda c: -terms[c].mean()))
-        simplest, _ = _simplest_of_the_best(terms, offered)
+        labelled = pool.answers.count(training.labels.covered)
+        simplest, _ = _simplest_of_the_best(terms, labelled, offered)
         measure(dict.fromkeys([*list(leading)[:_MAPPED], simplest]), later)
-        name, kind = _simplest_of_the_best(terms, offered)
+        name, kind = _simplest_of_the_best(terms, labelled, offered)
         return list(offered).index(name), None if kind is None else maps.index(kind)
 
     def _offered(self, training: TrainingFold, baseline: Recipe) -> list[Candidate]:
@@ -137,12 +138,14 @@ def _with_guesses(scores: Floats, recipe: Recipe) -> Floats:
     return np.nan_to_num(scores, nan=(recipe.levels.low + recipe.levels.high) / 2)
 
 
-def _simplest_of_the_best(terms: dict[Choice, Floats], offered: dict[str, Candidate]) -> Choice:
+def _simplest_of_the_best(
+    terms: dict[Choice, Floats], items: int, offered: dict[str, Candidate]
+) -> Choice:
     merit = {choice: round(float(by_item.mean()), 9) for choice, by_item in terms.items()}
     best = max(merit, key=merit.__getitem__)
 
     def as_good(choice: Choice) -> bool:
-        error = (terms[best] - terms[choice]).std() / np.sqrt(len(terms[best]))
+        error = (terms[best] - terms[choice]).std() / np.sqrt(items)
         return bool(merit[best] - merit[choice] <= _LEAD * error + 1e-9)
 
     def complexity(choice: Choice) -> tuple[float, float]:

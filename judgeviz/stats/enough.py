@@ -63,6 +63,18 @@ def count_once(responses: Ints | None, items: Bools) -> int:
     return int(np.count_nonzero(distinct))
 
 
+def count_in_and_out(responses: Ints | None, part: Ints, parts: int) -> tuple[Ints, Ints]:
+    """For each of so many parts, `count_once` of its items, and of all the others. `part` says
+    which one each item is in."""
+    if responses is None:
+        inside = np.bincount(part, minlength=parts)
+        return inside, len(part) - inside
+    response, part = np.divmod(np.unique(responses * parts + part), parts)
+    spread = np.bincount(response)
+    only_here = np.bincount(part[spread[response] == 1], minlength=parts)
+    return np.bincount(part, minlength=parts), np.count_nonzero(spread) - only_here
+
+
 def weights_once(responses: Ints | None, among: Bools) -> Floats:
     """A weight for each item, so that those `among` them add up to 1 for each response."""
     if responses is None:

@@ -67,7 +67,7 @@ def fit_at_equal_quality(
     twice, noise = ~np.isnan(quality.variance), None
     if has_second_ratings(item, quality, r):
         variances, share = quality.variance[twice], r.mean(item, 1 / quality.raters)
-        error = float(variances.std() / np.sqrt(len(variances)) * share[0])
+        error = float(variances.std() / np.sqrt(r.count(item[twice])) * share[0])
         noise = r.mean(item[twice], variances) * share, error
     return fit_within(item, score, np.c_[quality.mean, features], stratum, r, noise)
 
@@ -97,9 +97,10 @@ def fit_within(
         scatter[:, a, b] = scatter[:, b, a] = scatter[:, a, b] + product
     inputs, instrumented = scatter[:, 1:, 1:] + 1e-9 * np.eye(size - 1), False
     if noise is not None:
-        freedom = np.maximum(total - len(members), 1)
+        repeats = total[0] / resampler.count(item)
+        freedom = np.maximum(total - repeats * len(members), repeats)
         spread = 1 / np.linalg.inv(inputs[0])[0, 0] / freedom[0]
-        error = np.hypot(spread * np.sqrt(2 / freedom[0]), noise[1])
+        error = np.hypot(spread * np.sqrt(2 * repeats / freedom[0]), noise[1])
         if instrumented := bool(spread - noise[0][0] > z_needed(1) * error):
             inputs[:, 0, 0] -= np.nan_to_num(noise[0]) * freedom
     slopes = np.linalg.solve(inputs, scatter[:, 1:, :1])[..., 0].T

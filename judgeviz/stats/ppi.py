@@ -13,6 +13,7 @@ import scipy
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.stats.bradley_terry import fit_bradley_terry, linked
+from judgeviz.stats.enough import count_once
 from judgeviz.stats.resampling import CONFIDENCE, Estimate, ratio
 
 # Labels that show under `_FEW_ERRORS` errors are taken to have missed `_UNSEEN_ERRORS` more.
@@ -80,12 +81,13 @@ def powered_means(
     groups: Ints | None = None,
     judge_weight: float | None = None,
     step: float = 0.0,
+    responses: Ints | None = None,
 ) -> Means:
     """Estimate mean gold over all the items of each slice of a `slices_design`.
 
     `gold` is NaN where an item has none. A `judge_weight` of 0 gives the labels' own means. Labels
     that show hardly any error of one `step` do not prove that there is none, so the interval then
-    allows for some that were not seen.
+    allows for some that were not seen. Rows with one number in `responses` share one label.
     """
     labelled = ~np.isnan(gold)
     labels, others = design.T @ labelled.astype(float), design.T @ (~labelled).astype(float)
@@ -96,7 +98,8 @@ def powered_means(
     scores = judge_weight * scores * helped
     fits = [_slice_means(design, gold - scores, labelled), _slice_means(design, scores, ~labelled)]
     units = _Units.of(design, labelled, groups)
-    squares, count = design.T @ fits[0].residuals ** 2, labels.clip(1)
+    rows, labels = labels, _distinct_labels(design, labelled, responses)
+    squares, count = design.T @ fits[0].residuals ** 2 * labels / rows.clip(1), labels.clip(1)
     pooled = squares.sum() / max(labels.sum(), 1)
     shrunk = (squares + _POOLED_WEIGHT * pooled) / (labels + _POOLED_WEIGHT)
     unseen = _UNSEEN_ERRORS * step**2 * (squares < _FEW_ERRORS * step**2) / count
@@ -117,6 +120,7 @@ def powered_win_rates(
     groups: Ints | None = None,
     judge_weight: float | None = None,
     step: float = 0.0,
+    responses: Ints | None = None,
 ) -> Means | None:
     """Estimate each system's Bradley-Terry win rate by gold, as `powered_means` does a mean.
 
@@ -137,15 +141,16 @@ def powered_win_rates(
         fits += [fit.times(judge_weight) for fit in gap]
         residuals = residuals + fits[-1].residuals
     # Each strength that is fitted takes up one label's worth of error.
-    freedom = max(rated.shape[0] - rated.shape[1] + 1, 1)
+    labels = count_once(responses, labelled)
+    freedom, repeats = max(labels - rated.shape[1] + 1, 1), rated.shape[0] / labels
     return Means(
         np.sum([fit.values for fit in fits], axis=0),
-        units.covariance(fits, fits) * rated.shape[0] / freedom,
+        units.covariance(fits, fits) * labels / freedom,
         units.critical(small_sample=bool(step)),
-        abs(rated).sum(axis=0),
+        _distinct_labels(design, labelled, responses),
         judge_weight or 0.0,
-        by_gold.sensitivity @ (rated.T @ rated).toarray() @ by_gold.sensitivity.T,
-        float(residuals @ residuals / freedom),
+        repeats * by_gold.sensitivity @ (rated.T @ rated).toarray() @ by_gold.sensitivity.T,
+        float(residuals @ residuals / repeats / freedom),
     )
 
 
@@ -189,6 +194,16 @@ class _Units:
         student = scipy.special.stdtrit(count - 1, share) * np.sqrt(count / (count - 1))
         few = self.are_groups | (small_sample & (count < _MANY_LABELS))
         return np.where(few, student, scipy.special.ndtri(share))
+
+
+def _distinct_labels(
+    design: "scipy.sparse.csr_array", rows: Bools, responses: Ints | None
+) -> Floats:
+    """For each column, how many responses it has among the rows."""
+    entries = abs(design[np.flatnonzero(rows)])
+    if responses is not None:
+        entries = slices_design(responses[rows], int(responses.max(initial=0)) + 1).T @ entries
+    return (entries > 0).sum(axis=0).astype(float)
 
 
 def _slice_means(design: "scipy.sparse.csr_array", values: Floats, rows: Bools) -> _Fit:

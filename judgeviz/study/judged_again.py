@@ -41,11 +41,6 @@ class Responses:
             chosen[items] = True
         return count_once(self.repeats, chosen)
 
-    def count_by(self, items: Ints, part: Ints, parts: int) -> Ints:
-        """A `count` for each of so many parts. `part` says which one each of the items is in."""
-        distinct = pd.unique(self.numbers[items] * parts + part)
-        return np.bincount(distinct % parts, minlength=parts)
-
     def once(self, items: Bools) -> Bools:
         """One of these items for each response: the one that came first, with its text if any."""
         if self.repeats is None:

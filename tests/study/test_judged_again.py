@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from judgeviz import add, audit, compare_studies, corrected_mean, read_study
+from judgeviz.analysis.errors.slices import metrics_by, weak_slices
 from judgeviz.labelling.queue import LabelQueue
 from judgeviz.labelling.settlements import disputed, settle, settlement_of
 from judgeviz.labelling.sheet import unlabelled
@@ -176,3 +177,29 @@ def test_the_groups_that_hold_repeats_together_are_no_prompts(days):
     study = days(FIRST, FIRST)
     assert study.groups is not None
     assert study.given_groups is None
+
+
+def _intervals(study):
+    condition, means = study.conditions[0], corrected_mean(study, by="topic")
+    weakest = weak_slices(study, condition)[0]
+    ends = means["corrected_mean_low"], means["corrected_mean_high"]
+    return [*np.concatenate(ends), weakest.items, weakest.excess.low, weakest.excess.high]
+
+
+def test_repeats_narrow_no_interval_that_has_a_closed_form(days, tmp_path):
+    topic = np.where(np.arange(SIZE) % 8, "maths", "law")
+    score = np.where(topic == "law", GOLD + np.where(GOLD > 2, -2, 2), GOLD)
+    chosen = np.random.default_rng(1).random(SIZE) < 0.3
+    day = FIRST.assign(score=score, topic=topic, gold=np.where(chosen, GOLD, np.nan))
+    add(tmp_path / "once", day, scale="1-5")
+    once = _intervals(read_study(tmp_path / "once"))
+    assert _intervals(days(day, day, day)) == pytest.approx(once, abs=0.005)
+
+
+def test_a_slice_of_a_later_day_has_the_items_that_the_table_of_slices_gives_it(days):
+    first = FIRST[:40].assign(gold=GOLD[:40], shift="early")
+    study = days(first, first.assign(score=6 - GOLD[:40], shift="late"))
+    (weak,) = weak_slices(study, study.conditions[0])
+    table = metrics_by(study, study.conditions[0], "shift", ["mae"])
+    assert (weak.value, weak.items) == ("late", 40)
+    assert [row["matched"] for row in table] == [40, 40]

@@ -11,7 +11,7 @@ from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
-from judgeviz.stats.enough import FEWEST_ITEMS, shortfall
+from judgeviz.stats.enough import FEWEST_ITEMS, count_in_and_out, shortfall
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
@@ -72,16 +72,16 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     unit = None if study.groups is None else pd.factorize(study.groups[matched.items])[0]
     if unit is not None and shortfall(len(unit), unit.max() + 1):
         return None
-    once, tried = study.responses.once(matched.covered)[matched.items], []
+    tried = []
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
         inside, outside = _in_and_out(code, error, weight)
-        counts = _counts(code, once)
-        gap, reach = inside - outside, _reach(code, error, weight, unit)
+        counts = _counts(study, code, matched.items)
+        gap, reach = inside - outside, _reach(code, error, weight, unit, counts)
         at_equal_gold = np.subtract(*_in_and_out(code, beyond, weight))
         shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
-        for at in np.flatnonzero(np.minimum(counts, counts.sum() - counts) >= FEWEST_ITEMS):
-            value, items = column.cat.categories[at], int(counts[at])
+        for at in np.flatnonzero(np.minimum(*counts) >= FEWEST_ITEMS):
+            value, items = column.cat.categories[at], int(counts[0][at])
             excess = Estimate(gap[at], gap[at] - reach[at], gap[at] + reach[at], items)
             figures = inside[at], outside[at], excess, at_equal_gold[at], shares[at]
             tried.append(WeakSlice(name, value, items, *figures))
@@ -98,13 +98,12 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
         return []
     matched, rated = sample.matched, sample.matched.items
     errors, thin = item_errors(matched), []
-    scored = study.scores(condition).covered
-    once = [study.responses.once(items) for items in (matched.covered, scored)]
+    scored = np.flatnonzero(study.scores(condition).covered)
     error, weight = errors.size[rated], errors.weight[rated]
     for name, column in _slicings_tried(study).items():
         code = column.cat.codes.to_numpy(np.int64)
         inside, outside = _in_and_out(code[rated], error, weight)
-        labelled, available = _counts(code[rated], once[0][rated]), _counts(code, once[1])
+        labelled, available = (_counts(study, code[at], at)[0] for at in (rated, scored))
         for at in np.flatnonzero((labelled < FEWEST_ITEMS) & (inside > outside + 1e-9)):
             if available[at] >= FEWEST_ITEMS:
                 value, items = column.cat.categories[at], int(labelled[at])
@@ -113,9 +112,10 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     return thin[:_WORST_THIN]
 
 
-def _counts(code: Ints, counted: Bools) -> Ints:
-    """How many items each slice has, of those that are `counted`."""
-    return np.bincount(code, counted).astype(np.int64)
+def _counts(study: Study, code: Ints, items: Ints) -> tuple[Ints, Ints]:
+    """How many of the items are in each slice, and how many are outside it."""
+    repeats = study.responses.repeats
+    return count_in_and_out(None if repeats is None else repeats[items], code, code.max() + 1)
 
 
 def _slicings_tried(study: Study) -> dict[str, pd.Series]:
@@ -156,10 +156,12 @@ def _in_and_out(code: Ints, values: Floats, weight: Floats) -> tuple[Floats, Flo
     return ratio(sums, weights), ratio(sums.sum() - sums, weights.sum() - weights)
 
 
-def _reach(code: Ints, error: Floats, weight: Floats, unit: Ints | None) -> Floats:
+def _reach(
+    code: Ints, error: Floats, weight: Floats, unit: Ints | None, counts: tuple[Ints, Ints]
+) -> Floats:
     """Half the interval of each slice's excess. Hundreds are tried, so it has a closed form, from
     the largest of three variances: the slice's own, the study's, and that between groups."""
-    weights, counts = totals(code, weight), np.bincount(code)
+    weights, rows = totals(code, weight), np.bincount(code)
     (mean, rest), others = _in_and_out(code, error, weight), weights.sum() - weights
     squares = [totals(code, weight**2 * error**power) for power in range(3)]
 
@@ -168,11 +170,13 @@ def _reach(code: Ints, error: Floats, weight: Floats, unit: Ints | None) -> Floa
 
     pooled = np.average((error - np.average(error, weights=weight)) ** 2, weights=weight)
     inside = np.maximum(variance(squares, mean, weights), pooled * ratio(squares[0], weights**2))
-    spread = inside + variance([part.sum() - part for part in squares], rest, others)
-    reach = np.sqrt(spread.clip(0)) * t_quantile(counts)
+    elsewhere = variance([part.sum() - part for part in squares], rest, others)
+    # Rows that repeat a response are no more evidence.
+    spread = inside * rows / counts[0].clip(1) + elsewhere * (len(code) - rows) / counts[1].clip(1)
+    reach = np.sqrt(spread.clip(0)) * t_quantile(counts[0])
     if unit is None:
         return reach
-    shape = unit.max() + 1, len(counts)
+    shape = unit.max() + 1, len(rows)
     sums, sizes = (
         np.bincount(unit * shape[1] + code, term, shape[0] * shape[1]).reshape(shape)
         for term in (error * weight, weight)

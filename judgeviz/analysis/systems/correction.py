@@ -119,14 +119,11 @@ def correct_means(
     given, scale = scores.judge[items], scores.scale
     # An unscored item is still one of the items. Gold corrects its stand-in as it does any score.
     filled = np.nan_to_num(given, nan=float(np.nanmean(given)) if np.isfinite(given).any() else 0)
-    row, column = design.nonzero()
+    responses = None if study.responses.repeats is None else study.responses.repeats[items]
 
-    def estimated(truth: Floats, weight: float | None, *step: float) -> Means | None:
+    def estimated(truth: Floats, weight: float | None, step: float = 0.0) -> Means | None:
         """`truth` has an entry for each of the study's items."""
-        means = estimator(design, filled, truth[items], groups, weight, *step)
-        known = np.isfinite(truth[items[row]])
-        labels = study.responses.count_by(items[row[known]], column[known], design.shape[1])
-        return means and replace(means, labels=np.minimum(means.labels, labels))
+        return estimator(design, filled, truth[items], groups, weight, step, responses)
 
     judge = estimated(scores.judge, 0)
     if (ratings := usable_gold(study, condition)) is None:
