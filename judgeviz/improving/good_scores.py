@@ -57,6 +57,7 @@ class GoodScores(BaseModel):
             gold_scales={key: study.gold_scales[key]},
             earlier_decisions=pd.DataFrame(),
             earlier_gold=pd.DataFrame(),
+            cut_from_responses=study.responses.by_item,
             probabilities={},
         )
         return self.applied(alone, criterion)

@@ -56,11 +56,6 @@ def settle(
                 "Someone has just changed this item's settlement, so yours was not saved. Read "
                 "theirs first."
             )
-        # A response's settlements are all kept with one of its items, so that any can be withdrawn.
-        responses = study.responses
-        (item,) = study.items.index[
-            responses.once(responses.with_repeats(study.items.index == item))
-        ]
         rating = GivenRating(task.key, item, SETTLED_BY + author, score, settles=True)
         if seen and score is None:
             rating = replace(rating, rater=seen.rater)

@@ -14,6 +14,7 @@ import scipy
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.stats.bradley_terry import fit_bradley_terry, linked
 from judgeviz.stats.enough import count_once
+from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import CONFIDENCE, Estimate, ratio
 
 # Labels that show under `_FEW_ERRORS` errors are taken to have missed `_UNSEEN_ERRORS` more.
@@ -97,7 +98,7 @@ def powered_means(
         judge_weight = _best_weight(design, scores * helped, gold, labelled & helped, others)
     scores = judge_weight * scores * helped
     fits = [_slice_means(design, gold - scores, labelled), _slice_means(design, scores, ~labelled)]
-    units = _Units.of(design, labelled, groups)
+    units = _Units.of(design, labelled, groups, responses)
     rows, labels = labels, _distinct_labels(design, labelled, responses)
     squares, count = design.T @ fits[0].residuals ** 2 * labels / rows.clip(1), labels.clip(1)
     pooled = squares.sum() / max(labels.sum(), 1)
@@ -130,7 +131,10 @@ def powered_win_rates(
     labelled, every = ~np.isnan(gold), np.ones(len(gold), dtype=bool)
     if not linked(rated := design[np.flatnonzero(labelled)]):
         return None
-    units, by_gold = _Units.of(design, labelled, groups), _win_rates(design, gold, labelled)
+    units, by_gold = (
+        _Units.of(design, labelled, groups, responses),
+        _win_rates(design, gold, labelled),
+    )
     fits, residuals = [by_gold], by_gold.residuals
     if judge_weight != 0 and not labelled.all():
         # By the judge, how far the labelled pairs are from all of them.
@@ -164,13 +168,19 @@ class _Units:
     are_groups: bool
 
     @classmethod
-    def of(cls, design: "scipy.sparse.csr_array", labelled: Bools, groups: Ints | None) -> "_Units":
+    def of(
+        cls,
+        design: "scipy.sparse.csr_array",
+        labelled: Bools,
+        groups: Ints | None,
+        responses: Ints | None,
+    ) -> "_Units":
         def units_from(unit: Ints, are_groups: bool) -> "_Units":
             members = slices_design(unit, int(unit.max(initial=0)) + 1).T.tocsr()
             labels = members @ abs(design).multiply(labelled[:, None]).tocsr()
             return cls(design, members, (labels > 0).sum(axis=0), are_groups)
 
-        item = np.arange(len(labelled))
+        item = np.arange(len(labelled)) if responses is None else rank_codes(responses)[0]
         if groups is None or len(np.unique(groups[labelled])) < 2:
             return units_from(item, False)
         group = np.unique(groups, return_inverse=True)[1]

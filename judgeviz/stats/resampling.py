@@ -134,7 +134,7 @@ class Resampler:
         responses: Ints | None = None,
     ) -> None:
         self.first_order, self._responses = first_order, responses
-        count = np.count_nonzero(chosen)
+        count, groups = np.count_nonzero(chosen), responses if groups is None else groups
         unit, units = (np.arange(count), count) if groups is None else rank_codes(groups[chosen])
         self.items = int(count) if responses is None else self.count(np.flatnonzero(chosen))
         self.groups = int(units)

@@ -69,7 +69,7 @@ def without_batch(study: Study, removed: str) -> Study:
     decisions, earlier_decisions = _without(
         study.decisions, study.earlier_decisions, removed, DECISION_KEYS
     )
-    gold, earlier_gold = _without(_not_copied(study.gold), study.earlier_gold, removed, GOLD_KEYS)
+    gold, earlier_gold = _without(*_gold_as_given(study), removed, GOLD_KEYS)
     items = study.items.drop(columns=_columns_only_of(batch, others), errors="ignore")
     items = _without_its_cells(items, study, batch)
     if not any(other.kind == "items" for other in others):
@@ -105,10 +105,7 @@ def _without(
     """An entry that the batch had replaced stands again."""
     gone = standing.reindex(columns=["batch"])["batch"] == removed
     earlier = earlier[earlier.reindex(columns=["batch"])["batch"] != removed]
-    vacated = pd.MultiIndex.from_frame(earlier[keys]).isin(
-        pd.MultiIndex.from_frame(standing.loc[gone, keys])
-    )
-    back = vacated & ~earlier.duplicated(keys, keep="last")
+    back = _has_keys_of(earlier, standing[gone], keys) & ~earlier.duplicated(keys, keep="last")
     return stacked([standing[~gone], earlier[back]]), earlier[~back]
 
 
@@ -180,27 +177,45 @@ def _without_spare_probabilities(study: Study) -> Study:
     )
 
 
-def _not_copied(gold: pd.DataFrame) -> pd.DataFrame:
-    return gold[~flagged(gold, "copied")].drop(columns="copied", errors="ignore")
+def _gold_as_given(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The standing and the earlier ratings, as they were before `_with_gold_shared`."""
+    gold, earlier = (
+        rows[~flagged(rows, "copied")].drop(columns="copied", errors="ignore")
+        for rows in (study.gold, study.earlier_gold)
+    )
+    if not (overruled := flagged(earlier, "overruled")).any():
+        return gold, earlier
+    earlier = earlier.drop(columns="overruled")
+    back = overruled & ~_has_keys_of(earlier, gold, GOLD_KEYS)
+    return stacked([earlier[back], gold]), earlier[~back]
 
 
 def _with_gold_shared(study: Study) -> Study:
-    """What raters say in the dashboard holds for every item of that response. Ratings from a file
-    go only to the items with none, since two files may have one rater under two names."""
+    """What a rater says in the dashboard holds for every item of that response, and overrules
+    their other ratings of it. Ratings from a file go only to the items with none, since two files
+    may have one rater under two names."""
     if study.gold.empty or not any(batch.suffix for batch in study.batches):
         return study
-    gold = _not_copied(study.gold)
+    gold, earlier = _gold_as_given(study)
     items = pd.DataFrame({"item": study.items.index, "response": study.responses.numbers})
-    rows = gold.astype({"criterion": "str", "item": "str"}).merge(items)
+    rows = gold.astype({"criterion": "str", "item": "str"}).merge(items, how="left")
     is_general = from_raters_here(rows, study.batches) | flagged(rows, "settlement")
     filed = rows[~is_general & rows["score"].notna()]
     first = filed.groupby(["criterion", "response"])["item"].transform("first")
     lent = filed[filed["item"] == first].drop(columns="item").merge(items)
-    has_its_own = pd.MultiIndex.from_frame(lent[["criterion", "item"]]).isin(
-        pd.MultiIndex.from_frame(filed[["criterion", "item"]])
-    )
-    general = rows[is_general][::-1].drop(columns="item").merge(items)  # The latest stands.
+    lent = lent[~_has_keys_of(lent, filed, ["criterion", "item"])]
+    keys = ["criterion", "response", "rater"]
+    latest = rows[is_general].drop_duplicates(keys, keep="last")
+    overruled = _has_keys_of(rows, latest, keys) & ~rows.index.isin(latest.index)
     copies = [
-        each.drop(columns="response").assign(copied=True) for each in (general, lent[~has_its_own])
+        each.drop(columns="response").assign(copied=True)
+        for each in (latest.drop(columns="item").merge(items), lent)
     ]
-    return replace(study, gold=stacked([gold, *copies]).drop_duplicates(GOLD_KEYS))
+    if overruled.any():
+        earlier = stacked([earlier, gold[overruled].assign(overruled=True)])
+    gold = stacked([gold[~overruled], *copies]).drop_duplicates(GOLD_KEYS)
+    return replace(study, gold=gold, earlier_gold=earlier)
+
+
+def _has_keys_of(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> Bools:
+    return pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys]))

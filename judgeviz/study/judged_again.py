@@ -27,12 +27,15 @@ class Responses:
 
     Items are one response if they came with the same id and the same texts. Where the response's
     text is unknown, a batch with other labels than those ids had before holds other responses.
+    `ratings` are all that were ever given. A part of a study has too few of them to tell, so it
+    goes by the numbers that its ids have `in_the_whole`.
     """
 
     texts: pd.DataFrame
     batches: Sequence[Batch]
-    gold: pd.DataFrame
+    ratings: Sequence[pd.DataFrame]
     numbered_by_row: bool
+    in_the_whole: pd.Series | None = None
 
     def count(self, items: Bools | Ints | None = None) -> int:
         """How many items these count as, or all of the study's, in a minimum or a caption."""
@@ -85,8 +88,17 @@ class Responses:
         """The `numbers`, or None if no response is repeated."""
         if not self._endings:
             return None
-        numbers = _numbered(pd.DataFrame({"id": self.by_id_and_text, "set": self._label_sets()}))
+        if self.in_the_whole is None:
+            keys = pd.DataFrame({"id": self.by_id_and_text, "set": self._label_sets()})
+        else:
+            keys = self.in_the_whole[self.texts.index].to_frame("number")
+        numbers = _numbered(keys)
         return numbers if np.bincount(numbers).max(initial=0) > 1 else None
+
+    @property
+    def by_item(self) -> pd.Series | None:
+        """What a part of the study is given as `in_the_whole`."""
+        return pd.Series(self.numbers, self.texts.index) if self._endings else None
 
     @cached_property
     def by_id_and_text(self) -> Ints:
@@ -144,18 +156,31 @@ class Responses:
         than the last ones. A batch without labels goes with the first."""
         numbers, turn = self.by_id_and_text, self._turn
         unsure = np.isin(numbers, numbers[self._lacks_text]) & (np.bincount(numbers) > 1)[numbers]
-        rated = self.gold[self.gold["score"].notna() & ~flagged(self.gold, "copied")]
-        rated = rated[~from_raters_here(rated, self.batches)]
-        rated = pd.DataFrame({"at": rated["item"].cat.codes, **rated[["criterion", "score"]]})
-        labels = rated[unsure[rated["at"]]].groupby(["at", "criterion"], as_index=False).mean()
+        labels = self._labels_in_files(unsure)
         labels = labels.assign(id=numbers[labels["at"]], turn=turn[labels["at"]])
-        labels = labels.sort_values("turn", kind="stable")
-        last = labels.groupby(["id", "criterion"], observed=True)["score"].shift()
-        same = pd.Series(np.isclose(labels["score"], last), labels.index).groupby(labels["turn"])
+        keys = ["id", "criterion", "turn"]
+        turns = labels[keys].drop_duplicates().sort_values("turn")
+        turns["last"] = turns.groupby(keys[:2], observed=True)["turn"].shift(fill_value=-1)
+        before = labels[[*keys, "score"]].rename(columns={"turn": "last", "score": "was"})
+        both = labels.merge(turns).merge(before, how="left")
+        agree = both.assign(same=np.isclose(both["score"], both["was"])).groupby(keys)["same"].any()
+        same = agree.groupby("turn")
         # A handful of labels may agree by chance, unless they are all that the batch could have.
         fewest = np.minimum(FEWEST_ITEMS, np.bincount(turn[unsure])[same.size().index])
         is_other = ((same.mean() < 1 - A_FEW) | (same.size() < fewest)).drop(0, errors="ignore")
         return np.where(unsure, is_other.cumsum().reindex(turn, fill_value=0), 0)
+
+    def _labels_in_files(self, items: Bools) -> pd.DataFrame:
+        """The mean rating that each file gave the item `at` each place. Later ratings and
+        corrections change none of these, and so cannot split a response."""
+        rated = pd.concat(self.ratings).reindex(
+            columns=["item", "criterion", "batch", "score", "copied"]
+        )
+        rated = rated[~(flagged(rated, "copied") | from_raters_here(rated, self.batches))]
+        rated = rated.assign(at=self.texts.index.get_indexer(pd.Index(rated["item"])))
+        rated = rated[items[rated["at"]] & rated["score"].notna()].astype({"criterion": "str"})
+        files = rated.groupby(["at", "criterion", "batch"], dropna=False, observed=True)
+        return files["score"].mean().reset_index()
 
 
 def from_raters_here(gold: pd.DataFrame, batches: Sequence[Batch]) -> Bools:

@@ -101,6 +101,7 @@ def passing_at(study: Study, score: str | float) -> Study:
         probabilities={},
         earlier_decisions=pd.DataFrame(),
         earlier_gold=pd.DataFrame(),
+        cut_from_responses=study.responses.by_item,
         notices=(*study.notices, Notice("reading", f"{said}.")),
         review=study.review.with_ids(ids),
         origins=(),

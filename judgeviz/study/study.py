@@ -87,6 +87,7 @@ class Study:
     raters see, once somebody has chosen them. A slice is `cut_from_groups` if the whole had
     several, even where it has only one itself. `cut_from_picked` has the criteria whose gold is
     known to be picked from the items that it leaves out, since its own may be too few to show that.
+    `cut_from_responses` has each id's number among the whole study's responses.
     """
 
     name: str
@@ -113,6 +114,7 @@ class Study:
     shown_to_raters: tuple[str, ...] | None = None
     cut_from_groups: bool = False
     cut_from_picked: frozenset[str | None] = frozenset()
+    cut_from_responses: pd.Series | None = None
 
     def __post_init__(self) -> None:
         limits.check_study_size(len(self.decisions), len(self.conditions))
@@ -186,7 +188,11 @@ class Study:
     def responses(self) -> Responses:
         texts = {role: self.items[name] for role, name in self.text_columns.items()}
         return Responses(
-            pd.DataFrame(texts, self.items.index), self.batches, self.gold, self.numbered_by_row
+            pd.DataFrame(texts, self.items.index),
+            self.batches,
+            (self.gold, self.earlier_gold),
+            self.numbered_by_row,
+            self.cut_from_responses,
         )
 
     @property
@@ -339,6 +345,7 @@ class Study:
             cut_from_groups=self.cut_from_groups or self.groups is not None,
             cut_from_picked=self.cut_from_picked
             | {criterion for criterion in self.criteria if self._is_picked(criterion, ~kept)},
+            cut_from_responses=self.responses.by_item,
             decisions=rows(self.decisions),
             gold=rows(self.gold),
             earlier_decisions=rows(self.earlier_decisions),

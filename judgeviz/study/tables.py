@@ -22,6 +22,7 @@ OPTIONAL_COLUMNS = {
     "settlement": "boolean",  # The rating stands in for all others of its item.
     "averaged": "boolean",  # Its column was named as a mean of raters.
     "copied": "boolean",  # It is the rating of the item that this one scores again.
+    "overruled": "boolean",  # Its rater corrected it, on another item of the same response.
 }
 _NO_TEXT = pd.CategoricalDtype(pd.Index([], "str"))
 

@@ -6,11 +6,12 @@ import pytest
 
 from judgeviz import add, audit, compare_studies, corrected_mean, read_study
 from judgeviz.analysis.errors.slices import metrics_by, weak_slices
-from judgeviz.labelling.queue import LabelQueue
+from judgeviz.labelling.queue import LabelQueue, RatingStep
 from judgeviz.labelling.settlements import disputed, settle, settlement_of
 from judgeviz.labelling.sheet import unlabelled
 from judgeviz.labelling.task import items_to_rate, rating_tasks
 from judgeviz.storage.store import StudyFolder
+from judgeviz.study.batches import without_batch
 
 SIZE = 400
 GOLD = np.random.default_rng(0).integers(1, 6, SIZE)
@@ -203,3 +204,70 @@ def test_a_slice_of_a_later_day_has_the_items_that_the_table_of_slices_gives_it(
     table = metrics_by(study, study.conditions[0], "shift", ["mae"])
     assert (weak.value, weak.items) == ("late", 40)
     assert [row["matched"] for row in table] == [40, 40]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_raters_last_word_holds_on_every_day_and_can_be_taken_out(seed, tmp_path):
+    random, folder = np.random.default_rng(seed), StudyFolder(tmp_path / "s")
+    labelled, rating, settled, day = [5, 5, 5], [5, 5, 5], [None] * 3, 0
+
+    def means(study):
+        gold = pd.Series(study.every_rating(None).means, study.responses.first_ids)
+        return [set(gold[[f"q{n}"]]) for n in range(3)]
+
+    for action in [0, 0, *random.integers(0, 5, 14)]:
+        if action == 0:
+            table = (FIRST if day and seed % 2 else BARE)[:12].assign(Ann=5)
+            table = table.assign(time=f"2026-03-{(day := day + 1):02}")
+            add(tmp_path / "s", table, scale="1-5", gold_scale="1-5", columns={"gold": ["Ann"]})
+            continue
+        at, score, queue = (
+            random.integers(3),
+            random.integers(1, 5),
+            LabelQueue(folder, folder.read),
+        )
+        study, task = queue.study, queue.tasks[0]
+        items = study.items.index[study.responses.first_ids == f"q{at}"]
+        item = random.choice(items)
+        if action == 1:
+            (offered,) = items.intersection(queue.ids)
+            queue.record("Ann", RatingStep(offered, task), score)
+            rating[at] = score
+        elif action == 4:
+            folder.update(lambda study: study.described(description=f"Saved {random.random()}"))
+        else:
+            settled[at] = score if action == 2 else None
+            settle(folder, task, item, "Kim", settlement_of(study, task, item), settled[at])
+        assert means(folder.read()) == [{s or r} for s, r in zip(settled, rating, strict=True)]
+    study = folder.read()
+    assert study.responses.count() == 12
+    for batch in (batch for batch in study.batches if batch.kind == "labels"):
+        study = without_batch(study, batch.id)
+    assert means(study) == [{label} for label in labelled]
+    assert len(study.gold) == 12 * day
+
+
+def test_without_texts_a_part_of_the_study_has_the_responses_of_the_whole(days):
+    topic = np.where(np.arange(SIZE) % 5, "maths", "law")
+    day = BARE.assign(gold=np.where(np.arange(SIZE) < 40, GOLD, np.nan), topic=topic)
+    assert days(day, day, day).where("topic", ["law"]).responses.count() == SIZE / 5
+
+
+def test_without_texts_a_second_rater_splits_no_response(days, tmp_path):
+    day = BARE[:20].assign(gold=GOLD[:20])
+    days(day, day, day)
+    add(tmp_path / "s", BARE[:20][["item"]].assign(rater="Bob", gold=GOLD[20:40]))
+    assert read_study(tmp_path / "s").responses.count() == 20
+
+
+@pytest.mark.parametrize("group", ["all", np.array(list("abcd"))[np.arange(SIZE) % 4]])
+def test_repeats_narrow_no_interval_where_a_slice_is_one_group(days, tmp_path, group):
+    gold = np.where(np.arange(SIZE) % 5, np.nan, (GOLD + np.arange(SIZE) % 3 - 1).clip(1, 5))
+    day = FIRST.assign(gold=gold, group=group, topic=np.array(list("abcd"))[np.arange(SIZE) % 4])
+
+    def ends(study):
+        mae = audit(study).conditions[0].metrics["mae"]
+        return [mae.low, mae.high, *corrected_mean(study, by="topic")["corrected_mean_low"]]
+
+    once = ends(read_study(day, scale="1-5"))
+    assert ends(days(day, day, day)) == pytest.approx(once, abs=0.005, nan_ok=True)
