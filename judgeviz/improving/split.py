@@ -15,7 +15,7 @@ from judgeviz.judges.jobs.job import ImproveOrder
 from judgeviz.judges.spec import RunSpec
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_GROUPS, FEWEST_ITEMS
-from judgeviz.study.held_out import SPLIT_SEED, held_out, split_units, with_copies
+from judgeviz.study.held_out import SPLIT_SEED, held_out, out_of_sight, split_units, with_copies
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
@@ -62,7 +62,7 @@ def split_items(
         )
     labelled = study.responses.once(labelled)
     ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
-    open_items = labelled & ~held & ~_copies_as_shown(study, spec)
+    open_items = labelled & ~out_of_sight(study) & ~_copies_as_shown(study, spec)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]
     _check_is_enough(labelled, held, open_items, units[ids.isin(to_prove)].nunique())
 

@@ -227,9 +227,10 @@ def test_a_function_fills_in_its_own_template_once(tmp_path):
     assert study.decisions_of(study.conditions[0])["score"].notna().all()
 
 
-@pytest.mark.parametrize("title", ["latency_ms", "session"])
-def test_a_column_that_differs_on_every_row_does_not_hide_copies_of_held_out_items(title):
+@pytest.mark.parametrize("title", ["latency_ms", "session", "system"])
+def test_a_column_in_which_copies_differ_does_not_hide_copies_of_held_out_items(title):
     copies = pd.concat([ITEMS[["response"]].assign(gold=TONE)[:20]] * 10, ignore_index=True)
-    copies = copies.assign(id=[f"q{n}" for n in range(200)], **{title: range(100, 300)})
+    cells = np.repeat(list("abcdefghij"), 20) if title == "system" else range(100, 300)
+    copies = copies.assign(id=[f"q{n}" for n in range(200)], **{title: cells})
     with pytest.raises(InputError, match="have the same text as a held-out item"):
         judgeviz.improve(lambda item: 3, copies)
