@@ -61,7 +61,7 @@ class Distribution:
             return self.gold_shares
         levels = matched.grid.gold_for_spikes
         home = matched.scores.scale.bin(bars.levels, levels.size)
-        return shape.shares(levels.histogram(matched.gold.value))[home]
+        return shape.shares(levels.histogram(matched.gold.ties_shared.value))[home]
 
     @property
     def excess(self) -> Floats:
@@ -107,13 +107,14 @@ def distribution_of(
     grid = matched.grid
     by_level = Binning(scale, scale.size), grid.gold_on_judge_levels
     binning, gold_binning = (grid.judge, grid.gold) if on_grid else by_level
-    gold_counts, alike = gold_binning.histogram(matched.gold.value), gold.scale == scale
+    rated, alike = matched.gold.ties_shared.value, gold.scale == scale
+    gold_counts = gold_binning.histogram(rated)
     bars = _with_halves(scale, matched.scores.value)
-    bars = _with_halves(scale, matched.gold.value) if alike and bars == scale else bars
+    bars = _with_halves(scale, rated) if alike and bars == scale else bars
     if bars != scale and not on_grid:
         binning = Binning(bars, bars.size)
         on_levels = np.insert(gold_counts, np.arange(1, scale.size), 0)
-        gold_counts = binning.histogram(matched.gold.value) if alike else on_levels
+        gold_counts = binning.histogram(rated) if alike else on_levels
     counts = binning.histogram(matched.scores.value)
     return Distribution(
         condition, binning.names(), counts, gold_counts, matched.scores, binning, matched

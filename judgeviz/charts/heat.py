@@ -90,9 +90,10 @@ def _cell(audited: ConditionAudit | None, name: str) -> Cell | None:
     tip = f"{audited.label}: {metric.title} {metric.with_interval(estimate)}"
     if not estimate.defined:
         return Cell("\u2013", _DEEPEST_SHADE * audited.scores.constant, tip, audited.condition.id)
-    concern = np.clip(metric.concern(estimate.value) if metric.concern else 0, 0, 1)
+    # A shade is a claim, and a figure from too few items makes none.
+    concern = metric.concern(estimate.value) if metric.concern and estimate.has_interval else 0
     text = f"{estimate.value:z.1f}" if name == "kurtosis" else metric.text(estimate)
-    return Cell(text, round(_DEEPEST_SHADE * concern), tip, audited.condition.id)
+    return Cell(text, round(_DEEPEST_SHADE * np.clip(concern, 0, 1)), tip, audited.condition.id)
 
 
 def grid_metrics(audit: Audit) -> list[str]:

@@ -191,8 +191,7 @@ def _first_round_of(first: Plan, study: Study) -> Study:
 
 def _varies(study: Study, condition: Condition) -> bool:
     """Whether asking again has ever changed a score. If not, more runs would tell nothing."""
-    scores = study.scores(condition)
-    return bool((pd.Series(scores.value).groupby(scores.question).nunique() > 1).any())
+    return bool(study.scores(condition).spread.any())
 
 
 def _mostly_unscored(study: Study, condition: Condition) -> list[str]:

@@ -252,7 +252,8 @@ def _gold(ratings: pd.DataFrame, batches: dict[str, str]) -> pd.DataFrame:
     raters = ratings["rater"].astype("category")
     facts = {
         "settlement": raters.map(lambda rater: rater.startswith(SETTLED_BY)),
-        "averaged": ratings["column"].map(names.names_an_average),
+        "averaged": ratings["column"].map(names.names_an_average).astype(bool)
+        | raters.map(names.names_an_average).astype(bool),
     }
     stated = {name: fact.astype(bool) for name, fact in facts.items() if fact.astype(bool).any()}
     return ratings.filter(GOLD_COLUMNS).assign(**stated, batch=_batch_of(ratings, batches))

@@ -52,11 +52,12 @@ def fixed_and_broken(old: Matched, new: Matched) -> tuple[Bools, Bools]:
 
 def disputed(old: Ratings, new: Ratings) -> Bools:
     """The items on which two sets of ratings disagree: grades that would be wrong against each
-    other, or verdicts whose votes are not the same."""
+    other, or verdicts with no leading answer in common. A tie contradicts neither of its sides."""
     matched = Matched(new, old)
     if kind_of(new.scale) == "graded":
         return item_errors(matched).wrong & item_errors(Matched(old, new)).wrong
-    return new.votes(matched.grid.judge_verdicts).differ_from(matched.gold_votes) & matched.covered
+    votes = new.votes(matched.grid.judge_verdicts)
+    return votes.have_no_leader_in(matched.gold_votes) & matched.covered
 
 
 def misses(matched: Matched, item: Ints, given: Ints) -> Bools:

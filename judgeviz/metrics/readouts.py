@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
-from judgeviz.arrays import Bools, Floats, Ints
+from judgeviz.arrays import Floats, Ints
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample
-from judgeviz.stats.agreement import at_least_wilson
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.stats.votes import Votes
 from judgeviz.study.probabilities import draw
@@ -68,13 +66,15 @@ def windows(scores: Ratings, size: int) -> list[Ratings]:
 
 
 class Accuracy:
-    """Agreement with gold of several readouts of the same `items`, so that their draws pair."""
+    """Agreement with gold of several readouts of the items that are `judged`, so that their draws
+    pair. Intervals are withheld where the metric withholds that of the `judged` scores."""
 
     def __init__(
-        self, metric: Metric, items: Bools, gold: Ratings | None, resampling: Resampling
+        self, metric: Metric, judged: Ratings, gold: Ratings | None, resampling: Resampling
     ) -> None:
         self.metric, self._gold, self._resampling = metric, gold, resampling
-        self._items = items if gold is None else items & gold.covered
+        self._items = judged.covered if gold is None else judged.covered & gold.covered
+        self._is_withheld = bool(metric.withheld(self._sample(judged)))
         self.resampler = resampling(self._items)
 
     def draws(self, several: Sequence[Ratings]) -> Draws:
@@ -85,35 +85,33 @@ class Accuracy:
         weights = list(map(self._informative_items, several))
         if not any(weights):
             return self.resampler.undefined()
-        samples = (Sample(scores, self._gold, self._resampling) for scores in several)
-        draws = [self.metric.draws(sample, self._items) for sample in samples]
+        draws = [self.metric.draws(self._sample(scores), self._items) for scores in several]
         if len(draws) == 1 and np.isfinite(draws[0][0]):
             return draws[0]
         return np.average(np.nan_to_num(draws), axis=0, weights=weights)
 
     def of(self, several: Sequence[Ratings]) -> Estimate:
-        return self.estimate(self.draws(several))
-
-    def estimate(self, draws: Draws) -> Estimate:
-        """Its interval is withheld where a perfect judge's is, and starts no higher than that."""
-        estimate = self.metric.from_draws(draws, self.resampler)
-        estimate = at_least_wilson(estimate) if self.metric.percent else estimate
-        if not (estimate.has_interval and self._perfect.has_interval):
+        """Where the metric's own interval is wider than its resamples, this one is as wide."""
+        estimate = self.metric.from_draws(self.draws(several), self.resampler)
+        if self._is_withheld or not estimate.has_interval:
             return estimate.without_interval()
-        return replace(estimate, low=min(estimate.low, self._perfect.low))
+        if not self.metric.estimator:
+            return estimate
+        each = (self.metric.estimate(self._sample(scores.on(self._items))) for scores in several)
+        if not (own := [one for one in each if one.has_interval]):
+            return estimate
+        reaches = [(one.low - one.value, one.high - one.value) for one in own]
+        reach = np.average(reaches, axis=0, weights=[one.items for one in own])
+        low, high = (estimate.value + reach).round(12).clip(0, 1).tolist()
+        return replace(estimate, low=min(estimate.low, low), high=max(estimate.high, high))
 
     def gap(self, draws: Draws) -> Estimate:
         """A difference between the draws of two readouts."""
         gap = self.resampler.estimate(draws)
-        return gap if self._perfect.has_interval else gap.without_interval()
+        return gap.without_interval() if self._is_withheld else gap
 
-    @cached_property
-    def _perfect(self) -> Estimate:
-        if self._gold is None:
-            return Estimate()
-        gold = self._gold.on(self._items)
-        right = voted(gold) if self.metric.estimator else one_each(gold.means, gold.scale)
-        return self.metric.estimate(Sample(right, gold, self._resampling))
+    def _sample(self, scores: Ratings) -> Sample:
+        return Sample(scores, self._gold, self._resampling)
 
     def _informative_items(self, scores: Ratings) -> int:
         if self._gold is None:

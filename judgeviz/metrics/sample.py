@@ -209,7 +209,7 @@ class Matched:
 
     @cached_property
     def gold_copies(self) -> list[Floats]:
-        return self.grid.faithful_copies(self.gold.value)
+        return self.grid.faithful_copies(self.gold.ties_shared.value)
 
     @cached_property
     def errors(self) -> Floats:
@@ -257,9 +257,10 @@ class Matched:
 
     def counts(self, resampler: Resampler) -> tuple[Floats, Floats]:
         """The judge's and gold's, on the common grid."""
+        shared = self.gold.ties_shared
         return (
             grid_counts(self.scores, self.grid.judge, resampler),
-            grid_counts(self.gold, self.grid.gold, resampler),
+            grid_counts(shared, self.grid.gold, resampler) / (1 + (shared is not self.gold)),
         )
 
     @cached_property

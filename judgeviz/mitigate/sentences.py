@@ -149,7 +149,11 @@ def _cheapest(words: RecipeWords, advice: Recommendation, target: Requirement) -
 
 def table_basis(words: RecipeWords, advice: Recommendation) -> str:
     """What the table's columns stand for."""
-    baseline = words.recipe(advice.outcome.before.final)
+    before = advice.outcome.before
+    baseline, member = words.recipe(before.final), before.final.members[0]
+    if member.basis == "runs" and member.runs is None:
+        runs = before.answers.runs(member.source).usual_runs
+        baseline += f", with all {runs} of its runs" if runs > 1 else ""
     return " ".join([f"The Baseline column is for {baseline}.", *luck_notes(advice.outcome)])
 
 

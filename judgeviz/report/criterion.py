@@ -156,10 +156,10 @@ class CriterionSection:
     def _decisions(self) -> Iterator[ChartExhibit]:
         study, judge = self.audit.study, self.judge
         condition, colour = judge.condition, self._colours[judge.condition.judge]
-        ranked = [c for c in self.audit.best_first if c.criterion == condition.criterion]
+        usable = [c for c in fullest_first(self.audit) if c.criterion == condition.criterion]
         # A study with too many systems, or too little gold, still gets the rest of its report.
         with suppress(InputError):
-            for fullest in fullest_first(study, ranked)[:1]:
+            for fullest in usable[:1]:
                 board = leaderboard(study, fullest)
                 title = f"{board.measure.title}, by {study.labels.full(fullest)}"
                 figure = leaderboard_figure(board, self._colours[fullest.judge])

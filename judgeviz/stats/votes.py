@@ -83,6 +83,11 @@ class Votes:
         apart = np.setxor1d(self.item * size + self.level, other.item * size + other.level)
         return np.bincount(apart // size, minlength=self.study_size) > 0
 
+    def have_no_leader_in(self, other: "Votes") -> Bools:
+        """The items on which none of the leading levels also leads among the other votes."""
+        shared = self.item[other.lead(self.item, self.level)]
+        return np.bincount(shared, minlength=self.study_size) == 0
+
     def crosstab(self, item: Ints, given: Ints, weight: Floats | float = 1.0) -> Crosstab:
         """Set answers against these votes. An answer on a tied item is split among its leaders."""
         leaders, first = self.leaders[item], (np.cumsum(self.leaders) - self.leaders)[item]

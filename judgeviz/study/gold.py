@@ -82,15 +82,22 @@ class Gold(Ratings):
         return replace(super().moved(place, study_size), unsettled=unsettled)
 
     @property
+    def ties_shared(self) -> Ratings:
+        """Halfway between the only two levels, the raters tied. Every rating is then given twice,
+        by two stand-in raters, who each take one side of a tie."""
+        scale, value = self.scale, self.value
+        if scale.size != 2 or not (tied := np.isclose(value, scale.low + scale.width / 2)).any():
+            return self
+        item, coder = np.tile(self.item, 2), np.r_[self.coder, self.coder + self.coder.max() + 1]
+        value = np.r_[np.where(tied, scale.high, value), np.where(tied, scale.low, value)]
+        return Ratings(scale, self.study_size, item, coder, value)
+
+    @property
     def single_answers(self) -> Ratings:
-        """Averages `as_rated`. Halfway between the only two levels, the raters tied, so each level
-        has one of two stand-in raters."""
-        item, coder, value = self.item, self.coder, self.as_rated(self.value)
-        tied = np.isclose(self.value, self.scale.low + self.scale.width / 2)
-        if self.scale.size == 2 and tied.any():
-            item, coder = np.tile(item, 2), np.r_[coder, coder + coder.max() + 1]
-            value = np.r_[value, np.where(tied, self.scale.low, value)]
-        return Ratings(self.scale, self.study_size, item, coder, value)
+        """With ties shared, and averages `as_rated`."""
+        given = self.ties_shared
+        value = self.as_rated(given.value)
+        return Ratings(self.scale, self.study_size, given.item, given.coder, value)
 
     def as_rated(self, values: Floats) -> Floats:
         """These of its values as ratings. An average counts as the level that it is nearest to."""

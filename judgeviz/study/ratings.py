@@ -127,6 +127,11 @@ class Ratings:
         return values
 
     @property
+    def ties_shared(self) -> "Ratings":
+        """For the share of each level. They differ only for gold halfway between two levels."""
+        return self
+
+    @property
     def single_answers(self) -> "Ratings":
         """For counting agreement. They differ only for gold that lies between levels."""
         return self

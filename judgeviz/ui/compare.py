@@ -53,14 +53,18 @@ class _TwoStudies:
     @cached_property
     def pairs(self) -> list[tuple[Condition, Condition]]:
         """All that `judgeviz compare` tests, with the open study's condition first."""
-        if self.are_one:
-            return []
-        if self.open_is_new:
-            return [(new, old) for old, new in paired_conditions(self.other, self.view.study, {})]
-        return paired_conditions(self.view.study, self.other, {})
+        return [] if self.are_one else self._paired({})
+
+    def _paired(self, judges: dict[str, str]) -> list[tuple[Condition, Condition]]:
+        """`judges` has the other study's name for one of the open study's, as `--pair` gives it."""
+        if not self.open_is_new:
+            return paired_conditions(self.view.study, self.other, judges)
+        turned = {there: here for here, there in judges.items()}
+        return [(new, old) for old, new in paired_conditions(self.other, self.view.study, turned)]
 
     def head_to_head(self, here: Condition, there: Condition) -> HeadToHead:
-        tests = len(self.pairs) if (here, there) in self.pairs else 1
+        pairs = self.pairs if here.judge == there.judge else self._paired({here.judge: there.judge})
+        tests = len(pairs) if (here, there) in pairs else 1
         old = self._side(self.other, self.listed, there)
         new = self._side(self.view.study, self.view.listed, here)
         return HeadToHead(*((old, new) if self.open_is_new else (new, old)), tests=tests)

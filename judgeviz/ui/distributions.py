@@ -169,7 +169,9 @@ def _offer_items(view: View, histogram: Distribution) -> None:
         if st.button("Read these items"):
             _show_bar(view, histogram, level)
     unscored = np.unique(view.study.unscored(histogram.condition))
-    label = f"Read {html.counted(len(unscored), 'item')} with unscored decisions"
+    label = (
+        f"Read {html.counted(view.study.responses.count(unscored), 'item')} with unscored decisions"
+    )
     if len(unscored) and st.button(label):
         what = f"that {view.label(histogram.condition)} left unscored"
         show_items(view, histogram.condition, unscored, what)

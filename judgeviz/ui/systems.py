@@ -13,7 +13,7 @@ from judgeviz.ui.view import View
 
 
 def show_systems(view: View) -> None:
-    if not (usable := fullest_first(view.study, view.ranked)):
+    if not (usable := fullest_first(view.audit())):
         html.lead("This study does not say which system wrote each response.", sentences.NEEDS)
         return
     answer, condition = (

@@ -232,7 +232,8 @@ class HeadToHead:
         if new.scale.ordered:
             by = matched.errors.round(9)
         else:
-            by = disputed(old, new)[matched.items].astype(float)
+            votes = new.votes(matched.grid.judge_verdicts)
+            by = votes.differ_from(matched.gold_votes)[matched.items].astype(float)
         order = np.argsort(-np.abs(by), kind="stable")[: np.count_nonzero(by)]
         # Two orders cannot outvote each other, so a pair counts if its verdicts change at all.
         if self.old.in_both_orders and self.new.in_both_orders:

@@ -37,7 +37,7 @@ def trade_off(
         passed = passes(ratings.value, ratings.scale, mark, lower_is_better)
         return replace(ratings, scale=PASS_FAIL, value=passed)
 
-    gold, scores = cut(replace(rated, value=rated.as_rated(rated.value)), gold_mark), sample.scores
+    gold, scores = cut(rated.single_answers, gold_mark), sample.scores
     for mark in marks_for(scores, lower_is_better).tolist():
         verdicts = Sample(cut(scores, mark), gold, sample.resampling)
         figures = {name: METRICS[name].estimate(verdicts) for name in RATES}

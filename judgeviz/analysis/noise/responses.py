@@ -219,9 +219,10 @@ def _response(
 ) -> Response:
     (clean, *probes), items = steps.scores, steps.items
     resampler, gold = resampling(items), usable_gold(study, clean)
-    accuracy = Accuracy(ranking_metric(clean.scale), items, gold, resampling)
+    accuracy = Accuracy(ranking_metric(clean.scale), steps.scores[clean], gold, resampling)
     # Each run counts on its own: a mean over repetitions would cancel the very noise.
-    agreement = [accuracy.draws(scores.by_coder()) for scores in steps.scores.values()]
+    runs = [scores.by_coder() for scores in steps.scores.values()]
+    agreement = list(map(accuracy.draws, runs))
     position = [_position(scores, items, resampling) for scores in steps.scores.values()]
     worse = -1 if study.lower_is_better(clean.criterion) else 1
     in_agreement = accuracy.gap(_fall(agreement))
@@ -242,7 +243,7 @@ def _response(
         clean,
         steps.scored_by(ScoreSource.EACH_RUN).held,
         noise_name(probes[0]),
-        list(map(NoiseStep, names, map(accuracy.estimate, agreement), positions)),
+        list(map(NoiseStep, names, map(accuracy.of, runs), positions)),
         accuracy.metric.name,
         fall.items or steps.size,
         measure,

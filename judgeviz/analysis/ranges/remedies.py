@@ -122,10 +122,9 @@ def contrast_trials(
             yield from _greedy_trials(stored, {}, *labelled, resampling)
         else:
             gold = common_gold(study, list(ranges.scores))
-            accuracy = Accuracy(_SPEARMAN, ranges.items, gold, resampling)
             held = ranges.scored_by(ScoreSource.EACH_RUN).held
             for condition, scores in ranges.scores.items():
-                spearman = accuracy.of(windows(scores, 1))
+                spearman = Accuracy(_SPEARMAN, scores, gold, resampling).of(windows(scores, 1))
                 yield ContrastTrial(condition, held, RangeReadout.ONE_RUN, spearman)
 
 

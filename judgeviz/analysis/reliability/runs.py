@@ -80,15 +80,16 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
     held = like_with_like(study, {condition: scores}).scored_by(source).held
     metric, most = ranking_metric(scores.scale), int(scores.runs.max())
     gold = usable_gold(study, condition)
-    accuracy = Accuracy(metric, scores.covered, gold, resampling)
+    accuracy = Accuracy(metric, scores, gold, resampling)
     sizes = sorted({min(size, most) for size in _VOTE_SIZES})
-    options: dict[_Option, Draws] = {}
+    read: dict[_Option, list[Ratings]] = {}
     for size in sizes:
         chosen = windows(scores, size)
-        options[size, RunsReadout.VOTE] = accuracy.draws(_votes(chosen, size))
-        options[size, RunsReadout.MEAN] = accuracy.draws(chosen if metric.needs_order else [])
+        read[size, RunsReadout.VOTE] = _votes(chosen, size)
+        read[size, RunsReadout.MEAN] = chosen if metric.needs_order else []
     if greedy:
-        options[_GREEDY] = accuracy.draws([greedy])
+        read[_GREEDY] = [greedy]
+    options = {option: accuracy.draws(several) for option, several in read.items()}
     # In two runs every disagreement is a tie, so they cannot show what a vote buys.
     can_advise = most > 2 and gold and gold.random and accuracy.resampler.items >= ENOUGH_ITEMS
     advice = _advice(options, accuracy) if can_advise else None
@@ -104,7 +105,7 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
             decoding,
             size,
             cost=price * size,
-            by_vote=accuracy.estimate(options[size, readouts[0]]),
+            by_vote=accuracy.of(read[size, readouts[0]]),
             gain=accuracy.gap(better - options[_ONE_RUN]),
             advised=next((readout for readout in readouts if (size, readout) == advice), None),
         )
@@ -112,7 +113,7 @@ def runs_trials(study: Study, condition: Condition, resampling: Resampling) -> I
     for size in sizes:
         yield replace(
             trial(Decoding.SAMPLED, size, RunsReadout.VOTE, RunsReadout.MEAN),
-            by_mean=accuracy.estimate(options[size, RunsReadout.MEAN]),
+            by_mean=accuracy.of(read[size, RunsReadout.MEAN]),
             stability=_stability(scores, size, resampling),
         )
     if greedy:

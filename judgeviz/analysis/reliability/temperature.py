@@ -68,8 +68,8 @@ def _steps(
     metric = ranking_metric(judges[0].scale)
     for compared in _across_temperatures(study, judges, resampling.seed):
         gold = common_gold(study, [*judges, *compared.scores])
-        accuracy = Accuracy(metric, compared.items, gold, resampling)
         for condition, scores in compared.scores.items():
+            accuracy = Accuracy(metric, scores, gold, resampling)
             sample = Sample(scores, None, resampling)
             step = TemperatureStep(
                 condition,

@@ -198,7 +198,7 @@ def _against_gold(sample: Sample) -> AgainstGold:
 def _unsplit_utilization(matched: Matched, resampler: Resampler) -> Estimate:
     """Splitting a level between bins spreads one side, and can make a faithful copy look narrow."""
     grid = matched.grid
-    sides = (matched.scores, grid.judge), (matched.gold, grid.gold)
+    sides = (matched.scores, grid.judge), (matched.gold.ties_shared, grid.gold)
     if all(side.code_count == grid.size for _, side in sides):
         return Estimate()
     counts = (
@@ -210,6 +210,9 @@ def _unsplit_utilization(matched: Matched, resampler: Resampler) -> Estimate:
 
 def _shift(matched: Matched, resampler: Resampler) -> Estimate:
     """The bias, less what converting gold to the judge's scale explains."""
-    items, copies = matched.items, (replace(matched.gold, value=c) for c in matched.gold_copies)
+    items, copies = (
+        matched.items,
+        (replace(matched.gold.ties_shared, value=c) for c in matched.gold_copies),
+    )
     gaps = [(matched.scores.means - copy.means)[items] for copy in copies]
     return resampler.estimate(resampler.mean(items, min(gaps, key=lambda gap: abs(gap.mean()))))

@@ -51,7 +51,7 @@ def commonest(scores: Ratings) -> Favourites:
 
 def above_gold(matched: Matched, resampler: Resampler) -> Favourites:
     """Each answer is held against the level of gold that it falls in."""
-    scores, gold, scale = matched.scores, matched.gold, matched.scores.scale
+    scores, gold, scale = matched.scores, matched.gold.ties_shared, matched.scores.scale
     side = matched.grid.gold_for_spikes
     answers, shares = _answers(scores)
     home, levels = scale.bin(answers, side.size), np.arange(side.size)

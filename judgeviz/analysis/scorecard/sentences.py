@@ -69,7 +69,7 @@ FAULTS = {
 }
 # It can follow "needs".
 NEEDS = {
-    Need.GOLD: "people's labels for the same items",
+    Need.GOLD: f"people's labels for at least {FEWEST_ITEMS} of these items",
     Need.RANDOM_GOLD: "labels on items that were chosen at random",
     Need.VARIED_GOLD: "labels for both good and bad answers",
     Need.EACH_RATER: "each rater's own labels, and not their average",

@@ -180,7 +180,7 @@ def _beside_its_figure(leader: Evidence, ranking: Ranking) -> tuple[Estimate, Es
         return one_run, Estimate()
     scores = sample.matched.scores
     if np.any(scores.runs > 1) and metric is not METRICS["accuracy"]:
-        accuracy = Accuracy(metric, scores.covered, sample.gold, sample.resampling)
+        accuracy = Accuracy(metric, scores, sample.gold, sample.resampling)
         one_run = accuracy.of(windows(scores, 1))
     if leader.condition in ranking.at_chance:
         return one_run, Estimate()

@@ -1,6 +1,5 @@
 """Choose the judge that ranks the systems, measure them, and put the result into words."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from judgeviz.analysis.audit import Audit
@@ -20,6 +19,7 @@ from judgeviz.errors import InputError
 from judgeviz.results import per_study
 from judgeviz.stats.bradley_terry import linked
 from judgeviz.study.condition import Condition
+from judgeviz.study.pairing import by_content
 from judgeviz.study.study import Study
 
 MOST_SYSTEMS = 200
@@ -55,16 +55,25 @@ def rank_systems(study: Study, *, judge: str | None = None) -> list[Leaderboard]
             raise InputError(f'"{judge}" is neither the id of a condition nor one of: {judges}.')
     boards = []
     for criterion in dict.fromkeys(c.criterion for c in chosen):
-        rivals = sorted((c for c in chosen if c.criterion == criterion), key=lambda c: c.id)
-        ranked = Audit(study, rivals).best_first if rivals[1:] else rivals
-        boards.append(leaderboard(study, fullest_first(study, ranked)[0]))
+        rivals = [c for c in chosen if c.criterion == criterion]
+        rivals = fullest_first(Audit(study, rivals)) if rivals[1:] else rivals
+        boards.append(leaderboard(study, rivals[0]))
     return boards
 
 
-def fullest_first(study: Study, ranked: Sequence[Condition]) -> list[Condition]:
-    """The conditions that can rank systems, led by those that were asked about the most."""
-    usable = [condition for condition in ranked if has_systems(study, condition)]
-    return sorted(usable, key=lambda condition: -len(system_names(study, condition)))
+def fullest_first(audit: Audit) -> list[Condition]:
+    """The conditions that can rank systems, led by those that were asked about the most systems.
+    Among those the audit's best comes first or, where gold ranks none, the fullest."""
+    study, places = audit.study, {condition: at for at, condition in enumerate(audit.best_first)}
+    rankings = (verdict.ranking for verdict in audit.verdicts if verdict.ranking.in_order)
+    ranked = {rank.condition for ranking in rankings for rank in ranking.ranks}
+
+    def merit(condition: Condition) -> tuple[int, int, tuple[int, float, float], str]:
+        place = places[condition] if condition in ranked else len(places)
+        systems = len(system_names(study, condition))
+        return -systems, place, by_content(study.scores(condition)), condition.id
+
+    return sorted((c for c in places if has_systems(study, c)), key=merit)
 
 
 @per_study

@@ -54,8 +54,10 @@ def _show_scores(view: View, recipes: list[Recipe], answer: DeltaGenerator) -> N
         shown = scores.sort_values("sent_on", ascending=False, kind="stable")
         note = f"The first two judges disagree on {scores['sent_on'].sum():,}, which come first."
     with answer:
-        unscored = scores["item"][scores["score"].isna()].nunique()
-        items = scores["item"].nunique()
+        items, unscored = (
+            view.study.responses.count(view.study.items.index.isin(rows["item"]))
+            for rows in (scores, scores[scores["score"].isna()])
+        )
         html.lead(f"{items - unscored:,} of {html.counted(items, 'item')} have a score.", note)
     html.notice(*dict.fromkeys(warnings), kind="warning")
     html.table(one_page(shown, "applied").round(3), whole=lambda: scores)

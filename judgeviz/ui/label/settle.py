@@ -10,7 +10,7 @@ from judgeviz.errors import InputError
 from judgeviz.labelling.ratings import GivenRating, ratings_of
 from judgeviz.labelling.settlements import disputed, settle, settled, settlement_of
 from judgeviz.labelling.shown import shown_columns
-from judgeviz.labelling.task import RatingTask, rating_task
+from judgeviz.labelling.task import RatingTask, rating_task, with_repeats
 from judgeviz.results import digest
 from judgeviz.study.study import SETTLED_BY, Study
 from judgeviz.ui import html
@@ -25,6 +25,7 @@ _ERROR, _LAST = "settling_error", "last_settled"
 
 def show_disputes(view: View, among: pd.Index | None) -> None:
     study, task = view.study, task_of(view)
+    among = None if among is None else with_repeats(study, among)
     unsettled, done = (
         [item for item in items if among is None or item in among]
         for items in (disputed(study, task), settled(study, task))

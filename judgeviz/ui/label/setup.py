@@ -39,9 +39,10 @@ def choose_items(view: View) -> pd.Index | None:
             among = latest_items(study)
     if (part := narrowing.sliced(study)) is not study:
         among = part.items.index if among is None else among.intersection(part.items.index)
+        items = study.responses.count(study.items.index.isin(among))
         html.notice(
             f"This page and its sheets keep to the slice in the sidebar: "
-            f"{html.counted(len(among), 'item')}. Its labels also count in the figures for all "
+            f"{html.counted(items, 'item')}. Its labels also count in the figures for all "
             "items, so label no more of it than you need."
         )
     return among

@@ -59,8 +59,8 @@ def show_improve(view: View) -> None:
     else:
         with answer:
             html.lead(
-                f"{view.label(old)} is wrong on {len(wrong):,} of "
-                f"{html.counted(len(every), 'item')} to work on.",
+                f"{view.label(old)} is wrong on {study.responses.count(wrong):,} of "
+                f"{html.counted(study.responses.count(every), 'item')} to work on.",
                 "The others are held out to test a new version, so the pages no longer list them.",
             )
     show_jobs(view, brief=True)

@@ -59,10 +59,13 @@ def show_version(
     if improvement.is_finished:
         _offer_judge(view, improvement)
     fixed, broken = proof.put_right_and_wrong
+    count = view.study.responses.count
     parts: dict[str, Callable[[], None]] = {
         "What changed": partial(_show_change, improvement),
-        f"Fixed ({len(fixed):,})": partial(_show_moved, view.study, [old, new], fixed, "fixed"),
-        f"Broken ({len(broken):,})": partial(_show_moved, view.study, [old, new], broken, "broken"),
+        f"Fixed ({count(fixed):,})": partial(_show_moved, view.study, [old, new], fixed, "fixed"),
+        f"Broken ({count(broken):,})": partial(
+            _show_moved, view.study, [old, new], broken, "broken"
+        ),
     }
     if improvement.search:
         parts["Steps"] = partial(_show_steps, improvement)

@@ -1,0 +1,100 @@
+"""The same data, reached by two routes, gives one answer."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from judgeviz import audit, compare_studies, diagnose, rank_systems, read_study, tune
+from judgeviz.analysis.distributions import distribution
+from judgeviz.analysis.errors.pass_marks import trade_off
+from judgeviz.analysis.systems.ranking import fullest_first
+from judgeviz.labelling.ratings import ratings_table
+from judgeviz.metrics.sample import Sample
+from judgeviz.ui.compare import _TwoStudies
+
+ITEMS = pd.DataFrame({"item": [f"q{n}" for n in range(100)]})
+RANDOM = np.random.default_rng(0)
+
+
+def verdicts(fails):
+    return np.where(np.arange(100) < fails, "fail", "pass")
+
+
+@pytest.mark.parametrize(
+    ("scores", "gold", "scales"),
+    [
+        (verdicts(2)[::-1], verdicts(4), ("fail,pass", "fail,pass")),
+        (np.r_[[1, 3] * 4, RANDOM.integers(3, 6, 92)], verdicts(8), ("1-5", "fail,pass")),
+        (verdicts(10), RANDOM.integers(4, 6, 100), ("fail,pass", "1-5")),
+    ],
+)
+def test_a_vote_of_equal_runs_has_the_audits_interval(scores, gold, scales):
+    table = ITEMS.assign(gold=gold, **{f"score_{run}": scores for run in (1, 2, 3)})
+    study = read_study(table, scale=scales[0], gold_scale=scales[1])
+    row = diagnose(study).votes().iloc[-1]
+    audited = audit(study).conditions[0].metrics[row["metric"]]
+    assert row[["by_vote", "by_vote_low", "by_vote_high"]].tolist() == pytest.approx(
+        [audited.value, audited.low, audited.high], nan_ok=True
+    )
+
+
+@pytest.mark.parametrize("as_mean", [False, True])
+def test_two_raters_and_their_mean_tie_alike(as_mean):
+    ann, bob, judged = (np.arange(100) >= first for first in (70, 30, 50))
+    rated = {"gold": (1.0 * ann + bob) / 2} if as_mean else {"gold_1": 1 * ann, "gold_2": 1 * bob}
+    study = read_study(ITEMS.assign(score=1 * judged, **rated), scale="0-1", gold_scale="0-1")
+    assert audit(study).conditions[0].metrics["tvd"].value == 0
+    assert distribution(study, study.conditions[0]).gold_shares.tolist() == [0.5, 0.5]
+    graded = read_study(ITEMS.assign(score=2 + 2 * judged, **rated), scale="1-5", gold_scale="0-1")
+    marks = trade_off(Sample.of(graded, graded.conditions[0]), graded.gold_for(None), 1)
+    row = next(row for row in marks if row["mark"] == 4)
+    assert (row["false_pass"].value, row["false_fail"].value) == pytest.approx((0.2, 0.2))
+
+
+def test_a_second_rater_who_ties_with_the_first_makes_no_other_responses():
+    old = ITEMS.assign(score=verdicts(40), gold_1=verdicts(50))
+    new = old.assign(score=verdicts(25), gold_2=np.roll(verdicts(50), 8))
+    (drift,) = compare_studies(read_study(old), read_study(new))
+    assert drift.head_to_head.gold_differs == 0
+    assert drift.head_to_head.change.same_responses
+
+
+def test_averaged_gold_is_still_averaged_when_its_download_comes_back():
+    scores = ITEMS.assign(score=RANDOM.integers(1, 6, 100))
+    scales = {"scale": "1-5", "gold_scale": "1-5"}
+    study = read_study(scores.assign(gold_mean=RANDOM.integers(2, 11, 100) / 2), **scales)
+    assert read_study(scores, gold=ratings_table(study), **scales).gold_for(None).averaged
+
+
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_without_gold_the_fullest_judge_ranks_the_systems_everywhere(names):
+    table = ITEMS.assign(system=["old", "new"] * 50, score=RANDOM.integers(1, 6, 100))
+    study = read_study(pd.concat([table[:60].assign(judge=names[0]), table.assign(judge=names[1])]))
+    (board,) = rank_systems(study)
+    assert board.condition == fullest_first(audit(study))[0]
+    assert board.condition.judge == names[1]
+
+
+@pytest.mark.parametrize("open_is_new", [True, False])
+def test_the_compare_page_allows_for_as_many_tests_as_the_command(open_is_new):
+    random, parts = np.random.default_rng(1), []
+    for criterion in ("clarity", "depth", "tone", "safety"):
+        gold = random.integers(1, 6, 100)
+        for judge, noise in (("alpha", 0.7), ("beta", 0.9)):
+            score = random.normal(gold, noise).round().clip(1, 5)
+            parts.append(ITEMS.assign(criterion=criterion, judge=judge, gold=gold, score=score))
+    study, listed = read_study(pd.concat(parts), scale="1-5"), SimpleNamespace(label="Study")
+    page = _TwoStudies(SimpleNamespace(listed=listed, study=study), listed, study, open_is_new)
+    for drift in compare_studies(study, study, pairs={"alpha": "beta"}):
+        sides = drift.head_to_head.new.condition, drift.head_to_head.old.condition
+        shown = page.head_to_head(*(sides if open_is_new else sides[::-1]))
+        assert (shown._tests, shown.change.outcome) == (4, drift.outcome)
+
+
+def test_the_tuner_says_that_its_baseline_has_several_runs():
+    gold = RANDOM.integers(1, 6, 100)
+    runs = {f"score_{run}": RANDOM.normal(gold).round().clip(1, 5) for run in (1, 2, 3)}
+    (tuning,) = tune(read_study(ITEMS.assign(gold=gold, **runs), scale="1-5"))
+    assert "with all 3 of its runs." in tuning.basis
