@@ -51,7 +51,8 @@ def raters_notes(study: Study, spec: RunSpec) -> dict[str, str]:
     study = with_notes_on_gold(study, spec)
     if "note" not in study.gold:
         return {}
-    rows = study.gold[study.gold["criterion"] == study.gold_key(spec.criterion)]
+    rows = study.gold_in_force
+    rows = rows[rows["criterion"] == study.gold_key(spec.criterion)]
     notes = rows[["item", "note"]].dropna().astype("str").drop_duplicates()
     notes = notes[notes["note"].str.strip() != ""]
     return dict(notes.groupby("item")["note"].agg(" / ".join))

@@ -109,7 +109,7 @@ class LabelQueue:
         self._wanted, self._counts = judged * raters, np.zeros(judged.shape, np.int64)
         self._ratings: dict[str, dict[RatingStep, GivenRating]] = {}
         tasks = {task.key: task for task in self.tasks}
-        for rating in given_ratings(study.gold):
+        for rating in given_ratings(study.gold_in_force):
             if rating.item in self.ids and rating.key in tasks:
                 self._keep(tasks[rating.key], rating)
 

@@ -12,7 +12,7 @@ from judgeviz.study.batch import Batch, batch_id, now
 from judgeviz.study.batches import in_batch
 from judgeviz.study.gold_source import joined_source
 from judgeviz.study.study import GOLD_KEYS, Study
-from judgeviz.study.tables import flagged
+from judgeviz.study.tables import flagged, has_keys_of
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def given_ratings(rows: pd.DataFrame) -> list[GivenRating]:
 
 
 def ratings_of(study: Study, task: RatingTask, item: str) -> list[GivenRating]:
-    gold = study.gold
+    gold = study.gold_in_force
     return given_ratings(gold[(gold["criterion"] == task.key) & (gold["item"] == item)])
 
 
@@ -68,7 +68,9 @@ def credit_people(folder: StudyFolder) -> None:
 
 def ratings_table(study: Study) -> pd.DataFrame:
     """Every rating that stands, in the form that goes back in as gold. A skip has none."""
-    gold = study.gold[~flagged(study.gold, "copied")]
+    gold = study.gold_in_force
+    # An item with only another's ratings is given those again. One with its own is given none.
+    gold = gold[has_keys_of(gold, study.gold, ["criterion", "item"])]
     given = [
         "" if np.isnan(score) else study.gold_scales[criterion].name_of(score)
         for criterion, score in zip(gold["criterion"], gold["score"], strict=True)
@@ -79,7 +81,7 @@ def ratings_table(study: Study) -> pd.DataFrame:
 
 
 def progress(study: Study, task: RatingTask) -> pd.DataFrame:
-    rows = study.gold[study.gold["criterion"] == task.key]
+    rows = study.gold_in_force[study.gold_in_force["criterion"] == task.key]
     rows = rows[~(flagged(rows, "settlement") | flagged(rows, "copied"))]
     counts = rows.groupby("rater", observed=True)["score"].agg(["count", "size"])
     return pd.DataFrame(

@@ -59,7 +59,7 @@ def stored_study(
         study = _assemble(layers, review, damage)
         if manifest.format < FORMAT:
             study = migrated(study)
-        elif _is_stale(study, layers[1:]):
+        elif _is_stale(layers[1:]):
             study = refreshed(study)
         elif any(layer.manifest.gold_scales for layer in layers[1:]):
             study = study.described(notices=with_gold_matched(study))
@@ -210,10 +210,9 @@ def _layers(
     return layers
 
 
-def _is_stale(study: Study, additions: Sequence[_Layer]) -> bool:
-    """A run or a rating is on a declared scale, so it outdates only the gold that items share."""
-    kinds = {batch.kind for layer in additions for batch in layer.manifest.batches}
-    return "scores" in kinds or ("labels" in kinds and any(b.suffix for b in study.batches))
+def _is_stale(additions: Sequence[_Layer]) -> bool:
+    """Only a file of scores can outdate an inferred scale. A run or a rating declares its own."""
+    return any(batch.kind == "scores" for layer in additions for batch in layer.manifest.batches)
 
 
 def _assemble(layers: Sequence[_Layer], review: Review, damage: Damage) -> Study:

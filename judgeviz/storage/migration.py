@@ -10,12 +10,12 @@ import pandas as pd
 
 from judgeviz.study.batches import as_one_batch
 from judgeviz.study.notice import Notice
-from judgeviz.study.study import Study
+from judgeviz.study.study import SETTLED_BY, Study
 
 _UNMATCHED = re.compile(r"There is no gold for |Gold names no criterion, |.* matched gold; ")
 _INFERRED = re.compile(r"(The|Gold's) scale (.*) was inferred\. If another")
 _MEAN = r"(?i)avg|mean|average"
-_AVERAGED, _SETTLED = "Gold looks like an average of raters.", "settled by "
+_AVERAGED = "Gold looks like an average of raters."
 
 
 def migrated(study: Study) -> Study:
@@ -35,7 +35,7 @@ def migrated(study: Study) -> Study:
 
 
 def _with_facts(ratings: pd.DataFrame, averaged: bool) -> pd.DataFrame:
-    settles = ratings["rater"].astype("str").str.startswith(_SETTLED).astype("boolean")
+    settles = ratings["rater"].astype("str").str.startswith(SETTLED_BY).astype("boolean")
     if settles.any():
         ratings = ratings.assign(settlement=settles)
     return ratings.assign(averaged=~settles) if averaged and len(ratings) else ratings

@@ -10,17 +10,16 @@ from judgeviz.errors import InputError
 from judgeviz.study.batch import Batch, batch_id
 from judgeviz.study.corrections import with_gold_running_as_grades
 from judgeviz.study.inferred_scales import with_scales_inferred
-from judgeviz.study.judged_again import from_raters_here
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Notice
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
-from judgeviz.study.tables import flagged, is_in, stacked
+from judgeviz.study.tables import has_keys_of, is_in, stacked
 
 
 def refreshed(study: Study) -> Study:
-    """With its inferred scales, the gold of items scored again, and the notices on both."""
-    study = with_gold_running_as_grades(with_scales_inferred(_with_gold_shared(study)))
+    """With its inferred scales, and the notices on those and on its gold."""
+    study = with_gold_running_as_grades(with_scales_inferred(study))
     rated = (study.gold_scales[criterion] for criterion in sorted(study.inferred_gold))
     inferred = [
         *(f"The scale {c.scale}" for c in study.conditions if c.scale_inferred),
@@ -69,7 +68,7 @@ def without_batch(study: Study, removed: str) -> Study:
     decisions, earlier_decisions = _without(
         study.decisions, study.earlier_decisions, removed, DECISION_KEYS
     )
-    gold, earlier_gold = _without(*_gold_as_given(study), removed, GOLD_KEYS)
+    gold, earlier_gold = _without(study.gold, study.earlier_gold, removed, GOLD_KEYS)
     items = study.items.drop(columns=_columns_only_of(batch, others), errors="ignore")
     items = _without_its_cells(items, study, batch)
     if not any(other.kind == "items" for other in others):
@@ -105,8 +104,8 @@ def _without(
     """An entry that the batch had replaced stands again."""
     gone = standing.reindex(columns=["batch"])["batch"] == removed
     earlier = earlier[earlier.reindex(columns=["batch"])["batch"] != removed]
-    back = _has_keys_of(earlier, standing[gone], keys) & ~earlier.duplicated(keys, keep="last")
-    return stacked([standing[~gone], earlier[back]]), earlier[~back]
+    back = has_keys_of(earlier, standing[gone], keys) & ~earlier.duplicated(keys, keep="last")
+    return stacked([earlier[back], standing[~gone]]), earlier[~back]
 
 
 def _without_its_cells(items: pd.DataFrame, study: Study, batch: Batch) -> pd.DataFrame:
@@ -175,47 +174,3 @@ def _without_spare_probabilities(study: Study) -> Study:
             if key in decided
         }
     )
-
-
-def _gold_as_given(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The standing and the earlier ratings, as they were before `_with_gold_shared`."""
-    gold, earlier = (
-        rows[~flagged(rows, "copied")].drop(columns="copied", errors="ignore")
-        for rows in (study.gold, study.earlier_gold)
-    )
-    if not (overruled := flagged(earlier, "overruled")).any():
-        return gold, earlier
-    earlier = earlier.drop(columns="overruled")
-    back = overruled & ~_has_keys_of(earlier, gold, GOLD_KEYS)
-    return stacked([earlier[back], gold]), earlier[~back]
-
-
-def _with_gold_shared(study: Study) -> Study:
-    """What a rater says in the dashboard holds for every item of that response, and overrules
-    their other ratings of it. Ratings from a file go only to the items with none, since two files
-    may have one rater under two names."""
-    if study.gold.empty or not any(batch.suffix for batch in study.batches):
-        return study
-    gold, earlier = _gold_as_given(study)
-    items = pd.DataFrame({"item": study.items.index, "response": study.responses.numbers})
-    rows = gold.astype({"criterion": "str", "item": "str"}).merge(items, how="left")
-    is_general = from_raters_here(rows, study.batches) | flagged(rows, "settlement")
-    filed = rows[~is_general & rows["score"].notna()]
-    first = filed.groupby(["criterion", "response"])["item"].transform("first")
-    lent = filed[filed["item"] == first].drop(columns="item").merge(items)
-    lent = lent[~_has_keys_of(lent, filed, ["criterion", "item"])]
-    keys = ["criterion", "response", "rater"]
-    latest = rows[is_general].drop_duplicates(keys, keep="last")
-    overruled = _has_keys_of(rows, latest, keys) & ~rows.index.isin(latest.index)
-    copies = [
-        each.drop(columns="response").assign(copied=True)
-        for each in (latest.drop(columns="item").merge(items), lent)
-    ]
-    if overruled.any():
-        earlier = stacked([earlier, gold[overruled].assign(overruled=True)])
-    gold = stacked([gold[~overruled], *copies]).drop_duplicates(GOLD_KEYS)
-    return replace(study, gold=gold, earlier_gold=earlier)
-
-
-def _has_keys_of(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> Bools:
-    return pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys]))

@@ -13,7 +13,7 @@ from judgeviz.stats.enough import FEWEST_ITEMS, count_once, first_of_each
 from judgeviz.study.batch import Batch
 from judgeviz.study.mapping import RESPONSE_ROLES
 from judgeviz.study.same_text import comparable_text, is_cut_short
-from judgeviz.study.tables import flagged
+from judgeviz.study.tables import in_batches
 
 # A few corrected ratings, or a few changed scores, make no other set of responses.
 A_FEW = 0.05
@@ -173,20 +173,12 @@ class Responses:
     def _labels_in_files(self, items: Bools) -> pd.DataFrame:
         """The mean rating that each file gave the item `at` each place. Later ratings and
         corrections change none of these, and so cannot split a response."""
-        rated = pd.concat(self.ratings).reindex(
-            columns=["item", "criterion", "batch", "score", "copied"]
-        )
-        rated = rated[~(flagged(rated, "copied") | from_raters_here(rated, self.batches))]
+        rated = pd.concat(self.ratings).reindex(columns=["item", "criterion", "batch", "score"])
+        rated = rated[~in_batches(rated, self.batches, "labels")]
         rated = rated.assign(at=self.texts.index.get_indexer(pd.Index(rated["item"])))
         rated = rated[items[rated["at"]] & rated["score"].notna()].astype({"criterion": "str"})
         files = rated.groupby(["at", "criterion", "batch"], dropna=False, observed=True)
         return files["score"].mean().reset_index()
-
-
-def from_raters_here(gold: pd.DataFrame, batches: Sequence[Batch]) -> Bools:
-    """The ratings that were given in the dashboard, and did not come in a file."""
-    given = [batch.id for batch in batches if batch.kind == "labels"]
-    return gold.reindex(columns=["batch"])["batch"].isin(given).to_numpy()
 
 
 def _numbered(keys: pd.DataFrame) -> Ints:

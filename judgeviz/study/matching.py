@@ -51,12 +51,14 @@ def _unmatched(study: Study) -> Iterator[str]:
     ids = study.items.index
     judged, rated = (
         np.bincount(table["item"].cat.codes, minlength=len(ids)) > 0
-        for table in (study.decisions, study.gold.dropna(subset="score"))
+        for table in (study.decisions, study.gold_in_force.dropna(subset="score"))
     )
-    both = ids[judged & rated]
+    once = study.responses.once
+    judged, rated = study.responses.with_repeats(judged), study.responses.with_repeats(rated)
+    both = ids[once(judged & rated)]
     sides = {
-        "judged items have no gold": ids[judged & ~rated],
-        "items with gold were not judged": ids[rated & ~judged],
+        "judged items have no gold": ids[once(judged & ~rated)],
+        "items with gold were not judged": ids[once(rated & ~judged)],
     }
     rest = [
         f"{len(left):,} {what}, such as {_some(left)}" for what, left in sides.items() if len(left)

@@ -32,6 +32,7 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.review import Review
 from judgeviz.study.sampling import labelling_order, random_start, unlike_the_rest
 from judgeviz.study.scale import Scale
+from judgeviz.study.shared_gold import shared_gold
 from judgeviz.study.tables import (
     flagged,
     typed_table,
@@ -195,6 +196,11 @@ class Study:
             self.cut_from_responses,
         )
 
+    @cached_property
+    def gold_in_force(self) -> pd.DataFrame:
+        """As `gold`, with each rating on every item of its response that it holds for."""
+        return shared_gold(self.gold, self.earlier_gold, self.batches, self.responses)
+
     @property
     def columns_read(self) -> list[tuple[str, str | None]]:
         """Each column of the files that were read, with its role, or None if it has none."""
@@ -266,8 +272,8 @@ class Study:
         return self._gold[criterion]
 
     def settlements(self, key: str) -> pd.DataFrame:
-        """The rows of `gold` that settle an item, the earliest first. Only its latest one does."""
-        rows = self.gold[flagged(self.gold, "settlement")]
+        """The ratings that settle an item, the earliest first. Only its latest one does."""
+        rows = self.gold_in_force[flagged(self.gold_in_force, "settlement")]
         rows = rows[(rows["criterion"] == key) & rows["score"].notna()]
         if "time" in rows:
             rows = rows.sort_values("time", kind="stable", na_position="first")
@@ -347,7 +353,7 @@ class Study:
             | {criterion for criterion in self.criteria if self._is_picked(criterion, ~kept)},
             cut_from_responses=self.responses.by_item,
             decisions=rows(self.decisions),
-            gold=rows(self.gold),
+            gold=rows(self.gold_in_force).drop(columns="copied", errors="ignore"),
             earlier_decisions=rows(self.earlier_decisions),
             earlier_gold=rows(self.earlier_gold),
             probabilities={
@@ -409,8 +415,8 @@ class Study:
 
     def every_rating(self, criterion: str | None) -> Gold | None:
         """As `gold_for`, with the picked items that it leaves aside."""
-        key = self.gold_key(criterion)
-        rows = self.gold[(self.gold["criterion"] == key) & self.gold["score"].notna()]
+        key, rows = self.gold_key(criterion), self.gold_in_force
+        rows = rows[(rows["criterion"] == key) & rows["score"].notna()]
         if rows.empty:
             return None
         ratings, settlements = (

@@ -11,6 +11,7 @@ from pandas.api.types import union_categoricals
 
 from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
+from judgeviz.study.batch import Batch, BatchKind
 
 # Columns that a table has only where they are known, so that a plain study pays nothing for them.
 OPTIONAL_COLUMNS = {
@@ -21,8 +22,6 @@ OPTIONAL_COLUMNS = {
     "skipped": "boolean",
     "settlement": "boolean",  # The rating stands in for all others of its item.
     "averaged": "boolean",  # Its column was named as a mean of raters.
-    "copied": "boolean",  # It is the rating of the item that this one scores again.
-    "overruled": "boolean",  # Its rater corrected it, on another item of the same response.
 }
 _NO_TEXT = pd.CategoricalDtype(pd.Index([], "str"))
 
@@ -47,6 +46,16 @@ def stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
         name: union_categoricals([_as_text(table, name) for table in filled]) for name in texts
     }
     return rest.assign(**joined)[[*dict.fromkeys(name for table in filled for name in table)]]
+
+
+def has_keys_of(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> Bools:
+    return pd.MultiIndex.from_frame(rows[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
+
+
+def in_batches(table: pd.DataFrame, batches: Sequence[Batch], kind: BatchKind) -> Bools:
+    """The rows that came in a batch of this kind."""
+    ids = [batch.id for batch in batches if batch.kind == kind]
+    return table.reindex(columns=["batch"])["batch"].isin(ids).to_numpy()
 
 
 def is_in(ids: Any, others: Any) -> Bools:

@@ -117,7 +117,7 @@ def test_a_test_set_that_is_scored_again_is_never_a_run(tmp_path, columns):
         paths.append(path)
     for study in (read_study(tmp_path / "study"), read_study(*paths)):
         (condition,) = audit(study).conditions
-        assert (condition.items, condition.runs) == (800, 1)
+        assert (condition.items, condition.runs) == (400 if "id" in columns else 800, 1)
         assert study.decisions["batch"].value_counts().tolist() == [400, 400]
         if "id" in columns:
             assert (study.responses.first_ids.nunique(), len(set(study.groups))) == (400, 400)
@@ -129,7 +129,7 @@ def test_an_item_scored_again_has_its_gold_only_while_its_response_is_the_same(t
     add(path := tmp_path / "study", first, batch="March")
     add(path, again, batch="April")
     add(path, gold=pd.DataFrame({"id": ["a", "b"], "human": [5, 2]}))
-    gold = read_study(path).gold
+    gold = read_study(path).gold_in_force
     assert dict(zip(gold["item"], gold["score"], strict=True)) == {"a": 5, "b": 2, "a@April": 5}
 
 
