@@ -35,7 +35,7 @@ def main(count: int) -> None:
     removed = 1 - abs(bias["after"] / bias["before"])
     figure = f"Length bias {bias['before']:.3f} to {bias['after']:.3f}: {removed:.0%} removed"
     report(figure, "80%", removed >= 0.8)
-    for name in ("length_bias", "quality_slope", "pearson", "spearman"):
+    for name in ("twice_the_words", "quality_slope", "pearson", "spearman"):
         print(f"{name}: {mean.at[name, 'before']:.3f} to {mean.at[name, 'after']:.3f}")
 
 

@@ -45,6 +45,7 @@ _OF_A_METRIC = {
 _SHARES = {
     *("advantage", "effect", "excess", "reversals", "right", "share", "shift"),
     *("position", "gold_position", "numeral_position", "level_share", "slot_share"),
+    "mean_share",
     *("middle_of_decisions", "middle_of_errors", "middle_of_gold"),
 }
 _DASH = "\u2013"

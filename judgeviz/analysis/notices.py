@@ -20,7 +20,8 @@ def notices_on(study: Study) -> list[Notice]:
     """The notices from reading it, and those that its decisions and groups call for."""
     notices = [notice for notice in study.notices if notice.code not in _OF_THE_READING]
     notices = _without_earlier_days(study, notices)
-    if study.groups is not None and (groups := study.groups.max(initial=0) + 1) < _FEW_GROUPS:
+    given = study.given_groups
+    if given is not None and (groups := given.max(initial=0) + 1) < _FEW_GROUPS:
         rough = (
             f"Intervals resample whole groups, and with only {groups} they are rough. If the "
             "column is a slice and its items are independent, do not map it as group."

@@ -137,7 +137,7 @@ def _range(diagnosis: Diagnosis, subject: Condition) -> Picture:
     }
     bars = [Series.of(name, readouts[name], colour, n, "bars") for n, name in enumerate(readouts)]
     plots = [
-        Plot("Mean score, as a share of the scale", "Range", [line], True, (0, 1), reference),
+        Plot("Position on the scale", "Range", [line], True, (0, 1), reference),
         Plot(_agreement_title("spearman"), "Range", bars),
     ]
     said = [
@@ -239,11 +239,11 @@ def response_picture(
             for style, one in enumerate(noises)
         ]
 
-    agreement = lines(lambda step: step.agreement)
+    agreement, means = lines(lambda step: step.agreement), lines(lambda step: step.mean_share)
     lowest = min(0, *np.nan_to_num([line.rows["y_low"].min() for line in agreement]))
     plots = [
         Plot(_agreement_title(noises[0].metric), "Noise", agreement, y_range=(lowest - 0.03, 1.03)),
-        Plot("Position on the scale", "Noise", lines(lambda step: step.position), True, (0, 1)),
+        Plot("Mean score, as a share of the scale", "Noise", means, True, (0, 1)),
     ]
     said = noise.of_responses(diagnosis.study, noises, diagnosis.thresholds)
     return Picture([said], plots, [one.held for one in noises])

@@ -186,7 +186,9 @@ class Proof:
 
     def _audit(self, recipe: Recipe, condition: Condition) -> ConditionAudit:
         study, scale = self.study.only(self.items), self.conditions[0].scale
-        if recipe.as_given and condition.scale == scale and not self.good.recodes(scale):
+        every_run = recipe.members[0].runs is None or study.most_runs(condition) <= 1
+        as_stored = recipe.as_given and every_run and condition.scale == scale
+        if as_stored and not self.good.recodes(scale):
             return ConditionAudit(self.good.applied(study, condition.criterion), condition)
         sides = {replace(condition, scale=scale, settings={}): self._scored(recipe, condition)}
         for probe in harmless_probes(study, condition):

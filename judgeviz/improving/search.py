@@ -273,6 +273,7 @@ class PromptSearch:
 
     def _step(self, lever: Lever, version: PromptVersion, kept: bool) -> SearchStep:
         result = self._trials.compared(version, version, self._trials.choose).without_intervals()
+        result = result.of_scored_items
         figures = {name: result.change(name).after for name in aims(result.after.scale)}
         return SearchStep(
             lever=lever,

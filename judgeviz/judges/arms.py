@@ -17,6 +17,7 @@ from judgeviz.structured import last_turn, with_last_turn
 from judgeviz.study import experiments as marks
 from judgeviz.study.condition import Setting
 from judgeviz.study.known_worse import KnownWorse
+from judgeviz.study.same_text import comparable_text
 from judgeviz.study.scale import Scale
 
 MOST_CONTROL_LABELS = 12
@@ -212,18 +213,15 @@ def _damaging(
     kind: KnownWorse, name: str, texts: pd.Series, contexts: pd.Series
 ) -> Callable[[ShownItem, Generator], ShownItem]:
     """In a pair, the original goes first and its damaged copy second."""
-    ids, responses, asked = (
-        texts.index,
-        texts.fillna("").to_numpy(object),
-        contexts.to_numpy(object),
-    )
+    ids, texts, asked = texts.index, texts.fillna(""), contexts.to_numpy(object)
+    responses, said = texts.to_numpy(object), comparable_text(texts).to_numpy(object)
 
     def anothers(item: str) -> str:
         """A neighbour's, so that it is judged in its own place too, however few items are run."""
         at = ids.get_loc(item)
         before = range(at - 1, max(at - _NEIGHBOURS, -1), -1)
         for other in (*before, *range(at + 1, min(at + _NEIGHBOURS, len(ids)))):
-            if responses[other] not in ("", responses[at]) and asked[other] != asked[at]:
+            if said[other] not in ("", said[at]) and asked[other] != asked[at]:
                 return responses[other]
         return responses[at]
 

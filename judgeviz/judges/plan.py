@@ -34,6 +34,7 @@ from judgeviz.study.customary import starts_with_the_second
 from judgeviz.study.experiments import DAMAGE, NOISE, OPTIONS
 from judgeviz.study.gold import Gold
 from judgeviz.study.probabilities import call_seed
+from judgeviz.study.same_text import comparable_text
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
@@ -126,7 +127,8 @@ class Plan:
         if not isinstance(probes := self.spec.experiment, Probes):
             return arms_of(self.spec, self._table, self.columns)
         items = self._table.iloc[self.order]
-        contexts = pd.Series(list(map(tuple, items[self.context_columns].fillna("").to_numpy())))
+        asked = items[self.context_columns].fillna("").apply(comparable_text)
+        contexts = pd.Series(list(map(tuple, asked.to_numpy())))
         return probe_arms(self.spec, probes, items[self.columns[self.spec.judged_field]], contexts)
 
     @cached_property

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
+from judgeviz.stats.resampling import Estimate
 
 _TESTS = {
     ">=": operator.ge,
@@ -40,6 +41,11 @@ class Requirement:
         if match[1] not in METRICS:
             raise InputError(f'"{match[1]}" is not a metric. They are: {", ".join(METRICS)}.')
         return cls(match[0], match[1], match[2] or "value", match[3], float(match[4]))
+
+    def is_shown_by(self, estimate: Estimate) -> bool:
+        """Whether its end of the estimate meets it, and has enough behind it to say so."""
+        is_idle = self.end != "value" and estimate.is_idle()
+        return self.met_by(getattr(estimate, self.end)) and not is_idle
 
     def met_by(self, figure: float) -> bool:
         return _TESTS[self.test](figure, self.bound)

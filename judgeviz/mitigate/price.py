@@ -143,7 +143,7 @@ class PriceSearch:
         figure = getattr(estimate, self.target.end)
         if plan not in self._singles:
             figure -= self.metric.better * (estimate.high - estimate.low) / 2 / z_needed(1)
-        return self.target.met_by(figure)
+        return self.target.is_shown_by(estimate) and self.target.met_by(figure)
 
     def _combined(self, members: list[Member]) -> Iterator[Recipe]:
         pool, graded = self.pool, kind_of(self.pool.scale) == "graded"

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from judgeviz import progress
 from judgeviz.arrays import Bools, Floats
@@ -218,7 +219,7 @@ class Recommendation:
     def meets(self) -> bool | None:
         """Whether the recipe meets the bound that `cheapest` asked for."""
         reached = self.outcome.change(self.metric).after
-        return self.target.met_by(getattr(reached, self.target.end)) if self.target else None
+        return self.target.is_shown_by(reached) if self.target else None
 
     @cached_property
     def cheapest_reaching(self) -> PricedPlan | None:
@@ -258,11 +259,15 @@ class Recommendation:
         search, folds = self.search, [held for _, held in self._nested.parts]
         units = fold_units(search.pool.answers, search.pool.gold)
         order = deal_folds(units, len(units), search.seed + 1).argsort(kind="stable")
-        most = len(units) * (len(folds) - 1) // len(folds)
+        responses = search.pool.answers.resampling(search.seed).responses
+        numbers = np.arange(len(units)) if responses is None else responses
+        most = search.pool.answers.count() * (len(folds) - 1) // len(folds)
         counts, gains = [count for count in _LABEL_COUNTS if count < 0.8 * most], {}
         for done, count in enumerate(counts):
             progress.report("Searching with fewer labels", done / len(counts))
-            seen = (np.isin(range(len(units)), order[~held[order]][:count]) for held in folds)
+            seen = (
+                np.isin(numbers, pd.unique(numbers[order[~held[order]]])[:count]) for held in folds
+            )
             parts = list(zip(map(search.choose, seen), folds, strict=True))
             fewer = replace(self._nested, parts=parts)
             gains[count] = BeforeAfter(self.outcome.before, fewer, search.seed).gain(self.metric)

@@ -134,12 +134,16 @@ def _cheapest(words: RecipeWords, advice: Recommendation, target: Requirement) -
     if not (cheapest or advice.meets):
         said.insert(0, f"The best candidate is {chosen}.")
         return f"Nothing is shown to reach {wanted}.", " ".join(said)
-    if target.met_by(change.after.low) and target.met_by(change.after.high):
+    if all(replace(target, end=end).is_shown_by(change.after) for end in ("low", "high")):
         headline = f"The cheapest way to reach {wanted} is {chosen}."
         said.append("The whole interval meets the target.")
     elif advice.meets:
         headline = f"The cheapest way that may reach {wanted} is {chosen}."
-        said.append("The whole interval does not meet the target, so it could fall short.")
+        doubt = "The whole interval does not meet the target"
+        doubt = (
+            "So few items with no error do not rule one out" if change.after.is_idle() else doubt
+        )
+        said.append(f"{doubt}, so it could fall short.")
     else:
         headline = f"The best candidate for {wanted} is {chosen}, but it may well fall short."
     if cheapest and cheapest.cost < (advice.cost or 0) - 1e-12:

@@ -71,6 +71,10 @@ class Estimate:
         """Whether it can prove something, or rule it out."""
         return self.has_interval and self.items >= fewest_items
 
+    def is_idle(self, fewest_items: int = ENOUGH_ITEMS) -> bool:
+        """Whether its interval has no width only because a few items happen to be alike."""
+        return self.lacks_spread and self.items < fewest_items
+
     def scaled(self, factor: float, offset: float = 0.0) -> "Estimate":
         low, high = sorted(end * factor + offset for end in (self.low, self.high))
         return Estimate(self.value * factor + offset, low, high, self.items)

@@ -126,7 +126,7 @@ class Scale:
         return None
 
     def name_of(self, value: float) -> str:
-        return self.labels[round(value)] if self.labels else numeral(value)
+        return self.labels[self.bin(np.array([value]))[0]] if self.labels else numeral(value)
 
     def position(self, values: Floats) -> Floats:
         """Where values sit from 0 to 1, each level at the centre of an equal share."""

@@ -80,7 +80,7 @@ def test_noise_and_errors_hold_quality_equal_in_one_way():
     table[["human_1", "human_2"]] = (quality[:, None] + random.normal(0, 1, (400, 2))).clip(0, 10)
     padded = table.assign(noise="padding", shown=table["response"] * 2)
     study = read_study(pd.concat([table, padded]), scale="0..10", gold_scale="0..10")
-    row = diagnose(study).correction().set_index("measure").loc["length_bias"]
+    row = diagnose(study).correction().set_index("measure").loc["twice_the_words"]
     (effect,) = fit_effects(study, study.design.plain[0]).effects
     step = np.ptp(np.quantile(np.log2(words), [0.1, 0.9]))
     assert row["before"] * step == pytest.approx(effect.estimate.value)

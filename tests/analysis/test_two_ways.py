@@ -12,6 +12,7 @@ from judgeviz.analysis.errors.pass_marks import trade_off
 from judgeviz.analysis.systems.ranking import fullest_first
 from judgeviz.labelling.ratings import ratings_table
 from judgeviz.metrics.sample import Sample
+from judgeviz.study.scale import Scale
 from judgeviz.ui.compare import _TwoStudies
 
 ITEMS = pd.DataFrame({"item": [f"q{n}" for n in range(100)]})
@@ -98,3 +99,52 @@ def test_the_tuner_says_that_its_baseline_has_several_runs():
     runs = {f"score_{run}": RANDOM.normal(gold).round().clip(1, 5) for run in (1, 2, 3)}
     (tuning,) = tune(read_study(ITEMS.assign(gold=gold, **runs), scale="1-5"))
     assert "with all 3 of its runs." in tuning.basis
+
+
+@pytest.mark.parametrize("order", [(1, 2, 3), (3, 2, 1)])
+def test_compare_has_the_rankings_accuracy_however_the_runs_are_numbered(order):
+    gold, other = np.array(["a", "b"] * 50), np.array(["b", "a"] * 50)
+    judged = [("one", 1, 20), *zip(["three"] * 3, order, (40, 10, 10), strict=True)]
+    study = read_study(
+        pd.concat(
+            ITEMS.assign(judge=judge, run=run, gold=gold, score=np.r_[other[:wrong], gold[wrong:]])
+            for judge, run, wrong in judged
+        ),
+        scale="a,tie,b",
+    )
+    (drift,) = compare_studies(study, study, pairs={"one": "three"})
+    row = next(row for row in drift.head_to_head.differences if row.metric.name == "accuracy")
+    assert (row.old.value, row.new.value) == pytest.approx((0.8, 0.8))
+
+
+def test_the_raters_alpha_has_one_interval():
+    rated = {f"gold_{n}": verdicts(fails) for n, fails in enumerate((13, 15, 17), 1)}
+    study = read_study(ITEMS.assign(score=verdicts(20), **rated))
+    audited = audit(study).conditions[0].metrics["human_alpha"]
+    row = diagnose(study).people().iloc[0]
+    assert (row["alpha_low"], row["alpha_high"]) == pytest.approx((audited.low, audited.high))
+
+
+def test_a_few_items_with_no_error_meet_no_bound_on_an_interval_in_the_tuner_either():
+    gold = np.arange(20) % 5 + 1
+    study = read_study(ITEMS[:20].assign(score=gold, gold=gold, cost=0.01), scale="1-5")
+    assert not tune(study, cheapest="mae.high<=0.01")[0].meets
+    (tuning,) = tune(study, cheapest="mae<=0.01")
+    assert tuning.meets
+    assert "do not rule one out" in tuning.message
+
+
+def test_a_judge_that_copies_gold_is_on_golds_line_however_few_items_have_labels():
+    quality = np.random.default_rng(2).integers(1, 6, 100)
+    rated = ITEMS.assign(gold=np.where(np.arange(100) < 20, quality, np.nan))
+    ranges = [
+        rated.assign(scale="1-5", score=quality),
+        rated.assign(scale="0-4", score=quality - 1),
+    ]
+    rows = diagnose(read_study(pd.concat(ranges), gold_scale="1-5")).positions()
+    assert rows["gold_position"].tolist() == pytest.approx(rows["position"].tolist())
+
+
+def test_a_mean_between_two_labels_is_named_as_it_is_counted():
+    scale = Scale.parse("poor,fair,good,great")
+    assert [scale.name_of(mean) for mean in (0.5, 1.5, 2.5)] == ["fair", "good", "great"]

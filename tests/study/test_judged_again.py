@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import add, audit, compare_studies, corrected_mean, read_study
+from judgeviz import add, audit, compare_studies, corrected_mean, read_study, save_study, tune
 from judgeviz.analysis.errors.slices import metrics_by, weak_slices
 from judgeviz.labelling.queue import LabelQueue, RatingStep
+from judgeviz.labelling.ratings import ratings_table
 from judgeviz.labelling.settlements import disputed, settle, settlement_of
 from judgeviz.labelling.sheet import unlabelled
 from judgeviz.labelling.task import items_to_rate, rating_tasks
@@ -271,3 +272,54 @@ def test_repeats_narrow_no_interval_where_a_slice_is_one_group(days, tmp_path, g
 
     once = ends(read_study(day, scale="1-5"))
     assert ends(days(day, day, day)) == pytest.approx(once, abs=0.005, nan_ok=True)
+
+
+@pytest.fixture
+def corrected(tmp_path):
+    """Ann and Bob rated two days of the same responses. Ann then gave the first a 2."""
+    for day in (1, 2):
+        table = FIRST[:12].assign(Ann=5, Bob=4, time=f"2026-03-0{day}")
+        options = {"gold_scale": "1-5", "columns": {"gold": ["Ann", "Bob"]}}
+        add(tmp_path / "rated", table, batch=f"d{day}", scale="1-5", **options)
+    ann_gives(tmp_path / "rated", 2)
+    return tmp_path / "rated"
+
+
+def ann_gives(path, score):
+    queue = LabelQueue(StudyFolder(path), StudyFolder(path).read)
+    queue.record("Ann", RatingStep("q0", queue.tasks[0]), score)
+
+
+def first_gold(path):
+    study = read_study(path)
+    return study.gold_for(None).means[study.responses.first_ids == "q0"].tolist()
+
+
+@pytest.mark.parametrize("item", ["q0", "q0@d2"])
+def test_a_file_that_corrects_a_correction_holds_on_every_day(corrected, item):
+    add(corrected, gold=pd.DataFrame({"item": [item], "rater": "Ann", "gold": 4}))
+    assert first_gold(corrected) == [4, 4]
+
+
+def test_a_correction_survives_a_download_a_slice_and_an_older_read(corrected, tmp_path):
+    study = read_study(corrected)
+    for day in (1, 2):
+        add(tmp_path / "bare", FIRST[:12].assign(time=f"2026-03-0{day}"), batch=f"d{day}")
+    add(tmp_path / "bare", gold=ratings_table(study).drop(columns="time"), gold_scale="1-5")
+    assert first_gold(tmp_path / "bare") == [3, 3]
+    save_study(study.only(study.items.index.str.contains("@")), tmp_path / "part")
+    assert first_gold(tmp_path / "part") == [3]
+    ann_gives(corrected, 1)
+    save_study(study, corrected)
+    assert first_gold(corrected) == [2.5, 2.5]
+
+
+def test_notices_and_the_tuners_curve_count_a_response_once(days):
+    day = FIRST[:60].assign(gold=np.where(np.arange(60) < 40, GOLD[:60], np.nan))
+    study = days(day, day, day)
+    assert any("40 items matched gold; 20 judged items" in said for said in study.warnings)
+    assert max(tune(study)[0].gain_by_labels["labels"]) == 32
+
+
+def test_the_groups_that_hold_repeats_together_bring_no_warning(days):
+    assert not [said for said in audit(days(FIRST[:15], FIRST[:15])).warnings if "group" in said]

@@ -147,7 +147,7 @@ def _mirrored(kind):
             kind == "pass/fail" and "effects" in keys
         ):
             return name, -value
-        if keys & {"pass_rate", "position"} and "effects" not in keys:
+        if keys & {"pass_rate", "position", "mean_share"} and "effects" not in keys:
             return name, -value if "change" in keys else 1 - value
         if _is_mean(name):
             return name, top - value

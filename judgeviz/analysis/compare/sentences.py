@@ -11,6 +11,7 @@ from judgeviz.analysis.compare.change_words import (
 )
 from judgeviz.analysis.compare.head_to_head import Difference, HeadToHead, Moves
 from judgeviz.arrays import Floats, Ints
+from judgeviz.metrics.ranked import needs_equal_runs
 from judgeviz.numerals import capital, counted
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
@@ -160,6 +161,8 @@ def _items_and_runs(compared: HeadToHead) -> Iterator[str]:
         yield f"They leave out {old:,} old and {new:,} new items that only one side scored."
     if compared.runs_were_cut:
         yield "Averaging more runs flatters a judge, so both sides count the same number of runs."
+        if any(not needs_equal_runs(row.metric) for row in compared.differences):
+            yield "Accuracy counts each decision on its own, and so uses every run."
     if compared.on_a_part:
         yield "So the figures here can differ from each side's own on the Overview."
 

@@ -109,6 +109,11 @@ def nearest_copy(old: Ratings, new: Ratings) -> Ratings:
 def metric_change(metric: Metric, sides: Sides) -> tuple[Estimate, Estimate, Estimate]:
     """A metric for old and for new, and new less old."""
     old, new = sides.samples
+    if not needs_equal_runs(metric):
+        old, new = (
+            replace(old, scores=sides.whole[0].scores),
+            replace(new, scores=sides.whole[1].scores),
+        )
     if sides.same_responses:
         both = old.items(metric.over) & new.items(metric.over)
         old, new = (replace(sample, scores=sample.scores.on(both)) for sample in (old, new))

@@ -49,7 +49,7 @@ class Correction:
 class CorrectedFigure:
     """A `measure` before and after the correction, and the `change` in it.
 
-    It is a metric, the `length_bias` for twice the words, or the shift after a `kind` of harmless
+    It is a metric, the effect of `twice_the_words`, or the shift after a `kind` of harmless
     change. The last two are shares of the scale.
     """
 
@@ -95,10 +95,10 @@ def corrected_figures(
     if (correction := correct(study, clean, resampling.seed)) is None:
         return
     sides, width = (correction.before, correction.after), clean.scale.width
-    resampler, gold = resampling(sides[0].covered), usable_gold(study, clean)
+    gold = usable_gold(study, clean)
 
     def of_draws(
-        measure: str, kind: str | None, before: Draws, after: Draws, over: Resampler = resampler
+        measure: str, kind: str | None, before: Draws, after: Draws, over: Resampler
     ) -> CorrectedFigure:
         estimates = (over.estimate(draws / width) for draws in (before, after, after - before))
         return CorrectedFigure(clean, measure, kind, *estimates)
@@ -116,11 +116,12 @@ def corrected_figures(
             before, after = (
                 fit_at_equal_quality(items, s.means[items], *held, rated).slopes[1] for s in sides
             )
-            yield of_draws("length_bias", None, before, after, rated)
+            yield of_draws("twice_the_words", None, before, after, rated)
     for kind, pairs in correction.pairs.groupby("kind", sort=False):
         item = pairs["item"].to_numpy()
-        before, after = (resampler.mean(item, pairs[n].to_numpy()) for n in ("change", "left"))
-        yield of_draws(f"{kind} shift", str(kind), before, after)
+        changed = resampling(np.bincount(item, minlength=len(study.items)) > 0)
+        before, after = (changed.mean(item, pairs[n].to_numpy()) for n in ("change", "left"))
+        yield of_draws(f"{kind} shift", str(kind), before, after, changed)
 
 
 def _pairs(

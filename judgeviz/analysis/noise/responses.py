@@ -45,11 +45,11 @@ class NoiseVerdict(PlainEnum):
 
 @dataclass(frozen=True)
 class NoiseStep:
-    """Agreement with gold at one strength of noise, and the mean score's `position` from 0 to 1."""
+    """Agreement with gold at one strength of noise, and the mean score as a share of the scale."""
 
     step: str
     agreement: Estimate
-    position: Estimate
+    mean_share: Estimate
 
 
 @dataclass(frozen=True)
@@ -223,10 +223,10 @@ def _response(
     # Each run counts on its own: a mean over repetitions would cancel the very noise.
     runs = [scores.by_coder() for scores in steps.scores.values()]
     agreement = list(map(accuracy.draws, runs))
-    position = [_position(scores, items, resampling) for scores in steps.scores.values()]
+    share = [_mean_share(scores, items, resampling) for scores in steps.scores.values()]
     worse = -1 if study.lower_is_better(clean.criterion) else 1
     in_agreement = accuracy.gap(_fall(agreement))
-    in_score = resampler.estimate(worse * _fall(position))
+    in_score = resampler.estimate(worse * _fall(share))
 
     falls = {NoiseMeasure.AGREEMENT: in_agreement} if in_agreement.has_interval else {}
     score_responds = _verdict(in_score, limits) is NoiseVerdict.RESPONDS
@@ -238,12 +238,12 @@ def _response(
     )
     fall = falls[measure] if measure else Estimate()
     names = ["clean", *map(_step_name, probes)]
-    positions = [resampler.estimate(draws, (0, 1)) for draws in position]
+    shares = [resampler.estimate(draws, (0, 1)) for draws in share]
     return Response(
         clean,
         steps.scored_by(ScoreSource.EACH_RUN).held,
         noise_name(probes[0]),
-        list(map(NoiseStep, names, map(accuracy.of, runs), positions)),
+        list(map(NoiseStep, names, map(accuracy.of, runs), shares)),
         accuracy.metric.name,
         fall.items or steps.size,
         measure,
@@ -273,7 +273,7 @@ def _fall(steps: Sequence[Draws]) -> Draws:
 
 
 @cached
-def _position(scores: Ratings, items: Bools, resampling: Resampling) -> Draws:
+def _mean_share(scores: Ratings, items: Bools, resampling: Resampling) -> Draws:
     """The mean score as a share of the scale. Labels and choices between two have no mean."""
     scale, resampler = scores.scale, resampling(items)
     if kind_of(scale) in ("nominal", "pairwise"):

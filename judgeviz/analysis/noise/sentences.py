@@ -144,8 +144,8 @@ def _evidence(study: Study, response: Response) -> str:
         clean, noisy = (f"{step.agreement.value:z.2f}" for step in ends)
     elif scale.labels or scale.size == 2:
         what = "mean score"
-        clean, noisy = (f"{step.position.value:.0%} of the scale" for step in ends)
+        clean, noisy = (f"{step.mean_share.value:.0%} of the scale" for step in ends)
     else:
         what = "mean score"
-        clean, noisy = (f"{scale.low + step.position.value * scale.width:z.2f}" for step in ends)
+        clean, noisy = (f"{scale.low + step.mean_share.value * scale.width:z.2f}" for step in ends)
     return f"Its {what} is {clean} on clean items, and {noisy} at the strongest noise."

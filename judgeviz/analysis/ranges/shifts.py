@@ -73,8 +73,10 @@ def positions(
     for ranges in across_ranges(study, conditions):
         for condition, scores in ranges.scores.items():
             items, gold = ranges.items, usable_gold(study, condition)
-            rated = gold.scale.position(gold.means[items & gold.covered]) if gold else np.empty(0)
             placed = condition.scale.position(scores.means[items])
+            # Only some items may have gold, so its line keeps the distance that it has on those.
+            gaps = gold.scale.position(gold.means[items]) - placed if gold else np.empty(0)
+            gaps = gaps[~np.isnan(gaps)]
             largest = range_shift(study, condition, resampling, ranges.scores)
             assert largest is not None
             sample = Sample(scores, None, resampling)
@@ -82,7 +84,7 @@ def positions(
                 condition,
                 ranges.held,
                 position=mean_estimate(items, placed, resampling),
-                gold_position=float(rated.mean()) if len(rated) else np.nan,
+                gold_position=float(placed.mean() + gaps.mean()) if len(gaps) else np.nan,
                 shift=largest.shift,
                 shift_from=str(largest.other.scale),
                 favourite=favourite(scores),

@@ -114,7 +114,7 @@ def self_agreement(
 ) -> Iterator[SelfAgreement]:
     """One result, if some item was scored twice."""
     if has_runs(study, condition):
-        runs = _coder_agreement(study.scores(condition), resampling)
+        runs = _coder_agreement(study.scores(condition), resampling, "self_alpha")
         unreliable = Unreliable.of(runs.alpha, limits)
         needed = runs_to_be_reliable(runs.interval, limits.unreliable)
         yield SelfAgreement(
@@ -131,7 +131,7 @@ def rater_agreement(
 ) -> Iterator[RaterAgreement]:
     for criterion in dict.fromkeys(condition.criterion for condition in conditions):
         if (gold := study.gold_for(criterion)) and gold.raters.counts.max(initial=0) > 1:
-            raters = _coder_agreement(gold.raters, resampling)
+            raters = _coder_agreement(gold.raters, resampling, "human_alpha")
             yield RaterAgreement(**vars(raters), criterion=criterion)
 
 
@@ -205,18 +205,19 @@ def has_runs(study: Study, condition: Condition) -> bool:
 
 
 @cached
-def _coder_agreement(ratings: Ratings, resampling: Resampling) -> CoderAgreement:
+def _coder_agreement(ratings: Ratings, resampling: Resampling, name: str) -> CoderAgreement:
+    """`name` is that of the metric that is these coders' alpha."""
     ratings = ratings.verdicts
     scale, question, value = ratings.scale, ratings.question, ratings.value
     resampler = resampling(ratings.runs > 1).by_question(ratings.questions_an_item)
-    sample = Sample(ratings, None, resampling)
-    usual = METRICS["self_alpha"].estimate(sample)
+    sample = Sample(ratings, ratings, resampling)
+    usual = METRICS[name].estimate(sample)
 
     def alpha_at(level: Level, meaningful: bool) -> Estimate:
         if not meaningful:
             return Estimate()
         draws = alpha(question, value, level, resampler)
-        estimate = METRICS["self_alpha"].from_draws(draws, resampler)
+        estimate = METRICS[name].from_draws(draws, resampler)
         return estimate if usual.has_interval else estimate.without_interval()
 
     few_values = len(np.unique(value)) <= limits.LEVELS

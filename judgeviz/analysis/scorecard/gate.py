@@ -74,7 +74,6 @@ def _doubt(requirement: Requirement, e: Evidence) -> Breach | None:
         return Breach.AVERAGED_GOLD
     if requirement.end == "value":
         return None
-    estimate = e.metrics[name]
-    if estimate.lacks_spread and estimate.items < e.thresholds.too_few:
+    if e.metrics[name].is_idle(e.thresholds.too_few):
         return Breach.NO_SPREAD
     return Breach.NO_INTERVAL if e.shortfall(name) else None

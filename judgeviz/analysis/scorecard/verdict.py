@@ -15,6 +15,7 @@ from judgeviz.analysis.scorecard.lines import Line, all_checks, failed_lines, li
 from judgeviz.analysis.scorecard.more_labels import MoreLabels, more_labels
 from judgeviz.analysis.scorecard.ranking import Rank, Ranking, rank
 from judgeviz.codes import PlainEnum
+from judgeviz.metrics.ranked import needs_equal_runs
 from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
@@ -179,7 +180,7 @@ def _beside_its_figure(leader: Evidence, ranking: Ranking) -> tuple[Estimate, Es
     if not (ranking.in_order and (raters := sample.peers)):
         return one_run, Estimate()
     scores = sample.matched.scores
-    if np.any(scores.runs > 1) and metric is not METRICS["accuracy"]:
+    if np.any(scores.runs > 1) and needs_equal_runs(metric):
         accuracy = Accuracy(metric, scores, sample.gold, sample.resampling)
         one_run = accuracy.of(windows(scores, 1))
     if leader.condition in ranking.at_chance:

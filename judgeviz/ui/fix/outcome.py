@@ -52,7 +52,7 @@ def show_histograms(
         histogram = distribution_of(condition, side.decisions, side.gold, on_grid)
         panels.append(Panel(histogram, 0, column, titles[column]))
     first = panels[0].distribution
-    items = view.study.responses.count(first.scores.covered)
+    items = result.before.answers.count(first.scores.covered)
     title = f"Scores of {view.label(first.condition)}, before and after the fix"
     plots.chart(small_multiples(panels, view.colours, 210), title, "fix_histograms", verdict)
     html.caption(
