@@ -8,14 +8,13 @@ import pandas as pd
 from judgeviz.arrays import Bools, Floats
 from judgeviz.errors import InputError
 from judgeviz.improving.examples import shown_columns
-from judgeviz.ingest.names import names_a_measure
 from judgeviz.judges.fields import text_columns
 from judgeviz.judges.items import item_table
 from judgeviz.judges.jobs.job import ImproveOrder
 from judgeviz.judges.spec import RunSpec
 from judgeviz.mitigate.tuner import LEAST_LABELS
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_GROUPS, FEWEST_ITEMS
-from judgeviz.study.held_out import SPLIT_SEED, held_out, out_of_sight, split_units, with_copies
+from judgeviz.study.held_out import SPLIT_SEED, held_out, split_units, with_copies
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
@@ -62,7 +61,7 @@ def split_items(
         )
     labelled = study.responses.once(labelled)
     ids, units, held = study.items.index, split_units(study), labelled & held_out(study)
-    open_items = labelled & ~out_of_sight(study) & ~_copies_as_shown(study, spec)
+    open_items = labelled & ~held & ~_copies_as_shown(study, spec)
     to_prove = in_random_order(ids[held])[: max(int(asked * _SHARE_TO_PROVE), LEAST_LABELS)]
     _check_is_enough(labelled, held, open_items, units[ids.isin(to_prove)].nunique())
 
@@ -81,13 +80,11 @@ def split_items(
 
 
 def _copies_as_shown(study: Study, spec: RunSpec) -> Bools:
-    """The items that this judge cannot tell from a held-out one. A function is also handed ids,
-    times and counts, which make no item another."""
+    """The items whose texts this judge cannot tell from a held-out one's. It may also be handed
+    ids, counts or a system's name, but the writer would still have read those texts."""
     shown = item_table(study)[list(dict.fromkeys(shown_columns(spec, study).values()))]
-    if spec.task.is_for_a_function and (texts := text_columns(study)):
-        facts = [c for c in shown if not (names_a_measure(c) or shown[c].dropna().is_unique)]
-        shown = shown.filter({*texts, *facts})
-    return with_copies(held_out(study), shown)
+    texts = shown.filter(text_columns(study))
+    return with_copies(held_out(study), shown if texts.empty else texts)
 
 
 def _cut(chance: Floats) -> float:

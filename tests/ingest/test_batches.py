@@ -149,7 +149,7 @@ def test_files_without_ids_are_matched_by_their_texts(tmp_path):
     )
     add(path, pd.DataFrame({"response": texts[2:], "score": [4, 4, 2, 1]}))
     study = read_study(path)
-    rated = study.items["response"][study.gold["item"]].value_counts()
+    rated = study.items["response"][study.labelled(None)].value_counts()
     assert (len(study.items), rated.sort_index().tolist()) == (8, [1, 1, 2, 2])
 
 
