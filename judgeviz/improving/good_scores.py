@@ -53,7 +53,7 @@ class GoodScores(BaseModel):
             study,
             conditions=tuple(sides),
             decisions=pd.concat(runs) if runs else pd.DataFrame(),
-            gold=study.gold[study.gold["criterion"] == key],
+            gold=study.gold_in_force[study.gold_in_force["criterion"] == key],
             gold_scales={key: study.gold_scales[key]},
             earlier_decisions=pd.DataFrame(),
             earlier_gold=pd.DataFrame(),

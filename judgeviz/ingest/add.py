@@ -150,7 +150,7 @@ def _batch_named(study: Study | None, name: str) -> Batch:
     if len(alike) == 1:
         return alike[0]
     if alike:
-        listing = ", ".join(f"{batch.id} (added {batch.added})" for batch in alike)
+        listing = ", ".join(f"{batch.id} (added {str(batch.added)[:19]})" for batch in alike)
         raise InputError(f'Several batches are called "{name}". Give the id of one: {listing}.')
     others = f" Its batches are {quoted([b.name for b in batches], 10)}." if batches else ""
     raise InputError(f'The study has no batch called "{name}".{others}')

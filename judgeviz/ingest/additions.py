@@ -361,7 +361,7 @@ def _with_raters_settled(study: Study, piece: Study, mapping: Mapping) -> Study:
         if mapping.repeats != "last":
             raise _ask_of_copy(batch.name, *next(iter(copied.items())), mapping)
         piece = _with_raters_named(piece, copied)
-    if not len(earlier := clashing(study.gold, piece.gold, GOLD_KEYS)):
+    if not len(earlier := clashing(study.gold_in_force, piece.gold, GOLD_KEYS)):
         return piece
     if not (named or mapping.repeats == "last"):
         item, rater = earlier.iloc[0][["item", "rater"]]

@@ -42,4 +42,4 @@ def batch_id(*contents: object) -> str:
 
 
 def now() -> datetime:
-    return datetime.now(UTC).replace(microsecond=0)
+    return datetime.now(UTC)

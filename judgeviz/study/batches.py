@@ -105,7 +105,7 @@ def _without(
     gone = standing.reindex(columns=["batch"])["batch"] == removed
     earlier = earlier[earlier.reindex(columns=["batch"])["batch"] != removed]
     back = has_keys_of(earlier, standing[gone], keys) & ~earlier.duplicated(keys, keep="last")
-    return stacked([earlier[back], standing[~gone]]), earlier[~back]
+    return stacked([standing[~gone], earlier[back]]), earlier[~back]
 
 
 def _without_its_cells(items: pd.DataFrame, study: Study, batch: Batch) -> pd.DataFrame:

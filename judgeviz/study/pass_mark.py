@@ -63,7 +63,7 @@ def passing_at(study: Study, score: str | float) -> Study:
     if len(set(conditions)) < len(conditions):
         raise InputError("A judge has both grades and verdicts here. Read them one at a time.")
     ids = {old: new.id for old, new in cut.items()}
-    decisions, gold, cut_gold = study.decisions, study.gold.copy(), list(rated)
+    decisions, gold, cut_gold = study.decisions, study.gold_in_force.copy(), list(rated)
     given = decisions["score"].to_numpy(copy=True)
     for condition in (condition for condition in study.conditions if condition.id in cut):
         rows, turned = study.rows_of(condition), study.lower_is_better(condition.criterion)

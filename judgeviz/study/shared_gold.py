@@ -12,6 +12,7 @@ from judgeviz.study.judged_again import Responses
 from judgeviz.study.tables import flagged, has_keys_of, in_batches, stacked
 
 _A_VOICE = ["criterion", "response", "rater"]
+_TIME = pd.DatetimeTZDtype("us", "UTC")
 
 
 def shared_gold(
@@ -20,7 +21,7 @@ def shared_gold(
     """`gold` with a row, flagged as `copied`, for each other item that a rating holds for.
 
     A settlement, or what a rater says in the dashboard, holds for the whole response and overrules
-    that rater's other ratings of it. So does a later file of ratings that corrects it. Other
+    that rater's other ratings of it. So does a file that corrects a rating. Other
     ratings go only to the items with none, since two files may have one rater under two names.
     """
     if gold.empty or responses.repeats is None:
@@ -29,10 +30,14 @@ def shared_gold(
         table.reset_index(drop=True).assign(response=responses.repeats[table["item"].array.codes])
         for table in (gold, earlier)
     )
-    spoken = stacked([t[in_batches(t, batches, "labels")] for t in (rows, replaced)])
-    corrects = in_batches(rows, batches, "gold") & has_keys_of(rows, spoken, _A_VOICE)
+    given = stacked([rows, replaced])
+    when = _when_given(given, batches)
+    voice = given.groupby(_A_VOICE, observed=True).ngroup().to_numpy()
+    is_later = (when > when.groupby(voice).transform("min")).to_numpy()[: len(rows)]
+    corrects = in_batches(rows, batches, "gold") & is_later
     is_general = in_batches(rows, batches, "labels") | flagged(rows, "settlement") | corrects
-    latest = _in_order_of_time(rows[is_general]).drop_duplicates(_A_VOICE, keep="last")
+    in_turn = when[: len(rows)][is_general].sort_values(kind="stable").index
+    latest = rows.loc[in_turn].drop_duplicates(_A_VOICE, keep="last")
     overruled = has_keys_of(rows, latest, _A_VOICE) & ~rows.index.isin(latest.index)
 
     ids = pd.Categorical(responses.texts.index, dtype=gold["item"].dtype)
@@ -47,8 +52,10 @@ def shared_gold(
     return shared.assign(item=shared["item"].cat.set_categories(ids.categories))
 
 
-def _in_order_of_time(rows: pd.DataFrame) -> pd.DataFrame:
-    """A file's ratings have no time, and stay behind the row that was added before them."""
-    if "time" not in rows:
-        return rows
-    return rows.loc[rows["time"].ffill().sort_values(kind="stable", na_position="first").index]
+def _when_given(rows: pd.DataFrame, batches: Sequence[Batch]) -> pd.Series:
+    """A file's ratings have the time at which it was added. With none, they are the oldest."""
+    known = rows.reindex(columns=["time", "batch"]).reset_index(drop=True)
+    added = pd.to_datetime(pd.Series({batch.id: batch.added for batch in batches}), utc=True)
+    times = pd.to_datetime(known["time"], utc=True).astype(_TIME)
+    of_batch = added.astype(_TIME).reindex(known["batch"].astype("str")).set_axis(known.index)
+    return times.fillna(of_batch).fillna(pd.Timestamp(0, tz="UTC"))

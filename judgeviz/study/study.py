@@ -88,7 +88,8 @@ class Study:
     raters see, once somebody has chosen them. A slice is `cut_from_groups` if the whole had
     several, even where it has only one itself. `cut_from_picked` has the criteria whose gold is
     known to be picked from the items that it leaves out, since its own may be too few to show that.
-    `cut_from_responses` has each id's number among the whole study's responses.
+    `cut_from_responses` has each id's number among the whole study's responses. `gold` is then
+    already what was in force there.
     """
 
     name: str
@@ -199,6 +200,8 @@ class Study:
     @cached_property
     def gold_in_force(self) -> pd.DataFrame:
         """As `gold`, with each rating on every item of its response that it holds for."""
+        if self.cut_from_responses is not None:
+            return self.gold
         return shared_gold(self.gold, self.earlier_gold, self.batches, self.responses)
 
     @property

@@ -1,11 +1,14 @@
 """Which of a study's items are one response, and what follows for gold, labelling and counts."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from judgeviz import add, audit, compare_studies, corrected_mean, read_study, save_study, tune
 from judgeviz.analysis.errors.slices import metrics_by, weak_slices
+from judgeviz.ingest.questions import UnsureError
 from judgeviz.labelling.queue import LabelQueue, RatingStep
 from judgeviz.labelling.ratings import ratings_table
 from judgeviz.labelling.settlements import disputed, settle, settlement_of
@@ -13,6 +16,7 @@ from judgeviz.labelling.sheet import unlabelled
 from judgeviz.labelling.task import items_to_rate, rating_tasks
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.batches import without_batch
+from judgeviz.study.pass_mark import passing_at
 
 SIZE = 400
 GOLD = np.random.default_rng(0).integers(1, 6, SIZE)
@@ -290,8 +294,8 @@ def ann_gives(path, score):
     queue.record("Ann", RatingStep("q0", queue.tasks[0]), score)
 
 
-def first_gold(path):
-    study = read_study(path)
+def first_gold(study):
+    study = read_study(study) if isinstance(study, Path) else study
     return study.gold_for(None).means[study.responses.first_ids == "q0"].tolist()
 
 
@@ -299,6 +303,29 @@ def first_gold(path):
 def test_a_file_that_corrects_a_correction_holds_on_every_day(corrected, item):
     add(corrected, gold=pd.DataFrame({"item": [item], "rater": "Ann", "gold": 4}))
     assert first_gold(corrected) == [4, 4]
+    assert first_gold(passing_at(read_study(corrected), 5)) == [0, 0]
+    add(corrected, gold=pd.DataFrame({"item": [item], "rater": "Ann", "gold": 3}))
+    study = read_study(corrected)
+    assert first_gold(study) == [3.5, 3.5]
+    assert first_gold(without_batch(study, study.batches[-1].id)) == [4, 4]
+
+
+def test_a_file_that_contradicts_a_shared_rating_is_asked_about(days, tmp_path):
+    days(FIRST[:12].assign(gold=GOLD[:12]), FIRST[:12])
+    later = pd.DataFrame({"item": ["q0@table"], "gold": 1})
+    with pytest.raises(UnsureError, match="Whose are its ratings"):
+        add(tmp_path / "s", gold=later)
+    add(tmp_path / "s", gold=later, repeats="last")
+    assert first_gold(tmp_path / "s") == [1, 1]
+
+
+def test_a_part_that_keeps_every_item_has_the_same_gold(tmp_path):
+    for day, (rater, rating) in enumerate({"Bob": 1, "Ann": 5}.items(), 1):
+        table = FIRST[:12].assign(time=f"2026-03-0{day}", **{rater: rating})
+        add(tmp_path / "s", table, scale="1-5", gold_scale="1-5", columns={"gold": [rater]})
+    ann_gives(tmp_path / "s", 4)
+    study = read_study(tmp_path / "s")
+    assert first_gold(study.only(np.ones(24, bool))) == first_gold(study)
 
 
 def test_a_correction_survives_a_download_a_slice_and_an_older_read(corrected, tmp_path):
