@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Floats, Ints
-from judgeviz.metrics.item_errors import item_errors
+from judgeviz.metrics.item_errors import worst_first
 from judgeviz.metrics.sample import Matched
 from judgeviz.stats import shape
 from judgeviz.stats.enough import ENOUGH_ITEMS
@@ -171,9 +171,7 @@ def item_table(study: Study, condition: Condition, items: Ints) -> pd.DataFrame:
 
 
 def furthest_from_gold_first(shown: Distribution, items: Ints) -> Ints:
-    if shown.matched is None:
-        return items
-    return items[np.argsort(-item_errors(shown.matched).size[items], kind="stable")]
+    return items if shown.matched is None else worst_first(shown.matched, items)
 
 
 def _joined(ids: pd.Index, owners: Sequence[str], texts: Sequence[str], between: str) -> list[str]:

@@ -47,7 +47,7 @@ def levels_chart(compared: HeadToHead, colour: str) -> go.Figure | None:
         shares = scale.share(Grid(scale, rated).in_judge_units(means))
         name = sentences.words_for(compared).people.capitalize()
         if not graded and kind_of(rated) == "graded":  # A mean grade is no pass rate.
-            name += f": mean grade, as a share of {rated}"
+            name, shares = f"{name}: mean grade, as a share of {rated}", rated.share(means)
         lines[name] = shares, theme.GOLD
     traces = [
         {

@@ -67,7 +67,7 @@ def plan_in_words(first: Plan, split: ItemSplit, order: ImproveOrder) -> list[st
 
 def verdict(proof: Proof) -> tuple[str, str]:
     """The headline, and the evidence."""
-    outcome, size = proof.on_agreement.outcome, proof.size
+    outcome, size = proof.on_agreement.outcome, proof.figures.labelled
     items = f"{counted(size, 'item')} that it never saw"
     lead, *others = _telling_metrics(proof)
     if outcome == FixOutcome.NO_FIX:

@@ -13,7 +13,7 @@ from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.split import in_random_order
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import Task, task_of
-from judgeviz.metrics.item_errors import item_errors
+from judgeviz.metrics.item_errors import item_errors, worst_first
 from judgeviz.metrics.sample import Matched
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
@@ -77,9 +77,8 @@ def to_work_on(study: Study, condition: Condition, good: GoodScores) -> tuple[In
     """Of the labelled items that are not held out: the ones that the condition gets wrong, and
     all of them. Both lists begin with the largest error."""
     matched = _open_to_view(study, condition, good)
-    errors = item_errors(matched)
-    items = matched.items[np.argsort(-errors.size[matched.items], kind="stable")]
-    return items[errors.wrong[items]], items
+    items = worst_first(matched, matched.items)
+    return items[item_errors(matched).wrong[items]], items
 
 
 def prompt_of(condition: Condition) -> str:
@@ -96,11 +95,11 @@ def prompt_diff(old: Condition, new: Condition) -> str:
 
 
 def _open_to_view(study: Study, condition: Condition, good: GoodScores) -> Matched:
-    """With any pass mark applied as the verdict on a version applies it."""
+    """The first run, with any pass mark applied, as in the verdict on a version."""
     scale = condition.scale
     hidden, gold = out_of_sight(study), study.gold_for(condition.criterion)
     assert gold is not None
-    if good.recodes(scale):
+    if good.recodes(scale) or study.most_runs(condition) > 1:
         answers = Answers(study, np.flatnonzero(study.scores(condition).covered))
         side = OutOfFold.of_plan(one_call(condition), answers, answers.narrowed(gold), scale)
         study = good.study_of(study, {condition: side})

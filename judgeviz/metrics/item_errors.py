@@ -44,6 +44,16 @@ def item_errors(matched: Matched) -> ItemErrors:
     return _of_verdicts(matched)
 
 
+def worst_first(matched: Matched, items: Ints) -> Ints:
+    """The wrong ones of these items and then the rest, each with the furthest from gold first."""
+    errors = item_errors(matched)
+    # A verdict is as wrong as any other, but one on the other side is further than a tie.
+    apart = np.zeros(len(errors.wrong))
+    if matched.scores.scale.ordered:
+        apart[matched.items] = np.abs(matched.errors).round(9)
+    return items[np.lexsort((-apart[items], -errors.size[items], ~errors.wrong[items]))]
+
+
 def fixed_and_broken(old: Matched, new: Matched) -> tuple[Bools, Bools]:
     """The items that were wrong and are now right, and those that went the other way."""
     before, after = item_errors(old), item_errors(new)

@@ -239,7 +239,7 @@ class _Question:
 
 def _minority(ratings: Ratings) -> float:
     """How many questions have another vote than the commonest. A pair's orders are two."""
-    votes = ratings.by_question().votes()
+    votes = ratings.verdicts.by_question().votes()
     shares = np.bincount(votes.level, votes.share, minlength=1)
     return round(float(shares.sum() - shares.max()), 9)
 

@@ -53,6 +53,12 @@ class BeforeAfter:
         metric, sides = ranking_metric(self.after.scale), (self.before, self.after)
         return any(side.sample(metric, self._resampling).at_chance for side in sides)
 
+    @property
+    def labelled(self) -> int:
+        """How many items its figures against gold stand on."""
+        names = (name for name in self.shown if METRICS[name].over == "matched")
+        return max((self.change(name).after.items for name in names), default=0)
+
     @cached_property
     def of_scored_items(self) -> "BeforeAfter":
         """The figures that go by the metrics' own names, in which nothing counts as a guess."""

@@ -220,6 +220,9 @@ def table_title(result: BeforeAfter, names: Sequence[str]) -> str:
     if after.gold is not None and not after.gold.covered.all():
         items += f", {after.answers.count(after.gold.covered):,} of them labelled"
     said = f"On {items}, with 95% intervals in brackets."
+    rated = after.answers.count(after.gold.covered) if after.gold else 0
+    if (unscored := rated - result.of_scored_items.labelled) > 0:
+        said += f" Agreement leaves out {counted(unscored, 'labelled item')} with no score."
     if after.mixed:
         said += " Each item is held out: its label was not used to fit the recipe that scores it."
     if any(METRICS[name].in_units for name in names):
@@ -265,10 +268,8 @@ def _improvement(words: RecipeWords, name: str) -> str:
 
 
 def _labelled_items(result: BeforeAfter) -> str:
-    gold = result.after.gold
     noun = "held-out item" if result.after.mixed or result.capped else "labelled item"
-    items = 0 if gold is None else result.after.answers.count(gold.covered)
-    return counted(items, noun) + _counting(result)
+    return counted(result.labelled, noun) + _counting(result)
 
 
 def _counting(result: BeforeAfter) -> str:

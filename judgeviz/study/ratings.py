@@ -206,10 +206,6 @@ class Ratings:
         counts = np.bincount(coders, minlength=1)
         return self.keep(counts[coders] >= min(_A_HANDFUL, counts.max() / 5))
 
-    def by_coder(self) -> list[Self]:
-        coders = self.capped_coders()
-        return [self.keep(coders == coder) for coder in np.sort(pd.unique(coders))]
-
     def by_question(self) -> "Ratings":
         """The same scores, with each question as an item of its own."""
         if self.order is None:

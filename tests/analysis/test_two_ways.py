@@ -6,16 +6,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import audit, compare_studies, diagnose, rank_systems, read_study, tune
-from judgeviz.analysis.distributions import distribution
+from judgeviz import add, audit, compare_studies, diagnose, rank_systems, read_study, tune
+from judgeviz.analysis.distributions import distribution, furthest_from_gold_first
+from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.pass_marks import trade_off
 from judgeviz.analysis.systems.ranking import fullest_first
+from judgeviz.charts.head_to_head import levels_chart
+from judgeviz.improving.improvement import by_hand
 from judgeviz.labelling.ratings import ratings_table
 from judgeviz.metrics.sample import Sample
 from judgeviz.study.scale import Scale
 from judgeviz.ui.compare import _TwoStudies
 
 ITEMS = pd.DataFrame({"item": [f"q{n}" for n in range(100)]})
+TWO_RUNS = {"score": ["score_1", "score_2"]}
 RANDOM = np.random.default_rng(0)
 
 
@@ -148,3 +152,69 @@ def test_a_judge_that_copies_gold_is_on_golds_line_however_few_items_have_labels
 def test_a_mean_between_two_labels_is_named_as_it_is_counted():
     scale = Scale.parse("poor,fair,good,great")
     assert [scale.name_of(mean) for mean in (0.5, 1.5, 2.5)] == ["fair", "good", "great"]
+
+
+def test_agreement_under_noise_does_not_depend_on_what_the_runs_are_called():
+    random, gold = np.random.default_rng(3), np.arange(100) // 20 + 1
+    table = pd.concat(
+        ITEMS.assign(gold=gold, noise=noise, noise_level=level, run=1).assign(
+            score=random.normal(gold, spread).round().clip(1, 5)
+        )
+        for noise, level, spread in ((None, None, 0.7), ("typos", 0.5, 1.4))
+    )
+    in_shards = table.assign(run=np.where(table["noise"].isna(), table["gold"], 1))
+    whole, sharded = (diagnose(read_study(t, scale="1-5")).responses() for t in (table, in_shards))
+    for figure in ("agreement", "mean_share"):
+        assert sharded[figure].tolist() == pytest.approx(whole[figure].tolist())
+
+
+def test_strengths_on_one_side_are_no_minority():
+    runs = np.random.default_rng(4).choice(["A>>B", "A>B"], (2, 100))
+    runs[0, :4] = runs[1, 4:8] = "B>A"
+    table = ITEMS.assign(score_1=runs[0], score_2=runs[1])
+    audited = audit(read_study(table, scale="A>>B,A>B,A=B,B>A,B>>A", columns=TWO_RUNS)).conditions[
+        0
+    ]
+    assert not audited.metrics["self_alpha"].has_interval
+
+
+def test_a_later_judge_has_the_labels_of_its_systems_responses(tmp_path):
+    gold = np.arange(100) % 5 + 1
+    day = ITEMS.assign(system=["x", "y"] * 50, response="Answer to " + ITEMS["item"], score=gold)
+    add(tmp_path / "s", day.assign(judge="v1", gold=gold), time="2026-01-01")
+    add(tmp_path / "s", pd.concat(day.assign(judge=v) for v in ("v1", "v2")), time="2026-02-01")
+    (board,) = rank_systems(read_study(tmp_path / "s"), judge="v2")
+    assert [system.labelled for system in board.systems] == [50, 50]
+
+
+def test_compares_chart_draws_graded_gold_as_its_share_of_the_scale():
+    old, new = (
+        read_study(
+            ITEMS.assign(item=month + ITEMS["item"], score=verdicts(30), gold=np.resize(gold, 100)),
+            gold_scale="1-5",
+        )
+        for month, gold in (("a", [2, 4]), ("b", [5, 5, 5, 4]))
+    )
+    (drift,) = compare_studies(old, new)
+    assert list(levels_chart(drift.head_to_head, "#336699").data[1].y) == [0.5, 0.9375]
+
+
+def test_the_reports_furthest_items_begin_with_the_wrong_ones():
+    tied = ITEMS.assign(gold_1="a", gold_2=["b"] * 50 + ["a"] * 50, score_1="a")
+    study = read_study(
+        tied.assign(score_2=["a"] * 90 + ["b"] * 10), scale="a,tie,b", columns=TWO_RUNS
+    )
+    (condition,) = study.conditions
+    furthest = furthest_from_gold_first(distribution(study, condition), np.arange(100))
+    assert furthest[:10].tolist() == wrong_items(study, condition).tolist()
+
+
+def test_a_verdict_on_a_version_counts_the_items_that_its_figures_stand_on():
+    random, gold = np.random.default_rng(5), np.arange(200) % 5 + 1
+    items = pd.DataFrame({"item": [f"q{n}" for n in range(200)], "gold": gold})
+    old = items.assign(judge="a", score=random.normal(gold, 1.3).round().clip(1, 5))
+    new = items.assign(judge="b", score=np.where(np.arange(200) < 9, "error", gold))
+    study = read_study(pd.concat([old, new]), scale="1-5")
+    version = by_hand(study, *study.design.plain)
+    assert version.after["mae"].items < version.held_out
+    assert f"on {version.after['mae'].items} items that it never saw" in version.message

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
-from judgeviz.metrics.item_errors import ItemErrors, item_errors
+from judgeviz.metrics.item_errors import ItemErrors, item_errors, worst_first
 from judgeviz.metrics.sample import Matched, Sample
 from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
@@ -29,13 +29,8 @@ def on_every_label(study: Study, condition: Condition) -> Matched:
 def wrong_items(study: Study, condition: Condition, among: Bools | None = None) -> Ints:
     """The furthest from gold come first."""
     matched = on_every_label(study, condition)
-    errors = item_errors(matched)
-    items = np.flatnonzero(errors.wrong if among is None else errors.wrong & among)
-    # A verdict is as wrong as any other, but one on the other side is further than a tie.
-    apart = np.zeros(len(errors.wrong))
-    if condition.scale.ordered:
-        apart[matched.items] = np.abs(matched.errors).round(9)
-    return items[np.lexsort((-apart[items], -errors.size[items]))]
+    wrong = item_errors(matched).wrong
+    return worst_first(matched, np.flatnonzero(wrong if among is None else wrong & among))
 
 
 def against_every_judge(study: Study, conditions: Sequence[Condition]) -> Ints:

@@ -15,7 +15,7 @@ from judgeviz.analysis.scorecard.findings import THRESHOLDS, Check, Fault, Statu
 from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import mean_estimate, share_estimate
-from judgeviz.metrics.readouts import Accuracy
+from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import resampling_of, usable_gold
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
@@ -221,7 +221,7 @@ def _response(
     resampler, gold = resampling(items), usable_gold(study, clean)
     accuracy = Accuracy(ranking_metric(clean.scale), steps.scores[clean], gold, resampling)
     # Each run counts on its own: a mean over repetitions would cancel the very noise.
-    runs = [scores.by_coder() for scores in steps.scores.values()]
+    runs = [windows(scores, 1) for scores in steps.scores.values()]
     agreement = list(map(accuracy.draws, runs))
     share = [_mean_share(scores, items, resampling) for scores in steps.scores.values()]
     worse = -1 if study.lower_is_better(clean.criterion) else 1
@@ -278,4 +278,4 @@ def _mean_share(scores: Ratings, items: Bools, resampling: Resampling) -> Draws:
     scale, resampler = scores.scale, resampling(items)
     if kind_of(scale) in ("nominal", "pairwise"):
         return resampler.undefined()
-    return resampler.mean(scores.item, scale.share(scores.value))
+    return resampler.mean(np.flatnonzero(items), scale.share(scores.means[items]))

@@ -142,8 +142,8 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
     ]
     wins = [(o.a, o.b) if o.difference.sign == better else (o.b, o.a) for o in orders if o.clear]
     won, lost = (Counter(pair[side] for pair in wins) for side in (0, 1))
-    labelled = study.responses.once(np.isfinite(contest.scores.gold))[contest.items]
     entered = np.bincount(contest.items, minlength=len(study.items)) > 0
+    labelled = study.responses.once(entered & np.isfinite(contest.scores.gold))[contest.items]
     distinct = study.responses.once(entered)[contest.items]
     counts, labels = (contest.entrants.T @ some.astype(float) for some in (distinct, labelled))
     systems = [

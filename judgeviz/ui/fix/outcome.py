@@ -111,8 +111,6 @@ def show_recipe(
 
 def _judge_file(view: View, result: BeforeAfter, names: Sequence[str], gain: str) -> str:
     figures = {name: result.of_scored_items.change(name).after for name in names}
-    gold = result.after.gold
-    measured = Measured.of(
-        result.after.answers.count(gold.covered if gold else None), figures, gain
-    )
+    items = result.of_scored_items.labelled if result.after.gold else result.after.answers.count()
+    measured = Measured.of(items, figures, gain)
     return JudgeFile.of(view.study, result.after.saved, measured).as_json()

@@ -67,7 +67,8 @@ def show_improve(view: View) -> None:
     items, form = st.columns([11, 9], gap="large")
     with items:
         search = st.container()
-        html.section("Where it is wrong", "The furthest from gold first.")
+        of_runs = " Versions are compared on their first run." if study.most_runs(old) > 1 else ""
+        html.section("Where it is wrong", f"The furthest from gold first.{of_runs}")
         show_items(study, [old], wrong, "wrong")
     with form, this_machine() as device:
         html.section("The next version")
