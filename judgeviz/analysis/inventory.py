@@ -41,6 +41,13 @@ def condition_table(study: Study, conditions: Sequence[Condition]) -> pd.DataFra
     return pd.DataFrame(rows).dropna(axis=1, how="all")
 
 
+def each_counts_once(study: Study, items: Ints) -> str:
+    """To begin the caption of a table that has a response once for each batch that judged it."""
+    distinct = study.responses.count(items)
+    again = " for each batch that has it" if distinct < len(items) else ""
+    return f"Each of {counted(distinct, 'item')} counts once{again}"
+
+
 def counted_items(study: Study, items: Ints) -> str:
     """To head a list that has a response once for each batch that judged it."""
     distinct = study.responses.count(items)

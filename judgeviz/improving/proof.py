@@ -12,7 +12,7 @@ from judgeviz.analysis.scorecard.findings import Check, Finding, Status
 from judgeviz.analysis.scorecard.lines import Line, all_checks, line_of
 from judgeviz.arrays import Bools, Ints
 from judgeviz.improving.good_scores import GoodScores
-from judgeviz.improving.versions import versions_of
+from judgeviz.improving.versions import versions_of, with_one_call
 from judgeviz.metrics.item_errors import fixed_and_broken
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import FixOutcome, FixVerdict, aims, judge_fix
@@ -84,10 +84,8 @@ class Proof:
     @property
     def unscored(self) -> list[int]:
         """How many of the items the old version and the new one gave no score."""
-        return [
-            self.study.responses.count(self.items & ~self.study.scores(c).covered)
-            for c in self.conditions
-        ]
+        sides = map(self._scored, (self.old, self.new), self.conditions)
+        return [self.study.responses.count(side.skipped) for side in sides]
 
     @property
     def aims(self) -> list[str]:
@@ -186,9 +184,8 @@ class Proof:
 
     def _audit(self, recipe: Recipe, condition: Condition) -> ConditionAudit:
         study, scale = self.study.only(self.items), self.conditions[0].scale
-        every_run = recipe.members[0].runs is None or study.most_runs(condition) <= 1
-        as_stored = recipe.as_given and every_run and condition.scale == scale
-        if as_stored and not self.good.recodes(scale):
+        if recipe.as_given and condition.scale == scale and not self.good.recodes(scale):
+            study = with_one_call(study, condition) if recipe.members[0].runs == 1 else study
             return ConditionAudit(self.good.applied(study, condition.criterion), condition)
         sides = {replace(condition, scale=scale, settings={}): self._scored(recipe, condition)}
         for probe in harmless_probes(study, condition):

@@ -35,6 +35,14 @@ def one_call(condition: Condition, scale: Scale | None = None) -> Recipe:
     return replace(recipe, scale=str(scale)) if scale else recipe
 
 
+def with_one_call(study: Study, condition: Condition) -> Study:
+    """The study with only those of the condition's decisions that `one_call` reads."""
+    kept = np.ones(len(study.decisions), dtype=bool)
+    for order in study.design.orders.get(condition, [condition]):
+        kept[study.rows_of(order)] = study.calls(order).turn == 0
+    return study if kept.all() else study.described(decisions=study.decisions[kept])
+
+
 def versions_of(study: Study, condition: Condition) -> list[Condition]:
     """The other prompts that this question was put with, the latest first."""
     return [
@@ -99,7 +107,8 @@ def _open_to_view(study: Study, condition: Condition, good: GoodScores) -> Match
     scale = condition.scale
     hidden, gold = out_of_sight(study), study.gold_for(condition.criterion)
     assert gold is not None
-    if good.recodes(scale) or study.most_runs(condition) > 1:
+    study = with_one_call(study, condition)
+    if good.recodes(scale):
         answers = Answers(study, np.flatnonzero(study.scores(condition).covered))
         side = OutOfFold.of_plan(one_call(condition), answers, answers.narrowed(gold), scale)
         study = good.study_of(study, {condition: side})

@@ -28,7 +28,7 @@ from judgeviz.study.responses import column_for
 from judgeviz.study.same_items import ItemMatch, match_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
-from judgeviz.study.tables import is_in, natural_order, stacked
+from judgeviz.study.tables import has_keys_of, is_in, natural_order, stacked
 from judgeviz.study.versions import without_version
 
 # So many equal ratings are no chance: of any file, and of a file that rates nothing else.
@@ -73,8 +73,13 @@ def is_known(study: Study, piece: Study) -> bool:
 
 
 def _all_stand(study: Study, piece: Study) -> bool:
-    replaced = study.earlier_gold.reindex(columns=["batch"])["batch"] == piece.batches[0].id
-    return not replaced.any() or clashing(study.gold, piece.gold, GOLD_KEYS).empty
+    standing, replaced = (
+        rows[rows.reindex(columns=["batch"])["batch"] == piece.batches[0].id]
+        for rows in (study.gold, study.earlier_gold)
+    )
+    in_force = study.gold_in_force
+    is_intact = replaced.empty and clashing(standing, in_force, GOLD_KEYS).empty
+    return is_intact or clashing(in_force, piece.gold, GOLD_KEYS).empty
 
 
 def possible_ids(study: Study, piece: Study) -> pd.Index:
@@ -373,6 +378,9 @@ def _with_raters_settled(study: Study, piece: Study, mapping: Mapping) -> Study:
                 Choice("The same person's corrections, which stand", {"repeats": "last"}),
             ],
         )
+    piece = replace(
+        piece, gold=piece.gold.assign(corrects=has_keys_of(piece.gold, earlier, GOLD_KEYS))
+    )
     said = f"it corrects {counted(len(earlier), 'rating')}. The earlier ones count no more."
     return _noted(piece, "corrected_gold", said)
 

@@ -24,6 +24,7 @@ from judgeviz.mitigate.price import PricedPlan, Prices, PriceSearch, mean_calls
 from judgeviz.mitigate.recipe import Map, Recipe, Source
 from judgeviz.mitigate.scoring import blended, sent_on
 from judgeviz.results import cached, digest
+from judgeviz.stats.multiple_tests import bonferroni, p_value
 from judgeviz.stats.resampling import Estimate, deal_folds
 from judgeviz.study.kinds import kind_of
 
@@ -252,7 +253,9 @@ class Recommendation:
         goal = METRICS["spearman" if search.metric.in_units else "mae"]
         other = Recommendation(replace(search, metric=goal), self.prices)
         lead = replace(other.outcome, before=self.outcome.after).gain(goal.name)
-        return other if other.reliable and lead.sign > 0 else None
+        # It is the second aim to be tried, and so has a second chance to be lucky.
+        is_clear = other.reliable and bonferroni(p_value(other.gain), 2)
+        return other if is_clear and lead.sign > 0 else None
 
     def gains_with_fewer_labels(self) -> dict[int, Estimate]:
         """The gain by the number of gold labels that the search is given, over one baseline."""

@@ -14,6 +14,7 @@ from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.errors.checks import threshold_for
 from judgeviz.analysis.errors.sentences import method
+from judgeviz.analysis.inventory import each_counts_once
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
 from judgeviz.analysis.scorecard.rows import RankingTable
 from judgeviz.analysis.scorecard.sentences import errors_summary
@@ -133,9 +134,10 @@ class CriterionSection:
     def _confusion(self) -> Iterator[ChartExhibit]:
         histogram = self._histogram
         if histogram.matched and (table := distributions.confusion(histogram.matched)):
+            counting = each_counts_once(self.audit.study, table.matched.items)
             yield ChartExhibit(
                 f"{self.judge.label} against gold",
-                "Each item counts once, under the judge's usual answer and the raters' usual one.",
+                f"{counting}, under the judge's usual answer and the raters' usual one.",
                 confusion_matrix(table, self._colours[histogram.condition.judge], 400),
             )
 

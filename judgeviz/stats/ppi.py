@@ -99,7 +99,7 @@ def powered_means(
     scores = judge_weight * scores * helped
     fits = [_slice_means(design, gold - scores, labelled), _slice_means(design, scores, ~labelled)]
     units = _Units.of(design, labelled, groups, responses)
-    rows, labels = labels, _distinct_labels(design, labelled, responses)
+    rows, labels = labels, count_by_column(design, labelled, responses)
     squares, count = design.T @ fits[0].residuals ** 2 * labels / rows.clip(1), labels.clip(1)
     pooled = squares.sum() / max(labels.sum(), 1)
     shrunk = (squares + _POOLED_WEIGHT * pooled) / (labels + _POOLED_WEIGHT)
@@ -151,7 +151,7 @@ def powered_win_rates(
         np.sum([fit.values for fit in fits], axis=0),
         units.covariance(fits, fits) * labels / freedom,
         units.critical(small_sample=bool(step)),
-        _distinct_labels(design, labelled, responses),
+        count_by_column(design, labelled, responses),
         judge_weight or 0.0,
         repeats * by_gold.sensitivity @ (rated.T @ rated).toarray() @ by_gold.sensitivity.T,
         float(residuals @ residuals / repeats / freedom),
@@ -206,7 +206,7 @@ class _Units:
         return np.where(few, student, scipy.special.ndtri(share))
 
 
-def _distinct_labels(
+def count_by_column(
     design: "scipy.sparse.csr_array", rows: Bools, responses: Ints | None
 ) -> Floats:
     """For each column, how many responses it has among the rows."""

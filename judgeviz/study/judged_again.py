@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Bools, Ints
-from judgeviz.stats.enough import FEWEST_ITEMS, count_once, first_of_each
+from judgeviz.stats.enough import FEWEST_ITEMS, count_in_and_out, count_once, first_of_each
 from judgeviz.study.batch import Batch
 from judgeviz.study.mapping import RESPONSE_ROLES
 from judgeviz.study.same_text import comparable_text, is_cut_short
@@ -43,6 +43,13 @@ class Responses:
         if items is not None:
             chosen[items] = True
         return count_once(self.repeats, chosen)
+
+    def repeats_of(self, items: Bools | Ints) -> Ints | None:
+        return None if self.repeats is None else self.repeats[items]
+
+    def count_by(self, items: Ints, part: Ints) -> tuple[Ints, Ints]:
+        """A `count` of the items in each `part`, and of those outside it."""
+        return count_in_and_out(self.repeats_of(items), part, part.max(initial=0) + 1)
 
     def once(self, items: Bools) -> Bools:
         """One of these items for each response: the one that came first, with its text if any."""

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from judgeviz.arrays import Bools
 from judgeviz.study.batch import Batch
 from judgeviz.study.judged_again import Responses
 from judgeviz.study.tables import flagged, has_keys_of, in_batches, stacked
 
-_A_VOICE = ["criterion", "response", "rater"]
+_KEYS, _A_VOICE = ["criterion", "item", "rater"], ["criterion", "response", "rater"]
 _TIME = pd.DatetimeTZDtype("us", "UTC")
 
 
@@ -20,9 +21,9 @@ def shared_gold(
 ) -> pd.DataFrame:
     """`gold` with a row, flagged as `copied`, for each other item that a rating holds for.
 
-    A settlement, or what a rater says in the dashboard, holds for the whole response and overrules
-    that rater's other ratings of it. So does a file that corrects a rating. Other
-    ratings go only to the items with none, since two files may have one rater under two names.
+    A settlement, a correction and a rating from the dashboard each hold for the whole response, and
+    overrule that rater's earlier ones. Any other rating goes only to the items with none, since two
+    files may have one rater under two names.
     """
     if gold.empty or responses.repeats is None:
         return gold
@@ -30,13 +31,11 @@ def shared_gold(
         table.reset_index(drop=True).assign(response=responses.repeats[table["item"].array.codes])
         for table in (gold, earlier)
     )
-    given = stacked([rows, replaced])
-    when = _when_given(given, batches)
-    voice = given.groupby(_A_VOICE, observed=True).ngroup().to_numpy()
-    is_later = (when > when.groupby(voice).transform("min")).to_numpy()[: len(rows)]
-    corrects = in_batches(rows, batches, "gold") & is_later
-    is_general = in_batches(rows, batches, "labels") | flagged(rows, "settlement") | corrects
-    in_turn = when[: len(rows)][is_general].sort_values(kind="stable").index
+    # A file that only repeats such a rating, as the download of the ratings does, takes its place.
+    repeated = has_keys_of(rows, replaced[_is_general(replaced, batches)], [*_KEYS, "score"])
+    is_general = _is_general(rows, batches) | repeated
+    turns = pd.DataFrame({"when": _when_given(rows, batches), "new": flagged(rows, "corrects")})
+    in_turn = turns[is_general].sort_values(["when", "new"], kind="stable").index
     latest = rows.loc[in_turn].drop_duplicates(_A_VOICE, keep="last")
     overruled = has_keys_of(rows, latest, _A_VOICE) & ~rows.index.isin(latest.index)
 
@@ -48,8 +47,13 @@ def shared_gold(
     lent = lent[~has_keys_of(lent, filed, ["criterion", "item"])]
     copies = (latest.drop(columns="item").merge(items), lent)
     shared = stacked([rows[~overruled], *(each.assign(copied=True) for each in copies)])
-    shared = shared.drop_duplicates(["criterion", "item", "rater"]).drop(columns="response")
+    shared = shared.drop_duplicates(_KEYS).drop(columns="response")
     return shared.assign(item=shared["item"].cat.set_categories(ids.categories))
+
+
+def _is_general(rows: pd.DataFrame, batches: Sequence[Batch]) -> Bools:
+    from_the_dashboard = in_batches(rows, batches, "labels")
+    return from_the_dashboard | flagged(rows, "settlement") | flagged(rows, "corrects")
 
 
 def _when_given(rows: pd.DataFrame, batches: Sequence[Batch]) -> pd.Series:

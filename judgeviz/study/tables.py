@@ -22,6 +22,7 @@ OPTIONAL_COLUMNS = {
     "skipped": "boolean",
     "settlement": "boolean",  # The rating stands in for all others of its item.
     "averaged": "boolean",  # Its column was named as a mean of raters.
+    "corrects": "boolean",  # It came in a file, in place of another rating by the same rater.
 }
 _NO_TEXT = pd.CategoricalDtype(pd.Index([], "str"))
 

@@ -9,7 +9,7 @@ import streamlit as st
 from judgeviz.analysis import distributions as tables
 from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.distributions import Distribution, distribution_of, item_table
-from judgeviz.analysis.inventory import counted_items
+from judgeviz.analysis.inventory import counted_items, each_counts_once
 from judgeviz.analysis.scorecard.fault_words import agreement
 from judgeviz.analysis.scorecard.sentences import why_withheld
 from judgeviz.arrays import Bools, Ints
@@ -201,12 +201,8 @@ def _show_confusion(view: View, histogram: Distribution) -> None:
     point = plots.selectable_chart(
         figure, f"Items by the level of {view.label(histogram.condition)}, and gold's", "confusion"
     )
-    items = view.study.responses.count(table.matched.covered)
-    again = " for each batch that has it" if items < len(table.matched.items) else ""
-    html.caption(
-        f"Each of {html.counted(items, 'item')} counts once{again}, and a tie is shared between "
-        "cells. Click a cell."
-    )
+    counting = each_counts_once(view.study, table.matched.items)
+    html.caption(f"{counting}, and a tie is shared between cells. Click a cell.")
     if point:
         gold, judge = point
         what = (

@@ -31,9 +31,10 @@ def may_quote(view: View, ids: pd.Index, key: str) -> Bools:
     """Which of a list's items may be shown. If any may not, the page says so here."""
     is_hidden = np.asarray(ids.isin(hidden_items(view)))
     if is_hidden.any():
+        hidden = view.whole.responses.count(view.whole.items.index.isin(ids[is_hidden]))
         with st.container(horizontal=True, vertical_alignment="center"):
             html.caption(
-                f"This list leaves out {html.counted(is_hidden.sum(), 'item')} held out to test "
+                f"This list leaves out {html.counted(hidden, 'item')} held out to test "
                 "the prompt that is being improved."
             )
             st.button(

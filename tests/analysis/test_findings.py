@@ -215,7 +215,7 @@ def test_probability_off_the_scale_is_an_unscored_finding():
 
 def test_partial_gold_is_compared_on_matched_items_alone():
     found = audited([*GOLD[:100], *[5] * 200], [*GOLD[:100], *[None] * 200])
-    assert (found.gold.matched, found.gold.without_gold) == (100, 200)
+    assert found.gold.matched == 100
     assert (found.metrics["tvd"].value, found.histogram["5"]) == (0, 220)
 
 

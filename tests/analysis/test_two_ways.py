@@ -1,5 +1,6 @@
 """The same data, reached by two routes, gives one answer."""
 
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
@@ -218,3 +219,29 @@ def test_a_verdict_on_a_version_counts_the_items_that_its_figures_stand_on():
     version = by_hand(study, *study.design.plain)
     assert version.after["mae"].items < version.held_out
     assert f"on {version.after['mae'].items} items that it never saw" in version.message
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+def test_a_versions_scorecard_keeps_both_orders_of_its_first_run(runs):
+    random, ids = np.random.default_rng(1), [f"q{n}" for n in range(400)]
+    items, parts = pd.DataFrame({"item": ids, "gold": random.choice(["a", "b"], 400)}), []
+    for (judge, sure), order in product({"old": 0.35, "new": 0.65}.items(), ("ab", "ba")):
+        said = np.where(random.random(400) < sure, items["gold"], random.choice(["a", "b"], 400))
+        asked = range(runs if judge == "old" else 1)
+        parts += [items.assign(judge=judge, order=order, run=run, score=said) for run in asked]
+    study = read_study(pd.concat(parts), scale="a,tie,b")
+    named = {condition.judge: condition for condition in study.design.plain}
+    version = by_hand(study, named["old"], named["new"])
+    before = version.proof.audits[0]
+    assert before.metrics["accuracy"].value == pytest.approx(version.before["accuracy"].value)
+    assert (before.scorecard["range"].status, version.reliable) == ("fail", True)
+
+
+def test_a_version_has_the_unscored_items_of_the_run_that_is_measured():
+    gold = np.arange(100) % 5 + 1
+    old = [ITEMS.assign(judge="a", run=1, score=np.where(np.arange(100) % 4, gold, "error"))]
+    others = [ITEMS.assign(judge=j, run=run, score=gold) for j, run in (("a", 2), ("b", 1))]
+    study = read_study(pd.concat(part.assign(gold=gold) for part in old + others), scale="1-5")
+    version = by_hand(study, *study.design.plain)
+    assert version.proof.unscored == [version.held_out - version.before["mae"].items, 0]
+    assert version.proof.unscored[0] > 0

@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import add, audit, compare_studies, corrected_mean, read_study, save_study, tune
+from judgeviz import (
+    add,
+    audit,
+    compare_studies,
+    corrected_mean,
+    rank_systems,
+    read_study,
+    save_study,
+    tune,
+)
 from judgeviz.analysis.errors.slices import metrics_by, weak_slices
 from judgeviz.ingest.questions import UnsureError
 from judgeviz.labelling.queue import LabelQueue, RatingStep
@@ -350,3 +359,26 @@ def test_notices_and_the_tuners_curve_count_a_response_once(days):
 
 def test_the_groups_that_hold_repeats_together_bring_no_warning(days):
     assert not [said for said in audit(days(FIRST[:15], FIRST[:15])).warnings if "group" in said]
+
+
+@pytest.mark.parametrize("item", ["q0", "q0@d2"])
+def test_the_download_of_the_ratings_changes_only_what_was_edited(corrected, item):
+    table = ratings_table(read_study(corrected)).drop(columns="time")
+    add(corrected, gold=table)
+    assert first_gold(corrected) == [3, 3]
+    table.loc[(table["item"] == item) & (table["rater"] == "Ann"), "gold"] = "1"
+    add(corrected, gold=table)
+    assert first_gold(corrected) == [2.5, 2.5]
+
+
+def test_a_file_that_is_added_again_undoes_a_correction_on_another_day(corrected):
+    first = pd.DataFrame({"item": ["q0"], "rater": "Ann", "gold": 4})
+    for table in (first, first.assign(item="q0@d2", gold=3), first):
+        add(corrected, gold=table)
+    assert first_gold(corrected) == [4, 4]
+
+
+def test_a_later_system_has_the_responses_that_it_shares_with_an_earlier_one(days):
+    first = FIRST[:40].assign(system="v1", gold=GOLD[:40])
+    (board,) = rank_systems(days(first, first.assign(system="v2")))
+    assert [(system.items, system.labelled) for system in board.systems] == [(40, 40)] * 2

@@ -86,7 +86,7 @@ class ScoreEffects:
         names = {Feature.COLUMN: self._column or ""}
         # A system is set against the others, so those must be enough too.
         stratum, systems = self._systems
-        others = self._once.sum() - np.bincount(stratum[self._once], minlength=len(systems))
+        others = self.study.responses.count_by(np.flatnonzero(self._items), stratum)[1]
         effects = [
             Effect(feature, estimate, basis, of=names.get(feature, ""))
             for feature, estimate in zip(self._features, fitted.slopes, strict=True)
@@ -132,8 +132,8 @@ class ScoreEffects:
         pull = (feature - feature.mean()) * (level - level.mean()) * effect.estimate.value
         pull = pull * feature if effect.feature == Feature.SYSTEM else pull
         level = level if kind_of(scale) == "pass/fail" else scale.low + level * scale.width
-        counts = np.bincount(code)
-        means = zip(groups, np.bincount(code, level) / counts, counts.tolist(), strict=True)
+        counts = self.study.responses.count_by(items, code)[0].tolist()
+        means = zip(groups, np.bincount(code, level) / np.bincount(code), counts, strict=True)
         return EffectByGroup(
             effect,
             {group: Estimate(mean, items=count) for group, mean, count in means},
@@ -182,12 +182,8 @@ class ScoreEffects:
         if not (column := responses.column_for(self.study, "system")):
             return np.zeros(self._items.sum(), dtype=np.int64), [""]
         written = self.study.items[column][self._items]
-        counts = (
-            written[self._once]
-            .value_counts()
-            .sort_index()
-            .sort_values(ascending=False, kind="stable")
-        )
+        numbers = pd.Series(self.study.responses.numbers[self._items], written.index)
+        counts = numbers.groupby(written).nunique().sort_values(ascending=False, kind="stable")
         common = counts.index[counts >= FEWEST_ITEMS][:MOST_SYSTEMS]
         codes, names = pd.factorize(written.where(written.isin(common), ""), sort=True)
         return codes.astype(np.int64), list(names)

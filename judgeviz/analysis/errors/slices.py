@@ -11,7 +11,7 @@ from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
-from judgeviz.stats.enough import FEWEST_ITEMS, count_in_and_out, shortfall
+from judgeviz.stats.enough import FEWEST_ITEMS, shortfall
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
@@ -76,7 +76,7 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     for name, column in columns.items():
         code = column.cat.codes.to_numpy(np.int64)[matched.items]
         inside, outside = _in_and_out(code, error, weight)
-        counts = _counts(study, code, matched.items)
+        counts = study.responses.count_by(matched.items, code)
         gap, reach = inside - outside, _reach(code, error, weight, unit, counts)
         at_equal_gold = np.subtract(*_in_and_out(code, beyond, weight))
         shares = totals(code, error * weight) / max((error * weight).sum(), 1e-12)
@@ -103,19 +103,13 @@ def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     for name, column in _slicings_tried(study).items():
         code = column.cat.codes.to_numpy(np.int64)
         inside, outside = _in_and_out(code[rated], error, weight)
-        labelled, available = (_counts(study, code[at], at)[0] for at in (rated, scored))
+        labelled, available = (study.responses.count_by(at, code[at])[0] for at in (rated, scored))
         for at in np.flatnonzero((labelled < FEWEST_ITEMS) & (inside > outside + 1e-9)):
             if available[at] >= FEWEST_ITEMS:
                 value, items = column.cat.categories[at], int(labelled[at])
                 thin.append(ThinSlice(name, value, items, inside[at], outside[at]))
     thin.sort(key=lambda part: (part.error_elsewhere - part.error) * part.items**0.5)
     return thin[:_WORST_THIN]
-
-
-def _counts(study: Study, code: Ints, items: Ints) -> tuple[Ints, Ints]:
-    """How many of the items are in each slice, and how many are outside it."""
-    repeats = study.responses.repeats
-    return count_in_and_out(None if repeats is None else repeats[items], code, code.max() + 1)
 
 
 def _slicings_tried(study: Study) -> dict[str, pd.Series]:

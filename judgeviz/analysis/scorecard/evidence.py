@@ -34,7 +34,6 @@ class AgainstGold:
     """
 
     matched: int
-    without_gold: int
     varies: bool
     judge_levels: float
     gold_levels: float
@@ -181,7 +180,6 @@ def _against_gold(sample: Sample) -> AgainstGold:
     floors = (metric for metric in METRICS.values() if metric.constant and metric.applies(sample))
     return AgainstGold(
         matched=resampler.items,
-        without_gold=matched.without_gold,
         varies=matched.gold_varies,
         judge_levels=float(shape.effective_levels(counts[0])),
         gold_levels=float(shape.effective_levels(gold_counts[0])),

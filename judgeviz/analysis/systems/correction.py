@@ -119,7 +119,7 @@ def correct_means(
     given, scale = scores.judge[items], scores.scale
     # An unscored item is still one of the items. Gold corrects its stand-in as it does any score.
     filled = np.nan_to_num(given, nan=float(np.nanmean(given)) if np.isfinite(given).any() else 0)
-    responses = None if study.responses.repeats is None else study.responses.repeats[items]
+    responses = study.responses.repeats_of(items)
 
     def estimated(truth: Floats, weight: float | None, step: float = 0.0) -> Means | None:
         """`truth` has an entry for each of the study's items."""

@@ -18,7 +18,7 @@ from judgeviz.analysis.systems.correction import (
 from judgeviz.codes import PlainEnum
 from judgeviz.stats.enough import shortfall
 from judgeviz.stats.multiple_tests import clearly_past, growth_to_be_clear
-from judgeviz.stats.ppi import Means
+from judgeviz.stats.ppi import Means, count_by_column
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
 from judgeviz.study.pairing import common_items
@@ -142,10 +142,11 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
     ]
     wins = [(o.a, o.b) if o.difference.sign == better else (o.b, o.a) for o in orders if o.clear]
     won, lost = (Counter(pair[side] for pair in wins) for side in (0, 1))
-    entered = np.bincount(contest.items, minlength=len(study.items)) > 0
-    labelled = study.responses.once(entered & np.isfinite(contest.scores.gold))[contest.items]
-    distinct = study.responses.once(entered)[contest.items]
-    counts, labels = (contest.entrants.T @ some.astype(float) for some in (distinct, labelled))
+    responses = study.responses.repeats_of(contest.items)
+    rated = np.isfinite(contest.scores.gold[contest.items])
+    counts, labels = (
+        count_by_column(contest.entrants, rows, responses) for rows in (np.ones_like(rated), rated)
+    )
     systems = [
         System(
             names[s],
@@ -168,7 +169,9 @@ def standings_of(study: Study, condition: Condition, contest: Contest) -> Standi
         prompts,
         means.withheld,
         _label_worth(means),
-        _open_orders(systems, orders, int(labelled.sum()), int(distinct.sum())),
+        _open_orders(
+            systems, orders, *map(study.responses.count, (contest.items[rated], contest.items))
+        ),
     )
 
 

@@ -28,6 +28,8 @@ class TrainingSet:
     levels: Ints
     seen: list[str]
     held_out: list[str]
+    # How many items it learns from and is tried on. A response that was judged again is one.
+    sizes: tuple[int, int]
 
     @property
     def settings(self) -> dict[str, float]:
@@ -77,4 +79,5 @@ def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:
         scale.bin(Grid(scale, gold.scale).in_judge_units(answers[at[~held]])),
         marks[~held].tolist(),
         texts.index[held].tolist(),
+        (taught, kept),
     )

@@ -115,8 +115,8 @@ def show_form(view: View) -> None:
     with outcome:
         html.tiles(
             [
-                html.Tile("Learns from", f"{len(examples.prompts):,}", "items"),
-                html.Tile("Tried on", f"{len(examples.held_out):,}", "other items"),
+                html.Tile("Learns from", f"{examples.sizes[0]:,}", "items"),
+                html.Tile("Tried on", f"{examples.sizes[1]:,}", "other items"),
                 html.Tile(
                     "Steps", f"{examples.steps * len(made):,}", html.counted(len(made), "adapter")
                 ),
