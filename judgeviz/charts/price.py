@@ -57,7 +57,7 @@ def price_figure(search: PriceSearch, options: pd.DataFrame) -> go.Figure:
         # At 1, 2 and 5. Left alone, a short axis labels every digit, and they overprint.
         axis |= {"type": "log", "dtick": "D2" if cost.max() < 200 * cost.min() else "1"}
     target = (search.target.bound, "target") if search.target else None
-    title = f"{metric.title}{', unscored at chance' if search.pool.at_chance else ''}, on {items}"
+    title = f"{metric.title}{', unscored at chance' if search.at_chance else ''}, on {items}"
     plot = Plot(title, "Price of one item", series, metric.percent, None, target, axis)
     return curves([plot], 440)
 

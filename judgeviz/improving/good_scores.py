@@ -21,7 +21,7 @@ from judgeviz.study.condition import Condition
 from judgeviz.study.corrections import directed
 from judgeviz.study.gold import Gold
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.pass_mark import passing_at
+from judgeviz.study.pass_mark import on_the_winning_side, passing_at
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, Study
 
@@ -99,6 +99,15 @@ class GoodScores(BaseModel):
         if is_turned:
             gold = replace(gold, value=gold.scale.low + gold.scale.high - gold.value)
         return gold.held_to(condition.scale)
+
+    def gold_to_show(self, study: Study, condition: Condition) -> Gold:
+        """For examples and mistakes. A grade that is shown must not be one that counts as wrong."""
+        gold = self.gold_to_learn(study, condition)
+        if self.pass_at is None or {kind_of(gold.scale), kind_of(condition.scale)} != {"graded"}:
+            return gold
+        lower = self.lower_is_better
+        lower = study.lower_is_better(condition.criterion) if lower is None else lower
+        return on_the_winning_side(gold, condition.scale, self.pass_at, lower)
 
 
 def as_graded(scores: Floats, recipe: Recipe, scale: Scale) -> Floats:

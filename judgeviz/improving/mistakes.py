@@ -60,7 +60,7 @@ class MistakeFinder:
         return pd.Index(wrong[:MISTAKES_SHOWN], dtype="str")
 
     def described(self, version: PromptVersion, ids: pd.Index) -> list[Mistake]:
-        study, gold, condition = self._trials.study, self._trials.gold, version.condition
+        study, gold, condition = self._trials.study, self._trials.gold_to_show, version.condition
         scale, scores = condition.scale, study.scores(condition)
         truth, golds_scale = gold.right_answers, gold.scale
         if (kind_of(scale), kind_of(gold.scale)) != ("graded", "pass/fail"):

@@ -152,7 +152,8 @@ class PromptSearch:
         # An example's answer is one bare score, which would teach any other format wrongly.
         fits = can_vary(self._judge, "instructions") and not self.best.spec.task.needs_whole_answer
         if fits and 2 * count <= len(texts):
-            examples = spanning_examples(trials.study, trials.gold, texts, count)
+            gold = trials.gold_to_show.answerable_on(trials.first.condition.scale)
+            examples = spanning_examples(trials.study, gold, texts, count)
             self._try(Lever.EXAMPLES, self._best_with(examples=examples))
 
     def _rewrite(self, writer: JudgeSpec) -> None:

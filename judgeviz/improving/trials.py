@@ -64,6 +64,7 @@ class Trials:
         # A function's first answers may have shown its scale, so the spec is taken again.
         self.first = PromptVersion(run.plan.spec, condition, one_call(condition))
         self.gold = good.gold_to_learn(self.study, condition)
+        self.gold_to_show = good.gold_to_show(self.study, condition)
 
     def ask(self, spec: RunSpec, ids: pd.Index) -> PromptVersion:
         condition = self._ask(spec, ids)

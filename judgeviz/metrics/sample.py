@@ -44,7 +44,8 @@ class Sample:
 
     `unscored` has the item of each decision without a score, and `probability_items` that of each
     row of `probabilities`. `bins` puts level use on a grid other than the scale's own. A metric is
-    over the scored decisions, unless `at_chance` also counts the items that have no score.
+    over the scored decisions, unless `at_chance` also counts the items that have no score. Where
+    some decisions have none, `calls` has them among the others, in their runs.
     """
 
     scores: Ratings
@@ -55,6 +56,7 @@ class Sample:
     probability_items: Ints | None = None
     bins: int | None = None
     at_chance: bool = False
+    calls: Ratings | None = None
 
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
@@ -70,6 +72,7 @@ class Sample:
                 study.unscored(condition),
                 stored,
                 None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
+                calls=study.calls(condition) if len(study.unscored(condition)) else None,
             )
 
         return _recent_samples(study)((condition, seed), gathered)
@@ -86,6 +89,7 @@ class Sample:
             unscored=self.unscored[items[self.unscored]],
             probabilities=stored,
             probability_items=owners,
+            calls=self.calls and self.calls.on(items),
         )
 
     def counting_unscored(self) -> "Sample":
@@ -167,7 +171,7 @@ class Sample:
             case "rated_twice" if self.raters:
                 narrowed = Sample(self.raters, self.raters, self.resampling)
             case "judged" | "with_probabilities":
-                narrowed = replace(self, gold=None)
+                narrowed = replace(self, gold=None, calls=None)
             case _:
                 narrowed = replace(bare, bins=self.bins)
         # None stands for the sample itself, which would otherwise keep itself alive.

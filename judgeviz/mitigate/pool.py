@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from judgeviz.arrays import Bools
-from judgeviz.metrics.ranked import as_ranked
+from judgeviz.metrics.ranked import as_ranked, with_equal_calls
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.mitigate.assistants import smaller_relatives
@@ -42,8 +42,8 @@ class Pool:
 
     Errors are in the units of `scale`. `neighbours` judge other criteria of the same items.
     `labelled` counts the items before any sampling, and `incomplete` those that only some
-    conditions scored. The unscored items of the sources in `at_chance` count as guesses. Those
-    that are `skipping` were left out, for being behind once that is counted.
+    conditions scored. Those that are `skipping` were left out, for being behind once their
+    unscored items count as guesses.
     """
 
     answers: Answers
@@ -55,7 +55,6 @@ class Pool:
     assistants: dict[Source, Source]
     labelled: int
     incomplete: int
-    at_chance: list[Source]
     skipping: set[Source]
 
     @property
@@ -99,14 +98,10 @@ def gather_pool(
     behind = set() if counting_unscored else _behind_by_skipping(study, conditions, baseline)
     conditions = [condition for condition in conditions if condition not in behind]
     usable = {c: _usable_items(study, c) for c in (*conditions, *neighbours)}
-    eligible, at_chance = (
-        {c: usable[c][0] & gold.covered & unseen_items(study, c) for c in conditions},
-        [],
-    )
+    eligible = {c: usable[c][0] & gold.covered & unseen_items(study, c) for c in conditions}
     if counting_unscored:
         samples = {c: Sample.of(study, c).counting_unscored() for c in conditions}
         eligible = {c: sample.items("matched") for c, sample in samples.items()}
-        at_chance = [c for c, sample in samples.items() if sample.has_guesses]
     kept, shared = _side_by_side(study, eligible, baseline)
     scores = {condition: study.scores(condition) for condition in kept}
     answers = Answers(study, np.flatnonzero(shared), compared=scores)
@@ -129,7 +124,6 @@ def gather_pool(
         assistants={Source.of(c): Source.of(kin[0]) for c, kin in relatives.items() if kin},
         labelled=study.responses.count(shared),
         incomplete=study.responses.count(scored_by_some & gold.covered & ~shared),
-        at_chance=[Source.of(condition) for condition in kept if condition in at_chance],
         skipping={Source.of(condition) for condition in behind},
     )
 
@@ -149,7 +143,7 @@ def _behind_by_skipping(
     pairing = pairings(
         {c: samples[c].scores for c in kept}, study.responses.repeats, dict.fromkeys(kept, shared)
     )[0]
-    ranked = as_ranked(pairing, samples, metric)
+    ranked = as_ranked(*with_equal_calls(pairing, samples, metric), metric)
     kept, values = list(ranked), (metric.estimate(sample).value for sample in ranked.values())
     figures = dict(zip(kept, np.nan_to_num(list(values), nan=-np.inf), strict=True))
     best = max((figures[c] for c in kept if not samples[c].at_chance), default=-np.inf)

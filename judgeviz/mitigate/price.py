@@ -110,6 +110,16 @@ class PriceSearch:
         self._scored = cache(pool.scored)
         self._costs = cache(lambda plan: prices.of_items(plan, pool.answers))
 
+    @cached_property
+    def at_chance(self) -> list[Source]:
+        """The judges whose single runs are measured with unscored items as guesses."""
+        items, resampling = self.pool.gold.covered, self.pool.answers.resampling(self.seed)
+        return [
+            plan.members[0].source
+            for plan in self._singles
+            if self._scored(plan).sample_on(self.metric, items, resampling).has_guesses
+        ]
+
     def baseline(self, items: Bools) -> Recipe:
         """The best single judge on these items, whatever it costs."""
         return max(self._singles, key=lambda plan: self._priced(plan, items).merit)

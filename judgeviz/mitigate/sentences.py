@@ -11,6 +11,7 @@ from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import FixOutcome, judge_fix
+from judgeviz.mitigate.price import PriceSearch
 from judgeviz.mitigate.recipe import Source
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation
@@ -178,8 +179,8 @@ def search_warnings(
         )
     if thin := [words.name(source) for source in absent if source not in (*unpriced, *skipping)]:
         yield f"These scored too few labelled items, so they were left out: {some_of(thin)}."
-    if pool.at_chance:
-        names = some_of(map(words.name, pool.at_chance))
+    if isinstance(advice.search, PriceSearch) and advice.search.at_chance:
+        names = some_of(map(words.name, advice.search.at_chance))
         yield f"These leave many items unscored, and each of those counts as a guess: {names}."
     if pool.incomplete:
         items = counted(pool.incomplete, "labelled item")

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from judgeviz.arrays import Bools, Floats, Ints
-from judgeviz.study.kinds import kind_of
+from judgeviz.study.kinds import TIE, kind_of, side_of
 from judgeviz.study.ratings import Ratings
+from judgeviz.study.scale import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,12 @@ class Gold(Ratings):
         agreeing = self.keep(verdicts.scale.levels[verdicts.scale.bin(verdicts.value)] == leading)
         levels = self.scale.levels[self.scale.bin(np.nan_to_num(agreeing.means))]
         return np.where(self.covered & ~self.tied, levels, np.nan)
+
+    def answerable_on(self, scale: Scale) -> Self:
+        """Without the pairs that people call a tie, if a judge on this scale has to pick a side."""
+        if {kind_of(scale), kind_of(self.scale)} != {"pairwise"} or scale.size % 2:
+            return self
+        return self.on(side_of(np.nan_to_num(self.right_answers), self.scale) != TIE)
 
     def moved(self, place: Ints, study_size: int) -> Self:
         unsettled = None if self.unsettled is None else self.unsettled.moved(place, study_size)

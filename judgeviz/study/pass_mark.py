@@ -8,7 +8,9 @@ import pandas as pd
 from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.numerals import listed, to_numbers
+from judgeviz.stats.votes import Votes
 from judgeviz.study.customary import counts_down, level_of
+from judgeviz.study.gold import Gold
 from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.notice import Notice
@@ -29,6 +31,15 @@ def _reaches(values: Floats, mark: float) -> Floats:
 
 def passes(scores: Floats, scale: Scale, mark: float, lower_is_better: bool) -> Floats:
     return _passes_on(scores, scale, mark, Grid(scale, scale), lower_is_better)
+
+
+def on_the_winning_side(gold: Gold, scale: Scale, score: str, lower_is_better: bool) -> Gold:
+    """The grades that fall on the side of a judge's pass mark that most of their item's do. Their
+    mean is then on that side too. An item whose raters split evenly has none."""
+    mark, grid = mark_on(score, scale, {lower_is_better}), Grid(scale, gold.scale)
+    side = _passes_on(gold.as_rated(gold.value), gold.scale, mark, grid, lower_is_better)
+    votes = Votes.count(gold.item, side.astype(np.int64), gold.study_size)
+    return gold.keep(votes.lead(gold.item, side.astype(np.int64)) & (votes.leaders == 1)[gold.item])
 
 
 def gold_mark(grid: Grid, mark: float) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from judgeviz.arrays import Ints
+from judgeviz.stats.enough import count_once
 from judgeviz.study.mapping import RESPONSE_ROLES, Oddity
 from judgeviz.study.same_text import comparable_text, is_cut_short, texts_differ
 from judgeviz.study.study import Study
@@ -45,7 +46,7 @@ def match_items(source: Study, target: Study) -> ItemMatch:
         return ItemMatch(np.arange(len(source.items)), by_text=True)
     here, there = _texts_in_common(source, target)
     if not (source.numbered_by_row or target.numbered_by_row):
-        return match_by_id(here, there)
+        return match_by_id(here, there, source.responses.repeats)
     if not any(role in RESPONSE_ROLES for role in here):
         return ItemMatch(np.full(len(source.items), -1), by_text=False)
     return ItemMatch(_places_by_text(source, target), by_text=True)
@@ -62,8 +63,11 @@ def match_responses(source: Study, target: Study) -> ItemMatch:
     return replace(match, place=np.where(later, found, match.place))
 
 
-def match_by_id(here: pd.DataFrame, there: pd.DataFrame) -> ItemMatch:
-    """Each table has a row for each id, and the same columns: one for each role of text."""
+def match_by_id(
+    here: pd.DataFrame, there: pd.DataFrame, responses: Ints | None = None
+) -> ItemMatch:
+    """Each table has a row for each id, and the same columns: one for each role of text. Rows
+    `here` with one number in `responses` count once."""
     roles = list(here.columns)
     by_text = any(role in RESPONSE_ROLES for role in roles)
     place = there.index.get_indexer(here.index).astype(np.int64)
@@ -77,7 +81,7 @@ def match_by_id(here: pd.DataFrame, there: pd.DataFrame) -> ItemMatch:
         cut_short |= beginning
     place[rewritten | cut_short] = -1
     only_prompts = by_text and [role for role in roles if differing[role].any()] == ["prompt"]
-    counts = int(rewritten.sum()), int((cut_short & ~rewritten).sum())
+    counts = count_once(responses, rewritten), count_once(responses, cut_short & ~rewritten)
     return ItemMatch(place, by_text, *counts, only_prompts)
 
 

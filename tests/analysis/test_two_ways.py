@@ -13,6 +13,7 @@ from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.pass_marks import trade_off
 from judgeviz.analysis.systems.ranking import fullest_first
 from judgeviz.charts.head_to_head import levels_chart
+from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import by_hand
 from judgeviz.labelling.ratings import ratings_table
 from judgeviz.metrics.sample import Sample
@@ -245,3 +246,42 @@ def test_a_version_has_the_unscored_items_of_the_run_that_is_measured():
     version = by_hand(study, *study.design.plain)
     assert version.proof.unscored == [version.held_out - version.before["mae"].items, 0]
     assert version.proof.unscored[0] > 0
+
+
+@pytest.mark.parametrize("failing", [0.03, 0.1, 0.3])
+def test_further_runs_are_no_retries_in_a_ranking(failing):
+    random, gold = np.random.default_rng(1), np.arange(300) % 5 + 1
+    table = pd.DataFrame({"item": range(300), "gold": gold, "judge": "three"})
+    scores = pd.Series(random.normal(gold, 0.8).round().clip(1, 5)).astype(object)
+    runs = [
+        table.assign(run=run, score=scores.mask(random.random(300) < failing, "error"))
+        for run in (1, 2, 3)
+    ]
+    study = read_study(pd.concat([*runs, runs[0].assign(judge="one")]), scale="1-5")
+    first, second = audit(study).verdicts[0].ranking.ranks
+    assert first.estimate == second.estimate
+    assert second.tied
+
+
+def test_the_price_chart_says_when_a_single_run_is_measured_with_guesses():
+    gold = verdicts(50)
+    runs = [
+        ITEMS.assign(run=run, gold=gold, score=np.where(np.arange(100) % 3 == run, "error", gold))
+        for run in range(3)
+    ]
+    study = read_study(pd.concat(runs).assign(judge="acme"), scale="fail,pass")
+    (tuning,) = tune(study, prices={"acme": 0.01}, cheapest="balanced_accuracy>=0.7")
+    assert any("counts as a guess: acme" in warning for warning in tuning.warnings)
+
+
+def test_a_worked_example_is_never_an_answer_that_counts_as_wrong():
+    rated = pd.DataFrame(
+        [(2, 2, 5), (2, 5, 5), (1, 5, None)] * 10, columns=[f"gold_{n}" for n in "123"]
+    )
+    study = read_study(rated.assign(score=[3, 4, 1] * 10), scale="1-5", gold_scale="1-5")
+    shown = GoodScores(pass_at="3").gold_to_show(study, study.conditions[0])
+    assert shown.right_answers[:3] == pytest.approx([2, 5, np.nan], nan_ok=True)
+    pairs = read_study(pd.DataFrame({"score": ["a", "b", "b"], "gold": ["a", "tie", "b"]}))
+    gold = pairs.gold_for(None)
+    assert gold.answerable_on(Scale.parse("a,b")).covered.tolist() == [True, False, True]
+    assert gold.answerable_on(Scale.parse("a,tie,b")).covered.all()

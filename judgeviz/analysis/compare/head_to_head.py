@@ -167,11 +167,12 @@ class HeadToHead:
         """For each item column that differs between the common items, on how many."""
         old, new, place = self.old.study.items, self.new.study.items, self.match.place
         rows = np.flatnonzero((place >= 0) & self.pairing.items[place])
+        count = self.old.study.responses.count
         counts = {
-            name: int(texts_differ(old[name].iloc[rows], new[name].iloc[place[rows]]).sum())
+            name: count(rows[texts_differ(old[name].iloc[rows], new[name].iloc[place[rows]])])
             for name in ([] if old is new else old.columns.intersection(new.columns))
         }
-        return {name: count for name, count in counts.items() if count}
+        return {name: items for name, items in counts.items() if items}
 
     @cached_property
     def differences(self) -> list[Difference]:

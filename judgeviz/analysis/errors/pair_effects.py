@@ -105,7 +105,8 @@ class PairEffects:
         if sides := [
             study.items[column] for column in responses.system_columns(study, of_pairs=True)
         ]:
-            for name in sorted(pd.concat(sides).value_counts().index[:MOST_SYSTEMS]):
+            judged = pd.concat(side.iloc[np.unique(self._entries.item)] for side in sides)
+            for name in sorted(judged.value_counts().sort_index().nlargest(MOST_SYSTEMS).index):
                 yield Feature.SYSTEM, name, more(*((s == name).to_numpy(float) for s in sides))
 
 

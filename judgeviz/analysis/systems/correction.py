@@ -83,7 +83,7 @@ def slice_means(study: Study, condition: Condition, parts: dict[str, Bools]) -> 
         yield SliceMean(
             name,
             count(code == at),
-            count(code == at) - count(np.isfinite(scores.judge) & (code == at)),
+            count(np.isnan(scores.judge) & (code == at)),
             labels,
             means.level(means.judge, only),
             means.level(means.alone, only),

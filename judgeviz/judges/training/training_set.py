@@ -55,7 +55,7 @@ def training_set_of(spec: TrainSpec, study: Study) -> TrainingSet:
         raise InputError("Training needs gold. Give the items a `gold` column.")
     if not comparable(scale, gold.scale):
         raise InputError(f"Gold's labels, {gold.scale}, have no order to put on {scale}.")
-    gold = gold.held_to(scale)
+    gold = gold.held_to(scale).answerable_on(scale)
     answers = gold.right_answers
     texts = plan.items.reindex(study.items.index[np.isfinite(answers)]).dropna().sort_index()
     at = study.items.index.get_indexer(texts.index)

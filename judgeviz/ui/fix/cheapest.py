@@ -58,7 +58,7 @@ def show_cheapest(view: View) -> None:
     options = price_table(tuning.search)
     figure = price_figure(tuning.search, options)
     plots.chart(figure, f"{metric.title} against price", verdict=tuning.message)
-    guesses = ["Items with no score count as guesses here."] if tuning.search.pool.at_chance else []
+    guesses = ["Items with no score count as guesses here."] if tuning.search.at_chance else []
     html.section("The best at each price", " ".join([*guesses, *luck_notes(tuning.outcome)]))
     best = options[options["frontier"]].rename(columns={"label": "how to judge", "cost": "price"})
     show_table(

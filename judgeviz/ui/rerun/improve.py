@@ -140,7 +140,8 @@ def _edit_version(study: Study, old: Condition, workable: Ints, judges: list[Jud
         "runs": 1,
     }
     spec = RunSpec.of(asked | (settings_among(old.settings) if stored else {}))
-    gold, ids = good_scores_in(study, old.criterion).gold_to_learn(study, old), study.items.index
+    gold = good_scores_in(study, old.criterion).gold_to_show(study, old).answerable_on(old.scale)
+    ids = study.items.index
     texts = item_texts(study, shown_columns(spec, study), ids[ids.get_indexer(examples)])
     spec = spec.with_task(examples=as_examples(study, gold, texts))
     return spec.with_task(name=versions.version_name(study, spec.task, name.strip()))
