@@ -1,6 +1,7 @@
 """Quality against price, for each way to judge."""
 
 import math
+from collections.abc import Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -8,19 +9,20 @@ import plotly.graph_objects as go
 from judgeviz.charts import theme
 from judgeviz.charts.curves import Plot, Series, curves
 from judgeviz.errors import InputError
-from judgeviz.metrics.table import ranking_metric
+from judgeviz.metrics.metric import Metric
 from judgeviz.mitigate.price import Prices, PriceSearch
 from judgeviz.mitigate.recipe import Recipe
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.tuner import price_search
 from judgeviz.numerals import counted
+from judgeviz.study.condition import Condition
 from judgeviz.study.study import Study
 
 
-def study_price_figure(study: Study, criterion: str | None) -> go.Figure | None:
-    """A criterion's ranking metric against price. None without prices and a random gold sample."""
-    conditions = [condition for condition in study.design.plain if condition.criterion == criterion]
-    metric = ranking_metric(*(condition.scale for condition in conditions))
+def study_price_figure(
+    study: Study, conditions: Sequence[Condition], metric: Metric
+) -> go.Figure | None:
+    """These conditions' metric against price. None without prices and a random gold sample."""
     try:
         search = price_search(conditions, metric, Prices(study, {}))
     except InputError:

@@ -12,7 +12,8 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from judgeviz.arrays import Floats
-from judgeviz.metrics.sample import Matched
+from judgeviz.metrics.sample import Matched, resampling_of
+from judgeviz.metrics.table import ranking_metric
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
@@ -71,16 +72,18 @@ class GoodScores(BaseModel):
         study = self.study_of(old.study, dict(zip(conditions, (before, after), strict=True)))
         answers, gold = Answers(study, old.chosen), study.gold_for(criterion)
         assert gold is not None
-        before, after = (
-            OutOfFold.of_plan(
-                Recipe.alone(Member(Source.of(condition))),
-                answers,
-                answers.narrowed(gold),
-                condition.scale,
-            )
-            for condition in (study.conditions[0], study.conditions[-1])
+        # That study has only these items, so it cannot tell how they stand among all the others.
+        gold = replace(gold, random=not isinstance(before.gold, Gold) or before.gold.random)
+
+        def recoded(side: OutOfFold, condition: Condition) -> OutOfFold:
+            plan = Recipe.alone(Member(Source.of(condition)))
+            new = OutOfFold.of_plan(plan, answers, answers.narrowed(gold), condition.scale)
+            sample = side.sample(ranking_metric(side.scale), resampling_of(old.study))
+            return replace(new, at_chance=sample.at_chance)
+
+        return BeforeAfter(
+            recoded(before, study.conditions[0]), recoded(after, study.conditions[-1])
         )
-        return BeforeAfter(before, after)
 
     def matched(self, side: OutOfFold) -> Matched:
         side = self.compared(side, side).after

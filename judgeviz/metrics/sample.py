@@ -92,6 +92,11 @@ class Sample:
             calls=self.calls and self.calls.on(items),
         )
 
+    def cut_to(self, calls: Ratings) -> "Sample":
+        """For a ranking, with only these of its calls."""
+        unscored = calls.item[np.isnan(calls.value)]
+        return replace(self, scores=calls.scored, unscored=unscored).counting_unscored()
+
     def counting_unscored(self) -> "Sample":
         """For a ranking or a gate. If many items have no score, those now count at chance."""
         judged = self.items("judged")

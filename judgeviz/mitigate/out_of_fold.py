@@ -64,6 +64,8 @@ class OutOfFold:
     gold: Ratings | None
     scale: Scale
     of_scored_items: bool = False
+    # For scores that were recoded from another side's: whether its unscored items are guesses.
+    at_chance: bool | None = None
 
     @classmethod
     def of_plan(
@@ -243,6 +245,8 @@ class OutOfFold:
 
     def _counting_unscored(self, sample: Sample) -> Sample:
         """These items may be only the labelled ones, and a judge's share is of all its items."""
+        if self.at_chance is not None:
+            return replace(sample, at_chance=self.at_chance)
         if len(sample.unscored) and self._has_a_judge_at_chance:
             return replace(sample, at_chance=True)
         return sample.counting_unscored() if self._loses_items else sample

@@ -134,7 +134,7 @@ def _behind_by_skipping(
     """Those that leave many items unscored, and trail one that does not once those count as
     guesses. A search runs on the items that all have scored, and so would flatter them."""
     samples = {c: Sample.of(study, c).counting_unscored() for c in conditions}
-    if not any(sample.at_chance for sample in samples.values()):
+    if not any(sample.calls for sample in samples.values()):
         return set()
     kept, shared = _side_by_side(
         study, {c: s.items("matched") for c, s in samples.items()}, baseline
@@ -146,8 +146,8 @@ def _behind_by_skipping(
     ranked = as_ranked(*with_equal_calls(pairing, samples, metric), metric)
     kept, values = list(ranked), (metric.estimate(sample).value for sample in ranked.values())
     figures = dict(zip(kept, np.nan_to_num(list(values), nan=-np.inf), strict=True))
-    best = max((figures[c] for c in kept if not samples[c].at_chance), default=-np.inf)
-    return {c for c in kept if samples[c].at_chance and figures[c] < best and c != baseline}
+    best = max((figures[c] for c in kept if not ranked[c].at_chance), default=-np.inf)
+    return {c for c in kept if ranked[c].at_chance and figures[c] < best and c != baseline}
 
 
 def _side_by_side(

@@ -187,7 +187,10 @@ def search_warnings(
         yield f"The search leaves out {items} that some judge did not score."
     if pool.labelled > pool.answers.count():
         yield f"The search uses a sample of {pool.answers.count():,} of {pool.labelled:,} items."
-    lack = shortfall(pool.answers.count(), len(np.unique(pool.answers.groups)))
+    least, groups = METRICS[advice.metric].minimum, len(np.unique(pool.answers.groups))
+    lack = shortfall(pool.answers.count(), groups, least.items, least.groups)
+    if lack and lack.lack is Lack.ITEMS:
+        yield f"It takes {lack.needed} labelled items to show that a gain in this metric is real."
     if lack and lack.lack is Lack.GROUPS:
         yield (
             f"It takes {lack.needed} groups of items to show that a gain is real. If the items "

@@ -172,7 +172,12 @@ class CriterionSection:
                 " ".join(time_story(over_time)),
                 timeline_figure(study, condition, colour, judge.seed),
             )
-        if priced := study_price_figure(study, condition.criterion):
+        judges = [
+            a.condition for a in self.audit.judges if a.condition.criterion == condition.criterion
+        ]
+        if self.verdict.ranking.in_order and (
+            priced := study_price_figure(study, judges, self._metric)
+        ):
             note = "Each mark is measured on all the items, so the best look a little too good."
             yield ChartExhibit(self._titled(f"{self._metric.title} against price"), note, priced)
 

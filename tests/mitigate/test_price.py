@@ -6,6 +6,7 @@ import pytest
 
 from judgeviz import InputError, apply_recipe, read_study, tune
 from judgeviz.charts.price import study_price_figure
+from judgeviz.metrics.table import ranking_metric
 from judgeviz.mitigate.one_fix import FixOutcome, judge_fix, try_plan
 from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.study.review import Review
@@ -103,8 +104,8 @@ def test_a_vote_over_a_noisy_pairwise_judges_runs_is_called_better():
 
 def test_a_study_has_a_price_figure_only_if_it_has_prices():
     table = verdicts({"small": 0.2, "dear": 0})
-    assert study_price_figure(read_study(table), None) is None
-    figure = study_price_figure(read_study(table.assign(cost=table["judge"].map(PRICES))), None)
+    assert _price_figure(table) is None
+    figure = _price_figure(table.assign(cost=table["judge"].map(PRICES)))
     assert (list(figure.data[0].x), figure.data[0].y[1]) == ([1, 50], 1)
 
 
@@ -135,3 +136,8 @@ def test_a_target_is_said_to_be_reached_only_if_the_whole_interval_meets_it(targ
     study = right_on(small=170, dear=196)
     (tuning,) = tune(study, prices={"small": 1, "dear": 50}, cheapest=target)
     assert headline in tuning.advice[0]
+
+
+def _price_figure(table):
+    study = read_study(table)
+    return study_price_figure(study, study.conditions, ranking_metric(study.conditions[0].scale))

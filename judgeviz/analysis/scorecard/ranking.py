@@ -116,8 +116,7 @@ def _ranking(
     pairing: Pairing[Condition], whole: Mapping[Condition, Sample], every: Sequence[Condition]
 ) -> Ranking:
     metric = ranking_metric(*(condition.scale for condition in pairing.given))
-    runs_were_cut = needs_equal_runs(metric) and pairing.runs_were_cut
-    pairing, called = with_equal_calls(pairing, whole, metric)
+    given, (pairing, called) = pairing, with_equal_calls(pairing, whole, metric)
     samples = as_ranked(pairing, called, metric)
     ranks = _ranks(metric, samples, whole, pairing.items)
     first = samples[ranks[0].condition]
@@ -132,7 +131,7 @@ def _ranking(
         runs=pairing.runs,
         left_out=[condition for condition in every if condition not in samples],
         like_for_like=bool(at_chance) or any(changed),
-        runs_were_cut=runs_were_cut,
+        runs_were_cut=pairing is not given or (needs_equal_runs(metric) and given.runs_were_cut),
         at_chance=at_chance,
         floor=float(metric.floor(first)[0]),
         ceiling=ceiling.get(metric.name, Estimate()),
