@@ -44,8 +44,7 @@ class Sample:
 
     `unscored` has the item of each decision without a score, and `probability_items` that of each
     row of `probabilities`. `bins` puts level use on a grid other than the scale's own. A metric is
-    over the scored decisions, unless `at_chance` also counts the items that have no score. Where
-    some decisions have none, `calls` has them among the others, in their runs.
+    over the scored decisions, unless `at_chance` also counts the items that have no score.
     """
 
     scores: Ratings
@@ -56,7 +55,6 @@ class Sample:
     probability_items: Ints | None = None
     bins: int | None = None
     at_chance: bool = False
-    calls: Ratings | None = None
 
     @classmethod
     def of(cls, study: Study, condition: Condition, seed: int = 0) -> "Sample":
@@ -72,7 +70,6 @@ class Sample:
                 study.unscored(condition),
                 stored,
                 None if stored is None else study.items.index.get_indexer(pd.Index(stored.items)),
-                calls=study.calls(condition) if len(study.unscored(condition)) else None,
             )
 
         return _recent_samples(study)((condition, seed), gathered)
@@ -89,13 +86,7 @@ class Sample:
             unscored=self.unscored[items[self.unscored]],
             probabilities=stored,
             probability_items=owners,
-            calls=self.calls and self.calls.on(items),
         )
-
-    def cut_to(self, calls: Ratings) -> "Sample":
-        """For a ranking, with only these of its calls."""
-        unscored = calls.item[np.isnan(calls.value)]
-        return replace(self, scores=calls.scored, unscored=unscored).counting_unscored()
 
     def counting_unscored(self) -> "Sample":
         """For a ranking or a gate. If many items have no score, those now count at chance."""
@@ -176,7 +167,7 @@ class Sample:
             case "rated_twice" if self.raters:
                 narrowed = Sample(self.raters, self.raters, self.resampling)
             case "judged" | "with_probabilities":
-                narrowed = replace(self, gold=None, calls=None)
+                narrowed = replace(self, gold=None)
             case _:
                 narrowed = replace(bare, bins=self.bins)
         # None stands for the sample itself, which would otherwise keep itself alive.

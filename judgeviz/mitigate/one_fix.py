@@ -21,7 +21,7 @@ from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.pairing import Pairing, equal_calls, is_substantial
+from judgeviz.study.pairing import Pairing, is_substantial
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -106,8 +106,7 @@ def _shared_answers(
         axis=0,
     )
     # The condition and the range that replaces it count equal runs.
-    calls = equal_calls({c: study.calls(c) for c in (condition, conditions[first])}, shared)
-    ranges = Pairing({c: given.scored for c, given in calls.items()}, shared, [])
+    ranges = Pairing({c: study.scores(c) for c in (condition, conditions[first])}, shared, [])
     answers = Answers(study, np.flatnonzero(shared), compared=ranges.scores)
     gold = common_gold(study, asked)
     is_rated = gold is not None and study.responses.count(gold.covered & shared) > 1

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from judgeviz.arrays import Bools
-from judgeviz.metrics.ranked import as_ranked, with_equal_calls
+from judgeviz.metrics.ranked import as_ranked
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.mitigate.assistants import smaller_relatives
@@ -134,7 +134,7 @@ def _behind_by_skipping(
     """Those that leave many items unscored, and trail one that does not once those count as
     guesses. A search runs on the items that all have scored, and so would flatter them."""
     samples = {c: Sample.of(study, c).counting_unscored() for c in conditions}
-    if not any(sample.calls for sample in samples.values()):
+    if not any(sample.at_chance for sample in samples.values()):
         return set()
     kept, shared = _side_by_side(
         study, {c: s.items("matched") for c, s in samples.items()}, baseline
@@ -143,11 +143,11 @@ def _behind_by_skipping(
     pairing = pairings(
         {c: samples[c].scores for c in kept}, study.responses.repeats, dict.fromkeys(kept, shared)
     )[0]
-    ranked = as_ranked(*with_equal_calls(pairing, samples, metric), metric)
+    ranked = as_ranked(pairing, samples, metric)
     kept, values = list(ranked), (metric.estimate(sample).value for sample in ranked.values())
     figures = dict(zip(kept, np.nan_to_num(list(values), nan=-np.inf), strict=True))
-    best = max((figures[c] for c in kept if not ranked[c].at_chance), default=-np.inf)
-    return {c for c in kept if ranked[c].at_chance and figures[c] < best and c != baseline}
+    best = max((figures[c] for c in kept if not samples[c].at_chance), default=-np.inf)
+    return {c for c in kept if samples[c].at_chance and figures[c] < best and c != baseline}
 
 
 def _side_by_side(

@@ -134,19 +134,6 @@ def common_items(first: Bools, second: Bools) -> Bools | None:
     return both if size and is_substantial(size, fewer) else None
 
 
-def equal_calls(calls: Mapping[Key, Ratings], items: Bools) -> dict[Key, Ratings]:
-    """Cut `calls`, in which a failed one is NaN, to the same number on each of the common `items`.
-
-    A failed call is a run too. Otherwise further runs would be retries that the others never had.
-    """
-    asked, cut = Pairing(calls, items, []), {}
-    for key, given in calls.items():
-        # Its other items are cut too, since its share of unscored items is of them all.
-        runs = np.where(items, asked.scores[key].runs, asked.runs)
-        cut[key] = given.keep(given.turn < runs[given.item]) if asked.runs_were_cut else given
-    return cut
-
-
 def with_equal_runs(*sides: Ratings) -> list[Ratings]:
     """Cut sides that share no items to the fewest runs that any of them usually has."""
     runs = max(min(scores.usual_runs for scores in sides), 1)

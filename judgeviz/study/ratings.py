@@ -164,11 +164,6 @@ class Ratings:
         codes, distinct = pd.factorize(self.scale.as_given(self.value), sort=True)
         return codes.astype(np.int64), len(distinct)
 
-    @property
-    def scored(self) -> Self:
-        """Of calls: those that gave a score."""
-        return self.keep(~np.isnan(self.value))
-
     def keep(self, entries: Bools) -> Self:
         return self if entries.all() else self.take(entries)
 

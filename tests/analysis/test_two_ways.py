@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from judgeviz import add, audit, compare_studies, diagnose, rank_systems, read_study, tune
-from judgeviz.analysis.compare.head_to_head import HeadToHead, Side
 from judgeviz.analysis.distributions import distribution, furthest_from_gold_first
 from judgeviz.analysis.errors.items import wrong_items
 from judgeviz.analysis.errors.pass_marks import trade_off
@@ -18,9 +17,6 @@ from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import by_hand
 from judgeviz.labelling.ratings import ratings_table
 from judgeviz.metrics.sample import Sample
-from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.one_fix import try_plan
-from judgeviz.mitigate.recipe import Member, Recipe, Source
 from judgeviz.study.scale import Scale
 from judgeviz.ui.compare import _TwoStudies
 
@@ -252,21 +248,6 @@ def test_a_version_has_the_unscored_items_of_the_run_that_is_measured():
     assert version.proof.unscored[0] > 0
 
 
-@pytest.mark.parametrize("failing", [0.03, 0.1, 0.3])
-def test_further_runs_are_no_retries_in_a_ranking(failing):
-    random, gold = np.random.default_rng(1), np.arange(300) % 5 + 1
-    table = pd.DataFrame({"item": range(300), "gold": gold, "judge": "three"})
-    scores = pd.Series(random.normal(gold, 0.8).round().clip(1, 5)).astype(object)
-    runs = [
-        table.assign(run=run, score=scores.mask(random.random(300) < failing, "error"))
-        for run in (1, 2, 3)
-    ]
-    study = read_study(pd.concat([*runs, runs[0].assign(judge="one")]), scale="1-5")
-    first, second = audit(study).verdicts[0].ranking.ranks
-    assert first.estimate == second.estimate
-    assert second.tied
-
-
 def test_the_price_chart_says_when_a_single_run_is_measured_with_guesses():
     gold = verdicts(50)
     runs = [
@@ -291,44 +272,6 @@ def test_a_worked_example_is_never_an_answer_that_counts_as_wrong():
     assert gold.answerable_on(Scale.parse("a,tie,b")).covered.all()
 
 
-@pytest.fixture
-def flaky():
-    """One run of a plain judge, and three of a better one that fails on 30% of its calls."""
-    random, gold = np.random.default_rng(1), np.arange(300) % 5 + 1
-    table = pd.DataFrame({"item": range(300), "gold": gold, "judge": "mine"})
-    plain, better = (random.normal(gold, spread).round().clip(1, 5) for spread in (1.1, 0.5))
-    failing = (np.where(random.random(300) < 0.3, "error", better - 1) for _ in range(3))
-    runs = [table.assign(scale="0-4", run=run, score=said) for run, said in enumerate(failing)]
-    return [table.assign(scale="1-5", run=0, score=plain), *runs]
-
-
-def test_further_runs_are_no_retries_on_compare_or_fix(flaky):
-    def answers(parts):
-        study = read_study(pd.concat(parts), gold_scale="1-5")
-        old, new = sorted(study.design.plain, key=lambda condition: -condition.scale.low)
-        sides = HeadToHead(Side(study, old, "old"), Side(study, new, "new")).sides
-        fix = try_plan(study, old, Recipe.alone(Member(Source.of(new)))).change("spearman")
-        compared = map(METRICS["spearman"].estimate, sides.as_ranked(METRICS["spearman"]))
-        return [one.value for one in (*compared, fix.before, fix.after)]
-
-    with_retries = answers(flaky)
-    assert with_retries == pytest.approx(answers(flaky[:2]))
-    assert with_retries[1] < with_retries[0]
-
-
-def test_a_judge_that_never_fails_is_cut_to_the_runs_of_one_that_does(flaky):
-    random, once = np.random.default_rng(2), flaky[0]
-    more = [
-        once.assign(run=run, score=random.normal(once["gold"]).round().clip(1, 5)) for run in (1, 2)
-    ]
-    rankings = (
-        audit(read_study(pd.concat([once, *runs, flaky[1]]), gold_scale="1-5")).verdicts[0].ranking
-        for runs in ([], more)
-    )
-    alone, repeated = ([rank.estimate for rank in ranking.ranks] for ranking in rankings)
-    assert repeated == alone
-
-
 def test_the_tuner_names_the_groups_that_its_own_metric_needs():
     gold = np.arange(100) % 5 + 1
     table = ITEMS.assign(group=np.arange(100) % 7, score=np.minimum(gold + 1, 5), gold=gold)
@@ -336,13 +279,13 @@ def test_the_tuner_names_the_groups_that_its_own_metric_needs():
     assert any("It takes 10 groups" in warning for warning in tuning.warnings)
 
 
-def test_further_runs_are_no_retries_for_pairs():
-    random, gold = np.random.default_rng(3), np.array(["a", "b"] * 50)
-    said = np.r_[gold[1:11], gold[10:]]
-    runs = [
-        ITEMS.assign(gold=gold, run=run, score=np.where(random.random(100) < 0.3, "error", said))
-        for run in range(3)
-    ]
-    table = pd.concat([pd.concat(runs).assign(judge="three"), runs[0].assign(judge="one")])
-    first, second = audit(read_study(table, scale="a,b")).verdicts[0].ranking.ranks
-    assert (first.estimate, first.estimate.items) == (second.estimate, 100)
+def test_a_failed_call_that_was_made_again_costs_a_judge_no_rank():
+    random, gold = np.random.default_rng(1), np.arange(100) % 5 + 1
+    table = ITEMS.assign(gold=gold, run=1, score=random.normal(gold).round().clip(1, 5))
+    failed = table.assign(score=np.where(np.arange(100) < 30, "error", table["score"]))
+    retried = pd.concat([failed, table[:30].assign(run=2)]).assign(judge="retried")
+    audited = audit(read_study(pd.concat([retried, table.assign(judge="clean")]), scale="1-5"))
+    first, second = audited.verdicts[0].ranking.ranks
+    assert first.estimate == second.estimate
+    lines = {one.condition.judge: one.scorecard["answers"].status for one in audited.judges}
+    assert lines == {"retried": "fail", "clean": "pass"}

@@ -60,10 +60,7 @@ class Side:
         `place` has each of the side's items among the sample's, or -1."""
         own = Sample.of(self.study, self.condition).counting_unscored()
         unscored = place[own.unscored]
-        calls = own.calls and own.calls.moved(place, sample.scores.study_size)
-        return replace(
-            sample, unscored=unscored[unscored >= 0], at_chance=own.at_chance, calls=calls
-        )
+        return replace(sample, unscored=unscored[unscored >= 0], at_chance=own.at_chance)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from judgeviz.stats.resampling import Estimate
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.judged_again import A_FEW
 from judgeviz.study.kinds import kind_of
-from judgeviz.study.pairing import with_equal_runs
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
@@ -47,9 +46,6 @@ class Sides:
             return two_as_ranked(*self.whole, metric)
         if not needs_equal_runs(metric):
             return list(self.whole)
-        if any(side.calls for side in self.whole):
-            calls = with_equal_runs(*(side.calls or side.scores for side in self.whole))
-            return list(map(Sample.cut_to, self.whole, calls))
         return [replace(w, scores=s.scores) for w, s in zip(self.whole, self.samples, strict=True)]
 
     def fewest(self, *places: Bools) -> int:

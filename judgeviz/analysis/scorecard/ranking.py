@@ -10,7 +10,7 @@ from judgeviz import progress
 from judgeviz.analysis.scorecard.ceiling import ceilings
 from judgeviz.arrays import Bools
 from judgeviz.metrics.metric import Metric
-from judgeviz.metrics.ranked import as_ranked, needs_equal_runs, with_equal_calls
+from judgeviz.metrics.ranked import as_ranked, needs_equal_runs
 from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.stats.enough import FEWEST_ITEMS, weights_once
@@ -116,8 +116,7 @@ def _ranking(
     pairing: Pairing[Condition], whole: Mapping[Condition, Sample], every: Sequence[Condition]
 ) -> Ranking:
     metric = ranking_metric(*(condition.scale for condition in pairing.given))
-    given, (pairing, called) = pairing, with_equal_calls(pairing, whole, metric)
-    samples = as_ranked(pairing, called, metric)
+    samples = as_ranked(pairing, whole, metric)
     ranks = _ranks(metric, samples, whole, pairing.items)
     first = samples[ranks[0].condition]
     at_chance = [c for c, sample in samples.items() if sample.has_guesses]
@@ -131,7 +130,7 @@ def _ranking(
         runs=pairing.runs,
         left_out=[condition for condition in every if condition not in samples],
         like_for_like=bool(at_chance) or any(changed),
-        runs_were_cut=pairing is not given or (needs_equal_runs(metric) and given.runs_were_cut),
+        runs_were_cut=needs_equal_runs(metric) and pairing.runs_were_cut,
         at_chance=at_chance,
         floor=float(metric.floor(first)[0]),
         ceiling=ceiling.get(metric.name, Estimate()),
