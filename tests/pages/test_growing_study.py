@@ -57,7 +57,9 @@ def test_each_step_leaves_the_figures_of_a_fresh_reading(analyst, start_dashboar
         expect_as_read(scores, gold=gold, scale="1-6")
 
         add(april, "Scores")
-        expect(page.locator(".jv-heading").first).to_contain_text("290 items")
+        # April scored 90 of the same responses again.
+        expect(page.locator(".jv-heading").first).to_contain_text("200 items")
+        assert len(Workspace(tmp_path).study("harsh").read().items) == 290
         expect_as_read(scores, april, gold=gold, scale="1-6")
 
         open_batches()
