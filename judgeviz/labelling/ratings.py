@@ -69,7 +69,7 @@ def credit_people(folder: StudyFolder) -> None:
 def ratings_table(study: Study) -> pd.DataFrame:
     """Every rating that stands, in the form that goes back in as gold. A skip has none."""
     gold = study.gold_in_force
-    # An item with only another's ratings is given those again. One with its own is given none.
+    # On reading, only an item with no rating gets its response's. Any other needs them all listed.
     gold = gold[has_keys_of(gold, study.gold, ["criterion", "item"])]
     given = [
         "" if np.isnan(score) else study.gold_scales[criterion].name_of(score)

@@ -25,7 +25,8 @@ def target_shares(target: Target, scale: Scale, gold: Ratings | None) -> Floats:
         total = mean * (1 - mean) / variance - 1
         edges = np.linspace(0, 1, scale.size + 1)
         return np.diff(scipy.special.betainc(mean * total, (1 - mean) * total, edges)).clip(0)
-    return side.histogram(gold.ties_shared.value) / len(gold.ties_shared)
+    ratings = gold.ties_shared.value
+    return side.histogram(ratings) / len(ratings)
 
 
 def calibrated(chance: Floats, weights: Floats) -> Floats:

@@ -74,10 +74,7 @@ class Answers:
 
     def resampling(self, seed: int) -> Resampling:
         """Over these items alone, in their order."""
-        repeats = self.study.responses.repeats
-        return Resampling(
-            self.groups, seed, responses=None if repeats is None else repeats[self.chosen]
-        )
+        return Resampling(self.groups, seed, responses=self.study.responses.repeats_of(self.chosen))
 
     def count(self, items: Bools | None = None) -> int:
         """How many items these count as, or some of them. A response judged again is one."""

@@ -140,11 +140,10 @@ def _cheapest(words: RecipeWords, advice: Recommendation, target: Requirement) -
         said.append("The whole interval meets the target.")
     elif advice.meets:
         headline = f"The cheapest way that may reach {wanted} is {chosen}."
-        doubt = "The whole interval does not meet the target"
-        doubt = (
-            "So few items with no error do not rule one out" if change.after.is_idle() else doubt
-        )
-        said.append(f"{doubt}, so it could fall short.")
+        if change.after.is_idle():
+            said.append("These few items show no error, but they do not rule one out.")
+        else:
+            said.append("The whole interval does not meet the target, so it could fall short.")
     else:
         headline = f"The best candidate for {wanted} is {chosen}, but it may well fall short."
     if cheapest and cheapest.cost < (advice.cost or 0) - 1e-12:

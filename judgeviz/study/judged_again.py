@@ -45,6 +45,7 @@ class Responses:
         return count_once(self.repeats, chosen)
 
     def repeats_of(self, items: Bools | Ints) -> Ints | None:
+        """The `repeats` of these items alone."""
         return None if self.repeats is None else self.repeats[items]
 
     def count_by(self, items: Ints, part: Ints) -> tuple[Ints, Ints]:

@@ -34,12 +34,13 @@ def passes(scores: Floats, scale: Scale, mark: float, lower_is_better: bool) -> 
 
 
 def on_the_winning_side(gold: Gold, scale: Scale, score: str, lower_is_better: bool) -> Gold:
-    """The grades that fall on the side of a judge's pass mark that most of their item's do. Their
-    mean is then on that side too. An item whose raters split evenly has none."""
+    """Keep only the grades that agree with their item's majority on pass or fail, so that their
+    mean agrees too. An item whose raters split evenly keeps none. `score` is the judge's mark."""
     mark, grid = mark_on(score, scale, {lower_is_better}), Grid(scale, gold.scale)
-    side = _passes_on(gold.as_rated(gold.value), gold.scale, mark, grid, lower_is_better)
-    votes = Votes.count(gold.item, side.astype(np.int64), gold.study_size)
-    return gold.keep(votes.lead(gold.item, side.astype(np.int64)) & (votes.leaders == 1)[gold.item])
+    grades = gold.as_rated(gold.value)
+    side = _passes_on(grades, gold.scale, mark, grid, lower_is_better).astype(np.int64)
+    votes = Votes.count(gold.item, side, gold.study_size)
+    return gold.keep(votes.lead(gold.item, side) & (votes.leaders == 1)[gold.item])
 
 
 def gold_mark(grid: Grid, mark: float) -> float:

@@ -1,6 +1,6 @@
 """The ratings that hold for each item, where several items are one response.
 
-A study stores each rating once, as it was given. Who else it holds for is worked out on reading.
+A study stores each rating once, as it was given. The other items are found on reading.
 """
 
 from collections.abc import Sequence

@@ -208,9 +208,7 @@ def _unsplit_utilization(matched: Matched, resampler: Resampler) -> Estimate:
 
 def _shift(matched: Matched, resampler: Resampler) -> Estimate:
     """The bias, less what converting gold to the judge's scale explains."""
-    items, copies = (
-        matched.items,
-        (replace(matched.gold.ties_shared, value=c) for c in matched.gold_copies),
-    )
+    items, gold = matched.items, matched.gold.ties_shared
+    copies = (replace(gold, value=copy) for copy in matched.gold_copies)
     gaps = [(matched.scores.means - copy.means)[items] for copy in copies]
     return resampler.estimate(resampler.mean(items, min(gaps, key=lambda gap: abs(gap.mean()))))
