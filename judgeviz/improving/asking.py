@@ -20,8 +20,8 @@ from judgeviz.judges.one_call import ask, read_levels
 from judgeviz.judges.prompts import Form
 from judgeviz.judges.reading import scores_in
 from judgeviz.judges.spec import JudgeSpec, RunSpec
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import Answers
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import PAIR_ORDER
 from judgeviz.study.probabilities import Probabilities, call_seed, draw, tempered, uniforms

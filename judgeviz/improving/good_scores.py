@@ -14,10 +14,11 @@ from pydantic import BaseModel, ConfigDict
 from judgeviz.arrays import Floats
 from judgeviz.metrics.sample import Matched, resampling_of
 from judgeviz.metrics.table import ranking_metric
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import Answers, converted
+from judgeviz.mitigate.scoring import converted
 from judgeviz.study.condition import Condition
 from judgeviz.study.corrections import directed
 from judgeviz.study.gold import Gold

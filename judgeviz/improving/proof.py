@@ -14,11 +14,11 @@ from judgeviz.arrays import Bools, Ints
 from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.versions import versions_of, with_one_call
 from judgeviz.metrics.item_errors import fixed_and_broken
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import FixOutcome, FixVerdict, aims, judge_fix
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Recipe, Source
-from judgeviz.mitigate.scoring import Answers
 from judgeviz.stats.multiple_tests import bonferroni, p_value
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition

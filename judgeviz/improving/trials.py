@@ -16,10 +16,10 @@ from judgeviz.judges.connect import Connect
 from judgeviz.judges.run import Report, Run
 from judgeviz.judges.spec import RunSpec
 from judgeviz.metrics.item_errors import item_errors
+from judgeviz.mitigate.answers import Answers, items_with_probabilities
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import Answers, items_with_probabilities
 from judgeviz.numerals import listed
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.study.condition import Condition

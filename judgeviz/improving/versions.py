@@ -15,9 +15,9 @@ from judgeviz.judges.prompts import Form
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.metrics.item_errors import item_errors, worst_first
 from judgeviz.metrics.sample import Matched
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import Answers
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.grid import comparable

@@ -16,23 +16,20 @@ from judgeviz.ingest.checks import check_earlier_gold
 from judgeviz.ingest.direction import turned_as, was_reversed
 from judgeviz.ingest.items import ask_of_cut_texts, disagree
 from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.ingest.raters import with_raters_settled
 from judgeviz.numerals import counted
 from judgeviz.study.batch import batch_id
-from judgeviz.study.batches import in_batch
+from judgeviz.study.batches import in_batch, noted
 from judgeviz.study.combine import clashing, with_addition
 from judgeviz.study.corrections import with_gold_scale
 from judgeviz.study.judged_again import NO_ID
-from judgeviz.study.mapping import FILE, RESPONSE_ROLES, Mapping, Oddity
-from judgeviz.study.notice import Code, Notice
+from judgeviz.study.mapping import RESPONSE_ROLES, Mapping, Oddity
 from judgeviz.study.responses import column_for
 from judgeviz.study.same_items import ItemMatch, match_items
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
-from judgeviz.study.tables import has_keys_of, is_in, natural_order, stacked
+from judgeviz.study.tables import is_in, natural_order, stacked
 from judgeviz.study.versions import without_version
-
-# So many equal ratings are no chance: of any file, and of a file that rates nothing else.
-_SURELY_COPIED, _LIKELY_COPIED = 20, 8
 
 
 def joined(study: Study, piece: Study, mapping: Mapping) -> Study:
@@ -48,7 +45,7 @@ def joined(study: Study, piece: Study, mapping: Mapping) -> Study:
         check_gold_scale(study, criterion, mapping)
         check_earlier_gold(study, addition, criterion)
         study, addition = _on_one_gold_scale(study, addition, criterion)
-    addition = _with_raters_settled(study, addition, mapping)
+    addition = with_raters_settled(study, addition, mapping, _suffix(addition)[1:])
     return with_addition(study, addition)
 
 
@@ -65,7 +62,7 @@ def quick_addition(study: Study, piece: Study, mapping: Mapping) -> Study | None
             return None
     if len(addition.gold) and not (study.rated_by_people and addition.rated_by_people):
         return None
-    return _with_raters_settled(study, addition, mapping)
+    return with_raters_settled(study, addition, mapping, _suffix(addition)[1:])
 
 
 def is_known(study: Study, piece: Study) -> bool:
@@ -119,7 +116,7 @@ def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
         aside = stacked([piece.earlier_decisions, piece.decisions.loc[rows]])
         piece = replace(piece, decisions=piece.decisions.drop(index=rows), earlier_decisions=aside)
         said = f"{counted(len(copies), 'score')} that the study had already count once."
-        piece = _noted(piece, "repeats", said)
+        piece = noted(piece, "repeats", said)
     again = is_in(ids.index, repeats["item"].drop(index=copies.index))
     first, other = (
         ids.fillna(ids.index.to_series()),
@@ -141,7 +138,7 @@ def _with_items_told_apart(study: Study, piece: Study, ids: pd.Series) -> Study:
         f'the earlier ones, under ids that end in "{suffix}", and do not count as repeated runs.'
     )
     piece = piece.described(batches=tuple(replace(b, suffix=suffix) for b in piece.batches))
-    return _noted(_grouped(study, piece, first[related], suffix), "repeats", said)
+    return noted(_grouped(study, piece, first[related], suffix), "repeats", said)
 
 
 def _same_ids(study: Study, piece: Study, mapping: Mapping) -> tuple[pd.Series, Oddity | None]:
@@ -349,77 +346,6 @@ def _on_one_gold_scale(study: Study, piece: Study, criterion: str) -> tuple[Stud
     return first, second
 
 
-def _with_raters_settled(study: Study, piece: Study, mapping: Mapping) -> Study:
-    """A rater's new rating of an item stands, if it is certain that the rater is the same."""
-    if piece.gold.empty:
-        return piece
-    batch = piece.batches[-1]
-    named = bool(batch.mapping and batch.kind == "gold" and batch.mapping.columns.get("judge"))
-    raters = piece.gold["rater"].cat.categories
-    if mapping.rater and not named:
-        rater = _suffix(piece)[1:] if mapping.rater == FILE else mapping.rater
-        names = {name: f"{rater}: {name}" if len(raters) > 1 else rater for name in raters}
-        piece = _with_raters_named(piece, names)
-    if study.gold.empty:
-        return piece
-    if "same-gold" not in mapping.accept and (copied := _copied_raters(study, piece)):
-        if mapping.repeats != "last":
-            raise _ask_of_copy(batch.name, *next(iter(copied.items())), mapping)
-        piece = _with_raters_named(piece, copied)
-    if not len(earlier := clashing(study.gold_in_force, piece.gold, GOLD_KEYS)):
-        return piece
-    if not (named or mapping.repeats == "last"):
-        item, rater = earlier.iloc[0][["item", "rater"]]
-        raise UnsureError(
-            f'{batch.name} gives item "{item}" another rating than the study has from "{rater}". '
-            "Whose are its ratings?",
-            [
-                Choice("Another person's, so both count", {"rater": FILE}),
-                Choice("The same person's corrections, which stand", {"repeats": "last"}),
-            ],
-        )
-    piece = replace(
-        piece, gold=piece.gold.assign(corrects=has_keys_of(piece.gold, earlier, GOLD_KEYS))
-    )
-    said = f"it corrects {counted(len(earlier), 'rating')}. The earlier ones count no more."
-    return _noted(piece, "corrected_gold", said)
-
-
-def _with_raters_named(piece: Study, names: dict[str, str]) -> Study:
-    return replace(
-        piece, gold=piece.gold.assign(rater=piece.gold["rater"].astype("str").replace(names))
-    )
-
-
-def _copied_raters(study: Study, piece: Study) -> dict[str, str]:
-    """Each new rater whose ratings all equal those of one that the study has, with that one."""
-    keys = ["criterion", "item", "rater"]
-    new = piece.gold[~piece.gold["rater"].isin(study.gold["rater"].cat.categories)]
-    old = study.gold[is_in(study.gold["item"], new["item"])]
-    mine, theirs = (
-        t[[*keys, "score"]].dropna().astype(dict.fromkeys(keys, "str")) for t in (new, old)
-    )
-    both = mine.merge(theirs, on=keys[:2])
-    pairs = both.assign(equal=both["score_x"] == both["score_y"]).groupby(["rater_x", "rater_y"])
-    sizes, copied = mine["rater"].value_counts(), {}
-    for (rater, other), rows in pairs:
-        enough = _LIKELY_COPIED if len(rows) == sizes[rater] else _SURELY_COPIED
-        if len(rows) >= enough and rows["equal"].all() and rows["score_x"].nunique() > 1:
-            copied[str(rater)] = str(other)
-    return copied
-
-
-def _ask_of_copy(file: str, rater: str, other: str, mapping: Mapping) -> UnsureError:
-    return UnsureError(
-        f'"{rater}" in {file} agrees with the study\'s "{other}" on every item that both rated. '
-        "Are these the same ratings?",
-        [
-            Choice("Yes, so they count once", {"repeats": "last"}),
-            Choice("No, two people rated apart", {"accept": [*mapping.accept, "same-gold"]}),
-        ],
-    )
-
-
 def _check_criteria(study: Study, piece: Study) -> None:
     sides_differ = (ANY_CRITERION in study.gold_scales) != (ANY_CRITERION in piece.gold_scales)
     if study.gold_scales and piece.gold_scales and sides_differ and study.criteria != (None,):
@@ -429,9 +355,3 @@ def _check_criteria(study: Study, piece: Study) -> None:
             f"There are criteria in {has} and none in {lacks}, so one would hide the other. "
             "Name them in both, or in neither."
         )
-
-
-def _noted(piece: Study, code: Code, said: str) -> Study:
-    ids = tuple(batch.id for batch in piece.batches)
-    notice = Notice(code, f"{piece.batches[0].name}: {said}", batches=ids)
-    return piece.described(notices=(*piece.notices, notice))

@@ -11,8 +11,9 @@ import pandas as pd
 import scipy
 
 from judgeviz.errors import InputError
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.recipe import Basis, Member, Recipe, Source, read_recipes
-from judgeviz.mitigate.scoring import Answers, converted, features_of, levels_of, scores_of, sent_on
+from judgeviz.mitigate.scoring import converted, features_of, levels_of, scores_of, sent_on
 from judgeviz.numerals import counted, some_of
 from judgeviz.stats import shape
 from judgeviz.stats.enough import ENOUGH_ITEMS

@@ -11,16 +11,9 @@ from judgeviz.errors import InputError
 from judgeviz.metrics.metric import MapKind
 from judgeviz.metrics.verdicts import AIMED_WEIGHT, FAIL, PASS
 from judgeviz.mitigate import formulas
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.recipe import Calibration, Map, Member, Recipe, Ridge, Surface
-from judgeviz.mitigate.scoring import (
-    Answers,
-    blended,
-    chance_of,
-    converted,
-    features_of,
-    levels_of,
-    runs_of,
-)
+from judgeviz.mitigate.scoring import blended, chance_of, converted, features_of, levels_of, runs_of
 from judgeviz.stats.equal_quality import Quality, fit_at_equal_quality
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.grid import Grid

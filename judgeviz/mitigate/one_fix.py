@@ -13,10 +13,11 @@ from judgeviz.codes import PlainEnum
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import common_gold, judged_items
 from judgeviz.metrics.table import ranking_metric
+from judgeviz.mitigate.answers import Answers, items_with_probabilities
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.out_of_fold import FOLDS, OutOfFold
 from judgeviz.mitigate.recipe import MOST_DRAWS, Basis, Member, Readout, Recipe, Source
-from judgeviz.mitigate.scoring import Answers, items_with_probabilities, sampling_temperature
+from judgeviz.mitigate.scoring import sampling_temperature
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.condition import Condition
 from judgeviz.study.gold import Gold

@@ -13,9 +13,10 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.metric import Metric, Pooling
 from judgeviz.metrics.readouts import one_each
 from judgeviz.metrics.sample import Sample
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.fitting import TrainingFold, fit, for_use
 from judgeviz.mitigate.recipe import Recipe
-from judgeviz.mitigate.scoring import Answers, converted, decisions_of, scores_of, sent_on
+from judgeviz.mitigate.scoring import converted, decisions_of, scores_of, sent_on
 from judgeviz.stats.resampling import Draws, Estimate, Resampling, deal_folds
 from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import kind_of

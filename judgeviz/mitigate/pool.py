@@ -10,6 +10,7 @@ from judgeviz.arrays import Bools
 from judgeviz.metrics.ranked import as_ranked
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import ranking_metric
+from judgeviz.mitigate.answers import Answers, items_with_probabilities
 from judgeviz.mitigate.assistants import smaller_relatives
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import (
@@ -17,11 +18,7 @@ from judgeviz.mitigate.recipe import (
     Recipe,
     Source,
 )
-from judgeviz.mitigate.scoring import (
-    Answers,
-    calls_by_item,
-    items_with_probabilities,
-)
+from judgeviz.mitigate.scoring import calls_by_item
 from judgeviz.results import digest
 from judgeviz.stats.enough import share_once
 from judgeviz.study.condition import Condition

@@ -12,9 +12,10 @@ from judgeviz.arrays import Bools, Floats
 from judgeviz.errors import InputError
 from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.metric import Metric
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.pool import Pool
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import Answers, calls_by_item, sent_on
+from judgeviz.mitigate.scoring import calls_by_item, sent_on
 from judgeviz.stats.multiple_tests import z_needed
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.prices import PEOPLE, call_prices

@@ -12,7 +12,7 @@ from judgeviz.study.corrections import with_gold_running_as_grades
 from judgeviz.study.inferred_scales import with_scales_inferred
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import with_gold_matched
-from judgeviz.study.notice import Notice
+from judgeviz.study.notice import Code, Notice
 from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
 from judgeviz.study.tables import has_keys_of, is_in, stacked
 
@@ -41,6 +41,13 @@ def in_batch(study: Study, batch: Batch) -> Study:
         if len(table := getattr(study, name))
     }
     return study.described(batches=(batch,), **tables)
+
+
+def noted(piece: Study, code: Code, said: str) -> Study:
+    """With a notice that belongs to its batches, and goes when they are taken out."""
+    ids = tuple(batch.id for batch in piece.batches)
+    notice = Notice(code, f"{piece.batches[0].name}: {said}", batches=ids)
+    return piece.described(notices=(*piece.notices, notice))
 
 
 def as_one_batch(study: Study) -> Study:

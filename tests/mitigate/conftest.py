@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from judgeviz import read_study
-from judgeviz.mitigate.scoring import Answers
+from judgeviz.mitigate.answers import Answers
 from tests.support.probabilities import probability_scores
 
 

@@ -6,11 +6,11 @@ import pytest
 
 import judgeviz
 from judgeviz.improving.versions import one_call
+from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.one_fix import FixOutcome, judge_fix, try_plan
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Member, Recipe, Source
-from judgeviz.mitigate.scoring import Answers
 
 GOLD = np.random.default_rng(0).integers(1, 6, 400)
 

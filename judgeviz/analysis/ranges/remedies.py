@@ -13,13 +13,14 @@ from judgeviz.codes import PlainEnum
 from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import common_gold
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.answers import Answers, items_with_probabilities
 from judgeviz.mitigate.assistants import smaller_relatives
 from judgeviz.mitigate.before_after import BeforeAfter
 from judgeviz.mitigate.candidates import STRENGTHS
 from judgeviz.mitigate.one_fix import read_as
 from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.mitigate.recipe import Calibration, Contrast, Member, Recipe, Source
-from judgeviz.mitigate.scoring import DEFAULT_DRAWS, Answers, items_with_probabilities
+from judgeviz.mitigate.scoring import DEFAULT_DRAWS
 from judgeviz.stats.enough import FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
