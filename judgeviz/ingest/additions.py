@@ -27,8 +27,8 @@ from judgeviz.study.mapping import RESPONSE_ROLES, Mapping, Oddity
 from judgeviz.study.responses import column_for
 from judgeviz.study.same_items import ItemMatch, match_items
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
-from judgeviz.study.tables import is_in, natural_order, stacked
+from judgeviz.study.study import ANY_CRITERION, Study
+from judgeviz.study.tables import GOLD_KEYS, is_in, natural_order, stacked
 from judgeviz.study.versions import without_version
 
 

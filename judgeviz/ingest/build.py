@@ -32,8 +32,13 @@ from judgeviz.study.mapping import FILE, MEMBER, Mapping
 from judgeviz.study.notice import coded
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import DECISION_COLUMNS, GOLD_COLUMNS, OUTSIDE, SETTLED_BY, Study
-from judgeviz.study.tables import OPTIONAL_COLUMNS, categories_in_use
+from judgeviz.study.study import OUTSIDE, SETTLED_BY, Study
+from judgeviz.study.tables import (
+    DECISION_COLUMNS,
+    GOLD_COLUMNS,
+    OPTIONAL_COLUMNS,
+    categories_in_use,
+)
 
 # Beside these, a column that differs between an item's rows is kept under another name.
 _DECISIONS_OWN = (

@@ -7,8 +7,8 @@ from judgeviz.numerals import counted
 from judgeviz.study.batches import noted
 from judgeviz.study.combine import clashing
 from judgeviz.study.mapping import FILE, Mapping
-from judgeviz.study.study import GOLD_KEYS, Study
-from judgeviz.study.tables import has_keys_of, is_in
+from judgeviz.study.study import Study
+from judgeviz.study.tables import GOLD_KEYS, has_keys_of, is_in
 
 # So many equal ratings are no chance: of any file, and of a file that rates nothing else.
 _SURELY_COPIED, _LIKELY_COPIED = 20, 8
@@ -59,13 +59,13 @@ def _with_raters_named(piece: Study, names: dict[str, str]) -> Study:
 
 def _copied_raters(study: Study, piece: Study) -> dict[str, str]:
     """Each new rater whose ratings all equal those of one that the study has, with that one."""
-    keys = ["criterion", "item", "rater"]
     new = piece.gold[~piece.gold["rater"].isin(study.gold["rater"].cat.categories)]
     old = study.gold[is_in(study.gold["item"], new["item"])]
     mine, theirs = (
-        t[[*keys, "score"]].dropna().astype(dict.fromkeys(keys, "str")) for t in (new, old)
+        t[[*GOLD_KEYS, "score"]].dropna().astype(dict.fromkeys(GOLD_KEYS, "str"))
+        for t in (new, old)
     )
-    both = mine.merge(theirs, on=keys[:2])
+    both = mine.merge(theirs, on=["criterion", "item"])
     pairs = both.assign(equal=both["score_x"] == both["score_y"]).groupby(["rater_x", "rater_y"])
     sizes, copied = mine["rater"].value_counts(), {}
     for (rater, other), rows in pairs:

@@ -14,6 +14,7 @@ from judgeviz.ingest.keys import combined, first_of_each, turns
 from judgeviz.ingest.mapped_table import KEY_ROLES, MappedTable
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.study.mapping import Repeats
+from judgeviz.study.tables import DECISION_KEYS
 
 _EVEN = 0.8
 _COLUMNS_TRIED = 30
@@ -35,7 +36,7 @@ class Settled:
 def settle_runs(
     entries: pd.DataFrame, sources: Sequence[MappedTable], how: Repeats | None
 ) -> Settled:
-    key = combined(entries[["condition", "item", "run"]])
+    key = combined(entries[DECISION_KEYS])
     turn = turns(key)
     if not turn.any():
         return Settled(entries, _named(entries["run"], turn), entries[:0])

@@ -11,8 +11,8 @@ from judgeviz.study.batches import refreshed
 from judgeviz.study.corrections import with_gold_scale
 from judgeviz.study.mapping import EVERY_CRITERION, Mapping
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, GOLD_KEYS, Study
-from judgeviz.study.tables import stacked
+from judgeviz.study.study import ANY_CRITERION, Study
+from judgeviz.study.tables import GOLD_KEYS, stacked
 
 
 def with_gold_by_criterion(study: Study, criteria: list[str], mapping: Mapping) -> Study:

@@ -23,7 +23,8 @@ from judgeviz.judges.spec import RunSpec
 from judgeviz.storage.store import is_saved_study
 from judgeviz.study.combine import clashing, extended
 from judgeviz.study.mapping import Mapping
-from judgeviz.study.study import GOLD_KEYS, Study
+from judgeviz.study.study import Study
+from judgeviz.study.tables import GOLD_KEYS
 
 Items: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Study
 

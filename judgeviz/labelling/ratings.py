@@ -11,8 +11,8 @@ from judgeviz.storage.store import StudyFolder
 from judgeviz.study.batch import Batch, batch_id, now
 from judgeviz.study.batches import in_batch
 from judgeviz.study.gold_source import joined_source
-from judgeviz.study.study import GOLD_KEYS, Study
-from judgeviz.study.tables import flagged, has_keys_of
+from judgeviz.study.study import Study
+from judgeviz.study.tables import GOLD_KEYS, flagged, has_keys_of
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import scipy
 
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.stats.bradley_terry import fit_bradley_terry, linked
-from judgeviz.stats.enough import count_once
+from judgeviz.stats.enough import count_in_and_out, count_once
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import CONFIDENCE, Estimate, ratio
 
@@ -210,10 +210,9 @@ def count_by_column(
     design: "scipy.sparse.csr_array", rows: Bools, responses: Ints | None
 ) -> Floats:
     """For each column, how many responses it has among the rows."""
-    entries = abs(design[np.flatnonzero(rows)])
-    if responses is not None:
-        entries = slices_design(responses[rows], int(responses.max(initial=0)) + 1).T @ entries
-    return (entries > 0).sum(axis=0).astype(float)
+    row, column = design[np.flatnonzero(rows)].nonzero()
+    of_entry = None if responses is None else responses[rows][row]
+    return count_in_and_out(of_entry, column, design.shape[1])[0].astype(float)
 
 
 def _slice_means(design: "scipy.sparse.csr_array", values: Floats, rows: Bools) -> _Fit:

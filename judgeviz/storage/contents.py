@@ -39,8 +39,8 @@ from judgeviz.study.notice import once_each
 from judgeviz.study.probabilities import STOP_POWERS, Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Origin, Study
-from judgeviz.study.tables import is_in, natural_order, superseded
+from judgeviz.study.study import Origin, Study
+from judgeviz.study.tables import DECISION_KEYS, GOLD_KEYS, is_in, natural_order, superseded
 from judgeviz.validation import check_format
 
 Read = Callable[[str], bytes]

@@ -13,8 +13,8 @@ from judgeviz.study.inferred_scales import with_scales_inferred
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.matching import with_gold_matched
 from judgeviz.study.notice import Code, Notice
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
-from judgeviz.study.tables import has_keys_of, is_in, stacked
+from judgeviz.study.study import Study
+from judgeviz.study.tables import DECISION_KEYS, GOLD_KEYS, has_keys_of, is_in, stacked
 
 
 def refreshed(study: Study) -> Study:

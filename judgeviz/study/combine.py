@@ -16,8 +16,15 @@ from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.review import Review
 from judgeviz.study.same_text import texts_differ
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import DECISION_KEYS, GOLD_KEYS, Study
-from judgeviz.study.tables import is_in, natural_order, stacked, superseded
+from judgeviz.study.study import Study
+from judgeviz.study.tables import (
+    DECISION_KEYS,
+    GOLD_KEYS,
+    is_in,
+    natural_order,
+    stacked,
+    superseded,
+)
 
 # The entries that stand, and those that later ones replaced.
 Tables = tuple[pd.DataFrame, pd.DataFrame]

@@ -18,8 +18,8 @@ from judgeviz.study.customary import (
     score_of_boolean,
 )
 from judgeviz.study.scale import Scale
-from judgeviz.study.study import ANY_CRITERION, DECISION_KEYS, OUTSIDE, Criterion, Study
-from judgeviz.study.tables import stacked
+from judgeviz.study.study import ANY_CRITERION, OUTSIDE, Criterion, Study
+from judgeviz.study.tables import DECISION_KEYS, stacked
 
 _MOST_SPELLINGS = 500
 

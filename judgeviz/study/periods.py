@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from judgeviz.arrays import Ints
+from judgeviz.arrays import Bools, Ints
 from judgeviz.results import per_study
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.batch import Batch, now
@@ -72,7 +72,7 @@ def _by_date(study: Study) -> Periods | None:
         added = pd.to_datetime(pd.Series({b.id: b.added for b in study.batches}), utc=True)
         times = times.fillna(added.reindex(study.decisions["batch"]).set_axis(times.index))
     day, days = pd.factorize(times.dt.tz_localize(None).dt.floor("D"), sort=True)
-    periods = None
+    periods, asked = None, _asked_once_a_day(study, day)
     for length in _DAY_WEEK_MONTH:
         _, first_days, of_day = np.unique(
             days.to_period(length).asi8, return_index=True, return_inverse=True
@@ -81,7 +81,7 @@ def _by_date(study: Study) -> Periods | None:
             break
         starts = [start.date() for start in days[first_days]]
         periods = Periods([str(start) for start in starts], starts, np.r_[of_day, -1][day])
-        if _usual_size(study, periods) >= ENOUGH_ITEMS:
+        if _usual_size(study, periods, asked) >= ENOUGH_ITEMS:
             break
     return periods
 
@@ -105,9 +105,14 @@ def _scoring_batches(study: Study) -> list[Batch]:
     return [batch for batch in study.batches if batch.id in used]
 
 
-def _usual_size(study: Study, periods: Periods) -> float:
-    """How many decisions a condition usually has in a period."""
-    timed = periods.of_decision >= 0
-    condition = study.decisions["condition"].array.codes[timed].astype(np.int64)
-    sizes = np.bincount(condition * len(periods.names) + periods.of_decision[timed])
+def _asked_once_a_day(study: Study, day: Ints) -> Bools:
+    """The dated decisions, less the further runs of an item on the same day."""
+    repeated = study.decisions[["condition", "item"]].assign(day=day).duplicated().to_numpy()
+    return (day >= 0) & ~repeated
+
+
+def _usual_size(study: Study, periods: Periods, counted: Bools) -> float:
+    """How many of these decisions a condition usually has in a period."""
+    condition = study.decisions["condition"].array.codes[counted].astype(np.int64)
+    sizes = np.bincount(condition * len(periods.names) + periods.of_decision[counted])
     return float(np.median(sizes[sizes > 0]))

@@ -10,9 +10,9 @@ import pandas as pd
 from judgeviz.arrays import Bools
 from judgeviz.study.batch import Batch
 from judgeviz.study.judged_again import Responses
-from judgeviz.study.tables import flagged, has_keys_of, in_batches, stacked
+from judgeviz.study.tables import GOLD_KEYS, flagged, has_keys_of, in_batches, stacked
 
-_KEYS, _A_VOICE = ["criterion", "item", "rater"], ["criterion", "response", "rater"]
+_A_VOICE = ["criterion", "response", "rater"]
 _TIME = pd.DatetimeTZDtype("us", "UTC")
 
 
@@ -32,7 +32,7 @@ def shared_gold(
         for table in (gold, earlier)
     )
     # A file that only repeats such a rating, as the download of the ratings does, takes its place.
-    repeated = has_keys_of(rows, replaced[_is_general(replaced, batches)], [*_KEYS, "score"])
+    repeated = has_keys_of(rows, replaced[_is_general(replaced, batches)], [*GOLD_KEYS, "score"])
     is_general = _is_general(rows, batches) | repeated
     turns = pd.DataFrame({"when": _when_given(rows, batches), "new": flagged(rows, "corrects")})
     in_turn = turns[is_general].sort_values(["when", "new"], kind="stable").index
@@ -47,7 +47,7 @@ def shared_gold(
     lent = lent[~has_keys_of(lent, filed, ["criterion", "item"])]
     copies = (latest.drop(columns="item").merge(items), lent)
     shared = stacked([rows[~overruled], *(each.assign(copied=True) for each in copies)])
-    shared = shared.drop_duplicates(_KEYS).drop(columns="response")
+    shared = shared.drop_duplicates(GOLD_KEYS).drop(columns="response")
     return shared.assign(item=shared["item"].cat.set_categories(ids.categories))
 
 

@@ -14,12 +14,12 @@ from pandas.api.types import union_categoricals
 from judgeviz import limits
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.errors import InputError
-from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS
 from judgeviz.stats.resampling import ratio
 from judgeviz.study.batch import Batch
 from judgeviz.study.chats import chats_in, text_roles
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Design, pair_order
+from judgeviz.study.fair_gold import fair_gold, is_picked
 from judgeviz.study.gold import Gold
 from judgeviz.study.gold_source import is_people
 from judgeviz.study.judged_again import Responses
@@ -30,22 +30,15 @@ from judgeviz.study.notice import Notice
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.review import Review
-from judgeviz.study.sampling import labelling_order, random_start, unlike_the_rest
+from judgeviz.study.sampling import labelling_order
 from judgeviz.study.scale import Scale
 from judgeviz.study.shared_gold import shared_gold
-from judgeviz.study.tables import (
-    flagged,
-    typed_table,
-)
+from judgeviz.study.tables import DECISION_COLUMNS, GOLD_COLUMNS, flagged, typed_table
 
-DECISION_COLUMNS = ("condition", "item", "run", "score", "reason", "answer", "note", "shown")
-GOLD_COLUMNS = ("criterion", "item", "rater", "score")
 # Gold under this name serves every criterion that has none of its own.
 ANY_CRITERION = ""
 # A settlement's rater is named so, apart from that person's own ratings, in a file of ratings too.
 SETTLED_BY = "settled by "
-# What makes two entries the same decision, or the same rating. The latest of them stands.
-DECISION_KEYS, GOLD_KEYS = ["condition", "item", "run"], ["criterion", "item", "rater"]
 OUTSIDE = "the score is outside the scale"
 # The fields that none of a study's cached properties reads.
 _IN_NO_FIGURE = {"name", "description", "notices", "origins", "review", "rows_read"}
@@ -271,7 +264,8 @@ class Study:
     def gold_for(self, criterion: str | None) -> Gold | None:
         """The reference ratings of a criterion, if it has any."""
         if criterion not in self._gold:
-            self._gold[criterion] = self._gathered_gold(criterion)
+            gold = self.every_rating(criterion)
+            self._gold[criterion] = None if gold is None else fair_gold(self, criterion, gold)
         return self._gold[criterion]
 
     def settlements(self, key: str) -> pd.DataFrame:
@@ -353,7 +347,7 @@ class Study:
             items=items,
             cut_from_groups=self.cut_from_groups or self.groups is not None,
             cut_from_picked=self.cut_from_picked
-            | {criterion for criterion in self.criteria if self._is_picked(criterion, ~kept)},
+            | {criterion for criterion in self.criteria if is_picked(self, criterion, ~kept)},
             cut_from_responses=self.responses.by_item,
             decisions=rows(self.decisions),
             gold=rows(self.gold_in_force).drop(columns="copied", errors="ignore"),
@@ -387,34 +381,6 @@ class Study:
     @cached_property
     def _gold(self) -> dict[str | None, Gold | None]:
         return {}
-
-    def _gathered_gold(self, criterion: str | None) -> Gold | None:
-        if (gold := self.every_rating(criterion)) is None:
-            return None
-        judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
-        was_picked = criterion in self.cut_from_picked and not gold.covered.all()
-        if not (was_picked or self._are_unlike_the_rest(gold.covered, judges)):
-            return gold
-        order = self.labelling_order(among=np.any([scores.covered for scores in judges], axis=0))
-        fair = gold.covered & self.responses.with_repeats(random_start(order, gold.covered))
-        sampled = self.responses.count(fair)
-        # A slice has only its share of a random sample that was large enough.
-        if sampled < (FEWEST_ITEMS if was_picked else ENOUGH_ITEMS):
-            return replace(gold, random=False)
-        return replace(gold.on(fair), left_aside=self.responses.count(gold.covered) - sampled)
-
-    def _is_picked(self, criterion: str | None, among: Bools) -> bool:
-        gold = self.gold_for(criterion)
-        if gold is None or (gold.random and not gold.left_aside):
-            return False
-        rated = (self.every_rating(criterion) or gold).covered
-        judges = [self.scores(c).on(among) for c in self.design.plain if c.criterion == criterion]
-        return self._are_unlike_the_rest(rated & among, judges)
-
-    def _are_unlike_the_rest(self, rated: Bools, judges: list[Ratings]) -> bool:
-        return unlike_the_rest(
-            rated, judges, self.groups, self.responses.repeats, len(self.criteria)
-        )
 
     def every_rating(self, criterion: str | None) -> Gold | None:
         """As `gold_for`, with the picked items that it leaves aside."""

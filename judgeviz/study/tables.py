@@ -13,6 +13,10 @@ from judgeviz.arrays import Bools, Ints
 from judgeviz.errors import InputError
 from judgeviz.study.batch import Batch, BatchKind
 
+# What makes two entries the same decision, or the same rating. The latest of them stands.
+DECISION_KEYS, GOLD_KEYS = ["condition", "item", "run"], ["criterion", "item", "rater"]
+DECISION_COLUMNS = (*DECISION_KEYS, "score", "reason", "answer", "note", "shown")
+GOLD_COLUMNS = (*GOLD_KEYS, "score")
 # Columns that a table has only where they are known, so that a plain study pays nothing for them.
 OPTIONAL_COLUMNS = {
     "attempts": "Int64",

@@ -278,6 +278,13 @@ def test_thin_days_are_gathered_into_weeks_and_a_period_is_a_slice():
     assert (len(week.items), len(week.decisions), periods_of(week)) == (200, 200, None)
 
 
+@pytest.mark.parametrize("runs", [1, 3])
+def test_further_runs_do_not_make_a_thin_day_a_period(runs):
+    table = traffic(0, [Period(items=12, labels=0)] * 21)
+    study = study_of(pd.concat([table.assign(run=run) for run in range(runs)]))
+    assert periods_of(study).names == ["2026-03-02", "2026-03-09", "2026-03-16"]
+
+
 @pytest.mark.parametrize(("rise", "drifts"), [(0, []), (0.8, ["2026-03-07"])])
 def test_a_day_of_other_items_does_not_hide_a_change_on_a_fixed_set(rise, drifts):
     fixed = traffic(0, [Period(labels=0)] * 5 + [Period(rise=rise, labels=0)] * 3, fixed_set=True)

@@ -12,12 +12,12 @@ from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
+from judgeviz.study.fair_gold import unlike_the_rest
 from judgeviz.study.gold import Gold
 from judgeviz.study.held_out import unseen_by_all
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.sampling import unlike_the_rest
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 from judgeviz.study.versions import timed_rows, versions_in_turn
