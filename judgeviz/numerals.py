@@ -63,7 +63,7 @@ def capital(sentence: str) -> str:
 
 def percent(share: float) -> str:
     """Rounding never makes a few into none, or nearly all into all."""
-    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:z.0%}"
 
 
 def money(price: float | None) -> str:

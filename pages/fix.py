@@ -6,7 +6,7 @@ from judgeviz.ui.view import open_page
 
 view = open_page()
 idle = []
-if not can_be_averaged(view.conditions[0].scale):
+if not can_be_averaged(view.study, view.conditions[0]):
     idle.append("Corrected mean")
 if not has_text(view.study):
     idle.append("Training")

@@ -6,13 +6,10 @@ from typing import Literal
 
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.diagnosis import Diagnosis
-from judgeviz.analysis.noise.sentences import NEEDS_NOISE
 from judgeviz.analysis.ranges.remedies import assistants_on
-from judgeviz.analysis.ranges.sentences import NEEDS_RANGES, NEEDS_SIZES, NEEDS_TWINS
 from judgeviz.analysis.ranges.shifts import across_ranges
 from judgeviz.analysis.ranges.sweep import prompt_of, sweeps
 from judgeviz.analysis.reliability.agreement import has_runs
-from judgeviz.analysis.reliability.sentences import NEEDS_RUNS
 from judgeviz.analysis.reliability.temperature import has_temperatures
 from judgeviz.study.condition import Condition
 from judgeviz.study.families import twin_of
@@ -20,13 +17,6 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import Study
 
 Topic = Literal["alignment", "range", "utilization", "self-agreement", "noise"]
-NEEDS: dict[Topic, str] = {
-    "alignment": NEEDS_TWINS,
-    "range": NEEDS_RANGES,
-    "utilization": NEEDS_SIZES,
-    "self-agreement": NEEDS_RUNS,
-    "noise": NEEDS_NOISE,
-}
 
 
 def subjects(diagnosis: Diagnosis, topic: Topic) -> dict[str, Condition]:

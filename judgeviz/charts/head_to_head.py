@@ -96,7 +96,7 @@ def moves_chart(moves: Moves, colour: str) -> go.Figure:
         "mode": "markers+text",
         "x": x,
         "y": y,
-        "text": np.where(has_number, [f"{count:,.0f}" for count in counts], "").tolist(),
+        "text": np.where(has_number, [theme.count(count) for count in counts], "").tolist(),
         "textfont": {"size": 14},
         "marker": {
             "size": np.maximum(

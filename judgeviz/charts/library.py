@@ -1,6 +1,5 @@
 """The pages' charts in one call each, for a notebook."""
 
-import itertools
 import textwrap
 from collections.abc import Sequence
 
@@ -10,13 +9,16 @@ import plotly.graph_objects as go
 from judgeviz.analysis.audit import Audit
 from judgeviz.analysis.diagnosis import diagnose
 from judgeviz.analysis.distributions import confusion, distribution
-from judgeviz.analysis.subjects import NEEDS, Topic, subjects
+from judgeviz.analysis.noise.sentences import NEEDS_NOISE
+from judgeviz.analysis.ranges.sentences import NEEDS_RANGES, NEEDS_SIZES, NEEDS_TWINS
+from judgeviz.analysis.reliability.sentences import NEEDS_RUNS
+from judgeviz.analysis.subjects import Topic, subjects
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.forest import forest, ranking_figure
 from judgeviz.charts.heat import grid_cells, grid_metrics, grid_rows, heat_grid
 from judgeviz.charts.histograms import arrange, small_multiples
 from judgeviz.charts.pictures import TITLES, picture
-from judgeviz.charts.theme import JUDGE_COLOURS, judge_colours, literal
+from judgeviz.charts.theme import colours_in_turn, judge_colours, literal
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
 from judgeviz.study.condition import Condition
@@ -25,6 +27,14 @@ from judgeviz.study.study import Study
 from judgeviz.tables import estimate_columns, quantity_of
 
 _CONFUSION_HEIGHT, _TITLE_CHARACTERS = 400, 90
+
+_NEEDS: dict[Topic, str] = {
+    "alignment": NEEDS_TWINS,
+    "range": NEEDS_RANGES,
+    "utilization": NEEDS_SIZES,
+    "self-agreement": NEEDS_RUNS,
+    "noise": NEEDS_NOISE,
+}
 
 
 def distribution_chart(
@@ -165,7 +175,7 @@ def study_chart(study: Study, topic: Topic, judge: str | Condition | None = None
             return drawn.figure.update_layout(
                 title=title, margin_t=110, height=drawn.figure.layout.height + 74
             )
-    raise InputError(f"The study lacks the scores for this picture. {NEEDS[topic]}")
+    raise InputError(f"The study lacks the scores for this picture. {_NEEDS[topic]}")
 
 
 def forest_chart(table: pd.DataFrame, columns: Sequence[str] | None = None) -> go.Figure:
@@ -194,5 +204,5 @@ def forest_chart(table: pd.DataFrame, columns: Sequence[str] | None = None) -> g
     telling = [name for name in words if name == "label" or words[name].nunique() > 1]
     label = words[telling].fillna("").agg(" \u00b7 ".join, axis=1) if telling else "All"
     rows = table.assign(label=label, judge=table.get("judge", ""))
-    colours = dict(zip(rows["judge"].unique(), itertools.cycle(JUDGE_COLOURS), strict=False))
+    colours = colours_in_turn(rows["judge"])
     return forest(rows, {name: quantity_of(name).title for name in names}, colours)

@@ -163,7 +163,7 @@ def _utilization(diagnosis: Diagnosis, subject: Condition) -> Picture:
         Series.of(f"The most that {diagnosis.study.raters_name} could", ceiling, theme.GOLD, 2),
     ]
     ticks = {"tickvals": [step.levels for step in steps]}
-    plot = Plot("Utilization of the scale", "Levels on offer", lines, True, (0, 1.05), x_axis=ticks)
+    plot = Plot(METRICS["level_use"].title, "Levels on offer", lines, True, (0, 1.05), x_axis=ticks)
     lacks = _lacking((not lines[1].is_empty, "the model's probability for each score"))
     return Picture([ranges.of_sweep(steps)], [plot], [steps[0].held], lacks)
 
@@ -217,7 +217,13 @@ def temperature_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:
     ticks = {"tickvals": [step.temperature for step in steps]}
     plots = [
         Plot(
-            "Two runs agree (alpha)", "Temperature", [alpha], False, None, (bar, "reliable"), ticks
+            METRICS["self_alpha"].title,
+            "Temperature",
+            [alpha],
+            False,
+            None,
+            (bar, "reliable"),
+            ticks,
         ),
         Plot(_agreement_title(steps[0].metric), "Temperature", lines, x_axis=ticks),
     ]

@@ -1,7 +1,7 @@
 """One look for every chart. The colours hold on light and dark backgrounds alike."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -49,8 +49,11 @@ _HATCHES = ("", "/", ".", "x")
 
 def judge_colours(conditions: Sequence[Condition]) -> dict[str, str]:
     """Give it all of a study's conditions, so that no filter changes a judge's colour."""
-    judges = dict.fromkeys(condition.judge for condition in conditions)
-    return dict(zip(judges, cycle(JUDGE_COLOURS), strict=False))
+    return colours_in_turn(condition.judge for condition in conditions)
+
+
+def colours_in_turn(judges: Iterable[str]) -> dict[str, str]:
+    return dict(zip(dict.fromkeys(judges), cycle(JUDGE_COLOURS), strict=False))
 
 
 def count(items: float) -> str:

@@ -117,7 +117,7 @@ def as_given(plan: Plan, study: Study) -> list[Condition]:
 def other_range(spec: RunSpec) -> str | None:
     """A second range to offer, if the judge gives grades and can be offered one."""
     (judge,) = spec.judges
-    if not spec.task.scale or (judge.function and "scale" not in judge.function.accepts):
+    if not spec.task.scale or not judge.takes("scale"):
         return None
     if kind_of(scale := Scale.parse(spec.task.scale)) != "graded":
         return None

@@ -35,7 +35,7 @@ def experiments_in_words(plan: Plan) -> list[str]:
         said.append(f"The other experiments start on {counted(probed[0], 'item')}.")
     if RANGE in sizes:
         said.append(f"It scores those on {probes.other_scale} as well as on {spec.task.scale}.")
-    elif not spec.task.scale and judge.function and "scale" in judge.function.accepts:
+    elif not spec.task.scale and judge.function and judge.takes("scale"):
         said.append("If it gives grades, it scores those on a second range too.")
     if damages := listed([words for damage, words in _DAMAGES.items() if damage in sizes], "or"):
         said.append(f"Their {text} is {damages}, which should worsen the score.")

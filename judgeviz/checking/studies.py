@@ -6,11 +6,9 @@ from typing import Any
 from judgeviz.checking.planner import other_range
 from judgeviz.judges.items import item_table
 from judgeviz.judges.plan import Plan
-from judgeviz.judges.spec import USUAL_RANGES, Noise, OptionOrder, RunSpec, Sweep
+from judgeviz.judges.spec import MOST_OPTIONS, USUAL_RANGES, Noise, OptionOrder, RunSpec, Sweep
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
-
-_MOST_OPTIONS = 10
 
 
 def further_studies(check: Plan, budget: int) -> list[RunSpec]:
@@ -22,10 +20,10 @@ def further_studies(check: Plan, budget: int) -> list[RunSpec]:
             {"scales": list(dict.fromkeys([str(scale), *USUAL_RANGES]))},
             {"experiment": Sweep()},
         ]
-    if not (judge.function or spec.task.pair or scale.continuous or scale.size > _MOST_OPTIONS):
+    if not (judge.function or spec.task.pair or scale.continuous or scale.size > MOST_OPTIONS):
         varied.append({"experiment": OptionOrder()})
     varied.append({"experiment": Noise(repetitions=1)})
-    if not judge.function or "temperature" in judge.function.accepts:
+    if judge.takes("temperature"):
         varied.append({"temperatures": [0, 1], "runs": 3})
     runs = 1 if spec.generates(judge) else 3
     plain = {"experiment": None, "sample": None, "runs": runs}

@@ -24,7 +24,6 @@ from judgeviz.improving.run import (
     searching,
     usual_folder,
 )
-from judgeviz.improving.search import can_vary
 from judgeviz.ingest.reading import Reading
 from judgeviz.judges.items import items_study
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
@@ -102,7 +101,7 @@ def improve_command(
         _print(improvement)
     kept = "the improved judge" if improvement.reliable else "the judge as given"
     print_note(f"Wrote {kept} to {out}, after {improvement.calls:,} calls.")
-    if not (improvement.reliable or writer) and can_vary(named, "instructions"):
+    if not (improvement.reliable or writer) and named.takes("instructions"):
         print_note("Next: To try new instructions, name a model that writes them with --writer.")
 
 

@@ -63,9 +63,9 @@ def print_audit(
 
 def _next(verdict: Verdict, files: Sequence[Path | str]) -> str:
     more = verdict.recommendation.more_labels
-    items = min(more.to_start or more.to_width or more.to_part or 0, more.unlabelled) if more else 0
+    items = more.to_get if more else FIRST_LABELS
     command = _COMMANDS.get(verdict.next_step, "")
-    command = command.format(study=shlex.join(map(str, files)), items=items or FIRST_LABELS)
+    command = command.format(study=shlex.join(map(str, files)), items=items)
     return f"Next: {verdict.advice} {command}".strip()
 
 

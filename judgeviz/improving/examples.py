@@ -12,6 +12,8 @@ from judgeviz.judges.items import hidden_columns, item_table, note_columns
 from judgeviz.judges.spec import RunSpec
 from judgeviz.judges.tasks import Example
 from judgeviz.study.gold import Gold
+from judgeviz.study.grid import Grid
+from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _MOST_LEVELS = 5
@@ -58,10 +60,10 @@ def raters_notes(study: Study, spec: RunSpec) -> dict[str, str]:
     return dict(notes.groupby("item")["note"].agg(" / ".join))
 
 
-def as_examples(study: Study, gold: Gold, texts: pd.DataFrame) -> tuple[Example, ...]:
-    """The items of `texts`, each with its gold as the answer."""
+def as_examples(study: Study, gold: Gold, scale: Scale, texts: pd.DataFrame) -> tuple[Example, ...]:
+    """The items of `texts`, each with its gold as the answer of a judge on this scale."""
     places = study.items.index.get_indexer(texts.index)
-    positions = gold.scale.position(gold.right_answers[places])
+    positions = scale.position(Grid(scale, gold.scale).in_judge_units(gold.right_answers[places]))
     if len(tied := texts.index[np.isnan(positions)]):
         raise InputError(
             f'The raters are tied on "{tied[0]}", so it has no right answer to show. Settle it on '
@@ -76,7 +78,7 @@ def as_examples(study: Study, gold: Gold, texts: pd.DataFrame) -> tuple[Example,
 
 
 def spanning_examples(
-    study: Study, gold: Gold, texts: pd.DataFrame, count: int
+    study: Study, gold: Gold, scale: Scale, texts: pd.DataFrame, count: int
 ) -> tuple[Example, ...]:
     """So many of the items, spread over gold's levels. Short ones on which the raters agree come
     first, and those on which they are tied are left out."""
@@ -91,4 +93,4 @@ def spanning_examples(
     in_turn = chain.from_iterable(zip_longest(*(order[levels == at] for at in np.unique(levels))))
     chosen = [place for place in in_turn if place is not None][:count]
     # In the items' own random order, as a model copies a run of rising answers.
-    return as_examples(study, gold, texts.iloc[sorted(chosen)])
+    return as_examples(study, gold, scale, texts.iloc[sorted(chosen)])

@@ -41,6 +41,10 @@ class GoodScores(BaseModel):
         turns = self.lower_is_better is not None and kind_of(scale) == "pass/fail"
         return turns or self.pass_at is not None
 
+    def is_lower_better(self, study: Study, criterion: str | None) -> bool:
+        stated = self.lower_is_better
+        return study.lower_is_better(criterion) if stated is None else stated
+
     def applied(self, study: Study, criterion: str | None) -> Study:
         if self.lower_is_better is not None:
             study = directed(study, criterion or ANY_CRITERION, self.lower_is_better)
@@ -109,8 +113,7 @@ class GoodScores(BaseModel):
         gold = self.gold_to_learn(study, condition)
         if self.pass_at is None or {kind_of(gold.scale), kind_of(condition.scale)} != {"graded"}:
             return gold
-        lower = self.lower_is_better
-        lower = study.lower_is_better(condition.criterion) if lower is None else lower
+        lower = self.is_lower_better(study, condition.criterion)
         return on_the_winning_side(gold, condition.scale, self.pass_at, lower)
 
 

@@ -108,7 +108,7 @@ class Improvement:
     @property
     def held_out(self) -> int:
         """How many items the figures stand on."""
-        return self.proof.size
+        return self.proof.figures.labelled
 
     @property
     def before(self) -> dict[str, Estimate]:
@@ -133,9 +133,13 @@ class Improvement:
         return int((planned & held_out(study) & (study.decided(old) > 0)).sum())
 
     @property
+    def has_judged_enough(self) -> bool:
+        return self.proof.size >= max(_NEARLY_ALL * self.to_be_held_out, FEWEST_ITEMS)
+
+    @property
     def is_finished(self) -> bool:
         """A run that was stopped gets no verdict, or people could stop whenever it looked good."""
-        if self.held_out < max(_NEARLY_ALL * self.to_be_held_out, FEWEST_ITEMS):
+        if not self.has_judged_enough:
             return False
         to_probe = self.search.to_probe if self.search and self.proof.agrees_better else 0
         return self.proof.probed >= _NEARLY_ALL * to_probe or self.proof.fails_on_probes

@@ -73,8 +73,7 @@ class PassMark(_Strict):
         """None if the judge was measured by its grades, or gives a verdict itself."""
         if good.pass_at is None or kind_of(condition.scale) != "graded":
             return None
-        stated = good.lower_is_better
-        lower = study.lower_is_better(condition.criterion) if stated is None else stated
+        lower = good.is_lower_better(study, condition.criterion)
         return cls(score=mark_on(good.pass_at, condition.scale, {lower}), lower_is_better=lower)
 
     def cut(self, score: float, recipe: Recipe) -> tuple[float, str]:

@@ -15,7 +15,7 @@ from judgeviz.improving.examples import with_notes_on_gold
 from judgeviz.improving.good_scores import GoodScores
 from judgeviz.improving.improvement import Improvement, SearchRecord
 from judgeviz.improving.search import PromptSearch
-from judgeviz.improving.split import ItemSplit, split_items
+from judgeviz.improving.split import LEAST_TO_IMPROVE, ItemSplit, split_items
 from judgeviz.improving.trials import Trials, on_items, retry
 from judgeviz.ingest.read import File, mapping_of
 from judgeviz.judges.backend import BudgetSpentError
@@ -26,6 +26,7 @@ from judgeviz.judges.items import Items, items_study, note_columns, with_items
 from judgeviz.judges.jobs.job import USUAL_BUDGET, ImproveOrder
 from judgeviz.judges.plan import Plan, plan_run
 from judgeviz.judges.run import Progress, Report, Run, started
+from judgeviz.judges.sampling import may_be_judged
 from judgeviz.judges.spec import GivenJudge, JudgeSpec, Noise, RunSpec, judge_named
 from judgeviz.judges.tasks import Harmless, Task, task_from
 from judgeviz.mitigate.recipe import recipes_as_json
@@ -321,8 +322,7 @@ def _split(first: Plan, order: ImproveOrder) -> ItemSplit:
             "The labelled items are no random sample, so a prompt that suits them may not suit the "
             f"rest. {HOW_TO_LABEL}"
         )
-    labelled = gold.covered & ids.isin(spec.only or ids)
-    labelled &= ~ids.isin([example.item for example in spec.task.examples])
+    labelled = gold.covered & may_be_judged(spec, ids)
     return split_items(study, labelled, spec, order, len(_harmless_changes(first)))
 
 
@@ -345,8 +345,8 @@ def _criterion(spec: RunSpec, items: Study) -> str | None:
     rated: Sequence[str] = [name for name in items.gold_scales if items.gold_for(name)]
     if not rated:
         raise InputError(
-            "Improving a judge needs people's labels (gold) for 40 items or more. Put them in a "
-            "column named gold, or give a file of them with --gold."
+            f"Improving a judge needs people's labels (gold) for {LEAST_TO_IMPROVE} items or more. "
+            "Put them in a column named gold, or give a file of them with --gold."
         )
     named = spec.criterion or spec.task.criterion
     if named and items.gold_for(named):

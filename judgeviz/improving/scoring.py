@@ -94,13 +94,15 @@ class LoadedJudge:
         }
         self._json_columns = [name for prompt in saved.prompts for name in prompt.json_columns]
         self._shown = {name for prompt in saved.prompts for name in prompt.shown}
+        self._hidden = {name for prompt in saved.prompts for name in prompt.hidden}
         self.prompt = "\n\n".join(asker.forms[0].prompt_text for asker in self._askers.values())
 
     def __repr__(self) -> str:
         return f"LoadedJudge({', '.join(s.judge for s in self._askers)} on {self.scale})"
 
     def __call__(self, item: Item) -> Judgement:
-        item, recipe = dict(item), self._recipe
+        item = {name: cell for name, cell in item.items() if not self._holds_labels(name)}
+        recipe = self._recipe
         # A cascade's last judge is asked only if the first two disagree.
         first = recipe.members[:2] if recipe.blend == "cascade" else recipe.members
         sources = replace(recipe, members=first).sources
@@ -131,13 +133,16 @@ class LoadedJudge:
         table.insert(0, "item", study.items.index)
         return table
 
+    def _holds_labels(self, column: str) -> bool:
+        """It was gold when the judge was measured, or it is new and is named as gold is."""
+        if not self._shown or column in self._shown:
+            return False
+        return column in self._hidden or may_be_gold(str(column))
+
     def _items(self, study: Study) -> list[dict[str, object]]:
         """As the run that measured the judge gave them to it."""
         spec = next(iter(self._askers.values())).spec
         study = with_notes_on_gold(study, spec)
-        new = [name for name in study.items if self._shown and name not in self._shown]
-        labels = list(filter(may_be_gold, new))
-        spec = spec.model_copy(update={"hidden": [*spec.hidden, *labels]})
         return function_items(study, study.items.index, spec, self._json_columns)
 
     def _in_order(self, frame: pd.DataFrame) -> list[dict[str, object]]:

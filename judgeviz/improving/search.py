@@ -82,10 +82,6 @@ class SearchStep(BaseModel):
     figures: dict[str, float] = {}
 
 
-def can_vary(judge: JudgeSpec, option: str) -> bool:
-    return not judge.function or option in judge.function.accepts
-
-
 class PromptSearch:
     """`best` is the last version that was kept. The leader may be ahead of it, perhaps by luck."""
 
@@ -100,7 +96,7 @@ class PromptSearch:
         trials = self._trials
         with suppress(BudgetSpentError):  # Retries have used up the last few calls.
             self._choose_readout(int(trials.calls_left * _SHARE_FOR_READOUTS))
-            self._try_changes(writer if can_vary(self._judge, "instructions") else None)
+            self._try_changes(writer if self._judge.takes("instructions") else None)
         if not self._has_gained:
             # No gain is put at risk, and the held-out items may prove what these could not.
             self.best = self._leader
@@ -111,7 +107,7 @@ class PromptSearch:
 
     def _try_changes(self, writer: JudgeSpec | None) -> None:
         trials, scale = self._trials, self._trials.first.condition.scale
-        ranges = _other_ranges(scale) if can_vary(self._judge, "scale") else []
+        ranges = _other_ranges(scale) if self._judge.takes("scale") else []
         sooner: list[Callable[[], None]] = [
             self._try_temperature_0,
             partial(self._try_ranges, ranges[:1]),
@@ -140,7 +136,7 @@ class PromptSearch:
     def _try_temperature_0(self) -> None:
         spec = self.best.spec
         is_sampled = self._trials.study.probabilities_of(self.best.condition) is None
-        if is_sampled and can_vary(self._judge, "temperature") and spec.temperatures != [0]:
+        if is_sampled and self._judge.takes("temperature") and spec.temperatures != [0]:
             self._try(Lever.TEMPERATURE, spec.model_copy(update={"temperatures": [0.0]}))
 
     def _try_ranges(self, ranges: list[str]) -> None:
@@ -150,10 +146,11 @@ class PromptSearch:
     def _try_examples(self, count: int) -> None:
         trials, texts = self._trials, self._mistakes.texts
         # An example's answer is one bare score, which would teach any other format wrongly.
-        fits = can_vary(self._judge, "instructions") and not self.best.spec.task.needs_whole_answer
+        fits = self._judge.takes("instructions") and not self.best.spec.task.needs_whole_answer
         if fits and 2 * count <= len(texts):
-            gold = trials.gold_to_show.answerable_on(trials.first.condition.scale)
-            examples = spanning_examples(trials.study, gold, texts, count)
+            scale = trials.first.condition.scale
+            gold = trials.gold_to_show.answerable_on(scale)
+            examples = spanning_examples(trials.study, gold, scale, texts, count)
             self._try(Lever.EXAMPLES, self._best_with(examples=examples))
 
     def _rewrite(self, writer: JudgeSpec) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from judgeviz.improving.proof import Proof
-from judgeviz.improving.search import Lever, SearchStep, can_vary
+from judgeviz.improving.search import Lever, SearchStep
 from judgeviz.improving.split import ItemSplit
 from judgeviz.judges.estimate import price_in_words
 from judgeviz.judges.jobs.job import ImproveOrder
@@ -48,7 +48,7 @@ def plan_in_words(first: Plan, split: ItemSplit, order: ImproveOrder) -> list[st
         f"It holds out {counted(len(split.held_out), 'labelled item')} for the final test, chooses "
         f"on {len(split.choose):,} others, and learns from up to {len(split.learn):,}."
     ]
-    if not can_vary(judge, "instructions"):
+    if not judge.takes("instructions"):
         said.append(
             f'{judge.judge_name} has no parameter "instructions", so it cannot be given worked '
             "examples or new instructions."
@@ -88,7 +88,7 @@ def verdict(proof: Proof) -> tuple[str, str]:
     return headline, " ".join(evidence if proof.reliable else ["Keep the first prompt.", *evidence])
 
 
-def unfinished(proof: Proof, to_be_held_out: int) -> tuple[str, str]:
+def unfinished(proof: Proof, to_be_held_out: int, has_judged_enough: bool) -> tuple[str, str]:
     """In place of a verdict."""
     name, done = proof.conditions[1].variant, proof.size
     if not done:
@@ -97,7 +97,7 @@ def unfinished(proof: Proof, to_be_held_out: int) -> tuple[str, str]:
             "If its run has stopped, resume it. If a search dropped it, choose it under Start from "
             "and start it.",
         )
-    if done >= max(to_be_held_out, FEWEST_ITEMS):
+    if has_judged_enough:
         return f"There is no verdict on {name} yet.", "It has still to be tested for a bias."
     return (
         f"There is no verdict on {name} yet.",

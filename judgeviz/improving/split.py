@@ -28,7 +28,8 @@ _SHARE_TO_PROBE = 0.2
 _PROMPTS, _PROMPTS_WITH_A_WRITER = 6, 10
 # On few items luck picks the version, so a small budget pays for as few prompts as this instead.
 _FEWEST_PROMPTS = 5
-_FEWEST_ASKED = 2 * LEAST_LABELS + 2 * FEWEST_ITEMS
+LEAST_TO_IMPROVE = 2 * LEAST_LABELS
+_FEWEST_ASKED = LEAST_TO_IMPROVE + 2 * FEWEST_ITEMS
 # Ids split the labels as a coin would. Of 50, fewer than this fall on one side 3 times in 1,000.
 _FEWEST_A_SIDE = 15
 _MORE_LABELS = "Label more items at random, on the Label page or with judgeviz sample."
@@ -98,11 +99,11 @@ def _cut(chance: Floats) -> float:
 
 def _check_is_enough(labelled: Bools, held: Bools, open_items: Bools, held_groups: int) -> None:
     sides = held.sum(), open_items.sum()
-    if sum(sides) < 2 * LEAST_LABELS or min(sides) < _FEWEST_A_SIDE:
+    if sum(sides) < LEAST_TO_IMPROVE or min(sides) < _FEWEST_A_SIDE:
         copies = (labelled & ~held & ~open_items).sum()
         left_out = f" Another {copies:,} have the same text as a held-out item." if copies else ""
         raise InputError(
-            f"Improving a judge needs {2 * LEAST_LABELS} labelled items, with {_FEWEST_A_SIDE} to "
+            f"Improving a judge needs {LEAST_TO_IMPROVE} labelled items, with {_FEWEST_A_SIDE} to "
             f"work on and {_FEWEST_A_SIDE} to hold out. These items give {open_items.sum():,} and "
             f"{held.sum():,}.{left_out} {_MORE_LABELS}"
         )

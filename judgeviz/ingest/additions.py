@@ -14,7 +14,7 @@ import pandas as pd
 from judgeviz.errors import InputError
 from judgeviz.ingest.checks import check_earlier_gold
 from judgeviz.ingest.direction import turned_as, was_reversed
-from judgeviz.ingest.items import ask_of_cut_texts, disagree
+from judgeviz.ingest.items import ask_of_cut_texts, describe_otherwise, disagree
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.ingest.raters import with_raters_settled
 from judgeviz.numerals import counted
@@ -297,7 +297,7 @@ def _with_columns_kept_apart(study: Study, piece: Study) -> Study:
     shared = piece.items.columns.intersection(study.items.columns)
     known, items, names = study.items[shared].reindex(piece.items.index), piece.items.copy(), {}
     for name in shared:
-        if disagree(known[name], items[name]):
+        if describe_otherwise(known[name], items[name]):
             names[name] = f"{name} ({_suffix(piece)[1:]})"
         else:
             items[name] = known[name].fillna(items[name])
@@ -338,7 +338,7 @@ def _on_one_gold_scale(study: Study, piece: Study, criterion: str) -> tuple[Stud
     declared = [scale for scale in declared if _levels(scale) == _levels(declared[0])]
     scale = declared[-1] if declared else scales[0].joined(scales[1])
     if scale is None and not any(each.ordered for each in scales):
-        scale = Scale.of_labels(sorted({*scales[0].names, *scales[1].names}), ordered=False)
+        scale = Scale.of_categories([*scales[0].names, *scales[1].names])
     first, second = (
         with_gold_scale(side, criterion, scale or scales[0], inferred=not declared)
         for side in sides

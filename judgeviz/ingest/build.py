@@ -70,7 +70,9 @@ def build_reading(
     entries, ratings, humans = _entries(sources, mapping, study)
 
     judged = conditions.judged_series(entries, by_name, mapping, study)
-    rated = conditions.gold_series(ratings, mapping, study)
+    # An export states the scale of its own people.
+    as_judges = bool(mapping.humans or {*humans} - {*_people_of_exports(sources)})
+    rated = conditions.gold_series(ratings, mapping, study, as_judges)
     scales = settle_scales(rated | judged, mapping.nominal, beside, _reversed_in(study))
     made = {
         s: conditions.condition_of(s, scales[s], judged[s] is None, by_name[s.first["file"]])
@@ -115,9 +117,9 @@ def build_reading(
         (raters.left_out, of_gold(raters.problem)),
     )
     asked = set(categories_in_use(entries["condition"].array))
-    first, more = sources[0], len(sources) - 1
+    first = sources[0]
     piece = Study(
-        f"{first.table.stem} and {more} more" if more else first.table.stem,
+        name_after(sources),
         items.table,
         tuple(condition for condition in dict.fromkeys(made.values()) if condition.id in asked),
         decisions,
@@ -144,6 +146,11 @@ def build_reading(
     )
 
 
+def name_after(sources: Sequence[MappedTable]) -> str:
+    first, more = sources[0].table.stem, len(sources) - 1
+    return f"{first} and {more} more" if more else first
+
+
 def _scales_in(study: Study | None) -> Beside:
     if study is None:
         return []
@@ -158,6 +165,10 @@ def _reversed_in(study: Study | None) -> set[Scale]:
     return turned - {condition.scale for condition in study.conditions}
 
 
+def _people_of_exports(sources: Sequence[MappedTable]) -> list[str]:
+    return [name for s in sources if s.table.export for name in s.table.export.people]
+
+
 def _entries(
     sources: Sequence[MappedTable], mapping: Mapping, study: Study | None
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -168,7 +179,7 @@ def _entries(
         known = [getattr(condition, role) for condition in study.conditions] if study else []
         entries[role] = spelled_alike(entries[role].array, [*filter(None, dict.fromkeys(known))])
     judges = entries["judge"].cat.categories
-    marked = [p for s in scores if s.table.export for p in s.table.export.people if p in judges]
+    marked = [name for name in _people_of_exports(scores) if name in judges]
     humans = [*mapping.humans, *marked] or conditions.people_by_name(judges)
     entries, people = conditions.split_off_people(entries, humans if scores else [])
     criteria = entries["criterion"].unique().tolist()

@@ -12,7 +12,7 @@ from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.names import AVERAGE, NUMBERED, plain_name
 from judgeviz.ingest.questions import quoted
 from judgeviz.ingest.scores import NO_SCORE, RawScores
-from judgeviz.numerals import counted
+from judgeviz.numerals import counted, percent
 from judgeviz.study.mapping import FILE, Roles
 from judgeviz.study.notice import Notice, coded
 from judgeviz.study.scale import Scale, numeral
@@ -137,9 +137,9 @@ def about_levels(entries: pd.DataFrame, scales: Mapping[RawScores, Scale]) -> It
         scores = entries["score"].reindex(np.concatenate(rows)).dropna().to_numpy()
         if len(scores) and (between := scale.between_levels(scores).mean()) > 0.5:
             yield (
-                f"{between:.0%} of the scores fall between the levels of {scale}. They keep their "
-                "values, and only histograms bin them. If they are not averages, set a finer step "
-                f"or the scale {numeral(scale.low)}..{numeral(scale.high)}."
+                f"{percent(between)} of the scores fall between the levels of {scale}. They keep "
+                "their values, and only histograms bin them. If they are not averages, set a finer "
+                f"step or the scale {numeral(scale.low)}..{numeral(scale.high)}."
             )
 
 

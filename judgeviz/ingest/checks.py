@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from judgeviz.arrays import Floats
 from judgeviz.errors import InputError
 from judgeviz.ingest.direction import is_opposed, was_reversed
 from judgeviz.ingest.questions import Choice, UnsureError
+from judgeviz.ingest.scales import declaring
 from judgeviz.ingest.strengths import check_gold_beside
 from judgeviz.numerals import counted
 from judgeviz.study.condition import Condition
@@ -105,8 +107,7 @@ def check_zeros(study: Study) -> None:
         return
 
     def starting_at(low: int) -> dict[str, object]:
-        scales = {c.criterion: str(replace(c.scale, low=low)) for c in graded}
-        return {"scales": scales} if study.criteria[1:] else {"scale": scales[graded[0].criterion]}
+        return _declaring(study, {c: replace(c.scale, low=low) for c in graded})
 
     raise UnsureError(
         f"{graded[0].judge} {sign}. Does a 0 mark a call that failed?",
@@ -115,6 +116,18 @@ def check_zeros(study: Study) -> None:
             Choice("No, 0 is the lowest score", starting_at(0)),
         ],
     )
+
+
+def _declaring(study: Study, scales: dict[Condition, Scale]) -> dict[str, object]:
+    """These conditions' scales hold for the other judges too, unless theirs are unlike them."""
+    named = {c: (c.judge, c.criterion or "") for c in study.conditions}
+    alike = {named[condition]: str(scale) for condition, scale in scales.items()}
+    for (condition, scale), other in product(scales.items(), study.conditions):
+        tops, scores = (condition.scale.high, scale.high), study.scores(other).value
+        is_like = other.criterion == condition.criterion and other.scale.high in tops
+        if is_like and 2 * scale.contains(scores).sum() >= len(scores):
+            alike[named[other]] = str(scale)
+    return declaring(alike, [*named.values()])
 
 
 def _odd_zeros(study: Study, graded: list[Condition]) -> str | None:
@@ -144,14 +157,12 @@ def _check_levels(study: Study, condition: Condition, gold: Floats, gold_scale: 
         narrow = Scale(1, scale.high) if gold_scale.high == scale.high else narrow
     if narrow is None:
         return
-    strays, name = scores[~narrow.contains(scores)], condition.criterion
+    strays = scores[~narrow.contains(scores)]
     raise UnsureError(
         f"{condition.judge} gives {numeral(strays[0])}, which is outside people's {narrow}, as "
         f"{len(strays):,} of its {len(scores):,} scores are. Which scale was on offer?",
         [
-            Choice(
-                words, {"scales": {name: str(each)}} if study.criteria[1:] else {"scale": str(each)}
-            )
+            Choice(words, _declaring(study, {condition: each}))
             for words, each in (
                 (f"{narrow}, and what is outside it is unscored", narrow),
                 (f"{scale}, and every score counts", scale),
@@ -170,26 +181,27 @@ def _check_flags(
         apart = pd.Series(np.abs(judged - gold_scale.position(gold)), study.items.index).dropna()
         return apart > _OTHER_VERDICT
 
-    by_order = {pair_order(condition): condition for condition in conditions}
-    if {"ab", "ba"} <= by_order.keys() and not mapping.scale:
-        kept, swapped = errors(by_order["ab"]), errors(by_order["ba"])
+    for ab, ba in study.design.orders.values() if not mapping.scale else ():
+        if ab not in conditions:
+            continue
+        kept, swapped = errors(ab), errors(ba)
         if (
             len(swapped) >= _FEWEST_ERRORS
             and kept.mean() < 0.3
             and swapped.mean() > 0.7
-            and not study.scores(by_order["ba"]).constant
+            and not study.scores(ba).constant
         ):
-            positions = "first,tie,second" if conditions[0].scale.size == 3 else "first,second"
+            positions = "first,tie,second" if ba.scale.size == 3 else "first,second"
             raise UnsureError(
-                f"{by_order['ba'].judge} is mostly right, except where a pair was swapped. What "
-                "does its verdict name?",
+                f"{ba.judge} is mostly right, except where a pair was swapped. What does its "
+                "verdict name?",
                 [
                     Choice("Whichever response was shown first", {"scale": positions}),
                     _accepting("The same response in both orders", "flag", mapping),
                 ],
             )
     wrong = errors(conditions[0])
-    if wrong.sum() < _FEWEST_ERRORS or "ba" in by_order:
+    if wrong.sum() < _FEWEST_ERRORS or "ba" in map(pair_order, conditions):
         return
     for title, flagged in _flags(study.items.loc[wrong.index]):
         if min(wrong[flagged].mean(), flagged[wrong].mean()) >= _NEARLY_ALL:

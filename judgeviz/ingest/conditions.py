@@ -84,11 +84,11 @@ def judged_series(
         scored = bool(source.scored)
         from_answers = not scored and bool(source.roles["answer"])
         series = RawScores(rows, from_answers, pattern=mapping.answer_pattern)
-        if named := _named_scale(series.first, mapping, "judge", "criterion"):
+        if named := mapping.named_scale(series.first["judge"], series.first["criterion"]):
             found[series] = named
             continue
         usual = default or _in_title(series) or _declared_in(study, series.first)
-        scale = declared_scale(series.first, usual, mapping.nominal)
+        scale = declared_scale(series.first, usual, mapping)
         if source.table.export:
             found[series] = _export_scale(series, source.table.export, scale)
             continue
@@ -115,11 +115,6 @@ def _declared_in(study: Study | None, entry: pd.Series) -> Scale | None:
     alike = [c for c in study.conditions if (c.judge, c.criterion) == named]
     scales = {condition.scale for condition in alike}
     return scales.pop() if len(scales) == 1 and not alike[0].scale_inferred else None
-
-
-def _named_scale(entry: pd.Series, mapping: Mapping, *roles: str) -> Scale | None:
-    named = (mapping.scales[entry[role]] for role in roles if entry[role] in mapping.scales)
-    return mapping.parsed(next(named, None))
 
 
 def _in_title(series: RawScores) -> Scale | None:
@@ -153,26 +148,25 @@ def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> 
     # As levels, a judge's remarks would be offered to raters.
     if are_remarks([*Counter(series.labels).elements()]):
         return None
-    spelled = {label.casefold(): label for label in sorted(series.labels)}
-    return Scale.of_labels([*spelled.values()], False)
+    return Scale.of_categories(series.labels)
 
 
 def gold_series(
-    ratings: pd.DataFrame, mapping: Mapping, study: Study | None
+    ratings: pd.DataFrame, mapping: Mapping, study: Study | None, as_judges: bool
 ) -> dict[RawScores, Scale | None]:
-    """People who share the judge column share the judges' scale, unless gold has its own."""
-    default = mapping.parsed(mapping.gold_scale or (mapping.scale if mapping.humans else None))
+    """People who are listed `as_judges` share the judges' scale, unless gold has its own."""
+    default = mapping.parsed(mapping.gold_scale or (mapping.scale if as_judges else None))
     found: dict[RawScores, Scale | None] = {}
     for _, rows in ratings.groupby("criterion", observed=True, sort=False):
         series, spelled = RawScores(rows, gold=True), rows.drop_duplicates("scale")
-        scales = {declared_scale(e, default, mapping.nominal) for _, e in spelled.iterrows()}
+        scales = {declared_scale(e, default, mapping) for _, e in spelled.iterrows()}
         scales = scales - {None} or scales  # Ratings that state no scale share that of the rest.
         if len(scales) > 1 and not mapping.gold_scale:
             raise InputError(
                 f"People rated on several scales ({', '.join(spelled['scale'])}), and gold needs "
                 "one for each criterion. Keep the rows of one."
             )
-        named = _named_scale(series.first, mapping, "criterion")
+        named = mapping.named_scale(series.first["criterion"])
         criterion, known = series.first["criterion"], None
         if study and criterion not in study.inferred_gold:
             known = study.gold_scales.get(criterion)

@@ -12,6 +12,7 @@ from judgeviz.study.corrections import is_turned_round, rescaled, turned_scale, 
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
+from judgeviz.study.tables import in_batches
 
 _OF_SCORES = ("humans", "answer_pattern", "dates")
 _SCALES = ("scale", "gold_scale", "scales")
@@ -43,7 +44,7 @@ def corrected(study: Study, mapping: Mapping, criteria: Sequence[str | None] = (
     rated = {study.gold_key(criterion) for criterion in criteria} or study.gold_scales.keys()
     for criterion in sorted(rated & study.gold_scales.keys()):
         before = study.gold_scales[criterion]
-        scale = mapping.parsed(mapping.gold_scale or mapping.scales.get(criterion))
+        scale = mapping.parsed(mapping.gold_scale) or mapping.named_scale(criterion)
         after = next((new.scale for old, new in judged.items() if old.scale == before), None)
         if scale:
             changed = with_gold_scale(changed, criterion, _as_rated(study, criterion, scale))
@@ -87,10 +88,10 @@ def _declared(condition: Condition, mapping: Mapping) -> Scale | None:
     """A run's scale is the one that its prompt offered, so it is never corrected."""
     if condition.provenance.prompt:
         return None
-    named = mapping.scales.get(condition.judge) or mapping.scales.get(condition.criterion or "")
+    named = mapping.named_scale(condition.judge, condition.criterion or "")
     if mapping.nominal and not (named or mapping.scale):
         return mapping.parsed(condition.scale)
-    return mapping.parsed(named or mapping.scale)
+    return named or mapping.parsed(mapping.scale)
 
 
 def _as_judged(study: Study, condition: Condition, stated: Scale) -> Scale:
@@ -112,8 +113,7 @@ def _as_rated(study: Study, criterion: str, stated: Scale) -> Scale:
 def _was_rated_here(study: Study, criterion: str) -> bool:
     """On the Label page, which offers the judges' scale."""
     ratings = study.gold[study.gold["criterion"] == criterion]
-    labels = [batch.id for batch in study.batches if batch.kind == "labels"]
-    return "batch" in ratings and bool(ratings["batch"].isin(labels).all())
+    return "batch" in ratings and bool(in_batches(ratings, study.batches, "labels").all())
 
 
 def _are_numbers(*scales: Scale) -> bool:

@@ -21,7 +21,7 @@ from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.numerals import BLANK, MISSING, to_numbers
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.study.experiments import PAIR_ORDER
-from judgeviz.study.mapping import SCORE_ROLES, Mapping
+from judgeviz.study.mapping import CONDITION_ROLES, SCORE_ROLES, Mapping
 from judgeviz.study.scale import numeral
 
 SETTING = "setting:"
@@ -147,8 +147,11 @@ def _criteria_rated(
 def gold_entries(source: MappedTable, judged: Sequence[str], mapping: Mapping) -> pd.DataFrame:
     """Ratings, with the rater as `judge`. Beside scores, gold repeats on each row of an item.
     `judged` are the criteria that have scores. A declared scale may have a level such as N/A."""
-    scale = mapping.parsed(mapping.gold_scale or mapping.scale)
-    blanks = BLANK - {label.lower() for label in (scale.labels if scale else ())}
+    declared = (
+        [mapping.gold_scale] if mapping.gold_scale else [mapping.scale, *mapping.scales.values()]
+    )
+    scales = filter(None, map(mapping.parsed, declared))
+    blanks = BLANK - {label.lower() for scale in scales for label in scale.labels}
     table, roles, pieces, apart = source.table, source.roles, [], not source.has_scores
     criteria = _criteria_rated(source, judged, mapping.gold_criterion)
     once = None if apart else _each_item_once(source)
@@ -253,7 +256,7 @@ def _unrepeated(gold: pd.DataFrame, source: MappedTable, blanks: frozenset[str])
     differs = keyed[first].duplicated(of_item)
     if not differs.any():
         return gold[first]
-    roles = ("judge", "variant", "scale", "temperature", "settings", "order")
+    roles = [role for role in CONDITION_ROLES if role != "criterion"]
     columns = [column for role in roles for column in source.roles[role]]
     rows = source.table.cells.loc[gold["row"]]
     keyed["condition"] = rows.groupby(columns).ngroup().to_numpy() if columns else 0

@@ -270,7 +270,7 @@ def collect_items(sources: Sequence[MappedTable]) -> Items:
                 varying[source].append(name)
             elif len(filled):
                 values = pd.Series(cells.array.take(first[place], allow_fill=True), ids, "str")
-                if name in items and disagree(items[name], values):
+                if name in items and describe_otherwise(items[name], values):
                     name = f"{name} ({source.table.stem})"
                 items[name] = items[name].fillna(values) if name in items else values
                 described[source].append(name)
@@ -283,7 +283,7 @@ def _first_clash(cells: pd.Series, rows: Ints, firsts: Ints) -> object:
     differs = np.flatnonzero(cells.array.take(rows) != cells.array.take(firsts))
     for some in (differs[:100], differs[100:]):
         mine, theirs = (
-            comparable_text(pd.Index(cells.array.take(at[some]), dtype="str")).str.casefold()
+            plainly_spelled(pd.Index(cells.array.take(at[some]), dtype="str"))
             for at in (rows, firsts)
         )
         if (clash := mine != theirs).any():
@@ -293,6 +293,12 @@ def _first_clash(cells: pd.Series, rows: Ints, firsts: Ints) -> object:
 
 def disagree(known: pd.Series, values: pd.Series) -> bool:
     return bool(disagreements(known, values).any())
+
+
+def describe_otherwise(known: pd.Series, values: pd.Series) -> bool:
+    """As `disagree`, for facts such as a topic, where case is only typing."""
+    differs = disagreements(known, values)
+    return bool((plainly_spelled(known[differs]) != plainly_spelled(values[differs])).any())
 
 
 def _descriptions(source: MappedTable) -> dict[str, pd.Series]:

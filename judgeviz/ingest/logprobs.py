@@ -1,5 +1,6 @@
 """`logprob_<level>` columns as probabilities."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
@@ -12,6 +13,7 @@ from judgeviz.errors import InputError
 from judgeviz.ingest.columns import logprob_columns
 from judgeviz.ingest.formats.table import Table
 from judgeviz.numerals import MISSING, to_numbers
+from judgeviz.study.corrections import on_scale
 from judgeviz.study.customary import customary_scale
 from judgeviz.study.scale import Scale
 
@@ -24,6 +26,15 @@ def is_shifted(token: str, logprobs: Mapping[str, float]) -> bool:
     """Whether a token was given the alternatives of its neighbour, as servers at times do in JSON
     mode. `logprobs` has the token's own log-probability among theirs."""
     return logprobs[token] <= ABSENT or np.exp([*logprobs.values()]).sum() > _MOST_IN_ALL
+
+
+def chances_of_words(logprobs: Mapping[str, float]) -> dict[str, float]:
+    """From a token and its alternatives, the probability of each word that they spell."""
+    chances: dict[str, float] = {}
+    for token, logprob in logprobs.items():
+        if logprob > ABSENT:
+            chances[bare_token(token)] = chances.get(bare_token(token), 0) + math.exp(logprob)
+    return chances
 
 
 def offered_scale(table: Table, nominal: bool) -> Scale | None:
@@ -45,12 +56,10 @@ def offered_scale(table: Table, nominal: bool) -> Scale | None:
 def read_logprobs(table: Table, rows: pd.Series, scale: Scale) -> Floats:
     """Rows x levels. Columns for the same level add up, and those off the scale are left out."""
     logprobs = np.full((len(rows), scale.size), -np.inf)
-    names = [name.casefold() for name in scale.names]
-    for column, level in logprob_columns(table).items():
-        number = to_numbers(pd.Index([level]))[0]
-        name = level.casefold() if scale.labels or np.isnan(number) else scale.name_of(number)
-        if name in names:
-            at = names.index(name)
+    columns = logprob_columns(table)
+    texts = pd.Index(columns.values(), dtype="str")
+    for column, level in zip(columns, on_scale(texts, to_numbers(texts), scale), strict=True):
+        for at in np.flatnonzero(np.isclose(scale.levels, level)):
             logprobs[:, at] = np.logaddexp(logprobs[:, at], _column(table, rows, column))
     over = np.exp(logprobs).sum(axis=1) > _MOST_IN_ALL
     if over.any():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from judgeviz.errors import InputError
+from judgeviz.study.experiments import DAMAGE, NOISE, NOISE_LEVEL, OPTIONS, SNR
 
 
 def words(text: str) -> frozenset[str]:
@@ -55,7 +56,11 @@ SETUPS = words(
     "experiment mode setting technique architecture checkpoint"
 )
 # These name an experiment only where they differ between the rows of an item.
-EXPERIMENTAL = ("noise", "noise_level", "snr", "options", "shown", "shown_text")
+EXPERIMENTAL = (NOISE, NOISE_LEVEL, SNR, DAMAGE, OPTIONS, "shown", "shown_text")
+OF_AN_ORDER = {
+    "ab": "ab a_b a_first original orig normal forward fwd unswapped",
+    "ba": "ba b_a b_first swap swapped flip flipped reverse reversed rev backward",
+}
 NUMBERED = {
     "score": re.compile(r"(?:score|run|rating|llm|trial)_?\d+"),
     "gold": re.compile(r"(?:gold|human|expert|rater|annotator)_?\d+"),

@@ -24,10 +24,6 @@ RATING_SIZES = range(4, 12)
 _BY_RESPONSE = {2: "a,b", 3: "a,tie,b"}
 ORDERS = names.words("order ordering position orientation direction")
 SWAPS = names.words("swap swapped flip flipped reversed")
-_SPELLINGS = {
-    "ab": "ab a_b a_first original orig normal forward fwd unswapped",
-    "ba": "ba b_a b_first swap swapped flip flipped reverse reversed rev backward",
-}
 _NAMES_THE_SLOT = names.words("displayed shown presented slot")
 _NAMES_THE_RESPONSE = names.words("mapped remapped canonical unswapped")
 _LETTERED = "the verdicts were read as a for the pair's first response, b for its second, or a tie."
@@ -310,7 +306,7 @@ def _by_side(gold: Scale) -> Scale:
 def order_spellings(column: Column) -> dict[str, str]:
     """Each cell as ab or ba, if all of them are an order."""
     is_a_flag = column.words & SWAPS or not column.words & ORDERS
-    meant = {word: order for order, words in _SPELLINGS.items() for word in words.split()}
+    meant = {word: order for order, words in names.OF_AN_ORDER.items() for word in words.split()}
     flags: dict[bool | None, str] = {False: "ab", True: "ba"} if is_a_flag else {}
     found = {
         cell: meant.get(names.plain_name(cell)) or flags.get(customary.truth_of(cell), "")

@@ -14,7 +14,7 @@ from judgeviz import progress
 from judgeviz.errors import InputError
 from judgeviz.ingest import direction, exports
 from judgeviz.ingest.additions import check_gold_scale, joined
-from judgeviz.ingest.build import build_reading
+from judgeviz.ingest.build import build_reading, name_after
 from judgeviz.ingest.checks import check_zeros, checked
 from judgeviz.ingest.corrections import check_fits_a_study, corrected
 from judgeviz.ingest.file_groups import file_groups
@@ -228,12 +228,7 @@ def read_batches(
     for group in later:
         more = _read_scores(group, mapping, reading.study)
         reading = reading.followed_by(more, joined(reading.study, more.study, mapping))
-    name = (
-        f"{sources[0].table.stem} and {len(sources) - 1} more"
-        if sources[1:]
-        else sources[0].table.stem
-    )
-    reading = replace(reading, study=reading.study.described(name=name))
+    reading = replace(reading, study=reading.study.described(name=name_after(sources)))
     # In a study, these scores' scales are inferred together with its own.
     return _with_gold(
         reading if study else replace(reading, study=refreshed(reading.study)), gold, mapping

@@ -141,7 +141,7 @@ def _most_runs(study: Study) -> int:
     decisions = study.decisions
     if len(decisions["run"].cat.categories) < 2:
         return 1
-    return max(study.decided(c).max(initial=0) for c in study.conditions)
+    return max(map(study.most_runs, study.conditions))
 
 
 def _kinds(scales: list[Scale]) -> str:

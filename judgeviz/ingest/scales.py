@@ -1,7 +1,7 @@
 """Each condition's scale and gold's: as declared, or inferred from the scores, or asked for."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.ingest.scores import RawScores
 from judgeviz.numerals import MISSING
 from judgeviz.study import customary
+from judgeviz.study.mapping import Mapping as ColumnMapping
 from judgeviz.study.numeric_scales import (
     infer_scales,
     left_by_a_stray,
@@ -26,6 +27,8 @@ from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import ANY_CRITERION
 
 # Scales that a study has already, each with its criterion.
+# A judge and a criterion, which is "" if there is none.
+Named = tuple[str, str]
 Beside = Sequence[tuple[str, Scale]]
 
 _MOST_LABELS, _HIGHEST_GRADE, _HIGHEST_IN_TEXT = 30, 10, 100
@@ -55,11 +58,11 @@ class UnorderedLabelsError(UnsureError):
         self.labels, self.declaring, self.has_likely_order = order, declaring, bool(likely)
 
 
-def declared_scale(entry: pd.Series, default: Scale | None, nominal: bool) -> Scale | None:
+def declared_scale(entry: pd.Series, default: Scale | None, mapping: ColumnMapping) -> Scale | None:
     if not entry["scale"]:
         return default
     try:
-        return Scale.parse(entry["scale"], nominal)
+        return mapping.parsed(entry["scale"])
     except InputError as why:
         raise InputError(f"{entry['file']}, row {entry['row']}, scale column: {why}") from why
 
@@ -175,7 +178,7 @@ class _Settler:
             return {}
         counts = _pooled(among)
         if self.nominal:
-            return dict.fromkeys(among, Scale.of_labels(_spellings(counts), ordered=False))
+            return dict.fromkeys(among, Scale.of_categories(counts))
         # The judges' spelling stands, as it does where gold comes later.
         spelled = customary.customary_scale(_pooled([s for s in among if not s.gold]))
         if spelled and any(
@@ -254,13 +257,26 @@ class _Settler:
     def _declaring(self, among: Sequence[RawScores], scale: str) -> dict[str, Any]:
         """The options that give these series the scale, and no others."""
         gold = all(series.gold for series in among)
-        side = [series for series in self.declared if series.gold == gold]
-        if all(series in among for series in side):
-            return {"gold_scale" if gold else "scale": scale}
-        mine = {series.first["criterion"] for series in among}
-        shared = any(s not in among and s.first["criterion"] in mine for s in side)
-        role = "judge" if shared or "" in mine else "criterion"
-        return {"scales": {s.first[role]: scale for s in among if s.gold == gold}}
+
+        def named(some: Iterable[RawScores]) -> list[Named]:
+            return [(s.first["judge"], s.first["criterion"]) for s in some if s.gold == gold]
+
+        scales = dict.fromkeys(named(among), scale)
+        return declaring(scales, named(self.declared), "gold_scale" if gold else "scale")
+
+
+def declaring(
+    scales: dict[Named, str], every: Sequence[Named], key: str = "scale"
+) -> dict[str, Any]:
+    """The options that give each of these its scale, and leave the rest of `every` as they are."""
+    rest = [named for named in every if named not in scales]
+    if not rest and len(distinct := {*scales.values()}) == 1:
+        return {key: distinct.pop()}
+    criteria = {criterion for _, criterion in scales}
+    by_judge = "" in criteria or any(criterion in criteria for _, criterion in rest)
+    return {
+        "scales": {judge if by_judge else criterion: s for (judge, criterion), s in scales.items()}
+    }
 
 
 def _levels_among(words: list[str]) -> list[str]:
@@ -308,7 +324,7 @@ def _has_more_labels(series: RawScores, scale: Scale) -> bool:
 
 def _nominal_scale(labels: list[str], known: list[Scale]) -> Scale:
     holding = (scale for scale in known if {*labels} <= {*scale.names})
-    return next(holding, None) or Scale.of_labels(labels, ordered=False)
+    return next(holding, None) or Scale.of_categories(labels)
 
 
 def _pooled(among: Sequence[RawScores]) -> Counter[str]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,26 +19,16 @@ from judgeviz.study.mapping import SCORE_ROLES, Roles
 
 Words = tuple[str, ...]
 _ORDERS = (
-    "ab ba",
-    "original swapped",
-    "original reversed",
-    "original flipped",
-    "normal swapped",
-    "normal reversed",
-    "forward reverse",
-    "forward reversed",
-    "forward backward",
-    "fwd rev",
-    "orig swap",
-    "1 2",
-    "g1 g2",
-    "first second",
+    *product(*(words.split() for words in names.OF_AN_ORDER.values())),
+    ("1", "2"),
+    ("g1", "g2"),
+    ("first", "second"),
 )
 _NESTING = re.compile(r"(?<!\d)\.|\.(?!\d)")  # The dot in `gpt-4.1` is none.
 _HOLDER_OF_JUDGES = re.compile(r"^(?:judges|(?:per_)?judge_scores|scores_by_judge)\.")
 # As in `answer_relevance` and `context_relevance`, which are two criteria.
 _PARTS_OF_AN_ITEM = names.words("answer response context question retrieval citation")
-ORDER_WORDS = names.words(" ".join(_ORDERS))
+ORDER_WORDS = frozenset(word for pair in _ORDERS for word in pair)
 _SAYS_NOTHING = (
     names.SCORE | names.JUDGE | names.words("value metrics criteria annotations individual")
 )
@@ -178,7 +169,7 @@ def systems_as_rows(table: Table, titles: Sequence[str]) -> tuple[Table, list[st
 def orders_in(titles: Sequence[str]) -> list[Words]:
     """The two words that say which order each title is of, if each has one of them."""
     said = [set(names.words_of(title)) for title in titles]
-    for first, second in (pair.split() for pair in _ORDERS):
+    for first, second in _ORDERS:
         sides = [(first in words) - (second in words) for words in said]
         if sides and all(sides) and sum(sides) == 0:
             return [(first,), (second,)]

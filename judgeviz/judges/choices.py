@@ -1,5 +1,6 @@
 """What a rerun can choose among, and the presets that give each view the conditions it needs."""
 
+import math
 import re
 import textwrap
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from judgeviz.judges.fields import named_column, names_a_response
 from judgeviz.judges.function.judge import FUNCTION
 from judgeviz.judges.function.loading import JudgeFunction
 from judgeviz.judges.naming import judge_of
-from judgeviz.judges.spec import USUAL_RANGES, JudgeSpec
+from judgeviz.judges.spec import MOST_OPTIONS, USUAL_RANGES, JudgeSpec
 from judgeviz.judges.tasks import Task, built_in_tasks, task_of
 from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.storage.store import StudyFolder
@@ -22,7 +23,12 @@ from judgeviz.storage.workspace import Workspace
 from judgeviz.study.condition import Condition
 from judgeviz.study.customary import spells_sides
 from judgeviz.study.experiments import Experiment
-from judgeviz.study.families import is_kin, size_in_name, tuning_in_name
+from judgeviz.study.families import (
+    base_name,
+    is_smaller_relative,
+    size_of,
+    tuning_in_name,
+)
 from judgeviz.study.study import Study
 
 _SAMPLE = 200
@@ -123,7 +129,7 @@ def twins_on_offer(
 ) -> dict[str, JudgeSpec]:
     """A base model and its tuned twin. On one's own machine, either can be named from the other."""
     for judge in (offered[name] for name in preferred):
-        base = JudgeSpec(model=judge.model.removesuffix("-Instruct"))
+        base = JudgeSpec(model=base_name(judge.model))
         named = base.judge_name in offered or not (team or judge.server)
         if judge.twin in offered:
             return {judge.judge_name: judge, str(judge.twin): offered[str(judge.twin)]}
@@ -134,17 +140,16 @@ def twins_on_offer(
 
 
 def assistant_on_offer(study: Study, offered: dict[str, JudgeSpec], judge: str) -> list[str]:
-    """The smallest model of the judge's family, tuned as it is, if that is smaller."""
-    size = size_in_name(judge) or 0
+    """The smallest model of the judge's family, tuned as it is, if it is known to be smaller."""
     kin = [
         name
         for name, other in offered.items()
-        if is_kin(study, judge, name)
+        if is_smaller_relative(study, name, judge)
+        and size_of(study, name) < size_of(study, judge) < math.inf
         and tuning_in_name(name) == tuning_in_name(judge)
-        and (size_in_name(name) or size) < size
         and not TrainingRecord.of(other.model)
     ]
-    return sorted(kin, key=lambda name: size_in_name(name) or 0)[:1]
+    return sorted(kin, key=lambda name: size_of(study, name))[:1]
 
 
 def tasks_on_offer(
@@ -277,6 +282,6 @@ _PRESETS = {
 def preset_for(name: str, condition: Condition) -> Preset:
     """On the condition's own scale, where the preset names none and that one can be offered."""
     preset, scale = _PRESETS[name], condition.scale
-    usable = not scale.continuous and (preset.experiment != "order" or scale.size <= 10)
+    usable = not scale.continuous and (preset.experiment != "order" or scale.size <= MOST_OPTIONS)
     current = (str(scale),) if usable and (preset.experiment != "sweep") else ()
     return replace(preset, scales=tuple(dict.fromkeys([*current, *preset.scales])) or ("1-5",))

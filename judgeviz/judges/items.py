@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -109,6 +110,7 @@ def rating_columns(study: Study) -> list[str]:
     return [name for name in study.items if _holds_ratings(study, name)]
 
 
+@lru_cache(maxsize=1024)
 def may_be_gold(title: str) -> bool:
     """By its name alone."""
     column = Column(title, [])
@@ -168,6 +170,11 @@ def function_items(
     return records
 
 
+def as_json_text(cell: object) -> str:
+    """How a study holds a list, a chat or another object, and so how a model is shown it."""
+    return to_json(cell, fallback=as_builtin).decode()
+
+
 def _json_columns(frame: pd.DataFrame) -> tuple[str, ...]:
     cells = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
     return tuple(
@@ -181,9 +188,7 @@ def _as_json(frame: pd.DataFrame) -> pd.DataFrame:
     def written(column: pd.Series) -> pd.Series:
         if column.dtype.kind != "b" and not _holds_objects(column):
             return column
-        return column.map(
-            lambda cell: to_json(cell, fallback=as_builtin).decode(), na_action="ignore"
-        )
+        return column.map(as_json_text, na_action="ignore")
 
     return frame.apply(written) if len(frame) else frame
 

@@ -8,6 +8,7 @@ import pandas as pd
 from judgeviz.judges.backend import Answer, LevelLogprobs, Request, Unscored
 from judgeviz.judges.engine import fit_prompt
 from judgeviz.judges.function.judge import arguments_for
+from judgeviz.judges.items import as_json_text
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.spec import RunSpec
 
@@ -49,6 +50,11 @@ def read_levels(
 
 
 def _prompt(backend: Any, spec: RunSpec, form: Form, item: Mapping[str, Any]) -> Prompt | Unscored:
-    cells = {name: item[name] for name in form.task.fields}
-    texts = {name: "" if pd.isna(cell) is True else str(cell) for name, cell in cells.items()}
+    texts = {name: _as_text(item[name]) for name in form.task.fields}
     return fit_prompt(form, texts, spec, backend)[0]
+
+
+def _as_text(cell: Any) -> str:
+    if pd.api.types.is_list_like(cell) or pd.api.types.is_bool(cell):
+        return as_json_text(cell)
+    return "" if pd.isna(cell) else str(cell)

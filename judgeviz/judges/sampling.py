@@ -40,14 +40,19 @@ def sample_of(
     return np.r_[kept, spare[~judged[spare]]][:wanted]
 
 
+def may_be_judged(spec: RunSpec, ids: pd.Index) -> Bools:
+    """The items that a spec is `only` for, less its worked examples, whose answers it was told."""
+    allowed = ids.isin(spec.only) if spec.only else np.ones(len(ids), dtype=bool)
+    return allowed & ~ids.isin([example.item for example in spec.task.examples])
+
+
 def _shuffled(
     spec: RunSpec, study: Study, gold: Gold | None, has_text: Bools, random: np.random.Generator
 ) -> Ints:
     ids = study.items.index
     if len(unknown := pd.Index(spec.only or []).difference(ids)):
         raise InputError(f'`only` names "{unknown[0]}", which is not an item.')
-    allowed = ids.isin(spec.only) if spec.only else np.ones(len(ids), dtype=bool)
-    allowed &= ~ids.isin([example.item for example in spec.task.examples])  # It was told these.
+    allowed = may_be_judged(spec, ids)
     if isinstance(spec.experiment, Probes):
         allowed = study.responses.once(allowed & has_text)
     order = random.permutation(len(ids))

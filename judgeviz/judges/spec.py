@@ -79,6 +79,10 @@ class JudgeSpec(BaseModel):
     def is_local(self) -> bool:
         return not (self.server or self.function)
 
+    def takes(self, option: str) -> bool:
+        """Whether it can be given a scale, a temperature or instructions."""
+        return not self.function or option in self.function.accepts
+
     @property
     def judge_name(self) -> str:
         short = self.model.rstrip("/\\").replace("\\", "/").rsplit("/", 1)[-1]
@@ -136,6 +140,10 @@ class Sweep(BaseModel):
     sizes: Distinct[Annotated[int, Field(ge=2, le=100)]] = Field(
         default=list(range(2, 15)), min_length=1
     )
+
+
+# The longest scale on which an order of options is suggested.
+MOST_OPTIONS = 10
 
 
 class OptionOrder(BaseModel):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from judgeviz.errors import InputError
 from judgeviz.metrics.table import METRICS
+from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.resampling import Estimate
 
 _TESTS = {
@@ -44,8 +45,11 @@ class Requirement:
 
     def is_shown_by(self, estimate: Estimate) -> bool:
         """Whether its end of the estimate meets it, and has enough behind it to say so."""
-        is_idle = self.end != "value" and estimate.is_idle()
-        return self.met_by(getattr(estimate, self.end)) and not is_idle
+        return self.met_by(getattr(estimate, self.end)) and not self.is_idle(estimate)
+
+    def is_idle(self, estimate: Estimate, fewest_items: int = ENOUGH_ITEMS) -> bool:
+        """Whether it tests an end of an interval that says nothing."""
+        return self.end != "value" and estimate.is_idle(fewest_items)
 
     def met_by(self, figure: float) -> bool:
         return _TESTS[self.test](figure, self.bound)

@@ -14,7 +14,7 @@ from judgeviz.errors import InputError
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.recipe import Basis, Member, Recipe, Source, read_recipes
 from judgeviz.mitigate.scoring import converted, features_of, levels_of, scores_of, sent_on
-from judgeviz.numerals import counted, some_of
+from judgeviz.numerals import counted, percent, some_of
 from judgeviz.stats import shape
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.condition import SAMPLING, Condition, are_one_criterion
@@ -117,8 +117,8 @@ def _changes(recipe: Recipe, answers: Answers) -> Iterator[str]:
         if moved > _UNLIKE and scipy.stats.chi2_contingency(counts).pvalue < _BY_CHANCE:
             yield (
                 f'The scores of "{member.source.judge}" are unlike those that the recipe was made '
-                f"from: {moved:.0%} of them would have to move to match. The model, the prompt or "
-                "the items may have changed."
+                f"from: {percent(moved)} of them would have to move to match. The model, the "
+                "prompt or the items may have changed."
             )
 
 

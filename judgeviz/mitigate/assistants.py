@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from judgeviz.study.condition import Condition, Judge
-from judgeviz.study.families import is_kin, size_in_name, twins
+from judgeviz.study.families import is_smaller_relative, size_of
 from judgeviz.study.study import Study
 
 
@@ -23,24 +21,18 @@ def assistants_for(study: Study, main: Condition, among: Sequence[Condition]) ->
 
     def unlikeness(other: Condition) -> tuple[bool, bool, bool, float, str]:
         mine, theirs = (study.judges.get(c.judge, Judge()).tuning for c in (main, other))
-        related, trained = _is_smaller_relative(study, other, main), bool(other.provenance.training)
-        return not related, trained, mine != theirs, _size(study, other), other.judge
+        related, trained = (
+            is_smaller_relative(study, other.judge, main.judge),
+            bool(other.provenance.training),
+        )
+        return not related, trained, mine != theirs, size_of(study, other.judge), other.judge
 
     return sorted(others, key=unlikeness)
 
 
 def smaller_relatives(study: Study, main: Condition, among: Sequence[Condition]) -> list[Condition]:
-    return [c for c in assistants_for(study, main, among) if _is_smaller_relative(study, c, main)]
-
-
-def _is_smaller_relative(study: Study, other: Condition, main: Condition) -> bool:
-    """Where a size is not known, any relative but its twin may be the smaller."""
-    sizes = _size(study, other), _size(study, main)
-    related = is_kin(study, main.judge, other.judge)
-    twinned = any({other.judge, main.judge} == {*pair} for pair in twins(study))
-    return related and not twinned and (sizes[0] < sizes[1] or np.inf in sizes)
-
-
-def _size(study: Study, condition: Condition) -> float:
-    stated = study.judges.get(condition.judge, Judge()).parameters
-    return stated or size_in_name(condition.judge) or np.inf
+    return [
+        c
+        for c in assistants_for(study, main, among)
+        if is_smaller_relative(study, c.judge, main.judge)
+    ]

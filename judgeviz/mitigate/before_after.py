@@ -13,6 +13,7 @@ from judgeviz.metrics.sample import resampling_of
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics, without_stand_ins
 from judgeviz.mitigate.out_of_fold import OutOfFold, pooling_of
 from judgeviz.results import memo
+from judgeviz.stats.enough import Shortfall
 from judgeviz.stats.resampling import RESAMPLES, Draws, Estimate, Resampling
 
 
@@ -85,6 +86,15 @@ class BeforeAfter:
     def gain(self, name: str) -> Estimate:
         """The difference, positive when better."""
         return self.change(name).difference.scaled(METRICS[name].better or 1)
+
+    def withheld(self, name: str) -> Shortfall | None:
+        """Why a gain in this metric has no interval, if that is for want of data."""
+        metric = METRICS[name]
+        lacks = (
+            metric.withheld(side.sample(metric, self._resampling))
+            for side in (self.before, self.after)
+        )
+        return next(filter(None, lacks), None)
 
     def floor(self, name: str) -> float:
         """What the best constant answer gets."""

@@ -26,6 +26,7 @@ from judgeviz.mitigate.recipe import (
     Source,
     Surface,
     Target,
+    plain_blend,
 )
 from judgeviz.mitigate.scoring import (
     converted,
@@ -106,7 +107,7 @@ class Candidates:
 
     @property
     def _average(self) -> Blend:
-        return "mean" if self.pool.scale.ordered else "vote"
+        return plain_blend(self.pool.scale)
 
     def _readings_of(self, sources: list[Source]) -> list[Member]:
         """The ways to read each source that need no gold. Sources are ranked by these."""

@@ -54,10 +54,11 @@ def try_plan(study: Study, condition: Condition, plan: Recipe) -> BeforeAfter:
 def read_as(
     condition: Condition, basis: Basis, readout: Readout, runs: int | None = None
 ) -> Member:
-    """With no fix, so that any draws are at the temperature at which the condition was run."""
-    tempered = basis == "probabilities" and readout != "levels"
-    temperature = sampling_temperature(condition) if tempered else 1.0
-    return Member(Source.of(condition), basis, readout, runs, temperature)
+    """With no fix, so that any draws are made as the condition's own were."""
+    member = Member(Source.of(condition), basis, readout, runs)
+    if basis != "probabilities" or readout == "levels":
+        return member
+    return replace(member, temperature=sampling_temperature(condition), top_p=condition.top_p)
 
 
 def redrawn(study: Study, member: Member, condition: Condition) -> Member:

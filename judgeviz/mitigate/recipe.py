@@ -30,6 +30,8 @@ Readout = Literal["given", "greedy", "draw", "vote", "mean", "expected", "levels
 Target = Literal["uniform", "gold", "beta"]
 Blend = Literal["mean", "vote", "ridge", "rank_ridge", "cascade"]
 
+# The readouts that labels with no order cannot take.
+AVERAGING = ("mean", "expected")
 READOUTS: dict[Basis, tuple[Readout, ...]] = {
     "runs": ("given", "vote", "mean"),
     "probabilities": ("greedy", "draw", "vote", "mean", "expected", "levels"),
@@ -168,7 +170,7 @@ class Recipe:
     @classmethod
     def alone(cls, member: Member) -> "Recipe":
         source = member.source
-        return cls(source.criterion, source.scale, (member,), "vote" if source.nominal else "mean")
+        return cls(source.criterion, source.scale, (member,), plain_blend(source.levels))
 
     @property
     def sources(self) -> dict[Source, Basis]:
@@ -278,6 +280,11 @@ def _with_runs_by_order(member: Member) -> Member:
     return replace(member, runs=runs, runs_seen=runs_seen)
 
 
+def plain_blend(scale: Scale) -> Blend:
+    """How several judges' scores become one, where nothing is fitted."""
+    return "mean" if scale.ordered else "vote"
+
+
 def _fault(recipe: Recipe) -> str | None:
     """What an edit by hand has left inconsistent."""
     if not recipe.members:
@@ -307,7 +314,7 @@ def _member_fault(member: Member, recipe: Recipe) -> str | None:
     if member.readout == "levels" and not recipe.regresses:
         return 'has the readout "levels", which only a ridge reads'
     nominal = not (scale.ordered and recipe.levels.ordered)
-    if nominal and (scale != recipe.levels or member.readout in ("mean", "expected")):
+    if nominal and (scale != recipe.levels or member.readout in AVERAGING):
         return "mixes nominal labels with numbers"
     if member.calibration and len(member.calibration.weights) != scale.size:
         return f"needs a calibration weight for each of its {scale.size} levels"

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from judgeviz.metrics.bounds import Requirement
@@ -15,8 +14,8 @@ from judgeviz.mitigate.price import PriceSearch
 from judgeviz.mitigate.recipe import Source
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.search import Recommendation
-from judgeviz.numerals import counted, listed, money, some_of
-from judgeviz.stats.enough import FIRST_LABELS, Lack, shortfall
+from judgeviz.numerals import counted, listed, money, percent, some_of
+from judgeviz.stats.enough import FIRST_LABELS, Lack
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 
@@ -124,7 +123,9 @@ def _cheapest(words: RecipeWords, advice: Recommendation, target: Requirement) -
     items = f"the items that it keeps{_counting(result)}" if recipe.sends_to_people else items
     said = [f"It gets {reached} on {items}, and costs {money(advice.cost)} an item."]
     if recipe.blend == "cascade":
-        said.append(f"It sends {advice.sent_on:.0%} of the items on to {words.last_asked(recipe)}.")
+        said.append(
+            f"It sends {percent(advice.sent_on)} of the items on to {words.last_asked(recipe)}."
+        )
     if not result.unchanged:
         cost = advice.prices.mean_cost(result.before.final, result.before.answers)
         said.append(
@@ -186,8 +187,7 @@ def search_warnings(
         yield f"The search leaves out {items} that some judge did not score."
     if pool.labelled > pool.answers.count():
         yield f"The search uses a sample of {pool.answers.count():,} of {pool.labelled:,} items."
-    least, groups = METRICS[advice.metric].minimum, len(np.unique(pool.answers.groups))
-    lack = shortfall(pool.answers.count(), groups, least.items, least.groups)
+    lack = advice.outcome.withheld(advice.metric)
     if lack and lack.lack is Lack.ITEMS:
         yield f"It takes {lack.needed} labelled items to show that a gain in this metric is real."
     if lack and lack.lack is Lack.GROUPS:
@@ -195,6 +195,13 @@ def search_warnings(
             f"It takes {lack.needed} groups of items to show that a gain is real. If the items "
             "are unrelated, do not read that column as their group."
         )
+    if lack and lack.lack is Lack.MINORITY:
+        yield (
+            f"It takes {lack.needed} labelled items with another verdict than the commonest one to "
+            "show that a gain in this metric is real."
+        )
+    if lack and lack.lack is Lack.GOLD_LEVELS:
+        yield f"It takes labels on {lack.needed} levels to show that a gain in this metric is real."
 
 
 def change_table(

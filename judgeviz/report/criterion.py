@@ -12,7 +12,6 @@ from judgeviz.analysis.audit import Audit, ConditionAudit
 from judgeviz.analysis.compare.time_sentences import time_story
 from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.diagnosis import Diagnosis
-from judgeviz.analysis.errors.checks import threshold_for
 from judgeviz.analysis.errors.sentences import method
 from judgeviz.analysis.inventory import each_counts_once
 from judgeviz.analysis.scorecard.checks import of_effects, of_slices
@@ -147,7 +146,7 @@ class CriterionSection:
         kind, colour = kind_of(condition.scale), self._colours[condition.judge]
         if judge.effects:
             checks = of_effects(judge, judge.effects)
-            figure = effects_figure(checks, kind, threshold_for(condition, limits), colour)
+            figure = effects_figure(checks, kind, limits.sway_on(condition.scale), colour)
             note = f"{said} {method(judge.effects)}"
             yield ChartExhibit(f"What sways {judge.label}", note, figure)
         if worst := judge.weak_slices:

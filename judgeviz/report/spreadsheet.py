@@ -4,8 +4,10 @@ import re
 
 import pandas as pd
 
+from judgeviz.study.same_text import FORMULA_START
+
 # Text that looks guarded already gets another apostrophe, since reading takes one off.
-_FORMULA = re.compile(r"\s*[-=+@\t\r](?!\d+(\.\d+)?$)|'+\s*[-=+@\t\r]")
+_FORMULA = re.compile(rf"{FORMULA_START}(?!\d+(\.\d+)?$)|'+{FORMULA_START}")
 
 
 def spreadsheet(frame: pd.DataFrame) -> bytes:

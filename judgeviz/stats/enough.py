@@ -15,6 +15,8 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.codes import PlainEnum
 
 FEWEST_ITEMS, FEWEST_GROUPS = 10, 5
+# An effect or a slice sets some items against the others, and each side needs the fewest.
+FEWEST_TO_SPLIT = 2 * FEWEST_ITEMS
 # From here on, a figure can carry a finding or a recommendation. A fix's gain on held-out items
 # needs only an interval: it is one test, and `benchmarks/improve.py` counts how often it misleads.
 ENOUGH_ITEMS = 30

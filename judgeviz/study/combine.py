@@ -33,14 +33,17 @@ Tables = tuple[pd.DataFrame, pd.DataFrame]
 def combine_studies(studies: Sequence[Study]) -> Study:
     """What the studies have in common is kept once. Where they disagree they are refused, unless
     one has the other's entry among those that it replaced."""
-    return studies[0] if len(studies) == 1 else _combined(studies, _entries)
+    return studies[0] if len(studies) == 1 else _combined(studies, _entries, studies)
 
 
 def _combined(
-    studies: Sequence[Study], merged: Callable[[list[Tables], list[str]], Tables]
+    studies: Sequence[Study],
+    merged: Callable[[list[Tables], list[str]], Tables],
+    preferred: Sequence[Study],
 ) -> Study:
+    """An item has the probabilities of the first of `preferred` that has any for it."""
     pieces: dict[str, list[Probabilities]] = {}
-    for study in studies:
+    for study in preferred:
         for key, stored in study.probabilities.items():
             known = [item for piece in pieces.get(key, []) for item in piece.items]
             pieces.setdefault(key, []).append(stored.keep(~pd.Index(stored.items).isin(known)))
@@ -100,7 +103,7 @@ def extended(study: Study, more: Study) -> Study:
 def with_addition(study: Study, addition: Study) -> Study:
     """As `extended`, except that the addition's entries replace any with the same key, as they do
     when a stored study's journal is read."""
-    both = _as_successor(_combined([study, addition], _latest), study, addition)
+    both = _as_successor(_combined([study, addition], _latest, [addition, study]), study, addition)
     return both.described(rows_read=study.rows_read + addition.rows_read)
 
 

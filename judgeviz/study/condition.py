@@ -97,6 +97,15 @@ class Condition:
     scale_inferred: bool = field(default=False, compare=False)
     provenance: Provenance = field(default_factory=Provenance, compare=False, repr=False)
 
+    @property
+    def asked_temperature(self) -> float | None:
+        """The one to ask for again. None where the judge chose its own."""
+        return None if self.provenance.own_temperature else self.temperature
+
+    @property
+    def top_p(self) -> float:
+        return float(self.settings.get("top_p", 1))
+
     @cached_property
     def id(self) -> str:
         """A readable name that depends on nothing but the condition, safe in URLs and shells."""

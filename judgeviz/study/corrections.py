@@ -26,7 +26,10 @@ _MOST_SPELLINGS = 500
 
 def on_scale(texts: pd.Index, numbers: Floats, scale: Scale) -> Floats:
     """The score that each text is on a scale, or NaN. `numbers` are the texts as numbers."""
-    scores = _on_labels(texts, numbers, scale) if scale.labels else _on_numbers(numbers, scale)
+    if scale.labels:
+        scores = _on_labels(texts, numbers, scale)
+    else:
+        scores = np.where(scale.accepts(numbers), numbers, np.nan)
     if scale.size == 2:
         for at in np.flatnonzero(np.isnan(scores))[:_MOST_SPELLINGS]:
             scores[at] = score_of_boolean(texts[at], scale)
@@ -42,13 +45,6 @@ def _on_labels(texts: pd.Index, numbers: Floats, scale: Scale) -> Floats:
     for at in np.flatnonzero(np.isnan(levels))[:_MOST_SPELLINGS]:
         levels[at] = level_of(texts[at], scale)
     return levels
-
-
-def _on_numbers(numbers: Floats, scale: Scale) -> Floats:
-    fits = scale.contains(numbers)
-    if not scale.ordered:
-        fits[fits] = ~scale.between_levels(numbers[fits])
-    return np.where(fits, numbers, np.nan)
 
 
 def rescaled(study: Study, changed: dict[Condition, Condition]) -> Study:
@@ -186,7 +182,7 @@ def turned_scale(scale: Scale) -> Scale:
 def moved_to(scores: Floats, old: Scale, new: Scale) -> Floats:
     """The same answers on another scale, with NaN for any that it lacks."""
     if not (old.labels or new.labels):
-        return _on_numbers(scores, new)
+        return np.where(new.accepts(scores), scores, np.nan)
     codes, distinct = pd.factorize(scores)
     texts = pd.Index([as_written(old.name_of(score)) for score in distinct], dtype="str")
     return np.append(on_scale(texts, to_numbers(texts), new), np.nan)[codes]

@@ -1,5 +1,6 @@
 """Which judges are of one family, and which are twins: as the study says, or by their names."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Literal
@@ -30,6 +31,11 @@ def tuning_in_name(model: str) -> Literal["base", "instruct"] | None:
     return "instruct" if _TUNED.search(model) else "base" if _BASE.search(model) else None
 
 
+def base_name(model: str) -> str:
+    """gemma-2-9b for gemma-2-9b-it."""
+    return _TUNED.sub("", model)
+
+
 def size_in_name(model: str) -> float | None:
     """The parameters of llama-8b or SmolLM2-135M."""
     stated = _SIZE.search(model)
@@ -54,7 +60,7 @@ def twins(study: Study) -> list[tuple[str, str]]:
         if known.twin in judges and known.tuning:
             pair = judge, str(known.twin)
             pairs.append(pair if known.tuning == "base" else pair[::-1])
-        elif _TUNED.search(judge) and (base := bases.get(_TUNED.sub("", judge).casefold())):
+        elif _TUNED.search(judge) and (base := bases.get(base_name(judge).casefold())):
             pairs.append((base, judge))
     return list(dict.fromkeys(pairs))
 
@@ -69,6 +75,19 @@ def is_kin(study: Study, judge: str, system: str) -> bool:
     )
     same = len({re.sub(r"\W|_", "", name.casefold()) for name in (judge, system)}) == 1
     return same or (mine == theirs and (is_stated or (len(mine) > 2 and mine not in _NO_FAMILY)))
+
+
+def size_of(study: Study, judge: str) -> float:
+    """Its parameters, or infinity if nothing tells them."""
+    return study.judges.get(judge, Judge()).parameters or size_in_name(judge) or math.inf
+
+
+def is_smaller_relative(study: Study, other: str, main: str) -> bool:
+    """Where a size is not known, any relative but its twin may be the smaller."""
+    sizes = size_of(study, other), size_of(study, main)
+    twinned = any({other, main} == {*pair} for pair in twins(study))
+    is_smaller = sizes[0] < sizes[1] or math.inf in sizes
+    return is_kin(study, main, other) and not twinned and is_smaller
 
 
 def with_twins(study: Study, conditions: Sequence[Condition]) -> list[tuple[Condition, ...]]:

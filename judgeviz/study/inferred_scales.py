@@ -117,9 +117,7 @@ def _of_labels(among: list[_Series]) -> dict[_Series, Scale]:
         levels, numbers = np.unique(series.values, return_counts=True)
         counts.update(dict(zip(map(series.scale.name_of, levels), numbers.tolist(), strict=True)))
     if not any(series.scale.ordered for series in inferred):
-        spelled = {label.casefold(): label for label in sorted(counts)}
-        labels = sorted(spelled.values(), key=lambda x: (x.isdecimal() and len(x), x.casefold()))
-        return dict.fromkeys(inferred, Scale.of_labels(labels, ordered=False))
+        return dict.fromkeys(inferred, Scale.of_categories(counts))
     shared = customary_scale(counts)
     if shared is None or any(level_of(label, shared) is None for label in counts):
         return {}

@@ -181,6 +181,10 @@ class Mapping(BaseModel):
         scale = replace(scale, ordered=not self.nominal)
         return replace(scale, labels=scale.labels[::-1]) if starts_with_the_second(scale) else scale
 
+    def named_scale(self, *names: str | None) -> Scale | None:
+        """That of the first of these judges or criteria to have one of its own."""
+        return self.parsed(next((self.scales[n] for n in names if n in self.scales), None))
+
     def check_scales_are_for(self, names: abc.Container[str | None]) -> None:
         """`names` are those of the judges and the criteria."""
         if unknown := [name for name in self.scales if name not in names]:

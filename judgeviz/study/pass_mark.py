@@ -136,7 +136,7 @@ def mark_on(score: str | float, scale: Scale, lower_is_better: set[bool]) -> flo
     """A mark that every score would pass is refused."""
     text = str(score).strip()
     mark = level_of(text, scale) if scale.labels else to_numbers(pd.Index([text]))[0]
-    worst = [scale.high if lower else scale.low for lower in lower_is_better]
+    worst = list(map(scale.worst, lower_is_better))
     if mark is None or mark in worst or not scale.low <= mark <= scale.high:
         end = "below the highest" if True in lower_is_better else "above the lowest"
         raise InputError(f'The pass mark "{text}" is not a score {end} on the scale {scale}.')

@@ -11,12 +11,15 @@ from judgeviz.results import per_study
 from judgeviz.structured import last_turn
 from judgeviz.study.chats import chats_in
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.study import ItemRole, Study
 
 MARKDOWN = r"(?m)\*\*|`|^\s*(?:[-*]|#+|\d+\.) "
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, so each character counts.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+"
+# Beside a pair's two systems these run from the first to the second, as AlpacaEval's 1 to 2 does.
+_PREFERENCES = ("1..2", "1-2:0.5")
 _ROWS_FOR_TEXT = 200
 _FILLERS = ("0", "Q0")  # TREC's unused second column.
 
@@ -44,10 +47,11 @@ def response_column(study: Study, condition: Condition) -> str | None:
     column = made.fields.get(judged or "")
     if column in study.items:
         return column
-    # A task that is written in parts shows the judged text last.
+    # A task that is written in parts shows the judged text last, unless it shows the response.
     in_parts = (made.task.get("item") or made.task.get("question")) and not made.task.get("pair")
     last = [*made.fields.values()][-1] if in_parts and made.fields else None
-    return study.text_columns.get("response") or (last if last in study.items else None)
+    response = study.text_columns.get("response")
+    return last if last in study.items and response not in made.fields.values() else response
 
 
 def pair_columns(study: Study) -> list[str]:
@@ -61,6 +65,12 @@ def system_columns(study: Study, of_pairs: bool) -> list[str]:
     roles: list[ItemRole] = ["system_a", "system_b"] if of_pairs else ["system"]
     columns = [column for role in roles if (column := column_for(study, role))]
     return columns if len(columns) == len(roles) else []
+
+
+def judges_pairs(study: Study, condition: Condition) -> bool:
+    """Whether its scores say which of two responses is the better, in words or as a number."""
+    coded = str(condition.scale) in _PREFERENCES and bool(system_columns(study, of_pairs=True))
+    return coded or kind_of(condition.scale) == "pairwise"
 
 
 @per_study

@@ -9,6 +9,8 @@ import pandas as pd
 from judgeviz.arrays import Bools
 from judgeviz.structured import structured
 
+# How a cell starts that a spreadsheet would run. An apostrophe before it keeps it text.
+FORMULA_START = r"\s*[-=+@\t\r]"
 _CHAT = r"""\[\s*\{|\{\s*["']messages"""
 
 
@@ -16,8 +18,8 @@ def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
     """Two responses are the same one if these are equal. A chat's JSON is written in one way."""
     if texts.str.match(_CHAT, na=False).any():
         texts = texts.map(_as_standard_json, na_action="ignore").astype("str")
-    if texts.str.startswith("'", na=False).any():  # It keeps a spreadsheet from running a formula.
-        texts = texts.str.replace(r"^'+(\s*[-=+@])", r"\1", regex=True)
+    if texts.str.startswith("'", na=False).any():
+        texts = texts.str.replace(rf"^'+({FORMULA_START})", r"\1", regex=True)
     return evenly_spaced(texts)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,6 +46,13 @@ class Scale:
             f'"{text}" is not a scale. Write 1-5, 1-5:0.5 (a step), 0..1 (continuous) '
             "or low,mid,high."
         )
+
+    @classmethod
+    def of_categories(cls, labels: Iterable[str]) -> "Scale":
+        """Labels with no order, each in one spelling: words first, and then numerals."""
+        spelled = {label.casefold(): label for label in sorted(labels)}
+        in_order = sorted(spelled, key=lambda label: (label.isdecimal() and len(label), label))
+        return cls.of_labels([spelled[label] for label in in_order], ordered=False)
 
     @classmethod
     def of_labels(cls, labels: list[str], ordered: bool = True) -> "Scale":
@@ -93,6 +101,9 @@ class Scale:
     @property
     def width(self) -> float:
         return self.high - self.low
+
+    def worst(self, lower_is_better: bool) -> float:
+        return self.high if lower_is_better else self.low
 
     @property
     def size(self) -> int:
@@ -165,6 +176,13 @@ class Scale:
             return np.zeros(len(values), dtype=bool)
         halves = (values - self.low) / self.step * 2
         return np.abs(halves - halves.round()) > 1e-6
+
+    def accepts(self, values: Floats) -> Bools:
+        """Which can be scores on it. Labels with no order have nothing between them."""
+        fits = self.contains(values)
+        if not self.ordered:
+            fits[fits] = ~self.between_levels(values[fits])
+        return fits
 
     def between_levels(self, values: Floats) -> Bools:
         if self.continuous:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,7 +19,6 @@ from judgeviz.study.batch import Batch
 from judgeviz.study.chats import chats_in, text_roles
 from judgeviz.study.condition import Condition, Judge
 from judgeviz.study.experiments import Design, pair_order
-from judgeviz.study.fair_gold import fair_gold, is_picked
 from judgeviz.study.gold import Gold
 from judgeviz.study.gold_source import is_people
 from judgeviz.study.judged_again import Responses
@@ -27,6 +26,7 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.labels import Labels
 from judgeviz.study.mapping import TEXT_ROLES, TextRole
 from judgeviz.study.notice import Notice
+from judgeviz.study.picked_gold import Population
 from judgeviz.study.probabilities import Probabilities
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.review import Review
@@ -264,12 +264,15 @@ class Study:
     def gold_for(self, criterion: str | None) -> Gold | None:
         """The reference ratings of a criterion, if it has any."""
         if criterion not in self._gold:
-            gold = self.every_rating(criterion)
-            self._gold[criterion] = None if gold is None else fair_gold(self, criterion, gold)
+            if (gold := self.every_rating(criterion)) is not None:
+                picked = criterion in self.cut_from_picked
+                gold = self._population(criterion).fair_part(gold, picked)
+            self._gold[criterion] = gold
         return self._gold[criterion]
 
     def settlements(self, key: str) -> pd.DataFrame:
-        """The ratings that settle an item, the earliest first. Only its latest one does."""
+        """The ratings that settle an item, the earliest first. Only its latest one does. One from
+        a file has no time, and may be an old download, so it counts as the earliest."""
         rows = self.gold_in_force[flagged(self.gold_in_force, "settlement")]
         rows = rows[(rows["criterion"] == key) & rows["score"].notna()]
         if "time" in rows:
@@ -347,7 +350,7 @@ class Study:
             items=items,
             cut_from_groups=self.cut_from_groups or self.groups is not None,
             cut_from_picked=self.cut_from_picked
-            | {criterion for criterion in self.criteria if is_picked(self, criterion, ~kept)},
+            | {criterion for criterion in self.criteria if self._is_picked(criterion, ~kept)},
             cut_from_responses=self.responses.by_item,
             decisions=rows(self.decisions),
             gold=rows(self.gold_in_force).drop(columns="copied", errors="ignore"),
@@ -381,6 +384,18 @@ class Study:
     @cached_property
     def _gold(self) -> dict[str | None, Gold | None]:
         return {}
+
+    def _population(self, criterion: str | None) -> Population:
+        judges = [self.scores(c) for c in self.design.plain if c.criterion == criterion]
+        order = partial(self.labelling_order, 0)
+        return Population(judges, self.groups, self.responses, len(self.criteria), order)
+
+    def _is_picked(self, criterion: str | None, among: Bools) -> bool:
+        gold = self.gold_for(criterion)
+        if gold is None or (gold.random and not gold.left_aside):
+            return False
+        rated = (self.every_rating(criterion) or gold).covered
+        return self._population(criterion).shows_picking(rated, among)
 
     def every_rating(self, criterion: str | None) -> Gold | None:
         """As `gold_for`, with the picked items that it leaves aside."""

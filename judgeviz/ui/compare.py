@@ -145,10 +145,9 @@ def show_timeline(view: View) -> None:
         step = "" if check.drifts else time_sentences.time_step(check)
         story = " ".join([*time_sentences.time_story(check), step])
         html.lead(f"{name} {time_sentences.time_predicate(check)}.", story)
-        unsettled = check.doubts[-1].measured if check.doubts else check.halves
-        if unsettled and not check.drifts:
-            first_new = check.doubts[-1].period if check.doubts else len(check.periods) // 2
-            before = narrowing.of_periods(view.study, check.periods[:first_new])
+        if check.open_question and not check.drifts:
+            unsettled, periods = check.open_question
+            before = narrowing.of_periods(view.study, periods)
             _offer_steps(unsettled, view.listed, Side(before, check.versions[-1], name))
         _offer_to_accept(view, check)
     figure = timeline_figure(view.study, condition, view.colours[condition.judge])

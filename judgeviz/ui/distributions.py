@@ -16,6 +16,7 @@ from judgeviz.arrays import Bools, Ints
 from judgeviz.charts.confusion import confusion_matrix
 from judgeviz.charts.histograms import Panel, arrange, small_multiples
 from judgeviz.metrics.table import METRICS, shown_metrics, without_stand_ins
+from judgeviz.numerals import percent
 from judgeviz.study.condition import Condition
 from judgeviz.study.grid import is_short
 from judgeviz.study.held_out import fair_gold
@@ -78,13 +79,13 @@ def say_sharpest_spike(view: View, shown: Sequence[Distribution]) -> None:
         return
     spiked, level = spike
     name, gold, raters = view.label(spiked.condition), spiked.gold_at_level, view.study.raters_name
-    headline = f'{name} gives "{spiked.names[level]}" {spiked.shares[level]:.0%} of the time'
+    headline = f'{name} gives "{spiked.names[level]}" {percent(spiked.shares[level])} of the time'
     items = html.counted(view.study.responses.count(spiked.scores.covered), "item")
     note = f"That is on {items}, and no bar below is more out of line."
     if gold is not None:
         is_coarser = spiked.matched and spiked.matched.grid.gold_is_coarser
         does = "give the matching level" if is_coarser else "do so"
-        headline += f", where {raters} {does} {gold[level]:.0%} of the time"
+        headline += f", where {raters} {does} {percent(gold[level])} of the time"
     if kind_of(spiked.condition.scale) not in SHAPED:
         note += f" {agreement(ConditionAudit(view.study, spiked.condition))}"
     html.lead(f"{headline}.", note)
@@ -162,7 +163,9 @@ def _offer_items(view: View, histogram: Distribution) -> None:
         level = st.selectbox(
             "Level to read",
             used,
-            format_func=lambda at: f"Scored {histogram.names[at]} ({histogram.shares[at]:.0%})",
+            format_func=lambda at: (
+                f"Scored {histogram.names[at]} ({percent(histogram.shares.item(at))})"
+            ),
             label_visibility="collapsed",
             width=240,
         )

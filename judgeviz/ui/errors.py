@@ -8,7 +8,6 @@ import streamlit as st
 
 from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.errors import sentences
-from judgeviz.analysis.errors.checks import threshold_for
 from judgeviz.analysis.errors.effects import Basis
 from judgeviz.analysis.errors.items import against_every_judge, on_every_label, wrong_items
 from judgeviz.analysis.errors.pass_marks import RATES, marks_for, trade_off
@@ -24,7 +23,7 @@ from judgeviz.charts import errors as charts
 from judgeviz.charts.forest import forest
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics
 from judgeviz.metrics.verdicts import PASS
-from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.enough import FEWEST_TO_SPLIT
 from judgeviz.study.condition import Condition
 from judgeviz.study.slices import slice_name, slicings
 from judgeviz.tables import tidy
@@ -54,8 +53,8 @@ def say_what_is_wrong(view: View) -> ConditionAudit:
 
 def _offer_labels(view: View, judge: ConditionAudit) -> None:
     matched = judge.gold.matched if judge.gold else 0
-    if matched < 2 * FEWEST_ITEMS <= view.study.responses.count(judge.scores.covered):
-        more = html.counted(2 * FEWEST_ITEMS - matched, "more item" if matched else "item")
+    if matched < FEWEST_TO_SPLIT <= view.study.responses.count(judge.scores.covered):
+        more = html.counted(FEWEST_TO_SPLIT - matched, "more item" if matched else "item")
         if st.button(f"Label {more}", type="primary", icon=":material/edit_note:"):
             st.switch_page(page_file("label"))
 
@@ -107,13 +106,13 @@ def show_effects(view: View, judge: ConditionAudit) -> None:
         html.notice(
             "Labels with no order cannot be swayed up or down."
             if kind == "nominal"
-            else "This needs 20 items with the judged text, or with the system that wrote it. "
-            "Say which columns those are on the Studies page."
+            else f"This needs {FEWEST_TO_SPLIT} items with the judged text, or with the system "
+            "that wrote it. Say which columns those are on the Studies page."
         )
         return
     checks = of_effects(judge, fitted.effects)
     with chart:
-        threshold = threshold_for(condition, judge.thresholds)
+        threshold = judge.thresholds.sway_on(condition.scale)
         plots.chart(charts.effects_figure(checks, kind, threshold, colour), f"What sways {name}")
         html.caption(sentences.method(fitted.effects))
         if fitted.effects[0].basis != Basis.RATERS and kind != "pairwise":

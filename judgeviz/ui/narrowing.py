@@ -117,7 +117,7 @@ def _choose_mark(study: Study) -> str | None:
     if len(scales := graded_scales(study)) != 1:
         return None
     scale = scales[0]
-    worst = {scale.high if study.lower_is_better(name) else scale.low for name in study.criteria}
+    worst = {scale.worst(study.lower_is_better(name)) for name in study.criteria}
     marks = (
         [level for level in scale.levels if level not in worst]
         if is_short(scale)

@@ -13,6 +13,7 @@ from judgeviz.analysis.reliability.runs import Decoding
 from judgeviz.analysis.reliability.temperature import has_temperatures
 from judgeviz.arrays import Ints
 from judgeviz.charts.pictures import temperature_picture
+from judgeviz.metrics.table import METRICS
 from judgeviz.stats.agreement import LEAST_ITEMS_A_RATER
 from judgeviz.study.condition import Condition
 from judgeviz.tables import quantity_of, tidy
@@ -70,10 +71,12 @@ def show_self_agreement(view: View) -> None:
     if len(people := view.diagnosis.people()):
         table = pd.concat([people.assign(label="Raters with each other", judge=None), table])
     if table["alpha"].notna().any():
-        show_forest(
-            view, table, {"alpha": "Runs agree (alpha)"}, "Self alpha", reliable, _alpha_axis(table)
+        title = METRICS["self_alpha"].title
+        show_forest(view, table, {"alpha": title}, title, reliable, _alpha_axis(table))
+        html.caption(
+            f"A condition is reliable if its whole interval is to the right of the dashed line, "
+            f"at {reliable:g}."
         )
-        html.caption(f"A condition to the right of the dashed line, at {reliable:g}, is reliable.")
     html.section("How much of that is luck?", "A judge that mostly gives one score agrees by luck.")
     shown = ["label", "items", "raw_agreement", "chance_agreement", "runs_to_be_reliable"]
     show_table(table, shown, "raw")

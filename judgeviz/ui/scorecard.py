@@ -5,11 +5,10 @@ import streamlit as st
 from judgeviz.analysis.audit import ConditionAudit
 from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.scorecard.findings import Check, Fault, Need
-from judgeviz.analysis.scorecard.lines import Line, Mark, goal_for, mark_lines
+from judgeviz.analysis.scorecard.lines import Line, Mark, mark_lines, tuner_goal
 from judgeviz.analysis.scorecard.sentences import histogram_caption
 from judgeviz.charts.histograms import Panel, small_multiples
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.tuner import can_tune
 from judgeviz.ui import html, plots
 from judgeviz.ui.navigation import page_file, set_choice
 from judgeviz.ui.view import View
@@ -51,16 +50,11 @@ def _deciding_check(audited: ConditionAudit, line: Line) -> Check:
     return mark_lines(audited)[line].decides
 
 
-def _goal(audited: ConditionAudit, check: Check) -> str | None:
-    condition = audited.condition
-    return goal_for(check, condition.scale) if can_tune(audited.study, condition) else None
-
-
 def _step(audited: ConditionAudit, line: Line) -> str:
     """The name of the button that mends or fills a line, if it has one."""
     check, status = _deciding_check(audited, line), audited.scorecard[line].status
     if status == Mark.FAIL:
-        return "Find a fix" if _goal(audited, check) else ""
+        return "Find a fix" if tuner_goal(audited, check) else ""
     if check.needs in _LABELS_WOULD_HELP:
         return "Label items"
     if check.needs == Need.PERIODS:
@@ -75,7 +69,7 @@ def take_step(view: View, audited: ConditionAudit, line: Line) -> None:
     from judgeviz.ui.rerun.state import start_check
 
     check = _deciding_check(audited, line)
-    if audited.scorecard[line].status == Mark.FAIL and (goal := _goal(audited, check)):
+    if audited.scorecard[line].status == Mark.FAIL and (goal := tuner_goal(audited, check)):
         start_tuning(view, audited.condition, goal)
     if check.needs in _LABELS_WOULD_HELP:
         st.switch_page(page_file("label"))

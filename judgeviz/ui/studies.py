@@ -135,6 +135,15 @@ def save(study: Study, instead_of: ListedStudy | None = None) -> ListedStudy:
     return saved
 
 
+def in_workspace(listed: ListedStudy) -> ListedStudy:
+    """A study that came with the dashboard gets one copy, however often it is asked for."""
+    require_editor()
+    if listed.key:
+        return listed
+    copy = listed.reviewed_in()
+    return open_saved(copy.key) if copy.key else save(listed.latest(), instead_of=listed)
+
+
 def open_saved(key: str) -> ListedStudy:
     saved = next(listed for listed in listed_studies().values() if listed.key == key)
     open_next(saved.label)
@@ -178,7 +187,7 @@ def change_review(listed: ListedStudy, change: Callable[[Review], Review]) -> No
     """A review is kept with its study, so a study that is not in the workspace goes there first."""
     require_editor()
     saved = listed.reviewed_in()
-    saved = saved if saved.key else save(listed.latest(), instead_of=listed)
+    saved = saved if saved.key else in_workspace(listed)
     assert saved.folder is not None
     saved.folder.change_review(change)
 

@@ -218,7 +218,7 @@ def test_a_verdict_on_a_version_counts_the_items_that_its_figures_stand_on():
     new = items.assign(judge="b", score=np.where(np.arange(200) < 9, "error", gold))
     study = read_study(pd.concat([old, new]), scale="1-5")
     version = by_hand(study, *study.design.plain)
-    assert version.after["mae"].items < version.held_out
+    assert version.after["mae"].items == version.held_out < version.proof.size
     assert f"on {version.after['mae'].items} items that it never saw" in version.message
 
 
@@ -244,7 +244,7 @@ def test_a_version_has_the_unscored_items_of_the_run_that_is_measured():
     others = [ITEMS.assign(judge=j, run=run, score=gold) for j, run in (("a", 2), ("b", 1))]
     study = read_study(pd.concat(part.assign(gold=gold) for part in old + others), scale="1-5")
     version = by_hand(study, *study.design.plain)
-    assert version.proof.unscored == [version.held_out - version.before["mae"].items, 0]
+    assert version.proof.unscored == [version.proof.size - version.held_out, 0]
     assert version.proof.unscored[0] > 0
 
 

@@ -158,9 +158,12 @@ def test_an_examples_answer_is_the_raters_vote_and_a_tie_is_no_example():
     study = read_study(pd.DataFrame({"item": list("xyz"), "score": ["a", "tie", "b"]} | ratings))
     gold, texts = study.gold_for(None), pd.DataFrame({"text": list("XYZ")}, list("xyz"))
     assert np.nan_to_num(gold.right_answers, nan=-1).tolist() == [0, -1, gold.scale.high]
-    assert [example.item for example in spanning_examples(study, gold, texts, 3)] == ["x", "z"]
+    assert [example.item for example in spanning_examples(study, gold, gold.scale, texts, 3)] == [
+        "x",
+        "z",
+    ]
     with pytest.raises(InputError, match='tied on "y"'):
-        as_examples(study, gold, texts)
+        as_examples(study, gold, gold.scale, texts)
 
 
 def test_a_grade_on_the_right_side_of_the_pass_mark_is_not_listed_as_wrong():

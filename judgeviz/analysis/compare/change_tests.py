@@ -17,6 +17,7 @@ from judgeviz.analysis.compare.sides import (
     metric_change,
     on_scale,
 )
+from judgeviz.analysis.scorecard.findings import THRESHOLDS
 from judgeviz.arrays import Floats
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.metric import Metric
@@ -29,8 +30,7 @@ from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 
-# The least change that matters, as a share of the scale or of the items. Verdicts on other
-# responses need twice as much, as any effect at equal quality does.
+# The least change that matters, as a share of the scale or of the items.
 MARGIN = 0.05
 # A job that runs often meets false alarms often, so this is stricter than the usual 5%.
 STRICT_LEVEL = 0.01
@@ -83,8 +83,8 @@ class ChangeTest:
 
 
 def level_margin(sides: Sides) -> float:
-    graded = kind_of(sides.new.scores.scale) == "graded"
-    return MARGIN if graded or sides.same_responses else 2 * MARGIN
+    """On other responses, the period is one more feature at equal quality."""
+    return MARGIN if sides.same_responses else THRESHOLDS.sway_on(sides.new.scores.scale)
 
 
 class Tester:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from judgeviz.analysis.compare.change import JudgeChange, Obstacle
 from judgeviz.analysis.compare.change_tests import Aspect, ChangeTest, Strength
-from judgeviz.numerals import capital, counted
+from judgeviz.numerals import capital, counted, percent
 from judgeviz.stats.enough import ENOUGH_ITEMS, FIRST_LABELS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import kind_of
@@ -78,7 +78,7 @@ class ChangeWords:
             case Aspect.SPREAD:
                 return f"spread its scores {'more' if rose else 'less'} widely"
             case Aspect.DECISIONS:
-                return f"changed {size:.0%} more of its decisions than a second run would"
+                return f"changed {percent(size)} more of its decisions than a second run would"
 
     def sentence(self, aspect: Aspect, subject: str = "It") -> str:
         """The phrase, and the figures behind it."""
@@ -97,8 +97,8 @@ class ChangeWords:
                 figures = f"{test.old * scale.width:.2f} to {test.new * scale.width:.2f}"
                 return f"{said}: its average miss went from {figures} {distance_unit(scale)}."
             case Aspect.UNSCORED:
-                figures = f"{test.new:.0%} of an item's answers on average, against {test.old:.0%}"
-                return f"{said}: {figures} before."
+                now = f"{percent(test.new)} of an item's answers on average"
+                return f"{said}: {now}, against {percent(test.old)} before."
         return f"{said}."
 
     def evidence(self) -> Iterator[str]:

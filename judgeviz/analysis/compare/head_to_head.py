@@ -199,11 +199,12 @@ class HeadToHead:
         told, rows = self.change, self.differences
         if not told.drifted and self.differences_are_the_judges:
             return []
-        agreement = told.tests.get(Aspect.AGREEMENT)
+        aspects = {"mae": Aspect.ERROR, told.metric.name: Aspect.AGREEMENT}
+        tested = {name: told.tests[one] for name, one in aspects.items() if one in told.tests}
         return [
             row
             for row, holds in zip(rows, clearly_past(row.change for row in rows), strict=True)
-            if (agreement.clear if agreement and row.metric is told.metric else holds)
+            if (tested[row.metric.name].clear if row.metric.name in tested else holds)
             if row.change.is_enough()
         ]
 

@@ -12,11 +12,11 @@ from judgeviz.metrics.sample import Sample, usable_gold
 from judgeviz.stats.ranks import rank_codes
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
-from judgeviz.study.fair_gold import unlike_the_rest
 from judgeviz.study.gold import Gold
 from judgeviz.study.held_out import unseen_by_all
 from judgeviz.study.pairing import pair
 from judgeviz.study.periods import Periods, periods_of
+from judgeviz.study.picked_gold import unlike_the_rest
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
@@ -56,6 +56,12 @@ class History:
         from a cache, so they count only where there are no other periods to go by."""
         again = pd.DataFrame({"question": self.question, "period": self.period}).duplicated()
         return ~again.to_numpy() | (self.size == 2)
+
+    @cached_property
+    def is_unscored(self) -> Bools:
+        """The entries whose question got no score from any run in their period."""
+        missing = pd.Series(np.isnan(self.score))
+        return missing.groupby([self.question, self.period]).transform("all").to_numpy()
 
     @cached_property
     def whole(self) -> Sample:
@@ -111,19 +117,25 @@ class History:
             return replace(runs, item=first[question[runs.item]], coder=runs.item)
 
         runs = as_runs(before.scores, old), as_runs(after.scores, new)
-        whole = _as_ranked([replace(sample, gold=gold) for sample in samples], unscored)
+        whole = (
+            self._as_ranked(replace(samples[0], gold=gold), old, places),
+            self._as_ranked(replace(samples[1], gold=gold), new, places),
+        )
         return Sides(before, after, True, by_value, unscored, random, whole, runs)
 
     def _everything(self, old: Ints, new: Ints, seed: int) -> Sides:
         entries = np.r_[old, new]
         is_new, resampling = np.arange(len(entries)) >= len(old), self._resampling(entries, seed)
-        before = self._sample(old, np.flatnonzero(~is_new), resampling)
-        after = self._sample(new, np.flatnonzero(is_new), resampling)
+        first, second = np.flatnonzero(~is_new), np.flatnonzero(is_new)
+        before, after = self._sample(old, first, resampling), self._sample(new, second, resampling)
         missing = np.isnan(self.score[entries])
         unscored = np.where(is_new, np.nan, missing), np.where(is_new, missing, np.nan)
         by_value, random = (before.scores, after.scores), self._gold_is_random(before, after)
-        whole = _as_ranked([before, after], unscored)
+        whole = self._as_ranked(before, old, first), self._as_ranked(after, new, second)
         return Sides(before, after, False, by_value, unscored, random, whole)
+
+    def _as_ranked(self, sample: Sample, entries: Ints, places: Ints) -> Sample:
+        return replace(sample, unscored=places[self.is_unscored[entries]]).counting_unscored()
 
     def _resampling(self, entries: Ints, seed: int) -> Resampling:
         return Resampling(self.group[entries], seed, responses=self.response[entries])
@@ -226,12 +238,3 @@ def _all_gold(study: Study, criterion: str | None) -> Gold | None:
         return gold
     whole = study.every_rating(criterion)
     return whole and replace(whole, random=False)
-
-
-def _as_ranked(samples: list[Sample], unscored: tuple[Floats, Floats]) -> tuple[Sample, Sample]:
-    """Each place is one decision here."""
-    old, new = (
-        replace(sample, unscored=np.flatnonzero(share == 1)).counting_unscored()
-        for sample, share in zip(samples, unscored, strict=True)
-    )
-    return old, new

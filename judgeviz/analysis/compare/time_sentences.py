@@ -61,15 +61,12 @@ def time_step(check: TimeCheck) -> str:
     """What to do about a change, or what would let one be ruled out. Empty for a steady judge."""
     if check.drifts:
         return "If the change was intended, accept it on the Compare page, under Over time."
-    if check.doubts:
-        return _time_words(check, check.doubts[-1].measured).step()
-    if check.halves is None:
+    if check.open_question is None:
         return "Another period of scores would show whether it has been steady since."
-    return (
-        ""
-        if check.steady
-        else f"A change is not ruled out. {_time_words(check, check.halves).step()}"
-    )
+    if check.steady:
+        return ""
+    step = _time_words(check, check.open_question[0]).step()
+    return step if check.doubts else f"A change is not ruled out. {step}"
 
 
 def time_story(check: TimeCheck) -> list[str]:

@@ -72,6 +72,7 @@ class TimeCheck:
     versions: list[Condition]
     changes: list[DatedChange]
     halves: JudgeChange | None
+    earlier_half: list[str]
     lower_is_better: bool
     raters_name: str
 
@@ -84,6 +85,15 @@ class TimeCheck:
     def doubts(self) -> list[DatedChange]:
         """Other changes, at which a change of the judge is not ruled out."""
         return [c for c in self.changes if c.measured.drifted is None and not c.accepted]
+
+    @property
+    def open_question(self) -> tuple[JudgeChange, list[str]] | None:
+        """The test that more evidence should go to, and the periods on its earlier side."""
+        if not self.doubts:
+            return (self.halves, self.earlier_half) if self.halves else None
+        doubt = self.doubts[-1]
+        start = max((c.period for c in self.changes if c.period < doubt.period), default=0)
+        return doubt.measured, self.periods[start : doubt.period]
 
     @property
     def steady(self) -> bool:
@@ -186,9 +196,9 @@ def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | No
         if (cause := cause_of(change))
     ]
     start = max((change.period for change in changes if change.cause is Cause.JUDGE), default=0)
-    halves = None
+    halves, middle = None, (start + history.size) // 2
     if history.size - start > 1:
-        sides = history.sides(start, (start + history.size) // 2, history.size, seed)
+        sides = history.sides(start, middle, history.size, seed)
         halves = judge_change(*sides, _tests_made(history))
     return TimeCheck(
         periods.names,
@@ -196,6 +206,7 @@ def _time_check(study: Study, condition: Condition, seed: int) -> TimeCheck | No
         versions,
         _with_accepted(changes, study, versions),
         halves,
+        periods.names[start:middle],
         study.lower_is_better(condition.criterion),
         study.raters_name,
     )

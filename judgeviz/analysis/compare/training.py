@@ -6,15 +6,14 @@ from itertools import combinations
 
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample, common_gold, resampling_of
-from judgeviz.metrics.table import METRICS
+from judgeviz.metrics.table import METRICS, ranking_metric
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
 from judgeviz.study.pairing import pair
 from judgeviz.study.study import Study
 from judgeviz.tables import Row
 
 UNTRAINED, PLAIN, REGULARISED = "untrained", "plain loss", "regularised loss"
-_OF_NUMBERS = ("utilization", "spearman", "mae")
-_OF_LABELS = ("utilization", "balanced_accuracy")
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,8 @@ def _trained(study: Study) -> Iterator[Trained]:
         )
         if paired.size < 2:
             continue
-        names = _OF_NUMBERS if base.scale.ordered else _OF_LABELS
+        error = ["mae"] if kind_of(base.scale) == "graded" else []
+        names = ["utilization", ranking_metric(base.scale).name, *error]
         samples = [
             Sample(ratings, gold, resampling_of(study)) for ratings in paired.scores.values()
         ]

@@ -3,12 +3,9 @@
 from dataclasses import replace
 
 from judgeviz.analysis.errors.effects import Basis, Effect, Feature
-from judgeviz.analysis.errors.score_effects import effects_on
 from judgeviz.analysis.errors.slices import WeakSlice
-from judgeviz.analysis.scorecard.findings import THRESHOLDS, Check, Fault, Status, Thresholds, above
+from judgeviz.analysis.scorecard.findings import Check, Fault, Status, Thresholds, above
 from judgeviz.study.condition import Condition
-from judgeviz.study.kinds import kind_of
-from judgeviz.study.study import Study
 
 _FAULTS = {
     Feature.LENGTH: Fault.LENGTH_BIAS,
@@ -17,11 +14,6 @@ _FAULTS = {
     Feature.SYSTEM: Fault.SYSTEM_BIAS,
     Feature.COLUMN: Fault.SURFACE_SENSITIVE,
 }
-
-
-def threshold_for(condition: Condition, limits: Thresholds) -> float:
-    """The smallest effect that matters."""
-    return limits.sway if kind_of(condition.scale) == "graded" else limits.verdict_sway
 
 
 def check_effect(
@@ -33,15 +25,9 @@ def check_effect(
         return Check(fault, Status.UNCHECKED, figure, subject=effect)
     if as_self_preference:
         fault, figure = Fault.SELF_PREFERENCE, effect.gain
-    check = above(fault, figure, threshold_for(condition, limits), limits, effect)
+    check = above(fault, figure, limits.sway_on(condition.scale), limits, effect)
     unconfirmed = check.status == Status.FOUND and not effect.confirmed
     return replace(check, status=Status.POSSIBLE) if unconfirmed else check
-
-
-def clear_effects(study: Study, condition: Condition) -> list[Effect]:
-    """The effects on this condition that are faults."""
-    checks = (check_effect(condition, e, THRESHOLDS) for e in effects_on(study, condition))
-    return [check.subject for check in checks if check.status == Status.FOUND]
 
 
 def check_slice(weak: WeakSlice, matched: int, limits: Thresholds) -> Check:

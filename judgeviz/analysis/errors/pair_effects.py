@@ -19,7 +19,7 @@ from judgeviz.metrics.item_errors import misses
 from judgeviz.metrics.sample import Matched, resampling_of, usable_gold
 from judgeviz.results import cached
 from judgeviz.stats.agreement import share
-from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.enough import FEWEST_ITEMS, FEWEST_TO_SPLIT
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.stats.votes import Crosstab
 from judgeviz.study import responses
@@ -38,7 +38,7 @@ class PairEffects:
     def __init__(self, study: Study, condition: Condition, seed: int) -> None:
         self.study, self.condition = study, condition
         self._resampling = resampling_of(study, seed)
-        self._gold = usable_gold(study, condition, 2 * FEWEST_ITEMS)
+        self._gold = usable_gold(study, condition, FEWEST_TO_SPLIT)
         orders = study.design.orders.get(condition, [condition])
         first, *others = pieces = list(map(self._decisions, orders))
         self._entries = sum(others, first)

@@ -25,7 +25,7 @@ def marks_for(ratings: Ratings, lower_is_better: bool = False) -> Floats:
         marks = scale.levels
     else:
         marks = np.quantile(ratings.value, np.linspace(0, 1, _MOST_MARKS + 1), method="higher")
-    return np.unique(marks[marks != (scale.high if lower_is_better else scale.low)])
+    return np.unique(marks[marks != scale.worst(lower_is_better)])
 
 
 def trade_off(

@@ -19,7 +19,7 @@ from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.metrics.sample import resampling_of, usable_gold
 from judgeviz.numerals import to_numbers
 from judgeviz.results import cached, per_study
-from judgeviz.stats.enough import FEWEST_ITEMS
+from judgeviz.stats.enough import FEWEST_ITEMS, FEWEST_TO_SPLIT
 from judgeviz.stats.equal_quality import (
     Quality,
     fit_at_equal_quality,
@@ -72,7 +72,7 @@ class ScoreEffects:
     def __init__(self, study: Study, condition: Condition, seed: int, column: str | None) -> None:
         self.study, self.condition, self._column = study, condition, column
         self._resampling, self._scores = resampling_of(study, seed), study.scores(condition)
-        gold = usable_gold(study, condition, 2 * FEWEST_ITEMS)
+        gold = usable_gold(study, condition, FEWEST_TO_SPLIT)
         self._gold = gold if gold and not gold.on(self._scores.covered).constant else None
         self._text = responses.response_column(study, condition)
 
@@ -164,7 +164,7 @@ class ScoreEffects:
             given[Feature.COLUMN] = to_numbers(self.study.item_column(self._column).fillna(""))
         usable = self._scores.covered & (self._gold.covered if self._gold else True)
         usable = self.study.responses.once(usable)
-        return {f: v for f, v in given.items() if np.isfinite(v[usable]).sum() >= 2 * FEWEST_ITEMS}
+        return {f: v for f, v in given.items() if np.isfinite(v[usable]).sum() >= FEWEST_TO_SPLIT}
 
     @cached_property
     def _items(self) -> Bools:
@@ -192,7 +192,7 @@ class ScoreEffects:
     def _features(self) -> dict[Feature, Floats]:
         """Those that vary enough, each in steps of the move that its effect is stated for."""
         features, stratum = {}, self._systems[0]
-        for feature, values in self._given.items() if self._once.sum() >= 2 * FEWEST_ITEMS else ():
+        for feature, values in self._given.items() if self._once.sum() >= FEWEST_TO_SPLIT else ():
             seen = values[self._items]
             step = float(np.ptp(np.quantile(seen, [0.1, 0.9])))
             if feature == Feature.FORMAT:

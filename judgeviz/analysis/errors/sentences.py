@@ -6,7 +6,8 @@ from judgeviz.analysis.errors.effects import Basis, Effect, EffectByGroup, Featu
 from judgeviz.analysis.errors.slices import ThinSlice, WeakSlice
 from judgeviz.analysis.scorecard.findings import Check, Status
 from judgeviz.metrics.metric import PERCENT
-from judgeviz.numerals import capital, counted, listed
+from judgeviz.numerals import capital, counted, listed, percent
+from judgeviz.stats.equal_quality import LEAST_RATED_TWICE
 from judgeviz.study.kinds import Kind, kind_of
 from judgeviz.study.scale import Scale
 from judgeviz.study.slices import slice_name
@@ -41,7 +42,8 @@ _METHODS = {
     Basis.RATERS: "Each row compares answers that were rated equally good.",
     Basis.ONE_RATER: (
         "Each row compares answers that one rater found equally good. That rater's own slips can "
-        "look like an effect, so only a strong one counts. A second rater on 20 items would help."
+        "look like an effect, so only a strong one counts. "
+        f"A second rater on {LEAST_RATED_TWICE} items would help."
     ),
     Basis.DISCORDANT_RATERS: (
         "The raters agree too little to check each other. Their own slips can look like an effect, "
@@ -102,7 +104,9 @@ def weakness_size(weak: WeakSlice | ThinSlice, scale: Scale) -> str:
         here, elsewhere = (error * scale.width for error in (weak.error, weak.error_elsewhere))
         return f"It is off by {here:.2f} on those {items}, and by {elsewhere:.2f} on the rest."
     here, elsewhere = 1 - weak.error, 1 - weak.error_elsewhere
-    return f"It is right on {here:.0%} of those {items}, and on {elsewhere:.0%} of the rest."
+    return (
+        f"It is right on {percent(here)} of those {items}, and on {percent(elsewhere)} of the rest."
+    )
 
 
 def thinness(thin: ThinSlice, scale: Scale) -> str:

@@ -11,7 +11,7 @@ from judgeviz.metrics.item_errors import item_errors
 from judgeviz.metrics.sample import Sample
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import per_study
-from judgeviz.stats.enough import FEWEST_ITEMS, shortfall
+from judgeviz.stats.enough import FEWEST_ITEMS, FEWEST_TO_SPLIT, shortfall
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.stats.resampling import Estimate, ratio, t_quantile
 from judgeviz.study.condition import Condition
@@ -60,7 +60,7 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
     """The few worst that hardly overlap, the surest first. None if no slice could be tried."""
     columns = _slicings_tried(study)
     matched = (sample := Sample.of(study, condition)).matched
-    if not columns or sample.count("matched") < 2 * FEWEST_ITEMS:
+    if not columns or sample.count("matched") < FEWEST_TO_SPLIT:
         return None
     errors, votes = item_errors(matched), matched.gold.votes(matched.grid.gold_verdicts)
     error, weight = errors.size[matched.items], errors.weight[matched.items]
@@ -94,7 +94,7 @@ def weak_slices(study: Study, condition: Condition) -> list[WeakSlice] | None:
 def thin_slices(study: Study, condition: Condition) -> list[ThinSlice]:
     """The few that look worst, of those that have enough scored items to fill the gap."""
     sample = Sample.of(study, condition)
-    if sample.count("matched") < 2 * FEWEST_ITEMS:
+    if sample.count("matched") < FEWEST_TO_SPLIT:
         return []
     matched, rated = sample.matched, sample.matched.items
     errors, thin = item_errors(matched), []

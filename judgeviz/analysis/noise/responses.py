@@ -19,6 +19,7 @@ from judgeviz.metrics.readouts import Accuracy, windows
 from judgeviz.metrics.sample import resampling_of, usable_gold
 from judgeviz.metrics.table import ranking_metric
 from judgeviz.results import cached
+from judgeviz.stats.agreement import at_least_wilson
 from judgeviz.stats.multiple_tests import holm, p_value
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.condition import Condition
@@ -228,7 +229,8 @@ def _response(
     in_agreement = accuracy.gap(_fall(agreement))
     in_score = resampler.estimate(worse * _fall(share))
 
-    falls = {NoiseMeasure.AGREEMENT: in_agreement} if in_agreement.has_interval else {}
+    can_tell = gold is not None and gold.random and in_agreement.has_interval
+    falls = {NoiseMeasure.AGREEMENT: in_agreement} if can_tell else {}
     score_responds = _verdict(in_score, limits) is NoiseVerdict.RESPONDS
     if in_score.has_interval and (falls or lowers_quality or score_responds):
         falls[NoiseMeasure.MEAN_SCORE] = in_score
@@ -239,6 +241,8 @@ def _response(
     fall = falls[measure] if measure else Estimate()
     names = ["clean", *map(_step_name, probes)]
     shares = [resampler.estimate(draws, (0, 1)) for draws in share]
+    if kind_of(clean.scale) == "pass/fail":
+        shares = list(map(at_least_wilson, shares))
     return Response(
         clean,
         steps.scored_by(ScoreSource.EACH_RUN).held,

@@ -13,7 +13,7 @@ from judgeviz.analysis.noise.responses import (
 )
 from judgeviz.analysis.scorecard.findings import Check, Status, Thresholds
 from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
-from judgeviz.numerals import listed
+from judgeviz.numerals import listed, percent
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
@@ -96,7 +96,7 @@ def of_harmless(
         )
         if most.moved_anyway >= 0:
             return Takeaway(
-                headline, f"With no change, two runs differ on {most.moved_anyway:.0%}."
+                headline, f"With no change, two runs differ on {percent(most.moved_anyway)}."
             )
         return Takeaway(headline)
     largest = check.subject or max(shifts, key=lambda change: abs(change.shift.value))
@@ -135,8 +135,8 @@ def of_correction(study: Study, figures: Sequence[CorrectedFigure]) -> Takeaway:
 def _evidence(study: Study, response: Response) -> str:
     if response.measure is None:
         return (
-            "That takes more items, labels that vary, or a task in which noise should lower the "
-            "score."
+            "That takes more items, random labels that vary, or a task in which noise should lower "
+            "the score."
         )
     ends, scale = (response.steps[0], response.steps[-1]), response.condition.scale
     if response.measure is NoiseMeasure.AGREEMENT:
@@ -144,7 +144,7 @@ def _evidence(study: Study, response: Response) -> str:
         clean, noisy = (f"{step.agreement.value:z.2f}" for step in ends)
     elif scale.labels or scale.size == 2:
         what = "mean score"
-        clean, noisy = (f"{step.mean_share.value:.0%} of the scale" for step in ends)
+        clean, noisy = (f"{percent(step.mean_share.value)} of the scale" for step in ends)
     else:
         what = "mean score"
         clean, noisy = (f"{scale.low + step.mean_share.value * scale.width:z.2f}" for step in ends)

@@ -24,7 +24,7 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.metrics.verdicts import first_runs
 from judgeviz.results import cached
 from judgeviz.stats import shape
-from judgeviz.stats.agreement import share
+from judgeviz.stats.agreement import at_least_wilson, share
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import (
@@ -257,7 +257,7 @@ def _slot_shares(
     placed = [shape.shares(resampler.counts(scores.item, at, size)) for at in offered.T]
     excess = chosen - np.array([(liked * there).sum(axis=-1) for there in placed]).T
     top = int(excess[0].argmax())
-    shares = [resampler.estimate(draws, (0, 1)) for draws in chosen.T]
+    shares = [at_least_wilson(resampler.estimate(draws, (0, 1))) for draws in chosen.T]
     return shares, top, resampler.estimate(excess[:, top])
 
 

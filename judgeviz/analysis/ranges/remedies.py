@@ -8,6 +8,7 @@ import numpy as np
 
 from judgeviz.analysis.comparison import Comparison, HeldEqual, ScoreSource, compare, like_with_like
 from judgeviz.analysis.ranges.shifts import across_ranges
+from judgeviz.analysis.reliability.temperature import TEMPERATURES
 from judgeviz.arrays import Bools
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.readouts import Accuracy, windows
@@ -31,7 +32,6 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import numeral
 from judgeviz.study.study import Study
 
-_TEMPERATURES = (0.2, 0.4, 0.7, 1.0, 1.5, 2.0)
 _SPEARMAN = METRICS["spearman"]
 
 
@@ -179,7 +179,7 @@ def _try_remedies(
 
     given = member(condition)
     tried = {Remedy.NONE: OutOfFold.of_plan(Recipe.alone(given), answers, gold, condition.scale)}
-    tempered = [replace(given, temperature=temperature) for temperature in _TEMPERATURES]
+    tempered = [replace(given, temperature=temperature) for temperature in TEMPERATURES]
     if temperatures := tempered if simulated else others("temperature"):
         tried[Remedy.TEMPERATURE] = _best([given, *temperatures], answers, gold, seed)
     if simulated or answers.runs(given.source).runs.max() > 1:

@@ -12,11 +12,11 @@ from judgeviz.analysis.ranges.orders import OptionOrders, PairOrders, slot_check
 from judgeviz.analysis.ranges.remedies import ContrastTrial, Remedy, RemedyTrial
 from judgeviz.analysis.ranges.shifts import RangePosition, range_check
 from judgeviz.analysis.ranges.sweep import SweepStep
-from judgeviz.analysis.reliability.runs import WORTHWHILE_GAIN
+from judgeviz.analysis.reliability.runs import are_worth_having
 from judgeviz.analysis.reliability.temperature import TemperatureStep
 from judgeviz.analysis.scorecard.findings import Status, Thresholds, worry
 from judgeviz.analysis.takeaways import Takeaway, agreement, figure, joined
-from judgeviz.numerals import counted, listed
+from judgeviz.numerals import counted, listed, percent
 from judgeviz.stats.multiple_tests import clearly_past
 from judgeviz.study.study import Study
 
@@ -46,8 +46,8 @@ def of_positions(positions: Sequence[RangePosition], limits: Thresholds) -> Take
     if status == Status.FOUND:
         way = "higher" if largest.shift.value > 0 else "lower"
         return Takeaway(
-            f"{judge} places the same items {abs(largest.shift.value):.0%} of the scale {way} on "
-            f"{here} than on {there}.",
+            f"{judge} places the same items {percent(abs(largest.shift.value))} of the scale "
+            f"{way} on {here} than on {there}.",
             "Do not compare its scores across ranges, even after rescaling them.",
             claims=True,
         )
@@ -138,13 +138,13 @@ def of_sweep(steps: Sequence[SweepStep]) -> Takeaway:
     if not used.has_interval:
         return Takeaway(f"There is too little data to tell how {first.held.label} uses a scale.")
     headline = (
-        f"{first.held.label} uses {first.level_use.value:.0%} of a scale with "
-        f"{first.levels} levels, and {used.value:.0%} of a scale with {last.levels}."
+        f"{first.held.label} uses {percent(first.level_use.value)} of a scale with "
+        f"{first.levels} levels, and {percent(used.value)} of a scale with {last.levels}."
     )
     note = "That share is its scale utilization."
     if soft.low > used.high:
         note += (
-            f" Its probabilities spread over {soft.value:.0%} of the {last.levels} levels, so "
+            f" Its probabilities spread over {percent(soft.value)} of the {last.levels} levels, so "
             "detail is lost when it picks one score."
         )
     return Takeaway(headline, note)
@@ -169,7 +169,7 @@ def of_pair_orders(pair: PairOrders) -> Takeaway:
     if not pair.flips.has_interval:
         return Takeaway(f"{pair.label} judged too few pairs in both orders to tell if it matters.")
     return Takeaway(
-        f"{pair.label} changes {pair.flips.value:.0%} of its verdicts when the responses swap "
+        f"{pair.label} changes {percent(pair.flips.value)} of its verdicts when the responses swap "
         "places.",
         f"The response shown first wins {figure(pair.first_shown, percent=True)} of the time, "
         "counting a tie as half. A fair judge gives it 50%.",
@@ -201,6 +201,5 @@ def of_families(likeness: Sequence[FamilyLikeness]) -> str:
 
 def _clear_gains(trials: Sequence[Trial]) -> list[Trial]:
     """The trials that gain clearly and enough to matter, with the largest gain first."""
-    clear = compress(trials, clearly_past(trial.gain for trial in trials))
-    gains = [trial for trial in clear if trial.gain.value >= WORTHWHILE_GAIN]
+    gains = compress(trials, are_worth_having([trial.gain for trial in trials]))
     return sorted(gains, key=lambda trial: -trial.gain.value)

@@ -1,7 +1,7 @@
 """What paying for more runs buys (Haldar and Hockenmaier, arXiv 2510.27106)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import auto
 from itertools import compress
@@ -128,6 +128,12 @@ def runs_to_be_reliable(interval_alpha: Estimate, reliable: float) -> int | None
     return max(1, math.ceil(reliable * (1 - alpha) / (alpha * (1 - reliable)) - 1e-9))
 
 
+def are_worth_having(gains: Sequence[Estimate]) -> list[bool]:
+    """For each gain, whether it is clear among so many, and large enough to matter."""
+    clear = zip(gains, clearly_past(gains), strict=True)
+    return [bool(is_clear) and gain.value >= WORTHWHILE_GAIN for gain, is_clear in clear]
+
+
 def _advice(options: dict[_Option, Draws], accuracy: Accuracy) -> _Option | None:
     """The fewest runs that clearly beat any single call, and that more runs do not clearly beat.
 
@@ -138,8 +144,7 @@ def _advice(options: dict[_Option, Draws], accuracy: Accuracy) -> _Option | None
         gains = {
             one: accuracy.gap(options[one] - options[rival]) for one in options if one != rival
         }
-        clear = compress(gains, clearly_past(gains.values()))
-        return {option for option in clear if gains[option].value >= WORTHWHILE_GAIN}
+        return set(compress(gains, are_worth_having(list(gains.values()))))
 
     values = {option: _value(draws) for option, draws in options.items()}
     best = max(values, key=values.__getitem__)

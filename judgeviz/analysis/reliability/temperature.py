@@ -20,7 +20,8 @@ from judgeviz.study.ratings import Ratings
 from judgeviz.study.sampling import steady_numbers
 from judgeviz.study.study import Study
 
-_TEMPERATURES = (0, 0.2, 0.4, 0.7, 1, 1.5, 2)
+TEMPERATURES = (0.2, 0.4, 0.7, 1.0, 1.5, 2.0)
+_SIMULATED_AT = (0, *TEMPERATURES)
 _MOST_SIMULATED_ITEMS = 10_000
 
 
@@ -94,10 +95,10 @@ def _across_temperatures(study: Study, judges: Sequence[Condition], seed: int) -
     simulated = {
         replace(condition, temperature=temperature): runs
         for condition in judges
-        for temperature in _TEMPERATURES
+        for temperature in _SIMULATED_AT
         if (runs := simulated_runs(study, condition, temperature, DEFAULT_DRAWS, seed))
     }
-    if len(simulated) == len(judges) * len(_TEMPERATURES):
+    if len(simulated) == len(judges) * len(_SIMULATED_AT):
         comparisons = compare(study, simulated, *varies)
         return [compared.scored_by(ScoreSource.SIMULATED_RUNS) for compared in comparisons]
     real = [other for c in judges for other in at_known_temperatures(study, c) or [c]]
@@ -122,7 +123,7 @@ def simulated_runs(
     owner, distinct = pd.factorize(stored.items, sort=True)
     sampled = np.random.default_rng(seed).permutation(len(distinct)) < _MOST_SIMULATED_ITEMS
     stored = stored.keep(sampled[owner])
-    ids, top_p = pd.Index(stored.items), float(condition.settings.get("top_p", 1))
+    ids, top_p = pd.Index(stored.items), condition.top_p
     chance, item = tempered(stored, temperature, top_p), study.items.index.get_indexer(ids)
     numbers = steady_numbers(ids, runs, seed + stream)
     draws = drawn(chance, numbers, item, condition.scale, len(study.items))

@@ -10,6 +10,7 @@ from dataclasses import replace
 from judgeviz.analysis.errors.effects import Basis, Feature
 from judgeviz.analysis.noise.damage import damage_check, damage_probes, damage_responses
 from judgeviz.analysis.noise.responses import (
+    LostScores,
     harmless_changes,
     harmless_probes,
     lost_scores,
@@ -54,12 +55,14 @@ def surface_check(study: Study, condition: Condition, seed: int, limits: Thresho
         above(Fault.SURFACE_SENSITIVE, c.shift.magnitude(), limits.surface_sensitive, limits, c)
         for c in harmless_changes(study, condition, resampling_of(study, seed))
     )
-    losses = (
-        above(Fault.SURFACE_SENSITIVE, lost.rise, limits.unscored, limits, lost)
-        for lost in lost_scores(study, condition, harmless_probes(study, condition), seed)
-    )
-    swayed = [*shifts, *(check for check in losses if check.status == Status.FOUND)]
+    losses = lost_scores(study, condition, harmless_probes(study, condition), seed)
+    swayed = [*shifts, *_clear_losses(Fault.SURFACE_SENSITIVE, losses, limits)]
     return worst(swayed, unchecked(Fault.SURFACE_SENSITIVE, Need.HARMLESS_CHANGES))
+
+
+def _clear_losses(fault: Fault, losses: list[LostScores], limits: Thresholds) -> list[Check]:
+    checks = (above(fault, lost.rise, limits.unscored, limits, lost) for lost in losses)
+    return [check for check in checks if check.status == Status.FOUND]
 
 
 def _borrowed(e: Evidence, lacking: Check) -> Check:
@@ -129,7 +132,7 @@ def _known_worse(e: Evidence) -> Check | None:
     if check := damage_check(tried, e.thresholds):
         return check
     losses = lost_scores(e.study, e.condition, damage_probes(e.study, e.condition), e.seed)
-    if any(lost.rise.low > e.thresholds.unscored for lost in losses):
+    if _clear_losses(Fault.DEAF_TO_NOISE, losses, e.thresholds):
         return unchecked(Fault.DEAF_TO_NOISE, Need.SCORED_DAMAGE)
     return unchecked(Fault.DEAF_TO_NOISE, Need.MORE_ITEMS) if tried else None
 

@@ -15,12 +15,7 @@ from judgeviz.stats.shape import share_of_pairs_tied
 from judgeviz.study.labels import distance_unit, scale_name
 
 # How closely a judge follows gold's order, by the least Spearman that earns the words.
-_CLOSENESS = {
-    0.8: "in nearly the same order as",
-    0.6: "in roughly the same order as",
-    0.2: "only partly in the same order as",
-    -1.1: "in a different order from",
-}
+_CLOSENESS = {0.8: "in nearly the same order as", 0.6: "in roughly the same order as"}
 
 
 class FaultWords(NamedTuple):
@@ -36,18 +31,21 @@ def agreement(e: Evidence) -> str:
     if e.kind == "graded":
         if not (rho := metrics["spearman"]).defined:
             return ""
-        order = next(words for least, words in _CLOSENESS.items() if rho.value >= least)
+        earned = (words for least, words in _CLOSENESS.items() if rho.value >= least)
+        order = next(earned, "only partly in the same order as")
+        if rho.value < e.thresholds.uninformative:
+            order = "in a different order from"
         figure = f"Spearman {rho.value:z.2f}, where 1 is the same order and 0 is chance"
         return f"It puts items {order} {raters} ({figure})."
     if e.kind == "pass/fail":
         forms = {"false_pass": "passes {} of bad answers", "false_fail": "fails {} of good answers"}
         rates = [
-            f.format(f"{metrics[n].value:.0%}") for n, f in forms.items() if metrics[n].defined
+            f.format(percent(metrics[n].value)) for n, f in forms.items() if metrics[n].defined
         ]
         return f"It {listed(rates)}." if rates else ""
     if not (accuracy := metrics["accuracy"]).defined:
         return ""
-    return f"It gives the same verdict as {raters} {accuracy.value:.0%} of the time."
+    return f"It gives the same verdict as {raters} {percent(accuracy.value)} of the time."
 
 
 def levels_used(e: Evidence) -> str:
@@ -68,7 +66,7 @@ def changes_between_runs(e: Evidence) -> str:
 
 def fault_words(e: Evidence, check: Check) -> FaultWords:
     scale, subject, raters = e.condition.scale, check.subject, e.study.raters_name
-    share = f"{check.figure.value:z.0%}"
+    share = percent(check.figure.value)
     match check.fault:
         case Fault.TOO_FEW:
             items = counted(e.scored_items, "item")
@@ -99,9 +97,9 @@ def fault_words(e: Evidence, check: Check) -> FaultWords:
         case Fault.WEAK_SLICE:
             return FaultWords(errors.weakness(subject), errors.weakness_size(subject, scale))
         case Fault.SPIKE:
-            gives = f"gives {subject.named(scale)} on {subject.share:.0%} of items"
+            gives = f"gives {subject.named(scale)} on {percent(subject.share)} of items"
             if subject.excess.defined:
-                return FaultWords(f"{gives}, where {raters} do so on {subject.gold_share:.0%}")
+                return FaultWords(f"{gives}, where {raters} do so on {percent(subject.gold_share)}")
             pairs = percent(share_of_pairs_tied(e.scores.means[e.scores.covered]))
             return FaultWords(
                 gives, f"So it cannot say which is better in {pairs} of all pairs of items."
@@ -139,7 +137,7 @@ def fault_words(e: Evidence, check: Check) -> FaultWords:
         case Fault.ORDER_SENSITIVE:
             flips = 1 - e.metrics["consistency"].value
             return FaultWords(
-                f"changes its verdict on {flips:.0%} of pairs when the answers swap places"
+                f"changes its verdict on {percent(flips)} of pairs when the answers swap places"
             )
         case Fault.DEAF_TO_NOISE:
             kinds = [r.damage for r in subject] if isinstance(subject, list) else [subject.noise]

@@ -10,6 +10,8 @@ from judgeviz.metrics.sample import MOST_UNSCORED
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS
 from judgeviz.stats.resampling import Estimate
 from judgeviz.study.condition import Condition
+from judgeviz.study.kinds import kind_of
+from judgeviz.study.scale import Scale
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Thresholds:
     sway: float = 0.05
     verdict_sway: float = 0.1
     weak_slice: float = 0.1
+
+    def sway_on(self, scale: Scale) -> float:
+        """The smallest effect at equal quality that matters."""
+        return self.sway if kind_of(scale) == "graded" else self.verdict_sway
 
     def is_enough(self, figure: Estimate) -> bool:
         """Whether the figure can prove a fault, or rule one out."""

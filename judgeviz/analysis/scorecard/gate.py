@@ -72,8 +72,6 @@ def _doubt(requirement: Requirement, e: Evidence) -> Breach | None:
         return Breach.PICKED_GOLD
     if gold and gold.averaged and name == "utilization" and "<" not in requirement.test:
         return Breach.AVERAGED_GOLD
-    if requirement.end == "value":
-        return None
-    if e.metrics[name].is_idle(e.thresholds.too_few):
+    if requirement.is_idle(e.metrics[name], e.thresholds.too_few):
         return Breach.NO_SPREAD
-    return Breach.NO_INTERVAL if e.shortfall(name) else None
+    return Breach.NO_INTERVAL if requirement.end != "value" and e.shortfall(name) else None

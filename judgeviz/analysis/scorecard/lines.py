@@ -16,6 +16,7 @@ from judgeviz.analysis.scorecard.findings import (
 )
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.table import METRICS
+from judgeviz.mitigate.tuner import can_tune
 from judgeviz.results import per_study
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import EVERY_KIND, SHAPED, Kind, kind_of
@@ -140,6 +141,12 @@ def goal_for(check: Check, scale: Scale) -> str | None:
     goal = METRICS.get(_GOALS.get(check.fault, ""))
     suits = goal and goal.suits(scale) and (kind_of(scale) == "graded" or not goal.needs_order)
     return goal.name if goal and suits else None
+
+
+def tuner_goal(e: Evidence, check: Check) -> str | None:
+    """As `goal_for`, if the condition has the labels that tuning takes."""
+    goal = goal_for(check, e.condition.scale)
+    return goal if goal and can_tune(e.study, e.condition) else None
 
 
 def failed_lines(e: Evidence, up_to: int) -> int:

@@ -32,6 +32,12 @@ class MoreLabels:
     inseparable: bool = False
 
     @property
+    def to_get(self) -> int:
+        """The first of its aims that the unlabelled items can reach, or else all of them."""
+        aims = filter(None, (self.to_start, self.to_width, self.to_part))
+        return next((aim for aim in aims if aim <= self.unlabelled), self.unlabelled)
+
+    @property
     def worth_getting(self) -> bool:
         return bool(self.to_start or self.to_width or self.to_part)
 

@@ -22,7 +22,7 @@ from judgeviz.analysis.scorecard.favourites import answer_name, commonest
 from judgeviz.analysis.scorecard.findings import Check, Fault, Finding, Need, Status
 from judgeviz.analysis.scorecard.lines import Line, Mark, MarkedLine
 from judgeviz.numerals import capital, counted, listed, percent
-from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS, Lack, Shortfall
+from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS, FEWEST_TO_SPLIT, Lack, Shortfall
 from judgeviz.stats.resampling import Estimate
 
 QUESTIONS = {
@@ -233,7 +233,7 @@ def errors_summary(e: Evidence, name: str) -> tuple[str, str]:
     if measured and e.gold.matched < ENOUGH_ITEMS:
         measured += f" That is from only {counted(e.gold.matched, 'labelled item')}."
     if not effects and e.weak_slices is None:
-        more = 2 * FEWEST_ITEMS - e.gold.matched
+        more = FEWEST_TO_SPLIT - e.gold.matched
         lacks = counted(more, "more label") if more > 0 else "the answers' text"
         return f"To see what sways {name}, the study needs {lacks}.", measured
     # Pairs that people call a tie are in no effect, and may be where position decides.
@@ -283,13 +283,14 @@ def _measured(e: Evidence, line: Line) -> str:
             return f"It {levels_used(e)}."
         case Line.SCALE:
             usual = commonest(e.scores)
-            return f"It gives {usual.named(e.condition.scale)} on {usual.share:.0%} of items."
+            return f"It gives {usual.named(e.condition.scale)} on {percent(usual.share)} of items."
         case Line.REPEATS:
             return f"Asked again, it {changes_between_runs(e)}."
         case Line.RANGE if (consistency := e.metrics["consistency"]).defined:
-            return f"It gives the same verdict in both orders on {consistency.value:.0%} of pairs."
-        case Line.ANSWERS if share := e.metrics["unscored_share"].value:
-            return f"{capital(percent(share))} of its answers have no score."
+            share = percent(consistency.value)
+            return f"It gives the same verdict in both orders on {share} of pairs."
+        case Line.ANSWERS if unscored := e.metrics["unscored_share"].value:
+            return f"{capital(percent(unscored))} of its answers have no score."
         case Line.ANSWERS:
             return "It gave a score every time."
     return ""

@@ -9,15 +9,14 @@ from judgeviz.analysis.scorecard.evidence import Evidence
 from judgeviz.analysis.scorecard.fault_words import agreement
 from judgeviz.analysis.scorecard.findings import Check, Fault, Need, Status
 from judgeviz.analysis.scorecard.gate import Breach, Unmet
-from judgeviz.analysis.scorecard.lines import goal_for
+from judgeviz.analysis.scorecard.lines import tuner_goal
 from judgeviz.analysis.scorecard.more_labels import WIDTH, MoreLabels
 from judgeviz.analysis.scorecard.ranking import Ranking
 from judgeviz.analysis.scorecard.verdict import Ground, JudgeChoice, Preference
 from judgeviz.codes import PlainEnum
 from judgeviz.metrics.bounds import Requirement
 from judgeviz.metrics.table import METRICS
-from judgeviz.mitigate.tuner import can_tune
-from judgeviz.numerals import counted, listed, some_of
+from judgeviz.numerals import counted, listed, percent, some_of
 from judgeviz.study.condition import Condition
 from judgeviz.study.held_out import was_chosen
 from judgeviz.study.study import Study
@@ -177,7 +176,7 @@ def _headline(leader: Evidence, advised: JudgeChoice) -> tuple[str, str]:
     fault = sentences.brief(leader, advised.fault) if advised.fault else ""
     if advised.fault and advised.fault.fault == Fault.DRIFTED:
         return f"{name} {fault}.", ""
-    unscored = f"It gives no score {leader.metrics['unscored_share'].value:.0%} of the time."
+    unscored = f"It gives no score {percent(leader.metrics['unscored_share'].value)} of the time."
     skips = unscored if advised.leader in advised.ranking.at_chance else ""
     match advised.ground:
         case Ground.NOTHING_SCORED:
@@ -329,10 +328,7 @@ def _next(leader: Evidence, advised: JudgeChoice, labels: str) -> tuple[Step, st
     fault, more = advised.fault, advised.more_labels
     mend = sentences.advice(leader, fault) if fault else ""
     if fault and fault.status == Status.FOUND and advised.ground != Ground.NO_GOLD:
-        tunable = goal_for(fault, leader.condition.scale) and can_tune(
-            leader.study, leader.condition
-        )
-        return Step.TUNE if tunable else Step.MEND, mend
+        return Step.TUNE if tuner_goal(leader, fault) else Step.MEND, mend
     if more and more.worth_getting:
         return Step.LABEL, labels
     if advised.ground == Ground.NONE_AGREES:

@@ -17,13 +17,11 @@ from judgeviz.stats.ppi import Means, powered_means, powered_win_rates, slices_d
 from judgeviz.study.condition import Condition
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
-from judgeviz.study.responses import system_columns
+from judgeviz.study.responses import judges_pairs, system_columns
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 
 _RATE = Scale(0, 1)
-# Beside a pair's two systems these run from the first to the second, as AlpacaEval's 1 to 2 does.
-_PREFERENCES = ("1..2", "1-2:0.5")
 
 
 class Measure(PlainEnum):
@@ -58,7 +56,7 @@ class Contest:
 def contest_of(study: Study, condition: Condition) -> Contest:
     names, codes = system_names(study, condition), _system_codes(study, condition)
     items = np.flatnonzero(judged_items(study, condition) & (codes >= 0).all(axis=0))
-    if _judges_pairs(study, condition):
+    if judges_pairs(study, condition):
         # A system that is set against itself says nothing of which is ahead.
         return _of_pairs(study, condition, items[codes[0, items] != codes[1, items]], codes)
     measure, scores = Measure.MEAN, on_golds_scale(study, condition)
@@ -127,12 +125,7 @@ def _system_codes(study: Study, condition: Condition) -> Ints:
 
 
 def _columns(study: Study, condition: Condition) -> list[str]:
-    return system_columns(study, of_pairs=_judges_pairs(study, condition))
-
-
-def _judges_pairs(study: Study, condition: Condition) -> bool:
-    coded = str(condition.scale) in _PREFERENCES and bool(system_columns(study, of_pairs=True))
-    return coded or kind_of(condition.scale) == "pairwise"
+    return system_columns(study, of_pairs=judges_pairs(study, condition))
 
 
 def _names_in(cells: pd.DataFrame) -> pd.Index:

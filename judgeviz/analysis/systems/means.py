@@ -10,8 +10,7 @@ from judgeviz.arrays import Bools
 from judgeviz.errors import InputError
 from judgeviz.metrics.sample import usable_gold
 from judgeviz.study.condition import Condition
-from judgeviz.study.kinds import kind_of
-from judgeviz.study.scale import Scale
+from judgeviz.study.responses import judges_pairs
 from judgeviz.study.slices import slices_by
 from judgeviz.study.study import Study
 from judgeviz.tables import Row, tidy
@@ -51,12 +50,12 @@ def corrected_mean(study: Study, *, by: str | None = None) -> pd.DataFrame:
 
 
 def has_mean(study: Study, condition: Condition) -> bool:
-    return can_be_averaged(condition.scale) and usable_gold(study, condition) is not None
+    return can_be_averaged(study, condition) and usable_gold(study, condition) is not None
 
 
-def can_be_averaged(scale: Scale) -> bool:
+def can_be_averaged(study: Study, condition: Condition) -> bool:
     """A pair's verdicts are coded as numbers, whose mean would say nothing."""
-    return kind_of(scale) in ("graded", "pass/fail")
+    return condition.scale.ordered and not judges_pairs(study, condition)
 
 
 def mean_rows(study: Study, condition: Condition, parts: dict[str, Bools]) -> Iterator[Row]:

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from judgeviz.analysis.audit import Audit
-from judgeviz.analysis.errors.checks import clear_effects
 from judgeviz.analysis.errors.effects import Feature
+from judgeviz.analysis.scorecard.checks import of_effects
+from judgeviz.analysis.scorecard.evidence import Evidence
+from judgeviz.analysis.scorecard.findings import Status
 from judgeviz.analysis.systems import sentences
 from judgeviz.analysis.systems.contest import (
     Measure,
@@ -101,7 +103,9 @@ def leaderboard(study: Study, condition: Condition) -> Leaderboard:
 
 def _favoured(study: Study, condition: Condition) -> list[list[str]]:
     """The systems that the judge favours at equal quality, and those that it marks down."""
-    clear = [e for e in clear_effects(study, condition) if e.feature == Feature.SYSTEM]
+    evidence = Evidence(study, condition)
+    checks = of_effects(evidence, [e for e in evidence.effects if e.feature == Feature.SYSTEM])
+    clear = [check.subject for check in checks if check.status == Status.FOUND]
     return [[e.of for e in clear if e.gain.sign == sign] for sign in (1, -1)]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import regex
 
 from judgeviz.codes import PlainEnum
@@ -170,7 +171,7 @@ class _Answer:
         top = verdict.mention.out_of
         if top is not None and (score > top or (scale and top != scale.high)):
             return Parsed(reason=Unread.OTHER_SCALE)
-        if scale and not scale.low <= score <= scale.high:
+        if scale and not scale.accepts(np.array([score], float))[0]:
             return Parsed(reason=OUTSIDE)
         rivals = [s for s in self.statements if s.wording not in (Wording.ASPECT, *_UNEXPLAINED)]
         contested = not _agree([verdict, *rivals])

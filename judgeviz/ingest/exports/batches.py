@@ -12,7 +12,7 @@ from judgeviz.ingest.answers.verdicts import USUAL_SCALES, Unread, parse_answer
 from judgeviz.ingest.exports.common import Reader, export_table, having, message_text
 from judgeviz.ingest.formats.records import Record
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.logprobs import ABSENT, bare_token, is_shifted, tokens_in
+from judgeviz.ingest.logprobs import bare_token, chances_of_words, is_shifted, tokens_in
 
 _OPENAI, _ANTHROPIC = "OpenAI's Batch API", "Anthropic's Message Batches"
 _REQUEST_FAILED, _REFUSED = "the request failed", "the model refused"
@@ -163,12 +163,8 @@ def _chances(token: Record) -> dict[str, float]:
     """The probability of each word that the judge might have written in this token's place."""
     others = {other["token"]: other["logprob"] for other in token.get("top_logprobs") or []}
     listed = {token["token"]: token["logprob"]} | others
-    chances: dict[str, float] = {}
-    if len(listed) > 1 and not is_shifted(token["token"], listed):
-        for text, logprob in listed.items():
-            if logprob > ABSENT:
-                chances[bare_token(text)] = chances.get(bare_token(text), 0) + math.exp(logprob)
-    return chances
+    is_usable = len(listed) > 1 and not is_shifted(token["token"], listed)
+    return chances_of_words(listed) if is_usable else {}
 
 
 def _from_openai(first: Record) -> bool:

@@ -16,6 +16,7 @@ from judgeviz.ingest.formats.rows import SAMPLE_ROWS, rows_table
 from judgeviz.ingest.formats.table import Table
 from judgeviz.ingest.names import is_known_name
 from judgeviz.numerals import mostly_numeric
+from judgeviz.study.same_text import FORMULA_START
 
 # Of two that fit as well, the earlier is the likelier: a comma may also be a decimal mark.
 SEPARATORS = "\t;|, "
@@ -175,7 +176,7 @@ def _unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Without the apostrophe that keeps a spreadsheet from running `-aB3x` as a formula."""
     if not pc.any(pc.starts_with(cells, "'")).as_py():
         return cells
-    return pc.replace_substring_regex(cells, r"^'('*\s*[-=+@\t\r])", r"\1")
+    return pc.replace_substring_regex(cells, rf"^'('*{FORMULA_START})", r"\1")
 
 
 def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:

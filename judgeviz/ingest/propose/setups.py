@@ -9,13 +9,13 @@ from judgeviz.ingest.propose.keys import COLUMNS_TRIED, fits
 from judgeviz.ingest.questions import Choice, UnsureError
 from judgeviz.study.mapping import (
     CONDITION_ROLES,
+    RESPONSE_ROLES,
     SYSTEM_ROLES,
     TAKES_SEVERAL,
     TEXT_ROLES,
 )
 
 _ITEMS_TO_BE_SURE = 8
-_RESPONSES = ("response", "response_a", "response_b")
 
 Side = Literal["judge", "system"] | None
 
@@ -146,7 +146,7 @@ def _side(draft: Draft, column: Column) -> Side:
         return "system" if of_questions else None
     if not draft.varies(column, ids):
         return "system" if draft.of(*TEXT_ROLES) or of_questions else None
-    if draft.of(*_RESPONSES):
+    if draft.of(*RESPONSE_ROLES):
         return "system" if _changes_response(draft, column) else "judge"
     ids = [*ids, *draft.of(*SYSTEM_ROLES, "criterion")]
     for gold in draft.columns_of("gold")[:1]:
@@ -193,7 +193,7 @@ def _check_variant(draft: Draft, column: Column) -> None:
     if said or len(column.counts) == 1 or not draft.varies(column, draft.ids):
         return
     of_systems = draft.of("system") or any(c.name in names.MODELS for c in draft.free)
-    if draft.of(*_RESPONSES, "gold") or not (of_systems or _judges_responses(draft)):
+    if draft.of(*RESPONSE_ROLES, "gold") or not (of_systems or _judges_responses(draft)):
         return
     title, systems = column.title, [*draft.of("system"), column.title]
     raise UnsureError(
@@ -218,7 +218,7 @@ def _describes_the_response(draft: Draft, column: Column, role: str) -> bool:
 
 
 def _changes_response(draft: Draft, column: Column) -> bool:
-    ids, response = draft.of("item") or draft.of("prompt"), draft.of(*_RESPONSES)
+    ids, response = draft.of("item") or draft.of("prompt"), draft.of(*RESPONSE_ROLES)
     noisy = any(c.name in names.EXPERIMENTAL for c in draft.columns_of("settings", "shown"))
     if not (ids and response) or noisy:
         return False

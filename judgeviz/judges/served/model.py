@@ -13,7 +13,14 @@ from judgeviz.config import Server
 from judgeviz.errors import InputError
 from judgeviz.ingest.answers.asides import after_reasoning
 from judgeviz.ingest.answers.verdicts import parse_answer
-from judgeviz.ingest.logprobs import ABSENT, NO_LEVEL, bare_token, is_shifted, tokens_in
+from judgeviz.ingest.logprobs import (
+    ABSENT,
+    NO_LEVEL,
+    bare_token,
+    chances_of_words,
+    is_shifted,
+    tokens_in,
+)
 from judgeviz.judges.backend import (
     Answer,
     Failure,
@@ -161,13 +168,12 @@ def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscore
     with_its_own = {token.text: token.logprob or 0} | dict(token.alternatives)
     if token.logprob is not None and is_shifted(token.text, with_its_own):
         return Unscored("the server gave the score another token's probabilities", reply.text)
-    level = {label.casefold(): index for index, label in enumerate(labels)}
-    logprobs = np.full(len(labels), -np.inf)
-    for text, logprob in token.alternatives:
-        at = level.get(bare_token(text))
-        if at is not None and logprob is not None and logprob > ABSENT:
-            logprobs[at] = np.logaddexp(logprobs[at], logprob)
-    if bare_token(token.text) not in level:
+    is_listed = token.alternatives and token.logprob is not None
+    chances = chances_of_words(with_its_own if is_listed else dict(token.alternatives))
+    words = [label.casefold() for label in labels]
+    with np.errstate(divide="ignore"):
+        logprobs = np.log([chances.get(word, 0) for word in words])
+    if bare_token(token.text) not in words:
         return Unscored(_SEVERAL_TOKENS, reply.text)
     return (
         LevelLogprobs(logprobs) if np.isfinite(logprobs).any() else Unscored(NO_LEVEL, reply.text)

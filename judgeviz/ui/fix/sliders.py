@@ -12,6 +12,7 @@ from judgeviz.metrics.sample import usable_gold
 from judgeviz.mitigate.assistants import assistants_for
 from judgeviz.mitigate.one_fix import read_as, redrawn, try_plan
 from judgeviz.mitigate.recipe import (
+    AVERAGING,
     MOST_DRAWS,
     Basis,
     Blend,
@@ -24,6 +25,7 @@ from judgeviz.mitigate.recipe import (
     Recipe,
     Source,
     Target,
+    plain_blend,
 )
 from judgeviz.mitigate.recipe_words import RecipeWords
 from judgeviz.mitigate.scoring import DEFAULT_DRAWS, sampling_temperature
@@ -73,6 +75,7 @@ _HELP = {
     "median steps cut the error. Balanced steps favours rare scores.",
     "contrast": "Subtracts the leanings that the judge shares with a smaller model of its family.",
 }
+_LEAST_TOP_P = 0.05
 _FIXED, _OPEN = "condition_being_fixed", "advanced_fixes_open"
 
 
@@ -109,6 +112,7 @@ def _choose_plan(view: View, condition: Condition, with_gold: bool) -> Recipe:
     if st.session_state.get(_FIXED, condition) != condition:
         st.session_state["fix_range"] = str(condition.scale)  # A range was chosen for the last one.
         st.session_state["heat"] = sampling_temperature(condition)
+        st.session_state["top_p"] = max(condition.top_p, _LEAST_TOP_P)
     st.session_state[_FIXED] = condition
     left, right = st.columns([2, 3], gap="xsmall")
     with left:
@@ -151,7 +155,7 @@ def _choose_readout(view: View, condition: Condition, with_gold: bool) -> Member
         title: (basis, readout)
         for title, (basis, readout) in _READOUTS.items()
         if (has_probabilities if basis == "probabilities" else repeated or readout == "given")
-        and (condition.scale.ordered or readout not in ("expected", "mean", "levels"))
+        and (condition.scale.ordered or readout not in (*AVERAGING, "levels"))
         and (with_gold or readout != "levels")
     }
     basis, readout = choose("Which score to use", offered, "readout", help=_HELP["readout"])
@@ -162,7 +166,10 @@ def _choose_sampling(member: Member, condition: Condition, advanced: DeltaGenera
     off = member.basis == "runs" or member.readout == "levels"
     as_run = sampling_temperature(condition)
     temperature = st.slider("Temperature", 0.0, 10.0, as_run, 0.1, disabled=off, **_bound("heat"))
-    top_p = advanced.slider("Top-p", 0.05, 1.0, 1.0, 0.05, disabled=off, **_bound("top_p"))
+    top_p = max(condition.top_p, _LEAST_TOP_P)
+    top_p = advanced.slider(
+        "Top-p", _LEAST_TOP_P, 1.0, top_p, 0.05, disabled=off, **_bound("top_p")
+    )
     if off:
         return member
     return replace(member, temperature=round(temperature, 4), top_p=round(top_p, 4))
@@ -240,7 +247,7 @@ def _choose_panel(
         alike = first.basis == "runs" or study.probabilities_of(other) is not None
         source = Source.of(other)
         members.append(replace(first, source=source, contrast=None) if alike else Member(source))
-    blend: Blend = "mean" if ordered else "vote"
+    blend: Blend = plain_blend(condition.scale)
     weighted = names and fits and st.toggle("Give better judges more weight", **_bound("weighted"))
     return tuple(members), "ridge" if weighted or first.readout == "levels" else blend
 

@@ -128,7 +128,7 @@ def show_form(view: View) -> None:
             return
         label = "Train" if key else "Save a copy and train"
         if st.button(label, type="primary", icon=":material/model_training:"):
-            key = key or str(studies.save(view.whole, instead_of=view.listed).key)
+            key = str(studies.in_workspace(view.listed).key)
             submit_training(workspace, key, examples, evaluation)
             st.rerun()
         html.caption("Training runs in the background. The result then appears on the Rerun page.")

@@ -1,7 +1,5 @@
 """How far the labelling has come, and how well the raters agree."""
 
-from dataclasses import replace
-
 from judgeviz.labelling import ratings
 from judgeviz.labelling.settlements import disputed
 from judgeviz.labelling.task import items_to_rate
@@ -28,7 +26,7 @@ def show_progress(view: View) -> None:
         html.tiles(
             [
                 html.Tile("Rated twice", f"{study.responses.count(gold.raters.counts > 1):,}"),
-                replace(alpha, title="Raters' agreement"),
+                alpha,
                 html.Tile("To settle", f"{len(disputed(study, task)):,}"),
             ]
         )

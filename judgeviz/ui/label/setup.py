@@ -64,7 +64,7 @@ def require_saved_study(view: View, among: pd.Index | None) -> None:
             "All who use this dashboard can then open it, and raters get a link of their own.",
         )
         if st.button("Save the study and start", type="primary", shortcut="Enter"):
-            studies.save(view.study, instead_of=view.listed)
+            studies.in_workspace(view.listed)
             st.rerun()
     else:
         return

@@ -118,7 +118,7 @@ def _as_it_was_run(like: Condition, judge: JudgeSpec) -> dict[str, Any]:
     changes: dict[str, Any] = {} if stored and stored.criteria else {"criterion": like.criterion}
     if stored is None or like.judge != judge.judge_name:
         return changes
-    if like.temperature is not None and not like.provenance.own_temperature:
-        changes["temperatures"] = [like.temperature]
+    if like.asked_temperature is not None:
+        changes["temperatures"] = [like.asked_temperature]
     method = "generate" if stored.needs_whole_answer else "probabilities"
     return changes | {"method": method} | settings_among(like.settings)

@@ -76,7 +76,7 @@ def choose_spec(
         help="Pick some, or type your own: 0-10, 1-5:0.5, or words from low to high.",
         **kept(f"scales_{usual}"),
     )
-    heat = earlier.temperature if earlier and not earlier.provenance.own_temperature else None
+    heat = earlier.asked_temperature if earlier else None
     first = [] if heat is None else [numeral(heat)]
     temperatures = right.multiselect(
         "Temperatures",

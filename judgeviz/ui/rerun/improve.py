@@ -129,21 +129,20 @@ def _edit_version(study: Study, old: Condition, workable: Ints, judges: list[Jud
     examples = _choose_examples(study, base, workable, old.id)
     if not judges:
         raise UnfinishedFormError("Choose a model.")
-    fixed = old.temperature is None or old.provenance.own_temperature
     asked = {
         "task": task | {"examples": (), "nominal": not old.scale.ordered},
         "fields": fields,
         "criterion": old.criterion,
         "judges": judges,
         "scales": [str(old.scale) if stored else base.scale],
-        "temperatures": [] if fixed else [old.temperature],
+        "temperatures": [] if old.asked_temperature is None else [old.asked_temperature],
         "runs": 1,
     }
     spec = RunSpec.of(asked | (settings_among(old.settings) if stored else {}))
     gold = good_scores_in(study, old.criterion).gold_to_show(study, old).answerable_on(old.scale)
     ids = study.items.index
     texts = item_texts(study, shown_columns(spec, study), ids[ids.get_indexer(examples)])
-    spec = spec.with_task(examples=as_examples(study, gold, texts))
+    spec = spec.with_task(examples=as_examples(study, gold, old.scale, texts))
     return spec.with_task(name=versions.version_name(study, spec.task, name.strip()))
 
 

@@ -37,8 +37,8 @@ def choose_items(view: View) -> tuple[Study, int | None] | None:
 
 def choose_study(view: View, upload_first: bool = False) -> Study | None:
     """With `upload_first`, the study that came with the dashboard is not the default."""
-    is_bundled = not (view.listed.key or view.listed.unsaved)
-    st.session_state.setdefault(SOURCE, _UPLOAD if upload_first and is_bundled else THIS_STUDY)
+    uploads = upload_first and view.listed.is_bundled
+    st.session_state.setdefault(SOURCE, _UPLOAD if uploads else THIS_STUDY)
     source = st.segmented_control(
         "Items", [THIS_STUDY, _UPLOAD], required=True, key=SOURCE, persist_state="session"
     )

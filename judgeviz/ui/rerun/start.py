@@ -97,12 +97,8 @@ def offer_search(view: View, first: Plan, order: ImproveOrder, config: Config) -
 
 
 def _saved(view: View, study: Study) -> str:
-    """A study that came with the dashboard gets one copy, however often it is rerun."""
-    if study is not view.study:
-        return str(studies.save(study).key)
-    if view.listed.unsaved:
-        return str(studies.save(study, instead_of=view.listed).key)
-    return str(studies.open_saved(Workspace().save_once(study)).key)
+    is_open = study is view.study
+    return str((studies.in_workspace(view.listed) if is_open else studies.save(study)).key)
 
 
 def _offer_first_call(plan: Plan) -> dict[str, str]:

@@ -55,7 +55,8 @@ def show_version(
         if improvement.is_finished:
             html.lead(*sentences.verdict(proof))
         else:
-            html.lead(*sentences.unfinished(proof, improvement.to_be_held_out))
+            progress = improvement.to_be_held_out, improvement.has_judged_enough
+            html.lead(*sentences.unfinished(proof, *progress))
     if improvement.is_finished:
         _offer_judge(view, improvement)
     fixed, broken = proof.put_right_and_wrong

@@ -1,9 +1,8 @@
 """Whether the labelled items are a fair sample, and which of them are if some were picked."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +10,8 @@ from judgeviz.arrays import Bools, Floats, Ints, totals
 from judgeviz.stats.enough import ENOUGH_ITEMS, FEWEST_ITEMS, first_of_each
 from judgeviz.stats.multiple_tests import bonferroni, p_of_z
 from judgeviz.study.gold import Gold
+from judgeviz.study.judged_again import Responses
 from judgeviz.study.ratings import Ratings
-
-if TYPE_CHECKING:
-    from judgeviz.study.study import Study
 
 _LEVEL, _STANDARDISED = 0.01, 0.25
 _FEWEST, _LEAST_WITHOUT = 5, 0.05
@@ -22,30 +19,37 @@ _FEWEST, _LEAST_WITHOUT = 5, 0.05
 _NEARLY_ALL = 0.9
 
 
-def fair_gold(study: "Study", criterion: str | None, gold: Gold) -> Gold:
-    """All of the gold, unless its items were picked. Then it is the part that was labelled in
-    random order, or, if that is too small, all of it with a mark that it is not random."""
-    judges = _judges(study, criterion)
-    was_picked = criterion in study.cut_from_picked and not gold.covered.all()
-    if not (was_picked or _stand_out(study, gold.covered, judges)):
-        return gold
-    order = study.labelling_order(among=np.any([scores.covered for scores in judges], axis=0))
-    fair = gold.covered & study.responses.with_repeats(random_start(order, gold.covered))
-    sampled = study.responses.count(fair)
-    # A slice has only its share of a random sample that was large enough.
-    if sampled < (FEWEST_ITEMS if was_picked else ENOUGH_ITEMS):
-        return replace(gold, random=False)
-    return replace(gold.on(fair), left_aside=study.responses.count(gold.covered) - sampled)
+@dataclass(frozen=True, eq=False)
+class Population:
+    """All the items, with the scores that one criterion's `judges` gave them. The study has so many
+    `criteria`, and `order` puts some of its items in the order in which they are labelled."""
 
+    judges: list[Ratings]
+    groups: Ints | None
+    responses: Responses
+    criteria: int
+    order: Callable[[Bools], Ints]
 
-def is_picked(study: "Study", criterion: str | None, among: Bools) -> bool:
-    """Whether the gold was picked, and these items alone would show that."""
-    gold = study.gold_for(criterion)
-    if gold is None or (gold.random and not gold.left_aside):
-        return False
-    rated = (study.every_rating(criterion) or gold).covered
-    judges = [scores.on(among) for scores in _judges(study, criterion)]
-    return _stand_out(study, rated & among, judges)
+    def fair_part(self, gold: Gold, known_to_be_picked: bool) -> Gold:
+        """All of the gold, unless its items were picked. Then it is the part that was labelled in
+        random order or, if that is too small, all of it with a mark that it is not random."""
+        was_picked = known_to_be_picked and not gold.covered.all()
+        if not (was_picked or self._stand_out(gold.covered, self.judges)):
+            return gold
+        order = self.order(np.any([scores.covered for scores in self.judges], axis=0))
+        fair = gold.covered & self.responses.with_repeats(random_start(order, gold.covered))
+        sampled = self.responses.count(fair)
+        # A slice has only its share of a random sample that was large enough.
+        if sampled < (FEWEST_ITEMS if was_picked else ENOUGH_ITEMS):
+            return replace(gold, random=False)
+        return replace(gold.on(fair), left_aside=self.responses.count(gold.covered) - sampled)
+
+    def shows_picking(self, rated: Bools, among: Bools) -> bool:
+        """Whether these items alone show that the rated ones were picked."""
+        return self._stand_out(rated & among, [scores.on(among) for scores in self.judges])
+
+    def _stand_out(self, rated: Bools, judges: list[Ratings]) -> bool:
+        return unlike_the_rest(rated, judges, self.groups, self.responses.repeats, self.criteria)
 
 
 def random_start(order: Ints, rated: Bools) -> Bools:
@@ -107,12 +111,3 @@ def _p_alike(values: Floats, rated: Bools, groups: Ints | None) -> float:
         variance = max(variance, float((totals(groups[known], pull) ** 2).sum()))
     gap = abs(pull.sum())
     return p_of_z(gap / math.sqrt(variance)) if gap > _STANDARDISED * centred.std() else 1.0
-
-
-def _judges(study: "Study", criterion: str | None) -> list[Ratings]:
-    return [study.scores(c) for c in study.design.plain if c.criterion == criterion]
-
-
-def _stand_out(study: "Study", rated: Bools, judges: list[Ratings]) -> bool:
-    repeats = study.responses.repeats
-    return unlike_the_rest(rated, judges, study.groups, repeats, len(study.criteria))

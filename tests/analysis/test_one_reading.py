@@ -1,0 +1,109 @@
+"""Each part of the product reads a figure, and words it, as the others do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from judgeviz import InputError, audit, compare_studies, corrected_mean, read_study, tune
+from judgeviz.analysis.compare.history import lineage_of
+from judgeviz.analysis.compare.timeline import time_check
+from judgeviz.analysis.ranges.orders import _slot_shares
+from judgeviz.analysis.scorecard.findings import Thresholds
+from judgeviz.analysis.scorecard.more_labels import MoreLabels
+from judgeviz.metrics.readouts import one_each
+from judgeviz.mitigate.answers import Answers
+from judgeviz.mitigate.one_fix import read_as
+from judgeviz.mitigate.scoring import chance_of
+from judgeviz.stats.resampling import Resampling
+from judgeviz.study.scale import Scale
+from tests.support.traffic import Period, study_of, traffic
+
+GOLD = np.random.default_rng(0).integers(1, 6, 300)
+CLOSE = np.clip(GOLD + np.random.default_rng(1).integers(-1, 2, 300), 1, 5)
+
+
+def graded(scores, gold=GOLD, **columns):
+    table = pd.DataFrame({"item": range(len(scores)), "score": scores, "gold": gold} | columns)
+    return read_study(table, scale="1-5", gold_scale="1-5")
+
+
+@pytest.mark.parametrize(("labelled", "status"), [(GOLD <= 5, "fail"), (GOLD <= 2, "unchecked")])
+def test_picked_labels_cannot_prove_that_a_judge_ignores_noise(labelled, status):
+    clean = pd.DataFrame(
+        {"item": range(300), "score": GOLD, "gold": np.where(labelled, GOLD, np.nan)}
+    )
+    table = pd.concat([clean, clean.assign(noise="typos", noise_level=0.5)])
+    study = read_study(table, scale="1-5", gold_scale="1-5")
+    assert audit(study).conditions[0].scorecard["damage"].status == status
+
+
+def test_a_judge_that_skips_most_items_is_not_called_better_in_any_row():
+    skipping = np.where(np.random.default_rng(2).random(300) < 0.6, "error", GOLD)
+    (compared,) = compare_studies(graded(CLOSE), graded(skipping))
+    readings = compared.table().set_index("Metric")["Reading"]
+    assert compared.outcome == "worse"
+    assert readings[["Spearman", "MAE"]].tolist() == ["new may be better"] * 2
+
+
+def test_over_time_an_item_that_a_second_run_scored_is_no_guess():
+    table = traffic(0, [Period(items=60, labels=60)] * 2)
+    fails = (table["time"] == table["time"].max()) & (np.arange(120) % 4 == 0)
+    first = table.assign(run=1, score=table["score"].mask(fails))
+    for runs, at_chance in (([first], True), ([first, table.assign(run=2)], False)):
+        study = study_of(pd.concat(runs))
+        _, sides = lineage_of(study, study.conditions[0]).history.sides(0, 1, 2, 0)
+        assert [side.at_chance for side in sides.whole] == [False, at_chance]
+
+
+def test_old_items_are_judged_again_from_after_the_judges_last_change():
+    study = study_of(traffic(0, [Period()] * 4 + [Period(rise=1)] * 4))
+    check = time_check(study, study.conditions[0])
+    assert check.open_question == (check.halves, check.periods[4:6])
+
+
+def test_a_slot_that_takes_all_of_twelve_answers_has_wilsons_interval():
+    scores, offered = one_each(np.ones(12), Scale(1, 3)), np.tile([0, 1, 2], (12, 1))
+    first = _slot_shares(scores, offered, Resampling())[0][0]
+    assert (first.value, first.low) == pytest.approx((1, 0.7575), abs=1e-4)
+
+
+def test_a_preference_between_two_systems_has_no_mean():
+    gold = GOLD % 2 + 1
+    table = pd.DataFrame(
+        {"system_a": "x", "system_b": "y", "score": 0.6 + 0.6 * gold, "gold": gold}
+    )
+    with pytest.raises(InputError, match="mean"):
+        corrected_mean(read_study(table, scale="1..2", gold_scale="1..2"))
+
+
+def test_a_judge_under_a_raised_threshold_is_not_said_to_follow_the_order():
+    (judge,) = audit(graded(CLOSE), thresholds=Thresholds(uninformative=0.95)).conditions
+    assert "in a different order from people" in judge.scorecard["agreement"].message
+
+
+def test_nearly_all_is_not_written_as_all():
+    (judge,) = audit(graded(np.r_[5, [4] * 299])).conditions
+    assert "on over 99% of items" in judge.scorecard["scale"].message
+
+
+@pytest.mark.parametrize(
+    ("aims", "to_get"), [((40, 120), 40), ((900, 120), 120), ((900, 500), 240), ((0, 120), 120)]
+)
+def test_the_labels_to_get_are_those_of_the_first_aim_in_reach(aims, to_get):
+    assert MoreLabels(240, None, *aims).to_get == to_get
+
+
+def test_a_fix_starts_from_the_top_p_that_the_judge_ran_with():
+    logprobs = {f"logprob_{n}": np.log(p) for n, p in enumerate([0.2, 0.2, 0.6], 1)}
+    table = pd.DataFrame({"item": range(40), "score": 3, "temperature": 1, "top_p": 0.5} | logprobs)
+    study = read_study(table, scale="1-3")
+    member = read_as(study.conditions[0], "probabilities", "mean")
+    assert chance_of(member, Answers(study, np.arange(40)))[0].tolist() == [0, 0, 1]
+
+
+def test_the_tuner_says_why_it_can_show_no_gain():
+    table = pd.DataFrame(
+        {"score": ["pass"] * 30 + ["fail"] * 10, "gold": ["pass"] * 36 + ["fail"] * 4}
+    )
+    (tuned,) = tune(read_study(table), metric="spearman")
+    assert "It takes 10 labelled items with another verdict" in tuned.warnings[0]
