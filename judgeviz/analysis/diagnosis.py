@@ -137,7 +137,7 @@ class Diagnosis:
     def families(self) -> list[Row]:
         """How alike two judges' favourite numerals are, within and between model families."""
         favourites = numerals.favourite_numerals(self.across(numerals.numeral_shares))
-        return self.rows(numerals.family_likeness(list(favourites)))
+        return self.rows(numerals.family_likeness(self.study, list(favourites)))
 
     @_table
     def alignment(self, by: str | None = None) -> list[Row]:
@@ -197,7 +197,7 @@ class Diagnosis:
         return self.rows(self.each(agreement.partner_alphas, others))
 
     @_table
-    def annotator_test(self, epsilon: float = 0.2) -> list[Row]:
+    def annotator_test(self, epsilon: float = agreement.ALLOWANCES["experts"]) -> list[Row]:
         """Whether each judge could stand in for a rater, allowed `epsilon` for being cheaper."""
         return self.rows(self.each(agreement.annotator_test, epsilon))
 

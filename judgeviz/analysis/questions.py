@@ -44,9 +44,13 @@ def _repeats(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
     return reliability.of_self_agreement(diagnosis.study, results[0], limits) if results else None
 
 
-def _more_runs(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
-    trials = diagnosis.only(condition).each(runs.runs_trials)
-    return reliability.of_runs(diagnosis.study, trials) if trials else None
+def more_runs(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
+    alone = diagnosis.only(condition)
+    if not (trials := alone.each(runs.runs_trials)):
+        return None
+    repeats = alone.each(agreement.self_agreement, diagnosis.thresholds)
+    needed = next((one.runs_to_be_reliable for one in repeats), None)
+    return reliability.of_runs(diagnosis.study, trials, needed)
 
 
 def _partners(diagnosis: Diagnosis, condition: Condition) -> Takeaway | None:
@@ -95,7 +99,7 @@ QUESTIONS = (
         "Does it give the same score again?", reliability.NEEDS_RUNS, ("self_agreement",), _repeats
     ),
     DiagnosisQuestion(
-        "Do more runs pay?", reliability.NEEDS_RUNS, ("votes", "temperatures"), _more_runs
+        "Do more runs pay?", reliability.NEEDS_RUNS, ("votes", "temperatures"), more_runs
     ),
     DiagnosisQuestion(
         "Does it agree with others?",

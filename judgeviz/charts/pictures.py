@@ -12,12 +12,11 @@ from judgeviz.analysis.diagnosis import Diagnosis
 from judgeviz.analysis.noise import responses
 from judgeviz.analysis.noise import sentences as noise
 from judgeviz.analysis.noise.damage import damage_responses
-from judgeviz.analysis.questions import on_harmless_changes
+from judgeviz.analysis.questions import more_runs, on_harmless_changes
 from judgeviz.analysis.ranges import alignment, remedies, shifts, sweep
 from judgeviz.analysis.ranges import sentences as ranges
 from judgeviz.analysis.reliability import runs, temperature
 from judgeviz.analysis.reliability import sentences as reliability
-from judgeviz.analysis.reliability.agreement import self_agreement
 from judgeviz.analysis.subjects import Topic
 from judgeviz.analysis.takeaways import Takeaway, based_on, joined
 from judgeviz.charts import theme
@@ -195,13 +194,11 @@ def _self_agreement(diagnosis: Diagnosis, subject: Condition) -> Picture:
             ticks,
         ),
     ]
-    repeats = alone.each(self_agreement, diagnosis.thresholds)
-    needed = next((one.runs_to_be_reliable for one in repeats), None)
     lacks = _lacking(
         (not lines[0].is_empty, "labels"),
         (greedy or subject.temperature == 0, "a run at temperature 0"),
     )
-    return Picture([reliability.of_runs(diagnosis.study, trials, needed)], plots, [held], lacks)
+    return Picture([*filter(None, [more_runs(diagnosis, subject)])], plots, [held], lacks)
 
 
 def temperature_picture(diagnosis: Diagnosis, subject: Condition) -> Picture:

@@ -26,5 +26,8 @@ def train_command(
     with judging_into(study) as show:
         train_and_try(spec, out, study, show)
     tried = StudyFolder(study).read()
-    print_table("On unseen items", readable(tidy(training_rows(tried))))
+    print_table(
+        "On unseen items",
+        readable(tidy(training_rows(tried)).drop(columns="metric", errors="ignore")),
+    )
     print_table("Paired differences", readable(tidy(training_differences(tried))))

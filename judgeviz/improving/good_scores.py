@@ -105,7 +105,7 @@ class GoodScores(BaseModel):
         gold = study.gold_for(condition.criterion)
         assert gold is not None
         if is_turned:
-            gold = replace(gold, value=gold.scale.low + gold.scale.high - gold.value)
+            gold = replace(gold, value=gold.scale.mirrored(gold.value))
         return gold.held_to(condition.scale)
 
     def gold_to_show(self, study: Study, condition: Condition) -> Gold:

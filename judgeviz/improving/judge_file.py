@@ -15,8 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from judgeviz.errors import InputError
 from judgeviz.improving.good_scores import GoodScores, as_graded
+from judgeviz.judges.items import function_items, note_columns
 from judgeviz.judges.naming import judge_of
-from judgeviz.judges.spec import JudgeSpec
+from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_of
 from judgeviz.mitigate.recipe import MOST_BYTES, Recipe, Source, recipes_as_json, recipes_in
 from judgeviz.stats.resampling import Estimate
@@ -37,7 +38,7 @@ class _Strict(BaseModel):
 class SavedPrompt(_Strict):
     """How to get the answers for one of the recipe's sources. `fields` has the column for each of
     the task's fields, and `response` is the one that is judged. A function gets its `json_columns`
-    as numbers or lists. It was `shown` some columns, and not the `hidden` ones that held gold."""
+    as numbers or lists. It was `shown` some columns, and not the `hidden` ones, such as gold."""
 
     judge: JudgeSpec
     task: Task
@@ -152,13 +153,17 @@ def _saved(study: Study, condition: Condition) -> SavedPrompt:
         raise InputError(f"The scores of {condition.judge} came without their model and prompt.")
     judge = judge_of(study, condition)
     is_function = judge.function is not None
+    spec = RunSpec.of({"judges": [judge], "task": task, "fields": made.fields})
+    (record,) = function_items(study, study.items.index[:1], spec)
+    given = [name for name in record if name not in note_columns(study, spec)]
+    withheld = sorted({title for title, _ in study.columns_read} - {*given})
     return SavedPrompt(
         judge=judge,
         task=task,
         fields=made.fields,
         response=response_column(study, condition),
         json_columns=study.json_columns if is_function else [],
-        shown=list(study.items) if is_function else [],
-        hidden=[title for title, role in study.columns_read if role == "gold" and is_function],
+        shown=given if is_function else [],
+        hidden=withheld if is_function else [],
         reads_probabilities=study.probabilities_of(condition) is not None,
     )

@@ -93,7 +93,13 @@ class LoadedJudge:
             for source, prompt in zip(recipe.sources, saved.prompts, strict=True)
         }
         self._json_columns = [name for prompt in saved.prompts for name in prompt.json_columns]
-        self._shown = {name for prompt in saved.prompts for name in prompt.shown}
+        # A study names the parts of a nested column, which a caller gives whole.
+        self._shown = {
+            part
+            for prompt in saved.prompts
+            for name in prompt.shown
+            for part in (name, name.split(".")[0])
+        }
         self._hidden = {name for prompt in saved.prompts for name in prompt.hidden}
         self.prompt = "\n\n".join(asker.forms[0].prompt_text for asker in self._askers.values())
 
@@ -134,7 +140,7 @@ class LoadedJudge:
         return table
 
     def _holds_labels(self, column: str) -> bool:
-        """It was gold when the judge was measured, or it is new and is named as gold is."""
+        """It was withheld when the judge was measured, or it is new and is named as gold is."""
         if not self._shown or column in self._shown:
             return False
         return column in self._hidden or may_be_gold(str(column))

@@ -70,9 +70,7 @@ def build_reading(
     entries, ratings, humans = _entries(sources, mapping, study)
 
     judged = conditions.judged_series(entries, by_name, mapping, study)
-    # An export states the scale of its own people.
-    as_judges = bool(mapping.humans or {*humans} - {*_people_of_exports(sources)})
-    rated = conditions.gold_series(ratings, mapping, study, as_judges)
+    rated = conditions.gold_series(ratings, mapping, study)
     scales = settle_scales(rated | judged, mapping.nominal, beside, _reversed_in(study))
     made = {
         s: conditions.condition_of(s, scales[s], judged[s] is None, by_name[s.first["file"]])
@@ -165,10 +163,6 @@ def _reversed_in(study: Study | None) -> set[Scale]:
     return turned - {condition.scale for condition in study.conditions}
 
 
-def _people_of_exports(sources: Sequence[MappedTable]) -> list[str]:
-    return [name for s in sources if s.table.export for name in s.table.export.people]
-
-
 def _entries(
     sources: Sequence[MappedTable], mapping: Mapping, study: Study | None
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
@@ -179,7 +173,7 @@ def _entries(
         known = [getattr(condition, role) for condition in study.conditions] if study else []
         entries[role] = spelled_alike(entries[role].array, [*filter(None, dict.fromkeys(known))])
     judges = entries["judge"].cat.categories
-    marked = [name for name in _people_of_exports(scores) if name in judges]
+    marked = [p for s in scores if s.table.export for p in s.table.export.people if p in judges]
     humans = [*mapping.humans, *marked] or conditions.people_by_name(judges)
     entries, people = conditions.split_off_people(entries, humans if scores else [])
     criteria = entries["criterion"].unique().tolist()
@@ -189,6 +183,8 @@ def _entries(
     export = sources[0].table.export
     if not scores and export and export.people and sources[0].roles["judge"]:
         ratings = ratings[ratings["judge"].isin(export.people)].reset_index(drop=True)
+    raters = study.gold["rater"].cat.categories.tolist() if study else []
+    ratings["judge"] = spelled_alike(ratings["judge"].array, raters)
     ratings["criterion"] = spelled_alike(ratings["criterion"].array)
     ratings = conditions.with_criteria_matched(ratings, criteria, mapping.gold_criterion)
     return entries, ratings, humans

@@ -181,15 +181,16 @@ def _check_flags(
         apart = pd.Series(np.abs(judged - gold_scale.position(gold)), study.items.index).dropna()
         return apart > _OTHER_VERDICT
 
-    for ab, ba in study.design.orders.values() if not mapping.scale else ():
-        if ab not in conditions:
-            continue
-        kept, swapped = errors(ab), errors(ba)
+    orders = [pair for pair in study.design.orders.values() if pair[0] in conditions]
+    missed = {ba: (errors(ab), errors(ba)) for ab, ba in orders if not mapping.scale}
+    # A file names verdicts in one way, so a judge that is right on swapped pairs settles it.
+    is_settled = any(swapped.mean() < 0.3 for _, swapped in missed.values())
+    for ba, (kept, swapped) in missed.items():
         if (
             len(swapped) >= _FEWEST_ERRORS
             and kept.mean() < 0.3
             and swapped.mean() > 0.7
-            and not study.scores(ba).constant
+            and not (is_settled or study.scores(ba).constant)
         ):
             positions = "first,tie,second" if ba.scale.size == 3 else "first,second"
             raise UnsureError(

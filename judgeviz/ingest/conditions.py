@@ -152,10 +152,11 @@ def _export_scale(series: RawScores, export: Export, declared: Scale | None) -> 
 
 
 def gold_series(
-    ratings: pd.DataFrame, mapping: Mapping, study: Study | None, as_judges: bool
+    ratings: pd.DataFrame, mapping: Mapping, study: Study | None
 ) -> dict[RawScores, Scale | None]:
-    """People who are listed `as_judges` share the judges' scale, unless gold has its own."""
-    default = mapping.parsed(mapping.gold_scale or (mapping.scale if as_judges else None))
+    """Judges who are said to be people share the judges' scale, unless gold has its own. Nothing is
+    said of those found by their name, so theirs is inferred, as a gold column's is."""
+    default = mapping.parsed(mapping.gold_scale or (mapping.scale if mapping.humans else None))
     found: dict[RawScores, Scale | None] = {}
     for _, rows in ratings.groupby("criterion", observed=True, sort=False):
         series, spelled = RawScores(rows, gold=True), rows.drop_duplicates("scale")

@@ -157,6 +157,8 @@ def _by_text(source: MappedTable, study: Study, ids: pd.Series | None) -> pd.Ser
             ids + " " + mine,
             theirs.index.str.replace(r"/\d+$", "", regex=True) + " " + theirs,
         )
+    else:
+        theirs = theirs[study.responses.once(np.ones(len(theirs), bool))]
     theirs = theirs.dropna().drop_duplicates(keep=False)
     return mine.map(pd.Series(theirs.index, theirs)).astype("str")
 

@@ -26,7 +26,7 @@ from judgeviz.study.mapping import (
     Dates,
     Mapping,
 )
-from judgeviz.study.same_text import comparable_text, is_cut_short, texts_differ
+from judgeviz.study.same_text import comparable_text, is_cut_short, plainly_spelled, texts_differ
 from judgeviz.study.study import ItemRole, Study
 from judgeviz.study.tables import natural_order
 
@@ -206,11 +206,6 @@ def _as_text(part: pd.Series | None) -> pd.Categorical:
     return part.array.rename_categories(part.cat.categories.astype("str"))
 
 
-def plainly_spelled(given: pd.Series | pd.Index) -> pd.Series | pd.Index:
-    """Two names are the same one if these are equal."""
-    return comparable_text(given).str.casefold()
-
-
 def spelled_alike(cells: pd.Categorical, known: Sequence[str] = ()) -> pd.Categorical:
     """Names that differ only in case, width or spacing take one spelling: the `known` one, or else
     their commonest."""
@@ -223,7 +218,9 @@ def spelled_alike(cells: pd.Categorical, known: Sequence[str] = ()) -> pd.Catego
         return cells
     spelled = dict(zip(plainly_spelled(pd.Index(known)), known, strict=True))
     pairs = zip(plain, cells.categories, strict=True)
-    return cells.rename_categories([spelled.get(key, name) for key, name in pairs])
+    return cells.rename_categories(
+        [name if name in known else spelled.get(key, name) for key, name in pairs]
+    )
 
 
 def item_roles_of(sources: Sequence[MappedTable], items: pd.DataFrame) -> dict[ItemRole, str]:

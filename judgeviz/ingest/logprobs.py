@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -28,11 +28,11 @@ def is_shifted(token: str, logprobs: Mapping[str, float]) -> bool:
     return logprobs[token] <= ABSENT or np.exp([*logprobs.values()]).sum() > _MOST_IN_ALL
 
 
-def chances_of_words(logprobs: Mapping[str, float]) -> dict[str, float]:
+def chances_of_words(logprobs: Iterable[tuple[str, float | None]]) -> dict[str, float]:
     """From a token and its alternatives, the probability of each word that they spell."""
     chances: dict[str, float] = {}
-    for token, logprob in logprobs.items():
-        if logprob > ABSENT:
+    for token, logprob in logprobs:
+        if logprob is not None and logprob > ABSENT:
             chances[bare_token(token)] = chances.get(bare_token(token), 0) + math.exp(logprob)
     return chances
 

@@ -9,13 +9,13 @@ import pandas as pd
 from judgeviz.ingest import names, wide
 from judgeviz.ingest.columns import Column, logprob_columns, survey
 from judgeviz.ingest.formats.table import Table
-from judgeviz.ingest.items import plainly_spelled
 from judgeviz.ingest.mapped_table import MappedTable
 from judgeviz.ingest.questions import Choice, UnsureError, quoted
 from judgeviz.study import customary
 from judgeviz.study.experiments import pair_order
 from judgeviz.study.mapping import Mapping
 from judgeviz.study.notice import Notice
+from judgeviz.study.same_text import plainly_spelled
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study
 

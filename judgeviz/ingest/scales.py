@@ -272,11 +272,12 @@ def declaring(
     rest = [named for named in every if named not in scales]
     if not rest and len(distinct := {*scales.values()}) == 1:
         return {key: distinct.pop()}
-    criteria = {criterion for _, criterion in scales}
-    by_judge = "" in criteria or any(criterion in criteria for _, criterion in rest)
-    return {
-        "scales": {judge if by_judge else criterion: s for (judge, criterion), s in scales.items()}
-    }
+    judges, criteria = ({named[part] for named in scales} for part in (0, 1))
+    by_judge = {judge: scale for (judge, _), scale in scales.items()}
+    fits_judges = all(by_judge[j] == scales.get((j, c)) for j, c in every if j in judges)
+    if "" in criteria or (fits_judges and any(criterion in criteria for _, criterion in rest)):
+        return {"scales": by_judge}
+    return {"scales": {criterion: scale for (_, criterion), scale in scales.items()}}
 
 
 def _levels_among(words: list[str]) -> list[str]:

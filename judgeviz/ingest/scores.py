@@ -100,12 +100,17 @@ class RawScores:
         return scores[codes], reasons[codes]
 
     def numbers_stated(self, rows: pd.Index) -> pd.Series:
-        """The number that each of these entries' answers states, whatever the scale."""
-        if not self.answers:
-            return pd.Series(None, rows, "str")
-        stated = [
-            None if one.score is None else numeral(one.score) for one in self.answers.read(None)
-        ]
+        """The number that each of these entries states, whatever the scale, where its text is not
+        a plain one."""
+        if self.answers:
+            stated = [
+                None if one.score is None else numeral(one.score) for one in self.answers.read(None)
+            ]
+        else:
+            cells = zip(self.distinct[1], self._numbers, strict=True)
+            stated = [
+                numeral(n) if text.endswith("%") and np.isfinite(n) else None for text, n in cells
+            ]
         codes = self.distinct[0][self.entries.index.get_indexer(rows)]
         return pd.Series(np.array(stated, dtype=object)[codes], rows, "str")
 

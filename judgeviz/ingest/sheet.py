@@ -81,7 +81,7 @@ def _ratings(
                 f"on the scale {scale}. Correct it, or empty the cell to skip the item."
             )
         levels = levels.dropna()
-        levels[:] = np.where(swapped[levels.index], scale.high - levels, levels)
+        levels[:] = np.where(swapped[levels.index], scale.mirrored(levels.to_numpy()), levels)
         ratings[levels.index] = [scale.name_of(level) for level in levels]
     return ratings
 
@@ -93,6 +93,8 @@ def _respelled(cell: str, scale: Scale, criterion: str) -> str:
         return cell if is_a_level else _SIDES.get(cell.lower(), cell)
     answer = customary.level_of(cell, Scale.of_labels(["no", "yes"]))
     fail_and_pass = [customary.level_of(word, scale) for word in ("fail", "pass")]
-    if answer is None or None in fail_and_pass or customary.names_a_fault(criterion):
+    if None in fail_and_pass:
         return cell
-    return ("fail", "pass")[answer]
+    if customary.names_a_fault(criterion):
+        return "" if cell.casefold() in customary.BOOLEANS else cell
+    return cell if answer is None else ("fail", "pass")[answer]

@@ -130,7 +130,9 @@ def twins_on_offer(
     """A base model and its tuned twin. On one's own machine, either can be named from the other."""
     for judge in (offered[name] for name in preferred):
         base = JudgeSpec(model=base_name(judge.model))
-        named = base.judge_name in offered or not (team or judge.server)
+        # Makers that end a name so publish the base model too. Others may not.
+        is_published = judge.model.endswith("-Instruct") and not (team or judge.server)
+        named = base.judge_name in offered or is_published
         if judge.twin in offered:
             return {judge.judge_name: judge, str(judge.twin): offered[str(judge.twin)]}
         if base.model != judge.model and named:

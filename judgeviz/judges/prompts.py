@@ -37,6 +37,10 @@ class Prompt:
     read_whole: bool = field(default=False, repr=False)
 
     @property
+    def for_a_base_model(self) -> str:
+        return f"{self.as_one_text}\n\n{self.cue}"
+
+    @property
     def as_one_text(self) -> str:
         """For a model that has no system turn."""
         return _paragraphs(self.system, self.text)
@@ -75,7 +79,7 @@ class Form:
         """The score that a value on `answer_scale` stands for."""
         lettered = self.levels == "letters"
         score = self.scale.levels[self._levels_by_slot[round(answered)]] if lettered else answered
-        return float(self.scale.low + self.scale.high - score if self.swapped else score)
+        return float(self.scale.mirrored(score) if self.swapped else score)
 
     @property
     def is_on_the_tasks_scale(self) -> bool:

@@ -12,6 +12,7 @@ from judgeviz.errors import InputError
 from judgeviz.labelling.ratings import GivenRating, as_addition, credit_people, given_ratings
 from judgeviz.labelling.task import RatingTask, items_to_rate, rating_tasks, with_repeats
 from judgeviz.storage.store import StudyFolder
+from judgeviz.study.same_text import plainly_spelled
 from judgeviz.study.study import Study
 
 EVERY_SHARED = 5
@@ -48,7 +49,9 @@ class LabelQueue:
     def known_as(self, name: str) -> str:
         """One person's name typed in two ways is one rater."""
         with self._lock:
-            return next((r for r in self._ratings if r.casefold() == name.casefold()), name)
+            names = pd.Index([*self._ratings, name], dtype="str")
+        spelled = plainly_spelled(names)
+        return str(names[spelled == spelled[-1]][0])
 
     def next_for(self, rater: str, among: pd.Index | None = None) -> RatingStep | None:
         """Its item is held for them for a while, so that a colleague gets another."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from judgeviz.ingest import names
 from judgeviz.labelling.doubts import doubt_about
+from judgeviz.labelling.task import rating_tasks
 from judgeviz.results import digest, per_study
 from judgeviz.structured import last_turn, parts_of
 from judgeviz.study.chats import STATES_A_SCORE
-from judgeviz.study.kinds import kind_of
 from judgeviz.study.mapping import RESPONSE_ROLES, SYSTEM_ROLES
 from judgeviz.study.responses import chat_columns, column_for, pair_columns, response_column
 from judgeviz.study.study import Study
@@ -72,12 +72,12 @@ def shown_columns(study: Study) -> ShownColumns:
     responses = [name for name in responses if name in shown]
     if not responses and study.shown_to_raters:
         responses = shown[-1:]
-    kinds = {kind_of(condition.scale) for condition in study.conditions}
+    are_choices = bool(study.conditions) and all(task.is_pair for task in rating_tasks(study))
     return ShownColumns(
         tuple(name for name in shown if name not in responses),
         tuple(responses),
         tuple(name for name in offered if name not in shown),
-        kinds == {"pairwise"} and len(responses) == 2 and responses == pair_columns(study),
+        are_choices and len(responses) == 2 and responses == pair_columns(study),
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from judgeviz.arrays import Bools
 from judgeviz.study.kinds import TIE, A, kind_of, side_of
+from judgeviz.study.responses import judges_pairs
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Criterion, Study
 from judgeviz.study.tables import is_in
@@ -25,10 +26,7 @@ class RatingTask:
     scale: Scale
     rubric: str = field(compare=False)
     lower_is_better: bool = field(compare=False)
-
-    @property
-    def is_pair(self) -> bool:
-        return kind_of(self.scale) == "pairwise"
+    is_pair: bool = field(compare=False)
 
     @property
     def sought(self) -> str:
@@ -54,9 +52,11 @@ def rating_task(study: Study, criterion: str | None) -> RatingTask:
     instructions = next(filter(None, tasks), {}).get("instructions", "")
     if not rubric and "{" not in instructions:
         rubric = instructions
-    return RatingTask(
-        key, criterion, study.rating_scale(criterion), rubric, study.lower_is_better(criterion)
-    )
+    scale = study.rating_scale(criterion)
+    alike = (c for c in study.conditions if (c.criterion, c.scale) == (criterion, scale))
+    is_a_number = not scale.continuous and any(judges_pairs(study, c) for c in alike)
+    is_pair = is_a_number or kind_of(scale) == "pairwise"
+    return RatingTask(key, criterion, scale, rubric, study.is_low_gold_better(criterion), is_pair)
 
 
 def rating_tasks(study: Study) -> list[RatingTask]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from judgeviz.arrays import Bools, Floats, Ints
 from judgeviz.mitigate.recipe import Source
 from judgeviz.results import memo
+from judgeviz.stats.folds import hashed_by_item
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.probabilities import Probabilities
@@ -80,11 +81,7 @@ class Answers:
         return total
 
     def hashed(self, item: Ints, *columns: Floats | Ints) -> NDArray[np.uint64]:
-        """One hash for each item of all its rows, whatever their order."""
-        rows = pd.DataFrame(np.column_stack(columns).round(6) + 0.0)
-        total = np.zeros(self.size, dtype=np.uint64)
-        np.add.at(total, item, pd.util.hash_pandas_object(rows, index=False).to_numpy())
-        return total
+        return hashed_by_item(self.size, item, *columns)
 
     def narrowed(self, ratings: Ratings) -> Ratings:
         """Ratings of the study's items, cut down to these and numbered as they are."""

@@ -17,7 +17,8 @@ from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.fitting import TrainingFold, fit, for_use
 from judgeviz.mitigate.recipe import Recipe
 from judgeviz.mitigate.scoring import converted, decisions_of, scores_of, sent_on
-from judgeviz.stats.resampling import Draws, Estimate, Resampling, deal_folds
+from judgeviz.stats.folds import deal_folds, in_order_of_content
+from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.grid import Grid
 from judgeviz.study.kinds import kind_of
 from judgeviz.study.ratings import Ratings
@@ -37,18 +38,13 @@ def held_out(answers: Answers, gold: Ratings, seed: int) -> list[Bools]:
 
 
 def fold_units(answers: Answers, gold: Ratings) -> Ints:
-    """A number for each item with gold, which it shares with the rest of its group.
-
-    The numbers follow what the items hold, so that renaming or reordering them moves no fold.
-    """
+    """A number for each item with gold, which it shares with the rest of its group."""
     items = np.flatnonzero(gold.covered)
     unit = pd.factorize(answers.groups[items])[0]
     if unit.max() + 1 < _FEWEST_TO_DEAL:
         unit = np.arange(len(items))
     content = answers.fingerprints + answers.hashed(gold.item, gold.scale.position(gold.value))
-    of_unit = np.zeros(unit.max() + 1, dtype=np.uint64)
-    np.add.at(of_unit, unit, content[items])
-    return of_unit.argsort(kind="stable").argsort()[unit]
+    return in_order_of_content(unit, content[items])
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,8 +24,9 @@ from judgeviz.mitigate.price import PricedPlan, Prices, PriceSearch, mean_calls
 from judgeviz.mitigate.recipe import Map, Recipe, Source
 from judgeviz.mitigate.scoring import blended, sent_on
 from judgeviz.results import cached, digest
+from judgeviz.stats.folds import deal_folds
 from judgeviz.stats.multiple_tests import bonferroni, p_value
-from judgeviz.stats.resampling import Estimate, deal_folds
+from judgeviz.stats.resampling import Estimate
 from judgeviz.study.kinds import kind_of
 
 # A simpler recipe wins unless the best leads it by this many standard errors of their difference.

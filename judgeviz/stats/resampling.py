@@ -329,9 +329,3 @@ def _unit_major(units: int, seed: int, resamples: int) -> Floats:
 @lru_cache(maxsize=4)
 def _single(units: int, seed: int, resamples: int) -> Floats:
     return np.ascontiguousarray(_weights(units, seed, resamples), np.float32)
-
-
-def deal_folds(units: Ints, count: int, seed: int) -> Ints:
-    """A fold for each entry. Entries of one unit share theirs."""
-    distinct, unit = np.unique(units, return_inverse=True)
-    return (np.random.default_rng([seed, len(distinct)]).permutation(len(distinct)) % count)[unit]

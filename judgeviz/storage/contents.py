@@ -219,8 +219,7 @@ def _assemble(layers: Sequence[_Layer], review: Review, damage: Damage) -> Study
     """A snapshot and the additions after it as one study. The latest entry for a key stands."""
     manifests = [layer.manifest for layer in layers]
     listed = [condition for manifest in manifests for condition in manifest.conditions.values()]
-    latest = {condition.id: condition for condition in distinct_conditions(reversed(listed))}
-    conditions = {condition.id: latest[condition.id] for condition in listed}
+    conditions = {condition.id: condition for condition in distinct_conditions(listed)}
     described: dict[str, Any] = {name: getattr(manifests[0], name) for name in DESCRIPTIVE}
     described["rows_read"] = sum(manifest.rows_read for manifest in manifests)
     sources, notices, batches = ([x for m in manifests for x in getattr(m, key)] for key in LISTS)

@@ -104,7 +104,8 @@ class Condition:
 
     @property
     def top_p(self) -> float:
-        return float(self.settings.get("top_p", 1))
+        stated = self.settings.get("top_p")
+        return float(stated) if isinstance(stated, int | float) and 0 < stated <= 1 else 1.0
 
     @cached_property
     def id(self) -> str:
@@ -132,11 +133,14 @@ def are_one_criterion(ours: Sequence[str | None], theirs: Sequence[str | None]) 
 
 
 def distinct_conditions(conditions: Iterable[Condition]) -> list[Condition]:
-    """The first of each, whose scale is declared if any of its copies declares it."""
-    conditions = list(conditions)
-    declared = {condition.id for condition in conditions if not condition.scale_inferred}
-    firsts = dict.fromkeys(conditions)
-    return [
-        replace(c, scale_inferred=False) if c.scale_inferred and c.id in declared else c
-        for c in firsts
-    ]
+    """One of each, with all that its copies know, and a later one's word where they differ. Its
+    scale is declared if any of them declares it."""
+    merged: dict[Condition, Condition] = {}
+    for later in conditions:
+        if (known := merged.setdefault(later, later)) is not later:
+            merged[later] = replace(
+                known,
+                scale_inferred=known.scale_inferred and later.scale_inferred,
+                provenance=known.provenance | later.provenance,
+            )
+    return list(merged.values())

@@ -116,7 +116,7 @@ def with_gold_mirrored(study: Study, criterion: str) -> Study:
     """With each rating at the same distance from the other end of its scale."""
     scale = study.gold_scales[criterion]
     study = study.described(inferred_gold=study.inferred_gold - {criterion})
-    return _gold_changed(study, criterion, scale, lambda scores: scale.low + scale.high - scores)
+    return _gold_changed(study, criterion, scale, scale.mirrored)
 
 
 def directed(study: Study, criterion: str, lower_is_better: bool) -> Study:
@@ -140,8 +140,8 @@ def directed(study: Study, criterion: str, lower_is_better: bool) -> Study:
 def with_gold_running_as_grades(study: Study) -> Study:
     """Where low grades are the good ones, gold such as unsafe and safe has to run that way too."""
     for key, scale in study.gold_scales.items():
-        judged = [name for name in study.criteria if study.gold_key(name) == key]
-        if judged and all(map(study.lower_is_better, judged)) and ends_on_the_good_label(scale):
+        is_judged = key in map(study.gold_key, study.criteria)
+        if is_judged and study.is_low_gold_better(key) and ends_on_the_good_label(scale):
             study = with_gold_reversed(study, key)
     return study
 

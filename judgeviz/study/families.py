@@ -33,7 +33,8 @@ def tuning_in_name(model: str) -> Literal["base", "instruct"] | None:
 
 def base_name(model: str) -> str:
     """gemma-2-9b for gemma-2-9b-it."""
-    return _TUNED.sub("", model)
+    maker, slash, name = model.rpartition("/")
+    return maker + slash + _TUNED.sub("", name)
 
 
 def size_in_name(model: str) -> float | None:

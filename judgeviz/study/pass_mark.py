@@ -91,13 +91,13 @@ def passing_at(study: Study, score: str | float) -> Study:
         rows = (gold["criterion"] == criterion).to_numpy()
         values, known = gold["score"].to_numpy()[rows], study.gold_for(criterion)
         values = known.as_rated(values) if known else values
-        turned = study.lower_is_better(criterion) or (not criterion and lower == {True})
+        turned = study.is_low_gold_better(criterion)
         gold.loc[rows, "score"] = _passes_on(
             values, gold_scale, mark, Grid(scale, gold_scale), turned
         )
     for criterion, gold_scale in study.gold_scales.items():
         # Two levels ran the same way as the grades, and now the higher one has to be the pass.
-        turned = study.lower_is_better(criterion) or (not criterion and lower == {True})
+        turned = study.is_low_gold_better(criterion)
         if turned and kind_of(gold_scale) == "pass/fail":
             rows = (gold["criterion"] == criterion).to_numpy()
             gold.loc[rows, "score"] = 1 - gold_scale.share(gold["score"].to_numpy()[rows])
@@ -125,10 +125,10 @@ def _passes_on(
 ) -> Floats:
     """`values` are on `scale`, and `mark` on the judge's. Low scores pass as in a mirror."""
     if lower_is_better:
-        values = scale.low + scale.high - values
+        values = scale.mirrored(values)
         if grid.by_value:
-            return _reaches(values, scale.low + scale.high - mark)
-        mark = grid.judge_scale.low + grid.judge_scale.high - mark
+            return _reaches(values, scale.mirrored(mark))
+        mark = grid.judge_scale.mirrored(mark)
     return _reaches(values, gold_mark(grid, mark))
 
 

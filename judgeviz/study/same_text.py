@@ -23,6 +23,11 @@ def comparable_text(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
     return evenly_spaced(texts)
 
 
+def plainly_spelled(given: pd.Series | pd.Index) -> pd.Series | pd.Index:
+    """Two names are the same one if these are equal."""
+    return comparable_text(given).str.casefold()
+
+
 def evenly_spaced(texts: pd.Series | pd.Index) -> pd.Series | pd.Index:
     """Texts without the differences of line ending, spacing and width that nobody sees. Ids on
     sheets are made from these, so they must not change."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _STEPPED = re.compile(rf"({_NUMBER})\s*(?:[-\u2013]|to)\s*({_NUMBER})(?:\s*:\s*(
 _CONTINUOUS = re.compile(rf"({_NUMBER})\s*\.\.\s*({_NUMBER})")
 _MOST_BETWEEN_HALVES = 0.1
 _TOLERANCE = 1e-9
+
+_Value = TypeVar("_Value", float, Floats)
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,10 @@ class Scale:
     @property
     def width(self) -> float:
         return self.high - self.low
+
+    def mirrored(self, value: _Value) -> _Value:
+        """As far from the other end."""
+        return self.low + self.high - value
 
     def worst(self, lower_is_better: bool) -> float:
         return self.high if lower_is_better else self.low

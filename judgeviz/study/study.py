@@ -294,6 +294,12 @@ class Study:
         declared = self.declared_criteria.get(criterion or ANY_CRITERION, Criterion())
         return bool(declared.lower_is_better) and not self.is_pass_fail(criterion)
 
+    def is_low_gold_better(self, criterion: str | None) -> bool:
+        """As `lower_is_better`. Of gold that several criteria share, it has to hold for all."""
+        key = self.gold_key(criterion)
+        sharing = [name for name in self.criteria if self.gold_key(name) == key]
+        return all(map(self.lower_is_better, sharing or [criterion]))
+
     def is_pass_fail(self, criterion: str | None) -> bool:
         scales = [c.scale for c in self.conditions if (c.criterion or None) == (criterion or None)]
         return bool(scales) and all(kind_of(scale) == "pass/fail" for scale in scales)

@@ -168,7 +168,7 @@ def _show_favourites(view: View) -> None:
     has_favourite = any(one.excess > view.diagnosis.thresholds.spike for one in favourites)
     if not has_favourite or len({one.judge for one in favourites}) < 2:
         return
-    likeness = sentences.of_families(list(numerals.family_likeness(favourites)))
+    likeness = sentences.of_families(list(numerals.family_likeness(view.study, favourites)))
     html.section("Does a model family share its favourite numbers?", likeness)
     labels = list(dict.fromkeys(one.held.label for one in favourites))
     page = html.one_page(labels, _JUDGES_A_PAGE, "favourites")

@@ -41,7 +41,6 @@ _TEMPERATURES = Needs(
 )
 _PAIRS = Needs(NEEDS_PAIRS, "Upload verdicts with an order column of ab and ba.", "runs")
 # Calderon et al. allow a judge this much for being cheaper than the raters it would replace.
-_ALLOWANCES = {"experts": 0.2, "crowd workers": 0.1}
 _DECODINGS = {Decoding.SAMPLED: "as it was run", Decoding.GREEDY: "at temperature 0"}
 _ITEMS_A_PAGE = 12
 
@@ -159,7 +158,7 @@ def _show_annotator_test(view: View, subject: Condition) -> None:
     alone = view.diagnosis.only(subject)
     outcomes = [
         sentences.of_stand_in(test, raters)
-        for raters, allowance in _ALLOWANCES.items()
+        for raters, allowance in agreement.ALLOWANCES.items()
         for test in alone.each(agreement.annotator_test, allowance)
     ]
     too_few = f"To tell, two raters must share {LEAST_ITEMS_A_RATER} of the judged items."

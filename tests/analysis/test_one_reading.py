@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import InputError, audit, compare_studies, corrected_mean, read_study, tune
+from judgeviz import InputError, audit, compare_studies, corrected_mean, diagnose, read_study, tune
 from judgeviz.analysis.compare.history import lineage_of
 from judgeviz.analysis.compare.timeline import time_check
 from judgeviz.analysis.ranges.orders import _slot_shares
@@ -107,3 +107,65 @@ def test_the_tuner_says_why_it_can_show_no_gain():
     )
     (tuned,) = tune(read_study(table), metric="spearman")
     assert "It takes 10 labelled items with another verdict" in tuned.warnings[0]
+
+
+def test_how_strongly_a_label_is_put_does_not_decide_whether_a_judge_agrees():
+    gold = ["A>>B"] * 2 + ["A>B"] * 38 + ["B>A"] * 18 + ["B>>A"] * 2
+    table = pd.DataFrame({"score": ["A>B"] * 32 + ["B>A"] * 20 + ["A>B"] * 8, "gold": gold})
+    scale = "A>>B,A>B,A=B,B>A,B>>A"
+    assert audit(read_study(table, scale=scale, gold_scale=scale)).verdicts[0].best
+
+
+def test_labels_that_are_too_few_for_a_verdict_are_not_enough_to_stop():
+    grades = np.tile([1, 2, 3, 4, 5], 20)
+    (verdict,) = audit(graded(grades, np.where(np.arange(100) < 25, grades, np.nan))).verdicts
+    assert verdict.next_step == "label"
+    assert verdict.labels_needed == "Label about 25 items, chosen at random, to get a verdict."
+
+
+def test_a_judge_that_became_constant_is_worse_in_the_sentence_and_in_the_table():
+    (compared,) = compare_studies(graded(CLOSE), graded(np.full(300, 3)))
+    row = compared.table().set_index("Metric").loc["Spearman"]
+    assert (row["New"], row["Reading"]) == ("undefined", "new is worse")
+    assert f"Spearman went from {row['Old']} to none" in compared.message
+
+
+def test_raters_who_agree_on_twelve_items_have_wilsons_interval():
+    verdicts = ["pass", "fail"] * 6
+    study = read_study(pd.DataFrame({"score": verdicts, "gold_1": verdicts, "gold_2": verdicts}))
+    assert audit(study).gold[None].ceiling["accuracy"].low == pytest.approx(0.7575, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("judges", "kinship"),
+    [(("Llama-8b", "llama-70b"), "within a family"), (("judge-a", "judge-b"), "between families")],
+)
+def test_favourite_numbers_are_compared_by_the_families_of_self_preference(judges, kinship):
+    random = np.random.default_rng(0)
+    table = pd.concat(
+        pd.DataFrame(
+            {
+                "item": range(40),
+                "judge": judge,
+                "scale": f"1-{top}",
+                "score": random.integers(1, top + 1, 40),
+            }
+        )
+        for judge in judges
+        for top in (5, 7)
+    )
+    assert diagnose(read_study(table)).families()["judges"].tolist() == [kinship]
+
+
+def test_the_correction_for_padding_does_not_depend_on_the_items_ids():
+    random = np.random.default_rng(0)
+    texts = pd.Series(["word " * words + "end" for words in random.permutation(40) + 5])
+    scores, rises, left = random.integers(1, 5, 40), random.integers(0, 2, 40), []
+    for ids in (np.arange(40), random.permutation(40)):
+        clean = pd.DataFrame(
+            {"item": ids, "response": texts, "noise": "none", "shown": texts, "score": scores}
+        )
+        padded = clean.assign(noise="padding", shown=texts + " more" * 15, score=scores + rises)
+        study = read_study(pd.concat([clean, padded]), scale="1-5")
+        left.append(diagnose(study).correction()["after"][0])
+    assert left[0] == pytest.approx(left[1])

@@ -8,6 +8,8 @@ import judgeviz
 from judgeviz.improving.examples import as_examples
 from judgeviz.judges.choices import twins_on_offer
 from judgeviz.judges.prompts import Form
+from judgeviz.judges.served.client import Reply, _tokens
+from judgeviz.judges.served.model import read_reply
 from judgeviz.judges.spec import JudgeSpec
 from judgeviz.judges.tasks import Task
 from judgeviz.study.responses import response_column
@@ -24,8 +26,10 @@ def test_a_function_gets_no_gold_from_its_judge_file(tmp_path):
         return int(item["response"].split()[-1]) % 5 + 1
 
     responses = [f"it is so {n}" for n in range(80)]
-    items = pd.DataFrame({"response": responses, "gold": np.arange(80) % 5 + 1})
-    judgeviz.improve(by_number, items, scale="1-5", out=tmp_path / "judge.json")
+    items = pd.DataFrame({"response": responses, "gold_tone": np.arange(80) % 5 + 1})
+    items = items.assign(gold_facts=np.arange(80) % 3 + 1, note="A rater wrote this.")
+    said = {"scale": "1-5", "columns": {"gold": "gold_tone"}}
+    judgeviz.improve(by_number, items, out=tmp_path / "judge.json", **said)
     judge, new = (
         judgeviz.load_judge(tmp_path / "judge.json", by_number),
         items.assign(human_score=3),
@@ -73,3 +77,28 @@ def test_the_judged_text_is_one_that_the_judge_was_shown(server, tmp_path):
     spec = {"items": items, "judges": [{"model": "m", "server": "mock"}], "method": "generate"}
     study = judgeviz.run(spec | {"task": task}, tmp_path / "study")
     assert response_column(study, study.conditions[0]) == "translation"
+
+
+def test_a_function_keeps_a_column_that_was_empty_when_it_was_measured(tmp_path):
+    def by_reference(item):
+        return 5 if item["reference"] else int(item["response"].split()[-1]) % 4 + 1
+
+    items = pd.DataFrame({"response": [f"it is so {n}" for n in range(80)], "reference": ""})
+    items.assign(gold=np.arange(80) % 4 + 1).to_csv(tmp_path / "items.csv", index=False)
+    judgeviz.improve(by_reference, tmp_path / "items.csv", scale="1-5", out=tmp_path / "j.json")
+    judge = judgeviz.load_judge(tmp_path / "j.json", by_reference)
+    assert judge({"response": "it is so 1", "reference": "It is so."}).score == 5
+
+
+@pytest.mark.parametrize(
+    ("listed", "chances"),
+    [([("4", 0.7), ("3", 0.2), ("4", 0.01)], [0.2, 0.71]), ([("3", 0.2)], [0.2, 0.7])],
+)
+def test_a_servers_token_counts_whether_it_is_listed_twice_or_not_at_all(listed, chances):
+    alternatives = [{"token": text, "logprob": np.log(p)} for text, p in listed]
+    tokens = _tokens(
+        {"content": [{"token": "4", "logprob": np.log(0.7), "top_logprobs": alternatives}]}
+    )
+    assert np.exp(read_reply(Reply("4", tokens=tokens), ("3", "4")).logprobs) == pytest.approx(
+        chances
+    )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from judgeviz import UnsureError, audit, read_study
+from judgeviz import UnsureError, add, audit, read_study
 from judgeviz.storage.store import StudyFolder
 from judgeviz.study.combine import with_addition
 from judgeviz.study.scale import Scale
@@ -15,13 +15,6 @@ GRADES = np.tile([1, 2, 3, 4, 5], 8)
 
 def metric(study, name):
     return audit(study).conditions[0].metrics[name].value
-
-
-@pytest.mark.parametrize("named", [{}, {"humans": ["human"]}])
-def test_people_among_the_judges_are_on_the_judges_scale(named):
-    judge, people = ITEMS.assign(judge="kit", score=GRADES + 1), ITEMS.assign(judge="human")
-    study = read_study(pd.concat([judge, people.assign(score=GRADES)]), scale="1-10", **named)
-    assert metric(study, "bias") == 1
 
 
 @pytest.mark.parametrize(
@@ -77,7 +70,7 @@ def test_a_response_that_an_experiment_changed_is_the_same_item(setting):
 @pytest.mark.parametrize("judges", [("kit", "lee"), ("lee", "kit")])
 def test_a_judge_that_names_positions_is_asked_about_wherever_its_rows_are(judges):
     gold = ["a", "b"] * 20
-    swapped = {"kit": gold[::-1], "lee": gold}
+    swapped = {"kit": gold[::-1], "lee": gold[:20] + gold[:19:-1]}
     table = pd.concat(
         ITEMS.assign(judge=judge, order=order, score=scores, gold=gold)
         for judge in judges
@@ -85,6 +78,8 @@ def test_a_judge_that_names_positions_is_asked_about_wherever_its_rows_are(judge
     )
     with pytest.raises(UnsureError, match="kit is mostly right, except where a pair was swapped"):
         read_study(table)
+    right = table[table["judge"] == "lee"].assign(judge="max", score=["b", *gold[1:], *gold])
+    assert len(read_study(pd.concat([right, table])).design.orders) == 3
 
 
 @pytest.mark.parametrize("first", ["original", "orig", "normal"])
@@ -116,3 +111,46 @@ def test_a_later_decision_brings_its_probabilities_in_memory_and_on_disk(tmp_pat
     folder.append(new, folder.read().origins[0])
     for study in folder.read(), with_addition(old, new):
         assert study.probabilities_of(study.conditions[0]).on_scale[0] == pytest.approx([0.1, 0.9])
+
+
+def test_the_answer_about_a_stray_score_leaves_that_judges_other_criterion():
+    tone = {"kit": np.r_[0, 3, GRADES[2:]], "lee": np.r_[6, 3, GRADES[2:]]}
+    table = pd.concat(
+        ITEMS.assign(judge=judge, criterion=criterion, score=scores, gold=gold)
+        for judge in tone
+        for criterion, scores, gold in (
+            ("tone", tone[judge], GRADES),
+            ("facts", GRADES * 20 - np.arange(40) % 9, GRADES * 20 - np.arange(40) % 7),
+        )
+    )
+    with pytest.raises(UnsureError) as unsure:
+        read_study(table)
+    assert list(unsure.value.choices[0].options["scales"]) == ["tone"]
+
+
+@pytest.mark.parametrize("name", ["study", "study.judgeviz"])
+def test_a_scale_that_an_earlier_batch_showed_holds_in_a_folder_and_in_a_file(tmp_path, name):
+    add(tmp_path / name, ITEMS[:12].assign(judge="kit", score=["2/10", "3/10", "5/10"] * 4))
+    add(tmp_path / name, ITEMS[12:24].assign(judge="kit", score=[2, 3, 5] * 4))
+    assert [str(c.scale) for c in read_study(tmp_path / name).conditions] == ["1-10"]
+
+
+@pytest.mark.parametrize("rater", ["Ann", "ann "])
+def test_a_rater_is_the_same_in_another_case(rater):
+    study = read_study(ITEMS.assign(score=GRADES), gold=ITEMS.assign(rater="Ann", gold=GRADES))
+    corrected = read_study(study, gold=ITEMS[:1].assign(rater=rater, gold=5))
+    assert corrected.gold_for(None).means[0] == 5
+
+
+def test_percentages_come_back_when_the_scale_is_corrected():
+    table = ITEMS.assign(score=["10%", "20%", "30%", "80%"] * 10)
+    study = read_study(read_study(table, scale="0-50"), scale="0-100")
+    assert study.decisions["score"].value_counts().to_dict() == dict.fromkeys([10, 20, 30, 80], 10)
+
+
+def test_gold_finds_a_response_by_its_text_after_it_is_judged_again(tmp_path):
+    table = pd.DataFrame({"response": "This is the text of " + ITEMS["item"], "score": GRADES})
+    add(tmp_path / "study", table, batch="one")
+    add(tmp_path / "study", table.assign(score=np.roll(GRADES, 1)), batch="two")
+    study = read_study(tmp_path / "study", gold=table.rename(columns={"score": "gold"})[::-1])
+    assert study.gold_for(None).covered.sum() == 80

@@ -13,7 +13,6 @@ from judgeviz.analysis.compare.leniency import Regressions
 from judgeviz.analysis.compare.levels import item_levels, label_that_moved_most
 from judgeviz.analysis.compare.sides import (
     Sides,
-    independent_difference,
     metric_change,
     on_scale,
 )
@@ -141,10 +140,8 @@ class Tester:
 
     def _against_gold(self, margin: float) -> Iterator[tuple[Aspect, ChangeTest | None]]:
         old, new = self.sides.samples
-        yield (
-            Aspect.AGREEMENT,
-            self._unless_by_skipping(self._agreement(margin), self.metric, margin),
-        )
+        test = self._of_labelled(*metric_change(self.metric, self.sides), margin)
+        yield Aspect.AGREEMENT, self._unless_by_skipping(test, self.metric, margin)
         if old.scores.scale == new.scores.scale and kind_of(new.scores.scale) == "graded":
             mae, width = METRICS["mae"], new.scores.scale.width
             before, after, change = (
@@ -168,16 +165,6 @@ class Tester:
             return test
         left = metric.estimate(new).value - metric.estimate(old).value
         return test.unproven if test.change.sign * left <= margin else test
-
-    def _agreement(self, margin: float) -> ChangeTest | None:
-        before, after, change = metric_change(self.metric, self.sides)
-        # A judge that gives only one score has no correlation, and counts as a guess.
-        old, new = (sample.matched.scores.constant for sample in self.sides.samples)
-        if old != new and not change.defined:
-            guess = Estimate(0, 0, 0)
-            before, after = guess if old else before, guess if new else after
-            change = independent_difference(before, after)
-        return self._of_labelled(before, after, change, margin)
 
     def _of_labelled(
         self, before: Estimate, after: Estimate, change: Estimate, margin: float

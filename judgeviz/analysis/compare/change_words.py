@@ -91,8 +91,8 @@ class ChangeWords:
                 where = "on responses of" if kind_of(scale) == "graded" else "at"
                 return f"{said} {where} equal quality{self._meaning(test)}."
             case Aspect.AGREEMENT:
-                figures = f"{metric.number(test.old)} to {metric.number(test.new)}"
-                return f"{said}: {metric.in_a_sentence} went from {figures}."
+                old, new = self._agreements(test)
+                return f"{said}: {metric.in_a_sentence} went from {old} to {new}."
             case Aspect.ERROR:
                 figures = f"{test.old * scale.width:.2f} to {test.new * scale.width:.2f}"
                 return f"{said}: its average miss went from {figures} {distance_unit(scale)}."
@@ -129,10 +129,15 @@ class ChangeWords:
             title = level_title(change.scale, level.label)
             yield f"Its {title[0].lower()}{title[1:]}{where} moved by at most {reach}."
         if agreement := change.tests.get(Aspect.AGREEMENT):
+            old, new = self._agreements(agreement)
             yield (
                 f"Its agreement with {self.people} did not clearly change: {metric.in_a_sentence} "
-                f"was {metric.number(agreement.old)} and is {metric.number(agreement.new)}."
+                f"was {old} and is {new}."
             )
+
+    def _agreements(self, test: ChangeTest) -> list[str]:
+        none = "none (it gives every item the same score)"
+        return [self.change.metric.text(Estimate(one), none) for one in (test.old, test.new)]
 
     def step(self) -> str:
         """What would let it be told."""

@@ -44,7 +44,7 @@ def training_rows(study: Study) -> Iterator[Row]:
             yield (
                 {"judge": condition.judge, "training": _training_of(condition)}
                 | trained.about(condition)
-                | {"items": trained.items}
+                | {"items": trained.items, "metric": ranking_metric(condition.scale).name}
                 | {metric.name: metric.estimate(sample) for metric in trained.metrics}
             )
 

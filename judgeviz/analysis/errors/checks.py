@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from judgeviz.analysis.errors.effects import Basis, Effect, Feature
+from judgeviz.analysis.errors.effects import SLOT_SHARE, Basis, Effect, Feature
 from judgeviz.analysis.errors.slices import WeakSlice
 from judgeviz.analysis.scorecard.findings import Check, Fault, Status, Thresholds, above
 from judgeviz.study.condition import Condition
@@ -25,7 +25,10 @@ def check_effect(
         return Check(fault, Status.UNCHECKED, figure, subject=effect)
     if as_self_preference:
         fault, figure = Fault.SELF_PREFERENCE, effect.gain
-    check = above(fault, figure, limits.sway_on(condition.scale), limits, effect)
+    threshold = limits.sway_on(condition.scale)
+    if effect.feature == Feature.POSITION:
+        threshold = limits.slot_preference / SLOT_SHARE
+    check = above(fault, figure, threshold, limits, effect)
     unconfirmed = check.status == Status.FOUND and not effect.confirmed
     return replace(check, status=Status.POSSIBLE) if unconfirmed else check
 

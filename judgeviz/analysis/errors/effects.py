@@ -16,6 +16,11 @@ from judgeviz.study.study import Study
 MOST_SYSTEMS = 50
 
 
+# A share that goes to the first response lifts accuracy on one side and lowers it on the other, so
+# it is half of the effect of position.
+SLOT_SHARE = 0.5
+
+
 class Feature(PlainEnum):
     LENGTH = auto()
     FORMAT = auto()

@@ -19,7 +19,8 @@ from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.out_of_fold import FOLDS
 from judgeviz.stats.enough import ENOUGH_ITEMS
 from judgeviz.stats.equal_quality import fit_at_equal_quality
-from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling, deal_folds
+from judgeviz.stats.folds import deal_folds, hashed_by_item, in_order_of_content
+from judgeviz.stats.resampling import Draws, Estimate, Resampler, Resampling
 from judgeviz.structured import last_turn
 from judgeviz.study.condition import Condition
 from judgeviz.study.ratings import Ratings
@@ -76,6 +77,8 @@ def correct(study: Study, clean: Condition, seed: int) -> Correction | None:
     changed = study.responses.count(item)
     if changed < ENOUGH_ITEMS or len(np.unique(units[item])) < FOLDS:
         return None
+    content = hashed_by_item(size, np.arange(size), *clean_features.T, scores.means)
+    units = in_order_of_content(units, content + hashed_by_item(size, item, *moves.T, change))
     fold = deal_folds(units, FOLDS, seed)
     fold[item] = deal_folds(units[item], FOLDS, seed)
     fits = [fit_surface(moves[fold[item] != f], change[fold[item] != f]) for f in range(FOLDS)]

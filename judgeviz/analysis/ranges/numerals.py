@@ -15,7 +15,7 @@ from judgeviz.codes import PlainEnum
 from judgeviz.stats.resampling import Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import apart_from
-from judgeviz.study.families import family_of
+from judgeviz.study.families import family_of, is_kin
 from judgeviz.study.grid import is_short
 from judgeviz.study.held_out import fair_gold
 from judgeviz.study.study import Study
@@ -92,7 +92,9 @@ def favourite_numerals(shares: Sequence[NumeralShare]) -> Iterator[FavouriteNume
         yield FavouriteNumeral(first.held, *judge, criterion, numeral, excess, first.short)
 
 
-def family_likeness(favourites: Sequence[FavouriteNumeral]) -> Iterator[FamilyLikeness]:
+def family_likeness(
+    study: Study, favourites: Sequence[FavouriteNumeral]
+) -> Iterator[FamilyLikeness]:
     """Only judges that were asked alike, on short scales, are set against each other."""
     asked_alike = defaultdict(list)
     for favourite in (favourite for favourite in favourites if favourite.short):
@@ -102,10 +104,9 @@ def family_likeness(favourites: Sequence[FavouriteNumeral]) -> Iterator[FamilyLi
     for rows in map(pd.DataFrame, asked_alike.values()):
         excesses = rows.pivot_table(index="numeral", columns="judge", values="excess")
         alike = excesses.corr(min_periods=3)
-        family = dict(zip(rows["judge"], rows["family"], strict=True))
-        for a, b in combinations(family, 2):
+        for a, b in combinations(rows["judge"].unique(), 2):
             if pd.notna(alike[a][b]):
-                kinship = Kinship.WITHIN if family[a] == family[b] else Kinship.BETWEEN
+                kinship = Kinship.WITHIN if is_kin(study, a, b) else Kinship.BETWEEN
                 correlations[kinship].append(alike[a][b])
     for kinship, of_pairs in sorted(correlations.items()):
         yield FamilyLikeness(kinship, float(np.mean(of_pairs)), len(of_pairs))

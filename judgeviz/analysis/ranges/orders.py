@@ -28,11 +28,9 @@ from judgeviz.stats.agreement import at_least_wilson, share
 from judgeviz.stats.resampling import Estimate, Resampling
 from judgeviz.study.condition import Condition
 from judgeviz.study.experiments import (
-    BOTH,
     CONTROL,
     OPTIONS,
     experiment_of,
-    pair_order,
     unprobed,
     without_settings,
 )
@@ -190,10 +188,8 @@ def pair_orders(study: Study, condition: Condition, resampling: Resampling) -> I
 
 def both_orders(study: Study, condition: Condition) -> Comparison | None:
     """The condition's pairs with response a shown first, and with b shown first."""
-    orders = {pair_order(other): other for other in study.design.alike(condition, "order")}
-    if pair_order(condition) not in ("ab", "ba", BOTH) or not {"ab", "ba"} <= orders.keys():
-        return None
-    return like_with_like(study, [orders["ab"], orders["ba"]], "order")
+    orders = study.design.orders.get(study.design.joined.get(condition, condition))
+    return like_with_like(study, orders, "order") if orders else None
 
 
 def flipping_pairs(pair: Comparison) -> Ints:

@@ -31,6 +31,9 @@ _SETUP = attrgetter("scale", "variant", "temperature", "settings")
 # These keep a study of hundreds of judges quick. Past `_MOST_RESAMPLED`, intervals are linearised.
 _MOST_OTHERS, _MOST_RESAMPLED, _MOST_RUNS = 40, 10, 3
 
+# How much worse than a rater a judge may be, for being cheaper (Calderon et al.).
+ALLOWANCES = {"experts": 0.2, "crowd workers": 0.1}
+
 
 class Unreliable(PlainEnum):
     YES = "yes"

@@ -9,6 +9,7 @@ from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import Sample, resampling_of
 from judgeviz.metrics.table import METRICS
 from judgeviz.results import cached, per_study
+from judgeviz.stats.agreement import at_least_wilson
 from judgeviz.stats.resampling import Draws, Estimate, Resampling
 from judgeviz.study.ratings import Ratings
 from judgeviz.study.scale import Scale
@@ -68,7 +69,9 @@ def ceilings(raters: Ratings, resampling: Resampling, names: Sequence[str]) -> d
 
     def ceiling(metric: Metric, several: list[Draws]) -> Estimate:
         estimate = metric.from_draws(resampler.mean_of_defined(several), resampler)
-        return estimate.without_interval() if metric.withheld(together) else estimate
+        if metric.withheld(together):
+            return estimate.without_interval()
+        return at_least_wilson(estimate) if metric.range == (0, 1) else estimate
 
     return {name: ceiling(METRICS[name], several) for name, several in draws.items()}
 

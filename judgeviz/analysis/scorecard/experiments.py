@@ -7,7 +7,7 @@ temperature. The model's other prompts are told of a fault, as one that they may
 from collections.abc import Iterator
 from dataclasses import replace
 
-from judgeviz.analysis.errors.effects import Basis, Feature
+from judgeviz.analysis.errors.effects import SLOT_SHARE, Basis, Feature
 from judgeviz.analysis.noise.damage import damage_check, damage_probes, damage_responses
 from judgeviz.analysis.noise.responses import (
     LostScores,
@@ -145,8 +145,7 @@ def _order_sensitive(e: Evidence) -> Check:
 
 
 def _in_one_order(e: Evidence) -> Iterator[PositionBias]:
-    """Gold stands in for the other order. A share that goes to the first response lifts accuracy on
-    one side and lowers it on the other, so it is half of their gap."""
+    """Gold stands in for the other order."""
     for effect in e.effects if e.kind == "pairwise" else ():
         if (effect.feature, effect.basis) == (Feature.POSITION, Basis.PAIRS):
-            yield PositionBias.of_pair(effect.estimate.scaled(0.5))
+            yield PositionBias.of_pair(effect.estimate.scaled(SLOT_SHARE))

@@ -111,7 +111,7 @@ def fault_words(e: Evidence, check: Check) -> FaultWords:
         case Fault.UNSCORED if subject == "level_mass":
             return FaultWords(
                 "would mostly write something other than a score, if left to itself",
-                f"It puts only {share} of its probability on the scale.",
+                f"It puts {share} of its probability on the scale.",
             )
         case Fault.UNSCORED:
             reason = next(iter(e.reasons), None)

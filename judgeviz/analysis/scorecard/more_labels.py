@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from judgeviz.analysis.scorecard.findings import THRESHOLDS, Thresholds
 from judgeviz.analysis.scorecard.ranking import Ranking
 from judgeviz.stats.enough import FIRST_LABELS
 from judgeviz.stats.multiple_tests import LEVEL, growth_to_be_clear, z_needed, z_of
@@ -12,7 +13,6 @@ from judgeviz.study.study import Study
 
 # The half-width at which the leader's figure is known well enough.
 WIDTH = 0.05
-_LEAST_TO_TELL = 20
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ class MoreLabels:
         return bool(self.to_start or self.to_width or self.to_part)
 
 
-def more_labels(study: Study, ranking: Ranking) -> MoreLabels | None:
+def more_labels(
+    study: Study, ranking: Ranking, limits: Thresholds = THRESHOLDS
+) -> MoreLabels | None:
     """None where every scored item has gold."""
     first, *others = ranking.ranks
     gold, scored = study.gold_for(first.condition.criterion), study.scores(first.condition).covered
@@ -52,7 +54,7 @@ def more_labels(study: Study, ranking: Ranking) -> MoreLabels | None:
     if left <= 0:
         return None
     have = ranking.items if ranking.in_order and gold and gold.random else 0
-    if have < _LEAST_TO_TELL or not first.estimate.has_interval:
+    if not (have and limits.is_enough(first.estimate)):
         return MoreLabels(left, to_start=min(max(FIRST_LABELS - have, have), left))
     to_width = _more(have, ((first.estimate.high - first.estimate.low) / 2 / WIDTH) ** 2)
     if not (others and others[0].tied and (lead := others[0].lead).has_interval):

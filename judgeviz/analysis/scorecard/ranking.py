@@ -182,8 +182,9 @@ def _p_of_luck(metric: Metric, sample: Sample) -> float:
         return p_of_z(lead.value * math.sqrt(estimate.items - 1))
     if metric is METRICS["accuracy"]:
         return p_of_z(lead.value * 2 * math.sqrt(estimate.items))
-    votes = sample.matched.votes
+    entries = sample.matched.verdicts
     once = weights_once(sample.resampling.responses, sample.items("matched"))
-    counts = np.bincount(votes.truth, votes.weight * once[votes.item])
+    of_its_item = entries.weight / np.bincount(entries.item, entries.weight)[entries.item]
+    counts = np.bincount(entries.truth, of_its_item * once[entries.item])
     spread = math.sqrt((floor * (1 - floor) / counts[counts > 0]).sum()) * floor
     return p_of_z(lead.value / spread)

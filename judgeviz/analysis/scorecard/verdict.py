@@ -87,7 +87,7 @@ def recommend(
         preference,
         ranking,
         apart,
-        more_labels(study, ranking) if ranking.items else None,
+        more_labels(study, ranking, leader.thresholds) if ranking.items else None,
         worst_fault(leader),
         *_beside_its_figure(leader, ranking),
     )

@@ -25,8 +25,8 @@ _SCORE_KEYS = ("score", "rating", "grade", "value", "verdict", "label", "passed"
 _ROLES = "|".join([*_SCORE_KEYS, *words.REASONS])
 _ROLE = re.compile(rf"(?:^|[ _-]|(?<=[a-z])(?=[A-Z]))(?i:({_ROLES}))$|^(?i:({_ROLES}))[ _-]")
 _NUMBER = re.compile(r"-?\d*\.?\d+(?:[eE][-+]?\d+)?(?: ?/ ?\d+)?")
-# Fewer than the names that are no score as a column: nobody is asked, and a key such as
-# "characters" may well be a criterion.
+# Fewer than the names that are no score as a column, or that are not an answer's one score:
+# nobody is asked, and a key such as "characters" or "errors" may well be a criterion.
 _NO_CRITERIA = re.compile(
     r"(?:.*_)?(?:confidence|certainty|probability|weight|threshold|answer|id|index|count|tokens"
     r"|latency|ms|seconds|usd)|(?:n|num|number|max|min)(?:_.*)?|total_(?!points)\w+s"

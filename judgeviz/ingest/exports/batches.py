@@ -164,7 +164,7 @@ def _chances(token: Record) -> dict[str, float]:
     others = {other["token"]: other["logprob"] for other in token.get("top_logprobs") or []}
     listed = {token["token"]: token["logprob"]} | others
     is_usable = len(listed) > 1 and not is_shifted(token["token"], listed)
-    return chances_of_words(listed) if is_usable else {}
+    return chances_of_words(listed.items()) if is_usable else {}
 
 
 def _from_openai(first: Record) -> bool:

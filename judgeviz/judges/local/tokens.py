@@ -72,7 +72,7 @@ class Tokens:
     def text(self, prompt: Prompt, cued: bool = True) -> str:
         """Exactly what the model reads. Without the cue, a chat model starts its own answer."""
         if not self.chat:
-            return f"{prompt.as_one_text}\n\n{prompt.cue}"
+            return prompt.for_a_base_model
         head, between, tail = self._frame(bool(prompt.system))
         # The cue begins the answer, so any reasoning that the template opened ends before it.
         closing = "\n</think>\n\n" if self.opened_reasoning else ""

@@ -275,7 +275,7 @@ class Client:
             turns = {"system": prompt.system, "user": prompt.text}
             body["messages"] = [{"role": r, "content": text} for r, text in turns.items() if text]
         else:
-            body["prompt"] = f"{prompt.as_one_text}\n\n{prompt.cue}"
+            body["prompt"] = prompt.for_a_base_model
         # As text, since servers stray from the client's types, and at times from JSON.
         path = "/chat/completions" if self.chat else "/completions"
         return self._openai.post(path, body=body, cast_to=str)

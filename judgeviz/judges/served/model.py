@@ -168,8 +168,9 @@ def read_reply(reply: Reply, labels: tuple[str, ...]) -> LevelLogprobs | Unscore
     with_its_own = {token.text: token.logprob or 0} | dict(token.alternatives)
     if token.logprob is not None and is_shifted(token.text, with_its_own):
         return Unscored("the server gave the score another token's probabilities", reply.text)
-    is_listed = token.alternatives and token.logprob is not None
-    chances = chances_of_words(with_its_own if is_listed else dict(token.alternatives))
+    is_unlisted = token.alternatives and token.text not in dict(token.alternatives)
+    its_own = [(token.text, token.logprob)] if is_unlisted else []
+    chances = chances_of_words([*token.alternatives, *its_own])
     words = [label.casefold() for label in labels]
     with np.errstate(divide="ignore"):
         logprobs = np.log([chances.get(word, 0) for word in words])

@@ -13,7 +13,7 @@ from judgeviz.judges.plan import plan_run
 from judgeviz.judges.prompts import Form, Prompt
 from judgeviz.judges.training.record import digest, text_digest
 from judgeviz.judges.training.spec import TrainSpec
-from judgeviz.stats.resampling import deal_folds
+from judgeviz.stats.folds import deal_folds
 from judgeviz.study.grid import Grid, comparable
 from judgeviz.study.scale import Scale
 from judgeviz.study.study import Study

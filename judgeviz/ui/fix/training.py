@@ -23,6 +23,9 @@ from judgeviz.judges.training.record import TrainingRecord
 from judgeviz.judges.training.spec import TrainSpec
 from judgeviz.judges.training.train import evaluation_of
 from judgeviz.judges.training.training_set import training_set_of
+from judgeviz.metrics.table import METRICS
+from judgeviz.numerals import listed
+from judgeviz.stats.resampling import Estimate
 from judgeviz.storage.workspace import Workspace
 from judgeviz.study.responses import has_text
 from judgeviz.tables import figure_in, quantity_of, tidy
@@ -59,35 +62,44 @@ def show_training(view: View) -> None:
 def _show_outcome(view: View, table: pd.DataFrame) -> None:
     table = table.sort_values("trained_on_range", ascending=False, kind="stable")
     differences = tidy(training_differences(view.whole))
-    accuracy = "spearman" if "spearman" in table else "balanced_accuracy"
+    accuracy = table["metric"].iloc[0]
     keys = [name for name in ("model", "range", "criterion") if name in table]
     title, first = quantity_of(accuracy).title, table.merge(table[keys].head(1))
     before, after = first.iloc[0], first.iloc[-1]
     controls = first.loc[first["training"] == PLAIN, "judge"]
+    meanings = {
+        accuracy: f"agreement with gold ({title})",
+        "utilization": "use of the scale (utilization)",
+    }
+    # Two levels have no utilization.
+    meanings = {
+        name: what
+        for name, what in meanings.items()
+        if name == accuracy or first[name].notna().any()
+    }
     note = f"Measured on {html.counted(after['items'], 'held-out item')}."
     if len(differences):
         of_last = differences.merge(first[[*keys, "judge"]].tail(1))
         for _, row in of_last[of_last["against"].isin(controls)].head(1).iterrows():
-            note += (
-                f" Compared with plain training, this method changes {title} by "
-                f"{figure_in(row, f'{accuracy}_difference')} and utilization by "
-                f"{figure_in(row, 'utilization_difference')}."
-            )
-    html.lead(
-        f"On {after['range']}, training takes agreement with gold ({title}) from "
-        f"{before[accuracy]:.2f} to {after[accuracy]:.2f}, and use of the scale (utilization) from "
-        f"{before['utilization']:.2f} to {after['utilization']:.2f}.",
-        note,
-    )
-    new = table["trained_on_range"].map({True: "", False: " (new)"})
-    rows = one_page(table.assign(label=table["range"] + new + ": " + table["judge"]), "trained")
-    titles = {name: quantity_of(name).title for name in ("utilization", accuracy)}
+            changes = [
+                f"{METRICS[name].in_a_sentence} by {figure_in(row, f'{name}_difference')}"
+                for name in meanings
+            ]
+            note += f" Compared with plain training, this method changes {listed(changes)}."
+    moves = []
+    for name, what in meanings.items():
+        old, new = (METRICS[name].text(Estimate(row[name])) for row in (before, after))
+        moves.append(f"{what} from {old} to {new}")
+    html.lead(f"On {after['range']}, training takes {', and '.join(moves)}.", note)
+    mark = table["trained_on_range"].map({True: "", False: " (new)"})
+    rows = one_page(table.assign(label=table["range"] + mark + ": " + table["judge"]), "trained")
+    titles = {name: quantity_of(name).title for name in reversed(meanings)}
     plots.chart(forest(rows, titles, view.colours), "Each model on held-out items")
     html.caption(
         f"On {after['items']:,} items. A new range is one that the model was not trained on."
     )
     with st.expander("All the figures"):
-        show_table(table, [], "training_figures")
+        show_table(table.drop(columns="metric"), [], "training_figures")
         show_table(differences, [], "training_differences")
 
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from judgeviz.checking.planner import first_round
-from judgeviz.checking.run import check_spec, with_columns
+from judgeviz.checking.run import check_spec, planned, with_columns
 from judgeviz.checking.sentences import calls_in_words, experiments_in_words
 from judgeviz.config import Config, load_config
 from judgeviz.errors import InputError
@@ -43,7 +42,7 @@ def show_check(view: View) -> None:
         try:
             with form:
                 spec, study, order = _choose_check(view, config, device)
-            plan = first_round(spec, study, order.for_the_scorecard)
+            plan = planned(spec, study, order, None)
             with outcome:
                 html.section("What the check does", " ".join(experiments_in_words(plan)))
                 html.caption(calls_in_words(plan, order))
