@@ -110,7 +110,7 @@ def distribution_of(
     rated, alike = matched.gold.ties_shared.value, gold.scale == scale
     gold_counts = gold_binning.histogram(rated)
     bars = _with_halves(scale, matched.scores.value)
-    bars = _with_halves(scale, rated) if alike and bars == scale else bars
+    bars = _with_halves(scale, gold.as_rated(rated)) if alike and bars == scale else bars
     if bars != scale and not on_grid:
         binning = Binning(bars, bars.size)
         on_levels = np.insert(gold_counts, np.arange(1, scale.size), 0)

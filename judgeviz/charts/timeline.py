@@ -26,8 +26,8 @@ def timeline_figure(study: Study, condition: Condition, colour: str, seed: int =
     assert check is not None
     people, graded = study.raters_name, kind_of(condition.scale) == "graded"
     panels = {
-        "score": level_title(condition.scale),
-        "error": error_title(condition.scale, people),
+        "score": level_title(condition.scale, by_decision=True),
+        "error": error_title(condition.scale, people, by_decision=True),
         "unscored": "Unscored",
     }
     if table["unscored"].max() <= MARGIN and len(panels.keys() & set(table)) > 1:

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from judgeviz.errors import InputError
 from judgeviz.improving.good_scores import GoodScores, as_graded
-from judgeviz.judges.items import function_items, note_columns
+from judgeviz.judges.items import function_items
 from judgeviz.judges.naming import judge_of
 from judgeviz.judges.spec import JudgeSpec, RunSpec
 from judgeviz.judges.tasks import Task, task_of
@@ -154,8 +154,7 @@ def _saved(study: Study, condition: Condition) -> SavedPrompt:
     judge = judge_of(study, condition)
     is_function = judge.function is not None
     spec = RunSpec.of({"judges": [judge], "task": task, "fields": made.fields})
-    (record,) = function_items(study, study.items.index[:1], spec)
-    given = [name for name in record if name not in note_columns(study, spec)]
+    given = list(function_items(study, study.items.index[:1], spec)[0])
     withheld = sorted({title for title, _ in study.columns_read} - {*given})
     return SavedPrompt(
         judge=judge,

@@ -14,12 +14,11 @@ import pandas as pd
 from judgeviz import progress
 from judgeviz.errors import InputError
 from judgeviz.improving.asking import Asker, Item, OneItem
-from judgeviz.improving.examples import with_notes_on_gold
 from judgeviz.improving.judge_file import JudgeFile, read_judge_file
 from judgeviz.judges.backend import ERRORS, is_outage
 from judgeviz.judges.connect import open_backend
 from judgeviz.judges.function.loading import JudgeFunction
-from judgeviz.judges.items import Items, function_items, items_study, may_be_gold
+from judgeviz.judges.items import Items, function_items, items_study, may_be_gold, note_columns
 from judgeviz.judges.spec import GivenJudge, judge_named
 from judgeviz.mitigate.scoring import scores_of, sent_on
 from judgeviz.study.kinds import labels_of
@@ -93,14 +92,11 @@ class LoadedJudge:
             for source, prompt in zip(recipe.sources, saved.prompts, strict=True)
         }
         self._json_columns = [name for prompt in saved.prompts for name in prompt.json_columns]
-        # A study names the parts of a nested column, which a caller gives whole.
-        self._shown = {
-            part
-            for prompt in saved.prompts
-            for name in prompt.shown
-            for part in (name, name.split(".")[0])
-        }
         self._hidden = {name for prompt in saved.prompts for name in prompt.hidden}
+        self._shown = {name for prompt in saved.prompts for name in prompt.shown}
+        # A study names the parts of a nested column, which a caller gives whole.
+        self._hidden |= {name.split(".")[0] for name in self._hidden} - self._shown
+        self._shown |= {name.split(".")[0] for name in self._shown} - self._hidden
         self.prompt = "\n\n".join(asker.forms[0].prompt_text for asker in self._askers.values())
 
     def __repr__(self) -> str:
@@ -148,7 +144,8 @@ class LoadedJudge:
     def _items(self, study: Study) -> list[dict[str, object]]:
         """As the run that measured the judge gave them to it."""
         spec = next(iter(self._askers.values())).spec
-        study = with_notes_on_gold(study, spec)
+        notes = [name for name in note_columns(study, spec) if name not in self._shown]
+        spec = spec.model_copy(update={"hidden": [*spec.hidden, *notes]})
         return function_items(study, study.items.index, spec, self._json_columns)
 
     def _in_order(self, frame: pd.DataFrame) -> list[dict[str, object]]:

@@ -14,7 +14,14 @@ from judgeviz.ingest.direction import was_reversed
 from judgeviz.ingest.entries import gold_entries, score_entries, stack
 from judgeviz.ingest.exports.common import JUDGE_FAILED
 from judgeviz.ingest.failed_calls import failure_in, report_a_failure
-from judgeviz.ingest.items import Items, collect_items, item_roles_of, spelled_alike, told_apart
+from judgeviz.ingest.items import (
+    Items,
+    as_known_raters,
+    collect_items,
+    item_roles_of,
+    spelled_alike,
+    told_apart,
+)
 from judgeviz.ingest.keys import combined
 from judgeviz.ingest.logprobs import NO_LEVEL, read_logprobs
 from judgeviz.ingest.mapped_table import NAMING_ROLES, MappedTable
@@ -183,8 +190,8 @@ def _entries(
     export = sources[0].table.export
     if not scores and export and export.people and sources[0].roles["judge"]:
         ratings = ratings[ratings["judge"].isin(export.people)].reset_index(drop=True)
-    raters = study.gold["rater"].cat.categories.tolist() if study else []
-    ratings["judge"] = spelled_alike(ratings["judge"].array, raters)
+    if study and len(ratings):
+        ratings["judge"] = as_known_raters(ratings["judge"].array, study)
     ratings["criterion"] = spelled_alike(ratings["criterion"].array)
     ratings = conditions.with_criteria_matched(ratings, criteria, mapping.gold_criterion)
     return entries, ratings, humans

@@ -127,7 +127,7 @@ def _declaring(study: Study, scales: dict[Condition, Scale]) -> dict[str, object
         is_like = other.criterion == condition.criterion and other.scale.high in tops
         if is_like and 2 * scale.contains(scores).sum() >= len(scores):
             alike[named[other]] = str(scale)
-    return declaring(alike, [*named.values()])
+    return declaring(alike, {name: str(c.scale) for c, name in named.items()})
 
 
 def _odd_zeros(study: Study, graded: list[Condition]) -> str | None:
@@ -184,7 +184,9 @@ def _check_flags(
     orders = [pair for pair in study.design.orders.values() if pair[0] in conditions]
     missed = {ba: (errors(ab), errors(ba)) for ab, ba in orders if not mapping.scale}
     # A file names verdicts in one way, so a judge that is right on swapped pairs settles it.
-    is_settled = any(swapped.mean() < 0.3 for _, swapped in missed.values())
+    is_settled = any(
+        len(swapped) >= _FEWEST_ERRORS and swapped.mean() < 0.3 for _, swapped in missed.values()
+    )
     for ba, (kept, swapped) in missed.items():
         if (
             len(swapped) >= _FEWEST_ERRORS

@@ -218,9 +218,19 @@ def spelled_alike(cells: pd.Categorical, known: Sequence[str] = ()) -> pd.Catego
         return cells
     spelled = dict(zip(plainly_spelled(pd.Index(known)), known, strict=True))
     pairs = zip(plain, cells.categories, strict=True)
-    return cells.rename_categories(
-        [name if name in known else spelled.get(key, name) for key, name in pairs]
+    return cells.rename_categories([spelled.get(key, name) for key, name in pairs])
+
+
+def as_known_raters(raters: pd.Categorical, study: Study) -> pd.Categorical:
+    """A rater of the study's under another case or spacing takes the study's spelling. Where the
+    file or the study has two such spellings, they may be ids, and stay apart."""
+    new, known = (
+        pd.Series(names, plainly_spelled(names))
+        for names in (raters.categories, study.gold["rater"].cat.categories)
     )
+    new, known = (names[~names.index.duplicated(keep=False)] for names in (new, known))
+    both = new.index.intersection(known.index)
+    return raters.rename_categories(dict(zip(new[both], known[both], strict=True)))
 
 
 def item_roles_of(sources: Sequence[MappedTable], items: pd.DataFrame) -> dict[ItemRole, str]:

@@ -262,19 +262,24 @@ class _Settler:
             return [(s.first["judge"], s.first["criterion"]) for s in some if s.gold == gold]
 
         scales = dict.fromkeys(named(among), scale)
-        return declaring(scales, named(self.declared), "gold_scale" if gold else "scale")
+        return declaring(
+            scales, dict.fromkeys(named(self.declared), ""), "gold_scale" if gold else "scale"
+        )
 
 
 def declaring(
-    scales: dict[Named, str], every: Sequence[Named], key: str = "scale"
+    scales: dict[Named, str], every: dict[Named, str], key: str = "scale"
 ) -> dict[str, Any]:
-    """The options that give each of these its scale, and leave the rest of `every` as they are."""
+    """The options that give each of these its scale, and as far as they can, leave the rest of
+    `every` on the one that it has."""
     rest = [named for named in every if named not in scales]
     if not rest and len(distinct := {*scales.values()}) == 1:
         return {key: distinct.pop()}
     judges, criteria = ({named[part] for named in scales} for part in (0, 1))
     by_judge = {judge: scale for (judge, _), scale in scales.items()}
-    fits_judges = all(by_judge[j] == scales.get((j, c)) for j, c in every if j in judges)
+    fits_judges = all(
+        by_judge[j] == scale for (j, _), scale in (every | scales).items() if j in judges
+    )
     if "" in criteria or (fits_judges and any(criterion in criteria for _, criterion in rest)):
         return {"scales": by_judge}
     return {"scales": {criterion: scale for (_, criterion), scale in scales.items()}}

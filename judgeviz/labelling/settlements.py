@@ -17,7 +17,7 @@ def disputed(study: Study, task: RatingTask) -> list[str]:
     gold = study.every_rating(task.criterion)
     if gold is None:
         return []
-    once = study.responses.once(gold.raters.spread > 0)
+    once = study.responses.once((gold.raters.spread > 0) | gold.tied)
     gaps = pd.Series(gold.raters.spread, study.items.index)[once]
     gaps = gaps.drop(study.settlements(task.key)["item"], errors="ignore")
     return gaps.sort_values(ascending=False, kind="stable").index.tolist()

@@ -189,7 +189,8 @@ def _recent_samples(study: Study) -> Callable[[Hashable, Callable[[], Sample]], 
 class Matched:
     """A judge's scores and gold's, cut down to the items that have both.
 
-    Of the `unscored` decisions, those on items with gold and no score are `guessed`.
+    Of the `unscored` items, those with gold and no score are `guessed`, each as often as the judge
+    usually decides an item. So a call that was tried again in vain costs no more.
     """
 
     def __init__(self, scores: Ratings, gold: Ratings, unscored: Ints = _NO_ITEMS) -> None:
@@ -200,7 +201,8 @@ class Matched:
         self.scores = scores.on(self.covered) if self.without_gold else scores
         self.gold = gold.on(self.covered) if not_judged else gold
         self.grid, self.all_gold = Grid(scores.scale, gold.scale), gold
-        self.guessed = unscored[gold.covered[unscored] & ~scores.covered[unscored]]
+        guessed = np.unique(unscored[gold.covered[unscored] & ~scores.covered[unscored]])
+        self.guessed = guessed.repeat(scores.usual_decisions) if len(guessed) else guessed
 
     @cached_property
     def truth(self) -> Floats:
@@ -308,7 +310,8 @@ class GoldTarget:
     @cached_property
     def level_moments(self) -> list[Floats]:
         """Each item's mean level on the grid, and its mean squared level."""
-        gold, level = self.gold, self.grid.gold.bins(self.gold.as_rated(self.gold.value))
+        gold = self.gold.single_answers
+        level = self.grid.gold.bins(gold.value)
         sums = (np.bincount(gold.item, level**power, gold.study_size) for power in (1, 2))
         return [total[self.items] / gold.counts[self.items] for total in sums]
 

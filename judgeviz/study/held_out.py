@@ -33,7 +33,7 @@ def out_of_sight(study: Study) -> Bools:
     if not has_text(study):
         return held
     texts = study.text_columns.values() if study.responses.have_texts else study.items.columns
-    shown = {(*c.provenance.fields.values(),) for c in study.conditions if c.provenance.fields}
+    shown = {(*c.provenance.fields.values(),) for c in study.conditions if c.provenance.prompt}
     tables = (study.items.filter({*columns} - {"group"}) for columns in (texts, *shown))
     return np.any([held, *(with_copies(held, table) for table in tables if not table.empty)], 0)
 

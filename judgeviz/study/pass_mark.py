@@ -86,18 +86,23 @@ def passing_at(study: Study, score: str | float) -> Study:
     sides = " or ".join(
         "below" if turned or counts_down(scale) else "above" for turned in sorted(lower)
     )
+
+    def is_turned(key: str) -> bool:
+        """Gold that criteria share goes with those whose grades are cut."""
+        return study.lower_is_better(key) or (not key and lower == {True})
+
     said = f"Scores of {scale.name_of(mark)} and {sides} are read as a pass"
     for criterion, gold_scale in rated.items():
         rows = (gold["criterion"] == criterion).to_numpy()
         values, known = gold["score"].to_numpy()[rows], study.gold_for(criterion)
         values = known.as_rated(values) if known else values
-        turned = study.is_low_gold_better(criterion)
+        turned = is_turned(criterion)
         gold.loc[rows, "score"] = _passes_on(
             values, gold_scale, mark, Grid(scale, gold_scale), turned
         )
     for criterion, gold_scale in study.gold_scales.items():
         # Two levels ran the same way as the grades, and now the higher one has to be the pass.
-        turned = study.is_low_gold_better(criterion)
+        turned = is_turned(criterion)
         if turned and kind_of(gold_scale) == "pass/fail":
             rows = (gold["criterion"] == criterion).to_numpy()
             gold.loc[rows, "score"] = 1 - gold_scale.share(gold["score"].to_numpy()[rows])

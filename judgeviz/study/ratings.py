@@ -118,6 +118,11 @@ class Ratings:
         return self.by_side if kind_of(self.scale) == "pairwise" else self
 
     @property
+    def usual_decisions(self) -> int:
+        """How many scores an item usually has, over its runs and orders."""
+        return max(self.usual_runs * self.questions_an_item, 1)
+
+    @property
     def with_disputes(self) -> "Ratings":
         """For a fit that allows for the raters' error. It differs only for settled gold."""
         return self
@@ -161,7 +166,7 @@ class Ratings:
     @cached_property
     def answers(self) -> tuple[Ints, int]:
         """Which of the distinct answers each score is, and how many of those there are."""
-        codes, distinct = pd.factorize(self.scale.as_given(self.value), sort=True)
+        codes, distinct = pd.factorize(self.scale.as_given(self.as_rated(self.value)), sort=True)
         return codes.astype(np.int64), len(distinct)
 
     def keep(self, entries: Bools) -> Self:

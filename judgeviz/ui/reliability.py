@@ -40,7 +40,6 @@ _TEMPERATURES = Needs(
     "temperature",
 )
 _PAIRS = Needs(NEEDS_PAIRS, "Upload verdicts with an order column of ab and ba.", "runs")
-# Calderon et al. allow a judge this much for being cheaper than the raters it would replace.
 _DECODINGS = {Decoding.SAMPLED: "as it was run", Decoding.GREEDY: "at temperature 0"}
 _ITEMS_A_PAGE = 12
 

@@ -7,10 +7,15 @@ import pytest
 from judgeviz import InputError, audit, compare_studies, corrected_mean, diagnose, read_study, tune
 from judgeviz.analysis.compare.history import lineage_of
 from judgeviz.analysis.compare.timeline import time_check
+from judgeviz.analysis.distributions import distribution
 from judgeviz.analysis.ranges.orders import _slot_shares
 from judgeviz.analysis.scorecard.findings import Thresholds
 from judgeviz.analysis.scorecard.more_labels import MoreLabels
+from judgeviz.labelling.settlements import disputed
+from judgeviz.labelling.task import rating_task
 from judgeviz.metrics.readouts import one_each
+from judgeviz.metrics.sample import Sample
+from judgeviz.metrics.table import METRICS
 from judgeviz.mitigate.answers import Answers
 from judgeviz.mitigate.one_fix import read_as
 from judgeviz.mitigate.scoring import chance_of
@@ -127,7 +132,7 @@ def test_a_judge_that_became_constant_is_worse_in_the_sentence_and_in_the_table(
     (compared,) = compare_studies(graded(CLOSE), graded(np.full(300, 3)))
     row = compared.table().set_index("Metric").loc["Spearman"]
     assert (row["New"], row["Reading"]) == ("undefined", "new is worse")
-    assert f"Spearman went from {row['Old']} to none" in compared.message
+    assert f"Spearman went from {row['Old']} to undefined" in compared.message
 
 
 def test_raters_who_agree_on_twelve_items_have_wilsons_interval():
@@ -169,3 +174,29 @@ def test_the_correction_for_padding_does_not_depend_on_the_items_ids():
         study = read_study(pd.concat([clean, padded]), scale="1-5")
         left.append(diagnose(study).correction()["after"][0])
     assert left[0] == pytest.approx(left[1])
+
+
+@pytest.mark.parametrize("tries", [1, 3])
+def test_an_item_with_no_score_is_one_guess_however_often_it_was_tried(tries):
+    table = pd.DataFrame({"item": range(100), "run": 0, "gold": ["a", "b"] * 50})
+    scored = table[:90].assign(score=["b", *table["gold"][1:90]])
+    failed = [table[90:].assign(run=run, score="error") for run in range(tries)]
+    study = read_study(pd.concat([scored, *failed]), scale="a,b")
+    ranked = Sample.of(study, study.conditions[0]).counting_unscored()
+    assert METRICS["accuracy"].estimate(ranked).value == pytest.approx((89 + 10 / 2) / 100)
+
+
+def test_labels_that_are_named_as_means_are_binned_in_their_summary_and_histogram():
+    means = np.tile([1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 3], 6)
+    table = pd.DataFrame({"score": np.floor(means + 0.5), "human_mean": means})
+    audited = audit(study := read_study(table, scale="1-5"))
+    levels = audited.conditions[0].metrics["effective_levels"].value
+    assert audited.gold[None].metrics["effective_levels"].value == pytest.approx(levels)
+    assert list(distribution(study, study.conditions[0]).names) == list("12345")
+
+
+def test_a_label_of_one_half_is_a_tie_in_the_summary_and_can_be_settled():
+    table = pd.DataFrame({"score": [0, 1, 1, 1, 0] * 12, "gold": [0, 1, 0.5, 1, 0] * 12})
+    study = read_study(table, scale="0-1")
+    assert audit(study).gold[None].metrics["top_share"].value == 0.5
+    assert len(disputed(study, rating_task(study, None))) == 12

@@ -102,3 +102,20 @@ def test_a_servers_token_counts_whether_it_is_listed_twice_or_not_at_all(listed,
     assert np.exp(read_reply(Reply("4", tokens=tokens), ("3", "4")).logprobs) == pytest.approx(
         chances
     )
+
+
+def test_a_nested_column_that_holds_gold_is_withheld_whole(tmp_path):
+    seen = []
+
+    def by_number(item):
+        seen.append(set(item))
+        return int(item["response"].split()[-1]) % 5 + 1
+
+    rows = [
+        {"response": f"it is so {n}", "human": {"score": n % 5 + 1, "desk": "north"}}
+        for n in range(80)
+    ]
+    pd.DataFrame(rows).to_json(path := tmp_path / "items.jsonl", orient="records", lines=True)
+    judgeviz.improve(by_number, path, scale="1-5", out=tmp_path / "judge.json")
+    judgeviz.load_judge(tmp_path / "judge.json", by_number)(rows[0])
+    assert seen[-1] == {"response"}

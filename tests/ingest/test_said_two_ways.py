@@ -154,3 +154,28 @@ def test_gold_finds_a_response_by_its_text_after_it_is_judged_again(tmp_path):
     add(tmp_path / "study", table.assign(score=np.roll(GRADES, 1)), batch="two")
     study = read_study(tmp_path / "study", gold=table.rename(columns={"score": "gold"})[::-1])
     assert study.gold_for(None).covered.sum() == 80
+
+
+def test_raters_whose_ids_differ_only_in_case_stay_apart():
+    gold = pd.concat(
+        ITEMS.assign(rater=name, gold=np.roll(GRADES, n)) for n, name in enumerate(["aB", "Ab"])
+    )
+    study = read_study(ITEMS.assign(score=GRADES), gold=gold)
+    corrected = read_study(study, gold=ITEMS[:1].assign(rater="Ab", gold=5)).gold
+    assert corrected[corrected["item"] == "q0"].set_index("rater")["score"].to_dict() == {
+        "aB": 1,
+        "Ab": 5,
+    }
+
+
+def test_the_answer_about_a_stray_score_leaves_a_judge_on_a_wider_scale():
+    wide = GRADES * 2 - np.arange(40) % 2
+    scores = {("kit", "tone"): np.r_[0, 3, GRADES[2:]], ("kit", "facts"): np.roll(GRADES, 5)}
+    scores |= {("lee", "tone"): wide, ("lee", "facts"): wide}
+    table = pd.concat(
+        ITEMS.assign(judge=judge, criterion=criterion, score=given, gold=GRADES)
+        for (judge, criterion), given in scores.items()
+    )
+    with pytest.raises(UnsureError, match="kit gives 0") as unsure:
+        read_study(table, gold_scale="1-5")
+    assert unsure.value.choices[0].options == {"scales": {"kit": "1-5"}}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from judgeviz.analysis.compare.change import JudgeChange, Obstacle
 from judgeviz.analysis.compare.change_tests import Aspect, ChangeTest, Strength
+from judgeviz.metrics.table import METRICS
 from judgeviz.numerals import capital, counted, percent
 from judgeviz.stats.enough import ENOUGH_ITEMS, FIRST_LABELS
 from judgeviz.stats.resampling import Estimate
@@ -34,20 +35,22 @@ _STEPS = {
 class ChangeWords:
     """Phrases for the tests of one `change`. Each reads after both "it" and "it has".
 
-    `people` is what the raters are called.
+    `people` is what the raters are called. A change over time is measured `by_decision`, where
+    the metrics first average each item's runs.
     """
 
     change: JudgeChange
     people: str
     lower_is_better: bool
+    by_decision: bool = False
 
     def title(self, aspect: Aspect) -> str:
-        level = level_title(self.change.scale, self.change.tests[aspect].label)
+        level = level_title(self.change.scale, self.change.tests[aspect].label, self.by_decision)
         return {
             Aspect.SHIFT: level,
             Aspect.LENIENCY: f"{level} at equal quality",
             Aspect.AGREEMENT: f"Agreement with {self.people}",
-            Aspect.ERROR: error_title(self.change.scale, self.people),
+            Aspect.ERROR: error_title(self.change.scale, self.people, self.by_decision),
             Aspect.UNSCORED: "Answers left unscored",
             Aspect.SPREAD: "Spread of the scores",
             Aspect.DECISIONS: "Changes beyond its noise",
@@ -95,7 +98,8 @@ class ChangeWords:
                 return f"{said}: {metric.in_a_sentence} went from {old} to {new}."
             case Aspect.ERROR:
                 figures = f"{test.old * scale.width:.2f} to {test.new * scale.width:.2f}"
-                return f"{said}: its average miss went from {figures} {distance_unit(scale)}."
+                miss = "the average miss of one run" if self.by_decision else "its average miss"
+                return f"{said}: {miss} went from {figures} {distance_unit(scale)}."
             case Aspect.UNSCORED:
                 now = f"{percent(test.new)} of an item's answers on average"
                 return f"{said}: {now}, against {percent(test.old)} before."
@@ -136,8 +140,7 @@ class ChangeWords:
             )
 
     def _agreements(self, test: ChangeTest) -> list[str]:
-        none = "none (it gives every item the same score)"
-        return [self.change.metric.text(Estimate(one), none) for one in (test.old, test.new)]
+        return [self.change.metric.text(Estimate(one)) for one in (test.old, test.new)]
 
     def step(self) -> str:
         """What would let it be told."""
@@ -176,19 +179,20 @@ class ChangeWords:
         return (test.change.value > 0) != (self.lower_is_better and kind_of(scale) == "graded")
 
 
-def level_title(scale: Scale, label: str = "") -> str:
+def level_title(scale: Scale, label: str = "", by_decision: bool = False) -> str:
     """What the mean of the scores is called on this scale."""
     return {
-        "graded": "Mean score",
+        "graded": "Mean of all scores" if by_decision else METRICS["mean"].title,
         "pass/fail": "Share of responses passed",
         "pairwise": "Preference for response b",
         "nominal": f'Share of "{label}"',
     }[kind_of(scale)]
 
 
-def error_title(scale: Scale, people: str) -> str:
-    graded = kind_of(scale) == "graded"
-    return f"Distance from {people}" if graded else f"Verdicts that differ from {people}"
+def error_title(scale: Scale, people: str, by_decision: bool = False) -> str:
+    if kind_of(scale) != "graded":
+        return f"Verdicts that differ from {people}"
+    return f"Distance {'of one run ' if by_decision else ''}from {people}"
 
 
 def how_it_moved(test: ChangeTest, scale: Scale) -> str:

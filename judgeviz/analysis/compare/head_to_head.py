@@ -199,7 +199,8 @@ class HeadToHead:
         told, rows = self.change, self.differences
         if not told.drifted and self.differences_are_the_judges:
             return []
-        aspects = {"mae": Aspect.ERROR, told.metric.name: Aspect.AGREEMENT}
+        aspects = dict.fromkeys(("mean", "bias", "pass_rate"), Aspect.SHIFT)
+        aspects |= {"mae": Aspect.ERROR, told.metric.name: Aspect.AGREEMENT}
         tested = {name: told.tests[one] for name, one in aspects.items() if one in told.tests}
         return [
             row

@@ -59,9 +59,9 @@ class History:
 
     @cached_property
     def is_unscored(self) -> Bools:
-        """The entries whose question got no score from any run in their period."""
+        """The entries whose response got no score from any run or order in their period."""
         missing = pd.Series(np.isnan(self.score))
-        return missing.groupby([self.question, self.period]).transform("all").to_numpy()
+        return missing.groupby([self.response, self.period]).transform("all").to_numpy()
 
     @cached_property
     def whole(self) -> Sample:

@@ -82,11 +82,13 @@ def time_story(check: TimeCheck) -> list[str]:
 
 def periods_table(periods: pd.DataFrame, scale: Scale, check: TimeCheck) -> pd.DataFrame:
     """The figures of `by_period`, as text."""
-    people, level = check.raters_name, level_title(scale)
+    people, level = check.raters_name, level_title(scale, by_decision=True)
     quantities = {
         "score": Quantity(f"{level}, by the judge", percent=kind_of(scale) != "graded"),
         "gold": Quantity(f"{level}, by {people}", percent=kind_of(scale) != "graded"),
-        "error": Quantity(error_title(scale, people), percent=kind_of(scale) != "graded"),
+        "error": Quantity(
+            error_title(scale, people, by_decision=True), percent=kind_of(scale) != "graded"
+        ),
     }
     table = periods[["period", "decisions", "labelled"]].rename(columns=str.capitalize)
     for name, quantity in quantities.items():
@@ -131,7 +133,7 @@ def _names_apart(old: Condition, new: Condition) -> tuple[str, str]:
 
 
 def _time_words(check: TimeCheck, change: JudgeChange) -> ChangeWords:
-    return ChangeWords(change, check.raters_name, check.lower_is_better)
+    return ChangeWords(change, check.raters_name, check.lower_is_better, by_decision=True)
 
 
 def _main_aspect(change: DatedChange) -> Aspect:

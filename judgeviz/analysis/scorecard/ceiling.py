@@ -34,7 +34,7 @@ class GoldSummary:
 def summarise_gold(study: Study, criterion: str | None, seed: int) -> GoldSummary | None:
     if not (gold := study.gold_for(criterion)):
         return None
-    sample, raters = Sample(gold, gold, resampling_of(study, seed)), gold.raters or gold
+    sample, raters = Sample(gold.ties_shared, gold, resampling_of(study, seed)), gold.raters or gold
     described = (
         metric
         for metric in METRICS.values()

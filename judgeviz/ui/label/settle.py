@@ -109,4 +109,6 @@ def _show_ratings(study: Study, task: RatingTask, item: str) -> None:
         elif not rating.settles:
             html.caption(f"{rating.rater} skipped it. {rating.note}")
     if task.is_pair:
-        html.caption("The first is a, and the second is b.")
+        html.caption(
+            f"The first is {task.scale.names[0]}, and the second is {task.scale.names[-1]}."
+        )
