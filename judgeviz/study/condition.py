@@ -133,14 +133,15 @@ def are_one_criterion(ours: Sequence[str | None], theirs: Sequence[str | None]) 
 
 
 def distinct_conditions(conditions: Iterable[Condition]) -> list[Condition]:
-    """One of each, with all that its copies know, and a later one's word where they differ. Its
-    scale is declared if any of them declares it."""
+    """One of each, whose scale is declared if any of its copies declares it. A later run says anew
+    how the scores were made, and a later file adds to what is known."""
     merged: dict[Condition, Condition] = {}
     for later in conditions:
         if (known := merged.setdefault(later, later)) is not later:
+            made = later.provenance
             merged[later] = replace(
                 known,
                 scale_inferred=known.scale_inferred and later.scale_inferred,
-                provenance=known.provenance | later.provenance,
+                provenance=made if made.task else known.provenance | made,
             )
     return list(merged.values())

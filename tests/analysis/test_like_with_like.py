@@ -314,8 +314,7 @@ def test_on_20_items_the_audit_says_that_little_probability_is_on_the_scale():
     table = weighed("m", 1, 3 * np.eye(5)[GOLD - 1]).head(20)
     table[table.filter(like="logprob").columns] += np.log(0.07)
     assert (
-        "puts only 7% of its probability"
-        in audit(read_study(table)).conditions[0].possible[0].message
+        "puts 7% of its probability" in audit(read_study(table)).conditions[0].possible[0].message
     )
 
 

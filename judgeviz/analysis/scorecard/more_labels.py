@@ -1,7 +1,7 @@
 """How many more labels are worth getting. Intervals narrow as one over the root of their number."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 from judgeviz.analysis.scorecard.findings import THRESHOLDS, Thresholds
@@ -54,7 +54,7 @@ def more_labels(
     if left <= 0:
         return None
     have = ranking.items if ranking.in_order and gold and gold.random else 0
-    if not (have and limits.is_enough(first.estimate)):
+    if not limits.is_enough(replace(first.estimate, items=have)):
         return MoreLabels(left, to_start=min(max(FIRST_LABELS - have, have), left))
     to_width = _more(have, ((first.estimate.high - first.estimate.low) / 2 / WIDTH) ** 2)
     if not (others and others[0].tied and (lead := others[0].lead).has_interval):
