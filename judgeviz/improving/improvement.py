@@ -191,7 +191,7 @@ class Improvement:
         metrics = self.after if self.reliable else self.before
         measured = Measured.of(self.held_out, metrics, self.message)
         mark = PassMark.of(self.proof.good, self.study, self.proof.conditions[0])
-        return JudgeFile.of(self.study, self.recipe, measured, mark, hides_notes=bool(self.search))
+        return JudgeFile.of(self.study, self.recipe, measured, mark)
 
     def to_dict(self) -> dict[str, Any]:
         """What `judgeviz improve --json` prints."""

@@ -101,12 +101,10 @@ class JudgeFile(_Strict):
         recipe: Recipe,
         measured: Measured,
         pass_mark: PassMark | None = None,
-        hides_notes: bool = False,
     ) -> "JudgeFile":
-        """For a recipe whose judges were all run by judgeviz, which so knows their prompts.
-        A search `hides_notes` from its judge, since it takes them for the raters'."""
+        """For a recipe whose judges were all run by judgeviz, which so knows their prompts."""
         conditions = {Source.of(condition): condition for condition in study.design.conditions}
-        prompts = [_saved(study, conditions[source], hides_notes) for source in recipe.sources]
+        prompts = [_saved(study, conditions[source]) for source in recipe.sources]
         recipe_file = json.loads(recipes_as_json([recipe]))
         return cls(prompts=prompts, recipe_file=recipe_file, pass_mark=pass_mark, measured=measured)
 
@@ -149,16 +147,15 @@ def read_judge_file(path: Path) -> JudgeFile:
     return saved
 
 
-def _saved(study: Study, condition: Condition, hides_notes: bool) -> SavedPrompt:
+def _saved(study: Study, condition: Condition) -> SavedPrompt:
     made, task = condition.provenance, task_of(condition)
     if not (task and made.model):
         raise InputError(f"The scores of {condition.judge} came without their model and prompt.")
     judge = judge_of(study, condition)
     is_function = judge.function is not None
     spec = RunSpec.of({"judges": [judge], "task": task, "fields": made.fields})
-    notes = note_columns(study, spec) if hides_notes else []
     (record,) = function_items(study, study.items.index[:1], spec)
-    given = [name for name in record if name not in notes]
+    given = [name for name in record if name not in note_columns(study, spec)]
     withheld = sorted({title for title, _ in study.columns_read} - {*given})
     return SavedPrompt(
         judge=judge,

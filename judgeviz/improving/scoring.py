@@ -95,16 +95,14 @@ class LoadedJudge:
         self._hidden = {name for prompt in saved.prompts for name in prompt.hidden}
         self._shown = {name for prompt in saved.prompts for name in prompt.shown}
         # A study names the parts of a nested column, which a caller gives whole.
-        self._hidden |= {name.split(".")[0] for name in self._hidden} - self._shown
-        self._shown |= {name.split(".")[0] for name in self._shown} - self._hidden
+        self._shown |= {name.split(".")[0] for name in self._shown}
         self.prompt = "\n\n".join(asker.forms[0].prompt_text for asker in self._askers.values())
 
     def __repr__(self) -> str:
         return f"LoadedJudge({', '.join(s.judge for s in self._askers)} on {self.scale})"
 
     def __call__(self, item: Item) -> Judgement:
-        item = {name: cell for name, cell in item.items() if not self._holds_labels(name)}
-        recipe = self._recipe
+        item, recipe = self._without_labels(item), self._recipe
         # A cascade's last judge is asked only if the first two disagree.
         first = recipe.members[:2] if recipe.blend == "cascade" else recipe.members
         sources = replace(recipe, members=first).sources
@@ -135,11 +133,17 @@ class LoadedJudge:
         table.insert(0, "item", study.items.index)
         return table
 
-    def _holds_labels(self, column: str) -> bool:
-        """It was withheld when the judge was measured, or it is new and is named as gold is."""
-        if not self._shown or column in self._shown:
-            return False
-        return column in self._hidden or may_be_gold(str(column))
+    def _without_labels(self, item: Item, within: str = "") -> dict[str, object]:
+        """Less what was withheld when the judge was measured, and new columns named as gold is."""
+        kept: dict[str, object] = {}
+        for name, cell in item.items():
+            path = f"{within}{name}"
+            is_new = self._shown and not within and name not in self._shown
+            if path in self._hidden or (is_new and may_be_gold(path)):
+                continue
+            has_parts = isinstance(cell, dict) and any(f"{path}." in one for one in self._hidden)
+            kept[name] = self._without_labels(cell, f"{path}.") if has_parts else cell
+        return kept
 
     def _items(self, study: Study) -> list[dict[str, object]]:
         """As the run that measured the judge gave them to it."""

@@ -218,7 +218,9 @@ def spelled_alike(cells: pd.Categorical, known: Sequence[str] = ()) -> pd.Catego
         return cells
     spelled = dict(zip(plainly_spelled(pd.Index(known)), known, strict=True))
     pairs = zip(plain, cells.categories, strict=True)
-    return cells.rename_categories([spelled.get(key, name) for key, name in pairs])
+    return cells.rename_categories(
+        [name if name in known else spelled.get(key, name) for key, name in pairs]
+    )
 
 
 def as_known_raters(raters: pd.Categorical, study: Study) -> pd.Categorical:

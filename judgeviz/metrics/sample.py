@@ -189,8 +189,8 @@ def _recent_samples(study: Study) -> Callable[[Hashable, Callable[[], Sample]], 
 class Matched:
     """A judge's scores and gold's, cut down to the items that have both.
 
-    Of the `unscored` items, those with gold and no score are `guessed`, each as often as the judge
-    usually decides an item. So a call that was tried again in vain costs no more.
+    Of the `unscored` decisions, those on items with gold and no score are `guessed`. No item has
+    more guesses than any has scores, so that trying a call again in vain costs nothing more.
     """
 
     def __init__(self, scores: Ratings, gold: Ratings, unscored: Ints = _NO_ITEMS) -> None:
@@ -201,8 +201,9 @@ class Matched:
         self.scores = scores.on(self.covered) if self.without_gold else scores
         self.gold = gold.on(self.covered) if not_judged else gold
         self.grid, self.all_gold = Grid(scores.scale, gold.scale), gold
-        guessed = np.unique(unscored[gold.covered[unscored] & ~scores.covered[unscored]])
-        self.guessed = guessed.repeat(scores.usual_decisions) if len(guessed) else guessed
+        guessed = unscored[gold.covered[unscored] & ~scores.covered[unscored]]
+        item, tries = np.unique(guessed, return_counts=True)
+        self.guessed = item.repeat(tries.clip(max=scores.counts.max(initial=1)))
 
     @cached_property
     def truth(self) -> Floats:

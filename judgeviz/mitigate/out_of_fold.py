@@ -264,10 +264,11 @@ class OutOfFold:
     def _unscored(self) -> Ints:
         """The item of each missing decision, except where a cascade leaves it to people."""
         unscored = ~self.decisions.covered
+        usual = self.decisions.usual_runs * self.decisions.questions_an_item
         for recipe, held in self.parts:
             if recipe.sends_to_people:
                 unscored &= ~(held & sent_on(recipe, self.answers))
-        return np.flatnonzero(unscored).repeat(self.decisions.usual_decisions)
+        return np.flatnonzero(unscored).repeat(max(usual, 1))
 
     @cached_property
     def _repeats(self) -> Ratings:

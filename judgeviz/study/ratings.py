@@ -118,11 +118,6 @@ class Ratings:
         return self.by_side if kind_of(self.scale) == "pairwise" else self
 
     @property
-    def usual_decisions(self) -> int:
-        """How many scores an item usually has, over its runs and orders."""
-        return max(self.usual_runs * self.questions_an_item, 1)
-
-    @property
     def with_disputes(self) -> "Ratings":
         """For a fit that allows for the raters' error. It differs only for settled gold."""
         return self

@@ -200,3 +200,12 @@ def test_a_label_of_one_half_is_a_tie_in_the_summary_and_can_be_settled():
     study = read_study(table, scale="0-1")
     assert audit(study).gold[None].metrics["top_share"].value == 0.5
     assert len(disputed(study, rating_task(study, None))) == 12
+
+
+def test_skipping_the_items_with_the_most_runs_gains_nothing():
+    table = pd.DataFrame({"item": range(200), "gold": ["a", "b"] * 100})
+    table["score"] = table["gold"].mask(table["item"] >= 160, "error")
+    runs = [table[90 if run else 0 :].assign(run=run) for run in range(5)]
+    study = read_study(pd.concat(runs), scale="a,b")
+    ranked = Sample.of(study, study.conditions[0]).counting_unscored()
+    assert METRICS["accuracy"].estimate(ranked).value == pytest.approx((440 + 200 / 2) / 640)

@@ -104,11 +104,11 @@ def test_a_servers_token_counts_whether_it_is_listed_twice_or_not_at_all(listed,
     )
 
 
-def test_a_nested_column_that_holds_gold_is_withheld_whole(tmp_path):
+def test_a_nested_column_loses_its_gold_and_keeps_the_rest(tmp_path):
     seen = []
 
     def by_number(item):
-        seen.append(set(item))
+        seen.append(item)
         return int(item["response"].split()[-1]) % 5 + 1
 
     rows = [
@@ -118,4 +118,4 @@ def test_a_nested_column_that_holds_gold_is_withheld_whole(tmp_path):
     pd.DataFrame(rows).to_json(path := tmp_path / "items.jsonl", orient="records", lines=True)
     judgeviz.improve(by_number, path, scale="1-5", out=tmp_path / "judge.json")
     judgeviz.load_judge(tmp_path / "judge.json", by_number)(rows[0])
-    assert seen[-1] == {"response"}
+    assert seen[-1] == {"response": "it is so 0", "human": {"desk": "north"}}
