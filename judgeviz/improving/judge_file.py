@@ -152,18 +152,27 @@ def _saved(study: Study, condition: Condition) -> SavedPrompt:
     if not (task and made.model):
         raise InputError(f"The scores of {condition.judge} came without their model and prompt.")
     judge = judge_of(study, condition)
-    is_function = judge.function is not None
-    spec = RunSpec.of({"judges": [judge], "task": task, "fields": made.fields})
-    (record,) = function_items(study, study.items.index[:1], spec)
-    given = [name for name in record if name not in note_columns(study, spec)]
-    withheld = sorted({title for title, _ in study.columns_read} - {*given})
+    shown, hidden = (
+        _columns_of_a_function(study, judge, task, made.fields) if judge.function else ([], [])
+    )
     return SavedPrompt(
         judge=judge,
         task=task,
         fields=made.fields,
         response=response_column(study, condition),
-        json_columns=study.json_columns if is_function else [],
-        shown=given if is_function else [],
-        hidden=withheld if is_function else [],
+        json_columns=study.json_columns if judge.function else [],
+        shown=shown,
+        hidden=hidden,
         reads_probabilities=study.probabilities_of(condition) is not None,
     )
+
+
+def _columns_of_a_function(
+    study: Study, judge: JudgeSpec, task: Task, fields: dict[str, str]
+) -> tuple[list[str], list[str]]:
+    """The columns that it is given, and those of the study's files that it is not."""
+    spec = RunSpec.of({"judges": [judge], "task": task, "fields": fields})
+    (record,) = function_items(study, study.items.index[:1], spec)
+    notes = note_columns(study, spec)
+    shown = [name for name in record if name not in notes]
+    return shown, sorted({title for title, _ in study.columns_read} - {*shown})

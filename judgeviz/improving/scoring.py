@@ -134,7 +134,8 @@ class LoadedJudge:
         return table
 
     def _without_labels(self, item: Item, within: str = "") -> dict[str, object]:
-        """Less what was withheld when the judge was measured, and new columns named as gold is."""
+        """The item without the columns that were withheld when the judge was measured. A new
+        column is left out too, if its name says that it holds gold."""
         kept: dict[str, object] = {}
         for name, cell in item.items():
             path = f"{within}{name}"

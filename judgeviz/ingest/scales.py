@@ -26,9 +26,9 @@ from judgeviz.study.numeric_scales import (
 from judgeviz.study.scale import Scale, numeral
 from judgeviz.study.study import ANY_CRITERION
 
-# Scales that a study has already, each with its criterion.
 # A judge and a criterion, which is "" if there is none.
 Named = tuple[str, str]
+# Scales that a study has already, each with its criterion.
 Beside = Sequence[tuple[str, Scale]]
 
 _MOST_LABELS, _HIGHEST_GRADE, _HIGHEST_IN_TEXT = 30, 10, 100
@@ -270,8 +270,8 @@ class _Settler:
 def declaring(
     scales: dict[Named, str], every: dict[Named, str], key: str = "scale"
 ) -> dict[str, Any]:
-    """The options that give each of these its scale, and as far as they can, leave the rest of
-    `every` on the one that it has."""
+    """The options that declare these `scales`. `every` has the present scale of each judge and
+    criterion, or "" if it is unknown. The others keep theirs, as far as an option can name them."""
     rest = [named for named in every if named not in scales]
     if not rest and len(distinct := {*scales.values()}) == 1:
         return {key: distinct.pop()}

@@ -72,12 +72,12 @@ def shown_columns(study: Study) -> ShownColumns:
     responses = [name for name in responses if name in shown]
     if not responses and study.shown_to_raters:
         responses = shown[-1:]
-    are_choices = bool(study.conditions) and all(task.is_pair for task in rating_tasks(study))
+    has_pairs = bool(study.conditions) and len(responses) == 2 and responses == pair_columns(study)
     return ShownColumns(
         tuple(name for name in shown if name not in responses),
         tuple(responses),
         tuple(name for name in offered if name not in shown),
-        are_choices and len(responses) == 2 and responses == pair_columns(study),
+        has_pairs and all(task.is_pair for task in rating_tasks(study)),
     )
 
 

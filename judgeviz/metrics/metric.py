@@ -145,6 +145,11 @@ class Metric(Quantity):
     shown_for: tuple[Kind, ...] = ()
     stands_in_for: str | None = None
 
+    @property
+    def pooling(self) -> Pooling | None:
+        """Only a correlation has one."""
+        return self.goal.pooling if self.goal else None
+
     def estimate(self, sample: Sample) -> Estimate:
         """The same for the same scores, whichever page or command asks."""
         question = _Question(self, sample.inputs(self.over))

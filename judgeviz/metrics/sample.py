@@ -189,8 +189,8 @@ def _recent_samples(study: Study) -> Callable[[Hashable, Callable[[], Sample]], 
 class Matched:
     """A judge's scores and gold's, cut down to the items that have both.
 
-    Of the `unscored` decisions, those on items with gold and no score are `guessed`. No item has
-    more guesses than any has scores, so that trying a call again in vain costs nothing more.
+    Of the `unscored` decisions, those on items with gold and no score are `guessed`. An item gets
+    no more guesses than the most scores that any item has, so retries cannot outweigh scores.
     """
 
     def __init__(self, scores: Ratings, gold: Ratings, unscored: Ints = _NO_ITEMS) -> None:

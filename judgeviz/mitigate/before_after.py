@@ -11,7 +11,7 @@ from cachetools import LRUCache
 from judgeviz.metrics.metric import Metric
 from judgeviz.metrics.sample import resampling_of
 from judgeviz.metrics.table import METRICS, ranking_metric, shown_metrics, without_stand_ins
-from judgeviz.mitigate.out_of_fold import OutOfFold, pooling_of
+from judgeviz.mitigate.out_of_fold import OutOfFold
 from judgeviz.results import memo
 from judgeviz.stats.enough import Shortfall
 from judgeviz.stats.resampling import RESAMPLES, Draws, Estimate, Resampling
@@ -152,7 +152,7 @@ class BeforeAfter:
         mixed = any(side.mixed for side in sides)
         old, new = (side.draws(metric, resampling, items, mixed) for side in sides)
         # Scores that do not vary put nothing in order, so a fix may still gain on them.
-        if pooling_of(metric) and np.isfinite([old[0], new[0]]).any():
+        if metric.pooling and np.isfinite([old[0], new[0]]).any():
             old, new = np.nan_to_num(old), np.nan_to_num(new)
         first, second = (side.estimate(metric, resampling) for side in sides)
         gap = metric.gap(new, old, resampling(items))

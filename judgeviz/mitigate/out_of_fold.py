@@ -168,7 +168,7 @@ class OutOfFold:
 
     def estimate(self, metric: Metric, resampling: Resampling) -> Estimate:
         sample = self.sample(metric, resampling)
-        if not (self.mixed and pooling_of(metric) and metric.applies(sample)):
+        if not (self.mixed and metric.pooling and metric.applies(sample)):
             return metric.estimate(sample)
         items = sample.items(metric.over)
         estimate = metric.from_draws(self.draws(metric, resampling, items), resampling(items))
@@ -178,7 +178,7 @@ class OutOfFold:
         self, metric: Metric, resampling: Resampling, items: Bools, beside_mixed: bool = False
     ) -> Draws:
         """Over resamples of `items`. With `beside_mixed`, they pair with a mixed result's draws."""
-        sample, pooling = self.sample(metric, resampling), pooling_of(metric)
+        sample, pooling = self.sample(metric, resampling), metric.pooling
         if (self.mixed or beside_mixed) and metric.applies(sample) and self._can_pool(metric):
             assert pooling is not None
             rated, scores, gold = self._pooled(pooling)
@@ -199,7 +199,7 @@ class OutOfFold:
             gold = pd.Series(names[votes.level]).groupby(votes.item).agg(" or ".join)
         table = pd.DataFrame({"item": self.answers.ids}).assign(gold=gold)
         for metric in metrics:
-            if (pooling := pooling_of(metric)) and self._can_pool(metric):
+            if (pooling := metric.pooling) and self._can_pool(metric):
                 rated, *placed = self._pooled(pooling)
                 columns = [f"{metric.name}_score", f"{metric.name}_gold"]
                 table.loc[rated, columns] = np.column_stack(placed)
@@ -208,7 +208,7 @@ class OutOfFold:
 
     def _can_pool(self, metric: Metric) -> bool:
         scored = self.gold is not None and self.decisions.covered[self.gold.covered].all()
-        return bool(scored and pooling_of(metric))
+        return bool(scored and metric.pooling)
 
     def _pooled(self, pooling: Pooling) -> tuple[Ints, Floats, Floats]:
         """The items with gold, and the two columns that a correlation is taken between.
@@ -229,7 +229,7 @@ class OutOfFold:
     def _scores_for(self, metric: Metric) -> Ratings:
         if metric.over == "repeated":
             return self._repeats
-        against_gold = metric.over == "matched" and not (metric.of_shape or pooling_of(metric))
+        against_gold = metric.over == "matched" and not (metric.of_shape or metric.pooling)
         return self._in_units if metric.in_units or against_gold else self.decisions
 
     @cached_property
@@ -286,7 +286,3 @@ def _rescaled(ratings: Ratings, scale: Scale) -> Ratings:
     if ratings.scale == scale:
         return ratings
     return replace(ratings, scale=scale, value=converted(ratings.value, ratings.scale, scale))
-
-
-def pooling_of(metric: Metric) -> Pooling | None:
-    return metric.goal.pooling if metric.goal else None

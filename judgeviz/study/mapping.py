@@ -182,7 +182,7 @@ class Mapping(BaseModel):
         return replace(scale, labels=scale.labels[::-1]) if starts_with_the_second(scale) else scale
 
     def named_scale(self, *names: str | None) -> Scale | None:
-        """That of the first of these judges or criteria to have one of its own."""
+        """The scale declared for the first of these judges or criteria that has its own."""
         return self.parsed(next((self.scales[n] for n in names if n in self.scales), None))
 
     def check_scales_are_for(self, names: abc.Container[str | None]) -> None:

@@ -106,7 +106,7 @@ class Scale:
         return self.high - self.low
 
     def mirrored(self, value: _Value) -> _Value:
-        """As far from the other end."""
+        """The value at the same distance from the other end: 2 becomes 4 on 1-5."""
         return self.low + self.high - value
 
     def worst(self, lower_is_better: bool) -> float:

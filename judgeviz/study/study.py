@@ -295,7 +295,8 @@ class Study:
         return bool(declared.lower_is_better) and not self.is_pass_fail(criterion)
 
     def is_low_gold_better(self, criterion: str | None) -> bool:
-        """As `lower_is_better`. Of gold that several criteria share, it has to hold for all."""
+        """Whether low labels are the good ones. Where several criteria share one gold, lower has to
+        be better for each of them."""
         key = self.gold_key(criterion)
         sharing = [name for name in self.criteria if self.gold_key(name) == key]
         return all(map(self.lower_is_better, sharing or [criterion]))

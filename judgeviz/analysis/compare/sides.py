@@ -118,16 +118,11 @@ def metric_change(metric: Metric, sides: Sides) -> tuple[Estimate, Estimate, Est
         both = old.items(metric.over) & new.items(metric.over)
         old, new = (replace(sample, scores=sample.scores.on(both)) for sample in (old, new))
     before, after = metric.estimate(old), metric.estimate(new)
-    if metric.goal and metric.goal.pooling:
+    if metric.pooling and old.matched.scores.constant != new.matched.scores.constant:
         # A judge that gives only one score has no correlation, and counts as a guess.
-        was, now = (sample.matched.scores.constant for sample in (old, new))
-        if was != now:
-            guess = Estimate(0, 0, 0, max(before.items, after.items))
-            return (
-                before,
-                after,
-                independent_difference(guess if was else before, guess if now else after),
-            )
+        guess = Estimate(0, 0, 0, max(before.items, after.items))
+        counted = (guess, after) if old.matched.scores.constant else (before, guess)
+        return before, after, independent_difference(*counted)
     if not sides.same_responses:
         return before, after, independent_difference(before, after)
     return before, after, metric.difference(new, old)

@@ -247,7 +247,7 @@ def _choose_panel(
         alike = first.basis == "runs" or study.probabilities_of(other) is not None
         source = Source.of(other)
         members.append(replace(first, source=source, contrast=None) if alike else Member(source))
-    blend: Blend = plain_blend(condition.scale)
+    blend = plain_blend(condition.scale)
     weighted = names and fits and st.toggle("Give better judges more weight", **_bound("weighted"))
     return tuple(members), "ridge" if weighted or first.readout == "levels" else blend
 

@@ -67,16 +67,9 @@ def _show_outcome(view: View, table: pd.DataFrame) -> None:
     title, first = quantity_of(accuracy).title, table.merge(table[keys].head(1))
     before, after = first.iloc[0], first.iloc[-1]
     controls = first.loc[first["training"] == PLAIN, "judge"]
-    meanings = {
-        accuracy: f"agreement with gold ({title})",
-        "utilization": "use of the scale (utilization)",
-    }
-    # Two levels have no utilization.
-    meanings = {
-        name: what
-        for name, what in meanings.items()
-        if name == accuracy or first[name].notna().any()
-    }
+    meanings = {accuracy: f"agreement with gold ({title})"}
+    if first["utilization"].notna().any():  # A scale of two levels has none.
+        meanings["utilization"] = "use of the scale (utilization)"
     note = f"Measured on {html.counted(after['items'], 'held-out item')}."
     if len(differences):
         of_last = differences.merge(first[[*keys, "judge"]].tail(1))

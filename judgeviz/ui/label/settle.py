@@ -109,6 +109,5 @@ def _show_ratings(study: Study, task: RatingTask, item: str) -> None:
         elif not rating.settles:
             html.caption(f"{rating.rater} skipped it. {rating.note}")
     if task.is_pair:
-        html.caption(
-            f"The first is {task.scale.names[0]}, and the second is {task.scale.names[-1]}."
-        )
+        first, *_, second = task.scale.names
+        html.caption(f'"{first}" chooses the first response, and "{second}" the second.')
